@@ -1,0 +1,26 @@
+# sandpiper_layer(NAME [SEES layer...] [LINKS library...] [EXCLUDE folder])
+#
+# Builds the current folder as the static library sandpiper_NAME. Its files may include its own headers and those of
+# the layers it SEES, and nothing else from core/ or views/: configuring fails on an include that crosses the line.
+function(sandpiper_layer name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXCLUDE" "SEES;LINKS")
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
+    if(arg_EXCLUDE)
+        list(FILTER sources EXCLUDE REGEX "^${CMAKE_CURRENT_SOURCE_DIR}/${arg_EXCLUDE}/")
+    endif()
+
+    foreach(source IN LISTS sources)
+        file(STRINGS "${source}" includes REGEX "^#include \"(core|views|app)/")
+        foreach(include IN LISTS includes)
+            string(REGEX REPLACE "^#include \"(core/)?([a-z]+)/.*" "\\2" layer "${include}")
+            if(NOT layer STREQUAL name AND NOT layer IN_LIST arg_SEES)
+                message(SEND_ERROR "${source}: the layer '${name}' may not see '${layer}' (${include})")
+            endif()
+        endforeach()
+    endforeach()
+
+    list(TRANSFORM arg_SEES PREPEND sandpiper_)
+    add_library(sandpiper_${name} STATIC ${sources})
+    target_include_directories(sandpiper_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
+    target_link_libraries(sandpiper_${name} PUBLIC ${arg_SEES} PRIVATE ${arg_LINKS})
+endfunction()

@@ -1,0 +1,1 @@
+sandpiper_layer(terminal LINKS PkgConfig::utf8proc)

@@ -1,0 +1,25 @@
+set(CMAKE_AUTOMOC ON)
+
+# sandpiper_suite(NAME library...) builds the folder NAME into one executable. Each test class in it, named in an
+# SP_REGISTER_TEST line, is one CTest test.
+function(sandpiper_suite name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp ${name}/*.h)
+    add_executable(${name}-tests ${sources})
+    target_link_libraries(${name}-tests PRIVATE sandpiper_test_support ${ARGN})
+    foreach(source IN LISTS sources)
+        file(STRINGS "${source}" registrations REGEX "^SP_REGISTER_TEST")
+        foreach(registration IN LISTS registrations)
+            string(REGEX REPLACE ".*\\((.*)\\).*" "\\1" class "${registration}")
+            add_test(NAME ${name}.${class} COMMAND ${name}-tests ${class})
+            set_tests_properties(${name}.${class} PROPERTIES TIMEOUT 600)
+        endforeach()
+    endforeach()
+endfunction()
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp support/*.h)
+add_library(sandpiper_test_support STATIC ${support})
+target_include_directories(sandpiper_test_support PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(sandpiper_test_support PUBLIC Qt6::Test)
+
+sandpiper_suite(core sandpiper_terminal)
+sandpiper_suite(views sandpiper_views)
