@@ -10,7 +10,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 add_subdirectory(core)
-add_subdirectory(views)
+#add_subdirectory(views)
 if(SANDPIPER_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -1,1 +1,5 @@
-add_subdirectory(terminal)
+add_subdirectory(base)
+add_subdirectory(model)
+add_subdirectory(transport)
+add_subdirectory(store)
+add_subdirectory(backends)

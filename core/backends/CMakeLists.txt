@@ -1,0 +1,19 @@
+sandpiper_layer(backends SEES base model transport LINKS LibArchive::LibArchive nlohmann_json::nlohmann_json
+                PkgConfig::re2 EXCLUDE local/init)
+
+set(tools_file "${PROJECT_SOURCE_DIR}/resources/tools.json")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${tools_file}")
+file(READ "${tools_file}" tools)
+file(CONFIGURE OUTPUT built_in_tools.inc CONTENT "R\"json(@tools@)json\"\n" @ONLY)
+target_include_directories(sandpiper_backends PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
+# The first process of every built-in sandbox. It sees only the system's libraries, so it links none of ours.
+add_executable(sandpiper-init local/init/main.cpp local/init/supervisor.cpp)
+target_include_directories(sandpiper-init PRIVATE "${PROJECT_SOURCE_DIR}")
+target_compile_options(sandpiper-init PRIVATE -fno-sanitize=all)
+target_link_options(sandpiper-init PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc)
+add_dependencies(sandpiper_backends sandpiper-init)
+install(TARGETS sandpiper-init DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/sandpiper")
+
+file(RELATIVE_PATH helper_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBEXECDIR}/sandpiper")
+target_compile_definitions(sandpiper_backends PRIVATE SANDPIPER_HELPER_FOLDER="${helper_folder}")

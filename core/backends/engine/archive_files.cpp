@@ -1,0 +1,174 @@
+#include "core/backends/engine/archive_files.h"
+
+#include "core/backends/engine/container.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+namespace sandpiper {
+namespace {
+
+/// A transfer may take any time, but not stand still for longer than this.
+constexpr Milliseconds longestStall = 60s;
+
+/// Where the engine says a link leads, with every link on the way resolved. Empty if it does not say.
+std::string resolvedTarget(const HttpExchange &exchange)
+{
+    const std::string text = decodeBase64(exchange.header("x-docker-container-path-stat")).value_or("");
+    const Json facts = parseJson(text).value_or(Json());
+    const std::string target = JsonView(facts)["linkTarget"].text();
+    // JSON has replaced any byte that is not UTF-8.
+    return contains(target, "\ufffd") ? std::string() : target;
+}
+
+/// The fields of the line in a passwd or group file that has this name or number.
+std::vector<std::string> accountFields(const std::string &accounts, const std::string &nameOrNumber)
+{
+    for (std::string line : split(accounts, '\n')) {
+        // The password may be empty, and would then be skipped.
+        line.insert(line.find(':') + 1, "x");
+        std::vector<std::string> fields = split(line, ':');
+        if (fields.size() > 2 && (fields[0] == nameOrNumber || fields[2] == nameOrNumber))
+            return fields;
+    }
+    return {};
+}
+
+} // namespace
+
+ArchiveFiles::ArchiveFiles(std::shared_ptr<Engine> engine, std::string containerId)
+    : m_engine(std::move(engine))
+    , m_containerId(std::move(containerId))
+{}
+
+std::string ArchiveFiles::route(const std::string &file) const
+{
+    return "/containers/" + urlEscaped(m_containerId) + "/archive?path=" + urlEscaped(file);
+}
+
+Result<ArchiveFiles::Download> ArchiveFiles::download(const std::string &file, const Call &call)
+{
+    EngineClient &client = m_engine->client;
+    std::string location = file;
+    for (int links = 0; links <= mostLinksFollowed; ++links) {
+        std::unique_ptr<HttpExchange> exchange = SP_TRY(client.begin({.target = route(location)}, call));
+        if (const Result<void> accepted = client.accept(*exchange, call.within(longestStall)); !accepted) {
+            const std::string detail = lowercase(accepted.error().detail);
+            if (contains(detail, "too many links") || contains(detail, "too many levels"))
+                return tooManyLinks(file);
+            if (failedWith(accepted, ErrorKind::NotFound) && !contains(detail, "no such container"))
+                return noSuchFile(file);
+            return contains(detail, "not a directory") ? noSuchFile(file) : Failure(accepted.error());
+        }
+
+        const auto source = [body = exchange.get()](std::span<char> buffer, const Call &reading) {
+            return body->read(buffer, reading.within(longestStall));
+        };
+        auto reader = std::make_unique<TarReader>(source, call);
+        const std::optional<TarMember> first = SP_TRY(reader->next());
+        // Tar has no place for a socket, so the archive of one is empty.
+        const FileEntry entry = first ? first->entry : FileEntry();
+        if (entry.type != FileType::Link)
+            return Download{std::move(exchange), std::move(reader), entry, location};
+
+        const std::string resolved = resolvedTarget(*exchange);
+        location = path::resolve(path::parent(location), resolved.empty() ? entry.target : resolved);
+    }
+    return tooManyLinks(file);
+}
+
+Result<Listing> ArchiveFiles::list(const std::string &folder, const Call &call)
+{
+    const Download archive = SP_TRY(download(folder, call));
+    if (archive.first.type != FileType::Folder)
+        return notAFolder(folder);
+
+    const std::string prefix = archive.first.name.empty() ? "" : archive.first.name + "/";
+    std::map<std::string, std::optional<std::uint64_t>> sizes;
+    Listing listing;
+    while (std::optional<TarMember> member = SP_TRY(archive.reader->next())) {
+        FileEntry &entry = member->entry;
+        if (!entry.name.starts_with(prefix) || !path::isPlainName(entry.name.substr(prefix.size())))
+            continue;
+        listing.truncated = listing.entries.size() == Listing::mostEntries;
+        if (listing.truncated)
+            break;
+
+        if (const auto original = sizes.find(member->sameFileAs); original != sizes.end())
+            entry.size = original->second;
+        sizes.emplace(entry.name, entry.size);
+        entry.name.erase(0, prefix.size());
+        listing.entries.push_back(std::move(entry));
+    }
+    return listing;
+}
+
+Result<FileEntry> ArchiveFiles::stat(const std::string &file, const Call &call)
+{
+    FileEntry entry = SP_TRY(download(file, call)).first;
+    entry.name = path::name(file);
+    return entry;
+}
+
+Result<void> ArchiveFiles::read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call)
+{
+    const Download archive = SP_TRY(download(file, call));
+    if (archive.first.type != FileType::File)
+        return notARegularFile(file, archive.first.type);
+    return pump(archive.reader->contents(), sink, call, limit);
+}
+
+Result<void> ArchiveFiles::write(const std::string &file, const Content &content, const Call &call)
+{
+    const Call quietly{call.stop, call.deadline};
+    std::string location = file;
+    FileEntry entry;
+    if (Result<Download> existing = download(file, quietly)) {
+        entry = existing->first;
+        location = existing->location;
+        if (entry.type != FileType::File)
+            return notARegularFile(file, entry.type);
+    } else if (!failedWith(existing, ErrorKind::NotFound)) {
+        return Failure(existing.error());
+    } else {
+        // Podman would make the missing folders, and Docker would not.
+        if (SP_TRY(stat(path::parent(file), quietly)).type != FileType::Folder)
+            return notAFolder(path::parent(file));
+        entry.permissions = content.executable ? 0755 : 0644;
+        entry.owner = SP_TRY(containersUser(quietly));
+    }
+    entry.name = path::name(location);
+
+    SP_TRY(m_engine->client.send({.method = "PUT",
+                                  .target = route(path::parent(location)) + "&noOverwriteDirNonDir=1&copyUIDGID=0",
+                                  .contentType = "application/x-tar",
+                                  .bodySource = tarOfOneFile(entry, content)},
+                                 call));
+    return {};
+}
+
+Result<FileOwner> ArchiveFiles::containersUser(const Call &call)
+{
+    const std::string setting = SP_TRY(Container::inspect(m_engine->client, m_containerId, call)).user();
+    const std::vector<std::string> names = split(setting, ':');
+    if (names.empty())
+        return FileOwner();
+
+    const auto numberIn = [&](const char *file, const std::string &name, size_t field) {
+        std::string accounts;
+        ignoreFailure(read(file, mebibyte, collectInto(accounts, mebibyte), call));
+        const std::vector<std::string> fields = accountFields(accounts, name);
+        return field < fields.size() ? parseInteger<unsigned>(fields[field]) : std::nullopt;
+    };
+    const auto resolve = [&](const char *file, const std::string &name) {
+        const auto given = parseInteger<unsigned>(name);
+        return given ? given : numberIn(file, name, 2);
+    };
+    const auto user = resolve("/etc/passwd", names[0]);
+    const auto group = names.size() > 1 ? resolve("/etc/group", names[1]) : numberIn("/etc/passwd", names[0], 3);
+    if (!user)
+        return fail(ErrorKind::Failed, "The container's user “" + printable(setting) + "” is not in its /etc/passwd.");
+    return FileOwner{*user, group.value_or(0)};
+}
+
+} // namespace sandpiper

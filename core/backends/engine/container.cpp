@@ -1,0 +1,279 @@
+#include "core/backends/engine/container.h"
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/model/host.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper {
+namespace {
+
+/// Engines write "no limit" as zero, -1 or null.
+std::optional<std::uint64_t> positive(JsonView number)
+{
+    const std::int64_t value = number.integer().value_or(0);
+    return value > 0 ? std::optional<std::uint64_t>(value) : std::nullopt;
+}
+
+std::string describeMemoryLimit(JsonView config)
+{
+    const auto memory = positive(config["Memory"]);
+    const auto withSwap = positive(config["MemorySwap"]);
+    if (!memory)
+        return "None";
+    if (!withSwap)
+        return formatSize(*memory) + ", and swap beyond that";
+    if (*withSwap <= *memory)
+        return formatSize(*memory) + ", no swap";
+    return fmt::format("{}, and {} of swap", formatSize(*memory), formatSize(*withSwap - *memory));
+}
+
+std::string describeCpuLimit(JsonView config)
+{
+    if (const auto nanoCpus = positive(config["NanoCpus"]))
+        return fmt::format("{:g}", static_cast<double>(*nanoCpus) / 1e9);
+    if (const auto quota = positive(config["CpuQuota"]))
+        return fmt::format("{:g}", static_cast<double>(*quota) / positive(config["CpuPeriod"]).value_or(100'000));
+    return "None";
+}
+
+std::string describeHardening(JsonView config)
+{
+    std::vector<std::string> notes;
+    if (config["Privileged"].isTrue())
+        notes.emplace_back("privileged");
+    if (config["ReadonlyRootfs"].isTrue())
+        notes.emplace_back("read-only root");
+    if (config["Init"].isTrue())
+        notes.emplace_back("init");
+    for (const std::string &option : config["SecurityOpt"].texts())
+        notes.push_back(option.starts_with("seccomp={") ? "its own seccomp profile" : option);
+    if (const auto dropped = config["CapDrop"].texts(); !dropped.empty())
+        notes.push_back("drops " + joined(dropped, " "));
+    if (const auto added = config["CapAdd"].texts(); !added.empty())
+        notes.push_back("adds " + joined(added, " "));
+    return notes.empty() ? "The engine's defaults" : joined(notes, ", ");
+}
+
+bool isAnonymousVolume(const Mount &mount)
+{
+    return mount.kind == "volume" && mount.source.size() == 64
+           && mount.source.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+} // namespace
+
+Container::Container(Json facts)
+    : m_facts(std::move(facts))
+{}
+
+Result<Container> Container::inspect(EngineClient &client, const std::string &idOrName, const Call &call)
+{
+    Result<Json> answer = client.get("/containers/" + urlEscaped(idOrName) + "/json", call);
+    if (failedWith(answer, ErrorKind::NotFound))
+        return noSuchSession(idOrName);
+    Container container(SP_TRY(std::move(answer)));
+    if (container.facts()["Id"].text().empty())
+        return fail(ErrorKind::Malformed, "The engine's description of a container could not be understood.");
+    return container;
+}
+
+Result<std::vector<Container>> Container::inspectAll(EngineClient &client, const Call &call)
+{
+    const Json listed = SP_TRY(client.get("/containers/json?all=1", call));
+    if (!listed.is_array())
+        return fail(ErrorKind::Malformed, "The engine's list of containers could not be understood.");
+
+    std::vector<Container> containers;
+    for (const JsonView entry : JsonView(listed).items()) {
+        Result<Container> container = inspect(client, entry["Id"].text(), call);
+        if (!failedWith(container, ErrorKind::NotFound))
+            containers.push_back(SP_TRY(std::move(container)));
+    }
+    return containers;
+}
+
+SessionState Container::state() const
+{
+    using enum SessionState;
+    static const std::map<std::string, SessionState> states = {
+        {"configured", Created}, {"created", Created},  {"dead", Stopped},      {"exited", Stopped},
+        {"initialized", Created}, {"paused", Paused},   {"removing", Removing}, {"restarting", Starting},
+        {"running", Running},    {"stopped", Stopped},  {"stopping", Running},
+    };
+    const auto found = states.find(facts()["State"]["Status"].text());
+    return found == states.end() ? Unknown : found->second;
+}
+
+SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) const
+{
+    const JsonView config = facts()["Config"];
+    const JsonView status = facts()["State"];
+    const std::vector<Mount> mounted = mounts();
+    ContainerTraits traits{.name = path::name(facts()["Name"].text()),
+                           .image = config["Image"].text(),
+                           .command = joined(command(), " "),
+                           .workingDir = config["WorkingDir"].text(),
+                           .labels = config["Labels"].textMap()};
+    for (const Fact &variable : environment())
+        traits.environment[variable.name] = variable.value;
+    for (const Mount &mount : mounted)
+        traits.mounts[mount.target] = mount.source;
+    const Recognition recognised = tools.recognise(traits);
+
+    using enum Ability;
+    SessionInfo info{
+        .host = host,
+        .id = facts()["Id"].text(),
+        .name = traits.name,
+        .state = state(),
+        .tool = recognised.tool,
+        .runtime = traits.image,
+        .tenant = recognised.tenant,
+        .workDir = recognised.workDir,
+        .createdAt = parseTimestamp(facts()["Created"].text()),
+        .stateSince = parseTimestamp(status[state() == SessionState::Stopped ? "FinishedAt" : "StartedAt"].text()),
+        .memoryLimit = positive(facts()["HostConfig"]["Memory"]),
+        .abilities = {Start, Stop, Pause, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Logs, Usage,
+                      Processes},
+        .blindSpot = recognised.blindSpot,
+        .removal = "The container and every file in it are deleted.",
+        .removedOnStop = facts()["HostConfig"]["AutoRemove"].isTrue(),
+    };
+    if (info.state == SessionState::Stopped) {
+        info.exitCode = status["ExitCode"].integer();
+        // The flag stays set after any process was killed for memory, even if the container went on and ended well.
+        info.outOfMemory = status["OOMKilled"].isTrue() && info.exitCode != 0 && info.exitCode != 143;
+    }
+    if (info.blindSpot.empty() && config["OpenStdin"].isTrue())
+        info.blindSpot = "This container's main program takes input, so commands sent to it that way are not seen.";
+
+    std::vector<std::string> kept;
+    std::vector<std::string> anonymous;
+    for (const Mount &mount : mounted) {
+        if (mount.kind != "tmpfs")
+            kept.push_back(printable(mount.target));
+        if (isAnonymousVolume(mount))
+            anonymous.push_back(printable(mount.target));
+    }
+    if (!kept.empty())
+        info.removal += " What is mounted at " + joined(kept, ", ") + " is kept.";
+    if (!anonymous.empty())
+        info.purge = "Its unnamed volumes at " + joined(anonymous, ", ") + " are deleted after all.";
+    return info;
+}
+
+SessionDetails Container::details() const
+{
+    const JsonView config = facts()["HostConfig"];
+    const auto processes = positive(config["PidsLimit"]);
+    SessionDetails details{
+        .facts = {{"Command", commandLine(command())},
+                  {"User", user().empty() ? "root" : user()},
+                  {"Network", config["NetworkMode"].text()},
+                  {"Memory limit", describeMemoryLimit(config)},
+                  {"CPU limit", describeCpuLimit(config)},
+                  {"Process limit", processes ? std::to_string(*processes) : "None"},
+                  {"Security", describeHardening(config)},
+                  {"Health", facts()["State"]["Health"]["Status"].text()},
+                  {"Engine's error", facts()["State"]["Error"].text()}},
+        .mounts = mounts(),
+        .environment = environment(),
+    };
+    std::erase_if(details.facts, [](const Fact &fact) { return fact.value.empty(); });
+    return details;
+}
+
+bool Container::hasTerminal() const
+{
+    return facts()["Config"]["Tty"].isTrue();
+}
+
+std::string Container::user() const
+{
+    return facts()["Config"]["User"].text();
+}
+
+std::vector<std::string> Container::execIds() const
+{
+    return facts()["ExecIDs"].texts();
+}
+
+std::string Container::healthCheck() const
+{
+    std::vector<std::string> test = facts()["Config"]["Healthcheck"]["Test"].texts();
+    if (test.size() < 2)
+        return {};
+    if (test.front() == "CMD-SHELL")
+        test.front() = "/bin/sh -c";
+    else
+        test.erase(test.begin());
+    return joined(test, " ");
+}
+
+bool Container::isInMemory(const std::string &file) const
+{
+    std::vector<Mount> all = mounts();
+    for (const char *virtualFolder : {"/dev", "/proc", "/sys"})
+        all.push_back({.target = virtualFolder, .kind = "tmpfs"});
+
+    const Mount *nearest = nullptr;
+    for (const Mount &mount : all) {
+        if (path::isWithin(file, mount.target) && (!nearest || mount.target.size() > nearest->target.size()))
+            nearest = &mount;
+    }
+    return nearest && nearest->kind == "tmpfs";
+}
+
+std::vector<Mount> Container::mounts() const
+{
+    std::vector<Mount> all;
+    for (const JsonView mount : facts()["Mounts"].items()) {
+        const std::string kind = mount["Type"].text();
+        const std::string source = kind == "tmpfs" ? kind : mount[kind == "volume" ? "Name" : "Source"].text();
+        all.push_back({path::resolve("/", mount["Destination"].text()), source, kind, mount["RW"].isTrue()});
+    }
+    for (const auto &[target, options] : facts()["HostConfig"]["Tmpfs"].textMap())
+        all.push_back({path::resolve("/", target), "tmpfs", "tmpfs", !contains("," + options + ",", ",ro,")});
+    // Engines list them in a different order each time.
+    std::ranges::sort(all, {}, &Mount::target);
+    return all;
+}
+
+std::vector<Fact> Container::environment() const
+{
+    std::vector<Fact> variables;
+    for (const std::string &assignment : facts()["Config"]["Env"].texts()) {
+        const size_t equals = assignment.find('=');
+        variables.push_back(
+            {assignment.substr(0, equals), equals == std::string::npos ? "" : assignment.substr(equals + 1)});
+    }
+    return variables;
+}
+
+std::vector<std::string> Container::command() const
+{
+    const JsonView entrypoint = facts()["Config"]["Entrypoint"];
+    std::vector<std::string> words = entrypoint.text().empty() ? entrypoint.texts() : std::vector{entrypoint.text()};
+    std::ranges::move(facts()["Config"]["Cmd"].texts(), std::back_inserter(words));
+    return words;
+}
+
+Usage usageFromStats(JsonView stats)
+{
+    Usage usage{.processes = positive(stats["pids_stats"]["current"])};
+    if (const auto total = positive(stats["cpu_stats"]["cpu_usage"]["total_usage"]))
+        usage.cpuTime = std::chrono::nanoseconds(*total);
+
+    const JsonView memory = stats["memory_stats"];
+    if (const auto used = positive(memory["usage"])) {
+        const JsonView parts = memory["stats"];
+        const auto cache = positive(parts[parts["total_inactive_file"].isNull() ? "inactive_file" : "total_inactive_file"]);
+        usage.memoryBytes = cache < used ? *used - cache.value_or(0) : *used;
+    }
+    return usage;
+}
+
+} // namespace sandpiper

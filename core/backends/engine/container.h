@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/backends/engine/engine.h"
+#include "core/model/session.h"
+
+namespace sandpiper {
+
+/// What an engine answers when a container is inspected.
+class Container
+{
+public:
+    explicit Container(Json facts);
+
+    /// Fails as NotFound, in the operator's words, if it is gone.
+    [[nodiscard]] static Result<Container> inspect(EngineClient &client, const std::string &idOrName, const Call &call);
+
+    /// Inspects every container, because the engine's list leaves out limits, environment and cause of death.
+    [[nodiscard]] static Result<std::vector<Container>> inspectAll(EngineClient &client, const Call &call);
+
+    [[nodiscard]] SessionInfo info(const std::string &host, const ToolCatalog &tools) const;
+    [[nodiscard]] SessionDetails details() const;
+
+    [[nodiscard]] SessionState state() const;
+    [[nodiscard]] bool hasTerminal() const;
+    [[nodiscard]] std::string user() const;
+    [[nodiscard]] std::vector<std::string> execIds() const;
+
+    /// As the engine words it in an exec event. Empty if there is none.
+    [[nodiscard]] std::string healthCheck() const;
+
+    /// Whether the path is on a file system that exists only inside the running container.
+    [[nodiscard]] bool isInMemory(const std::string &file) const;
+
+private:
+    [[nodiscard]] JsonView facts() const { return m_facts; }
+    [[nodiscard]] std::vector<Mount> mounts() const;
+    [[nodiscard]] std::vector<Fact> environment() const;
+    [[nodiscard]] std::vector<std::string> command() const;
+
+    Json m_facts;
+};
+
+/// Reads one sample of the stats route. What an engine leaves out is unknown, not zero.
+[[nodiscard]] Usage usageFromStats(JsonView stats);
+
+} // namespace sandpiper

@@ -1,0 +1,225 @@
+#include "core/backends/engine/engine_commands.h"
+
+#include "core/backends/engine/frames.h"
+#include "core/backends/input_feeder.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper {
+namespace {
+
+// An exec has no parent in the container and leads a session of its own. This finds the one that bears the mark $1,
+// sends the signals $2 to all in its session, and kills it. It uses only what the shell has built in.
+constexpr const char *endScript = R"sh(
+describe() { read -r stat <"$1/stat" || return; set -- ${stat##*) }; parent=$2; session=$4; }
+for p in /proc/[0-9]*; do
+    describe "$p" && [ "$parent" = 0 ] && while IFS= read -r line || [ -n "$line" ]; do
+        case $line in *"$1"*) leader=${p#/proc/};; esac
+    done <"$p/environ"
+done
+[ -n "$leader" ] || exit 1
+for signal in $2; do
+    for p in /proc/[0-9]*; do
+        describe "$p" && [ "$session" = "$leader" ] && kill -s "$signal" "${p#/proc/}"
+    done
+done
+kill -s KILL "$leader"
+)sh";
+
+// Frozen first, so that nothing forks in between; asked to clean up; then killed.
+constexpr std::string_view endCommand = "STOP STOP TERM CONT KILL";
+// As when a real terminal closes: what was started with nohup lives on.
+constexpr std::string_view hangUp = "HUP CONT";
+
+Result<void> checkFitsJson(const std::vector<std::string> &argv)
+{
+    for (const std::string &argument : argv) {
+        const Json echoed = parseJson(toJsonText(argument)).value_or(Json());
+        if (JsonView(echoed).text() != argument)
+            return fail(ErrorKind::Invalid, "An engine takes only UTF-8 arguments: " + printable(argument));
+    }
+    return {};
+}
+
+} // namespace
+
+class EngineCommands::Terminal final : public TerminalChannel
+{
+public:
+    Terminal(EngineCommands commands, Exec exec)
+        : m_commands(std::move(commands))
+        , m_exec(std::move(exec))
+    {}
+
+    Result<size_t> read(std::span<char> buffer, const Call &call) override
+    {
+        Result<size_t> count = m_exec.stream->read(buffer, call);
+        m_outputEnded = count == size_t(0);
+        return count;
+    }
+
+    Result<void> write(std::string_view bytes, const Call &call) override { return m_exec.stream->write(bytes, call); }
+
+    Result<void> resize(TerminalSize size, const Call &call) override
+    {
+        const std::string target = fmt::format("/exec/{}/resize?h={}&w={}", m_exec.id, size.rows, size.columns);
+        // An engine answers the start of an exec before the process exists, and refuses to resize it until then.
+        Result<Json> answer = m_commands.m_engine->client.post(target, {}, call.within(5s));
+        for (Milliseconds pause = 10ms; !answer && pause < 1s && sleepFor(pause, call.stop); pause *= 2)
+            answer = m_commands.m_engine->client.post(target, {}, call.within(5s));
+        SP_TRY(std::move(answer));
+        return {};
+    }
+
+    Result<std::optional<int>> close(const Call &call) override
+    {
+        if (const std::optional<int> code = SP_TRY(m_commands.exitCodeOf(m_exec, m_outputEnded ? 2s : 0s, call)))
+            return code;
+        if (!m_commands.end(m_exec, hangUp))
+            return fail(ErrorKind::Failed, "The shell may still be running in the container.");
+        return std::nullopt;
+    }
+
+private:
+    EngineCommands m_commands;
+    Exec m_exec;
+    bool m_outputEnded = false;
+};
+
+EngineCommands::EngineCommands(std::shared_ptr<Engine> engine, SessionInfo session)
+    : m_engine(std::move(engine))
+    , m_session(std::move(session))
+{}
+
+RunAnnouncer EngineCommands::plumbing() const
+{
+    return [engine = m_engine, session = m_session](const std::string &runId) {
+        if (engine->context.announcePlumbing)
+            engine->context.announcePlumbing(session, runId);
+    };
+}
+
+Result<CommandOutcome> EngineCommands::run(const Command &command, const Call &call)
+{
+    SP_TRY(checkFitsJson(command.argv));
+    const Exec exec = SP_TRY(start(command, std::nullopt, call));
+
+    const auto write = [&exec](std::string_view bytes, const Call &feeding) {
+        return exec.stream->write(bytes, feeding);
+    };
+    const auto closeInput = [&] {
+        if (command.input)
+            exec.stream->closeWriting();
+    };
+    InputFeeder feeder(command.input, write, closeInput, call);
+
+    const Result<int> exitCode = relay(exec, command, command.timeout ? call.within(*command.timeout) : call);
+    const Result<void> fed = feeder.finish();
+    if (exitCode)
+        return fed.map([&exitCode] { return CommandOutcome{*exitCode}; });
+
+    const bool ended = end(exec, endCommand);
+    if (failedWith(exitCode, ErrorKind::TimedOut) && command.timeout && call.check())
+        return CommandOutcome{.mayStillRun = !ended};
+    Error error = exitCode.error();
+    if (!ended)
+        error.remedy = "The command may still be running in the container.";
+    return Failure(error);
+}
+
+Result<std::unique_ptr<TerminalChannel>> EngineCommands::openTerminal(const TerminalRequest &request, const Call &call)
+{
+    std::string found;
+    const Command search{.argv = {"sh", "-c", "command -v bash >/dev/null && echo bash; exit 0"},
+                         .output = collectInto(found, 4 * kibibyte),
+                         .announce = plumbing()};
+    const CommandOutcome searched = SP_TRY(run(search, call.within(EngineClient::patience)));
+    if (searched.exitCode != 0 && (searched.exitCode == 127 || contains(found, "not found")))
+        return fail(ErrorKind::Unsupported, printable(m_session.name) + " has no shell.", {},
+                    "Its files and logs can still be read.");
+    if (searched.exitCode != 0)
+        return fail(ErrorKind::Failed, "A shell could not be started.", std::string(trimmed(found)));
+
+    const Command shell{.argv = {trimmed(found) == "bash" ? "bash" : "sh"}, .announce = request.announce};
+    Exec exec = SP_TRY(start(shell, request.size, call));
+    auto terminal = std::make_unique<Terminal>(*this, std::move(exec));
+    // Engines before API 1.42 ignore the size that was sent at creation.
+    ignoreFailure(terminal->resize(request.size, call));
+    return terminal;
+}
+
+Result<EngineCommands::Exec> EngineCommands::start(const Command &command, std::optional<TerminalSize> terminal,
+                                                   const Call &call)
+{
+    Exec exec{.mark = "SANDPIPER_RUN=" + randomHex(16)};
+    Json settings = {{"Cmd", command.argv},
+                     {"WorkingDir", m_session.workDir},
+                     {"Env", {exec.mark}},
+                     {"AttachStdin", terminal || command.input},
+                     {"AttachStdout", true},
+                     {"AttachStderr", true},
+                     // Otherwise the engine holds back Ctrl+P and lets go of the stream at Ctrl+P Ctrl+Q.
+                     {"DetachKeys", "ctrl-^,ctrl-^,ctrl-^,ctrl-],ctrl-^,ctrl-_,ctrl-^,ctrl-]"}};
+    Json streams = {{"Detach", false}, {"Tty", terminal.has_value()}};
+    if (terminal) {
+        settings["Env"].insert(settings["Env"].end(), {"TERM=xterm-256color", "COLORTERM=truecolor"});
+        settings["Tty"] = true;
+        settings["ConsoleSize"] = {terminal->rows, terminal->columns};
+        streams["ConsoleSize"] = settings["ConsoleSize"];
+    }
+
+    const Json created = SP_TRY(m_engine->client.post("/containers/" + urlEscaped(m_session.id) + "/exec", settings, call));
+    exec.id = urlEscaped(JsonView(created)["Id"].text());
+    if (command.announce)
+        command.announce(exec.id);
+    exec.stream = SP_TRY(m_engine->client.upgrade("/exec/" + exec.id + "/start", streams, call));
+    return exec;
+}
+
+Result<int> EngineCommands::relay(const Exec &exec, const Command &command, const Call &call)
+{
+    const auto source = [&exec](std::span<char> buffer, const Call &reading) {
+        return exec.stream->read(buffer, reading);
+    };
+    const Result<void> drained = FrameSplitter(command.output, command.errorOutput).drain(source, call);
+    // An engine that closes the connection with our input unread resets it; the exit code tells that from a fault.
+    const bool wasReset = command.input && failedWith(drained, ErrorKind::Unreachable);
+    if (!drained && !wasReset)
+        return Failure(drained.error());
+    if (const std::optional<int> code = SP_TRY(exitCodeOf(exec, 5s, {.stop = call.stop})))
+        return *code;
+    return fail(ErrorKind::Unreachable, "The connection ended before the command did, so its outcome is not known.");
+}
+
+Result<std::optional<int>> EngineCommands::exitCodeOf(const Exec &exec, Milliseconds wait, const Call &call)
+{
+    const Call waiting = call.within(wait);
+    for (Milliseconds pause = 1ms; true; pause = std::min(2 * pause, 100ms)) {
+        Result<Json> answer = m_engine->client.get("/exec/" + exec.id + "/json", call);
+        if (failedWith(answer, ErrorKind::NotFound))
+            return fail(ErrorKind::Unreachable, "The container stopped while this was running.");
+        const Json facts = SP_TRY(std::move(answer));
+        const JsonView state = facts;
+        if (!state["Running"].isTrue() && state["ExitCode"].integer())
+            return state["ExitCode"].integer();
+        if (!waiting.check())
+            return std::nullopt;
+        sleepFor(pause, call.stop);
+    }
+}
+
+bool EngineCommands::end(const Exec &exec, std::string_view signal)
+{
+    // This follows a cancellation, so it cannot use the caller's terms; and it must not hold up quitting for long.
+    const Call call = Call().within(3s);
+    const auto hasEnded = [&](Milliseconds wait) { return exitCodeOf(exec, wait, call).value_or(std::nullopt); };
+    const Command killer{.argv = {"sh", "-c", endScript, "sandpiper", exec.mark, std::string(signal)},
+                         .announce = plumbing()};
+    if (const Result<Exec> started = start(killer, std::nullopt, call))
+        ignoreFailure(relay(*started, killer, call));
+    return hasEnded(2s).has_value();
+}
+
+} // namespace sandpiper

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/backends/engine/engine.h"
+#include "core/model/commands.h"
+
+namespace sandpiper {
+
+/// Commands and terminals in one container, through the engine's exec routes.
+class EngineCommands final : public Commands, public Terminals
+{
+public:
+    EngineCommands(std::shared_ptr<Engine> engine, SessionInfo session);
+
+    Result<CommandOutcome> run(const Command &command, const Call &call) override;
+    Result<std::unique_ptr<TerminalChannel>> openTerminal(const TerminalRequest &request, const Call &call) override;
+
+    /// Marks a run as one of Sandpiper's own.
+    [[nodiscard]] RunAnnouncer plumbing() const;
+
+private:
+    class Terminal;
+
+    struct Exec
+    {
+        std::string id;
+        std::string mark; ///< An assignment in its environment, by which its processes are found.
+        std::unique_ptr<ByteStream> stream;
+    };
+
+    [[nodiscard]] Result<Exec> start(const Command &command, std::optional<TerminalSize> terminal, const Call &call);
+    [[nodiscard]] Result<int> relay(const Exec &exec, const Command &command, const Call &call);
+
+    /// Nothing if it is still running after `wait`.
+    [[nodiscard]] Result<std::optional<int>> exitCodeOf(const Exec &exec, Milliseconds wait, const Call &call);
+
+    /// The engine has no route for this, so it takes a shell inside. Returns whether the end was confirmed.
+    bool end(const Exec &exec, std::string_view signal);
+
+    std::shared_ptr<Engine> m_engine;
+    SessionInfo m_session;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,160 @@
+#include "core/backends/engine/engine_session.h"
+
+#include "core/backends/engine/container.h"
+#include "core/backends/engine/engine_commands.h"
+#include "core/backends/engine/frames.h"
+#include "core/backends/engine/running_files.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper {
+namespace {
+
+class EngineSession final : public Session, Lifecycle, Logs, Meter
+{
+public:
+    EngineSession(std::shared_ptr<Engine> engine, const SessionInfo &info)
+        : m_engine(std::move(engine))
+        , m_client(m_engine->client)
+        , m_info(info)
+        , m_route("/containers/" + urlEscaped(info.id))
+        , m_commands(m_engine, info)
+        , m_shellFiles(m_commands, m_commands.plumbing())
+        , m_archiveFiles(m_engine, info.id)
+        , m_runningFiles(m_engine, info.id, m_shellFiles, m_archiveFiles)
+    {}
+
+    Result<SessionDetails> details(const Call &call) override { return SP_TRY(inspect(call)).details(); }
+
+    Lifecycle *lifecycle() override { return this; }
+    Commands *commands() override { return &m_commands; }
+    Terminals *terminals() override { return &m_commands; }
+    Files *liveFiles() override { return &m_runningFiles; }
+    Files *storedFiles() override { return &m_archiveFiles; }
+    Logs *logs() override { return this; }
+    Meter *meter() override { return this; }
+
+private:
+    Result<Container> inspect(const Call &call) const
+    {
+        Result<Container> container = Container::inspect(m_client, m_info.id, call);
+        if (failedWith(container, ErrorKind::NotFound))
+            container.error().message = printable(m_info.name) + " has been removed.";
+        return container;
+    }
+
+    Result<void> post(const std::string &action, const Call &call)
+    {
+        SP_TRY(m_client.post(m_route + action, {}, call));
+        return {};
+    }
+
+    Result<void> change(Ability action, const Call &call) override
+    {
+        const bool paused = SP_TRY(inspect(call)).state() == SessionState::Paused;
+        switch (action) {
+        case Ability::Start:
+            return post(paused ? "/unpause" : "/start", call);
+        case Ability::Pause:
+            return post("/pause", call);
+        case Ability::Stop:
+        case Ability::Kill:
+            // Podman will not stop a paused container, and under cgroup v1 a frozen process cannot even be killed.
+            if (paused)
+                SP_TRY(post("/unpause", call));
+            SP_TRY(post(action == Ability::Kill ? "/kill" : "/stop?t=10", call));
+            return confirm([](SessionState state) { return state != SessionState::Running; }, "stop", call);
+        default:
+            return remove(action == Ability::Purge, call);
+        }
+    }
+
+    Result<void> remove(bool withVolumes, const Call &call)
+    {
+        // Podman would first wait out the container's grace period, where Docker kills at once.
+        if (SP_TRY(m_client.version(call)).isPodman)
+            ignoreFailure(post("/kill", call));
+        const Result<Json> answer =
+            m_client.send({.method = "DELETE", .target = m_route + (withVolumes ? "?force=1&v=1" : "?force=1")},
+                          call.within(4 * EngineClient::patience));
+        // A container that removes itself may be ahead of us.
+        if (!answer && !failedWith(answer, ErrorKind::NotFound) && !m_info.removedOnStop)
+            return Failure(answer.error());
+        return confirm([](SessionState) { return false; }, "removal", call);
+    }
+
+    /// Waits until the container is gone or in a state that `accepts`.
+    Result<void> confirm(bool (*accepts)(SessionState), std::string_view what, const Call &call)
+    {
+        for (Milliseconds pause = 10ms; pause < 5s; pause *= 2) {
+            const Result<Container> container = inspect(call);
+            if (failedWith(container, ErrorKind::NotFound) || (container && accepts(container->state())))
+                return {};
+            if (!sleepFor(pause, call.stop))
+                break;
+        }
+        return fail(ErrorKind::Failed, fmt::format("The engine took the {} of {}, but it could not be confirmed.", what,
+                                                   printable(m_info.name)));
+    }
+
+    Result<void> readLogs(const LogRequest &request, const Call &call) override
+    {
+        const bool raw = SP_TRY(inspect(call)).hasTerminal();
+        const std::string target = fmt::format("{}/logs?stdout=1&stderr=1&follow={:d}&tail={}", m_route, request.follow,
+                                               request.lastLines ? std::to_string(*request.lastLines) : "all");
+        const std::unique_ptr<HttpExchange> exchange = SP_TRY(m_client.begin({.target = target}, call));
+        // Podman sends no head until there is a first line.
+        SP_TRY(m_client.accept(*exchange, request.follow ? call : call.within(EngineClient::patience)));
+        if (raw)
+            return pump(exchange->source(), request.output, call);
+        return FrameSplitter(request.output, request.errorOutput).drain(exchange->source(), call);
+    }
+
+    Result<Usage> usage(const Call &call) override
+    {
+        const Json stats = SP_TRY(m_client.get(m_route + "/stats?stream=0&one-shot=1", call));
+        return usageFromStats(stats);
+    }
+
+    Result<std::vector<Process>> processes(const Call &call) override
+    {
+        // Given any other columns, Podman runs `ps` inside the container.
+        const bool isPodman = SP_TRY(m_client.version(call)).isPodman;
+        const Json answer = SP_TRY(m_client.get(m_route + (isPodman ? "/top?ps_args=pid,user,args" : "/top"), call));
+
+        const std::vector<std::string> titles = JsonView(answer)["Titles"].texts();
+        std::vector<Process> all;
+        for (const JsonView row : JsonView(answer)["Processes"].items()) {
+            const std::vector<std::string> cells = row.texts();
+            Process &process = all.emplace_back();
+            for (size_t column = 0; column < std::min(titles.size(), cells.size()); ++column) {
+                if (titles[column] == "PID")
+                    process.id = cells[column];
+                else if (titles[column] == "UID" || titles[column] == "USER")
+                    process.user = cells[column];
+                else if (titles[column] == "CMD" || titles[column] == "COMMAND")
+                    process.command = cells[column];
+            }
+        }
+        return all;
+    }
+
+    std::shared_ptr<Engine> m_engine;
+    EngineClient &m_client;
+    SessionInfo m_info;
+    std::string m_route;
+    EngineCommands m_commands;
+    ShellFiles m_shellFiles;
+    ArchiveFiles m_archiveFiles;
+    RunningFiles m_runningFiles;
+};
+
+} // namespace
+
+std::unique_ptr<Session> openContainer(std::shared_ptr<Engine> engine, const SessionInfo &info)
+{
+    return std::make_unique<EngineSession>(std::move(engine), info);
+}
+
+} // namespace sandpiper

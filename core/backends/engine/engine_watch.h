@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/backends/engine/engine.h"
+#include "core/model/host.h"
+
+namespace sandpiper {
+
+/// Lists the containers, then follows the event stream until it or the engine fails.
+[[nodiscard]] Result<void> watchEngine(Engine &engine, HostObserver &observer, const Call &call);
+
+/// Docker remembers its last 256 events. Podman remembers more, but not which command an exec was.
+[[nodiscard]] Result<std::vector<ActivityEvent>> engineHistory(Engine &engine, Timestamp since, const Call &call);
+
+} // namespace sandpiper

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/model/files.h"
+
+#include <memory>
+
+struct archive;
+
+/// Tar streams, which is how engines move files. Names stay bytes throughout.
+namespace sandpiper {
+
+struct TarMember
+{
+    FileEntry entry;          ///< Its name is the whole path in the archive, without a slash at either end.
+    std::string sameFileAs;   ///< For a hard link, the path of the member that has the size and contents.
+};
+
+class TarReader
+{
+public:
+    /// The call must outlive the reader. Its progress counts the archive's bytes.
+    TarReader(ByteSource source, const Call &call);
+    TarReader(const TarReader &) = delete;
+    ~TarReader();
+
+    /// Skips what is left of the current member. Nothing at the end.
+    [[nodiscard]] Result<std::optional<TarMember>> next();
+
+    /// Reads the current member's contents.
+    [[nodiscard]] ByteSource contents();
+
+private:
+    [[nodiscard]] Failure failure() const;
+
+    ByteSource m_source;
+    const Call &m_call;
+    std::vector<char> m_buffer;
+    std::uint64_t m_received = 0;
+    std::optional<Error> m_sourceProblem;
+    archive *m_archive = nullptr;
+};
+
+/// An archive of one regular file, made as it is read. `file` gives its name, owner and permissions.
+[[nodiscard]] ByteSource tarOfOneFile(const FileEntry &file, const Content &content);
+
+} // namespace sandpiper

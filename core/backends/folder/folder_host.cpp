@@ -1,0 +1,107 @@
+#include "core/backends/folder/folder_host.h"
+
+#include "core/backends/folder/rooted_files.h"
+#include "core/base/disk.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/transport/http.h"
+
+namespace sandpiper {
+namespace {
+
+class FolderSession final : public Session
+{
+public:
+    explicit FolderSession(const std::string &folder)
+        : m_folder(folder)
+        , m_files(folder, folder)
+    {}
+
+    Result<SessionDetails> details(const Call &) override
+    {
+        return SessionDetails{.facts = {{"Folder", m_folder}, {"Isolation", "None: this is an ordinary folder"}}};
+    }
+
+    Files *storedFiles() override { return &m_files; }
+
+private:
+    std::string m_folder;
+    RootedFiles m_files;
+};
+
+class FolderHost final : public Host
+{
+public:
+    FolderHost(std::string name, std::string root)
+        : m_name(std::move(name))
+        , m_root(std::move(root))
+    {}
+
+    Result<std::string> probe(const Call &call) override
+    {
+        const size_t count = SP_TRY(list(call)).size();
+        return "A folder with " + counted(count, "workspace") + ", not isolated";
+    }
+
+    Result<std::vector<SessionInfo>> list(const Call &call) override
+    {
+        const std::string root = SP_TRY(realPath(m_root));
+        const Listing listing = SP_TRY(RootedFiles(root, root).list(root, call));
+        if (listing.truncated)
+            return fail(ErrorKind::TooLarge,
+                        printable(root) + " holds more than " + counted(Listing::mostEntries, "item") + ".");
+
+        std::vector<SessionInfo> sessions;
+        for (const FileEntry &entry : listing.entries) {
+            if (entry.type == FileType::Folder && !entry.name.starts_with('.'))
+                sessions.push_back(describe(root, entry));
+        }
+        return sessions;
+    }
+
+    std::unique_ptr<Session> open(const SessionInfo &info) override
+    {
+        return std::make_unique<FolderSession>(info.workDir);
+    }
+
+private:
+    SessionInfo describe(const std::string &root, const FileEntry &folder) const
+    {
+        return {
+            .host = m_name,
+            .id = folder.name,
+            .name = folder.name,
+            .state = SessionState::Folder,
+            .tool = "folder",
+            .workDir = path::join(root, folder.name),
+            .isolated = false,
+            .abilities = {Ability::StoredFiles},
+            .limitation = "It is an ordinary folder, not isolated, so Sandpiper runs nothing in it and never deletes it.",
+            .blindSpot = "This is an ordinary folder: what other programs do in it is not seen.",
+        };
+    }
+
+    std::string m_name;
+    std::string m_root;
+};
+
+} // namespace
+
+HostKind folderHostKind()
+{
+    return {.title = "Folder of workspaces",
+            .description = "Each subfolder is a workspace whose files you can browse. It is not isolated.",
+            .schemes = {"file"},
+            .exampleUrl = "file:///srv/workspaces"};
+}
+
+Result<std::unique_ptr<Host>> makeFolderHost(const HostConfig &config, const HostContext &context)
+{
+    const std::string root = context.environment.expandHome(urlUnescaped(config.location()));
+    if (!root.starts_with('/'))
+        return fail(ErrorKind::Invalid, "A folder's address needs its full path.", {},
+                    "Write it like file:///srv/workspaces, with three slashes.");
+    return std::make_unique<FolderHost>(config.name, root);
+}
+
+} // namespace sandpiper

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/backends/host_context.h"
+#include "core/model/host.h"
+
+namespace sandpiper {
+
+/// A folder on this computer, each of whose subfolders is a workspace. Nothing is isolated, so nothing is run.
+[[nodiscard]] HostKind folderHostKind();
+[[nodiscard]] Result<std::unique_ptr<Host>> makeFolderHost(const HostConfig &config, const HostContext &context);
+
+} // namespace sandpiper

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/base/descriptor.h"
+#include "core/model/files.h"
+
+namespace sandpiper {
+
+/// A folder on this computer that someone else writes to. Paths are walked one name at a time on descriptors, so no
+/// link leads out of it, not even one that is swapped in meanwhile.
+class RootedFiles final : public Files
+{
+public:
+    /// `root` is the folder's real path, and `mountPoint` the path at which its session sees it.
+    RootedFiles(std::string root, std::string mountPoint);
+
+    Result<Listing> list(const std::string &folder, const Call &call) override;
+    Result<FileEntry> stat(const std::string &file, const Call &call) override;
+    Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
+    Result<void> write(const std::string &file, const Content &content, const Call &call) override;
+
+private:
+    /// Where a path ends up, after every link.
+    struct Place
+    {
+        Descriptor folder;
+        std::string name;
+        Descriptor file; ///< Not open if nothing has that name. Good for facts only.
+        FileEntry entry;
+    };
+
+    [[nodiscard]] Result<Place> locate(const std::string &file) const;
+    [[nodiscard]] Result<Place> locateExisting(const std::string &file) const;
+
+    std::string m_root;
+    std::string m_mountPoint;
+};
+
+} // namespace sandpiper

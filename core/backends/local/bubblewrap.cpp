@@ -1,0 +1,189 @@
+#include "core/backends/local/bubblewrap.h"
+
+#include "core/backends/local/protocol.h"
+#include "core/base/disk.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/transport/child_process.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <glob.h>
+#include <unistd.h>
+
+namespace sandpiper {
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+constexpr std::uint64_t scratchSize = 512 * mebibyte;
+constexpr const char *initInside = "/.sandpiper-init";
+
+/// What programs need from /etc and that says nothing about this computer's users, network or keys.
+std::vector<std::string> harmlessSettings()
+{
+    glob_t matches{};
+    glob("/etc/{alternatives,debian_version,fonts,inputrc,java-*,ld.so.cache,ld.so.conf,ld.so.conf.d,localtime,"
+         "mime.types,os-release,protocols,python3*,services,ssl/certs,ssl/openssl.cnf,terminfo,vim}",
+         GLOB_BRACE, nullptr, &matches);
+    std::vector<std::string> found(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+    globfree(&matches);
+    std::erase_if(found, [](const std::string &file) { return !fileExists(file); });
+    return found;
+}
+
+Result<std::string> findInit()
+{
+    const std::string programs = path::parent(SP_TRY(realPath("/proc/self/exe")));
+    for (const std::string &folder : {programs, path::resolve(programs, SANDPIPER_HELPER_FOLDER)}) {
+        if (std::string init = path::join(folder, "sandpiper-init"); fileExists(init))
+            return init;
+    }
+    return fail(ErrorKind::NotFound, "The helper program sandpiper-init is missing.", {}, "Install Sandpiper again.");
+}
+
+void addMounts(Arguments &arguments, const std::string &workspace)
+{
+    for (const Mount &mount : sandboxMounts(workspace)) {
+        std::error_code notALink;
+        const std::string target = std::filesystem::read_symlink(mount.source, notALink);
+        if (mount.kind == "tmpfs")
+            arguments.insert(arguments.end(), {"--size", std::to_string(scratchSize), "--tmpfs", mount.target});
+        else if (!notALink && path::parent(mount.target) == "/" && !mount.writable)
+            arguments.insert(arguments.end(), {"--symlink", target, mount.target});
+        else
+            arguments.insert(arguments.end(), {mount.writable ? "--bind" : "--ro-bind", mount.source, mount.target});
+    }
+}
+
+/// Covers what is private although it lies under /usr.
+void hidePrivateFolders(Arguments &arguments, const HostContext &context)
+{
+    const Folders &own = context.folders;
+    for (const std::string &folder :
+         {own.settings, own.data, own.state, context.environment.home(), std::string("/usr/local/etc")}) {
+        const std::string real = realPath(folder).value_or("");
+        if (real.starts_with("/usr/") && real != "/usr/bin" && real != "/usr/sbin")
+            arguments.insert(arguments.end(), {"--tmpfs", real, "--remount-ro", real});
+    }
+}
+
+/// Gives the sandbox accounts and host names of its own instead of this computer's.
+Result<void> addIdentity(Arguments &arguments, const SandboxFolder &folder)
+{
+    const std::pair<std::string, std::string> files[] = {
+        {"passwd", fmt::format("sandbox:x:{}:{}::/tmp/home:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", getuid(),
+                               getgid())},
+        {"group", fmt::format("sandbox:x:{}:\nnogroup:x:65534:\n", getgid())},
+        {"hosts", fmt::format("127.0.0.1 localhost {}\n::1 localhost\n", folder.name())},
+    };
+    for (const auto &[name, contents] : files) {
+        const std::string file = folder.file(name);
+        if (readFile(file, kibibyte) != contents)
+            SP_TRY(savePrivateFile(file, contents));
+        arguments.insert(arguments.end(), {"--ro-bind", file, "/etc/" + name});
+    }
+    return {};
+}
+
+} // namespace
+
+std::vector<Mount> sandboxMounts(const std::string &workspace)
+{
+    std::vector<Mount> mounts = {{std::string(localWorkDir), workspace, "bind", true}};
+    for (const char *system : {"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"}) {
+        if (fileExists(system))
+            mounts.push_back({system, system, "bind", false});
+    }
+    for (const char *scratch : {"/tmp", "/dev/shm"})
+        mounts.push_back({scratch, formatSize(scratchSize) + " of memory", "tmpfs", true});
+    for (const std::string &setting : harmlessSettings())
+        mounts.push_back({setting, setting, "bind", false});
+    return mounts;
+}
+
+std::vector<Fact> sandboxEnvironment()
+{
+    return {{"HOME", "/tmp/home"},
+            {"LANG", "C.UTF-8"},
+            {"PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"},
+            {"USER", "sandbox"}};
+}
+
+Result<void> launchSandbox(const SandboxFolder &folder, const std::string &workspace, const HostContext &context,
+                           const Call &call)
+{
+    const std::optional<std::string> bwrap = context.environment.findProgram("bwrap");
+    if (!bwrap)
+        return fail(ErrorKind::Unsupported, "Built-in sandboxes need bubblewrap, which is not installed.", {},
+                    "Install the package “bubblewrap”.");
+    const std::string init = SP_TRY(findInit());
+
+    // Each namespace is named: --unshare-all would carry on without a user namespace.
+    Arguments arguments = {init,           "--detach",       *bwrap,          "--unshare-user", "--unshare-pid",
+                           "--unshare-net", "--unshare-ipc",  "--unshare-uts", "--unshare-cgroup-try",
+                           "--disable-userns", "--new-session", "--as-pid-1",  "--clearenv"};
+    arguments.insert(arguments.end(), {"--cap-drop", "ALL", "--hostname", folder.name()});
+    arguments.insert(arguments.end(), {"--proc", "/proc", "--dev", "/dev"});
+    addMounts(arguments, workspace);
+    hidePrivateFolders(arguments, context);
+    SP_TRY(addIdentity(arguments, folder));
+    for (const Fact &variable : sandboxEnvironment())
+        arguments.insert(arguments.end(), {"--setenv", variable.name, variable.value});
+    arguments.insert(arguments.end(), {"--dir", "/tmp/home", "--ro-bind", init, initInside});
+    arguments.insert(arguments.end(), {"--remount-ro", "/dev", "--remount-ro", "/"});
+    arguments.insert(arguments.end(), {"--chdir", std::string(localWorkDir), initInside});
+
+    Descriptor socket = SP_TRY(folder.bindSocket());
+    Pipe output = SP_TRY(makePipe());
+    SP_TRY(runInOwnSession(arguments, {-1, output.writeEnd.get(), output.writeEnd.get(), socket.get()}));
+    socket.close();
+    output.writeEnd.close();
+
+    std::string said;
+    const Call waiting = call.within(20s);
+    while (!said.ends_with(init_protocol::readyLine)) {
+        std::array<char, kibibyte> buffer;
+        const size_t count = SP_TRY(readSome(output.readEnd.get(), buffer, waiting));
+        if (count == 0)
+            return explainLaunchFailure(std::string(trimmed(said)), "/proc/sys");
+        said.append(buffer.data(), count);
+    }
+    return {};
+}
+
+Failure explainLaunchFailure(const std::string &complaint, const std::string &kernelSettings)
+{
+    const auto settingIs = [&](std::string_view name, std::string_view value) {
+        return trimmed(readFile(path::join(kernelSettings, name), kibibyte).value_or("")) == value;
+    };
+    const auto impossible = [&](std::string why, std::string remedy) {
+        return fail(ErrorKind::Unsupported, "No sandbox can be made here: " + std::move(why) + ".", complaint,
+                    std::move(remedy) + " Or use Docker or Podman instead.");
+    };
+
+    if (contains(complaint, "Unknown option"))
+        return impossible("bubblewrap is too old", "Install version 0.8 or later.");
+    const bool aboutNamespaces = contains(complaint, "namespace") || contains(complaint, "uid map")
+                                 || contains(complaint, "Operation not permitted");
+    if (!aboutNamespaces)
+        return fail(ErrorKind::Failed, "The sandbox could not be started.", complaint);
+
+    if (settingIs("kernel/apparmor_restrict_unprivileged_userns", "1"))
+        return impossible("AppArmor keeps bubblewrap from making user namespaces",
+                          "Allow it with Ubuntu's own profile: sudo apt install apparmor-profiles && sudo cp "
+                          "/usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && sudo "
+                          "apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict.");
+    if (settingIs("kernel/unprivileged_userns_clone", "0"))
+        return impossible("user namespaces are turned off for ordinary users",
+                          "An administrator can run: sysctl kernel.unprivileged_userns_clone=1.");
+    if (settingIs("user/max_user_namespaces", "0"))
+        return impossible("user namespaces are turned off",
+                          "An administrator can run: sysctl user.max_user_namespaces=15000.");
+    return impossible("bubblewrap is not allowed to make namespaces",
+                      "If Sandpiper is running in a container or a chroot, run it outside.");
+}
+
+} // namespace sandpiper

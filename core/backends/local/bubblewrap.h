@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/backends/host_context.h"
+#include "core/backends/local/sandbox_folder.h"
+#include "core/model/session.h"
+
+namespace sandpiper {
+
+constexpr std::string_view localWorkDir = "/workspace";
+
+/// Everything that a built-in sandbox sees of this computer, and the scratch space that it gets.
+[[nodiscard]] std::vector<Mount> sandboxMounts(const std::string &workspace);
+[[nodiscard]] std::vector<Fact> sandboxEnvironment();
+
+/// Starts the sandbox, detached from this process, and returns once it takes commands.
+[[nodiscard]] Result<void> launchSandbox(const SandboxFolder &folder, const std::string &workspace,
+                                         const HostContext &context, const Call &call);
+
+/// What bubblewrap's complaint means on this machine, and the way out. `kernelSettings` is /proc/sys.
+[[nodiscard]] Failure explainLaunchFailure(const std::string &complaint, const std::string &kernelSettings);
+
+} // namespace sandpiper

@@ -1,0 +1,212 @@
+#include "core/backends/local/init/supervisor.h"
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pty.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace sandpiper {
+namespace {
+
+using namespace init_protocol;
+
+constexpr int couldNotStart = 126;
+constexpr int notFound = 127;
+
+/// Returns how many processes of the session got the signal.
+int signalSession(pid_t session, int signal)
+{
+    int count = 0;
+    DIR *processes = opendir("/proc");
+    while (const dirent *entry = processes ? readdir(processes) : nullptr) {
+        const auto process = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
+        if (process > 1 && getsid(process) == session && kill(process, signal) == 0)
+            ++count;
+    }
+    if (processes)
+        closedir(processes);
+    return count;
+}
+
+[[noreturn]] void becomeCommand(std::string arguments)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
+
+    std::vector<char *> argv;
+    for (size_t at = 0; at < arguments.size(); at += std::strlen(&arguments[at]) + 1)
+        argv.push_back(&arguments[at]);
+    argv.push_back(nullptr);
+    execvp(argv[0], argv.data());
+    const int reason = errno;
+    std::perror(argv[0]);
+    _exit(reason == ENOENT ? notFound : couldNotStart);
+}
+
+void announceReadiness()
+{
+    if (write(STDOUT_FILENO, readyLine.data(), readyLine.size()) < 0)
+        _exit(1);
+    const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+}
+
+} // namespace
+
+int Supervisor::serve()
+{
+    // The sandbox's other processes have the same user: keep them from tracing this one or taking its descriptors.
+    prctl(PR_SET_DUMPABLE, 0);
+    fcntl(socketDescriptor, F_SETFD, FD_CLOEXEC);
+
+    sigset_t childEnded;
+    sigemptyset(&childEnded);
+    sigaddset(&childEnded, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &childEnded, nullptr);
+    const int signals = signalfd(-1, &childEnded, SFD_CLOEXEC);
+
+    // Listening from in here makes this process the peer that clients see, which is how they learn its id.
+    if (signals < 0 || listen(socketDescriptor, SOMAXCONN) != 0) {
+        std::perror("sandpiper-init");
+        return 1;
+    }
+    announceReadiness();
+
+    while (true) {
+        std::vector<pollfd> watched = {{signals, POLLIN, 0}, {socketDescriptor, POLLIN, 0}};
+        for (const auto &[connection, job] : m_jobs)
+            watched.push_back({connection, POLLIN, 0});
+        poll(watched.data(), watched.size(), -1);
+
+        for (const pollfd &ready : watched) {
+            signalfd_siginfo ignored{};
+            if (ready.revents == 0)
+                continue;
+            if (ready.fd == signals) {
+                if (read(signals, &ignored, sizeof(ignored)) > 0)
+                    reap();
+            } else if (ready.fd != socketDescriptor) {
+                handle(ready.fd);
+            } else if (const int connection = accept4(socketDescriptor, nullptr, nullptr, SOCK_CLOEXEC);
+                       connection >= 0) {
+                m_jobs[connection] = {};
+            }
+        }
+    }
+}
+
+void Supervisor::handle(int connection)
+{
+    Message request;
+    if (!receive(connection, request)) {
+        end(m_jobs[connection]);
+        m_jobs.erase(connection);
+        close(connection);
+        return;
+    }
+
+    const Verb verb = request.header.verb;
+    const bool startsSomething = verb == Verb::Terminal || (verb == Verb::Run && request.descriptors.size() == 3);
+    if (verb == Verb::Stop)
+        stopSandbox();
+    else if (verb == Verb::End)
+        end(m_jobs[connection]);
+    else if (startsSomething && !request.arguments.empty() && m_jobs[connection].leader == 0)
+        launch(connection, request);
+    else
+        shutdown(connection, SHUT_RDWR);
+    for (const int descriptor : request.descriptors)
+        close(descriptor);
+}
+
+void Supervisor::launch(int connection, const Message &request)
+{
+    const bool onTerminal = request.header.verb == Verb::Terminal;
+    const winsize size{.ws_row = request.header.rows, .ws_col = request.header.columns};
+    int terminal = -1;
+    const pid_t child = onTerminal ? forkpty(&terminal, nullptr, nullptr, &size) : fork();
+
+    if (child == 0) {
+        if (onTerminal) {
+            setenv("TERM", "xterm-256color", 1);
+            setenv("COLORTERM", "truecolor", 1);
+        } else {
+            setsid();
+            for (int stream = 0; stream < 3; ++stream)
+                dup2(request.descriptors[stream], stream);
+        }
+        becomeCommand(request.arguments);
+    }
+    if (child < 0) {
+        send(connection, {{Verb::Exited, couldNotStart}});
+        return;
+    }
+
+    m_jobs[connection] = {child, onTerminal};
+    if (onTerminal) {
+        send(connection, {{Verb::Started}, {}, {terminal}});
+        close(terminal);
+    }
+}
+
+void Supervisor::reap()
+{
+    int status = 0;
+    for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+        for (auto &[connection, job] : m_jobs) {
+            if (job.leader != child)
+                continue;
+            job.leader = 0;
+            send(connection, {{Verb::Exited, WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status)}});
+        }
+    }
+}
+
+void Supervisor::end(const Job &job)
+{
+    if (job.leader == 0)
+        return;
+    if (job.onTerminal) {
+        // As when a real terminal closes: what was started with nohup lives on.
+        signalSession(job.leader, SIGHUP);
+        signalSession(job.leader, SIGCONT);
+    } else {
+        // Frozen first, so that nothing forks between being counted and being killed.
+        for (int before = -1, now = 0, rounds = 0; now != before && rounds < 100; ++rounds) {
+            before = now;
+            now = signalSession(job.leader, SIGSTOP);
+        }
+        signalSession(job.leader, SIGKILL);
+    }
+    kill(job.leader, SIGKILL);
+}
+
+void Supervisor::stopSandbox()
+{
+    // Interactive shells ignore the first of these and heed the second.
+    for (const int signal : {SIGTERM, SIGHUP, SIGCONT})
+        kill(-1, signal);
+
+    // When process 1 ends, the kernel kills whatever did not go within this time.
+    constexpr int graceMilliseconds = 3000;
+    for (int waited = 0; waited < graceMilliseconds;) {
+        const pid_t child = waitpid(-1, nullptr, WNOHANG);
+        if (child < 0)
+            break;
+        if (child == 0)
+            poll(nullptr, 0, 1);
+        ++waited;
+    }
+    _exit(0);
+}
+
+} // namespace sandpiper

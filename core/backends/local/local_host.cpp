@@ -1,0 +1,201 @@
+#include "core/backends/local/local_host.h"
+
+#include "core/backends/local/bubblewrap.h"
+#include "core/backends/local/local_session.h"
+#include "core/backends/workspace_rules.h"
+#include "core/base/disk.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+
+namespace sandpiper {
+namespace {
+
+SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &record)
+{
+    using enum Ability;
+    const Result<InitConnection> init = folder.connect();
+    const SessionState idle = record.startedAt ? SessionState::Stopped : SessionState::Created;
+    const SessionState notRunning = failedWith(init, ErrorKind::Conflict) ? idle : SessionState::Unknown;
+    return {
+        .host = std::string(localHostName),
+        .id = record.id,
+        .name = folder.name(),
+        .state = init ? SessionState::Running : notRunning,
+        .tool = "Sandpiper",
+        .runtime = "bubblewrap",
+        .workDir = std::string(localWorkDir),
+        .createdAt = record.createdAt,
+        .stateSince = init ? record.startedAt : record.stoppedAt,
+        .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Usage, Processes},
+        .limitation = "A built-in sandbox has no main program to log or pause; Activity lists what was run in it.",
+        .removal = record.suppliedWorkspace.empty()
+                       ? "Its workspace and every file in it are deleted."
+                       : "Your folder " + printable(record.suppliedWorkspace) + " is left as it is.",
+    };
+}
+
+/// One whose record cannot be read is still shown, and left alone.
+SessionInfo describeUnreadable(const SandboxFolder &folder, const Error &problem)
+{
+    return {.host = std::string(localHostName),
+            .id = folder.name(),
+            .name = folder.name(),
+            .tool = "Sandpiper",
+            .limitation = problem.text()};
+}
+
+class LocalHost final : public Host
+{
+public:
+    explicit LocalHost(HostContext context)
+        : m_context(std::move(context))
+        , m_root(path::join(m_context.folders.data, "sandboxes"))
+    {}
+
+    /// Only starting a sandbox shows that one can be started. Its name is hidden, so it is never listed.
+    Result<std::string> probe(const Call &call) override
+    {
+        const SandboxFolder folder(path::join(m_root, ".probe-" + randomHex(8)));
+        const SessionInfo trial = SP_TRY(build(folder, {}, call));
+        SP_TRY(open(trial)->lifecycle()->change(Ability::Remove, {}));
+        return "Built-in sandboxes work on this computer";
+    }
+
+    Result<std::vector<SessionInfo>> list(const Call &) override
+    {
+        const std::vector<SandboxFolder> all = SP_TRY(folders());
+        std::vector<SessionInfo> sessions;
+        for (const SandboxFolder &folder : all) {
+            const Result<SandboxRecord> record = folder.load();
+            if (record)
+                sessions.push_back(describeSandbox(folder, *record));
+            else if (!failedWith(record, ErrorKind::NotFound))
+                sessions.push_back(describeUnreadable(folder, record.error()));
+        }
+        return sessions;
+    }
+
+    Result<void> watch(HostObserver &observer, const Call &call) override
+    {
+        SP_TRY(makePrivateFolder(m_root));
+        const Descriptor changes(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
+        inotify_add_watch(changes.get(), m_root.c_str(), IN_ATTRIB | IN_DELETE);
+        // Notifications show what Sandpiper does at once; the time limit catches a sandbox that was killed.
+        const auto pause = [&] {
+            std::array<char, 4096> notifications;
+            ignoreFailure(readSome(changes.get(), notifications, call.within(2s)));
+        };
+        return watchByListing(observer, pause, call);
+    }
+
+    Result<std::vector<ActivityEvent>> history(Timestamp since, const Call &) override
+    {
+        const std::vector<SandboxFolder> all = SP_TRY(folders());
+        std::vector<ActivityEvent> events;
+        for (const SandboxFolder &folder : all) {
+            const SandboxRecord record = folder.load().value_or(SandboxRecord());
+            const SessionInfo session{.host = std::string(localHostName), .id = record.id, .name = folder.name()};
+            const auto add = [&](const char *summary, std::optional<Timestamp> at) {
+                if (!at || *at < since)
+                    return;
+                ActivityEvent &event =
+                    events.emplace_back(activityOf(session, ActivityKind::Lifecycle, Actor::Host, summary));
+                event.at = *at;
+                event.key = fmt::format("{}:{}:{}", summary, record.id, epochMilliseconds(*at));
+                event.endsCommands = true;
+            };
+            add("Created", record.createdAt);
+            add("Started", record.startedAt);
+            add("Stopped", record.stoppedAt);
+        }
+        return events;
+    }
+
+    std::optional<CreateOptions> createOptions() const override
+    {
+        return CreateOptions{.description = "It sees this computer's programs, read-only, and one workspace folder. "
+                                            "It has no network and no limit on memory."};
+    }
+
+    Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
+    {
+        if (!spec.image.empty() || spec.memoryLimit || spec.network)
+            return fail(ErrorKind::Unsupported, "A built-in sandbox has no image, memory limit or network.", {},
+                        "Use a Docker or Podman host for those.");
+        const std::string name = spec.name.empty() ? "sandbox-" + randomHex(4) : spec.name;
+        SP_TRY(checkName(name));
+
+        std::string workspace;
+        if (!spec.workspace.empty())
+            workspace = SP_TRY(checkWorkspace(spec.workspace, m_context));
+        if (printable(workspace) != workspace)
+            return fail(ErrorKind::Invalid, "A workspace's path must be UTF-8 without control characters.");
+        return build(SandboxFolder(path::join(m_root, name)), workspace, call);
+    }
+
+    std::unique_ptr<Session> open(const SessionInfo &info) override
+    {
+        return std::make_unique<LocalSession>(SandboxFolder(path::join(m_root, info.name)), info.id, m_context);
+    }
+
+private:
+    Result<std::vector<SandboxFolder>> folders() const
+    {
+        std::vector<SandboxFolder> all;
+        Result<Descriptor> opened = openFolder(m_root);
+        if (failedWith(opened, ErrorKind::NotFound))
+            return all;
+        const Descriptor root = SP_TRY(std::move(opened));
+        const std::vector<std::string> names = SP_TRY(namesIn(root, SIZE_MAX));
+        for (const std::string &name : names) {
+            if (checkName(name))
+                all.emplace_back(path::join(m_root, name));
+        }
+        return all;
+    }
+
+    /// Makes the sandbox and starts it, or leaves nothing behind.
+    Result<SessionInfo> build(const SandboxFolder &folder, const std::string &suppliedWorkspace, const Call &call)
+    {
+        SP_TRY(makePrivateFolder(m_root));
+        if (mkdir(folder.location().c_str(), 0700) != 0) {
+            if (errno == EEXIST)
+                return fail(ErrorKind::Conflict, "There is already a sandbox named “" + folder.name() + "”.", {},
+                            "Choose another name.");
+            return failSystem("Could not make " + printable(folder.location()), errno);
+        }
+
+        const SandboxRecord record{.id = randomHex(16), .suppliedWorkspace = suppliedWorkspace, .createdAt = now()};
+        LocalSession session(folder, record.id, m_context);
+        const auto setUp = [&]() -> Result<SessionInfo> {
+            if (suppliedWorkspace.empty())
+                SP_TRY(makePrivateFolder(folder.file("workspace")));
+            SP_TRY(folder.save(record));
+            SP_TRY(session.lifecycle()->change(Ability::Start, call));
+            const SandboxRecord started = SP_TRY(folder.load());
+            return describeSandbox(folder, started);
+        };
+        Result<SessionInfo> made = setUp();
+        if (!made && !session.lifecycle()->change(Ability::Remove, {}))
+            ignoreFailure(removeTree(folder.location()));
+        return made;
+    }
+
+    HostContext m_context;
+    std::string m_root;
+};
+
+} // namespace
+
+std::unique_ptr<Host> makeLocalHost(const HostContext &context)
+{
+    return std::make_unique<LocalHost>(context);
+}
+
+} // namespace sandpiper

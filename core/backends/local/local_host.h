@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/backends/host_context.h"
+#include "core/model/host.h"
+
+namespace sandpiper {
+
+/// Bubblewrap sandboxes on this computer. There is no daemon: each is a folder of ours and, while it runs, a socket.
+[[nodiscard]] std::unique_ptr<Host> makeLocalHost(const HostContext &context);
+
+} // namespace sandpiper

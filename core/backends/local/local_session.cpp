@@ -1,0 +1,153 @@
+#include "core/backends/local/local_session.h"
+
+#include "core/backends/local/bubblewrap.h"
+#include "core/backends/local/process_tree.h"
+#include "core/backends/local/protocol.h"
+#include "core/backends/workspace_rules.h"
+#include "core/base/disk.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/model/host.h"
+
+#include <csignal>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace sandpiper {
+
+LocalSession::LocalSession(SandboxFolder folder, std::string id, HostContext context)
+    : m_folder(std::move(folder))
+    , m_id(std::move(id))
+    , m_context(std::move(context))
+    , m_commands(m_folder)
+    , m_shellFiles(m_commands, {})
+{}
+
+Result<SandboxRecord> LocalSession::record() const
+{
+    Result<SandboxRecord> stored = m_folder.load();
+    if (failedWith(stored, ErrorKind::NotFound) || (stored && stored->id != m_id))
+        return noSuchSession(m_folder.name());
+    return stored;
+}
+
+Result<SessionDetails> LocalSession::details(const Call &)
+{
+    const SandboxRecord stored = SP_TRY(record());
+    const std::string workspace = m_folder.workspace(stored);
+    return SessionDetails{
+        .facts = {{"Workspace", workspace},
+                  {"Isolation", "Its own user, process, network and mount namespaces; no capabilities"},
+                  {"Network", "None, not even this computer's loopback"},
+                  {"Limits", "Memory, CPU and processes are not limited"}},
+        .mounts = sandboxMounts(workspace),
+        .environment = sandboxEnvironment(),
+    };
+}
+
+Result<void> LocalSession::change(Ability action, const Call &call)
+{
+    SP_TRY(record());
+    const Descriptor lock = SP_TRY(m_folder.lock(call));
+    const SandboxRecord stored = SP_TRY(record());
+    if (action == Ability::Start)
+        return start(stored, call);
+
+    SP_TRY(stop(stored, action == Ability::Stop, call));
+    if (action != Ability::Remove && action != Ability::Purge)
+        return {};
+    // The workspace goes first: if that fails, the sandbox is still listed and the removal can be tried again.
+    // A folder that the user supplied is never inside this one.
+    SP_TRY(removeTree(m_folder.file("workspace")));
+    return removeTree(m_folder.location());
+}
+
+Result<void> LocalSession::start(SandboxRecord record, const Call &call)
+{
+    if (!failedWith(m_folder.connect(), ErrorKind::Conflict))
+        return {};
+
+    const std::string workspace = m_folder.workspace(record);
+    // Another sandbox that has a parent folder could have put a link in its place since.
+    if (!record.suppliedWorkspace.empty() && SP_TRY(checkWorkspace(workspace, m_context)) != workspace)
+        return fail(ErrorKind::Denied, "The workspace " + printable(workspace) + " has become a link to elsewhere.", {},
+                    "Put the folder back, or create a new sandbox.");
+
+    record.startedAt = now();
+    record.stoppedAt.reset();
+    SP_TRY(launchSandbox(m_folder, workspace, m_context, call));
+    return m_folder.save(record);
+}
+
+Result<void> LocalSession::stop(SandboxRecord record, bool gently, const Call &call)
+{
+    Result<InitConnection> connected = m_folder.connect();
+    if (failedWith(connected, ErrorKind::Conflict))
+        return {};
+    const InitConnection init = SP_TRY(std::move(connected));
+
+    // The kernel reports process 1 as ended only when nothing else is left in its namespace.
+    const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, init.process, 0)));
+    if (!process)
+        return errno == ESRCH ? Result<void>() : failSystem("Could not stop " + m_folder.name(), errno);
+    const auto endsWithin = [&](Milliseconds time) { return waitUntilReady(process.get(), POLLIN, call.within(time)); };
+
+    const bool asked = gently && init_protocol::send(init.socket.get(), {{init_protocol::Verb::Stop}});
+    if (!asked || failedWith(endsWithin(5s), ErrorKind::TimedOut))
+        syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0);
+    if (!endsWithin(10s))
+        return fail(ErrorKind::Failed, m_folder.name() + " was told to stop, but its end could not be confirmed.");
+    record.stoppedAt = now();
+    return m_folder.save(record);
+}
+
+Result<ProcessTree> LocalSession::processTree() const
+{
+    return ProcessTree::of(SP_TRY(m_folder.connect()).process);
+}
+
+Result<Usage> LocalSession::usage(const Call &)
+{
+    return SP_TRY(processTree()).usage();
+}
+
+Result<std::vector<Process>> LocalSession::processes(const Call &)
+{
+    return SP_TRY(processTree()).processes();
+}
+
+template <typename Work>
+std::invoke_result_t<Work, Files &> LocalSession::withFilesAt(const std::string &file, Work work)
+{
+    const SandboxRecord stored = SP_TRY(record());
+    if (path::isWithin(file, localWorkDir)) {
+        RootedFiles workspace(m_folder.workspace(stored), std::string(localWorkDir));
+        return work(workspace);
+    }
+    if (!m_folder.connect())
+        return fail(ErrorKind::Denied, "A stopped sandbox keeps only what is in /workspace.", {},
+                    "Start it to see the rest.");
+    return work(m_shellFiles);
+}
+
+Result<Listing> LocalSession::list(const std::string &folder, const Call &call)
+{
+    return withFilesAt(folder, [&](Files &files) { return files.list(folder, call); });
+}
+
+Result<FileEntry> LocalSession::stat(const std::string &file, const Call &call)
+{
+    return withFilesAt(file, [&](Files &files) { return files.stat(file, call); });
+}
+
+Result<void> LocalSession::read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call)
+{
+    return withFilesAt(file, [&](Files &files) { return files.read(file, limit, sink, call); });
+}
+
+Result<void> LocalSession::write(const std::string &file, const Content &content, const Call &call)
+{
+    return withFilesAt(file, [&](Files &files) { return files.write(file, content, call); });
+}
+
+} // namespace sandpiper

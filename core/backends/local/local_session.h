@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/backends/folder/rooted_files.h"
+#include "core/backends/host_context.h"
+#include "core/backends/local/local_commands.h"
+#include "core/backends/shell/shell_files.h"
+#include "core/model/session.h"
+
+namespace sandpiper {
+
+class ProcessTree;
+
+/// One built-in sandbox. Its workspace is read from outside, running or not; its other files need a shell inside.
+class LocalSession final : public Session, Lifecycle, Meter, Files
+{
+public:
+    /// `id` guards against a later sandbox that has taken the same name.
+    LocalSession(SandboxFolder folder, std::string id, HostContext context);
+
+    Result<SessionDetails> details(const Call &call) override;
+    Lifecycle *lifecycle() override { return this; }
+    Commands *commands() override { return &m_commands; }
+    Terminals *terminals() override { return &m_commands; }
+    Files *liveFiles() override { return this; }
+    Files *storedFiles() override { return this; }
+    Meter *meter() override { return this; }
+
+private:
+    Result<void> change(Ability action, const Call &call) override;
+    Result<Usage> usage(const Call &call) override;
+    Result<std::vector<Process>> processes(const Call &call) override;
+    Result<Listing> list(const std::string &folder, const Call &call) override;
+    Result<FileEntry> stat(const std::string &file, const Call &call) override;
+    Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
+    Result<void> write(const std::string &file, const Content &content, const Call &call) override;
+
+    [[nodiscard]] Result<SandboxRecord> record() const;
+    [[nodiscard]] Result<ProcessTree> processTree() const;
+    [[nodiscard]] Result<void> start(SandboxRecord record, const Call &call);
+    [[nodiscard]] Result<void> stop(SandboxRecord record, bool gently, const Call &call);
+
+    template <typename Work>
+    std::invoke_result_t<Work, Files &> withFilesAt(const std::string &file, Work work);
+
+    SandboxFolder m_folder;
+    std::string m_id;
+    HostContext m_context;
+    LocalCommands m_commands;
+    ShellFiles m_shellFiles;
+};
+
+} // namespace sandpiper

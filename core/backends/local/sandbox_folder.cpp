@@ -1,0 +1,106 @@
+#include "core/backends/local/sandbox_folder.h"
+
+#include "core/base/disk.h"
+#include "core/base/document.h"
+#include "core/base/path.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+namespace sandpiper {
+namespace {
+
+constexpr int sandboxRecordVersion = 1;
+
+/// Goes through the open folder, because a socket's address holds only 107 bytes.
+sockaddr_un controlAddress(const Descriptor &folder)
+{
+    sockaddr_un address{.sun_family = AF_UNIX};
+    (folder.procPath() + "/control.sock").copy(address.sun_path, sizeof(address.sun_path) - 1);
+    return address;
+}
+
+} // namespace
+
+SandboxFolder::SandboxFolder(std::string folder)
+    : m_folder(std::move(folder))
+{}
+
+std::string SandboxFolder::name() const
+{
+    return path::name(m_folder);
+}
+
+std::string SandboxFolder::file(std::string_view name) const
+{
+    return path::join(m_folder, name);
+}
+
+std::string SandboxFolder::workspace(const SandboxRecord &record) const
+{
+    if (!record.suppliedWorkspace.empty())
+        return record.suppliedWorkspace;
+    return path::join(realPath(m_folder).value_or(m_folder), "workspace");
+}
+
+Result<SandboxRecord> SandboxFolder::load() const
+{
+    const Json document = SP_TRY(readDocument(file("sandbox.json"), sandboxRecordVersion));
+    const JsonView record = document;
+    return SandboxRecord{record["id"].text(), record["workspace"].text(), parseTimestamp(record["created_at"].text()),
+                         parseTimestamp(record["started_at"].text()), parseTimestamp(record["stopped_at"].text())};
+}
+
+Result<void> SandboxFolder::save(const SandboxRecord &record) const
+{
+    const auto timeOrNull = [](std::optional<Timestamp> time) { return time ? Json(formatUtc(*time)) : Json(); };
+    const Json document = {
+        {"version", sandboxRecordVersion},
+        {"id", record.id},
+        {"workspace", record.suppliedWorkspace},
+        {"created_at", timeOrNull(record.createdAt)},
+        {"started_at", timeOrNull(record.startedAt)},
+        {"stopped_at", timeOrNull(record.stoppedAt)},
+    };
+    SP_TRY(savePrivateFile(file("sandbox.json"), toJsonText(document, 2) + "\n"));
+    utimensat(AT_FDCWD, m_folder.c_str(), nullptr, 0);
+    return {};
+}
+
+Result<Descriptor> SandboxFolder::lock(const Call &call) const
+{
+    return lockFile(file("lock"), call.within(30s));
+}
+
+Result<InitConnection> SandboxFolder::connect() const
+{
+    const Descriptor folder = SP_TRY(openFolder(m_folder));
+    const sockaddr_un address = controlAddress(folder);
+    Descriptor socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    if (::connect(socket.get(), reinterpret_cast<const sockaddr *>(&address), sizeof(address)) != 0) {
+        if (errno == ECONNREFUSED || errno == ENOENT)
+            return fail(ErrorKind::Conflict, name() + " is stopped.", {}, "Start it first.");
+        return failSystem("Could not reach " + name(), errno);
+    }
+
+    ucred peer{};
+    socklen_t size = sizeof(peer);
+    getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    return InitConnection{std::move(socket), peer.pid};
+}
+
+Result<Descriptor> SandboxFolder::bindSocket() const
+{
+    const Descriptor folder = SP_TRY(openFolder(m_folder));
+    const sockaddr_un address = controlAddress(folder);
+    unlink(address.sun_path);
+    Descriptor socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+    if (bind(socket.get(), reinterpret_cast<const sockaddr *>(&address), sizeof(address)) != 0)
+        return failSystem("Could not make the control socket of " + name(), errno);
+    return socket;
+}
+
+} // namespace sandpiper

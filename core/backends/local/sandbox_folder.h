@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/base/clock.h"
+#include "core/base/descriptor.h"
+
+namespace sandpiper {
+
+/// What is stored about a built-in sandbox.
+struct SandboxRecord
+{
+    std::string id;
+    std::string suppliedWorkspace; ///< The user's own folder, if they gave one.
+    std::optional<Timestamp> createdAt;
+    std::optional<Timestamp> startedAt;
+    std::optional<Timestamp> stoppedAt; ///< Nothing while it runs, or if it ended without being stopped.
+};
+
+/// A connection to a running sandbox's first process.
+struct InitConnection
+{
+    Descriptor socket;
+    pid_t process = 0; ///< As this computer numbers it.
+};
+
+/// The folder in Sandpiper's data that holds one built-in sandbox: its record, its socket and its own workspace.
+class SandboxFolder
+{
+public:
+    explicit SandboxFolder(std::string folder);
+
+    [[nodiscard]] const std::string &location() const { return m_folder; }
+    [[nodiscard]] std::string name() const;
+    [[nodiscard]] std::string file(std::string_view name) const;
+
+    /// The real path of the folder that the sandbox sees as /workspace.
+    [[nodiscard]] std::string workspace(const SandboxRecord &record) const;
+
+    [[nodiscard]] Result<SandboxRecord> load() const;
+
+    /// Also lets those who watch the parent folder know.
+    [[nodiscard]] Result<void> save(const SandboxRecord &record) const;
+
+    /// Held while starting, stopping or removing.
+    [[nodiscard]] Result<Descriptor> lock(const Call &call) const;
+
+    /// Fails as Conflict if the sandbox is not running.
+    [[nodiscard]] Result<InitConnection> connect() const;
+
+    /// A fresh socket for the sandbox's first process to listen on.
+    [[nodiscard]] Result<Descriptor> bindSocket() const;
+
+private:
+    std::string m_folder;
+};
+
+} // namespace sandpiper

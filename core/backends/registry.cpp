@@ -1,0 +1,99 @@
+#include "core/backends/registry.h"
+
+#include "core/backends/engine/discovery.h"
+#include "core/backends/engine/engine_host.h"
+#include "core/backends/engine/tool_catalog.h"
+#include "core/backends/folder/folder_host.h"
+#include "core/backends/local/local_host.h"
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <array>
+
+namespace sandpiper {
+namespace {
+
+struct Backend
+{
+    HostKind (*kind)();
+    Result<std::unique_ptr<Host>> (*make)(const HostConfig &, const HostContext &);
+};
+
+constexpr std::array backends = {
+    Backend{engineHostKind, makeEngineHost},
+    Backend{folderHostKind, makeFolderHost},
+};
+
+constexpr std::string_view localUrl = "local://";
+
+bool discoveryIsOn(const Environment &environment)
+{
+    const std::string off = environment.get("SANDPIPER_NO_DISCOVERY");
+    return off.empty() || off == "0";
+}
+
+Result<void> checkOptions(const HostConfig &config, const HostKind &kind)
+{
+    for (const auto &[key, value] : config.options) {
+        if (std::ranges::find(kind.options, key, &HostOption::key) == kind.options.end())
+            return fail(ErrorKind::Invalid, "“" + printable(key) + "” is not an option of this kind of host.");
+    }
+    return {};
+}
+
+} // namespace
+
+std::vector<HostKind> hostKinds()
+{
+    std::vector<HostKind> kinds;
+    kinds.reserve(backends.size());
+    for (const Backend &backend : backends)
+        kinds.push_back(backend.kind());
+    return kinds;
+}
+
+Result<std::unique_ptr<Host>> makeHost(const HostConfig &config, const HostContext &context)
+{
+    if ((config.name == localHostName) != (config.url == localUrl))
+        return fail(ErrorKind::Invalid, "The name “local” and the address local:// belong to the built-in host.", {},
+                    "Choose another.");
+    if (config.name == localHostName)
+        return makeLocalHost(context);
+
+    std::vector<std::string> known;
+    for (const Backend &backend : backends) {
+        const HostKind kind = backend.kind();
+        for (const std::string &scheme : kind.schemes) {
+            if (scheme == config.scheme())
+                return checkOptions(config, kind).and_then([&] { return backend.make(config, context); });
+            known.push_back(scheme + "://");
+        }
+    }
+    const std::string scheme = config.scheme();
+    return fail(ErrorKind::Invalid,
+                scheme.empty() ? "The address does not say what kind of host it is."
+                               : "Sandpiper cannot connect to " + printable(scheme) + ":// addresses.",
+                {}, "Start it with one of " + joined(known, ", ") + ".");
+}
+
+std::vector<FoundHost> findHosts(const Environment &environment)
+{
+    std::vector<FoundHost> hosts = {{{std::string(localHostName), std::string(localUrl)}, "This computer", "built in"}};
+    if (discoveryIsOn(environment))
+        std::ranges::move(findEngines(environment), std::back_inserter(hosts));
+    return hosts;
+}
+
+std::vector<FoundHost> suggestHosts(const Environment &environment)
+{
+    return discoveryIsOn(environment) ? dockerContexts(environment) : std::vector<FoundHost>();
+}
+
+std::vector<Error> settingsProblems(const Folders &folders)
+{
+    if (const std::optional<Error> problem = ToolCatalog::load(folders)->problem())
+        return {*problem};
+    return {};
+}
+
+} // namespace sandpiper

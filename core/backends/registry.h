@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/backends/host_context.h"
+#include "core/model/host.h"
+
+namespace sandpiper {
+
+/// The kinds of host that can be added.
+[[nodiscard]] std::vector<HostKind> hostKinds();
+
+/// Checks the configuration and makes the host that it describes, without connecting.
+[[nodiscard]] Result<std::unique_ptr<Host>> makeHost(const HostConfig &config, const HostContext &context);
+
+/// The hosts that are there without being added. `local` is the first.
+[[nodiscard]] std::vector<FoundHost> findHosts(const Environment &environment);
+
+/// Hosts that other programs know and that the user may want to add.
+[[nodiscard]] std::vector<FoundHost> suggestHosts(const Environment &environment);
+
+/// What is wrong with the back ends' own settings files. They work without them meanwhile.
+[[nodiscard]] std::vector<Error> settingsProblems(const Folders &folders);
+
+} // namespace sandpiper

@@ -1,0 +1,233 @@
+#include "core/backends/shell/shell_files.h"
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+namespace sandpiper {
+namespace {
+
+/// The scripts' own exit codes.
+enum ScriptExit { Missing = 70, NotFolder, IsFolder, IsSpecial, Forbidden, CutShort, NoTools };
+
+// The "x" keeps a final newline of the name, which $(…) would drop.
+constexpr std::string_view prelude = R"sh(
+p=$(printf "$1"; echo x); p=${p%x}; shift
+for tool in find stat head mv; do command -v $tool >/dev/null || exit 76; done
+fields='%f %s %Y %u %g'
+exists() {
+    [ -e "$1" ] && return
+    up=$1; until [ -e "$up/" ] || [ -z "$up" ]; do up=${up%/*}; done
+    [ -x "$up/" ] && exit 70
+    exit 74
+}
+)sh";
+
+// A name cannot hold a slash, so a slash ends it; a link's target ends at a NUL.
+constexpr std::string_view listScript = R"sh(
+exists "$p"; [ -d "$p" ] || exit 71; [ -r "$p" ] && cd "$p" || exit 74
+find . -mindepth 1 -maxdepth 1 -exec stat -c "$fields %n/" {} +
+find . -mindepth 1 -maxdepth 1 -type l -exec sh -c \
+    'for link; do printf "link %s/" "$link"; readlink "$link"; printf "\0"; done' sh {} +
+echo end
+)sh";
+
+constexpr std::string_view statScript = R"sh(exists "$p"; stat -L -c "$fields" "$p")sh";
+
+constexpr std::string_view readScript = R"sh(
+exists "$p"; [ -d "$p" ] && exit 72; [ -f "$p" ] || exit 73; [ -r "$p" ] || exit 74
+[ -n "$1" ] && exec head -c "$1" "$p"
+exec cat "$p"
+)sh";
+
+constexpr std::string_view writeScript = R"sh(
+if [ -L "$p" ]; then p=$(readlink -f "$p" && echo x) || exit 70; p=${p%?x}; fi
+[ -d "$p" ] && exit 72
+exists "${p%/*}/"
+draft=${p%/*}/$3
+trap 'rm -f "$draft"' EXIT
+trap 'exit 1' HUP TERM
+(umask 077; true >"$draft") || exit 74
+if [ -e "$p" ]; then
+    [ -f "$p" ] || exit 73
+    owner=$(stat -c %u:%g "$p"); mode=$(stat -c %a "$p")
+    [ "$owner" = "$(stat -c %u:%g "$draft")" ] || chown "$owner" "$draft" || exit 74
+else
+    mode=$2
+fi
+cat >"$draft" || exit 1
+[ "$(stat -c %s "$draft")" = "$1" ] || exit 75
+chmod "$mode" "$draft" && mv -f "$draft" "$p"
+)sh";
+
+/// A printf format that gives exactly these bytes, and is itself plain ASCII.
+std::string printfEscaped(std::string_view bytes)
+{
+    std::string format;
+    for (const unsigned char c : bytes) {
+        const bool plain = c >= ' ' && c < 0x7f && c != '%' && c != '\\';
+        format += plain ? std::string(1, c) : fmt::format("\\{:03o}", c);
+    }
+    return format;
+}
+
+std::optional<FileEntry> parseStatFields(std::string_view text)
+{
+    const std::vector<std::string> fields = split(trimmed(text), ' ');
+    if (fields.size() != 5)
+        return std::nullopt;
+    const auto mode = parseInteger<unsigned>(fields[0], 16);
+    if (!mode)
+        return std::nullopt;
+
+    FileEntry entry{.type = fileTypeOf(*mode), .permissions = *mode & 07777};
+    if (entry.type == FileType::File)
+        entry.size = parseInteger<std::uint64_t>(fields[1]);
+    if (const auto seconds = parseInteger<std::int64_t>(fields[2]))
+        entry.modified = fromEpochSeconds(*seconds);
+    const auto user = parseInteger<unsigned>(fields[3]);
+    const auto group = parseInteger<unsigned>(fields[4]);
+    if (user && group)
+        entry.owner = {*user, *group};
+    return entry;
+}
+
+/// Takes from `text` what comes before `end`, and the end itself.
+std::optional<std::string_view> takeUntil(std::string_view &text, std::string_view end)
+{
+    const size_t at = text.find(end);
+    if (at == std::string_view::npos)
+        return std::nullopt;
+    const std::string_view taken = text.substr(0, at);
+    text.remove_prefix(at + end.size());
+    return taken;
+}
+
+/// Whatever cannot be read marks the listing as incomplete.
+Listing parseListing(std::string_view text)
+{
+    std::map<std::string_view, FileEntry> entries;
+    while (text != "end\n" && entries.size() <= Listing::mostEntries) {
+        const auto head = takeUntil(text, " ./");
+        const auto name = takeUntil(text, head == "link" ? "/" : "/\n");
+        if (!head || !name || !path::isPlainName(*name))
+            break;
+        if (head == "link") {
+            const std::string_view target = takeUntil(text, {"\0", 1}).value_or("");
+            if (const auto link = entries.find(*name); link != entries.end())
+                link->second.target = target.substr(0, target.size() - 1);
+        } else if (std::optional<FileEntry> entry = parseStatFields(*head)) {
+            entry->name = *name;
+            entries.emplace(*name, std::move(*entry));
+        } else {
+            return {.truncated = true};
+        }
+    }
+
+    Listing listing{.truncated = text != "end\n" || entries.size() > Listing::mostEntries};
+    for (auto &[name, entry] : entries) {
+        if (listing.entries.size() < Listing::mostEntries)
+            listing.entries.push_back(std::move(entry));
+    }
+    return listing;
+}
+
+Result<void> explainScriptExit(int code, const std::string &file, std::string_view complaint)
+{
+    const std::string detail(trimmed(complaint));
+    switch (code) {
+    case 0:
+        return {};
+    case Missing:
+        return noSuchFile(file);
+    case NotFolder:
+        return notAFolder(file);
+    case IsFolder:
+        return notARegularFile(file, FileType::Folder);
+    case IsSpecial:
+        return notARegularFile(file, FileType::Other);
+    case Forbidden:
+        return fail(ErrorKind::Denied, "The sandbox's user may not do that with " + printable(file) + ".", detail);
+    case CutShort:
+        return fail(ErrorKind::Failed, "Not all of " + printable(file) + " arrived, so it was left as it was.");
+    case NoTools:
+    case 126:
+    case 127:
+        return fail(ErrorKind::Unsupported, "The sandbox lacks the shell tools to reach " + printable(file) + ".");
+    default:
+        return fail(ErrorKind::Failed, "The sandbox could not do that with " + printable(file) + ".", detail);
+    }
+}
+
+} // namespace
+
+ShellFiles::ShellFiles(Commands &commands, RunAnnouncer announce)
+    : m_commands(commands)
+    , m_announce(std::move(announce))
+{}
+
+Result<Listing> ShellFiles::list(const std::string &folder, const Call &call)
+{
+    std::string text;
+    const Result<void> ran = runScript(listScript, folder, {.output = collectInto(text, 32 * mebibyte)}, call);
+    if (!ran && !failedWith(ran, ErrorKind::TooLarge))
+        return Failure(ran.error());
+    return parseListing(text);
+}
+
+Result<FileEntry> ShellFiles::stat(const std::string &file, const Call &call)
+{
+    std::string text;
+    SP_TRY(runScript(statScript, file, {.output = collectInto(text, kibibyte)}, call));
+    std::optional<FileEntry> entry = parseStatFields(text);
+    if (!entry)
+        return fail(ErrorKind::Malformed, "The sandbox gave no usable facts about " + printable(file) + ".");
+    entry->name = path::name(file);
+    return *entry;
+}
+
+Result<void> ShellFiles::read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call)
+{
+    // The programs that answer belong to the sandbox, so the limit is kept here as well.
+    std::uint64_t received = 0;
+    const auto forward = [&](std::string_view bytes) -> Result<void> {
+        received += bytes.size();
+        if (received > limit)
+            return fail(ErrorKind::TooLarge, "The sandbox sent more of " + printable(file) + " than was asked for.");
+        call.report(received);
+        return sink(bytes);
+    };
+    return runScript(readScript, file, {.argv = {limit == wholeFile ? "" : std::to_string(limit)}, .output = forward},
+                     call);
+}
+
+Result<void> ShellFiles::write(const std::string &file, const Content &content, const Call &call)
+{
+    Command command{
+        .argv = {std::to_string(content.size), content.executable ? "755" : "644", ".sandpiper-" + randomHex(12)},
+        .input = content.source(),
+    };
+    const Result<void> written = runScript(writeScript, file, std::move(command), call);
+    return failedWith(written, ErrorKind::NotFound) ? noSuchFile(path::parent(file)) : written;
+}
+
+Result<void> ShellFiles::runScript(std::string_view script, const std::string &file, Command command, const Call &call)
+{
+    const std::string whole = std::string(prelude).append(script);
+    command.argv.insert(command.argv.begin(), {"sh", "-c", whole, "sandpiper", printfEscaped(file)});
+    command.announce = m_announce;
+
+    std::string complaint;
+    command.errorOutput = [collect = collectInto(complaint, kibibyte)](std::string_view bytes) -> Result<void> {
+        ignoreFailure(collect(bytes));
+        return {};
+    };
+    const CommandOutcome outcome = SP_TRY(m_commands.run(command, call));
+    return explainScriptExit(outcome.exitCode.value_or(1), file, complaint);
+}
+
+} // namespace sandpiper

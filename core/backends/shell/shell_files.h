@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/model/commands.h"
+#include "core/model/files.h"
+
+namespace sandpiper {
+
+/// Files through a POSIX shell with find, stat, head and mv (GNU's or busybox's), as the sandbox's own user.
+/// Fails as Unsupported where those are missing. The commands' streams must carry any byte; their arguments need not.
+class ShellFiles final : public Files
+{
+public:
+    ShellFiles(Commands &commands, RunAnnouncer announce);
+
+    Result<Listing> list(const std::string &folder, const Call &call) override;
+    Result<FileEntry> stat(const std::string &file, const Call &call) override;
+    Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
+    Result<void> write(const std::string &file, const Content &content, const Call &call) override;
+
+private:
+    /// Runs `script` with the path in $p. The arguments already in `command` are $1 and on.
+    Result<void> runScript(std::string_view script, const std::string &file, Command command, const Call &call);
+
+    Commands &m_commands;
+    RunAnnouncer m_announce;
+};
+
+} // namespace sandpiper

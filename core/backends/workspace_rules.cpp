@@ -1,0 +1,58 @@
+#include "core/backends/workspace_rules.h"
+
+#include "core/base/disk.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+
+#include <filesystem>
+
+namespace sandpiper {
+namespace {
+
+/// Resolves the links in as much of the path as exists.
+std::string asItWouldResolve(const std::string &folder)
+{
+    std::error_code error;
+    const std::filesystem::path real = std::filesystem::weakly_canonical(folder, error);
+    return path::resolve("/", error ? folder : real.string());
+}
+
+} // namespace
+
+Result<std::string> checkWorkspace(const std::string &folder, const HostContext &context)
+{
+    const std::string real = SP_TRY(realPath(context.environment.expandHome(folder)));
+    SP_TRY(openFolder(real));
+
+    const auto refuse = [&real](const std::string &why) {
+        return fail(ErrorKind::Denied, printable(real) + " cannot be a workspace: " + why + ".", {},
+                    "Choose a folder that holds only the project.");
+    };
+    // A link on the way to a place is as good as the place: a sandbox could point it elsewhere.
+    const auto holds = [&real](const std::string &place) {
+        return path::isWithin(asItWouldResolve(place), real) || path::isWithin(place, real);
+    };
+    const auto overlaps = [&](const std::string &place) {
+        return holds(place) || path::isWithin(real, asItWouldResolve(place));
+    };
+
+    if (real == "/")
+        return refuse("it is the whole computer");
+    if (holds(context.environment.home()))
+        return refuse("the sandbox would have your whole home folder");
+    const Folders &own = context.folders;
+    if (overlaps(own.settings) || overlaps(own.data) || overlaps(own.state))
+        return refuse("the sandbox would have Sandpiper's own settings and records");
+    if (overlaps("/tmp/.X11-unix"))
+        return refuse("the sandbox could reach your display through it");
+
+    // Removable disks are mounted under /run/media; the rest of /run is sockets.
+    const bool removableDisk = path::isWithin(real, "/run/media");
+    for (const char *system : {"/boot", "/dev", "/etc", "/proc", "/run", "/sys", "/usr/bin", "/usr/lib", "/usr/sbin"}) {
+        if (!removableDisk && overlaps(system))
+            return refuse("it is part of the system");
+    }
+    return real;
+}
+
+} // namespace sandpiper

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/base/result.h"
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <stop_token>
+
+namespace sandpiper {
+
+using namespace std::chrono_literals;
+
+using Milliseconds = std::chrono::milliseconds;
+using Deadline = std::chrono::steady_clock::time_point;
+
+/// The terms of one blocking call: when to give up, how to be interrupted and where to report progress.
+struct Call
+{
+    std::stop_token stop;
+    Deadline deadline = Deadline::max();
+    std::function<void(std::uint64_t bytes)> progress;
+
+    /// The same call, giving up after `limit` if that is sooner.
+    [[nodiscard]] Call within(Milliseconds limit) const;
+
+    /// Fails once the call is cancelled or late.
+    [[nodiscard]] Result<void> check() const;
+
+    /// The time left, for poll(): rounded up, and never more than a minute.
+    [[nodiscard]] int pollTimeout() const;
+
+    void report(std::uint64_t bytes) const;
+};
+
+/// Waits, unless stopped first. Returns whether the whole time passed.
+bool sleepFor(Milliseconds duration, const std::stop_token &stop);
+
+} // namespace sandpiper

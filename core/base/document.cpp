@@ -1,0 +1,135 @@
+#include "core/base/document.h"
+
+#include "core/base/disk.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#include <fmt/format.h>
+
+#include <iconv.h>
+
+namespace sandpiper {
+namespace {
+
+/// Converts from UTF-16 if the text starts with that encoding's mark. The JSON parser skips UTF-8's own mark.
+std::string asUtf8(std::string bytes)
+{
+    if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff"))
+        return bytes;
+    std::string text(bytes.size() * 2, '\0');
+    char *input = bytes.data();
+    char *output = text.data();
+    size_t inputLeft = bytes.size();
+    size_t outputLeft = text.size();
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    iconv(converter, &input, &inputLeft, &output, &outputLeft);
+    iconv_close(converter);
+    text.resize(text.size() - outputLeft);
+    return text;
+}
+
+Json::const_iterator findIgnoringCase(const Json &object, std::string_view key)
+{
+    for (auto field = object.begin(); object.is_object() && field != object.end(); ++field) {
+        if (lowercase(trimmed(field.key())) == key)
+            return field;
+    }
+    return object.end();
+}
+
+} // namespace
+
+Result<Json> readJsonFile(const std::string &file)
+{
+    std::string bytes = SP_TRY(readFile(file, mebibyte));
+    Result<Json> document = parseJson(asUtf8(std::move(bytes)));
+    if (document && document->is_object())
+        return document;
+    return fail(ErrorKind::Malformed, printable(file) + " is not a valid JSON object in UTF-8.",
+                document ? "" : document.error().detail, "Mend it or move it away; it has been left as it is.");
+}
+
+Result<Json> readDocument(const std::string &file, int newestVersion)
+{
+    const Json document = SP_TRY(readJsonFile(file));
+    const auto field = findIgnoringCase(document, "version");
+    const auto version = field == document.end() ? std::nullopt : JsonView(*field).integer();
+    if (!version || *version < 1)
+        return fail(ErrorKind::Malformed, printable(file) + " does not say which version of the format it is in.", {},
+                    fmt::format("Add \"version\": {} at its top.", newestVersion));
+    if (*version > newestVersion)
+        return fail(ErrorKind::Unsupported, printable(file) + " was written by a newer Sandpiper.",
+                    fmt::format("format {}; this one reads up to {}", *version, newestVersion),
+                    "Upgrade Sandpiper; the file has been left as it is.");
+    return document;
+}
+
+FieldReader::FieldReader(const Json &object, std::string place)
+    : m_unread(object.is_object() ? object : Json::object())
+    , m_place(std::move(place))
+    , m_problem(object.is_object() ? "" : "it must be an object in { }")
+{}
+
+std::string FieldReader::text(std::string_view key)
+{
+    const Json value = take(key, Json::value_t::string, "text in quotes");
+    return std::string(trimmed(JsonView(value).text()));
+}
+
+bool FieldReader::flag(std::string_view key)
+{
+    const Json value = take(key, Json::value_t::boolean, "true or false, without quotes");
+    return JsonView(value).isTrue();
+}
+
+std::vector<Json> FieldReader::list(std::string_view key)
+{
+    const Json value = take(key, Json::value_t::array, "a list in [ ]");
+    return {value.begin(), value.end()};
+}
+
+std::map<std::string, std::string> FieldReader::textMap(std::string_view key)
+{
+    const Json object = take(key, Json::value_t::object, "an object in { }");
+    std::map<std::string, std::string> all;
+    for (const auto &[name, value] : object.items()) {
+        if (!value.is_string() && m_problem.empty())
+            m_problem = fmt::format("“{}” in “{}” must be text in quotes", printable(name), key);
+        all.emplace(trimmed(name), trimmed(JsonView(value).text()));
+    }
+    return all;
+}
+
+void FieldReader::skip(std::string_view key)
+{
+    if (const auto field = findIgnoringCase(m_unread, key); field != m_unread.cend())
+        m_unread.erase(field);
+}
+
+Result<void> FieldReader::finish()
+{
+    if (!m_problem.empty())
+        return refuse(m_problem);
+    if (!m_unread.empty())
+        return refuse(fmt::format("“{}” is not a known setting", printable(m_unread.begin().key())));
+    return {};
+}
+
+Failure FieldReader::refuse(const std::string &problem) const
+{
+    return fail(ErrorKind::Invalid, fmt::format("In {}, {}.", printable(m_place), problem));
+}
+
+Json FieldReader::take(std::string_view key, Json::value_t type, std::string_view typeInWords)
+{
+    const auto field = findIgnoringCase(m_unread, key);
+    Json value = field == m_unread.cend() ? Json() : *field;
+    skip(key);
+    if (value.is_null() || value.type() == type)
+        return value;
+    if (m_problem.empty())
+        m_problem = fmt::format("“{}” must be {}", key, typeInWords);
+    return {};
+}
+
+} // namespace sandpiper

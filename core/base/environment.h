@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+namespace sandpiper {
+
+/// Environment variables as a value, so that what depends on them can be tried without changing the process.
+class Environment
+{
+public:
+    explicit Environment(std::map<std::string, std::string> variables = {});
+    [[nodiscard]] static Environment ofThisProcess();
+
+    /// Empty if it is not set.
+    [[nodiscard]] std::string get(const std::string &name) const;
+    [[nodiscard]] std::string home() const;
+
+    /// `path` with a leading "~" replaced by the home folder.
+    [[nodiscard]] std::string expandHome(const std::string &path) const;
+
+    /// Searches PATH.
+    [[nodiscard]] std::optional<std::string> findProgram(const std::string &name) const;
+
+private:
+    std::map<std::string, std::string> m_variables;
+};
+
+/// Where Sandpiper keeps its own files: the XDG folders, or SANDPIPER_HOME for all three.
+struct Folders
+{
+    std::string settings;
+    std::string data;
+    std::string state;
+
+    [[nodiscard]] static Folders from(const Environment &environment);
+};
+
+} // namespace sandpiper

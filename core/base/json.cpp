@@ -1,0 +1,102 @@
+#include "core/base/json.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper {
+namespace {
+
+constexpr int deepestJson = 64;
+
+bool nestsTooDeeply(std::string_view text)
+{
+    int depth = 0;
+    bool inString = false;
+    for (size_t at = 0; at < text.size() && depth <= deepestJson; ++at) {
+        const char c = text[at];
+        if (c == '"')
+            inString = !inString;
+        else if (inString)
+            at += c == '\\' ? 1 : 0;
+        else if (c == '[' || c == '{')
+            ++depth;
+        else if (c == ']' || c == '}')
+            --depth;
+    }
+    return depth > deepestJson;
+}
+
+} // namespace
+
+Result<Json> parseJson(std::string_view text)
+{
+    const auto malformed = [](std::string why) {
+        return fail(ErrorKind::Malformed, "The answer is not valid JSON.", std::move(why));
+    };
+    if (nestsTooDeeply(text))
+        return malformed(fmt::format("nested more than {} levels deep", deepestJson));
+    try {
+        return Json::parse(text);
+    } catch (const Json::parse_error &error) {
+        const std::string_view before = text.substr(0, error.byte - 1);
+        const size_t column = before.size() - before.rfind('\n');
+        return malformed(fmt::format("at line {}, column {}", std::ranges::count(before, '\n') + 1, column));
+    } catch (const Json::exception &) {
+        return malformed("a number is out of range");
+    }
+}
+
+std::string toJsonText(const Json &value, int indent)
+{
+    return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+JsonView JsonView::operator[](std::string_view key) const
+{
+    static const Json absent;
+    const auto found = m_value->find(key);
+    return found == m_value->end() ? absent : *found;
+}
+
+bool JsonView::isTrue() const
+{
+    return m_value->is_boolean() && m_value->get<bool>();
+}
+
+std::string JsonView::text() const
+{
+    return m_value->is_string() ? m_value->get<std::string>() : std::string();
+}
+
+std::optional<std::int64_t> JsonView::integer() const
+{
+    if (!m_value->is_number_integer())
+        return std::nullopt;
+    return m_value->get<std::int64_t>();
+}
+
+std::vector<JsonView> JsonView::items() const
+{
+    if (!m_value->is_array())
+        return {};
+    return {m_value->begin(), m_value->end()};
+}
+
+std::vector<std::string> JsonView::texts() const
+{
+    std::vector<std::string> all;
+    for (const JsonView item : items())
+        all.push_back(item.text());
+    return all;
+}
+
+std::map<std::string, std::string> JsonView::textMap() const
+{
+    std::map<std::string, std::string> all;
+    if (m_value->is_object()) {
+        for (const auto &[key, value] : m_value->items())
+            all.emplace(key, JsonView(value).text());
+    }
+    return all;
+}
+
+} // namespace sandpiper

@@ -1,0 +1,44 @@
+#pragma once
+
+// The JSON library is slow to compile: include this from source files only.
+
+#include "core/base/result.h"
+
+#include <nlohmann/json.hpp>
+
+#include <optional>
+
+namespace sandpiper {
+
+using Json = nlohmann::json;
+
+/// Parses at most 64 levels of nesting. The error's detail says where the text went wrong, but never quotes it.
+[[nodiscard]] Result<Json> parseJson(std::string_view text);
+
+/// Bytes that are not UTF-8 are replaced.
+[[nodiscard]] std::string toJsonText(const Json &value, int indent = -1);
+
+/// Reads an answer from elsewhere: whatever is missing or of the wrong type is simply absent.
+class JsonView
+{
+public:
+    JsonView(const Json &value) // Implicit, so that a Json can be passed wherever it is only read.
+        : m_value(&value)
+    {}
+    JsonView(Json &&) = delete;
+
+    [[nodiscard]] JsonView operator[](std::string_view key) const;
+
+    [[nodiscard]] bool isNull() const { return m_value->is_null(); }
+    [[nodiscard]] bool isTrue() const;
+    [[nodiscard]] std::string text() const;
+    [[nodiscard]] std::optional<std::int64_t> integer() const;
+    [[nodiscard]] std::vector<JsonView> items() const;
+    [[nodiscard]] std::vector<std::string> texts() const;
+    [[nodiscard]] std::map<std::string, std::string> textMap() const;
+
+private:
+    const Json *m_value;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+/// Paths inside a sandbox. They are bytes in no particular encoding, and these functions touch no file system.
+namespace sandpiper::path {
+
+/// `path` made absolute from `base`, without ".", ".." or doubled slashes.
+[[nodiscard]] std::string resolve(std::string_view base, std::string_view path);
+
+[[nodiscard]] std::string join(std::string_view folder, std::string_view name);
+[[nodiscard]] std::string parent(std::string_view path);
+[[nodiscard]] std::string name(std::string_view path);
+
+/// Whether `path` is `folder` or lies below it. Both must be resolved.
+[[nodiscard]] bool isWithin(std::string_view path, std::string_view folder);
+
+/// Whether `name` can be one entry of a folder: not empty, ".", ".." or holding a slash or NUL.
+[[nodiscard]] bool isPlainName(std::string_view name);
+
+} // namespace sandpiper::path

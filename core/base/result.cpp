@@ -1,0 +1,60 @@
+#include "core/base/result.h"
+
+#include <cerrno>
+#include <system_error>
+
+namespace sandpiper {
+namespace {
+
+ErrorKind kindOfSystemError(int code)
+{
+    switch (code) {
+    case ENOENT:
+        return ErrorKind::NotFound;
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return ErrorKind::Denied;
+    case EEXIST:
+        return ErrorKind::Conflict;
+    case EISDIR:
+    case ELOOP:
+    case ENAMETOOLONG:
+    case ENOTDIR:
+        return ErrorKind::Invalid;
+    case ECONNREFUSED:
+    case ECONNRESET:
+    case EPIPE:
+        return ErrorKind::Unreachable;
+    default:
+        return ErrorKind::Failed;
+    }
+}
+
+} // namespace
+
+std::string Error::text() const
+{
+    std::string all = message;
+    if (!detail.empty())
+        all += " (" + detail + ")";
+    if (!remedy.empty())
+        all += " " + remedy;
+    return all;
+}
+
+Failure fail(ErrorKind kind, std::string message, std::string detail, std::string remedy)
+{
+    // The far side decides how long its words are; nobody reads more than this.
+    constexpr size_t longestDetail = 600;
+    if (detail.size() > longestDetail)
+        detail = detail.substr(0, longestDetail) + "…";
+    return Failure(Error{kind, std::move(message), std::move(detail), std::move(remedy)});
+}
+
+Failure failSystem(const std::string &what, int code)
+{
+    return fail(kindOfSystemError(code), what + ": " + std::generic_category().message(code) + ".");
+}
+
+} // namespace sandpiper

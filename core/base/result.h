@@ -1,0 +1,85 @@
+#pragma once
+
+#include <tl/expected.hpp>
+
+#include <string>
+#include <utility>
+
+namespace sandpiper {
+
+enum class ErrorKind {
+    Invalid,     ///< The request or a file that the user wrote makes no sense.
+    NotFound,    ///< No such host, session or file.
+    Conflict,    ///< The name is taken, or the session is in the wrong state.
+    Denied,      ///< The far side, or a rule of ours, forbids it.
+    ReadOnly,    ///< The host is marked read-only.
+    Unsupported, ///< This host or session does not have the ability.
+    Unreachable, ///< No connection, or it broke.
+    TimedOut,
+    Cancelled,
+    TooLarge,  ///< A stated limit was passed.
+    Malformed, ///< The far side's answer, or a stored file, could not be understood.
+    Failed,
+};
+
+struct Error
+{
+    ErrorKind kind = ErrorKind::Failed;
+    std::string message; ///< One sentence for the operator.
+    std::string detail;  ///< What the far side said. Untrusted.
+    std::string remedy;  ///< The way out, if there is one.
+
+    /// The message, detail and remedy as one paragraph.
+    [[nodiscard]] std::string text() const;
+
+    bool operator==(const Error &) const = default;
+};
+
+template <typename T>
+using Result = tl::expected<T, Error>;
+
+using Failure = tl::unexpected<Error>;
+
+[[nodiscard]] Failure fail(ErrorKind kind, std::string message, std::string detail = {}, std::string remedy = {});
+
+/// A failure of a system call, as "WHAT: No such file or directory." with the kind that fits `code`.
+[[nodiscard]] Failure failSystem(const std::string &what, int code);
+
+template <typename T>
+[[nodiscard]] bool failedWith(const Result<T> &result, ErrorKind kind)
+{
+    return !result && result.error().kind == kind;
+}
+
+/// Marks a failure as considered: for clean-up and other steps whose outcome changes nothing.
+template <typename T>
+void ignoreFailure(const Result<T> &)
+{}
+
+namespace detail {
+
+template <typename T>
+T unwrap(Result<T> &result)
+{
+    return std::move(*result);
+}
+
+inline void unwrap(Result<void> &) {}
+
+} // namespace detail
+} // namespace sandpiper
+
+/// The value of a Result, or an early return of its error: `const auto size = SP_TRY(parseSize(text));`
+#define SP_TRY(...) SP_TRY_AS(SP_PASTE(outcome, __COUNTER__), __VA_ARGS__)
+
+#define SP_PASTE(left, right) SP_PASTE_EXPANDED(left, right)
+#define SP_PASTE_EXPANDED(left, right) left##right
+// NOLINTBEGIN(bugprone-macro-parentheses): `outcome` is a name being declared.
+#define SP_TRY_AS(outcome, ...) \
+    __extension__({ \
+        auto outcome = (__VA_ARGS__); \
+        if (!outcome) \
+            return ::sandpiper::Failure(std::move(outcome.error())); \
+        ::sandpiper::detail::unwrap(outcome); \
+    })
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace sandpiper {
+
+/// What stands in for a secret.
+constexpr std::string_view secretMask = "••••";
+
+/// `text` without the secrets that can be told by their form or by the name before them: options such as
+/// `--password`, assignments such as `API_KEY=`, authorisation headers, passwords in URLs and well-known token shapes.
+[[nodiscard]] std::string maskSecrets(std::string_view text);
+
+} // namespace sandpiper

@@ -1,0 +1,165 @@
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <openssl/evp.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <random>
+
+namespace sandpiper {
+namespace {
+
+/// Decodes the first character and returns its length, or a negative number for a stray byte.
+utf8proc_ssize_t firstCharacter(std::string_view text, utf8proc_int32_t &character)
+{
+    const auto *bytes = reinterpret_cast<const utf8proc_uint8_t *>(text.data());
+    return utf8proc_iterate(bytes, static_cast<utf8proc_ssize_t>(text.size()), &character);
+}
+
+bool changesLayout(utf8proc_int32_t character)
+{
+    const bool separatesOrOverrides = character >= 0x2028 && character <= 0x202e;
+    const bool isolates = character >= 0x2066 && character <= 0x2069;
+    return separatesOrOverrides || isolates || utf8proc_category(character) == UTF8PROC_CATEGORY_CC;
+}
+
+std::string escapeOf(utf8proc_int32_t character)
+{
+    switch (character) {
+    case '\n':
+        return "\\n";
+    case '\r':
+        return "\\r";
+    case '\t':
+        return "\\t";
+    default:
+        return character < 0x80 ? fmt::format("\\x{:02x}", character) : fmt::format("\\u{:04x}", character);
+    }
+}
+
+std::string shellWord(const std::string &word)
+{
+    const auto isPlain = [](unsigned char c) { return std::isalnum(c) || contains("%+,-./:=@_", std::string(1, c)); };
+    if (!word.empty() && std::ranges::all_of(word, isPlain))
+        return word;
+    std::string quoted = "'";
+    for (const char c : word)
+        quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    return quoted + "'";
+}
+
+} // namespace
+
+std::string_view trimmed(std::string_view text)
+{
+    constexpr std::string_view blanks = " \t\r\n";
+    const size_t first = text.find_first_not_of(blanks);
+    if (first == std::string_view::npos)
+        return {};
+    return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string lowercase(std::string_view text)
+{
+    std::string lower(text);
+    for (char &c : lower) {
+        if (c >= 'A' && c <= 'Z')
+            c += 'a' - 'A';
+    }
+    return lower;
+}
+
+bool contains(std::string_view text, std::string_view part)
+{
+    return text.find(part) != std::string_view::npos;
+}
+
+std::vector<std::string> split(std::string_view text, char separator)
+{
+    std::vector<std::string> pieces;
+    while (!text.empty()) {
+        const size_t end = std::min(text.find(separator), text.size());
+        if (end > 0)
+            pieces.emplace_back(text.substr(0, end));
+        text.remove_prefix(std::min(end + 1, text.size()));
+    }
+    return pieces;
+}
+
+std::string joined(const std::vector<std::string> &parts, std::string_view separator)
+{
+    return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::string printable(std::string_view bytes)
+{
+    std::string text;
+    text.reserve(bytes.size());
+    while (!bytes.empty()) {
+        utf8proc_int32_t character = 0;
+        const utf8proc_ssize_t length = firstCharacter(bytes, character);
+        if (length < 1)
+            text += fmt::format("\\x{:02x}", static_cast<unsigned char>(bytes.front()));
+        else if (changesLayout(character))
+            text += escapeOf(character);
+        else
+            text += bytes.substr(0, length);
+        bytes.remove_prefix(std::max<utf8proc_ssize_t>(length, 1));
+    }
+    return text;
+}
+
+size_t displayWidth(std::string_view text)
+{
+    size_t width = 0;
+    while (!text.empty()) {
+        utf8proc_int32_t character = 0;
+        const utf8proc_ssize_t length = firstCharacter(text, character);
+        width += length < 1 ? 1 : utf8proc_charwidth(character);
+        text.remove_prefix(std::max<utf8proc_ssize_t>(length, 1));
+    }
+    return width;
+}
+
+std::string commandLine(const std::vector<std::string> &argv)
+{
+    std::vector<std::string> words;
+    std::ranges::transform(argv, std::back_inserter(words), shellWord);
+    return joined(words, " ");
+}
+
+std::string counted(size_t count, std::string_view noun)
+{
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string randomHex(size_t digits)
+{
+    std::random_device source;
+    std::string hex;
+    while (hex.size() < digits)
+        hex += fmt::format("{:08x}", source());
+    return hex.substr(0, digits);
+}
+
+std::optional<std::string> decodeBase64(std::string_view text)
+{
+    // Servers differ on whether they use the URL-safe alphabet.
+    std::string standard(text);
+    std::ranges::replace(standard, '-', '+');
+    std::ranges::replace(standard, '_', '/');
+
+    std::string bytes(standard.size(), '\0');
+    const int length = EVP_DecodeBlock(reinterpret_cast<unsigned char *>(bytes.data()),
+                                       reinterpret_cast<const unsigned char *>(standard.data()),
+                                       static_cast<int>(standard.size()));
+    const auto padding = std::ranges::count(standard, '=');
+    if (length < padding)
+        return std::nullopt;
+    bytes.resize(length - padding);
+    return bytes;
+}
+
+} // namespace sandpiper

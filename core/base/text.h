@@ -1,0 +1,45 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sandpiper {
+
+[[nodiscard]] std::string_view trimmed(std::string_view text);
+[[nodiscard]] std::string lowercase(std::string_view text);
+[[nodiscard]] bool contains(std::string_view text, std::string_view part);
+
+/// The non-empty pieces between separators.
+[[nodiscard]] std::vector<std::string> split(std::string_view text, char separator);
+[[nodiscard]] std::string joined(const std::vector<std::string> &parts, std::string_view separator);
+
+/// Untrusted bytes as one line of valid UTF-8. Controls, direction overrides and stray bytes become visible escapes.
+[[nodiscard]] std::string printable(std::string_view bytes);
+
+/// The columns that valid UTF-8 takes on a terminal.
+[[nodiscard]] size_t displayWidth(std::string_view text);
+
+/// A command as someone would type it into a shell.
+[[nodiscard]] std::string commandLine(const std::vector<std::string> &argv);
+
+/// "1 file", "2 files".
+[[nodiscard]] std::string counted(size_t count, std::string_view noun);
+
+[[nodiscard]] std::string randomHex(size_t digits);
+[[nodiscard]] std::optional<std::string> decodeBase64(std::string_view text);
+
+/// The whole of `text` as an integer.
+template <typename Integer>
+[[nodiscard]] std::optional<Integer> parseInteger(std::string_view text, int base = 10)
+{
+    Integer value{};
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
+    if (error != std::errc() || end != text.end())
+        return std::nullopt;
+    return value;
+}
+
+} // namespace sandpiper

@@ -1,0 +1,102 @@
+#include "core/base/units.h"
+
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+
+namespace sandpiper {
+namespace {
+
+struct Unit
+{
+    std::string_view spellings;
+    double factor;
+};
+
+/// A number and a unit, multiplied out. A number alone has the first unit.
+std::optional<double> parseQuantity(std::string_view text, std::span<const Unit> units)
+{
+    // Far beyond any real size or time, and still exact in a double.
+    constexpr double largest = 9e15;
+
+    text = trimmed(text);
+    double number = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
+    if (error != std::errc() || !std::isfinite(number) || std::signbit(number))
+        return std::nullopt;
+
+    const std::string written = lowercase(trimmed({end, text.end()}));
+    for (const Unit &unit : units) {
+        const std::vector<std::string> spellings = split(unit.spellings, ' ');
+        if (written.empty() || std::ranges::find(spellings, written) != spellings.end())
+            return number * unit.factor <= largest ? std::optional(number * unit.factor) : std::nullopt;
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+Result<std::uint64_t> parseSize(std::string_view text)
+{
+    static constexpr std::array units = {
+        Unit{"b byte bytes", 1},       Unit{"k kb ki kib", kibibyte},        Unit{"m mb mi mib", mebibyte},
+        Unit{"g gb gi gib", gibibyte}, Unit{"t tb ti tib", 1024 * gibibyte},
+    };
+    if (const auto bytes = parseQuantity(text, units))
+        return static_cast<std::uint64_t>(*bytes);
+    return fail(ErrorKind::Invalid, fmt::format("“{}” is not a size.", printable(text)), {},
+                "Write it like 512m or 1.5 GiB.");
+}
+
+Result<Milliseconds> parseDuration(std::string_view text)
+{
+    static constexpr std::array units = {
+        Unit{"s sec secs second seconds", 1e3}, Unit{"ms", 1},
+        Unit{"m min mins minute minutes", 60e3}, Unit{"h hr hour hours", 3600e3},
+        Unit{"d day days", 86400e3},
+    };
+    // Keeps every deadline made from a duration within the clock's range.
+    constexpr double longest = 100 * 365 * 86400e3;
+    if (const auto milliseconds = parseQuantity(text, units); milliseconds && *milliseconds <= longest)
+        return Milliseconds(std::llround(*milliseconds));
+    return fail(ErrorKind::Invalid, fmt::format("“{}” is not a length of time.", printable(text)), {},
+                "Write it like 90s, 10m or 1.5h.");
+}
+
+std::string formatSize(std::uint64_t bytes)
+{
+    static constexpr std::array names = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    auto value = static_cast<double>(bytes);
+    size_t unit = 0;
+    for (; value >= 1023.5; ++unit)
+        value /= 1024;
+    const bool showTenths = value < 9.95 && std::llround(value * 10) % 10 != 0;
+    return fmt::format("{:.{}f} {}", value, showTenths ? 1 : 0, names.at(unit));
+}
+
+std::string formatAge(Milliseconds age)
+{
+    if (age < 1min)
+        return fmt::format("{} s", std::max(age, 0ms) / 1s);
+    if (age < 1h)
+        return fmt::format("{} min", age / 1min);
+    if (age < 24h)
+        return fmt::format("{} h", age / 1h);
+    return fmt::format("{} d", age / 24h);
+}
+
+std::string formatElapsed(Milliseconds elapsed)
+{
+    if (elapsed < 1s)
+        return fmt::format("{} ms", elapsed.count());
+    if (elapsed < 10s)
+        return fmt::format("{:.1f} s", std::chrono::duration<double>(elapsed).count());
+    return formatAge(elapsed);
+}
+
+} // namespace sandpiper

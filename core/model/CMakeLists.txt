@@ -1,0 +1,1 @@
+sandpiper_layer(model SEES base)

@@ -1,0 +1,45 @@
+#include "core/model/activity.h"
+
+#include <array>
+
+namespace sandpiper {
+
+std::string ActivityEvent::description() const
+{
+    return summary.empty() ? "(a command that the host did not name)" : summary;
+}
+
+std::string ActivityEvent::outcome() const
+{
+    if (!problem.empty())
+        return problem;
+    if (exitCode)
+        return "exit " + std::to_string(*exitCode);
+    if (phase == Phase::Running)
+        return "running";
+    return kind == ActivityKind::Command ? "unknown" : "";
+}
+
+ActivityEvent activityOf(const SessionInfo &session, ActivityKind kind, Actor actor, std::string summary)
+{
+    return {.host = session.host,
+            .sessionId = session.id,
+            .sessionName = session.name,
+            .kind = kind,
+            .actor = actor,
+            .summary = std::move(summary)};
+}
+
+std::string_view nameOf(ActivityKind kind)
+{
+    static constexpr std::array names = {"lifecycle", "command", "action", "gap"};
+    return static_cast<size_t>(kind) < names.size() ? names[static_cast<size_t>(kind)] : "unknown";
+}
+
+std::string_view nameOf(Actor actor)
+{
+    static constexpr std::array names = {"host", "agent", "operator", "plumbing"};
+    return static_cast<size_t>(actor) < names.size() ? names[static_cast<size_t>(actor)] : "unknown";
+}
+
+} // namespace sandpiper

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "core/model/session_info.h"
+
+namespace sandpiper {
+
+// The journal stores these three enumerations by number: add to their ends only.
+
+enum class ActivityKind {
+    Lifecycle,
+    Command,
+    Action, ///< Something else that the operator did: a stop, an upload, a terminal.
+    Gap,    ///< A time when nobody was watching the host.
+};
+
+enum class Actor {
+    Host,
+    Agent, ///< Anyone who did not go through this user's Sandpiper.
+    Operator,
+    Plumbing, ///< Sandpiper's own helper commands and health checks. Kept only to be told apart, and never shown.
+};
+
+enum class Phase {
+    Over,    ///< A moment, or something whose end time is not known.
+    Running, ///< Has begun; a later report with the same `runId` ends it.
+    Ended,   ///< In a report: this has just ended, at `at`. The journal works out the duration.
+};
+
+struct ActivityEvent
+{
+    Timestamp at = now();
+    std::string host;
+    std::string sessionId; ///< Empty for the host as a whole.
+    std::string sessionName;
+    ActivityKind kind = ActivityKind::Lifecycle;
+    Actor actor = Actor::Host;
+    Phase phase = Phase::Over;
+    std::string summary; ///< For a command, its command line; empty if the host did not say.
+    std::string problem; ///< Why it failed, if it did.
+    std::optional<int> exitCode;
+    std::optional<Milliseconds> duration;
+    bool endsCommands = false; ///< In a report: the session stopped here, so nothing in it runs any more.
+
+    // Reports that share either of these on one host describe the same event, whichever process saw it.
+    std::string key;
+    std::string runId;
+
+    // Set by the journal.
+    std::int64_t id = 0;
+    std::int64_t revision = 0;
+
+    /// The summary, or what stands in for a missing one.
+    [[nodiscard]] std::string description() const;
+
+    /// "exit 0", "running", the problem, or nothing.
+    [[nodiscard]] std::string outcome() const;
+
+    bool operator==(const ActivityEvent &) const = default;
+};
+
+/// The summary of the last event in a session's life.
+constexpr std::string_view removedSummary = "Removed";
+
+/// An event of `session`, happening now.
+[[nodiscard]] ActivityEvent activityOf(const SessionInfo &session, ActivityKind kind, Actor actor, std::string summary);
+
+[[nodiscard]] std::string_view nameOf(ActivityKind kind);
+[[nodiscard]] std::string_view nameOf(Actor actor);
+
+} // namespace sandpiper

@@ -1,0 +1,59 @@
+#include "core/model/bytes.h"
+
+#include "core/base/units.h"
+
+#include <vector>
+
+namespace sandpiper {
+
+Content Content::of(std::string bytes)
+{
+    Content content{.size = bytes.size()};
+    content.readAt = [bytes = std::move(bytes)](std::uint64_t offset, std::span<char> buffer) -> Result<size_t> {
+        return bytes.copy(buffer.data(), buffer.size(), offset);
+    };
+    return content;
+}
+
+ByteSource Content::source() const
+{
+    return [content = *this, offset = std::uint64_t()](std::span<char> buffer,
+                                                       const Call &call) mutable -> Result<size_t> {
+        SP_TRY(call.check());
+        const size_t wanted = std::min<std::uint64_t>(buffer.size(), content.size - offset);
+        if (wanted == 0)
+            return 0;
+        const size_t count = SP_TRY(content.readAt(offset, buffer.first(wanted)));
+        if (count == 0)
+            return fail(ErrorKind::Conflict, "The file became shorter while it was being sent.");
+        offset += count;
+        call.report(offset);
+        return count;
+    };
+}
+
+ByteSink collectInto(std::string &bytes, size_t limit)
+{
+    return [&bytes, limit](std::string_view more) -> Result<void> {
+        const size_t room = limit - bytes.size();
+        bytes.append(more.substr(0, room));
+        if (more.size() > room)
+            return fail(ErrorKind::TooLarge, "The answer is larger than the limit of " + formatSize(limit) + ".");
+        return {};
+    };
+}
+
+Result<void> pump(const ByteSource &source, const ByteSink &sink, const Call &call, std::uint64_t limit)
+{
+    std::vector<char> buffer(64 * kibibyte);
+    while (limit > 0) {
+        const size_t count = SP_TRY(source({buffer.data(), std::min<std::uint64_t>(buffer.size(), limit)}, call));
+        if (count == 0)
+            break;
+        SP_TRY(sink({buffer.data(), count}));
+        limit -= count;
+    }
+    return {};
+}
+
+} // namespace sandpiper

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/base/call.h"
+
+#include <span>
+#include <string_view>
+
+namespace sandpiper {
+
+/// Takes bytes as they arrive. A failure ends the call that feeds it.
+using ByteSink = std::function<Result<void>(std::string_view bytes)>;
+
+/// Fills some of the buffer, waiting as long as the call allows. Zero means the end.
+using ByteSource = std::function<Result<size_t>(std::span<char> buffer, const Call &call)>;
+
+/// Bytes of a known size that can be read again, so that a write can try another way.
+struct Content
+{
+    std::uint64_t size = 0;
+    bool executable = false;
+    std::function<Result<size_t>(std::uint64_t offset, std::span<char> buffer)> readAt;
+
+    [[nodiscard]] static Content of(std::string bytes);
+
+    /// Reads from the start and reports progress. Fails if there is less than `size`.
+    [[nodiscard]] ByteSource source() const;
+};
+
+/// Appends to `bytes`, and fails rather than let it grow beyond `limit`.
+[[nodiscard]] ByteSink collectInto(std::string &bytes, size_t limit);
+
+/// Moves bytes until the source ends or `limit` have gone.
+[[nodiscard]] Result<void> pump(const ByteSource &source, const ByteSink &sink, const Call &call,
+                                std::uint64_t limit = UINT64_MAX);
+
+} // namespace sandpiper

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "core/model/bytes.h"
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace sandpiper {
+
+/// Told the host's id for a command or terminal before it starts, so that the host's own report of it can be matched.
+using RunAnnouncer = std::function<void(const std::string &runId)>;
+
+struct Command
+{
+    std::vector<std::string> argv; ///< Run in the work directory, with no shell.
+    std::optional<Milliseconds> timeout;
+    ByteSource input; ///< Read on another thread. If empty, the input is too.
+    ByteSink output;
+    ByteSink errorOutput;
+    RunAnnouncer announce;
+};
+
+struct CommandOutcome
+{
+    std::optional<int> exitCode; ///< Nothing if it timed out.
+    bool mayStillRun = false;    ///< It timed out and its end could not be confirmed.
+};
+
+class Commands
+{
+public:
+    virtual ~Commands() = default;
+
+    /// A timeout or a cancellation ends the command and what it started. An unknown exit code is a failure.
+    [[nodiscard]] virtual Result<CommandOutcome> run(const Command &command, const Call &call) = 0;
+};
+
+struct TerminalSize
+{
+    int columns = 80;
+    int rows = 24;
+
+    bool operator==(const TerminalSize &) const = default;
+};
+
+/// A shell on a pseudo-terminal. One thread may read while another writes and resizes.
+class TerminalChannel
+{
+public:
+    virtual ~TerminalChannel() = default;
+
+    /// Zero means that the output has ended.
+    [[nodiscard]] virtual Result<size_t> read(std::span<char> buffer, const Call &call) = 0;
+    [[nodiscard]] virtual Result<void> write(std::string_view bytes, const Call &call) = 0;
+    [[nodiscard]] virtual Result<void> resize(TerminalSize size, const Call &call) = 0;
+
+    /// Call this last. Gives the exit code if the shell has ended; otherwise hangs up on it and gives nothing.
+    [[nodiscard]] virtual Result<std::optional<int>> close(const Call &call) = 0;
+};
+
+struct TerminalRequest
+{
+    TerminalSize size;
+    RunAnnouncer announce;
+};
+
+class Terminals
+{
+public:
+    virtual ~Terminals() = default;
+
+    [[nodiscard]] virtual Result<std::unique_ptr<TerminalChannel>> openTerminal(const TerminalRequest &request,
+                                                                                const Call &call) = 0;
+};
+
+} // namespace sandpiper

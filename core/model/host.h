@@ -1,0 +1,86 @@
+#pragma once
+
+#include "core/model/activity.h"
+#include "core/model/host_config.h"
+#include "core/model/session.h"
+
+namespace sandpiper {
+
+/// What to create. A host refuses a choice that it cannot honour.
+struct SandboxSpec
+{
+    std::string name; ///< Made up if empty.
+    std::string image;
+    std::string workspace; ///< A folder on the host to work in. If empty, the sandbox gets its own.
+    std::optional<std::uint64_t> memoryLimit;
+    bool network = false;
+};
+
+/// Which choices of a SandboxSpec a host takes.
+struct CreateOptions
+{
+    bool image = false;
+    bool memoryLimit = false;
+    bool network = false;
+    std::optional<std::uint64_t> usualMemoryLimit;
+    std::string description; ///< What a sandbox made here is like.
+};
+
+/// Hears from Host::watch, on the thread that called it.
+class HostObserver
+{
+public:
+    virtual ~HostObserver() = default;
+
+    /// The whole truth, replacing what was known. Always the first thing heard.
+    virtual void listed(std::vector<SessionInfo> sessions) = 0;
+    virtual void changed(SessionInfo session) = 0;
+    virtual void removed(const std::string &id) = 0;
+    virtual void happened(const ActivityEvent &event) = 0;
+
+    /// The host has just shown that it still answers. Heard at least every `heartbeat`.
+    virtual void alive() = 0;
+
+    static constexpr Milliseconds heartbeat = 5s;
+};
+
+/// A place where sessions live. Making one does no I/O, and every call may come from any thread.
+class Host
+{
+public:
+    virtual ~Host() = default;
+
+    /// Checks that the host can be used and says what it is: "Docker 28.2.2, API 1.50".
+    [[nodiscard]] virtual Result<std::string> probe(const Call &call) = 0;
+
+    [[nodiscard]] virtual Result<std::vector<SessionInfo>> list(const Call &call) = 0;
+
+    /// By name or id.
+    [[nodiscard]] virtual Result<SessionInfo> find(const std::string &name, const Call &call);
+
+    /// Reports changes until the call is cancelled or the host is lost, and so always ends in a failure.
+    /// Unless overridden it lists the host once a second.
+    [[nodiscard]] virtual Result<void> watch(HostObserver &observer, const Call &call);
+
+    /// What the host still remembers of the time since then.
+    [[nodiscard]] virtual Result<std::vector<ActivityEvent>> history(Timestamp since, const Call &call);
+
+    /// Nothing if sessions cannot be created here.
+    [[nodiscard]] virtual std::optional<CreateOptions> createOptions() const { return std::nullopt; }
+    [[nodiscard]] virtual Result<std::vector<std::string>> images(const Call &call);
+
+    /// Creates a session and starts it.
+    [[nodiscard]] virtual Result<SessionInfo> create(const SandboxSpec &spec, const Call &call);
+
+    /// Does no I/O. The session may outlive the host.
+    [[nodiscard]] virtual std::unique_ptr<Session> open(const SessionInfo &info) = 0;
+
+protected:
+    /// Watches by comparing one list with the next, calling `pause` between them.
+    [[nodiscard]] Result<void> watchByListing(HostObserver &observer, const std::function<void()> &pause,
+                                              const Call &call);
+};
+
+[[nodiscard]] Failure noSuchSession(const std::string &name);
+
+} // namespace sandpiper

@@ -1,0 +1,15 @@
+#include "core/model/session.h"
+
+namespace sandpiper {
+
+Usage withCpuRate(Usage current, const Usage &earlier)
+{
+    const std::chrono::duration<double> elapsed = current.measuredAt - earlier.measuredAt;
+    // A counter that went back belongs to a session that restarted.
+    const bool comparable = current.cpuTime && earlier.cpuTime && *current.cpuTime >= *earlier.cpuTime;
+    if (!current.cpuPercent && comparable && elapsed > 0s)
+        current.cpuPercent = 100 * ((*current.cpuTime - *earlier.cpuTime) / elapsed);
+    return current;
+}
+
+} // namespace sandpiper

@@ -1,0 +1,133 @@
+#include "core/model/session_info.h"
+
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper {
+namespace {
+
+std::string_view lackInWords(Ability ability)
+{
+    switch (ability) {
+    case Ability::Start:
+        return "cannot be started";
+    case Ability::Stop:
+    case Ability::Kill:
+        return "cannot be stopped";
+    case Ability::Pause:
+        return "cannot be paused";
+    case Ability::Remove:
+    case Ability::Purge:
+        return "cannot be removed from here";
+    case Ability::Commands:
+        return "cannot run commands";
+    case Ability::Terminal:
+        return "has no terminal";
+    case Ability::LiveFiles:
+    case Ability::StoredFiles:
+        return "has no files to show";
+    case Ability::Logs:
+        return "has no logs";
+    case Ability::Usage:
+    case Ability::Processes:
+        break;
+    }
+    return "has no processes to measure";
+}
+
+bool stateAllows(SessionState state, Ability ability)
+{
+    using enum SessionState;
+    switch (ability) {
+    case Ability::Start:
+        return state == Created || state == Stopped || state == Paused || state == Hibernated;
+    case Ability::Stop:
+    case Ability::Kill:
+        return state == Running || state == Paused || state == Starting;
+    case Ability::Usage:
+        return state == Running || state == Paused;
+    case Ability::Remove:
+    case Ability::Purge:
+    case Ability::StoredFiles:
+    case Ability::Logs:
+        return true;
+    default:
+        return state == Running;
+    }
+}
+
+} // namespace
+
+std::string_view nameOf(SessionState state)
+{
+    switch (state) {
+    case SessionState::Running:
+        return "running";
+    case SessionState::Starting:
+        return "starting";
+    case SessionState::Paused:
+        return "paused";
+    case SessionState::Hibernated:
+        return "hibernated";
+    case SessionState::Created:
+        return "created";
+    case SessionState::Stopped:
+        return "stopped";
+    case SessionState::Removing:
+        return "removing";
+    case SessionState::Folder:
+        return "folder";
+    case SessionState::Unknown:
+        break;
+    }
+    return "unknown";
+}
+
+std::string SessionInfo::address() const
+{
+    return host + "/" + printable(name);
+}
+
+Result<void> SessionInfo::can(Ability ability) const
+{
+    if (!abilities.has(ability))
+        return fail(ErrorKind::Unsupported, fmt::format("{} {}.", printable(name), lackInWords(ability)), {},
+                    limitation);
+    if (stateAllows(state, ability))
+        return {};
+
+    const bool needsRunning = ability != Ability::Stop && ability != Ability::Kill && ability != Ability::Pause;
+    const std::string_view way = state == SessionState::Paused ? "Resume it first." : "Start it first.";
+    return fail(ErrorKind::Conflict,
+                fmt::format("{} is {}.", printable(name), state == SessionState::Created ? "not started" : nameOf(state)),
+                {}, std::string(needsRunning && stateAllows(state, Ability::Start) ? way : ""));
+}
+
+std::string SessionInfo::exitReason() const
+{
+    if (state != SessionState::Stopped || !exitCode)
+        return {};
+    return outOfMemory ? "Out of memory" : describeExit(*exitCode);
+}
+
+std::string describeExit(int code)
+{
+    // Linux's numbers, whatever system this runs on: they are the sandbox's.
+    switch (code - 128) {
+    case 2:
+        return "Interrupted";
+    case 6:
+        return "Aborted";
+    case 9:
+        return "Killed";
+    case 11:
+        return "Crashed";
+    case 15:
+        return "Terminated";
+    default:
+        return fmt::format("Exited ({})", code);
+    }
+}
+
+} // namespace sandpiper

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "core/base/call.h"
+#include "core/base/clock.h"
+
+#include <compare>
+#include <initializer_list>
+#include <optional>
+#include <string>
+
+namespace sandpiper {
+
+enum class SessionState {
+    Running,
+    Starting,
+    Paused,
+    Hibernated,
+    Created, ///< Never started.
+    Stopped,
+    Removing,
+    Folder, ///< Files only: there is nothing to run.
+    Unknown,
+};
+
+/// In lower case, as in JSON output and filters.
+[[nodiscard]] std::string_view nameOf(SessionState state);
+
+enum class Ability {
+    Start, ///< Also resumes and wakes.
+    Stop,
+    Pause,
+    Kill,
+    Remove,
+    Purge, ///< Removes, together with data that a removal would leave behind.
+    Commands,
+    Terminal,
+    LiveFiles,
+    StoredFiles, ///< Reachable without starting or waking anything.
+    Logs,
+    Usage,
+    Processes,
+};
+
+class Abilities
+{
+public:
+    constexpr Abilities(std::initializer_list<Ability> abilities = {})
+    {
+        for (const Ability ability : abilities)
+            m_bits |= 1U << static_cast<unsigned>(ability);
+    }
+
+    [[nodiscard]] constexpr bool has(Ability ability) const { return (m_bits & Abilities{ability}.m_bits) != 0; }
+    bool operator==(const Abilities &) const = default;
+
+private:
+    unsigned m_bits = 0;
+};
+
+struct SessionKey
+{
+    std::string host;
+    std::string id;
+
+    auto operator<=>(const SessionKey &) const = default;
+};
+
+/// What a host says about a session. Every string in it but `host` may have been chosen by an agent.
+struct SessionInfo
+{
+    std::string host;
+    std::string id;
+    std::string name;
+    SessionState state = SessionState::Unknown;
+    std::string tool; ///< Who started it. Empty if it is not recognised as an agent sandbox.
+    std::string runtime;
+    std::string tenant;
+    std::string workDir = "/";
+    bool isolated = true;
+    std::optional<Timestamp> createdAt;
+    std::optional<Timestamp> stateSince;
+    std::optional<std::uint64_t> memoryLimit; ///< Nothing means no limit.
+
+    std::optional<int> exitCode;
+    bool outOfMemory = false; ///< Only if the host says so.
+
+    Abilities abilities;
+    std::string limitation; ///< Why the other abilities are missing.
+    std::string blindSpot;  ///< Why the agent's commands cannot be seen, if so.
+    std::string removal;    ///< What removing it destroys and what it leaves.
+    std::string purge;      ///< What purging destroys beyond that. Empty if nothing.
+    bool removedOnStop = false;
+
+    [[nodiscard]] SessionKey key() const { return {host, id}; }
+
+    /// "HOST/NAME", printable.
+    [[nodiscard]] std::string address() const;
+
+    /// Whether it has the ability and is in a state to use it; if not, why.
+    [[nodiscard]] Result<void> can(Ability ability) const;
+
+    /// How it ended, in words: "Out of memory", "Killed", "Exited (0)". Empty if it has not, or nobody knows.
+    [[nodiscard]] std::string exitReason() const;
+
+    bool operator==(const SessionInfo &) const = default;
+};
+
+/// "Exited (2)", or the signal that an exit code above 128 stands for.
+[[nodiscard]] std::string describeExit(int code);
+
+} // namespace sandpiper

@@ -1,0 +1,134 @@
+#include "core/store/database.h"
+
+#include "core/base/disk.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+
+#include <sqlite3.h>
+
+#include <sys/stat.h>
+
+namespace sandpiper {
+namespace {
+
+constexpr Milliseconds longestLockWait = 10s;
+
+void bindParameter(sqlite3_stmt *statement, int position, const SqlValue &value)
+{
+    if (const auto *text = std::get_if<std::string_view>(&value))
+        sqlite3_bind_text(statement, position, text->empty() ? "" : text->data(), static_cast<int>(text->size()),
+                          SQLITE_STATIC);
+    else if (const auto &number = std::get<std::optional<std::int64_t>>(value))
+        sqlite3_bind_int64(statement, position, *number);
+}
+
+} // namespace
+
+std::optional<std::int64_t> SqlRow::integer(int column) const
+{
+    if (sqlite3_column_type(m_statement, column) == SQLITE_NULL)
+        return std::nullopt;
+    return sqlite3_column_int64(m_statement, column);
+}
+
+std::string SqlRow::text(int column) const
+{
+    const auto *bytes = static_cast<const char *>(sqlite3_column_blob(m_statement, column));
+    return bytes ? std::string(bytes, sqlite3_column_bytes(m_statement, column)) : std::string();
+}
+
+Result<std::unique_ptr<Database>> Database::open(const std::string &file, std::span<const char *const> migrations)
+{
+    SP_TRY(makePrivateFolder(path::parent(file)));
+    // Switching to the write-ahead log does not wait for other processes as everything else does.
+    const Descriptor lock = SP_TRY(lockFile(file + ".lock", Call().within(longestLockWait)));
+    // Made without opening it: closing a descriptor would drop the locks of this process's other connections.
+    mknod(file.c_str(), S_IFREG | 0600, 0);
+
+    auto database = std::make_unique<Database>(file);
+    if (sqlite3_open_v2(file.c_str(), &database->m_connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr)
+        != SQLITE_OK)
+        return database->failure();
+    sqlite3_busy_timeout(database->m_connection, static_cast<int>(longestLockWait.count()));
+    SP_TRY(database->migrate(migrations));
+    return database;
+}
+
+Database::Database(std::string file)
+    : m_file(std::move(file))
+{}
+
+Database::~Database()
+{
+    for (const auto &[sql, statement] : m_statements)
+        sqlite3_finalize(statement);
+    sqlite3_close(m_connection);
+}
+
+Result<void> Database::migrate(std::span<const char *const> migrations)
+{
+    const std::optional<std::int64_t> stored = SP_TRY(integer("PRAGMA user_version"));
+    if (stored < 0 || stored > std::ssize(migrations))
+        return fail(ErrorKind::Unsupported, printable(m_file) + " was written by a newer Sandpiper.", {},
+                    "Upgrade Sandpiper; the file has been left as it is.");
+
+    SP_TRY(run("PRAGMA journal_mode = WAL"));
+    SP_TRY(run("PRAGMA synchronous = NORMAL"));
+    SP_TRY(run("PRAGMA secure_delete = ON"));
+    for (size_t version = stored.value_or(0); version < migrations.size(); ++version) {
+        SP_TRY(transaction([&]() -> Result<void> {
+            if (sqlite3_exec(m_connection, migrations[version], nullptr, nullptr, nullptr) != SQLITE_OK)
+                return failure();
+            return run("PRAGMA user_version = " + std::to_string(version + 1));
+        }));
+    }
+    return {};
+}
+
+Result<void> Database::run(const std::string &sql, const std::vector<SqlValue> &parameters,
+                           const std::function<void(const SqlRow &)> &eachRow)
+{
+    sqlite3_stmt *&statement = m_statements[sql];
+    if (!statement && sqlite3_prepare_v2(m_connection, sql.c_str(), -1, &statement, nullptr) != SQLITE_OK)
+        return failure();
+
+    for (size_t index = 0; index < parameters.size(); ++index)
+        bindParameter(statement, static_cast<int>(index + 1), parameters[index]);
+    int step = sqlite3_step(statement);
+    for (; step == SQLITE_ROW; step = sqlite3_step(statement)) {
+        if (eachRow)
+            eachRow(SqlRow(statement));
+    }
+
+    Result<void> outcome = step == SQLITE_DONE ? Result<void>() : failure();
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+    return outcome;
+}
+
+Result<std::optional<std::int64_t>> Database::integer(const std::string &sql, const std::vector<SqlValue> &parameters)
+{
+    std::optional<std::int64_t> value;
+    SP_TRY(run(sql, parameters, [&value](const SqlRow &row) { value = row.integer(0); }));
+    return value;
+}
+
+Result<void> Database::transaction(const std::function<Result<void>()> &work)
+{
+    SP_TRY(run("BEGIN IMMEDIATE"));
+    Result<void> outcome = work().and_then([this] { return run("COMMIT"); });
+    if (!outcome)
+        ignoreFailure(run("ROLLBACK"));
+    return outcome;
+}
+
+Failure Database::failure() const
+{
+    const int code = sqlite3_errcode(m_connection);
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        return fail(ErrorKind::Malformed, printable(m_file) + " is damaged.", sqlite3_errmsg(m_connection),
+                    "Move it away to start a new one; it has been left as it is.");
+    return fail(ErrorKind::Failed, printable(m_file) + " could not be used.", sqlite3_errmsg(m_connection));
+}
+
+} // namespace sandpiper

@@ -1,0 +1,269 @@
+#include "core/store/journal.h"
+
+#include "core/base/path.h"
+#include "core/base/secrets.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/model/host.h"
+#include "core/store/journal_rows.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper {
+namespace {
+
+/// A watcher that has been silent for longer has died or been suspended.
+constexpr Milliseconds longestSilence = 4 * HostObserver::heartbeat;
+
+template <typename Enumeration>
+int stored(Enumeration value)
+{
+    return static_cast<int>(value);
+}
+
+std::string fitForStoring(const std::string &text)
+{
+    // Masked before it is cut, or the cut could leave half a secret that no pattern knows.
+    std::string masked = maskSecrets(text);
+    if (masked.size() > Journal::longestSummary)
+        masked = masked.substr(0, Journal::longestSummary) + "…";
+    return masked;
+}
+
+/// What two reports of one event know together. Whoever reported first decides who the actor was.
+ActivityEvent merged(ActivityEvent known, const ActivityEvent &report)
+{
+    const bool namesAnonymous = known.runId.empty() && !report.runId.empty();
+    if (namesAnonymous)
+        known.runId = report.runId;
+    if (known.key.empty())
+        known.key = report.key;
+    if (known.summary.empty())
+        known.summary = report.summary;
+    if (known.problem.empty())
+        known.problem = report.problem;
+    if (!known.exitCode)
+        known.exitCode = report.exitCode;
+    if (report.phase == Phase::Ended && !known.duration && report.at != known.at)
+        known.duration = std::max(report.at - known.at, 0ms);
+    if (report.duration)
+        known.duration = report.duration;
+    if (report.phase != Phase::Running)
+        known.phase = Phase::Over;
+    return known;
+}
+
+Result<std::optional<ActivityEvent>> earlierReport(Database &database, const ActivityEvent &report)
+{
+    std::vector<ActivityEvent> found =
+        SP_TRY(journal_rows::select(database, "WHERE run_id = ?2 AND +host = ?1", {report.host, report.runId}));
+    if (found.empty())
+        found = SP_TRY(journal_rows::select(database,
+                                            "WHERE key = ?2 AND +host = ?1 AND (run_id IS NULL OR ?3 = '') LIMIT 1",
+                                            {report.host, report.key, report.runId}));
+    return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+/// Stops showing as running the commands whose end can no longer be expected. An empty id means the whole host.
+Result<void> abandonCommands(Database &database, const std::string &host, const std::string &id, Timestamp before)
+{
+    const std::int64_t revision = SP_TRY(journal_rows::nextRevision(database));
+    return database.run(fmt::format("UPDATE events SET phase = ?1, revision = ?2 "
+                                    "WHERE host = ?3 AND phase = ?4 AND at <= ?5 AND {}",
+                                    id.empty() ? "?6 = ''" : "session_id = ?6"),
+                        {stored(Phase::Over), revision, host, stored(Phase::Running), epochMilliseconds(before), id});
+}
+
+Result<void> recordOne(Database &database, ActivityEvent report)
+{
+    const auto forgottenUntil = SP_TRY(database.integer(
+        "SELECT until FROM forgotten WHERE host = ?1 AND session_id = ?2", {report.host, report.sessionId}));
+    if (epochMilliseconds(report.at) <= forgottenUntil)
+        return {};
+
+    report.summary = report.actor == Actor::Plumbing ? "" : fitForStoring(report.summary);
+    report.problem = fitForStoring(report.problem);
+    if (const std::optional<ActivityEvent> known = SP_TRY(earlierReport(database, report))) {
+        const ActivityEvent both = merged(*known, report);
+        return both == *known || known->actor == Actor::Plumbing ? Result<void>() : journal_rows::store(database, both);
+    }
+
+    if (report.phase == Phase::Ended)
+        report.phase = Phase::Over;
+    if (report.endsCommands)
+        SP_TRY(abandonCommands(database, report.host, report.sessionId, report.at));
+    return journal_rows::store(database, report);
+}
+
+Result<Journal::Coverage> coverageAt(Database &database, const std::string &host, Timestamp at)
+{
+    Journal::Coverage coverage;
+    SP_TRY(database.run("SELECT max(seen_at), max(active AND seen_at >= ?2) FROM watchers WHERE host = ?1",
+                        {host, epochMilliseconds(at - longestSilence)}, [&coverage](const SqlRow &row) {
+                            if (const auto seen = row.integer(0))
+                                coverage = {fromEpochMilliseconds(*seen), row.integer(1) == 1};
+                        }));
+    return coverage;
+}
+
+Result<void> recordGap(Database &database, const std::string &host, std::optional<Timestamp> from, Timestamp until)
+{
+    ActivityEvent gap{.at = from.value_or(until), .host = host, .kind = ActivityKind::Gap};
+    if (from) {
+        gap.duration = std::max(until - *from, 0ms);
+        gap.summary = fmt::format("Not watching for {}; some events may be missing", formatElapsed(*gap.duration));
+    } else {
+        gap.summary = "Began watching; earlier events may be missing";
+    }
+    SP_TRY(abandonCommands(database, host, {}, gap.at));
+    SP_TRY(database.run("DELETE FROM watchers WHERE host = ?1", {host}));
+    SP_TRY(database.run("DELETE FROM events WHERE host = ?1 AND actor = ?2 AND at < ?3",
+                        {host, stored(Actor::Plumbing), epochMilliseconds(until - Journal::longestCatchUp - 24h)}));
+    return journal_rows::store(database, gap);
+}
+
+/// Selects the events that fit a query and a further condition, in some order.
+Result<std::vector<ActivityEvent>> selectMatching(Database &database, const ActivityQuery &query,
+                                                  std::int64_t afterRevision, std::string_view order)
+{
+    std::vector<SqlValue> parameters;
+    const auto parameter = [&parameters](SqlValue value) {
+        parameters.push_back(value);
+        return fmt::format("?{}", parameters.size());
+    };
+
+    std::string where = "actor != " + parameter(stored(Actor::Plumbing));
+    if (afterRevision > 0)
+        where += " AND revision > " + parameter(afterRevision);
+    if (query.actor)
+        where += " AND actor = " + parameter(stored(*query.actor));
+    if (!query.host.empty())
+        where += " AND host = " + parameter(query.host);
+    if (!query.session.empty()) {
+        const std::string session = parameter(query.session);
+        const std::string gap = parameter(stored(ActivityKind::Gap));
+        const std::string removed = parameter(removedSummary);
+        const std::string host = parameter(query.host);
+        where += fmt::format(" AND (session_id = {0} OR session_name = {0} OR (kind = {1}"
+                             " AND at + coalesce(duration, 0) >= (SELECT min(at) FROM events WHERE {3})"
+                             " AND at <= coalesce((SELECT iif(summary = {2}, max(at), NULL) FROM events WHERE {3}), at)))",
+                             session, gap, removed,
+                             fmt::format("host = {1} AND (session_id = {0} OR session_name = {0})", session, host));
+    }
+
+    constexpr size_t mostWords = 16;
+    const std::vector<std::string> words = split(lowercase(query.text), ' ');
+    if (words.size() > mostWords)
+        return fail(ErrorKind::TooLarge, fmt::format("A search can have at most {} words.", mostWords));
+    for (const std::string &word : words)
+        where += fmt::format(" AND instr(lower(summary || ' ' || problem || ' ' || host || '/' || session_name), {})",
+                             parameter(word));
+
+    const std::string limit = parameter(query.limit);
+    return journal_rows::select(database, fmt::format("WHERE {} ORDER BY {} LIMIT {}", where, order, limit), parameters);
+}
+
+} // namespace
+
+Journal::Journal(const std::string &dataFolder)
+    : m_file(path::join(dataFolder, "journal.sqlite"))
+{}
+
+Journal::~Journal() = default;
+
+template <typename Work>
+auto Journal::withDatabase(Work work)
+{
+    using Outcome = std::invoke_result_t<Work, Database &>;
+    const std::scoped_lock lock(m_mutex);
+    if (!m_database) {
+        Result<std::unique_ptr<Database>> opened = Database::open(m_file, journal_rows::migrations());
+        if (!opened)
+            return Outcome(Failure(opened.error()));
+        m_database = std::move(*opened);
+    }
+    return work(*m_database);
+}
+
+Result<void> Journal::record(std::span<const ActivityEvent> reports)
+{
+    return withDatabase([&](Database &database) {
+        return database.transaction([&]() -> Result<void> {
+            for (const ActivityEvent &report : reports)
+                SP_TRY(recordOne(database, report));
+            return {};
+        });
+    });
+}
+
+Result<std::vector<ActivityEvent>> Journal::search(const ActivityQuery &query)
+{
+    return withDatabase([&](Database &database) { return selectMatching(database, query, 0, "at DESC, id DESC"); });
+}
+
+Result<std::int64_t> Journal::revision()
+{
+    return withDatabase([](Database &database) -> Result<std::int64_t> {
+        return SP_TRY(database.integer("SELECT value FROM revision")).value_or(0);
+    });
+}
+
+Result<std::vector<ActivityEvent>> Journal::changesSince(std::int64_t revision, const ActivityQuery &query)
+{
+    return withDatabase([&](Database &database) { return selectMatching(database, query, revision, "revision, id"); });
+}
+
+Result<std::optional<ActivityEvent>> Journal::lastCommand(const SessionKey &session)
+{
+    return withDatabase([&](Database &database) -> Result<std::optional<ActivityEvent>> {
+        const std::vector<ActivityEvent> found = SP_TRY(journal_rows::select(
+            database, "WHERE host = ?1 AND session_id = ?2 AND kind = ?3 AND actor != ?4 ORDER BY at DESC LIMIT 1",
+            {session.host, session.id, stored(ActivityKind::Command), stored(Actor::Plumbing)}));
+        return found.empty() ? std::nullopt : std::optional(found.front());
+    });
+}
+
+Result<void> Journal::forget(const SessionKey &session)
+{
+    return withDatabase([&](Database &database) -> Result<void> {
+        SP_TRY(database.transaction([&]() -> Result<void> {
+            // The host's clock may be ahead of ours.
+            SP_TRY(database.run("INSERT OR REPLACE INTO forgotten SELECT ?1, ?2, max(?3, coalesce(max(at), 0)) "
+                                "FROM events WHERE host = ?1 AND session_id = ?2",
+                                {session.host, session.id, epochMilliseconds(now())}));
+            SP_TRY(database.run("DELETE FROM events WHERE host = ?1 AND session_id = ?2", {session.host, session.id}));
+            SP_TRY(journal_rows::nextRevision(database));
+            return {};
+        }));
+        // Otherwise the erased text stays in the write-ahead log.
+        return database.run("PRAGMA wal_checkpoint(TRUNCATE)");
+    });
+}
+
+Result<void> Journal::noteWatching(const std::string &host, const std::string &watcher, Timestamp at)
+{
+    return withDatabase([&](Database &database) {
+        return database.transaction([&]() -> Result<void> {
+            const Coverage before = SP_TRY(coverageAt(database, host, at));
+            if (!before.watchedNow)
+                SP_TRY(recordGap(database, host, before.watchedUntil, at));
+            return database.run("INSERT OR REPLACE INTO watchers VALUES (?1, ?2, ?3, 1)",
+                                {host, watcher, epochMilliseconds(at)});
+        });
+    });
+}
+
+Result<void> Journal::noteNotWatching(const std::string &host, const std::string &watcher, Timestamp lastSeen)
+{
+    return withDatabase([&](Database &database) {
+        return database.run("UPDATE watchers SET active = 0, seen_at = ?3 WHERE host = ?1 AND watcher = ?2",
+                            {host, watcher, epochMilliseconds(lastSeen)});
+    });
+}
+
+Result<Journal::Coverage> Journal::coverage(const std::string &host)
+{
+    return withDatabase([&](Database &database) { return coverageAt(database, host, now()); });
+}
+
+} // namespace sandpiper

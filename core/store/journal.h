@@ -1,0 +1,74 @@
+#pragma once
+
+#include "core/model/activity.h"
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+namespace sandpiper {
+
+class Database;
+
+struct ActivityQuery
+{
+    std::string host;    ///< Empty for every host.
+    std::string session; ///< An id, or a name that sessions have had. Empty for every session.
+    std::string text;    ///< Words that must all appear, in any case.
+    std::optional<Actor> actor;
+    int limit = 500;
+};
+
+/// The record of what happened, shared by every Sandpiper process of this user. Safe to use from any thread.
+/// The file is opened on first use, and tried again by each call if that fails.
+class Journal
+{
+public:
+    static constexpr size_t longestSummary = 4096;
+
+    /// How far back a host's own memory is ever read, and so how long Plumbing entries must be kept.
+    static constexpr Milliseconds longestCatchUp = 7 * 24h;
+
+    explicit Journal(const std::string &dataFolder);
+    ~Journal();
+
+    /// Masks secrets, then stores each report or merges it with an earlier one of the same event.
+    [[nodiscard]] Result<void> record(std::span<const ActivityEvent> reports);
+    [[nodiscard]] Result<void> record(const ActivityEvent &report) { return record({&report, 1}); }
+
+    /// Newest first. A session's events include the gaps that fell within its life.
+    [[nodiscard]] Result<std::vector<ActivityEvent>> search(const ActivityQuery &query);
+
+    /// Grows with every change, whichever process makes it.
+    [[nodiscard]] Result<std::int64_t> revision();
+
+    /// The events added or changed after `revision`, oldest change first.
+    [[nodiscard]] Result<std::vector<ActivityEvent>> changesSince(std::int64_t revision, const ActivityQuery &query);
+
+    [[nodiscard]] Result<std::optional<ActivityEvent>> lastCommand(const SessionKey &session);
+
+    /// Erases a session's events, and keeps the host's memory of them from bringing them back.
+    [[nodiscard]] Result<void> forget(const SessionKey &session);
+
+    /// Says that `watcher` sees the host at this moment. If nobody did until now, that gap is recorded.
+    [[nodiscard]] Result<void> noteWatching(const std::string &host, const std::string &watcher, Timestamp at);
+    [[nodiscard]] Result<void> noteNotWatching(const std::string &host, const std::string &watcher, Timestamp lastSeen);
+
+    struct Coverage
+    {
+        std::optional<Timestamp> watchedUntil;
+        bool watchedNow = false;
+    };
+    [[nodiscard]] Result<Coverage> coverage(const std::string &host);
+
+private:
+    template <typename Work>
+    auto withDatabase(Work work);
+
+    std::string m_file;
+    std::mutex m_mutex;
+    std::unique_ptr<Database> m_database;
+};
+
+} // namespace sandpiper

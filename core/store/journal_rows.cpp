@@ -1,0 +1,105 @@
+#include "core/store/journal_rows.h"
+
+#include <array>
+
+namespace sandpiper::journal_rows {
+namespace {
+
+// Times and durations are milliseconds. A released migration never changes: add another.
+constexpr std::array schemaSteps = {R"(
+    CREATE TABLE events (
+        id INTEGER PRIMARY KEY,
+        revision INTEGER NOT NULL,
+        at INTEGER NOT NULL,
+        host TEXT NOT NULL,
+        session_id TEXT NOT NULL,
+        session_name TEXT NOT NULL,
+        kind INTEGER NOT NULL,
+        actor INTEGER NOT NULL,
+        phase INTEGER NOT NULL,
+        summary TEXT NOT NULL,
+        problem TEXT NOT NULL,
+        exit_code INTEGER,
+        duration INTEGER,
+        key TEXT,
+        run_id TEXT);
+    CREATE INDEX events_by_time ON events (at);
+    CREATE INDEX events_by_revision ON events (revision);
+    CREATE INDEX events_by_session ON events (host, session_id, at);
+    CREATE INDEX events_by_key ON events (key) WHERE key IS NOT NULL;
+    CREATE UNIQUE INDEX events_by_run ON events (run_id, host) WHERE run_id IS NOT NULL;
+
+    CREATE TABLE revision (value INTEGER NOT NULL);
+    INSERT INTO revision VALUES (0);
+
+    CREATE TABLE watchers (
+        host TEXT NOT NULL,
+        watcher TEXT NOT NULL,
+        seen_at INTEGER NOT NULL,
+        active INTEGER NOT NULL,
+        PRIMARY KEY (host, watcher));
+
+    CREATE TABLE forgotten (
+        host TEXT NOT NULL,
+        session_id TEXT NOT NULL,
+        until INTEGER NOT NULL,
+        PRIMARY KEY (host, session_id));
+)"};
+
+const std::string eventColumns = "at, host, session_id, session_name, kind, actor, phase, summary, problem, exit_code, "
+                                 "duration, key, run_id, id, revision";
+
+ActivityEvent eventIn(const SqlRow &row)
+{
+    const auto number = [&row](int column) { return row.integer(column).value_or(0); };
+    return {.at = fromEpochMilliseconds(number(0)),
+            .host = row.text(1),
+            .sessionId = row.text(2),
+            .sessionName = row.text(3),
+            .kind = static_cast<ActivityKind>(number(4)),
+            .actor = static_cast<Actor>(number(5)),
+            .phase = static_cast<Phase>(number(6)),
+            .summary = row.text(7),
+            .problem = row.text(8),
+            .exitCode = row.integer(9),
+            .duration = std::optional<Milliseconds>(row.integer(10)),
+            .key = row.text(11),
+            .runId = row.text(12),
+            .id = number(13),
+            .revision = number(14)};
+}
+
+} // namespace
+
+std::span<const char *const> migrations()
+{
+    return schemaSteps;
+}
+
+Result<std::vector<ActivityEvent>> select(Database &database, const std::string &clauses,
+                                          const std::vector<SqlValue> &parameters)
+{
+    std::vector<ActivityEvent> events;
+    SP_TRY(database.run("SELECT " + eventColumns + " FROM events " + clauses, parameters,
+                        [&events](const SqlRow &row) { events.push_back(eventIn(row)); }));
+    return events;
+}
+
+Result<void> store(Database &database, const ActivityEvent &event)
+{
+    const std::int64_t revision = SP_TRY(nextRevision(database));
+    const auto duration = event.duration ? std::optional<std::int64_t>(event.duration->count()) : std::nullopt;
+    return database.run("INSERT OR REPLACE INTO events (" + eventColumns + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+                            "nullif(?, ''), nullif(?, ''), nullif(?, 0), ?)",
+                        {epochMilliseconds(event.at), event.host, event.sessionId, event.sessionName,
+                         static_cast<int>(event.kind), static_cast<int>(event.actor), static_cast<int>(event.phase),
+                         event.summary, event.problem, event.exitCode, duration, event.key, event.runId, event.id,
+                         revision});
+}
+
+Result<std::int64_t> nextRevision(Database &database)
+{
+    return SP_TRY(database.integer("UPDATE revision SET value = value + 1 RETURNING value")).value_or(0);
+}
+
+} // namespace sandpiper::journal_rows

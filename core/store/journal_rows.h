@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/model/activity.h"
+#include "core/store/database.h"
+
+/// How the journal's events are laid out in its database.
+namespace sandpiper::journal_rows {
+
+[[nodiscard]] std::span<const char *const> migrations();
+
+/// The events that "SELECT … FROM events `clauses`" gives.
+[[nodiscard]] Result<std::vector<ActivityEvent>> select(Database &database, const std::string &clauses,
+                                                        const std::vector<SqlValue> &parameters);
+
+// These two need a transaction around them.
+
+/// Adds the event, or replaces the row that its id names.
+[[nodiscard]] Result<void> store(Database &database, const ActivityEvent &event);
+[[nodiscard]] Result<std::int64_t> nextRevision(Database &database);
+
+} // namespace sandpiper::journal_rows

@@ -1,0 +1,1 @@
+sandpiper_layer(transport SEES base model LINKS CURL::libcurl)

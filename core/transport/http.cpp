@@ -1,0 +1,166 @@
+#include "core/transport/http.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/transport/curl_transfer.h"
+
+namespace sandpiper {
+namespace {
+
+using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
+
+class CurlExchange final : public HttpExchange
+{
+public:
+    CurlExchange(const HttpEndpoint &endpoint, HttpRequest request, std::shared_ptr<CurlPool> pool)
+        : m_request(std::move(request))
+        , m_transfer(endpoint, m_request.target, std::move(pool))
+    {
+        CURL *easy = m_transfer.handle();
+        curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, &takeHeader);
+        curl_easy_setopt(easy, CURLOPT_HEADERDATA, this);
+        curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+        curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, &takeBody);
+        curl_easy_setopt(easy, CURLOPT_WRITEDATA, this);
+        if (m_request.method != "GET")
+            prepareChange(easy);
+    }
+
+    Result<int> status(const Call &call) override
+    {
+        m_call = &call;
+        SP_TRY(m_transfer.runUntil([this] { return m_status.has_value(); }, call));
+        if (m_status)
+            return *m_status;
+        if (m_bodyProblem)
+            return Failure(*m_bodyProblem);
+        SP_TRY(m_transfer.outcome());
+        return m_transfer.failure(CURLE_GOT_NOTHING);
+    }
+
+    std::string header(const std::string &name) const override
+    {
+        const auto found = m_headers.find(name);
+        return found == m_headers.end() ? std::string() : found->second;
+    }
+
+    Result<size_t> read(std::span<char> buffer, const Call &call) override
+    {
+        SP_TRY(status(call));
+        if (m_consumed == m_received.size()) {
+            m_received.clear();
+            m_consumed = 0;
+            SP_TRY(m_transfer.runUntil([this] { return !m_received.empty(); }, call));
+        }
+        if (m_received.empty())
+            SP_TRY(m_transfer.outcome());
+        const size_t count = m_received.copy(buffer.data(), buffer.size(), m_consumed);
+        m_consumed += count;
+        return count;
+    }
+
+private:
+    void prepareChange(CURL *easy)
+    {
+        // libcurl quietly repeats a request when a kept connection turns out to be dead.
+        curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, 1L);
+        curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 1L);
+        curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, m_request.method.c_str());
+        if (m_request.bodySource) {
+            curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
+            curl_easy_setopt(easy, CURLOPT_READFUNCTION, &giveBody);
+            curl_easy_setopt(easy, CURLOPT_READDATA, this);
+        } else {
+            curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(m_request.body.size()));
+            curl_easy_setopt(easy, CURLOPT_POSTFIELDS, m_request.body.c_str());
+        }
+        curl_slist *lines = curl_slist_append(nullptr, "Expect:");
+        m_headerLines.reset(curl_slist_append(lines, ("Content-Type: " + m_request.contentType).c_str()));
+        curl_easy_setopt(easy, CURLOPT_HTTPHEADER, m_headerLines.get());
+    }
+
+    static size_t takeHeader(char *data, size_t, size_t length, CurlExchange *self)
+    {
+        constexpr size_t mostHeaders = 200;
+        const std::string_view line = trimmed({data, length});
+        const size_t colon = line.find(':');
+        long status = 0;
+        curl_easy_getinfo(self->m_transfer.handle(), CURLINFO_RESPONSE_CODE, &status);
+        if (line.empty() && status >= 200)
+            self->m_status = static_cast<int>(status);
+        else if (colon != std::string_view::npos)
+            self->m_headers[lowercase(line.substr(0, colon))] = trimmed(line.substr(colon + 1));
+        return self->m_headers.size() > mostHeaders ? 0 : length;
+    }
+
+    /// The transfer runs only while the buffer is empty, which bounds it and holds a fast sender back.
+    static size_t takeBody(char *data, size_t, size_t length, CurlExchange *self)
+    {
+        self->m_received.append(data, length);
+        return length;
+    }
+
+    static size_t giveBody(char *buffer, size_t, size_t room, CurlExchange *self)
+    {
+        const Result<size_t> count = self->m_request.bodySource({buffer, room}, *self->m_call);
+        if (!count)
+            self->m_bodyProblem = count.error();
+        return count.value_or(CURL_READFUNC_ABORT);
+    }
+
+    HttpRequest m_request;
+    const Call *m_call = nullptr; ///< The one that is driving the transfer.
+    std::optional<Error> m_bodyProblem;
+    std::optional<int> m_status;
+    std::map<std::string, std::string> m_headers;
+    std::string m_received;
+    size_t m_consumed = 0;
+    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> m_headerLines{nullptr, curl_slist_free_all};
+    CurlTransfer m_transfer; ///< Last, because it points into the rest.
+};
+
+} // namespace
+
+ByteSource HttpExchange::source()
+{
+    return [this](std::span<char> buffer, const Call &call) { return read(buffer, call); };
+}
+
+HttpClient::HttpClient(HttpEndpoint endpoint)
+    : m_endpoint(std::move(endpoint))
+    , m_pool(std::make_shared<CurlPool>())
+{}
+
+std::unique_ptr<HttpExchange> HttpClient::begin(HttpRequest request) const
+{
+    return std::make_unique<CurlExchange>(m_endpoint, std::move(request), m_pool);
+}
+
+std::string urlEscaped(std::string_view bytes)
+{
+    if (bytes.empty())
+        return {};
+    return CurlText(curl_easy_escape(nullptr, bytes.data(), static_cast<int>(bytes.size())), curl_free).get();
+}
+
+std::string urlUnescaped(std::string_view text)
+{
+    if (text.empty())
+        return {};
+    return CurlText(curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), nullptr), curl_free).get();
+}
+
+std::optional<Timestamp> parseHttpDate(const std::string &text)
+{
+    return fromEpochSeconds(curl_getdate(text.c_str(), nullptr));
+}
+
+bool isBareOrigin(const std::string &url)
+{
+    const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
+    const size_t authority = url.find("://");
+    return authority != std::string::npos && url.find_first_of("/@?#", authority + 3) == std::string::npos
+           && curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK;
+}
+
+} // namespace sandpiper
