@@ -1,0 +1,46 @@
+#include "core/terminal/unicode.h"
+
+#include <utf8proc.h>
+
+#include <array>
+#include <string_view>
+
+namespace sandpiper::terminal {
+
+void appendUtf8(std::string &text, char32_t character)
+{
+    if (character < 0x80) {
+        text += static_cast<char>(character);
+        return;
+    }
+    std::array<utf8proc_uint8_t, 4> bytes{};
+    const auto size = utf8proc_encode_char(static_cast<utf8proc_int32_t>(character), bytes.data());
+    text.append(bytes.begin(), bytes.begin() + size);
+}
+
+int characterWidth(char32_t character)
+{
+    // Hangul vowels and final consonants join the syllable that their leading consonant began.
+    if (character >= 0x1160 && character <= 0x11ff)
+        return 0;
+    const utf8proc_property_t *property = utf8proc_get_property(static_cast<utf8proc_int32_t>(character));
+    // The C library gives a spacing mark a column, where utf8proc gives it none.
+    if (property->category == UTF8PROC_CATEGORY_MC)
+        return 1;
+    return static_cast<int>(property->charwidth);
+}
+
+bool isAlphanumeric(char32_t character)
+{
+    const utf8proc_category_t category = utf8proc_category(static_cast<utf8proc_int32_t>(character));
+    return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+}
+
+char32_t lineDrawingCharacter(char byte)
+{
+    constexpr std::u32string_view fromUnderscore = U" ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
+    static_assert(fromUnderscore.size() == '~' - '_' + 1);
+    return byte >= '_' && byte <= '~' ? fromUnderscore[byte - '_'] : static_cast<char32_t>(byte);
+}
+
+} // namespace sandpiper::terminal
