@@ -1,0 +1,66 @@
+#pragma once
+
+#include "core/terminal/modes.h"
+#include "core/terminal/parser.h"
+#include "core/terminal/screen.h"
+
+#include <optional>
+#include <string>
+
+namespace sandpiper::terminal {
+
+/// An xterm-256color terminal without a window: it gives the parser's sequences their meaning. One thread owns it.
+///
+/// Output is untrusted. Replies consist of fixed text and numbers that describe the terminal, never of text from the
+/// output, and the sequences for the clipboard, titles and the window are ignored.
+class Emulator : private ParserHandler
+{
+public:
+    /// Queries go unanswered while this much waits for takeReplies().
+    static constexpr std::size_t maxReplyBytes = 16'384;
+
+    Emulator(int columns, int rows, int scrollbackLimit = Scrollback::defaultLimit);
+
+    void feed(std::string_view bytes) { m_parser.feed(bytes, *this); }
+    void resize(int columns, int rows) { m_screen.resize(columns, rows); }
+    /// Readies the terminal for a new program. The primary screen and the scrollback are kept.
+    void resetModes();
+
+    const Screen &screen() const { return m_screen; }
+    const Modes &modes() const { return m_modes; }
+    void clearDamage() { m_screen.clearDamage(); }
+
+    /// The answers to queries so far, to be sent to the program.
+    std::string takeReplies();
+    /// The theme's colours as 0xRRGGBB, which programs ask for to tell light from dark.
+    void setDefaultColours(std::uint32_t foreground, std::uint32_t background);
+
+private:
+    void printAscii(std::string_view text) override { m_screen.printAscii(text); }
+    void print(char32_t character) override { m_screen.print(character); }
+    void control(char code) override;
+    void escape(char intermediate, char command) override;
+    void controlSequence(const ControlSequence &sequence) override;
+    void systemCommand(std::string_view payload) override;
+
+    void plainEscape(char command);
+    void standardSequence(const ControlSequence &sequence);
+    void privateSequence(const ControlSequence &sequence);
+    void erase(const ControlSequence &sequence);
+    void softReset();
+    void setCursorShape(int code);
+    void setMode(int mode, bool on);
+    void setPrivateMode(int mode, bool on);
+    std::optional<bool> privateMode(int mode) const;
+    void reportCursor(std::string_view marker);
+    void reply(std::string_view text);
+
+    Parser m_parser;
+    Screen m_screen;
+    Modes m_modes;
+    std::string m_replies;
+    std::uint32_t m_foreground = 0xffffff;
+    std::uint32_t m_background = 0x000000;
+};
+
+} // namespace sandpiper::terminal

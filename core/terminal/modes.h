@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+
+namespace sandpiper::terminal {
+
+enum class CursorShape : std::uint8_t { Block, Underline, Bar };
+
+/// Which mouse events a program wants. Each value is the number of the private mode that selects it.
+enum class MouseTracking : std::uint16_t { Off = 0, Presses = 9, Clicks = 1000, Drags = 1002, Motion = 1003 };
+
+/// What a program has asked of the keyboard, the mouse and the display.
+struct Modes
+{
+    CursorShape cursorShape = CursorShape::Block;
+    MouseTracking mouseTracking = MouseTracking::Off;
+    bool cursorVisible = true;
+    bool reverseVideo = false;
+    bool applicationCursorKeys = false;
+    bool applicationKeypad = false;
+    /// A line feed also returns the carriage, and Enter sends both.
+    bool newLine = false;
+    bool sgrMouse = false;
+    /// On the alternate screen the wheel sends cursor keys.
+    bool alternateScroll = true;
+    bool focusEvents = false;
+    bool bracketedPaste = false;
+    /// A frame is being drawn and should not be shown yet.
+    bool synchronisedOutput = false;
+
+    bool operator==(const Modes &) const = default;
+};
+
+} // namespace sandpiper::terminal
