@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/terminal/input.h"
+
+#include <QKeyEvent>
+
+namespace sandpiper {
+
+terminal::Modifiers terminalModifiers(Qt::KeyboardModifiers modifiers);
+
+/// The bytes that a key press sends to the program. None for the keys that belong to the window: Ctrl+Shift+letter,
+/// Ctrl+Tab, Ctrl+PageUp, Ctrl+PageDown and anything with the Super key.
+std::string terminalKeyBytes(const QKeyEvent &event, const terminal::Modes &modes);
+
+} // namespace sandpiper
