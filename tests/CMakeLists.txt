@@ -19,7 +19,10 @@ endfunction()
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp support/*.h)
 add_library(sandpiper_test_support STATIC ${support})
 target_include_directories(sandpiper_test_support PUBLIC "${PROJECT_SOURCE_DIR}")
-target_link_libraries(sandpiper_test_support PUBLIC Qt6::Test)
+target_link_libraries(sandpiper_test_support PUBLIC Qt6::Test sandpiper_fleet sandpiper_workspace
+                      nlohmann_json::nlohmann_json)
 
 sandpiper_suite(core sandpiper_terminal)
+sandpiper_suite(cli)
+add_dependencies(cli-tests sandpiperctl)
 sandpiper_suite(views sandpiper_views)

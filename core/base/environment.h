@@ -10,7 +10,8 @@ namespace sandpiper {
 class Environment
 {
 public:
-    explicit Environment(std::map<std::string, std::string> variables = {});
+    Environment() = default;
+    explicit Environment(std::map<std::string, std::string> variables);
     [[nodiscard]] static Environment ofThisProcess();
 
     /// Empty if it is not set.

@@ -37,6 +37,11 @@ bool isWithin(std::string_view path, std::string_view folder)
     return path == folder || path.starts_with(join(folder, ""));
 }
 
+std::string relative(std::string_view path, std::string_view folder)
+{
+    return std::string(path.substr(std::min(path.size(), join(folder, "").size())));
+}
+
 bool isPlainName(std::string_view name)
 {
     const bool hasSeparator = name.find_first_of(std::string_view("/\0", 2)) != std::string_view::npos;

@@ -16,6 +16,9 @@ namespace sandpiper::path {
 /// Whether `path` is `folder` or lies below it. Both must be resolved.
 [[nodiscard]] bool isWithin(std::string_view path, std::string_view folder);
 
+/// The way from `folder` to a path that is within it. Empty for the folder itself.
+[[nodiscard]] std::string relative(std::string_view path, std::string_view folder);
+
 /// Whether `name` can be one entry of a folder: not empty, ".", ".." or holding a slash or NUL.
 [[nodiscard]] bool isPlainName(std::string_view name);
 

@@ -16,7 +16,7 @@ ErrorKind kindOfSystemError(int code)
     case EROFS:
         return ErrorKind::Denied;
     case EEXIST:
-        return ErrorKind::Conflict;
+        return ErrorKind::Exists;
     case EISDIR:
     case ELOOP:
     case ENAMETOOLONG:

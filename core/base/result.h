@@ -10,7 +10,8 @@ namespace sandpiper {
 enum class ErrorKind {
     Invalid,     ///< The request or a file that the user wrote makes no sense.
     NotFound,    ///< No such host, session or file.
-    Conflict,    ///< The name is taken, or the session is in the wrong state.
+    Exists,      ///< The name is taken.
+    Conflict,    ///< The session or file is not in the state that this needs.
     Denied,      ///< The far side, or a rule of ours, forbids it.
     ReadOnly,    ///< The host is marked read-only.
     Unsupported, ///< This host or session does not have the ability.

@@ -111,6 +111,18 @@ std::string printable(std::string_view bytes)
     return text;
 }
 
+bool isUtf8(std::string_view bytes)
+{
+    while (!bytes.empty()) {
+        utf8proc_int32_t character = 0;
+        const utf8proc_ssize_t length = firstCharacter(bytes, character);
+        if (length < 1)
+            return false;
+        bytes.remove_prefix(length);
+    }
+    return true;
+}
+
 size_t displayWidth(std::string_view text)
 {
     size_t width = 0;

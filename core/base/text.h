@@ -19,6 +19,8 @@ namespace sandpiper {
 /// Untrusted bytes as one line of valid UTF-8. Controls, direction overrides and stray bytes become visible escapes.
 [[nodiscard]] std::string printable(std::string_view bytes);
 
+[[nodiscard]] bool isUtf8(std::string_view bytes);
+
 /// The columns that valid UTF-8 takes on a terminal.
 [[nodiscard]] size_t displayWidth(std::string_view text);
 

@@ -25,7 +25,7 @@ ByteSource Content::source() const
             return 0;
         const size_t count = SP_TRY(content.readAt(offset, buffer.first(wanted)));
         if (count == 0)
-            return fail(ErrorKind::Conflict, "The file became shorter while it was being sent.");
+            return fail(ErrorKind::Failed, "The file became shorter while it was being sent.");
         offset += count;
         call.report(offset);
         return count;

@@ -21,6 +21,15 @@ std::string resolvedTarget(const HttpExchange &exchange)
     return contains(target, "\ufffd") ? std::string() : target;
 }
 
+Failure explainRefusal(const Error &refusal, const std::string &file)
+{
+    const std::string detail = lowercase(refusal.detail);
+    if (contains(detail, "too many links") || contains(detail, "too many levels"))
+        return tooManyLinks(file);
+    const bool isMissing = refusal.kind == ErrorKind::NotFound && !contains(detail, "no such container");
+    return isMissing || contains(detail, "not a directory") ? noSuchFile(file) : Failure(refusal);
+}
+
 /// The fields of the line in a passwd or group file that has this name or number.
 std::vector<std::string> accountFields(const std::string &accounts, const std::string &nameOrNumber)
 {
@@ -46,33 +55,48 @@ std::string ArchiveFiles::route(const std::string &file) const
     return "/containers/" + urlEscaped(m_containerId) + "/archive?path=" + urlEscaped(file);
 }
 
+Result<std::string> ArchiveFiles::nearestNameable(std::string file, const Call &call)
+{
+    const bool isPodman = SP_TRY(m_engine->client.version(call)).isPodman;
+    while (isPodman && !isUtf8(file))
+        file = path::parent(file);
+    return file;
+}
+
 Result<ArchiveFiles::Download> ArchiveFiles::download(const std::string &file, const Call &call)
 {
     EngineClient &client = m_engine->client;
     std::string location = file;
     for (int links = 0; links <= mostLinksFollowed; ++links) {
-        std::unique_ptr<HttpExchange> exchange = SP_TRY(client.begin({.target = route(location)}, call));
-        if (const Result<void> accepted = client.accept(*exchange, call.within(longestStall)); !accepted) {
-            const std::string detail = lowercase(accepted.error().detail);
-            if (contains(detail, "too many links") || contains(detail, "too many levels"))
-                return tooManyLinks(file);
-            if (failedWith(accepted, ErrorKind::NotFound) && !contains(detail, "no such container"))
-                return noSuchFile(file);
-            return contains(detail, "not a directory") ? noSuchFile(file) : Failure(accepted.error());
-        }
+        const std::string asked = SP_TRY(nearestNameable(location, call));
+        std::unique_ptr<HttpExchange> exchange = SP_TRY(client.begin({.target = route(asked)}, call));
+        if (const Result<void> accepted = client.accept(*exchange, call.within(longestStall)); !accepted)
+            return explainRefusal(accepted.error(), file);
 
         const auto source = [body = exchange.get()](std::span<char> buffer, const Call &reading) {
             return body->read(buffer, reading.within(longestStall));
         };
         auto reader = std::make_unique<TarReader>(source, call);
-        const std::optional<TarMember> first = SP_TRY(reader->next());
+        std::optional<TarMember> member = SP_TRY(reader->next());
         // Tar has no place for a socket, so the archive of one is empty.
-        const FileEntry entry = first ? first->entry : FileEntry();
-        if (entry.type != FileType::Link)
-            return Download{std::move(exchange), std::move(reader), entry, location};
+        if (!member)
+            return Download{.location = location};
 
-        const std::string resolved = resolvedTarget(*exchange);
-        location = path::resolve(path::parent(location), resolved.empty() ? entry.target : resolved);
+        const std::string top = member->entry.name;
+        const std::string wanted = path::resolve(top, path::relative(location, asked)).substr(1);
+        while (member && member->entry.name != wanted)
+            member = SP_TRY(reader->next());
+        if (!member)
+            return noSuchFile(file);
+
+        // Podman follows a link by itself, and only this shows that there was one.
+        const std::string resolved = asked == location ? resolvedTarget(*exchange) : std::string();
+        if (!member->sameFileAs.empty())
+            location = path::resolve(asked, path::relative("/" + member->sameFileAs, "/" + top));
+        else if (member->entry.type == FileType::Link)
+            location = path::resolve(path::parent(location), resolved.empty() ? member->entry.target : resolved);
+        else
+            return Download{std::move(exchange), std::move(reader), member->entry, resolved.empty() ? location : resolved};
     }
     return tooManyLinks(file);
 }
@@ -120,6 +144,12 @@ Result<void> ArchiveFiles::read(const std::string &file, std::uint64_t limit, co
 
 Result<void> ArchiveFiles::write(const std::string &file, const Content &content, const Call &call)
 {
+    return writeAs(std::nullopt, file, content, call);
+}
+
+Result<void> ArchiveFiles::writeAs(std::optional<FileOwner> owner, const std::string &file, const Content &content,
+                                   const Call &call)
+{
     const Call quietly{call.stop, call.deadline};
     std::string location = file;
     FileEntry entry;
@@ -137,10 +167,13 @@ Result<void> ArchiveFiles::write(const std::string &file, const Content &content
         entry.permissions = content.executable ? 0755 : 0644;
         entry.owner = SP_TRY(containersUser(quietly));
     }
-    entry.name = path::name(location);
+    if (owner)
+        entry.owner = owner;
+    const std::string folder = SP_TRY(nearestNameable(path::parent(location), call));
+    entry.name = path::relative(location, folder);
 
     SP_TRY(m_engine->client.send({.method = "PUT",
-                                  .target = route(path::parent(location)) + "&noOverwriteDirNonDir=1&copyUIDGID=0",
+                                  .target = route(folder) + "&noOverwriteDirNonDir=1&copyUIDGID=0",
                                   .contentType = "application/x-tar",
                                   .bodySource = tarOfOneFile(entry, content)},
                                  call));

@@ -19,6 +19,10 @@ public:
     /// The engine writes in place, so a transfer that breaks leaves part of a file.
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
 
+    /// For a caller that knows the owner: Podman's archives give every file to the container's user.
+    [[nodiscard]] Result<void> writeAs(std::optional<FileOwner> owner, const std::string &file, const Content &content,
+                                       const Call &call);
+
 private:
     /// An archive whose first member, the file itself, has been read.
     struct Download
@@ -29,6 +33,8 @@ private:
         std::string location; ///< After links.
     };
 
+    /// Podman mangles a path that is not UTF-8, so such a file is reached through the archive of a folder above it.
+    [[nodiscard]] Result<std::string> nearestNameable(std::string file, const Call &call);
     [[nodiscard]] Result<Download> download(const std::string &file, const Call &call);
     [[nodiscard]] Result<FileOwner> containersUser(const Call &call);
     [[nodiscard]] std::string route(const std::string &file) const;

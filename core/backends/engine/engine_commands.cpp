@@ -33,16 +33,6 @@ constexpr std::string_view endCommand = "STOP STOP TERM CONT KILL";
 // As when a real terminal closes: what was started with nohup lives on.
 constexpr std::string_view hangUp = "HUP CONT";
 
-Result<void> checkFitsJson(const std::vector<std::string> &argv)
-{
-    for (const std::string &argument : argv) {
-        const Json echoed = parseJson(toJsonText(argument)).value_or(Json());
-        if (JsonView(echoed).text() != argument)
-            return fail(ErrorKind::Invalid, "An engine takes only UTF-8 arguments: " + printable(argument));
-    }
-    return {};
-}
-
 } // namespace
 
 class EngineCommands::Terminal final : public TerminalChannel
@@ -103,7 +93,8 @@ RunAnnouncer EngineCommands::plumbing() const
 
 Result<CommandOutcome> EngineCommands::run(const Command &command, const Call &call)
 {
-    SP_TRY(checkFitsJson(command.argv));
+    if (const auto unfit = std::ranges::find_if_not(command.argv, isUtf8); unfit != command.argv.end())
+        return fail(ErrorKind::Invalid, "An engine takes only UTF-8 arguments, which “" + printable(*unfit) + "” is not.");
     const Exec exec = SP_TRY(start(command, std::nullopt, call));
 
     const auto write = [&exec](std::string_view bytes, const Call &feeding) {

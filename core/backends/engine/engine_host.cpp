@@ -138,7 +138,7 @@ public:
             return fail(ErrorKind::NotFound, "This host does not have the image " + printable(spec.image) + ".", {},
                         "Pull or build it there first, or choose one that it has.");
         if (!answer && contains(answer.error().detail, "already in use"))
-            return fail(ErrorKind::Conflict, "There is already a container named “" + name + "”.", {},
+            return fail(ErrorKind::Exists, "There is already a container named “" + name + "”.", {},
                         "Choose another name.");
         const Json created = SP_TRY(std::move(answer));
 

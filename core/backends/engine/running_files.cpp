@@ -4,7 +4,7 @@
 
 namespace sandpiper {
 
-RunningFiles::RunningFiles(std::shared_ptr<Engine> engine, std::string containerId, Files &shell, Files &archive)
+RunningFiles::RunningFiles(std::shared_ptr<Engine> engine, std::string containerId, Files &shell, ArchiveFiles &archive)
     : m_engine(std::move(engine))
     , m_containerId(std::move(containerId))
     , m_shell(shell)
@@ -59,7 +59,11 @@ Result<void> RunningFiles::read(const std::string &file, std::uint64_t limit, co
 
 Result<void> RunningFiles::write(const std::string &file, const Content &content, const Call &call)
 {
-    return preferShell(file, call, [&](Files &files) { return files.write(file, content, call); });
+    return preferShell(file, call, [&](Files &files) {
+        if (&files == &m_shell)
+            return m_shell.write(file, content, call);
+        return m_archive.writeAs(m_shell.stat(file, call).value_or(FileEntry()).owner, file, content, call);
+    });
 }
 
 } // namespace sandpiper

@@ -10,7 +10,7 @@ namespace sandpiper {
 class RunningFiles final : public Files
 {
 public:
-    RunningFiles(std::shared_ptr<Engine> engine, std::string containerId, Files &shell, Files &archive);
+    RunningFiles(std::shared_ptr<Engine> engine, std::string containerId, Files &shell, ArchiveFiles &archive);
 
     Result<Listing> list(const std::string &folder, const Call &call) override;
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
@@ -28,7 +28,7 @@ private:
     std::shared_ptr<Engine> m_engine;
     std::string m_containerId;
     Files &m_shell;
-    Files &m_archive;
+    ArchiveFiles &m_archive;
 };
 
 } // namespace sandpiper

@@ -166,7 +166,7 @@ private:
         SP_TRY(makePrivateFolder(m_root));
         if (mkdir(folder.location().c_str(), 0700) != 0) {
             if (errno == EEXIST)
-                return fail(ErrorKind::Conflict, "There is already a sandbox named “" + folder.name() + "”.", {},
+                return fail(ErrorKind::Exists, "There is already a sandbox named “" + folder.name() + "”.", {},
                             "Choose another name.");
             return failSystem("Could not make " + printable(folder.location()), errno);
         }

@@ -1,0 +1,62 @@
+#include "app/cli/console.h"
+
+#include <CLI/CLI.hpp>
+
+namespace sandpiper::cli {
+
+Result<std::shared_ptr<SessionHandle>> Console::session(const std::string &address) const
+{
+    const size_t slash = address.find('/');
+    const std::shared_ptr<HostHandle> host = SP_TRY(fleet.host(address.substr(0, slash)));
+    return host->find(address.substr(slash + 1), call);
+}
+
+Result<std::vector<std::shared_ptr<HostHandle>>> Console::hosts(const std::string &name) const
+{
+    std::vector<std::shared_ptr<HostHandle>> chosen;
+    if (!name.empty())
+        chosen.push_back(SP_TRY(fleet.host(name)));
+    else
+        std::ranges::transform(fleet.members(), std::back_inserter(chosen), &FleetMember::handle);
+    return chosen;
+}
+
+Subcommands::Subcommands(CLI::App &parent, Invocation &chosen)
+    : m_parent(parent)
+    , m_chosen(chosen)
+{
+    parent.require_subcommand(0, 1);
+}
+
+Subcommands Subcommands::group(const std::string &name, const std::string &description)
+{
+    return {*m_parent.add_subcommand(name, description), m_chosen};
+}
+
+CLI::App &Subcommands::addParser(const std::string &name, const std::string &description, Invocation invocation)
+{
+    CLI::App &parser = *m_parent.add_subcommand(name, description);
+    parser.callback([&chosen = m_chosen, invocation = std::move(invocation)] { chosen = invocation; });
+    return parser;
+}
+
+void addAddress(CLI::App &parser, std::string &address)
+{
+    const auto check = [](const std::string &text) -> std::string {
+        const size_t slash = text.find('/');
+        const bool whole = slash != std::string::npos && slash > 0 && slash + 1 < text.size();
+        return whole ? "" : "write it like local/scratch; “sandpiperctl ps” lists hosts and sessions";
+    };
+    parser.add_option("HOST/SESSION", address, "A session, by name or id")->required()->check(check);
+}
+
+void addChecked(CLI::App &parser, const std::string &name, std::string &value, const std::string &description,
+                std::function<Result<void>(const std::string &)> parse)
+{
+    parser.add_option(name, value, description)->check([parse = std::move(parse)](const std::string &text) {
+        const Result<void> parsed = parse(text);
+        return parsed ? std::string() : parsed.error().text();
+    });
+}
+
+} // namespace sandpiper::cli

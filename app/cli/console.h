@@ -1,0 +1,84 @@
+#pragma once
+
+#include "core/fleet/fleet.h"
+
+namespace CLI {
+class App;
+}
+
+namespace sandpiper::cli {
+
+constexpr int succeeded = 0;
+constexpr int failed = 1;
+constexpr int wrongUsage = 2;
+
+/// What a subcommand works with.
+struct Console
+{
+    Fleet &fleet;
+    Call call; ///< Cancelled by Ctrl+C.
+    std::vector<std::string> commandToRun; ///< What follows "--" in exec.
+
+    /// The session at HOST/SESSION.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> session(const std::string &address) const;
+
+    /// The named host, or every host if the name is empty.
+    [[nodiscard]] Result<std::vector<std::shared_ptr<HostHandle>>> hosts(const std::string &name) const;
+};
+
+/// Gives the exit status. An error is printed, and becomes `failureStatus`.
+using Action = std::function<Result<int>(const Console &)>;
+
+/// The subcommand that was chosen.
+struct Invocation
+{
+    Action action;
+    int failureStatus = failed;
+};
+
+/// Adds subcommands to the parser. Each keeps its arguments in a struct that its action shares.
+class Subcommands
+{
+public:
+    Subcommands(CLI::App &parent, Invocation &chosen);
+
+    template <typename Arguments>
+    struct Added
+    {
+        CLI::App &parser;
+        Arguments &arguments;
+    };
+
+    template <typename Arguments>
+    Added<Arguments> add(const std::string &name, const std::string &description,
+                         Result<int> (*action)(const Console &, const Arguments &), int failureStatus = failed)
+    {
+        const auto arguments = std::make_shared<Arguments>();
+        const auto bound = [action, arguments](const Console &console) { return action(console, *arguments); };
+        return {addParser(name, description, {bound, failureStatus}), *arguments};
+    }
+
+    [[nodiscard]] Subcommands group(const std::string &name, const std::string &description);
+
+private:
+    CLI::App &addParser(const std::string &name, const std::string &description, Invocation invocation);
+
+    CLI::App &m_parent;
+    Invocation &m_chosen;
+};
+
+/// Adds the required HOST/SESSION argument.
+void addAddress(CLI::App &parser, std::string &address);
+
+/// Adds an option whose value is checked by `parse`, so that a bad one is wrong usage.
+void addChecked(CLI::App &parser, const std::string &name, std::string &value, const std::string &description,
+                std::function<Result<void>(const std::string &)> parse);
+
+void addHostCommands(Subcommands &commands);
+void addListingCommand(Subcommands &commands);
+void addLifecycleCommands(Subcommands &commands);
+void addRunCommands(Subcommands &commands);
+void addFileCommands(Subcommands &commands);
+void addRecordCommands(Subcommands &commands);
+
+} // namespace sandpiper::cli

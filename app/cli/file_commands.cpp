@@ -1,0 +1,134 @@
+#include "app/cli/console.h"
+#include "app/cli/output.h"
+#include "core/base/disk.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/workspace/transfer.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <unistd.h>
+
+namespace sandpiper::cli {
+namespace {
+
+struct FileArguments
+{
+    std::string address;
+    std::string inSandbox = ".";
+    std::string onThisComputer;
+    bool force = false;
+    bool json = false;
+
+    [[nodiscard]] Overwrite overwrite() const { return force ? Overwrite::Yes : Overwrite::No; }
+    [[nodiscard]] std::string pathIn(const SessionHandle &session) const
+    {
+        return path::resolve(session.info().workDir, inSandbox);
+    }
+};
+
+std::string typeName(FileType type)
+{
+    static constexpr std::array names = {"file", "dir", "link", "other"};
+    return names.at(static_cast<size_t>(type));
+}
+
+Result<void> printEntries(const std::vector<FileEntry> &entries, bool asJson)
+{
+    Json array = Json::array();
+    Table table({"TYPE", "MODE", "SIZE", "MODIFIED", "NAME"});
+    for (const FileEntry &entry : entries) {
+        const std::string mode = entry.permissions ? fmt::format("{:04o}", *entry.permissions) : "";
+        array.push_back({{"name", entry.name},
+                         {"type", typeName(entry.type)},
+                         {"size", orNull(entry.size)},
+                         {"target", orNull(entry.target)},
+                         {"mode", orNull(mode)},
+                         {"modified", orNull(entry.modified ? formatUtc(*entry.modified) : "")}});
+        table.add({typeName(entry.type), mode, entry.size ? formatSize(*entry.size) : "",
+                   entry.modified ? formatLocal(*entry.modified) : "",
+                   entry.target.empty() ? entry.name : entry.name + " -> " + entry.target});
+    }
+    return asJson ? printJson(array) : table.print();
+}
+
+Result<int> listFiles(const Console &console, const FileArguments &arguments)
+{
+    const std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address));
+    const std::string place = arguments.pathIn(*session);
+    Result<Listing> listed = session->list(place, console.call);
+    if (failedWith(listed, ErrorKind::Invalid))
+        listed = session->stat(place, console.call).map([](const FileEntry &file) { return Listing{{file}}; });
+    Listing listing = SP_TRY(std::move(listed));
+
+    std::ranges::sort(listing.entries, {}, &FileEntry::name);
+    SP_TRY(printEntries(listing.entries, arguments.json));
+    if (listing.truncated)
+        return fail(ErrorKind::TooLarge, "The listing is incomplete: it stops after " + counted(listing.entries.size(), "item") + ".");
+    return succeeded;
+}
+
+Result<int> printFile(const Console &console, const FileArguments &arguments)
+{
+    const std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address));
+    SP_TRY(session->read(arguments.pathIn(*session), Files::wholeFile, untrustedOutput(STDOUT_FILENO, console.call),
+                         console.call));
+    return succeeded;
+}
+
+Result<int> statusOfTransfer(Result<void> transferred)
+{
+    if (failedWith(transferred, ErrorKind::Exists))
+        transferred.error().remedy = "Add --force to replace it.";
+    return transferred.map([] { return succeeded; });
+}
+
+Result<int> getFile(const Console &console, const FileArguments &arguments)
+{
+    const std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address));
+    const std::string file = arguments.pathIn(*session);
+    std::string destination = arguments.onThisComputer;
+    if (destination.ends_with('/') || openFolder(destination))
+        destination = path::join(destination, path::name(file));
+    return statusOfTransfer(downloadFile(*session, file, destination, arguments.overwrite(), console.call));
+}
+
+Result<int> putFile(const Console &console, const FileArguments &arguments)
+{
+    const std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address));
+    SP_TRY(session->allowsWritingFiles());
+    std::string destination = arguments.pathIn(*session);
+    const Result<FileEntry> existing = session->stat(destination, console.call);
+    if (arguments.inSandbox.ends_with('/') || (existing && existing->type == FileType::Folder))
+        destination = path::resolve(destination, path::name(arguments.onThisComputer));
+    // Naming the very file to write is asking for it to be replaced; naming only its folder is not.
+    const Overwrite overwrite = destination == arguments.pathIn(*session) ? Overwrite::Yes : arguments.overwrite();
+    return statusOfTransfer(uploadFile(*session, arguments.onThisComputer, destination, overwrite, console.call));
+}
+
+} // namespace
+
+void addFileCommands(Subcommands &commands)
+{
+    const auto ls = commands.add("ls", "List a folder of a session, running or not", listFiles);
+    const auto cat = commands.add("cat", "Print a file of a session", printFile);
+    const auto get = commands.add("get", "Download a file", getFile);
+    const auto put = commands.add("put", "Upload a file", putFile);
+    for (const auto &command : {ls, cat, get, put})
+        addAddress(command.parser, command.arguments.address);
+
+    const std::string inSandbox = "In the session; a relative one starts at its work directory";
+    ls.parser.add_option("PATH", ls.arguments.inSandbox, inSandbox);
+    ls.parser.add_flag("--json", ls.arguments.json, "Print one JSON array");
+
+    put.parser.add_option("SOURCE", put.arguments.onThisComputer, "A file on this computer")->required();
+    for (const auto &command : {cat, get, put})
+        command.parser.add_option("PATH", command.arguments.inSandbox, inSandbox)->required();
+    get.parser.add_option("DEST", get.arguments.onThisComputer, "A file or folder on this computer")->required();
+    get.parser.add_flag("-f,--force", get.arguments.force, "Replace a file that is there");
+    put.parser.add_flag("-f,--force", put.arguments.force, "If PATH is a folder, replace a file of that name in it");
+}
+
+} // namespace sandpiper::cli

@@ -1,0 +1,168 @@
+#include "app/cli/console.h"
+#include "app/cli/output.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/fleet/session_filter.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <future>
+
+namespace sandpiper::cli {
+namespace {
+
+struct ListingArguments
+{
+    std::string host;
+    std::string filter;
+    bool all = false;
+    bool usage = false;
+    bool json = false;
+};
+
+/// Two samples half a second apart, because a rate of CPU use takes two.
+void measure(HostHandle &host, std::vector<SessionRow> &rows, const Call &call)
+{
+    for (const Milliseconds pause : {0ms, 500ms}) {
+        if (pause > 0ms && std::ranges::none_of(rows, [](const SessionRow &row) { return row.usage.has_value(); }))
+            return;
+        sleepFor(pause, call.stop);
+        for (SessionRow &row : rows) {
+            const Result<Usage> usage = host.open(row.info).and_then([&](const auto &open) { return open->usage(call); });
+            row.usage = usage ? std::optional(withCpuRate(*usage, row.usage.value_or(Usage()))) : std::nullopt;
+        }
+    }
+}
+
+struct HostRows
+{
+    std::vector<SessionRow> shown;
+    size_t hidden = 0;
+};
+
+Result<HostRows> rowsOf(HostHandle &host, const Console &console, const ListingArguments &arguments)
+{
+    const SessionFilter filter = SP_TRY(SessionFilter::parse(arguments.filter));
+    std::vector<SessionInfo> sessions = SP_TRY(host.list(console.call));
+    std::ranges::sort(sessions, {}, &SessionInfo::name);
+
+    // Idle times come from the journal, which may have missed the latest commands.
+    Journal &journal = console.fleet.journal();
+    if (const auto coverage = journal.coverage(host.name()); coverage && !coverage->watchedNow && !sessions.empty())
+        ignoreFailure(host.catchUp(coverage->watchedUntil, console.call.within(3s)));
+
+    HostRows rows;
+    for (const SessionInfo &session : sessions) {
+        if (session.tool.empty() && !arguments.all)
+            ++rows.hidden;
+        else
+            rows.shown.push_back({.info = session, .lastCommand = journal.lastCommand(session.key()).value_or(std::nullopt)});
+    }
+    if (arguments.usage)
+        measure(host, rows.shown, console.call);
+    std::erase_if(rows.shown, [&filter](const SessionRow &row) { return !filter.accepts(row, now()); });
+    return rows;
+}
+
+Json rowAsJson(const SessionRow &row)
+{
+    const SessionInfo &info = row.info;
+    const Usage usage = row.usage.value_or(Usage());
+    const std::optional<Milliseconds> idle = row.idleTime(now());
+    return {{"host", info.host},
+            {"id", info.id},
+            {"name", info.name},
+            {"state", nameOf(info.state)},
+            {"tool", orNull(info.tool)},
+            {"runtime", orNull(info.runtime)},
+            {"tenant", orNull(info.tenant)},
+            {"idle_seconds", idle ? Json(*idle / 1s) : Json()},
+            {"memory_bytes", orNull(usage.memoryBytes)},
+            {"memory_limit_bytes", orNull(info.memoryLimit)},
+            {"cpu_percent", usage.cpuPercent ? Json(std::round(*usage.cpuPercent * 10) / 10) : Json()},
+            {"pids", orNull(usage.processes)},
+            {"exit_reason", orNull(lowercase(info.exitReason()))},
+            {"exit_code", orNull(info.exitCode)},
+            {"isolated", info.isolated},
+            {"work_dir", info.workDir}};
+}
+
+Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
+{
+    std::vector<std::string> headings = {"SESSION", "STATE", "STARTED BY", "IDLE", "LAST COMMAND"};
+    if (withUsage)
+        headings.insert(headings.begin() + 3, {"CPU", "MEMORY", "LIMIT", "PIDS"});
+    Table table(headings);
+
+    for (const SessionRow &row : rows) {
+        constexpr size_t longestCommand = 60;
+        const SessionInfo &info = row.info;
+        std::string state(nameOf(info.state));
+        if (const std::string note = info.isolated ? lowercase(info.exitReason()) : "not isolated"; !note.empty())
+            state += ", " + note;
+        std::string command = row.lastCommand ? row.lastCommand->description() : "";
+        if (command.size() > longestCommand)
+            command = command.substr(0, longestCommand) + "…";
+        const std::optional<Milliseconds> idle = row.idleTime(now());
+
+        std::vector<std::string> cells = {info.address(), state, info.tool, idle ? formatAge(*idle) : "", command};
+        const Usage usage = row.usage.value_or(Usage());
+        if (withUsage)
+            cells.insert(cells.begin() + 3, {usage.cpuPercent ? fmt::format("{:.0f}%", *usage.cpuPercent) : "",
+                                             usage.memoryBytes ? formatSize(*usage.memoryBytes) : "",
+                                             info.memoryLimit ? formatSize(*info.memoryLimit) : "none",
+                                             usage.processes ? std::to_string(*usage.processes) : ""});
+        table.add(cells);
+    }
+    return table.print();
+}
+
+Result<int> listSessions(const Console &console, const ListingArguments &arguments)
+{
+    const std::vector<std::shared_ptr<HostHandle>> hosts = SP_TRY(console.hosts(arguments.host));
+    std::vector<std::future<Result<HostRows>>> answers;
+    answers.reserve(hosts.size());
+    for (const std::shared_ptr<HostHandle> &host : hosts)
+        answers.push_back(std::async(std::launch::async, [&, host] { return rowsOf(*host, console, arguments); }));
+
+    int status = succeeded;
+    HostRows all;
+    for (size_t index = 0; index < hosts.size(); ++index) {
+        Result<HostRows> rows = answers[index].get();
+        SP_TRY(console.call.check());
+        if (rows) {
+            std::ranges::move(rows->shown, std::back_inserter(all.shown));
+            all.hidden += rows->hidden;
+        } else {
+            printError(rows.error(), hosts[index]->name());
+            status = failed;
+        }
+    }
+    for (const Error &problem : console.fleet.settingsProblems()) {
+        printError(problem);
+        status = failed;
+    }
+
+    Json array = Json::array();
+    std::ranges::transform(all.shown, std::back_inserter(array), rowAsJson);
+    SP_TRY(arguments.json ? printJson(array) : printRows(all.shown, arguments.usage));
+    if (all.hidden > 0 && !arguments.json)
+        printNote(counted(all.hidden, "other container") + " not shown; --all shows them.");
+    return status;
+}
+
+} // namespace
+
+void addListingCommand(Subcommands &commands)
+{
+    const auto ps = commands.add("ps", "List sessions in every state", listSessions);
+    ps.parser.add_option("HOST", ps.arguments.host, "Only this host");
+    ps.parser.add_flag("-a,--all", ps.arguments.all, "Also containers that are not agent sandboxes");
+    ps.parser.add_flag("--usage", ps.arguments.usage, "Measure CPU, memory and processes");
+    ps.parser.add_flag("--json", ps.arguments.json, "Print one JSON array");
+    addChecked(ps.parser, "--filter", ps.arguments.filter, "As in the window: 'state:running idle>10m'",
+               [](const std::string &text) { return SessionFilter::parse(text).map([](const auto &) {}); });
+}
+
+} // namespace sandpiper::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/base/json.h"
+#include "core/model/bytes.h"
+
+namespace sandpiper::cli {
+
+/// Rows of cells in aligned columns. Whatever the cells hold, they print as plain text on one line.
+class Table
+{
+public:
+    explicit Table(const std::vector<std::string> &headings);
+
+    /// An empty cell prints as a dash.
+    void add(const std::vector<std::string> &cells);
+    [[nodiscard]] Result<void> print() const;
+
+private:
+    std::vector<std::vector<std::string>> m_rows;
+};
+
+[[nodiscard]] Result<void> printLine(std::string_view line);
+[[nodiscard]] Result<void> printJson(const Json &value, int indent = 2);
+
+/// To standard error, as "sandpiperctl: …".
+void printNote(std::string_view note);
+void printError(const Error &error, std::string_view subject = {});
+
+/// Passes a sandbox's bytes to a descriptor. A file or pipe gets them exactly. A terminal gets text and colours, with
+/// any other control character made visible, so that nothing in a sandbox can drive it.
+[[nodiscard]] ByteSink untrustedOutput(int descriptor, const Call &call);
+
+template <typename T>
+[[nodiscard]] Json orNull(const std::optional<T> &value)
+{
+    return value ? Json(*value) : Json();
+}
+
+[[nodiscard]] Json orNull(const std::string &text);
+
+} // namespace sandpiper::cli

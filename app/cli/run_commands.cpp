@@ -1,0 +1,145 @@
+#include "app/cli/console.h"
+#include "app/cli/output.h"
+#include "app/cli/signals.h"
+#include "core/base/descriptor.h"
+#include "core/base/units.h"
+
+#include <CLI/CLI.hpp>
+
+#include <csignal>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+namespace sandpiper::cli {
+namespace {
+
+constexpr int commandTimedOut = 124;
+constexpr int couldNotRun = 125;
+
+struct RunArguments
+{
+    std::string address;
+    std::string timeout;
+    bool wake = false;
+};
+
+Result<size_t> readInput(std::span<char> buffer, const Call &call)
+{
+    return readSome(STDIN_FILENO, buffer, call);
+}
+
+Result<std::shared_ptr<SessionHandle>> sessionToRunIn(const Console &console, const RunArguments &arguments)
+{
+    std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address));
+    if (!arguments.wake || !session->info().can(Ability::Start))
+        return session;
+    SP_TRY(session->change(Ability::Start, console.call));
+    return console.session(arguments.address);
+}
+
+Result<int> runCommand(const Console &console, const RunArguments &arguments)
+{
+    if (console.commandToRun.empty()) {
+        printNote("The command goes after two dashes: exec HOST/SESSION -- ls -l");
+        return wrongUsage;
+    }
+    const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRunIn(console, arguments));
+    Command command{.argv = console.commandToRun,
+                    .output = untrustedOutput(STDOUT_FILENO, console.call),
+                    .errorOutput = untrustedOutput(STDERR_FILENO, console.call)};
+    if (!isatty(STDIN_FILENO))
+        command.input = readInput;
+    if (!arguments.timeout.empty())
+        command.timeout = SP_TRY(parseDuration(arguments.timeout));
+
+    const CommandOutcome outcome = SP_TRY(session->run(command, console.call));
+    if (outcome.exitCode)
+        return *outcome.exitCode;
+    printNote("The command timed out after " + formatElapsed(*command.timeout)
+              + (outcome.mayStillRun ? ". Its end could not be confirmed: it may still be running." : " and was ended."));
+    return commandTimedOut;
+}
+
+/// Hands every key to the sandbox's own terminal for as long as it lives.
+class RawMode
+{
+public:
+    RawMode()
+        : m_active(tcgetattr(STDIN_FILENO, &m_before) == 0)
+    {
+        termios raw = m_before;
+        cfmakeraw(&raw);
+        if (m_active)
+            tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
+    }
+    RawMode(const RawMode &) = delete;
+
+    ~RawMode()
+    {
+        if (m_active)
+            tcsetattr(STDIN_FILENO, TCSADRAIN, &m_before);
+    }
+
+private:
+    termios m_before{};
+    bool m_active;
+};
+
+TerminalSize sizeOfOurTerminal()
+{
+    winsize window{};
+    const bool known = ioctl(STDIN_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 && window.ws_row > 0;
+    return known ? TerminalSize{window.ws_col, window.ws_row} : TerminalSize();
+}
+
+Result<void> relayTerminal(TerminalChannel &terminal, const Call &call)
+{
+    const RawMode raw;
+    const SignalListener resizes({SIGWINCH}, [&](int) { ignoreFailure(terminal.resize(sizeOfOurTerminal(), call)); });
+    const std::jthread typing([&terminal](const std::stop_token &stop) {
+        const Call keys{.stop = stop};
+        if (!pump(readInput, [&](std::string_view bytes) { return terminal.write(bytes, keys); }, keys))
+            return;
+        // Piped input has ended. A shell that is busy or just starting drops a Ctrl+D, so it is repeated.
+        while (sleepFor(200ms, stop) && terminal.write("\x04", keys))
+            continue;
+    });
+
+    const auto source = [&terminal](std::span<char> buffer, const Call &reading) { return terminal.read(buffer, reading); };
+    return pump(source, [&call](std::string_view bytes) { return writeAll(STDOUT_FILENO, bytes, call); }, call);
+}
+
+Result<int> runShell(const Console &console, const RunArguments &arguments)
+{
+    const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRunIn(console, arguments));
+    const std::unique_ptr<TerminalChannel> terminal = SP_TRY(session->openTerminal(sizeOfOurTerminal(), console.call));
+    Result<void> relayed = relayTerminal(*terminal, console.call);
+    Result<std::optional<int>> closed = terminal->close(Call().within(5s));
+    SP_TRY(std::move(relayed));
+    if (const std::optional<int> exitCode = SP_TRY(std::move(closed)))
+        return *exitCode;
+    return fail(ErrorKind::Unreachable, "The connection to the shell was lost.");
+}
+
+} // namespace
+
+void addRunCommands(Subcommands &commands)
+{
+    const auto exec = commands.add("exec", "Run a command: exec HOST/SESSION -- ARGV…", runCommand, couldNotRun);
+    const auto shell = commands.add("shell", "Open a shell on this terminal", runShell, couldNotRun);
+    for (const auto &run : {exec, shell}) {
+        addAddress(run.parser, run.arguments.address);
+        run.parser.add_flag("--wake", run.arguments.wake, "Start the session first if it is not running");
+    }
+
+    exec.parser.footer("The command goes after two dashes, and no shell is involved: exec local/box -- ls -l");
+    addChecked(exec.parser, "--timeout", exec.arguments.timeout, "End it after this long, such as 30 or 5m",
+               [](const std::string &text) -> Result<void> {
+                   if (SP_TRY(parseDuration(text)) == 0ms)
+                       return fail(ErrorKind::Invalid, "It must be more than zero.");
+                   return {};
+               });
+}
+
+} // namespace sandpiper::cli

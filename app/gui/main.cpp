@@ -1,0 +1,74 @@
+#include "core/base/log.h"
+#include "core/base/path.h"
+#include "views/shell/main_window.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+
+#include <cstdio>
+
+using namespace sandpiper;
+
+namespace {
+
+constexpr int wrongUsage = 2;
+
+bool hasDisplay(const Environment &environment)
+{
+    return !(environment.get("DISPLAY") + environment.get("WAYLAND_DISPLAY") + environment.get("QT_QPA_PLATFORM")).empty();
+}
+
+int complain(const QString &text, int status)
+{
+    std::fprintf(stderr, "sandpiper: %s\n", qPrintable(text));
+    return status;
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+    const Environment environment = Environment::ofThisProcess();
+    // Without a display QApplication would abort, even before --help.
+    const std::unique_ptr<QCoreApplication> application =
+        hasDisplay(environment) ? std::make_unique<QApplication>(argc, argv) : std::make_unique<QCoreApplication>(argc, argv);
+    QCoreApplication::setApplicationName("sandpiper");
+    QCoreApplication::setApplicationVersion(SANDPIPER_VERSION);
+
+    QCommandLineParser parser;
+    parser.setApplicationDescription("A console for the sandboxes that AI agents work in.");
+    const QCommandLineOption help = parser.addHelpOption();
+    const QCommandLineOption version = parser.addVersionOption();
+    const QCommandLineOption readOnly("read-only", "Treat every host as read-only.");
+    const QCommandLineOption themeName("theme", "light, dark, or desktop to follow it.", "name", "desktop");
+    parser.addOptions({readOnly, themeName});
+    parser.addPositionalArgument("HOST/SESSION", "A session to open.", "[HOST/SESSION]");
+    if (!parser.parse(QCoreApplication::arguments()))
+        return complain(parser.errorText(), wrongUsage);
+    if (parser.isSet(help))
+        parser.showHelp();
+    if (parser.isSet(version))
+        parser.showVersion();
+
+    const qsizetype choice = QStringList({"desktop", "light", "dark"}).indexOf(parser.value(themeName).toLower());
+    if (choice < 0)
+        return complain("The theme is light, dark or desktop.", wrongUsage);
+    if (parser.positionalArguments().size() > 1)
+        return complain("Name at most one session.", wrongUsage);
+    if (!hasDisplay(environment))
+        return complain("There is no display to open a window on. sandpiperctl does the same from a terminal.", 1);
+
+    Fleet fleet(environment, parser.isSet(readOnly));
+    log::open(path::join(fleet.folders().state, "sandpiper.log"));
+    // First, so that the hosts answer while the window is being built.
+    LiveFleet live(fleet);
+    Theme theme(static_cast<Theme::Choice>(choice));
+    QGuiApplication::setDesktopFileName("sandpiper");
+    QGuiApplication::setWindowIcon(Theme::icon("sandpiper"));
+
+    MainWindow window(live, theme);
+    for (const QString &address : parser.positionalArguments())
+        window.openAddress(address.toStdString());
+    window.show();
+    return QCoreApplication::exec();
+}

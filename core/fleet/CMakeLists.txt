@@ -1,0 +1,1 @@
+sandpiper_layer(fleet SEES base model backends store)

@@ -1,0 +1,213 @@
+#include "core/fleet/board.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace sandpiper {
+namespace {
+
+// Measuring costs the host, so what nobody is looking at is measured seldom, and only a few at a time.
+constexpr Milliseconds watchedInterval = 2s;
+constexpr Milliseconds unwatchedInterval = 30s;
+constexpr size_t mostUnwatchedAtOnce = 4;
+
+template <typename Slots>
+auto slotsOf(Slots &slots, const std::string &host)
+{
+    return std::ranges::subrange(slots.lower_bound({host, {}}), slots.lower_bound({host + '\0', {}}));
+}
+
+const std::string &hostNameOf(const HostStatus &status)
+{
+    return status.entry.config.name;
+}
+
+} // namespace
+
+Board::Board(MonitorListener &listener)
+    : m_listener(listener)
+{}
+
+void Board::setHosts(std::vector<HostStatus> hosts)
+{
+    const std::scoped_lock lock(m_mutex);
+    for (HostStatus &host : hosts) {
+        if (const auto old = std::ranges::find(m_hosts, hostNameOf(host), hostNameOf); old != m_hosts.end())
+            host = {host.entry, old->health, old->problem, old->lastSeen, host.writable};
+    }
+    if (hosts == m_hosts)
+        return;
+    m_hosts = std::move(hosts);
+    removeWhere([this](const SessionKey &key) { return std::ranges::find(m_hosts, key.host, hostNameOf) == m_hosts.end(); });
+    m_listener.hostsChanged(m_hosts);
+}
+
+void Board::setProblems(std::vector<Error> problems)
+{
+    const std::scoped_lock lock(m_mutex);
+    if (problems == m_problems)
+        return;
+    m_problems = std::move(problems);
+    m_listener.problemsChanged(m_problems);
+}
+
+void Board::journalChanged()
+{
+    const std::scoped_lock lock(m_mutex);
+    m_listener.journalChanged();
+}
+
+void Board::setSessions(const std::string &host, std::vector<SessionInfo> sessions)
+{
+    const std::scoped_lock lock(m_mutex);
+    std::set<std::string> ids;
+    std::vector<SessionRow> changed;
+    for (SessionInfo &session : sessions) {
+        const SessionKey key = session.key();
+        ids.insert(key.id);
+        if (merge(std::move(session)))
+            changed.push_back(m_slots[key].row);
+    }
+    removeWhere([&](const SessionKey &key) { return key.host == host && !ids.contains(key.id); });
+    if (!changed.empty())
+        m_listener.rowsChanged(std::move(changed));
+    setHealth(host, HostHealth::Live, std::nullopt, std::nullopt);
+}
+
+void Board::setOffline(const std::string &host, const Error &problem, std::optional<Timestamp> lastSeen)
+{
+    const std::scoped_lock lock(m_mutex);
+    std::vector<SessionRow> changed;
+    for (auto &[key, slot] : slotsOf(m_slots, host)) {
+        if (slot.row.staleSince)
+            continue;
+        slot.row.staleSince = lastSeen.value_or(now());
+        slot.row.usage.reset();
+        changed.push_back(slot.row);
+    }
+    if (!changed.empty())
+        m_listener.rowsChanged(std::move(changed));
+    setHealth(host, HostHealth::Offline, problem, lastSeen);
+}
+
+void Board::putSession(SessionInfo session)
+{
+    const std::scoped_lock lock(m_mutex);
+    const SessionKey key = session.key();
+    if (merge(std::move(session)))
+        m_listener.rowsChanged({m_slots[key].row});
+}
+
+void Board::removeSession(const SessionKey &key)
+{
+    const std::scoped_lock lock(m_mutex);
+    if (m_slots.erase(key) > 0)
+        m_listener.rowsRemoved({key});
+}
+
+void Board::setUsage(const SessionKey &key, const Result<Usage> &usage)
+{
+    const std::scoped_lock lock(m_mutex);
+    const auto found = m_slots.find(key);
+    if (found == m_slots.end())
+        return;
+    SessionRow &row = found->second.row;
+    found->second.measuredAt = Deadline::clock::now();
+    if (row.staleSince || !row.info.can(Ability::Usage) || (!usage && !row.usage))
+        return;
+
+    if (usage) {
+        row.usage = withCpuRate(*usage, row.usage.value_or(Usage()));
+        row.history.push_back({now(), row.usage->cpuPercent, row.usage->memoryBytes});
+        const Timestamp oldest = now() - SessionRow::historyKept;
+        std::erase_if(row.history, [oldest](const UsagePoint &point) { return point.at < oldest; });
+    } else {
+        row.usage.reset();
+    }
+    m_listener.rowsChanged({row});
+}
+
+void Board::setLastCommand(const SessionKey &key, const std::optional<ActivityEvent> &command)
+{
+    const std::scoped_lock lock(m_mutex);
+    const auto found = m_slots.find(key);
+    if (found == m_slots.end() || found->second.row.lastCommand == command)
+        return;
+    found->second.row.lastCommand = command;
+    m_listener.rowsChanged({found->second.row});
+}
+
+void Board::setInterest(std::set<SessionKey> keys)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_interest = std::move(keys);
+}
+
+std::vector<SessionKey> Board::keys() const
+{
+    const std::scoped_lock lock(m_mutex);
+    const auto all = std::views::keys(m_slots);
+    return {all.begin(), all.end()};
+}
+
+std::vector<SessionInfo> Board::dueForMeasuring(const std::string &host) const
+{
+    const std::scoped_lock lock(m_mutex);
+    const Deadline moment = Deadline::clock::now();
+    std::vector<SessionInfo> due;
+    std::multimap<std::optional<Deadline>, const SessionInfo *> unwatched;
+    for (const auto &[key, slot] : slotsOf(m_slots, host)) {
+        if (slot.row.staleSince || !slot.row.info.can(Ability::Usage))
+            continue;
+        const auto isOlderThan = [&, measuredAt = slot.measuredAt](Milliseconds age) {
+            return !measuredAt || moment - *measuredAt >= age;
+        };
+        // A rate takes two samples, so the second follows the first at once.
+        const bool awaitsRate = slot.row.usage && slot.row.history.size() == 1;
+        if (m_interest.contains(key) && (awaitsRate || isOlderThan(watchedInterval)))
+            due.push_back(slot.row.info);
+        else if (isOlderThan(unwatchedInterval))
+            unwatched.emplace(slot.measuredAt, &slot.row.info);
+    }
+    for (const auto &[measuredAt, info] : unwatched | std::views::take(mostUnwatchedAtOnce))
+        due.push_back(*info);
+    return due;
+}
+
+bool Board::merge(SessionInfo session)
+{
+    Slot &slot = m_slots[session.key()];
+    SessionRow &row = slot.row;
+    if (row.info == session && !row.staleSince)
+        return false;
+    row.info = std::move(session);
+    row.staleSince.reset();
+    if (!row.info.can(Ability::Usage)) {
+        row.usage.reset();
+        slot.measuredAt.reset();
+    }
+    return true;
+}
+
+void Board::setHealth(const std::string &host, HostHealth health, std::optional<Error> problem,
+                      std::optional<Timestamp> lastSeen)
+{
+    const auto status = std::ranges::find(m_hosts, host, hostNameOf);
+    if (status == m_hosts.end())
+        return;
+    const HostStatus updated{status->entry, health, std::move(problem), lastSeen, status->writable};
+    if (std::exchange(*status, updated) != updated)
+        m_listener.hostsChanged(m_hosts);
+}
+
+void Board::removeWhere(const std::function<bool(const SessionKey &)> &gone)
+{
+    std::vector<SessionKey> removed;
+    std::ranges::copy_if(std::views::keys(m_slots), std::back_inserter(removed), gone);
+    for (const SessionKey &key : removed)
+        m_slots.erase(key);
+    if (!removed.empty())
+        m_listener.rowsRemoved(std::move(removed));
+}
+
+} // namespace sandpiper

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "core/fleet/host_handle.h"
+#include "core/fleet/session_row.h"
+
+#include <set>
+
+namespace sandpiper {
+
+enum class HostHealth { Connecting, Live, Offline };
+
+struct HostStatus
+{
+    HostEntry entry;
+    HostHealth health = HostHealth::Connecting;
+    std::optional<Error> problem;
+    std::optional<Timestamp> lastSeen; ///< While offline, if it was ever live.
+    bool writable = true;
+
+    bool operator==(const HostStatus &) const = default;
+};
+
+/// Hears what a Monitor learns. Calls come from its threads, one at a time and in order, and must return at once.
+class MonitorListener
+{
+public:
+    virtual ~MonitorListener() = default;
+
+    virtual void hostsChanged(std::vector<HostStatus> hosts) = 0;
+    virtual void rowsChanged(std::vector<SessionRow> rows) = 0;
+    virtual void rowsRemoved(std::vector<SessionKey> keys) = 0;
+    virtual void journalChanged() = 0;
+
+    /// Settings or a journal that cannot be used.
+    virtual void problemsChanged(std::vector<Error> problems) = 0;
+};
+
+/// The present state of every host and session, as the monitor's threads put it together. Tells the listener of
+/// each difference, and of nothing else. Does no I/O.
+class Board
+{
+public:
+    explicit Board(MonitorListener &listener);
+
+    /// Hosts that were there keep their health; those that are gone take their rows with them.
+    void setHosts(std::vector<HostStatus> hosts);
+    void setProblems(std::vector<Error> problems);
+    void journalChanged();
+
+    /// Makes the host live with exactly these sessions.
+    void setSessions(const std::string &host, std::vector<SessionInfo> sessions);
+
+    /// Keeps its rows, marked with their age.
+    void setOffline(const std::string &host, const Error &problem, std::optional<Timestamp> lastSeen);
+
+    void putSession(SessionInfo session);
+    void removeSession(const SessionKey &key);
+    void setUsage(const SessionKey &key, const Result<Usage> &usage);
+    void setLastCommand(const SessionKey &key, const std::optional<ActivityEvent> &command);
+
+    void setInterest(std::set<SessionKey> keys);
+
+    [[nodiscard]] std::vector<SessionKey> keys() const;
+
+    /// The sessions of a host that should be measured now, those that someone is looking at first.
+    [[nodiscard]] std::vector<SessionInfo> dueForMeasuring(const std::string &host) const;
+
+private:
+    struct Slot
+    {
+        SessionRow row;
+        std::optional<Deadline> measuredAt;
+    };
+
+    /// Returns whether anything changed.
+    bool merge(SessionInfo session);
+    void setHealth(const std::string &host, HostHealth health, std::optional<Error> problem,
+                   std::optional<Timestamp> lastSeen);
+    void removeWhere(const std::function<bool(const SessionKey &)> &gone);
+
+    MonitorListener &m_listener;
+    mutable std::mutex m_mutex;
+    std::vector<HostStatus> m_hosts;
+    std::vector<Error> m_problems;
+    std::map<SessionKey, Slot> m_slots;
+    std::set<SessionKey> m_interest;
+};
+
+} // namespace sandpiper

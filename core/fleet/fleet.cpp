@@ -1,0 +1,212 @@
+#include "core/fleet/fleet.h"
+
+#include "core/backends/registry.h"
+#include "core/base/disk.h"
+#include "core/base/log.h"
+#include "core/base/text.h"
+
+#include <algorithm>
+
+namespace sandpiper {
+namespace {
+
+Failure noSuchHost(const std::string &name)
+{
+    return fail(ErrorKind::NotFound, "There is no host named “" + printable(name) + "”.");
+}
+
+Error openedReadOnly()
+{
+    return {ErrorKind::ReadOnly, "Sandpiper was opened read-only, so it changes nothing."};
+}
+
+bool reachTheSame(const HostConfig &one, const HostConfig &other)
+{
+    const auto place = [](const HostConfig &config) {
+        return config.location().starts_with('/') ? realPath(config.location()).value_or(config.url) : config.url;
+    };
+    return place(one) == place(other);
+}
+
+} // namespace
+
+Fleet::Fleet(const Environment &environment, bool readOnly)
+    : m_readOnly(readOnly)
+    , m_context(new HostContext{environment, Folders::from(environment)})
+    , m_journal(std::make_shared<Journal>(m_context->folders.data))
+    , m_saved(m_context->folders.settings)
+{
+    m_context->announcePlumbing = [journal = m_journal](const SessionInfo &session, const std::string &runId) {
+        ActivityEvent event = activityOf(session, ActivityKind::Command, Actor::Plumbing, {});
+        event.runId = runId;
+        ignoreFailure(journal->record(event));
+    };
+}
+
+Fleet::~Fleet() = default;
+
+const Folders &Fleet::folders() const
+{
+    return m_context->folders;
+}
+
+std::vector<HostEntry> Fleet::entriesWith(const std::vector<HostConfig> &saved) const
+{
+    std::vector<HostEntry> entries;
+    for (const FoundHost &found : findHosts(m_context->environment)) {
+        const auto sameName = std::ranges::find(saved, found.config.name, &HostConfig::name);
+        const auto samePlace = [&found](const HostConfig &config) { return reachTheSame(config, found.config); };
+        // An engine that was saved under another name is not listed again, which would also undo a read-only mark.
+        if (sameName != saved.end())
+            entries.push_back({*sameName, found.title, samePlace(*sameName) ? found.source : "", true});
+        else if (found.config.name == localHostName || std::ranges::none_of(saved, samePlace))
+            entries.push_back({found.config, found.title, found.source, false});
+    }
+    for (const HostConfig &config : saved) {
+        if (std::ranges::none_of(entries, [&config](const HostEntry &entry) { return entry.config == config; }))
+            entries.push_back({config, config.name, {}, true});
+    }
+    return entries;
+}
+
+std::shared_ptr<HostHandle> Fleet::handleFor(const HostEntry &entry) const
+{
+    std::shared_ptr<HostHandle> earlier;
+    for (FleetMember &member : members()) {
+        member.entry.config.readOnly = entry.config.readOnly;
+        if (member.entry.config == entry.config)
+            earlier = member.handle;
+    }
+    if (earlier && earlier->isUsable())
+        return earlier;
+
+    Result<std::unique_ptr<Host>> backend = makeHost(entry.config, *m_context);
+    if (!backend && earlier)
+        return earlier;
+    if (!backend && !entry.saved)
+        backend.error().detail = "from " + entry.source;
+    return std::make_shared<HostHandle>(entry.config.name, std::move(backend), m_journal);
+}
+
+Result<void> Fleet::reload()
+{
+    const std::scoped_lock reloading(m_reloading);
+    const Result<std::vector<HostConfig>> loaded = m_saved.load();
+    if (loaded)
+        m_lastSaved = *loaded;
+
+    std::vector<FleetMember> fresh;
+    for (HostEntry &entry : entriesWith(m_lastSaved)) {
+        std::optional<Error> refusal;
+        if (m_readOnly)
+            refusal = openedReadOnly();
+        else if (!loaded)
+            refusal = {ErrorKind::ReadOnly, "Nothing is changed while the saved hosts cannot be read."};
+        else if (entry.config.readOnly)
+            refusal = {ErrorKind::ReadOnly, "The host " + entry.config.name + " is marked read-only."};
+        const std::shared_ptr<HostHandle> handle = handleFor(entry);
+        handle->setRefusal(refusal);
+        fresh.push_back({std::move(entry), handle});
+    }
+
+    const std::scoped_lock lock(m_mutex);
+    for (const FleetMember &old : m_members) {
+        if (std::ranges::find(fresh, old.handle, &FleetMember::handle) == fresh.end())
+            old.handle->setRefusal(Error{ErrorKind::ReadOnly, "This host has been edited or removed since."});
+    }
+    m_members = std::move(fresh);
+    return loaded.map([](const auto &) {});
+}
+
+std::vector<Error> Fleet::settingsProblems() const
+{
+    return sandpiper::settingsProblems(folders());
+}
+
+std::vector<FleetMember> Fleet::members() const
+{
+    const std::scoped_lock lock(m_mutex);
+    return m_members;
+}
+
+Result<std::shared_ptr<HostHandle>> Fleet::host(const std::string &name) const
+{
+    const std::scoped_lock lock(m_mutex);
+    std::vector<std::string> names;
+    for (const FleetMember &member : m_members) {
+        if (member.handle->name() == name)
+            return member.handle;
+        names.push_back(member.handle->name());
+    }
+    return fail(ErrorKind::NotFound, noSuchHost(name).value().message, {}, "The hosts are: " + joined(names, ", ") + ".");
+}
+
+std::vector<HostKind> Fleet::hostKinds()
+{
+    return sandpiper::hostKinds();
+}
+
+std::vector<FoundHost> Fleet::suggestions() const
+{
+    return suggestHosts(m_context->environment);
+}
+
+Result<std::string> Fleet::test(const HostConfig &config, const Call &call) const
+{
+    const std::unique_ptr<Host> backend = SP_TRY(makeHost(config, *m_context));
+    return backend->probe(call);
+}
+
+Result<void> Fleet::saveHost(const HostConfig &config, const std::string &replacing, const Call &call)
+{
+    SP_TRY(checkName(config.name));
+    SP_TRY(makeHost(config, *m_context));
+    for (const auto &[key, value] : config.options) {
+        if (printable(value) != value)
+            return fail(ErrorKind::Invalid, "The option “" + key + "” must be UTF-8 without control characters.");
+    }
+    if (printable(config.url) != config.url)
+        return fail(ErrorKind::Invalid, "An address must be UTF-8 without control characters.", {},
+                    "In a folder's address, write other bytes like %FF.");
+
+    const auto put = [&](std::vector<HostConfig> &hosts) -> Result<void> {
+        if (config.name != replacing && std::ranges::find(hosts, config.name, &HostConfig::name) != hosts.end())
+            return fail(ErrorKind::Exists, "There is already a host named “" + config.name + "”.", {},
+                        "Choose another name, or remove that one first.");
+        if (const auto old = std::ranges::find(hosts, replacing, &HostConfig::name); old != hosts.end())
+            *old = config;
+        else
+            hosts.push_back(config);
+        return {};
+    };
+    SP_TRY(m_saved.edit(put, call));
+    log::info("Saved the host " + config.name);
+    return reload();
+}
+
+Result<void> Fleet::removeHost(const std::string &name, const Call &call)
+{
+    const auto drop = [&](std::vector<HostConfig> &hosts) -> Result<void> {
+        if (std::erase_if(hosts, [&name](const HostConfig &config) { return config.name == name; }) > 0)
+            return {};
+        if (host(name))
+            return fail(ErrorKind::Invalid, "“" + name + "” was not saved but found, so it cannot be removed.");
+        return noSuchHost(name);
+    };
+    SP_TRY(m_saved.edit(drop, call));
+    log::info("Removed the host " + name);
+    return reload();
+}
+
+Result<void> Fleet::forget(const SessionKey &session)
+{
+    if (m_readOnly)
+        return Failure(openedReadOnly());
+    if (const auto handle = host(session.host))
+        SP_TRY((*handle)->checkWritable());
+    SP_TRY(m_journal->forget(session));
+    log::info("Forgot the activity of " + session.host + "/" + session.id);
+    return {};
+}
+
+} // namespace sandpiper

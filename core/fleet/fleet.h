@@ -1,0 +1,70 @@
+#pragma once
+
+#include "core/base/environment.h"
+#include "core/fleet/session_handle.h"
+#include "core/store/saved_hosts.h"
+
+namespace sandpiper {
+
+struct HostContext;
+
+struct FleetMember
+{
+    HostEntry entry;
+    std::shared_ptr<HostHandle> handle;
+};
+
+/// Every host that this user has: the built-in one, those found and those saved. Safe to use from any thread.
+class Fleet
+{
+public:
+    /// Does no I/O, and has no hosts until reload(). `readOnly` marks all of them.
+    explicit Fleet(const Environment &environment, bool readOnly = false);
+    ~Fleet();
+
+    [[nodiscard]] Journal &journal() const { return *m_journal; }
+    [[nodiscard]] const Folders &folders() const;
+    [[nodiscard]] bool isReadOnly() const { return m_readOnly; }
+
+    /// Reads the settings and looks for engines, without connecting to any. A host that has not changed keeps its
+    /// handle. If the saved hosts cannot be read, neither can their read-only marks, so every host refuses changes.
+    [[nodiscard]] Result<void> reload();
+
+    /// Other settings files that cannot be used, and are done without.
+    [[nodiscard]] std::vector<Error> settingsProblems() const;
+
+    [[nodiscard]] std::vector<FleetMember> members() const;
+    [[nodiscard]] Result<std::shared_ptr<HostHandle>> host(const std::string &name) const;
+
+    [[nodiscard]] static std::vector<HostKind> hostKinds();
+    [[nodiscard]] std::vector<FoundHost> suggestions() const;
+
+    /// Connects to a host that need not be saved, and says what it is.
+    [[nodiscard]] Result<std::string> test(const HostConfig &config, const Call &call) const;
+
+    /// Saves without connecting. `replacing` names the host being edited, and is empty for a new one.
+    [[nodiscard]] Result<void> saveHost(const HostConfig &config, const std::string &replacing, const Call &call);
+
+    /// Forgets a saved host. Its sessions and their activity are left alone.
+    [[nodiscard]] Result<void> removeHost(const std::string &name, const Call &call);
+
+    /// Erases a session's activity. That is a change like any other, which a read-only host refuses.
+    [[nodiscard]] Result<void> forget(const SessionKey &session);
+
+private:
+    [[nodiscard]] std::vector<HostEntry> entriesWith(const std::vector<HostConfig> &saved) const;
+    [[nodiscard]] std::shared_ptr<HostHandle> handleFor(const HostEntry &entry) const;
+
+    bool m_readOnly;
+    std::unique_ptr<HostContext> m_context;
+    std::shared_ptr<Journal> m_journal;
+    SavedHosts m_saved;
+
+    std::mutex m_reloading;
+    std::vector<HostConfig> m_lastSaved;
+
+    mutable std::mutex m_mutex; ///< Never held during I/O: the GUI thread takes it.
+    std::vector<FleetMember> m_members;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,117 @@
+#include "core/fleet/host_watcher.h"
+
+#include "core/base/log.h"
+#include "core/base/text.h"
+#include "core/fleet/session_handle.h"
+
+namespace sandpiper {
+namespace {
+
+constexpr Milliseconds firstRetry = 250ms;
+constexpr Milliseconds slowestRetry = 5s;
+
+} // namespace
+
+HostWatcher::HostWatcher(std::shared_ptr<HostHandle> host, Board &board, Journal &journal,
+                         std::function<void()> recorded)
+    : m_host(std::move(host))
+    , m_board(board)
+    , m_journal(journal)
+    , m_recorded(std::move(recorded))
+    , m_watcherId(randomHex(16))
+    , m_watching([this] { keepWatching(); })
+    , m_measuring([this] { keepMeasuring(); })
+{}
+
+HostWatcher::~HostWatcher()
+{
+    m_stop.request_stop();
+}
+
+void HostWatcher::keepWatching()
+{
+    const std::stop_token stop = m_stop.get_token();
+    for (Milliseconds retry = firstRetry; true; retry = std::min(2 * retry, slowestRetry)) {
+        const Deadline began = Deadline::clock::now();
+        const Result<void> ended = m_host->watch(*this, {.stop = stop});
+        const Error problem = ended ? Error{.message = "The host stopped reporting."} : ended.error();
+
+        const bool wasLive = std::exchange(m_live, false);
+        // A connection that broke was good until just now; one that went silent, only until its last sign of life.
+        if (wasLive && problem.kind != ErrorKind::TimedOut)
+            m_lastSeen = now();
+        if (wasLive)
+            ignoreFailure(m_journal.noteNotWatching(m_host->name(), m_watcherId, *m_lastSeen));
+        if (stop.stop_requested())
+            return;
+
+        if (wasLive || retry == firstRetry)
+            log::warning(m_host->name() + " is offline: " + problem.text());
+        if (wasLive && Deadline::clock::now() - began > slowestRetry)
+            retry = firstRetry;
+        m_board.setOffline(m_host->name(), problem, m_lastSeen);
+        if (!sleepFor(retry, stop))
+            return;
+    }
+}
+
+void HostWatcher::keepMeasuring()
+{
+    const std::stop_token stop = m_stop.get_token();
+    while (sleepFor(500ms, stop)) {
+        for (const SessionInfo &session : m_board.dueForMeasuring(m_host->name())) {
+            const auto measure = [&stop](const auto &handle) { return handle->usage(Call{.stop = stop}.within(5s)); };
+            m_board.setUsage(session.key(), m_host->open(session).and_then(measure));
+        }
+    }
+}
+
+void HostWatcher::listed(std::vector<SessionInfo> sessions)
+{
+    std::vector<SessionKey> keys;
+    keys.reserve(sessions.size());
+    for (const SessionInfo &session : sessions)
+        keys.push_back(session.key());
+    m_board.setSessions(m_host->name(), std::move(sessions));
+    log::info(m_host->name() + " is live with " + counted(keys.size(), "session"));
+
+    const Journal::Coverage before = m_journal.coverage(m_host->name()).value_or(Journal::Coverage());
+    m_live = true;
+    m_notedAt = {};
+    alive();
+    if (const Result<void> caught = m_host->catchUp(before.watchedUntil, {.stop = m_stop.get_token()}); !caught)
+        log::warning("Could not read what " + m_host->name() + " remembers: " + caught.error().text());
+    for (const SessionKey &key : keys)
+        m_board.setLastCommand(key, m_journal.lastCommand(key).value_or(std::nullopt));
+    m_recorded();
+}
+
+void HostWatcher::changed(SessionInfo session)
+{
+    const SessionKey key = session.key();
+    m_board.putSession(std::move(session));
+    m_board.setLastCommand(key, m_journal.lastCommand(key).value_or(std::nullopt));
+}
+
+void HostWatcher::removed(const std::string &id)
+{
+    m_board.removeSession({m_host->name(), id});
+}
+
+void HostWatcher::happened(const ActivityEvent &event)
+{
+    m_lastSeen = now();
+    m_host->record(event);
+    m_recorded();
+}
+
+void HostWatcher::alive()
+{
+    m_lastSeen = now();
+    if (std::chrono::abs(*m_lastSeen - m_notedAt) < heartbeat - 1s)
+        return;
+    m_notedAt = *m_lastSeen;
+    ignoreFailure(m_journal.noteWatching(m_host->name(), m_watcherId, m_notedAt));
+}
+
+} // namespace sandpiper

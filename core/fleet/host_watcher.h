@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/fleet/board.h"
+
+#include <thread>
+
+namespace sandpiper {
+
+/// Keeps one host's rows and activity current, reconnecting for as long as it lives. It has two threads of its own,
+/// one to watch and one to measure, so a host that hangs holds up no other.
+class HostWatcher final : HostObserver
+{
+public:
+    /// `recorded` is called after it has written to the journal.
+    HostWatcher(std::shared_ptr<HostHandle> host, Board &board, Journal &journal, std::function<void()> recorded);
+    ~HostWatcher() override;
+
+    [[nodiscard]] const std::shared_ptr<HostHandle> &host() const { return m_host; }
+
+private:
+    void keepWatching();
+    void keepMeasuring();
+
+    void listed(std::vector<SessionInfo> sessions) override;
+    void changed(SessionInfo session) override;
+    void removed(const std::string &id) override;
+    void happened(const ActivityEvent &event) override;
+    void alive() override;
+
+    std::shared_ptr<HostHandle> m_host;
+    Board &m_board;
+    Journal &m_journal;
+    std::function<void()> m_recorded;
+    std::stop_source m_stop;
+
+    // These belong to the watching thread.
+    std::string m_watcherId;
+    bool m_live = false;
+    std::optional<Timestamp> m_lastSeen;
+    Timestamp m_notedAt;
+
+    std::jthread m_watching;
+    std::jthread m_measuring;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,119 @@
+#include "core/fleet/monitor.h"
+
+#include <algorithm>
+
+namespace sandpiper {
+namespace {
+
+constexpr Milliseconds settingsInterval = 2s;
+constexpr Milliseconds journalInterval = 500ms;
+
+/// However fast events come, the journal is read no more often than this.
+constexpr Milliseconds shortestRound = 30ms;
+
+} // namespace
+
+Monitor::Monitor(Fleet &fleet, MonitorListener &listener, std::string onlyHost)
+    : m_fleet(fleet)
+    , m_onlyHost(std::move(onlyHost))
+    , m_board(listener)
+    , m_thread([this](const std::stop_token &stop) { run(stop); })
+{}
+
+void Monitor::refresh()
+{
+    const std::scoped_lock lock(m_mutex);
+    m_wakeRequested = true;
+    m_woken.notify_one();
+}
+
+void Monitor::run(const std::stop_token &stop)
+{
+    std::vector<Error> settingsProblems;
+    Deadline nextReload;
+    do {
+        const bool reloads = Deadline::clock::now() >= nextReload;
+        const Result<void> reloaded = reloads ? m_fleet.reload() : Result<void>();
+        followHosts();
+        if (reloads) {
+            nextReload = Deadline::clock::now() + settingsInterval;
+            settingsProblems = m_fleet.settingsProblems();
+            if (!reloaded)
+                settingsProblems.push_back(reloaded.error());
+        }
+
+        std::vector<Error> problems = settingsProblems;
+        if (Result<void> followed = followJournal(); !followed) {
+            followed.error().message = "Activity is not being recorded: " + followed.error().message;
+            problems.push_back(followed.error());
+        }
+        m_board.setProblems(std::move(problems));
+
+        std::unique_lock lock(m_mutex);
+        m_woken.wait_for(lock, stop, journalInterval, [this] { return std::exchange(m_wakeRequested, false); });
+    } while (sleepFor(shortestRound, stop));
+    m_watchers.clear();
+}
+
+void Monitor::followHosts()
+{
+    std::vector<FleetMember> members = m_fleet.members();
+    if (!m_onlyHost.empty())
+        std::erase_if(members, [this](const FleetMember &member) { return member.handle->name() != m_onlyHost; });
+
+    std::set<std::string> replaced;
+    std::erase_if(m_watchers, [&](const std::unique_ptr<HostWatcher> &watcher) {
+        if (std::ranges::find(members, watcher->host(), &FleetMember::handle) != members.end())
+            return false;
+        replaced.insert(watcher->host()->name());
+        return true;
+    });
+
+    const auto statusesExcept = [&members](const std::set<std::string> &names) {
+        std::vector<HostStatus> statuses;
+        for (const FleetMember &member : members) {
+            if (!names.contains(member.handle->name()))
+                statuses.push_back({.entry = member.entry, .writable = member.handle->checkWritable().has_value()});
+        }
+        return statuses;
+    };
+    // A name that now stands for another address must not keep the old one's rows.
+    if (!replaced.empty())
+        m_board.setHosts(statusesExcept(replaced));
+    m_board.setHosts(statusesExcept({}));
+
+    for (const FleetMember &member : members) {
+        if (std::ranges::find(m_watchers, member.handle, &HostWatcher::host) == m_watchers.end())
+            m_watchers.push_back(
+                std::make_unique<HostWatcher>(member.handle, m_board, m_fleet.journal(), [this] { refresh(); }));
+    }
+}
+
+Result<void> Monitor::followJournal()
+{
+    Journal &journal = m_fleet.journal();
+    const std::int64_t revision = SP_TRY(journal.revision());
+    if (revision == m_revision)
+        return {};
+
+    const ActivityQuery anything;
+    const std::vector<ActivityEvent> changes = SP_TRY(journal.changesSince(m_revision.value_or(revision), anything));
+    std::set<SessionKey> touched;
+    for (const ActivityEvent &event : changes) {
+        if (event.kind == ActivityKind::Command)
+            touched.insert({event.host, event.sessionId});
+    }
+    // Forgetting a session leaves no event behind, and a flood is not read to its end.
+    if (changes.empty() || std::ssize(changes) == anything.limit)
+        std::ranges::copy(m_board.keys(), std::inserter(touched, touched.end()));
+    for (const SessionKey &key : touched) {
+        const std::optional<ActivityEvent> command = SP_TRY(journal.lastCommand(key));
+        m_board.setLastCommand(key, command);
+    }
+
+    m_revision = revision;
+    m_board.journalChanged();
+    return {};
+}
+
+} // namespace sandpiper

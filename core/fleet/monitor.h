@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/fleet/fleet.h"
+#include "core/fleet/host_watcher.h"
+
+#include <condition_variable>
+
+namespace sandpiper {
+
+/// Watches a fleet for as long as it lives: keeps the journal, and tells the listener what every host and session is
+/// doing. It also follows what other Sandpiper processes save and record. No method does I/O.
+class Monitor
+{
+public:
+    /// With `onlyHost`, the others are left alone.
+    Monitor(Fleet &fleet, MonitorListener &listener, std::string onlyHost = {});
+
+    /// The sessions that someone is looking at, which are measured often.
+    void setInterest(std::set<SessionKey> keys) { m_board.setInterest(std::move(keys)); }
+
+    /// Looks at the hosts and the journal now rather than in a moment.
+    void refresh();
+
+private:
+    void run(const std::stop_token &stop);
+    void followHosts();
+    [[nodiscard]] Result<void> followJournal();
+
+    Fleet &m_fleet;
+    std::string m_onlyHost;
+    Board m_board;
+
+    std::mutex m_mutex;
+    std::condition_variable_any m_woken;
+    bool m_wakeRequested = false;
+
+    // These belong to the monitor's own thread.
+    std::optional<std::int64_t> m_revision;
+    std::vector<std::unique_ptr<HostWatcher>> m_watchers;
+
+    std::jthread m_thread;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,245 @@
+#include "core/fleet/session_handle.h"
+
+#include "core/base/log.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper {
+namespace {
+
+bool changesSomething(Ability ability)
+{
+    using enum Ability;
+    // Named the other way round, so that an ability added later is refused until someone decides otherwise.
+    return !Abilities{LiveFiles, StoredFiles, Logs, Usage, Processes}.has(ability);
+}
+
+/// The journal's entry for something that the operator starts and that ends later.
+class OperatorRun
+{
+public:
+    OperatorRun(std::shared_ptr<HostHandle> host, ActivityEvent event)
+        : m_host(std::move(host))
+        , m_event(std::move(event))
+    {}
+
+    /// Written before the host can report the same run, which would make it an agent's.
+    void begin(const std::string &runId)
+    {
+        m_event.runId = runId;
+        m_event.phase = Phase::Running;
+        m_host->record(m_event);
+    }
+
+    void end(std::optional<int> exitCode, std::string problem)
+    {
+        m_event.phase = Phase::Over;
+        m_event.duration = now() - m_event.at;
+        m_event.exitCode = exitCode;
+        m_event.problem = std::move(problem);
+        m_host->record(m_event);
+    }
+
+    [[nodiscard]] const HostHandle &host() const { return *m_host; }
+
+private:
+    std::shared_ptr<HostHandle> m_host;
+    ActivityEvent m_event;
+};
+
+class GatedTerminal final : public TerminalChannel
+{
+public:
+    GatedTerminal(std::unique_ptr<TerminalChannel> channel, OperatorRun run)
+        : m_channel(std::move(channel))
+        , m_run(std::move(run))
+    {}
+
+    Result<size_t> read(std::span<char> buffer, const Call &call) override { return m_channel->read(buffer, call); }
+    Result<void> resize(TerminalSize size, const Call &call) override { return m_channel->resize(size, call); }
+
+    Result<void> write(std::string_view bytes, const Call &call) override
+    {
+        SP_TRY(m_run.host().checkWritable());
+        return m_channel->write(bytes, call);
+    }
+
+    Result<std::optional<int>> close(const Call &call) override
+    {
+        Result<std::optional<int>> exitCode = m_channel->close(call);
+        if (exitCode)
+            m_run.end(*exitCode, *exitCode ? "" : "closed");
+        else
+            m_run.end(std::nullopt, exitCode.error().message);
+        return exitCode;
+    }
+
+private:
+    std::unique_ptr<TerminalChannel> m_channel;
+    OperatorRun m_run;
+};
+
+} // namespace
+
+SessionHandle::SessionHandle(std::shared_ptr<HostHandle> host, SessionInfo info, std::unique_ptr<Session> session)
+    : m_host(std::move(host))
+    , m_info(std::move(info))
+    , m_session(std::move(session))
+{}
+
+Result<void> SessionHandle::allows(Ability ability) const
+{
+    if (m_info.abilities.has(ability) && changesSomething(ability))
+        SP_TRY(m_host->checkWritable());
+    return m_info.can(ability);
+}
+
+Result<void> SessionHandle::allowsWritingFiles() const
+{
+    SP_TRY(files());
+    return m_host->checkWritable();
+}
+
+Result<SessionDetails> SessionHandle::details(const Call &call)
+{
+    return m_session->details(call);
+}
+
+Result<Usage> SessionHandle::usage(const Call &call)
+{
+    SP_TRY(allows(Ability::Usage));
+    return m_session->meter()->usage(call);
+}
+
+Result<std::vector<Process>> SessionHandle::processes(const Call &call)
+{
+    SP_TRY(allows(Ability::Processes));
+    return m_session->meter()->processes(call);
+}
+
+Result<void> SessionHandle::readLogs(const LogRequest &request, const Call &call)
+{
+    SP_TRY(allows(Ability::Logs));
+    return m_session->logs()->readLogs(request, call);
+}
+
+Result<void> SessionHandle::change(Ability action, const Call &call)
+{
+    using enum Ability;
+    if (!Abilities{Start, Stop, Pause, Kill, Remove, Purge}.has(action))
+        return fail(ErrorKind::Invalid, "That is not a change to a session's state.");
+    SP_TRY(allows(action));
+    return recorded(actionName(action, m_info), [&] { return m_session->lifecycle()->change(action, call); });
+}
+
+Result<CommandOutcome> SessionHandle::run(Command command, const Call &call)
+{
+    SP_TRY(allows(Ability::Commands));
+    if (command.argv.empty() || command.argv.front().empty())
+        return fail(ErrorKind::Invalid, "There is no command to run.");
+
+    OperatorRun entry(m_host, activityOf(m_info, ActivityKind::Command, Actor::Operator, commandLine(command.argv)));
+    command.announce = [&entry](const std::string &runId) { entry.begin(runId); };
+    Result<CommandOutcome> outcome = m_session->commands()->run(command, call);
+    if (outcome)
+        entry.end(outcome->exitCode, outcome->exitCode ? "" : "timed out");
+    else
+        entry.end(std::nullopt, outcome.error().message);
+    return outcome;
+}
+
+Result<std::unique_ptr<TerminalChannel>> SessionHandle::openTerminal(TerminalSize size, const Call &call)
+{
+    SP_TRY(allows(Ability::Terminal));
+    OperatorRun entry(m_host, activityOf(m_info, ActivityKind::Action, Actor::Operator, "Open a terminal"));
+    Result<std::unique_ptr<TerminalChannel>> channel =
+        m_session->terminals()->openTerminal({size, [&entry](const std::string &runId) { entry.begin(runId); }}, call);
+    if (channel)
+        return std::make_unique<GatedTerminal>(std::move(*channel), std::move(entry));
+    entry.end(std::nullopt, channel.error().message);
+    return channel;
+}
+
+Result<Files *> SessionHandle::files() const
+{
+    if (m_info.can(Ability::LiveFiles))
+        return m_session->liveFiles();
+    SP_TRY(m_info.can(m_info.abilities.has(Ability::StoredFiles) ? Ability::StoredFiles : Ability::LiveFiles));
+    return m_session->storedFiles();
+}
+
+Result<Listing> SessionHandle::list(const std::string &folder, const Call &call)
+{
+    return SP_TRY(files())->list(folder, call);
+}
+
+Result<FileEntry> SessionHandle::stat(const std::string &file, const Call &call)
+{
+    return SP_TRY(files())->stat(file, call);
+}
+
+Result<void> SessionHandle::read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call)
+{
+    return SP_TRY(files())->read(file, limit, sink, call);
+}
+
+Result<void> SessionHandle::write(const std::string &file, const Content &content, const Call &call)
+{
+    SP_TRY(allowsWritingFiles());
+    Files *target = SP_TRY(files());
+    return recorded(fmt::format("Upload {} ({})", file, formatSize(content.size)),
+                    [&] { return target->write(file, content, call); });
+}
+
+Result<void> SessionHandle::recorded(std::string summary, const std::function<Result<void>()> &action)
+{
+    const std::string logged = summary + " on " + m_info.address();
+    OperatorRun entry(m_host, activityOf(m_info, ActivityKind::Action, Actor::Operator, std::move(summary)));
+    Result<void> outcome = action();
+    entry.end(std::nullopt, outcome ? "" : outcome.error().message);
+    if (outcome)
+        log::info(logged);
+    else
+        log::warning(logged + " failed: " + outcome.error().text());
+    return outcome;
+}
+
+std::string actionName(Ability action, const SessionInfo &session)
+{
+    switch (action) {
+    case Ability::Start:
+        if (session.state == SessionState::Hibernated)
+            return "Wake";
+        return session.state == SessionState::Paused ? "Resume" : "Start";
+    case Ability::Stop:
+        return "Stop";
+    case Ability::Pause:
+        return "Pause";
+    case Ability::Kill:
+        return "Kill";
+    case Ability::Purge:
+        return "Purge";
+    default:
+        return "Remove";
+    }
+}
+
+std::string destructionBy(Ability action, const SessionInfo &session)
+{
+    const bool stops = action == Ability::Stop || action == Ability::Kill;
+    if (stops && session.removedOnStop)
+        return "It removes itself when it stops. " + session.removal;
+    if (action == Ability::Kill)
+        return "Its programs are ended with no chance to save. Its files are kept.";
+    if (action != Ability::Remove && action != Ability::Purge)
+        return {};
+
+    std::string all = (session.can(Ability::Kill) ? "It is killed first. " : "") + session.removal;
+    if (action == Ability::Purge && !session.purge.empty())
+        all += " " + session.purge;
+    return all;
+}
+
+} // namespace sandpiper

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/fleet/host_handle.h"
+
+namespace sandpiper {
+
+/// A session behind the gate; see HostHandle. As Files it is the live view where there is one, else the stored one.
+/// Safe to use from several threads.
+class SessionHandle final : public Files
+{
+public:
+    SessionHandle(std::shared_ptr<HostHandle> host, SessionInfo info, std::unique_ptr<Session> session);
+
+    [[nodiscard]] const SessionInfo &info() const { return m_info; }
+
+    /// Whether the session can do this now and the host's read-only mark allows it; if not, why. Does no I/O.
+    [[nodiscard]] Result<void> allows(Ability ability) const;
+    [[nodiscard]] Result<void> allowsWritingFiles() const;
+
+    [[nodiscard]] Result<SessionDetails> details(const Call &call);
+    [[nodiscard]] Result<Usage> usage(const Call &call);
+    [[nodiscard]] Result<std::vector<Process>> processes(const Call &call);
+    [[nodiscard]] Result<void> readLogs(const LogRequest &request, const Call &call);
+
+    [[nodiscard]] Result<void> change(Ability action, const Call &call);
+    [[nodiscard]] Result<CommandOutcome> run(Command command, const Call &call);
+    [[nodiscard]] Result<std::unique_ptr<TerminalChannel>> openTerminal(TerminalSize size, const Call &call);
+
+    Result<Listing> list(const std::string &folder, const Call &call) override;
+    Result<FileEntry> stat(const std::string &file, const Call &call) override;
+    Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
+    Result<void> write(const std::string &file, const Content &content, const Call &call) override;
+
+private:
+    [[nodiscard]] Result<Files *> files() const;
+    [[nodiscard]] Result<void> recorded(std::string summary, const std::function<Result<void>()> &action);
+
+    std::shared_ptr<HostHandle> m_host;
+    SessionInfo m_info;
+    std::unique_ptr<Session> m_session;
+};
+
+/// What a lifecycle action is called for this session: "Start", but "Resume" for one that is paused.
+[[nodiscard]] std::string actionName(Ability action, const SessionInfo &session);
+
+/// What an action would destroy, for asking first. Empty if nothing.
+[[nodiscard]] std::string destructionBy(Ability action, const SessionInfo &session);
+
+} // namespace sandpiper

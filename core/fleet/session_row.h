@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/model/activity.h"
+#include "core/model/session.h"
+
+namespace sandpiper {
+
+struct UsagePoint
+{
+    Timestamp at;
+    std::optional<double> cpuPercent;
+    std::optional<std::uint64_t> memoryBytes;
+};
+
+/// All that is known about a session: what its host says, what was measured and what the journal has.
+struct SessionRow
+{
+    static constexpr Milliseconds historyKept = 5min;
+
+    SessionInfo info;
+    std::optional<Usage> usage;
+    std::vector<UsagePoint> history; ///< Oldest first.
+    std::optional<ActivityEvent> lastCommand;
+    std::optional<Timestamp> staleSince; ///< When its host was last heard from, if it is out of reach now.
+
+    /// Since its last command ended or its state changed. Unknown where commands cannot be seen.
+    [[nodiscard]] std::optional<Milliseconds> idleTime(Timestamp at) const;
+
+    /// The share of its memory limit in use, from 0 to 1.
+    [[nodiscard]] std::optional<double> memoryShare() const;
+
+    [[nodiscard]] bool isNearMemoryLimit() const;
+
+    /// Why an operator should look at it: "out of memory", "near limit", "crashed". Empty if there is no reason.
+    [[nodiscard]] std::string concern() const;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/base/result.h"
+
+#include <set>
+
+namespace sandpiper {
+
+/// What the window remembers between runs, in view.json.
+struct ViewSettings
+{
+    std::set<std::string> hiddenColumns = {"processes", "runtime", "tenant"};
+};
+
+[[nodiscard]] Result<ViewSettings> loadViewSettings(const std::string &settingsFolder);
+
+/// A file that cannot be read is not written over.
+[[nodiscard]] Result<void> saveViewSettings(const std::string &settingsFolder, const ViewSettings &settings);
+
+} // namespace sandpiper

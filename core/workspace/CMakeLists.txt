@@ -1,0 +1,1 @@
+sandpiper_layer(workspace SEES base model)

@@ -1,0 +1,70 @@
+#include "core/workspace/transfer.h"
+
+#include "core/base/disk.h"
+#include "core/base/text.h"
+
+#include <fcntl.h>
+#include <memory>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace sandpiper {
+namespace {
+
+Failure alreadyExists(const std::string &file)
+{
+    return fail(ErrorKind::Exists, printable(file) + " already exists.");
+}
+
+Result<Content> contentOfFile(const std::string &source)
+{
+    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+    const auto file = std::make_shared<Descriptor>(::open(source.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    struct stat facts = {};
+    if (!*file || fstat(file->get(), &facts) != 0)
+        return failSystem("Could not read " + printable(source), errno);
+    if (!S_ISREG(facts.st_mode))
+        return notARegularFile(source, fileTypeOf(facts.st_mode));
+
+    const auto readAt = [file, source](std::uint64_t offset, std::span<char> buffer) -> Result<size_t> {
+        const ssize_t count = pread(file->get(), buffer.data(), buffer.size(), static_cast<off_t>(offset));
+        if (count < 0)
+            return failSystem("Could not read " + printable(source), errno);
+        return count;
+    };
+    return Content{static_cast<std::uint64_t>(facts.st_size), (facts.st_mode & S_IXUSR) != 0, readAt};
+}
+
+} // namespace
+
+Result<void> downloadFile(Files &files, const std::string &file, const std::string &destination, Overwrite overwrite,
+                          const Call &call)
+{
+    struct stat existing = {};
+    if (lstat(destination.c_str(), &existing) == 0) {
+        if (!S_ISREG(existing.st_mode) && !S_ISLNK(existing.st_mode))
+            return notARegularFile(destination, fileTypeOf(existing.st_mode));
+        if (overwrite == Overwrite::No)
+            return alreadyExists(destination);
+    }
+
+    AtomicFile copy = SP_TRY(AtomicFile::create(destination, S_ISREG(existing.st_mode) ? existing.st_mode & 0666 : 0666));
+    SP_TRY(files.read(file, Files::wholeFile, [&copy](std::string_view bytes) { return copy.write(bytes); }, call));
+    return copy.commit(overwrite == Overwrite::Yes ? AtomicFile::Existing::Replace : AtomicFile::Existing::Refuse);
+}
+
+Result<void> uploadFile(Files &files, const std::string &source, const std::string &destination, Overwrite overwrite,
+                        const Call &call)
+{
+    const Content content = SP_TRY(contentOfFile(source));
+    if (overwrite == Overwrite::No) {
+        const Result<FileEntry> existing = files.stat(destination, {call.stop, call.deadline});
+        if (existing)
+            return alreadyExists(destination);
+        if (!failedWith(existing, ErrorKind::NotFound))
+            return Failure(existing.error());
+    }
+    return files.write(destination, content, call);
+}
+
+} // namespace sandpiper

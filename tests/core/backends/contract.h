@@ -1,0 +1,52 @@
+#pragma once
+
+#include "tests/support/checks.h"
+#include "tests/support/desk.h"
+
+namespace sandpiper::test {
+
+/// The base of the contract suite: what every back end must do for each ability that it claims. Each test runs once
+/// for each back end, with a new session.
+class Contract : public QObject
+{
+    Q_OBJECT
+
+protected:
+    /// The back ends that claim the ability under test.
+    static void addHosts(const std::vector<const char *> &hosts)
+    {
+        QTest::addColumn<QString>("host");
+        for (const char *host : hosts)
+            QTest::newRow(host) << host;
+    }
+
+    /// Changes the session's state and takes a fresh handle.
+    [[nodiscard]] Result<void> change(Ability action)
+    {
+        SP_TRY(session->change(action, {}));
+        session = SP_TRY(desk->reopen(session->info()));
+        return {};
+    }
+
+    [[nodiscard]] std::string at(const std::string &name) const { return session->info().workDir + "/" + name; }
+
+    std::unique_ptr<Desk> desk;
+    std::shared_ptr<SessionHandle> session;
+
+private Q_SLOTS:
+    void init()
+    {
+        QFETCH_GLOBAL(QString, host);
+        desk = std::make_unique<Desk>();
+        SP_SKIP_IF(desk->addHost(host.toStdString()));
+        session = SP_MUST(desk->create(host.toStdString()));
+    }
+
+    void cleanup()
+    {
+        session.reset();
+        desk.reset();
+    }
+};
+
+} // namespace sandpiper::test

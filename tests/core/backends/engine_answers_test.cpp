@@ -1,0 +1,152 @@
+#include "core/backends/engine/container.h"
+#include "core/backends/engine/events.h"
+#include "core/backends/engine/frames.h"
+#include "tests/support/canned_server.h"
+#include "tests/support/checks.h"
+#include "tests/support/desk.h"
+#include "tests/support/onlooker.h"
+
+#include <random>
+
+namespace sandpiper::test {
+
+/// Answers of engines that are older, newer or sicker than those that the rig has.
+class EngineAnswersTest : public QObject
+{
+    Q_OBJECT
+
+    static std::string version(const std::string &newest, const std::string &oldest)
+    {
+        return CannedServer::ok(json("{'Version': 'x', 'ApiVersion': '") + newest + json("', 'MinAPIVersion': '") + oldest + "\"}");
+    }
+
+    static Result<std::string> probe(const std::string &answer)
+    {
+        Desk desk;
+        const CannedServer server(desk.scratch("engine.sock"), {{"/version", answer}});
+        return desk.fleet().test({"canned", "unix://" + desk.scratch("engine.sock")}, {});
+    }
+
+    static Usage usage(const std::string &text)
+    {
+        const Json stats = Json::parse(text);
+        return usageFromStats(stats);
+    }
+
+private Q_SLOTS:
+    void agreesOnAVersionWithOldAndNewEngines()
+    {
+        QCOMPARE(SP_MUST(probe(version("1.35", "1.12"))), "Docker x, API 1.35"s);
+        QCOMPARE(SP_MUST(probe(version("1.52", "1.44"))), "Docker x, API 1.47"s);
+        QCOMPARE(SP_MUST(probe(version("1.70", "1.60"))), "Docker x, API 1.60"s);
+        SP_REFUSED(Unsupported, probe(version("1.24", "1.12")));
+    }
+
+    void saysWhenSomethingElseAnswers()
+    {
+        SP_REFUSED(Malformed, probe(CannedServer::ok("<html>Sign in</html>")));
+        SP_REFUSED(Malformed, probe(CannedServer::ok(json("{'ApiVersion': 141}"))));
+        SP_REFUSED(Malformed, probe(CannedServer::ok(std::string(100'000, '['))));
+        SP_REFUSED(Unreachable, probe("HTTP/1.1 200 OK\r\nContent-Length: 50\r\n\r\n{"));
+        SP_REFUSED(Unreachable, probe(""));
+    }
+
+    void eventsOfEitherShapeUpdateTheRow_data()
+    {
+        QTest::addColumn<std::string>("event");
+        QTest::newRow("only status and id") << json("{'status': 'start', 'id': 'abc', 'time': 1800000000}");
+        QTest::newRow("only Action and Actor")
+            << json("{'Type': 'container', 'Action': 'start', 'Actor': {'ID': 'abc'}, 'timeNano': 1800000000000000000}");
+        QTest::newRow("with an argument")
+            << json("{'Type': 'container', 'Action': 'health_status: healthy', 'Actor': {'ID': 'abc'}, 'time': 1800000000}");
+    }
+
+    void eventsOfEitherShapeUpdateTheRow()
+    {
+        QFETCH(std::string, event);
+        Desk desk;
+        const CannedServer server(
+            desk.scratch("engine.sock"),
+            {{"/version", version("1.52", "1.44")},
+             {"/v1.47/containers/json", CannedServer::ok("[]")},
+             {"/v1.47/events", CannedServer::ok("\n{\"Type\": \"network\", \"id\": \"n\"}\n" + event + "\n")},
+             {"/v1.47/containers/abc/json", CannedServer::ok(json("{'Id': 'abc', 'Name': '/box', 'State': {'Status': 'running'}}"))}});
+        SP_MUST(desk.fleet().saveHost({"canned", "unix://" + desk.scratch("engine.sock")}, {}, {}));
+        const Onlooker onlooker(desk.fleet());
+        SP_EVENTUALLY(onlooker.row("box").info.state == SessionState::Running);
+    }
+
+    void aLateReportOfOutOfMemoryExplainsTheKill()
+    {
+        Desk desk;
+        const std::string dead = json("{'Id': 'abc', 'Name': '/box', 'State': {'Status': 'exited', 'ExitCode': 137,"
+"'OOMKilled': false, 'FinishedAt': '2027-01-15T08:00:00Z'}}");
+        const CannedServer server(desk.scratch("engine.sock"),
+                                  {{"/version", version("1.52", "1.44")},
+                                   {"/containers/json", CannedServer::ok("[]")},
+                                   {"/containers/abc/json", CannedServer::ok(dead)},
+                                   {"/events", CannedServer::ok(json("{'status': 'die', 'id': 'abc', 'time': 1800000000}") + "\n" + json("{'status': 'oom', 'id': 'abc', 'time': 1800000001}") + "\n")}});
+        SP_MUST(desk.fleet().saveHost({"canned", "unix://" + desk.scratch("engine.sock")}, {}, {}));
+        QCOMPARE(Container(Json::parse(dead)).info("canned", ToolCatalog()).exitReason(), "Killed"s);
+        const Onlooker onlooker(desk.fleet());
+        SP_EVENTUALLY(onlooker.row("box").info.exitReason() == "Out of memory");
+    }
+
+    void aChangeThatGetsNoAnswerIsNotSentAgain()
+    {
+        Desk desk;
+        const CannedServer server(desk.scratch("engine.sock"), {{"/version", version("1.41", "1.12")}, {"POST", ""}});
+        EngineClient client({"http://engine", desk.scratch("engine.sock")});
+        SP_REFUSED(Unreachable, client.post("/containers/abc/kill", {}, {}));
+        QCOMPARE(server.requests().size(), 2U);
+    }
+
+    void memoryLeavesOutTheCache()
+    {
+        QCOMPARE(usage(json("{'memory_stats': {'usage': 900, 'stats': {'inactive_file': 600}}}")).memoryBytes, 300U);
+        QCOMPARE(usage(json("{'memory_stats': {'usage': 900, 'stats': {'inactive_file': 1, 'total_inactive_file': 500}}}")).memoryBytes, 400U);
+        QCOMPARE(usage(json("{'memory_stats': {'usage': 900}}")).memoryBytes, 900U);
+    }
+
+    void emptyStatsAreUnknown()
+    {
+        for (const std::string &text : {"null"s, "{}"s, json("{'memory_stats': {}, 'pids_stats': {}, 'cpu_stats': {'cpu_usage': {'total_usage': 0}}}")}) {
+            const Usage empty = usage(text);
+            QVERIFY(!empty.memoryBytes && !empty.processes && !empty.cpuTime);
+        }
+    }
+
+    void cpuComesFromOurOwnSamples()
+    {
+        Usage earlier = usage(json("{'cpu_stats': {'cpu_usage': {'total_usage': 1000000000}, 'system_cpu_usage': 5}}"));
+        const Usage later = usage(json("{'cpu_stats': {'cpu_usage': {'total_usage': 2000000000}, 'system_cpu_usage': 6}}"));
+        earlier.measuredAt = later.measuredAt - 2s;
+        QCOMPARE(withCpuRate(later, earlier).cpuPercent, 50.0);
+        QVERIFY(!withCpuRate(later, {}).cpuPercent);
+        QVERIFY(!withCpuRate(earlier, later).cpuPercent);
+    }
+
+    void framesMayBeCutAnywhere()
+    {
+        const std::string frames = "\1\0\0\0\0\0\0\5caf\xc3\xa9\2\0\0\0\0\0\0\0\2\0\0\0\0\0\0\3err\1\0\0\0\0\0\1\0"s + std::string(256, 'x');
+        std::mt19937 random(7);
+        for (int round = 0; round < 50; ++round) {
+            const auto inPieces = [&, source = Content::of(frames).source()](std::span<char> buffer, const Call &call) {
+                return source(buffer.first(1 + random() % 12), call);
+            };
+            std::string output;
+            std::string errors;
+            SP_MUST(FrameSplitter(collectInto(output, 999), collectInto(errors, 999)).drain(inPieces, {}));
+            QCOMPARE(output, "café" + std::string(256, 'x'));
+            QCOMPARE(errors, "err"s);
+        }
+        SP_REFUSED(Unreachable, FrameSplitter({}, {}).drain(Content::of(frames.substr(0, 10)).source(), {}));
+        SP_REFUSED(Malformed, FrameSplitter({}, {}).drain(Content::of("plain text").source(), {}));
+    }
+};
+
+SP_REGISTER_TEST(EngineAnswersTest)
+
+} // namespace sandpiper::test
+
+#include "engine_answers_test.moc"

@@ -1,0 +1,148 @@
+#include "core/base/units.h"
+#include "tests/core/backends/contract.h"
+#include "tests/support/onlooker.h"
+#include "tests/support/outsider.h"
+
+namespace sandpiper::test {
+
+class LifecycleContract : public Contract
+{
+    Q_OBJECT
+
+    std::string summaries(Actor actor)
+    {
+        std::vector<std::string> all;
+        for (const ActivityEvent &event : desk->activity(m_info)) {
+            if (event.actor == actor && event.kind != ActivityKind::Gap)
+                all.push_back(event.summary);
+        }
+        return joined(all, ", ");
+    }
+
+    SessionInfo m_info;
+
+private Q_SLOTS:
+    void initTestCase_data() { addHosts({"docker", "podman", "local"}); }
+
+    void stopsAndStartsKeepingItsFiles()
+    {
+        QCOMPARE(session->info().state, SessionState::Running);
+        QCOMPARE(session->info().tool, "Sandpiper"s);
+        SP_MUST(shell(*session, "echo kept >file"));
+
+        for (const Ability ending : {Ability::Stop, Ability::Kill}) {
+            SP_MUST(change(ending));
+            QCOMPARE(session->info().state, SessionState::Stopped);
+            QVERIFY(!session->info().outOfMemory);
+            SP_REFUSED(Conflict, shell(*session, "true"));
+            SP_REFUSED(Conflict, session->openTerminal({}, {}));
+            SP_MUST(change(Ability::Start));
+            QCOMPARE(SP_MUST(shell(*session, "cat file")), "kept\n"s);
+        }
+    }
+
+    void pausesIfItClaimsTo()
+    {
+        if (!session->info().abilities.has(Ability::Pause)) {
+            SP_REFUSED(Unsupported, session->change(Ability::Pause, {}));
+            return;
+        }
+        SP_MUST(shell(*session, "echo kept >file"));
+        SP_MUST(change(Ability::Pause));
+        QCOMPARE(session->info().state, SessionState::Paused);
+        QCOMPARE(SP_MUST(contentsOf(*session, at("file"))), "kept\n"s);
+        SP_MUST(change(Ability::Start));
+        QCOMPARE(session->info().state, SessionState::Running);
+        SP_MUST(change(Ability::Pause));
+        SP_MUST(change(Ability::Stop));
+        QCOMPARE(session->info().state, SessionState::Stopped);
+        SP_MUST(change(Ability::Start));
+        SP_MUST(change(Ability::Pause));
+        SP_MUST(session->change(Ability::Remove, {}));
+    }
+
+    void removingKeepsAFolderThatTheUserSupplied()
+    {
+        writeFile(desk->scratch("project/mine"), "mine");
+        const auto mounted = SP_MUST(desk->create(session->info().host, {.workspace = desk->scratch("project")}));
+        QCOMPARE(SP_MUST(shell(*mounted, "cat mine; echo agent >theirs")), "mine"s);
+        SP_MUST(mounted->change(Ability::Purge, {}));
+        SP_REFUSED(NotFound, desk->reopen(mounted->info()));
+        QVERIFY(QFile::exists(desk->scratch("project/mine").c_str()));
+        QVERIFY(QFile::exists(desk->scratch("project/theirs").c_str()));
+    }
+
+    void refusesWhatCannotBeCreated()
+    {
+        const std::string host = session->info().host;
+        SP_REFUSED(Exists, desk->create(host, {.name = session->info().name}));
+        SP_REFUSED(Invalid, desk->create(host, {.name = "../escape"}));
+        SP_REFUSED(NotFound, desk->create(host, {.workspace = desk->scratch("missing")}));
+        QVERIFY(QFile::link(desk->scratch("home").c_str(), desk->scratch("disguise").c_str()));
+        for (const std::string &folder : {"/"s, "/etc"s, "~"s, desk->scratch("home"), desk->scratch(""),
+                                          desk->scratch("disguise"), desk->scratch("sandpiper")})
+            SP_REFUSED(Denied, desk->create(host, {.workspace = folder}));
+        QCOMPARE(SP_MUST(desk->reopen(session->info()))->info().state, SessionState::Running);
+    }
+
+    void measuresWhatRuns()
+    {
+        SP_MUST(shell(*session, "sh -c 'while :; do :; done' >/dev/null 2>&1 &"));
+        Onlooker onlooker(desk->fleet());
+        onlooker.monitor().setInterest({session->info().key()});
+        const auto usage = [&] { return onlooker.row(session->info().name).usage.value_or(Usage()); };
+        SP_EVENTUALLY(usage().cpuPercent > 5);
+        QVERIFY(usage().cpuPercent < 150);
+        QVERIFY(usage().memoryBytes > 0U);
+        QVERIFY(usage().processes >= 2U);
+        const std::vector<Process> processes = SP_MUST(session->processes({}));
+        QVERIFY(std::ranges::any_of(processes, [](const Process &process) { return contains(process.command, "while :"); }));
+        QVERIFY(!SP_MUST(session->details({})).environment.empty());
+    }
+
+    void isWatchedAndItsRecordOutlivesIt()
+    {
+        m_info = session->info();
+        const Onlooker onlooker(desk->fleet());
+        SP_EVENTUALLY(onlooker.row(m_info.name).info.state == SessionState::Running);
+        SP_MUST(shell(*session, "true"));
+        SP_MUST(session->list(m_info.workDir, {}));
+        SP_EVENTUALLY(onlooker.row(m_info.name).lastCommand.has_value());
+        SP_MUST(change(Ability::Stop));
+        SP_EVENTUALLY(onlooker.row(m_info.name).info.state == SessionState::Stopped);
+        SP_MUST(session->change(Ability::Remove, {}));
+        SP_EVENTUALLY(onlooker.row(m_info.name).info.id.empty());
+
+        SP_EVENTUALLY(summaries(Actor::Host).ends_with("Removed"));
+        SP_CONTAINS(summaries(Actor::Host), "Created, Started, ");
+        QCOMPARE(summaries(Actor::Operator), "Create from " + m_info.runtime + ", sh -c true, Stop, Remove");
+        QCOMPARE(summaries(Actor::Agent), ""s);
+    }
+
+    void aReadOnlyHostRefusesEveryChange()
+    {
+        const auto terminal = SP_MUST(session->openTerminal({}, {}));
+        const std::string host = session->info().host;
+        SP_MUST(desk->fleet().saveHost({host, host == "local" ? "local://" : engineUrl(host), true}, host, {}));
+
+        using enum Ability;
+        for (const Ability action : {Start, Stop, Kill, Remove, Purge})
+            SP_REFUSED(ReadOnly, session->change(action, {}));
+        QVERIFY(!session->change(Pause, {}));
+        SP_REFUSED(ReadOnly, shell(*session, "true"));
+        SP_REFUSED(ReadOnly, session->openTerminal({}, {}));
+        SP_REFUSED(ReadOnly, terminal->write("touch file\n", {}));
+        SP_REFUSED(ReadOnly, session->write(at("file"), Content::of("x"), {}));
+        SP_REFUSED(ReadOnly, desk->create(host));
+        SP_REFUSED(ReadOnly, desk->fleet().forget(session->info().key()));
+
+        QVERIFY(SP_MUST(session->list(session->info().workDir, {})).entries.empty());
+        QCOMPARE(SP_MUST(desk->reopen(session->info()))->info().state, SessionState::Running);
+    }
+};
+
+SP_REGISTER_TEST(LifecycleContract)
+
+} // namespace sandpiper::test
+
+#include "lifecycle_contract.moc"

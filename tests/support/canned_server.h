@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/base/descriptor.h"
+
+#include <map>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace sandpiper::test {
+
+/// An HTTP server on a unix socket, for answers that no engine here can be made to give.
+class CannedServer
+{
+public:
+    /// Each request gets the raw answer whose key is part of its first line, the longest key winning; else a 404.
+    CannedServer(const std::string &socket, std::map<std::string, std::string> answers);
+
+    [[nodiscard]] static std::string ok(const std::string &body);
+
+    /// The first line of each request so far.
+    [[nodiscard]] std::vector<std::string> requests() const;
+
+private:
+    void answer(const Descriptor &connection, const Call &call);
+
+    std::map<std::string, std::string> m_answers;
+    Descriptor m_socket;
+    mutable std::mutex m_mutex;
+    std::vector<std::string> m_requests;
+    std::jthread m_thread;
+};
+
+} // namespace sandpiper::test

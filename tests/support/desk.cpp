@@ -1,0 +1,127 @@
+#include "tests/support/desk.h"
+
+#include "core/base/disk.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "tests/support/outsider.h"
+
+#include <algorithm>
+#include <random>
+
+namespace sandpiper::test {
+
+Desk::Desk()
+    : m_fleet(environment())
+{
+    ignoreFailure(makePrivateFolder(scratch("home")));
+    ignoreFailure(m_fleet.reload());
+}
+
+Desk::~Desk()
+{
+    for (const SessionInfo &container : m_containers)
+        Outsider(container.host).remove(container.id);
+
+    // A fleet of its own, in case the test marked the host read-only or damaged the settings.
+    QFile::remove(QString::fromStdString(m_fleet.folders().settings + "/hosts.json"));
+    Fleet cleaner(environment());
+    ignoreFailure(cleaner.reload());
+    const std::shared_ptr<HostHandle> local = cleaner.host("local").value();
+    for (const SessionInfo &sandbox : local->list({}).value_or(std::vector<SessionInfo>()))
+        ignoreFailure(local->open(sandbox).value()->change(Ability::Remove, {}));
+    ignoreFailure(removeTree(m_folder.path().toStdString()));
+}
+
+std::string Desk::scratch(const std::string &name) const
+{
+    return m_folder.filePath(QString::fromStdString(name)).toStdString();
+}
+
+std::map<std::string, std::string> Desk::variables() const
+{
+    return {{"HOME", scratch("home")},
+            {"PATH", qgetenv("PATH").toStdString()},
+            {"SANDPIPER_HOME", scratch("sandpiper")},
+            {"SANDPIPER_NO_DISCOVERY", "1"}};
+}
+
+std::string Desk::addHost(const std::string &kind)
+{
+    if (kind == "local") {
+        const Result<std::string> works = m_fleet.host(kind).value()->probe({});
+        return failedWith(works, ErrorKind::Unsupported) ? works.error().text() : "";
+    }
+    if (kind == "folder")
+        ignoreFailure(makePrivateFolder(scratch("folders")));
+    else if (std::string missing = whyNoEngine(kind); !missing.empty())
+        return missing;
+
+    const std::string url = kind == "folder" ? "file://" + scratch("folders") : engineUrl(kind);
+    m_fleet.saveHost({kind, url}, {}, {}).or_else([](const Error &error) { qFatal("%s", error.text().c_str()); });
+    return {};
+}
+
+Result<std::shared_ptr<SessionHandle>> Desk::create(const std::string &host, SandboxSpec spec)
+{
+    const std::shared_ptr<HostHandle> handle = SP_TRY(m_fleet.host(host));
+    if (spec.name.empty())
+        spec.name = uniqueName();
+    if (host == "folder") {
+        SP_TRY(makePrivateFolder(scratch("folders/" + spec.name)));
+        return handle->find(spec.name, {});
+    }
+
+    if (host != "local" && spec.image.empty())
+        spec.image = testImage();
+    const SessionInfo made = SP_TRY(handle->create(spec, {}));
+    if (host != "local")
+        m_containers.push_back(made);
+    return handle->open(made);
+}
+
+Result<std::shared_ptr<SessionHandle>> Desk::reopen(const SessionInfo &session)
+{
+    return SP_TRY(m_fleet.host(session.host))->find(session.id, {});
+}
+
+std::vector<ActivityEvent> Desk::activity(const SessionInfo &session)
+{
+    auto events = m_fleet.journal().search({session.host, session.id}).value_or(std::vector<ActivityEvent>());
+    std::ranges::reverse(events);
+    return events;
+}
+
+void writeFile(const std::string &file, std::string_view contents)
+{
+    savePrivateFile(file, contents).or_else([](const Error &error) { qFatal("%s", error.text().c_str()); });
+}
+
+Result<std::string> shell(SessionHandle &session, const std::string &script)
+{
+    std::string output;
+    const ByteSink collect = collectInto(output, 16 * mebibyte);
+    const CommandOutcome outcome =
+        SP_TRY(session.run({.argv = {"sh", "-c", script}, .timeout = 60s, .output = collect, .errorOutput = collect}, {}));
+    if (outcome.exitCode != 0)
+        return fail(ErrorKind::Failed, "This script failed: " + script, output);
+    return output;
+}
+
+Result<std::string> contentsOf(Files &files, const std::string &file)
+{
+    std::string contents;
+    SP_TRY(files.read(file, Files::wholeFile, collectInto(contents, 64 * mebibyte), {}));
+    return contents;
+}
+
+std::string arbitraryBytes(size_t count)
+{
+    std::mt19937 random(20);
+    std::string bytes(count, '\0');
+    for (size_t index = 0; index < count; ++index)
+        bytes[index] = static_cast<char>(index < 256 ? index : random());
+    return bytes;
+}
+
+} // namespace sandpiper::test

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/fleet/fleet.h"
+
+#include <QTemporaryDir>
+
+namespace sandpiper::test {
+
+/// A user of their own: an empty home, Sandpiper's folders in it, and a fleet. Removes every sandbox made through it.
+class Desk
+{
+public:
+    Desk();
+    ~Desk();
+
+    /// A path in the scratch folder, beside the home.
+    [[nodiscard]] std::string scratch(const std::string &name) const;
+    [[nodiscard]] std::map<std::string, std::string> variables() const;
+    [[nodiscard]] Environment environment() const { return Environment(variables()); }
+    [[nodiscard]] Fleet &fleet() { return m_fleet; }
+
+    /// Saves the rig's "docker" or "podman", or a "folder" host, under that name. Returns why not, if it cannot.
+    /// For "local", checks that bubblewrap works here.
+    [[nodiscard]] std::string addHost(const std::string &kind);
+
+    /// A new session on a host that was added.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> create(const std::string &host, SandboxSpec spec = {});
+
+    /// The session as it is now.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> reopen(const SessionInfo &session);
+
+    /// Oldest first.
+    [[nodiscard]] std::vector<ActivityEvent> activity(const SessionInfo &session);
+
+private:
+    QTemporaryDir m_folder;
+    Fleet m_fleet;
+    std::vector<SessionInfo> m_containers;
+};
+
+/// Writes a file on this computer, making its folders.
+void writeFile(const std::string &file, std::string_view contents);
+
+/// Runs a shell script in a session and gives its output. Any exit code but 0 is a failure.
+[[nodiscard]] Result<std::string> shell(SessionHandle &session, const std::string &script);
+
+[[nodiscard]] Result<std::string> contentsOf(Files &files, const std::string &file);
+
+/// Every byte value, in an order that a seed decides.
+[[nodiscard]] std::string arbitraryBytes(size_t count);
+
+} // namespace sandpiper::test

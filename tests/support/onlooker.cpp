@@ -1,0 +1,49 @@
+#include "tests/support/onlooker.h"
+
+namespace sandpiper::test {
+
+Onlooker::Onlooker(Fleet &fleet)
+    : m_monitor(fleet, *this)
+{}
+
+SessionRow Onlooker::row(const std::string &name) const
+{
+    const std::scoped_lock lock(m_mutex);
+    for (const auto &[key, candidate] : m_rows) {
+        if (candidate.info.name == name)
+            return candidate;
+    }
+    return {};
+}
+
+HostStatus Onlooker::host(const std::string &name) const
+{
+    const std::scoped_lock lock(m_mutex);
+    for (const HostStatus &candidate : m_hosts) {
+        if (candidate.entry.config.name == name)
+            return candidate;
+    }
+    return {};
+}
+
+void Onlooker::hostsChanged(std::vector<HostStatus> hosts)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_hosts = std::move(hosts);
+}
+
+void Onlooker::rowsChanged(std::vector<SessionRow> rows)
+{
+    const std::scoped_lock lock(m_mutex);
+    for (const SessionRow &changed : rows)
+        m_rows[changed.info.key()] = changed;
+}
+
+void Onlooker::rowsRemoved(std::vector<SessionKey> keys)
+{
+    const std::scoped_lock lock(m_mutex);
+    for (const SessionKey &key : keys)
+        m_rows.erase(key);
+}
+
+} // namespace sandpiper::test

@@ -1,0 +1,251 @@
+#include "views/activity/activity_view.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QComboBox>
+#include <QHeaderView>
+#include <QMenu>
+#include <QPlainTextEdit>
+#include <QScrollBar>
+#include <QTableView>
+
+namespace sandpiper {
+namespace {
+
+constexpr int eventsPerPage = 500;
+
+enum ActivityColumn { WhenColumn, WhereColumn, ByColumn, WhatColumn, ResultColumn, TookColumn };
+
+Cell actorCell(const ActivityEvent &event)
+{
+    if (event.kind == ActivityKind::Gap)
+        return {"▲ " + ActivityView::tr("Gap"), {}, Tone::Warning};
+    if (event.actor == Actor::Agent)
+        return {ActivityView::tr("Agent"), ActivityView::tr("Run by something other than your Sandpiper")};
+    if (event.actor == Actor::Operator)
+        return {ActivityView::tr("Operator"), ActivityView::tr("Done through your Sandpiper"), Tone::Asleep};
+    return {ActivityView::tr("Host"), {}, Tone::Muted};
+}
+
+Cell outcomeCell(const ActivityEvent &event)
+{
+    const bool wentWrong = event.exitCode.value_or(0) != 0 || (!event.problem.empty() && event.problem != "closed");
+    const Tone usual = event.phase == Phase::Running ? Tone::Good : Tone::Muted;
+    return {shown(event.outcome()), {}, wentWrong && event.kind != ActivityKind::Lifecycle ? Tone::Bad : usual};
+}
+
+std::vector<ListModel<ActivityEvent>::Column> activityColumns()
+{
+    using Event = const ActivityEvent &;
+    return {
+        {ActivityView::tr("Time"), [](Event e) { return Cell{shortTime(e.at), shown(formatLocal(e.at)), Tone::Muted}; }},
+        {ActivityView::tr("Session"), [](Event e) { return Cell{shown(e.sessionId.empty() ? e.host : e.host + '/' + e.sessionName)}; }},
+        {ActivityView::tr("By"), actorCell},
+        {ActivityView::tr("What"), [](Event e) {
+             const bool isCommand = e.kind == ActivityKind::Command && !e.summary.empty();
+             return Cell{shown(e.description()), {}, e.actor == Actor::Host ? Tone::Muted : Tone::Plain, isCommand};
+         }},
+        {ActivityView::tr("Result"), outcomeCell},
+        {ActivityView::tr("Took"), [](Event e) {
+             return e.duration ? Cell{shown(formatElapsed(*e.duration)), QString("%1 ms").arg(e.duration->count()), Tone::Muted} : Cell();
+         }, Qt::AlignRight},
+    };
+}
+
+} // namespace
+
+ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
+    : m_live(live)
+    , m_session(std::move(session))
+    , m_limit(eventsPerPage)
+    , m_search(makeField("activitySearch", tr("Search activity"), tr("Search commands, sessions and hosts")))
+    , m_actor(makeChoice("actor", tr("Whose activity to show")))
+    , m_forget(makeButton("forget", tr("Forget session…")))
+    , m_coverage(new Banner("coverage"))
+    , m_report(new Banner("activityReport"))
+    , m_model(new ListModel<ActivityEvent>(activityColumns(), [](const ActivityEvent &event) { return std::to_string(event.id); }, this))
+    , m_table(makeTable("activity", tr("Activity")))
+    , m_pane(new StatePane("activityPane", m_table))
+    , m_more(new Banner("moreActivity"))
+    , m_details(makeTextPane("activityDetails", tr("The selected event in full")))
+    , m_searching(live.workers())
+    , m_forgetting(live.workers())
+{
+    m_actor->addItem(tr("Everything"));
+    m_actor->addItem(tr("Agents' commands"), static_cast<int>(Actor::Agent));
+    m_actor->addItem(tr("Operator's actions"), static_cast<int>(Actor::Operator));
+    m_actor->addItem(tr("Lifecycle and gaps"), static_cast<int>(Actor::Host));
+    m_search->setClearButtonEnabled(true);
+    m_search->setFixedWidth(340);
+    m_details->setFixedHeight(96);
+
+    m_table->setModel(m_model);
+    m_table->setSelectionMode(QTableView::SingleSelection);
+    m_table->setContextMenuPolicy(Qt::CustomContextMenu);
+    constexpr std::array widths = {118, 270, 90, 0, 130, 80};
+    for (int column = 0; column < std::ssize(widths); ++column)
+        m_table->setColumnWidth(column, widths.at(column));
+    m_table->horizontalHeader()->setSectionResizeMode(WhatColumn, QHeaderView::Stretch);
+    m_table->setColumnHidden(WhereColumn, m_session.has_value());
+
+    QBoxLayout *tools = m_session ? makeToolbar({m_search, m_actor, Stretch(), m_forget})
+                                  : makeToolbar({makeLabel(tr("Activity"), "title"), Stretch(), m_search, m_actor, m_forget});
+    setLayout(makeColumn({tools, m_coverage, m_report, Grow{m_pane}, m_more, m_details}));
+    setFocusProxy(m_pane);
+    showDetails();
+
+    connect(m_search, &QLineEdit::textChanged, this, &ActivityView::search);
+    connect(m_actor, &QComboBox::currentIndexChanged, this, &ActivityView::search);
+    connect(m_table, &QWidget::customContextMenuRequested, this, &ActivityView::showMenu);
+    connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &ActivityView::showDetails);
+    connect(m_table, &QTableView::activated, this, [this] {
+        if (const ActivityEvent *event = current(); event && m_live.row({event->host, event->sessionId}))
+            Q_EMIT openRequested({event->host, event->sessionId});
+    });
+    connect(m_forget, &QPushButton::clicked, this, [this] {
+        if (m_session)
+            askToForget(*m_session, tr("this session"));
+        else if (const ActivityEvent *event = current())
+            askToForget({event->host, event->sessionId}, shown(event->sessionName));
+    });
+    connect(&live, &LiveFleet::journalUpdated, this, &ActivityView::followJournal);
+    connect(&live, &LiveFleet::hostsUpdated, this, &ActivityView::showCoverage);
+    addShortcut(this, QKeySequence::Find, [this] { m_search->setFocus(Qt::ShortcutFocusReason); });
+}
+
+void ActivityView::showEvent(QShowEvent *)
+{
+    showCoverage();
+    search();
+}
+
+void ActivityView::search()
+{
+    ActivityQuery query{.text = m_search->text().toStdString(), .limit = m_limit};
+    if (m_session) {
+        query.host = m_session->host;
+        query.session = m_session->id;
+    }
+    if (const QVariant actor = m_actor->currentData(); actor.isValid())
+        query.actor = static_cast<Actor>(actor.toInt());
+    m_outdated = false;
+    m_searching.start(
+        {}, [&journal = m_live.fleet().journal(), query](const Call &) { return journal.search(query); },
+        [this](Result<std::vector<ActivityEvent>> found) { showEvents(std::move(found)); });
+}
+
+/// A search under way is left to finish: restarting it for every event of a busy fleet would never show anything.
+void ActivityView::followJournal()
+{
+    m_outdated = true;
+    if (isVisible() && !m_searching.isRunning())
+        search();
+}
+
+void ActivityView::showEvents(Result<std::vector<ActivityEvent>> found)
+{
+    if (!found) {
+        m_pane->showError(found.error(), {tr("Try again"), [this] { search(); }});
+        return;
+    }
+
+    // At the top the list shows what is new; anywhere else it holds still for whoever is reading.
+    QScrollBar *bar = m_table->verticalScrollBar();
+    const QPersistentModelIndex top = bar->value() > 0 ? m_model->index(bar->value(), 0) : QModelIndex();
+    m_model->update(std::move(*found));
+    if (top.isValid()) {
+        bar->setMaximum(std::max(bar->maximum(), top.row()));
+        bar->setValue(top.row());
+    }
+
+    const auto showMore = [this] {
+        m_limit += eventsPerPage;
+        search();
+    };
+    m_more->say(m_model->rowCount() == m_limit ? tr("These are the latest %1 events.").arg(m_limit) : QString(),
+                Tone::Plain, {tr("Show more"), showMore});
+    if (m_model->rowCount() > 0)
+        m_pane->showContents();
+    else if (!m_search->text().isEmpty() || m_actor->currentIndex() > 0)
+        m_pane->showMessage(tr("Nothing on record fits"));
+    else
+        m_pane->showMessage(tr("Nothing on record"), tr("Commands and changes of state appear here as they happen."));
+    showDetails();
+    if (m_outdated)
+        followJournal();
+}
+
+void ActivityView::showCoverage()
+{
+    QStringList unwatched;
+    for (const HostStatus &host : m_live.hosts()) {
+        if (host.problem && (!m_session || m_session->host == host.entry.config.name))
+            unwatched << shown(host.entry.title);
+    }
+    const SessionRow *row = m_session ? m_live.row(*m_session) : nullptr;
+    if (!unwatched.isEmpty())
+        m_coverage->say(tr("Not watching now, because it is out of reach: %1.").arg(unwatched.join(", ")), Tone::Warning);
+    else if (row && !row->info.blindSpot.empty())
+        m_coverage->say(shown(row->info.blindSpot), Tone::Warning);
+    else
+        m_coverage->say(m_session ? tr("This lists commands started from outside the sandbox. What is typed into a shell "
+                                       "that is already running there is not seen.")
+                                  : QString());
+}
+
+const ActivityEvent *ActivityView::current() const
+{
+    const QModelIndexList selected = m_table->selectionModel()->selectedIndexes();
+    return selected.isEmpty() ? nullptr : &m_model->rows().at(selected.front().row());
+}
+
+void ActivityView::showDetails()
+{
+    const ActivityEvent *event = current();
+    const HostStatus *host = m_live.host(m_session ? m_session->host : (event ? event->host : ""));
+    if (m_live.fleet().isReadOnly() || (host && !host->writable))
+        setAvailable(m_forget, tr("The host is read-only."));
+    else
+        setAvailable(m_forget, m_session || (event && !event->sessionId.empty()) ? QString() : tr("Select one of its events first."));
+
+    m_details->setVisible(event != nullptr);
+    QStringList lines;
+    for (const std::string &line : split(event ? event->description() + '\n' + event->problem : "", '\n'))
+        lines << shown(line);
+    if (m_details->toPlainText() != lines.join('\n'))
+        m_details->setPlainText(lines.join('\n'));
+}
+
+void ActivityView::showMenu(const QPoint &place)
+{
+    if (!current())
+        return;
+    const ActivityEvent event = *current();
+    const SessionKey session{event.host, event.sessionId};
+    QMenu *menu = makeMenu(this);
+    menu->addAction(tr("Copy"), this, [text = m_details->toPlainText()] { QApplication::clipboard()->setText(text); });
+    if (!m_session && m_live.row(session))
+        menu->addAction(tr("Open session"), this, [this, session] { Q_EMIT openRequested(session); });
+    menu->popup(m_table->viewport()->mapToGlobal(place));
+}
+
+void ActivityView::askToForget(const SessionKey &session, const QString &name)
+{
+    const auto forget = [this, session] {
+        m_forgetting.start(
+            {}, [&fleet = m_live.fleet(), session](const Call &) { return fleet.forget(session); },
+            [this](const Result<void> &outcome) {
+                m_report->sayUntilDismissed(outcome ? QString() : shown(outcome.error()), Tone::Bad);
+                m_live.refresh();
+            });
+    };
+    askToConfirm(this, tr("Forget the activity of %1?").arg(name),
+                 tr("All its commands and events are erased from the journal for good. The sandbox itself is left alone, "
+                    "and what it does from now on is recorded."),
+                 tr("Forget"), forget);
+}
+
+} // namespace sandpiper

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "views/common/list_model.h"
+#include "views/common/live_fleet.h"
+#include "views/common/notices.h"
+
+class QPlainTextEdit;
+
+namespace sandpiper {
+
+/// The journal, newest first and kept current: of one session, or of the whole fleet.
+class ActivityView : public QWidget
+{
+    Q_OBJECT
+
+public:
+    ActivityView(LiveFleet &live, std::optional<SessionKey> session);
+
+Q_SIGNALS:
+    void openRequested(const sandpiper::SessionKey &key);
+
+protected:
+    void showEvent(QShowEvent *event) override;
+
+private:
+    void search();
+    void followJournal();
+    void showEvents(Result<std::vector<ActivityEvent>> found);
+    void showCoverage();
+    void showDetails();
+    void showMenu(const QPoint &place);
+    void askToForget(const SessionKey &session, const QString &name);
+    [[nodiscard]] const ActivityEvent *current() const;
+
+    LiveFleet &m_live;
+    std::optional<SessionKey> m_session;
+    int m_limit;
+    bool m_outdated = false;
+
+    QLineEdit *m_search;
+    QComboBox *m_actor;
+    QPushButton *m_forget;
+    Banner *m_coverage;
+    Banner *m_report;
+    ListModel<ActivityEvent> *m_model;
+    QTableView *m_table;
+    StatePane *m_pane;
+    Banner *m_more;
+    QPlainTextEdit *m_details;
+    Job m_searching;
+    Job m_forgetting;
+};
+
+} // namespace sandpiper

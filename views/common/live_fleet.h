@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/fleet/monitor.h"
+#include "views/common/job.h"
+
+#include <QObject>
+
+namespace sandpiper {
+
+/// The fleet as the GUI thread sees it: a copy of all that the monitor has reported, with signals for each change.
+/// Every view reads from here and acts through the fleet's handles, on the workers.
+class LiveFleet : public QObject, MonitorListener
+{
+    Q_OBJECT
+
+public:
+    /// Destroy the views first: this waits for their work to end.
+    explicit LiveFleet(Fleet &fleet);
+    ~LiveFleet() override;
+
+    [[nodiscard]] Fleet &fleet() const { return m_fleet; }
+    [[nodiscard]] Workers &workers() { return m_workers; }
+
+    [[nodiscard]] const std::vector<HostStatus> &hosts() const { return m_hosts; }
+    [[nodiscard]] const std::map<SessionKey, SessionRow> &rows() const { return m_rows; }
+    [[nodiscard]] const std::vector<Error> &problems() const { return m_problems; }
+
+    /// Null if there is none.
+    [[nodiscard]] const HostStatus *host(const std::string &name) const;
+    [[nodiscard]] const SessionRow *row(const SessionKey &key) const;
+    [[nodiscard]] QString hostTitle(const std::string &name) const;
+
+    /// Fails if the session is gone or its host is out of reach.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> open(const SessionKey &key) const;
+
+    /// The sessions on screen, which are measured often.
+    void setInterest(std::set<SessionKey> keys);
+
+    /// Call after changing the hosts or the journal, to show it at once.
+    void refresh();
+
+Q_SIGNALS:
+    void hostsUpdated();
+    void rowsUpdated(const std::vector<sandpiper::SessionKey> &keys);
+
+    /// The rows can still be read while this is emitted.
+    void rowsLeaving(const std::vector<sandpiper::SessionKey> &keys);
+    void rowsLeft();
+    void journalUpdated();
+    void problemsUpdated();
+
+private:
+    void hostsChanged(std::vector<HostStatus> hosts) override;
+    void rowsChanged(std::vector<SessionRow> rows) override;
+    void rowsRemoved(std::vector<SessionKey> keys) override;
+    void journalChanged() override;
+    void problemsChanged(std::vector<Error> problems) override;
+
+    Fleet &m_fleet;
+    std::vector<HostStatus> m_hosts;
+    std::map<SessionKey, SessionRow> m_rows;
+    std::vector<Error> m_problems;
+    Mailbox m_mailbox;
+    Workers m_workers;
+    std::optional<Monitor> m_monitor;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "core/base/result.h"
+#include "views/common/widgets.h"
+
+#include <QStackedWidget>
+#include <QTimer>
+
+namespace sandpiper {
+
+/// A way out that a notice offers. With no text there is no button.
+struct Offer
+{
+    QString text;
+    std::function<void()> action;
+};
+
+/// A strip above contents that stay in view. Hidden while it has nothing to say.
+class Banner : public QFrame
+{
+    Q_OBJECT
+
+public:
+    explicit Banner(const QString &name);
+
+    /// Empty text hides it.
+    void say(const QString &text, Tone tone = Tone::Plain, Offer offer = {});
+
+    /// Says it with a button that hides it again.
+    void sayUntilDismissed(const QString &text, Tone tone);
+
+    [[nodiscard]] QString text() const;
+
+private:
+    QLabel *m_text;
+    QPushButton *m_button;
+    std::function<void()> m_action;
+};
+
+/// Shows its contents, or in their place why there are none: loading, empty or failed.
+class StatePane : public QStackedWidget
+{
+    Q_OBJECT
+
+public:
+    StatePane(const QString &name, QWidget *contents);
+
+    void showContents();
+
+    /// Leaves what is there for a moment first, so that a quick reply causes no flicker.
+    void showLoading(const QString &what, Offer offer = {});
+    void showProgress(const QString &progress);
+
+    void showMessage(const QString &title, const QString &explanation = {}, Offer offer = {});
+    void showError(const Error &error, Offer offer = {});
+
+    /// The title and explanation. Empty while the contents are shown.
+    [[nodiscard]] QString message() const;
+
+private:
+    void setMessage(const QString &title, const QString &explanation, Offer offer, Tone tone);
+
+    QWidget *m_contents;
+    QWidget *m_notice;
+    QLabel *m_title;
+    QLabel *m_explanation;
+    QPushButton *m_button;
+    std::function<void()> m_action;
+
+    QTimer m_loadingDelay;
+    QString m_loading;
+    Offer m_loadingOffer;
+};
+
+} // namespace sandpiper

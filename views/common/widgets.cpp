@@ -1,0 +1,239 @@
+#include "views/common/widgets.h"
+
+#include "views/common/words.h"
+
+#include <QComboBox>
+#include <QDialog>
+#include <QHeaderView>
+#include <QMenu>
+#include <QPainter>
+#include <QPlainTextEdit>
+#include <QShortcut>
+#include <QStyle>
+#include <QStyledItemDelegate>
+#include <QTableView>
+#include <QToolButton>
+
+namespace sandpiper {
+namespace {
+
+QBoxLayout *makeBox(QBoxLayout::Direction direction, std::initializer_list<LayoutItem> items, QMargins margins,
+                    int spacing)
+{
+    auto *box = new QBoxLayout(direction);
+    box->setContentsMargins(margins);
+    box->setSpacing(spacing);
+    for (const LayoutItem &item : items) {
+        if (const auto *widget = std::get_if<QWidget *>(&item))
+            box->addWidget(*widget);
+        else if (const auto *layout = std::get_if<QLayout *>(&item))
+            box->addLayout(*layout);
+        else if (const auto *growing = std::get_if<Grow>(&item))
+            box->addWidget(growing->widget, 1);
+        else
+            box->addStretch(1);
+    }
+    return box;
+}
+
+template <typename Control>
+Control *named(const QString &name, const QString &description)
+{
+    auto *control = new Control;
+    control->setObjectName(name);
+    control->setAccessibleName(description);
+    return control;
+}
+
+} // namespace
+
+QLabel *makeLabel(const QString &text, const char *role)
+{
+    auto *label = new QLabel;
+    label->setTextFormat(Qt::PlainText);
+    label->setProperty("role", role);
+    label->setText(text);
+    return label;
+}
+
+QLabel *makeParagraph(const QString &text, const char *role)
+{
+    QLabel *label = makeLabel(text, role);
+    label->setWordWrap(true);
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    // One endless word from a sandbox must not widen the window.
+    label->setMinimumWidth(40);
+    return label;
+}
+
+QPushButton *makeButton(const QString &name, const QString &text, const char *role)
+{
+    auto *button = new QPushButton(text);
+    button->setObjectName(name);
+    button->setProperty("role", role);
+    button->setAutoDefault(false);
+    return button;
+}
+
+QToolButton *makeIconButton(const QString &icon, const QString &description)
+{
+    auto *button = named<QToolButton>(icon, description);
+    button->setIcon(Theme::icon(icon));
+    button->setToolTip(description);
+    return button;
+}
+
+QLineEdit *makeField(const QString &name, const QString &description, const QString &placeholder)
+{
+    auto *field = named<QLineEdit>(name, description);
+    field->setPlaceholderText(placeholder);
+    field->setMaxLength(4096);
+    return field;
+}
+
+QComboBox *makeChoice(const QString &name, const QString &description)
+{
+    auto *choice = named<QComboBox>(name, description);
+    choice->setItemDelegate(new QStyledItemDelegate(choice));
+    return choice;
+}
+
+QFrame *makeRule()
+{
+    auto *rule = new QFrame;
+    rule->setProperty("role", "rule");
+    rule->setFixedHeight(1);
+    return rule;
+}
+
+QPlainTextEdit *makeTextPane(const QString &name, const QString &description)
+{
+    auto *pane = named<QPlainTextEdit>(name, description);
+    pane->setReadOnly(true);
+    pane->setUndoRedoEnabled(false);
+    pane->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
+    pane->setFont(Theme::codeFont());
+    pane->setTabStopDistance(8 * QFontMetricsF(Theme::codeFont()).horizontalAdvance(' '));
+    pane->document()->setDocumentMargin(12);
+    return pane;
+}
+
+QMenu *makeMenu(QWidget *parent)
+{
+    auto *menu = new QMenu(parent);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    return menu;
+}
+
+QFileDialog *makeFileDialog(QWidget *parent, const QString &title, QFileDialog::FileMode mode)
+{
+    auto *dialog = new QFileDialog(parent, title);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(mode);
+    dialog->setOption(QFileDialog::ShowDirsOnly, mode == QFileDialog::Directory);
+    return dialog;
+}
+
+QTableView *makeTable(const QString &name, const QString &description)
+{
+    auto *table = named<QTableView>(name, description);
+    table->setSelectionBehavior(QTableView::SelectRows);
+    table->setEditTriggers(QTableView::NoEditTriggers);
+    table->setHorizontalScrollMode(QTableView::ScrollPerPixel);
+    table->setShowGrid(false);
+    table->setWordWrap(false);
+    table->setTabKeyNavigation(false);
+    table->verticalHeader()->hide();
+    table->verticalHeader()->setDefaultSectionSize(30);
+    table->horizontalHeader()->setHighlightSections(false);
+    table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+    return table;
+}
+
+void setTone(QWidget *widget, Tone tone)
+{
+    static constexpr std::array names = {"", "muted", "good", "warning", "bad", "asleep"};
+    const QString name = names.at(static_cast<size_t>(tone));
+    if (widget->property("tone").toString() == name)
+        return;
+    widget->setProperty("tone", name);
+    widget->style()->unpolish(widget);
+    widget->style()->polish(widget);
+}
+
+void setAvailable(QWidget *control, const QString &whyNot)
+{
+    control->setEnabled(whyNot.isEmpty());
+    control->setToolTip(plainToolTip(whyNot));
+}
+
+void addShortcut(QWidget *scope, const QKeySequence &keys, std::function<void()> action)
+{
+    auto *shortcut = new QShortcut(keys, scope);
+    shortcut->setContext(scope->isWindow() && scope->inherits("QMainWindow") ? Qt::WindowShortcut
+                                                                             : Qt::WidgetWithChildrenShortcut);
+    QObject::connect(shortcut, &QShortcut::activated, scope, std::move(action));
+}
+
+void askToConfirm(QWidget *parent, const QString &question, const QString &consequence, const QString &verb,
+                  std::function<void()> confirmed)
+{
+    auto *dialog = new QDialog(parent);
+    dialog->setObjectName("question");
+    dialog->setWindowTitle(verb);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QPushButton *cancel = makeButton("cancel", QObject::tr("Cancel"));
+    QPushButton *confirm = makeButton("confirm", verb, "danger");
+    cancel->setDefault(true);
+    dialog->setLayout(makeColumn({makeParagraph(question, "heading"), makeParagraph(consequence), Stretch(),
+                                  makeRow({Stretch(), cancel, confirm})},
+                                 {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
+    dialog->resize(460, dialog->heightForWidth(460));
+
+    QObject::connect(cancel, &QPushButton::clicked, dialog, &QDialog::reject);
+    QObject::connect(confirm, &QPushButton::clicked, dialog, &QDialog::accept);
+    QObject::connect(dialog, &QDialog::accepted, parent, std::move(confirmed));
+    dialog->open();
+    cancel->setFocus();
+}
+
+QBoxLayout *makeRow(std::initializer_list<LayoutItem> items, QMargins margins, int spacing)
+{
+    return makeBox(QBoxLayout::LeftToRight, items, margins, spacing);
+}
+
+QBoxLayout *makeColumn(std::initializer_list<LayoutItem> items, QMargins margins, int spacing)
+{
+    return makeBox(QBoxLayout::TopToBottom, items, margins, spacing);
+}
+
+QBoxLayout *makeToolbar(std::initializer_list<LayoutItem> items)
+{
+    return makeRow(items, {pageMargin, 13, pageMargin, 13});
+}
+
+ElidedLabel::ElidedLabel(const char *role)
+{
+    setTextFormat(Qt::PlainText);
+    setProperty("role", role);
+}
+
+void ElidedLabel::setLine(const QString &text)
+{
+    setText(text);
+    setToolTip(plainToolTip(text));
+}
+
+QSize ElidedLabel::minimumSizeHint() const
+{
+    return {20, QLabel::minimumSizeHint().height()};
+}
+
+void ElidedLabel::paintEvent(QPaintEvent *)
+{
+    const bool fits = QLabel::sizeHint().width() <= width();
+    const QString line = fits ? text() : fontMetrics().elidedText(text(), Qt::ElideRight, contentsRect().width());
+    QPainter(this).drawText(contentsRect(), static_cast<int>(alignment()) | Qt::TextSingleLine, line);
+}
+
+} // namespace sandpiper

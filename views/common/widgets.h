@@ -1,0 +1,89 @@
+#pragma once
+
+#include "views/common/theme.h"
+
+#include <QBoxLayout>
+#include <QFileDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+
+#include <variant>
+
+class QComboBox;
+class QPlainTextEdit;
+class QTableView;
+class QToolButton;
+
+/// The window's small parts, made the same way everywhere. Roles are styled in resources/theme.qss.
+namespace sandpiper {
+
+/// The space between a page's edge and its contents.
+constexpr int pageMargin = 20;
+
+/// Every label is made here, so that none takes its text for HTML.
+[[nodiscard]] QLabel *makeLabel(const QString &text = {}, const char *role = "");
+
+/// A label that wraps, and whose text can be selected.
+[[nodiscard]] QLabel *makeParagraph(const QString &text = {}, const char *role = "");
+
+[[nodiscard]] QPushButton *makeButton(const QString &name, const QString &text, const char *role = "");
+[[nodiscard]] QToolButton *makeIconButton(const QString &icon, const QString &description);
+[[nodiscard]] QLineEdit *makeField(const QString &name, const QString &description, const QString &placeholder = {});
+[[nodiscard]] QComboBox *makeChoice(const QString &name, const QString &description);
+[[nodiscard]] QFrame *makeRule();
+
+/// Plain text to read and copy, in the code font.
+[[nodiscard]] QPlainTextEdit *makeTextPane(const QString &name, const QString &description);
+
+/// These two delete themselves when they close.
+[[nodiscard]] QMenu *makeMenu(QWidget *parent);
+[[nodiscard]] QFileDialog *makeFileDialog(QWidget *parent, const QString &title, QFileDialog::FileMode mode);
+
+/// Rows that are selected whole, with no grid.
+[[nodiscard]] QTableView *makeTable(const QString &name, const QString &description);
+
+void setTone(QWidget *widget, Tone tone);
+
+/// Enables a control, or disables it with the reason as its tooltip.
+void setAvailable(QWidget *control, const QString &whyNot);
+
+/// A shortcut that works while the focus is in `scope`.
+void addShortcut(QWidget *scope, const QKeySequence &keys, std::function<void()> action);
+
+/// Asks without blocking. `confirmed` is called only if the operator presses `verb`; Enter cancels.
+void askToConfirm(QWidget *parent, const QString &question, const QString &consequence, const QString &verb,
+                  std::function<void()> confirmed);
+
+/// Takes up the spare room in a row or column.
+struct Stretch
+{};
+
+/// A widget that takes up the spare room.
+struct Grow
+{
+    QWidget *widget;
+};
+
+using LayoutItem = std::variant<QWidget *, QLayout *, Stretch, Grow>;
+
+QBoxLayout *makeRow(std::initializer_list<LayoutItem> items, QMargins margins = {}, int spacing = 8);
+QBoxLayout *makeColumn(std::initializer_list<LayoutItem> items, QMargins margins = {}, int spacing = 0);
+
+/// A row of controls above a page's contents.
+QBoxLayout *makeToolbar(std::initializer_list<LayoutItem> items);
+
+/// One line that shortens itself with "…" rather than widen the window, and shows the whole in its tooltip.
+class ElidedLabel : public QLabel
+{
+public:
+    explicit ElidedLabel(const char *role = "");
+
+    void setLine(const QString &text);
+    [[nodiscard]] QSize minimumSizeHint() const override;
+
+protected:
+    void paintEvent(QPaintEvent *event) override;
+};
+
+} // namespace sandpiper

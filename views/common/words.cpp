@@ -1,0 +1,95 @@
+#include "views/common/words.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#include <QDateTime>
+#include <QLocale>
+
+namespace sandpiper {
+
+QString shown(std::string_view bytes)
+{
+    return QString::fromStdString(printable(bytes));
+}
+
+QString shown(const Error &error)
+{
+    return shown(error.text());
+}
+
+QString plainToolTip(const QString &text)
+{
+    constexpr qsizetype longest = 2000;
+    const QString bounded = text.size() > longest ? text.left(longest) + "…" : text;
+    const char *wrapping = text.size() > 80 ? "pre-wrap" : "pre";
+    return text.isEmpty() ? text : QString("<p style='white-space:%1'>%2</p>").arg(wrapping, bounded.toHtmlEscaped());
+}
+
+QString withoutMnemonic(QString text)
+{
+    return text.replace('&', "&&");
+}
+
+QString exactSize(std::uint64_t bytes)
+{
+    return QObject::tr("%1 bytes").arg(QLocale(QLocale::English).toString(qulonglong(bytes)));
+}
+
+QString shortTime(Timestamp time)
+{
+    const QDateTime local = QDateTime::fromMSecsSinceEpoch(epochMilliseconds(time));
+    const QDate today = QDate::currentDate();
+    if (local.date() == today)
+        return local.toString("HH:mm:ss");
+    return local.toString(local.date().year() == today.year() ? "d MMM HH:mm" : "d MMM yyyy");
+}
+
+StateLook lookOf(const SessionRow &row)
+{
+    const SessionInfo &info = row.info;
+    if (row.staleSince)
+        return {"?", QObject::tr("Seen %1 ago").arg(shown(formatAge(now() - *row.staleSince))), Tone::Muted};
+
+    switch (info.state) {
+    case SessionState::Running:
+        return {"●", QObject::tr("Running"), Tone::Good};
+    case SessionState::Starting:
+        return {"○", QObject::tr("Starting"), Tone::Warning};
+    case SessionState::Paused:
+        return {"◐", QObject::tr("Paused"), Tone::Asleep};
+    case SessionState::Hibernated:
+        return {"◐", QObject::tr("Hibernated"), Tone::Asleep};
+    case SessionState::Created:
+        return {"○", QObject::tr("Not started"), Tone::Muted};
+    case SessionState::Removing:
+        return {"○", QObject::tr("Removing"), Tone::Muted};
+    case SessionState::Folder:
+        return {"□", QObject::tr("Not isolated"), Tone::Warning};
+    case SessionState::Stopped:
+        if (!row.concern().empty())
+            return {"✕", shown(info.exitReason()), Tone::Bad};
+        return {"■", info.exitCode ? shown(info.exitReason()) : QObject::tr("Stopped"), Tone::Muted};
+    case SessionState::Unknown:
+        break;
+    }
+    return {"?", QObject::tr("Unknown"), Tone::Muted};
+}
+
+QString explainState(const SessionRow &row)
+{
+    const SessionInfo &info = row.info;
+    if (row.staleSince)
+        return QObject::tr("Its host is out of reach. At %1 it was %2.").arg(shortTime(*row.staleSince), shown(nameOf(info.state)));
+    if (info.outOfMemory && info.memoryLimit)
+        return QObject::tr("It was killed on reaching its memory limit of %1.").arg(shown(formatSize(*info.memoryLimit)));
+    if (info.outOfMemory)
+        return QObject::tr("It was killed because its host ran out of memory.");
+    if (info.exitCode == 137)
+        return QObject::tr("It was killed (exit code 137). Its host does not say that memory was the cause.");
+    if (info.exitCode)
+        return QObject::tr("Its main program ended with exit code %1.").arg(*info.exitCode);
+    return info.state == SessionState::Folder || info.state == SessionState::Unknown ? shown(info.limitation) : QString();
+}
+
+} // namespace sandpiper

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/base/result.h"
+#include "core/fleet/session_row.h"
+#include "views/common/theme.h"
+
+#include <QString>
+
+/// How values of the core read on screen.
+namespace sandpiper {
+
+/// Stands for what is not known.
+inline const QString unknownMark = QStringLiteral("–");
+
+/// Untrusted bytes as one line of text.
+[[nodiscard]] QString shown(std::string_view bytes);
+[[nodiscard]] QString shown(const Error &error);
+
+/// Qt takes a tooltip for rich text if it looks like any; this keeps it plain.
+[[nodiscard]] QString plainToolTip(const QString &text);
+
+/// Menus and buttons take "&" for the mark of a shortcut.
+[[nodiscard]] QString withoutMnemonic(QString text);
+
+[[nodiscard]] QString exactSize(std::uint64_t bytes);
+
+/// The time of day if it is today, else with the date.
+[[nodiscard]] QString shortTime(Timestamp time);
+
+struct StateLook
+{
+    QString mark;
+    QString words;
+    Tone tone = Tone::Plain;
+
+    [[nodiscard]] QString text() const { return mark + ' ' + words; }
+};
+
+[[nodiscard]] StateLook lookOf(const SessionRow &row);
+
+/// More about the state, if there is more: the exit code, the limit that was hit, why it is stale.
+[[nodiscard]] QString explainState(const SessionRow &row);
+
+} // namespace sandpiper

@@ -1,0 +1,166 @@
+#include "views/hosts/host_dialog.h"
+
+#include "views/common/words.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QFormLayout>
+
+namespace sandpiper {
+
+HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, QWidget *parent)
+    : FormDialog(edited ? tr("Edit host") : tr("Add a host"), tr("Save"), parent)
+    , m_live(live)
+    , m_kinds(Fleet::hostKinds())
+    , m_editedName(edited ? edited->config.name : "")
+    , m_known(makeChoice("known", tr("Hosts that other programs know")))
+    , m_kind(makeChoice("kind", tr("Kind of host")))
+    , m_description(makeParagraph({}, "muted"))
+    , m_name(makeField("name", tr("Name"), tr("Such as build-1")))
+    , m_url(makeField("url", tr("Address")))
+    , m_readOnly(new QCheckBox(tr("&Read-only: refuse every change on this host")))
+    , m_suggesting(live.workers())
+    , m_working(live.workers())
+{
+    setObjectName("hostDialog");
+    m_readOnly->setObjectName("readOnly");
+    addField(tr("&Copy from"), m_known);
+    addField(tr("&Kind"), m_kind);
+    addField({}, m_description);
+    addField(tr("&Name"), m_name);
+    addField(tr("&Address"), m_url);
+    for (const HostKind &kind : m_kinds) {
+        m_kind->addItem(shown(kind.title));
+        for (const HostOption &option : kind.options) {
+            if (m_options.contains(option.key))
+                continue;
+            m_options[option.key] = makeField(shown(option.key), shown(option.label), shown(option.hint));
+            addField(shown(option.label), m_options[option.key]);
+        }
+    }
+    addField({}, m_readOnly);
+    form().setRowVisible(m_known, false);
+
+    if (edited && edited->saved) {
+        QPushButton *remove = makeButton("removeHost", tr("Remove…"));
+        connect(remove, &QPushButton::clicked, this, &HostDialog::askToRemove);
+        addSideButton(remove);
+    }
+    QPushButton *tryIt = makeButton("testHost", tr("&Test"));
+    addSideButton(tryIt);
+    connect(tryIt, &QPushButton::clicked, this, &HostDialog::test);
+    connect(m_kind, &QComboBox::currentIndexChanged, this, &HostDialog::showKind);
+    connect(m_url, &QLineEdit::textChanged, this, &HostDialog::followAddress);
+
+    if (edited)
+        fill(edited->config);
+    else
+        offerSuggestions();
+    showKind();
+    m_name->setFocus();
+}
+
+void HostDialog::offerSuggestions()
+{
+    const auto offer = [this](const std::vector<FoundHost> &known) {
+        for (const FoundHost &host : known)
+            m_known->addItem(shown(host.source));
+        m_known->setCurrentIndex(-1);
+        connect(m_known, &QComboBox::activated, this, [this, known](int chosen) { fill(known.at(chosen).config); });
+        form().setRowVisible(m_known, !known.empty());
+        fitHeight();
+    };
+    m_suggesting.start({}, [&fleet = m_live.fleet()](const Call &) { return fleet.suggestions(); }, offer);
+}
+
+void HostDialog::fill(const HostConfig &config)
+{
+    m_name->setText(QString::fromStdString(config.name));
+    m_url->setText(QString::fromStdString(config.url));
+    m_readOnly->setChecked(config.readOnly);
+    for (const auto &[key, field] : m_options)
+        field->setText(QString::fromStdString(config.option(key)));
+}
+
+void HostDialog::followAddress()
+{
+    const std::string scheme = config().scheme();
+    for (int kind = 0; kind < std::ssize(m_kinds); ++kind) {
+        if (std::ranges::count(m_kinds[kind].schemes, scheme) > 0)
+            m_kind->setCurrentIndex(kind);
+    }
+    // What a test said of another address no longer holds.
+    m_working.cancel();
+    showOutcome({}, Tone::Plain);
+}
+
+void HostDialog::showKind()
+{
+    const bool builtIn = m_editedName == localHostName;
+    const HostKind &kind = m_kinds.at(m_kind->currentIndex());
+    m_description->setText(builtIn ? tr("The built-in host: sandboxes on this computer, made with bubblewrap.") : shown(kind.description));
+    m_url->setPlaceholderText(shown(kind.exampleUrl));
+    for (QWidget *field : std::initializer_list<QWidget *>{m_kind, m_name, m_url})
+        form().setRowVisible(field, !builtIn);
+    for (const auto &[key, field] : m_options)
+        form().setRowVisible(field, !builtIn && std::ranges::count(kind.options, key, &HostOption::key) > 0);
+    fitHeight();
+}
+
+HostConfig HostDialog::config() const
+{
+    const auto typed = [](const QLineEdit *field) { return field->text().trimmed().toStdString(); };
+    HostConfig config{typed(m_name), typed(m_url), m_readOnly->isChecked()};
+    for (const auto &[key, field] : m_options) {
+        if (form().isRowVisible(field) && !typed(field).empty())
+            config.options[key] = typed(field);
+    }
+    return config;
+}
+
+void HostDialog::test()
+{
+    showOutcome(tr("Connecting…"), Tone::Muted);
+    m_working.startStream([&fleet = m_live.fleet(), host = config()](const Call &call) { return fleet.test(host, call); },
+                          [this](const Result<std::string> &found) {
+                              if (found)
+                                  showOutcome("✓ " + shown(*found), Tone::Good);
+                              else
+                                  showOutcome("✕ " + shown(found.error()), Tone::Bad);
+                          });
+}
+
+void HostDialog::submit()
+{
+    const HostConfig host = config();
+    showBusy(tr("Saving…"));
+    m_working.start(
+        {}, [&fleet = m_live.fleet(), host, replacing = m_editedName](const Call &call) { return fleet.saveHost(host, replacing, call); },
+        [this](const Result<void> &outcome) {
+            if (!outcome) {
+                showOutcome(shown(outcome.error()), Tone::Bad);
+                return;
+            }
+            m_live.refresh();
+            accept();
+        });
+}
+
+void HostDialog::askToRemove()
+{
+    const auto remove = [this] {
+        m_working.start(
+            {}, [&fleet = m_live.fleet(), name = m_editedName](const Call &call) { return fleet.removeHost(name, call); },
+            [this](const Result<void> &outcome) {
+                m_live.refresh();
+                if (outcome)
+                    accept();
+                else
+                    showOutcome(shown(outcome.error()), Tone::Bad);
+            });
+    };
+    askToConfirm(this, tr("Remove the saved host %1?").arg(shown(m_editedName)),
+                 tr("Its sessions keep running and their activity stays on record."), tr("Remove"), remove);
+}
+
+} // namespace sandpiper

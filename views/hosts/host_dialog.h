@@ -1,0 +1,43 @@
+#pragma once
+
+#include "views/common/form_dialog.h"
+#include "views/common/live_fleet.h"
+
+class QCheckBox;
+
+namespace sandpiper {
+
+/// Adds, edits, tests and removes a host. Its fields come from the kinds of host that the core describes.
+class HostDialog : public FormDialog
+{
+    Q_OBJECT
+
+public:
+    /// With no entry it adds a host.
+    HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, QWidget *parent);
+
+private:
+    void submit() override;
+    void test();
+    void askToRemove();
+    void offerSuggestions();
+    void fill(const HostConfig &config);
+    void followAddress();
+    void showKind();
+    [[nodiscard]] HostConfig config() const;
+
+    LiveFleet &m_live;
+    std::vector<HostKind> m_kinds;
+    std::string m_editedName;
+    QComboBox *m_known;
+    QComboBox *m_kind;
+    QLabel *m_description;
+    QLineEdit *m_name;
+    QLineEdit *m_url;
+    std::map<std::string, QLineEdit *> m_options;
+    QCheckBox *m_readOnly;
+    Job m_suggesting;
+    Job m_working;
+};
+
+} // namespace sandpiper

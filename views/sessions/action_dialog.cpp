@@ -1,0 +1,151 @@
+#include "views/sessions/action_dialog.h"
+
+#include "core/base/text.h"
+#include "views/common/widgets.h"
+
+#include <QCheckBox>
+#include <QHeaderView>
+#include <QTableView>
+
+namespace sandpiper {
+
+ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<SessionKey> &keys, QWidget *parent)
+    : QDialog(parent)
+    , m_live(live)
+    , m_action(action)
+    , m_verb(shown(actionName(action, {})))
+    , m_table(makeTable("steps", tr("What happens to each session")))
+    , m_heading(makeParagraph({}, "title"))
+    , m_purge(new QCheckBox(tr("Also delete unnamed volumes")))
+    , m_cancel(makeButton("cancel", tr("Cancel")))
+{
+    bool destroys = false;
+    bool leavesData = false;
+    for (const SessionKey &key : keys) {
+        const SessionRow *row = live.row(key);
+        if (!row)
+            continue;
+        Step &step = m_steps.emplace_back(Step{key, shown(row->info.address())});
+        const auto opened = live.open(key);
+        if (const Result<void> allowed = opened.and_then([action](const auto &open) { return open->allows(action); })) {
+            step.session = *opened;
+            destroys |= !destructionBy(action, row->info).empty();
+            leavesData |= !row->info.purge.empty();
+        } else {
+            step.progress = Progress::Skipped;
+            step.words = tr("Left alone: %1").arg(shown(allowed.error().message));
+        }
+    }
+
+    const auto outcomeCell = [](const Step &step) {
+        constexpr std::array tones = {Tone::Plain, Tone::Muted, Tone::Muted, Tone::Good, Tone::Bad};
+        return Cell{step.words, {}, tones.at(static_cast<size_t>(step.progress))};
+    };
+    m_model = new ListModel<Step>({{tr("Session"), [](const Step &step) { return Cell{step.name}; }}, {tr("What happens"), outcomeCell}},
+                                  [](const Step &step) { return step.key.host + '/' + step.key.id; }, this);
+    m_table->setModel(m_model);
+    m_table->setWordWrap(true);
+    m_table->setSelectionMode(QTableView::NoSelection);
+    m_table->setVerticalScrollMode(QTableView::ScrollPerPixel);
+    m_table->setColumnWidth(0, 270);
+    m_table->horizontalHeader()->setStretchLastSection(true);
+    m_table->verticalHeader()->setMinimumSectionSize(42);
+    m_table->verticalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
+
+    setObjectName("actionDialog");
+    setWindowTitle(m_verb);
+    setAttribute(Qt::WA_DeleteOnClose);
+    m_confirm = makeButton("confirm", m_verb, destroys ? "danger" : "primary");
+    setLayout(makeColumn({m_heading, Grow{m_table}, makeRow({m_purge, Stretch(), m_cancel, m_confirm})},
+                         {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
+    resize(780, 190 + 44 * std::min<int>(static_cast<int>(m_steps.size()), 9));
+    m_purge->setVisible(action == Ability::Remove && leavesData);
+    QPushButton *usual = destroys ? m_cancel : m_confirm;
+    usual->setDefault(true);
+    usual->setFocus();
+
+    connect(m_purge, &QCheckBox::toggled, this, &ActionDialog::preview);
+    connect(m_cancel, &QPushButton::clicked, this, &ActionDialog::reject);
+    connect(m_confirm, &QPushButton::clicked, this, &ActionDialog::carryOut);
+    preview();
+}
+
+Ability ActionDialog::chosenAction() const
+{
+    return m_purge->isChecked() ? Ability::Purge : m_action;
+}
+
+qsizetype ActionDialog::count(Progress progress) const
+{
+    return std::ranges::count(m_steps, progress, &Step::progress);
+}
+
+void ActionDialog::preview()
+{
+    for (Step &step : m_steps) {
+        if (step.progress != Progress::Planned)
+            continue;
+        const std::string loss = destructionBy(chosenAction(), step.session->info());
+        step.words = loss.empty() ? tr("%1. No file is deleted.").arg(shown(actionName(m_action, step.session->info()))) : shown(loss);
+    }
+    m_heading->setText(tr("%1 %2?").arg(m_verb, shown(counted(count(Progress::Planned), "session"))));
+    m_confirm->setEnabled(count(Progress::Planned) > 0);
+    m_model->update(m_steps);
+}
+
+void ActionDialog::carryOut()
+{
+    m_confirm->hide();
+    m_purge->setEnabled(false);
+    for (size_t place = 0; place < m_steps.size(); ++place) {
+        Step &step = m_steps[place];
+        if (step.progress != Progress::Planned)
+            continue;
+        step.progress = Progress::Working;
+        step.words = tr("Working…");
+        m_jobs.emplace_back(m_live.workers()).start(
+            step.key.host,
+            [session = step.session, action = chosenAction()](const Call &call) { return session->change(action, call); },
+            [this, place](const Result<void> &outcome) { finish(place, outcome); });
+    }
+    showSteps();
+}
+
+void ActionDialog::finish(size_t step, const Result<void> &outcome)
+{
+    m_steps[step].progress = outcome ? Progress::Done : Progress::Failed;
+    m_steps[step].words = outcome ? "✓ " + tr("Done") : "✕ " + shown(outcome.error());
+    showSteps();
+    // One session's success shows well enough in its row.
+    if (outcome && m_steps.size() == 1)
+        accept();
+}
+
+void ActionDialog::showSteps()
+{
+    QStringList tally = {tr("%1 done").arg(count(Progress::Done))};
+    if (count(Progress::Failed) > 0)
+        tally << tr("%1 failed").arg(count(Progress::Failed));
+    if (count(Progress::Working) > 0)
+        tally << tr("%1 to go").arg(count(Progress::Working));
+    m_heading->setText(m_verb + ": " + tally.join(", "));
+    m_cancel->setText(count(Progress::Working) > 0 ? tr("Stop waiting") : tr("Close"));
+    m_cancel->setDefault(true);
+    m_cancel->setFocus();
+    m_model->update(m_steps);
+}
+
+void ActionDialog::reject()
+{
+    if (count(Progress::Working) == 0) {
+        QDialog::reject();
+        return;
+    }
+    m_jobs.clear();
+    for (size_t step = 0; step < m_steps.size(); ++step) {
+        if (m_steps[step].progress == Progress::Working)
+            finish(step, fail(ErrorKind::Cancelled, tr("Not waited for; the host may still do it.").toStdString()));
+    }
+}
+
+} // namespace sandpiper

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "views/common/list_model.h"
+#include "views/common/live_fleet.h"
+
+#include <QDialog>
+
+class QCheckBox;
+class QLabel;
+class QPushButton;
+class QTableView;
+
+namespace sandpiper {
+
+/// Says what an action would do to each of some sessions, then does it and says what came of each.
+class ActionDialog : public QDialog
+{
+    Q_OBJECT
+
+public:
+    ActionDialog(LiveFleet &live, Ability action, const std::vector<SessionKey> &keys, QWidget *parent);
+
+    /// While work is under way, this first gives up waiting for it.
+    void reject() override;
+
+private:
+    enum class Progress { Planned, Skipped, Working, Done, Failed };
+
+    struct Step
+    {
+        SessionKey key;
+        QString name;
+        std::shared_ptr<SessionHandle> session;
+        Progress progress = Progress::Planned;
+        QString words;
+    };
+
+    [[nodiscard]] Ability chosenAction() const;
+    [[nodiscard]] qsizetype count(Progress progress) const;
+    void preview();
+    void carryOut();
+    void finish(size_t step, const Result<void> &outcome);
+    void showSteps();
+
+    LiveFleet &m_live;
+    Ability m_action;
+    QString m_verb;
+    std::vector<Step> m_steps;
+    std::list<Job> m_jobs;
+
+    ListModel<Step> *m_model;
+    QTableView *m_table;
+    QLabel *m_heading;
+    QCheckBox *m_purge;
+    QPushButton *m_cancel;
+    QPushButton *m_confirm;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,131 @@
+#include "views/sessions/new_sandbox_dialog.h"
+
+#include "core/base/units.h"
+#include "views/common/words.h"
+
+#include <QAction>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QFormLayout>
+
+namespace sandpiper {
+
+NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferredHost, QWidget *parent)
+    : FormDialog(tr("New sandbox"), tr("Create"), parent)
+    , m_live(live)
+    , m_host(makeChoice("host", tr("Host")))
+    , m_description(makeParagraph({}, "muted"))
+    , m_name(makeField("name", tr("Name"), tr("Made up if left empty")))
+    , m_image(makeChoice("image", tr("Image")))
+    , m_memory(makeField("memory", tr("Memory limit"), tr("Such as 512m or 2 GiB")))
+    , m_workspace(makeField("workspace", tr("Workspace folder"), tr("A folder of its own if left empty")))
+    , m_network(new QCheckBox(tr("Give it a network")))
+    , m_listingImages(live.workers())
+    , m_creating(live.workers())
+{
+    setObjectName("newSandboxDialog");
+    m_image->setEditable(true);
+    m_image->setInsertPolicy(QComboBox::NoInsert);
+    m_image->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    QAction *choose = m_workspace->addAction(Theme::icon("folder"), QLineEdit::TrailingPosition);
+    choose->setText(tr("Choose a folder"));
+
+    addField(tr("&Host"), m_host);
+    addField({}, m_description);
+    addField(tr("&Name"), m_name);
+    addField(tr("&Image"), m_image);
+    addField(tr("&Memory"), m_memory);
+    addField(tr("&Workspace"), m_workspace);
+    addField({}, m_network);
+
+    for (const std::string &host : eligibleHosts(live))
+        m_host->addItem(live.hostTitle(host), shown(host));
+    m_host->setCurrentIndex(std::max(0, m_host->findData(shown(preferredHost))));
+    connect(m_host, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showOptions);
+    connect(choose, &QAction::triggered, this, &NewSandboxDialog::browse);
+    showOptions();
+    m_name->setFocus();
+}
+
+std::vector<std::string> NewSandboxDialog::eligibleHosts(const LiveFleet &live)
+{
+    std::vector<std::string> names;
+    for (const HostStatus &status : live.hosts()) {
+        const auto host = live.fleet().host(status.entry.config.name);
+        if (status.writable && status.health == HostHealth::Live && host && (*host)->createOptions())
+            names.push_back(status.entry.config.name);
+    }
+    return names;
+}
+
+Result<std::shared_ptr<HostHandle>> NewSandboxDialog::chosenHost() const
+{
+    return m_live.fleet().host(m_host->currentData().toString().toStdString());
+}
+
+void NewSandboxDialog::showOptions()
+{
+    const std::shared_ptr<HostHandle> host = chosenHost().value_or(nullptr);
+    m_options = (host ? host->createOptions() : std::nullopt).value_or(CreateOptions());
+    m_description->setText(shown(m_options.description));
+    m_memory->setText(m_options.usualMemoryLimit ? shown(formatSize(*m_options.usualMemoryLimit)) : QString());
+    m_image->clear();
+    form().setRowVisible(m_image, m_options.image);
+    form().setRowVisible(m_memory, m_options.memoryLimit);
+    form().setRowVisible(m_network, m_options.network);
+    showOutcome({}, Tone::Plain);
+
+    m_listingImages.cancel();
+    if (!m_options.image)
+        return;
+    const auto offer = [this](const Result<std::vector<std::string>> &images) {
+        const QString typed = m_image->currentText();
+        for (const std::string &image : images.value_or(std::vector<std::string>()))
+            m_image->addItem(shown(image));
+        if (!typed.isEmpty())
+            m_image->setCurrentText(typed);
+        if (!images)
+            showOutcome(shown(images.error()), Tone::Bad);
+        else if (images->empty())
+            showOutcome(tr("This host has no images. Pull or build one there first."), Tone::Warning);
+    };
+    m_listingImages.start(host->name(), [host](const Call &call) { return host->images(call); }, offer);
+}
+
+void NewSandboxDialog::browse()
+{
+    QFileDialog *dialog = makeFileDialog(this, tr("Workspace folder"), QFileDialog::Directory);
+    connect(dialog, &QFileDialog::fileSelected, m_workspace, &QLineEdit::setText);
+    dialog->open();
+}
+
+Result<SandboxSpec> NewSandboxDialog::spec() const
+{
+    SandboxSpec spec{.name = m_name->text().trimmed().toStdString(),
+                     .image = m_options.image ? m_image->currentText().trimmed().toStdString() : "",
+                     .workspace = m_workspace->text().trimmed().toStdString(),
+                     .network = m_options.network && m_network->isChecked()};
+    if (m_options.memoryLimit && !m_memory->text().trimmed().isEmpty())
+        spec.memoryLimit = SP_TRY(parseSize(m_memory->text().toStdString()));
+    return spec;
+}
+
+void NewSandboxDialog::submit()
+{
+    showBusy(tr("Creating…"));
+    const auto create = [host = chosenHost(), wanted = spec()](const Call &call) -> Result<SessionInfo> {
+        const SandboxSpec checked = SP_TRY(wanted);
+        return SP_TRY(host)->create(checked, call);
+    };
+    m_creating.start(m_host->currentData().toString().toStdString(), create, [this](const Result<SessionInfo> &made) {
+        if (!made) {
+            showOutcome(shown(made.error()), Tone::Bad);
+            return;
+        }
+        accept();
+        Q_EMIT created(made->key());
+    });
+}
+
+} // namespace sandpiper

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "views/common/form_dialog.h"
+#include "views/common/live_fleet.h"
+
+class QCheckBox;
+
+namespace sandpiper {
+
+/// Asks for as much as the chosen host lets one choose.
+class NewSandboxDialog : public FormDialog
+{
+    Q_OBJECT
+
+public:
+    NewSandboxDialog(LiveFleet &live, const std::string &preferredHost, QWidget *parent);
+
+    /// The hosts that would take a new sandbox now.
+    [[nodiscard]] static std::vector<std::string> eligibleHosts(const LiveFleet &live);
+
+Q_SIGNALS:
+    void created(const sandpiper::SessionKey &key);
+
+private:
+    void submit() override;
+    void showOptions();
+    void browse();
+    [[nodiscard]] Result<std::shared_ptr<HostHandle>> chosenHost() const;
+    [[nodiscard]] Result<SandboxSpec> spec() const;
+
+    LiveFleet &m_live;
+    CreateOptions m_options;
+    QComboBox *m_host;
+    QLabel *m_description;
+    QLineEdit *m_name;
+    QComboBox *m_image;
+    QLineEdit *m_memory;
+    QLineEdit *m_workspace;
+    QCheckBox *m_network;
+    Job m_listingImages;
+    Job m_creating;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,85 @@
+#include "views/sessions/session_actions.h"
+
+#include "views/common/words.h"
+#include "views/sessions/action_dialog.h"
+
+#include <QMenu>
+
+namespace sandpiper {
+
+SessionActions::SessionActions(LiveFleet &live, Banner *report, QWidget *page)
+    : QObject(page)
+    , m_live(live)
+    , m_report(report)
+    , m_page(page)
+{}
+
+bool SessionActions::needsPreview(Ability action, const std::vector<SessionKey> &keys) const
+{
+    const SessionRow *only = keys.size() == 1 ? m_live.row(keys.front()) : nullptr;
+    return !only || !destructionBy(action, only->info).empty();
+}
+
+QString SessionActions::title(Ability action, const std::vector<SessionKey> &keys) const
+{
+    const SessionRow *only = keys.size() == 1 ? m_live.row(keys.front()) : nullptr;
+    return shown(actionName(action, only ? only->info : SessionInfo())) + (needsPreview(action, keys) ? "…" : "");
+}
+
+QString SessionActions::whyNot(Ability action, const std::vector<SessionKey> &keys) const
+{
+    QString reason = tr("Select a session first.");
+    for (const SessionKey &key : keys) {
+        const Result<void> allowed = m_live.open(key).and_then([action](const auto &open) { return open->allows(action); });
+        if (allowed)
+            return {};
+        reason = shown(allowed.error());
+    }
+    return reason;
+}
+
+void SessionActions::perform(Ability action, const std::vector<SessionKey> &keys)
+{
+    if (const QString reason = whyNot(action, keys); !reason.isEmpty()) {
+        m_report->sayUntilDismissed(reason, Tone::Warning);
+        return;
+    }
+    if (needsPreview(action, keys)) {
+        (new ActionDialog(m_live, action, keys, m_page))->open();
+        return;
+    }
+
+    const std::shared_ptr<SessionHandle> session = m_live.open(keys.front()).value();
+    const QString what = title(action, keys) + ' ' + shown(session->info().name);
+    const QString waiting = tr("%1: waiting for its host…").arg(what);
+    m_jobs.remove_if([](const Job &job) { return !job.isRunning(); });
+    Job &job = m_jobs.emplace_back(m_live.workers());
+    const auto finished = std::make_shared<bool>(false);
+    job.start(
+        keys.front().host, [session, action](const Call &call) { return session->change(action, call); },
+        [this, what, waiting, finished](const Result<void> &outcome) {
+            *finished = true;
+            if (!outcome)
+                m_report->sayUntilDismissed(tr("%1 failed. %2").arg(what, shown(outcome.error())), Tone::Bad);
+            else if (m_report->text() == waiting)
+                m_report->say({});
+        });
+    // A quick change needs no words, and the page should not jump for it.
+    QTimer::singleShot(600ms, this, [this, waiting, finished] {
+        if (!*finished)
+            m_report->say(waiting);
+    });
+}
+
+void SessionActions::fillMenu(QMenu &menu, const std::vector<SessionKey> &keys)
+{
+    menu.setToolTipsVisible(true);
+    for (const Ability action : all) {
+        QAction *item = menu.addAction(title(action, keys), this, [this, action, keys] { perform(action, keys); });
+        const QString reason = whyNot(action, keys);
+        item->setEnabled(reason.isEmpty());
+        item->setToolTip(plainToolTip(reason));
+    }
+}
+
+} // namespace sandpiper

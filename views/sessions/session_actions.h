@@ -1,0 +1,39 @@
+#pragma once
+
+#include "views/common/live_fleet.h"
+#include "views/common/notices.h"
+
+class QMenu;
+
+namespace sandpiper {
+
+/// Starts, stops and removes sessions for a page. One harmless change is made at once and reported in the banner;
+/// anything destructive, and anything in bulk, is previewed first.
+class SessionActions : public QObject
+{
+    Q_OBJECT
+
+public:
+    SessionActions(LiveFleet &live, Banner *report, QWidget *page);
+
+    static constexpr std::array all = {Ability::Start, Ability::Pause, Ability::Stop, Ability::Kill, Ability::Remove};
+
+    /// With an ellipsis if it asks first.
+    [[nodiscard]] QString title(Ability action, const std::vector<SessionKey> &keys) const;
+
+    /// Empty if at least one of the sessions can do it.
+    [[nodiscard]] QString whyNot(Ability action, const std::vector<SessionKey> &keys) const;
+
+    void perform(Ability action, const std::vector<SessionKey> &keys);
+    void fillMenu(QMenu &menu, const std::vector<SessionKey> &keys);
+
+private:
+    [[nodiscard]] bool needsPreview(Ability action, const std::vector<SessionKey> &keys) const;
+
+    LiveFleet &m_live;
+    Banner *m_report;
+    QWidget *m_page;
+    std::list<Job> m_jobs;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,270 @@
+#include "views/sessions/sessions_page.h"
+
+#include "core/base/text.h"
+#include "views/sessions/new_sandbox_dialog.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QComboBox>
+#include <QMenu>
+
+namespace sandpiper {
+namespace {
+
+enum ScopeChoice { AgentSandboxes, AllContainers };
+
+} // namespace
+
+SessionsPage::SessionsPage(LiveFleet &live)
+    : m_live(live)
+    , m_table(live, nullptr)
+    , m_title(new ElidedLabel("title"))
+    , m_address(new ElidedLabel("muted"))
+    , m_editHost(makeButton("editHost", tr("Edit host…")))
+    , m_filter(makeField("filter", tr("Filter sessions"), tr("Filter: state:running tool:lcode idle>10m")))
+    , m_scope(makeChoice("scope", tr("Which containers to show")))
+    , m_new(makeButton("newSandbox", tr("New sandbox"), "primary"))
+    , m_cards(new SummaryCards)
+    , m_hostState(new Banner("hostState"))
+    , m_filterProblem(new Banner("filterProblem"))
+    , m_report(new Banner("report"))
+    , m_pane(new StatePane("sessionsPane", m_table.view()))
+    , m_tally(new ElidedLabel("muted"))
+    , m_actions(new SessionActions(live, m_report, this))
+    , m_creating(live.workers())
+{
+    buildLayout();
+    QTableView *view = m_table.view();
+    view->setContextMenuPolicy(Qt::CustomContextMenu);
+    connect(view, &QWidget::customContextMenuRequested, this, &SessionsPage::showMenu);
+    connect(view, &QTableView::activated, this,
+            [this](const QModelIndex &index) { Q_EMIT openRequested(m_table.sessions().rowAt(index.row()).info.key()); });
+    addShortcut(view, QKeySequence::Delete, [this] { m_actions->perform(Ability::Remove, m_table.selected()); });
+    addShortcut(this, QKeySequence::Find, [this] { m_filter->setFocus(Qt::ShortcutFocusReason); });
+
+    connect(m_filter, &QLineEdit::textChanged, this, &SessionsPage::applyFilter);
+    connect(m_filter, &QLineEdit::returnPressed, view, qOverload<>(&QWidget::setFocus));
+    connect(m_scope, &QComboBox::currentIndexChanged, this, &SessionsPage::applyFilter);
+    connect(m_scope, &QComboBox::currentIndexChanged, this, &SessionsPage::scopeChanged);
+    connect(m_new, &QPushButton::clicked, this, &SessionsPage::askForNewSandbox);
+    connect(m_editHost, &QPushButton::clicked, this, [this] { Q_EMIT editHostRequested(hostName()); });
+    connect(m_cards, &SummaryCards::filterRequested, this,
+            [this](const QString &filter) { m_filter->setText(m_filter->text() == filter ? QString() : filter); });
+
+    // A burst of changes is totalled once.
+    m_refreshSoon.setSingleShot(true);
+    m_refreshSoon.callOnTimeout(this, &SessionsPage::refresh);
+    const auto soon = qOverload<>(&QTimer::start);
+    connect(&live, &LiveFleet::rowsUpdated, &m_refreshSoon, soon);
+    connect(&live, &LiveFleet::rowsLeft, &m_refreshSoon, soon);
+    connect(&live, &LiveFleet::hostsUpdated, &m_refreshSoon, soon);
+    connect(view->selectionModel(), &QItemSelectionModel::selectionChanged, &m_refreshSoon, soon);
+    m_clock.callOnTimeout(this, &SessionsPage::tick);
+    m_clock.start(1s);
+}
+
+void SessionsPage::buildLayout()
+{
+    m_scope->addItems({tr("Agent sandboxes"), tr("All containers")});
+    m_filter->setClearButtonEnabled(true);
+    m_filter->setMinimumWidth(180);
+    m_filter->setMaximumWidth(340);
+    m_tally->setObjectName("tally");
+
+    QPushButton *columns = makeButton("columns", tr("Columns"));
+    connect(columns, &QPushButton::clicked, this, [this, columns] {
+        QMenu *menu = makeMenu(this);
+        m_table.fillColumnMenu(*menu);
+        menu->popup(columns->mapToGlobal(QPoint(0, -menu->sizeHint().height())));
+    });
+    QBoxLayout *footer = makeRow({Grow{m_tally}}, {pageMargin, 8, pageMargin, 8});
+    for (const Ability action : SessionActions::all) {
+        QPushButton *button = m_actionButtons[action] = makeButton(shown(lowercase(actionName(action, {}))), {});
+        connect(button, &QPushButton::clicked, this, [this, action] { m_actions->perform(action, m_table.selected()); });
+        footer->addWidget(button);
+    }
+    footer->addWidget(columns);
+
+    QBoxLayout *header = makeToolbar({m_title, m_address, m_editHost, Stretch(), m_filter, m_scope, m_new});
+    header->setStretchFactor(m_filter, 100);
+    setLayout(makeColumn({header, m_cards, m_hostState, m_filterProblem, m_report, Grow{m_pane}, makeRule(), footer}));
+    setFocusProxy(m_pane);
+}
+
+bool SessionsPage::showsAllContainers() const
+{
+    return m_scope->currentIndex() == AllContainers;
+}
+
+void SessionsPage::showHost(const std::string &name)
+{
+    ShownSessions::Choice choice = m_table.sessions().choice();
+    choice.host = name;
+    m_table.sessions().choose(std::move(choice));
+    refresh();
+}
+
+void SessionsPage::askForNewSandbox()
+{
+    if (NewSandboxDialog::eligibleHosts(m_live).empty())
+        return;
+    auto *dialog = new NewSandboxDialog(m_live, hostName(), this);
+    connect(dialog, &NewSandboxDialog::created, this, &SessionsPage::created);
+    dialog->open();
+}
+
+void SessionsPage::showEvent(QShowEvent *)
+{
+    tick();
+}
+
+/// A filter that cannot be read leaves the last good one in force.
+void SessionsPage::applyFilter()
+{
+    const Result<SessionFilter> filter = SessionFilter::parse(m_filter->text().toStdString());
+    m_filterProblem->say(filter ? QString() : shown(filter.error()), Tone::Warning);
+    m_table.sessions().choose({hostName(), showsAllContainers(), filter.value_or(m_table.sessions().choice().filter)});
+    refresh();
+}
+
+void SessionsPage::tick()
+{
+    if (!isVisible())
+        return;
+    if (m_table.sessions().choice().filter.dependsOnTime())
+        m_table.sessions().choose(m_table.sessions().choice());
+    m_table.view()->viewport()->update();
+    refresh();
+}
+
+void SessionsPage::refresh()
+{
+    std::vector<const SessionRow *> inScope;
+    size_t otherContainers = 0;
+    for (const auto &[key, row] : m_live.rows()) {
+        if (m_table.sessions().isInScope(row))
+            inScope.push_back(&row);
+        else if (hostName().empty() || key.host == hostName())
+            ++otherContainers;
+    }
+    m_cards->showTotalsOf(inScope);
+    showHostState();
+    showSelection();
+
+    const size_t shownCount = m_table.sessions().rowCount();
+    const size_t selectedCount = m_table.selected().size();
+    QStringList tally = {shown(counted(shownCount, "session"))};
+    if (selectedCount > 0)
+        tally.front() = tr("%1 of %2 selected").arg(selectedCount).arg(shownCount);
+    if (inScope.size() > shownCount)
+        tally << tr("%1 hidden by the filter").arg(inScope.size() - shownCount);
+    if (otherContainers > 0)
+        tally << tr("%1 under “All containers”").arg(shown(counted(otherContainers, "other")));
+    m_tally->setLine(tally.join(" · "));
+
+    if (shownCount > 0)
+        m_pane->showContents();
+    else if (!m_creating.isRunning())
+        showEmptyState(inScope.size(), otherContainers);
+}
+
+void SessionsPage::showHostState()
+{
+    const HostStatus *only = m_live.host(hostName());
+    m_title->setLine(only ? shown(only->entry.title) : tr("Sessions"));
+    m_address->setVisible(only != nullptr);
+    m_editHost->setVisible(only != nullptr);
+    if (only) {
+        QStringList facts = {shown(only->entry.config.url), shown(only->entry.source), only->writable ? "" : tr("read-only")};
+        facts.removeAll({});
+        m_address->setLine(facts.join(" · "));
+    }
+    const bool canCreate = !NewSandboxDialog::eligibleHosts(m_live).empty();
+    setAvailable(m_new, canCreate ? QString() : tr("Every host that can create sandboxes is read-only or out of reach."));
+
+    QStringList outages;
+    for (const HostStatus &host : m_live.hosts()) {
+        if (host.problem && (!only || &host == only))
+            outages << tr("%1 is out of reach. %2").arg(shown(host.entry.title), shown(*host.problem));
+    }
+    constexpr qsizetype mostOutagesNamed = 3;
+    if (outages.size() > mostOutagesNamed)
+        outages = {tr("%1 hosts are out of reach. Choose one on the left to see why.").arg(outages.size())};
+    const bool paneSaysIt = only && m_table.sessions().rowCount() == 0 && m_filter->text().isEmpty();
+    m_hostState->say(paneSaysIt ? QString() : outages.join('\n'), Tone::Warning);
+}
+
+void SessionsPage::showEmptyState(size_t inScope, size_t otherContainers)
+{
+    const HostStatus *only = m_live.host(hostName());
+    const auto isConnecting = [only](const HostStatus &host) {
+        return host.health == HostHealth::Connecting && (!only || &host == only);
+    };
+    const std::vector<std::string> eligible = NewSandboxDialog::eligibleHosts(m_live);
+    const bool offersLocal = hostName().empty() || hostName() == localHostName;
+    const bool canCreate = std::ranges::count(eligible, offersLocal ? localHostName : hostName()) > 0;
+
+    if (inScope > 0) {
+        m_pane->showMessage(tr("No session fits the filter"), {}, {tr("Clear the filter"), [this] { m_filter->clear(); }});
+    } else if (only && only->problem) {
+        m_pane->showError(*only->problem);
+    } else if (m_live.hosts().empty() || std::ranges::any_of(m_live.hosts(), isConnecting)) {
+        m_pane->showMessage(tr("Looking for sessions…"));
+    } else if (otherContainers > 0) {
+        m_pane->showMessage(tr("No agent sandboxes"), tr("Hidden here: %1 that no known agent started.").arg(shown(counted(otherContainers, "container"))),
+                            {tr("Show all containers"), [this] { m_scope->setCurrentIndex(AllContainers); }});
+    } else if (canCreate && offersLocal) {
+        m_pane->showMessage(tr("No sandboxes yet"),
+                            tr("Those that agents start appear here by themselves. Or make one now on this computer: "
+                               "it needs no engine, no image and no root."),
+                            {tr("Create a sandbox"), [this] { createAtOnce(); }});
+    } else {
+        m_pane->showMessage(tr("No sessions"), tr("They appear here as soon as they exist."),
+                            {canCreate ? tr("New sandbox…") : QString(), [this] { askForNewSandbox(); }});
+    }
+}
+
+void SessionsPage::showSelection()
+{
+    const std::vector<SessionKey> keys = m_table.selected();
+    for (const auto &[action, button] : m_actionButtons) {
+        button->setVisible(!keys.empty());
+        button->setText(m_actions->title(action, keys));
+        setAvailable(button, m_actions->whyNot(action, keys));
+    }
+}
+
+void SessionsPage::showMenu(const QPoint &place)
+{
+    const std::vector<SessionKey> keys = m_table.selected();
+    if (keys.empty())
+        return;
+    QStringList addresses;
+    for (const SessionKey &key : keys)
+        addresses << shown(m_live.row(key)->info.address());
+
+    QMenu *menu = makeMenu(this);
+    if (keys.size() == 1)
+        menu->addAction(tr("Open"), this, [this, key = keys.front()] { Q_EMIT openRequested(key); });
+    menu->addAction(tr("Copy address"), this, [addresses] { QApplication::clipboard()->setText(addresses.join('\n')); });
+    menu->addSeparator();
+    m_actions->fillMenu(*menu, keys);
+    menu->popup(m_table.view()->viewport()->mapToGlobal(place));
+}
+
+void SessionsPage::createAtOnce()
+{
+    const std::string local(localHostName);
+    m_pane->showMessage(tr("Creating a sandbox…"));
+    m_creating.start(
+        local, [host = m_live.fleet().host(local)](const Call &call) -> Result<SessionInfo> { return SP_TRY(host)->create({}, call); },
+        [this](const Result<SessionInfo> &made) {
+            if (made)
+                Q_EMIT created(made->key());
+            else
+                m_report->sayUntilDismissed(shown(made.error()), Tone::Bad);
+            refresh();
+        });
+}
+
+} // namespace sandpiper

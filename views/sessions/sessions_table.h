@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/store/view_settings.h"
+#include "views/sessions/sessions_model.h"
+
+#include <QTableView>
+
+namespace sandpiper {
+
+/// The table of sessions: its columns, which are remembered, and a scroll position that holds while rows come and go.
+class SessionsTable : public QObject
+{
+    Q_OBJECT
+
+public:
+    SessionsTable(LiveFleet &live, QObject *parent);
+
+    [[nodiscard]] QTableView *view() const { return m_view; }
+    [[nodiscard]] ShownSessions &sessions() const { return *m_sessions; }
+
+    [[nodiscard]] std::vector<SessionKey> selected() const;
+    [[nodiscard]] std::set<SessionKey> onScreen() const;
+
+    /// A menu with a switch for each column.
+    void fillColumnMenu(QMenu &menu);
+
+private:
+    void showColumns(const ViewSettings &settings);
+    void rememberColumns();
+    void markPlace();
+    void returnToPlace();
+
+    LiveFleet &m_live;
+    ShownSessions *m_sessions;
+    QTableView *m_view;
+    QPersistentModelIndex m_topRow;
+    Job m_loading;
+};
+
+} // namespace sandpiper

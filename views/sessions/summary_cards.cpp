@@ -1,0 +1,118 @@
+#include "views/sessions/summary_cards.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "views/common/words.h"
+
+#include <map>
+#include <set>
+
+namespace sandpiper {
+namespace {
+
+struct Totals
+{
+    size_t running = 0;
+    size_t resting = 0;
+    size_t stale = 0;
+    size_t unlimited = 0;
+    size_t unmeasured = 0;
+    size_t concerning = 0;
+    std::uint64_t memoryUsed = 0;
+    std::uint64_t memoryAllowed = 0;
+    std::set<std::string> hosts;
+    std::set<std::string> concerns;
+    std::map<SessionState, size_t> restingStates;
+
+    void add(const SessionRow &row)
+    {
+        if (row.staleSince) {
+            ++stale;
+            return;
+        }
+        if (row.info.state == SessionState::Running) {
+            ++running;
+            hosts.insert(row.info.host);
+        } else if (row.info.can(Ability::Start)) {
+            ++resting;
+            ++restingStates[row.info.state];
+        }
+        if (row.info.can(Ability::Usage)) {
+            const std::optional<std::uint64_t> used = row.usage ? row.usage->memoryBytes : std::nullopt;
+            memoryUsed += used.value_or(0);
+            unmeasured += used ? 0 : 1;
+            memoryAllowed += row.info.memoryLimit.value_or(0);
+            unlimited += row.info.memoryLimit ? 0 : 1;
+        }
+        if (const std::string concern = row.concern(); !concern.empty()) {
+            ++concerning;
+            concerns.insert(concern);
+        }
+    }
+};
+
+QString memoryNote(const Totals &totals)
+{
+    if (totals.unmeasured > 0)
+        return SummaryCards::tr("%1 not measured yet").arg(totals.unmeasured);
+    if (totals.unlimited > 0)
+        return SummaryCards::tr("%1 with no limit").arg(shown(counted(totals.unlimited, "session")));
+    if (totals.memoryAllowed > 0)
+        return SummaryCards::tr("of %1 allowed").arg(shown(formatSize(totals.memoryAllowed)));
+    return {};
+}
+
+} // namespace
+
+SummaryCards::SummaryCards()
+{
+    setLayout(makeRow({}, {pageMargin, 0, pageMargin, 12}, 12));
+    m_running = addCard("runningCard", tr("Running"), "state:running");
+    m_resting = addCard("restingCard", tr("Not running"), "state:stopped,paused,hibernated,created");
+    m_memory = addCard("memoryCard", tr("Memory in use"), "state:running,paused");
+    m_attention = addCard("attentionCard", tr("Needs attention"), "state:attention");
+}
+
+SummaryCards::Card SummaryCards::addCard(const QString &name, const QString &title, const QString &filter)
+{
+    const Card card{makeButton(name, {}, "card"), makeLabel(unknownMark, "figure"), new ElidedLabel("muted")};
+    card.frame->setAccessibleName(title);
+    card.frame->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    card.frame->setLayout(makeColumn({makeLabel(title, "muted"), card.figure, card.note}, {14, 10, 14, 10}));
+    layout()->addWidget(card.frame);
+    connect(card.frame, &QPushButton::clicked, this, [this, filter] { Q_EMIT filterRequested(filter); });
+    return card;
+}
+
+void SummaryCards::Card::show(const QString &value, const QString &explanation, Tone tone) const
+{
+    figure->setText(value);
+    setTone(figure, tone);
+    note->setLine(explanation);
+    frame->setAccessibleDescription(value + ", " + explanation);
+}
+
+void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows)
+{
+    Totals totals;
+    for (const SessionRow *row : rows)
+        totals.add(*row);
+
+    QStringList where;
+    if (totals.running > 0)
+        where << tr("on %1").arg(shown(counted(totals.hosts.size(), "host")));
+    if (totals.stale > 0)
+        where << tr("%1 out of reach").arg(totals.stale);
+    m_running.show(QString::number(totals.running), where.join(", "));
+
+    QStringList states;
+    for (const auto &[state, count] : totals.restingStates)
+        states << QString::number(count) + ' ' + shown(nameOf(state));
+    m_resting.show(QString::number(totals.resting), states.join(", "));
+
+    m_memory.show(totals.memoryUsed > 0 ? shown(formatSize(totals.memoryUsed)) : unknownMark, memoryNote(totals));
+    m_attention.show(QString::number(totals.concerning), shown(joined({totals.concerns.begin(), totals.concerns.end()}, ", ")),
+                     totals.concerning > 0 ? Tone::Warning : Tone::Plain);
+}
+
+} // namespace sandpiper

@@ -1,0 +1,279 @@
+#include "views/shell/main_window.h"
+
+#include "core/base/units.h"
+#include "views/activity/activity_view.h"
+#include "views/hosts/host_dialog.h"
+#include "views/shell/command_palette.h"
+
+#include <QMenu>
+#include <QStatusBar>
+
+namespace sandpiper {
+namespace {
+
+SidebarItem hostItem(const HostStatus &host, size_t sessions)
+{
+    SidebarItem item{{Place::Host, {host.entry.config.name}}, shown(host.entry.title), QString::number(sessions), "●", Tone::Good,
+                     shown(host.entry.config.url)};
+    if (host.health == HostHealth::Connecting) {
+        item.note = MainWindow::tr("connecting");
+        item.mark = "○";
+        item.tone = Tone::Muted;
+    } else if (host.problem) {
+        item.note = MainWindow::tr("offline") + (host.lastSeen ? ' ' + shown(formatAge(now() - *host.lastSeen)) : QString());
+        item.mark = "▲";
+        item.tone = Tone::Warning;
+        item.toolTip = shown(*host.problem);
+    } else if (!host.writable) {
+        item.note = MainWindow::tr("read-only · %1").arg(sessions);
+    }
+    return item;
+}
+
+} // namespace
+
+MainWindow::MainWindow(LiveFleet &live, Theme &theme)
+    : m_live(live)
+    , m_theme(theme)
+    , m_sidebar(new Sidebar)
+    , m_problems(new Banner("problems"))
+    , m_notice(new Banner("notice"))
+    , m_pages(new QStackedWidget)
+    , m_sessions(new SessionsPage(live))
+    , m_health(makeLabel({}, "muted"))
+{
+    setWindowTitle(live.fleet().isReadOnly() ? tr("Sandpiper (read-only)") : tr("Sandpiper"));
+    resize(1360, 820);
+    m_pages->addWidget(m_sessions);
+    setCentralWidget(new QWidget);
+    centralWidget()->setLayout(makeRow({m_sidebar, makeColumn({m_problems, m_notice, Grow{m_pages}})}, {}, 0));
+    m_health->setObjectName("health");
+    statusBar()->setSizeGripEnabled(false);
+    statusBar()->addWidget(m_health);
+    statusBar()->addPermanentWidget(makeLabel(tr("Ctrl+K for commands · Ctrl+Shift+K in a terminal"), "muted"));
+    addShortcuts();
+
+    connect(m_sidebar, &Sidebar::chosen, this, &MainWindow::goTo);
+    connect(m_sidebar, &Sidebar::menuRequested, this, &MainWindow::showSidebarMenu);
+    connect(m_sessions, &SessionsPage::openRequested, this, &MainWindow::openSession);
+    connect(m_sessions, &SessionsPage::editHostRequested, this, &MainWindow::editHost);
+    connect(m_sessions, &SessionsPage::scopeChanged, this, &MainWindow::refresh);
+    connect(m_sessions, &SessionsPage::created, this, [this](const SessionKey &key) {
+        m_awaited = {key.host, key.id, SessionPage::Terminal, true};
+        openAwaited();
+    });
+
+    m_refreshSoon.setSingleShot(true);
+    m_refreshSoon.callOnTimeout(this, &MainWindow::refresh);
+    const auto soon = qOverload<>(&QTimer::start);
+    connect(&live, &LiveFleet::rowsUpdated, &m_refreshSoon, soon);
+    connect(&live, &LiveFleet::rowsLeft, &m_refreshSoon, soon);
+    connect(&live, &LiveFleet::hostsUpdated, &m_refreshSoon, soon);
+    connect(&live, &LiveFleet::problemsUpdated, this, &MainWindow::showProblems);
+    m_clock.callOnTimeout(this, &MainWindow::refresh);
+    m_clock.start(1s);
+    showProblems();
+    goTo({Place::Sessions});
+}
+
+void MainWindow::addShortcuts()
+{
+    // A terminal keeps Ctrl with a letter for its shell, so each of these also works with Shift.
+    const auto bind = [this](Qt::Key key, const std::function<void()> &action) {
+        addShortcut(this, Qt::CTRL | key, action);
+        addShortcut(this, Qt::CTRL | Qt::SHIFT | key, action);
+    };
+    bind(Qt::Key_K, [this] { showCommands(); });
+    bind(Qt::Key_N, [this] { m_sessions->askForNewSandbox(); });
+    bind(Qt::Key_W, [this] { closeSession(m_here.key); });
+    bind(Qt::Key_Q, [this] { close(); });
+    addShortcut(this, Qt::CTRL | Qt::Key_0, [this] { goTo({Place::Sessions}); });
+}
+
+void MainWindow::openAddress(const std::string &address)
+{
+    const size_t slash = address.find('/');
+    m_awaited = {address.substr(0, slash), slash == std::string::npos ? "" : address.substr(slash + 1)};
+    openAwaited();
+}
+
+void MainWindow::openAwaited()
+{
+    if (!m_awaited || m_live.hosts().empty())
+        return;
+    const Awaited wanted = *m_awaited;
+    for (const auto &[key, row] : m_live.rows()) {
+        if (key.host != wanted.host || (row.info.name != wanted.nameOrId && key.id != wanted.nameOrId))
+            continue;
+        m_awaited.reset();
+        openSession(key);
+        pageOf(key)->showTab(wanted.tab);
+        return;
+    }
+
+    const HostStatus *host = m_live.host(wanted.host);
+    if (wanted.justCreated || (host && host->health == HostHealth::Connecting))
+        return;
+    m_awaited.reset();
+    if (host)
+        goTo({Place::Host, {wanted.host}});
+    if (!host)
+        m_notice->sayUntilDismissed(tr("There is no host named “%1”.").arg(shown(wanted.host)), Tone::Warning);
+    else if (!host->problem && !wanted.nameOrId.empty())
+        m_notice->sayUntilDismissed(shown(noSuchSession(wanted.nameOrId).value()), Tone::Warning);
+}
+
+void MainWindow::goTo(const Place &place)
+{
+    QWidget *page = m_sessions;
+    switch (place.kind) {
+    case Place::Heading:
+        return;
+    case Place::AddHost:
+        editHost({});
+        return;
+    case Place::Sessions:
+    case Place::Host:
+        m_sessions->showHost(place.key.host);
+        break;
+    case Place::Activity:
+        if (!m_activity) {
+            m_activity = new ActivityView(m_live, std::nullopt);
+            m_pages->addWidget(m_activity);
+            connect(m_activity, &ActivityView::openRequested, this, &MainWindow::openSession);
+        }
+        page = m_activity;
+        break;
+    case Place::Session:
+        page = pageOf(place.key);
+        break;
+    }
+    m_here = place;
+    m_pages->setCurrentWidget(page);
+    page->setFocus();
+    m_refreshSoon.start();
+}
+
+SessionPage *MainWindow::pageOf(const SessionKey &key) const
+{
+    const auto found = std::ranges::find(m_open, key, &SessionPage::key);
+    return found == m_open.end() ? nullptr : *found;
+}
+
+void MainWindow::openSession(const SessionKey &key)
+{
+    if (!pageOf(key)) {
+        if (!m_live.row(key))
+            return;
+        SessionPage *page = m_open.emplace_back(new SessionPage(m_live, key));
+        m_pages->addWidget(page);
+        connect(page, &SessionPage::closeRequested, this, [this, key] { closeSession(key); });
+    }
+    goTo({Place::Session, key});
+}
+
+void MainWindow::closeSession(const SessionKey &key)
+{
+    SessionPage *page = pageOf(key);
+    if (!page)
+        return;
+    std::erase(m_open, page);
+    if (page == m_pages->currentWidget())
+        goTo({Place::Sessions});
+    page->deleteLater();
+    refresh();
+}
+
+void MainWindow::editHost(const std::string &name)
+{
+    const HostStatus *host = m_live.host(name);
+    auto *dialog = new HostDialog(m_live, host ? std::optional(host->entry) : std::nullopt, this);
+    dialog->open();
+}
+
+void MainWindow::showSidebarMenu(const Place &place, const QPoint &onScreen)
+{
+    if (place.kind != Place::Host && place.kind != Place::Session)
+        return;
+    QMenu *menu = makeMenu(this);
+    if (place.kind == Place::Host)
+        menu->addAction(tr("Edit host…"), this, [this, place] { editHost(place.key.host); });
+    else
+        menu->addAction(tr("Close page"), this, [this, place] { closeSession(place.key); });
+    menu->popup(onScreen);
+}
+
+void MainWindow::showCommands()
+{
+    std::vector<CommandPalette::Entry> entries = {
+        {tr("Go to Sessions"), [this] { goTo({Place::Sessions}); }},
+        {tr("Go to Activity"), [this] { goTo({Place::Activity}); }},
+        {tr("New sandbox…"), [this] { m_sessions->askForNewSandbox(); }},
+        {tr("Add a host…"), [this] { editHost({}); }},
+    };
+    for (const auto &[key, row] : m_live.rows())
+        entries.push_back({tr("Open %1").arg(shown(row.info.address())), [this, chosen = key] { openSession(chosen); }});
+    for (const HostStatus &host : m_live.hosts()) {
+        const std::string name = host.entry.config.name;
+        entries.push_back({tr("Show host %1").arg(shown(host.entry.title)), [this, name] { goTo({Place::Host, {name}}); }});
+        entries.push_back({tr("Edit host %1…").arg(shown(host.entry.title)), [this, name] { editHost(name); }});
+    }
+    entries.push_back({tr("Theme: light"), [this] { m_theme.choose(Theme::Choice::Light); }});
+    entries.push_back({tr("Theme: dark"), [this] { m_theme.choose(Theme::Choice::Dark); }});
+    entries.push_back({tr("Theme: follow the desktop"), [this] { m_theme.choose(Theme::Choice::FollowDesktop); }});
+    (new CommandPalette(std::move(entries), this))->show();
+}
+
+std::vector<SidebarItem> MainWindow::sidebarItems() const
+{
+    std::map<std::string, size_t> counts;
+    size_t total = 0;
+    for (const auto &[key, row] : m_live.rows()) {
+        const bool counted = !row.info.tool.empty() || m_sessions->showsAllContainers();
+        counts[key.host] += counted ? 1 : 0;
+        total += counted ? 1 : 0;
+    }
+
+    std::vector<SidebarItem> items = {{{Place::Sessions}, tr("Sessions"), QString::number(total)},
+                                      {{Place::Activity}, tr("Activity")},
+                                      {{Place::Heading, {"hosts"}}, tr("Hosts")}};
+    for (const HostStatus &host : m_live.hosts())
+        items.push_back(hostItem(host, counts[host.entry.config.name]));
+    items.push_back({{Place::AddHost}, tr("+ Add host")});
+    if (!m_open.empty())
+        items.push_back({{Place::Heading, {"open"}}, tr("Open")});
+    for (const SessionPage *page : m_open) {
+        const StateLook look = m_live.row(page->key()) ? lookOf(page->row()) : StateLook{"○", tr("Removed"), Tone::Muted};
+        items.push_back({{Place::Session, page->key()}, shown(page->row().info.name), {}, look.mark, look.tone,
+                         shown(page->row().info.address()) + ": " + look.words});
+    }
+    return items;
+}
+
+void MainWindow::refresh()
+{
+    openAwaited();
+    if (m_here.kind == Place::Host && !m_live.host(m_here.key.host))
+        goTo({Place::Sessions});
+    m_sidebar->setItems(sidebarItems(), m_here);
+
+    const auto liveCount = std::ranges::count(m_live.hosts(), HostHealth::Live, &HostStatus::health);
+    m_health->setText(tr("%1 of %2 hosts live").arg(liveCount).arg(m_live.hosts().size()));
+
+    std::set<SessionKey> onScreen;
+    if (!isMinimized() && m_here.kind == Place::Session)
+        onScreen = {m_here.key};
+    else if (!isMinimized() && m_pages->currentWidget() == m_sessions)
+        onScreen = m_sessions->onScreen();
+    m_live.setInterest(std::move(onScreen));
+}
+
+void MainWindow::showProblems()
+{
+    QStringList lines;
+    for (const Error &problem : m_live.problems())
+        lines << shown(problem);
+    m_problems->say(lines.join('\n'), Tone::Bad);
+}
+
+} // namespace sandpiper

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "views/sessions/sessions_page.h"
+#include "views/shell/sidebar.h"
+#include "views/workspace/session_page.h"
+
+#include <QMainWindow>
+
+namespace sandpiper {
+
+class ActivityView;
+
+/// The sidebar, and whichever page it points to.
+class MainWindow : public QMainWindow
+{
+    Q_OBJECT
+
+public:
+    MainWindow(LiveFleet &live, Theme &theme);
+
+    /// Opens HOST/SESSION as soon as that host has answered, or says why not.
+    void openAddress(const std::string &address);
+
+private:
+    /// A session to open once it has been reported.
+    struct Awaited
+    {
+        std::string host;
+        std::string nameOrId;
+        SessionPage::Tab tab = SessionPage::Overview;
+        bool justCreated = false;
+    };
+
+    void goTo(const Place &place);
+    void openSession(const SessionKey &key);
+    void closeSession(const SessionKey &key);
+    void openAwaited();
+    void editHost(const std::string &name);
+    void showSidebarMenu(const Place &place, const QPoint &onScreen);
+    void showCommands();
+    void addShortcuts();
+
+    void refresh();
+    void showProblems();
+    [[nodiscard]] std::vector<SidebarItem> sidebarItems() const;
+    [[nodiscard]] SessionPage *pageOf(const SessionKey &key) const;
+
+    LiveFleet &m_live;
+    Theme &m_theme;
+    Place m_here;
+    std::optional<Awaited> m_awaited;
+
+    Sidebar *m_sidebar;
+    Banner *m_problems;
+    Banner *m_notice;
+    QStackedWidget *m_pages;
+    SessionsPage *m_sessions;
+    ActivityView *m_activity = nullptr; ///< Made when first shown.
+    std::vector<SessionPage *> m_open;
+    QLabel *m_health;
+    QTimer m_refreshSoon;
+    QTimer m_clock;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/fleet/session_handle.h"
+#include "views/common/byte_feed.h"
+
+namespace sandpiper {
+
+/// Joins a terminal view to a shell in a session. One thread reads and another writes, so neither a flood of output nor
+/// a program that does not read can hold up the other, or the window. Destroying the link ends the shell.
+class TerminalLink
+{
+public:
+    /// The exit code; nothing if the connection dropped; or why there is no shell.
+    using Ending = Result<std::optional<int>>;
+
+    TerminalLink(Workers &workers, std::function<void(std::string_view bytes)> show);
+
+    void open(std::shared_ptr<SessionHandle> session, TerminalSize size, std::function<void(const Ending &)> ended);
+    void close() { m_job.cancel(); }
+    [[nodiscard]] bool isOpen() const { return m_job.isRunning(); }
+
+    /// Returns false, sending none of it, if too much is waiting already.
+    bool send(std::string_view bytes);
+    void resize(TerminalSize size);
+
+private:
+    struct Outbox;
+
+    static Ending converse(SessionHandle &session, TerminalSize size, Outbox &outbox, const ByteFeed::Inlet &inlet,
+                           const Call &call);
+
+    std::shared_ptr<Outbox> m_outbox;
+    ByteFeed m_feed;
+    Job m_job;
+};
+
+} // namespace sandpiper

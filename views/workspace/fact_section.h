@@ -1,0 +1,27 @@
+#pragma once
+
+#include "views/common/list_model.h"
+#include "views/common/widgets.h"
+
+namespace sandpiper {
+
+/// A titled table of text that is as tall as its rows, for a page that scrolls as a whole. Ctrl+C copies a row's last
+/// column.
+class FactSection : public QWidget
+{
+    Q_OBJECT
+
+public:
+    /// `widths` are those of the columns before the last, which takes the rest. `control` sits beside the title.
+    FactSection(const QString &name, const QString &title, const std::vector<int> &widths, QWidget *control = nullptr);
+
+    /// The first cell tells the rows apart. `whenEmpty` stands in for none.
+    void setRows(std::vector<std::vector<Cell>> rows, const QString &whenEmpty);
+
+private:
+    ListModel<std::vector<Cell>> *m_model;
+    QTableView *m_table;
+    QLabel *m_note;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,106 @@
+#include "views/workspace/logs_tab.h"
+
+#include "core/base/text.h"
+#include "views/common/words.h"
+
+#include <QToolButton>
+
+namespace sandpiper {
+
+LogsTab::LogsTab(LiveFleet &live, SessionKey key)
+    : SessionTab(live, std::move(key))
+    , m_log(nullptr)
+    , m_tools(new QWidget)
+    , m_search(makeField("logSearch", tr("Search the log"), tr("Search the log")))
+    , m_matches(makeLabel({}, "muted"))
+    , m_state(new ElidedLabel("muted"))
+    , m_follow(makeButton("follow", tr("Jump to latest")))
+    , m_problem(new Banner("logProblem"))
+    , m_pane(new StatePane("logsPane", m_log.widget()))
+    , m_feed([this](std::string_view bytes) { m_log.feed(bytes); })
+    , m_reading(live.workers())
+{
+    QToolButton *previous = makeIconButton("chevron-up", tr("Previous match"));
+    QToolButton *next = makeIconButton("chevron-down", tr("Next match"));
+    m_search->setClearButtonEnabled(true);
+    m_search->setFixedWidth(280);
+    m_matches->setObjectName("logMatches");
+    m_state->setObjectName("logState");
+    m_tools->setLayout(makeColumn({makeToolbar({m_search, previous, next, m_matches, Stretch(), m_state, m_follow}), makeRule()}));
+    setLayout(makeColumn({m_tools, m_problem, Grow{m_pane}}));
+    setFocusProxy(m_pane);
+
+    connect(&m_log, &LogView::changed, this, &LogsTab::showState);
+    connect(m_follow, &QPushButton::clicked, &m_log, &LogView::follow);
+    // The latest match is the one that is usually wanted, so a search starts from the end.
+    connect(m_search, &QLineEdit::textChanged, this, [this] {
+        m_log.follow();
+        find(true);
+    });
+    connect(m_search, &QLineEdit::returnPressed, this, [this] { find(true); });
+    connect(previous, &QToolButton::clicked, this, [this] { find(true); });
+    connect(next, &QToolButton::clicked, this, [this] { find(false); });
+    addShortcut(this, QKeySequence::Find, [this] { m_search->setFocus(Qt::ShortcutFocusReason); });
+}
+
+void LogsTab::sessionChanged()
+{
+    const auto session = sessionFor(Ability::Logs);
+    m_tools->setVisible(session || !m_log.isEmpty());
+    if (!session && m_log.isEmpty())
+        m_pane->showMessage(shown(session.error().message), shown(session.error().remedy));
+    // What someone is reading is not swept away because the session has stopped.
+    else if (session && !m_reading.isRunning() && !(m_complete && (*session)->info().state == SessionState::Stopped))
+        read();
+}
+
+void LogsTab::read()
+{
+    m_log.reset();
+    m_problem->say({});
+    m_complete = false;
+    const auto stream = [session = live().open(key()), inlet = m_feed.open()](const Call &call) -> Result<void> {
+        const ByteSink sink = [&](std::string_view bytes) { return inlet(bytes, call.stop); };
+        return SP_TRY(session)->readLogs({LogView::mostLines, true, sink, sink}, call);
+    };
+    m_reading.startStream(stream, [this](const Result<void> &ending) { showEnding(ending); });
+    showState();
+}
+
+void LogsTab::showEnding(const Result<void> &ending)
+{
+    m_feed.flush();
+    m_complete = ending.has_value();
+    const Offer again{tr("Read again"), [this] { read(); }};
+    showState();
+    if (!ending && m_log.isEmpty())
+        m_pane->showError(ending.error(), again);
+    else if (!ending)
+        m_problem->say(shown(ending.error()), Tone::Warning, again);
+}
+
+void LogsTab::showState()
+{
+    QStringList state;
+    if (!m_log.isFollowing() && m_log.linesWaiting() > 0)
+        state << tr("Holding still, %1 waiting").arg(shown(counted(m_log.linesWaiting(), "new line")));
+    else
+        state << (m_reading.isRunning() ? tr("Following") : tr("The log has ended"));
+    if (m_log.hasDroppedLines())
+        state << tr("only the last %1 lines are kept").arg(LogView::mostLines);
+    m_state->setLine(state.join(" · "));
+
+    if (!m_log.isEmpty())
+        m_pane->showContents();
+    else
+        m_pane->showMessage(tr("Nothing in the log"), tr("This shows what the session's main program writes. Commands "
+                                                         "that are run in it are listed under Activity."));
+}
+
+void LogsTab::find(bool backwards)
+{
+    const qsizetype count = m_log.find(m_search->text(), backwards);
+    m_matches->setText(m_search->text().isEmpty() ? QString() : tr("%1 found").arg(count));
+}
+
+} // namespace sandpiper

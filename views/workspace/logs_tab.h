@@ -1,0 +1,38 @@
+#pragma once
+
+#include "views/common/byte_feed.h"
+#include "views/common/notices.h"
+#include "views/common/session_tab.h"
+#include "views/workspace/log_view.h"
+
+namespace sandpiper {
+
+/// What the session's main program writes, followed live.
+class LogsTab : public SessionTab
+{
+    Q_OBJECT
+
+public:
+    LogsTab(LiveFleet &live, SessionKey key);
+
+private:
+    void sessionChanged() override;
+    void read();
+    void showEnding(const Result<void> &ending);
+    void showState();
+    void find(bool backwards);
+
+    LogView m_log;
+    QWidget *m_tools;
+    QLineEdit *m_search;
+    QLabel *m_matches;
+    ElidedLabel *m_state;
+    QPushButton *m_follow;
+    Banner *m_problem;
+    StatePane *m_pane;
+    bool m_complete = false; ///< All that the session wrote before it stopped has been read.
+    ByteFeed m_feed;
+    Job m_reading;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,152 @@
+#include "views/workspace/overview_tab.h"
+
+#include "core/base/secrets.h"
+
+#include <QScrollArea>
+
+namespace sandpiper {
+namespace {
+
+using FactRows = std::vector<std::vector<Cell>>;
+
+FactRows factRows(const SessionInfo &info, const std::vector<Fact> &more, bool revealed)
+{
+    const auto timeOrNothing = [](std::optional<Timestamp> time) { return time ? formatLocal(*time) : ""; };
+    std::vector<Fact> facts = {{"Address", info.address()},
+                               {"Id", info.id == info.name ? "" : info.id},
+                               {"Started by", info.tool},
+                               {"Runtime", info.runtime},
+                               {"Tenant", info.tenant},
+                               {"Work directory", info.workDir},
+                               {"Created", timeOrNothing(info.createdAt)},
+                               {info.state == SessionState::Stopped ? "Stopped" : "Started", timeOrNothing(info.stateSince)}};
+    facts.insert(facts.end(), more.begin(), more.end());
+
+    FactRows rows;
+    for (const Fact &fact : facts) {
+        if (!fact.value.empty())
+            rows.push_back({{shown(fact.name), {}, Tone::Muted}, {shown(revealed ? fact.value : maskSecrets(fact.value))}});
+    }
+    return rows;
+}
+
+FactRows mountRows(const std::vector<Mount> &mounts)
+{
+    FactRows rows;
+    for (const Mount &mount : mounts) {
+        const QString access = mount.writable ? OverviewTab::tr("%1, writable") : OverviewTab::tr("%1, read-only");
+        rows.push_back({{shown(mount.target), {}, Tone::Plain, true},
+                        {access.arg(shown(mount.kind)), {}, Tone::Muted},
+                        {shown(mount.source), {}, Tone::Muted, true}});
+    }
+    return rows;
+}
+
+/// Any variable may hold a secret, so only those known to be harmless are shown unasked.
+FactRows environmentRows(const std::vector<Fact> &variables, bool revealed)
+{
+    static const std::set<std::string> harmless = {"HOME", "HOSTNAME", "LANG", "LC_ALL", "PATH", "SHELL", "TERM", "TZ", "USER"};
+    FactRows rows;
+    for (const Fact &variable : variables) {
+        const bool open = revealed || harmless.contains(variable.name);
+        rows.push_back({{shown(variable.name), {}, Tone::Muted, true}, {shown(open ? variable.value : secretMask), {}, Tone::Plain, true}});
+    }
+    return rows;
+}
+
+} // namespace
+
+OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
+    : SessionTab(live, std::move(key))
+    , m_problem(new Banner("overviewProblem"))
+    , m_cpu(new UsageChart(Measure::Cpu))
+    , m_memory(new UsageChart(Measure::Memory))
+    , m_reveal(makeButton("reveal", tr("Reveal secrets")))
+    , m_facts(new FactSection("facts", tr("Facts"), {130}))
+    , m_mounts(new FactSection("mounts", tr("Mounts"), {170, 130}))
+    , m_environment(new FactSection("environment", tr("Environment"), {220}, m_reveal))
+    , m_processes(new FactSection("processes", tr("Processes"), {80, 90}))
+    , m_describing(live.workers())
+    , m_listingProcesses(live.workers())
+{
+    m_reveal->setCheckable(true);
+    auto *sheet = new QWidget;
+    QBoxLayout *columns = makeRow({makeColumn({m_cpu, m_facts, m_environment, Stretch()}, {}, 16),
+                                   makeColumn({m_memory, m_processes, m_mounts, Stretch()}, {}, 16)},
+                                  {pageMargin, 16, pageMargin, pageMargin}, pageMargin);
+    columns->setStretch(0, 1);
+    columns->setStretch(1, 1);
+    sheet->setLayout(columns);
+    auto *scroller = new QScrollArea;
+    scroller->setAccessibleName(tr("Overview"));
+    scroller->setWidgetResizable(true);
+    scroller->setWidget(sheet);
+    setLayout(makeColumn({m_problem, Grow{scroller}}));
+    setFocusProxy(scroller);
+
+    connect(m_reveal, &QPushButton::toggled, this, [this](bool revealed) {
+        m_reveal->setText(revealed ? tr("Mask secrets") : tr("Reveal secrets"));
+        showDetails();
+        listProcesses();
+    });
+    connect(&live, &LiveFleet::rowsUpdated, this, &OverviewTab::showCharts);
+    m_clock.callOnTimeout(this, [this] {
+        if (isVisible() && !m_listingProcesses.isRunning())
+            listProcesses();
+    });
+    m_clock.start(3s);
+}
+
+void OverviewTab::sessionChanged()
+{
+    showCharts();
+    listProcesses();
+    const auto session = live().open(key());
+    if (!session)
+        return;
+    m_info = (*session)->info();
+    m_describing.start(
+        key().host, [open = *session](const Call &call) { return open->details(call); },
+        [this](Result<SessionDetails> details) {
+            m_details = std::move(details);
+            showDetails();
+        });
+}
+
+void OverviewTab::showDetails()
+{
+    m_problem->say(m_details ? QString() : shown(m_details.error()), Tone::Bad, {tr("Try again"), [this] { sessionChanged(); }});
+    const SessionDetails details = m_details.value_or(SessionDetails());
+    const QString none = m_details ? tr("None") : tr("Not known");
+    m_facts->setRows(factRows(m_info, details.facts, m_reveal->isChecked()), none);
+    m_mounts->setRows(mountRows(details.mounts), none);
+    m_environment->setRows(environmentRows(details.environment, m_reveal->isChecked()), none);
+}
+
+void OverviewTab::showCharts()
+{
+    const SessionRow *row = live().row(key());
+    for (UsageChart *chart : {m_cpu, m_memory}) {
+        chart->setVisible(row && row->info.abilities.has(Ability::Usage));
+        if (row)
+            chart->showRow(*row);
+    }
+}
+
+void OverviewTab::listProcesses()
+{
+    const auto list = [session = live().open(key()), revealed = m_reveal->isChecked()](const Call &call) -> Result<std::vector<Process>> {
+        std::vector<Process> processes = SP_TRY(SP_TRY(session)->processes(call));
+        for (Process &process : processes)
+            process.command = (revealed ? process.command : maskSecrets(process.command)).substr(0, Journal::longestSummary);
+        return processes;
+    };
+    m_listingProcesses.start(key().host, list, [this](const Result<std::vector<Process>> &processes) {
+        FactRows rows;
+        for (const Process &process : processes.value_or(std::vector<Process>()))
+            rows.push_back({{shown(process.id), {}, Tone::Muted}, {shown(process.user), {}, Tone::Muted}, {shown(process.command), {}, Tone::Plain, true}});
+        m_processes->setRows(std::move(rows), processes ? tr("None") : shown(processes.error().message));
+    });
+}
+
+} // namespace sandpiper

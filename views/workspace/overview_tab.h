@@ -1,0 +1,39 @@
+#pragma once
+
+#include "views/common/notices.h"
+#include "views/common/session_tab.h"
+#include "views/workspace/fact_section.h"
+#include "views/workspace/usage_chart.h"
+
+namespace sandpiper {
+
+/// What a session is and what it is using.
+class OverviewTab : public SessionTab
+{
+    Q_OBJECT
+
+public:
+    OverviewTab(LiveFleet &live, SessionKey key);
+
+private:
+    void sessionChanged() override;
+    void showDetails();
+    void showCharts();
+    void listProcesses();
+
+    SessionInfo m_info;
+    Result<SessionDetails> m_details;
+    Banner *m_problem;
+    UsageChart *m_cpu;
+    UsageChart *m_memory;
+    QPushButton *m_reveal;
+    FactSection *m_facts;
+    FactSection *m_mounts;
+    FactSection *m_environment;
+    FactSection *m_processes;
+    QTimer m_clock;
+    Job m_describing;
+    Job m_listingProcesses;
+};
+
+} // namespace sandpiper

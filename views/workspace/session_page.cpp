@@ -1,0 +1,124 @@
+#include "views/workspace/session_page.h"
+
+#include "core/base/text.h"
+#include "views/activity/activity_view.h"
+#include "views/files/files_tab.h"
+#include "views/terminal/terminal_tab.h"
+#include "views/workspace/logs_tab.h"
+#include "views/workspace/overview_tab.h"
+
+#include <QTabBar>
+#include <QToolButton>
+
+namespace sandpiper {
+
+SessionPage::SessionPage(LiveFleet &live, SessionKey key)
+    : m_live(live)
+    , m_key(std::move(key))
+    , m_name(new ElidedLabel("title"))
+    , m_state(makeLabel())
+    , m_facts(new ElidedLabel("muted"))
+    , m_tabBar(new QTabBar)
+    , m_standing(new Banner("standing"))
+    , m_report(new Banner("sessionReport"))
+    , m_tabs(new QStackedWidget)
+    , m_actions(new SessionActions(live, m_report, this))
+{
+    m_state->setObjectName("state");
+    m_facts->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    QBoxLayout *header = makeRow({m_name, m_state, Grow{m_facts}}, {pageMargin, 13, pageMargin, 10});
+    for (const Ability action : {Ability::Pause, Ability::Stop, Ability::Kill, Ability::Remove, Ability::Start}) {
+        QPushButton *button = makeButton(shown(lowercase(actionName(action, {}))), {}, action == Ability::Start ? "primary" : "");
+        connect(button, &QPushButton::clicked, this, [this, action] { m_actions->perform(action, {m_key}); });
+        header->addWidget(m_buttons[action] = button);
+    }
+    QToolButton *close = makeIconButton("close", tr("Close this page and its shell; the session is left as it is"));
+    header->addWidget(close);
+
+    m_tabBar->setObjectName("tabs");
+    m_tabBar->setAccessibleName(tr("Views of the session"));
+    m_tabBar->setExpanding(false);
+    setLayout(makeColumn({header, makeRow({m_tabBar, Stretch()}, {pageMargin - 2, 0, 0, 0}), makeRule(), m_standing,
+                          m_report, Grow{m_tabs}}));
+    addTab(tr("Overview"), new OverviewTab(live, m_key));
+    addTab(tr("Files"), new FilesTab(live, m_key));
+    addTab(tr("Terminal"), new TerminalTab(live, m_key));
+    addTab(tr("Activity"), new ActivityView(live, m_key));
+    addTab(tr("Logs"), new LogsTab(live, m_key));
+    setFocusProxy(m_tabs->currentWidget());
+
+    const auto step = [this](int by) { showTab(static_cast<Tab>((m_tabs->currentIndex() + m_tabs->count() + by) % m_tabs->count())); };
+    addShortcut(this, Qt::CTRL | Qt::Key_PageDown, [step] { step(1); });
+    addShortcut(this, Qt::CTRL | Qt::Key_PageUp, [step] { step(-1); });
+    connect(m_tabBar, &QTabBar::currentChanged, this, [this](int tab) {
+        m_tabs->setCurrentIndex(tab);
+        setFocusProxy(m_tabs->currentWidget());
+        // Arrow keys go on moving along the bar; anything else means to use the tab.
+        if (!m_tabBar->hasFocus())
+            setFocus();
+    });
+    connect(close, &QToolButton::clicked, this, &SessionPage::closeRequested);
+    connect(&live, &LiveFleet::rowsUpdated, this, [this](const std::vector<SessionKey> &keys) {
+        if (std::ranges::count(keys, m_key) > 0)
+            showState();
+    });
+    connect(&live, &LiveFleet::rowsLeft, this, &SessionPage::showState);
+    connect(&live, &LiveFleet::hostsUpdated, this, &SessionPage::showState);
+    m_clock.callOnTimeout(this, &SessionPage::showState);
+    showState();
+}
+
+void SessionPage::addTab(const QString &title, QWidget *tab)
+{
+    const auto place = static_cast<Tab>(m_tabs->addWidget(tab));
+    m_tabBar->addTab(title);
+    m_tabBar->setTabToolTip(place, QString("Ctrl+%1").arg(place + 1));
+    addShortcut(this, QKeySequence(m_tabBar->tabToolTip(place)), [this, place] { showTab(place); });
+    if (const auto *sessionTab = qobject_cast<SessionTab *>(tab))
+        connect(sessionTab, &SessionTab::changeRequested, this, [this](Ability action) { m_actions->perform(action, {m_key}); });
+}
+
+void SessionPage::showTab(Tab tab)
+{
+    m_tabBar->setCurrentIndex(tab);
+    setFocus();
+}
+
+void SessionPage::showState()
+{
+    const SessionRow *present = m_live.row(m_key);
+    if (present)
+        m_row = *present;
+    const SessionInfo &info = m_row.info;
+    const HostStatus *host = m_live.host(m_key.host);
+
+    const StateLook look = present ? lookOf(m_row) : StateLook{"○", host ? tr("Removed") : tr("Host removed"), Tone::Muted};
+    m_name->setLine(shown(info.name));
+    m_state->setText(look.text());
+    setTone(m_state, look.tone);
+    QStringList facts = {m_live.hostTitle(m_key.host), host && !host->writable ? tr("read-only") : QString(), shown(info.runtime),
+                         info.tenant.empty() ? QString() : tr("tenant %1").arg(shown(info.tenant))};
+    facts.removeAll({});
+    m_facts->setLine(facts.join(" · "));
+
+    for (const auto &[action, button] : m_buttons) {
+        button->setText(m_actions->title(action, {m_key}));
+        button->setVisible(present && info.can(action));
+        setAvailable(button, m_actions->whyNot(action, {m_key}));
+    }
+
+    if (!present)
+        m_standing->say(tr("This session is gone. Its activity is still on record."));
+    else if (m_row.staleSince)
+        m_standing->say(explainState(m_row) + (host && host->problem ? ' ' + shown(*host->problem) : QString()), Tone::Warning);
+    else
+        m_standing->say(look.tone == Tone::Bad || info.state == SessionState::Unknown ? explainState(m_row) : QString(), Tone::Bad);
+
+    // Only "Seen 2 min ago" changes by itself.
+    if (m_row.staleSince)
+        m_clock.start(1s);
+    else
+        m_clock.stop();
+}
+
+} // namespace sandpiper

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "views/sessions/session_actions.h"
+
+class QTabBar;
+
+namespace sandpiper {
+
+/// An open session: its state, what can be done to it, and its tabs. It stays open after the session is removed.
+class SessionPage : public QWidget
+{
+    Q_OBJECT
+
+public:
+    enum Tab { Overview, Files, Terminal, Activity, Logs };
+
+    SessionPage(LiveFleet &live, SessionKey key);
+
+    [[nodiscard]] const SessionKey &key() const { return m_key; }
+
+    /// As the session was last seen.
+    [[nodiscard]] const SessionRow &row() const { return m_row; }
+
+    void showTab(Tab tab);
+
+Q_SIGNALS:
+    void closeRequested();
+
+private:
+    void addTab(const QString &title, QWidget *tab);
+    void showState();
+
+    LiveFleet &m_live;
+    SessionKey m_key;
+    SessionRow m_row;
+    ElidedLabel *m_name;
+    QLabel *m_state;
+    ElidedLabel *m_facts;
+    std::map<Ability, QPushButton *> m_buttons;
+    QTabBar *m_tabBar;
+    Banner *m_standing;
+    Banner *m_report;
+    QStackedWidget *m_tabs;
+    SessionActions *m_actions;
+    QTimer m_clock;
+};
+
+} // namespace sandpiper
