@@ -16,7 +16,7 @@ constexpr int wrongUsage = 2;
 struct Console
 {
     Fleet &fleet;
-    Call call; ///< Cancelled by Ctrl+C.
+    Call call;                             ///< Cancelled by Ctrl+C.
     std::vector<std::string> commandToRun; ///< What follows "--" in exec.
 
     /// The session at HOST/SESSION.

@@ -66,7 +66,8 @@ Result<int> listFiles(const Console &console, const FileArguments &arguments)
     std::ranges::sort(listing.entries, {}, &FileEntry::name);
     SP_TRY(printEntries(listing.entries, arguments.json));
     if (listing.truncated)
-        return fail(ErrorKind::TooLarge, "The listing is incomplete: it stops after " + counted(listing.entries.size(), "item") + ".");
+        return fail(ErrorKind::TooLarge,
+                    "The listing is incomplete: it stops after " + counted(listing.entries.size(), "item") + ".");
     return succeeded;
 }
 

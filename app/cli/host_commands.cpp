@@ -62,7 +62,8 @@ void addHostCommands(Subcommands &commands)
 
     const auto add = host.add("add", "Save a host, without connecting to it", addHost);
     add.parser.add_option("NAME", add.arguments.config.name, "What to call it")->required();
-    add.parser.add_option("URL", add.arguments.config.url, "unix:///path, tcp://host:port or file:///folder")->required();
+    add.parser.add_option("URL", add.arguments.config.url, "unix:///path, tcp://host:port or file:///folder")
+        ->required();
     add.parser.add_option("--tls-folder", add.arguments.tlsFolder, "Holds ca.pem, cert.pem and key.pem");
     add.parser.add_flag("--read-only", add.arguments.config.readOnly, "Refuse every change on it");
 

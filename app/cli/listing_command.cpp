@@ -29,7 +29,8 @@ void measure(HostHandle &host, std::vector<SessionRow> &rows, const Call &call)
             return;
         sleepFor(pause, call.stop);
         for (SessionRow &row : rows) {
-            const Result<Usage> usage = host.open(row.info).and_then([&](const auto &open) { return open->usage(call); });
+            const Result<Usage> usage =
+                host.open(row.info).and_then([&](const auto &open) { return open->usage(call); });
             row.usage = usage ? std::optional(withCpuRate(*usage, row.usage.value_or(Usage()))) : std::nullopt;
         }
     }
@@ -57,7 +58,8 @@ Result<HostRows> rowsOf(HostHandle &host, const Console &console, const ListingA
         if (session.tool.empty() && !arguments.all)
             ++rows.hidden;
         else
-            rows.shown.push_back({.info = session, .lastCommand = journal.lastCommand(session.key()).value_or(std::nullopt)});
+            rows.shown.push_back(
+                {.info = session, .lastCommand = journal.lastCommand(session.key()).value_or(std::nullopt)});
     }
     if (arguments.usage)
         measure(host, rows.shown, console.call);

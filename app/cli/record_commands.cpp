@@ -44,8 +44,12 @@ Json eventAsJson(const ActivityEvent &event)
 
 std::vector<std::string> eventAsCells(const ActivityEvent &event)
 {
-    return {formatLocal(event.at), placeOf(event), std::string(nameOf(event.actor)), event.outcome(),
-            event.duration ? formatElapsed(*event.duration) : "", event.description()};
+    return {formatLocal(event.at),
+            placeOf(event),
+            std::string(nameOf(event.actor)),
+            event.outcome(),
+            event.duration ? formatElapsed(*event.duration) : "",
+            event.description()};
 }
 
 Result<void> printEvents(const std::vector<ActivityEvent> &events, bool asJson)
@@ -64,7 +68,8 @@ Result<void> printEventLine(const ActivityEvent &event, bool asJson)
     if (asJson)
         return printJson(eventAsJson(event), -1);
     const std::vector<std::string> cells = eventAsCells(event);
-    return printLine(fmt::format("{}  {:24}  {:8}  {:8}  {:6}  {}", cells[0], cells[1], cells[2], cells[3], cells[4], cells[5]));
+    return printLine(
+        fmt::format("{}  {:24}  {:8}  {:8}  {:6}  {}", cells[0], cells[1], cells[2], cells[3], cells[4], cells[5]));
 }
 
 /// Says when a host that is being followed is lost.
@@ -206,7 +211,8 @@ void addRecordCommands(Subcommands &commands)
     activity.parser.add_option("--search", activity.arguments.query.text, "Words that must all appear");
     activity.parser.add_option("--limit", activity.arguments.query.limit, "How many of the latest events (500)")
         ->check(atLeastOne);
-    activity.parser.add_flag("--json", activity.arguments.json, "Print one JSON array; with --follow, an object a line");
+    activity.parser.add_flag("--json", activity.arguments.json,
+                             "Print one JSON array; with --follow, an object a line");
 
     const auto forget = commands.add("forget", "Erase a session's events from the journal", forgetActivity);
     addAddress(forget.parser, forget.arguments.address);

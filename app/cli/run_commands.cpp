@@ -56,8 +56,9 @@ Result<int> runCommand(const Console &console, const RunArguments &arguments)
     const CommandOutcome outcome = SP_TRY(session->run(command, console.call));
     if (outcome.exitCode)
         return *outcome.exitCode;
-    printNote("The command timed out after " + formatElapsed(*command.timeout)
-              + (outcome.mayStillRun ? ". Its end could not be confirmed: it may still be running." : " and was ended."));
+    printNote(
+        "The command timed out after " + formatElapsed(*command.timeout)
+        + (outcome.mayStillRun ? ". Its end could not be confirmed: it may still be running." : " and was ended."));
     return commandTimedOut;
 }
 
@@ -106,7 +107,9 @@ Result<void> relayTerminal(TerminalChannel &terminal, const Call &call)
             continue;
     });
 
-    const auto source = [&terminal](std::span<char> buffer, const Call &reading) { return terminal.read(buffer, reading); };
+    const auto source = [&terminal](std::span<char> buffer, const Call &reading) {
+        return terminal.read(buffer, reading);
+    };
     return pump(source, [&call](std::string_view bytes) { return writeAll(STDOUT_FILENO, bytes, call); }, call);
 }
 

@@ -15,7 +15,8 @@ constexpr int wrongUsage = 2;
 
 bool hasDisplay(const Environment &environment)
 {
-    return !(environment.get("DISPLAY") + environment.get("WAYLAND_DISPLAY") + environment.get("QT_QPA_PLATFORM")).empty();
+    return !(environment.get("DISPLAY") + environment.get("WAYLAND_DISPLAY") + environment.get("QT_QPA_PLATFORM"))
+                .empty();
 }
 
 int complain(const QString &text, int status)
@@ -30,8 +31,9 @@ int main(int argc, char **argv)
 {
     const Environment environment = Environment::ofThisProcess();
     // Without a display QApplication would abort, even before --help.
-    const std::unique_ptr<QCoreApplication> application =
-        hasDisplay(environment) ? std::make_unique<QApplication>(argc, argv) : std::make_unique<QCoreApplication>(argc, argv);
+    const std::unique_ptr<QCoreApplication> application = hasDisplay(environment)
+                                                              ? std::make_unique<QApplication>(argc, argv)
+                                                              : std::make_unique<QCoreApplication>(argc, argv);
     QCoreApplication::setApplicationName("sandpiper");
     QCoreApplication::setApplicationVersion(SANDPIPER_VERSION);
 

@@ -40,8 +40,8 @@ void open(const std::string &file)
     spdlog::file_event_handlers handlers;
     handlers.after_open = [](const spdlog::filename_t &, std::FILE *stream) { fchmod(fileno(stream), 0600); };
     try {
-        auto sink = std::make_shared<spdlog::sinks::rotating_file_sink_mt>(file, largestFile, olderFilesKept, false,
-                                                                           handlers);
+        auto sink =
+            std::make_shared<spdlog::sinks::rotating_file_sink_mt>(file, largestFile, olderFilesKept, false, handlers);
         logger = std::make_shared<spdlog::logger>("sandpiper", std::move(sink));
     } catch (const spdlog::spdlog_ex &) {
         return;

@@ -76,11 +76,11 @@ inline void unwrap(Result<void> &) {}
 #define SP_PASTE(left, right) SP_PASTE_EXPANDED(left, right)
 #define SP_PASTE_EXPANDED(left, right) left##right
 // NOLINTBEGIN(bugprone-macro-parentheses): `outcome` is a name being declared.
-#define SP_TRY_AS(outcome, ...) \
-    __extension__({ \
-        auto outcome = (__VA_ARGS__); \
-        if (!outcome) \
-            return ::sandpiper::Failure(std::move(outcome.error())); \
-        ::sandpiper::detail::unwrap(outcome); \
+#define SP_TRY_AS(outcome, ...)                                                                                        \
+    __extension__({                                                                                                    \
+        auto outcome = (__VA_ARGS__);                                                                                  \
+        if (!outcome)                                                                                                  \
+            return ::sandpiper::Failure(std::move(outcome.error()));                                                   \
+        ::sandpiper::detail::unwrap(outcome);                                                                          \
     })
 // NOLINTEND(bugprone-macro-parentheses)

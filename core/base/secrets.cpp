@@ -10,8 +10,9 @@ namespace {
 /// Each pattern's first group is kept and the rest of its match is masked.
 std::deque<RE2> compileSecretPatterns()
 {
-    const std::string name = R"((?:[\w.-]*(?:passw(?:or)?d|passphrase|secret|token|credential|(?:api|access|private)[_-]?key))"
-                             R"((?:s|[_.-][\w.-]*|key)?|(?:[\w.-]*[_.-])?(?:pass|auth|pat|key)|[\w.-]+_pwd))";
+    const std::string name =
+        R"((?:[\w.-]*(?:passw(?:or)?d|passphrase|secret|token|credential|(?:api|access|private)[_-]?key))"
+        R"((?:s|[_.-][\w.-]*|key)?|(?:[\w.-]*[_.-])?(?:pass|auth|pat|key)|[\w.-]+_pwd))";
     // A quote inside a command that is itself quoted reads '\''.
     const std::string value = R"((?:'\\''.*?(?:'\\''|$)|\\"[^"]*(?:"|$)|"[^"]*(?:"|$)|'[^']*(?:'|$)|[^\s'"&;|]+))";
     const std::string inQuotes = R"([^'"\n]+)";

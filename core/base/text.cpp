@@ -164,9 +164,9 @@ std::optional<std::string> decodeBase64(std::string_view text)
     std::ranges::replace(standard, '_', '/');
 
     std::string bytes(standard.size(), '\0');
-    const int length = EVP_DecodeBlock(reinterpret_cast<unsigned char *>(bytes.data()),
-                                       reinterpret_cast<const unsigned char *>(standard.data()),
-                                       static_cast<int>(standard.size()));
+    const int length =
+        EVP_DecodeBlock(reinterpret_cast<unsigned char *>(bytes.data()),
+                        reinterpret_cast<const unsigned char *>(standard.data()), static_cast<int>(standard.size()));
     const auto padding = std::ranges::count(standard, '=');
     if (length < padding)
         return std::nullopt;

@@ -56,8 +56,10 @@ Result<std::uint64_t> parseSize(std::string_view text)
 Result<Milliseconds> parseDuration(std::string_view text)
 {
     static constexpr std::array units = {
-        Unit{"s sec secs second seconds", 1e3}, Unit{"ms", 1},
-        Unit{"m min mins minute minutes", 60e3}, Unit{"h hr hour hours", 3600e3},
+        Unit{"s sec secs second seconds", 1e3},
+        Unit{"ms", 1},
+        Unit{"m min mins minute minutes", 60e3},
+        Unit{"h hr hour hours", 3600e3},
         Unit{"d day days", 86400e3},
     };
     // Keeps every deadline made from a duration within the clock's range.

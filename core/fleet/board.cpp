@@ -38,7 +38,8 @@ void Board::setHosts(std::vector<HostStatus> hosts)
     if (hosts == m_hosts)
         return;
     m_hosts = std::move(hosts);
-    removeWhere([this](const SessionKey &key) { return std::ranges::find(m_hosts, key.host, hostNameOf) == m_hosts.end(); });
+    removeWhere(
+        [this](const SessionKey &key) { return std::ranges::find(m_hosts, key.host, hostNameOf) == m_hosts.end(); });
     m_listener.hostsChanged(m_hosts);
 }
 

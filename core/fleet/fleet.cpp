@@ -138,7 +138,8 @@ Result<std::shared_ptr<HostHandle>> Fleet::host(const std::string &name) const
             return member.handle;
         names.push_back(member.handle->name());
     }
-    return fail(ErrorKind::NotFound, noSuchHost(name).value().message, {}, "The hosts are: " + joined(names, ", ") + ".");
+    return fail(ErrorKind::NotFound, noSuchHost(name).value().message, {},
+                "The hosts are: " + joined(names, ", ") + ".");
 }
 
 std::vector<HostKind> Fleet::hostKinds()

@@ -52,7 +52,8 @@ Result<Term> stateTerm(const std::vector<std::string> &wanted)
     std::vector<std::string> meant;
     for (const std::string &start : wanted) {
         const size_t before = meant.size();
-        std::ranges::copy_if(known, std::back_inserter(meant), [&](const auto &name) { return name.starts_with(start); });
+        std::ranges::copy_if(known, std::back_inserter(meant),
+                             [&](const auto &name) { return name.starts_with(start); });
         if (meant.size() == before)
             return fail(ErrorKind::Invalid, "“" + printable(start) + "” is not a state.", {},
                         "Use running, paused, stopped, created, hibernated, folder, unknown or attention.");
@@ -104,7 +105,8 @@ Result<Term> parseTerm(const std::string &word)
     const bool exact = key == "host" || key == "tenant";
     return [wanted, exact, member = field->second](const SessionRow &row, Timestamp) {
         const std::string value = lowercase(row.info.*member);
-        return std::ranges::any_of(wanted, [&](const auto &part) { return exact ? value == part : contains(value, part); });
+        return std::ranges::any_of(wanted,
+                                   [&](const auto &part) { return exact ? value == part : contains(value, part); });
     };
 }
 

@@ -99,9 +99,10 @@ Result<void> SessionInfo::can(Ability ability) const
 
     const bool needsRunning = ability != Ability::Stop && ability != Ability::Kill && ability != Ability::Pause;
     const std::string_view way = state == SessionState::Paused ? "Resume it first." : "Start it first.";
-    return fail(ErrorKind::Conflict,
-                fmt::format("{} is {}.", printable(name), state == SessionState::Created ? "not started" : nameOf(state)),
-                {}, std::string(needsRunning && stateAllows(state, Ability::Start) ? way : ""));
+    return fail(
+        ErrorKind::Conflict,
+        fmt::format("{} is {}.", printable(name), state == SessionState::Created ? "not started" : nameOf(state)), {},
+        std::string(needsRunning && stateAllows(state, Ability::Start) ? way : ""));
 }
 
 std::string SessionInfo::exitReason() const

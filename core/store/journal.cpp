@@ -144,11 +144,12 @@ Result<std::vector<ActivityEvent>> selectMatching(Database &database, const Acti
         const std::string gap = parameter(stored(ActivityKind::Gap));
         const std::string removed = parameter(removedSummary);
         const std::string host = parameter(query.host);
-        where += fmt::format(" AND (session_id = {0} OR session_name = {0} OR (kind = {1}"
-                             " AND at + coalesce(duration, 0) >= (SELECT min(at) FROM events WHERE {3})"
-                             " AND at <= coalesce((SELECT iif(summary = {2}, max(at), NULL) FROM events WHERE {3}), at)))",
-                             session, gap, removed,
-                             fmt::format("host = {1} AND (session_id = {0} OR session_name = {0})", session, host));
+        where +=
+            fmt::format(" AND (session_id = {0} OR session_name = {0} OR (kind = {1}"
+                        " AND at + coalesce(duration, 0) >= (SELECT min(at) FROM events WHERE {3})"
+                        " AND at <= coalesce((SELECT iif(summary = {2}, max(at), NULL) FROM events WHERE {3}), at)))",
+                        session, gap, removed,
+                        fmt::format("host = {1} AND (session_id = {0} OR session_name = {0})", session, host));
     }
 
     constexpr size_t mostWords = 16;
@@ -160,7 +161,8 @@ Result<std::vector<ActivityEvent>> selectMatching(Database &database, const Acti
                              parameter(word));
 
     const std::string limit = parameter(query.limit);
-    return journal_rows::select(database, fmt::format("WHERE {} ORDER BY {} LIMIT {}", where, order, limit), parameters);
+    return journal_rows::select(database, fmt::format("WHERE {} ORDER BY {} LIMIT {}", where, order, limit),
+                                parameters);
 }
 
 } // namespace

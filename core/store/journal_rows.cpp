@@ -89,8 +89,9 @@ Result<void> store(Database &database, const ActivityEvent &event)
 {
     const std::int64_t revision = SP_TRY(nextRevision(database));
     const auto duration = event.duration ? std::optional<std::int64_t>(event.duration->count()) : std::nullopt;
-    return database.run("INSERT OR REPLACE INTO events (" + eventColumns + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-                            "nullif(?, ''), nullif(?, ''), nullif(?, 0), ?)",
+    return database.run("INSERT OR REPLACE INTO events (" + eventColumns
+                            + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+                              "nullif(?, ''), nullif(?, ''), nullif(?, 0), ?)",
                         {epochMilliseconds(event.at), event.host, event.sessionId, event.sessionName,
                          static_cast<int>(event.kind), static_cast<int>(event.actor), static_cast<int>(event.phase),
                          event.summary, event.problem, event.exitCode, duration, event.key, event.runId, event.id,

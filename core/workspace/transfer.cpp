@@ -48,7 +48,8 @@ Result<void> downloadFile(Files &files, const std::string &file, const std::stri
             return alreadyExists(destination);
     }
 
-    AtomicFile copy = SP_TRY(AtomicFile::create(destination, S_ISREG(existing.st_mode) ? existing.st_mode & 0666 : 0666));
+    AtomicFile copy =
+        SP_TRY(AtomicFile::create(destination, S_ISREG(existing.st_mode) ? existing.st_mode & 0666 : 0666));
     SP_TRY(files.read(file, Files::wholeFile, [&copy](std::string_view bytes) { return copy.write(bytes); }, call));
     return copy.commit(overwrite == Overwrite::Yes ? AtomicFile::Existing::Replace : AtomicFile::Existing::Refuse);
 }

@@ -16,7 +16,8 @@ CannedServer::CannedServer(const std::string &socket, std::map<std::string, std:
 {
     sockaddr_un address{.sun_family = AF_UNIX};
     socket.copy(address.sun_path, sizeof(address.sun_path) - 1);
-    if (bind(m_socket.get(), reinterpret_cast<sockaddr *>(&address), sizeof(address)) != 0 || listen(m_socket.get(), 16) != 0)
+    if (bind(m_socket.get(), reinterpret_cast<sockaddr *>(&address), sizeof(address)) != 0
+        || listen(m_socket.get(), 16) != 0)
         qFatal("Could not listen on %s", socket.c_str());
 
     m_thread = std::jthread([this](const std::stop_token &stop) {

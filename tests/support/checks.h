@@ -44,33 +44,33 @@ std::string errorText(const Result<T> &result)
 #define SP_MUST(...) SP_MUST_AS(SP_PASTE(checked, __COUNTER__), __VA_ARGS__)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `checked` is a name being declared.
-#define SP_MUST_AS(checked, ...) \
-    __extension__({ \
-        auto checked = (__VA_ARGS__); \
-        if (!checked) \
-            QFAIL(checked.error().text().c_str()); \
-        ::sandpiper::detail::unwrap(checked); \
+#define SP_MUST_AS(checked, ...)                                                                                       \
+    __extension__({                                                                                                    \
+        auto checked = (__VA_ARGS__);                                                                                  \
+        if (!checked)                                                                                                  \
+            QFAIL(checked.error().text().c_str());                                                                     \
+        ::sandpiper::detail::unwrap(checked);                                                                          \
     })
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// Checks that a Result is a failure of the given ErrorKind.
-#define SP_REFUSED(kind, ...) \
-    do { \
-        const auto refused = (__VA_ARGS__); \
-        QVERIFY2(failedWith(refused, ErrorKind::kind), ::sandpiper::test::errorText(refused).c_str()); \
+#define SP_REFUSED(kind, ...)                                                                                          \
+    do {                                                                                                               \
+        const auto refused = (__VA_ARGS__);                                                                            \
+        QVERIFY2(failedWith(refused, ErrorKind::kind), ::sandpiper::test::errorText(refused).c_str());                 \
     } while (false)
 
-#define SP_CONTAINS(text, part) \
-    do { \
-        const std::string searched = (text); \
-        QVERIFY2(contains(searched, part), printable(searched).c_str()); \
+#define SP_CONTAINS(text, part)                                                                                        \
+    do {                                                                                                               \
+        const std::string searched = (text);                                                                           \
+        QVERIFY2(contains(searched, part), printable(searched).c_str());                                               \
     } while (false)
 
 #define SP_EVENTUALLY(...) QTRY_VERIFY_WITH_TIMEOUT((__VA_ARGS__), ::sandpiper::test::patience)
 
 /// Skips the test if `reason` is not empty.
-#define SP_SKIP_IF(reason) \
-    do { \
-        if (const std::string why = (reason); !why.empty()) \
-            QSKIP(why.c_str()); \
+#define SP_SKIP_IF(reason)                                                                                             \
+    do {                                                                                                               \
+        if (const std::string why = (reason); !why.empty())                                                            \
+            QSKIP(why.c_str());                                                                                        \
     } while (false)

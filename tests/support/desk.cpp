@@ -101,8 +101,8 @@ Result<std::string> shell(SessionHandle &session, const std::string &script)
 {
     std::string output;
     const ByteSink collect = collectInto(output, 16 * mebibyte);
-    const CommandOutcome outcome =
-        SP_TRY(session.run({.argv = {"sh", "-c", script}, .timeout = 60s, .output = collect, .errorOutput = collect}, {}));
+    const CommandOutcome outcome = SP_TRY(
+        session.run({.argv = {"sh", "-c", script}, .timeout = 60s, .output = collect, .errorOutput = collect}, {}));
     if (outcome.exitCode != 0)
         return fail(ErrorKind::Failed, "This script failed: " + script, output);
     return output;

@@ -66,7 +66,8 @@ Result<std::string> Outsider::run(const std::string &container, const std::strin
 {
     const Json command = {{"Cmd", {"sh", "-c", script}}, {"AttachStdout", true}, {"AttachStderr", true}};
     const Json created = SP_TRY(m_client->post("/containers/" + container + "/exec", command, {}));
-    const auto stream = SP_TRY(m_client->upgrade("/exec/" + JsonView(created)["Id"].text() + "/start", Json::object(), {}));
+    const auto stream =
+        SP_TRY(m_client->upgrade("/exec/" + JsonView(created)["Id"].text() + "/start", Json::object(), {}));
 
     std::string output;
     const ByteSink collect = collectInto(output, mebibyte);

@@ -15,6 +15,6 @@ int runRegisteredTests(const QStringList &arguments);
 
 } // namespace sandpiper::test
 
-#define SP_REGISTER_TEST(Class) \
-    const bool registered##Class = ::sandpiper::test::registerTest( \
+#define SP_REGISTER_TEST(Class)                                                                                        \
+    const bool registered##Class = ::sandpiper::test::registerTest(                                                    \
         #Class, []() -> std::unique_ptr<QObject> { return std::make_unique<Class>(); });

@@ -41,17 +41,24 @@ std::vector<ListModel<ActivityEvent>::Column> activityColumns()
 {
     using Event = const ActivityEvent &;
     return {
-        {ActivityView::tr("Time"), [](Event e) { return Cell{shortTime(e.at), shown(formatLocal(e.at)), Tone::Muted}; }},
-        {ActivityView::tr("Session"), [](Event e) { return Cell{shown(e.sessionId.empty() ? e.host : e.host + '/' + e.sessionName)}; }},
+        {ActivityView::tr("Time"),
+         [](Event e) { return Cell{shortTime(e.at), shown(formatLocal(e.at)), Tone::Muted}; }},
+        {ActivityView::tr("Session"),
+         [](Event e) { return Cell{shown(e.sessionId.empty() ? e.host : e.host + '/' + e.sessionName)}; }},
         {ActivityView::tr("By"), actorCell},
-        {ActivityView::tr("What"), [](Event e) {
+        {ActivityView::tr("What"),
+         [](Event e) {
              const bool isCommand = e.kind == ActivityKind::Command && !e.summary.empty();
              return Cell{shown(e.description()), {}, e.actor == Actor::Host ? Tone::Muted : Tone::Plain, isCommand};
          }},
         {ActivityView::tr("Result"), outcomeCell},
-        {ActivityView::tr("Took"), [](Event e) {
-             return e.duration ? Cell{shown(formatElapsed(*e.duration)), QString("%1 ms").arg(e.duration->count()), Tone::Muted} : Cell();
-         }, Qt::AlignRight},
+        {ActivityView::tr("Took"),
+         [](Event e) {
+             return e.duration ? Cell{shown(formatElapsed(*e.duration)), QString("%1 ms").arg(e.duration->count()),
+                                      Tone::Muted}
+                               : Cell();
+         },
+         Qt::AlignRight},
     };
 }
 
@@ -66,7 +73,8 @@ ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
     , m_forget(makeButton("forget", tr("Forget session…")))
     , m_coverage(new Banner("coverage"))
     , m_report(new Banner("activityReport"))
-    , m_model(new ListModel<ActivityEvent>(activityColumns(), [](const ActivityEvent &event) { return std::to_string(event.id); }, this))
+    , m_model(new ListModel<ActivityEvent>(
+          activityColumns(), [](const ActivityEvent &event) { return std::to_string(event.id); }, this))
     , m_table(makeTable("activity", tr("Activity")))
     , m_pane(new StatePane("activityPane", m_table))
     , m_more(new Banner("moreActivity"))
@@ -91,8 +99,9 @@ ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
     m_table->horizontalHeader()->setSectionResizeMode(WhatColumn, QHeaderView::Stretch);
     m_table->setColumnHidden(WhereColumn, m_session.has_value());
 
-    QBoxLayout *tools = m_session ? makeToolbar({m_search, m_actor, Stretch(), m_forget})
-                                  : makeToolbar({makeLabel(tr("Activity"), "title"), Stretch(), m_search, m_actor, m_forget});
+    QBoxLayout *tools = m_session
+                            ? makeToolbar({m_search, m_actor, Stretch(), m_forget})
+                            : makeToolbar({makeLabel(tr("Activity"), "title"), Stretch(), m_search, m_actor, m_forget});
     setLayout(makeColumn({tools, m_coverage, m_report, Grow{m_pane}, m_more, m_details}));
     setFocusProxy(m_pane);
     showDetails();
@@ -187,13 +196,15 @@ void ActivityView::showCoverage()
     }
     const SessionRow *row = m_session ? m_live.row(*m_session) : nullptr;
     if (!unwatched.isEmpty())
-        m_coverage->say(tr("Not watching now, because it is out of reach: %1.").arg(unwatched.join(", ")), Tone::Warning);
+        m_coverage->say(tr("Not watching now, because it is out of reach: %1.").arg(unwatched.join(", ")),
+                        Tone::Warning);
     else if (row && !row->info.blindSpot.empty())
         m_coverage->say(shown(row->info.blindSpot), Tone::Warning);
     else
-        m_coverage->say(m_session ? tr("This lists commands started from outside the sandbox. What is typed into a shell "
-                                       "that is already running there is not seen.")
-                                  : QString());
+        m_coverage->say(m_session
+                            ? tr("This lists commands started from outside the sandbox. What is typed into a shell "
+                                 "that is already running there is not seen.")
+                            : QString());
 }
 
 const ActivityEvent *ActivityView::current() const
@@ -209,7 +220,9 @@ void ActivityView::showDetails()
     if (m_live.fleet().isReadOnly() || (host && !host->writable))
         setAvailable(m_forget, tr("The host is read-only."));
     else
-        setAvailable(m_forget, m_session || (event && !event->sessionId.empty()) ? QString() : tr("Select one of its events first."));
+        setAvailable(m_forget, m_session || (event && !event->sessionId.empty())
+                                   ? QString()
+                                   : tr("Select one of its events first."));
 
     m_details->setVisible(event != nullptr);
     QStringList lines;
@@ -242,10 +255,11 @@ void ActivityView::askToForget(const SessionKey &session, const QString &name)
                 m_live.refresh();
             });
     };
-    askToConfirm(this, tr("Forget the activity of %1?").arg(name),
-                 tr("All its commands and events are erased from the journal for good. The sandbox itself is left alone, "
-                    "and what it does from now on is recorded."),
-                 tr("Forget"), forget);
+    askToConfirm(
+        this, tr("Forget the activity of %1?").arg(name),
+        tr("All its commands and events are erased from the journal for good. The sandbox itself is left alone, "
+           "and what it does from now on is recorded."),
+        tr("Forget"), forget);
 }
 
 } // namespace sandpiper

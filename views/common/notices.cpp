@@ -58,8 +58,9 @@ StatePane::StatePane(const QString &name, QWidget *contents)
     setObjectName(name);
     m_title->setAlignment(Qt::AlignCenter);
     m_explanation->setAlignment(Qt::AlignCenter);
-    QBoxLayout *words = makeColumn({Stretch(), m_title, m_explanation, makeRow({Stretch(), m_button, Stretch()}, {0, 8, 0, 0}),
-                                    Stretch(), Stretch()}, {}, 8);
+    QBoxLayout *words = makeColumn({Stretch(), m_title, m_explanation,
+                                    makeRow({Stretch(), m_button, Stretch()}, {0, 8, 0, 0}), Stretch(), Stretch()},
+                                   {}, 8);
     QBoxLayout *centred = makeRow({Stretch(), words, Stretch()}, {pageMargin, 0, pageMargin, 0});
     centred->setStretchFactor(words, 3);
     m_notice->setLayout(centred);

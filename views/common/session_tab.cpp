@@ -29,7 +29,8 @@ void SessionTab::noticeChanges()
         return;
     const SessionRow *row = m_live.row(m_key);
     const HostStatus *host = m_live.host(m_key.host);
-    const Standing standing{row ? std::optional(row->info) : std::nullopt, row && !row->staleSince, host && host->writable};
+    const Standing standing{row ? std::optional(row->info) : std::nullopt, row && !row->staleSince,
+                            host && host->writable};
     if (std::exchange(m_seen, standing) != standing)
         sessionChanged();
 }

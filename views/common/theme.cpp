@@ -15,15 +15,35 @@ namespace sandpiper {
 namespace {
 
 const ThemeColours lightColours = {
-    .page = 0xffffff, .panel = 0xf4f5f7, .border = 0xe1e4e9, .text = 0x1b1f27, .muted = 0x626b7b,
-    .faint = 0xb0b6c1, .accent = 0x2461d6, .onAccent = 0xffffff, .selection = 0xe4edfc, .good = 0x17803f,
-    .warning = 0xa15c00, .bad = 0xcf2e2e, .asleep = 0x6455d0,
+    .page = 0xffffff,
+    .panel = 0xf4f5f7,
+    .border = 0xe1e4e9,
+    .text = 0x1b1f27,
+    .muted = 0x626b7b,
+    .faint = 0xb0b6c1,
+    .accent = 0x2461d6,
+    .onAccent = 0xffffff,
+    .selection = 0xe4edfc,
+    .good = 0x17803f,
+    .warning = 0xa15c00,
+    .bad = 0xcf2e2e,
+    .asleep = 0x6455d0,
 };
 
 const ThemeColours darkColours = {
-    .page = 0x16191e, .panel = 0x1c2027, .border = 0x2b303a, .text = 0xe3e7ee, .muted = 0x939cab,
-    .faint = 0x555d6b, .accent = 0x6ea1ff, .onAccent = 0x10141a, .selection = 0x21314f, .good = 0x4fc47e,
-    .warning = 0xe6a538, .bad = 0xf7766f, .asleep = 0xa79bff,
+    .page = 0x16191e,
+    .panel = 0x1c2027,
+    .border = 0x2b303a,
+    .text = 0xe3e7ee,
+    .muted = 0x939cab,
+    .faint = 0x555d6b,
+    .accent = 0x6ea1ff,
+    .onAccent = 0x10141a,
+    .selection = 0x21314f,
+    .good = 0x4fc47e,
+    .warning = 0xe6a538,
+    .bad = 0xf7766f,
+    .asleep = 0xa79bff,
 };
 
 const ThemeColours *currentColours = &lightColours;
@@ -44,17 +64,29 @@ QColor washOf(const QColor &colour, const QColor &page)
 QString styleSheetWith(const ThemeColours &c)
 {
     const QHash<QString, QColor> tokens = {
-        {"page", c.page}, {"panel", c.panel}, {"border", c.border}, {"text", c.text}, {"muted", c.muted},
-        {"faint", c.faint}, {"accent", c.accent}, {"onAccent", c.onAccent}, {"selection", c.selection},
-        {"good", c.good}, {"warning", c.warning}, {"bad", c.bad}, {"asleep", c.asleep},
-        {"warningWash", washOf(c.warning, c.page)}, {"badWash", washOf(c.bad, c.page)},
+        {"page", c.page},
+        {"panel", c.panel},
+        {"border", c.border},
+        {"text", c.text},
+        {"muted", c.muted},
+        {"faint", c.faint},
+        {"accent", c.accent},
+        {"onAccent", c.onAccent},
+        {"selection", c.selection},
+        {"good", c.good},
+        {"warning", c.warning},
+        {"bad", c.bad},
+        {"asleep", c.asleep},
+        {"warningWash", washOf(c.warning, c.page)},
+        {"badWash", washOf(c.bad, c.page)},
         {"asleepWash", washOf(c.asleep, c.page)},
     };
     QFile file(":/theme.qss");
     const QStringList pieces = QString(file.open(QFile::ReadOnly) ? file.readAll() : "").split('@');
     QString sheet = pieces.front();
     for (const QString &piece : pieces.mid(1)) {
-        const auto end = std::ranges::find_if_not(piece, [](QChar letter) { return letter.isLetter(); }) - piece.begin();
+        const auto end =
+            std::ranges::find_if_not(piece, [](QChar letter) { return letter.isLetter(); }) - piece.begin();
         sheet += tokens.value(piece.left(end)).name() + piece.mid(end);
     }
     return sheet;

@@ -41,7 +41,8 @@ void Trend::draw(QPainter &painter, const QRectF &area, const QColor &colour, bo
     painter.setRenderHint(QPainter::Antialiasing);
     for (QPolygonF line : m_runs) {
         for (QPointF &point : line)
-            point = {area.left() + point.x() * area.width(), area.bottom() - std::min(1.0, point.y() / m_ceiling) * area.height()};
+            point = {area.left() + point.x() * area.width(),
+                     area.bottom() - std::min(1.0, point.y() / m_ceiling) * area.height()};
         painter.setPen(QPen(colour, 1.4, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
         painter.drawPolyline(line);
         painter.drawPoint(line.back());

@@ -10,7 +10,6 @@
 #include <QPlainTextEdit>
 #include <QShortcut>
 #include <QStyle>
-#include <QStyledItemDelegate>
 #include <QTableView>
 #include <QToolButton>
 
@@ -140,6 +139,7 @@ QTableView *makeTable(const QString &name, const QString &description)
     table->setSelectionBehavior(QTableView::SelectRows);
     table->setEditTriggers(QTableView::NoEditTriggers);
     table->setHorizontalScrollMode(QTableView::ScrollPerPixel);
+    table->setItemDelegate(new ToneKeepingDelegate(table));
     table->setShowGrid(false);
     table->setWordWrap(false);
     table->setTabKeyNavigation(false);
@@ -195,6 +195,12 @@ void askToConfirm(QWidget *parent, const QString &question, const QString &conse
     QObject::connect(dialog, &QDialog::accepted, parent, std::move(confirmed));
     dialog->open();
     cancel->setFocus();
+}
+
+void ToneKeepingDelegate::initStyleOption(QStyleOptionViewItem *option, const QModelIndex &index) const
+{
+    QStyledItemDelegate::initStyleOption(option, index);
+    option->palette.setBrush(QPalette::HighlightedText, option->palette.text());
 }
 
 QBoxLayout *makeRow(std::initializer_list<LayoutItem> items, QMargins margins, int spacing)

@@ -7,6 +7,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QStyledItemDelegate>
 
 #include <variant>
 
@@ -57,7 +58,8 @@ void askToConfirm(QWidget *parent, const QString &question, const QString &conse
 
 /// Takes up the spare room in a row or column.
 struct Stretch
-{};
+{
+};
 
 /// A widget that takes up the spare room.
 struct Grow
@@ -72,6 +74,16 @@ QBoxLayout *makeColumn(std::initializer_list<LayoutItem> items, QMargins margins
 
 /// A row of controls above a page's contents.
 QBoxLayout *makeToolbar(std::initializer_list<LayoutItem> items);
+
+/// Leaves a cell its own colour while its row is selected.
+class ToneKeepingDelegate : public QStyledItemDelegate
+{
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+protected:
+    void initStyleOption(QStyleOptionViewItem *option, const QModelIndex &index) const override;
+};
 
 /// One line that shortens itself with "…" rather than widen the window, and shows the whole in its tooltip.
 class ElidedLabel : public QLabel

@@ -80,16 +80,19 @@ QString explainState(const SessionRow &row)
 {
     const SessionInfo &info = row.info;
     if (row.staleSince)
-        return QObject::tr("Its host is out of reach. At %1 it was %2.").arg(shortTime(*row.staleSince), shown(nameOf(info.state)));
+        return QObject::tr("Its host is out of reach. At %1 it was %2.")
+            .arg(shortTime(*row.staleSince), shown(nameOf(info.state)));
     if (info.outOfMemory && info.memoryLimit)
-        return QObject::tr("It was killed on reaching its memory limit of %1.").arg(shown(formatSize(*info.memoryLimit)));
+        return QObject::tr("It was killed on reaching its memory limit of %1.")
+            .arg(shown(formatSize(*info.memoryLimit)));
     if (info.outOfMemory)
         return QObject::tr("It was killed because its host ran out of memory.");
     if (info.exitCode == 137)
         return QObject::tr("It was killed (exit code 137). Its host does not say that memory was the cause.");
     if (info.exitCode)
         return QObject::tr("Its main program ended with exit code %1.").arg(*info.exitCode);
-    return info.state == SessionState::Folder || info.state == SessionState::Unknown ? shown(info.limitation) : QString();
+    return info.state == SessionState::Folder || info.state == SessionState::Unknown ? shown(info.limitation)
+                                                                                     : QString();
 }
 
 } // namespace sandpiper

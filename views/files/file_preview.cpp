@@ -49,7 +49,7 @@ FilePreview::FilePreview(Workers &workers)
     , m_reading(workers)
 {
     m_text->setLineWrapMode(QPlainTextEdit::NoWrap);
-    setLayout(makeColumn({makeRow({m_name}, {12, 8, 12, 7}), makeRule(), m_note, Grow{m_pane}}));
+    setLayout(makeColumn({makeRow({m_name}, {12, 8, 12, 8}), makeRule(), m_note, Grow{m_pane}}));
     clear();
 }
 
@@ -98,7 +98,8 @@ void FilePreview::showHead(const Result<std::string> &head)
         m_text->setPlainText(fitForReading(*text));
         m_pane->showContents();
         if (head->size() > previewSize)
-            m_note->say(tr("This is the first %1. Download the file for the rest.").arg(shown(formatSize(previewSize))));
+            m_note->say(
+                tr("This is the first %1. Download the file for the rest.").arg(shown(formatSize(previewSize))));
     }
 }
 

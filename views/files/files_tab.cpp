@@ -18,16 +18,20 @@ std::vector<ListModel<FileEntry>::Column> fileColumns()
     const std::array icons = {Theme::icon("file"), Theme::icon("folder"), Theme::icon("link"), Theme::icon("special")};
     const auto nameCell = [icons](const FileEntry &entry) {
         const QString text = shown(entry.name) + (entry.target.empty() ? QString() : " → " + shown(entry.target));
-        const QString mode = entry.permissions ? FilesTab::tr("\nMode %1").arg(*entry.permissions, 4, 8, QChar('0')) : QString();
+        const QString mode =
+            entry.permissions ? FilesTab::tr("\nMode %1").arg(*entry.permissions, 4, 8, QChar('0')) : QString();
         return Cell{.text = text, .toolTip = text + mode, .icon = icons.at(static_cast<size_t>(entry.type))};
     };
     const auto sizeCell = [](const FileEntry &entry) {
         return entry.size ? Cell{shown(formatSize(*entry.size)), exactSize(*entry.size), Tone::Muted} : Cell();
     };
     const auto timeCell = [](const FileEntry &entry) {
-        return entry.modified ? Cell{shortTime(*entry.modified), shown(formatLocal(*entry.modified)), Tone::Muted} : Cell();
+        return entry.modified ? Cell{shortTime(*entry.modified), shown(formatLocal(*entry.modified)), Tone::Muted}
+                              : Cell();
     };
-    return {{FilesTab::tr("Name"), nameCell}, {FilesTab::tr("Size"), sizeCell, Qt::AlignRight}, {FilesTab::tr("Modified"), timeCell}};
+    return {{FilesTab::tr("Name"), nameCell},
+            {FilesTab::tr("Size"), sizeCell, Qt::AlignRight},
+            {FilesTab::tr("Modified"), timeCell}};
 }
 
 void sortFoldersFirst(std::vector<FileEntry> &entries)
@@ -84,11 +88,14 @@ FilesTab::FilesTab(LiveFleet &live, SessionKey key)
     connect(m_path, &QLineEdit::returnPressed, this, &FilesTab::goToTypedPath);
     connect(m_download, &QPushButton::clicked, this, &FilesTab::askWhereToSave);
     connect(m_upload, &QPushButton::clicked, this, &FilesTab::askWhatToUpload);
-    connect(m_table, &QTableView::activated, this, [this](const QModelIndex &index) { enter(m_model->rows().at(index.row())); });
+    connect(m_table, &QTableView::activated, this,
+            [this](const QModelIndex &index) { enter(m_model->rows().at(index.row())); });
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &FilesTab::showSelection);
     m_listing.onProgress([this](std::uint64_t bytes) {
-        m_pane->showProgress(tr("Its host sends everything under a folder to list it: %1 so far. A file's path can also "
-                                "be typed above.").arg(shown(formatSize(bytes))));
+        m_pane->showProgress(
+            tr("Its host sends everything under a folder to list it: %1 so far. A file's path can also "
+               "be typed above.")
+                .arg(shown(formatSize(bytes))));
     });
 }
 
@@ -147,19 +154,22 @@ void FilesTab::browse(const std::string &folder, const std::string &landOn)
         sortFoldersFirst(listing.entries);
         return listing;
     };
-    m_listing.start(key().host, list, [this, landOn](Result<Listing> listing) { showListing(std::move(listing), landOn); });
+    m_listing.start(key().host, list,
+                    [this, landOn](Result<Listing> listing) { showListing(std::move(listing), landOn); });
 }
 
 void FilesTab::showListing(Result<Listing> listing, const std::string &landOn)
 {
-    m_incomplete->say(listing && listing->truncated
-                          ? tr("This listing is incomplete: it stops after %1.").arg(shown(counted(listing->entries.size(), "item")))
-                          : QString(),
-                      Tone::Warning);
+    m_incomplete->say(
+        listing && listing->truncated
+            ? tr("This listing is incomplete: it stops after %1.").arg(shown(counted(listing->entries.size(), "item")))
+            : QString(),
+        Tone::Warning);
     if (!listing) {
         const SessionRow *row = live().row(key());
         const std::string home = row ? row->info.workDir : m_folder;
-        m_pane->showError(listing.error(), {home == m_folder ? tr("Try again") : tr("Go to the work directory"), [this, home] { browse(home); }});
+        m_pane->showError(listing.error(), {home == m_folder ? tr("Try again") : tr("Go to the work directory"),
+                                            [this, home] { browse(home); }});
         return;
     }
 
@@ -169,7 +179,8 @@ void FilesTab::showListing(Result<Listing> listing, const std::string &landOn)
         m_pane->showContents();
     else
         m_pane->showMessage(tr("This folder is empty"));
-    if (const auto landing = std::ranges::find(m_model->rows(), landOn, &FileEntry::name); landing != m_model->rows().end())
+    if (const auto landing = std::ranges::find(m_model->rows(), landOn, &FileEntry::name);
+        landing != m_model->rows().end())
         m_table->selectRow(static_cast<int>(landing - m_model->rows().begin()));
     showSelection();
 }
@@ -177,9 +188,12 @@ void FilesTab::showListing(Result<Listing> listing, const std::string &landOn)
 void FilesTab::goToTypedPath()
 {
     // The field shows some bytes as escapes, so unless it was edited it stands for the folder itself.
-    const std::string typed = m_path->text() == shown(m_folder) ? m_folder : path::resolve(m_folder, m_path->text().toStdString());
+    const std::string typed =
+        m_path->text() == shown(m_folder) ? m_folder : path::resolve(m_folder, m_path->text().toStdString());
     const auto session = live().open(key());
-    const auto examine = [session, typed](const Call &call) -> Result<FileEntry> { return SP_TRY(session)->stat(typed, call); };
+    const auto examine = [session, typed](const Call &call) -> Result<FileEntry> {
+        return SP_TRY(session)->stat(typed, call);
+    };
     m_listing.start(key().host, examine, [this, session, typed](const Result<FileEntry> &entry) {
         if (!entry || entry->type == FileType::Folder) {
             browse(typed);
@@ -227,14 +241,16 @@ void FilesTab::showSelection()
 {
     const std::vector<FileEntry> files = selectedFiles();
     const auto session = live().open(key());
-    setAvailable(m_download, session ? (files.empty() ? tr("Select a file first.") : QString()) : shown(session.error()));
+    setAvailable(m_download,
+                 session ? (files.empty() ? tr("Select a file first.") : QString()) : shown(session.error()));
     if (!session)
         return;
 
     // The size and time are part of it, so that a refresh rereads only a file that has changed.
     const FileEntry only = files.size() == 1 ? files.front() : FileEntry();
     const std::string file = path::join(m_folder, only.name);
-    const std::string version = file + std::to_string(only.size.value_or(0)) + formatUtc(only.modified.value_or(Timestamp()));
+    const std::string version =
+        file + std::to_string(only.size.value_or(0)) + formatUtc(only.modified.value_or(Timestamp()));
     if (std::exchange(m_previewed, version) == version)
         return;
     if (files.size() == 1)
@@ -278,7 +294,8 @@ void FilesTab::askWhatToUpload()
         }
         for (const QString &name : chosen) {
             const std::string source = QFile::encodeName(name).toStdString();
-            m_transfers->enqueue({TransferBar::Transfer::Upload, *session, path::join(folder, path::name(source)), source});
+            m_transfers->enqueue(
+                {TransferBar::Transfer::Upload, *session, path::join(folder, path::name(source)), source});
         }
     });
     dialog->open();

@@ -66,8 +66,9 @@ void TransferBar::finish(const Result<void> &outcome)
         m_failures << tr("%1 was left as it is.").arg(destination);
         Transfer replacing = transfer;
         replacing.overwrite = Overwrite::Yes;
-        askToConfirm(this, tr("Replace %1?").arg(destination), tr("A file of that name is there already, and would be lost."),
-                     tr("Replace"), [this, replacing] { enqueue(replacing); });
+        askToConfirm(this, tr("Replace %1?").arg(destination),
+                     tr("A file of that name is there already, and would be lost."), tr("Replace"),
+                     [this, replacing] { enqueue(replacing); });
     } else {
         m_failures << shown(outcome.error());
     }

@@ -98,7 +98,8 @@ void HostDialog::showKind()
 {
     const bool builtIn = m_editedName == localHostName;
     const HostKind &kind = m_kinds.at(m_kind->currentIndex());
-    m_description->setText(builtIn ? tr("The built-in host: sandboxes on this computer, made with bubblewrap.") : shown(kind.description));
+    m_description->setText(builtIn ? tr("The built-in host: sandboxes on this computer, made with bubblewrap.")
+                                   : shown(kind.description));
     m_url->setPlaceholderText(shown(kind.exampleUrl));
     for (QWidget *field : std::initializer_list<QWidget *>{m_kind, m_name, m_url})
         form().setRowVisible(field, !builtIn);
@@ -121,13 +122,14 @@ HostConfig HostDialog::config() const
 void HostDialog::test()
 {
     showOutcome(tr("Connecting…"), Tone::Muted);
-    m_working.startStream([&fleet = m_live.fleet(), host = config()](const Call &call) { return fleet.test(host, call); },
-                          [this](const Result<std::string> &found) {
-                              if (found)
-                                  showOutcome("✓ " + shown(*found), Tone::Good);
-                              else
-                                  showOutcome("✕ " + shown(found.error()), Tone::Bad);
-                          });
+    m_working.startStream(
+        [&fleet = m_live.fleet(), host = config()](const Call &call) { return fleet.test(host, call); },
+        [this](const Result<std::string> &found) {
+            if (found)
+                showOutcome("✓ " + shown(*found), Tone::Good);
+            else
+                showOutcome("✕ " + shown(found.error()), Tone::Bad);
+        });
 }
 
 void HostDialog::submit()
@@ -135,7 +137,10 @@ void HostDialog::submit()
     const HostConfig host = config();
     showBusy(tr("Saving…"));
     m_working.start(
-        {}, [&fleet = m_live.fleet(), host, replacing = m_editedName](const Call &call) { return fleet.saveHost(host, replacing, call); },
+        {},
+        [&fleet = m_live.fleet(), host, replacing = m_editedName](const Call &call) {
+            return fleet.saveHost(host, replacing, call);
+        },
         [this](const Result<void> &outcome) {
             if (!outcome) {
                 showOutcome(shown(outcome.error()), Tone::Bad);
@@ -150,7 +155,8 @@ void HostDialog::askToRemove()
 {
     const auto remove = [this] {
         m_working.start(
-            {}, [&fleet = m_live.fleet(), name = m_editedName](const Call &call) { return fleet.removeHost(name, call); },
+            {},
+            [&fleet = m_live.fleet(), name = m_editedName](const Call &call) { return fleet.removeHost(name, call); },
             [this](const Result<void> &outcome) {
                 m_live.refresh();
                 if (outcome)

@@ -41,8 +41,9 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
         constexpr std::array tones = {Tone::Plain, Tone::Muted, Tone::Muted, Tone::Good, Tone::Bad};
         return Cell{step.words, {}, tones.at(static_cast<size_t>(step.progress))};
     };
-    m_model = new ListModel<Step>({{tr("Session"), [](const Step &step) { return Cell{step.name}; }}, {tr("What happens"), outcomeCell}},
-                                  [](const Step &step) { return step.key.host + '/' + step.key.id; }, this);
+    m_model = new ListModel<Step>(
+        {{tr("Session"), [](const Step &step) { return Cell{step.name}; }}, {tr("What happens"), outcomeCell}},
+        [](const Step &step) { return step.key.host + '/' + step.key.id; }, this);
     m_table->setModel(m_model);
     m_table->setWordWrap(true);
     m_table->setSelectionMode(QTableView::NoSelection);
@@ -86,7 +87,8 @@ void ActionDialog::preview()
         if (step.progress != Progress::Planned)
             continue;
         const std::string loss = destructionBy(chosenAction(), step.session->info());
-        step.words = loss.empty() ? tr("%1. No file is deleted.").arg(shown(actionName(m_action, step.session->info()))) : shown(loss);
+        step.words = loss.empty() ? tr("%1. No file is deleted.").arg(shown(actionName(m_action, step.session->info())))
+                                  : shown(loss);
     }
     m_heading->setText(tr("%1 %2?").arg(m_verb, shown(counted(count(Progress::Planned), "session"))));
     m_confirm->setEnabled(count(Progress::Planned) > 0);
@@ -103,10 +105,13 @@ void ActionDialog::carryOut()
             continue;
         step.progress = Progress::Working;
         step.words = tr("Working…");
-        m_jobs.emplace_back(m_live.workers()).start(
-            step.key.host,
-            [session = step.session, action = chosenAction()](const Call &call) { return session->change(action, call); },
-            [this, place](const Result<void> &outcome) { finish(place, outcome); });
+        m_jobs.emplace_back(m_live.workers())
+            .start(
+                step.key.host,
+                [session = step.session, action = chosenAction()](const Call &call) {
+                    return session->change(action, call);
+                },
+                [this, place](const Result<void> &outcome) { finish(place, outcome); });
     }
     showSteps();
 }

@@ -30,7 +30,8 @@ QString SessionActions::whyNot(Ability action, const std::vector<SessionKey> &ke
 {
     QString reason = tr("Select a session first.");
     for (const SessionKey &key : keys) {
-        const Result<void> allowed = m_live.open(key).and_then([action](const auto &open) { return open->allows(action); });
+        const Result<void> allowed =
+            m_live.open(key).and_then([action](const auto &open) { return open->allows(action); });
         if (allowed)
             return {};
         reason = shown(allowed.error());

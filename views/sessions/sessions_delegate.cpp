@@ -31,13 +31,13 @@ void paintMemoryGauge(QPainter &painter, const QRectF &area, const SessionRow &r
 } // namespace
 
 SessionsDelegate::SessionsDelegate(const ShownSessions &sessions, QObject *parent)
-    : QStyledItemDelegate(parent)
+    : ToneKeepingDelegate(parent)
     , m_sessions(sessions)
 {}
 
 void SessionsDelegate::paint(QPainter *painter, const QStyleOptionViewItem &option, const QModelIndex &index) const
 {
-    QStyledItemDelegate::paint(painter, option, index);
+    ToneKeepingDelegate::paint(painter, option, index);
 
     const SessionRow &row = m_sessions.rowAt(index.row());
     const int figureWidth = index.column() == SessionsModel::Cpu ? 52 : 76;
@@ -45,20 +45,19 @@ void SessionsDelegate::paint(QPainter *painter, const QStyleOptionViewItem &opti
     if (!row.usage || beside.width() < 44)
         return;
     if (index.column() == SessionsModel::Cpu)
-        Trend(row, Measure::Cpu, 1min).draw(*painter, beside, Theme::colours().accent, false);
+        Trend(row, Measure::Cpu, 40s).draw(*painter, beside, Theme::colours().accent, false);
     else if (index.column() == SessionsModel::Memory && row.usage->memoryBytes)
         paintMemoryGauge(*painter, beside, row);
 }
 
 void SessionsDelegate::initStyleOption(QStyleOptionViewItem *option, const QModelIndex &index) const
 {
-    QStyledItemDelegate::initStyleOption(option, index);
+    ToneKeepingDelegate::initStyleOption(option, index);
     if (index.column() == SessionsModel::Name) {
         option->font.setWeight(QFont::Medium);
         // Generated names differ at the end.
         option->textElideMode = Qt::ElideMiddle;
     }
-    option->palette.setBrush(QPalette::HighlightedText, option->palette.text());
 }
 
 } // namespace sandpiper

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <QStyledItemDelegate>
+#include "views/common/widgets.h"
 
 namespace sandpiper {
 
 class ShownSessions;
 
 /// Adds the CPU sparkline and the memory gauge to the sessions table.
-class SessionsDelegate : public QStyledItemDelegate
+class SessionsDelegate : public ToneKeepingDelegate
 {
     Q_OBJECT
 

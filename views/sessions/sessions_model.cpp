@@ -36,8 +36,9 @@ Cell memoryCell(const SessionRow &row)
     if (!row.usage || !row.usage->memoryBytes)
         return notKnownCell();
     const std::uint64_t used = *row.usage->memoryBytes;
-    const QString limit = row.info.memoryLimit ? SessionsModel::tr("of %1").arg(shown(formatSize(*row.info.memoryLimit)))
-                                               : SessionsModel::tr("with no limit");
+    const QString limit = row.info.memoryLimit
+                              ? SessionsModel::tr("of %1").arg(shown(formatSize(*row.info.memoryLimit)))
+                              : SessionsModel::tr("with no limit");
     return {shown(formatSize(used)), exactSize(used) + ' ' + limit};
 }
 
@@ -58,7 +59,8 @@ double numberToSortBy(const SessionRow &row, int column)
     const Usage usage = row.usage.value_or(Usage());
     switch (column) {
     case SessionsModel::State:
-        return static_cast<int>(row.staleSince ? SessionState::Unknown : row.info.state) - (row.concern().empty() ? 0 : 0.5);
+        return static_cast<int>(row.staleSince ? SessionState::Unknown : row.info.state)
+               - (row.concern().empty() ? 0 : 0.5);
     case SessionsModel::Cpu:
         return usage.cpuPercent.value_or(-1);
     case SessionsModel::Memory:
@@ -131,7 +133,8 @@ Cell SessionsModel::cellOf(const SessionRow &row, int column) const
     case Host:
         return {m_live.hostTitle(info.host), shown("host:" + info.host)};
     case Tool:
-        return info.tool.empty() ? notKnownCell(tr("Not recognised as an agent sandbox")) : Cell{shown(info.tool), {}, Tone::Muted};
+        return info.tool.empty() ? notKnownCell(tr("Not recognised as an agent sandbox"))
+                                 : Cell{shown(info.tool), {}, Tone::Muted};
     case Runtime:
         return {shown(info.runtime), {}, Tone::Muted};
     case Tenant:
@@ -139,7 +142,8 @@ Cell SessionsModel::cellOf(const SessionRow &row, int column) const
     case Cpu:
         if (!usage.cpuPercent)
             return notKnownCell();
-        return {QString::number(*usage.cpuPercent, 'f', 0) + '%', tr("%1% of one core").arg(*usage.cpuPercent, 0, 'f', 1)};
+        return {QString::number(*usage.cpuPercent, 'f', 0) + '%',
+                tr("%1% of one core").arg(*usage.cpuPercent, 0, 'f', 1)};
     case Memory:
         return memoryCell(row);
     case Processes:
@@ -204,12 +208,21 @@ void ShownSessions::choose(Choice choice)
 
 bool ShownSessions::isInScope(const SessionRow &row) const
 {
-    return (m_choice.host.empty() || row.info.host == m_choice.host) && (m_choice.allContainers || !row.info.tool.empty());
+    return (m_choice.host.empty() || row.info.host == m_choice.host)
+           && (m_choice.allContainers || !row.info.tool.empty());
 }
 
 const SessionRow &ShownSessions::rowAt(int row) const
 {
     return m_all->rowAt(mapToSource(index(row, 0)).row());
+}
+
+QVariant ShownSessions::headerData(int section, Qt::Orientation orientation, int role) const
+{
+    QVariant plain = m_all->headerData(section, orientation, role);
+    if (orientation == Qt::Horizontal && role == Qt::DisplayRole && section == sortColumn())
+        return plain.toString() + (sortOrder() == Qt::AscendingOrder ? " ↑" : " ↓");
+    return plain;
 }
 
 bool ShownSessions::filterAcceptsRow(int row, const QModelIndex &) const

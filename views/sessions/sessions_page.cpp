@@ -37,8 +37,9 @@ SessionsPage::SessionsPage(LiveFleet &live)
     QTableView *view = m_table.view();
     view->setContextMenuPolicy(Qt::CustomContextMenu);
     connect(view, &QWidget::customContextMenuRequested, this, &SessionsPage::showMenu);
-    connect(view, &QTableView::activated, this,
-            [this](const QModelIndex &index) { Q_EMIT openRequested(m_table.sessions().rowAt(index.row()).info.key()); });
+    connect(view, &QTableView::activated, this, [this](const QModelIndex &index) {
+        Q_EMIT openRequested(m_table.sessions().rowAt(index.row()).info.key());
+    });
     addShortcut(view, QKeySequence::Delete, [this] { m_actions->perform(Ability::Remove, m_table.selected()); });
     addShortcut(this, QKeySequence::Find, [this] { m_filter->setFocus(Qt::ShortcutFocusReason); });
 
@@ -80,7 +81,8 @@ void SessionsPage::buildLayout()
     QBoxLayout *footer = makeRow({Grow{m_tally}}, {pageMargin, 8, pageMargin, 8});
     for (const Ability action : SessionActions::all) {
         QPushButton *button = m_actionButtons[action] = makeButton(shown(lowercase(actionName(action, {}))), {});
-        connect(button, &QPushButton::clicked, this, [this, action] { m_actions->perform(action, m_table.selected()); });
+        connect(button, &QPushButton::clicked, this,
+                [this, action] { m_actions->perform(action, m_table.selected()); });
         footer->addWidget(button);
     }
     footer->addWidget(columns);
@@ -175,12 +177,14 @@ void SessionsPage::showHostState()
     m_address->setVisible(only != nullptr);
     m_editHost->setVisible(only != nullptr);
     if (only) {
-        QStringList facts = {shown(only->entry.config.url), shown(only->entry.source), only->writable ? "" : tr("read-only")};
+        QStringList facts = {shown(only->entry.config.url), shown(only->entry.source),
+                             only->writable ? "" : tr("read-only")};
         facts.removeAll({});
         m_address->setLine(facts.join(" · "));
     }
     const bool canCreate = !NewSandboxDialog::eligibleHosts(m_live).empty();
-    setAvailable(m_new, canCreate ? QString() : tr("Every host that can create sandboxes is read-only or out of reach."));
+    setAvailable(m_new,
+                 canCreate ? QString() : tr("Every host that can create sandboxes is read-only or out of reach."));
 
     QStringList outages;
     for (const HostStatus &host : m_live.hosts()) {
@@ -205,14 +209,17 @@ void SessionsPage::showEmptyState(size_t inScope, size_t otherContainers)
     const bool canCreate = std::ranges::count(eligible, offersLocal ? localHostName : hostName()) > 0;
 
     if (inScope > 0) {
-        m_pane->showMessage(tr("No session fits the filter"), {}, {tr("Clear the filter"), [this] { m_filter->clear(); }});
+        m_pane->showMessage(tr("No session fits the filter"), {},
+                            {tr("Clear the filter"), [this] { m_filter->clear(); }});
     } else if (only && only->problem) {
         m_pane->showError(*only->problem);
     } else if (m_live.hosts().empty() || std::ranges::any_of(m_live.hosts(), isConnecting)) {
         m_pane->showMessage(tr("Looking for sessions…"));
     } else if (otherContainers > 0) {
-        m_pane->showMessage(tr("No agent sandboxes"), tr("Hidden here: %1 that no known agent started.").arg(shown(counted(otherContainers, "container"))),
-                            {tr("Show all containers"), [this] { m_scope->setCurrentIndex(AllContainers); }});
+        m_pane->showMessage(
+            tr("No agent sandboxes"),
+            tr("Hidden here: %1 that no known agent started.").arg(shown(counted(otherContainers, "container"))),
+            {tr("Show all containers"), [this] { m_scope->setCurrentIndex(AllContainers); }});
     } else if (canCreate && offersLocal) {
         m_pane->showMessage(tr("No sandboxes yet"),
                             tr("Those that agents start appear here by themselves. Or make one now on this computer: "
@@ -246,7 +253,8 @@ void SessionsPage::showMenu(const QPoint &place)
     QMenu *menu = makeMenu(this);
     if (keys.size() == 1)
         menu->addAction(tr("Open"), this, [this, key = keys.front()] { Q_EMIT openRequested(key); });
-    menu->addAction(tr("Copy address"), this, [addresses] { QApplication::clipboard()->setText(addresses.join('\n')); });
+    menu->addAction(tr("Copy address"), this,
+                    [addresses] { QApplication::clipboard()->setText(addresses.join('\n')); });
     menu->addSeparator();
     m_actions->fillMenu(*menu, keys);
     menu->popup(m_table.view()->viewport()->mapToGlobal(place));
@@ -257,7 +265,10 @@ void SessionsPage::createAtOnce()
     const std::string local(localHostName);
     m_pane->showMessage(tr("Creating a sandbox…"));
     m_creating.start(
-        local, [host = m_live.fleet().host(local)](const Call &call) -> Result<SessionInfo> { return SP_TRY(host)->create({}, call); },
+        local,
+        [host = m_live.fleet().host(local)](const Call &call) -> Result<SessionInfo> {
+            return SP_TRY(host)->create({}, call);
+        },
         [this](const Result<SessionInfo> &made) {
             if (made)
                 Q_EMIT created(made->key());

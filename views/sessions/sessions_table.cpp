@@ -24,7 +24,7 @@ SessionsTable::SessionsTable(LiveFleet &live, QObject *parent)
     m_view->sortByColumn(SessionsModel::State, Qt::AscendingOrder);
 
     QHeaderView *header = m_view->horizontalHeader();
-    constexpr std::array<int, SessionsModel::ColumnCount> widths = {250, 136, 116, 106, 170, 90, 118, 144, 86, 70, 120};
+    constexpr std::array<int, SessionsModel::ColumnCount> widths = {256, 132, 116, 100, 170, 90, 118, 144, 86, 70, 120};
     for (int column = 0; column < SessionsModel::ColumnCount; ++column)
         header->resizeSection(column, widths.at(column));
     header->setStretchLastSection(true);
@@ -64,7 +64,8 @@ std::set<SessionKey> SessionsTable::onScreen() const
 {
     std::set<SessionKey> keys;
     const int height = m_view->viewport()->height();
-    for (int row = std::max(0, m_view->rowAt(0)); row < m_sessions->rowCount() && m_view->rowViewportPosition(row) < height; ++row)
+    for (int row = std::max(0, m_view->rowAt(0));
+         row < m_sessions->rowCount() && m_view->rowViewportPosition(row) < height; ++row)
         keys.insert(m_sessions->rowAt(row).info.key());
     return keys;
 }
@@ -72,7 +73,7 @@ std::set<SessionKey> SessionsTable::onScreen() const
 void SessionsTable::fillColumnMenu(QMenu &menu)
 {
     for (int column = SessionsModel::Name + 1; column < SessionsModel::ColumnCount; ++column) {
-        QAction *shows = menu.addAction(m_sessions->headerData(column, Qt::Horizontal).toString());
+        QAction *shows = menu.addAction(m_sessions->sourceModel()->headerData(column, Qt::Horizontal).toString());
         shows->setCheckable(true);
         shows->setChecked(!m_view->isColumnHidden(column));
         connect(shows, &QAction::toggled, this, [this, column](bool on) {

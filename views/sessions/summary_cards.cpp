@@ -111,7 +111,8 @@ void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows)
     m_resting.show(QString::number(totals.resting), states.join(", "));
 
     m_memory.show(totals.memoryUsed > 0 ? shown(formatSize(totals.memoryUsed)) : unknownMark, memoryNote(totals));
-    m_attention.show(QString::number(totals.concerning), shown(joined({totals.concerns.begin(), totals.concerns.end()}, ", ")),
+    m_attention.show(QString::number(totals.concerning),
+                     shown(joined({totals.concerns.begin(), totals.concerns.end()}, ", ")),
                      totals.concerning > 0 ? Tone::Warning : Tone::Plain);
 }
 

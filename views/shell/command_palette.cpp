@@ -49,7 +49,8 @@ void CommandPalette::showMatches()
     m_matches->clear();
     for (int place = 0; place < std::ssize(m_entries) && m_matches->count() < mostMatches; ++place) {
         const QString &title = m_entries[place].title;
-        if (std::ranges::all_of(words, [&title](const QString &word) { return title.contains(word, Qt::CaseInsensitive); }))
+        if (std::ranges::all_of(words,
+                                [&title](const QString &word) { return title.contains(word, Qt::CaseInsensitive); }))
             (new QListWidgetItem(title, m_matches))->setData(Qt::UserRole, place);
     }
     if (m_matches->count() == 0)

@@ -13,14 +13,19 @@ namespace {
 
 SidebarItem hostItem(const HostStatus &host, size_t sessions)
 {
-    SidebarItem item{{Place::Host, {host.entry.config.name}}, shown(host.entry.title), QString::number(sessions), "●", Tone::Good,
+    SidebarItem item{{Place::Host, {host.entry.config.name}},
+                     shown(host.entry.title),
+                     QString::number(sessions),
+                     "●",
+                     Tone::Good,
                      shown(host.entry.config.url)};
     if (host.health == HostHealth::Connecting) {
         item.note = MainWindow::tr("connecting");
         item.mark = "○";
         item.tone = Tone::Muted;
     } else if (host.problem) {
-        item.note = MainWindow::tr("offline") + (host.lastSeen ? ' ' + shown(formatAge(now() - *host.lastSeen)) : QString());
+        item.note =
+            MainWindow::tr("offline") + (host.lastSeen ? ' ' + shown(formatAge(now() - *host.lastSeen)) : QString());
         item.mark = "▲";
         item.tone = Tone::Warning;
         item.toolTip = shown(*host.problem);
@@ -212,10 +217,12 @@ void MainWindow::showCommands()
         {tr("Add a host…"), [this] { editHost({}); }},
     };
     for (const auto &[key, row] : m_live.rows())
-        entries.push_back({tr("Open %1").arg(shown(row.info.address())), [this, chosen = key] { openSession(chosen); }});
+        entries.push_back(
+            {tr("Open %1").arg(shown(row.info.address())), [this, chosen = key] { openSession(chosen); }});
     for (const HostStatus &host : m_live.hosts()) {
         const std::string name = host.entry.config.name;
-        entries.push_back({tr("Show host %1").arg(shown(host.entry.title)), [this, name] { goTo({Place::Host, {name}}); }});
+        entries.push_back(
+            {tr("Show host %1").arg(shown(host.entry.title)), [this, name] { goTo({Place::Host, {name}}); }});
         entries.push_back({tr("Edit host %1…").arg(shown(host.entry.title)), [this, name] { editHost(name); }});
     }
     entries.push_back({tr("Theme: light"), [this] { m_theme.choose(Theme::Choice::Light); }});
@@ -243,8 +250,13 @@ std::vector<SidebarItem> MainWindow::sidebarItems() const
     if (!m_open.empty())
         items.push_back({{Place::Heading, {"open"}}, tr("Open")});
     for (const SessionPage *page : m_open) {
-        const StateLook look = m_live.row(page->key()) ? lookOf(page->row()) : StateLook{"○", tr("Removed"), Tone::Muted};
-        items.push_back({{Place::Session, page->key()}, shown(page->row().info.name), {}, look.mark, look.tone,
+        const StateLook look =
+            m_live.row(page->key()) ? lookOf(page->row()) : StateLook{"○", tr("Removed"), Tone::Muted};
+        items.push_back({{Place::Session, page->key()},
+                         shown(page->row().info.name),
+                         {},
+                         look.mark,
+                         look.tone,
                          shown(page->row().info.address()) + ": " + look.words});
     }
     return items;

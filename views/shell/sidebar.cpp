@@ -71,7 +71,8 @@ public:
 
             write(item.mark, 13, QFont::Normal, colours.of(item.tone), Qt::AlignVCenter);
             area.adjust(item.mark.isEmpty() ? 0 : 20, 0, 0, 0);
-            area.adjust(0, 0, -write(item.note, 11, QFont::Normal, colours.muted, Qt::AlignVCenter | Qt::AlignRight) - 6, 0);
+            area.adjust(0, 0,
+                        -write(item.note, 11, QFont::Normal, colours.muted, Qt::AlignVCenter | Qt::AlignRight) - 6, 0);
             write(item.title, 13, isHere ? QFont::DemiBold : QFont::Normal,
                   item.place.kind == Place::AddHost ? colours.muted : colours.text, Qt::AlignVCenter);
         }
@@ -97,7 +98,8 @@ Sidebar::Sidebar()
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setContextMenuPolicy(Qt::CustomContextMenu);
 
-    connect(this, &QListView::clicked, this, [this](const QModelIndex &index) { Q_EMIT chosen(Place(items().at(index.row()).place)); });
+    connect(this, &QListView::clicked, this,
+            [this](const QModelIndex &index) { Q_EMIT chosen(Place(items().at(index.row()).place)); });
     connect(this, &QWidget::customContextMenuRequested, this, [this](const QPoint &point) {
         if (const QModelIndex index = indexAt(point); index.isValid())
             Q_EMIT menuRequested(Place(items().at(index.row()).place), viewport()->mapToGlobal(point));
@@ -117,7 +119,8 @@ void Sidebar::setItems(const std::vector<SidebarItem> &items, const Place &here)
 
 void Sidebar::keyPressEvent(QKeyEvent *event)
 {
-    const bool chooses = event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter || event->key() == Qt::Key_Space;
+    const bool chooses =
+        event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter || event->key() == Qt::Key_Space;
     if (chooses && currentIndex().isValid())
         Q_EMIT chosen(Place(items().at(currentIndex().row()).place));
     else

@@ -42,14 +42,12 @@ void TerminalLink::open(std::shared_ptr<SessionHandle> session, TerminalSize siz
                         std::function<void(const Ending &)> ended)
 {
     m_outbox = std::make_shared<Outbox>();
-    m_job.startStream(
-        [session = std::move(session), size, outbox = m_outbox, inlet = m_feed.open()](const Call &call) {
-            return converse(*session, size, *outbox, inlet, call);
-        },
-        [this, ended = std::move(ended)](const Ending &ending) {
-            m_feed.flush();
-            ended(ending);
-        });
+    m_job.startStream([session = std::move(session), size, outbox = m_outbox, inlet = m_feed.open()](
+                          const Call &call) { return converse(*session, size, *outbox, inlet, call); },
+                      [this, ended = std::move(ended)](const Ending &ending) {
+                          m_feed.flush();
+                          ended(ending);
+                      });
 }
 
 TerminalLink::Ending TerminalLink::converse(SessionHandle &session, TerminalSize size, Outbox &outbox,
@@ -59,8 +57,11 @@ TerminalLink::Ending TerminalLink::converse(SessionHandle &session, TerminalSize
     const std::unique_ptr<TerminalChannel> channel = SP_TRY(session.openTerminal(size, Call().within(10s)));
     {
         // A write that fails means that the shell has gone, which the reader finds out too.
-        const std::jthread writer([&](const std::stop_token &stop) { ignoreFailure(outbox.deliverTo(*channel, {.stop = stop})); });
-        const auto source = [&channel](std::span<char> buffer, const Call &reading) { return channel->read(buffer, reading); };
+        const std::jthread writer(
+            [&](const std::stop_token &stop) { ignoreFailure(outbox.deliverTo(*channel, {.stop = stop})); });
+        const auto source = [&channel](std::span<char> buffer, const Call &reading) {
+            return channel->read(buffer, reading);
+        };
         ignoreFailure(pump(source, [&](std::string_view bytes) { return inlet(bytes, call.stop); }, call));
     }
     return channel->close(Call().within(3s)).value_or(std::nullopt);

@@ -22,7 +22,8 @@ TerminalTab::TerminalTab(LiveFleet &live, SessionKey key)
     connect(m_view, &TerminalView::gridSizeChanged, this, [this] { m_link.resize(gridSize()); });
     connect(m_view, &TerminalView::input, this, [this](const QByteArray &bytes) {
         if (m_link.isOpen() && !m_link.send({bytes.data(), static_cast<size_t>(bytes.size())}))
-            m_state->sayUntilDismissed(tr("That was not sent: at most 16 MiB can wait for the program to read it."), Tone::Warning);
+            m_state->sayUntilDismissed(tr("That was not sent: at most 16 MiB can wait for the program to read it."),
+                                       Tone::Warning);
     });
 }
 

@@ -45,7 +45,8 @@ void FactSection::setRows(std::vector<std::vector<Cell>> rows, const QString &wh
     // Beyond this many it scrolls by itself.
     constexpr int mostRowsShown = 16;
     m_model->update(std::move(rows));
-    m_table->setFixedHeight(std::min(m_model->rowCount(), mostRowsShown) * m_table->verticalHeader()->defaultSectionSize());
+    m_table->setFixedHeight(std::min(m_model->rowCount(), mostRowsShown)
+                            * m_table->verticalHeader()->defaultSectionSize());
     m_table->setVisible(m_model->rowCount() > 0);
     m_note->setVisible(m_model->rowCount() == 0);
     m_note->setText(whenEmpty);

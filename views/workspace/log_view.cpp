@@ -109,7 +109,9 @@ qsizetype LogView::find(const QString &text, bool backwards)
     const QColor colour = Theme::colours().warning;
     marked.setBackground(QColor(colour.red(), colour.green(), colour.blue(), 70));
     QList<QTextEdit::ExtraSelection> marks;
-    const auto before = [&](const QTextCursor &place) { return document->find(text, place, QTextDocument::FindBackward); };
+    const auto before = [&](const QTextCursor &place) {
+        return document->find(text, place, QTextDocument::FindBackward);
+    };
     const QTextCursor end = [document] {
         QTextCursor cursor(document->lastBlock());
         cursor.movePosition(QTextCursor::End);

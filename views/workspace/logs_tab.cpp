@@ -26,7 +26,8 @@ LogsTab::LogsTab(LiveFleet &live, SessionKey key)
     m_search->setFixedWidth(280);
     m_matches->setObjectName("logMatches");
     m_state->setObjectName("logState");
-    m_tools->setLayout(makeColumn({makeToolbar({m_search, previous, next, m_matches, Stretch(), m_state, m_follow}), makeRule()}));
+    m_tools->setLayout(
+        makeColumn({makeToolbar({m_search, previous, next, m_matches, Stretch(), m_state, m_follow}), makeRule()}));
     setLayout(makeColumn({m_tools, m_problem, Grow{m_pane}}));
     setFocusProxy(m_pane);
 

@@ -12,20 +12,22 @@ using FactRows = std::vector<std::vector<Cell>>;
 FactRows factRows(const SessionInfo &info, const std::vector<Fact> &more, bool revealed)
 {
     const auto timeOrNothing = [](std::optional<Timestamp> time) { return time ? formatLocal(*time) : ""; };
-    std::vector<Fact> facts = {{"Address", info.address()},
-                               {"Id", info.id == info.name ? "" : info.id},
-                               {"Started by", info.tool},
-                               {"Runtime", info.runtime},
-                               {"Tenant", info.tenant},
-                               {"Work directory", info.workDir},
-                               {"Created", timeOrNothing(info.createdAt)},
-                               {info.state == SessionState::Stopped ? "Stopped" : "Started", timeOrNothing(info.stateSince)}};
+    std::vector<Fact> facts = {
+        {"Address", info.address()},
+        {"Id", info.id == info.name ? "" : info.id},
+        {"Started by", info.tool},
+        {"Runtime", info.runtime},
+        {"Tenant", info.tenant},
+        {"Work directory", info.workDir},
+        {"Created", timeOrNothing(info.createdAt)},
+        {info.state == SessionState::Stopped ? "Stopped" : "Started", timeOrNothing(info.stateSince)}};
     facts.insert(facts.end(), more.begin(), more.end());
 
     FactRows rows;
     for (const Fact &fact : facts) {
         if (!fact.value.empty())
-            rows.push_back({{shown(fact.name), {}, Tone::Muted}, {shown(revealed ? fact.value : maskSecrets(fact.value))}});
+            rows.push_back(
+                {{shown(fact.name), {}, Tone::Muted}, {shown(revealed ? fact.value : maskSecrets(fact.value))}});
     }
     return rows;
 }
@@ -45,11 +47,13 @@ FactRows mountRows(const std::vector<Mount> &mounts)
 /// Any variable may hold a secret, so only those known to be harmless are shown unasked.
 FactRows environmentRows(const std::vector<Fact> &variables, bool revealed)
 {
-    static const std::set<std::string> harmless = {"HOME", "HOSTNAME", "LANG", "LC_ALL", "PATH", "SHELL", "TERM", "TZ", "USER"};
+    static const std::set<std::string> harmless = {"HOME",  "HOSTNAME", "LANG", "LC_ALL", "PATH",
+                                                   "SHELL", "TERM",     "TZ",   "USER"};
     FactRows rows;
     for (const Fact &variable : variables) {
         const bool open = revealed || harmless.contains(variable.name);
-        rows.push_back({{shown(variable.name), {}, Tone::Muted, true}, {shown(open ? variable.value : secretMask), {}, Tone::Plain, true}});
+        rows.push_back({{shown(variable.name), {}, Tone::Muted, true},
+                        {shown(open ? variable.value : secretMask), {}, Tone::Plain, true}});
     }
     return rows;
 }
@@ -71,8 +75,8 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
 {
     m_reveal->setCheckable(true);
     auto *sheet = new QWidget;
-    QBoxLayout *columns = makeRow({makeColumn({m_cpu, m_facts, m_environment, Stretch()}, {}, 16),
-                                   makeColumn({m_memory, m_processes, m_mounts, Stretch()}, {}, 16)},
+    QBoxLayout *columns = makeRow({makeColumn({m_cpu, m_facts, Stretch()}, {}, 16),
+                                   makeColumn({m_memory, m_processes, m_environment, m_mounts, Stretch()}, {}, 16)},
                                   {pageMargin, 16, pageMargin, pageMargin}, pageMargin);
     columns->setStretch(0, 1);
     columns->setStretch(1, 1);
@@ -115,7 +119,8 @@ void OverviewTab::sessionChanged()
 
 void OverviewTab::showDetails()
 {
-    m_problem->say(m_details ? QString() : shown(m_details.error()), Tone::Bad, {tr("Try again"), [this] { sessionChanged(); }});
+    m_problem->say(m_details ? QString() : shown(m_details.error()), Tone::Bad,
+                   {tr("Try again"), [this] { sessionChanged(); }});
     const SessionDetails details = m_details.value_or(SessionDetails());
     const QString none = m_details ? tr("None") : tr("Not known");
     m_facts->setRows(factRows(m_info, details.facts, m_reveal->isChecked()), none);
@@ -135,16 +140,20 @@ void OverviewTab::showCharts()
 
 void OverviewTab::listProcesses()
 {
-    const auto list = [session = live().open(key()), revealed = m_reveal->isChecked()](const Call &call) -> Result<std::vector<Process>> {
+    const auto list = [session = live().open(key()),
+                       revealed = m_reveal->isChecked()](const Call &call) -> Result<std::vector<Process>> {
         std::vector<Process> processes = SP_TRY(SP_TRY(session)->processes(call));
         for (Process &process : processes)
-            process.command = (revealed ? process.command : maskSecrets(process.command)).substr(0, Journal::longestSummary);
+            process.command =
+                (revealed ? process.command : maskSecrets(process.command)).substr(0, Journal::longestSummary);
         return processes;
     };
     m_listingProcesses.start(key().host, list, [this](const Result<std::vector<Process>> &processes) {
         FactRows rows;
         for (const Process &process : processes.value_or(std::vector<Process>()))
-            rows.push_back({{shown(process.id), {}, Tone::Muted}, {shown(process.user), {}, Tone::Muted}, {shown(process.command), {}, Tone::Plain, true}});
+            rows.push_back({{shown(process.id), {}, Tone::Muted},
+                            {shown(process.user), {}, Tone::Muted},
+                            {shown(process.command), {}, Tone::Plain, true}});
         m_processes->setRows(std::move(rows), processes ? tr("None") : shown(processes.error().message));
     });
 }

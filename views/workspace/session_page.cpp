@@ -28,7 +28,8 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
     m_facts->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     QBoxLayout *header = makeRow({m_name, m_state, Grow{m_facts}}, {pageMargin, 13, pageMargin, 10});
     for (const Ability action : {Ability::Pause, Ability::Stop, Ability::Kill, Ability::Remove, Ability::Start}) {
-        QPushButton *button = makeButton(shown(lowercase(actionName(action, {}))), {}, action == Ability::Start ? "primary" : "");
+        QPushButton *button =
+            makeButton(shown(lowercase(actionName(action, {}))), {}, action == Ability::Start ? "primary" : "");
         connect(button, &QPushButton::clicked, this, [this, action] { m_actions->perform(action, {m_key}); });
         header->addWidget(m_buttons[action] = button);
     }
@@ -47,7 +48,9 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
     addTab(tr("Logs"), new LogsTab(live, m_key));
     setFocusProxy(m_tabs->currentWidget());
 
-    const auto step = [this](int by) { showTab(static_cast<Tab>((m_tabs->currentIndex() + m_tabs->count() + by) % m_tabs->count())); };
+    const auto step = [this](int by) {
+        showTab(static_cast<Tab>((m_tabs->currentIndex() + m_tabs->count() + by) % m_tabs->count()));
+    };
     addShortcut(this, Qt::CTRL | Qt::Key_PageDown, [step] { step(1); });
     addShortcut(this, Qt::CTRL | Qt::Key_PageUp, [step] { step(-1); });
     connect(m_tabBar, &QTabBar::currentChanged, this, [this](int tab) {
@@ -75,7 +78,8 @@ void SessionPage::addTab(const QString &title, QWidget *tab)
     m_tabBar->setTabToolTip(place, QString("Ctrl+%1").arg(place + 1));
     addShortcut(this, QKeySequence(m_tabBar->tabToolTip(place)), [this, place] { showTab(place); });
     if (const auto *sessionTab = qobject_cast<SessionTab *>(tab))
-        connect(sessionTab, &SessionTab::changeRequested, this, [this](Ability action) { m_actions->perform(action, {m_key}); });
+        connect(sessionTab, &SessionTab::changeRequested, this,
+                [this](Ability action) { m_actions->perform(action, {m_key}); });
 }
 
 void SessionPage::showTab(Tab tab)
@@ -92,11 +96,13 @@ void SessionPage::showState()
     const SessionInfo &info = m_row.info;
     const HostStatus *host = m_live.host(m_key.host);
 
-    const StateLook look = present ? lookOf(m_row) : StateLook{"○", host ? tr("Removed") : tr("Host removed"), Tone::Muted};
+    const StateLook look =
+        present ? lookOf(m_row) : StateLook{"○", host ? tr("Removed") : tr("Host removed"), Tone::Muted};
     m_name->setLine(shown(info.name));
     m_state->setText(look.text());
     setTone(m_state, look.tone);
-    QStringList facts = {m_live.hostTitle(m_key.host), host && !host->writable ? tr("read-only") : QString(), shown(info.runtime),
+    QStringList facts = {m_live.hostTitle(m_key.host), host && !host->writable ? tr("read-only") : QString(),
+                         shown(info.runtime),
                          info.tenant.empty() ? QString() : tr("tenant %1").arg(shown(info.tenant))};
     facts.removeAll({});
     m_facts->setLine(facts.join(" · "));
@@ -110,9 +116,11 @@ void SessionPage::showState()
     if (!present)
         m_standing->say(tr("This session is gone. Its activity is still on record."));
     else if (m_row.staleSince)
-        m_standing->say(explainState(m_row) + (host && host->problem ? ' ' + shown(*host->problem) : QString()), Tone::Warning);
+        m_standing->say(explainState(m_row) + (host && host->problem ? ' ' + shown(*host->problem) : QString()),
+                        Tone::Warning);
     else
-        m_standing->say(look.tone == Tone::Bad || info.state == SessionState::Unknown ? explainState(m_row) : QString(), Tone::Bad);
+        m_standing->say(look.tone == Tone::Bad || info.state == SessionState::Unknown ? explainState(m_row) : QString(),
+                        Tone::Bad);
 
     // Only "Seen 2 min ago" changes by itself.
     if (m_row.staleSince)

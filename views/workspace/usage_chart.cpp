@@ -62,7 +62,8 @@ void UsageChart::paintEvent(QPaintEvent *)
     painter.drawText(QPointF(inside.left(), plot.top() + 4), ceiling);
     painter.drawText(QPointF(inside.left(), plot.bottom() + 4), "0");
     const QRectF axis(plot.bottomLeft(), inside.bottomRight());
-    painter.drawText(axis, Qt::AlignLeft | Qt::AlignBottom, tr("%1 ago").arg(shown(formatAge(SessionRow::historyKept))));
+    painter.drawText(axis, Qt::AlignLeft | Qt::AlignBottom,
+                     tr("%1 ago").arg(shown(formatAge(SessionRow::historyKept))));
     painter.drawText(axis, Qt::AlignRight | Qt::AlignBottom, tr("now"));
 }
 

@@ -21,6 +21,14 @@ std::string resolvedTarget(const HttpExchange &exchange)
     return contains(target, "\ufffd") ? std::string() : target;
 }
 
+/// Engines mangle a path that is not UTF-8, so such a file is reached through the archive of a folder above it.
+std::string nearestNameable(std::string file)
+{
+    while (!isUtf8(file))
+        file = path::parent(file);
+    return file;
+}
+
 Failure explainRefusal(const Error &refusal, const std::string &file)
 {
     const std::string detail = lowercase(refusal.detail);
@@ -55,20 +63,12 @@ std::string ArchiveFiles::route(const std::string &file) const
     return "/containers/" + urlEscaped(m_containerId) + "/archive?path=" + urlEscaped(file);
 }
 
-Result<std::string> ArchiveFiles::nearestNameable(std::string file, const Call &call)
-{
-    const bool isPodman = SP_TRY(m_engine->client.version(call)).isPodman;
-    while (isPodman && !isUtf8(file))
-        file = path::parent(file);
-    return file;
-}
-
 Result<ArchiveFiles::Download> ArchiveFiles::download(const std::string &file, const Call &call)
 {
     EngineClient &client = m_engine->client;
     std::string location = file;
     for (int links = 0; links <= mostLinksFollowed; ++links) {
-        const std::string asked = SP_TRY(nearestNameable(location, call));
+        const std::string asked = nearestNameable(location);
         std::unique_ptr<HttpExchange> exchange = SP_TRY(client.begin({.target = route(asked)}, call));
         if (const Result<void> accepted = client.accept(*exchange, call.within(longestStall)); !accepted)
             return explainRefusal(accepted.error(), file);
@@ -96,7 +96,8 @@ Result<ArchiveFiles::Download> ArchiveFiles::download(const std::string &file, c
         else if (member->entry.type == FileType::Link)
             location = path::resolve(path::parent(location), resolved.empty() ? member->entry.target : resolved);
         else
-            return Download{std::move(exchange), std::move(reader), member->entry, resolved.empty() ? location : resolved};
+            return Download{std::move(exchange), std::move(reader), member->entry,
+                            resolved.empty() ? location : resolved};
     }
     return tooManyLinks(file);
 }
@@ -169,7 +170,7 @@ Result<void> ArchiveFiles::writeAs(std::optional<FileOwner> owner, const std::st
     }
     if (owner)
         entry.owner = owner;
-    const std::string folder = SP_TRY(nearestNameable(path::parent(location), call));
+    const std::string folder = nearestNameable(path::parent(location));
     entry.name = path::relative(location, folder);
 
     SP_TRY(m_engine->client.send({.method = "PUT",

@@ -33,8 +33,6 @@ private:
         std::string location; ///< After links.
     };
 
-    /// Podman mangles a path that is not UTF-8, so such a file is reached through the archive of a folder above it.
-    [[nodiscard]] Result<std::string> nearestNameable(std::string file, const Call &call);
     [[nodiscard]] Result<Download> download(const std::string &file, const Call &call);
     [[nodiscard]] Result<FileOwner> containersUser(const Call &call);
     [[nodiscard]] std::string route(const std::string &file) const;

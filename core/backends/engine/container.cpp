@@ -99,9 +99,9 @@ SessionState Container::state() const
 {
     using enum SessionState;
     static const std::map<std::string, SessionState> states = {
-        {"configured", Created}, {"created", Created},  {"dead", Stopped},      {"exited", Stopped},
+        {"configured", Created},  {"created", Created}, {"dead", Stopped},      {"exited", Stopped},
         {"initialized", Created}, {"paused", Paused},   {"removing", Removing}, {"restarting", Starting},
-        {"running", Running},    {"stopped", Stopped},  {"stopping", Running},
+        {"running", Running},     {"stopped", Stopped}, {"stopping", Running},
     };
     const auto found = states.find(facts()["State"]["Status"].text());
     return found == states.end() ? Unknown : found->second;
@@ -270,7 +270,8 @@ Usage usageFromStats(JsonView stats)
     const JsonView memory = stats["memory_stats"];
     if (const auto used = positive(memory["usage"])) {
         const JsonView parts = memory["stats"];
-        const auto cache = positive(parts[parts["total_inactive_file"].isNull() ? "inactive_file" : "total_inactive_file"]);
+        const auto cache =
+            positive(parts[parts["total_inactive_file"].isNull() ? "inactive_file" : "total_inactive_file"]);
         usage.memoryBytes = cache < used ? *used - cache.value_or(0) : *used;
     }
     return usage;

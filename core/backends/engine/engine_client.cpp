@@ -54,8 +54,8 @@ Result<EngineVersion> negotiate(JsonView answer)
     if (!theirNewest)
         return notAnEngine("it names no API version");
     if (*theirNewest < oldestApi)
-        return fail(ErrorKind::Unsupported, fmt::format("This engine is too old: it speaks API 1.{}.", *theirNewest), {},
-                    "Upgrade it to Docker 17.12 or later.");
+        return fail(ErrorKind::Unsupported, fmt::format("This engine is too old: it speaks API 1.{}.", *theirNewest),
+                    {}, "Upgrade it to Docker 17.12 or later.");
 
     const auto namesPodman = [](JsonView component) { return contains(component["Name"].text(), "Podman"); };
     const bool isPodman = std::ranges::any_of(answer["Components"].items(), namesPodman);

@@ -94,7 +94,8 @@ RunAnnouncer EngineCommands::plumbing() const
 Result<CommandOutcome> EngineCommands::run(const Command &command, const Call &call)
 {
     if (const auto unfit = std::ranges::find_if_not(command.argv, isUtf8); unfit != command.argv.end())
-        return fail(ErrorKind::Invalid, "An engine takes only UTF-8 arguments, which “" + printable(*unfit) + "” is not.");
+        return fail(ErrorKind::Invalid,
+                    "An engine takes only UTF-8 arguments, which “" + printable(*unfit) + "” is not.");
     const Exec exec = SP_TRY(start(command, std::nullopt, call));
 
     const auto write = [&exec](std::string_view bytes, const Call &feeding) {
@@ -161,7 +162,8 @@ Result<EngineCommands::Exec> EngineCommands::start(const Command &command, std::
         streams["ConsoleSize"] = settings["ConsoleSize"];
     }
 
-    const Json created = SP_TRY(m_engine->client.post("/containers/" + urlEscaped(m_session.id) + "/exec", settings, call));
+    const Json created =
+        SP_TRY(m_engine->client.post("/containers/" + urlEscaped(m_session.id) + "/exec", settings, call));
     exec.id = urlEscaped(JsonView(created)["Id"].text());
     if (command.announce)
         command.announce(exec.id);

@@ -188,7 +188,8 @@ private:
         if (client().isOnThisComputer())
             return checkWorkspace(folder, m_engine->context);
         if (!folder.starts_with('/') || path::resolve("/", folder) == "/")
-            return fail(ErrorKind::Invalid, "A workspace on another computer needs its full path there, and cannot be /.");
+            return fail(ErrorKind::Invalid,
+                        "A workspace on another computer needs its full path there, and cannot be /.");
         return folder;
     }
 

@@ -87,7 +87,8 @@ private:
         if (const std::optional<ActivityEvent> step = event.lifecycle(m_engine.hostName))
             m_observer.happened(*step);
         // An exec from before the list, which the engine does not name, could be mistaken for a later one.
-        const bool replayedUnnamed = event.execId.empty() && m_engine.client.isOnThisComputer() && event.at() < m_listedAt;
+        const bool replayedUnnamed =
+            event.execId.empty() && m_engine.client.isOnThisComputer() && event.at() < m_listedAt;
         if (!replayedUnnamed)
             m_execs.take(event, m_call);
         return {};

@@ -52,8 +52,8 @@ std::optional<EngineEvent> EngineEvent::parse(JsonView event)
 
 bool EngineEvent::changesContainer() const
 {
-    static const std::set<std::string> changing = {"create", "start",  "restart", "die",    "stop",          "cleanup",
-                                                   "oom",    "pause",  "unpause", "rename", "health_status", "update"};
+    static const std::set<std::string> changing = {"create", "start", "restart", "die",    "stop",          "cleanup",
+                                                   "oom",    "pause", "unpause", "rename", "health_status", "update"};
     return changing.contains(action);
 }
 
@@ -71,9 +71,9 @@ ActivityEvent EngineEvent::activity(const std::string &host, ActivityKind kind, 
 std::optional<ActivityEvent> EngineEvent::lifecycle(const std::string &host) const
 {
     static const std::map<std::string, std::string_view> summaries = {
-        {"create", "Created"},  {"start", "Started"},  {"die", "Stopped"},          {"pause", "Paused"},
-        {"unpause", "Resumed"}, {"rename", "Renamed"}, {"update", "Limits changed"}, {"destroy", removedSummary},
-        {"oom", "A process was killed: out of memory"},
+        {"create", "Created"},        {"start", "Started"},        {"die", "Stopped"},
+        {"pause", "Paused"},          {"unpause", "Resumed"},      {"rename", "Renamed"},
+        {"update", "Limits changed"}, {"destroy", removedSummary}, {"oom", "A process was killed: out of memory"},
     };
     ActivityEvent event = activity(host, ActivityKind::Lifecycle, Actor::Host);
     if (const auto known = summaries.find(action); known != summaries.end())
@@ -95,7 +95,8 @@ Result<EventStream> EventStream::open(EngineClient &client, Timestamp since, std
                                       const Call &call)
 {
     const auto seconds = [](Timestamp time) { return std::max<std::int64_t>(epochMilliseconds(time) / 1000, 1); };
-    std::string target = fmt::format("/events?filters={}&since={}", urlEscaped(R"({"type":["container"]})"), seconds(since));
+    std::string target =
+        fmt::format("/events?filters={}&since={}", urlEscaped(R"({"type":["container"]})"), seconds(since));
     // Given an end in the past, Podman closes the stream before it has sent anything.
     if (until && SP_TRY(client.version(call)).isPodman)
         target += "&stream=false";

@@ -47,8 +47,9 @@ Result<ExecTracker::ExecFacts> ExecTracker::inspect(const std::string &execId, c
     argv.insert(argv.begin(), exec["ProcessConfig"]["entrypoint"].text());
     const bool running = exec["Running"].isTrue();
     // Podman gives an exec that has not started yet an exit code of 0.
-    const bool finished = !running && (exec["CanRemove"].isTrue() || exec["ExitCode"].integer().value_or(0) != 0
-                                       || exec["Pid"].integer().value_or(0) != 0);
+    const bool finished = !running
+                          && (exec["CanRemove"].isTrue() || exec["ExitCode"].integer().value_or(0) != 0
+                              || exec["Pid"].integer().value_or(0) != 0);
     return ExecFacts{commandLine(argv), running, finished, finished ? exec["ExitCode"].integer() : std::nullopt};
 }
 
@@ -79,7 +80,8 @@ void ExecTracker::identify(ActivityEvent &command, const Call &call)
         if (!container)
             return;
         candidates = container->execIds();
-        std::erase_if(seen, [&](const std::string &id) { return std::ranges::find(candidates, id) == candidates.end(); });
+        std::erase_if(seen,
+                      [&](const std::string &id) { return std::ranges::find(candidates, id) == candidates.end(); });
         std::erase_if(candidates, [&seen](const std::string &id) { return seen.contains(id); });
     }
 

@@ -92,7 +92,8 @@ public:
         if (m_ready.empty() && !m_finished) {
             const size_t count = SP_TRY(m_content(buffer, call));
             m_finished = count == 0;
-            if (m_finished ? archive_write_close(m_archive) < 0 : archive_write_data(m_archive, buffer.data(), count) < 0)
+            if (m_finished ? archive_write_close(m_archive) < 0
+                           : archive_write_data(m_archive, buffer.data(), count) < 0)
                 return fail(ErrorKind::Failed, "The file could not be packed for sending.");
         }
         const size_t count = m_ready.copy(buffer.data(), buffer.size());

@@ -11,8 +11,8 @@ namespace sandpiper {
 
 struct TarMember
 {
-    FileEntry entry;          ///< Its name is the whole path in the archive, without a slash at either end.
-    std::string sameFileAs;   ///< For a hard link, the path of the member that has the size and contents.
+    FileEntry entry;        ///< Its name is the whole path in the archive, without a slash at either end.
+    std::string sameFileAs; ///< For a hard link, the path of the member that has the size and contents.
 };
 
 class TarReader

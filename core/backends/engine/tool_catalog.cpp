@@ -36,8 +36,8 @@ Result<Rule> readRule(FieldReader fields)
 {
     using Traits = ContainerTraits;
     Rule rule;
-    for (const auto &[key, trait] :
-         {std::pair("name", &Traits::name), std::pair("image", &Traits::image), std::pair("command", &Traits::command)}) {
+    for (const auto &[key, trait] : {std::pair("name", &Traits::name), std::pair("image", &Traits::image),
+                                     std::pair("command", &Traits::command)}) {
         const std::string source = fields.text(key);
         if (source.empty())
             continue;

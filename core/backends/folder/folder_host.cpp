@@ -76,7 +76,8 @@ private:
             .workDir = path::join(root, folder.name),
             .isolated = false,
             .abilities = {Ability::StoredFiles},
-            .limitation = "It is an ordinary folder, not isolated, so Sandpiper runs nothing in it and never deletes it.",
+            .limitation =
+                "It is an ordinary folder, not isolated, so Sandpiper runs nothing in it and never deletes it.",
             .blindSpot = "This is an ordinary folder: what other programs do in it is not seen.",
         };
     }

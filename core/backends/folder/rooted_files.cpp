@@ -158,7 +158,9 @@ Result<void> RootedFiles::read(const std::string &file, std::uint64_t limit, con
         return failSystem("Could not read " + printable(file), errno);
 
     std::uint64_t sent = 0;
-    const auto source = [&](std::span<char> buffer, const Call &terms) { return readSome(opened.get(), buffer, terms); };
+    const auto source = [&](std::span<char> buffer, const Call &terms) {
+        return readSome(opened.get(), buffer, terms);
+    };
     const auto forward = [&](std::string_view bytes) {
         sent += bytes.size();
         call.report(sent);

@@ -74,8 +74,8 @@ void hidePrivateFolders(Arguments &arguments, const HostContext &context)
 Result<void> addIdentity(Arguments &arguments, const SandboxFolder &folder)
 {
     const std::pair<std::string, std::string> files[] = {
-        {"passwd", fmt::format("sandbox:x:{}:{}::/tmp/home:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", getuid(),
-                               getgid())},
+        {"passwd",
+         fmt::format("sandbox:x:{}:{}::/tmp/home:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", getuid(), getgid())},
         {"group", fmt::format("sandbox:x:{}:\nnogroup:x:65534:\n", getgid())},
         {"hosts", fmt::format("127.0.0.1 localhost {}\n::1 localhost\n", folder.name())},
     };
@@ -122,9 +122,19 @@ Result<void> launchSandbox(const SandboxFolder &folder, const std::string &works
     const std::string init = SP_TRY(findInit());
 
     // Each namespace is named: --unshare-all would carry on without a user namespace.
-    Arguments arguments = {init,           "--detach",       *bwrap,          "--unshare-user", "--unshare-pid",
-                           "--unshare-net", "--unshare-ipc",  "--unshare-uts", "--unshare-cgroup-try",
-                           "--disable-userns", "--new-session", "--as-pid-1",  "--clearenv"};
+    Arguments arguments = {init,
+                           "--detach",
+                           *bwrap,
+                           "--unshare-user",
+                           "--unshare-pid",
+                           "--unshare-net",
+                           "--unshare-ipc",
+                           "--unshare-uts",
+                           "--unshare-cgroup-try",
+                           "--disable-userns",
+                           "--new-session",
+                           "--as-pid-1",
+                           "--clearenv"};
     arguments.insert(arguments.end(), {"--cap-drop", "ALL", "--hostname", folder.name()});
     arguments.insert(arguments.end(), {"--proc", "/proc", "--dev", "/dev"});
     addMounts(arguments, workspace);

@@ -44,7 +44,8 @@ private Q_SLOTS:
     {
         const std::string bytes = arbitraryBytes(2 * mebibyte) + "\x10\x11";
         std::string output;
-        const Command command{.argv = {"cat"}, .input = Content::of(bytes).source(), .output = collectInto(output, 4 * mebibyte)};
+        const Command command{
+            .argv = {"cat"}, .input = Content::of(bytes).source(), .output = collectInto(output, 4 * mebibyte)};
         QCOMPARE(SP_MUST(session->run(command, {})).exitCode, 0);
         QCOMPARE(output.size(), bytes.size());
         QVERIFY(output == bytes);
@@ -52,7 +53,8 @@ private Q_SLOTS:
 
     void endsWhenTheCommandIgnoresItsInput()
     {
-        const Command command{.argv = {"sh", "-c", "exit 3"}, .input = Content::of(std::string(8 * mebibyte, 'x')).source()};
+        const Command command{.argv = {"sh", "-c", "exit 3"},
+                              .input = Content::of(std::string(8 * mebibyte, 'x')).source()};
         QCOMPARE(SP_MUST(session->run(command, {})).exitCode, 3);
     }
 
@@ -81,7 +83,8 @@ private Q_SLOTS:
             stop.request_stop();
             return {};
         };
-        SP_REFUSED(Cancelled, session->run({.argv = {"sh", "-c", "echo go; sleep 500"}, .output = cancel}, {.stop = stop.get_token()}));
+        SP_REFUSED(Cancelled, session->run({.argv = {"sh", "-c", "echo go; sleep 500"}, .output = cancel},
+                                           {.stop = stop.get_token()}));
         SP_EVENTUALLY(processCount() == before);
     }
 

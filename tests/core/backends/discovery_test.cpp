@@ -66,7 +66,8 @@ private Q_SLOTS:
         QCOMPARE(engines().at(0).source, "Docker context “work”"s);
         QVERIFY(engines().at(0).config.option("tls_folder").ends_with("hash-work/docker"));
         QCOMPARE(engines({{"DOCKER_CONTEXT", "lab"}}).at(0).config.url, "unix:///lab.sock"s);
-        const FoundHost chosen = engines({{"DOCKER_CONTEXT", "lab"}, {"DOCKER_HOST", "tcp://h.invalid"}, {"DOCKER_TLS_VERIFY", "1"}}).at(0);
+        const FoundHost chosen =
+            engines({{"DOCKER_CONTEXT", "lab"}, {"DOCKER_HOST", "tcp://h.invalid"}, {"DOCKER_TLS_VERIFY", "1"}}).at(0);
         QCOMPARE(chosen.source, "DOCKER_HOST"s);
         QCOMPARE(chosen.config.option("tls_folder"), m_desk->scratch("home/.docker"));
     }

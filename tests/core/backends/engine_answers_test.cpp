@@ -17,7 +17,8 @@ class EngineAnswersTest : public QObject
 
     static std::string version(const std::string &newest, const std::string &oldest)
     {
-        return CannedServer::ok(json("{'Version': 'x', 'ApiVersion': '") + newest + json("', 'MinAPIVersion': '") + oldest + "\"}");
+        return CannedServer::ok(json("{'Version': 'x', 'ApiVersion': '") + newest + json("', 'MinAPIVersion': '")
+                                + oldest + "\"}");
     }
 
     static Result<std::string> probe(const std::string &answer)
@@ -55,10 +56,10 @@ private Q_SLOTS:
     {
         QTest::addColumn<std::string>("event");
         QTest::newRow("only status and id") << json("{'status': 'start', 'id': 'abc', 'time': 1800000000}");
-        QTest::newRow("only Action and Actor")
-            << json("{'Type': 'container', 'Action': 'start', 'Actor': {'ID': 'abc'}, 'timeNano': 1800000000000000000}");
-        QTest::newRow("with an argument")
-            << json("{'Type': 'container', 'Action': 'health_status: healthy', 'Actor': {'ID': 'abc'}, 'time': 1800000000}");
+        QTest::newRow("only Action and Actor") << json(
+            "{'Type': 'container', 'Action': 'start', 'Actor': {'ID': 'abc'}, 'timeNano': 1800000000000000000}");
+        QTest::newRow("with an argument") << json(
+            "{'Type': 'container', 'Action': 'health_status: healthy', 'Actor': {'ID': 'abc'}, 'time': 1800000000}");
     }
 
     void eventsOfEitherShapeUpdateTheRow()
@@ -70,7 +71,8 @@ private Q_SLOTS:
             {{"/version", version("1.52", "1.44")},
              {"/v1.47/containers/json", CannedServer::ok("[]")},
              {"/v1.47/events", CannedServer::ok("\n{\"Type\": \"network\", \"id\": \"n\"}\n" + event + "\n")},
-             {"/v1.47/containers/abc/json", CannedServer::ok(json("{'Id': 'abc', 'Name': '/box', 'State': {'Status': 'running'}}"))}});
+             {"/v1.47/containers/abc/json",
+              CannedServer::ok(json("{'Id': 'abc', 'Name': '/box', 'State': {'Status': 'running'}}"))}});
         SP_MUST(desk.fleet().saveHost({"canned", "unix://" + desk.scratch("engine.sock")}, {}, {}));
         const Onlooker onlooker(desk.fleet());
         SP_EVENTUALLY(onlooker.row("box").info.state == SessionState::Running);
@@ -80,12 +82,14 @@ private Q_SLOTS:
     {
         Desk desk;
         const std::string dead = json("{'Id': 'abc', 'Name': '/box', 'State': {'Status': 'exited', 'ExitCode': 137,"
-"'OOMKilled': false, 'FinishedAt': '2027-01-15T08:00:00Z'}}");
-        const CannedServer server(desk.scratch("engine.sock"),
-                                  {{"/version", version("1.52", "1.44")},
-                                   {"/containers/json", CannedServer::ok("[]")},
-                                   {"/containers/abc/json", CannedServer::ok(dead)},
-                                   {"/events", CannedServer::ok(json("{'status': 'die', 'id': 'abc', 'time': 1800000000}") + "\n" + json("{'status': 'oom', 'id': 'abc', 'time': 1800000001}") + "\n")}});
+                                      "'OOMKilled': false, 'FinishedAt': '2027-01-15T08:00:00Z'}}");
+        const CannedServer server(
+            desk.scratch("engine.sock"),
+            {{"/version", version("1.52", "1.44")},
+             {"/containers/json", CannedServer::ok("[]")},
+             {"/containers/abc/json", CannedServer::ok(dead)},
+             {"/events", CannedServer::ok(json("{'status': 'die', 'id': 'abc', 'time': 1800000000}") + "\n"
+                                          + json("{'status': 'oom', 'id': 'abc', 'time': 1800000001}") + "\n")}});
         SP_MUST(desk.fleet().saveHost({"canned", "unix://" + desk.scratch("engine.sock")}, {}, {}));
         QCOMPARE(Container(Json::parse(dead)).info("canned", ToolCatalog()).exitReason(), "Killed"s);
         const Onlooker onlooker(desk.fleet());
@@ -104,13 +108,18 @@ private Q_SLOTS:
     void memoryLeavesOutTheCache()
     {
         QCOMPARE(usage(json("{'memory_stats': {'usage': 900, 'stats': {'inactive_file': 600}}}")).memoryBytes, 300U);
-        QCOMPARE(usage(json("{'memory_stats': {'usage': 900, 'stats': {'inactive_file': 1, 'total_inactive_file': 500}}}")).memoryBytes, 400U);
+        QCOMPARE(
+            usage(json("{'memory_stats': {'usage': 900, 'stats': {'inactive_file': 1, 'total_inactive_file': 500}}}"))
+                .memoryBytes,
+            400U);
         QCOMPARE(usage(json("{'memory_stats': {'usage': 900}}")).memoryBytes, 900U);
     }
 
     void emptyStatsAreUnknown()
     {
-        for (const std::string &text : {"null"s, "{}"s, json("{'memory_stats': {}, 'pids_stats': {}, 'cpu_stats': {'cpu_usage': {'total_usage': 0}}}")}) {
+        for (const std::string &text :
+             {"null"s, "{}"s,
+              json("{'memory_stats': {}, 'pids_stats': {}, 'cpu_stats': {'cpu_usage': {'total_usage': 0}}}")}) {
             const Usage empty = usage(text);
             QVERIFY(!empty.memoryBytes && !empty.processes && !empty.cpuTime);
         }
@@ -119,7 +128,8 @@ private Q_SLOTS:
     void cpuComesFromOurOwnSamples()
     {
         Usage earlier = usage(json("{'cpu_stats': {'cpu_usage': {'total_usage': 1000000000}, 'system_cpu_usage': 5}}"));
-        const Usage later = usage(json("{'cpu_stats': {'cpu_usage': {'total_usage': 2000000000}, 'system_cpu_usage': 6}}"));
+        const Usage later =
+            usage(json("{'cpu_stats': {'cpu_usage': {'total_usage': 2000000000}, 'system_cpu_usage': 6}}"));
         earlier.measuredAt = later.measuredAt - 2s;
         QCOMPARE(withCpuRate(later, earlier).cpuPercent, 50.0);
         QVERIFY(!withCpuRate(later, {}).cpuPercent);
@@ -128,7 +138,8 @@ private Q_SLOTS:
 
     void framesMayBeCutAnywhere()
     {
-        const std::string frames = "\1\0\0\0\0\0\0\5caf\xc3\xa9\2\0\0\0\0\0\0\0\2\0\0\0\0\0\0\3err\1\0\0\0\0\0\1\0"s + std::string(256, 'x');
+        const std::string frames =
+            "\1\0\0\0\0\0\0\5caf\xc3\xa9\2\0\0\0\0\0\0\0\2\0\0\0\0\0\0\3err\1\0\0\0\0\0\1\0"s + std::string(256, 'x');
         std::mt19937 random(7);
         for (int round = 0; round < 50; ++round) {
             const auto inPieces = [&, source = Content::of(frames).source()](std::span<char> buffer, const Call &call) {

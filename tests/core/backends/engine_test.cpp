@@ -68,7 +68,9 @@ private Q_SLOTS:
     void createsAHardenedContainer()
     {
         const auto made = SP_MUST(m_desk->create(m_host, {.memoryLimit = 64 * mebibyte}));
-        const auto setting = [&](const char *name) { return m_outsider->fact(made->info().id, "/HostConfig/"s + name); };
+        const auto setting = [&](const char *name) {
+            return m_outsider->fact(made->info().id, "/HostConfig/"s + name);
+        };
         QCOMPARE(setting("Memory"), "67108864"s);
         QCOMPARE(setting("MemorySwap"), "67108864"s);
         QCOMPARE(setting("PidsLimit"), "512"s);
@@ -134,7 +136,7 @@ private Q_SLOTS:
     {
         const Onlooker onlooker(m_desk->fleet());
         SP_MUST(start(json("{'Cmd': ['sh', '-c', 'until [ -e go ]; do sleep 0.1; done; exec tail /dev/zero'],"
-"'HostConfig': {'Memory': 33554432, 'MemorySwap': 33554432}}")));
+                           "'HostConfig': {'Memory': 33554432, 'MemorySwap': 33554432}}")));
         SP_EVENTUALLY(onlooker.row(m_name).info.state == SessionState::Running);
         SP_MUST(m_outsider->run(m_name, "touch go"));
         SP_EVENTUALLY(onlooker.row(m_name).info.exitCode == 137);
@@ -159,8 +161,9 @@ private Q_SLOTS:
     void framesLogsByTheTerminalSetting()
     {
         QFETCH(bool, terminal);
-        SP_MUST(start(json("{'Cmd': ['sh', '-c', 'echo café; until [ -e go ]; do sleep 0.1; done; echo oops >&2'], 'Tty': ")
-                      + (terminal ? "true}" : "false}")));
+        SP_MUST(
+            start(json("{'Cmd': ['sh', '-c', 'echo café; until [ -e go ]; do sleep 0.1; done; echo oops >&2'], 'Tty': ")
+                  + (terminal ? "true}" : "false}")));
         std::string output;
         std::string errors;
         const auto release = [&](std::string_view bytes) {
@@ -201,7 +204,8 @@ private Q_SLOTS:
         SP_MUST(stop());
         SP_MUST(m_session->write("/workspace/stored", Content::of("x"), {}));
         SP_MUST(m_outsider->act(m_name, "start"));
-        QCOMPARE(SP_MUST(m_outsider->run(m_name, "stat -c %u:%g live stored /etc/group")), "1000:1000\n1000:1000\n0:0\n"s);
+        QCOMPARE(SP_MUST(m_outsider->run(m_name, "stat -c %u:%g live stored /etc/group")),
+                 "1000:1000\n1000:1000\n0:0\n"s);
     }
 
     void keepsFilesWorkingWithoutAShell()

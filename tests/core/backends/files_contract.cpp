@@ -49,8 +49,9 @@ private Q_SLOTS:
 
     void listsWhatIsThere()
     {
-        SP_MUST(arrange("printf hello >file; chmod 640 file; touch -d '2020-01-02 03:04:05' file; ln file hard; : >empty;"
-                        "mkdir -p dir/deep; echo x >dir/deep/x; ln -s file link; ln -s gone dangling; mkfifo .pipe"));
+        SP_MUST(
+            arrange("printf hello >file; chmod 640 file; touch -d '2020-01-02 03:04:05' file; ln file hard; : >empty;"
+                    "mkdir -p dir/deep; echo x >dir/deep/x; ln -s file link; ln -s gone dangling; mkfifo .pipe"));
         awakeAndAsleep([&] {
             auto entries = entriesIn(session->info().workDir);
             QCOMPARE(entries.size(), 7U);
@@ -73,8 +74,9 @@ private Q_SLOTS:
     void takesAnyNameThatLinuxAllows()
     {
         const std::set<std::string> names = {
-            "with space ", "-rf", "new\nline", "ends\n", "quote'\"", "$(touch x)`id`", "back\\slash %s", "*", "a?[b]", "#&=+;",
-            "caf\xc3\xa9", "cafe\xcc\x81", "latin\xe9\xff", "<b>x", "link .", "\x1b[31m", std::string(250, 'n')};
+            "with space ",    "-rf",  "new\nline", "ends\n",   "quote'\"",           "$(touch x)`id`",
+            "back\\slash %s", "*",    "a?[b]",     "#&=+;",    "caf\xc3\xa9",        "cafe\xcc\x81",
+            "latin\xe9\xff",  "<b>x", "link .",    "\x1b[31m", std::string(250, 'n')};
         SP_MUST(arrange("mkdir \"$(printf 'in \\377\\n*')\""));
         const std::string folder = at("in \xff\n*");
         std::string round = "a";

@@ -96,7 +96,8 @@ private Q_SLOTS:
         QVERIFY(usage().memoryBytes > 0U);
         QVERIFY(usage().processes >= 2U);
         const std::vector<Process> processes = SP_MUST(session->processes({}));
-        QVERIFY(std::ranges::any_of(processes, [](const Process &process) { return contains(process.command, "while :"); }));
+        QVERIFY(std::ranges::any_of(processes,
+                                    [](const Process &process) { return contains(process.command, "while :"); }));
         QVERIFY(!SP_MUST(session->details({})).environment.empty());
     }
 

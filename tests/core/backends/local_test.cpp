@@ -37,20 +37,25 @@ private Q_SLOTS:
 
     void seesNothingPrivate()
     {
-        const std::string hidden = "/home /root /run /var /sys /mnt /etc/shadow /etc/ssh /etc/ssl/private /etc/machine-id "
-                                   "/etc/resolv.conf /tmp/.X11-unix " + m_desk->scratch("");
+        const std::string hidden =
+            "/home /root /run /var /sys /mnt /etc/shadow /etc/ssh /etc/ssl/private /etc/machine-id "
+            "/etc/resolv.conf /tmp/.X11-unix "
+            + m_desk->scratch("");
         QCOMPARE(SP_MUST(shell(*m_session, "for p in " + hidden + "; do [ ! -e $p ] || echo $p; done")), ""s);
         QCOMPARE(SP_MUST(shell(*m_session, "cut -d: -f1 /etc/passwd")), "sandbox\nnobody\n"s);
-        QCOMPARE(SP_MUST(shell(*m_session, "env | cut -d= -f1 | grep -vx -e PWD -e _ -e SHLVL | sort | xargs")), "HOME LANG PATH USER\n"s);
+        QCOMPARE(SP_MUST(shell(*m_session, "env | cut -d= -f1 | grep -vx -e PWD -e _ -e SHLVL | sort | xargs")),
+                 "HOME LANG PATH USER\n"s);
         QCOMPARE(SP_MUST(shell(*m_session, "ls /proc/self/fd | xargs")), "0 1 2 3\n"s);
     }
 
     void hasNoPrivilegeAndWritesOnlyWhereItShould()
     {
-        QCOMPARE(SP_MUST(shell(*m_session, "grep -E '^(CapEff|CapBnd|NoNewPrivs)' /proc/self/status | cut -f2 | xargs")),
-                 "0000000000000000 0000000000000000 1\n"s);
-        QCOMPARE(SP_MUST(shell(*m_session, "for d in / /usr /etc /dev /tmp /workspace; do [ ! -w $d ] || echo $d; done")),
-                 "/tmp\n/workspace\n"s);
+        QCOMPARE(
+            SP_MUST(shell(*m_session, "grep -E '^(CapEff|CapBnd|NoNewPrivs)' /proc/self/status | cut -f2 | xargs")),
+            "0000000000000000 0000000000000000 1\n"s);
+        QCOMPARE(
+            SP_MUST(shell(*m_session, "for d in / /usr /etc /dev /tmp /workspace; do [ ! -w $d ] || echo $d; done")),
+            "/tmp\n/workspace\n"s);
         QVERIFY(!shell(*m_session, "unshare --user true"));
         QCOMPARE(SP_MUST(shell(*m_session, "kill -KILL 1; echo 1 | awk '{print $1 + 1}'")), "2\n"s);
     }
@@ -85,8 +90,9 @@ private Q_SLOTS:
     void removesAWorkspaceHoweverItWasLeft()
     {
         writeFile(m_desk->scratch("outside/file"), "mine");
-        SP_MUST(shell(*m_session, "ln -s " + m_desk->scratch("outside") + " link; mkdir -p shut/in; : >shut/in/file;"
-                                  "chmod 0 shut/in shut; mkdir -p $(printf 'd/%.0s' $(seq 1500))"));
+        SP_MUST(shell(*m_session, "ln -s " + m_desk->scratch("outside")
+                                      + " link; mkdir -p shut/in; : >shut/in/file;"
+                                        "chmod 0 shut/in shut; mkdir -p $(printf 'd/%.0s' $(seq 1500))"));
         SP_MUST(m_session->change(Ability::Remove, {}));
         QVERIFY(QDir(m_desk->scratch("sandpiper/sandboxes").c_str()).isEmpty());
         QVERIFY(fileExists(m_desk->scratch("outside/file")));
@@ -124,7 +130,8 @@ private Q_SLOTS:
         const auto local = SP_MUST(fleet.host("local"));
         SP_CONTAINS(errorText(local->create({}, {})), "Install the package “bubblewrap”");
 
-        writeFile(m_desk->scratch("bin/bwrap"), "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1");
+        writeFile(m_desk->scratch("bin/bwrap"),
+                  "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1");
         QFile::setPermissions(m_desk->scratch("bin/bwrap").c_str(), QFile::ReadOwner | QFile::ExeOwner);
         SP_REFUSED(Unsupported, local->create({}, {}));
         QCOMPARE(SP_MUST(local->list({})).size(), 1U);
@@ -134,8 +141,8 @@ private Q_SLOTS:
     void explainsAppArmorsRestriction()
     {
         writeFile(m_desk->scratch("sys/kernel/apparmor_restrict_unprivileged_userns"), "1\n");
-        const Failure failure =
-            explainLaunchFailure("bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted", m_desk->scratch("sys"));
+        const Failure failure = explainLaunchFailure("bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted",
+                                                     m_desk->scratch("sys"));
         SP_CONTAINS(failure.value().message, "AppArmor");
         SP_CONTAINS(failure.value().remedy, "bwrap-userns-restrict");
     }

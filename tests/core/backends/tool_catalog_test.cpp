@@ -49,17 +49,21 @@ private Q_SLOTS:
         const auto catalog = catalogWith("");
         const auto workDir = [&](const ContainerTraits &container) { return catalog->recognise(container).workDir; };
         QCOMPARE(workDir({.name = "deepagents-docker-5be0d2a71c44", .mounts = {{"/shared", "/x"}}}), "/shared"s);
-        QCOMPARE(workDir({.name = "oh-agent-server-1", .workingDir = "/code", .mounts = {{"/workspace", "/x"}}}), "/workspace"s);
-        QCOMPARE(workDir({.workingDir = "/home/me/project/", .labels = {{"dev.lcode.sandbox", ""}}}), "/home/me/project"s);
+        QCOMPARE(workDir({.name = "oh-agent-server-1", .workingDir = "/code", .mounts = {{"/workspace", "/x"}}}),
+                 "/workspace"s);
+        QCOMPARE(workDir({.workingDir = "/home/me/project/", .labels = {{"dev.lcode.sandbox", ""}}}),
+                 "/home/me/project"s);
         QCOMPARE(workDir({}), "/"s);
     }
 
     void theUsersToolsComeFirstHoweverTheFileWasSaved()
     {
-        const auto catalog = catalogWith("\xef\xbb\xbf{\r\n\"Version\": 1, \"Tools\": [{\"Name\": \" ours \", "
-                                         "\"tenant_label\": \"team\", \"match\": [{\"name\": \"deepagents-.*\"}]}]}\r\n");
+        const auto catalog =
+            catalogWith("\xef\xbb\xbf{\r\n\"Version\": 1, \"Tools\": [{\"Name\": \" ours \", "
+                        "\"tenant_label\": \"team\", \"match\": [{\"name\": \"deepagents-.*\"}]}]}\r\n");
         QVERIFY(!catalog->problem());
-        const Recognition found = catalog->recognise({.name = "deepagents-docker-5be0d2a71c44", .labels = {{"team", "acme"}}});
+        const Recognition found =
+            catalog->recognise({.name = "deepagents-docker-5be0d2a71c44", .labels = {{"team", "acme"}}});
         QCOMPARE(found.tool, "ours"s);
         QCOMPARE(found.tenant, "acme"s);
     }
