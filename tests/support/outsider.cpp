@@ -17,7 +17,7 @@ std::string engineUrl(const std::string &kind)
 std::string whyNoEngine(const std::string &kind)
 {
     if (testImage().empty())
-        return "there is no test image: run this through tests/rig/with-servers";
+        return "there is no test image: it takes tests/rig/with-servers, busybox, curl and jq";
     if (!engineUrl(kind).empty())
         return {};
     return kind == "docker" ? "SANDPIPER_TEST_DOCKER_HOST names no Docker Engine"

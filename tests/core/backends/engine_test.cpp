@@ -102,17 +102,18 @@ private Q_SLOTS:
         SP_MUST(m_session->processes({}));
         SP_MUST(shell(*m_session, "echo operator"));
         SP_MUST(m_outsider->run(m_name, "echo last"));
-        SP_EVENTUALLY(commands().size() >= 3 && commands().back().exitCode == 0);
+        const auto named = [this](std::string_view part) {
+            std::vector<ActivityEvent> all = commands();
+            std::erase_if(all, [part](const ActivityEvent &event) { return !contains(event.summary, part); });
+            return all.size() == 1 ? all.front() : ActivityEvent();
+        };
+        SP_EVENTUALLY(named("echo last").exitCode == 0 && named("sleep 0.5; API_TOKEN=••••").exitCode == 3);
 
-        const std::vector<ActivityEvent> seen = commands();
-        QCOMPARE(seen.size(), 3U);
-        QCOMPARE(seen[0].actor, Actor::Agent);
-        SP_CONTAINS(seen[0].summary, "sleep 0.5; API_TOKEN=••••");
-        QCOMPARE(seen[0].exitCode, 3);
-        QVERIFY(seen[0].duration >= 300ms);
-        QCOMPARE(seen[1].actor, Actor::Operator);
-        QCOMPARE(seen[2].actor, Actor::Agent);
-        SP_CONTAINS(seen[2].summary, "echo last");
+        QCOMPARE(commands().size(), 3U);
+        QCOMPARE(named("sleep").actor, Actor::Agent);
+        QVERIFY(named("sleep").duration >= 300ms);
+        QCOMPARE(named("echo operator").actor, Actor::Operator);
+        QCOMPARE(named("echo last").actor, Actor::Agent);
     }
 
     void catchesUpOnWhatHappenedUnwatched()

@@ -1,0 +1,170 @@
+#include "core/base/disk.h"
+#include "tests/support/checks.h"
+#include "tests/support/desk.h"
+#include "tests/support/outsider.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QProcess>
+
+#include <csignal>
+
+namespace sandpiper::test {
+
+/// The real sandpiperctl, as a script would use it.
+class CommandLineTest : public QObject
+{
+    Q_OBJECT
+
+    struct Reply
+    {
+        int status = -1;
+        std::string output;
+        std::string errors;
+
+        [[nodiscard]] QJsonArray array() const { return QJsonDocument::fromJson(output.c_str()).array(); }
+    };
+
+    void start(QProcess &process, const QStringList &arguments)
+    {
+        QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+        for (const auto &[name, value] : m_desk->variables())
+            environment.insert(name.c_str(), value.c_str());
+        process.setProcessEnvironment(environment);
+        process.setWorkingDirectory(m_desk->scratch("").c_str());
+        process.start(QCoreApplication::applicationDirPath() + "/sandpiperctl", arguments);
+    }
+
+    Reply control(const QStringList &arguments, const std::string &input = {})
+    {
+        QProcess process;
+        start(process, arguments);
+        process.write(input.data(), std::ssize(input));
+        process.closeWriteChannel();
+        const bool ended = process.waitForFinished(2 * patience) && process.exitStatus() == QProcess::NormalExit;
+        return {ended ? process.exitCode() : -1, process.readAllStandardOutput().toStdString(),
+                process.readAllStandardError().toStdString()};
+    }
+
+    std::unique_ptr<Desk> m_desk;
+
+private Q_SLOTS:
+    void init() { m_desk = std::make_unique<Desk>(); }
+    void cleanup() { m_desk.reset(); }
+
+    void wrongUsageExitsWithTwo()
+    {
+        for (const QString line :
+             {"", "frobnicate", "host", "stop", "stop box", "exec local/box", "ps --filter colour:red",
+              "exec local/box --timeout soon -- true", "new local --memory lots"})
+            QCOMPARE(control(line.split(' ', Qt::SkipEmptyParts)).status, 2);
+        QCOMPARE(control({"--help"}).status, 0);
+    }
+
+    void oneFailingHostDoesNotHideTheOthers()
+    {
+        writeFile(m_desk->scratch("folders/\x1b[2Jproject/file"), "");
+        QCOMPARE(control({"host", "add", "work", ("file://" + m_desk->scratch("folders")).c_str()}).status, 0);
+        QCOMPARE(
+            control({"host", "add", "down", ("unix://" + m_desk->scratch("none.sock")).c_str(), "--read-only"}).status,
+            0);
+        QCOMPARE(control({"host", "ls", "--json"}).array().size(), 3);
+
+        const Reply listed = control({"ps"});
+        QCOMPARE(listed.status, 1);
+        SP_CONTAINS(listed.output, "work/\\x1b[2Jproject  folder, not isolated");
+        SP_CONTAINS(listed.errors, "down: Nothing is listening");
+        QCOMPARE(control({"host", "rm", "down"}).status, 0);
+        QCOMPARE(control({"ps"}).status, 0);
+    }
+
+    void worksASandboxFromBirthToRemoval()
+    {
+        SP_SKIP_IF(m_desk->addHost("local"));
+        QCOMPARE(control({"new", "local", "--name", "box"}).output, "local/box\n"s);
+        const QJsonObject row = control({"ps", "--json", "--usage"}).array().at(0).toObject();
+        for (const char *key :
+             {"host", "id", "name", "runtime", "tool", "idle_seconds", "memory_bytes", "cpu_percent", "pids"})
+            QVERIFY2(row[key].isString() || row[key].isDouble(), key);
+        for (const char *key : {"tenant", "memory_limit_bytes", "exit_reason"})
+            QVERIFY2(row[key].isNull(), key);
+        QCOMPARE(row["state"], "running");
+
+        const std::string bytes = arbitraryBytes(200'000);
+        writeFile(m_desk->scratch("data"), bytes);
+        QCOMPARE(control({"put", "local/box", "data", "."}).status, 0);
+        SP_CONTAINS(control({"put", "local/box", "data", "."}).errors, "--force");
+        QCOMPARE(control({"stop", "local/box"}).status, 0);
+        QCOMPARE(control({"ls", "local/box", ".", "--json"}).array().at(0)["size"].toInt(), 200'000);
+        QVERIFY(control({"cat", "local/box", "data"}).output == bytes);
+        QCOMPARE(control({"get", "local/box", "data", "copy"}).status, 0);
+        QVERIFY(SP_MUST(readFile(m_desk->scratch("copy"), bytes.size())) == bytes);
+        QCOMPARE(control({"exec", "local/box", "--", "true"}).status, 125);
+        QCOMPARE(control({"exec", "local/box", "--wake", "--", "true"}).status, 0);
+
+        SP_CONTAINS(control({"rm", "local/box"}).errors, "every file in it are deleted");
+        QCOMPARE(control({"--read-only", "rm", "--yes", "local/box"}).status, 1);
+        QCOMPARE(control({"rm", "--yes", "local/box"}).status, 0);
+        QCOMPARE(control({"ps", "--json"}).output, "[]\n"s);
+        SP_CONTAINS(control({"activity", "local/box"}).output, "Upload /workspace/data");
+        QCOMPARE(control({"forget", "local/box"}).status, 0);
+        QCOMPARE(control({"activity", "local/box", "--json"}).output, "[]\n"s);
+    }
+
+    void execPassesEverythingOn()
+    {
+        SP_SKIP_IF(m_desk->addHost("local"));
+        SP_MUST(m_desk->create("local", {.name = "box"}));
+        const Reply reply =
+            control({"exec", "local/box", "--", "sh", "-c", "cat; printf '<%s>' \"$@\"; echo e >&2; exit 9", "sh", "",
+                     "[a,b]", "--help", "--"},
+                    "in");
+        QCOMPARE(reply.status, 9);
+        QCOMPARE(reply.output, "in<><[a,b]><--help><-->"s);
+        QCOMPARE(reply.errors, "e\n"s);
+        QCOMPARE(control({"exec", "local/box", "--timeout", "0.2", "--", "sleep", "500"}).status, 124);
+        QCOMPARE(control({"exec", "local/none", "--", "true"}).status, 125);
+
+        const Reply typed = control({"shell", "local/box"}, "echo $((6*7)); exit 4\n");
+        QCOMPARE(typed.status, 4);
+        SP_CONTAINS(typed.output, "42");
+    }
+
+    void followersInSeveralProcessesRecordAnAgentsCommandOnce()
+    {
+        SP_SKIP_IF(m_desk->addHost("docker"));
+        Outsider agent("docker");
+        const std::string name = uniqueName();
+        SP_MUST(agent.start(name, json("{'Cmd': ['sh', '-c', 'echo hello; exec sleep 500']}")));
+        const QString address = ("docker/" + name).c_str();
+        QVERIFY(!contains(control({"ps"}).output, name));
+        SP_CONTAINS(control({"ps"}).errors, "--all shows them");
+        SP_CONTAINS(control({"ps", "--all"}).output, name);
+        QCOMPARE(control({"logs", address}).output, "hello\n"s);
+
+        std::array<QProcess, 2> followers;
+        for (QProcess &follower : followers)
+            start(follower, {"activity", address, "--follow"});
+        SP_MUST(agent.run(name, "TOKEN=hunter2 true; exit 6"));
+        for (QProcess &follower : followers) {
+            QByteArray printed;
+            SP_EVENTUALLY((printed += follower.readAll()).contains("exit 6  "));
+            kill(static_cast<pid_t>(follower.processId()), SIGINT);
+            QVERIFY(follower.waitForFinished(patience));
+        }
+
+        const Reply found = control({"activity", address, "--json", "--search", "token"});
+        QCOMPARE(found.array().size(), 1);
+        QCOMPARE(found.array().at(0)["actor"], "agent");
+        QVERIFY(!contains(found.output, "hunter2"));
+        QCOMPARE(control({"pause", address}).status, 0);
+        QCOMPARE(agent.fact(name, "/State/Paused"), "true"s);
+    }
+};
+
+SP_REGISTER_TEST(CommandLineTest)
+
+} // namespace sandpiper::test
+
+#include "command_line_test.moc"

@@ -1,0 +1,39 @@
+#include "core/base/workers.h"
+#include "tests/support/checks.h"
+
+#include <atomic>
+#include <latch>
+
+namespace sandpiper::test {
+
+class WorkersTest : public QObject
+{
+    Q_OBJECT
+
+private Q_SLOTS:
+    void aLaneThatHangsHoldsUpNoOther()
+    {
+        std::atomic<int> hanging = 0;
+        std::atomic<int> done = 0;
+        std::latch release(1);
+        {
+            Workers workers;
+            const auto letGo = qScopeGuard([&release] { release.count_down(); });
+            for (int task = 0; task < 20; ++task) {
+                workers.post("sick", [&] {
+                    ++hanging;
+                    release.wait();
+                });
+                workers.post("well", [&done] { ++done; });
+            }
+            SP_EVENTUALLY(done == 20 && hanging == Workers::threadsPerLane);
+        }
+        QCOMPARE(hanging.load(), 20);
+    }
+};
+
+SP_REGISTER_TEST(WorkersTest)
+
+} // namespace sandpiper::test
+
+#include "workers_test.moc"

@@ -1,0 +1,72 @@
+#include "core/fleet/session_filter.h"
+#include "tests/support/checks.h"
+
+namespace sandpiper::test {
+
+class SessionFilterTest : public QObject
+{
+    Q_OBJECT
+
+    /// The first letters of the sessions that pass.
+    static std::string passing(const std::string &text)
+    {
+        using enum SessionState;
+        const Timestamp at = now();
+        const std::vector<SessionRow> rows = {
+            {.info = {.host = "prod",
+                      .name = "Alpha",
+                      .state = Running,
+                      .tool = "lcode",
+                      .tenant = "acme",
+                      .stateSince = at - 1h},
+             .lastCommand = ActivityEvent{.at = at - 5s, .summary = "npm test"}},
+            {.info =
+                 {.host = "prod-eu", .name = "beta", .state = Paused, .tool = "dev container", .stateSince = at - 1h}},
+            {.info = {.host = "prod",
+                      .name = "crashed",
+                      .state = Stopped,
+                      .stateSince = at - 20min,
+                      .exitCode = 137,
+                      .outOfMemory = true}},
+            {.info = {.host = "lab", .name = "deaf", .state = Running, .stateSince = at - 1h, .blindSpot = "unseen"}},
+            {.info = {.host = "far", .name = "echo", .state = Running, .stateSince = at - 1h}, .staleSince = at},
+        };
+        const Result<SessionFilter> filter = SessionFilter::parse(text);
+        std::string letters = filter ? "" : "error";
+        for (const SessionRow &row : rows) {
+            if (filter && filter->accepts(row, at))
+                letters += lowercase(row.info.name.substr(0, 1));
+        }
+        return letters;
+    }
+
+private Q_SLOTS:
+    void filters()
+    {
+        const std::vector<std::pair<std::string, std::string>> cases = {{"", "abcde"},
+                                                                        {"state:", "abcde"},
+                                                                        {"state:running", "ad"},
+                                                                        {" STATE: Run,paused ", "abd"},
+                                                                        {"-state:running", "bce"},
+                                                                        {"state:attention", "c"},
+                                                                        {"host:prod", "ac"},
+                                                                        {"tenant:ACME", "a"},
+                                                                        {"tool:\"dev container\"", "b"},
+                                                                        {"idle>10m", "bc"},
+                                                                        {"idle > 10m host:prod", "c"},
+                                                                        {"idle<1m", "a"},
+                                                                        {"alp", "a"},
+                                                                        {"npm test", "a"},
+                                                                        {"state:asleep", "error"},
+                                                                        {"colour:red", "error"},
+                                                                        {"idle>soon", "error"}};
+        for (const auto &[text, expected] : cases)
+            QCOMPARE(text + " → " + passing(text), text + " → " + expected);
+    }
+};
+
+SP_REGISTER_TEST(SessionFilterTest)
+
+} // namespace sandpiper::test
+
+#include "session_filter_test.moc"
