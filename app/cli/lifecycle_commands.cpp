@@ -1,12 +1,9 @@
 #include "app/cli/console.h"
 #include "app/cli/output.h"
-#include "core/base/descriptor.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
 #include <CLI/CLI.hpp>
-
-#include <unistd.h>
 
 namespace sandpiper::cli {
 namespace {
@@ -35,20 +32,6 @@ Result<int> createSession(const Console &console, const CreateArguments &argumen
     const SessionInfo made = SP_TRY(host->create(spec, console.call));
     SP_TRY(printLine(made.address()));
     return succeeded;
-}
-
-Result<void> askPermission(const std::string &question, const std::string &loss, const Call &call)
-{
-    if (!isatty(STDIN_FILENO))
-        return fail(ErrorKind::Denied, question + " " + loss, {}, "Nothing was done: add --yes to go ahead.");
-
-    SP_TRY(writeAll(STDERR_FILENO, printable(loss) + "\n" + question + " [y/N] ", call));
-    std::array<char, 256> line;
-    const size_t length = SP_TRY(readSome(STDIN_FILENO, line, call));
-    const std::string answer = lowercase(trimmed({line.data(), length}));
-    if (answer != "y" && answer != "yes")
-        return fail(ErrorKind::Cancelled, "Nothing was done.");
-    return {};
 }
 
 bool isAlreadySo(Ability action, SessionState state)

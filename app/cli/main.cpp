@@ -1,8 +1,8 @@
 #include "app/cli/console.h"
 #include "app/cli/output.h"
-#include "app/cli/signals.h"
 #include "core/base/log.h"
 #include "core/base/path.h"
+#include "core/base/signals.h"
 
 #include <CLI/CLI.hpp>
 

@@ -98,6 +98,20 @@ void printError(const Error &error, std::string_view subject)
     printNote(subject.empty() ? error.text() : std::string(subject) + ": " + error.text());
 }
 
+Result<void> askPermission(const std::string &question, const std::string &loss, const Call &call)
+{
+    if (!isatty(STDIN_FILENO))
+        return fail(ErrorKind::Denied, question + " " + loss, {}, "Nothing was done: add --yes to go ahead.");
+
+    SP_TRY(writeAll(STDERR_FILENO, printable(loss) + "\n" + question + " [y/N] ", call));
+    std::array<char, 256> line;
+    const size_t length = SP_TRY(readSome(STDIN_FILENO, line, call));
+    const std::string answer = lowercase(trimmed({line.data(), length}));
+    if (answer != "y" && answer != "yes")
+        return fail(ErrorKind::Cancelled, "Nothing was done.");
+    return {};
+}
+
 ByteSink untrustedOutput(int descriptor, const Call &call)
 {
     if (!isatty(descriptor))

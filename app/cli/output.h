@@ -26,6 +26,9 @@ private:
 void printNote(std::string_view note);
 void printError(const Error &error, std::string_view subject = {});
 
+/// Says what would be lost and waits for a yes. Without a terminal it refuses, and points to --yes.
+[[nodiscard]] Result<void> askPermission(const std::string &question, const std::string &loss, const Call &call);
+
 /// Passes a sandbox's bytes to a descriptor. A file or pipe gets them exactly. A terminal gets text and colours, with
 /// any other control character made visible, so that nothing in a sandbox can drive it.
 [[nodiscard]] ByteSink untrustedOutput(int descriptor, const Call &call);

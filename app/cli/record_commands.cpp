@@ -1,5 +1,6 @@
 #include "app/cli/console.h"
 #include "app/cli/output.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/fleet/monitor.h"
 
@@ -19,6 +20,7 @@ struct RecordArguments
     int lastLines = -1;
     bool follow = false;
     bool json = false;
+    bool yes = false;
 };
 
 std::string placeOf(const ActivityEvent &event)
@@ -157,6 +159,8 @@ Result<int> showActivity(const Console &console, const RecordArguments &argument
     // A host that has been removed still has its record.
     if (!hosts && events.empty())
         return Failure(hosts.error());
+    if (events.empty() && !query.session.empty() && query.text.empty() && !arguments.follow)
+        SP_TRY(console.session(arguments.address));
     std::ranges::reverse(events);
 
     if (!arguments.follow) {
@@ -184,6 +188,11 @@ Result<int> forgetActivity(const Console &console, const RecordArguments &argume
     }
     if (sessions.empty())
         return fail(ErrorKind::NotFound, "The journal has nothing about " + arguments.address + ".");
+    if (!arguments.yes)
+        SP_TRY(
+            askPermission("Forget " + printable(arguments.address) + "?",
+                          "Every event of " + counted(sessions.size(), "session") + " by that name is erased for good.",
+                          console.call));
     for (const SessionKey &session : sessions)
         SP_TRY(console.fleet.forget(session));
     return succeeded;
@@ -216,6 +225,7 @@ void addRecordCommands(Subcommands &commands)
 
     const auto forget = commands.add("forget", "Erase a session's events from the journal", forgetActivity);
     addAddress(forget.parser, forget.arguments.address);
+    forget.parser.add_flag("-y,--yes", forget.arguments.yes, "Do not ask");
 
     const auto logs = commands.add("logs", "Print what a container's main program wrote", showLogs);
     addAddress(logs.parser, logs.arguments.address);

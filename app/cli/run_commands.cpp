@@ -1,7 +1,7 @@
 #include "app/cli/console.h"
 #include "app/cli/output.h"
-#include "app/cli/signals.h"
 #include "core/base/descriptor.h"
+#include "core/base/signals.h"
 #include "core/base/units.h"
 
 #include <CLI/CLI.hpp>

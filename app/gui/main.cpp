@@ -1,10 +1,12 @@
 #include "core/base/log.h"
 #include "core/base/path.h"
+#include "core/base/signals.h"
 #include "views/shell/main_window.h"
 
 #include <QApplication>
 #include <QCommandLineParser>
 
+#include <csignal>
 #include <cstdio>
 
 using namespace sandpiper;
@@ -29,6 +31,10 @@ int complain(const QString &text, int status)
 
 int main(int argc, char **argv)
 {
+    // Before any thread starts. Ending in good order closes the shells, and marks when watching stopped.
+    const std::vector<int> endingSignals = {SIGINT, SIGTERM, SIGHUP};
+    std::ranges::for_each(endingSignals, blockSignal);
+
     const Environment environment = Environment::ofThisProcess();
     // Without a display QApplication would abort, even before --help.
     const std::unique_ptr<QCoreApplication> application = hasDisplay(environment)
@@ -59,6 +65,12 @@ int main(int argc, char **argv)
         return complain("Name at most one session.", wrongUsage);
     if (!hasDisplay(environment))
         return complain("There is no display to open a window on. sandpiperctl does the same from a terminal.", 1);
+
+    const SignalListener endings(endingSignals, [repeated = false](int signal) mutable {
+        if (std::exchange(repeated, true))
+            std::_Exit(128 + signal);
+        Mailbox().post([] { QCoreApplication::exit(); });
+    });
 
     Fleet fleet(environment, parser.isSet(readOnly));
     log::open(path::join(fleet.folders().state, "sandpiper.log"));

@@ -78,7 +78,8 @@ Result<std::unique_ptr<Host>> makeHost(const HostConfig &config, const HostConte
 
 std::vector<FoundHost> findHosts(const Environment &environment)
 {
-    std::vector<FoundHost> hosts = {{{std::string(localHostName), std::string(localUrl)}, "This computer", "built in"}};
+    std::vector<FoundHost> hosts = {
+        {{std::string(localHostName), std::string(localUrl)}, std::string(localHostTitle), "built in"}};
     if (discoveryIsOn(environment))
         std::ranges::move(findEngines(environment), std::back_inserter(hosts));
     return hosts;

@@ -21,7 +21,7 @@ std::string asItWouldResolve(const std::string &folder)
 
 Result<std::string> checkWorkspace(const std::string &folder, const HostContext &context)
 {
-    const std::string real = SP_TRY(realPath(context.environment.expandHome(folder)));
+    std::string real = SP_TRY(realPath(context.environment.expandHome(folder)));
     SP_TRY(openFolder(real));
 
     const auto refuse = [&real](const std::string &why) {

@@ -51,7 +51,7 @@ Result<Json> readJsonFile(const std::string &file)
 
 Result<Json> readDocument(const std::string &file, int newestVersion)
 {
-    const Json document = SP_TRY(readJsonFile(file));
+    Json document = SP_TRY(readJsonFile(file));
     const auto field = findIgnoringCase(document, "version");
     const auto version = field == document.end() ? std::nullopt : JsonView(*field).integer();
     if (!version || *version < 1)

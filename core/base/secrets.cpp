@@ -20,10 +20,16 @@ std::deque<RE2> compileSecretPatterns()
     const std::string sources[] = {
         R"((?s)()-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|$))",
         R"((?i)(\b(?:authorization|cookie|x-[\w-]*(?:token|key|secret|auth)[\w-]*):\s*))" + inQuotes,
+        R"((?i)((?:-H|--header)[\s=]*(?:'\\''|\\?["'])?)" + name + R"(:\s*))" + inQuotes,
+        R"((?i)((?:^|[^\w./-]))" + name + R"((?:\s+=\s+|:\s+)))" + value,
+        R"((\bhttps?://)[\w.~%-]{8,}(@))",
+        R"((\b(?:echo|printf)\s+)[^|;&]+?(\s*\|\s*(?:sudo\s+-S\b|(?:sudo\s+)?chpasswd\b|[^|;&]*--password-stdin)))",
+        R"((\bopenssl\b[^|;&]*?\s(?:-k\s+|pass:)))" + value,
         R"((?i)(\bbearer\s+)[\w.~+/=-]{8,})",
         R"((://[^\s/:@]*:)[^\s/]+(@))",
-        R"((?i)('(?:--?)?)" + name + R"(=)[^']+)",
-        R"((?i)((?:^|[^\w.'-]))" + name + R"(=))" + value,
+        // An argument that is one assignment, as opposed to a script after -c that begins with one.
+        R"((?i)((?:^|\s)(?:[^-\s]\S*|--\S+|-\w*[^c\s]) '(?:--?)?)" + name + R"(=)[^']+)",
+        R"((?i)((?:^|[^\w.-]))" + name + R"(=))" + value,
         R"((?i)(\\?["'])" + name + R"(\\?["']\s*[:=]\s*))" + value,
         R"((?i)((?:^|[\s'"])--?)" + name + R"(\s+))" + value,
         R"((?i)(\b(?:configure|config)\s+set\s+\S*(?:secret|token|passw)\S*\s+))" + value,

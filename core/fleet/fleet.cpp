@@ -160,6 +160,8 @@ Result<std::string> Fleet::test(const HostConfig &config, const Call &call) cons
 
 Result<void> Fleet::saveHost(const HostConfig &config, const std::string &replacing, const Call &call)
 {
+    if (m_readOnly)
+        return Failure(openedReadOnly());
     SP_TRY(checkName(config.name));
     SP_TRY(makeHost(config, *m_context));
     for (const auto &[key, value] : config.options) {
@@ -178,7 +180,9 @@ Result<void> Fleet::saveHost(const HostConfig &config, const std::string &replac
             *old = config;
         else
             hosts.push_back(config);
-        return {};
+        // Before the new name can be watched, which would start a second record.
+        return replacing.empty() || replacing == config.name ? Result<void>()
+                                                             : m_journal->renameHost(replacing, config.name);
     };
     SP_TRY(m_saved.edit(put, call));
     log::info("Saved the host " + config.name);
@@ -187,11 +191,14 @@ Result<void> Fleet::saveHost(const HostConfig &config, const std::string &replac
 
 Result<void> Fleet::removeHost(const std::string &name, const Call &call)
 {
+    if (m_readOnly)
+        return Failure(openedReadOnly());
     const auto drop = [&](std::vector<HostConfig> &hosts) -> Result<void> {
         if (std::erase_if(hosts, [&name](const HostConfig &config) { return config.name == name; }) > 0)
             return {};
         if (host(name))
-            return fail(ErrorKind::Invalid, "“" + name + "” was not saved but found, so it cannot be removed.");
+            return fail(ErrorKind::Invalid,
+                        "“" + name + "” is there without having been saved, so it cannot be removed.");
         return noSuchHost(name);
     };
     SP_TRY(m_saved.edit(drop, call));

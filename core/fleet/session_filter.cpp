@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/model/host_config.h"
 
 #include <algorithm>
 #include <map>
@@ -86,13 +87,19 @@ Result<Term> parseTerm(const std::string &word)
     if (word.starts_with("idle>") || word.starts_with("idle<"))
         return idleTerm(word.substr(4));
     const size_t colon = word.find(':');
-    if (colon == std::string::npos)
+    // An image's name, such as python:3.12, is a word too.
+    const bool keyIsLetters = word.find_first_not_of("abcdefghijklmnopqrstuvwxyz") == colon;
+    const bool isKnown = word.starts_with("state:") || fields.contains(word.substr(0, colon));
+    if (colon == std::string::npos
+        || (!isKnown && (!keyIsLetters || word.find_first_of("0123456789", colon) == colon + 1)))
         return wordTerm(word);
 
     const std::string key = word.substr(0, colon);
-    const std::vector<std::string> wanted = split(word.substr(colon + 1), ',');
+    std::vector<std::string> wanted = split(word.substr(colon + 1), ',');
+    if (key == "host")
+        std::ranges::replace(wanted, lowercase(localHostTitle), std::string(localHostName));
     const auto field = fields.find(key);
-    if (key != "state" && field == fields.end())
+    if (!isKnown)
         return fail(ErrorKind::Invalid, "“" + printable(key) + ":” is not a filter.", {},
                     "Use state:, host:, tenant:, tool:, name:, runtime:, idle> or idle<.");
     // Still being typed.

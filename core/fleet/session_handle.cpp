@@ -1,10 +1,13 @@
 #include "core/fleet/session_handle.h"
 
 #include "core/base/log.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
 #include <fmt/format.h>
+
+#include <algorithm>
 
 namespace sandpiper {
 namespace {
@@ -14,6 +17,14 @@ bool changesSomething(Ability ability)
     using enum Ability;
     // Named the other way round, so that an ability added later is refused until someone decides otherwise.
     return !Abilities{LiveFiles, StoredFiles, Logs, Usage, Processes}.has(ability);
+}
+
+std::string filesAfterStopping(const SessionInfo &session)
+{
+    if (session.memoryFolders.empty())
+        return "Its files are kept.";
+    return "The files in " + printable(joined(session.memoryFolders, ", "))
+           + " are in memory and are lost; the rest are kept.";
 }
 
 /// The journal's entry for something that the operator starts and that ends later.
@@ -226,13 +237,25 @@ std::string actionName(Ability action, const SessionInfo &session)
     }
 }
 
+std::string consequenceOf(Ability action, const SessionInfo &session)
+{
+    if (std::string loss = destructionBy(action, session); !loss.empty())
+        return loss;
+    return actionName(action, session) + ". "
+           + (action == Ability::Stop ? filesAfterStopping(session) : "No file is deleted.");
+}
+
 std::string destructionBy(Ability action, const SessionInfo &session)
 {
     const bool stops = action == Ability::Stop || action == Ability::Kill;
     if (stops && session.removedOnStop)
         return "It removes itself when it stops. " + session.removal;
     if (action == Ability::Kill)
-        return "Its programs are ended with no chance to save. Its files are kept.";
+        return "Its programs are ended with no chance to save. " + filesAfterStopping(session);
+    // Losing a scratch folder is what stopping means; losing the work itself needs asking.
+    const auto holdsTheWork = [&session](const std::string &folder) { return path::isWithin(session.workDir, folder); };
+    if (stops && std::ranges::any_of(session.memoryFolders, holdsTheWork))
+        return filesAfterStopping(session);
     if (action != Ability::Remove && action != Ability::Purge)
         return {};
 

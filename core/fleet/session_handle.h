@@ -43,6 +43,9 @@ private:
 /// What a lifecycle action is called for this session: "Start", but "Resume" for one that is paused.
 [[nodiscard]] std::string actionName(Ability action, const SessionInfo &session);
 
+/// What an action would do, destructive or not.
+[[nodiscard]] std::string consequenceOf(Ability action, const SessionInfo &session);
+
 /// What an action would destroy, for asking first. Empty if nothing.
 [[nodiscard]] std::string destructionBy(Ability action, const SessionInfo &session);
 

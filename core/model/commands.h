@@ -13,7 +13,8 @@ using RunAnnouncer = std::function<void(const std::string &runId)>;
 
 struct Command
 {
-    std::vector<std::string> argv; ///< Run in the work directory, with no shell.
+    std::vector<std::string> argv; ///< Run with no shell.
+    bool needsWorkDir = true;      ///< If not, it may start in any folder, and so even when that one has been deleted.
     std::optional<Milliseconds> timeout;
     ByteSource input; ///< Read on another thread. If empty, the input is too.
     ByteSink output;

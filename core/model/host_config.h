@@ -10,6 +10,7 @@ namespace sandpiper {
 
 /// The built-in host, which is always there.
 constexpr std::string_view localHostName = "local";
+constexpr std::string_view localHostTitle = "This computer";
 
 struct HostConfig
 {

@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace sandpiper {
 
@@ -90,6 +91,7 @@ struct SessionInfo
     std::string removal;    ///< What removing it destroys and what it leaves.
     std::string purge;      ///< What purging destroys beyond that. Empty if nothing.
     bool removedOnStop = false;
+    std::vector<std::string> memoryFolders; ///< Their files are lost when it stops.
 
     [[nodiscard]] SessionKey key() const { return {host, id}; }
 

@@ -9,10 +9,13 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
+#include <unistd.h>
+
 namespace sandpiper {
 namespace {
 
-/// A watcher that has been silent for longer has died or been suspended.
+/// A watcher that has been silent for longer has been suspended, or its process id is another's by now.
 constexpr Milliseconds longestSilence = 4 * HostObserver::heartbeat;
 
 template <typename Enumeration>
@@ -81,6 +84,9 @@ Result<void> recordOne(Database &database, ActivityEvent report)
     if (epochMilliseconds(report.at) <= forgottenUntil)
         return {};
 
+    // One engine may be saved under two names, and a run of ours is ours under both.
+    const auto knownActor = SP_TRY(database.integer("SELECT max(actor) FROM events WHERE run_id = ?1", {report.runId}));
+    report.actor = std::max(report.actor, static_cast<Actor>(knownActor.value_or(0)));
     report.summary = report.actor == Actor::Plumbing ? "" : fitForStoring(report.summary);
     report.problem = fitForStoring(report.problem);
     if (const std::optional<ActivityEvent> known = SP_TRY(earlierReport(database, report))) {
@@ -98,11 +104,13 @@ Result<void> recordOne(Database &database, ActivityEvent report)
 Result<Journal::Coverage> coverageAt(Database &database, const std::string &host, Timestamp at)
 {
     Journal::Coverage coverage;
-    SP_TRY(database.run("SELECT max(seen_at), max(active AND seen_at >= ?2) FROM watchers WHERE host = ?1",
-                        {host, epochMilliseconds(at - longestSilence)}, [&coverage](const SqlRow &row) {
-                            if (const auto seen = row.integer(0))
-                                coverage = {fromEpochMilliseconds(*seen), row.integer(1) == 1};
-                        }));
+    const auto take = [&](const SqlRow &row) {
+        const Timestamp seen = fromEpochMilliseconds(row.integer(0).value_or(0));
+        const auto process = static_cast<pid_t>(row.integer(1).value_or(0));
+        coverage.watchedUntil = std::max<std::optional<Timestamp>>(coverage.watchedUntil, seen);
+        coverage.watchedNow |= process > 0 && at - seen <= longestSilence && kill(process, 0) == 0;
+    };
+    SP_TRY(database.run("SELECT seen_at, process FROM watchers WHERE host = ?1", {host}, take));
     return coverage;
 }
 
@@ -115,7 +123,7 @@ Result<void> recordGap(Database &database, const std::string &host, std::optiona
     } else {
         gap.summary = "Began watching; earlier events may be missing";
     }
-    SP_TRY(abandonCommands(database, host, {}, gap.at));
+    SP_TRY(abandonCommands(database, host, {}, until));
     SP_TRY(database.run("DELETE FROM watchers WHERE host = ?1", {host}));
     SP_TRY(database.run("DELETE FROM events WHERE host = ?1 AND actor = ?2 AND at < ?3",
                         {host, stored(Actor::Plumbing), epochMilliseconds(until - Journal::longestCatchUp - 24h)}));
@@ -242,6 +250,19 @@ Result<void> Journal::forget(const SessionKey &session)
     });
 }
 
+Result<void> Journal::renameHost(const std::string &from, const std::string &to)
+{
+    return withDatabase([&](Database &database) {
+        return database.transaction([&]() -> Result<void> {
+            for (const char *table : {"events", "watchers", "forgotten"})
+                SP_TRY(
+                    database.run(fmt::format("UPDATE OR REPLACE {} SET host = ?2 WHERE host = ?1", table), {from, to}));
+            SP_TRY(journal_rows::nextRevision(database));
+            return {};
+        });
+    });
+}
+
 Result<void> Journal::noteWatching(const std::string &host, const std::string &watcher, Timestamp at)
 {
     return withDatabase([&](Database &database) {
@@ -249,8 +270,8 @@ Result<void> Journal::noteWatching(const std::string &host, const std::string &w
             const Coverage before = SP_TRY(coverageAt(database, host, at));
             if (!before.watchedNow)
                 SP_TRY(recordGap(database, host, before.watchedUntil, at));
-            return database.run("INSERT OR REPLACE INTO watchers VALUES (?1, ?2, ?3, 1)",
-                                {host, watcher, epochMilliseconds(at)});
+            return database.run("INSERT OR REPLACE INTO watchers VALUES (?1, ?2, ?3, ?4)",
+                                {host, watcher, epochMilliseconds(at), getpid()});
         });
     });
 }
@@ -258,7 +279,7 @@ Result<void> Journal::noteWatching(const std::string &host, const std::string &w
 Result<void> Journal::noteNotWatching(const std::string &host, const std::string &watcher, Timestamp lastSeen)
 {
     return withDatabase([&](Database &database) {
-        return database.run("UPDATE watchers SET active = 0, seen_at = ?3 WHERE host = ?1 AND watcher = ?2",
+        return database.run("UPDATE watchers SET process = NULL, seen_at = ?3 WHERE host = ?1 AND watcher = ?2",
                             {host, watcher, epochMilliseconds(lastSeen)});
     });
 }

@@ -51,6 +51,8 @@ public:
     /// Erases a session's events, and keeps the host's memory of them from bringing them back.
     [[nodiscard]] Result<void> forget(const SessionKey &session);
 
+    [[nodiscard]] Result<void> renameHost(const std::string &from, const std::string &to);
+
     /// Says that `watcher` sees the host at this moment. If nobody did until now, that gap is recorded.
     [[nodiscard]] Result<void> noteWatching(const std::string &host, const std::string &watcher, Timestamp at);
     [[nodiscard]] Result<void> noteNotWatching(const std::string &host, const std::string &watcher, Timestamp lastSeen);

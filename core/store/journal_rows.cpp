@@ -36,7 +36,7 @@ constexpr std::array schemaSteps = {R"(
         host TEXT NOT NULL,
         watcher TEXT NOT NULL,
         seen_at INTEGER NOT NULL,
-        active INTEGER NOT NULL,
+        process INTEGER,
         PRIMARY KEY (host, watcher));
 
     CREATE TABLE forgotten (

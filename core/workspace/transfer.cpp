@@ -1,6 +1,7 @@
 #include "core/workspace/transfer.h"
 
 #include "core/base/disk.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 
 #include <fcntl.h>
@@ -40,9 +41,12 @@ Result<Content> contentOfFile(const std::string &source)
 Result<void> downloadFile(Files &files, const std::string &file, const std::string &destination, Overwrite overwrite,
                           const Call &call)
 {
+    // /dev/stdout may well lead to a regular file, but it is the link that would be replaced.
+    if (realPath(path::parent(destination)) == "/dev")
+        return notARegularFile(destination, FileType::Other);
     struct stat existing = {};
-    if (lstat(destination.c_str(), &existing) == 0) {
-        if (!S_ISREG(existing.st_mode) && !S_ISLNK(existing.st_mode))
+    if (stat(destination.c_str(), &existing) == 0) {
+        if (!S_ISREG(existing.st_mode))
             return notARegularFile(destination, fileTypeOf(existing.st_mode));
         if (overwrite == Overwrite::No)
             return alreadyExists(destination);

@@ -108,8 +108,10 @@ private Q_SLOTS:
         QCOMPARE(control({"rm", "--yes", "local/box"}).status, 0);
         QCOMPARE(control({"ps", "--json"}).output, "[]\n"s);
         SP_CONTAINS(control({"activity", "local/box"}).output, "Upload /workspace/data");
-        QCOMPARE(control({"forget", "local/box"}).status, 0);
-        QCOMPARE(control({"activity", "local/box", "--json"}).output, "[]\n"s);
+        SP_CONTAINS(control({"forget", "local/box"}).errors, "--yes");
+        QCOMPARE(control({"forget", "local/box", "--yes"}).status, 0);
+        SP_CONTAINS(control({"activity", "local/box"}).errors, "no session named");
+        QCOMPARE(control({"--read-only", "host", "add", "new", "file:///a"}).status, 1);
     }
 
     void execPassesEverythingOn()
@@ -149,7 +151,7 @@ private Q_SLOTS:
         SP_MUST(agent.run(name, "TOKEN=hunter2 true; exit 6"));
         for (QProcess &follower : followers) {
             QByteArray printed;
-            SP_EVENTUALLY((printed += follower.readAll()).contains("exit 6  "));
+            SP_EVENTUALLY(printed.append(follower.readAll()).contains("exit 6  "));
             kill(static_cast<pid_t>(follower.processId()), SIGINT);
             QVERIFY(follower.waitForFinished(patience));
         }

@@ -57,7 +57,7 @@ Result<std::string> Outsider::start(const std::string &name, const std::string &
                  {"HostConfig", {{"NetworkMode", "none"}, {"Init", true}}}};
     body.merge_patch(Json::parse(settings));
     const Json created = SP_TRY(m_client->post("/containers/create?name=" + name, body, {}));
-    const std::string id = m_made.emplace_back(JsonView(created)["Id"].text());
+    std::string id = m_made.emplace_back(JsonView(created)["Id"].text());
     SP_TRY(act(id, "start"));
     return id;
 }

@@ -34,7 +34,10 @@ Cell outcomeCell(const ActivityEvent &event)
 {
     const bool wentWrong = event.exitCode.value_or(0) != 0 || (!event.problem.empty() && event.problem != "closed");
     const Tone usual = event.phase == Phase::Running ? Tone::Good : Tone::Muted;
-    return {shown(event.outcome()), {}, wentWrong && event.kind != ActivityKind::Lifecycle ? Tone::Bad : usual};
+    // A whole sentence has its place below the table.
+    const QString outcome = shown(event.outcome());
+    return {outcome.endsWith('.') ? ActivityView::tr("failed") : outcome, outcome,
+            wentWrong && event.kind != ActivityKind::Lifecycle ? Tone::Bad : usual};
 }
 
 std::vector<ListModel<ActivityEvent>::Column> activityColumns()
@@ -87,13 +90,13 @@ ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
     m_actor->addItem(tr("Operator's actions"), static_cast<int>(Actor::Operator));
     m_actor->addItem(tr("Lifecycle and gaps"), static_cast<int>(Actor::Host));
     m_search->setClearButtonEnabled(true);
-    m_search->setFixedWidth(340);
+    m_search->setMaximumWidth(340);
     m_details->setFixedHeight(96);
 
     m_table->setModel(m_model);
     m_table->setSelectionMode(QTableView::SingleSelection);
     m_table->setContextMenuPolicy(Qt::CustomContextMenu);
-    constexpr std::array widths = {118, 270, 90, 0, 130, 80};
+    constexpr std::array widths = {110, 0, 84, 0, 90, 76};
     for (int column = 0; column < std::ssize(widths); ++column)
         m_table->setColumnWidth(column, widths.at(column));
     m_table->horizontalHeader()->setSectionResizeMode(WhatColumn, QHeaderView::Stretch);
@@ -102,6 +105,7 @@ ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
     QBoxLayout *tools = m_session
                             ? makeToolbar({m_search, m_actor, Stretch(), m_forget})
                             : makeToolbar({makeLabel(tr("Activity"), "title"), Stretch(), m_search, m_actor, m_forget});
+    tools->setStretchFactor(m_search, 100);
     setLayout(makeColumn({tools, m_coverage, m_report, Grow{m_pane}, m_more, m_details}));
     setFocusProxy(m_pane);
     showDetails();
@@ -129,6 +133,11 @@ void ActivityView::showEvent(QShowEvent *)
 {
     showCoverage();
     search();
+}
+
+void ActivityView::resizeEvent(QResizeEvent *)
+{
+    m_table->setColumnWidth(WhereColumn, std::min(width() / 4, 320));
 }
 
 void ActivityView::search()

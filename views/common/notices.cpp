@@ -76,8 +76,7 @@ StatePane::StatePane(const QString &name, QWidget *contents)
 void StatePane::showContents()
 {
     m_loadingDelay.stop();
-    setCurrentWidget(m_contents);
-    setFocusProxy(m_contents);
+    turnTo(m_contents, m_contents);
 }
 
 void StatePane::showLoading(const QString &what, Offer offer)
@@ -115,10 +114,21 @@ void StatePane::setMessage(const QString &title, const QString &explanation, Off
     setTone(m_title, tone);
     m_explanation->setText(explanation);
     m_button->setText(offer.text);
-    m_button->setVisible(!offer.text.isEmpty());
     m_action = std::move(offer.action);
-    setCurrentWidget(m_notice);
-    setFocusProxy(offer.text.isEmpty() ? nullptr : m_button);
+    if (!offer.text.isEmpty())
+        m_button->show();
+    turnTo(m_notice, offer.text.isEmpty() ? m_notice : m_button);
+    m_button->setVisible(!offer.text.isEmpty());
+}
+
+/// Keeps the keyboard in the pane: Qt would hand it to whatever comes next in the window.
+void StatePane::turnTo(QWidget *page, QWidget *focus)
+{
+    const bool hadFocus = isAncestorOf(window()->focusWidget());
+    setCurrentWidget(page);
+    setFocusProxy(focus);
+    if (hadFocus)
+        focus->setFocus();
 }
 
 } // namespace sandpiper

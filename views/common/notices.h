@@ -60,6 +60,8 @@ public:
 private:
     void setMessage(const QString &title, const QString &explanation, Offer offer, Tone tone);
 
+    void turnTo(QWidget *page, QWidget *focus);
+
     QWidget *m_contents;
     QWidget *m_notice;
     QLabel *m_title;

@@ -129,6 +129,7 @@ QFileDialog *makeFileDialog(QWidget *parent, const QString &title, QFileDialog::
     auto *dialog = new QFileDialog(parent, title);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(mode);
+    dialog->setViewMode(QFileDialog::List);
     dialog->setOption(QFileDialog::ShowDirsOnly, mode == QFileDialog::Directory);
     return dialog;
 }

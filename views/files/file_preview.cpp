@@ -17,7 +17,7 @@ constexpr qsizetype longestPreviewLine = 4000;
 /// UTF-8 unless a byte order mark says otherwise. Nothing if it is not text.
 std::optional<QString> decodeText(std::string_view bytes)
 {
-    const QByteArrayView data(bytes.data(), std::ssize(bytes));
+    const QByteArrayView data(bytes);
     const QString text = QStringDecoder(QStringConverter::encodingForData(data).value_or(QStringConverter::Utf8))(data);
     return text.contains(QChar::Null) ? std::nullopt : std::optional(text);
 }
@@ -64,11 +64,13 @@ void FilePreview::clear()
 
 void FilePreview::showFile(const std::shared_ptr<SessionHandle> &session, const std::string &file)
 {
-    m_name->setLine(shown(file));
-    m_note->say({});
-    m_text->clear();
-    m_pane->showContents();
-    m_pane->showLoading(tr("Reading…"));
+    // Reading the same file again leaves it in view, and the reader's place in it, unless it has changed.
+    if (m_name->text() != shown(file)) {
+        clear();
+        m_name->setLine(shown(file));
+        m_pane->showContents();
+        m_pane->showLoading(tr("Reading…"));
+    }
     // One byte more than is shown tells whether there is more.
     const auto readHead = [session, file](const Call &call) -> Result<std::string> {
         std::string head;
@@ -80,6 +82,7 @@ void FilePreview::showFile(const std::shared_ptr<SessionHandle> &session, const 
 
 void FilePreview::showHead(const Result<std::string> &head)
 {
+    m_note->say({});
     if (failedWith(head, ErrorKind::Invalid)) {
         m_pane->showMessage({}, shown(head.error()));
         return;
@@ -95,7 +98,9 @@ void FilePreview::showHead(const Result<std::string> &head)
     } else if (head->empty()) {
         m_pane->showMessage(tr("This file is empty"));
     } else {
-        m_text->setPlainText(fitForReading(*text));
+        if (const QString readable = fitForReading(*text);
+            readable != m_text->document()->toRawText().replace(QChar::ParagraphSeparator, '\n'))
+            m_text->setPlainText(readable);
         m_pane->showContents();
         if (head->size() > previewSize)
             m_note->say(

@@ -115,9 +115,12 @@ void FilesTab::sessionChanged()
     setAvailable(m_upload, writable ? QString() : shown(writable.error()));
     if (!session) {
         // What was listed stays, as long as it is not passed off as current.
-        m_source->say(tr("%1 This is how it last looked.").arg(shown(session.error().message)), Tone::Warning);
+        m_listing.cancel();
+        m_source->say(m_listedFolder.empty() ? QString() : tr("This is how the folder last looked."), Tone::Warning);
         if (m_listedFolder.empty())
             m_pane->showError(session.error());
+        else
+            m_pane->showContents();
         showSelection();
         return;
     }
@@ -246,15 +249,8 @@ void FilesTab::showSelection()
     if (!session)
         return;
 
-    // The size and time are part of it, so that a refresh rereads only a file that has changed.
-    const FileEntry only = files.size() == 1 ? files.front() : FileEntry();
-    const std::string file = path::join(m_folder, only.name);
-    const std::string version =
-        file + std::to_string(only.size.value_or(0)) + formatUtc(only.modified.value_or(Timestamp()));
-    if (std::exchange(m_previewed, version) == version)
-        return;
     if (files.size() == 1)
-        m_preview->showFile(*session, file);
+        m_preview->showFile(*session, path::join(m_folder, files.front().name));
     else
         m_preview->clear();
 }

@@ -15,6 +15,8 @@ class FilesTab : public SessionTab
 public:
     FilesTab(LiveFleet &live, SessionKey key);
 
+    [[nodiscard]] bool isTransferring() const { return m_transfers->isBusy(); }
+
 protected:
     void showEvent(QShowEvent *event) override;
 
@@ -36,7 +38,6 @@ private:
 
     std::string m_folder;
     std::string m_listedFolder; ///< The one that the table's rows belong to.
-    std::string m_previewed;
 
     QToolButton *m_up;
     QLineEdit *m_path;

@@ -1,10 +1,23 @@
 #include "views/files/transfer_bar.h"
 
 #include "core/base/path.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "views/common/words.h"
 
+#include <ranges>
+
 namespace sandpiper {
+namespace {
+
+constexpr qsizetype mostFilesNamed = 5;
+
+} // namespace
+
+QString TransferBar::Transfer::destination() const
+{
+    return shown(direction == Upload ? inSession : onThisComputer);
+}
 
 TransferBar::TransferBar(Workers &workers)
     : Banner("transfers")
@@ -47,6 +60,7 @@ void TransferBar::showProgress(std::optional<std::uint64_t> bytes)
     const auto cancel = [this] {
         m_job.cancel();
         m_waiting.resize(1);
+        m_clashing.clear();
         m_failures << tr("Cancelled.");
         moveOn();
     };
@@ -57,18 +71,12 @@ void TransferBar::finish(const Result<void> &outcome)
 {
     const Transfer transfer = m_waiting.front();
     const bool isUpload = transfer.direction == Transfer::Upload;
-    const QString destination = shown(isUpload ? transfer.inSession : transfer.onThisComputer);
     if (outcome) {
-        m_done << (isUpload ? tr("Uploaded %1.") : tr("Saved %1.")).arg(destination);
+        m_done << (isUpload ? tr("Uploaded %1.") : tr("Saved %1.")).arg(transfer.destination());
         if (isUpload)
             Q_EMIT uploaded();
     } else if (failedWith(outcome, ErrorKind::Exists)) {
-        m_failures << tr("%1 was left as it is.").arg(destination);
-        Transfer replacing = transfer;
-        replacing.overwrite = Overwrite::Yes;
-        askToConfirm(this, tr("Replace %1?").arg(destination),
-                     tr("A file of that name is there already, and would be lost."), tr("Replace"),
-                     [this, replacing] { enqueue(replacing); });
+        m_clashing.push_back(transfer);
     } else {
         m_failures << shown(outcome.error());
     }
@@ -82,12 +90,31 @@ void TransferBar::moveOn()
         startNext();
         return;
     }
-    constexpr qsizetype mostFailuresNamed = 5;
     QStringList lines = m_done.size() > 1 ? QStringList(tr("%1 files transferred.").arg(m_done.size())) : m_done;
-    lines << m_failures.mid(0, mostFailuresNamed);
-    if (m_failures.size() > mostFailuresNamed)
-        lines << tr("%1 more failed.").arg(m_failures.size() - mostFailuresNamed);
+    lines << m_failures.mid(0, mostFilesNamed);
+    if (m_failures.size() > mostFilesNamed)
+        lines << tr("%1 more failed.").arg(m_failures.size() - mostFilesNamed);
     sayUntilDismissed(lines.join('\n'), m_failures.isEmpty() ? Tone::Plain : Tone::Warning);
+    if (!m_clashing.empty())
+        askToReplace(std::exchange(m_clashing, {}));
+}
+
+void TransferBar::askToReplace(const std::vector<Transfer> &clashing)
+{
+    QStringList names;
+    for (const Transfer &transfer : clashing | std::views::take(mostFilesNamed))
+        names << transfer.destination();
+    if (std::ssize(clashing) > mostFilesNamed)
+        names << tr("and %1 more").arg(std::ssize(clashing) - mostFilesNamed);
+
+    const auto replace = [this, clashing] {
+        for (Transfer transfer : clashing) {
+            transfer.overwrite = Overwrite::Yes;
+            enqueue(std::move(transfer));
+        }
+    };
+    askToConfirm(this, tr("Replace %1?").arg(shown(counted(clashing.size(), "file"))),
+                 tr("What is there already would be lost:\n%1").arg(names.join('\n')), tr("Replace"), replace);
 }
 
 } // namespace sandpiper

@@ -22,6 +22,8 @@ public:
         std::string inSession;
         std::string onThisComputer;
         Overwrite overwrite = Overwrite::No;
+
+        [[nodiscard]] QString destination() const;
     };
 
     explicit TransferBar(Workers &workers);
@@ -37,8 +39,10 @@ private:
     void showProgress(std::optional<std::uint64_t> bytes);
     void finish(const Result<void> &outcome);
     void moveOn();
+    void askToReplace(const std::vector<Transfer> &clashing);
 
-    std::deque<Transfer> m_waiting; ///< The first is under way.
+    std::deque<Transfer> m_waiting;   ///< The first is under way.
+    std::vector<Transfer> m_clashing; ///< Asked about together, once the rest are done.
     QStringList m_done;
     QStringList m_failures;
     Job m_job;

@@ -84,11 +84,8 @@ qsizetype ActionDialog::count(Progress progress) const
 void ActionDialog::preview()
 {
     for (Step &step : m_steps) {
-        if (step.progress != Progress::Planned)
-            continue;
-        const std::string loss = destructionBy(chosenAction(), step.session->info());
-        step.words = loss.empty() ? tr("%1. No file is deleted.").arg(shown(actionName(m_action, step.session->info())))
-                                  : shown(loss);
+        if (step.progress == Progress::Planned)
+            step.words = shown(consequenceOf(chosenAction(), step.session->info()));
     }
     m_heading->setText(tr("%1 %2?").arg(m_verb, shown(counted(count(Progress::Planned), "session"))));
     m_confirm->setEnabled(count(Progress::Planned) > 0);

@@ -118,6 +118,8 @@ QVariant SessionsModel::headerData(int section, Qt::Orientation orientation, int
         return tr(sessionColumns.at(section).title);
     if (orientation == Qt::Horizontal && role == Qt::TextAlignmentRole)
         return ((sessionColumns.at(section).isNumber ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter).toInt();
+    if (orientation == Qt::Horizontal && role == Qt::InitialSortOrderRole)
+        return sessionColumns.at(section).isNumber ? Qt::DescendingOrder : Qt::AscendingOrder;
     return {};
 }
 

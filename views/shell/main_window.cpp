@@ -5,6 +5,8 @@
 #include "views/hosts/host_dialog.h"
 #include "views/shell/command_palette.h"
 
+#include <QCloseEvent>
+#include <QCoreApplication>
 #include <QMenu>
 #include <QStatusBar>
 
@@ -182,15 +184,35 @@ void MainWindow::closeSession(const SessionKey &key)
     SessionPage *page = pageOf(key);
     if (!page)
         return;
-    std::erase(m_open, page);
-    if (page == m_pages->currentWidget())
-        goTo({Place::Sessions});
-    page->deleteLater();
-    refresh();
+    const auto discard = [this, page] {
+        std::erase(m_open, page);
+        if (page == m_pages->currentWidget())
+            goTo({Place::Sessions});
+        page->deleteLater();
+        refresh();
+    };
+    if (page->isTransferring())
+        askToConfirm(this, tr("Close this page?"), tr("A file is still on its way, and would be cancelled."),
+                     tr("Close"), discard);
+    else
+        discard();
+}
+
+void MainWindow::closeEvent(QCloseEvent *event)
+{
+    if (std::ranges::none_of(m_open, &SessionPage::isTransferring))
+        return;
+    event->ignore();
+    askToConfirm(this, tr("Quit Sandpiper?"), tr("A file is still on its way, and would be cancelled."), tr("Quit"),
+                 [] { QCoreApplication::exit(); });
 }
 
 void MainWindow::editHost(const std::string &name)
 {
+    if (m_live.fleet().isReadOnly()) {
+        m_notice->sayUntilDismissed(tr("Hosts cannot be changed: Sandpiper was opened read-only."), Tone::Warning);
+        return;
+    }
     const HostStatus *host = m_live.host(name);
     auto *dialog = new HostDialog(m_live, host ? std::optional(host->entry) : std::nullopt, this);
     dialog->open();

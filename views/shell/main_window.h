@@ -21,6 +21,9 @@ public:
     /// Opens HOST/SESSION as soon as that host has answered, or says why not.
     void openAddress(const std::string &address);
 
+protected:
+    void closeEvent(QCloseEvent *event) override;
+
 private:
     /// A session to open once it has been reported.
     struct Awaited

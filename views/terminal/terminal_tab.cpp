@@ -12,7 +12,7 @@ TerminalTab::TerminalTab(LiveFleet &live, SessionKey key)
     , m_pane(new StatePane("terminalPane", m_view))
     , m_link(live.workers(), [this](std::string_view bytes) {
         m_hasText = true;
-        m_view->feed({bytes.data(), std::ssize(bytes)});
+        m_view->feed(bytes);
     })
 {
     m_view->setObjectName("terminal");

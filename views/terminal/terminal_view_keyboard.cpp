@@ -1,10 +1,9 @@
 #include "views/terminal/terminal_view.h"
 
+#include "views/common/widgets.h"
 #include "views/terminal/terminal_keys.h"
 
 #include <QGuiApplication>
-#include <QMessageBox>
-#include <QPushButton>
 #include <QScrollBar>
 
 namespace sandpiper {
@@ -157,20 +156,8 @@ void TerminalView::confirmPaste(const std::string &pasted, terminal::PasteRisk r
     const QString reason = risk == terminal::PasteRisk::ControlCharacters
                                ? tr("This text contains control characters, which can act as key presses.")
                                : tr("This text contains line breaks, so each line may run as soon as it is pasted.");
-    // The preview is part of the main text because only that is certain to obey the text format.
-    auto *question =
-        new QMessageBox(QMessageBox::Warning, tr("Paste into the terminal?"), {}, QMessageBox::Cancel, this);
-    question->setObjectName(QStringLiteral("pasteQuestion"));
-    question->setAttribute(Qt::WA_DeleteOnClose);
-    question->setTextFormat(Qt::PlainText);
-    question->setText(reason + QStringLiteral("\n\n") + terminalPastePreview(pasted));
-    question->setDefaultButton(QMessageBox::Cancel);
-
-    QPushButton *confirm = question->addButton(tr("&Paste"), QMessageBox::AcceptRole);
-    confirm->setObjectName(QStringLiteral("confirmPaste"));
-    connect(confirm, &QPushButton::clicked, this,
-            [this, pasted] { type(terminal::encodePaste(pasted, m_emulator.modes())); });
-    question->open();
+    askToConfirm(this, tr("Paste into the terminal?"), reason + "\n\n" + terminalPastePreview(pasted), tr("Paste"),
+                 [this, pasted] { type(terminal::encodePaste(pasted, m_emulator.modes())); });
 }
 
 } // namespace sandpiper

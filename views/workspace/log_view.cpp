@@ -101,7 +101,12 @@ void LogView::write()
     Q_EMIT changed();
 }
 
-qsizetype LogView::find(const QString &text, bool backwards)
+qsizetype LogView::count(const QString &text) const
+{
+    return m_text->toPlainText().count(text, Qt::CaseInsensitive);
+}
+
+void LogView::find(const QString &text, bool backwards)
 {
     constexpr qsizetype mostMarked = 1000;
     const QTextDocument *document = m_text->document();
@@ -121,13 +126,12 @@ qsizetype LogView::find(const QString &text, bool backwards)
         marks.append({match, marked});
     m_text->setExtraSelections(marks);
     if (marks.isEmpty())
-        return 0;
+        return;
 
     QTextCursor next = backwards ? before(m_text->textCursor()) : document->find(text, m_text->textCursor());
     if (next.isNull())
         next = backwards ? before(end) : document->find(text);
     m_text->setTextCursor(next);
-    return m_text->toPlainText().count(text, Qt::CaseInsensitive);
 }
 
 bool LogView::eventFilter(QObject *, QEvent *event)

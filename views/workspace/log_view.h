@@ -25,8 +25,9 @@ public:
     void feed(std::string_view bytes);
     void follow();
 
-    /// Selects the next or previous match, going round. Returns how many there are.
-    qsizetype find(const QString &text, bool backwards);
+    /// Selects the next or previous match, going round.
+    void find(const QString &text, bool backwards);
+    [[nodiscard]] qsizetype count(const QString &text) const;
 
     [[nodiscard]] bool isEmpty() const { return m_total == 0 && m_reader.pending().empty(); }
     [[nodiscard]] bool isFollowing() const;

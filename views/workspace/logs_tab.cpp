@@ -50,9 +50,19 @@ void LogsTab::sessionChanged()
     m_tools->setVisible(session || !m_log.isEmpty());
     if (!session && m_log.isEmpty())
         m_pane->showMessage(shown(session.error().message), shown(session.error().remedy));
-    // What someone is reading is not swept away because the session has stopped.
-    else if (session && !m_reading.isRunning() && !(m_complete && (*session)->info().state == SessionState::Stopped))
+    if (!session || m_reading.isRunning())
+        return;
+
+    const SessionInfo &info = (*session)->info();
+    const bool restarted = info.state == SessionState::Running && info.stateSince != m_readSince;
+    if (m_complete && !restarted)
+        return;
+    // What someone is reading is not swept away.
+    if (m_log.isFollowing())
         read();
+    else
+        m_problem->say(tr("There is more in the log since it broke off here."), Tone::Plain,
+                       {tr("Read on"), [this] { read(); }});
 }
 
 void LogsTab::read()
@@ -60,6 +70,8 @@ void LogsTab::read()
     m_log.reset();
     m_problem->say({});
     m_complete = false;
+    const SessionRow *row = live().row(key());
+    m_readSince = row ? row->info.stateSince : std::nullopt;
     const auto stream = [session = live().open(key()), inlet = m_feed.open()](const Call &call) -> Result<void> {
         const ByteSink sink = [&](std::string_view bytes) { return inlet(bytes, call.stop); };
         return SP_TRY(session)->readLogs({LogView::mostLines, true, sink, sink}, call);
@@ -78,6 +90,8 @@ void LogsTab::showEnding(const Result<void> &ending)
         m_pane->showError(ending.error(), again);
     else if (!ending)
         m_problem->say(shown(ending.error()), Tone::Warning, again);
+    else
+        sessionChanged(); // A quick restart may have been reported before the old stream ended.
 }
 
 void LogsTab::showState()
@@ -90,6 +104,7 @@ void LogsTab::showState()
     if (m_log.hasDroppedLines())
         state << tr("only the last %1 lines are kept").arg(LogView::mostLines);
     m_state->setLine(state.join(" · "));
+    m_matches->setText(m_search->text().isEmpty() ? QString() : tr("%1 found").arg(m_log.count(m_search->text())));
 
     if (!m_log.isEmpty())
         m_pane->showContents();
@@ -100,8 +115,8 @@ void LogsTab::showState()
 
 void LogsTab::find(bool backwards)
 {
-    const qsizetype count = m_log.find(m_search->text(), backwards);
-    m_matches->setText(m_search->text().isEmpty() ? QString() : tr("%1 found").arg(count));
+    m_log.find(m_search->text(), backwards);
+    showState();
 }
 
 } // namespace sandpiper

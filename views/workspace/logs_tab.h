@@ -30,7 +30,8 @@ private:
     QPushButton *m_follow;
     Banner *m_problem;
     StatePane *m_pane;
-    bool m_complete = false; ///< All that the session wrote before it stopped has been read.
+    bool m_complete = false;              ///< All that the session wrote before it stopped has been read.
+    std::optional<Timestamp> m_readSince; ///< When the run that is being read had started.
     ByteFeed m_feed;
     Job m_reading;
 };

@@ -124,6 +124,7 @@ void OverviewTab::showDetails()
     const SessionDetails details = m_details.value_or(SessionDetails());
     const QString none = m_details ? tr("None") : tr("Not known");
     m_facts->setRows(factRows(m_info, details.facts, m_reveal->isChecked()), none);
+    m_reveal->setVisible(!details.environment.empty());
     m_mounts->setRows(mountRows(details.mounts), none);
     m_environment->setRows(environmentRows(details.environment, m_reveal->isChecked()), none);
 }

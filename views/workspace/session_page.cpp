@@ -88,6 +88,11 @@ void SessionPage::showTab(Tab tab)
     setFocus();
 }
 
+bool SessionPage::isTransferring() const
+{
+    return qobject_cast<const FilesTab *>(m_tabs->widget(Files))->isTransferring();
+}
+
 void SessionPage::showState()
 {
     const SessionRow *present = m_live.row(m_key);

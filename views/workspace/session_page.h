@@ -22,6 +22,7 @@ public:
     [[nodiscard]] const SessionRow &row() const { return m_row; }
 
     void showTab(Tab tab);
+    [[nodiscard]] bool isTransferring() const;
 
 Q_SIGNALS:
     void closeRequested();

@@ -67,7 +67,13 @@ Result<ArchiveFiles::Download> ArchiveFiles::download(const std::string &file, c
 {
     EngineClient &client = m_engine->client;
     std::string location = file;
+    const Container container = SP_TRY(Container::inspect(client, m_containerId, call));
     for (int links = 0; links <= mostLinksFollowed; ++links) {
+        // The engine would show, or write to, the empty folder that lies under the tmpfs.
+        if (container.isInMemory(location))
+            return fail(ErrorKind::Unsupported,
+                        printable(file)
+                            + " is kept in memory, where only a running container with a shell can reach it.");
         const std::string asked = nearestNameable(location);
         std::unique_ptr<HttpExchange> exchange = SP_TRY(client.begin({.target = route(asked)}, call));
         if (const Result<void> accepted = client.accept(*exchange, call.within(longestStall)); !accepted)

@@ -6,7 +6,8 @@
 namespace sandpiper {
 
 /// A container's files through the engine's archive routes. These need neither a shell nor a running container, and
-/// nothing inside can falsify them; but they cannot see tmpfs, and list a folder only by sending all that is under it.
+/// nothing inside can falsify them; but they refuse tmpfs as Unsupported, and list a folder only by sending all that is
+/// under it.
 class ArchiveFiles final : public Files
 {
 public:

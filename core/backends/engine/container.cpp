@@ -153,7 +153,9 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
     std::vector<std::string> kept;
     std::vector<std::string> anonymous;
     for (const Mount &mount : mounted) {
-        if (mount.kind != "tmpfs")
+        if (mount.kind == "tmpfs")
+            info.memoryFolders.push_back(mount.target);
+        else
             kept.push_back(printable(mount.target));
         if (isAnonymousVolume(mount))
             anonymous.push_back(printable(mount.target));

@@ -1,6 +1,7 @@
 #include "core/backends/engine/engine_commands.h"
 
 #include "core/backends/engine/frames.h"
+#include "core/backends/engine/launch_complaint.h"
 #include "core/backends/input_feeder.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -27,6 +28,9 @@ for signal in $2; do
 done
 kill -s KILL "$leader"
 )sh";
+
+constexpr int programNotRunnable = 126;
+constexpr int programNotFound = 127;
 
 // Frozen first, so that nothing forks in between; asked to clean up; then killed.
 constexpr std::string_view endCommand = "STOP STOP TERM CONT KILL";
@@ -124,17 +128,22 @@ Result<CommandOutcome> EngineCommands::run(const Command &command, const Call &c
 Result<std::unique_ptr<TerminalChannel>> EngineCommands::openTerminal(const TerminalRequest &request, const Call &call)
 {
     std::string found;
-    const Command search{.argv = {"sh", "-c", "command -v bash >/dev/null && echo bash; exit 0"},
+    const Command search{.argv = {"sh", "-c",
+                                  R"(command -v bash >/dev/null && echo bash; [ -x "$1" ] && echo folder; exit 0)",
+                                  "sandpiper", m_session.workDir},
+                         .needsWorkDir = false,
                          .output = collectInto(found, 4 * kibibyte),
                          .announce = plumbing()};
     const CommandOutcome searched = SP_TRY(run(search, call.within(EngineClient::patience)));
-    if (searched.exitCode != 0 && (searched.exitCode == 127 || contains(found, "not found")))
+    if (searched.exitCode == programNotFound)
         return fail(ErrorKind::Unsupported, printable(m_session.name) + " has no shell.", {},
                     "Its files and logs can still be read.");
     if (searched.exitCode != 0)
         return fail(ErrorKind::Failed, "A shell could not be started.", std::string(trimmed(found)));
 
-    const Command shell{.argv = {trimmed(found) == "bash" ? "bash" : "sh"}, .announce = request.announce};
+    const Command shell{.argv = {contains(found, "bash") ? "bash" : "sh"},
+                        .needsWorkDir = contains(found, "folder"),
+                        .announce = request.announce};
     Exec exec = SP_TRY(start(shell, request.size, call));
     auto terminal = std::make_unique<Terminal>(*this, std::move(exec));
     // Engines before API 1.42 ignore the size that was sent at creation.
@@ -147,7 +156,7 @@ Result<EngineCommands::Exec> EngineCommands::start(const Command &command, std::
 {
     Exec exec{.mark = "SANDPIPER_RUN=" + randomHex(16)};
     Json settings = {{"Cmd", command.argv},
-                     {"WorkingDir", m_session.workDir},
+                     {"WorkingDir", command.needsWorkDir ? m_session.workDir : "/"},
                      {"Env", {exec.mark}},
                      {"AttachStdin", terminal || command.input},
                      {"AttachStdout", true},
@@ -176,14 +185,30 @@ Result<int> EngineCommands::relay(const Exec &exec, const Command &command, cons
     const auto source = [&exec](std::span<char> buffer, const Call &reading) {
         return exec.stream->read(buffer, reading);
     };
-    const Result<void> drained = FrameSplitter(command.output, command.errorOutput).drain(source, call);
+    LaunchComplaint complaint;
+    const Result<void> drained =
+        FrameSplitter(complaint.guard(command.output), complaint.guard(command.errorOutput)).drain(source, call);
     // An engine that closes the connection with our input unread resets it; the exit code tells that from a fault.
     const bool wasReset = command.input && failedWith(drained, ErrorKind::Unreachable);
     if (!drained && !wasReset)
         return Failure(drained.error());
-    if (const std::optional<int> code = SP_TRY(exitCodeOf(exec, 5s, {.stop = call.stop})))
+    const std::optional<int> code = SP_TRY(exitCodeOf(exec, 5s, {.stop = call.stop}));
+    if (!code)
+        return fail(ErrorKind::Unreachable,
+                    "The connection ended before the command did, so its outcome is not known.");
+
+    const LaunchComplaint::Cause cause = SP_TRY(complaint.settle(*code));
+    if (cause == LaunchComplaint::Cause::None)
         return *code;
-    return fail(ErrorKind::Unreachable, "The connection ended before the command did, so its outcome is not known.");
+    if (cause == LaunchComplaint::Cause::NoWorkDir)
+        return fail(ErrorKind::NotFound, "The work directory " + printable(m_session.workDir) + " cannot be entered.",
+                    {}, "Open a shell, which then starts in /, and put it back.");
+    // As a shell would say it, whichever engine this is.
+    const bool missing = cause == LaunchComplaint::Cause::NoProgram;
+    const std::string why = missing ? "No such file or directory" : std::string(trimmed(complaint.text()));
+    if (command.errorOutput)
+        SP_TRY(command.errorOutput(command.argv.front() + ": " + why + "\n"));
+    return missing ? programNotFound : programNotRunnable;
 }
 
 Result<std::optional<int>> EngineCommands::exitCodeOf(const Exec &exec, Milliseconds wait, const Call &call)
@@ -209,6 +234,7 @@ bool EngineCommands::end(const Exec &exec, std::string_view signal)
     const Call call = Call().within(3s);
     const auto hasEnded = [&](Milliseconds wait) { return exitCodeOf(exec, wait, call).value_or(std::nullopt); };
     const Command killer{.argv = {"sh", "-c", endScript, "sandpiper", exec.mark, std::string(signal)},
+                         .needsWorkDir = false,
                          .announce = plumbing()};
     if (const Result<Exec> started = start(killer, std::nullopt, call))
         ignoreFailure(relay(*started, killer, call));

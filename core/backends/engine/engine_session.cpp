@@ -22,7 +22,7 @@ public:
         , m_commands(m_engine, info)
         , m_shellFiles(m_commands, m_commands.plumbing())
         , m_archiveFiles(m_engine, info.id)
-        , m_runningFiles(m_engine, info.id, m_shellFiles, m_archiveFiles)
+        , m_runningFiles(m_shellFiles, m_archiveFiles)
     {}
 
     Result<SessionDetails> details(const Call &call) override { return SP_TRY(inspect(call)).details(); }
@@ -119,9 +119,11 @@ private:
 
     Result<std::vector<Process>> processes(const Call &call) override
     {
-        // Given any other columns, Podman runs `ps` inside the container.
+        // Given any other columns, Podman runs `ps` inside the container. Docker runs it on the host, whose names
+        // for users are not the container's.
         const bool isPodman = SP_TRY(m_client.version(call)).isPodman;
-        const Json answer = SP_TRY(m_client.get(m_route + (isPodman ? "/top?ps_args=pid,user,args" : "/top"), call));
+        const Json answer = SP_TRY(m_client.get(
+            m_route + (isPodman ? "/top?ps_args=pid,user,args" : "/top?ps_args=-eo%20pid,uid,args"), call));
 
         const std::vector<std::string> titles = JsonView(answer)["Titles"].texts();
         std::vector<Process> all;

@@ -61,39 +61,65 @@ void ExecTracker::begin(const EngineEvent &event, const Call &call)
         event.activity(m_engine.hostName, ActivityKind::Command, checksHealth ? Actor::Plumbing : Actor::Agent);
     command.phase = Phase::Running;
     command.runId = event.execId;
-    command.summary = event.argument;
-    if (command.summary.empty())
-        identify(command, call);
-    m_report(command);
+    if (event.execId.empty()) {
+        beginUnnamed(std::move(command), call);
+        return;
+    }
 
-    if (command.runId.empty())
-        command.runId = std::string(unnamedExec) + command.key;
+    // The event joins the arguments with blanks, which loses where each began and ended.
+    command.summary = inspect(event.execId, call).value_or(ExecFacts{event.argument}).commandLine;
+    m_report(command);
     known.open.push_back(std::move(command));
 }
 
-void ExecTracker::identify(ActivityEvent &command, const Call &call)
+void ExecTracker::beginUnnamed(ActivityEvent command, const Call &call)
 {
-    std::vector<std::string> candidates = {command.runId};
-    std::set<std::string> &seen = m_containers[command.sessionId].seen;
-    if (command.runId.empty()) {
-        const Result<Container> container = Container::inspect(m_engine.client, command.sessionId, call);
-        if (!container)
-            return;
-        candidates = container->execIds();
-        std::erase_if(seen,
-                      [&](const std::string &id) { return std::ranges::find(candidates, id) == candidates.end(); });
-        std::erase_if(candidates, [&seen](const std::string &id) { return seen.contains(id); });
+    Known &known = m_containers[command.sessionId];
+    const std::map<std::string, ExecFacts> fresh = newExecsIn(command.sessionId, call);
+    if (fresh.empty() && known.reportedEarly > 0) {
+        --known.reportedEarly;
+    } else if (fresh.empty()) {
+        m_report(command);
+        command.runId = std::string(unnamedExec) + command.key;
+        known.open.push_back(command);
+    } else {
+        known.reportedEarly += fresh.size() - 1;
     }
 
-    for (const std::string &id : candidates) {
-        if (const Result<ExecFacts> exec = inspect(id, call); exec && (exec->running || exec->finished)) {
-            if (command.runId.empty())
-                seen.insert(id);
-            command.runId = id;
-            command.summary = exec->commandLine;
-            return;
+    for (const auto &[id, exec] : fresh) {
+        command.runId = id;
+        command.summary = exec.commandLine;
+        // Of several, any may be this event's. One that is already over then has no duration that could be trusted.
+        const bool timeable = fresh.size() == 1 || exec.running;
+        command.phase = timeable ? Phase::Running : Phase::Over;
+        command.exitCode = timeable ? std::nullopt : exec.exitCode;
+        ActivityEvent placed = command;
+        // Whatever still runs is taken to have started after whatever has ended.
+        placed.at += fresh.size() > 1 && exec.running ? 1ms : 0ms;
+        m_report(placed);
+        if (timeable)
+            known.open.push_back(std::move(placed));
+    }
+}
+
+std::map<std::string, ExecTracker::ExecFacts> ExecTracker::newExecsIn(const std::string &containerId, const Call &call)
+{
+    std::map<std::string, ExecFacts> fresh;
+    const Result<Container> container = Container::inspect(m_engine.client, containerId, call);
+    if (!container)
+        return fresh;
+
+    std::set<std::string> &seen = m_containers[containerId].seen;
+    const std::set<std::string> before = std::exchange(seen, {});
+    for (const std::string &id : container->execIds()) {
+        if (before.contains(id)) {
+            seen.insert(id);
+        } else if (const Result<ExecFacts> exec = inspect(id, call); exec && (exec->running || exec->finished)) {
+            seen.insert(id);
+            fresh.emplace(id, *exec);
         }
     }
+    return fresh;
 }
 
 std::string ExecTracker::whichEnded(const EngineEvent &event, const Call &call)
@@ -136,6 +162,7 @@ void ExecTracker::end(const EngineEvent &event, const Call &call)
 void ExecTracker::sweep(const Call &call)
 {
     for (auto &[containerId, known] : m_containers) {
+        known.reportedEarly = 0;
         std::erase_if(known.open, [&](ActivityEvent command) {
             const bool unnamed = command.runId.starts_with(unnamedExec);
             const Result<ExecFacts> exec = unnamed ? fail(ErrorKind::NotFound, {}) : inspect(command.runId, call);

@@ -35,6 +35,7 @@ private:
     {
         std::string healthCheck;
         std::set<std::string> seen;
+        size_t reportedEarly = 0;        ///< Commands that were found before their own events came.
         std::vector<ActivityEvent> open; ///< Oldest first.
     };
 
@@ -49,7 +50,8 @@ private:
     [[nodiscard]] Result<ExecFacts> inspect(const std::string &execId, const Call &call) const;
     void begin(const EngineEvent &event, const Call &call);
     void end(const EngineEvent &event, const Call &call);
-    void identify(ActivityEvent &command, const Call &call);
+    void beginUnnamed(ActivityEvent command, const Call &call);
+    [[nodiscard]] std::map<std::string, ExecFacts> newExecsIn(const std::string &containerId, const Call &call);
     [[nodiscard]] std::string whichEnded(const EngineEvent &event, const Call &call);
 
     Engine &m_engine;

@@ -10,7 +10,7 @@ namespace sandpiper {
 class RunningFiles final : public Files
 {
 public:
-    RunningFiles(std::shared_ptr<Engine> engine, std::string containerId, Files &shell, ArchiveFiles &archive);
+    RunningFiles(Files &shell, ArchiveFiles &archive);
 
     Result<Listing> list(const std::string &folder, const Call &call) override;
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
@@ -18,15 +18,9 @@ public:
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
 
 private:
-    [[nodiscard]] Result<bool> isInMemory(const std::string &file, const Call &call);
-
     template <typename Work>
-    std::invoke_result_t<Work, Files &> preferShell(const std::string &file, const Call &call, Work work);
-    template <typename Work>
-    std::invoke_result_t<Work, Files &> preferArchive(const std::string &file, const Call &call, Work work);
+    std::invoke_result_t<Work, Files &> preferShell(Work work);
 
-    std::shared_ptr<Engine> m_engine;
-    std::string m_containerId;
     Files &m_shell;
     ArchiveFiles &m_archive;
 };

@@ -37,6 +37,7 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
         .removal = record.suppliedWorkspace.empty()
                        ? "Its workspace and every file in it are deleted."
                        : "Your folder " + printable(record.suppliedWorkspace) + " is left as it is.",
+        .memoryFolders = {"/tmp"},
     };
 }
 

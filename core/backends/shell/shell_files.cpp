@@ -61,7 +61,9 @@ else
 fi
 cat >"$draft" || exit 1
 [ "$(stat -c %s "$draft")" = "$1" ] || exit 75
-chmod "$mode" "$draft" && mv -f "$draft" "$p"
+chmod "$mode" "$draft" || exit 1
+# A file that is itself a mount cannot be renamed over.
+mv -f "$draft" "$p" 2>/dev/null || cat "$draft" >"$p"
 )sh";
 
 /// A printf format that gives exactly these bytes, and is itself plain ASCII.
@@ -219,6 +221,7 @@ Result<void> ShellFiles::runScript(std::string_view script, const std::string &f
 {
     const std::string whole = std::string(prelude).append(script);
     command.argv.insert(command.argv.begin(), {"sh", "-c", whole, "sandpiper", printfEscaped(file)});
+    command.needsWorkDir = false;
     command.announce = m_announce;
 
     std::string complaint;

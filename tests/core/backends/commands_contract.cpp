@@ -58,10 +58,16 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(session->run(command, {})).exitCode, 3);
     }
 
-    void aMissingProgramIsNoSuccess()
+    void aMissingProgramIsReportedAsAShellWould()
     {
-        const int code = SP_MUST(session->run({.argv = {"no-such-program"}}, {})).exitCode.value();
-        QVERIFY2(code == 126 || code == 127, std::to_string(code).c_str());
+        std::string output;
+        std::string errors;
+        const Command command{
+            .argv = {"nope"}, .output = collectInto(output, kibibyte), .errorOutput = collectInto(errors, kibibyte)};
+        QCOMPARE(SP_MUST(session->run(command, {})).exitCode, 127);
+        QCOMPARE(output, ""s);
+        QCOMPARE(errors, "nope: No such file or directory\n"s);
+        QCOMPARE(SP_MUST(shell(*session, "echo OCI runtime exec failed")), "OCI runtime exec failed\n"s);
     }
 
     void aTimeoutEndsWhatTheCommandStarted()

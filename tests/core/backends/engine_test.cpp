@@ -4,7 +4,7 @@
 #include "tests/support/onlooker.h"
 #include "tests/support/outsider.h"
 
-#include <future>
+#include <thread>
 
 namespace sandpiper::test {
 
@@ -187,6 +187,61 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(m_session->list("/tmp", {})).entries.size(), 1U);
         QVERIFY(SP_MUST(contentsOf(*m_session, "/tmp/data")) == bytes);
         SP_REFUSED(NotFound, contentsOf(*m_session, "/tmp/missing"));
+
+        SP_CONTAINS(consequenceOf(Ability::Stop, m_session->info()), "/tmp are in memory and are lost");
+        SP_MUST(stop());
+        SP_REFUSED(Unsupported, m_session->list("/tmp", {}));
+        SP_REFUSED(Unsupported, m_session->write("/tmp/data", Content::of("x"), {}));
+    }
+
+    void warnsThatStoppingLosesAWorkDirectoryInMemory()
+    {
+        SP_MUST(start(json("{'HostConfig': {'Tmpfs': {'/workspace': ''}}}")));
+        SP_CONTAINS(destructionBy(Ability::Stop, m_session->info()), "are lost");
+    }
+
+    void copesWithADeletedWorkDirectoryAndAMountedFile()
+    {
+        SP_MUST(start());
+        SP_MUST(m_session->write("/etc/hosts", Content::of("# ours\n"), {}));
+        QCOMPARE(SP_MUST(shell(*m_session, "cat /etc/hosts; rmdir /workspace")), "# ours\n"s);
+        SP_CONTAINS(errorText(shell(*m_session, "true")), "cannot be entered");
+        const auto terminal = SP_MUST(m_session->openTerminal({}, {}));
+        SP_MUST(terminal->write("mkdir /workspace\n", {}));
+        SP_EVENTUALLY(m_session->stat("/workspace", {}).has_value());
+        SP_MUST(terminal->close({}));
+    }
+
+    void losesNoneOfABurstOfCommands()
+    {
+        SP_MUST(start());
+        const Onlooker onlooker(m_desk->fleet());
+        SP_EVENTUALLY(onlooker.isLive(m_host));
+        {
+            std::vector<std::jthread> agents(6);
+            for (size_t code = 0; code < agents.size(); ++code)
+                agents[code] = std::jthread(
+                    [this, code] { ignoreFailure(m_outsider->run(m_name, "exit " + std::to_string(code))); });
+        }
+        const auto isRight = [](const ActivityEvent &event) {
+            return event.exitCode && event.summary == "sh -c 'exit " + std::to_string(*event.exitCode) + "'";
+        };
+        SP_EVENTUALLY(std::ranges::count_if(commands(), isRight) == 6);
+        SP_MUST(m_outsider->run(m_name, "sleep 0.5; exit 9"));
+        SP_EVENTUALLY(commands().back().exitCode == 9);
+        QCOMPARE(commands().size(), 7U);
+    }
+
+    void aRenamedHostKeepsItsRecord()
+    {
+        SP_MUST(start());
+        SP_MUST(shell(*m_session, "true"));
+        SP_MUST(m_session->list("/", {}));
+        SP_MUST(m_desk->fleet().saveHost({"renamed", engineUrl(m_host)}, m_host, {}));
+        SP_MUST(SP_MUST(m_desk->fleet().host("renamed"))->catchUp(now(), {}));
+        m_session = SP_MUST(m_desk->reopen({.host = "renamed", .id = m_session->info().id}));
+        QCOMPARE(commands().size(), 1U);
+        QCOMPARE(commands().at(0).actor, Actor::Operator);
     }
 
     void givesUploadsToTheSandboxsUser_data()

@@ -36,6 +36,14 @@ private Q_SLOTS:
             "sshpass -p @ ssh h",
             "docker login -u me -p @",
             "redis-cli -a @",
+            "curl -H 'PRIVATE-TOKEN: @'",
+            "curl -H \"api-key:@\"",
+            "python -c 'password = \"@\"'",
+            "echo password: @ >f",
+            "git clone https://@AThost/r",
+            "echo @ | docker login --password-stdin",
+            "echo root:@ | chpasswd",
+            "openssl enc -k @",
             "echo sk-@",
             "echo ghp_@",
             "aws configure set aws_secret_access_key @",
@@ -58,6 +66,7 @@ private Q_SLOTS:
               "pip install tokenizers==0.15", "cat secrets.txt", "echo keyboard=us"})
             QCOMPARE(maskSecrets(line), line);
         QCOMPARE(maskSecrets("TOKEN=abc make; ls"), "TOKEN=•••• make; ls"s);
+        QCOMPARE(maskSecrets("sh -c 'TOKEN=abc make; ls'"), "sh -c 'TOKEN=•••• make; ls'"s);
     }
 
     void theLogHoldsNoSecretIsPrivateAndRotates()

@@ -28,7 +28,7 @@ class SessionFilterTest : public QObject
                       .stateSince = at - 20min,
                       .exitCode = 137,
                       .outOfMemory = true}},
-            {.info = {.host = "lab", .name = "deaf", .state = Running, .stateSince = at - 1h, .blindSpot = "unseen"}},
+            {.info = {.host = "local", .name = "deaf", .state = Running, .stateSince = at - 1h, .blindSpot = "unseen"}},
             {.info = {.host = "far", .name = "echo", .state = Running, .stateSince = at - 1h}, .staleSince = at},
         };
         const Result<SessionFilter> filter = SessionFilter::parse(text);
@@ -59,6 +59,8 @@ private Q_SLOTS:
                                                                         {"npm test", "a"},
                                                                         {"state:asleep", "error"},
                                                                         {"colour:red", "error"},
+                                                                        {"python:3.12", ""},
+                                                                        {"host:\"This computer\"", "d"},
                                                                         {"idle>soon", "error"}};
         for (const auto &[text, expected] : cases)
             QCOMPARE(text + " → " + passing(text), text + " → " + expected);

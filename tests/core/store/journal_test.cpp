@@ -82,6 +82,7 @@ private Q_SLOTS:
         std::atomic<int> failures = 0;
         {
             std::vector<std::jthread> writers;
+            writers.reserve(4);
             for (unsigned seed = 0; seed < 4; ++seed) {
                 writers.emplace_back([&, seed] {
                     Journal own(folder());

@@ -3,7 +3,8 @@
 #include "views/terminal/terminal_view.h"
 
 #include <QApplication>
-#include <QMessageBox>
+#include <QDialog>
+#include <QLabel>
 #include <QPushButton>
 #include <QScrollBar>
 #include <QSignalSpy>
@@ -131,11 +132,11 @@ private Q_SLOTS:
     void asksBeforePastingLines()
     {
         paste("<b>a</b>\nb");
-        const auto *question = m_view->findChild<QMessageBox *>("pasteQuestion");
+        const auto *question = m_view->findChild<QDialog *>("question");
         QVERIFY(question);
-        QCOMPARE(question->textFormat(), Qt::PlainText);
+        QCOMPARE(question->findChildren<QLabel *>().back()->textFormat(), Qt::PlainText);
         QCOMPARE(m_sent, "");
-        question->findChild<QPushButton *>("confirmPaste")->click();
+        question->findChild<QPushButton *>("confirm")->click();
         QCOMPARE(m_sent, "<b>a</b>\rb");
     }
 
@@ -144,7 +145,7 @@ private Q_SLOTS:
         m_view->feed("\033[?2004h");
         paste("a\nb");
         paste("c\033");
-        m_view->findChild<QMessageBox *>("pasteQuestion")->button(QMessageBox::Cancel)->click();
+        m_view->findChild<QDialog *>("question")->findChild<QPushButton *>("cancel")->click();
         QCOMPARE(m_sent, "\033[200~a\rb\033[201~");
     }
 

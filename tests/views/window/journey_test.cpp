@@ -16,10 +16,11 @@ class JourneyTest : public QObject
 
     static bool chooseFile(Driver &driver, const std::string &file)
     {
-        if (!driver.replaceText("fileNameEdit", file.c_str()))
+        if (!QTest::qWaitFor([&driver] { return driver.find("fileNameEdit") != nullptr; }, patience))
             return false;
-        if (QWidget *completions = QApplication::activePopupWidget())
-            completions->close();
+        auto *dialog = qobject_cast<QFileDialog *>(driver.find("fileNameEdit")->window());
+        if (!QTest::qWaitForWindowExposed(dialog, patience) || !driver.replaceText("fileNameEdit", file.c_str()))
+            return false;
         QTest::keyClick(driver.find("fileNameEdit"), Qt::Key_Return);
         return true;
     }

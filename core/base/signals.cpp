@@ -1,11 +1,11 @@
-#include "app/cli/signals.h"
+#include "core/base/signals.h"
 
 #include "core/base/descriptor.h"
 
 #include <csignal>
 #include <sys/signalfd.h>
 
-namespace sandpiper::cli {
+namespace sandpiper {
 
 SignalListener::SignalListener(const std::vector<int> &signals, std::function<void(int)> handler)
 {
@@ -31,4 +31,4 @@ void blockSignal(int signal)
     pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
 }
 
-} // namespace sandpiper::cli
+} // namespace sandpiper

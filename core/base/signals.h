@@ -4,7 +4,7 @@
 #include <thread>
 #include <vector>
 
-namespace sandpiper::cli {
+namespace sandpiper {
 
 /// Handles signals on a thread of its own, where anything may be called. Threads started afterwards do not get them.
 class SignalListener
@@ -19,4 +19,4 @@ private:
 /// Keeps a signal from this thread and those it starts, so that it waits for a SignalListener.
 void blockSignal(int signal);
 
-} // namespace sandpiper::cli
+} // namespace sandpiper
