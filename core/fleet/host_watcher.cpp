@@ -59,6 +59,7 @@ void HostWatcher::keepMeasuring()
 {
     const std::stop_token stop = m_stop.get_token();
     while (sleepFor(500ms, stop)) {
+        catchUp();
         for (const SessionInfo &session : m_board.dueForMeasuring(m_host->name())) {
             const auto measure = [&stop](const auto &handle) { return handle->usage(Call{.stop = stop}.within(5s)); };
             m_board.setUsage(session.key(), m_host->open(session).and_then(measure));
@@ -79,10 +80,24 @@ void HostWatcher::listed(std::vector<SessionInfo> sessions)
     m_live = true;
     m_notedAt = {};
     alive();
-    if (const Result<void> caught = m_host->catchUp(before.watchedUntil, {.stop = m_stop.get_token()}); !caught)
-        log::warning("Could not read what " + m_host->name() + " remembers: " + caught.error().text());
     for (const SessionKey &key : keys)
         m_board.setLastCommand(key, m_journal.lastCommand(key).value_or(std::nullopt));
+
+    const std::scoped_lock lock(m_mutex);
+    if (!m_missed)
+        m_missed = before;
+}
+
+/// Not on the watching thread: a host may take a second over it, and new events would wait that long.
+void HostWatcher::catchUp()
+{
+    std::unique_lock lock(m_mutex);
+    const std::optional<Journal::Coverage> missed = std::exchange(m_missed, std::nullopt);
+    lock.unlock();
+    if (!missed)
+        return;
+    if (const Result<void> caught = m_host->catchUp(missed->watchedUntil, {.stop = m_stop.get_token()}); !caught)
+        log::warning("Could not read what " + m_host->name() + " remembers: " + caught.error().text());
     m_recorded();
 }
 

@@ -20,6 +20,7 @@ public:
 private:
     void keepWatching();
     void keepMeasuring();
+    void catchUp();
 
     void listed(std::vector<SessionInfo> sessions) override;
     void changed(SessionInfo session) override;
@@ -32,6 +33,9 @@ private:
     Journal &m_journal;
     std::function<void()> m_recorded;
     std::stop_source m_stop;
+
+    std::mutex m_mutex;
+    std::optional<Journal::Coverage> m_missed; ///< The coverage on connecting, until what it lacked has been read.
 
     // These belong to the watching thread.
     std::string m_watcherId;

@@ -49,6 +49,11 @@ ActivityEvent merged(ActivityEvent known, const ActivityEvent &report)
         known.exitCode = report.exitCode;
     if (report.phase == Phase::Ended && !known.duration && report.at != known.at)
         known.duration = std::max(report.at - known.at, 0ms);
+    // The host's memory of a start may be read after its end was seen.
+    if (report.phase == Phase::Running && known.phase == Phase::Over && !known.duration && report.at < known.at) {
+        known.duration = known.at - report.at;
+        known.at = report.at;
+    }
     if (report.duration)
         known.duration = report.duration;
     if (report.phase != Phase::Running)

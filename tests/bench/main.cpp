@@ -79,8 +79,12 @@ private:
 
     Result<void> measureEvents()
     {
+        // A row that is scrolled out of sight is not painted.
+        constexpr size_t rowsInSight = 12;
+        for (; m_names.size() > rowsInSight; m_names.pop_back())
+            m_outsider.remove(m_names.back());
         ProbedWindow window("sandpiper", m_desk.variables());
-        SP_TRY(window.nextPaint([](const QString &rows) { return rows.count('|') >= containerCount; }));
+        SP_TRY(window.nextPaint([](const QString &rows) { return rows.count('|') == rowsInSight; }));
         EngineClient client({"http://engine", engineUrl("docker").substr(strlen("unix://"))});
         EventStream events = SP_TRY(EventStream::open(client, now(), std::nullopt, {}));
 

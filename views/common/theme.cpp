@@ -126,6 +126,8 @@ Theme::Theme(Choice choice, QObject *parent)
     QFont font = QApplication::font();
     font.setFamilies({"Inter", font.family()});
     font.setPixelSize(13);
+    // Shaping is most of the cost of painting text, and would draw an agent's "->" as an arrow.
+    font.setStyleStrategy(QFont::PreferNoShaping);
     QApplication::setFont(font);
     apply();
     QTimer::singleShot(0, this, &Theme::askDesktop);
@@ -204,6 +206,12 @@ void Theme::apply()
         return;
     currentColours = dark ? &darkColours : &lightColours;
     QApplication::setPalette(paletteWith(*currentColours));
+    if (!qApp->styleSheet().isEmpty())
+        styleWidgets();
+}
+
+void Theme::styleWidgets()
+{
     qApp->setStyleSheet(styleSheetWith(*currentColours));
 }
 

@@ -45,6 +45,9 @@ public:
 
     void choose(Choice choice);
 
+    /// Call once the window is built: under a style sheet, each widget is styled again whenever it gets a parent.
+    static void styleWidgets();
+
     /// For code that paints by itself.
     [[nodiscard]] static const ThemeColours &colours();
     [[nodiscard]] static QFont codeFont();

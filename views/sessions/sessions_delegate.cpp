@@ -8,6 +8,23 @@
 namespace sandpiper {
 namespace {
 
+/// What the style sheet gives a cell, without the three layouts of its text that the style would make.
+void paintPlainCell(QPainter &painter, const QStyleOptionViewItem &cell)
+{
+    const ThemeColours &colours = Theme::colours();
+    if (cell.state & QStyle::State_Selected)
+        painter.fillRect(cell.rect, colours.selection);
+    painter.fillRect(cell.rect.adjusted(0, cell.rect.height() - 1, 0, 0), colours.border);
+
+    const QRect area = cell.rect.adjusted(10, 0, -10, -1);
+    painter.save();
+    painter.setFont(cell.font);
+    painter.setPen(cell.palette.text().color());
+    painter.drawText(area, static_cast<int>(cell.displayAlignment.toInt()) | Qt::TextSingleLine,
+                     painter.fontMetrics().elidedText(cell.text, cell.textElideMode, area.width()));
+    painter.restore();
+}
+
 void paintMemoryGauge(QPainter &painter, const QRectF &area, const SessionRow &row)
 {
     const ThemeColours &colours = Theme::colours();
@@ -37,7 +54,9 @@ SessionsDelegate::SessionsDelegate(const ShownSessions &sessions, QObject *paren
 
 void SessionsDelegate::paint(QPainter *painter, const QStyleOptionViewItem &option, const QModelIndex &index) const
 {
-    ToneKeepingDelegate::paint(painter, option, index);
+    QStyleOptionViewItem cell = option;
+    initStyleOption(&cell, index);
+    paintPlainCell(*painter, cell);
 
     const SessionRow &row = m_sessions.rowAt(index.row());
     const int figureWidth = index.column() == SessionsModel::Cpu ? 52 : 76;

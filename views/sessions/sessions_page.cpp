@@ -67,7 +67,6 @@ SessionsPage::SessionsPage(LiveFleet &live)
 void SessionsPage::buildLayout()
 {
     m_scope->addItems({tr("Agent sandboxes"), tr("All containers")});
-    m_filter->setClearButtonEnabled(true);
     m_filter->setMinimumWidth(180);
     m_filter->setMaximumWidth(340);
     m_tally->setObjectName("tally");
@@ -123,6 +122,8 @@ void SessionsPage::showEvent(QShowEvent *)
 /// A filter that cannot be read leaves the last good one in force.
 void SessionsPage::applyFilter()
 {
+    // Not before there is text, because finding the button's icon would slow the start.
+    m_filter->setClearButtonEnabled(true);
     const Result<SessionFilter> filter = SessionFilter::parse(m_filter->text().toStdString());
     m_filterProblem->say(filter ? QString() : shown(filter.error()), Tone::Warning);
     m_table.sessions().choose({hostName(), showsAllContainers(), filter.value_or(m_table.sessions().choice().filter)});

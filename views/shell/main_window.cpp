@@ -81,6 +81,7 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme)
     m_clock.start(1s);
     showProblems();
     goTo({Place::Sessions});
+    Theme::styleWidgets();
 }
 
 void MainWindow::addShortcuts()
