@@ -62,7 +62,7 @@ std::string errorText(const Result<T> &result)
 
 #define SP_CONTAINS(text, part)                                                                                        \
     do {                                                                                                               \
-        const std::string &searched = (text);                                                                          \
+        const std::string searched(text);                                                                              \
         QVERIFY2(contains(searched, part), printable(searched).c_str());                                               \
     } while (false)
 
