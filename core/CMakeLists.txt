@@ -1,6 +1,7 @@
 add_subdirectory(base)
 add_subdirectory(model)
 add_subdirectory(transport)
+add_subdirectory(policy)
 add_subdirectory(backends)
 add_subdirectory(store)
 add_subdirectory(fleet)

@@ -4,11 +4,11 @@
 
 namespace sandpiper::cli {
 
-Result<std::shared_ptr<SessionHandle>> Console::session(const std::string &address) const
+Result<std::shared_ptr<SessionHandle>> Console::session(const std::string &address, FileView view) const
 {
     const size_t slash = address.find('/');
     const std::shared_ptr<HostHandle> host = SP_TRY(fleet.host(address.substr(0, slash)));
-    return host->find(address.substr(slash + 1), call);
+    return host->find(address.substr(slash + 1), call, view);
 }
 
 Result<std::vector<std::shared_ptr<HostHandle>>> Console::hosts(const std::string &name) const

@@ -20,7 +20,8 @@ struct Console
     std::vector<std::string> commandToRun; ///< What follows "--" in exec.
 
     /// The session at HOST/SESSION.
-    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> session(const std::string &address) const;
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> session(const std::string &address,
+                                                                 FileView view = FileView::Undisturbing) const;
 
     /// The named host, or every host if the name is empty.
     [[nodiscard]] Result<std::vector<std::shared_ptr<HostHandle>>> hosts(const std::string &name) const;
@@ -74,11 +75,15 @@ void addAddress(CLI::App &parser, std::string &address);
 void addChecked(CLI::App &parser, const std::string &name, std::string &value, const std::string &description,
                 std::function<Result<void>(const std::string &)> parse);
 
+/// Starts, stops or removes a session, first asking about what that would cost unless `yes`.
+[[nodiscard]] Result<void> changeWithConsent(const Console &console, SessionHandle &session, Ability action, bool yes);
+
 void addHostCommands(Subcommands &commands);
 void addListingCommand(Subcommands &commands);
 void addLifecycleCommands(Subcommands &commands);
 void addRunCommands(Subcommands &commands);
 void addFileCommands(Subcommands &commands);
 void addRecordCommands(Subcommands &commands);
+void addPolicyCommands(Subcommands &commands);
 
 } // namespace sandpiper::cli

@@ -21,6 +21,7 @@ struct FileArguments
     std::string onThisComputer;
     bool force = false;
     bool json = false;
+    bool live = false;
 
     [[nodiscard]] Overwrite overwrite() const { return force ? Overwrite::Yes : Overwrite::No; }
     [[nodiscard]] std::string pathIn(const SessionHandle &session) const
@@ -28,6 +29,19 @@ struct FileArguments
         return path::resolve(session.info().workDir, inSandbox);
     }
 };
+
+Result<std::shared_ptr<SessionHandle>> sessionToRead(const Console &console, const FileArguments &arguments)
+{
+    std::shared_ptr<SessionHandle> session =
+        SP_TRY(console.session(arguments.address, arguments.live ? FileView::Live : FileView::Undisturbing));
+    if (arguments.live)
+        SP_TRY(session->allows(Ability::LiveFiles));
+    Result<Ability> source = session->fileSource();
+    if (!source && session->allows(Ability::LiveFiles))
+        source.error().remedy += " Or add --live.";
+    SP_TRY(source);
+    return session;
+}
 
 std::string typeName(FileType type)
 {
@@ -56,7 +70,7 @@ Result<void> printEntries(const std::vector<FileEntry> &entries, bool asJson)
 
 Result<int> listFiles(const Console &console, const FileArguments &arguments)
 {
-    const std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address));
+    const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRead(console, arguments));
     const std::string place = arguments.pathIn(*session);
     Result<Listing> listed = session->list(place, console.call);
     if (failedWith(listed, ErrorKind::Invalid))
@@ -73,7 +87,7 @@ Result<int> listFiles(const Console &console, const FileArguments &arguments)
 
 Result<int> printFile(const Console &console, const FileArguments &arguments)
 {
-    const std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address));
+    const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRead(console, arguments));
     SP_TRY(session->read(arguments.pathIn(*session), Files::wholeFile, untrustedOutput(STDOUT_FILENO, console.call),
                          console.call));
     return succeeded;
@@ -88,7 +102,7 @@ Result<int> statusOfTransfer(Result<void> transferred)
 
 Result<int> getFile(const Console &console, const FileArguments &arguments)
 {
-    const std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address));
+    const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRead(console, arguments));
     const std::string file = arguments.pathIn(*session);
     std::string destination = arguments.onThisComputer;
     if (destination.ends_with('/') || openFolder(destination))
@@ -98,7 +112,7 @@ Result<int> getFile(const Console &console, const FileArguments &arguments)
 
 Result<int> putFile(const Console &console, const FileArguments &arguments)
 {
-    const std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address));
+    const std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address, FileView::Live));
     SP_TRY(session->allowsWritingFiles());
     std::string destination = arguments.pathIn(*session);
     const Result<FileEntry> existing = session->stat(destination, console.call);
@@ -119,6 +133,10 @@ void addFileCommands(Subcommands &commands)
     const auto put = commands.add("put", "Upload a file", putFile);
     for (const auto &command : {ls, cat, get, put})
         addAddress(command.parser, command.arguments.address);
+
+    for (const auto &command : {ls, cat, get})
+        command.parser.add_flag("--live", command.arguments.live,
+                                "On sandboxd: read the running sandbox, which resets its idle clock");
 
     const std::string inSandbox = "In the session; a relative one starts at its work directory";
     ls.parser.add_option("PATH", ls.arguments.inSandbox, inSandbox);

@@ -5,6 +5,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include <termios.h>
+#include <unistd.h>
+
 namespace sandpiper::cli {
 namespace {
 
@@ -12,8 +15,47 @@ struct HostArguments
 {
     HostConfig config;
     std::string tlsFolder;
+    std::string authorityFile;
+    bool readsToken = false;
+    bool yes = false;
     bool json = false;
 };
+
+/// One line, not echoed if it is typed.
+Result<std::string> readToken(const Call &call)
+{
+    termios before{};
+    const bool isTyped = tcgetattr(STDIN_FILENO, &before) == 0;
+    if (isTyped) {
+        termios quiet = before;
+        quiet.c_lflag &= ~ECHO;
+        tcsetattr(STDIN_FILENO, TCSANOW, &quiet);
+        printNote("Enter the token; it is not shown.");
+    }
+    constexpr size_t longestLine = 8192;
+    std::string line;
+    Result<size_t> count = 1;
+    for (char letter = 0; count.value_or(0) > 0 && letter != '\n' && line.size() < longestLine;) {
+        count = readSome(STDIN_FILENO, {&letter, 1}, call);
+        line.append(count.value_or(0), letter);
+    }
+    if (isTyped)
+        tcsetattr(STDIN_FILENO, TCSANOW, &before);
+    return count.map([&line](size_t) { return line; });
+}
+
+Result<void> saveWithToken(const Console &console, const HostConfig &config, bool mayUseFile)
+{
+    const std::string token = SP_TRY(readToken(console.call));
+    Result<void> saved = console.fleet.saveHost(config, {}, console.call, NewToken{token});
+    if (!failedWith(saved, ErrorKind::Unsupported))
+        return saved;
+    if (!mayUseFile)
+        SP_TRY(askPermission("Keep the token in " + console.fleet.tokensFile() + "?",
+                             saved.error().message + " The file is not encrypted, though only you can read it.",
+                             console.call));
+    return console.fleet.saveHost(config, {}, console.call, NewToken{token, TokenPlace::File});
+}
 
 Result<int> addHost(const Console &console, const HostArguments &arguments)
 {
@@ -21,7 +63,13 @@ Result<int> addHost(const Console &console, const HostArguments &arguments)
     config.url = trimmed(config.url);
     if (!arguments.tlsFolder.empty())
         config.options["tls_folder"] = SP_TRY(realPath(arguments.tlsFolder));
-    SP_TRY(console.fleet.saveHost(config, {}, console.call));
+    if (!arguments.authorityFile.empty())
+        config.options["ca_file"] = SP_TRY(realPath(arguments.authorityFile));
+    std::erase_if(config.options, [](const auto &option) { return option.second.empty(); });
+    SP_TRY(arguments.readsToken ? saveWithToken(console, config, arguments.yes)
+                                : console.fleet.saveHost(config, {}, console.call));
+    if (const std::string caution = console.fleet.caution(config); !caution.empty())
+        printNote("Warning: " + caution);
     return succeeded;
 }
 
@@ -51,6 +99,8 @@ Result<int> testHost(const Console &console, const HostArguments &arguments)
     const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(arguments.config.name));
     const std::string description = SP_TRY(host->probe(console.call));
     SP_TRY(printLine(description));
+    if (!host->caution().empty())
+        printNote("Warning: " + host->caution());
     return succeeded;
 }
 
@@ -62,9 +112,20 @@ void addHostCommands(Subcommands &commands)
 
     const auto add = host.add("add", "Save a host, without connecting to it", addHost);
     add.parser.add_option("NAME", add.arguments.config.name, "What to call it")->required();
-    add.parser.add_option("URL", add.arguments.config.url, "unix:///path, tcp://host:port or file:///folder")
+    add.parser
+        .add_option("URL", add.arguments.config.url, "unix:///path, tcp://host:port, https://host or file:///folder")
         ->required();
-    add.parser.add_option("--tls-folder", add.arguments.tlsFolder, "Holds ca.pem, cert.pem and key.pem");
+    add.parser.add_option("--tls-folder", add.arguments.tlsFolder, "For an engine: holds ca.pem, cert.pem and key.pem");
+    std::map<std::string, std::string> &options = add.arguments.config.options;
+    add.parser.add_option("--token-env", options[token_option::variable],
+                          "For sandboxd: the variable that holds its token");
+    add.parser.add_option("--token-command", options[token_option::command],
+                          "Or a shell command that prints the token");
+    add.parser.add_flag("--token-stdin", add.arguments.readsToken,
+                        "Or read the token now, and keep it in the keychain");
+    add.parser.add_flag("-y,--yes", add.arguments.yes, "With no keychain, keep that token in an owner-only file");
+    add.parser.add_option("--session", options["session"], "For sandboxd: the session whose own token that is");
+    add.parser.add_option("--ca-file", add.arguments.authorityFile, "For sandboxd: a private authority's certificate");
     add.parser.add_flag("--read-only", add.arguments.config.readOnly, "Refuse every change on it");
 
     const auto list = host.add("ls", "List the hosts", listHosts);

@@ -13,6 +13,7 @@ struct CreateArguments
     std::string host;
     SandboxSpec spec;
     std::string memory;
+    bool yes = false;
 };
 
 struct ChangeArguments
@@ -23,12 +24,38 @@ struct ChangeArguments
     bool yes = false;
 };
 
+using DisplacementRule = std::function<Displacement(const Capacity &, const std::vector<SessionInfo> &)>;
+
+Result<Displacement> foresee(HostHandle &host, const DisplacementRule &rule, const Call &call)
+{
+    const std::optional<Capacity> capacity = SP_TRY(host.capacity(call));
+    return capacity ? rule(*capacity, SP_TRY(host.list(call))) : Displacement();
+}
+
+/// Asks if something would be lost or another session closed. One that is only put to sleep is just named.
+Result<void> getConsent(const std::string &question, const std::string &loss, const Displacement &displacement,
+                        bool yes, const Call &call)
+{
+    const std::string displaced(trimmed(displacement.closes + " " + displacement.hibernates));
+    if (!yes && !(loss + displacement.closes).empty())
+        return askPermission(question, std::string(trimmed(loss + " " + displaced)), call);
+    if (!displaced.empty())
+        printNote(displaced);
+    return {};
+}
+
 Result<int> createSession(const Console &console, const CreateArguments &arguments)
 {
     const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(arguments.host));
     SandboxSpec spec = arguments.spec;
     if (!arguments.memory.empty())
         spec.memoryLimit = SP_TRY(parseSize(arguments.memory));
+    SP_TRY(host->checkWritable());
+    const auto byOpening = [&spec](const Capacity &capacity, const std::vector<SessionInfo> &sessions) {
+        return displacementByOpening(capacity, sessions, spec.tenant);
+    };
+    const Displacement displacement = SP_TRY(foresee(*host, byOpening, console.call));
+    SP_TRY(getConsent("Open a session on " + host->name() + "?", {}, displacement, arguments.yes, console.call));
     const SessionInfo made = SP_TRY(host->create(spec, console.call));
     SP_TRY(printLine(made.address()));
     return succeeded;
@@ -38,6 +65,7 @@ bool isAlreadySo(Ability action, SessionState state)
 {
     const bool stops = action == Ability::Stop || action == Ability::Kill;
     return (action == Ability::Start && state == SessionState::Running)
+           || (action == Ability::Remove && state == SessionState::Closed)
            || (action == Ability::Pause && state == SessionState::Paused)
            || (stops && (state == SessionState::Stopped || state == SessionState::Created));
 }
@@ -45,22 +73,29 @@ bool isAlreadySo(Ability action, SessionState state)
 Result<int> changeSession(const Console &console, const ChangeArguments &arguments)
 {
     const std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address));
-    const SessionInfo &info = session->info();
-    const Ability action = arguments.purge ? Ability::Purge : arguments.action;
-    Result<void> allowed = session->allows(action);
-    if (failedWith(allowed, ErrorKind::Conflict) && isAlreadySo(action, info.state))
-        return succeeded;
-    SP_TRY(std::move(allowed));
-
-    // Whoever types "kill" means it; what needs asking is the loss of files.
-    const std::string loss = destructionBy(action == Ability::Kill ? Ability::Stop : action, info);
-    if (!loss.empty() && !arguments.yes)
-        SP_TRY(askPermission(actionName(action, info) + " " + info.address() + "?", loss, console.call));
-    SP_TRY(session->change(action, console.call));
+    SP_TRY(changeWithConsent(console, *session, arguments.purge ? Ability::Purge : arguments.action, arguments.yes));
     return succeeded;
 }
 
 } // namespace
+
+Result<void> changeWithConsent(const Console &console, SessionHandle &session, Ability action, bool yes)
+{
+    const SessionInfo &info = session.info();
+    Result<void> allowed = session.allows(action);
+    if (failedWith(allowed, ErrorKind::Conflict) && isAlreadySo(action, info.state))
+        return {};
+    SP_TRY(std::move(allowed));
+
+    const auto byAction = [&](const Capacity &capacity, const std::vector<SessionInfo> &sessions) {
+        return displacementBy(action, info, capacity, sessions);
+    };
+    const Displacement displacement = SP_TRY(foresee(*SP_TRY(console.fleet.host(info.host)), byAction, console.call));
+    // Whoever types "kill" means it; what needs asking is the loss of files.
+    const std::string loss = destructionBy(action == Ability::Kill ? Ability::Stop : action, info);
+    SP_TRY(getConsent(actionName(action, info) + " " + info.address() + "?", loss, displacement, yes, console.call));
+    return session.change(action, console.call);
+}
 
 void addLifecycleCommands(Subcommands &commands)
 {
@@ -69,6 +104,10 @@ void addLifecycleCommands(Subcommands &commands)
     create.parser.add_option("HOST", create.arguments.host, "Where; “local” needs no engine")->required();
     create.parser.add_option("--name", spec.name, "Made up if not given");
     create.parser.add_option("--image", spec.image, "For an engine: an image that it has");
+    create.parser.add_option("--runtime", spec.runtime, "For sandboxd: one of its runtimes");
+    create.parser.add_option("--tenant", spec.tenant, "For sandboxd: whose it is");
+    create.parser.add_flag("-y,--yes", create.arguments.yes,
+                           "Do not ask before another session is closed to make room");
     create.parser.add_option("--workspace", spec.workspace, "A folder to mount at /workspace");
     create.parser.add_flag("--network", spec.network, "For an engine: give it a network");
     addChecked(create.parser, "--memory", create.arguments.memory, "For an engine: its limit, such as 512m",
@@ -78,16 +117,16 @@ void addLifecycleCommands(Subcommands &commands)
         const auto change = commands.add(name, description, changeSession);
         change.arguments.action = action;
         addAddress(change.parser, change.arguments.address);
-        if (action != Ability::Start && action != Ability::Pause)
-            change.parser.add_flag("-y,--yes", change.arguments.yes, "Do not ask before files are destroyed");
+        change.parser.add_flag("-y,--yes", change.arguments.yes, "Do not ask before anything is lost");
         return change;
     };
-    addChange("start", Ability::Start, "Start or resume a session");
+    addChange("start", Ability::Start, "Start, resume, wake or reopen a session");
     addChange("stop", Ability::Stop, "Stop a session, giving its programs time to end");
     addChange("pause", Ability::Pause, "Freeze a session's programs");
     addChange("kill", Ability::Kill, "Stop a session at once");
-    const auto remove = addChange("rm", Ability::Remove, "Remove a session, after saying what that destroys");
-    remove.parser.add_flag("--purge", remove.arguments.purge, "Also delete a container's unnamed volumes");
+    const auto remove = addChange("rm", Ability::Remove, "Remove or close a session, after saying what that destroys");
+    remove.parser.add_flag("--purge", remove.arguments.purge,
+                           "Also delete a container's unnamed volumes, or a sandboxd workspace");
 }
 
 } // namespace sandpiper::cli

@@ -24,14 +24,17 @@ struct ListingArguments
 /// Two samples half a second apart, because a rate of CPU use takes two.
 void measure(HostHandle &host, std::vector<SessionRow> &rows, const Call &call)
 {
+    const auto lacksRate = [](const SessionRow &row) { return row.usage && !row.usage->cpuPercent; };
+    std::vector<SessionInfo> sessions;
+    std::ranges::transform(rows, std::back_inserter(sessions), &SessionRow::info);
     for (const Milliseconds pause : {0ms, 500ms}) {
-        if (pause > 0ms && std::ranges::none_of(rows, [](const SessionRow &row) { return row.usage.has_value(); }))
+        if (pause > 0ms && std::ranges::none_of(rows, lacksRate))
             return;
         sleepFor(pause, call.stop);
-        for (SessionRow &row : rows) {
-            const Result<Usage> usage =
-                host.open(row.info).and_then([&](const auto &open) { return open->usage(call); });
-            row.usage = usage ? std::optional(withCpuRate(*usage, row.usage.value_or(Usage()))) : std::nullopt;
+        const std::vector<Result<Usage>> usages = host.measure(sessions, call);
+        for (size_t place = 0; place < rows.size(); ++place) {
+            const Usage earlier = rows[place].usage.value_or(Usage());
+            rows[place].usage = usages[place] ? std::optional(withCpuRate(*usages[place], earlier)) : std::nullopt;
         }
     }
 }
@@ -48,9 +51,10 @@ Result<HostRows> rowsOf(HostHandle &host, const Console &console, const ListingA
     std::vector<SessionInfo> sessions = SP_TRY(host.list(console.call));
     std::ranges::sort(sessions, {}, &SessionInfo::name);
 
-    // Idle times come from the journal, which may have missed the latest commands.
+    // Without a lease, idle times come from the journal, which may have missed the latest commands.
+    const bool needsJournal = std::ranges::any_of(sessions, [](const SessionInfo &session) { return !session.lease; });
     Journal &journal = console.fleet.journal();
-    if (const auto coverage = journal.coverage(host.name()); coverage && !coverage->watchedNow && !sessions.empty())
+    if (const auto coverage = journal.coverage(host.name()); coverage && !coverage->watchedNow && needsJournal)
         ignoreFailure(host.catchUp(coverage->watchedUntil, console.call.within(3s)));
 
     HostRows rows;
@@ -72,6 +76,7 @@ Json rowAsJson(const SessionRow &row)
     const SessionInfo &info = row.info;
     const Usage usage = row.usage.value_or(Usage());
     const std::optional<Milliseconds> idle = row.idleTime(now());
+    const std::optional<Milliseconds> left = row.timeLeft(now());
     return {{"host", info.host},
             {"id", info.id},
             {"name", info.name},
@@ -80,8 +85,9 @@ Json rowAsJson(const SessionRow &row)
             {"runtime", orNull(info.runtime)},
             {"tenant", orNull(info.tenant)},
             {"idle_seconds", idle ? Json(*idle / 1s) : Json()},
+            {"closes_in_seconds", left ? Json(*left / 1s) : Json()},
             {"memory_bytes", orNull(usage.memoryBytes)},
-            {"memory_limit_bytes", orNull(info.memoryLimit)},
+            {"memory_limit_bytes", orNull(row.memoryLimit())},
             {"cpu_percent", usage.cpuPercent ? Json(std::round(*usage.cpuPercent * 10) / 10) : Json()},
             {"pids", orNull(usage.processes)},
             {"exit_reason", orNull(lowercase(info.exitReason()))},
@@ -95,13 +101,17 @@ Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
     std::vector<std::string> headings = {"SESSION", "STATE", "STARTED BY", "IDLE", "LAST COMMAND"};
     if (withUsage)
         headings.insert(headings.begin() + 3, {"CPU", "MEMORY", "LIMIT", "PIDS"});
+    const bool withLeases = std::ranges::any_of(rows, [](const SessionRow &row) { return row.info.lease.has_value(); });
+    if (withLeases)
+        headings.insert(headings.end() - 1, {"CLOSES IN", "RUNTIME", "TENANT"});
     Table table(headings);
 
     for (const SessionRow &row : rows) {
         constexpr size_t longestCommand = 60;
         const SessionInfo &info = row.info;
         std::string state(nameOf(info.state));
-        if (const std::string note = info.isolated ? lowercase(info.exitReason()) : "not isolated"; !note.empty())
+        if (const std::string note = info.isolated ? lowercase(info.exitReason()) + info.trouble : "not isolated";
+            !note.empty())
             state += ", " + note;
         std::string command = row.lastCommand ? row.lastCommand->description() : "";
         if (command.size() > longestCommand)
@@ -113,8 +123,11 @@ Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
         if (withUsage)
             cells.insert(cells.begin() + 3, {usage.cpuPercent ? fmt::format("{:.0f}%", *usage.cpuPercent) : "",
                                              usage.memoryBytes ? formatSize(*usage.memoryBytes) : "",
-                                             info.memoryLimit ? formatSize(*info.memoryLimit) : "none",
+                                             row.memoryLimit() ? formatSize(*row.memoryLimit()) : "none",
                                              usage.processes ? std::to_string(*usage.processes) : ""});
+        const std::optional<Milliseconds> left = row.timeLeft(now());
+        if (withLeases)
+            cells.insert(cells.end() - 1, {left ? formatAge(*left) : "", info.runtime, info.tenant});
         table.add(cells);
     }
     return table.print();

@@ -81,6 +81,7 @@ int main(int argc, char **argv)
     addRunCommands(commands);
     addFileCommands(commands);
     addRecordCommands(commands);
+    addPolicyCommands(commands);
 
     const std::vector<std::string> commandToRun = takeCommandToRun(argc, argv);
     try {

@@ -2,6 +2,7 @@
 #include "app/cli/output.h"
 #include "core/base/descriptor.h"
 #include "core/base/signals.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 
 #include <CLI/CLI.hpp>
@@ -34,7 +35,10 @@ Result<std::shared_ptr<SessionHandle>> sessionToRunIn(const Console &console, co
     std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address));
     if (!arguments.wake || !session->info().can(Ability::Start))
         return session;
-    SP_TRY(session->change(Ability::Start, console.call));
+    Result<void> woken = changeWithConsent(console, *session, Ability::Start, false);
+    if (!woken && contains(woken.error().remedy, "--yes"))
+        woken.error().remedy = "Use “start --yes” first.";
+    SP_TRY(woken);
     return console.session(arguments.address);
 }
 
@@ -53,11 +57,18 @@ Result<int> runCommand(const Console &console, const RunArguments &arguments)
     if (!arguments.timeout.empty())
         command.timeout = SP_TRY(parseDuration(arguments.timeout));
 
+    const Deadline began = Deadline::clock::now();
     const CommandOutcome outcome = SP_TRY(session->run(command, console.call));
+    const auto elapsed = std::chrono::duration_cast<Milliseconds>(Deadline::clock::now() - began);
+    if (outcome.endedForOutput)
+        return fail(ErrorKind::TooLarge, "The host ended the command for writing too much, and sent only the start.");
+    if (outcome.truncated)
+        printNote("The output is truncated: the host sent only its start.");
     if (outcome.exitCode)
         return *outcome.exitCode;
+    // The host may allow less than was asked for.
     printNote(
-        "The command timed out after " + formatElapsed(*command.timeout)
+        "The command timed out after " + formatElapsed(std::min(command.timeout.value_or(elapsed), elapsed))
         + (outcome.mayStillRun ? ". Its end could not be confirmed: it may still be running." : " and was ended."));
     return commandTimedOut;
 }

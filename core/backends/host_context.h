@@ -1,7 +1,8 @@
 #pragma once
 
 #include "core/base/environment.h"
-#include "core/model/session_info.h"
+#include "core/model/activity.h"
+#include "core/model/host_config.h"
 
 namespace sandpiper {
 
@@ -13,6 +14,11 @@ struct HostContext
 
     /// Told of each command that a back end runs for its own ends, so that it is not taken for an agent's.
     std::function<void(const SessionInfo &session, const std::string &runId)> announcePlumbing;
+
+    /// For what a back end learns while nobody may be watching it, and could not tell again.
+    std::function<void(const std::vector<ActivityEvent> &events)> record;
+
+    std::function<Result<std::string>(const HostConfig &host, const Call &call)> fetchToken;
 };
 
 } // namespace sandpiper

@@ -5,6 +5,7 @@
 #include "core/backends/engine/tool_catalog.h"
 #include "core/backends/folder/folder_host.h"
 #include "core/backends/local/local_host.h"
+#include "core/backends/sandboxd/service_host.h"
 #include "core/base/text.h"
 
 #include <algorithm>
@@ -21,6 +22,7 @@ struct Backend
 
 constexpr std::array backends = {
     Backend{engineHostKind, makeEngineHost},
+    Backend{serviceHostKind, makeServiceHost},
     Backend{folderHostKind, makeFolderHost},
 };
 
@@ -34,10 +36,21 @@ bool discoveryIsOn(const Environment &environment)
 
 Result<void> checkOptions(const HostConfig &config, const HostKind &kind)
 {
+    int tokenSources = 0;
     for (const auto &[key, value] : config.options) {
-        if (std::ranges::find(kind.options, key, &HostOption::key) == kind.options.end())
+        if (kind.takesToken && std::ranges::count(token_option::all, key) > 0)
+            ++tokenSources;
+        else if (std::ranges::find(kind.options, key, &HostOption::key) == kind.options.end())
             return fail(ErrorKind::Invalid, "“" + printable(key) + "” is not an option of this kind of host.");
     }
+    if (tokenSources > 1)
+        return fail(ErrorKind::Invalid, "A host's token comes from one place only.");
+
+    // Someone who puts the token itself here must not have it saved, or shown back.
+    const std::string variable = config.option(token_option::variable);
+    if (!std::ranges::all_of(variable, [](unsigned char c) { return std::isalnum(c) || c == '_'; }))
+        return fail(ErrorKind::Invalid, "That is not the name of an environment variable.", {},
+                    "Give its name alone, such as SANDBOXD_TOKEN, without a dollar sign.");
     return {};
 }
 

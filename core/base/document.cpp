@@ -1,6 +1,7 @@
 #include "core/base/document.h"
 
 #include "core/base/disk.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -62,6 +63,26 @@ Result<Json> readDocument(const std::string &file, int newestVersion)
                     fmt::format("format {}; this one reads up to {}", *version, newestVersion),
                     "Upgrade Sandpiper; the file has been left as it is.");
     return document;
+}
+
+Result<Json> readDocumentIfAny(const std::string &file, int newestVersion)
+{
+    Result<Json> document = readDocument(file, newestVersion);
+    return failedWith(document, ErrorKind::NotFound) ? Json::object() : document;
+}
+
+Result<void> editDocument(const std::string &file, int version, const std::function<Result<void>(Json &)> &change,
+                          const Call &call)
+{
+    SP_TRY(makePrivateFolder(path::parent(file)));
+    const Descriptor lock = SP_TRY(lockFile(file + ".lock", call.within(10s)));
+    Json document = SP_TRY(readDocumentIfAny(file, version));
+    const Json before = document;
+    SP_TRY(change(document));
+    if (document == before)
+        return {};
+    document["version"] = version;
+    return savePrivateFile(file, toJsonText(document, 1) + "\n");
 }
 
 FieldReader::FieldReader(const Json &object, std::string place)

@@ -2,6 +2,7 @@
 
 // Include this from source files only, like json.h.
 
+#include "core/base/call.h"
 #include "core/base/json.h"
 
 /// Versioned JSON files that Sandpiper stores and people may edit.
@@ -12,6 +13,14 @@ namespace sandpiper {
 
 /// As readJsonFile, and refuses a file whose "version" is missing or above `newestVersion`.
 [[nodiscard]] Result<Json> readDocument(const std::string &file, int newestVersion);
+
+/// As readDocument, but a file that is not there is an empty object.
+[[nodiscard]] Result<Json> readDocumentIfAny(const std::string &file, int newestVersion);
+
+/// Reads, changes and saves under a lock, so that what another process saves meanwhile is not lost. A file that cannot
+/// be read is never written over.
+[[nodiscard]] Result<void> editDocument(const std::string &file, int version,
+                                        const std::function<Result<void>(Json &)> &change, const Call &call);
 
 /// Reads an object that a person wrote. Keys match whatever their case, text is trimmed, and a wrong type or an
 /// unknown key is an error that says where it is: a misspelt setting must not pass for an absent one.

@@ -17,6 +17,7 @@ public:
     /// Empty if it is not set.
     [[nodiscard]] std::string get(const std::string &name) const;
     [[nodiscard]] std::string home() const;
+    [[nodiscard]] const std::map<std::string, std::string> &variables() const { return m_variables; }
 
     /// `path` with a leading "~" replaced by the home folder.
     [[nodiscard]] std::string expandHome(const std::string &path) const;

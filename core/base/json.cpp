@@ -74,6 +74,11 @@ std::optional<std::int64_t> JsonView::integer() const
     return m_value->get<std::int64_t>();
 }
 
+std::optional<double> JsonView::number() const
+{
+    return m_value->is_number() ? std::optional(m_value->get<double>()) : std::nullopt;
+}
+
 std::vector<JsonView> JsonView::items() const
 {
     if (!m_value->is_array())

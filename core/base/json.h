@@ -31,8 +31,12 @@ public:
 
     [[nodiscard]] bool isNull() const { return m_value->is_null(); }
     [[nodiscard]] bool isTrue() const;
+    [[nodiscard]] bool isList() const { return m_value->is_array(); }
+    [[nodiscard]] bool isText() const { return m_value->is_string(); }
+    [[nodiscard]] bool has(std::string_view key) const { return m_value->contains(key); }
     [[nodiscard]] std::string text() const;
     [[nodiscard]] std::optional<std::int64_t> integer() const;
+    [[nodiscard]] std::optional<double> number() const;
     [[nodiscard]] std::vector<JsonView> items() const;
     [[nodiscard]] std::vector<std::string> texts() const;
     [[nodiscard]] std::map<std::string, std::string> textMap() const;

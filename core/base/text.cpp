@@ -6,6 +6,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <random>
 
 namespace sandpiper {
@@ -154,6 +155,29 @@ std::string randomHex(size_t digits)
     while (hex.size() < digits)
         hex += fmt::format("{:08x}", source());
     return hex.substr(0, digits);
+}
+
+std::string fingerprint(std::string_view bytes)
+{
+    std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+    EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, EVP_sha256(), nullptr);
+    return fmt::format("{:02x}", fmt::join(digest.begin(), digest.begin() + 12, ""));
+}
+
+std::string replacedAll(std::string text, std::string_view part, std::string_view with)
+{
+    for (size_t at = text.find(part); !part.empty() && at != std::string::npos; at = text.find(part, at + with.size()))
+        text.replace(at, part.size(), with);
+    return text;
+}
+
+std::string encodeBase64(std::string_view bytes)
+{
+    // With room for the NUL that ends it.
+    std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
+    text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char *>(text.data()),
+                                reinterpret_cast<const unsigned char *>(bytes.data()), static_cast<int>(bytes.size())));
+    return text;
 }
 
 std::optional<std::string> decodeBase64(std::string_view text)

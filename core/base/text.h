@@ -32,6 +32,12 @@ namespace sandpiper {
 
 [[nodiscard]] std::string randomHex(size_t digits);
 [[nodiscard]] std::optional<std::string> decodeBase64(std::string_view text);
+[[nodiscard]] std::string encodeBase64(std::string_view bytes);
+
+/// A short name, in hexadecimal, that stands for `bytes` and does not reveal them.
+[[nodiscard]] std::string fingerprint(std::string_view bytes);
+
+[[nodiscard]] std::string replacedAll(std::string text, std::string_view part, std::string_view with);
 
 /// The whole of `text` as an integer.
 template <typename Integer>

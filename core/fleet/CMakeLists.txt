@@ -1,1 +1,1 @@
-sandpiper_layer(fleet SEES base model backends store)
+sandpiper_layer(fleet SEES base model policy backends store)

@@ -8,6 +8,7 @@ namespace {
 
 // Measuring costs the host, so what nobody is looking at is measured seldom, and only a few at a time.
 constexpr Milliseconds watchedInterval = 2s;
+constexpr Milliseconds leasedInterval = 5s;
 constexpr Milliseconds unwatchedInterval = 30s;
 constexpr size_t mostUnwatchedAtOnce = 4;
 
@@ -33,7 +34,7 @@ void Board::setHosts(std::vector<HostStatus> hosts)
     const std::scoped_lock lock(m_mutex);
     for (HostStatus &host : hosts) {
         if (const auto old = std::ranges::find(m_hosts, hostNameOf(host), hostNameOf); old != m_hosts.end())
-            host = {host.entry, old->health, old->problem, old->lastSeen, host.writable};
+            host = {host.entry, old->health, old->problem, old->lastSeen, host.writable, old->capacity};
     }
     if (hosts == m_hosts)
         return;
@@ -91,6 +92,14 @@ void Board::setOffline(const std::string &host, const Error &problem, std::optio
     setHealth(host, HostHealth::Offline, problem, lastSeen);
 }
 
+void Board::setCapacity(const std::string &host, const Capacity &capacity)
+{
+    const std::scoped_lock lock(m_mutex);
+    const auto status = std::ranges::find(m_hosts, host, hostNameOf);
+    if (status != m_hosts.end() && std::exchange(status->capacity, capacity) != capacity)
+        m_listener.hostsChanged(m_hosts);
+}
+
 void Board::putSession(SessionInfo session)
 {
     const std::scoped_lock lock(m_mutex);
@@ -142,6 +151,17 @@ void Board::setInterest(std::set<SessionKey> keys)
 {
     const std::scoped_lock lock(m_mutex);
     m_interest = std::move(keys);
+
+    // What is no longer measured must not pass for current.
+    std::vector<SessionRow> changed;
+    for (auto &[key, slot] : m_slots) {
+        if (slot.row.info.lease && slot.row.usage && slot.measuredAt < Deadline::clock::now() - unwatchedInterval) {
+            slot.row.usage.reset();
+            changed.push_back(slot.row);
+        }
+    }
+    if (!changed.empty())
+        m_listener.rowsChanged(std::move(changed));
 }
 
 std::vector<SessionKey> Board::keys() const
@@ -164,10 +184,11 @@ std::vector<SessionInfo> Board::dueForMeasuring(const std::string &host) const
             return !measuredAt || moment - *measuredAt >= age;
         };
         // A rate takes two samples, so the second follows the first at once.
-        const bool awaitsRate = slot.row.usage && slot.row.history.size() == 1;
-        if (m_interest.contains(key) && (awaitsRate || isOlderThan(watchedInterval)))
+        const bool awaitsRate = slot.row.usage && !slot.row.usage->cpuPercent && slot.row.history.size() == 1;
+        const bool isLeased = slot.row.info.lease.has_value();
+        if (m_interest.contains(key) && (awaitsRate || isOlderThan(isLeased ? leasedInterval : watchedInterval)))
             due.push_back(slot.row.info);
-        else if (isOlderThan(unwatchedInterval))
+        else if (!isLeased && isOlderThan(unwatchedInterval))
             unwatched.emplace(slot.measuredAt, &slot.row.info);
     }
     for (const auto &[measuredAt, info] : unwatched | std::views::take(mostUnwatchedAtOnce))
@@ -196,7 +217,7 @@ void Board::setHealth(const std::string &host, HostHealth health, std::optional<
     const auto status = std::ranges::find(m_hosts, host, hostNameOf);
     if (status == m_hosts.end())
         return;
-    const HostStatus updated{status->entry, health, std::move(problem), lastSeen, status->writable};
+    const HostStatus updated{status->entry, health, std::move(problem), lastSeen, status->writable, status->capacity};
     if (std::exchange(*status, updated) != updated)
         m_listener.hostsChanged(m_hosts);
 }

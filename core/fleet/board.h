@@ -16,6 +16,7 @@ struct HostStatus
     std::optional<Error> problem;
     std::optional<Timestamp> lastSeen; ///< While offline, if it was ever live.
     bool writable = true;
+    std::optional<Capacity> capacity;
 
     bool operator==(const HostStatus &) const = default;
 };
@@ -53,6 +54,7 @@ public:
     /// Keeps its rows, marked with their age.
     void setOffline(const std::string &host, const Error &problem, std::optional<Timestamp> lastSeen);
 
+    void setCapacity(const std::string &host, const Capacity &capacity);
     void putSession(SessionInfo session);
     void removeSession(const SessionKey &key);
     void setUsage(const SessionKey &key, const Result<Usage> &usage);

@@ -35,12 +35,18 @@ Fleet::Fleet(const Environment &environment, bool readOnly)
     , m_context(new HostContext{environment, Folders::from(environment)})
     , m_journal(std::make_shared<Journal>(m_context->folders.data))
     , m_saved(m_context->folders.settings)
+    , m_tokens(environment, m_context->folders.settings)
 {
     m_context->announcePlumbing = [journal = m_journal](const SessionInfo &session, const std::string &runId) {
         ActivityEvent event = activityOf(session, ActivityKind::Command, Actor::Plumbing, {});
         event.runId = runId;
         ignoreFailure(journal->record(event));
     };
+    m_context->record = [journal = m_journal](const std::vector<ActivityEvent> &events) {
+        if (const Result<void> recorded = events.empty() ? Result<void>() : journal->record(events); !recorded)
+            log::warning("Events were not recorded: " + recorded.error().text());
+    };
+    m_context->fetchToken = std::bind_front(&Tokens::fetch, m_tokens);
 }
 
 Fleet::~Fleet() = default;
@@ -85,7 +91,8 @@ std::shared_ptr<HostHandle> Fleet::handleFor(const HostEntry &entry) const
         return earlier;
     if (!backend && !entry.saved)
         backend.error().detail = "from " + entry.source;
-    return std::make_shared<HostHandle>(entry.config.name, std::move(backend), m_journal);
+    return std::make_shared<HostHandle>(entry.config.name, std::move(backend), m_journal,
+                                        PolicyHistory(entry.config.dataFile(folders(), "policy")));
 }
 
 Result<void> Fleet::reload()
@@ -106,6 +113,7 @@ Result<void> Fleet::reload()
             refusal = {ErrorKind::ReadOnly, "The host " + entry.config.name + " is marked read-only."};
         const std::shared_ptr<HostHandle> handle = handleFor(entry);
         handle->setRefusal(refusal);
+        entry.caution = handle->caution();
         fresh.push_back({std::move(entry), handle});
     }
 
@@ -152,13 +160,24 @@ std::vector<FoundHost> Fleet::suggestions() const
     return suggestHosts(m_context->environment);
 }
 
-Result<std::string> Fleet::test(const HostConfig &config, const Call &call) const
+Result<std::string> Fleet::test(const HostConfig &config, const Call &call, const std::string &token) const
 {
-    const std::unique_ptr<Host> backend = SP_TRY(makeHost(config, *m_context));
+    HostContext context = *m_context;
+    if (!token.empty())
+        context.fetchToken = [token](const HostConfig &, const Call &) {
+            return Tokens::checked(token, "What was entered");
+        };
+    const std::unique_ptr<Host> backend = SP_TRY(makeHost(config, context));
     return backend->probe(call);
 }
 
-Result<void> Fleet::saveHost(const HostConfig &config, const std::string &replacing, const Call &call)
+std::string Fleet::caution(const HostConfig &config) const
+{
+    const Result<std::unique_ptr<Host>> backend = makeHost(config, *m_context);
+    return backend ? (*backend)->caution() : "";
+}
+
+Result<void> Fleet::checkForSaving(const HostConfig &config) const
 {
     if (m_readOnly)
         return Failure(openedReadOnly());
@@ -172,19 +191,42 @@ Result<void> Fleet::saveHost(const HostConfig &config, const std::string &replac
         return fail(ErrorKind::Invalid, "An address must be UTF-8 without control characters.", {},
                     "In a folder's address, write other bytes like %FF.");
 
+    return {};
+}
+
+Result<void> Fleet::saveHost(HostConfig config, const std::string &replacing, const Call &call,
+                             const std::optional<NewToken> &token)
+{
+    if (token)
+        config.options[token_option::kept] = "to come";
+    SP_TRY(checkForSaving(config));
+    if (token)
+        config.options[token_option::kept] = SP_TRY(m_tokens.keep(config.url, *token, call));
+
+    HostConfig replaced;
     const auto put = [&](std::vector<HostConfig> &hosts) -> Result<void> {
         if (config.name != replacing && std::ranges::find(hosts, config.name, &HostConfig::name) != hosts.end())
             return fail(ErrorKind::Exists, "There is already a host named “" + config.name + "”.", {},
                         "Choose another name, or remove that one first.");
-        if (const auto old = std::ranges::find(hosts, replacing, &HostConfig::name); old != hosts.end())
-            *old = config;
+        const auto old = std::ranges::find(hosts, replacing, &HostConfig::name);
+        const std::string kept = config.option(token_option::kept);
+        if (old != hosts.end() && old->url != config.url && !kept.empty() && kept == old->option(token_option::kept))
+            return fail(ErrorKind::Invalid, "The kept token is for the old address.", {},
+                        "Enter it again for the new one.");
+        if (old != hosts.end())
+            replaced = std::exchange(*old, config);
         else
             hosts.push_back(config);
         // Before the new name can be watched, which would start a second record.
         return replacing.empty() || replacing == config.name ? Result<void>()
                                                              : m_journal->renameHost(replacing, config.name);
     };
-    SP_TRY(m_saved.edit(put, call));
+    const Result<void> saved = m_saved.edit(put, call);
+    if (!saved && token)
+        eraseToken(config, call);
+    SP_TRY(saved);
+    if (replaced.option(token_option::kept) != config.option(token_option::kept))
+        eraseToken(replaced, call);
     log::info("Saved the host " + config.name);
     return reload();
 }
@@ -193,17 +235,28 @@ Result<void> Fleet::removeHost(const std::string &name, const Call &call)
 {
     if (m_readOnly)
         return Failure(openedReadOnly());
+    HostConfig removed;
     const auto drop = [&](std::vector<HostConfig> &hosts) -> Result<void> {
-        if (std::erase_if(hosts, [&name](const HostConfig &config) { return config.name == name; }) > 0)
+        if (const auto found = std::ranges::find(hosts, name, &HostConfig::name); found != hosts.end()) {
+            removed = *found;
+            hosts.erase(found);
             return {};
+        }
         if (host(name))
             return fail(ErrorKind::Invalid,
                         "“" + name + "” is there without having been saved, so it cannot be removed.");
         return noSuchHost(name);
     };
     SP_TRY(m_saved.edit(drop, call));
+    eraseToken(removed, call);
     log::info("Removed the host " + name);
     return reload();
+}
+
+void Fleet::eraseToken(const HostConfig &host, const Call &call) const
+{
+    if (const Result<void> erased = m_tokens.erase(host, call); !erased)
+        log::warning("The old token of " + host.name + " was not erased: " + erased.error().text());
 }
 
 Result<void> Fleet::forget(const SessionKey &session)

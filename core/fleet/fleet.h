@@ -3,6 +3,7 @@
 #include "core/base/environment.h"
 #include "core/fleet/session_handle.h"
 #include "core/store/saved_hosts.h"
+#include "core/store/tokens.h"
 
 namespace sandpiper {
 
@@ -39,13 +40,21 @@ public:
     [[nodiscard]] static std::vector<HostKind> hostKinds();
     [[nodiscard]] std::vector<FoundHost> suggestions() const;
 
-    /// Connects to a host that need not be saved, and says what it is.
-    [[nodiscard]] Result<std::string> test(const HostConfig &config, const Call &call) const;
+    /// Connects to a host that need not be saved, and says what it is. `token`, if not empty, stands in for its own.
+    [[nodiscard]] Result<std::string> test(const HostConfig &config, const Call &call,
+                                           const std::string &token = {}) const;
+
+    /// What its operator should know before using a host that need not be saved. Does no I/O.
+    [[nodiscard]] std::string caution(const HostConfig &config) const;
 
     /// Saves without connecting. `replacing` names the host being edited, and is empty for a new one.
-    [[nodiscard]] Result<void> saveHost(const HostConfig &config, const std::string &replacing, const Call &call);
+    /// A `token` is kept for it, or the call fails as Tokens::keep does.
+    [[nodiscard]] Result<void> saveHost(HostConfig config, const std::string &replacing, const Call &call,
+                                        const std::optional<NewToken> &token = std::nullopt);
 
-    /// Forgets a saved host. Its sessions and their activity are left alone.
+    [[nodiscard]] const std::string &tokensFile() const { return m_tokens.file(); }
+
+    /// Forgets a saved host and its kept token. Its sessions and their activity are left alone.
     [[nodiscard]] Result<void> removeHost(const std::string &name, const Call &call);
 
     /// Erases a session's activity. That is a change like any other, which a read-only host refuses.
@@ -54,11 +63,14 @@ public:
 private:
     [[nodiscard]] std::vector<HostEntry> entriesWith(const std::vector<HostConfig> &saved) const;
     [[nodiscard]] std::shared_ptr<HostHandle> handleFor(const HostEntry &entry) const;
+    [[nodiscard]] Result<void> checkForSaving(const HostConfig &config) const;
+    void eraseToken(const HostConfig &host, const Call &call) const;
 
     bool m_readOnly;
     std::unique_ptr<HostContext> m_context;
     std::shared_ptr<Journal> m_journal;
     SavedHosts m_saved;
+    Tokens m_tokens;
 
     std::mutex m_reloading;
     std::vector<HostConfig> m_lastSaved;

@@ -1,14 +1,21 @@
 #include "core/fleet/host_handle.h"
 
 #include "core/base/log.h"
+#include "core/base/text.h"
 #include "core/fleet/session_handle.h"
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
 
 namespace sandpiper {
 
-HostHandle::HostHandle(std::string name, Result<std::unique_ptr<Host>> backend, std::shared_ptr<Journal> journal)
+HostHandle::HostHandle(std::string name, Result<std::unique_ptr<Host>> backend, std::shared_ptr<Journal> journal,
+                       PolicyHistory history)
     : m_name(std::move(name))
     , m_backend(std::move(backend))
     , m_journal(std::move(journal))
+    , m_history(std::move(history))
 {}
 
 Result<Host *> HostHandle::backend() const
@@ -38,16 +45,87 @@ Result<std::vector<SessionInfo>> HostHandle::list(const Call &call)
     return SP_TRY(backend())->list(call);
 }
 
-Result<std::shared_ptr<SessionHandle>> HostHandle::find(const std::string &name, const Call &call)
+Result<std::shared_ptr<SessionHandle>> HostHandle::find(const std::string &name, const Call &call, FileView view)
 {
     Host *host = SP_TRY(backend());
     const SessionInfo info = SP_TRY(host->find(name, call));
-    return open(info);
+    return open(info, view);
 }
 
 Result<void> HostHandle::watch(HostObserver &observer, const Call &call)
 {
     return SP_TRY(backend())->watch(observer, call);
+}
+
+std::vector<Result<Usage>> HostHandle::measure(const std::vector<SessionInfo> &sessions, const Call &call)
+{
+    constexpr size_t mostAtOnce = 8;
+    std::vector<Result<Usage>> usages(sessions.size());
+    std::atomic<size_t> taken = 0;
+    const auto measureSome = [&] {
+        for (size_t place = taken++; place < sessions.size(); place = taken++)
+            usages[place] =
+                open(sessions[place]).and_then([&](const auto &session) { return session->usage(call.within(10s)); });
+    };
+    std::vector<std::jthread> threads(std::min(sessions.size(), mostAtOnce));
+    std::ranges::generate(threads, [&] { return std::jthread(measureSome); });
+    threads.clear();
+    return usages;
+}
+
+Result<std::optional<Capacity>> HostHandle::capacity(const Call &call)
+{
+    return SP_TRY(backend())->capacity(call);
+}
+
+Result<Policies *> HostHandle::policies() const
+{
+    if (Policies *found = SP_TRY(backend())->policies())
+        return found;
+    return fail(ErrorKind::Unsupported, m_name + " has no policy to show.", {},
+                "A sandboxd host has one, if its token is the service's.");
+}
+
+Result<ServicePolicy> HostHandle::policy(const Call &call)
+{
+    return SP_TRY(policies())->readPolicy(call);
+}
+
+Result<PolicyOutcome> HostHandle::applyPolicy(const ServicePolicy &seen, const PolicyValues &wanted, const Call &call)
+{
+    SP_TRY(checkWritable());
+    const ServicePolicy before = SP_TRY(policy(call));
+    if (const std::vector<PolicyChange> theirs = changesTo(seen, before.values); !theirs.empty())
+        return fail(ErrorKind::Conflict, "Someone else has changed the policy meanwhile, so nothing was sent.",
+                    describeChanges(theirs));
+    const PolicyReview review = reviewPolicy(before, wanted, {});
+    if (!review.refusals.empty())
+        return fail(ErrorKind::Invalid, joined(review.refusals, " "));
+    PolicyValues changed;
+    for (const PolicyChange &change : review.changes)
+        changed[change.key.text()] = change.after;
+    if (changed.empty())
+        return PolicyOutcome{before};
+
+    // Read back even after a failure: the service applies a change piece by piece.
+    const Result<void> sent = SP_TRY(policies())->changePolicy(changed, call);
+    const Result<ServicePolicy> after = policy(call);
+    PolicyOutcome outcome{after.value_or(before)};
+    outcome.shortfalls = shortfallsOf(before, changed, outcome.policy);
+    std::vector<PolicyChange> made = changesTo(before, outcome.policy.values);
+    std::erase_if(made, [&changed](const PolicyChange &change) { return !changed.contains(change.key.text()); });
+    if (const Result<void> kept = made.empty() ? Result<void>() : m_history.add(made, call); !kept)
+        outcome.shortfalls.push_back("The change is not in the history: " + kept.error().text());
+
+    record({.host = m_name,
+            .kind = ActivityKind::Action,
+            .actor = Actor::Operator,
+            .summary = "Change the policy: " + describeChanges(review.changes),
+            .problem = sent ? joined(outcome.shortfalls, " ") : sent.error().message});
+    SP_TRY(sent);
+    if (!after)
+        return fail(after.error().kind, "The change was sent, but could not be read back.", after.error().message);
+    return outcome;
 }
 
 Result<void> HostHandle::catchUp(std::optional<Timestamp> watchedUntil, const Call &call)
@@ -74,6 +152,8 @@ Result<SessionInfo> HostHandle::create(const SandboxSpec &spec, const Call &call
 {
     SP_TRY(checkWritable());
     Host *host = SP_TRY(backend());
+    if (!(spec.runtime + spec.tenant).empty() && !createOptions().value_or(CreateOptions()).runtimeAndTenant)
+        return fail(ErrorKind::Invalid, "This host has no runtimes or tenants to choose from.");
     const Timestamp asked = now();
     const Result<SessionInfo> made = host->create(spec, call);
     if (!made) {
@@ -87,10 +167,10 @@ Result<SessionInfo> HostHandle::create(const SandboxSpec &spec, const Call &call
     return *made;
 }
 
-Result<std::shared_ptr<SessionHandle>> HostHandle::open(const SessionInfo &info)
+Result<std::shared_ptr<SessionHandle>> HostHandle::open(const SessionInfo &info, FileView view)
 {
     Host *host = SP_TRY(backend());
-    return std::make_shared<SessionHandle>(shared_from_this(), info, host->open(info));
+    return std::make_shared<SessionHandle>(shared_from_this(), info, host->open(info), view);
 }
 
 void HostHandle::record(const ActivityEvent &event) const

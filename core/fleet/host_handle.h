@@ -1,11 +1,15 @@
 #pragma once
 
 #include "core/model/host.h"
+#include "core/policy/policy_history.h"
 #include "core/store/journal.h"
 
 namespace sandpiper {
 
 class SessionHandle;
+
+/// Which files a session shows. They differ only where reading live ones would reset an idle clock.
+enum class FileView { Undisturbing, Live };
 
 /// How a host came to be in the fleet.
 struct HostEntry
@@ -14,8 +18,15 @@ struct HostEntry
     std::string title;
     std::string source; ///< Where it was found. Empty if it was only saved.
     bool saved = false;
+    std::string caution;
 
     bool operator==(const HostEntry &) const = default;
+};
+
+struct PolicyOutcome
+{
+    ServicePolicy policy;                ///< As read back.
+    std::vector<std::string> shortfalls; ///< What did not take.
 };
 
 /// A host behind the gate. With SessionHandle this is the only way from the window or the command line to a back end:
@@ -24,10 +35,12 @@ class HostHandle : public std::enable_shared_from_this<HostHandle>
 {
 public:
     /// A host whose configuration is unusable still has a handle, whose every call says why.
-    HostHandle(std::string name, Result<std::unique_ptr<Host>> backend, std::shared_ptr<Journal> journal);
+    HostHandle(std::string name, Result<std::unique_ptr<Host>> backend, std::shared_ptr<Journal> journal,
+               PolicyHistory history);
 
     [[nodiscard]] const std::string &name() const { return m_name; }
     [[nodiscard]] bool isUsable() const { return m_backend.has_value(); }
+    [[nodiscard]] std::string caution() const { return m_backend ? (*m_backend)->caution() : ""; }
 
     /// From now on changes are refused with this error, or allowed if there is none. Open terminals heed it too.
     void setRefusal(std::optional<Error> refusal);
@@ -35,8 +48,23 @@ public:
 
     [[nodiscard]] Result<std::string> probe(const Call &call);
     [[nodiscard]] Result<std::vector<SessionInfo>> list(const Call &call);
-    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> find(const std::string &name, const Call &call);
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> find(const std::string &name, const Call &call,
+                                                              FileView view = FileView::Undisturbing);
     [[nodiscard]] Result<void> watch(HostObserver &observer, const Call &call);
+
+    /// Several at once, because a host may take seconds over each. In the order given.
+    [[nodiscard]] std::vector<Result<Usage>> measure(const std::vector<SessionInfo> &sessions, const Call &call);
+
+    [[nodiscard]] Result<std::optional<Capacity>> capacity(const Call &call);
+
+    [[nodiscard]] bool hasPolicy() const { return m_backend && (*m_backend)->policies(); }
+    [[nodiscard]] Result<ServicePolicy> policy(const Call &call);
+    [[nodiscard]] const PolicyHistory &policyHistory() const { return m_history; }
+
+    /// Sends what `wanted` changes in `seen`, reads back, and keeps a revision. If the policy is no longer as it was
+    /// seen, it sends nothing and fails as Conflict.
+    [[nodiscard]] Result<PolicyOutcome> applyPolicy(const ServicePolicy &seen, const PolicyValues &wanted,
+                                                    const Call &call);
 
     /// Adds to the journal what the host remembers of the time since `watchedUntil`.
     [[nodiscard]] Result<void> catchUp(std::optional<Timestamp> watchedUntil, const Call &call);
@@ -46,17 +74,20 @@ public:
     [[nodiscard]] Result<SessionInfo> create(const SandboxSpec &spec, const Call &call);
 
     /// Does no I/O. The handle judges what the session can do by `info`, so open it again when that changes.
-    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> open(const SessionInfo &info);
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> open(const SessionInfo &info,
+                                                              FileView view = FileView::Undisturbing);
 
     /// A journal that cannot be written must not keep an operator from stopping a sandbox, so this only logs that.
     void record(const ActivityEvent &event) const;
 
 private:
     [[nodiscard]] Result<Host *> backend() const;
+    [[nodiscard]] Result<Policies *> policies() const;
 
     std::string m_name;
     Result<std::unique_ptr<Host>> m_backend;
     std::shared_ptr<Journal> m_journal;
+    PolicyHistory m_history;
     mutable std::mutex m_mutex;
     std::optional<Error> m_refusal;
 };

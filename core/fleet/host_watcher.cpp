@@ -60,10 +60,10 @@ void HostWatcher::keepMeasuring()
     const std::stop_token stop = m_stop.get_token();
     while (sleepFor(500ms, stop)) {
         catchUp();
-        for (const SessionInfo &session : m_board.dueForMeasuring(m_host->name())) {
-            const auto measure = [&stop](const auto &handle) { return handle->usage(Call{.stop = stop}.within(5s)); };
-            m_board.setUsage(session.key(), m_host->open(session).and_then(measure));
-        }
+        const std::vector<SessionInfo> due = m_board.dueForMeasuring(m_host->name());
+        const std::vector<Result<Usage>> usages = m_host->measure(due, {.stop = stop});
+        for (size_t place = 0; place < due.size(); ++place)
+            m_board.setUsage(due[place].key(), usages[place]);
     }
 }
 
@@ -118,6 +118,11 @@ void HostWatcher::happened(const ActivityEvent &event)
     m_lastSeen = now();
     m_host->record(event);
     m_recorded();
+}
+
+void HostWatcher::capacityIs(const Capacity &capacity)
+{
+    m_board.setCapacity(m_host->name(), capacity);
 }
 
 void HostWatcher::alive()

@@ -26,6 +26,7 @@ private:
     void changed(SessionInfo session) override;
     void removed(const std::string &id) override;
     void happened(const ActivityEvent &event) override;
+    void capacityIs(const Capacity &capacity) override;
     void alive() override;
 
     std::shared_ptr<HostHandle> m_host;

@@ -57,7 +57,7 @@ Result<Term> stateTerm(const std::vector<std::string> &wanted)
                              [&](const auto &name) { return name.starts_with(start); });
         if (meant.size() == before)
             return fail(ErrorKind::Invalid, "“" + printable(start) + "” is not a state.", {},
-                        "Use running, paused, stopped, created, hibernated, folder, unknown or attention.");
+                        "Use running, paused, stopped, created, hibernated, closed, folder, unknown or attention.");
     }
     return [meant](const SessionRow &row, Timestamp) {
         const SessionState state = row.staleSince ? SessionState::Unknown : row.info.state;

@@ -27,6 +27,28 @@ std::string filesAfterStopping(const SessionInfo &session)
            + " are in memory and are lost; the rest are kept.";
 }
 
+std::string lossBy(Ability action, const SessionInfo &session)
+{
+    const bool stops = action == Ability::Stop || action == Ability::Kill;
+    if (session.lease && action == Ability::Purge)
+        return session.purge;
+    if (stops && session.removedOnStop)
+        return "It removes itself when it stops. " + session.removal;
+    if (action == Ability::Kill)
+        return "Its programs are ended with no chance to save. " + filesAfterStopping(session);
+    // Losing a scratch folder is what stopping means; losing the work itself needs asking.
+    const auto holdsTheWork = [&session](const std::string &folder) { return path::isWithin(session.workDir, folder); };
+    if (stops && std::ranges::any_of(session.memoryFolders, holdsTheWork))
+        return filesAfterStopping(session);
+    if (action != Ability::Remove && action != Ability::Purge)
+        return {};
+
+    std::string all = (session.can(Ability::Kill) ? "It is killed first. " : "") + session.removal;
+    if (action == Ability::Purge && !session.purge.empty())
+        all += " " + session.purge;
+    return all;
+}
+
 /// The journal's entry for something that the operator starts and that ends later.
 class OperatorRun
 {
@@ -94,10 +116,12 @@ private:
 
 } // namespace
 
-SessionHandle::SessionHandle(std::shared_ptr<HostHandle> host, SessionInfo info, std::unique_ptr<Session> session)
+SessionHandle::SessionHandle(std::shared_ptr<HostHandle> host, SessionInfo info, std::unique_ptr<Session> session,
+                             FileView view)
     : m_host(std::move(host))
     , m_info(std::move(info))
     , m_session(std::move(session))
+    , m_view(view)
 {}
 
 Result<void> SessionHandle::allows(Ability ability) const
@@ -109,7 +133,8 @@ Result<void> SessionHandle::allows(Ability ability) const
 
 Result<void> SessionHandle::allowsWritingFiles() const
 {
-    SP_TRY(files());
+    // A service's stored workspace is read-only.
+    SP_TRY(m_info.lease ? m_info.can(Ability::LiveFiles) : fileSource().map([](Ability) {}));
     return m_host->checkWritable();
 }
 
@@ -145,17 +170,19 @@ Result<void> SessionHandle::change(Ability action, const Call &call)
     return recorded(actionName(action, m_info), [&] { return m_session->lifecycle()->change(action, call); });
 }
 
-Result<CommandOutcome> SessionHandle::run(Command command, const Call &call)
+Result<CommandOutcome> SessionHandle::run(const Command &command, const Call &call)
 {
     SP_TRY(allows(Ability::Commands));
     if (command.argv.empty() || command.argv.front().empty())
         return fail(ErrorKind::Invalid, "There is no command to run.");
 
-    OperatorRun entry(m_host, activityOf(m_info, ActivityKind::Command, Actor::Operator, commandLine(command.argv)));
-    command.announce = [&entry](const std::string &runId) { entry.begin(runId); };
-    Result<CommandOutcome> outcome = m_session->commands()->run(command, call);
+    const std::string summary = command.description.empty() ? commandLine(command.argv) : command.description;
+    OperatorRun entry(m_host, activityOf(m_info, ActivityKind::Command, Actor::Operator, summary));
+    Command announced = command;
+    announced.announce = [&entry](const std::string &runId) { entry.begin(runId); };
+    Result<CommandOutcome> outcome = m_session->commands()->run(announced, call);
     if (outcome)
-        entry.end(outcome->exitCode, outcome->exitCode ? "" : "timed out");
+        entry.end(outcome->exitCode, outcome->exitCode ? "" : outcome->ending());
     else
         entry.end(std::nullopt, outcome.error().message);
     return outcome;
@@ -173,12 +200,23 @@ Result<std::unique_ptr<TerminalChannel>> SessionHandle::openTerminal(TerminalSiz
     return channel;
 }
 
+Result<Ability> SessionHandle::fileSource() const
+{
+    using enum Ability;
+    const bool mayReadLive = !m_info.lease || m_view == FileView::Live;
+    if (mayReadLive && m_info.can(LiveFiles))
+        return LiveFiles;
+    if (m_info.abilities.has(StoredFiles))
+        return StoredFiles;
+    if (!mayReadLive)
+        return fail(ErrorKind::Unsupported, "Its files cannot be read without resetting its idle clock.", {},
+                    m_info.lease->whyNothingStored);
+    return Failure(m_info.can(LiveFiles).error());
+}
+
 Result<Files *> SessionHandle::files() const
 {
-    if (m_info.can(Ability::LiveFiles))
-        return m_session->liveFiles();
-    SP_TRY(m_info.can(m_info.abilities.has(Ability::StoredFiles) ? Ability::StoredFiles : Ability::LiveFiles));
-    return m_session->storedFiles();
+    return SP_TRY(fileSource()) == Ability::LiveFiles ? m_session->liveFiles() : m_session->storedFiles();
 }
 
 Result<Listing> SessionHandle::list(const std::string &folder, const Call &call)
@@ -199,7 +237,7 @@ Result<void> SessionHandle::read(const std::string &file, std::uint64_t limit, c
 Result<void> SessionHandle::write(const std::string &file, const Content &content, const Call &call)
 {
     SP_TRY(allowsWritingFiles());
-    Files *target = SP_TRY(files());
+    Files *target = m_info.lease ? m_session->liveFiles() : SP_TRY(files());
     return recorded(fmt::format("Upload {} ({})", file, formatSize(content.size)),
                     [&] { return target->write(file, content, call); });
 }
@@ -221,9 +259,7 @@ std::string actionName(Ability action, const SessionInfo &session)
 {
     switch (action) {
     case Ability::Start:
-        if (session.state == SessionState::Hibernated)
-            return "Wake";
-        return session.state == SessionState::Paused ? "Resume" : "Start";
+        return std::string(verbToRun(session.state));
     case Ability::Stop:
         return "Stop";
     case Ability::Pause:
@@ -233,7 +269,7 @@ std::string actionName(Ability action, const SessionInfo &session)
     case Ability::Purge:
         return "Purge";
     default:
-        return "Remove";
+        return session.lease ? "Close" : "Remove";
     }
 }
 
@@ -247,22 +283,12 @@ std::string consequenceOf(Ability action, const SessionInfo &session)
 
 std::string destructionBy(Ability action, const SessionInfo &session)
 {
-    const bool stops = action == Ability::Stop || action == Ability::Kill;
-    if (stops && session.removedOnStop)
-        return "It removes itself when it stops. " + session.removal;
-    if (action == Ability::Kill)
-        return "Its programs are ended with no chance to save. " + filesAfterStopping(session);
-    // Losing a scratch folder is what stopping means; losing the work itself needs asking.
-    const auto holdsTheWork = [&session](const std::string &folder) { return path::isWithin(session.workDir, folder); };
-    if (stops && std::ranges::any_of(session.memoryFolders, holdsTheWork))
-        return filesAfterStopping(session);
-    if (action != Ability::Remove && action != Ability::Purge)
-        return {};
-
-    std::string all = (session.can(Ability::Kill) ? "It is killed first. " : "") + session.removal;
-    if (action == Ability::Purge && !session.purge.empty())
-        all += " " + session.purge;
-    return all;
+    std::string loss = lossBy(action, session);
+    if (session.keeper.empty())
+        return loss;
+    const std::string whose = session.keptSession.empty() ? "" : " as its session " + printable(session.keptSession);
+    return fmt::format("{} manages this container{}, and is not told: it is better done there.{}{}", session.keeper,
+                       whose, loss.empty() ? "" : " ", loss);
 }
 
 } // namespace sandpiper

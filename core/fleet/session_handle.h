@@ -4,12 +4,13 @@
 
 namespace sandpiper {
 
-/// A session behind the gate; see HostHandle. As Files it is the live view where there is one, else the stored one.
-/// Safe to use from several threads.
-class SessionHandle final : public Files
+/// A session behind the gate; see HostHandle. As Files it is the live view where there is one, else the stored one;
+/// but live files that would reset an idle clock are read only through FileView::Live. Safe to use from several
+/// threads.
+class SessionHandle final : public Files, public Commands
 {
 public:
-    SessionHandle(std::shared_ptr<HostHandle> host, SessionInfo info, std::unique_ptr<Session> session);
+    SessionHandle(std::shared_ptr<HostHandle> host, SessionInfo info, std::unique_ptr<Session> session, FileView view);
 
     [[nodiscard]] const SessionInfo &info() const { return m_info; }
 
@@ -17,13 +18,16 @@ public:
     [[nodiscard]] Result<void> allows(Ability ability) const;
     [[nodiscard]] Result<void> allowsWritingFiles() const;
 
+    /// LiveFiles or StoredFiles: what this handle reads.
+    [[nodiscard]] Result<Ability> fileSource() const;
+
     [[nodiscard]] Result<SessionDetails> details(const Call &call);
     [[nodiscard]] Result<Usage> usage(const Call &call);
     [[nodiscard]] Result<std::vector<Process>> processes(const Call &call);
     [[nodiscard]] Result<void> readLogs(const LogRequest &request, const Call &call);
 
     [[nodiscard]] Result<void> change(Ability action, const Call &call);
-    [[nodiscard]] Result<CommandOutcome> run(Command command, const Call &call);
+    Result<CommandOutcome> run(const Command &command, const Call &call) override;
     [[nodiscard]] Result<std::unique_ptr<TerminalChannel>> openTerminal(TerminalSize size, const Call &call);
 
     Result<Listing> list(const std::string &folder, const Call &call) override;
@@ -38,6 +42,7 @@ private:
     std::shared_ptr<HostHandle> m_host;
     SessionInfo m_info;
     std::unique_ptr<Session> m_session;
+    FileView m_view;
 };
 
 /// What a lifecycle action is called for this session: "Start", but "Resume" for one that is paused.

@@ -7,8 +7,10 @@ namespace sandpiper {
 std::optional<Milliseconds> SessionRow::idleTime(Timestamp at) const
 {
     const bool running = info.state == SessionState::Running;
-    if (staleSince || (running && !info.blindSpot.empty()))
+    if (staleSince || (running && !info.lease && !info.blindSpot.empty()))
         return std::nullopt;
+    if (info.lease && info.lease->lastActive)
+        return std::max(at - *info.lease->lastActive, 0ms);
     if (running && lastCommand && lastCommand->phase == Phase::Running && lastCommand->at >= info.stateSince)
         return 0ms;
 
@@ -18,11 +20,23 @@ std::optional<Milliseconds> SessionRow::idleTime(Timestamp at) const
     return active ? std::optional(std::max(at - *active, 0ms)) : std::nullopt;
 }
 
+std::optional<Milliseconds> SessionRow::timeLeft(Timestamp at) const
+{
+    if (staleSince || !info.lease || !info.lease->endsAt)
+        return std::nullopt;
+    return std::max(*info.lease->endsAt - at, 0ms);
+}
+
+std::optional<std::uint64_t> SessionRow::memoryLimit() const
+{
+    return usage && usage->memoryLimit ? usage->memoryLimit : info.memoryLimit;
+}
+
 std::optional<double> SessionRow::memoryShare() const
 {
-    if (!usage || !usage->memoryBytes || !info.memoryLimit)
+    if (!usage || !usage->memoryBytes || !memoryLimit())
         return std::nullopt;
-    return std::min(1.0, static_cast<double>(*usage->memoryBytes) / static_cast<double>(*info.memoryLimit));
+    return std::min(1.0, static_cast<double>(*usage->memoryBytes) / static_cast<double>(*memoryLimit()));
 }
 
 bool SessionRow::isNearMemoryLimit() const
@@ -34,6 +48,8 @@ std::string SessionRow::concern() const
 {
     constexpr int aborted = 134;
     constexpr int segmentationFault = 139;
+    if (!info.trouble.empty())
+        return info.trouble;
     if (info.outOfMemory)
         return "out of memory";
     if (info.exitCode == aborted || info.exitCode == segmentationFault)

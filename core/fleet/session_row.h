@@ -26,6 +26,12 @@ struct SessionRow
     /// Since its last command ended or its state changed. Unknown where commands cannot be seen.
     [[nodiscard]] std::optional<Milliseconds> idleTime(Timestamp at) const;
 
+    /// Until its host closes it for being idle. Zero once that is due.
+    [[nodiscard]] std::optional<Milliseconds> timeLeft(Timestamp at) const;
+
+    /// The one in force if that was measured, else the one declared. Nothing means no limit.
+    [[nodiscard]] std::optional<std::uint64_t> memoryLimit() const;
+
     /// The share of its memory limit in use, from 0 to 1.
     [[nodiscard]] std::optional<double> memoryShare() const;
 

@@ -45,6 +45,10 @@ struct ActivityEvent
     std::string key;
     std::string runId;
 
+    // These two are for reports from a host that numbers its events but does not say who caused them.
+    std::string likeness; ///< It is ours if a run whose id is "LIKENESS/…" began about then and is not yet matched.
+    std::vector<std::string> unlessKnown; ///< It is dropped if an event with one of these keys is on record.
+
     // Set by the journal.
     std::int64_t id = 0;
     std::int64_t revision = 0;

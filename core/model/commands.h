@@ -14,6 +14,7 @@ using RunAnnouncer = std::function<void(const std::string &runId)>;
 struct Command
 {
     std::vector<std::string> argv; ///< Run with no shell.
+    std::string description;       ///< What the journal says of it, if not `argv`.
     bool needsWorkDir = true;      ///< If not, it may start in any folder, and so even when that one has been deleted.
     std::optional<Milliseconds> timeout;
     ByteSource input; ///< Read on another thread. If empty, the input is too.
@@ -24,8 +25,18 @@ struct Command
 
 struct CommandOutcome
 {
-    std::optional<int> exitCode; ///< Nothing if it timed out.
+    std::optional<int> exitCode; ///< Nothing if it timed out, or was ended for writing too much.
     bool mayStillRun = false;    ///< It timed out and its end could not be confirmed.
+    bool truncated = false;      ///< Only the start of its output came.
+    bool endedForOutput = false;
+
+    /// "exit 0", "timed out" or "output limit".
+    [[nodiscard]] std::string ending() const
+    {
+        if (exitCode)
+            return "exit " + std::to_string(*exitCode);
+        return endedForOutput ? "output limit" : "timed out";
+    }
 };
 
 class Commands

@@ -36,46 +36,54 @@ Result<SessionInfo> Host::create(const SandboxSpec &, const Call &)
 
 Result<void> Host::watchByListing(HostObserver &observer, const std::function<void()> &pause, const Call &call)
 {
-    const auto byId = [](const std::vector<SessionInfo> &sessions) {
-        std::map<std::string, SessionInfo> all;
-        for (const SessionInfo &session : sessions)
-            all.emplace(session.id, session);
-        return all;
-    };
-
+    ListingTeller teller(observer);
     Timestamp reportedUntil = now();
-    std::vector<SessionInfo> sessions = SP_TRY(list(call));
-    observer.listed(sessions);
+    teller.tell(SP_TRY(list(call)));
     while (true) {
-        std::map<std::string, SessionInfo> before = byId(sessions);
         pause();
         SP_TRY(call.check());
         const Timestamp listedAt = now();
-        sessions = SP_TRY(list(call));
-
-        bool anyChanged = false;
-        for (const SessionInfo &session : sessions) {
-            const auto old = before.extract(session.id);
-            if (old.empty() || old.mapped() != session) {
-                observer.changed(session);
-                anyChanged = true;
-            }
-        }
-        if (anyChanged) {
+        const ListingTeller::Differences differences = teller.tell(SP_TRY(list(call)));
+        if (differences.anyChanged) {
             const std::vector<ActivityEvent> events = SP_TRY(history(reportedUntil, call));
             for (const ActivityEvent &event : events)
                 observer.happened(event);
             // A change bears the time when it began, which may be a little before it shows.
             reportedUntil = listedAt - 1min;
         }
-        for (const auto &[id, gone] : before) {
+        for (const SessionInfo &gone : differences.removed) {
             ActivityEvent event = activityOf(gone, ActivityKind::Lifecycle, Actor::Host, std::string(removedSummary));
-            event.key = "removed:" + id;
+            event.key = "removed:" + gone.id;
             observer.happened(event);
-            observer.removed(id);
         }
         observer.alive();
     }
+}
+
+ListingTeller::Differences ListingTeller::tell(const std::vector<SessionInfo> &sessions)
+{
+    std::map<std::string, SessionInfo> present;
+    for (const SessionInfo &session : sessions)
+        present.emplace(session.id, session);
+    std::optional<std::map<std::string, SessionInfo>> before = std::exchange(m_told, std::move(present));
+    if (!before) {
+        m_observer.listed(sessions);
+        return {};
+    }
+
+    Differences differences;
+    for (const SessionInfo &session : sessions) {
+        const auto old = before->extract(session.id);
+        if (old.empty() || old.mapped() != session) {
+            m_observer.changed(session);
+            differences.anyChanged = true;
+        }
+    }
+    for (auto &[id, gone] : *before) {
+        m_observer.removed(id);
+        differences.removed.push_back(std::move(gone));
+    }
+    return differences;
 }
 
 Failure noSuchSession(const std::string &name)

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/model/activity.h"
+#include "core/model/capacity.h"
 #include "core/model/host_config.h"
+#include "core/model/policy.h"
 #include "core/model/session.h"
 
 namespace sandpiper {
@@ -14,6 +16,8 @@ struct SandboxSpec
     std::string workspace; ///< A folder on the host to work in. If empty, the sandbox gets its own.
     std::optional<std::uint64_t> memoryLimit;
     bool network = false;
+    std::string runtime; ///< One that the host's policy names. If empty, its default.
+    std::string tenant;
 };
 
 /// Which choices of a SandboxSpec a host takes.
@@ -22,6 +26,8 @@ struct CreateOptions
     bool image = false;
     bool memoryLimit = false;
     bool network = false;
+    bool workspace = true;
+    bool runtimeAndTenant = false;
     std::optional<std::uint64_t> usualMemoryLimit;
     std::string description; ///< What a sandbox made here is like.
 };
@@ -37,11 +43,33 @@ public:
     virtual void changed(SessionInfo session) = 0;
     virtual void removed(const std::string &id) = 0;
     virtual void happened(const ActivityEvent &event) = 0;
+    virtual void capacityIs(const Capacity &capacity) = 0;
 
     /// The host has just shown that it still answers. Heard at least every `heartbeat`.
     virtual void alive() = 0;
 
     static constexpr Milliseconds heartbeat = 5s;
+};
+
+/// For a host that can only be listed: tells an observer how each list differs from the one before.
+class ListingTeller
+{
+public:
+    struct Differences
+    {
+        bool anyChanged = false;
+        std::vector<SessionInfo> removed;
+    };
+
+    explicit ListingTeller(HostObserver &observer)
+        : m_observer(observer)
+    {}
+
+    Differences tell(const std::vector<SessionInfo> &sessions);
+
+private:
+    HostObserver &m_observer;
+    std::optional<std::map<std::string, SessionInfo>> m_told;
 };
 
 /// A place where sessions live. Making one does no I/O, and every call may come from any thread.
@@ -71,6 +99,15 @@ public:
 
     /// Creates a session and starts it.
     [[nodiscard]] virtual Result<SessionInfo> create(const SandboxSpec &spec, const Call &call);
+
+    /// Nothing if the host has no ceilings.
+    [[nodiscard]] virtual Result<std::optional<Capacity>> capacity(const Call &) { return std::nullopt; }
+
+    /// Null if it has no policy. Lives as long as the host.
+    [[nodiscard]] virtual Policies *policies() { return nullptr; }
+
+    /// What its operator should know about the way that it is reached. Does no I/O.
+    [[nodiscard]] virtual std::string caution() const { return {}; }
 
     /// Does no I/O. The session may outlive the host.
     [[nodiscard]] virtual std::unique_ptr<Session> open(const SessionInfo &info) = 0;

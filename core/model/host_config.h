@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/environment.h"
 #include "core/base/result.h"
 
 #include <map>
@@ -11,6 +12,14 @@ namespace sandpiper {
 /// The built-in host, which is always there.
 constexpr std::string_view localHostName = "local";
 constexpr std::string_view localHostTitle = "This computer";
+
+/// The options that say where a host's token comes from. One that takes a token has exactly one of them.
+namespace token_option {
+inline const std::string variable = "token_env";
+inline const std::string command = "token_command";
+inline const std::string kept = "token_kept"; ///< "keychain:ID" or "file:ID".
+inline const std::vector<std::string> all = {variable, command, kept};
+} // namespace token_option
 
 struct HostConfig
 {
@@ -27,6 +36,9 @@ struct HostConfig
 
     /// What comes after "://".
     [[nodiscard]] std::string location() const;
+
+    /// Where to keep something about the place that it reaches, whatever the host is called.
+    [[nodiscard]] std::string dataFile(const Folders &folders, const std::string &subject) const;
 
     bool operator==(const HostConfig &) const = default;
 };
@@ -54,6 +66,7 @@ struct HostKind
     std::vector<std::string> schemes;
     std::string exampleUrl;
     std::vector<HostOption> options;
+    bool takesToken = false;
 };
 
 /// Host and session names appear in addresses, URLs and file names, so both keep to a small alphabet.

@@ -34,6 +34,7 @@ public:
 struct Usage
 {
     std::optional<std::uint64_t> memoryBytes; ///< Without the cache that the kernel can drop.
+    std::optional<std::uint64_t> memoryLimit; ///< The one in force, where it may differ from the one declared.
     std::optional<std::uint64_t> processes;
     std::optional<std::chrono::nanoseconds> cpuTime; ///< Used since the start.
     std::optional<double> cpuPercent;                ///< 100 is one core. Most hosts leave this to withCpuRate.
@@ -78,6 +79,7 @@ struct SessionDetails
     std::vector<Fact> facts;
     std::vector<Mount> mounts;
     std::vector<Fact> environment; ///< Not masked.
+    bool factsOnly = false;        ///< The host does not report mounts or the environment.
 };
 
 /// One session of a back end. Each part is null unless the session's abilities claim it, lives as long as the

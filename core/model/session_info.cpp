@@ -41,13 +41,14 @@ bool stateAllows(SessionState state, Ability ability)
     using enum SessionState;
     switch (ability) {
     case Ability::Start:
-        return state == Created || state == Stopped || state == Paused || state == Hibernated;
+        return state == Created || state == Stopped || state == Paused || state == Hibernated || state == Closed;
     case Ability::Stop:
     case Ability::Kill:
         return state == Running || state == Paused || state == Starting;
     case Ability::Usage:
         return state == Running || state == Paused;
     case Ability::Remove:
+        return state != Closed;
     case Ability::Purge:
     case Ability::StoredFiles:
     case Ability::Logs:
@@ -74,6 +75,8 @@ std::string_view nameOf(SessionState state)
         return "created";
     case SessionState::Stopped:
         return "stopped";
+    case SessionState::Closed:
+        return "closed";
     case SessionState::Removing:
         return "removing";
     case SessionState::Folder:
@@ -82,6 +85,20 @@ std::string_view nameOf(SessionState state)
         break;
     }
     return "unknown";
+}
+
+std::string_view verbToRun(SessionState state)
+{
+    switch (state) {
+    case SessionState::Paused:
+        return "Resume";
+    case SessionState::Hibernated:
+        return "Wake";
+    case SessionState::Closed:
+        return "Reopen";
+    default:
+        return "Start";
+    }
 }
 
 std::string SessionInfo::address() const
@@ -97,12 +114,12 @@ Result<void> SessionInfo::can(Ability ability) const
     if (stateAllows(state, ability))
         return {};
 
-    const bool needsRunning = ability != Ability::Stop && ability != Ability::Kill && ability != Ability::Pause;
-    const std::string_view way = state == SessionState::Paused ? "Resume it first." : "Start it first.";
+    using enum Ability;
+    const bool needsRunning = !Abilities{Stop, Kill, Pause, Remove}.has(ability) && stateAllows(state, Start);
     return fail(
         ErrorKind::Conflict,
         fmt::format("{} is {}.", printable(name), state == SessionState::Created ? "not started" : nameOf(state)), {},
-        std::string(needsRunning && stateAllows(state, Ability::Start) ? way : ""));
+        needsRunning ? fmt::format("{} it first.", verbToRun(state)) : "");
 }
 
 std::string SessionInfo::exitReason() const

@@ -18,6 +18,7 @@ enum class SessionState {
     Hibernated,
     Created, ///< Never started.
     Stopped,
+    Closed, ///< Its service has let it go. Only its stored workspace is left.
     Removing,
     Folder, ///< Files only: there is nothing to run.
     Unknown,
@@ -25,6 +26,9 @@ enum class SessionState {
 
 /// In lower case, as in JSON output and filters.
 [[nodiscard]] std::string_view nameOf(SessionState state);
+
+/// What it is called to make a session in this state run: "Start", "Resume", "Wake" or "Reopen".
+[[nodiscard]] std::string_view verbToRun(SessionState state);
 
 enum class Ability {
     Start, ///< Also resumes and wakes.
@@ -51,6 +55,7 @@ public:
             m_bits |= 1U << static_cast<unsigned>(ability);
     }
 
+    constexpr void add(Abilities more) { m_bits |= more.m_bits; }
     [[nodiscard]] constexpr bool has(Ability ability) const { return (m_bits & Abilities{ability}.m_bits) != 0; }
     bool operator==(const Abilities &) const = default;
 
@@ -64,6 +69,27 @@ struct SessionKey
     std::string id;
 
     auto operator<=>(const SessionKey &) const = default;
+};
+
+/// The terms on which a service keeps a session: any use of its sandbox resets an idle clock, and one that is left
+/// idle is closed. So its live files are read only by choice, and it is measured only while someone is looking.
+struct Lease
+{
+    std::optional<Timestamp> lastActive;
+    std::optional<Timestamp> endsAt; ///< Unless it is used before then.
+    std::string whyNothingStored;    ///< If it has no stored files, what to do about that.
+
+    bool operator==(const Lease &) const = default;
+};
+
+/// Where a host's commands fall short of those on this computer.
+struct CommandTraits
+{
+    bool exactOutput = true; ///< If not, output comes at the end, as text, and may be cut.
+    bool separateErrors = true;
+    bool stoppable = true;
+
+    bool operator==(const CommandTraits &) const = default;
 };
 
 /// What a host says about a session. Every string in it but `host` may have been chosen by an agent.
@@ -84,8 +110,14 @@ struct SessionInfo
 
     std::optional<int> exitCode;
     bool outOfMemory = false; ///< Only if the host says so.
+    std::string trouble;      ///< What else is wrong, in two or three words.
+
+    std::optional<Lease> lease;
+    std::string keeper;      ///< For a container that a service manages, what kind of service.
+    std::string keptSession; ///< The id that the service knows it by, if that shows.
 
     Abilities abilities;
+    CommandTraits commandTraits;
     std::string limitation; ///< Why the other abilities are missing.
     std::string blindSpot;  ///< Why the agent's commands cannot be seen, if so.
     std::string removal;    ///< What removing it destroys and what it leaves.

@@ -69,6 +69,14 @@ Result<std::optional<ActivityEvent>> earlierReport(Database &database, const Act
         found = SP_TRY(journal_rows::select(database,
                                             "WHERE key = ?2 AND +host = ?1 AND (run_id IS NULL OR ?3 = '') LIMIT 1",
                                             {report.host, report.key, report.runId}));
+    // A run's id is its likeness, a slash and more; "0" is the character after the slash.
+    constexpr Milliseconds longestLag = 60s;
+    if (found.empty() && !report.likeness.empty())
+        found = SP_TRY(
+            journal_rows::select(database,
+                                 "WHERE run_id > ?2 || '/' AND run_id < ?2 || '0' AND +host = ?1 "
+                                 "AND key IS NULL AND abs(at - ?3) < ?4 ORDER BY abs(at - ?3) LIMIT 1",
+                                 {report.host, report.likeness, epochMilliseconds(report.at), longestLag.count()}));
     return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
@@ -89,14 +97,23 @@ Result<void> recordOne(Database &database, ActivityEvent report)
     if (epochMilliseconds(report.at) <= forgottenUntil)
         return {};
 
+    for (const std::string &key : report.unlessKnown) {
+        if (SP_TRY(database.integer("SELECT 1 FROM events WHERE key = ?2 AND +host = ?1", {report.host, key})))
+            return {};
+    }
+
     // One engine may be saved under two names, and a run of ours is ours under both.
     const auto knownActor = SP_TRY(database.integer("SELECT max(actor) FROM events WHERE run_id = ?1", {report.runId}));
     report.actor = std::max(report.actor, static_cast<Actor>(knownActor.value_or(0)));
     report.summary = report.actor == Actor::Plumbing ? "" : fitForStoring(report.summary);
     report.problem = fitForStoring(report.problem);
     if (const std::optional<ActivityEvent> known = SP_TRY(earlierReport(database, report))) {
-        const ActivityEvent both = merged(*known, report);
-        return both == *known || known->actor == Actor::Plumbing ? Result<void>() : journal_rows::store(database, both);
+        ActivityEvent both = merged(*known, report);
+        if (known->actor == Actor::Plumbing) {
+            both = *known;
+            both.key = report.likeness.empty() ? known->key : report.key;
+        }
+        return both == *known ? Result<void>() : journal_rows::store(database, both);
     }
 
     if (report.phase == Phase::Ended)
@@ -158,7 +175,7 @@ Result<std::vector<ActivityEvent>> selectMatching(Database &database, const Acti
         const std::string removed = parameter(removedSummary);
         const std::string host = parameter(query.host);
         where +=
-            fmt::format(" AND (session_id = {0} OR session_name = {0} OR (kind = {1}"
+            fmt::format(" AND (session_id = {0} OR session_name = {0} OR (kind = {1} AND session_id = ''"
                         " AND at + coalesce(duration, 0) >= (SELECT min(at) FROM events WHERE {3})"
                         " AND at <= coalesce((SELECT iif(summary = {2}, max(at), NULL) FROM events WHERE {3}), at)))",
                         session, gap, removed,

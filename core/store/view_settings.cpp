@@ -18,14 +18,21 @@ Result<ViewSettings> loadViewSettings(const std::string &settingsFolder)
     if (failedWith(stored, ErrorKind::NotFound))
         return ViewSettings();
     const Json document = SP_TRY(std::move(stored));
-    const std::vector<std::string> hidden = JsonView(document)["hidden_columns"].texts();
-    return ViewSettings{{hidden.begin(), hidden.end()}};
+    const auto namesAt = [&document](const char *key, const std::set<std::string> &usual) {
+        const std::vector<std::string> names = JsonView(document)[key].texts();
+        return JsonView(document)[key].isList() ? std::set(names.begin(), names.end()) : usual;
+    };
+    const ViewSettings usual;
+    return ViewSettings{namesAt("hidden_columns", usual.hiddenColumns),
+                        namesAt("hidden_service_columns", usual.hiddenServiceColumns)};
 }
 
 Result<void> saveViewSettings(const std::string &settingsFolder, const ViewSettings &settings)
 {
     SP_TRY(loadViewSettings(settingsFolder));
-    const Json document = {{"version", viewSettingsVersion}, {"hidden_columns", settings.hiddenColumns}};
+    const Json document = {{"version", viewSettingsVersion},
+                           {"hidden_columns", settings.hiddenColumns},
+                           {"hidden_service_columns", settings.hiddenServiceColumns}};
     return savePrivateFile(path::join(settingsFolder, viewSettingsName), toJsonText(document, 2) + "\n");
 }
 

@@ -9,7 +9,8 @@ namespace sandpiper {
 /// What the window remembers between runs, in view.json.
 struct ViewSettings
 {
-    std::set<std::string> hiddenColumns = {"processes", "runtime", "tenant"};
+    std::set<std::string> hiddenColumns = {"closes", "processes", "runtime", "tenant"};
+    std::set<std::string> hiddenServiceColumns = {"host", "processes", "tool"};
 };
 
 [[nodiscard]] Result<ViewSettings> loadViewSettings(const std::string &settingsFolder);

@@ -62,6 +62,10 @@ CurlTransfer::CurlTransfer(HttpEndpoint endpoint, const std::string &target, std
         curl_easy_setopt(m_easy, CURLOPT_CAPATH, nullptr);
     if (!m_endpoint.unixSocket.empty())
         curl_easy_setopt(m_easy, CURLOPT_PROXY, "");
+    if (m_endpoint.proxy) {
+        curl_easy_setopt(m_easy, CURLOPT_PROXY, m_endpoint.proxy->c_str());
+        curl_easy_setopt(m_easy, CURLOPT_NOPROXY, m_endpoint.proxyExceptions.c_str());
+    }
 
     // Without a passphrase of ours, OpenSSL would ask for one on the terminal.
     curl_easy_setopt(m_easy, CURLOPT_KEYPASSWD, "");
@@ -118,7 +122,14 @@ Failure CurlTransfer::failure(CURLcode code) const
     case CURLE_COULDNT_CONNECT:
         if (!socket.empty() && access(socket.c_str(), W_OK) != 0 && errno == EACCES)
             return fail(ErrorKind::Denied, "You are not permitted to use " + place + ".");
+        if (!m_endpoint.proxy.value_or("").empty())
+            return fail(ErrorKind::Unreachable, "Neither " + place + " nor its proxy could be reached.", detail);
         return fail(ErrorKind::Unreachable, "Nothing is listening at " + place + ".");
+    case CURLE_COULDNT_RESOLVE_PROXY:
+        return fail(ErrorKind::Unreachable, "The proxy for " + place + " could not be found.", {},
+                    "Check HTTPS_PROXY and HTTP_PROXY.");
+    case CURLE_PARTIAL_FILE:
+        return fail(ErrorKind::Unreachable, "The answer from " + place + " was cut short.");
     case CURLE_COULDNT_RESOLVE_HOST:
         return fail(ErrorKind::Unreachable, "The name in " + place + " could not be found.", {},
                     "Check its spelling and your network.");

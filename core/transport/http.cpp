@@ -24,6 +24,12 @@ public:
         curl_easy_setopt(easy, CURLOPT_WRITEDATA, this);
         if (m_request.method != "GET")
             prepareChange(easy);
+
+        curl_slist *lines = nullptr;
+        for (const std::string &line : m_request.headers)
+            lines = curl_slist_append(lines, line.c_str());
+        m_headerLines.reset(lines);
+        curl_easy_setopt(easy, CURLOPT_HTTPHEADER, lines);
     }
 
     Result<int> status(const Call &call) override
@@ -74,9 +80,8 @@ private:
             curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(m_request.body.size()));
             curl_easy_setopt(easy, CURLOPT_POSTFIELDS, m_request.body.c_str());
         }
-        curl_slist *lines = curl_slist_append(nullptr, "Expect:");
-        m_headerLines.reset(curl_slist_append(lines, ("Content-Type: " + m_request.contentType).c_str()));
-        curl_easy_setopt(easy, CURLOPT_HTTPHEADER, m_headerLines.get());
+        m_request.headers.emplace_back("Expect:");
+        m_request.headers.push_back("Content-Type: " + m_request.contentType);
     }
 
     static size_t takeHeader(char *data, size_t, size_t length, CurlExchange *self)
@@ -153,6 +158,30 @@ std::string urlUnescaped(std::string_view text)
 std::optional<Timestamp> parseHttpDate(const std::string &text)
 {
     return fromEpochSeconds(curl_getdate(text.c_str(), nullptr));
+}
+
+Result<WebAddress> parseWebAddress(const std::string &url)
+{
+    const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
+    const auto part = [&parsed](CURLUPart which) {
+        char *text = nullptr;
+        curl_url_get(parsed.get(), which, &text, 0);
+        return text ? std::string(CurlText(text, curl_free).get()) : std::string();
+    };
+    if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK)
+        return fail(ErrorKind::Invalid, "That is not a web address.", {}, "Write it like https://host:8080/prefix.");
+    if (!(part(CURLUPART_USER) + part(CURLUPART_PASSWORD) + part(CURLUPART_QUERY) + part(CURLUPART_FRAGMENT)).empty())
+        return fail(ErrorKind::Invalid, "The address cannot have a user, a password, “?” or “#” in it.");
+
+    const std::string host = lowercase(part(CURLUPART_HOST));
+    const std::string port = part(CURLUPART_PORT);
+    WebAddress address{.origin = part(CURLUPART_SCHEME) + "://" + host + (port.empty() ? "" : ":" + port),
+                       .prefix = part(CURLUPART_PATH),
+                       .isSecure = part(CURLUPART_SCHEME) == "https"};
+    address.prefix.erase(address.prefix.find_last_not_of('/') + 1);
+    address.isLoopback = host == "localhost" || host == "[::1]"
+                         || (host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos);
+    return address;
 }
 
 bool isBareOrigin(const std::string &url)

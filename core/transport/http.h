@@ -22,6 +22,8 @@ struct HttpEndpoint
     std::string origin;     ///< "https://host:port"
     std::string unixSocket; ///< If set, connections go here and the origin only names the host.
     TlsFiles tls;
+    std::optional<std::string> proxy; ///< Empty for none. If not given, libcurl reads the environment.
+    std::string proxyExceptions;      ///< As in NO_PROXY.
 };
 
 struct HttpRequest
@@ -30,7 +32,8 @@ struct HttpRequest
     std::string target; ///< The path and query, already escaped.
     std::string contentType;
     std::string body;
-    ByteSource bodySource; ///< Instead of `body`, for one that should not be held in memory.
+    ByteSource bodySource;            ///< Instead of `body`, for one that should not be held in memory.
+    std::vector<std::string> headers; ///< Whole lines, without their ends.
 };
 
 /// A request under way, whose answer is read as it arrives. A call that times out can be repeated.
@@ -100,5 +103,16 @@ private:
 
 /// Whether `url` is a scheme, a host and perhaps a port, and nothing else.
 [[nodiscard]] bool isBareOrigin(const std::string &url);
+
+struct WebAddress
+{
+    std::string origin;
+    std::string prefix; ///< The path, without a final slash.
+    bool isSecure = false;
+    bool isLoopback = false;
+};
+
+/// An http:// or https:// address with no user, query or fragment. An error never quotes it: it may hold a password.
+[[nodiscard]] Result<WebAddress> parseWebAddress(const std::string &url);
 
 } // namespace sandpiper

@@ -163,6 +163,46 @@ private Q_SLOTS:
         QCOMPARE(control({"pause", address}).status, 0);
         QCOMPARE(agent.fact(name, "/State/Paused"), "true"s);
     }
+
+    void worksASandboxdServiceAndItsPolicy()
+    {
+        SP_SKIP_IF(RealService::whyUnavailable());
+        RealService service("sandboxd-run",
+                            {{"MAX_SESSIONS", "1"}, {"MAX_OPEN_SESSIONS", "2"}, {"EVICT_IDLE_AFTER", "0"}});
+        const QStringList add = {"host", "add", "prod", service.url().c_str(), "--token-stdin"};
+        SP_CONTAINS(control(add, serviceToken + "\r\n").errors, "add --yes");
+        QCOMPARE(control(add + QStringList{"--yes"}, serviceToken + "\r\n").status, 0);
+
+        QCOMPARE(control({"new", "prod", "--name", "one", "--runtime", "small", "--tenant", "acme"}).output,
+                 "prod/one\n"s);
+        QCOMPARE(control({"exec", "prod/one", "--", "sh", "-c", "cat >note; exit 4"}, "piped").status, 4);
+        SP_CONTAINS(control({"new", "prod", "--name", "two"}).errors, "may put one");
+        const QJsonObject row = control({"ps", "prod", "--json"}).array().at(0).toObject();
+        QCOMPARE(row["state"], "hibernated");
+        QCOMPARE(row["tenant"], "acme");
+        QVERIFY(row["closes_in_seconds"].toInt() > 1700);
+        QCOMPARE(control({"cat", "prod/one", "note"}).output, "piped"s);
+        QCOMPARE(control({"exec", "prod/one", "--", "true"}).status, 125);
+        SP_CONTAINS(control({"new", "prod"}).errors, "will close one");
+        QCOMPARE(service.stateOf("one"), "hibernated"s);
+        QCOMPARE(control({"exec", "prod/one", "--wake", "--", "cat", "note"}).output, "piped"s);
+
+        SP_CONTAINS(control({"policy", "set", "prod", "mem_limit=2 GiB", "--dry-run"}).output, "1 GiB → 2 GiB");
+        QCOMPARE(control({"policy", "set", "prod", "mem_limit=2g", "idle_timeout=no limit"}).status, 1);
+        SP_CONTAINS(control({"policy", "set", "prod", "workspace_ttl=1d"}).errors, "add --yes");
+        QCOMPARE(service.ask("GET", "/policy")["mem_limit"], "1g");
+        QCOMPARE(control({"policy", "set", "prod", "mem_limit=2g", "runtimes.small.cpus=0.5"}).status, 0);
+        SP_CONTAINS(control({"policy", "get", "prod", "--json"}).output, json("'mem_limit': '2g'"));
+        writeFile(m_desk->scratch("overrides.json"), control({"policy", "export", "prod"}).output);
+        QCOMPARE(control({"policy", "revert", "prod"}).status, 0);
+        QCOMPARE(service.ask("GET", "/policy")["mem_limit"], "1g");
+        QCOMPARE(control({"policy", "import", "prod", "overrides.json"}).status, 0);
+        QCOMPARE(control({"policy", "history", "prod", "--json"}).array().size(), 3);
+
+        QCOMPARE(control({"rm", "prod/one", "--purge", "--yes"}).status, 0);
+        QVERIFY(!fileExists(service.workspace("one")));
+        QVERIFY(!contains(SP_MUST(readFile(m_desk->scratch("sandpiper/sandpiper.log"), 100'000)), serviceToken));
+    }
 };
 
 SP_REGISTER_TEST(CommandLineTest)

@@ -43,22 +43,31 @@ std::map<std::string, std::string> Desk::variables() const
     return {{"HOME", scratch("home")},
             {"PATH", qgetenv("PATH").toStdString()},
             {"SANDPIPER_HOME", scratch("sandpiper")},
-            {"SANDPIPER_NO_DISCOVERY", "1"}};
+            {"SANDPIPER_NO_DISCOVERY", "1"},
+            {"DBUS_SESSION_BUS_ADDRESS", "unix:path=" + scratch("bus")},
+            {serviceTokenVariable, serviceToken}};
 }
 
-std::string Desk::addHost(const std::string &kind)
+std::string Desk::addHost(const std::string &kind, const RealService::Settings &settings)
 {
     if (kind == "local") {
         const Result<std::string> works = m_fleet.host(kind).value()->probe({});
         return failedWith(works, ErrorKind::Unsupported) ? works.error().text() : "";
     }
-    if (kind == "folder")
+    HostConfig config{kind};
+    if (kind == "folder") {
         ignoreFailure(makePrivateFolder(scratch("folders")));
-    else if (std::string missing = whyNoEngine(kind); !missing.empty())
+        config.url = "file://" + scratch("folders");
+    } else if (std::string missing = RealService::isKind(kind) ? RealService::whyUnavailable() : whyNoEngine(kind);
+               !missing.empty()) {
         return missing;
-
-    const std::string url = kind == "folder" ? "file://" + scratch("folders") : engineUrl(kind);
-    m_fleet.saveHost({kind, url}, {}, {}).or_else([](const Error &error) { qFatal("%s", error.text().c_str()); });
+    } else if (RealService::isKind(kind)) {
+        config.url = m_service.emplace(kind, settings).url();
+        config.options[token_option::variable] = serviceTokenVariable;
+    } else {
+        config.url = engineUrl(kind);
+    }
+    m_fleet.saveHost(config, {}, {}).or_else([](const Error &error) { qFatal("%s", error.text().c_str()); });
     return {};
 }
 
@@ -72,17 +81,18 @@ Result<std::shared_ptr<SessionHandle>> Desk::create(const std::string &host, San
         return handle->find(spec.name, {});
     }
 
-    if (host != "local" && spec.image.empty())
+    const bool isEngine = handle->createOptions().value_or(CreateOptions()).image;
+    if (isEngine && spec.image.empty())
         spec.image = testImage();
     const SessionInfo made = SP_TRY(handle->create(spec, {}));
-    if (host != "local")
+    if (isEngine)
         m_containers.push_back(made);
-    return handle->open(made);
+    return handle->open(made, FileView::Live);
 }
 
 Result<std::shared_ptr<SessionHandle>> Desk::reopen(const SessionInfo &session)
 {
-    return SP_TRY(m_fleet.host(session.host))->find(session.id, {});
+    return SP_TRY(m_fleet.host(session.host))->find(session.id, {}, FileView::Live);
 }
 
 std::vector<ActivityEvent> Desk::activity(const SessionInfo &session)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/fleet/fleet.h"
+#include "tests/support/real_service.h"
 
 #include <QTemporaryDir>
 
@@ -20,10 +21,11 @@ public:
     [[nodiscard]] Fleet &fleet() { return m_fleet; }
 
     /// Saves the rig's "docker" or "podman", or a "folder" host, under that name. Returns why not, if it cannot.
-    /// For "local", checks that bubblewrap works here.
-    [[nodiscard]] std::string addHost(const std::string &kind);
+    /// For "local", checks that bubblewrap works here. For a kind of RealService, starts one with `settings`.
+    [[nodiscard]] std::string addHost(const std::string &kind, const RealService::Settings &settings = {});
+    [[nodiscard]] RealService &service() { return m_service.value(); }
 
-    /// A new session on a host that was added.
+    /// A new session on a host that was added. This and reopen() show its live files.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> create(const std::string &host, SandboxSpec spec = {});
 
     /// The session as it is now.
@@ -35,6 +37,7 @@ public:
 private:
     QTemporaryDir m_folder;
     Fleet m_fleet;
+    std::optional<RealService> m_service;
     std::vector<SessionInfo> m_containers;
 };
 

@@ -4,12 +4,12 @@
 
 namespace sandpiper::test {
 
-/// socat in front of a real engine: a link that can be cut or frozen, or that adds TLS.
+/// socat in front of a real server: a link that can be cut or frozen, or that adds TLS.
 class Relay
 {
 public:
-    /// `listening` is a socat address, and `engine` a unix:// URL.
-    Relay(const std::string &listening, const std::string &engine);
+    /// `listening` is a socat address, and `server` a unix:// or tcp:// URL.
+    Relay(const std::string &listening, const std::string &server);
     ~Relay();
 
     [[nodiscard]] static std::string whyUnavailable();
@@ -31,5 +31,8 @@ private:
     QProcess m_process;
     int m_port = 0;
 };
+
+/// Makes an authority, and a server and a client certificate that it signed.
+[[nodiscard]] bool makeCertificates(const std::string &folder);
 
 } // namespace sandpiper::test

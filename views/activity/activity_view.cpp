@@ -209,6 +209,10 @@ void ActivityView::showCoverage()
                         Tone::Warning);
     else if (row && !row->info.blindSpot.empty())
         m_coverage->say(shown(row->info.blindSpot), Tone::Warning);
+    else if (row && row->info.lease)
+        m_coverage->say(
+            tr("The service reports an operation once it has ended, and at most 200 characters of it. It does "
+               "not say who asked, so all but your own count as the agent's."));
     else
         m_coverage->say(m_session
                             ? tr("This lists commands started from outside the sandbox. What is typed into a shell "

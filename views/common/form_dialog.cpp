@@ -56,7 +56,11 @@ void FormDialog::showOutcome(const QString &text, Tone tone)
 void FormDialog::showEvent(QShowEvent *event)
 {
     // Tab follows the order in which widgets came into the dialog, and the buttons came first.
-    QWidget *previous = m_form->itemAt(m_form->rowCount() - 1, QFormLayout::FieldRole)->widget();
+    QWidget *previous = nullptr;
+    for (int row = 0; row < m_form->rowCount(); ++row) {
+        if (QWidget *field = m_form->itemAt(row, QFormLayout::FieldRole)->widget(); field->focusPolicy() & Qt::TabFocus)
+            previous = field;
+    }
     for (int place = 0; place < m_buttons->count(); ++place) {
         if (QWidget *button = m_buttons->itemAt(place)->widget())
             setTabOrder(std::exchange(previous, button), button);

@@ -3,6 +3,14 @@
 #include "views/common/words.h"
 
 namespace sandpiper {
+namespace {
+
+std::string serviceIdOf(const SessionInfo &session)
+{
+    return session.lease ? session.id : session.keptSession;
+}
+
+} // namespace
 
 LiveFleet::LiveFleet(Fleet &fleet)
     : m_fleet(fleet)
@@ -34,7 +42,7 @@ QString LiveFleet::hostTitle(const std::string &name) const
     return shown(status ? status->entry.title : name);
 }
 
-Result<std::shared_ptr<SessionHandle>> LiveFleet::open(const SessionKey &key) const
+Result<std::shared_ptr<SessionHandle>> LiveFleet::open(const SessionKey &key, FileView view) const
 {
     const SessionRow *found = row(key);
     if (!found)
@@ -43,7 +51,44 @@ Result<std::shared_ptr<SessionHandle>> LiveFleet::open(const SessionKey &key) co
     if (found->staleSince)
         return fail(ErrorKind::Unreachable, tr("%1 is out of reach.").arg(hostTitle(key.host)).toStdString(), {},
                     tr("Sandpiper keeps trying.").toStdString());
-    return SP_TRY(m_fleet.host(key.host))->open(found->info);
+    return SP_TRY(m_fleet.host(key.host))->open(found->info, view);
+}
+
+std::vector<SessionInfo> LiveFleet::sessionsOf(const std::string &host) const
+{
+    std::vector<SessionInfo> sessions;
+    for (auto place = m_rows.lower_bound({host, {}}); place != m_rows.end() && place->first.host == host; ++place)
+        sessions.push_back(place->second.info);
+    return sessions;
+}
+
+std::map<SessionKey, Displacement> LiveFleet::displacements(Ability action, const std::vector<SessionKey> &keys) const
+{
+    std::map<SessionKey, Displacement> each;
+    std::map<std::string, std::vector<SessionInfo>> supposed;
+    for (const SessionKey &key : keys) {
+        const HostStatus *status = host(key.host);
+        const SessionRow *found = row(key);
+        if (!status || !status->capacity || !found || !found->info.can(Ability::Start))
+            continue;
+        if (!supposed.contains(key.host))
+            supposed[key.host] = sessionsOf(key.host);
+        each[key] = displacementBy(action, found->info, *status->capacity, supposed[key.host]);
+        if (action == Ability::Start || found->info.state == SessionState::Closed)
+            each[key].suppose(key.id, supposed[key.host]);
+    }
+    return each;
+}
+
+const SessionRow *LiveFleet::twinOf(const SessionInfo &session) const
+{
+    const auto sides = m_sides.find(serviceIdOf(session));
+    if (sides == m_sides.end() || sides->second.size() != 2)
+        return nullptr;
+    const SessionKey &other =
+        *sides->second.begin() == session.key() ? *sides->second.rbegin() : *sides->second.begin();
+    const SessionRow *twin = row(other);
+    return twin && twin->info.lease.has_value() != session.lease.has_value() ? twin : nullptr;
 }
 
 void LiveFleet::setInterest(std::set<SessionKey> keys)
@@ -69,8 +114,11 @@ void LiveFleet::rowsChanged(std::vector<SessionRow> rows)
     m_mailbox.post([this, rows = std::move(rows)] {
         std::vector<SessionKey> keys;
         keys.reserve(rows.size());
-        for (const SessionRow &changed : rows)
+        for (const SessionRow &changed : rows) {
             m_rows[keys.emplace_back(changed.info.key())] = changed;
+            if (const std::string id = serviceIdOf(changed.info); !id.empty())
+                m_sides[id].insert(keys.back());
+        }
         Q_EMIT rowsUpdated(keys);
     });
 }
@@ -79,8 +127,12 @@ void LiveFleet::rowsRemoved(std::vector<SessionKey> keys)
 {
     m_mailbox.post([this, keys = std::move(keys)] {
         Q_EMIT rowsLeaving(keys);
-        for (const SessionKey &key : keys)
-            m_rows.erase(key);
+        for (const SessionKey &key : keys) {
+            const auto gone = m_rows.extract(key);
+            const auto sides = gone ? m_sides.find(serviceIdOf(gone.mapped().info)) : m_sides.end();
+            if (sides != m_sides.end() && sides->second.erase(key) > 0 && sides->second.empty())
+                m_sides.erase(sides);
+        }
         Q_EMIT rowsLeft();
     });
 }

@@ -31,7 +31,17 @@ public:
     [[nodiscard]] QString hostTitle(const std::string &name) const;
 
     /// Fails if the session is gone or its host is out of reach.
-    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> open(const SessionKey &key) const;
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> open(const SessionKey &key,
+                                                              FileView view = FileView::Undisturbing) const;
+
+    [[nodiscard]] std::vector<SessionInfo> sessionsOf(const std::string &host) const;
+
+    /// What making room for an action would do to others, for each session if all were done in this order.
+    [[nodiscard]] std::map<SessionKey, Displacement> displacements(Ability action,
+                                                                   const std::vector<SessionKey> &keys) const;
+
+    /// A service's session for its container under an engine, and the other way round. Null unless just one fits.
+    [[nodiscard]] const SessionRow *twinOf(const SessionInfo &session) const;
 
     /// The sessions on screen, which are measured often.
     void setInterest(std::set<SessionKey> keys);
@@ -59,6 +69,7 @@ private:
     Fleet &m_fleet;
     std::vector<HostStatus> m_hosts;
     std::map<SessionKey, SessionRow> m_rows;
+    std::map<std::string, std::set<SessionKey>> m_sides; ///< Containers and sessions, by the id that a service uses.
     std::vector<Error> m_problems;
     Mailbox m_mailbox;
     Workers m_workers;

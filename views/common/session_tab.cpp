@@ -29,8 +29,10 @@ void SessionTab::noticeChanges()
         return;
     const SessionRow *row = m_live.row(m_key);
     const HostStatus *host = m_live.host(m_key.host);
-    const Standing standing{row ? std::optional(row->info) : std::nullopt, row && !row->staleSince,
-                            host && host->writable};
+    Standing standing{row ? std::optional(row->info) : std::nullopt, row && !row->staleSince, host && host->writable};
+    // A tab that answered the moving of an idle clock by reading would keep it moving.
+    if (standing.info)
+        standing.info->lease.reset();
     if (std::exchange(m_seen, standing) != standing)
         sessionChanged();
 }

@@ -29,8 +29,8 @@ Trend::Trend(const SessionRow &row, Measure measure, Milliseconds span)
 
     if (measure == Measure::Cpu)
         m_ceiling = 100 * std::max(1.0, std::ceil((highest - 5) / 100));
-    else if (row.info.memoryLimit)
-        m_ceiling = static_cast<double>(*row.info.memoryLimit);
+    else if (row.memoryLimit())
+        m_ceiling = static_cast<double>(*row.memoryLimit());
     else
         m_ceiling = static_cast<double>(std::bit_ceil(std::max(static_cast<std::uint64_t>(highest * 1.2), mebibyte)));
 }

@@ -53,6 +53,8 @@ StateLook lookOf(const SessionRow &row)
 
     switch (info.state) {
     case SessionState::Running:
+        if (!info.trouble.empty())
+            return {"✕", shown(info.trouble).left(1).toUpper() + shown(info.trouble).mid(1), Tone::Bad};
         return {"●", QObject::tr("Running"), Tone::Good};
     case SessionState::Starting:
         return {"○", QObject::tr("Starting"), Tone::Warning};
@@ -60,6 +62,8 @@ StateLook lookOf(const SessionRow &row)
         return {"◐", QObject::tr("Paused"), Tone::Asleep};
     case SessionState::Hibernated:
         return {"◐", QObject::tr("Hibernated"), Tone::Asleep};
+    case SessionState::Closed:
+        return {"■", QObject::tr("Closed"), Tone::Muted};
     case SessionState::Created:
         return {"○", QObject::tr("Not started"), Tone::Muted};
     case SessionState::Removing:
@@ -82,6 +86,20 @@ QString explainState(const SessionRow &row)
     if (row.staleSince)
         return QObject::tr("Its host is out of reach. At %1 it was %2.")
             .arg(shortTime(*row.staleSince), shown(nameOf(info.state)));
+    if (!info.trouble.empty())
+        return QObject::tr(
+            "The service counts it as running, but its container is not. The next command gets a new one, "
+            "with only the files that the service keeps.");
+    if (info.state == SessionState::Hibernated || info.state == SessionState::Closed) {
+        const QString source =
+            info.abilities.has(Ability::StoredFiles)
+                ? QObject::tr("All that is shown comes from the stored workspace and the service's records.")
+                : QObject::tr("All that is shown comes from the service's records.");
+        return source + ' '
+               + (info.state == SessionState::Closed
+                      ? QObject::tr("Looking does not reopen the session.")
+                      : QObject::tr("Looking does not wake the session or reset its idle clock."));
+    }
     if (info.outOfMemory && info.memoryLimit)
         return QObject::tr("It was killed on reaching its memory limit of %1.")
             .arg(shown(formatSize(*info.memoryLimit)));
@@ -93,6 +111,14 @@ QString explainState(const SessionRow &row)
         return QObject::tr("Its main program ended with exit code %1.").arg(*info.exitCode);
     return info.state == SessionState::Folder || info.state == SessionState::Unknown ? shown(info.limitation)
                                                                                      : QString();
+}
+
+QString timeLeftOf(const SessionRow &row)
+{
+    const std::optional<Milliseconds> left = row.timeLeft(now());
+    if (!left)
+        return {};
+    return *left == 0ms ? QObject::tr("a moment") : shown(formatAge(*left));
 }
 
 } // namespace sandpiper

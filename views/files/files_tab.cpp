@@ -104,13 +104,14 @@ void FilesTab::showEvent(QShowEvent *event)
 {
     SessionTab::showEvent(event);
     const SessionRow *row = live().row(key());
-    if (!m_listing.isRunning() && row && !row->staleSince && (row->info.can(Ability::LiveFiles) || !row->info.isolated))
+    const bool mayHaveChanged = row && !row->staleSince && (row->info.can(Ability::LiveFiles) || !row->info.isolated);
+    if (mayHaveChanged && !m_listing.isRunning() && m_view == FileView::Undisturbing)
         browse(m_folder);
 }
 
 void FilesTab::sessionChanged()
 {
-    const auto session = live().open(key());
+    const auto session = openSession();
     const Result<void> writable = session.and_then([](const auto &open) { return open->allowsWritingFiles(); });
     setAvailable(m_upload, writable ? QString() : shown(writable.error()));
     if (!session) {
@@ -126,18 +127,54 @@ void FilesTab::sessionChanged()
     }
 
     const SessionInfo &info = (*session)->info();
+    // The choice of live files does not outlast the run that it was made for, and they are read only when asked.
+    if (!info.can(Ability::LiveFiles))
+        m_view = FileView::Undisturbing;
+    showSource();
+    if (m_view == FileView::Undisturbing)
+        browse(m_folder.empty() ? info.workDir : m_folder);
+}
+
+Result<std::shared_ptr<SessionHandle>> FilesTab::openSession() const
+{
+    return live().open(key(), m_view);
+}
+
+void FilesTab::showSource()
+{
+    const SessionRow *row = live().row(key());
+    if (!row)
+        return;
+    const SessionInfo &info = row->info;
+    const bool isRunning = info.can(Ability::LiveFiles).has_value();
+    const bool isStored = info.abilities.has(Ability::StoredFiles);
     if (!info.isolated)
         m_source->say(tr("This is an ordinary folder on this computer. It is not isolated."), Tone::Warning);
-    else if (!info.can(Ability::LiveFiles))
+    else if (m_view == FileView::Live)
+        m_source->say(tr("Reading the live files. Each look resets the session's idle clock."), Tone::Warning,
+                      {isStored ? tr("Back to the stored workspace") : QString(),
+                       [this] { chooseView(FileView::Undisturbing); }});
+    else if (info.lease && isRunning && isStored)
+        m_source->say(
+            tr("Reading the stored workspace, which does not reset the idle clock. It shows no modes or links."),
+            Tone::Asleep, {tr("Read live files (resets it)"), [this] { chooseView(FileView::Live); }});
+    else if (!info.lease && !isRunning)
         m_source->say(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
     else
         m_source->say({});
-    browse(m_folder.empty() ? info.workDir : m_folder);
+}
+
+void FilesTab::chooseView(FileView view)
+{
+    m_view = view;
+    m_preview->clear();
+    showSource();
+    browse(m_folder);
 }
 
 void FilesTab::browse(const std::string &folder, const std::string &landOn)
 {
-    const auto session = live().open(key());
+    const auto session = openSession();
     m_folder = folder;
     m_path->setText(shown(folder));
     m_up->setEnabled(folder != "/");
@@ -171,6 +208,14 @@ void FilesTab::showListing(Result<Listing> listing, const std::string &landOn)
     if (!listing) {
         const SessionRow *row = live().row(key());
         const std::string home = row ? row->info.workDir : m_folder;
+        const bool liveWouldDo = failedWith(listing, ErrorKind::Unsupported) && m_view == FileView::Undisturbing && row
+                                 && row->info.lease && row->info.can(Ability::LiveFiles);
+        if (liveWouldDo) {
+            m_pane->showMessage(
+                shown(listing.error().message), shown(listing.error().remedy),
+                {tr("Read live files (resets the idle clock)"), [this] { chooseView(FileView::Live); }});
+            return;
+        }
         m_pane->showError(listing.error(), {home == m_folder ? tr("Try again") : tr("Go to the work directory"),
                                             [this, home] { browse(home); }});
         return;
@@ -193,7 +238,7 @@ void FilesTab::goToTypedPath()
     // The field shows some bytes as escapes, so unless it was edited it stands for the folder itself.
     const std::string typed =
         m_path->text() == shown(m_folder) ? m_folder : path::resolve(m_folder, m_path->text().toStdString());
-    const auto session = live().open(key());
+    const auto session = openSession();
     const auto examine = [session, typed](const Call &call) -> Result<FileEntry> {
         return SP_TRY(session)->stat(typed, call);
     };
@@ -220,7 +265,7 @@ void FilesTab::enter(const FileEntry &entry)
     if (entry.type == FileType::Folder) {
         browse(target);
     } else if (entry.type == FileType::Link) {
-        const auto examine = [session = live().open(key()), target](const Call &call) -> Result<FileEntry> {
+        const auto examine = [session = openSession(), target](const Call &call) -> Result<FileEntry> {
             return SP_TRY(session)->stat(target, call);
         };
         m_listing.start(key().host, examine, [this, target](const Result<FileEntry> &followed) {
@@ -243,7 +288,7 @@ std::vector<FileEntry> FilesTab::selectedFiles() const
 void FilesTab::showSelection()
 {
     const std::vector<FileEntry> files = selectedFiles();
-    const auto session = live().open(key());
+    const auto session = openSession();
     setAvailable(m_download,
                  session ? (files.empty() ? tr("Select a file first.") : QString()) : shown(session.error()));
     if (!session)
@@ -258,7 +303,7 @@ void FilesTab::showSelection()
 void FilesTab::askWhereToSave()
 {
     const std::vector<FileEntry> files = selectedFiles();
-    const auto session = live().open(key());
+    const auto session = openSession();
     if (files.empty() || !session)
         return;
 
@@ -283,7 +328,7 @@ void FilesTab::askWhatToUpload()
 {
     QFileDialog *dialog = makeFileDialog(this, tr("Upload to %1").arg(shown(m_folder)), QFileDialog::ExistingFiles);
     connect(dialog, &QFileDialog::filesSelected, this, [this, folder = m_folder](const QStringList &chosen) {
-        const auto session = live().open(key());
+        const auto session = live().open(key(), FileView::Live);
         if (!session) {
             m_transfers->sayUntilDismissed(shown(session.error()), Tone::Bad);
             return;

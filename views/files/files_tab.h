@@ -33,9 +33,14 @@ private:
     void askWhereToSave();
     void askWhatToUpload();
 
+    void showSource();
+    void chooseView(FileView view);
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> openSession() const;
+
     /// Those that are not folders.
     [[nodiscard]] std::vector<FileEntry> selectedFiles() const;
 
+    FileView m_view = FileView::Undisturbing;
     std::string m_folder;
     std::string m_listedFolder; ///< The one that the table's rows belong to.
 

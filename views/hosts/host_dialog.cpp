@@ -18,6 +18,8 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
     , m_description(makeParagraph({}, "muted"))
     , m_name(makeField("name", tr("Name"), tr("Such as build-1")))
     , m_url(makeField("url", tr("Address")))
+    , m_caution(makeParagraph())
+    , m_token(new TokenFields)
     , m_readOnly(new QCheckBox(tr("&Read-only: refuse every change on this host")))
     , m_suggesting(live.workers())
     , m_working(live.workers())
@@ -29,6 +31,11 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
     addField({}, m_description);
     addField(tr("&Name"), m_name);
     addField(tr("&Address"), m_url);
+    addField({}, m_caution);
+    addField(tr("Token"), m_token);
+    m_caution->setObjectName("addressCaution");
+    setTone(m_caution, Tone::Warning);
+    form().setRowVisible(m_caution, false);
     for (const HostKind &kind : m_kinds) {
         m_kind->addItem(shown(kind.title));
         for (const HostOption &option : kind.options) {
@@ -78,6 +85,7 @@ void HostDialog::fill(const HostConfig &config)
     m_name->setText(QString::fromStdString(config.name));
     m_url->setText(QString::fromStdString(config.url));
     m_readOnly->setChecked(config.readOnly);
+    m_token->fill(config);
     for (const auto &[key, field] : m_options)
         field->setText(QString::fromStdString(config.option(key)));
 }
@@ -89,6 +97,9 @@ void HostDialog::followAddress()
         if (std::ranges::count(m_kinds[kind].schemes, scheme) > 0)
             m_kind->setCurrentIndex(kind);
     }
+    const std::string caution = m_live.fleet().caution({"host", config().url});
+    m_caution->setText("▲ " + shown(caution));
+    form().setRowVisible(m_caution, !caution.empty());
     // What a test said of another address no longer holds.
     m_working.cancel();
     showOutcome({}, Tone::Plain);
@@ -103,6 +114,7 @@ void HostDialog::showKind()
     m_url->setPlaceholderText(shown(kind.exampleUrl));
     for (QWidget *field : std::initializer_list<QWidget *>{m_kind, m_name, m_url})
         form().setRowVisible(field, !builtIn);
+    form().setRowVisible(m_token, !builtIn && kind.takesToken);
     for (const auto &[key, field] : m_options)
         form().setRowVisible(field, !builtIn && std::ranges::count(kind.options, key, &HostOption::key) > 0);
     fitHeight();
@@ -116,32 +128,52 @@ HostConfig HostDialog::config() const
         if (form().isRowVisible(field) && !typed(field).empty())
             config.options[key] = typed(field);
     }
+    if (form().isRowVisible(m_token))
+        m_token->addTo(config);
     return config;
+}
+
+std::string HostDialog::typedToken() const
+{
+    return form().isRowVisible(m_token) ? m_token->typedToken() : "";
 }
 
 void HostDialog::test()
 {
     showOutcome(tr("Connecting…"), Tone::Muted);
-    m_working.startStream(
-        [&fleet = m_live.fleet(), host = config()](const Call &call) { return fleet.test(host, call); },
-        [this](const Result<std::string> &found) {
-            if (found)
-                showOutcome("✓ " + shown(*found), Tone::Good);
-            else
-                showOutcome("✕ " + shown(found.error()), Tone::Bad);
-        });
+    m_working.startStream([&fleet = m_live.fleet(), host = config(),
+                           token = typedToken()](const Call &call) { return fleet.test(host, call, token); },
+                          [this](const Result<std::string> &found) {
+                              if (found)
+                                  showOutcome("✓ " + shown(*found), Tone::Good);
+                              else
+                                  showOutcome("✕ " + shown(found.error()), Tone::Bad);
+                          });
 }
 
 void HostDialog::submit()
 {
-    const HostConfig host = config();
+    save(TokenPlace::Keychain);
+}
+
+void HostDialog::save(TokenPlace place)
+{
+    const auto token = typedToken().empty() ? std::nullopt : std::optional(NewToken{typedToken(), place});
     showBusy(tr("Saving…"));
-    m_working.start(
-        {},
-        [&fleet = m_live.fleet(), host, replacing = m_editedName](const Call &call) {
-            return fleet.saveHost(host, replacing, call);
+    m_working.startStream(
+        [&fleet = m_live.fleet(), host = config(), replacing = m_editedName, token](const Call &call) {
+            return fleet.saveHost(host, replacing, call, token);
         },
-        [this](const Result<void> &outcome) {
+        [this, needsKeychain = token && place == TokenPlace::Keychain](const Result<void> &outcome) {
+            if (needsKeychain && failedWith(outcome, ErrorKind::Unsupported)) {
+                showOutcome({}, Tone::Plain);
+                askToConfirm(this, tr("Keep the token in a file?"),
+                             tr("%1 The token can go into %2, which only you can read but which is not encrypted. "
+                                "A variable or a command would keep it off the disk.")
+                                 .arg(shown(outcome.error().message), shown(m_live.fleet().tokensFile())),
+                             tr("Keep it in a file"), [this] { save(TokenPlace::File); });
+                return;
+            }
             if (!outcome) {
                 showOutcome(shown(outcome.error()), Tone::Bad);
                 return;

@@ -2,6 +2,7 @@
 
 #include "views/common/form_dialog.h"
 #include "views/common/live_fleet.h"
+#include "views/hosts/token_fields.h"
 
 class QCheckBox;
 
@@ -19,12 +20,14 @@ public:
 private:
     void submit() override;
     void test();
+    void save(TokenPlace place);
     void askToRemove();
     void offerSuggestions();
     void fill(const HostConfig &config);
     void followAddress();
     void showKind();
     [[nodiscard]] HostConfig config() const;
+    [[nodiscard]] std::string typedToken() const;
 
     LiveFleet &m_live;
     std::vector<HostKind> m_kinds;
@@ -34,6 +37,8 @@ private:
     QLabel *m_description;
     QLineEdit *m_name;
     QLineEdit *m_url;
+    QLabel *m_caution;
+    TokenFields *m_token;
     std::map<std::string, QLineEdit *> m_options;
     QCheckBox *m_readOnly;
     Job m_suggesting;

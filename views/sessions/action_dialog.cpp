@@ -13,13 +13,14 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
     : QDialog(parent)
     , m_live(live)
     , m_action(action)
-    , m_verb(shown(actionName(action, {})))
+    , m_verb(verbFor(live, action, keys))
     , m_table(makeTable("steps", tr("What happens to each session")))
     , m_heading(makeParagraph({}, "title"))
     , m_purge(new QCheckBox(tr("Also delete unnamed volumes")))
     , m_cancel(makeButton("cancel", tr("Cancel")))
 {
     bool destroys = false;
+    std::map<SessionKey, Displacement> displaced = live.displacements(action, keys);
     bool leavesData = false;
     for (const SessionKey &key : keys) {
         const SessionRow *row = live.row(key);
@@ -29,8 +30,8 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
         const auto opened = live.open(key);
         if (const Result<void> allowed = opened.and_then([action](const auto &open) { return open->allows(action); })) {
             step.session = *opened;
-            destroys |= !destructionBy(action, row->info).empty();
-            leavesData |= !row->info.purge.empty();
+            destroys |= !destructionBy(action, row->info).empty() || !displaced[key].closes.empty();
+            leavesData |= !row->info.lease && !row->info.purge.empty();
         } else {
             step.progress = Progress::Skipped;
             step.words = tr("Left alone: %1").arg(shown(allowed.error().message));
@@ -59,21 +60,37 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
     m_confirm = makeButton("confirm", m_verb, destroys ? "danger" : "primary");
     setLayout(makeColumn({m_heading, Grow{m_table}, makeRow({m_purge, Stretch(), m_cancel, m_confirm})},
                          {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
-    resize(780, 190 + 44 * std::min<int>(static_cast<int>(m_steps.size()), 9));
+    resize(780, 230 + 44 * std::min<int>(static_cast<int>(m_steps.size()), 9));
     m_purge->setVisible(action == Ability::Remove && leavesData);
     QPushButton *usual = destroys ? m_cancel : m_confirm;
     usual->setDefault(true);
     usual->setFocus();
 
     connect(m_purge, &QCheckBox::toggled, this, &ActionDialog::preview);
+    // Who is at risk may change while the question is open.
+    connect(&live, &LiveFleet::rowsUpdated, this, &ActionDialog::preview);
     connect(m_cancel, &QPushButton::clicked, this, &ActionDialog::reject);
     connect(m_confirm, &QPushButton::clicked, this, &ActionDialog::carryOut);
     preview();
 }
 
-Ability ActionDialog::chosenAction() const
+QString ActionDialog::verbFor(const LiveFleet &live, Ability action, const std::vector<SessionKey> &keys)
 {
-    return m_purge->isChecked() ? Ability::Purge : m_action;
+    std::set<std::string> names;
+    for (const SessionKey &key : keys) {
+        if (const SessionRow *row = live.row(key); row && (action != Ability::Start || row->info.can(action)))
+            names.insert(actionName(action, row->info));
+    }
+    const SessionRow *first = keys.empty() ? nullptr : live.row(keys.front());
+    if (names.empty() && first && first->info.lease && action == Ability::Start)
+        return shown(verbToRun(SessionState::Hibernated));
+    return shown(names.size() == 1 ? *names.begin() : actionName(action, {}));
+}
+
+/// The check box speaks of volumes, and must not take a service's workspace with them.
+Ability ActionDialog::actionFor(const Step &step) const
+{
+    return m_purge->isChecked() && !step.session->info().lease ? Ability::Purge : m_action;
 }
 
 qsizetype ActionDialog::count(Progress progress) const
@@ -83,9 +100,18 @@ qsizetype ActionDialog::count(Progress progress) const
 
 void ActionDialog::preview()
 {
+    if (m_confirm->isHidden() && isVisible())
+        return;
+    std::vector<SessionKey> keys;
+    std::ranges::transform(m_steps, std::back_inserter(keys), &Step::key);
+    std::map<SessionKey, Displacement> displaced = m_live.displacements(m_action, keys);
     for (Step &step : m_steps) {
-        if (step.progress == Progress::Planned)
-            step.words = shown(consequenceOf(chosenAction(), step.session->info()));
+        if (step.progress != Progress::Planned)
+            continue;
+        const std::string others = displaced[step.key].text();
+        step.words = shown(consequenceOf(actionFor(step), step.session->info()));
+        if (!others.empty())
+            step.words = (m_action == Ability::Start ? QString() : step.words + ' ') + "▲ " + shown(others);
     }
     m_heading->setText(tr("%1 %2?").arg(m_verb, shown(counted(count(Progress::Planned), "session"))));
     m_confirm->setEnabled(count(Progress::Planned) > 0);
@@ -105,7 +131,7 @@ void ActionDialog::carryOut()
         m_jobs.emplace_back(m_live.workers())
             .start(
                 step.key.host,
-                [session = step.session, action = chosenAction()](const Call &call) {
+                [session = step.session, action = actionFor(step)](const Call &call) {
                     return session->change(action, call);
                 },
                 [this, place](const Result<void> &outcome) { finish(place, outcome); });

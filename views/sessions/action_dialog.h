@@ -20,6 +20,9 @@ class ActionDialog : public QDialog
 public:
     ActionDialog(LiveFleet &live, Ability action, const std::vector<SessionKey> &keys, QWidget *parent);
 
+    /// What the action is called for these sessions, or its plain name if they differ.
+    [[nodiscard]] static QString verbFor(const LiveFleet &live, Ability action, const std::vector<SessionKey> &keys);
+
     /// While work is under way, this first gives up waiting for it.
     void reject() override;
 
@@ -35,7 +38,7 @@ private:
         QString words;
     };
 
-    [[nodiscard]] Ability chosenAction() const;
+    [[nodiscard]] Ability actionFor(const Step &step) const;
     [[nodiscard]] qsizetype count(Progress progress) const;
     void preview();
     void carryOut();

@@ -1,6 +1,7 @@
 #include "views/sessions/new_sandbox_dialog.h"
 
 #include "core/base/units.h"
+#include "core/policy/policy_fields.h"
 #include "views/common/words.h"
 
 #include <QAction>
@@ -21,7 +22,11 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     , m_memory(makeField("memory", tr("Memory limit"), tr("Such as 512m or 2 GiB")))
     , m_workspace(makeField("workspace", tr("Workspace folder"), tr("A folder of its own if left empty")))
     , m_network(new QCheckBox(tr("Give it a network")))
-    , m_listingImages(live.workers())
+    , m_runtime(makeChoice("runtime", tr("Runtime")))
+    , m_ceilings(makeParagraph({}, "muted"))
+    , m_tenant(makeField("tenant", tr("Tenant"), tr("None if left empty")))
+    , m_displacement(makeParagraph())
+    , m_listingChoices(live.workers())
     , m_creating(live.workers())
 {
     setObjectName("newSandboxDialog");
@@ -38,11 +43,21 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     addField(tr("&Memory"), m_memory);
     addField(tr("&Workspace"), m_workspace);
     addField({}, m_network);
+    addField(tr("&Runtime"), m_runtime);
+    addField({}, m_ceilings);
+    addField(tr("&Tenant"), m_tenant);
+    addField({}, m_displacement);
+    m_ceilings->setObjectName("ceilings");
+    m_displacement->setObjectName("displacement");
+    setTone(m_displacement, Tone::Warning);
 
     for (const std::string &host : eligibleHosts(live))
         m_host->addItem(live.hostTitle(host), shown(host));
     m_host->setCurrentIndex(std::max(0, m_host->findData(shown(preferredHost))));
     connect(m_host, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showOptions);
+    connect(m_runtime, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showProspects);
+    connect(m_tenant, &QLineEdit::textChanged, this, &NewSandboxDialog::showProspects);
+    connect(&live, &LiveFleet::rowsUpdated, this, &NewSandboxDialog::showProspects);
     connect(choose, &QAction::triggered, this, &NewSandboxDialog::browse);
     showOptions();
     m_name->setFocus();
@@ -74,11 +89,68 @@ void NewSandboxDialog::showOptions()
     form().setRowVisible(m_image, m_options.image);
     form().setRowVisible(m_memory, m_options.memoryLimit);
     form().setRowVisible(m_network, m_options.network);
+    form().setRowVisible(m_workspace, m_options.workspace);
+    form().setRowVisible(m_runtime, m_options.runtimeAndTenant);
+    form().setRowVisible(m_tenant, m_options.runtimeAndTenant);
+    m_policy = {};
+    m_runtime->clear();
+    showProspects();
     showOutcome({}, Tone::Plain);
 
-    m_listingImages.cancel();
-    if (!m_options.image)
-        return;
+    m_listingChoices.cancel();
+    if (m_options.image)
+        offerImages(host);
+    else if (m_options.runtimeAndTenant)
+        offerRuntimes(host);
+}
+
+void NewSandboxDialog::offerRuntimes(const std::shared_ptr<HostHandle> &host)
+{
+    const auto offer = [this](const Result<ServicePolicy> &policy) {
+        m_policy = policy.value_or(ServicePolicy());
+        for (const ServiceRuntime &runtime : m_policy.runtimes)
+            m_runtime->addItem(shown(runtime.alias), QString::fromStdString(runtime.alias));
+        m_runtime->setCurrentIndex(m_runtime->findData(QString::fromStdString(defaultRuntimeIn(m_policy.values))));
+        if (!policy)
+            showOutcome(shown(policy.error()), Tone::Bad);
+    };
+    m_listingChoices.start(host->name(), [host](const Call &call) { return host->policy(call); }, offer);
+}
+
+Displacement NewSandboxDialog::displacement() const
+{
+    const std::string name = m_host->currentData().toString().toStdString();
+    const HostStatus *host = m_live.host(name);
+    if (!host || !host->capacity)
+        return {};
+    return displacementByOpening(*host->capacity, m_live.sessionsOf(name), m_tenant->text().trimmed().toStdString());
+}
+
+/// What the chosen runtime gets, and what opening it would cost others.
+void NewSandboxDialog::showProspects()
+{
+    QStringList lines;
+    if (const int chosen = m_runtime->currentIndex(); chosen >= 0 && chosen < std::ssize(m_policy.runtimes)) {
+        const ServiceRuntime &runtime = m_policy.runtimes[chosen];
+        std::vector<Fact> ceilings = ceilingsOf(m_policy.values, runtime.alias);
+        ceilings.push_back({"Network", runtime.network.empty() ? "the engine's usual" : runtime.network});
+        QStringList each;
+        for (const Fact &ceiling : ceilings)
+            each << shown(ceiling.name + ": " + ceiling.value).replace(' ', QChar::Nbsp);
+        lines << shown(runtime.description)
+                     + (runtime.builds ? tr(" (built on first use, which may take minutes)") : "")
+              << each.join(" · ");
+    }
+    const std::string others = displacement().text();
+    m_ceilings->setText(lines.join('\n'));
+    m_displacement->setText("▲ " + shown(others));
+    form().setRowVisible(m_ceilings, !lines.isEmpty());
+    form().setRowVisible(m_displacement, !others.empty());
+    fitHeight();
+}
+
+void NewSandboxDialog::offerImages(const std::shared_ptr<HostHandle> &host)
+{
     const auto offer = [this](const Result<std::vector<std::string>> &images) {
         const QString typed = m_image->currentText();
         for (const std::string &image : images.value_or(std::vector<std::string>()))
@@ -90,7 +162,7 @@ void NewSandboxDialog::showOptions()
         else if (images->empty())
             showOutcome(tr("This host has no images. Pull or build one there first."), Tone::Warning);
     };
-    m_listingImages.start(host->name(), [host](const Call &call) { return host->images(call); }, offer);
+    m_listingChoices.start(host->name(), [host](const Call &call) { return host->images(call); }, offer);
 }
 
 void NewSandboxDialog::browse()
@@ -104,8 +176,12 @@ Result<SandboxSpec> NewSandboxDialog::spec() const
 {
     SandboxSpec spec{.name = m_name->text().trimmed().toStdString(),
                      .image = m_options.image ? m_image->currentText().trimmed().toStdString() : "",
-                     .workspace = m_workspace->text().trimmed().toStdString(),
+                     .workspace = m_options.workspace ? m_workspace->text().trimmed().toStdString() : "",
                      .network = m_options.network && m_network->isChecked()};
+    if (m_options.runtimeAndTenant) {
+        spec.runtime = m_runtime->currentData().toString().toStdString();
+        spec.tenant = m_tenant->text().trimmed().toStdString();
+    }
     if (m_options.memoryLimit && !m_memory->text().trimmed().isEmpty())
         spec.memoryLimit = SP_TRY(parseSize(m_memory->text().toStdString()));
     return spec;
@@ -113,12 +189,22 @@ Result<SandboxSpec> NewSandboxDialog::spec() const
 
 void NewSandboxDialog::submit()
 {
+    const Displacement others = displacement();
+    if (others.closes.empty())
+        create();
+    else
+        askToConfirm(this, tr("Close %1 to make room?").arg(shown(others.closedId)), shown(others.text()),
+                     tr("Close it and create"), [this] { create(); });
+}
+
+void NewSandboxDialog::create()
+{
     showBusy(tr("Creating…"));
-    const auto create = [host = chosenHost(), wanted = spec()](const Call &call) -> Result<SessionInfo> {
+    const auto make = [host = chosenHost(), wanted = spec()](const Call &call) -> Result<SessionInfo> {
         const SandboxSpec checked = SP_TRY(wanted);
         return SP_TRY(host)->create(checked, call);
     };
-    m_creating.start(m_host->currentData().toString().toStdString(), create, [this](const Result<SessionInfo> &made) {
+    m_creating.start(m_host->currentData().toString().toStdString(), make, [this](const Result<SessionInfo> &made) {
         if (!made) {
             showOutcome(shown(made.error()), Tone::Bad);
             return;

@@ -24,12 +24,18 @@ Q_SIGNALS:
 private:
     void submit() override;
     void showOptions();
+    void offerImages(const std::shared_ptr<HostHandle> &host);
+    void offerRuntimes(const std::shared_ptr<HostHandle> &host);
+    void showProspects();
+    void create();
+    [[nodiscard]] Displacement displacement() const;
     void browse();
     [[nodiscard]] Result<std::shared_ptr<HostHandle>> chosenHost() const;
     [[nodiscard]] Result<SandboxSpec> spec() const;
 
     LiveFleet &m_live;
     CreateOptions m_options;
+    ServicePolicy m_policy;
     QComboBox *m_host;
     QLabel *m_description;
     QLineEdit *m_name;
@@ -37,7 +43,11 @@ private:
     QLineEdit *m_memory;
     QLineEdit *m_workspace;
     QCheckBox *m_network;
-    Job m_listingImages;
+    QComboBox *m_runtime;
+    QLabel *m_ceilings;
+    QLineEdit *m_tenant;
+    QLabel *m_displacement;
+    Job m_listingChoices;
     Job m_creating;
 };
 

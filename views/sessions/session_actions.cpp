@@ -17,13 +17,21 @@ SessionActions::SessionActions(LiveFleet &live, Banner *report, QWidget *page)
 bool SessionActions::needsPreview(Ability action, const std::vector<SessionKey> &keys) const
 {
     const SessionRow *only = keys.size() == 1 ? m_live.row(keys.front()) : nullptr;
-    return !only || !destructionBy(action, only->info).empty();
+    return !only || !destructionBy(action, only->info).empty()
+           || !m_live.displacements(action, keys)[keys.front()].text().empty();
+}
+
+bool SessionActions::isOffered(Ability action, const std::vector<SessionKey> &keys) const
+{
+    return std::ranges::any_of(keys, [&](const SessionKey &key) {
+        const SessionRow *row = m_live.row(key);
+        return row && row->info.abilities.has(action) && (action != Ability::Purge || row->info.lease);
+    });
 }
 
 QString SessionActions::title(Ability action, const std::vector<SessionKey> &keys) const
 {
-    const SessionRow *only = keys.size() == 1 ? m_live.row(keys.front()) : nullptr;
-    return shown(actionName(action, only ? only->info : SessionInfo())) + (needsPreview(action, keys) ? "…" : "");
+    return ActionDialog::verbFor(m_live, action, keys) + (needsPreview(action, keys) ? "…" : "");
 }
 
 QString SessionActions::whyNot(Ability action, const std::vector<SessionKey> &keys) const
@@ -76,6 +84,8 @@ void SessionActions::fillMenu(QMenu &menu, const std::vector<SessionKey> &keys)
 {
     menu.setToolTipsVisible(true);
     for (const Ability action : all) {
+        if (!isOffered(action, keys))
+            continue;
         QAction *item = menu.addAction(title(action, keys), this, [this, action, keys] { perform(action, keys); });
         const QString reason = whyNot(action, keys);
         item->setEnabled(reason.isEmpty());

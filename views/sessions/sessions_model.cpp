@@ -23,6 +23,7 @@ constexpr std::array<ColumnSpec, SessionsModel::ColumnCount> sessionColumns = {{
     {"memory", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Memory"), true},
     {"processes", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Processes"), true},
     {"idle", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Idle"), true},
+    {"closes", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Closes in"), true},
     {"command", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Last command")},
 }};
 
@@ -36,9 +37,8 @@ Cell memoryCell(const SessionRow &row)
     if (!row.usage || !row.usage->memoryBytes)
         return notKnownCell();
     const std::uint64_t used = *row.usage->memoryBytes;
-    const QString limit = row.info.memoryLimit
-                              ? SessionsModel::tr("of %1").arg(shown(formatSize(*row.info.memoryLimit)))
-                              : SessionsModel::tr("with no limit");
+    const QString limit = row.memoryLimit() ? SessionsModel::tr("of %1").arg(shown(formatSize(*row.memoryLimit())))
+                                            : SessionsModel::tr("with no limit");
     return {shown(formatSize(used)), exactSize(used) + ' ' + limit};
 }
 
@@ -47,8 +47,17 @@ Cell idleCell(const SessionRow &row)
     const std::optional<Milliseconds> idle = row.idleTime(now());
     if (!idle)
         return notKnownCell(shown(row.info.blindSpot));
-    return {shown(formatAge(*idle)),
-            SessionsModel::tr("No command or change of state seen since %1").arg(shown(formatLocal(now() - *idle)))};
+    return {shown(formatAge(*idle)), SessionsModel::tr("Not used since %1").arg(shown(formatLocal(now() - *idle)))};
+}
+
+Cell closesCell(const SessionRow &row)
+{
+    if (!row.timeLeft(now()))
+        return {};
+    return {timeLeftOf(row),
+            SessionsModel::tr("Unless it is used, its service closes it at its first sweep after %1")
+                .arg(shown(formatLocal(now() + row.timeLeft(now()).value_or(0ms)))),
+            row.timeLeft(now()) < 2min ? Tone::Warning : Tone::Plain};
 }
 
 /// Unknown sorts below zero.
@@ -67,6 +76,8 @@ double numberToSortBy(const SessionRow &row, int column)
         return std::optional<double>(usage.memoryBytes).value_or(-1);
     case SessionsModel::Processes:
         return std::optional<double>(usage.processes).value_or(-1);
+    case SessionsModel::Closes:
+        return static_cast<double>(row.timeLeft(Timestamp()).value_or(-1ms).count());
     default:
         return static_cast<double>(row.idleTime(horizon).value_or(-1ms).count());
     }
@@ -129,6 +140,9 @@ Cell SessionsModel::cellOf(const SessionRow &row, int column) const
     const Usage usage = row.usage.value_or(Usage());
     switch (column) {
     case Name:
+        if (const SessionRow *twin = m_live.twinOf(info))
+            return {shown(info.name) + " ⇄ " + shown(info.lease ? twin->info.host : twin->info.address()),
+                    tr("%1 and %2 are the same sandbox").arg(shown(info.address()), shown(twin->info.address()))};
         return {shown(info.name), shown(info.address())};
     case State:
         return {lookOf(row).text(), explainState(row), lookOf(row).tone};
@@ -152,6 +166,8 @@ Cell SessionsModel::cellOf(const SessionRow &row, int column) const
         return usage.processes ? Cell{QString::number(*usage.processes)} : notKnownCell();
     case Idle:
         return idleCell(row);
+    case Closes:
+        return closesCell(row);
     default:
         return {row.lastCommand ? shown(row.lastCommand->description()) : QString(), {}, Tone::Muted, true};
     }

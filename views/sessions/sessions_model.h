@@ -14,7 +14,21 @@ class SessionsModel : public QAbstractTableModel
     Q_OBJECT
 
 public:
-    enum Column { Name, State, Host, Tool, Runtime, Tenant, Cpu, Memory, Processes, Idle, LastCommand, ColumnCount };
+    enum Column {
+        Name,
+        State,
+        Host,
+        Tool,
+        Runtime,
+        Tenant,
+        Cpu,
+        Memory,
+        Processes,
+        Idle,
+        Closes,
+        LastCommand,
+        ColumnCount
+    };
 
     /// What a column is sorted by.
     static constexpr int SortRole = Qt::UserRole;

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "views/sessions/new_sandbox_dialog.h"
+#include "views/sessions/open_by_id_dialog.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -21,11 +22,13 @@ SessionsPage::SessionsPage(LiveFleet &live)
     , m_title(new ElidedLabel("title"))
     , m_address(new ElidedLabel("muted"))
     , m_editHost(makeButton("editHost", tr("Edit host…")))
+    , m_openById(makeButton("openById", tr("Find closed…")))
     , m_filter(makeField("filter", tr("Filter sessions"), tr("Filter: state:running tool:lcode idle>10m")))
     , m_scope(makeChoice("scope", tr("Which containers to show")))
     , m_new(makeButton("newSandbox", tr("New sandbox"), "primary"))
     , m_cards(new SummaryCards)
     , m_hostState(new Banner("hostState"))
+    , m_caution(new Banner("caution"))
     , m_filterProblem(new Banner("filterProblem"))
     , m_report(new Banner("report"))
     , m_pane(new StatePane("sessionsPane", m_table.view()))
@@ -48,6 +51,11 @@ SessionsPage::SessionsPage(LiveFleet &live)
     connect(m_scope, &QComboBox::currentIndexChanged, this, &SessionsPage::applyFilter);
     connect(m_scope, &QComboBox::currentIndexChanged, this, &SessionsPage::scopeChanged);
     connect(m_new, &QPushButton::clicked, this, &SessionsPage::askForNewSandbox);
+    connect(m_openById, &QPushButton::clicked, this, [this] {
+        auto *dialog = new OpenByIdDialog(m_live, hostName(), this);
+        connect(dialog, &OpenByIdDialog::found, this, &SessionsPage::found);
+        dialog->open();
+    });
     connect(m_editHost, &QPushButton::clicked, this, [this] { Q_EMIT editHostRequested(hostName()); });
     connect(m_cards, &SummaryCards::filterRequested, this,
             [this](const QString &filter) { m_filter->setText(m_filter->text() == filter ? QString() : filter); });
@@ -84,11 +92,13 @@ void SessionsPage::buildLayout()
                 [this, action] { m_actions->perform(action, m_table.selected()); });
         footer->addWidget(button);
     }
+    footer->addWidget(m_openById);
     footer->addWidget(columns);
 
     QBoxLayout *header = makeToolbar({m_title, m_address, m_editHost, Stretch(), m_filter, m_scope, m_new});
     header->setStretchFactor(m_filter, 100);
-    setLayout(makeColumn({header, m_cards, m_hostState, m_filterProblem, m_report, Grow{m_pane}, makeRule(), footer}));
+    setLayout(makeColumn(
+        {header, m_cards, m_hostState, m_caution, m_filterProblem, m_report, Grow{m_pane}, makeRule(), footer}));
     setFocusProxy(m_pane);
 }
 
@@ -150,7 +160,8 @@ void SessionsPage::refresh()
         else if (hostName().empty() || key.host == hostName())
             ++otherContainers;
     }
-    m_cards->showTotalsOf(inScope);
+    const HostStatus *only = m_live.host(hostName());
+    m_cards->showTotalsOf(inScope, only && !only->problem ? only->capacity : std::nullopt);
     showHostState();
     showSelection();
 
@@ -177,6 +188,11 @@ void SessionsPage::showHostState()
     m_title->setLine(only ? shown(only->entry.title) : tr("Sessions"));
     m_address->setVisible(only != nullptr);
     m_editHost->setVisible(only != nullptr);
+    const bool isService = only && only->capacity;
+    m_scope->setVisible(!isService);
+    m_openById->setVisible(isService);
+    m_table.useColumnsFor(isService);
+    m_caution->say(only ? shown(only->entry.caution) : QString(), Tone::Warning);
     if (only) {
         QStringList facts = {shown(only->entry.config.url), shown(only->entry.source),
                              only->writable ? "" : tr("read-only")};
@@ -236,7 +252,7 @@ void SessionsPage::showSelection()
 {
     const std::vector<SessionKey> keys = m_table.selected();
     for (const auto &[action, button] : m_actionButtons) {
-        button->setVisible(!keys.empty());
+        button->setVisible(m_actions->isOffered(action, keys));
         button->setText(m_actions->title(action, keys));
         setAvailable(button, m_actions->whyNot(action, keys));
     }

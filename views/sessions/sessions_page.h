@@ -24,6 +24,7 @@ public:
 Q_SIGNALS:
     void openRequested(const sandpiper::SessionKey &key);
     void created(const sandpiper::SessionKey &key);
+    void found(const sandpiper::SessionKey &key);
     void editHostRequested(const std::string &name);
     void scopeChanged();
 
@@ -48,11 +49,13 @@ private:
     ElidedLabel *m_title;
     ElidedLabel *m_address;
     QPushButton *m_editHost;
+    QPushButton *m_openById;
     QLineEdit *m_filter;
     QComboBox *m_scope;
     QPushButton *m_new;
     SummaryCards *m_cards;
     Banner *m_hostState;
+    Banner *m_caution;
     Banner *m_filterProblem;
     Banner *m_report;
     StatePane *m_pane;

@@ -24,7 +24,8 @@ SessionsTable::SessionsTable(LiveFleet &live, QObject *parent)
     m_view->sortByColumn(SessionsModel::State, Qt::AscendingOrder);
 
     QHeaderView *header = m_view->horizontalHeader();
-    constexpr std::array<int, SessionsModel::ColumnCount> widths = {256, 132, 116, 100, 170, 90, 118, 144, 86, 70, 120};
+    constexpr std::array<int, SessionsModel::ColumnCount> widths = {256, 140, 116, 100, 110, 90,
+                                                                    118, 144, 86,  70,  90,  100};
     for (int column = 0; column < SessionsModel::ColumnCount; ++column)
         header->resizeSection(column, widths.at(column));
     header->setStretchLastSection(true);
@@ -40,10 +41,13 @@ SessionsTable::SessionsTable(LiveFleet &live, QObject *parent)
     connect(m_sessions, &ShownSessions::rowsInserted, this, &SessionsTable::returnToPlace);
     connect(m_sessions, &ShownSessions::rowsRemoved, this, &SessionsTable::returnToPlace);
 
-    showColumns({});
+    showColumns();
     m_loading.start(
         {}, [folder = live.fleet().folders().settings](const Call &) { return loadViewSettings(folder); },
-        [this](const Result<ViewSettings> &settings) { showColumns(settings.value_or(ViewSettings())); });
+        [this](const Result<ViewSettings> &settings) {
+            m_settings = settings.value_or(ViewSettings());
+            showColumns();
+        });
 }
 
 std::vector<SessionKey> SessionsTable::selected() const
@@ -83,21 +87,32 @@ void SessionsTable::fillColumnMenu(QMenu &menu)
     }
 }
 
-void SessionsTable::showColumns(const ViewSettings &settings)
+void SessionsTable::useColumnsFor(bool service)
+{
+    if (std::exchange(m_isForService, service) != service)
+        showColumns();
+}
+
+std::set<std::string> &SessionsTable::hiddenColumns()
+{
+    return m_isForService ? m_settings.hiddenServiceColumns : m_settings.hiddenColumns;
+}
+
+void SessionsTable::showColumns()
 {
     for (int column = SessionsModel::Name + 1; column < SessionsModel::ColumnCount; ++column)
-        m_view->setColumnHidden(column, settings.hiddenColumns.contains(SessionsModel::idOf(column)));
+        m_view->setColumnHidden(column, hiddenColumns().contains(SessionsModel::idOf(column)));
 }
 
 void SessionsTable::rememberColumns()
 {
-    ViewSettings settings{.hiddenColumns = {}};
+    hiddenColumns().clear();
     for (int column = 0; column < SessionsModel::ColumnCount; ++column) {
         if (m_view->isColumnHidden(column))
-            settings.hiddenColumns.insert(SessionsModel::idOf(column));
+            hiddenColumns().insert(SessionsModel::idOf(column));
     }
     // Not a job: it should be saved even if the window closes first.
-    m_live.workers().post({}, [settings, folder = m_live.fleet().folders().settings] {
+    m_live.workers().post({}, [settings = m_settings, folder = m_live.fleet().folders().settings] {
         if (const Result<void> saved = saveViewSettings(folder, settings); !saved)
             log::warning("The choice of columns was not saved: " + saved.error().text());
     });

@@ -24,13 +24,19 @@ public:
     /// A menu with a switch for each column.
     void fillColumnMenu(QMenu &menu);
 
+    /// A service's own page has a choice of columns apart from the rest.
+    void useColumnsFor(bool service);
+
 private:
-    void showColumns(const ViewSettings &settings);
+    void showColumns();
+    [[nodiscard]] std::set<std::string> &hiddenColumns();
     void rememberColumns();
     void markPlace();
     void returnToPlace();
 
     LiveFleet &m_live;
+    ViewSettings m_settings;
+    bool m_isForService = false;
     ShownSessions *m_sessions;
     QTableView *m_view;
     QPersistentModelIndex m_topRow;

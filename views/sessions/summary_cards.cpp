@@ -23,6 +23,7 @@ struct Totals
     std::set<std::string> hosts;
     std::set<std::string> concerns;
     std::map<SessionState, size_t> restingStates;
+    Occupancy occupancy;
 
     void add(const SessionRow &row)
     {
@@ -30,6 +31,7 @@ struct Totals
             ++stale;
             return;
         }
+        occupancy.add(row.info);
         if (row.info.state == SessionState::Running) {
             ++running;
             hosts.insert(row.info.host);
@@ -41,8 +43,8 @@ struct Totals
             const std::optional<std::uint64_t> used = row.usage ? row.usage->memoryBytes : std::nullopt;
             memoryUsed += used.value_or(0);
             unmeasured += used ? 0 : 1;
-            memoryAllowed += row.info.memoryLimit.value_or(0);
-            unlimited += row.info.memoryLimit ? 0 : 1;
+            memoryAllowed += row.memoryLimit().value_or(0);
+            unlimited += row.memoryLimit() ? 0 : 1;
         }
         if (const std::string concern = row.concern(); !concern.empty()) {
             ++concerning;
@@ -68,7 +70,9 @@ SummaryCards::SummaryCards()
 {
     setLayout(makeRow({}, {pageMargin, 0, pageMargin, 12}, 12));
     m_running = addCard("runningCard", tr("Running"), "state:running");
-    m_resting = addCard("restingCard", tr("Not running"), "state:stopped,paused,hibernated,created");
+    m_resting = addCard("restingCard", tr("Not running"), "state:stopped,paused,hibernated,created,closed");
+    m_open = addCard("openCard", tr("Open"), "state:running,hibernated");
+    m_tenants = addCard("tenantsCard", tr("Busiest tenant"), {});
     m_memory = addCard("memoryCard", tr("Memory in use"), "state:running,paused");
     m_attention = addCard("attentionCard", tr("Needs attention"), "state:attention");
 }
@@ -80,7 +84,8 @@ SummaryCards::Card SummaryCards::addCard(const QString &name, const QString &tit
     card.frame->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     card.frame->setLayout(makeColumn({makeLabel(title, "muted"), card.figure, card.note}, {14, 10, 14, 10}));
     layout()->addWidget(card.frame);
-    connect(card.frame, &QPushButton::clicked, this, [this, filter] { Q_EMIT filterRequested(filter); });
+    connect(card.frame, &QPushButton::clicked, this,
+            [this, filter] { Q_EMIT filterRequested(filter.isEmpty() ? m_busiestTenant : filter); });
     return card;
 }
 
@@ -92,7 +97,7 @@ void SummaryCards::Card::show(const QString &value, const QString &explanation, 
     frame->setAccessibleDescription(value + ", " + explanation);
 }
 
-void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows)
+void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows, const std::optional<Capacity> &capacity)
 {
     Totals totals;
     for (const SessionRow *row : rows)
@@ -114,6 +119,39 @@ void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows)
     m_attention.show(QString::number(totals.concerning),
                      shown(joined({totals.concerns.begin(), totals.concerns.end()}, ", ")),
                      totals.concerning > 0 ? Tone::Warning : Tone::Plain);
+
+    m_resting.frame->setVisible(!capacity);
+    m_open.frame->setVisible(capacity.has_value());
+    m_tenants.frame->setVisible(capacity.has_value());
+    if (capacity)
+        showAgainst(*capacity, totals.occupancy);
+}
+
+void SummaryCards::showAgainst(const Capacity &capacity, const Occupancy &occupancy)
+{
+    const auto showShare = [](const Card &card, std::int64_t used, std::optional<std::int64_t> limit,
+                              const QString &note) {
+        const bool isFull = limit && used >= *limit;
+        QStringList notes = {note, isFull ? tr("full") : QString(), limit ? QString() : tr("no limit")};
+        notes.removeAll({});
+        card.show(limit ? tr("%1 of %2").arg(used).arg(*limit) : QString::number(used), notes.join(", "),
+                  isFull ? Tone::Warning : Tone::Plain);
+    };
+    showShare(m_running, occupancy.running, capacity.running, {});
+    showShare(m_open, occupancy.open, capacity.open, tr("%1 hibernated").arg(occupancy.open - occupancy.running));
+
+    std::multimap<std::int64_t, QString, std::greater<>> tenants;
+    for (const auto &[tenant, open] : occupancy.openByTenant)
+        tenants.emplace(open, shown(tenant));
+    QStringList each;
+    for (const auto &[open, tenant] : tenants)
+        each << QString("%1: %2").arg(tenant).arg(open);
+    m_tenants.frame->setToolTip(plainToolTip(each.join('\n')));
+    m_busiestTenant = tenants.empty() ? QString() : "tenant:" + tenants.begin()->second;
+    if (tenants.empty())
+        showShare(m_tenants, 0, capacity.perTenant, tr("none named"));
+    else
+        showShare(m_tenants, tenants.begin()->first, capacity.perTenant, tenants.begin()->second);
 }
 
 } // namespace sandpiper

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "core/fleet/session_row.h"
+#include "core/model/capacity.h"
 #include "views/common/widgets.h"
 
 namespace sandpiper {
 
-/// The four totals above the table. Pressing one filters for what it counts.
+/// The totals above the table. Pressing one filters for what it counts.
 class SummaryCards : public QWidget
 {
     Q_OBJECT
@@ -13,7 +14,8 @@ class SummaryCards : public QWidget
 public:
     SummaryCards();
 
-    void showTotalsOf(const std::vector<const SessionRow *> &rows);
+    /// With a service's `capacity`, they are set against its ceilings.
+    void showTotalsOf(const std::vector<const SessionRow *> &rows, const std::optional<Capacity> &capacity);
 
 Q_SIGNALS:
     void filterRequested(const QString &filter);
@@ -29,11 +31,15 @@ private:
     };
 
     Card addCard(const QString &name, const QString &title, const QString &filter);
+    void showAgainst(const Capacity &capacity, const Occupancy &occupancy);
 
     Card m_running;
     Card m_resting;
+    Card m_open;
+    Card m_tenants;
     Card m_memory;
     Card m_attention;
+    QString m_busiestTenant;
 };
 
 } // namespace sandpiper

@@ -3,6 +3,7 @@
 #include "core/base/units.h"
 #include "views/activity/activity_view.h"
 #include "views/hosts/host_dialog.h"
+#include "views/policy/policy_page.h"
 #include "views/shell/command_palette.h"
 
 #include <QCloseEvent>
@@ -31,6 +32,9 @@ SidebarItem hostItem(const HostStatus &host, size_t sessions)
         item.mark = "▲";
         item.tone = Tone::Warning;
         item.toolTip = shown(*host.problem);
+    } else if (!host.entry.caution.empty()) {
+        item.note = MainWindow::tr("unencrypted · %1").arg(sessions);
+        item.toolTip = shown(host.entry.caution);
     } else if (!host.writable) {
         item.note = MainWindow::tr("read-only · %1").arg(sessions);
     }
@@ -48,6 +52,7 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme)
     , m_pages(new QStackedWidget)
     , m_sessions(new SessionsPage(live))
     , m_health(makeLabel({}, "muted"))
+    , m_finding(live.workers())
 {
     setWindowTitle(live.fleet().isReadOnly() ? tr("Sandpiper (read-only)") : tr("Sandpiper"));
     resize(1360, 820);
@@ -67,6 +72,11 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme)
     connect(m_sessions, &SessionsPage::scopeChanged, this, &MainWindow::refresh);
     connect(m_sessions, &SessionsPage::created, this, [this](const SessionKey &key) {
         m_awaited = {key.host, key.id, SessionPage::Terminal, true};
+        openAwaited();
+    });
+
+    connect(m_sessions, &SessionsPage::found, this, [this](const SessionKey &key) {
+        m_awaited = {key.host, key.id, SessionPage::Files, true};
         openAwaited();
     });
 
@@ -120,7 +130,7 @@ void MainWindow::openAwaited()
     }
 
     const HostStatus *host = m_live.host(wanted.host);
-    if (wanted.justCreated || (host && host->health == HostHealth::Connecting))
+    if (wanted.isComing || (host && host->health == HostHealth::Connecting))
         return;
     m_awaited.reset();
     if (host)
@@ -128,7 +138,23 @@ void MainWindow::openAwaited()
     if (!host)
         m_notice->sayUntilDismissed(tr("There is no host named “%1”.").arg(shown(wanted.host)), Tone::Warning);
     else if (!host->problem && !wanted.nameOrId.empty())
-        m_notice->sayUntilDismissed(shown(noSuchSession(wanted.nameOrId).value()), Tone::Warning);
+        askHostFor(wanted);
+}
+
+/// A host may know a session that it does not list.
+void MainWindow::askHostFor(const Awaited &wanted)
+{
+    const auto find = [host = m_live.fleet().host(wanted.host),
+                       name = wanted.nameOrId](const Call &call) -> Result<std::string> {
+        return SP_TRY(SP_TRY(host)->find(name, call))->info().id;
+    };
+    m_finding.start(wanted.host, find, [this, wanted](const Result<std::string> &id) {
+        if (id)
+            m_awaited = {wanted.host, *id, wanted.tab, true};
+        else
+            m_notice->sayUntilDismissed(shown(id.error()), Tone::Warning);
+        openAwaited();
+    });
 }
 
 void MainWindow::goTo(const Place &place)
@@ -151,6 +177,15 @@ void MainWindow::goTo(const Place &place)
             connect(m_activity, &ActivityView::openRequested, this, &MainWindow::openSession);
         }
         page = m_activity;
+        break;
+    case Place::Policy:
+        if (!m_policy) {
+            m_policy = new PolicyPage(m_live);
+            m_pages->addWidget(m_policy);
+            connect(m_policy, &PolicyPage::addHostRequested, this, [this] { editHost({}); });
+        }
+        m_policy->showHost(m_here.key.host);
+        page = m_policy;
         break;
     case Place::Session:
         page = pageOf(place.key);
@@ -176,6 +211,7 @@ void MainWindow::openSession(const SessionKey &key)
         SessionPage *page = m_open.emplace_back(new SessionPage(m_live, key));
         m_pages->addWidget(page);
         connect(page, &SessionPage::closeRequested, this, [this, key] { closeSession(key); });
+        connect(page, &SessionPage::openRequested, this, &MainWindow::openSession);
     }
     goTo({Place::Session, key});
 }
@@ -201,11 +237,15 @@ void MainWindow::closeSession(const SessionKey &key)
 
 void MainWindow::closeEvent(QCloseEvent *event)
 {
-    if (std::ranges::none_of(m_open, &SessionPage::isTransferring))
+    QStringList losses;
+    if (std::ranges::any_of(m_open, &SessionPage::isTransferring))
+        losses << tr("A file is still on its way, and would be cancelled.");
+    if (m_policy && m_policy->hasDrafts())
+        losses << tr("Changes to a policy have not been applied, and would be lost.");
+    if (losses.isEmpty())
         return;
     event->ignore();
-    askToConfirm(this, tr("Quit Sandpiper?"), tr("A file is still on its way, and would be cancelled."), tr("Quit"),
-                 [] { QCoreApplication::exit(); });
+    askToConfirm(this, tr("Quit Sandpiper?"), losses.join(' '), tr("Quit"), [] { QCoreApplication::exit(); });
 }
 
 void MainWindow::editHost(const std::string &name)
@@ -236,6 +276,7 @@ void MainWindow::showCommands()
     std::vector<CommandPalette::Entry> entries = {
         {tr("Go to Sessions"), [this] { goTo({Place::Sessions}); }},
         {tr("Go to Activity"), [this] { goTo({Place::Activity}); }},
+        {tr("Go to Policy"), [this] { goTo({Place::Policy}); }},
         {tr("New sandbox…"), [this] { m_sessions->askForNewSandbox(); }},
         {tr("Add a host…"), [this] { editHost({}); }},
     };
@@ -266,6 +307,7 @@ std::vector<SidebarItem> MainWindow::sidebarItems() const
 
     std::vector<SidebarItem> items = {{{Place::Sessions}, tr("Sessions"), QString::number(total)},
                                       {{Place::Activity}, tr("Activity")},
+                                      {{Place::Policy}, tr("Policy")},
                                       {{Place::Heading, {"hosts"}}, tr("Hosts")}};
     for (const HostStatus &host : m_live.hosts())
         items.push_back(hostItem(host, counts[host.entry.config.name]));

@@ -9,6 +9,7 @@
 namespace sandpiper {
 
 class ActivityView;
+class PolicyPage;
 
 /// The sidebar, and whichever page it points to.
 class MainWindow : public QMainWindow
@@ -31,13 +32,14 @@ private:
         std::string host;
         std::string nameOrId;
         SessionPage::Tab tab = SessionPage::Overview;
-        bool justCreated = false;
+        bool isComing = false; ///< Its host has just shown that it exists.
     };
 
     void goTo(const Place &place);
     void openSession(const SessionKey &key);
     void closeSession(const SessionKey &key);
     void openAwaited();
+    void askHostFor(const Awaited &wanted);
     void editHost(const std::string &name);
     void showSidebarMenu(const Place &place, const QPoint &onScreen);
     void showCommands();
@@ -59,10 +61,12 @@ private:
     QStackedWidget *m_pages;
     SessionsPage *m_sessions;
     ActivityView *m_activity = nullptr; ///< Made when first shown.
+    PolicyPage *m_policy = nullptr;     ///< Likewise.
     std::vector<SessionPage *> m_open;
     QLabel *m_health;
     QTimer m_refreshSoon;
     QTimer m_clock;
+    Job m_finding;
 };
 
 } // namespace sandpiper

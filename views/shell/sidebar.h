@@ -10,7 +10,7 @@ namespace sandpiper {
 /// Somewhere the window can go.
 struct Place
 {
-    enum Kind { Heading, Sessions, Activity, Host, AddHost, Session };
+    enum Kind { Heading, Sessions, Activity, Policy, Host, AddHost, Session };
 
     Kind kind = Sessions;
     SessionKey key; ///< For a host, only that half.

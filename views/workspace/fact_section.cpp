@@ -43,7 +43,7 @@ FactSection::FactSection(const QString &name, const QString &title, const std::v
 void FactSection::setRows(std::vector<std::vector<Cell>> rows, const QString &whenEmpty)
 {
     // Beyond this many it scrolls by itself.
-    constexpr int mostRowsShown = 16;
+    constexpr int mostRowsShown = 20;
     m_model->update(std::move(rows));
     m_table->setFixedHeight(std::min(m_model->rowCount(), mostRowsShown)
                             * m_table->verticalHeader()->defaultSectionSize());

@@ -12,15 +12,21 @@ using FactRows = std::vector<std::vector<Cell>>;
 FactRows factRows(const SessionInfo &info, const std::vector<Fact> &more, bool revealed)
 {
     const auto timeOrNothing = [](std::optional<Timestamp> time) { return time ? formatLocal(*time) : ""; };
-    std::vector<Fact> facts = {
-        {"Address", info.address()},
-        {"Id", info.id == info.name ? "" : info.id},
-        {"Started by", info.tool},
-        {"Runtime", info.runtime},
-        {"Tenant", info.tenant},
-        {"Work directory", info.workDir},
-        {"Created", timeOrNothing(info.createdAt)},
-        {info.state == SessionState::Stopped ? "Stopped" : "Started", timeOrNothing(info.stateSince)}};
+    std::vector<Fact> facts = {{"Address", info.address()},
+                               {"Id", info.id == info.name ? "" : info.id},
+                               {"Started by", info.tool},
+                               {"Runtime", info.runtime},
+                               {"Tenant", info.tenant},
+                               {"Work directory", info.workDir},
+                               {"Created", timeOrNothing(info.createdAt)},
+                               {info.state == SessionState::Stopped ? "Stopped" : "Started",
+                                info.lease ? "" : timeOrNothing(info.stateSince)}};
+    if (info.lease) {
+        facts.push_back({info.state == SessionState::Hibernated ? "Asleep since" : "Last used",
+                         timeOrNothing(info.lease->lastActive)});
+        facts.push_back({"Closes if idle until", timeOrNothing(info.lease->endsAt)});
+        facts.push_back({"Seen closed", timeOrNothing(info.stateSince)});
+    }
     facts.insert(facts.end(), more.begin(), more.end());
 
     FactRows rows;
@@ -124,6 +130,8 @@ void OverviewTab::showDetails()
     const SessionDetails details = m_details.value_or(SessionDetails());
     const QString none = m_details ? tr("None") : tr("Not known");
     m_facts->setRows(factRows(m_info, details.facts, m_reveal->isChecked()), none);
+    for (FactSection *section : {m_mounts, m_environment, m_processes})
+        section->setVisible(!details.factsOnly);
     m_reveal->setVisible(!details.environment.empty());
     m_mounts->setRows(mountRows(details.mounts), none);
     m_environment->setRows(environmentRows(details.environment, m_reveal->isChecked()), none);
@@ -132,6 +140,8 @@ void OverviewTab::showDetails()
 void OverviewTab::showCharts()
 {
     const SessionRow *row = live().row(key());
+    if (row && !m_info.id.empty() && std::exchange(m_info.lease, row->info.lease) != row->info.lease)
+        showDetails();
     for (UsageChart *chart : {m_cpu, m_memory}) {
         chart->setVisible(row && row->info.abilities.has(Ability::Usage));
         if (row)

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "views/activity/activity_view.h"
 #include "views/files/files_tab.h"
+#include "views/terminal/console_tab.h"
 #include "views/terminal/terminal_tab.h"
 #include "views/workspace/logs_tab.h"
 #include "views/workspace/overview_tab.h"
@@ -20,6 +21,7 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
     , m_facts(new ElidedLabel("muted"))
     , m_tabBar(new QTabBar)
     , m_standing(new Banner("standing"))
+    , m_twin(new Banner("twin"))
     , m_report(new Banner("sessionReport"))
     , m_tabs(new QStackedWidget)
     , m_actions(new SessionActions(live, m_report, this))
@@ -27,7 +29,8 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
     m_state->setObjectName("state");
     m_facts->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     QBoxLayout *header = makeRow({m_name, m_state, Grow{m_facts}}, {pageMargin, 13, pageMargin, 10});
-    for (const Ability action : {Ability::Pause, Ability::Stop, Ability::Kill, Ability::Remove, Ability::Start}) {
+    for (const Ability action :
+         {Ability::Pause, Ability::Stop, Ability::Kill, Ability::Remove, Ability::Purge, Ability::Start}) {
         QPushButton *button =
             makeButton(shown(lowercase(actionName(action, {}))), {}, action == Ability::Start ? "primary" : "");
         connect(button, &QPushButton::clicked, this, [this, action] { m_actions->perform(action, {m_key}); });
@@ -40,10 +43,14 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
     m_tabBar->setAccessibleName(tr("Views of the session"));
     m_tabBar->setExpanding(false);
     setLayout(makeColumn({header, makeRow({m_tabBar, Stretch()}, {pageMargin - 2, 0, 0, 0}), makeRule(), m_standing,
-                          m_report, Grow{m_tabs}}));
+                          m_twin, m_report, Grow{m_tabs}}));
     addTab(tr("Overview"), new OverviewTab(live, m_key));
     addTab(tr("Files"), new FilesTab(live, m_key));
-    addTab(tr("Terminal"), new TerminalTab(live, m_key));
+    const Abilities abilities = live.row(m_key) ? live.row(m_key)->info.abilities : Abilities();
+    if (abilities.has(Ability::Commands) && !abilities.has(Ability::Terminal))
+        addTab(tr("Terminal"), new ConsoleTab(live, m_key));
+    else
+        addTab(tr("Terminal"), new TerminalTab(live, m_key));
     addTab(tr("Activity"), new ActivityView(live, m_key));
     addTab(tr("Logs"), new LogsTab(live, m_key));
     setFocusProxy(m_tabs->currentWidget());
@@ -64,6 +71,8 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
     connect(&live, &LiveFleet::rowsUpdated, this, [this](const std::vector<SessionKey> &keys) {
         if (std::ranges::count(keys, m_key) > 0)
             showState();
+        else
+            showTwin();
     });
     connect(&live, &LiveFleet::rowsLeft, this, &SessionPage::showState);
     connect(&live, &LiveFleet::hostsUpdated, this, &SessionPage::showState);
@@ -107,14 +116,14 @@ void SessionPage::showState()
     m_state->setText(look.text());
     setTone(m_state, look.tone);
     QStringList facts = {m_live.hostTitle(m_key.host), host && !host->writable ? tr("read-only") : QString(),
-                         shown(info.runtime),
-                         info.tenant.empty() ? QString() : tr("tenant %1").arg(shown(info.tenant))};
+                         shown(info.runtime), info.tenant.empty() ? QString() : tr("tenant %1").arg(shown(info.tenant)),
+                         present && m_row.timeLeft(now()) ? tr("closes in %1").arg(timeLeftOf(m_row)) : QString()};
     facts.removeAll({});
     m_facts->setLine(facts.join(" · "));
 
     for (const auto &[action, button] : m_buttons) {
         button->setText(m_actions->title(action, {m_key}));
-        button->setVisible(present && info.can(action));
+        button->setVisible(present && info.can(action) && m_actions->isOffered(action, {m_key}));
         setAvailable(button, m_actions->whyNot(action, {m_key}));
     }
 
@@ -123,15 +132,41 @@ void SessionPage::showState()
     else if (m_row.staleSince)
         m_standing->say(explainState(m_row) + (host && host->problem ? ' ' + shown(*host->problem) : QString()),
                         Tone::Warning);
+    else if (info.state == SessionState::Hibernated || info.state == SessionState::Closed)
+        m_standing->say(explainState(m_row), Tone::Asleep);
     else
         m_standing->say(look.tone == Tone::Bad || info.state == SessionState::Unknown ? explainState(m_row) : QString(),
                         Tone::Bad);
 
-    // Only "Seen 2 min ago" changes by itself.
-    if (m_row.staleSince)
+    showTwin();
+
+    // Only "Seen 2 min ago" and "closes in 9 min" change by themselves.
+    if (present && (m_row.staleSince || info.lease))
         m_clock.start(1s);
     else
         m_clock.stop();
+}
+
+void SessionPage::showTwin()
+{
+    const SessionInfo &info = m_row.info;
+    const SessionRow *twin = m_live.row(m_key) ? m_live.twinOf(info) : nullptr;
+    Offer offer;
+    if (twin)
+        offer = {tr("Open it"), [this, key = twin->info.key()] { Q_EMIT openRequested(key); }};
+    if (info.keeper.empty()) {
+        m_twin->say(
+            twin ? tr("Its container is %1, which has its processes and a terminal.").arg(shown(twin->info.address()))
+                 : QString(),
+            Tone::Plain, offer);
+        return;
+    }
+    const QString whose = twin ? tr("This is the container of %1.").arg(shown(twin->info.address()))
+                               : tr("%1 manages this container.").arg(shown(info.keeper));
+    m_twin->say(
+        whose + ' '
+            + tr("What you do here goes behind the service's back: it neither records it nor counts it as use."),
+        Tone::Warning, offer);
 }
 
 } // namespace sandpiper

@@ -26,10 +26,12 @@ public:
 
 Q_SIGNALS:
     void closeRequested();
+    void openRequested(const sandpiper::SessionKey &key);
 
 private:
     void addTab(const QString &title, QWidget *tab);
     void showState();
+    void showTwin();
 
     LiveFleet &m_live;
     SessionKey m_key;
@@ -40,6 +42,7 @@ private:
     std::map<Ability, QPushButton *> m_buttons;
     QTabBar *m_tabBar;
     Banner *m_standing;
+    Banner *m_twin;
     Banner *m_report;
     QStackedWidget *m_tabs;
     SessionActions *m_actions;

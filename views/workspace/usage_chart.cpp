@@ -29,7 +29,7 @@ QString UsageChart::figure() const
     if (m_measure == Measure::Cpu || !usage.memoryBytes)
         return m_row.info.can(Ability::Usage) ? tr("not measured") : tr("not running");
     const QString used = shown(formatSize(*usage.memoryBytes));
-    const std::optional<std::uint64_t> limit = m_row.info.memoryLimit;
+    const std::optional<std::uint64_t> limit = m_row.memoryLimit();
     return limit ? tr("%1 of %2").arg(used, shown(formatSize(*limit))) : tr("%1, no limit").arg(used);
 }
 

@@ -57,6 +57,16 @@ std::string describeHardening(JsonView config)
     return notes.empty() ? "The engine's defaults" : joined(notes, ", ");
 }
 
+/// sandboxd sets no label. The id shows in the name of a container that it keeps, or in ROOT/ID/workspace.
+std::string sandboxdSessionOf(const ContainerTraits &traits, const std::string &workDir)
+{
+    constexpr std::string_view prefix = "sandboxd-";
+    if (traits.name.starts_with(prefix))
+        return traits.name.substr(prefix.size());
+    const auto workspace = traits.mounts.find(workDir);
+    return workspace == traits.mounts.end() ? "" : path::name(path::parent(workspace->second));
+}
+
 bool isAnonymousVolume(const Mount &mount)
 {
     return mount.kind == "volume" && mount.source.size() == 64
@@ -149,6 +159,11 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
     }
     if (info.blindSpot.empty() && config["OpenStdin"].isTrue())
         info.blindSpot = "This container's main program takes input, so commands sent to it that way are not seen.";
+
+    if (info.tool == "sandboxd") {
+        info.keeper = info.tool;
+        info.keptSession = sandboxdSessionOf(traits, info.workDir);
+    }
 
     std::vector<std::string> kept;
     std::vector<std::string> anonymous;

@@ -40,6 +40,7 @@ constexpr std::string_view statScript = R"sh(exists "$p"; stat -L -c "$fields" "
 
 constexpr std::string_view readScript = R"sh(
 exists "$p"; [ -d "$p" ] && exit 72; [ -f "$p" ] || exit 73; [ -r "$p" ] || exit 74
+[ -n "$2" ] && exec dd bs="$1" skip="$2" count=1 <"$p"
 [ -n "$1" ] && exec head -c "$1" "$p"
 exec cat "$p"
 )sh";
@@ -205,6 +206,15 @@ Result<void> ShellFiles::read(const std::string &file, std::uint64_t limit, cons
     };
     return runScript(readScript, file, {.argv = {limit == wholeFile ? "" : std::to_string(limit)}, .output = forward},
                      call);
+}
+
+Result<std::string> ShellFiles::readBlock(const std::string &file, size_t size, std::uint64_t index, const Call &call)
+{
+    std::string block;
+    SP_TRY(runScript(readScript, file,
+                     {.argv = {std::to_string(size), std::to_string(index)}, .output = collectInto(block, size)},
+                     call));
+    return block;
 }
 
 Result<void> ShellFiles::write(const std::string &file, const Content &content, const Call &call)

@@ -17,6 +17,10 @@ public:
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
 
+    /// One of the file's blocks of `size` bytes. The last is shorter, or empty.
+    [[nodiscard]] Result<std::string> readBlock(const std::string &file, size_t size, std::uint64_t index,
+                                                const Call &call);
+
 private:
     /// Runs `script` with the path in $p. The arguments already in `command` are $1 and on.
     Result<void> runScript(std::string_view script, const std::string &file, Command command, const Call &call);

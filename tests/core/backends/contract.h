@@ -30,6 +30,14 @@ protected:
 
     [[nodiscard]] std::string at(const std::string &name) const { return session->info().workDir + "/" + name; }
 
+    /// Where the host lists none, they are counted from inside.
+    [[nodiscard]] size_t processCount() const
+    {
+        if (session->allows(Ability::Processes))
+            return session->processes({}).value_or(std::vector<Process>()).size();
+        return split(shell(*session, "echo /proc/[0-9]*").value_or(""), ' ').size();
+    }
+
     std::unique_ptr<Desk> desk;
     std::shared_ptr<SessionHandle> session;
 

@@ -13,21 +13,6 @@ class EngineLinkTest : public QObject
 {
     Q_OBJECT
 
-    /// Makes an authority, and a server and a client certificate that it signed.
-    static bool makeCertificates(const std::string &folder)
-    {
-        QDir().mkpath(folder.c_str());
-        QProcess openssl;
-        openssl.setWorkingDirectory(folder.c_str());
-        openssl.start("sh", {"-ec", R"(
-            new() { openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 "$@"; }
-            new -subj /CN=authority -keyout ca-key.pem -out ca.pem
-            signed() { new -CA ca.pem -CAkey ca-key.pem -addext basicConstraints=CA:FALSE "$@"; }
-            signed -subj /CN=server -addext subjectAltName=IP:127.0.0.1 -keyout server-key.pem -out server.pem
-            signed -subj /CN=client -keyout key.pem -out cert.pem)"});
-        return openssl.waitForFinished() && openssl.exitCode() == 0;
-    }
-
     std::string m_kind;
 
 private Q_SLOTS:

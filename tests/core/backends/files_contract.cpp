@@ -45,7 +45,7 @@ class FilesContract : public Contract
     }
 
 private Q_SLOTS:
-    void initTestCase_data() { addHosts({"docker", "podman", "local", "folder"}); }
+    void initTestCase_data() { addHosts({"docker", "podman", "local", "folder", "sandboxd-exec", "sandboxd-run"}); }
 
     void listsWhatIsThere()
     {
@@ -193,8 +193,12 @@ private Q_SLOTS:
             std::stop_source stop;
             const auto stopSoon = [&stop](std::uint64_t done) { std::ignore = done > mebibyte && stop.request_stop(); };
             SP_MUST(makePrivateFolder(desk->scratch("downloads")));
-            SP_REFUSED(Cancelled, downloadFile(*session, at("huge"), desk->scratch("downloads/huge"), Overwrite::No,
-                                               {.stop = stop.get_token(), .progress = stopSoon}));
+            const Result<void> download = downloadFile(*session, at("huge"), desk->scratch("downloads/huge"),
+                                                       Overwrite::No, {.stop = stop.get_token(), .progress = stopSoon});
+            // That dialect keeps to its policy's largest read.
+            QVERIFY2(failedWith(download,
+                                session->info().host == "sandboxd-exec" ? ErrorKind::TooLarge : ErrorKind::Cancelled),
+                     errorText(download).c_str());
             QVERIFY(QDir(desk->scratch("downloads").c_str()).isEmpty(QDir::Files | QDir::Hidden));
         });
     }

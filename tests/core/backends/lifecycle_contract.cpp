@@ -1,7 +1,6 @@
 #include "core/base/units.h"
 #include "tests/core/backends/contract.h"
 #include "tests/support/onlooker.h"
-#include "tests/support/outsider.h"
 
 namespace sandpiper::test {
 
@@ -19,23 +18,26 @@ class LifecycleContract : public Contract
         return joined(all, ", ");
     }
 
+    bool isLeased() const { return session->info().lease.has_value(); }
+
     SessionInfo m_info;
 
 private Q_SLOTS:
-    void initTestCase_data() { addHosts({"docker", "podman", "local"}); }
+    void initTestCase_data() { addHosts({"docker", "podman", "local", "sandboxd-exec", "sandboxd-run"}); }
 
     void stopsAndStartsKeepingItsFiles()
     {
         QCOMPARE(session->info().state, SessionState::Running);
-        QCOMPARE(session->info().tool, "Sandpiper"s);
+        QCOMPARE(session->info().tool, isLeased() ? "sandboxd"s : "Sandpiper"s);
         SP_MUST(shell(*session, "echo kept >file"));
 
-        for (const Ability ending : {Ability::Stop, Ability::Kill}) {
+        for (const Ability ending :
+             isLeased() ? std::vector{Ability::Remove} : std::vector{Ability::Stop, Ability::Kill}) {
             SP_MUST(change(ending));
-            QCOMPARE(session->info().state, SessionState::Stopped);
+            QCOMPARE(session->info().state, isLeased() ? SessionState::Closed : SessionState::Stopped);
             QVERIFY(!session->info().outOfMemory);
             SP_REFUSED(Conflict, shell(*session, "true"));
-            SP_REFUSED(Conflict, session->openTerminal({}, {}));
+            QVERIFY(!session->openTerminal({}, {}));
             SP_MUST(change(Ability::Start));
             QCOMPARE(SP_MUST(shell(*session, "cat file")), "kept\n"s);
         }
@@ -64,6 +66,10 @@ private Q_SLOTS:
     void removingKeepsAFolderThatTheUserSupplied()
     {
         writeFile(desk->scratch("project/mine"), "mine");
+        if (isLeased()) {
+            SP_REFUSED(Invalid, desk->create(session->info().host, {.workspace = desk->scratch("project")}));
+            return;
+        }
         const auto mounted = SP_MUST(desk->create(session->info().host, {.workspace = desk->scratch("project")}));
         QCOMPARE(SP_MUST(shell(*mounted, "cat mine; echo agent >theirs")), "mine"s);
         SP_MUST(mounted->change(Ability::Purge, {}));
@@ -77,6 +83,9 @@ private Q_SLOTS:
         const std::string host = session->info().host;
         SP_REFUSED(Exists, desk->create(host, {.name = session->info().name}));
         SP_REFUSED(Invalid, desk->create(host, {.name = "../escape"}));
+        SP_REFUSED(Invalid, desk->create(host, {.runtime = "missing"}));
+        if (isLeased())
+            return;
         SP_REFUSED(NotFound, desk->create(host, {.workspace = desk->scratch("missing")}));
         QVERIFY(QFile::link(desk->scratch("home").c_str(), desk->scratch("disguise").c_str()));
         for (const std::string &folder : {"/"s, "/etc"s, "~"s, desk->scratch("home"), desk->scratch(""),
@@ -95,6 +104,8 @@ private Q_SLOTS:
         QVERIFY(usage().cpuPercent < 150);
         QVERIFY(usage().memoryBytes > 0U);
         QVERIFY(usage().processes >= 2U);
+        if (!session->info().abilities.has(Ability::Processes))
+            return;
         const std::vector<Process> processes = SP_MUST(session->processes({}));
         QVERIFY(std::ranges::any_of(processes,
                                     [](const Process &process) { return contains(process.command, "while :"); }));
@@ -109,30 +120,37 @@ private Q_SLOTS:
         SP_MUST(shell(*session, "true"));
         SP_MUST(session->list(m_info.workDir, {}));
         SP_EVENTUALLY(onlooker.row(m_info.name).lastCommand.has_value());
-        SP_MUST(change(Ability::Stop));
-        SP_EVENTUALLY(onlooker.row(m_info.name).info.state == SessionState::Stopped);
-        SP_MUST(session->change(Ability::Remove, {}));
+        SP_MUST(change(isLeased() ? Ability::Remove : Ability::Stop));
+        SP_EVENTUALLY(onlooker.row(m_info.name).info.can(Ability::Start).has_value());
+        SP_MUST(session->change(Ability::Purge, {}));
         SP_EVENTUALLY(onlooker.row(m_info.name).info.id.empty());
 
         SP_EVENTUALLY(summaries(Actor::Host).ends_with("Removed"));
-        SP_CONTAINS(summaries(Actor::Host), "Created, Started, ");
-        QCOMPARE(summaries(Actor::Operator), "Create from " + m_info.runtime + ", sh -c true, Stop, Remove");
+        SP_CONTAINS(summaries(Actor::Host), isLeased() ? "Opened, Closed, " : "Created, Started, ");
+        QCOMPARE(summaries(Actor::Operator),
+                 "Create from " + m_info.runtime + ", sh -c true, " + (isLeased() ? "Close" : "Stop") + ", Purge");
         QCOMPARE(summaries(Actor::Agent), ""s);
     }
 
     void aReadOnlyHostRefusesEveryChange()
     {
-        const auto terminal = SP_MUST(session->openTerminal({}, {}));
+        const auto terminal = isLeased() ? nullptr : SP_MUST(session->openTerminal({}, {}));
         const std::string host = session->info().host;
-        SP_MUST(desk->fleet().saveHost({host, host == "local" ? "local://" : engineUrl(host), true}, host, {}));
+        HostConfig config = desk->fleet().members().back().entry.config;
+        config.readOnly = true;
+        SP_MUST(desk->fleet().saveHost(config, host, {}));
 
         using enum Ability;
-        for (const Ability action : {Start, Stop, Kill, Remove, Purge})
-            SP_REFUSED(ReadOnly, session->change(action, {}));
-        QVERIFY(!session->change(Pause, {}));
+        for (const Ability action : {Start, Stop, Pause, Kill, Remove, Purge}) {
+            const ErrorKind refusal =
+                session->info().abilities.has(action) ? ErrorKind::ReadOnly : ErrorKind::Unsupported;
+            QVERIFY(failedWith(session->change(action, {}), refusal));
+        }
         SP_REFUSED(ReadOnly, shell(*session, "true"));
-        SP_REFUSED(ReadOnly, session->openTerminal({}, {}));
-        SP_REFUSED(ReadOnly, terminal->write("touch file\n", {}));
+        if (terminal) {
+            SP_REFUSED(ReadOnly, session->openTerminal({}, {}));
+            SP_REFUSED(ReadOnly, terminal->write("touch file\n", {}));
+        }
         SP_REFUSED(ReadOnly, session->write(at("file"), Content::of("x"), {}));
         SP_REFUSED(ReadOnly, desk->create(host));
         SP_REFUSED(ReadOnly, desk->fleet().forget(session->info().key()));

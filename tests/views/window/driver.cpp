@@ -106,6 +106,16 @@ bool Driver::clickTab(SessionPage::Tab tab)
     return bar != nullptr;
 }
 
+bool Driver::chooseFile(const std::string &file)
+{
+    QWidget *field = await("fileNameEdit");
+    if (!field || !QTest::qWaitForWindowExposed(field->window(), patience)
+        || !replaceText("fileNameEdit", file.c_str()))
+        return false;
+    QTest::keyClick(field, Qt::Key_Return);
+    return true;
+}
+
 bool Driver::typeInTerminal(const QString &line)
 {
     const auto hasPrompted = [this] {

@@ -27,6 +27,7 @@ public:
     [[nodiscard]] bool clickRow(const QString &view, const QString &text, Qt::KeyboardModifiers modifiers = {});
     [[nodiscard]] bool openRow(const QString &view, const QString &text);
     [[nodiscard]] bool clickTab(SessionPage::Tab tab);
+    [[nodiscard]] bool chooseFile(const std::string &file);
 
     /// Types a line into the terminal once its shell has prompted.
     [[nodiscard]] bool typeInTerminal(const QString &line);

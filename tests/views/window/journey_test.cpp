@@ -14,17 +14,6 @@ class JourneyTest : public QObject
 {
     Q_OBJECT
 
-    static bool chooseFile(Driver &driver, const std::string &file)
-    {
-        if (!QTest::qWaitFor([&driver] { return driver.find("fileNameEdit") != nullptr; }, patience))
-            return false;
-        auto *dialog = qobject_cast<QFileDialog *>(driver.find("fileNameEdit")->window());
-        if (!QTest::qWaitForWindowExposed(dialog, patience) || !driver.replaceText("fileNameEdit", file.c_str()))
-            return false;
-        QTest::keyClick(driver.find("fileNameEdit"), Qt::Key_Return);
-        return true;
-    }
-
 private Q_SLOTS:
     void anAgentsContainerFromAppearingToStopped_data()
     {
@@ -94,13 +83,13 @@ private Q_SLOTS:
         QVERIFY(driver.clickTab(SessionPage::Files));
         QVERIFY(driver.clickRow("files", "made.txt"));
         QVERIFY(driver.click("download"));
-        QVERIFY(chooseFile(driver, desk.scratch("made.txt")));
+        QVERIFY(driver.chooseFile(desk.scratch("made.txt")));
         SP_SHOWS(driver.text("transfers"), "Saved");
         QCOMPARE(SP_MUST(readFile(desk.scratch("made.txt"), 100)), "made here\n"s);
 
         writeFile(desk.scratch("made.txt"), "edited outside");
         QVERIFY(driver.click("upload"));
-        QVERIFY(chooseFile(driver, desk.scratch("made.txt")));
+        QVERIFY(driver.chooseFile(desk.scratch("made.txt")));
         SP_EVENTUALLY(driver.find("question"));
         QCOMPARE(driver.text("preview"), "made here\n");
         QVERIFY(driver.click("confirm"));

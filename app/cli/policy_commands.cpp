@@ -1,0 +1,165 @@
+#include "app/cli/console.h"
+#include "app/cli/output.h"
+#include "core/base/text.h"
+#include "core/policy/overrides_file.h"
+#include "core/policy/policy_json.h"
+
+#include <CLI/CLI.hpp>
+
+namespace sandpiper::cli {
+namespace {
+
+struct PolicyArguments
+{
+    std::string host;
+    std::vector<std::string> assignments;
+    std::string file;
+    int revision = 0;
+    bool json = false;
+    bool dryRun = false;
+    bool yes = false;
+};
+
+Result<int> showPolicy(const Console &console, const PolicyArguments &arguments)
+{
+    const ServicePolicy policy = SP_TRY(SP_TRY(console.fleet.host(arguments.host))->policy(console.call));
+    PolicyValues effective;
+    Table table({"KEY", "VALUE", "MEANING"});
+    for (const PolicyKey &key : keysOf(policy)) {
+        const PolicyValue value = effective[key.text()] = key.effectiveIn(policy.values);
+        const bool follows = !key.runtime.empty() && policy.values.at(key.text()) == PolicyValue();
+        table.add({key.text(), PolicyKey{key.field}.write(value), key.label() + (follows ? ", as the service" : "")});
+    }
+    Json object = policyToJson(effective);
+    for (const Fact &setting : policy.fixed) {
+        table.add({"", setting.value, setting.name + ", set when the service starts"});
+        object["fixed"][replacedAll(lowercase(setting.name), " ", "_")] = setting.value;
+    }
+    SP_TRY(arguments.json ? printJson(object) : table.print());
+    return succeeded;
+}
+
+Result<void> printReview(const PolicyReview &review)
+{
+    for (const PolicyChange &change : review.changes)
+        SP_TRY(printLine(change.text()));
+    for (const std::string &warning : review.warnings)
+        SP_TRY(printLine("Warning: " + warning));
+    for (const std::string &loss : review.losses)
+        SP_TRY(printLine("Warning: " + loss));
+    for (const std::string &effect : review.effects)
+        SP_TRY(printLine(effect));
+    return {};
+}
+
+Result<int> changePolicy(const Console &console, const PolicyArguments &arguments, const PolicyValues &wanted)
+{
+    const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(arguments.host));
+    if (!arguments.dryRun)
+        SP_TRY(host->checkWritable());
+    const ServicePolicy seen = SP_TRY(host->policy(console.call));
+    const PolicyReview review = reviewPolicy(seen, wanted, SP_TRY(host->list(console.call)));
+    if (!review.refusals.empty())
+        return fail(ErrorKind::Invalid, joined(review.refusals, " "), {}, "Nothing was sent.");
+    SP_TRY(review.changes.empty() ? printLine("The policy is like that already.") : printReview(review));
+    if (review.changes.empty() || arguments.dryRun)
+        return succeeded;
+    if (!review.losses.empty() && !arguments.yes)
+        SP_TRY(askPermission("Apply this to " + host->name() + "?", joined(review.losses, " "), console.call));
+
+    const PolicyOutcome outcome = SP_TRY(host->applyPolicy(seen, wanted, console.call));
+    if (!outcome.shortfalls.empty())
+        return fail(ErrorKind::Failed, "Not all of it took. " + joined(outcome.shortfalls, " "));
+    SP_TRY(printLine("Applied. The service forgets it at a restart, unless it is exported as an overrides file."));
+    return succeeded;
+}
+
+Result<PolicyValues> valuesAssigned(const std::vector<std::string> &assignments)
+{
+    PolicyValues values;
+    for (const std::string &assignment : assignments) {
+        const size_t equals = assignment.find('=');
+        if (equals == std::string::npos)
+            return fail(ErrorKind::Invalid, "“" + printable(assignment) + "” is not KEY=VALUE.", {},
+                        "Write it like mem_limit=2g, and quote a value that has a blank.");
+        const PolicyKey key = SP_TRY(PolicyKey::parse(assignment.substr(0, equals)));
+        const Result<PolicyValue> value = key.read(assignment.substr(equals + 1));
+        if (!value)
+            return fail(ErrorKind::Invalid, printable(key.text()) + ": " + value.error().text());
+        if (!values.emplace(key.text(), *value).second)
+            return fail(ErrorKind::Invalid, printable(key.text()) + " is given twice.");
+    }
+    return values;
+}
+
+Result<int> setPolicy(const Console &console, const PolicyArguments &arguments)
+{
+    return changePolicy(console, arguments, SP_TRY(valuesAssigned(arguments.assignments)));
+}
+
+Result<int> importPolicy(const Console &console, const PolicyArguments &arguments)
+{
+    return changePolicy(console, arguments, SP_TRY(readOverridesFile(arguments.file)));
+}
+
+Result<int> exportPolicy(const Console &console, const PolicyArguments &arguments)
+{
+    const ServicePolicy policy = SP_TRY(SP_TRY(console.fleet.host(arguments.host))->policy(console.call));
+    SP_TRY(printJson(policyToJson(policy.values)));
+    return succeeded;
+}
+
+Result<int> showPolicyHistory(const Console &console, const PolicyArguments &arguments)
+{
+    const std::vector<PolicyRevision> revisions =
+        SP_TRY(SP_TRY(console.fleet.host(arguments.host))->policyHistory().revisions());
+    Json array = Json::array();
+    Table table({"REVISION", "TIME", "CHANGES"});
+    for (const PolicyRevision &revision : revisions) {
+        const std::string changes = describeChanges(revision.changes);
+        array.push_back({{"revision", revision.number}, {"at", formatUtc(revision.at)}, {"changes", changes}});
+        table.add({std::to_string(revision.number), formatLocal(revision.at), changes});
+    }
+    SP_TRY(arguments.json ? printJson(array) : table.print());
+    return succeeded;
+}
+
+Result<int> revertPolicy(const Console &console, const PolicyArguments &arguments)
+{
+    const std::vector<PolicyRevision> revisions =
+        SP_TRY(SP_TRY(console.fleet.host(arguments.host))->policyHistory().revisions());
+    const auto chosen = arguments.revision == 0
+                            ? revisions.begin()
+                            : std::ranges::find(revisions, arguments.revision, &PolicyRevision::number);
+    if (chosen == revisions.end())
+        return fail(ErrorKind::NotFound, "There is no such revision.", {}, "“policy history” lists them.");
+    return changePolicy(console, arguments, chosen->undoing());
+}
+
+} // namespace
+
+void addPolicyCommands(Subcommands &commands)
+{
+    Subcommands policy = commands.group("policy", "Read and change a sandboxd service's ceilings and lifetimes");
+    const auto get = policy.add("get", "Show what applies", showPolicy);
+    const auto set = policy.add("set", "Say what a change would do, send it, and read it back", setPolicy);
+    const auto history = policy.add("history", "List the changes made from here", showPolicyHistory);
+    const auto revert = policy.add("revert", "Take back one of those", revertPolicy);
+    const auto load = policy.add("import", "Apply an overrides file", importPolicy);
+    const auto save = policy.add("export", "Print the policy as a file for SANDBOXD_POLICY_OVERRIDES", exportPolicy);
+    for (const auto &command : {get, set, history, revert, load, save})
+        command.parser.add_option("HOST", command.arguments.host, "A sandboxd host")->required();
+
+    set.parser.add_option("KEY=VALUE", set.arguments.assignments, "Such as mem_limit=2g runtimes.python.cpus=1")
+        ->required();
+    revert.parser.add_option("REVISION", revert.arguments.revision, "The latest if not given");
+    load.parser.add_option("FILE", load.arguments.file, "A JSON file")->required();
+    get.parser.add_flag("--json", get.arguments.json, "Print one JSON object");
+    history.parser.add_flag("--json", history.arguments.json, "Print one JSON array");
+    for (const auto &command : {set, revert, load}) {
+        command.parser.add_flag("--dry-run", command.arguments.dryRun, "Only say what it would do");
+        command.parser.add_flag("-y,--yes", command.arguments.yes, "Do not ask before sessions or files are lost");
+    }
+}
+
+} // namespace sandpiper::cli

@@ -1,0 +1,152 @@
+#include "core/backends/sandboxd/event_reader.h"
+
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+namespace sandpiper {
+namespace {
+
+std::string likenessOf(const std::string &sessionId, const std::string &operation, const std::string &target)
+{
+    // The service keeps this many characters of a target.
+    constexpr size_t charactersLogged = 200;
+    size_t length = 0;
+    for (size_t characters = 0; length < target.size(); ++length) {
+        const bool startsCharacter = (static_cast<unsigned char>(target[length]) & 0xc0) != 0x80;
+        if (startsCharacter && ++characters > charactersLogged)
+            break;
+    }
+    return fingerprint(fmt::format("{}\n{}\n{}", sessionId, operation, target.substr(0, length)));
+}
+
+std::string fileOperationInWords(const std::string &operation)
+{
+    static const std::map<std::string, std::string> words = {
+        {"edit", "Edit"},        {"exists", "Look for"},   {"glob", "Find"},    {"grep", "Search for"},
+        {"ls", "List"},          {"mkdir", "Make folder"}, {"read", "Read"},    {"read_bytes", "Read"},
+        {"realpath", "Resolve"}, {"remove", "Delete"},     {"stat", "Look at"}, {"write", "Write"},
+    };
+    return words.contains(operation) ? words.at(operation) : operation;
+}
+
+} // namespace
+
+std::string runIdFor(const std::string &sessionId, const std::string &operation, const std::string &target)
+{
+    return likenessOf(sessionId, operation, target) + "/" + randomHex(16);
+}
+
+std::string loggedCommand(const std::vector<std::string> &argv)
+{
+    std::vector<std::string> words;
+    for (const std::string &word : argv) {
+        const bool isPlain = commandLine({word}) == word;
+        words.push_back(isPlain ? word : "'" + replacedAll(word, "'", "'\"'\"'") + "'");
+    }
+    return joined(words, " ");
+}
+
+EventReader::EventReader(ServiceClient &client, std::string hostName)
+    : m_client(client)
+    , m_hostName(std::move(hostName))
+{}
+
+std::vector<SessionReport> EventReader::due(const std::vector<SessionReport> &sessions, Milliseconds longestCommand)
+{
+    constexpr size_t mostAtOnce = 25;
+    constexpr Milliseconds slowestWhileAwaiting = 4s;
+    constexpr Milliseconds slowestSweep = 2min;
+
+    const std::scoped_lock lock(m_mutex);
+    std::map<std::string, Cursor> living;
+    std::multimap<std::pair<bool, std::optional<Deadline>>, const SessionReport *> byUrgency;
+    for (const SessionReport &session : sessions) {
+        if (session.state == SessionState::Closed)
+            continue;
+        const Cursor &cursor = living[session.keyOf({})] = m_cursors[session.keyOf({})];
+        const bool hasMoved = session.lastActive != cursor.lastActive;
+        const bool awaitsEvent = session.state == SessionState::Running && session.idle < longestCommand + 10s
+                                 && session.lastActive > std::max(cursor.lastEnded, session.createdAt);
+        const Milliseconds interval = std::min(session.idle, awaitsEvent ? slowestWhileAwaiting : slowestSweep);
+        if (hasMoved || !cursor.askedAt || Deadline::clock::now() - *cursor.askedAt >= interval / 2)
+            byUrgency.emplace(std::pair(!hasMoved && !awaitsEvent, cursor.askedAt), &session);
+    }
+    m_cursors = std::move(living);
+
+    std::vector<SessionReport> chosen;
+    for (const auto &[urgency, session] : byUrgency | std::views::take(mostAtOnce))
+        chosen.push_back(*session);
+    return chosen;
+}
+
+Result<std::vector<ActivityEvent>> EventReader::read(const SessionReport &session, const Call &call)
+{
+    std::unique_lock lock(m_mutex);
+    Cursor cursor = m_cursors[session.keyOf({})];
+    lock.unlock();
+
+    std::vector<ActivityEvent> news;
+    Result<Json> asked =
+        m_client.json({.target = fmt::format("/sessions/{}/events?after={}", session.id, cursor.sequence)}, call);
+    if (failedWith(asked, ErrorKind::NotFound) || failedWith(asked, ErrorKind::Unsupported))
+        return news;
+    const Json answer = SP_TRY(std::move(asked));
+
+    for (const JsonView event : JsonView(answer)["events"].items()) {
+        const std::int64_t sequence = event["seq"].integer().value_or(0);
+        if (sequence <= cursor.sequence)
+            continue;
+        const ActivityEvent activity = activityIn(event, session);
+        if (sequence - 1 > cursor.sequence) {
+            // Another process may have read them in time.
+            ActivityEvent &gap = news.emplace_back(
+                session.event(m_hostName, fmt::format("gap{}", sequence),
+                              "Earlier operations are missing: the service keeps only the latest 200 of a session"));
+            gap.kind = ActivityKind::Gap;
+            gap.at = activity.at - 1ms;
+            gap.unlessKnown = {session.keyOf(std::to_string(sequence - 1)), activity.key};
+        }
+        news.push_back(activity);
+        cursor.sequence = sequence;
+        cursor.lastEnded = Timestamp(secondsIn(event["at"]).value_or(0ms));
+    }
+
+    cursor.lastActive = session.lastActive;
+    cursor.askedAt = Deadline::clock::now();
+    lock.lock();
+    m_cursors[session.keyOf({})] = cursor;
+    return news;
+}
+
+ActivityEvent EventReader::activityIn(JsonView event, const SessionReport &session)
+{
+    const std::string operation = event["op"].text();
+    const std::string target = event["target"].text();
+    const std::string detail = m_client.withoutToken(event["detail"].text());
+    const bool isCommand = operation == "run" || operation == "exec";
+
+    ActivityEvent activity =
+        session.event(m_hostName, std::to_string(event["seq"].integer().value_or(0)),
+                      m_client.withoutToken(isCommand ? target : fileOperationInWords(operation) + " " + target));
+    activity.kind = isCommand ? ActivityKind::Command : ActivityKind::Action;
+    activity.actor = Actor::Agent;
+    activity.likeness = likenessOf(session.id, operation, target);
+    activity.duration =
+        Milliseconds(static_cast<std::int64_t>(std::clamp(event["duration_ms"].number().value_or(0), 0.0, 1e12)));
+    if (const std::optional<Milliseconds> ended = secondsIn(event["at"]))
+        activity.at = Timestamp(*ended) + session.clockOffset - *activity.duration;
+
+    constexpr std::string_view exited = "exit ";
+    if (isCommand && detail.starts_with(exited))
+        activity.exitCode = parseInteger<int>(std::string_view(detail).substr(exited.size()));
+    else if (detail == "via the sandbox")
+        activity.summary += " (left to a command)";
+    else if (!event["ok"].isTrue())
+        activity.problem = detail.empty() ? "failed" : detail;
+    return activity;
+}
+
+} // namespace sandpiper

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/backends/sandboxd/service_client.h"
+#include "core/backends/sandboxd/session_report.h"
+
+namespace sandpiper {
+
+/// Reads each session's ring of events from where it left off, and knows which sessions are worth asking.
+class EventReader
+{
+public:
+    EventReader(ServiceClient &client, std::string hostName);
+
+    /// Those to ask now, likeliest first. The idle clock moves when a command starts but its event is written when it
+    /// ends, so a session is asked often until that event has come, and after that ever more seldom.
+    [[nodiscard]] std::vector<SessionReport> due(const std::vector<SessionReport> &sessions,
+                                                 Milliseconds longestCommand);
+
+    /// What is new, with a gap first if the ring has overrun.
+    [[nodiscard]] Result<std::vector<ActivityEvent>> read(const SessionReport &session, const Call &call);
+
+private:
+    struct Cursor
+    {
+        std::int64_t sequence = 0;
+        Timestamp lastEnded;  ///< The latest event's time.
+        Timestamp lastActive; ///< The session's when it was last asked.
+        std::optional<Deadline> askedAt;
+    };
+
+    [[nodiscard]] ActivityEvent activityIn(JsonView event, const SessionReport &session);
+
+    ServiceClient &m_client;
+    std::string m_hostName;
+    std::mutex m_mutex;
+    std::map<std::string, Cursor> m_cursors; ///< By the key of the session's life.
+};
+
+/// The id to announce for an operation of ours. The service names no caller, so it begins with a digest of what the
+/// service will log, by which the journal matches the two.
+[[nodiscard]] std::string runIdFor(const std::string &sessionId, const std::string &operation,
+                                   const std::string &target);
+
+/// A command as the service logs it, which is as Python's shlex joins it. A POSIX shell reads it back.
+[[nodiscard]] std::string loggedCommand(const std::vector<std::string> &argv);
+
+} // namespace sandpiper

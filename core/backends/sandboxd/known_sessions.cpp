@@ -1,0 +1,209 @@
+#include "core/backends/sandboxd/known_sessions.h"
+
+#include "core/base/document.h"
+#include "core/base/log.h"
+#include "core/base/text.h"
+
+#include <algorithm>
+
+namespace sandpiper {
+namespace {
+
+constexpr int knownSessionsVersion = 1;
+
+/// So many stay within the size of file that is read.
+constexpr size_t mostStoredSessions = 2500;
+
+std::map<std::string, SessionReport> knownSessionsIn(JsonView stored)
+{
+    std::map<std::string, SessionReport> sessions;
+    for (const JsonView entry : stored.items()) {
+        SessionReport session{entry["id"].text(), entry["runtime"].text(), entry["tenant"].text()};
+        for (const SessionState state : {SessionState::Running, SessionState::Hibernated, SessionState::Unknown}) {
+            if (entry["state"].text() == nameOf(state))
+                session.state = state;
+        }
+        session.createdAt = parseTimestamp(entry["created"].text()).value_or(Timestamp());
+        session.closedAt = parseTimestamp(entry["closed"].text());
+        if (checkServiceName(session.id, "id"))
+            sessions[session.id] = session;
+    }
+    return sessions;
+}
+
+Json knownSessionsToJson(const std::map<std::string, SessionReport> &sessions)
+{
+    Json stored = Json::array();
+    for (const auto &[id, session] : sessions) {
+        if (stored.size() == mostStoredSessions)
+            break;
+        stored.push_back({{"id", id},
+                          {"runtime", session.runtime},
+                          {"tenant", session.tenant},
+                          {"state", nameOf(session.state)},
+                          {"created", formatUtc(session.createdAt)},
+                          {"closed", session.closedAt ? Json(formatUtc(*session.closedAt)) : Json()}});
+    }
+    return stored;
+}
+
+void dropOldestClosed(std::map<std::string, SessionReport> &sessions)
+{
+    std::multimap<std::optional<Timestamp>, std::string> closed;
+    for (const auto &[id, session] : sessions) {
+        if (session.state == SessionState::Closed)
+            closed.emplace(session.closedAt, id);
+    }
+    while (closed.size() > KnownSessions::mostClosed)
+        sessions.erase(closed.extract(closed.begin()).mapped());
+}
+
+} // namespace
+
+KnownSessions::KnownSessions(std::string file, std::string hostName, Recorder record)
+    : m_file(std::move(file))
+    , m_hostName(std::move(hostName))
+    , m_record(std::move(record))
+{}
+
+std::vector<SessionReport> KnownSessions::update(const std::vector<SessionReport> &open, Timestamp asked,
+                                                 const Call &call)
+{
+    const std::scoped_lock lock(m_mutex);
+    std::vector<ActivityEvent> changes;
+    const auto takeList = [&](Ledger &ledger) {
+        // Another thread or process has already brought a later list.
+        if (ledger.changedAt > asked && ledger.changedAt <= now())
+            return;
+        changes = compare(ledger, open);
+        if (!changes.empty())
+            ledger.changedAt = asked;
+    };
+    edit(takeList, call);
+    m_record(changes);
+    m_hasListed = true;
+    m_sawOutage = false;
+
+    std::map<std::string, SessionReport> others = m_ledger.sessions;
+    for (const SessionReport &session : open) {
+        others.erase(session.id);
+        m_nextChecks.erase(session.id);
+    }
+    std::vector<SessionReport> closed;
+    for (auto &[id, session] : others) {
+        if (session.state == SessionState::Closed)
+            closed.push_back(std::move(session));
+    }
+    return closed;
+}
+
+std::vector<ActivityEvent> KnownSessions::compare(Ledger &ledger, const std::vector<SessionReport> &open) const
+{
+    std::vector<ActivityEvent> changes;
+    const auto note = [&](const SessionReport &session, const std::string &occasion, const char *summary,
+                          Timestamp at) {
+        changes.push_back(session.event(m_hostName, occasion, summary));
+        changes.back().at = std::min(at, now());
+    };
+    std::map<std::string, const SessionReport *> openById;
+    for (const SessionReport &session : open)
+        openById[session.id] = &session;
+
+    size_t survivors = 0;
+    for (auto &[id, known] : ledger.sessions) {
+        if (known.state == SessionState::Closed)
+            continue;
+        const SessionReport *present = openById.contains(id) ? openById[id] : nullptr;
+        if (present && present->createdAt == known.createdAt) {
+            ++survivors;
+            continue;
+        }
+        known.state = SessionState::Closed;
+        known.closedAt = present ? present->createdAt + present->clockOffset - 1ms : now();
+        note(known, "closed", m_hasListed && !m_sawOutage ? "Closed" : "Closed at some time before this",
+             *known.closedAt);
+    }
+    if (m_sawOutage && survivors == 0 && !changes.empty())
+        changes.push_back({.host = m_hostName,
+                           .summary = "The service seems to have restarted: it came back without any of its sessions"});
+
+    for (const SessionReport &session : open) {
+        const auto [place, isNew] = ledger.sessions.try_emplace(session.id);
+        const SessionState before = std::exchange(place->second, session).state;
+        const Timestamp active = session.lastActive + session.clockOffset;
+        const std::string turn = std::to_string(epochMilliseconds(session.lastActive));
+        if (before == SessionState::Closed)
+            note(session, "opened", isNew ? "Opened" : "Opened again under the same id",
+                 session.createdAt + session.clockOffset);
+        if (before != SessionState::Hibernated && session.state == SessionState::Hibernated)
+            note(session, "slept" + turn, "Hibernated", active);
+        if (before == SessionState::Hibernated && session.state == SessionState::Running)
+            note(session, "woke" + turn, "Woke", active);
+    }
+    dropOldestClosed(ledger.sessions);
+    return changes;
+}
+
+SessionReport KnownSessions::rememberClosed(const std::string &id, const Call &call)
+{
+    const std::scoped_lock lock(m_mutex);
+    edit([&id](Ledger &ledger) { ledger.sessions.try_emplace(id, SessionReport{.id = id}); }, call);
+    SessionReport remembered = m_ledger.sessions[id];
+    remembered.state = SessionState::Closed;
+    return remembered;
+}
+
+void KnownSessions::forget(const std::string &id, const Call &call)
+{
+    const std::scoped_lock lock(m_mutex);
+    std::vector<ActivityEvent> changes;
+    const auto drop = [&](Ledger &ledger) {
+        const auto known = ledger.sessions.find(id);
+        if (known == ledger.sessions.end() || known->second.state != SessionState::Closed)
+            return;
+        changes = {known->second.event(m_hostName, "removed", std::string(removedSummary))};
+        ledger.sessions.erase(known);
+    };
+    edit(drop, call);
+    m_record(changes);
+    m_nextChecks.erase(id);
+}
+
+bool KnownSessions::isDueForChecking(const SessionReport &closed)
+{
+    const std::scoped_lock lock(m_mutex);
+    Timestamp &next = m_nextChecks[closed.id];
+    if (now() < next)
+        return false;
+    // Those of one age are spread out, or all would fall due together.
+    const Milliseconds wait = std::clamp<Milliseconds>(now() - closed.closedAt.value_or(Timestamp()), 1s, 5min);
+    next = now() + wait / 2 + Milliseconds(std::hash<std::string>()(closed.id) % (wait / 2).count());
+    return true;
+}
+
+void KnownSessions::noteOutage()
+{
+    const std::scoped_lock lock(m_mutex);
+    m_sawOutage = true;
+}
+
+void KnownSessions::edit(const std::function<void(Ledger &)> &change, const Call &call)
+{
+    bool changed = false;
+    const auto changeStored = [&](Json &document) -> Result<void> {
+        m_ledger = {parseTimestamp(JsonView(document)["changed"].text()).value_or(Timestamp()),
+                    knownSessionsIn(JsonView(document)["sessions"])};
+        change(m_ledger);
+        changed = true;
+        document["changed"] = formatUtc(m_ledger.changedAt);
+        document["sessions"] = knownSessionsToJson(m_ledger.sessions);
+        return {};
+    };
+    const Result<void> saved = editDocument(m_file, knownSessionsVersion, changeStored, call);
+    if (!changed)
+        change(m_ledger);
+    if (!saved && !std::exchange(m_hasComplained, true))
+        log::warning("The closed sessions of " + m_hostName + " are not being remembered: " + saved.error().text());
+}
+
+} // namespace sandpiper

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/backends/sandboxd/session_report.h"
+
+#include <map>
+#include <mutex>
+
+namespace sandpiper {
+
+/// The sessions that one sandboxd was last seen to have, in a file that all of this user's processes share. The service
+/// reports no changes of state and cannot list its stored workspaces: both are known only by comparing with this.
+class KnownSessions
+{
+public:
+    static constexpr size_t mostClosed = 1000;
+
+    using Recorder = std::function<void(const std::vector<ActivityEvent> &)>;
+
+    KnownSessions(std::string file, std::string hostName, Recorder record);
+
+    /// Takes the list that was asked for at `asked`, records how it differs, and gives the sessions that are closed.
+    [[nodiscard]] std::vector<SessionReport> update(const std::vector<SessionReport> &open, Timestamp asked,
+                                                    const Call &call);
+
+    /// For a workspace that was found by its id. Gives what is remembered of it.
+    [[nodiscard]] SessionReport rememberClosed(const std::string &id, const Call &call);
+
+    /// For a closed session whose workspace is gone.
+    void forget(const std::string &id, const Call &call);
+
+    /// Whether to look for its workspace now: at first sight, soon after it closed, and then ever more seldom.
+    [[nodiscard]] bool isDueForChecking(const SessionReport &closed);
+
+    void noteOutage();
+
+private:
+    struct Ledger
+    {
+        Timestamp changedAt;
+        std::map<std::string, SessionReport> sessions;
+    };
+
+    /// While the file cannot be used, the ledger lives in memory alone.
+    void edit(const std::function<void(Ledger &)> &change, const Call &call);
+    [[nodiscard]] std::vector<ActivityEvent> compare(Ledger &ledger, const std::vector<SessionReport> &open) const;
+
+    std::string m_file;
+    std::string m_hostName;
+    Recorder m_record;
+
+    std::mutex m_mutex;
+    Ledger m_ledger;
+    std::map<std::string, Timestamp> m_nextChecks;
+    bool m_hasListed = false;
+    bool m_sawOutage = false;
+    bool m_hasComplained = false;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,148 @@
+#include "core/backends/sandboxd/service.h"
+
+#include "core/base/text.h"
+
+namespace sandpiper {
+
+Service::Service(const HostConfig &config, HostContext context, HttpEndpoint endpoint, std::string prefix,
+                 std::string onlySession)
+    : m_hostName(config.name)
+    , m_context(std::move(context))
+    , m_onlySession(std::move(onlySession))
+    , m_client(std::move(endpoint), std::move(prefix),
+               [config, fetch = m_context.fetchToken](const Call &call) { return fetch(config, call); })
+    , m_known(config.dataFile(m_context.folders, "sessions"), m_hostName, m_context.record)
+    , m_events(m_client, m_hostName)
+{}
+
+Result<std::shared_ptr<const ServiceFacts>> Service::facts(const Call &call, Milliseconds freshness)
+{
+    const Deadline asked = Deadline::clock::now();
+    std::unique_lock lock(m_mutex);
+    if (m_facts && asked - m_learntAt < freshness)
+        return m_facts;
+    lock.unlock();
+
+    auto learnt =
+        std::make_shared<const ServiceFacts>(SP_TRY(ServiceFacts::learn(m_client, m_onlySession.empty(), call)));
+    lock.lock();
+    if (asked >= m_learntAt) {
+        m_facts = learnt;
+        m_learntAt = asked;
+    }
+    return learnt;
+}
+
+void Service::forgetFacts()
+{
+    const std::scoped_lock lock(m_mutex);
+    m_facts.reset();
+    m_learntAt = Deadline::clock::now();
+}
+
+Result<std::vector<SessionReport>> Service::sessions(const Call &call)
+{
+    const Timestamp asked = now();
+    Result<std::vector<SessionReport>> listed = openSessions(call);
+    if (failedWith(listed, ErrorKind::Unreachable))
+        m_known.noteOutage();
+    std::vector<SessionReport> all = SP_TRY(std::move(listed));
+    if (!m_onlySession.empty())
+        return all;
+
+    for (const SessionReport &closed : m_known.update(all, asked, call)) {
+        if (m_known.isDueForChecking(closed) && !SP_TRY(hasWorkspace(closed.id, call)))
+            m_known.forget(closed.id, call);
+        else
+            all.push_back(closed);
+    }
+    return all;
+}
+
+Result<std::vector<SessionReport>> Service::openSessions(const Call &call)
+{
+    SP_TRY(facts(call));
+    std::vector<SessionReport> open;
+    if (!m_onlySession.empty()) {
+        if (std::optional<SessionReport> only = SP_TRY(session(m_onlySession, call)))
+            open.push_back(std::move(*only));
+        return open;
+    }
+
+    const Json answer = SP_TRY(m_client.json({.target = "/sessions"}, call));
+    const JsonView listed = JsonView(answer)["sessions"];
+    if (!listed.isList())
+        return fail(ErrorKind::Malformed, "The service's list of sessions could not be understood.");
+    for (const JsonView reported : listed.items())
+        open.push_back(SP_TRY(reportIn(reported)));
+    return open;
+}
+
+Result<std::optional<SessionReport>> Service::session(const std::string &id, const Call &call)
+{
+    Result<Json> answer = m_client.json({.target = "/sessions/" + id}, call);
+    if (failedWith(answer, ErrorKind::NotFound))
+        return std::nullopt;
+    const Json reported = SP_TRY(std::move(answer));
+    return SP_TRY(reportIn(reported));
+}
+
+Result<bool> Service::hasWorkspace(const std::string &id, const Call &call)
+{
+    const std::shared_ptr<const ServiceFacts> known = SP_TRY(facts(call));
+    if (!known->showsWorkspaces())
+        return false;
+    const ServiceRequest request =
+        known->hasWorkspaceRoute("tree")
+            ? ServiceRequest{"POST", "/workspaces/" + id + "/tree", {{"max_entries", 1}, {"max_depth", 1}}}
+            : ServiceRequest{"POST", "/workspaces/" + id + "/ls", {{"path", "."}}};
+    // One that is there but cannot be listed is still there.
+    return !failedWith(SP_TRY(m_client.ask(request, call)).json(), ErrorKind::NotFound);
+}
+
+Result<SessionReport> Service::open(const SessionReport &wanted, bool reuse, const Call &call)
+{
+    Json body = {{"reuse", reuse}};
+    for (const auto &[key, value] :
+         {std::pair("session_id", wanted.id), {"runtime", wanted.runtime}, {"tenant", wanted.tenant}}) {
+        if (!value.empty())
+            body[key] = value;
+    }
+    // It answers once the image is built.
+    const Result<ServiceAnswer> answer = m_client.ask(
+        {.method = "POST", .target = "/sessions", .body = body, .patience = 15min, .changesSomething = true}, call);
+    hurry();
+    if (answer && answer->status == 409 && answer->reason() && !reuse)
+        return fail(ErrorKind::Exists, "There is already an open session named “" + wanted.id + "”.", {},
+                    "Choose another id.");
+    const Json opened = SP_TRY(SP_TRY(answer).json());
+    return reportIn(JsonView(opened)["session"]);
+}
+
+Result<SessionReport> Service::reportIn(JsonView reported)
+{
+    SessionReport report = SP_TRY(SessionReport::parse(reported));
+    // An answer takes time to come, so only a clock that is clearly off is corrected.
+    constexpr Milliseconds tolerance = 5s;
+    const Milliseconds offset = now() - (report.lastActive + report.idle);
+    const std::scoped_lock lock(m_mutex);
+    if (std::chrono::abs(offset - m_clockOffset) > tolerance)
+        m_clockOffset = std::chrono::abs(offset) > tolerance ? offset : 0ms;
+    report.clockOffset = m_clockOffset;
+    return report;
+}
+
+void Service::rest(Milliseconds longest, const std::stop_token &stop)
+{
+    std::unique_lock lock(m_mutex);
+    m_hurried.wait_for(lock, stop, longest, [this] { return std::exchange(m_isHurried, false); });
+}
+
+void Service::hurry()
+{
+    const std::scoped_lock lock(m_mutex);
+    m_isHurried = true;
+    m_hurried.notify_all();
+}
+
+} // namespace sandpiper

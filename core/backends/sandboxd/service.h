@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/backends/host_context.h"
+#include "core/backends/sandboxd/event_reader.h"
+#include "core/backends/sandboxd/known_sessions.h"
+#include "core/backends/sandboxd/service_facts.h"
+
+#include <condition_variable>
+
+namespace sandpiper {
+
+/// What a sandboxd host and its sessions share.
+class Service
+{
+public:
+    /// `onlySession` is set if the token is that session's own.
+    Service(const HostConfig &config, HostContext context, HttpEndpoint endpoint, std::string prefix,
+            std::string onlySession);
+
+    [[nodiscard]] const std::string &hostName() const { return m_hostName; }
+    [[nodiscard]] const HostContext &context() const { return m_context; }
+    [[nodiscard]] const std::string &onlySession() const { return m_onlySession; }
+    [[nodiscard]] ServiceClient &client() { return m_client; }
+    [[nodiscard]] KnownSessions &known() { return m_known; }
+    [[nodiscard]] EventReader &events() { return m_events; }
+
+    /// No older than `freshness`.
+    [[nodiscard]] Result<std::shared_ptr<const ServiceFacts>> facts(const Call &call, Milliseconds freshness = 15s);
+    void forgetFacts();
+
+    /// The open sessions, in one request, then the closed ones that are remembered. Journals what has become of each.
+    [[nodiscard]] Result<std::vector<SessionReport>> sessions(const Call &call);
+
+    /// Nothing if it is not open.
+    [[nodiscard]] Result<std::optional<SessionReport>> session(const std::string &id, const Call &call);
+    [[nodiscard]] Result<bool> hasWorkspace(const std::string &id, const Call &call);
+
+    /// Opens a session, or with `reuse` wakes it if it is open. Empty strings leave the choice to the service.
+    [[nodiscard]] Result<SessionReport> open(const SessionReport &wanted, bool reuse, const Call &call);
+
+    /// Waits for the next time to look, which comes early after hurry().
+    void rest(Milliseconds longest, const std::stop_token &stop);
+    void hurry();
+
+private:
+    [[nodiscard]] Result<std::vector<SessionReport>> openSessions(const Call &call);
+    [[nodiscard]] Result<SessionReport> reportIn(JsonView reported);
+
+    std::string m_hostName;
+    HostContext m_context;
+    std::string m_onlySession;
+    ServiceClient m_client;
+    KnownSessions m_known;
+    EventReader m_events;
+
+    std::mutex m_mutex;
+    std::shared_ptr<const ServiceFacts> m_facts;
+    Deadline m_learntAt;
+    Milliseconds m_clockOffset = 0ms;
+    std::condition_variable_any m_hurried;
+    bool m_isHurried = false;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "core/base/json.h"
+#include "core/base/units.h"
+#include "core/transport/http.h"
+
+#include <mutex>
+
+namespace sandpiper {
+
+struct ServiceRequest
+{
+    std::string method = "GET";
+    std::string target;
+    Json body;
+    std::optional<std::string> rawBody; ///< Instead of `body`.
+    Milliseconds patience = 10s;
+    size_t mostBytes = 32 * mebibyte;
+    bool changesSomething = false;
+};
+
+struct ServiceAnswer
+{
+    int status = 0;
+    std::string body;
+    std::string location; ///< Of a redirect.
+    bool isBinary = false;
+
+    [[nodiscard]] bool isSuccess() const { return status >= 200 && status < 300; }
+
+    /// What sandboxd itself gave as the reason. Nothing if this is not one of its refusals.
+    [[nodiscard]] std::optional<std::string> reason() const;
+
+    /// The body, or a sentence on what went wrong. Only sandboxd's own word that something is missing is NotFound.
+    [[nodiscard]] Result<Json> json() const;
+    [[nodiscard]] Failure refusal() const;
+};
+
+/// Sends requests to one sandboxd with its token. The token goes into one header of requests to that address, and
+/// nowhere else: redirects are not followed, and it is taken out of any refusal that repeats it.
+class ServiceClient
+{
+public:
+    using TokenSource = std::function<Result<std::string>(const Call &)>;
+
+    ServiceClient(HttpEndpoint endpoint, std::string prefix, TokenSource source);
+
+    /// Whatever its status.
+    [[nodiscard]] Result<ServiceAnswer> ask(const ServiceRequest &request, const Call &call);
+    [[nodiscard]] Result<Json> json(const ServiceRequest &request, const Call &call);
+
+    /// Asks for "/" without the token, so that what turns out not to be a sandboxd never sees it.
+    [[nodiscard]] Result<Json> index(const Call &call);
+
+    [[nodiscard]] std::string withoutToken(std::string text);
+
+private:
+    /// Fetches it again if it is the one that was `refused`, or could not be had, though not more than twice a minute.
+    [[nodiscard]] Result<std::string> token(const std::string &refused, const Call &call);
+    [[nodiscard]] Result<ServiceAnswer> send(const ServiceRequest &request, const std::string &token, const Call &call);
+
+    HttpClient m_http;
+    std::string m_prefix;
+    TokenSource m_source;
+
+    std::timed_mutex m_fetching;
+    std::optional<Result<std::string>> m_token;
+    Deadline m_nextFetch;
+
+    std::mutex m_mutex;
+    std::string m_lastSent;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/backends/sandboxd/service_client.h"
+#include "core/model/capacity.h"
+#include "core/model/policy.h"
+
+#include <set>
+
+namespace sandpiper {
+
+/// What a sandboxd is like. No route gives its release, so its abilities are read from its list of routes.
+struct ServiceFacts
+{
+    std::set<std::string> routes;
+    Capacity capacity;
+    ServicePolicy policy; ///< Empty with a session's token, which may not read it. The rest is then as is usual.
+    std::string workDir = "/workspace";
+    bool nativeReads = false;
+    bool nativeWrites = false;
+
+    /// Asks only what changes nothing.
+    [[nodiscard]] static Result<ServiceFacts> learn(ServiceClient &client, bool hasServiceToken, const Call &call);
+
+    /// By what follows the session's id: "run", "files/read".
+    [[nodiscard]] bool hasSessionRoute(const std::string &name) const;
+    [[nodiscard]] bool hasWorkspaceRoute(const std::string &name) const;
+
+    /// The newer dialect, which wins where a service has both.
+    [[nodiscard]] bool speaksRun() const { return hasSessionRoute("run"); }
+
+    [[nodiscard]] bool showsWorkspaces() const { return policy.keepsWorkspaces && hasWorkspaceRoute("ls"); }
+    [[nodiscard]] std::optional<Milliseconds> duration(std::string_view setting) const;
+    [[nodiscard]] std::uint64_t largestRead() const;
+};
+
+} // namespace sandpiper

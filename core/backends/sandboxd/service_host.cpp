@@ -1,0 +1,201 @@
+#include "core/backends/sandboxd/service_host.h"
+
+#include "core/backends/sandboxd/service_session.h"
+#include "core/base/text.h"
+#include "core/policy/policy_json.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper {
+namespace {
+
+const std::string authorityOption = "ca_file";
+const std::string sessionOption = "session";
+
+constexpr Milliseconds listingInterval = 2s;
+
+HttpEndpoint serviceEndpoint(const WebAddress &address, const HostConfig &config, const Environment &environment)
+{
+    const auto firstOf = [&environment](std::initializer_list<std::string> names) {
+        const auto *const set =
+            std::ranges::find_if(names, [&](const auto &name) { return !environment.get(name).empty(); });
+        return set == names.end() ? std::string() : environment.get(*set);
+    };
+    const std::string proxy = address.isSecure ? firstOf({"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"})
+                                               : firstOf({"http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"});
+    return {.origin = address.origin,
+            .tls = {.authority = environment.expandHome(config.option(authorityOption))},
+            .proxy = address.isLoopback ? "" : proxy,
+            .proxyExceptions = firstOf({"no_proxy", "NO_PROXY"})};
+}
+
+class ServiceHost final : public Host, Policies
+{
+public:
+    ServiceHost(const HostConfig &config, const HostContext &context, const WebAddress &address)
+        : m_service(std::make_shared<Service>(config, context, serviceEndpoint(address, config, context.environment),
+                                              address.prefix, config.option(sessionOption)))
+        , m_isExposed(!address.isSecure && !address.isLoopback)
+    {}
+
+    Result<std::string> probe(const Call &call) override
+    {
+        const std::shared_ptr<const ServiceFacts> facts = SP_TRY(m_service->facts(call, 0ms));
+        const std::string release = facts->speaksRun() ? "sandboxd 0.2.30 or later" : "sandboxd before 0.2.30";
+        if (!hasServiceToken())
+            return release + ", for the session " + SP_TRY(find(m_service->onlySession(), call)).name + " alone";
+        return fmt::format("{}, with {} and {}stored workspaces", release,
+                           counted(facts->policy.runtimes.size(), "runtime"), facts->showsWorkspaces() ? "" : "no ");
+    }
+
+    Result<std::vector<SessionInfo>> list(const Call &call) override
+    {
+        const std::vector<SessionReport> reports = SP_TRY(m_service->sessions(call));
+        return describe(reports, call);
+    }
+
+    /// Also finds a closed session that was never seen, if its workspace is there.
+    Result<SessionInfo> find(const std::string &name, const Call &call) override
+    {
+        if (!checkServiceName(name, "id") || (!hasServiceToken() && name != m_service->onlySession()))
+            return noSuchSession(name);
+        SP_TRY(m_service->facts(call));
+        std::optional<SessionReport> report = SP_TRY(m_service->session(name, call));
+        if (!report && !SP_TRY(m_service->hasWorkspace(name, call)))
+            return noSuchSession(name);
+        if (!report) {
+            report = m_service->known().rememberClosed(name, call);
+            m_service->hurry();
+        }
+        return SP_TRY(describe({*report}, call)).front();
+    }
+
+    Result<void> watch(HostObserver &observer, const Call &call) override
+    {
+        // It may be another release since it was last reached.
+        m_service->forgetFacts();
+        ListingTeller teller(observer);
+        while (true) {
+            const std::vector<SessionReport> reports = SP_TRY(m_service->sessions(call));
+            const std::shared_ptr<const ServiceFacts> facts = SP_TRY(m_service->facts(call));
+            if (hasServiceToken())
+                observer.capacityIs(facts->capacity);
+            teller.tell(SP_TRY(describe(reports, call)));
+
+            const Milliseconds longestCommand = facts->duration("execute_timeout").value_or(1h);
+            for (const SessionReport &session : m_service->events().due(reports, longestCommand)) {
+                const std::vector<ActivityEvent> news = SP_TRY(m_service->events().read(session, call));
+                for (const ActivityEvent &event : news)
+                    observer.happened(event);
+            }
+            observer.alive();
+            m_service->rest(listingInterval, call.stop);
+            SP_TRY(call.check());
+        }
+    }
+
+    Result<std::vector<ActivityEvent>> history(Timestamp, const Call &call) override
+    {
+        // Recorded as they are read, because the reader will not give them again after a later failure.
+        const std::vector<SessionReport> reports = SP_TRY(m_service->sessions(call));
+        for (const SessionReport &session : reports) {
+            if (session.state != SessionState::Closed)
+                m_service->context().record(SP_TRY(m_service->events().read(session, call)));
+        }
+        return {};
+    }
+
+    std::optional<CreateOptions> createOptions() const override
+    {
+        if (!hasServiceToken())
+            return std::nullopt;
+        return CreateOptions{.workspace = false,
+                             .runtimeAndTenant = true,
+                             .description = "A session under the service's policy. The id of a closed session gets its "
+                                            "workspace back."};
+    }
+
+    Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
+    {
+        if (!hasServiceToken())
+            return fail(ErrorKind::Denied, "A session's own token cannot open another.");
+        if (!spec.image.empty() || !spec.workspace.empty() || spec.memoryLimit || spec.network)
+            return fail(ErrorKind::Invalid, "On sandboxd the runtime decides the image, memory, network and workspace.",
+                        {}, "Choose a runtime instead.");
+        if (!spec.name.empty())
+            SP_TRY(checkServiceName(spec.name, "id"));
+        if (!spec.tenant.empty())
+            SP_TRY(checkServiceName(spec.tenant, "tenant"));
+        SP_TRY(m_service->facts(call));
+        const SessionReport opened = SP_TRY(m_service->open({spec.name, spec.runtime, spec.tenant}, false, call));
+        // So that it is remembered, should it close before anyone looks again.
+        ignoreFailure(m_service->sessions(call));
+        return SP_TRY(describe({opened}, call)).front();
+    }
+
+    Result<std::optional<Capacity>> capacity(const Call &call) override
+    {
+        return hasServiceToken() ? std::optional(SP_TRY(m_service->facts(call))->capacity) : std::nullopt;
+    }
+
+    Policies *policies() override { return hasServiceToken() ? this : nullptr; }
+
+    std::string caution() const override
+    {
+        return m_isExposed ? "This is plain HTTP: the token and every file can be read on the way. Use https://." : "";
+    }
+
+    std::unique_ptr<Session> open(const SessionInfo &info) override { return openServiceSession(m_service, info); }
+
+private:
+    bool hasServiceToken() const { return m_service->onlySession().empty(); }
+
+    Result<ServicePolicy> readPolicy(const Call &call) override { return SP_TRY(m_service->facts(call, 0ms))->policy; }
+
+    Result<void> changePolicy(const PolicyValues &changes, const Call &call) override
+    {
+        const Result<Json> answer = m_service->client().json(
+            {.method = "PUT", .target = "/policy", .body = policyToJson(changes), .changesSomething = true}, call);
+        m_service->forgetFacts();
+        m_service->hurry();
+        return answer.map([](const Json &) {});
+    }
+
+    Result<std::vector<SessionInfo>> describe(const std::vector<SessionReport> &reports, const Call &call)
+    {
+        const std::shared_ptr<const ServiceFacts> facts = SP_TRY(m_service->facts(call));
+        std::vector<SessionInfo> sessions;
+        sessions.reserve(reports.size());
+        for (const SessionReport &report : reports)
+            sessions.push_back(report.info(m_service->hostName(), *facts, hasServiceToken()));
+        return sessions;
+    }
+
+    std::shared_ptr<Service> m_service;
+    bool m_isExposed;
+};
+
+} // namespace
+
+HostKind serviceHostKind()
+{
+    return {.title = "sandboxd service",
+            .description = "The sandbox service of pydantic-ai-backend, directly or behind a reverse proxy.",
+            .schemes = {"http", "https"},
+            .exampleUrl = "https://sandboxd.example.com or http://127.0.0.1:8080",
+            .options = {{sessionOption, "Session", "Only if the token is one session's own: its id"},
+                        {authorityOption, "CA file", "Only for a private certificate authority: its PEM file"}},
+            .takesToken = true};
+}
+
+Result<std::unique_ptr<Host>> makeServiceHost(const HostConfig &config, const HostContext &context)
+{
+    const WebAddress address = SP_TRY(parseWebAddress(config.url));
+    if (!address.isSecure && !config.option(authorityOption).empty())
+        return fail(ErrorKind::Invalid, "A CA file is for https:// addresses.");
+    if (!config.option(sessionOption).empty())
+        SP_TRY(checkServiceName(config.option(sessionOption), "id"));
+    return std::make_unique<ServiceHost>(config, context, address);
+}
+
+} // namespace sandpiper

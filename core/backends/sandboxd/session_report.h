@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/base/json.h"
+#include "core/model/activity.h"
+
+namespace sandpiper {
+
+struct ServiceFacts;
+
+/// A session as sandboxd reports it, or as it is remembered once closed. Times are by the service's clock.
+struct SessionReport
+{
+    std::string id;
+    std::string runtime;
+    std::string tenant;
+    SessionState state = SessionState::Closed;
+    bool alive = false;
+    Timestamp createdAt; ///< With the id, this tells one session from a later one of that name.
+    Timestamp lastActive;
+    Milliseconds idle = 0ms;
+    Milliseconds clockOffset = 0ms;    ///< What to add to get our time.
+    std::optional<Timestamp> closedAt; ///< When that was noticed, by our clock.
+
+    [[nodiscard]] static Result<SessionReport> parse(JsonView reported);
+
+    [[nodiscard]] SessionInfo info(const std::string &host, const ServiceFacts &facts, bool hasServiceToken) const;
+
+    /// An entry for the journal, whose key is `occasion` in this session's life.
+    [[nodiscard]] ActivityEvent event(const std::string &host, const std::string &occasion, std::string summary) const;
+    [[nodiscard]] std::string keyOf(const std::string &occasion) const;
+};
+
+/// Ids and tenants have one rule. `what` is "id" or "tenant".
+[[nodiscard]] Result<void> checkServiceName(std::string_view name, const std::string &what);
+
+/// sandboxd gives times and spans in seconds with a fraction. Nothing for one that cannot be either.
+[[nodiscard]] std::optional<Milliseconds> secondsIn(JsonView value);
+
+} // namespace sandpiper

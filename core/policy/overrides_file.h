@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/model/policy.h"
+
+/// The file that SANDBOXD_POLICY_OVERRIDES names. It is the service's format, which allows no version of ours in it.
+namespace sandpiper {
+
+/// Takes values as the service does, and also as the form does: "2 GiB", "1h", "no limit".
+[[nodiscard]] Result<PolicyValues> readOverridesFile(const std::string &file);
+
+[[nodiscard]] std::string overridesText(const PolicyValues &values);
+
+/// Replaces the file all at once. Others may read it, because the service usually runs as another user.
+[[nodiscard]] Result<void> writeOverridesFile(const std::string &file, const PolicyValues &values);
+
+} // namespace sandpiper

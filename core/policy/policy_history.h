@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/policy/policy_review.h"
+
+namespace sandpiper {
+
+struct PolicyRevision
+{
+    int number = 0;
+    Timestamp at;
+    std::vector<PolicyChange> changes;
+
+    /// The values that take it back.
+    [[nodiscard]] PolicyValues undoing() const;
+};
+
+/// The changes that were made from here to one service's policy. The service itself keeps none.
+class PolicyHistory
+{
+public:
+    static constexpr size_t mostRevisions = 100;
+
+    explicit PolicyHistory(std::string file);
+
+    /// Newest first.
+    [[nodiscard]] Result<std::vector<PolicyRevision>> revisions() const;
+    [[nodiscard]] Result<void> add(const std::vector<PolicyChange> &changes, const Call &call) const;
+
+private:
+    std::string m_file;
+};
+
+} // namespace sandpiper

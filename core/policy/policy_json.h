@@ -1,0 +1,16 @@
+#pragma once
+
+// Include this from source files only, like json.h.
+
+#include "core/base/json.h"
+#include "core/policy/policy_fields.h"
+
+namespace sandpiper {
+
+/// In the service's own shape: the body of a change, and the contents of an overrides file.
+[[nodiscard]] Json policyToJson(const PolicyValues &values);
+
+/// A value as the service reports it. A size that cannot be read stays text.
+[[nodiscard]] PolicyValue policyValueIn(JsonView reported, const PolicyField &field);
+
+} // namespace sandpiper

@@ -1,0 +1,83 @@
+#include "tests/core/backends/contract.h"
+
+namespace sandpiper::test {
+
+class TerminalContract : public Contract
+{
+    Q_OBJECT
+
+    /// Reads until `awaited` has appeared, and gives all that was read.
+    static std::string readUntil(TerminalChannel &terminal, std::string_view awaited)
+    {
+        std::string screen;
+        std::array<char, 4096> buffer;
+        const Call call = Call().within(Milliseconds(patience));
+        for (size_t count = 1; count > 0 && !contains(screen, awaited);) {
+            count = terminal.read(buffer, call).value_or(0);
+            screen.append(buffer.data(), count);
+        }
+        return screen;
+    }
+
+private Q_SLOTS:
+    void initTestCase_data() { addHosts({"docker", "podman", "local"}); }
+
+    void aTerminalHasItsSizeFromTheStartAndCanBeResized()
+    {
+        const auto terminal = SP_MUST(session->openTerminal({101, 37}, {}));
+        SP_MUST(terminal->write("stty size; echo $TERM; tty\n", {}));
+        const std::string screen = readUntil(*terminal, "/dev/pts/");
+        SP_CONTAINS(screen, "37 101");
+        SP_CONTAINS(screen, "xterm-256color");
+
+        SP_MUST(terminal->resize({60, 20}, {}));
+        SP_MUST(terminal->write("until [ \"$(stty size)\" != '37 101' ]; do sleep 0.1; done; stty size; exit 5\n", {}));
+        SP_CONTAINS(readUntil(*terminal, "the end of all output"), "20 60");
+        QCOMPARE(SP_MUST(terminal->close({})), 5);
+    }
+
+    void controlCInterruptsTheForegroundJob()
+    {
+        const auto terminal = SP_MUST(session->openTerminal({}, {}));
+        SP_MUST(terminal->write("sh -c 'echo $((6*7)); exec sleep 500'\n", {}));
+        SP_CONTAINS(readUntil(*terminal, "42"), "42");
+        SP_MUST(terminal->write("\x03", {}));
+        SP_CONTAINS(readUntil(*terminal, "^C"), "^C");
+        SP_MUST(terminal->write("echo status $?\n", {}));
+        SP_CONTAINS(readUntil(*terminal, "status 130"), "status 130");
+        SP_MUST(terminal->close({}));
+    }
+
+    void aLargePasteReachesASlowReaderInOrder()
+    {
+        const std::string paste = "\x10\x11" + arbitraryBytes(100'000);
+        const auto terminal = SP_MUST(session->openTerminal({}, {}));
+        SP_MUST(terminal->write("stty raw -echo; echo $((6*7)); sleep 1; head -c 100002 >pasted; echo $((7*7))\n", {}));
+        SP_CONTAINS(readUntil(*terminal, "42\n"), "42\n");
+        SP_MUST(terminal->write(paste, {}));
+        SP_CONTAINS(readUntil(*terminal, "49\n"), "49\n");
+        QVERIFY(SP_MUST(contentsOf(*session, at("pasted"))) == paste);
+        SP_MUST(terminal->close({}));
+    }
+
+    void closingTerminalsLeavesNoProcessBehind()
+    {
+        const size_t before = processCount();
+        QVERIFY(before > 0);
+        for (int round = 0; round < 20; ++round) {
+            const auto terminal = SP_MUST(session->openTerminal({}, {}));
+            if (round % 5 == 0) {
+                SP_MUST(terminal->write("sleep 500 & sh -c 'echo $((6*7))x; exec sleep 500'\n", {}));
+                SP_CONTAINS(readUntil(*terminal, "42x"), "42x");
+            }
+            QCOMPARE(SP_MUST(terminal->close({})), std::nullopt);
+        }
+        SP_EVENTUALLY(processCount() == before);
+    }
+};
+
+SP_REGISTER_TEST(TerminalContract)
+
+} // namespace sandpiper::test
+
+#include "terminal_contract.moc"

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/model/host_config.h"
+#include "views/common/widgets.h"
+
+namespace sandpiper {
+
+/// Asks where a host's token comes from, and for the token itself if it is to be kept.
+class TokenFields : public QWidget
+{
+    Q_OBJECT
+
+public:
+    TokenFields();
+
+    void fill(const HostConfig &config);
+
+    /// Sets the option for the chosen source. A newly typed token needs none.
+    void addTo(HostConfig &config) const;
+
+    /// Empty unless one has been typed.
+    [[nodiscard]] std::string typedToken() const;
+
+private:
+    enum Source { Typed, Variable, Command };
+
+    void showSource();
+
+    QComboBox *m_source;
+    std::array<QLineEdit *, 3> m_fields; ///< One for each source, so that a token is never shown as a name.
+    std::string m_kept;
+};
+
+} // namespace sandpiper

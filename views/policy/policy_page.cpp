@@ -1,0 +1,279 @@
+#include "views/policy/policy_page.h"
+
+#include "core/base/text.h"
+#include "core/policy/overrides_file.h"
+#include "views/policy/history_dialog.h"
+
+#include <QComboBox>
+#include <QTabBar>
+
+namespace sandpiper {
+
+PolicyPage::PolicyPage(LiveFleet &live)
+    : m_live(live)
+    , m_host(makeChoice("policyHost", tr("Whose policy")))
+    , m_history(makeButton("history", tr("History")))
+    , m_import(makeButton("import", tr("Import…")))
+    , m_export(makeButton("export", tr("Export…")))
+    , m_tabBar(new QTabBar)
+    , m_stale(new Banner("policyStale"))
+    , m_forms{new PolicyForm(PolicyForm::Part::Service), new PolicyForm(PolicyForm::Part::Runtimes)}
+    , m_review(new ReviewPanel)
+    , m_reading(live.workers())
+    , m_applying(live.workers())
+    , m_filing(live.workers())
+{
+    auto *forms = new QStackedWidget;
+    for (PolicyForm *form : m_forms) {
+        forms->addWidget(form);
+        m_tabBar->addTab(form->accessibleName());
+        connect(form, &PolicyForm::typed, this, [this](const PolicyKey &key, const QString &text) {
+            draft().type(key, text.toStdString());
+            m_review->showOutcome({}, Tone::Plain);
+            refresh();
+        });
+    }
+    auto *editor = new QWidget;
+    editor->setLayout(makeRow({Grow{forms}, m_review}, {}, 0));
+    m_pane = new StatePane("policyPane", editor);
+    m_host->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_tabBar->setObjectName("policyTabs");
+    m_tabBar->setAccessibleName(tr("Parts of the policy"));
+    m_tabBar->setExpanding(false);
+    setLayout(
+        makeColumn({makeToolbar({makeLabel(tr("Policy"), "title"), m_host, Stretch(), m_history, m_import, m_export}),
+                    makeRow({m_tabBar, Stretch()}, {pageMargin - 2, 0, 0, 0}), makeRule(), m_stale, Grow{m_pane}}));
+    setFocusProxy(m_tabBar);
+
+    connect(m_tabBar, &QTabBar::currentChanged, forms, &QStackedWidget::setCurrentIndex);
+    connect(m_host, &QComboBox::currentIndexChanged, this, &PolicyPage::changeHost);
+    connect(m_history, &QPushButton::clicked, this, &PolicyPage::showHistory);
+    connect(m_import, &QPushButton::clicked, this, &PolicyPage::askWhatToImport);
+    connect(m_export, &QPushButton::clicked, this, &PolicyPage::askWhereToExport);
+    connect(m_review, &ReviewPanel::applyRequested, this, [this] { askToApply(draft().wanted()); });
+    connect(m_review, &ReviewPanel::discardRequested, this, [this] {
+        draft().discard();
+        m_review->showOutcome({}, Tone::Plain);
+        refresh();
+    });
+    connect(&live, &LiveFleet::hostsUpdated, this, &PolicyPage::listHosts);
+    m_clock.callOnTimeout(this, &PolicyPage::read);
+    m_clock.start(4s);
+    listHosts();
+}
+
+void PolicyPage::showHost(const std::string &name)
+{
+    if (const int place = m_host->findData(shown(name)); place >= 0 && !m_applying.isRunning())
+        m_host->setCurrentIndex(place);
+}
+
+bool PolicyPage::hasDrafts() const
+{
+    return std::ranges::any_of(m_drafts, [](const auto &kept) { return !kept.second.isEmpty(); });
+}
+
+void PolicyPage::showEvent(QShowEvent *)
+{
+    read();
+}
+
+std::string PolicyPage::hostName() const
+{
+    return m_host->currentData().toString().toStdString();
+}
+
+PolicyDraft &PolicyPage::draft()
+{
+    const HostStatus *host = m_live.host(hostName());
+    return m_drafts[host ? host->entry.config.url : ""];
+}
+
+void PolicyPage::listHosts()
+{
+    QStringList names;
+    for (const HostStatus &status : m_live.hosts()) {
+        if (const auto host = m_live.fleet().host(status.entry.config.name); host && (*host)->hasPolicy())
+            names << shown(status.entry.config.name);
+    }
+    for (int place = m_host->count() - 1; place >= 0; --place) {
+        if (!names.removeOne(m_host->itemData(place).toString()))
+            m_host->removeItem(place);
+    }
+    for (const QString &name : names)
+        m_host->addItem(m_live.hostTitle(name.toStdString()), name);
+    refresh();
+}
+
+void PolicyPage::changeHost()
+{
+    m_reading.cancel();
+    m_filing.cancel();
+    m_readProblem.reset();
+    m_review->showOutcome({}, Tone::Plain);
+    refresh();
+    read();
+}
+
+void PolicyPage::read()
+{
+    const auto host = m_live.fleet().host(hostName());
+    if (!host || !isVisible() || window()->isMinimized() || m_reading.isRunning() || m_applying.isRunning())
+        return;
+    m_reading.start(
+        hostName(), [handle = *host](const Call &call) { return handle->policy(call); },
+        [this, &target = draft()](Result<ServicePolicy> policy) {
+            m_readProblem = policy ? std::nullopt : std::optional(policy.error());
+            if (policy)
+                target.rebase(std::move(*policy));
+            refresh();
+        });
+}
+
+void PolicyPage::refresh()
+{
+    const auto host = m_live.fleet().host(hostName());
+    const std::optional<ServicePolicy> &policy = draft().base();
+    const bool hasPolicy = host && policy;
+    m_host->setVisible(m_host->count() > 0);
+    m_host->setEnabled(!m_applying.isRunning());
+    for (QWidget *control : std::initializer_list<QWidget *>{m_history, m_import, m_export, m_tabBar})
+        control->setVisible(hasPolicy);
+    m_stale->say(hasPolicy && m_readProblem ? tr("This is how the policy last looked. %1").arg(shown(*m_readProblem))
+                                            : QString(),
+                 Tone::Warning);
+
+    if (!host) {
+        m_pane->showMessage(
+            tr("No host has a policy"),
+            tr("A sandboxd service has one: its ceilings and lifetimes. Add it with the service's token."),
+            {tr("Add a host…"), [this] { Q_EMIT addHostRequested(); }});
+    } else if (!policy && m_readProblem) {
+        m_pane->showError(*m_readProblem, {tr("Try again"), [this] { changeHost(); }});
+    } else if (!policy) {
+        m_pane->showMessage(tr("Reading the policy…"));
+    } else {
+        const Result<void> writable = (*host)->checkWritable();
+        const QString whyLocked = writable ? shown(policy->whyLocked) : shown(writable.error());
+        for (PolicyForm *form : m_forms)
+            form->showDraft(draft(), whyLocked);
+        setAvailable(m_import, whyLocked);
+        m_review->showDraft(draft(), m_live.sessionsOf(hostName()), m_live.hostTitle(hostName()),
+                            m_applying.isRunning() ? tr("Applying…") : whyLocked);
+        m_pane->showContents();
+    }
+}
+
+void PolicyPage::askToApply(const PolicyValues &wanted)
+{
+    const PolicyReview review =
+        reviewPolicy(draft().base().value_or(ServicePolicy()), wanted, m_live.sessionsOf(hostName()));
+    if (review.losses.empty()) {
+        apply(wanted);
+        return;
+    }
+    askToConfirm(this, tr("Apply this to %1?").arg(m_live.hostTitle(hostName())), shown(joined(review.losses, " ")),
+                 tr("Apply"), [this, wanted, name = hostName()] {
+                     if (name == hostName())
+                         apply(wanted);
+                 });
+}
+
+void PolicyPage::apply(const PolicyValues &wanted)
+{
+    const auto send = [host = m_live.fleet().host(hostName()), seen = draft().base().value_or(ServicePolicy()),
+                       wanted](const Call &call) -> Result<PolicyOutcome> {
+        return SP_TRY(host)->applyPolicy(seen, wanted, call);
+    };
+    m_reading.cancel();
+    m_review->showOutcome(tr("Applying…"), Tone::Muted);
+    m_applying.start(hostName(), send, [this, &target = draft()](const Result<PolicyOutcome> &outcome) {
+        if (!outcome)
+            m_review->showOutcome("✕ " + shown(outcome.error()), Tone::Bad);
+        else if (outcome->shortfalls.empty())
+            m_review->showOutcome("✓ " + tr("Applied, and read back from the service."), Tone::Good);
+        else
+            m_review->showOutcome("▲ " + tr("Not all of it took. %1").arg(shown(joined(outcome->shortfalls, " "))),
+                                  Tone::Warning);
+        if (outcome)
+            target.settle(outcome->policy);
+        m_live.refresh();
+        refresh();
+        read();
+    });
+    refresh();
+}
+
+void PolicyPage::showHistory()
+{
+    const auto host = m_live.fleet().host(hostName());
+    if (!host || m_applying.isRunning())
+        return;
+    auto *dialog = new HistoryDialog(m_live, *host, draft().base().value_or(ServicePolicy()), this);
+    connect(dialog, &HistoryDialog::revertRequested, this, &PolicyPage::askToApply);
+    dialog->open();
+}
+
+void PolicyPage::askWhatToImport()
+{
+    QFileDialog *dialog = makeFileDialog(this, tr("Import an overrides file"), QFileDialog::ExistingFile);
+    connect(dialog, &QFileDialog::fileSelected, this, [this](const QString &chosen) {
+        m_filing.start(
+            {}, [file = QFile::encodeName(chosen).toStdString()](const Call &) { return readOverridesFile(file); },
+            [this](const Result<PolicyValues> &imported) { takeImported(imported); });
+    });
+    dialog->open();
+}
+
+void PolicyPage::takeImported(const Result<PolicyValues> &imported)
+{
+    if (!imported) {
+        m_review->showOutcome("✕ " + shown(imported.error()), Tone::Bad);
+        return;
+    }
+    PolicyValues strangers = *imported;
+    for (const PolicyKey &key : keysOf(draft().base().value_or(ServicePolicy()))) {
+        if (const auto value = strangers.extract(key.text()))
+            draft().type(key, value.mapped() == PolicyValue() && !key.runtime.empty() ? "" : key.write(value.mapped()));
+    }
+    QStringList leftOut;
+    for (const auto &[key, value] : strangers)
+        leftOut << shown(key);
+    if (leftOut.isEmpty())
+        m_review->showOutcome(tr("Imported into the form. Nothing has been sent."), Tone::Muted);
+    else
+        m_review->showOutcome(
+            "▲ " + tr("Imported, without what this service does not have: %1.").arg(leftOut.join(", ")), Tone::Warning);
+    refresh();
+}
+
+void PolicyPage::askWhereToExport()
+{
+    if (!draft().review({}).refusals.empty()) {
+        m_review->showOutcome(tr("The export includes your changes, so mend or discard them first."), Tone::Warning);
+        return;
+    }
+    const PolicyValues values = overlaid(draft().base().value_or(ServicePolicy()).values, draft().wanted());
+    QFileDialog *dialog = makeFileDialog(this, tr("Export an overrides file"), QFileDialog::AnyFile);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->selectFile(shown(hostName()) + "-policy.json");
+    connect(dialog, &QFileDialog::fileSelected, this, [this, values](const QString &chosen) {
+        const std::string file = QFile::encodeName(chosen).toStdString();
+        m_filing.start(
+            {}, [file, values](const Call &) { return writeOverridesFile(file, values); },
+            [this, file](const Result<void> &written) {
+                if (written)
+                    m_review->showOutcome(
+                        "✓ "
+                            + tr("Saved %1, as the form shows it. Name it in SANDBOXD_POLICY_OVERRIDES "
+                                 "on the service's computer.")
+                                  .arg(shown(file)),
+                        Tone::Good);
+                else
+                    m_review->showOutcome("✕ " + shown(written.error()), Tone::Bad);
+            });
+    });
+    dialog->open();
+}
+
+} // namespace sandpiper

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "views/common/form_dialog.h"
+#include "views/common/live_fleet.h"
+
+namespace sandpiper {
+
+/// Finds a closed session on a service, which cannot list those itself.
+class OpenByIdDialog : public FormDialog
+{
+    Q_OBJECT
+
+public:
+    OpenByIdDialog(LiveFleet &live, std::string host, QWidget *parent);
+
+Q_SIGNALS:
+    void found(const sandpiper::SessionKey &key);
+
+private:
+    void submit() override;
+
+    LiveFleet &m_live;
+    std::string m_host;
+    QLineEdit *m_id;
+    Job m_finding;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,159 @@
+#include "views/terminal/console_tab.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "views/common/words.h"
+
+namespace sandpiper {
+namespace {
+
+/// More could not be laid out without a stall, and would scroll out of the view anyway.
+constexpr size_t mostConsoleOutput = mebibyte;
+
+enum class Ink { Bold = 1, Faint = 2, Red = 31, Green = 32, Yellow = 33 };
+
+std::string inked(Ink ink, const QString &text)
+{
+    return QString("\033[%1m%2\033[0m").arg(QString::number(static_cast<int>(ink)), text).toStdString();
+}
+
+/// Whole lines, and nothing left open that could swallow or recolour what follows.
+std::string consoleBlock(std::string_view output)
+{
+    constexpr std::string_view cancelSequence = "\x18\033[0m";
+    if (output.empty())
+        return {};
+    std::string block;
+    if (output.size() > mostConsoleOutput) {
+        block = inked(Ink::Yellow, ConsoleTab::tr("… the first %1 are not shown")
+                                       .arg(shown(formatSize(output.size() - mostConsoleOutput))))
+                + "\n";
+        output.remove_prefix(output.size() - mostConsoleOutput);
+    }
+    const bool endsLine = output.ends_with('\n');
+    return block.append(output.substr(0, output.size() - (endsLine ? 1 : 0))).append(cancelSequence).append("\n");
+}
+
+std::string consoleEnding(const ConsoleReply &reply)
+{
+    const std::string took = inked(Ink::Faint, " · " + shown(formatElapsed(reply.elapsed)));
+    if (failedWith(reply.outcome, ErrorKind::Cancelled)) {
+        const QString doubt = shown(reply.outcome.error().remedy);
+        return inked(Ink::Yellow, doubt.isEmpty() ? ConsoleTab::tr("■ stopped")
+                                                  : ConsoleTab::tr("■ no longer waiting. %1").arg(doubt))
+               + took;
+    }
+    if (!reply.outcome)
+        return inked(Ink::Red, "✕ " + shown(reply.outcome.error()));
+
+    const CommandOutcome &outcome = *reply.outcome;
+    const bool succeeded = outcome.exitCode == 0;
+    std::string ending =
+        inked(succeeded ? Ink::Green : Ink::Red, (succeeded ? "✓ " : "✕ ") + shown(outcome.ending())) + took;
+    if (outcome.mayStillRun)
+        ending += inked(Ink::Yellow, ConsoleTab::tr(" · what it started may still be running"));
+    if (outcome.truncated)
+        ending += inked(Ink::Yellow, ConsoleTab::tr(" · ▲ truncated: the service sent only the start of the output"));
+    return ending;
+}
+
+} // namespace
+
+ConsoleTab::ConsoleTab(LiveFleet &live, SessionKey key)
+    : SessionTab(live, std::move(key))
+    , m_state(new Banner("consoleState"))
+    , m_output(new LogView(this))
+    , m_prompt(new ElidedLabel("muted"))
+    , m_line(new ConsoleLine)
+    , m_stop(makeButton("interrupt", tr("Interrupt")))
+    , m_running(live.workers())
+{
+    QPlainTextEdit *output = m_output->widget();
+    output->setObjectName("console");
+    output->setAccessibleName(tr("Output of commands"));
+    output->setLineWrapMode(QPlainTextEdit::WidgetWidth);
+    output->setPlaceholderText(
+        tr("This host has no terminals, so each line runs in a shell of its own and shows its output "
+           "when it ends. The working directory carries over. Running one resets the idle clock."));
+    m_prompt->setObjectName("prompt");
+    m_prompt->setFont(Theme::codeFont());
+    m_prompt->setMaximumWidth(360);
+    m_stop->setToolTip("Ctrl+C");
+    setLayout(
+        makeColumn({m_state, Grow{output}, makeRule(), makeRow({m_prompt, Grow{m_line}, m_stop}, {12, 8, 12, 8})}));
+    setFocusProxy(m_line);
+
+    connect(m_line, &QLineEdit::returnPressed, this, &ConsoleTab::runLine);
+    connect(m_line, &ConsoleLine::interrupted, this, &ConsoleTab::interrupt);
+    connect(m_line, &ConsoleLine::clearRequested, m_output, &LogView::reset);
+    connect(m_stop, &QPushButton::clicked, this, &ConsoleTab::interrupt);
+    m_clock.callOnTimeout(this, &ConsoleTab::showPrompt);
+}
+
+ConsoleTab::~ConsoleTab()
+{
+    m_interrupt.request_stop();
+}
+
+void ConsoleTab::sessionChanged()
+{
+    const auto session = sessionFor(Ability::Commands);
+    const auto startable = sessionFor(Ability::Start);
+    Offer offer;
+    if (startable)
+        offer = {shown(actionName(Ability::Start, (*startable)->info())),
+                 [this] { Q_EMIT changeRequested(Ability::Start); }};
+    m_state->say(session ? QString() : shown(session.error()), Tone::Warning, offer);
+    showPrompt();
+}
+
+void ConsoleTab::runLine()
+{
+    // The line stays where it was typed until it can run.
+    const auto session = sessionFor(Ability::Commands);
+    if (!session || m_running.isRunning() || m_line->text().trimmed().isEmpty())
+        return;
+    const std::string line = m_line->take().toStdString();
+    m_output->feed(inked(Ink::Faint, m_prompt->text() + ' ') + inked(Ink::Bold, shown(line)) + "\n");
+    m_output->follow();
+
+    // Not the job's own token: a run that is interrupted still has a reply.
+    m_interrupt = {};
+    m_began = Deadline::clock::now();
+    m_running.startStream([open = *session, folder = m_folder, line, stop = m_interrupt.get_token()](
+                              const Call &) { return runConsoleLine(*open, folder, line, {.stop = stop}); },
+                          [this](const ConsoleReply &reply) { showReply(reply); });
+    m_clock.start(1s);
+    showPrompt();
+}
+
+void ConsoleTab::interrupt()
+{
+    if (m_running.isRunning())
+        m_interrupt.request_stop();
+    else
+        m_line->clear();
+    m_line->setFocus();
+}
+
+void ConsoleTab::showReply(const ConsoleReply &reply)
+{
+    m_folder = reply.folder;
+    m_output->feed(consoleBlock(reply.output) + consoleBlock(reply.errors) + consoleEnding(reply) + "\n\n");
+    m_clock.stop();
+    showPrompt();
+}
+
+void ConsoleTab::showPrompt()
+{
+    const SessionRow *row = live().row(key());
+    const auto elapsed = std::chrono::duration_cast<Milliseconds>(Deadline::clock::now() - m_began);
+    if (m_running.isRunning())
+        m_prompt->setLine(tr("Running for %1…").arg(shown(formatAge(elapsed))));
+    else
+        m_prompt->setLine(shown(m_folder.empty() && row ? row->info.workDir : m_folder) + " $");
+    m_stop->setVisible(m_running.isRunning());
+    m_stop->setText(row && !row->info.commandTraits.stoppable ? tr("Stop waiting") : tr("Interrupt"));
+}
+
+} // namespace sandpiper

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/workspace/command_console.h"
+#include "views/common/notices.h"
+#include "views/common/session_tab.h"
+#include "views/terminal/console_line.h"
+#include "views/workspace/log_view.h"
+
+namespace sandpiper {
+
+/// Stands in for a terminal where a host only runs single commands. It sends nothing until a line is entered.
+class ConsoleTab : public SessionTab
+{
+    Q_OBJECT
+
+public:
+    ConsoleTab(LiveFleet &live, SessionKey key);
+    ~ConsoleTab() override;
+
+private:
+    void sessionChanged() override;
+    void runLine();
+    void interrupt();
+    void showReply(const ConsoleReply &reply);
+    void showPrompt();
+
+    std::string m_folder; ///< Empty for the session's own.
+    std::stop_source m_interrupt;
+    Deadline m_began;
+
+    Banner *m_state;
+    LogView *m_output;
+    ElidedLabel *m_prompt;
+    ConsoleLine *m_line;
+    QPushButton *m_stop;
+    QTimer m_clock;
+    Job m_running;
+};
+
+} // namespace sandpiper
