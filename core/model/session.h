@@ -79,6 +79,7 @@ struct SessionDetails
     std::vector<Fact> facts;
     std::vector<Mount> mounts;
     std::vector<Fact> environment; ///< Not masked.
+    std::vector<Fact> ceilings;    ///< What a policy gives its like now. It may have started with others.
     bool factsOnly = false;        ///< The host does not report mounts or the environment.
 };
 

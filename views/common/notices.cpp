@@ -124,7 +124,9 @@ void StatePane::setMessage(const QString &title, const QString &explanation, Off
 /// Keeps the keyboard in the pane: Qt would hand it to whatever comes next in the window.
 void StatePane::turnTo(QWidget *page, QWidget *focus)
 {
-    const bool hadFocus = isAncestorOf(window()->focusWidget());
+    const QWidget *focused = window()->focusWidget();
+    const bool staysPut = page == m_contents && currentWidget() == page && page->isAncestorOf(focused);
+    const bool hadFocus = isAncestorOf(focused) && !staysPut;
     setCurrentWidget(page);
     setFocusProxy(focus);
     if (hadFocus)

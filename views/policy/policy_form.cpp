@@ -3,6 +3,7 @@
 #include "views/common/words.h"
 
 #include <QComboBox>
+#include <QEvent>
 
 namespace sandpiper {
 namespace {
@@ -67,6 +68,15 @@ void PolicyForm::showDraft(const PolicyDraft &draft, const QString &whyLocked)
         setAvailable(row.field ? static_cast<QWidget *>(row.field) : row.choice, whyLocked);
         showRow(row, draft, after);
     }
+}
+
+/// Scrolling the form past a choice must not change it.
+bool PolicyForm::eventFilter(QObject *watched, QEvent *event)
+{
+    if (event->type() != QEvent::Wheel || !qobject_cast<QComboBox *>(watched))
+        return QScrollArea::eventFilter(watched, event);
+    event->ignore();
+    return true;
 }
 
 void PolicyForm::build(const ServicePolicy &policy)
@@ -143,6 +153,8 @@ QBoxLayout *PolicyForm::makeEditableRow(const PolicyKey &key, const ServicePolic
     row.note->setObjectName(shown(key.text() + ".note"));
     if (key.field->kind == PolicyKind::Runtime) {
         row.choice = makeChoice(shown(key.text()), shown(key.label()));
+        row.choice->setFocusPolicy(Qt::StrongFocus);
+        row.choice->installEventFilter(this);
         for (const ServiceRuntime &runtime : policy.runtimes)
             row.choice->addItem(shown(runtime.alias), QString::fromStdString(runtime.alias));
         connect(row.choice, &QComboBox::activated, this,

@@ -23,6 +23,9 @@ public:
 Q_SIGNALS:
     void typed(const sandpiper::PolicyKey &key, const QString &text);
 
+protected:
+    bool eventFilter(QObject *watched, QEvent *event) override;
+
 private:
     struct Row
     {

@@ -60,7 +60,7 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
     m_confirm = makeButton("confirm", m_verb, destroys ? "danger" : "primary");
     setLayout(makeColumn({m_heading, Grow{m_table}, makeRow({m_purge, Stretch(), m_cancel, m_confirm})},
                          {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
-    resize(780, 230 + 44 * std::min<int>(static_cast<int>(m_steps.size()), 9));
+    resize(820, 250 + 44 * std::min<int>(static_cast<int>(m_steps.size()), 9));
     m_purge->setVisible(action == Ability::Remove && leavesData);
     QPushButton *usual = destroys ? m_cancel : m_confirm;
     usual->setDefault(true);
@@ -111,7 +111,7 @@ void ActionDialog::preview()
         const std::string others = displaced[step.key].text();
         step.words = shown(consequenceOf(actionFor(step), step.session->info()));
         if (!others.empty())
-            step.words = (m_action == Ability::Start ? QString() : step.words + ' ') + "▲ " + shown(others);
+            step.words = (m_action == Ability::Start ? QString() : step.words + '\n') + "▲ " + shown(others);
     }
     m_heading->setText(tr("%1 %2?").arg(m_verb, shown(counted(count(Progress::Planned), "session"))));
     m_confirm->setEnabled(count(Progress::Planned) > 0);

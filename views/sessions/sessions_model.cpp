@@ -50,6 +50,17 @@ Cell idleCell(const SessionRow &row)
     return {shown(formatAge(*idle)), SessionsModel::tr("Not used since %1").arg(shown(formatLocal(now() - *idle)))};
 }
 
+/// Most agents wrap every command in a shell, which would fill the column with the same words.
+Cell commandCell(const QString &command)
+{
+    QString script = command;
+    for (const char *wrapper : {"sh -c '", "/bin/sh -c '", "bash -c '", "/bin/bash -c '"}) {
+        if (command.startsWith(wrapper) && command.endsWith('\'') && command.count('\'') == 2)
+            script = command.section('\'', 1, 1);
+    }
+    return {script, command, Tone::Muted, true};
+}
+
 Cell closesCell(const SessionRow &row)
 {
     if (!row.timeLeft(now()))
@@ -169,7 +180,7 @@ Cell SessionsModel::cellOf(const SessionRow &row, int column) const
     case Closes:
         return closesCell(row);
     default:
-        return {row.lastCommand ? shown(row.lastCommand->description()) : QString(), {}, Tone::Muted, true};
+        return row.lastCommand ? commandCell(shown(row.lastCommand->description())) : Cell();
     }
 }
 

@@ -161,7 +161,11 @@ void SessionsPage::refresh()
             ++otherContainers;
     }
     const HostStatus *only = m_live.host(hostName());
-    m_cards->showTotalsOf(inScope, only && !only->problem ? only->capacity : std::nullopt);
+    // A service's container is counted once.
+    std::vector<const SessionRow *> distinct = inScope;
+    std::erase_if(distinct,
+                  [&](const SessionRow *row) { return !only && !row->info.lease && m_live.twinOf(row->info); });
+    m_cards->showTotalsOf(distinct, only && !only->problem ? only->capacity : std::nullopt);
     showHostState();
     showSelection();
 

@@ -100,6 +100,7 @@ std::set<std::string> &SessionsTable::hiddenColumns()
 
 void SessionsTable::showColumns()
 {
+    m_view->setColumnWidth(SessionsModel::Name, m_isForService ? 190 : 256);
     for (int column = SessionsModel::Name + 1; column < SessionsModel::ColumnCount; ++column)
         m_view->setColumnHidden(column, hiddenColumns().contains(SessionsModel::idOf(column)));
 }

@@ -56,7 +56,7 @@ struct Totals
 QString memoryNote(const Totals &totals)
 {
     if (totals.unmeasured > 0)
-        return SummaryCards::tr("%1 not measured yet").arg(totals.unmeasured);
+        return SummaryCards::tr("%1 not measured").arg(totals.unmeasured);
     if (totals.unlimited > 0)
         return SummaryCards::tr("%1 with no limit").arg(shown(counted(totals.unlimited, "session")));
     if (totals.memoryAllowed > 0)

@@ -149,7 +149,7 @@ void ConsoleTab::showPrompt()
     const SessionRow *row = live().row(key());
     const auto elapsed = std::chrono::duration_cast<Milliseconds>(Deadline::clock::now() - m_began);
     if (m_running.isRunning())
-        m_prompt->setLine(tr("Running for %1…").arg(shown(formatAge(elapsed))));
+        m_prompt->setLine(tr("Running for %1").arg(shown(formatAge(elapsed))));
     else
         m_prompt->setLine(shown(m_folder.empty() && row ? row->info.workDir : m_folder) + " $");
     m_stop->setVisible(m_running.isRunning());

@@ -72,7 +72,8 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
     , m_cpu(new UsageChart(Measure::Cpu))
     , m_memory(new UsageChart(Measure::Memory))
     , m_reveal(makeButton("reveal", tr("Reveal secrets")))
-    , m_facts(new FactSection("facts", tr("Facts"), {130}))
+    , m_facts(new FactSection("facts", tr("Facts"), {150}))
+    , m_ceilings(new FactSection("ceilings", tr("Ceilings that its runtime has now"), {150}))
     , m_mounts(new FactSection("mounts", tr("Mounts"), {170, 130}))
     , m_environment(new FactSection("environment", tr("Environment"), {220}, m_reveal))
     , m_processes(new FactSection("processes", tr("Processes"), {80, 90}))
@@ -80,10 +81,12 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
     , m_listingProcesses(live.workers())
 {
     m_reveal->setCheckable(true);
+    m_ceilings->hide();
     auto *sheet = new QWidget;
-    QBoxLayout *columns = makeRow({makeColumn({m_cpu, m_facts, Stretch()}, {}, 16),
-                                   makeColumn({m_memory, m_processes, m_environment, m_mounts, Stretch()}, {}, 16)},
-                                  {pageMargin, 16, pageMargin, pageMargin}, pageMargin);
+    QBoxLayout *columns =
+        makeRow({makeColumn({m_cpu, m_facts, Stretch()}, {}, 16),
+                 makeColumn({m_memory, m_ceilings, m_processes, m_environment, m_mounts, Stretch()}, {}, 16)},
+                {pageMargin, 16, pageMargin, pageMargin}, pageMargin);
     columns->setStretch(0, 1);
     columns->setStretch(1, 1);
     sheet->setLayout(columns);
@@ -130,6 +133,11 @@ void OverviewTab::showDetails()
     const SessionDetails details = m_details.value_or(SessionDetails());
     const QString none = m_details ? tr("None") : tr("Not known");
     m_facts->setRows(factRows(m_info, details.facts, m_reveal->isChecked()), none);
+    FactRows ceilings;
+    for (const Fact &ceiling : details.ceilings)
+        ceilings.push_back({{shown(ceiling.name), {}, Tone::Muted}, {shown(ceiling.value)}});
+    m_ceilings->setVisible(!ceilings.empty());
+    m_ceilings->setRows(std::move(ceilings), none);
     for (FactSection *section : {m_mounts, m_environment, m_processes})
         section->setVisible(!details.factsOnly);
     m_reveal->setVisible(!details.environment.empty());

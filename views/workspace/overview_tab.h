@@ -28,6 +28,7 @@ private:
     UsageChart *m_memory;
     QPushButton *m_reveal;
     FactSection *m_facts;
+    FactSection *m_ceilings;
     FactSection *m_mounts;
     FactSection *m_environment;
     FactSection *m_processes;

@@ -38,8 +38,7 @@ public:
 
         details.facts = {
             {"Image", runtime->image}, {"Network", runtime->network}, {"OCI runtime", runtime->ociRuntime}};
-        std::ranges::move(ceilingsOf(facts->policy.values, runtime->alias), std::back_inserter(details.facts));
-        details.facts.push_back({"Ceilings", "The policy's now; it keeps those that it started with"});
+        details.ceilings = ceilingsOf(facts->policy.values, runtime->alias);
         return details;
     }
 

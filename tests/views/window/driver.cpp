@@ -72,10 +72,12 @@ bool Driver::replaceText(const QString &name, const QString &text)
     QWidget *field = await(name);
     if (!field)
         return false;
+    field->setFocus();
     QTest::keyClick(field, Qt::Key_A, Qt::ControlModifier);
     QTest::keyClick(field, Qt::Key_Delete);
     QTest::keyClicks(field, text);
-    return true;
+    // Real keys go wherever the focus has gone meanwhile.
+    return field->window()->focusWidget() == field;
 }
 
 bool Driver::clickRow(const QString &view, const QString &text, Qt::KeyboardModifiers modifiers)

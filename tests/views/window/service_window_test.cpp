@@ -59,7 +59,7 @@ private Q_SLOTS:
             const QJsonValue operations = service.ask("GET", "/sessions/"s + id + "/events")["latest_seq"];
             QVERIFY(driver.clickRow("sidebar", m_kind.c_str()));
             QVERIFY(driver.openRow("sessions", id));
-            SP_SHOWS(driver.text("facts"), "Memory | 1 GiB");
+            SP_SHOWS(driver.text("ceilings"), "Memory | 1 GiB");
             QVERIFY(driver.clickTab(SessionPage::Files));
             QVERIFY(driver.clickRow("files", "plan.md"));
             SP_SHOWS(driver.text("preview"), "# The plan");
