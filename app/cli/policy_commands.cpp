@@ -52,12 +52,13 @@ Result<void> printReview(const PolicyReview &review)
     return {};
 }
 
-Result<int> changePolicy(const Console &console, const PolicyArguments &arguments, const PolicyValues &wanted)
+Result<int> changePolicy(const Console &console, const PolicyArguments &arguments, const PolicyValues &written)
 {
     const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(arguments.host));
     if (!arguments.dryRun)
         SP_TRY(host->checkWritable());
     const ServicePolicy seen = SP_TRY(host->policy(console.call));
+    const PolicyValues wanted = withItsAliases(seen, written);
     const PolicyReview review = reviewPolicy(seen, wanted, SP_TRY(host->list(console.call)));
     if (!review.refusals.empty())
         return fail(ErrorKind::Invalid, joined(review.refusals, " "), {}, "Nothing was sent.");

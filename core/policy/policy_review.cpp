@@ -301,6 +301,25 @@ std::vector<std::string> shortfallsOf(const ServicePolicy &before, const PolicyV
     return shortfalls;
 }
 
+PolicyValues withItsAliases(const ServicePolicy &policy, const PolicyValues &values)
+{
+    const auto spelt = [&policy](const std::string &alias) {
+        const auto isAlike = [&](const ServiceRuntime &runtime) {
+            return lowercase(runtime.alias) == lowercase(alias);
+        };
+        return std::ranges::count_if(policy.runtimes, isAlike) == 1
+                   ? std::ranges::find_if(policy.runtimes, isAlike)->alias
+                   : alias;
+    };
+    PolicyValues respelt;
+    for (const auto &[text, value] : values) {
+        const Result<PolicyKey> key = PolicyKey::parse(text);
+        const auto *alias = std::get_if<std::string>(&value);
+        respelt[key ? PolicyKey{key->field, spelt(key->runtime)}.text() : text] = alias ? spelt(*alias) : value;
+    }
+    return respelt;
+}
+
 PolicyValues overlaid(PolicyValues values, const PolicyValues &changes)
 {
     for (const auto &[key, value] : changes)

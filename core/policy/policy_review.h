@@ -37,6 +37,9 @@ struct PolicyReview
 [[nodiscard]] std::vector<std::string> shortfallsOf(const ServicePolicy &before, const PolicyValues &wanted,
                                                     const ServicePolicy &after);
 
+/// `values`, with each runtime that differs only in case from just one of the policy's spelt as that is.
+[[nodiscard]] PolicyValues withItsAliases(const ServicePolicy &policy, const PolicyValues &values);
+
 /// `values`, with `changes` laid over them.
 [[nodiscard]] PolicyValues overlaid(PolicyValues values, const PolicyValues &changes);
 

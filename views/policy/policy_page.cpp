@@ -231,8 +231,9 @@ void PolicyPage::takeImported(const Result<PolicyValues> &imported)
         m_review->showOutcome("✕ " + shown(imported.error()), Tone::Bad);
         return;
     }
-    PolicyValues strangers = *imported;
-    for (const PolicyKey &key : keysOf(draft().base().value_or(ServicePolicy()))) {
+    const ServicePolicy policy = draft().base().value_or(ServicePolicy());
+    PolicyValues strangers = withItsAliases(policy, *imported);
+    for (const PolicyKey &key : keysOf(policy)) {
         if (const auto value = strangers.extract(key.text()))
             draft().type(key, value.mapped() == PolicyValue() && !key.runtime.empty() ? "" : key.write(value.mapped()));
     }

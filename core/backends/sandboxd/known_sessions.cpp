@@ -79,22 +79,34 @@ std::vector<SessionReport> KnownSessions::update(const std::vector<SessionReport
         if (!changes.empty())
             ledger.changedAt = asked;
     };
-    edit(takeList, call);
+    if (!isCurrent(open))
+        edit(takeList, call);
+    for (const ActivityEvent &change : changes)
+        m_nextChecks.erase(change.sessionId);
     m_record(changes);
     m_hasListed = true;
     m_sawOutage = false;
 
-    std::map<std::string, SessionReport> others = m_ledger.sessions;
-    for (const SessionReport &session : open) {
-        others.erase(session.id);
-        m_nextChecks.erase(session.id);
-    }
     std::vector<SessionReport> closed;
-    for (auto &[id, session] : others) {
-        if (session.state == SessionState::Closed)
-            closed.push_back(std::move(session));
+    for (const auto &[id, session] : m_ledger.sessions) {
+        if (session.state == SessionState::Closed && std::ranges::find(open, id, &SessionReport::id) == open.end())
+            closed.push_back(session);
     }
     return closed;
+}
+
+/// Whether the file can be left unread: the list has no news, and other processes have had little time to add any.
+bool KnownSessions::isCurrent(const std::vector<SessionReport> &open) const
+{
+    const auto isOpen = [](const auto &known) { return known.second.state != SessionState::Closed; };
+    const auto isAsKnown = [this](const SessionReport &session) {
+        const auto known = m_ledger.sessions.find(session.id);
+        return known != m_ledger.sessions.end() && known->second.state == session.state
+               && known->second.createdAt == session.createdAt;
+    };
+    return m_hasListed && Deadline::clock::now() - m_readAt < 10s
+           && std::ranges::count_if(m_ledger.sessions, isOpen) == std::ssize(open)
+           && std::ranges::all_of(open, isAsKnown);
 }
 
 std::vector<ActivityEvent> KnownSessions::compare(Ledger &ledger, const std::vector<SessionReport> &open) const
@@ -189,6 +201,7 @@ void KnownSessions::noteOutage()
 
 void KnownSessions::edit(const std::function<void(Ledger &)> &change, const Call &call)
 {
+    m_readAt = Deadline::clock::now();
     bool changed = false;
     const auto changeStored = [&](Json &document) -> Result<void> {
         m_ledger = {parseTimestamp(JsonView(document)["changed"].text()).value_or(Timestamp()),

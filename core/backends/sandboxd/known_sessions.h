@@ -42,6 +42,7 @@ private:
 
     /// While the file cannot be used, the ledger lives in memory alone.
     void edit(const std::function<void(Ledger &)> &change, const Call &call);
+    [[nodiscard]] bool isCurrent(const std::vector<SessionReport> &open) const;
     [[nodiscard]] std::vector<ActivityEvent> compare(Ledger &ledger, const std::vector<SessionReport> &open) const;
 
     std::string m_file;
@@ -50,6 +51,7 @@ private:
 
     std::mutex m_mutex;
     Ledger m_ledger;
+    Deadline m_readAt;
     std::map<std::string, Timestamp> m_nextChecks;
     bool m_hasListed = false;
     bool m_sawOutage = false;

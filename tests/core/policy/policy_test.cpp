@@ -128,6 +128,8 @@ private Q_SLOTS:
         QVERIFY(SP_MUST(read("\xef\xbb\xbf{' Idle_Timeout': '1h',\r\n'CPUS': 'no limit', 'Runtimes': {'big ': "
                              "{'MEM_LIMIT': '2 GiB'}}}"))
                 == wanted);
+        QVERIFY(withItsAliases(policy(), SP_MUST(read("{'default_runtime': 'BIG', 'runtimes': {'Big': {'cpus': 1}}}")))
+                == PolicyValues({{"default_runtime", "big"}, {"runtimes.big.cpus", 1.0}}));
         SP_CONTAINS(errorText(read("{'network_mode': 'host'}")), "“network_mode” is not a setting");
         SP_CONTAINS(errorText(read("{'idle_timeout': null}")), "idle_timeout: This cannot be turned off");
         SP_CONTAINS(errorText(read("{'cpus': 1, 'CPUS': 2}")), "given twice");
