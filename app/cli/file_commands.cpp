@@ -114,6 +114,7 @@ Result<int> putFile(const Console &console, const FileArguments &arguments)
 {
     const std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address, FileView::Live));
     SP_TRY(session->allowsWritingFiles());
+    noteKeeper(session->info());
     std::string destination = arguments.pathIn(*session);
     const Result<FileEntry> existing = session->stat(destination, console.call);
     if (arguments.inSandbox.ends_with('/') || (existing && existing->type == FileType::Folder))

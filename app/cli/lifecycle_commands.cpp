@@ -50,9 +50,9 @@ Result<int> createSession(const Console &console, const CreateArguments &argumen
     SandboxSpec spec = arguments.spec;
     if (!arguments.memory.empty())
         spec.memoryLimit = SP_TRY(parseSize(arguments.memory));
-    SP_TRY(host->checkWritable());
+    SP_TRY(host->checkSpec(spec, console.call));
     const auto byOpening = [&spec](const Capacity &capacity, const std::vector<SessionInfo> &sessions) {
-        return displacementByOpening(capacity, sessions, spec.tenant);
+        return displacementByOpening(capacity, sessions, spec.tenant, spec.name);
     };
     const Displacement displacement = SP_TRY(foresee(*host, byOpening, console.call));
     SP_TRY(getConsent("Open a session on " + host->name() + "?", {}, displacement, arguments.yes, console.call));

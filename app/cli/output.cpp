@@ -98,6 +98,12 @@ void printError(const Error &error, std::string_view subject)
     printNote(subject.empty() ? error.text() : std::string(subject) + ": " + error.text());
 }
 
+void noteKeeper(const SessionInfo &session)
+{
+    if (!session.keeper.empty())
+        printNote(session.keeper + " manages this container, and neither records this nor counts it as use.");
+}
+
 Result<void> askPermission(const std::string &question, const std::string &loss, const Call &call)
 {
     if (!isatty(STDIN_FILENO))

@@ -2,6 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/model/bytes.h"
+#include "core/model/session_info.h"
 
 namespace sandpiper::cli {
 
@@ -25,6 +26,9 @@ private:
 /// To standard error, as "sandpiperctl: …".
 void printNote(std::string_view note);
 void printError(const Error &error, std::string_view subject = {});
+
+/// Warns if the container is one that a service manages.
+void noteKeeper(const SessionInfo &session);
 
 /// Says what would be lost and waits for a yes. Without a terminal it refuses, and points to --yes.
 [[nodiscard]] Result<void> askPermission(const std::string &question, const std::string &loss, const Call &call);

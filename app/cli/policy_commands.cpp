@@ -106,7 +106,7 @@ Result<int> importPolicy(const Console &console, const PolicyArguments &argument
 Result<int> exportPolicy(const Console &console, const PolicyArguments &arguments)
 {
     const ServicePolicy policy = SP_TRY(SP_TRY(console.fleet.host(arguments.host))->policy(console.call));
-    SP_TRY(printJson(policyToJson(policy.values)));
+    SP_TRY(printJson(policyToJson(policy.certainValues())));
     return succeeded;
 }
 
@@ -127,13 +127,16 @@ Result<int> showPolicyHistory(const Console &console, const PolicyArguments &arg
 
 Result<int> revertPolicy(const Console &console, const PolicyArguments &arguments)
 {
-    const std::vector<PolicyRevision> revisions =
-        SP_TRY(SP_TRY(console.fleet.host(arguments.host))->policyHistory().revisions());
+    const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(arguments.host));
+    const std::vector<PolicyRevision> revisions = SP_TRY(host->policyHistory().revisions());
     const auto chosen = arguments.revision == 0
                             ? revisions.begin()
                             : std::ranges::find(revisions, arguments.revision, &PolicyRevision::number);
     if (chosen == revisions.end())
         return fail(ErrorKind::NotFound, "There is no such revision.", {}, "“policy history” lists them.");
+    const std::string overtaken = chosen->overtakenIn(SP_TRY(host->policy(console.call)));
+    if (!overtaken.empty() && !arguments.yes && !arguments.dryRun)
+        SP_TRY(askPermission("Revert all the same?", overtaken, console.call));
     return changePolicy(console, arguments, chosen->undoing());
 }
 

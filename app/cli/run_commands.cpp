@@ -33,8 +33,14 @@ Result<size_t> readInput(std::span<char> buffer, const Call &call)
 Result<std::shared_ptr<SessionHandle>> sessionToRunIn(const Console &console, const RunArguments &arguments)
 {
     std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address));
-    if (!arguments.wake || !session->info().can(Ability::Start))
+    noteKeeper(session->info());
+    if (!session->info().can(Ability::Start))
         return session;
+    if (Result<void> running = session->allows(Ability::Commands); !arguments.wake && !running) {
+        if (failedWith(running, ErrorKind::Conflict))
+            running.error().remedy += " Or add --wake.";
+        return Failure(running.error());
+    }
     Result<void> woken = changeWithConsent(console, *session, Ability::Start, false);
     if (!woken && contains(woken.error().remedy, "--yes"))
         woken.error().remedy = "Use “start --yes” first.";

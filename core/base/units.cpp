@@ -64,7 +64,19 @@ Result<Milliseconds> parseDuration(std::string_view text)
     };
     // Keeps every deadline made from a duration within the clock's range.
     constexpr double longest = 100 * 365 * 86400e3;
-    if (const auto milliseconds = parseQuantity(text, units); milliseconds && *milliseconds <= longest)
+
+    // "1h30m" has two terms: one ends where a digit follows its unit. Only a term that is alone can do without one.
+    std::optional<double> milliseconds = 0;
+    std::string_view rest = text;
+    for (bool isFirst = true; milliseconds && (isFirst || !rest.empty()); isFirst = false) {
+        const size_t unit = rest.find_first_not_of("0123456789. \t\r\n");
+        const std::string_view term = rest.substr(0, rest.find_first_of("0123456789", unit));
+        const std::optional<double> part =
+            isFirst || unit != std::string_view::npos ? parseQuantity(term, units) : std::nullopt;
+        milliseconds = part ? std::optional(*milliseconds + *part) : std::nullopt;
+        rest.remove_prefix(term.size());
+    }
+    if (milliseconds && *milliseconds <= longest)
         return Milliseconds(std::llround(*milliseconds));
     return fail(ErrorKind::Invalid, fmt::format("“{}” is not a length of time.", printable(text)), {},
                 "Write it like 90s, 10m or 1.5h.");

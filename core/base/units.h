@@ -13,7 +13,7 @@ constexpr std::uint64_t gibibyte = 1024 * mebibyte;
 /// Reads "512m", "2 GiB", "1.5gb" or a count of bytes. Every unit is a power of 1024, as it is for container engines.
 [[nodiscard]] Result<std::uint64_t> parseSize(std::string_view text);
 
-/// Reads "90s", "10 min", "1.5h", "2d" or a count of seconds.
+/// Reads "90s", "10 min", "1.5h", "1h30m" or a count of seconds.
 [[nodiscard]] Result<Milliseconds> parseDuration(std::string_view text);
 
 /// "912 MiB", "6.1 GiB".

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace sandpiper {
 namespace {
@@ -187,6 +188,11 @@ Result<void> Fleet::checkForSaving(const HostConfig &config) const
         if (printable(value) != value)
             return fail(ErrorKind::Invalid, "The option “" + key + "” must be UTF-8 without control characters.");
     }
+    const std::string variable = config.option(token_option::variable);
+    const auto values = std::views::values(m_context->environment.variables());
+    if (!variable.empty() && m_context->environment.get(variable).empty() && std::ranges::count(values, variable) > 0)
+        return fail(ErrorKind::Invalid, "That is the value of an environment variable, not its name.", {},
+                    "Leave out the dollar sign.");
     if (printable(config.url) != config.url)
         return fail(ErrorKind::Invalid, "An address must be UTF-8 without control characters.", {},
                     "In a folder's address, write other bytes like %FF.");

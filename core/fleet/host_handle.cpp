@@ -88,7 +88,14 @@ Result<Policies *> HostHandle::policies() const
 
 Result<ServicePolicy> HostHandle::policy(const Call &call)
 {
-    return SP_TRY(policies())->readPolicy(call);
+    return policyAfter({}, call);
+}
+
+Result<ServicePolicy> HostHandle::policyAfter(const PolicyValues &sent, const Call &call)
+{
+    ServicePolicy read = SP_TRY(SP_TRY(policies())->readPolicy(call));
+    m_history.recallOwnLimits(read, sent, call);
+    return read;
 }
 
 Result<PolicyOutcome> HostHandle::applyPolicy(const ServicePolicy &seen, const PolicyValues &wanted, const Call &call)
@@ -107,9 +114,12 @@ Result<PolicyOutcome> HostHandle::applyPolicy(const ServicePolicy &seen, const P
     if (changed.empty())
         return PolicyOutcome{before};
 
+    // So that the sandboxes which keep the old policy have been seen under it.
+    ignoreFailure(list(call));
+
     // Read back even after a failure: the service applies a change piece by piece.
     const Result<void> sent = SP_TRY(policies())->changePolicy(changed, call);
-    const Result<ServicePolicy> after = policy(call);
+    const Result<ServicePolicy> after = policyAfter(sent ? changed : PolicyValues(), call);
     PolicyOutcome outcome{after.value_or(before)};
     outcome.shortfalls = shortfallsOf(before, changed, outcome.policy);
     std::vector<PolicyChange> made = changesTo(before, outcome.policy.values);
@@ -148,12 +158,19 @@ Result<std::vector<std::string>> HostHandle::images(const Call &call)
     return SP_TRY(backend())->images(call);
 }
 
-Result<SessionInfo> HostHandle::create(const SandboxSpec &spec, const Call &call)
+Result<void> HostHandle::checkSpec(const SandboxSpec &spec, const Call &call)
 {
     SP_TRY(checkWritable());
     Host *host = SP_TRY(backend());
     if (!(spec.runtime + spec.tenant).empty() && !createOptions().value_or(CreateOptions()).runtimeAndTenant)
         return fail(ErrorKind::Invalid, "This host has no runtimes or tenants to choose from.");
+    return host->checkSpec(spec, call);
+}
+
+Result<SessionInfo> HostHandle::create(const SandboxSpec &spec, const Call &call)
+{
+    SP_TRY(checkSpec(spec, call));
+    Host *host = SP_TRY(backend());
     const Timestamp asked = now();
     const Result<SessionInfo> made = host->create(spec, call);
     if (!made) {
@@ -173,8 +190,10 @@ Result<std::shared_ptr<SessionHandle>> HostHandle::open(const SessionInfo &info,
     return std::make_shared<SessionHandle>(shared_from_this(), info, host->open(info), view);
 }
 
-void HostHandle::record(const ActivityEvent &event) const
+void HostHandle::record(ActivityEvent event) const
 {
+    if (m_backend)
+        event.summary = (*m_backend)->withoutCredentials(std::move(event.summary));
     if (const Result<void> recorded = m_journal->record(event); !recorded)
         log::warning("An event was not recorded: " + recorded.error().text());
 }

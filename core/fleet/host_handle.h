@@ -71,6 +71,7 @@ public:
 
     [[nodiscard]] std::optional<CreateOptions> createOptions() const;
     [[nodiscard]] Result<std::vector<std::string>> images(const Call &call);
+    [[nodiscard]] Result<void> checkSpec(const SandboxSpec &spec, const Call &call);
     [[nodiscard]] Result<SessionInfo> create(const SandboxSpec &spec, const Call &call);
 
     /// Does no I/O. The handle judges what the session can do by `info`, so open it again when that changes.
@@ -78,11 +79,12 @@ public:
                                                               FileView view = FileView::Undisturbing);
 
     /// A journal that cannot be written must not keep an operator from stopping a sandbox, so this only logs that.
-    void record(const ActivityEvent &event) const;
+    void record(ActivityEvent event) const;
 
 private:
     [[nodiscard]] Result<Host *> backend() const;
     [[nodiscard]] Result<Policies *> policies() const;
+    [[nodiscard]] Result<ServicePolicy> policyAfter(const PolicyValues &sent, const Call &call);
 
     std::string m_name;
     Result<std::unique_ptr<Host>> m_backend;

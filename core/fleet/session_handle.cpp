@@ -32,6 +32,10 @@ std::string lossBy(Ability action, const SessionInfo &session)
     const bool stops = action == Ability::Stop || action == Ability::Kill;
     if (session.lease && action == Ability::Purge)
         return session.purge;
+    if (action == Ability::Start && session.state == SessionState::Closed && session.runtime.empty())
+        return "Its runtime and tenant are not known, so it gets the default runtime and no tenant. To choose them, "
+               "make a "
+               "new sandbox with its id instead.";
     if (stops && session.removedOnStop)
         return "It removes itself when it stops. " + session.removal;
     if (action == Ability::Kill)
@@ -183,6 +187,8 @@ Result<CommandOutcome> SessionHandle::run(const Command &command, const Call &ca
     Result<CommandOutcome> outcome = m_session->commands()->run(announced, call);
     if (outcome)
         entry.end(outcome->exitCode, outcome->exitCode ? "" : outcome->ending());
+    else if (failedWith(outcome, ErrorKind::Cancelled) && !outcome.error().remedy.empty())
+        entry.end(std::nullopt, "Cancelled, but it may have run on.");
     else
         entry.end(std::nullopt, outcome.error().message);
     return outcome;

@@ -7,7 +7,7 @@ namespace sandpiper {
 std::optional<Milliseconds> SessionRow::idleTime(Timestamp at) const
 {
     const bool running = info.state == SessionState::Running;
-    if (staleSince || (running && !info.lease && !info.blindSpot.empty()))
+    if (staleSince || info.state == SessionState::Closed || (running && !info.lease && !info.blindSpot.empty()))
         return std::nullopt;
     if (info.lease && info.lease->lastActive)
         return std::max(at - *info.lease->lastActive, 0ms);

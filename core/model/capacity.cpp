@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 
@@ -48,6 +50,13 @@ Displacement displacementByWaking(const Capacity &capacity, const std::vector<Se
 
 } // namespace
 
+std::string Capacity::fateOfWorkspace() const
+{
+    if (!workspaceLife)
+        return "is kept";
+    return fmt::format("is deleted {} after its sandbox last started, which may be at once", formatAge(*workspaceLife));
+}
+
 void Occupancy::add(const SessionInfo &session)
 {
     if (session.state == SessionState::Closed)
@@ -79,8 +88,12 @@ void Displacement::suppose(const std::string &id, std::vector<SessionInfo> &sess
 }
 
 Displacement displacementByOpening(const Capacity &capacity, const std::vector<SessionInfo> &sessions,
-                                   const std::string &tenant)
+                                   const std::string &tenant, const std::string &id)
 {
+    // The service refuses an id that is open before it makes any room.
+    if (const auto same = std::ranges::find(sessions, id, &SessionInfo::id);
+        same != sessions.end() && same->state != SessionState::Closed)
+        return {};
     Occupancy occupancy = occupancyOf(sessions);
     Displacement displacement = displacementByWaking(capacity, sessions);
     if (capacity.open && occupancy.open >= *capacity.open) {
@@ -89,8 +102,8 @@ Displacement displacementByOpening(const Capacity &capacity, const std::vector<S
         if (!sleeper)
             return {.refusal = full + " and none is asleep, so it will refuse."};
         // It does this first, and so even if it then refuses.
-        displacement.closes = fmt::format("{}, so it will close {}, which has slept longest. That workspace is kept.",
-                                          full, printable(sleeper->name));
+        displacement.closes = fmt::format("{}, so it will close {}, which has slept longest. That workspace {}.", full,
+                                          printable(sleeper->name), capacity.fateOfWorkspace());
         displacement.closedId = sleeper->id;
         --occupancy.openByTenant[sleeper->tenant];
     }

@@ -13,8 +13,12 @@ struct Capacity
     std::optional<std::int64_t> open; ///< Running and hibernated together.
     std::optional<std::int64_t> perTenant;
     std::optional<Milliseconds> hibernateAfter; ///< How idle a session must be to give up its place. Nothing: never.
+    std::optional<Milliseconds> workspaceLife;  ///< From a closed session's last start. Nothing: forever.
 
     bool operator==(const Capacity &) const = default;
+
+    /// "is kept", and for how long: what becomes of a workspace when its session closes.
+    [[nodiscard]] std::string fateOfWorkspace() const;
 };
 
 /// How much of that some sessions take.
@@ -43,7 +47,7 @@ struct Displacement
 };
 
 [[nodiscard]] Displacement displacementByOpening(const Capacity &capacity, const std::vector<SessionInfo> &sessions,
-                                                 const std::string &tenant);
+                                                 const std::string &tenant, const std::string &id = {});
 
 /// For an action on one of `sessions`. Waking needs a place; reopening, and purging a closed one, need an opening.
 [[nodiscard]] Displacement displacementBy(Ability action, const SessionInfo &session, const Capacity &capacity,

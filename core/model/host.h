@@ -97,6 +97,9 @@ public:
     [[nodiscard]] virtual std::optional<CreateOptions> createOptions() const { return std::nullopt; }
     [[nodiscard]] virtual Result<std::vector<std::string>> images(const Call &call);
 
+    /// Refuses what create() would refuse whatever else is on the host, before anyone is asked to make room.
+    [[nodiscard]] virtual Result<void> checkSpec(const SandboxSpec &, const Call &) { return {}; }
+
     /// Creates a session and starts it.
     [[nodiscard]] virtual Result<SessionInfo> create(const SandboxSpec &spec, const Call &call);
 
@@ -105,6 +108,9 @@ public:
 
     /// Null if it has no policy. Lives as long as the host.
     [[nodiscard]] virtual Policies *policies() { return nullptr; }
+
+    /// `text` without the host's own credentials, which no pattern would know. Does no I/O.
+    [[nodiscard]] virtual std::string withoutCredentials(std::string text) const { return text; }
 
     /// What its operator should know about the way that it is reached. Does no I/O.
     [[nodiscard]] virtual std::string caution() const { return {}; }

@@ -3,6 +3,7 @@
 #include "core/model/session.h"
 
 #include <map>
+#include <set>
 #include <variant>
 
 namespace sandpiper {
@@ -35,6 +36,21 @@ struct ServicePolicy
     std::string whyLocked;   ///< Why none of it can be changed, if so.
     bool keepsWorkspaces = false;
     bool keepsContainers = false;
+
+    /// Runtimes' keys that are not set only for all that is known: each may be a limit of its own that equals the
+    /// service's.
+    std::set<std::string> guessed;
+
+    /// `values` with `changes`, and without what is only guessed.
+    [[nodiscard]] PolicyValues certainValues(const PolicyValues &changes = {}) const
+    {
+        PolicyValues certain = changes;
+        for (const auto &[key, value] : values) {
+            if (!guessed.contains(key))
+                certain.emplace(key, value);
+        }
+        return certain;
+    }
 };
 
 class Policies

@@ -50,15 +50,10 @@ Result<PolicyValues> readOverridesFile(const std::string &file)
     return values;
 }
 
-std::string overridesText(const PolicyValues &values)
-{
-    return toJsonText(policyToJson(values), 2) + "\n";
-}
-
 Result<void> writeOverridesFile(const std::string &file, const PolicyValues &values)
 {
     AtomicFile draft = SP_TRY(AtomicFile::create(realPath(file).value_or(file), 0644));
-    SP_TRY(draft.write(overridesText(values)));
+    SP_TRY(draft.write(toJsonText(policyToJson(values), 2) + "\n"));
     return draft.commit(AtomicFile::Existing::Replace);
 }
 

@@ -8,8 +8,6 @@ namespace sandpiper {
 /// Takes values as the service does, and also as the form does: "2 GiB", "1h", "no limit".
 [[nodiscard]] Result<PolicyValues> readOverridesFile(const std::string &file);
 
-[[nodiscard]] std::string overridesText(const PolicyValues &values);
-
 /// Replaces the file all at once. Others may read it, because the service usually runs as another user.
 [[nodiscard]] Result<void> writeOverridesFile(const std::string &file, const PolicyValues &values);
 

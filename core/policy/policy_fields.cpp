@@ -21,9 +21,9 @@ constexpr std::string_view followsService = "Same as the service";
 
 // An engine refuses a container outside the bounds on memory, CPUs and shares, and the service does not check them.
 constexpr auto allPolicyFields = std::to_array<PolicyField>({
-    {"max_sessions", "Capacity", "Running sandboxes", Count, "No limit", 0, 1e9, ""},
-    {"max_open_sessions", "Capacity", "Open sessions", Count, "No limit", 0, 1e9, "running and hibernated together"},
-    {"max_sessions_per_tenant", "Capacity", "Per tenant", Count, "No limit", 0, 1e9, "open sessions"},
+    {"max_sessions", "Capacity", "Running sandboxes", Count, "No limit", 1, 1e9, ""},
+    {"max_open_sessions", "Capacity", "Open sessions", Count, "No limit", 1, 1e9, "running and hibernated together"},
+    {"max_sessions_per_tenant", "Capacity", "Per tenant", Count, "No limit", 1, 1e9, "open sessions"},
     {"default_runtime", "Each sandbox", "Default runtime", Runtime, "", 0, 0, "when a client names none"},
     {"mem_limit", "Each sandbox", "Memory", Size, "No limit", 6 * mebibyte, pebibyte, "", true},
     {"memswap_limit", "Each sandbox", "Memory and swap", Size, "No swap", 6 * mebibyte, pebibyte, "together", true},
@@ -58,8 +58,12 @@ std::string inWholeUnits(double value, std::initializer_list<std::pair<double, s
 
 Result<double> readPolicyNumber(PolicyKind kind, std::string_view text)
 {
-    if (kind == Size)
-        return static_cast<double>(SP_TRY(parseSize(text)));
+    if (kind == Size) {
+        // "1.3g" is no whole number of anything, and would be shown in bytes.
+        const std::uint64_t bytes = SP_TRY(parseSize(text));
+        const bool isRagged = contains(text, ".") && bytes > 16 * mebibyte && bytes % kibibyte != 0;
+        return static_cast<double>(isRagged ? bytes / mebibyte * mebibyte : bytes);
+    }
     if (kind == Duration)
         return std::chrono::duration<double>(SP_TRY(parseDuration(text))).count();
     double number = 0;
@@ -119,8 +123,11 @@ Result<PolicyValue> PolicyKey::read(std::string_view typed) const
     // Text copied from a web page has no-break spaces.
     const std::string text(trimmed(replacedAll(std::string(typed), "\u00a0", " ")));
     const std::string word = lowercase(text);
-    const bool saysUnset = isOneOf(word, {"no limit", "no-limit", "unlimited", "none", "off", "never", "forever"})
-                           || word == lowercase(field->unset);
+    const bool saysUnlimited = isOneOf(word, {"no limit", "no-limit", "unlimited"});
+    const bool saysUnset = saysUnlimited || isOneOf(word, {"none", "off", "never", "forever", lowercase(field->unset)});
+    if (saysUnlimited && isOneOf(std::string(field->unset), {"No swap", "None"}))
+        return fail(ErrorKind::Invalid, "This cannot be unlimited.", {},
+                    fmt::format("Give a size, or write “{}”.", lowercase(field->unset)));
     if (!runtime.empty() && isOneOf(word, {"", "null", "inherit", lowercase(followsService)}))
         return PolicyValue();
     if (text.empty())

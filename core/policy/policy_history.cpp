@@ -26,6 +26,17 @@ PolicyValues PolicyRevision::undoing() const
     return values;
 }
 
+std::string PolicyRevision::overtakenIn(const ServicePolicy &policy) const
+{
+    std::vector<PolicyChange> later;
+    for (const PolicyChange &change : changes) {
+        const auto present = policy.values.find(change.key.text());
+        if (present != policy.values.end() && present->second != change.after && present->second != change.before)
+            later.push_back({change.key, change.after, present->second});
+    }
+    return later.empty() ? "" : "This also undoes what was changed later. " + describeChanges(later) + ".";
+}
+
 PolicyHistory::PolicyHistory(std::string file)
     : m_file(std::move(file))
 {}
@@ -64,6 +75,35 @@ Result<void> PolicyHistory::add(const std::vector<PolicyChange> &changes, const 
         return {};
     };
     return editDocument(m_file, policyHistoryVersion, prepend, call);
+}
+
+void PolicyHistory::recallOwnLimits(ServicePolicy &policy, const PolicyValues &sent, const Call &call) const
+{
+    std::vector<PolicyKey> keys = keysOf(policy);
+    std::erase_if(keys, [](const PolicyKey &key) { return key.runtime.empty(); });
+    for (const PolicyKey &key : keys) {
+        if (policy.values[key.text()] == PolicyValue())
+            policy.guessed.insert(key.text());
+    }
+
+    // A null in the file is a limit that is known to have been taken away.
+    const auto recall = [&](Json &document) -> Result<void> {
+        const JsonView stored = JsonView(document)["own_limits"];
+        Json remembered = Json::object();
+        for (const PolicyKey &key : keys) {
+            const std::string name = key.text();
+            const PolicyValue known = sent.contains(name) ? sent.at(name) : policyValueIn(stored[name], *key.field);
+            const bool stillFits = known == PolicyValue() || known == key.effectiveIn(policy.values);
+            if ((sent.contains(name) || stored.has(name)) && stillFits && policy.guessed.erase(name) > 0)
+                policy.values[name] = known;
+            if (!policy.guessed.contains(name))
+                remembered[name] = storedPolicyValue(policy.values[name]);
+        }
+        document["own_limits"] = remembered;
+        return {};
+    };
+    // Without the file they stay guesses, and the history says what is wrong with it.
+    ignoreFailure(editDocument(m_file, policyHistoryVersion, recall, call));
 }
 
 } // namespace sandpiper

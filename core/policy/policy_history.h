@@ -12,6 +12,9 @@ struct PolicyRevision
 
     /// The values that take it back.
     [[nodiscard]] PolicyValues undoing() const;
+
+    /// A warning if taking it back would also undo a later change. Otherwise empty.
+    [[nodiscard]] std::string overtakenIn(const ServicePolicy &policy) const;
 };
 
 /// The changes that were made from here to one service's policy. The service itself keeps none.
@@ -25,6 +28,10 @@ public:
     /// Newest first.
     [[nodiscard]] Result<std::vector<PolicyRevision>> revisions() const;
     [[nodiscard]] Result<void> add(const std::vector<PolicyChange> &changes, const Call &call) const;
+
+    /// A service does not say which limits are a runtime's own. This fills that in from what has been seen and `sent`
+    /// before, and remembers what can be seen now.
+    void recallOwnLimits(ServicePolicy &policy, const PolicyValues &sent, const Call &call) const;
 
 private:
     std::string m_file;

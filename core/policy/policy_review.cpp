@@ -145,7 +145,10 @@ private:
     void describeMemory()
     {
         const WorstCase was = WorstCase::of(m_policy.values, m_policy.runtimes);
-        const WorstCase will = WorstCase::of(m_after, m_policy.runtimes);
+        WorstCase will = WorstCase::of(m_after, m_policy.runtimes);
+        // The service goes on admitting as many as before.
+        if (after("max_sessions") < before("max_sessions"))
+            will.sandboxes = was.sandboxes;
         if (will.total() == was.total()) {
             m_review.effects.push_back(fmt::format("Worst-case memory stays at {}{}.", will.size(), will.working()));
             return;
@@ -160,7 +163,7 @@ private:
     {
         std::vector<std::string> &warnings = m_review.warnings;
         const auto isBelow = [this](std::string_view name, std::int64_t used) {
-            return changes(name) && after(name) < static_cast<double>(std::max<std::int64_t>(used, 1));
+            return changes(name) && after(name) < static_cast<double>(used);
         };
         if (changes("max_sessions"))
             warnings.emplace_back(
@@ -177,9 +180,7 @@ private:
             if (changes("max_sessions_per_tenant") && after("max_sessions_per_tenant") <= static_cast<double>(open))
                 tenants.push_back(tenant);
         }
-        if (isBelow("max_sessions_per_tenant", 0))
-            warnings.emplace_back("No tenant will be able to open a session.");
-        else if (!tenants.empty())
+        if (!tenants.empty())
             warnings.push_back("These tenants will not be able to open another session: " + someOf(tenants) + ".");
     }
 
@@ -194,9 +195,11 @@ private:
         }
         if (!overdue.empty())
             m_review.losses.push_back("These have slept for longer, and will be closed: " + someOf(overdue) + ".");
-        else if (changes("idle_timeout"))
-            m_review.effects.emplace_back(
-                "The idle time applies to hibernated sessions at once, and to new sandboxes.");
+        if (changes("idle_timeout"))
+            m_review.effects.push_back(
+                fmt::format("The idle time applies to hibernated sessions at once, and to new sandboxes. "
+                            "Those running now ({}) keep their old one.",
+                            m_occupancy.running));
 
         if (after("workspace_ttl") < before("workspace_ttl") && m_policy.keepsWorkspaces)
             m_review.losses.emplace_back("The workspace of every closed session that was last started longer ago will "
@@ -213,18 +216,22 @@ private:
     void describeSandboxes()
     {
         std::vector<std::string> runtimes;
-        bool raisesCpus = false;
+        double cpusKnown = 1;
+        double cpusWanted = 0;
         for (const ServiceRuntime &runtime : m_policy.runtimes) {
             const auto sameFact = [](const Fact &one, const Fact &other) { return one.value == other.value; };
             if (changes("tmpfs_size")
                 || !std::ranges::equal(ceilingsOf(m_policy.values, runtime.alias), ceilingsOf(m_after, runtime.alias),
                                        sameFact))
                 runtimes.push_back(runtime.alias);
-            raisesCpus |=
-                policyNumber(m_after, "cpus", runtime.alias) > policyNumber(m_policy.values, "cpus", runtime.alias);
+            cpusKnown = std::max(cpusKnown, policyNumber(m_policy.values, "cpus", runtime.alias).value_or(0));
+            cpusWanted = std::max(cpusWanted, policyNumber(m_after, "cpus", runtime.alias).value_or(0));
         }
-        if (raisesCpus)
-            m_review.warnings.emplace_back("No sandbox will start with more CPUs than the service's computer has.");
+        if (cpusWanted > cpusKnown)
+            m_review.warnings.push_back(
+                fmt::format("Check that the service's computer has {} CPUs: if not, its engine will "
+                            "refuse to start these sandboxes at all.",
+                            cpusWanted));
         if (runtimes.empty())
             return;
 

@@ -69,15 +69,22 @@ Result<std::optional<ActivityEvent>> earlierReport(Database &database, const Act
         found = SP_TRY(journal_rows::select(database,
                                             "WHERE key = ?2 AND +host = ?1 AND (run_id IS NULL OR ?3 = '') LIMIT 1",
                                             {report.host, report.key, report.runId}));
-    // A run's id is its likeness, a slash and more; "0" is the character after the slash.
-    constexpr Milliseconds longestLag = 60s;
-    if (found.empty() && !report.likeness.empty())
-        found = SP_TRY(
-            journal_rows::select(database,
-                                 "WHERE run_id > ?2 || '/' AND run_id < ?2 || '0' AND +host = ?1 "
-                                 "AND key IS NULL AND abs(at - ?3) < ?4 ORDER BY abs(at - ?3) LIMIT 1",
-                                 {report.host, report.likeness, epochMilliseconds(report.at), longestLag.count()}));
     return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+/// The id of a run of ours that a new report resembles, and that no report from this host has been matched with. It may
+/// have been started under another name for the same service.
+Result<std::string> runResembling(Database &database, const ActivityEvent &report)
+{
+    constexpr Milliseconds longestLag = 60s;
+    // A run's id is its likeness, a slash and more; "0" is the character after the slash.
+    const std::vector<ActivityEvent> found = SP_TRY(journal_rows::select(
+        database,
+        "AS run WHERE run_id > ?2 || '/' AND run_id < ?2 || '0' AND abs(at - ?3) < ?4 AND NOT EXISTS ("
+        "SELECT 1 FROM events WHERE run_id = run.run_id AND host = ?1 AND key IS NOT NULL) AND NOT EXISTS ("
+        "SELECT 1 FROM events WHERE key = ?5 AND +host = ?1) ORDER BY abs(at - ?3) LIMIT 1",
+        {report.host, report.likeness, epochMilliseconds(report.at), longestLag.count(), report.key}));
+    return found.empty() ? "" : found.front().runId;
 }
 
 /// Stops showing as running the commands whose end can no longer be expected. An empty id means the whole host.
@@ -101,6 +108,9 @@ Result<void> recordOne(Database &database, ActivityEvent report)
         if (SP_TRY(database.integer("SELECT 1 FROM events WHERE key = ?2 AND +host = ?1", {report.host, key})))
             return {};
     }
+
+    if (!report.likeness.empty())
+        report.runId = SP_TRY(runResembling(database, report));
 
     // One engine may be saved under two names, and a run of ours is ours under both.
     const auto knownActor = SP_TRY(database.integer("SELECT max(actor) FROM events WHERE run_id = ?1", {report.runId}));

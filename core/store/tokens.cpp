@@ -41,9 +41,13 @@ Result<std::string> Tokens::checked(std::string_view token, const std::string &s
 Result<std::string> Tokens::fetch(const HostConfig &host, const Call &call) const
 {
     if (const std::string variable = host.option(token_option::variable); !variable.empty()) {
+        // One with small letters may be a token that was put in the wrong place.
+        const bool looksLikeName = std::ranges::none_of(variable, [](unsigned char c) { return std::islower(c); });
         if (m_environment.get(variable).empty())
-            return fail(ErrorKind::Denied, "The token's variable, " + printable(variable) + ", is not set.", {},
-                        "Set it where Sandpiper is started, or edit the host.");
+            return fail(ErrorKind::Denied,
+                        fmt::format("The token's variable{} is not set.",
+                                    looksLikeName ? ", " + printable(variable) + "," : ""),
+                        {}, "Set it where Sandpiper is started, or edit the host.");
         return checked(m_environment.get(variable), "The value of " + printable(variable));
     }
     if (const std::string command = host.option(token_option::command); !command.empty())

@@ -148,6 +148,7 @@ void FilesTab::showSource()
     const SessionInfo &info = row->info;
     const bool isRunning = info.can(Ability::LiveFiles).has_value();
     const bool isStored = info.abilities.has(Ability::StoredFiles);
+    m_upload->setText(info.lease && isRunning ? tr("Upload (resets the idle clock)…") : tr("Upload…"));
     if (!info.isolated)
         m_source->say(tr("This is an ordinary folder on this computer. It is not isolated."), Tone::Warning);
     else if (m_view == FileView::Live)

@@ -42,7 +42,7 @@ HistoryDialog::HistoryDialog(LiveFleet &live, const std::shared_ptr<HostHandle> 
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &HistoryDialog::showSelection);
     connect(m_revert, &QPushButton::clicked, this, [this] {
         accept();
-        Q_EMIT revertRequested(undoingSelection());
+        Q_EMIT revertRequested(selection().undoing());
     });
     m_loading.start(
         {}, [host](const Call &) { return host->policyHistory().revisions(); },
@@ -62,15 +62,15 @@ void HistoryDialog::showRevisions(Result<std::vector<PolicyRevision>> revisions)
     }
 }
 
-PolicyValues HistoryDialog::undoingSelection() const
+PolicyRevision HistoryDialog::selection() const
 {
     const QModelIndexList selected = m_table->selectionModel()->selectedRows();
-    return selected.isEmpty() ? PolicyValues() : m_model->rows().at(selected.front().row()).undoing();
+    return selected.isEmpty() ? PolicyRevision() : m_model->rows().at(selected.front().row());
 }
 
 void HistoryDialog::showSelection()
 {
-    const PolicyValues undoing = undoingSelection();
+    const PolicyValues undoing = selection().undoing();
     const PolicyReview review = reviewPolicy(m_present, undoing, m_sessions);
     QString whyNot = shown(joined(review.refusals, " "));
     if (!m_writable)
@@ -79,6 +79,8 @@ void HistoryDialog::showSelection()
         whyNot = undoing.empty() ? tr("Select a change first.") : tr("The policy is as it was before this change.");
 
     QStringList lines = {tr("Reverting applies this at once. %1").arg(shown(describeChanges(review.changes)))};
+    if (const std::string overtaken = selection().overtakenIn(m_present); !overtaken.empty())
+        lines << "▲ " + shown(overtaken);
     for (const std::string &warning : review.warnings)
         lines << "▲ " + shown(warning);
     m_preview->setText(whyNot.isEmpty() ? lines.join('\n') : whyNot);

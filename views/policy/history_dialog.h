@@ -23,7 +23,7 @@ Q_SIGNALS:
 private:
     void showRevisions(Result<std::vector<PolicyRevision>> revisions);
     void showSelection();
-    [[nodiscard]] PolicyValues undoingSelection() const;
+    [[nodiscard]] PolicyRevision selection() const;
 
     ServicePolicy m_present;
     std::vector<SessionInfo> m_sessions;

@@ -254,7 +254,7 @@ void PolicyPage::askWhereToExport()
         m_review->showOutcome(tr("The export includes your changes, so mend or discard them first."), Tone::Warning);
         return;
     }
-    const PolicyValues values = overlaid(draft().base().value_or(ServicePolicy()).values, draft().wanted());
+    const PolicyValues values = draft().base().value_or(ServicePolicy()).certainValues(draft().wanted());
     QFileDialog *dialog = makeFileDialog(this, tr("Export an overrides file"), QFileDialog::AnyFile);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->selectFile(shown(hostName()) + "-policy.json");

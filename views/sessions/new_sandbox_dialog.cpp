@@ -56,6 +56,7 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     m_host->setCurrentIndex(std::max(0, m_host->findData(shown(preferredHost))));
     connect(m_host, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showOptions);
     connect(m_runtime, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showProspects);
+    connect(m_name, &QLineEdit::textChanged, this, &NewSandboxDialog::showProspects);
     connect(m_tenant, &QLineEdit::textChanged, this, &NewSandboxDialog::showProspects);
     connect(&live, &LiveFleet::rowsUpdated, this, &NewSandboxDialog::showProspects);
     connect(choose, &QAction::triggered, this, &NewSandboxDialog::browse);
@@ -123,7 +124,8 @@ Displacement NewSandboxDialog::displacement() const
     const HostStatus *host = m_live.host(name);
     if (!host || !host->capacity)
         return {};
-    return displacementByOpening(*host->capacity, m_live.sessionsOf(name), m_tenant->text().trimmed().toStdString());
+    return displacementByOpening(*host->capacity, m_live.sessionsOf(name), m_tenant->text().trimmed().toStdString(),
+                                 m_name->text().trimmed().toStdString());
 }
 
 /// What the chosen runtime gets, and what opening it would cost others.

@@ -165,7 +165,9 @@ void SessionsPage::refresh()
     std::vector<const SessionRow *> distinct = inScope;
     std::erase_if(distinct,
                   [&](const SessionRow *row) { return !only && !row->info.lease && m_live.twinOf(row->info); });
-    m_cards->showTotalsOf(distinct, only && !only->problem ? only->capacity : std::nullopt);
+    m_cards->showTotalsOf(distinct, only ? only->capacity : std::nullopt);
+    if (only && only->health != HostHealth::Live)
+        m_cards->showUnknown();
     showHostState();
     showSelection();
 

@@ -127,6 +127,12 @@ void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows, con
         showAgainst(*capacity, totals.occupancy);
 }
 
+void SummaryCards::showUnknown()
+{
+    for (const Card &card : {m_running, m_resting, m_open, m_tenants, m_memory, m_attention})
+        card.show(unknownMark, tr("not known"));
+}
+
 void SummaryCards::showAgainst(const Capacity &capacity, const Occupancy &occupancy)
 {
     const auto showShare = [](const Card &card, std::int64_t used, std::optional<std::int64_t> limit,

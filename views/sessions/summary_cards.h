@@ -17,6 +17,9 @@ public:
     /// With a service's `capacity`, they are set against its ceilings.
     void showTotalsOf(const std::vector<const SessionRow *> &rows, const std::optional<Capacity> &capacity);
 
+    /// For a host that is out of reach.
+    void showUnknown();
+
 Q_SIGNALS:
     void filterRequested(const QString &filter);
 

@@ -4,6 +4,8 @@
 #include "core/base/units.h"
 #include "views/common/words.h"
 
+#include <QKeyEvent>
+
 namespace sandpiper {
 namespace {
 
@@ -70,6 +72,7 @@ ConsoleTab::ConsoleTab(LiveFleet &live, SessionKey key)
 {
     QPlainTextEdit *output = m_output->widget();
     output->setObjectName("console");
+    output->installEventFilter(this);
     output->setAccessibleName(tr("Output of commands"));
     output->setLineWrapMode(QPlainTextEdit::WidgetWidth);
     output->setPlaceholderText(
@@ -83,7 +86,7 @@ ConsoleTab::ConsoleTab(LiveFleet &live, SessionKey key)
         makeColumn({m_state, Grow{output}, makeRule(), makeRow({m_prompt, Grow{m_line}, m_stop}, {12, 8, 12, 8})}));
     setFocusProxy(m_line);
 
-    connect(m_line, &QLineEdit::returnPressed, this, &ConsoleTab::runLine);
+    connect(m_line, &QLineEdit::returnPressed, this, &ConsoleTab::takeLine);
     connect(m_line, &ConsoleLine::interrupted, this, &ConsoleTab::interrupt);
     connect(m_line, &ConsoleLine::clearRequested, m_output, &LogView::reset);
     connect(m_stop, &QPushButton::clicked, this, &ConsoleTab::interrupt);
@@ -107,13 +110,39 @@ void ConsoleTab::sessionChanged()
     showPrompt();
 }
 
-void ConsoleTab::runLine()
+/// After a click in the output, Ctrl+C with nothing to copy still interrupts, and typing still reaches the line.
+bool ConsoleTab::eventFilter(QObject *, QEvent *event)
+{
+    const auto *key = event->type() == QEvent::KeyPress ? static_cast<QKeyEvent *>(event) : nullptr;
+    if (key && key->matches(QKeySequence::Copy) && !m_output->widget()->textCursor().hasSelection()) {
+        interrupt();
+        return true;
+    }
+    if (!key || key->text().isEmpty() || !key->text().front().isPrint())
+        return false;
+    m_line->setFocus();
+    m_line->insert(key->text());
+    return true;
+}
+
+void ConsoleTab::takeLine()
 {
     // The line stays where it was typed until it can run.
-    const auto session = sessionFor(Ability::Commands);
-    if (!session || m_running.isRunning() || m_line->text().trimmed().isEmpty())
+    if (!sessionFor(Ability::Commands) || m_line->text().trimmed().isEmpty())
         return;
-    const std::string line = m_line->take().toStdString();
+    m_waiting << m_line->take();
+    runNextLine();
+}
+
+void ConsoleTab::runNextLine()
+{
+    const auto session = sessionFor(Ability::Commands);
+    if (!session)
+        m_waiting.clear();
+    showPrompt();
+    if (m_waiting.isEmpty() || m_running.isRunning())
+        return;
+    const std::string line = m_waiting.takeFirst().toStdString();
     m_output->feed(inked(Ink::Faint, m_prompt->text() + ' ') + inked(Ink::Bold, shown(line)) + "\n");
     m_output->follow();
 
@@ -129,6 +158,7 @@ void ConsoleTab::runLine()
 
 void ConsoleTab::interrupt()
 {
+    m_waiting.clear();
     if (m_running.isRunning())
         m_interrupt.request_stop();
     else
@@ -141,7 +171,10 @@ void ConsoleTab::showReply(const ConsoleReply &reply)
     m_folder = reply.folder;
     m_output->feed(consoleBlock(reply.output) + consoleBlock(reply.errors) + consoleEnding(reply) + "\n\n");
     m_clock.stop();
-    showPrompt();
+    // What was typed ahead counted on this having run.
+    if (!reply.outcome)
+        m_waiting.clear();
+    runNextLine();
 }
 
 void ConsoleTab::showPrompt()
@@ -149,7 +182,8 @@ void ConsoleTab::showPrompt()
     const SessionRow *row = live().row(key());
     const auto elapsed = std::chrono::duration_cast<Milliseconds>(Deadline::clock::now() - m_began);
     if (m_running.isRunning())
-        m_prompt->setLine(tr("Running for %1").arg(shown(formatAge(elapsed))));
+        m_prompt->setLine(tr("Running for %1").arg(shown(formatAge(elapsed)))
+                          + (m_waiting.isEmpty() ? QString() : tr(", %1 waiting").arg(m_waiting.size())));
     else
         m_prompt->setLine(shown(m_folder.empty() && row ? row->info.workDir : m_folder) + " $");
     m_stop->setVisible(m_running.isRunning());

@@ -17,14 +17,19 @@ public:
     ConsoleTab(LiveFleet &live, SessionKey key);
     ~ConsoleTab() override;
 
+protected:
+    bool eventFilter(QObject *watched, QEvent *event) override;
+
 private:
     void sessionChanged() override;
-    void runLine();
+    void takeLine();
+    void runNextLine();
     void interrupt();
     void showReply(const ConsoleReply &reply);
     void showPrompt();
 
-    std::string m_folder; ///< Empty for the session's own.
+    std::string m_folder;  ///< Empty for the session's own.
+    QStringList m_waiting; ///< Entered while another was running.
     std::stop_source m_interrupt;
     Deadline m_began;
 

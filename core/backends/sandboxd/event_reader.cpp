@@ -82,19 +82,41 @@ std::vector<SessionReport> EventReader::due(const std::vector<SessionReport> &se
     return chosen;
 }
 
-Result<std::vector<ActivityEvent>> EventReader::read(const SessionReport &session, const Call &call)
+std::vector<ActivityEvent> EventReader::read(const std::vector<SessionReport> &sessions, const Call &call)
 {
-    std::unique_lock lock(m_mutex);
-    Cursor cursor = m_cursors[session.keyOf({})];
-    lock.unlock();
-
     std::vector<ActivityEvent> news;
-    Result<Json> asked =
-        m_client.json({.target = fmt::format("/sessions/{}/events?after={}", session.id, cursor.sequence)}, call);
-    if (failedWith(asked, ErrorKind::NotFound) || failedWith(asked, ErrorKind::Unsupported))
-        return news;
-    const Json answer = SP_TRY(std::move(asked));
+    for (const SessionReport &session : sessions) {
+        if (session.state == SessionState::Closed)
+            continue;
+        std::unique_lock lock(m_mutex);
+        Cursor cursor = m_cursors[session.keyOf({})];
+        lock.unlock();
 
+        const Result<void> asked = readOne(session, cursor, news, call);
+        if (failedWith(asked, ErrorKind::Cancelled) || failedWith(asked, ErrorKind::TimedOut))
+            break;
+        // If the whole service is lost, the next list says so.
+        const bool isExpected = failedWith(asked, ErrorKind::NotFound) || failedWith(asked, ErrorKind::Unsupported)
+                                || failedWith(asked, ErrorKind::Unreachable);
+        if (!asked && !isExpected) {
+            news.push_back(session.event(m_hostName, fmt::format("unread{}", cursor.sequence),
+                                         "Its operations could not be read: " + asked.error().message));
+            news.back().kind = ActivityKind::Gap;
+        }
+
+        cursor.lastActive = session.lastActive;
+        cursor.askedAt = Deadline::clock::now();
+        lock.lock();
+        m_cursors[session.keyOf({})] = cursor;
+    }
+    return news;
+}
+
+Result<void> EventReader::readOne(const SessionReport &session, Cursor &cursor, std::vector<ActivityEvent> &news,
+                                  const Call &call)
+{
+    const Json answer = SP_TRY(
+        m_client.json({.target = fmt::format("/sessions/{}/events?after={}", session.id, cursor.sequence)}, call));
     for (const JsonView event : JsonView(answer)["events"].items()) {
         const std::int64_t sequence = event["seq"].integer().value_or(0);
         if (sequence <= cursor.sequence)
@@ -114,11 +136,7 @@ Result<std::vector<ActivityEvent>> EventReader::read(const SessionReport &sessio
         cursor.lastEnded = Timestamp(secondsIn(event["at"]).value_or(0ms));
     }
 
-    cursor.lastActive = session.lastActive;
-    cursor.askedAt = Deadline::clock::now();
-    lock.lock();
-    m_cursors[session.keyOf({})] = cursor;
-    return news;
+    return {};
 }
 
 ActivityEvent EventReader::activityIn(JsonView event, const SessionReport &session)

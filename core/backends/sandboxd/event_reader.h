@@ -16,8 +16,8 @@ public:
     [[nodiscard]] std::vector<SessionReport> due(const std::vector<SessionReport> &sessions,
                                                  Milliseconds longestCommand);
 
-    /// What is new, with a gap first if the ring has overrun.
-    [[nodiscard]] Result<std::vector<ActivityEvent>> read(const SessionReport &session, const Call &call);
+    /// What is new, with a gap where a ring has overrun or cannot be read. One session's failure hides no other's news.
+    [[nodiscard]] std::vector<ActivityEvent> read(const std::vector<SessionReport> &sessions, const Call &call);
 
 private:
     struct Cursor
@@ -28,6 +28,8 @@ private:
         std::optional<Deadline> askedAt;
     };
 
+    [[nodiscard]] Result<void> readOne(const SessionReport &session, Cursor &cursor, std::vector<ActivityEvent> &news,
+                                       const Call &call);
     [[nodiscard]] ActivityEvent activityIn(JsonView event, const SessionReport &session);
 
     ServiceClient &m_client;

@@ -25,6 +25,7 @@ std::map<std::string, SessionReport> knownSessionsIn(JsonView stored)
         }
         session.createdAt = parseTimestamp(entry["created"].text()).value_or(Timestamp());
         session.closedAt = parseTimestamp(entry["closed"].text());
+        session.idleAllowed = secondsIn(entry["idle_timeout"]);
         if (checkServiceName(session.id, "id"))
             sessions[session.id] = session;
     }
@@ -42,6 +43,7 @@ Json knownSessionsToJson(const std::map<std::string, SessionReport> &sessions)
                           {"tenant", session.tenant},
                           {"state", nameOf(session.state)},
                           {"created", formatUtc(session.createdAt)},
+                          {"idle_timeout", session.idleAllowed ? Json(*session.idleAllowed / 1s) : Json()},
                           {"closed", session.closedAt ? Json(formatUtc(*session.closedAt)) : Json()}});
     }
     return stored;
@@ -66,7 +68,8 @@ KnownSessions::KnownSessions(std::string file, std::string hostName, Recorder re
     , m_record(std::move(record))
 {}
 
-std::vector<SessionReport> KnownSessions::update(const std::vector<SessionReport> &open, Timestamp asked,
+std::vector<SessionReport> KnownSessions::update(std::vector<SessionReport> &open,
+                                                 std::optional<Milliseconds> idleAllowed, Timestamp asked,
                                                  const Call &call)
 {
     const std::scoped_lock lock(m_mutex);
@@ -75,7 +78,7 @@ std::vector<SessionReport> KnownSessions::update(const std::vector<SessionReport
         // Another thread or process has already brought a later list.
         if (ledger.changedAt > asked && ledger.changedAt <= now())
             return;
-        changes = compare(ledger, open);
+        changes = compare(ledger, open, idleAllowed);
         if (!changes.empty())
             ledger.changedAt = asked;
     };
@@ -87,6 +90,10 @@ std::vector<SessionReport> KnownSessions::update(const std::vector<SessionReport
     m_hasListed = true;
     m_sawOutage = false;
 
+    for (SessionReport &session : open) {
+        if (const auto known = m_ledger.sessions.find(session.id); known != m_ledger.sessions.end())
+            session.idleAllowed = known->second.idleAllowed;
+    }
     std::vector<SessionReport> closed;
     for (const auto &[id, session] : m_ledger.sessions) {
         if (session.state == SessionState::Closed && std::ranges::find(open, id, &SessionReport::id) == open.end())
@@ -109,10 +116,11 @@ bool KnownSessions::isCurrent(const std::vector<SessionReport> &open) const
            && std::ranges::all_of(open, isAsKnown);
 }
 
-std::vector<ActivityEvent> KnownSessions::compare(Ledger &ledger, const std::vector<SessionReport> &open) const
+std::vector<ActivityEvent> KnownSessions::compare(Ledger &ledger, const std::vector<SessionReport> &open,
+                                                  std::optional<Milliseconds> idleAllowed)
 {
     std::vector<ActivityEvent> changes;
-    const auto note = [&](const SessionReport &session, const std::string &occasion, const char *summary,
+    const auto note = [&](const SessionReport &session, const std::string &occasion, const std::string &summary,
                           Timestamp at) {
         changes.push_back(session.event(m_hostName, occasion, summary));
         changes.back().at = std::min(at, now());
@@ -130,9 +138,12 @@ std::vector<ActivityEvent> KnownSessions::compare(Ledger &ledger, const std::vec
             ++survivors;
             continue;
         }
+        // Its ring of events went with it.
+        const bool wasRead = m_closing.erase(id) > 0 || (m_hasListed && known.state == SessionState::Hibernated);
+        const char *summary = m_hasListed && !m_sawOutage ? "Closed" : "Closed at some time before this";
         known.state = SessionState::Closed;
         known.closedAt = present ? present->createdAt + present->clockOffset - 1ms : now();
-        note(known, "closed", m_hasListed && !m_sawOutage ? "Closed" : "Closed at some time before this",
+        note(known, "closed", wasRead ? "Closed" : summary + std::string("; its last operations may be missing"),
              *known.closedAt);
     }
     if (m_sawOutage && survivors == 0 && !changes.empty())
@@ -141,7 +152,10 @@ std::vector<ActivityEvent> KnownSessions::compare(Ledger &ledger, const std::vec
 
     for (const SessionReport &session : open) {
         const auto [place, isNew] = ledger.sessions.try_emplace(session.id);
-        const SessionState before = std::exchange(place->second, session).state;
+        const SessionReport known = std::exchange(place->second, session);
+        const SessionState before = known.state;
+        if (session.state == SessionState::Running)
+            place->second.idleAllowed = before == SessionState::Running ? known.idleAllowed : idleAllowed;
         const Timestamp active = session.lastActive + session.clockOffset;
         const std::string turn = std::to_string(epochMilliseconds(session.lastActive));
         if (before == SessionState::Closed)
@@ -191,6 +205,22 @@ bool KnownSessions::isDueForChecking(const SessionReport &closed)
     const Milliseconds wait = std::clamp<Milliseconds>(now() - closed.closedAt.value_or(Timestamp()), 1s, 5min);
     next = now() + wait / 2 + Milliseconds(std::hash<std::string>()(closed.id) % (wait / 2).count());
     return true;
+}
+
+bool KnownSessions::hasNewSandbox(const std::vector<SessionReport> &open)
+{
+    const std::scoped_lock lock(m_mutex);
+    return std::ranges::any_of(open, [this](const SessionReport &session) {
+        const auto known = m_ledger.sessions.find(session.id);
+        return session.state == SessionState::Running
+               && (known == m_ledger.sessions.end() || known->second.state != SessionState::Running);
+    });
+}
+
+void KnownSessions::noteClosing(const std::string &id)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_closing.insert(id);
 }
 
 void KnownSessions::noteOutage()

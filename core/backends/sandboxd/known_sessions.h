@@ -4,6 +4,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 namespace sandpiper {
 
@@ -19,7 +20,9 @@ public:
     KnownSessions(std::string file, std::string hostName, Recorder record);
 
     /// Takes the list that was asked for at `asked`, records how it differs, and gives the sessions that are closed.
-    [[nodiscard]] std::vector<SessionReport> update(const std::vector<SessionReport> &open, Timestamp asked,
+    /// Gives each running one the `idleAllowed` that was in force when its sandbox was first seen.
+    [[nodiscard]] std::vector<SessionReport> update(std::vector<SessionReport> &open,
+                                                    std::optional<Milliseconds> idleAllowed, Timestamp asked,
                                                     const Call &call);
 
     /// For a workspace that was found by its id. Gives what is remembered of it.
@@ -31,7 +34,11 @@ public:
     /// Whether to look for its workspace now: at first sight, soon after it closed, and then ever more seldom.
     [[nodiscard]] bool isDueForChecking(const SessionReport &closed);
 
+    [[nodiscard]] bool hasNewSandbox(const std::vector<SessionReport> &open);
     void noteOutage();
+
+    /// We are closing it, and have read its events to the end.
+    void noteClosing(const std::string &id);
 
 private:
     struct Ledger
@@ -43,7 +50,8 @@ private:
     /// While the file cannot be used, the ledger lives in memory alone.
     void edit(const std::function<void(Ledger &)> &change, const Call &call);
     [[nodiscard]] bool isCurrent(const std::vector<SessionReport> &open) const;
-    [[nodiscard]] std::vector<ActivityEvent> compare(Ledger &ledger, const std::vector<SessionReport> &open) const;
+    [[nodiscard]] std::vector<ActivityEvent> compare(Ledger &ledger, const std::vector<SessionReport> &open,
+                                                     std::optional<Milliseconds> idleAllowed);
 
     std::string m_file;
     std::string m_hostName;
@@ -53,6 +61,7 @@ private:
     Ledger m_ledger;
     Deadline m_readAt;
     std::map<std::string, Timestamp> m_nextChecks;
+    std::set<std::string> m_closing;
     bool m_hasListed = false;
     bool m_sawOutage = false;
     bool m_hasComplained = false;

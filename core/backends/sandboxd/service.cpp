@@ -50,8 +50,11 @@ Result<std::vector<SessionReport>> Service::sessions(const Call &call)
     if (!m_onlySession.empty())
         return all;
 
-    for (const SessionReport &closed : m_known.update(all, asked, call)) {
-        if (m_known.isDueForChecking(closed) && !SP_TRY(hasWorkspace(closed.id, call)))
+    // A sandbox keeps the idle time that it starts with, so for a new one the policy must be fresh.
+    const std::shared_ptr<const ServiceFacts> known =
+        SP_TRY(m_known.hasNewSandbox(all) ? facts(call, 1s) : facts(call));
+    for (const SessionReport &closed : m_known.update(all, known->duration("idle_timeout"), asked, call)) {
+        if (m_known.isDueForChecking(closed) && !hasWorkspace(closed.id, call).value_or(true))
             m_known.forget(closed.id, call);
         else
             all.push_back(closed);
@@ -90,6 +93,8 @@ Result<std::optional<SessionReport>> Service::session(const std::string &id, con
 Result<bool> Service::hasWorkspace(const std::string &id, const Call &call)
 {
     const std::shared_ptr<const ServiceFacts> known = SP_TRY(facts(call));
+    if (known->workspacesProblem)
+        return Failure(*known->workspacesProblem);
     if (!known->showsWorkspaces())
         return false;
     const ServiceRequest request =

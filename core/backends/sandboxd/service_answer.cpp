@@ -17,7 +17,8 @@ Failure refusalBySandboxd(int status, const std::string &reason)
     case 401:
     case 403:
         return fail(Denied, "The service refused the token.", {},
-                    "Edit the host to check it. A session's own token ends when that session closes.");
+                    "Edit the host to check it. A session's own token needs the session named there, and ends when "
+                    "that session closes.");
     case 404:
         if (reason != "Not Found")
             return fail(NotFound, "The service does not have that any more.", reason);
@@ -57,6 +58,8 @@ Failure refusalByAnother(int status)
     if (status == 504)
         return fail(Unreachable, "A proxy gave up waiting for the service (status 504).", {},
                     "What was asked may still be under way. Long commands need a longer timeout on the proxy.");
+    if (status == 429)
+        return fail(Unreachable, "A proxy is turning requests away as too many (status 429).");
     if (status == 413)
         return fail(TooLarge, "A proxy refused the request as too large (status 413).", {},
                     "Uploads need it to take bodies of 8 MiB.");

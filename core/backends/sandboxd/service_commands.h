@@ -1,11 +1,10 @@
 #pragma once
 
-#include "core/backends/sandboxd/session_link.h"
+#include "core/backends/sandboxd/staged_input.h"
 
 namespace sandpiper {
 
-/// Commands through either dialect. Their output comes at the end, as text. The protocol has no input, so input is
-/// first put into hidden files in the work directory.
+/// A session's commands, with input, and never at the price of waking it.
 class ServiceCommands final : public Commands
 {
 public:
@@ -17,18 +16,11 @@ public:
     [[nodiscard]] Result<void> wake(const Call &call);
 
 private:
-    [[nodiscard]] Result<CommandOutcome> send(const Command &command, const Json &variables, const Call &call);
-    [[nodiscard]] Result<CommandOutcome> sendRun(const Command &command, const Json &variables, Milliseconds longest,
-                                                 const Call &call);
-    [[nodiscard]] Result<CommandOutcome> sendExec(const Command &command, Milliseconds longest, const Call &call);
-    [[nodiscard]] Result<void> runOwn(std::vector<std::string> argv, const Json &variables, const Call &call);
-
-    /// Writes `first` and the rest of the input to files whose names are `stem` and a number.
-    [[nodiscard]] Result<void> stage(std::string first, const ByteSource &input, const std::string &stem,
-                                     const Call &call);
-    [[nodiscard]] Result<void> stagePart(const std::string &file, const std::string &bytes, const Call &call);
+    [[nodiscard]] Result<CommandOutcome> runWithInput(Command command, std::string first, const Call &call);
+    [[nodiscard]] Result<CommandOutcome> runWithLateInput(Command command, const Call &call);
 
     const SessionLink &m_link;
+    CommandChannel m_channel;
 };
 
 } // namespace sandpiper

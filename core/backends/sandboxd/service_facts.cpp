@@ -17,7 +17,7 @@ std::vector<Fact> fixedSettingsIn(JsonView policy, bool keepsWorkspaces)
             {"Work directory", policy["work_dir"].text()},
             {"User", user ? std::to_string(*user) : "The image's"},
             {"Workspaces", keepsWorkspaces ? "Kept on disk" : "Not kept"},
-            {"Containers", policy["persist_containers"].isTrue() ? "Kept when stopped" : "Removed when stopped"}};
+            {"Containers", policy["persist_containers"].isTrue() ? "Kept when stopped" : "Not kept"}};
 }
 
 ServicePolicy servicePolicyIn(JsonView reported, bool keepsWorkspaces)
@@ -76,13 +76,18 @@ Result<ServiceFacts> ServiceFacts::learn(ServiceClient &client, bool hasServiceT
     const JsonView policy(answer);
     if (!policy["runtimes"].isList())
         return fail(ErrorKind::Malformed, "The service's policy could not be understood.");
-    facts.policy = servicePolicyIn(policy, facts.hasWorkspaceRoute("ls") && SP_TRY(keepsWorkspaces(client, call)));
+    const Result<bool> keeps = facts.hasWorkspaceRoute("ls") ? keepsWorkspaces(client, call) : false;
+    SP_TRY(call.check());
+    facts.policy = servicePolicyIn(policy, keeps.value_or(false));
+    if (!keeps)
+        facts.workspacesProblem = keeps.error();
     // The list of routes has no methods, but this route came with the release that could first change its policy.
     if (!facts.speaksRun() && !facts.hasWorkspaceRoute("read_bytes"))
         facts.policy.whyLocked =
             "This release of sandboxd cannot change its policy while it runs; 0.2.25 and later can.";
     facts.capacity.perTenant = policy["max_sessions_per_tenant"].integer();
     facts.capacity.hibernateAfter = facts.duration("evict_idle_after");
+    facts.capacity.workspaceLife = facts.duration("workspace_ttl");
     if (policy["work_dir"].text().starts_with('/'))
         facts.workDir = path::resolve("/", policy["work_dir"].text());
     facts.nativeReads = policy["native_files"].isTrue() && facts.hasSessionRoute("files/read");

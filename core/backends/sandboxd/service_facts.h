@@ -17,6 +17,7 @@ struct ServiceFacts
     std::string workDir = "/workspace";
     bool nativeReads = false;
     bool nativeWrites = false;
+    std::optional<Error> workspacesProblem; ///< Why it is not known whether workspaces are kept.
 
     /// Asks only what changes nothing.
     [[nodiscard]] static Result<ServiceFacts> learn(ServiceClient &client, bool hasServiceToken, const Call &call);

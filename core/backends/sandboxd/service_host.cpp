@@ -83,11 +83,9 @@ public:
             teller.tell(SP_TRY(describe(reports, call)));
 
             const Milliseconds longestCommand = facts->duration("execute_timeout").value_or(1h);
-            for (const SessionReport &session : m_service->events().due(reports, longestCommand)) {
-                const std::vector<ActivityEvent> news = SP_TRY(m_service->events().read(session, call));
-                for (const ActivityEvent &event : news)
-                    observer.happened(event);
-            }
+            for (const ActivityEvent &event :
+                 m_service->events().read(m_service->events().due(reports, longestCommand), call))
+                observer.happened(event);
             observer.alive();
             m_service->rest(listingInterval, call.stop);
             SP_TRY(call.check());
@@ -96,13 +94,8 @@ public:
 
     Result<std::vector<ActivityEvent>> history(Timestamp, const Call &call) override
     {
-        // Recorded as they are read, because the reader will not give them again after a later failure.
         const std::vector<SessionReport> reports = SP_TRY(m_service->sessions(call));
-        for (const SessionReport &session : reports) {
-            if (session.state != SessionState::Closed)
-                m_service->context().record(SP_TRY(m_service->events().read(session, call)));
-        }
-        return {};
+        return m_service->events().read(reports, call);
     }
 
     std::optional<CreateOptions> createOptions() const override
@@ -115,7 +108,7 @@ public:
                                             "workspace back."};
     }
 
-    Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
+    Result<void> checkSpec(const SandboxSpec &spec, const Call &call) override
     {
         if (!hasServiceToken())
             return fail(ErrorKind::Denied, "A session's own token cannot open another.");
@@ -126,7 +119,17 @@ public:
             SP_TRY(checkServiceName(spec.name, "id"));
         if (!spec.tenant.empty())
             SP_TRY(checkServiceName(spec.tenant, "tenant"));
-        SP_TRY(m_service->facts(call));
+        const std::shared_ptr<const ServiceFacts> facts = SP_TRY(m_service->facts(call));
+        std::vector<std::string> aliases;
+        std::ranges::transform(facts->policy.runtimes, std::back_inserter(aliases), &ServiceRuntime::alias);
+        if (!spec.runtime.empty() && std::ranges::count(aliases, spec.runtime) == 0)
+            return fail(ErrorKind::Invalid, "This service has no runtime “" + printable(spec.runtime) + "”.", {},
+                        "It has " + printable(joined(aliases, ", ")) + ".");
+        return {};
+    }
+
+    Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
+    {
         const SessionReport opened = SP_TRY(m_service->open({spec.name, spec.runtime, spec.tenant}, false, call));
         // So that it is remembered, should it close before anyone looks again.
         ignoreFailure(m_service->sessions(call));
@@ -139,6 +142,11 @@ public:
     }
 
     Policies *policies() override { return hasServiceToken() ? this : nullptr; }
+
+    std::string withoutCredentials(std::string text) const override
+    {
+        return m_service->client().withoutToken(std::move(text));
+    }
 
     std::string caution() const override
     {
@@ -164,11 +172,7 @@ private:
     Result<std::vector<SessionInfo>> describe(const std::vector<SessionReport> &reports, const Call &call)
     {
         const std::shared_ptr<const ServiceFacts> facts = SP_TRY(m_service->facts(call));
-        std::vector<SessionInfo> sessions;
-        sessions.reserve(reports.size());
-        for (const SessionReport &report : reports)
-            sessions.push_back(report.info(m_service->hostName(), *facts, hasServiceToken()));
-        return sessions;
+        return describeSessions(reports, m_service->hostName(), *facts, hasServiceToken());
     }
 
     std::shared_ptr<Service> m_service;

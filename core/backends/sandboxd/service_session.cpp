@@ -73,9 +73,10 @@ private:
         const bool purges = action == Ability::Purge;
         // Its record goes with it.
         if (present)
-            service().context().record(service().events().read(*present, call).value_or(std::vector<ActivityEvent>()));
+            service().context().record(service().events().read({*present}, call));
         else
             SP_TRY(service().open({.id = id}, false, call));
+        service().known().noteClosing(id);
         SP_TRY(service().client().json({.method = "DELETE",
                                         .target = "/sessions/" + id + (purges ? "?purge=true" : ""),
                                         .patience = 5min,

@@ -23,6 +23,8 @@ std::string whyNothingIsStored(const ServiceFacts &facts, bool hasServiceToken)
 {
     if (!hasServiceToken)
         return "A session's own token cannot read stored workspaces; the service's token can.";
+    if (facts.workspacesProblem)
+        return "The stored workspaces cannot be reached. " + facts.workspacesProblem->message;
     if (!facts.hasWorkspaceRoute("ls"))
         return "This release of sandboxd cannot show stored workspaces.";
     return "This service keeps no workspaces on disk. Start it with SANDBOXD_WORKSPACE_ROOT set to a folder.";
@@ -31,13 +33,41 @@ std::string whyNothingIsStored(const ServiceFacts &facts, bool hasServiceToken)
 std::string lossOnClosing(const ServiceFacts &facts, bool hasServiceToken)
 {
     const std::string ends = "Its programs are ended and its token stops working. ";
-    if (!hasServiceToken)
+    if (!hasServiceToken || facts.workspacesProblem)
         return ends + "Unless the service keeps workspaces, all its files are deleted.";
-    if (facts.policy.keepsContainers)
-        return ends + "Its container is kept, with all its files but those in /tmp.";
+    const std::string workspace = facts.policy.keepsWorkspaces
+                                      ? fmt::format("{} {}", printable(facts.workDir), facts.capacity.fateOfWorkspace())
+                                      : "";
+    if (facts.policy.keepsContainers) {
+        const std::optional<Milliseconds> life = facts.duration("container_ttl");
+        return fmt::format("{}Its container, without /tmp, is kept{}{}{}.", ends,
+                           life ? " for " + formatAge(*life) : "", workspace.empty() ? "" : "; ", workspace);
+    }
     if (facts.policy.keepsWorkspaces)
-        return ends + printable(facts.workDir) + " is kept; every other file is deleted.";
+        return ends + workspace + "; every other file is deleted.";
     return ends + "All its files are deleted, because this service keeps no workspaces.";
+}
+
+SessionInfo commonToAll(const std::string &host, const ServiceFacts &facts, bool hasServiceToken)
+{
+    using enum Ability;
+    SessionInfo info{
+        .host = host,
+        .tool = "sandboxd",
+        .workDir = facts.workDir,
+        .lease = Lease{.whyNothingStored = facts.showsWorkspaces() ? "" : whyNothingIsStored(facts, hasServiceToken)},
+        .abilities = {Start, Remove, Purge, Usage},
+        .commandTraits = {.exactOutput = false, .separateErrors = facts.speaksRun(), .stoppable = facts.speaksRun()},
+        .limitation = whyAbilitiesAreMissing(facts, hasServiceToken),
+        .blindSpot = facts.hasSessionRoute("events") ? "" : "This release of sandboxd keeps no record of commands.",
+        .removal = lossOnClosing(facts, hasServiceToken),
+        .purge = "It is closed, and its container and its whole workspace are deleted for good.",
+    };
+    if (facts.speaksRun() || facts.hasSessionRoute("exec"))
+        info.abilities.add({Commands, LiveFiles});
+    if (facts.showsWorkspaces())
+        info.abilities.add({StoredFiles});
+    return info;
 }
 
 } // namespace
@@ -89,49 +119,41 @@ Result<SessionReport> SessionReport::parse(JsonView reported)
     return report;
 }
 
-SessionInfo SessionReport::info(const std::string &host, const ServiceFacts &facts, bool hasServiceToken) const
+std::vector<SessionInfo> describeSessions(const std::vector<SessionReport> &reports, const std::string &host,
+                                          const ServiceFacts &facts, bool hasServiceToken)
 {
-    using enum Ability;
-    const bool isOpen = state != SessionState::Closed;
-    SessionInfo info{
-        .host = host,
-        .id = id,
-        .name = id,
-        .state = state,
-        .tool = "sandboxd",
-        .runtime = runtime,
-        .tenant = tenant,
-        .workDir = facts.workDir,
-        .stateSince = closedAt,
-        .trouble = state == SessionState::Running && !alive ? "container gone" : "",
-        .lease = Lease(),
-        .abilities = {Start, Remove, Purge, Usage},
-        .commandTraits = {.exactOutput = false, .separateErrors = facts.speaksRun(), .stoppable = facts.speaksRun()},
-        .limitation = whyAbilitiesAreMissing(facts, hasServiceToken),
-        .removal = isOpen ? lossOnClosing(facts, hasServiceToken) : "",
-        .purge = isOpen ? "It is closed, and its container and its whole workspace are deleted for good."
-                        : "Its whole workspace is deleted for good. The service purges only open sessions, so it is "
-                          "opened for a moment first.",
-    };
-    if (facts.speaksRun() || facts.hasSessionRoute("exec"))
-        info.abilities.add({Commands, LiveFiles});
-    if (facts.showsWorkspaces())
-        info.abilities.add({StoredFiles});
-    else
-        info.lease->whyNothingStored = whyNothingIsStored(facts, hasServiceToken);
-    if (!facts.hasSessionRoute("events"))
-        info.blindSpot = "This release of sandboxd keeps no record of commands.";
-    if (createdAt != Timestamp())
-        info.createdAt = createdAt + clockOffset;
-    if (!isOpen)
-        return info;
+    const SessionInfo common = commonToAll(host, facts, hasServiceToken);
+    const std::optional<Milliseconds> idleAllowed = facts.duration("idle_timeout");
+    std::map<std::string, std::optional<std::uint64_t>> memoryLimits;
+    for (const ServiceRuntime &runtime : facts.policy.runtimes)
+        memoryLimits[runtime.alias] = policyNumber(facts.policy.values, "mem_limit", runtime.alias);
 
-    info.lease->lastActive = lastActive + clockOffset;
-    if (const std::optional<Milliseconds> allowed = facts.duration("idle_timeout"))
-        info.lease->endsAt = *info.lease->lastActive + *allowed;
-    if (const std::optional<double> memory = policyNumber(facts.policy.values, "mem_limit", runtime))
-        info.memoryLimit = static_cast<std::uint64_t>(*memory);
-    return info;
+    std::vector<SessionInfo> sessions;
+    sessions.reserve(reports.size());
+    for (const SessionReport &report : reports) {
+        SessionInfo &info = sessions.emplace_back(common);
+        info.id = report.id;
+        info.name = report.id;
+        info.state = report.state;
+        info.runtime = report.runtime;
+        info.tenant = report.tenant;
+        if (report.createdAt != Timestamp())
+            info.createdAt = report.createdAt + report.clockOffset;
+        if (report.state == SessionState::Closed) {
+            info.stateSince = report.closedAt;
+            info.purge =
+                "Its whole workspace is deleted for good. The service purges only open sessions, so it is opened "
+                "for a moment first.";
+            continue;
+        }
+        if (report.state == SessionState::Running && !report.alive)
+            info.trouble = "container gone";
+        info.memoryLimit = memoryLimits[report.runtime];
+        info.lease->lastActive = report.lastActive + report.clockOffset;
+        if (const std::optional<Milliseconds> allowed = report.idleAllowed ? report.idleAllowed : idleAllowed)
+            info.lease->endsAt = *info.lease->lastActive + *allowed;
+    }
+    return sessions;
 }
 
 ActivityEvent SessionReport::event(const std::string &host, const std::string &occasion, std::string summary) const

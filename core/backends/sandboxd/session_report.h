@@ -18,17 +18,20 @@ struct SessionReport
     Timestamp createdAt; ///< With the id, this tells one session from a later one of that name.
     Timestamp lastActive;
     Milliseconds idle = 0ms;
-    Milliseconds clockOffset = 0ms;    ///< What to add to get our time.
-    std::optional<Timestamp> closedAt; ///< When that was noticed, by our clock.
+    Milliseconds clockOffset = 0ms;          ///< What to add to get our time.
+    std::optional<Timestamp> closedAt;       ///< When that was noticed, by our clock.
+    std::optional<Milliseconds> idleAllowed; ///< For a running one, if it is known apart from the present policy.
 
     [[nodiscard]] static Result<SessionReport> parse(JsonView reported);
-
-    [[nodiscard]] SessionInfo info(const std::string &host, const ServiceFacts &facts, bool hasServiceToken) const;
 
     /// An entry for the journal, whose key is `occasion` in this session's life.
     [[nodiscard]] ActivityEvent event(const std::string &host, const std::string &occasion, std::string summary) const;
     [[nodiscard]] std::string keyOf(const std::string &occasion) const;
 };
+
+[[nodiscard]] std::vector<SessionInfo> describeSessions(const std::vector<SessionReport> &reports,
+                                                        const std::string &host, const ServiceFacts &facts,
+                                                        bool hasServiceToken);
 
 /// Ids and tenants have one rule. `what` is "id" or "tenant".
 [[nodiscard]] Result<void> checkServiceName(std::string_view name, const std::string &what);

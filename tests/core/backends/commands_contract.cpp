@@ -47,6 +47,28 @@ private Q_SLOTS:
         QVERIFY(output == bytes);
     }
 
+    void waitsForSlowInputOnlyIfItReads()
+    {
+        const auto after = [](Milliseconds delay) -> ByteSource {
+            return [due = Deadline::clock::now() + delay, source = Content::of("late").source()](std::span<char> buffer,
+                                                                                                 const Call &call) {
+                while (Deadline::clock::now() < due && call.check())
+                    sleepFor(10ms, call.stop);
+                return source(buffer, call);
+            };
+        };
+        std::string output;
+        QCOMPARE(SP_MUST(session->run({.argv = {"cat"}, .input = after(2s), .output = collectInto(output, 100)}, {}))
+                     .exitCode,
+                 0);
+        QCOMPARE(output, "late"s);
+        QCOMPARE(SP_MUST(session->run({.argv = {"sh", "-c", "exit 3"}, .input = after(1h)}, {})).exitCode, 3);
+
+        const Command lister{.argv = {"ls", "-A"}, .input = after(0s), .output = collectInto(output, 100)};
+        QCOMPARE(SP_MUST(session->run(lister, {})).exitCode, 0);
+        QCOMPARE(output, "late"s);
+    }
+
     void endsWhenTheCommandIgnoresItsInput()
     {
         const Command command{.argv = {"sh", "-c", "exit 3"},

@@ -36,6 +36,7 @@ private Q_SLOTS:
         const std::string lengthy =
             "echo \"it's\" " + std::string(150, 'x') + "éééééééééééééééééééééééééééééééééééééééééééééééééééééééééééé";
         SP_MUST(shell(*live, lengthy));
+        SP_MUST(shell(*live, "true " + serviceToken));
         SP_MUST(live->write("/workspace/up", Content::of(arbitraryBytes(200'000)), {}));
         SP_MUST(contentsOf(*live, "/workspace/up"));
         SP_MUST(live->list("/workspace", {}));
@@ -48,7 +49,7 @@ private Q_SLOTS:
         SP_EVENTUALLY(timesRecorded("one", "agent: sh -c 'true twice'") == 1);
         SP_MUST(catchUpElsewhere());
         QVERIFY2(timesRecorded("one", "agent: ") == 4, record("one").c_str());
-        QCOMPARE(timesRecorded("one", "operator: "), 3);
+        QCOMPARE(timesRecorded("one", "operator: "), 4);
         SP_CONTAINS(record("one"), "agent: Write /workspace/plan.md\n");
         SP_CONTAINS(record("one"), " → exit 3\n");
         QCOMPARE(timesRecorded("one", serviceToken.c_str()), 0);
@@ -105,6 +106,7 @@ private Q_SLOTS:
         const Onlooker onlooker(desk->fleet());
         SP_EVENTUALLY(timesRecorded("one", "second life") == 1);
         QCOMPARE(timesRecorded("one", "first life"), 1);
+        QCOMPARE(timesRecorded("one", "Closed; its last operations may be missing"), 1);
         QCOMPARE(timesRecorded("one", "Opened again under the same id"), 1);
 
         service.stop();
@@ -113,6 +115,24 @@ private Q_SLOTS:
         SP_EVENTUALLY(onlooker.isLive(kind));
         QCOMPARE(onlooker.row("one").info.state, SessionState::Closed);
         QCOMPARE(SP_MUST(desk->fleet().journal().search({.host = kind, .text = "restarted"})).size(), 1U);
+    }
+
+    void oneFailingRouteHidesNothingElse()
+    {
+        RealService &service = start();
+        FrontDoor door(service.port());
+        SP_MUST(desk->fleet().saveHost({"far", door.url(), false, {{token_option::variable, serviceTokenVariable}}}, {},
+                                       {}));
+        door.answer("/broken/events", FrontDoor::reply(500, ""));
+        door.answer("/workspaces", FrontDoor::reply(403, ""));
+        service.open("broken");
+        service.open("sound");
+        SP_MUST(shell(*SP_MUST(find("sound")), "echo under another name"));
+
+        kind = "far";
+        SP_MUST(SP_MUST(desk->fleet().host(kind))->catchUp({}, {}));
+        SP_CONTAINS(record("broken"), "could not be read");
+        SP_CONTAINS(record("sound"), "operator: sh -c 'echo under another name'");
     }
 
     void watchingAsksNothingThatChangesAnything()

@@ -97,6 +97,20 @@ private Q_SLOTS:
         QCOMPARE(listedElsewhere(), 2U);
     }
 
+    void saysWhenASessionAndItsWorkspaceWillGo()
+    {
+        RealService &service = start(crowded({{"MAX_SESSIONS", "2"}, {"WORKSPACE_TTL", "3600"}}));
+        service.open("before");
+        SP_MUST(host->applyPolicy(SP_MUST(host->policy({})), {{"idle_timeout", 7200.0}}, {}));
+        service.open("later");
+        std::map<std::string, Milliseconds> allowed;
+        for (const SessionInfo &session : SP_MUST(host->list({})))
+            allowed[session.id] = session.lease->endsAt.value() - session.lease->lastActive.value();
+        QCOMPARE(allowed["before"], 30min);
+        QCOMPARE(allowed["later"], 2h);
+        SP_CONTAINS(destructionBy(Ability::Remove, SP_MUST(find("before"))->info()), "/workspace is deleted 1 h after");
+    }
+
     void readsTheStoredWorkspaceWithoutDisturbing()
     {
         RealService &service = start(crowded({{"MAX_READ_BYTES", "500000"}}));

@@ -47,6 +47,8 @@ private Q_SLOTS:
             QCOMPARE(tidied("mem_limit", typed), "2 GiB"s);
         QCOMPARE(tidied("Idle-Timeout", "90s"), "1.5 min"s);
         QCOMPARE(tidied("idle_timeout", "1h"), "1 h"s);
+        QCOMPARE(tidied("idle_timeout", "1h 30m"), "1.5 h"s);
+        QCOMPARE(tidied("mem_limit", "1.3g"), "1331 MiB"s);
         QCOMPARE(tidied("pids_limit", "No Limit"), "No limit"s);
         QCOMPARE(tidied("evict_idle_after", "no limit"), "Never"s);
         QCOMPARE(tidied("runtimes.py3.12.cpus", ""), "Same as the service"s);
@@ -62,7 +64,9 @@ private Q_SLOTS:
         SP_CONTAINS(tidied("mem_limit", ""), "A value is needed");
         SP_CONTAINS(tidied("idle_timeout", "0"), "too little");
         SP_CONTAINS(tidied("idle_timeout", "1.5s"), "whole seconds");
-        SP_CONTAINS(tidied("max_sessions", "-1"), "too little");
+        SP_CONTAINS(tidied("max_sessions", "0"), "too little");
+        SP_CONTAINS(tidied("idle_timeout", "1h30"), "not a length of time");
+        SP_CONTAINS(tidied("memswap_limit", "no limit"), "cannot be unlimited");
         SP_CONTAINS(tidied("max_sessions", "2.5"), "whole number");
         SP_CONTAINS(tidied("cpus", "1,5"), "not a number");
         SP_CONTAINS(tidied("cpus", "nan"), "not a number");
@@ -111,6 +115,7 @@ private Q_SLOTS:
         SP_CONTAINS(joined(review.effects, " "), "new sandboxes of py3.12. Those running now (1) keep theirs.");
         SP_CONTAINS(joined(review.losses, " "), "will be closed: sleeper.");
         SP_CONTAINS(joined(reviewPolicy(policy(), {{"mem_limit", {}}}, {}).warnings, " "), "to no limit");
+        SP_CONTAINS(joined(reviewPolicy(policy(), {{"max_sessions", 1.0}}, {}).effects, " "), "stays at 15 GiB");
         SP_CONTAINS(joined(reviewPolicy(policy(), {{"workspace_ttl", 60.0}}, {}).losses, " "), "deleted");
     }
 

@@ -74,6 +74,21 @@ private Q_SLOTS:
         QVERIFY(SP_MUST(host->policyHistory().revisions()).empty());
     }
 
+    void remembersALimitOfItsOwnWhileItEqualsTheServices()
+    {
+        start();
+        SP_MUST(apply({{"mem_limit", 64.0 * mebibyte}, {"runtimes.box.cpus", 1.0}}));
+        const ServicePolicy policy = SP_MUST(host->policy({}));
+        QVERIFY(policy.values.at("runtimes.small.mem_limit") == PolicyValue(64.0 * mebibyte));
+        QVERIFY(policy.values.at("runtimes.box.cpus") == PolicyValue(1.0));
+        const PolicyRevision revision = SP_MUST(host->policyHistory().revisions()).at(0);
+        QCOMPARE(revision.changes.size(), 2U);
+
+        const PolicyOutcome outcome = SP_MUST(apply({{"mem_limit", 32.0 * mebibyte}}));
+        QCOMPARE(joined(outcome.shortfalls, " "), ""s);
+        SP_CONTAINS(revision.overtakenIn(outcome.policy), "64 MiB → 32 MiB");
+    }
+
     void anExportSurvivesARestart()
     {
         const std::string file = desk->scratch("overrides.json");
@@ -84,11 +99,12 @@ private Q_SLOTS:
                                                     {"runtimes.small.mem_limit", {}},
                                                     {"runtimes.box.pids_limit", 99.0}}))
                                          .policy;
-        SP_MUST(writeOverridesFile(file, edited.values));
+        SP_MUST(writeOverridesFile(file, edited.certainValues()));
         service.stop();
         service.start();
         QVERIFY(SP_MUST(host->policy({})).values == edited.values);
-        QVERIFY(SP_MUST(readOverridesFile(file)) == edited.values);
+        QVERIFY(SP_MUST(readOverridesFile(file)) == edited.certainValues());
+        QVERIFY(!edited.certainValues().contains("runtimes.box.mem_limit"));
     }
 };
 

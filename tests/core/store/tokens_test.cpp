@@ -42,6 +42,8 @@ private Q_SLOTS:
         const std::string failure = errorText(from(token_option::command, "echo secret; echo secret >&2; exit 4"));
         QVERIFY2(contains(failure, "exit code 4") && !contains(failure, "secret"), failure.c_str());
 
+        Fleet slipped(Environment({{"SANDPIPER_HOME", desk.scratch("other")}, {"TOKEN", "abc123"}}));
+        SP_REFUSED(Invalid, slipped.saveHost({"far", m_host.url, false, {{token_option::variable, "abc123"}}}, {}, {}));
         SP_REFUSED(Invalid,
                    desk.fleet().saveHost({"far", m_host.url, false, {{token_option::variable, "$TOKEN"}}}, {}, {}));
         SP_REFUSED(Invalid, desk.fleet().saveHost({"far", m_host.url, false, {{token_option::variable, "A"}}}, {}, {},

@@ -114,8 +114,11 @@ private Q_SLOTS:
 
         QVERIFY(runLine(driver, "touch started; sleep 500"));
         SP_EVENTUALLY(fileExists(desk.service().workspace("mine") + "/sub/started"));
-        QTest::keyClick(driver.find("commandLine"), Qt::Key_C, Qt::ControlModifier);
+        QTest::keyClicks(driver.find("commandLine"), "touch typed-ahead\r");
+        SP_SHOWS(driver.text("prompt"), "1 waiting");
+        QTest::keyClick(driver.find("console"), Qt::Key_C, Qt::ControlModifier);
         SP_SHOWS(driver.text("console"), m_kind == "sandboxd-run" ? "■ stopped" : "cannot stop a command");
+        QVERIFY(!driver.text("console").contains("typed-ahead"));
 
         QVERIFY(driver.click("remove"));
         SP_SHOWS(driver.text("steps"), "/workspace is kept");
