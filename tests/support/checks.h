@@ -32,6 +32,12 @@ inline std::string json(std::string text)
     return text;
 }
 
+/// The text, ready to be shown, if `part` is not in it.
+inline std::optional<std::string> ifLacking(std::string_view text, std::string_view part)
+{
+    return contains(text, part) ? std::nullopt : std::optional(printable(text));
+}
+
 template <typename T>
 std::string errorText(const Result<T> &result)
 {
@@ -62,8 +68,8 @@ std::string errorText(const Result<T> &result)
 
 #define SP_CONTAINS(text, part)                                                                                        \
     do {                                                                                                               \
-        const std::string searched(text);                                                                              \
-        QVERIFY2(contains(searched, part), printable(searched).c_str());                                               \
+        const std::optional<std::string> lacking = ::sandpiper::test::ifLacking(text, part);                           \
+        QVERIFY2(!lacking, lacking.value_or("").c_str());                                                              \
     } while (false)
 
 #define SP_EVENTUALLY(...) QTRY_VERIFY_WITH_TIMEOUT((__VA_ARGS__), ::sandpiper::test::patience)

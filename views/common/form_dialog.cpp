@@ -1,20 +1,16 @@
 #include "views/common/form_dialog.h"
 
-#include <QFormLayout>
-
 namespace sandpiper {
 
 FormDialog::FormDialog(const QString &title, const QString &verb, QWidget *parent)
     : QDialog(parent)
-    , m_form(new QFormLayout)
+    , m_form(makeColumn({}, {}, 10))
     , m_outcome(makeParagraph())
     , m_submit(makeButton("submit", verb, "primary"))
 {
     setWindowTitle(title);
     setAttribute(Qt::WA_DeleteOnClose);
     setFixedWidth(600);
-    m_form->setHorizontalSpacing(16);
-    m_form->setVerticalSpacing(10);
     m_outcome->setObjectName("outcome");
     m_submit->setDefault(true);
 
@@ -30,8 +26,22 @@ void FormDialog::addField(const QString &label, QWidget *field)
 {
     QLabel *name = makeLabel(label);
     name->setBuddy(field);
-    name->setMinimumWidth(80);
-    m_form->addRow(name, field);
+    name->setFixedWidth(80);
+    auto *row = new QWidget;
+    row->setLayout(makeRow({name, Grow{field}}, {}, 16));
+    m_form->addWidget(row);
+    if (field->focusPolicy() & Qt::TabFocus)
+        m_lastField = field;
+}
+
+void FormDialog::setFieldVisible(QWidget *field, bool visible)
+{
+    field->parentWidget()->setVisible(visible);
+}
+
+bool FormDialog::isFieldVisible(const QWidget *field) const
+{
+    return field->isVisibleTo(this);
 }
 
 void FormDialog::addSideButton(QPushButton *button)
@@ -56,11 +66,7 @@ void FormDialog::showOutcome(const QString &text, Tone tone)
 void FormDialog::showEvent(QShowEvent *event)
 {
     // Tab follows the order in which widgets came into the dialog, and the buttons came first.
-    QWidget *previous = nullptr;
-    for (int row = 0; row < m_form->rowCount(); ++row) {
-        if (QWidget *field = m_form->itemAt(row, QFormLayout::FieldRole)->widget(); field->focusPolicy() & Qt::TabFocus)
-            previous = field;
-    }
+    QWidget *previous = m_lastField;
     for (int place = 0; place < m_buttons->count(); ++place) {
         if (QWidget *button = m_buttons->itemAt(place)->widget())
             setTabOrder(std::exchange(previous, button), button);

@@ -4,8 +4,6 @@
 
 #include <QDialog>
 
-class QFormLayout;
-
 namespace sandpiper {
 
 /// Fields, a line for what came of them, and Cancel beside one main button. A failure leaves what was typed.
@@ -18,8 +16,9 @@ protected:
 
     virtual void submit() = 0;
 
-    [[nodiscard]] QFormLayout &form() const { return *m_form; }
     void addField(const QString &label, QWidget *field);
+    static void setFieldVisible(QWidget *field, bool visible);
+    [[nodiscard]] bool isFieldVisible(const QWidget *field) const;
 
     /// Puts a button at the left of the bottom row.
     void addSideButton(QPushButton *button);
@@ -34,7 +33,8 @@ protected:
     void showEvent(QShowEvent *event) override;
 
 private:
-    QFormLayout *m_form;
+    QBoxLayout *m_form; ///< Not a QFormLayout: in Qt 6.4 a hidden row can take the height of one that is shown.
+    QWidget *m_lastField = nullptr;
     QLabel *m_outcome;
     QPushButton *m_submit;
     QBoxLayout *m_buttons;

@@ -4,7 +4,6 @@
 
 #include <QCheckBox>
 #include <QComboBox>
-#include <QFormLayout>
 
 namespace sandpiper {
 
@@ -35,7 +34,7 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
     addField(tr("Token"), m_token);
     m_caution->setObjectName("addressCaution");
     setTone(m_caution, Tone::Warning);
-    form().setRowVisible(m_caution, false);
+    setFieldVisible(m_caution, false);
     for (const HostKind &kind : m_kinds) {
         m_kind->addItem(shown(kind.title));
         for (const HostOption &option : kind.options) {
@@ -46,7 +45,7 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
         }
     }
     addField({}, m_readOnly);
-    form().setRowVisible(m_known, false);
+    setFieldVisible(m_known, false);
 
     if (edited && edited->saved) {
         QPushButton *remove = makeButton("removeHost", tr("Remove…"));
@@ -74,7 +73,7 @@ void HostDialog::offerSuggestions()
             m_known->addItem(shown(host.source));
         m_known->setCurrentIndex(-1);
         connect(m_known, &QComboBox::activated, this, [this, known](int chosen) { fill(known.at(chosen).config); });
-        form().setRowVisible(m_known, !known.empty());
+        setFieldVisible(m_known, !known.empty());
         fitHeight();
     };
     m_suggesting.start({}, [&fleet = m_live.fleet()](const Call &) { return fleet.suggestions(); }, offer);
@@ -99,7 +98,7 @@ void HostDialog::followAddress()
     }
     const std::string caution = m_live.fleet().caution({"host", config().url});
     m_caution->setText("▲ " + shown(caution));
-    form().setRowVisible(m_caution, !caution.empty());
+    setFieldVisible(m_caution, !caution.empty());
     // What a test said of another address no longer holds.
     m_working.cancel();
     showOutcome({}, Tone::Plain);
@@ -113,10 +112,10 @@ void HostDialog::showKind()
                                    : shown(kind.description));
     m_url->setPlaceholderText(shown(kind.exampleUrl));
     for (QWidget *field : std::initializer_list<QWidget *>{m_kind, m_name, m_url})
-        form().setRowVisible(field, !builtIn);
-    form().setRowVisible(m_token, !builtIn && kind.takesToken);
+        setFieldVisible(field, !builtIn);
+    setFieldVisible(m_token, !builtIn && kind.takesToken);
     for (const auto &[key, field] : m_options)
-        form().setRowVisible(field, !builtIn && std::ranges::count(kind.options, key, &HostOption::key) > 0);
+        setFieldVisible(field, !builtIn && std::ranges::count(kind.options, key, &HostOption::key) > 0);
     fitHeight();
 }
 
@@ -125,17 +124,17 @@ HostConfig HostDialog::config() const
     const auto typed = [](const QLineEdit *field) { return field->text().trimmed().toStdString(); };
     HostConfig config{typed(m_name), typed(m_url), m_readOnly->isChecked()};
     for (const auto &[key, field] : m_options) {
-        if (form().isRowVisible(field) && !typed(field).empty())
+        if (isFieldVisible(field) && !typed(field).empty())
             config.options[key] = typed(field);
     }
-    if (form().isRowVisible(m_token))
+    if (isFieldVisible(m_token))
         m_token->addTo(config);
     return config;
 }
 
 std::string HostDialog::typedToken() const
 {
-    return form().isRowVisible(m_token) ? m_token->typedToken() : "";
+    return isFieldVisible(m_token) ? m_token->typedToken() : "";
 }
 
 void HostDialog::test()

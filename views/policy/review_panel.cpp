@@ -86,7 +86,7 @@ void ReviewPanel::showDraft(const PolicyDraft &draft, const std::vector<SessionI
     showSentences(m_changes, changes, {}, "\n");
     showSentences(m_refusals, review.refusals, "✕ ", "\n\n");
     showSentences(m_warnings, review.warnings, "▲ ", "\n\n");
-    showSentences(m_effects, review.effects, {}, " ");
+    showSentences(m_effects, review.effects, {}, "\n\n");
 
     m_discard->setVisible(!draft.isEmpty());
     m_apply->setVisible(!draft.isEmpty());

@@ -8,7 +8,6 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QFileDialog>
-#include <QFormLayout>
 
 namespace sandpiper {
 
@@ -87,12 +86,12 @@ void NewSandboxDialog::showOptions()
     m_description->setText(shown(m_options.description));
     m_memory->setText(m_options.usualMemoryLimit ? shown(formatSize(*m_options.usualMemoryLimit)) : QString());
     m_image->clear();
-    form().setRowVisible(m_image, m_options.image);
-    form().setRowVisible(m_memory, m_options.memoryLimit);
-    form().setRowVisible(m_network, m_options.network);
-    form().setRowVisible(m_workspace, m_options.workspace);
-    form().setRowVisible(m_runtime, m_options.runtimeAndTenant);
-    form().setRowVisible(m_tenant, m_options.runtimeAndTenant);
+    setFieldVisible(m_image, m_options.image);
+    setFieldVisible(m_memory, m_options.memoryLimit);
+    setFieldVisible(m_network, m_options.network);
+    setFieldVisible(m_workspace, m_options.workspace);
+    setFieldVisible(m_runtime, m_options.runtimeAndTenant);
+    setFieldVisible(m_tenant, m_options.runtimeAndTenant);
     m_policy = {};
     m_runtime->clear();
     showProspects();
@@ -146,8 +145,8 @@ void NewSandboxDialog::showProspects()
     const std::string others = displacement().text();
     m_ceilings->setText(lines.join('\n'));
     m_displacement->setText("▲ " + shown(others));
-    form().setRowVisible(m_ceilings, !lines.isEmpty());
-    form().setRowVisible(m_displacement, !others.empty());
+    setFieldVisible(m_ceilings, !lines.isEmpty());
+    setFieldVisible(m_displacement, !others.empty());
     fitHeight();
 }
 

@@ -112,7 +112,7 @@ private Q_SLOTS:
             stop.request_stop();
         });
         const auto outcome = session->run({.argv = {"sh", "-c", "touch begun; sleep 500"}}, {.stop = stop.get_token()});
-        SP_REFUSED(Cancelled, outcome);
+        QVERIFY2(failedWith(outcome, ErrorKind::Cancelled), errorText(outcome).c_str());
         if (traits().stoppable)
             SP_EVENTUALLY(processCount() == before);
         else

@@ -61,9 +61,10 @@ private Q_SLOTS:
         service.open("one");
         const Onlooker onlooker(desk->fleet());
         SP_EVENTUALLY(onlooker.isLive(kind));
-        const auto slow = std::async([&service] { return service.run("one", "sleep 6"); });
+        auto slow = std::async([&service] { return service.run("one", "sleep 6"); });
         SP_EVENTUALLY(onlooker.row("one").lastCommand.has_value());
         QVERIFY(onlooker.row("one").lastCommand->duration >= 6s);
+        QCOMPARE(slow.get().value("exit_code"), 0);
         QCOMPARE(timesRecorded("one", "sleep 6"), 1);
     }
 

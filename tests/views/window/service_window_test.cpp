@@ -197,6 +197,7 @@ private Q_SLOTS:
         QVERIFY(driver.replaceText("name", "prod"));
         QVERIFY(driver.replaceText("url", "http://sandboxd.invalid"));
         SP_SHOWS(driver.text("addressCaution"), "plain HTTP");
+        SP_EVENTUALLY(driver.find("token")->visibleRegion().boundingRect().height() > 20);
         QVERIFY(driver.replaceText("url", service.url().c_str()));
         QVERIFY(driver.replaceText("token", serviceToken.c_str()));
         QVERIFY(driver.click("testHost"));
