@@ -152,7 +152,7 @@ Cell SessionsModel::cellOf(const SessionRow &row, int column) const
     switch (column) {
     case Name:
         if (const SessionRow *twin = m_live.twinOf(info))
-            return {shown(info.name) + " ⇄ " + shown(info.lease ? twin->info.host : twin->info.address()),
+            return {shown(info.name) + " ⇄ " + shown(info.lease ? twin->info.host : twin->info.name),
                     tr("%1 and %2 are the same sandbox").arg(shown(info.address()), shown(twin->info.address()))};
         return {shown(info.name), shown(info.address())};
     case State:

@@ -179,7 +179,7 @@ private Q_SLOTS:
         QVERIFY(driver.click("discard"));
 
         QVERIFY(driver.clickRow("sidebar", "Sessions"));
-        QVERIFY(driver.openRow("sessions", ("⇄ " + m_kind + "/" + id).c_str()));
+        QVERIFY(driver.openRow("sessions", ("⇄ " + id).c_str()));
         SP_SHOWS(driver.text("twin"), "behind the service's back");
         QVERIFY(driver.click("twinAction"));
         SP_SHOWS(driver.text("twin"), "Its container is docker/");
