@@ -9,11 +9,11 @@ namespace sandpiper {
 
 ConsoleReply runConsoleLine(Commands &commands, const std::string &folder, const std::string &line, const Call &call)
 {
-    // The shell's last words are a mark and its folder. If the folder has gone, the line is not run, and the next
-    // starts in the session's own. The line comes first, where a host that logs only the start of a command will show
-    // it.
+    // The shell's last words are its folder between two marks. If the folder has gone, the line is not run, and the
+    // next starts in the session's own. The line comes first, where a host that logs only the start of a command will
+    // show it.
     const std::string mark = randomHex(16);
-    const std::string script = fmt::format(R"(set --; trap 'printf {}%s "$PWD"' EXIT; cd {} || exit)"
+    const std::string script = fmt::format(R"(set --; trap 'printf {0}%s{0} "$PWD"' EXIT; cd {1} || exit)"
                                            "\n",
                                            mark, commandLine({folder.empty() ? "." : folder}));
     constexpr size_t mostOutput = 32 * mebibyte;
@@ -27,12 +27,12 @@ ConsoleReply runConsoleLine(Commands &commands, const std::string &folder, const
     reply.outcome = commands.run(command, call);
     reply.elapsed = std::chrono::duration_cast<Milliseconds>(Deadline::clock::now() - began);
 
-    if (const size_t at = reply.output.rfind(mark); at != std::string::npos) {
-        const std::string ended = reply.output.substr(at + mark.size());
-        // A background job may have written after it.
-        if (ended.starts_with('/') && printable(ended) == ended)
-            reply.folder = ended;
-        reply.output.erase(at, reply.folder == ended ? std::string::npos : mark.size());
+    // Errors, or a background job's output, may come after them.
+    const size_t first = reply.output.find(mark);
+    const size_t second = first == std::string::npos ? first : reply.output.find(mark, first + mark.size());
+    if (second != std::string::npos) {
+        reply.folder = reply.output.substr(first + mark.size(), second - first - mark.size());
+        reply.output.erase(first, second + mark.size() - first);
     }
     return reply;
 }

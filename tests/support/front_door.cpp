@@ -6,6 +6,7 @@
 #include <QtGlobal>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <arpa/inet.h>
 #include <array>
 #include <sys/socket.h>

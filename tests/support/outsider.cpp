@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 
-#include <QtGlobal>
+#include <QByteArray>
 
 namespace sandpiper::test {
 

@@ -8,6 +8,7 @@
 #include <QFile>
 #include <QFontDatabase>
 #include <QPainter>
+#include <QPalette>
 #include <QSvgRenderer>
 #include <QTimer>
 

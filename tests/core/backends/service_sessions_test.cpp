@@ -206,6 +206,9 @@ private Q_SLOTS:
         QVERIFY(!fileExists(desk->service().workspace("one") + "/ran"));
         QCOMPARE(reply.folder, "/workspace"s);
 
+        reply = runConsoleLine(*session, {}, "(sleep 0.2; echo late) & cd /tmp", {});
+        QCOMPARE(reply.folder, "/tmp"s);
+
         QVERIFY(SP_MUST(runConsoleLine(*session, {}, "yes | head -c 12000000", {}).outcome).truncated);
         QCOMPARE(SP_MUST(runConsoleLine(*session, {}, "sleep 30", {}).outcome).ending(), "timed out"s);
     }
