@@ -126,7 +126,8 @@ private Q_SLOTS:
         SP_EVENTUALLY(onlooker.row(m_info.name).info.id.empty());
 
         SP_EVENTUALLY(summaries(Actor::Host).ends_with("Removed"));
-        SP_CONTAINS(summaries(Actor::Host), isLeased() ? "Opened, Closed, " : "Created, Started, ");
+        // What came before the watch began is filled in a moment later.
+        SP_EVENTUALLY(contains(summaries(Actor::Host), isLeased() ? "Opened, Closed, " : "Created, Started, "));
         QCOMPARE(summaries(Actor::Operator),
                  "Create from " + m_info.runtime + ", sh -c true, " + (isLeased() ? "Close" : "Stop") + ", Purge");
         QCOMPARE(summaries(Actor::Agent), ""s);
