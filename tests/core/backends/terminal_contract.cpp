@@ -39,8 +39,9 @@ private Q_SLOTS:
     void controlCInterruptsTheForegroundJob()
     {
         const auto terminal = SP_MUST(session->openTerminal({}, {}));
-        SP_MUST(terminal->write("sh -c 'echo $((6*7)); exec sleep 500'\n", {}));
-        SP_CONTAINS(readUntil(*terminal, "42"), "42");
+        // Digits alone could be in the prompt, which has the sandbox's random name.
+        SP_MUST(terminal->write("sh -c 'echo $((6*7))x; exec sleep 500'\n", {}));
+        SP_CONTAINS(readUntil(*terminal, "42x"), "42x");
         SP_MUST(terminal->write("\x03", {}));
         SP_CONTAINS(readUntil(*terminal, "^C"), "^C");
         SP_MUST(terminal->write("echo status $?\n", {}));

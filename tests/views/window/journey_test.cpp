@@ -77,8 +77,8 @@ private Q_SLOTS:
         Driver driver(desk);
         SP_SHOWS(driver.text("sessionsPane"), "No sandboxes yet");
         QVERIFY(driver.click("sessionsPaneAction"));
-        QVERIFY(driver.typeInTerminal("echo made here >made.txt; echo $((6*7))"));
-        SP_SHOWS(driver.text("terminal"), "42");
+        QVERIFY(driver.typeInTerminal("echo made here >made.txt; echo $((6*7))x"));
+        SP_SHOWS(driver.text("terminal"), "42x");
 
         QVERIFY(driver.clickTab(SessionPage::Files));
         QVERIFY(driver.clickRow("files", "made.txt"));
@@ -98,7 +98,7 @@ private Q_SLOTS:
         QVERIFY(driver.clickTab(SessionPage::Terminal));
         QVERIFY(driver.click("stop"));
         SP_SHOWS(driver.text("terminalStateAction"), "Start and open a shell");
-        QVERIFY(driver.text("terminal").contains("42"));
+        QVERIFY(driver.text("terminal").contains("42x"));
         QVERIFY(driver.click("terminalStateAction"));
         SP_EVENTUALLY(driver.text("terminal").count("/workspace$") >= 3);
         QVERIFY(driver.typeInTerminal("cat made.txt"));
