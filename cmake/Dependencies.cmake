@@ -11,6 +11,7 @@ find_package(Qt6 6.4 REQUIRED COMPONENTS DBus Svg Widgets)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 3.35 REQUIRED)
 find_package(tl-expected REQUIRED)
+pkg_check_modules(libssh2 REQUIRED IMPORTED_TARGET libssh2>=1.10)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 

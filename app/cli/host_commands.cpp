@@ -1,11 +1,12 @@
 #include "app/cli/console.h"
 #include "app/cli/output.h"
+#include "app/cli/questions.h"
 #include "core/base/disk.h"
 #include "core/base/text.h"
 
 #include <CLI/CLI.hpp>
+#include <fmt/format.h>
 
-#include <termios.h>
 #include <unistd.h>
 
 namespace sandpiper::cli {
@@ -16,37 +17,17 @@ struct HostArguments
     HostConfig config;
     std::string tlsFolder;
     std::string authorityFile;
+    std::string sshConfigFile;
     bool readsToken = false;
     bool yes = false;
     bool json = false;
 };
 
-/// One line, not echoed if it is typed.
-Result<std::string> readToken(const Call &call)
-{
-    termios before{};
-    const bool isTyped = tcgetattr(STDIN_FILENO, &before) == 0;
-    if (isTyped) {
-        termios quiet = before;
-        quiet.c_lflag &= ~ECHO;
-        tcsetattr(STDIN_FILENO, TCSANOW, &quiet);
-        printNote("Enter the token; it is not shown.");
-    }
-    constexpr size_t longestLine = 8192;
-    std::string line;
-    Result<size_t> count = 1;
-    for (char letter = 0; count.value_or(0) > 0 && letter != '\n' && line.size() < longestLine;) {
-        count = readSome(STDIN_FILENO, {&letter, 1}, call);
-        line.append(count.value_or(0), letter);
-    }
-    if (isTyped)
-        tcsetattr(STDIN_FILENO, TCSANOW, &before);
-    return count.map([&line](size_t) { return line; });
-}
-
 Result<void> saveWithToken(const Console &console, const HostConfig &config, bool mayUseFile)
 {
-    const std::string token = SP_TRY(readToken(console.call));
+    if (isatty(STDIN_FILENO))
+        printNote("Enter the token; it is not shown.");
+    const std::string token = SP_TRY(readLine(STDIN_FILENO, true, console.call));
     Result<void> saved = console.fleet.saveHost(config, {}, console.call, NewToken{token});
     if (!failedWith(saved, ErrorKind::Unsupported))
         return saved;
@@ -65,6 +46,8 @@ Result<int> addHost(const Console &console, const HostArguments &arguments)
         config.options["tls_folder"] = SP_TRY(realPath(arguments.tlsFolder));
     if (!arguments.authorityFile.empty())
         config.options["ca_file"] = SP_TRY(realPath(arguments.authorityFile));
+    if (!arguments.sshConfigFile.empty())
+        config.options["ssh_config"] = SP_TRY(realPath(arguments.sshConfigFile));
     std::erase_if(config.options, [](const auto &option) { return option.second.empty(); });
     SP_TRY(arguments.readsToken ? saveWithToken(console, config, arguments.yes)
                                 : console.fleet.saveHost(config, {}, console.call));
@@ -97,8 +80,18 @@ Result<int> removeHost(const Console &console, const HostArguments &arguments)
 Result<int> testHost(const Console &console, const HostArguments &arguments)
 {
     const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(arguments.config.name));
+    const auto print = [](const ConnectionStep &step) {
+        const char *verdict = step.finding ? "ok" : step.isOptional ? "missing" : "failed";
+        // The error that ends the test is printed as any other is.
+        const std::string words =
+            step.finding.value_or(step.finding || !step.isOptional ? "" : step.finding.error().text());
+        ignoreFailure(printLine(trimmed(fmt::format("{:8} {:9} {}", verdict, step.name, printable(words)))));
+    };
+    SP_TRY(host->trace(print, console.call));
     const std::string description = SP_TRY(host->probe(console.call));
     SP_TRY(printLine(description));
+    if (!host->note().empty())
+        printNote(host->note());
     if (!host->caution().empty())
         printNote("Warning: " + host->caution());
     return succeeded;
@@ -113,7 +106,8 @@ void addHostCommands(Subcommands &commands)
     const auto add = host.add("add", "Save a host, without connecting to it", addHost);
     add.parser.add_option("NAME", add.arguments.config.name, "What to call it")->required();
     add.parser
-        .add_option("URL", add.arguments.config.url, "unix:///path, tcp://host:port, https://host or file:///folder")
+        .add_option("URL", add.arguments.config.url,
+                    "unix:///path, tcp://host:port, https://host, ssh://host or file:///folder")
         ->required();
     add.parser.add_option("--tls-folder", add.arguments.tlsFolder, "For an engine: holds ca.pem, cert.pem and key.pem");
     std::map<std::string, std::string> &options = add.arguments.config.options;
@@ -126,13 +120,18 @@ void addHostCommands(Subcommands &commands)
     add.parser.add_flag("-y,--yes", add.arguments.yes, "With no keychain, keep that token in an owner-only file");
     add.parser.add_option("--session", options["session"], "For sandboxd: the session whose own token that is");
     add.parser.add_option("--ca-file", add.arguments.authorityFile, "For sandboxd: a private authority's certificate");
+    add.parser.add_option("--via", options[viaOption],
+                          "For sandboxd: the ssh:// host from which its address is reached");
+    add.parser.add_option("--ssh-config", add.arguments.sshConfigFile,
+                          "For SSH: a file to use instead of ~/.ssh/config");
+    add.parser.add_option("--engine-socket", options["engine_socket"], "For SSH: where Docker or Podman listens there");
     add.parser.add_flag("--read-only", add.arguments.config.readOnly, "Refuse every change on it");
 
     const auto list = host.add("ls", "List the hosts", listHosts);
     list.parser.add_flag("--json", list.arguments.json, "Print one JSON array");
 
     for (const auto &named : {host.add("rm", "Forget a saved host, leaving its sessions alone", removeHost),
-                              host.add("test", "Connect to a host and say what it is", testHost)})
+                              host.add("test", "Connect to a host, step by step, and say what it is", testHost)})
         named.parser.add_option("NAME", named.arguments.config.name, "The host")->required();
 }
 

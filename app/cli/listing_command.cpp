@@ -150,6 +150,8 @@ Result<int> listSessions(const Console &console, const ListingArguments &argumen
         if (rows) {
             std::ranges::move(rows->shown, std::back_inserter(all.shown));
             all.hidden += rows->hidden;
+            if (const std::string note = hosts[index]->note(); !note.empty())
+                printNote(hosts[index]->name() + ": " + note);
         } else {
             printError(rows.error(), hosts[index]->name());
             status = failed;

@@ -1,5 +1,6 @@
 #include "app/cli/console.h"
 #include "app/cli/output.h"
+#include "app/cli/questions.h"
 #include "core/base/log.h"
 #include "core/base/path.h"
 #include "core/base/signals.h"
@@ -46,7 +47,7 @@ int carryOut(const Invocation &invocation, bool readOnly, const std::vector<std:
         stop.request_stop();
     });
 
-    Fleet fleet(Environment::ofThisProcess(), readOnly);
+    Fleet fleet(Environment::ofThisProcess(), readOnly, terminalAsker());
     log::open(path::join(fleet.folders().state, "sandpiper.log"));
     const Result<int> status =
         fleet.reload().and_then([&] { return invocation.action({fleet, {.stop = stop.get_token()}, commandToRun}); });

@@ -1,6 +1,7 @@
 #include "core/base/log.h"
 #include "core/base/path.h"
 #include "core/base/signals.h"
+#include "views/hosts/questions.h"
 #include "views/shell/main_window.h"
 
 #include <QApplication>
@@ -72,7 +73,8 @@ int main(int argc, char **argv)
         Mailbox().post([] { QCoreApplication::exit(); });
     });
 
-    Fleet fleet(environment, parser.isSet(readOnly));
+    Questions questions;
+    Fleet fleet(environment, parser.isSet(readOnly), questions.asker());
     log::open(path::join(fleet.folders().state, "sandpiper.log"));
     // First, so that the hosts answer while the window is being built.
     LiveFleet live(fleet);

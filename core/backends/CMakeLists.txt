@@ -14,6 +14,3 @@ target_compile_options(sandpiper-init PRIVATE -fno-sanitize=all)
 target_link_options(sandpiper-init PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc)
 add_dependencies(sandpiper_backends sandpiper-init)
 install(TARGETS sandpiper-init DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/sandpiper")
-
-file(RELATIVE_PATH helper_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBEXECDIR}/sandpiper")
-target_compile_definitions(sandpiper_backends PRIVATE SANDPIPER_HELPER_FOLDER="${helper_folder}")

@@ -3,14 +3,20 @@
 #include "core/base/environment.h"
 #include "core/model/activity.h"
 #include "core/model/host_config.h"
+#include <memory>
 
 namespace sandpiper {
+
+namespace ssh {
+class Links;
+}
 
 /// What every back end is given besides its own configuration.
 struct HostContext
 {
     Environment environment;
     Folders folders;
+    std::shared_ptr<ssh::Links> sshLinks;
 
     /// Told of each command that a back end runs for its own ends, so that it is not taken for an agent's.
     std::function<void(const SessionInfo &session, const std::string &runId)> announcePlumbing;

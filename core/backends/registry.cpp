@@ -6,6 +6,8 @@
 #include "core/backends/folder/folder_host.h"
 #include "core/backends/local/local_host.h"
 #include "core/backends/sandboxd/service_host.h"
+#include "core/backends/ssh/ssh_host.h"
+#include "core/backends/ssh/ssh_url.h"
 #include "core/base/text.h"
 
 #include <algorithm>
@@ -23,6 +25,7 @@ struct Backend
 constexpr std::array backends = {
     Backend{engineHostKind, makeEngineHost},
     Backend{serviceHostKind, makeServiceHost},
+    Backend{sshHostKind, makeSshHost},
     Backend{folderHostKind, makeFolderHost},
 };
 
@@ -55,6 +58,11 @@ Result<void> checkOptions(const HostConfig &config, const HostKind &kind)
 }
 
 } // namespace
+
+HostContext makeHostContext(const Environment &environment, Asker ask)
+{
+    return {environment, Folders::from(environment), std::make_shared<ssh::Links>(environment, std::move(ask))};
+}
 
 std::vector<HostKind> hostKinds()
 {
@@ -100,7 +108,11 @@ std::vector<FoundHost> findHosts(const Environment &environment)
 
 std::vector<FoundHost> suggestHosts(const Environment &environment)
 {
-    return discoveryIsOn(environment) ? dockerContexts(environment) : std::vector<FoundHost>();
+    if (!discoveryIsOn(environment))
+        return {};
+    std::vector<FoundHost> hosts = dockerContexts(environment);
+    std::ranges::move(configuredSshHosts(), std::back_inserter(hosts));
+    return hosts;
 }
 
 std::vector<Error> settingsProblems(const Folders &folders)

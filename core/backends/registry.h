@@ -2,8 +2,12 @@
 
 #include "core/backends/host_context.h"
 #include "core/model/host.h"
+#include "core/model/question.h"
 
 namespace sandpiper {
+
+/// With what the back ends share, and no callbacks yet.
+[[nodiscard]] HostContext makeHostContext(const Environment &environment, Asker ask);
 
 /// The kinds of host that can be added.
 [[nodiscard]] std::vector<HostKind> hostKinds();

@@ -4,6 +4,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 
+#include <algorithm>
 #include <filesystem>
 
 namespace sandpiper {
@@ -17,31 +18,27 @@ std::string asItWouldResolve(const std::string &folder)
     return path::resolve("/", error ? folder : real.string());
 }
 
-} // namespace
-
-Result<std::string> checkWorkspace(const std::string &folder, const HostContext &context)
+/// `resolve` gives a place with its links resolved.
+Result<std::string> checkPlace(const std::string &real, const std::string &home, const std::vector<std::string> &ours,
+                               const std::function<std::string(const std::string &)> &resolve)
 {
-    std::string real = SP_TRY(realPath(context.environment.expandHome(folder)));
-    SP_TRY(openFolder(real));
-
     const auto refuse = [&real](const std::string &why) {
         return fail(ErrorKind::Denied, printable(real) + " cannot be a workspace: " + why + ".", {},
                     "Choose a folder that holds only the project.");
     };
     // A link on the way to a place is as good as the place: a sandbox could point it elsewhere.
-    const auto holds = [&real](const std::string &place) {
-        return path::isWithin(asItWouldResolve(place), real) || path::isWithin(place, real);
+    const auto holds = [&](const std::string &place) {
+        return path::isWithin(resolve(place), real) || path::isWithin(place, real);
     };
     const auto overlaps = [&](const std::string &place) {
-        return holds(place) || path::isWithin(real, asItWouldResolve(place));
+        return holds(place) || path::isWithin(real, resolve(place));
     };
 
     if (real == "/")
         return refuse("it is the whole computer");
-    if (holds(context.environment.home()))
+    if (holds(home))
         return refuse("the sandbox would have your whole home folder");
-    const Folders &own = context.folders;
-    if (overlaps(own.settings) || overlaps(own.data) || overlaps(own.state))
+    if (std::ranges::any_of(ours, overlaps))
         return refuse("the sandbox would have Sandpiper's own settings and records");
     if (overlaps("/tmp/.X11-unix"))
         return refuse("the sandbox could reach your display through it");
@@ -53,6 +50,21 @@ Result<std::string> checkWorkspace(const std::string &folder, const HostContext 
             return refuse("it is part of the system");
     }
     return real;
+}
+
+} // namespace
+
+Result<std::string> checkWorkspace(const std::string &folder, const HostContext &context)
+{
+    const std::string real = SP_TRY(realPath(context.environment.expandHome(folder)));
+    SP_TRY(openFolder(real));
+    const Folders &own = context.folders;
+    return checkPlace(real, context.environment.home(), {own.settings, own.data, own.state}, asItWouldResolve);
+}
+
+Result<std::string> checkRemoteWorkspace(const std::string &real, const std::string &home)
+{
+    return checkPlace(real, home, {}, std::identity());
 }
 
 } // namespace sandpiper

@@ -7,4 +7,7 @@ namespace sandpiper {
 /// The real path of a folder on this computer that the user offers as a workspace, or why a sandbox may not have it.
 [[nodiscard]] Result<std::string> checkWorkspace(const std::string &folder, const HostContext &context);
 
+/// The same for a folder on another machine, which like the account's home there has had its links resolved.
+[[nodiscard]] Result<std::string> checkRemoteWorkspace(const std::string &real, const std::string &home);
+
 } // namespace sandpiper

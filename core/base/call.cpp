@@ -41,4 +41,12 @@ bool sleepFor(Milliseconds duration, const std::stop_token &stop)
     return !stop.stop_requested();
 }
 
+Result<std::unique_lock<std::timed_mutex>> lockWithin(std::timed_mutex &mutex, const Call &call)
+{
+    std::unique_lock lock(mutex, std::defer_lock);
+    while (!lock.try_lock_for(50ms))
+        SP_TRY(call.check());
+    return lock;
+}
+
 } // namespace sandpiper

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <stop_token>
 
 namespace sandpiper {
@@ -35,5 +36,8 @@ struct Call
 
 /// Waits, unless stopped first. Returns whether the whole time passed.
 bool sleepFor(Milliseconds duration, const std::stop_token &stop);
+
+/// For a mutex whose holder may be waiting for a person or a network.
+[[nodiscard]] Result<std::unique_lock<std::timed_mutex>> lockWithin(std::timed_mutex &mutex, const Call &call);
 
 } // namespace sandpiper

@@ -34,7 +34,7 @@ void Board::setHosts(std::vector<HostStatus> hosts)
     const std::scoped_lock lock(m_mutex);
     for (HostStatus &host : hosts) {
         if (const auto old = std::ranges::find(m_hosts, hostNameOf(host), hostNameOf); old != m_hosts.end())
-            host = {host.entry, old->health, old->problem, old->lastSeen, host.writable, old->capacity};
+            host = {host.entry, old->health, old->problem, old->lastSeen, host.writable, old->capacity, old->note};
     }
     if (hosts == m_hosts)
         return;
@@ -97,6 +97,14 @@ void Board::setCapacity(const std::string &host, const Capacity &capacity)
     const std::scoped_lock lock(m_mutex);
     const auto status = std::ranges::find(m_hosts, host, hostNameOf);
     if (status != m_hosts.end() && std::exchange(status->capacity, capacity) != capacity)
+        m_listener.hostsChanged(m_hosts);
+}
+
+void Board::setNote(const std::string &host, const std::string &note)
+{
+    const std::scoped_lock lock(m_mutex);
+    const auto status = std::ranges::find(m_hosts, host, hostNameOf);
+    if (status != m_hosts.end() && std::exchange(status->note, note) != note)
         m_listener.hostsChanged(m_hosts);
 }
 

@@ -17,6 +17,7 @@ struct HostStatus
     std::optional<Timestamp> lastSeen; ///< While offline, if it was ever live.
     bool writable = true;
     std::optional<Capacity> capacity;
+    std::string note; ///< While live, what is unusual or missing.
 
     bool operator==(const HostStatus &) const = default;
 };
@@ -55,6 +56,7 @@ public:
     void setOffline(const std::string &host, const Error &problem, std::optional<Timestamp> lastSeen);
 
     void setCapacity(const std::string &host, const Capacity &capacity);
+    void setNote(const std::string &host, const std::string &note);
     void putSession(SessionInfo session);
     void removeSession(const SessionKey &key);
     void setUsage(const SessionKey &key, const Result<Usage> &usage);

@@ -24,16 +24,16 @@ Error openedReadOnly()
 bool reachTheSame(const HostConfig &one, const HostConfig &other)
 {
     const auto place = [](const HostConfig &config) {
-        return config.location().starts_with('/') ? realPath(config.location()).value_or(config.url) : config.url;
+        return config.location().starts_with('/') ? realPath(config.location()).value_or(config.url) : config.place();
     };
     return place(one) == place(other);
 }
 
 } // namespace
 
-Fleet::Fleet(const Environment &environment, bool readOnly)
+Fleet::Fleet(const Environment &environment, bool readOnly, Asker ask)
     : m_readOnly(readOnly)
-    , m_context(new HostContext{environment, Folders::from(environment)})
+    , m_context(std::make_unique<HostContext>(makeHostContext(environment, std::move(ask))))
     , m_journal(std::make_shared<Journal>(m_context->folders.data))
     , m_saved(m_context->folders.settings)
     , m_tokens(environment, m_context->folders.settings)
@@ -161,7 +161,8 @@ std::vector<FoundHost> Fleet::suggestions() const
     return suggestHosts(m_context->environment);
 }
 
-Result<std::string> Fleet::test(const HostConfig &config, const Call &call, const std::string &token) const
+Result<std::string> Fleet::test(const HostConfig &config, const Call &call, const std::string &token,
+                                const StepSink &steps) const
 {
     HostContext context = *m_context;
     if (!token.empty())
@@ -169,6 +170,8 @@ Result<std::string> Fleet::test(const HostConfig &config, const Call &call, cons
             return Tokens::checked(token, "What was entered");
         };
     const std::unique_ptr<Host> backend = SP_TRY(makeHost(config, context));
+    if (steps)
+        SP_TRY(backend->trace(steps, call));
     return backend->probe(call);
 }
 
@@ -216,7 +219,8 @@ Result<void> Fleet::saveHost(HostConfig config, const std::string &replacing, co
                         "Choose another name, or remove that one first.");
         const auto old = std::ranges::find(hosts, replacing, &HostConfig::name);
         const std::string kept = config.option(token_option::kept);
-        if (old != hosts.end() && old->url != config.url && !kept.empty() && kept == old->option(token_option::kept))
+        if (old != hosts.end() && old->place() != config.place() && !kept.empty()
+            && kept == old->option(token_option::kept))
             return fail(ErrorKind::Invalid, "The kept token is for the old address.", {},
                         "Enter it again for the new one.");
         if (old != hosts.end())

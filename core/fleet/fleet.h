@@ -2,6 +2,7 @@
 
 #include "core/base/environment.h"
 #include "core/fleet/session_handle.h"
+#include "core/model/question.h"
 #include "core/store/saved_hosts.h"
 #include "core/store/tokens.h"
 
@@ -19,8 +20,9 @@ struct FleetMember
 class Fleet
 {
 public:
-    /// Does no I/O, and has no hosts until reload(). `readOnly` marks all of them.
-    explicit Fleet(const Environment &environment, bool readOnly = false);
+    /// Does no I/O, and has no hosts until reload(). `readOnly` marks all of them. Without `ask`, a host that needs a
+    /// password or has an unknown key is refused.
+    explicit Fleet(const Environment &environment, bool readOnly = false, Asker ask = {});
     ~Fleet();
 
     [[nodiscard]] Journal &journal() const { return *m_journal; }
@@ -41,8 +43,8 @@ public:
     [[nodiscard]] std::vector<FoundHost> suggestions() const;
 
     /// Connects to a host that need not be saved, and says what it is. `token`, if not empty, stands in for its own.
-    [[nodiscard]] Result<std::string> test(const HostConfig &config, const Call &call,
-                                           const std::string &token = {}) const;
+    [[nodiscard]] Result<std::string> test(const HostConfig &config, const Call &call, const std::string &token = {},
+                                           const StepSink &steps = {}) const;
 
     /// What its operator should know before using a host that need not be saved. Does no I/O.
     [[nodiscard]] std::string caution(const HostConfig &config) const;

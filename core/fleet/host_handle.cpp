@@ -35,6 +35,27 @@ Result<void> HostHandle::checkWritable() const
     return m_refusal ? Failure(*m_refusal) : Result<void>();
 }
 
+void HostHandle::reconnect()
+{
+    if (m_backend)
+        (*m_backend)->reconnect();
+    const std::scoped_lock lock(m_mutex);
+    m_isRetryWanted = true;
+    m_retryWanted.notify_all();
+}
+
+bool HostHandle::restBeforeRetry(Milliseconds longest, const std::stop_token &stop)
+{
+    std::unique_lock lock(m_mutex);
+    m_retryWanted.wait_for(lock, stop, longest, [this] { return std::exchange(m_isRetryWanted, false); });
+    return !stop.stop_requested();
+}
+
+Result<void> HostHandle::trace(const StepSink &steps, const Call &call)
+{
+    return SP_TRY(backend())->trace(steps, call);
+}
+
 Result<std::string> HostHandle::probe(const Call &call)
 {
     return SP_TRY(backend())->probe(call);

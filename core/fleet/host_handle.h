@@ -3,6 +3,7 @@
 #include "core/model/host.h"
 #include "core/policy/policy_history.h"
 #include "core/store/journal.h"
+#include <condition_variable>
 
 namespace sandpiper {
 
@@ -41,12 +42,20 @@ public:
     [[nodiscard]] const std::string &name() const { return m_name; }
     [[nodiscard]] bool isUsable() const { return m_backend.has_value(); }
     [[nodiscard]] std::string caution() const { return m_backend ? (*m_backend)->caution() : ""; }
+    [[nodiscard]] std::string note() const { return m_backend ? (*m_backend)->note() : ""; }
+
+    /// The operator wants another try now, even at a log-in that was refused. Does no I/O.
+    void reconnect();
+
+    /// Waits for the time to try again, which reconnect() brings forward. Returns false if it was stopped.
+    [[nodiscard]] bool restBeforeRetry(Milliseconds longest, const std::stop_token &stop);
 
     /// From now on changes are refused with this error, or allowed if there is none. Open terminals heed it too.
     void setRefusal(std::optional<Error> refusal);
     [[nodiscard]] Result<void> checkWritable() const;
 
     [[nodiscard]] Result<std::string> probe(const Call &call);
+    [[nodiscard]] Result<void> trace(const StepSink &steps, const Call &call);
     [[nodiscard]] Result<std::vector<SessionInfo>> list(const Call &call);
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> find(const std::string &name, const Call &call,
                                                               FileView view = FileView::Undisturbing);
@@ -92,6 +101,8 @@ private:
     PolicyHistory m_history;
     mutable std::mutex m_mutex;
     std::optional<Error> m_refusal;
+    std::condition_variable_any m_retryWanted;
+    bool m_isRetryWanted = false;
 };
 
 } // namespace sandpiper

@@ -50,7 +50,7 @@ void HostWatcher::keepWatching()
         if (wasLive && Deadline::clock::now() - began > slowestRetry)
             retry = firstRetry;
         m_board.setOffline(m_host->name(), problem, m_lastSeen);
-        if (!sleepFor(retry, stop))
+        if (!m_host->restBeforeRetry(retry, stop))
             return;
     }
 }
@@ -127,6 +127,7 @@ void HostWatcher::capacityIs(const Capacity &capacity)
 
 void HostWatcher::alive()
 {
+    m_board.setNote(m_host->name(), m_host->note());
     m_lastSeen = now();
     if (std::chrono::abs(*m_lastSeen - m_notedAt) < heartbeat - 1s)
         return;

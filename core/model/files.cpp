@@ -36,4 +36,9 @@ Failure tooManyLinks(const std::string &file)
     return fail(ErrorKind::Invalid, printable(file) + " is a link that leads round in a circle.");
 }
 
+Failure leadsOutOfWorkspace(const std::string &file)
+{
+    return fail(ErrorKind::Denied, printable(file) + " is outside the workspace, or a link that leads out of it.");
+}
+
 } // namespace sandpiper

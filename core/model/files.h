@@ -63,6 +63,7 @@ public:
 [[nodiscard]] Failure notAFolder(const std::string &file);
 [[nodiscard]] Failure notARegularFile(const std::string &file, FileType type);
 [[nodiscard]] Failure tooManyLinks(const std::string &file);
+[[nodiscard]] Failure leadsOutOfWorkspace(const std::string &file);
 
 /// As many as Linux follows.
 constexpr int mostLinksFollowed = 40;

@@ -3,6 +3,17 @@
 #include "core/base/text.h"
 
 namespace sandpiper {
+namespace {
+
+std::map<std::string, SessionInfo> byId(const std::vector<SessionInfo> &sessions)
+{
+    std::map<std::string, SessionInfo> indexed;
+    for (const SessionInfo &session : sessions)
+        indexed.emplace(session.id, session);
+    return indexed;
+}
+
+} // namespace
 
 Result<SessionInfo> Host::find(const std::string &name, const Call &call)
 {
@@ -62,14 +73,11 @@ Result<void> Host::watchByListing(HostObserver &observer, const std::function<vo
 
 ListingTeller::Differences ListingTeller::tell(const std::vector<SessionInfo> &sessions)
 {
-    std::map<std::string, SessionInfo> present;
-    for (const SessionInfo &session : sessions)
-        present.emplace(session.id, session);
-    std::optional<std::map<std::string, SessionInfo>> before = std::exchange(m_told, std::move(present));
-    if (!before) {
-        m_observer.listed(sessions);
+    if (!m_told) {
+        tellAfresh(sessions);
         return {};
     }
+    std::optional<std::map<std::string, SessionInfo>> before = std::exchange(m_told, byId(sessions));
 
     Differences differences;
     for (const SessionInfo &session : sessions) {
@@ -84,6 +92,13 @@ ListingTeller::Differences ListingTeller::tell(const std::vector<SessionInfo> &s
         differences.removed.push_back(std::move(gone));
     }
     return differences;
+}
+
+void ListingTeller::tellAfresh(const std::vector<SessionInfo> &sessions, std::vector<SessionInfo> others)
+{
+    m_told = byId(sessions);
+    others.insert(others.begin(), sessions.begin(), sessions.end());
+    m_observer.listed(std::move(others));
 }
 
 Failure noSuchSession(const std::string &name)

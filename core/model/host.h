@@ -2,6 +2,7 @@
 
 #include "core/model/activity.h"
 #include "core/model/capacity.h"
+#include "core/model/connection_step.h"
 #include "core/model/host_config.h"
 #include "core/model/policy.h"
 #include "core/model/session.h"
@@ -67,6 +68,9 @@ public:
 
     Differences tell(const std::vector<SessionInfo> &sessions);
 
+    /// Tells the whole truth again. The changes to `others` are for someone else to tell.
+    void tellAfresh(const std::vector<SessionInfo> &sessions, std::vector<SessionInfo> others = {});
+
 private:
     HostObserver &m_observer;
     std::optional<std::map<std::string, SessionInfo>> m_told;
@@ -80,6 +84,12 @@ public:
 
     /// Checks that the host can be used and says what it is: "Docker 28.2.2, API 1.50".
     [[nodiscard]] virtual Result<std::string> probe(const Call &call) = 0;
+
+    /// For a host that takes several steps to reach: takes them afresh, and tells of each.
+    [[nodiscard]] virtual Result<void> trace(const StepSink &, const Call &) { return {}; }
+
+    /// The operator wants another try, even at a log-in that was refused. Does no I/O.
+    virtual void reconnect() {}
 
     [[nodiscard]] virtual Result<std::vector<SessionInfo>> list(const Call &call) = 0;
 
@@ -114,6 +124,9 @@ public:
 
     /// What its operator should know about the way that it is reached. Does no I/O.
     [[nodiscard]] virtual std::string caution() const { return {}; }
+
+    /// What was last found to be unusual or missing, on a host that works otherwise. Does no I/O.
+    [[nodiscard]] virtual std::string note() const { return {}; }
 
     /// Does no I/O. The session may outlive the host.
     [[nodiscard]] virtual std::unique_ptr<Session> open(const SessionInfo &info) = 0;

@@ -24,10 +24,15 @@ std::string HostConfig::location() const
     return end == std::string::npos ? url : url.substr(end + 3);
 }
 
+std::string HostConfig::place() const
+{
+    const std::string via = option(viaOption);
+    return url.substr(0, url.find_last_not_of('/') + 1) + (via.empty() ? "" : " via " + via);
+}
+
 std::string HostConfig::dataFile(const Folders &folders, const std::string &subject) const
 {
-    const std::string place = url.substr(0, url.find_last_not_of('/') + 1);
-    return folders.data + "/services/" + fingerprint(place) + "/" + subject + ".json";
+    return folders.data + "/services/" + fingerprint(place()) + "/" + subject + ".json";
 }
 
 Result<void> checkName(std::string_view name)

@@ -21,6 +21,9 @@ inline const std::string kept = "token_kept"; ///< "keychain:ID" or "file:ID".
 inline const std::vector<std::string> all = {variable, command, kept};
 } // namespace token_option
 
+/// The option that names the SSH host from which the address is reached.
+inline const std::string viaOption = "via";
+
 struct HostConfig
 {
     std::string name;
@@ -36,6 +39,9 @@ struct HostConfig
 
     /// What comes after "://".
     [[nodiscard]] std::string location() const;
+
+    /// The address, and the machine on which it means what it says.
+    [[nodiscard]] std::string place() const;
 
     /// Where to keep something about the place that it reaches, whatever the host is called.
     [[nodiscard]] std::string dataFile(const Folders &folders, const std::string &subject) const;

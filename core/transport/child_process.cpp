@@ -1,6 +1,8 @@
 #include "core/transport/child_process.h"
 
 #include "core/base/descriptor.h"
+#include "core/base/disk.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -8,13 +10,27 @@
 #include <csignal>
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <utility>
 
 namespace sandpiper {
 namespace {
 
-enum class Footing { OwnSession, OurTerminal };
+enum class Footing { OwnSession, OwnSessionHere, OurTerminal };
+
+// Becomes the program, leaving a watcher that ends the whole process group when descriptor 3 reaches its end.
+constexpr const char *companionScript = R"sh({ read -r _ <&3; kill 0; } <&- >&- 2>&- & exec "$@" 3<&-)sh";
+
+std::vector<std::string> assignmentsOf(const Environment &environment)
+{
+    std::vector<std::string> variables;
+    for (const auto &[name, value] : environment.variables())
+        variables.push_back(name + "=" + value);
+    return variables;
+}
 
 std::vector<char *> pointersTo(std::vector<std::string> &words)
 {
@@ -54,7 +70,7 @@ Result<pid_t> spawnChild(std::vector<std::string> argv, std::vector<std::string>
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    const int session = footing == Footing::OwnSession ? POSIX_SPAWN_SETSID : 0;
+    const int session = footing == Footing::OurTerminal ? 0 : POSIX_SPAWN_SETSID;
     posix_spawnattr_setflags(&attributes, static_cast<short>(session | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
 
     pid_t child = 0;
@@ -96,7 +112,7 @@ Result<void> collectOutput(pid_t child, int output, int errors, ProgramOutput &c
             return {};
         if (std::max(collected.output.size(), collected.errors.size()) >= mostKept)
             return fail(ErrorKind::TooLarge, "The program printed more than " + formatSize(mostKept) + ".");
-        sleepFor(5ms, call.stop);
+        sleepFor(2ms, call.stop);
         SP_TRY(call.check());
     }
 }
@@ -118,11 +134,8 @@ Result<ProgramOutput> runForOutput(std::vector<std::string> argv, std::string_vi
     SP_TRY(writeAll(in.writeEnd.get(), input, call));
     in.writeEnd.close();
 
-    std::vector<std::string> variables;
-    for (const auto &[name, value] : environment.variables())
-        variables.push_back(name + "=" + value);
     const pid_t child =
-        SP_TRY(spawnChild(std::move(argv), std::move(variables),
+        SP_TRY(spawnChild(std::move(argv), assignmentsOf(environment),
                           {in.readEnd.get(), out.writeEnd.get(), errors.writeEnd.get()}, Footing::OurTerminal));
 
     ProgramOutput collected;
@@ -131,6 +144,74 @@ Result<ProgramOutput> runForOutput(std::vector<std::string> argv, std::string_vi
         kill(child, SIGKILL);
     collected.exitCode = awaitChild(child);
     return ended.map([&collected] { return collected; });
+}
+
+Result<std::string> findHelper(const std::string &name)
+{
+    const std::string programs = path::parent(SP_TRY(realPath("/proc/self/exe")));
+    for (const std::string &folder : {programs, path::resolve(programs, SANDPIPER_HELPER_FOLDER)}) {
+        if (std::string helper = path::join(folder, name); fileExists(helper))
+            return helper;
+    }
+    return fail(ErrorKind::NotFound, "The helper program " + name + " is missing.", {}, "Install Sandpiper again.");
+}
+
+Result<Companion> Companion::start(const std::vector<std::string> &argv, Streams streams,
+                                   const Environment &environment)
+{
+    Pipe lifeline = SP_TRY(makePipe());
+    // A file rather than a pipe, which would fill up and stop the program.
+    Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
+    std::vector<std::string> command = {"/bin/sh", "-c", companionScript, "sandpiper"};
+    command.insert(command.end(), argv.begin(), argv.end());
+    const pid_t process = SP_TRY(spawnChild(std::move(command), assignmentsOf(environment),
+                                            {streams.input, streams.output, errors.get(), lifeline.readEnd.get()},
+                                            Footing::OwnSessionHere));
+    return Companion(process, std::move(lifeline.writeEnd), std::move(errors));
+}
+
+Companion::Companion(pid_t process, Descriptor lifeline, Descriptor errors)
+    : m_process(process)
+    , m_lifeline(std::move(lifeline))
+    , m_errors(std::move(errors))
+{}
+
+Companion::Companion(Companion &&other) noexcept
+    : m_process(std::exchange(other.m_process, 0))
+    , m_lifeline(std::move(other.m_lifeline))
+    , m_errors(std::move(other.m_errors))
+{}
+
+Companion::~Companion()
+{
+    if (m_process == 0)
+        return;
+    kill(-m_process, SIGKILL);
+    awaitChild(m_process);
+}
+
+std::optional<int> Companion::exitCode() const
+{
+    // It is not reaped before the end, so that its id cannot pass to another process.
+    siginfo_t ending{};
+    if (waitid(P_PID, m_process, &ending, WEXITED | WNOHANG | WNOWAIT) == 0 && ending.si_pid == 0)
+        return std::nullopt;
+    return ending.si_code == CLD_EXITED ? ending.si_status : 128 + ending.si_status;
+}
+
+std::string Companion::errors() const
+{
+    std::array<char, 4 * kibibyte> tail;
+    struct stat facts = {};
+    fstat(m_errors.get(), &facts);
+    const off_t start = std::max<off_t>(facts.st_size - static_cast<off_t>(tail.size()), 0);
+    const ssize_t count = pread(m_errors.get(), tail.data(), tail.size(), start);
+    return replacedAll(std::string(tail.data(), std::max<ssize_t>(count, 0)), "\r", "");
+}
+
+void Companion::signal(int number) const
+{
+    kill(m_process, number);
 }
 
 } // namespace sandpiper

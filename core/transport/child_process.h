@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/call.h"
+#include "core/base/descriptor.h"
 #include "core/base/environment.h"
 
 #include <vector>
@@ -23,5 +24,41 @@ struct ProgramOutput
 /// on our terminal, so that it can ask for a passphrase there. It is killed when the call ends.
 [[nodiscard]] Result<ProgramOutput> runForOutput(std::vector<std::string> argv, std::string_view input,
                                                  const Environment &environment, const Call &call);
+
+/// One of Sandpiper's own helper programs, beside this one or where they are installed.
+[[nodiscard]] Result<std::string> findHelper(const std::string &name);
+
+/// A program that works for us as long as this object lives. It ends, with all that it started, when the object does,
+/// and also if this process dies. It has no terminal.
+class Companion
+{
+public:
+    struct Streams
+    {
+        int input = -1; ///< -1 for /dev/null.
+        int output = -1;
+    };
+
+    [[nodiscard]] static Result<Companion> start(const std::vector<std::string> &argv, Streams streams,
+                                                 const Environment &environment);
+
+    Companion(Companion &&other) noexcept;
+    ~Companion();
+
+    /// Nothing while it runs.
+    [[nodiscard]] std::optional<int> exitCode() const;
+
+    /// The last few kilobytes that it wrote to its standard error.
+    [[nodiscard]] std::string errors() const;
+
+    void signal(int number) const;
+
+private:
+    Companion(pid_t process, Descriptor lifeline, Descriptor errors);
+
+    pid_t m_process;
+    Descriptor m_lifeline;
+    Descriptor m_errors;
+};
 
 } // namespace sandpiper

@@ -2,7 +2,9 @@
 
 #include "core/base/disk.h"
 #include "core/base/text.h"
+#include "core/transport/sockets.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 namespace sandpiper {
@@ -67,6 +69,9 @@ CurlTransfer::CurlTransfer(HttpEndpoint endpoint, const std::string &target, std
         curl_easy_setopt(m_easy, CURLOPT_NOPROXY, m_endpoint.proxyExceptions.c_str());
     }
 
+    if (m_endpoint.tunnel)
+        useTunnel();
+
     // Without a passphrase of ours, OpenSSL would ask for one on the terminal.
     curl_easy_setopt(m_easy, CURLOPT_KEYPASSWD, "");
     curl_easy_setopt(m_easy, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -79,6 +84,28 @@ CurlTransfer::CurlTransfer(HttpEndpoint endpoint, const std::string &target, std
     curl_easy_setopt(m_easy, CURLOPT_ERRORBUFFER, m_errorText.data());
 }
 
+void CurlTransfer::useTunnel()
+{
+    const curl_opensocket_callback open = [](void *owner, curlsocktype, curl_sockaddr *) -> curl_socket_t {
+        CurlTransfer &self = *static_cast<CurlTransfer *>(owner);
+        const Result<Descriptor> socket = self.m_endpoint.tunnel->open(*self.m_call);
+        if (!socket)
+            self.m_tunnelProblem = socket.error();
+        return socket ? fcntl(socket->get(), F_DUPFD_CLOEXEC, 0) : CURL_SOCKET_BAD;
+    };
+    const curl_sockopt_callback skipConnecting = [](void *, curl_socket_t, curlsocktype) {
+        return CURL_SOCKOPT_ALREADY_CONNECTED;
+    };
+    // Given a socket's name, libcurl does not look the host's up on this side. libcurl 7.88 then connects to it all
+    // the same, and the one failure that it takes for progress is that of a listener whose queue is full.
+    static const BusySocket busy;
+    curl_easy_setopt(m_easy, CURLOPT_ABSTRACT_UNIX_SOCKET, busy.name().c_str());
+    curl_easy_setopt(m_easy, CURLOPT_PROXY, "");
+    curl_easy_setopt(m_easy, CURLOPT_OPENSOCKETFUNCTION, open);
+    curl_easy_setopt(m_easy, CURLOPT_OPENSOCKETDATA, this);
+    curl_easy_setopt(m_easy, CURLOPT_SOCKOPTFUNCTION, skipConnecting);
+}
+
 CurlTransfer::~CurlTransfer()
 {
     curl_multi_remove_handle(m_multi, m_easy);
@@ -88,6 +115,7 @@ CurlTransfer::~CurlTransfer()
 
 Result<void> CurlTransfer::runUntil(const std::function<bool()> &enough, const Call &call)
 {
+    m_call = &call;
     if (!std::exchange(m_started, true))
         curl_multi_add_handle(m_multi, m_easy);
 
@@ -114,8 +142,11 @@ Result<void> CurlTransfer::outcome() const
 
 Failure CurlTransfer::failure(CURLcode code) const
 {
+    if (m_tunnelProblem)
+        return Failure(*m_tunnelProblem);
     const std::string &socket = m_endpoint.unixSocket;
-    const std::string place = printable(socket.empty() ? m_endpoint.origin : socket);
+    const std::string direct = socket.empty() ? m_endpoint.origin : socket;
+    const std::string place = printable(m_endpoint.tunnel ? m_endpoint.tunnel->place() : direct);
     const std::string detail = m_errorText[0] ? m_errorText.data() : curl_easy_strerror(code);
 
     switch (code) {

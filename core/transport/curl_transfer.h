@@ -42,11 +42,15 @@ public:
     [[nodiscard]] Failure failure(CURLcode code) const;
 
 private:
+    void useTunnel();
+
     HttpEndpoint m_endpoint;
     std::shared_ptr<CurlPool> m_pool;
     CURLM *m_multi;
     CURL *m_easy;
     bool m_started = false;
+    const Call *m_call = nullptr; ///< The one that is driving the transfer.
+    std::optional<Error> m_tunnelProblem;
     std::optional<CURLcode> m_outcome;
     std::array<char, CURL_ERROR_SIZE> m_errorText{};
 };

@@ -176,8 +176,10 @@ Result<WebAddress> parseWebAddress(const std::string &url)
     const std::string host = lowercase(part(CURLUPART_HOST));
     const std::string port = part(CURLUPART_PORT);
     WebAddress address{.origin = part(CURLUPART_SCHEME) + "://" + host + (port.empty() ? "" : ":" + port),
+                       .host = host.starts_with('[') ? host.substr(1, host.size() - 2) : host,
                        .prefix = part(CURLUPART_PATH),
                        .isSecure = part(CURLUPART_SCHEME) == "https"};
+    address.port = parseInteger<int>(port).value_or(address.isSecure ? 443 : 80);
     address.prefix.erase(address.prefix.find_last_not_of('/') + 1);
     address.isLoopback = host == "localhost" || host == "[::1]"
                          || (host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos);

@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/model/bytes.h"
+#include "core/transport/tunnel.h"
 
 #include <map>
 #include <memory>
@@ -24,6 +25,7 @@ struct HttpEndpoint
     TlsFiles tls;
     std::optional<std::string> proxy; ///< Empty for none. If not given, libcurl reads the environment.
     std::string proxyExceptions;      ///< As in NO_PROXY.
+    std::shared_ptr<Tunnel> tunnel;   ///< If set, every connection is made through it.
 };
 
 struct HttpRequest
@@ -107,6 +109,8 @@ private:
 struct WebAddress
 {
     std::string origin;
+    std::string host; ///< Without brackets.
+    int port = 0;
     std::string prefix; ///< The path, without a final slash.
     bool isSecure = false;
     bool isLoopback = false;

@@ -9,6 +9,7 @@
 #include <QProcess>
 
 #include <csignal>
+#include <unistd.h>
 
 namespace sandpiper::test {
 
@@ -26,14 +27,18 @@ class CommandLineTest : public QObject
         [[nodiscard]] QJsonArray array() const { return QJsonDocument::fromJson(output.c_str()).array(); }
     };
 
-    void start(QProcess &process, const QStringList &arguments)
+    static QString program() { return QCoreApplication::applicationDirPath() + "/sandpiperctl"; }
+
+    void start(QProcess &process, const QStringList &arguments, const QString &through = program())
     {
         QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
         for (const auto &[name, value] : m_desk->variables())
             environment.insert(name.c_str(), value.c_str());
         process.setProcessEnvironment(environment);
         process.setWorkingDirectory(m_desk->scratch("").c_str());
-        process.start(QCoreApplication::applicationDirPath() + "/sandpiperctl", arguments);
+        // As in a script that has no terminal to ask on.
+        process.setChildProcessModifier([] { setsid(); });
+        process.start(through, arguments);
     }
 
     Reply control(const QStringList &arguments, const std::string &input = {})
@@ -52,6 +57,31 @@ class CommandLineTest : public QObject
 private Q_SLOTS:
     void init() { m_desk = std::make_unique<Desk>(); }
     void cleanup() { m_desk.reset(); }
+
+    void asksOnATerminalAndRefusesWithoutOne()
+    {
+        SP_SKIP_IF(RealSshd::whyUnavailable());
+        const RealSshd sshd({.lines = "PasswordAuthentication yes\nPubkeyAuthentication no"});
+        writeFile(sshd.file("known_hosts"), "");
+        QCOMPARE(control({"host", "add", "box", "ssh://box", "--ssh-config", sshd.configFile().c_str()}).status, 0);
+        const Reply unknown = control({"host", "test", "box"}, "yes\n");
+        QCOMPARE(unknown.status, 1);
+        SP_CONTAINS(unknown.output, "failed   Host key");
+        SP_CONTAINS(unknown.errors, "SHA256:");
+        QCOMPARE(SP_MUST(readFile(sshd.file("known_hosts"), 100)), ""s);
+
+        QProcess terminal;
+        start(terminal, {"-qec", program() + " exec box/host -- echo in", "/dev/null"}, "script");
+        QByteArray screen;
+        for (const auto &[prompt, answer] : {std::pair{"yes or no: ", "yes"s}, {"Password: ", sshd.password()}}) {
+            SP_EVENTUALLY((screen += terminal.readAll()).contains(prompt));
+            terminal.write((answer + "\n").c_str());
+        }
+        QVERIFY(terminal.waitForFinished(patience));
+        screen += terminal.readAll();
+        QVERIFY2(screen.endsWith("Password: \r\nin\r\n"), screen.constData());
+        SP_CONTAINS(control({"exec", "box/host", "--", "true"}).errors, "use a terminal");
+    }
 
     void wrongUsageExitsWithTwo()
     {

@@ -4,6 +4,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "tests/support/checks.h"
 #include "tests/support/outsider.h"
 
 #include <algorithm>
@@ -11,8 +12,8 @@
 
 namespace sandpiper::test {
 
-Desk::Desk()
-    : m_fleet(environment())
+Desk::Desk(Asker ask)
+    : m_fleet(environment(), false, std::move(ask))
 {
     ignoreFailure(makePrivateFolder(scratch("home")));
     ignoreFailure(m_fleet.reload());
@@ -21,7 +22,7 @@ Desk::Desk()
 Desk::~Desk()
 {
     for (const SessionInfo &container : m_containers)
-        Outsider(container.host).remove(container.id);
+        Outsider(container.host == "podman" ? "podman" : "docker").remove(container.id);
 
     // A fleet of its own, in case the test marked the host read-only or damaged the settings.
     QFile::remove(QString::fromStdString(m_fleet.folders().settings + "/hosts.json"));
@@ -55,14 +56,18 @@ std::string Desk::addHost(const std::string &kind, const RealService::Settings &
         return failedWith(works, ErrorKind::Unsupported) ? works.error().text() : "";
     }
     HostConfig config{kind};
-    if (kind == "folder") {
+    if (std::string missing = contains(kind, "ssh") ? startSshd(kind, config) : ""; !missing.empty())
+        return missing;
+    if (kind.starts_with("ssh")) {
+        config.url = "ssh://box" + (kind == "ssh-folder" ? scratch("folders") : "");
+    } else if (kind == "folder") {
         ignoreFailure(makePrivateFolder(scratch("folders")));
         config.url = "file://" + scratch("folders");
     } else if (std::string missing = RealService::isKind(kind) ? RealService::whyUnavailable() : whyNoEngine(kind);
                !missing.empty()) {
         return missing;
     } else if (RealService::isKind(kind)) {
-        config.url = m_service.emplace(kind, settings).url();
+        config.url = m_service.emplace(kind == "sandboxd-ssh" ? "sandboxd-run" : kind, settings).url();
         config.options[token_option::variable] = serviceTokenVariable;
     } else {
         config.url = engineUrl(kind);
@@ -71,12 +76,31 @@ std::string Desk::addHost(const std::string &kind, const RealService::Settings &
     return {};
 }
 
+std::string Desk::startSshd(const std::string &kind, HostConfig &config)
+{
+    const bool hasEngine = kind == "ssh-docker";
+    if (std::string missing = RealSshd::whyUnavailable(); !missing.empty())
+        return missing;
+    if (std::string missing = hasEngine ? whyNoEngine("docker") : ""; !missing.empty())
+        return missing;
+    // A workspace must hold its own against links to what the server can see.
+    m_sshd.emplace(RealSshd::Settings{.lines = kind == "ssh-system" ? RealSshd::beyondLibssh2 : "",
+                                      .engineUrl = hasEngine ? engineUrl("docker") : "",
+                                      .hidden = kind == "ssh-folder" ? "" : scratch("outside")});
+    config.options["ssh_config"] = m_sshd->configFile();
+    if (RealService::isKind(kind))
+        config.options[viaOption] = "ssh://box";
+    return {};
+}
+
 Result<std::shared_ptr<SessionHandle>> Desk::create(const std::string &host, SandboxSpec spec)
 {
     const std::shared_ptr<HostHandle> handle = SP_TRY(m_fleet.host(host));
     if (spec.name.empty())
         spec.name = uniqueName();
-    if (host == "folder") {
+    if (host == "ssh" || host == "ssh-system")
+        return handle->find("host", {});
+    if (host.ends_with("folder")) {
         SP_TRY(makePrivateFolder(scratch("folders/" + spec.name)));
         return handle->find(spec.name, {});
     }
@@ -123,6 +147,18 @@ Result<std::string> contentsOf(Files &files, const std::string &file)
     std::string contents;
     SP_TRY(files.read(file, Files::wholeFile, collectInto(contents, 64 * mebibyte), {}));
     return contents;
+}
+
+std::string readUntil(TerminalChannel &terminal, std::string_view awaited)
+{
+    std::string screen;
+    std::array<char, 4096> buffer;
+    const Call call = Call().within(Milliseconds(patience));
+    for (size_t count = 1; count > 0 && !contains(screen, awaited);) {
+        count = terminal.read(buffer, call).value_or(0);
+        screen.append(buffer.data(), count);
+    }
+    return screen;
 }
 
 std::string arbitraryBytes(size_t count)

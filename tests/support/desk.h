@@ -2,6 +2,7 @@
 
 #include "core/fleet/fleet.h"
 #include "tests/support/real_service.h"
+#include "tests/support/real_sshd.h"
 
 #include <QTemporaryDir>
 
@@ -11,7 +12,7 @@ namespace sandpiper::test {
 class Desk
 {
 public:
-    Desk();
+    explicit Desk(Asker ask = {});
     ~Desk();
 
     /// A path in the scratch folder, beside the home.
@@ -22,8 +23,10 @@ public:
 
     /// Saves the rig's "docker" or "podman", or a "folder" host, under that name. Returns why not, if it cannot.
     /// For "local", checks that bubblewrap works here. For a kind of RealService, starts one with `settings`.
+    /// These start a RealSshd too: "ssh" and "ssh-system" for the machine, "ssh-folder", "ssh-docker", "sandboxd-ssh".
     [[nodiscard]] std::string addHost(const std::string &kind, const RealService::Settings &settings = {});
     [[nodiscard]] RealService &service() { return m_service.value(); }
+    [[nodiscard]] RealSshd &sshd() { return m_sshd.value(); }
 
     /// A new session on a host that was added. This and reopen() show its live files.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> create(const std::string &host, SandboxSpec spec = {});
@@ -35,7 +38,10 @@ public:
     [[nodiscard]] std::vector<ActivityEvent> activity(const SessionInfo &session);
 
 private:
+    [[nodiscard]] std::string startSshd(const std::string &kind, HostConfig &config);
+
     QTemporaryDir m_folder;
+    std::optional<RealSshd> m_sshd;
     Fleet m_fleet;
     std::optional<RealService> m_service;
     std::vector<SessionInfo> m_containers;
@@ -48,6 +54,9 @@ void writeFile(const std::string &file, std::string_view contents);
 [[nodiscard]] Result<std::string> shell(SessionHandle &session, const std::string &script);
 
 [[nodiscard]] Result<std::string> contentsOf(Files &files, const std::string &file);
+
+/// Reads until `awaited` has appeared, and gives all that was read.
+std::string readUntil(TerminalChannel &terminal, std::string_view awaited);
 
 /// Every byte value, in an order that a seed decides.
 [[nodiscard]] std::string arbitraryBytes(size_t count);

@@ -7,6 +7,7 @@ FormDialog::FormDialog(const QString &title, const QString &verb, QWidget *paren
     , m_form(makeColumn({}, {}, 10))
     , m_outcome(makeParagraph())
     , m_submit(makeButton("submit", verb, "primary"))
+    , m_cancel(makeButton("cancel", tr("Cancel")))
 {
     setWindowTitle(title);
     setAttribute(Qt::WA_DeleteOnClose);
@@ -14,11 +15,10 @@ FormDialog::FormDialog(const QString &title, const QString &verb, QWidget *paren
     m_outcome->setObjectName("outcome");
     m_submit->setDefault(true);
 
-    QPushButton *cancel = makeButton("cancel", tr("Cancel"));
-    m_buttons = makeRow({Stretch(), cancel, m_submit});
+    m_buttons = makeRow({Stretch(), m_cancel, m_submit});
     setLayout(makeColumn({makeLabel(title, "title"), m_form, m_outcome, Stretch(), m_buttons},
                          {pageMargin, pageMargin, pageMargin, pageMargin}, 14));
-    connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
+    connect(m_cancel, &QPushButton::clicked, this, &QDialog::reject);
     connect(m_submit, &QPushButton::clicked, this, &FormDialog::submit);
 }
 
@@ -30,6 +30,13 @@ void FormDialog::addField(const QString &label, QWidget *field)
     auto *row = new QWidget;
     row->setLayout(makeRow({name, Grow{field}}, {}, 16));
     m_form->addWidget(row);
+    if (field->focusPolicy() & Qt::TabFocus)
+        m_lastField = field;
+}
+
+void FormDialog::addWideField(QWidget *field)
+{
+    m_form->addWidget(field);
     if (field->focusPolicy() & Qt::TabFocus)
         m_lastField = field;
 }
@@ -47,6 +54,12 @@ bool FormDialog::isFieldVisible(const QWidget *field) const
 void FormDialog::addSideButton(QPushButton *button)
 {
     m_buttons->insertWidget(0, button);
+}
+
+void FormDialog::preferCancel()
+{
+    m_cancel->setDefault(true);
+    m_cancel->setFocus();
 }
 
 void FormDialog::showBusy(const QString &what)

@@ -17,11 +17,15 @@ protected:
     virtual void submit() = 0;
 
     void addField(const QString &label, QWidget *field);
+    void addWideField(QWidget *field); ///< With no label. It is shown and hidden as any widget is.
     static void setFieldVisible(QWidget *field, bool visible);
     [[nodiscard]] bool isFieldVisible(const QWidget *field) const;
 
     /// Puts a button at the left of the bottom row.
     void addSideButton(QPushButton *button);
+
+    /// Makes Enter cancel.
+    void preferCancel();
 
     /// While it is busy the main button is off.
     void showBusy(const QString &what);
@@ -37,6 +41,7 @@ private:
     QWidget *m_lastField = nullptr;
     QLabel *m_outcome;
     QPushButton *m_submit;
+    QPushButton *m_cancel;
     QBoxLayout *m_buttons;
 };
 

@@ -150,7 +150,9 @@ void FilesTab::showSource()
     const bool isStored = info.abilities.has(Ability::StoredFiles);
     m_upload->setText(info.lease && isRunning ? tr("Upload (resets the idle clock)…") : tr("Upload…"));
     if (!info.isolated)
-        m_source->say(tr("This is an ordinary folder on this computer. It is not isolated."), Tone::Warning);
+        m_source->say(isRunning ? tr("These are the machine's own files. They are not isolated.")
+                                : tr("This is an ordinary folder. It is not isolated."),
+                      Tone::Warning);
     else if (m_view == FileView::Live)
         m_source->say(tr("Reading the live files. Each look resets the session's idle clock."), Tone::Warning,
                       {isStored ? tr("Back to the stored workspace") : QString(),

@@ -20,6 +20,7 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
     , m_caution(makeParagraph())
     , m_token(new TokenFields)
     , m_readOnly(new QCheckBox(tr("&Read-only: refuse every change on this host")))
+    , m_steps(new StepList)
     , m_suggesting(live.workers())
     , m_working(live.workers())
 {
@@ -45,6 +46,7 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
         }
     }
     addField({}, m_readOnly);
+    addWideField(m_steps);
     setFieldVisible(m_known, false);
 
     if (edited && edited->saved) {
@@ -64,6 +66,11 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
         offerSuggestions();
     showKind();
     m_name->setFocus();
+}
+
+HostDialog::~HostDialog()
+{
+    m_stepsMailbox.close();
 }
 
 void HostDialog::offerSuggestions()
@@ -100,8 +107,7 @@ void HostDialog::followAddress()
     m_caution->setText("▲ " + shown(caution));
     setFieldVisible(m_caution, !caution.empty());
     // What a test said of another address no longer holds.
-    m_working.cancel();
-    showOutcome({}, Tone::Plain);
+    forgetTest();
 }
 
 void HostDialog::showKind()
@@ -139,15 +145,32 @@ std::string HostDialog::typedToken() const
 
 void HostDialog::test()
 {
+    forgetTest();
     showOutcome(tr("Connecting…"), Tone::Muted);
-    m_working.startStream([&fleet = m_live.fleet(), host = config(),
-                           token = typedToken()](const Call &call) { return fleet.test(host, call, token); },
+    const StepSink showStep = [this, mailbox = m_stepsMailbox](const ConnectionStep &step) {
+        mailbox.post([this, step] {
+            m_steps->add(step);
+            fitHeight();
+        });
+    };
+    m_working.startStream([&fleet = m_live.fleet(), host = config(), token = typedToken(),
+                           showStep](const Call &call) { return fleet.test(host, call, token, showStep); },
                           [this](const Result<std::string> &found) {
                               if (found)
                                   showOutcome("✓ " + shown(*found), Tone::Good);
+                              else if (m_steps->shows(found.error()))
+                                  showOutcome({}, Tone::Plain);
                               else
                                   showOutcome("✕ " + shown(found.error()), Tone::Bad);
                           });
+}
+
+void HostDialog::forgetTest()
+{
+    m_working.cancel();
+    std::exchange(m_stepsMailbox, {}).close();
+    m_steps->clear();
+    showOutcome({}, Tone::Plain);
 }
 
 void HostDialog::submit()

@@ -2,6 +2,7 @@
 
 #include "views/common/form_dialog.h"
 #include "views/common/live_fleet.h"
+#include "views/hosts/step_list.h"
 #include "views/hosts/token_fields.h"
 
 class QCheckBox;
@@ -16,10 +17,12 @@ class HostDialog : public FormDialog
 public:
     /// With no entry it adds a host.
     HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, QWidget *parent);
+    ~HostDialog() override;
 
 private:
     void submit() override;
     void test();
+    void forgetTest();
     void save(TokenPlace place);
     void askToRemove();
     void offerSuggestions();
@@ -41,6 +44,8 @@ private:
     TokenFields *m_token;
     std::map<std::string, QLineEdit *> m_options;
     QCheckBox *m_readOnly;
+    StepList *m_steps;
+    Mailbox m_stepsMailbox;
     Job m_suggesting;
     Job m_working;
 };

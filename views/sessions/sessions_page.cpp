@@ -29,6 +29,7 @@ SessionsPage::SessionsPage(LiveFleet &live)
     , m_cards(new SummaryCards)
     , m_hostState(new Banner("hostState"))
     , m_caution(new Banner("caution"))
+    , m_hostNote(new Banner("hostNote"))
     , m_filterProblem(new Banner("filterProblem"))
     , m_report(new Banner("report"))
     , m_pane(new StatePane("sessionsPane", m_table.view()))
@@ -97,8 +98,8 @@ void SessionsPage::buildLayout()
 
     QBoxLayout *header = makeToolbar({m_title, m_address, m_editHost, Stretch(), m_filter, m_scope, m_new});
     header->setStretchFactor(m_filter, 100);
-    setLayout(makeColumn(
-        {header, m_cards, m_hostState, m_caution, m_filterProblem, m_report, Grow{m_pane}, makeRule(), footer}));
+    setLayout(makeColumn({header, m_cards, m_hostState, m_caution, m_hostNote, m_filterProblem, m_report, Grow{m_pane},
+                          makeRule(), footer}));
     setFocusProxy(m_pane);
 }
 
@@ -199,6 +200,7 @@ void SessionsPage::showHostState()
     m_openById->setVisible(isService);
     m_table.useColumnsFor(isService);
     m_caution->say(only ? shown(only->entry.caution) : QString(), Tone::Warning);
+    m_hostNote->say(only && !only->problem ? shown(only->note) : QString());
     if (only) {
         QStringList facts = {shown(only->entry.config.url), shown(only->entry.source),
                              only->writable ? "" : tr("read-only")};
@@ -218,7 +220,18 @@ void SessionsPage::showHostState()
     if (outages.size() > mostOutagesNamed)
         outages = {tr("%1 hosts are out of reach. Choose one on the left to see why.").arg(outages.size())};
     const bool paneSaysIt = only && m_table.sessions().rowCount() == 0 && m_filter->text().isEmpty();
-    m_hostState->say(paneSaysIt ? QString() : outages.join('\n'), Tone::Warning);
+    m_hostState->say(paneSaysIt ? QString() : outages.join('\n'), Tone::Warning, offerToReconnect());
+}
+
+Offer SessionsPage::offerToReconnect()
+{
+    const auto reconnect = [this] {
+        for (const FleetMember &member : m_live.fleet().members()) {
+            if (hostName().empty() || member.handle->name() == hostName())
+                member.handle->reconnect();
+        }
+    };
+    return {tr("Connect again"), reconnect};
 }
 
 void SessionsPage::showEmptyState(size_t inScope, size_t otherContainers)
@@ -235,7 +248,7 @@ void SessionsPage::showEmptyState(size_t inScope, size_t otherContainers)
         m_pane->showMessage(tr("No session fits the filter"), {},
                             {tr("Clear the filter"), [this] { m_filter->clear(); }});
     } else if (only && only->problem) {
-        m_pane->showError(*only->problem);
+        m_pane->showError(*only->problem, offerToReconnect());
     } else if (m_live.hosts().empty() || std::ranges::any_of(m_live.hosts(), isConnecting)) {
         m_pane->showMessage(tr("Looking for sessions…"));
     } else if (otherContainers > 0) {

@@ -37,6 +37,7 @@ private:
     void refresh();
     void tick();
     void showHostState();
+    [[nodiscard]] Offer offerToReconnect();
     void showEmptyState(size_t inScope, size_t otherContainers);
     void showSelection();
     void showMenu(const QPoint &place);
@@ -56,6 +57,7 @@ private:
     SummaryCards *m_cards;
     Banner *m_hostState;
     Banner *m_caution;
+    Banner *m_hostNote;
     Banner *m_filterProblem;
     Banner *m_report;
     StatePane *m_pane;

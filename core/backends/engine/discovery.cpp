@@ -125,7 +125,8 @@ std::vector<FoundHost> dockerContexts(const Environment &environment)
         HostConfig config{meta["Name"].text(), meta["Endpoints"]["docker"]["Host"].text()};
         if (config.name.empty() || config.url.empty())
             continue;
-        if (const std::string tls = contexts + "/tls/" + folder + "/docker"; fileExists(tls))
+        if (const std::string tls = contexts + "/tls/" + folder + "/docker";
+            config.scheme() == "tcp" && fileExists(tls))
             config.options[tlsFolderOption] = tls;
         found.push_back({config, printable(config.name), "Docker context “" + printable(config.name) + "”"});
     }

@@ -57,11 +57,19 @@ Result<HttpEndpoint> endpointOf(const HostConfig &config, const Environment &env
     return endpoint;
 }
 
+Result<std::string> checkUnseenWorkspace(const std::string &folder, const Call &)
+{
+    if (!folder.starts_with('/') || path::resolve("/", folder) == "/")
+        return fail(ErrorKind::Invalid, "A workspace on another computer needs its full path there, and cannot be /.");
+    return folder;
+}
+
 class EngineHost final : public Host
 {
 public:
-    EngineHost(const std::string &name, const HostContext &context, HttpEndpoint endpoint)
+    EngineHost(const std::string &name, const HostContext &context, HttpEndpoint endpoint, WorkspaceCheck check)
         : m_engine(new Engine{name, context, EngineClient(std::move(endpoint))})
+        , m_checkWorkspace(std::move(check))
     {}
 
     Result<std::string> probe(const Call &call) override
@@ -131,7 +139,7 @@ public:
     {
         const std::string name = spec.name.empty() ? "sandbox-" + randomHex(4) : spec.name;
         SP_TRY(checkName(name));
-        const Json settings = SP_TRY(containerSettings(spec));
+        const Json settings = SP_TRY(containerSettings(spec, call));
 
         Result<Json> answer = client().post("/containers/create?name=" + name, settings, call);
         if (failedWith(answer, ErrorKind::NotFound))
@@ -156,7 +164,7 @@ public:
 private:
     EngineClient &client() const { return m_engine->client; }
 
-    Result<Json> containerSettings(const SandboxSpec &spec) const
+    Result<Json> containerSettings(const SandboxSpec &spec, const Call &call) const
     {
         if (spec.image.empty())
             return fail(ErrorKind::Invalid, "A container needs an image.", {}, "Name one that this host has.");
@@ -172,7 +180,7 @@ private:
                        {"SecurityOpt", {"no-new-privileges"}},
                        {"NetworkMode", spec.network ? "default" : "none"}};
         if (!spec.workspace.empty()) {
-            const std::string source = SP_TRY(workspaceOnHost(spec.workspace));
+            const std::string source = SP_TRY(m_checkWorkspace(spec.workspace, call));
             limits["Mounts"].push_back({{"Type", "bind"}, {"Source", source}, {"Target", "/workspace"}});
         }
         return Json{{"Image", spec.image},
@@ -183,17 +191,8 @@ private:
                     {"HostConfig", limits}};
     }
 
-    Result<std::string> workspaceOnHost(const std::string &folder) const
-    {
-        if (client().isOnThisComputer())
-            return checkWorkspace(folder, m_engine->context);
-        if (!folder.starts_with('/') || path::resolve("/", folder) == "/")
-            return fail(ErrorKind::Invalid,
-                        "A workspace on another computer needs its full path there, and cannot be /.");
-        return folder;
-    }
-
     std::shared_ptr<Engine> m_engine;
+    WorkspaceCheck m_checkWorkspace;
 };
 
 } // namespace
@@ -211,7 +210,17 @@ HostKind engineHostKind()
 Result<std::unique_ptr<Host>> makeEngineHost(const HostConfig &config, const HostContext &context)
 {
     HttpEndpoint endpoint = SP_TRY(endpointOf(config, context.environment));
-    return std::make_unique<EngineHost>(config.name, context, std::move(endpoint));
+    WorkspaceCheck check = checkUnseenWorkspace;
+    if (!endpoint.unixSocket.empty())
+        check = [context](const std::string &folder, const Call &) { return checkWorkspace(folder, context); };
+    return std::make_unique<EngineHost>(config.name, context, std::move(endpoint), std::move(check));
+}
+
+std::unique_ptr<Host> makeEngineHostThrough(std::shared_ptr<Tunnel> tunnel, const std::string &name,
+                                            const HostContext &context, WorkspaceCheck check)
+{
+    HttpEndpoint endpoint{.origin = "http://engine", .tunnel = std::move(tunnel)};
+    return std::make_unique<EngineHost>(name, context, std::move(endpoint), std::move(check));
 }
 
 } // namespace sandpiper

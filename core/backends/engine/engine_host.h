@@ -2,6 +2,7 @@
 
 #include "core/backends/host_context.h"
 #include "core/model/host.h"
+#include "core/transport/tunnel.h"
 
 namespace sandpiper {
 
@@ -11,5 +12,12 @@ constexpr const char *tlsFolderOption = "tls_folder";
 /// Docker or Podman, through the Engine API.
 [[nodiscard]] HostKind engineHostKind();
 [[nodiscard]] Result<std::unique_ptr<Host>> makeEngineHost(const HostConfig &config, const HostContext &context);
+
+/// Gives the path to mount for a folder that was chosen as a workspace, or refuses it.
+using WorkspaceCheck = std::function<Result<std::string>(const std::string &folder, const Call &call)>;
+
+/// An engine on another machine.
+[[nodiscard]] std::unique_ptr<Host> makeEngineHostThrough(std::shared_ptr<Tunnel> tunnel, const std::string &name,
+                                                          const HostContext &context, WorkspaceCheck check);
 
 } // namespace sandpiper

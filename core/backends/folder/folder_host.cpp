@@ -9,6 +9,22 @@
 namespace sandpiper {
 namespace {
 
+SessionInfo describeFolder(const std::string &hostName, const std::string &root, const std::string &name)
+{
+    return {
+        .host = hostName,
+        .id = name,
+        .name = name,
+        .state = SessionState::Folder,
+        .tool = "folder",
+        .workDir = path::join(root, name),
+        .isolated = false,
+        .abilities = {Ability::StoredFiles},
+        .limitation = "It is an ordinary folder, not isolated, so Sandpiper runs nothing in it and never deletes it.",
+        .blindSpot = "This is an ordinary folder: what other programs do in it is not seen.",
+    };
+}
+
 class FolderSession final : public Session
 {
 public:
@@ -17,11 +33,7 @@ public:
         , m_files(folder, folder)
     {}
 
-    Result<SessionDetails> details(const Call &) override
-    {
-        return SessionDetails{.facts = {{"Folder", m_folder}, {"Isolation", "None: this is an ordinary folder"}}};
-    }
-
+    Result<SessionDetails> details(const Call &) override { return folderDetails(m_folder); }
     Files *storedFiles() override { return &m_files; }
 
 private:
@@ -46,17 +58,8 @@ public:
     Result<std::vector<SessionInfo>> list(const Call &call) override
     {
         const std::string root = SP_TRY(realPath(m_root));
-        const Listing listing = SP_TRY(RootedFiles(root, root).list(root, call));
-        if (listing.truncated)
-            return fail(ErrorKind::TooLarge,
-                        printable(root) + " holds more than " + counted(Listing::mostEntries, "item") + ".");
-
-        std::vector<SessionInfo> sessions;
-        for (const FileEntry &entry : listing.entries) {
-            if (entry.type == FileType::Folder && !entry.name.starts_with('.'))
-                sessions.push_back(describe(root, entry));
-        }
-        return sessions;
+        RootedFiles files(root, root);
+        return workspacesIn(files, root, m_name, call);
     }
 
     std::unique_ptr<Session> open(const SessionInfo &info) override
@@ -65,28 +68,32 @@ public:
     }
 
 private:
-    SessionInfo describe(const std::string &root, const FileEntry &folder) const
-    {
-        return {
-            .host = m_name,
-            .id = folder.name,
-            .name = folder.name,
-            .state = SessionState::Folder,
-            .tool = "folder",
-            .workDir = path::join(root, folder.name),
-            .isolated = false,
-            .abilities = {Ability::StoredFiles},
-            .limitation =
-                "It is an ordinary folder, not isolated, so Sandpiper runs nothing in it and never deletes it.",
-            .blindSpot = "This is an ordinary folder: what other programs do in it is not seen.",
-        };
-    }
-
     std::string m_name;
     std::string m_root;
 };
 
 } // namespace
+
+Result<std::vector<SessionInfo>> workspacesIn(Files &files, const std::string &root, const std::string &hostName,
+                                              const Call &call)
+{
+    const Listing listing = SP_TRY(files.list(root, call));
+    if (listing.truncated)
+        return fail(ErrorKind::TooLarge,
+                    printable(root) + " holds more than " + counted(Listing::mostEntries, "item") + ".");
+
+    std::vector<SessionInfo> sessions;
+    for (const FileEntry &entry : listing.entries) {
+        if (entry.type == FileType::Folder && !entry.name.starts_with('.'))
+            sessions.push_back(describeFolder(hostName, root, entry.name));
+    }
+    return sessions;
+}
+
+SessionDetails folderDetails(const std::string &folder)
+{
+    return {.facts = {{"Folder", folder}, {"Isolation", "None: this is an ordinary folder"}}};
+}
 
 HostKind folderHostKind()
 {

@@ -9,4 +9,9 @@ namespace sandpiper {
 [[nodiscard]] HostKind folderHostKind();
 [[nodiscard]] Result<std::unique_ptr<Host>> makeFolderHost(const HostConfig &config, const HostContext &context);
 
+/// Each subfolder of `root` that is not hidden, wherever `files` are.
+[[nodiscard]] Result<std::vector<SessionInfo>> workspacesIn(Files &files, const std::string &root,
+                                                            const std::string &hostName, const Call &call);
+[[nodiscard]] SessionDetails folderDetails(const std::string &folder);
+
 } // namespace sandpiper

@@ -61,9 +61,6 @@ RootedFiles::RootedFiles(std::string root, std::string mountPoint)
 
 Result<RootedFiles::Place> RootedFiles::locate(const std::string &file) const
 {
-    const auto leadsOut = [&file] {
-        return fail(ErrorKind::Denied, printable(file) + " is outside the workspace, or a link that leads out of it.");
-    };
     std::vector<Descriptor> trail;
     trail.push_back(SP_TRY(openRoot(m_root)));
     std::deque<std::string> ahead;
@@ -79,7 +76,7 @@ Result<RootedFiles::Place> RootedFiles::locate(const std::string &file) const
         return true;
     };
     if (!takeRoute(file))
-        return leadsOut();
+        return leadsOutOfWorkspace(file);
 
     for (int links = 0; true;) {
         const std::string name = ahead.empty() ? "." : ahead.front();
@@ -87,7 +84,7 @@ Result<RootedFiles::Place> RootedFiles::locate(const std::string &file) const
             ahead.pop_front();
         if (name == "..") {
             if (trail.size() == 1)
-                return leadsOut();
+                return leadsOutOfWorkspace(file);
             trail.pop_back();
             continue;
         }
@@ -103,7 +100,7 @@ Result<RootedFiles::Place> RootedFiles::locate(const std::string &file) const
             if (++links > mostLinksFollowed)
                 return tooManyLinks(file);
             if (!takeRoute(entry->target))
-                return leadsOut();
+                return leadsOutOfWorkspace(file);
         } else if (ahead.empty()) {
             return Place{std::move(trail.back()), name, std::move(next), *entry};
         } else if (trail.size() == deepestPath) {

@@ -34,16 +34,6 @@ std::vector<std::string> harmlessSettings()
     return found;
 }
 
-Result<std::string> findInit()
-{
-    const std::string programs = path::parent(SP_TRY(realPath("/proc/self/exe")));
-    for (const std::string &folder : {programs, path::resolve(programs, SANDPIPER_HELPER_FOLDER)}) {
-        if (std::string init = path::join(folder, "sandpiper-init"); fileExists(init))
-            return init;
-    }
-    return fail(ErrorKind::NotFound, "The helper program sandpiper-init is missing.", {}, "Install Sandpiper again.");
-}
-
 void addMounts(Arguments &arguments, const std::string &workspace)
 {
     for (const Mount &mount : sandboxMounts(workspace)) {
@@ -119,7 +109,7 @@ Result<void> launchSandbox(const SandboxFolder &folder, const std::string &works
     if (!bwrap)
         return fail(ErrorKind::Unsupported, "Built-in sandboxes need bubblewrap, which is not installed.", {},
                     "Install the package “bubblewrap”.");
-    const std::string init = SP_TRY(findInit());
+    const std::string init = SP_TRY(findHelper("sandpiper-init"));
 
     // Each namespace is named: --unshare-all would carry on without a user namespace.
     Arguments arguments = {init,

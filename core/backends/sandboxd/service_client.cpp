@@ -47,11 +47,7 @@ std::string ServiceClient::withoutToken(std::string text)
 
 Result<std::string> ServiceClient::token(const std::string &refused, const Call &call)
 {
-    // Whoever holds the lock may be waiting for a passphrase.
-    std::unique_lock lock(m_fetching, std::defer_lock);
-    while (!lock.try_lock_for(50ms))
-        SP_TRY(call.check());
-
+    const std::unique_lock lock = SP_TRY(lockWithin(m_fetching, call));
     const bool isSpent = m_token && m_token->value_or(refused) == refused;
     if (m_token && (!isSpent || Deadline::clock::now() < m_nextFetch))
         return *m_token;
@@ -74,6 +70,8 @@ Result<ServiceAnswer> ServiceClient::send(const ServiceRequest &request, const s
         m_lastSent = token;
     }
 
+    if (const std::shared_ptr<Tunnel> &tunnel = m_http.endpoint().tunnel)
+        SP_TRY(tunnel->prepare(call));
     const Call waiting = call.within(request.patience);
     const std::unique_ptr<HttpExchange> exchange = m_http.begin(std::move(http));
     ServiceAnswer answer;

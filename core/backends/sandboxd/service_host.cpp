@@ -1,6 +1,7 @@
 #include "core/backends/sandboxd/service_host.h"
 
 #include "core/backends/sandboxd/service_session.h"
+#include "core/backends/ssh/ssh_url.h"
 #include "core/base/text.h"
 #include "core/policy/policy_json.h"
 
@@ -14,7 +15,8 @@ const std::string sessionOption = "session";
 
 constexpr Milliseconds listingInterval = 2s;
 
-HttpEndpoint serviceEndpoint(const WebAddress &address, const HostConfig &config, const Environment &environment)
+HttpEndpoint serviceEndpoint(const WebAddress &address, const HostConfig &config, const Environment &environment,
+                             ssh::Link *via)
 {
     const auto firstOf = [&environment](std::initializer_list<std::string> names) {
         const auto *const set =
@@ -26,17 +28,34 @@ HttpEndpoint serviceEndpoint(const WebAddress &address, const HostConfig &config
     return {.origin = address.origin,
             .tls = {.authority = environment.expandHome(config.option(authorityOption))},
             .proxy = address.isLoopback ? "" : proxy,
-            .proxyExceptions = firstOf({"no_proxy", "NO_PROXY"})};
+            .proxyExceptions = firstOf({"no_proxy", "NO_PROXY"}),
+            .tunnel = via ? via->tunnelTo({address.host, address.port}) : nullptr};
 }
 
 class ServiceHost final : public Host, Policies
 {
 public:
-    ServiceHost(const HostConfig &config, const HostContext &context, const WebAddress &address)
-        : m_service(std::make_shared<Service>(config, context, serviceEndpoint(address, config, context.environment),
+    ServiceHost(const HostConfig &config, const HostContext &context, const WebAddress &address,
+                std::shared_ptr<ssh::Link> via)
+        : m_service(std::make_shared<Service>(config, context,
+                                              serviceEndpoint(address, config, context.environment, via.get()),
                                               address.prefix, config.option(sessionOption)))
+        , m_via(std::move(via))
         , m_isExposed(!address.isSecure && !address.isLoopback)
     {}
+
+    Result<void> trace(const StepSink &steps, const Call &call) override
+    {
+        return m_via ? m_via->trace(steps, call) : Result<void>();
+    }
+
+    void reconnect() override
+    {
+        if (m_via)
+            m_via->retry();
+    }
+
+    std::string note() const override { return m_via ? m_via->note() : ""; }
 
     Result<std::string> probe(const Call &call) override
     {
@@ -176,6 +195,7 @@ private:
     }
 
     std::shared_ptr<Service> m_service;
+    std::shared_ptr<ssh::Link> m_via; ///< Null if it is reached directly.
     bool m_isExposed;
 };
 
@@ -184,11 +204,14 @@ private:
 HostKind serviceHostKind()
 {
     return {.title = "sandboxd service",
-            .description = "The sandbox service of pydantic-ai-backend, directly or behind a reverse proxy.",
+            .description =
+                "The sandbox service of pydantic-ai-backend, directly, behind a reverse proxy or through SSH.",
             .schemes = {"http", "https"},
             .exampleUrl = "https://sandboxd.example.com or http://127.0.0.1:8080",
             .options = {{sessionOption, "Session", "Only if the token is one session's own: its id"},
-                        {authorityOption, "CA file", "Only for a private certificate authority: its PEM file"}},
+                        {authorityOption, "CA file", "Only for a private certificate authority: its PEM file"},
+                        {viaOption, "Via", "Only to reach that address from an SSH host: ssh://build-1"},
+                        sshConfigOption},
             .takesToken = true};
 }
 
@@ -199,7 +222,11 @@ Result<std::unique_ptr<Host>> makeServiceHost(const HostConfig &config, const Ho
         return fail(ErrorKind::Invalid, "A CA file is for https:// addresses.");
     if (!config.option(sessionOption).empty())
         SP_TRY(checkServiceName(config.option(sessionOption), "id"));
-    return std::make_unique<ServiceHost>(config, context, address);
+    const std::string via = config.option(viaOption);
+    if (via.empty() && !config.option(sshConfigOption.key).empty())
+        return fail(ErrorKind::Invalid, "An SSH configuration is for a service that is reached via an SSH host.");
+    const SshPlace way = via.empty() ? SshPlace() : SP_TRY(sshPlaceOf(via, config, context));
+    return std::make_unique<ServiceHost>(config, context, address, way.link);
 }
 
 } // namespace sandpiper

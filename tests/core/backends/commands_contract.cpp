@@ -12,7 +12,11 @@ class CommandsContract : public Contract
     CommandTraits traits() const { return session->info().commandTraits; }
 
 private Q_SLOTS:
-    void initTestCase_data() { addHosts({"docker", "podman", "local", "sandboxd-exec", "sandboxd-run"}); }
+    void initTestCase_data()
+    {
+        addHosts({"docker", "podman", "local", "sandboxd-exec", "sandboxd-run", "ssh", "ssh-system", "ssh-docker",
+                  "sandboxd-ssh"});
+    }
 
     void passesArgumentsStreamsAndExitCode()
     {
@@ -23,7 +27,7 @@ private Q_SLOTS:
             .output = collectInto(output, kibibyte),
             .errorOutput = collectInto(errors, kibibyte)};
         QCOMPARE(SP_MUST(session->run(command, {})).exitCode, 7);
-        const std::string expected = "/workspace\n[][a b][$HOME]['\n\"]";
+        const std::string expected = session->info().workDir + "\n[][a b][$HOME]['\n\"]";
         // Merged streams keep no order between them.
         QCOMPARE(traits().separateErrors ? output : replacedAll(output, "oops\n", ""), expected);
         SP_CONTAINS(traits().separateErrors ? errors : output, "oops\n");

@@ -23,7 +23,10 @@ class LifecycleContract : public Contract
     SessionInfo m_info;
 
 private Q_SLOTS:
-    void initTestCase_data() { addHosts({"docker", "podman", "local", "sandboxd-exec", "sandboxd-run"}); }
+    void initTestCase_data()
+    {
+        addHosts({"docker", "podman", "local", "sandboxd-exec", "sandboxd-run", "ssh-docker", "sandboxd-ssh"});
+    }
 
     void stopsAndStartsKeepingItsFiles()
     {
@@ -87,9 +90,11 @@ private Q_SLOTS:
         if (isLeased())
             return;
         SP_REFUSED(NotFound, desk->create(host, {.workspace = desk->scratch("missing")}));
-        QVERIFY(QFile::link(desk->scratch("home").c_str(), desk->scratch("disguise").c_str()));
-        for (const std::string &folder : {"/"s, "/etc"s, "~"s, desk->scratch("home"), desk->scratch(""),
-                                          desk->scratch("disguise"), desk->scratch("sandpiper")})
+        const bool isRemote = host == "ssh-docker";
+        const std::string home = isRemote ? desk->sshd().home() : desk->scratch("home");
+        QVERIFY(QFile::link(home.c_str(), desk->scratch("disguise").c_str()));
+        for (const std::string &folder : {"/"s, "/etc"s, "~"s, home, home + "/..", desk->scratch("disguise"),
+                                          isRemote ? "/run"s : desk->scratch("sandpiper")})
             SP_REFUSED(Denied, desk->create(host, {.workspace = folder}));
         QCOMPARE(SP_MUST(desk->reopen(session->info()))->info().state, SessionState::Running);
     }

@@ -6,21 +6,8 @@ class TerminalContract : public Contract
 {
     Q_OBJECT
 
-    /// Reads until `awaited` has appeared, and gives all that was read.
-    static std::string readUntil(TerminalChannel &terminal, std::string_view awaited)
-    {
-        std::string screen;
-        std::array<char, 4096> buffer;
-        const Call call = Call().within(Milliseconds(patience));
-        for (size_t count = 1; count > 0 && !contains(screen, awaited);) {
-            count = terminal.read(buffer, call).value_or(0);
-            screen.append(buffer.data(), count);
-        }
-        return screen;
-    }
-
 private Q_SLOTS:
-    void initTestCase_data() { addHosts({"docker", "podman", "local"}); }
+    void initTestCase_data() { addHosts({"docker", "podman", "local", "ssh", "ssh-system", "ssh-docker"}); }
 
     void aTerminalHasItsSizeFromTheStartAndCanBeResized()
     {

@@ -1,0 +1,92 @@
+#include "core/backends/ssh/sftp_files.h"
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+
+namespace sandpiper {
+
+SftpFiles::SftpFiles(SftpPool &pool, std::string root)
+    : m_pool(pool)
+    , m_root(std::move(root))
+{}
+
+Result<Listing> SftpFiles::list(const std::string &folder, const Call &call)
+{
+    return m_pool.use(call, [&](sftp::Channel &channel) -> Result<Listing> {
+        const std::string real = m_root == "/" ? folder : SP_TRY(resolve(channel, folder, call));
+        Result<Listing> listing = sftp::list(channel, real, call);
+        // SFTP has one code for both.
+        if (failedWith(listing, ErrorKind::NotFound) && sftp::stat(channel, real, call))
+            return notAFolder(folder);
+        return listing;
+    });
+}
+
+Result<FileEntry> SftpFiles::stat(const std::string &file, const Call &call)
+{
+    FileEntry entry = SP_TRY(m_pool.use(call, [&](sftp::Channel &channel) { return find(channel, file, call); })).entry;
+    entry.name = path::name(file);
+    return entry;
+}
+
+Result<void> SftpFiles::read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call)
+{
+    return m_pool.use(call, [&](sftp::Channel &channel) -> Result<void> {
+        // Opening a pipe would hold the server up until something wrote to it.
+        const Found found = SP_TRY(find(channel, file, call));
+        if (found.entry.type != FileType::File)
+            return notARegularFile(file, found.entry.type);
+        return sftp::read(channel, found.file, found.entry.size.value_or(0), limit, sink, call);
+    });
+}
+
+Result<void> SftpFiles::write(const std::string &file, const Content &content, const Call &call)
+{
+    std::string draft;
+    Result<void> outcome = m_pool.use(call, [&](sftp::Channel &channel) -> Result<void> {
+        const std::string real = SP_TRY(resolve(channel, file, call));
+        const sftp::NewFile how = SP_TRY(planDraft(channel, real, content.executable, call));
+        draft = path::join(path::parent(real), ".sandpiper-" + randomHex(12));
+        SP_TRY(sftp::create(channel, draft, how, content, call));
+        return sftp::rename(channel, draft, real, call);
+    });
+    if (!outcome && !draft.empty())
+        m_pool.discard(draft);
+    return outcome;
+}
+
+Result<std::string> SftpFiles::resolve(sftp::Channel &channel, const std::string &file, const Call &call) const
+{
+    Result<std::string> resolved = sftp::realPath(channel, file, call);
+    if (failedWith(resolved, ErrorKind::NotFound))
+        resolved = path::join(SP_TRY(sftp::realPath(channel, path::parent(file), call)), path::name(file));
+    if (resolved && !path::isWithin(*resolved, m_root))
+        return leadsOutOfWorkspace(file);
+    return resolved;
+}
+
+Result<SftpFiles::Found> SftpFiles::find(sftp::Channel &channel, const std::string &file, const Call &call) const
+{
+    const std::string real = m_root == "/" ? file : SP_TRY(resolve(channel, file, call));
+    return Found{real, SP_TRY(sftp::stat(channel, real, call))};
+}
+
+Result<sftp::NewFile> SftpFiles::planDraft(sftp::Channel &channel, const std::string &file, bool executable,
+                                           const Call &call) const
+{
+    const Result<FileEntry> old = sftp::stat(channel, file, call);
+    if (old && old->type != FileType::File)
+        return notARegularFile(file, old->type);
+    if (old)
+        return sftp::NewFile{.exactPermissions = old->permissions.value_or(0600) & 0777, .owner = old->owner};
+    if (!failedWith(old, ErrorKind::NotFound))
+        return Failure(old.error());
+
+    // Whoever works in a workspace must be able to change what root puts there.
+    sftp::NewFile fresh{.permissions = executable ? 0777U : 0666U, .ownerIsOptional = true};
+    if (m_root != "/")
+        fresh.owner = SP_TRY(sftp::stat(channel, path::parent(file), call)).owner;
+    return fresh;
+}
+
+} // namespace sandpiper

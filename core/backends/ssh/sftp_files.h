@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/backends/ssh/sftp_pool.h"
+
+namespace sandpiper {
+
+/// The files below one folder of an SSH host. The server resolves each path before it is used, and one that leads out
+/// of the folder is refused. SFTP cannot do both in one step, so a link that is swapped in between is not caught.
+class SftpFiles final : public Files
+{
+public:
+    /// `root` has no links in it.
+    SftpFiles(SftpPool &pool, std::string root);
+
+    [[nodiscard]] Result<Listing> list(const std::string &folder, const Call &call) override;
+    [[nodiscard]] Result<FileEntry> stat(const std::string &file, const Call &call) override;
+    [[nodiscard]] Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink,
+                                    const Call &call) override;
+    [[nodiscard]] Result<void> write(const std::string &file, const Content &content, const Call &call) override;
+
+private:
+    struct Found
+    {
+        std::string file;
+        FileEntry entry;
+    };
+
+    [[nodiscard]] Result<std::string> resolve(sftp::Channel &channel, const std::string &file, const Call &call) const;
+    [[nodiscard]] Result<Found> find(sftp::Channel &channel, const std::string &file, const Call &call) const;
+    [[nodiscard]] Result<sftp::NewFile> planDraft(sftp::Channel &channel, const std::string &file, bool executable,
+                                                  const Call &call) const;
+
+    SftpPool &m_pool;
+    std::string m_root;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,52 @@
+#include "core/backends/ssh/sftp_pool.h"
+
+namespace sandpiper {
+
+void SftpPool::discard(std::string draft)
+{
+    {
+        const std::scoped_lock lock(m_mutex);
+        m_drafts.push_back(std::move(draft));
+    }
+    // This may follow a cancellation, so it cannot use the caller's terms.
+    if (m_link->isConnected())
+        ignoreFailure(use(Call().within(3s), [](sftp::Channel &) { return Result<void>(); }));
+}
+
+Result<std::unique_ptr<sftp::Channel>> SftpPool::take(const Call &call)
+{
+    std::unique_lock lock(m_mutex);
+    std::unique_ptr<sftp::Channel> channel = std::move(m_idle);
+    lock.unlock();
+    if (!channel || !channel->isReady()) {
+        channel.reset();
+        auto server = SP_TRY(m_link->start({ssh::ProgramRequest::Kind::Sftp}, call));
+        channel = SP_TRY(sftp::Channel::open(std::move(server), call.within(30s)));
+    }
+    SP_TRY(deleteDrafts(*channel, call));
+    return channel;
+}
+
+void SftpPool::giveBack(std::unique_ptr<sftp::Channel> channel)
+{
+    const std::scoped_lock lock(m_mutex);
+    if (!m_idle && channel->isReady())
+        m_idle = std::move(channel);
+}
+
+Result<void> SftpPool::deleteDrafts(sftp::Channel &channel, const Call &call)
+{
+    std::unique_lock lock(m_mutex);
+    const std::vector<std::string> drafts = m_drafts;
+    lock.unlock();
+    for (const std::string &draft : drafts) {
+        const Result<void> removed = sftp::remove(channel, draft, call);
+        if (!removed && !channel.isReady())
+            return removed;
+        const std::scoped_lock again(m_mutex);
+        std::erase(m_drafts, draft);
+    }
+    return {};
+}
+
+} // namespace sandpiper

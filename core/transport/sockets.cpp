@@ -1,0 +1,182 @@
+#include "core/transport/sockets.h"
+
+#include "core/base/disk.h"
+#include "core/base/text.h"
+
+#include <array>
+#include <cstring>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <thread>
+#include <utility>
+
+namespace sandpiper {
+namespace {
+
+constexpr int streamFlags = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
+
+using AddressList = std::shared_ptr<addrinfo>;
+
+Result<sockaddr_un> addressOfSocket(const std::string &file)
+{
+    sockaddr_un address{.sun_family = AF_UNIX};
+    if (file.size() >= sizeof(address.sun_path))
+        return fail(ErrorKind::TooLarge, "The path " + printable(file) + " is too long for a socket.");
+    file.copy(address.sun_path, file.size());
+    return address;
+}
+
+/// getaddrinfo() cannot be interrupted, so it runs on a thread that can be left behind.
+Result<AddressList> lookUp(const std::string &host, int port, int family, const Call &call)
+{
+    struct Lookup
+    {
+        std::mutex mutex;
+        AddressList found;
+    };
+    const auto lookup = std::make_shared<Lookup>();
+    Pipe finished = SP_TRY(makePipe());
+    std::thread([lookup, host, port, family, closedAtEnd = std::move(finished.writeEnd)] {
+        const addrinfo wanted{.ai_family = family, .ai_socktype = SOCK_STREAM};
+        addrinfo *first = nullptr;
+        if (getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &first) != 0)
+            return;
+        const std::scoped_lock lock(lookup->mutex);
+        lookup->found.reset(first, freeaddrinfo);
+    }).detach();
+
+    SP_TRY(waitUntilReady(finished.readEnd.get(), POLLIN, call));
+    const std::scoped_lock lock(lookup->mutex);
+    if (!lookup->found)
+        return fail(ErrorKind::Unreachable, "The name " + printable(host) + " could not be found.", {},
+                    "Check its spelling and your network.");
+    return lookup->found;
+}
+
+Result<Descriptor> connectToAddress(const addrinfo &address, const std::string &place, const Call &call)
+{
+    Descriptor socket(::socket(address.ai_family, streamFlags, 0));
+    int problem = socket && connect(socket.get(), address.ai_addr, address.ai_addrlen) == 0 ? 0 : errno;
+    if (problem == EINPROGRESS) {
+        SP_TRY(waitUntilReady(socket.get(), POLLOUT, call));
+        socklen_t size = sizeof(problem);
+        getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &problem, &size);
+    }
+    if (problem == ECONNREFUSED)
+        return fail(ErrorKind::Unreachable, "Nothing is listening at " + place + ".", {},
+                    "Check the port, and that the server is running.");
+    if (problem != 0)
+        return fail(ErrorKind::Unreachable, place + " could not be reached.", std::generic_category().message(problem),
+                    "Check the address and your network.");
+
+    const int on = 1;
+    setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+    // What is written next, perhaps a keystroke, must not queue behind megabytes that the kernel has yet to send.
+    const int mostUnsent = 128 * 1024;
+    setsockopt(socket.get(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &mostUnsent, sizeof(mostUnsent));
+    return socket;
+}
+
+} // namespace
+
+Result<SocketPair> makeSocketPair()
+{
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+        return failSystem("Could not make a socket", errno);
+    makeNonBlocking(ends[0]);
+    return SocketPair{Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+Result<Descriptor> connectToSocket(const std::string &file)
+{
+    const sockaddr_un address = SP_TRY(addressOfSocket(file));
+    Descriptor socket(::socket(AF_UNIX, streamFlags, 0));
+    if (connect(socket.get(), reinterpret_cast<const sockaddr *>(&address), sizeof(address)) != 0)
+        return failSystem("Could not connect to " + printable(file), errno);
+    return socket;
+}
+
+Result<Descriptor> listenAtSocket(const std::string &file)
+{
+    const sockaddr_un address = SP_TRY(addressOfSocket(file));
+    Descriptor socket(::socket(AF_UNIX, streamFlags, 0));
+    if (bind(socket.get(), reinterpret_cast<const sockaddr *>(&address), sizeof(address)) != 0
+        || listen(socket.get(), SOMAXCONN) != 0)
+        return failSystem("Could not listen at " + printable(file), errno);
+    return socket;
+}
+
+Result<Descriptor> connectToPort(const std::string &host, int port, int family, const Call &call)
+{
+    constexpr Milliseconds patienceWhileOthersWait = 3s;
+    const std::string place = printable(host) + " port " + std::to_string(port);
+    const AddressList addresses = SP_TRY(lookUp(host, port, family, call));
+    const addrinfo *address = addresses.get();
+    for (; address->ai_next; address = address->ai_next) {
+        if (Result<Descriptor> socket = connectToAddress(*address, place, call.within(patienceWhileOthersWait)))
+            return socket;
+    }
+    return connectToAddress(*address, place, call);
+}
+
+Result<void> sendDescriptor(int socket, int descriptor, const Call &call)
+{
+    char filler = 0;
+    iovec payload{&filler, 1};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> room{};
+    msghdr envelope{.msg_iov = &payload, .msg_iovlen = 1, .msg_control = room.data(), .msg_controllen = room.size()};
+    cmsghdr *rights = CMSG_FIRSTHDR(&envelope);
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    rights->cmsg_len = CMSG_LEN(sizeof(int));
+    std::memcpy(CMSG_DATA(rights), &descriptor, sizeof(int));
+
+    SP_TRY(waitUntilReady(socket, POLLOUT, call));
+    if (sendmsg(socket, &envelope, MSG_NOSIGNAL) != 1)
+        return failSystem("Could not pass a descriptor", errno);
+    return {};
+}
+
+BusySocket::BusySocket()
+    : m_name("sandpiper-busy-" + randomHex(16))
+    , m_listener(socket(AF_UNIX, streamFlags, 0))
+    , m_waiting(socket(AF_UNIX, streamFlags, 0))
+{
+    const sockaddr_un address = addressOfSocket('\0' + m_name).value();
+    const auto *generic = reinterpret_cast<const sockaddr *>(&address);
+    const socklen_t size = offsetof(sockaddr_un, sun_path) + 1 + m_name.size();
+    if (bind(m_listener.get(), generic, size) == 0 && listen(m_listener.get(), 0) == 0)
+        std::ignore = connect(m_waiting.get(), generic, size);
+}
+
+Result<SocketFolder> SocketFolder::create(const std::string &runtimeFolder)
+{
+    // A socket's whole path has to fit in about a hundred bytes.
+    constexpr size_t longestParent = 48;
+    const bool isFit = runtimeFolder.starts_with('/') && runtimeFolder.size() <= longestParent;
+    for (const std::string &parent : {isFit ? runtimeFolder : "/tmp", std::string("/tmp")}) {
+        std::string path = parent + "/sandpiper-XXXXXX";
+        if (mkdtemp(path.data()))
+            return SocketFolder(std::move(path));
+    }
+    return failSystem("Could not make a private folder in /tmp", errno);
+}
+
+SocketFolder::SocketFolder(std::string path)
+    : m_path(std::move(path))
+{}
+
+SocketFolder::SocketFolder(SocketFolder &&other) noexcept
+    : m_path(std::exchange(other.m_path, {}))
+{}
+
+SocketFolder::~SocketFolder()
+{
+    if (!m_path.empty())
+        ignoreFailure(removeTree(m_path));
+}
+
+} // namespace sandpiper

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/base/environment.h"
+#include "core/model/question.h"
+#include "core/transport/sockets.h"
+
+#include <atomic>
+#include <thread>
+
+namespace sandpiper::ssh {
+
+/// While it lives, what OpenSSH's programs would ask on a terminal goes to an Asker, through sandpiper-askpass.
+class Askpass
+{
+public:
+    /// `host` is what the questions are said to be about. With no asker, every one is declined.
+    [[nodiscard]] static Result<std::unique_ptr<Askpass>> start(std::string host, Asker ask,
+                                                                const Environment &environment);
+
+    /// For the programs whose questions it is to answer.
+    [[nodiscard]] const Environment &environment() const { return m_environment; }
+
+    /// Whether the operator has had a question before them at any time since then, which is no fault of a server.
+    [[nodiscard]] bool wasAskingSince(Deadline then) const { return m_askingUntil.load() >= then; }
+
+    /// Nothing if every question was answered.
+    [[nodiscard]] std::optional<Question::Kind> declined() const { return m_declined; }
+
+    /// Use start().
+    Askpass(std::string host, Asker ask, SocketFolder folder, Descriptor listener, Environment environment);
+
+private:
+    void serve(const std::stop_token &stop);
+    [[nodiscard]] Result<void> answer(const Descriptor &helper, const std::stop_token &stop);
+
+    std::string m_host;
+    Asker m_ask;
+    SocketFolder m_folder;
+    Descriptor m_listener;
+    Environment m_environment;
+    std::atomic<Deadline> m_askingUntil = Deadline::min();
+    std::atomic<std::optional<Question::Kind>> m_declined;
+    std::jthread m_thread;
+};
+
+} // namespace sandpiper::ssh

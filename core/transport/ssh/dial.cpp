@@ -1,0 +1,44 @@
+#include "core/transport/ssh/dial.h"
+
+#include "core/base/text.h"
+
+namespace sandpiper::ssh {
+namespace {
+
+std::string describeRoute(const Route &route)
+{
+    std::vector<std::string> through;
+    if (route.front().isOn("proxycommand"))
+        through.emplace_back("a ProxyCommand");
+    for (size_t hop = 0; hop + 1 < route.size(); ++hop)
+        through.push_back(route[hop].destination());
+    return route.back().destination() + (through.empty() ? "" : ", through " + joined(through, " and "));
+}
+
+} // namespace
+
+Result<Dialled> dial(const Address &address, const Means &means, const StepSink &steps, const Call &call)
+{
+    Result<Route> resolved = resolveRoute(address, means.environment, call.within(30s));
+    steps({step::resolve, resolved.map(describeRoute)});
+    const Route route = SP_TRY(std::move(resolved));
+
+    // What libssh2 got through is not shown if the system's ssh has to start again.
+    std::vector<ConnectionStep> taken;
+    const auto keep = [&taken](const ConnectionStep &step) { taken.push_back(step); };
+    Result<std::shared_ptr<Connection>> made = dialWithLibrary(route, means, keep, call);
+    if (!failedWith(made, ErrorKind::Unsupported)) {
+        for (const ConnectionStep &step : taken)
+            steps(step);
+        return Dialled{SP_TRY(std::move(made))};
+    }
+    return Dialled{SP_TRY(dialWithSystemSsh(route, means, steps, call)), made.error().message};
+}
+
+Failure serverIsSilent(const Settings &settings)
+{
+    return fail(ErrorKind::Unreachable, settings.destination() + " did not answer in time.", {},
+                "Check the address, your network, and that an SSH server listens there.");
+}
+
+} // namespace sandpiper::ssh

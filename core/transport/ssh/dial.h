@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/base/environment.h"
+#include "core/model/connection_step.h"
+#include "core/model/question.h"
+#include "core/transport/ssh/connection.h"
+#include "core/transport/ssh/settings.h"
+
+namespace sandpiper::ssh {
+
+class Keyring;
+
+/// What every way of connecting may draw on.
+struct Means
+{
+    const Environment &environment;
+    Keyring &keyring;
+    Asker ask; ///< Empty if nobody can be asked.
+};
+
+struct Dialled
+{
+    std::shared_ptr<Connection> connection;
+    std::string whySystemSsh; ///< Empty if libssh2 made it.
+};
+
+/// Connects as ssh would, with libssh2 if it can. Denied means that trying again unasked is of no use.
+[[nodiscard]] Result<Dialled> dial(const Address &address, const Means &means, const StepSink &steps, const Call &call);
+
+// The two ways. The first fails as Unsupported, with the reason, where only the second can work.
+[[nodiscard]] Result<std::shared_ptr<Connection>> dialWithLibrary(const Route &route, const Means &means,
+                                                                  const StepSink &steps, const Call &call);
+[[nodiscard]] Result<std::shared_ptr<Connection>> dialWithSystemSsh(const Route &route, const Means &means,
+                                                                    const StepSink &steps, const Call &call);
+
+namespace step {
+inline const std::string resolve = "Resolve";
+inline const std::string connect = "Connect";
+inline const std::string hostKey = "Host key";
+inline const std::string logIn = "Log in";
+} // namespace step
+
+[[nodiscard]] Failure serverIsSilent(const Settings &settings);
+
+} // namespace sandpiper::ssh

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "core/transport/ssh/dial.h"
+#include "core/transport/tunnel.h"
+
+#include <map>
+
+namespace sandpiper::ssh {
+
+/// The way to one SSH host: a connection that is made when it is needed, and again after it has been lost. Connecting
+/// may wait for the operator, so it heeds a call's cancellation but has time limits of its own.
+class Link : public std::enable_shared_from_this<Link>
+{
+public:
+    /// Programs beyond the server's limit for one connection get others, which close with them.
+    static constexpr size_t mostConnections = 8;
+
+    Link(Address address, Environment environment, std::shared_ptr<Keyring> keyring, Asker ask);
+
+    [[nodiscard]] const Address &address() const { return m_address; }
+
+    /// After a refusal this gives the same one until retry(): more tries would pester the operator or get us banned.
+    [[nodiscard]] Result<std::shared_ptr<Connection>> connection(const Call &call);
+    void retry();
+
+    /// Connects afresh, telling of each step.
+    [[nodiscard]] Result<void> trace(const StepSink &steps, const Call &call);
+
+    // These do no I/O.
+    [[nodiscard]] bool isConnected() const;
+    [[nodiscard]] std::string note() const; ///< That the system's ssh is in use, and why. Otherwise empty.
+
+    [[nodiscard]] Result<std::unique_ptr<Program>> start(const ProgramRequest &request, const Call &call);
+    [[nodiscard]] std::shared_ptr<Tunnel> tunnelTo(TunnelEnd end);
+
+private:
+    [[nodiscard]] std::shared_ptr<Connection> live() const;
+    [[nodiscard]] Result<Dialled> dialAgain(const StepSink &steps, const Call &call) const;
+    [[nodiscard]] Result<std::shared_ptr<Connection>> adopt(Result<Dialled> dialled);
+    [[nodiscard]] Result<std::unique_ptr<Program>> startOnSpare(const ProgramRequest &request, const Call &call);
+
+    Address m_address;
+    Environment m_environment;
+    std::shared_ptr<Keyring> m_keyring;
+    Asker m_ask;
+
+    std::timed_mutex m_dialling;
+    std::timed_mutex m_overflowing;
+    std::vector<std::weak_ptr<Connection>> m_spares;
+
+    mutable std::mutex m_mutex; ///< Never held during I/O.
+    Dialled m_current;
+    std::optional<Error> m_refusal;
+};
+
+/// Gives those who go to the same address the same link, and all links one keyring.
+class Links
+{
+public:
+    Links(const Environment &environment, Asker ask);
+
+    /// Does no I/O.
+    [[nodiscard]] std::shared_ptr<Link> to(const Address &address);
+
+private:
+    Environment m_environment;
+    Asker m_ask;
+    std::shared_ptr<Keyring> m_keyring;
+    std::mutex m_mutex;
+    std::map<Address, std::weak_ptr<Link>> m_links;
+};
+
+} // namespace sandpiper::ssh

@@ -1,0 +1,137 @@
+#include "core/base/disk.h"
+#include "core/base/text.h"
+#include "core/transport/ssh/askpass.h"
+#include "core/transport/ssh/dial.h"
+#include "core/transport/ssh/known_hosts.h"
+#include "core/transport/ssh/library_login.h"
+#include "core/transport/ssh/system_connection.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace sandpiper::ssh {
+namespace {
+
+struct Setback
+{
+    std::string step;
+    Failure failure;
+};
+
+std::vector<std::string> masterOptions(const Settings &settings, const std::string &controlSocket)
+{
+    std::vector<std::string> options = {"-N", "-T", "-M", "-S", controlSocket};
+    const auto set = [&options](const std::string &setting) { options.insert(options.end(), {"-o", setting}); };
+    // What the configuration sets up for a person's own log-in is not wanted for ours.
+    for (const char *setting : {"ControlPersist=no", "ClearAllForwardings=yes", "RemoteCommand=none",
+                                "PermitLocalCommand=no", "ForwardAgent=no", "ForwardX11=no", "LogLevel=ERROR"})
+        set(setting);
+    if (settings.isOn("forkafterauthentication"))
+        set("ForkAfterAuthentication=no");
+    // A changed key is refused whatever the configuration says.
+    if (!settings.isOn("stricthostkeychecking"))
+        set("StrictHostKeyChecking=accept-new");
+    set(fmt::format("ServerAliveInterval={}", settings.keepAliveInterval().count()));
+    return options;
+}
+
+std::string lineWith(const std::string &text, std::string_view part)
+{
+    for (const std::string &line : split(text, '\n')) {
+        if (contains(line, part))
+            return printable(trimmed(line));
+    }
+    return {};
+}
+
+Setback explainExit(const Settings &settings, const std::string &said, bool canAsk)
+{
+    if (contains(said, "REVOKED HOST KEY") || contains(said, "revoked by file"))
+        return {step::hostKey, revokedHostKey(settings, {})};
+    if (contains(said, "IDENTIFICATION HAS CHANGED"))
+        return {step::hostKey, changedHostKey(settings, lineWith(said, "Offending"), lineWith(said, "ssh-keygen"))};
+    if (contains(said, "Host key verification failed"))
+        return {step::hostKey, unknownHostKey(settings, {}, settings.value("stricthostkeychecking") == "ask")};
+    for (const char *refusal : {"Permission denied (", "Too many authentication"}) {
+        if (contains(said, refusal))
+            return {step::logIn, loginRefused(settings, lineWith(said, refusal), !canAsk)};
+    }
+    return {step::connect, fail(ErrorKind::Unreachable, "ssh could not connect to " + settings.destination() + ".",
+                                printable(trimmed(replacedAll(said, "\n", " "))),
+                                "See what “ssh -v " + settings.address().host + "” says.")};
+}
+
+/// Readies the known-hosts files for each key that ssh is about to save.
+Asker guardingKnownHosts(const Route &route, const Asker &ask)
+{
+    for (const Settings &hop : route) {
+        if (!hop.isOn("stricthostkeychecking") || hop.value("stricthostkeychecking") == "accept-new")
+            endLastKnownHost(hop);
+    }
+    if (!ask)
+        return {};
+    return [&route, ask](const Question &question, const Call &call) {
+        Result<std::string> answer = ask(question, call);
+        if (answer && question.kind == Question::Kind::Trust)
+            std::ranges::for_each(route, endLastKnownHost);
+        return answer;
+    };
+}
+
+/// It makes its control socket once it has logged in.
+std::optional<Setback> awaitMaster(const Master &master, const Askpass &askpass, const Route &route, bool canAsk,
+                                   const Call &call)
+{
+    const Settings &settings = route.back();
+    // It cannot be seen how far ssh has got, so each machine's time is added up.
+
+    const Milliseconds patience = settings.connectTimeout() * (route.size() + 1);
+    Deadline since = Deadline::clock::now();
+    while (!fileExists(master.controlSocket())) {
+        if (master.process.exitCode())
+            return explainExit(settings, master.process.errors(), canAsk);
+        if (askpass.declined() == Question::Kind::Trust)
+            return Setback{step::hostKey, canAsk ? declinedHostKey(settings) : unknownHostKey(settings, {}, true)};
+        if (askpass.declined())
+            return Setback{step::logIn, canAsk ? loginCancelled(settings) : loginRefused(settings, {}, true)};
+        if (askpass.wasAskingSince(since))
+            since = Deadline::clock::now();
+        if (Deadline::clock::now() - since > patience)
+            return Setback{step::connect, serverIsSilent(settings)};
+        if (!sleepFor(5ms, call.stop))
+            return Setback{step::connect, Failure(call.check().error())};
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+Result<std::shared_ptr<Connection>> dialWithSystemSsh(const Route &route, const Means &means, const StepSink &steps,
+                                                      const Call &call)
+{
+    const Settings &settings = route.back();
+    const bool canAsk = means.ask && !settings.isOn("batchmode");
+    const auto askpass =
+        SP_TRY(Askpass::start(settings.address().host, guardingKnownHosts(route, means.ask), means.environment));
+    SocketFolder folder = SP_TRY(SocketFolder::create(means.environment.get("XDG_RUNTIME_DIR")));
+    std::vector<std::string> options = masterOptions(settings, replacedAll(folder.file("control"), "%", "%%"));
+    if (!canAsk)
+        options.insert(options.end(), {"-o", "BatchMode=yes"});
+    const std::vector<std::string> command = SP_TRY(sshCommand(settings.address(), options, means.environment));
+    Companion process = SP_TRY(Companion::start(command, {}, askpass->environment()));
+    Master master{std::move(folder), std::move(process)};
+
+    const std::optional<Setback> setback = awaitMaster(master, *askpass, route, canAsk, call);
+    for (const ConnectionStep &passed :
+         {ConnectionStep{step::connect, "With the system's ssh"}, ConnectionStep{step::hostKey, "Accepted by ssh"},
+          ConnectionStep{step::logIn, printable(settings.user())}}) {
+        if (setback && setback->step == passed.name) {
+            steps({passed.name, setback->failure});
+            return setback->failure;
+        }
+        steps(passed);
+    }
+    return useMaster(std::move(master));
+}
+
+} // namespace sandpiper::ssh

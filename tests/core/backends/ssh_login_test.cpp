@@ -1,0 +1,234 @@
+#include "core/base/disk.h"
+#include "core/base/units.h"
+#include "tests/core/backends/ssh_fixture.h"
+#include "tests/support/onlooker.h"
+
+#include <sys/stat.h>
+
+namespace sandpiper::test {
+
+class SshLoginTest : public SshFixture
+{
+    Q_OBJECT
+
+    static inline const std::string takesPasswords = "PasswordAuthentication yes\nPubkeyAuthentication no\n";
+
+private Q_SLOTS:
+    void logsInWithAKeyFile_data()
+    {
+        QTest::addColumn<QString>("options");
+        QTest::addColumn<bool>("isLocked");
+        for (const char *options : {"-t ed25519", "-t ecdsa -b 384", "-t ecdsa -m PEM", "-t rsa -b 2048",
+                                    "-t rsa -b 2048 -m PEM", "-t rsa -b 2048 -m PKCS8"}) {
+            QTest::addRow("%s", options) << options << false;
+            QTest::addRow("%s, passphrase", options) << options << true;
+        }
+    }
+
+    void logsInWithAKeyFile()
+    {
+        QFETCH(QString, options);
+        QFETCH(bool, isLocked);
+        start();
+        sshd->makeKey("my key", (options + " -a 1").split(' ') << "-N" << (isLocked ? "sésame ouvre" : ""));
+        sshd->authorise("my key");
+        QVERIFY(QFile::remove(sshd->file("my key.pub").c_str()));
+        sshd->configure("IdentityFile \"" + sshd->file("my key") + "\"", "missing");
+
+        willAnswer({"wrong", "sésame ouvre"});
+        SP_MUST(test());
+        SP_CONTAINS(steps["Connect"], "libssh2");
+        SP_CONTAINS(steps["Log in"], "with the key " + sshd->file("my key"));
+        SP_MUST(test());
+        QCOMPARE(asked().size(), isLocked ? 2U : 0U);
+    }
+
+    void asksForNoPassphraseOfAKeyThatTheServerWouldNotTake()
+    {
+        start();
+        sshd->makeKey("other", {"-t", "ed25519", "-N", "locked", "-a", "1"});
+        sshd->configure("IdentityFile " + sshd->file("other"));
+        SP_MUST(test());
+        QVERIFY(asked().empty());
+    }
+
+    void saysWhyAKeyCouldNotBeUsed()
+    {
+        start();
+        chmod(sshd->file("id").c_str(), 0644);
+        SP_REFUSED(Denied, test());
+        SP_CONTAINS(steps["Log in"], "others can read it");
+    }
+
+    void logsInWithAnAgent()
+    {
+        start();
+        QProcess agent;
+        const QString socket = sshd->file("agent").c_str();
+        agent.start("ssh-agent", {"-D", "-a", socket});
+        const auto endAgent = qScopeGuard([&agent] {
+            agent.terminate();
+            agent.waitForFinished();
+        });
+        QVERIFY(agent.waitForReadyRead());
+        sshd->configure("IdentityAgent " + socket.toStdString(), "missing");
+        for (const auto &[type, family] :
+             std::map<std::string, std::string>{{"ed25519", "ED25519"}, {"ecdsa", "ECDSA"}, {"rsa", "RSA"}}) {
+            sshd->makeKey(type, {"-t", type.c_str(), "-b", type == "rsa" ? "2048" : "256"});
+            writeFile(sshd->file("authorized_keys"), sshd->publicKey(type));
+            SP_MUST(runProgram("env", {"SSH_AUTH_SOCK=" + socket, "ssh-add", sshd->file(type).c_str()}));
+            SP_MUST(test());
+            SP_CONTAINS(steps["Log in"], "the agent's " + family + " key");
+        }
+
+        sshd->configure("IdentitiesOnly yes\nIdentityAgent " + socket.toStdString(), "missing");
+        SP_REFUSED(Denied, test());
+    }
+
+    void logsInWithAPassword_data() { addTransports(); }
+
+    void logsInWithAPassword()
+    {
+        QFETCH(bool, systemSsh);
+        startFor(systemSsh, takesPasswords);
+        willAnswer({"wrong", sshd->password()});
+        SP_MUST(test());
+        QCOMPARE(asked().size(), 2U);
+        QCOMPARE(asked().back().kind, Question::Kind::Secret);
+        QCOMPARE(sshd->logged("Accepted password"), 1);
+    }
+
+    void logsInByKeyboardInteractive_data() { addTransports(); }
+
+    void logsInByKeyboardInteractive()
+    {
+        QFETCH(bool, systemSsh);
+        startFor(systemSsh, "UsePAM yes\nKbdInteractiveAuthentication yes\nPubkeyAuthentication no\n");
+        willAnswer({"wrong", sshd->password()});
+        SP_MUST(test());
+        SP_CONTAINS(asked().back().text, "Password:");
+        QCOMPARE(sshd->logged("Accepted keyboard-interactive"), 1);
+    }
+
+    void givesEveryCredentialThatTheServerWants()
+    {
+        for (const char *methods : {"publickey,password", "password,publickey"}) {
+            start({.lines = "PasswordAuthentication yes\nAuthenticationMethods "s + methods});
+            willAnswer({sshd->password()});
+            SP_MUST(test());
+            SP_CONTAINS(steps["Log in"], "a password");
+            SP_CONTAINS(steps["Log in"], "the key");
+        }
+    }
+
+    void sendsNothingIfTheOperatorDeclines_data() { addTransports(); }
+
+    void sendsNothingIfTheOperatorDeclines()
+    {
+        QFETCH(bool, systemSsh);
+        startFor(systemSsh, takesPasswords);
+        SP_REFUSED(Denied, test());
+        SP_CONTAINS(steps["Log in"], "was cancelled");
+        SP_EVENTUALLY(sshd->logged("authenticating user root") > 0);
+        QCOMPARE(sshd->logged("Failed password"), 0);
+    }
+
+    void aRefusedLogInIsNotRepeatedUntilTheOperatorAsks()
+    {
+        start({.lines = takesPasswords});
+        const auto host = SP_MUST(save());
+        const Onlooker onlooker(desk->fleet());
+        SP_EVENTUALLY(onlooker.host("box").problem.has_value());
+        SP_REFUSED(Denied, host->list({}));
+        QCOMPARE(asked().size(), 1U);
+
+        willAnswer({sshd->password()});
+        host->reconnect();
+        SP_EVENTUALLY(onlooker.isLive("box"));
+
+        sshd->kill();
+        SP_EVENTUALLY(!onlooker.isLive("box"));
+        sshd->start();
+        SP_EVENTUALLY(onlooker.isLive("box"));
+        QCOMPARE(asked().size(), 2U);
+    }
+
+    void usesTheSystemsSshForACertificateAndSaysSo()
+    {
+        start({.lines = "TrustedUserCAKeys {folder}/authority.pub"});
+        sshd->makeKey("authority");
+        sshd->makeKey("signed");
+        SP_MUST(runProgram("ssh-keygen", {"-s", sshd->file("authority").c_str(), "-I", "test", "-n", "root",
+                                          sshd->file("signed.pub").c_str()}));
+        sshd->configure({}, "signed");
+        QCOMPARE(SP_MUST(shell(*SP_MUST(machine()), "echo in")), "in\n"s);
+        const Onlooker onlooker(desk->fleet());
+        SP_EVENTUALLY(contains(onlooker.host("box").note, "system's ssh. It is logged in to with a certificate."));
+    }
+
+    void goesThroughJumpHosts_data() { addTransports(); }
+
+    void goesThroughJumpHosts()
+    {
+        QFETCH(bool, systemSsh);
+        startFor(systemSsh);
+        const RealSshd first({});
+        RealSshd second({});
+        const auto named = [](const RealSshd &server, const std::string &name) {
+            return replacedAll(readFile(server.configFile(), mebibyte).value(), "Host box", "Host " + name);
+        };
+        writeFile(sshd->file("jumps"), named(first, "first") + named(second, "second"));
+        sshd->configure("Include " + sshd->file("jumps") + "\nMatch originalhost box\n ProxyJump first,second");
+        SP_MUST(test());
+        SP_CONTAINS(steps["Resolve"], "through root@127.0.0.1:" + std::to_string(first.port()) + " and ");
+        QVERIFY(first.logged("Accepted publickey") > 0 && second.logged("Accepted publickey") > 0);
+        QCOMPARE(sshd->logged("Accepted publickey"), 1);
+
+        // The machine itself is within reach all the while.
+        second.kill();
+        SP_REFUSED(Unreachable, test());
+        QCOMPARE(sshd->logged("Accepted publickey"), 1);
+    }
+
+    void goesThroughAProxyCommand()
+    {
+        start();
+        const std::string marker = sshd->file("proxied-%r");
+        sshd->configure("ProxyCommand sh -c 'touch " + marker + "; exec socat - TCP:%h:%p'");
+        SP_MUST(test());
+        SP_CONTAINS(steps["Connect"], "libssh2");
+        QVERIFY(fileExists(sshd->file("proxied-root")));
+
+        sshd->configure("ProxyCommand sh -c 'echo no route today >&2'");
+        SP_REFUSED(Unreachable, test());
+        SP_CONTAINS(steps["Connect"], "no route today");
+        QCOMPARE(sshd->logged("Accepted publickey"), 1);
+    }
+
+    void namesTheStepThatFailed()
+    {
+        start();
+        SP_MUST(test());
+        SP_CONTAINS(steps["SFTP"], sshd->home());
+        SP_CONTAINS(steps["Engine"], "failed: No socket of Docker or Podman");
+
+        sshd->configure("NoSuchKeyword yes");
+        SP_REFUSED(Invalid, test());
+        SP_CONTAINS(steps["Resolve"], "nosuchkeyword");
+        sshd->configure("Host *\n ProxyJump box");
+        SP_REFUSED(Invalid, test());
+        sshd->configure({});
+        SP_REFUSED(Denied, test("ssh://stranger@box"));
+        SP_CONTAINS(steps["Log in"], "stranger@127.0.0.1");
+        sshd->kill();
+        SP_REFUSED(Unreachable, test());
+        SP_CONTAINS(steps["Connect"], "Nothing is listening");
+        QVERIFY(!steps.contains("Host key"));
+    }
+};
+
+SP_REGISTER_TEST(SshLoginTest)
+
+} // namespace sandpiper::test
+
+#include "ssh_login_test.moc"
