@@ -2,9 +2,11 @@
 
 #include "tests/bench/engine_bench.h"
 #include "tests/bench/service_bench.h"
+#include "tests/bench/ssh_bench.h"
 #include "tests/support/outsider.h"
 
 #include <QCoreApplication>
+#include <map>
 
 using namespace sandpiper;
 using namespace sandpiper::test;
@@ -15,11 +17,15 @@ Result<void> measure(const QStringList &parts, Figures &figures)
 {
     if (const std::string missing = whyNoEngine("docker"); !missing.empty())
         return fail(ErrorKind::Unsupported, missing);
-    if (!parts.isEmpty() && parts != QStringList{"engine"} && parts != QStringList{"sandboxd"})
-        return fail(ErrorKind::Invalid, "Name one part, engine or sandboxd, or none for both.");
-    if (!parts.contains("sandboxd"))
-        SP_TRY(measureEngine(figures));
-    return parts.contains("engine") ? Result<void>() : measureService(figures);
+    const std::map<QString, Result<void> (*)(Figures &)> all = {
+        {"engine", measureEngine}, {"sandboxd", measureService}, {"ssh", measureSsh}};
+    if (!std::ranges::all_of(parts, [&all](const QString &part) { return all.contains(part); }))
+        return fail(ErrorKind::Invalid, "The parts are engine, sandboxd and ssh. Name none for all of them.");
+    for (const auto &[name, measurePart] : all) {
+        if (parts.isEmpty() || parts.contains(name))
+            SP_TRY(measurePart(figures));
+    }
+    return {};
 }
 
 } // namespace

@@ -11,6 +11,14 @@
 #include <random>
 
 namespace sandpiper::test {
+namespace {
+
+bool isMachine(const std::string &kind)
+{
+    return kind == "ssh" || kind == "ssh-system";
+}
+
+} // namespace
 
 Desk::Desk(Asker ask)
     : m_fleet(environment(), false, std::move(ask))
@@ -83,10 +91,10 @@ std::string Desk::startSshd(const std::string &kind, HostConfig &config)
         return missing;
     if (std::string missing = hasEngine ? whyNoEngine("docker") : ""; !missing.empty())
         return missing;
-    // A workspace must hold its own against links to what the server can see.
+
     m_sshd.emplace(RealSshd::Settings{.lines = kind == "ssh-system" ? RealSshd::beyondLibssh2 : "",
                                       .engineUrl = hasEngine ? engineUrl("docker") : "",
-                                      .hidden = kind == "ssh-folder" ? "" : scratch("outside")});
+                                      .hidden = isMachine(kind) ? scratch("") : ""});
     config.options["ssh_config"] = m_sshd->configFile();
     if (RealService::isKind(kind))
         config.options[viaOption] = "ssh://box";
@@ -98,7 +106,7 @@ Result<std::shared_ptr<SessionHandle>> Desk::create(const std::string &host, San
     const std::shared_ptr<HostHandle> handle = SP_TRY(m_fleet.host(host));
     if (spec.name.empty())
         spec.name = uniqueName();
-    if (host == "ssh" || host == "ssh-system")
+    if (isMachine(host))
         return handle->find("host", {});
     if (host.ends_with("folder")) {
         SP_TRY(makePrivateFolder(scratch("folders/" + spec.name)));

@@ -5,6 +5,8 @@
 #include "core/transport/ssh/connection.h"
 
 #include <cstring>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 namespace sandpiper::ssh {
@@ -74,6 +76,10 @@ Result<bool> LibrarySession::receive()
     const ssize_t count = recv(m_socket.get(), m_incoming.data(), m_incoming.size(), MSG_DONTWAIT);
     if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
         return connectionLost("the server closed it");
+    // Until it has a terminal, sshd holds back each small packet until the last has been acknowledged.
+    const int on = 1;
+    if (count > 0)
+        setsockopt(m_socket.get(), IPPROTO_TCP, TCP_QUICKACK, &on, sizeof(on));
     m_inStart = 0;
     m_inEnd = std::max<ssize_t>(count, 0);
     return count > 0;
