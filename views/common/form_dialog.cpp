@@ -1,4 +1,5 @@
 #include "views/common/form_dialog.h"
+#include <QScreen>
 
 namespace sandpiper {
 
@@ -92,6 +93,10 @@ void FormDialog::fitHeight()
 {
     layout()->activate();
     setFixedHeight(layout()->totalHeightForWidth(width()));
+    // Growing must not take the buttons off the screen.
+    const QRect room = screen()->availableGeometry();
+    if (const int excess = frameGeometry().bottom() - room.bottom(); isVisible() && excess > 0)
+        move(x(), std::max(y() - excess, room.top()));
 }
 
 } // namespace sandpiper

@@ -23,15 +23,14 @@ Result<Dialled> dial(const Address &address, const Means &means, const StepSink 
     steps({step::resolve, resolved.map(describeRoute)});
     const Route route = SP_TRY(std::move(resolved));
 
-    // What libssh2 got through is not shown if the system's ssh has to start again.
-    std::vector<ConnectionStep> taken;
-    const auto keep = [&taken](const ConnectionStep &step) { taken.push_back(step); };
-    Result<std::shared_ptr<Connection>> made = dialWithLibrary(route, means, keep, call);
-    if (!failedWith(made, ErrorKind::Unsupported)) {
-        for (const ConnectionStep &step : taken)
+    const auto unlessBeyondIt = [&steps](const ConnectionStep &step) {
+        if (!failedWith(step.finding, ErrorKind::Unsupported))
             steps(step);
+    };
+    Result<std::shared_ptr<Connection>> made = dialWithLibrary(route, means, unlessBeyondIt, call);
+    if (!failedWith(made, ErrorKind::Unsupported))
         return Dialled{SP_TRY(std::move(made))};
-    }
+    steps({"Transport", "The system's ssh takes over. " + made.error().message});
     return Dialled{SP_TRY(dialWithSystemSsh(route, means, steps, call)), made.error().message};
 }
 
