@@ -22,6 +22,7 @@ struct RunArguments
 {
     std::string address;
     std::string timeout;
+    ShellChoice shell;
     bool wake = false;
 };
 
@@ -133,7 +134,8 @@ Result<void> relayTerminal(TerminalChannel &terminal, const Call &call)
 Result<int> runShell(const Console &console, const RunArguments &arguments)
 {
     const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRunIn(console, arguments));
-    const std::unique_ptr<TerminalChannel> terminal = SP_TRY(session->openTerminal(sizeOfOurTerminal(), console.call));
+    const std::unique_ptr<TerminalChannel> terminal =
+        SP_TRY(session->openTerminal(sizeOfOurTerminal(), console.call, arguments.shell));
     Result<void> relayed = relayTerminal(*terminal, console.call);
     Result<std::optional<int>> closed = terminal->close(Call().within(5s));
     SP_TRY(std::move(relayed));
@@ -152,6 +154,9 @@ void addRunCommands(Subcommands &commands)
         addAddress(run.parser, run.arguments.address);
         run.parser.add_flag("--wake", run.arguments.wake, "Start the session first if it is not running");
     }
+
+    shell.parser.add_option("--shell", shell.arguments.shell.program, "The program, if not the usual one");
+    shell.parser.add_option("--user", shell.arguments.shell.user, "In a container: a name or a number, if not its own");
 
     exec.parser.footer("The command goes after two dashes, and no shell is involved: exec local/box -- ls -l");
     addChecked(exec.parser, "--timeout", exec.arguments.timeout, "End it after this long, such as 30 or 5m",

@@ -38,6 +38,8 @@ Result<std::string> checkPlace(const std::string &real, const std::string &home,
         return refuse("it is the whole computer");
     if (holds(home))
         return refuse("the sandbox would have your whole home folder");
+    if (overlaps(home + "/.ssh") || overlaps(home + "/.gnupg"))
+        return refuse("the sandbox would have your keys");
     if (std::ranges::any_of(ours, overlaps))
         return refuse("the sandbox would have Sandpiper's own settings and records");
     if (overlaps("/tmp/.X11-unix"))

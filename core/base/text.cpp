@@ -166,9 +166,13 @@ std::string fingerprint(std::string_view bytes)
 
 std::string replacedAll(std::string text, std::string_view part, std::string_view with)
 {
-    for (size_t at = text.find(part); !part.empty() && at != std::string::npos; at = text.find(part, at + with.size()))
-        text.replace(at, part.size(), with);
-    return text;
+    std::string replaced;
+    size_t start = 0;
+    for (size_t found = 0; !part.empty() && (found = text.find(part, start)) != std::string::npos;) {
+        replaced.append(text, start, found - start).append(with);
+        start = found + part.size();
+    }
+    return start == 0 ? std::move(text) : std::move(replaced.append(text, start));
 }
 
 std::string encodeBase64(std::string_view bytes)

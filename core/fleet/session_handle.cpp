@@ -194,12 +194,19 @@ Result<CommandOutcome> SessionHandle::run(const Command &command, const Call &ca
     return outcome;
 }
 
-Result<std::unique_ptr<TerminalChannel>> SessionHandle::openTerminal(TerminalSize size, const Call &call)
+Result<std::unique_ptr<TerminalChannel>> SessionHandle::openTerminal(TerminalSize size, const Call &call,
+                                                                     const ShellChoice &shell)
 {
     SP_TRY(allows(Ability::Terminal));
-    OperatorRun entry(m_host, activityOf(m_info, ActivityKind::Action, Actor::Operator, "Open a terminal"));
-    Result<std::unique_ptr<TerminalChannel>> channel =
-        m_session->terminals()->openTerminal({size, [&entry](const std::string &runId) { entry.begin(runId); }}, call);
+    if (!shell.user.empty() && !m_info.commandTraits.choosesUser)
+        return fail(ErrorKind::Unsupported, printable(m_info.name) + " has only its own user to open a shell as.");
+    if (printable(shell.program + shell.user) != shell.program + shell.user || shell.program.starts_with('-'))
+        return fail(ErrorKind::Invalid, "That is not the name of a shell or a user.");
+    const std::string summary = "Open a terminal" + (shell.program.empty() ? "" : " with " + shell.program)
+                                + (shell.user.empty() ? "" : " as " + shell.user);
+    OperatorRun entry(m_host, activityOf(m_info, ActivityKind::Action, Actor::Operator, summary));
+    Result<std::unique_ptr<TerminalChannel>> channel = m_session->terminals()->openTerminal(
+        {size, shell, [&entry](const std::string &runId) { entry.begin(runId); }}, call);
     if (channel)
         return std::make_unique<GatedTerminal>(std::move(*channel), std::move(entry));
     entry.end(std::nullopt, channel.error().message);

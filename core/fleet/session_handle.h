@@ -28,7 +28,8 @@ public:
 
     [[nodiscard]] Result<void> change(Ability action, const Call &call);
     Result<CommandOutcome> run(const Command &command, const Call &call) override;
-    [[nodiscard]] Result<std::unique_ptr<TerminalChannel>> openTerminal(TerminalSize size, const Call &call);
+    [[nodiscard]] Result<std::unique_ptr<TerminalChannel>> openTerminal(TerminalSize size, const Call &call,
+                                                                        const ShellChoice &shell = {});
 
     Result<Listing> list(const std::string &folder, const Call &call) override;
     Result<FileEntry> stat(const std::string &file, const Call &call) override;

@@ -71,9 +71,17 @@ public:
     [[nodiscard]] virtual Result<std::optional<int>> close(const Call &call) = 0;
 };
 
+/// Empty strings leave the choice to the session.
+struct ShellChoice
+{
+    std::string program; ///< A name or a path, without arguments.
+    std::string user;
+};
+
 struct TerminalRequest
 {
     TerminalSize size;
+    ShellChoice shell;
     RunAnnouncer announce;
 };
 

@@ -88,6 +88,7 @@ struct CommandTraits
     bool exactOutput = true; ///< If not, output comes at the end, as text, and may be cut.
     bool separateErrors = true;
     bool stoppable = true;
+    bool choosesUser = false; ///< A shell can be opened as another user.
 
     bool operator==(const CommandTraits &) const = default;
 };

@@ -180,6 +180,10 @@ Failure CurlTransfer::failure(CURLcode code) const
     if (code == CURLE_SSL_CONNECT_ERROR || contains(detail, " alert "))
         return fail(ErrorKind::Denied, "A secure connection to " + place + " was refused.", detail,
                     "Check that it speaks TLS and accepts this client certificate.");
+    // A tunnel may learn that it was refused only once it is in use.
+    if (m_endpoint.tunnel)
+        return fail(ErrorKind::Unreachable, "The tunnel to " + place + " was lost or refused.",
+                    "nothing may be listening there, or the SSH server may not allow forwarding");
     return fail(ErrorKind::Unreachable, "The connection to " + place + " was lost.", detail);
 }
 

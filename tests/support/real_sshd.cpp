@@ -36,13 +36,14 @@ RealSshd::RealSshd(Settings settings)
                               + (m_settings.hasSftp ? "Subsystem sftp internal-sftp\n" : "");
     writeFile(file("sshd_config"), replacedAll(lines, "{folder}", m_folder.path().toStdString()));
     writeFile(file("known_hosts"), fmt::format("[127.0.0.1]:{} {}\n", m_port, publicKey("host-ed25519")));
+    writeFile(file("password"), m_password);
     configure({});
 
     const std::string socket = replacedAll(m_settings.engineUrl, "unix://", "");
     const std::string hidden = m_settings.hidden.empty() ? file("hidden") : m_settings.hidden;
     m_process.setProgram("unshare");
     m_process.setArguments({"--mount", "--pid", "--fork", "--kill-child", "--mount-proc", SANDPIPER_RIG "/sshd-cell",
-                            m_folder.path(), home().c_str(), m_password.c_str(), hidden.c_str(), socket.c_str()});
+                            m_folder.path(), home().c_str(), hidden.c_str(), socket.c_str()});
     m_process.setProcessChannelMode(QProcess::MergedChannels);
     m_process.setChildProcessModifier([] { prctl(PR_SET_PDEATHSIG, SIGKILL); });
     start();

@@ -148,6 +148,7 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
         .memoryLimit = positive(facts()["HostConfig"]["Memory"]),
         .abilities = {Start, Stop, Pause, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Logs, Usage,
                       Processes},
+        .commandTraits = {.choosesUser = true},
         .blindSpot = recognised.blindSpot,
         .removal = "The container and every file in it are deleted.",
         .removedOnStop = facts()["HostConfig"]["AutoRemove"].isTrue(),

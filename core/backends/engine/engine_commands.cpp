@@ -127,21 +127,34 @@ Result<CommandOutcome> EngineCommands::run(const Command &command, const Call &c
 
 Result<std::unique_ptr<TerminalChannel>> EngineCommands::openTerminal(const TerminalRequest &request, const Call &call)
 {
+    EngineCommands asUser = *this;
+    asUser.m_user = request.shell.user;
+    return asUser.openShell(request, call);
+}
+
+Result<std::unique_ptr<TerminalChannel>> EngineCommands::openShell(const TerminalRequest &request, const Call &call)
+{
+    const std::string &chosen = request.shell.program;
     std::string found;
-    const Command search{.argv = {"sh", "-c",
-                                  R"(command -v bash >/dev/null && echo bash; [ -x "$1" ] && echo folder; exit 0)",
-                                  "sandpiper", m_session.workDir},
-                         .needsWorkDir = false,
-                         .output = collectInto(found, 4 * kibibyte),
-                         .announce = plumbing()};
+    const Command search{
+        .argv = {"sh", "-c", R"(command -v "${2:-bash}" >/dev/null && echo there; [ -x "$1" ] && echo folder; exit 0)",
+                 "sandpiper", m_session.workDir, chosen},
+        .needsWorkDir = false,
+        .output = collectInto(found, 4 * kibibyte),
+        .errorOutput = collectInto(found, 4 * kibibyte),
+        .announce = plumbing()};
     const CommandOutcome searched = SP_TRY(run(search, call.within(EngineClient::patience)));
-    if (searched.exitCode == programNotFound)
+    if (searched.exitCode == programNotFound && chosen.empty())
         return fail(ErrorKind::Unsupported, printable(m_session.name) + " has no shell.", {},
                     "Its files and logs can still be read.");
-    if (searched.exitCode != 0)
+    if (searched.exitCode != 0 && searched.exitCode != programNotFound)
         return fail(ErrorKind::Failed, "A shell could not be started.", std::string(trimmed(found)));
 
-    const Command shell{.argv = {contains(found, "bash") ? "bash" : "sh"},
+    if (searched.exitCode == 0 && !chosen.empty() && !contains(found, "there"))
+        return fail(ErrorKind::NotFound,
+                    printable(m_session.name) + " has no program named " + printable(chosen) + ".");
+    const std::string usual = contains(found, "there") ? "bash" : "sh";
+    const Command shell{.argv = {chosen.empty() ? usual : chosen},
                         .needsWorkDir = contains(found, "folder"),
                         .announce = request.announce};
     Exec exec = SP_TRY(start(shell, request.size, call));
@@ -163,6 +176,8 @@ Result<EngineCommands::Exec> EngineCommands::start(const Command &command, std::
                      {"AttachStderr", true},
                      // Otherwise the engine holds back Ctrl+P and lets go of the stream at Ctrl+P Ctrl+Q.
                      {"DetachKeys", "ctrl-^,ctrl-^,ctrl-^,ctrl-],ctrl-^,ctrl-_,ctrl-^,ctrl-]"}};
+    if (!m_user.empty())
+        settings["User"] = m_user;
     Json streams = {{"Detach", false}, {"Tty", terminal.has_value()}};
     if (terminal) {
         settings["Env"].insert(settings["Env"].end(), {"TERM=xterm-256color", "COLORTERM=truecolor"});

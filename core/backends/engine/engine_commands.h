@@ -27,6 +27,7 @@ private:
         std::unique_ptr<ByteStream> stream;
     };
 
+    [[nodiscard]] Result<std::unique_ptr<TerminalChannel>> openShell(const TerminalRequest &request, const Call &call);
     [[nodiscard]] Result<Exec> start(const Command &command, std::optional<TerminalSize> terminal, const Call &call);
     [[nodiscard]] Result<int> relay(const Exec &exec, const Command &command, const Call &call);
 
@@ -38,6 +39,7 @@ private:
 
     std::shared_ptr<Engine> m_engine;
     SessionInfo m_session;
+    std::string m_user; ///< If empty, the container's own.
 };
 
 } // namespace sandpiper

@@ -206,8 +206,9 @@ Result<std::unique_ptr<TerminalChannel>> LocalCommands::openTerminal(const Termi
     const init_protocol::Header header{.verb = Verb::Terminal,
                                        .columns = static_cast<std::uint16_t>(request.size.columns),
                                        .rows = static_cast<std::uint16_t>(request.size.rows)};
-    SP_TRY(sendRequest(socket, {header},
-                       {"sh", "-c", R"(command -v bash >/dev/null && PS1='\u@\h:\w$ ' exec bash; exec sh)"}));
+    const char *script = R"(shell=${1:-$(command -v bash || echo sh)}; )"
+                         R"([ "${shell##*/}" != bash ] || export PS1='\u@\h:\w$ '; exec "$shell")";
+    SP_TRY(sendRequest(socket, {header}, {"sh", "-c", script, "sh", request.shell.program}));
 
     InitReply reply = SP_TRY(awaitReply(socket, call));
     if (!reply.descriptor)

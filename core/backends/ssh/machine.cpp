@@ -29,6 +29,9 @@ std::map<std::string, std::string> readSurvey(const std::string &output)
 
 Result<std::string> engineSocketIn(const std::map<std::string, std::string> &survey)
 {
+    if (!survey.contains("home"))
+        return fail(ErrorKind::NotFound, "No engine was looked for, because that takes a command.", {},
+                    "Name its socket, if it has one.");
     if (survey.contains("open"))
         return survey.at("open");
     if (survey.contains("closed"))
@@ -118,9 +121,10 @@ Result<MachineFacts> Machine::survey(const Call &call)
     if (!ran && endsEverything(ran.error()))
         return Failure(ran.error());
 
-    std::map<std::string, std::string> found = readSurvey(output);
-    return MachineFacts{.home = path::resolve("/", home.value_or(found["home"])),
-                        .system = found["system"],
+    const std::map<std::string, std::string> found = readSurvey(output);
+    const auto said = [&found](const std::string &word) { return found.contains(word) ? found.at(word) : ""; };
+    return MachineFacts{.home = path::resolve("/", home.value_or(said("home"))),
+                        .system = said("system"),
                         .files = home.map([](const std::string &) {}),
                         .commands = ran.map([](const CommandOutcome &) {}),
                         .engineSocket = m_engineSocket.empty() ? engineSocketIn(found) : m_engineSocket};

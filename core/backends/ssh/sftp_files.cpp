@@ -47,11 +47,14 @@ Result<void> SftpFiles::write(const std::string &file, const Content &content, c
         const std::string real = SP_TRY(resolve(channel, file, call));
         const sftp::NewFile how = SP_TRY(planDraft(channel, real, content.executable, call));
         draft = path::join(path::parent(real), ".sandpiper-" + randomHex(12));
-        SP_TRY(sftp::create(channel, draft, how, content, call));
+        const Result<void> created = sftp::create(channel, draft, how, content, call);
+        if (failedWith(created, ErrorKind::NotFound))
+            return fail(ErrorKind::Denied, "No file can be made in " + printable(path::parent(real)) + ".");
+        SP_TRY(created);
         return sftp::rename(channel, draft, real, call);
     });
-    if (!outcome && !draft.empty())
-        m_pool.discard(draft);
+    if (!outcome && !draft.empty() && !m_pool.discard(draft))
+        outcome.error().remedy = "What had been sent is left there as " + printable(draft) + ".";
     return outcome;
 }
 

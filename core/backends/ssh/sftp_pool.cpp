@@ -2,15 +2,14 @@
 
 namespace sandpiper {
 
-void SftpPool::discard(std::string draft)
+bool SftpPool::discard(std::string draft)
 {
     {
         const std::scoped_lock lock(m_mutex);
         m_drafts.push_back(std::move(draft));
     }
     // This may follow a cancellation, so it cannot use the caller's terms.
-    if (m_link->isConnected())
-        ignoreFailure(use(Call().within(3s), [](sftp::Channel &) { return Result<void>(); }));
+    return m_link->isConnected() && use(Call().within(3s), [](sftp::Channel &) { return Result<void>(); });
 }
 
 Result<std::unique_ptr<sftp::Channel>> SftpPool::take(const Call &call)

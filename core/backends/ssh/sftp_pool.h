@@ -23,8 +23,9 @@ public:
         return outcome;
     }
 
-    /// Deletes the draft of an upload that failed: now, or if the connection has gone, when it is back.
-    void discard(std::string draft);
+    /// Deletes the draft of an upload that failed: now, or if the connection has gone, when it is back. Returns
+    /// whether that was now.
+    [[nodiscard]] bool discard(std::string draft);
 
 private:
     [[nodiscard]] Result<std::unique_ptr<sftp::Channel>> take(const Call &call);

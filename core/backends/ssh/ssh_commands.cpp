@@ -10,8 +10,8 @@
 namespace sandpiper {
 namespace {
 
-// sshd makes each command the leader of a process group. This prints the mark $0 and its id, and becomes the command.
-constexpr const char *startScript = R"sh(echo "$0 $$"; command -v -- "$1" >/dev/null && exec "$@"; )sh"
+// sshd makes each command the leader of a process group. This prints the mark $1 and its id, and becomes the command.
+constexpr const char *startScript = R"sh(echo "$1 $$"; shift; command -v -- "$1" >/dev/null && exec "$@"; )sh"
                                     R"sh(printf '%s: No such file or directory\n' "$1" >&2; exit 127)sh";
 
 // Asks the group $1 to end, and then makes it. Succeeds once nothing is left of it.
@@ -35,10 +35,10 @@ std::string quotedForAnyShell(std::string_view word)
     return quoted + "'";
 }
 
-Result<ssh::ProgramRequest> scriptRequest(const char *script, const std::string &name,
+Result<ssh::ProgramRequest> scriptRequest(const char *script, const std::string &first,
                                           const std::vector<std::string> &arguments)
 {
-    std::string line = "exec sh -c " + quotedForAnyShell(script) + " " + name;
+    std::string line = "exec sh -c " + quotedForAnyShell(script) + " sh " + first;
     for (const std::string &argument : arguments)
         line += " " + quotedForAnyShell(argument);
     if (line.size() > longestRemoteLine)
@@ -192,8 +192,9 @@ Result<std::unique_ptr<TerminalChannel>> SshCommands::openTerminal(const Termina
 {
     if (request.announce)
         request.announce(randomHex(16));
+    const std::string command = request.shell.program.empty() ? "" : "exec " + quotedForAnyShell(request.shell.program);
     return std::make_unique<SshTerminal>(
-        SP_TRY(m_link->start({ssh::ProgramRequest::Kind::Shell, {}, request.size}, call)));
+        SP_TRY(m_link->start({ssh::ProgramRequest::Kind::Shell, command, request.size}, call)));
 }
 
 bool SshCommands::endGroup(int leader)
@@ -203,10 +204,7 @@ bool SshCommands::endGroup(int leader)
         return false;
     // This follows a cancellation, so it cannot use the caller's terms; and it must not hold up quitting for long.
     const Call call = Call().within(4s);
-    const auto killer =
-        scriptRequest(endGroupScript, "sandpiper", {std::to_string(leader)}).and_then([&](const auto &request) {
-            return m_link->start(request, call);
-        });
+    const auto killer = m_link->start(scriptRequest(endGroupScript, std::to_string(leader), {}).value(), call);
     return killer && (*killer)->exitCode(call) == 0;
 }
 

@@ -5,6 +5,7 @@
 #include "core/backends/ssh/ssh_url.h"
 #include "core/backends/workspace_rules.h"
 #include "core/base/text.h"
+#include <algorithm>
 
 namespace sandpiper {
 namespace {
@@ -168,8 +169,10 @@ public:
     Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
     {
         SP_TRY(SP_TRY(m_machine->facts(call)).engineSocket);
-        if (spec.name == machineSessionName)
-            return fail(ErrorKind::Exists, "“host” is the name of the machine itself.", {}, "Choose another name.");
+        if (std::ranges::count(SP_TRY(listWithoutContainers(call)), spec.name, &SessionInfo::name) > 0)
+            return fail(ErrorKind::Exists,
+                        "“" + printable(spec.name) + "” is the name of the machine or of a workspace on it.", {},
+                        "Choose another name.");
         return m_engine->create(spec, call);
     }
 

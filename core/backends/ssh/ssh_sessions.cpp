@@ -97,6 +97,8 @@ Result<std::vector<SessionInfo>> listWorkspaces(Machine &machine, const std::str
         machine.sftp().use(call, [&](sftp::Channel &channel) { return sftp::areFolders(channel, inner, call); }));
     for (size_t place = 0; place < sessions.size(); ++place) {
         sessions[place].id.insert(0, workspaceIdPrefix);
+        if (sessions[place].name == machineSessionName)
+            sessions[place].name = sessions[place].id;
         if (isThere[place])
             sessions[place].workDir = inner[place];
     }
@@ -109,7 +111,7 @@ std::unique_ptr<Session> openOnMachine(std::shared_ptr<Machine> machine, const S
         return std::make_unique<MachineSession>(std::move(machine));
     if (!info.id.starts_with(workspaceIdPrefix))
         return nullptr;
-    const bool opensWithin = path::name(info.workDir) != info.name;
+    const bool opensWithin = path::name(info.workDir) != info.id.substr(workspaceIdPrefix.size());
     return std::make_unique<RemoteWorkspace>(std::move(machine),
                                              opensWithin ? path::parent(info.workDir) : info.workDir);
 }

@@ -18,7 +18,7 @@ Question questionFrom(const std::string &host, std::string_view hint, std::strin
     if (isAboutKey || hint == "confirm")
         return {Question::Kind::Trust, isAboutKey ? "Trust this host key?" : "Allow this for " + host + "?",
                 std::string(trimmed(prompt.substr(0, prompt.rfind("Are you sure"))))};
-    return {hint == "none" ? Question::Kind::Notice : Question::Kind::Secret, "Log in to " + host,
+    return {hint == "none" ? Question::Kind::Notice : Question::Kind::Secret, "On the way to " + host,
             std::string(trimmed(prompt))};
 }
 

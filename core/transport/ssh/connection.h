@@ -10,7 +10,7 @@ struct ProgramRequest
     enum class Kind { Command, Shell, Sftp };
 
     Kind kind = Kind::Command;
-    std::string command; ///< For the account's shell to run.
+    std::string command; ///< For the account's shell to run. Without one, a shell is a log-in shell.
     TerminalSize size;   ///< For a shell.
 };
 

@@ -33,6 +33,9 @@ struct Dialled
 [[nodiscard]] Result<std::shared_ptr<Connection>> dialWithSystemSsh(const Route &route, const Means &means,
                                                                     const StepSink &steps, const Call &call);
 
+/// A server may wait for a telephone to be tapped. This is as long as sshd allows unless told otherwise.
+constexpr Milliseconds loginPatience = 2min;
+
 namespace step {
 inline const std::string resolve = "Resolve";
 inline const std::string connect = "Connect";

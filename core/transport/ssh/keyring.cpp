@@ -67,7 +67,11 @@ Result<std::string> Keyring::agentSocket(const Call &call)
 
 Result<void> Keyring::add(const std::string &identityFile, const std::string &host, const Asker &ask, const Call &call)
 {
-    const std::unique_ptr<Askpass> askpass = SP_TRY(Askpass::start(host, ask, m_environment));
+    // ssh-add would go on asking until it is given an empty passphrase.
+    const Asker thrice = [ask, tries = 0](const Question &question, const Call &asking) mutable {
+        return ++tries > 3 ? std::string() : ask(question, asking);
+    };
+    const std::unique_ptr<Askpass> askpass = SP_TRY(Askpass::start(host, ask ? thrice : ask, m_environment));
     std::map<std::string, std::string> variables = askpass->environment().variables();
     variables["SSH_AUTH_SOCK"] = m_folder->file("agent");
     const std::string program = SP_TRY(findTool("ssh-add", m_environment));

@@ -108,10 +108,7 @@ Result<std::string> KnownHosts::verify(const PublicKey &key, const Asker &ask, c
 
 std::string KnownHosts::name() const
 {
-    if (std::string alias = m_settings.value("hostkeyalias"); !alias.empty())
-        return alias;
-    return m_settings.port() == 22 ? m_settings.hostName()
-                                   : fmt::format("[{}]:{}", m_settings.hostName(), m_settings.port());
+    return knownHostName(m_settings);
 }
 
 Result<KnownHosts::Entries> KnownHosts::search(const std::string &name, const Call &call) const
@@ -171,6 +168,13 @@ Result<std::string> KnownHosts::save(const PublicKey &key) const
     const std::string host = m_settings.isOn("hashknownhosts") ? hashedName(name()) : name();
     SP_TRY(appendLine(files.front(), host + " " + key.type() + " " + encodeBase64(key.blob)));
     return files.front();
+}
+
+std::string knownHostName(const Settings &settings)
+{
+    if (std::string alias = settings.value("hostkeyalias"); !alias.empty())
+        return alias;
+    return settings.port() == 22 ? settings.hostName() : fmt::format("[{}]:{}", settings.hostName(), settings.port());
 }
 
 void endLastKnownHost(const Settings &settings)

@@ -46,6 +46,9 @@ private:
     Entries m_entries;
 };
 
+/// What the machine is called in those files.
+[[nodiscard]] std::string knownHostName(const Settings &settings);
+
 /// Call this before ssh saves a key: 9.2 joins it to a last line that has no line end, which spoils both.
 void endLastKnownHost(const Settings &settings);
 

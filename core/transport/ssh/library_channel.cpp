@@ -96,9 +96,11 @@ std::optional<TerminalSize> ChannelNews::takeSize()
     return std::exchange(m_size, std::nullopt);
 }
 
-LibraryChannel::LibraryChannel(Purpose purpose, ProgramStreams sockets, std::shared_ptr<ChannelNews> news)
+LibraryChannel::LibraryChannel(Purpose purpose, ProgramStreams sockets, std::shared_ptr<ChannelNews> news,
+                               const Variables &variables)
     : m_purpose(std::move(purpose))
     , m_news(std::move(news))
+    , m_variables(variables.begin(), variables.end())
     , m_input(std::move(sockets.input))
     , m_output{std::move(sockets.output)}
     , m_errors{std::move(sockets.errors)}
@@ -161,11 +163,21 @@ Result<bool> LibraryChannel::open(LibrarySession &session)
 Result<bool> LibraryChannel::launch(LibrarySession &session)
 {
     const ProgramRequest &request = std::get<ProgramRequest>(m_purpose);
+    // A server refuses those that it is not set up to accept, which is no failure.
+    for (; request.kind != ProgramRequest::Kind::Sftp && !m_variables.empty(); m_variables.pop_front()) {
+        const auto &[name, value] = m_variables.front();
+        if (libssh2_channel_setenv_ex(m_handle, name.data(), name.size(), value.data(), value.size())
+            == LIBSSH2_ERROR_EAGAIN)
+            return false;
+    }
+
+    // IUTF8 (RFC 8160), so that Backspace takes back a whole character.
+    const std::string modes = WireWriter().byte(42).uint32(1).byte(0).bytes();
     int outcome = 0;
     if (m_stage == Stage::AskingForTerminal)
-        outcome = libssh2_channel_request_pty_ex(m_handle, terminalType.data(), terminalType.size(), nullptr, 0,
-                                                 request.size.columns, request.size.rows, 0, 0);
-    else if (request.kind == ProgramRequest::Kind::Command)
+        outcome = libssh2_channel_request_pty_ex(m_handle, terminalType.data(), terminalType.size(), modes.data(),
+                                                 modes.size(), request.size.columns, request.size.rows, 0, 0);
+    else if (!request.command.empty())
         outcome = libssh2_channel_exec(m_handle, request.command.c_str());
     else if (request.kind == ProgramRequest::Kind::Sftp)
         outcome = libssh2_channel_subsystem(m_handle, "sftp");

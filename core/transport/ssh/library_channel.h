@@ -4,6 +4,7 @@
 #include "core/transport/ssh/library_session.h"
 
 #include <condition_variable>
+#include <deque>
 #include <variant>
 
 namespace sandpiper::ssh {
@@ -43,7 +44,8 @@ class LibraryChannel
 public:
     using Purpose = std::variant<KeepAlive, ProgramRequest, TunnelEnd>;
 
-    LibraryChannel(Purpose purpose, ProgramStreams sockets, std::shared_ptr<ChannelNews> news);
+    LibraryChannel(Purpose purpose, ProgramStreams sockets, std::shared_ptr<ChannelNews> news,
+                   const Variables &variables);
 
     /// libssh2 can be starting only one channel at a time.
     [[nodiscard]] bool isStarting() const { return m_stage < Stage::Running; }
@@ -77,7 +79,8 @@ private:
 
     Purpose m_purpose;
     std::shared_ptr<ChannelNews> m_news;
-    LIBSSH2_CHANNEL *m_handle = nullptr; ///< The session frees it, if this does not get to.
+    std::deque<Variables::value_type> m_variables; ///< Those yet to be sent.
+    LIBSSH2_CHANNEL *m_handle = nullptr;           ///< The session frees it, if this does not get to.
     Stage m_stage = Stage::Opening;
     std::string m_openingData;
 

@@ -20,8 +20,9 @@ constexpr size_t oneTurn = 128 * kibibyte;
 class LibraryConnection final : public Connection, public std::enable_shared_from_this<LibraryConnection>
 {
 public:
-    LibraryConnection(std::unique_ptr<LibrarySession> session, const Settings &settings)
-        : m_session(std::move(session))
+    LibraryConnection(std::unique_ptr<LibrarySession> session, const Settings &settings, Variables variables)
+        : m_variables(std::move(variables))
+        , m_session(std::move(session))
         , m_keepAliveInterval(settings.keepAliveInterval())
         , m_longestSilence(settings.keepAliveInterval() * (settings.keepAlivesMissed() + 1))
         , m_thread(std::bind_front(&LibraryConnection::run, this))
@@ -53,7 +54,7 @@ private:
         {
             const std::scoped_lock lock(m_mutex);
             SP_TRY(m_health);
-            m_arrivals.emplace_back(purpose, std::move(sockets), news);
+            m_arrivals.emplace_back(purpose, std::move(sockets), news, m_variables);
         }
         wake();
         SP_TRY(news->awaitStart(call));
@@ -103,7 +104,7 @@ private:
             return connectionLost(fmt::format("the server said nothing for {} s", m_longestSilence.count()));
         const bool nobodyReads = !hasMoved && m_session->unread() > 0;
         if (!oneIsStarting && (nobodyReads || silence >= m_keepAliveInterval)) {
-            m_channels.emplace_back(KeepAlive(), ProgramStreams(), std::make_shared<ChannelNews>());
+            m_channels.emplace_back(KeepAlive(), ProgramStreams(), std::make_shared<ChannelNews>(), Variables());
             hasMoved = true;
         }
         SP_TRY(m_session->send());
@@ -130,6 +131,8 @@ private:
             rest = rest.subspan(3);
         }
     }
+
+    const Variables m_variables;
 
     // These belong to the thread.
     std::unique_ptr<LibrarySession> m_session;
@@ -181,10 +184,11 @@ Result<std::unique_ptr<Program>> LibraryConnection::start(const ProgramRequest &
 
 } // namespace
 
-std::shared_ptr<Connection> runSession(std::unique_ptr<LibrarySession> session, const Settings &settings)
+std::shared_ptr<Connection> runSession(std::unique_ptr<LibrarySession> session, const Settings &settings,
+                                       Variables variables)
 {
     session->waitWith({});
-    return std::make_shared<LibraryConnection>(std::move(session), settings);
+    return std::make_shared<LibraryConnection>(std::move(session), settings, std::move(variables));
 }
 
 } // namespace sandpiper::ssh

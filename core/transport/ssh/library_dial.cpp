@@ -29,10 +29,10 @@ public:
             return finding;
         };
         SP_TRY(reported(step::connect, connect(previous)));
-        SP_TRY(reported(step::hostKey, m_knownHosts->verify(m_hostKey, m_ask, m_call)));
+        SP_TRY(reported(step::hostKey, m_knownHosts->verify(m_session->hostKey(), m_ask, m_call)));
         const Means means{m_means.environment, m_means.keyring, m_ask};
         SP_TRY(reported(step::logIn, logIn(*m_session, m_settings, means, m_call)));
-        return runSession(std::move(m_session), m_settings);
+        return runSession(std::move(m_session), m_settings, m_settings.variablesToSend(m_means.environment));
     }
 
 private:
@@ -46,14 +46,17 @@ private:
         m_session = std::make_unique<LibrarySession>(SP_TRY(std::move(socket)), carrier);
         m_session->waitWith([this] { return awaitServer(); });
 
-        Result<PublicKey> key = m_session->shakeHands(m_settings, m_knownHosts->algorithms());
-        if (failedWith(key, ErrorKind::Unreachable) && m_proxy && key.error().remedy.empty())
+        const Result<void> shaken = m_session->shakeHands(m_settings, m_knownHosts->algorithms());
+        if (failedWith(shaken, ErrorKind::Unreachable) && m_proxy)
             return fail(ErrorKind::Unreachable, "The ProxyCommand did not reach an SSH server.",
-                        printable(trimmed(m_proxy->errors())), "Try the command by itself.");
-        if (failedWith(key, ErrorKind::Unreachable) && key.error().remedy.empty())
+                        printable(trimmed(m_proxy->errors())),
+                        "Try the command by itself. If it only needs more time, raise ConnectTimeout.");
+        if (failedWith(shaken, ErrorKind::Unreachable) && shaken.error().remedy.empty())
             return fail(ErrorKind::Unreachable, m_settings.destination() + " hung up before the keys were exchanged.",
-                        key.error().detail, "Check that an SSH server listens there and has not banned this computer.");
-        m_hostKey = SP_TRY(std::move(key));
+                        shaken.error().detail,
+                        "Check that an SSH server listens there and has not banned this computer.");
+        SP_TRY(shaken);
+        m_patience = loginPatience;
         return m_session->serverVersion() + ", with libssh2 " + libssh2_version(0);
     }
 
@@ -86,7 +89,7 @@ private:
     /// The time that the operator takes over a ProxyCommand's questions is not held against the server.
     Result<void> awaitServer()
     {
-        for (Deadline since = Deadline::clock::now(); Deadline::clock::now() - since < m_settings.connectTimeout();) {
+        for (Deadline since = Deadline::clock::now(); Deadline::clock::now() - since < m_patience;) {
             const Result<void> exchanged = m_session->exchange(m_call.within(100ms));
             if (!failedWith(exchanged, ErrorKind::TimedOut))
                 return exchanged;
@@ -103,7 +106,7 @@ private:
     Asker m_ask;
     const Call &m_call;
     std::optional<KnownHosts> m_knownHosts;
-    PublicKey m_hostKey;
+    Milliseconds m_patience = m_settings.connectTimeout();
     std::unique_ptr<Askpass> m_askpass;
     std::shared_ptr<Companion> m_proxy;
     std::unique_ptr<LibrarySession> m_session;

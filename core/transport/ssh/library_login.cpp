@@ -222,7 +222,9 @@ private:
 
     Result<void> tryTyping(const std::string &method)
     {
-        std::optional<std::string> kept = m_means.keyring.password(m_settings.destination());
+        // Behind different jump hosts, one address is different machines.
+        const std::string account = m_settings.destination() + m_session.hostKey().fingerprint();
+        std::optional<std::string> kept = m_means.keyring.password(account);
         const int tries = m_settings.number("numberofpasswordprompts", 3);
         for (int typed = 0; (kept || (m_means.ask && typed < tries)) && isOffered(method);) {
             std::optional<std::string> password;
@@ -244,12 +246,12 @@ private:
             if (!wasChallenged)
                 return {};
 
-            // Each asking counts against the server's MaxAuthTries, so it is done once.
-            if (!isIn() && typed == 0)
+            // Asking counts against the server's MaxAuthTries, so it is done only if no key has used any of those.
+            if (!isIn() && typed == 0 && !isOffered(keyMethod))
                 SP_TRY(askForMethods());
             const bool hasWorked = isIn() || !isOffered(method);
             if (password)
-                m_means.keyring.keepPassword(m_settings.destination(), hasWorked ? password : std::nullopt);
+                m_means.keyring.keepPassword(account, hasWorked ? password : std::nullopt);
             if (hasWorked) {
                 m_used.push_back(method == passwordMethod ? "a password" : "answers to its questions");
                 return {};
@@ -317,8 +319,9 @@ Result<std::string> logIn(LibrarySession &session, const Settings &settings, con
 Failure loginRefused(const Settings &settings, const std::string &detail, bool lacksSomeoneToAsk)
 {
     return fail(ErrorKind::Denied, "Logging in to " + settings.destination() + " was refused.", detail,
-                lacksSomeoneToAsk ? "Nothing can be asked for here: use a terminal, or add the key to your agent."
-                                  : "Check the user name, and that your key is among its authorized_keys.");
+                lacksSomeoneToAsk
+                    ? "Nothing can be asked for here: use a terminal, or add the key to your agent."
+                    : "Check the user name, and the password or that your key is among its authorized_keys.");
 }
 
 Failure loginCancelled(const Settings &settings)

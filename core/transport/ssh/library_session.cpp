@@ -37,7 +37,7 @@ LibrarySession::~LibrarySession()
     libssh2_session_free(m_handle);
 }
 
-Result<PublicKey> LibrarySession::shakeHands(const Settings &settings, const std::vector<std::string> &hostKeyTypes)
+Result<void> LibrarySession::shakeHands(const Settings &settings, const std::vector<std::string> &hostKeyTypes)
 {
     const auto nothingInCommon = [] {
         return fail(ErrorKind::Unsupported, "It needs a host key or an algorithm that libssh2 does not have.");
@@ -55,11 +55,14 @@ Result<PublicKey> LibrarySession::shakeHands(const Settings &settings, const std
     const int outcome = libssh2_session_handshake(m_handle, m_socket.get());
     if (outcome == LIBSSH2_ERROR_KEX_FAILURE)
         return nothingInCommon();
+    return outcome == 0 ? Result<void>() : broken();
+}
+
+PublicKey LibrarySession::hostKey() const
+{
     size_t length = 0;
-    const char *key = outcome == 0 ? libssh2_session_hostkey(m_handle, &length, nullptr) : nullptr;
-    if (!key)
-        return broken();
-    return PublicKey{std::string(key, length)};
+    const char *key = libssh2_session_hostkey(m_handle, &length, nullptr);
+    return {key ? std::string(key, length) : std::string()};
 }
 
 std::string LibrarySession::serverVersion() const

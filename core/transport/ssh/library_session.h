@@ -29,8 +29,9 @@ public:
     void waitWith(Exchange exchange) { m_exchange = std::move(exchange); }
 
     /// Unsupported if libssh2 and the server have no algorithms in common among those configured.
-    [[nodiscard]] Result<PublicKey> shakeHands(const Settings &settings, const std::vector<std::string> &hostKeyTypes);
+    [[nodiscard]] Result<void> shakeHands(const Settings &settings, const std::vector<std::string> &hostKeyTypes);
     [[nodiscard]] std::string serverVersion() const;
+    [[nodiscard]] PublicKey hostKey() const;
 
     /// Neither waits. receive() says whether anything came.
     [[nodiscard]] Result<bool> receive();

@@ -1,9 +1,12 @@
 #include "core/transport/ssh/settings.h"
 
+#include "core/base/disk.h"
 #include "core/base/text.h"
 #include "core/transport/child_process.h"
 
+#include <algorithm>
 #include <array>
+#include <fnmatch.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -92,7 +95,10 @@ std::vector<std::string> Settings::files(const std::string &keyword) const
     // ssh prints them unquoted, so a space ends a path only where the next one plainly begins.
     std::vector<std::string> paths;
     for (const std::string &word : split(value(keyword), ' ')) {
-        if (paths.empty() || word.starts_with('/') || word.starts_with("~/"))
+        const bool isByItself =
+            paths.empty() || word.starts_with('/') || word.starts_with("~/")
+            || (!fileExists(paths.back() + " " + word) && (fileExists(word) || fileExists(paths.back())));
+        if (isByItself)
             paths.push_back(word.starts_with("~/") ? accountHome() + word.substr(1) : word);
         else
             paths.back() += " " + word;
@@ -111,6 +117,24 @@ std::string Settings::agentSocket(const Environment &environment) const
     if (!m_values.contains("identityagent") || chosen == "SSH_AUTH_SOCK")
         return environment.get("SSH_AUTH_SOCK");
     return chosen.starts_with('$') ? environment.get(chosen.substr(1)) : chosen;
+}
+
+Variables Settings::variablesToSend(const Environment &environment) const
+{
+    const std::vector<std::string> patterns = values("sendenv");
+    Variables variables;
+    for (const auto &variable : environment.variables()) {
+        const auto fits = [&](const std::string &pattern) {
+            return fnmatch(pattern.c_str(), variable.first.c_str(), 0) == 0;
+        };
+        if (std::ranges::any_of(patterns, fits))
+            variables.emplace_back(variable);
+    }
+    for (const std::string &assignment : values("setenv")) {
+        const size_t equals = assignment.find('=');
+        variables.emplace_back(assignment.substr(0, equals), assignment.substr(equals + 1));
+    }
+    return variables;
 }
 
 Milliseconds Settings::connectTimeout() const

@@ -8,6 +8,8 @@
 
 namespace sandpiper::ssh {
 
+using Variables = std::vector<std::pair<std::string, std::string>>;
+
 /// How ssh would reach one machine, in the words of `ssh -G`. Keywords are in lower case.
 class Settings
 {
@@ -36,6 +38,9 @@ public:
 
     /// The socket of the user's agent. Empty if there is none, or it must not be used.
     [[nodiscard]] std::string agentSocket(const Environment &environment) const;
+
+    /// Those of SetEnv, and those of ours that SendEnv names.
+    [[nodiscard]] Variables variablesToSend(const Environment &environment) const;
 
     [[nodiscard]] Milliseconds connectTimeout() const;
     [[nodiscard]] std::chrono::seconds keepAliveInterval() const;

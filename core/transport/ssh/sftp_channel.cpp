@@ -7,7 +7,14 @@
 namespace sandpiper::ssh {
 namespace {
 
-enum SftpStatus : std::uint8_t { Fine = 0, EndOfFile = 1, NoSuchFile = 2, NotPermitted = 3, NotImplemented = 8 };
+enum SftpStatus : std::uint8_t {
+    Fine = 0,
+    EndOfFile = 1,
+    NoSuchFile = 2,
+    NotPermitted = 3,
+    BadRequest = 5,
+    NotImplemented = 8
+};
 
 constexpr std::uint32_t sftpVersion = 3;
 constexpr size_t narrowestWindow = 2;
@@ -40,6 +47,8 @@ Result<WireReader> SftpAnswer::as(SftpMessage expected, const std::string &file)
         return noSuchFile(file);
     case NotPermitted:
         return fail(ErrorKind::Denied, "This account is not permitted to do that with " + printable(file) + ".");
+    case BadRequest:
+        return fail(ErrorKind::Invalid, "The server cannot use " + printable(file) + ": its name may be too long.");
     case NotImplemented:
         return fail(ErrorKind::Unsupported, "The SFTP server cannot do that with " + printable(file) + ".");
     default:

@@ -65,6 +65,14 @@ void setTerminalSize(const Descriptor &terminal, TerminalSize size)
     ioctl(terminal.get(), TIOCSWINSZ, &window);
 }
 
+void changeModes(const Descriptor &terminal, void (*change)(termios *))
+{
+    termios modes{};
+    tcgetattr(terminal.get(), &modes);
+    change(&modes);
+    tcsetattr(terminal.get(), TCSANOW, &modes);
+}
+
 /// ssh learns a shell's size and modes from the terminal that it reads.
 Result<SocketPair> makeKeyboard(TerminalSize size)
 {
@@ -74,15 +82,8 @@ Result<SocketPair> makeKeyboard(TerminalSize size)
     if (!pair.theirs)
         return failSystem("Could not make a terminal", errno);
     setTerminalSize(pair.ours, size);
+    changeModes(pair.theirs, [](termios *modes) { modes->c_iflag |= IUTF8; });
     return pair;
-}
-
-void makeRaw(const Descriptor &terminal)
-{
-    termios modes{};
-    tcgetattr(terminal.get(), &modes);
-    cfmakeraw(&modes);
-    tcsetattr(terminal.get(), TCSANOW, &modes);
 }
 
 class SystemConnection final : public Connection, public std::enable_shared_from_this<SystemConnection>
@@ -192,13 +193,15 @@ Result<std::unique_ptr<Program>> SystemConnection::start(const ProgramRequest &r
     // Neither X11 nor the agent is forwarded.
     message.uint32(isShell).uint32(0).uint32(0).uint32(isSftp).uint32(noEscapeCharacter);
     message.string(terminalType).string(isSftp ? "sftp" : request.command);
+    for (const auto &[name, value] : m_master.variables)
+        message.string(name + "=" + value);
     std::unique_ptr<Conversation> conversation = SP_TRY(Conversation::begin(m_master, message, call));
     for (const Descriptor *stream : {&pairs.theirs.input, &pairs.theirs.output, &pairs.theirs.errors})
         SP_TRY(sendDescriptor(conversation->socket(), stream->get(), call));
     if (SP_TRY(conversation->next(call)).uint32() != SessionOpened)
         return noRoomForPrograms();
     if (isShell)
-        makeRaw(pairs.theirs.input);
+        changeModes(pairs.theirs.input, cfmakeraw);
     return std::make_unique<SystemProgram>(shared_from_this(), std::move(pairs.ours), std::move(conversation));
 }
 

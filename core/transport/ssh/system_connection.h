@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/base/environment.h"
 #include "core/transport/child_process.h"
 #include "core/transport/sockets.h"
 #include "core/transport/ssh/connection.h"
+#include "core/transport/ssh/settings.h"
 
 namespace sandpiper::ssh {
 
@@ -12,6 +12,7 @@ struct Master
 {
     SocketFolder folder;
     Companion process;
+    Variables variables;
 
     [[nodiscard]] std::string controlSocket() const { return folder.file("control"); }
 };

@@ -31,6 +31,9 @@ std::vector<std::string> masterOptions(const Settings &settings, const std::stri
     // A changed key is refused whatever the configuration says.
     if (!settings.isOn("stricthostkeychecking"))
         set("StrictHostKeyChecking=accept-new");
+    // Otherwise the time taken over a jump host's questions would count.
+    if (!settings.isOn("proxyjump") && !settings.isOn("proxycommand"))
+        set(fmt::format("ConnectTimeout={}", settings.connectTimeout() / 1s));
     set(fmt::format("ServerAliveInterval={}", settings.keepAliveInterval().count()));
     return options;
 }
@@ -44,10 +47,19 @@ std::string lineWith(const std::string &text, std::string_view part)
     return {};
 }
 
-Setback explainExit(const Settings &settings, const std::string &said, bool canAsk)
+/// ssh complains alike of a jump host and of the machine itself, naming either only in passing.
+const Settings &hopNamedIn(const std::string &complaint, const Route &route)
 {
+    const auto named = std::ranges::find_if(
+        route, [&complaint](const Settings &hop) { return contains(complaint, " for " + knownHostName(hop) + " "); });
+    return named == route.end() ? route.back() : *named;
+}
+
+Setback explainExit(const Route &route, const std::string &said, bool canAsk)
+{
+    const Settings &settings = hopNamedIn(said, route);
     if (contains(said, "REVOKED HOST KEY") || contains(said, "revoked by file"))
-        return {step::hostKey, revokedHostKey(settings, {})};
+        return {step::hostKey, revokedHostKey(settings, lineWith(said, "revoked"))};
     if (contains(said, "IDENTIFICATION HAS CHANGED"))
         return {step::hostKey, changedHostKey(settings, lineWith(said, "Offending"), lineWith(said, "ssh-keygen"))};
     if (contains(said, "Host key verification failed"))
@@ -83,20 +95,18 @@ std::optional<Setback> awaitMaster(const Master &master, const Askpass &askpass,
                                    const Call &call)
 {
     const Settings &settings = route.back();
-    // It cannot be seen how far ssh has got, so each machine's time is added up.
 
-    const Milliseconds patience = settings.connectTimeout() * (route.size() + 1);
     Deadline since = Deadline::clock::now();
     while (!fileExists(master.controlSocket())) {
         if (master.process.exitCode())
-            return explainExit(settings, master.process.errors(), canAsk);
+            return explainExit(route, master.process.errors(), canAsk);
         if (askpass.declined() == Question::Kind::Trust)
             return Setback{step::hostKey, canAsk ? declinedHostKey(settings) : unknownHostKey(settings, {}, true)};
         if (askpass.declined())
             return Setback{step::logIn, canAsk ? loginCancelled(settings) : loginRefused(settings, {}, true)};
         if (askpass.wasAskingSince(since))
             since = Deadline::clock::now();
-        if (Deadline::clock::now() - since > patience)
+        if (Deadline::clock::now() - since > loginPatience)
             return Setback{step::connect, serverIsSilent(settings)};
         if (!sleepFor(5ms, call.stop))
             return Setback{step::connect, Failure(call.check().error())};
@@ -119,7 +129,7 @@ Result<std::shared_ptr<Connection>> dialWithSystemSsh(const Route &route, const 
         options.insert(options.end(), {"-o", "BatchMode=yes"});
     const std::vector<std::string> command = SP_TRY(sshCommand(settings.address(), options, means.environment));
     Companion process = SP_TRY(Companion::start(command, {}, askpass->environment()));
-    Master master{std::move(folder), std::move(process)};
+    Master master{std::move(folder), std::move(process), settings.variablesToSend(means.environment)};
 
     const std::optional<Setback> setback = awaitMaster(master, *askpass, route, canAsk, call);
     for (const ConnectionStep &passed :

@@ -121,6 +121,47 @@ private Q_SLOTS:
         }
     }
 
+    void offersAKeptPasswordOnlyToTheMachineThatTookIt()
+    {
+        start({.lines = takesPasswords});
+        willAnswer({sshd->password()});
+        SP_MUST(test());
+        const RealSshd other({.lines = takesPasswords});
+        writeFile(other.file("known_hosts"), "other " + other.publicKey("host-ed25519"));
+        sshd->configure("HostKeyAlias other\nUserKnownHostsFile " + other.file("known_hosts")
+                        + "\nProxyCommand socat - TCP:127.0.0.1:" + std::to_string(other.port()));
+        willAnswer({other.password()});
+        SP_MUST(test());
+        QCOMPARE(other.logged("Failed password"), 0);
+    }
+
+    void survivesATypoAfterKeysThatDidNotWork()
+    {
+        start({.lines = "PasswordAuthentication yes\nMaxAuthTries 3"});
+        writeFile(sshd->file("authorized_keys"), "");
+        willAnswer({"wrong", sshd->password()});
+        SP_MUST(test());
+    }
+
+    void movesOnAfterThreeWrongPassphrases()
+    {
+        start();
+        sshd->makeKey("locked", {"-t", "ed25519", "-N", "forgotten", "-a", "1"});
+        sshd->authorise("locked");
+        sshd->configure("IdentityFile " + sshd->file("locked"));
+        willAnswer({"a", "b", "c", "d"});
+        SP_MUST(test());
+        QCOMPARE(asked().size(), 3U);
+    }
+
+    void waitsLongerForALogInThanForAConnection()
+    {
+        start({.lines = "AuthorizedKeysFile none\nAuthorizedKeysCommandUser root\n"
+                        "AuthorizedKeysCommand /bin/sh -c 'sleep 1.5; cat {folder}/id.pub'"});
+        sshd->configure("ConnectTimeout 1");
+        SP_MUST(test());
+    }
+
     void sendsNothingIfTheOperatorDeclines_data() { addTransports(); }
 
     void sendsNothingIfTheOperatorDeclines()
@@ -183,6 +224,10 @@ private Q_SLOTS:
         SP_CONTAINS(steps["Resolve"], "through root@127.0.0.1:" + std::to_string(first.port()) + " and ");
         QVERIFY(first.logged("Accepted publickey") > 0 && second.logged("Accepted publickey") > 0);
         QCOMPARE(sshd->logged("Accepted publickey"), 1);
+
+        writeFile(first.file("known_hosts"), "@revoked * " + first.publicKey("host-ed25519"));
+        SP_CONTAINS(errorText(test()), "The host key of first has been revoked");
+        writeFile(first.file("known_hosts"), "* " + first.publicKey("host-ed25519"));
 
         // The machine itself is within reach all the while.
         second.kill();

@@ -63,6 +63,7 @@ private Q_SLOTS:
             .argv = {"cat"}, .input = Content::of("through").source(), .output = collectInto(output, 99)};
         QCOMPARE(SP_MUST(container->run(command, {})).exitCode, 0);
         QCOMPARE(output, "through"s);
+        SP_REFUSED(Exists, host->create({.name = "host", .image = testImage()}, {}));
     }
 
     void staysUsableWhileItsEngineIsAway()
@@ -114,6 +115,20 @@ private Q_SLOTS:
         const auto commandsOnly = SP_MUST(machine());
         QCOMPARE(SP_MUST(shell(*commandsOnly, "pwd")), commandsOnly->info().workDir + "\n");
         SP_CONTAINS(errorText(commandsOnly->list("/", {})), "does not allow SFTP");
+    }
+
+    void sendsTheConfiguredVariablesAndUtf8Mode_data() { addTransports(); }
+
+    void sendsTheConfiguredVariablesAndUtf8Mode()
+    {
+        QFETCH(bool, systemSsh);
+        startFor(systemSsh, "AcceptEnv SET SANDPIPER_*");
+        sshd->configure("SetEnv REFUSED=no SET=\"a b\"\nSendEnv SANDPIPER_NO_*");
+        const auto session = SP_MUST(machine());
+        QCOMPARE(SP_MUST(shell(*session, "echo $REFUSED$SET$SANDPIPER_NO_DISCOVERY$SANDPIPER_HOME")), "a b1\n"s);
+        const auto terminal = SP_MUST(session->openTerminal({}, {}, {.program = "sh"}));
+        SP_MUST(terminal->write("stty -a; exit\n", {}));
+        SP_CONTAINS(readUntil(*terminal, "the end of all output"), " iutf8");
     }
 
     void whatStartUpFilesPrintIsNotOutput()

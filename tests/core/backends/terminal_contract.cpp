@@ -23,6 +23,21 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(terminal->close({})), 5);
     }
 
+    void opensTheChosenShellAsTheChosenUser()
+    {
+        const bool choosesUser = session->info().commandTraits.choosesUser;
+        if (choosesUser) {
+            SP_CONTAINS(errorText(session->openTerminal({}, {}, {.user = "stranger"})), "stranger");
+            SP_REFUSED(NotFound, session->openTerminal({}, {}, {.program = "nope"}));
+        } else {
+            SP_REFUSED(Unsupported, session->openTerminal({}, {}, {.user = "agent"}));
+        }
+        const auto terminal = SP_MUST(session->openTerminal({}, {}, {"/bin/sh", choosesUser ? "agent" : ""}));
+        SP_MUST(terminal->write("echo $0:$(id -un):$((6*7))x\n", {}));
+        SP_CONTAINS(readUntil(*terminal, ":42x"), choosesUser ? "/bin/sh:agent:42x" : "/bin/sh:");
+        QCOMPARE(SP_MUST(terminal->close({})), std::nullopt);
+    }
+
     void controlCInterruptsTheForegroundJob()
     {
         const auto terminal = SP_MUST(session->openTerminal({}, {}));
