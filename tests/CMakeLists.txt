@@ -32,4 +32,12 @@ sandpiper_suite(cli)
 add_dependencies(cli-tests sandpiperctl)
 sandpiper_suite(views sandpiper_views)
 
+add_executable(vt-dump tools/vt_dump.cpp)
+target_link_libraries(vt-dump PRIVATE sandpiper_base sandpiper_terminal)
+add_dependencies(core-tests vt-dump)
+
+# tests/fuzz/run builds it with libFuzzer. It is here for the compiler's and clang-tidy's warnings.
+add_library(terminal-fuzz OBJECT fuzz/terminal_fuzz.cpp)
+target_link_libraries(terminal-fuzz PRIVATE sandpiper_terminal)
+
 add_subdirectory(bench EXCLUDE_FROM_ALL)

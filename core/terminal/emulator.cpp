@@ -18,6 +18,8 @@ bool Modes::*privateModeFlag(int mode)
         return &Modes::reverseVideo;
     case 25:
         return &Modes::cursorVisible;
+    case 40:
+        return &Modes::heedsColumnMode;
     case 66:
         return &Modes::applicationKeypad;
     case 1004:
@@ -307,6 +309,8 @@ void Emulator::systemCommand(std::string_view payload)
         reply(colourReport(10, m_foreground));
     else if (payload == "11;?")
         reply(colourReport(11, m_background));
+    else if (payload.starts_with("8;"))
+        m_screen.setLink(payload.substr(payload.find(';', 2) + 1));
 }
 
 void Emulator::erase(const ControlSequence &sequence)
@@ -354,6 +358,9 @@ void Emulator::setPrivateMode(int mode, bool on)
         m_modes.*flag = on;
     } else if (isMouseTrackingMode(mode)) {
         m_modes.mouseTracking = on ? static_cast<MouseTracking>(mode) : MouseTracking::Off;
+    } else if (mode == 3 && m_modes.heedsColumnMode) {
+        m_screen.setScrollRegion(0, m_screen.rows());
+        m_screen.eraseInDisplay(Screen::Extent::All);
     } else if (mode == 6) {
         m_screen.setOriginMode(on);
     } else if (mode == 7) {

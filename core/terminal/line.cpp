@@ -35,10 +35,17 @@ std::string Line::text(int first, int end) const
     return result;
 }
 
+LinkId Line::linkAt(int column) const
+{
+    const unsigned number = at(column).link;
+    return number == 0 ? 0 : m_links[number - 1];
+}
+
 void Line::clear()
 {
     m_cells.clear();
     m_clusters = std::vector<Cluster>();
+    m_links.clear();
     m_wrapped = false;
 }
 
@@ -59,10 +66,19 @@ void Line::writeAscii(int column, std::string_view text, Style style)
 
 void Line::write(int column, char32_t character, int width, Style style)
 {
+    const Cell left{.content = character, .width = static_cast<std::uint32_t>(width), .style = style};
+    const Cell right{.width = 0, .style = style};
+    // Most text goes onto the end, where there is nothing to blank first.
+    if (column == length()) {
+        m_cells.push_back(left);
+        if (width == 2)
+            m_cells.push_back(right);
+        return;
+    }
     Cell *cells = overwrite(column, column + width);
-    cells[0] = {.content = character, .width = static_cast<std::uint32_t>(width), .style = style};
+    cells[0] = left;
     if (width == 2)
-        cells[1] = {.width = 0, .style = style};
+        cells[1] = right;
 }
 
 void Line::addMark(int column, char32_t mark)
@@ -78,14 +94,23 @@ void Line::addMark(int column, char32_t mark)
         *std::ranges::find(cluster, U'\0') = mark;
 }
 
+void Line::setLink(int first, int end, LinkId link)
+{
+    const std::uint8_t number = storeLink(link);
+    for (int column = first; column < end; ++column)
+        m_cells[column].link = number;
+}
+
 void Line::appendFrom(const Line &source, int column)
 {
     Cell cell = source.at(column);
     if (cell.isCluster())
         cell.content = storeCluster(source.m_clusters[cell.content - Cell::firstCluster]);
+    if (cell.link != 0)
+        cell.link = storeLink(source.linkAt(column));
     m_cells.push_back(cell);
     if (cell.width == 2)
-        m_cells.push_back(source.at(column + 1));
+        m_cells.push_back({.width = 0, .link = cell.link, .style = cell.style});
 }
 
 void Line::erase(int first, int end, Style style)
@@ -116,7 +141,7 @@ void Line::remove(int column, int count, int columns, Style style)
 void Line::extendTo(int end)
 {
     if (end > length())
-        m_cells.resize(end);
+        m_cells.resize(end, Cell{});
 }
 
 /// Blanks the wide character, if any, that lies across the left edge of a column.
@@ -153,6 +178,20 @@ char32_t Line::storeCluster(const Cluster &cluster)
     }
     m_clusters.push_back(cluster);
     return Cell::firstCluster + m_clusters.size() - 1;
+}
+
+std::uint8_t Line::storeLink(LinkId link)
+{
+    if (const auto stored = std::ranges::find(m_links, link); stored != m_links.end())
+        return stored - m_links.begin() + 1;
+    // A line that has seen this many has mostly been written over, and starts afresh.
+    if (m_links.size() == UINT8_MAX) {
+        m_links.clear();
+        for (Cell &cell : m_cells)
+            cell.link = 0;
+    }
+    m_links.push_back(link);
+    return m_links.size();
 }
 
 } // namespace sandpiper::terminal

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/terminal/link_targets.h"
 #include "core/terminal/style.h"
 
 #include <array>
@@ -14,9 +15,11 @@ struct Cell
     /// Contents from here up are no code points: they number the clusters of the cell's line.
     static constexpr char32_t firstCluster = 0x110000;
 
-    char32_t content : 24 = U' ';
+    char32_t content : 22 = U' ';
     /// 2 for a wide character, and 0 for the cell that its right half covers.
-    std::uint32_t width : 8 = 1;
+    std::uint32_t width : 2 = 1;
+    /// Numbers the links of the cell's line, from one.
+    std::uint32_t link : 8 = 0;
     Style style;
 
     bool isCluster() const { return content >= firstCluster; }
@@ -42,6 +45,8 @@ public:
     /// The columns from `first` up to `end`, as UTF-8.
     std::string text(int first, int end) const;
 
+    LinkId linkAt(int column) const;
+
     /// Whether the text ran over the right edge and continues on the next line.
     bool isWrapped() const { return m_wrapped; }
     void setWrapped(bool wrapped) { m_wrapped = wrapped; }
@@ -54,6 +59,8 @@ public:
     void writeAscii(int column, std::string_view text, Style style);
     void write(int column, char32_t character, int width, Style style);
     void addMark(int column, char32_t mark);
+    /// For cells that have just been written.
+    void setLink(int first, int end, LinkId link);
     /// Appends a character of another line, with both halves if it is wide.
     void appendFrom(const Line &source, int column);
 
@@ -69,9 +76,11 @@ private:
     void breakWideCharacterAt(int column);
     Cell *overwrite(int first, int end);
     char32_t storeCluster(const Cluster &cluster);
+    std::uint8_t storeLink(LinkId link);
 
     std::vector<Cell> m_cells;
     std::vector<Cluster> m_clusters;
+    std::vector<LinkId> m_links;
     bool m_wrapped = false;
 };
 

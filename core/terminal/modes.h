@@ -27,6 +27,8 @@ struct Modes
     bool bracketedPaste = false;
     /// A frame is being drawn and should not be shown yet.
     bool synchronisedOutput = false;
+    /// Asking for 80 or 132 columns clears the screen. The width itself stays that of the window.
+    bool heedsColumnMode = false;
 
     bool operator==(const Modes &) const = default;
 };

@@ -31,6 +31,9 @@ void Parser::feed(std::string_view bytes, ParserHandler &handler)
             const char *const runEnd = std::find_if(next, end, [](char byte) { return !isPrintableAscii(byte); });
             handler.printAscii({next, runEnd});
             next = runEnd;
+        } else if (m_state == State::Sequence && *next >= '0' && *next <= ';' && takesParameters()) {
+            // Colours are mostly these bytes, and need none of step()'s other questions.
+            parameterByte(*next++);
         } else if (m_state != State::Utf8) {
             step(static_cast<unsigned char>(*next++), handler);
         } else if (continueCharacter(static_cast<unsigned char>(*next), handler)) {
@@ -145,6 +148,11 @@ void Parser::sequenceByte(char byte, ParserHandler &handler)
     } else if (!m_parametersFull) {
         parameterByte(byte);
     }
+}
+
+bool Parser::takesParameters() const
+{
+    return m_sequence.intermediate == 0 && !m_parametersFull;
 }
 
 void Parser::parameterByte(char byte)

@@ -64,6 +64,7 @@ private:
     bool continueCharacter(unsigned char byte, ParserHandler &handler);
     void escapeByte(char byte, ParserHandler &handler);
     void sequenceByte(char byte, ParserHandler &handler);
+    bool takesParameters() const;
     void parameterByte(char byte);
     void stringByte(char byte, ParserHandler &handler);
     void collectIntermediate(char byte);

@@ -126,6 +126,8 @@ void Screen::makeRoom(int width)
 void Screen::advance(int width)
 {
     const int next = m_cursor.position.column + width;
+    if (m_link != 0)
+        cursorLine().setLink(m_cursor.position.column, next, m_link);
     m_cursor.position.column = std::min(next, columns() - 1);
     m_cursor.waitsToWrap = next >= columns();
 }
@@ -334,6 +336,7 @@ void Screen::softReset()
     m_regionTop = 0;
     m_regionEnd = rows();
     m_lastCharacter = 0;
+    m_link = 0;
     m_autoWrap = true;
     m_insertMode = false;
 }

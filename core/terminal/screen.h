@@ -42,6 +42,7 @@ public:
     const Grid &grid() const { return m_grid; }
     const Scrollback &scrollback() const { return m_scrollback; }
     const Cursor &cursor() const { return m_cursor; }
+    const LinkTargets &linkTargets() const { return m_linkTargets; }
     /// The cursor as a program addresses it, which depends on the origin mode.
     Position addressedPosition() const;
     bool isAlternate() const { return m_alternate; }
@@ -54,12 +55,15 @@ public:
     const Line &line(std::int64_t number) const;
 
     void resize(int columns, int rows);
+    void setScrollbackLimit(int lines) { m_scrollback.setLimit(lines); }
     void clearDamage() { m_grid.clearDamage(); }
 
     void printAscii(std::string_view text);
     void print(char32_t character);
     void repeatLastCharacter(int count);
     Style &pen() { return m_cursor.style; }
+    /// What is printed from now on leads there; or nowhere, unless it is a web address.
+    void setLink(std::string_view target) { m_link = m_linkTargets.add(target); }
     void designateCharacterSet(int slot, bool lineDrawing) { m_cursor.lineDrawing[slot] = lineDrawing; }
     void selectCharacterSet(int slot) { m_cursor.characterSet = slot; }
 
@@ -118,6 +122,8 @@ private:
     int m_regionTop = 0;
     int m_regionEnd;
     char32_t m_lastCharacter = 0;
+    LinkTargets m_linkTargets;
+    LinkId m_link = 0;
     bool m_alternate = false;
     bool m_autoWrap = true;
     bool m_insertMode = false;

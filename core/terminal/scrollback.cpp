@@ -6,12 +6,19 @@
 namespace sandpiper::terminal {
 
 Scrollback::Scrollback(int limit)
-    : m_limit(std::max(limit, 1))
+    : m_limit(std::clamp(limit, 1, highestLimit))
 {}
 
 const Line &Scrollback::line(std::int64_t number) const
 {
     return m_lines[(m_oldest + number - m_dropped) % size()];
+}
+
+void Scrollback::setLimit(int limit)
+{
+    m_limit = std::clamp(limit, 1, highestLimit);
+    for (Line &kept : takeAll())
+        push(kept);
 }
 
 void Scrollback::push(Line &line)
@@ -21,7 +28,7 @@ void Scrollback::push(Line &line)
         return;
     }
     std::swap(m_lines[m_oldest], line);
-    m_oldest = (m_oldest + 1) % m_limit;
+    m_oldest = m_oldest + 1 < m_limit ? m_oldest + 1 : 0;
     ++m_dropped;
 }
 

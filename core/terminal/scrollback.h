@@ -14,6 +14,7 @@ class Scrollback
 {
 public:
     static constexpr int defaultLimit = 10'000;
+    static constexpr int highestLimit = 100'000;
 
     explicit Scrollback(int limit);
 
@@ -23,6 +24,8 @@ public:
     std::int64_t endNumber() const { return m_dropped + size(); }
     const Line &line(std::int64_t number) const;
 
+    /// A lower one drops the oldest lines.
+    void setLimit(int limit);
     /// Takes the line. Once the ring is full it leaves the dropped one in its place, so scrolling allocates nothing.
     void push(Line &line);
     /// Empties the ring into a list, oldest first.

@@ -24,6 +24,7 @@ struct TextRange
     TextPoint end;
 
     bool isEmpty() const { return start >= end; }
+    bool operator==(const TextRange &) const = default;
 };
 
 enum class SelectionUnit : std::uint8_t { Character, Word, Line };

@@ -20,6 +20,9 @@ void appendUtf8(std::string &text, char32_t character)
 
 int characterWidth(char32_t character)
 {
+    // The commonest ideographs, without a look into the tables.
+    if (character >= 0x4e00 && character <= 0x9fff)
+        return 2;
     // Hangul vowels and final consonants join the syllable that their leading consonant began.
     if (character >= 0x1160 && character <= 0x11ff)
         return 0;
@@ -34,6 +37,13 @@ bool isAlphanumeric(char32_t character)
 {
     const utf8proc_category_t category = utf8proc_category(static_cast<utf8proc_int32_t>(character));
     return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+}
+
+char32_t lowerCase(char32_t character)
+{
+    if (character < 0x80)
+        return character >= U'A' && character <= U'Z' ? character - U'A' + U'a' : character;
+    return utf8proc_tolower(static_cast<utf8proc_int32_t>(character));
 }
 
 char32_t lineDrawingCharacter(char byte)

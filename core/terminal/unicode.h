@@ -15,6 +15,8 @@ int characterWidth(char32_t character);
 /// Whether a character is a letter, digit or mark in any script.
 bool isAlphanumeric(char32_t character);
 
+char32_t lowerCase(char32_t character);
+
 /// What a byte stands for in the DEC line-drawing character set.
 char32_t lineDrawingCharacter(char byte);
 

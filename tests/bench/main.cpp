@@ -3,9 +3,10 @@
 #include "tests/bench/engine_bench.h"
 #include "tests/bench/service_bench.h"
 #include "tests/bench/ssh_bench.h"
+#include "tests/bench/terminal_bench.h"
 #include "tests/support/outsider.h"
 
-#include <QCoreApplication>
+#include <QApplication>
 #include <map>
 
 using namespace sandpiper;
@@ -18,9 +19,9 @@ Result<void> measure(const QStringList &parts, Figures &figures)
     if (const std::string missing = whyNoEngine("docker"); !missing.empty())
         return fail(ErrorKind::Unsupported, missing);
     const std::map<QString, Result<void> (*)(Figures &)> all = {
-        {"engine", measureEngine}, {"sandboxd", measureService}, {"ssh", measureSsh}};
+        {"engine", measureEngine}, {"sandboxd", measureService}, {"ssh", measureSsh}, {"terminal", measureTerminal}};
     if (!std::ranges::all_of(parts, [&all](const QString &part) { return all.contains(part); }))
-        return fail(ErrorKind::Invalid, "The parts are engine, sandboxd and ssh. Name none for all of them.");
+        return fail(ErrorKind::Invalid, "The parts are engine, sandboxd, ssh and terminal. Name none for all of them.");
     for (const auto &[name, measurePart] : all) {
         if (parts.isEmpty() || parts.contains(name))
             SP_TRY(measurePart(figures));
@@ -32,7 +33,8 @@ Result<void> measure(const QStringList &parts, Figures &figures)
 
 int main(int argc, char **argv)
 {
-    const QCoreApplication application(argc, argv);
+    const QApplication application(argc, argv);
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);
     Figures figures;
     const Result<void> measured = measure(QCoreApplication::arguments().mid(1), figures);
     if (!measured)

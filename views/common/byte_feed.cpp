@@ -7,7 +7,7 @@ namespace {
 
 // Small, because what waits here is still shown after Ctrl+C.
 constexpr size_t feedCapacity = 128 * kibibyte;
-constexpr size_t feedSlice = 4 * kibibyte;
+constexpr size_t feedSlice = 16 * kibibyte;
 constexpr Milliseconds feedTurn = 8ms;
 
 } // namespace

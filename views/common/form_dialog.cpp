@@ -92,7 +92,8 @@ void FormDialog::showEvent(QShowEvent *event)
 void FormDialog::fitHeight()
 {
     layout()->activate();
-    setFixedHeight(layout()->totalHeightForWidth(width()));
+    setFixedHeight(layout()->hasHeightForWidth() ? layout()->totalHeightForWidth(width())
+                                                 : layout()->totalSizeHint().height());
     // Growing must not take the buttons off the screen.
     const QRect room = screen()->availableGeometry();
     if (const int excess = frameGeometry().bottom() - room.bottom(); isVisible() && excess > 0)

@@ -317,9 +317,13 @@ std::vector<SidebarItem> MainWindow::sidebarItems() const
     for (const SessionPage *page : m_open) {
         const StateLook look =
             m_live.row(page->key()) ? lookOf(page->row()) : StateLook{"○", tr("Removed"), Tone::Muted};
+        // Every SSH host has a session of the same name.
+        const bool hasNamesake = std::ranges::any_of(m_open, [page](const SessionPage *other) {
+            return other != page && other->row().info.name == page->row().info.name;
+        });
         items.push_back({{Place::Session, page->key()},
                          shown(page->row().info.name),
-                         {},
+                         hasNamesake ? shown(page->key().host) : QString(),
                          look.mark,
                          look.tone,
                          shown(page->row().info.address()) + ": " + look.words});

@@ -15,7 +15,8 @@ public:
 
     TerminalLink(Workers &workers, std::function<void(std::string_view bytes)> show);
 
-    void open(std::shared_ptr<SessionHandle> session, TerminalSize size, std::function<void(const Ending &)> ended);
+    void open(std::shared_ptr<SessionHandle> session, TerminalSize size, const ShellChoice &shell,
+              std::function<void(const Ending &)> ended);
     void close() { m_job.cancel(); }
     [[nodiscard]] bool isOpen() const { return m_job.isRunning(); }
 
@@ -26,8 +27,8 @@ public:
 private:
     struct Outbox;
 
-    static Ending converse(SessionHandle &session, TerminalSize size, Outbox &outbox, const ByteFeed::Inlet &inlet,
-                           const Call &call);
+    static Ending converse(SessionHandle &session, TerminalSize size, const ShellChoice &shell, Outbox &outbox,
+                           const ByteFeed::Inlet &inlet, const Call &call);
 
     std::shared_ptr<Outbox> m_outbox;
     ByteFeed m_feed;

@@ -7,18 +7,19 @@
 #include <QGlyphRun>
 #include <QPainter>
 
+#include <QVarLengthArray>
 #include <algorithm>
 
 namespace sandpiper {
 namespace {
 
-QFont terminalGridFont()
+QFont terminalGridFont(int pixels)
 {
     const QString preferred = QStringLiteral("JetBrains Mono");
     QFont font =
         QFontDatabase::hasFamily(preferred) ? QFont(preferred) : QFontDatabase::systemFont(QFontDatabase::FixedFont);
     font.setStyleHint(QFont::Monospace);
-    font.setPixelSize(13);
+    font.setPixelSize(pixels);
     return font;
 }
 
@@ -43,20 +44,14 @@ void forEachTerminalSpan(const terminal::Line &line, const Visit &visit)
 
 } // namespace
 
-TerminalRenderer::TerminalRenderer()
+TerminalRenderer::TerminalRenderer(int fontPixels)
 {
-    QString ascii;
-    for (char character = ' '; character <= '~'; ++character)
-        ascii += QLatin1Char(character);
-
-    const QFont regular = terminalGridFont();
+    const QFont regular = terminalGridFont(fontPixels);
     for (std::size_t index = 0; index < m_faces.size(); ++index) {
-        Face &face = m_faces[index];
-        face.font = regular;
-        face.font.setBold((index & 1U) != 0);
-        face.font.setItalic((index & 2U) != 0);
-        face.rawFont = QRawFont::fromFont(face.font);
-        face.asciiGlyphs = face.rawFont.glyphIndexesForString(ascii);
+        QFont face = regular;
+        face.setBold((index & 1U) != 0);
+        face.setItalic((index & 2U) != 0);
+        m_faces[index] = GlyphCache(face);
     }
 
     const QFontMetricsF metrics(regular);
@@ -70,7 +65,7 @@ QRect TerminalRenderer::area(QPoint origin, Columns columns) const
             (columns.end - columns.first) * m_cellSize.width(), m_cellSize.height()};
 }
 
-void TerminalRenderer::drawLine(QPainter &painter, QPoint origin, const terminal::Line &line, Columns selected) const
+void TerminalRenderer::drawLine(QPainter &painter, QPoint origin, const terminal::Line &line) const
 {
     // All backgrounds come first, or one would cut off the italic letter that leans into it.
     forEachTerminalSpan(line, [&](Columns span, terminal::Style style) {
@@ -79,20 +74,23 @@ void TerminalRenderer::drawLine(QPainter &painter, QPoint origin, const terminal
     });
     forEachTerminalSpan(line,
                         [&](Columns span, terminal::Style style) { drawSpan(painter, origin, line, span, style); });
-    if (selected.first >= selected.end)
-        return;
+}
 
-    const QColor highlight = m_palette.color(QPalette::Highlight);
-    painter.fillRect(area(origin, selected), m_palette.color(QPalette::Base));
-    painter.fillRect(area(origin, selected), highlight);
+void TerminalRenderer::drawHighlight(QPainter &painter, QPoint origin, const terminal::Line &line, Columns columns,
+                                     const QColor &background, const QColor &text) const
+{
+    if (columns.first >= columns.end)
+        return;
+    painter.fillRect(area(origin, columns), m_palette.color(QPalette::Base));
+    painter.fillRect(area(origin, columns), background);
     forEachTerminalSpan(line, [&](Columns span, terminal::Style style) {
         // Concealed text shows while it is selected, because it is about to be copied.
         style.hidden = false;
         style.inverse = false;
         style.faint = false;
-        style.foreground = toTerminalColour(m_palette.color(QPalette::HighlightedText));
-        style.background = toTerminalColour(highlight);
-        const Columns part{std::max(span.first, selected.first), std::min(span.end, selected.end)};
+        style.foreground = toTerminalColour(text);
+        style.background = toTerminalColour(background);
+        const Columns part{std::max(span.first, columns.first), std::min(span.end, columns.end)};
         if (part.first < part.end)
             drawSpan(painter, origin, line, part, style);
     });
@@ -139,38 +137,48 @@ void TerminalRenderer::drawSpan(QPainter &painter, QPoint origin, const terminal
 {
     if (style.hidden)
         return;
-    const Face &face = m_faces[(style.bold ? 1 : 0) + (style.italic ? 2 : 0)];
+    GlyphCache &face = m_faces[(style.bold ? 1 : 0) + (style.italic ? 2 : 0)];
     const QColor colour = readableColours(style, m_palette).foreground;
     painter.setPen(colour);
 
-    QList<quint32> glyphs;
-    QList<QPointF> positions;
+    // Neighbours from the same font are drawn in one call.
+    int font = 0;
+    QVarLengthArray<quint32> glyphs;
+    QVarLengthArray<QPointF> positions;
+    const auto flush = [&] {
+        if (glyphs.isEmpty())
+            return;
+        QGlyphRun run;
+        run.setRawFont(face.rawFont(font));
+        run.setRawData(glyphs.data(), positions.data(), static_cast<int>(glyphs.size()));
+        painter.drawGlyphRun(QPointF(0, m_baseline), run);
+        glyphs.clear();
+        positions.clear();
+    };
     for (int column = span.first; column < span.end; ++column) {
         const terminal::Cell cell = line.at(column);
         const char32_t content = cell.content;
         if (content == U' ')
             continue;
         const QRect place = area(origin, {column, column + cell.width});
-        if (const qsizetype index = content - U' '; index < face.asciiGlyphs.size()) {
-            glyphs.append(face.asciiGlyphs[index]);
-            positions.append(place.topLeft());
-        } else if (isBoxCharacter(content)) {
+        if (isBoxCharacter(content)) {
             // Pictures are made of blocks, and their colours must stay as they are.
             const bool isLine = content < U'▀';
             drawBoxCharacter(painter, place, content, isLine ? colour : exactColours(style, m_palette).foreground);
+        } else if (const auto glyph = cell.isCluster() ? GlyphCache::Glyph() : face.find(content); glyph.font >= 0) {
+            if (glyph.font != font)
+                flush();
+            font = glyph.font;
+            glyphs.append(glyph.index);
+            positions.append(place.topLeft()
+                             + QPoint(std::max(static_cast<int>(place.width() - glyph.advance) / 2, 0), 0));
         } else {
-            painter.setFont(face.font);
+            painter.setFont(face.font());
             painter.drawText(place.topLeft() + QPoint(0, m_baseline),
                              QString::fromStdU32String(line.characters(column)));
         }
     }
-    if (!glyphs.isEmpty()) {
-        QGlyphRun run;
-        run.setRawFont(face.rawFont);
-        run.setGlyphIndexes(glyphs);
-        run.setPositions(positions);
-        painter.drawGlyphRun(QPointF(0, m_baseline), run);
-    }
+    flush();
     drawDecorations(painter, area(origin, span), style, colour);
 }
 

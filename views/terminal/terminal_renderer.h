@@ -2,10 +2,10 @@
 
 #include "core/terminal/line.h"
 #include "core/terminal/modes.h"
+#include "views/terminal/glyph_cache.h"
 
 #include <QFont>
 #include <QPalette>
-#include <QRawFont>
 
 #include <array>
 
@@ -25,34 +25,30 @@ public:
         int end = 0;
     };
 
-    TerminalRenderer();
+    explicit TerminalRenderer(int fontPixels);
 
     QSize cellSize() const { return m_cellSize; }
-    const QFont &font() const { return m_faces.front().font; }
+    const QFont &font() const { return m_faces.front().font(); }
     void setPalette(const QPalette &palette) { m_palette = palette; }
 
     /// `origin` is the top left corner of the line's first cell. The default background must be there already.
-    void drawLine(QPainter &painter, QPoint origin, const terminal::Line &line, Columns selected) const;
+    void drawLine(QPainter &painter, QPoint origin, const terminal::Line &line) const;
+    /// Draws over a line that has been drawn, to mark some of it.
+    void drawHighlight(QPainter &painter, QPoint origin, const terminal::Line &line, Columns columns,
+                       const QColor &background, const QColor &text) const;
     void drawCursor(QPainter &painter, QPoint origin, const terminal::Line &line, int column,
                     terminal::CursorShape shape, bool focused) const;
     /// Draws the text that an input method is composing.
     void drawPreedit(QPainter &painter, QPoint origin, const QString &text) const;
 
 private:
-    /// One of regular, bold, italic and bold italic, with its ASCII glyphs looked up once.
-    struct Face
-    {
-        QFont font;
-        QRawFont rawFont;
-        QList<quint32> asciiGlyphs;
-    };
-
     QRect area(QPoint origin, Columns columns) const;
     void drawSpan(QPainter &painter, QPoint origin, const terminal::Line &line, Columns span,
                   terminal::Style style) const;
     void drawDecorations(QPainter &painter, const QRect &span, terminal::Style style, const QColor &colour) const;
 
-    std::array<Face, 4> m_faces;
+    /// Regular, bold, italic and bold italic.
+    mutable std::array<GlyphCache, 4> m_faces;
     QPalette m_palette;
     QSize m_cellSize;
     int m_baseline = 0;

@@ -1,104 +1,191 @@
 #include "views/terminal/terminal_tab.h"
 
+#include "core/base/disk.h"
+#include "core/base/path.h"
 #include "views/common/words.h"
+#include "views/terminal/shell_dialog.h"
 #include "views/terminal/terminal_view.h"
+
+#include <QMenu>
+#include <QStandardPaths>
+#include <QTabBar>
+#include <QToolButton>
 
 namespace sandpiper {
 
 TerminalTab::TerminalTab(LiveFleet &live, SessionKey key)
     : SessionTab(live, std::move(key))
-    , m_view(new TerminalView)
-    , m_state(new Banner("terminalState"))
-    , m_pane(new StatePane("terminalPane", m_view))
-    , m_link(live.workers(), [this](std::string_view bytes) {
-        m_hasText = true;
-        m_view->feed(bytes);
-    })
+    , m_tabBar(new QTabBar)
+    , m_add(makeIconButton("plus", tr("New terminal (Ctrl+Shift+T)")))
+    , m_more(makeIconButton("more", tr("More for terminals")))
+    , m_search(new TerminalSearch)
+    , m_report(new Banner("terminalReport"))
+    , m_panes(new QStackedWidget)
+    , m_storing(live.workers())
+    , m_saving(live.workers())
 {
-    m_view->setObjectName("terminal");
-    setLayout(makeColumn({m_state, Grow{m_pane}}));
-    setFocusProxy(m_pane);
+    m_tabBar->setObjectName("shells");
+    m_tabBar->setAccessibleName(tr("Terminals"));
+    m_tabBar->setExpanding(false);
+    m_tabBar->setUsesScrollButtons(false);
+    m_tabBar->setElideMode(Qt::ElideRight);
+    m_tabBar->setFocusPolicy(Qt::NoFocus);
+    QToolButton *find = makeIconButton("search", tr("Find (Ctrl+Shift+F)"));
+    setLayout(makeColumn({makeRow({m_tabBar, m_add, Stretch(), find, m_more}, {pageMargin - 8, 4, pageMargin, 4}, 4),
+                          makeRule(), m_search, m_report, Grow{m_panes}}));
 
-    connect(m_view, &TerminalView::gridSizeChanged, this, [this] { m_link.resize(gridSize()); });
-    connect(m_view, &TerminalView::input, this, [this](const QByteArray &bytes) {
-        if (m_link.isOpen() && !m_link.send({bytes.data(), static_cast<size_t>(bytes.size())}))
-            m_state->sayUntilDismissed(tr("That was not sent: at most 16 MiB can wait for the program to read it."),
-                                       Tone::Warning);
-    });
-}
+    connect(m_tabBar, &QTabBar::currentChanged, this, &TerminalTab::showShell);
+    connect(m_add, &QToolButton::clicked, this, [this] { addShell({}); });
+    connect(find, &QToolButton::clicked, m_search, &TerminalSearch::open);
+    connect(m_more, &QToolButton::clicked, this, &TerminalTab::showMenu);
+    const auto step = [this](int by) {
+        m_tabBar->setCurrentIndex((m_tabBar->currentIndex() + m_tabBar->count() + by) % m_tabBar->count());
+    };
+    addShortcut(this, Qt::CTRL | Qt::Key_Tab, [step] { step(1); });
+    addShortcut(this, Qt::CTRL | Qt::SHIFT | Qt::Key_Tab, [step] { step(-1); });
+    addShortcut(this, Qt::CTRL | Qt::SHIFT | Qt::Key_T, [this] { m_add->click(); });
+    addShortcut(this, Qt::CTRL | Qt::SHIFT | Qt::Key_F, [this] { m_search->open(); });
+    addShortcut(this, Qt::CTRL | Qt::SHIFT | Qt::Key_S, [this] { saveText(); });
+    addShell({});
 
-TerminalSize TerminalTab::gridSize() const
-{
-    return {m_view->gridSize().width(), m_view->gridSize().height()};
+    m_storing.start(
+        {}, [folder = live.fleet().folders().settings](const Call &) { return loadTerminalSettings(folder); },
+        [this](const Result<TerminalSettings> &stored) {
+            if (!stored)
+                m_report->sayUntilDismissed(shown(stored.error()), Tone::Warning);
+            m_settings = stored.value_or(TerminalSettings());
+            applySettings();
+        });
 }
 
 void TerminalTab::sessionChanged()
 {
     const auto session = sessionFor(Ability::Terminal);
-    if (failedWith(session, ErrorKind::ReadOnly))
-        m_link.close();
-
-    if (m_link.isOpen())
-        m_state->say(session ? QString() : shown(session.error()), Tone::Warning);
-    else if (session && m_opensWhenAble)
-        openShell();
-    else
-        showIdle();
+    m_add->setEnabled(session.has_value());
 }
 
-void TerminalTab::openShell()
+void TerminalTab::addShell(const ShellChoice &choice, bool opensAtOnce)
 {
-    const auto session = sessionFor(Ability::Terminal);
-    if (!session) {
-        showIdle();
-        return;
+    auto *pane = new ShellPane(live(), key(), choice, opensAtOnce);
+    connect(pane, &SessionTab::changeRequested, this, &SessionTab::changeRequested);
+    connect(pane->view(), &TerminalView::zoomRequested, this, &TerminalTab::zoom);
+    m_panes->addWidget(pane);
+    applySettings();
+
+    QString title = choice.program.empty() ? tr("Shell %1").arg(++m_opened) : shown(path::name(choice.program));
+    if (!choice.user.empty())
+        title = tr("%1 as %2").arg(title, shown(choice.user));
+    const int place = m_tabBar->addTab(title.left(40).replace('&', "&&"));
+    QToolButton *close = makeIconButton("close", tr("Close this terminal and end its shell"));
+    close->setObjectName("closeShell");
+    close->setFocusPolicy(Qt::NoFocus);
+    connect(close, &QToolButton::clicked, this, [this, pane] { closeShell(pane); });
+    m_tabBar->setTabButton(place, QTabBar::RightSide, close);
+    m_tabBar->setCurrentIndex(place);
+}
+
+void TerminalTab::askForShell()
+{
+    const SessionRow *row = live().row(key());
+    auto *dialog = new ShellDialog(row && row->info.commandTraits.choosesUser, this);
+    connect(dialog, &QDialog::accepted, this, [this, dialog] { addShell(dialog->choice()); });
+    dialog->open();
+}
+
+void TerminalTab::closeShell(ShellPane *pane)
+{
+    if (m_panes->count() == 1)
+        addShell({}, false);
+    const int place = m_panes->indexOf(pane);
+    m_panes->removeWidget(pane);
+    m_tabBar->removeTab(place);
+    showShell(m_tabBar->currentIndex());
+    delete pane;
+}
+
+void TerminalTab::showShell(int place)
+{
+    m_panes->setCurrentIndex(place);
+    m_search->follow(paneAt(place)->view());
+    setFocusProxy(paneAt(place));
+    if (isVisible())
+        setFocus();
+}
+
+void TerminalTab::showMenu()
+{
+    QMenu *menu = makeMenu(this);
+    menu->addAction(tr("&Another shell or user…"), this, &TerminalTab::askForShell)->setEnabled(m_add->isEnabled());
+    menu->addAction(tr("&Save as text…\tCtrl+Shift+S"), this, &TerminalTab::saveText);
+    menu->addSeparator();
+    menu->addAction(tr("&Larger text\tCtrl++"), this, [this] { zoom(1); });
+    menu->addAction(tr("S&maller text\tCtrl+-"), this, [this] { zoom(-1); });
+    menu->addAction(tr("&Usual text size"), this,
+                    [this] { zoom(TerminalSettings().fontPixels - m_settings.fontPixels); });
+    menu->addSeparator();
+    for (const int lines : {1000, terminal::Scrollback::defaultLimit, terminal::Scrollback::highestLimit}) {
+        QAction *limit = menu->addAction(tr("Keep %1 lines").arg(QLocale(QLocale::English).toString(lines)), this,
+                                         [this, lines] { change({m_settings.fontPixels, lines}); });
+        limit->setCheckable(true);
+        limit->setChecked(lines == m_settings.scrollbackLines);
     }
-    m_opensWhenAble = false;
-    m_failure.reset();
-    m_state->say({});
-    m_pane->showContents();
-    m_view->resetModes();
-    if (m_hasText)
-        m_view->feed("\r\n");
-    m_view->setFocus();
-    m_link.open(*session, gridSize(), [this](const TerminalLink::Ending &ending) { showEnding(ending); });
+    menu->popup(m_more->mapToGlobal(QPoint(m_more->width() - menu->sizeHint().width(), m_more->height())));
 }
 
-void TerminalTab::showEnding(const TerminalLink::Ending &ending)
+void TerminalTab::saveText()
 {
-    if (!ending)
-        m_failure = ending.error();
-    else if (*ending)
-        m_ending = tr("The shell ended with exit code %1.").arg(**ending);
-    else
-        m_ending = tr("The connection to the shell was lost.");
-    showIdle();
+    QFileDialog *dialog = makeFileDialog(this, tr("Save the terminal's text"), QFileDialog::AnyFile);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDirectory(QStandardPaths::writableLocation(QStandardPaths::DownloadLocation));
+    dialog->selectFile("terminal.txt");
+    const std::string text = paneAt(m_tabBar->currentIndex())->view()->text().toStdString() + "\n";
+    connect(dialog, &QFileDialog::fileSelected, this, [this, text](const QString &chosen) {
+        m_saving.start(
+            {},
+            [text, file = QFile::encodeName(chosen).toStdString()](const Call &) {
+                return savePrivateFile(file, text);
+            },
+            [this, chosen](const Result<void> &saved) {
+                m_report->sayUntilDismissed(saved ? tr("Saved as %1.").arg(chosen) : shown(saved.error()),
+                                            saved ? Tone::Plain : Tone::Bad);
+            });
+    });
+    dialog->open();
 }
 
-void TerminalTab::showIdle()
+void TerminalTab::zoom(int steps)
 {
-    const auto session = sessionFor(Ability::Terminal);
-    const auto startable = sessionFor(Ability::Start);
-    Offer offer;
-    if (session && !(m_failure && m_failure->kind == ErrorKind::Unsupported)) {
-        offer = {m_failure ? tr("Try again") : tr("Open a new shell"), [this] { openShell(); }};
-    } else if (startable) {
-        const auto startAndOpen = [this] {
-            m_opensWhenAble = true;
-            Q_EMIT changeRequested(Ability::Start);
-        };
-        offer = {tr("%1 and open a shell").arg(shown(actionName(Ability::Start, (*startable)->info()))), startAndOpen};
+    change({std::clamp(m_settings.fontPixels + steps, TerminalSettings::smallestFont, TerminalSettings::largestFont),
+            m_settings.scrollbackLines});
+}
+
+void TerminalTab::change(const TerminalSettings &settings)
+{
+    m_settings = settings;
+    applySettings();
+    m_storing.start(
+        {},
+        [settings, folder = live().fleet().folders().settings](const Call &) {
+            return saveTerminalSettings(folder, settings);
+        },
+        [this](const Result<void> &stored) {
+            if (!stored)
+                m_report->sayUntilDismissed(tr("That will not be remembered. %1").arg(shown(stored.error())),
+                                            Tone::Warning);
+        });
+}
+
+void TerminalTab::applySettings()
+{
+    for (int place = 0; place < m_panes->count(); ++place) {
+        paneAt(place)->view()->setFontPixels(m_settings.fontPixels);
+        paneAt(place)->view()->setScrollbackLimit(m_settings.scrollbackLines);
     }
+}
 
-    const std::optional<Error> obstacle = session ? m_failure : session.error();
-    if (m_hasText)
-        m_state->say(obstacle ? shown(obstacle->message) : m_ending, Tone::Warning, offer);
-    else if (obstacle && m_failure && obstacle->kind != ErrorKind::Unsupported)
-        m_pane->showError(*obstacle, offer);
-    else if (obstacle)
-        m_pane->showMessage(shown(obstacle->message), startable ? QString() : shown(obstacle->remedy), offer);
-    else
-        m_pane->showMessage(m_ending, {}, offer);
+ShellPane *TerminalTab::paneAt(int place) const
+{
+    return static_cast<ShellPane *>(m_panes->widget(place));
 }
 
 } // namespace sandpiper

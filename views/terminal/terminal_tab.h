@@ -1,15 +1,14 @@
 #pragma once
 
-#include "views/common/notices.h"
-#include "views/common/session_tab.h"
-#include "views/terminal/terminal_link.h"
+#include "core/store/terminal_settings.h"
+#include "views/terminal/shell_pane.h"
+#include "views/terminal/terminal_search.h"
+
+class QTabBar;
 
 namespace sandpiper {
 
-class TerminalView;
-
-/// A shell in the session. It opens when the tab is first shown on a running session, lives on while the operator
-/// looks elsewhere, and leaves its text behind when it ends. It never starts a session by itself.
+/// A session's terminals, each under a tab of its own, with what they share: finding, saving, the font and the limit.
 class TerminalTab : public SessionTab
 {
     Q_OBJECT
@@ -19,19 +18,27 @@ public:
 
 private:
     void sessionChanged() override;
-    void openShell();
-    void showEnding(const TerminalLink::Ending &ending);
-    void showIdle();
-    [[nodiscard]] TerminalSize gridSize() const;
+    void addShell(const ShellChoice &choice, bool opensAtOnce = true);
+    void askForShell();
+    void closeShell(ShellPane *pane);
+    void showShell(int place);
+    void showMenu();
+    void saveText();
+    void zoom(int steps);
+    void change(const TerminalSettings &settings);
+    void applySettings();
+    [[nodiscard]] ShellPane *paneAt(int place) const;
 
-    TerminalView *m_view;
-    Banner *m_state;
-    StatePane *m_pane;
-    TerminalLink m_link;
-    bool m_opensWhenAble = true;
-    bool m_hasText = false;
-    std::optional<Error> m_failure; ///< Why the last shell did not open.
-    QString m_ending;               ///< How the last shell ended.
+    QTabBar *m_tabBar;
+    QToolButton *m_add;
+    QToolButton *m_more;
+    TerminalSearch *m_search;
+    Banner *m_report;
+    QStackedWidget *m_panes;
+    int m_opened = 0;
+    TerminalSettings m_settings;
+    Job m_storing;
+    Job m_saving;
 };
 
 } // namespace sandpiper

@@ -1,4 +1,6 @@
 #include "views/terminal/terminal_view.h"
+#include "core/store/terminal_settings.h"
+#include "views/common/widgets.h"
 
 #include <QGuiApplication>
 #include <QPaintEvent>
@@ -15,6 +17,9 @@ namespace {
 constexpr int terminalPadding = 6;
 constexpr QSize initialTerminalGrid(80, 24);
 constexpr std::chrono::milliseconds terminalFrameInterval(16);
+/// Nobody can read what passes this fast, and fewer frames let it pass sooner.
+constexpr qsizetype floodBytesPerFrame = 65'536;
+constexpr std::chrono::milliseconds floodFrameInterval(80);
 constexpr std::chrono::milliseconds terminalDragScrollInterval(40);
 /// A program that dies in the middle of a synchronised update must not freeze the screen.
 constexpr std::chrono::milliseconds longestSynchronisedUpdate(150);
@@ -24,6 +29,8 @@ constexpr std::chrono::milliseconds longestSynchronisedUpdate(150);
 TerminalView::TerminalView(QWidget *parent)
     : QAbstractScrollArea(parent)
     , m_emulator(initialTerminalGrid.width(), initialTerminalGrid.height())
+    , m_renderer(TerminalSettings().fontPixels)
+    , m_linkHint(makeLabel({}, "hint"))
 {
     setAccessibleName(tr("Terminal"));
     setFrameShape(QFrame::NoFrame);
@@ -36,10 +43,14 @@ TerminalView::TerminalView(QWidget *parent)
     viewport()->setAttribute(Qt::WA_OpaquePaintEvent);
     viewport()->setCursor(Qt::IBeamCursor);
     viewport()->setMouseTracking(true);
+    m_linkHint->setObjectName("linkHint");
+    m_linkHint->setParent(this);
+    m_linkHint->setAttribute(Qt::WA_TransparentForMouseEvents);
+    m_linkHint->hide();
 
     m_frameTimer.setSingleShot(true);
     m_frameTimer.setTimerType(Qt::PreciseTimer);
-    m_frameTimer.setInterval(terminalFrameInterval);
+
     connect(&m_frameTimer, &QTimer::timeout, this, [this] {
         if (m_frameWanted)
             showFrame();
@@ -54,6 +65,7 @@ void TerminalView::feed(QByteArrayView bytes)
     const bool wasAlternate = content().isAlternate();
     m_emulator.setDefaultColours(palette().color(QPalette::Text).rgb(), palette().color(QPalette::Base).rgb());
     m_emulator.feed({bytes.data(), static_cast<std::size_t>(bytes.size())});
+    m_bytesSinceFrame += bytes.size();
     if (content().isAlternate() != wasAlternate) {
         setSelection({});
         m_pinnedLine.reset();
@@ -92,6 +104,37 @@ QRect TerminalView::cellRect(int row, int column) const
     return {QPoint(terminalPadding + column * cell.width(), terminalPadding + row * cell.height()), cell};
 }
 
+void TerminalView::setFontPixels(int pixels)
+{
+    if (pixels == m_renderer.font().pixelSize())
+        return;
+    m_renderer = TerminalRenderer(pixels);
+    viewport()->update();
+    fitGrid();
+}
+
+void TerminalView::setScrollbackLimit(int lines)
+{
+    if (lines == content().scrollback().limit())
+        return;
+    m_emulator.setScrollbackLimit(lines);
+    requestFrame();
+    Q_EMIT textChanged();
+}
+
+void TerminalView::setMatches(std::vector<terminal::TextRange> matches, std::optional<terminal::TextPoint> chosen)
+{
+    m_matches = std::move(matches);
+    m_chosenMatch = chosen;
+    viewport()->update();
+}
+
+void TerminalView::reveal(std::int64_t line)
+{
+    if (line < firstVisibleLine() || line >= firstVisibleLine() + content().rows())
+        verticalScrollBar()->setValue(static_cast<int>(line - m_scrollBarOrigin) - content().rows() / 2);
+}
+
 QSize TerminalView::sizeHint() const
 {
     const QPoint corner = cellRect(initialTerminalGrid.height(), initialTerminalGrid.width()).topLeft();
@@ -107,6 +150,13 @@ bool TerminalView::event(QEvent *event)
     if (event->type() == QEvent::PaletteChange)
         viewport()->update();
     return QAbstractScrollArea::event(event);
+}
+
+bool TerminalView::viewportEvent(QEvent *event)
+{
+    if (event->type() == QEvent::Leave)
+        pointAt(std::nullopt);
+    return QAbstractScrollArea::viewportEvent(event);
 }
 
 void TerminalView::paintEvent(QPaintEvent *event)
@@ -126,12 +176,8 @@ void TerminalView::paintEvent(QPaintEvent *event)
         const terminal::Line &line = content().line(number);
         const QPoint origin = cellRect(row, 0).topLeft();
 
-        TerminalRenderer::Columns selected;
-        if (number >= m_selection.start.line && number <= m_selection.end.line) {
-            selected.first = number == m_selection.start.line ? m_selection.start.column : 0;
-            selected.end = number == m_selection.end.line ? m_selection.end.column : content().columns();
-        }
-        m_renderer.drawLine(painter, origin, line, selected);
+        m_renderer.drawLine(painter, origin, line);
+        paintMarks(painter, row);
 
         if (row != cursorRow())
             continue;
@@ -143,7 +189,43 @@ void TerminalView::paintEvent(QPaintEvent *event)
     }
 }
 
+TerminalRenderer::Columns TerminalView::columnsOf(const terminal::TextRange &range, std::int64_t line) const
+{
+    if (line < range.start.line || line > range.end.line)
+        return {};
+    return {line == range.start.line ? range.start.column : 0,
+            line == range.end.line ? range.end.column : content().columns()};
+}
+
+void TerminalView::paintMarks(QPainter &painter, int row) const
+{
+    // As with a marker pen, in either theme.
+    constexpr QRgb matchColour = 0xf2dc8a;
+    constexpr QRgb chosenMatchColour = 0xff9d3b;
+    const std::int64_t number = firstVisibleLine() + row;
+    const auto highlight = [&](const terminal::TextRange &range, const QColor &background, const QColor &text) {
+        m_renderer.drawHighlight(painter, cellRect(row, 0).topLeft(), content().line(number), columnsOf(range, number),
+                                 background, text);
+    };
+    const auto lastLineOf = [](const terminal::TextRange &match) { return match.end.line; };
+    auto match = std::ranges::lower_bound(m_matches, number, {}, lastLineOf);
+    for (; match != m_matches.end() && match->start.line <= number; ++match)
+        highlight(*match, match->start == m_chosenMatch ? chosenMatchColour : matchColour, Qt::black);
+    highlight(m_selection, palette().color(QPalette::Highlight), palette().color(QPalette::HighlightedText));
+
+    if (const auto [first, end] = m_link ? columnsOf(m_link->range, number) : TerminalRenderer::Columns();
+        first < end) {
+        const QRect underlined = cellRect(row, first) | cellRect(row, end - 1);
+        painter.fillRect(underlined.adjusted(0, underlined.height() - 1, 0, 0), palette().color(QPalette::Text));
+    }
+}
+
 void TerminalView::resizeEvent(QResizeEvent *)
+{
+    fitGrid();
+}
+
+void TerminalView::fitGrid()
 {
     const QSize before = gridSize();
     const QSize room = viewport()->size() - 2 * QSize(terminalPadding, terminalPadding);
@@ -153,11 +235,13 @@ void TerminalView::resizeEvent(QResizeEvent *)
 
     // Reflowing renumbers the lines.
     m_drag.reset();
+    m_matches.clear();
     m_pinnedLine.reset();
     setSelection({});
     updateScrollBar();
     requestFrame();
     Q_EMIT gridSizeChanged(gridSize());
+    Q_EMIT textChanged();
 }
 
 void TerminalView::scrollContentsBy(int, int)
@@ -206,7 +290,8 @@ void TerminalView::requestFrame()
 
 void TerminalView::showFrame()
 {
-    m_frameTimer.start();
+    const bool hasNewText = m_bytesSinceFrame > 0;
+    m_frameTimer.start(m_bytesSinceFrame > floodBytesPerFrame ? floodFrameInterval : terminalFrameInterval);
     if (m_emulator.modes().synchronisedOutput) {
         if (!m_holdDeadline)
             m_holdDeadline.emplace(longestSynchronisedUpdate);
@@ -215,7 +300,9 @@ void TerminalView::showFrame()
     }
     m_holdDeadline.reset();
     m_frameWanted = false;
+    m_bytesSinceFrame = 0;
     updateScrollBar();
+    pointAt(m_pointer);
 
     const bool scrolled = firstVisibleLine() != m_shownFirstLine || content().topLine() != m_shownTopLine;
     if (scrolled || m_emulator.modes().reverseVideo != m_shownReversed) {
@@ -234,6 +321,8 @@ void TerminalView::showFrame()
     m_shownReversed = m_emulator.modes().reverseVideo;
     if (hasFocus())
         QGuiApplication::inputMethod()->update(Qt::ImCursorRectangle);
+    if (hasNewText)
+        Q_EMIT textChanged();
 }
 
 void TerminalView::updateScrollBar()

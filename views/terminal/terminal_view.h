@@ -2,7 +2,7 @@
 
 #include "core/terminal/emulator.h"
 #include "core/terminal/input.h"
-#include "core/terminal/selection.h"
+#include "core/terminal/search.h"
 #include "views/terminal/terminal_renderer.h"
 
 #include <QAbstractScrollArea>
@@ -13,6 +13,7 @@
 
 #include <optional>
 
+class QLabel;
 class QSinglePointEvent;
 
 namespace sandpiper {
@@ -20,8 +21,8 @@ namespace sandpiper {
 /// A terminal's screen, keyboard and mouse. It does no I/O: output is fed to it, and what the program should read
 /// comes out of input(). Every byte is parsed at once, and the rows that changed are painted at most once a frame.
 ///
-/// Painting and scrolling are in terminal_view.cpp, keys and the clipboard in terminal_view_keyboard.cpp, and
-/// selection and mouse reports in terminal_view_mouse.cpp.
+/// Painting and scrolling are in terminal_view.cpp, keys and the clipboard in terminal_view_keyboard.cpp,
+/// selection and mouse reports in terminal_view_mouse.cpp, and web addresses in terminal_view_links.cpp.
 class TerminalView : public QAbstractScrollArea
 {
     Q_OBJECT
@@ -30,6 +31,7 @@ public:
     explicit TerminalView(QWidget *parent = nullptr);
 
     void feed(QByteArrayView bytes);
+    const terminal::Screen &content() const { return m_emulator.screen(); }
     /// Columns by rows.
     QSize gridSize() const;
     /// The scrollback and the screen, without trailing blanks. While the alternate screen is up, that screen alone.
@@ -40,6 +42,13 @@ public:
     /// Where a visible cell is in the viewport.
     QRect cellRect(int row, int column) const;
 
+    void setFontPixels(int pixels);
+    void setScrollbackLimit(int lines);
+    /// Highlights the matches of a search, which are in order; and more strongly the one that starts at `chosen`.
+    void setMatches(std::vector<terminal::TextRange> matches, std::optional<terminal::TextPoint> chosen);
+    /// Scrolls until the line can be seen.
+    void reveal(std::int64_t line);
+
     QSize sizeHint() const override;
     QVariant inputMethodQuery(Qt::InputMethodQuery query) const override;
 
@@ -47,9 +56,13 @@ Q_SIGNALS:
     /// Keys, pastes, mouse reports and replies to queries.
     void input(const QByteArray &bytes);
     void gridSizeChanged(QSize size);
+    /// At most once a frame.
+    void textChanged();
+    void zoomRequested(int steps);
 
 protected:
     bool event(QEvent *event) override;
+    bool viewportEvent(QEvent *event) override;
     void paintEvent(QPaintEvent *event) override;
     void resizeEvent(QResizeEvent *event) override;
     void scrollContentsBy(int dx, int dy) override;
@@ -68,7 +81,7 @@ protected:
     void contextMenuEvent(QContextMenuEvent *event) override;
 
 private:
-    enum class Command : std::uint8_t { None, Copy, Paste, PageUp, PageDown };
+    enum class Command : std::uint8_t { None, Copy, Paste, PageUp, PageDown, ZoomIn, ZoomOut };
 
     /// A selection that is being dragged out.
     struct Drag
@@ -78,11 +91,13 @@ private:
         QPoint pointer;
     };
 
-    const terminal::Screen &content() const { return m_emulator.screen(); }
     std::int64_t firstVisibleLine() const;
     QRect rowRect(int row) const;
     int cursorRow() const;
     QPalette effectivePalette() const;
+    TerminalRenderer::Columns columnsOf(const terminal::TextRange &range, std::int64_t line) const;
+    void paintMarks(QPainter &painter, int row) const;
+    void fitGrid();
     void requestFrame();
     void showFrame();
     void updateScrollBar();
@@ -104,11 +119,16 @@ private:
     void continueDrag();
     void scrollTowardsPointer();
 
+    std::optional<terminal::WebLink> linkUnder(QPoint point) const;
+    void pointAt(std::optional<QPoint> point);
+    bool openLinkUnder(QPoint point);
+
     terminal::Emulator m_emulator;
     TerminalRenderer m_renderer;
 
     QTimer m_frameTimer;
     bool m_frameWanted = false;
+    qsizetype m_bytesSinceFrame = 0;
     /// When a synchronised update that has not ended is shown anyway.
     std::optional<QDeadlineTimer> m_holdDeadline;
     int m_shownCursorRow = 0;
@@ -129,6 +149,12 @@ private:
     QDeadlineTimer m_tripleClickDeadline;
     terminal::Position m_lastMouseCell;
     int m_wheelRemainder = 0;
+
+    std::vector<terminal::TextRange> m_matches;
+    std::optional<terminal::TextPoint> m_chosenMatch;
+    std::optional<QPoint> m_pointer;
+    std::optional<terminal::WebLink> m_link; ///< The one under the pointer.
+    QLabel *m_linkHint;
 };
 
 } // namespace sandpiper

@@ -68,6 +68,11 @@ TerminalView::Command TerminalView::commandFor(const QKeyEvent &event) const
         return Command::PageUp;
     if (shift && !content().isAlternate() && event.key() == Qt::Key_PageDown)
         return Command::PageDown;
+    // Ctrl+_ and Ctrl+/ still send the code that Ctrl+- would.
+    if (modifiers == Qt::ControlModifier && event.key() == Qt::Key_Minus)
+        return Command::ZoomOut;
+    if (modifiers.testFlag(Qt::ControlModifier) && (event.key() == Qt::Key_Plus || event.key() == Qt::Key_Equal))
+        return Command::ZoomIn;
     return Command::None;
 }
 
@@ -94,6 +99,12 @@ void TerminalView::keyPressEvent(QKeyEvent *event)
         break;
     case Command::PageDown:
         verticalScrollBar()->triggerAction(QScrollBar::SliderPageStepAdd);
+        break;
+    case Command::ZoomIn:
+        Q_EMIT zoomRequested(1);
+        break;
+    case Command::ZoomOut:
+        Q_EMIT zoomRequested(-1);
         break;
     case Command::None: {
         const std::string bytes = terminalKeyBytes(*event, m_emulator.modes());

@@ -24,6 +24,8 @@ terminal::MouseButton terminalMouseButton(Qt::MouseButtons buttons)
 
 void TerminalView::mousePressEvent(QMouseEvent *event)
 {
+    if (event->button() == Qt::LeftButton && event->modifiers() == Qt::ControlModifier && openLinkUnder(event->pos()))
+        return;
     if (programWantsMouse(event->modifiers())) {
         reportMouse(terminal::MouseAction::Press, terminalMouseButton(event->button()), *event);
     } else if (event->button() == Qt::LeftButton) {
@@ -48,6 +50,7 @@ void TerminalView::mouseDoubleClickEvent(QMouseEvent *event)
 
 void TerminalView::mouseMoveEvent(QMouseEvent *event)
 {
+    pointAt(m_drag ? std::nullopt : std::optional(event->pos()));
     if (m_drag) {
         m_drag->pointer = event->pos();
         continueDrag();
@@ -70,11 +73,16 @@ void TerminalView::wheelEvent(QWheelEvent *event)
 {
     const bool reported = programWantsMouse(event->modifiers());
     // A program is told of whole notches; our own scrolling goes line by line, which suits a touchpad.
-    const int stepsPerNotch = reported ? 1 : QApplication::wheelScrollLines();
+    const bool zooms = event->modifiers() == Qt::ControlModifier;
+    const int stepsPerNotch = reported || zooms ? 1 : QApplication::wheelScrollLines();
     m_wheelRemainder += event->angleDelta().y() * stepsPerNotch;
     const int steps = m_wheelRemainder / QWheelEvent::DefaultDeltasPerStep;
     m_wheelRemainder %= QWheelEvent::DefaultDeltasPerStep;
 
+    if (zooms) {
+        Q_EMIT zoomRequested(steps);
+        return;
+    }
     if (!reported && !content().isAlternate()) {
         verticalScrollBar()->setValue(verticalScrollBar()->value() - steps);
         return;

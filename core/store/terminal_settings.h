@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/base/result.h"
+
+namespace sandpiper {
+
+/// What terminals remember between runs, in terminal.json.
+struct TerminalSettings
+{
+    static constexpr int smallestFont = 8;
+    static constexpr int largestFont = 40;
+
+    int fontPixels = 13;
+    int scrollbackLines = 10'000;
+};
+
+[[nodiscard]] Result<TerminalSettings> loadTerminalSettings(const std::string &settingsFolder);
+
+/// A file that cannot be read is not written over.
+[[nodiscard]] Result<void> saveTerminalSettings(const std::string &settingsFolder, const TerminalSettings &settings);
+
+} // namespace sandpiper

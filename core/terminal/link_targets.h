@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+
+namespace sandpiper::terminal {
+
+/// Stands for an address that a program gave some text. Zero is none.
+using LinkId = std::uint32_t;
+
+/// The addresses that programs have attached to text. Only web addresses are kept, and only the most recent.
+class LinkTargets
+{
+public:
+    static constexpr std::size_t mostKept = 1000;
+
+    /// Zero if it is not a web address.
+    LinkId add(std::string_view target);
+
+    /// Empty if it has been dropped.
+    std::string_view find(LinkId id) const;
+
+private:
+    std::deque<std::string> m_targets;
+    LinkId m_first = 1;
+};
+
+/// Whether it starts with http:// or https:// and goes on in printable ASCII, which can hide nothing from the eye.
+bool isWebAddress(std::string_view text);
+
+} // namespace sandpiper::terminal

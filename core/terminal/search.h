@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/terminal/selection.h"
+
+#include <optional>
+#include <vector>
+
+namespace sandpiper::terminal {
+
+constexpr std::size_t mostMatches = 10'000;
+
+/// Every place where the text is, also across wraps, oldest first; beyond mostMatches, the newest. Case matters only if
+/// the text has a capital in it.
+std::vector<TextRange> findText(const Screen &screen, std::u32string_view text);
+
+struct WebLink
+{
+    TextRange range;
+    std::string target;
+
+    bool operator==(const WebLink &) const = default;
+};
+
+/// The address that a program attached to this cell, or else the one that is written there.
+std::optional<WebLink> linkAt(const Screen &screen, TextPoint cell);
+
+} // namespace sandpiper::terminal
