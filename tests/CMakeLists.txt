@@ -12,6 +12,10 @@ function(sandpiper_suite name)
             string(REGEX REPLACE ".*\\((.*)\\).*" "\\1" class "${registration}")
             add_test(NAME ${name}.${class} COMMAND ${name}-tests ${class})
             set_tests_properties(${name}.${class} PROPERTIES TIMEOUT 600)
+            # The longest start first, or the last of them would run alone.
+            if(class MATCHES "Contract$")
+                set_tests_properties(${name}.${class} PROPERTIES COST 100 TIMEOUT 900)
+            endif()
             # Two windows on one display would take the focus from each other.
             if(name STREQUAL "views")
                 set_tests_properties(${name}.${class} PROPERTIES RESOURCE_LOCK display)

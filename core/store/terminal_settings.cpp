@@ -28,9 +28,10 @@ Result<TerminalSettings> loadTerminalSettings(const std::string &settingsFolder)
         numberAt("scrollback_lines", usual.scrollbackLines, 1, INT_MAX)};
 }
 
-Result<void> saveTerminalSettings(const std::string &settingsFolder, const TerminalSettings &settings)
+Result<void> saveTerminalSetting(const std::string &settingsFolder, int TerminalSettings::*setting, int value)
 {
-    SP_TRY(loadTerminalSettings(settingsFolder));
+    TerminalSettings settings = SP_TRY(loadTerminalSettings(settingsFolder));
+    settings.*setting = value;
     const Json document = {{"version", terminalSettingsVersion},
                            {"font_pixels", settings.fontPixels},
                            {"scrollback_lines", settings.scrollbackLines}};

@@ -16,7 +16,8 @@ struct TerminalSettings
 
 [[nodiscard]] Result<TerminalSettings> loadTerminalSettings(const std::string &settingsFolder);
 
-/// A file that cannot be read is not written over.
-[[nodiscard]] Result<void> saveTerminalSettings(const std::string &settingsFolder, const TerminalSettings &settings);
+/// Leaves the others as they are stored. A file that cannot be read is not written over.
+[[nodiscard]] Result<void> saveTerminalSetting(const std::string &settingsFolder, int TerminalSettings::*setting,
+                                               int value);
 
 } // namespace sandpiper

@@ -65,7 +65,7 @@ Emulator::Emulator(int columns, int rows, int scrollbackLimit)
 void Emulator::resetModes()
 {
     m_parser.reset();
-    m_screen.setAlternate(false);
+    m_screen.keepAlternateText();
     m_screen.softReset();
     m_screen.resetTabStops();
     m_modes = {};
@@ -149,6 +149,7 @@ void Emulator::plainEscape(char command)
         m_screen.reverseLineFeed();
         break;
     case 'c': // RIS
+        m_screen.setAlternate(false);
         resetModes();
         m_screen.moveTo(0, 0);
         m_screen.eraseInDisplay(Screen::Extent::All);

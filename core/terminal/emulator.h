@@ -24,7 +24,7 @@ public:
     void feed(std::string_view bytes) { m_parser.feed(bytes, *this); }
     void resize(int columns, int rows) { m_screen.resize(columns, rows); }
     void setScrollbackLimit(int lines) { m_screen.setScrollbackLimit(lines); }
-    /// Readies the terminal for a new program. The primary screen and the scrollback are kept.
+    /// For when the program has gone. All text is kept, the alternate screen's below the primary one's.
     void resetModes();
 
     const Screen &screen() const { return m_screen; }

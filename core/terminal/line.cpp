@@ -117,6 +117,8 @@ void Line::erase(int first, int end, Style style)
 {
     if (end >= length() && style == Style{})
         truncate(first);
+    else if (first == length())
+        m_cells.resize(end, Cell{.style = style});
     else
         std::fill_n(overwrite(first, end), end - first, Cell{.style = style});
 }

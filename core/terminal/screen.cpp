@@ -329,6 +329,23 @@ void Screen::setAlternate(bool on)
     m_grid.damageAll();
 }
 
+void Screen::keepAlternateText()
+{
+    if (!m_alternate)
+        return;
+    setAlternate(false);
+    softReset();
+    int end = rows();
+    while (end > 0 && m_hiddenGrid.line(end - 1).textLength() == 0)
+        --end;
+    for (int row = 0; row < end; ++row) {
+        if (row > 0 || cursorLine().length() > 0)
+            lineFeed();
+        cursorLine() = m_hiddenGrid.line(row);
+    }
+    moveToColumn(cursorLine().length());
+}
+
 void Screen::softReset()
 {
     m_cursor = {.position = m_cursor.position, .waitsToWrap = m_cursor.waitsToWrap};

@@ -98,6 +98,8 @@ public:
     void setAutoWrap(bool on) { m_autoWrap = on; }
     void setInsertMode(bool on) { m_insertMode = on; }
     void setAlternate(bool on);
+    /// Leaves the alternate screen, and prints what was on it below the primary one's cursor.
+    void keepAlternateText();
     /// Resets the modes, pen, character sets and scroll region. The text and the cursor stay where they are.
     void softReset();
 

@@ -59,22 +59,35 @@ Passage passageAround(const Screen &screen, std::int64_t number)
 }
 
 /// Without the punctuation of the sentence around it.
-std::string withoutClosingMarks(std::string address)
+std::u32string_view withoutClosingMarks(std::u32string_view address)
 {
-    const auto isUnopened = [&address](char opening, char closing) {
+    const auto isUnopened = [&address](char32_t opening, char32_t closing) {
         return address.back() == closing && std::ranges::count(address, opening) < std::ranges::count(address, closing);
     };
     while (!address.empty()
-           && (std::string_view(".,;:!?'").find(address.back()) != std::string_view::npos || isUnopened('(', ')')
+           && (std::u32string_view(U".,;:!?'").find(address.back()) != std::string_view::npos || isUnopened('(', ')')
                || isUnopened('[', ']')))
-        address.pop_back();
+        address.remove_suffix(1);
     return address;
+}
+
+std::string percentEncoded(std::u32string_view address)
+{
+    constexpr std::string_view digits = "0123456789ABCDEF";
+    std::string bytes;
+    for (const char32_t character : address)
+        appendUtf8(bytes, character);
+    std::string encoded;
+    for (const unsigned char byte : bytes)
+        encoded += byte < 0x80 ? std::string(1, byte) : std::string{'%', digits[byte >> 4], digits[byte & 15]};
+    return encoded;
 }
 
 bool canBeInAddress(char32_t character)
 {
-    return character > U' ' && character <= U'~'
-           && std::u32string_view(U"\"<>`").find(character) == std::u32string::npos;
+    if (character > U'~')
+        return isAlphanumeric(character);
+    return character > U' ' && std::u32string_view(U"\"<>`").find(character) == std::u32string::npos;
 }
 
 } // namespace
@@ -127,13 +140,14 @@ std::optional<WebLink> linkAt(const Screen &screen, TextPoint cell)
     if (!attached.empty())
         return WebLink{passage.range(screen, first, end), std::string(attached)};
 
-    const std::string word(passage.characters.begin() + first, passage.characters.begin() + end);
-    const std::size_t start = std::min({word.find("http://"), word.find("https://"), word.size()});
-    const std::string target = withoutClosingMarks(word.substr(start));
+    const std::u32string_view word = std::u32string_view(passage.characters).substr(first, end - first);
+    const std::size_t start = std::min({word.find(U"http://"), word.find(U"https://"), word.size()});
+    const std::u32string_view written = withoutClosingMarks(word.substr(start));
+    const std::string target = percentEncoded(written);
     first += start;
-    if (!isWebAddress(target) || here < first || here >= first + target.size())
+    if (!isWebAddress(target) || here < first || here >= first + written.size())
         return std::nullopt;
-    return WebLink{passage.range(screen, first, first + target.size()), target};
+    return WebLink{passage.range(screen, first, first + written.size()), target};
 }
 
 } // namespace sandpiper::terminal

@@ -74,7 +74,7 @@ private Q_SLOTS:
         start(terminal, {"-qec", program() + " exec box/host -- echo in", "/dev/null"}, "script");
         QByteArray screen;
         for (const auto &[prompt, answer] : {std::pair{"yes or no: ", "yes"s}, {"Password: ", sshd.password()}}) {
-            SP_EVENTUALLY((screen += terminal.readAll()).contains(prompt));
+            SP_EVENTUALLY(screen.append(terminal.readAll()).contains(prompt));
             terminal.write((answer + "\n").c_str());
         }
         QVERIFY(terminal.waitForFinished(patience));

@@ -41,9 +41,10 @@ RealSshd::RealSshd(Settings settings)
 
     const std::string socket = replacedAll(m_settings.engineUrl, "unix://", "");
     const std::string hidden = m_settings.hidden.empty() ? file("hidden") : m_settings.hidden;
+    const QString cell = SANDPIPER_RIG "/sshd-cell";
     m_process.setProgram("unshare");
-    m_process.setArguments({"--mount", "--pid", "--fork", "--kill-child", "--mount-proc", SANDPIPER_RIG "/sshd-cell",
-                            m_folder.path(), home().c_str(), hidden.c_str(), socket.c_str()});
+    m_process.setArguments({"--mount", "--pid", "--fork", "--kill-child", "--mount-proc", cell, m_folder.path(),
+                            home().c_str(), hidden.c_str(), socket.c_str()});
     m_process.setProcessChannelMode(QProcess::MergedChannels);
     m_process.setChildProcessModifier([] { prctl(PR_SET_PDEATHSIG, SIGKILL); });
     start();

@@ -6,8 +6,9 @@ namespace sandpiper {
 namespace {
 
 // Small, because what waits here is still shown after Ctrl+C.
-constexpr size_t feedCapacity = 128 * kibibyte;
-constexpr size_t feedSlice = 16 * kibibyte;
+constexpr size_t feedCapacity = 64 * kibibyte;
+// Small too, because five bytes can ask for a whole screen to be filled.
+constexpr size_t feedSlice = kibibyte;
 constexpr Milliseconds feedTurn = 8ms;
 
 } // namespace
@@ -36,6 +37,7 @@ ByteFeed::Inlet ByteFeed::open()
 {
     m_mailbox.close();
     m_mailbox = {};
+    m_unconsumed = {};
     m_buffer = std::make_shared<Buffer>();
     return [this, buffer = m_buffer, mailbox = m_mailbox](std::string_view bytes,
                                                           const std::stop_token &stop) -> Result<void> {
@@ -57,13 +59,17 @@ void ByteFeed::flush()
 void ByteFeed::drain(Deadline until)
 {
     while (Deadline::clock::now() < until) {
-        std::unique_lock lock(m_buffer->mutex);
-        const std::string slice = m_buffer->bytes.substr(0, feedSlice);
-        m_buffer->bytes.erase(0, slice.size());
-        lock.unlock();
+        if (m_unconsumed.empty()) {
+            const std::scoped_lock lock(m_buffer->mutex);
+            m_taken.clear();
+            m_taken.swap(m_buffer->bytes);
+            m_unconsumed = m_taken;
+            m_buffer->hasRoom.notify_one();
+        }
+        const std::string_view slice = m_unconsumed.substr(0, feedSlice);
         if (slice.empty())
             return;
-        m_buffer->hasRoom.notify_one();
+        m_unconsumed.remove_prefix(slice.size());
         m_consume(slice);
     }
     m_resume.start(0);

@@ -32,6 +32,8 @@ private:
 
     std::function<void(std::string_view)> m_consume;
     std::shared_ptr<Buffer> m_buffer;
+    std::string m_taken;
+    std::string_view m_unconsumed; ///< The rest of m_taken.
     Mailbox m_mailbox;
     QTimer m_resume;
 };

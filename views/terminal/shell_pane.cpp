@@ -38,8 +38,10 @@ TerminalSize ShellPane::gridSize() const
 void ShellPane::sessionChanged()
 {
     const auto session = sessionFor(Ability::Terminal);
-    if (failedWith(session, ErrorKind::ReadOnly))
+    if (failedWith(session, ErrorKind::ReadOnly)) {
         m_link.close();
+        m_view->resetModes();
+    }
 
     if (m_link.isOpen())
         m_state->say(session ? QString() : shown(session.error()), Tone::Warning);
@@ -60,7 +62,7 @@ void ShellPane::openShell()
     m_failure.reset();
     m_state->say({});
     m_pane->showContents();
-    m_view->resetModes();
+
     if (m_hasText)
         m_view->feed("\r\n");
     m_view->setFocus();
@@ -69,6 +71,7 @@ void ShellPane::openShell()
 
 void ShellPane::showEnding(const TerminalLink::Ending &ending)
 {
+    m_view->resetModes();
     if (!ending)
         m_failure = ending.error();
     else if (*ending)

@@ -3,6 +3,7 @@
 #include "views/common/widgets.h"
 #include "views/terminal/terminal_view.h"
 
+#include <QElapsedTimer>
 #include <QToolButton>
 
 namespace sandpiper {
@@ -37,7 +38,7 @@ TerminalSearch::TerminalSearch()
     }
     addShortcut(this, Qt::Key_Escape, [this] { dismiss(); });
     m_searchSoon.setSingleShot(true);
-    m_searchSoon.setInterval(250);
+
     m_searchSoon.callOnTimeout(this, &TerminalSearch::search);
 }
 
@@ -49,7 +50,7 @@ void TerminalSearch::follow(TerminalView *view)
     m_view = view;
     m_chosen.reset();
     m_following = connect(view, &TerminalView::textChanged, this, [this] {
-        if (!isHidden() && !m_searchSoon.isActive())
+        if (isVisible() && !m_searchSoon.isActive())
             m_searchSoon.start();
     });
     search();
@@ -62,6 +63,10 @@ void TerminalSearch::open()
         m_text->setText(selected);
     m_text->selectAll();
     m_text->setFocus();
+}
+
+void TerminalSearch::showEvent(QShowEvent *)
+{
     search();
 }
 
@@ -74,7 +79,11 @@ void TerminalSearch::dismiss()
 
 void TerminalSearch::search()
 {
+    QElapsedTimer searching;
+    searching.start();
     m_matches = terminal::findText(m_view->content(), isHidden() ? U"" : m_text->text().toStdU32String());
+    // Keeping up with output takes a twentieth of the time at most, however long the scrollback.
+    m_searchSoon.setInterval(std::max(250, 20 * static_cast<int>(searching.elapsed())));
     showMatches();
 }
 

@@ -25,6 +25,9 @@ public:
     void follow(TerminalView *view);
     void open();
 
+protected:
+    void showEvent(QShowEvent *event) override;
+
 private:
     void dismiss();
     void search();

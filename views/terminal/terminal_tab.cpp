@@ -27,8 +27,7 @@ TerminalTab::TerminalTab(LiveFleet &live, SessionKey key)
     m_tabBar->setObjectName("shells");
     m_tabBar->setAccessibleName(tr("Terminals"));
     m_tabBar->setExpanding(false);
-    m_tabBar->setUsesScrollButtons(false);
-    m_tabBar->setElideMode(Qt::ElideRight);
+
     m_tabBar->setFocusPolicy(Qt::NoFocus);
     QToolButton *find = makeIconButton("search", tr("Find (Ctrl+Shift+F)"));
     setLayout(makeColumn({makeRow({m_tabBar, m_add, Stretch(), find, m_more}, {pageMargin - 8, 4, pageMargin, 4}, 4),
@@ -106,6 +105,8 @@ void TerminalTab::closeShell(ShellPane *pane)
 void TerminalTab::showShell(int place)
 {
     m_panes->setCurrentIndex(place);
+    // The room that is kept for them would leave a gap beside a single tab.
+    m_tabBar->setUsesScrollButtons(m_tabBar->count() > 1);
     m_search->follow(paneAt(place)->view());
     setFocusProxy(paneAt(place));
     if (isVisible())
@@ -125,7 +126,7 @@ void TerminalTab::showMenu()
     menu->addSeparator();
     for (const int lines : {1000, terminal::Scrollback::defaultLimit, terminal::Scrollback::highestLimit}) {
         QAction *limit = menu->addAction(tr("Keep %1 lines").arg(QLocale(QLocale::English).toString(lines)), this,
-                                         [this, lines] { change({m_settings.fontPixels, lines}); });
+                                         [this, lines] { change(&TerminalSettings::scrollbackLines, lines); });
         limit->setCheckable(true);
         limit->setChecked(lines == m_settings.scrollbackLines);
     }
@@ -155,18 +156,18 @@ void TerminalTab::saveText()
 
 void TerminalTab::zoom(int steps)
 {
-    change({std::clamp(m_settings.fontPixels + steps, TerminalSettings::smallestFont, TerminalSettings::largestFont),
-            m_settings.scrollbackLines});
+    change(&TerminalSettings::fontPixels,
+           std::clamp(m_settings.fontPixels + steps, TerminalSettings::smallestFont, TerminalSettings::largestFont));
 }
 
-void TerminalTab::change(const TerminalSettings &settings)
+void TerminalTab::change(int TerminalSettings::*setting, int value)
 {
-    m_settings = settings;
+    m_settings.*setting = value;
     applySettings();
     m_storing.start(
         {},
-        [settings, folder = live().fleet().folders().settings](const Call &) {
-            return saveTerminalSettings(folder, settings);
+        [setting, value, folder = live().fleet().folders().settings](const Call &) {
+            return saveTerminalSetting(folder, setting, value);
         },
         [this](const Result<void> &stored) {
             if (!stored)

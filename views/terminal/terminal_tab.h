@@ -25,7 +25,7 @@ private:
     void showMenu();
     void saveText();
     void zoom(int steps);
-    void change(const TerminalSettings &settings);
+    void change(int TerminalSettings::*setting, int value);
     void applySettings();
     [[nodiscard]] ShellPane *paneAt(int place) const;
 

@@ -233,11 +233,12 @@ void TerminalView::fitGrid()
     if (gridSize() == before)
         return;
 
-    // Reflowing renumbers the lines.
-    m_drag.reset();
-    m_matches.clear();
-    m_pinnedLine.reset();
-    setSelection({});
+    // Reflowing renumbers the lines, though not by so much that a reader should lose their place.
+    if (gridSize().width() != before.width()) {
+        m_drag.reset();
+        m_matches.clear();
+        setSelection({});
+    }
     updateScrollBar();
     requestFrame();
     Q_EMIT gridSizeChanged(gridSize());

@@ -37,7 +37,7 @@ public:
     /// The scrollback and the screen, without trailing blanks. While the alternate screen is up, that screen alone.
     QString text() const;
     QString selectedText() const;
-    /// Call before attaching a new shell: leaves the alternate screen and resets the modes, but keeps the text.
+    /// Call when a shell has ended: leaves the alternate screen and resets the modes, but keeps the text.
     void resetModes();
     /// Where a visible cell is in the viewport.
     QRect cellRect(int row, int column) const;
@@ -155,6 +155,7 @@ private:
     std::optional<QPoint> m_pointer;
     std::optional<terminal::WebLink> m_link; ///< The one under the pointer.
     QLabel *m_linkHint;
+    bool m_pressOpenedLink = false;
 };
 
 } // namespace sandpiper

@@ -35,11 +35,13 @@ void TerminalView::pointAt(std::optional<QPoint> point)
     if (!link)
         return;
 
-    // The site comes first and by itself, because an address can begin like another's.
+    // The site comes first and keeps its end, because an address can begin like another's.
     const QUrl url = urlOf(*link);
-    const QString hint =
-        tr("Ctrl+click opens %1 · %2").arg(url.host(QUrl::FullyEncoded), url.toString(QUrl::FullyEncoded));
-    m_linkHint->setText(m_linkHint->fontMetrics().elidedText(hint, Qt::ElideRight, viewport()->width() - 24));
+    const QFontMetrics metrics = m_linkHint->fontMetrics();
+    const int room = viewport()->width() - 24;
+    const QString site = metrics.elidedText(url.host(QUrl::FullyEncoded), Qt::ElideLeft, room / 2);
+    const QString hint = tr("Ctrl+click opens %1 · %2").arg(site, url.toString(QUrl::FullyEncoded));
+    m_linkHint->setText(metrics.elidedText(hint, Qt::ElideRight, room));
     m_linkHint->adjustSize();
     const int bottom = viewport()->height() - m_linkHint->height();
     m_linkHint->move(0, point->y() < bottom - m_renderer.cellSize().height() ? bottom : 0);

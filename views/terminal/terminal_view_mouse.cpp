@@ -24,7 +24,9 @@ terminal::MouseButton terminalMouseButton(Qt::MouseButtons buttons)
 
 void TerminalView::mousePressEvent(QMouseEvent *event)
 {
-    if (event->button() == Qt::LeftButton && event->modifiers() == Qt::ControlModifier && openLinkUnder(event->pos()))
+    m_pressOpenedLink =
+        event->button() == Qt::LeftButton && event->modifiers() == Qt::ControlModifier && openLinkUnder(event->pos());
+    if (m_pressOpenedLink)
         return;
     if (programWantsMouse(event->modifiers())) {
         reportMouse(terminal::MouseAction::Press, terminalMouseButton(event->button()), *event);
@@ -64,7 +66,7 @@ void TerminalView::mouseReleaseEvent(QMouseEvent *event)
     if (m_drag && event->button() == Qt::LeftButton) {
         m_drag.reset();
         copy(QClipboard::Selection);
-    } else if (programWantsMouse(event->modifiers())) {
+    } else if (programWantsMouse(event->modifiers()) && !m_pressOpenedLink) {
         reportMouse(terminal::MouseAction::Release, terminalMouseButton(event->button()), *event);
     }
 }

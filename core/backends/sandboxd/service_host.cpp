@@ -225,7 +225,10 @@ Result<std::unique_ptr<Host>> makeServiceHost(const HostConfig &config, const Ho
     const std::string via = config.option(viaOption);
     if (via.empty() && !config.option(sshConfigOption.key).empty())
         return fail(ErrorKind::Invalid, "An SSH configuration is for a service that is reached via an SSH host.");
-    const SshPlace way = via.empty() ? SshPlace() : SP_TRY(sshPlaceOf(via, config, context));
+    SshPlace way = via.empty() ? SshPlace() : SP_TRY(sshPlaceOf(via, config, context));
+    // libssh2 opens one channel at a time, and a third machine that is silent would hold up every other.
+    if (way.link && !address.isLoopback)
+        way.link = way.link->apart();
     return std::make_unique<ServiceHost>(config, context, address, way.link);
 }
 

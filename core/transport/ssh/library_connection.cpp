@@ -50,7 +50,7 @@ private:
     Result<std::shared_ptr<ChannelNews>> open(const LibraryChannel::Purpose &purpose, ProgramStreams sockets,
                                               const Call &call)
     {
-        const auto news = std::make_shared<ChannelNews>();
+        auto news = std::make_shared<ChannelNews>();
         {
             const std::scoped_lock lock(m_mutex);
             SP_TRY(m_health);

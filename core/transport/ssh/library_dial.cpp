@@ -90,7 +90,7 @@ private:
     Result<void> awaitServer()
     {
         for (Deadline since = Deadline::clock::now(); Deadline::clock::now() - since < m_patience;) {
-            const Result<void> exchanged = m_session->exchange(m_call.within(100ms));
+            Result<void> exchanged = m_session->exchange(m_call.within(100ms));
             if (!failedWith(exchanged, ErrorKind::TimedOut))
                 return exchanged;
             if (m_askpass && m_askpass->declined())

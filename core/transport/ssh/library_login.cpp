@@ -253,7 +253,7 @@ private:
             if (password)
                 m_means.keyring.keepPassword(account, hasWorked ? password : std::nullopt);
             if (hasWorked) {
-                m_used.push_back(method == passwordMethod ? "a password" : "answers to its questions");
+                m_used.emplace_back(method == passwordMethod ? "a password" : "answers to its questions");
                 return {};
             }
             kept.reset();

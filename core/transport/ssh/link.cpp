@@ -79,6 +79,11 @@ std::string Link::note() const
     return m_address.host + " is reached with the system's ssh. " + m_current.whySystemSsh;
 }
 
+std::shared_ptr<Link> Link::apart() const
+{
+    return std::make_shared<Link>(m_address, m_environment, m_keyring, m_ask);
+}
+
 Result<std::unique_ptr<Program>> Link::start(const ProgramRequest &request, const Call &call)
 {
     const std::shared_ptr<Connection> main = SP_TRY(connection(call));

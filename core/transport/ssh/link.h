@@ -30,6 +30,9 @@ public:
     [[nodiscard]] bool isConnected() const;
     [[nodiscard]] std::string note() const; ///< That the system's ssh is in use, and why. Otherwise empty.
 
+    /// Another link to the same place, that shares no connection with this one.
+    [[nodiscard]] std::shared_ptr<Link> apart() const;
+
     [[nodiscard]] Result<std::unique_ptr<Program>> start(const ProgramRequest &request, const Call &call);
     [[nodiscard]] std::shared_ptr<Tunnel> tunnelTo(TunnelEnd end);
 

@@ -26,9 +26,9 @@ private Q_SLOTS:
     void aPasswordInTheAddressIsRefusedAndNotRepeated()
     {
         Desk desk;
-        const Result<void> saved = desk.fleet().saveHost({"box", "ssh://me:hunter2@box"}, {}, {});
-        SP_REFUSED(Invalid, saved);
-        QVERIFY(!contains(saved.error().text(), "hunter2"));
+        const std::string refusal = errorText(desk.fleet().saveHost({"box", "ssh://me:hunter2@box"}, {}, {}));
+        SP_CONTAINS(refusal, "cannot have a password");
+        QVERIFY(!contains(refusal, "hunter2"));
     }
 
     void servicesBehindDifferentHostsKeepDifferentRecords()

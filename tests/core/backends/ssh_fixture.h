@@ -71,7 +71,7 @@ protected:
             m_asked.push_back(question);
             if (m_answers.empty())
                 return fail(ErrorKind::Cancelled, "Declined.");
-            const std::string answer = m_answers.front();
+            std::string answer = m_answers.front();
             m_answers.pop_front();
             return answer;
         });

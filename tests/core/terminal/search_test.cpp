@@ -55,6 +55,13 @@ private Q_SLOTS:
             QCOMPARE(linkAt(emulator, line, column), ""s);
     }
 
+    void aWrittenAddressKeepsItsOtherLetters()
+    {
+        terminal::Emulator emulator(40, 2);
+        emulator.feed("https://a.example/Zürich。");
+        QCOMPARE(linkAt(emulator, 0, 0), "https://a.example/Zürich > https://a.example/Z%C3%BCrich"s);
+    }
+
     void anAttachedAddressPrevailsAndOutlivesReflow()
     {
         terminal::Emulator emulator(40, 3);

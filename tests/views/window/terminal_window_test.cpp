@@ -67,6 +67,23 @@ private Q_SLOTS:
         SP_EVENTUALLY(sleepers() == "0\n");
     }
 
+    void aShellThatDiesInAFullScreenProgramLeavesAllItsText()
+    {
+        QVERIFY(m_driver->typeInTerminal("seq 100; printf '\\e[?1049h\\e[99Hlast%d' 042; kill -9 $$"));
+        SP_SHOWS(m_driver->text("terminalState"), "The shell ended");
+        SP_SHOWS(m_driver->text("terminal"), "\n1\n2\n");
+        SP_SHOWS(m_driver->text("terminal"), "last34");
+    }
+
+    void manyTabsDoNotWidenTheWindow()
+    {
+        const int before = m_driver->window().width();
+        for (int count = 0; count < 25; ++count)
+            QVERIFY(m_driver->click("plus"));
+        QVERIFY(m_driver->typeInTerminal("true"));
+        QCOMPARE(m_driver->window().width(), before);
+    }
+
     void opensAnotherShell()
     {
         QVERIFY(m_driver->click("more"));
@@ -88,8 +105,11 @@ private Q_SLOTS:
         press(Qt::Key_Return, {});
         SP_SHOWS(m_driver->text("matchCount"), "2 of 3");
         QVERIFY(view()->verticalScrollBar()->value() <= 200);
+        const int rowsWhileFinding = view()->gridSize().height();
         press(Qt::Key_Escape, {});
         QVERIFY(view()->hasFocus() && !m_driver->find("terminalSearch"));
+        SP_EVENTUALLY(view()->gridSize().height() > rowsWhileFinding);
+        QVERIFY(view()->verticalScrollBar()->value() <= 200);
 
         press(Qt::Key_S);
         QVERIFY(m_driver->chooseFile(m_desk->scratch("saved.txt")));
@@ -114,16 +134,19 @@ private Q_SLOTS:
     {
         QDesktopServices::setUrlHandler("https", this, "noteOpened");
         const auto unset = qScopeGuard([] { QDesktopServices::unsetUrlHandler("https"); });
-        QVERIFY(m_driver->typeInTerminal(
-            "printf '\\e[H\\e[J\\e]8;;https://a.example@b.example\\ahttps://a.example\\e]8;;\\a %d\\n' 042"));
+        QVERIFY(m_driver->typeInTerminal("printf '\\e[H\\e[J\\e]8;;https://a.example.'$(seq -s. 1000 "
+                                         "1040)'.b.example\\ahttps://a.example\\e]8;;\\a %d\\n' 042"));
         SP_SHOWS(m_driver->text("terminal"), "a.example 34");
         const QPoint link = view()->cellRect(0, 3).center();
+        // The pointer may be there already, and then it would not move.
+        QTest::mouseMove(view()->viewport(), view()->cellRect(5, 3).center());
         QTest::mouseMove(view()->viewport(), link);
-        SP_SHOWS(m_driver->text("linkHint"), "opens b.example");
+        SP_SHOWS(m_driver->text("linkHint"), "1040.b.example · ");
         QTest::mouseClick(view()->viewport(), Qt::LeftButton, {}, link);
         QVERIFY(m_opened.isEmpty());
         QTest::mouseClick(view()->viewport(), Qt::LeftButton, Qt::ControlModifier, link);
-        QCOMPARE(m_opened, {QUrl("https://a.example@b.example")});
+        QCOMPARE(m_opened.size(), 1);
+        QVERIFY(m_opened.front().host().endsWith(".b.example"));
     }
 
     void aFloodLosesNothingAndCanBeInterrupted()
