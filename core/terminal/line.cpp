@@ -115,12 +115,16 @@ void Line::appendFrom(const Line &source, int column)
 
 void Line::erase(int first, int end, Style style)
 {
-    if (end >= length() && style == Style{})
+    if (end >= length() && style == Style{}) {
         truncate(first);
-    else if (first == length())
-        m_cells.resize(end, Cell{.style = style});
-    else
-        std::fill_n(overwrite(first, end), end - first, Cell{.style = style});
+        return;
+    }
+    // By doubling, because g++ makes a fill assemble the bit-fields again for every cell.
+    Cell *cells = overwrite(first, end);
+    const int count = end - first;
+    std::fill_n(cells, std::min(count, 1), Cell{.style = style});
+    for (int done = 1; done < count; done *= 2)
+        std::copy_n(cells, std::min(done, count - done), cells + done);
 }
 
 void Line::insertBlanks(int column, int count, int columns, Style style)
@@ -143,7 +147,7 @@ void Line::remove(int column, int count, int columns, Style style)
 void Line::extendTo(int end)
 {
     if (end > length())
-        m_cells.resize(end, Cell{});
+        m_cells.resize(end);
 }
 
 /// Blanks the wide character, if any, that lies across the left edge of a column.
