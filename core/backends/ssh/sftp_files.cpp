@@ -86,10 +86,10 @@ Result<sftp::NewFile> SftpFiles::planDraft(sftp::Channel &channel, const std::st
         return Failure(old.error());
 
     // Whoever works in a workspace must be able to change what root puts there.
-    sftp::NewFile fresh{.permissions = executable ? 0777U : 0666U, .ownerIsOptional = true};
-    if (m_root != "/")
-        fresh.owner = SP_TRY(sftp::stat(channel, path::parent(file), call)).owner;
-    return fresh;
+    const FileEntry folder = SP_TRY(sftp::stat(channel, path::parent(file), call));
+    return sftp::NewFile{.permissions = executable ? 0777U : 0666U,
+                         .owner = m_root == "/" ? std::nullopt : folder.owner,
+                         .ownerIsOptional = true};
 }
 
 } // namespace sandpiper
