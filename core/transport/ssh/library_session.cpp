@@ -7,9 +7,25 @@
 #include <cstring>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <set>
 #include <sys/socket.h>
 
 namespace sandpiper::ssh {
+namespace {
+
+/// libssh2 would drop the names that it does not know itself, but 1.10 does so with a memcpy() that overlaps.
+std::string knownToLibrary(LIBSSH2_SESSION *session, int method, const std::string &names)
+{
+    const char **first = nullptr;
+    const int count = std::max(libssh2_session_supported_algs(session, method, &first), 0);
+    const std::set<std::string> supported(first, first + count);
+    libssh2_free(session, static_cast<void *>(first));
+    std::vector<std::string> known = split(names, ',');
+    std::erase_if(known, [&supported](const std::string &name) { return !supported.contains(name); });
+    return joined(known, ",");
+}
+
+} // namespace
 
 LibrarySession::LibrarySession(Descriptor socket, std::shared_ptr<void> carrier)
     : m_carrier(std::move(carrier))
@@ -42,13 +58,14 @@ Result<void> LibrarySession::shakeHands(const Settings &settings, const std::vec
     const auto nothingInCommon = [] {
         return fail(ErrorKind::Unsupported, "It needs a host key or an algorithm that libssh2 does not have.");
     };
-    // Each list loses the names that libssh2 does not know.
+
     const std::map<int, std::string> preferences = {
         {LIBSSH2_METHOD_KEX, settings.value("kexalgorithms")}, {LIBSSH2_METHOD_HOSTKEY, joined(hostKeyTypes, ",")},
         {LIBSSH2_METHOD_CRYPT_CS, settings.value("ciphers")},  {LIBSSH2_METHOD_CRYPT_SC, settings.value("ciphers")},
         {LIBSSH2_METHOD_MAC_CS, settings.value("macs")},       {LIBSSH2_METHOD_MAC_SC, settings.value("macs")}};
     for (const auto &[method, names] : preferences) {
-        if (libssh2_session_method_pref(m_handle, method, names.c_str()) != 0)
+        const std::string known = knownToLibrary(m_handle, method, names);
+        if (known.empty() || libssh2_session_method_pref(m_handle, method, known.c_str()) != 0)
             return nothingInCommon();
     }
 
