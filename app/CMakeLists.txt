@@ -3,6 +3,15 @@ add_executable(sandpiperctl ${cli_sources})
 target_link_libraries(sandpiperctl PRIVATE sandpiper_fleet sandpiper_workspace CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(sandpiperctl PRIVATE SANDPIPER_VERSION="${PROJECT_VERSION}")
 
+# One text for the unit that is installed and the one that `watch --print-unit` fills in.
+set(unit_template "${PROJECT_SOURCE_DIR}/resources/sandpiper-watch.service.in")
+set(program "${CMAKE_INSTALL_FULL_BINDIR}/sandpiperctl")
+configure_file("${unit_template}" sandpiper-watch.service @ONLY)
+file(READ "${unit_template}" unit)
+file(GENERATE OUTPUT watch_unit.inc CONTENT "R\"unit(${unit})unit\"\n")
+target_include_directories(sandpiperctl PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/sandpiper-watch.service" DESTINATION lib/systemd/user)
+
 add_executable(sandpiper gui/main.cpp)
 target_link_libraries(sandpiper PRIVATE sandpiper_views)
 target_compile_definitions(sandpiper PRIVATE SANDPIPER_VERSION="${PROJECT_VERSION}")

@@ -11,6 +11,18 @@ Result<std::shared_ptr<SessionHandle>> Console::session(const std::string &addre
     return host->find(address.substr(slash + 1), call, view);
 }
 
+Result<std::shared_ptr<SessionHandle>> Console::sessionToRead(const std::string &address, bool live) const
+{
+    std::shared_ptr<SessionHandle> found = SP_TRY(session(address, live ? FileView::Live : FileView::Undisturbing));
+    if (live)
+        SP_TRY(found->allows(Ability::LiveFiles));
+    Result<Ability> source = found->fileSource();
+    if (!source && found->allows(Ability::LiveFiles))
+        source.error().remedy += " Or add --live.";
+    SP_TRY(source);
+    return found;
+}
+
 Result<std::vector<std::shared_ptr<HostHandle>>> Console::hosts(const std::string &name) const
 {
     std::vector<std::shared_ptr<HostHandle>> chosen;
@@ -48,6 +60,17 @@ void addAddress(CLI::App &parser, std::string &address)
         return whole ? "" : "write it like local/scratch; “sandpiperctl ps” lists hosts and sessions";
     };
     parser.add_option("HOST/SESSION", address, "A session, by name or id")->required()->check(check);
+}
+
+void addLiveFlag(CLI::App &parser, bool &live)
+{
+    parser.add_flag("--live", live, "On sandboxd: read the running sandbox, which resets its idle clock");
+}
+
+void addPaths(CLI::App &parser, std::vector<std::string> &paths, const std::string &description)
+{
+    // Left to itself the parser would take a file named "[id]" for a list, and drop its brackets.
+    parser.add_option("PATH", paths, description)->allow_extra_args(false)->expected(0, 10'000);
 }
 
 void addChecked(CLI::App &parser, const std::string &name, std::string &value, const std::string &description,

@@ -23,6 +23,9 @@ struct Console
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> session(const std::string &address,
                                                                  FileView view = FileView::Undisturbing) const;
 
+    /// The same, if its files can be read. With `live`, even where that resets an idle clock.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> sessionToRead(const std::string &address, bool live) const;
+
     /// The named host, or every host if the name is empty.
     [[nodiscard]] Result<std::vector<std::shared_ptr<HostHandle>>> hosts(const std::string &name) const;
 };
@@ -71,6 +74,11 @@ private:
 /// Adds the required HOST/SESSION argument.
 void addAddress(CLI::App &parser, std::string &address);
 
+void addLiveFlag(CLI::App &parser, bool &live);
+
+/// Adds any number of PATH arguments.
+void addPaths(CLI::App &parser, std::vector<std::string> &paths, const std::string &description);
+
 /// Adds an option whose value is checked by `parse`, so that a bad one is wrong usage.
 void addChecked(CLI::App &parser, const std::string &name, std::string &value, const std::string &description,
                 std::function<Result<void>(const std::string &)> parse);
@@ -83,6 +91,9 @@ void addListingCommand(Subcommands &commands);
 void addLifecycleCommands(Subcommands &commands);
 void addRunCommands(Subcommands &commands);
 void addFileCommands(Subcommands &commands);
+void addSearchCommand(Subcommands &commands);
+void addReviewCommands(Subcommands &commands);
+void addWatchCommand(Subcommands &commands);
 void addRecordCommands(Subcommands &commands);
 void addPolicyCommands(Subcommands &commands);
 

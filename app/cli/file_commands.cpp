@@ -30,25 +30,6 @@ struct FileArguments
     }
 };
 
-Result<std::shared_ptr<SessionHandle>> sessionToRead(const Console &console, const FileArguments &arguments)
-{
-    std::shared_ptr<SessionHandle> session =
-        SP_TRY(console.session(arguments.address, arguments.live ? FileView::Live : FileView::Undisturbing));
-    if (arguments.live)
-        SP_TRY(session->allows(Ability::LiveFiles));
-    Result<Ability> source = session->fileSource();
-    if (!source && session->allows(Ability::LiveFiles))
-        source.error().remedy += " Or add --live.";
-    SP_TRY(source);
-    return session;
-}
-
-std::string typeName(FileType type)
-{
-    static constexpr std::array names = {"file", "dir", "link", "other"};
-    return names.at(static_cast<size_t>(type));
-}
-
 Result<void> printEntries(const std::vector<FileEntry> &entries, bool asJson)
 {
     Json array = Json::array();
@@ -70,7 +51,7 @@ Result<void> printEntries(const std::vector<FileEntry> &entries, bool asJson)
 
 Result<int> listFiles(const Console &console, const FileArguments &arguments)
 {
-    const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRead(console, arguments));
+    const std::shared_ptr<SessionHandle> session = SP_TRY(console.sessionToRead(arguments.address, arguments.live));
     const std::string place = arguments.pathIn(*session);
     Result<Listing> listed = session->list(place, console.call);
     if (failedWith(listed, ErrorKind::Invalid))
@@ -87,26 +68,37 @@ Result<int> listFiles(const Console &console, const FileArguments &arguments)
 
 Result<int> printFile(const Console &console, const FileArguments &arguments)
 {
-    const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRead(console, arguments));
+    const std::shared_ptr<SessionHandle> session = SP_TRY(console.sessionToRead(arguments.address, arguments.live));
     SP_TRY(session->read(arguments.pathIn(*session), Files::wholeFile, untrustedOutput(STDOUT_FILENO, console.call),
                          console.call));
     return succeeded;
 }
 
-Result<int> statusOfTransfer(Result<void> transferred)
+Result<int> statusOfTransfer(const Result<void> &transferred)
 {
-    if (failedWith(transferred, ErrorKind::Exists))
-        transferred.error().remedy = "Add --force to replace it.";
-    return transferred.map([] { return succeeded; });
+    return withForceHint(transferred).map([] { return succeeded; });
+}
+
+Result<int> statusOfTransfer(const FolderReport &report)
+{
+    printOmissions("Left out", report.leftOut);
+    std::vector<Omission> clashes;
+    for (const std::string &file : report.clashes)
+        clashes.push_back({file, "It is there already. Add --force to replace it."});
+    printOmissions("Left alone", clashes);
+    return report.leftOut.empty() && clashes.empty() ? succeeded : failed;
 }
 
 Result<int> getFile(const Console &console, const FileArguments &arguments)
 {
-    const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRead(console, arguments));
+    const std::shared_ptr<SessionHandle> session = SP_TRY(console.sessionToRead(arguments.address, arguments.live));
     const std::string file = arguments.pathIn(*session);
     std::string destination = arguments.onThisComputer;
     if (destination.ends_with('/') || openFolder(destination))
         destination = path::join(destination, path::name(file));
+    if (SP_TRY(session->stat(file, console.call)).type == FileType::Folder)
+        return statusOfTransfer(
+            SP_TRY(downloadFolder(*session, file, destination, {arguments.overwrite()}, console.call)));
     return statusOfTransfer(downloadFile(*session, file, destination, arguments.overwrite(), console.call));
 }
 
@@ -117,8 +109,19 @@ Result<int> putFile(const Console &console, const FileArguments &arguments)
     noteKeeper(session->info());
     std::string destination = arguments.pathIn(*session);
     const Result<FileEntry> existing = session->stat(destination, console.call);
+    const bool sendsFolder = openFolder(arguments.onThisComputer).has_value();
+    const std::string source = sendsFolder ? SP_TRY(realPath(arguments.onThisComputer)) : arguments.onThisComputer;
     if (arguments.inSandbox.ends_with('/') || (existing && existing->type == FileType::Folder))
-        destination = path::resolve(destination, path::name(arguments.onThisComputer));
+        destination = path::resolve(destination, path::name(source));
+    if (sendsFolder) {
+        FolderReport report;
+        SP_TRY(session->changeFiles("Upload the folder " + destination, [&](Files &files) -> Result<void> {
+            report = SP_TRY(uploadFolder(files, source, destination, {arguments.overwrite()}, console.call));
+            return {};
+        }));
+        return statusOfTransfer(report);
+    }
+
     // Naming the very file to write is asking for it to be replaced; naming only its folder is not.
     const Overwrite overwrite = destination == arguments.pathIn(*session) ? Overwrite::Yes : arguments.overwrite();
     return statusOfTransfer(uploadFile(*session, arguments.onThisComputer, destination, overwrite, console.call));
@@ -130,20 +133,19 @@ void addFileCommands(Subcommands &commands)
 {
     const auto ls = commands.add("ls", "List a folder of a session, running or not", listFiles);
     const auto cat = commands.add("cat", "Print a file of a session", printFile);
-    const auto get = commands.add("get", "Download a file", getFile);
-    const auto put = commands.add("put", "Upload a file", putFile);
+    const auto get = commands.add("get", "Download a file or a folder", getFile);
+    const auto put = commands.add("put", "Upload a file or a folder", putFile);
     for (const auto &command : {ls, cat, get, put})
         addAddress(command.parser, command.arguments.address);
 
     for (const auto &command : {ls, cat, get})
-        command.parser.add_flag("--live", command.arguments.live,
-                                "On sandboxd: read the running sandbox, which resets its idle clock");
+        addLiveFlag(command.parser, command.arguments.live);
 
     const std::string inSandbox = "In the session; a relative one starts at its work directory";
     ls.parser.add_option("PATH", ls.arguments.inSandbox, inSandbox);
     ls.parser.add_flag("--json", ls.arguments.json, "Print one JSON array");
 
-    put.parser.add_option("SOURCE", put.arguments.onThisComputer, "A file on this computer")->required();
+    put.parser.add_option("SOURCE", put.arguments.onThisComputer, "A file or folder on this computer")->required();
     for (const auto &command : {cat, get, put})
         command.parser.add_option("PATH", command.arguments.inSandbox, inSandbox)->required();
     get.parser.add_option("DEST", get.arguments.onThisComputer, "A file or folder on this computer")->required();

@@ -18,6 +18,7 @@ struct HostArguments
     std::string tlsFolder;
     std::string authorityFile;
     std::string sshConfigFile;
+    std::string onOrOff;
     bool readsToken = false;
     bool yes = false;
     bool json = false;
@@ -63,8 +64,11 @@ Result<int> listHosts(const Console &console, const HostArguments &arguments)
     for (const auto &[entry, handle] : console.fleet.members()) {
         const std::string source = entry.saved ? "saved" : entry.source;
         const bool readOnly = !handle->checkWritable();
-        array.push_back(
-            {{"name", entry.config.name}, {"url", entry.config.url}, {"read_only", readOnly}, {"source", source}});
+        array.push_back({{"name", entry.config.name},
+                         {"url", entry.config.url},
+                         {"read_only", readOnly},
+                         {"source", source},
+                         {"checkpoints", entry.config.checkpointsOnSight}});
         table.add({entry.config.name, entry.config.url, readOnly ? "read-only" : "full", source});
     }
     SP_TRY(arguments.json ? printJson(array) : table.print());
@@ -74,6 +78,16 @@ Result<int> listHosts(const Console &console, const HostArguments &arguments)
 Result<int> removeHost(const Console &console, const HostArguments &arguments)
 {
     SP_TRY(console.fleet.removeHost(arguments.config.name, console.call));
+    return succeeded;
+}
+
+Result<int> setCheckpoints(const Console &console, const HostArguments &arguments)
+{
+    const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(arguments.config.name));
+    const std::vector<FleetMember> members = console.fleet.members();
+    HostConfig config = std::ranges::find(members, host, &FleetMember::handle)->entry.config;
+    config.checkpointsOnSight = arguments.onOrOff == "on";
+    SP_TRY(console.fleet.saveHost(config, config.name, console.call));
     return succeeded;
 }
 
@@ -126,6 +140,14 @@ void addHostCommands(Subcommands &commands)
                           "For SSH: a file to use instead of ~/.ssh/config");
     add.parser.add_option("--engine-socket", options["engine_socket"], "For SSH: where Docker or Podman listens there");
     add.parser.add_flag("--read-only", add.arguments.config.readOnly, "Refuse every change on it");
+    add.parser.add_flag("--checkpoints", add.arguments.config.checkpointsOnSight,
+                        "Take a checkpoint of each session when it is first seen");
+
+    const auto checkpoints = host.add("checkpoints", "Turn checkpoints on first sight on or off", setCheckpoints);
+    checkpoints.parser.add_option("NAME", checkpoints.arguments.config.name, "The host")->required();
+    checkpoints.parser.add_option("SETTING", checkpoints.arguments.onOrOff)
+        ->required()
+        ->transform(CLI::IsMember({"on", "off"}, CLI::ignore_case));
 
     const auto list = host.add("ls", "List the hosts", listHosts);
     list.parser.add_flag("--json", list.arguments.json, "Print one JSON array");

@@ -81,7 +81,10 @@ int main(int argc, char **argv)
     addLifecycleCommands(commands);
     addRunCommands(commands);
     addFileCommands(commands);
+    addSearchCommand(commands);
+    addReviewCommands(commands);
     addRecordCommands(commands);
+    addWatchCommand(commands);
     addPolicyCommands(commands);
 
     const std::vector<std::string> commandToRun = takeCommandToRun(argc, argv);

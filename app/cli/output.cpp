@@ -3,6 +3,8 @@
 #include "core/base/descriptor.h"
 #include "core/base/text.h"
 
+#include <fmt/format.h>
+#include <ranges>
 #include <unistd.h>
 
 namespace sandpiper::cli {
@@ -96,6 +98,29 @@ void printNote(std::string_view note)
 void printError(const Error &error, std::string_view subject)
 {
     printNote(subject.empty() ? error.text() : std::string(subject) + ": " + error.text());
+}
+
+void printOmissions(std::string_view heading, const std::vector<Omission> &omissions)
+{
+    constexpr size_t mostNamed = 100;
+    for (const Omission &omission : omissions | std::views::take(mostNamed))
+        printNote(fmt::format("{}: {}{}{}", heading, printable(omission.file), omission.file.empty() ? "" : ": ",
+                              omission.reason));
+    if (omissions.size() > mostNamed)
+        printNote(fmt::format("{}: {} more.", heading, omissions.size() - mostNamed));
+}
+
+Result<void> withForceHint(Result<void> outcome)
+{
+    if (failedWith(outcome, ErrorKind::Exists))
+        outcome.error().remedy = "Add --force to replace it.";
+    return outcome;
+}
+
+std::string typeName(FileType type)
+{
+    static constexpr std::array names = {"file", "dir", "link", "other"};
+    return names.at(static_cast<size_t>(type));
 }
 
 void noteKeeper(const SessionInfo &session)

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "core/base/json.h"
-#include "core/model/bytes.h"
+#include "core/model/files.h"
 #include "core/model/session_info.h"
+#include "core/workspace/omission.h"
 
 namespace sandpiper::cli {
 
@@ -26,6 +27,15 @@ private:
 /// To standard error, as "sandpiperctl: …".
 void printNote(std::string_view note);
 void printError(const Error &error, std::string_view subject = {});
+
+/// A note for each of the first few, as "HEADING: FILE: REASON".
+void printOmissions(std::string_view heading, const std::vector<Omission> &omissions);
+
+/// Points to --force if the failure is that a file is there already.
+[[nodiscard]] Result<void> withForceHint(Result<void> outcome);
+
+/// As in JSON: "file", "dir", "link" or "other".
+[[nodiscard]] std::string typeName(FileType type);
 
 /// Warns if the container is one that a service manages.
 void noteKeeper(const SessionInfo &session);

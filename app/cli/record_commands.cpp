@@ -1,8 +1,10 @@
 #include "app/cli/console.h"
+#include "app/cli/outage_notes.h"
 #include "app/cli/output.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/fleet/monitor.h"
+#include "core/store/activity_export.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -20,28 +22,13 @@ struct RecordArguments
     int lastLines = -1;
     bool follow = false;
     bool json = false;
+    bool csv = false;
     bool yes = false;
 };
 
 std::string placeOf(const ActivityEvent &event)
 {
     return event.sessionName.empty() ? event.host : event.host + "/" + event.sessionName;
-}
-
-Json eventAsJson(const ActivityEvent &event)
-{
-    return {{"id", event.id},
-            {"at", formatUtc(event.at)},
-            {"host", event.host},
-            {"session", orNull(event.sessionName)},
-            {"session_id", orNull(event.sessionId)},
-            {"kind", nameOf(event.kind)},
-            {"actor", nameOf(event.actor)},
-            {"summary", orNull(event.summary)},
-            {"running", event.phase == Phase::Running},
-            {"exit_code", orNull(event.exitCode)},
-            {"duration_ms", event.duration ? Json(event.duration->count()) : Json()},
-            {"problem", orNull(event.problem)}};
 }
 
 std::vector<std::string> eventAsCells(const ActivityEvent &event)
@@ -59,7 +46,7 @@ Result<void> printEvents(const std::vector<ActivityEvent> &events, bool asJson)
     Json array = Json::array();
     Table table({"TIME", "WHERE", "BY", "RESULT", "TOOK", "WHAT"});
     for (const ActivityEvent &event : events) {
-        array.push_back(eventAsJson(event));
+        array.push_back(SP_TRY(parseJson(activityAsJson(event))));
         table.add(eventAsCells(event));
     }
     return asJson ? printJson(array) : table.print();
@@ -68,32 +55,11 @@ Result<void> printEvents(const std::vector<ActivityEvent> &events, bool asJson)
 Result<void> printEventLine(const ActivityEvent &event, bool asJson)
 {
     if (asJson)
-        return printJson(eventAsJson(event), -1);
+        return printJson(SP_TRY(parseJson(activityAsJson(event))), -1);
     const std::vector<std::string> cells = eventAsCells(event);
     return printLine(
         fmt::format("{}  {:24}  {:8}  {:8}  {:6}  {}", cells[0], cells[1], cells[2], cells[3], cells[4], cells[5]));
 }
-
-/// Says when a host that is being followed is lost.
-class OutageNotes final : public MonitorListener
-{
-    void hostsChanged(std::vector<HostStatus> hosts) override
-    {
-        for (const HostStatus &host : hosts) {
-            const std::string &name = host.entry.config.name;
-            if (!host.problem)
-                m_offline.erase(name);
-            else if (m_offline.insert(name).second)
-                printError(*host.problem, name);
-        }
-    }
-    void rowsChanged(std::vector<SessionRow>) override {}
-    void rowsRemoved(std::vector<SessionKey>) override {}
-    void journalChanged() override {}
-    void problemsChanged(std::vector<Error>) override {}
-
-    std::set<std::string> m_offline;
-};
 
 /// Prints a command when it begins and again when it ends.
 Result<int> followActivity(const Console &console, ActivityQuery query, std::int64_t revision, bool asJson)
@@ -164,7 +130,8 @@ Result<int> showActivity(const Console &console, const RecordArguments &argument
     std::ranges::reverse(events);
 
     if (!arguments.follow) {
-        SP_TRY(printEvents(events, arguments.json));
+        SP_TRY(arguments.csv ? writeActivity(events, ActivityFormat::Csv, untrustedOutput(STDOUT_FILENO, console.call))
+                             : printEvents(events, arguments.json));
         if (std::ssize(events) == query.limit)
             printNote(fmt::format("These are the latest {}; --limit shows more.", query.limit));
         return status;
@@ -189,10 +156,10 @@ Result<int> forgetActivity(const Console &console, const RecordArguments &argume
     if (sessions.empty())
         return fail(ErrorKind::NotFound, "The journal has nothing about " + arguments.address + ".");
     if (!arguments.yes)
-        SP_TRY(
-            askPermission("Forget " + printable(arguments.address) + "?",
-                          "Every event of " + counted(sessions.size(), "session") + " by that name is erased for good.",
-                          console.call));
+        SP_TRY(askPermission("Forget " + printable(arguments.address) + "?",
+                             "Every event and checkpoint of " + counted(sessions.size(), "session")
+                                 + " by that name is erased for good.",
+                             console.call));
     for (const SessionKey &session : sessions)
         SP_TRY(console.fleet.forget(session));
     return succeeded;
@@ -222,8 +189,10 @@ void addRecordCommands(Subcommands &commands)
         ->check(atLeastOne);
     activity.parser.add_flag("--json", activity.arguments.json,
                              "Print one JSON array; with --follow, an object a line");
+    activity.parser.add_flag("--csv", activity.arguments.csv, "Print CSV that a spreadsheet will not execute")
+        ->excludes("--json", "--follow");
 
-    const auto forget = commands.add("forget", "Erase a session's events from the journal", forgetActivity);
+    const auto forget = commands.add("forget", "Erase a session's events and checkpoints", forgetActivity);
     addAddress(forget.parser, forget.arguments.address);
     forget.parser.add_flag("-y,--yes", forget.arguments.yes, "Do not ask");
 

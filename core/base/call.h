@@ -25,6 +25,9 @@ struct Call
     /// The same call, giving up after `limit` if that is sooner.
     [[nodiscard]] Call within(Milliseconds limit) const;
 
+    /// The same call, for a step whose bytes are not its progress.
+    [[nodiscard]] Call quietly() const { return {stop, deadline}; }
+
     /// Fails once the call is cancelled or late.
     [[nodiscard]] Result<void> check() const;
 

@@ -130,6 +130,30 @@ Result<void> removeTree(const std::string &folder)
     return {};
 }
 
+Result<std::shared_ptr<ScratchFolder>> ScratchFolder::make()
+{
+    std::error_code unusable;
+    const std::string shared = std::filesystem::temp_directory_path(unusable);
+    std::string location = path::join(unusable ? "/tmp" : shared, "sandpiper-XXXXXX");
+    if (!mkdtemp(location.data()))
+        return failSystem("Could not make a folder in " + printable(path::parent(location)), errno);
+    return std::make_shared<ScratchFolder>(std::move(location));
+}
+
+ScratchFolder::ScratchFolder(std::string location)
+    : m_location(std::move(location))
+{}
+
+ScratchFolder::~ScratchFolder()
+{
+    ignoreFailure(removeTree(m_location));
+}
+
+std::string ScratchFolder::file(std::string_view name) const
+{
+    return path::join(m_location, name);
+}
+
 Result<Descriptor> lockFile(const std::string &file, const Call &call)
 {
     Descriptor lock(::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
@@ -177,12 +201,12 @@ Result<void> AtomicFile::write(std::string_view bytes)
     return writeAll(m_file.get(), bytes, {});
 }
 
-Result<void> AtomicFile::commit(Existing existing)
+Result<void> AtomicFile::commit(Existing existing, Flush flush)
 {
     const auto renameWith = [this](unsigned flags) {
         return renameat2(m_folder.get(), m_hiddenName.c_str(), m_folder.get(), m_name.c_str(), flags) == 0;
     };
-    if (fdatasync(m_file.get()) != 0)
+    if (flush == Flush::Yes && fdatasync(m_file.get()) != 0)
         return failSystem("Could not write " + printable(m_name), errno);
 
     bool renamed = renameWith(existing == Existing::Refuse ? RENAME_NOREPLACE : 0);

@@ -2,6 +2,7 @@
 
 #include "core/base/descriptor.h"
 
+#include <memory>
 #include <optional>
 #include <sys/types.h>
 #include <vector>
@@ -28,6 +29,23 @@ namespace sandpiper {
 /// Deletes a folder and all in it, following no link, even where its contents were made unwritable.
 [[nodiscard]] Result<void> removeTree(const std::string &folder);
 
+/// A new folder that only its owner can read, deleted with all in it when this object goes.
+class ScratchFolder
+{
+public:
+    [[nodiscard]] static Result<std::shared_ptr<ScratchFolder>> make();
+
+    /// Use make().
+    explicit ScratchFolder(std::string location);
+    ScratchFolder(const ScratchFolder &) = delete;
+    ~ScratchFolder();
+
+    [[nodiscard]] std::string file(std::string_view name) const;
+
+private:
+    std::string m_location;
+};
+
 /// Waits for an exclusive lock shared with other processes. It is held until the descriptor closes.
 [[nodiscard]] Result<Descriptor> lockFile(const std::string &file, const Call &call);
 
@@ -36,6 +54,7 @@ class AtomicFile
 {
 public:
     enum class Existing { Replace, Refuse };
+    enum class Flush { Yes, No }; ///< Without it, a power cut soon afterwards can still leave part of the file.
 
     /// `mode` is narrowed by the umask.
     [[nodiscard]] static Result<AtomicFile> create(Descriptor folder, std::string name, mode_t mode);
@@ -46,7 +65,7 @@ public:
 
     [[nodiscard]] int descriptor() const { return m_file.get(); }
     [[nodiscard]] Result<void> write(std::string_view bytes);
-    [[nodiscard]] Result<void> commit(Existing existing);
+    [[nodiscard]] Result<void> commit(Existing existing, Flush flush = Flush::Yes);
 
 private:
     AtomicFile(Descriptor folder, Descriptor file, std::string name, std::string hiddenName);

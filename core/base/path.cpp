@@ -32,6 +32,17 @@ std::string name(std::string_view path)
     return std::string(path.substr(path.rfind('/') + 1));
 }
 
+std::string below(std::string_view folder, std::string_view rest)
+{
+    return folder.empty() || rest.empty() ? std::string(folder).append(rest) : join(folder, rest);
+}
+
+std::string above(std::string_view relativePath)
+{
+    const size_t slash = relativePath.rfind('/');
+    return std::string(relativePath.substr(0, slash == std::string_view::npos ? 0 : slash));
+}
+
 bool isWithin(std::string_view path, std::string_view folder)
 {
     return path == folder || path.starts_with(join(folder, ""));

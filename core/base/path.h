@@ -13,6 +13,12 @@ namespace sandpiper::path {
 [[nodiscard]] std::string parent(std::string_view path);
 [[nodiscard]] std::string name(std::string_view path);
 
+/// Joins two relative paths, of which either may be empty.
+[[nodiscard]] std::string below(std::string_view folder, std::string_view rest);
+
+/// The folder of a relative path. Empty at the top.
+[[nodiscard]] std::string above(std::string_view relativePath);
+
 /// Whether `path` is `folder` or lies below it. Both must be resolved.
 [[nodiscard]] bool isWithin(std::string_view path, std::string_view folder);
 

@@ -1,5 +1,7 @@
 #include "core/base/secrets.h"
 
+#include "core/base/text.h"
+
 #include <re2/re2.h>
 
 #include <deque>
@@ -58,6 +60,24 @@ std::string maskSecrets(std::string_view text)
     for (const RE2 &pattern : patterns) {
         const std::string_view keptAfter = pattern.NumberOfCapturingGroups() > 1 ? "\\2" : "";
         RE2::GlobalReplace(&masked, pattern, std::string("\\1").append(secretMask).append(keptAfter));
+    }
+    return masked;
+}
+
+std::string maskSecretsByLine(std::string_view text)
+{
+    std::string masked;
+    bool isInKey = false;
+    while (!text.empty()) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        const bool isKeysEdge = contains(line, "PRIVATE KEY-----");
+        // A patch's sign at the start of a line is no part of what follows it.
+        const size_t sign = line.starts_with('+') || line.starts_with('-') ? 1 : 0;
+        const bool hidesAll = isInKey || isKeysEdge;
+        masked.append(line.substr(0, sign)).append(hidesAll ? std::string(secretMask) : maskSecrets(line.substr(sign)));
+        masked += text.substr(line.size(), 1);
+        isInKey = isKeysEdge ? !contains(line, "-----END") : isInKey && !line.starts_with("diff --git ");
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
     }
     return masked;
 }

@@ -12,4 +12,7 @@ constexpr std::string_view secretMask = "••••";
 /// `--password`, assignments such as `API_KEY=`, authorisation headers, passwords in URLs and well-known token shapes.
 [[nodiscard]] std::string maskSecrets(std::string_view text);
 
+/// The same for a log or a patch: it keeps every line, and a quote that is not closed hides only the rest of its own.
+[[nodiscard]] std::string maskSecretsByLine(std::string_view text);
+
 } // namespace sandpiper

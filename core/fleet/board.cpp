@@ -179,6 +179,17 @@ std::vector<SessionKey> Board::keys() const
     return {all.begin(), all.end()};
 }
 
+std::vector<SessionInfo> Board::sessionsInReach(const std::string &host) const
+{
+    const std::scoped_lock lock(m_mutex);
+    std::vector<SessionInfo> sessions;
+    for (const auto &[key, slot] : slotsOf(m_slots, host)) {
+        if (!slot.row.staleSince)
+            sessions.push_back(slot.row.info);
+    }
+    return sessions;
+}
+
 std::vector<SessionInfo> Board::dueForMeasuring(const std::string &host) const
 {
     const std::scoped_lock lock(m_mutex);

@@ -65,6 +65,7 @@ public:
     void setInterest(std::set<SessionKey> keys);
 
     [[nodiscard]] std::vector<SessionKey> keys() const;
+    [[nodiscard]] std::vector<SessionInfo> sessionsInReach(const std::string &host) const;
 
     /// The sessions of a host that should be measured now, those that someone is looking at first.
     [[nodiscard]] std::vector<SessionInfo> dueForMeasuring(const std::string &host) const;

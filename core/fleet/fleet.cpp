@@ -52,6 +52,11 @@ Fleet::Fleet(const Environment &environment, bool readOnly, Asker ask)
 
 Fleet::~Fleet() = default;
 
+Result<void> Fleet::checkWritable() const
+{
+    return m_readOnly ? Failure(openedReadOnly()) : Result<void>();
+}
+
 const Folders &Fleet::folders() const
 {
     return m_context->folders;
@@ -81,6 +86,7 @@ std::shared_ptr<HostHandle> Fleet::handleFor(const HostEntry &entry) const
     std::shared_ptr<HostHandle> earlier;
     for (FleetMember &member : members()) {
         member.entry.config.readOnly = entry.config.readOnly;
+        member.entry.config.checkpointsOnSight = entry.config.checkpointsOnSight;
         if (member.entry.config == entry.config)
             earlier = member.handle;
     }
@@ -93,7 +99,8 @@ std::shared_ptr<HostHandle> Fleet::handleFor(const HostEntry &entry) const
     if (!backend && !entry.saved)
         backend.error().detail = "from " + entry.source;
     return std::make_shared<HostHandle>(entry.config.name, std::move(backend), m_journal,
-                                        PolicyHistory(entry.config.dataFile(folders(), "policy")));
+                                        PolicyHistory(entry.config.dataFile(folders(), "policy")),
+                                        folders().data + "/checkpoints/" + fingerprint(entry.config.place()) + "-");
 }
 
 Result<void> Fleet::reload()
@@ -183,8 +190,7 @@ std::string Fleet::caution(const HostConfig &config) const
 
 Result<void> Fleet::checkForSaving(const HostConfig &config) const
 {
-    if (m_readOnly)
-        return Failure(openedReadOnly());
+    SP_TRY(checkWritable());
     SP_TRY(checkName(config.name));
     SP_TRY(makeHost(config, *m_context));
     for (const auto &[key, value] : config.options) {
@@ -243,8 +249,7 @@ Result<void> Fleet::saveHost(HostConfig config, const std::string &replacing, co
 
 Result<void> Fleet::removeHost(const std::string &name, const Call &call)
 {
-    if (m_readOnly)
-        return Failure(openedReadOnly());
+    SP_TRY(checkWritable());
     HostConfig removed;
     const auto drop = [&](std::vector<HostConfig> &hosts) -> Result<void> {
         if (const auto found = std::ranges::find(hosts, name, &HostConfig::name); found != hosts.end()) {
@@ -271,10 +276,11 @@ void Fleet::eraseToken(const HostConfig &host, const Call &call) const
 
 Result<void> Fleet::forget(const SessionKey &session)
 {
-    if (m_readOnly)
-        return Failure(openedReadOnly());
-    if (const auto handle = host(session.host))
+    SP_TRY(checkWritable());
+    if (const auto handle = host(session.host)) {
         SP_TRY((*handle)->checkWritable());
+        SP_TRY((*handle)->checkpointsOf(session.id).removeAll(Call().within(10s)));
+    }
     SP_TRY(m_journal->forget(session));
     log::info("Forgot the activity of " + session.host + "/" + session.id);
     return {};

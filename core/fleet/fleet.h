@@ -28,6 +28,7 @@ public:
     [[nodiscard]] Journal &journal() const { return *m_journal; }
     [[nodiscard]] const Folders &folders() const;
     [[nodiscard]] bool isReadOnly() const { return m_readOnly; }
+    [[nodiscard]] Result<void> checkWritable() const;
 
     /// Reads the settings and looks for engines, without connecting to any. A host that has not changed keeps its
     /// handle. If the saved hosts cannot be read, neither can their read-only marks, so every host refuses changes.
@@ -59,7 +60,7 @@ public:
     /// Forgets a saved host and its kept token. Its sessions and their activity are left alone.
     [[nodiscard]] Result<void> removeHost(const std::string &name, const Call &call);
 
-    /// Erases a session's activity. That is a change like any other, which a read-only host refuses.
+    /// Erases a session's activity and checkpoints. That is a change like any other, which a read-only host refuses.
     [[nodiscard]] Result<void> forget(const SessionKey &session);
 
 private:

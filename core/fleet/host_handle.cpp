@@ -2,7 +2,7 @@
 
 #include "core/base/log.h"
 #include "core/base/text.h"
-#include "core/fleet/session_handle.h"
+#include "core/fleet/review.h"
 
 #include <algorithm>
 #include <atomic>
@@ -11,16 +11,27 @@
 namespace sandpiper {
 
 HostHandle::HostHandle(std::string name, Result<std::unique_ptr<Host>> backend, std::shared_ptr<Journal> journal,
-                       PolicyHistory history)
+                       PolicyHistory history, std::string checkpointsPrefix)
     : m_name(std::move(name))
     , m_backend(std::move(backend))
     , m_journal(std::move(journal))
     , m_history(std::move(history))
+    , m_checkpointsPrefix(std::move(checkpointsPrefix))
 {}
 
 Result<Host *> HostHandle::backend() const
 {
     return m_backend.map([](const std::unique_ptr<Host> &host) { return host.get(); });
+}
+
+std::string HostHandle::withoutCredentials(std::string text) const
+{
+    return m_backend ? (*m_backend)->withoutCredentials(std::move(text)) : text;
+}
+
+Checkpoints HostHandle::checkpointsOf(const std::string &sessionId) const
+{
+    return Checkpoints(m_checkpointsPrefix + fingerprint(sessionId));
 }
 
 void HostHandle::setRefusal(std::optional<Error> refusal)
@@ -202,7 +213,23 @@ Result<SessionInfo> HostHandle::create(const SandboxSpec &spec, const Call &call
     event.at = asked;
     record(event);
     log::info("Created " + made->address());
+    takeFirstCheckpoint(*made, call);
     return *made;
+}
+
+/// The sandbox is there whatever comes of this, so a failure goes into its record.
+void HostHandle::takeFirstCheckpoint(const SessionInfo &made, const Call &call)
+{
+    const Result<std::shared_ptr<SessionHandle>> session = open(made);
+    if (!session || !suitsCheckpointsUnasked(**session))
+        return;
+    const Result<Checkpoint> taken =
+        workspaceOf(*session).takeCheckpoint(Occasion::Creation, {}, Depth::Quick, call.quietly());
+    if (taken)
+        return;
+    ActivityEvent event = activityOf(made, ActivityKind::Action, Actor::Operator, "Take its first checkpoint");
+    event.problem = taken.error().message;
+    record(event);
 }
 
 Result<std::shared_ptr<SessionHandle>> HostHandle::open(const SessionInfo &info, FileView view)
@@ -213,8 +240,7 @@ Result<std::shared_ptr<SessionHandle>> HostHandle::open(const SessionInfo &info,
 
 void HostHandle::record(ActivityEvent event) const
 {
-    if (m_backend)
-        event.summary = (*m_backend)->withoutCredentials(std::move(event.summary));
+    event.summary = withoutCredentials(std::move(event.summary));
     if (const Result<void> recorded = m_journal->record(event); !recorded)
         log::warning("An event was not recorded: " + recorded.error().text());
 }

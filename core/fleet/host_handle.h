@@ -3,6 +3,7 @@
 #include "core/model/host.h"
 #include "core/policy/policy_history.h"
 #include "core/store/journal.h"
+#include "core/workspace/review/checkpoints.h"
 #include <condition_variable>
 
 namespace sandpiper {
@@ -37,12 +38,16 @@ class HostHandle : public std::enable_shared_from_this<HostHandle>
 public:
     /// A host whose configuration is unusable still has a handle, whose every call says why.
     HostHandle(std::string name, Result<std::unique_ptr<Host>> backend, std::shared_ptr<Journal> journal,
-               PolicyHistory history);
+               PolicyHistory history, std::string checkpointsPrefix);
 
     [[nodiscard]] const std::string &name() const { return m_name; }
     [[nodiscard]] bool isUsable() const { return m_backend.has_value(); }
     [[nodiscard]] std::string caution() const { return m_backend ? (*m_backend)->caution() : ""; }
     [[nodiscard]] std::string note() const { return m_backend ? (*m_backend)->note() : ""; }
+    [[nodiscard]] std::string withoutCredentials(std::string text) const;
+
+    /// They are kept by the place that the host reaches, so they outlast a change of its name.
+    [[nodiscard]] Checkpoints checkpointsOf(const std::string &sessionId) const;
 
     /// The operator wants another try now, even at a log-in that was refused. Does no I/O.
     void reconnect();
@@ -81,6 +86,8 @@ public:
     [[nodiscard]] std::optional<CreateOptions> createOptions() const;
     [[nodiscard]] Result<std::vector<std::string>> images(const Call &call);
     [[nodiscard]] Result<void> checkSpec(const SandboxSpec &spec, const Call &call);
+
+    /// Also takes its first checkpoint.
     [[nodiscard]] Result<SessionInfo> create(const SandboxSpec &spec, const Call &call);
 
     /// Does no I/O. The handle judges what the session can do by `info`, so open it again when that changes.
@@ -91,6 +98,7 @@ public:
     void record(ActivityEvent event) const;
 
 private:
+    void takeFirstCheckpoint(const SessionInfo &made, const Call &call);
     [[nodiscard]] Result<Host *> backend() const;
     [[nodiscard]] Result<Policies *> policies() const;
     [[nodiscard]] Result<ServicePolicy> policyAfter(const PolicyValues &sent, const Call &call);
@@ -99,6 +107,7 @@ private:
     Result<std::unique_ptr<Host>> m_backend;
     std::shared_ptr<Journal> m_journal;
     PolicyHistory m_history;
+    std::string m_checkpointsPrefix;
     mutable std::mutex m_mutex;
     std::optional<Error> m_refusal;
     std::condition_variable_any m_retryWanted;

@@ -53,6 +53,7 @@ void Monitor::run(const std::stop_token &stop)
         m_woken.wait_for(lock, stop, journalInterval, [this] { return std::exchange(m_wakeRequested, false); });
     } while (sleepFor(shortestRound, stop));
     m_watchers.clear();
+    m_firstSights.clear();
 }
 
 void Monitor::followHosts()
@@ -87,6 +88,19 @@ void Monitor::followHosts()
             m_watchers.push_back(
                 std::make_unique<HostWatcher>(member.handle, m_board, m_fleet.journal(), [this] { refresh(); }));
     }
+    followCheckpointSettings(members);
+}
+
+void Monitor::followCheckpointSettings(const std::vector<FleetMember> &members)
+{
+    std::set<std::shared_ptr<HostHandle>> wanted;
+    for (const FleetMember &member : members) {
+        if (member.entry.config.checkpointsOnSight)
+            wanted.insert(member.handle);
+    }
+    std::erase_if(m_firstSights, [&wanted](const auto &running) { return !wanted.contains(running.first); });
+    for (const std::shared_ptr<HostHandle> &host : wanted)
+        m_firstSights.try_emplace(host, host, m_board);
 }
 
 Result<void> Monitor::followJournal()

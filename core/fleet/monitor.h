@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/fleet/first_sight.h"
 #include "core/fleet/fleet.h"
 #include "core/fleet/host_watcher.h"
 
@@ -7,8 +8,9 @@
 
 namespace sandpiper {
 
-/// Watches a fleet for as long as it lives: keeps the journal, and tells the listener what every host and session is
-/// doing. It also follows what other Sandpiper processes save and record. No method does I/O.
+/// Watches a fleet for as long as it lives: keeps the journal, takes first checkpoints where they are turned on, and
+/// tells the listener what every host and session is doing. It also follows what other Sandpiper processes save and
+/// record. No method does I/O.
 class Monitor
 {
 public:
@@ -24,6 +26,7 @@ public:
 private:
     void run(const std::stop_token &stop);
     void followHosts();
+    void followCheckpointSettings(const std::vector<FleetMember> &members);
     [[nodiscard]] Result<void> followJournal();
 
     Fleet &m_fleet;
@@ -37,6 +40,7 @@ private:
     // These belong to the monitor's own thread.
     std::optional<std::int64_t> m_revision;
     std::vector<std::unique_ptr<HostWatcher>> m_watchers;
+    std::map<std::shared_ptr<HostHandle>, FirstSight> m_firstSights;
 
     std::jthread m_thread;
 };

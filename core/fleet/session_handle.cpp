@@ -4,6 +4,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/fleet/gated_files.h"
 
 #include <fmt/format.h>
 
@@ -51,6 +52,22 @@ std::string lossBy(Ability action, const SessionInfo &session)
     if (action == Ability::Purge && !session.purge.empty())
         all += " " + session.purge;
     return all;
+}
+
+std::string summaryOf(const FileEdit &change)
+{
+    switch (change.kind) {
+    case FileEdit::MakeFolder:
+        return "Make the folder " + change.file;
+    case FileEdit::MakeLink:
+        return fmt::format("Link {} to {}", change.file, change.other);
+    case FileEdit::Rename:
+        return fmt::format("Rename {} to {}", change.file, change.other);
+    case FileEdit::SetMode:
+        return fmt::format("Set the mode of {} to {:04o}", change.file, change.permissions);
+    default:
+        return "Delete " + change.file;
+    }
 }
 
 /// The journal's entry for something that the operator starts and that ends later.
@@ -140,6 +157,18 @@ Result<void> SessionHandle::allowsWritingFiles() const
     // A service's stored workspace is read-only.
     SP_TRY(m_info.lease ? m_info.can(Ability::LiveFiles) : fileSource().map([](Ability) {}));
     return m_host->checkWritable();
+}
+
+Result<void> SessionHandle::allowsEditingFiles() const
+{
+    SP_TRY(m_host->checkWritable());
+    SP_TRY(allowsWritingFiles());
+    return m_info.lease || traits().edits ? Result<void>() : m_info.can(Ability::LiveFiles);
+}
+
+Result<std::optional<std::vector<ImageChange>>> SessionHandle::changesToImage(const Call &call)
+{
+    return m_session->changesToImage(call);
 }
 
 Result<SessionDetails> SessionHandle::details(const Call &call)
@@ -249,10 +278,32 @@ Result<void> SessionHandle::read(const std::string &file, std::uint64_t limit, c
 
 Result<void> SessionHandle::write(const std::string &file, const Content &content, const Call &call)
 {
+    return changeFiles(fmt::format("Upload {} ({})", file, formatSize(content.size)),
+                       [&](Files &target) { return target.write(file, content, call); });
+}
+
+Result<void> SessionHandle::edit(const FileEdit &change, const Call &call)
+{
+    SP_TRY(change.kind == FileEdit::MakeFolder || change.kind == FileEdit::MakeLink ? allowsWritingFiles()
+                                                                                    : allowsEditingFiles());
+    return changeFiles(summaryOf(change), [&](Files &target) { return target.edit(change, call); });
+}
+
+Result<void> SessionHandle::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
+{
+    return SP_TRY(files())->walk(root, visitor, call);
+}
+
+FileTraits SessionHandle::traits() const
+{
+    return files().map([](const Files *source) { return source->traits(); }).value_or(FileTraits());
+}
+
+Result<void> SessionHandle::changeFiles(std::string summary, const std::function<Result<void>(Files &)> &work)
+{
     SP_TRY(allowsWritingFiles());
-    Files *target = m_info.lease ? m_session->liveFiles() : SP_TRY(files());
-    return recorded(fmt::format("Upload {} ({})", file, formatSize(content.size)),
-                    [&] { return target->write(file, content, call); });
+    GatedFiles gated(m_info.lease ? *m_session->liveFiles() : *SP_TRY(files()), *m_host, m_info.workDir);
+    return recorded(std::move(summary), [&] { return work(gated); });
 }
 
 Result<void> SessionHandle::recorded(std::string summary, const std::function<Result<void>()> &action)

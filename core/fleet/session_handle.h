@@ -13,15 +13,20 @@ public:
     SessionHandle(std::shared_ptr<HostHandle> host, SessionInfo info, std::unique_ptr<Session> session, FileView view);
 
     [[nodiscard]] const SessionInfo &info() const { return m_info; }
+    [[nodiscard]] const HostHandle &host() const { return *m_host; }
 
     /// Whether the session can do this now and the host's read-only mark allows it; if not, why. Does no I/O.
     [[nodiscard]] Result<void> allows(Ability ability) const;
     [[nodiscard]] Result<void> allowsWritingFiles() const;
 
+    /// Renaming, removing, and saving in one step. Fails as Conflict where starting the session would allow it.
+    [[nodiscard]] Result<void> allowsEditingFiles() const;
+
     /// LiveFiles or StoredFiles: what this handle reads.
     [[nodiscard]] Result<Ability> fileSource() const;
 
     [[nodiscard]] Result<SessionDetails> details(const Call &call);
+    [[nodiscard]] Result<std::optional<std::vector<ImageChange>>> changesToImage(const Call &call);
     [[nodiscard]] Result<Usage> usage(const Call &call);
     [[nodiscard]] Result<std::vector<Process>> processes(const Call &call);
     [[nodiscard]] Result<void> readLogs(const LogRequest &request, const Call &call);
@@ -35,6 +40,12 @@ public:
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
+    Result<void> edit(const FileEdit &change, const Call &call) override;
+    Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
+    [[nodiscard]] FileTraits traits() const override;
+
+    /// Runs work that may change many files, with one entry in the journal for all of it.
+    [[nodiscard]] Result<void> changeFiles(std::string summary, const std::function<Result<void>(Files &)> &work);
 
 private:
     [[nodiscard]] Result<Files *> files() const;

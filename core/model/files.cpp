@@ -1,6 +1,7 @@
 #include "core/model/files.h"
 
 #include "core/base/text.h"
+#include "core/base/units.h"
 
 #include <sys/stat.h>
 
@@ -13,6 +14,28 @@ FileType fileTypeOf(unsigned mode)
     if (S_ISDIR(mode))
         return FileType::Folder;
     return S_ISLNK(mode) ? FileType::Link : FileType::Other;
+}
+
+bool concernsOneFile(const Error &error)
+{
+    using enum ErrorKind;
+    const ErrorKind kind = error.kind;
+    return kind != Cancelled && kind != TimedOut && kind != Unreachable && kind != Conflict && kind != ReadOnly;
+}
+
+Result<std::string> readWholeFile(const TreeVisitor::Reader &read, size_t limit)
+{
+    std::string bytes;
+    SP_TRY(read(limit + 1, collectInto(bytes, limit + 1)));
+    if (bytes.size() > limit)
+        return fail(ErrorKind::TooLarge, "It is larger than " + formatSize(limit) + ".");
+    return bytes;
+}
+
+Result<std::string> readWholeFile(Files &files, const std::string &file, size_t limit, const Call &call)
+{
+    const auto read = [&](std::uint64_t most, const ByteSink &sink) { return files.read(file, most, sink, call); };
+    return readWholeFile(read, limit);
 }
 
 Failure noSuchFile(const std::string &file)
@@ -39,6 +62,26 @@ Failure tooManyLinks(const std::string &file)
 Failure leadsOutOfWorkspace(const std::string &file)
 {
     return fail(ErrorKind::Denied, printable(file) + " is outside the workspace, or a link that leads out of it.");
+}
+
+Failure alreadyExists(const std::string &file)
+{
+    return fail(ErrorKind::Exists, printable(file) + " already exists.");
+}
+
+Failure notEmpty(const std::string &folder)
+{
+    return fail(ErrorKind::Exists, printable(folder) + " is not empty.");
+}
+
+Failure linkHasNoMode(const std::string &file)
+{
+    return fail(ErrorKind::Invalid, printable(file) + " is a link, which has no mode of its own.");
+}
+
+Failure tooDeep()
+{
+    return fail(ErrorKind::TooLarge, "A path can be at most " + counted(deepestFolder, "folder") + " deep.");
 }
 
 } // namespace sandpiper

@@ -28,7 +28,8 @@ struct FileEntry
     std::optional<Timestamp> modified;
     std::optional<unsigned> permissions;
     std::optional<FileOwner> owner;
-    std::string target; ///< For links.
+    std::string target;                    ///< For links.
+    std::optional<std::int64_t> touchedAt; ///< In nanoseconds, by a clock that no program can set back for one file.
 };
 
 struct Listing
@@ -37,6 +38,51 @@ struct Listing
 
     std::vector<FileEntry> entries; ///< In no order. Every name is a plain one.
     bool truncated = false;
+};
+
+/// A change to one name in a folder. If that name is a link, it is the link that is meant.
+struct FileEdit
+{
+    enum Kind {
+        MakeFolder,
+        MakeLink,
+        Rename,
+        Remove, ///< Fails as Exists on a folder that is not empty.
+        RemoveTree,
+        SetMode, ///< Refuses a link.
+    };
+
+    Kind kind = MakeFolder;
+    std::string file;
+    std::string other; ///< The link's target, or the new path. Nothing that is there is ever replaced.
+    unsigned permissions = 0;
+};
+
+/// Hears of everything below a folder, by its path from there. A folder comes before what is in it.
+struct TreeVisitor
+{
+    /// Sends the first `limit` bytes of the file. It can be called once, and only during the visit.
+    using Reader = std::function<Result<void>(std::uint64_t limit, const ByteSink &sink)>;
+
+    std::function<Result<void>(const std::string &file, const FileEntry &entry, const Reader &read)> visit;
+    std::function<bool(const std::string &folder)> enters = [](const std::string &) { return true; };
+
+    /// This, or some of what is in it, could not be reached.
+    std::function<void(const std::string &file, const Error &why)> missed = [](const std::string &, const Error &) {};
+
+    /// The same visitor, for paths that start at `folder`. It must not outlive this one.
+    [[nodiscard]] TreeVisitor below(const std::string &folder) const;
+
+    /// Tells of a failure that concerns only this file. Any other is returned, to end the walk.
+    [[nodiscard]] Result<void> passOver(const std::string &file, const Error &why) const;
+};
+
+/// Where a way to reach files falls short of a disk.
+struct FileTraits
+{
+    bool showsLinks = true;
+    bool edits = true;         ///< It can rename and remove, and replaces a file in one step.
+    bool walkSendsAll = false; ///< A walk carries every file's contents, whether or not they are read.
 };
 
 /// A session's files. Paths are absolute and resolved. Links are followed, but never out of the session.
@@ -56,7 +102,25 @@ public:
 
     /// Replaces a file, keeping its owner and mode, or makes one owned by the sandbox's user. Its folder must exist.
     [[nodiscard]] virtual Result<void> write(const std::string &file, const Content &content, const Call &call) = 0;
+
+    [[nodiscard]] virtual Result<void> edit(const FileEdit &change, const Call &call) = 0;
+
+    /// Follows no link below `root`, and reports no progress. Unless overridden it lists each folder in turn.
+    [[nodiscard]] virtual Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call);
+
+    [[nodiscard]] virtual FileTraits traits() const { return {}; }
+
+protected:
+    /// RemoveTree, for a back end that has nothing quicker.
+    [[nodiscard]] Result<void> removeOneByOne(const std::string &file, const Call &call);
 };
+
+/// Whether work on other files could go on after this failure.
+[[nodiscard]] bool concernsOneFile(const Error &error);
+
+/// The whole of a file, or TooLarge.
+[[nodiscard]] Result<std::string> readWholeFile(Files &files, const std::string &file, size_t limit, const Call &call);
+[[nodiscard]] Result<std::string> readWholeFile(const TreeVisitor::Reader &read, size_t limit);
 
 // The same refusals in the same words, whatever the back end.
 [[nodiscard]] Failure noSuchFile(const std::string &file);
@@ -64,8 +128,14 @@ public:
 [[nodiscard]] Failure notARegularFile(const std::string &file, FileType type);
 [[nodiscard]] Failure tooManyLinks(const std::string &file);
 [[nodiscard]] Failure leadsOutOfWorkspace(const std::string &file);
+[[nodiscard]] Failure alreadyExists(const std::string &file);
+[[nodiscard]] Failure notEmpty(const std::string &folder);
+[[nodiscard]] Failure linkHasNoMode(const std::string &file);
+[[nodiscard]] Failure tooDeep();
 
 /// As many as Linux follows.
 constexpr int mostLinksFollowed = 40;
+
+constexpr size_t deepestFolder = 256;
 
 } // namespace sandpiper

@@ -30,6 +30,7 @@ struct HostConfig
     std::string url;
     bool readOnly = false;
     std::map<std::string, std::string> options; ///< Named by the host's kind. Never a secret.
+    bool checkpointsOnSight = false;            ///< Each session gets a checkpoint when it is first seen.
 
     /// Empty if it is not set.
     [[nodiscard]] std::string option(const std::string &key) const;

@@ -83,6 +83,15 @@ struct SessionDetails
     bool factsOnly = false;        ///< The host does not report mounts or the environment.
 };
 
+/// How a path differs from the image that the session was made from.
+struct ImageChange
+{
+    enum Kind { Modified, Added, Deleted };
+
+    Kind kind = Modified;
+    std::string file;
+};
+
 /// One session of a back end. Each part is null unless the session's abilities claim it, lives as long as the
 /// session does, and may be used from several threads at once.
 class Session
@@ -91,6 +100,12 @@ public:
     virtual ~Session() = default;
 
     [[nodiscard]] virtual Result<SessionDetails> details(const Call &call) = 0;
+
+    /// Without what is on mounts. Nothing if it has no image, or its host does not say.
+    [[nodiscard]] virtual Result<std::optional<std::vector<ImageChange>>> changesToImage(const Call &)
+    {
+        return std::nullopt;
+    }
 
     [[nodiscard]] virtual Lifecycle *lifecycle() { return nullptr; }
     [[nodiscard]] virtual Commands *commands() { return nullptr; }

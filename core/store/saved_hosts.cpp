@@ -15,6 +15,7 @@ constexpr int hostsVersion = 1;
 Result<HostConfig> readHost(FieldReader fields, const std::vector<HostConfig> &earlier)
 {
     HostConfig host{fields.text("name"), fields.text("url"), fields.flag("read_only")};
+    host.checkpointsOnSight = fields.flag("checkpoints");
     for (const auto &[key, value] : fields.textMap("options"))
         host.options.emplace(lowercase(key), value);
     SP_TRY(fields.finish());
@@ -63,8 +64,11 @@ Result<void> SavedHosts::edit(const std::function<Result<void>(std::vector<HostC
 
     Json entries = Json::array();
     for (const HostConfig &host : hosts)
-        entries.push_back(
-            {{"name", host.name}, {"url", host.url}, {"read_only", host.readOnly}, {"options", host.options}});
+        entries.push_back({{"name", host.name},
+                           {"url", host.url},
+                           {"read_only", host.readOnly},
+                           {"checkpoints", host.checkpointsOnSight},
+                           {"options", host.options}});
     return savePrivateFile(m_file, toJsonText({{"version", hostsVersion}, {"hosts", entries}}, 2) + "\n");
 }
 

@@ -1,4 +1,5 @@
-sandpiper_layer(transport SEES base model LINKS CURL::libcurl OpenSSL::Crypto PkgConfig::libssh2 EXCLUDE ssh/askpass)
+sandpiper_layer(transport SEES base model LINKS CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto PkgConfig::libssh2
+                EXCLUDE ssh/askpass)
 
 add_executable(sandpiper-askpass ssh/askpass/main.cpp)
 add_dependencies(sandpiper_transport sandpiper-askpass)

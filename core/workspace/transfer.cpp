@@ -12,11 +12,6 @@
 namespace sandpiper {
 namespace {
 
-Failure alreadyExists(const std::string &file)
-{
-    return fail(ErrorKind::Exists, printable(file) + " already exists.");
-}
-
 Result<Content> contentOfFile(const std::string &source)
 {
     // Without O_NONBLOCK, opening a named pipe would wait for a writer.
@@ -38,8 +33,8 @@ Result<Content> contentOfFile(const std::string &source)
 
 } // namespace
 
-Result<void> downloadFile(Files &files, const std::string &file, const std::string &destination, Overwrite overwrite,
-                          const Call &call)
+Result<void> saveFile(const std::string &destination, Overwrite overwrite,
+                      const std::function<Result<void>(const ByteSink &)> &produce)
 {
     // /dev/stdout may well lead to a regular file, but it is the link that would be replaced.
     if (realPath(path::parent(destination)) == "/dev")
@@ -54,8 +49,17 @@ Result<void> downloadFile(Files &files, const std::string &file, const std::stri
 
     AtomicFile copy =
         SP_TRY(AtomicFile::create(destination, S_ISREG(existing.st_mode) ? existing.st_mode & 0666 : 0666));
-    SP_TRY(files.read(file, Files::wholeFile, [&copy](std::string_view bytes) { return copy.write(bytes); }, call));
-    return copy.commit(overwrite == Overwrite::Yes ? AtomicFile::Existing::Replace : AtomicFile::Existing::Refuse);
+    SP_TRY(produce([&copy](std::string_view bytes) { return copy.write(bytes); }));
+    // Waiting for the disk is worth it only where an older file is at stake.
+    return copy.commit(overwrite == Overwrite::Yes ? AtomicFile::Existing::Replace : AtomicFile::Existing::Refuse,
+                       S_ISREG(existing.st_mode) ? AtomicFile::Flush::Yes : AtomicFile::Flush::No);
+}
+
+Result<void> downloadFile(Files &files, const std::string &file, const std::string &destination, Overwrite overwrite,
+                          const Call &call)
+{
+    return saveFile(destination, overwrite,
+                    [&](const ByteSink &sink) { return files.read(file, Files::wholeFile, sink, call); });
 }
 
 Result<void> uploadFile(Files &files, const std::string &source, const std::string &destination, Overwrite overwrite,
@@ -63,7 +67,7 @@ Result<void> uploadFile(Files &files, const std::string &source, const std::stri
 {
     const Content content = SP_TRY(contentOfFile(source));
     if (overwrite == Overwrite::No) {
-        const Result<FileEntry> existing = files.stat(destination, {call.stop, call.deadline});
+        const Result<FileEntry> existing = files.stat(destination, call.quietly());
         if (existing)
             return alreadyExists(destination);
         if (!failedWith(existing, ErrorKind::NotFound))

@@ -1,9 +1,12 @@
 #pragma once
 
 #include "core/model/files.h"
+#include "core/workspace/omission.h"
 
-/// Moves one file between this computer and a session, streaming. Both fail as Exists rather than replace a file
-/// unasked.
+#include <set>
+
+/// Moves files and folders between this computer and a session, streaming. Nothing is replaced unasked. A call's
+/// progress counts the bytes moved.
 namespace sandpiper {
 
 enum class Overwrite { No, Yes };
@@ -14,5 +17,32 @@ enum class Overwrite { No, Yes };
 
 [[nodiscard]] Result<void> uploadFile(Files &files, const std::string &source, const std::string &destination,
                                       Overwrite overwrite, const Call &call);
+
+/// Makes a file on this computer from what `produce` writes, whole or not at all.
+[[nodiscard]] Result<void> saveFile(const std::string &destination, Overwrite overwrite,
+                                    const std::function<Result<void>(const ByteSink &)> &produce);
+
+/// Paths in it start at the folder that was moved.
+struct FolderReport
+{
+    size_t files = 0;
+    std::set<std::string> clashes; ///< Files that were there already, and were left as they are.
+    std::vector<Omission> leftOut;
+};
+
+struct FolderTerms
+{
+    Overwrite overwrite = Overwrite::No;
+    std::set<std::string> only; ///< If not empty, no other file is moved: for a second run, once clashes are settled.
+};
+
+/// `destination` becomes the folder's copy, or is added to. No link is made, and none below it is followed.
+[[nodiscard]] Result<FolderReport> downloadFolder(Files &files, const std::string &folder,
+                                                  const std::string &destination, const FolderTerms &terms,
+                                                  const Call &call);
+
+/// Links go as links.
+[[nodiscard]] Result<FolderReport> uploadFolder(Files &files, const std::string &source, const std::string &destination,
+                                                const FolderTerms &terms, const Call &call);
 
 } // namespace sandpiper

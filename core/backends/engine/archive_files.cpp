@@ -5,6 +5,8 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 
+#include <set>
+
 namespace sandpiper {
 namespace {
 
@@ -157,7 +159,7 @@ Result<void> ArchiveFiles::write(const std::string &file, const Content &content
 Result<void> ArchiveFiles::writeAs(std::optional<FileOwner> owner, const std::string &file, const Content &content,
                                    const Call &call)
 {
-    const Call quietly{call.stop, call.deadline};
+    const Call quietly = call.quietly();
     std::string location = file;
     FileEntry entry;
     if (Result<Download> existing = download(file, quietly)) {
@@ -171,13 +173,21 @@ Result<void> ArchiveFiles::writeAs(std::optional<FileOwner> owner, const std::st
         // Podman would make the missing folders, and Docker would not.
         if (SP_TRY(stat(path::parent(file), quietly)).type != FileType::Folder)
             return notAFolder(path::parent(file));
+        entry.type = FileType::File;
         entry.permissions = content.executable ? 0755 : 0644;
         entry.owner = SP_TRY(containersUser(quietly));
     }
     if (owner)
         entry.owner = owner;
-    const std::string folder = nearestNameable(path::parent(location));
-    entry.name = path::relative(location, folder);
+    return upload(location, entry, content, call);
+}
+
+Result<void> ArchiveFiles::upload(const std::string &file, FileEntry entry, const Content &content, const Call &call)
+{
+    const std::string folder = nearestNameable(path::parent(file));
+    entry.name = path::relative(file, folder);
+    entry.modified = now();
+    entry.size = content.size;
 
     SP_TRY(m_engine->client.send({.method = "PUT",
                                   .target = route(folder) + "&noOverwriteDirNonDir=1&copyUIDGID=0",
@@ -185,6 +195,97 @@ Result<void> ArchiveFiles::writeAs(std::optional<FileOwner> owner, const std::st
                                   .bodySource = tarOfOneFile(entry, content)},
                                  call));
     return {};
+}
+
+bool ArchiveFiles::canMake(const FileEdit &change)
+{
+    return change.kind == FileEdit::MakeFolder || change.kind == FileEdit::MakeLink;
+}
+
+Result<void> ArchiveFiles::edit(const FileEdit &change, const Call &call)
+{
+    if (!canMake(change))
+        return fail(ErrorKind::Unsupported, "That needs a running container with a shell.");
+    if (const Result<FileEntry> existing = stat(change.file, call); !failedWith(existing, ErrorKind::NotFound))
+        return existing ? alreadyExists(change.file) : Failure(existing.error());
+    if (SP_TRY(stat(path::parent(change.file), call)).type != FileType::Folder)
+        return notAFolder(path::parent(change.file));
+    const FileEntry entry{.type = change.kind == FileEdit::MakeLink ? FileType::Link : FileType::Folder,
+                          .permissions = 0755,
+                          .owner = SP_TRY(containersUser(call)),
+                          .target = change.other};
+    return upload(change.file, entry, Content::of({}), call);
+}
+
+Result<void> ArchiveFiles::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
+{
+    return walkWith(nullptr, root, visitor, call);
+}
+
+Result<void> ArchiveFiles::walkWith(Files *memory, const std::string &root, const TreeVisitor &visitor,
+                                    const Call &call)
+{
+    const Call quietly = call.quietly();
+    const Container container = SP_TRY(Container::inspect(m_engine->client, m_containerId, quietly));
+    if (memory && container.isInMemory(root))
+        return memory->walk(root, visitor, call);
+
+    // Docker keeps a container locked while it sends an archive, so these are asked for afterwards.
+    for (const std::string &inner : SP_TRY(walkArchive(root, container, visitor, quietly))) {
+        const std::string file = path::join(root, inner);
+        Files &files = memory && container.isInMemory(file) ? *memory : *this;
+        const Result<FileEntry> entry = files.stat(file, quietly);
+        if (!entry) {
+            SP_TRY(visitor.passOver(inner, entry.error()));
+            continue;
+        }
+        const auto readIt = [&](std::uint64_t limit, const ByteSink &sink) {
+            return files.read(file, limit, sink, quietly);
+        };
+        SP_TRY(visitor.visit(inner, *entry, readIt));
+        if (entry->type == FileType::Folder && visitor.enters(inner))
+            SP_TRY(walkWith(memory, file, visitor.below(inner), call));
+    }
+    return {};
+}
+
+Result<std::vector<std::string>> ArchiveFiles::walkArchive(const std::string &root, const Container &container,
+                                                           const TreeVisitor &visitor, const Call &call)
+{
+    const Download archive = SP_TRY(download(root, call));
+    if (archive.first.type != FileType::Folder)
+        return notAFolder(root);
+
+    // Docker's archive goes on into a mount, and Podman's shows what lies under it.
+    std::set<std::string> mounted;
+    for (const Mount &mount : container.mounts()) {
+        if (mount.target != archive.location && path::isWithin(mount.target, archive.location))
+            mounted.insert(path::relative(mount.target, archive.location));
+    }
+
+    const std::string prefix = archive.first.name.empty() ? "" : archive.first.name + "/";
+    const auto readMember = [&](std::uint64_t limit, const ByteSink &sink) {
+        return pump(archive.reader->contents(), sink, call, limit);
+    };
+    std::set<std::string> entered = {""};
+    std::vector<std::string> rest;
+    while (std::optional<TarMember> member = SP_TRY(archive.reader->next())) {
+        FileEntry &entry = member->entry;
+        const std::string file = entry.name.starts_with(prefix) ? entry.name.substr(prefix.size()) : "";
+        if (file.empty() || !entered.contains(path::above(file)) || mounted.contains(file))
+            continue;
+        if (!member->sameFileAs.empty()) {
+            rest.push_back(file);
+            continue;
+        }
+        entry.name = path::name(file);
+        SP_TRY(visitor.visit(file, entry, readMember));
+        if (entry.type == FileType::Folder && visitor.enters(file))
+            entered.insert(file);
+    }
+    std::ranges::copy_if(mounted, std::back_inserter(rest),
+                         [&entered](const std::string &mount) { return entered.contains(path::above(mount)); });
+    return rest;
 }
 
 Result<FileOwner> ArchiveFiles::containersUser(const Call &call)

@@ -1,9 +1,11 @@
 #pragma once
 
 #include "core/backends/engine/engine.h"
-#include "core/backends/engine/tar.h"
+#include "core/transport/tar.h"
 
 namespace sandpiper {
+
+class Container;
 
 /// A container's files through the engine's archive routes. These need neither a shell nor a running container, and
 /// nothing inside can falsify them; but they refuse tmpfs as Unsupported, and list a folder only by sending all that is
@@ -24,6 +26,18 @@ public:
     [[nodiscard]] Result<void> writeAs(std::optional<FileOwner> owner, const std::string &file, const Content &content,
                                        const Call &call);
 
+    /// An archive can add folders and links, but take nothing away.
+    [[nodiscard]] static bool canMake(const FileEdit &change);
+    Result<void> edit(const FileEdit &change, const Call &call) override;
+
+    Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
+
+    /// `memory`, if not null, reaches what is on a tmpfs.
+    [[nodiscard]] Result<void> walkWith(Files *memory, const std::string &root, const TreeVisitor &visitor,
+                                        const Call &call);
+
+    [[nodiscard]] FileTraits traits() const override { return {.edits = false, .walkSendsAll = true}; }
+
 private:
     /// An archive whose first member, the file itself, has been read.
     struct Download
@@ -35,6 +49,12 @@ private:
     };
 
     [[nodiscard]] Result<Download> download(const std::string &file, const Call &call);
+    [[nodiscard]] Result<void> upload(const std::string &file, FileEntry entry, const Content &content,
+                                      const Call &call);
+
+    /// Visits what the folder's archive holds in full, and gives the paths of the rest: mounts and hard links.
+    [[nodiscard]] Result<std::vector<std::string>> walkArchive(const std::string &root, const Container &container,
+                                                               const TreeVisitor &visitor, const Call &call);
     [[nodiscard]] Result<FileOwner> containersUser(const Call &call);
     [[nodiscard]] std::string route(const std::string &file) const;
 

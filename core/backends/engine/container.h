@@ -24,6 +24,7 @@ public:
     [[nodiscard]] bool hasTerminal() const;
     [[nodiscard]] std::string user() const;
     [[nodiscard]] std::vector<std::string> execIds() const;
+    [[nodiscard]] std::vector<Mount> mounts() const; ///< By target.
 
     /// As the engine words it in an exec event. Empty if there is none.
     [[nodiscard]] std::string healthCheck() const;
@@ -33,7 +34,7 @@ public:
 
 private:
     [[nodiscard]] JsonView facts() const { return m_facts; }
-    [[nodiscard]] std::vector<Mount> mounts() const;
+
     [[nodiscard]] std::vector<Fact> environment() const;
     [[nodiscard]] std::vector<std::string> command() const;
 

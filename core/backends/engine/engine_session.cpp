@@ -27,6 +27,17 @@ public:
 
     Result<SessionDetails> details(const Call &call) override { return SP_TRY(inspect(call)).details(); }
 
+    Result<std::optional<std::vector<ImageChange>>> changesToImage(const Call &call) override
+    {
+        const Json answer = SP_TRY(m_client.send({.target = m_route + "/changes"}, call.within(5min)));
+        std::vector<ImageChange> changes;
+        for (const JsonView change : JsonView(answer).items()) {
+            const std::int64_t kind = std::clamp<std::int64_t>(change["Kind"].integer().value_or(0), 0, 2);
+            changes.push_back({static_cast<ImageChange::Kind>(kind), change["Path"].text()});
+        }
+        return changes;
+    }
+
     Lifecycle *lifecycle() override { return this; }
     Commands *commands() override { return &m_commands; }
     Terminals *terminals() override { return &m_commands; }

@@ -45,4 +45,17 @@ Result<void> RunningFiles::write(const std::string &file, const Content &content
     });
 }
 
+Result<void> RunningFiles::edit(const FileEdit &change, const Call &call)
+{
+    if (!ArchiveFiles::canMake(change))
+        return m_shell.edit(change, call);
+    return preferShell([&](Files &files) { return files.edit(change, call); });
+}
+
+/// Always by the archive, though a shell could list without sending contents: an agent can replace `find`.
+Result<void> RunningFiles::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
+{
+    return m_archive.walkWith(&m_shell, root, visitor, call);
+}
+
 } // namespace sandpiper

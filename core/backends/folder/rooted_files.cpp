@@ -15,9 +15,6 @@
 namespace sandpiper {
 namespace {
 
-/// Each level holds a descriptor while the path is walked.
-constexpr size_t deepestPath = 256;
-
 /// The facts about `name` in `folder`, or about `folder` itself if the name is empty. Follows no link.
 std::optional<FileEntry> describeAt(const Descriptor &folder, const std::string &name)
 {
@@ -29,7 +26,8 @@ std::optional<FileEntry> describeAt(const Descriptor &folder, const std::string 
                     .type = fileTypeOf(facts.st_mode),
                     .modified = fromEpochSeconds(facts.st_mtime),
                     .permissions = facts.st_mode & 07777,
-                    .owner = FileOwner{facts.st_uid, facts.st_gid}};
+                    .owner = FileOwner{facts.st_uid, facts.st_gid},
+                    .touchedAt = facts.st_ctim.tv_sec * 1'000'000'000 + facts.st_ctim.tv_nsec};
     if (entry.type == FileType::File)
         entry.size = facts.st_size;
     if (entry.type == FileType::Link) {
@@ -50,6 +48,88 @@ Result<Descriptor> openRoot(const std::string &root)
             return failSystem("Could not open the workspace " + printable(root), errno);
     }
     return folder;
+}
+
+/// `located` is good for facts only, and has proved to be a regular file.
+Result<void> sendFile(const Descriptor &located, const std::string &file, std::uint64_t limit, const ByteSink &sink,
+                      const Call &call)
+{
+    const Descriptor opened(::open(located.procPath().c_str(), O_RDONLY | O_CLOEXEC));
+    if (!opened)
+        return failSystem("Could not read " + printable(file), errno);
+
+    std::uint64_t sent = 0;
+    const auto source = [&](std::span<char> buffer, const Call &terms) {
+        return readSome(opened.get(), buffer, terms);
+    };
+    const auto forward = [&](std::string_view bytes) {
+        sent += bytes.size();
+        call.report(sent);
+        return sink(bytes);
+    };
+    return pump(source, forward, call, limit);
+}
+
+Result<void> walkOpenFolder(const Descriptor &folder, const std::string &prefix, const TreeVisitor &visitor,
+                            size_t depth, const Call &call)
+{
+    SP_TRY(call.check());
+    Result<std::vector<std::string>> names = depth > deepestFolder ? tooDeep() : namesIn(folder, SIZE_MAX);
+    if (!names)
+        return visitor.passOver(prefix, names.error());
+    std::ranges::sort(*names);
+
+    for (const std::string &name : *names) {
+        const std::string file = path::below(prefix, name);
+        const std::optional<FileEntry> entry = describeAt(folder, name);
+        if (!entry && errno != ENOENT)
+            visitor.missed(file, failSystem("Could not look at " + printable(name), errno).value());
+        if (!entry)
+            continue;
+
+        const auto locate = [&] {
+            return Descriptor(openat(folder.get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+        };
+        const auto read = [&](std::uint64_t limit, const ByteSink &sink) -> Result<void> {
+            // It may have become something else since it was described.
+            const Descriptor located = locate();
+            const FileType type = describeAt(located, "").value_or(FileEntry()).type;
+            return type == FileType::File ? sendFile(located, name, limit, sink, call) : noSuchFile(name);
+        };
+        SP_TRY(visitor.visit(file, *entry, std::ref(read)));
+        if (entry->type != FileType::Folder || !visitor.enters(file))
+            continue;
+        if (const Descriptor inner(openat(folder.get(), name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+            inner)
+            SP_TRY(walkOpenFolder(inner, file, visitor, depth + 1, call));
+        else
+            visitor.missed(file, failSystem("Could not open " + printable(name), errno).value());
+    }
+    return {};
+}
+
+/// Whoever works in a folder must be able to change what root puts there. An empty name stands for `place` itself.
+bool giveToFoldersOwner(int place, const std::string &name, const std::optional<FileEntry> &folder)
+{
+    return geteuid() != 0 || !folder
+           || fchownat(place, name.c_str(), folder->owner->user, folder->owner->group,
+                       AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)
+                  == 0
+           || errno == EPERM;
+}
+
+/// Leaves the reason in errno. On file systems that cannot check and rename in one step, it checks first.
+bool renameUnlessTaken(const Descriptor &folder, const std::string &name, const Descriptor &newFolder,
+                       const std::string &newName)
+{
+    if (renameat2(folder.get(), name.c_str(), newFolder.get(), newName.c_str(), RENAME_NOREPLACE) == 0)
+        return true;
+    if (errno != EINVAL)
+        return false;
+    if (!describeAt(newFolder, newName))
+        return renameat(folder.get(), name.c_str(), newFolder.get(), newName.c_str()) == 0;
+    errno = EEXIST;
+    return false;
 }
 
 } // namespace
@@ -103,8 +183,8 @@ Result<RootedFiles::Place> RootedFiles::locate(const std::string &file) const
                 return leadsOutOfWorkspace(file);
         } else if (ahead.empty()) {
             return Place{std::move(trail.back()), name, std::move(next), *entry};
-        } else if (trail.size() == deepestPath) {
-            return fail(ErrorKind::TooLarge, "A path can be at most " + counted(deepestPath, "folder") + " deep.");
+        } else if (trail.size() == deepestFolder) {
+            return tooDeep();
         } else if (name != ".") {
             trail.push_back(std::move(next));
         }
@@ -119,11 +199,17 @@ Result<RootedFiles::Place> RootedFiles::locateExisting(const std::string &file) 
     return place;
 }
 
-Result<Listing> RootedFiles::list(const std::string &folder, const Call &call)
+Result<RootedFiles::Place> RootedFiles::locateFolder(const std::string &folder) const
 {
-    const Place place = SP_TRY(locateExisting(folder));
+    Place place = SP_TRY(locateExisting(folder));
     if (place.entry.type != FileType::Folder)
         return notAFolder(folder);
+    return place;
+}
+
+Result<Listing> RootedFiles::list(const std::string &folder, const Call &call)
+{
+    const Place place = SP_TRY(locateFolder(folder));
 
     std::vector<std::string> names = SP_TRY(namesIn(place.file, Listing::mostEntries + 1));
     Listing listing{.truncated = names.size() > Listing::mostEntries};
@@ -150,20 +236,7 @@ Result<void> RootedFiles::read(const std::string &file, std::uint64_t limit, con
     const Place place = SP_TRY(locateExisting(file));
     if (place.entry.type != FileType::File)
         return notARegularFile(file, place.entry.type);
-    const Descriptor opened(::open(place.file.procPath().c_str(), O_RDONLY | O_CLOEXEC));
-    if (!opened)
-        return failSystem("Could not read " + printable(file), errno);
-
-    std::uint64_t sent = 0;
-    const auto source = [&](std::span<char> buffer, const Call &terms) {
-        return readSome(opened.get(), buffer, terms);
-    };
-    const auto forward = [&](std::string_view bytes) {
-        sent += bytes.size();
-        call.report(sent);
-        return sink(bytes);
-    };
-    return pump(source, forward, call, limit);
+    return sendFile(place.file, file, limit, sink, call);
 }
 
 Result<void> RootedFiles::write(const std::string &file, const Content &content, const Call &call)
@@ -183,13 +256,66 @@ Result<void> RootedFiles::write(const std::string &file, const Content &content,
         if (fchown(draft.descriptor(), owner.user, owner.group) != 0
             || fchmod(draft.descriptor(), *place.entry.permissions & 0777) != 0)
             return failSystem("Could not keep the owner and mode of " + printable(file), errno);
-    } else if (geteuid() == 0 && folder) {
-        // Whoever works in this folder must be able to change what root puts there.
-        if (fchown(draft.descriptor(), folder->owner->user, folder->owner->group) != 0 && errno != EPERM)
-            return failSystem("Could not set the owner of " + printable(file), errno);
+    } else if (!giveToFoldersOwner(draft.descriptor(), "", folder)) {
+        return failSystem("Could not set the owner of " + printable(file), errno);
     }
     SP_TRY(pump(content.source(), [&draft](std::string_view bytes) { return draft.write(bytes); }, call));
     return draft.commit(AtomicFile::Existing::Replace);
+}
+
+Result<void> RootedFiles::edit(const FileEdit &change, const Call &call)
+{
+    SP_TRY(call.check());
+    const Place folder = SP_TRY(locateFolder(path::parent(change.file)));
+    const int place = folder.file.get();
+    const std::string name = path::name(change.file);
+    const Descriptor located(openat(place, name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    const std::optional<FileEntry> entry = located ? describeAt(located, "") : std::nullopt;
+    if (!entry && errno == ENOENT && change.kind != FileEdit::MakeFolder && change.kind != FileEdit::MakeLink)
+        return noSuchFile(change.file);
+    const FileType type = entry.value_or(FileEntry()).type;
+
+    bool done = false;
+    switch (change.kind) {
+    case FileEdit::MakeFolder:
+        done = mkdirat(place, name.c_str(), 0777) == 0 && giveToFoldersOwner(place, name, folder.entry);
+        break;
+    case FileEdit::MakeLink:
+        done =
+            symlinkat(change.other.c_str(), place, name.c_str()) == 0 && giveToFoldersOwner(place, name, folder.entry);
+        break;
+    case FileEdit::Rename: {
+        const Place newFolder = SP_TRY(locateFolder(path::parent(change.other)));
+        done = renameUnlessTaken(folder.file, name, newFolder.file, path::name(change.other));
+        if (!done && errno == EEXIST)
+            return alreadyExists(change.other);
+        break;
+    }
+    case FileEdit::Remove:
+        done = unlinkat(place, name.c_str(), type == FileType::Folder ? AT_REMOVEDIR : 0) == 0;
+        if (!done && errno == ENOTEMPTY)
+            return notEmpty(change.file);
+        break;
+    case FileEdit::RemoveTree:
+        return removeOneByOne(change.file, call);
+    case FileEdit::SetMode:
+        if (type == FileType::Link)
+            return linkHasNoMode(change.file);
+        done = chmod(located.procPath().c_str(), change.permissions) == 0;
+        break;
+    }
+    if (done)
+        return {};
+    return errno == EEXIST ? alreadyExists(change.file)
+                           : failSystem("Could not change " + printable(change.file), errno);
+}
+
+Result<void> RootedFiles::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
+{
+    const Place place = SP_TRY(locateFolder(root));
+    // A root that cannot be read is a failure, not an empty tree.
+    SP_TRY(namesIn(place.file, 1));
+    return walkOpenFolder(place.file, {}, visitor, 1, call.quietly());
 }
 
 } // namespace sandpiper

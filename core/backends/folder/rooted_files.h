@@ -17,6 +17,8 @@ public:
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
+    Result<void> edit(const FileEdit &change, const Call &call) override;
+    Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
 
 private:
     /// Where a path ends up, after every link.
@@ -30,6 +32,7 @@ private:
 
     [[nodiscard]] Result<Place> locate(const std::string &file) const;
     [[nodiscard]] Result<Place> locateExisting(const std::string &file) const;
+    [[nodiscard]] Result<Place> locateFolder(const std::string &folder) const;
 
     std::string m_root;
     std::string m_mountPoint;

@@ -150,4 +150,14 @@ Result<void> LocalSession::write(const std::string &file, const Content &content
     return withFilesAt(file, [&](Files &files) { return files.write(file, content, call); });
 }
 
+Result<void> LocalSession::edit(const FileEdit &change, const Call &call)
+{
+    return withFilesAt(change.file, [&](Files &files) { return files.edit(change, call); });
+}
+
+Result<void> LocalSession::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
+{
+    return withFilesAt(root, [&](Files &files) { return files.walk(root, visitor, call); });
+}
+
 } // namespace sandpiper

@@ -33,6 +33,8 @@ private:
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
+    Result<void> edit(const FileEdit &change, const Call &call) override;
+    Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
 
     [[nodiscard]] Result<SandboxRecord> record() const;
     [[nodiscard]] Result<ProcessTree> processTree() const;

@@ -34,6 +34,11 @@ Result<void> LiveServiceFiles::write(const std::string &file, const Content &con
     return m_shell.write(file, content, call);
 }
 
+Result<void> LiveServiceFiles::edit(const FileEdit &change, const Call &call)
+{
+    return m_shell.edit(change, call);
+}
+
 Result<void> LiveServiceFiles::read(const std::string &file, std::uint64_t limit, const ByteSink &sink,
                                     const Call &call)
 {

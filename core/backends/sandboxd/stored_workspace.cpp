@@ -15,6 +15,11 @@ Failure notStored(const std::string &file, const std::string &why)
     return fail(ErrorKind::Unsupported, printable(file) + " " + why, {}, std::string(useLiveFiles));
 }
 
+Failure storedIsReadOnly()
+{
+    return fail(ErrorKind::Unsupported, "The stored workspace is read-only.");
+}
+
 Listing storedListingIn(JsonView entries)
 {
     Listing listing;
@@ -126,7 +131,12 @@ Result<void> StoredWorkspace::read(const std::string &file, std::uint64_t limit,
 
 Result<void> StoredWorkspace::write(const std::string &, const Content &, const Call &)
 {
-    return fail(ErrorKind::Unsupported, "The stored workspace is read-only.");
+    return storedIsReadOnly();
+}
+
+Result<void> StoredWorkspace::edit(const FileEdit &, const Call &)
+{
+    return storedIsReadOnly();
 }
 
 } // namespace sandpiper

@@ -15,6 +15,8 @@ public:
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
+    Result<void> edit(const FileEdit &change, const Call &call) override;
+    [[nodiscard]] FileTraits traits() const override { return {.showsLinks = false, .edits = false}; }
 
 private:
     [[nodiscard]] Result<ServiceAnswer> ask(const std::string &route, const std::string &file, Json body,

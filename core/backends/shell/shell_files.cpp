@@ -12,7 +12,7 @@ namespace sandpiper {
 namespace {
 
 /// The scripts' own exit codes.
-enum ScriptExit { Missing = 70, NotFolder, IsFolder, IsSpecial, Forbidden, CutShort, NoTools };
+enum ScriptExit { Missing = 70, NotFolder, IsFolder, IsSpecial, Forbidden, CutShort, NoTools, Taken, NotEmpty, IsLink };
 
 // The "x" keeps a final newline of the name, which $(…) would drop.
 constexpr std::string_view prelude = R"sh(
@@ -65,6 +65,24 @@ cat >"$draft" || exit 1
 chmod "$mode" "$draft" || exit 1
 # A file that is itself a mount cannot be renamed over.
 mv -f "$draft" "$p" 2>/dev/null || cat "$draft" >"$p"
+)sh";
+
+// $1 is the number of a FileEdit::Kind.
+constexpr std::string_view editScript = R"sh(
+other=$(printf "x$2"; echo x); other=${other#x}; other=${other%x}
+there() { [ -e "$1" ] || [ -L "$1" ]; }
+free() { exists "${1%/*}/"; there "$1" && exit 77; true; }
+[ "$1" -le 1 ] || there "$p" || exists "$p"
+[ "$1" = 5 ] || { exists "${p%/*}/"; [ -w "${p%/*}/" ] || exit 74; }
+case $1 in
+0) free "$p"; mkdir "$p" ;;
+1) free "$p"; ln -s -- "$other" "$p" ;;
+2) free "$other"; mv "$p" "$other" ;;
+3) if [ -L "$p" ] || [ ! -d "$p" ]; then rm -f "$p"; exit; fi
+   [ -z "$(find "$p" -mindepth 1 -maxdepth 1 | head -c 1)" ] || exit 78; rmdir "$p" ;;
+4) rm -rf "$p" ;;
+5) [ -L "$p" ] && exit 79; chmod "$3" "$p" ;;
+esac
 )sh";
 
 /// A printf format that gives exactly these bytes, and is itself plain ASCII.
@@ -157,6 +175,12 @@ Result<void> explainScriptExit(int code, const std::string &file, std::string_vi
         return fail(ErrorKind::Denied, "The sandbox's user may not do that with " + printable(file) + ".", detail);
     case CutShort:
         return fail(ErrorKind::Failed, "Not all of " + printable(file) + " arrived, so it was left as it was.");
+    case Taken:
+        return alreadyExists(file);
+    case NotEmpty:
+        return notEmpty(file);
+    case IsLink:
+        return linkHasNoMode(file);
     case NoTools:
     case 126:
     case 127:
@@ -225,6 +249,16 @@ Result<void> ShellFiles::write(const std::string &file, const Content &content, 
     };
     const Result<void> written = runScript(writeScript, file, std::move(command), call);
     return failedWith(written, ErrorKind::NotFound) ? noSuchFile(path::parent(file)) : written;
+}
+
+Result<void> ShellFiles::edit(const FileEdit &change, const Call &call)
+{
+    // With five digits, GNU chmod sets a folder's special bits too.
+    const Command command{
+        .argv = {std::to_string(change.kind), printfEscaped(change.other), fmt::format("{:05o}", change.permissions)}};
+    const Result<void> edited = runScript(editScript, change.file, command, call);
+    return change.kind == FileEdit::Rename && failedWith(edited, ErrorKind::Exists) ? alreadyExists(change.other)
+                                                                                    : edited;
 }
 
 Result<void> ShellFiles::runScript(std::string_view script, const std::string &file, Command command, const Call &call)

@@ -58,6 +58,56 @@ Result<void> SftpFiles::write(const std::string &file, const Content &content, c
     return outcome;
 }
 
+Result<void> SftpFiles::edit(const FileEdit &change, const Call &call)
+{
+    if (change.kind == FileEdit::RemoveTree)
+        return removeOneByOne(change.file, call);
+    return m_pool.use(call, [&](sftp::Channel &channel) { return editOn(channel, change, call); });
+}
+
+/// SFTP has no codes for a name that is taken or a folder that is not empty, so those are looked for first.
+Result<void> SftpFiles::editOn(sftp::Channel &channel, const FileEdit &change, const Call &call) const
+{
+    const Slot slot = SP_TRY(slotOf(channel, change.file, call));
+    const bool makes = change.kind == FileEdit::MakeFolder || change.kind == FileEdit::MakeLink;
+    if (makes == slot.type.has_value())
+        return makes ? alreadyExists(change.file) : noSuchFile(change.file);
+
+    switch (change.kind) {
+    case FileEdit::MakeFolder:
+        SP_TRY(sftp::makeFolder(channel, slot.file, call));
+        if (m_root != "/" && slot.foldersOwner)
+            ignoreFailure(sftp::setOwner(channel, slot.file, *slot.foldersOwner, call));
+        return {};
+    case FileEdit::MakeLink:
+        return sftp::makeLink(channel, slot.file, change.other, call);
+    case FileEdit::Rename: {
+        const Slot other = SP_TRY(slotOf(channel, change.other, call));
+        return other.type ? alreadyExists(change.other) : sftp::rename(channel, slot.file, other.file, call);
+    }
+    case FileEdit::SetMode:
+        if (slot.type == FileType::Link)
+            return linkHasNoMode(change.file);
+        return sftp::setMode(channel, slot.file, change.permissions, call);
+    default:
+        if (slot.type != FileType::Folder)
+            return sftp::remove(channel, slot.file, call);
+        if (!SP_TRY(sftp::list(channel, slot.file, call)).entries.empty())
+            return notEmpty(change.file);
+        return sftp::removeFolder(channel, slot.file, call);
+    }
+}
+
+Result<SftpFiles::Slot> SftpFiles::slotOf(sftp::Channel &channel, const std::string &file, const Call &call) const
+{
+    const Found folder = SP_TRY(find(channel, path::parent(file), call));
+    Slot slot{path::join(folder.file, path::name(file)), std::nullopt, folder.entry.owner};
+    const Result<FileEntry> entry = sftp::linkStat(channel, slot.file, call);
+    if (!failedWith(entry, ErrorKind::NotFound))
+        slot.type = SP_TRY(entry).type;
+    return slot;
+}
+
 Result<std::string> SftpFiles::resolve(sftp::Channel &channel, const std::string &file, const Call &call) const
 {
     Result<std::string> resolved = sftp::realPath(channel, file, call);

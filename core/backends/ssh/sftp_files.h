@@ -17,8 +17,16 @@ public:
     [[nodiscard]] Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink,
                                     const Call &call) override;
     [[nodiscard]] Result<void> write(const std::string &file, const Content &content, const Call &call) override;
+    [[nodiscard]] Result<void> edit(const FileEdit &change, const Call &call) override;
 
 private:
+    struct Slot
+    {
+        std::string file;
+        std::optional<FileType> type; ///< Nothing if the name is free.
+        std::optional<FileOwner> foldersOwner;
+    };
+
     struct Found
     {
         std::string file;
@@ -26,6 +34,9 @@ private:
     };
 
     [[nodiscard]] Result<std::string> resolve(sftp::Channel &channel, const std::string &file, const Call &call) const;
+    /// The name itself, in its folder's real place, and what is there. Fails if there is no such folder.
+    [[nodiscard]] Result<Slot> slotOf(sftp::Channel &channel, const std::string &file, const Call &call) const;
+    [[nodiscard]] Result<void> editOn(sftp::Channel &channel, const FileEdit &change, const Call &call) const;
     [[nodiscard]] Result<Found> find(sftp::Channel &channel, const std::string &file, const Call &call) const;
     [[nodiscard]] Result<sftp::NewFile> planDraft(sftp::Channel &channel, const std::string &file, bool executable,
                                                   const Call &call) const;

@@ -50,6 +50,14 @@ std::string onlyName(WireReader names)
     return std::string(names.string());
 }
 
+/// A request whose only answer is whether it was done.
+Result<void> order(Channel &channel, ssh::SftpMessage request, const WireWriter &body, const std::string &file,
+                   const Call &call)
+{
+    SP_TRY(channel.ask(request, body, Status, file, call));
+    return {};
+}
+
 /// Sends one request for each file, many at a time.
 Result<void> askAboutEach(Channel &channel, ssh::SftpMessage request, const std::vector<std::string> &files,
                           const std::function<void(size_t place, const SftpAnswer &)> &take, const Call &call)
@@ -178,6 +186,12 @@ Result<FileEntry> stat(Channel &channel, const std::string &file, const Call &ca
     return readAttributes(attributes);
 }
 
+Result<FileEntry> linkStat(Channel &channel, const std::string &file, const Call &call)
+{
+    WireReader attributes = SP_TRY(channel.ask(LinkStat, WireWriter().string(file), Attributes, file, call));
+    return readAttributes(attributes);
+}
+
 Result<std::vector<bool>> areFolders(Channel &channel, const std::vector<std::string> &files, const Call &call)
 {
     std::vector<bool> answers(files.size());
@@ -248,14 +262,39 @@ Result<void> rename(Channel &channel, const std::string &from, const std::string
     if (channel.offers(replacing))
         request.string(replacing);
     request.string(from).string(to);
-    SP_TRY(channel.ask(channel.offers(replacing) ? Extended : Rename, request, Status, to, call));
-    return {};
+    return order(channel, channel.offers(replacing) ? Extended : Rename, request, to, call);
 }
 
 Result<void> remove(Channel &channel, const std::string &file, const Call &call)
 {
-    SP_TRY(channel.ask(Remove, WireWriter().string(file), Status, file, call));
-    return {};
+    return order(channel, Remove, WireWriter().string(file), file, call);
+}
+
+Result<void> removeFolder(Channel &channel, const std::string &folder, const Call &call)
+{
+    return order(channel, RemoveFolder, WireWriter().string(folder), folder, call);
+}
+
+Result<void> makeFolder(Channel &channel, const std::string &folder, const Call &call)
+{
+    return order(channel, MakeFolder, WireWriter().string(folder).uint32(0), folder, call);
+}
+
+Result<void> makeLink(Channel &channel, const std::string &file, const std::string &target, const Call &call)
+{
+    // OpenSSH's order, which is the reverse of the draft's.
+    return order(channel, MakeLink, WireWriter().string(target).string(file), file, call);
+}
+
+Result<void> setMode(Channel &channel, const std::string &file, unsigned permissions, const Call &call)
+{
+    return order(channel, SetStat, WireWriter().string(file).uint32(HasMode).uint32(permissions), file, call);
+}
+
+Result<void> setOwner(Channel &channel, const std::string &file, FileOwner owner, const Call &call)
+{
+    return order(channel, SetStat, WireWriter().string(file).uint32(HasOwner).uint32(owner.user).uint32(owner.group),
+                 file, call);
 }
 
 } // namespace sandpiper::sftp

@@ -11,6 +11,9 @@ using Channel = ssh::SftpChannel;
 /// Follows links. The entry has no name.
 [[nodiscard]] Result<FileEntry> stat(Channel &channel, const std::string &file, const Call &call);
 
+/// Of a link itself.
+[[nodiscard]] Result<FileEntry> linkStat(Channel &channel, const std::string &file, const Call &call);
+
 /// Whether each is itself a folder, and not a link to one.
 [[nodiscard]] Result<std::vector<bool>> areFolders(Channel &channel, const std::vector<std::string> &files,
                                                    const Call &call);
@@ -39,5 +42,13 @@ struct NewFile
 /// In one step. A server that cannot replace a file that way refuses to.
 [[nodiscard]] Result<void> rename(Channel &channel, const std::string &from, const std::string &to, const Call &call);
 [[nodiscard]] Result<void> remove(Channel &channel, const std::string &file, const Call &call);
+[[nodiscard]] Result<void> removeFolder(Channel &channel, const std::string &folder, const Call &call);
+[[nodiscard]] Result<void> makeFolder(Channel &channel, const std::string &folder, const Call &call);
+[[nodiscard]] Result<void> makeLink(Channel &channel, const std::string &file, const std::string &target,
+                                    const Call &call);
+
+// These two follow links.
+[[nodiscard]] Result<void> setMode(Channel &channel, const std::string &file, unsigned permissions, const Call &call);
+[[nodiscard]] Result<void> setOwner(Channel &channel, const std::string &file, FileOwner owner, const Call &call);
 
 } // namespace sandpiper::sftp

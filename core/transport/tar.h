@@ -40,7 +40,29 @@ private:
     archive *m_archive = nullptr;
 };
 
-/// An archive of one regular file, made as it is read. `file` gives its name, owner and permissions.
+class TarWriter
+{
+public:
+    enum class Compression { None, Gzip };
+
+    TarWriter(ByteSink sink, Compression compression);
+    TarWriter(const TarWriter &) = delete;
+    ~TarWriter();
+
+    /// The entry's name is its whole path. A file's contents follow, and are cut or padded to its size.
+    [[nodiscard]] Result<void> begin(const FileEntry &entry);
+    [[nodiscard]] Result<void> write(std::string_view bytes);
+    [[nodiscard]] Result<void> finish();
+
+private:
+    [[nodiscard]] Result<void> check(bool succeeded) const;
+
+    ByteSink m_sink;
+    Result<void> m_sinkOutcome;
+    archive *m_archive;
+};
+
+/// An archive of one member, made as it is read.
 [[nodiscard]] ByteSource tarOfOneFile(const FileEntry &file, const Content &content);
 
 } // namespace sandpiper

@@ -1,4 +1,4 @@
-#include "core/backends/engine/tar.h"
+#include "core/transport/tar.h"
 
 #include "core/base/path.h"
 #include "core/base/units.h"
@@ -6,6 +6,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <array>
 #include <clocale>
 
 namespace sandpiper {
@@ -55,46 +56,21 @@ TarMember memberOf(archive_entry *header)
 class OneFileArchive
 {
 public:
-    OneFileArchive(const FileEntry &file, const Content &content)
-        : m_content(content.source())
-    {
-        const PlainLocale plain;
-        const auto keep = [](archive *, void *self, const void *bytes, size_t length) -> la_ssize_t {
-            static_cast<OneFileArchive *>(self)->m_ready.append(static_cast<const char *>(bytes), length);
-            return static_cast<la_ssize_t>(length);
-        };
-        archive_write_set_format_gnutar(m_archive);
-        archive_write_set_bytes_per_block(m_archive, 0);
-        archive_write_open(m_archive, this, nullptr, keep, nullptr);
-
-        const FileOwner owner = file.owner.value_or(FileOwner());
-        archive_entry *header = archive_entry_new();
-        archive_entry_copy_pathname(header, file.name.c_str());
-        archive_entry_set_mode(header, AE_IFREG | file.permissions.value_or(0644));
-        archive_entry_set_size(header, static_cast<la_int64_t>(content.size));
-        archive_entry_set_uid(header, owner.user);
-        archive_entry_set_gid(header, owner.group);
-        archive_entry_set_mtime(header, std::time(nullptr), 0);
-        archive_write_header(m_archive, header);
-        archive_entry_free(header);
-    }
-    OneFileArchive(const OneFileArchive &) = delete;
-
-    ~OneFileArchive()
-    {
-        // Otherwise an unfinished member would be padded, in memory, to its full size.
-        archive_write_fail(m_archive);
-        archive_write_free(m_archive);
-    }
+    OneFileArchive(FileEntry file, const Content &content)
+        : m_file(std::move(file))
+        , m_content(content.source())
+    {}
 
     Result<size_t> read(std::span<char> buffer, const Call &call)
     {
+        if (m_file) {
+            SP_TRY(m_writer.begin(*m_file));
+            m_file.reset();
+        }
         if (m_ready.empty() && !m_finished) {
             const size_t count = SP_TRY(m_content(buffer, call));
             m_finished = count == 0;
-            if (m_finished ? archive_write_close(m_archive) < 0
-                           : archive_write_data(m_archive, buffer.data(), count) < 0)
-                return fail(ErrorKind::Failed, "The file could not be packed for sending.");
+            SP_TRY(m_finished ? m_writer.finish() : m_writer.write({buffer.data(), count}));
         }
         const size_t count = m_ready.copy(buffer.data(), buffer.size());
         m_ready.erase(0, count);
@@ -102,10 +78,11 @@ public:
     }
 
 private:
+    std::optional<FileEntry> m_file; ///< Until its header is written.
     ByteSource m_content;
     std::string m_ready;
     bool m_finished = false;
-    archive *m_archive = archive_write_new();
+    TarWriter m_writer{collectInto(m_ready, SIZE_MAX), TarWriter::Compression::None};
 };
 
 } // namespace
@@ -169,6 +146,68 @@ Failure TarReader::failure() const
         return Failure(*m_sourceProblem);
     const char *detail = archive_error_string(m_archive);
     return fail(ErrorKind::Malformed, "The engine's copy of the files is incomplete.", detail ? detail : "");
+}
+
+TarWriter::TarWriter(ByteSink sink, Compression compression)
+    : m_sink(std::move(sink))
+    , m_archive(archive_write_new())
+{
+    const auto pass = [](archive *, void *data, const void *bytes, size_t length) -> la_ssize_t {
+        auto *self = static_cast<TarWriter *>(data);
+        if (self->m_sinkOutcome)
+            self->m_sinkOutcome = self->m_sink({static_cast<const char *>(bytes), length});
+        return self->m_sinkOutcome ? static_cast<la_ssize_t>(length) : ARCHIVE_FATAL;
+    };
+    if (compression == Compression::Gzip)
+        archive_write_add_filter_gzip(m_archive);
+    archive_write_set_format_gnutar(m_archive);
+    archive_write_set_bytes_per_block(m_archive, 0);
+    archive_write_open(m_archive, this, nullptr, pass, nullptr);
+}
+
+TarWriter::~TarWriter()
+{
+    // Freeing closes it, and an archive that was not finished must not be made to look whole.
+    m_sinkOutcome = fail(ErrorKind::Cancelled, "The archive was abandoned.");
+    archive_write_free(m_archive);
+}
+
+Result<void> TarWriter::begin(const FileEntry &entry)
+{
+    const PlainLocale plain;
+    constexpr std::array<unsigned, 4> types = {AE_IFREG, AE_IFDIR, AE_IFLNK, AE_IFIFO};
+    const unsigned usual = entry.type == FileType::File ? 0644 : 0755;
+    const FileOwner owner = entry.owner.value_or(FileOwner());
+    archive_entry *header = archive_entry_new();
+    archive_entry_copy_pathname(header, entry.name.c_str());
+    archive_entry_set_mode(header, types.at(static_cast<size_t>(entry.type)) | entry.permissions.value_or(usual));
+    archive_entry_set_size(header, entry.type == FileType::File ? static_cast<la_int64_t>(entry.size.value_or(0)) : 0);
+    archive_entry_set_uid(header, owner.user);
+    archive_entry_set_gid(header, owner.group);
+    archive_entry_set_mtime(header, epochMilliseconds(entry.modified.value_or(now())) / 1000, 0);
+    if (entry.type == FileType::Link)
+        archive_entry_copy_symlink(header, entry.target.c_str());
+    const int status = archive_write_header(m_archive, header);
+    archive_entry_free(header);
+    return check(status >= ARCHIVE_WARN);
+}
+
+Result<void> TarWriter::write(std::string_view bytes)
+{
+    return check(archive_write_data(m_archive, bytes.data(), bytes.size()) >= 0);
+}
+
+Result<void> TarWriter::finish()
+{
+    return check(archive_write_close(m_archive) == ARCHIVE_OK);
+}
+
+Result<void> TarWriter::check(bool succeeded) const
+{
+    if (succeeded || !m_sinkOutcome)
+        return m_sinkOutcome;
+    const char *detail = archive_error_string(m_archive);
+    return fail(ErrorKind::Failed, "The files could not be packed.", detail ? detail : "");
 }
 
 ByteSource tarOfOneFile(const FileEntry &file, const Content &content)

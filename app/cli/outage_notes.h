@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/fleet/board.h"
+
+namespace sandpiper::cli {
+
+/// Says when a host that is being watched is lost, and when the settings or the journal cannot be used.
+class OutageNotes final : public MonitorListener
+{
+    void hostsChanged(std::vector<HostStatus> hosts) override;
+    void rowsChanged(std::vector<SessionRow>) override {}
+    void rowsRemoved(std::vector<SessionKey>) override {}
+    void journalChanged() override {}
+    void problemsChanged(std::vector<Error> problems) override;
+
+    std::set<std::string> m_offline;
+};
+
+} // namespace sandpiper::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/fleet/session_handle.h"
+#include "core/workspace/review/restore.h"
+#include "core/workspace/review/workspace.h"
+
+/// Reviewing a session's work. Only a restore changes the session; the rest read it as its handle does.
+namespace sandpiper {
+
+[[nodiscard]] Workspace workspaceOf(const std::shared_ptr<SessionHandle> &session);
+
+/// Whether a checkpoint may be taken unasked: it is an agent's workspace, and reading it disturbs nothing.
+[[nodiscard]] bool suitsCheckpointsUnasked(const SessionHandle &session);
+
+struct RestoreRequest
+{
+    Version target;
+    std::set<std::string> chosen;         ///< Paths from the work directory. If none, all.
+    std::shared_ptr<const Snapshot> seen; ///< What the operator took for the present, if they were shown one.
+};
+
+struct RestoreReport : RestoreOutcome
+{
+    std::optional<Checkpoint> undo; ///< Restoring this one undoes it. Nothing if there was nothing to do.
+};
+
+/// Takes a checkpoint of the present first. Open the session with FileView::Live.
+[[nodiscard]] Result<RestoreReport> restoreWorkspace(const std::shared_ptr<SessionHandle> &session,
+                                                     const RestoreRequest &request, const Call &call);
+
+/// What differs from the image outside the work directory, without the folders that only hold such changes. Nothing if
+/// the host cannot say.
+[[nodiscard]] Result<std::optional<std::vector<ImageChange>>> changesOutsideWorkspace(SessionHandle &session,
+                                                                                      const Call &call);
+
+} // namespace sandpiper

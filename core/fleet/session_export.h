@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/fleet/review.h"
+#include "core/store/activity_export.h"
+
+namespace sandpiper {
+
+enum class ExportKind { Patch, Workspace, Bundle, ActivityJsonLines, ActivityCsv };
+
+struct ExportRequest
+{
+    ExportKind kind = ExportKind::Bundle;
+    Version baseline; ///< For a patch, also the one in a bundle.
+};
+
+/// A file name for it, made only of characters that are safe anywhere.
+[[nodiscard]] std::string exportFileName(const SessionInfo &session, ExportKind kind);
+
+/// Gives what it had to leave out. Every file is read, whatever its times say.
+[[nodiscard]] Result<std::vector<Omission>> exportSession(const std::shared_ptr<SessionHandle> &session,
+                                                          Journal &journal, const ExportRequest &request,
+                                                          const ByteSink &sink, const Call &call);
+
+/// Every event that fits, oldest first, whatever the query's limit.
+[[nodiscard]] Result<void> exportActivity(Journal &journal, ActivityQuery query, ActivityFormat format,
+                                          const ByteSink &sink);
+
+} // namespace sandpiper

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/base/units.h"
+#include "core/model/files.h"
+#include "core/workspace/text_encoding.h"
+
+namespace sandpiper {
+
+/// A file as an editor holds it, and the way back to the very same bytes.
+class EditableText
+{
+public:
+    static constexpr size_t largest = mebibyte;
+    static constexpr size_t longestLine = 20'000;
+
+    /// Refuses a file that would not come back unchanged.
+    [[nodiscard]] static Result<EditableText> of(std::string bytes);
+
+    [[nodiscard]] const std::string &bytes() const { return m_bytes; }
+    [[nodiscard]] const TextEncoding &encoding() const { return m_encoding; }
+
+    /// UTF-8 with line feeds. A carriage return that is not the file's usual line end shows as "␍".
+    [[nodiscard]] const std::string &text() const { return m_text; }
+
+    /// An edit of text(), in the file's encoding and with its line ends.
+    [[nodiscard]] Result<std::string> toBytes(std::string edited) const;
+
+    /// "LF", "CRLF", "CR" or "mixed line ends".
+    [[nodiscard]] std::string lineEndName() const;
+
+private:
+    std::string m_bytes;
+    TextEncoding m_encoding;
+    std::string m_text;
+    std::string m_lineEnd = "\n";
+    bool m_hasStrayReturns = false;
+};
+
+/// What someone else has made of a file that was being edited.
+struct EditConflict
+{
+    std::optional<std::string> theirs; ///< Nothing if it has been deleted.
+};
+
+/// Replaces the file only if it still holds `original`. No host can check and replace in one step, so a write in the
+/// moment between the two is not seen.
+[[nodiscard]] Result<std::optional<EditConflict>> saveUnlessChanged(Files &files, const std::string &file,
+                                                                    std::string_view original,
+                                                                    const std::string &edited, const Call &call);
+
+/// Writes a new file beside `file`, named like "notes.mine.txt" and with its mode, and gives its path.
+[[nodiscard]] Result<std::string> saveBeside(Files &files, const std::string &file, const std::string &whose,
+                                             const std::string &bytes, const Call &call);
+
+} // namespace sandpiper

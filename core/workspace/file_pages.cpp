@@ -1,0 +1,68 @@
+#include "core/workspace/file_pages.h"
+
+#include "core/workspace/file_search.h"
+
+namespace sandpiper {
+namespace {
+
+/// `window` starts where the page does, and is longer than a page unless the file ends in it.
+void cutPage(FilePage &page, std::string_view window)
+{
+    const size_t most = page.encoding ? textPageSize : binaryPageSize;
+    PageStart next = page.trail.back();
+    size_t length = std::min(window.size(), most);
+    if (page.encoding && window.size() > most) {
+        const std::string lineFeed = page.encoding->lineFeed();
+        size_t afterLastLine = 0;
+        for (size_t at = window.find(lineFeed); at < most; at = window.find(lineFeed, at + 1)) {
+            if (at % lineFeed.size() == 0) {
+                afterLastLine = at + lineFeed.size();
+                ++next.line;
+            }
+        }
+        // An endless line is at least not cut inside a character.
+        while (page.encoding->name == "UTF-8" && length > most - 3 && (window[length] & 0xc0) == 0x80)
+            --length;
+        length = afterLastLine > 0 ? afterLastLine : length;
+    }
+    next.offset += length;
+    page.bytes = window.substr(0, length);
+    page.next = window.size() > length ? std::optional(next) : std::nullopt;
+}
+
+} // namespace
+
+Result<FilePage> readPageWithLine(Files &files, const std::string &file, std::uint64_t line, const Call &call)
+{
+    const size_t limit = (line > 1 ? largestFileSearched : 0) + textPageSize + 1;
+    std::string head;
+    SP_TRY(files.read(file, limit, collectInto(head, limit), call));
+    const std::string_view bytes = head;
+
+    FilePage page{TextEncoding::detect(bytes.substr(0, textPageSize), bytes.size() <= textPageSize)};
+    cutPage(page, bytes);
+    while (page.encoding && page.next && page.next->line <= line && line > 1
+           && page.next->offset + textPageSize < limit) {
+        page.trail.push_back(*page.next);
+        cutPage(page, bytes.substr(page.next->offset));
+    }
+    return page;
+}
+
+Result<FilePage> readPage(Files &files, const std::string &file, const std::optional<TextEncoding> &encoding,
+                          std::vector<PageStart> trail, const Call &call)
+{
+    FilePage page{encoding, std::move(trail)};
+    std::uint64_t toDrop = page.trail.back().offset;
+    std::string window;
+    const auto keepWindow = [&, keep = collectInto(window, textPageSize + 1)](std::string_view bytes) {
+        const size_t dropped = std::min<std::uint64_t>(toDrop, bytes.size());
+        toDrop -= dropped;
+        return keep(bytes.substr(dropped));
+    };
+    SP_TRY(files.read(file, toDrop + textPageSize + 1, keepWindow, call));
+    cutPage(page, window);
+    return page;
+}
+
+} // namespace sandpiper

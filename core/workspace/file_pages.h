@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/base/units.h"
+#include "core/model/files.h"
+#include "core/workspace/text_encoding.h"
+
+namespace sandpiper {
+
+constexpr size_t textPageSize = 256 * kibibyte;
+constexpr size_t binaryPageSize = 32 * kibibyte;
+
+struct PageStart
+{
+    std::uint64_t offset = 0;
+    std::uint64_t line = 1;
+
+    bool operator==(const PageStart &) const = default;
+};
+
+/// A part of a file that is small enough to show. One of text ends with a line where it can.
+struct FilePage
+{
+    std::optional<TextEncoding> encoding; ///< Nothing if the file is not text.
+    std::vector<PageStart> trail = {{}};  ///< Every page from the first, ending with this one.
+    std::optional<PageStart> next;
+    std::string bytes;
+
+    [[nodiscard]] bool isWholeFile() const { return trail.size() == 1 && !next; }
+};
+
+/// The page that has this line, looking no further than a search does.
+[[nodiscard]] Result<FilePage> readPageWithLine(Files &files, const std::string &file, std::uint64_t line,
+                                                const Call &call);
+
+/// The page at the end of `trail`. No host is asked to start in the middle, so all before it is read and dropped.
+[[nodiscard]] Result<FilePage> readPage(Files &files, const std::string &file,
+                                        const std::optional<TextEncoding> &encoding, std::vector<PageStart> trail,
+                                        const Call &call);
+
+} // namespace sandpiper

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/base/units.h"
+#include "core/model/files.h"
+#include "core/workspace/omission.h"
+
+namespace sandpiper {
+
+constexpr size_t largestFileSearched = 10 * mebibyte;
+
+struct FileQuery
+{
+    /// With a slash it is for the whole path, and otherwise for the name: * ? [a-z] {a,b}, and ** for any folders.
+    std::string glob;
+    std::string text;       ///< If empty, each file or folder that fits the glob is a match.
+    bool isPattern = false; ///< The text is an RE2 regular expression.
+    bool ignoresCase = false;
+    bool searchesEverywhere = false; ///< Also in .git, node_modules and the like.
+    size_t mostMatches = 2000;
+};
+
+struct FileMatch
+{
+    static constexpr size_t longestText = 300;
+
+    std::string file;       ///< From the root.
+    std::uint64_t line = 0; ///< Zero for a match by name.
+    std::string text;       ///< The line, or its part around the match, in UTF-8.
+};
+
+struct FileSearchReport
+{
+    size_t matches = 0;
+    bool isCut = false;                ///< There are more than `mostMatches`.
+    std::vector<Omission> notSearched; ///< Binary files are not among them.
+};
+
+/// Tells of each match as it is found. `root` may also be one file. The call's progress counts the files seen.
+[[nodiscard]] Result<FileSearchReport> searchFiles(Files &files, const std::string &root, const FileQuery &query,
+                                                   const std::function<Result<void>(const FileMatch &)> &found,
+                                                   const Call &call);
+
+} // namespace sandpiper

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/base/disk.h"
+#include "core/base/units.h"
+#include "core/model/files.h"
+
+namespace sandpiper {
+
+/// A copy of a PDF file, which is only ever parsed by Poppler's programs: each in a process of its own, with limits on
+/// memory and time.
+class PdfDocument
+{
+public:
+    static constexpr std::uint64_t largest = 64 * mebibyte;
+
+    [[nodiscard]] static Result<PdfDocument> fetch(Files &files, const std::string &file, const Call &call);
+
+    [[nodiscard]] int pageCount() const { return m_pageCount; }
+
+    /// As a PNG image of a fixed size. Pages count from 1.
+    [[nodiscard]] Result<std::string> renderPage(int page, const Call &call) const;
+
+private:
+    std::shared_ptr<ScratchFolder> m_folder;
+    int m_pageCount = 0;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,160 @@
+#include "core/workspace/review/object_store.h"
+
+#include "core/base/disk.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#include <fmt/format.h>
+#include <git2.h>
+#include <git2/odb_backend.h>
+
+#include <filesystem>
+
+namespace sandpiper {
+namespace {
+
+git_oid toLibgit2(const ObjectId &id)
+{
+    git_oid raw = {};
+    std::ranges::copy(id, raw.id);
+    return raw;
+}
+
+ObjectId fromLibgit2(const git_oid &raw)
+{
+    ObjectId id;
+    std::copy_n(raw.id, id.size(), id.begin());
+    return id;
+}
+
+Failure unreadableObject(const ObjectId &id)
+{
+    return failLibgit2(ErrorKind::Malformed, "The stored copy " + hexOf(id).substr(0, 10) + " is missing or damaged.");
+}
+
+} // namespace
+
+std::string hexOf(const ObjectId &id)
+{
+    return fmt::format("{:02x}", fmt::join(id, ""));
+}
+
+std::optional<ObjectId> parseObjectId(std::string_view hex)
+{
+    ObjectId id;
+    if (hex.size() != 2 * id.size())
+        return std::nullopt;
+    for (size_t place = 0; place < id.size(); ++place) {
+        const auto byte = parseInteger<unsigned char>(hex.substr(2 * place, 2), 16);
+        if (!byte)
+            return std::nullopt;
+        id.at(place) = *byte;
+    }
+    return id;
+}
+
+ObjectId idOfContents(std::string_view bytes)
+{
+    git_oid id = {};
+    prepareLibgit2();
+    git_odb_hash(&id, bytes.empty() ? "" : bytes.data(), bytes.size(), GIT_OBJECT_BLOB);
+    return fromLibgit2(id);
+}
+
+void prepareLibgit2()
+{
+    static std::once_flag once;
+    std::call_once(once, git_libgit2_init);
+}
+
+Failure failLibgit2(ErrorKind kind, std::string message)
+{
+    const git_error *error = git_error_last();
+    return fail(kind, std::move(message), error && error->message ? error->message : "");
+}
+
+ObjectStore::ObjectStore(std::string folder)
+    : m_folder(std::move(folder))
+{}
+
+ObjectStore::~ObjectStore()
+{
+    git_odb_free(m_database);
+}
+
+Result<git_odb *> ObjectStore::database()
+{
+    if (m_database)
+        return m_database;
+    SP_TRY(makePrivateFolder(m_folder));
+    prepareLibgit2();
+
+    // Put together by hand, because git_odb_open would follow info/alternates.
+    constexpr int quickestCompression = 1;
+    git_odb *opened = nullptr;
+    git_odb_backend *loose = nullptr;
+    git_odb_backend *packs = nullptr;
+    if (git_odb_new(&opened) == 0
+        && git_odb_backend_loose(&loose, m_folder.c_str(), quickestCompression, 0, 0700, 0400) == 0
+        && git_odb_add_backend(opened, loose, 1) == 0 && git_odb_backend_pack(&packs, m_folder.c_str()) == 0
+        && git_odb_add_backend(opened, packs, 2) == 0) {
+        m_database = opened;
+        return m_database;
+    }
+    git_odb_free(opened);
+    return failLibgit2(ErrorKind::Malformed, "The stored copies in " + printable(m_folder) + " could not be opened.");
+}
+
+Result<ObjectId> ObjectStore::put(std::string_view bytes)
+{
+    const std::scoped_lock lock(m_mutex);
+    git_oid id = {};
+    if (git_odb_write(&id, SP_TRY(database()), bytes.empty() ? "" : bytes.data(), bytes.size(), GIT_OBJECT_BLOB) != 0)
+        return failLibgit2(ErrorKind::Failed, "A copy could not be stored in " + printable(m_folder) + ".");
+    return fromLibgit2(id);
+}
+
+Result<std::uint64_t> ObjectStore::sizeOf(const ObjectId &id)
+{
+    const std::scoped_lock lock(m_mutex);
+    const git_oid raw = toLibgit2(id);
+    size_t size = 0;
+    git_object_t type = GIT_OBJECT_INVALID;
+    if (git_odb_read_header(&size, &type, SP_TRY(database()), &raw) != 0)
+        return unreadableObject(id);
+    return size;
+}
+
+Result<std::string> ObjectStore::get(const ObjectId &id, size_t limit, Kind kind)
+{
+    if (SP_TRY(sizeOf(id)) > limit)
+        return fail(ErrorKind::TooLarge, "It is larger than " + formatSize(limit) + ".");
+
+    const std::scoped_lock lock(m_mutex);
+    const git_oid raw = toLibgit2(id);
+    git_odb_object *found = nullptr;
+    if (git_odb_read(&found, m_database, &raw) != 0)
+        return unreadableObject(id);
+    const std::unique_ptr<git_odb_object, decltype(&git_odb_object_free)> object(found, git_odb_object_free);
+    if (git_odb_object_type(found) != static_cast<git_object_t>(kind))
+        return fail(ErrorKind::Malformed, "The object " + hexOf(id).substr(0, 10) + " is not of the kind expected.");
+    return std::string(static_cast<const char *>(git_odb_object_data(found)), git_odb_object_size(found));
+}
+
+/// libgit2 cannot delete, but each object that it puts is a file named after its id.
+void ObjectStore::sweep(const std::set<ObjectId> &wanted, Milliseconds grace)
+{
+    namespace fs = std::filesystem;
+    const fs::file_time_type limit = fs::file_time_type::clock::now() - grace;
+    std::error_code ended;
+    for (fs::recursive_directory_iterator next(m_folder, ended); !ended && next != end(next); next.increment(ended)) {
+        const fs::path &file = next->path();
+        const auto id = parseObjectId(file.parent_path().filename().string() + file.filename().string());
+        std::error_code ignored;
+        if (!(id && wanted.contains(*id)) && !next->is_directory(ignored) && next->last_write_time(ignored) <= limit)
+            fs::remove(file, ignored);
+    }
+}
+
+} // namespace sandpiper

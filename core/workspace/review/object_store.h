@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/base/call.h"
+
+#include <array>
+#include <mutex>
+#include <optional>
+#include <set>
+
+struct git_odb;
+
+namespace sandpiper {
+
+/// Git's name for some contents.
+using ObjectId = std::array<unsigned char, 20>;
+
+[[nodiscard]] std::string hexOf(const ObjectId &id);
+[[nodiscard]] std::optional<ObjectId> parseObjectId(std::string_view hex);
+[[nodiscard]] ObjectId idOfContents(std::string_view bytes);
+
+/// Sets libgit2 up, once. That takes some milliseconds, so it is left until it is needed.
+void prepareLibgit2();
+
+/// The failure that libgit2 has just reported on this thread.
+[[nodiscard]] Failure failLibgit2(ErrorKind kind, std::string message);
+
+/// A folder of git objects. It is not a repository, so no configuration, hook or alternate is ever read with it.
+/// Making one does no I/O. Safe to use from several threads.
+class ObjectStore
+{
+public:
+    enum class Kind { Commit = 1, Tree, Contents };
+
+    explicit ObjectStore(std::string folder);
+    ObjectStore(const ObjectStore &) = delete;
+    ~ObjectStore();
+
+    [[nodiscard]] const std::string &folder() const { return m_folder; }
+
+    [[nodiscard]] Result<ObjectId> put(std::string_view bytes);
+    [[nodiscard]] Result<std::uint64_t> sizeOf(const ObjectId &id);
+
+    /// Refuses, before unpacking it, an object that is larger than `limit`.
+    [[nodiscard]] Result<std::string> get(const ObjectId &id, size_t limit, Kind kind = Kind::Contents);
+
+    /// Deletes what is not wanted and was last put longer ago than `grace`.
+    void sweep(const std::set<ObjectId> &wanted, Milliseconds grace);
+
+private:
+    [[nodiscard]] Result<git_odb *> database();
+
+    std::string m_folder;
+    std::mutex m_mutex;
+    git_odb *m_database = nullptr;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,104 @@
+#include "core/workspace/review/workspace.h"
+
+#include "core/base/text.h"
+#include "core/workspace/review/git_head.h"
+
+#include <future>
+#include <map>
+#include <ranges>
+
+namespace sandpiper {
+
+Result<Version> Version::parse(std::string_view text)
+{
+    static const std::map<std::string, Kind> kinds = {
+        {"latest", Latest}, {"first", First}, {"head", Head}, {"now", Present}};
+    const std::string word = lowercase(trimmed(text));
+    if (const auto named = kinds.find(word); named != kinds.end())
+        return Version{named->second};
+    if (const auto number = parseInteger<int>(word); number > 0)
+        return Version{Numbered, *number};
+    return fail(ErrorKind::Invalid, "“" + printable(text) + "” does not name a state of a workspace.", {},
+                "Give a checkpoint's number, first, latest, HEAD or now.");
+}
+
+Result<Checkpoint> chooseCheckpoint(const std::vector<Checkpoint> &all, Version version)
+{
+    if (version.kind == Version::Numbered) {
+        const auto found = std::ranges::find(all, version.number, &Checkpoint::number);
+        return found == all.end() ? noSuchCheckpoint(version.number) : Result<Checkpoint>(*found);
+    }
+    if (all.empty())
+        return fail(ErrorKind::NotFound, "This session has no checkpoint, so there is no baseline to compare with.", {},
+                    "Take one to see what changes from now on, or compare with its git HEAD.");
+    for (const Checkpoint &checkpoint : all | std::views::reverse) {
+        if (version.kind == Version::Latest && checkpoint.occasion != Occasion::BeforeRestore)
+            return checkpoint;
+    }
+    return all.front();
+}
+
+Workspace::Workspace(std::shared_ptr<Files> files, std::string root, Checkpoints checkpoints)
+    : m_files(std::move(files))
+    , m_root(std::move(root))
+    , m_checkpoints(std::move(checkpoints))
+{}
+
+Result<Snapshot> Workspace::scan(const Snapshot *known, Depth depth, const Call &call) const
+{
+    Snapshot newest;
+    if (m_files->traits().walkSendsAll)
+        depth = Depth::Thorough;
+    if (!known && depth == Depth::Quick) {
+        if (const std::vector<Checkpoint> all = SP_TRY(m_checkpoints.list()); !all.empty())
+            newest = m_checkpoints.load(all.back().number).value_or(Snapshot());
+    }
+    return scanWorkspace(*m_files, m_root, *m_checkpoints.objects(), known ? *known : newest, depth, call);
+}
+
+Result<Checkpoint> Workspace::takeCheckpoint(Occasion occasion, const std::string &label, Depth depth,
+                                             const Call &call) const
+{
+    if (label.size() > Checkpoints::longestLabel || !isUtf8(label))
+        return fail(ErrorKind::Invalid,
+                    "A checkpoint's label is UTF-8 of at most " + counted(Checkpoints::longestLabel, "byte") + ".");
+    const Descriptor lock = SP_TRY(m_checkpoints.lock(call));
+    if (!SP_TRY(m_checkpoints.list()).empty() && occasion == Occasion::FirstSight)
+        return fail(ErrorKind::Exists, "This session has been seen before.");
+    return m_checkpoints.add(SP_TRY(scan(nullptr, depth, call)), occasion, std::string(trimmed(label)), call);
+}
+
+Result<Side> Workspace::recall(Version version, const Call &call) const
+{
+    if (version.kind == Version::Present)
+        return fail(ErrorKind::Invalid, "That must be a checkpoint or HEAD, not the present.");
+    const std::vector<Checkpoint> all = SP_TRY(m_checkpoints.list());
+    if (version.kind == Version::Head) {
+        const Descriptor lock = SP_TRY(m_checkpoints.lock(call));
+        GitHead head = SP_TRY(readGitHead(*m_files, m_root, m_checkpoints.gitCopyFolder(), call));
+        return Side{"HEAD (" + hexOf(head.commit).substr(0, 7) + ")", std::nullopt,
+                    std::make_shared<Snapshot>(std::move(head.snapshot)), head.objects};
+    }
+    const Checkpoint checkpoint = SP_TRY(chooseCheckpoint(all, version));
+    return Side{checkpoint.title(), checkpoint.at,
+                std::make_shared<Snapshot>(SP_TRY(m_checkpoints.load(checkpoint.number))), m_checkpoints.objects()};
+}
+
+Result<Comparison> Workspace::compare(Version from, Version to, Depth depth, const Call &call) const
+{
+    const std::future<void> preparing = std::async(std::launch::async, prepareLibgit2);
+    Side before = SP_TRY(recall(from, call));
+    m_checkpoints.noteUse();
+    if (to.kind != Version::Present)
+        return compareSides(std::move(before), SP_TRY(recall(to, call)), call);
+
+    const std::vector<Checkpoint> all = SP_TRY(m_checkpoints.list());
+    const bool isNewest = from.kind != Version::Head && chooseCheckpoint(all, from) == all.back();
+    Snapshot present = SP_TRY(scan(isNewest ? before.snapshot.get() : nullptr, depth, call));
+    Side after{"now", now(), std::make_shared<Snapshot>(std::move(present)), m_checkpoints.objects()};
+    Comparison comparison = SP_TRY(compareSides(std::move(before), std::move(after), call));
+    comparison.isThorough = depth == Depth::Thorough || all.empty() || m_files->traits().walkSendsAll;
+    return comparison;
+}
+
+} // namespace sandpiper
