@@ -4,6 +4,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/fleet/session_transfer.h"
 #include "core/workspace/transfer.h"
 
 #include <CLI/CLI.hpp>
@@ -113,14 +114,9 @@ Result<int> putFile(const Console &console, const FileArguments &arguments)
     const std::string source = sendsFolder ? SP_TRY(realPath(arguments.onThisComputer)) : arguments.onThisComputer;
     if (arguments.inSandbox.ends_with('/') || (existing && existing->type == FileType::Folder))
         destination = path::resolve(destination, path::name(source));
-    if (sendsFolder) {
-        FolderReport report;
-        SP_TRY(session->changeFiles("Upload the folder " + destination, [&](Files &files) -> Result<void> {
-            report = SP_TRY(uploadFolder(files, source, destination, {arguments.overwrite()}, console.call));
-            return {};
-        }));
-        return statusOfTransfer(report);
-    }
+    if (sendsFolder)
+        return statusOfTransfer(
+            SP_TRY(carryOut(*session, {true, source, destination, {arguments.overwrite()}}, console.call)));
 
     // Naming the very file to write is asking for it to be replaced; naming only its folder is not.
     const Overwrite overwrite = destination == arguments.pathIn(*session) ? Overwrite::Yes : arguments.overwrite();

@@ -38,8 +38,13 @@ Result<RestoreReport> restoreWorkspace(const std::shared_ptr<SessionHandle> &ses
     }
 
     const std::vector<RestoreStep> plan = planRestore(*target.snapshot, present, request.chosen, request.seen.get());
-    const size_t steps = std::ranges::count(plan, "", &RestoreStep::conflict);
+
     RestoreReport report;
+    for (const RestoreStep &step : plan) {
+        if (step.conflict.empty())
+            report.touched.insert(step.file());
+    }
+    const size_t steps = report.touched.size();
     if (steps > 0)
         report.undo = SP_TRY(checkpoints.add(present, Occasion::BeforeRestore, {}, call, target.snapshot.get()));
     const auto carryOut = [&](Files &files) -> Result<void> {

@@ -22,6 +22,7 @@ struct RestoreRequest
 struct RestoreReport : RestoreOutcome
 {
     std::optional<Checkpoint> undo; ///< Restoring this one undoes it. Nothing if there was nothing to do.
+    std::set<std::string> touched;  ///< The paths to restore for that, leaving alone what was done elsewhere since.
 };
 
 /// Takes a checkpoint of the present first. Open the session with FileView::Live.

@@ -52,6 +52,8 @@ Result<EditableText> EditableText::of(std::string bytes)
     if (std::ranges::any_of(split(file.m_text, '\n'),
                             [](const std::string &line) { return line.size() > longestLine; }))
         return notEditable("it has a line of more than " + counted(longestLine, "byte"));
+    if (std::cmp_greater(std::ranges::count(file.m_text, '\n'), mostLines))
+        return notEditable("it has more than " + counted(mostLines, "line"));
     file.m_bytes = std::move(bytes);
     return file;
 }
@@ -70,17 +72,19 @@ std::string EditableText::lineEndName() const
     return m_lineEnd.size() == 2 ? "CRLF" : m_lineEnd == "\r" ? "CR" : "LF";
 }
 
-Result<std::optional<EditConflict>> saveUnlessChanged(Files &files, const std::string &file, std::string_view original,
+Result<std::optional<EditConflict>> saveUnlessChanged(Files &files, const std::string &file,
+                                                      const std::optional<std::string> &original,
                                                       const std::string &edited, const Call &call)
 {
     constexpr size_t largestRival = 16 * mebibyte;
     Result<std::string> present = readWholeFile(files, file, largestRival, call);
-    if (failedWith(present, ErrorKind::NotFound))
+    const bool isGone = failedWith(present, ErrorKind::NotFound);
+    if (isGone && original)
         return EditConflict();
     if (failedWith(present, ErrorKind::TooLarge))
         return fail(ErrorKind::TooLarge,
                     "The file has grown too large to compare since you opened it, so it was left as it is.");
-    if (SP_TRY(present) != original && *present != edited)
+    if (!isGone && SP_TRY(present) != original && *present != edited)
         return EditConflict{std::move(*present)};
     SP_TRY(files.write(file, Content::of(edited), call));
     return std::nullopt;

@@ -12,6 +12,7 @@ class EditableText
 public:
     static constexpr size_t largest = mebibyte;
     static constexpr size_t longestLine = 20'000;
+    static constexpr size_t mostLines = 30'000;
 
     /// Refuses a file that would not come back unchanged.
     [[nodiscard]] static Result<EditableText> of(std::string bytes);
@@ -42,10 +43,10 @@ struct EditConflict
     std::optional<std::string> theirs; ///< Nothing if it has been deleted.
 };
 
-/// Replaces the file only if it still holds `original`. No host can check and replace in one step, so a write in the
-/// moment between the two is not seen.
+/// Replaces the file only if it still holds `original`, or is still not there. No host can check and replace in one
+/// step, so a write in the moment between the two is not seen.
 [[nodiscard]] Result<std::optional<EditConflict>> saveUnlessChanged(Files &files, const std::string &file,
-                                                                    std::string_view original,
+                                                                    const std::optional<std::string> &original,
                                                                     const std::string &edited, const Call &call);
 
 /// Writes a new file beside `file`, named like "notes.mine.txt" and with its mode, and gives its path.

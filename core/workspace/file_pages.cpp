@@ -11,19 +11,24 @@ void cutPage(FilePage &page, std::string_view window)
     const size_t most = page.encoding ? textPageSize : binaryPageSize;
     PageStart next = page.trail.back();
     size_t length = std::min(window.size(), most);
-    if (page.encoding && window.size() > most) {
+    if (page.encoding) {
         const std::string lineFeed = page.encoding->lineFeed();
+        size_t lines = 0;
         size_t afterLastLine = 0;
-        for (size_t at = window.find(lineFeed); at < most; at = window.find(lineFeed, at + 1)) {
+        for (size_t at = window.find(lineFeed); at < most && lines < mostLinesOnAPage;
+             at = window.find(lineFeed, at + 1)) {
             if (at % lineFeed.size() == 0) {
                 afterLastLine = at + lineFeed.size();
-                ++next.line;
+                ++lines;
             }
         }
+        next.line += lines;
+        if (lines == mostLinesOnAPage || (lines > 0 && window.size() > most))
+            length = afterLastLine;
         // An endless line is at least not cut inside a character.
-        while (page.encoding->name == "UTF-8" && length > most - 3 && (window[length] & 0xc0) == 0x80)
+        while (lines == 0 && length < window.size() && length > most - 3 && page.encoding->name == "UTF-8"
+               && (window[length] & 0xc0) == 0x80)
             --length;
-        length = afterLastLine > 0 ? afterLastLine : length;
     }
     next.offset += length;
     page.bytes = window.substr(0, length);

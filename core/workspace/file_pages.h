@@ -7,6 +7,7 @@
 namespace sandpiper {
 
 constexpr size_t textPageSize = 256 * kibibyte;
+constexpr size_t mostLinesOnAPage = 5000;
 constexpr size_t binaryPageSize = 32 * kibibyte;
 
 struct PageStart

@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/fleet/session_export.h"
+#include "core/workspace/transfer.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -84,6 +86,7 @@ ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
     , m_details(makeTextPane("activityDetails", tr("The selected event in full")))
     , m_searching(live.workers())
     , m_forgetting(live.workers())
+    , m_exporting(live.workers())
 {
     m_actor->addItem(tr("Everything"));
     m_actor->addItem(tr("Agents' commands"), static_cast<int>(Actor::Agent));
@@ -102,9 +105,16 @@ ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
     m_table->horizontalHeader()->setSectionResizeMode(WhatColumn, QHeaderView::Stretch);
     m_table->setColumnHidden(WhereColumn, m_session.has_value());
 
-    QBoxLayout *tools = m_session
-                            ? makeToolbar({m_search, m_actor, Stretch(), m_forget})
-                            : makeToolbar({makeLabel(tr("Activity"), "title"), Stretch(), m_search, m_actor, m_forget});
+    QPushButton *save = makeButton("saveActivity", tr("Save as…"));
+    connect(save, &QPushButton::clicked, this, [this, save] {
+        QMenu *menu = makeMenu(this);
+        menu->addAction(tr("CSV, for a spreadsheet…"), this, [this] { askWhereToExport(ActivityFormat::Csv); });
+        menu->addAction(tr("JSON Lines…"), this, [this] { askWhereToExport(ActivityFormat::JsonLines); });
+        popUpBelow(menu, save);
+    });
+    QBoxLayout *tools =
+        m_session ? makeToolbar({m_search, m_actor, Stretch(), save, m_forget})
+                  : makeToolbar({makeLabel(tr("Activity"), "title"), Stretch(), m_search, m_actor, save, m_forget});
     tools->setStretchFactor(m_search, 100);
     setLayout(makeColumn({tools, m_coverage, m_report, Grow{m_pane}, m_more, m_details}));
     setFocusProxy(m_pane);
@@ -140,7 +150,7 @@ void ActivityView::resizeEvent(QResizeEvent *)
     m_table->setColumnWidth(WhereColumn, std::min(width() / 4, 320));
 }
 
-void ActivityView::search()
+ActivityQuery ActivityView::query() const
 {
     ActivityQuery query{.text = m_search->text().toStdString(), .limit = m_limit};
     if (m_session) {
@@ -149,9 +159,30 @@ void ActivityView::search()
     }
     if (const QVariant actor = m_actor->currentData(); actor.isValid())
         query.actor = static_cast<Actor>(actor.toInt());
+    return query;
+}
+
+/// All that fits the filter, not only what has been shown.
+void ActivityView::askWhereToExport(ActivityFormat format)
+{
+    const QString name = format == ActivityFormat::Csv ? "activity.csv" : "activity.jsonl";
+    askWhereToSave(this, tr("Save the activity"), name, [this, format](const std::string &file) {
+        const auto write = [&journal = m_live.fleet().journal(), wanted = query(), format, file](const Call &) {
+            return saveFile(file, Overwrite::Yes,
+                            [&](const ByteSink &sink) { return exportActivity(journal, wanted, format, sink); });
+        };
+        m_exporting.start({}, write, [this, file](const Result<void> &saved) {
+            m_report->sayUntilDismissed(saved ? tr("Saved %1.").arg(shown(file)) : shown(saved.error()),
+                                        saved ? Tone::Plain : Tone::Bad);
+        });
+    });
+}
+
+void ActivityView::search()
+{
     m_outdated = false;
     m_searching.start(
-        {}, [&journal = m_live.fleet().journal(), query](const Call &) { return journal.search(query); },
+        {}, [&journal = m_live.fleet().journal(), wanted = query()](const Call &) { return journal.search(wanted); },
         [this](Result<std::vector<ActivityEvent>> found) { showEvents(std::move(found)); });
 }
 
@@ -270,8 +301,8 @@ void ActivityView::askToForget(const SessionKey &session, const QString &name)
     };
     askToConfirm(
         this, tr("Forget the activity of %1?").arg(name),
-        tr("All its commands and events are erased from the journal for good. The sandbox itself is left alone, "
-           "and what it does from now on is recorded."),
+        tr("All its commands and events are erased from the journal for good, and its checkpoints with them. The "
+           "sandbox itself is left alone, and what it does from now on is recorded."),
         tr("Forget"), forget);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/store/activity_export.h"
 #include "views/common/list_model.h"
 #include "views/common/live_fleet.h"
 #include "views/common/notices.h"
@@ -24,7 +25,9 @@ protected:
     void resizeEvent(QResizeEvent *event) override;
 
 private:
+    [[nodiscard]] ActivityQuery query() const;
     void search();
+    void askWhereToExport(ActivityFormat format);
     void followJournal();
     void showEvents(Result<std::vector<ActivityEvent>> found);
     void showCoverage();
@@ -50,6 +53,7 @@ private:
     QPlainTextEdit *m_details;
     Job m_searching;
     Job m_forgetting;
+    Job m_exporting;
 };
 
 } // namespace sandpiper

@@ -77,6 +77,14 @@ void FormDialog::showOutcome(const QString &text, Tone tone)
     fitHeight();
 }
 
+void FormDialog::showDone(const QString &text, Tone tone)
+{
+    m_submit->hide();
+    m_cancel->setText(tr("Close"));
+    preferCancel();
+    showOutcome(text, tone);
+}
+
 void FormDialog::showEvent(QShowEvent *event)
 {
     // Tab follows the order in which widgets came into the dialog, and the buttons came first.

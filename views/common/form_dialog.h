@@ -31,6 +31,9 @@ protected:
     void showBusy(const QString &what);
     void showOutcome(const QString &text, Tone tone);
 
+    /// Leaves only a button to close it with.
+    void showDone(const QString &text, Tone tone);
+
     /// Call after showing or hiding fields.
     void fitHeight();
 

@@ -51,6 +51,13 @@ public:
         endResetModel();
     }
 
+    void append(Row row)
+    {
+        beginInsertRows({}, rowCount(), rowCount());
+        m_rows.push_back(std::move(row));
+        endInsertRows();
+    }
+
     void update(std::vector<Row> rows)
     {
         std::map<std::string, int> newPlaces;

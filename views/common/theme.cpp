@@ -56,12 +56,6 @@ const QString portalSettings = "org.freedesktop.portal.Settings";
 const QString appearanceGroup = "org.freedesktop.appearance";
 const QString schemeKey = "color-scheme";
 
-QColor washOf(const QColor &colour, const QColor &page)
-{
-    const auto mix = [](int strong, int weak) { return weak + (strong - weak) * 13 / 100; };
-    return {mix(colour.red(), page.red()), mix(colour.green(), page.green()), mix(colour.blue(), page.blue())};
-}
-
 QString styleSheetWith(const ThemeColours &c)
 {
     const QHash<QString, QColor> tokens = {
@@ -78,9 +72,9 @@ QString styleSheetWith(const ThemeColours &c)
         {"warning", c.warning},
         {"bad", c.bad},
         {"asleep", c.asleep},
-        {"warningWash", washOf(c.warning, c.page)},
-        {"badWash", washOf(c.bad, c.page)},
-        {"asleepWash", washOf(c.asleep, c.page)},
+        {"warningWash", c.washOf(Tone::Warning)},
+        {"badWash", c.washOf(Tone::Bad)},
+        {"asleepWash", c.washOf(Tone::Asleep)},
     };
     QFile file(":/theme.qss");
     const QStringList pieces = QString(file.open(QFile::ReadOnly) ? file.readAll() : "").split('@');
@@ -116,6 +110,13 @@ QColor ThemeColours::of(Tone tone) const
 {
     const std::array byTone = {text, muted, good, warning, bad, asleep};
     return byTone.at(static_cast<size_t>(tone));
+}
+
+QColor ThemeColours::washOf(Tone tone) const
+{
+    const auto mix = [](int strong, int weak) { return weak + (strong - weak) * 13 / 100; };
+    const QColor colour = of(tone);
+    return {mix(colour.red(), page.red()), mix(colour.green(), page.green()), mix(colour.blue(), page.blue())};
 }
 
 Theme::Theme(Choice choice, QObject *parent)

@@ -31,6 +31,9 @@ struct ThemeColours
     QColor asleep;
 
     [[nodiscard]] QColor of(Tone tone) const;
+
+    /// Faint enough to stand behind text.
+    [[nodiscard]] QColor washOf(Tone tone) const;
 };
 
 /// Gives the application its font, palette and style sheet, all from one set of colour tokens.

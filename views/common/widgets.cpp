@@ -2,6 +2,7 @@
 
 #include "views/common/words.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QDialog>
 #include <QHeaderView>
@@ -9,6 +10,8 @@
 #include <QPainter>
 #include <QPlainTextEdit>
 #include <QShortcut>
+#include <QSplitter>
+#include <QStandardPaths>
 #include <QStyle>
 #include <QTableView>
 #include <QToolButton>
@@ -90,6 +93,13 @@ QLineEdit *makeField(const QString &name, const QString &description, const QStr
     return field;
 }
 
+QCheckBox *makeCheckBox(const QString &name, const QString &text)
+{
+    auto *box = new QCheckBox(text);
+    box->setObjectName(name);
+    return box;
+}
+
 QComboBox *makeChoice(const QString &name, const QString &description)
 {
     auto *choice = named<QComboBox>(name, description);
@@ -103,6 +113,17 @@ QFrame *makeRule()
     rule->setProperty("role", "rule");
     rule->setFixedHeight(1);
     return rule;
+}
+
+QSplitter *makeHalves(QWidget *left, QWidget *right, int leftPercent)
+{
+    auto *halves = new QSplitter;
+    halves->setHandleWidth(1);
+    halves->setChildrenCollapsible(false);
+    halves->addWidget(left);
+    halves->addWidget(right);
+    halves->setSizes({100 * leftPercent, 100 * (100 - leftPercent)});
+    return halves;
 }
 
 QPlainTextEdit *makeTextPane(const QString &name, const QString &description)
@@ -132,6 +153,24 @@ QFileDialog *makeFileDialog(QWidget *parent, const QString &title, QFileDialog::
     dialog->setViewMode(QFileDialog::List);
     dialog->setOption(QFileDialog::ShowDirsOnly, mode == QFileDialog::Directory);
     return dialog;
+}
+
+void askWhereToSave(QWidget *parent, const QString &title, const QString &suggestedName,
+                    std::function<void(const std::string &)> chosen)
+{
+    QFileDialog *dialog = makeFileDialog(parent, title, QFileDialog::AnyFile);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDirectory(QStandardPaths::writableLocation(QStandardPaths::DownloadLocation));
+    dialog->selectFile(suggestedName);
+    QObject::connect(dialog, &QFileDialog::fileSelected, parent, [chosen = std::move(chosen)](const QString &file) {
+        chosen(QFile::encodeName(file).toStdString());
+    });
+    dialog->open();
+}
+
+void popUpBelow(QMenu *menu, const QWidget *button)
+{
+    menu->popup(button->mapToGlobal(QPoint(button->width() - menu->sizeHint().width(), button->height())));
 }
 
 QTableView *makeTable(const QString &name, const QString &description)
@@ -217,6 +256,13 @@ QBoxLayout *makeColumn(std::initializer_list<LayoutItem> items, QMargins margins
 QBoxLayout *makeToolbar(std::initializer_list<LayoutItem> items)
 {
     return makeRow(items, {pageMargin, 13, pageMargin, 13});
+}
+
+QBoxLayout *makePaneHeading(std::initializer_list<LayoutItem> items)
+{
+    QBoxLayout *row = makeRow(items, {14, 6, pageMargin, 6});
+    row->addStrut(30);
+    return row;
 }
 
 ElidedLabel::ElidedLabel(const char *role)

@@ -11,8 +11,10 @@
 
 #include <variant>
 
+class QCheckBox;
 class QComboBox;
 class QPlainTextEdit;
+class QSplitter;
 class QTableView;
 class QToolButton;
 
@@ -31,8 +33,12 @@ constexpr int pageMargin = 20;
 [[nodiscard]] QPushButton *makeButton(const QString &name, const QString &text, const char *role = "");
 [[nodiscard]] QToolButton *makeIconButton(const QString &icon, const QString &description);
 [[nodiscard]] QLineEdit *makeField(const QString &name, const QString &description, const QString &placeholder = {});
+[[nodiscard]] QCheckBox *makeCheckBox(const QString &name, const QString &text);
 [[nodiscard]] QComboBox *makeChoice(const QString &name, const QString &description);
 [[nodiscard]] QFrame *makeRule();
+
+/// Two panes side by side, of which the left starts with `leftPercent` of the width.
+[[nodiscard]] QSplitter *makeHalves(QWidget *left, QWidget *right, int leftPercent);
 
 /// Plain text to read and copy, in the code font.
 [[nodiscard]] QPlainTextEdit *makeTextPane(const QString &name, const QString &description);
@@ -40,6 +46,13 @@ constexpr int pageMargin = 20;
 /// These two delete themselves when they close.
 [[nodiscard]] QMenu *makeMenu(QWidget *parent);
 [[nodiscard]] QFileDialog *makeFileDialog(QWidget *parent, const QString &title, QFileDialog::FileMode mode);
+
+/// Asks without blocking, and again before a file would be replaced.
+void askWhereToSave(QWidget *parent, const QString &title, const QString &suggestedName,
+                    std::function<void(const std::string &file)> chosen);
+
+/// Opens a menu under a button, ending where the button does.
+void popUpBelow(QMenu *menu, const QWidget *button);
 
 /// Rows that are selected whole, with no grid.
 [[nodiscard]] QTableView *makeTable(const QString &name, const QString &description);
@@ -74,6 +87,9 @@ QBoxLayout *makeColumn(std::initializer_list<LayoutItem> items, QMargins margins
 
 /// A row of controls above a page's contents.
 QBoxLayout *makeToolbar(std::initializer_list<LayoutItem> items);
+
+/// A name and controls above a pane. It keeps its height while they come and go.
+QBoxLayout *makePaneHeading(std::initializer_list<LayoutItem> items);
 
 /// Leaves a cell its own colour while its row is selected.
 class ToneKeepingDelegate : public QStyledItemDelegate

@@ -45,6 +45,28 @@ QString shortTime(Timestamp time)
     return local.toString(local.date().year() == today.year() ? "d MMM HH:mm" : "d MMM yyyy");
 }
 
+QString modeText(std::optional<unsigned> permissions)
+{
+    return permissions ? QString("%1").arg(*permissions, 4, 8, QChar('0')) : QString();
+}
+
+QString firstFew(QStringList lines, qsizetype most)
+{
+    if (const qsizetype more = lines.size() - most; more > 1) {
+        lines.resize(most);
+        lines << QObject::tr("and %1 more").arg(more);
+    }
+    return lines.join('\n');
+}
+
+QStringList linesOf(const std::vector<Omission> &omissions)
+{
+    QStringList lines;
+    for (const Omission &omission : omissions)
+        lines << (omission.file.empty() ? QString() : shown(omission.file) + ": ") + shown(omission.reason);
+    return lines;
+}
+
 StateLook lookOf(const SessionRow &row)
 {
     const SessionInfo &info = row.info;

@@ -2,9 +2,10 @@
 
 #include "core/base/result.h"
 #include "core/fleet/session_row.h"
+#include "core/workspace/omission.h"
 #include "views/common/theme.h"
 
-#include <QString>
+#include <QStringList>
 
 /// How values of the core read on screen.
 namespace sandpiper {
@@ -26,6 +27,15 @@ inline const QString unknownMark = QStringLiteral("–");
 
 /// The time of day if it is today, else with the date.
 [[nodiscard]] QString shortTime(Timestamp time);
+
+/// In octal: "0644". Empty if it is unknown.
+[[nodiscard]] QString modeText(std::optional<unsigned> permissions);
+
+/// The first few of some lines, then how many more there are.
+[[nodiscard]] QString firstFew(QStringList lines, qsizetype most = 5);
+
+/// A line for each, with its path and its reason.
+[[nodiscard]] QStringList linesOf(const std::vector<Omission> &omissions);
 
 struct StateLook
 {

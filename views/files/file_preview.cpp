@@ -1,111 +1,215 @@
 #include "views/files/file_preview.h"
 
-#include "core/base/units.h"
-#include "views/common/words.h"
+#include "core/base/path.h"
+#include "views/common/list_model.h"
+#include "views/files/markdown_view.h"
 
-#include <QPlainTextEdit>
-#include <QStringDecoder>
+#include <QHeaderView>
+#include <QScrollBar>
+#include <QTableView>
 
 namespace sandpiper {
-namespace {
 
-constexpr size_t previewSize = 256 * kibibyte;
-
-/// Laying out one endless line would stall the window.
-constexpr qsizetype longestPreviewLine = 4000;
-
-/// UTF-8 unless a byte order mark says otherwise. Nothing if it is not text.
-std::optional<QString> decodeText(std::string_view bytes)
-{
-    const QByteArrayView data(bytes);
-    const QString text = QStringDecoder(QStringConverter::encodingForData(data).value_or(QStringConverter::Utf8))(data);
-    return text.contains(QChar::Null) ? std::nullopt : std::optional(text);
-}
-
-/// Keeps lines and tabs, and shows every other control character for what it is.
-QString fitForReading(const QString &text)
-{
-    QStringList lines;
-    for (QStringView line : qTokenize(text, u'\n')) {
-        if (line.endsWith('\r'))
-            line.chop(1);
-        QStringList pieces;
-        for (const QStringView piece : line.left(longestPreviewLine).split('\t'))
-            pieces << shown(piece.toUtf8().toStdString());
-        lines << pieces.join('\t');
-        if (line.size() > longestPreviewLine)
-            lines.back() += FilePreview::tr(" … (%1 more characters)").arg(line.size() - longestPreviewLine);
-    }
-    return lines.join('\n');
-}
-
-} // namespace
-
-FilePreview::FilePreview(Workers &workers)
-    : m_name(new ElidedLabel("heading"))
+FilePreview::FilePreview(FileAccess &access)
+    : m_access(access)
+    , m_name(new ElidedLabel("heading"))
+    , m_facts(new ElidedLabel("muted"))
+    , m_source(makeButton("source", tr("Source")))
+    , m_edit(makeButton("edit", tr("Edit")))
     , m_note(new Banner("previewNote"))
-    , m_text(makeTextPane("preview", tr("File contents")))
-    , m_pane(new StatePane("previewPane", m_text))
-    , m_reading(workers)
+    , m_code(new CodeView("preview", tr("File contents")))
+    , m_search(new CodeSearch(m_code))
+    , m_markdown(new MarkdownView)
+    , m_table(makeTable("previewTable", tr("The file as a table")))
+    , m_picture(new PictureView("picture", tr("The picture")))
+    , m_forms(new QStackedWidget)
+    , m_pane(new StatePane("previewPane", m_forms))
+    , m_pager(new QWidget)
+    , m_place(new ElidedLabel("muted"))
+    , m_previous(makeButton("previousPage", tr("Previous")))
+    , m_next(makeButton("nextPage", tr("Next")))
+    , m_reading(access.live().workers())
 {
-    m_text->setLineWrapMode(QPlainTextEdit::NoWrap);
-    setLayout(makeColumn({makeRow({m_name}, {12, 8, 12, 8}), makeRule(), m_note, Grow{m_pane}}));
+    m_facts->setObjectName("previewFacts");
+    m_place->setObjectName("previewPlace");
+    m_source->setCheckable(true);
+    m_table->horizontalHeader()->setMaximumSectionSize(320);
+    m_table->horizontalHeader()->setResizeContentsPrecision(50);
+    for (QWidget *form : std::initializer_list<QWidget *>{m_code, m_markdown, m_table, m_picture})
+        m_forms->addWidget(form);
+    m_pager->setLayout(makeColumn({makeRule(), makeRow({Grow{m_place}, m_previous, m_next}, {12, 6, pageMargin, 6})}));
+    setLayout(makeColumn({makePaneHeading({m_name, Grow{m_facts}, m_source, m_edit}), makeRule(), m_note, m_search,
+                          Grow{m_pane}, m_pager}));
+
+    connect(m_source, &QPushButton::clicked, this, &FilePreview::showContent);
+    connect(m_previous, &QPushButton::clicked, this, [this] { turn(-1); });
+    connect(m_next, &QPushButton::clicked, this, [this] { turn(1); });
+    connect(m_edit, &QPushButton::clicked, this, [this] {
+        const bool isSourceShown = m_source->isHidden() || m_source->isChecked();
+        const int middle = m_code->cursorForPosition(m_code->viewport()->rect().center()).blockNumber();
+        const bool isCursorInView = m_code->viewport()->rect().intersects(m_code->cursorRect());
+        const int line = isCursorInView ? m_code->textCursor().blockNumber() : middle;
+        Q_EMIT editRequested(isSourceShown ? m_content->page.trail.back().line + line : 1);
+    });
     clear();
 }
 
 void FilePreview::clear()
 {
     m_reading.cancel();
-    m_name->setLine({});
-    m_note->say({});
-    m_text->clear();
+    m_file.clear();
+    m_content.reset();
+    m_code->clear();
+    m_forms->setCurrentWidget(m_code);
+    m_source->setChecked(false);
     m_pane->showMessage({}, tr("Select a file to read it here."));
+    showControls();
 }
 
-void FilePreview::showFile(const std::shared_ptr<SessionHandle> &session, const std::string &file)
+void FilePreview::showFile(const std::string &file, std::uint64_t line)
 {
-    // Reading the same file again leaves it in view, and the reader's place in it, unless it has changed.
-    if (m_name->text() != shown(file)) {
+    if (file == m_file && line == 0) {
+        if (m_reading.isRunning() && !m_content)
+            return;
+        if (m_content) {
+            turn(0);
+            return;
+        }
+    }
+    if (file != m_file) {
         clear();
-        m_name->setLine(shown(file));
+        m_file = file;
+        showControls();
         m_pane->showContents();
         m_pane->showLoading(tr("Reading…"));
     }
-    // One byte more than is shown tells whether there is more.
-    const auto readHead = [session, file](const Call &call) -> Result<std::string> {
-        std::string head;
-        SP_TRY(session->read(file, previewSize + 1, collectInto(head, previewSize + 1), call));
-        return head;
-    };
-    m_reading.start(session->info().host, readHead, [this](const Result<std::string> &head) { showHead(head); });
+    m_reading.start(
+        m_access.key().host,
+        [session = m_access.toRead(), file, line](const Call &call) -> Result<PreviewContent> {
+            return PreviewContent::read(*SP_TRY(session), file, line, call);
+        },
+        [this, line](Result<PreviewContent> content) { take(std::move(content), line); });
 }
 
-void FilePreview::showHead(const Result<std::string> &head)
+void FilePreview::turn(int step)
 {
-    m_note->say({});
-    if (failedWith(head, ErrorKind::Invalid)) {
-        m_pane->showMessage({}, shown(head.error()));
-        return;
-    }
-    if (!head) {
-        m_pane->showError(head.error());
-        return;
-    }
+    if (step != 0)
+        m_place->setLine(tr("Reading…"));
+    m_reading.start(
+        m_access.key().host,
+        [session = m_access.toRead(), content = m_content, step](const Call &call) -> Result<PreviewContent> {
+            return content->turn(*SP_TRY(session), step, call);
+        },
+        [this](Result<PreviewContent> content) { take(std::move(content), 0); });
+}
 
-    const std::optional<QString> text = decodeText(std::string_view(*head).substr(0, previewSize));
-    if (!text) {
-        m_pane->showMessage(tr("This file is not text"), tr("Download it to open it in another program."));
-    } else if (head->empty()) {
-        m_pane->showMessage(tr("This file is empty"));
-    } else {
-        if (const QString readable = fitForReading(*text);
-            readable != m_text->document()->toRawText().replace(QChar::ParagraphSeparator, '\n'))
-            m_text->setPlainText(readable);
-        m_pane->showContents();
-        if (head->size() > previewSize)
-            m_note->say(
-                tr("This is the first %1. Download the file for the rest.").arg(shown(formatSize(previewSize))));
+void FilePreview::find()
+{
+    if (!m_content)
+        return;
+    if (m_forms->currentWidget() != m_code)
+        m_source->click();
+    m_search->open();
+}
+
+void FilePreview::take(Result<PreviewContent> content, std::uint64_t line)
+{
+    if (!content) {
+        m_content.reset();
+        showControls();
+        if (failedWith(content, ErrorKind::Invalid))
+            m_pane->showMessage({}, shown(content.error()));
+        else
+            m_pane->showError(content.error(), {tr("Try again"), [this] { showFile(m_file); }});
+        return;
     }
+    const bool isSamePage = m_content && m_content->page.trail == content->page.trail;
+    const int top = m_code->verticalScrollBar()->value();
+    m_content = std::make_shared<PreviewContent>(std::move(*content));
+    if (line > 0)
+        m_source->setChecked(true);
+    showContent();
+    m_code->verticalScrollBar()->setValue(isSamePage ? top : 0);
+    if (line > 0)
+        m_code->goToLine(line);
+}
+
+void FilePreview::showContent()
+{
+    const auto *rendered = m_source->isChecked() ? nullptr : &m_content->rendered;
+    QWidget *form = m_code;
+    if (const auto *markdown = std::get_if<PreviewContent::Markdown>(rendered)) {
+        m_markdown->showMarkdown(markdown->text);
+        form = m_markdown;
+    } else if (const auto *table = std::get_if<CsvTable>(rendered)) {
+        showTable(*table);
+        form = m_table;
+    } else if (const auto *picture = std::get_if<Picture>(rendered)) {
+        m_picture->setImage(picture->image);
+        form = m_picture;
+    } else if (const auto *indented = std::get_if<PreviewContent::Indented>(rendered)) {
+        showCode(indented->text, 0);
+    } else {
+        showCode(m_content->source, m_content->page.encoding ? m_content->page.trail.back().line : 0);
+    }
+    m_forms->setCurrentWidget(form);
+    m_forms->setFocusProxy(form);
+    if (m_content->page.bytes.empty() && m_content->page.isWholeFile())
+        m_pane->showMessage(tr("This file is empty"));
+    else
+        m_pane->showContents();
+    showControls();
+}
+
+void FilePreview::showCode(const QString &text, std::uint64_t firstLine)
+{
+    // Reading an unchanged file again leaves the reader's selection.
+    if (text != m_code->exactText() || firstLine != m_code->firstLine())
+        m_code->showCode(text, m_content->page.encoding ? m_file : "", firstLine);
+}
+
+void FilePreview::showTable(const CsvTable &table)
+{
+    using Row = std::vector<std::string>;
+    const auto valueOf = [](const Row &row, size_t column) { return column < row.size() ? shown(row[column]) : ""; };
+    const bool hasHeading = m_content->page.trail.size() == 1 && !table.rows.empty();
+    std::vector<ListModel<Row>::Column> columns;
+    for (size_t column = 0; column < table.columns; ++column)
+        columns.push_back({hasHeading ? valueOf(table.rows.front(), column) : QString::number(column + 1),
+                           [=](const Row &row) { return Cell{valueOf(row, column)}; }});
+    auto *model = new ListModel<Row>(std::move(columns), {}, m_table);
+    model->replace({table.rows.begin() + (hasHeading ? 1 : 0), table.rows.end()});
+
+    const std::unique_ptr<QAbstractItemModel> former(m_table->model());
+    m_table->setModel(model);
+    m_table->resizeColumnsToContents();
+}
+
+void FilePreview::showControls()
+{
+    static const PreviewContent nothing;
+    const PreviewContent &content = m_content ? *m_content : nothing;
+    const auto *picture = std::get_if<Picture>(&content.rendered);
+    const bool isText = content.page.encoding && !content.pdf;
+    m_name->setLine(m_file.empty() ? QString() : shown(path::name(m_file)));
+    m_name->setToolTip(plainToolTip(shown(m_file)));
+    if (content.pdf)
+        m_facts->setLine("PDF");
+    else if (picture)
+        m_facts->setLine(picture->sizeText());
+    else
+        m_facts->setLine(isText ? shown(content.page.encoding->title()) : m_content ? tr("Not text") : QString());
+
+    m_source->setVisible(!std::holds_alternative<std::monostate>(content.rendered));
+    m_edit->setVisible(isText);
+    setAvailable(m_edit, m_access.whyNever(FileAccess::Need::Editing));
+    m_note->say(content.note, Tone::Warning);
+    if (m_forms->currentWidget() != m_code || !m_content)
+        m_search->close();
+    m_pager->setVisible(content.hasPage(-1) || content.hasPage(1));
+    m_place->setLine(content.placeText());
+    m_previous->setEnabled(content.hasPage(-1));
+    m_next->setEnabled(content.hasPage(1));
 }
 
 } // namespace sandpiper

@@ -1,29 +1,59 @@
 #pragma once
 
-#include "core/fleet/session_handle.h"
-#include "views/common/job.h"
-#include "views/common/notices.h"
+#include "views/code/code_search.h"
+#include "views/common/file_access.h"
+#include "views/files/preview_content.h"
 
 namespace sandpiper {
 
-/// The head of one file, as plain text.
+class MarkdownView;
+
+/// One file, a page at a time: as what it is meant to be where we can, and otherwise as text or bytes.
 class FilePreview : public QWidget
 {
     Q_OBJECT
 
 public:
-    explicit FilePreview(Workers &workers);
+    explicit FilePreview(FileAccess &access);
 
-    void showFile(const std::shared_ptr<SessionHandle> &session, const std::string &file);
+    /// With a line, it shows the source there. Without, the file that is shown already is read again in its place.
+    void showFile(const std::string &file, std::uint64_t line = 0);
     void clear();
+    void find();
+
+    [[nodiscard]] const std::string &file() const { return m_file; }
+
+Q_SIGNALS:
+    void editRequested(std::uint64_t line);
 
 private:
-    void showHead(const Result<std::string> &head);
+    void turn(int step);
+    void take(Result<PreviewContent> content, std::uint64_t line);
+    void showContent();
+    void showCode(const QString &text, std::uint64_t firstLine);
+    void showTable(const CsvTable &table);
+    void showControls();
+
+    FileAccess &m_access;
+    std::string m_file;
+    std::shared_ptr<const PreviewContent> m_content;
 
     ElidedLabel *m_name;
+    ElidedLabel *m_facts;
+    QPushButton *m_source;
+    QPushButton *m_edit;
     Banner *m_note;
-    QPlainTextEdit *m_text;
+    CodeView *m_code;
+    CodeSearch *m_search;
+    MarkdownView *m_markdown;
+    QTableView *m_table;
+    PictureView *m_picture;
+    QStackedWidget *m_forms;
     StatePane *m_pane;
+    QWidget *m_pager;
+    ElidedLabel *m_place;
+    QPushButton *m_previous;
+    QPushButton *m_next;
     Job m_reading;
 };
 

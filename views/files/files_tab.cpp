@@ -2,101 +2,115 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
-#include "core/base/units.h"
+#include "views/files/drag_source.h"
+#include "views/files/file_actions.h"
+#include "views/files/file_pane.h"
+#include "views/files/path_bar.h"
+#include "views/files/search_panel.h"
 
-#include <QHeaderView>
+#include <QMenu>
 #include <QSplitter>
-#include <QStandardPaths>
-#include <QTableView>
 #include <QToolButton>
 
 namespace sandpiper {
-namespace {
 
-std::vector<ListModel<FileEntry>::Column> fileColumns()
-{
-    const std::array icons = {Theme::icon("file"), Theme::icon("folder"), Theme::icon("link"), Theme::icon("special")};
-    const auto nameCell = [icons](const FileEntry &entry) {
-        const QString text = shown(entry.name) + (entry.target.empty() ? QString() : " → " + shown(entry.target));
-        const QString mode =
-            entry.permissions ? FilesTab::tr("\nMode %1").arg(*entry.permissions, 4, 8, QChar('0')) : QString();
-        return Cell{.text = text, .toolTip = text + mode, .icon = icons.at(static_cast<size_t>(entry.type))};
-    };
-    const auto sizeCell = [](const FileEntry &entry) {
-        return entry.size ? Cell{shown(formatSize(*entry.size)), exactSize(*entry.size), Tone::Muted} : Cell();
-    };
-    const auto timeCell = [](const FileEntry &entry) {
-        return entry.modified ? Cell{shortTime(*entry.modified), shown(formatLocal(*entry.modified)), Tone::Muted}
-                              : Cell();
-    };
-    return {{FilesTab::tr("Name"), nameCell},
-            {FilesTab::tr("Size"), sizeCell, Qt::AlignRight},
-            {FilesTab::tr("Modified"), timeCell}};
-}
-
-void sortFoldersFirst(std::vector<FileEntry> &entries)
-{
-    std::ranges::sort(entries, [](const FileEntry &one, const FileEntry &other) {
-        if ((one.type == FileType::Folder) != (other.type == FileType::Folder))
-            return one.type == FileType::Folder;
-        const int order = qstricmp(one.name.c_str(), other.name.c_str());
-        return order != 0 ? order < 0 : one.name < other.name;
-    });
-}
-
-} // namespace
-
-FilesTab::FilesTab(LiveFleet &live, SessionKey key)
-    : SessionTab(live, std::move(key))
-    , m_up(makeIconButton("up", tr("Parent folder")))
-    , m_path(makeField("path", tr("Folder")))
+FilesTab::FilesTab(LiveFleet &live, SessionKey key, ReviewState &review)
+    : SessionTab(live, key)
+    , m_review(review)
+    , m_access(new FileAccess(live, std::move(key), this))
+    , m_up(makeIconButton("up", tr("Parent folder (Alt+Up)")))
+    , m_path(new PathBar)
+    , m_searching(makeIconButton("search", tr("Search the workspace (Ctrl+Shift+F)")))
     , m_download(makeButton("download", tr("Download…")))
     , m_upload(makeButton("upload", tr("Upload…")))
     , m_source(new Banner("filesSource"))
+    , m_report(new Banner("filesReport"))
     , m_incomplete(new Banner("filesIncomplete"))
-    , m_model(new ListModel<FileEntry>(fileColumns(), &FileEntry::name, this))
-    , m_table(makeTable("files", tr("Files")))
-    , m_pane(new StatePane("filesPane", m_table))
-    , m_preview(new FilePreview(live.workers()))
-    , m_transfers(new TransferBar(live.workers()))
-    , m_listing(live.workers())
+    , m_tree(new FileTree(*m_access, [this](const std::string &file) { return markOf(file); }))
+    , m_pane(new StatePane("filesPane", m_tree))
+    , m_search(new SearchPanel(*m_access))
+    , m_lists(new QStackedWidget)
+    , m_file(new FilePane(*m_access))
+    , m_transfers(new TransferQueue(live.workers()))
+    , m_actions(new FileActions(*m_access, m_tree, m_transfers, m_report, this))
+    , m_examining(live.workers())
 {
-    m_table->setModel(m_model);
-    m_table->horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
-    m_table->setColumnWidth(1, 86);
-    m_table->setColumnWidth(2, 116);
-    auto *halves = new QSplitter;
-    halves->setHandleWidth(1);
-    halves->setChildrenCollapsible(false);
-    halves->addWidget(m_pane);
-    halves->addWidget(m_preview);
-    halves->setSizes({4400, 5600});
-
-    QToolButton *again = makeIconButton("refresh", tr("Refresh"));
-    setLayout(makeColumn({m_source, makeToolbar({m_up, again, Grow{m_path}, m_download, m_upload}), makeRule(),
-                          m_incomplete, Grow{halves}, m_transfers}));
+    m_searching->setCheckable(true);
+    m_lists->addWidget(m_pane);
+    m_lists->addWidget(m_search);
+    QToolButton *again = makeIconButton("refresh", tr("Refresh (F5)"));
+    QToolButton *more = makeIconButton("more", tr("New, rename, delete and more"));
+    setLayout(makeColumn({m_source, makeToolbar({m_up, again, Grow{m_path}, m_searching, m_download, m_upload, more}),
+                          makeRule(), m_report, m_incomplete, Grow{makeHalves(m_lists, m_file, 48)}, m_transfers}));
     setFocusProxy(m_pane);
+    connectTree();
+    addShortcuts();
 
-    const auto reload = [this] { browse(m_folder); };
-    connect(again, &QToolButton::clicked, this, reload);
-    connect(m_transfers, &TransferBar::uploaded, this, reload);
-    addShortcut(this, QKeySequence::Refresh, reload);
+    connect(again, &QToolButton::clicked, this, [this] { refresh(); });
+    connect(more, &QToolButton::clicked, this,
+            [this, more] { showMenu(more->mapToGlobal(more->rect().bottomLeft())); });
+    connect(m_up, &QToolButton::clicked, this, &FilesTab::goUp);
+    connect(m_searching, &QToolButton::clicked, this, &FilesTab::setSearching);
+    connect(m_download, &QPushButton::clicked, m_actions, &FileActions::askWhereToDownload);
+    connect(m_upload, &QPushButton::clicked, this, [this] { m_actions->askWhatToUpload(QFileDialog::ExistingFiles); });
+    connect(m_path, &PathBar::folderChosen, this, [this](const std::string &folder) { browse(folder); });
+    connect(m_path, &PathBar::pathTyped, this, &FilesTab::reveal);
+    connect(m_path, &PathBar::typingEnded, m_pane, qOverload<>(&QWidget::setFocus));
+    connect(m_search, &SearchPanel::matchChosen, m_file, &FilePane::showFile);
+    connect(m_search, &SearchPanel::matchOpened, this, &FilesTab::reveal);
+    connect(m_file, &FilePane::draftWanted, this, [this](const std::string &file) {
+        browse(path::parent(file), file);
+        m_file->edit(file);
+    });
+    connect(m_file, &FilePane::saved, this, [this] { refresh(); });
+    connect(m_transfers, &TransferQueue::uploaded, this, [this] { refresh(); });
+    connect(m_actions, &FileActions::filesChanged, this, [this](const std::string &landOn) {
+        if (!m_file->hasDraftOf(m_file->file()))
+            m_file->showFile({});
+        refresh(landOn);
+    });
+    connect(m_actions, &FileActions::fileMade, this, [this](const std::string &file) { m_file->edit(file); });
+    connect(m_access, &FileAccess::wakeRequested, this, [this] { Q_EMIT changeRequested(Ability::Start); });
+}
+
+void FilesTab::connectTree()
+{
+    auto *dragging = new DragSource(*m_access, m_report, m_tree);
+    connect(m_tree, &FileTree::dragStarted, this, [this, dragging] { dragging->drag(m_tree->chosen()); });
+    connect(m_tree, &FileTree::listed, this, &FilesTab::showListed);
+    connect(m_tree, &FileTree::chosenChanged, this, &FilesTab::showChosen);
+    connect(m_tree, &QTreeView::activated, this, &FilesTab::enter);
+    connect(m_tree, &QWidget::customContextMenuRequested, this,
+            [this](const QPoint &place) { showMenu(m_tree->viewport()->mapToGlobal(place)); });
+    connect(m_tree, &FileTree::listingProgressed, this, [this](std::uint64_t bytes) {
+        m_pane->showProgress(tr("Its host sends everything under a folder to list it: %1 so far. A file's path can "
+                                "also be typed above.")
+                                 .arg(shown(formatSize(bytes))));
+    });
+    connect(&m_review, &ReviewState::changed, m_tree->viewport(), qOverload<>(&QWidget::update));
+    connect(m_file, &FilePane::draftsChanged, m_tree->viewport(), qOverload<>(&QWidget::update));
+}
+
+void FilesTab::addShortcuts()
+{
+    addShortcut(this, QKeySequence::Refresh, [this] { refresh(); });
     addShortcut(this, Qt::ALT | Qt::Key_Up, [this] { goUp(); });
     addShortcut(m_pane, Qt::Key_Backspace, [this] { goUp(); });
-    addShortcut(this, Qt::CTRL | Qt::Key_L, [this] { m_path->setFocus(Qt::ShortcutFocusReason); });
-    connect(m_up, &QToolButton::clicked, this, &FilesTab::goUp);
-    connect(m_path, &QLineEdit::returnPressed, this, &FilesTab::goToTypedPath);
-    connect(m_download, &QPushButton::clicked, this, &FilesTab::askWhereToSave);
-    connect(m_upload, &QPushButton::clicked, this, &FilesTab::askWhatToUpload);
-    connect(m_table, &QTableView::activated, this,
-            [this](const QModelIndex &index) { enter(m_model->rows().at(index.row())); });
-    connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &FilesTab::showSelection);
-    m_listing.onProgress([this](std::uint64_t bytes) {
-        m_pane->showProgress(
-            tr("Its host sends everything under a folder to list it: %1 so far. A file's path can also "
-               "be typed above.")
-                .arg(shown(formatSize(bytes))));
-    });
+    addShortcut(this, Qt::CTRL | Qt::Key_L, [this] { m_path->startTyping(); });
+    addShortcut(this, Qt::CTRL | Qt::Key_H, [this] { toggleHidden(); });
+    addShortcut(this, QKeySequence::Find, [this] { m_file->find(); });
+    addShortcut(this, Qt::CTRL | Qt::SHIFT | Qt::Key_F, [this] { setSearching(true); });
+    addShortcut(m_search, Qt::Key_Escape, [this] { setSearching(false); });
+}
+
+QStringList FilesTab::losses() const
+{
+    QStringList sentences;
+    for (const std::string &file : m_file->drafts())
+        sentences << tr("Your edits to %1 are not saved, and would be lost.").arg(shown(file));
+    if (m_transfers->isBusy())
+        sentences << tr("A file is still on its way, and would be cancelled.");
+    return sentences;
 }
 
 /// Coming back from the terminal should show what was made there.
@@ -105,39 +119,35 @@ void FilesTab::showEvent(QShowEvent *event)
     SessionTab::showEvent(event);
     const SessionRow *row = live().row(key());
     const bool mayHaveChanged = row && !row->staleSince && (row->info.can(Ability::LiveFiles) || !row->info.isolated);
-    if (mayHaveChanged && !m_listing.isRunning() && m_view == FileView::Undisturbing)
-        browse(m_folder);
+    if (mayHaveChanged && !m_tree->isListing() && m_access->view() == FileView::Undisturbing)
+        refresh();
 }
 
 void FilesTab::sessionChanged()
 {
-    const auto session = openSession();
-    const Result<void> writable = session.and_then([](const auto &open) { return open->allowsWritingFiles(); });
-    setAvailable(m_upload, writable ? QString() : shown(writable.error()));
+    m_access->noteSessionChanged();
+    setAvailable(m_upload, m_access->whyNever(FileAccess::Need::Writing));
+    setAvailable(m_download, m_actions->whyNoDownload());
+    const auto session = m_access->toRead();
     if (!session) {
         // What was listed stays, as long as it is not passed off as current.
-        m_listing.cancel();
-        m_source->say(m_listedFolder.empty() ? QString() : tr("This is how the folder last looked."), Tone::Warning);
-        if (m_listedFolder.empty())
-            m_pane->showError(session.error());
+        m_tree->cancelListing();
+        m_source->say(m_hasListing ? tr("This is how the folder last looked.") : QString(), Tone::Warning);
+        if (m_hasListing)
+            showEmptiness();
         else
-            m_pane->showContents();
-        showSelection();
+            m_pane->showError(session.error());
         return;
     }
 
-    const SessionInfo &info = (*session)->info();
-    // The choice of live files does not outlast the run that it was made for, and they are read only when asked.
-    if (!info.can(Ability::LiveFiles))
-        m_view = FileView::Undisturbing;
     showSource();
-    if (m_view == FileView::Undisturbing)
-        browse(m_folder.empty() ? info.workDir : m_folder);
-}
-
-Result<std::shared_ptr<SessionHandle>> FilesTab::openSession() const
-{
-    return live().open(key(), m_view);
+    // Live files are read only when asked.
+    if (m_tree->files().root().empty()) {
+        browse((*session)->info().workDir);
+        m_review.refreshUnasked();
+    } else if (m_access->view() == FileView::Undisturbing) {
+        refresh();
+    }
 }
 
 void FilesTab::showSource()
@@ -153,14 +163,14 @@ void FilesTab::showSource()
         m_source->say(isRunning ? tr("These are the machine's own files. They are not isolated.")
                                 : tr("This is an ordinary folder. It is not isolated."),
                       Tone::Warning);
-    else if (m_view == FileView::Live)
+    else if (m_access->view() == FileView::Live)
         m_source->say(tr("Reading the live files. Each look resets the session's idle clock."), Tone::Warning,
                       {isStored ? tr("Back to the stored workspace") : QString(),
                        [this] { chooseView(FileView::Undisturbing); }});
     else if (info.lease && isRunning && isStored)
-        m_source->say(
-            tr("Reading the stored workspace, which does not reset the idle clock. It shows no modes or links."),
-            Tone::Asleep, {tr("Read live files (resets it)"), [this] { chooseView(FileView::Live); }});
+        m_source->say(tr("Reading the stored workspace, which does not reset the idle clock; changing a file does. "
+                         "It shows no modes or links."),
+                      Tone::Asleep, {tr("Read live files (resets it)"), [this] { chooseView(FileView::Live); }});
     else if (!info.lease && !isRunning)
         m_source->say(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
     else
@@ -169,180 +179,166 @@ void FilesTab::showSource()
 
 void FilesTab::chooseView(FileView view)
 {
-    m_view = view;
-    m_preview->clear();
+    m_access->setView(view);
     showSource();
-    browse(m_folder);
+    refresh();
 }
 
 void FilesTab::browse(const std::string &folder, const std::string &landOn)
 {
-    const auto session = openSession();
-    m_folder = folder;
-    m_path->setText(shown(folder));
-    m_up->setEnabled(folder != "/");
-    if (folder != m_listedFolder) {
-        m_listedFolder.clear();
-        m_model->replace({});
-        showSelection();
+    if (folder != m_tree->files().root()) {
+        m_hasListing = false;
+        m_file->showFile({});
     }
+    m_path->setFolder(folder);
+    m_up->setEnabled(folder != "/");
+    m_incomplete->say({});
+    if (!landOn.empty() || !m_hasListing)
+        setSearching(false);
 
     const auto cancel = [this] {
-        m_listing.cancel();
-        m_pane->showMessage(tr("Listing cancelled"), {}, {tr("Try again"), [this] { browse(m_folder); }});
+        m_tree->cancelListing();
+        m_pane->showMessage(tr("Listing cancelled"), {}, {tr("Try again"), [this] { refresh(); }});
     };
-    m_pane->showLoading(tr("Listing %1…").arg(shown(folder)), {tr("Cancel"), cancel});
-    const auto list = [session, folder](const Call &call) -> Result<Listing> {
-        Listing listing = SP_TRY(SP_TRY(session)->list(folder, call));
-        sortFoldersFirst(listing.entries);
-        return listing;
-    };
-    m_listing.start(key().host, list,
-                    [this, landOn](Result<Listing> listing) { showListing(std::move(listing), landOn); });
+    if (!m_hasListing || m_tree->isHidden())
+        m_pane->showLoading(tr("Listing %1…").arg(shown(folder)), {tr("Cancel"), cancel});
+    m_tree->browse(folder, landOn);
 }
 
-void FilesTab::showListing(Result<Listing> listing, const std::string &landOn)
+void FilesTab::refresh(const std::string &landOn)
 {
-    m_incomplete->say(
-        listing && listing->truncated
-            ? tr("This listing is incomplete: it stops after %1.").arg(shown(counted(listing->entries.size(), "item")))
-            : QString(),
-        Tone::Warning);
-    if (!listing) {
-        const SessionRow *row = live().row(key());
-        const std::string home = row ? row->info.workDir : m_folder;
-        const bool liveWouldDo = failedWith(listing, ErrorKind::Unsupported) && m_view == FileView::Undisturbing && row
-                                 && row->info.lease && row->info.can(Ability::LiveFiles);
-        if (liveWouldDo) {
-            m_pane->showMessage(
-                shown(listing.error().message), shown(listing.error().remedy),
-                {tr("Read live files (resets the idle clock)"), [this] { chooseView(FileView::Live); }});
-            return;
-        }
-        m_pane->showError(listing.error(), {home == m_folder ? tr("Try again") : tr("Go to the work directory"),
-                                            [this, home] { browse(home); }});
+    if (m_tree->files().root().empty())
+        return;
+    browse(m_tree->files().root(), landOn);
+    m_file->showFile(m_file->file());
+    m_review.refreshUnasked();
+}
+
+void FilesTab::showListed(const std::string &folder, const Result<bool> &wasCut)
+{
+    const bool isRoot = folder == m_tree->files().root();
+    if (!wasCut && isRoot)
+        showFailure(wasCut.error());
+    else if (!wasCut && !failedWith(wasCut, ErrorKind::NotFound))
+        m_incomplete->sayUntilDismissed(shown(wasCut.error()), Tone::Bad);
+    else if (wasCut.value_or(false))
+        m_incomplete->say(
+            tr("The listing of %1 is incomplete: it stops after %2.")
+                .arg(shown(folder), shown(counted(m_tree->model()->rowCount(m_tree->files().indexOf(folder)), "item"))),
+            Tone::Warning);
+    if (wasCut && isRoot) {
+        m_hasListing = true;
+        showEmptiness();
+    }
+}
+
+void FilesTab::showFailure(const Error &error)
+{
+    if (m_access->liveViewWouldLift(error)) {
+        m_pane->showMessage(shown(error.message), shown(error.remedy),
+                            {tr("Read live files (resets the idle clock)"), [this] { chooseView(FileView::Live); }});
         return;
     }
-
-    m_listedFolder = m_folder;
-    m_model->update(std::move(listing->entries));
-    if (m_model->rowCount() > 0)
-        m_pane->showContents();
-    else
-        m_pane->showMessage(tr("This folder is empty"));
-    if (const auto landing = std::ranges::find(m_model->rows(), landOn, &FileEntry::name);
-        landing != m_model->rows().end())
-        m_table->selectRow(static_cast<int>(landing - m_model->rows().begin()));
-    showSelection();
+    const SessionRow *row = live().row(key());
+    const std::string home = row ? row->info.workDir : m_tree->files().root();
+    m_pane->showError(error, {home == m_tree->files().root() ? tr("Try again") : tr("Go to the work directory"),
+                              [this, home] { browse(home); }});
 }
 
-void FilesTab::goToTypedPath()
+/// An empty tree stays on show, so that files can be dropped on it.
+void FilesTab::showEmptiness()
 {
-    // The field shows some bytes as escapes, so unless it was edited it stands for the folder itself.
-    const std::string typed =
-        m_path->text() == shown(m_folder) ? m_folder : path::resolve(m_folder, m_path->text().toStdString());
-    const auto session = openSession();
-    const auto examine = [session, typed](const Call &call) -> Result<FileEntry> {
-        return SP_TRY(session)->stat(typed, call);
+    m_pane->showContents();
+    m_tree->setPlaceholder(m_tree->files().hidesAllThereIs()
+                               ? tr("There are only hidden files here. Ctrl+H shows them.")
+                               : tr("This folder is empty."));
+}
+
+void FilesTab::showChosen()
+{
+    setAvailable(m_download, m_actions->whyNoDownload());
+    const QItemSelection selection = m_tree->selectionModel()->selection();
+    if (selection.isEmpty() || m_lists->currentWidget() == m_search)
+        return;
+    const std::vector<ChosenFile> chosen =
+        selection.front().height() > 1 ? std::vector<ChosenFile>() : m_tree->chosen();
+    const std::string file =
+        chosen.size() == 1 && chosen.front().entry.type != FileType::Folder ? chosen.front().file : "";
+    if (file != m_file->file())
+        m_file->showFile(file);
+}
+
+void FilesTab::showMenu(const QPoint &onScreen)
+{
+    QMenu *menu = makeMenu(this);
+    m_actions->fillMenu(*menu);
+    QAction *hidden = menu->addAction(tr("Show hidden files\tCtrl+H"), this, &FilesTab::toggleHidden);
+    hidden->setCheckable(true);
+    hidden->setChecked(m_tree->files().showsHidden());
+    menu->popup(onScreen);
+}
+
+void FilesTab::toggleHidden()
+{
+    m_tree->files().setShowsHidden(!m_tree->files().showsHidden());
+    if (m_hasListing)
+        showEmptiness();
+}
+
+void FilesTab::setSearching(bool isSearching)
+{
+    m_searching->setChecked(isSearching);
+    QWidget *list = isSearching ? static_cast<QWidget *>(m_search) : m_pane;
+    if (m_lists->currentWidget() == list && !isSearching)
+        return;
+    m_lists->setCurrentWidget(list);
+    setFocusProxy(list);
+    list->setFocus(Qt::ShortcutFocusReason);
+}
+
+void FilesTab::reveal(const std::string &file)
+{
+    const auto examine = [session = m_access->toRead(), file](const Call &call) -> Result<FileEntry> {
+        return SP_TRY(session)->stat(file, call);
     };
-    m_listing.start(key().host, examine, [this, session, typed](const Result<FileEntry> &entry) {
+    m_examining.start(key().host, examine, [this, file](const Result<FileEntry> &entry) {
+        setSearching(false);
         if (!entry || entry->type == FileType::Folder) {
-            browse(typed);
+            browse(file);
             return;
         }
         // Shown at once, because listing its folder may take long.
-        browse(path::parent(typed), path::name(typed));
-        m_preview->showFile(*session, typed);
+        browse(path::parent(file), file);
+        m_file->showFile(file);
     });
-    m_pane->setFocus();
 }
 
 void FilesTab::goUp()
 {
-    browse(path::parent(m_folder), path::name(m_folder));
+    if (const std::string folder = m_tree->files().root(); !folder.empty())
+        browse(path::parent(folder), folder);
 }
 
-void FilesTab::enter(const FileEntry &entry)
+void FilesTab::enter(const QModelIndex &index)
 {
-    const std::string target = path::join(m_folder, entry.name);
-    if (entry.type == FileType::Folder) {
+    const std::string target = m_tree->files().pathAt(index);
+    const FileType type = m_tree->files().entryAt(index).type;
+    if (type == FileType::Folder) {
         browse(target);
-    } else if (entry.type == FileType::Link) {
-        const auto examine = [session = openSession(), target](const Call &call) -> Result<FileEntry> {
+    } else if (type == FileType::Link) {
+        const auto examine = [session = m_access->toRead(), target](const Call &call) -> Result<FileEntry> {
             return SP_TRY(session)->stat(target, call);
         };
-        m_listing.start(key().host, examine, [this, target](const Result<FileEntry> &followed) {
+        m_examining.start(key().host, examine, [this, target](const Result<FileEntry> &followed) {
             if (followed && followed->type == FileType::Folder)
                 browse(target);
         });
     }
 }
 
-std::vector<FileEntry> FilesTab::selectedFiles() const
+Cell FilesTab::markOf(const std::string &file) const
 {
-    std::vector<FileEntry> files;
-    for (const QModelIndex &index : m_table->selectionModel()->selectedRows()) {
-        if (const FileEntry &entry = m_model->rows().at(index.row()); entry.type != FileType::Folder)
-            files.push_back(entry);
-    }
-    return files;
-}
-
-void FilesTab::showSelection()
-{
-    const std::vector<FileEntry> files = selectedFiles();
-    const auto session = openSession();
-    setAvailable(m_download,
-                 session ? (files.empty() ? tr("Select a file first.") : QString()) : shown(session.error()));
-    if (!session)
-        return;
-
-    if (files.size() == 1)
-        m_preview->showFile(*session, path::join(m_folder, files.front().name));
-    else
-        m_preview->clear();
-}
-
-void FilesTab::askWhereToSave()
-{
-    const std::vector<FileEntry> files = selectedFiles();
-    const auto session = openSession();
-    if (files.empty() || !session)
-        return;
-
-    const bool single = files.size() == 1;
-    QFileDialog *dialog = makeFileDialog(this, tr("Download"), single ? QFileDialog::AnyFile : QFileDialog::Directory);
-    dialog->setDirectory(QStandardPaths::writableLocation(QStandardPaths::DownloadLocation));
-    dialog->setOption(QFileDialog::DontConfirmOverwrite);
-    if (single) {
-        dialog->setAcceptMode(QFileDialog::AcceptSave);
-        dialog->selectFile(shown(files.front().name));
-    }
-    connect(dialog, &QFileDialog::fileSelected, this, [=, this, folder = m_folder](const QString &chosen) {
-        const std::string place = QFile::encodeName(chosen).toStdString();
-        for (const FileEntry &file : files)
-            m_transfers->enqueue({TransferBar::Transfer::Download, *session, path::join(folder, file.name),
-                                  single ? place : path::join(place, file.name)});
-    });
-    dialog->open();
-}
-
-void FilesTab::askWhatToUpload()
-{
-    QFileDialog *dialog = makeFileDialog(this, tr("Upload to %1").arg(shown(m_folder)), QFileDialog::ExistingFiles);
-    connect(dialog, &QFileDialog::filesSelected, this, [this, folder = m_folder](const QStringList &chosen) {
-        const auto session = live().open(key(), FileView::Live);
-        if (!session) {
-            m_transfers->sayUntilDismissed(shown(session.error()), Tone::Bad);
-            return;
-        }
-        for (const QString &name : chosen) {
-            const std::string source = QFile::encodeName(name).toStdString();
-            m_transfers->enqueue(
-                {TransferBar::Transfer::Upload, *session, path::join(folder, path::name(source)), source});
-        }
-    });
-    dialog->open();
+    return m_file->hasDraftOf(file) ? Cell{"✎", tr("Your edits are not saved"), Tone::Warning} : m_review.markOf(file);
 }
 
 } // namespace sandpiper

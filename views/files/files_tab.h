@@ -1,61 +1,76 @@
 #pragma once
 
-#include "views/common/list_model.h"
+#include "views/changes/review_state.h"
 #include "views/common/session_tab.h"
-#include "views/files/file_preview.h"
-#include "views/files/transfer_bar.h"
 
 namespace sandpiper {
 
-/// One folder of a session at a time, beside a preview. It works whether or not the session is running.
+class FileActions;
+class FilePane;
+class FileTree;
+class PathBar;
+class SearchPanel;
+class TransferQueue;
+
+/// A session's files as a tree or as the matches of a search, beside the chosen one. It works whether or not the
+/// session is running.
 class FilesTab : public SessionTab
 {
     Q_OBJECT
 
 public:
-    FilesTab(LiveFleet &live, SessionKey key);
+    FilesTab(LiveFleet &live, SessionKey key, ReviewState &review);
 
-    [[nodiscard]] bool isTransferring() const { return m_transfers->isBusy(); }
+    /// What closing it would lose, as sentences.
+    [[nodiscard]] QStringList losses() const;
+
+    /// Shows a file among its neighbours, or a folder's contents.
+    void reveal(const std::string &file);
 
 protected:
     void showEvent(QShowEvent *event) override;
 
 private:
+    void connectTree();
+    void addShortcuts();
     void sessionChanged() override;
 
-    /// Selects the entry named `landOn`, if there is one.
     void browse(const std::string &folder, const std::string &landOn = {});
-    void showListing(Result<Listing> listing, const std::string &landOn);
-    void goToTypedPath();
+    void refresh(const std::string &landOn = {});
+    void showListed(const std::string &folder, const Result<bool> &wasCut);
+    void showFailure(const Error &error);
+    void showEmptiness();
+    void showChosen();
+    void showMenu(const QPoint &onScreen);
     void goUp();
-    void enter(const FileEntry &entry);
-    void showSelection();
-    void askWhereToSave();
-    void askWhatToUpload();
+    void enter(const QModelIndex &index);
+    void setSearching(bool isSearching);
+    void toggleHidden();
 
     void showSource();
     void chooseView(FileView view);
-    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> openSession() const;
+    [[nodiscard]] Cell markOf(const std::string &file) const;
 
-    /// Those that are not folders.
-    [[nodiscard]] std::vector<FileEntry> selectedFiles() const;
-
-    FileView m_view = FileView::Undisturbing;
-    std::string m_folder;
-    std::string m_listedFolder; ///< The one that the table's rows belong to.
+    ReviewState &m_review;
+    FileAccess *m_access;
+    bool m_hasListing = false;
 
     QToolButton *m_up;
-    QLineEdit *m_path;
+    PathBar *m_path;
+    QToolButton *m_searching;
     QPushButton *m_download;
     QPushButton *m_upload;
     Banner *m_source;
+    Banner *m_report;
     Banner *m_incomplete;
-    ListModel<FileEntry> *m_model;
-    QTableView *m_table;
+    FileTree *m_tree;
     StatePane *m_pane;
-    FilePreview *m_preview;
-    TransferBar *m_transfers;
-    Job m_listing;
+    SearchPanel *m_search;
+    QStackedWidget *m_lists;
+    FilePane *m_file;
+    TransferQueue *m_transfers;
+    FileActions *m_actions;
+    Job m_examining;
 };
 
 } // namespace sandpiper

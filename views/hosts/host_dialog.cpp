@@ -19,13 +19,14 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
     , m_url(makeField("url", tr("Address")))
     , m_caution(makeParagraph())
     , m_token(new TokenFields)
-    , m_readOnly(new QCheckBox(tr("&Read-only: refuse every change on this host")))
+    , m_readOnly(makeCheckBox("readOnly", tr("&Read-only: refuse every change on this host")))
+    , m_checkpoints(makeCheckBox("checkpointsOnSight", tr("Take a check&point of each session when it is first seen")))
     , m_steps(new StepList)
     , m_suggesting(live.workers())
     , m_working(live.workers())
 {
     setObjectName("hostDialog");
-    m_readOnly->setObjectName("readOnly");
+    m_checkpoints->setToolTip(tr("It copies the workspace to this computer, and only where that wakes nothing"));
     addField(tr("&Copy from"), m_known);
     addField(tr("&Kind"), m_kind);
     addField({}, m_description);
@@ -46,6 +47,7 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
         }
     }
     addField({}, m_readOnly);
+    addField({}, m_checkpoints);
     addWideField(m_steps);
     setFieldVisible(m_known, false);
 
@@ -92,6 +94,7 @@ void HostDialog::fill(const HostConfig &config)
     m_name->setText(QString::fromStdString(config.name));
     m_url->setText(QString::fromStdString(config.url));
     m_readOnly->setChecked(config.readOnly);
+    m_checkpoints->setChecked(config.checkpointsOnSight);
     m_token->fill(config);
     for (const auto &[key, field] : m_options)
         field->setText(QString::fromStdString(config.option(key)));
@@ -130,6 +133,7 @@ HostConfig HostDialog::config() const
 {
     const auto typed = [](const QLineEdit *field) { return field->text().trimmed().toStdString(); };
     HostConfig config{typed(m_name), typed(m_url), m_readOnly->isChecked()};
+    config.checkpointsOnSight = m_checkpoints->isChecked();
     for (const auto &[key, field] : m_options) {
         if (isFieldVisible(field) && !typed(field).empty())
             config.options[key] = typed(field);

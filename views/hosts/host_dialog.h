@@ -44,6 +44,7 @@ private:
     TokenFields *m_token;
     std::map<std::string, QLineEdit *> m_options;
     QCheckBox *m_readOnly;
+    QCheckBox *m_checkpoints;
     StepList *m_steps;
     Mailbox m_stepsMailbox;
     Job m_suggesting;

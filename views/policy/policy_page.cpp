@@ -255,11 +255,7 @@ void PolicyPage::askWhereToExport()
         return;
     }
     const PolicyValues values = draft().base().value_or(ServicePolicy()).certainValues(draft().wanted());
-    QFileDialog *dialog = makeFileDialog(this, tr("Export an overrides file"), QFileDialog::AnyFile);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->selectFile(shown(hostName()) + "-policy.json");
-    connect(dialog, &QFileDialog::fileSelected, this, [this, values](const QString &chosen) {
-        const std::string file = QFile::encodeName(chosen).toStdString();
+    const auto save = [this, values](const std::string &file) {
         m_filing.start(
             {}, [file, values](const Call &) { return writeOverridesFile(file, values); },
             [this, file](const Result<void> &written) {
@@ -273,8 +269,8 @@ void PolicyPage::askWhereToExport()
                 else
                     m_review->showOutcome("✕ " + shown(written.error()), Tone::Bad);
             });
-    });
-    dialog->open();
+    };
+    askWhereToSave(this, tr("Export an overrides file"), shown(hostName()) + "-policy.json", save);
 }
 
 } // namespace sandpiper

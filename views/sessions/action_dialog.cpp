@@ -1,10 +1,12 @@
 #include "views/sessions/action_dialog.h"
 
 #include "core/base/text.h"
+#include "views/changes/export_dialog.h"
 #include "views/common/widgets.h"
 
 #include <QCheckBox>
 #include <QHeaderView>
+#include <QMenu>
 #include <QTableView>
 
 namespace sandpiper {
@@ -17,6 +19,7 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
     , m_table(makeTable("steps", tr("What happens to each session")))
     , m_heading(makeParagraph({}, "title"))
     , m_purge(new QCheckBox(tr("Also delete unnamed volumes")))
+    , m_export(makeButton("exportFirst", tr("Export first…")))
     , m_cancel(makeButton("cancel", tr("Cancel")))
 {
     bool destroys = false;
@@ -58,10 +61,11 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
     setWindowTitle(m_verb);
     setAttribute(Qt::WA_DeleteOnClose);
     m_confirm = makeButton("confirm", m_verb, destroys ? "danger" : "primary");
-    setLayout(makeColumn({m_heading, Grow{m_table}, makeRow({m_purge, Stretch(), m_cancel, m_confirm})},
+    setLayout(makeColumn({m_heading, Grow{m_table}, makeRow({m_export, m_purge, Stretch(), m_cancel, m_confirm})},
                          {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
     resize(820, 250 + 44 * std::min<int>(static_cast<int>(m_steps.size()), 9));
     m_purge->setVisible(action == Ability::Remove && leavesData);
+    m_export->setVisible(destroys && (action == Ability::Remove || action == Ability::Purge));
     QPushButton *usual = destroys ? m_cancel : m_confirm;
     usual->setDefault(true);
     usual->setFocus();
@@ -69,6 +73,7 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
     connect(m_purge, &QCheckBox::toggled, this, &ActionDialog::preview);
     // Who is at risk may change while the question is open.
     connect(&live, &LiveFleet::rowsUpdated, this, &ActionDialog::preview);
+    connect(m_export, &QPushButton::clicked, this, &ActionDialog::offerExport);
     connect(m_cancel, &QPushButton::clicked, this, &ActionDialog::reject);
     connect(m_confirm, &QPushButton::clicked, this, &ActionDialog::carryOut);
     preview();
@@ -98,6 +103,23 @@ qsizetype ActionDialog::count(Progress progress) const
     return std::ranges::count(m_steps, progress, &Step::progress);
 }
 
+void ActionDialog::offerExport()
+{
+    QMenu *menu = makeMenu(this);
+    for (const Step &step : m_steps) {
+        if (step.progress == Progress::Planned)
+            menu->addAction(withoutMnemonic(step.name), this, [this, key = step.key] {
+                (new ExportDialog(m_live, key, ExportKind::Workspace, this))->open();
+            });
+    }
+    if (menu->actions().size() > 1) {
+        menu->popup(m_export->mapToGlobal(m_export->rect().bottomLeft()));
+        return;
+    }
+    menu->actions().front()->trigger();
+    menu->deleteLater();
+}
+
 void ActionDialog::preview()
 {
     if (m_confirm->isHidden() && isVisible())
@@ -121,6 +143,7 @@ void ActionDialog::preview()
 void ActionDialog::carryOut()
 {
     m_confirm->hide();
+    m_export->hide();
     m_purge->setEnabled(false);
     for (size_t place = 0; place < m_steps.size(); ++place) {
         Step &step = m_steps[place];

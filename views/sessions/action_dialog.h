@@ -40,6 +40,7 @@ private:
 
     [[nodiscard]] Ability actionFor(const Step &step) const;
     [[nodiscard]] qsizetype count(Progress progress) const;
+    void offerExport();
     void preview();
     void carryOut();
     void finish(size_t step, const Result<void> &outcome);
@@ -55,6 +56,7 @@ private:
     QTableView *m_table;
     QLabel *m_heading;
     QCheckBox *m_purge;
+    QPushButton *m_export;
     QPushButton *m_cancel;
     QPushButton *m_confirm;
 };

@@ -228,9 +228,8 @@ void MainWindow::closeSession(const SessionKey &key)
         page->deleteLater();
         refresh();
     };
-    if (page->isTransferring())
-        askToConfirm(this, tr("Close this page?"), tr("A file is still on its way, and would be cancelled."),
-                     tr("Close"), discard);
+    if (const QStringList losses = page->losses(); !losses.isEmpty())
+        askToConfirm(this, tr("Close this page?"), firstFew(losses), tr("Close"), discard);
     else
         discard();
 }
@@ -238,14 +237,14 @@ void MainWindow::closeSession(const SessionKey &key)
 void MainWindow::closeEvent(QCloseEvent *event)
 {
     QStringList losses;
-    if (std::ranges::any_of(m_open, &SessionPage::isTransferring))
-        losses << tr("A file is still on its way, and would be cancelled.");
+    for (const SessionPage *page : m_open)
+        losses << page->losses();
     if (m_policy && m_policy->hasDrafts())
         losses << tr("Changes to a policy have not been applied, and would be lost.");
     if (losses.isEmpty())
         return;
     event->ignore();
-    askToConfirm(this, tr("Quit Sandpiper?"), losses.join(' '), tr("Quit"), [] { QCoreApplication::exit(); });
+    askToConfirm(this, tr("Quit Sandpiper?"), firstFew(losses), tr("Quit"), [] { QCoreApplication::exit(); });
 }
 
 void MainWindow::editHost(const std::string &name)

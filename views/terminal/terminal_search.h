@@ -1,20 +1,17 @@
 #pragma once
 
 #include "core/terminal/search.h"
+#include "views/common/find_bar.h"
 
 #include <QPointer>
 #include <QTimer>
-#include <QWidget>
-
-class QLabel;
-class QLineEdit;
 
 namespace sandpiper {
 
 class TerminalView;
 
-/// A bar that finds text in a terminal, from the newest backwards, and keeps up as more arrives. Hidden until opened.
-class TerminalSearch : public QWidget
+/// A bar that finds text in a terminal, from the newest backwards, and keeps up as more arrives.
+class TerminalSearch : public FindBar
 {
     Q_OBJECT
 
@@ -29,13 +26,13 @@ protected:
     void showEvent(QShowEvent *event) override;
 
 private:
-    void dismiss();
+    void startOver() override;
+    void step(int by) override;
+    void dismiss() override;
+
     void search();
-    void step(int by);
     void showMatches();
 
-    QLineEdit *m_text;
-    QLabel *m_count;
     QPointer<TerminalView> m_view;
     QMetaObject::Connection m_following;
     std::vector<terminal::TextRange> m_matches;

@@ -7,7 +7,7 @@
 #include "views/terminal/terminal_view.h"
 
 #include <QMenu>
-#include <QStandardPaths>
+
 #include <QTabBar>
 #include <QToolButton>
 
@@ -130,28 +130,20 @@ void TerminalTab::showMenu()
         limit->setCheckable(true);
         limit->setChecked(lines == m_settings.scrollbackLines);
     }
-    menu->popup(m_more->mapToGlobal(QPoint(m_more->width() - menu->sizeHint().width(), m_more->height())));
+    popUpBelow(menu, m_more);
 }
 
 void TerminalTab::saveText()
 {
-    QFileDialog *dialog = makeFileDialog(this, tr("Save the terminal's text"), QFileDialog::AnyFile);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDirectory(QStandardPaths::writableLocation(QStandardPaths::DownloadLocation));
-    dialog->selectFile("terminal.txt");
     const std::string text = paneAt(m_tabBar->currentIndex())->view()->text().toStdString() + "\n";
-    connect(dialog, &QFileDialog::fileSelected, this, [this, text](const QString &chosen) {
+    askWhereToSave(this, tr("Save the terminal's text"), "terminal.txt", [this, text](const std::string &file) {
         m_saving.start(
-            {},
-            [text, file = QFile::encodeName(chosen).toStdString()](const Call &) {
-                return savePrivateFile(file, text);
-            },
-            [this, chosen](const Result<void> &saved) {
-                m_report->sayUntilDismissed(saved ? tr("Saved as %1.").arg(chosen) : shown(saved.error()),
+            {}, [text, file](const Call &) { return savePrivateFile(file, text); },
+            [this, file](const Result<void> &saved) {
+                m_report->sayUntilDismissed(saved ? tr("Saved as %1.").arg(shown(file)) : shown(saved.error()),
                                             saved ? Tone::Plain : Tone::Bad);
             });
     });
-    dialog->open();
 }
 
 void TerminalTab::zoom(int steps)

@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 #include "views/activity/activity_view.h"
+#include "views/changes/changes_tab.h"
+#include "views/changes/export_dialog.h"
 #include "views/files/files_tab.h"
 #include "views/terminal/console_tab.h"
 #include "views/terminal/terminal_tab.h"
@@ -19,6 +21,7 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
     , m_name(new ElidedLabel("title"))
     , m_state(makeLabel())
     , m_facts(new ElidedLabel("muted"))
+    , m_export(makeButton("export", tr("Export…")))
     , m_tabBar(new QTabBar)
     , m_standing(new Banner("standing"))
     , m_twin(new Banner("twin"))
@@ -28,7 +31,7 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
 {
     m_state->setObjectName("state");
     m_facts->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    QBoxLayout *header = makeRow({m_name, m_state, Grow{m_facts}}, {pageMargin, 13, pageMargin, 10});
+    QBoxLayout *header = makeRow({m_name, m_state, Grow{m_facts}, m_export}, {pageMargin, 13, pageMargin, 10});
     for (const Ability action :
          {Ability::Pause, Ability::Stop, Ability::Kill, Ability::Remove, Ability::Purge, Ability::Start}) {
         QPushButton *button =
@@ -45,7 +48,7 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
     setLayout(makeColumn({header, makeRow({m_tabBar, Stretch()}, {pageMargin - 2, 0, 0, 0}), makeRule(), m_standing,
                           m_twin, m_report, Grow{m_tabs}}));
     addTab(tr("Overview"), new OverviewTab(live, m_key));
-    addTab(tr("Files"), new FilesTab(live, m_key));
+    addFileTabs();
     const Abilities abilities = live.row(m_key) ? live.row(m_key)->info.abilities : Abilities();
     if (abilities.has(Ability::Commands) && !abilities.has(Ability::Terminal))
         addTab(tr("Terminal"), new ConsoleTab(live, m_key));
@@ -67,6 +70,8 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
         if (!m_tabBar->hasFocus())
             setFocus();
     });
+    connect(m_export, &QPushButton::clicked, this,
+            [this] { (new ExportDialog(m_live, m_key, ExportKind::Patch, this))->open(); });
     connect(close, &QToolButton::clicked, this, &SessionPage::closeRequested);
     connect(&live, &LiveFleet::rowsUpdated, this, [this](const std::vector<SessionKey> &keys) {
         if (std::ranges::count(keys, m_key) > 0)
@@ -91,15 +96,33 @@ void SessionPage::addTab(const QString &title, QWidget *tab)
                 [this](Ability action) { m_actions->perform(action, {m_key}); });
 }
 
+void SessionPage::addFileTabs()
+{
+    auto *review = new ReviewState(m_live, m_key, this);
+    auto *files = new FilesTab(m_live, m_key, *review);
+    auto *changes = new ChangesTab(m_live, m_key, *review);
+    addTab(tr("Files"), files);
+    addTab(tr("Changes"), changes);
+    connect(changes, &ChangesTab::fileRequested, this, [this, files](const std::string &file) {
+        showTab(Files);
+        files->reveal(file);
+    });
+    connect(review, &ReviewState::changed, this, [this, review] {
+        const Result<Comparison> &comparison = review->findings()->comparison;
+        const size_t count = comparison ? comparison->changes.size() : 0;
+        m_tabBar->setTabText(Changes, count > 0 ? tr("Changes %1").arg(count) : tr("Changes"));
+    });
+}
+
 void SessionPage::showTab(Tab tab)
 {
     m_tabBar->setCurrentIndex(tab);
     setFocus();
 }
 
-bool SessionPage::isTransferring() const
+QStringList SessionPage::losses() const
 {
-    return qobject_cast<const FilesTab *>(m_tabs->widget(Files))->isTransferring();
+    return qobject_cast<const FilesTab *>(m_tabs->widget(Files))->losses();
 }
 
 void SessionPage::showState()
@@ -121,6 +144,7 @@ void SessionPage::showState()
     facts.removeAll({});
     m_facts->setLine(facts.join(" · "));
 
+    m_export->setVisible(present);
     for (const auto &[action, button] : m_buttons) {
         button->setText(m_actions->title(action, {m_key}));
         button->setVisible(present && info.can(action) && m_actions->isOffered(action, {m_key}));

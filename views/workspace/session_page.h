@@ -12,7 +12,7 @@ class SessionPage : public QWidget
     Q_OBJECT
 
 public:
-    enum Tab { Overview, Files, Terminal, Activity, Logs };
+    enum Tab { Overview, Files, Changes, Terminal, Activity, Logs };
 
     SessionPage(LiveFleet &live, SessionKey key);
 
@@ -22,7 +22,9 @@ public:
     [[nodiscard]] const SessionRow &row() const { return m_row; }
 
     void showTab(Tab tab);
-    [[nodiscard]] bool isTransferring() const;
+
+    /// What closing it would lose, as sentences.
+    [[nodiscard]] QStringList losses() const;
 
 Q_SIGNALS:
     void closeRequested();
@@ -30,6 +32,7 @@ Q_SIGNALS:
 
 private:
     void addTab(const QString &title, QWidget *tab);
+    void addFileTabs();
     void showState();
     void showTwin();
 
@@ -40,6 +43,7 @@ private:
     QLabel *m_state;
     ElidedLabel *m_facts;
     std::map<Ability, QPushButton *> m_buttons;
+    QPushButton *m_export;
     QTabBar *m_tabBar;
     Banner *m_standing;
     Banner *m_twin;

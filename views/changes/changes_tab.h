@@ -1,0 +1,64 @@
+#pragma once
+
+#include "views/changes/review_state.h"
+#include "views/common/session_tab.h"
+
+namespace sandpiper {
+
+class ChangeList;
+class ChangeView;
+class VersionChoice;
+
+/// What differs between two states of a session's workspace, and the ways to keep it or to take it back.
+class ChangesTab : public SessionTab
+{
+    Q_OBJECT
+
+public:
+    ChangesTab(LiveFleet &live, SessionKey key, ReviewState &review);
+
+Q_SIGNALS:
+    void fileRequested(const std::string &file);
+
+protected:
+    void showEvent(QShowEvent *event) override;
+
+private:
+    void sessionChanged() override;
+
+    void showComparing();
+    void showFindings();
+    void showFailure(const Error &error);
+    void showChosen();
+    void showSource();
+    void showMenu(const QPoint &place);
+    void showCheckpoints();
+
+    void takeCheckpoint();
+    void askToRestore(const std::set<std::string> &chosen);
+    void askWhereToSavePatch(const std::set<std::string> &chosen);
+    void revealCurrent();
+
+    [[nodiscard]] const Comparison *comparison() const;
+    [[nodiscard]] QString whyNoRestore() const;
+
+    ReviewState &m_review;
+    FileAccess &m_access;
+    VersionChoice *m_since;
+    VersionChoice *m_until;
+    ElidedLabel *m_progress;
+    QPushButton *m_restoreAll;
+    QPushButton *m_restore;
+    QPushButton *m_savePatch;
+    ElidedLabel *m_name;
+    Banner *m_source;
+    Banner *m_report;
+    Banner *m_depth;
+    ChangeList *m_list;
+    ChangeView *m_view;
+    StatePane *m_pane;
+    Job m_checkpointing;
+    Job m_saving;
+};
+
+} // namespace sandpiper

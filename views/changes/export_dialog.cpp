@@ -1,0 +1,121 @@
+#include "views/changes/export_dialog.h"
+
+#include "core/base/text.h"
+#include "core/workspace/transfer.h"
+#include "views/changes/version_choice.h"
+#include "views/common/words.h"
+
+#include <QCheckBox>
+
+namespace sandpiper {
+
+ExportDialog::ExportDialog(LiveFleet &live, const SessionKey &key, ExportKind suggested, QWidget *parent)
+    : FormDialog(tr("Export"), tr("Save as…"), parent)
+    , m_access(new FileAccess(live, key, this))
+    , m_kind(makeChoice("exportKind", tr("What to export")))
+    , m_description(makeParagraph({}, "muted"))
+    , m_since(new VersionChoice(VersionChoice::End::Since))
+    , m_readsLive(makeCheckBox("readsLive", tr("Read the live files, which resets the idle clock")))
+    , m_listing(live.workers())
+    , m_saving(live.workers())
+{
+    setObjectName("exportDialog");
+    m_kind->addItems({tr("A patch"), tr("The whole workspace (tar.gz)"), tr("A bundle for a report (tar.gz)"),
+                      tr("Its activity (JSON Lines)"), tr("Its activity (CSV)")});
+    m_kind->setCurrentIndex(static_cast<int>(suggested));
+    auto *session = new ElidedLabel;
+    const SessionRow *row = live.row(key);
+    session->setLine(row ? shown(row->info.address()) : QString());
+    addField(tr("Session"), session);
+    addField(tr("&What"), m_kind);
+    addField({}, m_description);
+    addField(tr("&Changes"), m_since);
+    addField({}, m_readsLive);
+    setFieldVisible(m_readsLive, row && row->info.lease && row->info.can(Ability::LiveFiles));
+    connect(m_kind, &QComboBox::currentIndexChanged, this, &ExportDialog::showKind);
+    showKind();
+
+    const auto list = [opened = m_access->toRead()](const Call &) -> Result<std::vector<Checkpoint>> {
+        return workspaceOf(SP_TRY(opened)).checkpoints().list();
+    };
+    m_listing.start({}, list, [this](const Result<std::vector<Checkpoint>> &checkpoints) {
+        m_since->fill(checkpoints.value_or(std::vector<Checkpoint>()), {});
+        if (checkpoints && checkpoints->empty() && kind() == ExportKind::Patch)
+            m_kind->setCurrentIndex(static_cast<int>(ExportKind::Workspace));
+    });
+}
+
+ExportKind ExportDialog::kind() const
+{
+    return static_cast<ExportKind>(m_kind->currentIndex());
+}
+
+void ExportDialog::showKind()
+{
+    const std::array descriptions = {
+        tr("What has changed, for git apply. What a patch cannot carry is listed at its top."),
+        tr("Every file in the work directory, as it is. Nothing is masked."),
+        tr("The patch, the activity, the facts and the logs, with the secrets that can be recognised masked."),
+        tr("One event a line, oldest first."),
+        tr("One event a row. No cell can be taken for a formula."),
+    };
+    m_description->setText(descriptions.at(m_kind->currentIndex()));
+    setFieldVisible(m_since, kind() == ExportKind::Patch || kind() == ExportKind::Bundle);
+    showOutcome({}, Tone::Plain);
+}
+
+void ExportDialog::submit()
+{
+    if (const auto session = m_access->toRead())
+        askWhereToSave(this, tr("Export"), shown(exportFileName((*session)->info(), kind())),
+                       [this](const std::string &file) { save(file); });
+    else
+        showOutcome(shown(session.error()), Tone::Bad);
+}
+
+void ExportDialog::save(const std::string &file)
+{
+    m_access->setView(m_readsLive->isChecked() ? FileView::Live : FileView::Undisturbing);
+    const auto write = [session = m_access->toRead(), &journal = m_access->live().fleet().journal(), file,
+                        request = ExportRequest{kind(), m_since->version()}](const Call &call) {
+        return saveExport(file, [&](const ByteSink &sink) -> Result<std::vector<Omission>> {
+            return exportSession(SP_TRY(session), journal, request, sink, call);
+        });
+    };
+    m_kind->setEnabled(false);
+    showBusy(tr("Exporting…"));
+    m_saving.onProgress([this, countsBytes = kind() == ExportKind::Workspace](std::uint64_t count) {
+        showBusy(tr("Exporting… %1 so far.").arg(shown(countsBytes ? formatSize(count) : counted(count, "file"))));
+    });
+    m_saving.startStream(write, [this, file](const Result<std::vector<Omission>> &leftOut) {
+        const auto [words, tone] = reportOfExport(file, leftOut);
+        m_kind->setEnabled(!leftOut);
+        if (leftOut)
+            showDone(words, tone);
+        else
+            showOutcome(words, tone);
+    });
+}
+
+std::pair<QString, Tone> reportOfExport(const std::string &file, const Result<std::vector<Omission>> &leftOut)
+{
+    if (!leftOut)
+        return {shown(leftOut.error()), Tone::Bad};
+    const QString saved = ExportDialog::tr("Saved %1.").arg(shown(file));
+    if (leftOut->empty())
+        return {saved, Tone::Good};
+    return {ExportDialog::tr("%1 It leaves out:\n%2").arg(saved, firstFew(linesOf(*leftOut), 4)), Tone::Warning};
+}
+
+Result<std::vector<Omission>> saveExport(const std::string &file,
+                                         const std::function<Result<std::vector<Omission>>(const ByteSink &)> &produce)
+{
+    std::vector<Omission> leftOut;
+    SP_TRY(saveFile(file, Overwrite::Yes, [&](const ByteSink &sink) -> Result<void> {
+        leftOut = SP_TRY(produce(sink));
+        return {};
+    }));
+    return leftOut;
+}
+
+} // namespace sandpiper

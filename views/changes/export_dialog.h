@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/fleet/session_export.h"
+#include "views/common/file_access.h"
+#include "views/common/form_dialog.h"
+
+namespace sandpiper {
+
+class VersionChoice;
+
+/// Saves a session's changes, its workspace, its activity, or a bundle of them, and says what was left out.
+class ExportDialog : public FormDialog
+{
+    Q_OBJECT
+
+public:
+    ExportDialog(LiveFleet &live, const SessionKey &key, ExportKind suggested, QWidget *parent);
+
+private:
+    void submit() override;
+    void showKind();
+    void save(const std::string &file);
+    [[nodiscard]] ExportKind kind() const;
+
+    FileAccess *m_access;
+    QComboBox *m_kind;
+    QLabel *m_description;
+    VersionChoice *m_since;
+    QCheckBox *m_readsLive;
+    Job m_listing;
+    Job m_saving;
+};
+
+/// What to tell the operator of an export that has ended.
+[[nodiscard]] std::pair<QString, Tone> reportOfExport(const std::string &file,
+                                                      const Result<std::vector<Omission>> &leftOut);
+
+/// Writes what `produce` gives to a file that the operator has agreed to replace.
+[[nodiscard]] Result<std::vector<Omission>>
+saveExport(const std::string &file, const std::function<Result<std::vector<Omission>>(const ByteSink &)> &produce);
+
+} // namespace sandpiper

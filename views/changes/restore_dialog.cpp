@@ -1,0 +1,121 @@
+#include "views/changes/restore_dialog.h"
+
+#include "core/base/text.h"
+
+#include <QHeaderView>
+#include <QTableView>
+
+namespace sandpiper {
+
+RestoreDialog::RestoreDialog(Workers &workers, std::shared_ptr<SessionHandle> session,
+                             const std::shared_ptr<const ReviewState::Findings> &findings,
+                             const std::set<std::string> &chosen, QWidget *parent)
+    : FormDialog(chosen.empty() ? tr("Restore everything?") : tr("Restore these?"), tr("Restore"), parent)
+    , m_session(std::move(session))
+    , m_request{findings->from, chosen, findings->comparison->after.snapshot}
+    , m_model(
+          new ListModel<Line>({{tr("Path"), [](const Line &line) { return Cell{line.file}; }},
+                               {tr("What happens"), [](const Line &line) { return Cell{line.what, {}, line.tone}; }}},
+                              {}, this))
+    , m_table(makeTable("steps", tr("What happens to each path")))
+    , m_undoButton(makeButton("undo", tr("Undo")))
+    , m_planning(workers)
+    , m_restoring(workers)
+{
+    setObjectName("restoreDialog");
+    setFixedWidth(760);
+    m_table->setModel(m_model);
+    m_table->setSelectionMode(QTableView::NoSelection);
+    m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
+    m_table->setFixedHeight(250);
+    addWideField(
+        makeParagraph(tr("The workspace goes back to “%1”. A checkpoint of the present is taken first, so this "
+                         "can be undone. What has changed again since you compared is left alone.")
+                          .arg(describe(findings->comparison->before))));
+    addWideField(m_table);
+    addSideButton(m_undoButton);
+    m_undoButton->hide();
+    preferCancel();
+
+    connect(m_undoButton, &QPushButton::clicked, this, [this] {
+        m_isUndoing = true;
+        restore({{Version::Numbered, m_undo->number}, m_touched});
+    });
+    const auto plan = [findings, chosen](const Call &) {
+        const Comparison &comparison = *findings->comparison;
+        std::vector<Line> lines;
+        for (const RestoreStep &step :
+             planRestore(*comparison.before.snapshot, *comparison.after.snapshot, chosen, nullptr)) {
+            const QString verb = step.verb() == "Set the mode of" ? tr("Set its mode") : shown(step.verb());
+            lines.push_back(step.conflict.empty()
+                                ? Line{verb, shown(step.file()), step.before ? Tone::Plain : Tone::Bad}
+                                : Line{"▲ " + shown(step.conflict), shown(step.file()), Tone::Warning});
+        }
+        std::ranges::stable_partition(lines, [](const Line &line) { return line.tone == Tone::Warning; });
+        return lines;
+    };
+    showBusy({});
+    m_planning.start({}, plan, [this](std::vector<Line> lines) {
+        m_model->replace(std::move(lines));
+        if (m_model->rowCount() > 0)
+            showOutcome({}, Tone::Plain);
+        else
+            showDone(tr("There is nothing that this could put back."), Tone::Plain);
+    });
+}
+
+void RestoreDialog::submit()
+{
+    restore(m_request);
+}
+
+void RestoreDialog::restore(const RestoreRequest &request)
+{
+    m_undoButton->hide();
+    showBusy(tr("Restoring…"));
+    m_restoring.startStream(
+        [session = m_session, request](const Call &call) { return restoreWorkspace(session, request, call); },
+        [this](const Result<RestoreReport> &report) { showReport(report); });
+}
+
+void RestoreDialog::showReport(const Result<RestoreReport> &report)
+{
+    Q_EMIT filesChanged();
+    if (!report) {
+        m_undoButton->setVisible(m_undo.has_value());
+        showOutcome(shown(report.error()), Tone::Bad);
+        return;
+    }
+    std::vector<Line> lines;
+    for (const Omission &conflict : report->conflicts)
+        lines.push_back({"▲ " + shown(conflict.reason), shown(conflict.file), Tone::Warning});
+    for (const std::string &folder : report->keptFolders)
+        lines.push_back({tr("Kept: it holds what checkpoints leave out."), shown(folder), Tone::Muted});
+    m_model->replace(std::move(lines));
+    m_table->setVisible(m_model->rowCount() > 0);
+
+    m_undo = m_isUndoing ? std::nullopt : report->undo;
+    m_touched = report->touched;
+
+    m_undoButton->setVisible(m_undo.has_value());
+    QString words =
+        (m_isUndoing ? tr("Undone for %1.") : tr("Restored %1.")).arg(shown(counted(report->restored, "path")));
+    if (!report->conflicts.empty())
+        words += ' ' + tr("Left alone: %1.").arg(shown(counted(report->conflicts.size(), "conflict")));
+    if (m_undo)
+        words += ' ' + tr("The checkpoint “%1” has them as they were.").arg(describe(*m_undo));
+    showDone(words, report->conflicts.empty() ? Tone::Good : Tone::Warning);
+}
+
+void RestoreDialog::reject()
+{
+    if (!m_restoring.isRunning()) {
+        FormDialog::reject();
+        return;
+    }
+    m_restoring.cancel();
+    showDone(tr("Stopped. If any file was restored, the newest checkpoint has it as it was."), Tone::Warning);
+    Q_EMIT filesChanged();
+}
+
+} // namespace sandpiper

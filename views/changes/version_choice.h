@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/workspace/review/workspace.h"
+
+#include <QComboBox>
+
+namespace sandpiper {
+
+/// Chooses one end of a comparison: a checkpoint, or else git's HEAD for its start and the present for its end.
+class VersionChoice : public QComboBox
+{
+    Q_OBJECT
+
+public:
+    enum class End { Since, Until };
+
+    explicit VersionChoice(End end);
+
+    void fill(const std::vector<Checkpoint> &checkpoints, Version chosen);
+
+    /// The latest checkpoint, if there is none to choose.
+    [[nodiscard]] Version version() const;
+
+private:
+    End m_end;
+    std::vector<Version> m_versions;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,144 @@
+#include "views/code/diff_view.h"
+
+#include "core/base/text.h"
+#include "core/workspace/review/text_diff.h"
+#include "core/workspace/text_encoding.h"
+#include "views/code/readable_text.h"
+#include "views/common/widgets.h"
+
+#include <QScrollBar>
+
+namespace sandpiper {
+namespace {
+
+/// In the encoding that its start suggests. Bytes that fit none are left as they are, so that no change is hidden.
+std::optional<std::string> textToCompare(std::string_view bytes)
+{
+    constexpr size_t sampled = 256 * kibibyte;
+    const auto encoding = TextEncoding::detect(bytes.substr(0, sampled), bytes.size() <= sampled);
+    if (!encoding)
+        return looksBinary(bytes) ? std::nullopt : std::optional(std::string(bytes));
+    std::string text = encoding->decode(bytes);
+    return encoding->encode(text) == bytes ? std::move(text) : std::string(bytes);
+}
+
+bool endsLinesWithReturns(std::string_view text)
+{
+    return std::ranges::count(text, '\n') == std::ranges::count(text, '\r');
+}
+
+class DiffLayout
+{
+public:
+    DiffLayout(const TextDiff &diff, bool hidesReturns)
+    {
+        for (const DiffLine &line : diff.lines)
+            m_digits = std::max(m_digits, QString::number(std::max(line.oldNumber, line.newNumber)).size());
+        for (const DiffLine &line : diff.lines)
+            add(line, hidesReturns && line.text.ends_with('\r') ? 1 : 0);
+        levelSides();
+        laidOut.isCut = diff.isCut;
+    }
+
+    LaidOutDiff laidOut;
+
+private:
+    [[nodiscard]] QString number(int line) const
+    {
+        return (line > 0 ? QString::number(line) : QString()).rightJustified(m_digits) + ' ';
+    }
+
+    static void append(LaidOutDiff::Column &column, const QString &text, CodeView::Margin margin)
+    {
+        column.lines << text;
+        column.margins.push_back(std::move(margin));
+    }
+
+    void add(const DiffLine &line, size_t hiddenBytes)
+    {
+        constexpr std::array tones = {Tone::Plain, Tone::Good, Tone::Bad, Tone::Muted};
+        constexpr std::array signs = {" ", "+", "-", " "};
+        const Tone tone = tones.at(line.kind);
+        const QString sign = signs.at(line.kind);
+        const QString text = readableLine(std::string_view(line.text).substr(0, line.text.size() - hiddenBytes));
+        append(laidOut.unified, text, {number(line.oldNumber) + number(line.newNumber) + sign, tone});
+        if (line.kind == DiffLine::Same || line.kind == DiffLine::Heading)
+            levelSides();
+        if (line.kind != DiffLine::Added)
+            append(laidOut.left, text, {number(line.oldNumber) + sign, tone});
+        if (line.kind != DiffLine::Deleted)
+            append(laidOut.right, text, {number(line.newNumber) + sign, tone});
+    }
+
+    void levelSides()
+    {
+        const qsizetype height = std::max(laidOut.left.lines.size(), laidOut.right.lines.size());
+        for (LaidOutDiff::Column *side : {&laidOut.left, &laidOut.right}) {
+            while (side->lines.size() < height)
+                append(*side, {}, {number(0) + ' ', Tone::Muted});
+        }
+    }
+
+    qsizetype m_digits = 1;
+};
+
+} // namespace
+
+Result<std::optional<LaidOutDiff>> LaidOutDiff::between(std::string_view before, std::string_view after)
+{
+    const std::optional<std::string> oldText = textToCompare(before);
+    const std::optional<std::string> newText = textToCompare(after);
+    if (!oldText || !newText)
+        return std::nullopt;
+    // Where only one side has them, they may be all that has changed.
+    const bool hidesReturns = endsLinesWithReturns(*oldText) && endsLinesWithReturns(*newText);
+    return DiffLayout(SP_TRY(diffText(*oldText, *newText, mostLines)), hidesReturns).laidOut;
+}
+
+DiffView::DiffView()
+    : m_main(new CodeView("diff", tr("The difference, or the old side of it")))
+    , m_divider(new QFrame)
+    , m_right(new CodeView("diffAfter", tr("The new side of the difference")))
+{
+    m_divider->setProperty("role", "rule");
+    m_divider->setFixedWidth(1);
+    setLayout(makeRow({Grow{m_main}, m_divider, Grow{m_right}}, {}, 0));
+    setFocusProxy(m_main);
+    connect(m_main->verticalScrollBar(), &QScrollBar::valueChanged, m_right->verticalScrollBar(),
+            &QScrollBar::setValue);
+    connect(m_right->verticalScrollBar(), &QScrollBar::valueChanged, this, [this](int top) {
+        if (!m_right->isHidden())
+            m_main->verticalScrollBar()->setValue(top);
+    });
+    setSideBySide(false);
+}
+
+void DiffView::showDiff(LaidOutDiff diff)
+{
+    const bool isSame = diff.unified.lines == m_diff.unified.lines;
+    const int top = m_main->verticalScrollBar()->value();
+    m_diff = std::move(diff);
+    fill();
+    m_main->verticalScrollBar()->setValue(isSame ? top : 0);
+}
+
+void DiffView::setSideBySide(bool isSideBySide)
+{
+    m_divider->setVisible(isSideBySide);
+    m_right->setVisible(isSideBySide);
+    // The same on both sides, so that their lines stay level.
+    for (CodeView *side : {m_main, m_right})
+        side->setHorizontalScrollBarPolicy(isSideBySide ? Qt::ScrollBarAlwaysOn : Qt::ScrollBarAsNeeded);
+    fill();
+}
+
+void DiffView::fill()
+{
+    const auto show = [](CodeView *view, const LaidOutDiff::Column &column) {
+        view->showLines(column.lines.join('\n'), column.margins);
+    };
+    show(m_right, m_right->isHidden() ? LaidOutDiff::Column() : m_diff.right);
+    show(m_main, m_right->isHidden() ? m_diff.unified : m_diff.left);
+}
+
+} // namespace sandpiper

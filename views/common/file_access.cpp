@@ -1,0 +1,77 @@
+#include "views/common/file_access.h"
+
+#include "views/common/words.h"
+
+namespace sandpiper {
+
+FileAccess::FileAccess(LiveFleet &live, SessionKey key, QObject *parent)
+    : QObject(parent)
+    , m_live(live)
+    , m_key(std::move(key))
+{}
+
+bool FileAccess::liveViewWouldLift(const Error &error) const
+{
+    const SessionRow *row = m_live.row(m_key);
+    return error.kind == ErrorKind::Unsupported && m_view == FileView::Undisturbing && row && row->info.lease
+           && row->info.can(Ability::LiveFiles) && !row->info.abilities.has(Ability::StoredFiles);
+}
+
+void FileAccess::noteSessionChanged()
+{
+    const SessionRow *row = m_live.row(m_key);
+    if (!row || !row->info.can(Ability::LiveFiles)) {
+        m_view = FileView::Undisturbing;
+        return;
+    }
+    for (const auto &[banner, offer] : std::exchange(m_offersToWake, {})) {
+        if (banner && banner->text() == offer)
+            banner->sayUntilDismissed(tr("The session is running now, so you can try that again."), Tone::Plain);
+    }
+}
+
+Result<std::shared_ptr<SessionHandle>> FileAccess::toRead() const
+{
+    return m_live.open(m_key, m_view);
+}
+
+Result<std::shared_ptr<SessionHandle>> FileAccess::open(Need need) const
+{
+    std::shared_ptr<SessionHandle> session = SP_TRY(m_live.open(m_key, FileView::Live));
+    SP_TRY(session->host().checkWritable());
+    SP_TRY(need == Need::Editing ? session->allowsEditingFiles() : session->allowsWritingFiles());
+    return session;
+}
+
+bool FileAccess::wakingWouldLift(const Error &error) const
+{
+    const SessionRow *row = m_live.row(m_key);
+    return error.kind == ErrorKind::Conflict && row && row->info.can(Ability::Start);
+}
+
+std::shared_ptr<SessionHandle> FileAccess::toChange(Need need, Banner *banner)
+{
+    const Result<std::shared_ptr<SessionHandle>> session = open(need);
+    if (session) {
+        banner->say({});
+        return *session;
+    }
+    if (wakingWouldLift(session.error())) {
+        const SessionInfo &info = m_live.row(m_key)->info;
+        banner->say(
+            tr("That needs a running session, and this one is %1. Nothing was changed.").arg(shown(nameOf(info.state))),
+            Tone::Asleep, {shown(actionName(Ability::Start, info)), [this] { Q_EMIT wakeRequested(); }});
+        m_offersToWake.emplace_back(banner, banner->text());
+    } else {
+        banner->sayUntilDismissed(shown(session.error()), Tone::Bad);
+    }
+    return nullptr;
+}
+
+QString FileAccess::whyNever(Need need) const
+{
+    const Result<std::shared_ptr<SessionHandle>> session = open(need);
+    return session || wakingWouldLift(session.error()) ? QString() : shown(session.error());
+}
+
+} // namespace sandpiper

@@ -1,0 +1,111 @@
+#include "views/files/drag_source.h"
+
+#include "core/base/path.h"
+#include "core/fleet/session_transfer.h"
+
+#include <QDrag>
+#include <QMimeData>
+
+namespace sandpiper {
+namespace {
+
+constexpr std::string_view readyFolder = "ready";
+
+Result<std::vector<Omission>> fetchInto(const ScratchFolder &folder, SessionHandle &session,
+                                        const std::vector<std::string> &files, const Call &call)
+{
+    std::stop_source giveUp;
+    const std::stop_callback forwarding(call.stop, [&giveUp] { giveUp.request_stop(); });
+    std::uint64_t earlier = 0;
+    std::uint64_t total = 0;
+    const auto count = [&](std::uint64_t bytes) {
+        total = earlier + bytes;
+        if (total > DragSource::largest)
+            giveUp.request_stop();
+    };
+
+    const std::string coming = folder.file("coming");
+    SP_TRY(makePrivateFolder(coming));
+    std::vector<Omission> leftOut;
+    for (const std::string &file : files) {
+        const Transfer download{.source = file, .destination = path::join(coming, path::name(file))};
+        const Result<FolderReport> report = carryOut(session, download, {giveUp.get_token(), call.deadline, count});
+        if (total > DragSource::largest)
+            return fail(ErrorKind::TooLarge, "A drag carries at most " + formatSize(DragSource::largest) + ".", {},
+                        "Use Download instead.");
+        std::ranges::copy(SP_TRY(report).leftOut, std::back_inserter(leftOut));
+        if (!report->clashes.empty())
+            leftOut.push_back({file, "Another of them has the same name."});
+        earlier = total;
+    }
+    if (std::rename(coming.c_str(), folder.file(readyFolder).c_str()) != 0)
+        return failSystem("Could not hand the files over", errno);
+    return leftOut;
+}
+
+} // namespace
+
+DragSource::DragSource(FileAccess &access, Banner *report, QWidget *source)
+    : QObject(source)
+    , m_access(access)
+    , m_report(report)
+    , m_fetching(access.live().workers())
+{}
+
+/// Deleting the copies may take a while.
+void DragSource::letGo()
+{
+    m_access.live().workers().post({}, [folder = std::move(m_folder)] {});
+}
+
+Result<void> DragSource::fetch(const std::vector<std::string> &files)
+{
+    const std::shared_ptr<SessionHandle> session = SP_TRY(m_access.toRead());
+    letGo();
+    m_folder = SP_TRY(ScratchFolder::make());
+    m_fetching.startStream(
+        [folder = m_folder, session, files](const Call &call) { return fetchInto(*folder, *session, files, call); },
+        [this](const Result<std::vector<Omission>> &leftOut) {
+            if (!leftOut) {
+                m_droppedEarly.clear();
+                m_report->sayUntilDismissed(shown(leftOut.error()), Tone::Bad);
+            } else if (!m_droppedEarly.empty()) {
+                m_report->sayUntilDismissed(tr("It has all arrived. Drag it again."), Tone::Plain);
+            } else if (!leftOut->empty()) {
+                m_report->sayUntilDismissed(tr("Left out %1").arg(firstFew(linesOf(*leftOut))), Tone::Warning);
+            }
+        });
+    return {};
+}
+
+void DragSource::drag(const std::vector<ChosenFile> &files)
+{
+    std::vector<std::string> paths;
+    std::ranges::transform(files, std::back_inserter(paths), &ChosenFile::file);
+    m_report->say({});
+    if (const Result<void> begun = std::exchange(m_droppedEarly, {}) == paths ? Result<void>() : fetch(paths); !begun) {
+        m_report->sayUntilDismissed(shown(begun.error()), Tone::Bad);
+        return;
+    }
+
+    QList<QUrl> urls;
+    for (const std::string &file : paths)
+        urls << QUrl::fromLocalFile(
+            QFile::decodeName(path::join(m_folder->file(readyFolder), path::name(file)).c_str()));
+    auto *carried = new QMimeData;
+    carried->setUrls(urls);
+    auto *drag = new QDrag(parent());
+    drag->setMimeData(carried);
+    const QPointer<DragSource> self = this;
+    const Qt::DropAction outcome = drag->exec(Qt::CopyAction);
+    if (!self || !m_fetching.isRunning())
+        return;
+    if (outcome == Qt::IgnoreAction) {
+        m_fetching.cancel();
+        return;
+    }
+    m_droppedEarly = paths;
+    m_report->say(tr("It had not all arrived when you dropped it, and is still being fetched…"), Tone::Warning);
+}
+
+} // namespace sandpiper

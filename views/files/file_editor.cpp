@@ -1,0 +1,158 @@
+#include "views/files/file_editor.h"
+
+#include "core/base/path.h"
+#include "views/common/words.h"
+#include "views/files/conflict_dialog.h"
+#include <QStringDecoder>
+
+namespace sandpiper {
+
+/// What came of trying to save.
+struct FileEditor::Saved
+{
+    std::optional<EditConflict> conflict;
+    std::string copyOfMine;
+    std::string copyOfTheirs;
+};
+
+FileEditor::FileEditor(FileAccess &access, std::string file, std::uint64_t line)
+    : m_access(access)
+    , m_file(std::move(file))
+    , m_facts(new ElidedLabel("muted"))
+    , m_save(makeButton("save", tr("Save"), "primary"))
+    , m_report(new Banner("editorReport"))
+    , m_code(new CodeView("editor", tr("The file's text")))
+    , m_search(new CodeSearch(m_code))
+    , m_pane(new StatePane("editorPane", m_code))
+    , m_job(access.live().workers())
+{
+    auto *name = new ElidedLabel("heading");
+    name->setLine(shown(path::name(m_file)));
+    m_facts->setObjectName("editorFacts");
+    QPushButton *finish = makeButton("finishEditing", tr("Close"));
+    setLayout(makeColumn(
+        {makePaneHeading({name, Grow{m_facts}, finish, m_save}), makeRule(), m_report, m_search, Grow{m_pane}}));
+    setFocusProxy(m_pane);
+
+    connect(m_save, &QPushButton::clicked, this, &FileEditor::save);
+    connect(finish, &QPushButton::clicked, this, &FileEditor::askToFinish);
+    connect(m_code, &QPlainTextEdit::modificationChanged, this, &FileEditor::showStanding);
+    connect(m_code, &QPlainTextEdit::modificationChanged, this, &FileEditor::unsavedChanged);
+    addShortcut(this, QKeySequence::Save, [this] { m_save->click(); });
+    read(line);
+}
+
+void FileEditor::read(std::uint64_t line)
+{
+    const auto readEditable = [session = m_access.toRead(), file = m_file](const Call &call) -> Result<EditableText> {
+        std::string bytes;
+        SP_TRY(SP_TRY(session)->read(file, EditableText::largest + 1, collectInto(bytes, EditableText::largest + 1),
+                                     call));
+        return EditableText::of(std::move(bytes));
+    };
+    m_pane->showLoading(tr("Reading…"));
+    m_job.start(m_access.key().host, readEditable, [this, line](Result<EditableText> editable) {
+        if (!editable) {
+            m_pane->showError(editable.error());
+            return;
+        }
+        m_original = std::move(*editable);
+        m_bytesThere = m_original->bytes();
+        // fromStdString() would drop a second byte order mark.
+        QStringDecoder decode(QStringDecoder::Utf8, QStringDecoder::Flag::ConvertInitialBom);
+        m_code->showCode(decode(QByteArrayView(m_original->text())), m_file);
+        m_code->allowEditing();
+        m_pane->showContents();
+        m_code->goToLine(line);
+        showStanding();
+    });
+    showStanding();
+}
+
+void FileEditor::showStanding()
+{
+    m_save->setEnabled(hasUnsavedEdits() && !m_job.isRunning());
+    if (!m_original)
+        return;
+    const SessionRow *row = m_access.live().row(m_access.key());
+    m_save->setText(row && row->info.lease ? tr("Save (resets the idle clock)") : tr("Save"));
+    const QString standing = m_job.isRunning() ? tr("Saving…") : hasUnsavedEdits() ? tr("Not saved") : tr("Saved");
+    m_facts->setLine(
+        QStringList{standing, shown(m_original->encoding().title()), shown(m_original->lineEndName())}.join(" · "));
+}
+
+void FileEditor::save()
+{
+    write([file = m_file, there = m_bytesThere](Files &files, const std::string &bytes,
+                                                const Call &call) -> Result<Saved> {
+        return Saved{SP_TRY(saveUnlessChanged(files, file, there, bytes, call))};
+    });
+}
+
+void FileEditor::write(const std::function<Result<Saved>(Files &, const std::string &, const Call &)> &how)
+{
+    const QString text = m_code->exactText();
+    const Result<std::string> bytes = m_original->toBytes(text.toStdString());
+    if (!bytes) {
+        m_report->sayUntilDismissed(shown(bytes.error()), Tone::Bad);
+        return;
+    }
+    const std::shared_ptr<SessionHandle> session = m_access.toChange(FileAccess::Need::Editing, m_report);
+    if (!session)
+        return;
+    m_job.start(
+        m_access.key().host, [session, how, bytes](const Call &call) { return how(*session, *bytes, call); },
+        [this, text, bytes](Result<Saved> outcome) { takeSaved(std::move(outcome), text, *bytes); });
+    showStanding();
+}
+
+void FileEditor::takeSaved(Result<Saved> outcome, const QString &text, const std::string &bytes)
+{
+    showStanding();
+    if (!outcome) {
+        m_report->sayUntilDismissed(tr("It was not saved; your edits are still here. %1").arg(shown(outcome.error())),
+                                    Tone::Bad);
+        return;
+    }
+    if (outcome->conflict) {
+        const std::optional<std::string> theirs = outcome->conflict->theirs;
+        auto *dialog = new ConflictDialog(m_access.live().workers(), m_file, theirs, bytes, this);
+        connect(dialog, &ConflictDialog::copyOfMineWanted, this, [this] {
+            write([file = m_file](Files &files, const std::string &mine, const Call &call) -> Result<Saved> {
+                return Saved{.copyOfMine = SP_TRY(saveBeside(files, file, "mine", mine, call))};
+            });
+        });
+        connect(dialog, &ConflictDialog::replacingWanted, this, [this, theirs] {
+            write([file = m_file, theirs](Files &files, const std::string &mine, const Call &call) -> Result<Saved> {
+                const std::string copy = theirs ? SP_TRY(saveBeside(files, file, "theirs", *theirs, call)) : "";
+                return Saved{SP_TRY(saveUnlessChanged(files, file, theirs, mine, call)), {}, copy};
+            });
+        });
+        dialog->open();
+        return;
+    }
+
+    // What was typed while it was on its way is still to be saved.
+    m_code->document()->setModified(m_code->exactText() != text);
+    if (outcome->copyOfMine.empty())
+        m_bytesThere = bytes;
+    else
+        m_report->sayUntilDismissed(tr("Your version is in %1. The file itself is as the other writer left it.")
+                                        .arg(shown(path::name(outcome->copyOfMine))),
+                                    Tone::Warning);
+    if (!outcome->copyOfTheirs.empty())
+        m_report->sayUntilDismissed(
+            tr("Saved. The other version is in %1.").arg(shown(path::name(outcome->copyOfTheirs))), Tone::Plain);
+    Q_EMIT saved();
+}
+
+void FileEditor::askToFinish()
+{
+    if (hasUnsavedEdits())
+        askToConfirm(this, tr("Discard your edits to %1?").arg(shown(path::name(m_file))),
+                     tr("They have not been saved."), tr("Discard"), [this] { Q_EMIT finished(); });
+    else
+        Q_EMIT finished();
+}
+
+} // namespace sandpiper

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/workspace/editable_text.h"
+#include "views/code/code_search.h"
+#include "views/common/file_access.h"
+
+namespace sandpiper {
+
+/// A draft of one file. Nothing that happens to the file or the session takes the draft away.
+class FileEditor : public QWidget
+{
+    Q_OBJECT
+
+public:
+    FileEditor(FileAccess &access, std::string file, std::uint64_t line);
+
+    [[nodiscard]] bool hasUnsavedEdits() const { return m_code->document()->isModified(); }
+    void find() { m_search->open(); }
+
+Q_SIGNALS:
+    void unsavedChanged();
+    void saved();
+    void finished();
+
+private:
+    struct Saved;
+
+    void read(std::uint64_t line);
+    void save();
+    void write(const std::function<Result<Saved>(Files &, const std::string &bytes, const Call &)> &how);
+    void takeSaved(Result<Saved> outcome, const QString &text, const std::string &bytes);
+    void askToFinish();
+    void showStanding();
+
+    FileAccess &m_access;
+    std::string m_file;
+    std::optional<EditableText> m_original; ///< Says how the draft is to be written.
+    std::string m_bytesThere;               ///< What the file held when it was last read or saved.
+
+    ElidedLabel *m_facts;
+    QPushButton *m_save;
+    Banner *m_report;
+    CodeView *m_code;
+    CodeSearch *m_search;
+    StatePane *m_pane;
+    Job m_job;
+};
+
+} // namespace sandpiper

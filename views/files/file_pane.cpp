@@ -1,0 +1,97 @@
+#include "views/files/file_pane.h"
+
+#include "core/base/path.h"
+#include "views/common/words.h"
+
+namespace sandpiper {
+
+FilePane::FilePane(FileAccess &access)
+    : m_access(access)
+    , m_waiting(new Banner("drafts"))
+    , m_preview(new FilePreview(access))
+    , m_pages(new QStackedWidget)
+{
+    m_pages->addWidget(m_preview);
+    setLayout(makeColumn({Grow{m_pages}, m_waiting}));
+    connect(m_preview, &FilePreview::editRequested, this, [this](std::uint64_t line) { edit(m_file, line); });
+}
+
+void FilePane::showFile(const std::string &file, std::uint64_t line)
+{
+    if (const std::string former = std::exchange(m_file, file); former != file && !hasDraftOf(former))
+        closeEditor(former);
+    if (const auto editor = m_editors.find(file); editor != m_editors.end()) {
+        m_pages->setCurrentWidget(editor->second);
+    } else {
+        m_pages->setCurrentWidget(m_preview);
+        if (file.empty())
+            m_preview->clear();
+        else
+            m_preview->showFile(file, line);
+    }
+    showWaitingDrafts();
+}
+
+void FilePane::edit(const std::string &file, std::uint64_t line)
+{
+    if (!m_editors.contains(file)) {
+        FileEditor *editor = m_editors[file] = new FileEditor(m_access, file, line);
+        m_pages->addWidget(editor);
+        connect(editor, &FileEditor::unsavedChanged, this, &FilePane::showWaitingDrafts);
+        connect(editor, &FileEditor::unsavedChanged, this, &FilePane::draftsChanged);
+        connect(editor, &FileEditor::saved, this, &FilePane::saved);
+        connect(editor, &FileEditor::finished, this, [this, file] {
+            closeEditor(file);
+            showFile(m_file);
+            Q_EMIT draftsChanged();
+        });
+    }
+    showFile(file);
+    m_editors.at(file)->setFocus();
+}
+
+void FilePane::closeEditor(const std::string &file)
+{
+    if (const auto editor = m_editors.extract(file)) {
+        m_pages->removeWidget(editor.mapped());
+        editor.mapped()->deleteLater();
+    }
+}
+
+void FilePane::find()
+{
+    if (const auto editor = m_editors.find(m_file); editor != m_editors.end())
+        editor->second->find();
+    else
+        m_preview->find();
+}
+
+bool FilePane::hasDraftOf(const std::string &file) const
+{
+    return m_editors.contains(file) && m_editors.at(file)->hasUnsavedEdits();
+}
+
+std::vector<std::string> FilePane::drafts() const
+{
+    std::vector<std::string> files;
+    for (const auto &[file, editor] : m_editors) {
+        if (editor->hasUnsavedEdits())
+            files.push_back(file);
+    }
+    return files;
+}
+
+void FilePane::showWaitingDrafts()
+{
+    std::vector<std::string> waiting = drafts();
+    std::erase(waiting, m_file);
+    if (waiting.empty()) {
+        m_waiting->say({});
+        return;
+    }
+    const QString others = waiting.size() > 1 ? tr(" and %1 more").arg(waiting.size() - 1) : QString();
+    m_waiting->say(tr("Your edits to %1%2 are not saved.").arg(shown(path::name(waiting.front())), others),
+                   Tone::Warning, {tr("Go there"), [this, file = waiting.front()] { Q_EMIT draftWanted(file); }});
+}
+
+} // namespace sandpiper

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "views/files/file_editor.h"
+#include "views/files/file_preview.h"
+
+namespace sandpiper {
+
+/// The chosen file, in its preview or its editor. A draft waits while other files are looked at.
+class FilePane : public QWidget
+{
+    Q_OBJECT
+
+public:
+    explicit FilePane(FileAccess &access);
+
+    /// See FilePreview::showFile(). An empty path shows nothing.
+    void showFile(const std::string &file, std::uint64_t line = 0);
+    void edit(const std::string &file, std::uint64_t line = 1);
+    void find();
+
+    [[nodiscard]] const std::string &file() const { return m_file; }
+    [[nodiscard]] bool hasDraftOf(const std::string &file) const;
+    [[nodiscard]] std::vector<std::string> drafts() const;
+
+Q_SIGNALS:
+    void draftsChanged();
+    void draftWanted(const std::string &file);
+    void saved();
+
+private:
+    void closeEditor(const std::string &file);
+    void showWaitingDrafts();
+
+    FileAccess &m_access;
+    std::string m_file;
+    std::map<std::string, FileEditor *> m_editors;
+    Banner *m_waiting;
+    FilePreview *m_preview;
+    QStackedWidget *m_pages;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/workspace/data_formats.h"
+#include "core/workspace/file_pages.h"
+#include "core/workspace/pdf_document.h"
+#include "views/common/picture.h"
+
+#include <variant>
+
+namespace sandpiper {
+
+/// One page of a file, ready to be shown. It is made off the GUI thread.
+struct PreviewContent
+{
+    struct Markdown
+    {
+        QString text;
+    };
+
+    struct Indented
+    {
+        QString text;
+    };
+
+    std::string file;
+    FilePage page;
+    QString source; ///< The page as text, or in hexadecimal.
+    std::variant<std::monostate, Markdown, Indented, CsvTable, Picture> rendered;
+    std::optional<PdfDocument> pdf;
+    int pdfPage = 1;
+    QString note; ///< Why it is not rendered, or not in full.
+
+    [[nodiscard]] static Result<PreviewContent> read(Files &files, const std::string &file, std::uint64_t line,
+                                                     const Call &call);
+
+    [[nodiscard]] bool hasPage(int step) const;
+
+    /// The page before or after this one or, with a step of zero, this one as it is now.
+    [[nodiscard]] Result<PreviewContent> turn(Files &files, int step, const Call &call) const;
+
+    /// "Page 2 of 9", "Lines 5,001 to 10,000".
+    [[nodiscard]] QString placeText() const;
+};
+
+} // namespace sandpiper

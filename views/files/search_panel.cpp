@@ -1,0 +1,146 @@
+#include "views/files/search_panel.h"
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+
+#include <QCheckBox>
+#include <QHeaderView>
+#include <QTableView>
+
+namespace sandpiper {
+namespace {
+
+std::vector<ListModel<FileMatch>::Column> matchColumns()
+{
+    const auto placeCell = [](const FileMatch &match) {
+        return Cell{shown(match.file) + (match.line > 0 ? QString(":%1").arg(match.line) : QString())};
+    };
+    const auto textCell = [](const FileMatch &match) {
+        return Cell{shown(replacedAll(std::string(trimmed(match.text)), "\t", " ")), {}, Tone::Muted, true};
+    };
+    return {{SearchPanel::tr("File"), placeCell}, {SearchPanel::tr("Line"), textCell}};
+}
+
+/// The end of a path says more than its start.
+class PathDelegate : public ToneKeepingDelegate
+{
+public:
+    using ToneKeepingDelegate::ToneKeepingDelegate;
+
+protected:
+    void initStyleOption(QStyleOptionViewItem *option, const QModelIndex &index) const override
+    {
+        ToneKeepingDelegate::initStyleOption(option, index);
+        option->textElideMode = Qt::ElideLeft;
+    }
+};
+
+} // namespace
+
+SearchPanel::SearchPanel(FileAccess &access)
+    : m_access(access)
+    , m_text(makeField("searchText", tr("Text to search for"), tr("Text in files")))
+    , m_glob(makeField("searchGlob", tr("Names to search"), tr("Names: *.py, src/**")))
+    , m_matchesCase(makeCheckBox("matchCase", tr("Match case")))
+    , m_isPattern(makeCheckBox("isPattern", tr("Regex")))
+    , m_everywhere(makeCheckBox("everywhere", tr("Dependencies")))
+    , m_model(new ListModel<FileMatch>(matchColumns(), {}, this))
+    , m_table(makeTable("matches", tr("Matches")))
+    , m_report(new Banner("searchReport"))
+    , m_searching(access.live().workers())
+{
+    m_isPattern->setToolTip(tr("The text is a regular expression, as RE2 reads them"));
+    m_everywhere->setToolTip(tr("Also search .git, node_modules and the like"));
+    m_table->setModel(m_model);
+    m_table->setSelectionMode(QTableView::SingleSelection);
+    m_table->setItemDelegateForColumn(0, new PathDelegate(m_table));
+    m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
+    m_table->horizontalHeader()->hide();
+    QPushButton *start = makeButton("startSearch", tr("Search"));
+    setLayout(makeColumn({makeColumn({makeRow({Grow{m_text}, Grow{m_glob}, start}),
+                                      makeRow({m_matchesCase, m_isPattern, m_everywhere, Stretch()}, {}, 14)},
+                                     {pageMargin, 10, 12, 10}, 8),
+                          makeRule(), m_report, Grow{m_table}}));
+    setFocusProxy(m_text);
+
+    connect(start, &QPushButton::clicked, this, &SearchPanel::search);
+    for (const QLineEdit *field : {m_text, m_glob})
+        connect(field, &QLineEdit::returnPressed, this, &SearchPanel::search);
+    connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex &row) {
+        if (row.isValid())
+            Q_EMIT matchChosen(fileAt(row), m_model->rows().at(row.row()).line);
+    });
+    connect(m_table, &QTableView::activated, this, [this](const QModelIndex &row) { Q_EMIT matchOpened(fileAt(row)); });
+    m_searching.onProgress([this](std::uint64_t filesSeen) { showProgress(filesSeen); });
+}
+
+SearchPanel::~SearchPanel()
+{
+    m_matches.close();
+}
+
+std::string SearchPanel::fileAt(const QModelIndex &index) const
+{
+    return path::join(m_root, m_model->rows().at(index.row()).file);
+}
+
+void SearchPanel::search()
+{
+    stop();
+    m_model->replace({});
+    const FileQuery query{m_glob->text().trimmed().toStdString(), m_text->text().toStdString(),
+                          m_isPattern->isChecked(), !m_matchesCase->isChecked(), m_everywhere->isChecked()};
+    const auto session = m_access.toRead();
+    if (!session || (query.glob.empty() && query.text.empty())) {
+        m_report->say(session ? tr("Type some text, a pattern of names, or both.") : shown(session.error()),
+                      Tone::Warning);
+        return;
+    }
+
+    m_root = (*session)->info().workDir;
+    m_table->setColumnHidden(1, query.text.empty());
+    const auto list = [this, mailbox = m_matches](const FileMatch &match) -> Result<void> {
+        mailbox.post([this, match] { m_model->append(match); });
+        return {};
+    };
+    showProgress(0);
+    m_searching.startStream([session = *session, root = m_root, query,
+                             list](const Call &call) { return searchFiles(*session, root, query, list, call); },
+                            [this](const Result<FileSearchReport> &report) { showReport(report); });
+}
+
+void SearchPanel::stop()
+{
+    m_searching.cancel();
+    std::exchange(m_matches, {}).close();
+}
+
+void SearchPanel::showProgress(std::uint64_t filesSeen)
+{
+    const auto giveUp = [this] {
+        stop();
+        m_report->say(tr("Stopped, so there may be more."), Tone::Warning);
+    };
+    m_report->say(tr("Searching… %1 so far.").arg(shown(counted(filesSeen, "file"))), Tone::Plain,
+                  {tr("Stop"), giveUp});
+}
+
+void SearchPanel::showReport(const Result<FileSearchReport> &report)
+{
+    if (!report) {
+        m_report->say(shown(report.error()), Tone::Bad);
+        return;
+    }
+    QStringList lines;
+    if (report->isCut)
+        lines << tr("The search stopped at %1 matches. Narrow it to see the rest.").arg(report->matches);
+    else if (report->matches == 0)
+        lines << tr("No matches in %1.").arg(shown(m_root));
+    else
+        lines << (report->matches == 1 ? tr("1 match.") : tr("%1 matches.").arg(report->matches));
+    if (!report->notSearched.empty())
+        lines << tr("Not searched: %1").arg(firstFew(linesOf(report->notSearched), 2));
+    m_report->say(lines.join('\n'), report->isCut ? Tone::Warning : Tone::Plain);
+}
+
+} // namespace sandpiper

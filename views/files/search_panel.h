@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/workspace/file_search.h"
+#include "views/common/file_access.h"
+#include "views/common/list_model.h"
+
+namespace sandpiper {
+
+/// Searches the work directory by name and by content, and lists the matches as they are found.
+class SearchPanel : public QWidget
+{
+    Q_OBJECT
+
+public:
+    explicit SearchPanel(FileAccess &access);
+    ~SearchPanel() override;
+
+Q_SIGNALS:
+    /// The line is zero for a match by name.
+    void matchChosen(const std::string &file, std::uint64_t line);
+
+    /// The operator wants to see it among its neighbours.
+    void matchOpened(const std::string &file);
+
+private:
+    void search();
+    void stop();
+    void showProgress(std::uint64_t filesSeen);
+    void showReport(const Result<FileSearchReport> &report);
+    [[nodiscard]] std::string fileAt(const QModelIndex &index) const;
+
+    FileAccess &m_access;
+    std::string m_root;
+    QLineEdit *m_text;
+    QLineEdit *m_glob;
+    QCheckBox *m_matchesCase;
+    QCheckBox *m_isPattern;
+    QCheckBox *m_everywhere;
+    ListModel<FileMatch> *m_model;
+    QTableView *m_table;
+    Banner *m_report;
+    Mailbox m_matches;
+    Job m_searching;
+};
+
+} // namespace sandpiper
