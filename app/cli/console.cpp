@@ -69,8 +69,10 @@ void addLiveFlag(CLI::App &parser, bool &live)
 
 void addPaths(CLI::App &parser, std::vector<std::string> &paths, const std::string &description)
 {
-    // Left to itself the parser would take a file named "[id]" for a list, and drop its brackets.
-    parser.add_option("PATH", paths, description)->allow_extra_args(false)->expected(0, 10'000);
+    // Left to itself the parser would take a file named "[id]" for a list, and drop its brackets. Told not to,
+    // it takes only as many as it expects, and with take_all() does not mind getting fewer.
+    constexpr int mostPaths = 10'000;
+    parser.add_option("PATH", paths, description)->allow_extra_args(false)->expected(mostPaths, -1)->take_all();
 }
 
 void addChecked(CLI::App &parser, const std::string &name, std::string &value, const std::string &description,

@@ -111,12 +111,12 @@ Result<int> putFile(const Console &console, const FileArguments &arguments)
     std::string destination = arguments.pathIn(*session);
     const Result<FileEntry> existing = session->stat(destination, console.call);
     const bool sendsFolder = openFolder(arguments.onThisComputer).has_value();
-    const std::string source = sendsFolder ? SP_TRY(realPath(arguments.onThisComputer)) : arguments.onThisComputer;
+    const std::string source = path::resolve(SP_TRY(realPath(".")), arguments.onThisComputer);
     if (arguments.inSandbox.ends_with('/') || (existing && existing->type == FileType::Folder))
         destination = path::resolve(destination, path::name(source));
     if (sendsFolder)
-        return statusOfTransfer(
-            SP_TRY(carryOut(*session, {true, source, destination, {arguments.overwrite()}}, console.call)));
+        return statusOfTransfer(SP_TRY(
+            carryOut(*session, {true, arguments.onThisComputer, destination, {arguments.overwrite()}}, console.call)));
 
     // Naming the very file to write is asking for it to be replaced; naming only its folder is not.
     const Overwrite overwrite = destination == arguments.pathIn(*session) ? Overwrite::Yes : arguments.overwrite();

@@ -6,6 +6,7 @@
 #include "core/fleet/monitor.h"
 
 #include <CLI/CLI.hpp>
+#include <unistd.h>
 
 namespace sandpiper::cli {
 namespace {
@@ -25,7 +26,7 @@ Result<void> printUnit()
     std::string program = SP_TRY(realPath("/proc/self/exe"));
     for (const auto &[special, escaped] : {std::pair("\\", "\\\\"), {"\"", "\\\""}, {"%", "%%"}})
         program = replacedAll(program, special, escaped);
-    return printLine(trimmed(replacedAll(std::string(unitTemplate), "@program@", program)));
+    return writeAll(STDOUT_FILENO, replacedAll(std::string(unitTemplate), "@program@", program), {});
 }
 
 Result<int> watchFleet(const Console &console, const WatchArguments &arguments)

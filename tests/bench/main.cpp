@@ -1,6 +1,7 @@
 // The benchmarks. docs/performance.md has the method and the figures.
 
 #include "tests/bench/engine_bench.h"
+#include "tests/bench/files_bench.h"
 #include "tests/bench/service_bench.h"
 #include "tests/bench/ssh_bench.h"
 #include "tests/bench/terminal_bench.h"
@@ -18,10 +19,14 @@ Result<void> measure(const QStringList &parts, Figures &figures)
 {
     if (const std::string missing = whyNoEngine("docker"); !missing.empty())
         return fail(ErrorKind::Unsupported, missing);
-    const std::map<QString, Result<void> (*)(Figures &)> all = {
-        {"engine", measureEngine}, {"sandboxd", measureService}, {"ssh", measureSsh}, {"terminal", measureTerminal}};
+    const std::map<QString, Result<void> (*)(Figures &)> all = {{"engine", measureEngine},
+                                                                {"files", measureFiles},
+                                                                {"sandboxd", measureService},
+                                                                {"ssh", measureSsh},
+                                                                {"terminal", measureTerminal}};
     if (!std::ranges::all_of(parts, [&all](const QString &part) { return all.contains(part); }))
-        return fail(ErrorKind::Invalid, "The parts are engine, sandboxd, ssh and terminal. Name none for all of them.");
+        return fail(ErrorKind::Invalid,
+                    "The parts are engine, files, sandboxd, ssh and terminal. Name none for all of them.");
     for (const auto &[name, measurePart] : all) {
         if (parts.isEmpty() || parts.contains(name))
             SP_TRY(measurePart(figures));

@@ -1,63 +1,19 @@
 #include "core/base/disk.h"
-#include "tests/support/checks.h"
-#include "tests/support/desk.h"
+#include "tests/cli/control_fixture.h"
 #include "tests/support/outsider.h"
 
-#include <QJsonArray>
-#include <QJsonDocument>
 #include <QJsonObject>
-#include <QProcess>
 
 #include <csignal>
 #include <unistd.h>
 
 namespace sandpiper::test {
 
-/// The real sandpiperctl, as a script would use it.
-class CommandLineTest : public QObject
+class CommandLineTest : public ControlFixture
 {
     Q_OBJECT
 
-    struct Reply
-    {
-        int status = -1;
-        std::string output;
-        std::string errors;
-
-        [[nodiscard]] QJsonArray array() const { return QJsonDocument::fromJson(output.c_str()).array(); }
-    };
-
-    static QString program() { return QCoreApplication::applicationDirPath() + "/sandpiperctl"; }
-
-    void start(QProcess &process, const QStringList &arguments, const QString &through = program())
-    {
-        QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-        for (const auto &[name, value] : m_desk->variables())
-            environment.insert(name.c_str(), value.c_str());
-        process.setProcessEnvironment(environment);
-        process.setWorkingDirectory(m_desk->scratch("").c_str());
-        // As in a script that has no terminal to ask on.
-        process.setChildProcessModifier([] { setsid(); });
-        process.start(through, arguments);
-    }
-
-    Reply control(const QStringList &arguments, const std::string &input = {})
-    {
-        QProcess process;
-        start(process, arguments);
-        process.write(input.data(), std::ssize(input));
-        process.closeWriteChannel();
-        const bool ended = process.waitForFinished(2 * patience) && process.exitStatus() == QProcess::NormalExit;
-        return {ended ? process.exitCode() : -1, process.readAllStandardOutput().toStdString(),
-                process.readAllStandardError().toStdString()};
-    }
-
-    std::unique_ptr<Desk> m_desk;
-
 private Q_SLOTS:
-    void init() { m_desk = std::make_unique<Desk>(); }
-    void cleanup() { m_desk.reset(); }
-
     void asksOnATerminalAndRefusesWithoutOne()
     {
         SP_SKIP_IF(RealSshd::whyUnavailable());
@@ -94,10 +50,10 @@ private Q_SLOTS:
 
     void oneFailingHostDoesNotHideTheOthers()
     {
-        writeFile(m_desk->scratch("folders/\x1b[2Jproject/file"), "");
-        QCOMPARE(control({"host", "add", "work", ("file://" + m_desk->scratch("folders")).c_str()}).status, 0);
+        writeFile(desk->scratch("folders/\x1b[2Jproject/file"), "");
+        QCOMPARE(control({"host", "add", "work", ("file://" + desk->scratch("folders")).c_str()}).status, 0);
         QCOMPARE(
-            control({"host", "add", "down", ("unix://" + m_desk->scratch("none.sock")).c_str(), "--read-only"}).status,
+            control({"host", "add", "down", ("unix://" + desk->scratch("none.sock")).c_str(), "--read-only"}).status,
             0);
         QCOMPARE(control({"host", "ls", "--json"}).array().size(), 3);
 
@@ -111,7 +67,7 @@ private Q_SLOTS:
 
     void worksASandboxFromBirthToRemoval()
     {
-        SP_SKIP_IF(m_desk->addHost("local"));
+        SP_SKIP_IF(desk->addHost("local"));
         QCOMPARE(control({"new", "local", "--name", "box"}).output, "local/box\n"s);
         const QJsonObject row = control({"ps", "--json", "--usage"}).array().at(0).toObject();
         for (const char *key :
@@ -122,14 +78,14 @@ private Q_SLOTS:
         QCOMPARE(row["state"], "running");
 
         const std::string bytes = arbitraryBytes(200'000);
-        writeFile(m_desk->scratch("data"), bytes);
+        writeFile(desk->scratch("data"), bytes);
         QCOMPARE(control({"put", "local/box", "data", "."}).status, 0);
         SP_CONTAINS(control({"put", "local/box", "data", "."}).errors, "--force");
         QCOMPARE(control({"stop", "local/box"}).status, 0);
         QCOMPARE(control({"ls", "local/box", ".", "--json"}).array().at(0)["size"].toInt(), 200'000);
         QVERIFY(control({"cat", "local/box", "data"}).output == bytes);
         QCOMPARE(control({"get", "local/box", "data", "copy"}).status, 0);
-        QVERIFY(SP_MUST(readFile(m_desk->scratch("copy"), bytes.size())) == bytes);
+        QVERIFY(SP_MUST(readFile(desk->scratch("copy"), bytes.size())) == bytes);
         QCOMPARE(control({"exec", "local/box", "--", "true"}).status, 125);
         QCOMPARE(control({"exec", "local/box", "--wake", "--", "true"}).status, 0);
 
@@ -146,8 +102,8 @@ private Q_SLOTS:
 
     void execPassesEverythingOn()
     {
-        SP_SKIP_IF(m_desk->addHost("local"));
-        SP_MUST(m_desk->create("local", {.name = "box"}));
+        SP_SKIP_IF(desk->addHost("local"));
+        SP_MUST(desk->create("local", {.name = "box"}));
         const Reply reply =
             control({"exec", "local/box", "--", "sh", "-c", "cat; printf '<%s>' \"$@\"; echo e >&2; exit 9", "sh", "",
                      "[a,b]", "--help", "--"},
@@ -165,7 +121,7 @@ private Q_SLOTS:
 
     void followersInSeveralProcessesRecordAnAgentsCommandOnce()
     {
-        SP_SKIP_IF(m_desk->addHost("docker"));
+        SP_SKIP_IF(desk->addHost("docker"));
         Outsider agent("docker");
         const std::string name = uniqueName();
         SP_MUST(agent.start(name, json("{'Cmd': ['sh', '-c', 'echo hello; exec sleep 500']}")));
@@ -223,7 +179,7 @@ private Q_SLOTS:
         QCOMPARE(service.ask("GET", "/policy")["mem_limit"], "1g");
         QCOMPARE(control({"policy", "set", "prod", "mem_limit=2g", "runtimes.small.cpus=0.5"}).status, 0);
         SP_CONTAINS(control({"policy", "get", "prod", "--json"}).output, json("'mem_limit': '2g'"));
-        writeFile(m_desk->scratch("overrides.json"), control({"policy", "export", "prod"}).output);
+        writeFile(desk->scratch("overrides.json"), control({"policy", "export", "prod"}).output);
         QCOMPARE(control({"policy", "revert", "prod"}).status, 0);
         QCOMPARE(service.ask("GET", "/policy")["mem_limit"], "1g");
         QCOMPARE(control({"policy", "import", "prod", "overrides.json"}).status, 0);
@@ -231,7 +187,7 @@ private Q_SLOTS:
 
         QCOMPARE(control({"rm", "prod/one", "--purge", "--yes"}).status, 0);
         QVERIFY(!fileExists(service.workspace("one")));
-        QVERIFY(!contains(SP_MUST(readFile(m_desk->scratch("sandpiper/sandpiper.log"), 100'000)), serviceToken));
+        QVERIFY(!contains(SP_MUST(readFile(desk->scratch("sandpiper/sandpiper.log"), 100'000)), serviceToken));
     }
 };
 

@@ -8,7 +8,8 @@
 namespace sandpiper {
 namespace {
 
-constexpr int gutterPadding = 12;
+constexpr int gutterPadding = 16;
+constexpr int gutterGap = 5;
 
 QColor backgroundOf(Tone tone)
 {
@@ -110,7 +111,7 @@ void CodeView::paintGutter()
         const QRect place(0, line.top(), m_gutter->width(), line.height());
         painter.fillRect(place, backgroundOf(margin.tone));
         painter.setPen(Theme::colours().of(margin.tone == Tone::Plain ? Tone::Muted : margin.tone));
-        painter.drawText(place, Qt::AlignRight | Qt::AlignTop, margin.label);
+        painter.drawText(place.adjusted(0, 0, -gutterGap, 0), Qt::AlignRight | Qt::AlignTop, margin.label);
     });
 }
 

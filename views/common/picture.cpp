@@ -5,10 +5,13 @@
 #include <QBuffer>
 #include <QImageReader>
 #include <QPainter>
+#include <QScrollBar>
 #include <QtEndian>
 
 namespace sandpiper {
 namespace {
+
+constexpr int pictureMargin = 12;
 
 QByteArray pictureFormatOf(std::string_view head)
 {
@@ -86,25 +89,49 @@ PictureView::PictureView(const QString &name, const QString &description)
     setAccessibleName(description);
 }
 
-void PictureView::setImage(const QImage &image)
+void PictureView::setImage(const QImage &image, Fit fit)
 {
+    if (image == m_image)
+        return;
     m_image = image;
+    m_fit = fit;
     m_fitted = {};
-    update();
+    setVerticalScrollBarPolicy(fit == Fit::Width ? Qt::ScrollBarAlwaysOn : Qt::ScrollBarAlwaysOff);
+    verticalScrollBar()->setValue(0);
+    fitScrollBar();
+    viewport()->update();
+}
+
+QSize PictureView::fittedSize() const
+{
+    QSize room = viewport()->size() - 2 * QSize(pictureMargin, pictureMargin);
+    if (m_fit == Fit::Width)
+        room.setHeight(m_image.height());
+    return m_image.size().scaled(m_image.size().boundedTo(room), Qt::KeepAspectRatio).expandedTo({1, 1});
+}
+
+void PictureView::fitScrollBar()
+{
+    verticalScrollBar()->setRange(0, fittedSize().height() + 2 * pictureMargin - viewport()->height());
+    verticalScrollBar()->setPageStep(viewport()->height());
+    verticalScrollBar()->setSingleStep(fontMetrics().height());
+}
+
+void PictureView::resizeEvent(QResizeEvent *)
+{
+    fitScrollBar();
 }
 
 void PictureView::paintEvent(QPaintEvent *)
 {
-    constexpr int margin = 12;
-    const QSize room = size().shrunkBy({margin, margin, margin, margin});
-    if (m_image.isNull() || room.isEmpty())
+    if (m_image.isNull())
         return;
-    QRect place({}, m_image.size().scaled(m_image.size().boundedTo(room), Qt::KeepAspectRatio).expandedTo({1, 1}));
-    place.moveCenter(rect().center());
+    QRect place({}, fittedSize());
+    place.moveTo((viewport()->width() - place.width()) / 2, pictureMargin - verticalScrollBar()->value());
     if (const QSize pixels = place.size() * devicePixelRatio(); m_fitted.size() != pixels)
         m_fitted = m_image.scaled(pixels, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
 
-    QPainter painter(this);
+    QPainter painter(viewport());
     painter.fillRect(place.adjusted(-1, -1, 1, 1), Theme::colours().border);
     painter.drawImage(place, m_fitted);
 }

@@ -2,8 +2,8 @@
 
 #include "core/base/result.h"
 
+#include <QAbstractScrollArea>
 #include <QImage>
-#include <QWidget>
 
 namespace sandpiper {
 
@@ -24,21 +24,29 @@ struct Picture
     [[nodiscard]] QString sizeText() const;
 };
 
-/// Shows a picture whole, made smaller if it must be, on a ground that shows where it is transparent.
-class PictureView : public QWidget
+/// Shows a picture, made smaller if it must be, on a ground that shows where it is transparent.
+class PictureView : public QAbstractScrollArea
 {
     Q_OBJECT
 
 public:
+    enum class Fit { Whole, Width };
+
     PictureView(const QString &name, const QString &description);
 
-    void setImage(const QImage &image);
+    void setImage(const QImage &image, Fit fit = Fit::Whole);
     [[nodiscard]] const QImage &image() const { return m_image; }
 
 protected:
     void paintEvent(QPaintEvent *event) override;
 
+    void resizeEvent(QResizeEvent *event) override;
+
 private:
+    [[nodiscard]] QSize fittedSize() const;
+    void fitScrollBar();
+
+    Fit m_fit = Fit::Whole;
     QImage m_image;
     QImage m_fitted;
 };

@@ -201,9 +201,16 @@ void setTone(QWidget *widget, Tone tone)
     widget->style()->polish(widget);
 }
 
+void setUsable(QWidget *control, bool isUsable)
+{
+    if (!isUsable && control->hasFocus())
+        control->parentWidget()->setFocus();
+    control->setEnabled(isUsable);
+}
+
 void setAvailable(QWidget *control, const QString &whyNot)
 {
-    control->setEnabled(whyNot.isEmpty());
+    setUsable(control, whyNot.isEmpty());
     control->setToolTip(plainToolTip(whyNot));
 }
 

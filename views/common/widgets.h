@@ -59,6 +59,9 @@ void popUpBelow(QMenu *menu, const QWidget *button);
 
 void setTone(QWidget *widget, Tone tone);
 
+/// A control that is disabled while it has the focus would hand that out of its page, and the page's keys with it.
+void setUsable(QWidget *control, bool isUsable);
+
 /// Enables a control, or disables it with the reason as its tooltip.
 void setAvailable(QWidget *control, const QString &whyNot);
 

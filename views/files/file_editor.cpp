@@ -71,7 +71,7 @@ void FileEditor::read(std::uint64_t line)
 
 void FileEditor::showStanding()
 {
-    m_save->setEnabled(hasUnsavedEdits() && !m_job.isRunning());
+    setUsable(m_save, hasUnsavedEdits() && !m_job.isRunning());
     if (!m_original)
         return;
     const SessionRow *row = m_access.live().row(m_access.key());

@@ -18,8 +18,9 @@ FilePane::FilePane(FileAccess &access)
 
 void FilePane::showFile(const std::string &file, std::uint64_t line)
 {
-    if (const std::string former = std::exchange(m_file, file); former != file && !hasDraftOf(former))
-        closeEditor(former);
+    if (file != m_file && !hasDraftOf(m_file))
+        closeEditor(m_file);
+    m_file = file;
     if (const auto editor = m_editors.find(file); editor != m_editors.end()) {
         m_pages->setCurrentWidget(editor->second);
     } else {

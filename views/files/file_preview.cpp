@@ -145,7 +145,7 @@ void FilePreview::showContent()
         showTable(*table);
         form = m_table;
     } else if (const auto *picture = std::get_if<Picture>(rendered)) {
-        m_picture->setImage(picture->image);
+        m_picture->setImage(picture->image, m_content->pdf ? PictureView::Fit::Width : PictureView::Fit::Whole);
         form = m_picture;
     } else if (const auto *indented = std::get_if<PreviewContent::Indented>(rendered)) {
         showCode(indented->text, 0);
@@ -208,8 +208,8 @@ void FilePreview::showControls()
         m_search->close();
     m_pager->setVisible(content.hasPage(-1) || content.hasPage(1));
     m_place->setLine(content.placeText());
-    m_previous->setEnabled(content.hasPage(-1));
-    m_next->setEnabled(content.hasPage(1));
+    setUsable(m_previous, content.hasPage(-1));
+    setUsable(m_next, content.hasPage(1));
 }
 
 } // namespace sandpiper

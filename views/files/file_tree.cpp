@@ -43,7 +43,8 @@ FileTree::FileTree(FileAccess &access, FileTreeModel::Marker marker)
     header()->setStretchLastSection(false);
     header()->setSectionsMovable(false);
     header()->setMinimumSectionSize(20);
-    constexpr std::array widths = {0, 26, 76, 100, 62, 88};
+    header()->setFixedHeight(43);
+    constexpr std::array widths = {0, 26, 72, 104, 54, 86};
     for (int column = 0; column < std::ssize(widths); ++column)
         setColumnWidth(column, widths.at(column));
     header()->setSectionResizeMode(FileTreeModel::Name, QHeaderView::Stretch);

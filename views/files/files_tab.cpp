@@ -41,7 +41,7 @@ FilesTab::FilesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     QToolButton *again = makeIconButton("refresh", tr("Refresh (F5)"));
     QToolButton *more = makeIconButton("more", tr("New, rename, delete and more"));
     setLayout(makeColumn({m_source, makeToolbar({m_up, again, Grow{m_path}, m_searching, m_download, m_upload, more}),
-                          makeRule(), m_report, m_incomplete, Grow{makeHalves(m_lists, m_file, 48)}, m_transfers}));
+                          makeRule(), m_report, m_incomplete, Grow{makeHalves(m_lists, m_file, 49)}, m_transfers}));
     setFocusProxy(m_pane);
     connectTree();
     addShortcuts();
@@ -191,7 +191,7 @@ void FilesTab::browse(const std::string &folder, const std::string &landOn)
         m_file->showFile({});
     }
     m_path->setFolder(folder);
-    m_up->setEnabled(folder != "/");
+    setUsable(m_up, folder != "/");
     m_incomplete->say({});
     if (!landOn.empty() || !m_hasListing)
         setSearching(false);

@@ -45,6 +45,21 @@ void disarm(QTextDocument &document)
     cursor.endEditBlock();
 }
 
+void spaceParagraphs(QTextDocument &document)
+{
+    QTextCursor cursor(&document);
+    cursor.beginEditBlock();
+    do {
+        QTextBlockFormat format = cursor.blockFormat();
+        if (cursor.currentTable() || cursor.currentList() || format.hasProperty(QTextFormat::BlockCodeLanguage))
+            continue;
+        format.setTopMargin(format.headingLevel() > 0 && !cursor.atStart() ? 18 : 8);
+        format.setBottomMargin(8);
+        cursor.setBlockFormat(format);
+    } while (cursor.movePosition(QTextCursor::NextBlock));
+    cursor.endEditBlock();
+}
+
 void styleTables(QTextDocument &document)
 {
     for (QTextFrame *frame : document.rootFrame()->childFrames()) {
@@ -98,6 +113,7 @@ void MarkdownView::layOut()
     built->setMarkdown(m_markdown, {QTextDocument::MarkdownDialectGitHub, QTextDocument::MarkdownNoHTML});
     disarm(*built);
     styleTables(*built);
+    spaceParagraphs(*built);
     built->setDocumentMargin(16);
     const std::unique_ptr<QTextDocument> former(document()->parent() == this ? document() : nullptr);
     setDocument(built);

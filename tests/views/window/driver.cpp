@@ -3,8 +3,11 @@
 #include "views/terminal/terminal_view.h"
 
 #include <QApplication>
+#include <QComboBox>
+#include <QMenu>
 #include <QPlainTextEdit>
 #include <QTabBar>
+#include <QTreeView>
 
 namespace sandpiper::test {
 namespace {
@@ -15,13 +18,25 @@ Theme &sharedTheme()
     return *theme;
 }
 
-QStringList linesOf(const QAbstractItemModel &model)
+QModelIndexList rowsOf(const QAbstractItemView &view, const QModelIndex &parent = {})
+{
+    const auto *tree = qobject_cast<const QTreeView *>(&view);
+    QModelIndexList rows;
+    for (int row = 0; row < view.model()->rowCount(parent); ++row) {
+        rows << view.model()->index(row, 0, parent);
+        if (tree && tree->isExpanded(rows.back()))
+            rows << rowsOf(view, rows.back());
+    }
+    return rows;
+}
+
+QStringList linesIn(const QAbstractItemView &view)
 {
     QStringList lines;
-    for (int row = 0; row < model.rowCount(); ++row) {
+    for (const QModelIndex &row : rowsOf(view)) {
         QStringList cells;
-        for (int column = 0; column < model.columnCount(); ++column)
-            cells << model.index(row, column).data().toString();
+        for (int column = 0; column < view.model()->columnCount(); ++column)
+            cells << row.siblingAtColumn(column).data().toString();
         lines << cells.join(" | ");
     }
     return lines;
@@ -85,8 +100,7 @@ bool Driver::clickRow(const QString &view, const QString &text, Qt::KeyboardModi
     if (!QTest::qWaitFor([&] { return !row(view, text).isEmpty(); }, patience))
         return false;
     auto *list = find<QAbstractItemView>(view);
-    const QModelIndex index =
-        list->model()->index(static_cast<int>(linesOf(*list->model()).indexOf(row(view, text))), 0);
+    const QModelIndex index = rowsOf(*list).at(linesIn(*list).indexOf(row(view, text)));
     list->scrollTo(index);
     QTest::mouseClick(list->viewport(), Qt::LeftButton, modifiers, list->visualRect(index).center());
     return true;
@@ -118,6 +132,18 @@ bool Driver::chooseFile(const std::string &file)
     return true;
 }
 
+bool Driver::chooseInMenu(const QString &text)
+{
+    auto *menu = qobject_cast<QMenu *>(QApplication::activePopupWidget());
+    for (QAction *action : menu ? menu->actions() : QList<QAction *>()) {
+        if (action->text().startsWith(text) && action->isEnabled()) {
+            QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(action).center());
+            return true;
+        }
+    }
+    return false;
+}
+
 bool Driver::typeInTerminal(const QString &line)
 {
     const auto hasPrompted = [this] {
@@ -134,7 +160,7 @@ QString Driver::text(const QString &name)
 {
     QWidget *widget = findVisible(name);
     if (const auto *view = qobject_cast<QAbstractItemView *>(widget))
-        return linesOf(*view->model()).join('\n');
+        return linesIn(*view).join('\n');
     if (const auto *terminal = qobject_cast<TerminalView *>(widget))
         return terminal->text();
     if (const auto *pane = qobject_cast<StatePane *>(widget))
@@ -143,6 +169,10 @@ QString Driver::text(const QString &name)
         return banner->text();
     if (const auto *editor = qobject_cast<QPlainTextEdit *>(widget))
         return editor->toPlainText();
+    if (const auto *document = qobject_cast<QTextEdit *>(widget))
+        return document->toPlainText();
+    if (const auto *choice = qobject_cast<QComboBox *>(widget))
+        return choice->currentText();
     return widget ? widget->property("text").toString() : QString();
 }
 

@@ -28,11 +28,13 @@ public:
     [[nodiscard]] bool openRow(const QString &view, const QString &text);
     [[nodiscard]] bool clickTab(SessionPage::Tab tab);
     [[nodiscard]] bool chooseFile(const std::string &file);
+    [[nodiscard]] static bool chooseInMenu(const QString &text);
 
     /// Types a line into the terminal once its shell has prompted.
     [[nodiscard]] bool typeInTerminal(const QString &line);
 
-    /// What a widget shows. A table gives a line for each row, with " | " between the cells.
+    /// What a widget shows. A table or tree gives a line for each row that is open to view, with " | " between the
+    /// cells.
     [[nodiscard]] QString text(const QString &name);
 
     /// The line of a table that holds `text`.

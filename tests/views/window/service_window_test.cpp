@@ -62,7 +62,7 @@ private Q_SLOTS:
             SP_SHOWS(driver.text("ceilings"), "Memory | 1 GiB");
             QVERIFY(driver.clickTab(SessionPage::Files));
             QVERIFY(driver.clickRow("files", "plan.md"));
-            SP_SHOWS(driver.text("preview"), "# The plan");
+            SP_SHOWS(driver.text("markdown"), "The plan");
             QVERIFY(driver.clickTab(SessionPage::Terminal));
             SP_SHOWS(driver.text("prompt"), "/workspace $");
             QVERIFY(driver.clickTab(SessionPage::Activity));

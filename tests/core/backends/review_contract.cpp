@@ -1,0 +1,66 @@
+#include "core/fleet/session_transfer.h"
+#include "tests/core/backends/contract.h"
+#include "tests/support/review_desk.h"
+
+namespace sandpiper::test {
+
+/// Editing and walking files, and all that stands on those.
+class ReviewContract : public Contract
+{
+    Q_OBJECT
+
+    Result<std::string> changes()
+    {
+        return workspaceOf(session).compare({}, {Version::Present}, Depth::Quick, {}).map(summaryOf);
+    }
+
+private Q_SLOTS:
+    void initTestCase_data()
+    {
+        addHosts({"docker", "podman", "local", "folder", "sandboxd-exec", "sandboxd-run", "ssh", "ssh-folder"});
+    }
+
+    // One session for all of it: making one takes longer than the checks.
+    void movesEditsComparesAndRestores()
+    {
+        const std::string scratch = desk->scratch("");
+        SP_MUST(shellIn(scratch, "mkdir -p up/empty up/sub; cd up; seq 50 >sub/a; echo b >'b \n\377'; echo run >tool;"
+                                 "chmod +x tool; ln -s sub link"));
+        QVERIFY(SP_MUST(carryOut(*session, {true, desk->scratch("up"), at("p")}, {})).leftOut.empty());
+        SP_MUST(workspaceOf(session).takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {}));
+        QCOMPARE(SP_MUST(changes()), ""s);
+
+        SP_REFUSED(Exists, session->edit({FileEdit::MakeFolder, at("p/sub")}, {}));
+        SP_REFUSED(Exists, session->edit({FileEdit::Rename, at("p/sub/a"), at("p/tool")}, {}));
+        SP_REFUSED(Exists, session->edit({FileEdit::Rename, at("p/tool"), at("p/empty")}, {}));
+        SP_REFUSED(Exists, session->edit({FileEdit::Remove, at("p/sub")}, {}));
+        SP_REFUSED(NotFound, session->edit({FileEdit::Remove, at("p/missing")}, {}));
+        SP_REFUSED(Invalid, session->edit({FileEdit::SetMode, at("p/link"), {}, 0700}, {}));
+        SP_MUST(session->edit({FileEdit::RemoveTree, at("p/link")}, {}));
+        SP_MUST(session->edit({FileEdit::Rename, at("p/sub/a"), at("p/-a")}, {}));
+        SP_MUST(session->edit({FileEdit::RemoveTree, at("p/sub")}, {}));
+        SP_MUST(session->edit({FileEdit::SetMode, at("p/tool"), {}, 0600}, {}));
+        SP_MUST(session->edit({FileEdit::MakeLink, at("p/out"), "/etc"}, {}));
+        SP_MUST(session->write(at("p/b \n\377"), Content::of("changed"), {}));
+        const std::string expected =
+            "added p/out [outside-link]\nrenamed p/-a\nmodified p/b \n\377\ndeleted p/link\nmodified p/tool (mode)\n";
+        QCOMPARE(SP_MUST(changes()), expected);
+        if (session->allows(Ability::Stop)) {
+            SP_MUST(change(Ability::Stop));
+            QCOMPARE(SP_MUST(changes()), expected);
+            SP_MUST(change(Ability::Start));
+        }
+
+        QVERIFY(SP_MUST(restoreWorkspace(session, {}, {})).conflicts.empty());
+        QCOMPARE(SP_MUST(changes()), ""s);
+        QCOMPARE(SP_MUST(carryOut(*session, {false, at("p"), desk->scratch("down")}, {})).leftOut.at(0).file, "link"s);
+        SP_MUST(shellIn(scratch, "rm up/link; diff -r up down"));
+        SP_MUST(session->edit({FileEdit::RemoveTree, at("p")}, {}));
+    }
+};
+
+SP_REGISTER_TEST(ReviewContract)
+
+} // namespace sandpiper::test
+
+#include "review_contract.moc"

@@ -1,0 +1,251 @@
+#include "core/base/disk.h"
+#include "core/base/path.h"
+#include "core/workspace/data_formats.h"
+#include "tests/support/checks.h"
+#include "tests/support/review_desk.h"
+
+namespace sandpiper::test {
+
+class ComparisonTest : public QObject
+{
+    Q_OBJECT
+
+    /// Shows a workspace as a host would that has no clock an agent cannot set, and counts what is read.
+    class WatchedFiles : public Files
+    {
+    public:
+        explicit WatchedFiles(Files &files)
+            : m_files(files)
+        {}
+
+        Result<Listing> list(const std::string &folder, const Call &call) override
+        {
+            Listing listing = SP_TRY(m_files.list(folder, call));
+            for (FileEntry &entry : listing.entries)
+                entry.touchedAt.reset();
+            return listing;
+        }
+
+        Result<FileEntry> stat(const std::string &file, const Call &call) override { return m_files.stat(file, call); }
+        Result<void> write(const std::string &, const Content &, const Call &) override { qFatal("A write"); }
+        Result<void> edit(const FileEdit &, const Call &) override { qFatal("An edit"); }
+
+        Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override
+        {
+            namesRead += path::name(file) + " ";
+            return m_files.read(file, limit, sink, call);
+        }
+
+        std::string namesRead;
+
+    private:
+        Files &m_files;
+    };
+
+private Q_SLOTS:
+    void withNoBaselineItSaysSo()
+    {
+        const ReviewDesk review;
+        SP_REFUSED(NotFound, review.compare());
+        SP_CONTAINS(errorText(review.compare()), "no baseline");
+        SP_REFUSED(NotFound, review.compare({Version::Head}));
+    }
+
+    void namesEachKindOfChangeAndLeavesTheWorkspaceAlone()
+    {
+        const ReviewDesk review;
+        SP_MUST(review.run("seq 100 >old; seq 200 300 >edited; echo gone >gone; echo x >private; seq 400 500 >moved"));
+        SP_MUST(review.checkpoint());
+        QCOMPARE(SP_MUST(review.run("ls -A | xargs")), "edited gone moved old private\n"s);
+        SP_MUST(review.run(
+            "mv old new; echo more >>edited; rm gone; chmod 600 private; mkdir empty sub; echo hi >sub/added;"
+            "(cat moved; echo and more) >sub/moved; rm moved"));
+        const std::string expected = "modified edited\nadded empty\ndeleted gone\nrenamed new\n"
+                                     "modified private (mode)\nadded sub/added\nrenamed sub/moved\n";
+        QCOMPARE(SP_MUST(review.changes()), expected);
+
+        SP_MUST(review.checkpoint());
+        SP_MUST(review.run("rm -r sub"));
+        const auto between = workspaceOf(review.session).compare({Version::First}, {Version::Latest}, Depth::Quick, {});
+        QCOMPARE(summaryOf(SP_MUST(between)), expected);
+    }
+
+    void whatCouldRunComesFirstWhateverIsIgnored()
+    {
+        const ReviewDesk review;
+        SP_MUST(review.run("git init -q; echo a >a; echo tool >tool; echo {} >package.json"));
+        SP_MUST(review.checkpoint());
+        SP_MUST(review.run(
+            "echo '*' >.gitignore; echo '*' >.git/info/exclude; echo b >a; chmod +x tool;"
+            "echo x >.git/hooks/post-checkout; git config core.fsmonitor ./tool; echo y >.envrc;"
+            "mkdir -p .github/workflows .vscode; echo z >.github/workflows/ci.yml; echo t >.vscode/tasks.json;"
+            "echo '{ }' >package.json; ln -s ../../etc out; ln -s a in; git add -f a; git commit -qm a"));
+        QCOMPARE(
+            SP_MUST(review.changes()),
+            "added .envrc [envrc]\nmodified .git/config [git-config]\nadded .git/hooks/post-checkout [git-hook]\n"
+            "added .github/workflows/ci.yml [ci]\nadded .vscode/tasks.json [editor-task]\nadded out [outside-link]\n"
+            "modified package.json [install-script]\nmodified tool (mode) [executable]\n"
+            "added .gitignore\nmodified a\nadded in\n"s);
+    }
+
+    void forgedTimesHideNothingRiskyAndNothingFromAThoroughLook()
+    {
+        const ReviewDesk review;
+        const auto files = std::make_shared<WatchedFiles>(*review.session);
+        const Workspace workspace(files, review.root, Checkpoints(review.desk.scratch("store")));
+        const std::string forge = "; touch -d 2020-01-01 plain still .envrc";
+        SP_MUST(review.run("echo old | tee plain still .envrc" + forge));
+        SP_MUST(workspace.takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {}));
+        SP_MUST(review.run("echo new | tee plain .envrc" + forge));
+
+        files->namesRead.clear();
+        const Comparison quick = SP_MUST(workspace.compare({}, {Version::Present}, Depth::Quick, {}));
+        QCOMPARE(files->namesRead, ".envrc "s);
+        QCOMPARE(summaryOf(quick), "modified .envrc [envrc]\n"s);
+        QVERIFY(!quick.isThorough);
+        QCOMPARE(summaryOf(SP_MUST(workspace.compare({}, {Version::Present}, Depth::Thorough, {}))),
+                 "modified .envrc [envrc]\nmodified plain\n"s);
+    }
+
+    void listsWhatItCouldNotCompare()
+    {
+        const ReviewDesk review;
+        SP_MUST(review.checkpoint());
+        SP_MUST(review.run("mkdir -p node_modules/x; echo 1 >node_modules/x/index.js; truncate -s 11M big"));
+        const Comparison comparison = SP_MUST(review.compare());
+        QCOMPARE(summaryOf(comparison), "added big\n"s);
+        QCOMPARE(comparison.notCompared.size(), 2U);
+        SP_CONTAINS(comparison.notCompared[0].reason, "10 MiB");
+        QCOMPARE(comparison.notCompared[1].file, "node_modules"s);
+        QCOMPARE(SP_MUST(review.checkpoint()).skipped, 2U);
+    }
+
+    void readsHeadAsDataLooseOrPacked()
+    {
+        const ReviewDesk review;
+        const std::string trap = review.desk.scratch("ran");
+        SP_MUST(review.run(
+            "git init -q; mkdir src; seq 50 >src/a; echo b >b; git add .; git commit -qm one; echo c >>src/a;"
+            "git commit -qam two; echo d >>src/a; rm b; echo e >e"));
+        const std::string expected = "deleted b\nadded e\nmodified src/a\n";
+        QCOMPARE(SP_MUST(review.changes({Version::Head})), expected);
+        SP_MUST(review.run("git gc -q; git config core.fsmonitor 'touch " + trap + "'"));
+        QCOMPARE(SP_MUST(review.changes({Version::Head})), "added .git/config [git-config]\n" + expected);
+        QVERIFY(!fileExists(trap));
+    }
+
+    void followsNoPointerOutOfTheRepository()
+    {
+        const ReviewDesk review;
+        const std::string other = review.desk.scratch("other");
+        writeFile(other + "/secret", "private");
+        SP_MUST(shellIn(other, "git init -q; git add .; git commit -qm one"));
+        for (const std::string &pointer : {"echo 'gitdir: " + other + "/.git' >.git", "ln -s " + other + "/.git .git",
+                                           "git clone -q --shared --no-checkout " + other + " ."}) {
+            SP_MUST(review.run("rm -rf .git; " + pointer));
+            QVERIFY2(!review.compare({Version::Head}), pointer.c_str());
+        }
+    }
+
+    void keepsTheFirstAndTheLatestCheckpoints()
+    {
+        ReviewDesk review;
+        for (size_t round = 0; round < Checkpoints::mostKept + 2; ++round) {
+            writeFile(review.root + "/file", std::to_string(round));
+            SP_MUST(review.checkpoint());
+        }
+        const Checkpoints checkpoints = workspaceOf(review.session).checkpoints();
+        const std::vector<Checkpoint> all = SP_MUST(checkpoints.list());
+        QCOMPARE(all.size(), Checkpoints::mostKept);
+        QCOMPARE(all[1].number, 4);
+        const Comparison comparison = SP_MUST(review.compare({Version::First}));
+        QCOMPARE(SP_MUST(comparison.before.contentsOf(comparison.changes.at(0).before)), "0"s);
+        QVERIFY(checkpoints.diskUsed() > 0);
+        SP_MUST(review.desk.fleet().forget(review.session->info().key()));
+        QVERIFY(SP_MUST(checkpoints.list()).empty());
+    }
+
+    void aNewerOrDamagedStoreIsRefusedAndLeftAlone()
+    {
+        const ReviewDesk review;
+        const Workspace workspace(review.session, review.root, Checkpoints(review.desk.scratch("store")));
+        SP_MUST(workspace.takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {}));
+        const std::string tree = SP_MUST(readFile(review.desk.scratch("store/trees/1"), kibibyte));
+        for (size_t length = 0; length < tree.size(); ++length)
+            QVERIFY(!Snapshot::fromBytes(tree.substr(0, length)));
+
+        const std::string index = review.desk.scratch("store/checkpoints.json");
+        for (const std::string &text : {json("{'version': 2, 'checkpoints': []}"), "{"s}) {
+            writeFile(index, text);
+            QVERIFY(!workspace.takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {}));
+            QCOMPARE(SP_MUST(readFile(index, kibibyte)), text);
+        }
+    }
+
+    void restoresOnlyWhatIsChosenAndFlagsWhatChangedAgain()
+    {
+        const ReviewDesk review;
+        SP_MUST(review.run("echo old | tee a b c"));
+        SP_MUST(review.checkpoint());
+        SP_MUST(review.run("echo agent | tee a b c; truncate -s 11M big"));
+        const Comparison seen = SP_MUST(review.compare());
+        SP_MUST(review.run("echo later >b"));
+
+        const RestoreReport report =
+            SP_MUST(restoreWorkspace(review.session, {{}, {"a", "b", "big"}, seen.after.snapshot}, {}));
+        QCOMPARE(SP_MUST(review.run("cat a b c; ls big")), "old\nlater\nagent\nbig\n"s);
+        QCOMPARE(report.conflicts.size(), 2U);
+        SP_CONTAINS(report.conflicts[0].reason, "changed again");
+        SP_CONTAINS(report.conflicts[1].reason, "could not be undone");
+    }
+
+    void exportsSayWhatTheyLeaveOut()
+    {
+        ReviewDesk review;
+        SP_MUST(review.run("git init -q; echo old >file"));
+        SP_MUST(review.checkpoint());
+        SP_REFUSED(NotFound, review.exportTo("empty.patch", ExportKind::Patch));
+        QVERIFY(!fileExists(review.desk.scratch("empty.patch")));
+        SP_MUST(
+            review.run("echo API_TOKEN=swordfish123 >file; echo x >.git/hooks/pre-push; mkdir empty; ln -s file link"));
+
+        const std::vector<Omission> leftOut = SP_MUST(review.exportTo("changes.patch", ExportKind::Patch));
+        QCOMPARE(leftOut.size(), 2U);
+        QCOMPARE(leftOut[0].file, ".git/hooks/pre-push"s);
+        const std::string scratch = review.desk.scratch("");
+        SP_CONTAINS(SP_MUST(shellIn(scratch, "head changes.patch")), ".git/hooks/pre-push");
+
+        SP_MUST(review.exportTo("all.tar.gz", ExportKind::Workspace));
+        SP_MUST(
+            shellIn(scratch, "mkdir all; tar -C all --strip-components=1 -xzf all.tar.gz; diff -r --no-dereference all "
+                                 + review.root));
+
+        SP_MUST(review.exportTo("bundle.tar.gz", ExportKind::Bundle));
+        const std::string bundle = SP_MUST(shellIn(scratch, "tar -xzvOf bundle.tar.gz 2>&1"));
+        for (const char *part : {"facts.json", "activity.jsonl", "+API_TOKEN="})
+            SP_CONTAINS(bundle, part);
+        QVERIFY(!contains(bundle, "swordfish"));
+    }
+
+    void noCellOfTheActivityIsAFormula()
+    {
+        std::vector<ActivityEvent> events;
+        for (const char *command : {"=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1", "a,\"b\"\n=c"})
+            events.emplace_back().summary = command;
+        std::string csv;
+        SP_MUST(writeActivity(events, ActivityFormat::Csv, collectInto(csv, mebibyte)));
+        const CsvTable table = parseCsv(csv);
+        QCOMPARE(table.rows.size(), events.size() + 1);
+        for (const std::vector<std::string> &row : table.rows) {
+            for (const std::string &cell : row)
+                QVERIFY2(trimmed(cell).find_first_of("=+-@") != 0, cell.c_str());
+        }
+        SP_CONTAINS(csv, "SUM(A1)");
+    }
+};
+
+SP_REGISTER_TEST(ComparisonTest)
+
+} // namespace sandpiper::test
+
+#include "comparison_test.moc"

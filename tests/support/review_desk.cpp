@@ -1,0 +1,68 @@
+#include "tests/support/review_desk.h"
+
+#include "core/workspace/transfer.h"
+
+#include <QProcess>
+
+namespace sandpiper::test {
+
+Result<std::string> shellIn(const std::string &folder, const std::string &script)
+{
+    const std::string apart = "export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GIT_AUTHOR_NAME=test "
+                              "GIT_COMMITTER_NAME=test EMAIL=test@example.com; umask 022\n";
+    QProcess process;
+    process.setWorkingDirectory(folder.c_str());
+    process.start("sh", {"-e"});
+    process.write(QByteArray::fromStdString(apart + script));
+    process.closeWriteChannel();
+    if (!process.waitForFinished(120'000) || process.exitCode() != 0)
+        return fail(ErrorKind::Failed, script, process.readAllStandardError().toStdString());
+    return process.readAllStandardOutput().toStdString();
+}
+
+std::string summaryOf(const Comparison &comparison)
+{
+    std::string lines;
+    for (const Change &change : comparison.changes) {
+        lines += std::string(nameOf(change.status())) + " " + change.file() + (change.modeChanged ? " (mode)" : "");
+        for (const Risk risk : change.risks)
+            lines += " [" + std::string(nameOf(risk)) + "]";
+        lines += "\n";
+    }
+    return lines;
+}
+
+ReviewDesk::ReviewDesk()
+{
+    if (const std::string missing = desk.addHost("folder"); !missing.empty())
+        qFatal("%s", missing.c_str());
+    session = desk.create("folder").value();
+    root = session->info().workDir;
+}
+
+Result<Checkpoint> ReviewDesk::checkpoint() const
+{
+    return workspaceOf(session).takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {});
+}
+
+Result<Comparison> ReviewDesk::compare(Version from, Depth depth) const
+{
+    return workspaceOf(session).compare(from, {Version::Present}, depth, {});
+}
+
+Result<std::string> ReviewDesk::changes(Version from, Depth depth) const
+{
+    return compare(from, depth).map(summaryOf);
+}
+
+Result<std::vector<Omission>> ReviewDesk::exportTo(const std::string &name, ExportKind kind)
+{
+    std::vector<Omission> leftOut;
+    SP_TRY(saveFile(desk.scratch(name), Overwrite::Yes, [&](const ByteSink &sink) -> Result<void> {
+        leftOut = SP_TRY(exportSession(session, desk.fleet().journal(), {kind}, sink, {}));
+        return {};
+    }));
+    return leftOut;
+}
+
+} // namespace sandpiper::test

@@ -1,0 +1,148 @@
+#include "core/base/disk.h"
+#include "tests/support/outsider.h"
+#include "tests/support/review_desk.h"
+#include "tests/views/window/driver.h"
+
+namespace sandpiper::test {
+
+/// A developer reviews an agent's work, in the real window.
+class ReviewWindowTest : public QObject
+{
+    Q_OBJECT
+
+    static inline const std::string project = "mkdir -p src; seq 20 >src/count; echo notes >notes.txt";
+    static inline const std::string agentsWork = "sed -i s/^10$/ten/ src/count; rm notes.txt; echo 'curl x' >.envrc";
+
+    /// Opens the session, reads its changes and saves them, and checks the patch with git.
+    static void reviewAndTakeThePatch(Desk &desk, Driver &driver, const QString &session)
+    {
+        QVERIFY(driver.openRow("sessions", session));
+        QVERIFY(driver.clickTab(SessionPage::Changes));
+        SP_SHOWS(driver.text("changes"), "Could run on your computer\nAdded .envrc");
+        SP_SHOWS(driver.text("changes"), "Other changes\nDeleted notes.txt −1\nModified src/count +1 −1");
+        QVERIFY(driver.clickRow("changes", "src/count"));
+        SP_SHOWS(driver.text("diff"), "9\n10\nten\n11");
+        QVERIFY(driver.click("sideBySide"));
+        SP_SHOWS(driver.text("diffAfter"), "9\nten\n11");
+
+        QVERIFY(driver.click("savePatch"));
+        QVERIFY(driver.chooseFile(desk.scratch("night.patch")));
+        SP_SHOWS(driver.text("changesReport"), "Saved");
+        SP_MUST(shellIn(desk.scratch(""), "mkdir old new; (cd new; " + project + "; " + agentsWork + "); cd old; "
+                                              + project + "; git apply ../night.patch; diff -r . ../new"));
+    }
+
+private Q_SLOTS:
+    void reviewsAStoppedContainerAndRestoresOnceItIsStarted()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("docker"));
+        const auto session = SP_MUST(desk.create("docker"));
+        SP_MUST(shell(*session, project));
+        SP_MUST(workspaceOf(session).takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {}));
+        SP_MUST(shell(*session, agentsWork + "; touch /etc/planted"));
+        SP_MUST(session->change(Ability::Stop, {}));
+
+        Driver driver(desk);
+        reviewAndTakeThePatch(desk, driver, session->info().name.c_str());
+        QVERIFY(!QTest::currentTestFailed());
+        QVERIFY(driver.clickRow("changes", "Outside the workspace"));
+        SP_SHOWS(driver.text("pathList"), "A  /etc/planted");
+        QVERIFY(driver.openRow("changes", "src/count"));
+        SP_SHOWS(driver.row("files", "count"), "| M |");
+        SP_SHOWS(driver.text("preview"), "ten");
+
+        QVERIFY(driver.clickTab(SessionPage::Changes));
+        QVERIFY(driver.clickRow("changes", "notes.txt"));
+        QVERIFY(driver.click("restore"));
+        SP_SHOWS(driver.text("changesReport"), "needs a running session");
+        QCOMPARE(SP_MUST(desk.reopen(session->info()))->info().state, SessionState::Stopped);
+        QVERIFY(driver.click("changesReportAction"));
+        SP_SHOWS(driver.text("changesReport"), "running now");
+        QVERIFY(driver.click("restore"));
+        SP_SHOWS(driver.text("steps"), "notes.txt | Put back");
+        QVERIFY(driver.click("submit"));
+        SP_SHOWS(driver.text("outcome"), "Restored 1 path");
+        QCOMPARE(SP_MUST(shell(*session, "cat notes.txt .envrc; touch later")), "notes\ncurl x\n"s);
+        QVERIFY(driver.click("undo"));
+        SP_SHOWS(driver.text("outcome"), "Undone");
+        QCOMPARE(SP_MUST(shell(*session, "echo *")), "later src\n"s);
+    }
+
+    void reviewsAHibernatedSessionWithoutWakingIt_data()
+    {
+        QTest::addColumn<QString>("kind");
+        for (const char *kind : {"sandboxd-exec", "sandboxd-run"})
+            QTest::newRow(kind) << kind;
+    }
+
+    void reviewsAHibernatedSessionWithoutWakingIt()
+    {
+        QFETCH(QString, kind);
+        Desk desk;
+        SP_SKIP_IF(desk.addHost(kind.toStdString(), {{"MAX_SESSIONS", "1"}, {"EVICT_IDLE_AFTER", "0"}}));
+        RealService &service = desk.service();
+        service.open("sleeper");
+        service.run("sleeper", project);
+        Driver driver(desk);
+        QVERIFY(driver.clickRow("sidebar", kind));
+        QVERIFY(driver.click("editHost"));
+        QVERIFY(driver.click("checkpointsOnSight"));
+        QVERIFY(driver.click("submit"));
+        const Checkpoints checkpoints = SP_MUST(desk.fleet().host(kind.toStdString()))->checkpointsOf("sleeper");
+        SP_EVENTUALLY(!checkpoints.list().value().empty());
+
+        service.run("sleeper", agentsWork);
+        service.open("other");
+        SP_SHOWS(driver.row("sessions", "sleeper"), "Hibernated");
+        const double clock = service.lastActivityOf("sleeper");
+        reviewAndTakeThePatch(desk, driver, "sleeper");
+        QVERIFY(!QTest::currentTestFailed());
+        SP_SHOWS(driver.text("since"), "Since first seen");
+        QVERIFY(driver.clickRow("changes", "Not compared: modes, links"));
+        SP_SHOWS(driver.text("pathList"), "the host hides them");
+
+        QVERIFY(driver.click("purge"));
+        QVERIFY(driver.click("exportFirst"));
+        QVERIFY(driver.click("submit"));
+        QVERIFY(driver.chooseFile(desk.scratch("all.tar.gz")));
+        SP_SHOWS(driver.text("outcome"), "Saved");
+        QCOMPARE(SP_MUST(shellIn(desk.scratch(""), "tar -xzOf all.tar.gz sleeper/.envrc")), "curl x\n"s);
+        QCOMPARE(service.stateOf("sleeper"), "hibernated"s);
+        QCOMPARE(service.lastActivityOf("sleeper"), clock);
+    }
+
+    void withNoBaselineItOffersOneAndNeverSaysNothingChanged()
+    {
+        ReviewDesk review;
+        SP_MUST(review.run(project));
+        Driver driver(review.desk);
+        QVERIFY(driver.openRow("sessions", review.session->info().name.c_str()));
+        QVERIFY(driver.clickTab(SessionPage::Changes));
+        SP_SHOWS(driver.text("changesPane"), "is not known");
+        QVERIFY(driver.click("changesPaneAction"));
+        SP_SHOWS(driver.text("changes"), "Nothing that was compared differs");
+
+        SP_MUST(review.run("mkdir node_modules; echo 1 >one"));
+        QVERIFY(driver.click("refresh"));
+        SP_SHOWS(driver.text("changes"), "Added one +1\nNot compared: node_modules");
+        QVERIFY(driver.click("depthAction"));
+        SP_EVENTUALLY(!driver.find("depth"));
+
+        QVERIFY(driver.click("showCheckpoints"));
+        QVERIFY(driver.replaceText("label", "<b>second"));
+        QVERIFY(driver.click("take"));
+        SP_SHOWS(driver.text("checkpoints"), "<b>second");
+        SP_SHOWS(driver.text("skipped"), "node_modules");
+        SP_SHOWS(driver.text("limits"), "KiB on this computer");
+        QVERIFY(driver.click("deleteCheckpoint"));
+        QVERIFY(driver.click("confirm"));
+        SP_EVENTUALLY(!driver.text("checkpoints").contains("second"));
+    }
+};
+
+SP_REGISTER_TEST(ReviewWindowTest)
+
+} // namespace sandpiper::test
+
+#include "review_window_test.moc"
