@@ -142,7 +142,7 @@ void CheckpointsDialog::askToDelete()
             return workspace.checkpoints().remove(number, call);
         });
     };
-    askToConfirm(this, tr("Delete the checkpoint “%1”?").arg(describe(*current())),
+    askToConfirm(this, tr("Delete checkpoint %1 (%2)?").arg(current()->number).arg(describe(*current())),
                  tr("Files that only it has a copy of can no longer be compared or restored."), tr("Delete"), remove);
 }
 

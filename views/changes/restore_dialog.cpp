@@ -23,13 +23,15 @@ RestoreDialog::RestoreDialog(Workers &workers, std::shared_ptr<SessionHandle> se
     , m_restoring(workers)
 {
     setObjectName("restoreDialog");
-    setFixedWidth(760);
+    setFixedWidth(880);
     m_table->setModel(m_model);
     m_table->setSelectionMode(QTableView::NoSelection);
-    m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
+    m_table->setColumnWidth(0, 330);
+m_table->setTextElideMode(Qt::ElideMiddle);
+m_table->horizontalHeader()->setStretchLastSection(true);
     m_table->setFixedHeight(250);
     addWideField(
-        makeParagraph(tr("The workspace goes back to “%1”. A checkpoint of the present is taken first, so this "
+        makeParagraph(tr("The workspace goes back to an earlier state (%1). A checkpoint of the present is taken first, so this "
                          "can be undone. What has changed again since you compared is left alone.")
                           .arg(describe(findings->comparison->before))));
     addWideField(m_table);
@@ -103,7 +105,7 @@ void RestoreDialog::showReport(const Result<RestoreReport> &report)
     if (!report->conflicts.empty())
         words += ' ' + tr("Left alone: %1.").arg(shown(counted(report->conflicts.size(), "conflict")));
     if (m_undo)
-        words += ' ' + tr("The checkpoint “%1” has them as they were.").arg(describe(*m_undo));
+        words += ' ' + tr("Checkpoint %1 has them as they were.").arg(m_undo->number);
     showDone(words, report->conflicts.empty() ? Tone::Good : Tone::Warning);
 }
 
