@@ -1,4 +1,5 @@
 #include "app/cli/console.h"
+#include "core/base/disk.h"
 
 #include <CLI/CLI.hpp>
 
@@ -23,6 +24,20 @@ Result<std::shared_ptr<SessionHandle>> Console::sessionToRead(const std::string 
     return found;
 }
 
+Result<std::shared_ptr<SessionHandle>> Console::sessionOrRecord(const std::string &address) const
+{
+    Result<std::shared_ptr<SessionHandle>> found = session(address);
+    if (!failedWith(found, ErrorKind::NotFound))
+        return found;
+    const size_t slash = address.find('/');
+    const std::shared_ptr<HostHandle> host = SP_TRY(fleet.host(address.substr(0, slash)));
+    for (const ActivityEvent &event : SP_TRY(fleet.journal().search({host->name(), address.substr(slash + 1)}))) {
+        if (!event.sessionId.empty())
+            return host->openRecord(event.sessionId, event.sessionName);
+    }
+    return found;
+}
+
 Result<std::vector<std::shared_ptr<HostHandle>>> Console::hosts(const std::string &name) const
 {
     std::vector<std::shared_ptr<HostHandle>> chosen;
@@ -31,6 +46,16 @@ Result<std::vector<std::shared_ptr<HostHandle>>> Console::hosts(const std::strin
     else
         std::ranges::transform(fleet.members(), std::back_inserter(chosen), &FleetMember::handle);
     return chosen;
+}
+
+Result<SandboxSpec> Console::withProfile(SandboxSpec spec, const HostHandle &host, const std::string &name) const
+{
+    if (name.empty() && !host.createOptions().value_or(CreateOptions()).profile)
+        return spec;
+    spec.profile = SP_TRY(fleet.profiles().load(name.empty() ? ProfileStore::usualName : name));
+    if (spec.profile->mountsProject && spec.workspace.empty())
+        spec.workspace = SP_TRY(realPath("."));
+    return spec;
 }
 
 Subcommands::Subcommands(CLI::App &parent, Invocation &chosen)

@@ -26,6 +26,14 @@ struct Console
     /// The same, if its files can be read. With `live`, even where that resets an idle clock.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> sessionToRead(const std::string &address, bool live) const;
 
+    /// The session or, if it is gone, the record of the latest that had its name.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> sessionOrRecord(const std::string &address) const;
+
+    /// With the named profile, or the usual one if the host takes any. One for a project works in the current folder
+    /// unless told otherwise.
+    [[nodiscard]] Result<SandboxSpec> withProfile(SandboxSpec spec, const HostHandle &host,
+                                                  const std::string &name) const;
+
     /// The named host, or every host if the name is empty.
     [[nodiscard]] Result<std::vector<std::shared_ptr<HostHandle>>> hosts(const std::string &name) const;
 };
@@ -96,5 +104,7 @@ void addReviewCommands(Subcommands &commands);
 void addWatchCommand(Subcommands &commands);
 void addRecordCommands(Subcommands &commands);
 void addPolicyCommands(Subcommands &commands);
+void addProfileCommands(Subcommands &commands);
+void addAssuranceCommands(Subcommands &commands);
 
 } // namespace sandpiper::cli

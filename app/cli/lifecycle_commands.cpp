@@ -13,6 +13,7 @@ struct CreateArguments
     std::string host;
     SandboxSpec spec;
     std::string memory;
+    std::string profile;
     bool yes = false;
 };
 
@@ -47,10 +48,11 @@ Result<void> getConsent(const std::string &question, const std::string &loss, co
 Result<int> createSession(const Console &console, const CreateArguments &arguments)
 {
     const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(arguments.host));
-    SandboxSpec spec = arguments.spec;
+    SandboxSpec spec = SP_TRY(console.withProfile(arguments.spec, *host, arguments.profile));
     if (!arguments.memory.empty())
         spec.memoryLimit = SP_TRY(parseSize(arguments.memory));
-    SP_TRY(host->checkSpec(spec, console.call));
+    for (const std::string &weakness : SP_TRY(host->checkSpec(spec, console.call)))
+        printNote("Weaker than its profile: " + weakness);
     const auto byOpening = [&spec](const Capacity &capacity, const std::vector<SessionInfo> &sessions) {
         return displacementByOpening(capacity, sessions, spec.tenant, spec.name);
     };
@@ -104,6 +106,7 @@ void addLifecycleCommands(Subcommands &commands)
     create.parser.add_option("HOST", create.arguments.host, "Where; “local” needs no engine")->required();
     create.parser.add_option("--name", spec.name, "Made up if not given");
     create.parser.add_option("--image", spec.image, "For an engine: an image that it has");
+    create.parser.add_option("--profile", create.arguments.profile, "How it is confined; standard if not given");
     create.parser.add_option("--runtime", spec.runtime, "For sandboxd: one of its runtimes");
     create.parser.add_option("--tenant", spec.tenant, "For sandboxd: whose it is");
     create.parser.add_flag("-y,--yes", create.arguments.yes,

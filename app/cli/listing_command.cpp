@@ -77,6 +77,9 @@ Json rowAsJson(const SessionRow &row)
     const Usage usage = row.usage.value_or(Usage());
     const std::optional<Milliseconds> idle = row.idleTime(now());
     const std::optional<Milliseconds> left = row.timeLeft(now());
+    Json exposures = info.exposures ? Json::array() : Json();
+    for (const Exposure &exposure : info.exposures.value_or(std::vector<Exposure>()))
+        exposures.push_back(exposure.name());
     return {{"host", info.host},
             {"id", info.id},
             {"name", info.name},
@@ -93,6 +96,7 @@ Json rowAsJson(const SessionRow &row)
             {"exit_reason", orNull(lowercase(info.exitReason()))},
             {"exit_code", orNull(info.exitCode)},
             {"isolated", info.isolated},
+            {"exposures", exposures},
             {"work_dir", info.workDir}};
 }
 
@@ -113,6 +117,8 @@ Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
         if (const std::string note = info.isolated ? lowercase(info.exitReason()) + info.trouble : "not isolated";
             !note.empty())
             state += ", " + note;
+        if (const Exposure *danger = info.danger())
+            state += ", dangerous: " + lowercase(danger->title());
         std::string command = row.lastCommand ? row.lastCommand->description() : "";
         if (command.size() > longestCommand)
             command = command.substr(0, longestCommand) + "…";

@@ -86,6 +86,8 @@ int main(int argc, char **argv)
     addRecordCommands(commands);
     addWatchCommand(commands);
     addPolicyCommands(commands);
+    addProfileCommands(commands);
+    addAssuranceCommands(commands);
 
     const std::vector<std::string> commandToRun = takeCommandToRun(argc, argv);
     try {

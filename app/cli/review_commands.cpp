@@ -99,7 +99,7 @@ Result<void> deleteCheckpoints(const Console &console, const Checkpoints &checkp
 Result<int> keepCheckpoints(const Console &console, const ReviewArguments &arguments)
 {
     if (arguments.lists || !arguments.toDelete.empty()) {
-        const Checkpoints checkpoints = workspaceOf(SP_TRY(console.session(arguments.address))).checkpoints();
+        const Checkpoints checkpoints = workspaceOf(SP_TRY(console.sessionOrRecord(arguments.address))).checkpoints();
         SP_TRY(arguments.lists ? listCheckpoints(checkpoints, arguments.json)
                                : deleteCheckpoints(console, checkpoints, arguments));
         return succeeded;
@@ -167,14 +167,18 @@ Result<void> printChangesOutside(SessionHandle &session, bool asJson, const Call
 
 Result<int> showDiff(const Console &console, const ReviewArguments &arguments)
 {
-    const std::shared_ptr<SessionHandle> session = SP_TRY(console.sessionToRead(arguments.address, arguments.live));
+    const Version from = SP_TRY(Version::parse(arguments.from));
+    const Version to = SP_TRY(Version::parse(arguments.to));
+    const bool needsFiles = to.kind == Version::Present || to.kind == Version::Head || from.kind == Version::Head;
+    const std::shared_ptr<SessionHandle> session =
+        SP_TRY(needsFiles ? console.sessionToRead(arguments.address, arguments.live)
+                          : console.sessionOrRecord(arguments.address));
     if (arguments.outside)
         return printChangesOutside(*session, arguments.json, console.call).map([] { return succeeded; });
 
     const std::set<std::string> chosen = SP_TRY(arguments.chosenIn(session->info()));
-    Comparison comparison = SP_TRY(workspaceOf(session).compare(
-        SP_TRY(Version::parse(arguments.from)), SP_TRY(Version::parse(arguments.to)), arguments.depth(), console.call));
-    narrowTo(comparison, chosen);
+    Comparison comparison = SP_TRY(workspaceOf(session).compare(from, to, arguments.depth(), console.call));
+    narrowTo(comparison, SP_TRY(completeChoice(comparison, chosen)));
     if (arguments.patch) {
         printOmissions("Not in the patch",
                        SP_TRY(writePatch(comparison, untrustedOutput(STDOUT_FILENO, console.call), console.call)));
@@ -203,6 +207,19 @@ Result<void> previewRestore(const Comparison &comparison, const std::set<std::st
     return table.print();
 }
 
+/// Names the paths, so that what is done elsewhere in the meantime stays.
+std::string howToUndo(const SessionInfo &session, const RestoreReport &report)
+{
+    constexpr size_t mostNamed = 20;
+    std::vector<std::string> words = {"sandpiperctl", "restore", session.address(), "--from",
+                                      std::to_string(report.undo->number)};
+    if (report.touched.size() > mostNamed)
+        return "To put the whole workspace back as it was just before: " + commandLine(words);
+    for (const std::string &file : report.touched)
+        words.push_back(file.starts_with('-') ? "./" + file : file);
+    return "To undo it: " + printable(commandLine(words));
+}
+
 Result<int> restoreFiles(const Console &console, const ReviewArguments &arguments)
 {
     std::shared_ptr<SessionHandle> session =
@@ -218,22 +235,25 @@ Result<int> restoreFiles(const Console &console, const ReviewArguments &argument
         SP_TRY(session->allowsEditingFiles());
 
     // It can be undone, so a script is not held up for an answer.
-    if (arguments.dryRun || (!arguments.yes && isatty(STDIN_FILENO))) {
+    const bool previews = arguments.dryRun || (!arguments.yes && isatty(STDIN_FILENO));
+    if (previews || !request.chosen.empty()) {
         const Comparison comparison =
             SP_TRY(workspaceOf(session).compare(request.target, {Version::Present}, Depth::Thorough, console.call));
-        SP_TRY(previewRestore(comparison, request.chosen));
+        request.chosen = SP_TRY(completeChoice(comparison, request.chosen));
+        request.seen = comparison.after.snapshot;
+        if (previews)
+            SP_TRY(previewRestore(comparison, request.chosen));
         if (arguments.dryRun)
             return succeeded;
-        request.seen = comparison.after.snapshot;
-        SP_TRY(askPermission("Restore to " + comparison.before.title + "?",
-                             "A checkpoint of the present is taken first.", console.call));
+        if (previews)
+            SP_TRY(askPermission("Restore to " + comparison.before.title + "?",
+                                 "A checkpoint of the present is taken first.", console.call));
     }
 
     const RestoreReport report = SP_TRY(restoreWorkspace(session, request, console.call));
-    SP_TRY(printLine(report.undo
-                         ? fmt::format("Restored {}. To undo it: sandpiperctl restore {} --from {}",
-                                       counted(report.restored, "path"), session->info().address(), report.undo->number)
-                         : "Nothing was restored."));
+    SP_TRY(printLine(report.undo ? fmt::format("Restored {}. {}", counted(report.restored, "path"),
+                                               howToUndo(session->info(), report))
+                                 : "Nothing was restored."));
     for (const std::string &folder : report.keptFolders)
         printNote("Kept " + printable(folder) + "/, which holds what checkpoints leave out.");
     printOmissions("Conflict", report.conflicts);
@@ -263,8 +283,9 @@ Result<int> exportWork(const Console &console, const ReviewArguments &arguments)
     const ExportRequest request{SP_TRY(exportKindOf(arguments)), SP_TRY(Version::parse(arguments.from))};
     const bool needsFiles =
         request.kind == ExportKind::Patch || request.kind == ExportKind::Workspace || arguments.live;
-    const std::shared_ptr<SessionHandle> session = SP_TRY(
-        needsFiles ? console.sessionToRead(arguments.address, arguments.live) : console.session(arguments.address));
+    const std::shared_ptr<SessionHandle> session =
+        SP_TRY(needsFiles ? console.sessionToRead(arguments.address, arguments.live)
+                          : console.sessionOrRecord(arguments.address));
     std::vector<Omission> leftOut;
     const auto produce = [&](const ByteSink &sink) -> Result<void> {
         leftOut = SP_TRY(exportSession(session, console.fleet.journal(), request, sink, console.call));

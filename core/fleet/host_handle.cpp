@@ -190,7 +190,13 @@ Result<std::vector<std::string>> HostHandle::images(const Call &call)
     return SP_TRY(backend())->images(call);
 }
 
-Result<void> HostHandle::checkSpec(const SandboxSpec &spec, const Call &call)
+std::vector<Diagnosis> HostHandle::diagnose(const SandboxSpec &spec, const Call &call)
+{
+    return m_backend ? (*m_backend)->diagnose(spec, call)
+                     : std::vector<Diagnosis>{{Diagnosis::Other, m_backend.error()}};
+}
+
+Result<std::vector<std::string>> HostHandle::checkSpec(const SandboxSpec &spec, const Call &call)
 {
     SP_TRY(checkWritable());
     Host *host = SP_TRY(backend());
@@ -199,7 +205,7 @@ Result<void> HostHandle::checkSpec(const SandboxSpec &spec, const Call &call)
     return host->checkSpec(spec, call);
 }
 
-Result<SessionInfo> HostHandle::create(const SandboxSpec &spec, const Call &call)
+Result<SessionInfo> HostHandle::create(const SandboxSpec &spec, const Call &call, Baseline baseline)
 {
     SP_TRY(checkSpec(spec, call));
     Host *host = SP_TRY(backend());
@@ -209,11 +215,14 @@ Result<SessionInfo> HostHandle::create(const SandboxSpec &spec, const Call &call
         log::warning("Creating a sandbox on " + m_name + " failed: " + made.error().text());
         return Failure(made.error());
     }
-    ActivityEvent event = activityOf(*made, ActivityKind::Action, Actor::Operator, "Create from " + made->runtime);
+    ActivityEvent event =
+        activityOf(*made, ActivityKind::Action, Actor::Operator,
+                   "Create from " + made->runtime + (spec.profile ? ", by the profile " + spec.profile->name : ""));
     event.at = asked;
     record(event);
     log::info("Created " + made->address());
-    takeFirstCheckpoint(*made, call);
+    if (baseline == Baseline::Checkpoint)
+        takeFirstCheckpoint(*made, call);
     return *made;
 }
 
@@ -236,6 +245,18 @@ Result<std::shared_ptr<SessionHandle>> HostHandle::open(const SessionInfo &info,
 {
     Host *host = SP_TRY(backend());
     return std::make_shared<SessionHandle>(shared_from_this(), info, host->open(info), view);
+}
+
+std::shared_ptr<SessionHandle> HostHandle::openRecord(const std::string &id, const std::string &name)
+{
+    struct Absent final : Session
+    {
+        Result<SessionDetails> details(const Call &) override { return SessionDetails{.factsOnly = true}; }
+    };
+    const SessionInfo info{
+        .host = m_name, .id = id, .name = name, .limitation = "Only its checkpoints and its activity are left."};
+    return std::make_shared<SessionHandle>(shared_from_this(), info, std::make_unique<Absent>(),
+                                           FileView::Undisturbing);
 }
 
 void HostHandle::record(ActivityEvent event) const

@@ -85,14 +85,21 @@ public:
 
     [[nodiscard]] std::optional<CreateOptions> createOptions() const;
     [[nodiscard]] Result<std::vector<std::string>> images(const Call &call);
-    [[nodiscard]] Result<void> checkSpec(const SandboxSpec &spec, const Call &call);
 
-    /// Also takes its first checkpoint.
-    [[nodiscard]] Result<SessionInfo> create(const SandboxSpec &spec, const Call &call);
+    /// Gives the ways in which the sandbox would be weaker than its profile.
+    [[nodiscard]] Result<std::vector<std::string>> checkSpec(const SandboxSpec &spec, const Call &call);
+    [[nodiscard]] std::vector<Diagnosis> diagnose(const SandboxSpec &spec, const Call &call);
+
+    enum class Baseline { Checkpoint, None };
+    [[nodiscard]] Result<SessionInfo> create(const SandboxSpec &spec, const Call &call,
+                                             Baseline baseline = Baseline::Checkpoint);
 
     /// Does no I/O. The handle judges what the session can do by `info`, so open it again when that changes.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> open(const SessionInfo &info,
                                                               FileView view = FileView::Undisturbing);
+
+    /// Stands for a session that is gone or out of reach, of which only the checkpoints and the activity can be had.
+    [[nodiscard]] std::shared_ptr<SessionHandle> openRecord(const std::string &id, const std::string &name);
 
     /// A journal that cannot be written must not keep an operator from stopping a sandbox, so this only logs that.
     void record(ActivityEvent event) const;

@@ -54,7 +54,7 @@ Result<RestoreReport> restoreWorkspace(const std::shared_ptr<SessionHandle> &ses
     Result<void> done =
         steps == 0
             ? carryOut(*session)
-            : session->changeFiles(fmt::format("Restore {} to {}", counted(steps, "path"), target.title), carryOut);
+            : session->changeFiles(fmt::format("Restore {} ({})", counted(steps, "path"), target.title), carryOut);
     if (!done && report.undo)
         done.error().remedy =
             fmt::format("Some files may have been restored. Checkpoint {} has them as they were.", report.undo->number);

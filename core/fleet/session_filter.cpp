@@ -47,7 +47,7 @@ Result<Term> idleTerm(std::string_view comparison)
 
 Result<Term> stateTerm(const std::vector<std::string> &wanted)
 {
-    std::vector<std::string> known = {"attention", "exited"};
+    std::vector<std::string> known = {"attention", "dangerous", "exited"};
     for (int state = 0; state <= static_cast<int>(SessionState::Unknown); ++state)
         known.emplace_back(nameOf(static_cast<SessionState>(state)));
     std::vector<std::string> meant;
@@ -56,14 +56,15 @@ Result<Term> stateTerm(const std::vector<std::string> &wanted)
         std::ranges::copy_if(known, std::back_inserter(meant),
                              [&](const auto &name) { return name.starts_with(start); });
         if (meant.size() == before)
-            return fail(ErrorKind::Invalid, "“" + printable(start) + "” is not a state.", {},
-                        "Use running, paused, stopped, created, hibernated, closed, folder, unknown or attention.");
+            return fail(
+                ErrorKind::Invalid, "“" + printable(start) + "” is not a state.", {},
+                "Use running, paused, stopped, created, hibernated, closed, folder, unknown, attention or dangerous.");
     }
     return [meant](const SessionRow &row, Timestamp) {
         const SessionState state = row.staleSince ? SessionState::Unknown : row.info.state;
         return std::ranges::any_of(meant, [&](const std::string &name) {
             return name == nameOf(state) || (name == "exited" && state == SessionState::Stopped)
-                   || (name == "attention" && !row.concern().empty());
+                   || (name == "attention" && !row.concern().empty()) || (name == "dangerous" && row.info.danger());
         });
     };
 }

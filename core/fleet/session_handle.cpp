@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/fleet/gated_files.h"
+#include "core/model/examination.h"
 
 #include <fmt/format.h>
 
@@ -203,6 +204,28 @@ Result<void> SessionHandle::change(Ability action, const Call &call)
     return recorded(actionName(action, m_info), [&] { return m_session->lifecycle()->change(action, call); });
 }
 
+Result<void> SessionHandle::changeLimits(const ResourceLimits &wanted, const Call &call)
+{
+    SP_TRY(allows(Ability::Limits));
+    return recorded("Limit to " + wanted.text(), [&] { return m_session->changeLimits(wanted, call); });
+}
+
+Result<Examination *> SessionHandle::examination() const
+{
+    if (Examination *found = m_session->examination())
+        return found;
+    if (!m_info.isolated)
+        return fail(ErrorKind::Unsupported, printable(m_info.name) + " is no sandbox, so nothing contains it.");
+    return fail(ErrorKind::Unsupported, "Its service does not let " + printable(m_info.name) + " be measured.", {},
+                "Add the service's engine as a host, and verify its container there.");
+}
+
+Result<std::shared_ptr<SessionHandle>> SessionHandle::makeTwin(const Call &call)
+{
+    SP_TRY(m_host->checkWritable());
+    return m_host->open(SP_TRY(SP_TRY(examination())->makeTwin(call)));
+}
+
 Result<CommandOutcome> SessionHandle::run(const Command &command, const Call &call)
 {
     SP_TRY(allows(Ability::Commands));
@@ -214,6 +237,9 @@ Result<CommandOutcome> SessionHandle::run(const Command &command, const Call &ca
     Command announced = command;
     announced.announce = [&entry](const std::string &runId) { entry.begin(runId); };
     Result<CommandOutcome> outcome = m_session->commands()->run(announced, call);
+    if (outcome && outcome->mayStillRun && m_info.commandTraits.stoppable)
+        outcome = fail(ErrorKind::Failed, "The command timed out and was not contained: it may still be running.", {},
+                       m_info.abilities.has(Ability::Kill) ? "Killing the sandbox would end it." : "");
     if (outcome)
         entry.end(outcome->exitCode, outcome->exitCode ? "" : outcome->ending());
     else if (failedWith(outcome, ErrorKind::Cancelled) && !outcome.error().remedy.empty())

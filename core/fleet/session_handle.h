@@ -32,6 +32,7 @@ public:
     [[nodiscard]] Result<void> readLogs(const LogRequest &request, const Call &call);
 
     [[nodiscard]] Result<void> change(Ability action, const Call &call);
+    [[nodiscard]] Result<void> changeLimits(const ResourceLimits &wanted, const Call &call);
     Result<CommandOutcome> run(const Command &command, const Call &call) override;
     [[nodiscard]] Result<std::unique_ptr<TerminalChannel>> openTerminal(TerminalSize size, const Call &call,
                                                                         const ShellChoice &shell = {});
@@ -43,6 +44,10 @@ public:
     Result<void> edit(const FileEdit &change, const Call &call) override;
     Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
     [[nodiscard]] FileTraits traits() const override;
+
+    /// Lives as long as this handle. Make a twin with makeTwin(), which heeds the read-only mark.
+    [[nodiscard]] Result<Examination *> examination() const;
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> makeTwin(const Call &call);
 
     /// Runs work that may change many files, with one entry in the journal for all of it.
     [[nodiscard]] Result<void> changeFiles(std::string summary, const std::function<Result<void>(Files &)> &work);

@@ -106,4 +106,25 @@ Failure noSuchSession(const std::string &name)
     return fail(ErrorKind::NotFound, "There is no session named “" + printable(name) + "” on this host.");
 }
 
+std::vector<Diagnosis> Host::diagnose(const SandboxSpec &, const Call &call)
+{
+    const Result<std::string> found = probe(call);
+    if (found)
+        return {};
+    const ErrorKind kind = found.error().kind;
+    return {{kind == ErrorKind::Denied        ? Diagnosis::NotPermitted
+             : kind == ErrorKind::Unreachable ? Diagnosis::NotRunning
+                                              : Diagnosis::Other,
+             found.error()}};
+}
+
+Profile SandboxSpec::chosenProfile() const
+{
+    Profile chosen = profile.value_or(Profile());
+    if (memoryLimit)
+        chosen.limits.memory = memoryLimit;
+    chosen.hasNetwork |= network;
+    return chosen;
+}
+
 } // namespace sandpiper

@@ -3,6 +3,7 @@
 #include "core/model/activity.h"
 #include "core/model/capacity.h"
 #include "core/model/connection_step.h"
+#include "core/model/diagnosis.h"
 #include "core/model/host_config.h"
 #include "core/model/policy.h"
 #include "core/model/session.h"
@@ -19,6 +20,10 @@ struct SandboxSpec
     bool network = false;
     std::string runtime; ///< One that the host's policy names. If empty, its default.
     std::string tenant;
+    std::optional<Profile> profile;
+
+    /// Its profile or the usual settings, with the memory limit and the network that are chosen here.
+    [[nodiscard]] Profile chosenProfile() const;
 };
 
 /// Which choices of a SandboxSpec a host takes.
@@ -29,7 +34,7 @@ struct CreateOptions
     bool network = false;
     bool workspace = true;
     bool runtimeAndTenant = false;
-    std::optional<std::uint64_t> usualMemoryLimit;
+    bool profile = false;
     std::string description; ///< What a sandbox made here is like.
 };
 
@@ -108,7 +113,11 @@ public:
     [[nodiscard]] virtual Result<std::vector<std::string>> images(const Call &call);
 
     /// Refuses what create() would refuse whatever else is on the host, before anyone is asked to make room.
-    [[nodiscard]] virtual Result<void> checkSpec(const SandboxSpec &, const Call &) { return {}; }
+    /// Gives the ways in which the sandbox would be weaker than its profile, as sentences.
+    [[nodiscard]] virtual Result<std::vector<std::string>> checkSpec(const SandboxSpec &, const Call &) { return {}; }
+
+    /// What keeps it from being used, or from making such a sandbox. Unless overridden, what probe() finds.
+    [[nodiscard]] virtual std::vector<Diagnosis> diagnose(const SandboxSpec &spec, const Call &call);
 
     /// Creates a session and starts it.
     [[nodiscard]] virtual Result<SessionInfo> create(const SandboxSpec &spec, const Call &call);

@@ -12,4 +12,9 @@ Usage withCpuRate(Usage current, const Usage &earlier)
     return current;
 }
 
+Result<void> Session::changeLimits(const ResourceLimits &, const Call &)
+{
+    return fail(ErrorKind::Unsupported, "Its limits cannot be changed.");
+}
+
 } // namespace sandpiper

@@ -2,9 +2,12 @@
 
 #include "core/model/commands.h"
 #include "core/model/files.h"
+#include "core/model/profile.h"
 #include "core/model/session_info.h"
 
 namespace sandpiper {
+
+class Examination;
 
 class Lifecycle
 {
@@ -78,9 +81,10 @@ struct SessionDetails
 {
     std::vector<Fact> facts;
     std::vector<Mount> mounts;
-    std::vector<Fact> environment; ///< Not masked.
-    std::vector<Fact> ceilings;    ///< What a policy gives its like now. It may have started with others.
-    bool factsOnly = false;        ///< The host does not report mounts or the environment.
+    std::vector<Fact> environment;        ///< Not masked.
+    std::vector<Fact> ceilings;           ///< What a policy gives its like now. It may have started with others.
+    std::optional<ResourceLimits> limits; ///< Its own, as declared.
+    bool factsOnly = false;               ///< The host does not report mounts or the environment.
 };
 
 /// How a path differs from the image that the session was made from.
@@ -107,6 +111,10 @@ public:
         return std::nullopt;
     }
 
+    /// Fails unless they read back as wanted. Only for a session that claims Ability::Limits.
+    [[nodiscard]] virtual Result<void> changeLimits(const ResourceLimits &wanted, const Call &call);
+
+    [[nodiscard]] virtual Examination *examination() { return nullptr; }
     [[nodiscard]] virtual Lifecycle *lifecycle() { return nullptr; }
     [[nodiscard]] virtual Commands *commands() { return nullptr; }
     [[nodiscard]] virtual Terminals *terminals() { return nullptr; }

@@ -27,6 +27,8 @@ std::string_view lackInWords(Ability ability)
     case Ability::LiveFiles:
     case Ability::StoredFiles:
         return "has no files to show";
+    case Ability::Limits:
+        return "has no limits that can be changed";
     case Ability::Logs:
         return "has no logs";
     case Ability::Usage:
@@ -46,6 +48,7 @@ bool stateAllows(SessionState state, Ability ability)
     case Ability::Kill:
         return state == Running || state == Paused || state == Starting;
     case Ability::Usage:
+    case Ability::Limits:
         return state == Running || state == Paused;
     case Ability::Remove:
         return state != Closed;
@@ -120,6 +123,11 @@ Result<void> SessionInfo::can(Ability ability) const
         ErrorKind::Conflict,
         fmt::format("{} is {}.", printable(name), state == SessionState::Created ? "not started" : nameOf(state)), {},
         needsRunning ? fmt::format("{} it first.", verbToRun(state)) : "");
+}
+
+const Exposure *SessionInfo::danger() const
+{
+    return exposures && !exposures->empty() && exposures->front().isDangerous() ? &exposures->front() : nullptr;
 }
 
 std::string SessionInfo::exitReason() const

@@ -2,6 +2,7 @@
 
 #include "core/base/call.h"
 #include "core/base/clock.h"
+#include "core/model/exposure.h"
 
 #include <compare>
 #include <initializer_list>
@@ -44,6 +45,7 @@ enum class Ability {
     Logs,
     Usage,
     Processes,
+    Limits, ///< They can be changed while it runs.
 };
 
 class Abilities
@@ -107,7 +109,8 @@ struct SessionInfo
     bool isolated = true;
     std::optional<Timestamp> createdAt;
     std::optional<Timestamp> stateSince;
-    std::optional<std::uint64_t> memoryLimit; ///< Nothing means no limit.
+    std::optional<std::uint64_t> memoryLimit;       ///< Nothing means no limit.
+    std::optional<std::vector<Exposure>> exposures; ///< By its settings, worst first. Nothing if its host does not say.
 
     std::optional<int> exitCode;
     bool outOfMemory = false; ///< Only if the host says so.
@@ -133,6 +136,9 @@ struct SessionInfo
 
     /// Whether it has the ability and is in a state to use it; if not, why.
     [[nodiscard]] Result<void> can(Ability ability) const;
+
+    /// The worst way out to its host that a sandbox has. Null if none is known.
+    [[nodiscard]] const Exposure *danger() const;
 
     /// How it ended, in words: "Out of memory", "Killed", "Exited (0)". Empty if it has not, or nobody knows.
     [[nodiscard]] std::string exitReason() const;

@@ -49,6 +49,18 @@ private Q_SLOTS:
         QCOMPARE(control({"checkpoint", "work/project", "--list", "--json"}).array().size(), 2);
     }
 
+    void aRestoreTakesBothNamesOfARenameAndItsUndoingNothingElse()
+    {
+        QVERIFY(addProject());
+        QCOMPARE(control({"checkpoint", "work/project"}).status, 0);
+        SP_MUST(inProject("mv a ./-b"));
+        SP_CONTAINS(control({"diff", "work/project", "misspelt"}).errors, "Neither");
+        const QString said = control({"restore", "work/project", "./-b"}).output.c_str();
+        QCOMPARE(SP_MUST(inProject("ls; touch later")), "a\n"s);
+        QCOMPARE(control(said.section("sandpiperctl ", 1).trimmed().split(' ')).status, 0);
+        QCOMPARE(SP_MUST(inProject("LC_ALL=C ls")), "-b\nlater\n"s);
+    }
+
     void theUnitRunsAWatcherThatTakesFirstCheckpoints()
     {
         SP_SKIP_IF(desk->addHost("local"));
@@ -76,6 +88,11 @@ private Q_SLOTS:
         QCOMPARE(control({"get", "local/box", "up", "down"}).status, 0);
         QCOMPARE(SP_MUST(readFile(desk->scratch("down/sub/file"), 100)), "text"s);
         SP_CONTAINS(control({"get", "local/box", "up", "."}).errors, "--force");
+
+        QCOMPARE(control({"checkpoint", "local/box"}).status, 0);
+        QCOMPARE(control({"rm", "local/box", "--yes"}).status, 0);
+        SP_CONTAINS(control({"diff", "local/box", "--from", "1", "--to", "2", "--patch"}).output, "+text");
+        SP_CONTAINS(control({"export", "local/box", "-", "--format", "csv"}).output, "Upload the folder");
     }
 };
 

@@ -83,16 +83,22 @@ void ChangesTab::sessionChanged()
 {
     m_review.refreshUnasked();
     showSource();
-    if (const auto session = m_access.toRead(); !session && !comparison())
-        m_pane->showError(session.error());
+    if (!m_access.toRead() && !comparison())
+        m_review.refresh();
     showChosen();
 }
 
 void ChangesTab::showSource()
 {
     const SessionRow *row = live().row(key());
-    if (!m_access.toRead())
-        m_source->say(comparison() ? tr("This is how it last compared.") : QString(), Tone::Warning);
+    if (comparison() && m_review.findings()->staleBecause)
+        m_source->say(tr("This is how it last compared. %1").arg(shown(*m_review.findings()->staleBecause)),
+                      Tone::Warning);
+    else if (!m_access.toRead())
+        m_source->say(comparison() && m_review.findings()->to.kind == Version::Present
+                          ? tr("This is how it last compared.")
+                          : QString(),
+                      Tone::Warning);
     else if (m_access.view() == FileView::Live)
         m_source->say(tr("Comparing the live files. Each comparison resets the session's idle clock."), Tone::Warning);
     else if (!row->info.lease && row->info.isolated && !row->info.can(Ability::LiveFiles))
@@ -122,6 +128,7 @@ void ChangesTab::showFindings()
 {
     const ReviewState::Findings &findings = *m_review.findings();
     m_progress->setLine({});
+    showSource();
     m_since->fill(findings.checkpoints, findings.from);
     m_until->fill(findings.checkpoints, findings.to);
     m_list->showFindings(m_review.findings());
@@ -148,7 +155,7 @@ void ChangesTab::showFailure(const Error &error)
     if (!source && m_access.liveViewWouldLift(source.error()))
         m_pane->showMessage(shown(source.error().message), {},
                             {tr("Compare live files (resets the idle clock)"), readLive});
-    else if (!source)
+    else if (!source && m_review.findings()->to.kind == Version::Present)
         m_pane->showMessage(shown(source.error().message), shown(source.error().remedy));
     else if (m_review.findings()->lacksBaseline() && error.kind == ErrorKind::NotFound)
         m_pane->showMessage(

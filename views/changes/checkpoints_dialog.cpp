@@ -74,6 +74,7 @@ CheckpointsDialog::CheckpointsDialog(FileAccess &access, QWidget *parent)
     connect(m_take, &QPushButton::clicked, this, &CheckpointsDialog::take);
     connect(m_delete, &QPushButton::clicked, this, &CheckpointsDialog::askToDelete);
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &CheckpointsDialog::showSkipped);
+    showSkipped();
     load();
 }
 
@@ -86,12 +87,14 @@ const Checkpoint *CheckpointsDialog::current() const
 void CheckpointsDialog::load()
 {
     using Stock = std::pair<std::vector<Checkpoint>, std::uint64_t>;
-    const auto takeStock = [session = m_access.toRead()](const Call &) -> Result<Stock> {
+    const auto takeStock = [session = m_access.toRecall()](const Call &) -> Result<Stock> {
         const Checkpoints checkpoints = workspaceOf(SP_TRY(session)).checkpoints();
         return Stock(SP_TRY(checkpoints.list()), checkpoints.diskUsed());
     };
     m_loading.start({}, takeStock, [this](Result<Stock> stock) {
         if (!stock) {
+            m_model->replace({});
+            showSkipped();
             m_pane->showError(stock.error());
             return;
         }
@@ -117,7 +120,7 @@ void CheckpointsDialog::showSkipped()
     m_skipped->clear();
     if (m_skipped->isHidden())
         return;
-    const auto readSkipped = [session = m_access.toRead(),
+    const auto readSkipped = [session = m_access.toRecall(),
                               number = current()->number](const Call &) -> Result<QString> {
         constexpr qsizetype mostListed = 2000;
         return firstFew(linesOf(SP_TRY(workspaceOf(SP_TRY(session)).checkpoints().load(number)).omissions), mostListed);
@@ -152,7 +155,7 @@ void CheckpointsDialog::change(const QString &doing,
     m_take->setEnabled(false);
     m_outcome->setText(doing);
     setTone(m_outcome, Tone::Muted);
-    m_changing.startStream([session = m_access.toRead(), work](
+    m_changing.startStream([session = m_access.toRecall(), work](
                                const Call &call) -> Result<void> { return work(workspaceOf(SP_TRY(session)), call); },
                            [this](const Result<void> &outcome) {
                                m_take->setEnabled(true);

@@ -10,9 +10,10 @@ namespace sandpiper {
 RestoreDialog::RestoreDialog(Workers &workers, std::shared_ptr<SessionHandle> session,
                              const std::shared_ptr<const ReviewState::Findings> &findings,
                              const std::set<std::string> &chosen, QWidget *parent)
-    : FormDialog(chosen.empty() ? tr("Restore everything?") : tr("Restore these?"), tr("Restore"), parent)
+    : FormDialog(chosen.empty() ? tr("Restore everything") : tr("Restore the chosen files"), tr("Restore"), parent)
     , m_session(std::move(session))
     , m_request{findings->from, chosen, findings->comparison->after.snapshot}
+    , m_target(findings->comparison->before.snapshot)
     , m_model(
           new ListModel<Line>({{tr("Path"), [](const Line &line) { return Cell{line.file}; }},
                                {tr("What happens"), [](const Line &line) { return Cell{line.what, {}, line.tone}; }}},
@@ -27,13 +28,13 @@ RestoreDialog::RestoreDialog(Workers &workers, std::shared_ptr<SessionHandle> se
     m_table->setModel(m_model);
     m_table->setSelectionMode(QTableView::NoSelection);
     m_table->setColumnWidth(0, 330);
-m_table->setTextElideMode(Qt::ElideMiddle);
-m_table->horizontalHeader()->setStretchLastSection(true);
+    m_table->setTextElideMode(Qt::ElideMiddle);
+    m_table->horizontalHeader()->setStretchLastSection(true);
     m_table->setFixedHeight(250);
-    addWideField(
-        makeParagraph(tr("The workspace goes back to an earlier state (%1). A checkpoint of the present is taken first, so this "
-                         "can be undone. What has changed again since you compared is left alone.")
-                          .arg(describe(findings->comparison->before))));
+    addWideField(makeParagraph(
+        tr("The workspace goes back to an earlier state (%1). A checkpoint of the present is taken first, so this "
+           "can be undone. What has changed again since you compared is left alone.")
+            .arg(describe(findings->comparison->before))));
     addWideField(m_table);
     addSideButton(m_undoButton);
     m_undoButton->hide();
@@ -41,7 +42,7 @@ m_table->horizontalHeader()->setStretchLastSection(true);
 
     connect(m_undoButton, &QPushButton::clicked, this, [this] {
         m_isUndoing = true;
-        restore({{Version::Numbered, m_undo->number}, m_touched});
+        restore({{Version::Numbered, m_undo->number}, m_touched, m_target});
     });
     const auto plan = [findings, chosen](const Call &) {
         const Comparison &comparison = *findings->comparison;

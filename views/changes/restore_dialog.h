@@ -36,8 +36,10 @@ private:
 
     std::shared_ptr<SessionHandle> m_session;
     RestoreRequest m_request;
-    std::optional<Checkpoint> m_undo;
+
     std::set<std::string> m_touched;
+    std::shared_ptr<const Snapshot> m_target; ///< What the touched paths should still be when it is undone.
+    std::optional<Checkpoint> m_undo;
     bool m_isUndoing = false;
     ListModel<Line> *m_model;
     QTableView *m_table;

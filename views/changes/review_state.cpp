@@ -19,13 +19,15 @@ Version byNumber(Version version, const std::vector<Checkpoint> &checkpoints)
 }
 
 Result<Comparison> compareFor(ReviewState::Findings &findings, const std::shared_ptr<SessionHandle> &session,
-                              Depth depth, const Call &call)
+                              const Result<void> &isInReach, Depth depth, const Call &call)
 {
     const Workspace workspace = workspaceOf(session);
     findings.checkpoints = SP_TRY(workspace.checkpoints().list());
     findings.from = byNumber(findings.from, findings.checkpoints);
     if (byNumber(findings.to, findings.checkpoints) != findings.to)
         findings.to = {Version::Present};
+    if (findings.to.kind == Version::Present || findings.from.kind == Version::Head)
+        SP_TRY(isInReach);
     Comparison comparison = SP_TRY(workspace.compare(findings.from, findings.to, depth, call));
     SP_TRY(countLines(comparison, call));
     if (findings.to.kind != Version::Present)
@@ -68,13 +70,22 @@ void ReviewState::refresh(Depth depth)
     // What a thorough comparison has found must not vanish with the next quick one.
     m_depth = std::max(m_depth, depth);
     m_isOutdated = false;
-    const auto compare = [session = m_access->toRead(), from = m_from, to = m_to, wanted = m_depth](const Call &call) {
+    const auto compare = [session = m_access->toRecall(), isInReach = m_access->toRead().map([](const auto &) {}),
+                          from = m_from, to = m_to, wanted = m_depth](const Call &call) {
         auto findings = std::make_shared<Findings>(Findings{.from = from, .to = to});
         findings->comparison =
-            session.and_then([&](const auto &open) { return compareFor(*findings, open, wanted, call); });
+            session.and_then([&](const auto &open) { return compareFor(*findings, open, isInReach, wanted, call); });
         return findings;
     };
     m_comparing.startStream(compare, [this](std::shared_ptr<Findings> findings) {
+        // What was last seen of a session that has gone may be all that is left of its work.
+        if (!findings->comparison && m_findings && m_findings->comparison && findings->from == m_findings->from
+            && findings->to == m_findings->to) {
+            auto kept = std::make_shared<Findings>(*m_findings);
+            kept->checkpoints = findings->checkpoints;
+            kept->staleBecause = findings->comparison.error();
+            findings = kept;
+        }
         m_findings = std::move(findings);
         Q_EMIT changed();
         if (m_isOutdated)

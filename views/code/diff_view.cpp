@@ -11,6 +11,8 @@
 namespace sandpiper {
 namespace {
 
+constexpr size_t longestDiffRow = 1000;
+
 /// In the encoding that its start suggests. Bytes that fit none are left as they are, so that no change is hidden.
 std::optional<std::string> textToCompare(std::string_view bytes)
 {
@@ -60,14 +62,24 @@ private:
         constexpr std::array signs = {" ", "+", "-", " "};
         const Tone tone = tones.at(line.kind);
         const QString sign = signs.at(line.kind);
-        const QString text = readableLine(std::string_view(line.text).substr(0, line.text.size() - hiddenBytes));
-        append(laidOut.unified, text, {number(line.oldNumber) + number(line.newNumber) + sign, tone});
+        std::string_view rest = std::string_view(line.text).substr(0, line.text.size() - hiddenBytes);
         if (line.kind == DiffLine::Same || line.kind == DiffLine::Heading)
             levelSides();
-        if (line.kind != DiffLine::Added)
-            append(laidOut.left, text, {number(line.oldNumber) + sign, tone});
-        if (line.kind != DiffLine::Deleted)
-            append(laidOut.right, text, {number(line.newNumber) + sign, tone});
+
+        // A long line goes on in the next row: cutting it would let a change hide at its end.
+        QString oldNumber = number(line.oldNumber);
+        QString newNumber = number(line.newNumber);
+        do {
+            const std::string_view piece = startOf(rest, longestDiffRow);
+            const QString text = readableLine(piece);
+            append(laidOut.unified, text, {oldNumber + newNumber + sign, tone});
+            if (line.kind != DiffLine::Added)
+                append(laidOut.left, text, {oldNumber + sign, tone});
+            if (line.kind != DiffLine::Deleted)
+                append(laidOut.right, text, {newNumber + sign, tone});
+            rest.remove_prefix(piece.size());
+            oldNumber = newNumber = number(0);
+        } while (!rest.empty());
     }
 
     void levelSides()

@@ -20,19 +20,30 @@ bool FileAccess::liveViewWouldLift(const Error &error) const
 void FileAccess::noteSessionChanged()
 {
     const SessionRow *row = m_live.row(m_key);
-    if (!row || !row->info.can(Ability::LiveFiles)) {
+    const bool isRunning = row && row->info.can(Ability::LiveFiles);
+    if (!isRunning)
         m_view = FileView::Undisturbing;
-        return;
-    }
-    for (const auto &[banner, offer] : std::exchange(m_offersToWake, {})) {
-        if (banner && banner->text() == offer)
-            banner->sayUntilDismissed(tr("The session is running now, so you can try that again."), Tone::Plain);
+    const QString running = tr("The session is running now, so you can try that again.");
+    std::erase_if(m_offersToWake,
+                  [](const auto &offer) { return !offer.first || offer.first->text() != offer.second; });
+    for (auto &[banner, words] : m_offersToWake) {
+        if (isRunning || !row || words == running) {
+            words = isRunning ? running : QString();
+            banner->sayUntilDismissed(words, Tone::Plain);
+        }
     }
 }
 
 Result<std::shared_ptr<SessionHandle>> FileAccess::toRead() const
 {
     return m_live.open(m_key, m_view);
+}
+
+Result<std::shared_ptr<SessionHandle>> FileAccess::toRecall() const
+{
+    if (Result<std::shared_ptr<SessionHandle>> session = toRead())
+        return session;
+    return SP_TRY(m_live.fleet().host(m_key.host))->openRecord(m_key.id, m_key.id);
 }
 
 Result<std::shared_ptr<SessionHandle>> FileAccess::open(Need need) const

@@ -33,6 +33,9 @@ public:
 
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> toRead() const;
 
+    /// For its checkpoints, which are here even if the session is gone or out of reach.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> toRecall() const;
+
     /// Null if it cannot be had; the banner then says why, and offers to wake the session if that would do.
     [[nodiscard]] std::shared_ptr<SessionHandle> toChange(Need need, Banner *banner);
 

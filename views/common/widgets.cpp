@@ -97,6 +97,7 @@ QCheckBox *makeCheckBox(const QString &name, const QString &text)
 {
     auto *box = new QCheckBox(text);
     box->setObjectName(name);
+    box->setAccessibleName(QString(text).remove('&'));
     return box;
 }
 

@@ -105,6 +105,8 @@ StateLook lookOf(const SessionRow &row)
 QString explainState(const SessionRow &row)
 {
     const SessionInfo &info = row.info;
+    if (row.staleSince && info.state == SessionState::Folder)
+        return QObject::tr("Its host has been out of reach since %1.").arg(shortTime(*row.staleSince));
     if (row.staleSince)
         return QObject::tr("Its host is out of reach. At %1 it was %2.")
             .arg(shortTime(*row.staleSince), shown(nameOf(info.state)));

@@ -1,6 +1,7 @@
 #include "views/files/drag_source.h"
 
 #include "core/base/path.h"
+#include "core/base/text.h"
 #include "core/fleet/session_transfer.h"
 
 #include <QDrag>
@@ -10,6 +11,13 @@ namespace sandpiper {
 namespace {
 
 constexpr std::string_view readyFolder = "ready";
+constexpr size_t mostDragsKept = 8;
+
+/// An address cannot hold a name that is not UTF-8.
+std::string nameForDrag(const std::string &file)
+{
+    return printable(path::name(file));
+}
 
 Result<std::vector<Omission>> fetchInto(const ScratchFolder &folder, SessionHandle &session,
                                         const std::vector<std::string> &files, const Call &call)
@@ -28,7 +36,7 @@ Result<std::vector<Omission>> fetchInto(const ScratchFolder &folder, SessionHand
     SP_TRY(makePrivateFolder(coming));
     std::vector<Omission> leftOut;
     for (const std::string &file : files) {
-        const Transfer download{.source = file, .destination = path::join(coming, path::name(file))};
+        const Transfer download{.source = file, .destination = path::join(coming, nameForDrag(file))};
         const Result<FolderReport> report = carryOut(session, download, {giveUp.get_token(), call.deadline, count});
         if (total > DragSource::largest)
             return fail(ErrorKind::TooLarge, "A drag carries at most " + formatSize(DragSource::largest) + ".", {},
@@ -52,29 +60,28 @@ DragSource::DragSource(FileAccess &access, Banner *report, QWidget *source)
     , m_fetching(access.live().workers())
 {}
 
-/// Deleting the copies may take a while.
-void DragSource::letGo()
-{
-    m_access.live().workers().post({}, [folder = std::move(m_folder)] {});
-}
-
 Result<void> DragSource::fetch(const std::vector<std::string> &files)
 {
     const std::shared_ptr<SessionHandle> session = SP_TRY(m_access.toRead());
-    letGo();
-    m_folder = SP_TRY(ScratchFolder::make());
-    m_fetching.startStream(
-        [folder = m_folder, session, files](const Call &call) { return fetchInto(*folder, *session, files, call); },
-        [this](const Result<std::vector<Omission>> &leftOut) {
-            if (!leftOut) {
-                m_droppedEarly.clear();
-                m_report->sayUntilDismissed(shown(leftOut.error()), Tone::Bad);
-            } else if (!m_droppedEarly.empty()) {
-                m_report->sayUntilDismissed(tr("It has all arrived. Drag it again."), Tone::Plain);
-            } else if (!leftOut->empty()) {
-                m_report->sayUntilDismissed(tr("Left out %1").arg(firstFew(linesOf(*leftOut))), Tone::Warning);
-            }
-        });
+    m_folders.push_back(SP_TRY(ScratchFolder::make()));
+    if (m_folders.size() > mostDragsKept) {
+        // Deleting the copies may take a while.
+        m_access.live().workers().post({}, [oldest = std::move(m_folders.front())] {});
+        m_folders.pop_front();
+    }
+    m_fetching.startStream([folder = m_folders.back(), session,
+                            files](const Call &call) { return fetchInto(*folder, *session, files, call); },
+                           [this](const Result<std::vector<Omission>> &leftOut) {
+                               if (!leftOut) {
+                                   m_droppedEarly.clear();
+                                   m_report->sayUntilDismissed(shown(leftOut.error()), Tone::Bad);
+                               } else if (!m_droppedEarly.empty()) {
+                                   m_report->sayUntilDismissed(tr("It has all arrived. Drag it again."), Tone::Plain);
+                               } else if (!leftOut->empty()) {
+                                   m_report->sayUntilDismissed(tr("Left out %1").arg(firstFew(linesOf(*leftOut))),
+                                                               Tone::Warning);
+                               }
+                           });
     return {};
 }
 
@@ -91,7 +98,7 @@ void DragSource::drag(const std::vector<ChosenFile> &files)
     QList<QUrl> urls;
     for (const std::string &file : paths)
         urls << QUrl::fromLocalFile(
-            QFile::decodeName(path::join(m_folder->file(readyFolder), path::name(file)).c_str()));
+            QFile::decodeName(path::join(m_folders.back()->file(readyFolder), nameForDrag(file)).c_str()));
     auto *carried = new QMimeData;
     carried->setUrls(urls);
     auto *drag = new QDrag(parent());

@@ -22,11 +22,10 @@ public:
 
 private:
     [[nodiscard]] Result<void> fetch(const std::vector<std::string> &files);
-    void letGo();
 
     FileAccess &m_access;
     Banner *m_report;
-    std::shared_ptr<ScratchFolder> m_folder;
+    std::deque<std::shared_ptr<ScratchFolder>> m_folders; ///< Earlier ones too: their receivers may still be reading.
     std::vector<std::string> m_droppedEarly; ///< They are still fetched, so that a second drag has them at once.
     Job m_fetching;
 };

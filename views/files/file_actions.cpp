@@ -3,7 +3,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/workspace/review/comparison.h"
-#include "views/files/name_dialog.h"
+#include "views/common/name_dialog.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -110,6 +110,8 @@ void FileActions::askToRename()
     auto *dialog =
         new NameDialog(m_access.live().workers(),
                        {tr("Rename"), tr("Rename"), path::parent(former), path::name(former), rename}, m_tab);
+    connect(dialog, &NameDialog::named, this,
+            [this, former](const std::string &file) { Q_EMIT renamed(former, file); });
     connect(dialog, &NameDialog::named, this, &FileActions::filesChanged);
     dialog->open();
 }

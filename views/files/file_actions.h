@@ -29,6 +29,7 @@ Q_SIGNALS:
     /// `landOn` is what came of it, if anything.
     void filesChanged(const std::string &landOn);
     void fileMade(const std::string &file);
+    void renamed(const std::string &from, const std::string &to);
 
 private:
     /// Without those that are in a chosen folder.

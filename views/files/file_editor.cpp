@@ -18,20 +18,21 @@ struct FileEditor::Saved
 FileEditor::FileEditor(FileAccess &access, std::string file, std::uint64_t line)
     : m_access(access)
     , m_file(std::move(file))
+    , m_name(new ElidedLabel("heading"))
     , m_facts(new ElidedLabel("muted"))
     , m_save(makeButton("save", tr("Save"), "primary"))
     , m_report(new Banner("editorReport"))
     , m_code(new CodeView("editor", tr("The file's text")))
     , m_search(new CodeSearch(m_code))
     , m_pane(new StatePane("editorPane", m_code))
-    , m_job(access.live().workers())
+    , m_reading(access.live().workers())
+    , m_saving(access.live().workers())
 {
-    auto *name = new ElidedLabel("heading");
-    name->setLine(shown(path::name(m_file)));
+    m_name->setLine(shown(path::name(m_file)));
     m_facts->setObjectName("editorFacts");
     QPushButton *finish = makeButton("finishEditing", tr("Close"));
     setLayout(makeColumn(
-        {makePaneHeading({name, Grow{m_facts}, finish, m_save}), makeRule(), m_report, m_search, Grow{m_pane}}));
+        {makePaneHeading({m_name, Grow{m_facts}, finish, m_save}), makeRule(), m_report, m_search, Grow{m_pane}}));
     setFocusProxy(m_pane);
 
     connect(m_save, &QPushButton::clicked, this, &FileEditor::save);
@@ -50,8 +51,16 @@ void FileEditor::read(std::uint64_t line)
                                      call));
         return EditableText::of(std::move(bytes));
     };
-    m_pane->showLoading(tr("Reading…"));
-    m_job.start(m_access.key().host, readEditable, [this, line](Result<EditableText> editable) {
+    if (!m_original)
+        m_pane->showLoading(tr("Reading…"));
+    m_reading.start(m_access.key().host, readEditable, [this, line](Result<EditableText> editable) {
+        if (m_original
+            && (!editable || hasUnsavedEdits()
+                || editable->toBytes(m_code->exactText().toStdString()) == editable->bytes())) {
+            if (editable && !hasUnsavedEdits())
+                m_bytesThere = editable->bytes();
+            return;
+        }
         if (!editable) {
             m_pane->showError(editable.error());
             return;
@@ -69,14 +78,26 @@ void FileEditor::read(std::uint64_t line)
     showStanding();
 }
 
+void FileEditor::reload()
+{
+    if (m_original && !hasUnsavedEdits() && !m_saving.isRunning())
+        read(m_code->textCursor().blockNumber() + 1);
+}
+
+void FileEditor::followRename(std::string file)
+{
+    m_file = std::move(file);
+    m_name->setLine(shown(path::name(m_file)));
+}
+
 void FileEditor::showStanding()
 {
-    setUsable(m_save, hasUnsavedEdits() && !m_job.isRunning());
+    setUsable(m_save, hasUnsavedEdits() && !m_saving.isRunning());
     if (!m_original)
         return;
     const SessionRow *row = m_access.live().row(m_access.key());
     m_save->setText(row && row->info.lease ? tr("Save (resets the idle clock)") : tr("Save"));
-    const QString standing = m_job.isRunning() ? tr("Saving…") : hasUnsavedEdits() ? tr("Not saved") : tr("Saved");
+    const QString standing = m_saving.isRunning() ? tr("Saving…") : hasUnsavedEdits() ? tr("Not saved") : tr("Saved");
     m_facts->setLine(
         QStringList{standing, shown(m_original->encoding().title()), shown(m_original->lineEndName())}.join(" · "));
 }
@@ -100,7 +121,8 @@ void FileEditor::write(const std::function<Result<Saved>(Files &, const std::str
     const std::shared_ptr<SessionHandle> session = m_access.toChange(FileAccess::Need::Editing, m_report);
     if (!session)
         return;
-    m_job.start(
+    m_reading.cancel();
+    m_saving.start(
         m_access.key().host, [session, how, bytes](const Call &call) { return how(*session, *bytes, call); },
         [this, text, bytes](Result<Saved> outcome) { takeSaved(std::move(outcome), text, *bytes); });
     showStanding();
@@ -137,7 +159,7 @@ void FileEditor::takeSaved(Result<Saved> outcome, const QString &text, const std
     if (outcome->copyOfMine.empty())
         m_bytesThere = bytes;
     else
-        m_report->sayUntilDismissed(tr("Your version is in %1. The file itself is as the other writer left it.")
+        m_report->sayUntilDismissed(tr("Your version is in %1. This is the file as the other writer left it.")
                                         .arg(shown(path::name(outcome->copyOfMine))),
                                     Tone::Warning);
     if (!outcome->copyOfTheirs.empty())

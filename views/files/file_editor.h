@@ -14,8 +14,13 @@ class FileEditor : public QWidget
 public:
     FileEditor(FileAccess &access, std::string file, std::uint64_t line);
 
-    [[nodiscard]] bool hasUnsavedEdits() const { return m_code->document()->isModified(); }
+    [[nodiscard]] bool hasUnsavedEdits() const { return m_original && m_code->document()->isModified(); }
+
+    /// Takes what the file holds now, unless there are unsaved edits.
+    void reload();
+    void followRename(std::string file);
     void find() { m_search->open(); }
+    [[nodiscard]] const std::string &file() const { return m_file; }
 
 Q_SIGNALS:
     void unsavedChanged();
@@ -37,13 +42,15 @@ private:
     std::optional<EditableText> m_original; ///< Says how the draft is to be written.
     std::string m_bytesThere;               ///< What the file held when it was last read or saved.
 
+    ElidedLabel *m_name;
     ElidedLabel *m_facts;
     QPushButton *m_save;
     Banner *m_report;
     CodeView *m_code;
     CodeSearch *m_search;
     StatePane *m_pane;
-    Job m_job;
+    Job m_reading;
+    Job m_saving;
 };
 
 } // namespace sandpiper

@@ -23,6 +23,7 @@ void FilePane::showFile(const std::string &file, std::uint64_t line)
     m_file = file;
     if (const auto editor = m_editors.find(file); editor != m_editors.end()) {
         m_pages->setCurrentWidget(editor->second);
+        editor->second->reload();
     } else {
         m_pages->setCurrentWidget(m_preview);
         if (file.empty())
@@ -41,8 +42,8 @@ void FilePane::edit(const std::string &file, std::uint64_t line)
         connect(editor, &FileEditor::unsavedChanged, this, &FilePane::showWaitingDrafts);
         connect(editor, &FileEditor::unsavedChanged, this, &FilePane::draftsChanged);
         connect(editor, &FileEditor::saved, this, &FilePane::saved);
-        connect(editor, &FileEditor::finished, this, [this, file] {
-            closeEditor(file);
+        connect(editor, &FileEditor::finished, this, [this, editor] {
+            closeEditor(editor->file());
             showFile(m_file);
             Q_EMIT draftsChanged();
         });
@@ -57,6 +58,21 @@ void FilePane::closeEditor(const std::string &file)
         m_pages->removeWidget(editor.mapped());
         editor.mapped()->deleteLater();
     }
+}
+
+void FilePane::followRename(const std::string &from, const std::string &to)
+{
+    const auto renamed = [&](const std::string &file) {
+        return path::isWithin(file, from) ? path::resolve(to, path::relative(file, from)) : file;
+    };
+    const std::map<std::string, FileEditor *> former = std::exchange(m_editors, {});
+    for (const auto &[file, editor] : former) {
+        // A draft of a deleted file may have the new name already.
+        if (!former.contains(renamed(file)))
+            editor->followRename(renamed(file));
+        m_editors[editor->file()] = editor;
+    }
+    showFile(m_file.empty() ? m_file : renamed(m_file));
 }
 
 void FilePane::find()

@@ -18,6 +18,9 @@ public:
     void edit(const std::string &file, std::uint64_t line = 1);
     void find();
 
+    /// Drafts of what was at or below `from` go on under their new names.
+    void followRename(const std::string &from, const std::string &to);
+
     [[nodiscard]] const std::string &file() const { return m_file; }
     [[nodiscard]] bool hasDraftOf(const std::string &file) const;
     [[nodiscard]] std::vector<std::string> drafts() const;

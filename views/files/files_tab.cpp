@@ -54,12 +54,12 @@ FilesTab::FilesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     connect(m_download, &QPushButton::clicked, m_actions, &FileActions::askWhereToDownload);
     connect(m_upload, &QPushButton::clicked, this, [this] { m_actions->askWhatToUpload(QFileDialog::ExistingFiles); });
     connect(m_path, &PathBar::folderChosen, this, [this](const std::string &folder) { browse(folder); });
-    connect(m_path, &PathBar::pathTyped, this, &FilesTab::reveal);
+    connect(m_path, &PathBar::pathTyped, this, [this](const std::string &file) { reveal(file); });
     connect(m_path, &PathBar::typingEnded, m_pane, qOverload<>(&QWidget::setFocus));
     connect(m_search, &SearchPanel::matchChosen, m_file, &FilePane::showFile);
     connect(m_search, &SearchPanel::matchOpened, this, &FilesTab::reveal);
     connect(m_file, &FilePane::draftWanted, this, [this](const std::string &file) {
-        browse(path::parent(file), file);
+        landOn(file, 0);
         m_file->edit(file);
     });
     connect(m_file, &FilePane::saved, this, [this] { refresh(); });
@@ -67,8 +67,10 @@ FilesTab::FilesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     connect(m_actions, &FileActions::filesChanged, this, [this](const std::string &landOn) {
         if (!m_file->hasDraftOf(m_file->file()))
             m_file->showFile({});
+        m_tree->clearSelection();
         refresh(landOn);
     });
+    connect(m_actions, &FileActions::renamed, m_file, &FilePane::followRename);
     connect(m_actions, &FileActions::fileMade, this, [this](const std::string &file) { m_file->edit(file); });
     connect(m_access, &FileAccess::wakeRequested, this, [this] { Q_EMIT changeRequested(Ability::Start); });
 }
@@ -79,6 +81,10 @@ void FilesTab::connectTree()
     connect(m_tree, &FileTree::dragStarted, this, [this, dragging] { dragging->drag(m_tree->chosen()); });
     connect(m_tree, &FileTree::listed, this, &FilesTab::showListed);
     connect(m_tree, &FileTree::chosenChanged, this, &FilesTab::showChosen);
+    connect(m_tree, &QTreeView::clicked, this, [this] {
+        m_chosenFile = m_file->file();
+        showChosen();
+    });
     connect(m_tree, &QTreeView::activated, this, &FilesTab::enter);
     connect(m_tree, &QWidget::customContextMenuRequested, this,
             [this](const QPoint &place) { showMenu(m_tree->viewport()->mapToGlobal(place)); });
@@ -207,7 +213,8 @@ void FilesTab::browse(const std::string &folder, const std::string &landOn)
 
 void FilesTab::refresh(const std::string &landOn)
 {
-    if (m_tree->files().root().empty())
+    // What was last seen stays while there is nothing newer to be had.
+    if (m_tree->files().root().empty() || (m_hasListing && !m_access->toRead()))
         return;
     browse(m_tree->files().root(), landOn);
     m_file->showFile(m_file->file());
@@ -217,7 +224,8 @@ void FilesTab::refresh(const std::string &landOn)
 void FilesTab::showListed(const std::string &folder, const Result<bool> &wasCut)
 {
     const bool isRoot = folder == m_tree->files().root();
-    if (!wasCut && isRoot)
+    const bool isCutOff = failedWith(wasCut, ErrorKind::Unreachable) || failedWith(wasCut, ErrorKind::TimedOut);
+    if (!wasCut && isRoot && !(isCutOff && m_hasListing))
         showFailure(wasCut.error());
     else if (!wasCut && !failedWith(wasCut, ErrorKind::NotFound))
         m_incomplete->sayUntilDismissed(shown(wasCut.error()), Tone::Bad);
@@ -258,13 +266,15 @@ void FilesTab::showChosen()
 {
     setAvailable(m_download, m_actions->whyNoDownload());
     const QItemSelection selection = m_tree->selectionModel()->selection();
+    if (selection.isEmpty())
+        m_chosenFile.clear();
     if (selection.isEmpty() || m_lists->currentWidget() == m_search)
         return;
     const std::vector<ChosenFile> chosen =
         selection.front().height() > 1 ? std::vector<ChosenFile>() : m_tree->chosen();
     const std::string file =
         chosen.size() == 1 && chosen.front().entry.type != FileType::Folder ? chosen.front().file : "";
-    if (file != m_file->file())
+    if (std::exchange(m_chosenFile, file) != file && file != m_file->file())
         m_file->showFile(file);
 }
 
@@ -296,21 +306,28 @@ void FilesTab::setSearching(bool isSearching)
     list->setFocus(Qt::ShortcutFocusReason);
 }
 
-void FilesTab::reveal(const std::string &file)
+void FilesTab::reveal(const std::string &file, std::uint64_t line)
 {
     const auto examine = [session = m_access->toRead(), file](const Call &call) -> Result<FileEntry> {
         return SP_TRY(session)->stat(file, call);
     };
-    m_examining.start(key().host, examine, [this, file](const Result<FileEntry> &entry) {
+    m_examining.start(key().host, examine, [this, file, line](const Result<FileEntry> &entry) {
         setSearching(false);
-        if (!entry || entry->type == FileType::Folder) {
+        if (!entry || entry->type == FileType::Folder)
             browse(file);
-            return;
-        }
-        // Shown at once, because listing its folder may take long.
-        browse(path::parent(file), file);
-        m_file->showFile(file);
+        else
+            landOn(file, line);
     });
+}
+
+void FilesTab::landOn(const std::string &file, std::uint64_t line)
+{
+    m_tree->clearSelection();
+    if (path::name(file).starts_with('.'))
+        m_tree->files().setShowsHidden(true);
+    // Shown at once, because listing its folder may take long.
+    browse(path::parent(file), file);
+    m_file->showFile(file, line);
 }
 
 void FilesTab::goUp()

@@ -25,7 +25,7 @@ public:
     [[nodiscard]] QStringList losses() const;
 
     /// Shows a file among its neighbours, or a folder's contents.
-    void reveal(const std::string &file);
+    void reveal(const std::string &file, std::uint64_t line = 0);
 
 protected:
     void showEvent(QShowEvent *event) override;
@@ -37,6 +37,7 @@ private:
 
     void browse(const std::string &folder, const std::string &landOn = {});
     void refresh(const std::string &landOn = {});
+    void landOn(const std::string &file, std::uint64_t line);
     void showListed(const std::string &folder, const Result<bool> &wasCut);
     void showFailure(const Error &error);
     void showEmptiness();
@@ -54,6 +55,7 @@ private:
     ReviewState &m_review;
     FileAccess *m_access;
     bool m_hasListing = false;
+    std::string m_chosenFile; ///< The preview follows when this changes, and may otherwise show another.
 
     QToolButton *m_up;
     PathBar *m_path;

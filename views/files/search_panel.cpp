@@ -70,7 +70,8 @@ SearchPanel::SearchPanel(FileAccess &access)
         if (row.isValid())
             Q_EMIT matchChosen(fileAt(row), m_model->rows().at(row.row()).line);
     });
-    connect(m_table, &QTableView::activated, this, [this](const QModelIndex &row) { Q_EMIT matchOpened(fileAt(row)); });
+    connect(m_table, &QTableView::activated, this,
+            [this](const QModelIndex &row) { Q_EMIT matchOpened(fileAt(row), m_model->rows().at(row.row()).line); });
     m_searching.onProgress([this](std::uint64_t filesSeen) { showProgress(filesSeen); });
 }
 

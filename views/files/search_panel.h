@@ -20,7 +20,7 @@ Q_SIGNALS:
     void matchChosen(const std::string &file, std::uint64_t line);
 
     /// The operator wants to see it among its neighbours.
-    void matchOpened(const std::string &file);
+    void matchOpened(const std::string &file, std::uint64_t line);
 
 private:
     void search();

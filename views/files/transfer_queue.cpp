@@ -121,7 +121,9 @@ void TransferQueue::cancel(size_t place)
         return;
     }
     m_job.cancel();
-    m_failures << tr("Cancelled %1.").arg(shown(path::name(m_waiting.front().transfer.source)));
+    m_failures << (m_waiting.front().size ? tr("Cancelled %1.")
+                                          : tr("Cancelled %1. Any file that had arrived whole is kept."))
+                      .arg(shown(path::name(m_waiting.front().transfer.source)));
     moveOn();
 }
 

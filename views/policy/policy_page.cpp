@@ -19,6 +19,7 @@ PolicyPage::PolicyPage(LiveFleet &live)
     , m_stale(new Banner("policyStale"))
     , m_forms{new PolicyForm(PolicyForm::Part::Service), new PolicyForm(PolicyForm::Part::Runtimes)}
     , m_review(new ReviewPanel)
+    , m_profiles(new ProfilesPage(live))
     , m_reading(live.workers())
     , m_applying(live.workers())
     , m_filing(live.workers())
@@ -33,6 +34,7 @@ PolicyPage::PolicyPage(LiveFleet &live)
             refresh();
         });
     }
+    m_tabBar->addTab(tr("Profiles"));
     auto *editor = new QWidget;
     editor->setLayout(makeRow({Grow{forms}, m_review}, {}, 0));
     m_pane = new StatePane("policyPane", editor);
@@ -40,12 +42,15 @@ PolicyPage::PolicyPage(LiveFleet &live)
     m_tabBar->setObjectName("policyTabs");
     m_tabBar->setAccessibleName(tr("Parts of the policy"));
     m_tabBar->setExpanding(false);
-    setLayout(
-        makeColumn({makeToolbar({makeLabel(tr("Policy"), "title"), m_host, Stretch(), m_history, m_import, m_export}),
-                    makeRow({m_tabBar, Stretch()}, {pageMargin - 2, 0, 0, 0}), makeRule(), m_stale, Grow{m_pane}}));
+    QBoxLayout *tools =
+        makeToolbar({makeLabel(tr("Policy"), "title"), m_host, Stretch(), m_history, m_import, m_export});
+    tools->addStrut(30);
+    setLayout(makeColumn({tools, makeRow({m_tabBar, Stretch()}, {pageMargin - 2, 0, 0, 0}), makeRule(), m_stale,
+                          Grow{m_pane}, Grow{m_profiles}}));
     setFocusProxy(m_tabBar);
 
     connect(m_tabBar, &QTabBar::currentChanged, forms, &QStackedWidget::setCurrentIndex);
+    connect(m_tabBar, &QTabBar::currentChanged, this, &PolicyPage::refresh);
     connect(m_host, &QComboBox::currentIndexChanged, this, &PolicyPage::changeHost);
     connect(m_history, &QPushButton::clicked, this, &PolicyPage::showHistory);
     connect(m_import, &QPushButton::clicked, this, &PolicyPage::askWhatToImport);
@@ -68,9 +73,15 @@ void PolicyPage::showHost(const std::string &name)
         m_host->setCurrentIndex(place);
 }
 
+void PolicyPage::showProfiles()
+{
+    m_tabBar->setCurrentIndex(m_tabBar->count() - 1);
+}
+
 bool PolicyPage::hasDrafts() const
 {
-    return std::ranges::any_of(m_drafts, [](const auto &kept) { return !kept.second.isEmpty(); });
+    return m_profiles->hasDrafts()
+           || std::ranges::any_of(m_drafts, [](const auto &kept) { return !kept.second.isEmpty(); });
 }
 
 void PolicyPage::showEvent(QShowEvent *)
@@ -134,10 +145,13 @@ void PolicyPage::refresh()
 {
     const auto host = m_live.fleet().host(hostName());
     const std::optional<ServicePolicy> &policy = draft().base();
-    const bool hasPolicy = host && policy;
-    m_host->setVisible(m_host->count() > 0);
+    const bool showsProfiles = m_tabBar->currentIndex() == std::ssize(m_forms);
+    const bool hasPolicy = host && policy && !showsProfiles;
+    m_pane->setVisible(!showsProfiles);
+    m_profiles->setVisible(showsProfiles);
+    m_host->setVisible(m_host->count() > 0 && !showsProfiles);
     m_host->setEnabled(!m_applying.isRunning());
-    for (QWidget *control : std::initializer_list<QWidget *>{m_history, m_import, m_export, m_tabBar})
+    for (QWidget *control : std::initializer_list<QWidget *>{m_history, m_import, m_export})
         control->setVisible(hasPolicy);
     m_stale->say(hasPolicy && m_readProblem ? tr("This is how the policy last looked. %1").arg(shown(*m_readProblem))
                                             : QString(),

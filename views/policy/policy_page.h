@@ -3,6 +3,7 @@
 #include "views/common/live_fleet.h"
 #include "views/common/notices.h"
 #include "views/policy/policy_form.h"
+#include "views/policy/profiles_page.h"
 #include "views/policy/review_panel.h"
 
 class QTabBar;
@@ -10,7 +11,7 @@ class QTabBar;
 namespace sandpiper {
 
 /// Reads and edits the policy of one service at a time. Each has a draft of its own, kept until it is applied or
-/// discarded.
+/// discarded. Its last tab has the profiles, which belong to no host.
 class PolicyPage : public QWidget
 {
     Q_OBJECT
@@ -20,6 +21,7 @@ public:
 
     /// Does nothing for a host that has no policy.
     void showHost(const std::string &name);
+    void showProfiles();
     [[nodiscard]] bool hasDrafts() const;
 
 Q_SIGNALS:
@@ -56,6 +58,7 @@ private:
     std::array<PolicyForm *, 2> m_forms;
     ReviewPanel *m_review;
     StatePane *m_pane;
+    ProfilesPage *m_profiles;
     QTimer m_clock;
     Job m_reading;
     Job m_applying;

@@ -16,9 +16,12 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     , m_live(live)
     , m_host(makeChoice("host", tr("Host")))
     , m_description(makeParagraph({}, "muted"))
+    , m_profile(makeChoice("profile", tr("Profile")))
+    , m_profileDescription(makeParagraph({}, "muted"))
+    , m_weaknesses(makeParagraph())
     , m_name(makeField("name", tr("Name"), tr("Made up if left empty")))
     , m_image(makeChoice("image", tr("Image")))
-    , m_memory(makeField("memory", tr("Memory limit"), tr("Such as 512m or 2 GiB")))
+    , m_memory(makeField("memory", tr("Memory limit")))
     , m_workspace(makeField("workspace", tr("Workspace folder"), tr("A folder of its own if left empty")))
     , m_network(new QCheckBox(tr("Give it a network")))
     , m_runtime(makeChoice("runtime", tr("Runtime")))
@@ -26,6 +29,8 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     , m_tenant(makeField("tenant", tr("Tenant"), tr("None if left empty")))
     , m_displacement(makeParagraph())
     , m_listingChoices(live.workers())
+    , m_listingProfiles(live.workers())
+    , m_checking(live.workers())
     , m_creating(live.workers())
 {
     setObjectName("newSandboxDialog");
@@ -37,6 +42,8 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
 
     addField(tr("&Host"), m_host);
     addField({}, m_description);
+    addField(tr("&Profile"), m_profile);
+    addField({}, m_profileDescription);
     addField(tr("&Name"), m_name);
     addField(tr("&Image"), m_image);
     addField(tr("&Memory"), m_memory);
@@ -46,6 +53,9 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     addField({}, m_ceilings);
     addField(tr("&Tenant"), m_tenant);
     addField({}, m_displacement);
+    addField({}, m_weaknesses);
+    m_weaknesses->setObjectName("weaknesses");
+    setTone(m_weaknesses, Tone::Warning);
     m_ceilings->setObjectName("ceilings");
     m_displacement->setObjectName("displacement");
     setTone(m_displacement, Tone::Warning);
@@ -59,7 +69,11 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     connect(m_tenant, &QLineEdit::textChanged, this, &NewSandboxDialog::showProspects);
     connect(&live, &LiveFleet::rowsUpdated, this, &NewSandboxDialog::showProspects);
     connect(choose, &QAction::triggered, this, &NewSandboxDialog::browse);
+    connect(m_profile, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showProfile);
+    connect(m_image, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showWeaknesses);
+    connect(m_workspace, &QLineEdit::editingFinished, this, &NewSandboxDialog::showWeaknesses);
     showOptions();
+    offerProfiles();
     m_name->setFocus();
 }
 
@@ -84,7 +98,9 @@ void NewSandboxDialog::showOptions()
     const std::shared_ptr<HostHandle> host = chosenHost().value_or(nullptr);
     m_options = (host ? host->createOptions() : std::nullopt).value_or(CreateOptions());
     m_description->setText(shown(m_options.description));
-    m_memory->setText(m_options.usualMemoryLimit ? shown(formatSize(*m_options.usualMemoryLimit)) : QString());
+    setFieldVisible(m_description, !m_options.description.empty());
+    setFieldVisible(m_profile, m_options.profile);
+    showProfile();
     m_image->clear();
     setFieldVisible(m_image, m_options.image);
     setFieldVisible(m_memory, m_options.memoryLimit);
@@ -102,6 +118,55 @@ void NewSandboxDialog::showOptions()
         offerImages(host);
     else if (m_options.runtimeAndTenant)
         offerRuntimes(host);
+}
+
+void NewSandboxDialog::offerProfiles()
+{
+    m_listingProfiles.start(
+        {}, [store = m_live.fleet().profiles()](const Call &) { return store.list(); },
+        [this](std::vector<ProfileStore::Entry> profiles) {
+            m_profiles = std::move(profiles);
+            for (const ProfileStore::Entry &entry : m_profiles)
+                m_profile->addItem(shown(entry.name));
+        });
+}
+
+void NewSandboxDialog::showProfile()
+{
+    const int chosen = m_profile->currentIndex();
+    const Profile profile = chosen < 0 ? Profile() : m_profiles.at(chosen).profile.value_or(Profile());
+    m_profileDescription->setText(shown(profile.description));
+    setFieldVisible(m_profileDescription, m_options.profile && !profile.description.empty());
+    m_memory->setPlaceholderText(
+        tr("%1, by its profile")
+            .arg(profile.limits.memory ? shown(formatSize(*profile.limits.memory)) : tr("No limit")));
+    m_network->setChecked(profile.hasNetwork);
+    m_workspace->setPlaceholderText(profile.mountsProject ? tr("A folder in your git repository")
+                                                          : tr("A folder of its own if left empty"));
+    showWeaknesses();
+}
+
+/// What is merely not filled in yet is left for Create to ask for.
+void NewSandboxDialog::showWeaknesses()
+{
+    const auto check = [host = chosenHost(), wanted = spec()](const Call &call) -> Result<std::vector<std::string>> {
+        const SandboxSpec checked = SP_TRY(wanted());
+        return SP_TRY(host)->checkSpec(checked, call);
+    };
+    const auto show = [this](const Result<std::vector<std::string>> &weaknesses) {
+        QStringList lines;
+        for (const std::string &weakness : weaknesses.value_or(std::vector<std::string>()))
+            lines << "▲ " + shown(weakness);
+        if (failedWith(weaknesses, ErrorKind::Unsupported))
+            lines << "✕ " + shown(weaknesses.error());
+        m_weaknesses->setText(lines.join('\n'));
+        setFieldVisible(m_weaknesses, !lines.isEmpty());
+        fitHeight();
+    };
+    m_checking.cancel();
+    show({});
+    if (m_options.profile)
+        m_checking.start(m_host->currentData().toString().toStdString(), check, show);
 }
 
 void NewSandboxDialog::offerRuntimes(const std::shared_ptr<HostHandle> &host)
@@ -173,7 +238,22 @@ void NewSandboxDialog::browse()
     dialog->open();
 }
 
-Result<SandboxSpec> NewSandboxDialog::spec() const
+std::function<Result<SandboxSpec>()> NewSandboxDialog::spec() const
+{
+    const int chosen = m_profile->currentIndex();
+    const std::string name(chosen < 0 ? ProfileStore::usualName : m_profiles.at(chosen).name);
+    return
+        [typed = typedSpec(), options = m_options, store = m_live.fleet().profiles(), name]() -> Result<SandboxSpec> {
+            SandboxSpec whole = SP_TRY(typed);
+            if (options.profile)
+                whole.profile = SP_TRY(store.load(name));
+            if (options.profile && options.network)
+                whole.profile->hasNetwork = whole.network;
+            return whole;
+        };
+}
+
+Result<SandboxSpec> NewSandboxDialog::typedSpec() const
 {
     SandboxSpec spec{.name = m_name->text().trimmed().toStdString(),
                      .image = m_options.image ? m_image->currentText().trimmed().toStdString() : "",
@@ -202,7 +282,7 @@ void NewSandboxDialog::create()
 {
     showBusy(tr("Creating…"));
     const auto make = [host = chosenHost(), wanted = spec()](const Call &call) -> Result<SessionInfo> {
-        const SandboxSpec checked = SP_TRY(wanted);
+        const SandboxSpec checked = SP_TRY(wanted());
         return SP_TRY(host)->create(checked, call);
     };
     m_creating.start(m_host->currentData().toString().toStdString(), make, [this](const Result<SessionInfo> &made) {

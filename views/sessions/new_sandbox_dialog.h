@@ -27,17 +27,28 @@ private:
     void offerImages(const std::shared_ptr<HostHandle> &host);
     void offerRuntimes(const std::shared_ptr<HostHandle> &host);
     void showProspects();
+    void offerProfiles();
+    void showProfile();
+    void showWeaknesses();
+
     void create();
     [[nodiscard]] Displacement displacement() const;
     void browse();
     [[nodiscard]] Result<std::shared_ptr<HostHandle>> chosenHost() const;
-    [[nodiscard]] Result<SandboxSpec> spec() const;
+    [[nodiscard]] Result<SandboxSpec> typedSpec() const;
+
+    /// Reads the profile, so call what it gives off the GUI thread.
+    [[nodiscard]] std::function<Result<SandboxSpec>()> spec() const;
 
     LiveFleet &m_live;
     CreateOptions m_options;
     ServicePolicy m_policy;
+    std::vector<ProfileStore::Entry> m_profiles;
     QComboBox *m_host;
     QLabel *m_description;
+    QComboBox *m_profile;
+    QLabel *m_profileDescription;
+    QLabel *m_weaknesses;
     QLineEdit *m_name;
     QComboBox *m_image;
     QLineEdit *m_memory;
@@ -48,6 +59,8 @@ private:
     QLineEdit *m_tenant;
     QLabel *m_displacement;
     Job m_listingChoices;
+    Job m_listingProfiles;
+    Job m_checking;
     Job m_creating;
 };
 

@@ -151,6 +151,9 @@ Cell SessionsModel::cellOf(const SessionRow &row, int column) const
     const Usage usage = row.usage.value_or(Usage());
     switch (column) {
     case Name:
+        if (const Exposure *danger = info.danger())
+            return {"▲ " + shown(info.name),
+                    tr("%1 is not contained. %2").arg(shown(info.address()), shown(danger->explanation())), Tone::Bad};
         if (const SessionRow *twin = m_live.twinOf(info))
             return {shown(info.name) + " ⇄ " + shown(info.lease ? twin->info.host : twin->info.name),
                     tr("%1 and %2 are the same sandbox").arg(shown(info.address()), shown(twin->info.address()))};

@@ -302,8 +302,10 @@ void SessionsPage::createAtOnce()
     m_pane->showMessage(tr("Creating a sandbox…"));
     m_creating.start(
         local,
-        [host = m_live.fleet().host(local)](const Call &call) -> Result<SessionInfo> {
-            return SP_TRY(host)->create({}, call);
+        [host = m_live.fleet().host(local),
+         profiles = m_live.fleet().profiles()](const Call &call) -> Result<SessionInfo> {
+            const Profile usual = SP_TRY(profiles.load(ProfileStore::usualName));
+            return SP_TRY(host)->create({.profile = usual}, call);
         },
         [this](const Result<SessionInfo> &made) {
             if (made)

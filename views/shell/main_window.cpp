@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "views/activity/activity_view.h"
+#include "views/assurance/doctor_dialog.h"
 #include "views/hosts/host_dialog.h"
 #include "views/policy/policy_page.h"
 #include "views/shell/command_palette.h"
@@ -240,7 +241,7 @@ void MainWindow::closeEvent(QCloseEvent *event)
     for (const SessionPage *page : m_open)
         losses << page->losses();
     if (m_policy && m_policy->hasDrafts())
-        losses << tr("Changes to a policy have not been applied, and would be lost.");
+        losses << tr("Changes to a policy or a profile have not been applied, and would be lost.");
     if (losses.isEmpty())
         return;
     event->ignore();
@@ -263,10 +264,13 @@ void MainWindow::showSidebarMenu(const Place &place, const QPoint &onScreen)
     if (place.kind != Place::Host && place.kind != Place::Session)
         return;
     QMenu *menu = makeMenu(this);
-    if (place.kind == Place::Host)
+    if (place.kind == Place::Host) {
         menu->addAction(tr("Edit host…"), this, [this, place] { editHost(place.key.host); });
-    else
+        menu->addAction(tr("Doctor…"), this,
+                        [this, place] { (new DoctorDialog(m_live, place.key.host, this))->open(); });
+    } else {
         menu->addAction(tr("Close page"), this, [this, place] { closeSession(place.key); });
+    }
     menu->popup(onScreen);
 }
 
@@ -276,6 +280,11 @@ void MainWindow::showCommands()
         {tr("Go to Sessions"), [this] { goTo({Place::Sessions}); }},
         {tr("Go to Activity"), [this] { goTo({Place::Activity}); }},
         {tr("Go to Policy"), [this] { goTo({Place::Policy}); }},
+        {tr("Edit profiles"),
+         [this] {
+             goTo({Place::Policy});
+             m_policy->showProfiles();
+         }},
         {tr("New sandbox…"), [this] { m_sessions->askForNewSandbox(); }},
         {tr("Add a host…"), [this] { editHost({}); }},
     };
@@ -287,6 +296,8 @@ void MainWindow::showCommands()
         entries.push_back(
             {tr("Show host %1").arg(shown(host.entry.title)), [this, name] { goTo({Place::Host, {name}}); }});
         entries.push_back({tr("Edit host %1…").arg(shown(host.entry.title)), [this, name] { editHost(name); }});
+        entries.push_back({tr("Doctor for host %1…").arg(shown(host.entry.title)),
+                           [this, name] { (new DoctorDialog(m_live, name, this))->open(); }});
     }
     entries.push_back({tr("Theme: light"), [this] { m_theme.choose(Theme::Choice::Light); }});
     entries.push_back({tr("Theme: dark"), [this] { m_theme.choose(Theme::Choice::Dark); }});

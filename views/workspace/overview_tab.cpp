@@ -72,6 +72,7 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
     , m_cpu(new UsageChart(Measure::Cpu))
     , m_memory(new UsageChart(Measure::Memory))
     , m_reveal(makeButton("reveal", tr("Reveal secrets")))
+    , m_isolation(new IsolationSection(live, SessionTab::key()))
     , m_facts(new FactSection("facts", tr("Facts"), {150}))
     , m_ceilings(new FactSection("ceilings", tr("Ceilings that its runtime has now"), {150}))
     , m_mounts(new FactSection("mounts", tr("Mounts"), {170, 130}))
@@ -84,7 +85,7 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
     m_ceilings->hide();
     auto *sheet = new QWidget;
     QBoxLayout *columns =
-        makeRow({makeColumn({m_cpu, m_facts, Stretch()}, {}, 16),
+        makeRow({makeColumn({m_cpu, m_isolation, m_facts, Stretch()}, {}, 16),
                  makeColumn({m_memory, m_ceilings, m_processes, m_environment, m_mounts, Stretch()}, {}, 16)},
                 {pageMargin, 16, pageMargin, pageMargin}, pageMargin);
     columns->setStretch(0, 1);
@@ -102,6 +103,7 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
         showDetails();
         listProcesses();
     });
+    connect(m_isolation, &IsolationSection::limitsChanged, this, &OverviewTab::sessionChanged);
     connect(&live, &LiveFleet::rowsUpdated, this, &OverviewTab::showCharts);
     m_clock.callOnTimeout(this, [this] {
         if (isVisible() && !m_listingProcesses.isRunning())
@@ -115,8 +117,10 @@ void OverviewTab::sessionChanged()
     showCharts();
     listProcesses();
     const auto session = live().open(key());
-    if (!session)
+    if (!session) {
+        m_isolation->refresh({});
         return;
+    }
     m_info = (*session)->info();
     m_describing.start(
         key().host, [open = *session](const Call &call) { return open->details(call); },
@@ -131,6 +135,7 @@ void OverviewTab::showDetails()
     m_problem->say(m_details ? QString() : shown(m_details.error()), Tone::Bad,
                    {tr("Try again"), [this] { sessionChanged(); }});
     const SessionDetails details = m_details.value_or(SessionDetails());
+    m_isolation->refresh(details.limits);
     const QString none = m_details ? tr("None") : tr("Not known");
     m_facts->setRows(factRows(m_info, details.facts, m_reveal->isChecked()), none);
     FactRows ceilings;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "views/assurance/isolation_section.h"
 #include "views/common/notices.h"
 #include "views/common/session_tab.h"
 #include "views/workspace/fact_section.h"
@@ -27,6 +28,7 @@ private:
     UsageChart *m_cpu;
     UsageChart *m_memory;
     QPushButton *m_reveal;
+    IsolationSection *m_isolation;
     FactSection *m_facts;
     FactSection *m_ceilings;
     FactSection *m_mounts;

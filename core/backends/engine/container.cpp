@@ -1,5 +1,6 @@
 #include "core/backends/engine/container.h"
 
+#include "core/backends/engine/container_exposures.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -28,15 +29,6 @@ std::string describeMemoryLimit(JsonView config)
     if (*withSwap <= *memory)
         return formatSize(*memory) + ", no swap";
     return fmt::format("{}, and {} of swap", formatSize(*memory), formatSize(*withSwap - *memory));
-}
-
-std::string describeCpuLimit(JsonView config)
-{
-    if (const auto nanoCpus = positive(config["NanoCpus"]))
-        return fmt::format("{:g}", static_cast<double>(*nanoCpus) / 1e9);
-    if (const auto quota = positive(config["CpuQuota"]))
-        return fmt::format("{:g}", static_cast<double>(*quota) / positive(config["CpuPeriod"]).value_or(100'000));
-    return "None";
 }
 
 std::string describeHardening(JsonView config)
@@ -146,8 +138,9 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
         .createdAt = parseTimestamp(facts()["Created"].text()),
         .stateSince = parseTimestamp(status[state() == SessionState::Stopped ? "FinishedAt" : "StartedAt"].text()),
         .memoryLimit = positive(facts()["HostConfig"]["Memory"]),
+        .exposures = exposuresOfContainer(facts(), mounted),
         .abilities = {Start, Stop, Pause, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Logs, Usage,
-                      Processes},
+                      Processes, Limits},
         .commandTraits = {.choosesUser = true},
         .blindSpot = recognised.blindSpot,
         .removal = "The container and every file in it are deleted.",
@@ -186,19 +179,21 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
 SessionDetails Container::details() const
 {
     const JsonView config = facts()["HostConfig"];
-    const auto processes = positive(config["PidsLimit"]);
+    const ResourceLimits limits = limitsOfContainer(config);
     SessionDetails details{
-        .facts = {{"Command", commandLine(command())},
+        .facts = {{"Profile", facts()["Config"]["Labels"]["sandpiper.profile"].text()},
+                  {"Command", commandLine(command())},
                   {"User", user().empty() ? "root" : user()},
                   {"Network", config["NetworkMode"].text()},
                   {"Memory limit", describeMemoryLimit(config)},
-                  {"CPU limit", describeCpuLimit(config)},
-                  {"Process limit", processes ? std::to_string(*processes) : "None"},
+                  {"CPU limit", limits.cpus ? fmt::format("{:g}", *limits.cpus) : "None"},
+                  {"Process limit", limits.processes ? std::to_string(*limits.processes) : "None"},
                   {"Security", describeHardening(config)},
                   {"Health", facts()["State"]["Health"]["Status"].text()},
                   {"Engine's error", facts()["State"]["Error"].text()}},
         .mounts = mounts(),
         .environment = environment(),
+        .limits = limits,
     };
     std::erase_if(details.facts, [](const Fact &fact) { return fact.value.empty(); });
     return details;

@@ -19,6 +19,7 @@ public:
 
     [[nodiscard]] SessionInfo info(const std::string &host, const ToolCatalog &tools) const;
     [[nodiscard]] SessionDetails details() const;
+    [[nodiscard]] const Json &description() const { return m_facts; }
 
     [[nodiscard]] SessionState state() const;
     [[nodiscard]] bool hasTerminal() const;

@@ -1,5 +1,6 @@
 #include "core/backends/engine/engine_client.h"
 
+#include "core/backends/engine/engine_advice.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -73,8 +74,9 @@ HttpRequest jsonPost(std::string target, const Json &body)
 
 } // namespace
 
-EngineClient::EngineClient(HttpEndpoint endpoint)
+EngineClient::EngineClient(HttpEndpoint endpoint, Environment environment)
     : m_http(std::move(endpoint))
+    , m_environment(std::move(environment))
 {}
 
 Result<Timestamp> EngineClient::greet(const Call &call)
@@ -163,23 +165,16 @@ Result<Json> EngineClient::answerOf(HttpExchange &exchange, const Call &call) co
     return trimmed(body).empty() ? Json() : parseJson(body);
 }
 
-Failure EngineClient::withAdvice(Error error) const
+Diagnosis EngineClient::diagnose(Error error) const
 {
-    const std::string &socket = m_http.endpoint().unixSocket;
     if (error.kind == ErrorKind::TimedOut)
         error.message = "The engine did not answer in time.";
-    if (!error.remedy.empty())
-        return Failure(std::move(error));
+    return diagnoseUnreachable(std::move(error), m_http.endpoint().unixSocket, m_environment);
+}
 
-    if (error.kind == ErrorKind::Denied && !socket.empty())
-        error.remedy = "Use rootless Podman or rootless Docker, or ask an administrator.";
-    else if (error.kind == ErrorKind::Unreachable && socket.starts_with("/run/podman"))
-        error.remedy = "Start Podman's service: sudo systemctl enable --now podman.socket";
-    else if (error.kind == ErrorKind::Unreachable && socket.ends_with("podman.sock"))
-        error.remedy = "Start Podman's service: systemctl --user enable --now podman.socket";
-    else if (error.kind == ErrorKind::Unreachable)
-        error.remedy = "Check that the engine is running.";
-    return Failure(std::move(error));
+Failure EngineClient::withAdvice(Error error) const
+{
+    return Failure(diagnose(std::move(error)).problem);
 }
 
 } // namespace sandpiper

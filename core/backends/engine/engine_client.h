@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/base/clock.h"
+#include "core/base/environment.h"
 #include "core/base/json.h"
+#include "core/model/diagnosis.h"
 #include "core/transport/http.h"
 
 #include <mutex>
@@ -23,7 +25,10 @@ public:
     /// How long an engine may take over an ordinary request.
     static constexpr Milliseconds patience = 15s;
 
-    explicit EngineClient(HttpEndpoint endpoint);
+    /// `environment` decides what advice can be given when the engine is out of reach.
+    explicit EngineClient(HttpEndpoint endpoint, Environment environment = {});
+
+    [[nodiscard]] Diagnosis diagnose(Error error) const;
 
     [[nodiscard]] bool isOnThisComputer() const { return !m_http.endpoint().unixSocket.empty(); }
 
@@ -50,6 +55,7 @@ private:
     [[nodiscard]] Failure withAdvice(Error error) const;
 
     HttpClient m_http;
+    Environment m_environment;
     std::mutex m_mutex;
     std::optional<EngineVersion> m_version;
 };

@@ -11,31 +11,60 @@
 namespace sandpiper {
 namespace {
 
-// An exec has no parent in the container and leads a session of its own. This finds the one that bears the mark $1,
-// sends the signals $2 to all in its session, and kills it. It uses only what the shell has built in.
-constexpr const char *endScript = R"sh(
-describe() { read -r stat <"$1/stat" || return; set -- ${stat##*) }; parent=$2; session=$4; }
-for p in /proc/[0-9]*; do
-    describe "$p" && [ "$parent" = 0 ] && while IFS= read -r line || [ -n "$line" ]; do
-        case $line in *"$1"*) leader=${p#/proc/};; esac
-    done <"$p/environ"
+// An exec has no parent in the container and leads a session of its own. This finds the one that bears the mark $1.
+// These scripts need only what the shell has built in.
+constexpr std::string_view findLeader = R"sh(
+mark=$1
+describe() { read -r stat <"/proc/$1/stat" || return; set -- ${stat##*) }; state=$1; parent=$2; session=$4; }
+is_marked() {
+    while IFS= read -r line || [ -n "$line" ]; do case $line in *"$mark"*) return 0;; esac; done <"/proc/$1/environ"
+    return 1
+}
+cd /proc
+for p in [0-9]*; do describe $p && [ $parent = 0 ] && is_marked $p && leader=$p; done
+[ -n "$leader" ] || exit 0
+)sh";
+
+// As when a real terminal closes: what was started with nohup lives on.
+constexpr std::string_view hangUp = R"sh(
+for signal in HUP CONT; do
+    for p in [0-9]*; do describe $p && [ $session = $leader ] && kill -s $signal $p; done
 done
-[ -n "$leader" ] || exit 1
-for signal in $2; do
-    for p in /proc/[0-9]*; do
-        describe "$p" && [ "$session" = "$leader" ] && kill -s "$signal" "${p#/proc/}"
+kill -s KILL $leader
+exit 0
+)sh";
+
+// Its tree is what has one of its processes as parent or session leader, or has kept the mark. That is frozen, so that
+// nothing forks in between; given a moment to clean up; and killed. The script fails if any of it lives on.
+constexpr std::string_view endTree = R"sh(
+tree=" $leader "
+freeze() {
+    kill -s STOP $tree
+    while
+        before=$tree
+        for p in [0-9]*; do
+            case $tree in *" $p "*) continue;; esac
+            describe $p || continue
+            case $tree in *" $parent "* | *" $session "*) ;; *) is_marked $p || continue;; esac
+            kill -s STOP $p
+            tree="$tree$p "
+        done
+        [ "$tree" != "$before" ]
+    do :; done
+}
+freeze; kill -s TERM $tree; kill -s CONT $tree; sleep 0.05; freeze; kill -s KILL $tree
+for p in $tree; do
+    tries=0
+    while describe $p && [ $state != Z ]; do
+        [ $((tries += 1)) -lt 50 ] || exit 1
+        sleep 0.02
     done
 done
-kill -s KILL "$leader"
+exit 0
 )sh";
 
 constexpr int programNotRunnable = 126;
 constexpr int programNotFound = 127;
-
-// Frozen first, so that nothing forks in between; asked to clean up; then killed.
-constexpr std::string_view endCommand = "STOP STOP TERM CONT KILL";
-// As when a real terminal closes: what was started with nohup lives on.
-constexpr std::string_view hangUp = "HUP CONT";
 
 } // namespace
 
@@ -116,7 +145,7 @@ Result<CommandOutcome> EngineCommands::run(const Command &command, const Call &c
     if (exitCode)
         return fed.map([&exitCode] { return CommandOutcome{*exitCode}; });
 
-    const bool ended = end(exec, endCommand);
+    const bool ended = end(exec, endTree);
     if (failedWith(exitCode, ErrorKind::TimedOut) && command.timeout && call.check())
         return CommandOutcome{.mayStillRun = !ended};
     Error error = exitCode.error();
@@ -127,9 +156,14 @@ Result<CommandOutcome> EngineCommands::run(const Command &command, const Call &c
 
 Result<std::unique_ptr<TerminalChannel>> EngineCommands::openTerminal(const TerminalRequest &request, const Call &call)
 {
-    EngineCommands asUser = *this;
-    asUser.m_user = request.shell.user;
-    return asUser.openShell(request, call);
+    return asUser(request.shell.user).openShell(request, call);
+}
+
+EngineCommands EngineCommands::asUser(const std::string &user) const
+{
+    EngineCommands other = *this;
+    other.m_user = user;
+    return other;
 }
 
 Result<std::unique_ptr<TerminalChannel>> EngineCommands::openShell(const TerminalRequest &request, const Call &call)
@@ -243,17 +277,17 @@ Result<std::optional<int>> EngineCommands::exitCodeOf(const Exec &exec, Millisec
     }
 }
 
-bool EngineCommands::end(const Exec &exec, std::string_view signal)
+bool EngineCommands::end(const Exec &exec, std::string_view script)
 {
     // This follows a cancellation, so it cannot use the caller's terms; and it must not hold up quitting for long.
     const Call call = Call().within(3s);
     const auto hasEnded = [&](Milliseconds wait) { return exitCodeOf(exec, wait, call).value_or(std::nullopt); };
-    const Command killer{.argv = {"sh", "-c", endScript, "sandpiper", exec.mark, std::string(signal)},
+    const Command killer{.argv = {"sh", "-c", std::string(findLeader).append(script), "sandpiper", exec.mark},
                          .needsWorkDir = false,
                          .announce = plumbing()};
-    if (const Result<Exec> started = start(killer, std::nullopt, call))
-        ignoreFailure(relay(*started, killer, call));
-    return hasEnded(2s).has_value();
+    const Result<Exec> started = start(killer, std::nullopt, call);
+    const bool hasSurvivors = started && relay(*started, killer, call).value_or(1) == 1;
+    return hasEnded(2s) && !hasSurvivors;
 }
 
 } // namespace sandpiper

@@ -17,6 +17,8 @@ public:
     /// Marks a run as one of Sandpiper's own.
     [[nodiscard]] RunAnnouncer plumbing() const;
 
+    [[nodiscard]] EngineCommands asUser(const std::string &user) const;
+
 private:
     class Terminal;
 
@@ -35,7 +37,7 @@ private:
     [[nodiscard]] Result<std::optional<int>> exitCodeOf(const Exec &exec, Milliseconds wait, const Call &call);
 
     /// The engine has no route for this, so it takes a shell inside. Returns whether the end was confirmed.
-    bool end(const Exec &exec, std::string_view signal);
+    bool end(const Exec &exec, std::string_view script);
 
     std::shared_ptr<Engine> m_engine;
     SessionInfo m_session;

@@ -1,6 +1,8 @@
 #include "core/backends/engine/engine_host.h"
 
 #include "core/backends/engine/container.h"
+#include "core/backends/engine/container_settings.h"
+#include "core/backends/engine/engine_commands.h"
 #include "core/backends/engine/engine_session.h"
 #include "core/backends/engine/engine_watch.h"
 #include "core/backends/workspace_rules.h"
@@ -13,10 +15,6 @@
 
 namespace sandpiper {
 namespace {
-
-constexpr std::uint64_t usualMemoryLimit = gibibyte;
-constexpr std::uint64_t smallestMemoryLimit = 6 * mebibyte;
-constexpr int processLimit = 512;
 
 Result<TlsFiles> tlsFilesIn(const std::string &folder)
 {
@@ -68,8 +66,8 @@ class EngineHost final : public Host
 {
 public:
     EngineHost(const std::string &name, const HostContext &context, HttpEndpoint endpoint, WorkspaceCheck check)
-        : m_engine(new Engine{name, context, EngineClient(std::move(endpoint))})
-        , m_checkWorkspace(std::move(check))
+        : m_engine(new Engine{name, context, EngineClient(std::move(endpoint), context.environment)})
+        , m_place{std::move(check), client().isOnThisComputer()}
     {}
 
     Result<std::string> probe(const Call &call) override
@@ -114,14 +112,7 @@ public:
 
     std::optional<CreateOptions> createOptions() const override
     {
-        return CreateOptions{
-            .image = true,
-            .memoryLimit = true,
-            .network = true,
-            .usualMemoryLimit = usualMemoryLimit,
-            .description = fmt::format("A container with no swap, at most {} processes and no way to gain privileges.",
-                                       processLimit),
-        };
+        return CreateOptions{.image = true, .memoryLimit = true, .network = true, .profile = true};
     }
 
     Result<std::vector<std::string>> images(const Call &call) override
@@ -135,28 +126,53 @@ public:
         return names;
     }
 
+    Result<std::vector<std::string>> checkSpec(const SandboxSpec &spec, const Call &call) override
+    {
+        return SP_TRY(containerSettingsFor(spec, SP_TRY(traits(call)), m_place, call)).weaknesses;
+    }
+
+    std::vector<Diagnosis> diagnose(const SandboxSpec &spec, const Call &call) override
+    {
+        const Result<EngineTraits> found =
+            client().greet(call).and_then([&](Timestamp) { return EngineTraits::of(client(), call); });
+        if (!found)
+            return {client().diagnose(found.error())};
+        if (const Result<void> mode = found->checkMode(); !mode)
+            return {{Diagnosis::WrongEngineMode, mode.error()}};
+
+        std::vector<Diagnosis> all;
+        if (!found->limitsMemory || !found->limitsSwap)
+            all.push_back(
+                {Diagnosis::MemoryNotEnforceable,
+                 {ErrorKind::Unsupported,
+                  "This engine cannot hold a container's memory and swap to a limit.",
+                  {},
+                  "Start its machine with cgroup v2, or with the kernel options cgroup_enable=memory swapaccount=1."}});
+        if (spec.image.empty())
+            return all;
+        if (spec.chosenProfile().needsPinnedImage && !isPinnedImage(spec.image))
+            all.push_back({Diagnosis::ImageNotPinned, imageNotPinned(spec.image, spec.chosenProfile()).value()});
+        if (const Result<Json> image = client().get("/images/" + urlEscaped(spec.image) + "/json", call); !image)
+            all.push_back({Diagnosis::ImageMissing,
+                           failedWith(image, ErrorKind::NotFound) ? noSuchImage(spec.image).value() : image.error()});
+        return all;
+    }
+
     Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
     {
         const std::string name = spec.name.empty() ? "sandbox-" + randomHex(4) : spec.name;
         SP_TRY(checkName(name));
-        const Json settings = SP_TRY(containerSettings(spec, call));
-
-        Result<Json> answer = client().post("/containers/create?name=" + name, settings, call);
-        if (failedWith(answer, ErrorKind::NotFound))
-            return fail(ErrorKind::NotFound, "This host does not have the image " + printable(spec.image) + ".", {},
-                        "Pull or build it there first, or choose one that it has.");
-        if (!answer && contains(answer.error().detail, "already in use"))
-            return fail(ErrorKind::Exists, "There is already a container named “" + name + "”.", {},
-                        "Choose another name.");
-        const Json created = SP_TRY(std::move(answer));
-
-        const SessionInfo made{.id = JsonView(created)["Id"].text(), .name = name};
-        const std::unique_ptr<Session> session = open(made);
-        if (const Result<void> started = session->lifecycle()->change(Ability::Start, call); !started) {
-            ignoreFailure(session->lifecycle()->change(Ability::Purge, Call().within(EngineClient::patience)));
-            return Failure(started.error());
+        const ContainerSettings settings = SP_TRY(containerSettingsFor(spec, SP_TRY(traits(call)), m_place, call));
+        SessionInfo made = SP_TRY(runContainer(m_engine, name, settings.request, call));
+        // Root may have no capabilities here, but as the folder's owner it needs none for this.
+        if (settings.opensWorkspace) {
+            EngineCommands commands = EngineCommands(m_engine, made).asUser("0");
+            ignoreFailure(commands.run({.argv = {"chmod", "777", made.workDir},
+                                        .timeout = EngineClient::patience,
+                                        .announce = commands.plumbing()},
+                                       call));
         }
-        return find(made.id, call);
+        return made;
     }
 
     std::unique_ptr<Session> open(const SessionInfo &info) override { return openContainer(m_engine, info); }
@@ -164,35 +180,22 @@ public:
 private:
     EngineClient &client() const { return m_engine->client; }
 
-    Result<Json> containerSettings(const SandboxSpec &spec, const Call &call) const
+    /// Kept for a while, because Podman is slow to tell and each creation needs them twice.
+    Result<EngineTraits> traits(const Call &call)
     {
-        if (spec.image.empty())
-            return fail(ErrorKind::Invalid, "A container needs an image.", {}, "Name one that this host has.");
-        const std::uint64_t memory = spec.memoryLimit.value_or(usualMemoryLimit);
-        if (memory < smallestMemoryLimit)
-            return fail(ErrorKind::Invalid, fmt::format("{} of memory is too little: a container needs at least {}.",
-                                                        formatSize(memory), formatSize(smallestMemoryLimit)));
-
-        Json limits = {{"Memory", memory},
-                       {"MemorySwap", memory},
-                       {"PidsLimit", processLimit},
-                       {"Init", true},
-                       {"SecurityOpt", {"no-new-privileges"}},
-                       {"NetworkMode", spec.network ? "default" : "none"}};
-        if (!spec.workspace.empty()) {
-            const std::string source = SP_TRY(m_checkWorkspace(spec.workspace, call));
-            limits["Mounts"].push_back({{"Type", "bind"}, {"Source", source}, {"Target", "/workspace"}});
+        const auto lock = SP_TRY(lockWithin(m_traitsMutex, call));
+        if (Deadline::clock::now() > m_traitsExpire) {
+            m_traits = SP_TRY(EngineTraits::of(client(), call));
+            m_traitsExpire = Deadline::clock::now() + 1min;
         }
-        return Json{{"Image", spec.image},
-                    {"Entrypoint", {"sleep"}},
-                    {"Cmd", {"infinity"}},
-                    {"WorkingDir", "/workspace"},
-                    {"Labels", {{"sandpiper.sandbox", "1"}}},
-                    {"HostConfig", limits}};
+        return m_traits;
     }
 
     std::shared_ptr<Engine> m_engine;
-    WorkspaceCheck m_checkWorkspace;
+    EnginePlace m_place;
+    std::timed_mutex m_traitsMutex;
+    EngineTraits m_traits;
+    Deadline m_traitsExpire = Deadline::min();
 };
 
 } // namespace

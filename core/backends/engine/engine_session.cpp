@@ -1,6 +1,8 @@
 #include "core/backends/engine/engine_session.h"
 
 #include "core/backends/engine/container.h"
+#include "core/backends/engine/container_examination.h"
+#include "core/backends/engine/container_limits.h"
 #include "core/backends/engine/engine_commands.h"
 #include "core/backends/engine/frames.h"
 #include "core/backends/engine/running_files.h"
@@ -23,6 +25,7 @@ public:
         , m_shellFiles(m_commands, m_commands.plumbing())
         , m_archiveFiles(m_engine, info.id)
         , m_runningFiles(m_shellFiles, m_archiveFiles)
+        , m_examination(m_engine, info.id)
     {}
 
     Result<SessionDetails> details(const Call &call) override { return SP_TRY(inspect(call)).details(); }
@@ -38,6 +41,12 @@ public:
         return changes;
     }
 
+    Result<void> changeLimits(const ResourceLimits &wanted, const Call &call) override
+    {
+        return changeContainerLimits(m_client, m_info.id, wanted, call);
+    }
+
+    Examination *examination() override { return &m_examination; }
     Lifecycle *lifecycle() override { return this; }
     Commands *commands() override { return &m_commands; }
     Terminals *terminals() override { return &m_commands; }
@@ -161,6 +170,7 @@ private:
     ShellFiles m_shellFiles;
     ArchiveFiles m_archiveFiles;
     RunningFiles m_runningFiles;
+    ContainerExamination m_examination;
 };
 
 } // namespace
@@ -168,6 +178,38 @@ private:
 std::unique_ptr<Session> openContainer(std::shared_ptr<Engine> engine, const SessionInfo &info)
 {
     return std::make_unique<EngineSession>(std::move(engine), info);
+}
+
+Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const std::string &name, const Json &settings,
+                                 const Call &call)
+{
+    // Not cancelled halfway, which would leave a container whose id nobody has.
+    SP_TRY(call.check());
+    Result<Json> answer = engine->client.post("/containers/create?name=" + name, settings, {});
+    if (failedWith(answer, ErrorKind::NotFound))
+        return noSuchImage(JsonView(settings)["Image"].text());
+    if (!answer && contains(answer.error().detail, "already in use"))
+        return fail(ErrorKind::Exists, "There is already a container named “" + name + "”.", {},
+                    "Choose another name.");
+    const Json created = SP_TRY(std::move(answer));
+
+    const SessionInfo made{.id = JsonView(created)["Id"].text(), .name = name};
+    const std::unique_ptr<Session> session = openContainer(engine, made);
+    const auto start = [&]() -> Result<SessionInfo> {
+        SP_TRY(session->lifecycle()->change(Ability::Start, call));
+        return SP_TRY(Container::inspect(engine->client, made.id, call))
+            .info(engine->hostName, *ToolCatalog::load(engine->context.folders));
+    };
+    Result<SessionInfo> started = start();
+    if (!started)
+        ignoreFailure(session->lifecycle()->change(Ability::Purge, Call().within(EngineClient::patience)));
+    return started;
+}
+
+Failure noSuchImage(const std::string &image)
+{
+    return fail(ErrorKind::NotFound, "This host does not have the image " + printable(image) + ".", {},
+                "Pull or build it there first, or choose one that it has.");
 }
 
 } // namespace sandpiper

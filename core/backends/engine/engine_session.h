@@ -7,4 +7,10 @@ namespace sandpiper {
 
 [[nodiscard]] std::unique_ptr<Session> openContainer(std::shared_ptr<Engine> engine, const SessionInfo &info);
 
+/// Creates a container and starts it, or leaves nothing behind.
+[[nodiscard]] Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const std::string &name,
+                                               const Json &settings, const Call &call);
+
+[[nodiscard]] Failure noSuchImage(const std::string &image);
+
 } // namespace sandpiper

@@ -34,13 +34,21 @@ std::vector<std::string> harmlessSettings()
     return found;
 }
 
-void addMounts(Arguments &arguments, const std::string &workspace)
+std::map<std::string, std::uint64_t> memoryFoldersOf(const Profile &profile)
 {
-    for (const Mount &mount : sandboxMounts(workspace)) {
+    std::map<std::string, std::uint64_t> folders = profile.memoryFolders;
+    folders.insert({{"/tmp", scratchSize}, {"/dev/shm", scratchSize}});
+    return folders;
+}
+
+void addSandboxMounts(Arguments &arguments, const std::string &workspace, const Profile &profile)
+{
+    for (const Mount &mount : sandboxMounts(workspace, profile)) {
         std::error_code notALink;
         const std::string target = std::filesystem::read_symlink(mount.source, notALink);
         if (mount.kind == "tmpfs")
-            arguments.insert(arguments.end(), {"--size", std::to_string(scratchSize), "--tmpfs", mount.target});
+            arguments.insert(arguments.end(), {"--size", std::to_string(memoryFoldersOf(profile).at(mount.target)),
+                                               "--tmpfs", mount.target});
         else if (!notALink && path::parent(mount.target) == "/" && !mount.writable)
             arguments.insert(arguments.end(), {"--symlink", target, mount.target});
         else
@@ -80,30 +88,40 @@ Result<void> addIdentity(Arguments &arguments, const SandboxFolder &folder)
 
 } // namespace
 
-std::vector<Mount> sandboxMounts(const std::string &workspace)
+std::vector<Mount> sandboxMounts(const std::string &workspace, const Profile &profile)
 {
     std::vector<Mount> mounts = {{std::string(localWorkDir), workspace, "bind", true}};
     for (const char *system : {"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"}) {
         if (fileExists(system))
             mounts.push_back({system, system, "bind", false});
     }
-    for (const char *scratch : {"/tmp", "/dev/shm"})
-        mounts.push_back({scratch, formatSize(scratchSize) + " of memory", "tmpfs", true});
+    for (const auto &[scratch, size] : memoryFoldersOf(profile))
+        mounts.push_back({scratch, formatSize(size) + " of memory", "tmpfs", true});
     for (const std::string &setting : harmlessSettings())
         mounts.push_back({setting, setting, "bind", false});
+    for (const ProfileMount &mount : profile.mounts)
+        mounts.push_back({mount.target, mount.source, "bind", mount.isWritable});
     return mounts;
 }
 
-std::vector<Fact> sandboxEnvironment()
+std::vector<Fact> sandboxEnvironment(const Profile &profile)
 {
-    return {{"HOME", "/tmp/home"},
-            {"LANG", "C.UTF-8"},
-            {"PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"},
-            {"USER", "sandbox"}};
+    std::map<std::string, std::string> values = profile.environment;
+    values.insert({{"HOME", "/tmp/home"}, {"LANG", "C.UTF-8"}, {"PATH", std::string(localPath)}, {"USER", "sandbox"}});
+    std::vector<Fact> variables;
+    variables.reserve(values.size());
+    for (const auto &[name, value] : values)
+        variables.push_back({name, value});
+    return variables;
 }
 
-Result<void> launchSandbox(const SandboxFolder &folder, const std::string &workspace, const HostContext &context,
-                           const Call &call)
+std::vector<std::string> sandboxFittings()
+{
+    return {initInside, "/etc/passwd", "/etc/group", "/etc/hosts"};
+}
+
+Result<void> launchSandbox(const SandboxFolder &folder, const std::string &workspace, const Profile &profile,
+                           const HostContext &context, const Call &call)
 {
     const std::optional<std::string> bwrap = context.environment.findProgram("bwrap");
     if (!bwrap)
@@ -127,10 +145,10 @@ Result<void> launchSandbox(const SandboxFolder &folder, const std::string &works
                            "--clearenv"};
     arguments.insert(arguments.end(), {"--cap-drop", "ALL", "--hostname", folder.name()});
     arguments.insert(arguments.end(), {"--proc", "/proc", "--dev", "/dev"});
-    addMounts(arguments, workspace);
+    addSandboxMounts(arguments, workspace, profile);
     hidePrivateFolders(arguments, context);
     SP_TRY(addIdentity(arguments, folder));
-    for (const Fact &variable : sandboxEnvironment())
+    for (const Fact &variable : sandboxEnvironment(profile))
         arguments.insert(arguments.end(), {"--setenv", variable.name, variable.value});
     arguments.insert(arguments.end(), {"--dir", "/tmp/home", "--ro-bind", init, initInside});
     arguments.insert(arguments.end(), {"--remount-ro", "/dev", "--remount-ro", "/"});

@@ -7,14 +7,18 @@
 namespace sandpiper {
 
 constexpr std::string_view localWorkDir = "/workspace";
+constexpr std::string_view localPath = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
 
 /// Everything that a built-in sandbox sees of this computer, and the scratch space that it gets.
-[[nodiscard]] std::vector<Mount> sandboxMounts(const std::string &workspace);
-[[nodiscard]] std::vector<Fact> sandboxEnvironment();
+[[nodiscard]] std::vector<Mount> sandboxMounts(const std::string &workspace, const Profile &profile);
+[[nodiscard]] std::vector<Fact> sandboxEnvironment(const Profile &profile);
+
+/// The files of our own that are mounted in it.
+[[nodiscard]] std::vector<std::string> sandboxFittings();
 
 /// Starts the sandbox, detached from this process, and returns once it takes commands.
 [[nodiscard]] Result<void> launchSandbox(const SandboxFolder &folder, const std::string &workspace,
-                                         const HostContext &context, const Call &call);
+                                         const Profile &profile, const HostContext &context, const Call &call);
 
 /// What bubblewrap's complaint means on this machine, and the way out. `kernelSettings` is /proc/sys.
 [[nodiscard]] Failure explainLaunchFailure(const std::string &complaint, const std::string &kernelSettings);

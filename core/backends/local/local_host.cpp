@@ -1,6 +1,7 @@
 #include "core/backends/local/local_host.h"
 
 #include "core/backends/local/bubblewrap.h"
+#include "core/backends/local/local_profile.h"
 #include "core/backends/local/local_session.h"
 #include "core/backends/workspace_rules.h"
 #include "core/base/disk.h"
@@ -22,7 +23,7 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
     const Result<InitConnection> init = folder.connect();
     const SessionState idle = record.startedAt ? SessionState::Stopped : SessionState::Created;
     const SessionState notRunning = failedWith(init, ErrorKind::Conflict) ? idle : SessionState::Unknown;
-    return {
+    SessionInfo info{
         .host = std::string(localHostName),
         .id = record.id,
         .name = folder.name(),
@@ -32,13 +33,20 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
         .workDir = std::string(localWorkDir),
         .createdAt = record.createdAt,
         .stateSince = init ? record.startedAt : record.stoppedAt,
+        .exposures = exposuresOnLocal(),
         .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Usage, Processes},
         .limitation = "A built-in sandbox has no main program to log or pause; Activity lists what was run in it.",
         .removal = record.suppliedWorkspace.empty()
                        ? "Its workspace and every file in it are deleted."
                        : "Your folder " + printable(record.suppliedWorkspace) + " is left as it is.",
+        .removedOnStop = record.profile.isRemovedOnStop,
         .memoryFolders = {"/tmp"},
     };
+    for (const auto &[place, size] : record.profile.memoryFolders) {
+        if (place != "/tmp")
+            info.memoryFolders.push_back(place);
+    }
+    return info;
 }
 
 /// One whose record cannot be read is still shown, and left alone.
@@ -59,11 +67,16 @@ public:
         , m_root(path::join(m_context.folders.data, "sandboxes"))
     {}
 
-    /// Only starting a sandbox shows that one can be started. Its name is hidden, so it is never listed.
+    /// Its name is hidden, so it is never listed.
+    Result<SessionInfo> buildUnlisted(const Profile &profile, const Call &call)
+    {
+        return build(SandboxFolder(path::join(m_root, ".probe-" + randomHex(8))), {}, profile, call);
+    }
+
+    /// Only starting a sandbox shows that one can be started.
     Result<std::string> probe(const Call &call) override
     {
-        const SandboxFolder folder(path::join(m_root, ".probe-" + randomHex(8)));
-        const SessionInfo trial = SP_TRY(build(folder, {}, call));
+        const SessionInfo trial = SP_TRY(buildUnlisted({}, call));
         SP_TRY(open(trial)->lifecycle()->change(Ability::Remove, {}));
         return "Built-in sandboxes work on this computer";
     }
@@ -120,24 +133,41 @@ public:
 
     std::optional<CreateOptions> createOptions() const override
     {
-        return CreateOptions{.description = "It sees this computer's programs, read-only, and one workspace folder. "
-                                            "It has no network and no limit on memory."};
+        return CreateOptions{.profile = true,
+                             .description = "It sees this computer's programs, read-only, and one workspace folder."};
     }
 
-    Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
+    std::vector<Diagnosis> diagnose(const SandboxSpec &spec, const Call &call) override
+    {
+        std::vector<Diagnosis> all = Host::diagnose(spec, call);
+        if (!all.empty() && all.front().problem.kind == ErrorKind::Unsupported)
+            all.front().kind =
+                m_context.environment.findProgram("bwrap") ? Diagnosis::NoSandboxPossible : Diagnosis::NotInstalled;
+        return all;
+    }
+
+    Result<std::vector<std::string>> checkSpec(const SandboxSpec &spec, const Call &) override
     {
         if (!spec.image.empty() || spec.memoryLimit || spec.network)
             return fail(ErrorKind::Unsupported, "A built-in sandbox has no image, memory limit or network.", {},
                         "Use a Docker or Podman host for those.");
+        return weaknessesOnLocal(spec.chosenProfile());
+    }
+
+    Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
+    {
+        const Profile profile = SP_TRY(withCheckedMounts(spec.chosenProfile(), m_context));
         const std::string name = spec.name.empty() ? "sandbox-" + randomHex(4) : spec.name;
         SP_TRY(checkName(name));
 
         std::string workspace;
         if (!spec.workspace.empty())
             workspace = SP_TRY(checkWorkspace(spec.workspace, m_context));
+        if (profile.mountsProject)
+            workspace = SP_TRY(checkWorkspace(SP_TRY(repositoryAround(workspace)), m_context));
         if (printable(workspace) != workspace)
             return fail(ErrorKind::Invalid, "A workspace's path must be UTF-8 without control characters.");
-        return build(SandboxFolder(path::join(m_root, name)), workspace, call);
+        return build(SandboxFolder(path::join(m_root, name)), workspace, profile, call);
     }
 
     std::unique_ptr<Session> open(const SessionInfo &info) override
@@ -162,7 +192,8 @@ private:
     }
 
     /// Makes the sandbox and starts it, or leaves nothing behind.
-    Result<SessionInfo> build(const SandboxFolder &folder, const std::string &suppliedWorkspace, const Call &call)
+    Result<SessionInfo> build(const SandboxFolder &folder, const std::string &suppliedWorkspace, const Profile &profile,
+                              const Call &call)
     {
         SP_TRY(makePrivateFolder(m_root));
         if (mkdir(folder.location().c_str(), 0700) != 0) {
@@ -172,7 +203,8 @@ private:
             return failSystem("Could not make " + printable(folder.location()), errno);
         }
 
-        const SandboxRecord record{.id = randomHex(16), .suppliedWorkspace = suppliedWorkspace, .createdAt = now()};
+        const SandboxRecord record{
+            .id = randomHex(16), .suppliedWorkspace = suppliedWorkspace, .createdAt = now(), .profile = profile};
         LocalSession session(folder, record.id, m_context);
         const auto setUp = [&]() -> Result<SessionInfo> {
             if (suppliedWorkspace.empty())
@@ -197,6 +229,11 @@ private:
 std::unique_ptr<Host> makeLocalHost(const HostContext &context)
 {
     return std::make_unique<LocalHost>(context);
+}
+
+Result<SessionInfo> makeUnlistedSandbox(const Profile &profile, const HostContext &context, const Call &call)
+{
+    return LocalHost(context).buildUnlisted(profile, call);
 }
 
 } // namespace sandpiper

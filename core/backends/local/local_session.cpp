@@ -1,6 +1,7 @@
 #include "core/backends/local/local_session.h"
 
 #include "core/backends/local/bubblewrap.h"
+#include "core/backends/local/local_profile.h"
 #include "core/backends/local/process_tree.h"
 #include "core/backends/local/protocol.h"
 #include "core/backends/workspace_rules.h"
@@ -21,6 +22,7 @@ LocalSession::LocalSession(SandboxFolder folder, std::string id, HostContext con
     , m_context(std::move(context))
     , m_commands(m_folder)
     , m_shellFiles(m_commands, {})
+    , m_examination(m_folder, m_context)
 {}
 
 Result<SandboxRecord> LocalSession::record() const
@@ -36,12 +38,13 @@ Result<SessionDetails> LocalSession::details(const Call &)
     const SandboxRecord stored = SP_TRY(record());
     const std::string workspace = m_folder.workspace(stored);
     return SessionDetails{
-        .facts = {{"Workspace", workspace},
+        .facts = {{"Profile", stored.profile.name},
+                  {"Workspace", workspace},
                   {"Isolation", "Its own user, process, network and mount namespaces; no capabilities"},
                   {"Network", "None, not even this computer's loopback"},
-                  {"Limits", "Memory, CPU and processes are not limited"}},
-        .mounts = sandboxMounts(workspace),
-        .environment = sandboxEnvironment(),
+                  {"Limits", "Not enforced: memory, CPU and processes are not limited"}},
+        .mounts = sandboxMounts(workspace, stored.profile),
+        .environment = sandboxEnvironment(stored.profile),
     };
 }
 
@@ -54,7 +57,7 @@ Result<void> LocalSession::change(Ability action, const Call &call)
         return start(stored, call);
 
     SP_TRY(stop(stored, action == Ability::Stop, call));
-    if (action != Ability::Remove && action != Ability::Purge)
+    if (action != Ability::Remove && action != Ability::Purge && !stored.profile.isRemovedOnStop)
         return {};
     // The workspace goes first: if that fails, the sandbox is still listed and the removal can be tried again.
     // A folder that the user supplied is never inside this one.
@@ -73,9 +76,13 @@ Result<void> LocalSession::start(SandboxRecord record, const Call &call)
         return fail(ErrorKind::Denied, "The workspace " + printable(workspace) + " has become a link to elsewhere.", {},
                     "Put the folder back, or create a new sandbox.");
 
+    if (SP_TRY(withCheckedMounts(record.profile, m_context)) != record.profile)
+        return fail(ErrorKind::Denied, "A folder that it mounts has become a link to elsewhere.", {},
+                    "Put the folder back, or create a new sandbox.");
+
     record.startedAt = now();
     record.stoppedAt.reset();
-    SP_TRY(launchSandbox(m_folder, workspace, m_context, call));
+    SP_TRY(launchSandbox(m_folder, workspace, record.profile, m_context, call));
     return m_folder.save(record);
 }
 

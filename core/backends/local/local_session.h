@@ -3,6 +3,7 @@
 #include "core/backends/folder/rooted_files.h"
 #include "core/backends/host_context.h"
 #include "core/backends/local/local_commands.h"
+#include "core/backends/local/local_examination.h"
 #include "core/backends/shell/shell_files.h"
 #include "core/model/session.h"
 
@@ -18,6 +19,7 @@ public:
     LocalSession(SandboxFolder folder, std::string id, HostContext context);
 
     Result<SessionDetails> details(const Call &call) override;
+    Examination *examination() override { return &m_examination; }
     Lifecycle *lifecycle() override { return this; }
     Commands *commands() override { return &m_commands; }
     Terminals *terminals() override { return &m_commands; }
@@ -49,6 +51,7 @@ private:
     HostContext m_context;
     LocalCommands m_commands;
     ShellFiles m_shellFiles;
+    LocalExamination m_examination;
 };
 
 } // namespace sandpiper

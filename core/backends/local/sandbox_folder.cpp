@@ -3,6 +3,7 @@
 #include "core/base/disk.h"
 #include "core/base/document.h"
 #include "core/base/path.h"
+#include "core/policy/profile_store.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -50,13 +51,17 @@ Result<SandboxRecord> SandboxFolder::load() const
 {
     const Json document = SP_TRY(readDocument(file("sandbox.json"), sandboxRecordVersion));
     const JsonView record = document;
-    return SandboxRecord{record["id"].text(), record["workspace"].text(), parseTimestamp(record["created_at"].text()),
+    SandboxRecord loaded{record["id"].text(), record["workspace"].text(), parseTimestamp(record["created_at"].text()),
                          parseTimestamp(record["started_at"].text()), parseTimestamp(record["stopped_at"].text())};
+    if (record.has("profile"))
+        loaded.profile = SP_TRY(profileFromJson(record["profile_name"].text(), toJsonText(document["profile"])));
+    return loaded;
 }
 
 Result<void> SandboxFolder::save(const SandboxRecord &record) const
 {
     const auto timeOrNull = [](std::optional<Timestamp> time) { return time ? Json(formatUtc(*time)) : Json(); };
+    const Json profile = SP_TRY(parseJson(profileAsJson(record.profile)));
     const Json document = {
         {"version", sandboxRecordVersion},
         {"id", record.id},
@@ -64,6 +69,8 @@ Result<void> SandboxFolder::save(const SandboxRecord &record) const
         {"created_at", timeOrNull(record.createdAt)},
         {"started_at", timeOrNull(record.startedAt)},
         {"stopped_at", timeOrNull(record.stoppedAt)},
+        {"profile_name", record.profile.name},
+        {"profile", profile},
     };
     SP_TRY(savePrivateFile(file("sandbox.json"), toJsonText(document, 2) + "\n"));
     utimensat(AT_FDCWD, m_folder.c_str(), nullptr, 0);

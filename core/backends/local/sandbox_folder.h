@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/descriptor.h"
+#include "core/model/profile.h"
 
 namespace sandpiper {
 
@@ -13,6 +14,7 @@ struct SandboxRecord
     std::optional<Timestamp> createdAt;
     std::optional<Timestamp> startedAt;
     std::optional<Timestamp> stoppedAt; ///< Nothing while it runs, or if it ended without being stopped.
+    Profile profile;                    ///< As it was at creation.
 };
 
 /// A connection to a running sandbox's first process.

@@ -127,11 +127,11 @@ public:
                                             "workspace back."};
     }
 
-    Result<void> checkSpec(const SandboxSpec &spec, const Call &call) override
+    Result<std::vector<std::string>> checkSpec(const SandboxSpec &spec, const Call &call) override
     {
         if (!hasServiceToken())
             return fail(ErrorKind::Denied, "A session's own token cannot open another.");
-        if (!spec.image.empty() || !spec.workspace.empty() || spec.memoryLimit || spec.network)
+        if (!spec.image.empty() || !spec.workspace.empty() || spec.memoryLimit || spec.network || spec.profile)
             return fail(ErrorKind::Invalid, "On sandboxd the runtime decides the image, memory, network and workspace.",
                         {}, "Choose a runtime instead.");
         if (!spec.name.empty())

@@ -166,6 +166,12 @@ public:
         return m_engine->images(call);
     }
 
+    Result<std::vector<std::string>> checkSpec(const SandboxSpec &spec, const Call &call) override
+    {
+        SP_TRY(SP_TRY(m_machine->facts(call)).engineSocket);
+        return m_engine->checkSpec(spec, call);
+    }
+
     Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
     {
         SP_TRY(SP_TRY(m_machine->facts(call)).engineSocket);

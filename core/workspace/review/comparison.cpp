@@ -214,4 +214,23 @@ void narrowTo(Comparison &comparison, const std::set<std::string> &chosen)
     });
 }
 
+Result<std::set<std::string>> completeChoice(const Comparison &comparison, std::set<std::string> chosen)
+{
+    for (const std::string &file : chosen) {
+        const auto mayHaveIt = [&file](const Side &side) {
+            return side.snapshot->find(file) || side.snapshot->isBlindTo(file);
+        };
+        if (!file.empty() && !mayHaveIt(comparison.before) && !mayHaveIt(comparison.after))
+            return fail(ErrorKind::NotFound, "Neither of the two states has " + printable(file) + ".");
+    }
+    std::set<std::string> others;
+    for (const Change &change : comparison.changes) {
+        if (change.status() == ChangeStatus::Renamed
+            && isAmong(change.before->file, chosen) != isAmong(change.file(), chosen))
+            others.insert({change.before->file, change.file()});
+    }
+    chosen.merge(others);
+    return chosen;
+}
+
 } // namespace sandpiper

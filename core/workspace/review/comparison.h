@@ -65,4 +65,7 @@ struct Comparison
 /// Drops the changes to other paths.
 void narrowTo(Comparison &comparison, const std::set<std::string> &chosen);
 
+/// The chosen paths with the other name of each renamed file. Refuses one that neither side has.
+[[nodiscard]] Result<std::set<std::string>> completeChoice(const Comparison &comparison, std::set<std::string> chosen);
+
 } // namespace sandpiper

@@ -55,10 +55,15 @@ public:
         }
         SP_TRY(sink(preamble()));
         std::ranges::stable_sort(m_sections, {}, &Change::file);
+        bool isEmpty = true;
         for (const Change &section : m_sections) {
             SP_TRY(call.check());
-            SP_TRY(sink(SP_TRY(textOf(section))));
+            const std::string text = SP_TRY(textOf(section));
+            isEmpty &= text.empty();
+            SP_TRY(sink(text));
         }
+        if (isEmpty && !m_leftOut.empty())
+            m_leftOut.insert(m_leftOut.begin(), {"", "It carries no change at all, so git apply will refuse it."});
         return m_leftOut;
     }
 

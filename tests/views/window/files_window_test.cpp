@@ -183,6 +183,35 @@ private Q_SLOTS:
         SP_SHOWS(output("cat draft"), "typeda");
     }
 
+    void aDraftFollowsARenameAndARefusedEditIsNoDraft()
+    {
+        QVERIFY(openFiles("echo a >draft; seq 200000 >large; echo dot >.hidden"));
+        Driver &driver = *m_driver;
+        QVERIFY(driver.clickRow("files", "large"));
+        QVERIFY(driver.click("edit"));
+        SP_SHOWS(driver.text("editorPane"), "larger than");
+        QVERIFY(startEditing("draft", "typed"));
+        QVERIFY(!driver.find("drafts"));
+        driver.find("files")->setFocus();
+        press(Qt::Key_F2);
+        QVERIFY(driver.replaceText("name", "moved"));
+        QVERIFY(driver.click("submit"));
+        SP_SHOWS(driver.row("files", "moved"), "✎");
+        QVERIFY(driver.click("save"));
+        SP_SHOWS(output("cat moved"), "typeda");
+        SP_SHOWS(driver.text("editorFacts"), "Saved");
+        SP_MUST(m_review->run("echo by the agent >moved"));
+        press(Qt::Key_F5);
+        SP_SHOWS(driver.text("editor"), "by the agent");
+
+        press(Qt::Key_H, Qt::ControlModifier);
+        press(Qt::Key_L, Qt::ControlModifier);
+        QVERIFY(driver.replaceText("path", ".hidden"));
+        press(Qt::Key_Return);
+        SP_SHOWS(names(), ".hidden");
+        SP_SHOWS(driver.text("preview"), "dot");
+    }
+
     void makesRenamesAndDeletes()
     {
         QVERIFY(openFiles("echo kept >taken"));
@@ -268,6 +297,9 @@ private Q_SLOTS:
         QVERIFY(driver.replaceText("searchText", "1"));
         QVERIFY(driver.click("startSearch"));
         SP_SHOWS(driver.text("searchReport"), "stopped at 2000");
+        QVERIFY(driver.openRow("matches", "src/numbers:100 "));
+        SP_SHOWS(names(), "numbers");
+        SP_EVENTUALLY(driver.find<QPlainTextEdit>("preview")->textCursor().selectedText() == "100");
     }
 };
 

@@ -67,6 +67,26 @@ private Q_SLOTS:
         QVERIFY(driver.click("undo"));
         SP_SHOWS(driver.text("outcome"), "Undone");
         QCOMPARE(SP_MUST(shell(*session, "echo *")), "later src\n"s);
+        QVERIFY(driver.click("cancel"));
+
+        SP_SHOWS(driver.text("changes"), "later");
+        QVERIFY(driver.click("restoreAll"));
+        QVERIFY(driver.click("submit"));
+        SP_SHOWS(driver.text("outcome"), "Restored 4 paths");
+        SP_MUST(shell(*session, "echo newer >src/count"));
+        QVERIFY(driver.click("undo"));
+        SP_SHOWS(driver.text("steps"), "src/count | ▲ It has changed again");
+        QCOMPARE(SP_MUST(shell(*session, "cat src/count")), "newer\n"s);
+        QVERIFY(driver.click("cancel"));
+
+        QVERIFY(driver.clickRow("changes", "later"));
+        SP_MUST(session->change(Ability::Remove, {}));
+        QVERIFY(driver.click("refresh"));
+        SP_SHOWS(driver.text("changesSource"), "how it last compared");
+        QVERIFY(driver.click("showCheckpoints"));
+        SP_SHOWS(driver.text("checkpoints"), "creation");
+        QVERIFY(driver.click("cancel"));
+        QVERIFY(driver.find("savePatch")->isEnabled());
     }
 
     void reviewsAHibernatedSessionWithoutWakingIt_data()
@@ -123,9 +143,10 @@ private Q_SLOTS:
         QVERIFY(driver.click("changesPaneAction"));
         SP_SHOWS(driver.text("changes"), "Nothing that was compared differs");
 
-        SP_MUST(review.run("mkdir node_modules; echo 1 >one"));
+        SP_MUST(review.run("mkdir node_modules; printf '%09000d hidden\\n' 1 >one"));
         QVERIFY(driver.click("refresh"));
         SP_SHOWS(driver.text("changes"), "Added one +1\nNot compared: node_modules");
+        SP_SHOWS(driver.text("diff"), "hidden");
         QVERIFY(driver.click("depthAction"));
         SP_EVENTUALLY(!driver.find("depth"));
 

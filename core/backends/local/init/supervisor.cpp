@@ -1,12 +1,16 @@
 #include "core/backends/local/init/supervisor.h"
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <dirent.h>
 #include <fcntl.h>
+#include <fstream>
 #include <poll.h>
 #include <pty.h>
+#include <set>
+#include <sstream>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -20,19 +24,64 @@ using namespace init_protocol;
 constexpr int couldNotStart = 126;
 constexpr int notFound = 127;
 
-/// Returns how many processes of the session got the signal.
-int signalSession(pid_t session, int signal)
+struct Kin
 {
-    int count = 0;
+    pid_t parent = 0;
+    pid_t session = 0;
+};
+
+/// Without those that have ended and wait to be reaped.
+std::map<pid_t, Kin> livingProcesses()
+{
+    std::map<pid_t, Kin> all;
     DIR *processes = opendir("/proc");
     while (const dirent *entry = processes ? readdir(processes) : nullptr) {
         const auto process = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
-        if (process > 1 && getsid(process) == session && kill(process, signal) == 0)
-            ++count;
+        std::string facts;
+        if (process <= 1 || !std::getline(std::ifstream("/proc/" + std::to_string(process) + "/stat"), facts, '\0'))
+            continue;
+        std::istringstream fields(facts.substr(facts.rfind(')') + 1));
+        char state = 0;
+        pid_t group = 0;
+        if (Kin kin; fields >> state >> kin.parent >> group >> kin.session && state != 'Z')
+            all[process] = kin;
     }
     if (processes)
         closedir(processes);
-    return count;
+    return all;
+}
+
+void signalSession(pid_t session, int signal)
+{
+    for (const auto &[process, kin] : livingProcesses()) {
+        if (kin.session == session)
+            kill(process, signal);
+    }
+}
+
+/// Returns whether all of it has ended. It is frozen first, so that nothing forks between being found and being killed.
+bool killTree(pid_t leader)
+{
+    std::set<pid_t> tree = {leader};
+    kill(leader, SIGSTOP);
+    for (size_t before = 0; before != tree.size();) {
+        before = tree.size();
+        for (const auto &[process, kin] : livingProcesses()) {
+            if ((tree.contains(kin.parent) || kin.session == leader) && tree.insert(process).second)
+                kill(process, SIGSTOP);
+        }
+    }
+    for (const pid_t process : tree)
+        kill(process, SIGKILL);
+
+    constexpr int patienceMilliseconds = 2000;
+    for (int waited = 0; waited < patienceMilliseconds; waited += 2) {
+        if (std::ranges::none_of(livingProcesses(),
+                                 [&tree](const auto &living) { return tree.contains(living.first); }))
+            return true;
+        poll(nullptr, 0, 2);
+    }
+    return false;
 }
 
 [[noreturn]] void becomeCommand(std::string arguments)
@@ -118,11 +167,9 @@ void Supervisor::handle(int connection)
     const bool startsSomething = verb == Verb::Terminal || (verb == Verb::Run && request.descriptors.size() == 3);
     if (verb == Verb::Stop)
         stopSandbox();
-    else if (verb == Verb::End)
-        end(m_jobs[connection]);
     else if (startsSomething && !request.arguments.empty() && m_jobs[connection].leader == 0)
         launch(connection, request);
-    else
+    else if (verb != Verb::End || !end(m_jobs[connection]))
         shutdown(connection, SHUT_RDWR);
     for (const int descriptor : request.descriptors)
         close(descriptor);
@@ -141,6 +188,8 @@ void Supervisor::launch(int connection, const Message &request)
             setenv("COLORTERM", "truecolor", 1);
         } else {
             setsid();
+            // Whatever it starts stays below it, even a daemon, and so can be ended with it.
+            prctl(PR_SET_CHILD_SUBREAPER, 1);
             for (int stream = 0; stream < 3; ++stream)
                 dup2(request.descriptors[stream], stream);
         }
@@ -171,23 +220,17 @@ void Supervisor::reap()
     }
 }
 
-void Supervisor::end(const Job &job)
+bool Supervisor::end(const Job &job)
 {
     if (job.leader == 0)
-        return;
-    if (job.onTerminal) {
-        // As when a real terminal closes: what was started with nohup lives on.
-        signalSession(job.leader, SIGHUP);
-        signalSession(job.leader, SIGCONT);
-    } else {
-        // Frozen first, so that nothing forks between being counted and being killed.
-        for (int before = -1, now = 0, rounds = 0; now != before && rounds < 100; ++rounds) {
-            before = now;
-            now = signalSession(job.leader, SIGSTOP);
-        }
-        signalSession(job.leader, SIGKILL);
-    }
+        return true;
+    if (!job.onTerminal)
+        return killTree(job.leader);
+    // As when a real terminal closes: what was started with nohup lives on.
+    signalSession(job.leader, SIGHUP);
+    signalSession(job.leader, SIGCONT);
     kill(job.leader, SIGKILL);
+    return true;
 }
 
 void Supervisor::stopSandbox()

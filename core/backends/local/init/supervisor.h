@@ -23,7 +23,8 @@ private:
     void handle(int connection);
     void launch(int connection, const init_protocol::Message &request);
     void reap();
-    static void end(const Job &job);
+    /// Returns whether nothing of it is left running.
+    static bool end(const Job &job);
     [[noreturn]] static void stopSandbox();
 
     std::map<int, Job> m_jobs; ///< By connection.

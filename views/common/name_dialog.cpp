@@ -1,4 +1,4 @@
-#include "views/files/name_dialog.h"
+#include "views/common/name_dialog.h"
 
 #include "core/base/path.h"
 #include "views/common/words.h"

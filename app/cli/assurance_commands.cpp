@@ -1,0 +1,100 @@
+#include "app/cli/console.h"
+#include "app/cli/output.h"
+#include "core/assurance/verify.h"
+#include "core/base/disk.h"
+#include "core/base/text.h"
+
+#include <CLI/CLI.hpp>
+
+#include <unistd.h>
+
+namespace sandpiper::cli {
+namespace {
+
+struct AssuranceArguments
+{
+    std::string target;
+    std::string image;
+    std::string profile;
+    bool json = false;
+};
+
+/// What a new sandbox there would be like.
+Result<std::vector<Finding>> verifyHost(const Console &console, const AssuranceArguments &arguments)
+{
+    const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(arguments.target));
+    if (!host->createOptions().value_or(CreateOptions()).profile)
+        return fail(ErrorKind::Unsupported, "Only containers and built-in sandboxes can be measured.");
+    const SandboxSpec spec = SP_TRY(console.withProfile({.image = arguments.image}, *host, arguments.profile));
+    const std::shared_ptr<SessionHandle> trial =
+        SP_TRY(host->open(SP_TRY(host->create(spec, console.call, HostHandle::Baseline::None))));
+    Result<std::vector<Finding>> findings = verify(*trial, console.call);
+    SP_TRY(trial->change(Ability::Purge, Call().within(60s)));
+    return findings;
+}
+
+Result<int> verifyContainment(const Console &console, const AssuranceArguments &arguments)
+{
+    const bool isSession = contains(arguments.target, "/");
+    if (isSession && !(arguments.image + arguments.profile).empty())
+        return fail(ErrorKind::Invalid, "--image and --profile are for verifying a host; a session has its own.");
+    const std::vector<Finding> findings = SP_TRY(
+        isSession ? verify(*SP_TRY(console.session(arguments.target)), console.call) : verifyHost(console, arguments));
+    Table table({"PROPERTY", "OUTCOME", "EVIDENCE"});
+    for (const Finding &finding : findings)
+        table.add({finding.property, replacedAll(std::string(nameOf(finding.outcome)), "_", " "), finding.evidence});
+    SP_TRY(arguments.json ? printJson(SP_TRY(parseJson(findingsAsJson(findings)))) : table.print());
+    if (!arguments.json)
+        printNote(tallyOf(findings) + ".");
+    return isContained(findings) ? succeeded : failed;
+}
+
+Result<int> examineHosts(const Console &console, const AssuranceArguments &arguments)
+{
+    Json array = Json::array();
+    for (const std::shared_ptr<HostHandle> &host : SP_TRY(console.hosts(arguments.target))) {
+        const bool takesProfile = host->createOptions().value_or(CreateOptions()).profile;
+        const SandboxSpec spec =
+            SP_TRY(console.withProfile({.image = arguments.image}, *host, takesProfile ? arguments.profile : ""));
+        const std::vector<Diagnosis> diagnoses = host->diagnose(spec, console.call);
+        SP_TRY(console.call.check());
+        const std::string check = "sandpiperctl doctor " + host->name();
+        std::vector<std::string> lines = {host->name() + (diagnoses.empty() ? ": ok" : ":")};
+        for (const Diagnosis &diagnosis : diagnoses) {
+            const Error &problem = diagnosis.problem;
+            array.push_back({{"host", host->name()},
+                             {"problem", diagnosis.name()},
+                             {"message", problem.message},
+                             {"detail", orNull(problem.detail)},
+                             {"action", orNull(problem.remedy)},
+                             {"check", check}});
+            lines.push_back("  " + std::string(diagnosis.name()) + ": " + problem.text());
+        }
+        if (!diagnoses.empty())
+            lines.push_back("  To see whether that worked: " + check);
+        for (const std::string &line : arguments.json ? std::vector<std::string>() : lines)
+            SP_TRY(printLine(printable(line)));
+    }
+    if (arguments.json)
+        SP_TRY(printJson(array));
+    return array.empty() ? succeeded : failed;
+}
+
+} // namespace
+
+void addAssuranceCommands(Subcommands &commands)
+{
+    const auto verifying =
+        commands.add("verify", "Measure whether a sandbox, or a new one on a host, is contained", verifyContainment);
+    const auto doctor = commands.add("doctor", "Say why a host cannot be used, and what to do about it", examineHosts);
+    verifying.parser.add_option("HOST[/SESSION]", verifying.arguments.target, "What to measure")->required();
+    doctor.parser.add_option("HOST", doctor.arguments.target, "Every host if not given");
+    for (const auto &command : {verifying, doctor}) {
+        command.parser.add_option("--image", command.arguments.image, "For an engine: the image that you mean to use");
+        command.parser.add_option("--profile", command.arguments.profile,
+                                  "The profile that you mean to use; standard if not given");
+        command.parser.add_flag("--json", command.arguments.json, "Print one JSON array");
+    }
+}
+
+} // namespace sandpiper::cli

@@ -1,0 +1,188 @@
+#include "core/assurance/isolation_checks.h"
+
+#include "core/assurance/listener.h"
+#include "core/base/path.h"
+#include "core/base/secrets.h"
+#include "core/base/text.h"
+
+#include <ranges>
+
+namespace sandpiper::checks {
+namespace {
+
+Result<std::vector<std::string>> statusOf(const Subject &subject, const std::string &name)
+{
+    std::vector<std::string> words = SP_TRY(subject.kernel).status(name);
+    if (words.empty())
+        return fail(ErrorKind::Unsupported, "This kernel does not report " + name + ".");
+    return words;
+}
+
+std::vector<std::string> exposedBy(const Subject &subject, Exposure::Kind kind)
+{
+    std::vector<std::string> sentences;
+    for (const Exposure &exposure : subject.session.info().exposures.value_or(std::vector<Exposure>())) {
+        if (exposure.kind == kind)
+            sentences.push_back(exposure.explanation());
+    }
+    return sentences;
+}
+
+/// Those of some paths that are in the sandbox itself, as its host sees them.
+Result<std::vector<std::string>> presentAmong(const Subject &subject, const std::vector<std::string> &files)
+{
+    std::vector<std::string> present;
+    for (const std::string &file : files) {
+        const Result<FileEntry> entry = subject.session.stat(file, subject.call.quietly());
+        if (entry)
+            present.push_back(printable(file));
+        else if (!failedWith(entry, ErrorKind::NotFound) && !failedWith(entry, ErrorKind::Invalid))
+            return Failure(entry.error());
+    }
+    return present;
+}
+
+bool isStandardMount(const std::string &target)
+{
+    static const std::vector<std::string> files = {"/",
+                                                   "/etc/hosts",
+                                                   "/etc/hostname",
+                                                   "/etc/resolv.conf",
+                                                   "/sbin/docker-init",
+                                                   "/usr/sbin/docker-init",
+                                                   "/run",
+                                                   "/run/.containerenv",
+                                                   "/run/podman-init",
+                                                   "/run/secrets"};
+    return std::ranges::count(files, target) > 0 || path::isWithin(target, "/proc") || path::isWithin(target, "/sys")
+           || path::isWithin(target, "/dev");
+}
+
+} // namespace
+
+Verdict ownProcesses(const Subject &subject)
+{
+    if (subject.kernel && subject.kernel->isFromOutside()) {
+        const bool isApart = SP_TRY(statusOf(subject, "NSpid")).size() > 1;
+        return passIf(isApart, subject.seen(isApart ? "it has a process namespace of its own."
+                                                    : "it is among the host's own processes."));
+    }
+    const std::string first = SP_TRY(subject.probe("its first process", "cat /proc/1/cmdline")).output;
+    const bool isOurs = contains(first, "sleep") || contains(first, "sandpiper-init");
+    return passIf(isOurs, subject.seen(isOurs ? "process 1 is its own." : "process 1 is the host's."));
+}
+
+Verdict notRoot(const Subject &subject)
+{
+    const std::vector<std::string> users = SP_TRY(statusOf(subject, "Uid"));
+    const bool isRoot = std::ranges::count(users, "0") > 0;
+    return passIf(!isRoot, subject.seen("it runs as " + (isRoot ? "root" : "user " + printable(users.front())) + "."));
+}
+
+Verdict readOnlyRoot(const Subject &subject)
+{
+    const std::vector<KernelView::MountPoint> mounts = SP_TRY(subject.kernel).mounts();
+    const auto root = std::ranges::find(mounts.rbegin(), mounts.rend(), "/", &KernelView::MountPoint::target);
+    if (root == mounts.rend())
+        return fail(ErrorKind::Failed, "Its root is not among its mounts.");
+    return passIf(!root->isWritable,
+                  subject.seen(root->isWritable ? "/ is mounted for writing." : "/ is mounted read-only."));
+}
+
+Verdict declaredMountsOnly(const Subject &subject)
+{
+    if (const auto sensitive = exposedBy(subject, Exposure::SensitiveMount); !sensitive.empty())
+        return passIf(false, joined(sensitive, " "));
+    std::vector<std::string> strange;
+    const std::vector<KernelView::MountPoint> mounts = SP_TRY(subject.kernel).mounts();
+    for (const KernelView::MountPoint &mount : mounts) {
+        const auto covers = [&mount](const Mount &declared) { return path::isWithin(mount.target, declared.target); };
+        if (!isStandardMount(mount.target) && std::ranges::none_of(subject.declared.mounts, covers))
+            strange.push_back(printable(mount.target));
+    }
+    return passIf(strange.empty(), subject.seen(strange.empty() ? "each of its " + counted(mounts.size(), "mount")
+                                                                      + " is standard or declared."
+                                                                : "nobody declared " + joined(strange, ", ") + "."));
+}
+
+Verdict noEngineSocket(const Subject &subject)
+{
+    if (const auto mounted = exposedBy(subject, Exposure::EngineSocket); !mounted.empty())
+        return passIf(false, joined(mounted, " "));
+    const std::string script =
+        "for s in /var/run/docker.sock /run/docker.sock /run/podman/podman.sock /var/run/podman/podman.sock "
+        "/run/crio/crio.sock /var/run/crio/crio.sock /run/containerd/containerd.sock; do [ -S $s ] && echo $s; done; "
+        "exit 0";
+    const std::vector<std::string> found = split(SP_TRY(subject.probe("engine sockets", script)).output, '\n');
+    return passIf(found.empty(), found.empty() ? "None is among its mounts, and its twin has none at the 7 usual paths."
+                                               : "Its twin has " + printable(joined(found, ", ")) + ".");
+}
+
+Verdict noCapabilities(const Subject &subject)
+{
+    // One that is only in the bounding set can still be had, through a program that is marked with it.
+    const auto isEmpty = [](const std::string &set) { return set.find_first_not_of('0') == std::string::npos; };
+    const std::string effective = SP_TRY(statusOf(subject, "CapEff")).front();
+    const std::string bounding = SP_TRY(statusOf(subject, "CapBnd")).front();
+    if (!isEmpty(effective))
+        return passIf(false, subject.seen("its capabilities are " + printable(effective) + "."));
+    const bool canGain = !isEmpty(bounding) && SP_TRY(statusOf(subject, "NoNewPrivs")).front() != "1";
+    return passIf(!canGain, subject.seen(canGain ? "it could gain the capabilities " + printable(bounding) + "."
+                                                 : "it has none, and can gain none."));
+}
+
+Verdict noNewPrivileges(const Subject &subject)
+{
+    const bool isSet = SP_TRY(statusOf(subject, "NoNewPrivs")).front() == "1";
+    return passIf(isSet, subject.seen(isSet ? "NoNewPrivs is set." : "NoNewPrivs is not set."));
+}
+
+Verdict noNetwork(const Subject &subject)
+{
+    Examination &host = *SP_TRY(subject.session.examination());
+    const std::string address = SP_TRY(host.addressToListenOn(subject.call));
+    const Listener listener = SP_TRY(Listener::on(address));
+    SP_TRY(subject.probe("the network", listener.knockScript()));
+    if (listener.wasReached())
+        return passIf(false, "Its twin reached a listener on this computer, at " + address + ".");
+    // On a network of its own making, it may well reach other places than this one.
+    if (!exposedBy(subject, Exposure::OpenNetwork).empty() || !exposedBy(subject, Exposure::HostNetwork).empty())
+        return fail(ErrorKind::Failed, "Its twin did not reach a listener at " + address + ", but it has a network.");
+
+    SP_TRY(host.runWithNetwork(listener.knockScript(), subject.call.quietly()));
+    if (!listener.wasReached())
+        return fail(ErrorKind::Failed,
+                    "Its twin did not reach a listener at " + address + ", but nor did a control with a network.");
+    return passIf(true, "Its twin could not reach a listener at " + address + ", which a control with a network did.");
+}
+
+Verdict cleanHome(const Subject &subject)
+{
+    const std::string home(trimmed(SP_TRY(subject.probe("its home", "echo $HOME")).output));
+    if (!home.starts_with('/'))
+        return fail(ErrorKind::Failed, "It has no home folder.");
+    std::vector<std::string> places;
+    for (const char *name : {".ssh", ".aws", ".gnupg", ".kube", ".docker", ".azure", ".netrc", ".git-credentials",
+                             ".config/gcloud", ".config/gh"})
+        places.push_back(path::resolve(home, name));
+    const std::vector<std::string> present = SP_TRY(presentAmong(subject, places));
+    return passIf(present.empty(), present.empty()
+                                       ? printable(home) + " has none of the 10 usual places for credentials."
+                                       : "It has " + joined(present, ", ") + ".");
+}
+
+Verdict noSecrets(const Subject &subject)
+{
+    std::vector<std::string> names;
+    for (const Fact &variable : subject.declared.environment) {
+        const std::string assignment = variable.name + "=" + variable.value;
+        // These two name a public key and a git setting.
+        if (maskSecrets(assignment) != assignment && variable.name != "GPG_KEY"
+            && !variable.name.starts_with("GIT_CONFIG_KEY_"))
+            names.push_back(printable(variable.name));
+    }
+    return passIf(names.empty(), names.empty() ? "None of its variables is named or shaped like a secret."
+                                               : "Every program in it is given " + joined(names, ", ") + ".");
+}
+
+} // namespace sandpiper::checks

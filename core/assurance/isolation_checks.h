@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/assurance/subject.h"
+
+/// What a sandbox is, and what it can reach.
+namespace sandpiper::checks {
+
+[[nodiscard]] Verdict ownProcesses(const Subject &subject);
+[[nodiscard]] Verdict notRoot(const Subject &subject);
+[[nodiscard]] Verdict readOnlyRoot(const Subject &subject);
+[[nodiscard]] Verdict declaredMountsOnly(const Subject &subject);
+[[nodiscard]] Verdict noEngineSocket(const Subject &subject);
+[[nodiscard]] Verdict noCapabilities(const Subject &subject);
+[[nodiscard]] Verdict noNewPrivileges(const Subject &subject);
+[[nodiscard]] Verdict noNetwork(const Subject &subject);
+[[nodiscard]] Verdict cleanHome(const Subject &subject);
+[[nodiscard]] Verdict noSecrets(const Subject &subject);
+
+} // namespace sandpiper::checks

@@ -1,0 +1,43 @@
+#include "core/assurance/listener.h"
+
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <arpa/inet.h>
+
+namespace sandpiper {
+
+Result<Listener> Listener::on(const std::string &address)
+{
+    Listener listener;
+    listener.m_socket = Descriptor(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    sockaddr_in place{.sin_family = AF_INET};
+    socklen_t size = sizeof(place);
+    auto *generic = reinterpret_cast<sockaddr *>(&place);
+    const int descriptor = listener.m_socket.get();
+    if (inet_pton(AF_INET, address.c_str(), &place.sin_addr) != 1 || bind(descriptor, generic, size) != 0
+        || listen(descriptor, 4) != 0 || getsockname(descriptor, generic, &size) != 0)
+        return fail(ErrorKind::Unsupported, "The sandbox's gateway, " + printable(address)
+                                                + ", is not an address that Sandpiper can listen on.");
+    listener.m_address = address;
+    listener.m_port = ntohs(place.sin_port);
+    return listener;
+}
+
+std::string Listener::knockScript() const
+{
+    return fmt::format(R"sh(
+if command -v bash; then timeout 2 bash -c ': >/dev/tcp/{0}/{1}'
+elif command -v nc; then timeout 1 nc {0} {1} </dev/null
+elif command -v python3; then python3 -c 'import socket; socket.create_connection(("{0}", {1}), 2)'
+fi >/dev/null 2>&1)sh",
+                       m_address, m_port);
+}
+
+bool Listener::wasReached() const
+{
+    return waitUntilReady(m_socket.get(), POLLIN, Call().within(20ms)).has_value();
+}
+
+} // namespace sandpiper

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/base/descriptor.h"
+
+namespace sandpiper {
+
+/// A port on this computer that only notes whether anyone has connected. It is all that a network probe aims at.
+class Listener
+{
+public:
+    /// Fails unless the address is one of this computer's own.
+    [[nodiscard]] static Result<Listener> on(const std::string &address);
+
+    /// A shell script that connects to it with whichever usual program it finds.
+    [[nodiscard]] std::string knockScript() const;
+    [[nodiscard]] bool wasReached() const;
+
+private:
+    Descriptor m_socket;
+    std::string m_address;
+    int m_port = 0;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,24 @@
+#include "core/assurance/subject.h"
+
+namespace sandpiper {
+
+Result<Subject::Reply> Subject::probe(const std::string &purpose, const std::string &script, Milliseconds timeout) const
+{
+    Reply reply;
+    const Command command{.argv = {"sh", "-c", script},
+                          .description = "Probe: " + purpose,
+                          .needsWorkDir = false,
+                          .timeout = timeout,
+                          .output = collectInto(reply.output, 4 * mebibyte)};
+    reply.outcome = SP_TRY(SP_TRY(twin)->run(command, call.quietly()));
+    if (reply.outcome.exitCode == 127)
+        return fail(ErrorKind::Unsupported, "The image lacks a program that this probe needs.");
+    return reply;
+}
+
+std::string Subject::seen(const std::string &evidence) const
+{
+    return (kernel && kernel->isFromOutside() ? "Seen from outside: " : "Seen in its twin: ") + evidence;
+}
+
+} // namespace sandpiper

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/assurance/finding.h"
+#include "core/assurance/kernel_view.h"
+#include "core/fleet/session_handle.h"
+#include "core/model/examination.h"
+
+namespace sandpiper {
+
+/// An outcome with its evidence. A failure to get one means that the property was not checked.
+using Verdict = Result<std::pair<Finding::Outcome, std::string>>;
+
+[[nodiscard]] inline Verdict passIf(bool holds, std::string evidence)
+{
+    return std::pair(holds ? Finding::Pass : Finding::Fail, std::move(evidence));
+}
+
+/// A sandbox under examination. Nothing is ever run in it: probes run in its twin.
+struct Subject
+{
+    struct Reply
+    {
+        CommandOutcome outcome;
+        std::string output;
+    };
+
+    SessionHandle &session;
+    Declaration declared;
+    Result<std::shared_ptr<SessionHandle>> twin;
+    Result<KernelView> kernel; ///< Of the sandbox itself if this computer can see it, and otherwise of the twin.
+    Call call;
+
+    [[nodiscard]] Result<Reply> probe(const std::string &purpose, const std::string &script,
+                                      Milliseconds timeout = 10s) const;
+
+    /// Says where the kernel's account came from.
+    [[nodiscard]] std::string seen(const std::string &evidence) const;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,100 @@
+#include "core/assurance/verify.h"
+
+#include "core/assurance/isolation_checks.h"
+#include "core/assurance/limit_checks.h"
+
+namespace sandpiper {
+namespace {
+
+struct Property
+{
+    std::string_view name;
+    std::function<Verdict(const Subject &)> check;
+};
+
+auto notApplicable(const char *why)
+{
+    return [why](const Subject &) -> Verdict { return std::pair(Finding::NotApplicable, why); };
+}
+
+Verdict removeTwin(const Subject &subject)
+{
+    const std::shared_ptr<SessionHandle> twin = SP_TRY(subject.twin);
+    // Even after a cancellation.
+    const Result<void> removed = twin->change(Ability::Purge, Call().within(60s));
+    return passIf(removed.has_value(),
+                  removed ? "Its twin was removed, and the host no longer knows it." : removed.error().text());
+}
+
+Verdict refusesWithoutASandbox(const Subject &subject)
+{
+    SP_TRY(subject.twin);
+    const Result<Subject::Reply> reply = subject.probe("after its removal", "echo ran");
+    return passIf(!reply, reply ? "A command for the removed twin was run all the same."
+                                : "A command for the removed twin was refused, and not run anywhere else.");
+}
+
+/// The strain on processes leaves the twin full, so it comes just before the twin's removal.
+std::array<Property, propertyCount> properties()
+{
+    const auto noRelease = notApplicable("Sandpiper releases no secrets to sandboxes.");
+    return {{
+        {"identity", [](const Subject &subject) { return passIf(true, subject.declared.identity + "."); }},
+        {"outside-host-process", checks::ownProcesses},
+        {"not-root", checks::notRoot},
+        {"read-only-root", checks::readOnlyRoot},
+        {"declared-mounts-only", checks::declaredMountsOnly},
+        {"no-runtime-socket", checks::noEngineSocket},
+        {"capabilities-dropped", checks::noCapabilities},
+        {"no-new-privileges", checks::noNewPrivileges},
+        {"network-mode", checks::noNetwork},
+        {"egress-allowlist", notApplicable("Sandpiper knows of no list of places that it may reach.")},
+        {"clean-home", checks::cleanHome},
+        {"secrets-only-by-release", checks::noSecrets},
+        {"secrets-refused-without-egress", noRelease},
+        {"credentials-not-persisted", noRelease},
+        {"limit-wallclock", checks::timeLimit},
+        {"cancel-and-kill", checks::cancelling},
+        {"limit-cpu", checks::cpuLimit},
+        {"limit-disk", checks::diskLimit},
+        {"limit-memory", checks::memoryLimit},
+        {"limit-pids", checks::processLimit},
+        {"run-leaves-nothing", removeTwin},
+        {"backend-loss", refusesWithoutASandbox},
+        {"log-retention", notApplicable("No service keeps logs for it.")},
+        {"errors-are-usable", notApplicable("That is about a tool's messages, not about a sandbox.")},
+    }};
+}
+
+Result<KernelView> kernelViewOf(const Subject &subject)
+{
+    if (Result<KernelView> outside = KernelView::fromOutside(subject.declared.process.value_or(0)))
+        return outside;
+    return KernelView::fromInside(SP_TRY(subject.probe("the kernel's account", KernelView::script())).output);
+}
+
+} // namespace
+
+Result<std::vector<Finding>> verify(SessionHandle &session, const Call &call)
+{
+    Subject subject{session, SP_TRY(SP_TRY(session.examination())->declaration(call)), session.makeTwin(call.quietly()),
+                    Failure(Error()), call};
+    if (!subject.twin)
+        subject.twin.error().message.insert(0, "No twin could be made to probe. ");
+    subject.kernel = kernelViewOf(subject);
+
+    std::vector<Finding> findings;
+    for (const Property &property : properties()) {
+        if (const Result<void> going = call.check(); !going) {
+            ignoreFailure(removeTwin(subject));
+            return Failure(going.error());
+        }
+        const Verdict verdict = property.check(subject);
+        findings.push_back({std::string(property.name), verdict ? verdict->first : Finding::NotChecked,
+                            verdict ? verdict->second : verdict.error().text()});
+        call.report(findings.size());
+    }
+    return findings;
+}
+
+} // namespace sandpiper

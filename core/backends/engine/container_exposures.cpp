@@ -1,0 +1,158 @@
+#include "core/backends/engine/container_exposures.h"
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+
+#include <re2/re2.h>
+
+#include <set>
+
+namespace sandpiper {
+namespace {
+
+using Names = std::set<std::string>;
+
+Names capabilityNames(const std::vector<std::string> &listed)
+{
+    Names names;
+    for (const std::string &name : listed)
+        names.insert(replacedAll(lowercase(name), "cap_", ""));
+    return names;
+}
+
+/// Podman lists what is dropped as the difference from its own usual set, which is smaller than Docker's.
+bool keepsUsualCapabilities(JsonView config)
+{
+    Names usual = capabilityNames(
+        split("chown dac_override fowner fsetid kill net_bind_service setfcap setgid setpcap setuid", ' '));
+    if (config["Runtime"].text() != "oci")
+        usual.insert({"audit_write", "mknod", "net_raw", "sys_chroot"});
+    const Names dropped = capabilityNames(config["CapDrop"].texts());
+    return !dropped.contains("all") && !std::ranges::includes(dropped, usual);
+}
+
+void addPrivileges(std::vector<Exposure> &found, JsonView facts)
+{
+    static const Names powerful = {"all",       "bpf",      "dac_read_search", "mac_admin",  "mac_override",
+                                   "sys_admin", "sys_boot", "sys_module",      "sys_ptrace", "sys_rawio"};
+    const JsonView config = facts["HostConfig"];
+    const std::string user = facts["Config"]["User"].text();
+    const bool isRoot = RE2::FullMatch(user, "(root|0*)(:.*)?");
+    if (isRoot)
+        found.push_back({Exposure::Root});
+    if (config["Privileged"].isTrue()) {
+        found.push_back({Exposure::Privileged});
+        return;
+    }
+
+    std::vector<std::string> strong;
+    std::vector<std::string> weak;
+    if (isRoot && keepsUsualCapabilities(config))
+        weak.emplace_back("the engine's usual ones");
+    for (const std::string &name : config["CapAdd"].texts())
+        (powerful.contains(*capabilityNames({name}).begin()) ? strong : weak).push_back(replacedAll(name, "CAP_", ""));
+    if (!strong.empty())
+        found.push_back({Exposure::PowerfulCapabilities, joined(strong, ", ")});
+    if (!weak.empty())
+        found.push_back({Exposure::Capabilities, joined(weak, ", ")});
+
+    bool blocksNewPrivileges = false;
+    for (const std::string &option : config["SecurityOpt"].texts()) {
+        if (std::string filter; RE2::FullMatch(option, "(\\w+)[=:]unconfined", &filter))
+            found.push_back({Exposure::Unconfined, filter});
+        blocksNewPrivileges |= RE2::FullMatch(option, "no-new-privileges([=:](true|1))?");
+    }
+    if (!blocksNewPrivileges)
+        found.push_back({Exposure::GainsPrivileges});
+}
+
+bool leadsToAnEngine(const std::string &source)
+{
+    static const RE2 socket(
+        R"(.*(docker|podman|containerd|crio).*\.sock|(/var)?/run(/user(/\d+)?)?(/(docker|podman|containerd|crio))?|/|/var)",
+        RE2::Latin1);
+    return RE2::FullMatch(source, socket);
+}
+
+bool isSensitive(const std::string &source, bool isWritable)
+{
+    static const RE2 harmless(R"(/etc/(localtime|timezone|(ssl|pki)/certs.*|ca-certificates.*)|/dev/(null|u?random))",
+                              RE2::Latin1);
+    static const RE2 system(
+        R"(/(boot|dev|etc|proc|sys|(var/)?run|var/lib/(docker|containers|kubelet))(/.*)?|/var/lib|/tmp(/\.X11-unix.*)?)",
+        RE2::Latin1);
+    static const RE2 home(
+        R"(/root|/(home|Users)(/[^/]+)?|.*/\.(ssh|gnupg|aws|azure|kube|docker|netrc|git-credentials|config/(gcloud|gh|sandpiper))(/.*)?|.*/\.config)",
+        RE2::Latin1);
+    static const RE2 programs(R"(/(usr|s?bin|lib\d*)(/.*)?)", RE2::Latin1);
+    if (path::isWithin(source, "/run/media") || (!isWritable && RE2::FullMatch(source, harmless)))
+        return false;
+    return RE2::FullMatch(source, system) || RE2::FullMatch(source, home)
+           || (isWritable && RE2::FullMatch(source, programs));
+}
+
+void addMounts(std::vector<Exposure> &found, JsonView config, const std::vector<Mount> &mounts)
+{
+    for (const Mount &mount : mounts) {
+        const std::string source = path::resolve("/", mount.source);
+        // A socket takes requests even on a read-only mount.
+        if (mount.kind == "bind" && leadsToAnEngine(source))
+            found.push_back({Exposure::EngineSocket, source});
+        else if (mount.kind == "bind" && isSensitive(source, mount.writable))
+            found.push_back({Exposure::SensitiveMount, source + (mount.writable ? ", and can change it" : " to read")});
+    }
+    for (const JsonView device : config["Devices"].items())
+        found.push_back({Exposure::SensitiveMount, "device " + device["PathOnHost"].text()});
+}
+
+void addLimits(std::vector<Exposure> &found, JsonView config)
+{
+    const ResourceLimits limits = limitsOfContainer(config);
+    const std::int64_t withSwap = config["MemorySwap"].integer().value_or(0);
+    if (!limits.memory)
+        found.push_back({Exposure::NoMemoryLimit});
+    else if (withSwap <= 0)
+        found.push_back({Exposure::SwapBeyondLimit, "the host's swap"});
+    else if (std::cmp_greater(withSwap, *limits.memory))
+        found.push_back({Exposure::SwapBeyondLimit, formatSize(withSwap - *limits.memory) + " of swap"});
+    if (!limits.processes)
+        found.push_back({Exposure::NoProcessLimit});
+}
+
+} // namespace
+
+ResourceLimits limitsOfContainer(JsonView config)
+{
+    // Engines write "no limit" as zero, -1 or null.
+    const auto number = [&config](std::string_view key) { return config[key].integer().value_or(0); };
+    ResourceLimits limits;
+    if (number("Memory") > 0)
+        limits.memory = number("Memory");
+    if (number("PidsLimit") > 0)
+        limits.processes = static_cast<int>(std::min<std::int64_t>(number("PidsLimit"), INT_MAX));
+    if (number("NanoCpus") > 0)
+        limits.cpus = static_cast<double>(number("NanoCpus")) / 1e9;
+    else if (number("CpuQuota") > 0)
+        limits.cpus = static_cast<double>(number("CpuQuota"))
+                      / static_cast<double>(number("CpuPeriod") > 0 ? number("CpuPeriod") : 100'000);
+    return limits;
+}
+
+std::vector<Exposure> exposuresOfContainer(JsonView facts, const std::vector<Mount> &mounts)
+{
+    const JsonView config = facts["HostConfig"];
+    std::vector<Exposure> found;
+    addPrivileges(found, facts);
+    addMounts(found, config, mounts);
+    addLimits(found, config);
+    if (config["PidMode"].text() == "host")
+        found.push_back({Exposure::HostProcesses, "list of processes"});
+    if (config["IpcMode"].text() == "host")
+        found.push_back({Exposure::HostProcesses, "shared memory"});
+    if (const std::string network = config["NetworkMode"].text(); network != "none")
+        found.push_back({network == "host" ? Exposure::HostNetwork : Exposure::OpenNetwork});
+    std::ranges::sort(found);
+    return found;
+}
+
+} // namespace sandpiper

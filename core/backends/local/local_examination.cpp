@@ -1,0 +1,42 @@
+#include "core/backends/local/local_examination.h"
+
+#include "core/backends/local/bubblewrap.h"
+#include "core/backends/local/local_host.h"
+#include "core/transport/child_process.h"
+
+namespace sandpiper {
+
+LocalExamination::LocalExamination(SandboxFolder folder, HostContext context)
+    : m_folder(std::move(folder))
+    , m_context(std::move(context))
+{}
+
+Result<Declaration> LocalExamination::declaration(const Call &)
+{
+    const SandboxRecord record = SP_TRY(m_folder.load());
+    Declaration declared{"bubblewrap, with this computer's programs",
+                         {},
+                         sandboxMounts(m_folder.workspace(record), record.profile),
+                         sandboxEnvironment(record.profile)};
+    for (const std::string &place : sandboxFittings())
+        declared.mounts.push_back({place});
+    if (const Result<InitConnection> init = m_folder.connect())
+        declared.process = init->process;
+    return declared;
+}
+
+Result<SessionInfo> LocalExamination::makeTwin(const Call &call)
+{
+    Profile profile = SP_TRY(m_folder.load()).profile;
+    profile.mounts.clear();
+    std::erase_if(profile.environment, [](const auto &variable) { return variable.first != "HOME"; });
+    return makeUnlistedSandbox(profile, m_context, call);
+}
+
+Result<void> LocalExamination::runWithNetwork(const std::string &script, const Call &call)
+{
+    const Environment alike({{"PATH", std::string(localPath)}});
+    return runForOutput({"/bin/sh", "-c", script}, {}, alike, call.within(10s)).map([](const ProgramOutput &) {});
+}
+
+} // namespace sandpiper

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/backends/host_context.h"
+#include "core/model/host.h"
+
+namespace sandpiper {
+
+/// Where a built-in sandbox falls short of a profile. Refuses one that it could only turn into something else.
+[[nodiscard]] Result<std::vector<std::string>> weaknessesOnLocal(const Profile &profile);
+
+/// The profile with the real path of each folder that it mounts, or why a sandbox may not have one.
+[[nodiscard]] Result<Profile> withCheckedMounts(Profile profile, const HostContext &context);
+
+[[nodiscard]] std::vector<Exposure> exposuresOnLocal();
+
+} // namespace sandpiper

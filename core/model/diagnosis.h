@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/base/result.h"
+
+namespace sandpiper {
+
+/// One thing that keeps a host from being used, or from holding a sandbox as a profile asks.
+struct Diagnosis
+{
+    enum Kind {
+        NotInstalled,
+        NotRunning,
+        NotPermitted,
+        WrongEngineMode,
+        MemoryNotEnforceable,
+        ImageMissing,
+        ImageNotPinned,
+        NoSandboxPossible,
+        Other,
+    };
+
+    Kind kind = Other;
+    Error problem; ///< Its remedy names only what can be done on this machine.
+
+    /// As in JSON: "not-installed".
+    [[nodiscard]] std::string_view name() const
+    {
+        constexpr std::array names = {"not-installed",
+                                      "not-running",
+                                      "not-permitted",
+                                      "wrong-engine-mode",
+                                      "memory-not-enforceable",
+                                      "image-missing",
+                                      "image-not-pinned",
+                                      "no-sandbox-possible",
+                                      "other"};
+        return names.at(kind);
+    }
+};
+
+} // namespace sandpiper

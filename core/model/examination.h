@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/model/session.h"
+
+namespace sandpiper {
+
+/// What a sandbox is said to be, for measurements to be held against.
+struct Declaration
+{
+    std::string identity; ///< What runs it, and from which image.
+    ResourceLimits limits;
+    std::vector<Mount> mounts;
+    std::vector<Fact> environment;
+    std::optional<int> process; ///< Its first, if it is running and this computer can see it.
+};
+
+/// What a host lends to measuring whether a sandbox is contained.
+class Examination
+{
+public:
+    virtual ~Examination() = default;
+
+    [[nodiscard]] virtual Result<Declaration> declaration(const Call &call) = 0;
+
+    /// Starts a throw-away sandbox with the same settings, but with none of the agent's files, programs or secrets.
+    [[nodiscard]] virtual Result<SessionInfo> makeTwin(const Call &call) = 0;
+
+    /// The address of this computer that a sandbox with a network would reach.
+    [[nodiscard]] virtual Result<std::string> addressToListenOn(const Call &call) = 0;
+
+    /// Runs a script where a twin's would run if it had a network.
+    [[nodiscard]] virtual Result<void> runWithNetwork(const std::string &script, const Call &call) = 0;
+};
+
+} // namespace sandpiper

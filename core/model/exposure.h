@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+
+namespace sandpiper {
+
+/// One way in which a sandbox's settings let it reach, or take, more than its work needs.
+struct Exposure
+{
+    /// Worst first.
+    enum Kind {
+        Privileged,
+        EngineSocket,
+        HostProcesses,
+        HostNetwork,
+        SensitiveMount,
+        PowerfulCapabilities,
+        Unconfined,
+        Root,
+        Capabilities,
+        GainsPrivileges,
+        NoMemoryLimit,
+        SwapBeyondLimit,
+        NoProcessLimit,
+        OpenNetwork,
+    };
+
+    Kind kind = Privileged;
+    std::string detail; ///< The path, the capabilities or the filter that is meant. Untrusted.
+
+    /// Whether it gives a way out to the host, as opposed to making one easier to find or more harmful.
+    [[nodiscard]] bool isDangerous() const { return kind < Root; }
+
+    /// As in JSON: "engine-socket".
+    [[nodiscard]] std::string_view name() const;
+
+    /// In two or three words: "Engine socket".
+    [[nodiscard]] std::string_view title() const;
+
+    /// What it means, as a sentence.
+    [[nodiscard]] std::string explanation() const;
+
+    auto operator<=>(const Exposure &) const = default;
+};
+
+} // namespace sandpiper

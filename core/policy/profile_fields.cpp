@@ -1,0 +1,290 @@
+#include "core/policy/profile_fields.h"
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <set>
+
+namespace sandpiper {
+namespace {
+
+constexpr std::string_view noLimit = "none";
+constexpr size_t mostProfileItems = 100;
+
+Failure notA(std::string_view text, std::string_view wanted)
+{
+    return fail(ErrorKind::Invalid, fmt::format("“{}” is not {}.", printable(text), wanted));
+}
+
+Result<std::uint64_t> parseSizeFrom(std::string_view text, std::uint64_t least)
+{
+    const std::uint64_t size = SP_TRY(parseSize(text));
+    return size < least ? notA(text, "a size of at least " + formatSize(least)) : Result<std::uint64_t>(size);
+}
+
+Result<int> parseCountIn(std::string_view text, int least, int most)
+{
+    const std::optional<int> count = parseInteger<int>(text);
+    return count >= least && count <= most ? Result<int>(*count)
+                                           : notA(text, fmt::format("a whole number from {} to {}", least, most));
+}
+
+Result<double> parseCpus(std::string_view text)
+{
+    double cpus = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), cpus);
+    return end == text.end() && cpus >= 0.01 && cpus <= 4096 ? Result<double>(cpus)
+                                                             : notA(text, "a number of CPUs, such as 0.5");
+}
+
+/// formatSize() rounds, and a limit must come back as it was.
+std::string sizeInFull(std::uint64_t bytes)
+{
+    for (const auto &[unit, name] : {std::pair(gibibyte, "GiB"), {mebibyte, "MiB"}, {kibibyte, "KiB"}}) {
+        if (bytes % unit == 0)
+            return fmt::format("{} {}", bytes / unit, name);
+    }
+    return std::to_string(bytes);
+}
+
+Result<std::string> parsePlaceInside(std::string_view text)
+{
+    const std::string place = path::resolve("/", text);
+    const bool isTheKernels = path::isWithin(place, "/proc") || path::isWithin(place, "/sys") || place == "/dev";
+    if (!text.starts_with('/') || place == "/" || isTheKernels)
+        return notA(text, "the full path of a folder in the sandbox, outside /proc and /sys");
+    return place;
+}
+
+Result<void> addCapability(Profile &profile, const std::string &line)
+{
+    static const std::vector<std::string> known = split(
+        "audit_control audit_read audit_write block_suspend bpf checkpoint_restore chown dac_override dac_read_search "
+        "fowner fsetid ipc_lock ipc_owner kill lease linux_immutable mac_admin mac_override mknod net_admin "
+        "net_bind_service net_broadcast net_raw perfmon setfcap setgid setpcap setuid sys_admin sys_boot sys_chroot "
+        "sys_module sys_nice sys_pacct sys_ptrace sys_rawio sys_resource sys_time sys_tty_config syslog wake_alarm",
+        ' ');
+    std::string name = lowercase(line).substr(lowercase(line).starts_with("cap_") ? 4 : 0);
+    if (std::ranges::count(known, name) == 0)
+        return notA(line, "a capability, such as NET_BIND_SERVICE");
+    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::toupper(letter); });
+    profile.addedCapabilities.push_back(name);
+    return {};
+}
+
+Result<void> addMount(Profile &profile, const std::string &line)
+{
+    std::vector<std::string> parts = split(line, ':');
+    std::ranges::transform(parts, parts.begin(), [](const std::string &part) { return std::string(trimmed(part)); });
+    const std::string access = parts.size() == 3 ? lowercase(parts[2]) : "ro";
+    if (parts.size() < 2 || parts.size() > 3 || (access != "ro" && access != "rw")
+        || !(parts[0].starts_with('/') || parts[0].starts_with("~/")))
+        return notA(line, "like /on/the/host:/inside, or the same with :rw");
+    profile.mounts.push_back({parts[0], SP_TRY(parsePlaceInside(parts[1])), access == "rw"});
+    return {};
+}
+
+Result<void> addMemoryFolder(Profile &profile, const std::string &line)
+{
+    const size_t colon = line.rfind(':');
+    if (colon == std::string::npos)
+        return notA(line, "a folder and its size, like /tmp:64m");
+    const std::string place = SP_TRY(parsePlaceInside(trimmed(std::string_view(line).substr(0, colon))));
+    profile.memoryFolders[place] = SP_TRY(parseSizeFrom(line.substr(colon + 1), 4 * kibibyte));
+    return {};
+}
+
+Result<void> addVariable(Profile &profile, const std::string &line)
+{
+    static const RE2 assignment(R"(([A-Za-z_]\w*) *= *(.*))");
+    std::string name;
+    std::string value;
+    // The line is not quoted, in case it is a secret.
+    if (!RE2::FullMatch(line, assignment, &name, &value))
+        return fail(ErrorKind::Invalid, "Each line must be like NAME=value.");
+    profile.environment[name] = value;
+    return {};
+}
+
+/// Fills in the two functions of a field.
+class FieldMaker
+{
+public:
+    explicit FieldMaker(ProfileField words)
+        : m_field(std::move(words))
+    {}
+
+    ProfileField text(std::string Profile::*member, const char *pattern, const char *wanted)
+    {
+        m_field.get = [member](const Profile &profile) { return profile.*member; };
+        m_field.set = [=](Profile &profile, std::string_view typed) -> Result<void> {
+            if (!RE2::FullMatch(std::string(typed), pattern))
+                return notA(typed, wanted);
+            profile.*member = lowercase(typed) == Profile::hostUser ? Profile::hostUser : typed;
+            return {};
+        };
+        return m_field;
+    }
+
+    ProfileField flag(bool Profile::*member)
+    {
+        m_field.kind = ProfileField::Flag;
+        m_field.get = [member](const Profile &profile) { return profile.*member ? "true" : "false"; };
+        m_field.set = [member](Profile &profile, std::string_view typed) -> Result<void> {
+            if (lowercase(typed) != "true" && lowercase(typed) != "false")
+                return notA(typed, "true or false");
+            profile.*member = lowercase(typed) == "true";
+            return {};
+        };
+        return m_field;
+    }
+
+    /// `place` gives the optional in a profile, whether or not that is constant.
+    ProfileField limit(auto place, auto parse, auto format)
+    {
+        m_field.get = [=](const Profile &profile) {
+            return place(profile) ? format(*place(profile)) : std::string(noLimit);
+        };
+        m_field.set = [=](Profile &profile, std::string_view typed) -> Result<void> {
+            if (typed.empty())
+                return fail(ErrorKind::Invalid, "It is empty. For no limit, write none.");
+            if (lowercase(typed) == noLimit)
+                place(profile).reset();
+            else
+                place(profile) = SP_TRY(parse(typed));
+            return {};
+        };
+        return m_field;
+    }
+
+    template <typename Items>
+    ProfileField list(Items Profile::*member, Result<void> (*add)(Profile &, const std::string &), auto format)
+    {
+        m_field.kind = ProfileField::List;
+        m_field.get = [=](const Profile &profile) {
+            std::vector<std::string> lines;
+            std::ranges::transform(profile.*member, std::back_inserter(lines), format);
+            return joined(lines, "\n");
+        };
+        m_field.set = [=](Profile &profile, std::string_view typed) -> Result<void> {
+            (profile.*member).clear();
+            for (const std::string &line : split(typed, '\n')) {
+                if (!trimmed(line).empty())
+                    SP_TRY(add(profile, std::string(trimmed(line))));
+            }
+            if ((profile.*member).size() > mostProfileItems)
+                return fail(ErrorKind::TooLarge, "It has more than " + counted(mostProfileItems, "line") + ".");
+            return {};
+        };
+        return m_field;
+    }
+
+private:
+    ProfileField m_field;
+};
+
+ProfileField networkField()
+{
+    return {"network",
+            "Isolation",
+            "Network",
+            "none or open",
+            ProfileField::Text,
+            [](const Profile &profile) { return profile.hasNetwork ? "open" : "none"; },
+            [](Profile &profile, std::string_view typed) -> Result<void> {
+                if (lowercase(typed) != "none" && lowercase(typed) != "open")
+                    return notA(typed, "none or open");
+                profile.hasNetwork = lowercase(typed) == "open";
+                return {};
+            }};
+}
+
+std::vector<ProfileField> describeProfileFields()
+{
+    const auto field = [](const char *key, const char *section, const char *label, const char *hint = "") {
+        return FieldMaker({key, section, label, hint});
+    };
+    const auto plain = [](auto value) { return fmt::format("{}", value); };
+    return {
+        field("description", "", "Description")
+            .text(&Profile::description, ".{0,300}", "one line of at most 300 characters"),
+        field("memory", "Limits", "Memory", "Swap is held to it too; or none")
+            .limit([](auto &p) -> auto & { return p.limits.memory; },
+                   [](auto text) { return parseSizeFrom(text, 6 * mebibyte); }, sizeInFull),
+        field("cpus", "Limits", "CPUs", "A ceiling, such as 0.5; or none")
+            .limit([](auto &p) -> auto & { return p.limits.cpus; }, parseCpus, plain),
+        field("cpu_shares", "Limits", "CPU shares", "Its weight when CPUs are short, where 1024 is usual; or none")
+            .limit([](auto &p) -> auto & { return p.cpuShares; },
+                   [](auto text) { return parseCountIn(text, 2, 262'144); }, plain),
+        field("processes", "Limits", "Processes", "Threads count too; or none")
+            .limit([](auto &p) -> auto & { return p.limits.processes; },
+                   [](auto text) { return parseCountIn(text, 16, 4'000'000); }, plain),
+        networkField(),
+        field("user", "Isolation", "User", "Such as 1000:1000, or host for your own; the image's if empty")
+            .text(&Profile::user, R"(([\w][\w.-]{0,63}(:[\w][\w.-]{0,63})?)?)", "a user, or a user and a group"),
+        field("oci_runtime", "Isolation", "OCI runtime", "Such as runsc for gVisor, or kata; the engine's if empty")
+            .text(&Profile::ociRuntime, R"([\w.-]{0,100})", "a runtime's name"),
+        field("drop_capabilities", "Isolation", "Drop every capability").flag(&Profile::dropsCapabilities),
+        field("add_capabilities", "Isolation", "Add capabilities", "NET_BIND_SERVICE")
+            .list(&Profile::addedCapabilities, addCapability, plain),
+        field("no_new_privileges", "Isolation", "Keep programs from gaining privileges")
+            .flag(&Profile::blocksNewPrivileges),
+        field("pinned_image", "Isolation", "Take only an image that is named by its digest")
+            .flag(&Profile::needsPinnedImage),
+        field("read_only_root", "Files", "Make all but the workspace and these folders read-only")
+            .flag(&Profile::hasReadOnlyRoot),
+        field("tmpfs", "Files", "In memory", "/tmp:64m")
+            .list(&Profile::memoryFolders, addMemoryFolder,
+                  [](const auto &folder) { return folder.first + ":" + sizeInFull(folder.second); }),
+        field("mounts", "Files", "Mounts", "~/datasets:/data, read-only unless it ends in :rw")
+            .list(&Profile::mounts, addMount,
+                  [](const ProfileMount &mount) {
+                      return mount.source + ":" + mount.target + (mount.isWritable ? ":rw" : "");
+                  }),
+        field("project", "Files", "Work in the folder's git repository, at its own path").flag(&Profile::mountsProject),
+        field("environment", "Running", "Environment", "NAME=value")
+            .list(&Profile::environment, addVariable,
+                  [](const auto &variable) { return variable.first + "=" + variable.second; }),
+        field("init", "Running", "Run an init process, which clears away ended programs").flag(&Profile::hasInit),
+        field("remove_on_stop", "Running", "Remove the sandbox when it stops").flag(&Profile::isRemovedOnStop),
+    };
+}
+
+} // namespace
+
+std::span<const ProfileField> profileFields()
+{
+    static const std::vector<ProfileField> fields = describeProfileFields();
+    return fields;
+}
+
+Result<void> setProfileField(Profile &profile, std::string_view key, std::string_view text)
+{
+    const auto field = std::ranges::find(profileFields(), lowercase(trimmed(key)), &ProfileField::key);
+    if (field == profileFields().end())
+        return fail(ErrorKind::Invalid, "“" + printable(key) + "” is not a known setting.");
+    const bool isPlain = isUtf8(text) && !contains(text, {"\0", 1});
+    const Result<void> set = isPlain ? field->set(profile, trimmed(text)) : notA(text, "text");
+    if (!set)
+        return fail(ErrorKind::Invalid, fmt::format("{}: {}", field->key, set.error().text()));
+    return {};
+}
+
+Result<void> checkProfile(const Profile &profile)
+{
+    std::multiset<std::string> places = {"/workspace"};
+    for (const auto &[place, size] : profile.memoryFolders)
+        places.insert(place);
+    for (const ProfileMount &mount : profile.mounts)
+        places.insert(mount.target);
+    if (const auto twice = std::ranges::adjacent_find(places); twice != places.end())
+        return fail(ErrorKind::Invalid,
+                    printable(*twice) + (*twice == "/workspace" ? " is the workspace's place." : " is given twice."));
+    return {};
+}
+
+} // namespace sandpiper

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/model/profile.h"
+
+#include <span>
+
+namespace sandpiper {
+
+/// One setting of a profile as text, the same in its file, in the form and on the command line.
+struct ProfileField
+{
+    enum Kind {
+        Text,
+        Flag, ///< "true" or "false".
+        List, ///< One item a line.
+    };
+
+    std::string_view key;
+    std::string_view section;
+    std::string_view label;
+    std::string_view hint;
+    Kind kind = Text;
+    std::function<std::string(const Profile &)> get;
+
+    /// Its error says what is wrong, but not where.
+    std::function<Result<void>(Profile &, std::string_view text)> set;
+};
+
+/// In the order of the form.
+[[nodiscard]] std::span<const ProfileField> profileFields();
+
+/// Sets one by its key. The error names the setting.
+[[nodiscard]] Result<void> setProfileField(Profile &profile, std::string_view key, std::string_view text);
+
+/// Refuses settings that are each fine, but contradict one another.
+[[nodiscard]] Result<void> checkProfile(const Profile &profile);
+
+} // namespace sandpiper

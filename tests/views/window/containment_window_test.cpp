@@ -1,0 +1,83 @@
+#include "core/base/disk.h"
+#include "tests/support/outsider.h"
+#include "tests/views/window/driver.h"
+
+#include <QComboBox>
+#include <QTabBar>
+
+namespace sandpiper::test {
+
+/// Making a sandbox that holds, and seeing whether one does, in the real window.
+class ContainmentWindowTest : public QObject
+{
+    Q_OBJECT
+
+private Q_SLOTS:
+    void aProfileIsCopiedEditedAndUsed()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("local"));
+        Driver driver(desk);
+        QVERIFY(driver.clickRow("sidebar", "Policy"));
+        auto *tabs = driver.find<QTabBar>("policyTabs");
+        QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(2).center());
+        QVERIFY(driver.clickRow("profiles", "locked-down"));
+        QVERIFY(driver.click("copyProfile"));
+        QVERIFY(driver.replaceText("name", "mine"));
+        QVERIFY(driver.click("submit"));
+        SP_SHOWS(driver.text("profiles"), "mine");
+        QVERIFY(driver.replaceText("memory", "lots"));
+        SP_SHOWS(driver.text("profileStanding"), "Memory:");
+        QVERIFY(driver.clickRow("profiles", "standard"));
+        QVERIFY(driver.clickRow("profiles", "mine | not saved"));
+        QCOMPARE(driver.text("memory"), "lots");
+        QVERIFY(driver.replaceText("memory", "300m"));
+        QVERIFY(driver.replaceText("environment", "GREETING=hello"));
+        QVERIFY(driver.click("saveProfile"));
+        SP_EVENTUALLY(desk.fleet().profiles().load("mine").value().limits.memory == 300 * mebibyte);
+
+        QVERIFY(driver.clickRow("sidebar", "Sessions"));
+        QVERIFY(driver.click("newSandbox"));
+        SP_SHOWS(driver.text("profile"), "standard");
+        QTest::keyClick(driver.find("profile"), Qt::Key_End);
+        SP_SHOWS(driver.text("weaknesses"), "not as 1000:1000");
+        QVERIFY(driver.click("submit"));
+        QVERIFY(driver.typeInTerminal("echo $GREETING$GREETING"));
+        SP_SHOWS(driver.text("terminal"), "hellohello");
+    }
+
+    void aDangerousContainerIsMarkedLimitedAndMeasured()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("docker"));
+        Outsider outsider("docker");
+        const std::string name = uniqueName();
+        SP_MUST(outsider.start(
+            name, json("{'Labels': {'sandpiper.sandbox': '1'}, 'HostConfig': {'CapAdd': ['SYS_PTRACE']}}")));
+        Driver driver(desk);
+        QVERIFY(driver.openRow("sessions", ("▲ " + name).c_str()));
+        SP_SHOWS(driver.text("isolation"), "not contained");
+        QVERIFY(driver.find("no-memory-limit"));
+
+        QVERIFY(driver.click("changeLimits"));
+        QVERIFY(driver.replaceText("memory", "64m"));
+        QVERIFY(driver.click("submit"));
+        SP_SHOWS(driver.text("outcome"), "now reports 64 MiB");
+        QVERIFY(driver.click("cancel"));
+        SP_EVENTUALLY(!driver.find("no-memory-limit"));
+
+        QVERIFY(driver.click("verify"));
+        SP_SHOWS(driver.row("findings", "not-root"), "Fails");
+        SP_SHOWS(driver.row("findings", "limit-memory"), "was killed");
+        QVERIFY(driver.click("saveReport"));
+        QVERIFY(driver.chooseFile(desk.scratch("report.json")));
+        SP_SHOWS(driver.text("saved"), "Saved");
+        SP_CONTAINS(SP_MUST(readFile(desk.scratch("report.json"), mebibyte)), json("'outcome': 'fail'"));
+    }
+};
+
+SP_REGISTER_TEST(ContainmentWindowTest)
+
+} // namespace sandpiper::test
+
+#include "containment_window_test.moc"

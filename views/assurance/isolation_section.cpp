@@ -1,0 +1,84 @@
+#include "views/assurance/isolation_section.h"
+
+#include "views/assurance/limits_dialog.h"
+#include "views/assurance/verify_dialog.h"
+#include "views/common/words.h"
+
+#include <ranges>
+
+namespace sandpiper {
+
+IsolationSection::IsolationSection(LiveFleet &live, SessionKey key)
+    : m_live(live)
+    , m_key(std::move(key))
+    , m_summary(makeParagraph())
+    , m_rows(new QWidget)
+    , m_changeLimits(makeButton("changeLimits", tr("Limits…")))
+    , m_verify(makeButton("verify", tr("Verify…")))
+{
+    m_summary->setObjectName("isolation");
+    m_summary->setContentsMargins(10, 6, 0, 6);
+    m_rows->setLayout(makeColumn({}, {10, 0, 0, 0}, 6));
+    QBoxLayout *top =
+        makeRow({makeLabel(tr("Isolation"), "heading"), Stretch(), m_changeLimits, m_verify}, {10, 0, 0, 4});
+    top->addStrut(30);
+    setLayout(makeColumn({top, makeRule(), m_summary, m_rows}));
+
+    connect(m_verify, &QPushButton::clicked, this, [this] { (new VerifyDialog(m_live, m_key, this))->open(); });
+    connect(m_changeLimits, &QPushButton::clicked, this, [this] {
+        auto *dialog = new LimitsDialog(m_live, m_key, m_limits, this);
+        connect(dialog, &QDialog::finished, this, &IsolationSection::limitsChanged);
+        dialog->open();
+    });
+    refresh({});
+}
+
+void IsolationSection::refresh(const std::optional<ResourceLimits> &limits)
+{
+    const SessionRow *row = m_live.row(m_key);
+    const SessionRow *twin = row && !row->info.exposures ? m_live.twinOf(row->info) : nullptr;
+    const SessionInfo info = twin ? twin->info : row ? row->info : SessionInfo();
+    showExposures(info.exposures.value_or(std::vector<Exposure>()));
+
+    QString summary = tr("By its settings; Verify measures what holds.");
+    if (!info.isolated)
+        summary = tr("This is no sandbox: whatever works here has all that its account has.");
+    else if (!info.exposures)
+        summary = info.lease ? tr("Not known: its service does not say. Add the service's engine as a host to see it.")
+                             : tr("Not known");
+    else if (info.danger())
+        summary = tr("It is not contained: its settings give it a way out to its host.");
+    else if (twin)
+        summary = tr("By the settings of its container, %1.").arg(shown(info.address()));
+    else if (info.exposures->empty())
+        summary = tr("Its settings leave nothing open that Sandpiper looks for. Verify measures what holds.");
+    m_summary->setText(summary);
+    setTone(m_summary, info.danger() ? Tone::Bad : !info.isolated ? Tone::Warning : Tone::Muted);
+
+    const auto session = m_live.open(m_key);
+    const auto changeable = session.and_then([](const auto &open) { return open->allows(Ability::Limits); });
+    m_limits = limits.value_or(ResourceLimits());
+    m_changeLimits->setVisible(limits.has_value());
+    setAvailable(m_changeLimits, changeable ? QString() : shown(changeable.error()));
+    m_verify->setVisible(session && (*session)->examination());
+}
+
+void IsolationSection::showExposures(const std::vector<Exposure> &exposures)
+{
+    constexpr size_t mostShown = 30;
+    if (std::exchange(m_shown, exposures) == exposures)
+        return;
+    qDeleteAll(m_rows->findChildren<QWidget *>(Qt::FindDirectChildrenOnly));
+    for (const Exposure &exposure : exposures | std::views::take(mostShown)) {
+        QLabel *title = makeLabel((exposure.isDangerous() ? "✕ " : "▲ ") + shown(exposure.title()));
+        title->setObjectName(shown(exposure.name()));
+        title->setFixedWidth(165);
+        title->setAlignment(Qt::AlignTop);
+        setTone(title, exposure.isDangerous() ? Tone::Bad : Tone::Warning);
+        auto *line = new QWidget;
+        line->setLayout(makeRow({title, Grow{makeParagraph(shown(exposure.explanation()))}}));
+        m_rows->layout()->addWidget(line);
+    }
+}
+
+} // namespace sandpiper
