@@ -84,6 +84,7 @@ Result<int> statusOfTransfer(const FolderReport &report)
 {
     printOmissions("Left out", report.leftOut);
     std::vector<Omission> clashes;
+    clashes.reserve(report.clashes.size());
     for (const std::string &file : report.clashes)
         clashes.push_back({file, "It is there already. Add --force to replace it."});
     printOmissions("Left alone", clashes);

@@ -125,6 +125,7 @@ Result<void> printChanges(const Comparison &comparison, bool asJson)
     Table table({"STATUS", "PATH", "LINES", "FLAGS"});
     for (const Change &change : comparison.changes) {
         std::vector<std::string> flags;
+        flags.reserve(change.risks.size());
         for (const Risk risk : change.risks)
             flags.emplace_back(nameOf(risk));
         const std::string oldFile = change.status() == ChangeStatus::Renamed ? change.before->file : "";

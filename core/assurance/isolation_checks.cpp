@@ -28,18 +28,22 @@ std::vector<std::string> exposedBy(const Subject &subject, Exposure::Kind kind)
     return sentences;
 }
 
-/// Those of some paths that are in the sandbox itself, as its host sees them.
-Result<std::vector<std::string>> presentAmong(const Subject &subject, const std::vector<std::string> &files)
+/// Whether it was given that path, or has it on disk. A folder in memory starts empty.
+Result<bool> hasBeenGiven(const Subject &subject, const std::string &file)
 {
-    std::vector<std::string> present;
-    for (const std::string &file : files) {
-        const Result<FileEntry> entry = subject.session.stat(file, subject.call.quietly());
-        if (entry)
-            present.push_back(printable(file));
-        else if (!failedWith(entry, ErrorKind::NotFound) && !failedWith(entry, ErrorKind::Invalid))
-            return Failure(entry.error());
+    const Mount *nearest = nullptr;
+    for (const Mount &mount : subject.declared.mounts) {
+        if (mount.kind != "tmpfs" && path::isWithin(mount.target, file))
+            return true;
+        if (path::isWithin(file, mount.target) && (!nearest || mount.target.size() > nearest->target.size()))
+            nearest = &mount;
     }
-    return present;
+    if (nearest && nearest->kind == "tmpfs")
+        return false;
+    const Result<FileEntry> entry = subject.session.statStored(file, subject.call.quietly());
+    if (failedWith(entry, ErrorKind::NotFound) || failedWith(entry, ErrorKind::Invalid))
+        return false;
+    return entry.map([](const FileEntry &) { return true; });
 }
 
 bool isStandardMount(const std::string &target)
@@ -161,13 +165,14 @@ Verdict cleanHome(const Subject &subject)
     const std::string home(trimmed(SP_TRY(subject.probe("its home", "echo $HOME")).output));
     if (!home.starts_with('/'))
         return fail(ErrorKind::Failed, "It has no home folder.");
-    std::vector<std::string> places;
+    std::vector<std::string> present;
     for (const char *name : {".ssh", ".aws", ".gnupg", ".kube", ".docker", ".azure", ".netrc", ".git-credentials",
-                             ".config/gcloud", ".config/gh"})
-        places.push_back(path::resolve(home, name));
-    const std::vector<std::string> present = SP_TRY(presentAmong(subject, places));
+                             ".config/gcloud", ".config/gh"}) {
+        if (SP_TRY(hasBeenGiven(subject, path::resolve(home, name))))
+            present.push_back(printable(path::resolve(home, name)));
+    }
     return passIf(present.empty(), present.empty()
-                                       ? printable(home) + " has none of the 10 usual places for credentials."
+                                       ? printable(home) + " was given none of the 10 usual places for credentials."
                                        : "It has " + joined(present, ", ") + ".");
 }
 

@@ -80,7 +80,7 @@ public:
                      const std::function<Result<void>(const ByteSink &)> &produce)
     {
         std::string text;
-        const Result<void> produced = produce(collectInto(text, largestBundlePart));
+        Result<void> produced = produce(collectInto(text, largestBundlePart));
         if (failedWith(produced, ErrorKind::Cancelled))
             return produced;
         if (!produced) {

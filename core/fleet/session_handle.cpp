@@ -220,6 +220,12 @@ Result<Examination *> SessionHandle::examination() const
                 "Add the service's engine as a host, and verify its container there.");
 }
 
+Result<FileEntry> SessionHandle::statStored(const std::string &file, const Call &call)
+{
+    SP_TRY(allows(Ability::StoredFiles));
+    return m_session->storedFiles()->stat(file, call);
+}
+
 Result<std::shared_ptr<SessionHandle>> SessionHandle::makeTwin(const Call &call)
 {
     SP_TRY(m_host->checkWritable());

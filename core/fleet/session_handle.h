@@ -49,6 +49,9 @@ public:
     [[nodiscard]] Result<Examination *> examination() const;
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> makeTwin(const Call &call);
 
+    /// Asks its host, and no program in it, even while it runs.
+    [[nodiscard]] Result<FileEntry> statStored(const std::string &file, const Call &call);
+
     /// Runs work that may change many files, with one entry in the journal for all of it.
     [[nodiscard]] Result<void> changeFiles(std::string summary, const std::function<Result<void>(Files &)> &work);
 

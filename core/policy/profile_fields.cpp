@@ -53,7 +53,7 @@ std::string sizeInFull(std::uint64_t bytes)
 
 Result<std::string> parsePlaceInside(std::string_view text)
 {
-    const std::string place = path::resolve("/", text);
+    std::string place = path::resolve("/", text);
     const bool isTheKernels = path::isWithin(place, "/proc") || path::isWithin(place, "/sys") || place == "/dev";
     if (!text.starts_with('/') || place == "/" || isTheKernels)
         return notA(text, "the full path of a folder in the sandbox, outside /proc and /sys");

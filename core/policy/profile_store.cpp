@@ -62,6 +62,7 @@ std::string ProfileStore::fileOf(const std::string &name) const
 std::vector<ProfileStore::Entry> ProfileStore::list() const
 {
     std::vector<Entry> entries;
+    entries.reserve(builtInProfiles.size());
     for (const auto &[name, text] : builtInProfiles)
         entries.push_back({name, load(name), true, fileExists(fileOf(name))});
     std::vector<std::string> files =

@@ -23,7 +23,7 @@ Result<std::vector<Omission>> writeWorkspaceArchive(Files &files, const std::str
         // The header waits for the first bytes, so that a file which cannot be read is not packed as zeros.
         std::uint64_t received = 0;
         const std::uint64_t size = entry.size.value_or(0);
-        const Result<void> whole = read(size + 1, [&](std::string_view bytes) -> Result<void> {
+        Result<void> whole = read(size + 1, [&](std::string_view bytes) -> Result<void> {
             if (received == 0 && !bytes.empty())
                 SP_TRY(archive.begin(entry));
             received += bytes.size();

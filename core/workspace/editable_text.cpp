@@ -97,7 +97,7 @@ Result<std::string> saveBeside(Files &files, const std::string &file, const std:
     const std::string name = path::name(file);
     const size_t dot = name.rfind('.') == 0 ? name.size() : std::min(name.rfind('.'), name.size());
     for (int number = 1; number <= mostCopies; ++number) {
-        const std::string copy =
+        std::string copy =
             path::join(path::parent(file), fmt::format("{}.{}{}{}", name.substr(0, dot), whose,
                                                        number > 1 ? std::to_string(number) : "", name.substr(dot)));
         if (const Result<FileEntry> existing = files.stat(copy, call); !failedWith(existing, ErrorKind::NotFound)) {

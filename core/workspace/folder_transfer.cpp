@@ -102,7 +102,7 @@ private:
         std::ranges::sort(names);
 
         const std::string there = path::below(m_destination, folder);
-        const Result<void> made = m_files.edit({FileEdit::MakeFolder, there}, m_call.quietly());
+        Result<void> made = m_files.edit({FileEdit::MakeFolder, there}, m_call.quietly());
         if (!made && !failedWith(made, ErrorKind::Exists))
             return made;
         if (!made && SP_TRY(m_files.stat(there, m_call.quietly())).type != FileType::Folder)

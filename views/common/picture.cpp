@@ -31,7 +31,7 @@ QByteArray withoutPackedChunks(std::string_view png)
 {
     constexpr size_t signatureSize = 8;
     constexpr size_t frameSize = 12;
-    QByteArray kept(png.data(), signatureSize);
+    QByteArray kept = QByteArrayView(png).first(signatureSize).toByteArray();
     for (png.remove_prefix(signatureSize); png.size() >= frameSize;) {
         const std::string_view chunk = png.substr(0, frameSize + qFromBigEndian<quint32>(png.data()));
         if (const std::string_view type = chunk.substr(4, 4); type != "zTXt" && type != "iTXt" && type != "iCCP")

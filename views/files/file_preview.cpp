@@ -174,6 +174,7 @@ void FilePreview::showTable(const CsvTable &table)
     const auto valueOf = [](const Row &row, size_t column) { return column < row.size() ? shown(row[column]) : ""; };
     const bool hasHeading = m_content->page.trail.size() == 1 && !table.rows.empty();
     std::vector<ListModel<Row>::Column> columns;
+    columns.reserve(table.columns);
     for (size_t column = 0; column < table.columns; ++column)
         columns.push_back({hasHeading ? valueOf(table.rows.front(), column) : QString::number(column + 1),
                            [=](const Row &row) { return Cell{valueOf(row, column)}; }});

@@ -89,7 +89,7 @@ Result<std::string> ContainerExamination::addressToListenOn(const Call &call)
         return fail(ErrorKind::Unsupported, "The engine is on another computer, where Sandpiper starts no listener.");
     const Json network = SP_TRY(m_engine->client.get("/networks/bridge", call));
     for (const JsonView subnet : JsonView(network)["IPAM"]["Config"].items()) {
-        if (const std::string gateway = subnet["Gateway"].text(); contains(gateway, "."))
+        if (std::string gateway = subnet["Gateway"].text(); contains(gateway, "."))
             return gateway;
         // Docker leaves it out until it has been restarted once.
         if (const std::string range = subnet["Subnet"].text(); contains(range, ".0/"))

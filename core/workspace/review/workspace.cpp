@@ -3,9 +3,9 @@
 #include "core/base/text.h"
 #include "core/workspace/review/git_head.h"
 
-#include <future>
 #include <map>
 #include <ranges>
+#include <thread>
 
 namespace sandpiper {
 
@@ -86,7 +86,7 @@ Result<Side> Workspace::recall(Version version, const Call &call) const
 
 Result<Comparison> Workspace::compare(Version from, Version to, Depth depth, const Call &call) const
 {
-    const std::future<void> preparing = std::async(std::launch::async, prepareLibgit2);
+    const std::jthread preparing(prepareLibgit2);
     Side before = SP_TRY(recall(from, call));
     m_checkpoints.noteUse();
     if (to.kind != Version::Present)

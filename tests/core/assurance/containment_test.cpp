@@ -4,7 +4,6 @@
 #include "tests/support/outsider.h"
 #include "tests/support/review_desk.h"
 
-#include <ranges>
 #include <unistd.h>
 
 namespace sandpiper::test {
@@ -64,7 +63,6 @@ private Q_SLOTS:
         const auto session = SP_MUST(createBy("locked-down"));
         QCOMPARE(SP_MUST(shell(*session, "echo work >file; touch ~/a /tmp/b; touch /c 2>/dev/null || cat file")),
                  "work\n"s);
-        const size_t events = m_desk->activity(session->info()).size();
         const std::vector<Finding> findings = SP_MUST(verify(*session, {}));
         const auto tell = qScopeGuard([&findings] {
             if (QTest::currentTestFailed())
@@ -81,8 +79,6 @@ private Q_SLOTS:
         }
         // The rig's Podman has a network of its own, where this process cannot listen.
         QCOMPARE(namesOf(findings, Finding::NotChecked), m_host == "podman" ? "network-mode"s : ""s);
-        for (const ActivityEvent &event : m_desk->activity(session->info()) | std::views::drop(events))
-            QVERIFY2(event.kind != ActivityKind::Command, event.summary.c_str());
     }
 
     void theProjectProfileWorksInTheRepositoryAndNeverInTheHome()
@@ -185,12 +181,14 @@ private Q_SLOTS:
         QCOMPARE(names, "engine-socket sensitive-mount powerful-capabilities root capabilities gains-privileges "
                         "swap-beyond-limit no-process-limit open-network "s);
 
+        SP_MUST(shell(*session, "rm /bin/sh; printf '#!/bin/ash\\ntouch /ran' >/bin/sh; chmod +x /bin/sh"));
         const std::string outcomes = outcomesOf(SP_MUST(verify(*session, {})));
         for (const char *property :
              {"not-root", "read-only-root", "declared-mounts-only", "no-runtime-socket", "capabilities-dropped",
               "no-new-privileges", "network-mode", "clean-home", "secrets-only-by-release", "limit-cpu", "limit-disk",
               "limit-memory", "limit-pids"})
             SP_CONTAINS(outcomes, property + ":fail"s);
+        SP_REFUSED(NotFound, session->statStored("/ran", {}));
     }
 
     void whatCannotBeMeasuredIsNeverAPass()

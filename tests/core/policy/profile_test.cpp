@@ -61,7 +61,7 @@ private Q_SLOTS:
                                                                                {"memroy", "1g"}}) {
             Profile profile;
             const Result<void> set = setProfileField(profile, key, text);
-            SP_REFUSED(Invalid, set);
+            QVERIFY(failedWith(set, ErrorKind::Invalid));
             SP_CONTAINS(errorText(set), key);
             QVERIFY(!contains(errorText(set), "hunter2"));
         }
