@@ -20,6 +20,9 @@ public:
 
     static constexpr int threadsPerLane = 6;
 
+    /// A lane with one thread, for saves of which the last must win. No host can have its name.
+    static constexpr const char *inOrder = "(in order)";
+
     Workers() = default;
     Workers(const Workers &) = delete;
     ~Workers();

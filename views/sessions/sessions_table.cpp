@@ -113,7 +113,7 @@ void SessionsTable::rememberColumns()
             hiddenColumns().insert(SessionsModel::idOf(column));
     }
     // Not a job: it should be saved even if the window closes first.
-    m_live.workers().post({}, [settings = m_settings, folder = m_live.fleet().folders().settings] {
+    m_live.workers().post(Workers::inOrder, [settings = m_settings, folder = m_live.fleet().folders().settings] {
         if (const Result<void> saved = saveViewSettings(folder, settings); !saved)
             log::warning("The choice of columns was not saved: " + saved.error().text());
     });

@@ -157,7 +157,7 @@ void TerminalTab::change(int TerminalSettings::*setting, int value)
     m_settings.*setting = value;
     applySettings();
     m_storing.start(
-        {},
+        Workers::inOrder,
         [setting, value, folder = live().fleet().folders().settings](const Call &) {
             return saveTerminalSetting(folder, setting, value);
         },

@@ -30,6 +30,20 @@ private Q_SLOTS:
         }
         QCOMPARE(hanging.load(), 20);
     }
+
+    void theLastSaveWins()
+    {
+        std::atomic<int> saved = 0;
+        {
+            Workers workers;
+            workers.post(Workers::inOrder, [&saved] {
+                QTest::qSleep(50);
+                saved = 1;
+            });
+            workers.post(Workers::inOrder, [&saved] { saved = 2; });
+        }
+        QCOMPARE(saved.load(), 2);
+    }
 };
 
 SP_REGISTER_TEST(WorkersTest)

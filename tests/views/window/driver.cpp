@@ -6,6 +6,7 @@
 #include <QComboBox>
 #include <QMenu>
 #include <QPlainTextEdit>
+#include <QPointer>
 #include <QTabBar>
 #include <QTreeView>
 
@@ -128,8 +129,16 @@ bool Driver::chooseFile(const std::string &file)
     if (!field || !QTest::qWaitForWindowExposed(field->window(), patience)
         || !replaceText("fileNameEdit", file.c_str()))
         return false;
-    QTest::keyClick(field, Qt::Key_Return);
-    return true;
+    // Qt's dialog reads folders on another thread, and may open its list of completions at any moment.
+    const QPointer<QWidget> stillThere = field;
+    const auto isClosed = [&stillThere] { return !stillThere || !stillThere->isVisible(); };
+    for (int presses = 0; presses < 5 && !isClosed(); ++presses) {
+        if (QWidget *completions = QApplication::activePopupWidget())
+            completions->close();
+        QTest::keyClick(field, Qt::Key_Return);
+        std::ignore = QTest::qWaitFor(isClosed, 1000);
+    }
+    return isClosed();
 }
 
 bool Driver::chooseInMenu(const QString &text)
