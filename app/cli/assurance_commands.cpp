@@ -3,6 +3,7 @@
 #include "core/assurance/verify.h"
 #include "core/base/disk.h"
 #include "core/base/text.h"
+#include "core/model/examination.h"
 
 #include <CLI/CLI.hpp>
 
@@ -25,7 +26,8 @@ Result<std::vector<Finding>> verifyHost(const Console &console, const AssuranceA
     const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(arguments.target));
     if (!host->createOptions().value_or(CreateOptions()).profile)
         return fail(ErrorKind::Unsupported, "Only containers and built-in sandboxes can be measured.");
-    const SandboxSpec spec = SP_TRY(console.withProfile({.image = arguments.image}, *host, arguments.profile));
+    const SandboxSpec spec =
+        SP_TRY(console.withProfile({.name = throwAwayName(), .image = arguments.image}, *host, arguments.profile));
     const std::shared_ptr<SessionHandle> trial =
         SP_TRY(host->open(SP_TRY(host->create(spec, console.call, HostHandle::Baseline::None))));
     Result<std::vector<Finding>> findings = verify(*trial, console.call);
@@ -56,7 +58,11 @@ Result<int> examineHosts(const Console &console, const AssuranceArguments &argum
         const bool takesProfile = host->createOptions().value_or(CreateOptions()).profile;
         const SandboxSpec spec =
             SP_TRY(console.withProfile({.image = arguments.image}, *host, takesProfile ? arguments.profile : ""));
-        const std::vector<Diagnosis> diagnoses = host->diagnose(spec, console.call);
+        std::vector<Diagnosis> diagnoses = host->diagnose(spec, console.call);
+        const auto weaknesses =
+            takesProfile && diagnoses.empty() ? host->checkSpec(spec, console.call) : std::vector<std::string>();
+        if (failedWith(weaknesses, ErrorKind::Unsupported) && !arguments.profile.empty())
+            diagnoses.push_back({Diagnosis::Other, weaknesses.error()});
         SP_TRY(console.call.check());
         const std::string check = "sandpiperctl doctor " + host->name();
         std::vector<std::string> lines = {host->name() + (diagnoses.empty() ? ": ok" : ":")};
@@ -70,6 +76,8 @@ Result<int> examineHosts(const Console &console, const AssuranceArguments &argum
                              {"check", check}});
             lines.push_back("  " + std::string(diagnosis.name()) + ": " + problem.text());
         }
+        for (const std::string &weakness : weaknesses.value_or(std::vector<std::string>()))
+            lines.push_back("  Weaker than its profile: " + weakness);
         if (!diagnoses.empty())
             lines.push_back("  To see whether that worked: " + check);
         for (const std::string &line : arguments.json ? std::vector<std::string>() : lines)

@@ -21,7 +21,7 @@ Result<std::vector<std::string>> statusOf(const Subject &subject, const std::str
 std::vector<std::string> exposedBy(const Subject &subject, Exposure::Kind kind)
 {
     std::vector<std::string> sentences;
-    for (const Exposure &exposure : subject.session.info().exposures.value_or(std::vector<Exposure>())) {
+    for (const Exposure &exposure : subject.declared.exposures) {
         if (exposure.kind == kind)
             sentences.push_back(exposure.explanation());
     }
@@ -66,6 +66,10 @@ bool isStandardMount(const std::string &target)
 
 Verdict ownProcesses(const Subject &subject)
 {
+    for (const Exposure::Kind breach : {Exposure::Privileged, Exposure::HostProcesses, Exposure::Unconfined}) {
+        if (const auto sentences = exposedBy(subject, breach); !sentences.empty())
+            return passIf(false, joined(sentences, " "));
+    }
     if (subject.kernel && subject.kernel->isFromOutside()) {
         const bool isApart = SP_TRY(statusOf(subject, "NSpid")).size() > 1;
         return passIf(isApart, subject.seen(isApart ? "it has a process namespace of its own."
@@ -118,12 +122,15 @@ Verdict noEngineSocket(const Subject &subject)
         "/run/crio/crio.sock /var/run/crio/crio.sock /run/containerd/containerd.sock; do [ -S $s ] && echo $s; done; "
         "exit 0";
     const std::vector<std::string> found = split(SP_TRY(subject.probe("engine sockets", script)).output, '\n');
-    return passIf(found.empty(), found.empty() ? "None is among its mounts, and its twin has none at the 7 usual paths."
+    return passIf(found.empty(), found.empty() ? "No mount is one or its usual folder, and its twin has none at the 7 "
+                                                 "usual paths. Other mounted folders were not searched."
                                                : "Its twin has " + printable(joined(found, ", ")) + ".");
 }
 
 Verdict noCapabilities(const Subject &subject)
 {
+    if (const auto powerful = exposedBy(subject, Exposure::PowerfulCapabilities); !powerful.empty())
+        return passIf(false, joined(powerful, " "));
     // One that is only in the bounding set can still be had, through a program that is marked with it.
     const auto isEmpty = [](const std::string &set) { return set.find_first_not_of('0') == std::string::npos; };
     const std::string effective = SP_TRY(statusOf(subject, "CapEff")).front();

@@ -33,7 +33,7 @@ Verdict nothingIsLeftOf(const Subject &subject, const std::string &seconds, cons
         return passIf(false, fmt::format("{}, {} of its processes lived on.", how, left));
     const bool isUsable = SP_TRY(subject.probe("that it still works", "true")).outcome.exitCode == 0;
     return passIf(isUsable,
-                  how + (isUsable ? ", it ended with all that it had started." : ", the twin no longer worked."));
+                  how + (isUsable ? ", it ended with its children and theirs." : ", the twin no longer worked."));
 }
 
 } // namespace

@@ -1,8 +1,15 @@
 #pragma once
 
+#include "core/base/text.h"
 #include "core/model/session.h"
 
 namespace sandpiper {
+
+/// For a sandbox that is made only to be measured, so that one which a crash leaves behind can be told.
+[[nodiscard]] inline std::string throwAwayName()
+{
+    return "sandpiper-probe-" + randomHex(8);
+}
 
 /// What a sandbox is said to be, for measurements to be held against.
 struct Declaration
@@ -11,6 +18,7 @@ struct Declaration
     ResourceLimits limits;
     std::vector<Mount> mounts;
     std::vector<Fact> environment;
+    std::vector<Exposure> exposures;
     std::optional<int> process; ///< Its first, if it is running and this computer can see it.
 };
 

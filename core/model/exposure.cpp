@@ -17,7 +17,7 @@ struct ExposureWords
 constexpr std::array<ExposureWords, Exposure::OpenNetwork + 1> exposureWords = {{
     {"privileged", "Privileged", "It has every device and capability of the host, so it can take the host over."},
     {"engine-socket", "Engine socket", "Through {} it can start any container, and so take the host over."},
-    {"host-processes", "Host's processes", "It shares the host's {}, so it can see and disturb other programs."},
+    {"host-processes", "Shared processes", "It shares {}, so it can see and disturb other programs."},
     {"host-network", "Host's network", "It reaches all that the host does, even what listens only on loopback."},
     {"sensitive-mount", "Sensitive mount", "It has the host's {}."},
     {"powerful-capabilities", "Powerful capabilities", "It has {}, which can lead out of a container."},

@@ -88,6 +88,14 @@ std::string Outsider::fact(const std::string &container, const std::string &poin
     return facts[Json::json_pointer(pointer)].dump();
 }
 
+Result<void> Outsider::moveToNetwork(const std::string &container, const std::string &from, const std::string &to)
+{
+    const Json which = {{"Container", container}};
+    SP_TRY(m_client->post("/networks/" + from + "/disconnect", which, {}));
+    SP_TRY(m_client->post("/networks/" + to + "/connect", which, {}));
+    return {};
+}
+
 void Outsider::remove(const std::string &container)
 {
     ignoreFailure(act(container, "unpause"));

@@ -36,6 +36,9 @@ public:
     /// "stop", "pause", "kill".
     [[nodiscard]] Result<void> act(const std::string &container, const std::string &action);
 
+    [[nodiscard]] Result<void> moveToNetwork(const std::string &container, const std::string &from,
+                                             const std::string &to);
+
     /// One value of the container's description, as JSON. `pointer` is like "/HostConfig/Memory".
     [[nodiscard]] std::string fact(const std::string &container, const std::string &pointer);
 

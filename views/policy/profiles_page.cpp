@@ -73,11 +73,13 @@ void ProfilesPage::load(const std::string &landOn)
     m_loading.start(
         {}, [store = m_live.fleet().profiles()](const Call &) { return store.list(); },
         [this, landOn](std::vector<ProfileStore::Entry> entries) {
+            // A draft outlasts its file.
+            for (const auto &[name, draft] : m_drafts) {
+                if (std::ranges::count(entries, name, &ProfileStore::Entry::name) == 0)
+                    entries.push_back({name, draft.seen});
+            }
             const auto landing = std::ranges::find(entries, landOn, &ProfileStore::Entry::name);
             const int row = landing == entries.end() ? 0 : static_cast<int>(landing - entries.begin());
-            std::erase_if(m_drafts, [&entries](const auto &draft) {
-                return std::ranges::count(entries, draft.first, &ProfileStore::Entry::name) == 0;
-            });
             m_model->replace(std::move(entries));
             m_list->setCurrentIndex(m_model->index(row, 0));
         });

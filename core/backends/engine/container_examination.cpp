@@ -1,8 +1,10 @@
 #include "core/backends/engine/container_examination.h"
 
 #include "core/backends/engine/container.h"
+#include "core/backends/engine/container_exposures.h"
 #include "core/backends/engine/engine_commands.h"
 #include "core/backends/engine/engine_session.h"
+#include "core/backends/mount_exposure.h"
 #include "core/base/disk.h"
 #include "core/base/text.h"
 
@@ -18,11 +20,10 @@ Json twinSettingsOf(const Container &container)
 {
     const Json &facts = container.description();
     const Json config = facts.value("HostConfig", Json::object());
-    Json kept = {{"AutoRemove", true}};
-    for (const char *key :
-         {"CapAdd",     "CapDrop",     "CpuShares",   "GroupAdd",   "Init",      "IpcMode",    "Memory",
-          "MemorySwap", "NanoCpus",    "NetworkMode", "PidMode",    "PidsLimit", "Privileged", "ReadonlyRootfs",
-          "Runtime",    "SecurityOpt", "Tmpfs",       "UsernsMode", "CpuPeriod", "CpuQuota"}) {
+    Json kept = {{"AutoRemove", true}, {"NetworkMode", networkOfContainer(facts)}};
+    for (const char *key : {"CapAdd", "CapDrop", "CpuShares", "GroupAdd", "Init", "IpcMode", "Memory", "MemorySwap",
+                            "NanoCpus", "PidMode", "PidsLimit", "Privileged", "ReadonlyRootfs", "Runtime",
+                            "SecurityOpt", "Tmpfs", "UsernsMode", "CpuPeriod", "CpuQuota"}) {
         if (config.contains(key))
             kept[key] = config[key];
     }
@@ -50,11 +51,6 @@ Json twinSettingsOf(const Container &container)
             {"HostConfig", kept}};
 }
 
-std::string twinName()
-{
-    return "sandpiper-probe-" + randomHex(8);
-}
-
 } // namespace
 
 ContainerExamination::ContainerExamination(std::shared_ptr<Engine> engine, std::string id)
@@ -69,7 +65,17 @@ Result<Declaration> ContainerExamination::declaration(const Call &call)
     const SessionDetails details = container.details();
     Declaration declared{fmt::format("{}; image {}", SP_TRY(m_engine->client.version(call)).description,
                                      facts["Image"].text().substr(0, 19)),
-                         details.limits.value(), details.mounts, details.environment};
+                         details.limits.value(), details.mounts, details.environment,
+                         exposuresOfContainer(facts, details.mounts)};
+    // A volume may be no more than another name for a folder of the host.
+    for (const Mount &mount : details.mounts) {
+        if (mount.kind != "volume")
+            continue;
+        const Json volume = SP_TRY(m_engine->client.get("/volumes/" + urlEscaped(mount.source), call));
+        const std::string device = JsonView(volume)["Options"]["device"].text();
+        if (const auto exposure = device.starts_with('/') ? exposureByMounting(device, mount.writable) : std::nullopt)
+            declared.exposures.push_back(*exposure);
+    }
     // The engine may number processes differently, as in a virtual machine: then that number is someone else's here.
     const std::int64_t process = facts["State"]["Pid"].integer().value_or(0);
     if (contains(readFile(fmt::format("/proc/{}/cgroup", process), 64 * kibibyte).value_or(""), m_id))
@@ -80,7 +86,7 @@ Result<Declaration> ContainerExamination::declaration(const Call &call)
 Result<SessionInfo> ContainerExamination::makeTwin(const Call &call)
 {
     const Container container = SP_TRY(Container::inspect(m_engine->client, m_id, call));
-    return runContainer(m_engine, twinName(), twinSettingsOf(container), call);
+    return runContainer(m_engine, throwAwayName(), twinSettingsOf(container), call);
 }
 
 Result<std::string> ContainerExamination::addressToListenOn(const Call &call)
@@ -102,7 +108,7 @@ Result<void> ContainerExamination::runWithNetwork(const std::string &script, con
 {
     Json settings = twinSettingsOf(SP_TRY(Container::inspect(m_engine->client, m_id, call)));
     settings["HostConfig"]["NetworkMode"] = "bridge";
-    const SessionInfo control = SP_TRY(runContainer(m_engine, twinName(), settings, call));
+    const SessionInfo control = SP_TRY(runContainer(m_engine, throwAwayName(), settings, call));
     EngineCommands commands(m_engine, control);
     const Result<CommandOutcome> ran =
         commands.run({.argv = {"sh", "-c", script}, .timeout = 10s, .announce = commands.plumbing()}, call);

@@ -1,6 +1,6 @@
 #include "core/backends/engine/container_exposures.h"
 
-#include "core/base/path.h"
+#include "core/backends/mount_exposure.h"
 #include "core/base/text.h"
 
 #include <re2/re2.h>
@@ -66,40 +66,12 @@ void addPrivileges(std::vector<Exposure> &found, JsonView facts)
         found.push_back({Exposure::GainsPrivileges});
 }
 
-bool leadsToAnEngine(const std::string &source)
-{
-    static const RE2 socket(
-        R"(.*(docker|podman|containerd|crio).*\.sock|(/var)?/run(/user(/\d+)?)?(/(docker|podman|containerd|crio))?|/|/var)",
-        RE2::Latin1);
-    return RE2::FullMatch(source, socket);
-}
-
-bool isSensitive(const std::string &source, bool isWritable)
-{
-    static const RE2 harmless(R"(/etc/(localtime|timezone|(ssl|pki)/certs.*|ca-certificates.*)|/dev/(null|u?random))",
-                              RE2::Latin1);
-    static const RE2 system(
-        R"(/(boot|dev|etc|proc|sys|(var/)?run|var/lib/(docker|containers|kubelet))(/.*)?|/var/lib|/tmp(/\.X11-unix.*)?)",
-        RE2::Latin1);
-    static const RE2 home(
-        R"(/root|/(home|Users)(/[^/]+)?|.*/\.(ssh|gnupg|aws|azure|kube|docker|netrc|git-credentials|config/(gcloud|gh|sandpiper))(/.*)?|.*/\.config)",
-        RE2::Latin1);
-    static const RE2 programs(R"(/(usr|s?bin|lib\d*)(/.*)?)", RE2::Latin1);
-    if (path::isWithin(source, "/run/media") || (!isWritable && RE2::FullMatch(source, harmless)))
-        return false;
-    return RE2::FullMatch(source, system) || RE2::FullMatch(source, home)
-           || (isWritable && RE2::FullMatch(source, programs));
-}
-
 void addMounts(std::vector<Exposure> &found, JsonView config, const std::vector<Mount> &mounts)
 {
     for (const Mount &mount : mounts) {
-        const std::string source = path::resolve("/", mount.source);
-        // A socket takes requests even on a read-only mount.
-        if (mount.kind == "bind" && leadsToAnEngine(source))
-            found.push_back({Exposure::EngineSocket, source});
-        else if (mount.kind == "bind" && isSensitive(source, mount.writable))
-            found.push_back({Exposure::SensitiveMount, source + (mount.writable ? ", and can change it" : " to read")});
+        if (const auto exposure =
+                mount.kind == "bind" ? exposureByMounting(mount.source, mount.writable) : std::nullopt)
+            found.push_back(*exposure);
     }
     for (const JsonView device : config["Devices"].items())
         found.push_back({Exposure::SensitiveMount, "device " + device["PathOnHost"].text()});
@@ -138,6 +110,16 @@ ResourceLimits limitsOfContainer(JsonView config)
     return limits;
 }
 
+std::string networkOfContainer(JsonView facts)
+{
+    std::string network = facts["HostConfig"]["NetworkMode"].text();
+    for (const auto &[attached, settings] : facts["NetworkSettings"]["Networks"].textMap()) {
+        if (network == "none")
+            network = attached;
+    }
+    return network;
+}
+
 std::vector<Exposure> exposuresOfContainer(JsonView facts, const std::vector<Mount> &mounts)
 {
     const JsonView config = facts["HostConfig"];
@@ -145,11 +127,12 @@ std::vector<Exposure> exposuresOfContainer(JsonView facts, const std::vector<Mou
     addPrivileges(found, facts);
     addMounts(found, config, mounts);
     addLimits(found, config);
-    if (config["PidMode"].text() == "host")
-        found.push_back({Exposure::HostProcesses, "list of processes"});
+    if (const std::string mode = config["PidMode"].text(); mode == "host" || mode.starts_with("container:"))
+        found.push_back(
+            {Exposure::HostProcesses, mode == "host" ? "the host's processes" : "another container's processes"});
     if (config["IpcMode"].text() == "host")
-        found.push_back({Exposure::HostProcesses, "shared memory"});
-    if (const std::string network = config["NetworkMode"].text(); network != "none")
+        found.push_back({Exposure::HostProcesses, "the host's memory segments"});
+    if (const std::string network = networkOfContainer(facts); network != "none")
         found.push_back({network == "host" ? Exposure::HostNetwork : Exposure::OpenNetwork});
     std::ranges::sort(found);
     return found;

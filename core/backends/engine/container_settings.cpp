@@ -31,11 +31,12 @@ public:
                               {"Entrypoint", {"sleep"}},
                               {"Cmd", {"infinity"}},
                               {"Labels", {{"sandpiper.sandbox", "1"}, {"sandpiper.profile", m_profile.name}}}};
-        SP_TRY(checkImage());
+
         SP_TRY(addLimits());
         SP_TRY(addIsolation());
         SP_TRY(addUser());
         SP_TRY(addFolders(call));
+        SP_TRY(checkImage());
         std::map<std::string, std::string> environment = m_profile.environment;
         environment.try_emplace("LANG", "C.UTF-8");
         for (const auto &[name, value] : environment)

@@ -22,11 +22,11 @@ is_marked() {
 }
 cd /proc
 for p in [0-9]*; do describe $p && [ $parent = 0 ] && is_marked $p && leader=$p; done
-[ -n "$leader" ] || exit 0
 )sh";
 
 // As when a real terminal closes: what was started with nohup lives on.
 constexpr std::string_view hangUp = R"sh(
+[ -n "$leader" ] || exit 0
 for signal in HUP CONT; do
     for p in [0-9]*; do describe $p && [ $session = $leader ] && kill -s $signal $p; done
 done
@@ -286,8 +286,7 @@ bool EngineCommands::end(const Exec &exec, std::string_view script)
                          .needsWorkDir = false,
                          .announce = plumbing()};
     const Result<Exec> started = start(killer, std::nullopt, call);
-    const bool hasSurvivors = started && relay(*started, killer, call).value_or(1) == 1;
-    return hasEnded(2s) && !hasSurvivors;
+    return started && relay(*started, killer, call) == 0 && hasEnded(2s);
 }
 
 } // namespace sandpiper

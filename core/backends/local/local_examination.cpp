@@ -2,6 +2,7 @@
 
 #include "core/backends/local/bubblewrap.h"
 #include "core/backends/local/local_host.h"
+#include "core/backends/local/local_profile.h"
 #include "core/transport/child_process.h"
 
 namespace sandpiper {
@@ -17,7 +18,8 @@ Result<Declaration> LocalExamination::declaration(const Call &)
     Declaration declared{"bubblewrap, with this computer's programs",
                          {},
                          sandboxMounts(m_folder.workspace(record), record.profile),
-                         sandboxEnvironment(record.profile)};
+                         sandboxEnvironment(record.profile),
+                         exposuresOnLocal(record)};
     for (const std::string &place : sandboxFittings())
         declared.mounts.push_back({place});
     if (const Result<InitConnection> init = m_folder.connect())
@@ -29,8 +31,9 @@ Result<SessionInfo> LocalExamination::makeTwin(const Call &call)
 {
     Profile profile = SP_TRY(m_folder.load()).profile;
     profile.mounts.clear();
+    profile.mountsProject = false;
     std::erase_if(profile.environment, [](const auto &variable) { return variable.first != "HOME"; });
-    return makeUnlistedSandbox(profile, m_context, call);
+    return makeLocalHost(m_context)->create({.name = throwAwayName(), .profile = profile}, call);
 }
 
 Result<void> LocalExamination::runWithNetwork(const std::string &script, const Call &call)

@@ -33,7 +33,7 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
         .workDir = std::string(localWorkDir),
         .createdAt = record.createdAt,
         .stateSince = init ? record.startedAt : record.stoppedAt,
-        .exposures = exposuresOnLocal(),
+        .exposures = exposuresOnLocal(record),
         .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Usage, Processes},
         .limitation = "A built-in sandbox has no main program to log or pause; Activity lists what was run in it.",
         .removal = record.suppliedWorkspace.empty()
@@ -67,16 +67,11 @@ public:
         , m_root(path::join(m_context.folders.data, "sandboxes"))
     {}
 
-    /// Its name is hidden, so it is never listed.
-    Result<SessionInfo> buildUnlisted(const Profile &profile, const Call &call)
-    {
-        return build(SandboxFolder(path::join(m_root, ".probe-" + randomHex(8))), {}, profile, call);
-    }
-
-    /// Only starting a sandbox shows that one can be started.
+    /// Only starting a sandbox shows that one can be started. Its name is hidden, so it is never listed.
     Result<std::string> probe(const Call &call) override
     {
-        const SessionInfo trial = SP_TRY(buildUnlisted({}, call));
+        const SandboxFolder folder(path::join(m_root, ".probe-" + randomHex(8)));
+        const SessionInfo trial = SP_TRY(build(folder, {}, {}, call));
         SP_TRY(open(trial)->lifecycle()->change(Ability::Remove, {}));
         return "Built-in sandboxes work on this computer";
     }
@@ -229,11 +224,6 @@ private:
 std::unique_ptr<Host> makeLocalHost(const HostContext &context)
 {
     return std::make_unique<LocalHost>(context);
-}
-
-Result<SessionInfo> makeUnlistedSandbox(const Profile &profile, const HostContext &context, const Call &call)
-{
-    return LocalHost(context).buildUnlisted(profile, call);
 }
 
 } // namespace sandpiper

@@ -8,8 +8,4 @@ namespace sandpiper {
 /// Bubblewrap sandboxes on this computer. There is no daemon: each is a folder of ours and, while it runs, a socket.
 [[nodiscard]] std::unique_ptr<Host> makeLocalHost(const HostContext &context);
 
-/// Starts one that is never listed. The host opens it as it does any other.
-[[nodiscard]] Result<SessionInfo> makeUnlistedSandbox(const Profile &profile, const HostContext &context,
-                                                      const Call &call);
-
 } // namespace sandpiper

@@ -1,7 +1,9 @@
 #include "core/backends/local/local_profile.h"
 
+#include "core/backends/mount_exposure.h"
 #include "core/backends/workspace_rules.h"
 
+#include <algorithm>
 #include <unistd.h>
 
 namespace sandpiper {
@@ -39,11 +41,19 @@ Result<Profile> withCheckedMounts(Profile profile, const HostContext &context)
     return profile;
 }
 
-std::vector<Exposure> exposuresOnLocal()
+std::vector<Exposure> exposuresOnLocal(const SandboxRecord &record)
 {
     std::vector<Exposure> exposures = {{Exposure::NoMemoryLimit}, {Exposure::NoProcessLimit}};
     if (getuid() == 0)
-        exposures.insert(exposures.begin(), {Exposure::Root});
+        exposures.push_back({Exposure::Root});
+    std::vector<ProfileMount> mounts = record.profile.mounts;
+    if (!record.suppliedWorkspace.empty())
+        mounts.push_back({record.suppliedWorkspace, {}, true});
+    for (const ProfileMount &mount : mounts) {
+        if (const std::optional<Exposure> exposure = exposureByMounting(mount.source, mount.isWritable))
+            exposures.push_back(*exposure);
+    }
+    std::ranges::sort(exposures);
     return exposures;
 }
 

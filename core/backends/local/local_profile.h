@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/backends/host_context.h"
+#include "core/backends/local/sandbox_folder.h"
 #include "core/model/host.h"
 
 namespace sandpiper {
@@ -11,6 +12,6 @@ namespace sandpiper {
 /// The profile with the real path of each folder that it mounts, or why a sandbox may not have one.
 [[nodiscard]] Result<Profile> withCheckedMounts(Profile profile, const HostContext &context);
 
-[[nodiscard]] std::vector<Exposure> exposuresOnLocal();
+[[nodiscard]] std::vector<Exposure> exposuresOnLocal(const SandboxRecord &record);
 
 } // namespace sandpiper

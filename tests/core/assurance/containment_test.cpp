@@ -114,11 +114,13 @@ private Q_SLOTS:
 
     void aProfileIsHonouredOrRefused()
     {
-        writeFile(m_desk->scratch("data/file"), "given");
-        const Profile profile{
-            .mounts = {{m_desk->scratch("data"), "/data"}}, .environment = {{"A", "b c"}}, .isRemovedOnStop = true};
+        writeFile(m_desk->scratch("data/.aws/file"), "given");
+        const Profile profile{.mounts = {{m_desk->scratch("data/.aws"), "/data"}},
+                              .environment = {{"A", "b c"}},
+                              .isRemovedOnStop = true};
         const auto session = SP_MUST(m_desk->create(m_host, {.profile = profile}));
         QCOMPARE(SP_MUST(shell(*session, "touch /data/x 2>/dev/null || echo $A $(cat /data/file)")), "b c given\n"s);
+        SP_CONTAINS(exposuresOf(*session), "sensitive-mount");
         SP_MUST(session->change(Ability::Stop, {}));
         SP_EVENTUALLY(failedWith(m_desk->reopen(session->info()), ErrorKind::NotFound));
 
@@ -201,6 +203,32 @@ private Q_SLOTS:
              {"not-root", "network-mode", "no-runtime-socket", "limit-wallclock", "cancel-and-kill"})
             SP_CONTAINS(outcomes, property + ":not_checked"s);
         QCOMPARE(SP_MUST(m_desk->reopen(session->info()))->info().state, SessionState::Stopped);
+    }
+
+    void whatIsOpenInLessObviousWaysIsNoPass()
+    {
+        const std::string peer = SP_MUST(start("{}"))->info().id;
+        for (const std::string &settings :
+             {"'SecurityOpt': ['seccomp=unconfined']"s, "'Init': false, 'PidMode': 'container:" + peer + "'"})
+            QVERIFY2(SP_MUST(start("{'HostConfig': {" + settings + "}}"))->info().danger(), settings.c_str());
+
+        writeFile(m_desk->scratch("keys/.ssh/id"), "");
+        const auto session = SP_MUST(start("{'HostConfig': {'SecurityOpt': ['seccomp=unconfined'], 'Mounts': [{'Type': "
+                                           "'volume', 'Target': '/keys', 'VolumeOptions': {'DriverConfig': "
+                                           "{'Options': {'type': 'none', 'o': 'bind', 'device': '"
+                                           + m_desk->scratch("keys/.ssh") + "'}}}}]}}"));
+        SP_MUST(m_outsider->moveToNetwork(session->info().id, "none", "bridge"));
+        const std::string outcomes = outcomesOf(SP_MUST(verify(*session, {})));
+        for (const char *property : {"network-mode", "declared-mounts-only", "outside-host-process"})
+            SP_CONTAINS(outcomes, property + ":fail"s);
+    }
+
+    void aTimeoutEndsWhatAFinishedCommandLeftHoldingItsOutput()
+    {
+        const auto session = SP_MUST(start("{}"));
+        const CommandOutcome outcome = SP_MUST(session->run({.argv = {"sh", "-c", "sleep 501 &"}, .timeout = 1s}, {}));
+        for (const Process &process : SP_MUST(session->processes({})))
+            QVERIFY(outcome.exitCode || !contains(process.command, "501"));
     }
 
     void aCommandThatCannotBeEndedIsAContainmentError()
