@@ -32,6 +32,13 @@ std::string CannedServer::ok(const std::string &body)
     return "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: " + std::to_string(body.size()) + "\r\n\r\n" + body;
 }
 
+void CannedServer::switchAfter(std::string trigger, std::map<std::string, std::string> answers)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_trigger = std::move(trigger);
+    m_laterAnswers = std::move(answers);
+}
+
 std::vector<std::string> CannedServer::requests() const
 {
     const std::scoped_lock lock(m_mutex);
@@ -43,10 +50,6 @@ void CannedServer::answer(const Descriptor &connection, const Call &call)
     std::array<char, 16384> buffer;
     const std::string request(buffer.data(), readSome(connection.get(), buffer, call).value_or(0));
     const std::string line = request.substr(0, request.find('\r'));
-    {
-        const std::scoped_lock lock(m_mutex);
-        m_requests.push_back(line);
-    }
 
     std::string chosen = "HTTP/1.1 404 Not Found\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
     size_t longest = 0;
@@ -55,6 +58,12 @@ void CannedServer::answer(const Descriptor &connection, const Call &call)
             chosen = text;
             longest = key.size();
         }
+    }
+    {
+        const std::scoped_lock lock(m_mutex);
+        m_requests.push_back(line);
+        if (!m_trigger.empty() && contains(line, m_trigger))
+            m_answers = m_laterAnswers;
     }
     ignoreFailure(writeAll(connection.get(), chosen, call));
 }

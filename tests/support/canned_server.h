@@ -18,6 +18,9 @@ public:
 
     [[nodiscard]] static std::string ok(const std::string &body);
 
+    /// Once a request has had `trigger` in its first line, later ones get these answers instead.
+    void switchAfter(std::string trigger, std::map<std::string, std::string> answers);
+
     /// The first line of each request so far.
     [[nodiscard]] std::vector<std::string> requests() const;
 
@@ -28,6 +31,8 @@ private:
     Descriptor m_socket;
     mutable std::mutex m_mutex;
     std::vector<std::string> m_requests;
+    std::string m_trigger;
+    std::map<std::string, std::string> m_laterAnswers;
     std::jthread m_thread;
 };
 

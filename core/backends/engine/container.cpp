@@ -97,6 +97,11 @@ Result<std::vector<Container>> Container::inspectAll(EngineClient &client, const
     return containers;
 }
 
+std::string Container::name() const
+{
+    return path::name(facts()["Name"].text());
+}
+
 SessionState Container::state() const
 {
     using enum SessionState;
@@ -114,7 +119,7 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
     const JsonView config = facts()["Config"];
     const JsonView status = facts()["State"];
     const std::vector<Mount> mounted = mounts();
-    ContainerTraits traits{.name = path::name(facts()["Name"].text()),
+    ContainerTraits traits{.name = name(),
                            .image = config["Image"].text(),
                            .command = joined(command(), " "),
                            .workingDir = config["WorkingDir"].text(),

@@ -21,6 +21,7 @@ public:
     [[nodiscard]] SessionDetails details() const;
     [[nodiscard]] const Json &description() const { return m_facts; }
 
+    [[nodiscard]] std::string name() const;
     [[nodiscard]] SessionState state() const;
     [[nodiscard]] bool hasTerminal() const;
     [[nodiscard]] std::string user() const;

@@ -72,7 +72,8 @@ private:
 
     Result<void> change(Ability action, const Call &call) override
     {
-        const bool paused = SP_TRY(inspect(call)).state() == SessionState::Paused;
+        const Container container = SP_TRY(inspect(call));
+        const bool paused = container.state() == SessionState::Paused;
         switch (action) {
         case Ability::Start:
             return post(paused ? "/unpause" : "/start", call);
@@ -86,7 +87,8 @@ private:
             SP_TRY(post(action == Ability::Kill ? "/kill" : "/stop?t=10", call));
             return confirm([](SessionState state) { return state != SessionState::Running; }, "stop", call);
         default:
-            return remove(action == Ability::Purge, call);
+            SP_TRY(remove(action == Ability::Purge, call));
+            return confirmNameIsFree(container.name(), call);
         }
     }
 
@@ -104,6 +106,19 @@ private:
         return confirm([](SessionState) { return false; }, "removal", call);
     }
 
+    /// Whatever made the container may have put another in its place, and the operator means the sandbox to be gone.
+    Result<void> confirmNameIsFree(const std::string &name, const Call &call)
+    {
+        const Result<Container> holder = Container::inspect(m_client, name, call);
+        if (!holder && !failedWith(holder, ErrorKind::NotFound))
+            return Failure(holder.error());
+        // An engine also answers to the beginning of an id.
+        if (!holder || holder->name() != name)
+            return {};
+        return fail(ErrorKind::Failed, printable(name) + " was not contained: another container has taken its name.",
+                    {}, "Stop the program that makes it, then remove it again.");
+    }
+
     /// Waits until the container is gone or in a state that `accepts`.
     Result<void> confirm(bool (*accepts)(SessionState), std::string_view what, const Call &call)
     {
@@ -114,8 +129,9 @@ private:
             if (!sleepFor(pause, call.stop))
                 break;
         }
-        return fail(ErrorKind::Failed, fmt::format("The engine took the {} of {}, but it could not be confirmed.", what,
-                                                   printable(m_info.name)));
+        return fail(ErrorKind::Failed,
+                    fmt::format("{} was not contained: the engine took its {}, but that could not be confirmed.",
+                                printable(m_info.name), what));
     }
 
     Result<void> readLogs(const LogRequest &request, const Call &call) override

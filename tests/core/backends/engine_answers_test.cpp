@@ -105,6 +105,23 @@ private Q_SLOTS:
         QCOMPARE(server.requests().size(), 2U);
     }
 
+    void aRemovalChecksTheNameToo()
+    {
+        const auto removeWhileTheNameGives = [](const std::string &holder) -> Result<void> {
+            Desk desk;
+            CannedServer server(desk.scratch("engine.sock"),
+                                {{"/version", version("1.41", "1.12")},
+                                 {"/containers/abc", CannedServer::ok(json("{'Id': 'abc', 'Name': '/beef'}"))}});
+            server.switchAfter("DELETE", {{"/containers/beef/json", CannedServer::ok(json(holder))}});
+            SP_TRY(desk.fleet().saveHost({"canned", "unix://" + desk.scratch("engine.sock")}, {}, {}));
+            const auto host = SP_TRY(desk.fleet().host("canned"));
+            const SessionInfo seen{.host = "canned", .id = "abc", .abilities = {Ability::Remove}};
+            return SP_TRY(host->open(seen, FileView::Live))->change(Ability::Remove, {});
+        };
+        SP_CONTAINS(errorText(removeWhileTheNameGives("{'Id': 'def', 'Name': '/beef'}")), "beef was not contained");
+        SP_MUST(removeWhileTheNameGives("{'Id': 'beef01', 'Name': '/other'}"));
+    }
+
     void memoryLeavesOutTheCache()
     {
         QCOMPARE(usage(json("{'memory_stats': {'usage': 900, 'stats': {'inactive_file': 600}}}")).memoryBytes, 300U);
