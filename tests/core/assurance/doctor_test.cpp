@@ -1,5 +1,6 @@
 #include "core/assurance/kernel_view.h"
 #include "core/backends/engine/engine_advice.h"
+#include "tests/support/canned_server.h"
 #include "tests/support/checks.h"
 #include "tests/support/outsider.h"
 #include "tests/support/review_desk.h"
@@ -45,6 +46,26 @@ private Q_SLOTS:
                  Diagnosis::ImageMissing);
         QCOMPARE(host->diagnose({.image = testImage(), .profile = Profile{.needsPinnedImage = true}}, {}).at(0).kind,
                  Diagnosis::ImageNotPinned);
+    }
+
+    void tellsAnEngineThatCannotHoldASandbox()
+    {
+        const auto findings = [](const std::string &info) -> Result<std::vector<Diagnosis::Kind>> {
+            Desk desk;
+            const CannedServer server(desk.scratch("engine.sock"),
+                                      {{"/version", CannedServer::ok(json("{'ApiVersion': '1.41'}"))},
+                                       {"/info", CannedServer::ok(json(info))}});
+            SP_TRY(desk.fleet().saveHost({"canned", "unix://" + desk.scratch("engine.sock")}, {}, {}));
+            std::vector<Diagnosis::Kind> kinds;
+            for (const Diagnosis &found : SP_TRY(desk.fleet().host("canned"))->diagnose({}, {}))
+                kinds.push_back(found.kind);
+            return kinds;
+        };
+        const std::vector memory{Diagnosis::MemoryNotEnforceable};
+        QVERIFY(SP_MUST(findings("{'OSType': 'linux', 'MemoryLimit': true, 'SwapLimit': true}")).empty());
+        QCOMPARE(SP_MUST(findings("{'OSType': 'linux', 'MemoryLimit': false, 'SwapLimit': false}")), memory);
+        QCOMPARE(SP_MUST(findings("{'OSType': 'linux', 'MemoryLimit': true, 'SwapLimit': false}")), memory);
+        QCOMPARE(SP_MUST(findings("{'OSType': 'windows'}")), std::vector{Diagnosis::WrongEngineMode});
     }
 
     /// The test machine may have either version of cgroups, and the other must be read too.
