@@ -1,0 +1,111 @@
+#include "tests/bench/creation_bench.h"
+
+#include "core/assurance/verify.h"
+#include "tests/bench/probed_window.h"
+#include "tests/support/desk.h"
+#include "tests/support/outsider.h"
+
+#include <QProcess>
+
+namespace sandpiper::test {
+
+namespace {
+
+constexpr int creationRounds = 15;
+constexpr double mostSecondsToVerify = 30;
+
+using Step = std::function<Result<void>()>;
+
+Result<double> millisecondsFor(const Step &step)
+{
+    const double began = microsecondsNow();
+    SP_TRY(step());
+    return (microsecondsNow() - began) / 1000;
+}
+
+Result<void> runPeer(const QString &program, const QString &arguments)
+{
+    QProcess process;
+    process.start(program, QProcess::splitCommand(arguments));
+    if (!process.waitForFinished() || process.exitCode() != 0)
+        return fail(ErrorKind::Failed, program.toStdString() + " failed.",
+                    process.readAllStandardError().toStdString());
+    return {};
+}
+
+Result<void> runDocker(const std::string &arguments)
+{
+    return runPeer("docker", ("-H " + engineUrl("docker") + " " + arguments).c_str());
+}
+
+Result<double> timeDocker()
+{
+    const std::string name = uniqueName();
+    Result<double> time = millisecondsFor([&name]() -> Result<void> {
+        SP_TRY(runDocker(fmt::format("run --detach --network none --name {} {} sleep 600", name, testImage())));
+        return runDocker("exec " + name + " true");
+    });
+    SP_TRY(runDocker("rm --force " + name));
+    return time;
+}
+
+Result<double> timeBubblewrap()
+{
+    return millisecondsFor([] { return runPeer("bwrap", "--unshare-all --ro-bind / / --proc /proc --dev /dev true"); });
+}
+
+Result<double> timeCreation(Desk &desk, const std::string &host)
+{
+    std::shared_ptr<SessionHandle> session;
+    const double time = SP_TRY(millisecondsFor([&]() -> Result<void> {
+        session = SP_TRY(desk.create(host));
+        if (SP_TRY(session->run({.argv = {"true"}}, {})).exitCode != 0)
+            return fail(ErrorKind::Failed, "The first command failed on " + host + ".");
+        return {};
+    }));
+    SP_TRY(session->change(Ability::Remove, {}));
+    return time;
+}
+
+Result<void> measureVerify(Desk &desk, const std::string &host, Figures &figures)
+{
+    const Profile profile = SP_TRY(desk.fleet().profiles().load("locked-down"));
+    const std::shared_ptr<SessionHandle> session = SP_TRY(desk.create(host, {.profile = profile}));
+    const double began = microsecondsNow();
+    SP_TRY(verify(*session, {}));
+    const double seconds = (microsecondsNow() - began) / 1e6;
+    figures.report(fmt::format("A full verify on {}: {:.1f} s", host, seconds), seconds < mostSecondsToVerify);
+    return {};
+}
+
+} // namespace
+
+Result<void> measureCreation(Figures &figures)
+{
+    struct Contest
+    {
+        const char *host;
+        const char *what;
+        const char *peer;
+        Result<double> (*timePeer)();
+        double most;
+    };
+    for (const Contest &contest :
+         {Contest{"docker", "Create to first command on Docker", "docker run and exec", timeDocker, 1},
+          Contest{"local", "Create to first command on local", "bare bwrap", timeBubblewrap, 3}}) {
+        Desk desk;
+        if (const std::string missing = desk.addHost(contest.host); !missing.empty())
+            return fail(ErrorKind::Unsupported, missing);
+        Samples ours;
+        Samples theirs;
+        for (int round = 0; round < creationRounds; ++round) {
+            ours.push_back(SP_TRY(timeCreation(desk, contest.host)));
+            theirs.push_back(SP_TRY(contest.timePeer()));
+        }
+        figures.reportRatio(contest.what, "ms", ours, contest.peer, theirs, contest.most);
+        SP_TRY(measureVerify(desk, contest.host, figures));
+    }
+    return {};
+}
+
+} // namespace sandpiper::test
