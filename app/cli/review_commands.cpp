@@ -225,7 +225,9 @@ Result<int> restoreFiles(const Console &console, const ReviewArguments &argument
 {
     std::shared_ptr<SessionHandle> session =
         SP_TRY(console.session(arguments.address, arguments.dryRun ? FileView::Undisturbing : FileView::Live));
-    RestoreRequest request{SP_TRY(Version::parse(arguments.from)), SP_TRY(arguments.chosenIn(session->info()))};
+    const Version from = SP_TRY(Version::parse(arguments.from));
+    const auto chosen = SP_TRY(arguments.chosenIn(session->info()));
+    RestoreRequest request{from, chosen};
     if (Result<void> allowed = session->allowsEditingFiles();
         failedWith(allowed, ErrorKind::Conflict) && !arguments.dryRun) {
         allowed.error().remedy = "Add --wake to start it first.";
@@ -281,7 +283,9 @@ Result<ExportKind> exportKindOf(const ReviewArguments &arguments)
 
 Result<int> exportWork(const Console &console, const ReviewArguments &arguments)
 {
-    const ExportRequest request{SP_TRY(exportKindOf(arguments)), SP_TRY(Version::parse(arguments.from))};
+    const ExportKind kind = SP_TRY(exportKindOf(arguments));
+    const Version from = SP_TRY(Version::parse(arguments.from));
+    const ExportRequest request{kind, from};
     const bool needsFiles =
         request.kind == ExportKind::Patch || request.kind == ExportKind::Workspace || arguments.live;
     const std::shared_ptr<SessionHandle> session =

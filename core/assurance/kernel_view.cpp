@@ -46,7 +46,8 @@ Result<KernelView> KernelView::fromOutside(int process)
     };
     KernelView view;
     view.m_isFromOutside = true;
-    view.m_files = {{"status", SP_TRY(read("status"))}, {"mountinfo", SP_TRY(read("mountinfo"))}};
+    view.m_files["status"] = SP_TRY(read("status"));
+    view.m_files["mountinfo"] = SP_TRY(read("mountinfo"));
     for (const std::string &line : split(SP_TRY(read("cgroup")), '\n')) {
         const size_t first = line.find(':');
         const size_t second = line.find(':', first + 1);

@@ -77,8 +77,8 @@ Result<KernelView> kernelViewOf(const Subject &subject)
 
 Result<std::vector<Finding>> verify(SessionHandle &session, const Call &call)
 {
-    Subject subject{session, SP_TRY(SP_TRY(session.examination())->declaration(call)), session.makeTwin(call.quietly()),
-                    Failure(Error()), call};
+    const Declaration declared = SP_TRY(SP_TRY(session.examination())->declaration(call));
+    Subject subject{session, declared, session.makeTwin(call.quietly()), Failure(Error()), call};
     if (!subject.twin)
         subject.twin.error().message.insert(0, "No twin could be made to probe. ");
     subject.kernel = kernelViewOf(subject);

@@ -84,7 +84,8 @@ Result<void> addMount(Profile &profile, const std::string &line)
     if (parts.size() < 2 || parts.size() > 3 || (access != "ro" && access != "rw")
         || !(parts[0].starts_with('/') || parts[0].starts_with("~/")))
         return notA(line, "like /on/the/host:/inside, or the same with :rw");
-    profile.mounts.push_back({parts[0], SP_TRY(parsePlaceInside(parts[1])), access == "rw"});
+    const std::string inside = SP_TRY(parsePlaceInside(parts[1]));
+    profile.mounts.push_back({parts[0], inside, access == "rw"});
     return {};
 }
 

@@ -121,8 +121,9 @@ void ChangeView::showChange(const std::shared_ptr<const ReviewState::Findings> &
     m_facts->say(factsOf(change).join(' '));
 
     const auto load = [findings, &change](const Call &) -> Result<Loaded> {
-        const std::array sides = {SP_TRY(findings->comparison->before.contentsOf(change.before)),
-                                  SP_TRY(findings->comparison->after.contentsOf(change.after))};
+        auto before = SP_TRY(findings->comparison->before.contentsOf(change.before));
+        auto after = SP_TRY(findings->comparison->after.contentsOf(change.after));
+        const std::array sides = {std::move(before), std::move(after)};
         Loaded loaded{SP_TRY(LaidOutDiff::between(sides[0], sides[1]))};
         for (size_t side = 0; side < sides.size(); ++side) {
             if (!loaded.diff && Picture::recognises(sides.at(side)))

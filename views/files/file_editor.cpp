@@ -141,7 +141,8 @@ void FileEditor::takeSaved(Result<Saved> outcome, const QString &text, const std
         auto *dialog = new ConflictDialog(m_access.live().workers(), m_file, theirs, bytes, this);
         connect(dialog, &ConflictDialog::copyOfMineWanted, this, [this] {
             write([file = m_file](Files &files, const std::string &mine, const Call &call) -> Result<Saved> {
-                return Saved{.copyOfMine = SP_TRY(saveBeside(files, file, "mine", mine, call))};
+                const std::string copy = SP_TRY(saveBeside(files, file, "mine", mine, call));
+                return Saved{.copyOfMine = copy};
             });
         });
         connect(dialog, &ConflictDialog::replacingWanted, this, [this, theirs] {

@@ -210,9 +210,10 @@ Result<void> ArchiveFiles::edit(const FileEdit &change, const Call &call)
         return existing ? alreadyExists(change.file) : Failure(existing.error());
     if (SP_TRY(stat(path::parent(change.file), call)).type != FileType::Folder)
         return notAFolder(path::parent(change.file));
+    const auto owner = SP_TRY(containersUser(call));
     const FileEntry entry{.type = change.kind == FileEdit::MakeLink ? FileType::Link : FileType::Folder,
                           .permissions = 0755,
-                          .owner = SP_TRY(containersUser(call)),
+                          .owner = owner,
                           .target = change.other};
     return upload(change.file, entry, Content::of({}), call);
 }

@@ -121,7 +121,8 @@ Result<std::string> SftpFiles::resolve(sftp::Channel &channel, const std::string
 Result<SftpFiles::Found> SftpFiles::find(sftp::Channel &channel, const std::string &file, const Call &call) const
 {
     const std::string real = m_root == "/" ? file : SP_TRY(resolve(channel, file, call));
-    return Found{real, SP_TRY(sftp::stat(channel, real, call))};
+    const FileEntry entry = SP_TRY(sftp::stat(channel, real, call));
+    return Found{real, entry};
 }
 
 Result<sftp::NewFile> SftpFiles::planDraft(sftp::Channel &channel, const std::string &file, bool executable,

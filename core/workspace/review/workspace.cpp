@@ -80,8 +80,8 @@ Result<Side> Workspace::recall(Version version, const Call &call) const
                     std::make_shared<Snapshot>(std::move(head.snapshot)), head.objects};
     }
     const Checkpoint checkpoint = SP_TRY(chooseCheckpoint(all, version));
-    return Side{checkpoint.title(), checkpoint.at,
-                std::make_shared<Snapshot>(SP_TRY(m_checkpoints.load(checkpoint.number))), m_checkpoints.objects()};
+    const auto snapshot = std::make_shared<Snapshot>(SP_TRY(m_checkpoints.load(checkpoint.number)));
+    return Side{checkpoint.title(), checkpoint.at, snapshot, m_checkpoints.objects()};
 }
 
 Result<Comparison> Workspace::compare(Version from, Version to, Depth depth, const Call &call) const
