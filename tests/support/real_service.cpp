@@ -46,6 +46,9 @@ RealService::RealService(const std::string &kind, const Settings &settings)
 
 RealService::~RealService()
 {
+    // Stopping would wait for commands, which a test may have left running.
+    for (const QJsonValue session : ask("GET", "/sessions")["sessions"].toArray())
+        ask("DELETE", "/sessions/" + session["session_id"].toString().toStdString());
     stop();
 }
 
@@ -79,9 +82,6 @@ void RealService::start()
 
 void RealService::stop()
 {
-    // It first waits for commands, which a test may have left running.
-    for (const QJsonValue session : ask("GET", "/sessions")["sessions"].toArray())
-        ask("DELETE", "/sessions/" + session["session_id"].toString().toStdString());
     m_process.terminate();
     if (!m_process.waitForFinished())
         m_process.kill();
