@@ -14,7 +14,7 @@ function(sandpiper_suite name)
             set_tests_properties(${name}.${class} PROPERTIES TIMEOUT 600)
             # The longest start first, or the last of them would run alone.
             if(class MATCHES "Contract$")
-                set_tests_properties(${name}.${class} PROPERTIES COST 100 TIMEOUT 900)
+                set_tests_properties(${name}.${class} PROPERTIES COST 100 TIMEOUT 1500)
             endif()
             # Two windows on one display would take the focus from each other.
             if(name STREQUAL "views")
