@@ -9,6 +9,7 @@ namespace {
 
 constexpr Milliseconds firstRetry = 250ms;
 constexpr Milliseconds slowestRetry = 5s;
+constexpr Milliseconds slowestCatchUpRetry = 5min;
 
 } // namespace
 
@@ -19,6 +20,7 @@ HostWatcher::HostWatcher(std::shared_ptr<HostHandle> host, Board &board, Journal
     , m_journal(journal)
     , m_recorded(std::move(recorded))
     , m_watcherId(randomHex(16))
+    , m_catchUpRetry(firstRetry)
     , m_watching([this] { keepWatching(); })
     , m_measuring([this] { keepMeasuring(); })
 {}
@@ -91,14 +93,25 @@ void HostWatcher::listed(std::vector<SessionInfo> sessions)
 /// Not on the watching thread: a host may take a second over it, and new events would wait that long.
 void HostWatcher::catchUp()
 {
+    if (Deadline::clock::now() < m_nextCatchUp)
+        return;
     std::unique_lock lock(m_mutex);
     const std::optional<Journal::Coverage> missed = std::exchange(m_missed, std::nullopt);
     lock.unlock();
     if (!missed)
         return;
-    if (const Result<void> caught = m_host->catchUp(missed->watchedUntil, {.stop = m_stop.get_token()}); !caught)
-        log::warning("Could not read what " + m_host->name() + " remembers: " + caught.error().text());
+
+    const Result<void> caught = m_host->catchUp(missed->watchedUntil, {.stop = m_stop.get_token()});
     m_recorded();
+    if (caught) {
+        m_catchUpRetry = firstRetry;
+        return;
+    }
+    log::warning("Could not read what " + m_host->name() + " remembers: " + caught.error().text());
+    m_catchUpRetry = std::min(2 * m_catchUpRetry, slowestCatchUpRetry);
+    m_nextCatchUp = Deadline::clock::now() + m_catchUpRetry;
+    lock.lock();
+    m_missed = missed;
 }
 
 void HostWatcher::changed(SessionInfo session)

@@ -44,6 +44,10 @@ private:
     std::optional<Timestamp> m_lastSeen;
     Timestamp m_notedAt;
 
+    // These belong to the measuring thread.
+    Deadline m_nextCatchUp;
+    Milliseconds m_catchUpRetry;
+
     std::jthread m_watching;
     std::jthread m_measuring;
 };

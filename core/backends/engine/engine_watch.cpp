@@ -129,6 +129,25 @@ private:
     std::multimap<Deadline, std::string> m_rechecks;
 };
 
+Result<std::vector<EngineEvent>> rememberedEvents(EngineClient &client, Timestamp since, const Call &call)
+{
+    // The engine's clock is known only to the second, unless it is also ours.
+    const Timestamp enginesTime = SP_TRY(client.greet(call));
+    const Timestamp until = client.isOnThisComputer() ? std::min(now(), enginesTime + 1s) : enginesTime + 1s;
+    const Call reading = call.within(EngineClient::patience);
+    EventStream stream = SP_TRY(EventStream::open(client, since - (now() - enginesTime), until, reading));
+
+    std::vector<EngineEvent> events;
+    while (std::optional<EngineEvent> event = SP_TRY(stream.next(reading)))
+        events.push_back(std::move(*event));
+    return events;
+}
+
+bool isNamedExec(const EngineEvent &event)
+{
+    return !event.execId.empty() && (event.action != "exec_start" || !event.argument.empty());
+}
+
 } // namespace
 
 Result<void> watchEngine(Engine &engine, HostObserver &observer, const Call &call)
@@ -138,27 +157,30 @@ Result<void> watchEngine(Engine &engine, HostObserver &observer, const Call &cal
 
 Result<std::vector<ActivityEvent>> engineHistory(Engine &engine, Timestamp since, const Call &call)
 {
-    // The engine's clock is known only to the second, unless it is also ours.
-    const Timestamp enginesTime = SP_TRY(engine.client.greet(call));
-    const Timestamp until = engine.client.isOnThisComputer() ? std::min(now(), enginesTime + 1s) : enginesTime + 1s;
-    const Call reading = call.within(EngineClient::patience);
-    EventStream events = SP_TRY(EventStream::open(engine.client, since - (now() - enginesTime), until, reading));
+    const std::vector<EngineEvent> events = SP_TRY(rememberedEvents(engine.client, since, call));
 
+    // Looking up each command takes a request. On a slow line, those left when time runs out keep the event's text.
+    const Call lookingUp = call.within(EngineClient::patience);
     std::vector<ActivityEvent> history;
     ExecTracker execs(engine, [&history](const ActivityEvent &event) { history.push_back(event); });
     std::set<std::string> learnt;
-    while (const std::optional<EngineEvent> event = SP_TRY(events.next(reading))) {
-        if (std::optional<ActivityEvent> step = event->lifecycle(engine.hostName))
-            history.push_back(std::move(*step));
-        if (event->execId.empty() || (event->action == "exec_start" && event->argument.empty()))
+    for (const EngineEvent &event : events) {
+        if (!isNamedExec(event) || !learnt.insert(event.containerId).second)
             continue;
-        if (learnt.insert(event->containerId).second) {
-            if (const Result<Container> container = Container::inspect(engine.client, event->containerId, reading))
-                execs.learn(event->containerId, *container);
-        }
-        execs.take(*event, reading);
+        const Result<Container> container = Container::inspect(engine.client, event.containerId, lookingUp);
+        if (container)
+            execs.learn(event.containerId, *container);
+        else if (failedWith(container, ErrorKind::NotFound))
+            execs.learnIsGone(event.containerId);
     }
-    execs.sweep(reading);
+
+    for (const EngineEvent &event : events) {
+        if (std::optional<ActivityEvent> step = event.lifecycle(engine.hostName))
+            history.push_back(std::move(*step));
+        if (isNamedExec(event))
+            execs.take(event, lookingUp);
+    }
+    execs.sweep(lookingUp);
     return history;
 }
 

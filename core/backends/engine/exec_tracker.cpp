@@ -20,6 +20,11 @@ void ExecTracker::learn(const std::string &containerId, const Container &contain
     m_containers[containerId].healthCheck = container.healthCheck();
 }
 
+void ExecTracker::learnIsGone(const std::string &containerId)
+{
+    m_containers[containerId].isGone = true;
+}
+
 void ExecTracker::skipExisting(const std::string &containerId, const Container &container)
 {
     const std::vector<std::string> ids = container.execIds();
@@ -67,7 +72,8 @@ void ExecTracker::begin(const EngineEvent &event, const Call &call)
     }
 
     // The event joins the arguments with blanks, which loses where each began and ended.
-    command.summary = inspect(event.execId, call).value_or(ExecFacts{event.argument}).commandLine;
+    const Result<ExecFacts> exec = known.isGone ? fail(ErrorKind::NotFound, {}) : inspect(event.execId, call);
+    command.summary = exec ? exec->commandLine : event.argument;
     m_report(command);
     known.open.push_back(std::move(command));
 }

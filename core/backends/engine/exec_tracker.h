@@ -21,6 +21,9 @@ public:
     /// Learns a container's health check, which is no agent's doing.
     void learn(const std::string &containerId, const Container &container);
 
+    /// A container's execs go with it, so there is no use in looking them up.
+    void learnIsGone(const std::string &containerId);
+
     /// Takes the execs that a container has now as older than any event to come.
     void skipExisting(const std::string &containerId, const Container &container);
 
@@ -33,6 +36,7 @@ public:
 private:
     struct Known
     {
+        bool isGone = false;
         std::string healthCheck;
         std::set<std::string> seen;
         size_t reportedEarly = 0;        ///< Commands that were found before their own events came.

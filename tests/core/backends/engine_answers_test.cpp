@@ -4,6 +4,7 @@
 #include "tests/support/canned_server.h"
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"
+#include "tests/support/front_door.h"
 #include "tests/support/onlooker.h"
 
 #include <random>
@@ -32,6 +33,21 @@ class EngineAnswersTest : public QObject
     {
         const Json stats = Json::parse(text);
         return usageFromStats(stats);
+    }
+
+    static std::string rememberedCommandIn(const std::string &container)
+    {
+        const Json actor = {{"ID", container}, {"Attributes", {{"execID", "in-" + container}}}};
+        const Json event = {{"Type", "container"},
+                            {"Action", "exec_start: make " + container},
+                            {"Actor", actor},
+                            {"time", epochMilliseconds(now()) / 1000}};
+        return event.dump() + "\n";
+    }
+
+    static size_t timesRecorded(Desk &desk, const std::string &text)
+    {
+        return desk.fleet().journal().search({.text = text}).value_or(std::vector<ActivityEvent>()).size();
     }
 
 private Q_SLOTS:
@@ -94,6 +110,44 @@ private Q_SLOTS:
         QCOMPARE(Container(Json::parse(dead)).info("canned", ToolCatalog()).exitReason(), "Killed"s);
         const Onlooker onlooker(desk.fleet());
         SP_EVENTUALLY(onlooker.row("box").info.exitReason() == "Out of memory");
+    }
+
+    void slowLookUpsCostNoHistory()
+    {
+        Desk desk;
+        const Listener nothingBehind = listenOnLoopback();
+        FrontDoor door(nothingBehind.port);
+        door.answer("/version", version("1.41", "1.12"));
+        door.answer("/events", CannedServer::ok(rememberedCommandIn("gone") + rememberedCommandIn("slow")
+                                                + rememberedCommandIn("late")));
+        door.answer("/containers/gone/", FrontDoor::reply(404, ""));
+        door.answer("/containers/slow/", CannedServer::ok(json("{'Id': 'slow'}")));
+        door.answer("/containers/late/", CannedServer::ok(json("{'Id': 'late'}")));
+        door.answer("/exec/", "");
+        SP_MUST(desk.fleet().saveHost({"far", "tcp://127.0.0.1:" + std::to_string(door.port())}, {}, {}));
+
+        SP_MUST(SP_MUST(desk.fleet().host("far"))->catchUp({}, Call().within(3s)));
+        QCOMPARE(timesRecorded(desk, "make"), 3U);
+        QCOMPARE(door.requests("/exec/in-slow/").size(), 1U);
+        QVERIFY(door.requests("/exec/in-gone/").empty());
+    }
+
+    void historyThatCouldNotBeReadIsAskedForAgain()
+    {
+        Desk desk;
+        const Listener nothingBehind = listenOnLoopback();
+        FrontDoor door(nothingBehind.port);
+        const std::string refusal = FrontDoor::reply(500, "");
+        door.answer("/version", version("1.41", "1.12"));
+        door.answer("/containers/", CannedServer::ok("[]"));
+        door.answer("&until=", refusal);
+        SP_MUST(desk.fleet().saveHost({"far", "tcp://127.0.0.1:" + std::to_string(door.port())}, {}, {}));
+
+        const Onlooker onlooker(desk.fleet());
+        SP_EVENTUALLY(!door.requests("&until=").empty());
+        door.answer("&until=", CannedServer::ok(rememberedCommandIn("box")));
+        door.answer("/exec/", refusal);
+        SP_EVENTUALLY(timesRecorded(desk, "make box") == 1);
     }
 
     void aChangeThatGetsNoAnswerIsNotSentAgain()
