@@ -13,7 +13,7 @@ class ContainmentCommandsTest : public ControlFixture
     QString sourceOf(const QString &profile)
     {
         const QJsonArray profiles = control({"profile", "ls", "--json"}).array();
-        for (const QJsonValue &entry : profiles) {
+        for (const QJsonValue entry : profiles) {
             if (entry["name"] == profile)
                 return entry["source"].toString();
         }
