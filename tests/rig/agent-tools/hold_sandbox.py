@@ -30,6 +30,9 @@ def agentnode(image, folder):
 
     name = f"agentnode-agent-test-{secrets.token_hex(4)}"
     session = ContainerBackend("docker", image).open_agent_session(ProcessSpec(command=["cat"], name=name))
+    # Unlike the other tools, this one returns before its container runs. An echo shows that it does.
+    session.send({"type": "ping"})
+    session.recv(timeout=100)
     return name, session.close
 
 
