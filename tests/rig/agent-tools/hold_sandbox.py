@@ -29,10 +29,12 @@ def agentnode(image, folder):
     from agentnode_sdk.sandbox.container_backend import ContainerBackend, ProcessSpec
 
     name = f"agentnode-agent-test-{secrets.token_hex(4)}"
-    session = ContainerBackend("docker", image).open_agent_session(ProcessSpec(command=["cat"], name=name))
+    spec = ProcessSpec(command=["cat"], name=name, interactive=True)
+    session = ContainerBackend("docker", image).open_agent_session(spec)
     # Unlike the other tools, this one returns before its container runs. An echo shows that it does.
     session.send({"type": "ping"})
-    session.recv(timeout=100)
+    if session.recv(timeout=100) is None:
+        sys.exit("The container ended at once.")
     return name, session.close
 
 
