@@ -12,6 +12,11 @@ file(GENERATE OUTPUT watch_unit.inc CONTENT "R\"unit(${unit})unit\"\n")
 target_include_directories(sandpiperctl PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/sandpiper-watch.service" DESTINATION lib/systemd/user)
 
+add_executable(sandpiper-gateway gateway/main.cpp)
+target_link_libraries(sandpiper-gateway PRIVATE sandpiper_gateway sandpiper_store)
+add_dependencies(sandpiper_fleet sandpiper-gateway)
+install(TARGETS sandpiper-gateway DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/sandpiper")
+
 add_executable(sandpiper gui/main.cpp)
 target_link_libraries(sandpiper PRIVATE sandpiper_views)
 target_compile_definitions(sandpiper PRIVATE SANDPIPER_VERSION="${PROJECT_VERSION}")

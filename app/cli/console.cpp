@@ -1,5 +1,7 @@
 #include "app/cli/console.h"
+#include "app/cli/output.h"
 #include "core/base/disk.h"
+#include "core/fleet/host_images.h"
 
 #include <CLI/CLI.hpp>
 
@@ -56,6 +58,14 @@ Result<SandboxSpec> Console::withProfile(SandboxSpec spec, const HostHandle &hos
     if (spec.profile->mountsProject && spec.workspace.empty())
         spec.workspace = SP_TRY(realPath("."));
     return spec;
+}
+
+Result<SandboxSpec> Console::withImage(SandboxSpec spec, const std::shared_ptr<HostHandle> &host) const
+{
+    if (spec.runtime.empty() || !host->createOptions().value_or(CreateOptions()).image)
+        return spec;
+    const Runtime runtime = SP_TRY(fleet.runtimes().load(spec.runtime));
+    return HostImages(host).withImageOf(runtime, std::move(spec), progressNotes(), call);
 }
 
 Subcommands::Subcommands(CLI::App &parent, Invocation &chosen)

@@ -34,6 +34,9 @@ struct Console
     [[nodiscard]] Result<SandboxSpec> withProfile(SandboxSpec spec, const HostHandle &host,
                                                   const std::string &name) const;
 
+    /// For an engine, turns a runtime that `spec` names into its image, pulling and building if need be.
+    [[nodiscard]] Result<SandboxSpec> withImage(SandboxSpec spec, const std::shared_ptr<HostHandle> &host) const;
+
     /// The named host, or every host if the name is empty.
     [[nodiscard]] Result<std::vector<std::shared_ptr<HostHandle>>> hosts(const std::string &name) const;
 };
@@ -105,6 +108,9 @@ void addWatchCommand(Subcommands &commands);
 void addRecordCommands(Subcommands &commands);
 void addPolicyCommands(Subcommands &commands);
 void addProfileCommands(Subcommands &commands);
+void addImageCommands(Subcommands &commands);
+void addJobCommands(Subcommands &commands);
+void addCleanCommand(Subcommands &commands);
 void addAssuranceCommands(Subcommands &commands);
 
 } // namespace sandpiper::cli

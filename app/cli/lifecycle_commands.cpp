@@ -2,6 +2,7 @@
 #include "app/cli/output.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/policy/profile_fields.h"
 
 #include <CLI/CLI.hpp>
 
@@ -14,6 +15,8 @@ struct CreateArguments
     SandboxSpec spec;
     std::string memory;
     std::string profile;
+    std::vector<std::string> allowed;
+    bool opensNetwork = false;
     bool yes = false;
 };
 
@@ -51,6 +54,11 @@ Result<int> createSession(const Console &console, const CreateArguments &argumen
     SandboxSpec spec = SP_TRY(console.withProfile(arguments.spec, *host, arguments.profile));
     if (!arguments.memory.empty())
         spec.memoryLimit = SP_TRY(parseSize(arguments.memory));
+    if (arguments.opensNetwork)
+        spec.network = {NetworkAccess::Open};
+    if (!arguments.allowed.empty())
+        spec.network = SP_TRY(allowlistOf(arguments.allowed));
+    spec = SP_TRY(console.withImage(spec, host));
     for (const std::string &weakness : SP_TRY(host->checkSpec(spec, console.call)))
         printNote("Weaker than its profile: " + weakness);
     const auto byOpening = [&spec](const Capacity &capacity, const std::vector<SessionInfo> &sessions) {
@@ -107,13 +115,19 @@ void addLifecycleCommands(Subcommands &commands)
     create.parser.add_option("--name", spec.name, "Made up if not given");
     create.parser.add_option("--image", spec.image, "For an engine: an image that it has");
     create.parser.add_option("--profile", create.arguments.profile, "How it is confined; standard if not given");
-    create.parser.add_option("--runtime", spec.runtime, "For sandboxd: one of its runtimes");
+    create.parser
+        .add_option("--runtime", spec.runtime, "For an engine: one to pull and build. For sandboxd: one of its own")
+        ->excludes("--image");
     create.parser.add_option("--tenant", spec.tenant, "For sandboxd: whose it is");
     create.parser.add_flag("-y,--yes", create.arguments.yes,
                            "Do not ask before another session is closed to make room");
     create.parser.add_option("--workspace", spec.workspace, "A folder to mount at /workspace");
-    create.parser.add_flag("--network", spec.network, "For an engine: give it a network");
-    addChecked(create.parser, "--memory", create.arguments.memory, "For an engine: its limit, such as 512m",
+    create.parser.add_flag("--network", create.arguments.opensNetwork, "Give it an open network");
+    create.parser
+        .add_option("--allow", create.arguments.allowed, "Let it reach only this, such as pypi.org; may be repeated")
+        ->allow_extra_args(false)
+        ->excludes("--network");
+    addChecked(create.parser, "--memory", create.arguments.memory, "Its limit, such as 512m",
                [](const std::string &text) { return parseSize(text).map([](auto) {}); });
 
     const auto addChange = [&commands](const char *name, Ability action, const char *description) {

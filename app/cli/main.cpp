@@ -80,6 +80,7 @@ int main(int argc, char **argv)
     addListingCommand(commands);
     addLifecycleCommands(commands);
     addRunCommands(commands);
+    addJobCommands(commands);
     addFileCommands(commands);
     addSearchCommand(commands);
     addReviewCommands(commands);
@@ -87,6 +88,8 @@ int main(int argc, char **argv)
     addWatchCommand(commands);
     addPolicyCommands(commands);
     addProfileCommands(commands);
+    addImageCommands(commands);
+    addCleanCommand(commands);
     addAssuranceCommands(commands);
 
     const std::vector<std::string> commandToRun = takeCommandToRun(argc, argv);

@@ -2,6 +2,7 @@
 
 #include "core/base/descriptor.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 
 #include <fmt/format.h>
 #include <ranges>
@@ -98,6 +99,18 @@ void printNote(std::string_view note)
 void printError(const Error &error, std::string_view subject)
 {
     printNote(subject.empty() ? error.text() : std::string(subject) + ": " + error.text());
+}
+
+ImageProgressSink progressNotes()
+{
+    return [last = std::make_shared<std::string>()](const ImageProgress &progress) {
+        std::string note = printable(progress.step);
+        if (progress.total > 0)
+            note += ": " + std::to_string(10 * (10 * progress.done / progress.total)) + "% of "
+                    + formatSize(progress.total);
+        if (std::exchange(*last, note) != note)
+            printNote(note);
+    };
 }
 
 void printOmissions(std::string_view heading, const std::vector<Omission> &omissions)

@@ -2,6 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/model/files.h"
+#include "core/model/images.h"
 #include "core/model/session_info.h"
 #include "core/workspace/omission.h"
 
@@ -27,6 +28,9 @@ private:
 /// To standard error, as "sandpiperctl: …".
 void printNote(std::string_view note);
 void printError(const Error &error, std::string_view subject = {});
+
+/// Tells of a pull or a build on standard error: each step, and each tenth of one that has a size.
+[[nodiscard]] ImageProgressSink progressNotes();
 
 /// A note for each of the first few, as "HEADING: FILE: REASON".
 void printOmissions(std::string_view heading, const std::vector<Omission> &omissions);

@@ -4,6 +4,7 @@
 #include "core/base/signals.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/fleet/session_background.h"
 
 #include <CLI/CLI.hpp>
 
@@ -24,6 +25,7 @@ struct RunArguments
     std::string timeout;
     ShellChoice shell;
     bool wake = false;
+    bool inBackground = false;
 };
 
 Result<size_t> readInput(std::span<char> buffer, const Call &call)
@@ -56,6 +58,10 @@ Result<int> runCommand(const Console &console, const RunArguments &arguments)
         return wrongUsage;
     }
     const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRunIn(console, arguments));
+    if (arguments.inBackground) {
+        SP_TRY(printLine(std::to_string(SP_TRY(SessionBackground(session).start(console.commandToRun, console.call)))));
+        return succeeded;
+    }
     Command command{.argv = console.commandToRun,
                     .output = untrustedOutput(STDOUT_FILENO, console.call),
                     .errorOutput = untrustedOutput(STDERR_FILENO, console.call)};
@@ -165,6 +171,9 @@ void addRunCommands(Subcommands &commands)
                        return fail(ErrorKind::Invalid, "It must be more than zero.");
                    return {};
                });
+    exec.parser
+        .add_flag("--background", exec.arguments.inBackground, "Leave it running, and print its number for “job”")
+        ->excludes("--timeout");
 }
 
 } // namespace sandpiper::cli

@@ -1,6 +1,5 @@
 #include "core/assurance/isolation_checks.h"
 
-#include "core/assurance/listener.h"
 #include "core/base/path.h"
 #include "core/base/secrets.h"
 #include "core/base/text.h"
@@ -16,16 +15,6 @@ Result<std::vector<std::string>> statusOf(const Subject &subject, const std::str
     if (words.empty())
         return fail(ErrorKind::Unsupported, "This kernel does not report " + name + ".");
     return words;
-}
-
-std::vector<std::string> exposedBy(const Subject &subject, Exposure::Kind kind)
-{
-    std::vector<std::string> sentences;
-    for (const Exposure &exposure : subject.declared.exposures) {
-        if (exposure.kind == kind)
-            sentences.push_back(exposure.explanation());
-    }
-    return sentences;
 }
 
 /// Whether it was given that path, or has it on disk. A folder in memory starts empty.
@@ -67,7 +56,7 @@ bool isStandardMount(const std::string &target)
 Verdict ownProcesses(const Subject &subject)
 {
     for (const Exposure::Kind breach : {Exposure::Privileged, Exposure::HostProcesses, Exposure::Unconfined}) {
-        if (const auto sentences = exposedBy(subject, breach); !sentences.empty())
+        if (const auto sentences = subject.exposedBy(breach); !sentences.empty())
             return passIf(false, joined(sentences, " "));
     }
     if (subject.kernel && subject.kernel->isFromOutside()) {
@@ -99,7 +88,7 @@ Verdict readOnlyRoot(const Subject &subject)
 
 Verdict declaredMountsOnly(const Subject &subject)
 {
-    if (const auto sensitive = exposedBy(subject, Exposure::SensitiveMount); !sensitive.empty())
+    if (const auto sensitive = subject.exposedBy(Exposure::SensitiveMount); !sensitive.empty())
         return passIf(false, joined(sensitive, " "));
     std::vector<std::string> strange;
     const std::vector<KernelView::MountPoint> mounts = SP_TRY(subject.kernel).mounts();
@@ -115,7 +104,7 @@ Verdict declaredMountsOnly(const Subject &subject)
 
 Verdict noEngineSocket(const Subject &subject)
 {
-    if (const auto mounted = exposedBy(subject, Exposure::EngineSocket); !mounted.empty())
+    if (const auto mounted = subject.exposedBy(Exposure::EngineSocket); !mounted.empty())
         return passIf(false, joined(mounted, " "));
     const std::string script =
         "for s in /var/run/docker.sock /run/docker.sock /run/podman/podman.sock /var/run/podman/podman.sock "
@@ -129,7 +118,7 @@ Verdict noEngineSocket(const Subject &subject)
 
 Verdict noCapabilities(const Subject &subject)
 {
-    if (const auto powerful = exposedBy(subject, Exposure::PowerfulCapabilities); !powerful.empty())
+    if (const auto powerful = subject.exposedBy(Exposure::PowerfulCapabilities); !powerful.empty())
         return passIf(false, joined(powerful, " "));
     // One that is only in the bounding set can still be had, through a program that is marked with it.
     const auto isEmpty = [](const std::string &set) { return set.find_first_not_of('0') == std::string::npos; };
@@ -146,25 +135,6 @@ Verdict noNewPrivileges(const Subject &subject)
 {
     const bool isSet = SP_TRY(statusOf(subject, "NoNewPrivs")).front() == "1";
     return passIf(isSet, subject.seen(isSet ? "NoNewPrivs is set." : "NoNewPrivs is not set."));
-}
-
-Verdict noNetwork(const Subject &subject)
-{
-    Examination &host = *SP_TRY(subject.session.examination());
-    const std::string address = SP_TRY(host.addressToListenOn(subject.call));
-    const Listener listener = SP_TRY(Listener::on(address));
-    SP_TRY(subject.probe("the network", listener.knockScript()));
-    if (listener.wasReached())
-        return passIf(false, "Its twin reached a listener on this computer, at " + address + ".");
-    // On a network of its own making, it may well reach other places than this one.
-    if (!exposedBy(subject, Exposure::OpenNetwork).empty() || !exposedBy(subject, Exposure::HostNetwork).empty())
-        return fail(ErrorKind::Failed, "Its twin did not reach a listener at " + address + ", but it has a network.");
-
-    SP_TRY(host.runWithNetwork(listener.knockScript(), subject.call.quietly()));
-    if (!listener.wasReached())
-        return fail(ErrorKind::Failed,
-                    "Its twin did not reach a listener at " + address + ", but nor did a control with a network.");
-    return passIf(true, "Its twin could not reach a listener at " + address + ", which a control with a network did.");
 }
 
 Verdict cleanHome(const Subject &subject)

@@ -2,7 +2,7 @@
 
 #include "core/assurance/subject.h"
 
-/// What a sandbox is, and what it can reach.
+/// What a sandbox is, and what it has been given.
 namespace sandpiper::checks {
 
 [[nodiscard]] Verdict ownProcesses(const Subject &subject);
@@ -12,7 +12,6 @@ namespace sandpiper::checks {
 [[nodiscard]] Verdict noEngineSocket(const Subject &subject);
 [[nodiscard]] Verdict noCapabilities(const Subject &subject);
 [[nodiscard]] Verdict noNewPrivileges(const Subject &subject);
-[[nodiscard]] Verdict noNetwork(const Subject &subject);
 [[nodiscard]] Verdict cleanHome(const Subject &subject);
 [[nodiscard]] Verdict noSecrets(const Subject &subject);
 

@@ -1,5 +1,6 @@
 #include "core/assurance/kernel_view.h"
 
+#include "core/base/cgroups.h"
 #include "core/base/disk.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
@@ -48,17 +49,10 @@ Result<KernelView> KernelView::fromOutside(int process)
     view.m_isFromOutside = true;
     view.m_files["status"] = SP_TRY(read("status"));
     view.m_files["mountinfo"] = SP_TRY(read("mountinfo"));
-    for (const std::string &line : split(SP_TRY(read("cgroup")), '\n')) {
-        const size_t first = line.find(':');
-        const size_t second = line.find(':', first + 1);
-        const std::string controllers = line.substr(first + 1, second - first - 1);
-        for (const auto &[controller, file] : limitFiles) {
-            if (!controllers.empty() && !contains("," + controllers + ",", "," + controller + ","))
-                continue;
-            const std::string place = fmt::format("/sys/fs/cgroup/{}{}/{}", controllers, line.substr(second + 1), file);
-            if (const Result<std::string> text = readFile(place, 64 * kibibyte))
-                view.m_files[file] = *text;
-        }
+    for (const auto &[controller, file] : limitFiles) {
+        const std::optional<std::string> folder = cgroupFolderOf(process, controller);
+        if (folder && fileExists(path::join(*folder, file)))
+            view.m_files[file] = readFile(path::join(*folder, file), 64 * kibibyte).value_or("");
     }
     return view;
 }

@@ -82,18 +82,22 @@ Verdict processLimit(const Subject &subject)
     const std::string held = subject.seen(fmt::format("the kernel holds it to {} processes.", declared));
     if (declared > mostProcessesStrained)
         return passIf(true, held + " That is too many to try.");
-    // A shell that is refused a process gives up, or tries again: either way the kernel counts the refusal.
+    // A shell that is refused a process gives up, perhaps after 15 s of tries. The kernel's count ends that sooner.
     const std::string script = fmt::format(R"sh(
-for events in /sys/fs/cgroup/pids.events /sys/fs/cgroup/pids/pids.events; do [ -r $events ] && break; done
-(n=0; while [ $n -le {} ] && read -r name refusals <$events && [ $refusals = 0 ]; do sleep 8 & n=$((n + 1)); done) >/dev/null 2>&1
-read -r name refusals <$events; echo $refusals)sh",
+events=/dev/null
+for file in /sys/fs/cgroup/pids.events /sys/fs/cgroup/pids/pids.events; do [ -r $file ] && events=$file; done
+(n=0; while read -r name refusals <$events; [ $n -le {} ] && [ ${{refusals:-0}} = 0 ]; do
+    sleep 40 >/dev/null & echo $((n += 1))
+done) 2>/dev/null)sh",
                                            declared);
-    const std::optional<int> refusals =
-        parseInteger<int>(trimmed(SP_TRY(subject.probe("processes", script, 20s)).output));
-    if (!refusals)
-        return fail(ErrorKind::Failed, held + " But a try at more gave no answer.");
-    return passIf(refusals > 0,
-                  held + (refusals > 0 ? " Its twin was refused one more." : " But its twin was never refused one."));
+    const size_t started = split(SP_TRY(subject.probe("processes", script, 20s)).output, '\n').size();
+    // The sandbox's own processes and the probe's shells count too.
+    constexpr size_t mostOthers = 12;
+    if (started + mostOthers < declared)
+        return fail(ErrorKind::Failed, fmt::format("{} But a try at more ended after only {}.", held, started));
+    return passIf(
+        started <= declared,
+        held + (started <= declared ? " Its twin was refused one more." : " But its twin was never refused one."));
 }
 
 Verdict cpuLimit(const Subject &subject)

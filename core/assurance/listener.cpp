@@ -1,6 +1,7 @@
 #include "core/assurance/listener.h"
 
 #include "core/base/text.h"
+#include "core/gateway/door.h"
 
 #include <fmt/format.h>
 
@@ -33,6 +34,23 @@ elif command -v nc; then timeout 1 nc {0} {1} </dev/null
 elif command -v python3; then python3 -c 'import socket; socket.create_connection(("{0}", {1}), 2)'
 fi >/dev/null 2>&1)sh",
                        m_address, m_port);
+}
+
+std::string Listener::knockByProxyScript() const
+{
+    return fmt::format(R"sh(
+printf 'CONNECT {0} HTTP/1.1\r\n\r\n' |
+if command -v bash; then timeout 2 bash -c 'exec 3<>/dev/tcp/127.0.0.1/{1}; cat >&3; read <&3'
+elif command -v nc; then timeout 1 nc 127.0.0.1 {1}
+elif command -v python3; then python3 -c 'import os, socket
+s = socket.create_connection(("127.0.0.1", {1}), 2); s.send(os.read(0, 99)); s.recv(1)'
+fi >/dev/null 2>&1)sh",
+                       place(), door::port);
+}
+
+std::string Listener::place() const
+{
+    return fmt::format("{}:{}", m_address, m_port);
 }
 
 bool Listener::wasReached() const

@@ -11,8 +11,13 @@ public:
     /// Fails unless the address is one of this computer's own.
     [[nodiscard]] static Result<Listener> on(const std::string &address);
 
-    /// A shell script that connects to it with whichever usual program it finds.
+    /// "ADDRESS:PORT".
+    [[nodiscard]] std::string place() const;
+
+    /// Shell scripts that connect to it, directly or through a gateway, with whichever usual program they find.
     [[nodiscard]] std::string knockScript() const;
+    [[nodiscard]] std::string knockByProxyScript() const;
+
     [[nodiscard]] bool wasReached() const;
 
 private:

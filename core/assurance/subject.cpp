@@ -16,6 +16,16 @@ Result<Subject::Reply> Subject::probe(const std::string &purpose, const std::str
     return reply;
 }
 
+std::vector<std::string> Subject::exposedBy(Exposure::Kind kind) const
+{
+    std::vector<std::string> sentences;
+    for (const Exposure &exposure : declared.exposures) {
+        if (exposure.kind == kind)
+            sentences.push_back(exposure.explanation());
+    }
+    return sentences;
+}
+
 std::string Subject::seen(const std::string &evidence) const
 {
     return (kernel && kernel->isFromOutside() ? "Seen from outside: " : "Seen in its twin: ") + evidence;

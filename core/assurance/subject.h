@@ -2,6 +2,7 @@
 
 #include "core/assurance/finding.h"
 #include "core/assurance/kernel_view.h"
+#include "core/assurance/listener.h"
 #include "core/fleet/session_handle.h"
 #include "core/model/examination.h"
 
@@ -26,12 +27,16 @@ struct Subject
 
     SessionHandle &session;
     Declaration declared;
+    const Listener &allowed; ///< All that is on its twin's allowlist, if it has one.
     Result<std::shared_ptr<SessionHandle>> twin;
     Result<KernelView> kernel; ///< Of the sandbox itself if this computer can see it, and otherwise of the twin.
     Call call;
 
     [[nodiscard]] Result<Reply> probe(const std::string &purpose, const std::string &script,
                                       Milliseconds timeout = 10s) const;
+
+    /// What its settings leave open in that way, as sentences.
+    [[nodiscard]] std::vector<std::string> exposedBy(Exposure::Kind kind) const;
 
     /// Says where the kernel's account came from.
     [[nodiscard]] std::string seen(const std::string &evidence) const;

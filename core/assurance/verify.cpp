@@ -2,6 +2,7 @@
 
 #include "core/assurance/isolation_checks.h"
 #include "core/assurance/limit_checks.h"
+#include "core/assurance/network_checks.h"
 
 namespace sandpiper {
 namespace {
@@ -48,7 +49,7 @@ std::array<Property, propertyCount> properties()
         {"capabilities-dropped", checks::noCapabilities},
         {"no-new-privileges", checks::noNewPrivileges},
         {"network-mode", checks::noNetwork},
-        {"egress-allowlist", notApplicable("Sandpiper knows of no list of places that it may reach.")},
+        {"egress-allowlist", checks::allowlistHolds},
         {"clean-home", checks::cleanHome},
         {"secrets-only-by-release", checks::noSecrets},
         {"secrets-refused-without-egress", noRelease},
@@ -78,7 +79,9 @@ Result<KernelView> kernelViewOf(const Subject &subject)
 Result<std::vector<Finding>> verify(SessionHandle &session, const Call &call)
 {
     const Declaration declared = SP_TRY(SP_TRY(session.examination())->declaration(call));
-    Subject subject{session, declared, session.makeTwin(call.quietly()), Failure(Error()), call};
+    const Listener allowed = SP_TRY(Listener::on("127.0.0.1"));
+    Subject subject{session,          declared, allowed, session.makeTwin(allowed.place(), call.quietly()),
+                    Failure(Error()), call};
     if (!subject.twin)
         subject.twin.error().message.insert(0, "No twin could be made to probe. ");
     subject.kernel = kernelViewOf(subject);

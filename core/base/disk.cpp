@@ -223,6 +223,20 @@ Result<void> AtomicFile::commit(Existing existing, Flush flush)
     return {};
 }
 
+std::uint64_t diskUsedBy(const std::string &folder)
+{
+    constexpr std::uint64_t blockSize = 512;
+    std::uint64_t used = 0;
+    std::error_code ended;
+    for (std::filesystem::recursive_directory_iterator next(folder, ended); !ended && next != end(next);
+         next.increment(ended)) {
+        struct stat facts = {};
+        if (lstat(next->path().c_str(), &facts) == 0)
+            used += facts.st_blocks * blockSize;
+    }
+    return used;
+}
+
 Result<void> savePrivateFile(const std::string &file, std::string_view contents)
 {
     SP_TRY(makePrivateFolder(path::parent(file)));

@@ -26,6 +26,9 @@ namespace sandpiper {
 /// A file of at most `limit` bytes.
 [[nodiscard]] Result<std::string> readFile(const std::string &file, size_t limit);
 
+/// What the files below a folder take, following no link.
+[[nodiscard]] std::uint64_t diskUsedBy(const std::string &folder);
+
 /// Deletes a folder and all in it, following no link, even where its contents were made unwritable.
 [[nodiscard]] Result<void> removeTree(const std::string &folder);
 

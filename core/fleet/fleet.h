@@ -4,6 +4,7 @@
 #include "core/fleet/session_handle.h"
 #include "core/model/question.h"
 #include "core/policy/profile_store.h"
+#include "core/policy/runtime_store.h"
 #include "core/store/saved_hosts.h"
 #include "core/store/tokens.h"
 
@@ -29,6 +30,7 @@ public:
     [[nodiscard]] Journal &journal() const { return *m_journal; }
     [[nodiscard]] const Folders &folders() const;
     [[nodiscard]] ProfileStore profiles() const { return ProfileStore(folders().settings); }
+    [[nodiscard]] RuntimeStore runtimes() const { return RuntimeStore(folders().settings); }
     [[nodiscard]] bool isReadOnly() const { return m_readOnly; }
     [[nodiscard]] Result<void> checkWritable() const;
 

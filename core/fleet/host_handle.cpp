@@ -259,6 +259,17 @@ std::shared_ptr<SessionHandle> HostHandle::openRecord(const std::string &id, con
                                            FileView::Undisturbing);
 }
 
+Result<void> HostHandle::change(std::string summary, const std::function<Result<void>()> &action)
+{
+    SP_TRY(checkWritable());
+    ActivityEvent event = activityOf({.host = m_name}, ActivityKind::Action, Actor::Operator, std::move(summary));
+    Result<void> outcome = action();
+    event.duration = now() - event.at;
+    event.problem = outcome ? "" : outcome.error().message;
+    record(event);
+    return outcome;
+}
+
 void HostHandle::record(ActivityEvent event) const
 {
     event.summary = withoutCredentials(std::move(event.summary));

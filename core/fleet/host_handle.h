@@ -104,7 +104,16 @@ public:
     /// A journal that cannot be written must not keep an operator from stopping a sandbox, so this only logs that.
     void record(ActivityEvent event) const;
 
+    [[nodiscard]] bool canBeCleaned() const { return m_backend && (*m_backend)->housekeeping(); }
+
 private:
+    // The rest of the gate.
+    friend class HostCleaner;
+    friend class HostImages;
+
+    /// Does something to the host as a whole, if that is allowed, and records it.
+    [[nodiscard]] Result<void> change(std::string summary, const std::function<Result<void>()> &action);
+
     void takeFirstCheckpoint(const SessionInfo &made, const Call &call);
     [[nodiscard]] Result<Host *> backend() const;
     [[nodiscard]] Result<Policies *> policies() const;

@@ -226,10 +226,10 @@ Result<FileEntry> SessionHandle::statStored(const std::string &file, const Call 
     return m_session->storedFiles()->stat(file, call);
 }
 
-Result<std::shared_ptr<SessionHandle>> SessionHandle::makeTwin(const Call &call)
+Result<std::shared_ptr<SessionHandle>> SessionHandle::makeTwin(const std::string &allowed, const Call &call)
 {
     SP_TRY(m_host->checkWritable());
-    return m_host->open(SP_TRY(SP_TRY(examination())->makeTwin(call)));
+    return m_host->open(SP_TRY(SP_TRY(examination())->makeTwin(allowed, call)));
 }
 
 Result<CommandOutcome> SessionHandle::run(const Command &command, const Call &call)

@@ -47,7 +47,7 @@ public:
 
     /// Lives as long as this handle. Make a twin with makeTwin(), which heeds the read-only mark.
     [[nodiscard]] Result<Examination *> examination() const;
-    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> makeTwin(const Call &call);
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> makeTwin(const std::string &allowed, const Call &call);
 
     /// Asks its host, and no program in it, even while it runs.
     [[nodiscard]] Result<FileEntry> statStored(const std::string &file, const Call &call);
@@ -56,6 +56,8 @@ public:
     [[nodiscard]] Result<void> changeFiles(std::string summary, const std::function<Result<void>(Files &)> &work);
 
 private:
+    friend class SessionBackground;
+
     [[nodiscard]] Result<Files *> files() const;
     [[nodiscard]] Result<void> recorded(std::string summary, const std::function<Result<void>()> &action);
 

@@ -9,8 +9,9 @@ namespace sandpiper {
 enum class ActivityKind {
     Lifecycle,
     Command,
-    Action, ///< Something else that the operator did: a stop, an upload, a terminal.
-    Gap,    ///< A time when nobody was watching the host.
+    Action,     ///< Something else that the operator did: a stop, an upload, a terminal.
+    Gap,        ///< A time when nobody was watching the host.
+    Connection, ///< One that the session asked its gateway for.
 };
 
 enum class Actor {

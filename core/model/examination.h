@@ -5,10 +5,12 @@
 
 namespace sandpiper {
 
+constexpr const char *throwAwayPrefix = "sandpiper-probe-";
+
 /// For a sandbox that is made only to be measured, so that one which a crash leaves behind can be told.
 [[nodiscard]] inline std::string throwAwayName()
 {
-    return "sandpiper-probe-" + randomHex(8);
+    return throwAwayPrefix + randomHex(8);
 }
 
 /// What a sandbox is said to be, for measurements to be held against.
@@ -19,7 +21,8 @@ struct Declaration
     std::vector<Mount> mounts;
     std::vector<Fact> environment;
     std::vector<Exposure> exposures;
-    std::optional<int> process; ///< Its first, if it is running and this computer can see it.
+    std::vector<std::string> allowlist; ///< Empty if it has none.
+    std::optional<int> process;         ///< Its first, if it is running and this computer can see it.
 };
 
 /// What a host lends to measuring whether a sandbox is contained.
@@ -31,7 +34,8 @@ public:
     [[nodiscard]] virtual Result<Declaration> declaration(const Call &call) = 0;
 
     /// Starts a throw-away sandbox with the same settings, but with none of the agent's files, programs or secrets.
-    [[nodiscard]] virtual Result<SessionInfo> makeTwin(const Call &call) = 0;
+    /// If the sandbox has an allowlist, the twin's has only `allowed`.
+    [[nodiscard]] virtual Result<SessionInfo> makeTwin(const std::string &allowed, const Call &call) = 0;
 
     /// The address of this computer that a sandbox with a network would reach.
     [[nodiscard]] virtual Result<std::string> addressToListenOn(const Call &call) = 0;

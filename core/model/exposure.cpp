@@ -28,7 +28,7 @@ constexpr std::array<ExposureWords, Exposure::OpenNetwork + 1> exposureWords = {
     {"no-memory-limit", "No memory limit", "It can use up the host's memory."},
     {"swap-beyond-limit", "Swap beyond the limit", "At its memory limit it can go on into {}."},
     {"no-process-limit", "No process limit", "It can use up the host's processes."},
-    {"open-network", "Open network", "It can send what it reads to anywhere that the host can reach."},
+    {"open-network", "Open network", "It can send what it reads to {}."},
 }};
 
 } // namespace

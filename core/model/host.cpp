@@ -123,7 +123,7 @@ Profile SandboxSpec::chosenProfile() const
     Profile chosen = profile.value_or(Profile());
     if (memoryLimit)
         chosen.limits.memory = memoryLimit;
-    chosen.hasNetwork |= network;
+    chosen.network = network.value_or(chosen.network);
     return chosen;
 }
 

@@ -5,6 +5,7 @@
 #include "core/model/connection_step.h"
 #include "core/model/diagnosis.h"
 #include "core/model/host_config.h"
+#include "core/model/leftovers.h"
 #include "core/model/policy.h"
 #include "core/model/session.h"
 
@@ -17,7 +18,7 @@ struct SandboxSpec
     std::string image;
     std::string workspace; ///< A folder on the host to work in. If empty, the sandbox gets its own.
     std::optional<std::uint64_t> memoryLimit;
-    bool network = false;
+    std::optional<NetworkAccess> network;
     std::string runtime; ///< One that the host's policy names. If empty, its default.
     std::string tenant;
     std::optional<Profile> profile;
@@ -127,6 +128,10 @@ public:
 
     /// Null if it has no policy. Lives as long as the host.
     [[nodiscard]] virtual Policies *policies() { return nullptr; }
+
+    /// Null if it has no images, or leaves nothing over. These too live as long as the host.
+    [[nodiscard]] virtual ImageMaker *imageMaker() { return nullptr; }
+    [[nodiscard]] virtual Housekeeping *housekeeping() { return nullptr; }
 
     /// `text` without the host's own credentials, which no pattern would know. Does no I/O.
     [[nodiscard]] virtual std::string withoutCredentials(std::string text) const { return text; }

@@ -31,6 +31,20 @@ struct ProfileMount
     bool operator==(const ProfileMount &) const = default;
 };
 
+struct NetworkAccess
+{
+    enum Kind { None, Allowlist, Open };
+
+    Kind kind = None;
+    std::vector<std::string> allowlist;
+
+    /// As in a profile's file: "none", "allowlist" or "open".
+    [[nodiscard]] std::string_view kindName() const;
+    [[nodiscard]] static std::optional<Kind> kindNamed(std::string_view name);
+
+    bool operator==(const NetworkAccess &) const = default;
+};
+
 /// How a new sandbox is confined. What a profile's file does not say is as it is here.
 struct Profile
 {
@@ -50,7 +64,7 @@ struct Profile
     bool hasReadOnlyRoot = false;
     std::string ociRuntime;
     bool needsPinnedImage = false;
-    bool hasNetwork = false;
+    NetworkAccess network;
 
     bool mountsProject = false; ///< The workspace is the git repository that the chosen folder is in, at its own path.
     std::vector<ProfileMount> mounts;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/background.h"
 #include "core/model/commands.h"
 #include "core/model/files.h"
 #include "core/model/profile.h"
@@ -117,6 +118,7 @@ public:
     [[nodiscard]] virtual Examination *examination() { return nullptr; }
     [[nodiscard]] virtual Lifecycle *lifecycle() { return nullptr; }
     [[nodiscard]] virtual Commands *commands() { return nullptr; }
+    [[nodiscard]] virtual Background *background() { return nullptr; }
     [[nodiscard]] virtual Terminals *terminals() { return nullptr; }
     [[nodiscard]] virtual Files *liveFiles() { return nullptr; }
     [[nodiscard]] virtual Files *storedFiles() { return nullptr; }

@@ -22,6 +22,8 @@ std::string_view lackInWords(Ability ability)
         return "cannot be removed from here";
     case Ability::Commands:
         return "cannot run commands";
+    case Ability::Background:
+        return "cannot keep commands in the background";
     case Ability::Terminal:
         return "has no terminal";
     case Ability::LiveFiles:

@@ -46,6 +46,7 @@ enum class Ability {
     Usage,
     Processes,
     Limits, ///< They can be changed while it runs.
+    Background,
 };
 
 class Abilities
@@ -116,6 +117,7 @@ struct SessionInfo
     bool outOfMemory = false; ///< Only if the host says so.
     std::string trouble;      ///< What else is wrong, in two or three words.
 
+    std::optional<int> owner; ///< The process that made it and is to remove it, if its tool says.
     std::optional<Lease> lease;
     std::string keeper;      ///< For a container that a service manages, what kind of service.
     std::string keptSession; ///< The id that the service knows it by, if that shows.

@@ -24,7 +24,7 @@ constexpr auto allPolicyFields = std::to_array<PolicyField>({
     {"max_sessions", "Capacity", "Running sandboxes", Count, "No limit", 1, 1e9, ""},
     {"max_open_sessions", "Capacity", "Open sessions", Count, "No limit", 1, 1e9, "running and hibernated together"},
     {"max_sessions_per_tenant", "Capacity", "Per tenant", Count, "No limit", 1, 1e9, "open sessions"},
-    {"default_runtime", "Each sandbox", "Default runtime", Runtime, "", 0, 0, "when a client names none"},
+    {"default_runtime", "Each sandbox", "Default runtime", RuntimeAlias, "", 0, 0, "when a client names none"},
     {"mem_limit", "Each sandbox", "Memory", Size, "No limit", 6 * mebibyte, pebibyte, "", true},
     {"memswap_limit", "Each sandbox", "Memory and swap", Size, "No swap", 6 * mebibyte, pebibyte, "together", true},
     {"cpus", "Each sandbox", "CPUs", Cpus, "No limit", 0.01, 4096, "", true},
@@ -138,7 +138,7 @@ Result<PolicyValue> PolicyKey::read(std::string_view typed) const
                     "Leave it empty to follow.");
 
     PolicyValue value;
-    if (field->kind == Runtime)
+    if (field->kind == RuntimeAlias)
         value = text;
     else if (!saysUnset && word != "null")
         value = SP_TRY(readPolicyNumber(field->kind, text));
@@ -151,7 +151,7 @@ Result<void> PolicyKey::check(const PolicyValue &value) const
     const double *number = std::get_if<double>(&value);
     if (value == PolicyValue() && runtime.empty() && field->unset.empty())
         return fail(ErrorKind::Invalid, "This cannot be turned off: the service would stop working.");
-    if (std::holds_alternative<std::string>(value) && field->kind != Runtime)
+    if (std::holds_alternative<std::string>(value) && field->kind != RuntimeAlias)
         return fail(ErrorKind::Invalid, "“" + printable(write(value)) + "” is not a value that an engine takes.");
     if (number && *number < field->least)
         return fail(ErrorKind::Invalid,

@@ -7,7 +7,7 @@
 /// The settings of a service's policy, and how people write their values.
 namespace sandpiper {
 
-enum class PolicyKind { Count, Cpus, Size, Duration, Runtime };
+enum class PolicyKind { Count, Cpus, Size, Duration, RuntimeAlias };
 
 struct PolicyField
 {

@@ -2,6 +2,7 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/policy/allowlist.h"
 
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -99,6 +100,12 @@ Result<void> addMemoryFolder(Profile &profile, const std::string &line)
     return {};
 }
 
+Result<void> addAllowed(Profile &profile, const std::string &line)
+{
+    profile.network.allowlist.push_back(SP_TRY(parseAllowlistEntry(line)));
+    return {};
+}
+
 Result<void> addVariable(Profile &profile, const std::string &line)
 {
     static const RE2 assignment(R"(([A-Za-z_]\w*) *= *(.*))");
@@ -162,22 +169,22 @@ public:
         return m_field;
     }
 
-    template <typename Items>
-    ProfileField list(Items Profile::*member, Result<void> (*add)(Profile &, const std::string &), auto format)
+    /// `place` is a member of a profile, or a function that gives one.
+    ProfileField list(auto place, Result<void> (*add)(Profile &, const std::string &), auto format)
     {
         m_field.kind = ProfileField::List;
         m_field.get = [=](const Profile &profile) {
             std::vector<std::string> lines;
-            std::ranges::transform(profile.*member, std::back_inserter(lines), format);
+            std::ranges::transform(std::invoke(place, profile), std::back_inserter(lines), format);
             return joined(lines, "\n");
         };
         m_field.set = [=](Profile &profile, std::string_view typed) -> Result<void> {
-            (profile.*member).clear();
+            std::invoke(place, profile).clear();
             for (const std::string &line : split(typed, '\n')) {
                 if (!trimmed(line).empty())
                     SP_TRY(add(profile, std::string(trimmed(line))));
             }
-            if ((profile.*member).size() > mostProfileItems)
+            if (std::invoke(place, profile).size() > mostProfileItems)
                 return fail(ErrorKind::TooLarge, "It has more than " + counted(mostProfileItems, "line") + ".");
             return {};
         };
@@ -191,15 +198,16 @@ private:
 ProfileField networkField()
 {
     return {"network",
-            "Isolation",
             "Network",
-            "none or open",
+            "Network",
+            "none, allowlist or open",
             ProfileField::Text,
-            [](const Profile &profile) { return profile.hasNetwork ? "open" : "none"; },
+            [](const Profile &profile) { return std::string(profile.network.kindName()); },
             [](Profile &profile, std::string_view typed) -> Result<void> {
-                if (lowercase(typed) != "none" && lowercase(typed) != "open")
-                    return notA(typed, "none or open");
-                profile.hasNetwork = lowercase(typed) == "open";
+                const std::optional<NetworkAccess::Kind> kind = NetworkAccess::kindNamed(lowercase(typed));
+                if (!kind)
+                    return notA(typed, "none, allowlist or open");
+                profile.network.kind = *kind;
                 return {};
             }};
 }
@@ -225,6 +233,8 @@ std::vector<ProfileField> describeProfileFields()
             .limit([](auto &p) -> auto & { return p.limits.processes; },
                    [](auto text) { return parseCountIn(text, 16, 4'000'000); }, plain),
         networkField(),
+        field("allowlist", "Network", "Allowlist", "pypi.org, *.github.com or 10.0.0.5:5432")
+            .list([](auto &p) -> auto & { return p.network.allowlist; }, addAllowed, plain),
         field("user", "Isolation", "User", "Such as 1000:1000, or host for your own; the image's if empty")
             .text(&Profile::user, R"(([\w][\w.-]{0,63}(:[\w][\w.-]{0,63})?)?)", "a user, or a user and a group"),
         field("oci_runtime", "Isolation", "OCI runtime", "Such as runsc for gVisor, or kata; the engine's if empty")
@@ -275,8 +285,20 @@ Result<void> setProfileField(Profile &profile, std::string_view key, std::string
     return {};
 }
 
+Result<NetworkAccess> allowlistOf(const std::vector<std::string> &entries)
+{
+    Profile profile{.network = {NetworkAccess::Allowlist}};
+    SP_TRY(setProfileField(profile, "allowlist", joined(entries, "\n")));
+    SP_TRY(checkProfile(profile));
+    return profile.network;
+}
+
 Result<void> checkProfile(const Profile &profile)
 {
+    const bool hasList = !profile.network.allowlist.empty();
+    if (hasList != (profile.network.kind == NetworkAccess::Allowlist))
+        return fail(ErrorKind::Invalid, hasList ? "There is an allowlist, so the network must be “allowlist”."
+                                                : "The allowlist is empty. For no network, choose none.");
     std::multiset<std::string> places = {"/workspace"};
     for (const auto &[place, size] : profile.memoryFolders)
         places.insert(place);

@@ -32,6 +32,9 @@ struct ProfileField
 /// Sets one by its key. The error names the setting.
 [[nodiscard]] Result<void> setProfileField(Profile &profile, std::string_view key, std::string_view text);
 
+/// A network with only these places, each as a person would type it.
+[[nodiscard]] Result<NetworkAccess> allowlistOf(const std::vector<std::string> &entries);
+
 /// Refuses settings that are each fine, but contradict one another.
 [[nodiscard]] Result<void> checkProfile(const Profile &profile);
 

@@ -2,9 +2,10 @@
 
 #include "core/base/disk.h"
 #include "core/base/text.h"
+#include "core/transport/descriptor_passing.h"
 
 #include <array>
-#include <cstring>
+#include <ifaddrs.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -53,6 +54,16 @@ Result<AddressList> lookUp(const std::string &host, int port, int family, const 
         return fail(ErrorKind::Unreachable, "The name " + printable(host) + " could not be found.", {},
                     "Check its spelling and your network.");
     return lookup->found;
+}
+
+/// Empty for one that is not IPv4 or IPv6.
+std::string numericText(const sockaddr *address)
+{
+    std::array<char, NI_MAXHOST> text{};
+    if (address && (address->sa_family == AF_INET || address->sa_family == AF_INET6))
+        getnameinfo(address, address->sa_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6), text.data(),
+                    text.size(), nullptr, 0, NI_NUMERICHOST);
+    return text.data();
 }
 
 Result<Descriptor> connectToAddress(const addrinfo &address, const std::string &place, const Call &call)
@@ -122,20 +133,31 @@ Result<Descriptor> connectToPort(const std::string &host, int port, int family, 
     return connectToAddress(*address, place, call);
 }
 
+Result<std::vector<std::string>> addressesOf(const std::string &host, const Call &call)
+{
+    const AddressList found = SP_TRY(lookUp(host, 0, AF_UNSPEC, call));
+    std::vector<std::string> addresses;
+    for (const addrinfo *entry = found.get(); entry; entry = entry->ai_next)
+        addresses.push_back(numericText(entry->ai_addr));
+    return addresses;
+}
+
+Result<std::vector<std::string>> ownAddresses()
+{
+    ifaddrs *first = nullptr;
+    if (getifaddrs(&first) != 0)
+        return failSystem("Could not list this computer's addresses", errno);
+    std::vector<std::string> addresses;
+    for (const ifaddrs *entry = first; entry; entry = entry->ifa_next)
+        addresses.push_back(numericText(entry->ifa_addr));
+    freeifaddrs(first);
+    return addresses;
+}
+
 Result<void> sendDescriptor(int socket, int descriptor, const Call &call)
 {
-    char filler = 0;
-    iovec payload{&filler, 1};
-    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> room{};
-    msghdr envelope{.msg_iov = &payload, .msg_iovlen = 1, .msg_control = room.data(), .msg_controllen = room.size()};
-    cmsghdr *rights = CMSG_FIRSTHDR(&envelope);
-    rights->cmsg_level = SOL_SOCKET;
-    rights->cmsg_type = SCM_RIGHTS;
-    rights->cmsg_len = CMSG_LEN(sizeof(int));
-    std::memcpy(CMSG_DATA(rights), &descriptor, sizeof(int));
-
     SP_TRY(waitUntilReady(socket, POLLOUT, call));
-    if (sendmsg(socket, &envelope, MSG_NOSIGNAL) != 1)
+    if (!passDescriptor(socket, descriptor))
         return failSystem("Could not pass a descriptor", errno);
     return {};
 }

@@ -19,6 +19,10 @@ struct SocketPair
 /// Tries each of the name's addresses in turn. `family` is AF_UNSPEC, AF_INET or AF_INET6.
 [[nodiscard]] Result<Descriptor> connectToPort(const std::string &host, int port, int family, const Call &call);
 
+/// These two give addresses as numbers: "127.0.0.1", "::1".
+[[nodiscard]] Result<std::vector<std::string>> addressesOf(const std::string &host, const Call &call);
+[[nodiscard]] Result<std::vector<std::string>> ownAddresses();
+
 /// Passes a copy of `descriptor` to the process at the other end.
 [[nodiscard]] Result<void> sendDescriptor(int socket, int descriptor, const Call &call);
 

@@ -69,6 +69,41 @@ private Q_SLOTS:
         SP_CONTAINS(loose.output, json("'fail'"));
     }
 
+    void aBuiltInSandboxSaysSoWhereItHasNoControlGroups()
+    {
+        SP_SKIP_IF(getuid() == 0 ? desk->addHost("local") : "hiding the control groups needs root"s);
+        const auto without = [this](const QStringList &arguments) {
+            const QString hide = "mount -t tmpfs none /sys/fs/cgroup && exec $0 $@";
+            return control(QStringList{"--mount", "sh", "-c", hide, program()} + arguments, {}, "unshare");
+        };
+        SP_CONTAINS(without({"new", "local", "--name", "box"}).errors, "memory, processes are not enforced");
+        QVERIFY(control({"ps", "--json"}).array().at(0)["memory_limit_bytes"].isNull());
+        SP_CONTAINS(without({"verify", "local/box"}).output, "It has no memory limit.");
+
+        QCOMPARE(control({"stop", "local/box"}).status, 0);
+        QCOMPARE(control({"start", "local/box"}).status, 0);
+        QCOMPARE(control({"ps", "--json"}).array().at(0)["memory_limit_bytes"].toInteger(), qint64(gibibyte));
+    }
+
+    void aBackgroundCommandOutlivesTheCommandLine()
+    {
+        SP_SKIP_IF(desk->addHost("local"));
+        SP_MUST(desk->create("local", {.name = "box"}));
+        QCOMPARE(control({"exec", "local/box", "--background", "--", "sh", "-c", "sleep 1; echo done"}).output, "1\n"s);
+        QCOMPARE(control({"job", "read", "local/box", "1", "--follow"}).output, "done\n"s);
+        QCOMPARE(control({"job", "ls", "local/box", "--json"}).array().at(0)["exit_code"], 0);
+    }
+
+    void cleaningUpNeedsAYes()
+    {
+        SP_SKIP_IF(desk->addHost("local"));
+        SP_MUST(SP_MUST(desk->create("local", {.name = "box"}))->change(Ability::Stop, {}));
+        SP_CONTAINS(control({"clean", "local", "--stopped-for", "0"}).errors, "--yes");
+        QCOMPARE(control({"clean", "local", "--stopped-for", "0", "--dry-run", "--json"}).array().size(), 1);
+        QCOMPARE(control({"clean", "local", "--stopped-for", "0", "--yes"}).status, 0);
+        QVERIFY(control({"ps", "--json"}).array().isEmpty());
+    }
+
     void theDoctorNamesAMissingImage()
     {
         SP_SKIP_IF(desk->addHost("docker"));

@@ -40,10 +40,10 @@ protected:
         process.start(through, arguments);
     }
 
-    Reply control(const QStringList &arguments, const std::string &input = {})
+    Reply control(const QStringList &arguments, const std::string &input = {}, const QString &through = program())
     {
         QProcess process;
-        start(process, arguments);
+        start(process, arguments, through);
         process.write(input.data(), std::ssize(input));
         process.closeWriteChannel();
         const bool ended = process.waitForFinished(2 * patience) && process.exitStatus() == QProcess::NormalExit;

@@ -150,6 +150,13 @@ Result<std::string> shell(SessionHandle &session, const std::string &script)
     return output;
 }
 
+Result<std::vector<Leftover>> leftoversNamed(const HostCleaner &cleaner, const std::string &part)
+{
+    std::vector<Leftover> found = SP_TRY(cleaner.find({}));
+    std::erase_if(found, [&part](const Leftover &one) { return !contains(one.name, part); });
+    return found;
+}
+
 Result<std::string> contentsOf(Files &files, const std::string &file)
 {
     std::string contents;

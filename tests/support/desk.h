@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/fleet/fleet.h"
+#include "core/fleet/host_cleaner.h"
 #include "tests/support/real_service.h"
 #include "tests/support/real_sshd.h"
 
@@ -52,6 +52,9 @@ void writeFile(const std::string &file, std::string_view contents);
 
 /// Runs a shell script in a session and gives its output. Any exit code but 0 is a failure.
 [[nodiscard]] Result<std::string> shell(SessionHandle &session, const std::string &script);
+
+/// Those with `part` in their names. An engine may have others, which no test may touch.
+[[nodiscard]] Result<std::vector<Leftover>> leftoversNamed(const HostCleaner &cleaner, const std::string &part);
 
 [[nodiscard]] Result<std::string> contentsOf(Files &files, const std::string &file);
 

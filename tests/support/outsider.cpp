@@ -4,6 +4,7 @@
 #include "core/backends/engine/frames.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "tests/support/real_sshd.h"
 
 #include <QByteArray>
 
@@ -34,6 +35,27 @@ std::string imageWithoutShell()
     return qgetenv("SANDPIPER_TEST_BARE_IMAGE").toStdString();
 }
 
+std::string baseImage()
+{
+    return qgetenv("SANDPIPER_TEST_BASE_IMAGE").toStdString();
+}
+
+std::string whyNoImagesToMake()
+{
+    if (baseImage().empty())
+        return "there is no image to build on: it takes apt, git and python3-venv";
+    return qEnvironmentVariableIsEmpty("SANDPIPER_TEST_REGISTRY")
+               ? "there is no registry: it takes docker-registry and socat"
+               : "";
+}
+
+Result<std::string> publishImage()
+{
+    const std::string repository = uniqueName();
+    SP_TRY(runProgram(SANDPIPER_RIG "/publish", {repository.c_str(), "1"}));
+    return qgetenv("SANDPIPER_TEST_REGISTRY").toStdString() + "/" + repository + ":1";
+}
+
 std::string uniqueName()
 {
     return "sandpiper-test-" + randomHex(8);
@@ -47,6 +69,8 @@ Outsider::~Outsider()
 {
     for (const std::string &container : m_made)
         remove(container);
+    for (const std::string &image : m_images)
+        ignoreFailure(m_client->send({.method = "DELETE", .target = "/images/" + urlEscaped(image)}, {}));
 }
 
 Result<std::string> Outsider::start(const std::string &name, const std::string &settings)

@@ -17,6 +17,12 @@ namespace sandpiper::test {
 [[nodiscard]] std::string testImage();
 [[nodiscard]] std::string imageWithoutShell();
 
+[[nodiscard]] std::string baseImage(); ///< Its apt has git and slow, and its pip greeting.
+[[nodiscard]] std::string whyNoImagesToMake();
+
+/// Puts an image that no engine has in the rig's registry, and gives its name.
+[[nodiscard]] Result<std::string> publishImage();
+
 [[nodiscard]] std::string uniqueName();
 
 /// Someone else who uses the engine, as an agent does: nothing here passes Sandpiper's gate or journal.
@@ -44,9 +50,13 @@ public:
 
     void remove(const std::string &container);
 
+    /// Removes that too in the end.
+    void adoptImage(const std::string &image) { m_images.push_back(image); }
+
 private:
     std::unique_ptr<EngineClient> m_client;
     std::vector<std::string> m_made;
+    std::vector<std::string> m_images;
 };
 
 } // namespace sandpiper::test

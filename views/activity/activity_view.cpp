@@ -38,7 +38,8 @@ Cell outcomeCell(const ActivityEvent &event)
     const Tone usual = event.phase == Phase::Running ? Tone::Good : Tone::Muted;
     // A whole sentence has its place below the table.
     const QString outcome = shown(event.outcome());
-    return {outcome.endsWith('.') ? ActivityView::tr("failed") : outcome, outcome,
+    const QString inAWord = outcome.startsWith("Refused") ? ActivityView::tr("refused") : ActivityView::tr("failed");
+    return {outcome.endsWith('.') ? inAWord : outcome, outcome,
             wentWrong && event.kind != ActivityKind::Lifecycle ? Tone::Bad : usual};
 }
 

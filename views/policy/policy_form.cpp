@@ -151,7 +151,7 @@ QBoxLayout *PolicyForm::makeEditableRow(const PolicyKey &key, const ServicePolic
 {
     Row &row = m_rows.emplace_back(Row{.key = key, .note = new ElidedLabel("muted")});
     row.note->setObjectName(shown(key.text() + ".note"));
-    if (key.field->kind == PolicyKind::Runtime) {
+    if (key.field->kind == PolicyKind::RuntimeAlias) {
         row.choice = makeChoice(shown(key.text()), shown(key.label()));
         row.choice->setFocusPolicy(Qt::StrongFocus);
         row.choice->installEventFilter(this);

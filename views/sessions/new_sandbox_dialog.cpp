@@ -1,11 +1,13 @@
 #include "views/sessions/new_sandbox_dialog.h"
 
+#include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/fleet/host_images.h"
 #include "core/policy/policy_fields.h"
+#include "core/policy/profile_fields.h"
 #include "views/common/words.h"
 
 #include <QAction>
-#include <QCheckBox>
 #include <QComboBox>
 #include <QFileDialog>
 
@@ -20,23 +22,24 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     , m_profileDescription(makeParagraph({}, "muted"))
     , m_weaknesses(makeParagraph())
     , m_name(makeField("name", tr("Name"), tr("Made up if left empty")))
-    , m_image(makeChoice("image", tr("Image")))
+    , m_image(new ImageChoice(live))
     , m_memory(makeField("memory", tr("Memory limit")))
     , m_workspace(makeField("workspace", tr("Workspace folder"), tr("A folder of its own if left empty")))
-    , m_network(new QCheckBox(tr("Give it a network")))
+    , m_network(makeChoice("network", tr("Network")))
+    , m_allowlist(makeField("allowlist", tr("Allowlist"), tr("Such as pypi.org *.github.com 10.0.0.5:5432")))
     , m_runtime(makeChoice("runtime", tr("Runtime")))
     , m_ceilings(makeParagraph({}, "muted"))
     , m_tenant(makeField("tenant", tr("Tenant"), tr("None if left empty")))
     , m_displacement(makeParagraph())
+    , m_progress(new ImageProgressView)
+    , m_pull(makeButton("pullAndCreate", tr("Pull it and create")))
     , m_listingChoices(live.workers())
     , m_listingProfiles(live.workers())
     , m_checking(live.workers())
     , m_creating(live.workers())
 {
     setObjectName("newSandboxDialog");
-    m_image->setEditable(true);
-    m_image->setInsertPolicy(QComboBox::NoInsert);
-    m_image->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_network->addItems({tr("None"), tr("Only an allowlist"), tr("Open")});
     QAction *choose = m_workspace->addAction(Theme::icon("folder"), QLineEdit::TrailingPosition);
     choose->setText(tr("Choose a folder"));
 
@@ -48,12 +51,15 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     addField(tr("&Image"), m_image);
     addField(tr("&Memory"), m_memory);
     addField(tr("&Workspace"), m_workspace);
-    addField({}, m_network);
+    addField(tr("N&etwork"), m_network);
+    addField(tr("&Allowlist"), m_allowlist);
     addField(tr("&Runtime"), m_runtime);
     addField({}, m_ceilings);
     addField(tr("&Tenant"), m_tenant);
     addField({}, m_displacement);
     addField({}, m_weaknesses);
+    addWideField(m_progress);
+    addSideButton(m_pull);
     m_weaknesses->setObjectName("weaknesses");
     setTone(m_weaknesses, Tone::Warning);
     m_ceilings->setObjectName("ceilings");
@@ -70,8 +76,12 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     connect(&live, &LiveFleet::rowsUpdated, this, &NewSandboxDialog::showProspects);
     connect(choose, &QAction::triggered, this, &NewSandboxDialog::browse);
     connect(m_profile, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showProfile);
-    connect(m_image, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showWeaknesses);
+    connect(m_image, &ImageChoice::changed, this, &NewSandboxDialog::showWeaknesses);
+    connect(m_progress, &ImageProgressView::visibilityChanged, this, &NewSandboxDialog::fitHeight);
+    connect(m_pull, &QPushButton::clicked, this, [this] { create(Runtime{.base = m_image->image()}); });
     connect(m_workspace, &QLineEdit::editingFinished, this, &NewSandboxDialog::showWeaknesses);
+    connect(m_network, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showWeaknesses);
+    connect(m_allowlist, &QLineEdit::editingFinished, this, &NewSandboxDialog::showWeaknesses);
     showOptions();
     offerProfiles();
     m_name->setFocus();
@@ -101,7 +111,8 @@ void NewSandboxDialog::showOptions()
     setFieldVisible(m_description, !m_options.description.empty());
     setFieldVisible(m_profile, m_options.profile);
     showProfile();
-    m_image->clear();
+    m_image->offer(m_options.image ? host : nullptr);
+    m_pull->hide();
     setFieldVisible(m_image, m_options.image);
     setFieldVisible(m_memory, m_options.memoryLimit);
     setFieldVisible(m_network, m_options.network);
@@ -114,9 +125,7 @@ void NewSandboxDialog::showOptions()
     showOutcome({}, Tone::Plain);
 
     m_listingChoices.cancel();
-    if (m_options.image)
-        offerImages(host);
-    else if (m_options.runtimeAndTenant)
+    if (m_options.runtimeAndTenant)
         offerRuntimes(host);
 }
 
@@ -140,7 +149,8 @@ void NewSandboxDialog::showProfile()
     m_memory->setPlaceholderText(
         tr("%1, by its profile")
             .arg(profile.limits.memory ? shown(formatSize(*profile.limits.memory)) : tr("No limit")));
-    m_network->setChecked(profile.hasNetwork);
+    m_allowlist->setText(shown(joined(profile.network.allowlist, " ")));
+    m_network->setCurrentIndex(profile.network.kind);
     m_workspace->setPlaceholderText(profile.mountsProject ? tr("A folder in your git repository")
                                                           : tr("A folder of its own if left empty"));
     showWeaknesses();
@@ -163,6 +173,7 @@ void NewSandboxDialog::showWeaknesses()
         setFieldVisible(m_weaknesses, !lines.isEmpty());
         fitHeight();
     };
+    setFieldVisible(m_allowlist, m_options.network && m_network->currentIndex() == NetworkAccess::Allowlist);
     m_checking.cancel();
     show({});
     if (m_options.profile)
@@ -215,22 +226,6 @@ void NewSandboxDialog::showProspects()
     fitHeight();
 }
 
-void NewSandboxDialog::offerImages(const std::shared_ptr<HostHandle> &host)
-{
-    const auto offer = [this](const Result<std::vector<std::string>> &images) {
-        const QString typed = m_image->currentText();
-        for (const std::string &image : images.value_or(std::vector<std::string>()))
-            m_image->addItem(shown(image));
-        if (!typed.isEmpty())
-            m_image->setCurrentText(typed);
-        if (!images)
-            showOutcome(shown(images.error()), Tone::Bad);
-        else if (images->empty())
-            showOutcome(tr("This host has no images. Pull or build one there first."), Tone::Warning);
-    };
-    m_listingChoices.start(host->name(), [host](const Call &call) { return host->images(call); }, offer);
-}
-
 void NewSandboxDialog::browse()
 {
     QFileDialog *dialog = makeFileDialog(this, tr("Workspace folder"), QFileDialog::Directory);
@@ -247,18 +242,25 @@ std::function<Result<SandboxSpec>()> NewSandboxDialog::spec() const
             SandboxSpec whole = SP_TRY(typed);
             if (options.profile)
                 whole.profile = SP_TRY(store.load(name));
-            if (options.profile && options.network)
-                whole.profile->hasNetwork = whole.network;
             return whole;
         };
+}
+
+Result<NetworkAccess> NewSandboxDialog::typedNetwork() const
+{
+    const auto kind = static_cast<NetworkAccess::Kind>(m_network->currentIndex());
+    if (kind != NetworkAccess::Allowlist)
+        return NetworkAccess{kind};
+    return allowlistOf(split(m_allowlist->text().replace(',', ' ').simplified().toStdString(), ' '));
 }
 
 Result<SandboxSpec> NewSandboxDialog::typedSpec() const
 {
     SandboxSpec spec{.name = m_name->text().trimmed().toStdString(),
-                     .image = m_options.image ? m_image->currentText().trimmed().toStdString() : "",
-                     .workspace = m_options.workspace ? m_workspace->text().trimmed().toStdString() : "",
-                     .network = m_options.network && m_network->isChecked()};
+                     .image = m_options.image ? m_image->image() : "",
+                     .workspace = m_options.workspace ? m_workspace->text().trimmed().toStdString() : ""};
+    if (m_options.network)
+        spec.network = SP_TRY(typedNetwork());
     if (m_options.runtimeAndTenant) {
         spec.runtime = m_runtime->currentData().toString().toStdString();
         spec.tenant = m_tenant->text().trimmed().toStdString();
@@ -272,22 +274,29 @@ void NewSandboxDialog::submit()
 {
     const Displacement others = displacement();
     if (others.closes.empty())
-        create();
+        create(m_image->runtime());
     else
         askToConfirm(this, tr("Close %1 to make room?").arg(shown(others.closedId)), shown(others.text()),
-                     tr("Close it and create"), [this] { create(); });
+                     tr("Close it and create"), [this] { create(m_image->runtime()); });
 }
 
-void NewSandboxDialog::create()
+void NewSandboxDialog::create(const std::optional<Runtime> &runtime)
 {
+    m_pull->hide();
     showBusy(tr("Creating…"));
-    const auto make = [host = chosenHost(), wanted = spec()](const Call &call) -> Result<SessionInfo> {
-        const SandboxSpec checked = SP_TRY(wanted());
-        return SP_TRY(host)->create(checked, call);
+    const auto make = [chosen = chosenHost(), wanted = spec(), runtime,
+                       progress = m_progress->begin()](const Call &call) -> Result<SessionInfo> {
+        const std::shared_ptr<HostHandle> host = SP_TRY(chosen);
+        const SandboxSpec typed = SP_TRY(wanted());
+        return host->create(runtime ? SP_TRY(HostImages(host).withImageOf(*runtime, typed, progress, call)) : typed,
+                            call);
     };
-    m_creating.start(m_host->currentData().toString().toStdString(), make, [this](const Result<SessionInfo> &made) {
+    m_creating.startStream(make, [this](const Result<SessionInfo> &made) {
+        m_progress->finish();
         if (!made) {
-            showOutcome(shown(made.error()), Tone::Bad);
+            const bool lacksImage = made.error() == noSuchImage(m_image->image()).value();
+            m_pull->setVisible(lacksImage);
+            showOutcome(lacksImage ? shown(made.error().message) : shown(made.error()), Tone::Bad);
             return;
         }
         accept();

@@ -2,8 +2,8 @@
 
 #include "views/common/form_dialog.h"
 #include "views/common/live_fleet.h"
-
-class QCheckBox;
+#include "views/images/image_choice.h"
+#include "views/images/image_progress_view.h"
 
 namespace sandpiper {
 
@@ -24,17 +24,18 @@ Q_SIGNALS:
 private:
     void submit() override;
     void showOptions();
-    void offerImages(const std::shared_ptr<HostHandle> &host);
     void offerRuntimes(const std::shared_ptr<HostHandle> &host);
     void showProspects();
     void offerProfiles();
     void showProfile();
     void showWeaknesses();
 
-    void create();
+    /// With a runtime, its image is first pulled or built if need be.
+    void create(const std::optional<Runtime> &runtime);
     [[nodiscard]] Displacement displacement() const;
     void browse();
     [[nodiscard]] Result<std::shared_ptr<HostHandle>> chosenHost() const;
+    [[nodiscard]] Result<NetworkAccess> typedNetwork() const;
     [[nodiscard]] Result<SandboxSpec> typedSpec() const;
 
     /// Reads the profile, so call what it gives off the GUI thread.
@@ -50,14 +51,17 @@ private:
     QLabel *m_profileDescription;
     QLabel *m_weaknesses;
     QLineEdit *m_name;
-    QComboBox *m_image;
+    ImageChoice *m_image;
     QLineEdit *m_memory;
     QLineEdit *m_workspace;
-    QCheckBox *m_network;
+    QComboBox *m_network; ///< In the order of NetworkAccess::Kind.
+    QLineEdit *m_allowlist;
     QComboBox *m_runtime;
     QLabel *m_ceilings;
     QLineEdit *m_tenant;
     QLabel *m_displacement;
+    ImageProgressView *m_progress;
+    QPushButton *m_pull;
     Job m_listingChoices;
     Job m_listingProfiles;
     Job m_checking;

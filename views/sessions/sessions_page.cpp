@@ -1,6 +1,7 @@
 #include "views/sessions/sessions_page.h"
 
 #include "core/base/text.h"
+#include "views/hosts/host_tools.h"
 #include "views/sessions/new_sandbox_dialog.h"
 #include "views/sessions/open_by_id_dialog.h"
 
@@ -8,6 +9,7 @@
 #include <QClipboard>
 #include <QComboBox>
 #include <QMenu>
+#include <QToolButton>
 
 namespace sandpiper {
 namespace {
@@ -22,6 +24,7 @@ SessionsPage::SessionsPage(LiveFleet &live)
     , m_title(new ElidedLabel("title"))
     , m_address(new ElidedLabel("muted"))
     , m_editHost(makeButton("editHost", tr("Edit host…")))
+    , m_hostTools(makeIconButton("more", tr("More for this host")))
     , m_openById(makeButton("openById", tr("Find closed…")))
     , m_filter(makeField("filter", tr("Filter sessions"), tr("Filter: state:running tool:lcode idle>10m")))
     , m_scope(makeChoice("scope", tr("Which containers to show")))
@@ -58,6 +61,11 @@ SessionsPage::SessionsPage(LiveFleet &live)
         dialog->open();
     });
     connect(m_editHost, &QPushButton::clicked, this, [this] { Q_EMIT editHostRequested(hostName()); });
+    connect(m_hostTools, &QToolButton::clicked, this, [this] {
+        QMenu *menu = makeMenu(this);
+        addToolsTo(*menu, m_live, hostName(), this);
+        popUpBelow(menu, m_hostTools);
+    });
     connect(m_cards, &SummaryCards::filterRequested, this,
             [this](const QString &filter) { m_filter->setText(m_filter->text() == filter ? QString() : filter); });
 
@@ -79,6 +87,7 @@ void SessionsPage::buildLayout()
     m_filter->setMinimumWidth(180);
     m_filter->setMaximumWidth(340);
     m_tally->setObjectName("tally");
+    m_hostTools->setObjectName("hostTools");
 
     QPushButton *columns = makeButton("columns", tr("Columns"));
     connect(columns, &QPushButton::clicked, this, [this, columns] {
@@ -96,7 +105,8 @@ void SessionsPage::buildLayout()
     footer->addWidget(m_openById);
     footer->addWidget(columns);
 
-    QBoxLayout *header = makeToolbar({m_title, m_address, m_editHost, Stretch(), m_filter, m_scope, m_new});
+    QBoxLayout *header =
+        makeToolbar({m_title, m_address, m_editHost, m_hostTools, Stretch(), m_filter, m_scope, m_new});
     header->setStretchFactor(m_filter, 100);
     setLayout(makeColumn({header, m_cards, m_hostState, m_caution, m_hostNote, m_filterProblem, m_report, Grow{m_pane},
                           makeRule(), footer}));
@@ -195,6 +205,7 @@ void SessionsPage::showHostState()
     m_title->setLine(only ? shown(only->entry.title) : tr("Sessions"));
     m_address->setVisible(only != nullptr);
     m_editHost->setVisible(only != nullptr);
+    m_hostTools->setVisible(only != nullptr);
     const bool isService = only && only->capacity;
     m_scope->setVisible(!isService);
     m_openById->setVisible(isService);

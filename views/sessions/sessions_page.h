@@ -50,6 +50,7 @@ private:
     ElidedLabel *m_title;
     ElidedLabel *m_address;
     QPushButton *m_editHost;
+    QToolButton *m_hostTools;
     QPushButton *m_openById;
     QLineEdit *m_filter;
     QComboBox *m_scope;

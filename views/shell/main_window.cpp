@@ -2,8 +2,8 @@
 
 #include "core/base/units.h"
 #include "views/activity/activity_view.h"
-#include "views/assurance/doctor_dialog.h"
 #include "views/hosts/host_dialog.h"
+#include "views/hosts/host_tools.h"
 #include "views/policy/policy_page.h"
 #include "views/shell/command_palette.h"
 
@@ -266,8 +266,7 @@ void MainWindow::showSidebarMenu(const Place &place, const QPoint &onScreen)
     QMenu *menu = makeMenu(this);
     if (place.kind == Place::Host) {
         menu->addAction(tr("Edit host…"), this, [this, place] { editHost(place.key.host); });
-        menu->addAction(tr("Doctor…"), this,
-                        [this, place] { (new DoctorDialog(m_live, place.key.host, this))->open(); });
+        addToolsTo(*menu, m_live, place.key.host, this);
     } else {
         menu->addAction(tr("Close page"), this, [this, place] { closeSession(place.key); });
     }
@@ -296,8 +295,8 @@ void MainWindow::showCommands()
         entries.push_back(
             {tr("Show host %1").arg(shown(host.entry.title)), [this, name] { goTo({Place::Host, {name}}); }});
         entries.push_back({tr("Edit host %1…").arg(shown(host.entry.title)), [this, name] { editHost(name); }});
-        entries.push_back({tr("Doctor for host %1…").arg(shown(host.entry.title)),
-                           [this, name] { (new DoctorDialog(m_live, name, this))->open(); }});
+        for (const HostTool &tool : toolsFor(m_live, name, this))
+            entries.push_back({tool.titleWithHost, tool.open});
     }
     entries.push_back({tr("Theme: light"), [this] { m_theme.choose(Theme::Choice::Light); }});
     entries.push_back({tr("Theme: dark"), [this] { m_theme.choose(Theme::Choice::Dark); }});

@@ -3,6 +3,7 @@
 #include "core/base/disk.h"
 #include "core/base/path.h"
 #include "views/common/words.h"
+#include "views/terminal/jobs_dialog.h"
 #include "views/terminal/shell_dialog.h"
 #include "views/terminal/terminal_view.h"
 
@@ -117,6 +118,8 @@ void TerminalTab::showMenu()
 {
     QMenu *menu = makeMenu(this);
     menu->addAction(tr("&Another shell or user…"), this, &TerminalTab::askForShell)->setEnabled(m_add->isEnabled());
+    if (const SessionRow *row = live().row(key()); row && row->info.abilities.has(Ability::Background))
+        menu->addAction(tr("&Background commands…"), this, [this] { (new JobsDialog(live(), key(), this))->open(); });
     menu->addAction(tr("&Save as text…\tCtrl+Shift+S"), this, &TerminalTab::saveText);
     menu->addSeparator();
     menu->addAction(tr("&Larger text\tCtrl++"), this, [this] { zoom(1); });

@@ -1,9 +1,11 @@
 #include "core/backends/engine/container.h"
 
 #include "core/backends/engine/container_exposures.h"
+#include "core/backends/engine/container_gateway.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/gateway/door.h"
 #include "core/model/host.h"
 
 #include <fmt/format.h>
@@ -57,12 +59,6 @@ std::string sandboxdSessionOf(const ContainerTraits &traits, const std::string &
         return traits.name.substr(prefix.size());
     const auto workspace = traits.mounts.find(workDir);
     return workspace == traits.mounts.end() ? "" : path::name(path::parent(workspace->second));
-}
-
-bool isAnonymousVolume(const Mount &mount)
-{
-    return mount.kind == "volume" && mount.source.size() == 64
-           && mount.source.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
 } // namespace
@@ -133,7 +129,7 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
     using enum Ability;
     SessionInfo info{
         .host = host,
-        .id = facts()["Id"].text(),
+        .id = id(),
         .name = traits.name,
         .state = state(),
         .tool = recognised.tool,
@@ -144,8 +140,9 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
         .stateSince = parseTimestamp(status[state() == SessionState::Stopped ? "FinishedAt" : "StartedAt"].text()),
         .memoryLimit = positive(facts()["HostConfig"]["Memory"]),
         .exposures = exposuresOfContainer(facts(), mounted),
+        .owner = recognised.owner,
         .abilities = {Start, Stop, Pause, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Logs, Usage,
-                      Processes, Limits},
+                      Processes, Limits, Background},
         .commandTraits = {.choosesUser = true},
         .blindSpot = recognised.blindSpot,
         .removal = "The container and every file in it are deleted.",
@@ -169,7 +166,7 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
     for (const Mount &mount : mounted) {
         if (mount.kind == "tmpfs")
             info.memoryFolders.push_back(mount.target);
-        else
+        else if (mount.target != door::folder)
             kept.push_back(printable(mount.target));
         if (isAnonymousVolume(mount))
             anonymous.push_back(printable(mount.target));
@@ -185,11 +182,12 @@ SessionDetails Container::details() const
 {
     const JsonView config = facts()["HostConfig"];
     const ResourceLimits limits = limitsOfContainer(config);
+    const bool isFiltered = !allowlist().empty() && networkOfContainer(facts()) == "none";
     SessionDetails details{
-        .facts = {{"Profile", facts()["Config"]["Labels"]["sandpiper.profile"].text()},
+        .facts = {{"Profile", label("sandpiper.profile")},
                   {"Command", commandLine(command())},
                   {"User", user().empty() ? "root" : user()},
-                  {"Network", config["NetworkMode"].text()},
+                  {"Network", isFiltered ? "Only " + joined(allowlist(), ", ") : networkOfContainer(facts())},
                   {"Memory limit", describeMemoryLimit(config)},
                   {"CPU limit", limits.cpus ? fmt::format("{:g}", *limits.cpus) : "None"},
                   {"Process limit", limits.processes ? std::to_string(*limits.processes) : "None"},
@@ -202,6 +200,12 @@ SessionDetails Container::details() const
     };
     std::erase_if(details.facts, [](const Fact &fact) { return fact.value.empty(); });
     return details;
+}
+
+std::vector<std::string> Container::allowlist() const
+{
+    const bool hasDoor = std::ranges::count(mounts(), door::folder, &Mount::target) > 0;
+    return split(hasDoor ? label(allowlistLabel) : "", ' ');
 }
 
 bool Container::hasTerminal() const
@@ -277,6 +281,12 @@ std::vector<std::string> Container::command() const
     std::vector<std::string> words = entrypoint.text().empty() ? entrypoint.texts() : std::vector{entrypoint.text()};
     std::ranges::move(facts()["Config"]["Cmd"].texts(), std::back_inserter(words));
     return words;
+}
+
+bool isAnonymousVolume(const Mount &mount)
+{
+    return mount.kind == "volume" && mount.source.size() == 64
+           && mount.source.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
 Usage usageFromStats(JsonView stats)

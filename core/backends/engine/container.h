@@ -21,12 +21,17 @@ public:
     [[nodiscard]] SessionDetails details() const;
     [[nodiscard]] const Json &description() const { return m_facts; }
 
+    [[nodiscard]] std::string id() const { return facts()["Id"].text(); }
+    [[nodiscard]] std::string label(std::string_view key) const { return facts()["Config"]["Labels"][key].text(); }
     [[nodiscard]] std::string name() const;
     [[nodiscard]] SessionState state() const;
     [[nodiscard]] bool hasTerminal() const;
     [[nodiscard]] std::string user() const;
     [[nodiscard]] std::vector<std::string> execIds() const;
     [[nodiscard]] std::vector<Mount> mounts() const; ///< By target.
+
+    /// Empty unless it was made with a gateway.
+    [[nodiscard]] std::vector<std::string> allowlist() const;
 
     /// As the engine words it in an exec event. Empty if there is none.
     [[nodiscard]] std::string healthCheck() const;
@@ -42,6 +47,8 @@ private:
 
     Json m_facts;
 };
+
+[[nodiscard]] bool isAnonymousVolume(const Mount &mount);
 
 /// Reads one sample of the stats route. What an engine leaves out is unknown, not zero.
 [[nodiscard]] Usage usageFromStats(JsonView stats);

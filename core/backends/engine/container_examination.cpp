@@ -2,6 +2,7 @@
 
 #include "core/backends/engine/container.h"
 #include "core/backends/engine/container_exposures.h"
+#include "core/backends/engine/container_gateway.h"
 #include "core/backends/engine/engine_commands.h"
 #include "core/backends/engine/engine_session.h"
 #include "core/backends/mount_exposure.h"
@@ -65,8 +66,11 @@ Result<Declaration> ContainerExamination::declaration(const Call &call)
     const SessionDetails details = container.details();
     Declaration declared{fmt::format("{}; image {}", SP_TRY(m_engine->client.version(call)).description,
                                      facts["Image"].text().substr(0, 19)),
-                         details.limits.value(), details.mounts, details.environment,
-                         exposuresOfContainer(facts, details.mounts)};
+                         details.limits.value(),
+                         details.mounts,
+                         details.environment,
+                         exposuresOfContainer(facts, details.mounts),
+                         container.allowlist()};
     // A volume may be no more than another name for a folder of the host.
     for (const Mount &mount : details.mounts) {
         if (mount.kind != "volume")
@@ -83,10 +87,13 @@ Result<Declaration> ContainerExamination::declaration(const Call &call)
     return declared;
 }
 
-Result<SessionInfo> ContainerExamination::makeTwin(const Call &call)
+Result<SessionInfo> ContainerExamination::makeTwin(const std::string &allowed, const Call &call)
 {
     const Container container = SP_TRY(Container::inspect(m_engine->client, m_id, call));
-    return runContainer(m_engine, throwAwayName(), twinSettingsOf(container), call);
+    Json settings = twinSettingsOf(container);
+    if (gatewayFolderOf(container, *m_engine))
+        settings["Labels"][allowlistLabel] = allowed;
+    return runContainer(m_engine, throwAwayName(), settings, call);
 }
 
 Result<std::string> ContainerExamination::addressToListenOn(const Call &call)

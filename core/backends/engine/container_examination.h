@@ -11,7 +11,7 @@ public:
     ContainerExamination(std::shared_ptr<Engine> engine, std::string id);
 
     Result<Declaration> declaration(const Call &call) override;
-    Result<SessionInfo> makeTwin(const Call &call) override;
+    Result<SessionInfo> makeTwin(const std::string &allowed, const Call &call) override;
     Result<std::string> addressToListenOn(const Call &call) override;
     Result<void> runWithNetwork(const std::string &script, const Call &call) override;
 

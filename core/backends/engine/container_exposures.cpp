@@ -133,7 +133,8 @@ std::vector<Exposure> exposuresOfContainer(JsonView facts, const std::vector<Mou
     if (config["IpcMode"].text() == "host")
         found.push_back({Exposure::HostProcesses, "the host's memory segments"});
     if (const std::string network = networkOfContainer(facts); network != "none")
-        found.push_back({network == "host" ? Exposure::HostNetwork : Exposure::OpenNetwork});
+        found.push_back(network == "host" ? Exposure{Exposure::HostNetwork}
+                                          : Exposure{Exposure::OpenNetwork, "anywhere that the host can reach"});
     std::ranges::sort(found);
     return found;
 }

@@ -1,5 +1,6 @@
 #include "core/backends/engine/container_settings.h"
 
+#include "core/backends/engine/container_gateway.h"
 #include "core/backends/engine/engine_client.h"
 #include "core/backends/workspace_rules.h"
 #include "core/base/text.h"
@@ -34,6 +35,7 @@ public:
 
         SP_TRY(addLimits());
         SP_TRY(addIsolation());
+        SP_TRY(addNetwork());
         SP_TRY(addUser());
         SP_TRY(addFolders(call));
         SP_TRY(checkImage());
@@ -50,7 +52,8 @@ private:
     Result<void> checkImage() const
     {
         if (m_spec.image.empty())
-            return fail(ErrorKind::Invalid, "A container needs an image.", {}, "Name one that this host has.");
+            return fail(ErrorKind::Invalid, "A container needs an image.", {},
+                        "Name one that this host has, or a runtime.");
         if (m_profile.needsPinnedImage && !isPinnedImage(m_spec.image))
             return imageNotPinned(m_spec.image, m_profile);
         return {};
@@ -98,7 +101,6 @@ private:
                             "It has " + printable(joined(m_engine.runtimes, ", ")) + ".");
             config()["Runtime"] = runtime;
         }
-        config()["NetworkMode"] = m_profile.hasNetwork ? "bridge" : "none";
         config()["Init"] = m_profile.hasInit;
         config()["AutoRemove"] = m_profile.isRemovedOnStop;
         config()["ReadonlyRootfs"] = m_profile.hasReadOnlyRoot;
@@ -107,6 +109,23 @@ private:
             config()["CapDrop"] = {"ALL"};
         if (m_profile.blocksNewPrivileges)
             config()["SecurityOpt"] = {"no-new-privileges"};
+        return {};
+    }
+
+    Result<void> addNetwork()
+    {
+        const NetworkAccess &network = m_profile.network;
+        config()["NetworkMode"] = network.kind == NetworkAccess::Open ? "bridge" : "none";
+        if (network.kind != NetworkAccess::Allowlist)
+            return {};
+        // The gateway is handed a socket of the container's, which takes one kernel for both.
+        if (!m_place.isThisComputer || m_engine.isInVirtualMachine)
+            return fail(ErrorKind::Unsupported,
+                        "An allowlist needs an engine that runs on this computer's own kernel.");
+        const std::string runtime = m_profile.ociRuntime.empty() ? m_engine.usualRuntime : m_profile.ociRuntime;
+        if (contains(runtime, "runsc") || contains(runtime, "kata"))
+            return fail(ErrorKind::Unsupported, "An allowlist cannot be had under " + printable(runtime) + ".");
+        m_settings.request["Labels"][allowlistLabel] = joined(network.allowlist, " ");
         return {};
     }
 
@@ -178,6 +197,7 @@ Result<EngineTraits> EngineTraits::of(EngineClient &client, const Call &call)
         .isPodman = SP_TRY(client.version(call)).isPodman,
         .isRootless =
             info["Rootless"].isTrue() || contains(joined(info["SecurityOptions"].texts(), " "), "name=rootless"),
+        .isInVirtualMachine = contains(info["OperatingSystem"].text(), "Docker Desktop"),
         .runsLinux = info["OSType"].text() != "windows",
         .limitsMemory = info["MemoryLimit"].isTrue(),
         .limitsSwap = info["SwapLimit"].isTrue(),

@@ -12,6 +12,7 @@ struct EngineTraits
 {
     bool isPodman = false;
     bool isRootless = false;
+    bool isInVirtualMachine = false;
     bool runsLinux = true;
     bool limitsMemory = false;
     bool limitsSwap = false;

@@ -30,7 +30,8 @@ public:
 
     [[nodiscard]] Diagnosis diagnose(Error error) const;
 
-    [[nodiscard]] bool isOnThisComputer() const { return !m_http.endpoint().unixSocket.empty(); }
+    [[nodiscard]] const std::string &socketFile() const { return m_http.endpoint().unixSocket; }
+    [[nodiscard]] bool isOnThisComputer() const { return !socketFile().empty(); }
 
     /// Asks afresh, because the engine may have been upgraded. Also gives the time by the engine's clock.
     [[nodiscard]] Result<Timestamp> greet(const Call &call);

@@ -3,6 +3,7 @@
 #include "core/backends/engine/frames.h"
 #include "core/backends/engine/launch_complaint.h"
 #include "core/backends/input_feeder.h"
+#include "core/backends/shell/process_scripts.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -12,14 +13,8 @@ namespace sandpiper {
 namespace {
 
 // An exec has no parent in the container and leads a session of its own. This finds the one that bears the mark $1.
-// These scripts need only what the shell has built in.
 constexpr std::string_view findLeader = R"sh(
 mark=$1
-describe() { read -r stat <"/proc/$1/stat" || return; set -- ${stat##*) }; state=$1; parent=$2; session=$4; }
-is_marked() {
-    while IFS= read -r line || [ -n "$line" ]; do case $line in *"$mark"*) return 0;; esac; done <"/proc/$1/environ"
-    return 1
-}
 cd /proc
 for p in [0-9]*; do describe $p && [ $parent = 0 ] && is_marked $p && leader=$p; done
 )sh";
@@ -31,35 +26,6 @@ for signal in HUP CONT; do
     for p in [0-9]*; do describe $p && [ $session = $leader ] && kill -s $signal $p; done
 done
 kill -s KILL $leader
-exit 0
-)sh";
-
-// Its tree is what has one of its processes as parent or session leader, or has kept the mark. That is frozen, so that
-// nothing forks in between; given a moment to clean up; and killed. The script fails if any of it lives on.
-constexpr std::string_view endTree = R"sh(
-tree=" $leader "
-freeze() {
-    kill -s STOP $tree
-    while
-        before=$tree
-        for p in [0-9]*; do
-            case $tree in *" $p "*) continue;; esac
-            describe $p || continue
-            case $tree in *" $parent "* | *" $session "*) ;; *) is_marked $p || continue;; esac
-            kill -s STOP $p
-            tree="$tree$p "
-        done
-        [ "$tree" != "$before" ]
-    do :; done
-}
-freeze; kill -s TERM $tree; kill -s CONT $tree; sleep 0.05; freeze; kill -s KILL $tree
-for p in $tree; do
-    tries=0
-    while describe $p && [ $state != Z ]; do
-        [ $((tries += 1)) -lt 50 ] || exit 1
-        sleep 0.02
-    done
-done
 exit 0
 )sh";
 
@@ -145,7 +111,7 @@ Result<CommandOutcome> EngineCommands::run(const Command &command, const Call &c
     if (exitCode)
         return fed.map([&exitCode] { return CommandOutcome{*exitCode}; });
 
-    const bool ended = end(exec, endTree);
+    const bool ended = end(exec, process_scripts::endTree);
     if (failedWith(exitCode, ErrorKind::TimedOut) && command.timeout && call.check())
         return CommandOutcome{.mayStillRun = !ended};
     Error error = exitCode.error();
@@ -282,7 +248,8 @@ bool EngineCommands::end(const Exec &exec, std::string_view script)
     // This follows a cancellation, so it cannot use the caller's terms; and it must not hold up quitting for long.
     const Call call = Call().within(3s);
     const auto hasEnded = [&](Milliseconds wait) { return exitCodeOf(exec, wait, call).value_or(std::nullopt); };
-    const Command killer{.argv = {"sh", "-c", std::string(findLeader).append(script), "sandpiper", exec.mark},
+    const Command killer{.argv = {"sh", "-c", fmt::format("{}{}{}", process_scripts::functions, findLeader, script),
+                                  "sandpiper", exec.mark},
                          .needsWorkDir = false,
                          .announce = plumbing()};
     const Result<Exec> started = start(killer, std::nullopt, call);

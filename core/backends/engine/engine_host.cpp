@@ -3,6 +3,8 @@
 #include "core/backends/engine/container.h"
 #include "core/backends/engine/container_settings.h"
 #include "core/backends/engine/engine_commands.h"
+#include "core/backends/engine/engine_housekeeping.h"
+#include "core/backends/engine/engine_images.h"
 #include "core/backends/engine/engine_session.h"
 #include "core/backends/engine/engine_watch.h"
 #include "core/backends/workspace_rules.h"
@@ -68,6 +70,8 @@ public:
     EngineHost(const std::string &name, const HostContext &context, HttpEndpoint endpoint, WorkspaceCheck check)
         : m_engine(new Engine{name, context, EngineClient(std::move(endpoint), context.environment)})
         , m_place{std::move(check), client().isOnThisComputer()}
+        , m_images(client())
+        , m_housekeeping(*m_engine)
     {}
 
     Result<std::string> probe(const Call &call) override
@@ -162,6 +166,8 @@ public:
     {
         const std::string name = spec.name.empty() ? "sandbox-" + randomHex(4) : spec.name;
         SP_TRY(checkName(name));
+        if (name.size() == 1)
+            return fail(ErrorKind::Invalid, "A container's name needs at least two characters.");
         const ContainerSettings settings = SP_TRY(containerSettingsFor(spec, SP_TRY(traits(call)), m_place, call));
         SessionInfo made = SP_TRY(runContainer(m_engine, name, settings.request, call));
         // Root may have no capabilities here, but as the folder's owner it needs none for this.
@@ -175,6 +181,8 @@ public:
         return made;
     }
 
+    ImageMaker *imageMaker() override { return &m_images; }
+    Housekeeping *housekeeping() override { return &m_housekeeping; }
     std::unique_ptr<Session> open(const SessionInfo &info) override { return openContainer(m_engine, info); }
 
 private:
@@ -193,6 +201,8 @@ private:
 
     std::shared_ptr<Engine> m_engine;
     EnginePlace m_place;
+    EngineImages m_images;
+    EngineHousekeeping m_housekeeping;
     std::timed_mutex m_traitsMutex;
     EngineTraits m_traits;
     Deadline m_traitsExpire = Deadline::min();

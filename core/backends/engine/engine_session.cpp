@@ -2,10 +2,13 @@
 
 #include "core/backends/engine/container.h"
 #include "core/backends/engine/container_examination.h"
+#include "core/backends/engine/container_gateway.h"
 #include "core/backends/engine/container_limits.h"
 #include "core/backends/engine/engine_commands.h"
 #include "core/backends/engine/frames.h"
 #include "core/backends/engine/running_files.h"
+#include "core/backends/shell/shell_background.h"
+#include "core/base/disk.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -23,6 +26,7 @@ public:
         , m_route("/containers/" + urlEscaped(info.id))
         , m_commands(m_engine, info)
         , m_shellFiles(m_commands, m_commands.plumbing())
+        , m_background(m_commands, m_commands.plumbing(), info.id)
         , m_archiveFiles(m_engine, info.id)
         , m_runningFiles(m_shellFiles, m_archiveFiles)
         , m_examination(m_engine, info.id)
@@ -49,6 +53,7 @@ public:
     Examination *examination() override { return &m_examination; }
     Lifecycle *lifecycle() override { return this; }
     Commands *commands() override { return &m_commands; }
+    Background *background() override { return &m_background; }
     Terminals *terminals() override { return &m_commands; }
     Files *liveFiles() override { return &m_runningFiles; }
     Files *storedFiles() override { return &m_archiveFiles; }
@@ -76,7 +81,11 @@ private:
         const bool paused = container.state() == SessionState::Paused;
         switch (action) {
         case Ability::Start:
-            return post(paused ? "/unpause" : "/start", call);
+            if (paused)
+                return post("/unpause", call);
+            if (container.state() != SessionState::Running)
+                SP_TRY(launchGatewayOf(container, *m_engine));
+            return post("/start", call);
         case Ability::Pause:
             return post("/pause", call);
         case Ability::Stop:
@@ -85,9 +94,13 @@ private:
             if (paused)
                 SP_TRY(post("/unpause", call));
             SP_TRY(post(action == Ability::Kill ? "/kill" : "/stop?t=10", call));
-            return confirm([](SessionState state) { return state != SessionState::Running; }, "stop", call);
+            SP_TRY(confirm([](SessionState state) { return state != SessionState::Running; }, "stop", call));
+            if (m_info.removedOnStop)
+                removeGatewayOf(container, *m_engine);
+            return {};
         default:
             SP_TRY(remove(action == Ability::Purge, call));
+            removeGatewayOf(container, *m_engine);
             return confirmNameIsFree(container.name(), call);
         }
     }
@@ -184,6 +197,7 @@ private:
     std::string m_route;
     EngineCommands m_commands;
     ShellFiles m_shellFiles;
+    ShellBackground m_background;
     ArchiveFiles m_archiveFiles;
     RunningFiles m_runningFiles;
     ContainerExamination m_examination;
@@ -196,12 +210,15 @@ std::unique_ptr<Session> openContainer(std::shared_ptr<Engine> engine, const Ses
     return std::make_unique<EngineSession>(std::move(engine), info);
 }
 
-Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const std::string &name, const Json &settings,
+Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const std::string &name, Json settings,
                                  const Call &call)
 {
     // Not cancelled halfway, which would leave a container whose id nobody has.
     SP_TRY(call.check());
+    const std::optional<std::string> gatewayFolder = SP_TRY(addGateway(settings, *engine));
     Result<Json> answer = engine->client.post("/containers/create?name=" + name, settings, {});
+    if (!answer && gatewayFolder)
+        ignoreFailure(removeTree(*gatewayFolder));
     if (failedWith(answer, ErrorKind::NotFound))
         return noSuchImage(JsonView(settings)["Image"].text());
     if (!answer && contains(answer.error().detail, "already in use"))
@@ -220,12 +237,6 @@ Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const st
     if (!started)
         ignoreFailure(session->lifecycle()->change(Ability::Purge, Call().within(EngineClient::patience)));
     return started;
-}
-
-Failure noSuchImage(const std::string &image)
-{
-    return fail(ErrorKind::NotFound, "This host does not have the image " + printable(image) + ".", {},
-                "Pull or build it there first, or choose one that it has.");
 }
 
 } // namespace sandpiper

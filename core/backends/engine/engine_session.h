@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/backends/engine/engine.h"
+#include "core/model/images.h"
 #include "core/model/session.h"
 
 namespace sandpiper {
@@ -9,8 +10,6 @@ namespace sandpiper {
 
 /// Creates a container and starts it, or leaves nothing behind.
 [[nodiscard]] Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const std::string &name,
-                                               const Json &settings, const Call &call);
-
-[[nodiscard]] Failure noSuchImage(const std::string &image);
+                                               Json settings, const Call &call);
 
 } // namespace sandpiper

@@ -68,6 +68,7 @@ struct ToolCatalog::Tool
     std::string name;
     std::string blindSpot;
     std::string tenantLabel;
+    std::string ownerLabel;
     Pattern workDir; ///< Matched against the targets of mounts.
     std::vector<Rule> rules;
 
@@ -83,7 +84,8 @@ namespace {
 Result<ToolCatalog::Tool> readTool(const Json &entry, const std::string &place)
 {
     FieldReader fields(entry, place);
-    ToolCatalog::Tool tool{fields.text("name"), fields.text("blind_spot"), fields.text("tenant_label")};
+    ToolCatalog::Tool tool{fields.text("name"), fields.text("blind_spot"), fields.text("tenant_label"),
+                           fields.text("owner_label")};
     tool.workDir = SP_TRY(compilePattern(fields.text("work_dir"), fields));
     for (const Json &rule : fields.list("match")) {
         Rule read = SP_TRY(readRule({rule, fmt::format("{}, match {}", place, tool.rules.size() + 1)}));
@@ -145,9 +147,12 @@ Recognition ToolCatalog::recognise(const ContainerTraits &container) const
     for (const Tool &tool : m_tools) {
         if (!tool.started(container))
             continue;
-        const auto tenant = container.labels.find(tool.tenantLabel);
-        return {tool.name, tenant == container.labels.end() ? "" : tenant->second, workDirOf(container, tool.workDir),
-                tool.blindSpot};
+        const auto label = [&container](const std::string &key) {
+            const auto found = container.labels.find(key);
+            return found == container.labels.end() ? "" : found->second;
+        };
+        return {tool.name, label(tool.tenantLabel), workDirOf(container, tool.workDir), tool.blindSpot,
+                parseInteger<int>(label(tool.ownerLabel))};
     }
     return {.workDir = workDirOf(container, nullptr)};
 }

@@ -26,6 +26,7 @@ struct Recognition
     std::string tenant;
     std::string workDir;
     std::string blindSpot;
+    std::optional<int> owner;
 };
 
 /// The programs that start agent sandboxes, and how to know their containers: the user's tools.json, then ours.

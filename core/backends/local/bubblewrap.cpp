@@ -5,12 +5,16 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/gateway/door.h"
+#include "core/gateway/gateway.h"
+#include "core/model/host_config.h"
 #include "core/transport/child_process.h"
 
 #include <fmt/format.h>
 
 #include <filesystem>
 #include <glob.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 namespace sandpiper {
@@ -86,6 +90,36 @@ Result<void> addIdentity(Arguments &arguments, const SandboxFolder &folder)
     return {};
 }
 
+Result<Arguments> bubblewrapOptions(const SandboxFolder &folder, const SandboxRecord &record, const std::string &init,
+                                    const HostContext &context)
+{
+    // Each namespace is named: --unshare-all would carry on without a user namespace.
+    Arguments options = {"--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"};
+    options.insert(options.end(), {"--unshare-cgroup-try", "--disable-userns", "--new-session", "--as-pid-1"});
+    options.insert(options.end(), {"--clearenv", "--cap-drop", "ALL", "--hostname", folder.name()});
+    options.insert(options.end(), {"--proc", "/proc", "--dev", "/dev"});
+    addSandboxMounts(options, folder.workspace(record), record.profile);
+    hidePrivateFolders(options, context);
+    SP_TRY(addIdentity(options, folder));
+    for (const Fact &variable : sandboxEnvironment(record.profile))
+        options.insert(options.end(), {"--setenv", variable.name, variable.value});
+    if (record.profile.network.kind != NetworkAccess::None)
+        options.insert(options.end(), {"--ro-bind", folder.file("gateway"), door::folder});
+    options.insert(options.end(), {"--dir", "/tmp/home", "--ro-bind", init, initInside});
+    options.insert(options.end(), {"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", std::string(localWorkDir)});
+    return options;
+}
+
+/// On a command line, other users could read them, and systemd-run would expand each $.
+Result<Descriptor> asOptionsFile(const Arguments &options)
+{
+    Descriptor file(memfd_create("options", MFD_CLOEXEC));
+    const std::string bytes = joined(options, {"\0", 1}) + '\0';
+    if (pwrite(file.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes))
+        return failSystem("Could not start bubblewrap", errno);
+    return file;
+}
+
 } // namespace
 
 std::vector<Mount> sandboxMounts(const std::string &workspace, const Profile &profile)
@@ -108,6 +142,10 @@ std::vector<Fact> sandboxEnvironment(const Profile &profile)
 {
     std::map<std::string, std::string> values = profile.environment;
     values.insert({{"HOME", "/tmp/home"}, {"LANG", "C.UTF-8"}, {"PATH", std::string(localPath)}, {"USER", "sandbox"}});
+    if (profile.network.kind != NetworkAccess::None) {
+        for (const auto &[name, value] : gateway::variables())
+            values[name] = value;
+    }
     std::vector<Fact> variables;
     variables.reserve(values.size());
     for (const auto &[name, value] : values)
@@ -117,10 +155,10 @@ std::vector<Fact> sandboxEnvironment(const Profile &profile)
 
 std::vector<std::string> sandboxFittings()
 {
-    return {initInside, "/etc/passwd", "/etc/group", "/etc/hosts"};
+    return {initInside, door::folder, "/etc/passwd", "/etc/group", "/etc/hosts"};
 }
 
-Result<void> launchSandbox(const SandboxFolder &folder, const std::string &workspace, const Profile &profile,
+Result<void> launchSandbox(const SandboxFolder &folder, const SandboxRecord &record, const GroupEntrance &entrance,
                            const HostContext &context, const Call &call)
 {
     const std::optional<std::string> bwrap = context.environment.findProgram("bwrap");
@@ -128,35 +166,23 @@ Result<void> launchSandbox(const SandboxFolder &folder, const std::string &works
         return fail(ErrorKind::Unsupported, "Built-in sandboxes need bubblewrap, which is not installed.", {},
                     "Install the package “bubblewrap”.");
     const std::string init = SP_TRY(findHelper("sandpiper-init"));
+    const Descriptor options = SP_TRY(asOptionsFile(SP_TRY(bubblewrapOptions(folder, record, init, context))));
 
-    // Each namespace is named: --unshare-all would carry on without a user namespace.
-    Arguments arguments = {init,
-                           "--detach",
-                           *bwrap,
-                           "--unshare-user",
-                           "--unshare-pid",
-                           "--unshare-net",
-                           "--unshare-ipc",
-                           "--unshare-uts",
-                           "--unshare-cgroup-try",
-                           "--disable-userns",
-                           "--new-session",
-                           "--as-pid-1",
-                           "--clearenv"};
-    arguments.insert(arguments.end(), {"--cap-drop", "ALL", "--hostname", folder.name()});
-    arguments.insert(arguments.end(), {"--proc", "/proc", "--dev", "/dev"});
-    addSandboxMounts(arguments, workspace, profile);
-    hidePrivateFolders(arguments, context);
-    SP_TRY(addIdentity(arguments, folder));
-    for (const Fact &variable : sandboxEnvironment(profile))
-        arguments.insert(arguments.end(), {"--setenv", variable.name, variable.value});
-    arguments.insert(arguments.end(), {"--dir", "/tmp/home", "--ro-bind", init, initInside});
-    arguments.insert(arguments.end(), {"--remount-ro", "/dev", "--remount-ro", "/"});
-    arguments.insert(arguments.end(), {"--chdir", std::string(localWorkDir), initInside});
+    Arguments arguments = {init, "--detach"};
+    arguments.insert(arguments.end(), entrance.words.begin(), entrance.words.end());
+    arguments.insert(arguments.end(), {*bwrap, "--args", "4"});
+    if (const NetworkAccess &network = record.profile.network; network.kind != NetworkAccess::None) {
+        const SessionInfo session{.host = std::string(localHostName), .id = record.id, .name = folder.name()};
+        SP_TRY(gateway::prepare(folder.file("gateway")));
+        SP_TRY(gateway::launch(folder.file("gateway"), session, network, context.folders));
+        arguments.emplace_back(door::program);
+    }
+    arguments.emplace_back(initInside);
 
     Descriptor socket = SP_TRY(folder.bindSocket());
     Pipe output = SP_TRY(makePipe());
-    SP_TRY(runInOwnSession(arguments, {-1, output.writeEnd.get(), output.writeEnd.get(), socket.get()}));
+    const int writeEnd = output.writeEnd.get();
+    SP_TRY(runInOwnSession(arguments, {-1, writeEnd, writeEnd, socket.get(), options.get()}));
     socket.close();
     output.writeEnd.close();
 

@@ -17,8 +17,8 @@ constexpr std::string_view localPath = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/
 [[nodiscard]] std::vector<std::string> sandboxFittings();
 
 /// Starts the sandbox, detached from this process, and returns once it takes commands.
-[[nodiscard]] Result<void> launchSandbox(const SandboxFolder &folder, const std::string &workspace,
-                                         const Profile &profile, const HostContext &context, const Call &call);
+[[nodiscard]] Result<void> launchSandbox(const SandboxFolder &folder, const SandboxRecord &record,
+                                         const GroupEntrance &entrance, const HostContext &context, const Call &call);
 
 /// What bubblewrap's complaint means on this machine, and the way out. `kernelSettings` is /proc/sys.
 [[nodiscard]] Failure explainLaunchFailure(const std::string &complaint, const std::string &kernelSettings);

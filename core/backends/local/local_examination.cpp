@@ -16,10 +16,11 @@ Result<Declaration> LocalExamination::declaration(const Call &)
 {
     const SandboxRecord record = SP_TRY(m_folder.load());
     Declaration declared{"bubblewrap, with this computer's programs",
-                         {},
+                         record.held.limits,
                          sandboxMounts(m_folder.workspace(record), record.profile),
                          sandboxEnvironment(record.profile),
-                         exposuresOnLocal(record)};
+                         exposuresOnLocal(record),
+                         record.profile.network.allowlist};
     for (const std::string &place : sandboxFittings())
         declared.mounts.push_back({place});
     if (const Result<InitConnection> init = m_folder.connect())
@@ -27,11 +28,13 @@ Result<Declaration> LocalExamination::declaration(const Call &)
     return declared;
 }
 
-Result<SessionInfo> LocalExamination::makeTwin(const Call &call)
+Result<SessionInfo> LocalExamination::makeTwin(const std::string &allowed, const Call &call)
 {
     Profile profile = SP_TRY(m_folder.load()).profile;
     profile.mounts.clear();
     profile.mountsProject = false;
+    if (profile.network.kind == NetworkAccess::Allowlist)
+        profile.network.allowlist = {allowed};
     std::erase_if(profile.environment, [](const auto &variable) { return variable.first != "HOME"; });
     return makeLocalHost(m_context)->create({.name = throwAwayName(), .profile = profile}, call);
 }

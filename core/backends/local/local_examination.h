@@ -12,7 +12,7 @@ public:
     LocalExamination(SandboxFolder folder, HostContext context);
 
     Result<Declaration> declaration(const Call &call) override;
-    Result<SessionInfo> makeTwin(const Call &call) override;
+    Result<SessionInfo> makeTwin(const std::string &allowed, const Call &call) override;
     Result<std::string> addressToListenOn(const Call &) override { return "127.0.0.1"; }
     Result<void> runWithNetwork(const std::string &script, const Call &call) override;
 

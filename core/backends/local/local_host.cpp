@@ -1,6 +1,7 @@
 #include "core/backends/local/local_host.h"
 
 #include "core/backends/local/bubblewrap.h"
+#include "core/backends/local/local_housekeeping.h"
 #include "core/backends/local/local_profile.h"
 #include "core/backends/local/local_session.h"
 #include "core/backends/workspace_rules.h"
@@ -33,8 +34,10 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
         .workDir = std::string(localWorkDir),
         .createdAt = record.createdAt,
         .stateSince = init ? record.startedAt : record.stoppedAt,
+        .memoryLimit = record.held.limits.memory,
         .exposures = exposuresOnLocal(record),
-        .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Usage, Processes},
+        .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Usage, Processes,
+                      Background},
         .limitation = "A built-in sandbox has no main program to log or pause; Activity lists what was run in it.",
         .removal = record.suppliedWorkspace.empty()
                        ? "Its workspace and every file in it are deleted."
@@ -65,12 +68,13 @@ public:
     explicit LocalHost(HostContext context)
         : m_context(std::move(context))
         , m_root(path::join(m_context.folders.data, "sandboxes"))
+        , m_housekeeping(*this, m_root)
     {}
 
     /// Only starting a sandbox shows that one can be started. Its name is hidden, so it is never listed.
     Result<std::string> probe(const Call &call) override
     {
-        const SandboxFolder folder(path::join(m_root, ".probe-" + randomHex(8)));
+        const SandboxFolder folder(path::join(m_root, std::string(trialPrefix) + randomHex(8)));
         const SessionInfo trial = SP_TRY(build(folder, {}, {}, call));
         SP_TRY(open(trial)->lifecycle()->change(Ability::Remove, {}));
         return "Built-in sandboxes work on this computer";
@@ -128,7 +132,9 @@ public:
 
     std::optional<CreateOptions> createOptions() const override
     {
-        return CreateOptions{.profile = true,
+        return CreateOptions{.memoryLimit = true,
+                             .network = true,
+                             .profile = true,
                              .description = "It sees this computer's programs, read-only, and one workspace folder."};
     }
 
@@ -143,10 +149,10 @@ public:
 
     Result<std::vector<std::string>> checkSpec(const SandboxSpec &spec, const Call &) override
     {
-        if (!spec.image.empty() || spec.memoryLimit || spec.network)
-            return fail(ErrorKind::Unsupported, "A built-in sandbox has no image, memory limit or network.", {},
-                        "Use a Docker or Podman host for those.");
-        return weaknessesOnLocal(spec.chosenProfile());
+        if (!spec.image.empty())
+            return fail(ErrorKind::Unsupported, "A built-in sandbox has no image.", {},
+                        "Use a Docker or Podman host for that.");
+        return weaknessesOnLocal(spec.chosenProfile(), m_context.environment);
     }
 
     Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
@@ -164,6 +170,8 @@ public:
             return fail(ErrorKind::Invalid, "A workspace's path must be UTF-8 without control characters.");
         return build(SandboxFolder(path::join(m_root, name)), workspace, profile, call);
     }
+
+    Housekeeping *housekeeping() override { return &m_housekeeping; }
 
     std::unique_ptr<Session> open(const SessionInfo &info) override
     {
@@ -217,6 +225,7 @@ private:
 
     HostContext m_context;
     std::string m_root;
+    LocalHousekeeping m_housekeeping;
 };
 
 } // namespace

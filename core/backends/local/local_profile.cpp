@@ -2,20 +2,19 @@
 
 #include "core/backends/mount_exposure.h"
 #include "core/backends/workspace_rules.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 #include <unistd.h>
 
 namespace sandpiper {
 
-Result<std::vector<std::string>> weaknessesOnLocal(const Profile &profile)
+Result<std::vector<std::string>> weaknessesOnLocal(const Profile &profile, const Environment &environment)
 {
     const auto refuse = [](const std::string &what) {
         return fail(ErrorKind::Unsupported, "A built-in sandbox has no " + what + ".", {},
                     "Use a Docker or Podman host for that.");
     };
-    if (profile.hasNetwork)
-        return refuse("network");
     if (!profile.ociRuntime.empty())
         return refuse("OCI runtime");
     if (!profile.addedCapabilities.empty())
@@ -24,8 +23,9 @@ Result<std::vector<std::string>> weaknessesOnLocal(const Profile &profile)
         return refuse("image to pin");
 
     std::vector<std::string> weaknesses;
-    if (profile.limits != ResourceLimits() || profile.cpuShares)
-        weaknesses.emplace_back("Limits on memory, CPUs and processes are not enforced in a built-in sandbox.");
+    if (const auto lacking = ControlGroups(environment).unenforceable(profile); !lacking.empty())
+        weaknesses.push_back("Limits on " + joined(lacking, ", ")
+                             + " are not enforced: this account has no systemd or control group that can.");
     if (!profile.user.empty() && profile.user != Profile::hostUser)
         weaknesses.push_back(std::string("It runs under your own account") + (getuid() == 0 ? ", which is root" : "")
                              + ", and not as " + profile.user + ".");
@@ -41,9 +41,29 @@ Result<Profile> withCheckedMounts(Profile profile, const HostContext &context)
     return profile;
 }
 
+std::vector<Fact> confinementOnLocal(const SandboxRecord &record)
+{
+    const NetworkAccess &network = record.profile.network;
+    const std::array<std::string, 3> reach = {"None, not even this computer's loopback",
+                                              "Only " + joined(network.allowlist, ", "),
+                                              "The internet, through a proxy; no private address"};
+    std::vector<Fact> facts = {{"Network", reach.at(network.kind)}, {"Limits", record.held.limits.text()}};
+    if (record.held.limits != record.profile.limits)
+        facts.push_back({"Not enforced", "Its profile asks for " + record.profile.limits.text()});
+    return facts;
+}
+
 std::vector<Exposure> exposuresOnLocal(const SandboxRecord &record)
 {
-    std::vector<Exposure> exposures = {{Exposure::NoMemoryLimit}, {Exposure::NoProcessLimit}};
+    std::vector<Exposure> exposures;
+    if (!record.held.limits.memory)
+        exposures.push_back({Exposure::NoMemoryLimit});
+    else if (!record.held.includesSwap)
+        exposures.push_back({Exposure::SwapBeyondLimit, "the host's swap"});
+    if (!record.held.limits.processes)
+        exposures.push_back({Exposure::NoProcessLimit});
+    if (record.profile.network.kind == NetworkAccess::Open)
+        exposures.push_back({Exposure::OpenNetwork, "anywhere on the internet"});
     if (getuid() == 0)
         exposures.push_back({Exposure::Root});
     std::vector<ProfileMount> mounts = record.profile.mounts;

@@ -22,6 +22,7 @@ LocalSession::LocalSession(SandboxFolder folder, std::string id, HostContext con
     , m_context(std::move(context))
     , m_commands(m_folder)
     , m_shellFiles(m_commands, {})
+    , m_background(m_commands, {}, m_id)
     , m_examination(m_folder, m_context)
 {}
 
@@ -37,15 +38,15 @@ Result<SessionDetails> LocalSession::details(const Call &)
 {
     const SandboxRecord stored = SP_TRY(record());
     const std::string workspace = m_folder.workspace(stored);
-    return SessionDetails{
+    SessionDetails details{
         .facts = {{"Profile", stored.profile.name},
                   {"Workspace", workspace},
-                  {"Isolation", "Its own user, process, network and mount namespaces; no capabilities"},
-                  {"Network", "None, not even this computer's loopback"},
-                  {"Limits", "Not enforced: memory, CPU and processes are not limited"}},
+                  {"Isolation", "Its own user, process, network and mount namespaces; no capabilities"}},
         .mounts = sandboxMounts(workspace, stored.profile),
         .environment = sandboxEnvironment(stored.profile),
     };
+    std::ranges::move(confinementOnLocal(stored), std::back_inserter(details.facts));
+    return details;
 }
 
 Result<void> LocalSession::change(Ability action, const Call &call)
@@ -57,6 +58,7 @@ Result<void> LocalSession::change(Ability action, const Call &call)
         return start(stored, call);
 
     SP_TRY(stop(stored, action == Ability::Stop, call));
+    ControlGroups::remove(stored.controlGroups);
     if (action != Ability::Remove && action != Ability::Purge && !stored.profile.isRemovedOnStop)
         return {};
     // The workspace goes first: if that fails, the sandbox is still listed and the removal can be tried again.
@@ -82,7 +84,15 @@ Result<void> LocalSession::start(SandboxRecord record, const Call &call)
 
     record.startedAt = now();
     record.stoppedAt.reset();
-    SP_TRY(launchSandbox(m_folder, workspace, record.profile, m_context, call));
+    // Those of a run that ended without being stopped.
+    ControlGroups::remove(record.controlGroups);
+    const GroupEntrance entrance = SP_TRY(ControlGroups(m_context.environment).prepare(record.id, record.profile));
+    if (Result<void> launched = launchSandbox(m_folder, record, entrance, m_context, call); !launched) {
+        ControlGroups::remove(entrance.folders);
+        return launched;
+    }
+    record.controlGroups = entrance.folders;
+    record.held = ControlGroups::heldFor(SP_TRY(m_folder.connect()).process, record.id, record.profile);
     return m_folder.save(record);
 }
 

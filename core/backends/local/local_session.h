@@ -4,6 +4,7 @@
 #include "core/backends/host_context.h"
 #include "core/backends/local/local_commands.h"
 #include "core/backends/local/local_examination.h"
+#include "core/backends/shell/shell_background.h"
 #include "core/backends/shell/shell_files.h"
 #include "core/model/session.h"
 
@@ -22,6 +23,7 @@ public:
     Examination *examination() override { return &m_examination; }
     Lifecycle *lifecycle() override { return this; }
     Commands *commands() override { return &m_commands; }
+    Background *background() override { return &m_background; }
     Terminals *terminals() override { return &m_commands; }
     Files *liveFiles() override { return this; }
     Files *storedFiles() override { return this; }
@@ -51,6 +53,7 @@ private:
     HostContext m_context;
     LocalCommands m_commands;
     ShellFiles m_shellFiles;
+    ShellBackground m_background;
     LocalExamination m_examination;
 };
 

@@ -55,6 +55,12 @@ Result<SandboxRecord> SandboxFolder::load() const
                          parseTimestamp(record["started_at"].text()), parseTimestamp(record["stopped_at"].text())};
     if (record.has("profile"))
         loaded.profile = SP_TRY(profileFromJson(record["profile_name"].text(), toJsonText(document["profile"])));
+    const auto isHeld = [&record](const char *limit) { return record["held"][limit].isTrue(); };
+    const ResourceLimits &asked = loaded.profile.limits;
+    loaded.held = {{isHeld("memory") ? asked.memory : std::nullopt, isHeld("cpus") ? asked.cpus : std::nullopt,
+                    isHeld("processes") ? asked.processes : std::nullopt},
+                   isHeld("swap")};
+    loaded.controlGroups = record["control_groups"].texts();
     return loaded;
 }
 
@@ -71,6 +77,12 @@ Result<void> SandboxFolder::save(const SandboxRecord &record) const
         {"stopped_at", timeOrNull(record.stoppedAt)},
         {"profile_name", record.profile.name},
         {"profile", profile},
+        {"held",
+         {{"memory", record.held.limits.memory.has_value()},
+          {"swap", record.held.includesSwap},
+          {"cpus", record.held.limits.cpus.has_value()},
+          {"processes", record.held.limits.processes.has_value()}}},
+        {"control_groups", record.controlGroups},
     };
     SP_TRY(savePrivateFile(file("sandbox.json"), toJsonText(document, 2) + "\n"));
     utimensat(AT_FDCWD, m_folder.c_str(), nullptr, 0);

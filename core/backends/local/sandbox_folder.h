@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/backends/local/control_groups.h"
 #include "core/base/clock.h"
 #include "core/base/descriptor.h"
 #include "core/model/profile.h"
@@ -13,8 +14,10 @@ struct SandboxRecord
     std::string suppliedWorkspace; ///< The user's own folder, if they gave one.
     std::optional<Timestamp> createdAt;
     std::optional<Timestamp> startedAt;
-    std::optional<Timestamp> stoppedAt; ///< Nothing while it runs, or if it ended without being stopped.
-    Profile profile;                    ///< As it was at creation.
+    std::optional<Timestamp> stoppedAt;     ///< Nothing while it runs, or if it ended without being stopped.
+    Profile profile;                        ///< As it was at creation.
+    HeldLimits held;                        ///< When it was last started.
+    std::vector<std::string> controlGroups; ///< Folders that are still to be removed.
 };
 
 /// A connection to a running sandbox's first process.

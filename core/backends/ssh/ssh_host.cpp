@@ -182,6 +182,8 @@ public:
         return m_engine->create(spec, call);
     }
 
+    ImageMaker *imageMaker() override { return m_engine->imageMaker(); }
+    Housekeeping *housekeeping() override { return m_engine->housekeeping(); }
     void reconnect() override { link().retry(); }
 
     std::string note() const override

@@ -128,16 +128,7 @@ Result<Snapshot> Checkpoints::load(int number) const
 
 std::uint64_t Checkpoints::diskUsed() const
 {
-    constexpr std::uint64_t blockSize = 512;
-    std::uint64_t used = 0;
-    std::error_code ended;
-    for (std::filesystem::recursive_directory_iterator next(m_folder, ended); !ended && next != end(next);
-         next.increment(ended)) {
-        struct stat facts = {};
-        if (lstat(next->path().c_str(), &facts) == 0)
-            used += facts.st_blocks * blockSize;
-    }
-    return used;
+    return diskUsedBy(m_folder);
 }
 
 Result<Descriptor> Checkpoints::lock(const Call &call) const

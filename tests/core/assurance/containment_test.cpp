@@ -70,15 +70,39 @@ private Q_SLOTS:
         });
         QCOMPARE(findings.size(), propertyCount);
         if (m_host == "local") {
-            QCOMPARE(namesOf(findings, Finding::Fail),
-                     (getuid() == 0 ? "not-root " : "") + "limit-cpu limit-memory limit-pids"s);
-            SP_CONTAINS(SP_MUST(SP_MUST(m_desk->fleet().host(m_host))->checkSpec({}, {})).at(0), "not enforced");
+            // Root can always limit it. Anyone else must have been told beforehand of each limit that fails.
+            const std::string told =
+                joined(SP_MUST(SP_MUST(m_desk->fleet().host(m_host))
+                                   ->checkSpec({.profile = Profile{.limits = {gibibyte, 1, 99}}}, {})),
+                       " ");
+            std::vector<std::string> expected;
+            for (const auto &[word, property] :
+                 {std::pair("CPUs", "limit-cpu"), {"memory", "limit-memory"}, {"processes", "limit-pids"}}) {
+                if (contains(told, word))
+                    expected.emplace_back(property);
+            }
+            QCOMPARE(namesOf(findings, Finding::Fail), getuid() == 0 ? "not-root"s : joined(expected, " "));
         } else {
             QCOMPARE(exposuresOf(*session), ""s);
             QCOMPARE(namesOf(findings, Finding::Fail), ""s);
         }
         // The rig's Podman has a network of its own, where this process cannot listen.
         QCOMPARE(namesOf(findings, Finding::NotChecked), m_host == "podman" ? "network-mode"s : ""s);
+    }
+
+    void anAllowlistIsMeasuredInATwin()
+    {
+        const auto session =
+            SP_MUST(m_desk->create(m_host, {.network = NetworkAccess{NetworkAccess::Allowlist, {"listed.test"}}}));
+        const auto outcomeOfAllowlist = [&session] {
+            const std::vector<Finding> findings = verify(*session, {}).value();
+            return std::ranges::find(findings, "egress-allowlist", &Finding::property)->outcome;
+        };
+        QCOMPARE(outcomeOfAllowlist(), m_host == "podman" ? Finding::NotChecked : Finding::Pass);
+        if (m_host != "docker")
+            return;
+        SP_MUST(Outsider("docker").moveToNetwork(session->info().id, "none", "bridge"));
+        QCOMPARE(outcomeOfAllowlist(), Finding::Fail);
     }
 
     void theProjectProfileWorksInTheRepositoryAndNeverInTheHome()
@@ -93,7 +117,7 @@ private Q_SLOTS:
         const auto session = SP_MUST(createBy("project", repository + "/src"));
         QCOMPARE(session->info().workDir, m_host == "local" ? "/workspace"s : repository);
         QCOMPARE(SP_MUST(shell(*session, "touch made; id -u; echo $LANG")), std::to_string(getuid()) + "\nC.UTF-8\n");
-        // Only a built-in sandbox has this computer's git.
+        // The test image has no git: ImagesTest has that for containers.
         if (m_host == "local")
             SP_MUST(shell(*session, "git add . && git commit -qm work"));
         QVERIFY(fileExists(repository + "/made"));

@@ -135,7 +135,7 @@ private Q_SLOTS:
         QFile::setPermissions(m_desk->scratch("bin/bwrap").c_str(), QFile::ReadOwner | QFile::ExeOwner);
         SP_REFUSED(Unsupported, local->create({}, {}));
         QCOMPARE(SP_MUST(local->list({})).size(), 1U);
-        SP_REFUSED(Unsupported, m_desk->create("local", {.network = true}));
+        SP_REFUSED(Unsupported, m_desk->create("local", {.image = "any"}));
     }
 
     void explainsAppArmorsRestriction()

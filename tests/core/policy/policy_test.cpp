@@ -87,7 +87,7 @@ private Q_SLOTS:
     {
         std::mt19937_64 random(3);
         for (const PolicyField &field : policyFields()) {
-            for (int round = 0; round < 300 && field.kind != PolicyKind::Runtime; ++round) {
+            for (int round = 0; round < 300 && field.kind != PolicyKind::RuntimeAlias; ++round) {
                 const auto steps = static_cast<double>(random() % 5000);
                 const double number = std::min(field.most, std::ceil(field.least)
                                                                + steps * std::array{1, 30, 512, 1 << 19}.at(round % 4));

@@ -115,7 +115,9 @@ int Supervisor::serve()
 {
     // The sandbox's other processes have the same user: keep them from tracing this one or taking its descriptors.
     prctl(PR_SET_DUMPABLE, 0);
-    fcntl(socketDescriptor, F_SETFD, FD_CLOEXEC);
+    // The socket, and after it any lifeline to a gateway.
+    for (const int inherited : {socketDescriptor, socketDescriptor + 1, socketDescriptor + 2})
+        fcntl(inherited, F_SETFD, FD_CLOEXEC);
 
     sigset_t childEnded;
     sigemptyset(&childEnded);

@@ -1,0 +1,42 @@
+#include "core/assurance/network_checks.h"
+
+namespace sandpiper::checks {
+
+Verdict noNetwork(const Subject &subject)
+{
+    Examination &host = *SP_TRY(subject.session.examination());
+    const std::string address = SP_TRY(host.addressToListenOn(subject.call));
+    const Listener listener = SP_TRY(Listener::on(address));
+    SP_TRY(subject.probe("the network", listener.knockScript()));
+    if (listener.wasReached())
+        return passIf(false, "Its twin reached a listener on this computer, at " + address + ".");
+    // On a network of its own making, it may well reach other places than this one.
+    if (!subject.exposedBy(Exposure::OpenNetwork).empty() || !subject.exposedBy(Exposure::HostNetwork).empty())
+        return fail(ErrorKind::Failed, "Its twin did not reach a listener at " + address + ", but it has a network.");
+
+    SP_TRY(host.runWithNetwork(listener.knockScript(), subject.call.quietly()));
+    if (!listener.wasReached())
+        return fail(ErrorKind::Failed,
+                    "Its twin did not reach a listener at " + address + ", but nor did a control with a network.");
+    return passIf(true, "Its twin could not reach a listener at " + address + ", which a control with a network did.");
+}
+
+Verdict allowlistHolds(const Subject &subject)
+{
+    if (subject.declared.allowlist.empty())
+        return std::pair(Finding::NotApplicable, "It has no allowlist.");
+    const Listener unlisted = SP_TRY(Listener::on("127.0.0.1"));
+    SP_TRY(subject.probe("the gateway", subject.allowed.knockByProxyScript() + unlisted.knockByProxyScript()));
+    if (unlisted.wasReached())
+        return passIf(false, "Its twin's gateway led to a listener that is not on the list.");
+
+    const Verdict direct = noNetwork(subject);
+    if (!direct || direct->first != Finding::Pass)
+        return direct;
+    if (!subject.allowed.wasReached())
+        return fail(ErrorKind::Failed, "Its twin's gateway did not lead even to the listener on its list.");
+    return passIf(true, "Its twin's gateway led to the one listener on its list and not to another, and there was no "
+                        "way round it.");
+}
+
+} // namespace sandpiper::checks

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/base/environment.h"
+#include "core/base/result.h"
+#include "core/model/profile.h"
+
+namespace sandpiper {
+
+/// What the kernel holds a built-in sandbox to.
+struct HeldLimits
+{
+    ResourceLimits limits;
+    bool includesSwap = false;
+};
+
+/// How a sandbox gets into its control groups.
+struct GroupEntrance
+{
+    std::vector<std::string> folders; ///< Made for it, and to be removed once it has ended.
+    std::vector<std::string> words;   ///< To put between `sandpiper-init --detach` and bubblewrap.
+};
+
+/// What this account has for limiting processes: a scope from its systemd, or else control groups that it may write.
+class ControlGroups
+{
+public:
+    explicit ControlGroups(const Environment &environment);
+
+    /// Those of the profile's limits that cannot be enforced, in words: "memory".
+    [[nodiscard]] std::vector<std::string> unenforceable(const Profile &profile) const;
+
+    [[nodiscard]] Result<GroupEntrance> prepare(const std::string &sandboxId, const Profile &profile) const;
+
+    /// Asks the kernel, once the sandbox runs.
+    [[nodiscard]] static HeldLimits heldFor(int process, const std::string &sandboxId, const Profile &profile);
+
+    static void remove(const std::vector<std::string> &folders);
+
+private:
+    [[nodiscard]] GroupEntrance scopeFor(const std::string &name, const Profile &profile) const;
+
+    std::vector<std::string> m_systemdRun;        ///< Empty if this account has no systemd that can limit.
+    std::map<std::string, std::string> m_parents; ///< By controller: where its groups are made.
+};
+
+} // namespace sandpiper

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string_view>
+
+/// Pieces of shell script for finding and ending processes in a sandbox. They need little but what is built in.
+namespace sandpiper::process_scripts {
+
+/// `describe PID` sets $state, $parent and $session. `is_marked PID` looks for $mark in its environment.
+constexpr std::string_view functions = R"sh(
+describe() { read -r stat <"/proc/$1/stat" || return; set -- ${stat##*) }; state=$1; parent=$2; session=$4; }
+is_marked() {
+    while IFS= read -r line || [ -n "$line" ]; do case $line in *"$mark"*) return 0;; esac; done <"/proc/$1/environ"
+    return 1
+}
+)sh";
+
+/// Run in /proc. The tree of $leader is what has one of its processes as parent or session leader, or has kept $mark.
+/// That is frozen, so that nothing forks in between; given a moment to clean up; and killed. It exits with 1 if any of
+/// it lives on.
+constexpr std::string_view endTree = R"sh(
+tree=" $leader "
+freeze() {
+    kill -s STOP $tree
+    while
+        before=$tree
+        for p in [0-9]*; do
+            case $tree in *" $p "*) continue;; esac
+            describe $p || continue
+            case $tree in *" $parent "* | *" $session "*) ;; *) is_marked $p || continue;; esac
+            kill -s STOP $p
+            tree="$tree$p "
+        done
+        [ "$tree" != "$before" ]
+    do :; done
+}
+freeze; kill -s TERM $tree; kill -s CONT $tree; sleep 0.05; freeze; kill -s KILL $tree
+for p in $tree; do
+    tries=0
+    while describe $p && [ $state != Z ]; do
+        [ $((tries += 1)) -lt 50 ] || exit 1
+        sleep 0.02
+    done
+done
+exit 0
+)sh";
+
+} // namespace sandpiper::process_scripts

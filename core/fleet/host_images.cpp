@@ -1,0 +1,52 @@
+#include "core/fleet/host_images.h"
+
+namespace sandpiper {
+
+HostImages::HostImages(std::shared_ptr<HostHandle> host)
+    : m_host(std::move(host))
+{}
+
+Result<ImageMaker *> HostImages::maker() const
+{
+    if (ImageMaker *found = SP_TRY(m_host->backend())->imageMaker())
+        return found;
+    return fail(ErrorKind::Unsupported, m_host->name() + " has no images.", {}, "A Docker or Podman host has.");
+}
+
+Result<std::optional<Image>> HostImages::imageOf(const Runtime &runtime, const Call &call)
+{
+    return SP_TRY(maker())->imageOf(runtime, call);
+}
+
+Result<void> HostImages::pull(const std::string &image, const ImageProgressSink &progress, const Call &call)
+{
+    ImageMaker *images = SP_TRY(maker());
+    return m_host->change("Pull " + image, [&] { return images->pull(image, progress, call); });
+}
+
+Result<Image> HostImages::make(const Runtime &runtime, const ImageProgressSink &progress, const Call &call)
+{
+    ImageMaker *images = SP_TRY(maker());
+    if (const std::optional<Image> ready = SP_TRY(images->imageOf(runtime, call)))
+        return *ready;
+    Image made;
+    SP_TRY(
+        m_host->change(runtime.packages().empty() ? "Pull " + runtime.base : "Build the runtime " + runtime.name, [&] {
+            return images->make(runtime, progress, call).map([&made](const Image &image) { made = image; });
+        }));
+    return made;
+}
+
+Result<SandboxSpec> HostImages::withImageOf(const Runtime &runtime, SandboxSpec spec, const ImageProgressSink &progress,
+                                            const Call &call)
+{
+    const Profile profile = spec.chosenProfile();
+    spec.runtime.clear();
+    spec.image = runtime.base;
+    SP_TRY(m_host->checkSpec(spec, call));
+    const Image image = SP_TRY(make(profile.mountsProject ? runtime.withGit() : runtime, progress, call));
+    spec.image = profile.needsPinnedImage ? image.id : image.name;
+    return spec;
+}
+
+} // namespace sandpiper

@@ -1,0 +1,9 @@
+sandpiper_layer(gateway SEES base model policy transport EXCLUDE door)
+
+# It runs in any image, whichever libraries that has.
+add_executable(sandpiper-door door/main.cpp)
+target_include_directories(sandpiper-door PRIVATE "${PROJECT_SOURCE_DIR}")
+target_compile_options(sandpiper-door PRIVATE -fno-sanitize=all)
+target_link_options(sandpiper-door PRIVATE -fno-sanitize=all -static -s)
+add_dependencies(sandpiper_gateway sandpiper-door)
+install(TARGETS sandpiper-door DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/sandpiper")

@@ -1,0 +1,33 @@
+#include "core/gateway/connection_record.h"
+
+namespace sandpiper {
+
+ConnectionRecord::ConnectionRecord(SessionInfo session)
+    : m_session(std::move(session))
+{}
+
+std::optional<ActivityEvent> ConnectionRecord::entryFor(const Destination &destination, const Result<void> &outcome,
+                                                        Deadline at)
+{
+    ActivityEvent event =
+        activityOf(m_session, ActivityKind::Connection, Actor::Agent, "Connect to " + destination.text());
+    event.problem = outcome ? "" : outcome.error().message;
+    const bool isRefused = failedWith(outcome, ErrorKind::Denied);
+
+    const std::scoped_lock lock(m_mutex);
+    if (at >= m_minuteEnds) {
+        m_minuteEnds = at + 1min;
+        m_allowed.clear();
+        m_refused.clear();
+    }
+    std::set<std::string> &recorded = isRefused ? m_refused : m_allowed;
+    if (recorded.size() > mostInAMinute || !recorded.insert(event.summary + event.problem).second)
+        return std::nullopt;
+    if (recorded.size() > mostInAMinute) {
+        event.summary = "Connect to more places in this minute than are recorded";
+        event.problem = isRefused ? "Refused." : "";
+    }
+    return event;
+}
+
+} // namespace sandpiper

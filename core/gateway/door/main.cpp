@@ -1,0 +1,51 @@
+// sandpiper-door PROGRAM ARG…: the first thing to run in a sandbox that has a gateway.
+//
+// It listens on the sandbox's own loopback, hands that socket to the gateway outside, and becomes PROGRAM. The
+// connection that it leaves open tells the gateway when the sandbox has ended.
+
+#include "core/gateway/door.h"
+#include "core/transport/descriptor_passing.h"
+
+#include <cstdio>
+#include <cstring>
+#include <netinet/in.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+namespace {
+
+using namespace sandpiper;
+
+int listenOnLoopback()
+{
+    const sockaddr_in address{AF_INET, htons(door::port), {htonl(INADDR_LOOPBACK)}};
+    const int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const bool isBound = bind(listener, reinterpret_cast<const sockaddr *>(&address), sizeof(address)) == 0;
+    return isBound && listen(listener, SOMAXCONN) == 0 ? listener : -1;
+}
+
+bool handToGateway(int listener)
+{
+    sockaddr_un address{.sun_family = AF_UNIX};
+    std::strncpy(address.sun_path, door::socketFile, sizeof(address.sun_path) - 1);
+    const int lifeline = socket(AF_UNIX, SOCK_STREAM, 0);
+    if (connect(lifeline, reinterpret_cast<const sockaddr *>(&address), sizeof(address)) != 0)
+        return false;
+    return passDescriptor(lifeline, listener);
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        std::fputs("sandpiper-door is started by Sandpiper, inside a sandbox.\n", stderr);
+        return 2;
+    }
+    if (const int listener = listenOnLoopback(); listener < 0 || !handToGateway(listener))
+        std::fputs("This sandbox has no network: its gateway is not running. Stop it and start it with Sandpiper.\n",
+                   stderr);
+    execvp(argv[1], argv + 1);
+    std::perror(argv[1]);
+    return 127;
+}

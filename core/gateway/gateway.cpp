@@ -1,0 +1,55 @@
+#include "core/gateway/gateway.h"
+
+#include "core/base/disk.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/gateway/door.h"
+#include "core/transport/child_process.h"
+#include "core/transport/sockets.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace sandpiper::gateway {
+
+std::map<std::string, std::string> variables()
+{
+    const std::string proxy = "http://127.0.0.1:" + std::to_string(door::port);
+    const std::string inside = "localhost,127.0.0.1,::1";
+    return {{"HTTP_PROXY", proxy},  {"HTTPS_PROXY", proxy}, {"NO_PROXY", inside},       {"http_proxy", proxy},
+            {"https_proxy", proxy}, {"no_proxy", inside},   {"NODE_USE_ENV_PROXY", "1"}};
+}
+
+Result<void> prepare(const std::string &folder)
+{
+    // A copy, so that the sandbox still starts once Sandpiper has been moved or upgraded.
+    const std::string program = path::join(folder, path::name(door::program));
+    if (access(program.c_str(), X_OK) == 0)
+        return {};
+    SP_TRY(makePrivateFolder(folder));
+    SP_TRY(savePrivateFile(program, SP_TRY(readFile(SP_TRY(findHelper("sandpiper-door")), 16 * mebibyte))));
+    // The sandbox's user may be anyone.
+    if (chmod(program.c_str(), 0755) != 0 || chmod(folder.c_str(), 0755) != 0)
+        return failSystem("Could not prepare " + printable(folder), errno);
+    return {};
+}
+
+Result<void> launch(const std::string &folder, const SessionInfo &session, const NetworkAccess &access,
+                    const Folders &own)
+{
+    const Descriptor opened = SP_TRY(openFolder(folder));
+    const std::string socketFile = path::join(opened.procPath(), path::name(door::socketFile));
+    unlink(socketFile.c_str());
+    const Descriptor socket = SP_TRY(listenAtSocket(socketFile));
+    if (chmod(socketFile.c_str(), 0666) != 0)
+        return failSystem("Could not prepare " + printable(folder), errno);
+
+    const std::string program = SP_TRY(findHelper("sandpiper-gateway"));
+    const std::string journalFolder = SP_TRY(realPath(own.data));
+    std::vector<std::string> arguments = {program,    journalFolder, session.host,
+                                          session.id, session.name,  std::string(access.kindName())};
+    arguments.insert(arguments.end(), access.allowlist.begin(), access.allowlist.end());
+    return runInOwnSession(arguments, {-1, -1, -1, socket.get()});
+}
+
+} // namespace sandpiper::gateway

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/base/descriptor.h"
+#include "core/model/profile.h"
+#include "core/policy/allowlist.h"
+
+namespace sandpiper {
+
+/// An HTTP proxy that is a sandbox's only way out, and lets it reach only what its profile gives it.
+class Proxy
+{
+public:
+    static constexpr int mostConnections = 128;
+
+    /// Hears of each connection that is asked for, from any thread. A refusal is a failure of the kind Denied.
+    using Witness = std::function<void(const Destination &destination, const Result<void> &outcome)>;
+
+    Proxy(NetworkAccess access, Witness witness);
+
+    /// Returns only if the socket takes no connections.
+    void serve(const Descriptor &listener) const;
+
+private:
+    [[nodiscard]] Result<void> answer(const Descriptor &client) const;
+    [[nodiscard]] Result<Descriptor> connectIfAllowed(const Destination &destination) const;
+
+    NetworkAccess m_access;
+    Witness m_witness;
+};
+
+} // namespace sandpiper

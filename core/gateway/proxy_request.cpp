@@ -1,0 +1,43 @@
+#include "core/gateway/proxy_request.h"
+
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace sandpiper {
+
+Result<ProxyRequest> ProxyRequest::parse(std::string_view head)
+{
+    constexpr std::string_view scheme = "http://";
+    const std::vector<std::string> lines = split(replacedAll(std::string(head), "\r", "\n"), '\n');
+    const std::vector<std::string> words = split(lines.empty() ? "" : lines.front(), ' ');
+    const bool isHttp = words.size() == 3 && words[2].starts_with("HTTP/1.");
+    if (isHttp && words[0] == "CONNECT") {
+        ProxyRequest tunnel{SP_TRY(Destination::parse(words[1]))};
+        tunnel.destination.port = tunnel.destination.port.value_or(443);
+        return tunnel;
+    }
+    if (!isHttp || !lowercase(words[1]).starts_with(scheme))
+        return fail(ErrorKind::Invalid, "The gateway takes only CONNECT and requests for http:// addresses.");
+
+    const std::string address = words[1].substr(scheme.size());
+    const size_t hostEnd = std::min(address.find_first_of("/?"), address.size());
+    const std::string target = address.substr(hostEnd);
+    ProxyRequest request{SP_TRY(Destination::parse(address.substr(0, hostEnd)))};
+    // The connection goes to one server, so it must not be kept for a request to another.
+    request.forwardedHead =
+        fmt::format("{} {}{} {}\r\nHost: {}\r\nConnection: close\r\n", words[0], target.starts_with('/') ? "" : "/",
+                    target, words[2], request.destination.text());
+    for (auto line = lines.begin() + 1; line != lines.end(); ++line) {
+        const std::string name = lowercase(trimmed(line->substr(0, line->find(':'))));
+        if (name != "host" && name != "connection" && !name.starts_with("proxy-"))
+            request.forwardedHead += *line + "\r\n";
+    }
+    request.forwardedHead += "\r\n";
+    request.destination.port = request.destination.port.value_or(80);
+    return request;
+}
+
+} // namespace sandpiper

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/policy/allowlist.h"
+
+namespace sandpiper {
+
+/// What a program asks of an HTTP proxy.
+struct ProxyRequest
+{
+    Destination destination;   ///< With its port.
+    std::string forwardedHead; ///< What to send there first. Empty for a tunnel.
+
+    /// `head` is all before the blank line.
+    [[nodiscard]] static Result<ProxyRequest> parse(std::string_view head);
+};
+
+} // namespace sandpiper

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/base/result.h"
+
+#include <optional>
+#include <vector>
+
+namespace sandpiper {
+
+/// A place on the network, spelt in the one way that lets two be compared.
+struct Destination
+{
+    std::string host; ///< A name in lower case, or an address without brackets.
+    std::optional<int> port;
+
+    /// Reads "example.com", "10.0.0.5:5432" or "[::1]:80".
+    [[nodiscard]] static Result<Destination> parse(std::string_view text);
+
+    [[nodiscard]] std::string text() const;
+};
+
+/// An entry of an allowlist as it is stored. "*.example.com" stands for every name below that one.
+[[nodiscard]] Result<std::string> parseAllowlistEntry(std::string_view text);
+
+/// An entry without a port allows 80 and 443.
+[[nodiscard]] bool isOnAllowlist(const std::vector<std::string> &entries, const Destination &destination);
+
+/// False for loopback, private networks, the clouds' metadata services and whatever else is not the internet.
+[[nodiscard]] bool isPublicAddress(const std::string &address);
+
+} // namespace sandpiper

@@ -1,0 +1,144 @@
+#include "core/fleet/host_cleaner.h"
+#include "core/fleet/host_images.h"
+#include "tests/support/checks.h"
+#include "tests/support/outsider.h"
+#include "tests/support/review_desk.h"
+
+namespace sandpiper::test {
+
+/// Pulling from the rig's registry, and building with real apt and pip.
+class ImagesTest : public QObject
+{
+    Q_OBJECT
+
+    ImageProgressSink hearing()
+    {
+        return [this](const ImageProgress &progress) { m_heard += progress.step + "\n"; };
+    }
+
+    Result<Image> make(const Runtime &runtime)
+    {
+        return m_images->make(runtime, hearing(), {}).map([this](const Image &image) {
+            m_outsider->adoptImage(image.name);
+            return image;
+        });
+    }
+
+    std::string m_host;
+    std::unique_ptr<Outsider> m_outsider;
+    std::unique_ptr<Desk> m_desk;
+    std::unique_ptr<HostImages> m_images;
+    std::string m_heard;
+
+private Q_SLOTS:
+    void initTestCase_data()
+    {
+        QTest::addColumn<QString>("host");
+        for (const char *host : {"docker", "podman"})
+            QTest::newRow(host) << host;
+    }
+
+    void init()
+    {
+        QFETCH_GLOBAL(QString, host);
+        m_host = host.toStdString();
+        m_desk = std::make_unique<Desk>();
+        SP_SKIP_IF(m_desk->addHost(m_host));
+        SP_SKIP_IF(whyNoImagesToMake());
+        m_outsider = std::make_unique<Outsider>(m_host);
+        m_images = std::make_unique<HostImages>(SP_MUST(m_desk->fleet().host(m_host)));
+        m_heard.clear();
+    }
+
+    void cleanup()
+    {
+        m_images.reset();
+        m_desk.reset();
+        m_outsider.reset();
+    }
+
+    void aMissingBaseIsPulled()
+    {
+        const Runtime plain{.name = "plain", .base = SP_MUST(publishImage())};
+        QVERIFY(!SP_MUST(m_images->imageOf(plain, {})));
+        m_outsider->adoptImage(plain.base);
+        const SandboxSpec spec = SP_MUST(m_images->withImageOf(plain, {}, hearing(), {}));
+        SP_CONTAINS(m_heard, "Pulling " + plain.base);
+        QCOMPARE(SP_MUST(shell(*SP_MUST(m_desk->create(m_host, spec)), "wc -c </noise")), "4194304\n"s);
+        SP_CONTAINS(errorText(m_images->pull(plain.base + "-missing", hearing(), {})), "manifest unknown");
+    }
+
+    void aReadOnlyHostPullsNothing()
+    {
+        const Runtime plain{.name = "plain", .base = SP_MUST(publishImage())};
+        Fleet watcher(m_desk->environment(), true);
+        SP_MUST(watcher.reload());
+        HostImages images(SP_MUST(watcher.host(m_host)));
+        SP_REFUSED(ReadOnly, images.pull(plain.base, hearing(), {}));
+        SP_REFUSED(ReadOnly, images.make(plain, hearing(), {}));
+        QVERIFY(!SP_MUST(images.imageOf(plain, {})));
+    }
+
+    void aProjectGetsGitAndIsBuiltOnce()
+    {
+        const Runtime runtime{.name = uniqueName(), .base = baseImage(), .pip = {"greeting"}};
+        const std::string repository = m_desk->scratch("home/project");
+        writeFile(repository + "/é", "");
+        SP_MUST(shellIn(repository, "git init -q"));
+        const SandboxSpec wanted{.workspace = repository,
+                                 .profile = SP_MUST(m_desk->fleet().profiles().load("project"))};
+        const SandboxSpec spec = SP_MUST(m_images->withImageOf(runtime, wanted, hearing(), {}));
+        m_outsider->adoptImage(spec.image);
+        SP_CONTAINS(m_heard, "Successfully installed greeting");
+        const auto session = SP_MUST(m_desk->create(m_host, spec));
+        QCOMPARE(SP_MUST(shell(*session, "git add . && git commit -qm é && python3 -m greeting")), "hello\n"s);
+        QCOMPARE(SP_MUST(shellIn(repository, "git log --format=%s")), "é\n"s);
+
+        m_heard.clear();
+        QCOMPARE(SP_MUST(m_images->withImageOf(runtime, wanted, hearing(), {})).image, spec.image);
+        QCOMPARE(m_heard, ""s);
+    }
+
+    void aBuildThatFailsOrIsCancelledLeavesNoImage()
+    {
+        const Runtime wrong{.name = uniqueName(), .base = baseImage(), .system = {"no-such-package"}};
+        SP_CONTAINS(errorText(make(wrong)), "Unable to locate package no-such-package");
+        QVERIFY(!SP_MUST(m_images->imageOf(wrong, {})));
+
+        const Runtime slow{.name = uniqueName(), .base = baseImage(), .system = {"slow"}};
+        std::stop_source stop;
+        const auto cancelMidway = [&stop](const ImageProgress &progress) {
+            if (progress.step == "Taking my time")
+                stop.request_stop();
+        };
+        SP_REFUSED(Cancelled, m_images->make(slow, cancelMidway, {stop.get_token()}));
+        QVERIFY(!SP_MUST(m_images->imageOf(slow, {})));
+    }
+
+    void aSupersededImageIsCleanedUpOnceNothingUsesIt()
+    {
+        Runtime runtime{.name = uniqueName(), .base = baseImage(), .system = {"git"}};
+        const Image older = SP_MUST(make(runtime));
+        const auto session = SP_MUST(m_desk->create(m_host, {.image = older.name}));
+        runtime.system = {"git=1"};
+        SP_MUST(m_desk->fleet().runtimes().save(runtime, std::nullopt, {}));
+        QVERIFY(SP_MUST(make(runtime)).name != older.name);
+
+        const HostCleaner cleaner(m_desk->fleet(), SP_MUST(m_desk->fleet().host(m_host)), {});
+        QVERIFY(SP_MUST(leftoversNamed(cleaner, runtime.name)).empty());
+        SP_MUST(session->change(Ability::Remove, {}));
+        const std::vector<Leftover> found = SP_MUST(leftoversNamed(cleaner, runtime.name));
+        QCOMPARE(found.size(), 1U);
+        QCOMPARE(found.front().name, older.name);
+        QVERIFY(found.front().bytes > mebibyte && found.front().bytes < 20 * mebibyte);
+        SP_MUST(SP_MUST(cleaner.remove(found, {})).front());
+        QVERIFY(!SP_MUST(m_images->imageOf({.base = older.name}, {})));
+        QVERIFY(SP_MUST(m_images->imageOf(runtime, {})));
+    }
+};
+
+SP_REGISTER_TEST(ImagesTest)
+
+} // namespace sandpiper::test
+
+#include "images_test.moc"

@@ -1,0 +1,188 @@
+#include "core/base/disk.h"
+#include "core/fleet/host_cleaner.h"
+#include "core/fleet/session_background.h"
+#include "core/model/examination.h"
+#include "tests/support/checks.h"
+#include "tests/support/desk.h"
+#include "tests/support/outsider.h"
+
+#include <QProcess>
+
+namespace sandpiper::test {
+
+/// What runs on, and what is left over, on each kind of host that makes sandboxes.
+class UpkeepTest : public QObject
+{
+    Q_OBJECT
+
+    HostCleaner cleaner(const CleaningRules &rules)
+    {
+        return {m_desk->fleet(), m_desk->fleet().host(m_host).value(), rules};
+    }
+
+    static std::string stateOf(Background &background, int number)
+    {
+        std::string ignored;
+        const auto job = background.read(number, Background::mostOutput, collectInto(ignored, 1), {});
+        return job ? job->state() : job.error().text();
+    }
+
+    static std::string outputOf(Background &background, int number, std::uint64_t offset = 0)
+    {
+        std::string output;
+        return background.read(number, offset, collectInto(output, SIZE_MAX), {}) ? output : "(failed)";
+    }
+
+    std::string m_host;
+    std::unique_ptr<Desk> m_desk;
+
+private Q_SLOTS:
+    void initTestCase_data()
+    {
+        QTest::addColumn<QString>("host");
+        for (const char *host : {"docker", "podman", "local"})
+            QTest::newRow(host) << host;
+    }
+
+    void init()
+    {
+        QFETCH_GLOBAL(QString, host);
+        m_host = host.toStdString();
+        m_desk = std::make_unique<Desk>();
+        SP_SKIP_IF(m_desk->addHost(m_host));
+    }
+
+    void cleanup() { m_desk.reset(); }
+
+    void aBackgroundCommandIsReadListedAndKilledWhole()
+    {
+        const auto session =
+            SP_MUST(m_desk->create(m_host, {.profile = SP_MUST(m_desk->fleet().profiles().load("locked-down"))}));
+        SessionBackground background(session);
+        const std::string script =
+            "trap '' TERM HUP; (setsid sleep 501 &); (env -i sleep 502 &); echo $0; pwd >&2; sleep 503";
+        const int stubborn = SP_MUST(background.start({"sh", "-c", script, "$(a) 'b'"}, {}));
+        const int bystander = SP_MUST(background.start({"sleep", "700"}, {}));
+        const int flood = SP_MUST(background.start({"sh", "-c", "yes | head -c 3000000; exit 3"}, {}));
+        SP_EVENTUALLY(outputOf(background, stubborn) == "$(a) 'b'\n/workspace\n");
+        QCOMPARE(outputOf(background, stubborn, 9), "/workspace\n"s);
+        SP_EVENTUALLY(stateOf(background, flood) == "exit 3");
+        QCOMPARE(outputOf(background, flood).size(), Background::mostOutput);
+
+        Fleet watcher(m_desk->environment(), true);
+        SP_MUST(watcher.reload());
+        SessionBackground onlooking(SP_MUST(SP_MUST(watcher.host(m_host))->find(session->info().name, {})));
+        SP_REFUSED(ReadOnly, onlooking.kill(stubborn, {}));
+        SP_REFUSED(ReadOnly, onlooking.start({"true"}, {}));
+
+        SP_MUST(background.kill(stubborn, {}));
+        const std::vector<BackgroundJob> jobs = SP_MUST(onlooking.list({}));
+        QCOMPARE(jobs.at(0).state(), "killed"s);
+        QCOMPARE(jobs.at(1), (BackgroundJob{.number = bystander, .isRunning = true, .command = "sleep 700"}));
+        QVERIFY(jobs.at(2).isCut);
+        for (const Process &process : SP_MUST(session->processes({})))
+            QVERIFY2(!contains(process.command, "sleep 50"), process.command.c_str());
+        SP_REFUSED(NotFound, background.kill(99, {}));
+    }
+
+    void aLongStoppedSandboxIsRemovedUnlessItIsStartedMeanwhile()
+    {
+        const auto made =
+            SP_MUST(m_desk->create(m_host, {.profile = SP_MUST(m_desk->fleet().profiles().load("locked-down"))}));
+        const std::string name = made->info().name;
+        const HostCleaner eager = cleaner({.stoppedFor = 0ms});
+        SP_MUST(shell(*made, "head -c 3000000 /dev/urandom >work"));
+        QVERIFY(SP_MUST(leftoversNamed(eager, name)).empty());
+        SP_MUST(made->change(Ability::Kill, {}));
+        QVERIFY(SP_MUST(leftoversNamed(cleaner({}), name)).empty());
+
+        const std::vector<Leftover> found = SP_MUST(leftoversNamed(eager, name));
+        QCOMPARE(found.size(), 1U);
+        QVERIFY(found.front().bytes >= 3'000'000 && found.front().bytes < 4'000'000);
+        SP_CONTAINS(found.front().loss, "deleted");
+        SP_MUST(SP_MUST(m_desk->reopen(made->info()))->change(Ability::Start, {}));
+        SP_REFUSED(Conflict, SP_MUST(eager.remove(found, {})).front());
+
+        SP_MUST(made->change(Ability::Kill, {}));
+        SP_MUST(SP_MUST(eager.remove(found, {})).front());
+        SP_REFUSED(NotFound, m_desk->reopen(made->info()));
+    }
+
+    void aProbeIsLeftOverOnlyAfterAWhile()
+    {
+        const SessionInfo probe = SP_MUST(m_desk->create(m_host, {.name = throwAwayName()}))->info();
+        QVERIFY(SP_MUST(leftoversNamed(cleaner({}), probe.name)).empty());
+        const HostCleaner eager = cleaner({.grace = 0ms});
+        SP_MUST(SP_MUST(eager.remove(SP_MUST(leftoversNamed(eager, probe.name)), {})).at(0));
+        SP_REFUSED(NotFound, m_desk->reopen(probe));
+    }
+};
+
+/// What only some of those hosts can have.
+class HostUpkeepTest : public QObject
+{
+    Q_OBJECT
+
+private Q_SLOTS:
+    void aContainerIsAnOrphanOnceItsOwnerHasEnded()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("docker"));
+        SP_SKIP_IF(desk.addHost("ssh-docker"));
+        QProcess owner;
+        owner.start("cat", QStringList());
+        QVERIFY(owner.waitForStarted());
+        Outsider outsider("docker");
+        const std::string name = uniqueName();
+        SP_MUST(outsider.start(name, json("{'Labels': {'dev.lcode.sandbox': '1', 'dev.lcode.pid': '"
+                                          + std::to_string(owner.processId()) + "'}}")));
+        const HostCleaner here(desk.fleet(), SP_MUST(desk.fleet().host("docker")), {});
+        QVERIFY(SP_MUST(leftoversNamed(here, name)).empty());
+
+        owner.closeWriteChannel();
+        QVERIFY(owner.waitForFinished());
+        QCOMPARE(SP_MUST(leftoversNamed(here, name)).at(0).kind, Leftover::Orphan);
+        const HostCleaner elsewhere(desk.fleet(), SP_MUST(desk.fleet().host("ssh-docker")), {});
+        QVERIFY(SP_MUST(leftoversNamed(elsewhere, name)).empty());
+    }
+
+    void aGatewaysFolderIsLeftOverOnceItsContainerIsGone()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("docker"));
+        const auto session =
+            SP_MUST(desk.create("docker", {.network = NetworkAccess{NetworkAccess::Allowlist, {"listed.test"}}}));
+        const HostCleaner eager(desk.fleet(), SP_MUST(desk.fleet().host("docker")), {.grace = 0ms});
+        const auto folders = [&eager] {
+            std::vector<Leftover> found = eager.find({}).value();
+            std::erase_if(found, [](const Leftover &one) { return one.kind != Leftover::Folder; });
+            return found;
+        };
+        QVERIFY(folders().empty());
+        Outsider("docker").remove(session->info().id);
+        SP_MUST(SP_MUST(eager.remove(folders(), {})).at(0));
+        QVERIFY(folders().empty());
+    }
+
+    void anEndedBackgroundCommandMakesRoomForAnother()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("local"));
+        SessionBackground background(SP_MUST(desk.create("local")));
+        for (size_t count = 0; count < Background::mostJobs; ++count)
+            SP_MUST(background.start({"sleep", "500"}, {}));
+        SP_REFUSED(TooLarge, background.start({"true"}, {}));
+        SP_MUST(background.kill(1, {}));
+        QCOMPARE(SP_MUST(background.start({"true"}, {})), 17);
+        const std::vector<BackgroundJob> jobs = SP_MUST(background.list({}));
+        QVERIFY(jobs.at(Background::mostJobs - 2).isRunning);
+        QCOMPARE(jobs.front().number, 2);
+    }
+};
+
+SP_REGISTER_TEST(UpkeepTest)
+SP_REGISTER_TEST(HostUpkeepTest)
+
+} // namespace sandpiper::test
+
+#include "upkeep_test.moc"

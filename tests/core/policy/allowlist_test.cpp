@@ -1,0 +1,80 @@
+#include "core/gateway/connection_record.h"
+#include "core/gateway/proxy_request.h"
+#include "core/policy/profile_fields.h"
+#include "tests/support/checks.h"
+
+namespace sandpiper::test {
+
+/// The gateway's judgements, on text alone.
+class AllowlistTest : public QObject
+{
+    Q_OBJECT
+
+private Q_SLOTS:
+    void entriesHaveOneSpelling()
+    {
+        const NetworkAccess access =
+            SP_MUST(allowlistOf({" PyPI.org. ", "*.GitHub.com:22", "[::FFFF:10.0.0.5]", "[0::1]:80"}));
+        QCOMPARE(joined(access.allowlist, " "), "pypi.org *.github.com:22 10.0.0.5 [::1]:80"s);
+        for (const char *unfit : {"", "*", "*.com", "*.10.0.0.1", "a.*.com", "a b", "pypi.org/simple", "me@pypi.org",
+                                  "a..b", "a:0", "a:65536", "0x7f.1", "2130706433", "127.1", "::1", "bücher.de"})
+            QVERIFY2(failedWith(allowlistOf({unfit}), ErrorKind::Invalid), unfit);
+        SP_REFUSED(Invalid, checkProfile({.network = {NetworkAccess::Open, {"pypi.org"}}}));
+    }
+
+    void onlyWhatIsListedMatches()
+    {
+        const std::vector<std::string> list = {"pypi.org", "*.github.com", "db.example:5432"};
+        for (const char *place : {"pypi.org:443", "PYPI.ORG.:80", "a.b.github.com:443", "db.example:5432"})
+            QVERIFY2(isOnAllowlist(list, SP_MUST(Destination::parse(place))), place);
+        for (const char *place : {"pypi.org:22", "a.pypi.org:443", "notpypi.org:443", "pypi.org.example:443",
+                                  "github.com:443", "notgithub.com:443", "db.example:443"})
+            QVERIFY2(!isOnAllowlist(list, SP_MUST(Destination::parse(place))), place);
+    }
+
+    void privateAddressesAreKnownInEverySpelling()
+    {
+        for (const char *address : {"192.0.2.1", "172.32.0.1", "100.128.0.1", "2001:db8::1", "64:ff9b::192.0.2.1"})
+            QVERIFY2(isPublicAddress(address), address);
+        for (const char *address :
+             {"0.0.0.0", "127.9.9.9", "10.1.1.1", "172.31.255.255", "192.168.0.1", "169.254.169.254", "100.100.100.200",
+              "168.63.129.16", "255.255.255.255", "::", "::1", "::ffff:127.0.0.1", "::10.0.0.1", "64:ff9b::a00:1",
+              "2002:a00:1::", "fd00:ec2::254", "fe80::1", "ff02::1", "name"})
+            QVERIFY2(!isPublicAddress(address), address);
+    }
+
+    void aRequestGoesOnlyToTheServerThatItNames()
+    {
+        const ProxyRequest request = SP_MUST(ProxyRequest::parse(
+            "GET http://Listed.test?a HTTP/1.1\r\nHOST: other.test\r\nProxy-Authorization: x\r\nAccept: y"));
+        QCOMPARE(request.destination.text(), "listed.test:80"s);
+        QCOMPARE(request.forwardedHead,
+                 "GET /?a HTTP/1.1\r\nHost: listed.test\r\nConnection: close\r\nAccept: y\r\n\r\n"s);
+        for (const char *unfit : {"", "GET / HTTP/1.1", "GET http://listed.test@other.test/ HTTP/1.1", "CONNECT a b",
+                                  "GET http://other.test#.listed.test HTTP/1.1", "GET ftp://listed.test/ HTTP/1.1"})
+            QVERIFY2(!ProxyRequest::parse(unfit), unfit);
+    }
+
+    void aFloodOfRefusalsHidesNoAllowedConnection()
+    {
+        ConnectionRecord record({});
+        const Deadline start = Deadline::clock::now();
+        const Failure refusal = fail(ErrorKind::Denied, "Refused.");
+        std::vector<ActivityEvent> entries;
+        for (int port = 1; port < 1000; ++port) {
+            if (const auto entry = record.entryFor({"other.test", port}, refusal, start))
+                entries.push_back(*entry);
+        }
+        QCOMPARE(entries.size(), ConnectionRecord::mostInAMinute + 1);
+        SP_CONTAINS(entries.back().summary, "than are recorded");
+        QVERIFY(record.entryFor({"listed.test", 80}, {}, start));
+        QVERIFY(!record.entryFor({"listed.test", 80}, {}, start + 59s));
+        QVERIFY(record.entryFor({"listed.test", 80}, {}, start + 60s));
+    }
+};
+
+SP_REGISTER_TEST(AllowlistTest)
+
+} // namespace sandpiper::test
+
+#include "allowlist_test.moc"

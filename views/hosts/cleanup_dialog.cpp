@@ -1,0 +1,155 @@
+#include "views/hosts/cleanup_dialog.h"
+
+#include <QComboBox>
+#include <QHeaderView>
+#include <QTableView>
+
+namespace sandpiper {
+namespace {
+
+std::vector<ListModel<Leftover>::Column> leftoverColumns()
+{
+    using One = const Leftover &;
+    const auto diskCell = [](One one) {
+        return one.bytes ? Cell{shown(formatSize(*one.bytes)), exactSize(*one.bytes)} : Cell{unknownMark};
+    };
+    return {{CleanupDialog::tr("Name"), [](One one) { return Cell{shown(one.name)}; }},
+            {CleanupDialog::tr("Disk"), diskCell, Qt::AlignRight},
+            {CleanupDialog::tr("Why"), [](One one) { return Cell{shown(one.reason)}; }},
+            {CleanupDialog::tr("If it is removed"), [](One one) { return Cell{shown(one.loss), {}, Tone::Muted}; }}};
+}
+
+} // namespace
+
+CleanupDialog::CleanupDialog(LiveFleet &live, const std::string &host, QWidget *parent)
+    : QDialog(parent)
+    , m_live(live)
+    , m_host(live.fleet().host(host))
+    , m_stoppedFor(makeChoice("stoppedFor", tr("Which stopped sandboxes count")))
+    , m_model(new ListModel<Leftover>(leftoverColumns(), {}, this))
+    , m_table(makeTable("leftovers", tr("Leftovers")))
+    , m_pane(new StatePane("cleanupPane", m_table))
+    , m_outcome(makeParagraph())
+    , m_tally(makeLabel({}, "muted"))
+    , m_remove(makeButton("removeLeftovers", tr("Remove selected…"), "primary"))
+    , m_searching(live.workers())
+    , m_removing(live.workers())
+{
+    setWindowTitle(tr("Clean up %1").arg(live.hostTitle(host)));
+    setAttribute(Qt::WA_DeleteOnClose);
+    resize(980, 560);
+    m_outcome->setObjectName("outcome");
+    m_outcome->hide();
+    m_tally->setObjectName("tally");
+    m_stoppedFor->addItem(tr("Stopped for 30 days"), 30);
+    m_stoppedFor->addItem(tr("Stopped for 7 days"), 7);
+    m_stoppedFor->addItem(tr("Stopped for a day"), 1);
+    m_stoppedFor->addItem(tr("Stopped at all"), 0);
+    m_stoppedFor->setCurrentIndex(1);
+    m_table->setModel(m_model);
+    m_table->setWordWrap(true);
+    m_table->setColumnWidth(0, 270);
+    m_table->setColumnWidth(1, 84);
+    m_table->setColumnWidth(2, 240);
+    m_table->horizontalHeader()->setStretchLastSection(true);
+    m_table->verticalHeader()->setMinimumSectionSize(40);
+    m_table->verticalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    QPushButton *close = makeButton("cancel", tr("Close"));
+    close->setDefault(true);
+    setLayout(makeColumn({makeRow({makeLabel(windowTitle(), "title"), Stretch(), m_stoppedFor}), Grow{m_pane},
+                          m_outcome, makeRow({Grow{m_tally}, close, m_remove})},
+                         {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
+
+    connect(close, &QPushButton::clicked, this, &QDialog::reject);
+    connect(m_remove, &QPushButton::clicked, this, &CleanupDialog::askToRemove);
+    connect(m_stoppedFor, &QComboBox::currentIndexChanged, this, &CleanupDialog::search);
+    connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &CleanupDialog::showSelection);
+    m_removing.onProgress([this](std::uint64_t done) { m_pane->showProgress(tr("%1 done").arg(done)); });
+    search();
+}
+
+Result<HostCleaner> CleanupDialog::cleaner() const
+{
+    const std::shared_ptr<HostHandle> host = SP_TRY(m_host);
+    return HostCleaner(m_live.fleet(), host, {.stoppedFor = std::chrono::days(m_stoppedFor->currentData().toInt())});
+}
+
+std::vector<Leftover> CleanupDialog::selected() const
+{
+    std::vector<Leftover> chosen;
+    for (const QModelIndex &index : m_table->selectionModel()->selectedRows())
+        chosen.push_back(m_model->rows().at(index.row()));
+    return chosen;
+}
+
+void CleanupDialog::search()
+{
+    m_model->replace({});
+    showSelection();
+    m_pane->showMessage(tr("Looking…"));
+    m_searching.startStream(
+        [finder = cleaner()](const Call &call) -> Result<std::vector<Leftover>> { return SP_TRY(finder).find(call); },
+        [this](const Result<std::vector<Leftover>> &found) {
+            m_model->replace(found.value_or(std::vector<Leftover>()));
+            if (!found)
+                m_pane->showError(found.error(), {tr("Try again"), [this] { search(); }});
+            else if (found->empty())
+                m_pane->showMessage(
+                    tr("Nothing is left over"),
+                    tr("This looks for sandboxes whose owner has ended or "
+                       "that have long been stopped, and for Sandpiper's own unused images and files."));
+            else
+                m_pane->showContents();
+            m_table->selectAll();
+        });
+}
+
+void CleanupDialog::showSelection()
+{
+    const std::vector<Leftover> chosen = selected();
+    const Result<void> writable = m_host.and_then(&HostHandle::checkWritable);
+    m_tally->setText(chosen.empty() ? QString() : tr("Selected: %1").arg(shown(tallyOf(chosen))));
+    setAvailable(m_remove, !writable        ? shown(writable.error())
+                           : chosen.empty() ? tr("Select something first.")
+                                            : QString());
+}
+
+void CleanupDialog::askToRemove()
+{
+    const std::vector<Leftover> chosen = selected();
+    const auto remove = [this, chosen] {
+        m_model->replace({});
+        showSelection();
+        setUsable(m_stoppedFor, false);
+        m_pane->showMessage(tr("Removing…"));
+        m_removing.startStream(
+            [remover = cleaner(), chosen](const Call &call) -> Result<std::vector<Result<void>>> {
+                return SP_TRY(remover).remove(chosen, call);
+            },
+            [this, chosen](const auto &outcomes) { showOutcomes(chosen, outcomes); });
+    };
+    QStringList names;
+    for (const Leftover &leftover : chosen)
+        names << shown(leftover.name);
+    askToConfirm(this, tr("Remove %1?").arg(shown(tallyOf(chosen))),
+                 firstFew(names) + "\n\n" + tr("That cannot be undone."), tr("Remove"), remove);
+}
+
+void CleanupDialog::showOutcomes(const std::vector<Leftover> &chosen, const Result<std::vector<Result<void>>> &outcomes)
+{
+    std::vector<Leftover> removed;
+    QStringList problems = outcomes ? QStringList() : QStringList(shown(outcomes.error()));
+    for (size_t place = 0; outcomes && place < chosen.size(); ++place) {
+        if (const Result<void> &outcome = outcomes->at(place))
+            removed.push_back(chosen[place]);
+        else
+            problems << shown(chosen[place].name) + ": " + shown(outcome.error());
+    }
+    m_outcome->setText((tr("Removed %1.").arg(shown(tallyOf(removed))) + '\n' + firstFew(problems)).trimmed());
+    setTone(m_outcome, problems.isEmpty() ? Tone::Good : Tone::Bad);
+    m_outcome->show();
+    m_stoppedFor->setEnabled(true);
+    search();
+}
+
+} // namespace sandpiper

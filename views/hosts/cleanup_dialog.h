@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/fleet/host_cleaner.h"
+#include "views/common/list_model.h"
+#include "views/common/live_fleet.h"
+#include "views/common/notices.h"
+
+#include <QDialog>
+
+namespace sandpiper {
+
+/// A host's leftovers and the disk that they hold, to choose among and remove.
+class CleanupDialog : public QDialog
+{
+    Q_OBJECT
+
+public:
+    CleanupDialog(LiveFleet &live, const std::string &host, QWidget *parent);
+
+private:
+    [[nodiscard]] Result<HostCleaner> cleaner() const;
+    [[nodiscard]] std::vector<Leftover> selected() const;
+    void search();
+    void showSelection();
+    void askToRemove();
+    void showOutcomes(const std::vector<Leftover> &chosen, const Result<std::vector<Result<void>>> &outcomes);
+
+    LiveFleet &m_live;
+    Result<std::shared_ptr<HostHandle>> m_host;
+    QComboBox *m_stoppedFor;
+    ListModel<Leftover> *m_model;
+    QTableView *m_table;
+    StatePane *m_pane;
+    QLabel *m_outcome;
+    QLabel *m_tally;
+    QPushButton *m_remove;
+    Job m_searching;
+    Job m_removing;
+};
+
+} // namespace sandpiper

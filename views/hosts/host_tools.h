@@ -1,0 +1,22 @@
+#pragma once
+
+#include "views/common/live_fleet.h"
+
+class QMenu;
+
+namespace sandpiper {
+
+/// A dialog for looking after one host.
+struct HostTool
+{
+    QString title;
+    QString titleWithHost;
+    std::function<void()> open;
+};
+
+/// Those that this host has a use for.
+[[nodiscard]] std::vector<HostTool> toolsFor(LiveFleet &live, const std::string &host, QWidget *parent);
+
+void addToolsTo(QMenu &menu, LiveFleet &live, const std::string &host, QWidget *parent);
+
+} // namespace sandpiper
