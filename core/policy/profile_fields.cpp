@@ -129,8 +129,9 @@ public:
     ProfileField text(std::string Profile::*member, const char *pattern, const char *wanted)
     {
         m_field.get = [member](const Profile &profile) { return profile.*member; };
+        const auto compiled = std::make_shared<const RE2>(pattern);
         m_field.set = [=](Profile &profile, std::string_view typed) -> Result<void> {
-            if (!RE2::FullMatch(std::string(typed), pattern))
+            if (!RE2::FullMatch(std::string(typed), *compiled))
                 return notA(typed, wanted);
             profile.*member = lowercase(typed) == Profile::hostUser ? Profile::hostUser : typed;
             return {};

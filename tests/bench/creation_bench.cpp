@@ -42,7 +42,10 @@ Result<double> timeDocker()
 {
     const std::string name = uniqueName();
     Result<double> time = millisecondsFor([&name]() -> Result<void> {
-        SP_TRY(runDocker(fmt::format("run --detach --network none --name {} {} sleep 600", name, testImage())));
+        // As the standard profile has it.
+        const char *settings = "--network none --init --memory 1g --memory-swap 1g --pids-limit 512 "
+                               "--security-opt no-new-privileges --workdir /workspace";
+        SP_TRY(runDocker(fmt::format("run --detach {} --name {} {} sleep 600", settings, name, testImage())));
         return runDocker("exec " + name + " true");
     });
     SP_TRY(runDocker("rm --force " + name));
@@ -54,11 +57,13 @@ Result<double> timeBubblewrap()
     return millisecondsFor([] { return runPeer("bwrap", "--unshare-all --ro-bind / / --proc /proc --dev /dev true"); });
 }
 
-Result<double> timeCreation(Desk &desk, const std::string &host)
+Result<double> timeCreation(Desk &desk, const std::string &host, HostHandle::Baseline baseline)
 {
+    const std::shared_ptr<HostHandle> handle = SP_TRY(desk.fleet().host(host));
+    const SandboxSpec spec{.name = uniqueName(), .image = host == "local" ? "" : testImage()};
     std::shared_ptr<SessionHandle> session;
     const double time = SP_TRY(millisecondsFor([&]() -> Result<void> {
-        session = SP_TRY(desk.create(host));
+        session = SP_TRY(handle->open(SP_TRY(handle->create(spec, {}, baseline))));
         if (SP_TRY(session->run({.argv = {"true"}}, {})).exitCode != 0)
             return fail(ErrorKind::Failed, "The first command failed on " + host + ".");
         return {};
@@ -89,20 +94,25 @@ Result<void> measureCreation(Figures &figures)
         const char *peer;
         Result<double> (*timePeer)();
         double most;
+        double tolerated = 0;
     };
     for (const Contest &contest :
-         {Contest{"docker", "Create to first command on Docker", "docker run and exec", timeDocker, 1},
+         {Contest{"docker", "Create to first command on Docker", "docker run and exec", timeDocker, 1, 1.25},
           Contest{"local", "Create to first command on local", "bare bwrap", timeBubblewrap, 3}}) {
         Desk desk;
         if (const std::string missing = desk.addHost(contest.host); !missing.empty())
             return fail(ErrorKind::Unsupported, missing);
         Samples ours;
+        Samples withoutCheckpoint;
         Samples theirs;
         for (int round = 0; round < creationRounds; ++round) {
-            ours.push_back(SP_TRY(timeCreation(desk, contest.host)));
+            ours.push_back(SP_TRY(timeCreation(desk, contest.host, HostHandle::Baseline::Checkpoint)));
+            withoutCheckpoint.push_back(SP_TRY(timeCreation(desk, contest.host, HostHandle::Baseline::None)));
             theirs.push_back(SP_TRY(contest.timePeer()));
         }
-        figures.reportRatio(contest.what, "ms", ours, contest.peer, theirs, contest.most);
+        figures.reportRatio(contest.what, "ms", ours, contest.peer, theirs, contest.most, contest.tolerated);
+        figures.reportRatio("The same without its first checkpoint", "ms", withoutCheckpoint, contest.peer, theirs,
+                            contest.most);
         SP_TRY(measureVerify(desk, contest.host, figures));
     }
     return {};

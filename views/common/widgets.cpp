@@ -101,10 +101,18 @@ QCheckBox *makeCheckBox(const QString &name, const QString &text)
     return box;
 }
 
+void dressChoice(QComboBox *choice, const QString &name, const QString &description)
+{
+    choice->setObjectName(name);
+    choice->setAccessibleName(description);
+    // The usual one ignores the style sheet's padding.
+    choice->setItemDelegate(new QStyledItemDelegate(choice));
+}
+
 QComboBox *makeChoice(const QString &name, const QString &description)
 {
-    auto *choice = named<QComboBox>(name, description);
-    choice->setItemDelegate(new QStyledItemDelegate(choice));
+    auto *choice = new QComboBox;
+    dressChoice(choice, name, description);
     return choice;
 }
 

@@ -35,6 +35,7 @@ constexpr int pageMargin = 20;
 [[nodiscard]] QLineEdit *makeField(const QString &name, const QString &description, const QString &placeholder = {});
 [[nodiscard]] QCheckBox *makeCheckBox(const QString &name, const QString &text);
 [[nodiscard]] QComboBox *makeChoice(const QString &name, const QString &description);
+void dressChoice(QComboBox *choice, const QString &name, const QString &description);
 [[nodiscard]] QFrame *makeRule();
 
 /// Two panes side by side, of which the left starts with `leftPercent` of the width.

@@ -2,15 +2,12 @@
 
 #include "views/common/live_fleet.h"
 
-#include <QWidget>
-
-class QComboBox;
-class QLabel;
+#include <QComboBox>
 
 namespace sandpiper {
 
 /// What a container is to be made from: one of its host's images, any other by name, or a runtime.
-class ImageChoice : public QWidget
+class ImageChoice : public QComboBox
 {
     Q_OBJECT
 
@@ -24,18 +21,20 @@ public:
     [[nodiscard]] std::string image() const;
     [[nodiscard]] std::optional<Runtime> runtime() const;
 
+    /// What the chosen runtime is, or why there is less to choose from than there should be.
+    [[nodiscard]] QString description() const;
+
 Q_SIGNALS:
-    void changed();
+    void descriptionChanged();
 
 private:
     void fill(const Result<std::vector<std::string>> &images, const Result<std::vector<RuntimeStore::Entry>> &runtimes);
-    void describe();
+    void noticeChange();
 
     LiveFleet &m_live;
-    QComboBox *m_choice;
-    QLabel *m_description;
     std::map<QString, Runtime> m_runtimes; ///< By the text of its item.
     QString m_problem;
+    QString m_described;
     Job m_listing;
 };
 

@@ -23,6 +23,7 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     , m_weaknesses(makeParagraph())
     , m_name(makeField("name", tr("Name"), tr("Made up if left empty")))
     , m_image(new ImageChoice(live))
+    , m_imageDescription(makeParagraph({}, "muted"))
     , m_memory(makeField("memory", tr("Memory limit")))
     , m_workspace(makeField("workspace", tr("Workspace folder"), tr("A folder of its own if left empty")))
     , m_network(makeChoice("network", tr("Network")))
@@ -49,6 +50,7 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     addField({}, m_profileDescription);
     addField(tr("&Name"), m_name);
     addField(tr("&Image"), m_image);
+    addField({}, m_imageDescription);
     addField(tr("&Memory"), m_memory);
     addField(tr("&Workspace"), m_workspace);
     addField(tr("N&etwork"), m_network);
@@ -76,7 +78,8 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     connect(&live, &LiveFleet::rowsUpdated, this, &NewSandboxDialog::showProspects);
     connect(choose, &QAction::triggered, this, &NewSandboxDialog::browse);
     connect(m_profile, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showProfile);
-    connect(m_image, &ImageChoice::changed, this, &NewSandboxDialog::showWeaknesses);
+    connect(m_image, &ImageChoice::descriptionChanged, this, &NewSandboxDialog::showWeaknesses);
+    connect(m_image, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showWeaknesses);
     connect(m_progress, &ImageProgressView::visibilityChanged, this, &NewSandboxDialog::fitHeight);
     connect(m_pull, &QPushButton::clicked, this, [this] { create(Runtime{.base = m_image->image()}); });
     connect(m_workspace, &QLineEdit::editingFinished, this, &NewSandboxDialog::showWeaknesses);
@@ -149,8 +152,11 @@ void NewSandboxDialog::showProfile()
     m_memory->setPlaceholderText(
         tr("%1, by its profile")
             .arg(profile.limits.memory ? shown(formatSize(*profile.limits.memory)) : tr("No limit")));
-    m_allowlist->setText(shown(joined(profile.network.allowlist, " ")));
-    m_network->setCurrentIndex(profile.network.kind);
+    // What the operator has chosen stays, unless this profile says something new.
+    if (std::exchange(m_profilesNetwork, profile.network) != profile.network) {
+        m_allowlist->setText(shown(joined(profile.network.allowlist, " ")));
+        m_network->setCurrentIndex(profile.network.kind);
+    }
     m_workspace->setPlaceholderText(profile.mountsProject ? tr("A folder in your git repository")
                                                           : tr("A folder of its own if left empty"));
     showWeaknesses();
@@ -173,6 +179,8 @@ void NewSandboxDialog::showWeaknesses()
         setFieldVisible(m_weaknesses, !lines.isEmpty());
         fitHeight();
     };
+    m_imageDescription->setText(m_image->description());
+    setFieldVisible(m_imageDescription, !m_image->description().isEmpty());
     setFieldVisible(m_allowlist, m_options.network && m_network->currentIndex() == NetworkAccess::Allowlist);
     m_checking.cancel();
     show({});

@@ -45,6 +45,7 @@ private:
     CreateOptions m_options;
     ServicePolicy m_policy;
     std::vector<ProfileStore::Entry> m_profiles;
+    NetworkAccess m_profilesNetwork;
     QComboBox *m_host;
     QLabel *m_description;
     QComboBox *m_profile;
@@ -52,6 +53,7 @@ private:
     QLabel *m_weaknesses;
     QLineEdit *m_name;
     ImageChoice *m_image;
+    QLabel *m_imageDescription;
     QLineEdit *m_memory;
     QLineEdit *m_workspace;
     QComboBox *m_network; ///< In the order of NetworkAccess::Kind.

@@ -1,5 +1,6 @@
 #include "core/backends/local/bubblewrap.h"
 
+#include "core/backends/local/bubblewrap_options.h"
 #include "core/backends/local/protocol.h"
 #include "core/base/disk.h"
 #include "core/base/path.h"
@@ -12,9 +13,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <fcntl.h>
 #include <filesystem>
 #include <glob.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 namespace sandpiper {
@@ -45,79 +47,63 @@ std::map<std::string, std::uint64_t> memoryFoldersOf(const Profile &profile)
     return folders;
 }
 
-void addSandboxMounts(Arguments &arguments, const std::string &workspace, const Profile &profile)
+void addSandboxMounts(BubblewrapOptions &options, const std::string &workspace, const Profile &profile)
 {
     for (const Mount &mount : sandboxMounts(workspace, profile)) {
-        std::error_code notALink;
-        const std::string target = std::filesystem::read_symlink(mount.source, notALink);
+        std::error_code ignored;
+        const std::string linked = std::filesystem::read_symlink(mount.source, ignored);
+        const bool isFile = !mount.writable && std::filesystem::is_regular_file(mount.source, ignored);
         if (mount.kind == "tmpfs")
-            arguments.insert(arguments.end(), {"--size", std::to_string(memoryFoldersOf(profile).at(mount.target)),
-                                               "--tmpfs", mount.target});
-        else if (!notALink && path::parent(mount.target) == "/" && !mount.writable)
-            arguments.insert(arguments.end(), {"--symlink", target, mount.target});
+            options.add({"--size", std::to_string(memoryFoldersOf(profile).at(mount.target)), "--tmpfs", mount.target});
+        else if (!linked.empty() && path::parent(mount.target) == "/" && !mount.writable)
+            options.add({"--symlink", linked, mount.target});
+        else if (Descriptor file(isFile ? open(mount.source.c_str(), O_RDONLY | O_CLOEXEC) : -1); file)
+            options.addCopy(std::move(file), mount.target);
         else
-            arguments.insert(arguments.end(), {mount.writable ? "--bind" : "--ro-bind", mount.source, mount.target});
+            options.add({mount.writable ? "--bind" : "--ro-bind", mount.source, mount.target});
     }
 }
 
 /// Covers what is private although it lies under /usr.
-void hidePrivateFolders(Arguments &arguments, const HostContext &context)
+void hidePrivateFolders(BubblewrapOptions &options, const HostContext &context)
 {
     const Folders &own = context.folders;
     for (const std::string &folder :
          {own.settings, own.data, own.state, context.environment.home(), std::string("/usr/local/etc")}) {
         const std::string real = realPath(folder).value_or("");
         if (real.starts_with("/usr/") && real != "/usr/bin" && real != "/usr/sbin")
-            arguments.insert(arguments.end(), {"--tmpfs", real, "--remount-ro", real});
+            options.add({"--tmpfs", real, "--remount-ro", real});
     }
 }
 
 /// Gives the sandbox accounts and host names of its own instead of this computer's.
-Result<void> addIdentity(Arguments &arguments, const SandboxFolder &folder)
+Result<void> addIdentity(BubblewrapOptions &options, const std::string &name)
 {
-    const std::pair<std::string, std::string> files[] = {
-        {"passwd",
-         fmt::format("sandbox:x:{}:{}::/tmp/home:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", getuid(), getgid())},
-        {"group", fmt::format("sandbox:x:{}:\nnogroup:x:65534:\n", getgid())},
-        {"hosts", fmt::format("127.0.0.1 localhost {}\n::1 localhost\n", folder.name())},
-    };
-    for (const auto &[name, contents] : files) {
-        const std::string file = folder.file(name);
-        if (readFile(file, kibibyte) != contents)
-            SP_TRY(savePrivateFile(file, contents));
-        arguments.insert(arguments.end(), {"--ro-bind", file, "/etc/" + name});
-    }
-    return {};
+    const std::string account = fmt::format("sandbox:x:{}:{}::/tmp/home:/bin/sh\n", getuid(), getgid());
+    SP_TRY(options.addFile(account + "nobody:x:65534:65534::/:/bin/false\n", "/etc/passwd"));
+    SP_TRY(options.addFile(fmt::format("sandbox:x:{}:\nnogroup:x:65534:\n", getgid()), "/etc/group"));
+    return options.addFile(fmt::format("127.0.0.1 localhost {}\n::1 localhost\n", name), "/etc/hosts");
 }
 
-Result<Arguments> bubblewrapOptions(const SandboxFolder &folder, const SandboxRecord &record, const std::string &init,
-                                    const HostContext &context)
+Result<BubblewrapOptions> bubblewrapOptionsFor(const SandboxFolder &folder, const SandboxRecord &record,
+                                               const std::string &init, const HostContext &context)
 {
+    BubblewrapOptions options;
     // Each namespace is named: --unshare-all would carry on without a user namespace.
-    Arguments options = {"--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"};
-    options.insert(options.end(), {"--unshare-cgroup-try", "--disable-userns", "--new-session", "--as-pid-1"});
-    options.insert(options.end(), {"--clearenv", "--cap-drop", "ALL", "--hostname", folder.name()});
-    options.insert(options.end(), {"--proc", "/proc", "--dev", "/dev"});
+    options.add({"--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"});
+    options.add({"--unshare-cgroup-try", "--disable-userns", "--new-session", "--as-pid-1"});
+    options.add({"--clearenv", "--cap-drop", "ALL", "--hostname", folder.name()});
+    options.add({"--proc", "/proc", "--dev", "/dev"});
+    SP_TRY(addIdentity(options, folder.name()));
     addSandboxMounts(options, folder.workspace(record), record.profile);
     hidePrivateFolders(options, context);
-    SP_TRY(addIdentity(options, folder));
     for (const Fact &variable : sandboxEnvironment(record.profile))
-        options.insert(options.end(), {"--setenv", variable.name, variable.value});
+        options.add({"--setenv", variable.name, variable.value});
     if (record.profile.network.kind != NetworkAccess::None)
-        options.insert(options.end(), {"--ro-bind", folder.file("gateway"), door::folder});
-    options.insert(options.end(), {"--dir", "/tmp/home", "--ro-bind", init, initInside});
-    options.insert(options.end(), {"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", std::string(localWorkDir)});
+        options.add({"--ro-bind", folder.file("gateway"), door::folder});
+    options.add({"--dir", "/tmp/home", "--ro-bind", init, initInside});
+    options.add({"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", std::string(localWorkDir)});
     return options;
-}
-
-/// On a command line, other users could read them, and systemd-run would expand each $.
-Result<Descriptor> asOptionsFile(const Arguments &options)
-{
-    Descriptor file(memfd_create("options", MFD_CLOEXEC));
-    const std::string bytes = joined(options, {"\0", 1}) + '\0';
-    if (pwrite(file.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes))
-        return failSystem("Could not start bubblewrap", errno);
-    return file;
 }
 
 } // namespace
@@ -155,7 +141,7 @@ std::vector<Fact> sandboxEnvironment(const Profile &profile)
 
 std::vector<std::string> sandboxFittings()
 {
-    return {initInside, door::folder, "/etc/passwd", "/etc/group", "/etc/hosts"};
+    return {initInside, door::folder};
 }
 
 Result<void> launchSandbox(const SandboxFolder &folder, const SandboxRecord &record, const GroupEntrance &entrance,
@@ -166,11 +152,12 @@ Result<void> launchSandbox(const SandboxFolder &folder, const SandboxRecord &rec
         return fail(ErrorKind::Unsupported, "Built-in sandboxes need bubblewrap, which is not installed.", {},
                     "Install the package “bubblewrap”.");
     const std::string init = SP_TRY(findHelper("sandpiper-init"));
-    const Descriptor options = SP_TRY(asOptionsFile(SP_TRY(bubblewrapOptions(folder, record, init, context))));
+    BubblewrapOptions options = SP_TRY(bubblewrapOptionsFor(folder, record, init, context));
+    const std::string optionsFile = SP_TRY(options.finish());
 
     Arguments arguments = {init, "--detach"};
     arguments.insert(arguments.end(), entrance.words.begin(), entrance.words.end());
-    arguments.insert(arguments.end(), {*bwrap, "--args", "4"});
+    arguments.insert(arguments.end(), {*bwrap, "--args", optionsFile});
     if (const NetworkAccess &network = record.profile.network; network.kind != NetworkAccess::None) {
         const SessionInfo session{.host = std::string(localHostName), .id = record.id, .name = folder.name()};
         SP_TRY(gateway::prepare(folder.file("gateway")));
@@ -181,8 +168,9 @@ Result<void> launchSandbox(const SandboxFolder &folder, const SandboxRecord &rec
 
     Descriptor socket = SP_TRY(folder.bindSocket());
     Pipe output = SP_TRY(makePipe());
-    const int writeEnd = output.writeEnd.get();
-    SP_TRY(runInOwnSession(arguments, {-1, writeEnd, writeEnd, socket.get(), options.get()}));
+    std::vector<int> descriptors = {-1, output.writeEnd.get(), output.writeEnd.get(), socket.get()};
+    std::ranges::transform(options.files(), std::back_inserter(descriptors), &Descriptor::get);
+    SP_TRY(runInOwnSession(arguments, descriptors));
     socket.close();
     output.writeEnd.close();
 
