@@ -43,8 +43,11 @@ Result<Runtime> readRuntime(FieldReader fields)
         }
     }
     SP_TRY(fields.finish());
-    if (const Result<void> checked = checkRuntime(runtime); !checked)
-        return fields.refuse(checked.error().message.substr(0, checked.error().message.size() - 1));
+    if (const Result<void> checked = checkRuntime(runtime); !checked) {
+        std::string clause = checked.error().message;
+        clause.pop_back();
+        return fields.refuse(lowercase(clause.substr(0, 1)) + clause.substr(1));
+    }
     return runtime;
 }
 

@@ -1,6 +1,6 @@
 #include "core/assurance/verify.h"
 #include "core/base/disk.h"
-#include "tests/support/checks.h"
+#include "tests/core/maker_fixture.h"
 #include "tests/support/outsider.h"
 #include "tests/support/review_desk.h"
 
@@ -9,7 +9,7 @@
 namespace sandpiper::test {
 
 /// Profiles, the summary of what they leave open, and measuring it, on each kind of host that makes sandboxes.
-class ContainmentTest : public QObject
+class ContainmentTest : public MakerFixture
 {
     Q_OBJECT
 
@@ -31,33 +31,7 @@ class ContainmentTest : public QObject
         return joined(names, " ");
     }
 
-    Result<std::shared_ptr<SessionHandle>> createBy(const std::string &profile, const std::string &workspace = {})
-    {
-        return m_desk->create(m_host,
-                              {.workspace = workspace, .profile = m_desk->fleet().profiles().load(profile).value()});
-    }
-
-    std::string m_host;
-    std::unique_ptr<Desk> m_desk;
-
 private Q_SLOTS:
-    void initTestCase_data()
-    {
-        QTest::addColumn<QString>("host");
-        for (const char *host : {"docker", "podman", "local"})
-            QTest::newRow(host) << host;
-    }
-
-    void init()
-    {
-        QFETCH_GLOBAL(QString, host);
-        m_host = host.toStdString();
-        m_desk = std::make_unique<Desk>();
-        SP_SKIP_IF(m_desk->addHost(m_host));
-    }
-
-    void cleanup() { m_desk.reset(); }
-
     void theLockedDownProfileHoldsOrSaysWhatItCannot()
     {
         const auto session = SP_MUST(createBy("locked-down"));

@@ -2,8 +2,7 @@
 #include "core/fleet/host_cleaner.h"
 #include "core/fleet/session_background.h"
 #include "core/model/examination.h"
-#include "tests/support/checks.h"
-#include "tests/support/desk.h"
+#include "tests/core/maker_fixture.h"
 #include "tests/support/outsider.h"
 
 #include <QProcess>
@@ -11,7 +10,7 @@
 namespace sandpiper::test {
 
 /// What runs on, and what is left over, on each kind of host that makes sandboxes.
-class UpkeepTest : public QObject
+class UpkeepTest : public MakerFixture
 {
     Q_OBJECT
 
@@ -33,31 +32,10 @@ class UpkeepTest : public QObject
         return background.read(number, offset, collectInto(output, SIZE_MAX), {}) ? output : "(failed)";
     }
 
-    std::string m_host;
-    std::unique_ptr<Desk> m_desk;
-
 private Q_SLOTS:
-    void initTestCase_data()
-    {
-        QTest::addColumn<QString>("host");
-        for (const char *host : {"docker", "podman", "local"})
-            QTest::newRow(host) << host;
-    }
-
-    void init()
-    {
-        QFETCH_GLOBAL(QString, host);
-        m_host = host.toStdString();
-        m_desk = std::make_unique<Desk>();
-        SP_SKIP_IF(m_desk->addHost(m_host));
-    }
-
-    void cleanup() { m_desk.reset(); }
-
     void aBackgroundCommandIsReadListedAndKilledWhole()
     {
-        const auto session =
-            SP_MUST(m_desk->create(m_host, {.profile = SP_MUST(m_desk->fleet().profiles().load("locked-down"))}));
+        const auto session = SP_MUST(createBy("locked-down"));
         SessionBackground background(session);
         const std::string script =
             "trap '' TERM HUP; (setsid sleep 501 &); (env -i sleep 502 &); echo $0; pwd >&2; sleep 503";
@@ -87,8 +65,7 @@ private Q_SLOTS:
 
     void aLongStoppedSandboxIsRemovedUnlessItIsStartedMeanwhile()
     {
-        const auto made =
-            SP_MUST(m_desk->create(m_host, {.profile = SP_MUST(m_desk->fleet().profiles().load("locked-down"))}));
+        const auto made = SP_MUST(createBy("locked-down"));
         const std::string name = made->info().name;
         const HostCleaner eager = cleaner({.stoppedFor = 0ms});
         SP_MUST(shell(*made, "head -c 3000000 /dev/urandom >work"));
