@@ -30,7 +30,7 @@ Verdict allowlistHolds(const Subject &subject)
     if (unlisted.wasReached())
         return passIf(false, "Its twin's gateway led to a listener that is not on the list.");
 
-    const Verdict direct = noNetwork(subject);
+    Verdict direct = noNetwork(subject);
     if (!direct || direct->first != Finding::Pass)
         return direct;
     if (!subject.allowed.wasReached())

@@ -19,7 +19,7 @@ Result<std::optional<std::string>> addGateway(Json &request, const Engine &engin
     if (!JsonView(request)["Labels"].has(allowlistLabel))
         return std::nullopt;
     SP_TRY(makePrivateFolder(engine.context.folders.data));
-    const std::string folder = path::join(gatewaysFolderOf(engine), randomHex(16));
+    std::string folder = path::join(gatewaysFolderOf(engine), randomHex(16));
     SP_TRY(gateway::prepare(folder));
     request["HostConfig"]["Mounts"].push_back(
         {{"Type", "bind"}, {"Source", folder}, {"Target", door::folder}, {"ReadOnly", true}});
