@@ -66,7 +66,7 @@ void addJobCommands(Subcommands &commands)
     Subcommands job = commands.group("job", "List, read and kill what “exec --background” started");
     const auto list = job.add("ls", "List them", listJobs);
     const auto read = job.add("read", "Print one's output", readJob);
-    const auto kill = job.add("kill", "End one, with all that it started", killJob);
+    const auto kill = job.add("kill", "End one, with what it started", killJob);
     for (const auto &command : {list, read, kill})
         addAddress(command.parser, command.arguments.address);
     for (const auto &command : {read, kill})

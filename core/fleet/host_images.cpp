@@ -44,6 +44,9 @@ Result<SandboxSpec> HostImages::withImageOf(const Runtime &runtime, SandboxSpec 
     spec.runtime.clear();
     spec.image = runtime.base;
     SP_TRY(m_host->checkSpec(spec, call));
+    if (const auto holder = m_host->find(spec.name, call); holder && (*holder)->info().name == spec.name)
+        return fail(ErrorKind::Exists, "There is already a session named “" + spec.name + "”.", {},
+                    "Choose another name.");
     const Image image = SP_TRY(make(profile.mountsProject ? runtime.withGit() : runtime, progress, call));
     spec.image = profile.needsPinnedImage ? image.id : image.name;
     return spec;

@@ -49,10 +49,9 @@ std::string lossBy(Ability action, const SessionInfo &session)
     if (action != Ability::Remove && action != Ability::Purge)
         return {};
 
-    std::string all = (session.can(Ability::Kill) ? "It is killed first. " : "") + session.removal;
-    if (action == Ability::Purge && !session.purge.empty())
-        all += " " + session.purge;
-    return all;
+    const bool destroysMore = action == Ability::Purge && !session.purge.empty();
+    return (session.can(Ability::Kill) ? "It is killed first. " : "")
+           + (destroysMore ? session.purge : session.removal);
 }
 
 std::string summaryOf(const FileEdit &change)

@@ -11,8 +11,9 @@ std::optional<ActivityEvent> ConnectionRecord::entryFor(const Destination &desti
 {
     ActivityEvent event =
         activityOf(m_session, ActivityKind::Connection, Actor::Agent, "Connect to " + destination.text());
-    event.problem = outcome ? "" : outcome.error().message;
     const bool isRefused = failedWith(outcome, ErrorKind::Denied);
+    if (!outcome)
+        event.problem = isRefused ? outcome.error().text() : outcome.error().message;
 
     const std::scoped_lock lock(m_mutex);
     if (at >= m_minuteEnds) {

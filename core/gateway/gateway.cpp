@@ -7,10 +7,21 @@
 #include "core/transport/child_process.h"
 #include "core/transport/sockets.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 namespace sandpiper::gateway {
+namespace {
+
+/// A gateway holds a lock on its folder for as long as it runs.
+Descriptor openForLocking(const std::string &folder)
+{
+    return Descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
+} // namespace
 
 std::map<std::string, std::string> variables()
 {
@@ -49,7 +60,15 @@ Result<void> launch(const std::string &folder, const SessionInfo &session, const
     std::vector<std::string> arguments = {program,    journalFolder, session.host,
                                           session.id, session.name,  std::string(access.kindName())};
     arguments.insert(arguments.end(), access.allowlist.begin(), access.allowlist.end());
-    return runInOwnSession(arguments, {-1, -1, -1, socket.get()});
+    const Descriptor lock = openForLocking(folder);
+    flock(lock.get(), LOCK_SH);
+    return runInOwnSession(arguments, {-1, -1, -1, socket.get(), lock.get()});
+}
+
+Fact stateOf(const std::string &folder)
+{
+    const bool isRunning = flock(openForLocking(folder).get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    return {"Gateway", isRunning ? "Running" : "Not running: stop and start the sandbox"};
 }
 
 } // namespace sandpiper::gateway

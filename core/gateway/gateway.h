@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/base/environment.h"
-#include "core/model/profile.h"
-#include "core/model/session_info.h"
+#include "core/model/session.h"
 
 /// A sandbox with a gateway has no network of its own. Its programs reach a Proxy, which runs on this computer for as
 /// long as the sandbox does.
@@ -17,5 +16,8 @@ namespace sandpiper::gateway {
 /// Call it just before the sandbox starts, each time. It ends by itself if the sandbox does not.
 [[nodiscard]] Result<void> launch(const std::string &folder, const SessionInfo &session, const NetworkAccess &access,
                                   const Folders &own);
+
+/// For the Overview of a sandbox that is running.
+[[nodiscard]] Fact stateOf(const std::string &folder);
 
 } // namespace sandpiper::gateway

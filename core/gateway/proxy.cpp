@@ -70,8 +70,11 @@ void Proxy::serve(const Descriptor &listener) const
     while (true) {
         room->acquire();
         Descriptor client(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-        if (!client && errno != ECONNABORTED && errno != EINTR)
+        if (!client && (errno == EBADF || errno == EINVAL || errno == ENOTSOCK))
             return;
+        // Out of descriptors or memory, which may pass.
+        if (!client)
+            sleepFor(100ms, {});
         std::thread([proxy = *this, room, client = std::move(client)] {
             if (const Result<void> answered = client ? proxy.answer(client) : Result<void>(); !answered)
                 ignoreFailure(writeAll(client.get(), answerFor(answered.error()), Call().within(proxyPatience)));
@@ -104,9 +107,13 @@ Result<Descriptor> Proxy::connectIfAllowed(const Destination &destination) const
 
     const Call call = Call().within(proxyPatience);
     const std::vector<std::string> own = SP_TRY(ownAddresses());
-    Result<Descriptor> server = fail(ErrorKind::Denied, "Refused: it is a private address that is not listed.");
+    const std::vector<std::string> addresses = SP_TRY(addressesOf(destination.host, call));
+    // The detail is for the operator: the sandbox is not told what private names stand for.
+    Result<Descriptor> server =
+        fail(ErrorKind::Denied, "Refused: its address is private, and not listed with this port.",
+             Destination{addresses.at(0), destination.port}.text());
     // What is connected to is the address that was judged, so a second answer from DNS changes nothing.
-    for (const std::string &found : SP_TRY(addressesOf(destination.host, call))) {
+    for (const std::string &found : addresses) {
         const std::string address = SP_TRY(Destination::parse(Destination{found}.text())).host;
         const bool isPrivate = !isPublicAddress(address) || std::ranges::count(own, address) > 0;
         if (isPrivate && !isOnAllowlist(m_access.allowlist, {address, destination.port}))

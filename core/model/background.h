@@ -45,7 +45,7 @@ public:
     [[nodiscard]] virtual Result<BackgroundJob> read(int number, std::uint64_t offset, const ByteSink &sink,
                                                      const Call &call) = 0;
 
-    /// Ends it with all that it started, and fails unless that is confirmed.
+    /// Ends it with what it started, and fails unless that is confirmed.
     [[nodiscard]] virtual Result<void> kill(int number, const Call &call) = 0;
 };
 

@@ -5,12 +5,19 @@
 
 namespace sandpiper {
 
-constexpr const char *throwAwayPrefix = "sandpiper-probe-";
+constexpr std::string_view throwAwayPrefix = "sandpiper-probe-";
+constexpr size_t throwAwayDigits = 8;
 
 /// For a sandbox that is made only to be measured, so that one which a crash leaves behind can be told.
 [[nodiscard]] inline std::string throwAwayName()
 {
-    return throwAwayPrefix + randomHex(8);
+    return std::string(throwAwayPrefix) + randomHex(throwAwayDigits);
+}
+
+[[nodiscard]] inline bool isThrowAwayName(std::string_view name)
+{
+    return name.starts_with(throwAwayPrefix) && name.size() == throwAwayPrefix.size() + throwAwayDigits
+           && parseInteger<std::uint64_t>(name.substr(throwAwayPrefix.size()), 16);
 }
 
 /// What a sandbox is said to be, for measurements to be held against.

@@ -23,6 +23,7 @@ struct Exposure
         SwapBeyondLimit,
         NoProcessLimit,
         OpenNetwork,
+        PrivateAddresses,
     };
 
     Kind kind = Privileged;

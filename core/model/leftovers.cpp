@@ -20,7 +20,7 @@ Ability Leftover::removal() const
 std::optional<Leftover> asLeftover(const SessionInfo &session, const CleaningRules &rules)
 {
     Leftover leftover{.id = session.id, .name = session.name, .session = session};
-    if (session.name.starts_with(throwAwayPrefix) && session.createdAt && now() - *session.createdAt >= rules.grace) {
+    if (isThrowAwayName(session.name) && session.createdAt && now() - *session.createdAt >= rules.grace) {
         leftover.kind = Leftover::Probe;
         leftover.reason = "Left by a Verify that did not finish";
         return leftover;

@@ -127,7 +127,7 @@ struct SessionInfo
     std::string limitation; ///< Why the other abilities are missing.
     std::string blindSpot;  ///< Why the agent's commands cannot be seen, if so.
     std::string removal;    ///< What removing it destroys and what it leaves.
-    std::string purge;      ///< What purging destroys beyond that. Empty if nothing.
+    std::string purge;      ///< The same for purging. Empty if that destroys no more.
     bool removedOnStop = false;
     std::vector<std::string> memoryFolders; ///< Their files are lost when it stops.
 

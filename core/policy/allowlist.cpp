@@ -119,4 +119,15 @@ bool isPublicAddress(const std::string &address)
     return (holdsIt("0.0.0.0/0") || holdsIt("2000::/3")) && std::ranges::none_of(reserved, holdsIt);
 }
 
+std::optional<Exposure> exposureByAllowing(const std::vector<std::string> &entries)
+{
+    std::vector<std::string> listed;
+    for (const std::string &entry : entries) {
+        const std::string host = Destination::parse(entry).value_or(Destination()).host;
+        if (bytesOfAddress(host) && !isPublicAddress(host))
+            listed.push_back(entry);
+    }
+    return listed.empty() ? std::nullopt : std::optional(Exposure{Exposure::PrivateAddresses, joined(listed, ", ")});
+}
+
 } // namespace sandpiper

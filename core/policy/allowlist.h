@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/result.h"
+#include "core/model/exposure.h"
 
 #include <optional>
 #include <vector>
@@ -27,5 +28,8 @@ struct Destination
 
 /// False for loopback, private networks, the clouds' metadata services and whatever else is not the internet.
 [[nodiscard]] bool isPublicAddress(const std::string &address);
+
+/// If the list has addresses that are not public.
+[[nodiscard]] std::optional<Exposure> exposureByAllowing(const std::vector<std::string> &entries);
 
 } // namespace sandpiper

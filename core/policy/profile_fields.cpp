@@ -201,8 +201,8 @@ ProfileField networkField()
     return {"network",
             "Network",
             "Network",
-            "none, allowlist or open",
-            ProfileField::Text,
+            "none allowlist open",
+            ProfileField::Choice,
             [](const Profile &profile) { return std::string(profile.network.kindName()); },
             [](Profile &profile, std::string_view typed) -> Result<void> {
                 const std::optional<NetworkAccess::Kind> kind = NetworkAccess::kindNamed(lowercase(typed));
@@ -289,7 +289,7 @@ Result<void> setProfileField(Profile &profile, std::string_view key, std::string
 Result<NetworkAccess> allowlistOf(const std::vector<std::string> &entries)
 {
     Profile profile{.network = {NetworkAccess::Allowlist}};
-    SP_TRY(setProfileField(profile, "allowlist", joined(entries, "\n")));
+    SP_TRY(std::ranges::find(profileFields(), "allowlist", &ProfileField::key)->set(profile, joined(entries, "\n")));
     SP_TRY(checkProfile(profile));
     return profile.network;
 }

@@ -11,8 +11,9 @@ struct ProfileField
 {
     enum Kind {
         Text,
-        Flag, ///< "true" or "false".
-        List, ///< One item a line.
+        Choice, ///< One of the words in its hint.
+        Flag,   ///< "true" or "false".
+        List,   ///< One item a line.
     };
 
     std::string_view key;

@@ -106,6 +106,7 @@ private Q_SLOTS:
         QVERIFY(QString(activity.c_str()).contains(QRegularExpression("allowed .* Connect to listed.test:80\n")));
         QVERIFY(QString(activity.c_str()).contains(QRegularExpression("Refused.*private.* metadata.wide.test:80\n")));
 
+        SP_CONTAINS(control({"ps", host, "--json", "--filter", m_name.c_str()}).output, "private-addresses");
         QVERIFY(hasGateway());
         QCOMPARE(control({"stop", m_address}).status, 0);
         SP_EVENTUALLY(!hasGateway());

@@ -38,8 +38,9 @@ Cell outcomeCell(const ActivityEvent &event)
     const Tone usual = event.phase == Phase::Running ? Tone::Good : Tone::Muted;
     // A whole sentence has its place below the table.
     const QString outcome = shown(event.outcome());
-    const QString inAWord = outcome.startsWith("Refused") ? ActivityView::tr("refused") : ActivityView::tr("failed");
-    return {outcome.endsWith('.') ? inAWord : outcome, outcome,
+    const bool isRefusal = event.kind == ActivityKind::Connection && outcome.startsWith("Refused");
+    const QString inAWord = isRefusal ? ActivityView::tr("refused") : ActivityView::tr("failed");
+    return {isRefusal || outcome.endsWith('.') ? inAWord : outcome, outcome,
             wentWrong && event.kind != ActivityKind::Lifecycle ? Tone::Bad : usual};
 }
 

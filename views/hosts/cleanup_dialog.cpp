@@ -31,6 +31,7 @@ CleanupDialog::CleanupDialog(LiveFleet &live, const std::string &host, QWidget *
     , m_pane(new StatePane("cleanupPane", m_table))
     , m_outcome(makeParagraph())
     , m_tally(makeLabel({}, "muted"))
+    , m_all(makeButton("selectAll", tr("Select all")))
     , m_remove(makeButton("removeLeftovers", tr("Remove selected…"), "primary"))
     , m_searching(live.workers())
     , m_removing(live.workers())
@@ -48,19 +49,20 @@ CleanupDialog::CleanupDialog(LiveFleet &live, const std::string &host, QWidget *
     m_stoppedFor->setCurrentIndex(1);
     m_table->setModel(m_model);
     m_table->setWordWrap(true);
-    m_table->setColumnWidth(0, 270);
+    m_table->setColumnWidth(0, 230);
     m_table->setColumnWidth(1, 84);
-    m_table->setColumnWidth(2, 240);
+    m_table->setColumnWidth(2, 190);
     m_table->horizontalHeader()->setStretchLastSection(true);
-    m_table->verticalHeader()->setMinimumSectionSize(40);
+    m_table->verticalHeader()->setMinimumSectionSize(44);
     m_table->verticalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     QPushButton *close = makeButton("cancel", tr("Close"));
     close->setDefault(true);
     setLayout(makeColumn({makeRow({makeLabel(windowTitle(), "title"), Stretch(), m_stoppedFor}), Grow{m_pane},
-                          m_outcome, makeRow({Grow{m_tally}, close, m_remove})},
+                          m_outcome, makeRow({m_all, Grow{m_tally}, close, m_remove})},
                          {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
 
     connect(close, &QPushButton::clicked, this, &QDialog::reject);
+    connect(m_all, &QPushButton::clicked, m_table, &QTableView::selectAll);
     connect(m_remove, &QPushButton::clicked, this, &CleanupDialog::askToRemove);
     connect(m_stoppedFor, &QComboBox::currentIndexChanged, this, &CleanupDialog::search);
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &CleanupDialog::showSelection);
@@ -100,7 +102,14 @@ void CleanupDialog::search()
                        "that have long been stopped, and for Sandpiper's own unused images and files."));
             else
                 m_pane->showContents();
-            m_table->selectAll();
+            m_all->setEnabled(m_model->rowCount() > 0);
+            // Where an agent's work would go, the operator chooses.
+            for (int row = 0; row < m_model->rowCount(); ++row) {
+                if (const Leftover::Kind kind = m_model->rows().at(row).kind;
+                    kind != Leftover::Orphan && kind != Leftover::Stopped)
+                    m_table->selectionModel()->select(m_model->index(row, 0),
+                                                      QItemSelectionModel::Select | QItemSelectionModel::Rows);
+            }
         });
 }
 
@@ -130,9 +139,8 @@ void CleanupDialog::askToRemove()
     };
     QStringList names;
     for (const Leftover &leftover : chosen)
-        names << shown(leftover.name);
-    askToConfirm(this, tr("Remove %1?").arg(shown(tallyOf(chosen))),
-                 firstFew(names) + "\n\n" + tr("That cannot be undone."), tr("Remove"), remove);
+        names << shown(leftover.name) + ": " + shown(leftover.loss);
+    askToConfirm(this, tr("Remove %1?").arg(shown(tallyOf(chosen))), firstFew(names), tr("Remove"), remove);
 }
 
 void CleanupDialog::showOutcomes(const std::vector<Leftover> &chosen, const Result<std::vector<Result<void>>> &outcomes)

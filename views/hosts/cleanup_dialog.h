@@ -33,6 +33,7 @@ private:
     StatePane *m_pane;
     QLabel *m_outcome;
     QLabel *m_tally;
+    QPushButton *m_all;
     QPushButton *m_remove;
     Job m_searching;
     Job m_removing;

@@ -160,7 +160,8 @@ void PolicyPage::refresh()
     if (!host) {
         m_pane->showMessage(
             tr("No host has a policy"),
-            tr("A sandboxd service has one: its ceilings and lifetimes. Add it with the service's token."),
+            tr("A sandboxd service has one: its ceilings and lifetimes. Add it with the service's token. "
+               "An engine's runtimes are in that host's menu."),
             {tr("Add a host…"), [this] { Q_EMIT addHostRequested(); }});
     } else if (!policy && m_readProblem) {
         m_pane->showError(*m_readProblem, {tr("Try again"), [this] { changeHost(); }});

@@ -4,6 +4,7 @@
 #include "views/common/words.h"
 
 #include <QCheckBox>
+#include <QComboBox>
 #include <QMetaProperty>
 #include <QPlainTextEdit>
 
@@ -39,6 +40,12 @@ QWidget *ProfileForm::makeControl(const ProfileField &field)
         QCheckBox *box = makeCheckBox(shown(field.key), shown(field.label));
         connect(box, &QCheckBox::toggled, this, &ProfileForm::edited);
         return box;
+    }
+    if (field.kind == ProfileField::Choice) {
+        QComboBox *choice = makeChoice(shown(field.key), shown(field.label));
+        choice->addItems(shown(field.hint).split(' '));
+        connect(choice, &QComboBox::currentTextChanged, this, &ProfileForm::edited);
+        return choice;
     }
     if (field.kind == ProfileField::Text) {
         QLineEdit *line = makeField(shown(field.key), shown(field.label), shown(field.hint));

@@ -67,9 +67,22 @@ JobsDialog::JobsDialog(LiveFleet &live, SessionKey key, QWidget *parent)
     connect(m_start, &QPushButton::clicked, this, &JobsDialog::start);
     connect(m_kill, &QPushButton::clicked, this, &JobsDialog::kill);
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &JobsDialog::showSelection);
+    connect(&live, &LiveFleet::rowsUpdated, this, &JobsDialog::noticeRestart);
     m_nextLook.setSingleShot(true);
     m_nextLook.callOnTimeout(this, &JobsDialog::look);
     m_pane->showLoading(tr("Asking the sandbox…"));
+    noticeRestart();
+}
+
+/// Numbers start again with the sandbox.
+void JobsDialog::noticeRestart()
+{
+    const SessionRow *row = m_live.row(m_key);
+    const std::optional<Timestamp> since = row ? row->info.stateSince : std::nullopt;
+    if (std::exchange(m_stateSince, since.value_or(Timestamp())) == since.value_or(Timestamp()))
+        return;
+    m_shown = 0;
+    m_model->replace({});
     showSelection();
     look();
 }
@@ -97,6 +110,7 @@ void JobsDialog::look()
 void JobsDialog::showNews(const Result<News> &news)
 {
     if (!news) {
+        showSelection();
         m_pane->showError(news.error(), {tr("Try again"), [this] { look(); }});
         return;
     }
@@ -126,7 +140,8 @@ void JobsDialog::showSelection()
     const QString refusal = allowed ? QString() : shown(allowed.error());
     const BackgroundJob *job = current();
     setAvailable(m_start, refusal);
-    setAvailable(m_kill, job && job->isRunning ? refusal : tr("Select one that is running first."));
+    // One that has ended may have left something running.
+    setAvailable(m_kill, job ? refusal : tr("Select one first."));
     if (job && std::exchange(m_shown, job->number) != job->number) {
         m_offset = 0;
         m_output.reset();

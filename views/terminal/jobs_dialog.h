@@ -26,6 +26,7 @@ private:
     };
 
     [[nodiscard]] const BackgroundJob *current() const;
+    void noticeRestart();
     void look();
     void showNews(const Result<News> &news);
     void showSelection();
@@ -46,6 +47,7 @@ private:
     int m_shown = 0;       ///< The job whose output is on view.
     int m_justStarted = 0; ///< To be selected once it is listed.
     std::uint64_t m_offset = 0;
+    std::optional<Timestamp> m_stateSince;
     QTimer m_nextLook;
     Job m_looking;
     Job m_starting;

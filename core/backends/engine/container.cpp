@@ -7,6 +7,7 @@
 #include "core/base/units.h"
 #include "core/gateway/door.h"
 #include "core/model/host.h"
+#include "core/policy/allowlist.h"
 
 #include <fmt/format.h>
 
@@ -148,6 +149,8 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
         .removal = "The container and every file in it are deleted.",
         .removedOnStop = facts()["HostConfig"]["AutoRemove"].isTrue(),
     };
+    if (const std::optional<Exposure> exposure = exposureByAllowing(allowlist()))
+        info.exposures->push_back(*exposure);
     if (info.state == SessionState::Stopped) {
         info.exitCode = status["ExitCode"].integer();
         // The flag stays set after any process was killed for memory, even if the container went on and ended well.
@@ -167,14 +170,14 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
         if (mount.kind == "tmpfs")
             info.memoryFolders.push_back(mount.target);
         else if (mount.target != door::folder)
-            kept.push_back(printable(mount.target));
-        if (isAnonymousVolume(mount))
-            anonymous.push_back(printable(mount.target));
+            (isAnonymousVolume(mount) ? anonymous : kept).push_back(printable(mount.target));
     }
     if (!kept.empty())
         info.removal += " What is mounted at " + joined(kept, ", ") + " is kept.";
-    if (!anonymous.empty())
-        info.purge = "Its unnamed volumes at " + joined(anonymous, ", ") + " are deleted after all.";
+    if (!anonymous.empty()) {
+        info.purge = "Its unnamed volumes at " + joined(anonymous, ", ") + " are deleted. " + info.removal;
+        info.removal += " Its unnamed volumes at " + joined(anonymous, ", ") + " are kept.";
+    }
     return info;
 }
 
@@ -187,7 +190,7 @@ SessionDetails Container::details() const
         .facts = {{"Profile", label("sandpiper.profile")},
                   {"Command", commandLine(command())},
                   {"User", user().empty() ? "root" : user()},
-                  {"Network", isFiltered ? "Only " + joined(allowlist(), ", ") : networkOfContainer(facts())},
+                  {"Network", isFiltered ? "Only its allowlist" : networkOfContainer(facts())},
                   {"Memory limit", describeMemoryLimit(config)},
                   {"CPU limit", limits.cpus ? fmt::format("{:g}", *limits.cpus) : "None"},
                   {"Process limit", limits.processes ? std::to_string(*limits.processes) : "None"},
@@ -198,6 +201,8 @@ SessionDetails Container::details() const
         .environment = environment(),
         .limits = limits,
     };
+    for (const std::string &entry : allowlist())
+        details.facts.push_back({"Allowed", entry});
     std::erase_if(details.facts, [](const Fact &fact) { return fact.value.empty(); });
     return details;
 }

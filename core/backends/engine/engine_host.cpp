@@ -64,6 +64,14 @@ Result<std::string> checkUnseenWorkspace(const std::string &folder, const Call &
     return folder;
 }
 
+Result<void> checkContainerName(const std::string &name)
+{
+    SP_TRY(checkName(name));
+    if (name.size() == 1)
+        return fail(ErrorKind::Invalid, "A container's name needs at least two characters.");
+    return {};
+}
+
 class EngineHost final : public Host
 {
 public:
@@ -132,6 +140,8 @@ public:
 
     Result<std::vector<std::string>> checkSpec(const SandboxSpec &spec, const Call &call) override
     {
+        if (!spec.name.empty())
+            SP_TRY(checkContainerName(spec.name));
         return SP_TRY(containerSettingsFor(spec, SP_TRY(traits(call)), m_place, call)).weaknesses;
     }
 
@@ -165,9 +175,7 @@ public:
     Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
     {
         const std::string name = spec.name.empty() ? "sandbox-" + randomHex(4) : spec.name;
-        SP_TRY(checkName(name));
-        if (name.size() == 1)
-            return fail(ErrorKind::Invalid, "A container's name needs at least two characters.");
+        SP_TRY(checkContainerName(name));
         const ContainerSettings settings = SP_TRY(containerSettingsFor(spec, SP_TRY(traits(call)), m_place, call));
         SessionInfo made = SP_TRY(runContainer(m_engine, name, settings.request, call));
         // Root may have no capabilities here, but as the folder's owner it needs none for this.

@@ -122,8 +122,12 @@ Result<void> EngineImages::build(const Runtime &runtime, JsonView base, const Im
     static const RE2 colours("\x1b\\[[0-9;]*m");
     constexpr size_t linesQuoted = 4;
     std::vector<std::string> lastLines;
+    std::string unfinished;
     const auto hear = [&](JsonView message) {
-        std::string text = replacedAll(message["stream"].text(), "\r", "\n");
+        std::string text = unfinished + replacedAll(message["stream"].text(), "\r", "\n");
+        const size_t whole = text.rfind('\n') + 1;
+        unfinished = text.substr(whole, kibibyte);
+        text.resize(whole);
         RE2::GlobalReplace(&text, colours, "");
         for (const std::string &line : split(text, '\n')) {
             // The engine's own book-keeping, and its echo of our script.
@@ -150,7 +154,7 @@ Result<void> EngineImages::build(const Runtime &runtime, JsonView base, const Im
         return built;
     return fail(ErrorKind::Failed, "The runtime " + runtime.name + " could not be built.",
                 lastLines.empty() ? built.error().detail : joined(lastLines, " / "),
-                "Check the names of its packages, and that the engine has a network.");
+                "Check the packages' names, that the base has their installer, and that the engine has a network.");
 }
 
 Result<void> EngineImages::follow(HttpRequest request, const std::function<void(JsonView)> &hear, const Call &call)

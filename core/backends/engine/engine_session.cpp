@@ -10,6 +10,7 @@
 #include "core/backends/shell/shell_background.h"
 #include "core/base/disk.h"
 #include "core/base/text.h"
+#include "core/gateway/gateway.h"
 
 #include <fmt/format.h>
 
@@ -32,7 +33,15 @@ public:
         , m_examination(m_engine, info.id)
     {}
 
-    Result<SessionDetails> details(const Call &call) override { return SP_TRY(inspect(call)).details(); }
+    Result<SessionDetails> details(const Call &call) override
+    {
+        const Container container = SP_TRY(inspect(call));
+        SessionDetails found = container.details();
+        if (const auto folder = gatewayFolderOf(container, *m_engine);
+            folder && container.state() == SessionState::Running)
+            found.facts.push_back(gateway::stateOf(*folder));
+        return found;
+    }
 
     Result<std::optional<std::vector<ImageChange>>> changesToImage(const Call &call) override
     {

@@ -43,7 +43,9 @@ std::vector<std::string> harmlessSettings()
 std::map<std::string, std::uint64_t> memoryFoldersOf(const Profile &profile)
 {
     std::map<std::string, std::uint64_t> folders = profile.memoryFolders;
-    folders.insert({{"/tmp", scratchSize}, {"/dev/shm", scratchSize}});
+    // Their files count towards the memory limit, and must leave room for programs.
+    const std::uint64_t size = std::min(scratchSize, profile.limits.memory.value_or(UINT64_MAX) / 4);
+    folders.insert({{"/tmp", size}, {"/dev/shm", size}});
     return folders;
 }
 

@@ -38,7 +38,8 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
         .exposures = exposuresOnLocal(record),
         .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Usage, Processes,
                       Background},
-        .limitation = "A built-in sandbox has no main program to log or pause; Activity lists what was run in it.",
+        .limitation = "A built-in sandbox keeps the limits that it was made with, and has no main program to log or "
+                      "pause; Activity lists what was run in it.",
         .removal = record.suppliedWorkspace.empty()
                        ? "Its workspace and every file in it are deleted."
                        : "Your folder " + printable(record.suppliedWorkspace) + " is left as it is.",

@@ -10,15 +10,15 @@
 namespace sandpiper {
 namespace {
 
-/// Nobody records the end of a sandbox that the computer took down with it, but it has been stopped at least since.
-std::optional<Timestamp> stoppedSinceAtLeast(const SandboxFolder &folder)
+/// Nobody records the end of a sandbox that was killed, or that the computer took down with it.
+Timestamp stoppedSinceAtLeast(const SandboxFolder &folder)
 {
     struct sysinfo system{};
     const std::optional<Timestamp> started = folder.load().value_or(SandboxRecord()).startedAt;
     if (!started || sysinfo(&system) != 0)
-        return std::nullopt;
+        return now();
     const Timestamp booted = now() - std::chrono::seconds(system.uptime);
-    return *started < booted ? std::optional(booted) : std::nullopt;
+    return *started < booted ? booted : now();
 }
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "core/backends/mount_exposure.h"
 #include "core/backends/workspace_rules.h"
 #include "core/base/text.h"
+#include "core/policy/allowlist.h"
 
 #include <algorithm>
 #include <unistd.h>
@@ -44,12 +45,13 @@ Result<Profile> withCheckedMounts(Profile profile, const HostContext &context)
 std::vector<Fact> confinementOnLocal(const SandboxRecord &record)
 {
     const NetworkAccess &network = record.profile.network;
-    const std::array<std::string, 3> reach = {"None, not even this computer's loopback",
-                                              "Only " + joined(network.allowlist, ", "),
+    const std::array<std::string, 3> reach = {"None, not even this computer's loopback", "Only its allowlist",
                                               "The internet, through a proxy; no private address"};
     std::vector<Fact> facts = {{"Network", reach.at(network.kind)}, {"Limits", record.held.limits.text()}};
     if (record.held.limits != record.profile.limits)
         facts.push_back({"Not enforced", "Its profile asks for " + record.profile.limits.text()});
+    for (const std::string &entry : network.allowlist)
+        facts.push_back({"Allowed", entry});
     return facts;
 }
 
@@ -64,6 +66,8 @@ std::vector<Exposure> exposuresOnLocal(const SandboxRecord &record)
         exposures.push_back({Exposure::NoProcessLimit});
     if (record.profile.network.kind == NetworkAccess::Open)
         exposures.push_back({Exposure::OpenNetwork, "anywhere on the internet"});
+    if (const std::optional<Exposure> exposure = exposureByAllowing(record.profile.network.allowlist))
+        exposures.push_back(*exposure);
     if (getuid() == 0)
         exposures.push_back({Exposure::Root});
     std::vector<ProfileMount> mounts = record.profile.mounts;

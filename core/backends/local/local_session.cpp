@@ -8,6 +8,7 @@
 #include "core/base/disk.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/gateway/gateway.h"
 #include "core/model/host.h"
 
 #include <csignal>
@@ -46,6 +47,8 @@ Result<SessionDetails> LocalSession::details(const Call &)
         .environment = sandboxEnvironment(stored.profile),
     };
     std::ranges::move(confinementOnLocal(stored), std::back_inserter(details.facts));
+    if (stored.profile.network.kind != NetworkAccess::None && m_folder.connect())
+        details.facts.push_back(gateway::stateOf(m_folder.file("gateway")));
     return details;
 }
 

@@ -2,7 +2,8 @@
 
 #include <string_view>
 
-/// Pieces of shell script for finding and ending processes in a sandbox. They need little but what is built in.
+/// Pieces of shell script for finding and ending processes in a sandbox. They use only what is built in, so
+/// they work at its limit on processes.
 namespace sandpiper::process_scripts {
 
 /// `describe PID` sets $state, $parent and $session. `is_marked PID` looks for $mark in its environment.
@@ -16,9 +17,15 @@ is_marked() {
 
 /// Run in /proc. The tree of $leader is what has one of its processes as parent or session leader, or has kept $mark.
 /// That is frozen, so that nothing forks in between; given a moment to clean up; and killed. It exits with 1 if any of
-/// it lives on.
+/// it lives on. `pause` takes a hundredth of a second for each word.
 constexpr std::string_view endTree = R"sh(
 tree=" $leader "
+pause() {
+    for tick; do
+        read -r was idle </proc/uptime || return
+        while read -r now idle </proc/uptime && [ $now = $was ]; do :; done
+    done
+}
 freeze() {
     kill -s STOP $tree
     while
@@ -33,12 +40,12 @@ freeze() {
         [ "$tree" != "$before" ]
     do :; done
 }
-freeze; kill -s TERM $tree; kill -s CONT $tree; sleep 0.05; freeze; kill -s KILL $tree
+freeze; kill -s TERM $tree; kill -s CONT $tree; pause 1 2 3 4 5; freeze; kill -s KILL $tree
 for p in $tree; do
     tries=0
     while describe $p && [ $state != Z ]; do
         [ $((tries += 1)) -lt 50 ] || exit 1
-        sleep 0.02
+        pause 1 2
     done
 done
 exit 0

@@ -22,7 +22,7 @@ report() {
     [ -f "$jobs/$1/pid" ] && read -r pid <"$jobs/$1/pid" || return 3
     how=killed; cut=whole
     if describe "$pid" 2>/dev/null && [ $state != Z ]; then how=running
-    elif [ -s "$jobs/$1/exit" ]; then read -r how <"$jobs/$1/exit"; fi
+    elif [ -s "$jobs/$1/exit" ] && [ ! -e "$jobs/$1/killed" ]; then read -r how <"$jobs/$1/exit"; fi
     [ -e "$jobs/$1/cut" ] && cut=cut
     IFS= read -r line <"$jobs/$1/command"
     printf '%s %s %s %s\n' "$1" "$how" $cut "$line"
@@ -53,12 +53,12 @@ exit 0
 
 constexpr std::string_view readJob = R"sh(
 report $1 || exit 3
-tail -c +$2 "$jobs/$1/output" | head -c $3
+exec tail -c +$2 "$jobs/$1/output"
 )sh";
 
 constexpr std::string_view findJobLeader = R"sh(
 report $1 || exit 3
-[ "$how" = running ] && rm -f "$jobs/$1/exit" && trap 'rm -f "$jobs/$1/exit"' EXIT
+[ "$how" = running ] && true >"$jobs/$1/killed"
 mark=SANDPIPER_JOB=$1. leader=
 cd /proc
 is_marked "$pid" && leader=$pid
@@ -116,8 +116,7 @@ Result<std::vector<BackgroundJob>> ShellBackground::list(const Call &call)
 
 Result<BackgroundJob> ShellBackground::read(int number, std::uint64_t offset, const ByteSink &sink, const Call &call)
 {
-    const std::vector<std::string> arguments = {std::to_string(number), std::to_string(offset + 1),
-                                                std::to_string(mostOutput - std::min(offset, mostOutput))};
+    const std::vector<std::string> arguments = {std::to_string(number), std::to_string(offset + 1)};
     const std::string answer = SP_TRY(runScript(readJob, {.argv = arguments, .needsWorkDir = false}, call));
     const size_t lineEnd = answer.find('\n');
     const std::optional<BackgroundJob> job = jobIn(answer.substr(0, lineEnd));
@@ -154,8 +153,9 @@ Result<std::string> ShellBackground::runScript(std::string_view script, Command 
     case 127:
         return fail(ErrorKind::Unsupported, "Background commands need a shell and its usual programs in the sandbox.");
     default:
-        return fail(ErrorKind::Failed, "The record of a background command could not be kept in /dev/shm.",
-                    std::string(trimmed(complaint)).substr(0, kibibyte));
+        return fail(ErrorKind::Failed, "The sandbox's shell could not do that.",
+                    std::string(trimmed(complaint)).substr(0, kibibyte),
+                    "The sandbox may be at its limit on processes, or its /dev/shm full.");
     }
 }
 

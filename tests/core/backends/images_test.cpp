@@ -102,8 +102,14 @@ private Q_SLOTS:
     void aBuildThatFailsOrIsCancelledLeavesNoImage()
     {
         const Runtime wrong{.name = uniqueName(), .base = baseImage(), .system = {"no-such-package"}};
-        SP_CONTAINS(errorText(make(wrong)), "Unable to locate package no-such-package");
+        SP_CONTAINS(errorText(make(wrong)), "E: Unable to locate package no-such-package");
         QVERIFY(!SP_MUST(m_images->imageOf(wrong, {})));
+
+        m_heard.clear();
+        SP_REFUSED(Invalid, m_images->withImageOf(wrong, {.name = "bad name"}, hearing(), {}));
+        SP_REFUSED(Exists,
+                   m_images->withImageOf(wrong, {.name = SP_MUST(m_desk->create(m_host))->info().name}, hearing(), {}));
+        QCOMPARE(m_heard, ""s);
 
         const Runtime slow{.name = uniqueName(), .base = baseImage(), .system = {"slow"}};
         std::stop_source stop;

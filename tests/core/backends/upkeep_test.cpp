@@ -7,7 +7,25 @@
 
 #include <QProcess>
 
+#include <unistd.h>
+
 namespace sandpiper::test {
+namespace {
+
+std::string stateOfJob(Background &background, int number)
+{
+    std::string ignored;
+    const auto job = background.read(number, Background::mostOutput, collectInto(ignored, 1), {});
+    return job ? job->state() : job.error().text();
+}
+
+std::string outputOfJob(Background &background, int number, std::uint64_t offset = 0)
+{
+    std::string output;
+    return background.read(number, offset, collectInto(output, SIZE_MAX), {}) ? output : "(failed)";
+}
+
+} // namespace
 
 /// What runs on, and what is left over, on each kind of host that makes sandboxes.
 class UpkeepTest : public MakerFixture
@@ -17,19 +35,6 @@ class UpkeepTest : public MakerFixture
     HostCleaner cleaner(const CleaningRules &rules)
     {
         return {m_desk->fleet(), m_desk->fleet().host(m_host).value(), rules};
-    }
-
-    static std::string stateOf(Background &background, int number)
-    {
-        std::string ignored;
-        const auto job = background.read(number, Background::mostOutput, collectInto(ignored, 1), {});
-        return job ? job->state() : job.error().text();
-    }
-
-    static std::string outputOf(Background &background, int number, std::uint64_t offset = 0)
-    {
-        std::string output;
-        return background.read(number, offset, collectInto(output, SIZE_MAX), {}) ? output : "(failed)";
     }
 
 private Q_SLOTS:
@@ -42,10 +47,10 @@ private Q_SLOTS:
         const int stubborn = SP_MUST(background.start({"sh", "-c", script, "$(a) 'b'"}, {}));
         const int bystander = SP_MUST(background.start({"sleep", "700"}, {}));
         const int flood = SP_MUST(background.start({"sh", "-c", "yes | head -c 3000000; exit 3"}, {}));
-        SP_EVENTUALLY(outputOf(background, stubborn) == "$(a) 'b'\n/workspace\n");
-        QCOMPARE(outputOf(background, stubborn, 9), "/workspace\n"s);
-        SP_EVENTUALLY(stateOf(background, flood) == "exit 3");
-        QCOMPARE(outputOf(background, flood).size(), Background::mostOutput);
+        SP_EVENTUALLY(outputOfJob(background, stubborn) == "$(a) 'b'\n/workspace\n");
+        QCOMPARE(outputOfJob(background, stubborn, 9), "/workspace\n"s);
+        SP_EVENTUALLY(stateOfJob(background, flood) == "exit 3");
+        QCOMPARE(outputOfJob(background, flood).size(), Background::mostOutput);
 
         Fleet watcher(m_desk->environment(), true);
         SP_MUST(watcher.reload());
@@ -76,7 +81,7 @@ private Q_SLOTS:
         const std::vector<Leftover> found = SP_MUST(leftoversNamed(eager, name));
         QCOMPARE(found.size(), 1U);
         QVERIFY(found.front().bytes >= 3'000'000 && found.front().bytes < 4'000'000);
-        SP_CONTAINS(found.front().loss, "deleted");
+        QVERIFY2(!contains(found.front().loss, "kept"), found.front().loss.c_str());
         SP_MUST(SP_MUST(m_desk->reopen(made->info()))->change(Ability::Start, {}));
         SP_REFUSED(Conflict, SP_MUST(eager.remove(found, {})).front());
 
@@ -136,9 +141,41 @@ private Q_SLOTS:
             return found;
         };
         QVERIFY(folders().empty());
+        QCOMPARE(SP_MUST(session->details({})).facts.back().value, "Running"s);
+        SP_MUST(Outsider("docker").act(session->info().id, "restart"));
+        SP_EVENTUALLY(session->details({}).value().facts.back().value.starts_with("Not running"));
         Outsider("docker").remove(session->info().id);
         SP_MUST(SP_MUST(eager.remove(folders(), {})).at(0));
         QVERIFY(folders().empty());
+    }
+
+    void aRunawayIsEndedAtTheLimitOnProcesses()
+    {
+        Desk desk;
+        SP_SKIP_IF(getuid() == 0 ? desk.addHost("local") : "limiting a built-in sandbox may need root"s);
+        const auto session = SP_MUST(desk.create("local", {.profile = Profile{.limits = {.processes = 32}}}));
+        // The subshell's own place is the one that is left.
+        const std::vector<std::string> runaway = {
+            "sh", "-c", "trap '' TERM; (while :; do sleep 501 & done) 2>/dev/null; echo full; exec sleep 502"};
+        SessionBackground background(session);
+        const int number = SP_MUST(background.start(runaway, {}));
+        SP_EVENTUALLY(outputOfJob(background, number) == "full\n");
+        SP_MUST(background.kill(number, {}));
+        QVERIFY(!SP_MUST(session->run({.argv = runaway, .timeout = 2s}, {})).exitCode);
+        for (const Process &process : SP_MUST(session->processes({})))
+            QVERIFY2(!contains(process.command, "sleep 50"), process.command.c_str());
+    }
+
+    void aBuiltInSandboxOutlivesFillingItsMemoryWithFiles()
+    {
+        Desk desk;
+        SP_SKIP_IF(getuid() == 0 ? desk.addHost("local") : "limiting a built-in sandbox may need root"s);
+        const auto session = SP_MUST(desk.create("local", {.memoryLimit = 64 * mebibyte}));
+        SP_CONTAINS(
+            SP_MUST(shell(*session, "for f in /tmp/a /dev/shm/a; do head -c 99M /dev/zero >$f; done 2>&1; true")),
+            "No space");
+        QCOMPARE(SP_MUST(shell(*session, "cat /proc/self/oom_score_adj")), "1000\n"s);
+        QVERIFY(SP_MUST(shell(*session, "cat /proc/1/oom_score_adj")) != "1000\n");
     }
 
     void anEndedBackgroundCommandMakesRoomForAnother()

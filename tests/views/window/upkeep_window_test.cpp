@@ -103,6 +103,9 @@ private Q_SLOTS:
         QVERIFY(driver.chooseInMenu("Clean up…"));
         SP_EVENTUALLY(driver.find("stoppedFor"));
         QTest::keyClick(driver.find("stoppedFor"), Qt::Key_End);
+        SP_SHOWS(driver.text("leftovers"), "kept");
+        QVERIFY(!driver.find("removeLeftovers")->isEnabled());
+        QVERIFY(driver.click("selectAll"));
         SP_SHOWS(driver.text("tally"), "2 leftovers");
         QVERIFY(driver.clickRow("leftovers", "unwanted"));
         QVERIFY(driver.click("removeLeftovers"));

@@ -1,6 +1,7 @@
 #include "core/backends/local/init/supervisor.h"
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -113,11 +114,12 @@ void announceReadiness()
 
 int Supervisor::serve()
 {
+    // Commands inherit neither the socket nor any lifeline to a gateway, which follows it.
+    for (const int inherited : {socketDescriptor, socketDescriptor + 1})
+        fcntl(inherited, F_SETFD, FD_CLOEXEC);
+    m_killScore = open("/proc/self/oom_score_adj", O_RDWR | O_CLOEXEC);
     // The sandbox's other processes have the same user: keep them from tracing this one or taking its descriptors.
     prctl(PR_SET_DUMPABLE, 0);
-    // The socket, and after it any lifeline to a gateway.
-    for (const int inherited : {socketDescriptor, socketDescriptor + 1, socketDescriptor + 2})
-        fcntl(inherited, F_SETFD, FD_CLOEXEC);
 
     sigset_t childEnded;
     sigemptyset(&childEnded);
@@ -182,7 +184,13 @@ void Supervisor::launch(int connection, const Message &request)
     const bool onTerminal = request.header.verb == Verb::Terminal;
     const winsize size{.ws_row = request.header.rows, .ws_col = request.header.columns};
     int terminal = -1;
+    // The child inherits the score, so that when memory runs out the kernel kills a command and not the whole sandbox.
+    std::array<char, 16> usualScore{};
+    const ssize_t length = pread(m_killScore, usualScore.data(), usualScore.size(), 0);
+    const bool isRaised = length > 0 && pwrite(m_killScore, "1000", 4, 0) > 0;
     const pid_t child = onTerminal ? forkpty(&terminal, nullptr, nullptr, &size) : fork();
+    if (child != 0 && isRaised && pwrite(m_killScore, usualScore.data(), length, 0) < 0)
+        std::perror("sandpiper-init");
 
     if (child == 0) {
         if (onTerminal) {

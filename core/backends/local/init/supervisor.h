@@ -28,6 +28,7 @@ private:
     [[noreturn]] static void stopSandbox();
 
     std::map<int, Job> m_jobs; ///< By connection.
+    int m_killScore = -1;      ///< This process's oom_score_adj.
 };
 
 } // namespace sandpiper
