@@ -1,6 +1,7 @@
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp cli/*.h)
 add_executable(sandpiperctl ${cli_sources})
-target_link_libraries(sandpiperctl PRIVATE sandpiper_assurance CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(sandpiperctl PRIVATE sandpiper_assurance sandpiper_permissions CLI11::CLI11
+                      nlohmann_json::nlohmann_json)
 target_compile_definitions(sandpiperctl PRIVATE SANDPIPER_VERSION="${PROJECT_VERSION}")
 
 # One text for the unit that is installed and the one that `watch --print-unit` fills in.

@@ -31,7 +31,7 @@ target_compile_definitions(sandpiper_test_support PUBLIC SANDPIPER_RIG="${CMAKE_
 target_link_libraries(sandpiper_test_support PUBLIC Qt6::Test sandpiper_fleet sandpiper_workspace
                       nlohmann_json::nlohmann_json)
 
-sandpiper_suite(core sandpiper_assurance sandpiper_terminal)
+sandpiper_suite(core sandpiper_assurance sandpiper_permissions sandpiper_terminal)
 sandpiper_suite(cli)
 add_dependencies(cli-tests sandpiperctl)
 sandpiper_suite(views sandpiper_views)

@@ -107,6 +107,7 @@ void addReviewCommands(Subcommands &commands);
 void addWatchCommand(Subcommands &commands);
 void addRecordCommands(Subcommands &commands);
 void addPolicyCommands(Subcommands &commands);
+void addPermissionCommands(Subcommands &policy);
 void addProfileCommands(Subcommands &commands);
 void addImageCommands(Subcommands &commands);
 void addJobCommands(Subcommands &commands);

@@ -144,7 +144,9 @@ Result<int> revertPolicy(const Console &console, const PolicyArguments &argument
 
 void addPolicyCommands(Subcommands &commands)
 {
-    Subcommands policy = commands.group("policy", "Read and change a sandboxd service's ceilings and lifetimes");
+    Subcommands policy = commands.group(
+        "policy", "Read and change a sandboxd service's ceilings and lifetimes; test permission rulesets");
+    addPermissionCommands(policy);
     const auto get = policy.add("get", "Show what applies", showPolicy);
     const auto set = policy.add("set", "Say what a change would do, send it, and read it back", setPolicy);
     const auto history = policy.add("history", "List the changes made from here", showPolicyHistory);

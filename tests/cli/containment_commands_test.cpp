@@ -94,6 +94,17 @@ private Q_SLOTS:
         QCOMPARE(control({"job", "ls", "local/box", "--json"}).array().at(0)["exit_code"], 0);
     }
 
+    void aPrintedRulesetCanBeChecked()
+    {
+        writeFile(desk->scratch("rules.json"), control({"policy", "rules", "--preset", "Default"}).output);
+        QCOMPARE(control({"policy", "check", "--ruleset", "rules.json", "read", "a/.env"}).output,
+                 "deny\nBy rule 1 (**/.env): It may hold a secret\n"s);
+        QCOMPARE(control({"policy", "check", "--preset", "default", "execute", "[a,b]"}).output,
+                 "ask\nBy the default for execute\n"s);
+        QCOMPARE(control({"policy", "check", "read", "a"}).status, 2);
+        QCOMPARE(control({"policy", "check", "--preset", "default", "delete", "a"}).status, 2);
+    }
+
     void cleaningUpNeedsAYes()
     {
         SP_SKIP_IF(desk->addHost("local"));

@@ -1,0 +1,90 @@
+#include "core/permissions/presets.h"
+
+#include "core/base/text.h"
+
+namespace sandpiper {
+namespace {
+
+using Rules = std::vector<PermissionRule>;
+
+Rules denying(const std::vector<std::string> &patterns, const char *description, Rules before = {})
+{
+    for (const std::string &pattern : patterns)
+        before.push_back({pattern, Permission::Deny, description});
+    return before;
+}
+
+Rules secretRules()
+{
+    return denying(split("**/.env **/.env.* **/*.pem **/*.key **/*.crt **/credentials* **/secrets* **/*secret* "
+                         "**/*password* **/.aws/** **/.ssh/** **/.gnupg/**",
+                         ' '),
+                   "It may hold a secret");
+}
+
+Rules withSystemRules(Rules before)
+{
+    return denying(split("/etc/** /var/** /usr/** /bin/** /sbin/** /boot/** /sys/** /proc/**", ' '),
+                   "It is part of the system", std::move(before));
+}
+
+Ruleset upstreamPreset(Permission usual, Permission reading)
+{
+    using enum ToolOperation;
+    const Rules destructive =
+        denying({"rm -rf /*", "rm -rf /", ":(){:|:&};:", "dd if=*of=/dev/*", "mkfs*", "> /dev/sda", "chmod -R 777 /"},
+                "It destroys a system");
+    const bool refusesAll = usual == Permission::Deny;
+    const Rules secrets = refusesAll ? Rules() : secretRules();
+    const OperationRules changing{usual, usual == Permission::Allow ? withSystemRules(secrets) : secrets};
+    return {usual,
+            {{Read, {reading, secretRules()}},
+             {Write, changing},
+             {Edit, changing},
+             {Execute, {usual, refusesAll ? Rules() : destructive}},
+             {Glob, {reading}},
+             {Grep, {reading}},
+             {List, {reading}}}};
+}
+
+/// No pattern spans both lines and slashes, so whatever these miss is asked about and never allowed.
+Ruleset hardenedPreset()
+{
+    using enum ToolOperation;
+    const Rules secrets = denying(split("**/.netrc **/.npmrc **/.pypirc **/.git-credentials **/id_rsa* **/id_ecdsa* "
+                                        "**/id_ed25519* **/*.p12 **/*.pfx **/.kube/** **/.docker/** **/.azure/** "
+                                        "**/.config/gcloud/** **/.config/gh/** /proc/**/environ",
+                                        ' '),
+                                  "It may hold a secret", secretRules());
+    const Rules changing =
+        denying(split("**/.git/hooks/** **/.git/config **/.envrc **/.bashrc **/.profile **/.zshrc", ' '),
+                "It could run on your own computer", withSystemRules(secrets));
+    const Rules commands = denying({"**mkfs**", "**mke2fs**", "**wipefs**", "**dd **of=/dev/[!n]**",
+                                    "**dd **of=/dev/nv**", "**>*/dev/[sv]d**", "**>*/dev/nvme**", "**rm -* /",
+                                    "**rm -* /[* ;&|]**", "**ch[mo][ow][dn] -R * /", "**:()*{**"},
+                                   "It destroys a system");
+    Ruleset ruleset = upstreamPreset(Permission::Ask, Permission::Ask);
+    ruleset.operations[Read].rules = ruleset.operations[Grep].rules = secrets;
+    ruleset.operations[Write].rules = ruleset.operations[Edit].rules = changing;
+    std::ranges::copy(commands, std::back_inserter(ruleset.operations[Execute].rules));
+    return ruleset;
+}
+
+} // namespace
+
+Result<Ruleset> presetNamed(std::string_view name)
+{
+    using enum Permission;
+    const std::map<std::string, Ruleset> presets = {{"default", upstreamPreset(Ask, Allow)},
+                                                    {"permissive", upstreamPreset(Allow, Allow)},
+                                                    {"readonly", upstreamPreset(Deny, Allow)},
+                                                    {"strict", upstreamPreset(Ask, Ask)},
+                                                    {"hardened", hardenedPreset()}};
+    const auto found = presets.find(lowercase(trimmed(name)));
+    if (found == presets.end())
+        return fail(ErrorKind::NotFound, "There is no preset named “" + printable(name) + "”.", {},
+                    "There are default, permissive, readonly, strict and hardened.");
+    return found->second;
+}
+
+} // namespace sandpiper

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/permissions/character_set.h"
+
+namespace sandpiper {
+
+/// A rule's glob, which matches a whole path or command just as pydantic-ai-backend's does.
+/// It is not left to RE2, whose wildcards do not take bytes that are not UTF-8: such a name would pass every deny rule.
+class RulePattern
+{
+public:
+    /// The error says what is wrong with it.
+    [[nodiscard]] static Result<RulePattern> compile(std::string_view glob);
+
+    /// Takes time in proportion to the text's length times the pattern's.
+    [[nodiscard]] bool matches(std::u32string_view text) const;
+
+    /// Whether it matches all that `other` does. False too where that would take long to find out.
+    [[nodiscard]] bool covers(const RulePattern &other) const;
+
+private:
+    struct Step
+    {
+        CharacterSet takes;
+        bool repeats = false; ///< Any number of times, even none.
+        size_t maySkip = 0;   ///< Arriving here is also arriving this many steps on.
+    };
+
+    /// For each step, and then for the end, whether the text so far can have led there.
+    using Places = std::vector<char>;
+
+    void arrive(Places &places, size_t step) const;
+    [[nodiscard]] Places start() const;
+    void advance(const Places &from, char32_t character, Places &to) const;
+
+    std::vector<Step> m_steps;
+};
+
+} // namespace sandpiper
