@@ -73,8 +73,10 @@ private Q_SLOTS:
         for (const char *key :
              {"host", "id", "name", "runtime", "tool", "idle_seconds", "memory_bytes", "cpu_percent", "pids"})
             QVERIFY2(row[key].isString() || row[key].isDouble(), key);
-        for (const char *key : {"tenant", "memory_limit_bytes", "exit_reason"})
+        for (const char *key : {"tenant", "exit_reason"})
             QVERIFY2(row[key].isNull(), key);
+        // It has one only where this account can enforce it.
+        QVERIFY(row["memory_limit_bytes"].isNull() || row["memory_limit_bytes"].toInteger() == qint64(gibibyte));
         QCOMPARE(row["state"], "running");
 
         const std::string bytes = arbitraryBytes(200'000);
