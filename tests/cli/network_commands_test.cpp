@@ -128,6 +128,7 @@ private Q_SLOTS:
     {
         SP_SKIP_IF(prepare("local"));
         QCOMPARE(create({"--network"}).status, 0);
+        QCOMPARE(control({"exec", m_address, "--", "sh", "-c", "ls /proc/$$/fd; true"}).output, "0\n1\n2\n"s);
         for (const char *place : {"127.0.0.1", "10.0.0.1", "169.254.169.254", "self.wide.test"})
             QVERIFY2(fetch(place) == "403", place);
         QCOMPARE(reached(), ""s);

@@ -114,8 +114,9 @@ void announceReadiness()
 
 int Supervisor::serve()
 {
-    // Commands inherit neither the socket nor any lifeline to a gateway, which follows it.
-    for (const int inherited : {socketDescriptor, socketDescriptor + 1})
+    // Commands inherit neither the socket nor any lifeline to a gateway, which is among the next few.
+    constexpr int beyondInherited = 16;
+    for (int inherited = socketDescriptor; inherited < beyondInherited; ++inherited)
         fcntl(inherited, F_SETFD, FD_CLOEXEC);
     m_killScore = open("/proc/self/oom_score_adj", O_RDWR | O_CLOEXEC);
     // The sandbox's other processes have the same user: keep them from tracing this one or taking its descriptors.
