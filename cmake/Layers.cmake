@@ -24,3 +24,12 @@ function(sandpiper_layer name)
     target_include_directories(sandpiper_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
     target_link_libraries(sandpiper_${name} PUBLIC ${arg_SEES} PRIVATE ${arg_LINKS})
 endfunction()
+
+# sandpiper_embed(LAYER NAME) lets the layer include resources/NAME.json as a string, from built_in_NAME.inc.
+function(sandpiper_embed layer name)
+    set(file "${PROJECT_SOURCE_DIR}/resources/${name}.json")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+    file(READ "${file}" text)
+    file(CONFIGURE OUTPUT built_in_${name}.inc CONTENT "R\"json(@text@)json\"\n" @ONLY)
+    target_include_directories(sandpiper_${layer} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()

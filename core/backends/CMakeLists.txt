@@ -1,11 +1,7 @@
 sandpiper_layer(backends SEES base model policy transport gateway LINKS nlohmann_json::nlohmann_json
                 PkgConfig::re2 EXCLUDE local/init)
 
-set(tools_file "${PROJECT_SOURCE_DIR}/resources/tools.json")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${tools_file}")
-file(READ "${tools_file}" tools)
-file(CONFIGURE OUTPUT built_in_tools.inc CONTENT "R\"json(@tools@)json\"\n" @ONLY)
-target_include_directories(sandpiper_backends PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+sandpiper_embed(backends tools)
 
 # The first process of every built-in sandbox. It sees only the system's libraries, so it links none of ours.
 add_executable(sandpiper-init local/init/main.cpp local/init/supervisor.cpp)

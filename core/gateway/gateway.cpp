@@ -48,6 +48,7 @@ Result<void> prepare(const std::string &folder)
 Result<void> launch(const std::string &folder, const SessionInfo &session, const NetworkAccess &access,
                     const Folders &own)
 {
+    SP_TRY(prepare(folder));
     const Descriptor opened = SP_TRY(openFolder(folder));
     const std::string socketFile = path::join(opened.procPath(), path::name(door::socketFile));
     unlink(socketFile.c_str());

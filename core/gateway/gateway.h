@@ -13,7 +13,8 @@ namespace sandpiper::gateway {
 /// Fills the folder that the sandbox mounts at door::folder, unless that is done. Its parent must be private.
 [[nodiscard]] Result<void> prepare(const std::string &folder);
 
-/// Call it just before the sandbox starts, each time. It ends by itself if the sandbox does not.
+/// Call it just before the sandbox starts, each time. It prepares the folder too, and ends by itself if the sandbox
+/// does not.
 [[nodiscard]] Result<void> launch(const std::string &folder, const SessionInfo &session, const NetworkAccess &access,
                                   const Folders &own);
 

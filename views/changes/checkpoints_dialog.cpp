@@ -80,8 +80,7 @@ CheckpointsDialog::CheckpointsDialog(FileAccess &access, QWidget *parent)
 
 const Checkpoint *CheckpointsDialog::current() const
 {
-    const QModelIndexList selected = m_table->selectionModel()->selectedRows();
-    return selected.isEmpty() ? nullptr : &m_model->rows().at(selected.front().row());
+    return m_model->selectedIn(*m_table->selectionModel());
 }
 
 void CheckpointsDialog::load()

@@ -3,6 +3,7 @@
 #include "views/common/words.h"
 
 #include <QAbstractTableModel>
+#include <QItemSelectionModel>
 
 #include <map>
 
@@ -42,6 +43,13 @@ public:
     {}
 
     [[nodiscard]] const std::vector<Row> &rows() const { return m_rows; }
+
+    /// The first that is selected, or null.
+    [[nodiscard]] const Row *selectedIn(const QItemSelectionModel &selection) const
+    {
+        const QModelIndexList selected = selection.selectedRows();
+        return selected.isEmpty() ? nullptr : &m_rows.at(selected.front().row());
+    }
 
     /// For rows that have nothing to do with those before.
     void replace(std::vector<Row> rows)

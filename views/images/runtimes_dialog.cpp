@@ -108,8 +108,7 @@ RuntimesDialog::RuntimesDialog(LiveFleet &live, const std::string &host, QWidget
 
 const RuntimesDialog::Row *RuntimesDialog::current() const
 {
-    const QModelIndexList selected = m_table->selectionModel()->selectedRows();
-    return selected.isEmpty() ? nullptr : &m_model->rows().at(selected.front().row());
+    return m_model->selectedIn(*m_table->selectionModel());
 }
 
 void RuntimesDialog::load(const std::string &nameToSelect)

@@ -89,8 +89,7 @@ void JobsDialog::noticeRestart()
 
 const BackgroundJob *JobsDialog::current() const
 {
-    const QModelIndexList selected = m_table->selectionModel()->selectedRows();
-    return selected.isEmpty() ? nullptr : &m_model->rows().at(selected.front().row());
+    return m_model->selectedIn(*m_table->selectionModel());
 }
 
 void JobsDialog::look()

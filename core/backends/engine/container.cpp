@@ -209,8 +209,10 @@ SessionDetails Container::details() const
 
 std::vector<std::string> Container::allowlist() const
 {
-    const bool hasDoor = std::ranges::count(mounts(), door::folder, &Mount::target) > 0;
-    return split(hasDoor ? label(allowlistLabel) : "", ' ');
+    const std::string listed = label(allowlistLabel);
+    if (listed.empty() || std::ranges::count(mounts(), door::folder, &Mount::target) == 0)
+        return {};
+    return split(listed, ' ');
 }
 
 bool Container::hasTerminal() const

@@ -45,7 +45,6 @@ Result<void> launchGatewayOf(const Container &container, const Engine &engine)
     if (!folder)
         return {};
     const SessionInfo session{.host = engine.hostName, .id = container.id(), .name = container.name()};
-    SP_TRY(gateway::prepare(*folder));
     return gateway::launch(*folder, session, {NetworkAccess::Allowlist, container.allowlist()}, engine.context.folders);
 }
 

@@ -162,7 +162,6 @@ Result<void> launchSandbox(const SandboxFolder &folder, const SandboxRecord &rec
     arguments.insert(arguments.end(), {*bwrap, "--args", optionsFile});
     if (const NetworkAccess &network = record.profile.network; network.kind != NetworkAccess::None) {
         const SessionInfo session{.host = std::string(localHostName), .id = record.id, .name = folder.name()};
-        SP_TRY(gateway::prepare(folder.file("gateway")));
         SP_TRY(gateway::launch(folder.file("gateway"), session, network, context.folders));
         arguments.emplace_back(door::program);
     }
