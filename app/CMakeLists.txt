@@ -1,17 +1,19 @@
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp cli/*.h)
 add_executable(sandpiperctl ${cli_sources})
-target_link_libraries(sandpiperctl PRIVATE sandpiper_assurance sandpiper_permissions CLI11::CLI11
+target_link_libraries(sandpiperctl PRIVATE sandpiper_assurance sandpiper_service CLI11::CLI11
                       nlohmann_json::nlohmann_json)
 target_compile_definitions(sandpiperctl PRIVATE SANDPIPER_VERSION="${PROJECT_VERSION}")
 
-# One text for the unit that is installed and the one that `watch --print-unit` fills in.
-set(unit_template "${PROJECT_SOURCE_DIR}/resources/sandpiper-watch.service.in")
+# One text for each unit that is installed and the one that `--print-unit` fills in.
 set(program "${CMAKE_INSTALL_FULL_BINDIR}/sandpiperctl")
-configure_file("${unit_template}" sandpiper-watch.service @ONLY)
-file(READ "${unit_template}" unit)
-file(GENERATE OUTPUT watch_unit.inc CONTENT "R\"unit(${unit})unit\"\n")
+foreach(command IN ITEMS serve watch)
+    set(unit_template "${PROJECT_SOURCE_DIR}/resources/sandpiper-${command}.service.in")
+    configure_file("${unit_template}" sandpiper-${command}.service @ONLY)
+    file(READ "${unit_template}" unit)
+    file(GENERATE OUTPUT ${command}_unit.inc CONTENT "R\"unit(${unit})unit\"\n")
+    install(FILES "${CMAKE_CURRENT_BINARY_DIR}/sandpiper-${command}.service" DESTINATION lib/systemd/user)
+endforeach()
 target_include_directories(sandpiperctl PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-install(FILES "${CMAKE_CURRENT_BINARY_DIR}/sandpiper-watch.service" DESTINATION lib/systemd/user)
 
 add_executable(sandpiper-gateway gateway/main.cpp)
 target_link_libraries(sandpiper-gateway PRIVATE sandpiper_gateway sandpiper_store)

@@ -31,10 +31,13 @@ target_compile_definitions(sandpiper_test_support PUBLIC SANDPIPER_RIG="${CMAKE_
 target_link_libraries(sandpiper_test_support PUBLIC Qt6::Test sandpiper_fleet sandpiper_workspace
                       nlohmann_json::nlohmann_json)
 
-sandpiper_suite(core sandpiper_assurance sandpiper_permissions sandpiper_terminal)
+sandpiper_suite(core sandpiper_assurance sandpiper_service sandpiper_terminal)
 sandpiper_suite(cli)
-add_dependencies(cli-tests sandpiperctl)
-sandpiper_suite(views sandpiper_views)
+sandpiper_suite(views sandpiper_views Qt6::DBus)
+add_dependencies(views-tests sandpiper)
+foreach(suite IN ITEMS core cli views)
+    add_dependencies(${suite}-tests sandpiperctl)
+endforeach()
 
 add_executable(vt-dump tools/vt_dump.cpp)
 target_link_libraries(vt-dump PRIVATE sandpiper_base sandpiper_terminal)

@@ -112,6 +112,8 @@ void addProfileCommands(Subcommands &commands);
 void addImageCommands(Subcommands &commands);
 void addJobCommands(Subcommands &commands);
 void addCleanCommand(Subcommands &commands);
+void addAgentCommands(Subcommands &commands);
+void addApprovalCommands(Subcommands &commands);
 void addAssuranceCommands(Subcommands &commands);
 
 } // namespace sandpiper::cli

@@ -77,7 +77,9 @@ bool isAlreadySo(Ability action, SessionState state)
     return (action == Ability::Start && state == SessionState::Running)
            || (action == Ability::Remove && state == SessionState::Closed)
            || (action == Ability::Pause && state == SessionState::Paused)
-           || (stops && (state == SessionState::Stopped || state == SessionState::Created));
+           || (stops
+               && (state == SessionState::Stopped || state == SessionState::Created
+                   || state == SessionState::Hibernated));
 }
 
 Result<int> changeSession(const Console &console, const ChangeArguments &arguments)

@@ -91,6 +91,8 @@ int main(int argc, char **argv)
     addImageCommands(commands);
     addCleanCommand(commands);
     addAssuranceCommands(commands);
+    addAgentCommands(commands);
+    addApprovalCommands(commands);
 
     const std::vector<std::string> commandToRun = takeCommandToRun(argc, argv);
     try {

@@ -1,6 +1,7 @@
 #include "app/cli/output.h"
 
 #include "core/base/descriptor.h"
+#include "core/base/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -168,6 +169,15 @@ ByteSink untrustedOutput(int descriptor, const Call &call)
 Json orNull(const std::string &text)
 {
     return text.empty() ? Json() : Json(text);
+}
+
+Result<void> printUnit(std::string_view unitTemplate)
+{
+    // Inside its quotes, systemd gives a meaning to each of these.
+    std::string program = SP_TRY(realPath("/proc/self/exe"));
+    for (const auto &[special, escaped] : {std::pair("\\", "\\\\"), {"\"", "\\\""}, {"%", "%%"}})
+        program = replacedAll(program, special, escaped);
+    return writeAll(STDOUT_FILENO, replacedAll(std::string(unitTemplate), "@program@", program), {});
 }
 
 } // namespace sandpiper::cli

@@ -25,6 +25,9 @@ private:
 [[nodiscard]] Result<void> printLine(std::string_view line);
 [[nodiscard]] Result<void> printJson(const Json &value, int indent = 2);
 
+/// A systemd unit, with this program in the place of @program@.
+[[nodiscard]] Result<void> printUnit(std::string_view unitTemplate);
+
 /// To standard error, as "sandpiperctl: …".
 void printNote(std::string_view note);
 void printError(const Error &error, std::string_view subject = {});

@@ -1,7 +1,7 @@
-#include "app/cli/console.h"
 #include "app/cli/output.h"
+#include "app/cli/ruleset_choice.h"
 #include "core/base/descriptor.h"
-#include "core/permissions/presets.h"
+#include "core/permissions/rule_judge.h"
 #include "core/permissions/ruleset_file.h"
 
 #include <CLI/CLI.hpp>
@@ -13,22 +13,15 @@ namespace {
 
 struct PermissionArguments
 {
-    std::string preset;
-    std::string file;
+    RulesetChoice ruleset;
     std::string operation;
     std::string target;
 };
 
-Result<Ruleset> chosenRuleset(const PermissionArguments &arguments)
+Result<int> checkPermission(const Console &console, const PermissionArguments &arguments)
 {
-    return arguments.file.empty() ? presetNamed(arguments.preset) : readRuleset(arguments.file);
-}
-
-Result<int> checkPermission(const Console &, const PermissionArguments &arguments)
-{
-    const Ruleset ruleset = SP_TRY(chosenRuleset(arguments));
-    const ToolOperation operation = SP_TRY(operationNamed(arguments.operation));
-    const Decision decision = ruleset.decide(operation, arguments.target);
+    const RuleJudge judge(SP_TRY(SP_TRY(arguments.ruleset.stored(console)).readRules(console.call)));
+    const Decision decision = judge.decide(SP_TRY(operationNamed(arguments.operation)), arguments.target);
     SP_TRY(printLine(nameOf(decision.action)));
     SP_TRY(printLine("By " + decision.reason));
     return succeeded;
@@ -36,10 +29,9 @@ Result<int> checkPermission(const Console &, const PermissionArguments &argument
 
 Result<int> printRuleset(const Console &console, const PermissionArguments &arguments)
 {
-    const Ruleset ruleset = SP_TRY(chosenRuleset(arguments));
+    const Ruleset ruleset = SP_TRY(SP_TRY(arguments.ruleset.stored(console)).readRules(console.call));
     SP_TRY(writeAll(STDOUT_FILENO, rulesetAsJson(ruleset), console.call));
-    for (const auto &[operation, rules] : ruleset.operations)
-        std::ranges::for_each(ruleset.warnings(operation), printNote);
+    std::ranges::for_each(RuleJudge(ruleset).warnings(), printNote);
     return succeeded;
 }
 
@@ -51,12 +43,8 @@ void addPermissionCommands(Subcommands &policy)
         policy.add("check", "Print what a ruleset decides for a path or a command, and why", checkPermission);
     const auto print =
         policy.add("rules", "Print a ruleset as JSON, and warn of rules that never decide", printRuleset);
-    for (const auto &command : {check, print}) {
-        CLI::Option_group *source = command.parser.add_option_group("Ruleset");
-        source->add_option("--preset", command.arguments.preset, "default, permissive, readonly, strict or hardened");
-        source->add_option("--ruleset", command.arguments.file, "A JSON file");
-        source->require_option(1);
-    }
+    for (const auto &command : {check, print})
+        command.arguments.ruleset.addTo(command.parser, true);
     addChecked(check.parser, "OPERATION", check.arguments.operation, "read, write, edit, execute, glob, grep or ls",
                [](const std::string &text) { return operationNamed(text).map([](auto) {}); });
     check.parser.get_option("OPERATION")->required();

@@ -1,12 +1,10 @@
 #include "app/cli/console.h"
 #include "app/cli/outage_notes.h"
 #include "app/cli/output.h"
-#include "core/base/disk.h"
 #include "core/base/text.h"
 #include "core/fleet/monitor.h"
 
 #include <CLI/CLI.hpp>
-#include <unistd.h>
 
 namespace sandpiper::cli {
 namespace {
@@ -16,23 +14,14 @@ struct WatchArguments
     bool printsUnit = false;
 };
 
-constexpr std::string_view unitTemplate =
+constexpr std::string_view watchUnit =
 #include "watch_unit.inc"
     ;
-
-Result<void> printUnit()
-{
-    // Inside its quotes, systemd gives a meaning to each of these.
-    std::string program = SP_TRY(realPath("/proc/self/exe"));
-    for (const auto &[special, escaped] : {std::pair("\\", "\\\\"), {"\"", "\\\""}, {"%", "%%"}})
-        program = replacedAll(program, special, escaped);
-    return writeAll(STDOUT_FILENO, replacedAll(std::string(unitTemplate), "@program@", program), {});
-}
 
 Result<int> watchFleet(const Console &console, const WatchArguments &arguments)
 {
     if (arguments.printsUnit)
-        return printUnit().map([] { return succeeded; });
+        return printUnit(watchUnit).map([] { return succeeded; });
 
     SP_TRY(console.fleet.journal().revision());
     std::vector<std::string> checkpointed;

@@ -49,4 +49,10 @@ Result<std::unique_lock<std::timed_mutex>> lockWithin(std::timed_mutex &mutex, c
     return lock;
 }
 
+JointStop::JointStop(std::initializer_list<std::stop_token> others)
+{
+    for (const std::stop_token &other : others)
+        m_links.emplace_back(other, [source = m_source]() mutable { source.request_stop(); });
+}
+
 } // namespace sandpiper

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <list>
 #include <mutex>
 #include <stop_token>
 
@@ -35,6 +36,20 @@ struct Call
     [[nodiscard]] int pollTimeout() const;
 
     void report(std::uint64_t bytes) const;
+};
+
+/// Stops when asked to, or when any of several others does.
+class JointStop
+{
+public:
+    JointStop(std::initializer_list<std::stop_token> others);
+
+    [[nodiscard]] std::stop_token token() const { return m_source.get_token(); }
+    void request() { m_source.request_stop(); }
+
+private:
+    std::stop_source m_source;
+    std::list<std::stop_callback<std::function<void()>>> m_links;
 };
 
 /// Waits, unless stopped first. Returns whether the whole time passed.

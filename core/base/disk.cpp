@@ -154,9 +154,11 @@ std::string ScratchFolder::file(std::string_view name) const
     return path::join(m_location, name);
 }
 
-Result<Descriptor> lockFile(const std::string &file, const Call &call)
+namespace {
+
+Result<Descriptor> openAndLock(const std::string &file, int flags, const Call &call)
 {
-    Descriptor lock(::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+    Descriptor lock(::open(file.c_str(), flags | O_CLOEXEC, 0600));
     if (!lock)
         return failSystem("Could not open " + printable(file), errno);
     while (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
@@ -166,6 +168,18 @@ Result<Descriptor> lockFile(const std::string &file, const Call &call)
         sleepFor(5ms, call.stop);
     }
     return lock;
+}
+
+} // namespace
+
+Result<Descriptor> lockFile(const std::string &file, const Call &call)
+{
+    return openAndLock(file, O_RDWR | O_CREAT, call);
+}
+
+Result<Descriptor> lockFolder(const std::string &folder, const Call &call)
+{
+    return openAndLock(folder, O_RDONLY | O_DIRECTORY, call);
 }
 
 Result<AtomicFile> AtomicFile::create(Descriptor folder, std::string name, mode_t mode)

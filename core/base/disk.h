@@ -52,6 +52,9 @@ private:
 /// Waits for an exclusive lock shared with other processes. It is held until the descriptor closes.
 [[nodiscard]] Result<Descriptor> lockFile(const std::string &file, const Call &call);
 
+/// The same on a folder, for files that should get no lock file beside them.
+[[nodiscard]] Result<Descriptor> lockFolder(const std::string &folder, const Call &call);
+
 /// A file that appears under its name whole or not at all. Until it is committed it has a hidden name beside it.
 class AtomicFile
 {

@@ -40,9 +40,9 @@ Json::const_iterator findIgnoringCase(const Json &object, std::string_view key)
 
 } // namespace
 
-Result<Json> readJsonFile(const std::string &file)
+Result<Json> readJsonFile(const std::string &file, size_t limit)
 {
-    std::string bytes = SP_TRY(readFile(file, mebibyte));
+    std::string bytes = SP_TRY(readFile(file, limit));
     Result<Json> document = parseJson(asUtf8(std::move(bytes)));
     if (document && document->is_object())
         return document;
@@ -50,9 +50,8 @@ Result<Json> readJsonFile(const std::string &file)
                 document ? "" : document.error().detail, "Mend it or move it away; it has been left as it is.");
 }
 
-Result<Json> readDocument(const std::string &file, int newestVersion)
+Result<void> checkVersion(const Json &document, const std::string &file, int newestVersion)
 {
-    Json document = SP_TRY(readJsonFile(file));
     const auto field = findIgnoringCase(document, "version");
     const auto version = field == document.end() ? std::nullopt : JsonView(*field).integer();
     if (!version || *version < 1)
@@ -62,6 +61,13 @@ Result<Json> readDocument(const std::string &file, int newestVersion)
         return fail(ErrorKind::Unsupported, printable(file) + " was written by a newer Sandpiper.",
                     fmt::format("format {}; this one reads up to {}", *version, newestVersion),
                     "Upgrade Sandpiper; the file has been left as it is.");
+    return {};
+}
+
+Result<Json> readDocument(const std::string &file, int newestVersion)
+{
+    Json document = SP_TRY(readJsonFile(file));
+    SP_TRY(checkVersion(document, file, newestVersion));
     return document;
 }
 

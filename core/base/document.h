@@ -2,16 +2,19 @@
 
 // Include this from source files only, like json.h.
 
-#include "core/base/call.h"
 #include "core/base/json.h"
+#include "core/base/units.h"
 
 /// Versioned JSON files that Sandpiper stores and people may edit.
 namespace sandpiper {
 
-/// Parses a JSON object of at most 1 MiB, in UTF-8 or UTF-16 and with or without a byte order mark.
-[[nodiscard]] Result<Json> readJsonFile(const std::string &file);
+/// Parses a JSON object in UTF-8 or UTF-16 and with or without a byte order mark.
+[[nodiscard]] Result<Json> readJsonFile(const std::string &file, size_t limit = mebibyte);
 
-/// As readJsonFile, and refuses a file whose "version" is missing or above `newestVersion`.
+/// Refuses a document whose "version" is missing or above `newestVersion`.
+[[nodiscard]] Result<void> checkVersion(const Json &document, const std::string &file, int newestVersion);
+
+/// Both of those.
 [[nodiscard]] Result<Json> readDocument(const std::string &file, int newestVersion);
 
 /// As readDocument, but a file that is not there is an empty object.

@@ -13,7 +13,7 @@ void Workers::post(const std::string &lane, Task task)
     const std::scoped_lock lock(m_mutex);
     Lane &queue = m_lanes[lane];
     queue.waiting.push_back(std::move(task));
-    if (queue.threads == (lane == inOrder ? 1 : threadsPerLane))
+    if (queue.threads == (lane == inOrder ? 1 : m_laneWidth))
         return;
     ++queue.threads;
     startThread([this, lane] {

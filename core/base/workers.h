@@ -23,7 +23,9 @@ public:
     /// A lane with one thread, for saves of which the last must win. No host can have its name.
     static constexpr const char *inOrder = "(in order)";
 
-    Workers() = default;
+    explicit Workers(int laneWidth = threadsPerLane)
+        : m_laneWidth(laneWidth)
+    {}
     Workers(const Workers &) = delete;
     ~Workers();
 
@@ -42,6 +44,7 @@ private:
     void startThread(Task body);
     Task nextIn(const std::string &lane);
 
+    int m_laneWidth;
     std::mutex m_mutex;
     std::condition_variable m_threadEnded;
     std::map<std::string, Lane> m_lanes;

@@ -41,7 +41,27 @@ void Board::setHosts(std::vector<HostStatus> hosts)
     m_hosts = std::move(hosts);
     removeWhere(
         [this](const SessionKey &key) { return std::ranges::find(m_hosts, key.host, hostNameOf) == m_hosts.end(); });
+    replaceApprovals(
+        [this](const Approval &one) {
+            return one.waitsAtHost && std::ranges::count(m_hosts, one.host, hostNameOf) == 0;
+        },
+        {});
     m_listener.hostsChanged(m_hosts);
+}
+
+void Board::setApprovals(const std::string &host, const std::vector<Approval> &approvals)
+{
+    const std::scoped_lock lock(m_mutex);
+    replaceApprovals([&host](const Approval &one) { return (one.waitsAtHost ? one.host : "") == host; }, approvals);
+}
+
+void Board::replaceApprovals(const std::function<bool(const Approval &)> &gone, const std::vector<Approval> &added)
+{
+    std::vector<Approval> all = added;
+    std::ranges::remove_copy_if(m_approvals, std::back_inserter(all), gone);
+    std::ranges::sort(all, {}, [](const Approval &one) { return std::tie(one.askedAt, one.host, one.id); });
+    if (std::exchange(m_approvals, all) != all)
+        m_listener.approvalsChanged(all);
 }
 
 void Board::setProblems(std::vector<Error> problems)

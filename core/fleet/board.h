@@ -33,6 +33,9 @@ public:
     virtual void rowsRemoved(std::vector<SessionKey> keys) = 0;
     virtual void journalChanged() = 0;
 
+    /// All the agents' calls that wait for an answer, oldest first.
+    virtual void approvalsChanged(const std::vector<Approval> &) {}
+
     /// Settings or a journal that cannot be used.
     virtual void problemsChanged(std::vector<Error> problems) = 0;
 };
@@ -48,6 +51,9 @@ public:
     void setHosts(std::vector<HostStatus> hosts);
     void setProblems(std::vector<Error> problems);
     void journalChanged();
+
+    /// Those that wait at one host, or with no name on this computer.
+    void setApprovals(const std::string &host, const std::vector<Approval> &approvals);
 
     /// Makes the host live with exactly these sessions.
     void setSessions(const std::string &host, std::vector<SessionInfo> sessions);
@@ -81,12 +87,14 @@ private:
     bool merge(SessionInfo session);
     void setHealth(const std::string &host, HostHealth health, std::optional<Error> problem,
                    std::optional<Timestamp> lastSeen);
+    void replaceApprovals(const std::function<bool(const Approval &)> &gone, const std::vector<Approval> &added);
     void removeWhere(const std::function<bool(const SessionKey &)> &gone);
 
     MonitorListener &m_listener;
     mutable std::mutex m_mutex;
     std::vector<HostStatus> m_hosts;
     std::vector<Error> m_problems;
+    std::vector<Approval> m_approvals;
     std::map<SessionKey, Slot> m_slots;
     std::set<SessionKey> m_interest;
 };

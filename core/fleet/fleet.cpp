@@ -103,6 +103,14 @@ std::shared_ptr<HostHandle> Fleet::handleFor(const HostEntry &entry) const
                                         folders().data + "/checkpoints/" + fingerprint(entry.config.place()) + "-");
 }
 
+std::shared_ptr<HostHandle> Fleet::outsider(const HostConfig &config) const
+{
+    std::shared_ptr<HostHandle> handle = handleFor({.config = config, .saved = true});
+    if (m_readOnly)
+        handle->setRefusal(openedReadOnly());
+    return handle;
+}
+
 Result<void> Fleet::reload()
 {
     const std::scoped_lock reloading(m_reloading);

@@ -44,6 +44,9 @@ public:
     [[nodiscard]] std::vector<FleetMember> members() const;
     [[nodiscard]] Result<std::shared_ptr<HostHandle>> host(const std::string &name) const;
 
+    /// For a host that is none of the members. Does no I/O.
+    [[nodiscard]] std::shared_ptr<HostHandle> outsider(const HostConfig &config) const;
+
     [[nodiscard]] static std::vector<HostKind> hostKinds();
     [[nodiscard]] std::vector<FoundHost> suggestions() const;
 

@@ -205,7 +205,7 @@ Result<std::vector<std::string>> HostHandle::checkSpec(const SandboxSpec &spec, 
     return host->checkSpec(spec, call);
 }
 
-Result<SessionInfo> HostHandle::create(const SandboxSpec &spec, const Call &call, Baseline baseline)
+Result<SessionInfo> HostHandle::create(const SandboxSpec &spec, const Call &call, Baseline baseline, Actor actor)
 {
     SP_TRY(checkSpec(spec, call));
     Host *host = SP_TRY(backend());
@@ -216,7 +216,7 @@ Result<SessionInfo> HostHandle::create(const SandboxSpec &spec, const Call &call
         return Failure(made.error());
     }
     ActivityEvent event =
-        activityOf(*made, ActivityKind::Action, Actor::Operator,
+        activityOf(*made, ActivityKind::Action, actor,
                    "Create from " + made->runtime + (spec.profile ? ", by the profile " + spec.profile->name : ""));
     event.at = asked;
     record(event);
@@ -241,10 +241,10 @@ void HostHandle::takeFirstCheckpoint(const SessionInfo &made, const Call &call)
     record(event);
 }
 
-Result<std::shared_ptr<SessionHandle>> HostHandle::open(const SessionInfo &info, FileView view)
+Result<std::shared_ptr<SessionHandle>> HostHandle::open(const SessionInfo &info, FileView view, Actor actor)
 {
     Host *host = SP_TRY(backend());
-    return std::make_shared<SessionHandle>(shared_from_this(), info, host->open(info), view);
+    return std::make_shared<SessionHandle>(shared_from_this(), info, host->open(info), view, actor);
 }
 
 std::shared_ptr<SessionHandle> HostHandle::openRecord(const std::string &id, const std::string &name)
@@ -255,8 +255,8 @@ std::shared_ptr<SessionHandle> HostHandle::openRecord(const std::string &id, con
     };
     const SessionInfo info{
         .host = m_name, .id = id, .name = name, .limitation = "Only its checkpoints and its activity are left."};
-    return std::make_shared<SessionHandle>(shared_from_this(), info, std::make_unique<Absent>(),
-                                           FileView::Undisturbing);
+    return std::make_shared<SessionHandle>(shared_from_this(), info, std::make_unique<Absent>(), FileView::Undisturbing,
+                                           Actor::Operator);
 }
 
 Result<void> HostHandle::change(std::string summary, const std::function<Result<void>()> &action)

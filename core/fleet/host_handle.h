@@ -92,11 +92,12 @@ public:
 
     enum class Baseline { Checkpoint, None };
     [[nodiscard]] Result<SessionInfo> create(const SandboxSpec &spec, const Call &call,
-                                             Baseline baseline = Baseline::Checkpoint);
+                                             Baseline baseline = Baseline::Checkpoint, Actor actor = Actor::Operator);
 
-    /// Does no I/O. The handle judges what the session can do by `info`, so open it again when that changes.
-    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> open(const SessionInfo &info,
-                                                              FileView view = FileView::Undisturbing);
+    /// Does no I/O. The handle judges what the session can do by `info`, so open it again when that changes. What is
+    /// done through it goes on record as `actor`'s.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>>
+    open(const SessionInfo &info, FileView view = FileView::Undisturbing, Actor actor = Actor::Operator);
 
     /// Stands for a session that is gone or out of reach, of which only the checkpoints and the activity can be had.
     [[nodiscard]] std::shared_ptr<SessionHandle> openRecord(const std::string &id, const std::string &name);
@@ -110,6 +111,7 @@ private:
     // The rest of the gate.
     friend class HostCleaner;
     friend class HostImages;
+    friend class Supervisor;
 
     /// Does something to the host as a whole, if that is allowed, and records it.
     [[nodiscard]] Result<void> change(std::string summary, const std::function<Result<void>()> &action);

@@ -51,6 +51,7 @@ void HostWatcher::keepWatching()
             log::warning(m_host->name() + " is offline: " + problem.text());
         if (wasLive && Deadline::clock::now() - began > slowestRetry)
             retry = firstRetry;
+        m_board.setApprovals(m_host->name(), {});
         m_board.setOffline(m_host->name(), problem, m_lastSeen);
         if (!m_host->restBeforeRetry(retry, stop))
             return;
@@ -136,6 +137,11 @@ void HostWatcher::happened(const ActivityEvent &event)
 void HostWatcher::capacityIs(const Capacity &capacity)
 {
     m_board.setCapacity(m_host->name(), capacity);
+}
+
+void HostWatcher::awaiting(const std::vector<Approval> &approvals)
+{
+    m_board.setApprovals(m_host->name(), approvals);
 }
 
 void HostWatcher::alive()

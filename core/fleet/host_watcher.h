@@ -27,6 +27,7 @@ private:
     void removed(const std::string &id) override;
     void happened(const ActivityEvent &event) override;
     void capacityIs(const Capacity &capacity) override;
+    void awaiting(const std::vector<Approval> &approvals) override;
     void alive() override;
 
     std::shared_ptr<HostHandle> m_host;

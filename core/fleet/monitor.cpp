@@ -1,5 +1,7 @@
 #include "core/fleet/monitor.h"
 
+#include "core/fleet/supervisor.h"
+
 #include <algorithm>
 
 namespace sandpiper {
@@ -47,6 +49,10 @@ void Monitor::run(const std::stop_token &stop)
             followed.error().message = "Activity is not being recorded: " + followed.error().message;
             problems.push_back(followed.error());
         }
+        const Result<std::vector<Approval>> waiting = Supervisor(m_fleet).approvalBox().waiting({});
+        m_board.setApprovals({}, waiting.value_or(std::vector<Approval>()));
+        if (!waiting)
+            problems.push_back(waiting.error());
         m_board.setProblems(std::move(problems));
 
         std::unique_lock lock(m_mutex);

@@ -21,37 +21,17 @@ bool changesSomething(Ability ability)
     return !Abilities{LiveFiles, StoredFiles, Logs, Usage, Processes}.has(ability);
 }
 
-std::string filesAfterStopping(const SessionInfo &session)
+Command withEnvironmentInArguments(Command command)
 {
-    if (session.memoryFolders.empty())
-        return "Its files are kept.";
-    return "The files in " + printable(joined(session.memoryFolders, ", "))
-           + " are in memory and are lost; the rest are kept.";
-}
-
-std::string lossBy(Ability action, const SessionInfo &session)
-{
-    const bool stops = action == Ability::Stop || action == Ability::Kill;
-    if (session.lease && action == Ability::Purge)
-        return session.purge;
-    if (action == Ability::Start && session.state == SessionState::Closed && session.runtime.empty())
-        return "Its runtime and tenant are not known, so it gets the default runtime and no tenant. To choose them, "
-               "make a "
-               "new sandbox with its id instead.";
-    if (stops && session.removedOnStop)
-        return "It removes itself when it stops. " + session.removal;
-    if (action == Ability::Kill)
-        return "Its programs are ended with no chance to save. " + filesAfterStopping(session);
-    // Losing a scratch folder is what stopping means; losing the work itself needs asking.
-    const auto holdsTheWork = [&session](const std::string &folder) { return path::isWithin(session.workDir, folder); };
-    if (stops && std::ranges::any_of(session.memoryFolders, holdsTheWork))
-        return filesAfterStopping(session);
-    if (action != Ability::Remove && action != Ability::Purge)
-        return {};
-
-    const bool destroysMore = action == Ability::Purge && !session.purge.empty();
-    return (session.can(Ability::Kill) ? "It is killed first. " : "")
-           + (destroysMore ? session.purge : session.removal);
+    if (command.environment.empty())
+        return command;
+    std::vector<std::string> start = {"env", "--"};
+    for (const auto &[name, value] : std::exchange(command.environment, {}))
+        start.push_back(name + "=" + value);
+    // `env` would take a program with "=" in its name for one more variable.
+    start.insert(start.end(), {"/bin/sh", "-c", R"(exec "$@")", "sh"});
+    command.argv.insert(command.argv.begin(), start.begin(), start.end());
+    return command;
 }
 
 std::string summaryOf(const FileEdit &change)
@@ -70,11 +50,11 @@ std::string summaryOf(const FileEdit &change)
     }
 }
 
-/// The journal's entry for something that the operator starts and that ends later.
-class OperatorRun
+/// The journal's entry for something that starts now and ends later.
+class RunEntry
 {
 public:
-    OperatorRun(std::shared_ptr<HostHandle> host, ActivityEvent event)
+    RunEntry(std::shared_ptr<HostHandle> host, ActivityEvent event)
         : m_host(std::move(host))
         , m_event(std::move(event))
     {}
@@ -106,7 +86,7 @@ private:
 class GatedTerminal final : public TerminalChannel
 {
 public:
-    GatedTerminal(std::unique_ptr<TerminalChannel> channel, OperatorRun run)
+    GatedTerminal(std::unique_ptr<TerminalChannel> channel, RunEntry run)
         : m_channel(std::move(channel))
         , m_run(std::move(run))
     {}
@@ -132,17 +112,18 @@ public:
 
 private:
     std::unique_ptr<TerminalChannel> m_channel;
-    OperatorRun m_run;
+    RunEntry m_run;
 };
 
 } // namespace
 
 SessionHandle::SessionHandle(std::shared_ptr<HostHandle> host, SessionInfo info, std::unique_ptr<Session> session,
-                             FileView view)
+                             FileView view, Actor actor)
     : m_host(std::move(host))
     , m_info(std::move(info))
     , m_session(std::move(session))
     , m_view(view)
+    , m_actor(actor)
 {}
 
 Result<void> SessionHandle::allows(Ability ability) const
@@ -238,8 +219,8 @@ Result<CommandOutcome> SessionHandle::run(const Command &command, const Call &ca
         return fail(ErrorKind::Invalid, "There is no command to run.");
 
     const std::string summary = command.description.empty() ? commandLine(command.argv) : command.description;
-    OperatorRun entry(m_host, activityOf(m_info, ActivityKind::Command, Actor::Operator, summary));
-    Command announced = command;
+    RunEntry entry(m_host, activityOf(m_info, ActivityKind::Command, m_actor, summary));
+    Command announced = m_info.commandTraits.setsEnvironment ? command : withEnvironmentInArguments(command);
     announced.announce = [&entry](const std::string &runId) { entry.begin(runId); };
     Result<CommandOutcome> outcome = m_session->commands()->run(announced, call);
     if (outcome && outcome->mayStillRun && m_info.commandTraits.stoppable)
@@ -264,7 +245,7 @@ Result<std::unique_ptr<TerminalChannel>> SessionHandle::openTerminal(TerminalSiz
         return fail(ErrorKind::Invalid, "That is not the name of a shell or a user.");
     const std::string summary = "Open a terminal" + (shell.program.empty() ? "" : " with " + shell.program)
                                 + (shell.user.empty() ? "" : " as " + shell.user);
-    OperatorRun entry(m_host, activityOf(m_info, ActivityKind::Action, Actor::Operator, summary));
+    RunEntry entry(m_host, activityOf(m_info, ActivityKind::Action, m_actor, summary));
     Result<std::unique_ptr<TerminalChannel>> channel = m_session->terminals()->openTerminal(
         {size, shell, [&entry](const std::string &runId) { entry.begin(runId); }}, call);
     if (channel)
@@ -309,7 +290,8 @@ Result<void> SessionHandle::read(const std::string &file, std::uint64_t limit, c
 
 Result<void> SessionHandle::write(const std::string &file, const Content &content, const Call &call)
 {
-    return changeFiles(fmt::format("Upload {} ({})", file, formatSize(content.size)),
+    return changeFiles(m_actor == Actor::Agent ? "Write " + file
+                                               : fmt::format("Upload {} ({})", file, formatSize(content.size)),
                        [&](Files &target) { return target.write(file, content, call); });
 }
 
@@ -323,6 +305,11 @@ Result<void> SessionHandle::edit(const FileEdit &change, const Call &call)
 Result<void> SessionHandle::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
 {
     return SP_TRY(files())->walk(root, visitor, call);
+}
+
+Result<std::vector<std::string>> SessionHandle::followLinks(std::vector<std::string> paths, const Call &call)
+{
+    return SP_TRY(files())->followLinks(std::move(paths), call);
 }
 
 FileTraits SessionHandle::traits() const
@@ -340,7 +327,7 @@ Result<void> SessionHandle::changeFiles(std::string summary, const std::function
 Result<void> SessionHandle::recorded(std::string summary, const std::function<Result<void>()> &action)
 {
     const std::string logged = summary + " on " + m_info.address();
-    OperatorRun entry(m_host, activityOf(m_info, ActivityKind::Action, Actor::Operator, std::move(summary)));
+    RunEntry entry(m_host, activityOf(m_info, ActivityKind::Action, m_actor, std::move(summary)));
     Result<void> outcome = action();
     entry.end(std::nullopt, outcome ? "" : outcome.error().message);
     if (outcome)
@@ -348,42 +335,6 @@ Result<void> SessionHandle::recorded(std::string summary, const std::function<Re
     else
         log::warning(logged + " failed: " + outcome.error().text());
     return outcome;
-}
-
-std::string actionName(Ability action, const SessionInfo &session)
-{
-    switch (action) {
-    case Ability::Start:
-        return std::string(verbToRun(session.state));
-    case Ability::Stop:
-        return "Stop";
-    case Ability::Pause:
-        return "Pause";
-    case Ability::Kill:
-        return "Kill";
-    case Ability::Purge:
-        return "Purge";
-    default:
-        return session.lease ? "Close" : "Remove";
-    }
-}
-
-std::string consequenceOf(Ability action, const SessionInfo &session)
-{
-    if (std::string loss = destructionBy(action, session); !loss.empty())
-        return loss;
-    return actionName(action, session) + ". "
-           + (action == Ability::Stop ? filesAfterStopping(session) : "No file is deleted.");
-}
-
-std::string destructionBy(Ability action, const SessionInfo &session)
-{
-    std::string loss = lossBy(action, session);
-    if (session.keeper.empty())
-        return loss;
-    const std::string whose = session.keptSession.empty() ? "" : " as its session " + printable(session.keptSession);
-    return fmt::format("{} manages this container{}, and is not told: it is better done there.{}{}", session.keeper,
-                       whose, loss.empty() ? "" : " ", loss);
 }
 
 } // namespace sandpiper

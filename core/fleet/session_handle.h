@@ -10,7 +10,8 @@ namespace sandpiper {
 class SessionHandle final : public Files, public Commands
 {
 public:
-    SessionHandle(std::shared_ptr<HostHandle> host, SessionInfo info, std::unique_ptr<Session> session, FileView view);
+    SessionHandle(std::shared_ptr<HostHandle> host, SessionInfo info, std::unique_ptr<Session> session, FileView view,
+                  Actor actor);
 
     [[nodiscard]] const SessionInfo &info() const { return m_info; }
     [[nodiscard]] const HostHandle &host() const { return *m_host; }
@@ -42,6 +43,7 @@ public:
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
     Result<void> edit(const FileEdit &change, const Call &call) override;
+    Result<std::vector<std::string>> followLinks(std::vector<std::string> files, const Call &call) override;
     Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
     [[nodiscard]] FileTraits traits() const override;
 
@@ -65,6 +67,7 @@ private:
     SessionInfo m_info;
     std::unique_ptr<Session> m_session;
     FileView m_view;
+    Actor m_actor;
 };
 
 /// What a lifecycle action is called for this session: "Start", but "Resume" for one that is paused.

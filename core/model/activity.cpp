@@ -17,7 +17,7 @@ std::string ActivityEvent::outcome() const
         return "exit " + std::to_string(*exitCode);
     if (phase == Phase::Running)
         return "running";
-    if (kind == ActivityKind::Connection)
+    if (kind == ActivityKind::Connection || kind == ActivityKind::Decision)
         return "allowed";
     return kind == ActivityKind::Command ? "unknown" : "";
 }
@@ -34,7 +34,7 @@ ActivityEvent activityOf(const SessionInfo &session, ActivityKind kind, Actor ac
 
 std::string_view nameOf(ActivityKind kind)
 {
-    static constexpr std::array names = {"lifecycle", "command", "action", "gap", "connection"};
+    static constexpr std::array names = {"lifecycle", "command", "action", "gap", "connection", "decision"};
     return static_cast<size_t>(kind) < names.size() ? names[static_cast<size_t>(kind)] : "unknown";
 }
 

@@ -12,6 +12,7 @@ enum class ActivityKind {
     Action,     ///< Something else that the operator did: a stop, an upload, a terminal.
     Gap,        ///< A time when nobody was watching the host.
     Connection, ///< One that the session asked its gateway for.
+    Decision,   ///< What the rules made of an agent's call. The summary is the operation and its target.
 };
 
 enum class Actor {

@@ -29,6 +29,16 @@ struct Content
 /// Appends to `bytes`, and fails rather than let it grow beyond `limit`.
 [[nodiscard]] ByteSink collectInto(std::string &bytes, size_t limit);
 
+/// Keeps the first `limit` bytes that its sinks get, and drops the rest.
+struct KeptStart
+{
+    size_t limit = 0;
+    std::string bytes;
+    bool isCut = false;
+
+    [[nodiscard]] ByteSink sink();
+};
+
 /// Moves bytes until the source ends or `limit` have gone.
 [[nodiscard]] Result<void> pump(const ByteSource &source, const ByteSink &sink, const Call &call,
                                 std::uint64_t limit = UINT64_MAX);

@@ -2,6 +2,7 @@
 
 #include "core/model/bytes.h"
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -21,6 +22,7 @@ struct Command
     ByteSink output;
     ByteSink errorOutput;
     RunAnnouncer announce;
+    std::map<std::string, std::string> environment; ///< Added to the session's. See CommandTraits.
 };
 
 struct CommandOutcome

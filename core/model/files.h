@@ -108,12 +108,23 @@ public:
     /// Follows no link below `root`, and reports no progress. Unless overridden it lists each folder in turn.
     [[nodiscard]] virtual Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call);
 
+    /// Where each path leads, whether or not anything is there. These paths may hold "..". Unless overridden it lists
+    /// each folder on the way.
+    [[nodiscard]] virtual Result<std::vector<std::string>> followLinks(std::vector<std::string> files,
+                                                                       const Call &call);
+
     [[nodiscard]] virtual FileTraits traits() const { return {}; }
 
 protected:
     /// RemoveTree, for a back end that has nothing quicker.
     [[nodiscard]] Result<void> removeOneByOne(const std::string &file, const Call &call);
 };
+
+/// Gives the target of a link, or nothing for any other path.
+using LinkReader = std::function<Result<std::string>(const std::string &file)>;
+
+/// A path with a loop in it leads nowhere, and is given as it is.
+[[nodiscard]] Result<std::string> followLinksBy(const LinkReader &targetOf, const std::string &file);
 
 /// Whether work on other files could go on after this failure.
 [[nodiscard]] bool concernsOneFile(const Error &error);

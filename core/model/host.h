@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/activity.h"
+#include "core/model/approval.h"
 #include "core/model/capacity.h"
 #include "core/model/connection_step.h"
 #include "core/model/diagnosis.h"
@@ -10,6 +11,16 @@
 #include "core/model/session.h"
 
 namespace sandpiper {
+
+class Rules;
+
+/// What a service's policy can ask of a container engine, and a profile cannot.
+struct EngineChoices
+{
+    std::string workDir;
+    std::string network; ///< By its name there.
+    std::optional<std::uint64_t> memoryAndSwap;
+};
 
 /// What to create. A host refuses a choice that it cannot honour.
 struct SandboxSpec
@@ -22,6 +33,7 @@ struct SandboxSpec
     std::string runtime; ///< One that the host's policy names. If empty, its default.
     std::string tenant;
     std::optional<Profile> profile;
+    EngineChoices engine;
 
     /// Its profile or the usual settings, with the memory limit and the network that are chosen here.
     [[nodiscard]] Profile chosenProfile() const;
@@ -51,6 +63,9 @@ public:
     virtual void removed(const std::string &id) = 0;
     virtual void happened(const ActivityEvent &event) = 0;
     virtual void capacityIs(const Capacity &capacity) = 0;
+
+    /// All the agents' calls that wait at the host for an answer.
+    virtual void awaiting(const std::vector<Approval> &) {}
 
     /// The host has just shown that it still answers. Heard at least every `heartbeat`.
     virtual void alive() = 0;
@@ -128,6 +143,10 @@ public:
 
     /// Null if it has no policy. Lives as long as the host.
     [[nodiscard]] virtual Policies *policies() { return nullptr; }
+
+    /// Null unless agents' calls can be decided at the host. These live as long as the host.
+    [[nodiscard]] virtual Rules *rules() { return nullptr; }
+    [[nodiscard]] virtual Approvals *approvals() { return nullptr; }
 
     /// Null if it has no images, or leaves nothing over. These too live as long as the host.
     [[nodiscard]] virtual ImageMaker *imageMaker() { return nullptr; }

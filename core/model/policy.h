@@ -36,6 +36,7 @@ struct ServicePolicy
     std::string whyLocked;   ///< Why none of it can be changed, if so.
     bool keepsWorkspaces = false;
     bool keepsContainers = false;
+    bool outlastsRestart = false;
 
     /// Runtimes' keys that are not set only for all that is known: each may be a limit of its own that equals the
     /// service's.

@@ -91,7 +91,8 @@ struct CommandTraits
     bool exactOutput = true; ///< If not, output comes at the end, as text, and may be cut.
     bool separateErrors = true;
     bool stoppable = true;
-    bool choosesUser = false; ///< A shell can be opened as another user.
+    bool choosesUser = false;     ///< A shell can be opened as another user.
+    bool setsEnvironment = false; ///< If not, the gate has `env` do it.
 
     bool operator==(const CommandTraits &) const = default;
 };

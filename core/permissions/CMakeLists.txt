@@ -1,1 +1,1 @@
-sandpiper_layer(permissions SEES base LINKS nlohmann_json::nlohmann_json PkgConfig::utf8proc)
+sandpiper_layer(permissions SEES base model LINKS nlohmann_json::nlohmann_json PkgConfig::utf8proc)

@@ -5,16 +5,16 @@
 namespace sandpiper {
 namespace {
 
-using Rules = std::vector<PermissionRule>;
+using RuleList = std::vector<PermissionRule>;
 
-Rules denying(const std::vector<std::string> &patterns, const char *description, Rules before = {})
+RuleList denying(const std::vector<std::string> &patterns, const char *description, RuleList before = {})
 {
     for (const std::string &pattern : patterns)
         before.push_back({pattern, Permission::Deny, description});
     return before;
 }
 
-Rules secretRules()
+RuleList secretRules()
 {
     return denying(split("**/.env **/.env.* **/*.pem **/*.key **/*.crt **/credentials* **/secrets* **/*secret* "
                          "**/*password* **/.aws/** **/.ssh/** **/.gnupg/**",
@@ -22,7 +22,7 @@ Rules secretRules()
                    "It may hold a secret");
 }
 
-Rules withSystemRules(Rules before)
+RuleList withSystemRules(RuleList before)
 {
     return denying(split("/etc/** /var/** /usr/** /bin/** /sbin/** /boot/** /sys/** /proc/**", ' '),
                    "It is part of the system", std::move(before));
@@ -31,17 +31,17 @@ Rules withSystemRules(Rules before)
 Ruleset upstreamPreset(Permission usual, Permission reading)
 {
     using enum ToolOperation;
-    const Rules destructive =
+    const RuleList destructive =
         denying({"rm -rf /*", "rm -rf /", ":(){:|:&};:", "dd if=*of=/dev/*", "mkfs*", "> /dev/sda", "chmod -R 777 /"},
                 "It destroys a system");
     const bool refusesAll = usual == Permission::Deny;
-    const Rules secrets = refusesAll ? Rules() : secretRules();
+    const RuleList secrets = refusesAll ? RuleList() : secretRules();
     const OperationRules changing{usual, usual == Permission::Allow ? withSystemRules(secrets) : secrets};
     return {usual,
             {{Read, {reading, secretRules()}},
              {Write, changing},
              {Edit, changing},
-             {Execute, {usual, refusesAll ? Rules() : destructive}},
+             {Execute, {usual, refusesAll ? RuleList() : destructive}},
              {Glob, {reading}},
              {Grep, {reading}},
              {List, {reading}}}};
@@ -51,18 +51,18 @@ Ruleset upstreamPreset(Permission usual, Permission reading)
 Ruleset hardenedPreset()
 {
     using enum ToolOperation;
-    const Rules secrets = denying(split("**/.netrc **/.npmrc **/.pypirc **/.git-credentials **/id_rsa* **/id_ecdsa* "
-                                        "**/id_ed25519* **/*.p12 **/*.pfx **/.kube/** **/.docker/** **/.azure/** "
-                                        "**/.config/gcloud/** **/.config/gh/** /proc/**/environ",
-                                        ' '),
-                                  "It may hold a secret", secretRules());
-    const Rules changing =
+    const RuleList secrets = denying(split("**/.netrc **/.npmrc **/.pypirc **/.git-credentials **/id_rsa* **/id_ecdsa* "
+                                           "**/id_ed25519* **/*.p12 **/*.pfx **/.kube/** **/.docker/** **/.azure/** "
+                                           "**/.config/gcloud/** **/.config/gh/** /proc/**/environ",
+                                           ' '),
+                                     "It may hold a secret", secretRules());
+    const RuleList changing =
         denying(split("**/.git/hooks/** **/.git/config **/.envrc **/.bashrc **/.profile **/.zshrc", ' '),
                 "It could run on your own computer", withSystemRules(secrets));
-    const Rules commands = denying({"**mkfs**", "**mke2fs**", "**wipefs**", "**dd **of=/dev/[!n]**",
-                                    "**dd **of=/dev/nv**", "**>*/dev/[sv]d**", "**>*/dev/nvme**", "**rm -* /",
-                                    "**rm -* /[* ;&|]**", "**ch[mo][ow][dn] -R * /", "**:()*{**"},
-                                   "It destroys a system");
+    const RuleList commands = denying({"**mkfs**", "**mke2fs**", "**wipefs**", "**dd **of=/dev/[!n]**",
+                                       "**dd **of=/dev/nv**", "**>*/dev/[sv]d**", "**>*/dev/nvme**", "**rm -* /",
+                                       "**rm -* /[* ;&|]**", "**ch[mo][ow][dn] -R * /", "**:()*{**"},
+                                      "It destroys a system");
     Ruleset ruleset = upstreamPreset(Permission::Ask, Permission::Ask);
     ruleset.operations[Read].rules = ruleset.operations[Grep].rules = secrets;
     ruleset.operations[Write].rules = ruleset.operations[Edit].rules = changing;
@@ -82,8 +82,8 @@ Result<Ruleset> presetNamed(std::string_view name)
                                                     {"hardened", hardenedPreset()}};
     const auto found = presets.find(lowercase(trimmed(name)));
     if (found == presets.end())
-        return fail(ErrorKind::NotFound, "There is no preset named “" + printable(name) + "”.", {},
-                    "There are default, permissive, readonly, strict and hardened.");
+        return fail(ErrorKind::NotFound, "There is no ruleset named “" + printable(name) + "”.", {},
+                    "The presets are default, permissive, readonly, strict and hardened.");
     return found->second;
 }
 

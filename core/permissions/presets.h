@@ -4,7 +4,9 @@
 
 namespace sandpiper {
 
-/// pydantic-ai-backend's "default", "permissive", "readonly" and "strict", or our own "hardened".
+/// The last is our own, and the others are pydantic-ai-backend's.
+inline constexpr std::array presetNames = {"default", "permissive", "readonly", "strict", "hardened"};
+
 [[nodiscard]] Result<Ruleset> presetNamed(std::string_view name);
 
 } // namespace sandpiper

@@ -1,7 +1,6 @@
 #include "core/permissions/ruleset.h"
 
 #include "core/base/text.h"
-#include "core/permissions/rule_pattern.h"
 
 #include <fmt/format.h>
 
@@ -22,11 +21,6 @@ Result<Enum> valueNamed(std::string_view name, const auto &names)
     if (place == names.size())
         return fail(ErrorKind::Invalid, fmt::format("“{}” is not one of {}.", printable(name), fmt::join(names, ", ")));
     return static_cast<Enum>(place);
-}
-
-std::string titleOfRule(const OperationRules &all, size_t place)
-{
-    return fmt::format("rule {} ({})", place + 1, printable(all.rules.at(place).pattern));
 }
 
 } // namespace
@@ -51,41 +45,19 @@ Result<ToolOperation> operationNamed(std::string_view name)
     return valueNamed<ToolOperation>(name, operationNames);
 }
 
-Decision Ruleset::decide(ToolOperation operation, std::string_view target) const
+OperationRules Ruleset::rulesFor(ToolOperation operation) const
 {
     const auto found = operations.find(operation);
-    if (found == operations.end())
-        return {otherwise, "the ruleset's default"};
-    const OperationRules &own = found->second;
-    const std::u32string text = charactersOf(target);
-    for (size_t place = 0; place < own.rules.size(); ++place) {
-        const PermissionRule &rule = own.rules[place];
-        if (const Result<RulePattern> pattern = RulePattern::compile(rule.pattern); pattern && pattern->matches(text))
-            return {rule.action,
-                    titleOfRule(own, place) + (rule.description.empty() ? "" : ": " + printable(rule.description))};
-    }
-    return {own.otherwise, fmt::format("the default for {}", nameOf(operation))};
+    return found == operations.end() ? OperationRules{otherwise} : found->second;
 }
 
-std::vector<std::string> Ruleset::warnings(ToolOperation operation) const
+bool Ruleset::allowsEverything() const
 {
-    const OperationRules own = operations.contains(operation) ? operations.at(operation) : OperationRules();
-    std::vector<Result<RulePattern>> earlier;
-    std::vector<std::string> found;
-    for (size_t place = 0; place < own.rules.size(); ++place) {
-        Result<RulePattern> pattern = RulePattern::compile(own.rules[place].pattern);
-        const auto hidesIt = [&pattern](const Result<RulePattern> &one) {
-            return one && pattern && one->covers(*pattern);
-        };
-        const std::string title = fmt::format("For {}, {}", nameOf(operation), titleOfRule(own, place));
-        if (!pattern)
-            found.push_back(title + " matches nothing. " + pattern.error().message);
-        else if (const auto hider = std::ranges::find_if(earlier, hidesIt); hider != earlier.end())
-            found.push_back(title + " is never reached: " + titleOfRule(own, hider - earlier.begin())
-                            + " comes first.");
-        earlier.push_back(std::move(pattern));
-    }
-    return found;
+    return std::ranges::all_of(allOperations, [this](ToolOperation operation) {
+        const OperationRules own = rulesFor(operation);
+        const auto allows = [](const PermissionRule &rule) { return rule.action == Permission::Allow; };
+        return own.otherwise == Permission::Allow && std::ranges::all_of(own.rules, allows);
+    });
 }
 
 } // namespace sandpiper

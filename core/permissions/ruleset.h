@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/base/result.h"
+#include "core/base/call.h"
 
+#include <array>
 #include <map>
 #include <optional>
 #include <vector>
@@ -10,6 +11,10 @@ namespace sandpiper {
 
 enum class Permission { Allow, Deny, Ask };
 enum class ToolOperation { Read, Write, Edit, Execute, Glob, Grep, List };
+
+inline constexpr std::array allOperations = {ToolOperation::Read,    ToolOperation::Write, ToolOperation::Edit,
+                                             ToolOperation::Execute, ToolOperation::Glob,  ToolOperation::Grep,
+                                             ToolOperation::List};
 
 /// As in a ruleset's file: "allow", "ls".
 [[nodiscard]] std::string_view nameOf(Permission permission);
@@ -34,25 +39,30 @@ struct OperationRules
     bool operator==(const OperationRules &) const = default;
 };
 
-struct Decision
-{
-    Permission action = Permission::Deny;
-    std::string reason; ///< Which rule or default decided. It quotes the ruleset.
-};
-
 /// What an agent's tools may do.
 struct Ruleset
 {
     Permission otherwise = Permission::Ask; ///< Only for an operation that is not here at all.
     std::map<ToolOperation, OperationRules> operations;
 
-    /// `target` is a path or a command line, taken as it is.
-    [[nodiscard]] Decision decide(ToolOperation operation, std::string_view target) const;
-
-    /// A sentence for each rule that can never decide: it is invalid, or an earlier one matches all that it does.
-    [[nodiscard]] std::vector<std::string> warnings(ToolOperation operation) const;
+    /// Its own, or none with the ruleset's default.
+    [[nodiscard]] OperationRules rulesFor(ToolOperation operation) const;
+    [[nodiscard]] bool allowsEverything() const;
 
     bool operator==(const Ruleset &) const = default;
+};
+
+/// Somewhere that a ruleset is kept.
+class Rules
+{
+public:
+    virtual ~Rules() = default;
+
+    [[nodiscard]] virtual Result<Ruleset> readRules(const Call &call) = 0;
+
+    /// Fails as Conflict unless what is kept is still `seen`, or nothing for a new one.
+    [[nodiscard]] virtual Result<void> saveRules(const Ruleset &wanted, const std::optional<Ruleset> &seen,
+                                                 const Call &call) = 0;
 };
 
 } // namespace sandpiper

@@ -9,8 +9,6 @@ namespace sandpiper {
 namespace {
 
 constexpr int rulesetVersion = 1;
-constexpr size_t mostRules = 200;
-constexpr size_t longestPattern = 500;
 
 /// Keys in lower case. FieldReader will not do, because blanks around a pattern are part of it.
 using RulesetFields = std::map<std::string, Json>;
@@ -82,15 +80,12 @@ Result<OperationRules> readOperationRules(const Json &object, const std::string 
     return own;
 }
 
-} // namespace
-
-Result<Ruleset> readRuleset(const std::string &file)
+Result<Ruleset> rulesetIn(const Json &document, const std::string &place)
 {
-    const std::string place = printable(file);
-    RulesetFields fields = SP_TRY(fieldsOf(SP_TRY(readJsonFile(file)), place));
+    RulesetFields fields = SP_TRY(fieldsOf(document, place));
     // pydantic-ai-backend writes no version, and passes over ours.
     if (fields.erase("version") > 0)
-        SP_TRY(readDocument(file, rulesetVersion));
+        SP_TRY(checkVersion(document, place, rulesetVersion));
     Ruleset ruleset{SP_TRY(takePermission(fields, "default", "ask", place))};
     for (const auto &[key, value] : fields) {
         const Result<ToolOperation> operation = operationNamed(key);
@@ -99,6 +94,20 @@ Result<Ruleset> readRuleset(const std::string &file)
         ruleset.operations[*operation] = SP_TRY(readOperationRules(value, fmt::format("{}, {}", place, key)));
     }
     return ruleset;
+}
+
+} // namespace
+
+Result<Ruleset> readRuleset(const std::string &file)
+{
+    return rulesetIn(SP_TRY(readJsonFile(file)), printable(file));
+}
+
+Result<Ruleset> parseRuleset(std::string_view text, const std::string &place)
+{
+    if (text.size() > mebibyte)
+        return unfitRuleset(place, "A ruleset is at most " + formatSize(mebibyte) + ".");
+    return rulesetIn(SP_TRY(parseJson(text)), place);
 }
 
 std::string rulesetAsJson(const Ruleset &ruleset)

@@ -5,8 +5,14 @@
 /// Rulesets in pydantic-ai-backend's JSON shape.
 namespace sandpiper {
 
+constexpr size_t mostRules = 200; ///< For each operation.
+constexpr size_t longestPattern = 500;
+
 /// An unknown key is an error, so that a misspelt "rules" does not allow everything.
 [[nodiscard]] Result<Ruleset> readRuleset(const std::string &file);
+
+/// `place` names the text in errors.
+[[nodiscard]] Result<Ruleset> parseRuleset(std::string_view text, const std::string &place);
 
 [[nodiscard]] std::string rulesetAsJson(const Ruleset &ruleset);
 

@@ -90,7 +90,8 @@ public:
     [[nodiscard]] std::unique_ptr<HttpExchange> begin(HttpRequest request) const;
 
     /// Sends a request and then takes the connection over, as container engines expect for a command's streams.
-    [[nodiscard]] Result<HttpUpgrade> upgrade(const HttpRequest &request, const Call &call) const;
+    [[nodiscard]] Result<HttpUpgrade> upgrade(const HttpRequest &request, const Call &call,
+                                              const std::string &protocol = "tcp") const;
 
 private:
     HttpEndpoint m_endpoint;

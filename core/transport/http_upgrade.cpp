@@ -99,17 +99,19 @@ private:
 
 } // namespace
 
-Result<HttpUpgrade> HttpClient::upgrade(const HttpRequest &request, const Call &call) const
+Result<HttpUpgrade> HttpClient::upgrade(const HttpRequest &request, const Call &call, const std::string &protocol) const
 {
     auto stream = std::make_unique<CurlStream>(m_endpoint);
     SP_TRY(stream->connect(call));
 
     const std::string authority = m_endpoint.origin.substr(m_endpoint.origin.find("://") + 3);
-    SP_TRY(stream->write(fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nConnection: Upgrade\r\nUpgrade: tcp\r\n"
-                                     "Content-Type: {}\r\nContent-Length: {}\r\n\r\n{}",
-                                     request.method, request.target, authority, request.contentType,
-                                     request.body.size(), request.body),
-                         call));
+    std::vector<std::string> lines = {fmt::format("{} {} HTTP/1.1", request.method, request.target),
+                                      "Host: " + authority, "Connection: Upgrade", "Upgrade: " + protocol};
+    lines.insert(lines.end(), request.headers.begin(), request.headers.end());
+    if (request.method != "GET")
+        lines.insert(lines.end(),
+                     {"Content-Type: " + request.contentType, fmt::format("Content-Length: {}", request.body.size())});
+    SP_TRY(stream->write(joined(lines, "\r\n") + "\r\n\r\n" + request.body, call));
 
     const std::string head = SP_TRY(stream->readHead(call));
     const std::vector<std::string> statusLine = split(head.substr(0, head.find('\r')), ' ');

@@ -50,7 +50,7 @@ RE2::Options optionsFor(const FileQuery &query, bool isLiteral)
     return options;
 }
 
-std::string excerptOf(std::string_view line, size_t match)
+std::string excerptOf(std::string_view line, size_t match, size_t longest)
 {
     constexpr size_t lead = 60;
     const auto boundary = [line](size_t place) {
@@ -58,8 +58,8 @@ std::string excerptOf(std::string_view line, size_t match)
             ++place;
         return std::min(place, line.size());
     };
-    const size_t start = line.size() > FileMatch::longestText && match > lead ? boundary(match - lead) : 0;
-    const size_t end = boundary(start + FileMatch::longestText);
+    const size_t start = line.size() > longest && match > lead ? boundary(match - lead) : 0;
+    const size_t end = boundary(start + longest);
     return (start > 0 ? "…" : "") + std::string(line.substr(start, end - start)) + (end < line.size() ? "…" : "");
 }
 
@@ -82,6 +82,8 @@ public:
             return fail(ErrorKind::Invalid, "That is not a usable regular expression.", m_text.error());
 
         const auto enters = [this](const std::string &folder) {
+            if (skips(folder, FileType::Folder))
+                return false;
             if (!m_query.searchesEverywhere && holdsDependencies(folder))
                 m_report.notSearched.push_back({folder, "It holds installed packages or a cache."});
             return m_query.searchesEverywhere || !(holdsDependencies(folder) || path::name(folder) == ".git");
@@ -103,6 +105,8 @@ public:
     }
 
 private:
+    bool skips(const std::string &file, FileType type) const { return m_query.skips && m_query.skips(file, type); }
+
     Result<void> tell(const FileMatch &match)
     {
         m_report.isCut = m_report.matches == m_query.mostMatches;
@@ -118,6 +122,8 @@ private:
         // The pattern is for UTF-8, and "*" should match a name that is not.
         const std::string &name = file.empty() ? entry.name : file;
         if (!m_query.glob.empty() && !RE2::FullMatch(isUtf8(name) ? name : TextEncoding().decode(name), m_glob))
+            return {};
+        if (skips(file, entry.type) || (entry.type == FileType::Folder && !m_query.findsFolders))
             return {};
         if (m_query.text.empty())
             return tell({file});
@@ -150,7 +156,7 @@ private:
             line.remove_suffix(line.ends_with('\r') ? 1 : 0);
             re2::StringPiece match;
             if (m_text.Match({line.data(), line.size()}, 0, line.size(), RE2::UNANCHORED, &match, 1))
-                SP_TRY(tell({file, number, excerptOf(line, match.data() - line.data())}));
+                SP_TRY(tell({file, number, excerptOf(line, match.data() - line.data(), m_query.longestLine)}));
         }
         return m_call.check();
     }

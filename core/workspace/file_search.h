@@ -17,12 +17,15 @@ struct FileQuery
     bool ignoresCase = false;
     bool searchesEverywhere = false; ///< Also in .git, node_modules and the like.
     size_t mostMatches = 2000;
+    bool findsFolders = true;
+    size_t longestLine = 300; ///< Of a longer one, a match has the part around what was found.
+
+    /// What it says yes to is neither read nor entered. The path is from the root.
+    std::function<bool(const std::string &file, FileType type)> skips;
 };
 
 struct FileMatch
 {
-    static constexpr size_t longestText = 300;
-
     std::string file;       ///< From the root.
     std::uint64_t line = 0; ///< Zero for a match by name.
     std::string text;       ///< The line, or its part around the match, in UTF-8.

@@ -4,6 +4,8 @@
 #include "core/transport/child_process.h"
 #include "core/workspace/transfer.h"
 
+#include <fmt/format.h>
+
 namespace sandpiper {
 namespace {
 
@@ -34,18 +36,25 @@ Result<std::string> runPoppler(const std::string &program, std::vector<std::stri
 
 Result<PdfDocument> PdfDocument::fetch(Files &files, const std::string &file, const Call &call)
 {
+    return take([&](const ByteSink &sink) { return files.read(file, largest + 1, sink, call); }, call);
+}
+
+Result<PdfDocument> PdfDocument::of(std::string_view bytes, const Call &call)
+{
+    return take([bytes](const ByteSink &sink) { return sink(bytes); }, call);
+}
+
+Result<PdfDocument> PdfDocument::take(const std::function<Result<void>(const ByteSink &)> &send, const Call &call)
+{
     PdfDocument document;
     document.m_folder = SP_TRY(ScratchFolder::make());
     const std::string copy = document.m_folder->file(pdfCopyName);
     std::uint64_t received = 0;
     SP_TRY(saveFile(copy, Overwrite::No, [&](const ByteSink &sink) {
-        return files.read(
-            file, largest + 1,
-            [&](std::string_view bytes) {
-                received += bytes.size();
-                return sink(bytes);
-            },
-            call);
+        return send([&](std::string_view bytes) {
+            received += bytes.size();
+            return sink(bytes);
+        });
     }));
     if (received > largest)
         return fail(ErrorKind::TooLarge, "This PDF is larger than the " + formatSize(largest) + " that is shown.");
@@ -70,6 +79,23 @@ Result<std::string> PdfDocument::renderPage(int page, const Call &call) const
                        m_folder->file(pdfCopyName), output->file("page")},
                       call));
     return readFile(output->file("page.png"), 32 * mebibyte);
+}
+
+Result<std::string> PdfDocument::text(const Call &call) const
+{
+    const std::shared_ptr<ScratchFolder> output = SP_TRY(ScratchFolder::make());
+    SP_TRY(runPoppler("pdftotext", {"-enc", "UTF-8", m_folder->file(pdfCopyName), output->file("text")}, call));
+    const std::string pages = SP_TRY(readFile(output->file("text"), 32 * mebibyte));
+    std::string all;
+    for (size_t start = 0, number = 1; start < pages.size(); ++number) {
+        const size_t end = std::min(pages.find('\f', start), pages.size());
+        if (const std::string_view page = trimmed(std::string_view(pages).substr(start, end - start)); !page.empty())
+            all += fmt::format("{}--- Page {} ---\n{}", all.empty() ? "" : "\n\n", number, page);
+        start = end + 1;
+    }
+    if (all.empty())
+        return fail(ErrorKind::Invalid, "This PDF has no text; its pages may be pictures.");
+    return all;
 }
 
 } // namespace sandpiper

@@ -14,13 +14,20 @@ public:
     static constexpr std::uint64_t largest = 64 * mebibyte;
 
     [[nodiscard]] static Result<PdfDocument> fetch(Files &files, const std::string &file, const Call &call);
+    [[nodiscard]] static Result<PdfDocument> of(std::string_view bytes, const Call &call);
 
     [[nodiscard]] int pageCount() const { return m_pageCount; }
 
     /// As a PNG image of a fixed size. Pages count from 1.
     [[nodiscard]] Result<std::string> renderPage(int page, const Call &call) const;
 
+    /// What its pages say, each under a heading with its number.
+    [[nodiscard]] Result<std::string> text(const Call &call) const;
+
 private:
+    [[nodiscard]] static Result<PdfDocument> take(const std::function<Result<void>(const ByteSink &)> &send,
+                                                  const Call &call);
+
     std::shared_ptr<ScratchFolder> m_folder;
     int m_pageCount = 0;
 };

@@ -3,6 +3,7 @@
 #include "tests/bench/creation_bench.h"
 #include "tests/bench/engine_bench.h"
 #include "tests/bench/files_bench.h"
+#include "tests/bench/serve_bench.h"
 #include "tests/bench/service_bench.h"
 #include "tests/bench/ssh_bench.h"
 #include "tests/bench/terminal_bench.h"
@@ -22,10 +23,12 @@ Result<void> measure(const QStringList &parts, Figures &figures)
         return fail(ErrorKind::Unsupported, missing);
     const std::map<QString, Result<void> (*)(Figures &)> all = {
         {"creation", measureCreation}, {"engine", measureEngine}, {"files", measureFiles},
-        {"sandboxd", measureService},  {"ssh", measureSsh},       {"terminal", measureTerminal}};
+        {"sandboxd", measureService},  {"serve", measureServe},   {"ssh", measureSsh},
+        {"terminal", measureTerminal}};
     if (!std::ranges::all_of(parts, [&all](const QString &part) { return all.contains(part); }))
-        return fail(ErrorKind::Invalid,
-                    "The parts are creation, engine, files, sandboxd, ssh and terminal. Name none for all of them.");
+        return fail(
+            ErrorKind::Invalid,
+            "The parts are creation, engine, files, sandboxd, serve, ssh and terminal. Name none for all of them.");
     for (const auto &[name, measurePart] : all) {
         if (parts.isEmpty() || parts.contains(name))
             SP_TRY(measurePart(figures));

@@ -30,10 +30,7 @@ protected:
 
     void start(QProcess &process, const QStringList &arguments, const QString &through = program())
     {
-        QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-        for (const auto &[name, value] : desk->variables())
-            environment.insert(name.c_str(), value.c_str());
-        process.setProcessEnvironment(environment);
+        process.setProcessEnvironment(desk->processEnvironment());
         process.setWorkingDirectory(desk->scratch("").c_str());
         // As in a script that has no terminal to ask on.
         process.setChildProcessModifier([] { setsid(); });

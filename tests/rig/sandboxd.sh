@@ -12,7 +12,7 @@ install_sandboxd() {
         wanted="$release $(cksum <"$2")"
         [[ $(cat "$environment/installed" 2>/dev/null) != "$wanted" ]] || continue
         python3 -m venv --clear "$environment" || return
-        "$environment/bin/pip" install --quiet --retries 1 --constraint "$2" "pydantic-ai-backend$release" || return
+        "$environment/bin/pip" install --quiet --retries 1 --constraint "$2" "pydantic-ai-backend$release" pytest || return
         echo "$wanted" >"$environment/installed"
     done
 }

@@ -54,7 +54,16 @@ std::map<std::string, std::string> Desk::variables() const
             {"SANDPIPER_HOME", scratch("sandpiper")},
             {"SANDPIPER_NO_DISCOVERY", "1"},
             {"DBUS_SESSION_BUS_ADDRESS", "unix:path=" + scratch("bus")},
-            {serviceTokenVariable, serviceToken}};
+            {serviceTokenVariable, serviceToken},
+            {operatorTokenVariable, operatorToken}};
+}
+
+QProcessEnvironment Desk::processEnvironment() const
+{
+    QProcessEnvironment all = QProcessEnvironment::systemEnvironment();
+    for (const auto &[name, value] : variables())
+        all.insert(name.c_str(), value.c_str());
+    return all;
 }
 
 std::string Desk::addHost(const std::string &kind, const RealService::Settings &settings)
@@ -71,12 +80,15 @@ std::string Desk::addHost(const std::string &kind, const RealService::Settings &
     } else if (kind == "folder") {
         ignoreFailure(makePrivateFolder(scratch("folders")));
         config.url = "file://" + scratch("folders");
-    } else if (std::string missing = RealService::isKind(kind) ? RealService::whyUnavailable() : whyNoEngine(kind);
+    } else if (std::string missing = kind == "sandboxd-own-local" ? addHost("local")
+                                     : RealService::isKind(kind)  ? RealService::whyUnavailable()
+                                                                  : whyNoEngine(kind);
                !missing.empty()) {
         return missing;
     } else if (RealService::isKind(kind)) {
         config.url = m_service.emplace(kind == "sandboxd-ssh" ? "sandboxd-run" : kind, settings).url();
-        config.options[token_option::variable] = serviceTokenVariable;
+        config.options[token_option::variable] =
+            settings.contains("OPERATOR_TOKEN") ? operatorTokenVariable : serviceTokenVariable;
     } else {
         config.url = engineUrl(kind);
     }
@@ -132,6 +144,13 @@ std::vector<ActivityEvent> Desk::activity(const SessionInfo &session)
     auto events = m_fleet.journal().search({session.host, session.id}).value_or(std::vector<ActivityEvent>());
     std::ranges::reverse(events);
     return events;
+}
+
+std::string privateBusConfiguration(const Desk &desk)
+{
+    return json("<busconfig><listen>" + desk.variables().at("DBUS_SESSION_BUS_ADDRESS")
+                + "</listen><policy context='default'><allow own='*'/><allow send_destination='*'/>"
+                  "<allow receive_sender='*'/></policy></busconfig>");
 }
 
 void writeFile(const std::string &file, std::string_view contents)

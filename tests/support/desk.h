@@ -19,6 +19,9 @@ public:
     [[nodiscard]] std::string scratch(const std::string &name) const;
     [[nodiscard]] std::map<std::string, std::string> variables() const;
     [[nodiscard]] Environment environment() const { return Environment(variables()); }
+
+    /// Those variables on top of this process's own.
+    [[nodiscard]] QProcessEnvironment processEnvironment() const;
     [[nodiscard]] Fleet &fleet() { return m_fleet; }
 
     /// Saves the rig's "docker" or "podman", or a "folder" host, under that name. Returns why not, if it cannot.
@@ -46,6 +49,9 @@ private:
     std::optional<RealService> m_service;
     std::vector<SessionInfo> m_containers;
 };
+
+/// For a dbus-daemon at the desk's own address that starts nothing.
+[[nodiscard]] std::string privateBusConfiguration(const Desk &desk);
 
 /// Writes a file on this computer, making its folders.
 void writeFile(const std::string &file, std::string_view contents);

@@ -1,5 +1,6 @@
 #include "tests/support/real_service.h"
 
+#include "core/base/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/transport/http.h"
@@ -15,16 +16,29 @@
 
 namespace sandpiper::test {
 
+namespace {
+
+QString pythonOf(const QString &release)
+{
+    return qEnvironmentVariable("SANDPIPER_TEST_SANDBOXD") + '/' + release + "/bin/python";
+}
+
+} // namespace
+
 RealService::RealService(const std::string &kind, const Settings &settings)
     : m_speaksExec(kind == "sandboxd-exec")
+    , m_isOurs(kind.starts_with("sandboxd-own"))
+    , m_release(m_speaksExec                 ? "0.2.29"
+                : kind == "sandboxd-between" ? "0.2.32"
+                                             : "0.2.37")
     , m_port(listenOnLoopback().port)
 {
-    const std::map<std::string, QString> releases = {
-        {"sandboxd-exec", "0.2.29"}, {"sandboxd-between", "0.2.32"}, {"sandboxd-run", "0.2.37"}};
+    const bool isLocal = kind.ends_with("-local");
+    const std::string image = isLocal ? "none" : testImage();
     Settings all = settings;
     all.insert({{"TOKEN", serviceToken},
                 {"PORT", std::to_string(m_port)},
-                {"RUNTIMES", "box=" + testImage() + ",small=" + testImage() + ";mem_limit=64m"},
+                {"RUNTIMES", "box=" + image + ",small=" + image + ";mem_limit=64m"},
                 {"WORKSPACE_ROOT", m_folder.filePath("workspaces").toStdString()},
                 {"CPUS", "1"},
                 {"PREWARM", "0"}});
@@ -32,12 +46,18 @@ RealService::RealService(const std::string &kind, const Settings &settings)
     environment.insert("PATH", "/usr/bin:/bin");
     environment.insert("HOME", m_folder.path());
     environment.insert("DOCKER_HOST", engineUrl("docker").c_str());
-    for (const auto &[name, value] : all)
-        environment.insert(("SANDBOXD_" + name).c_str(), value.c_str());
-
+    environment.insert("SANDPIPER_HOME", home().c_str());
+    environment.insert("SANDPIPER_NO_DISCOVERY", "1");
+    environment.insert("LSAN_OPTIONS", qEnvironmentVariable("LSAN_OPTIONS"));
+    const QString command = QString(isLocal ? "serve --on local " : "serve ") + all[flags].c_str();
+    all.erase(flags);
     m_process.setProcessEnvironment(environment);
-    m_process.setProgram(qEnvironmentVariable("SANDPIPER_TEST_SANDBOXD") + '/' + releases.at(kind) + "/bin/python");
-    m_process.setArguments({"-m", "pydantic_ai_backends.remote.server"});
+    for (const auto &[name, value] : all)
+        set(name, value);
+
+    m_process.setProgram(m_isOurs ? QCoreApplication::applicationDirPath() + "/sandpiperctl" : pythonOf(m_release));
+    m_process.setArguments(m_isOurs ? QProcess::splitCommand(command)
+                                    : QStringList{"-m", "pydantic_ai_backends.remote.server"});
     m_process.setProcessChannelMode(QProcess::MergedChannels);
     m_process.setStandardOutputFile(m_folder.filePath("log"));
     m_process.setChildProcessModifier([] { prctl(PR_SET_PDEATHSIG, SIGTERM); });
@@ -85,19 +105,45 @@ void RealService::stop()
     m_process.terminate();
     if (!m_process.waitForFinished())
         m_process.kill();
+    // A crash, or a sanitizer's finding.
+    if (m_isOurs && m_process.exitCode() != 0)
+        qFatal("The service ended badly: %s",
+               readFile(m_folder.filePath("log").toStdString(), mebibyte).value_or("").c_str());
+}
+
+void RealService::kill()
+{
+    m_process.kill();
+    m_process.waitForFinished();
+}
+
+void RealService::set(const std::string &name, const std::string &value)
+{
+    QProcessEnvironment environment = m_process.processEnvironment();
+    environment.insert(("SANDBOXD_" + name).c_str(), value.c_str());
+    m_process.setProcessEnvironment(environment);
+}
+
+std::string RealService::home() const
+{
+    return m_folder.filePath("sandpiper").toStdString();
+}
+
+RealService::Reply RealService::send(const std::string &method, const std::string &target, const std::string &body,
+                                     const std::string &token, const Call &call) const
+{
+    const auto exchange = HttpClient({.origin = url(), .proxy = ""})
+                              .begin({method, target, "application/json", body, {}, {"X-Sandbox-Token: " + token}});
+    const Call waiting = call.within(2min);
+    Reply reply{exchange->status(waiting).value_or(0)};
+    return reply.status != 0 && pump(exchange->source(), collectInto(reply.body, 16 * mebibyte), waiting) ? reply
+                                                                                                          : Reply();
 }
 
 QJsonObject RealService::ask(const std::string &method, const std::string &target, const std::string &body)
 {
-    const auto exchange =
-        HttpClient({.origin = url(), .proxy = ""})
-            .begin({method, target, "application/json", body, {}, {"X-Sandbox-Token: " + serviceToken}});
-    const Call call = Call().within(2min);
-    std::string answer;
-    if (exchange->status(call).value_or(500) >= 300
-        || !pump(exchange->source(), collectInto(answer, 16 * mebibyte), call))
-        return {};
-    return QJsonDocument::fromJson(answer.c_str()).object();
+    const Reply reply = send(method, target, body);
+    return reply.status / 100 == 2 ? QJsonDocument::fromJson(reply.body.c_str()).object() : QJsonObject();
 }
 
 std::string RealService::open(const std::string &session, const std::string &tenant)
@@ -126,15 +172,26 @@ double RealService::lastActivityOf(const std::string &session)
     return ask("GET", "/sessions/" + session).value("last_activity").toDouble(qQNaN());
 }
 
+Result<std::string> RealService::runClient(const QString &release, const QStringList &arguments)
+{
+    QProcessEnvironment environment = m_process.processEnvironment();
+    environment.insert("SANDBOXD_URL", url().c_str());
+    QProcess client;
+    client.setProcessEnvironment(environment);
+    client.start(pythonOf(release), QStringList{"-B"} + arguments);
+    // A window goes on watching meanwhile.
+    const bool hasEnded = QTest::qWaitFor([&client] { return client.state() == QProcess::NotRunning; }, 400'000);
+    std::string output = client.readAllStandardOutput().toStdString();
+    if (!hasEnded || client.exitCode() != 0)
+        return fail(ErrorKind::Failed, "The client failed: " + client.readAllStandardError().toStdString()
+                                           + output.substr(output.size() - std::min<size_t>(output.size(), 3000)));
+    return output;
+}
+
 Result<void> RealService::playAgent(const std::string &session, const std::string &tenant, const QStringList &commands)
 {
-    QProcess agent;
-    agent.setProcessEnvironment(m_process.processEnvironment());
-    agent.start(m_process.program(),
-                QStringList{SANDPIPER_RIG "/agent.py", url().c_str(), session.c_str(), tenant.c_str()} + commands);
-    // A window goes on watching meanwhile.
-    if (!QTest::qWaitFor([&agent] { return agent.state() == QProcess::NotRunning; }, 120'000) || agent.exitCode() != 0)
-        return fail(ErrorKind::Failed, "The agent failed: " + agent.readAllStandardError().toStdString());
+    SP_TRY(runClient(m_release, QStringList{SANDPIPER_RIG "/agent.py", url().c_str(), session.c_str(), tenant.c_str()}
+                                    + commands));
     return {};
 }
 

@@ -38,7 +38,8 @@ Cell outcomeCell(const ActivityEvent &event)
     const Tone usual = event.phase == Phase::Running ? Tone::Good : Tone::Muted;
     // A whole sentence has its place below the table.
     const QString outcome = shown(event.outcome());
-    const bool isRefusal = event.kind == ActivityKind::Connection && outcome.startsWith("Refused");
+    const bool isRefusal = (event.kind == ActivityKind::Connection && outcome.startsWith("Refused"))
+                           || outcome.startsWith("Permission denied");
     const QString inAWord = isRefusal ? ActivityView::tr("refused") : ActivityView::tr("failed");
     return {isRefusal || outcome.endsWith('.') ? inAWord : outcome, outcome,
             wentWrong && event.kind != ActivityKind::Lifecycle ? Tone::Bad : usual};

@@ -150,4 +150,12 @@ void LiveFleet::problemsChanged(std::vector<Error> problems)
     });
 }
 
+void LiveFleet::approvalsChanged(const std::vector<Approval> &approvals)
+{
+    m_mailbox.post([this, approvals] {
+        m_approvals = approvals;
+        Q_EMIT approvalsUpdated();
+    });
+}
+
 } // namespace sandpiper

@@ -24,6 +24,7 @@ public:
     [[nodiscard]] const std::vector<HostStatus> &hosts() const { return m_hosts; }
     [[nodiscard]] const std::map<SessionKey, SessionRow> &rows() const { return m_rows; }
     [[nodiscard]] const std::vector<Error> &problems() const { return m_problems; }
+    [[nodiscard]] const std::vector<Approval> &approvals() const { return m_approvals; }
 
     /// Null if there is none.
     [[nodiscard]] const HostStatus *host(const std::string &name) const;
@@ -58,6 +59,7 @@ Q_SIGNALS:
     void rowsLeft();
     void journalUpdated();
     void problemsUpdated();
+    void approvalsUpdated();
 
 private:
     void hostsChanged(std::vector<HostStatus> hosts) override;
@@ -65,12 +67,14 @@ private:
     void rowsRemoved(std::vector<SessionKey> keys) override;
     void journalChanged() override;
     void problemsChanged(std::vector<Error> problems) override;
+    void approvalsChanged(const std::vector<Approval> &approvals) override;
 
     Fleet &m_fleet;
     std::vector<HostStatus> m_hosts;
     std::map<SessionKey, SessionRow> m_rows;
     std::map<std::string, std::set<SessionKey>> m_sides; ///< Containers and sessions, by the id that a service uses.
     std::vector<Error> m_problems;
+    std::vector<Approval> m_approvals;
     Mailbox m_mailbox;
     Workers m_workers;
     std::optional<Monitor> m_monitor;

@@ -19,6 +19,7 @@ PolicyPage::PolicyPage(LiveFleet &live)
     , m_stale(new Banner("policyStale"))
     , m_forms{new PolicyForm(PolicyForm::Part::Service), new PolicyForm(PolicyForm::Part::Runtimes)}
     , m_review(new ReviewPanel)
+    , m_permissions(new PermissionsPage(live))
     , m_profiles(new ProfilesPage(live))
     , m_reading(live.workers())
     , m_applying(live.workers())
@@ -34,6 +35,7 @@ PolicyPage::PolicyPage(LiveFleet &live)
             refresh();
         });
     }
+    m_tabBar->addTab(tr("Permissions"));
     m_tabBar->addTab(tr("Profiles"));
     auto *editor = new QWidget;
     editor->setLayout(makeRow({Grow{forms}, m_review}, {}, 0));
@@ -46,7 +48,7 @@ PolicyPage::PolicyPage(LiveFleet &live)
         makeToolbar({makeLabel(tr("Policy"), "title"), m_host, Stretch(), m_history, m_import, m_export});
     tools->addStrut(30);
     setLayout(makeColumn({tools, makeRow({m_tabBar, Stretch()}, {pageMargin - 2, 0, 0, 0}), makeRule(), m_stale,
-                          Grow{m_pane}, Grow{m_profiles}}));
+                          Grow{m_pane}, Grow{m_permissions}, Grow{m_profiles}}));
     setFocusProxy(m_tabBar);
 
     connect(m_tabBar, &QTabBar::currentChanged, forms, &QStackedWidget::setCurrentIndex);
@@ -73,6 +75,11 @@ void PolicyPage::showHost(const std::string &name)
         m_host->setCurrentIndex(place);
 }
 
+void PolicyPage::showPermissions()
+{
+    m_tabBar->setCurrentIndex(m_tabBar->count() - 2);
+}
+
 void PolicyPage::showProfiles()
 {
     m_tabBar->setCurrentIndex(m_tabBar->count() - 1);
@@ -80,7 +87,7 @@ void PolicyPage::showProfiles()
 
 bool PolicyPage::hasDrafts() const
 {
-    return m_profiles->hasDrafts()
+    return m_permissions->hasDrafts() || m_profiles->hasDrafts()
            || std::ranges::any_of(m_drafts, [](const auto &kept) { return !kept.second.isEmpty(); });
 }
 
@@ -145,11 +152,13 @@ void PolicyPage::refresh()
 {
     const auto host = m_live.fleet().host(hostName());
     const std::optional<ServicePolicy> &policy = draft().base();
-    const bool showsProfiles = m_tabBar->currentIndex() == std::ssize(m_forms);
-    const bool hasPolicy = host && policy && !showsProfiles;
-    m_pane->setVisible(!showsProfiles);
-    m_profiles->setVisible(showsProfiles);
-    m_host->setVisible(m_host->count() > 0 && !showsProfiles);
+    const int tab = m_tabBar->currentIndex();
+    const bool showsService = tab < std::ssize(m_forms);
+    const bool hasPolicy = host && policy && showsService;
+    m_pane->setVisible(showsService);
+    m_permissions->setVisible(tab == m_tabBar->count() - 2);
+    m_profiles->setVisible(tab == m_tabBar->count() - 1);
+    m_host->setVisible(m_host->count() > 0 && showsService);
     m_host->setEnabled(!m_applying.isRunning());
     for (QWidget *control : std::initializer_list<QWidget *>{m_history, m_import, m_export})
         control->setVisible(hasPolicy);

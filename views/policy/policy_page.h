@@ -2,6 +2,7 @@
 
 #include "views/common/live_fleet.h"
 #include "views/common/notices.h"
+#include "views/permissions/permissions_page.h"
 #include "views/policy/policy_form.h"
 #include "views/policy/profiles_page.h"
 #include "views/policy/review_panel.h"
@@ -11,7 +12,7 @@ class QTabBar;
 namespace sandpiper {
 
 /// Reads and edits the policy of one service at a time. Each has a draft of its own, kept until it is applied or
-/// discarded. Its last tab has the profiles, which belong to no host.
+/// discarded. Its last two tabs have the permission rules and the profiles, which are pages of their own.
 class PolicyPage : public QWidget
 {
     Q_OBJECT
@@ -21,6 +22,7 @@ public:
 
     /// Does nothing for a host that has no policy.
     void showHost(const std::string &name);
+    void showPermissions();
     void showProfiles();
     [[nodiscard]] bool hasDrafts() const;
 
@@ -58,6 +60,7 @@ private:
     std::array<PolicyForm *, 2> m_forms;
     ReviewPanel *m_review;
     StatePane *m_pane;
+    PermissionsPage *m_permissions;
     ProfilesPage *m_profiles;
     QTimer m_clock;
     Job m_reading;

@@ -75,7 +75,7 @@ void ReviewPanel::showDraft(const PolicyDraft &draft, const std::vector<SessionI
                                     "you apply it.")
                                : whyNotNow)
                               .toStdString()};
-    else if (review.refusals.empty())
+    else if (review.refusals.empty() && !draft.base()->outlastsRestart)
         review.effects.push_back(
             tr("The service forgets this at a restart unless you export it as an overrides file.").toStdString());
 

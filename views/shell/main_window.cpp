@@ -1,48 +1,20 @@
 #include "views/shell/main_window.h"
 
-#include "core/base/units.h"
 #include "views/activity/activity_view.h"
+#include "views/approvals/approval_notifier.h"
+#include "views/approvals/approvals_page.h"
 #include "views/hosts/host_dialog.h"
 #include "views/hosts/host_tools.h"
 #include "views/policy/policy_page.h"
 #include "views/shell/command_palette.h"
+#include "views/shell/sidebar_items.h"
 
+#include <QApplication>
 #include <QCloseEvent>
-#include <QCoreApplication>
 #include <QMenu>
 #include <QStatusBar>
 
 namespace sandpiper {
-namespace {
-
-SidebarItem hostItem(const HostStatus &host, size_t sessions)
-{
-    SidebarItem item{{Place::Host, {host.entry.config.name}},
-                     shown(host.entry.title),
-                     QString::number(sessions),
-                     "●",
-                     Tone::Good,
-                     shown(host.entry.config.url)};
-    if (host.health == HostHealth::Connecting) {
-        item.note = MainWindow::tr("connecting");
-        item.mark = "○";
-        item.tone = Tone::Muted;
-    } else if (host.problem) {
-        item.note =
-            MainWindow::tr("offline") + (host.lastSeen ? ' ' + shown(formatAge(now() - *host.lastSeen)) : QString());
-        item.mark = "▲";
-        item.tone = Tone::Warning;
-        item.toolTip = shown(*host.problem);
-    } else if (!host.entry.caution.empty()) {
-        item.note = MainWindow::tr("unencrypted · %1").arg(sessions);
-        item.toolTip = shown(host.entry.caution);
-    } else if (!host.writable) {
-        item.note = MainWindow::tr("read-only · %1").arg(sessions);
-    }
-    return item;
-}
-
-} // namespace
 
 MainWindow::MainWindow(LiveFleet &live, Theme &theme)
     : m_live(live)
@@ -65,6 +37,7 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme)
     statusBar()->addWidget(m_health);
     statusBar()->addPermanentWidget(makeLabel(tr("Ctrl+K for commands · Ctrl+Shift+K in a terminal"), "muted"));
     addShortcuts();
+    announceApprovals();
 
     connect(m_sidebar, &Sidebar::chosen, this, &MainWindow::goTo);
     connect(m_sidebar, &Sidebar::menuRequested, this, &MainWindow::showSidebarMenu);
@@ -87,12 +60,31 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme)
     connect(&live, &LiveFleet::rowsUpdated, &m_refreshSoon, soon);
     connect(&live, &LiveFleet::rowsLeft, &m_refreshSoon, soon);
     connect(&live, &LiveFleet::hostsUpdated, &m_refreshSoon, soon);
+    connect(&live, &LiveFleet::approvalsUpdated, &m_refreshSoon, soon);
     connect(&live, &LiveFleet::problemsUpdated, this, &MainWindow::showProblems);
     m_clock.callOnTimeout(this, &MainWindow::refresh);
     m_clock.start(1s);
     showProblems();
     goTo({Place::Sessions});
     Theme::styleWidgets();
+}
+
+void MainWindow::announceApprovals()
+{
+    auto *notifier = new ApprovalNotifier(m_live, this);
+    connect(notifier, &ApprovalNotifier::arrived, this, [this] { QApplication::alert(this); });
+    connect(notifier, &ApprovalNotifier::clicked, this, [this] {
+        goTo({Place::Approvals});
+        setWindowState(windowState() & ~Qt::WindowMinimized);
+        raise();
+        activateWindow();
+    });
+}
+
+void MainWindow::showPermissions()
+{
+    goTo({Place::Policy});
+    m_policy->showPermissions();
 }
 
 void MainWindow::addShortcuts()
@@ -179,6 +171,14 @@ void MainWindow::goTo(const Place &place)
         }
         page = m_activity;
         break;
+    case Place::Approvals:
+        if (!m_approvals) {
+            m_approvals = new ApprovalsPage(m_live);
+            m_pages->addWidget(m_approvals);
+            connect(m_approvals, &ApprovalsPage::rulesRequested, this, &MainWindow::showPermissions);
+        }
+        page = m_approvals;
+        break;
     case Place::Policy:
         if (!m_policy) {
             m_policy = new PolicyPage(m_live);
@@ -241,7 +241,7 @@ void MainWindow::closeEvent(QCloseEvent *event)
     for (const SessionPage *page : m_open)
         losses << page->losses();
     if (m_policy && m_policy->hasDrafts())
-        losses << tr("Changes to a policy or a profile have not been applied, and would be lost.");
+        losses << tr("Changes to a policy, rules or a profile have not been applied, and would be lost.");
     if (losses.isEmpty())
         return;
     event->ignore();
@@ -278,7 +278,9 @@ void MainWindow::showCommands()
     std::vector<CommandPalette::Entry> entries = {
         {tr("Go to Sessions"), [this] { goTo({Place::Sessions}); }},
         {tr("Go to Activity"), [this] { goTo({Place::Activity}); }},
+        {tr("Go to Approvals"), [this] { goTo({Place::Approvals}); }},
         {tr("Go to Policy"), [this] { goTo({Place::Policy}); }},
+        {tr("Edit permission rules"), [this] { showPermissions(); }},
         {tr("Edit profiles"),
          [this] {
              goTo({Place::Policy});
@@ -304,48 +306,12 @@ void MainWindow::showCommands()
     (new CommandPalette(std::move(entries), this))->show();
 }
 
-std::vector<SidebarItem> MainWindow::sidebarItems() const
-{
-    std::map<std::string, size_t> counts;
-    size_t total = 0;
-    for (const auto &[key, row] : m_live.rows()) {
-        const bool counted = !row.info.tool.empty() || m_sessions->showsAllContainers();
-        counts[key.host] += counted ? 1 : 0;
-        total += counted ? 1 : 0;
-    }
-
-    std::vector<SidebarItem> items = {{{Place::Sessions}, tr("Sessions"), QString::number(total)},
-                                      {{Place::Activity}, tr("Activity")},
-                                      {{Place::Policy}, tr("Policy")},
-                                      {{Place::Heading, {"hosts"}}, tr("Hosts")}};
-    for (const HostStatus &host : m_live.hosts())
-        items.push_back(hostItem(host, counts[host.entry.config.name]));
-    items.push_back({{Place::AddHost}, tr("+ Add host")});
-    if (!m_open.empty())
-        items.push_back({{Place::Heading, {"open"}}, tr("Open")});
-    for (const SessionPage *page : m_open) {
-        const StateLook look =
-            m_live.row(page->key()) ? lookOf(page->row()) : StateLook{"○", tr("Removed"), Tone::Muted};
-        // Every SSH host has a session of the same name.
-        const bool hasNamesake = std::ranges::any_of(m_open, [page](const SessionPage *other) {
-            return other != page && other->row().info.name == page->row().info.name;
-        });
-        items.push_back({{Place::Session, page->key()},
-                         shown(page->row().info.name),
-                         hasNamesake ? shown(page->key().host) : QString(),
-                         look.mark,
-                         look.tone,
-                         shown(page->row().info.address()) + ": " + look.words});
-    }
-    return items;
-}
-
 void MainWindow::refresh()
 {
     openAwaited();
     if (m_here.kind == Place::Host && !m_live.host(m_here.key.host))
         goTo({Place::Sessions});
-    m_sidebar->setItems(sidebarItems(), m_here);
+    m_sidebar->setItems(sidebarItemsFor(m_live, m_open, m_sessions->showsAllContainers()), m_here);
 
     const auto liveCount = std::ranges::count(m_live.hosts(), HostHealth::Live, &HostStatus::health);
     m_health->setText(tr("%1 of %2 hosts live").arg(liveCount).arg(m_live.hosts().size()));

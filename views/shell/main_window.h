@@ -9,6 +9,7 @@
 namespace sandpiper {
 
 class ActivityView;
+class ApprovalsPage;
 class PolicyPage;
 
 /// The sidebar, and whichever page it points to.
@@ -36,6 +37,8 @@ private:
     };
 
     void goTo(const Place &place);
+    void showPermissions();
+    void announceApprovals();
     void openSession(const SessionKey &key);
     void closeSession(const SessionKey &key);
     void openAwaited();
@@ -47,7 +50,6 @@ private:
 
     void refresh();
     void showProblems();
-    [[nodiscard]] std::vector<SidebarItem> sidebarItems() const;
     [[nodiscard]] SessionPage *pageOf(const SessionKey &key) const;
 
     LiveFleet &m_live;
@@ -60,8 +62,9 @@ private:
     Banner *m_notice;
     QStackedWidget *m_pages;
     SessionsPage *m_sessions;
-    ActivityView *m_activity = nullptr; ///< Made when first shown.
-    PolicyPage *m_policy = nullptr;     ///< Likewise.
+    ActivityView *m_activity = nullptr;   ///< Made when first shown.
+    ApprovalsPage *m_approvals = nullptr; ///< Likewise.
+    PolicyPage *m_policy = nullptr;       ///< Likewise.
     std::vector<SessionPage *> m_open;
     QLabel *m_health;
     QTimer m_refreshSoon;

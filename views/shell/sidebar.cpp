@@ -72,7 +72,10 @@ public:
             write(item.mark, 13, QFont::Normal, colours.of(item.tone), Qt::AlignVCenter);
             area.adjust(item.mark.isEmpty() ? 0 : 20, 0, 0, 0);
             area.adjust(0, 0,
-                        -write(item.note, 11, QFont::Normal, colours.muted, Qt::AlignVCenter | Qt::AlignRight) - 6, 0);
+                        -write(item.note, 11, item.isUrgent ? QFont::Bold : QFont::Normal,
+                               item.isUrgent ? colours.warning : colours.muted, Qt::AlignVCenter | Qt::AlignRight)
+                            - 6,
+                        0);
             write(item.title, 13, isHere ? QFont::DemiBold : QFont::Normal,
                   item.place.kind == Place::AddHost ? colours.muted : colours.text, Qt::AlignVCenter);
         }

@@ -10,7 +10,7 @@ namespace sandpiper {
 /// Somewhere the window can go.
 struct Place
 {
-    enum Kind { Heading, Sessions, Activity, Policy, Host, AddHost, Session };
+    enum Kind { Heading, Sessions, Activity, Approvals, Policy, Host, AddHost, Session };
 
     Kind kind = Sessions;
     SessionKey key; ///< For a host, only that half.
@@ -26,6 +26,7 @@ struct SidebarItem
     QString mark; ///< Before the title, in the item's tone.
     Tone tone = Tone::Muted;
     QString toolTip;
+    bool isUrgent = false; ///< The note stands out.
 
     bool operator==(const SidebarItem &) const = default;
 };

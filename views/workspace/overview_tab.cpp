@@ -1,6 +1,7 @@
 #include "views/workspace/overview_tab.h"
 
 #include "core/base/secrets.h"
+#include "views/workspace/agent_section.h"
 
 #include <QScrollArea>
 
@@ -83,9 +84,11 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
 {
     m_reveal->setCheckable(true);
     m_ceilings->hide();
+    const SessionRow *row = live.row(SessionTab::key());
+    auto *agentTools = new AgentSection(row ? row->info : SessionInfo());
     auto *sheet = new QWidget;
     QBoxLayout *columns =
-        makeRow({makeColumn({m_cpu, m_isolation, m_facts, Stretch()}, {}, 16),
+        makeRow({makeColumn({m_cpu, m_isolation, m_facts, agentTools, Stretch()}, {}, 16),
                  makeColumn({m_memory, m_ceilings, m_processes, m_environment, m_mounts, Stretch()}, {}, 16)},
                 {pageMargin, 16, pageMargin, pageMargin}, pageMargin);
     columns->setStretch(0, 1);

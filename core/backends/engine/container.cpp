@@ -144,7 +144,7 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
         .owner = recognised.owner,
         .abilities = {Start, Stop, Pause, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Logs, Usage,
                       Processes, Limits, Background},
-        .commandTraits = {.choosesUser = true},
+        .commandTraits = {.choosesUser = true, .setsEnvironment = true},
         .blindSpot = recognised.blindSpot,
         .removal = "The container and every file in it are deleted.",
         .removedOnStop = facts()["HostConfig"]["AutoRemove"].isTrue(),

@@ -75,7 +75,9 @@ private:
                                                         formatSize(*limits.memory), formatSize(smallestMemoryLimit)));
         if (canHave(limits.memory.has_value(), m_engine.limitsMemory, "memory")) {
             config()["Memory"] = *limits.memory;
-            config()["MemorySwap"] = canHave(true, m_engine.limitsSwap, "swap") ? Json(*limits.memory) : Json(-1);
+            config()["MemorySwap"] = canHave(true, m_engine.limitsSwap, "swap")
+                                         ? Json(m_spec.engine.memoryAndSwap.value_or(*limits.memory))
+                                         : Json(-1);
         }
         // Docker refuses more CPUs than there are.
         if (canHave(limits.cpus.has_value(), m_engine.limitsCpus, "CPUs"))
@@ -116,6 +118,8 @@ private:
     {
         const NetworkAccess &network = m_profile.network;
         config()["NetworkMode"] = network.kind == NetworkAccess::Open ? "bridge" : "none";
+        if (!m_spec.engine.network.empty())
+            config()["NetworkMode"] = m_spec.engine.network;
         if (network.kind != NetworkAccess::Allowlist)
             return {};
         // The gateway is handed a socket of the container's, which takes one kernel for both.
@@ -150,7 +154,7 @@ private:
             config()["Mounts"].push_back(
                 {{"Type", "bind"}, {"Source", source}, {"Target", target}, {"ReadOnly", !isWritable}});
         };
-        std::string workDir = "/workspace";
+        std::string workDir = m_spec.engine.workDir.empty() ? "/workspace" : m_spec.engine.workDir;
         if (m_profile.mountsProject && !m_place.isThisComputer)
             return onlyOnThisComputer("works in your repository");
         if (m_profile.mountsProject) {

@@ -170,12 +170,14 @@ Result<EngineCommands::Exec> EngineCommands::start(const Command &command, std::
     Exec exec{.mark = "SANDPIPER_RUN=" + randomHex(16)};
     Json settings = {{"Cmd", command.argv},
                      {"WorkingDir", command.needsWorkDir ? m_session.workDir : "/"},
-                     {"Env", {exec.mark}},
                      {"AttachStdin", terminal || command.input},
                      {"AttachStdout", true},
                      {"AttachStderr", true},
                      // Otherwise the engine holds back Ctrl+P and lets go of the stream at Ctrl+P Ctrl+Q.
                      {"DetachKeys", "ctrl-^,ctrl-^,ctrl-^,ctrl-],ctrl-^,ctrl-_,ctrl-^,ctrl-]"}};
+    for (const auto &[name, value] : command.environment)
+        settings["Env"].push_back(name + "=" + value);
+    settings["Env"].push_back(exec.mark);
     if (!m_user.empty())
         settings["User"] = m_user;
     Json streams = {{"Detach", false}, {"Tty", terminal.has_value()}};

@@ -58,4 +58,9 @@ Result<void> RunningFiles::walk(const std::string &root, const TreeVisitor &visi
     return m_archive.walkWith(&m_shell, root, visitor, call);
 }
 
+Result<std::vector<std::string>> RunningFiles::followLinks(std::vector<std::string> files, const Call &call)
+{
+    return preferShell([&](Files &way) { return way.followLinks(files, call); });
+}
+
 } // namespace sandpiper

@@ -1,10 +1,14 @@
 #include "core/backends/folder/folder_host.h"
 
+#include "core/backends/folder/document_session.h"
 #include "core/backends/folder/rooted_files.h"
+#include "core/backends/folder/state_document.h"
 #include "core/base/disk.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/transport/http.h"
+
+#include <filesystem>
 
 namespace sandpiper {
 namespace {
@@ -52,24 +56,39 @@ public:
     Result<std::string> probe(const Call &call) override
     {
         const size_t count = SP_TRY(list(call)).size();
+        if (isDocument())
+            return "A StateBackend document";
         return "A folder with " + counted(count, "workspace") + ", not isolated";
     }
 
     Result<std::vector<SessionInfo>> list(const Call &call) override
     {
         const std::string root = SP_TRY(realPath(m_root));
+        if (isDocument()) {
+            SP_TRY(m_document->stat("/", call));
+            return std::vector{describeDocument(m_name, m_root)};
+        }
         RootedFiles files(root, root);
         return workspacesIn(files, root, m_name, call);
     }
 
     std::unique_ptr<Session> open(const SessionInfo &info) override
     {
+        if (info.runtime == documentRuntime)
+            return openDocument(m_root, m_document);
         return std::make_unique<FolderSession>(info.workDir);
     }
 
 private:
+    bool isDocument() const
+    {
+        std::error_code unknown;
+        return std::filesystem::is_regular_file(m_root, unknown);
+    }
+
     std::string m_name;
     std::string m_root;
+    std::shared_ptr<StateDocument> m_document = std::make_shared<StateDocument>(m_root);
 };
 
 } // namespace
@@ -98,9 +117,10 @@ SessionDetails folderDetails(const std::string &folder)
 HostKind folderHostKind()
 {
     return {.title = "Folder of workspaces",
-            .description = "Each subfolder is a workspace whose files you can browse. It is not isolated.",
+            .description = "Each subfolder is a workspace whose files you can browse. It is not isolated. A "
+                           "StateBackend JSON file is one workspace.",
             .schemes = {"file"},
-            .exampleUrl = "file:///srv/workspaces"};
+            .exampleUrl = "file:///srv/workspaces or file:///srv/state.json"};
 }
 
 Result<std::unique_ptr<Host>> makeFolderHost(const HostConfig &config, const HostContext &context)

@@ -134,9 +134,10 @@ bool renameUnlessTaken(const Descriptor &folder, const std::string &name, const 
 
 } // namespace
 
-RootedFiles::RootedFiles(std::string root, std::string mountPoint)
+RootedFiles::RootedFiles(std::string root, std::string mountPoint, Links links)
     : m_root(std::move(root))
     , m_mountPoint(std::move(mountPoint))
+    , m_links(links)
 {}
 
 Result<RootedFiles::Place> RootedFiles::locate(const std::string &file) const
@@ -177,6 +178,8 @@ Result<RootedFiles::Place> RootedFiles::locate(const std::string &file) const
             return errno == ENOENT ? noSuchFile(file) : failSystem("Could not open " + printable(file), errno);
 
         if (entry->type == FileType::Link) {
+            if (m_links == Links::Refuse)
+                return fail(ErrorKind::Unsupported, printable(file) + " is a link, or lies beyond one.");
             if (++links > mostLinksFollowed)
                 return tooManyLinks(file);
             if (!takeRoute(entry->target))
@@ -316,6 +319,18 @@ Result<void> RootedFiles::walk(const std::string &root, const TreeVisitor &visit
     // A root that cannot be read is a failure, not an empty tree.
     SP_TRY(namesIn(place.file, 1));
     return walkOpenFolder(place.file, {}, visitor, 1, call.quietly());
+}
+
+Result<std::vector<std::string>> RootedFiles::followLinks(std::vector<std::string> files, const Call &call)
+{
+    const auto targetOf = [&](const std::string &file) -> Result<std::string> {
+        SP_TRY(call.check());
+        const Result<Place> folder = locateFolder(path::parent(file));
+        return folder ? describeAt(folder->file, path::name(file)).value_or(FileEntry()).target : "";
+    };
+    for (std::string &file : files)
+        file = SP_TRY(followLinksBy(targetOf, file));
+    return files;
 }
 
 } // namespace sandpiper

@@ -10,14 +10,17 @@ namespace sandpiper {
 class RootedFiles final : public Files
 {
 public:
+    enum class Links { Follow, Refuse }; ///< Refused as Unsupported.
+
     /// `root` is the folder's real path, and `mountPoint` the path at which its session sees it.
-    RootedFiles(std::string root, std::string mountPoint);
+    RootedFiles(std::string root, std::string mountPoint, Links links = Links::Follow);
 
     Result<Listing> list(const std::string &folder, const Call &call) override;
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
     Result<void> edit(const FileEdit &change, const Call &call) override;
+    Result<std::vector<std::string>> followLinks(std::vector<std::string> files, const Call &call) override;
     Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
 
 private:
@@ -36,6 +39,7 @@ private:
 
     std::string m_root;
     std::string m_mountPoint;
+    Links m_links;
 };
 
 } // namespace sandpiper

@@ -153,6 +153,9 @@ public:
         if (!spec.image.empty())
             return fail(ErrorKind::Unsupported, "A built-in sandbox has no image.", {},
                         "Use a Docker or Podman host for that.");
+        if (!spec.engine.network.empty() || (!spec.engine.workDir.empty() && spec.engine.workDir != localWorkDir))
+            return fail(ErrorKind::Unsupported, "A built-in sandbox works in /workspace, and has no network by name.",
+                        {}, "Use a Docker or Podman host for that.");
         return weaknessesOnLocal(spec.chosenProfile(), m_context.environment);
     }
 

@@ -180,4 +180,12 @@ Result<void> LocalSession::walk(const std::string &root, const TreeVisitor &visi
     return withFilesAt(root, [&](Files &files) { return files.walk(root, visitor, call); });
 }
 
+Result<std::vector<std::string>> LocalSession::followLinks(std::vector<std::string> files, const Call &call)
+{
+    // A link may lead out of the workspace and back in, which only a look from inside shows.
+    if (m_folder.connect())
+        return m_shellFiles.followLinks(std::move(files), call);
+    return withFilesAt(std::string(localWorkDir), [&](Files &stored) { return stored.followLinks(files, call); });
+}
+
 } // namespace sandpiper

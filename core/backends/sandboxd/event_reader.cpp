@@ -25,9 +25,13 @@ std::string likenessOf(const std::string &sessionId, const std::string &operatio
 std::string fileOperationInWords(const std::string &operation)
 {
     static const std::map<std::string, std::string> words = {
-        {"edit", "Edit"},        {"exists", "Look for"},   {"glob", "Find"},    {"grep", "Search for"},
-        {"ls", "List"},          {"mkdir", "Make folder"}, {"read", "Read"},    {"read_bytes", "Read"},
-        {"realpath", "Resolve"}, {"remove", "Delete"},     {"stat", "Look at"}, {"write", "Write"},
+        {"edit", "Edit"},        {"exists", "Look for"},
+        {"glob", "Find"},        {"grep", "Search for"},
+        {"ls", "List"},          {"mkdir", "Make folder"},
+        {"read", "Read"},        {"read_bytes", "Read"},
+        {"realpath", "Resolve"}, {"remove", "Delete"},
+        {"stat", "Look at"},     {"write", "Write"},
+        {"answer", ""},          {"terminal", "Open a terminal"},
     };
     return words.contains(operation) ? words.at(operation) : operation;
 }
@@ -49,9 +53,10 @@ std::string loggedCommand(const std::vector<std::string> &argv)
     return joined(words, " ");
 }
 
-EventReader::EventReader(ServiceClient &client, std::string hostName)
+EventReader::EventReader(ServiceClient &client, std::string hostName, std::function<std::string()> caller)
     : m_client(client)
     , m_hostName(std::move(hostName))
+    , m_caller(std::move(caller))
 {}
 
 std::vector<SessionReport> EventReader::due(const std::vector<SessionReport> &sessions, Milliseconds longestCommand)
@@ -139,6 +144,15 @@ Result<void> EventReader::readOne(const SessionReport &session, Cursor &cursor, 
     return {};
 }
 
+ActivityEvent EventReader::takePushed(JsonView event, const SessionReport &session)
+{
+    if (const std::scoped_lock lock(m_mutex); m_cursors.contains(session.keyOf({}))) {
+        Cursor &cursor = m_cursors[session.keyOf({})];
+        cursor.sequence += event["seq"].integer() == cursor.sequence + 1 ? 1 : 0;
+    }
+    return activityIn(event, session);
+}
+
 ActivityEvent EventReader::activityIn(JsonView event, const SessionReport &session)
 {
     const std::string operation = event["op"].text();
@@ -146,16 +160,26 @@ ActivityEvent EventReader::activityIn(JsonView event, const SessionReport &sessi
     const std::string detail = m_client.withoutToken(event["detail"].text());
     const bool isCommand = operation == "run" || operation == "exec";
 
-    ActivityEvent activity =
-        session.event(m_hostName, std::to_string(event["seq"].integer().value_or(0)),
-                      m_client.withoutToken(isCommand ? target : fileOperationInWords(operation) + " " + target));
+    // Sandpiper's own service gives an event an id as it begins, and names its caller.
+    const std::string occasion =
+        event["id"].isText() ? "op" + event["id"].text() : std::to_string(event["seq"].integer().value_or(0));
+    const std::string summary =
+        isCommand ? target : std::string(trimmed(fileOperationInWords(operation) + " " + target));
+    ActivityEvent activity = session.event(m_hostName, occasion, m_client.withoutToken(summary));
     activity.kind = isCommand ? ActivityKind::Command : ActivityKind::Action;
-    activity.actor = Actor::Agent;
-    activity.likeness = likenessOf(session.id, operation, target);
+    activity.actor = event["caller"].text() == "operator" ? Actor::Operator : Actor::Agent;
+    if (!event.has("caller") || event["caller"].text() == m_caller())
+        activity.likeness = likenessOf(session.id, operation, target);
     activity.duration =
         Milliseconds(static_cast<std::int64_t>(std::clamp(event["duration_ms"].number().value_or(0), 0.0, 1e12)));
     if (const std::optional<Milliseconds> ended = secondsIn(event["at"]))
         activity.at = Timestamp(*ended) + session.clockOffset - *activity.duration;
+
+    if (!event.has("seq")) {
+        activity.phase = Phase::Running;
+        activity.duration.reset();
+        return activity;
+    }
 
     constexpr std::string_view exited = "exit ";
     if (isCommand && detail.starts_with(exited))

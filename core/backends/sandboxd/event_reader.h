@@ -9,7 +9,8 @@ namespace sandpiper {
 class EventReader
 {
 public:
-    EventReader(ServiceClient &client, std::string hostName);
+    /// `caller` gives what the service calls us, if it names callers.
+    EventReader(ServiceClient &client, std::string hostName, std::function<std::string()> caller);
 
     /// Those to ask now, likeliest first. The idle clock moves when a command starts but its event is written when it
     /// ends, so a session is asked often until that event has come, and after that ever more seldom.
@@ -18,6 +19,9 @@ public:
 
     /// What is new, with a gap where a ring has overrun or cannot be read. One session's failure hides no other's news.
     [[nodiscard]] std::vector<ActivityEvent> read(const std::vector<SessionReport> &sessions, const Call &call);
+
+    /// For an event that came unasked, as it began or ended.
+    [[nodiscard]] ActivityEvent takePushed(JsonView event, const SessionReport &session);
 
 private:
     struct Cursor
@@ -34,6 +38,7 @@ private:
 
     ServiceClient &m_client;
     std::string m_hostName;
+    std::function<std::string()> m_caller;
     std::mutex m_mutex;
     std::map<std::string, Cursor> m_cursors; ///< By the key of the session's life.
 };

@@ -116,4 +116,9 @@ Result<void> LiveServiceFiles::readInBlocks(const std::string &file, const FileE
     return {};
 }
 
+Result<std::vector<std::string>> LiveServiceFiles::followLinks(std::vector<std::string> files, const Call &call)
+{
+    return m_shell.followLinks(std::move(files), call);
+}
+
 } // namespace sandpiper

@@ -18,6 +18,7 @@ public:
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
     Result<void> edit(const FileEdit &change, const Call &call) override;
+    Result<std::vector<std::string>> followLinks(std::vector<std::string> files, const Call &call) override;
 
 private:
     /// Nothing where the service's route cannot give it.

@@ -12,7 +12,9 @@ Service::Service(const HostConfig &config, HostContext context, HttpEndpoint end
     , m_client(std::move(endpoint), std::move(prefix),
                [config, fetch = m_context.fetchToken](const Call &call) { return fetch(config, call); })
     , m_known(config.dataFile(m_context.folders, "sessions"), m_hostName, m_context.record)
-    , m_events(m_client, m_hostName)
+    , m_events(m_client, m_hostName, [this] {
+        return !m_onlySession.empty() ? "session" : m_isOperator ? "operator" : "service";
+    })
 {}
 
 Result<std::shared_ptr<const ServiceFacts>> Service::facts(const Call &call, Milliseconds freshness)
@@ -28,6 +30,7 @@ Result<std::shared_ptr<const ServiceFacts>> Service::facts(const Call &call, Mil
     lock.lock();
     if (asked >= m_learntAt) {
         m_facts = learnt;
+        m_isOperator = learnt->isOperator;
         m_learntAt = asked;
     }
     return learnt;
@@ -53,13 +56,44 @@ Result<std::vector<SessionReport>> Service::sessions(const Call &call)
     // A sandbox keeps the idle time that it starts with, so for a new one the policy must be fresh.
     const std::shared_ptr<const ServiceFacts> known =
         SP_TRY(m_known.hasNewSandbox(all) ? facts(call, 1s) : facts(call));
-    for (const SessionReport &closed : m_known.update(all, known->duration("idle_timeout"), asked, call)) {
+    const std::vector<SessionReport> remembered = m_known.update(all, known->duration("idle_timeout"), asked, call);
+    if (known->showsWorkspaces() && known->routes.contains("/workspaces"))
+        return addListedClosed(remembered, all, call).map([&all] { return all; });
+    for (const SessionReport &closed : remembered) {
         if (m_known.isDueForChecking(closed) && !hasWorkspace(closed.id, call).value_or(true))
             m_known.forget(closed.id, call);
         else
             all.push_back(closed);
     }
     return all;
+}
+
+/// For a service that lists its stored workspaces, also those that we have never seen open.
+Result<void> Service::addListedClosed(const std::vector<SessionReport> &remembered, std::vector<SessionReport> &all,
+                                      const Call &call)
+{
+    const Json answer = SP_TRY(m_client.json({.target = "/workspaces"}, call));
+    std::map<std::string, SessionReport> unlisted;
+    for (const SessionReport &closed : remembered)
+        unlisted[closed.id] = closed;
+    std::set<std::string> taken;
+    std::ranges::transform(all, std::inserter(taken, taken.end()), &SessionReport::id);
+    for (const JsonView stored : JsonView(answer)["workspaces"].items()) {
+        SessionReport closed{stored["session_id"].text(), stored["runtime"].text(), stored["tenant"].text()};
+        if (const std::optional<Milliseconds> closedAt = secondsIn(stored["closed_at"]))
+            closed.closedAt = Timestamp(*closedAt) + clockOffset();
+        if (const auto known = unlisted.extract(closed.id))
+            closed.createdAt = known.mapped().createdAt;
+        if (checkServiceName(closed.id, "id") && !stored["open"].isTrue() && taken.insert(closed.id).second)
+            all.push_back(closed);
+    }
+    for (const auto &[id, closed] : unlisted) {
+        if (JsonView(answer)["truncated"].isTrue())
+            all.push_back(closed);
+        else
+            m_known.forget(id, call);
+    }
+    return {};
 }
 
 Result<std::vector<SessionReport>> Service::openSessions(const Call &call)
@@ -135,6 +169,12 @@ Result<SessionReport> Service::reportIn(JsonView reported)
         m_clockOffset = std::chrono::abs(offset) > tolerance ? offset : 0ms;
     report.clockOffset = m_clockOffset;
     return report;
+}
+
+Milliseconds Service::clockOffset()
+{
+    const std::scoped_lock lock(m_mutex);
+    return m_clockOffset;
 }
 
 void Service::rest(Milliseconds longest, const std::stop_token &stop)

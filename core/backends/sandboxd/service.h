@@ -5,6 +5,7 @@
 #include "core/backends/sandboxd/known_sessions.h"
 #include "core/backends/sandboxd/service_facts.h"
 
+#include <atomic>
 #include <condition_variable>
 
 namespace sandpiper {
@@ -38,12 +39,17 @@ public:
     /// Opens a session, or with `reuse` wakes it if it is open. Empty strings leave the choice to the service.
     [[nodiscard]] Result<SessionReport> open(const SessionReport &wanted, bool reuse, const Call &call);
 
+    /// What to add to the service's times to get ours.
+    [[nodiscard]] Milliseconds clockOffset();
+
     /// Waits for the next time to look, which comes early after hurry().
     void rest(Milliseconds longest, const std::stop_token &stop);
     void hurry();
 
 private:
     [[nodiscard]] Result<std::vector<SessionReport>> openSessions(const Call &call);
+    [[nodiscard]] Result<void> addListedClosed(const std::vector<SessionReport> &remembered,
+                                               std::vector<SessionReport> &all, const Call &call);
     [[nodiscard]] Result<SessionReport> reportIn(JsonView reported);
 
     std::string m_hostName;
@@ -53,6 +59,7 @@ private:
     KnownSessions m_known;
     EventReader m_events;
 
+    std::atomic<bool> m_isOperator = false;
     std::mutex m_mutex;
     std::shared_ptr<const ServiceFacts> m_facts;
     Deadline m_learntAt;

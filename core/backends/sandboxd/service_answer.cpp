@@ -14,8 +14,9 @@ Failure refusalBySandboxd(int status, const std::string &reason)
     switch (status) {
     case 400:
         return fail(Invalid, "The service refused that.", reason);
-    case 401:
     case 403:
+        return fail(Denied, "The service does not allow that.", reason);
+    case 401:
         return fail(Denied, "The service refused the token.", {},
                     "Edit the host to check it. A session's own token needs the session named there, and ends when "
                     "that session closes.");

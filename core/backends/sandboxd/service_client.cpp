@@ -27,6 +27,18 @@ Result<Json> ServiceClient::json(const ServiceRequest &request, const Call &call
     return SP_TRY(ask(request, call)).json();
 }
 
+Result<std::unique_ptr<MessageChannel>> ServiceClient::connect(const std::string &target, const Call &call)
+{
+    const std::string header = "X-Sandbox-Token: " + SP_TRY(token({}, call));
+    if (const std::shared_ptr<Tunnel> &tunnel = m_http.endpoint().tunnel)
+        SP_TRY(tunnel->prepare(call));
+    WebSocketOpening opening =
+        SP_TRY(openWebSocket(m_http, {.target = m_prefix + target, .headers = {header}}, call.within(30s)));
+    if (!opening.channel)
+        return ServiceAnswer{opening.status, withoutToken(opening.refusal)}.refusal();
+    return std::move(opening.channel);
+}
+
 Result<Json> ServiceClient::index(const Call &call)
 {
     const ServiceAnswer answer = SP_TRY(send({.target = "/"}, {}, call));

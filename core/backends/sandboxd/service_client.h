@@ -2,7 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/base/units.h"
-#include "core/transport/http.h"
+#include "core/transport/web_socket.h"
 
 #include <mutex>
 
@@ -48,6 +48,9 @@ public:
     /// Whatever its status.
     [[nodiscard]] Result<ServiceAnswer> ask(const ServiceRequest &request, const Call &call);
     [[nodiscard]] Result<Json> json(const ServiceRequest &request, const Call &call);
+
+    /// Opens a WebSocket.
+    [[nodiscard]] Result<std::unique_ptr<MessageChannel>> connect(const std::string &target, const Call &call);
 
     /// Asks for "/" without the token, so that what turns out not to be a sandboxd never sees it.
     [[nodiscard]] Result<Json> index(const Call &call);

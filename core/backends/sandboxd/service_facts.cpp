@@ -85,6 +85,10 @@ Result<ServiceFacts> ServiceFacts::learn(ServiceClient &client, bool hasServiceT
     if (!facts.speaksRun() && !facts.hasWorkspaceRoute("read_bytes"))
         facts.policy.whyLocked =
             "This release of sandboxd cannot change its policy while it runs; 0.2.25 and later can.";
+    facts.isOperator = policy["sandpiper"]["caller"].text() == "operator";
+    facts.policy.outlastsRestart = policy.has("sandpiper");
+    if (policy["sandpiper"]["has_operator_token"].isTrue() && !facts.isOperator)
+        facts.policy.whyLocked = "Changing this service's policy needs its operator's token.";
     facts.capacity.perTenant = policy["max_sessions_per_tenant"].integer();
     facts.capacity.hibernateAfter = facts.duration("evict_idle_after");
     facts.capacity.workspaceLife = facts.duration("workspace_ttl");

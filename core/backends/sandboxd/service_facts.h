@@ -17,6 +17,7 @@ struct ServiceFacts
     std::string workDir = "/workspace";
     bool nativeReads = false;
     bool nativeWrites = false;
+    bool isOperator = false;                ///< The token is the one that answers approvals.
     std::optional<Error> workspacesProblem; ///< Why it is not known whether workspaces are kept.
 
     /// Asks only what changes nothing.

@@ -1,6 +1,8 @@
 #include "core/backends/sandboxd/service_host.h"
 
+#include "core/backends/sandboxd/pushed_events.h"
 #include "core/backends/sandboxd/service_session.h"
+#include "core/backends/sandboxd/service_supervision.h"
 #include "core/backends/ssh/ssh_url.h"
 #include "core/base/text.h"
 #include "core/policy/policy_json.h"
@@ -60,7 +62,9 @@ public:
     Result<std::string> probe(const Call &call) override
     {
         const std::shared_ptr<const ServiceFacts> facts = SP_TRY(m_service->facts(call, 0ms));
-        const std::string release = facts->speaksRun() ? "sandboxd 0.2.30 or later" : "sandboxd before 0.2.30";
+        const std::string release = facts->routes.contains("/ruleset") ? "Sandpiper's own service"
+                                    : facts->speaksRun()               ? "sandboxd 0.2.30 or later"
+                                                                       : "sandboxd before 0.2.30";
         if (!hasServiceToken())
             return release + ", for the session " + SP_TRY(find(m_service->onlySession(), call)).name + " alone";
         return fmt::format("{}, with {} and {}stored workspaces", release,
@@ -82,6 +86,10 @@ public:
         std::optional<SessionReport> report = SP_TRY(m_service->session(name, call));
         if (!report && !SP_TRY(m_service->hasWorkspace(name, call)))
             return noSuchSession(name);
+        if (!report && SP_TRY(m_service->facts(call))->routes.contains("/workspaces")) {
+            if (Result<SessionInfo> listed = Host::find(name, call); !failedWith(listed, ErrorKind::NotFound))
+                return listed;
+        }
         if (!report) {
             report = m_service->known().rememberClosed(name, call);
             m_service->hurry();
@@ -94,6 +102,7 @@ public:
         // It may be another release since it was last reached.
         m_service->forgetFacts();
         ListingTeller teller(observer);
+        PushedEvents pushed(*m_service);
         while (true) {
             const std::vector<SessionReport> reports = SP_TRY(m_service->sessions(call));
             const std::shared_ptr<const ServiceFacts> facts = SP_TRY(m_service->facts(call));
@@ -105,8 +114,10 @@ public:
             for (const ActivityEvent &event :
                  m_service->events().read(m_service->events().due(reports, longestCommand), call))
                 observer.happened(event);
+            observer.awaiting(SP_TRY(m_supervision.waiting(call)));
             observer.alive();
-            m_service->rest(listingInterval, call.stop);
+            if (!pushed.relay(*facts, observer, listingInterval, call))
+                m_service->rest(listingInterval, call.stop);
             SP_TRY(call.check());
         }
     }
@@ -161,6 +172,8 @@ public:
     }
 
     Policies *policies() override { return hasServiceToken() ? this : nullptr; }
+    Rules *rules() override { return hasServiceToken() ? &m_supervision : nullptr; }
+    Approvals *approvals() override { return hasServiceToken() ? &m_supervision : nullptr; }
 
     std::string withoutCredentials(std::string text) const override
     {
@@ -197,6 +210,7 @@ private:
     std::shared_ptr<Service> m_service;
     std::shared_ptr<ssh::Link> m_via; ///< Null if it is reached directly.
     bool m_isExposed;
+    ServiceSupervision m_supervision{*m_service};
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "core/backends/sandboxd/live_files.h"
 #include "core/backends/sandboxd/service_commands.h"
+#include "core/backends/sandboxd/service_terminal.h"
 #include "core/backends/sandboxd/stored_workspace.h"
 #include "core/policy/policy_fields.h"
 
@@ -14,7 +15,7 @@ std::optional<std::uint64_t> countIn(JsonView value)
     return count > 0 ? std::optional<std::uint64_t>(count) : std::nullopt;
 }
 
-class ServiceSession final : public Session, Lifecycle, Meter
+class ServiceSession final : public Session, Lifecycle, Meter, Terminals
 {
 public:
     explicit ServiceSession(SessionLink link)
@@ -24,6 +25,7 @@ public:
     Lifecycle *lifecycle() override { return this; }
     Meter *meter() override { return this; }
     Commands *commands() override { return &m_commands; }
+    Terminals *terminals() override { return this; }
     Files *liveFiles() override { return &m_live; }
     Files *storedFiles() override { return &m_stored; }
 
@@ -53,7 +55,9 @@ private:
             return fail(ErrorKind::Conflict,
                         m_link.info.name + (present ? " has been opened since." : " has closed since."), {},
                         "Look again before going on.");
-        const Result<void> changed = action == Ability::Start ? start(present, call) : close(present, action, call);
+        const Result<void> changed = action == Ability::Start  ? start(present, call)
+                                     : action == Ability::Stop ? hibernate(call)
+                                                               : close(present, action, call);
         service().hurry();
         return changed;
     }
@@ -65,6 +69,19 @@ private:
         const SessionInfo &info = m_link.info;
         SP_TRY(service().open(present.value_or(SessionReport{info.id, info.runtime, info.tenant}), true, call));
         return {};
+    }
+
+    Result<void> hibernate(const Call &call)
+    {
+        SP_TRY(service().client().json(
+            {.method = "POST", .target = m_link.target("hibernate"), .patience = 2min, .changesSomething = true},
+            call));
+        return {};
+    }
+
+    Result<std::unique_ptr<TerminalChannel>> openTerminal(const TerminalRequest &request, const Call &call) override
+    {
+        return openServiceTerminal(m_link, request, call);
     }
 
     Result<void> close(const std::optional<SessionReport> &present, Ability action, const Call &call)

@@ -14,6 +14,8 @@ std::string whyAbilitiesAreMissing(const ServiceFacts &facts, bool hasServiceTok
 {
     if (!facts.speaksRun() && !facts.hasSessionRoute("exec"))
         return "This release of sandboxd has no route for commands that Sandpiper knows.";
+    if (facts.hasSessionRoute("terminal"))
+        return "This service keeps no logs or lists of processes, and hibernates a session only if it keeps its files.";
     return fmt::format("sandboxd has no terminals, logs or lists of processes, and puts sessions to sleep by itself: "
                        "run single commands, or close the session.{}",
                        hasServiceToken ? "" : " A session's own token allows less still.");
@@ -67,6 +69,10 @@ SessionInfo commonToAll(const std::string &host, const ServiceFacts &facts, bool
         info.abilities.add({Commands, LiveFiles});
     if (facts.showsWorkspaces())
         info.abilities.add({StoredFiles});
+    if (facts.hasSessionRoute("terminal"))
+        info.abilities.add({Terminal});
+    if (facts.hasSessionRoute("hibernate") && (facts.policy.keepsWorkspaces || facts.policy.keepsContainers))
+        info.abilities.add({Stop});
     return info;
 }
 

@@ -85,6 +85,18 @@ case $1 in
 esac
 )sh";
 
+// Only a path that has a link in it costs a process. A link that cannot be followed leads nowhere.
+constexpr std::string_view followScript = R"sh(
+command -v readlink >/dev/null || exit 76
+for p; do
+    case $p in *\\*) p=$(printf "$p"; echo x); p=${p%x};; esac
+    head=$p
+    until [ -z "$head" ] || [ -L "$head" ]; do head=${head%/*}; done
+    [ -n "$head" ] && real=$(readlink -f "$head" && echo x) && p=${real%?x}${p#"$head"}
+    printf '%s\0' "$p"
+done
+)sh";
+
 /// A printf format that gives exactly these bytes, and is itself plain ASCII.
 std::string printfEscaped(std::string_view bytes)
 {
@@ -259,6 +271,25 @@ Result<void> ShellFiles::edit(const FileEdit &change, const Call &call)
     const Result<void> edited = runScript(editScript, change.file, command, call);
     return change.kind == FileEdit::Rename && failedWith(edited, ErrorKind::Exists) ? alreadyExists(change.other)
                                                                                     : edited;
+}
+
+Result<std::vector<std::string>> ShellFiles::followLinks(std::vector<std::string> files, const Call &call)
+{
+    constexpr size_t longestBatch = 32 * kibibyte;
+    std::vector<std::string> followed;
+    while (followed.size() < files.size()) {
+        std::string answer;
+        Command command{.output = collectInto(answer, 16 * mebibyte)};
+        for (size_t place = followed.size(), length = 0; place < files.size() && length < longestBatch; ++place)
+            length += command.argv.emplace_back(printfEscaped(files[place])).size() + 8;
+        SP_TRY(runScript(followScript, "/", command, call));
+        const std::vector<std::string> batch = split(answer, '\0');
+        if (batch.size() != command.argv.size())
+            return fail(ErrorKind::Malformed, "The sandbox did not say where its links lead.");
+        for (const std::string &file : batch)
+            followed.push_back(path::resolve("/", file));
+    }
+    return followed;
 }
 
 Result<void> ShellFiles::runScript(std::string_view script, const std::string &file, Command command, const Call &call)

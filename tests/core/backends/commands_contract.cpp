@@ -14,8 +14,8 @@ class CommandsContract : public Contract
 private Q_SLOTS:
     void initTestCase_data()
     {
-        addHosts({"docker", "podman", "local", "sandboxd-exec", "sandboxd-run", "ssh", "ssh-system", "ssh-docker",
-                  "sandboxd-ssh"});
+        addHosts({"docker", "podman", "local", "sandboxd-exec", "sandboxd-run", "sandboxd-own", "ssh", "ssh-system",
+                  "ssh-docker", "sandboxd-ssh"});
     }
 
     void passesArgumentsStreamsAndExitCode()

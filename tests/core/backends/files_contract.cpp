@@ -47,8 +47,8 @@ class FilesContract : public Contract
 private Q_SLOTS:
     void initTestCase_data()
     {
-        addHosts({"docker", "podman", "local", "folder", "sandboxd-exec", "sandboxd-run", "ssh", "ssh-system",
-                  "ssh-folder", "ssh-docker", "sandboxd-ssh"});
+        addHosts({"docker", "podman", "local", "folder", "sandboxd-exec", "sandboxd-run", "sandboxd-own", "ssh",
+                  "ssh-system", "ssh-folder", "ssh-docker", "sandboxd-ssh"});
     }
 
     void listsWhatIsThere()

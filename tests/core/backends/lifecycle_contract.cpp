@@ -25,7 +25,8 @@ class LifecycleContract : public Contract
 private Q_SLOTS:
     void initTestCase_data()
     {
-        addHosts({"docker", "podman", "local", "sandboxd-exec", "sandboxd-run", "ssh-docker", "sandboxd-ssh"});
+        addHosts({"docker", "podman", "local", "sandboxd-exec", "sandboxd-run", "sandboxd-own", "ssh-docker",
+                  "sandboxd-ssh"});
     }
 
     void stopsAndStartsKeepingItsFiles()

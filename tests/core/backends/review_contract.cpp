@@ -17,7 +17,8 @@ class ReviewContract : public Contract
 private Q_SLOTS:
     void initTestCase_data()
     {
-        addHosts({"docker", "podman", "local", "folder", "sandboxd-exec", "sandboxd-run", "ssh", "ssh-folder"});
+        addHosts({"docker", "podman", "local", "folder", "sandboxd-exec", "sandboxd-run", "sandboxd-own", "ssh",
+                  "ssh-folder"});
     }
 
     // One session for all of it: making one takes longer than the checks.

@@ -7,7 +7,10 @@ class TerminalContract : public Contract
     Q_OBJECT
 
 private Q_SLOTS:
-    void initTestCase_data() { addHosts({"docker", "podman", "local", "ssh", "ssh-system", "ssh-docker"}); }
+    void initTestCase_data()
+    {
+        addHosts({"docker", "podman", "local", "ssh", "ssh-system", "ssh-docker", "sandboxd-own"});
+    }
 
     void aTerminalHasItsSizeFromTheStartAndCanBeResized()
     {

@@ -1,7 +1,8 @@
 #include "core/base/json.h"
 #include "core/permissions/presets.h"
-#include "core/permissions/rule_pattern.h"
+#include "core/permissions/rule_judge.h"
 #include "core/permissions/ruleset_file.h"
+#include "core/permissions/rulings.h"
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"
 
@@ -39,10 +40,11 @@ class RulesetTest : public QObject
     /// `named` is how the real package is told of the ruleset.
     void ask(const Ruleset &ruleset, const Json &named, const Questions &questions)
     {
+        const RuleJudge judge(ruleset);
         Json asked = Json::array();
         for (const auto &[operation, target] : questions) {
             asked.push_back({nameOf(operation), target});
-            const Decision decision = ruleset.decide(operation, target);
+            const Decision decision = judge.decide(operation, target);
             m_ours.emplace_back(nameOf(decision.action), toJsonText(target) + " by " + decision.reason + " in case "
                                                              + std::to_string(m_cases.size()));
         }
@@ -113,8 +115,8 @@ private Q_SLOTS:
 
     void theHardenedPresetClosesTheKnownHoles()
     {
-        const Ruleset strict = SP_MUST(presetNamed("strict"));
-        const Ruleset hardened = SP_MUST(presetNamed("hardened"));
+        const RuleJudge strict(SP_MUST(presetNamed("strict")));
+        const RuleJudge hardened(SP_MUST(presetNamed("hardened")));
         for (const char *command : {"sudo mkfs.ext4 /dev/sda", "dd if=/dev/zero of=/dev/sda", "cat a/b >/dev/nvme0n1",
                                     "cd /tmp; rm -fr /", "sudo rm -r -f /*", "sudo chown -R me /", ":() { :|:& };:"}) {
             QVERIFY2(strict.decide(ToolOperation::Execute, command).action == Permission::Ask, command);
@@ -127,11 +129,26 @@ private Q_SLOTS:
 
     void noNameOrPatternDefeatsTheMatcher()
     {
-        QCOMPARE(SP_MUST(presetNamed("default")).decide(ToolOperation::Read, "/\xff/\xc3.pem").action,
+        QCOMPARE(RuleJudge(SP_MUST(presetNamed("default"))).decide(ToolOperation::Read, "/\xff/\xc3.pem").action,
                  Permission::Deny);
         // Backtracking would not finish this.
         const RulePattern greedy = SP_MUST(RulePattern::compile(replacedAll(std::string(30, 'a'), "a", "**a") + "b"));
         QVERIFY(!greedy.matches(std::u32string(50'000, 'a')));
+    }
+
+    void noSpellingWinsMoreThanThePathItself()
+    {
+        using enum Permission;
+        const RuleJudge judge({Allow, {{ToolOperation::Write, {Deny, {{"src/**", Allow}}}}}});
+        for (const char *inside : {"src/a", "./src//a", "/w/src/a", "../w/src/a"})
+            QVERIFY2(decidePath(judge, ToolOperation::Write, inside, "/w").action == Allow, inside);
+        QCOMPARE(decidePath(judge, ToolOperation::Write, "src/../.git/config", "/w").action, Deny);
+
+        const RuleJudge permissive(SP_MUST(presetNamed("permissive")));
+        for (const char *line : {"cat .env;", "cat<.env", "x --file=.env", "cat '.e'\"nv\"", "echo $(cat .env)",
+                                 "cat ~/.ssh/id", "sh -c 'cat .env'", "cat \".env", " rm -rf / ", "bash -c 'rm -rf /'"})
+            QVERIFY2(decideCall(permissive, ToolOperation::Execute, line, "/w").action == Deny, line);
+        QCOMPARE(decideCall(permissive, ToolOperation::Execute, "env | grep -v x >/dev/null", "/w").action, Allow);
     }
 
     void rulesThatNeverDecideAreNamed()
@@ -139,7 +156,7 @@ private Q_SLOTS:
         Ruleset ruleset;
         for (const char *pattern : {"**/*.py", "src/[a-z]?.py", "*.py", "[z-a]", "src/**"})
             ruleset.operations[ToolOperation::Edit].rules.push_back({pattern});
-        const std::vector<std::string> warnings = ruleset.warnings(ToolOperation::Edit);
+        const std::vector<std::string> warnings = RuleJudge(ruleset).warnings();
         QCOMPARE(warnings.size(), 3U);
         SP_CONTAINS(warnings[0], "rule 2 (src/[a-z]?.py) is never reached: rule 1");
         SP_CONTAINS(warnings[2], "rule 4 ([z-a]) matches nothing");

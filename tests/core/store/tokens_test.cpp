@@ -83,10 +83,7 @@ private Q_SLOTS:
         environment.insert("XDG_RUNTIME_DIR", desk.scratch("home").c_str());
 
         // A bus that starts nothing by itself, so that the only keychain on it is this one.
-        writeFile(desk.scratch("bus.conf"),
-                  json("<busconfig><listen>" + desk.variables().at("DBUS_SESSION_BUS_ADDRESS")
-                       + "</listen><policy context='default'><allow own='*'/><allow send_destination='*'/>"
-                         "<allow receive_sender='*'/></policy></busconfig>"));
+        writeFile(desk.scratch("bus.conf"), privateBusConfiguration(desk));
         QProcess bus;
         QProcess keychain;
         const auto stopBoth = qScopeGuard([&] {

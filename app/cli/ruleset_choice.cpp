@@ -1,0 +1,45 @@
+#include "app/cli/ruleset_choice.h"
+
+#include "core/agent/guard.h"
+#include "core/base/disk.h"
+#include "core/base/path.h"
+#include "core/fleet/supervisor.h"
+
+#include <CLI/CLI.hpp>
+
+namespace sandpiper::cli {
+
+void RulesetChoice::addTo(CLI::App &parser, bool isRequired)
+{
+    // An empty one, as from a variable that is not set, must not pass for no rules.
+    const auto isGiven = [](const std::string &text) { return text.empty() ? "it is empty" : ""; };
+    CLI::Option_group *source = parser.add_option_group("Ruleset");
+    source
+        ->add_option("--preset", preset, "default, permissive, readonly, strict, hardened, or one that you have saved")
+        ->check(isGiven);
+    source->add_option("--ruleset", file, "A JSON file")->check(isGiven);
+    source->require_option(isRequired ? 1 : 0, 1);
+}
+
+Result<StoredRuleset> RulesetChoice::stored(const Console &console) const
+{
+    StoredRuleset chosen =
+        file.empty()
+            ? SP_TRY(Supervisor(console.fleet).rulesets().named(preset.empty() ? RulesetStore::usualName : preset))
+            : StoredRuleset(file.starts_with('/') ? file : path::join(SP_TRY(realPath(".")), file));
+    SP_TRY(chosen.readRules(console.call));
+    return chosen;
+}
+
+void addAskTimeout(CLI::App &parser, std::string &timeout)
+{
+    timeout = formatAge(Guard::usualPatience);
+    addChecked(parser, "--ask-timeout", timeout, "How long a call waits for approval before it is denied: " + timeout,
+               [](const std::string &text) -> Result<void> {
+                   const Milliseconds time = SP_TRY(parseDuration(text));
+                   return time >= 1s && time <= 24h ? Result<void>()
+                                                    : fail(ErrorKind::Invalid, "It must be from a second to a day.");
+               });
+}
+
+} // namespace sandpiper::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/agent/guard.h"
+#include "core/agent/mounted_files.h"
+#include "core/fleet/fleet.h"
+
+namespace sandpiper {
+
+/// The session that an agent's tools work in, and those that are mounted in it. They are looked up for each call, since
+/// they may have been stopped or marked read-only meanwhile.
+class AgentPlace
+{
+public:
+    struct Reached
+    {
+        std::shared_ptr<SessionHandle> session;
+        std::shared_ptr<MountedFiles> files;
+        Ward ward;
+    };
+
+    /// `address` is HOST/SESSION, and each of `mounts` PREFIX=HOST/SESSION. It refuses a place from which the agent
+    /// could change `rulesFile` or Sandpiper's own files.
+    [[nodiscard]] static Result<AgentPlace> find(Fleet &fleet, const std::string &address,
+                                                 const std::vector<std::string> &mounts, const std::string &rulesFile,
+                                                 const Call &call);
+
+    /// As it was when it was found.
+    [[nodiscard]] const SessionInfo &session() const { return m_session; }
+    [[nodiscard]] std::vector<std::string> prefixes() const;
+
+    /// Wakes what hibernates, as any use by an agent does. What an operator has stopped stays so.
+    [[nodiscard]] Result<Reached> reach(const Call &call) const;
+
+private:
+    AgentPlace(Fleet &fleet, SessionInfo session);
+
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> open(const SessionInfo &session, const Call &call) const;
+
+    Fleet *m_fleet;
+    SessionInfo m_session;
+    std::map<std::string, SessionInfo> m_mounts; ///< By prefix.
+};
+
+} // namespace sandpiper

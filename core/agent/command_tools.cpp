@@ -1,0 +1,96 @@
+#include "core/agent/tool_call.h"
+#include "core/base/text.h"
+#include "core/fleet/session_background.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper::tools {
+namespace {
+
+constexpr size_t mostOutput = 100'000;
+constexpr int timedOutCode = 124;
+
+Result<int> jobNumberIn(const ToolUse &use)
+{
+    const std::string id = use.arguments["shell_id"].text();
+    if (const std::optional<int> number = parseInteger<int>(trimmed(id)); number > 0)
+        return *number;
+    return fail(ErrorKind::NotFound, "There is no background command “" + printable(id) + "”.", {},
+                "list_shells gives their ids.");
+}
+
+std::string stateOfJob(const BackgroundJob &job)
+{
+    return fmt::format("[{}] {}", job.number,
+                       job.exitCode && !job.isRunning ? fmt::format("exited (code {})", *job.exitCode) : job.state());
+}
+
+} // namespace
+
+Result<ToolReply> execute(const ToolUse &use)
+{
+    const std::string line = use.arguments["command"].text();
+    const std::chrono::seconds limit(*use.arguments["timeout"].integer());
+    SP_TRY(use.session->allows(Ability::Commands));
+    SP_TRY(use.workspace.admitCommand(line));
+
+    KeptStart output{mostOutput};
+    const CommandOutcome outcome = SP_TRY(use.session->run({.argv = {"sh", "-c", line},
+                                                            .description = line,
+                                                            .timeout = limit,
+                                                            .output = output.sink(),
+                                                            .errorOutput = output.sink()},
+                                                           use.call));
+    std::string text = output.bytes + (output.isCut || outcome.truncated ? "\n\n... (output truncated)" : "");
+    if (!outcome.exitCode && !outcome.endedForOutput)
+        text +=
+            fmt::format("\n(It was ended after {} s{})", limit.count(), outcome.mayStillRun ? ", but may run on" : "");
+    if (outcome.exitCode == 0)
+        return ToolReply{text.empty() ? "(no output)" : text};
+    if (outcome.endedForOutput)
+        return ToolReply{"Command failed (it was ended for writing too much):\n" + text};
+    return ToolReply{fmt::format("Command failed (exit code {}):\n{}", outcome.exitCode.value_or(timedOutCode), text)};
+}
+
+Result<ToolReply> startJob(const ToolUse &use)
+{
+    const std::string line = use.arguments["command"].text();
+    SP_TRY(use.session->allows(Ability::Background));
+    SP_TRY(use.workspace.admitCommand(line));
+    const int number = SP_TRY(SessionBackground(use.session).start({"sh", "-c", line}, use.call));
+    use.memory.setOutputRead(number, 0);
+    return ToolReply{fmt::format("Started with the shell id {}. read_output gives what it writes.", number)};
+}
+
+Result<ToolReply> readJob(const ToolUse &use)
+{
+    const int number = SP_TRY(jobNumberIn(use));
+    const std::uint64_t offset = use.memory.outputRead(number);
+    KeptStart output{mostOutput};
+    const BackgroundJob job = SP_TRY(SessionBackground(use.session).read(number, offset, output.sink(), use.call));
+    use.memory.setOutputRead(number, offset + output.bytes.size());
+
+    std::string text = stateOfJob(job) + "\n" + (output.bytes.empty() ? "(no new output)" : output.bytes);
+    if (output.isCut)
+        text += "\n\n... (there is more: call again)";
+    else if (job.isCut)
+        text += "\n\n... (only the first " + formatSize(Background::mostOutput) + " of its output are kept)";
+    return ToolReply{text};
+}
+
+Result<ToolReply> killJob(const ToolUse &use)
+{
+    const int number = SP_TRY(jobNumberIn(use));
+    SP_TRY(SessionBackground(use.session).kill(number, use.call));
+    return ToolReply{fmt::format("[{}] has ended, with all that it started.", number)};
+}
+
+Result<ToolReply> listJobs(const ToolUse &use)
+{
+    std::vector<std::string> rows;
+    for (const BackgroundJob &job : SP_TRY(SessionBackground(use.session).list(use.call)))
+        rows.push_back(stateOfJob(job) + ": " + job.command);
+    return ToolReply{rows.empty() ? "There are no background commands." : joined(rows, "\n")};
+}
+
+} // namespace sandpiper::tools

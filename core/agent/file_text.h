@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/base/call.h"
+#include "core/base/units.h"
+
+#include <optional>
+#include <vector>
+
+/// Files as the text that agents read and edit. Errors are worded for a model that can mend its call.
+namespace sandpiper {
+
+/// In UTF-8, whatever its encoding. A PDF gives the text on its pages.
+[[nodiscard]] Result<std::string> readableTextOf(const std::string &bytes, const Call &call);
+
+/// Gives `change` the text, and puts what it returns back into the file's own encoding.
+[[nodiscard]] Result<std::string> withTextChanged(const std::string &bytes,
+                                                  const std::function<Result<void>(std::string &text)> &change);
+
+/// Split at line feeds alone. A final one starts no line.
+[[nodiscard]] std::vector<std::string_view> linesIn(std::string_view text);
+
+/// Gives how many it replaced. In a file with CRLF, plain line feeds stand for those.
+[[nodiscard]] Result<size_t> replaceText(std::string &text, std::string old, std::string with, bool replacesAll);
+
+/// The two hexadecimal digits by which an edit proves that it has seen a line.
+[[nodiscard]] std::string lineHash(std::string_view line);
+
+struct LineEdit
+{
+    std::int64_t firstLine = 0; ///< From 1.
+    std::string firstHash;
+    std::optional<std::int64_t> lastLine;
+    std::optional<std::string> lastHash;
+    std::string content; ///< If empty, the lines are deleted.
+    bool insertsAfter = false;
+};
+
+/// Gives what it did: "Deleted 2 line(s) at line 7".
+[[nodiscard]] Result<std::string> applyLineEdit(std::string &text, const LineEdit &edit);
+
+/// The start of UTF-8, ending at a whole character.
+[[nodiscard]] std::string_view firstCharacters(std::string_view text, size_t count);
+
+} // namespace sandpiper

@@ -1,0 +1,96 @@
+#include "core/agent/guard.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper {
+namespace {
+
+/// pydantic-ai-backend does not let a model retry what begins so.
+constexpr std::string_view refusalStart = "Permission denied";
+
+/// So that an operator can read all of it, and it fits the request's file.
+constexpr size_t longestAskedAbout = 64 * kibibyte;
+
+std::string wordsOf(const Guard::Case &matter)
+{
+    return fmt::format("{} {}", nameOf(matter.operation), matter.target);
+}
+
+} // namespace
+
+Guard::Guard(StoredRuleset rules, ApprovalBox approvals, Milliseconds patience, std::function<void()> waitingChanged)
+    : m_rules(std::move(rules))
+    , m_approvals(std::move(approvals))
+    , m_patience(patience)
+    , m_waitingChanged(waitingChanged ? std::move(waitingChanged) : [] {})
+{}
+
+Result<std::shared_ptr<const RuleJudge>> Guard::judge()
+{
+    Result<Ruleset> present = rules().readRules({});
+    if (!present)
+        return refusal("while the operator's rules cannot be read");
+    const std::scoped_lock lock(m_mutex);
+    if (!m_judge || m_judge->ruleset() != *present)
+        m_judge = std::make_shared<const RuleJudge>(std::move(*present));
+    return m_judge;
+}
+
+Result<void> Guard::settle(const Case &matter, const Ward &ward, const Call &call) const
+{
+    ActivityEvent entry = activityOf(ward.session, ActivityKind::Decision, Actor::Agent, wordsOf(matter));
+    Result<void> outcome;
+    if (matter.decision.action == Permission::Deny)
+        outcome = refusal("by " + matter.decision.reason);
+    if (matter.decision.action == Permission::Ask) {
+        outcome = ask(matter, ward, call);
+        entry.duration = now() - entry.at;
+    }
+    if (!outcome)
+        entry.problem = isRefusal(outcome.error()) ? outcome.error().message : "withdrawn";
+    ward.record(entry);
+    return outcome;
+}
+
+Result<void> Guard::ask(const Case &matter, const Ward &ward, const Call &call) const
+{
+    if (matter.target.size() > longestAskedAbout)
+        return refusal("because it needs approval, and is longer than the " + formatSize(longestAskedAbout)
+                       + " that a person is asked to read");
+    const Timestamp asked = now();
+    const Approval approval{.host = ward.session.host,
+                            .session = ward.session.name,
+                            .operation = std::string(nameOf(matter.operation)),
+                            .target = matter.target,
+                            .reason = matter.decision.reason + matter.aside,
+                            .askedAt = asked,
+                            .expiresAt = asked + m_patience};
+    const Result<std::optional<Answer>> answer =
+        approvals().ask({approval, m_rules, matter.alwaysAllows}, m_waitingChanged, call);
+    m_waitingChanged();
+    SP_TRY(call.check());
+    if (!answer)
+        return refusal("because nobody could be asked. " + answer.error().message);
+    if (!*answer)
+        return refusal("because nobody approved it within " + formatAge(m_patience));
+
+    const std::array verbs = {"Allow once", "Always allow", "Deny"};
+    ward.record(activityOf(ward.session, ActivityKind::Action, Actor::Operator,
+                           fmt::format("{}: {}", verbs.at(static_cast<size_t>(**answer)), wordsOf(matter))));
+    return *answer == Answer::Deny ? refusal("by the operator") : Result<void>();
+}
+
+Failure refusal(const std::string &why)
+{
+    return fail(ErrorKind::Denied, fmt::format("{} {}{}", refusalStart, why, why.ends_with('.') ? "" : "."));
+}
+
+bool isRefusal(const Error &error)
+{
+    return error.kind == ErrorKind::Denied && error.message.starts_with(refusalStart);
+}
+
+} // namespace sandpiper

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/model/activity.h"
+#include "core/permissions/approval_box.h"
+#include "core/permissions/rule_judge.h"
+
+#include <memory>
+
+namespace sandpiper {
+
+/// Whose calls are decided, and who is to hear of it.
+struct Ward
+{
+    SessionInfo session;
+    std::function<void(const ActivityEvent &)> record;
+};
+
+/// Turns a decision into a yes or a no, asking a person where the rules say so, and puts each on record.
+/// Safe to use from any thread.
+class Guard
+{
+public:
+    static constexpr Milliseconds usualPatience = 2min;
+
+    struct Case
+    {
+        ToolOperation operation = ToolOperation::Read;
+        std::string target;
+        Decision decision;
+        std::vector<std::string> alwaysAllows;
+        std::string aside; ///< What else whoever is asked should know.
+    };
+
+    /// `waitingChanged` is called when a request has come or gone.
+    Guard(StoredRuleset rules, ApprovalBox approvals, Milliseconds patience, std::function<void()> waitingChanged = {});
+
+    [[nodiscard]] StoredRuleset rules() const { return m_rules; }
+    [[nodiscard]] ApprovalBox approvals() const { return m_approvals; }
+    [[nodiscard]] Milliseconds patience() const { return m_patience; }
+
+    /// The rules as they are now. While they cannot be read, that is a refusal.
+    [[nodiscard]] Result<std::shared_ptr<const RuleJudge>> judge();
+
+    [[nodiscard]] Result<void> settle(const Case &matter, const Ward &ward, const Call &call) const;
+
+private:
+    [[nodiscard]] Result<void> ask(const Case &matter, const Ward &ward, const Call &call) const;
+
+    StoredRuleset m_rules;
+    ApprovalBox m_approvals;
+    Milliseconds m_patience;
+    std::function<void()> m_waitingChanged;
+
+    std::mutex m_mutex;
+    std::shared_ptr<const RuleJudge> m_judge;
+};
+
+/// The guard's no, whose message begins "Permission denied". `why` completes that sentence.
+[[nodiscard]] Failure refusal(const std::string &why);
+[[nodiscard]] bool isRefusal(const Error &error);
+
+} // namespace sandpiper

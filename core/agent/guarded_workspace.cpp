@@ -1,0 +1,242 @@
+#include "core/agent/guarded_workspace.h"
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/permissions/rulings.h"
+
+#include <algorithm>
+#include <climits>
+
+namespace sandpiper {
+namespace {
+
+int strictnessOf(const Decision &decision)
+{
+    return decision.action == Permission::Deny ? 2 : decision.action == Permission::Ask ? 1 : 0;
+}
+
+Result<void> checkTypedPath(const std::string &typed)
+{
+    if (typed.size() >= PATH_MAX || typed.find('\0') != std::string::npos)
+        return fail(ErrorKind::Invalid, "A path has no NUL, and fewer than " + counted(PATH_MAX, "byte") + ".");
+    return {};
+}
+
+} // namespace
+
+GuardedWorkspace::GuardedWorkspace(Files &files, Guard *guard, Ward ward, Call call)
+    : m_files(files)
+    , m_guard(guard)
+    , m_ward(std::move(ward))
+    , m_call(std::move(call))
+{}
+
+std::string GuardedWorkspace::whole(const std::string &typed) const
+{
+    return path::resolve(workDir(), typed);
+}
+
+Result<std::string> GuardedWorkspace::followed(const std::string &typed)
+{
+    return SP_TRY(m_files.followLinks({whole(typed)}, m_call)).front();
+}
+
+Result<Guard::Case> GuardedWorkspace::considerPath(ToolOperation operation, const std::string &typed,
+                                                   const std::string &real)
+{
+    m_judge = SP_TRY(m_guard->judge());
+    Guard::Case matter{operation, whole(typed), {Permission::Allow}};
+    const bool isLinked = real != matter.target;
+    for (const std::string &file : isLinked ? std::vector{typed, real} : std::vector{typed}) {
+        Decision decision = decidePath(*m_judge, operation, file, workDir());
+        // Whether an edit succeeds tells what is in the file.
+        if (operation == ToolOperation::Edit && decision.action != Permission::Deny) {
+            const Decision reading = decidePath(*m_judge, ToolOperation::Read, file, workDir());
+            if (reading.action == Permission::Deny)
+                decision = {Permission::Deny, "the rules for read: " + reading.reason};
+        }
+        if (decision.action == Permission::Ask)
+            matter.alwaysAllows.push_back(whole(file));
+        if (strictnessOf(decision) > strictnessOf(matter.decision))
+            matter.decision = decision;
+    }
+    if (isLinked)
+        matter.aside = ". It leads to " + printable(real);
+    if (isLinked && matter.decision.action == Permission::Deny)
+        matter.decision.reason += matter.aside;
+    return matter;
+}
+
+Result<std::string> GuardedWorkspace::admit(ToolOperation operation, const std::string &typed)
+{
+    SP_TRY(checkTypedPath(typed));
+    if (!m_guard)
+        return whole(typed);
+    std::string real = SP_TRY(followed(typed));
+    const Guard::Case matter = SP_TRY(considerPath(operation, typed, real));
+    SP_TRY(m_guard->settle(matter, m_ward, m_call));
+    if (matter.decision.action != Permission::Ask)
+        return real;
+
+    // Links and rules can both change while a person is asked.
+    Guard::Case again = SP_TRY(considerPath(operation, typed, real));
+    if (SP_TRY(followed(typed)) != real)
+        again.decision = {Permission::Deny, "a link that was changed while the call waited"};
+    if (again.decision.action == Permission::Deny)
+        SP_TRY(m_guard->settle(again, m_ward, m_call));
+    return real;
+}
+
+Result<void> GuardedWorkspace::admitGlance(const std::string &typed)
+{
+    SP_TRY(checkTypedPath(typed));
+    if (!m_guard)
+        return {};
+    const Guard::Case matter = SP_TRY(considerPath(ToolOperation::List, typed, SP_TRY(followed(typed))));
+    return matter.decision.action == Permission::Deny ? m_guard->settle(matter, m_ward, m_call) : Result<void>();
+}
+
+Result<void> GuardedWorkspace::admitRemoval(const std::string &typed)
+{
+    SP_TRY(admit(ToolOperation::Write, typed));
+    const std::string top = whole(typed);
+    if (!m_guard || SP_TRY(followed(typed)) != top
+        || m_files.stat(top, m_call).value_or(FileEntry()).type != FileType::Folder)
+        return {};
+    const auto check = [&](const std::string &below, const FileEntry &, const TreeVisitor::Reader &) -> Result<void> {
+        const std::string file = path::join(top, below);
+        const Decision decision = decidePath(*m_judge, ToolOperation::Write, file, workDir());
+        if (decision.action != Permission::Deny)
+            return {};
+        return m_guard->settle({ToolOperation::Write, file, decision}, m_ward, m_call);
+    };
+    return m_files.walk(top, {check}, m_call);
+}
+
+Result<Guard::Case> GuardedWorkspace::considerCommand(const std::string &line)
+{
+    m_judge = SP_TRY(m_guard->judge());
+    Guard::Case matter{
+        ToolOperation::Execute, line, decideCall(*m_judge, ToolOperation::Execute, line, workDir()), {line}};
+    if (matter.decision.action == Permission::Deny)
+        return matter;
+    const std::vector<std::string> named = pathsNamedBy(line, workDir());
+    const std::vector<std::string> led = SP_TRY(m_files.followLinks(named, m_call));
+    std::vector<std::string> elsewhere;
+    for (size_t place = 0; place < named.size(); ++place) {
+        if (led[place] != named[place])
+            elsewhere.push_back(led[place]);
+    }
+    matter.decision = denialOfPaths(*m_judge, elsewhere, workDir()).value_or(matter.decision);
+    return matter;
+}
+
+Result<void> GuardedWorkspace::admitCommand(const std::string &line)
+{
+    if (line.find('\0') != std::string::npos)
+        return fail(ErrorKind::Invalid, "A command has no NUL.");
+    if (!m_guard)
+        return {};
+    const Guard::Case matter = SP_TRY(considerCommand(line));
+    SP_TRY(m_guard->settle(matter, m_ward, m_call));
+    if (matter.decision.action != Permission::Ask)
+        return {};
+    const Guard::Case again = SP_TRY(considerCommand(line));
+    return again.decision.action == Permission::Deny ? m_guard->settle(again, m_ward, m_call) : Result<void>();
+}
+
+bool GuardedWorkspace::hides(ToolOperation operation, const std::string &file) const
+{
+    return m_judge && decidePath(*m_judge, operation, file, workDir()).action == Permission::Deny;
+}
+
+Result<std::string> GuardedWorkspace::read(const std::string &typed, size_t limit)
+{
+    return readWholeFile(m_files, SP_TRY(admit(ToolOperation::Read, typed)), limit, m_call);
+}
+
+Result<void> GuardedWorkspace::write(const std::string &typed, std::string bytes)
+{
+    const std::string file = SP_TRY(admit(ToolOperation::Write, typed));
+    SP_TRY(makeFolders(m_files, path::parent(file), m_call));
+    return m_files.write(file, Content::of(std::move(bytes)), m_call);
+}
+
+Result<void> GuardedWorkspace::edit(const std::string &typed, size_t limit, const Rewrite &rewrite)
+{
+    const std::string file = SP_TRY(admit(ToolOperation::Edit, typed));
+    // Agents edit one file in parallel calls, of which the later would undo the earlier.
+    static std::array<std::timed_mutex, 64> turns;
+    const size_t turn = std::hash<std::string>()(m_ward.session.id + file) % turns.size();
+    const auto lock = SP_TRY(lockWithin(turns[turn], m_call));
+    const std::string before = SP_TRY(readWholeFile(m_files, file, limit, m_call));
+    return m_files.write(file, Content::of(SP_TRY(rewrite(before))), m_call);
+}
+
+Result<Listing> GuardedWorkspace::list(const std::string &typed)
+{
+    return listBelowAdmitted(whole(typed), SP_TRY(admit(ToolOperation::List, typed)));
+}
+
+Result<Listing> GuardedWorkspace::listBelowAdmitted(const std::string &folder, const std::string &real)
+{
+    Listing listing = SP_TRY(m_files.list(real, m_call));
+    const std::set<std::string> ways = {folder, real};
+    std::erase_if(listing.entries, [&](const FileEntry &entry) {
+        return std::ranges::any_of(
+            ways, [&](const std::string &way) { return hides(ToolOperation::List, path::join(way, entry.name)); });
+    });
+    std::ranges::sort(listing.entries, {}, [](const FileEntry &entry) {
+        return std::pair(entry.type != FileType::Folder, std::string_view(entry.name));
+    });
+    return listing;
+}
+
+Result<GuardedWorkspace::Found> GuardedWorkspace::search(const std::string &typed, FileQuery query, bool skipsHidden)
+{
+    const ToolOperation operation = query.text.empty() ? ToolOperation::Glob : ToolOperation::Grep;
+    const std::string root = SP_TRY(admit(operation, typed));
+    const std::string shownRoot = whole(typed);
+    const std::set<std::string> ways = {root, shownRoot};
+    const auto isDenied = [&](const std::string &below) {
+        return std::ranges::any_of(ways, [&](const std::string &way) {
+            const std::string file = path::resolve(way, below);
+            return hides(operation, file) || (operation == ToolOperation::Grep && hides(ToolOperation::Read, file));
+        });
+    };
+    const auto isHidden = [skipsHidden](const std::string &below) {
+        return skipsHidden && (below.starts_with('.') || contains(below, "/."));
+    };
+    query.skips = [&](const std::string &below, FileType type) {
+        return isHidden(below) || (type != FileType::Folder && (type != FileType::File || isDenied(below)));
+    };
+    query.findsFolders = false;
+
+    Found found;
+    const auto take = [&](FileMatch match) -> Result<void> {
+        match.file = path::resolve(shownRoot, match.file);
+        found.matches.push_back(std::move(match));
+        return {};
+    };
+    found.report = SP_TRY(searchFiles(m_files, root, query, take, m_call));
+    std::erase_if(found.report.notSearched, [&](const Omission &one) { return isDenied(one.file); });
+    std::ranges::stable_sort(found.matches, {}, &FileMatch::file);
+    return found;
+}
+
+Result<void> makeFolders(Files &files, const std::string &folder, const Call &call)
+{
+    const Result<FileEntry> present = files.stat(folder, call);
+    if (present)
+        return present->type == FileType::Folder ? Result<void>() : notAFolder(folder);
+    if (!failedWith(present, ErrorKind::NotFound) || folder == "/")
+        return Failure(present.error());
+    if (std::cmp_greater(std::ranges::count(folder, '/'), deepestFolder))
+        return tooDeep();
+    SP_TRY(makeFolders(files, path::parent(folder), call));
+    // Another call may be making it too.
+    const Result<void> made = files.edit({FileEdit::MakeFolder, folder}, call);
+    return !made && files.stat(folder, call) ? Result<void>() : made;
+}
+
+} // namespace sandpiper

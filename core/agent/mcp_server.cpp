@@ -1,0 +1,181 @@
+#include "core/agent/mcp_server.h"
+
+#include "core/agent/toolbox.h"
+#include "core/base/descriptor.h"
+#include "core/base/text.h"
+#include "core/base/workers.h"
+
+namespace sandpiper {
+namespace {
+
+constexpr size_t longestMessage = 32 * mebibyte;
+constexpr int mostCallsAtOnce = 16;
+constexpr size_t mostCallsTaken = 256;
+
+/// Oldest first.
+constexpr std::array protocolVersions = {"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"};
+
+enum RpcError { NotJson = -32700, NotARequest = -32600, NoSuchMethod = -32601, BadParameters = -32602 };
+
+class McpServer
+{
+public:
+    McpServer(AgentPlace place, Guard &guard, int output, const Call &call)
+        : m_toolbox(std::move(place), guard)
+        , m_output(output)
+        , m_call(call)
+    {}
+
+    Result<void> serve(int input)
+    {
+        Result<void> outcome = readMessages(input);
+        // A script that has sent its last line still wants the answers. A client that has gone cannot take them.
+        for (pollfd reader{m_output, 0, 0}; outcome && m_call.check() && isBusy() && poll(&reader, 1, 20) == 0;)
+            continue;
+        const std::scoped_lock lock(m_mutex);
+        for (auto &[id, stop] : m_underWay)
+            stop.request_stop();
+        return outcome;
+    }
+
+private:
+    bool isBusy()
+    {
+        const std::scoped_lock lock(m_mutex);
+        return !m_underWay.empty();
+    }
+
+    Result<void> readMessages(int input)
+    {
+        std::string line;
+        bool isTooLong = false;
+        std::array<char, 64 * kibibyte> buffer;
+        while (true) {
+            const Result<size_t> count = readSome(input, buffer, m_call.within(1s));
+            announceNewTools();
+            if (failedWith(count, ErrorKind::TimedOut))
+                continue;
+            const bool hasEnded = SP_TRY(count) == 0;
+            for (const char c : hasEnded ? std::string_view("\n") : std::string_view(buffer.data(), *count)) {
+                isTooLong = isTooLong || line.size() == longestMessage;
+                if (c != '\n' && !isTooLong)
+                    line += c;
+                if (c != '\n')
+                    continue;
+                if (std::exchange(isTooLong, false))
+                    sendError({}, NotARequest, "A message is at most " + formatSize(longestMessage) + ".");
+                else if (!trimmed(line).empty())
+                    take(line);
+                line.clear();
+            }
+            if (hasEnded)
+                return {};
+        }
+    }
+
+    void take(const std::string &line)
+    {
+        Result<Json> message = parseJson(line);
+        if (!message)
+            return sendError({}, NotJson, "That is not JSON: " + message.error().detail);
+        if (!message->is_object())
+            return sendError({}, NotARequest, "A message is one object.");
+        const std::string method = JsonView(*message)["method"].text();
+        const Json id = message->value("id", Json());
+        Json parameters = std::move((*message)["params"]);
+        if (!parameters.is_object())
+            parameters = Json::object();
+
+        if (method == "notifications/cancelled")
+            return cancel(parameters["requestId"]);
+        // Other notifications, and answers, ask for nothing.
+        if (id.is_null() || method.empty())
+            return;
+        if (method == "initialize")
+            return sendResult(id, greeting(JsonView(parameters)["protocolVersion"].text()));
+        if (method == "ping")
+            return sendResult(id, Json::object());
+        if (method == "tools/list")
+            return sendResult(id, {{"tools", m_offered.emplace(m_toolbox.offered())}});
+        if (method == "tools/call")
+            return startCall(id, std::move(parameters));
+        sendError(id, NoSuchMethod, "There is no method “" + printable(method) + "”.");
+    }
+
+    Json greeting(const std::string &wanted) const
+    {
+        const bool isKnown = std::ranges::count(protocolVersions, wanted) > 0;
+        return {{"protocolVersion", isKnown ? wanted : protocolVersions.back()},
+                {"capabilities", {{"tools", {{"listChanged", true}}}}},
+                {"serverInfo", {{"name", "sandpiper"}, {"version", SANDPIPER_VERSION}}},
+                {"instructions", m_toolbox.instructions()}};
+    }
+
+    void startCall(const Json &id, Json parameters)
+    {
+        const std::string name = JsonView(parameters)["name"].text();
+        if (!Toolbox::knows(name))
+            return sendError(id, BadParameters, "There is no tool “" + printable(name) + "”.");
+        std::unique_lock lock(m_mutex);
+        if (m_underWay.size() == mostCallsTaken || m_underWay.contains(id)) {
+            lock.unlock();
+            return sendError(id, NotARequest,
+                             "That id is in use, or " + counted(mostCallsTaken, "call") + " are under way.");
+        }
+        const Call call{.stop = m_underWay[id].get_token()};
+        m_workers.post({}, [this, id, name, call, arguments = std::move(parameters["arguments"])] {
+            const Json result = call.check() ? m_toolbox.use(name, arguments, call) : Json();
+            if (call.check())
+                sendResult(id, result);
+            const std::scoped_lock ending(m_mutex);
+            m_underWay.erase(id);
+        });
+    }
+
+    void cancel(const Json &id)
+    {
+        const std::scoped_lock lock(m_mutex);
+        if (const auto found = m_underWay.find(id); found != m_underWay.end())
+            found->second.request_stop();
+    }
+
+    void announceNewTools()
+    {
+        if (!m_offered || *m_offered == m_toolbox.offered())
+            return;
+        m_offered.reset();
+        send({{"method", "notifications/tools/list_changed"}});
+    }
+
+    void sendResult(const Json &id, const Json &result) { send({{"id", id}, {"result", result}}); }
+
+    void sendError(const Json &id, RpcError code, const std::string &message)
+    {
+        send({{"id", id}, {"error", {{"code", code}, {"message", message}}}});
+    }
+
+    void send(Json message)
+    {
+        message["jsonrpc"] = "2.0";
+        const std::scoped_lock lock(m_writing);
+        ignoreFailure(writeAll(m_output, toJsonText(message) + "\n", m_call));
+    }
+
+    Toolbox m_toolbox;
+    int m_output;
+    const Call &m_call;
+    std::optional<Json> m_offered; ///< What the client was last told, unless it knows that to be out of date.
+    std::mutex m_writing;
+    std::mutex m_mutex;
+    std::map<Json, std::stop_source> m_underWay;
+    Workers m_workers{mostCallsAtOnce};
+};
+
+} // namespace
+
+Result<void> serveTools(AgentPlace place, Guard &guard, int input, int output, const Call &call)
+{
+    return McpServer(std::move(place), guard, output, call).serve(input);
+}
+
+} // namespace sandpiper

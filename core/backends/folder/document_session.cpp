@@ -1,0 +1,52 @@
+#include "core/backends/folder/document_session.h"
+
+#include "core/base/path.h"
+
+namespace sandpiper {
+namespace {
+
+class DocumentSession final : public Session
+{
+public:
+    DocumentSession(std::string file, std::shared_ptr<Files> files)
+        : m_file(std::move(file))
+        , m_files(std::move(files))
+    {}
+
+    Result<SessionDetails> details(const Call &) override
+    {
+        return SessionDetails{.facts = {{"Document", m_file}}, .factsOnly = true};
+    }
+
+    Files *storedFiles() override { return m_files.get(); }
+
+private:
+    std::string m_file;
+    std::shared_ptr<Files> m_files;
+};
+
+} // namespace
+
+SessionInfo describeDocument(const std::string &hostName, const std::string &file)
+{
+    const std::string whole = path::name(file);
+    const size_t dot = whole.rfind('.');
+    const std::string name = dot == 0 ? whole : whole.substr(0, dot);
+    return {.host = hostName,
+            .id = name,
+            .name = name,
+            .state = SessionState::Folder,
+            .tool = "StateBackend",
+            .runtime = std::string(documentRuntime),
+            .isolated = false,
+            .abilities = {Ability::StoredFiles},
+            .limitation = "It is a document of files, in which nothing can run.",
+            .blindSpot = "This is a document: what other programs do to it is not seen."};
+}
+
+std::unique_ptr<Session> openDocument(const std::string &file, std::shared_ptr<Files> files)
+{
+    return std::make_unique<DocumentSession>(file, std::move(files));
+}
+
+} // namespace sandpiper

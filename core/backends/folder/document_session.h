@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/model/session.h"
+
+namespace sandpiper {
+
+/// The runtime that a StateBackend document's session is said to have.
+constexpr std::string_view documentRuntime = "JSON document";
+
+/// The one session of a host that is such a file. Does no I/O.
+[[nodiscard]] SessionInfo describeDocument(const std::string &hostName, const std::string &file);
+[[nodiscard]] std::unique_ptr<Session> openDocument(const std::string &file, std::shared_ptr<Files> files);
+
+} // namespace sandpiper

@@ -1,0 +1,44 @@
+#include "core/backends/sandboxd/pushed_events.h"
+
+namespace sandpiper {
+
+PushedEvents::PushedEvents(Service &service)
+    : m_service(service)
+{}
+
+bool PushedEvents::relay(const ServiceFacts &facts, HostObserver &observer, Milliseconds longest, const Call &call)
+{
+    const bool isOffered = facts.routes.contains("/events") && m_service.onlySession().empty();
+    if (!m_channel && isOffered && Deadline::clock::now() >= m_nextTry) {
+        // A proxy in between may not pass WebSockets at all.
+        m_nextTry = Deadline::clock::now() + 30s;
+        m_channel = m_service.client().connect("/events", call.within(5s)).value_or(nullptr);
+    }
+
+    // Changes come in bursts, and one listing serves a whole burst.
+    constexpr Milliseconds burst = 100ms;
+    for (Call waiting = call.within(longest); m_channel && waiting.check();) {
+        const Result<std::optional<Message>> received = m_channel->receive(waiting);
+        if (!received || !*received) {
+            if (!failedWith(received, ErrorKind::TimedOut))
+                m_channel.reset();
+            break;
+        }
+        const Json parsed = parseJson((*received)->bytes).value_or(Json());
+        const JsonView message = parsed;
+        if (message["subject"].text() == "policy")
+            m_service.forgetFacts();
+        if (message["type"].text() == "changed")
+            waiting = waiting.within(burst);
+        const std::optional<Milliseconds> created = secondsIn(message["created_at"]);
+        if (!created || !checkServiceName(message["session_id"].text(), "id"))
+            continue;
+        const SessionReport session{.id = message["session_id"].text(),
+                                    .createdAt = Timestamp(*created),
+                                    .clockOffset = m_service.clockOffset()};
+        observer.happened(m_service.events().takePushed(message["event"], session));
+    }
+    return m_channel != nullptr;
+}
+
+} // namespace sandpiper

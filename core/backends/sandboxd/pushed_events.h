@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/backends/sandboxd/service.h"
+#include "core/model/host.h"
+
+namespace sandpiper {
+
+/// Listens to a service that tells of its events as they happen. Asking for them still works, and fills any gap.
+class PushedEvents
+{
+public:
+    explicit PushedEvents(Service &service);
+
+    /// Passes events on until something is worth listing again, or for `longest`. False if it could not listen.
+    [[nodiscard]] bool relay(const ServiceFacts &facts, HostObserver &observer, Milliseconds longest, const Call &call);
+
+private:
+    Service &m_service;
+    std::unique_ptr<MessageChannel> m_channel;
+    Deadline m_nextTry;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,70 @@
+#include "core/backends/sandboxd/service_supervision.h"
+
+#include "core/permissions/approval_json.h"
+#include "core/permissions/ruleset_file.h"
+
+namespace sandpiper {
+
+ServiceSupervision::ServiceSupervision(Service &service)
+    : m_service(service)
+{}
+
+Result<Json> ServiceSupervision::ask(const ServiceRequest &request, const Call &call)
+{
+    const std::shared_ptr<const ServiceFacts> facts = SP_TRY(m_service.facts(call));
+    if (!facts->routes.contains("/ruleset"))
+        return fail(
+            ErrorKind::Unsupported, "This sandboxd has no rules of its own.", {},
+            "A service that “sandpiperctl serve” runs has. For an agent here, “sandpiperctl mcp” applies one of "
+            "this computer's rulesets.");
+    if (!facts->isOperator)
+        return fail(ErrorKind::Denied, "Its rules and approvals need its operator's token.", {},
+                    "Start the service with SANDBOXD_OPERATOR_TOKEN, and give this host that token.");
+    return m_service.client().json(request, call);
+}
+
+Result<Ruleset> ServiceSupervision::readRules(const Call &call)
+{
+    return parseRuleset(toJsonText(SP_TRY(ask({.target = "/ruleset"}, call))), "the service's rules");
+}
+
+Result<void> ServiceSupervision::saveRules(const Ruleset &wanted, const std::optional<Ruleset> &seen, const Call &call)
+{
+    Json body;
+    body["ruleset"] = SP_TRY(parseJson(rulesetAsJson(wanted)));
+    if (seen)
+        body["replaces"] = SP_TRY(parseJson(rulesetAsJson(*seen)));
+    const Json kept =
+        SP_TRY(ask({.method = "PUT", .target = "/ruleset", .body = body, .changesSomething = true}, call));
+    if (parseRuleset(toJsonText(kept), {}) != wanted)
+        return fail(ErrorKind::Failed, "The service took the rules, but what it has now is not what was sent.");
+    return {};
+}
+
+Result<std::vector<Approval>> ServiceSupervision::waiting(const Call &call)
+{
+    std::vector<Approval> all;
+    if (!SP_TRY(m_service.facts(call))->isOperator)
+        return all;
+    const Json listed = SP_TRY(ask({.target = "/approvals"}, call));
+    for (const JsonView reported : JsonView(listed)["approvals"].items()) {
+        Approval &approval = all.emplace_back(approvalIn(reported));
+        approval.host = m_service.hostName();
+        approval.waitsAtHost = true;
+        approval.askedAt += m_service.clockOffset();
+        approval.expiresAt += m_service.clockOffset();
+    }
+    return all;
+}
+
+Result<void> ServiceSupervision::answer(const std::string &id, Answer answer, const Call &call)
+{
+    const Result<Json> taken = ask({.method = "POST",
+                                    .target = "/approvals/" + urlEscaped(id),
+                                    .body = {{"answer", nameOf(answer)}},
+                                    .changesSomething = true},
+                                   call);
+    return failedWith(taken, ErrorKind::NotFound) ? noLongerWaiting() : taken.map([](const Json &) {});
+}
+
+} // namespace sandpiper

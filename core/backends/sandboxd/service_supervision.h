@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/backends/sandboxd/service.h"
+#include "core/model/approval.h"
+#include "core/permissions/ruleset.h"
+
+namespace sandpiper {
+
+/// The rules of a service that has any, and the calls that wait there. Both need its operator's token.
+class ServiceSupervision final : public Rules, public Approvals
+{
+public:
+    explicit ServiceSupervision(Service &service);
+
+    Result<Ruleset> readRules(const Call &call) override;
+    Result<void> saveRules(const Ruleset &wanted, const std::optional<Ruleset> &seen, const Call &call) override;
+
+    /// Empty for any other service or token.
+    Result<std::vector<Approval>> waiting(const Call &call) override;
+    Result<void> answer(const std::string &id, Answer answer, const Call &call) override;
+
+private:
+    [[nodiscard]] Result<Json> ask(const ServiceRequest &request, const Call &call);
+
+    Service &m_service;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/fleet/fleet.h"
+#include "core/permissions/approval_box.h"
+
+namespace sandpiper {
+
+/// One of this computer's rulesets, or that of a host.
+struct RulesPlace
+{
+    std::string name;
+    bool isHost = false;
+
+    auto operator<=>(const RulesPlace &) const = default;
+};
+
+/// Rules and approvals behind the gate, wherever they are kept; see HostHandle.
+class Supervisor
+{
+public:
+    explicit Supervisor(Fleet &fleet);
+
+    [[nodiscard]] RulesetStore rulesets() const { return RulesetStore(m_fleet.folders().settings); }
+    [[nodiscard]] ApprovalBox approvalBox() const { return ApprovalBox(m_fleet.folders().data); }
+
+    /// Empty for a host where nothing can wait.
+    [[nodiscard]] static Result<std::vector<Approval>> waitingAt(HostHandle &host, const Call &call);
+    [[nodiscard]] Result<void> answer(const Approval &approval, Answer answer, const Call &call) const;
+
+    /// Does no I/O.
+    [[nodiscard]] Result<void> checkWritable(const RulesPlace &place) const;
+
+    [[nodiscard]] Result<Ruleset> read(const RulesPlace &place, const Call &call) const;
+
+    /// Fails as Conflict unless what is there is still `seen`, or nothing for a new one.
+    [[nodiscard]] Result<void> save(const RulesPlace &place, const Ruleset &wanted, const std::optional<Ruleset> &seen,
+                                    const Call &call) const;
+    [[nodiscard]] Result<void> remove(const std::string &name) const;
+
+private:
+    [[nodiscard]] static Result<Rules *> rulesOf(HostHandle &host);
+    [[nodiscard]] Result<void> changeHere(std::string summary, const std::function<Result<void>()> &action) const;
+
+    Fleet &m_fleet;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,27 @@
+#include "core/model/approval.h"
+
+#include <array>
+
+namespace sandpiper {
+
+std::string_view nameOf(Answer answer)
+{
+    static constexpr std::array names = {"once", "always", "deny"};
+    return names.at(static_cast<size_t>(answer));
+}
+
+std::optional<Answer> answerNamed(std::string_view name)
+{
+    for (const Answer answer : {Answer::Once, Answer::Always, Answer::Deny}) {
+        if (nameOf(answer) == name)
+            return answer;
+    }
+    return std::nullopt;
+}
+
+Failure noLongerWaiting()
+{
+    return fail(ErrorKind::NotFound, "That request is not waiting: it was answered, ran out of time or was withdrawn.");
+}
+
+} // namespace sandpiper

@@ -1,0 +1,14 @@
+#pragma once
+
+// Include this from source files only, like json.h.
+
+#include "core/base/json.h"
+#include "core/model/approval.h"
+
+namespace sandpiper {
+
+/// As it is stored, sent by a service and printed.
+[[nodiscard]] Json approvalToJson(const Approval &approval);
+[[nodiscard]] Approval approvalIn(JsonView reported);
+
+} // namespace sandpiper

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace sandpiper {
+
+/// The words of a command line as a POSIX shell would unquote them, with nothing expanded. A quote that is never closed
+/// runs to the end.
+[[nodiscard]] std::vector<std::string> shellWords(std::string_view line);
+
+/// The script, if all that `argv` does is hand one to a shell.
+[[nodiscard]] std::optional<std::string> scriptIn(const std::vector<std::string> &argv);
+
+/// Whatever in a command line could be a path: each word, what follows its first "=", and its pieces between blanks and
+/// operators, in case another shell gets it.
+[[nodiscard]] std::set<std::string> possiblePathsIn(std::string_view line);
+
+} // namespace sandpiper

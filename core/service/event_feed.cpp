@@ -1,0 +1,48 @@
+#include "core/service/event_feed.h"
+
+#include "core/base/json.h"
+
+namespace sandpiper::service {
+
+Result<std::string> EventFeed::Listener::next(const Call &call)
+{
+    std::unique_lock lock(m_mutex);
+    while (!m_arrived.wait_until(lock, call.stop, call.deadline, [this] { return !m_unsent.empty(); }))
+        SP_TRY(call.check());
+    if (m_hasMissed)
+        return fail(ErrorKind::TooLarge, "The listener has fallen behind.");
+    std::string message = std::move(m_unsent.front());
+    m_unsent.pop_front();
+    return message;
+}
+
+std::shared_ptr<EventFeed::Listener> EventFeed::listen()
+{
+    auto listener = std::make_shared<Listener>();
+    const std::scoped_lock lock(m_mutex);
+    std::erase_if(m_listeners, [](const std::weak_ptr<Listener> &one) { return one.expired(); });
+    m_listeners.push_back(listener);
+    return listener;
+}
+
+void EventFeed::tell(const std::string &message)
+{
+    const std::scoped_lock lock(m_mutex);
+    for (const std::weak_ptr<Listener> &known : m_listeners) {
+        const std::shared_ptr<Listener> listener = known.lock();
+        if (!listener)
+            continue;
+        const std::scoped_lock delivering(listener->m_mutex);
+        listener->m_hasMissed = listener->m_hasMissed || listener->m_unsent.size() == mostUnsent;
+        if (!listener->m_hasMissed)
+            listener->m_unsent.push_back(message);
+        listener->m_arrived.notify_all();
+    }
+}
+
+void EventFeed::tellOfChange(std::string_view subject)
+{
+    tell(toJsonText({{"type", "changed"}, {"subject", subject}}));
+}
+
+} // namespace sandpiper::service

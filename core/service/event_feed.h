@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/base/call.h"
+
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <vector>
+
+namespace sandpiper::service {
+
+/// Passes what happens to whoever listens, without ever waiting for them. Safe to use from any thread.
+class EventFeed
+{
+public:
+    static constexpr size_t mostUnsent = 10'000;
+
+    class Listener
+    {
+    public:
+        /// Fails as TooLarge once it has fallen too far behind.
+        [[nodiscard]] Result<std::string> next(const Call &call);
+
+    private:
+        friend class EventFeed;
+
+        std::mutex m_mutex;
+        std::condition_variable_any m_arrived;
+        std::deque<std::string> m_unsent;
+        bool m_hasMissed = false;
+    };
+
+    /// It hears for as long as it lives.
+    [[nodiscard]] std::shared_ptr<Listener> listen();
+    void tell(const std::string &message);
+
+    /// Says that "sessions", "policy" or "approvals" are worth reading again.
+    void tellOfChange(std::string_view subject);
+
+private:
+    std::mutex m_mutex;
+    std::vector<std::weak_ptr<Listener>> m_listeners;
+};
+
+} // namespace sandpiper::service

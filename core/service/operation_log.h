@@ -1,0 +1,70 @@
+#pragma once
+
+// Include this from source files only, like json.h.
+
+#include "core/base/json.h"
+#include "core/service/event_feed.h"
+#include "core/service/state_store.h"
+
+namespace sandpiper::service {
+
+/// By the token that a request came with.
+enum class Caller { Stranger, Session, Service, Operator };
+
+[[nodiscard]] std::string_view nameOf(Caller caller);
+
+/// What one session is doing, and the last of what it has done. Safe to use from any thread.
+class OperationLog
+{
+public:
+    static constexpr size_t mostRemembered = 200;
+
+    struct Entry
+    {
+        std::string name;
+        std::string target;
+        Caller caller = Caller::Session;
+        std::string runId; ///< The client's, for a command that it can stop.
+
+        // Set by the log.
+        std::string id;
+        Timestamp at;
+        std::stop_source stop;
+        std::int64_t sequence = 0;
+        bool isOk = false;
+        std::string detail;
+        Milliseconds duration = 0ms;
+    };
+
+    OperationLog(const SessionRecord &session, EventFeed &feed);
+
+    /// Gives it as it is on record.
+    [[nodiscard]] Entry begin(Entry entry);
+
+    /// Gives its sequence number.
+    std::int64_t end(const std::string &id, bool isOk, const std::string &detail);
+
+    /// A stop can overtake its run, so it also holds for one that has not begun.
+    void stopRun(const std::string &runId);
+
+    /// As GET …/events gives them.
+    [[nodiscard]] Json since(std::int64_t sequence) const;
+
+    /// The feed's message for each that is under way.
+    [[nodiscard]] std::vector<std::string> announcements() const;
+
+private:
+    [[nodiscard]] std::string announcement(const Entry &entry) const;
+
+    std::string m_sessionId;
+    Timestamp m_createdAt;
+    EventFeed &m_feed;
+
+    mutable std::mutex m_mutex;
+    std::int64_t m_sequence;
+    std::map<std::string, Entry> m_running;
+    std::deque<Entry> m_ended;
+    std::deque<std::string> m_stoppedEarly;
+};
+
+} // namespace sandpiper::service

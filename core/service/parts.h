@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/agent/guard.h"
+#include "core/service/usage_meter.h"
+
+namespace sandpiper::service {
+
+/// All that a running service is made of, for its routes and its upkeep. Each part may use those before it.
+struct Parts
+{
+    Parts(Settings given, std::unique_ptr<StateStore> state, std::shared_ptr<HostHandle> host, StoredRuleset rules,
+          ApprovalBox approvals, Milliseconds patience, std::stop_token stop)
+        : settings(std::move(given))
+        , stopping(std::move(stop))
+        , store(std::move(state))
+        , policy(settings, *store)
+        , sandboxes(std::move(host), settings, policy, store->instance())
+        , pool(settings, policy, *store, sandboxes, feed)
+        , meter(sandboxes.host())
+        , guard(std::move(rules), std::move(approvals), patience, [this] { feed.tellOfChange("approvals"); })
+    {}
+
+    const Settings settings;
+    std::stop_token stopping;
+    std::unique_ptr<StateStore> store;
+    EventFeed feed;
+    ServedPolicy policy;
+    Sandboxes sandboxes;
+    SessionPool pool;
+    UsageMeter meter;
+    Guard guard;
+};
+
+} // namespace sandpiper::service

@@ -1,0 +1,91 @@
+#include "core/permissions/approval_json.h"
+#include "core/permissions/ruleset_file.h"
+#include "core/service/routes/route.h"
+
+namespace sandpiper::service {
+namespace {
+
+void recordChange(const Exchange &exchange, const std::string &summary)
+{
+    const HostHandle &host = exchange.parts.sandboxes.host();
+    const Actor actor = exchange.caller == Caller::Operator ? Actor::Operator : Actor::Agent;
+    host.record(activityOf({.host = host.name()}, ActivityKind::Action, actor, summary));
+}
+
+Result<WebReply> showPolicy(const Exchange &exchange)
+{
+    Json policy = exchange.parts.policy.toJson();
+    policy["sandpiper"] = {{"caller", nameOf(exchange.caller)},
+                           {"has_operator_token", !exchange.parts.settings.operatorToken.empty()}};
+    return jsonReply(policy);
+}
+
+Result<WebReply> changePolicy(const Exchange &exchange)
+{
+    const Fields body = Fields::inBody(exchange.request);
+    SP_TRY(body.finish());
+    SP_TRY(exchange.parts.policy.change(body.all()));
+    recordChange(exchange, "Change the service's policy: " + toJsonText(body.all()));
+    exchange.parts.feed.tellOfChange("policy");
+    return showPolicy(exchange);
+}
+
+Result<WebReply> showRuleset(const Exchange &exchange)
+{
+    const Result<Ruleset> ruleset = exchange.parts.guard.rules().readRules({});
+    if (!ruleset)
+        return fail(ErrorKind::Conflict,
+                    "Agents are refused everything until this is mended. " + ruleset.error().text());
+    return WebReply{.body = rulesetAsJson(*ruleset)};
+}
+
+Result<WebReply> changeRuleset(const Exchange &exchange)
+{
+    const Fields body = Fields::inBody(exchange.request);
+    SP_TRY(body.finish());
+    const auto given = [&body](const std::string &name) -> Result<Ruleset> {
+        const Result<Ruleset> ruleset = parseRuleset(toJsonText(body.all().value(name, Json())), name);
+        return ruleset ? ruleset : unfitField({"body", name}, ruleset.error().text());
+    };
+    StoredRuleset stored = exchange.parts.guard.rules();
+    const Ruleset wanted = SP_TRY(given("ruleset"));
+    const Ruleset seen = SP_TRY(body.has("replaces") ? given("replaces") : stored.readRules({}));
+    SP_TRY(stored.saveRules(wanted, seen, exchange.lasting()));
+    recordChange(exchange, "Change the service's rules");
+    return showRuleset(exchange);
+}
+
+Result<WebReply> listApprovals(const Exchange &exchange)
+{
+    Json rows = Json::array();
+    for (const Approval &approval : SP_TRY(exchange.parts.guard.approvals().waiting({})))
+        rows.push_back(approvalToJson(approval));
+    return jsonReply({{"approvals", rows}});
+}
+
+Result<WebReply> answerApproval(const Exchange &exchange)
+{
+    Fields body = Fields::inBody(exchange.request);
+    const std::optional<Answer> answer = answerNamed(body.text("answer"));
+    body.require(answer.has_value(), "answer", "It must be once, always or deny.");
+    SP_TRY(body.finish());
+    return exchange.parts.guard.approvals()
+        .answer(exchange.named.at("approval_id"), *answer, exchange.lasting())
+        .map(emptyReply);
+}
+
+} // namespace
+
+Routes operatorRoutes()
+{
+    return {
+        {"GET", "/policy", Access::Service, Lane::Loop, showPolicy},
+        {"PUT", "/policy", Access::PolicyOwner, Lane::Control, changePolicy},
+        {"GET", "/ruleset", Access::Operator, Lane::Control, showRuleset},
+        {"PUT", "/ruleset", Access::Operator, Lane::Control, changeRuleset},
+        {"GET", "/approvals", Access::Operator, Lane::Control, listApprovals},
+        {"POST", "/approvals/{approval_id}", Access::Operator, Lane::Control, answerApproval},
+    };
+}
+
+} // namespace sandpiper::service

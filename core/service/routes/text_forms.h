@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/service/wire.h"
+
+namespace sandpiper::service {
+
+/// Which lines a `read` asks for.
+struct LineWindow
+{
+    size_t offset = 0;
+    size_t limit = 0;
+
+    [[nodiscard]] static LineWindow askedIn(Fields &body);
+
+    /// Those lines of a file, and a note in the protocol's words if more remain.
+    [[nodiscard]] Result<std::string> of(const std::string &bytes, const Call &call) const;
+};
+
+/// A POSIX basic regular expression with GNU's additions, as `grep` takes it, in RE2's syntax.
+[[nodiscard]] std::string fromBasicExpression(std::string_view basic);
+
+} // namespace sandpiper::service

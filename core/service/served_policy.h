@@ -1,0 +1,47 @@
+#pragma once
+
+// Include this from source files only, like json.h.
+
+#include "core/base/json.h"
+#include "core/policy/policy_fields.h"
+#include "core/service/settings.h"
+#include "core/service/state_store.h"
+
+namespace sandpiper::service {
+
+/// The ceilings and lifetimes in force. Safe to use from any thread.
+class ServedPolicy
+{
+public:
+    ServedPolicy(const Settings &settings, StateStore &store);
+
+    /// Brings back earlier changes, except to a setting whose variable has been changed since.
+    [[nodiscard]] Result<void> restore();
+
+    /// Takes the body of a PUT: all of it, or none.
+    [[nodiscard]] Result<void> change(const Json &update);
+
+    [[nodiscard]] std::shared_ptr<const PolicyValues> values() const;
+    [[nodiscard]] std::optional<std::int64_t> count(std::string_view name) const;
+    [[nodiscard]] std::optional<Milliseconds> duration(std::string_view name) const;
+
+    /// As GET /policy gives it.
+    [[nodiscard]] Json toJson() const;
+
+private:
+    const Settings &m_settings;
+    StateStore &m_store;
+    std::mutex m_changing;
+    mutable std::mutex m_mutex;
+    std::shared_ptr<const PolicyValues> m_values;
+};
+
+/// As a variable has it. Empty text is no value.
+[[nodiscard]] Result<PolicyValue> settingFromText(const PolicyKey &key, const std::string &text);
+
+/// What holds between settings.
+[[nodiscard]] Result<void> checkPolicy(const PolicyValues &values, const Settings &settings);
+
+[[nodiscard]] Failure noSuchRuntime(const std::string &alias, const Settings &settings);
+
+} // namespace sandpiper::service

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "core/base/units.h"
+#include "core/transport/message_channel.h"
+
+#include <map>
+#include <memory>
+
+namespace sandpiper::service {
+
+struct WebRequest
+{
+    std::string method;
+    std::string path;
+    std::map<std::string, std::string> query;
+    std::string token; ///< The X-Sandbox-Token header.
+    bool wantsWebSocket = false;
+    std::string body;
+    std::stop_token abandoned; ///< The client has gone, or the server is closing.
+};
+
+struct WebReply
+{
+    int status = 200;
+    std::string body;
+    std::string contentType = "application/json";
+
+    /// Makes it a WebSocket. This runs on a thread of its own, even if the handshake fails. Its call ends when the
+    /// connection does.
+    std::function<void(MessageChannel &, const Call &)> talk;
+};
+
+/// Where a request is worked on. Control has threads of its own, so that a stop gets through when all others are busy.
+enum class Lane { Loop, Control, Sandbox };
+
+/// What becomes of a request, decided from its head alone so that a stranger's body is never kept.
+struct Admission
+{
+    WebReply refusal; ///< The answer if there is no `work`, or if the body is too large.
+    std::function<WebReply(WebRequest &)> work;
+    Lane lane = Lane::Loop;
+    size_t largestBody = 0;
+};
+
+struct WebLimits
+{
+    size_t connections = 1024;
+    size_t headBytes = 16 * kibibyte;
+    Milliseconds headTime = 10s;
+    Milliseconds bodyTime = 60s; ///< To send one, and to take a reply.
+    Milliseconds idleTime = 75s; ///< Between requests.
+    int controlThreads = 32;
+    int sandboxThreads = 256;
+};
+
+/// HTTP/1.1 and WebSockets on one thread, which hands all that may block to pools.
+class WebServer
+{
+public:
+    using Doorkeeper = std::function<Admission(const WebRequest &)>;
+
+    [[nodiscard]] static Result<std::unique_ptr<WebServer>> listen(const std::string &host, int port,
+                                                                   const WebLimits &limits);
+    virtual ~WebServer() = default;
+
+    /// "127.0.0.1:8080", with the port that was chosen if none was asked for.
+    [[nodiscard]] virtual std::string address() const = 0;
+    [[nodiscard]] virtual bool isOnLoopback() const = 0;
+
+    /// Until it is stopped, and then until the work under way has ended.
+    virtual void serve(Doorkeeper doorkeeper, const std::stop_token &stop) = 0;
+};
+
+/// {"detail": …}, as sandboxd words a failure.
+[[nodiscard]] WebReply problemReply(int status, const std::string &detail);
+
+} // namespace sandpiper::service

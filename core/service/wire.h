@@ -1,0 +1,73 @@
+#pragma once
+
+// Include this from source files only, like json.h.
+
+#include "core/base/clock.h"
+#include "core/base/json.h"
+#include "core/service/web/web_server.h"
+
+/// How the protocol spells values and failures.
+namespace sandpiper::service {
+
+[[nodiscard]] WebReply jsonReply(const Json &body);
+[[nodiscard]] WebReply emptyReply();
+
+/// The kind gives the status: TooLarge is a ceiling (429), Unreachable a sandbox that is gone (410), and Malformed
+/// comes from unfitField (422).
+[[nodiscard]] WebReply failureReply(const Error &error);
+
+/// `place` is the way to it: {"body", "argv"}.
+[[nodiscard]] Failure unfitField(const std::vector<std::string> &place, const std::string &problem);
+[[nodiscard]] Failure sessionNotOpen(const std::string &id);
+[[nodiscard]] Failure sandboxIsGone(const std::string &id);
+
+[[nodiscard]] double secondsOf(Timestamp time);
+[[nodiscard]] Json textOrNull(const std::string &text);
+
+template <typename T>
+[[nodiscard]] Json valueOrNull(const std::optional<T> &value)
+{
+    return value ? Json(*value) : Json();
+}
+
+[[nodiscard]] bool isSessionId(std::string_view text);
+[[nodiscard]] bool isRunId(std::string_view text);
+
+/// Reads a request's body or its query. A field that is missing or null takes `usual`; with none, that is a problem.
+/// Fields that nothing asks for are passed over, as sandboxd does.
+class Fields
+{
+public:
+    [[nodiscard]] static Fields inBody(const WebRequest &request);
+    [[nodiscard]] static Fields inQuery(const WebRequest &request);
+
+    [[nodiscard]] const Json &all() const { return m_all; }
+    [[nodiscard]] bool has(const std::string &name) const { return !JsonView(m_all)[name].isNull(); }
+
+    [[nodiscard]] std::string text(const std::string &name, const std::optional<std::string> &usual = std::nullopt);
+
+    /// An id or a tenant. Empty if there is none.
+    [[nodiscard]] std::string name(const std::string &name);
+    [[nodiscard]] bool flag(const std::string &name, bool usual = false);
+    [[nodiscard]] double number(const std::string &name, double usual);
+    [[nodiscard]] std::int64_t integer(const std::string &name, std::int64_t usual, std::int64_t least,
+                                       std::int64_t most = INT32_MAX);
+
+    /// At least one.
+    [[nodiscard]] std::vector<std::string> texts(const std::string &name);
+    [[nodiscard]] std::map<std::string, std::string> textMap(const std::string &name);
+
+    void require(bool holds, const std::string &name, const std::string &problem);
+
+    /// Fails with the first problem met.
+    [[nodiscard]] Result<void> finish() const { return m_outcome; }
+
+private:
+    Fields(Json all, std::string part);
+
+    Json m_all;
+    std::string m_part;
+    Result<void> m_outcome;
+};
+
+} // namespace sandpiper::service

@@ -1,0 +1,121 @@
+#include "core/base/disk.h"
+#include "core/permissions/presets.h"
+#include "tests/core/service/served_fixture.h"
+
+namespace sandpiper::test {
+
+class ServedRulesTest : public ServedFixture
+{
+    Q_OBJECT
+
+    /// With the console as its operator, and a session "a" that has a secret and a link to it.
+    Result<void> startUnder(const Ruleset &rules, const QStringList &flags = {})
+    {
+        RealService &service =
+            start({{"OPERATOR_TOKEN", operatorToken}, {RealService::flags, flags.join(' ').toStdString()}});
+        m_sessionToken = service.open("a");
+        service.run("a",
+                    "echo hunter2 >.env; ln -s .env plain; mkdir -p keep/.ssh; touch keep/.ssh/id; echo hunter1 >open");
+        const Supervisor supervisor(desk->fleet());
+        return supervisor.save({host->name(), true}, rules, SP_TRY(supervisor.read({host->name(), true}, {})), {});
+    }
+
+    std::vector<Approval> waiting() { return Supervisor::waitingAt(*host, {}).value_or(std::vector<Approval>()); }
+
+    std::string m_sessionToken;
+
+private Q_SLOTS:
+    void noRouteGetsRoundTheRules()
+    {
+        Ruleset rules = SP_MUST(presetNamed("permissive"));
+        rules.operations[ToolOperation::List].rules = rules.operations[ToolOperation::Glob].rules = {{"**/.env"}};
+        SP_MUST(startUnder(rules));
+        const std::string runId = "'run_id': '" + randomHex(32) + "'";
+        for (const std::string file : {"/workspace/.env", "/workspace/plain", "/workspace/keep/../.env"}) {
+            const std::string body = "{'path': '" + file
+                                     + "', 'old_string': 'hunter2', 'new_string': '', 'content_b64': '', "
+                                       "'command': 'cat<"
+                                     + file + "', 'argv': ['cat', '" + file + "'], " + runId + "}";
+            for (const std::string route : {"read", "write", "edit", "exec", "run"})
+                SP_CONTAINS(post("/sessions/a/" + route, body).body, "Permission denied");
+            QCOMPARE(post("/sessions/a/read_bytes", body).body, json("{'content_b64':''}"));
+            for (const std::string &route : {"/sessions/a/files/read"s, "/sessions/a/files/write?path=" + file,
+                                             "/workspaces/a/read"s, "/workspaces/a/read_bytes"s})
+                QVERIFY2(post(route, body).status >= 400, route.c_str());
+        }
+        SP_CONTAINS(post("/sessions/a/files/remove", "{'path': '/workspace/keep'}").body, "Permission denied");
+        for (const std::string route :
+             {"/sessions/a/ls", "/sessions/a/glob", "/sessions/a/grep", "/workspaces/a/tree"}) {
+            const std::string pattern = route.ends_with("glob") ? "*" : "hunter";
+            const std::string found =
+                post(route, "{'path': '.', 'pattern': '" + pattern + "', 'ignore_hidden': false}").body;
+            QVERIFY2(contains(found, "open") && !contains(found, ".env"), found.c_str());
+        }
+
+        const std::shared_ptr<SessionHandle> asOperator = SP_MUST(host->find("a", {}));
+        QCOMPARE(SP_MUST(shell(*asOperator, "cat .env; ls keep/.ssh")), "hunter2\nid\n"s);
+        SP_MUST(SP_MUST(asOperator->openTerminal({}, {}))->close({}));
+        SP_MUST(desk->fleet().saveHost(
+            {"agent", desk->service().url(), false, {{token_option::variable, serviceTokenVariable}}}, {}, {}));
+        SP_CONTAINS(errorText(SP_MUST(SP_MUST(desk->fleet().host("agent"))->find("a", {}))->openTerminal({}, {})),
+                    "operator's token");
+    }
+
+    void onlyTheOperatorAnswersOrChangesAnything()
+    {
+        SP_MUST(startUnder(SP_MUST(presetNamed("default"))));
+        std::future<Reply> command = postMeanwhile("/sessions/a/exec", "{'command': 'echo *x'}");
+        SP_EVENTUALLY(waiting().size() == 1);
+        const Approval asked = waiting().front();
+        QCOMPARE(asked.session + " " + asked.operation + " " + asked.target, "a execute echo *x"s);
+        for (const auto &[token, status] : {std::pair(serviceToken, 403), {m_sessionToken, 401}, {"", 401}}) {
+            QCOMPARE(post("/approvals/" + asked.id, "{'answer': 'once'}", token).status, status);
+            QCOMPARE(desk->service().send("GET", "/approvals", {}, token).status, status);
+            QCOMPARE(put("/ruleset", "{'ruleset': {'default': 'allow'}}", token).status, status);
+            QCOMPARE(put("/policy", "{'max_sessions': 1}", token).status, status);
+        }
+        QCOMPARE(put("/policy", "{'max_sessions': 1}", operatorToken).status, 200);
+
+        const Supervisor supervisor(desk->fleet());
+        const Ruleset seen = SP_MUST(supervisor.read({host->name(), true}, {}));
+        SP_MUST(supervisor.answer(asked, Answer::Always, {}));
+        SP_CONTAINS(command.get().body, json("'exit_code':0"));
+        SP_REFUSED(NotFound, supervisor.answer(asked, Answer::Deny, {}));
+        SP_REFUSED(Conflict, supervisor.save({host->name(), true}, {}, seen, {}));
+
+        desk->service().kill();
+        desk->service().start();
+        SP_CONTAINS(post("/sessions/a/exec", "{'command': 'echo *x'}").body, json("'exit_code':0"));
+        command = postMeanwhile("/sessions/a/exec", "{'command': 'echo more x'}");
+        SP_EVENTUALLY(waiting().size() == 1);
+        SP_MUST(supervisor.answer(waiting().front(), Answer::Deny, {}));
+        SP_CONTAINS(command.get().body, "Permission denied by the operator");
+    }
+
+    void aCallThatIsNotAnsweredOrNoLongerWantedDoesNothing()
+    {
+        SP_MUST(startUnder({}, {"--ask-timeout", "3s"}));
+        std::future<Reply> command = postMeanwhile("/sessions/a/exec", "{'command': 'touch late'}");
+        SP_CONTAINS(command.get().body, "nobody approved it within 3 s");
+
+        std::stop_source leave;
+        command = std::async(std::launch::async, [&] {
+            return desk->service().send("POST", "/sessions/a/files/write?path=/workspace/left", "x", serviceToken,
+                                        {.stop = leave.get_token()});
+        });
+        SP_EVENTUALLY(waiting().size() == 1);
+        leave.request_stop();
+        SP_EVENTUALLY(runningIn("a") == 0);
+        QVERIFY(waiting().empty());
+        const QJsonArray events = desk->service().ask("GET", "/sessions/a/events").value("events").toArray();
+        QVERIFY(!events.last()["detail"].toString().contains("nobody"));
+        for (const char *name : {"/late", "/left"})
+            QVERIFY(!fileExists(desk->service().workspace("a") + name));
+    }
+};
+
+SP_REGISTER_TEST(ServedRulesTest)
+
+} // namespace sandpiper::test
+
+#include "served_rules_test.moc"

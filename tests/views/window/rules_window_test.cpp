@@ -1,0 +1,195 @@
+#include "core/base/disk.h"
+#include "core/fleet/supervisor.h"
+#include "core/permissions/ruleset_file.h"
+#include "tests/support/mcp_agent.h"
+#include "tests/views/window/driver.h"
+
+#include <QComboBox>
+#include <QDBusConnection>
+#include <QJsonDocument>
+
+#include <future>
+
+namespace sandpiper::test {
+
+/// Stands where a desktop's notification server does.
+class NotificationServer : public QObject
+{
+    Q_OBJECT
+    Q_CLASSINFO("D-Bus Interface", "org.freedesktop.Notifications")
+
+public:
+    QString shown;
+
+public Q_SLOTS:
+    uint Notify(const QString &, uint, const QString &, const QString &summary, const QString &body,
+                const QStringList &, const QVariantMap &, int)
+    {
+        shown = summary + ": " + body;
+        return 1;
+    }
+
+    void CloseNotification(uint) { shown = "closed"; }
+};
+
+/// Rules and approvals in the real window, with real agents' calls.
+class RulesWindowTest : public QObject
+{
+    Q_OBJECT
+
+    static bool openPermissions(Driver &driver)
+    {
+        if (!driver.clickRow("sidebar", "Policy"))
+            return false;
+        auto *tabs = driver.find<QTabBar>("policyTabs");
+        QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(2).center());
+        return true;
+    }
+
+    static bool addRule(Driver &driver, const QString &pattern)
+    {
+        return driver.click("addRule") && driver.replaceText("rulePattern", pattern) && driver.click("submit");
+    }
+
+private Q_SLOTS:
+    void aWaitingCallIsApprovedAndAnEditGovernsTheNext()
+    {
+        Desk desk;
+        SP_SKIP_IF(McpAgent::whyUnavailable() + desk.addHost("local"));
+        SP_MUST(desk.create("local", {.name = "work"}));
+        Driver driver(desk);
+        QVERIFY(driver.openRow("sessions", "work"));
+        const QJsonValue server =
+            QJsonDocument::fromJson(driver.text("mcpConfiguration").toUtf8())["mcpServers"]["sandpiper"];
+        QVERIFY(QFile::exists(server["command"].toString()));
+        McpAgent agent(desk, server["args"].toVariant().toStringList().mid(1));
+
+        QVERIFY(driver.clickRow("sidebar", "Approvals"));
+        SP_SHOWS(driver.text("approvalPane"), "Nothing is waiting");
+        agent.begin("execute", {{"command", "echo '<b>hi</b>'\n\n\necho more"}});
+        SP_SHOWS(driver.row("sidebar", "Approvals"), "1");
+        SP_SHOWS(driver.text("approvalTarget"), "echo '<b>hi</b>'\necho more");
+        QVERIFY(driver.click("allowOnce"));
+        QCOMPARE(agent.result(), "<b>hi</b>\nmore\n"s);
+        agent.begin("write_file", {{"path", "a.txt"}, {"content", "a"}});
+        SP_SHOWS(driver.text("approvalTarget"), "/workspace/a.txt");
+        QVERIFY(driver.click("allowAlways"));
+        SP_CONTAINS(agent.result(), "Wrote");
+
+        QVERIFY(openPermissions(driver));
+        QVERIFY(driver.clickRow("operations", "write"));
+        SP_SHOWS(driver.text("rules"), "13 | Allow | /workspace/a.txt");
+        QVERIFY(addRule(driver, "/workspace/a.txt"));
+        SP_SHOWS(driver.row("rules", "14 | Deny"), "never reached: rule 13");
+        QVERIFY(driver.click("ruleUp"));
+        QVERIFY(driver.replaceText("trial", "a.txt"));
+        SP_SHOWS(driver.text("verdict"), "Deny, by rule 13");
+        QVERIFY(driver.click("undo"));
+        SP_SHOWS(driver.text("verdict"), "Allow, by rule 13");
+        QVERIFY(driver.click("redo"));
+        QVERIFY(driver.click("dryRun"));
+        SP_SHOWS(driver.text("rehearsals"), "Allow | → Deny | 1 | write | /workspace/a.txt");
+        SP_SHOWS(driver.text("dryRunSummary"), "changes 1 of 2");
+        QVERIFY(driver.click("close"));
+
+        SP_CONTAINS(agent.call("write_file", {{"path", "a.txt"}, {"content", "b"}}), "Wrote");
+        QVERIFY(driver.click("saveRules"));
+        SP_SHOWS(driver.text("rulesStanding"), "In force");
+        SP_CONTAINS(agent.call("write_file", {{"path", "a.txt"}, {"content", "c"}}), "! Permission denied by rule 13");
+    }
+
+    void aDraftSurvivesABadImportAndSomeoneElsesSave()
+    {
+        Desk desk;
+        Driver driver(desk);
+        QVERIFY(openPermissions(driver));
+        QVERIFY(addRule(driver, "[z-a]"));
+        SP_SHOWS(driver.text("outcome"), "would match nothing");
+        QVERIFY(driver.replaceText("rulePattern", "mine") && driver.click("submit"));
+        writeFile(desk.scratch("bad.json"), json("{'read': {'rule': []}}"));
+        QVERIFY(driver.click("importRuleset") && driver.chooseFile(desk.scratch("bad.json")));
+        SP_SHOWS(driver.text("rulesReport"), "“rule” is not");
+        QVERIFY(driver.click("exportRuleset") && driver.chooseFile(desk.scratch("out.json")));
+        SP_SHOWS(driver.text("rulesReport"), "Saved");
+        const Ruleset exported = SP_MUST(readRuleset(desk.scratch("out.json")));
+        QCOMPARE(exported.rulesFor(ToolOperation::Read).rules.back().pattern, "mine"s);
+
+        const Supervisor supervisor(desk.fleet());
+        SP_MUST(supervisor.save({"default"}, {Permission::Deny}, SP_MUST(supervisor.read({"default"}, {})), {}));
+        QVERIFY(driver.click("saveRules"));
+        SP_SHOWS(driver.text("rulesReport"), "have changed since you began");
+        SP_SHOWS(driver.text("rules"), "mine");
+        QVERIFY(driver.click("discardRules"));
+        SP_SHOWS(driver.row("operations", "read"), "Deny");
+        QVERIFY(driver.click("importRuleset") && driver.chooseFile(desk.scratch("out.json")));
+        SP_SHOWS(driver.text("rules"), "mine");
+        QVERIFY(driver.click("saveRules"));
+        SP_EVENTUALLY(supervisor.read({"default"}, {}) == exported);
+    }
+
+    void aServicesRulesAndApprovalsAreInTheSameWindow()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("local"));
+        SP_SKIP_IF(desk.addHost("sandboxd-own-local", {{"OPERATOR_TOKEN", operatorToken}}));
+        desk.service().open("a");
+        Driver driver(desk);
+        QVERIFY(openPermissions(driver));
+        SP_EVENTUALLY(driver.find<QComboBox>("ruleset")->count() == 6);
+        QTest::keyClick(driver.find("ruleset"), Qt::Key_End);
+        SP_SHOWS(driver.row("operations", "execute"), "Allow");
+        QVERIFY(driver.clickRow("operations", "execute"));
+        QTest::keyClick(driver.find("otherwise"), Qt::Key_End);
+        QVERIFY(driver.click("saveRules"));
+        SP_SHOWS(driver.text("rulesStanding"), "In force");
+
+        auto command = std::async(std::launch::async, [&desk] { return desk.service().run("a", "echo hi"); });
+        QVERIFY(driver.clickRow("sidebar", "Approvals"));
+        SP_SHOWS(driver.text("approvals"), "sandboxd-own-local/a | execute | echo hi");
+        QVERIFY(driver.click("deny"));
+        QCOMPARE(command.get().value("exit_code").toInt(), 126);
+        QVERIFY(driver.clickRow("sidebar", "Activity"));
+        SP_SHOWS(driver.row("activity", "Deny: execute echo hi"), "Operator");
+        SP_SHOWS(driver.row("activity", "sh -c"), "refused");
+    }
+
+    void theDesktopIsToldWhileACallWaits()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.environment().findProgram("dbus-daemon") ? McpAgent::whyUnavailable() + desk.addHost("local")
+                                                                 : "dbus-daemon is not installed");
+        SP_MUST(desk.create("local", {.name = "work"}));
+        const QString address = desk.variables().at("DBUS_SESSION_BUS_ADDRESS").c_str();
+        QProcess bus;
+        QProcess window;
+        const auto endBoth = qScopeGuard([&] {
+            QDBusConnection::disconnectFromBus("desktop");
+            for (QProcess *process : {&window, &bus}) {
+                process->kill();
+                process->waitForFinished();
+            }
+        });
+        writeFile(desk.scratch("bus.conf"), privateBusConfiguration(desk));
+        bus.start("dbus-daemon", {"--nofork", "--print-address", "--config-file", desk.scratch("bus.conf").c_str()});
+        QVERIFY(bus.waitForReadyRead(patience));
+        NotificationServer desktop;
+        QDBusConnection connection = QDBusConnection::connectToBus(address, "desktop");
+        QVERIFY(connection.registerObject("/org/freedesktop/Notifications", &desktop, QDBusConnection::ExportAllSlots));
+        QVERIFY(connection.registerService("org.freedesktop.Notifications"));
+        window.setProcessEnvironment(desk.processEnvironment());
+        window.start(QCoreApplication::applicationDirPath() + "/sandpiper", {});
+
+        McpAgent agent(desk, {"local/work"});
+        agent.begin("execute", {{"command", "API_KEY=hunter2 echo '<b>'"}});
+        SP_SHOWS(desktop.shown, "local/work is waiting for approval: execute API_KEY=•••• echo '&lt;b&gt;'");
+        const Supervisor supervisor(desk.fleet());
+        SP_MUST(supervisor.answer(SP_MUST(supervisor.approvalBox().waiting({})).at(0), Answer::Deny, {}));
+        SP_SHOWS(desktop.shown, "closed");
+    }
+};
+
+SP_REGISTER_TEST(RulesWindowTest)
+
+} // namespace sandpiper::test
+
+#include "rules_window_test.moc"

@@ -1,0 +1,168 @@
+#include "views/approvals/approvals_page.h"
+
+#include "core/base/text.h"
+#include "core/fleet/supervisor.h"
+
+#include <QHeaderView>
+#include <QPlainTextEdit>
+#include <QTableView>
+
+namespace sandpiper {
+namespace {
+
+std::vector<ListModel<Approval>::Column> approvalColumns()
+{
+    const auto timeLeft = [](const Approval &one) {
+        const auto left = std::chrono::ceil<std::chrono::seconds>(std::max(one.expiresAt - now(), 0ms));
+        const QString text = left < 2min ? ApprovalsPage::tr("%1 s").arg(left.count()) : shown(formatAge(left));
+        return Cell{text, shown(formatLocal(one.expiresAt)), left < 20s ? Tone::Warning : Tone::Muted};
+    };
+    constexpr size_t longestInRow = 500;
+    return {
+        {ApprovalsPage::tr("Denied in"), timeLeft},
+        {ApprovalsPage::tr("Session"), [](const Approval &one) { return Cell{shown(one.host + "/" + one.session)}; }},
+        {ApprovalsPage::tr("Operation"), [](const Approval &one) { return Cell{shown(one.operation)}; }},
+        {ApprovalsPage::tr("Path or command"),
+         [](const Approval &one) { return Cell{shown(one.target.substr(0, longestInRow)), {}, Tone::Plain, true}; }}};
+}
+
+/// Empty lines are left out, since enough of them would push the rest out of sight.
+QStringList linesOfTarget(const std::string &target)
+{
+    QStringList lines;
+    for (const std::string &line : split(target, '\n')) {
+        if (!trimmed(line).empty())
+            lines << shown(line);
+    }
+    return lines;
+}
+
+} // namespace
+
+ApprovalsPage::ApprovalsPage(LiveFleet &live)
+    : m_live(live)
+    , m_model(new ListModel<Approval>(
+          approvalColumns(), [](const Approval &one) { return one.host + '/' + one.id; }, this))
+    , m_table(makeTable("approvals", tr("Calls that wait for an answer")))
+    , m_report(new Banner("approvalReport"))
+    , m_question(makeParagraph({}, "heading"))
+    , m_target(makeTextPane("approvalTarget", tr("The whole path or command")))
+    , m_reason(makeParagraph({}, "muted"))
+    , m_answers{{Answer::Deny, makeButton("deny", tr("&Deny"))},
+                {Answer::Always, makeButton("allowAlways", tr("Al&ways allow"))},
+                {Answer::Once, makeButton("allowOnce", tr("Allow &once"), "primary")}}
+    , m_answering(live.workers())
+{
+    m_table->setModel(m_model);
+    m_table->setSelectionMode(QTableView::SingleSelection);
+    m_table->horizontalHeader()->setStretchLastSection(true);
+    m_table->setColumnWidth(0, 110);
+    m_table->setColumnWidth(1, 230);
+    m_table->setColumnWidth(2, 100);
+    m_target->setLineWrapMode(QPlainTextEdit::WidgetWidth);
+    m_target->setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
+    m_question->setObjectName("approvalQuestion");
+    auto *contents = new QWidget;
+    contents->setLayout(makeColumn(
+        {Grow{m_table}, makeRule(), makeToolbar({Grow{m_question}}), Grow{m_target}, makeRule(),
+         makeToolbar({Grow{m_reason}, m_answers[Answer::Deny], m_answers[Answer::Always], m_answers[Answer::Once]})}));
+    contents->setFocusProxy(m_table);
+    m_pane = new StatePane("approvalPane", contents);
+    QBoxLayout *tools = makeToolbar({makeLabel(tr("Approvals"), "title"), Stretch()});
+    tools->addStrut(30);
+    setLayout(makeColumn({tools, makeRule(), m_report, Grow{m_pane}}));
+    setFocusProxy(m_pane);
+
+    for (const auto &[given, button] : m_answers)
+        connect(button, &QPushButton::clicked, this, [this, meant = given] { answer(meant); });
+    connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &ApprovalsPage::showChosen);
+    connect(&live, &LiveFleet::approvalsUpdated, this, &ApprovalsPage::refresh);
+    connect(&live, &LiveFleet::hostsUpdated, this, &ApprovalsPage::refresh);
+    m_settling.setSingleShot(true);
+    m_settling.callOnTimeout(this, &ApprovalsPage::showChosen);
+    m_clock.callOnTimeout(m_table->viewport(), qOverload<>(&QWidget::update));
+    m_clock.start(1s);
+    refresh();
+}
+
+const Approval *ApprovalsPage::chosen() const
+{
+    return m_model->selectedIn(*m_table->selectionModel());
+}
+
+void ApprovalsPage::refresh()
+{
+    std::vector<Approval> waiting = m_live.approvals();
+    std::erase_if(m_answered,
+                  [&waiting](const std::string &id) { return std::ranges::count(waiting, id, &Approval::id) == 0; });
+    std::erase_if(waiting, [this](const Approval &one) { return m_answered.contains(one.id); });
+    if (std::ranges::count(waiting, m_shownId, &Approval::id) == 0)
+        m_settling.start(600ms);
+    m_model->update(waiting);
+    if (!chosen())
+        m_table->selectRow(0);
+    showChosen();
+    if (!waiting.empty())
+        return m_pane->showContents();
+
+    QStringList unseen;
+    for (const HostStatus &status : m_live.hosts()) {
+        const auto host = m_live.fleet().host(status.entry.config.name);
+        if (host && (*host)->hasPolicy() && status.health != HostHealth::Live)
+            unseen << shown(status.entry.title);
+    }
+    m_pane->showMessage(
+        tr("Nothing is waiting"),
+        tr("When a rule says “ask”, an agent's call waits here for your answer. No answer in time denies it.")
+            + (unseen.isEmpty() ? QString()
+                                : "\n\n" + tr("Not known for %1, which cannot be reached.").arg(unseen.join(", "))),
+        {tr("Edit the rules"), [this] { Q_EMIT rulesRequested(); }});
+}
+
+void ApprovalsPage::showChosen()
+{
+    const Approval *one = chosen();
+    const Result<void> writable =
+        one ? Supervisor(m_live.fleet()).checkWritable({one->host, one->waitsAtHost}) : Result<void>();
+    for (const auto &[given, button] : m_answers)
+        setUsable(button, one && writable && !m_settling.isActive() && !m_answering.isRunning());
+    if (std::exchange(m_shownId, one ? one->id : "") == m_shownId)
+        return;
+    const QStringList lines = one ? linesOfTarget(one->target) : QStringList();
+    m_target->setPlainText(lines.join('\n'));
+    if (!one) {
+        m_question->clear();
+        m_reason->clear();
+        return;
+    }
+    QString question =
+        tr("May the agent in %1 %2 this?").arg(shown(one->host + "/" + one->session), shown(one->operation));
+    constexpr size_t plainlySeen = 200;
+    if (lines.size() > 1 || one->target.size() > plainlySeen)
+        question += ' '
+                    + tr("It has %1 in %2.")
+                          .arg(shown(counted(one->target.size(), "byte")), shown(counted(lines.size(), "line")));
+    m_question->setText(question);
+    m_reason->setText(writable ? tr("Asked by %1. Always adds a rule for exactly this.").arg(shown(one->reason))
+                               : shown(writable.error()));
+}
+
+void ApprovalsPage::answer(Answer answer)
+{
+    if (!chosen())
+        return;
+    m_report->say({});
+    m_answering.startStream([supervisor = Supervisor(m_live.fleet()), approval = *chosen(),
+                             answer](const Call &call) { return supervisor.answer(approval, answer, call); },
+                            [this, id = chosen()->id](const Result<void> &taken) {
+                                if (taken)
+                                    m_answered.insert(id);
+                                else
+                                    m_report->sayUntilDismissed(shown(taken.error()), Tone::Bad);
+                                m_live.refresh();
+                                refresh();
+                            });
+    showChosen();
+}
+
+} // namespace sandpiper

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "views/common/list_model.h"
+#include "views/common/live_fleet.h"
+#include "views/common/notices.h"
+
+namespace sandpiper {
+
+/// The agents' calls that wait for a person, with the whole of the chosen one and the three answers.
+class ApprovalsPage : public QWidget
+{
+    Q_OBJECT
+
+public:
+    explicit ApprovalsPage(LiveFleet &live);
+
+Q_SIGNALS:
+    void rulesRequested();
+
+private:
+    void refresh();
+    void showChosen();
+    void answer(Answer answer);
+
+    /// Null if there is none.
+    [[nodiscard]] const Approval *chosen() const;
+
+    LiveFleet &m_live;
+    ListModel<Approval> *m_model;
+    QTableView *m_table;
+    Banner *m_report;
+    StatePane *m_pane;
+    QLabel *m_question;
+    QPlainTextEdit *m_target;
+    QLabel *m_reason;
+    std::map<Answer, QPushButton *> m_answers;
+    std::string m_shownId;
+    std::set<std::string> m_answered; ///< Until their askers have noticed.
+    QTimer m_clock;
+    QTimer m_settling; ///< Runs after the choice has moved by itself, so that a late click does not answer another.
+    Job m_answering;
+};
+
+} // namespace sandpiper

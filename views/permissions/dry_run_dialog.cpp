@@ -1,0 +1,100 @@
+#include "views/permissions/dry_run_dialog.h"
+
+#include "core/base/text.h"
+#include "views/permissions/permission_words.h"
+
+#include <QHeaderView>
+#include <QTableView>
+
+namespace sandpiper {
+namespace {
+
+constexpr int mostRehearsed = 10'000;
+
+std::vector<ListModel<Rehearsal>::Column> rehearsalColumns()
+{
+    const auto draftCell = [](const Rehearsal &one) {
+        Cell cell = cellOf(one.after.action, shown(one.after.reason));
+        cell.text.prepend(one.differs() ? "→ " : "");
+        return cell;
+    };
+    return {{DryRunDialog::tr("Saved"),
+             [](const Rehearsal &one) { return cellOf(one.before.action, shown(one.before.reason)); }},
+            {DryRunDialog::tr("Draft"), draftCell},
+            {DryRunDialog::tr("Times"),
+             [](const Rehearsal &one) { return Cell{QString::number(one.times), {}, Tone::Muted}; }},
+            {DryRunDialog::tr("Operation"), [](const Rehearsal &one) { return Cell{shown(nameOf(one.operation))}; }},
+            {DryRunDialog::tr("Path or command"),
+             [](const Rehearsal &one) { return Cell{shown(one.target), {}, Tone::Plain, true}; }},
+            {DryRunDialog::tr("The draft decides by"),
+             [](const Rehearsal &one) { return Cell{shown(one.after.reason), {}, Tone::Muted}; }}};
+}
+
+} // namespace
+
+DryRunDialog::DryRunDialog(LiveFleet &live, const std::string &host, const Ruleset &saved, const Ruleset &draft,
+                           QWidget *parent)
+    : QDialog(parent)
+    , m_model(new ListModel<Rehearsal>(rehearsalColumns(), &Rehearsal::target, this))
+    , m_summary(makeParagraph({}, "heading"))
+    , m_running(live.workers())
+{
+    setObjectName("dryRunDialog");
+    setWindowTitle(tr("Dry run"));
+    setAttribute(Qt::WA_DeleteOnClose);
+    resize(940, 540);
+    QTableView *table = makeTable("rehearsals", tr("Calls on record"));
+    table->setModel(m_model);
+    for (const auto &[column, width] : {std::pair(0, 84), {1, 92}, {2, 70}, {3, 96}})
+        table->setColumnWidth(column, width);
+    table->horizontalHeader()->setSectionResizeMode(4, QHeaderView::Stretch);
+    table->horizontalHeader()->setSectionResizeMode(5, QHeaderView::Stretch);
+    m_summary->setObjectName("dryRunSummary");
+    m_pane = new StatePane("dryRunPane", table);
+    QPushButton *close = makeButton("close", tr("Close"));
+    connect(close, &QPushButton::clicked, this, &QDialog::reject);
+    QLabel *method = makeParagraph(tr("From agents' latest %L1 entries in Activity. Links are not followed, and "
+                                      "secrets in those entries are masked.")
+                                       .arg(mostRehearsed),
+                                   "muted");
+    setLayout(
+        makeColumn({makeToolbar({Grow{m_summary}}), Grow{m_pane}, makeRule(), makeToolbar({Grow{method}, close})}));
+
+    std::map<SessionKey, std::string> workDirs;
+    for (const auto &[key, row] : live.rows())
+        workDirs[key] = row.info.workDir;
+    const auto run = [&fleet = live.fleet(), host, saved, draft,
+                      workDirs](const Call &call) -> Result<std::vector<Rehearsal>> {
+        const auto workDirOf = [&workDirs](const ActivityEvent &event) {
+            const auto known = workDirs.find({event.host, event.sessionId});
+            return known == workDirs.end() ? "/workspace" : known->second;
+        };
+        const std::vector<ActivityEvent> events =
+            SP_TRY(fleet.journal().search({.host = host, .actor = Actor::Agent, .limit = mostRehearsed}));
+        return dryRun(saved, draft, events, workDirOf, call);
+    };
+    m_pane->showLoading(tr("Trying the rules…"));
+    m_running.start({}, run, [this](const Result<std::vector<Rehearsal>> &found) { showRehearsals(found); });
+}
+
+void DryRunDialog::showRehearsals(const Result<std::vector<Rehearsal>> &rehearsals)
+{
+    if (!rehearsals)
+        return m_pane->showError(rehearsals.error());
+    if (rehearsals->empty())
+        return m_pane->showMessage(tr("Nothing to try them on"),
+                                   tr("Activity has no command or file operation of an agent's yet."));
+    const auto decided = [&rehearsals](Permission action) {
+        return std::ranges::count(*rehearsals, action, [](const Rehearsal &one) { return one.after.action; });
+    };
+    m_summary->setText(tr("The draft changes %1 of %2. It would allow %3, ask about %4 and deny %5.")
+                           .arg(std::ranges::count_if(*rehearsals, &Rehearsal::differs))
+                           .arg(shown(counted(rehearsals->size(), "different call")))
+                           .arg(decided(Permission::Allow))
+                           .arg(decided(Permission::Ask))
+                           .arg(decided(Permission::Deny)));
+    m_model->replace(*rehearsals);
+    m_pane->showContents();
+}
+
+} // namespace sandpiper

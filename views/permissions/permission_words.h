@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/permissions/ruleset.h"
+#include "views/common/list_model.h"
+
+class QComboBox;
+
+namespace sandpiper {
+
+/// "Allow", "Deny" or "Ask".
+[[nodiscard]] QString titleOf(Permission permission);
+[[nodiscard]] Tone toneOf(Permission permission);
+[[nodiscard]] Cell cellOf(Permission permission, const QString &toolTip = {});
+
+/// Its index is the Permission.
+[[nodiscard]] QComboBox *makePermissionChoice(const QString &name, const QString &description);
+
+} // namespace sandpiper

@@ -1,0 +1,77 @@
+#include "views/shell/sidebar_items.h"
+
+#include "core/base/units.h"
+
+namespace sandpiper {
+namespace {
+
+SidebarItem hostItem(const HostStatus &host, size_t sessions)
+{
+    SidebarItem item{{Place::Host, {host.entry.config.name}},
+                     shown(host.entry.title),
+                     QString::number(sessions),
+                     "●",
+                     Tone::Good,
+                     shown(host.entry.config.url)};
+    if (host.health == HostHealth::Connecting) {
+        item.note = Sidebar::tr("connecting");
+        item.mark = "○";
+        item.tone = Tone::Muted;
+    } else if (host.problem) {
+        item.note =
+            Sidebar::tr("offline") + (host.lastSeen ? ' ' + shown(formatAge(now() - *host.lastSeen)) : QString());
+        item.mark = "▲";
+        item.tone = Tone::Warning;
+        item.toolTip = shown(*host.problem);
+    } else if (!host.entry.caution.empty()) {
+        item.note = Sidebar::tr("unencrypted · %1").arg(sessions);
+        item.toolTip = shown(host.entry.caution);
+    } else if (!host.writable) {
+        item.note = Sidebar::tr("read-only · %1").arg(sessions);
+    }
+    return item;
+}
+
+} // namespace
+
+std::vector<SidebarItem> sidebarItemsFor(const LiveFleet &live, const std::vector<SessionPage *> &open,
+                                         bool countsAllContainers)
+{
+    std::map<std::string, size_t> counts;
+    size_t total = 0;
+    for (const auto &[key, row] : live.rows()) {
+        const bool counted = !row.info.tool.empty() || countsAllContainers;
+        counts[key.host] += counted ? 1 : 0;
+        total += counted ? 1 : 0;
+    }
+
+    const QString waiting = live.approvals().empty() ? QString() : QString::number(live.approvals().size());
+    std::vector<SidebarItem> items = {
+        {{Place::Sessions}, Sidebar::tr("Sessions"), QString::number(total)},
+        {{Place::Activity}, Sidebar::tr("Activity")},
+        {{Place::Approvals}, Sidebar::tr("Approvals"), waiting, {}, Tone::Muted, {}, true},
+        {{Place::Policy}, Sidebar::tr("Policy")},
+        {{Place::Heading, {"hosts"}}, Sidebar::tr("Hosts")}};
+    for (const HostStatus &host : live.hosts())
+        items.push_back(hostItem(host, counts[host.entry.config.name]));
+    items.push_back({{Place::AddHost}, Sidebar::tr("+ Add host")});
+    if (!open.empty())
+        items.push_back({{Place::Heading, {"open"}}, Sidebar::tr("Open")});
+    for (const SessionPage *page : open) {
+        const StateLook look =
+            live.row(page->key()) ? lookOf(page->row()) : StateLook{"○", Sidebar::tr("Removed"), Tone::Muted};
+        // Every SSH host has a session of the same name.
+        const bool hasNamesake = std::ranges::any_of(open, [page](const SessionPage *other) {
+            return other != page && other->row().info.name == page->row().info.name;
+        });
+        items.push_back({{Place::Session, page->key()},
+                         shown(page->row().info.name),
+                         hasNamesake ? shown(page->key().host) : QString(),
+                         look.mark,
+                         look.tone,
+                         shown(page->row().info.address()) + ": " + look.words});
+    }
+    return items;
+}
+
+} // namespace sandpiper
