@@ -90,6 +90,16 @@ Result<size_t> replaceText(std::string &text, std::string old, std::string with,
     return count;
 }
 
+std::string describeReplacement(std::string_view old, std::string_view with)
+{
+    std::string described;
+    for (const auto &[mark, text] : {std::pair("- ", old), {"+ ", with}}) {
+        for (const std::string_view line : linesIn(text))
+            described.append(mark).append(line).append("\n");
+    }
+    return described;
+}
+
 std::string lineHash(std::string_view line)
 {
     std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};

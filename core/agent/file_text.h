@@ -22,6 +22,9 @@ namespace sandpiper {
 /// Gives how many it replaced. In a file with CRLF, plain line feeds stand for those.
 [[nodiscard]] Result<size_t> replaceText(std::string &text, std::string old, std::string with, bool replacesAll);
 
+/// For a person who is asked about it: the lines that would go after "-", and those that would come after "+".
+[[nodiscard]] std::string describeReplacement(std::string_view old, std::string_view with);
+
 /// The two hexadecimal digits by which an edit proves that it has seen a line.
 [[nodiscard]] std::string lineHash(std::string_view line);
 

@@ -85,7 +85,7 @@ Result<ToolReply> pageOf(const std::string &text, JsonView arguments)
 }
 
 /// `change` says what it did.
-Result<ToolReply> editText(const ToolUse &use, bool mustBeFresh,
+Result<ToolReply> editText(const ToolUse &use, bool mustBeFresh, const std::string &preview,
                            const std::function<Result<std::string>(std::string &text)> &change)
 {
     const std::string typed = use.arguments["path"].text();
@@ -93,7 +93,7 @@ Result<ToolReply> editText(const ToolUse &use, bool mustBeFresh,
     std::string summary;
     std::string former;
     const Result<void> edited =
-        use.workspace.edit(typed, largestText, [&](const std::string &bytes) -> Result<std::string> {
+        use.workspace.edit(typed, preview, largestText, [&](const std::string &bytes) -> Result<std::string> {
             if (mustBeFresh && use.memory.hasChanged(file, bytes))
                 return fail(ErrorKind::Conflict, printable(typed) + " has changed since you last read it.", {},
                             "Read it again, then edit.");
@@ -159,11 +159,13 @@ Result<ToolReply> write(const ToolUse &use)
 Result<ToolReply> edit(const ToolUse &use)
 {
     const JsonView given = use.arguments;
-    return editText(use, true, [given](std::string &text) -> Result<std::string> {
-        const size_t count = SP_TRY(
-            replaceText(text, given["old_string"].text(), given["new_string"].text(), given["replace_all"].isTrue()));
-        return fmt::format("replaced {} occurrence(s)", count);
-    });
+    return editText(use, true, describeReplacement(given["old_string"].text(), given["new_string"].text()),
+                    [given](std::string &text) -> Result<std::string> {
+                        const size_t count =
+                            SP_TRY(replaceText(text, given["old_string"].text(), given["new_string"].text(),
+                                               given["replace_all"].isTrue()));
+                        return fmt::format("replaced {} occurrence(s)", count);
+                    });
 }
 
 Result<ToolReply> editLines(const ToolUse &use)
@@ -175,7 +177,10 @@ Result<ToolReply> editLines(const ToolUse &use)
                           given["end_hash"].isText() ? std::optional(given["end_hash"].text()) : std::nullopt,
                           given["new_content"].text(),
                           given["insert_after"].isTrue()};
-    return editText(use, false, [&change](std::string &text) { return applyLineEdit(text, change); });
+    const std::string lines =
+        fmt::format("(lines {} to {})", change.firstLine, change.lastLine.value_or(change.firstLine));
+    return editText(use, false, describeReplacement(change.insertsAfter ? "" : lines, change.content),
+                    [&change](std::string &text) { return applyLineEdit(text, change); });
 }
 
 Result<ToolReply> glob(const ToolUse &use)

@@ -67,7 +67,8 @@ Result<void> Guard::ask(const Case &matter, const Ward &ward, const Call &call) 
                             .target = matter.target,
                             .reason = matter.decision.reason + matter.aside,
                             .askedAt = asked,
-                            .expiresAt = asked + m_patience};
+                            .expiresAt = asked + m_patience,
+                            .preview = matter.preview};
     const Result<std::optional<Answer>> answer =
         approvals().ask({approval, m_rules, matter.alwaysAllows}, m_waitingChanged, call);
     m_waitingChanged();

@@ -29,6 +29,7 @@ public:
         Decision decision;
         std::vector<std::string> alwaysAllows;
         std::string aside; ///< What else whoever is asked should know.
+        std::string preview;
     };
 
     /// `waitingChanged` is called when a request has come or gone.

@@ -15,6 +15,15 @@ int strictnessOf(const Decision &decision)
     return decision.action == Permission::Deny ? 2 : decision.action == Permission::Ask ? 1 : 0;
 }
 
+std::string startOfPreview(std::string_view bytes)
+{
+    constexpr size_t longestPreview = 8 * kibibyte;
+    if (bytes.size() <= longestPreview)
+        return std::string(bytes);
+    return std::string(bytes.substr(0, longestPreview)) + "\n(and " + formatSize(bytes.size() - longestPreview)
+           + " more)";
+}
+
 Result<void> checkTypedPath(const std::string &typed)
 {
     if (typed.size() >= PATH_MAX || typed.find('\0') != std::string::npos)
@@ -67,13 +76,14 @@ Result<Guard::Case> GuardedWorkspace::considerPath(ToolOperation operation, cons
     return matter;
 }
 
-Result<std::string> GuardedWorkspace::admit(ToolOperation operation, const std::string &typed)
+Result<std::string> GuardedWorkspace::admit(ToolOperation operation, const std::string &typed, std::string_view preview)
 {
     SP_TRY(checkTypedPath(typed));
     if (!m_guard)
         return whole(typed);
     std::string real = SP_TRY(followed(typed));
-    const Guard::Case matter = SP_TRY(considerPath(operation, typed, real));
+    Guard::Case matter = SP_TRY(considerPath(operation, typed, real));
+    matter.preview = startOfPreview(preview);
     SP_TRY(m_guard->settle(matter, m_ward, m_call));
     if (matter.decision.action != Permission::Ask)
         return real;
@@ -98,7 +108,7 @@ Result<void> GuardedWorkspace::admitGlance(const std::string &typed)
 
 Result<void> GuardedWorkspace::admitRemoval(const std::string &typed)
 {
-    SP_TRY(admit(ToolOperation::Write, typed));
+    SP_TRY(admit(ToolOperation::Write, typed, "(It would be deleted, with all that is in it.)"));
     const std::string top = whole(typed);
     if (!m_guard || SP_TRY(followed(typed)) != top
         || m_files.stat(top, m_call).value_or(FileEntry()).type != FileType::Folder)
@@ -131,13 +141,14 @@ Result<Guard::Case> GuardedWorkspace::considerCommand(const std::string &line)
     return matter;
 }
 
-Result<void> GuardedWorkspace::admitCommand(const std::string &line)
+Result<void> GuardedWorkspace::admitCommand(const std::string &line, std::string_view preview)
 {
     if (line.find('\0') != std::string::npos)
         return fail(ErrorKind::Invalid, "A command has no NUL.");
     if (!m_guard)
         return {};
-    const Guard::Case matter = SP_TRY(considerCommand(line));
+    Guard::Case matter = SP_TRY(considerCommand(line));
+    matter.preview = startOfPreview(preview);
     SP_TRY(m_guard->settle(matter, m_ward, m_call));
     if (matter.decision.action != Permission::Ask)
         return {};
@@ -157,14 +168,15 @@ Result<std::string> GuardedWorkspace::read(const std::string &typed, size_t limi
 
 Result<void> GuardedWorkspace::write(const std::string &typed, std::string bytes)
 {
-    const std::string file = SP_TRY(admit(ToolOperation::Write, typed));
+    const std::string file = SP_TRY(admit(ToolOperation::Write, typed, bytes));
     SP_TRY(makeFolders(m_files, path::parent(file), m_call));
     return m_files.write(file, Content::of(std::move(bytes)), m_call);
 }
 
-Result<void> GuardedWorkspace::edit(const std::string &typed, size_t limit, const Rewrite &rewrite)
+Result<void> GuardedWorkspace::edit(const std::string &typed, std::string_view preview, size_t limit,
+                                    const Rewrite &rewrite)
 {
-    const std::string file = SP_TRY(admit(ToolOperation::Edit, typed));
+    const std::string file = SP_TRY(admit(ToolOperation::Edit, typed, preview));
     // Agents edit one file in parallel calls, of which the later would undo the earlier.
     static std::array<std::timed_mutex, 64> turns;
     const size_t turn = std::hash<std::string>()(m_ward.session.id + file) % turns.size();

@@ -17,14 +17,15 @@ public:
     [[nodiscard]] std::string whole(const std::string &typed) const;
 
     /// Decides by the path and by where its links lead. Gives the latter, which is what must then be used.
-    [[nodiscard]] Result<std::string> admit(ToolOperation operation, const std::string &typed);
+    [[nodiscard]] Result<std::string> admit(ToolOperation operation, const std::string &typed,
+                                            std::string_view preview = {});
 
     /// For a look at one name's facts, which nobody is asked about: refuses what a listing would hide.
     [[nodiscard]] Result<void> admitGlance(const std::string &typed);
 
     /// As a write to it and to all that is in it.
     [[nodiscard]] Result<void> admitRemoval(const std::string &typed);
-    [[nodiscard]] Result<void> admitCommand(const std::string &line);
+    [[nodiscard]] Result<void> admitCommand(const std::string &line, std::string_view preview = {});
 
     /// Whether the rules deny an operation on a path that is taken as it is.
     [[nodiscard]] bool hides(ToolOperation operation, const std::string &file) const;
@@ -35,7 +36,10 @@ public:
     [[nodiscard]] Result<void> write(const std::string &typed, std::string bytes);
 
     using Rewrite = std::function<Result<std::string>(const std::string &bytes)>;
-    [[nodiscard]] Result<void> edit(const std::string &typed, size_t limit, const Rewrite &rewrite);
+
+    /// `preview` is for whoever may be asked.
+    [[nodiscard]] Result<void> edit(const std::string &typed, std::string_view preview, size_t limit,
+                                    const Rewrite &rewrite);
 
     /// Folders first, then by name.
     [[nodiscard]] Result<Listing> list(const std::string &typed);

@@ -24,6 +24,7 @@ struct Approval
     std::string reason;
     Timestamp askedAt;
     Timestamp expiresAt;
+    std::string preview;      ///< The start of what would be written, or a command's variables.
     bool waitsAtHost = false; ///< Otherwise it waits on this computer.
 
     bool operator==(const Approval &) const = default;

@@ -11,7 +11,8 @@ Json approvalToJson(const Approval &approval)
             {"target", approval.target},
             {"reason", approval.reason},
             {"asked_at", formatUtc(approval.askedAt)},
-            {"expires_at", formatUtc(approval.expiresAt)}};
+            {"expires_at", formatUtc(approval.expiresAt)},
+            {"preview", approval.preview}};
 }
 
 Approval approvalIn(JsonView reported)
@@ -23,7 +24,8 @@ Approval approvalIn(JsonView reported)
             reported["target"].text(),
             reported["reason"].text(),
             parseTimestamp(reported["asked_at"].text()).value_or(Timestamp()),
-            parseTimestamp(reported["expires_at"].text()).value_or(Timestamp())};
+            parseTimestamp(reported["expires_at"].text()).value_or(Timestamp()),
+            reported["preview"].text()};
 }
 
 } // namespace sandpiper

@@ -58,7 +58,7 @@ Result<void> serve(Fleet &fleet, const ServeRequest &request, const Call &call)
 {
     Settings settings = SP_TRY(Settings::from(request.environment, fleet.runtimes()));
     const std::string stateFolder = request.stateFolder.empty()
-                                        ? fmt::format("{}/services/{}", fleet.folders().data, settings.port)
+                                        ? fmt::format("{}/served/{}", fleet.folders().data, settings.port)
                                         : request.stateFolder;
     std::unique_ptr<StateStore> store = SP_TRY(StateStore::open(stateFolder));
     StoredRuleset rules = request.rules.value_or(

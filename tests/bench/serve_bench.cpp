@@ -63,10 +63,10 @@ struct Contender
         listings.push_back(done / ((microsecondsNow() - began) / 1e6));
     }
 
-    [[nodiscard]] double residentMebibytes() const
+    [[nodiscard]] double mebibytesOf(const std::string &field) const
     {
         const std::string status = readFile(fmt::format("/proc/{}/status", service.processId()), mebibyte).value_or("");
-        return std::stod(status.substr(status.find("VmHWM:") + 6)) / 1024;
+        return std::stod(status.substr(status.find(field) + field.size())) / 1024;
     }
 
     RealService service;
@@ -96,8 +96,10 @@ Result<void> compareWithPython(Figures &figures)
         fmt::format("Listings of {} sessions: {:.0f} a second; sandboxd: {:.0f}; ratio {:.1f}, target 10 or more",
                     listedSessions, median(ours.listings), median(theirs.listings), ratio),
         ratio >= 10);
-    figures.reportRatio("Peak resident memory", "MiB", {ours.residentMebibytes()}, "sandboxd",
-                        {theirs.residentMebibytes()}, 0.334);
+    figures.reportRatio("Peak resident memory", "MiB", {ours.mebibytesOf("VmHWM:")}, "sandboxd",
+                        {theirs.mebibytesOf("VmHWM:")}, 0.334, 0.5);
+    figures.reportRatio("Memory that is not mapped from a file", "MiB", {ours.mebibytesOf("RssAnon:")}, "sandboxd",
+                        {theirs.mebibytesOf("RssAnon:")}, 0.334);
     return {};
 }
 

@@ -32,7 +32,7 @@ QStringList linesOfTarget(const std::string &target)
     QStringList lines;
     for (const std::string &line : split(target, '\n')) {
         if (!trimmed(line).empty())
-            lines << shown(line);
+            lines << shown(replacedAll(line, "\t", "    "));
     }
     return lines;
 }
@@ -62,9 +62,11 @@ ApprovalsPage::ApprovalsPage(LiveFleet &live)
     m_target->setLineWrapMode(QPlainTextEdit::WidgetWidth);
     m_target->setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     m_question->setObjectName("approvalQuestion");
+    auto *target = new QWidget;
+    target->setLayout(makeRow({m_target}, {8, 0, 0, 0}));
     auto *contents = new QWidget;
     contents->setLayout(makeColumn(
-        {Grow{m_table}, makeRule(), makeToolbar({Grow{m_question}}), Grow{m_target}, makeRule(),
+        {Grow{m_table}, makeRule(), makeToolbar({Grow{m_question}}), Grow{target}, makeRule(),
          makeToolbar({Grow{m_reason}, m_answers[Answer::Deny], m_answers[Answer::Always], m_answers[Answer::Once]})}));
     contents->setFocusProxy(m_table);
     m_pane = new StatePane("approvalPane", contents);
@@ -129,7 +131,8 @@ void ApprovalsPage::showChosen()
     if (std::exchange(m_shownId, one ? one->id : "") == m_shownId)
         return;
     const QStringList lines = one ? linesOfTarget(one->target) : QStringList();
-    m_target->setPlainText(lines.join('\n'));
+    const QStringList preview = one ? linesOfTarget(one->preview) : QStringList();
+    m_target->setPlainText(lines.join('\n') + (preview.isEmpty() ? QString() : "\n\n" + preview.join('\n')));
     if (!one) {
         m_question->clear();
         m_reason->clear();

@@ -91,7 +91,8 @@ void RulesEditor::makeTables()
     m_operationList->setModel(m_operations);
     m_operationList->horizontalHeader()->hide();
     m_operationList->setFixedWidth(204);
-    m_operationList->setColumnWidth(0, 92);
+    m_operationList->setColumnWidth(0, 80);
+    m_operationList->horizontalHeader()->setSectionResizeMode(1, QHeaderView::Stretch);
 
     // A row may outlive its rule by a moment.
     const auto ruleAt = [this](size_t place) {
@@ -113,7 +114,6 @@ void RulesEditor::makeTables()
     m_ruleTable->setColumnWidth(1, 76);
     m_ruleTable->horizontalHeader()->setSectionResizeMode(2, QHeaderView::Stretch);
     m_ruleTable->horizontalHeader()->setSectionResizeMode(3, QHeaderView::Stretch);
-    m_operationList->horizontalHeader()->setStretchLastSection(true);
     for (QTableView *table : {m_operationList, m_ruleTable})
         table->setSelectionMode(QTableView::SingleSelection);
 }

@@ -26,9 +26,13 @@ Milliseconds timeoutFor(double seconds, const ServedPolicy &policy)
 /// A refusal ends like a command that may not be run, which is how the clients show it to a model.
 Result<CommandOutcome> runGuarded(Operation &operation, const Command &command)
 {
+    // A variable can change what a command does as much as an argument can.
+    std::string variables;
+    for (const auto &[name, value] : command.environment)
+        variables += "With " + name + "=" + value + "\n";
     CommandOutcome outcome;
     const Result<void> ran = SP_TRY(operation.inSandbox([&](SessionHandle &sandbox) -> Result<void> {
-        SP_TRY(operation.workspaceOn(sandbox).admitCommand(command.description));
+        SP_TRY(operation.workspaceOn(sandbox).admitCommand(command.description, variables));
         outcome = SP_TRY(sandbox.run(command, operation.call()));
         // A sandbox that dies takes its commands with it by a signal.
         return outcome.exitCode > 128 && operation.isSandboxGone() ? fail(ErrorKind::Unreachable, {}) : Result<void>();

@@ -126,7 +126,7 @@ Result<WebReply> replaceString(const Exchange &exchange)
         const auto replace = [&](std::string &text) {
             return replaceText(text, old, with, replacesAll).map([&count](size_t replaced) { count = replaced; });
         };
-        SP_TRY(workspace.edit(typed, largestRead(exchange),
+        SP_TRY(workspace.edit(typed, describeReplacement(old, with), largestRead(exchange),
                               [&](const std::string &bytes) { return withTextChanged(bytes, replace); }));
         return Done{{{"path", workspace.whole(typed)}, {"error", nullptr}, {"occurrences", count}},
                     fmt::format("{} replaced", count)};

@@ -60,7 +60,25 @@ public:
         return bytes ? bytes : inProtocolsTerms(bytes.error());
     }
 
-    /// Breadth first. With a depth of 1 it is a listing.
+    /// A listing cannot say that it is incomplete, so it fails instead.
+    Result<WebReply> list(const std::string &typed)
+    {
+        const std::string folder = SP_TRY(locate(typed));
+        const Result<Listing> listing = m_workspace.list(folder);
+        if (!listing)
+            return inProtocolsTerms(listing.error());
+        if (listing->truncated || !std::ranges::all_of(listing->entries, isUtf8, &FileEntry::name))
+            return problemReply(500,
+                                "The folder holds too much, or a name that is not UTF-8. Its tree gives the rest.");
+        Json entries = Json::array();
+        for (const FileEntry &entry : listing->entries) {
+            if (entry.type != FileType::Link)
+                entries.push_back(describe(entry, path::join(folder, entry.name)));
+        }
+        return jsonReply(entries);
+    }
+
+    /// Breadth first.
     Result<Json> tree(const TreeBounds &bounds)
     {
         Json entries = Json::array();
@@ -74,7 +92,8 @@ public:
                 return inProtocolsTerms(listing.error());
             isCut = isCut || !listing || listing->truncated;
             for (const FileEntry &entry : listing.value_or(Listing()).entries) {
-                if (entry.type == FileType::Link)
+                isCut = isCut || !isUtf8(entry.name);
+                if (entry.type == FileType::Link || !isUtf8(entry.name))
                     continue;
                 if (entries.size() == bounds.entries)
                     return Json{{"entries", entries}, {"truncated", true}};
@@ -133,7 +152,7 @@ Result<WebReply> listStored(const Exchange &exchange)
     Fields body = Fields::inBody(exchange.request);
     const std::string typed = body.text("path");
     SP_TRY(body.finish());
-    return jsonReply(SP_TRY(StoredFiles(exchange, exchange.sessionId()).tree({typed, 1, SIZE_MAX})).at("entries"));
+    return StoredFiles(exchange, exchange.sessionId()).list(typed);
 }
 
 Result<WebReply> readStoredLines(const Exchange &exchange)

@@ -25,11 +25,12 @@ class FilesContract : public Contract
         return process.waitForFinished() && process.exitCode() == 0 ? Result<void>() : fail(ErrorKind::Failed, script);
     }
 
-    /// Runs the checks while the session is running, and again after it has stopped.
+    /// Runs the checks while the session is running, and again after it has stopped. A service stores only a lesser
+    /// view, which has tests of its own.
     void awakeAndAsleep(const std::function<void()> &checks)
     {
         checks();
-        if (QTest::currentTestFailed() || !session->allows(Ability::Stop))
+        if (QTest::currentTestFailed() || !session->allows(Ability::Stop) || session->info().lease)
             return;
         SP_MUST(change(Ability::Stop));
         checks();
@@ -124,6 +125,16 @@ private Q_SLOTS:
             QCOMPARE(SP_MUST(contentsOf(*session, at("short/back"))), "inside\n"s);
             QVERIFY(!contentsOf(*session, at("round")));
         });
+    }
+
+    void tellsWhereLinksLead()
+    {
+        SP_MUST(arrange(
+            "mkdir -p dir/deep; ln -s dir/deep short; ln -s short/new dangling; ln -s loop loop; ln -s dir 'a\\b %'"));
+        const std::vector<std::string> followed = SP_MUST(session->followLinks(
+            {at("short/../x"), at("dangling"), at("missing/y"), at("loop"), at("a\\b %/\xff")}, {}));
+        QCOMPARE(joined(followed, "\n"),
+                 joined({at("dir/x"), at("dir/deep/new"), at("missing/y"), at("loop"), at("dir/\xff")}, "\n"));
     }
 
     void followsNoLinkToThisComputer()

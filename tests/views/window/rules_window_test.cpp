@@ -71,8 +71,8 @@ private Q_SLOTS:
         SP_SHOWS(driver.text("approvalTarget"), "echo '<b>hi</b>'\necho more");
         QVERIFY(driver.click("allowOnce"));
         QCOMPARE(agent.result(), "<b>hi</b>\nmore\n"s);
-        agent.begin("write_file", {{"path", "a.txt"}, {"content", "a"}});
-        SP_SHOWS(driver.text("approvalTarget"), "/workspace/a.txt");
+        agent.begin("write_file", {{"path", "a.txt"}, {"content", "its text"}});
+        SP_SHOWS(driver.text("approvalTarget"), "/workspace/a.txt\n\nits text");
         QVERIFY(driver.click("allowAlways"));
         SP_CONTAINS(agent.result(), "Wrote");
 
