@@ -9,6 +9,25 @@
 namespace sandpiper {
 namespace {
 
+/// Stands in for a mounted session that cannot be reached, so that the others go on working.
+class LostFiles final : public Files
+{
+public:
+    LostFiles(const std::string &prefix, const Error &why)
+        : m_why(fail(ErrorKind::Unreachable,
+                     "What is mounted at " + printable(prefix) + " is out of reach. " + why.message))
+    {}
+
+    Result<Listing> list(const std::string &, const Call &) override { return m_why; }
+    Result<FileEntry> stat(const std::string &, const Call &) override { return m_why; }
+    Result<void> read(const std::string &, std::uint64_t, const ByteSink &, const Call &) override { return m_why; }
+    Result<void> write(const std::string &, const Content &, const Call &) override { return m_why; }
+    Result<void> edit(const FileEdit &, const Call &) override { return m_why; }
+
+private:
+    Failure m_why;
+};
+
 /// Paths are compared as if the session's host were this computer, which at worst refuses too much.
 Result<void> checkOutOfReach(SessionHandle &session, const std::vector<std::string> &guarded, const Call &call)
 {
@@ -75,7 +94,10 @@ Result<std::shared_ptr<SessionHandle>> AgentPlace::open(const SessionInfo &sessi
 {
     const std::shared_ptr<HostHandle> host = SP_TRY(m_fleet->host(session.host));
     const auto look = [&]() -> Result<std::shared_ptr<SessionHandle>> {
-        return host->open(SP_TRY(host->find(session.id, call))->info(), FileView::Live, Actor::Agent);
+        const Result<std::shared_ptr<SessionHandle>> present = host->find(session.id, call);
+        if (failedWith(present, ErrorKind::NotFound))
+            return fail(ErrorKind::NotFound, session.address() + " is gone.");
+        return host->open(SP_TRY(present)->info(), FileView::Live, Actor::Agent);
     };
     std::shared_ptr<SessionHandle> found = SP_TRY(look());
     if (found->info().state != SessionState::Hibernated)
@@ -90,8 +112,10 @@ Result<AgentPlace::Reached> AgentPlace::reach(const Call &call) const
     const std::shared_ptr<SessionHandle> session = SP_TRY(open(m_session, call));
     std::vector<MountedFiles::Branch> branches;
     for (const auto &[prefix, mounted] : m_mounts) {
-        const std::shared_ptr<SessionHandle> files = SP_TRY(open(mounted, call));
-        branches.push_back({prefix, files, mounted.workDir});
+        if (const Result<std::shared_ptr<SessionHandle>> files = open(mounted, call))
+            branches.push_back({prefix, *files, mounted.workDir});
+        else
+            branches.push_back({prefix, std::make_shared<LostFiles>(prefix, files.error()), mounted.workDir});
     }
     const auto record = [session](const ActivityEvent &event) { session->host().record(event); };
     return Reached{session, std::make_shared<MountedFiles>(session, std::move(branches)), {session->info(), record}};

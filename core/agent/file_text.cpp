@@ -25,6 +25,12 @@ size_t occurrencesOf(std::string_view part, std::string_view text)
     return count;
 }
 
+bool hasOnlyCrlf(std::string_view text)
+{
+    const size_t lineFeeds = occurrencesOf("\n", text);
+    return lineFeeds > 0 && occurrencesOf("\r\n", text) == lineFeeds;
+}
+
 Result<void> checkLine(const std::vector<std::string_view> &lines, std::int64_t number,
                        const std::optional<std::string> &hash)
 {
@@ -71,8 +77,7 @@ Result<size_t> replaceText(std::string &text, std::string old, std::string with,
 {
     if (old.empty())
         return fail(ErrorKind::Invalid, "old_string is empty.", {}, "Give the text that is to be replaced.");
-    const size_t lineFeeds = occurrencesOf("\n", text);
-    if (lineFeeds > 0 && occurrencesOf("\r\n", text) == lineFeeds && !contains(old + with, "\r")) {
+    if (hasOnlyCrlf(text) && !contains(old + with, "\r")) {
         old = replacedAll(old, "\n", "\r\n");
         with = replacedAll(with, "\n", "\r\n");
     }
@@ -118,12 +123,16 @@ Result<std::string> applyLineEdit(std::string &text, const LineEdit &edit)
         return fail(ErrorKind::Invalid, "end_line comes before start_line.");
     SP_TRY(checkLine(lines, last, edit.lastHash));
 
+    const bool usesCrlf = hasOnlyCrlf(text);
     const std::string terminated = edit.content.empty() ? "" : edit.content + "\n";
     const std::vector<std::string_view> added = linesIn(terminated);
     const std::int64_t removed = edit.insertsAfter ? 0 : last - edit.firstLine + 1;
     const auto gap = lines.erase(lines.begin() + last - removed, lines.begin() + last);
     lines.insert(gap, added.begin(), added.end());
-    text = fmt::format("{}{}", fmt::join(lines, "\n"), text.ends_with('\n') ? "\n" : "");
+    for (std::string_view &line : lines)
+        line.remove_suffix(usesCrlf && line.ends_with('\r') ? 1 : 0);
+    const std::string_view lineEnd = usesCrlf ? "\r\n" : "\n";
+    text = fmt::format("{}{}", fmt::join(lines, lineEnd), text.ends_with('\n') ? lineEnd : "");
 
     if (edit.insertsAfter)
         return fmt::format("Inserted {} line(s) after line {}", added.size(), edit.firstLine);

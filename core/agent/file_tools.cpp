@@ -16,6 +16,7 @@ constexpr size_t mostGlobbed = 100;
 constexpr size_t mostGrepped = 50;
 constexpr size_t widestGrepped = 100;
 constexpr size_t mostCounted = 100'000;
+constexpr Milliseconds longestSearch = 1min;
 
 std::string imageTypeOf(std::string_view bytes)
 {
@@ -75,7 +76,7 @@ Result<ToolReply> pageOf(const std::string &text, JsonView arguments)
         page += next > offset ? "\n" : "";
         page += arguments["hashes"].isTrue() ? fmt::format("{}:{}|", next + 1, lineHash(line))
                                              : fmt::format("{:6}\t", next + 1);
-        line.remove_suffix(line.ends_with('\r') && !arguments["hashes"].isTrue() ? 1 : 0);
+        line.remove_suffix(line.ends_with('\r') ? 1 : 0);
         const std::string_view kept = firstCharacters(line, longestReading);
         page.append(kept).append(kept.size() < line.size() ? " ... (line cut)" : "");
     }
@@ -92,9 +93,11 @@ Result<ToolReply> editText(const ToolUse &use, bool mustBeFresh, const std::stri
     const std::string file = use.workspace.whole(typed);
     std::string summary;
     std::string former;
+    bool isFresh = false;
     const Result<void> edited =
         use.workspace.edit(typed, preview, largestText, [&](const std::string &bytes) -> Result<std::string> {
-            if (mustBeFresh && use.memory.hasChanged(file, bytes))
+            isFresh = !use.memory.hasChanged(file, bytes);
+            if (mustBeFresh && !isFresh)
                 return fail(ErrorKind::Conflict, printable(typed) + " has changed since you last read it.", {},
                             "Read it again, then edit.");
             std::string after = SP_TRY(withTextChanged(bytes, [&](std::string &text) -> Result<void> {
@@ -102,11 +105,12 @@ Result<ToolReply> editText(const ToolUse &use, bool mustBeFresh, const std::stri
                 return {};
             }));
             // Now, while no other edit of this file can begin.
-            use.memory.noteSeen(file, after);
+            if (isFresh)
+                use.memory.noteSeen(file, after);
             former = bytes;
             return after;
         });
-    if (!edited && !summary.empty())
+    if (!edited && isFresh && !summary.empty())
         use.memory.noteSeen(file, former);
     SP_TRY(edited);
     return ToolReply{fmt::format("Edited {}: {}", printable(typed), summary)};
@@ -194,7 +198,7 @@ Result<ToolReply> glob(const ToolUse &use)
         below = pattern.substr(fixed);
     }
     const GuardedWorkspace::Found found =
-        SP_TRY(use.workspace.search(root, {.glob = below, .mostMatches = mostCounted}, false));
+        SP_TRY(use.workspace.search(root, {.glob = below, .mostMatches = mostCounted}, false, longestSearch));
     std::vector<std::string> rows;
     rows.reserve(found.matches.size());
     for (const FileMatch &match : found.matches)
@@ -211,8 +215,8 @@ Result<ToolReply> grep(const ToolUse &use)
     const std::string mode = use.arguments["output_mode"].text();
     const FileQuery query{
         .glob = use.arguments["glob_pattern"].text(), .text = pattern, .isPattern = true, .mostMatches = mostCounted};
-    const GuardedWorkspace::Found found =
-        SP_TRY(use.workspace.search(use.arguments["path"].text(), query, use.arguments["ignore_hidden"].isTrue()));
+    const GuardedWorkspace::Found found = SP_TRY(use.workspace.search(
+        use.arguments["path"].text(), query, use.arguments["ignore_hidden"].isTrue(), longestSearch));
     const std::string gaps = gapsIn(found.report);
     if (found.matches.empty())
         return ToolReply{fmt::format("No matches for '{}'.{}", printable(pattern), gaps)};

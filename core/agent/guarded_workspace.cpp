@@ -84,8 +84,11 @@ Result<std::string> GuardedWorkspace::admit(ToolOperation operation, const std::
     std::string real = SP_TRY(followed(typed));
     Guard::Case matter = SP_TRY(considerPath(operation, typed, real));
     matter.preview = startOfPreview(preview);
+    if (matter.decision.action == Permission::Ask && !m_mayAsk)
+        matter.decision = {Permission::Deny, matter.decision.reason + ", which needs approval"};
     SP_TRY(m_guard->settle(matter, m_ward, m_call));
-    if (matter.decision.action != Permission::Ask)
+    m_wasApproved = matter.decision.action == Permission::Ask;
+    if (!m_wasApproved)
         return real;
 
     // Links and rules can both change while a person is asked.
@@ -108,19 +111,24 @@ Result<void> GuardedWorkspace::admitGlance(const std::string &typed)
 
 Result<void> GuardedWorkspace::admitRemoval(const std::string &typed)
 {
-    SP_TRY(admit(ToolOperation::Write, typed, "(It would be deleted, with all that is in it.)"));
+    const std::string preview = "(It would be deleted, with all that is in it.)";
+    SP_TRY(admit(ToolOperation::Write, typed, preview));
     const std::string top = whole(typed);
     if (!m_guard || SP_TRY(followed(typed)) != top
         || m_files.stat(top, m_call).value_or(FileEntry()).type != FileType::Folder)
         return {};
+    std::optional<Guard::Case> question;
     const auto check = [&](const std::string &below, const FileEntry &, const TreeVisitor::Reader &) -> Result<void> {
         const std::string file = path::join(top, below);
         const Decision decision = decidePath(*m_judge, ToolOperation::Write, file, workDir());
+        if (decision.action == Permission::Ask && !question)
+            question = {ToolOperation::Write, top, decision, {file}, ". It holds " + printable(file), preview};
         if (decision.action != Permission::Deny)
             return {};
         return m_guard->settle({ToolOperation::Write, file, decision}, m_ward, m_call);
     };
-    return m_files.walk(top, {check}, m_call);
+    SP_TRY(m_files.walk(top, {check}, m_call));
+    return question && !m_wasApproved ? m_guard->settle(*question, m_ward, m_call) : Result<void>();
 }
 
 Result<Guard::Case> GuardedWorkspace::considerCommand(const std::string &line)
@@ -168,6 +176,8 @@ Result<std::string> GuardedWorkspace::read(const std::string &typed, size_t limi
 
 Result<void> GuardedWorkspace::write(const std::string &typed, std::string bytes)
 {
+    if (typed.ends_with('/'))
+        return fail(ErrorKind::Invalid, printable(typed) + " names a folder, not a file.");
     const std::string file = SP_TRY(admit(ToolOperation::Write, typed, bytes));
     SP_TRY(makeFolders(m_files, path::parent(file), m_call));
     return m_files.write(file, Content::of(std::move(bytes)), m_call);
@@ -204,10 +214,26 @@ Result<Listing> GuardedWorkspace::listBelowAdmitted(const std::string &folder, c
     return listing;
 }
 
-Result<GuardedWorkspace::Found> GuardedWorkspace::search(const std::string &typed, FileQuery query, bool skipsHidden)
+/// To grep one file is to read it.
+Result<void> GuardedWorkspace::admitReadingByGrep(const std::string &typed, const std::string &real)
+{
+    if (!m_guard)
+        return {};
+    const Permission reading = SP_TRY(considerPath(ToolOperation::Read, typed, real)).decision.action;
+    if (reading == Permission::Allow || (reading == Permission::Ask && m_wasApproved)
+        || m_files.stat(real, m_call).value_or(FileEntry()).type != FileType::File)
+        return {};
+    SP_TRY(admit(ToolOperation::Read, typed));
+    return {};
+}
+
+Result<GuardedWorkspace::Found> GuardedWorkspace::search(const std::string &typed, FileQuery query, bool skipsHidden,
+                                                         std::optional<Milliseconds> longest)
 {
     const ToolOperation operation = query.text.empty() ? ToolOperation::Glob : ToolOperation::Grep;
     const std::string root = SP_TRY(admit(operation, typed));
+    if (operation == ToolOperation::Grep)
+        SP_TRY(admitReadingByGrep(typed, root));
     const std::string shownRoot = whole(typed);
     const std::set<std::string> ways = {root, shownRoot};
     const auto isDenied = [&](const std::string &below) {
@@ -219,8 +245,24 @@ Result<GuardedWorkspace::Found> GuardedWorkspace::search(const std::string &type
     const auto isHidden = [skipsHidden](const std::string &below) {
         return skipsHidden && (below.starts_with('.') || contains(below, "/."));
     };
+    const auto needsApproval = [&](const std::string &below) {
+        return std::ranges::any_of(ways, [&](const std::string &way) {
+            const auto asks = [&](ToolOperation one) {
+                return decidePath(*m_judge, one, path::resolve(way, below), workDir()).action == Permission::Ask;
+            };
+            return asks(ToolOperation::Grep) || asks(ToolOperation::Read);
+        });
+    };
+    const bool showsLinesUnasked = m_judge && operation == ToolOperation::Grep && !m_wasApproved;
+    std::set<std::string> withheld;
     query.skips = [&](const std::string &below, FileType type) {
-        return isHidden(below) || (type != FileType::Folder && (type != FileType::File || isDenied(below)));
+        if (isHidden(below) || type == FileType::Folder)
+            return isHidden(below);
+        if (type != FileType::File || isDenied(below))
+            return true;
+        if (showsLinesUnasked && needsApproval(below))
+            withheld.insert(below);
+        return withheld.contains(below);
     };
     query.findsFolders = false;
 
@@ -230,7 +272,12 @@ Result<GuardedWorkspace::Found> GuardedWorkspace::search(const std::string &type
         found.matches.push_back(std::move(match));
         return {};
     };
-    found.report = SP_TRY(searchFiles(m_files, root, query, take, m_call));
+    const Result<FileSearchReport> report =
+        searchFiles(m_files, root, query, take, longest ? m_call.within(*longest) : m_call);
+    const bool ranOutOfTime = longest && failedWith(report, ErrorKind::TimedOut);
+    found.report = ranOutOfTime ? FileSearchReport{found.matches.size(), true} : SP_TRY(report);
+    for (const std::string &below : withheld)
+        found.report.notSearched.push_back({below, "Reading it needs approval."});
     std::erase_if(found.report.notSearched, [&](const Omission &one) { return isDenied(one.file); });
     std::ranges::stable_sort(found.matches, {}, &FileMatch::file);
     return found;

@@ -14,7 +14,11 @@ public:
     GuardedWorkspace(Files &files, Guard *guard, Ward ward, Call call);
 
     [[nodiscard]] const std::string &workDir() const { return m_ward.session.workDir; }
+    [[nodiscard]] const Call &call() const { return m_call; }
     [[nodiscard]] std::string whole(const std::string &typed) const;
+
+    /// If not, what the rules would ask about is refused.
+    void setMayAsk(bool mayAsk) { m_mayAsk = mayAsk; }
 
     /// Decides by the path and by where its links lead. Gives the latter, which is what must then be used.
     [[nodiscard]] Result<std::string> admit(ToolOperation operation, const std::string &typed,
@@ -53,19 +57,24 @@ public:
         FileSearchReport report;
     };
 
-    /// A glob if the query has no text, and otherwise a grep. Only regular files match.
-    [[nodiscard]] Result<Found> search(const std::string &typed, FileQuery query, bool skipsHidden);
+    /// A glob if the query has no text, and otherwise a grep. Only regular files match. After `longest`, what has
+    /// been found is given as cut.
+    [[nodiscard]] Result<Found> search(const std::string &typed, FileQuery query, bool skipsHidden,
+                                       std::optional<Milliseconds> longest = {});
 
 private:
     [[nodiscard]] Result<Guard::Case> considerPath(ToolOperation operation, const std::string &typed,
                                                    const std::string &real);
     [[nodiscard]] Result<Guard::Case> considerCommand(const std::string &line);
+    [[nodiscard]] Result<void> admitReadingByGrep(const std::string &typed, const std::string &real);
     [[nodiscard]] Result<std::string> followed(const std::string &typed);
 
     Files &m_files;
     Guard *m_guard;
     Ward m_ward;
     Call m_call;
+    bool m_mayAsk = true;
+    bool m_wasApproved = false;               ///< A person let the last path through.
     std::shared_ptr<const RuleJudge> m_judge; ///< As of the last decision.
 };
 

@@ -6,6 +6,19 @@
 #include <algorithm>
 
 namespace sandpiper {
+namespace {
+
+/// With a failure that names the path as the agent knows it.
+template <typename T>
+Result<T> seenFromOutside(Result<T> result, const MountedFiles::Branch &branch, const std::string &file)
+{
+    const std::string inner = printable(branch.inside(file));
+    if (const size_t at = result ? std::string::npos : result.error().message.find(inner); at != std::string::npos)
+        result.error().message.replace(at, inner.size(), printable(file));
+    return result;
+}
+
+} // namespace
 
 std::string MountedFiles::Branch::inside(const std::string &file) const
 {
@@ -38,7 +51,7 @@ std::vector<const MountedFiles::Branch *> MountedFiles::branchesBelow(const std:
 Result<Listing> MountedFiles::list(const std::string &folder, const Call &call)
 {
     const Branch &branch = branchOf(folder);
-    Result<Listing> own = branch.files->list(branch.inside(folder), call);
+    Result<Listing> own = seenFromOutside(branch.files->list(branch.inside(folder), call), branch, folder);
     const std::vector<const Branch *> below = branchesBelow(folder);
     if (below.empty() || (!own && !concernsOneFile(own.error())))
         return own;
@@ -54,7 +67,7 @@ Result<Listing> MountedFiles::list(const std::string &folder, const Call &call)
 Result<FileEntry> MountedFiles::stat(const std::string &file, const Call &call)
 {
     const Branch &branch = branchOf(file);
-    Result<FileEntry> entry = branch.files->stat(branch.inside(file), call);
+    Result<FileEntry> entry = seenFromOutside(branch.files->stat(branch.inside(file), call), branch, file);
     if (!entry && concernsOneFile(entry.error()) && !branchesBelow(file).empty())
         return FileEntry{.name = path::name(file), .type = FileType::Folder};
     return entry;
@@ -63,13 +76,13 @@ Result<FileEntry> MountedFiles::stat(const std::string &file, const Call &call)
 Result<void> MountedFiles::read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call)
 {
     const Branch &branch = branchOf(file);
-    return branch.files->read(branch.inside(file), limit, sink, call);
+    return seenFromOutside(branch.files->read(branch.inside(file), limit, sink, call), branch, file);
 }
 
 Result<void> MountedFiles::write(const std::string &file, const Content &content, const Call &call)
 {
     const Branch &branch = branchOf(file);
-    return branch.files->write(branch.inside(file), content, call);
+    return seenFromOutside(branch.files->write(branch.inside(file), content, call), branch, file);
 }
 
 Result<void> MountedFiles::edit(const FileEdit &change, const Call &call)
@@ -81,7 +94,7 @@ Result<void> MountedFiles::edit(const FileEdit &change, const Call &call)
         return fail(ErrorKind::Unsupported, "A file cannot be moved from one mounted workspace to another.");
     if (change.kind == FileEdit::Rename)
         routed.other = branch.inside(change.other);
-    return branch.files->edit(routed, call);
+    return seenFromOutside(branch.files->edit(routed, call), branch, change.file);
 }
 
 Result<void> MountedFiles::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
@@ -94,7 +107,7 @@ Result<void> MountedFiles::walk(const std::string &root, const TreeVisitor &visi
             return isItsOwn(file) ? moved.visit(file, entry, read) : Result<void>();
         };
         own.enters = [&](const std::string &folder) { return isItsOwn(folder) && moved.enters(folder); };
-        return branch.files->walk(branch.inside(top), own, call);
+        return seenFromOutside(branch.files->walk(branch.inside(top), own, call), branch, top);
     };
     const std::vector<const Branch *> below = branchesBelow(root);
     const Result<void> walked = walkBranch(branchOf(root), root);

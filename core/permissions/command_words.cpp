@@ -41,6 +41,25 @@ std::optional<std::string> scriptIn(const std::vector<std::string> &argv)
     return std::nullopt;
 }
 
+std::optional<std::string> scriptAmong(const std::vector<std::string> &argv)
+{
+    static const std::set<std::string> anyShell = {"sh", "ash", "bash", "dash", "ksh", "zsh"};
+    if (argv.empty() || !anyShell.contains(argv[0].substr(argv[0].rfind('/') + 1)))
+        return std::nullopt;
+    bool takesScript = false;
+    for (size_t place = 1; place < argv.size(); ++place) {
+        const std::string &word = argv[place];
+        if (!word.starts_with('-') && !word.starts_with('+'))
+            return takesScript ? std::optional(word) : std::nullopt;
+        if (word.starts_with("--"))
+            continue;
+        takesScript = takesScript || contains(word, "c");
+        // As in "-o pipefail".
+        place += word.ends_with('o') || word.ends_with('O') ? 1 : 0;
+    }
+    return std::nullopt;
+}
+
 std::set<std::string> possiblePathsIn(std::string_view line)
 {
     std::set<std::string> found;

@@ -23,7 +23,7 @@ Decision decidePath(const RuleJudge &judge, ToolOperation operation, const std::
 Decision decideLine(const RuleJudge &judge, const std::string &line)
 {
     Spellings spellings{{line}, {std::string(trimmed(line))}};
-    for (auto script = scriptIn(shellWords(line)); script; script = scriptIn(shellWords(*script))) {
+    for (auto script = scriptAmong(shellWords(line)); script; script = scriptAmong(shellWords(*script))) {
         constexpr size_t deepestShell = 4;
         spellings.loose.push_back(*script);
         if (spellings.loose.size() > deepestShell)

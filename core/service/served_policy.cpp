@@ -62,7 +62,7 @@ Result<PolicyValues> changesIn(const Json &update, const Settings &settings)
 
 Json storedForm(const PolicyValues &values, const std::string &key)
 {
-    const PolicyValue value = values.contains(key) ? values.at(key) : PolicyValue();
+    PolicyValue value = values.contains(key) ? values.at(key) : PolicyValue();
     if (const auto *text = std::get_if<std::string>(&value))
         return *text;
     return std::holds_alternative<double>(value) ? Json(std::get<double>(value)) : Json();

@@ -82,23 +82,28 @@ Result<void> Upkeep::sweepClosed(const Call &call)
 {
     const std::optional<Milliseconds> life = m_parts.policy.duration("container_ttl");
     const auto isDue = [&life](const SessionRecord &record) { return life && now() - record.lastActive > *life; };
+    Result<void> outcome;
+    const auto note = [&outcome](const Result<void> &step) { outcome = step ? outcome : step; };
     for (const SessionView &session : m_parts.pool.views()) {
         // Without a workspace root, a sleeper's container is all that it has.
         if (m_parts.settings.keepsContainers && !m_parts.settings.workspaceRoot.empty() && isDue(session.record))
-            SP_TRY(m_parts.pool.discardSleepingSandbox(session.record.id));
+            note(m_parts.pool.discardSleepingSandbox(session.record.id));
     }
-    for (const SessionRecord &listed : SP_TRY(m_parts.store->sessions(StateStore::Which::Closed))) {
-        SP_TRY(call.check());
-        const Turns::Turn turn = m_parts.pool.reserveClosed(listed.id);
-        std::optional<SessionRecord> record = turn ? SP_TRY(m_parts.store->session(listed.id)) : std::nullopt;
+    const auto sweep = [&](const std::string &id) -> Result<void> {
+        const Turns::Turn turn = m_parts.pool.reserveClosed(id);
+        std::optional<SessionRecord> record = turn ? SP_TRY(m_parts.store->session(id)) : std::nullopt;
         if (record && !record->sandboxName.empty() && isDue(*record)) {
             SP_TRY(m_parts.sandboxes.release(std::exchange(record->sandboxName, {}), Sandboxes::Leaving::Nothing));
             SP_TRY(m_parts.store->put(*record));
         }
-        if (record && record->sandboxName.empty() && !m_parts.sandboxes.hasWorkspace(record->id))
-            SP_TRY(m_parts.store->forget(record->id));
+        const bool isGone = record && record->sandboxName.empty() && !m_parts.sandboxes.hasWorkspace(id);
+        return isGone ? m_parts.store->forget(id) : Result<void>();
+    };
+    for (const SessionRecord &listed : SP_TRY(m_parts.store->sessions(StateStore::Which::Closed))) {
+        SP_TRY(call.check());
+        note(sweep(listed.id));
     }
-    return {};
+    return outcome;
 }
 
 } // namespace sandpiper::service

@@ -73,7 +73,7 @@ private Q_SLOTS:
             QJsonObject arguments = {{argument, tool == "execute"s ? "cat src/plain" : "src/plain"}};
             if (tool == "grep"s)
                 arguments["pattern"] = "bye";
-            SP_CONTAINS(agent.call(tool, arguments), tool == "grep"s ? "No matches" : "! Permission denied");
+            SP_CONTAINS(agent.call(tool, arguments), "! Permission denied");
         }
         SP_CONTAINS(agent.call("write_file", {{"path", "src/dangling"}, {"content", ""}}), "! Permission denied");
         QCOMPARE(
@@ -130,6 +130,22 @@ private Q_SLOTS:
         QCOMPARE(agent.call("read_output", {{"shell_id", "1"}}), "[1] killed\n(no new output)"s);
         SP_MUST(m_session->change(Ability::Stop, {}));
         SP_CONTAINS(agent.call("execute", {{"command", "true"}}), "! Unavailable");
+    }
+
+    void aLineEditKeepsLineEndsAndDoesNotCountAsReading()
+    {
+        SP_MUST(makeSession());
+        McpAgent agent(*desk, {m_address, "--preset", "permissive"});
+        SP_CONTAINS(agent.call("write_file", {{"path", "w"}, {"content", "a\r\nb\r\n"}}), "Wrote");
+        const std::string hashed = agent.call("read_file", {{"path", "w"}, {"hashes", true}});
+        QVERIFY(!contains(hashed, "\r"));
+        SP_MUST(shell(*m_session, "printf c >>w"));
+        const QString hash = hashed.substr(2, 2).c_str();
+        SP_CONTAINS(agent.call("hashline_edit",
+                               {{"path", "w"}, {"start_line", 1}, {"start_hash", hash}, {"new_content", "X\nY"}}),
+                    "Edited");
+        QCOMPARE(SP_MUST(shell(*m_session, "cat w")), "X\r\nY\r\nb\r\nc"s);
+        SP_CONTAINS(agent.call("edit_file", {{"path", "w"}, {"old_string", "b"}, {"new_string", "d"}}), "has changed");
     }
 
     void anAskReachesAPersonAndAnEditGovernsTheNextCall()
@@ -241,6 +257,11 @@ private Q_SLOTS:
         SP_CONTAINS(agent.call("read_file", {{"path", "/data/out"}}), "leads out");
         SP_CONTAINS(agent.call("read_file", {{"path", "/data/plain"}}), "! Permission denied");
         SP_CONTAINS(agent.call("write_file", {{"path", "/data/doc/new/é.txt"}, {"content", "a\n"}}), "Wrote");
+        SP_CONTAINS(agent.call("read_file", {{"path", "/data/nope"}}), "! Error: /data/nope does not exist");
+        SP_CONTAINS(agent.call("write_file", {{"path", "new/"}, {"content", ""}}), "names a folder");
+        SP_MUST(other->change(Ability::Purge, {}));
+        SP_CONTAINS(agent.call("ls", {{"path", "/data"}}), "/data is out of reach. " + other->info().address());
+        QCOMPARE(agent.call("execute", {{"command", "echo still"}}), "still\n"s);
         QCOMPARE(
             python(
                 "s = StateBackend(**json.load(open(sys.argv[1]))); "

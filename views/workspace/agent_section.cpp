@@ -18,7 +18,7 @@ QString inJson(const QString &text)
     return list.mid(1, list.size() - 2);
 }
 
-QString mcpConfiguration(const SessionInfo &session)
+QString mcpConfiguration(const SessionInfo &session, const QString &tokenVariable)
 {
     // A client starts its servers with few of the user's variables.
     QStringList variables;
@@ -26,6 +26,8 @@ QString mcpConfiguration(const SessionInfo &session)
         if (!qEnvironmentVariableIsEmpty(name))
             variables << inJson(name) + ": " + inJson(qEnvironmentVariable(name));
     }
+    if (!tokenVariable.isEmpty())
+        variables << inJson(tokenVariable) + ": \"TOKEN\"";
     return QString("{\"mcpServers\": {\"sandpiper\": {\n  \"command\": %1,\n  \"args\": [\"mcp\", %2, \"--preset\", "
                    "%3]%4\n}}}")
         .arg(inJson(QApplication::applicationDirPath() + "/sandpiperctl"),
@@ -35,9 +37,9 @@ QString mcpConfiguration(const SessionInfo &session)
 
 } // namespace
 
-AgentSection::AgentSection(const SessionInfo &session)
+AgentSection::AgentSection(const SessionInfo &session, const QString &tokenVariable)
 {
-    QLabel *configuration = makeParagraph(mcpConfiguration(session));
+    QLabel *configuration = makeParagraph(mcpConfiguration(session, tokenVariable));
     configuration->setObjectName("mcpConfiguration");
     configuration->setFont(Theme::codeFont());
     configuration->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -51,6 +53,10 @@ AgentSection::AgentSection(const SessionInfo &session)
     QLabel *use = makeParagraph(
         tr("Paste this into an MCP client to let its agent work here, under the rules in Policy › Permissions."),
         "muted");
+    if (!tokenVariable.isEmpty())
+        use->setText(
+            use->text() + ' '
+            + tr("For TOKEN put the service's token: an operator's would free the agent of the service's rules."));
     setLayout(makeColumn(
         {makeRow({makeLabel(tr("Agent tools"), "heading"), Stretch(), copy}), makeRule(), use, configuration}, {}, 6));
 }

@@ -12,7 +12,8 @@ class AgentSection : public QWidget
     Q_OBJECT
 
 public:
-    explicit AgentSection(const SessionInfo &session);
+    /// `tokenVariable` is where its host's token comes from, if from a variable.
+    AgentSection(const SessionInfo &session, const QString &tokenVariable);
 };
 
 } // namespace sandpiper

@@ -85,7 +85,9 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
     m_reveal->setCheckable(true);
     m_ceilings->hide();
     const SessionRow *row = live.row(SessionTab::key());
-    auto *agentTools = new AgentSection(row ? row->info : SessionInfo());
+    const SessionInfo session = row ? row->info : SessionInfo();
+    const HostStatus *host = live.host(session.host);
+    auto *agentTools = new AgentSection(session, host ? host->entry.config.option(token_option::variable).c_str() : "");
     auto *sheet = new QWidget;
     QBoxLayout *columns =
         makeRow({makeColumn({m_cpu, m_isolation, m_facts, agentTools, Stretch()}, {}, 16),

@@ -6,6 +6,23 @@ PushedEvents::PushedEvents(Service &service)
     : m_service(service)
 {}
 
+/// A service that was killed never tells how its commands ended. One that was not still does, when it is asked.
+void PushedEvents::loseChannel(HostObserver &observer)
+{
+    m_channel.reset();
+    std::set<std::string> told;
+    for (const auto &[key, begun] : std::exchange(m_underWay, {})) {
+        if (!told.insert(begun.sessionId).second)
+            continue;
+        observer.happened({.host = begun.host,
+                           .sessionId = begun.sessionId,
+                           .sessionName = begun.sessionName,
+                           .summary = "Contact was lost while work was under way",
+                           .endsCommands = true,
+                           .key = key + "/lost"});
+    }
+}
+
 bool PushedEvents::relay(const ServiceFacts &facts, HostObserver &observer, Milliseconds longest, const Call &call)
 {
     const bool isOffered = facts.routes.contains("/events") && m_service.onlySession().empty();
@@ -21,7 +38,7 @@ bool PushedEvents::relay(const ServiceFacts &facts, HostObserver &observer, Mill
         const Result<std::optional<Message>> received = m_channel->receive(waiting);
         if (!received || !*received) {
             if (!failedWith(received, ErrorKind::TimedOut))
-                m_channel.reset();
+                loseChannel(observer);
             break;
         }
         const Json parsed = parseJson((*received)->bytes).value_or(Json());
@@ -36,7 +53,12 @@ bool PushedEvents::relay(const ServiceFacts &facts, HostObserver &observer, Mill
         const SessionReport session{.id = message["session_id"].text(),
                                     .createdAt = Timestamp(*created),
                                     .clockOffset = m_service.clockOffset()};
-        observer.happened(m_service.events().takePushed(message["event"], session));
+        const ActivityEvent event = m_service.events().takePushed(message["event"], session);
+        if (event.phase == Phase::Running)
+            m_underWay[event.key] = event;
+        else
+            m_underWay.erase(event.key);
+        observer.happened(event);
     }
     return m_channel != nullptr;
 }

@@ -15,9 +15,12 @@ public:
     [[nodiscard]] bool relay(const ServiceFacts &facts, HostObserver &observer, Milliseconds longest, const Call &call);
 
 private:
+    void loseChannel(HostObserver &observer);
+
     Service &m_service;
     std::unique_ptr<MessageChannel> m_channel;
     Deadline m_nextTry;
+    std::map<std::string, ActivityEvent> m_underWay; ///< By key.
 };
 
 } // namespace sandpiper

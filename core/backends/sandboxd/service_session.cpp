@@ -1,6 +1,7 @@
 #include "core/backends/sandboxd/service_session.h"
 
 #include "core/backends/sandboxd/live_files.h"
+#include "core/backends/sandboxd/ruled_files.h"
 #include "core/backends/sandboxd/service_commands.h"
 #include "core/backends/sandboxd/service_terminal.h"
 #include "core/backends/sandboxd/stored_workspace.h"
@@ -26,7 +27,7 @@ public:
     Meter *meter() override { return this; }
     Commands *commands() override { return &m_commands; }
     Terminals *terminals() override { return this; }
-    Files *liveFiles() override { return &m_live; }
+    Files *liveFiles() override { return &m_ruled; }
     Files *storedFiles() override { return &m_stored; }
 
     Result<SessionDetails> details(const Call &call) override
@@ -133,6 +134,7 @@ private:
     SessionLink m_link;
     ServiceCommands m_commands{m_link};
     LiveServiceFiles m_live{m_link, m_commands};
+    RuledServiceFiles m_ruled{m_link, m_live};
     StoredWorkspace m_stored{m_link};
 };
 

@@ -26,12 +26,16 @@ Result<CommandOutcome> EncodedCommands::run(const Command &command, const Call &
     encoded.argv.insert(encoded.argv.begin(),
                         {"sh", "-c", std::string(encodingScript), std::to_string(m_capacity + 1)});
     encoded.output = collectInto(text, 2 * m_capacity);
-    encoded.errorOutput = {};
+    std::string complaint;
+    encoded.errorOutput = collectInto(complaint, m_capacity);
     const CommandOutcome outcome = SP_TRY(m_channel.run(encoded, call));
     if (!outcome.exitCode && !outcome.endedForOutput)
         return fail(ErrorKind::TimedOut, "That took longer than the host allows one command.");
 
     const size_t end = text.find("#\n");
+    constexpr int notPermitted = 126;
+    if (end == std::string::npos && outcome.exitCode == notPermitted)
+        return fail(ErrorKind::Denied, printable(trimmed(text + complaint)));
     std::string digits = text.substr(0, end);
     std::erase(digits, '\n');
     const std::optional<std::string> bytes = decodeBase64(digits);

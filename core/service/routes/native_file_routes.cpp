@@ -22,6 +22,7 @@ struct NativeRoute
     const char *name;
     bool writes = false;
     Result<WebReply> (*work)(const NativeUse &) = nullptr;
+    std::optional<ToolOperation> judgedAs; ///< Where it is left to a command.
 };
 
 Failure leftToCommand(const std::string &why)
@@ -66,13 +67,22 @@ Result<WebReply> serveNatively(const Exchange &exchange, const NativeRoute &rout
     GuardedWorkspace workspace = operation->workspaceOn(files);
     const std::string file = path::resolve("/", typed);
 
+    bool isBegun = false;
     Result<WebReply> reply = checkNativePath(typed, settings.workDir).and_then([&]() -> Result<WebReply> {
         // A link itself can be removed.
         const std::string way = route.name == std::string_view("remove") ? path::parent(file) : file;
         if (SP_TRY(files.followLinks({way}, {})).front() != way)
             return leftToCommand("The path has a link in it.");
+        isBegun = true;
         return route.work({workspace, files, file, exchange});
     });
+    // The rules for commands deny by path, but do not ask by it.
+    if (failedWith(reply, ErrorKind::Unsupported) && route.judgedAs && !isBegun) {
+        const Result<std::string> admitted = workspace.admit(
+            *route.judgedAs, typed, route.name == std::string_view("write") ? exchange.request.body : "");
+        if (!admitted && isRefusal(admitted.error()))
+            reply = Failure(admitted.error());
+    }
     operation->setOutcome(reply.has_value(), {});
     if (reply)
         return reply;
@@ -149,13 +159,13 @@ Result<WebReply> removeNatively(const NativeUse &use)
 Result<WebReply> serveNativeRoute(const Exchange &exchange)
 {
     static const std::map<std::string, NativeRoute> routes = {
-        {"read", {"read", false, readNatively}},
-        {"write", {"write", true, writeNatively}},
+        {"read", {"read", false, readNatively, ToolOperation::Read}},
+        {"write", {"write", true, writeNatively, ToolOperation::Write}},
         {"stat", {"stat", false, statNatively}},
-        {"list", {"ls", false, listNatively}},
+        {"list", {"ls", false, listNatively, ToolOperation::List}},
         {"realpath", {"realpath", false, resolveNatively}},
-        {"mkdir", {"mkdir", true, makeFolderNatively}},
-        {"remove", {"remove", true, removeNatively}},
+        {"mkdir", {"mkdir", true, makeFolderNatively, ToolOperation::Write}},
+        {"remove", {"remove", true, removeNatively, ToolOperation::Write}},
     };
     const std::string name = split(exchange.request.path, '/').back();
     Fields given = name == "write" ? Fields::inQuery(exchange.request) : Fields::inBody(exchange.request);

@@ -16,8 +16,8 @@ const Routes &allRoutes()
 {
     static const Routes all = [] {
         Routes routes;
-        for (const auto group : {sessionRoutes, commandRoutes, nativeFileRoutes, olderFileRoutes, workspaceRoutes,
-                                 operatorRoutes, streamRoutes})
+        for (const auto group : {sessionRoutes, commandRoutes, nativeFileRoutes, olderFileRoutes, exactFileRoutes,
+                                 workspaceRoutes, operatorRoutes, streamRoutes})
             std::ranges::move(group(), std::back_inserter(routes));
         return routes;
     }();

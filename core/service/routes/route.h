@@ -51,6 +51,7 @@ using Routes = std::vector<Route>;
 [[nodiscard]] Routes commandRoutes();
 [[nodiscard]] Routes nativeFileRoutes();
 [[nodiscard]] Routes olderFileRoutes();
+[[nodiscard]] Routes exactFileRoutes();
 [[nodiscard]] Routes workspaceRoutes();
 [[nodiscard]] Routes operatorRoutes();
 [[nodiscard]] Routes streamRoutes();

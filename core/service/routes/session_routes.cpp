@@ -100,7 +100,8 @@ Result<WebReply> showSession(const Exchange &exchange)
 {
     exchange.parts.pool.checkAlive(exchange.sessionId(), 5s, exchange.lasting().within(2s));
     const SessionView session = SP_TRY(exchange.parts.pool.view(exchange.sessionId()));
-    return WebReply{.body = sessionAsJson(session, SP_TRY(usagesIfAsked(exchange, {session})), now())};
+    const auto usages = SP_TRY(usagesIfAsked(exchange, {session}));
+    return WebReply{.body = sessionAsJson(session, usages, now())};
 }
 
 Result<WebReply> listEvents(const Exchange &exchange)

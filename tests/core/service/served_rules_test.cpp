@@ -1,6 +1,7 @@
 #include "core/base/disk.h"
 #include "core/permissions/presets.h"
 #include "tests/core/service/served_fixture.h"
+#include "tests/support/mcp_agent.h"
 
 namespace sandpiper::test {
 
@@ -59,6 +60,61 @@ private Q_SLOTS:
             {"agent", desk->service().url(), false, {{token_option::variable, serviceTokenVariable}}}, {}, {}));
         SP_CONTAINS(errorText(SP_MUST(SP_MUST(desk->fleet().host("agent"))->find("a", {}))->openTerminal({}, {})),
                     "operator's token");
+    }
+
+    void noRouteGetsRoundAQuestion()
+    {
+        Ruleset rules = SP_MUST(presetNamed("permissive"));
+        for (const ToolOperation operation : {ToolOperation::Read, ToolOperation::Write})
+            rules.operations[operation].rules = {{"keep/**", Permission::Ask}};
+        rules.operations[ToolOperation::Execute].rules = {{"touch *"}};
+        SP_MUST(startUnder(rules));
+        desk->service().run("a", "cd keep; echo hunter3 >a; cd ..; ln -s keep kl");
+        const std::string found = post("/sessions/a/grep", "{'pattern': 'hunter', 'path': '.'}").body;
+        QVERIFY2(contains(found, "hunter1") && !contains(found, "hunter3"), found.c_str());
+
+        for (const auto &[route, body] : {std::pair("files/remove", "{'path': '/workspace/keep'}"),
+                                          {"files/read", "{'path': '/workspace/kl/a'}"},
+                                          {"files/read", "{'path': '/workspace/keep/../keep/a'}"},
+                                          {"files/write?path=/workspace/kl/a", "x"},
+                                          {"grep", "{'pattern': 'hunter', 'path': 'kl/a'}"}}) {
+            std::future<Reply> reply = postMeanwhile("/sessions/a/"s + route, body);
+            SP_EVENTUALLY(waiting().size() == 1);
+            SP_MUST(Supervisor(desk->fleet()).answer(waiting().front(), Answer::Deny, {}));
+            SP_CONTAINS(reply.get().body, "Permission denied by the operator");
+        }
+        for (const std::string argv :
+             {"'sh', '-c', 'touch x', 'sh'", "'/usr/bin/bash', '-o', 'pipefail', '-lc', 'touch x'"})
+            SP_CONTAINS(post("/sessions/a/run", "{'argv': [" + argv + "], 'run_id': '" + randomHex(32) + "'}").body,
+                        "Permission denied");
+    }
+
+    void agentToolsAreJudgedAsWhatTheyAre()
+    {
+        SP_SKIP_IF(McpAgent::whyUnavailable());
+        Ruleset rules = SP_MUST(presetNamed("permissive"));
+        rules.operations[ToolOperation::Read].rules.push_back({"open", Permission::Ask});
+        rules.operations[ToolOperation::Execute] = {.otherwise = Permission::Deny};
+        SP_MUST(startUnder(rules));
+        SP_MUST(desk->fleet().saveHost(
+            {"agent", desk->service().url(), false, {{token_option::variable, serviceTokenVariable}}}, {}, {}));
+        writeFile(desk->scratch("all.json"), json("{'default': 'allow'}"));
+        McpAgent agent(*desk, {"agent/a", "--ruleset", desk->scratch("all.json").c_str()});
+        SP_CONTAINS(agent.call("write_file", {{"path", "src/f"}, {"content", "hunter4\n"}}), "Wrote");
+        SP_CONTAINS(agent.call("edit_file", {{"path", "src/f"}, {"old_string", "4"}, {"new_string", "5"}}), "Edited");
+        SP_CONTAINS(agent.call("read_file", {{"path", "src/f"}}), "hunter5");
+        SP_CONTAINS(agent.call("read_file", {{"path", "nope"}}), "! Error: /workspace/nope does not exist");
+        SP_CONTAINS(agent.call("read_file", {{"path", "plain"}}), "! Permission denied by rule 1");
+        SP_CONTAINS(agent.call("ls"), "plain -> .env");
+        SP_CONTAINS(agent.call("execute", {{"command", "true"}}), "Permission denied by the default for execute");
+        const std::string found = agent.call("grep", {{"pattern", "hunter"}});
+        QVERIFY2(found.starts_with("Files containing 'hunter':\n  src/f\nNot searched"), found.c_str());
+
+        agent.begin("read_file", {{"path", "open"}});
+        SP_EVENTUALLY(waiting().size() == 1);
+        QCOMPARE(waiting().front().operation + " " + waiting().front().target, "read /workspace/open"s);
+        SP_MUST(Supervisor(desk->fleet()).answer(waiting().front(), Answer::Once, {}));
+        SP_CONTAINS(agent.result(), "hunter1");
     }
 
     void onlyTheOperatorAnswersOrChangesAnything()

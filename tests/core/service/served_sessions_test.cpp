@@ -185,6 +185,12 @@ private Q_SLOTS:
         QCOMPARE(events[0]["caller"].toString() + events[1]["caller"].toString(), "servicesession");
         SP_MUST(SP_MUST(host->find("a", {}))->change(Ability::Stop, {}));
         SP_EVENTUALLY(onlooker.row("a").info.state == SessionState::Hibernated);
+
+        command = postMeanwhile("/sessions/a/exec", "{'command': 'sleep 500'}");
+        SP_EVENTUALLY(latest().phase == Phase::Running);
+        service.kill();
+        SP_EVENTUALLY(latest().outcome() == "unknown");
+        service.start();
     }
 };
 

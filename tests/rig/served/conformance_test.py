@@ -14,7 +14,9 @@ class TestService(WorkspaceBackendSuite):
 
     @pytest.fixture
     async def workspaces(self):
-        async with SandboxdWorkspace(service_url=os.environ["SANDBOXD_URL"], token=os.environ["SANDBOXD_TOKEN"]) as made:
+        async with SandboxdWorkspace(
+            service_url=os.environ["SANDBOXD_URL"], token=os.environ["SANDBOXD_TOKEN"]
+        ) as made:
             yield made
 
     @pytest.fixture
