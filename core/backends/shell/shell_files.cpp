@@ -85,15 +85,22 @@ case $1 in
 esac
 )sh";
 
-// Only a path that has a link in it costs a process. A link that cannot be followed leads nowhere.
+// Only a link costs a process. One that cannot be followed leads nowhere. Busybox's `readlink -f` will not do, because
+// it gives up on a dangling link whose target has another link in it.
 constexpr std::string_view followScript = R"sh(
 command -v readlink >/dev/null || exit 76
 for p; do
     case $p in *\\*) p=$(printf "$p"; echo x); p=${p%x};; esac
-    head=$p
-    until [ -z "$head" ] || [ -L "$head" ]; do head=${head%/*}; done
-    [ -n "$head" ] && real=$(readlink -f "$head" && echo x) && p=${real%?x}${p#"$head"}
-    printf '%s\0' "$p"
+    real= rest=$p hops=0
+    while [ -n "$rest" ]; do
+        rest=${rest#/}; name=${rest%%/*}; rest=${rest#"$name"}
+        case $name in ''|.) continue;; ..) real=${real%/*}; continue;; esac
+        [ -L "$real/$name" ] || { real=$real/$name; continue; }
+        [ $((hops += 1)) -le 40 ] && to=$(readlink "$real/$name" && echo x) || { real=$p; break; }
+        case $to in /*) real=;; esac
+        rest=/${to%?x}$rest
+    done
+    printf '%s\0' "${real:-/}"
 done
 )sh";
 
