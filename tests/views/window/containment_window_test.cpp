@@ -20,7 +20,7 @@ private Q_SLOTS:
         Driver driver(desk);
         QVERIFY(driver.clickRow("sidebar", "Policy"));
         auto *tabs = driver.find<QTabBar>("policyTabs");
-        QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(2).center());
+        QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(3).center());
         QVERIFY(driver.clickRow("profiles", "locked-down"));
         QVERIFY(driver.click("copyProfile"));
         QVERIFY(driver.replaceText("name", "mine"));
