@@ -17,6 +17,7 @@ pkg_check_modules(libssh2 REQUIRED IMPORTED_TARGET libssh2>=1.10)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(uchardet REQUIRED IMPORTED_TARGET uchardet)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(yaml-cpp REQUIRED IMPORTED_TARGET yaml-cpp)
 
 if(SANDPIPER_TESTS)
     find_package(Qt6 6.4 REQUIRED COMPONENTS Test)

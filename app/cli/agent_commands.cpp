@@ -92,7 +92,7 @@ void addAgentCommands(Subcommands &commands)
 
     const auto serve = commands.add(
         "serve", "Run a service that speaks sandboxd's protocol, set by the SANDBOXD_ variables", serveSandboxes);
-    serve.parser.add_option("--on", serve.arguments.host, "The host for its sandboxes: an engine, or local");
+    serve.parser.add_option("--on", serve.arguments.host, "The host for its sandboxes: an engine, a cluster or local");
     serve.parser.add_option("--state", serve.arguments.stateFolder,
                             "The folder in which it remembers sessions and policy");
     serve.parser.add_flag("--print-unit", serve.arguments.printsUnit, "Print a systemd user unit that runs it");

@@ -18,6 +18,7 @@ struct HostArguments
     std::string tlsFolder;
     std::string authorityFile;
     std::string sshConfigFile;
+    std::string kubeconfigFile;
     std::string onOrOff;
     bool readsToken = false;
     bool yes = false;
@@ -49,6 +50,8 @@ Result<int> addHost(const Console &console, const HostArguments &arguments)
         config.options["ca_file"] = SP_TRY(realPath(arguments.authorityFile));
     if (!arguments.sshConfigFile.empty())
         config.options["ssh_config"] = SP_TRY(realPath(arguments.sshConfigFile));
+    if (!arguments.kubeconfigFile.empty())
+        config.options["kubeconfig"] = SP_TRY(realPath(arguments.kubeconfigFile));
     std::erase_if(config.options, [](const auto &option) { return option.second.empty(); });
     SP_TRY(arguments.readsToken ? saveWithToken(console, config, arguments.yes)
                                 : console.fleet.saveHost(config, {}, console.call));
@@ -120,8 +123,9 @@ void addHostCommands(Subcommands &commands)
     const auto add = host.add("add", "Save a host, without connecting to it", addHost);
     add.parser.add_option("NAME", add.arguments.config.name, "What to call it")->required();
     add.parser
-        .add_option("URL", add.arguments.config.url,
-                    "unix:///path, tcp://host:port, https://host, ssh://host or file:///folder")
+        .add_option(
+            "URL", add.arguments.config.url,
+            "unix:///path, tcp://host:port, https://host, ssh://host, k8s://context/namespace or file:///folder")
         ->required();
     add.parser.add_option("--tls-folder", add.arguments.tlsFolder, "For an engine: holds ca.pem, cert.pem and key.pem");
     std::map<std::string, std::string> &options = add.arguments.config.options;
@@ -139,6 +143,14 @@ void addHostCommands(Subcommands &commands)
     add.parser.add_option("--ssh-config", add.arguments.sshConfigFile,
                           "For SSH: a file to use instead of ~/.ssh/config");
     add.parser.add_option("--engine-socket", options["engine_socket"], "For SSH: where Docker or Podman listens there");
+    add.parser.add_option("--kubeconfig", add.arguments.kubeconfigFile,
+                          "For Kubernetes: a file to use instead of the usual ones");
+    add.parser.add_option("--selector", options["selector"], "For Kubernetes: labels of more pods to count as agents'");
+    add.parser.add_option("--claim-size", options["claim_size"],
+                          "For Kubernetes: keep new workspaces on claims of this size");
+    add.parser.add_option("--storage-class", options["storage_class"], "For those claims");
+    add.parser.add_option("--exec-protocol", options["exec_protocol"],
+                          "For Kubernetes behind a proxy that needs it: v4");
     add.parser.add_flag("--read-only", add.arguments.config.readOnly, "Refuse every change on it");
     add.parser.add_flag("--checkpoints", add.arguments.config.checkpointsOnSight,
                         "Take a checkpoint of each session when it is first seen");

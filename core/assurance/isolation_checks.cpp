@@ -29,7 +29,10 @@ Result<bool> hasBeenGiven(const Subject &subject, const std::string &file)
     }
     if (nearest && nearest->kind == "tmpfs")
         return false;
-    const Result<FileEntry> entry = subject.session.statStored(file, subject.call.quietly());
+    // Where only a program in it could tell, its twin has at least what its image does.
+    const Result<FileEntry> entry = subject.session.allows(Ability::StoredFiles)
+                                        ? subject.session.statStored(file, subject.call.quietly())
+                                        : SP_TRY(subject.twin)->stat(file, subject.call.quietly());
     if (failedWith(entry, ErrorKind::NotFound) || failedWith(entry, ErrorKind::Invalid))
         return false;
     return entry.map([](const FileEntry &) { return true; });

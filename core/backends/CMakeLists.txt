@@ -1,5 +1,5 @@
 sandpiper_layer(backends SEES base model permissions policy transport gateway LINKS nlohmann_json::nlohmann_json
-                PkgConfig::re2 EXCLUDE local/init)
+                PkgConfig::re2 PkgConfig::yaml-cpp EXCLUDE local/init)
 
 sandpiper_embed(backends tools)
 

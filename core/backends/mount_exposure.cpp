@@ -1,8 +1,10 @@
 #include "core/backends/mount_exposure.h"
 
 #include "core/base/path.h"
+#include "core/base/text.h"
 
 #include <re2/re2.h>
+#include <set>
 
 namespace sandpiper {
 namespace {
@@ -43,6 +45,26 @@ std::optional<Exposure> exposureByMounting(const std::string &hostPath, bool isW
     if (isSensitive(source, isWritable))
         return Exposure{Exposure::SensitiveMount, source + (isWritable ? ", and can change it" : " to read")};
     return std::nullopt;
+}
+
+std::vector<Exposure> exposuresByCapabilities(const std::vector<std::string> &added, bool keepsUsual)
+{
+    static const std::set<std::string> powerful = {"all",          "bpf",       "dac_read_search", "mac_admin",
+                                                   "mac_override", "sys_admin", "sys_boot",        "sys_module",
+                                                   "sys_ptrace",   "sys_rawio"};
+    std::vector<std::string> strong;
+    std::vector<std::string> weak;
+    if (keepsUsual)
+        weak.emplace_back("the engine's usual ones");
+    for (const std::string &name : added)
+        (powerful.contains(replacedAll(lowercase(name), "cap_", "")) ? strong : weak)
+            .push_back(replacedAll(name, "CAP_", ""));
+    std::vector<Exposure> found;
+    if (!strong.empty())
+        found.push_back({Exposure::PowerfulCapabilities, joined(strong, ", ")});
+    if (!weak.empty())
+        found.push_back({Exposure::Capabilities, joined(weak, ", ")});
+    return found;
 }
 
 } // namespace sandpiper

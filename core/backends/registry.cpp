@@ -4,6 +4,7 @@
 #include "core/backends/engine/engine_host.h"
 #include "core/backends/engine/tool_catalog.h"
 #include "core/backends/folder/folder_host.h"
+#include "core/backends/kubernetes/cluster_host.h"
 #include "core/backends/local/local_host.h"
 #include "core/backends/sandboxd/service_host.h"
 #include "core/backends/ssh/ssh_host.h"
@@ -23,9 +24,8 @@ struct Backend
 };
 
 constexpr std::array backends = {
-    Backend{engineHostKind, makeEngineHost},
-    Backend{serviceHostKind, makeServiceHost},
-    Backend{sshHostKind, makeSshHost},
+    Backend{engineHostKind, makeEngineHost}, Backend{serviceHostKind, makeServiceHost},
+    Backend{sshHostKind, makeSshHost},       Backend{clusterHostKind, makeClusterHost},
     Backend{folderHostKind, makeFolderHost},
 };
 
@@ -112,6 +112,7 @@ std::vector<FoundHost> suggestHosts(const Environment &environment)
         return {};
     std::vector<FoundHost> hosts = dockerContexts(environment);
     std::ranges::move(configuredSshHosts(), std::back_inserter(hosts));
+    std::ranges::move(kubernetesContexts(environment), std::back_inserter(hosts));
     return hosts;
 }
 

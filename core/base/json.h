@@ -29,6 +29,7 @@ public:
 
     [[nodiscard]] JsonView operator[](std::string_view key) const;
 
+    [[nodiscard]] Json copy() const { return *m_value; }
     [[nodiscard]] bool isNull() const { return m_value->is_null(); }
     [[nodiscard]] bool isTrue() const;
     [[nodiscard]] bool isList() const { return m_value->is_array(); }

@@ -105,6 +105,7 @@ public:
     /// A journal that cannot be written must not keep an operator from stopping a sandbox, so this only logs that.
     void record(ActivityEvent event) const;
 
+    [[nodiscard]] bool makesImages() const { return m_backend && (*m_backend)->imageMaker(); }
     [[nodiscard]] bool canBeCleaned() const { return m_backend && (*m_backend)->housekeeping(); }
 
 private:

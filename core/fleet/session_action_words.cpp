@@ -13,6 +13,8 @@ namespace {
 
 std::string filesAfterStopping(const SessionInfo &session)
 {
+    if (!session.stopLoss.empty())
+        return session.stopLoss;
     if (session.memoryFolders.empty())
         return "Its files are kept.";
     return "The files in " + printable(joined(session.memoryFolders, ", "))
@@ -37,7 +39,7 @@ std::string lossBy(Ability action, const SessionInfo &session)
         return "Its programs are ended with no chance to save. " + filesAfterStopping(session);
     // Losing a scratch folder is what stopping means; losing the work itself needs asking.
     const auto holdsTheWork = [&session](const std::string &folder) { return path::isWithin(session.workDir, folder); };
-    if (stops && std::ranges::any_of(session.memoryFolders, holdsTheWork))
+    if (stops && (!session.stopLoss.empty() || std::ranges::any_of(session.memoryFolders, holdsTheWork)))
         return filesAfterStopping(session);
     if (action != Ability::Remove && action != Ability::Purge)
         return {};

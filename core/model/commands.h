@@ -23,6 +23,7 @@ struct Command
     ByteSink errorOutput;
     RunAnnouncer announce;
     std::map<std::string, std::string> environment; ///< Added to the session's. See CommandTraits.
+    std::optional<std::uint64_t> inputSize;         ///< If it is known.
 };
 
 struct CommandOutcome

@@ -32,6 +32,12 @@ struct Declaration
     std::optional<int> process;         ///< Its first, if it is running and this computer can see it.
 };
 
+struct NetworkTrial
+{
+    bool isCutOff = false;
+    std::string evidence;
+};
+
 /// What a host lends to measuring whether a sandbox is contained.
 class Examination
 {
@@ -49,6 +55,12 @@ public:
 
     /// Runs a script where a twin's would run if it had a network.
     [[nodiscard]] virtual Result<void> runWithNetwork(const std::string &script, const Call &call) = 0;
+
+    /// For a host that has a way of its own, in the place of those two.
+    [[nodiscard]] virtual Result<std::optional<NetworkTrial>> tryNetwork(Commands & /*twin*/, const Call &)
+    {
+        return std::nullopt;
+    }
 };
 
 } // namespace sandpiper

@@ -14,7 +14,7 @@ struct ExposureWords
     std::string_view explanation;
 };
 
-constexpr std::array<ExposureWords, Exposure::PrivateAddresses + 1> exposureWords = {{
+constexpr std::array<ExposureWords, Exposure::ClusterToken + 1> exposureWords = {{
     {"privileged", "Privileged", "It has every device and capability of the host, so it can take the host over."},
     {"engine-socket", "Engine socket", "Through {} it can start any container, and so take the host over."},
     {"host-processes", "Shared processes", "It shares {}, so it can see and disturb other programs."},
@@ -30,6 +30,7 @@ constexpr std::array<ExposureWords, Exposure::PrivateAddresses + 1> exposureWord
     {"no-process-limit", "No process limit", "It can use up the host's processes."},
     {"open-network", "Open network", "It can send what it reads to {}."},
     {"private-addresses", "Private addresses", "Its allowlist has {}, on this computer or a private network."},
+    {"cluster-token", "Cluster token", "It can do in the cluster what the service account {} may."},
 }};
 
 } // namespace

@@ -24,6 +24,7 @@ struct Exposure
         NoProcessLimit,
         OpenNetwork,
         PrivateAddresses,
+        ClusterToken,
     };
 
     Kind kind = Privileged;

@@ -129,6 +129,7 @@ struct SessionInfo
     std::string blindSpot;  ///< Why the agent's commands cannot be seen, if so.
     std::string removal;    ///< What removing it destroys and what it leaves.
     std::string purge;      ///< The same for purging. Empty if that destroys no more.
+    std::string stopLoss;   ///< What stopping it destroys, if that is more than its folders in memory.
     bool removedOnStop = false;
     std::vector<std::string> memoryFolders; ///< Their files are lost when it stops.
 

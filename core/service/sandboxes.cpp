@@ -93,10 +93,24 @@ Result<std::vector<std::string>> Sandboxes::check(const Call &call) const
 {
     if (!m_host->createOptions().value_or(CreateOptions()).profile)
         return fail(ErrorKind::Unsupported, "A service cannot make its sandboxes on " + m_host->name() + ".", {},
-                    "Choose an engine, or local.");
+                    "Choose an engine, a cluster or local.");
+    if (m_settings.keepsContainers && !m_host->createOptions()->canStop)
+        return fail(ErrorKind::Unsupported,
+                    "SANDBOXD_PERSIST_CONTAINERS needs sandboxes that can be stopped, which " + m_host->name()
+                        + " does not make.",
+                    {}, "Give that host a workspace claim.");
+    if (!m_settings.workspaceRoot.empty() && !m_host->createOptions()->workspace)
+        return fail(ErrorKind::Unsupported,
+                    "Sandboxes on " + m_host->name() + " cannot have folders in SANDBOXD_WORKSPACE_ROOT.", {},
+                    "Give that host a workspace claim, and set SANDBOXD_PERSIST_CONTAINERS instead.");
     SP_TRY(m_host->probe(call));
     std::set<std::string> weaknesses;
     for (const std::string &alias : std::views::keys(m_settings.runtimes)) {
+        if (m_hasImages && !m_host->makesImages() && !m_settings.runtimes.at(alias).image.packages().empty())
+            return fail(ErrorKind::Unsupported,
+                        "The runtime " + printable(alias) + " would have to be built, which " + m_host->name()
+                            + " cannot do.",
+                        {}, "Name images in SANDBOXD_RUNTIMES.");
         SandboxSpec spec = specFor(alias);
         spec.workspace = m_settings.workspaceRoot;
         std::ranges::move(SP_TRY(m_host->checkSpec(spec, call)), std::inserter(weaknesses, weaknesses.end()));
@@ -108,8 +122,8 @@ Result<std::vector<std::string>> Sandboxes::check(const Call &call) const
 
 Result<std::string> Sandboxes::prepare(const std::string &alias, const Call &call)
 {
-    if (!m_hasImages)
-        return "";
+    if (!m_host->makesImages())
+        return specFor(alias).image;
     const auto turn = SP_TRY(lockWithin(m_preparing.at(alias), call));
     return SP_TRY(HostImages(m_host).make(
                       m_settings.runtimes.at(alias).image, [](const ImageProgress &) {}, call))
@@ -120,8 +134,9 @@ std::string Sandboxes::nameFor(const std::string &id) const
 {
     // A kept container has the name that sandboxd gives it, so that one service can take over from the other.
     std::string kept = "sandboxd-" + id;
-    return m_settings.keepsContainers && checkName(kept) ? kept
-                                                         : fmt::format("served-{}-{}", m_instance, fingerprint(id));
+    return m_settings.keepsContainers && m_host->createOptions()->workspace && checkName(kept)
+               ? kept
+               : fmt::format("served-{}-{}", m_instance, fingerprint(id));
 }
 
 Result<std::optional<SessionInfo>> Sandboxes::find(const std::string &name, const Call &call) const

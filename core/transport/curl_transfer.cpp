@@ -57,11 +57,11 @@ CurlTransfer::CurlTransfer(HttpEndpoint endpoint, const std::string &target, std
     };
     setIfGiven(CURLOPT_URL, m_endpoint.origin + target);
     setIfGiven(CURLOPT_UNIX_SOCKET_PATH, m_endpoint.unixSocket);
-    setIfGiven(CURLOPT_CAINFO, m_endpoint.tls.authority);
-    setIfGiven(CURLOPT_SSLCERT, m_endpoint.tls.certificate);
-    setIfGiven(CURLOPT_SSLKEY, m_endpoint.tls.key);
-    if (!m_endpoint.tls.authority.empty())
-        curl_easy_setopt(m_easy, CURLOPT_CAPATH, nullptr);
+    useTls();
+    if (!m_endpoint.connectTo.empty()) {
+        m_connectTo = curl_slist_append(nullptr, ("::" + m_endpoint.connectTo).c_str());
+        curl_easy_setopt(m_easy, CURLOPT_CONNECT_TO, m_connectTo);
+    }
     if (!m_endpoint.unixSocket.empty())
         curl_easy_setopt(m_easy, CURLOPT_PROXY, "");
     if (m_endpoint.proxy) {
@@ -82,6 +82,27 @@ CurlTransfer::CurlTransfer(HttpEndpoint endpoint, const std::string &target, std
     curl_easy_setopt(m_easy, CURLOPT_TCP_KEEPIDLE, keepAliveSeconds);
     curl_easy_setopt(m_easy, CURLOPT_TCP_KEEPINTVL, keepAliveSeconds);
     curl_easy_setopt(m_easy, CURLOPT_ERRORBUFFER, m_errorText.data());
+}
+
+void CurlTransfer::useTls()
+{
+    TlsFiles &tls = m_endpoint.tls;
+    for (const auto &[value, asPath, asContents] : {std::tuple(&tls.authority, CURLOPT_CAINFO, CURLOPT_CAINFO_BLOB),
+                                                    {&tls.certificate, CURLOPT_SSLCERT, CURLOPT_SSLCERT_BLOB},
+                                                    {&tls.key, CURLOPT_SSLKEY, CURLOPT_SSLKEY_BLOB}}) {
+        if (value->empty())
+            continue;
+        curl_blob contents{value->data(), value->size(), CURL_BLOB_COPY};
+        curl_easy_setopt(m_easy, asPath, tls.areContents ? nullptr : value->c_str());
+        if (tls.areContents)
+            curl_easy_setopt(m_easy, asContents, &contents);
+    }
+    if (!tls.authority.empty())
+        curl_easy_setopt(m_easy, CURLOPT_CAPATH, nullptr);
+    if (tls.skipsVerification) {
+        curl_easy_setopt(m_easy, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(m_easy, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
 }
 
 void CurlTransfer::useTunnel()
@@ -110,6 +131,7 @@ CurlTransfer::~CurlTransfer()
 {
     curl_multi_remove_handle(m_multi, m_easy);
     curl_easy_cleanup(m_easy);
+    curl_slist_free_all(m_connectTo);
     m_pool->giveBack(m_multi);
 }
 

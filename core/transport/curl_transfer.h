@@ -42,12 +42,14 @@ public:
     [[nodiscard]] Failure failure(CURLcode code) const;
 
 private:
+    void useTls();
     void useTunnel();
 
     HttpEndpoint m_endpoint;
     std::shared_ptr<CurlPool> m_pool;
     CURLM *m_multi;
     CURL *m_easy;
+    curl_slist *m_connectTo = nullptr;
     bool m_started = false;
     const Call *m_call = nullptr; ///< The one that is driving the transfer.
     std::optional<Error> m_tunnelProblem;

@@ -4,6 +4,8 @@
 #include "core/base/units.h"
 #include "core/transport/curl_transfer.h"
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 
@@ -192,6 +194,20 @@ bool isBareOrigin(const std::string &url)
     const size_t authority = url.find("://");
     return authority != std::string::npos && url.find_first_of("/@?#", authority + 3) == std::string::npos
            && curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK;
+}
+
+HttpEndpoint proxiedEndpoint(const WebAddress &address, const Environment &environment)
+{
+    const auto firstOf = [&environment](std::initializer_list<std::string> names) {
+        const auto *const set =
+            std::ranges::find_if(names, [&](const auto &name) { return !environment.get(name).empty(); });
+        return set == names.end() ? std::string() : environment.get(*set);
+    };
+    const std::string proxy = address.isSecure ? firstOf({"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"})
+                                               : firstOf({"http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"});
+    return {.origin = address.origin,
+            .proxy = address.isLoopback ? "" : proxy,
+            .proxyExceptions = firstOf({"no_proxy", "NO_PROXY"})};
 }
 
 } // namespace sandpiper

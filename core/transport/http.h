@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/clock.h"
+#include "core/base/environment.h"
 #include "core/model/bytes.h"
 #include "core/transport/tunnel.h"
 
@@ -16,6 +17,8 @@ struct TlsFiles
     std::string authority; ///< If empty, the system's authorities are trusted.
     std::string certificate;
     std::string key;
+    bool areContents = false; ///< Those three are PEM text, and not paths.
+    bool skipsVerification = false;
 };
 
 struct HttpEndpoint
@@ -26,6 +29,7 @@ struct HttpEndpoint
     std::optional<std::string> proxy; ///< Empty for none. If not given, libcurl reads the environment.
     std::string proxyExceptions;      ///< As in NO_PROXY.
     std::shared_ptr<Tunnel> tunnel;   ///< If set, every connection is made through it.
+    std::string connectTo; ///< "HOST:PORT", if that is not the origin's, whose name the certificate must still have.
 };
 
 struct HttpRequest
@@ -119,5 +123,8 @@ struct WebAddress
 
 /// An http:// or https:// address with no user, query or fragment. An error never quotes it: it may hold a password.
 [[nodiscard]] Result<WebAddress> parseWebAddress(const std::string &url);
+
+/// Through the proxy that the usual variables name, in either case, unless it is on loopback.
+[[nodiscard]] HttpEndpoint proxiedEndpoint(const WebAddress &address, const Environment &environment);
 
 } // namespace sandpiper

@@ -77,6 +77,14 @@ std::string Desk::addHost(const std::string &kind, const RealService::Settings &
         return missing;
     if (kind.starts_with("ssh")) {
         config.url = "ssh://box" + (kind == "ssh-folder" ? scratch("folders") : "");
+    } else if (kind.starts_with("kubernetes")) {
+        if (std::string missing = RealCluster::whyUnavailable(); !missing.empty())
+            return missing;
+        config = m_cluster.emplace().host(kind);
+        if (kind == "kubernetes")
+            config.options.insert({{"claim_size", "100 MiB"}, {"storage_class", m_cluster->space()}});
+        else
+            config.options["exec_protocol"] = "v4";
     } else if (kind == "folder") {
         ignoreFailure(makePrivateFolder(scratch("folders")));
         config.url = "file://" + scratch("folders");
@@ -129,7 +137,7 @@ Result<std::shared_ptr<SessionHandle>> Desk::create(const std::string &host, San
     if (isEngine && spec.image.empty())
         spec.image = testImage();
     const SessionInfo made = SP_TRY(handle->create(spec, {}));
-    if (isEngine)
+    if (isEngine && !host.starts_with("kubernetes"))
         m_containers.push_back(made);
     return handle->open(made, FileView::Live);
 }

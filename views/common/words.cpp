@@ -73,10 +73,11 @@ StateLook lookOf(const SessionRow &row)
     if (row.staleSince)
         return {"?", QObject::tr("Seen %1 ago").arg(shown(formatAge(now() - *row.staleSince))), Tone::Muted};
 
+    if (!info.trouble.empty() && info.state != SessionState::Removing)
+        return {"✕", shown(info.trouble).left(1).toUpper() + shown(info.trouble).mid(1), Tone::Bad};
+
     switch (info.state) {
     case SessionState::Running:
-        if (!info.trouble.empty())
-            return {"✕", shown(info.trouble).left(1).toUpper() + shown(info.trouble).mid(1), Tone::Bad};
         return {"●", QObject::tr("Running"), Tone::Good};
     case SessionState::Starting:
         return {"○", QObject::tr("Starting"), Tone::Warning};
@@ -110,6 +111,8 @@ QString explainState(const SessionRow &row)
     if (row.staleSince)
         return QObject::tr("Its host is out of reach. At %1 it was %2.")
             .arg(shortTime(*row.staleSince), shown(nameOf(info.state)));
+    if (!info.trouble.empty() && !info.lease)
+        return QObject::tr("It does not run: %1. Overview has what its host said.").arg(shown(info.trouble));
     if (!info.trouble.empty())
         return QObject::tr(
             "The service counts it as running, but its container is not. The next command gets a new one, "

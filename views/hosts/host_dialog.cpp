@@ -81,7 +81,7 @@ void HostDialog::offerSuggestions()
         for (const FoundHost &host : known)
             m_known->addItem(shown(host.source));
         m_known->setCurrentIndex(-1);
-        m_known->setPlaceholderText(tr("Your SSH configuration or Docker contexts"));
+        m_known->setPlaceholderText(tr("Your SSH configuration, or Docker and Kubernetes contexts"));
         connect(m_known, &QComboBox::activated, this, [this, known](int chosen) { fill(known.at(chosen).config); });
         setFieldVisible(m_known, !known.empty());
         fitHeight();

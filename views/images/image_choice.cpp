@@ -29,7 +29,8 @@ void ImageChoice::offer(const std::shared_ptr<HostHandle> &host)
     m_listing.start(
         host->name(),
         [host, store = m_live.fleet().runtimes()](const Call &call) {
-            return std::pair(host->images(call), store.list());
+            using Runtimes = Result<std::vector<RuntimeStore::Entry>>;
+            return std::pair(host->images(call), host->makesImages() ? store.list() : Runtimes());
         },
         [this](const auto &lists) { fill(lists.first, lists.second); });
 }

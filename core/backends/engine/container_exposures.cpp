@@ -33,8 +33,6 @@ bool keepsUsualCapabilities(JsonView config)
 
 void addPrivileges(std::vector<Exposure> &found, JsonView facts)
 {
-    static const Names powerful = {"all",       "bpf",      "dac_read_search", "mac_admin",  "mac_override",
-                                   "sys_admin", "sys_boot", "sys_module",      "sys_ptrace", "sys_rawio"};
     const JsonView config = facts["HostConfig"];
     const std::string user = facts["Config"]["User"].text();
     const bool isRoot = RE2::FullMatch(user, "(root|0*)(:.*)?");
@@ -45,16 +43,8 @@ void addPrivileges(std::vector<Exposure> &found, JsonView facts)
         return;
     }
 
-    std::vector<std::string> strong;
-    std::vector<std::string> weak;
-    if (isRoot && keepsUsualCapabilities(config))
-        weak.emplace_back("the engine's usual ones");
-    for (const std::string &name : config["CapAdd"].texts())
-        (powerful.contains(*capabilityNames({name}).begin()) ? strong : weak).push_back(replacedAll(name, "CAP_", ""));
-    if (!strong.empty())
-        found.push_back({Exposure::PowerfulCapabilities, joined(strong, ", ")});
-    if (!weak.empty())
-        found.push_back({Exposure::Capabilities, joined(weak, ", ")});
+    std::ranges::copy(exposuresByCapabilities(config["CapAdd"].texts(), isRoot && keepsUsualCapabilities(config)),
+                      std::back_inserter(found));
 
     bool blocksNewPrivileges = false;
     for (const std::string &option : config["SecurityOpt"].texts()) {

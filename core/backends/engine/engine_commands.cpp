@@ -12,23 +12,6 @@
 namespace sandpiper {
 namespace {
 
-// An exec has no parent in the container and leads a session of its own. This finds the one that bears the mark $1.
-constexpr std::string_view findLeader = R"sh(
-mark=$1
-cd /proc
-for p in [0-9]*; do describe $p && [ $parent = 0 ] && is_marked $p && leader=$p; done
-)sh";
-
-// As when a real terminal closes: what was started with nohup lives on.
-constexpr std::string_view hangUp = R"sh(
-[ -n "$leader" ] || exit 0
-for signal in HUP CONT; do
-    for p in [0-9]*; do describe $p && [ $session = $leader ] && kill -s $signal $p; done
-done
-kill -s KILL $leader
-exit 0
-)sh";
-
 constexpr int programNotRunnable = 126;
 constexpr int programNotFound = 127;
 
@@ -66,7 +49,7 @@ public:
     {
         if (const std::optional<int> code = SP_TRY(m_commands.exitCodeOf(m_exec, m_outputEnded ? 2s : 0s, call)))
             return code;
-        if (!m_commands.end(m_exec, hangUp))
+        if (!m_commands.end(m_exec, process_scripts::hangUp))
             return fail(ErrorKind::Failed, "The shell may still be running in the container.");
         return std::nullopt;
     }
@@ -250,10 +233,11 @@ bool EngineCommands::end(const Exec &exec, std::string_view script)
     // This follows a cancellation, so it cannot use the caller's terms; and it must not hold up quitting for long.
     const Call call = Call().within(3s);
     const auto hasEnded = [&](Milliseconds wait) { return exitCodeOf(exec, wait, call).value_or(std::nullopt); };
-    const Command killer{.argv = {"sh", "-c", fmt::format("{}{}{}", process_scripts::functions, findLeader, script),
-                                  "sandpiper", exec.mark},
-                         .needsWorkDir = false,
-                         .announce = plumbing()};
+    const Command killer{
+        .argv = {"sh", "-c", fmt::format("{}{}{}", process_scripts::functions, process_scripts::findMarkedExec, script),
+                 "sandpiper", exec.mark},
+        .needsWorkDir = false,
+        .announce = plumbing()};
     const Result<Exec> started = start(killer, std::nullopt, call);
     return started && relay(*started, killer, call) == 0 && hasEnded(2s);
 }

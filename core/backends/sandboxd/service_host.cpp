@@ -20,18 +20,10 @@ constexpr Milliseconds listingInterval = 2s;
 HttpEndpoint serviceEndpoint(const WebAddress &address, const HostConfig &config, const Environment &environment,
                              ssh::Link *via)
 {
-    const auto firstOf = [&environment](std::initializer_list<std::string> names) {
-        const auto *const set =
-            std::ranges::find_if(names, [&](const auto &name) { return !environment.get(name).empty(); });
-        return set == names.end() ? std::string() : environment.get(*set);
-    };
-    const std::string proxy = address.isSecure ? firstOf({"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"})
-                                               : firstOf({"http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"});
-    return {.origin = address.origin,
-            .tls = {.authority = environment.expandHome(config.option(authorityOption))},
-            .proxy = address.isLoopback ? "" : proxy,
-            .proxyExceptions = firstOf({"no_proxy", "NO_PROXY"}),
-            .tunnel = via ? via->tunnelTo({address.host, address.port}) : nullptr};
+    HttpEndpoint endpoint = proxiedEndpoint(address, environment);
+    endpoint.tls.authority = environment.expandHome(config.option(authorityOption));
+    endpoint.tunnel = via ? via->tunnelTo({address.host, address.port}) : nullptr;
+    return endpoint;
 }
 
 class ServiceHost final : public Host, Policies

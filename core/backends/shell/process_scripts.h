@@ -51,4 +51,21 @@ done
 exit 0
 )sh";
 
+/// An exec has no parent in the container and leads a session of its own. This finds the one that bears the mark $1.
+constexpr std::string_view findMarkedExec = R"sh(
+mark=$1
+cd /proc
+for p in [0-9]*; do describe $p && [ $parent = 0 ] && is_marked $p && leader=$p; done
+)sh";
+
+/// As when a real terminal closes: what was started with nohup lives on.
+constexpr std::string_view hangUp = R"sh(
+[ -n "$leader" ] || exit 0
+for signal in HUP CONT; do
+    for p in [0-9]*; do describe $p && [ $session = $leader ] && kill -s $signal $p; done
+done
+kill -s KILL $leader
+exit 0
+)sh";
+
 } // namespace sandpiper::process_scripts

@@ -211,9 +211,10 @@ Result<void> explainScriptExit(int code, const std::string &file, std::string_vi
 
 } // namespace
 
-ShellFiles::ShellFiles(Commands &commands, RunAnnouncer announce)
+ShellFiles::ShellFiles(Commands &commands, RunAnnouncer announce, Reads reads)
     : m_commands(commands)
     , m_announce(std::move(announce))
+    , m_reads(reads)
 {}
 
 Result<Listing> ShellFiles::list(const std::string &folder, const Call &call)
@@ -247,8 +248,15 @@ Result<void> ShellFiles::read(const std::string &file, std::uint64_t limit, cons
         call.report(received);
         return sink(bytes);
     };
-    return runScript(readScript, file, {.argv = {limit == wholeFile ? "" : std::to_string(limit)}, .output = forward},
-                     call);
+    // The kernel's own files have sizes that mean nothing.
+    const bool checks = m_reads == Reads::Checked && !path::isWithin(file, "/sys");
+    const std::uint64_t expected = checks ? std::min(SP_TRY(stat(file, call)).size.value_or(0), limit) : 0;
+    SP_TRY(runScript(readScript, file, {.argv = {limit == wholeFile ? "" : std::to_string(limit)}, .output = forward},
+                     call));
+    if (received < expected)
+        return fail(ErrorKind::Failed, "Not all of " + printable(file) + " arrived, or it shrank meanwhile.", {},
+                    "Try again.");
+    return {};
 }
 
 Result<std::string> ShellFiles::readBlock(const std::string &file, size_t size, std::uint64_t index, const Call &call)
@@ -265,6 +273,7 @@ Result<void> ShellFiles::write(const std::string &file, const Content &content, 
     Command command{
         .argv = {std::to_string(content.size), content.executable ? "755" : "644", ".sandpiper-" + randomHex(12)},
         .input = content.source(),
+        .inputSize = content.size,
     };
     const Result<void> written = runScript(writeScript, file, std::move(command), call);
     return failedWith(written, ErrorKind::NotFound) ? noSuchFile(path::parent(file)) : written;

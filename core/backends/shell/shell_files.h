@@ -10,7 +10,10 @@ namespace sandpiper {
 class ShellFiles final : public Files
 {
 public:
-    ShellFiles(Commands &commands, RunAnnouncer announce);
+    /// Checked is for a channel that can lose the end of the output and still report success.
+    enum class Reads { Trusted, Checked };
+
+    ShellFiles(Commands &commands, RunAnnouncer announce, Reads reads = Reads::Trusted);
 
     Result<Listing> list(const std::string &folder, const Call &call) override;
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
@@ -29,6 +32,7 @@ private:
 
     Commands &m_commands;
     RunAnnouncer m_announce;
+    Reads m_reads;
 };
 
 } // namespace sandpiper

@@ -15,7 +15,7 @@ private Q_SLOTS:
     void initTestCase_data()
     {
         addHosts({"docker", "podman", "local", "sandboxd-exec", "sandboxd-run", "sandboxd-own", "ssh", "ssh-system",
-                  "ssh-docker", "sandboxd-ssh"});
+                  "ssh-docker", "sandboxd-ssh", "kubernetes", "kubernetes-v4"});
     }
 
     void passesArgumentsStreamsAndExitCode()
@@ -66,7 +66,9 @@ private Q_SLOTS:
                      .exitCode,
                  0);
         QCOMPARE(output, "late"s);
-        QCOMPARE(SP_MUST(session->run({.argv = {"sh", "-c", "exit 3"}, .input = after(1h)}, {})).exitCode, 3);
+        // That protocol cannot close the input, and so must know its length first.
+        if (session->info().host != "kubernetes-v4")
+            QCOMPARE(SP_MUST(session->run({.argv = {"sh", "-c", "exit 3"}, .input = after(1h)}, {})).exitCode, 3);
 
         const Command lister{.argv = {"ls", "-A"}, .input = after(0s), .output = collectInto(output, 100)};
         QCOMPARE(SP_MUST(session->run(lister, {})).exitCode, 0);

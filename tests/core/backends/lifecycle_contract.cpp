@@ -20,13 +20,15 @@ class LifecycleContract : public Contract
 
     bool isLeased() const { return session->info().lease.has_value(); }
 
+    bool takesFolders() const { return !isLeased() && session->info().host != "kubernetes"; }
+
     SessionInfo m_info;
 
 private Q_SLOTS:
     void initTestCase_data()
     {
         addHosts({"docker", "podman", "local", "sandboxd-exec", "sandboxd-run", "sandboxd-own", "ssh-docker",
-                  "sandboxd-ssh"});
+                  "sandboxd-ssh", "kubernetes"});
     }
 
     void stopsAndStartsKeepingItsFiles()
@@ -70,7 +72,7 @@ private Q_SLOTS:
     void removingKeepsAFolderThatTheUserSupplied()
     {
         writeFile(desk->scratch("project/mine"), "mine");
-        if (isLeased()) {
+        if (!takesFolders()) {
             SP_REFUSED(Invalid, desk->create(session->info().host, {.workspace = desk->scratch("project")}));
             return;
         }
@@ -88,7 +90,7 @@ private Q_SLOTS:
         SP_REFUSED(Exists, desk->create(host, {.name = session->info().name}));
         SP_REFUSED(Invalid, desk->create(host, {.name = "../escape"}));
         SP_REFUSED(Invalid, desk->create(host, {.runtime = "missing"}));
-        if (isLeased())
+        if (!takesFolders())
             return;
         SP_REFUSED(NotFound, desk->create(host, {.workspace = desk->scratch("missing")}));
         const bool isRemote = host == "ssh-docker";
@@ -109,7 +111,8 @@ private Q_SLOTS:
         SP_EVENTUALLY(usage().cpuPercent > 5);
         QVERIFY(usage().cpuPercent < 150);
         QVERIFY(usage().memoryBytes > 0U);
-        QVERIFY(usage().processes >= 2U);
+        // A cluster does not count them.
+        QVERIFY(usage().processes >= 2U || session->info().host == "kubernetes");
         if (!session->info().abilities.has(Ability::Processes))
             return;
         const std::vector<Process> processes = SP_MUST(session->processes({}));

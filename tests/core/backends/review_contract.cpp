@@ -18,7 +18,7 @@ private Q_SLOTS:
     void initTestCase_data()
     {
         addHosts({"docker", "podman", "local", "folder", "sandboxd-exec", "sandboxd-run", "sandboxd-own", "ssh",
-                  "ssh-folder"});
+                  "ssh-folder", "kubernetes-v4"});
     }
 
     // One session for all of it: making one takes longer than the checks.

@@ -9,7 +9,7 @@ class TerminalContract : public Contract
 private Q_SLOTS:
     void initTestCase_data()
     {
-        addHosts({"docker", "podman", "local", "ssh", "ssh-system", "ssh-docker", "sandboxd-own"});
+        addHosts({"docker", "podman", "local", "ssh", "ssh-system", "ssh-docker", "sandboxd-own", "kubernetes-v4"});
     }
 
     void aTerminalHasItsSizeFromTheStartAndCanBeResized()

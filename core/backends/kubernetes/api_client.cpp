@@ -1,0 +1,207 @@
+#include "core/backends/kubernetes/api_client.h"
+
+#include "core/base/secrets.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+namespace sandpiper::kube {
+namespace {
+
+constexpr size_t largestApiAnswer = 128 * mebibyte;
+
+/// A plugin may open a browser, so one that has failed or been refused is not run again at once.
+constexpr Milliseconds loginRest = 10s;
+
+HttpRequest asSentBy(const Login &login, HttpRequest request)
+{
+    request.target = login.prefix + replacedAll(request.target, "{}", login.space);
+    request.headers.insert(request.headers.end(), login.headers.begin(), login.headers.end());
+    return request;
+}
+
+Failure forbidden(const std::string &message)
+{
+    std::string user;
+    std::string verb;
+    std::string resource;
+    if (!RE2::PartialMatch(message, R"re(User "([^"]*)" cannot (\w+) resource "([^"]+)")re", &user, &verb, &resource))
+        return fail(ErrorKind::Denied, "The cluster does not allow that.", message);
+    return fail(ErrorKind::Denied,
+                fmt::format("The cluster does not let {} {} {}.", printable(user), verb, printable(resource)), {},
+                fmt::format("Add the verb “{}” on the resource “{}” to that user's Role.", verb, printable(resource)));
+}
+
+} // namespace
+
+ApiClient::ApiClient(std::string location, std::string kubeconfigFile, Environment environment)
+    : m_location(std::move(location))
+    , m_kubeconfigFile(std::move(kubeconfigFile))
+    , m_environment(std::move(environment))
+{}
+
+Result<std::shared_ptr<const Login>> ApiClient::login(const Call &call)
+{
+    const auto turn = SP_TRY(lockWithin(m_loggingIn, call));
+    std::unique_lock lock(m_mutex);
+    if (m_login && (*m_login ? now() < (**m_login)->renewAt : Deadline::clock::now() - m_loggedInAt < loginRest))
+        return *m_login;
+    lock.unlock();
+
+    const Result<std::shared_ptr<const Login>> fresh =
+        Kubeconfig::load(m_kubeconfigFile, m_environment)
+            .and_then([this](const Kubeconfig &config) { return config.resolve(m_location); })
+            .and_then([&](const Context &context) { return Login::to(context, m_environment, call); })
+            .map([](Login made) { return std::make_shared<const Login>(std::move(made)); });
+    SP_TRY(call.check());
+    lock.lock();
+    m_login = fresh;
+    m_loggedInAt = Deadline::clock::now();
+    return fresh;
+}
+
+/// Whether there may be other credentials to try.
+bool ApiClient::renewAfterRefusal(const std::shared_ptr<const Login> &refused)
+{
+    const std::scoped_lock lock(m_mutex);
+    if (!m_login || m_login->value_or(nullptr) != refused)
+        return true;
+    if (Deadline::clock::now() < m_nextRenewal)
+        return false;
+    m_nextRenewal = Deadline::clock::now() + loginRest;
+    m_login.reset();
+    return true;
+}
+
+void ApiClient::forgetLogin()
+{
+    const std::scoped_lock lock(m_mutex);
+    m_login.reset();
+}
+
+std::string ApiClient::withoutCredentials(std::string text) const
+{
+    constexpr size_t shortestMasked = 8;
+    const std::scoped_lock lock(m_mutex);
+    if (!m_login || !*m_login || (**m_login)->secret.size() < shortestMasked)
+        return text;
+    return replacedAll(std::move(text), (**m_login)->secret, secretMask);
+}
+
+bool ApiClient::isUnverified() const
+{
+    const std::scoped_lock lock(m_mutex);
+    return m_login && *m_login && (**m_login)->isUnverified;
+}
+
+Failure ApiClient::refusal(int status, const std::string &body) const
+{
+    using enum ErrorKind;
+    // The start of a refused upgrade may be in chunks.
+    const size_t start = std::min(body.find('{'), body.size());
+    const Json answer = parseJson(body.substr(start, body.rfind('}') + 1 - start)).value_or(Json());
+    const std::string message = withoutCredentials(JsonView(answer)["message"].text());
+    switch (status) {
+    case 401:
+        return fail(Denied, "The cluster refused the credentials.", {},
+                    "They may have expired: log in again as you would for kubectl.");
+    case 403:
+        return forbidden(message);
+    case 404:
+        return fail(NotFound, "The cluster does not have that.", message);
+    case 409:
+    case 410:
+        return fail(JsonView(answer)["reason"].text() == "AlreadyExists" ? Exists : Conflict,
+                    "The cluster cannot do that as things stand.", message);
+    case 400:
+    case 422:
+        return fail(Invalid, "The cluster refused that.", message);
+    case 429:
+    case 502:
+    case 503:
+    case 504:
+        return fail(Unreachable, fmt::format("The cluster cannot answer now (status {}).", status), message);
+    default:
+        return fail(Failed, fmt::format("The cluster could not do that (status {}).", status), message);
+    }
+}
+
+Result<std::unique_ptr<HttpExchange>> ApiClient::begin(const HttpRequest &request, const Call &call)
+{
+    for (int attempt = 1; true; ++attempt) {
+        const std::shared_ptr<const Login> used = SP_TRY(login(call));
+        std::unique_ptr<HttpExchange> exchange = used->http.begin(asSentBy(*used, request));
+        Result<int> status = exchange->status(call.within(patience));
+        if (failedWith(status, ErrorKind::TimedOut))
+            status.error().message = "The cluster did not answer in time.";
+        if (!status && request.method != "GET" && status.error().remedy.empty())
+            status.error().remedy = "It may have done it all the same: look before trying again.";
+        if (SP_TRY(status) / 100 == 2)
+            return exchange;
+        std::string body;
+        ignoreFailure(pump(exchange->source(), collectInto(body, 64 * kibibyte), call.within(2s)));
+        // Both of these mean that nothing was done.
+        const auto wait = std::chrono::seconds(parseInteger<int>(exchange->header("retry-after")).value_or(1));
+        const bool triesAgain = (*status == 401 && attempt == 1 && renewAfterRefusal(used))
+                                || (*status == 429 && attempt < 4 && wait <= 10s && sleepFor(wait, call.stop));
+        if (!triesAgain)
+            return refusal(*status, body);
+    }
+}
+
+Result<Json> ApiClient::get(const std::string &target, const Call &call)
+{
+    return send("GET", target, {}, call);
+}
+
+Result<Json> ApiClient::send(const std::string &method, const std::string &target, const Json &body, const Call &call)
+{
+    const std::unique_ptr<HttpExchange> exchange =
+        SP_TRY(begin({method, target, "application/json", body.is_null() ? "" : toJsonText(body)}, call));
+    std::string answer;
+    SP_TRY(pump(exchange->source(), collectInto(answer, largestApiAnswer), call.within(3 * patience)));
+    return parseJson(answer);
+}
+
+Result<std::unique_ptr<HttpExchange>> ApiClient::stream(const std::string &target, const Call &call)
+{
+    return begin({.target = target}, call);
+}
+
+Result<std::unique_ptr<MessageChannel>> ApiClient::connect(const std::string &target, const std::string &protocol,
+                                                           const Call &call)
+{
+    for (int attempt = 1; true; ++attempt) {
+        const std::shared_ptr<const Login> used = SP_TRY(login(call));
+        const HttpRequest request =
+            asSentBy(*used, {.target = target, .headers = {"Sec-WebSocket-Protocol: " + protocol}});
+        WebSocketOpening opening = SP_TRY(openWebSocket(used->http, request, call.within(patience)));
+        if (opening.channel)
+            return std::move(opening.channel);
+        if (opening.status != 401 || attempt > 1 || !renewAfterRefusal(used))
+            return refusal(opening.status, opening.refusal);
+    }
+}
+
+Result<std::string> ApiClient::list(const std::string &path, const std::string &query,
+                                    const std::function<void(JsonView)> &take, const Call &call)
+{
+    constexpr int mostPages = 400;
+    std::string onward;
+    for (int page = 0; page < mostPages; ++page) {
+        const Json answer =
+            SP_TRY(get(fmt::format("{}?{}limit=500&continue={}", path, query, urlEscaped(onward)), call));
+        const JsonView listed = answer;
+        if (!listed["items"].isList())
+            return fail(ErrorKind::Malformed, "What answers at this address gave no list, as Kubernetes would.");
+        std::ranges::for_each(listed["items"].items(), take);
+        onward = listed["metadata"]["continue"].text();
+        if (onward.empty())
+            return listed["metadata"]["resourceVersion"].text();
+    }
+    return fail(ErrorKind::TooLarge, "The namespace holds more than 200,000 of them.");
+}
+
+} // namespace sandpiper::kube

@@ -1,0 +1,203 @@
+#include "core/backends/kubernetes/cluster_host.h"
+
+#include "core/backends/kubernetes/cluster_watch.h"
+#include "core/backends/kubernetes/pod_facts.h"
+#include "core/backends/kubernetes/pod_maker.h"
+#include "core/backends/kubernetes/pod_session.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper {
+namespace kube {
+namespace {
+
+const HostOption kubeconfigOption = {"kubeconfig", "Kubeconfig", "Only if it is not the one that kubectl reads"};
+const HostOption selectorOption = {"selector", "Selector", "Also count these pods as agents': app=my-agent"};
+const HostOption claimOption = {"claim_size", "Claim size", "A size such as 5 GiB, for sandboxes that can be stopped"};
+const HostOption storageClassOption = {"storage_class", "Storage", "That claim's class, if not the cluster's default"};
+const HostOption execOption = {"exec_protocol", "Protocol", "For exec, only if a proxy in between needs it: v4"};
+
+class ClusterHost final : public Host
+{
+public:
+    explicit ClusterHost(std::shared_ptr<Cluster> cluster)
+        : m_cluster(std::move(cluster))
+    {}
+
+    Result<std::string> probe(const Call &call) override
+    {
+        const std::string version = SP_TRY(learnVersion(*m_cluster, call));
+        SP_TRY(api().get(podsPath + "?limit=1", call));
+        return fmt::format("Kubernetes {}, namespace {}", printable(version), SP_TRY(api().login(call))->space);
+    }
+
+    void reconnect() override { api().forgetLogin(); }
+
+    Result<std::vector<SessionInfo>> list(const Call &call) override { return SP_TRY(inventory(call)).sessions(); }
+
+    Result<SessionInfo> find(const std::string &name, const Call &call) override
+    {
+        const std::string podName = podNameOf({.name = name});
+        if (!path::isPlainName(podName))
+            return noSuchSession(name);
+        // The id of one of ours ends in its name.
+        for (const std::string &guess : {podName, podName.substr(podName.find('-') + 1)}) {
+            for (const SessionInfo &session : SP_TRY(sessionsNamed(guess, call))) {
+                if (session.name == name || session.id == name)
+                    return session;
+            }
+        }
+        constexpr size_t uidLength = 36;
+        return podName.size() == uidLength ? Host::find(name, call) : noSuchSession(name);
+    }
+
+    Result<void> watch(HostObserver &observer, const Call &call) override
+    {
+        setNote({});
+        const auto goWithout = [this](const Error &why) { setNote(std::string(trimmed(note() + " " + why.message))); };
+        return watchCluster(*m_cluster, observer, goWithout, call);
+    }
+
+    Result<std::vector<ActivityEvent>> history(Timestamp, const Call &call) override
+    {
+        const Inventory present = SP_TRY(inventory(call));
+        std::vector<ActivityEvent> events;
+        const auto take = [&](JsonView event) {
+            if (std::optional<ActivityEvent> activity = present.activityOf(event))
+                events.push_back(std::move(*activity));
+        };
+        if (const Result<std::string> listed = api().list(eventsPath, podEventsQuery, take, call);
+            !failedWith(listed, ErrorKind::Denied))
+            SP_TRY(listed);
+        return events;
+    }
+
+    std::optional<CreateOptions> createOptions() const override
+    {
+        const bool hasClaims = m_cluster->claimSize.has_value();
+        return CreateOptions{.image = true,
+                             .memoryLimit = true,
+                             .network = true,
+                             .workspace = false,
+                             .profile = true,
+                             .description = hasClaims ? "A pod, with a volume claim for its workspace."
+                                                      : "A pod, whose workspace goes with it. For one that can be "
+                                                        "stopped, give the host a workspace claim.",
+                             .canStop = hasClaims};
+    }
+
+    Result<std::vector<std::string>> checkSpec(const SandboxSpec &spec, const Call &) override
+    {
+        return checkPodSpec(spec);
+    }
+    Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
+    {
+        return createSandbox(*m_cluster, spec, call);
+    }
+    std::string withoutCredentials(std::string text) const override
+    {
+        return api().withoutCredentials(std::move(text));
+    }
+
+    std::string note() const override
+    {
+        const std::scoped_lock lock(m_mutex);
+        return m_note.empty() && api().isUnverified() ? "Its kubeconfig says not to check the server's certificate."
+                                                      : m_note;
+    }
+
+    std::unique_ptr<Session> open(const SessionInfo &info) override { return openPod(m_cluster, info); }
+
+private:
+    ApiClient &api() const { return m_cluster->api; }
+
+    void setNote(std::string text)
+    {
+        const std::scoped_lock lock(m_mutex);
+        m_note = std::move(text);
+    }
+
+    Result<Inventory> inventory(const Call &call)
+    {
+        Inventory all;
+        SP_TRY(api().list(
+            podsPath, {},
+            [&](JsonView pod) { all.pods[pod["metadata"]["name"].text()] = sessionsOfPod(pod, *m_cluster); }, call));
+        const auto takeClaim = [&](JsonView claim) {
+            all.claims[claim["metadata"]["name"].text()] = {sessionOfClaim(claim, *m_cluster)};
+        };
+        // A host that makes no claims need not be allowed to see them.
+        if (const Result<std::string> listed = api().list(claimsPath, ownClaimsQuery, takeClaim, call);
+            m_cluster->claimSize || !failedWith(listed, ErrorKind::Denied))
+            SP_TRY(listed);
+        return all;
+    }
+
+    Result<std::vector<SessionInfo>> sessionsNamed(const std::string &name, const Call &call)
+    {
+        if (!path::isPlainName(name))
+            return {};
+        if (const Result<Json> pod = api().get(podsPath + "/" + urlEscaped(name), call);
+            !failedWith(pod, ErrorKind::NotFound))
+            return pod.map([this](const Json &found) { return sessionsOfPod(found, *m_cluster); });
+        const Result<Json> claim = api().get(claimsPath + "/" + urlEscaped(name), call);
+        if (failedWith(claim, ErrorKind::NotFound) || (failedWith(claim, ErrorKind::Denied) && !m_cluster->claimSize))
+            return {};
+        SP_TRY(claim);
+        if (!JsonView(*claim)["metadata"]["labels"].has(sandboxLabel))
+            return {};
+        return std::vector{sessionOfClaim(*claim, *m_cluster)};
+    }
+
+    std::shared_ptr<Cluster> m_cluster;
+    mutable std::mutex m_mutex;
+    std::string m_note;
+};
+
+} // namespace
+} // namespace kube
+
+HostKind clusterHostKind()
+{
+    return {.title = "Kubernetes",
+            .description = "One namespace of a cluster, reached as your kubeconfig says.",
+            .schemes = {"k8s"},
+            .exampleUrl = "k8s://CONTEXT or k8s://CONTEXT/NAMESPACE",
+            .options = {kube::kubeconfigOption, kube::selectorOption, kube::claimOption, kube::storageClassOption,
+                        kube::execOption}};
+}
+
+Result<std::unique_ptr<Host>> makeClusterHost(const HostConfig &config, const HostContext &context)
+{
+    using namespace kube;
+    const std::string protocol = lowercase(config.option(execOption.key));
+    if (!protocol.empty() && protocol != "v4")
+        return fail(ErrorKind::Invalid, "The exec protocol is either left empty, or v4.");
+    const std::shared_ptr<Cluster> cluster(
+        new Cluster{config.name, {config.location(), config.option(kubeconfigOption.key), context.environment}});
+    cluster->selector = SP_TRY(LabelSelector::parse(config.option(selectorOption.key)));
+    if (const std::string size = config.option(claimOption.key); !size.empty())
+        cluster->claimSize = SP_TRY(parseSize(size));
+    cluster->storageClass = config.option(storageClassOption.key);
+    if (!cluster->storageClass.empty() && !cluster->claimSize)
+        return fail(ErrorKind::Invalid, "A storage class is for a workspace claim, so give that a size.");
+    cluster->speaksOldExec = !protocol.empty();
+    return std::make_unique<ClusterHost>(cluster);
+}
+
+std::vector<FoundHost> kubernetesContexts(const Environment &environment)
+{
+    std::vector<FoundHost> hosts;
+    for (const std::string &context :
+         kube::Kubeconfig::load({}, environment).value_or(kube::Kubeconfig()).contextNames()) {
+        std::string name = context.substr(context.find_last_of("/:@") + 1, 63);
+        hosts.push_back({{checkName(name) ? name : "cluster", "k8s://" + context},
+                         context,
+                         "Kubernetes context “" + context + "”"});
+    }
+    return hosts;
+}
+
+} // namespace sandpiper

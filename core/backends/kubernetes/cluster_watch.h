@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/backends/kubernetes/cluster.h"
+#include "core/model/host.h"
+
+namespace sandpiper::kube {
+
+inline const std::string ownClaimsQuery = std::string("labelSelector=") + sandboxLabel + "&";
+inline const std::string podEventsQuery = "fieldSelector=involvedObject.kind%3DPod&";
+
+/// A namespace's pods, and the claims that stand for sandboxes without one.
+class Inventory
+{
+public:
+    using ByName = std::map<std::string, std::vector<SessionInfo>>;
+
+    ByName pods;
+    ByName claims;
+
+    [[nodiscard]] std::vector<SessionInfo> sessions() const;
+    [[nodiscard]] std::vector<SessionInfo> sessionsNamed(const std::string &name) const;
+
+    /// Nothing if it is about a pod that is not here, or an earlier one of that name.
+    [[nodiscard]] std::optional<ActivityEvent> activityOf(JsonView event) const;
+};
+
+/// As Host::watch. Without the right to see claims or events it goes on without them, and tells `note`.
+[[nodiscard]] Result<void> watchCluster(Cluster &cluster, HostObserver &observer,
+                                        const std::function<void(const Error &)> &note, const Call &call);
+
+} // namespace sandpiper::kube

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/backends/kubernetes/cluster.h"
+#include "core/model/commands.h"
+
+namespace sandpiper::kube {
+
+/// One program in a container, over the exec WebSocket. Each message's first byte says which stream it belongs to.
+/// One thread may read while others write.
+class ExecStream
+{
+public:
+    enum Channel : char { Input, Output, Errors, Status, Resize };
+
+    struct Request
+    {
+        std::string pod;
+        std::string container;
+        std::vector<std::string> argv;
+        bool hasInput = false;
+        bool hasTerminal = false;
+    };
+
+    struct Piece
+    {
+        Channel channel = Output;
+        std::string bytes;
+    };
+
+    /// Only protocol 5 can close the input.
+    [[nodiscard]] static Result<ExecStream> open(Cluster &cluster, const Request &request, int protocol,
+                                                 const Call &call);
+
+    /// Output or errors. Nothing at their end, which may come after the status. A call that times out can be repeated.
+    [[nodiscard]] Result<std::optional<Piece>> next(const Call &call);
+
+    [[nodiscard]] Result<void> send(Channel channel, std::string_view bytes, const Call &call) const;
+    void closeInput() const;
+
+    [[nodiscard]] bool hasEnded() const { return m_status.has_value(); }
+
+    /// An exit code that is not known is a failure. It is NotFound if there is no such program.
+    [[nodiscard]] Result<int> exitCode() const;
+
+private:
+    std::unique_ptr<MessageChannel> m_channel;
+    std::optional<std::string> m_status;
+};
+
+} // namespace sandpiper::kube

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/base/environment.h"
+#include "core/base/json.h"
+
+namespace sandpiper::kube {
+
+/// One context, with the paths in it made absolute.
+struct Context
+{
+    std::string name;
+    std::string space; ///< The namespace.
+    Json cluster;
+    Json user;
+};
+
+/// The files that kubectl would read, merged as it does: the first to give a name or a current context holds.
+class Kubeconfig
+{
+public:
+    /// With no `file`, those in KUBECONFIG, or else ~/.kube/config.
+    [[nodiscard]] static Result<Kubeconfig> load(const std::string &file, const Environment &environment);
+
+    [[nodiscard]] std::vector<std::string> contextNames() const;
+
+    /// `location` is CONTEXT or CONTEXT/NAMESPACE, where the context may have slashes itself, or be empty for the
+    /// current one.
+    [[nodiscard]] Result<Context> resolve(const std::string &location) const;
+
+private:
+    [[nodiscard]] Result<void> merge(const std::string &file);
+
+    std::vector<std::string> m_files;
+    std::string m_current;
+    std::map<std::string, Json> m_contexts;
+    std::map<std::string, Json> m_clusters;
+    std::map<std::string, Json> m_users;
+};
+
+/// As a namespace's or a pod's name must be.
+[[nodiscard]] Result<void> checkKubeName(const std::string &name);
+
+} // namespace sandpiper::kube

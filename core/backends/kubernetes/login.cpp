@@ -1,0 +1,130 @@
+#include "core/backends/kubernetes/login.h"
+
+#include "core/base/disk.h"
+#include "core/base/secrets.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/transport/child_process.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper::kube {
+namespace {
+
+/// What files give is read again this often, since a token file is rotated and a kubeconfig edited.
+constexpr Milliseconds filesLast = 1min;
+
+bool isYes(JsonView value)
+{
+    const std::string text = lowercase(value.text());
+    return text == "true" || text == "yes" || text == "on";
+}
+
+/// From KEY-data, or else the file at KEY. Empty if there is neither.
+Result<std::string> pemIn(JsonView entry, const std::string &key)
+{
+    std::string digits = entry[key + "-data"].text();
+    std::erase_if(digits, [](unsigned char c) { return std::isspace(c); });
+    if (digits.empty())
+        return entry[key].text().empty() ? std::string() : readFile(entry[key].text(), mebibyte);
+    if (std::optional<std::string> pem = decodeBase64(digits))
+        return std::move(*pem);
+    return fail(ErrorKind::Invalid, "The kubeconfig's " + key + "-data is not base64.");
+}
+
+/// Gives the "status" of the plugin's ExecCredential.
+Result<Json> askPlugin(const Context &context, const std::string &authority, const Environment &environment,
+                       const Call &call)
+{
+    const JsonView plugin = JsonView(context.user)["exec"];
+    const std::string name = plugin["command"].text();
+    const std::optional<std::string> program =
+        contains(name, "/") ? std::optional(name) : environment.findProgram(name);
+    if (!program || !fileExists(*program))
+        return fail(ErrorKind::Denied,
+                    fmt::format("The credential plugin {} was not found in PATH, which is {}.", printable(name),
+                                printable(environment.get("PATH"))),
+                    std::string(trimmed(plugin["installHint"].text())),
+                    "Install it, or give its full path in the kubeconfig.");
+
+    Json terms = {{"interactive", false}};
+    if (isYes(plugin["provideClusterInfo"]))
+        terms["cluster"] = {{"server", JsonView(context.cluster)["server"].text()},
+                            {"certificate-authority-data", encodeBase64(authority)}};
+    std::map<std::string, std::string> variables = environment.variables();
+    for (const JsonView variable : plugin["env"].items())
+        variables[variable["name"].text()] = variable["value"].text();
+    variables["KUBERNETES_EXEC_INFO"] =
+        toJsonText({{"apiVersion", plugin["apiVersion"].text()}, {"kind", "ExecCredential"}, {"spec", terms}});
+    std::vector<std::string> argv = plugin["args"].texts();
+    argv.insert(argv.begin(), *program);
+
+    const ProgramOutput ran = SP_TRY(runForOutput(argv, {}, Environment(variables), call.within(2min)));
+    if (ran.exitCode != 0)
+        return fail(ErrorKind::Denied,
+                    fmt::format("The credential plugin {} failed with exit code {}.", printable(name), ran.exitCode),
+                    maskSecrets(trimmed(ran.errors)).substr(0, kibibyte), "Log in with it in a terminal first.");
+    const Json answer = parseJson(ran.output).value_or(Json());
+    if (JsonView(answer)["status"]["token"].text().empty()
+        && JsonView(answer)["status"]["clientKeyData"].text().empty())
+        return fail(ErrorKind::Denied, "The credential plugin " + printable(name) + " gave no credentials.");
+    return answer["status"];
+}
+
+Result<HttpEndpoint> endpointFor(JsonView cluster, const WebAddress &address, const Environment &environment)
+{
+    HttpEndpoint endpoint = proxiedEndpoint(address, environment);
+    if (const std::string proxy = cluster["proxy-url"].text(); !proxy.empty()) {
+        endpoint.proxy = proxy;
+        endpoint.proxyExceptions.clear();
+    }
+    if (const std::string name = cluster["tls-server-name"].text(); !name.empty() && address.isSecure) {
+        endpoint.connectTo =
+            fmt::format(fmt::runtime(contains(address.host, ":") ? "[{}]:{}" : "{}:{}"), address.host, address.port);
+        endpoint.origin = SP_TRY(parseWebAddress(fmt::format("https://{}:{}", name, address.port))).origin;
+    }
+    endpoint.tls.areContents = true;
+    endpoint.tls.authority = SP_TRY(pemIn(cluster, "certificate-authority"));
+    endpoint.tls.skipsVerification = isYes(cluster["insecure-skip-tls-verify"]);
+    return endpoint;
+}
+
+} // namespace
+
+Result<Login> Login::to(const Context &context, const Environment &environment, const Call &call)
+{
+    const JsonView user = context.user;
+    // Going without these would mean acting as someone else than kubectl does.
+    for (const char *key : {"auth-provider", "username", "as", "as-groups"}) {
+        if (!user[key].isNull())
+            return fail(ErrorKind::Unsupported, fmt::format("The kubeconfig's “{}” is not supported.", key), {},
+                        "Use a token, a certificate or an exec plugin.");
+    }
+    const WebAddress address = SP_TRY(parseWebAddress(JsonView(context.cluster)["server"].text()));
+    HttpEndpoint endpoint = SP_TRY(endpointFor(context.cluster, address, environment));
+    endpoint.tls.certificate = SP_TRY(pemIn(user, "client-certificate"));
+    endpoint.tls.key = SP_TRY(pemIn(user, "client-key"));
+    std::string token =
+        user["tokenFile"].text().empty() ? user["token"].text() : SP_TRY(readFile(user["tokenFile"].text(), mebibyte));
+    Timestamp renewAt = now() + filesLast;
+
+    if (!user["exec"].isNull() && token.empty() && endpoint.tls.key.empty()) {
+        const Json given = SP_TRY(askPlugin(context, endpoint.tls.authority, environment, call));
+        const JsonView status = given;
+        token = status["token"].text();
+        endpoint.tls.certificate = status["clientCertificateData"].text();
+        endpoint.tls.key = status["clientKeyData"].text();
+        renewAt = parseTimestamp(status["expirationTimestamp"].text()).value_or(Timestamp::max());
+    }
+    token = trimmed(token);
+    if (printable(token) != token)
+        return fail(ErrorKind::Invalid, "The token for " + printable(context.name) + " is not one line of text.");
+    // As with kubectl, no credentials go over plain HTTP.
+    std::vector<std::string> headers;
+    if (!token.empty() && address.isSecure)
+        headers.push_back("Authorization: Bearer " + token);
+    const bool isUnverified = endpoint.tls.skipsVerification;
+    return Login{HttpClient(std::move(endpoint)), address.prefix, context.space, headers, token, isUnverified, renewAt};
+}
+
+} // namespace sandpiper::kube

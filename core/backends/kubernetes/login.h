@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/backends/kubernetes/kubeconfig.h"
+#include "core/transport/http.h"
+
+namespace sandpiper::kube {
+
+/// All that it takes to send a request to one namespace of a cluster.
+struct Login
+{
+    HttpClient http;
+    std::string prefix; ///< The path in the server's address.
+    std::string space;
+    std::vector<std::string> headers;
+    std::string secret; ///< To be kept out of what is shown.
+    bool isUnverified = false;
+    Timestamp renewAt;
+
+    /// Runs the context's credential plugin, if it has one.
+    [[nodiscard]] static Result<Login> to(const Context &context, const Environment &environment, const Call &call);
+};
+
+} // namespace sandpiper::kube

@@ -1,0 +1,176 @@
+#include "core/backends/kubernetes/pod_examination.h"
+
+#include "core/backends/kubernetes/pod_commands.h"
+#include "core/backends/kubernetes/pod_exposures.h"
+#include "core/backends/kubernetes/pod_facts.h"
+#include "core/backends/kubernetes/pod_maker.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper::kube {
+namespace {
+
+// With whichever the image has. $1 is the address; both end with 127 if it has none.
+constexpr const char *podListenScript =
+    R"sh(mkdir -p /dev/shm/probe && cd /dev/shm/probe && echo reached >mark || exit 1
+if command -v python3; then python3 -m http.server 8765 & elif command -v httpd; then httpd -f -p 8765 & else exit 127; fi >/dev/null 2>&1 </dev/null
+sleep 1)sh";
+constexpr const char *podKnockScript = R"sh(
+command -v python3 >/dev/null && exec python3 -c "import sys, urllib.request as u
+print(u.build_opener(u.ProxyHandler({})).open(sys.argv[1], timeout=3).read())" "$1"
+exec wget -q -O - "$1")sh";
+
+void copyKeys(const Json &from, Json &to, std::initializer_list<const char *> keys)
+{
+    for (const char *key : keys) {
+        if (from.contains(key))
+            to[key] = from[key];
+    }
+}
+
+/// Without its labels, by which a Service or a controller would take the twin for one of its own.
+Json twinOf(const Json &pod, const SessionInfo &session, bool keepsPolicy)
+{
+    const Json spec = pod.value("spec", Json::object());
+    Json container = {{"name", sandboxContainer}, {"command", idleCommand()}, {"imagePullPolicy", "IfNotPresent"}};
+    // It ends by itself, even if Sandpiper is killed meanwhile.
+    Json kept = {{"restartPolicy", "Never"},
+                 {"activeDeadlineSeconds", 300},
+                 {"automountServiceAccountToken", false},
+                 {"enableServiceLinks", false}};
+    for (const Json &original : spec.value("containers", Json::array())) {
+        if (JsonView(original)["name"].text() == containerOf(pod, session)["name"].text())
+            copyKeys(original, container, {"image", "securityContext", "resources"});
+    }
+    copyKeys(spec, kept,
+             {"securityContext", "runtimeClassName", "hostNetwork", "hostPID", "hostIPC", "hostUsers", "nodeSelector",
+              "tolerations", "imagePullSecrets"});
+    for (const Fact &variable : detailsOf(pod, containerOf(pod, session)).environment) {
+        if (variable.name == "HOME")
+            container["env"].push_back({{"name", variable.name}, {"value", variable.value}});
+    }
+    for (const Json &volume : spec.value("volumes", Json::array())) {
+        for (const JsonView mount : containerOf(pod, session)["volumeMounts"].items()) {
+            if (!volume.contains("emptyDir") || JsonView(volume)["name"].text() != mount["name"].text())
+                continue;
+            const std::string name = fmt::format("volume-{}", kept["volumes"].size());
+            kept["volumes"].push_back({{"name", name}, {"emptyDir", volume["emptyDir"]}});
+            container["volumeMounts"].push_back({{"name", name}, {"mountPath", mount["mountPath"].text()}});
+        }
+    }
+    kept["containers"] = Json::array({container});
+    Json labels = {{sandboxLabel, randomHex(12)}};
+    if (keepsPolicy && wantsNoNetwork(pod))
+        labels[networkLabel] = "none";
+    return {{"apiVersion", "v1"},
+            {"kind", "Pod"},
+            {"metadata", {{"name", throwAwayName()}, {"labels", labels}}},
+            {"spec", kept}};
+}
+
+/// A twin with no network policy, for as long as this lives.
+class ControlPod
+{
+public:
+    ControlPod(const std::shared_ptr<Cluster> &cluster, Json running)
+        : pod(std::move(running))
+        , commands(cluster, sessionsOfPod(pod, *cluster).front())
+        , m_cluster(*cluster)
+    {}
+    ControlPod(const ControlPod &) = delete;
+    ~ControlPod() { ignoreFailure(removePod(m_cluster, pod, 1s, Call().within(ApiClient::patience))); }
+
+    const Json pod;
+    PodCommands commands;
+
+private:
+    Cluster &m_cluster;
+};
+
+Result<bool> reaches(Commands &from, const std::string &address, const Call &call)
+{
+    KeptStart answer{kibibyte};
+    const std::string url =
+        fmt::format(fmt::runtime(contains(address, ":") ? "http://[{}]:8765/mark" : "http://{}:8765/mark"), address);
+    SP_TRY(from.run({.argv = {"sh", "-c", podKnockScript, "sh", url},
+                     .description = "Probe: the network",
+                     .needsWorkDir = false,
+                     .timeout = 4s,
+                     .output = answer.sink()},
+                    call));
+    return contains(answer.bytes, "reached");
+}
+
+Failure noListenerHere()
+{
+    return fail(ErrorKind::Unsupported, "A pod's network is tried within its cluster.");
+}
+
+} // namespace
+
+PodExamination::PodExamination(std::shared_ptr<Cluster> cluster, const SessionInfo &session)
+    : m_cluster(std::move(cluster))
+    , m_session(session)
+{}
+
+Result<Declaration> PodExamination::declaration(const Call &call)
+{
+    const Json pod = SP_TRY(fetchPod(*m_cluster, m_session, call));
+    const JsonView container = containerOf(pod, m_session);
+    const SessionDetails details = detailsOf(pod, container);
+    return Declaration{fmt::format("Kubernetes {}; image {}", printable(SP_TRY(learnVersion(*m_cluster, call))),
+                                   printable(container["image"].text())),
+                       limitsOf(container), details.mounts, details.environment,
+                       exposuresOf(pod, container, details.mounts)};
+}
+
+Result<SessionInfo> PodExamination::makeTwin(const std::string &, const Call &call)
+{
+    const Json twin =
+        SP_TRY(runPod(*m_cluster, twinOf(SP_TRY(fetchPod(*m_cluster, m_session, call)), m_session, true), call));
+    return sessionsOfPod(twin, *m_cluster).front();
+}
+
+Result<std::string> PodExamination::addressToListenOn(const Call &)
+{
+    return noListenerHere();
+}
+
+Result<void> PodExamination::runWithNetwork(const std::string &, const Call &)
+{
+    return noListenerHere();
+}
+
+Result<std::optional<NetworkTrial>> PodExamination::tryNetwork(Commands &twin, const Call &call)
+{
+    const Json pod = SP_TRY(fetchPod(*m_cluster, m_session, call));
+    if (JsonView(pod)["spec"]["hostNetwork"].isTrue())
+        return NetworkTrial{false, "It has its node's network."};
+    if (!wantsNoNetwork(pod) && JsonView(pod)["metadata"]["labels"].has(sandboxLabel))
+        return NetworkTrial{false, "It was made with a network."};
+    if (!wantsNoNetwork(pod))
+        return fail(ErrorKind::Unsupported, "NetworkPolicies go by its labels, which a twin must not have.");
+
+    ControlPod listener(m_cluster, SP_TRY(runPod(*m_cluster, twinOf(pod, m_session, false), call)));
+    if (SP_TRY(
+            listener.commands.run({.argv = {"sh", "-c", podListenScript}, .needsWorkDir = false, .timeout = 10s}, call))
+            .exitCode
+        != 0)
+        return fail(ErrorKind::Unsupported, "The image has neither python3 nor httpd to listen with.");
+    const std::string address = JsonView(listener.pod)["status"]["podIP"].text();
+    if (SP_TRY(reaches(twin, address, call)))
+        return NetworkTrial{false, "Its twin reached another pod, at " + printable(address)
+                                       + ": this cluster does not enforce its NetworkPolicy."};
+
+    ControlPod control(m_cluster, SP_TRY(runPod(*m_cluster, twinOf(pod, m_session, false), call)));
+    if (!SP_TRY(reaches(control.commands, address, call)))
+        return fail(ErrorKind::Failed,
+                    "Its twin did not reach another pod, but nor did a control with no NetworkPolicy.");
+    // The listener may only have been slow to start.
+    if (SP_TRY(reaches(twin, address, call)))
+        return NetworkTrial{false, "Its twin reached another pod: this cluster does not enforce its NetworkPolicy."};
+    return NetworkTrial{true,
+                        "Its twin could not reach another pod, which a control did. Its own node stays within reach."};
+}
+
+} // namespace sandpiper::kube

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/backends/kubernetes/cluster.h"
+#include "core/model/session.h"
+
+namespace sandpiper::kube {
+
+/// Usage by the metrics API or else by the kubelet's summary, and processes by a look from inside.
+class PodMeter final : public Meter
+{
+public:
+    PodMeter(Cluster &cluster, const SessionInfo &session, Commands &commands);
+
+    Result<Usage> usage(const Call &call) override;
+    Result<std::vector<Process>> processes(const Call &call) override;
+
+private:
+    [[nodiscard]] Result<Usage> usageByMetrics(const std::string &container, const Call &call);
+    [[nodiscard]] Result<std::shared_ptr<const Json>> summaryOf(const std::string &node, const Call &call);
+
+    Cluster &m_cluster;
+    const SessionInfo &m_session;
+    Commands &m_commands;
+};
+
+} // namespace sandpiper::kube

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/model/bytes.h"
+
+#include <optional>
+
+namespace sandpiper {
+
+/// Cuts a stream into lines. A call that times out can be repeated.
+class LineReader
+{
+public:
+    LineReader(ByteSource source, size_t longestLine);
+
+    /// Without its line feed. Nothing at the end, where an unfinished line is dropped.
+    [[nodiscard]] Result<std::optional<std::string>> next(const Call &call);
+
+private:
+    ByteSource m_source;
+    size_t m_longestLine;
+    std::string m_unread;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,91 @@
+#include "tests/core/backends/cluster_fixture.h"
+
+namespace sandpiper::test {
+
+class ClusterPodsTest : public ClusterFixture
+{
+    Q_OBJECT
+
+private Q_SLOTS:
+    void saysWhoseAPodIsAndWhyItDoesNotRun()
+    {
+        HostConfig config = cluster().host("kubernetes");
+        config.options["selector"] = "team in (ai, ml), !batch";
+        SP_MUST(desk->fleet().saveHost(config, config.name, {}));
+        const Onlooker onlooker(desk->fleet());
+        SP_MUST(cluster().addPod("huge", "app: pab-sandbox", "resources: {requests: {cpu: 999}}"));
+        SP_MUST(
+            cluster().addPod("greedy", "team: ai", "command: [tail, /dev/zero], resources: {limits: {memory: 32Mi}}"));
+        SP_MUST(
+            cluster().addPod("pair", "team: ai, batch: x",
+                             "command: [sh, -c, 'echo main; sleep 999']}, {name: side, command: [sh, -c, 'echo side; "
+                             "sleep 999'], image: '"
+                                 + testImage() + "'"));
+        SP_EVENTUALLY(onlooker.row("huge").info.trouble == "no node fits");
+        QCOMPARE(onlooker.row("huge").info.tool, "pydantic-ai"s);
+        SP_EVENTUALLY(std::ranges::any_of(desk->activity(onlooker.row("huge").info), [](const ActivityEvent &event) {
+            return contains(event.summary, "Insufficient cpu");
+        }));
+        SP_EVENTUALLY(onlooker.row("greedy").info.state == SessionState::Stopped);
+        QCOMPARE(onlooker.row("greedy").info.exitCode, 137);
+        QCOMPARE(onlooker.row("greedy").info.tool, "by label"s);
+
+        SP_EVENTUALLY(onlooker.row("pair:side").info.state == SessionState::Running);
+        QCOMPARE(onlooker.row("pair").info.tool, ""s);
+        const auto side = SP_MUST(desk->reopen(onlooker.row("pair:side").info));
+        std::string logged;
+        SP_EVENTUALLY(side->readLogs({.output = collectInto(logged, kibibyte)}, {}) && !logged.empty());
+        SP_CONTAINS(logged, "side\n");
+        SP_REFUSED(Unsupported, side->change(Ability::Remove, {}));
+    }
+
+    void aCommandWhosePodGoesIsNoSuccess()
+    {
+        const auto session = SP_MUST(desk->create("kubernetes", {.name = "a"}));
+        const auto deletePod = [this](std::string_view) {
+            return cluster().kubectl("delete pod a --grace-period=1 --wait=false").map([](const std::string &) {});
+        };
+        const Result<CommandOutcome> outcome =
+            session->run({.argv = {"sh", "-c", "echo; sleep 999"}, .output = deletePod}, {});
+        QVERIFY(!outcome || outcome->exitCode != 0);
+    }
+
+    void verifyDoesNotClaimAPolicyThatIsNotEnforced()
+    {
+        const auto session = SP_MUST(desk->create("kubernetes", {.name = "a"}));
+        QProcess verify;
+        verify.setProcessEnvironment(desk->processEnvironment());
+        verify.start(QCoreApplication::applicationDirPath() + "/sandpiperctl", {"verify", "kubernetes/a"});
+        QVERIFY(verify.waitForFinished(180'000));
+        SP_CONTAINS(verify.readAllStandardOutput().toStdString(), "does not enforce its NetworkPolicy");
+        QCOMPARE(SP_MUST(cluster().kubectl("get pods -o name")), "pod/a\n"s);
+    }
+
+    void aWatchHealsWhenItsServerComesBack()
+    {
+        SecondApiServer server;
+        const std::shared_ptr<HostHandle> host = SP_MUST(logInAs(administrator(), "server: '" + server.url() + "'"));
+        SP_MUST(desk->fleet().saveHost(cluster().host("other"), {}, {}));
+        const std::string unscheduled = "nodeSelector: {no: such}";
+        SP_MUST(cluster().addPod("before", {}, {}, unscheduled));
+        QTRY_VERIFY_WITH_TIMEOUT(host->probe({}).has_value(), 120'000);
+        Onlooker onlooker(desk->fleet());
+        SP_EVENTUALLY(onlooker.isLive("kubernetes") && onlooker.isLive("other"));
+
+        server.kill();
+        SP_EVENTUALLY(!onlooker.isLive("kubernetes"));
+        QVERIFY(onlooker.isLive("other"));
+        SP_MUST(desk->fleet().removeHost("other", {}));
+        SP_MUST(cluster().kubectl("delete pod before"));
+        SP_MUST(cluster().addPod("meanwhile", {}, {}, unscheduled));
+        server.start();
+        QTRY_VERIFY_WITH_TIMEOUT(onlooker.isLive("kubernetes"), 120'000);
+        SP_EVENTUALLY(onlooker.row("before").info.id.empty() && !onlooker.row("meanwhile").info.id.empty());
+    }
+};
+
+SP_REGISTER_TEST(ClusterPodsTest)
+
+} // namespace sandpiper::test
+
+#include "cluster_pods_test.moc"

@@ -1,0 +1,149 @@
+#include "tests/support/real_cluster.h"
+
+#include "core/base/disk.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "tests/support/front_door.h"
+#include "tests/support/outsider.h"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <sys/prctl.h>
+
+namespace sandpiper::test {
+namespace {
+
+QString kubernetesProgram(const QString &name)
+{
+    return qEnvironmentVariable("SANDPIPER_TEST_KUBERNETES") + "/" + name;
+}
+
+std::string rigText(const std::string &name)
+{
+    return readFile(RealCluster::file(name), mebibyte).value();
+}
+
+} // namespace
+
+RealCluster::RealCluster()
+    : m_space("test-" + randomHex(8))
+{
+    std::string objects = fmt::format("{{apiVersion: v1, kind: Namespace, metadata: {{name: {}}}}}\n---\n"
+                                      "{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: default}}}}\n",
+                                      m_space);
+    for (int volume = 0; volume < 3; ++volume)
+        objects +=
+            fmt::format("---\n{{apiVersion: v1, kind: PersistentVolume, metadata: {{name: {0}-{1}, labels: "
+                        "{{test: {0}}}}}, spec: {{storageClassName: {0}, capacity: {{storage: 1Gi}}, accessModes: "
+                        "[ReadWriteOnce], hostPath: {{path: /var/lib/{0}-{1}, type: DirectoryOrCreate}}}}}}\n",
+                        m_space, volume);
+    // The cluster races this to make the account.
+    apply(objects).or_else([&](const Error &) { return apply(objects); }).or_else([](const Error &error) {
+        qFatal("%s", error.text().c_str());
+    });
+}
+
+RealCluster::~RealCluster()
+{
+    ignoreFailure(kubectl("delete --wait=false namespace " + m_space));
+    ignoreFailure(kubectl("delete --wait=false --grace-period=1 pods --all"));
+    ignoreFailure(kubectl("delete --wait=false persistentvolumes --selector test=" + m_space));
+}
+
+std::string RealCluster::whyUnavailable()
+{
+    if (qEnvironmentVariableIsSet("SANDPIPER_TEST_CLUSTER"))
+        return {};
+    return "There is no cluster: " + qEnvironmentVariable("SANDPIPER_TEST_NO_CLUSTER", "use tests/run").toStdString();
+}
+
+std::string RealCluster::file(const std::string &name)
+{
+    return qgetenv("SANDPIPER_TEST_CLUSTER").toStdString() + "/" + name;
+}
+
+std::string RealCluster::server()
+{
+    const std::string config = rigText("kubeconfig");
+    const size_t start = config.find("https://");
+    return config.substr(start, config.find('"', start) - start);
+}
+
+HostConfig RealCluster::host(const std::string &name) const
+{
+    return {name, "k8s://rig/" + m_space, false, {{"kubeconfig", file("kubeconfig")}}};
+}
+
+Result<std::string> RealCluster::kubectl(const std::string &arguments, const std::string &input) const
+{
+    QProcess process;
+    process.setEnvironment({"HOME=" + QString::fromStdString(file({})), ("KUBECONFIG=" + file("kubeconfig")).c_str()});
+    process.start(kubernetesProgram("kubectl"), QString::fromStdString("-n " + m_space + " " + arguments).split(' '));
+    process.write(input.c_str());
+    process.closeWriteChannel();
+    if (!process.waitForFinished(120'000) || process.exitCode() != 0)
+        return fail(ErrorKind::Failed, "kubectl " + arguments + " failed.",
+                    process.readAllStandardError().toStdString());
+    return process.readAllStandardOutput().toStdString();
+}
+
+Result<void> RealCluster::apply(const std::string &objects) const
+{
+    SP_TRY(kubectl("apply --validate=false -f -", "---\n" + objects));
+    return {};
+}
+
+Result<void> RealCluster::addPod(const std::string &name, const std::string &labels, const std::string &inContainer,
+                                 const std::string &inSpec) const
+{
+    return apply(fmt::format("{{apiVersion: v1, kind: Pod, metadata: {{name: {}, labels: {{{}}}}}, spec: {{containers: "
+                             "[{{name: main, image: '{}', {}}}], restartPolicy: Never, "
+                             "terminationGracePeriodSeconds: 1, {}}}}}",
+                             name, labels, testImage(), inContainer, inSpec));
+}
+
+Result<std::string> RealCluster::tokenFor(const std::string &account, const std::string &rules) const
+{
+    SP_TRY(kubectl("create serviceaccount " + account));
+    SP_TRY(apply(fmt::format("apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {{name: {}}}\nrules:\n{}",
+                             account, rules)));
+    SP_TRY(kubectl(fmt::format("create rolebinding {0} --role {0} --serviceaccount {1}:{0}", account, m_space)));
+    return std::string(trimmed(SP_TRY(kubectl("create token " + account))));
+}
+
+SecondApiServer::SecondApiServer()
+    : m_port(listenOnLoopback().port)
+{
+    QStringList flags = QString::fromStdString(rigText("apiserver.flags")).split('\n', Qt::SkipEmptyParts);
+    flags << ("--etcd-servers=" + rigText("etcd-url")).c_str() << "--secure-port=" + QString::number(m_port);
+    m_process.setProgram(kubernetesProgram("kube-apiserver"));
+    m_process.setArguments(flags);
+    m_process.setEnvironment({"NO_PROXY=*"});
+    m_process.setStandardErrorFile(QProcess::nullDevice());
+    m_process.setChildProcessModifier([] { prctl(PR_SET_PDEATHSIG, SIGKILL); });
+    start();
+}
+
+SecondApiServer::~SecondApiServer()
+{
+    kill();
+}
+
+std::string SecondApiServer::url() const
+{
+    return "https://127.0.0.1:" + std::to_string(m_port);
+}
+
+void SecondApiServer::start()
+{
+    m_process.start();
+}
+
+void SecondApiServer::kill()
+{
+    m_process.kill();
+    m_process.waitForFinished();
+}
+
+} // namespace sandpiper::test
