@@ -62,7 +62,7 @@ Result<PolicyValues> changesIn(const Json &update, const Settings &settings)
 
 Json storedForm(const PolicyValues &values, const std::string &key)
 {
-    PolicyValue value = values.contains(key) ? values.at(key) : PolicyValue();
+    const PolicyValue value = values.contains(key) ? values.at(key) : PolicyValue();
     if (const auto *text = std::get_if<std::string>(&value))
         return *text;
     return std::holds_alternative<double>(value) ? Json(std::get<double>(value)) : Json();
@@ -98,7 +98,7 @@ Result<PolicyValue> settingFromText(const PolicyKey &key, const std::string &tex
     const Json number = field.kind == PolicyKind::RuntimeAlias ? Json() : parseJson(text).value_or(Json());
     if (!text.empty() && !number.is_number())
         return served.read(text);
-    const PolicyValue value = text.empty() ? PolicyValue() : number.get<double>();
+    PolicyValue value = text.empty() ? PolicyValue() : number.get<double>();
     SP_TRY(served.check(value));
     return value;
 }

@@ -124,8 +124,8 @@ private Q_SLOTS:
         SP_CONTAINS(agent.call("run_in_background", {{"command", "cat x.pem"}}), "! Permission denied");
         SP_CONTAINS(agent.call("run_in_background", {{"command", "echo begun; sleep 500"}}), "shell id 1");
         SP_EVENTUALLY(agent.call("list_shells").starts_with("[1] running"));
-        bool hasBegun = false;
-        SP_EVENTUALLY(hasBegun = hasBegun || agent.call("read_output", {{"shell_id", "1"}}) == "[1] running\nbegun\n");
+        std::string heard;
+        SP_EVENTUALLY(contains(heard.append(agent.call("read_output", {{"shell_id", "1"}})), "[1] running\nbegun\n"));
         SP_CONTAINS(agent.call("kill_shell", {{"shell_id", "1"}}), "has ended");
         QCOMPARE(agent.call("read_output", {{"shell_id", "1"}}), "[1] killed\n(no new output)"s);
         SP_MUST(m_session->change(Ability::Stop, {}));

@@ -50,7 +50,7 @@ Result<std::shared_ptr<const Login>> ApiClient::login(const Call &call)
         return *m_login;
     lock.unlock();
 
-    const Result<std::shared_ptr<const Login>> fresh =
+    Result<std::shared_ptr<const Login>> fresh =
         Kubeconfig::load(m_kubeconfigFile, m_environment)
             .and_then([this](const Kubeconfig &config) { return config.resolve(m_location); })
             .and_then([&](const Context &context) { return Login::to(context, m_environment, call); })

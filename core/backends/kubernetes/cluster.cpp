@@ -8,7 +8,7 @@ namespace sandpiper::kube {
 Result<std::string> learnVersion(Cluster &cluster, const Call &call)
 {
     const Json answer = SP_TRY(cluster.api.get("/version", call));
-    const std::string version = JsonView(answer)["gitVersion"].text();
+    std::string version = JsonView(answer)["gitVersion"].text();
     const std::vector<std::string> numbers = split(version, '.');
     if (numbers.size() < 2)
         return fail(ErrorKind::Malformed, "What answers at this address is not Kubernetes.");

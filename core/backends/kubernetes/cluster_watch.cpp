@@ -126,7 +126,7 @@ private:
         hand(
             [this, ended]() -> Result<void> {
                 if (!failedWith(ended, ErrorKind::Denied))
-                    return ended;
+                    return Result<void>(ended);
                 m_note(ended.error());
                 return {};
             },
@@ -235,7 +235,7 @@ std::optional<ActivityEvent> Inventory::activityOf(JsonView event) const
         if (session.tool.empty())
             continue;
         // The id of one of ours outlasts its pods, so those are told apart by time.
-        const ActivityEvent activity = activityOfEvent(event, session);
+        ActivityEvent activity = activityOfEvent(event, session);
         const std::optional<Timestamp> born =
             claims.contains(name) ? claims.at(name).front().createdAt : session.createdAt;
         if (session.id == about["uid"].text() || (session.id.ends_with("-" + name) && activity.at >= born))

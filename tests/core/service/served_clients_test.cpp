@@ -31,10 +31,10 @@ private Q_SLOTS:
     {
         QFETCH(QString, kind);
         SP_SKIP_IF(RealService::whyUnavailable());
+        const char *suite = SANDPIPER_RIG "/served/conformance_test.py";
         const std::string report =
             SP_MUST(start({}, kind.toStdString())
-                        .runClient("0.2.37", {"-m", "pytest", "-q", "-rs", "-p", "no:cacheprovider",
-                                              SANDPIPER_RIG "/served/conformance_test.py"}));
+                        .runClient("0.2.37", {"-m", "pytest", "-q", "-rs", "-p", "no:cacheprovider", suite}));
         SP_CONTAINS(report, " passed");
         // The one that it may skip is for a sandbox whose user is not root.
         QVERIFY2(!contains(report, " skipped") || (contains(report, " 1 skipped") && contains(report, "root bypasses")),
