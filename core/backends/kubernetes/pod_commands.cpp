@@ -14,9 +14,16 @@ namespace {
 constexpr size_t mostGatheredInput = 64 * mebibyte;
 constexpr int noProgramCode = 127;
 
-// $1 is the mark, $2 the folder and $3 the length of the input, if it cannot be closed.
+// $1 is the mark, $2 the folder and $3 is empty if there is no input, "open" if it can be closed, and otherwise its
+// length. Over input that is left unread a cluster may hang, or report success for a failure. So the script drains it,
+// after saying on the error stream that no more is wanted.
 constexpr const char *podStartScript = R"sh(export "$1"; [ -z "$2" ] || cd "$2" || exit 126; length=$3; shift 3
 command -v -- "$1" >/dev/null || { printf '%s: No such file or directory\n' "$1" >&2; exit 127; }
+if [ "$length" = open ]; then
+    (exec "$@"); code=$?
+    printf '\001%s' "$SANDPIPER_RUN" >&2; cat >/dev/null
+    exit $code
+fi
 [ -z "$length" ] || exec sh -c 'head -c "$0" | { (exec "$@"); code=$?; cat >/dev/null; exit $code; }' "$length" "$@"
 exec "$@")sh";
 
@@ -31,6 +38,32 @@ Result<int> relayExec(ExecStream &stream, const Command &command, const Call &ca
             SP_TRY(sink(piece->bytes));
     }
     return stream.exitCode();
+}
+
+/// Takes `notice` out of a stream, and requests a stop when it has come. What could be its start waits in `held`.
+ByteSink withoutNotice(ByteSink sink, std::string notice, std::string &held, std::stop_source &heard)
+{
+    return [sink = std::move(sink), notice = std::move(notice), &held, &heard](std::string_view bytes) {
+        std::string text = std::exchange(held, {}).append(bytes);
+        if (const size_t at = text.find(notice); at != std::string::npos) {
+            text.erase(at, notice.size());
+            heard.request_stop();
+        } else if (const size_t start = text.rfind(notice.front());
+                   start != std::string::npos && !heard.stop_requested() && notice.starts_with(text.substr(start))) {
+            held = text.substr(start);
+            text.resize(start);
+        }
+        return sink && !text.empty() ? sink(text) : Result<void>();
+    };
+}
+
+ByteSource endingAt(ByteSource source, std::stop_token enough)
+{
+    return [source = std::move(source), enough = std::move(enough)](std::span<char> buffer, const Call &call) {
+        const JointStop either({call.stop, enough});
+        const Result<size_t> count = source(buffer, {either.token(), call.deadline, call.progress});
+        return enough.stop_requested() ? Result<size_t>(0) : count;
+    };
 }
 
 std::string newMark()
@@ -137,11 +170,19 @@ Result<CommandOutcome> PodCommands::runOnce(Command command, bool usesShell, con
         command.input = Content::of(std::move(whole)).source();
     }
     const std::string mark = newMark();
+    const std::string length = countsInput ? std::to_string(*command.inputSize) : command.input ? "open" : "";
     if (usesShell)
-        command.argv.insert(command.argv.begin(),
-                            {"sh", "-c", podStartScript, "sh", mark, command.needsWorkDir ? m_session.workDir : "",
-                             countsInput ? std::to_string(*command.inputSize) : ""});
+        command.argv.insert(command.argv.begin(), {"sh", "-c", podStartScript, "sh", mark,
+                                                   command.needsWorkDir ? m_session.workDir : "", length});
     ExecStream stream = SP_TRY(open(command.argv, static_cast<bool>(command.input), false, call));
+
+    std::stop_source enoughInput;
+    std::string heldErrors;
+    if (usesShell && command.input && !countsInput) {
+        const std::string notice = '\1' + mark.substr(mark.find('=') + 1);
+        command.errorOutput = withoutNotice(command.errorOutput, notice, heldErrors, enoughInput);
+        command.input = endingAt(command.input, enoughInput.get_token());
+    }
 
     std::stop_source abandon;
     const JointStop over({call.stop, abandon.get_token()});

@@ -50,6 +50,21 @@ private Q_SLOTS:
         QVERIFY(!outcome || outcome->exitCode != 0);
     }
 
+    void unreadInputNeverCostsTheExitStatus()
+    {
+        const auto session = SP_MUST(desk->create("kubernetes"));
+        const Content plenty = Content::of(std::string(8 * mebibyte, 'x'));
+        for (int round = 0; round < 15; ++round) {
+            std::string errors;
+            const Command command{.argv = {"sh", "-c", "printf 'said\\001' >&2; exit 3"},
+                                  .timeout = 60s,
+                                  .input = plenty.source(),
+                                  .errorOutput = collectInto(errors, kibibyte)};
+            QCOMPARE(SP_MUST(session->run(command, {})).exitCode, 3);
+            QCOMPARE(errors, "said\1"s);
+        }
+    }
+
     void verifyDoesNotClaimAPolicyThatIsNotEnforced()
     {
         const auto session = SP_MUST(desk->create("kubernetes", {.name = "a"}));
