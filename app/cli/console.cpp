@@ -62,7 +62,7 @@ Result<SandboxSpec> Console::withProfile(SandboxSpec spec, const HostHandle &hos
 
 Result<SandboxSpec> Console::withImage(SandboxSpec spec, const std::shared_ptr<HostHandle> &host) const
 {
-    if (spec.runtime.empty() || !host->createOptions().value_or(CreateOptions()).image)
+    if (spec.runtime.empty() || !host->makesImages())
         return spec;
     const Runtime runtime = SP_TRY(fleet.runtimes().load(spec.runtime));
     return HostImages(host).withImageOf(runtime, std::move(spec), progressNotes(), call);
@@ -99,7 +99,7 @@ void addAddress(CLI::App &parser, std::string &address)
 
 void addLiveFlag(CLI::App &parser, bool &live)
 {
-    parser.add_flag("--live", live, "On sandboxd: read the running sandbox, which resets its idle clock");
+    parser.add_flag("--live", live, "On sandboxd and Daytona: read the running sandbox, which resets its idle clock");
 }
 
 void addPaths(CLI::App &parser, std::vector<std::string> &paths, const std::string &description)

@@ -77,6 +77,7 @@ bool isAlreadySo(Ability action, SessionState state)
     return (action == Ability::Start && state == SessionState::Running)
            || (action == Ability::Remove && state == SessionState::Closed)
            || (action == Ability::Pause && state == SessionState::Paused)
+           || ((stops || action == Ability::Archive) && state == SessionState::Archived)
            || (stops
                && (state == SessionState::Stopped || state == SessionState::Created
                    || state == SessionState::Hibernated));
@@ -115,7 +116,7 @@ void addLifecycleCommands(Subcommands &commands)
     SandboxSpec &spec = create.arguments.spec;
     create.parser.add_option("HOST", create.arguments.host, "Where; “local” needs no engine")->required();
     create.parser.add_option("--name", spec.name, "Made up if not given");
-    create.parser.add_option("--image", spec.image, "For an engine: an image that it has");
+    create.parser.add_option("--image", spec.image, "For an engine: an image that it has. For Daytona: a snapshot");
     create.parser.add_option("--profile", create.arguments.profile, "How it is confined; standard if not given");
     create.parser
         .add_option("--runtime", spec.runtime, "For an engine: one to pull and build. For sandboxd: one of its own")
@@ -143,6 +144,7 @@ void addLifecycleCommands(Subcommands &commands)
     addChange("stop", Ability::Stop, "Stop a session, giving its programs time to end");
     addChange("pause", Ability::Pause, "Freeze a session's programs");
     addChange("kill", Ability::Kill, "Stop a session at once");
+    addChange("archive", Ability::Archive, "On Daytona: move a stopped sandbox to cheaper storage");
     const auto remove = addChange("rm", Ability::Remove, "Remove or close a session, after saying what that destroys");
     remove.parser.add_flag("--purge", remove.arguments.purge,
                            "Also delete a container's unnamed volumes, or a sandboxd workspace");

@@ -84,6 +84,8 @@ Json rowAsJson(const SessionRow &row)
             {"id", info.id},
             {"name", info.name},
             {"state", nameOf(info.state)},
+            {"stage", orNull(info.stage)},
+            {"trouble", orNull(info.trouble)},
             {"tool", orNull(info.tool)},
             {"runtime", orNull(info.runtime)},
             {"tenant", orNull(info.tenant)},
@@ -105,7 +107,7 @@ Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
     std::vector<std::string> headings = {"SESSION", "STATE", "STARTED BY", "IDLE", "LAST COMMAND"};
     if (withUsage)
         headings.insert(headings.begin() + 3, {"CPU", "MEMORY", "LIMIT", "PIDS"});
-    const bool withLeases = std::ranges::any_of(rows, [](const SessionRow &row) { return row.info.lease.has_value(); });
+    const bool withLeases = std::ranges::any_of(rows, [](const SessionRow &row) { return row.info.isPooled(); });
     if (withLeases)
         headings.insert(headings.end() - 1, {"CLOSES IN", "RUNTIME", "TENANT"});
     Table table(headings);
@@ -113,7 +115,7 @@ Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
     for (const SessionRow &row : rows) {
         constexpr size_t longestCommand = 60;
         const SessionInfo &info = row.info;
-        std::string state(nameOf(info.state));
+        std::string state = info.stateInWords();
         if (const std::string note = info.isolated ? lowercase(info.exitReason()) + info.trouble : "not isolated";
             !note.empty())
             state += ", " + note;

@@ -1,5 +1,6 @@
 #include "core/backends/registry.h"
 
+#include "core/backends/daytona/daytona_host.h"
 #include "core/backends/engine/discovery.h"
 #include "core/backends/engine/engine_host.h"
 #include "core/backends/engine/tool_catalog.h"
@@ -24,9 +25,9 @@ struct Backend
 };
 
 constexpr std::array backends = {
-    Backend{engineHostKind, makeEngineHost}, Backend{serviceHostKind, makeServiceHost},
-    Backend{sshHostKind, makeSshHost},       Backend{clusterHostKind, makeClusterHost},
-    Backend{folderHostKind, makeFolderHost},
+    Backend{engineHostKind, makeEngineHost},   Backend{serviceHostKind, makeServiceHost},
+    Backend{sshHostKind, makeSshHost},         Backend{clusterHostKind, makeClusterHost},
+    Backend{daytonaHostKind, makeDaytonaHost}, Backend{folderHostKind, makeFolderHost},
 };
 
 constexpr std::string_view localUrl = "local://";

@@ -24,9 +24,9 @@ std::string filesAfterStopping(const SessionInfo &session)
 std::string lossBy(Ability action, const SessionInfo &session)
 {
     const bool stops = action == Ability::Stop || action == Ability::Kill;
-    if (session.lease && action == Ability::Purge)
+    if (session.isPooled() && action == Ability::Purge)
         return session.purge;
-    if (session.lease && stops)
+    if (session.isPooled() && stops)
         return "Its programs are ended, and files outside " + printable(session.workDir)
                + " may be lost. Its next use wakes it.";
     if (action == Ability::Start && session.state == SessionState::Closed && session.runtime.empty())
@@ -57,15 +57,17 @@ std::string actionName(Ability action, const SessionInfo &session)
     case Ability::Start:
         return std::string(verbToRun(session.state));
     case Ability::Stop:
-        return session.lease ? "Hibernate" : "Stop";
+        return session.isPooled() ? "Hibernate" : "Stop";
     case Ability::Pause:
         return "Pause";
     case Ability::Kill:
         return "Kill";
+    case Ability::Archive:
+        return "Archive";
     case Ability::Purge:
         return "Purge";
     default:
-        return session.lease ? "Close" : "Remove";
+        return session.isPooled() ? "Close" : "Remove";
     }
 }
 

@@ -56,9 +56,9 @@ Result<Term> stateTerm(const std::vector<std::string> &wanted)
         std::ranges::copy_if(known, std::back_inserter(meant),
                              [&](const auto &name) { return name.starts_with(start); });
         if (meant.size() == before)
-            return fail(
-                ErrorKind::Invalid, "“" + printable(start) + "” is not a state.", {},
-                "Use running, paused, stopped, created, hibernated, closed, folder, unknown, attention or dangerous.");
+            return fail(ErrorKind::Invalid, "“" + printable(start) + "” is not a state.", {},
+                        "Use running, starting, busy, paused, stopped, archived, created, hibernated, closed, folder, "
+                        "unknown, attention or dangerous.");
     }
     return [meant](const SessionRow &row, Timestamp) {
         const SessionState state = row.staleSince ? SessionState::Unknown : row.info.state;

@@ -177,8 +177,7 @@ Result<void> SessionHandle::readLogs(const LogRequest &request, const Call &call
 
 Result<void> SessionHandle::change(Ability action, const Call &call)
 {
-    using enum Ability;
-    if (!Abilities{Start, Stop, Pause, Kill, Remove, Purge}.has(action))
+    if (std::ranges::count(lifecycleActions, action) == 0)
         return fail(ErrorKind::Invalid, "That is not a change to a session's state.");
     SP_TRY(allows(action));
     return recorded(actionName(action, m_info), [&] { return m_session->lifecycle()->change(action, call); });
@@ -262,7 +261,7 @@ Result<Ability> SessionHandle::fileSource() const
         return LiveFiles;
     if (m_info.abilities.has(StoredFiles))
         return StoredFiles;
-    if (!mayReadLive)
+    if (!mayReadLive && (m_info.isPooled() || m_info.can(LiveFiles)))
         return fail(ErrorKind::Unsupported, "Its files cannot be read without resetting its idle clock.", {},
                     m_info.lease->whyNothingStored);
     return Failure(m_info.can(LiveFiles).error());

@@ -15,7 +15,7 @@ class Lifecycle
 public:
     virtual ~Lifecycle() = default;
 
-    /// Carries out Start, Stop, Pause, Kill, Remove or Purge, and returns once it has taken effect.
+    /// Carries out one of the lifecycleActions, and returns once it has taken effect.
     [[nodiscard]] virtual Result<void> change(Ability action, const Call &call) = 0;
 };
 

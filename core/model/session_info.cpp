@@ -17,6 +17,8 @@ std::string_view lackInWords(Ability ability)
         return "cannot be stopped";
     case Ability::Pause:
         return "cannot be paused";
+    case Ability::Archive:
+        return "cannot be archived";
     case Ability::Remove:
     case Ability::Purge:
         return "cannot be removed from here";
@@ -45,10 +47,13 @@ bool stateAllows(SessionState state, Ability ability)
     using enum SessionState;
     switch (ability) {
     case Ability::Start:
-        return state == Created || state == Stopped || state == Paused || state == Hibernated || state == Closed;
+        return state == Created || state == Stopped || state == Paused || state == Hibernated || state == Archived
+               || state == Closed;
     case Ability::Stop:
     case Ability::Kill:
         return state == Running || state == Paused || state == Starting;
+    case Ability::Archive:
+        return state == Stopped;
     case Ability::Usage:
     case Ability::Limits:
         return state == Running || state == Paused;
@@ -72,6 +77,10 @@ std::string_view nameOf(SessionState state)
         return "running";
     case SessionState::Starting:
         return "starting";
+    case SessionState::Busy:
+        return "busy";
+    case SessionState::Archived:
+        return "archived";
     case SessionState::Paused:
         return "paused";
     case SessionState::Hibernated:
@@ -120,11 +129,16 @@ Result<void> SessionInfo::can(Ability ability) const
         return {};
 
     using enum Ability;
-    const bool needsRunning = !Abilities{Stop, Kill, Pause, Remove}.has(ability) && stateAllows(state, Start);
+    std::string remedy;
+    if (ability == Archive && stateAllows(state, Stop))
+        remedy = "Stop it first.";
+    else if (!Abilities{Stop, Kill, Pause, Archive, Remove}.has(ability) && abilities.has(Start)
+             && stateAllows(state, Start))
+        remedy = fmt::format("{} it first.", verbToRun(state));
     return fail(
         ErrorKind::Conflict,
-        fmt::format("{} is {}.", printable(name), state == SessionState::Created ? "not started" : nameOf(state)), {},
-        needsRunning ? fmt::format("{} it first.", verbToRun(state)) : "");
+        fmt::format("{} is {}.", printable(name), state == SessionState::Created ? "not started" : stateInWords()), {},
+        remedy);
 }
 
 const Exposure *SessionInfo::danger() const

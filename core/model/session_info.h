@@ -4,6 +4,7 @@
 #include "core/base/clock.h"
 #include "core/model/exposure.h"
 
+#include <array>
 #include <compare>
 #include <initializer_list>
 #include <optional>
@@ -15,11 +16,13 @@ namespace sandpiper {
 enum class SessionState {
     Running,
     Starting,
+    Busy, ///< Its host is doing something to it, and takes no orders meanwhile.
     Paused,
     Hibernated,
     Created, ///< Never started.
     Stopped,
-    Closed, ///< Its service has let it go. Only its stored workspace is left.
+    Archived, ///< Stopped, with its files moved to slower storage.
+    Closed,   ///< Its service has let it go. Only its stored workspace is left.
     Removing,
     Folder, ///< Files only: there is nothing to run.
     Unknown,
@@ -36,6 +39,7 @@ enum class Ability {
     Stop,
     Pause,
     Kill,
+    Archive,
     Remove,
     Purge, ///< Removes, together with data that a removal would leave behind.
     Commands,
@@ -48,6 +52,10 @@ enum class Ability {
     Limits, ///< They can be changed while it runs.
     Background,
 };
+
+/// Those that change a session's state, in the order in which they are offered.
+inline constexpr std::array lifecycleActions = {Ability::Start,   Ability::Pause,  Ability::Stop, Ability::Kill,
+                                                Ability::Archive, Ability::Remove, Ability::Purge};
 
 class Abilities
 {
@@ -75,12 +83,13 @@ struct SessionKey
 };
 
 /// The terms on which a service keeps a session: any use of its sandbox resets an idle clock, and one that is left
-/// idle is closed. So its live files are read only by choice, and it is measured only while someone is looking.
+/// idle is ended. So its live files are read only by choice, and it is measured only while someone is looking.
 struct Lease
 {
     std::optional<Timestamp> lastActive;
     std::optional<Timestamp> endsAt; ///< Unless it is used before then.
     std::string whyNothingStored;    ///< If it has no stored files, what to do about that.
+    bool isPooled = true;            ///< It is hibernated and closed. If not, it is stopped and removed like any other.
 
     bool operator==(const Lease &) const = default;
 };
@@ -104,7 +113,8 @@ struct SessionInfo
     std::string id;
     std::string name;
     SessionState state = SessionState::Unknown;
-    std::string tool; ///< Who started it. Empty if it is not recognised as an agent sandbox.
+    std::string stage; ///< In two or three words, if they say more than the state: "pulling snapshot".
+    std::string tool;  ///< Who started it. Empty if it is not recognised as an agent sandbox.
     std::string runtime;
     std::string tenant;
     std::string workDir = "/";
@@ -134,6 +144,11 @@ struct SessionInfo
     std::vector<std::string> memoryFolders; ///< Their files are lost when it stops.
 
     [[nodiscard]] SessionKey key() const { return {host, id}; }
+
+    [[nodiscard]] bool isPooled() const { return lease && lease->isPooled; }
+
+    /// The stage, or else the state.
+    [[nodiscard]] std::string stateInWords() const { return stage.empty() ? std::string(nameOf(state)) : stage; }
 
     /// "HOST/NAME", printable.
     [[nodiscard]] std::string address() const;

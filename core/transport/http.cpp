@@ -162,6 +162,13 @@ std::optional<Timestamp> parseHttpDate(const std::string &text)
     return fromEpochSeconds(curl_getdate(text.c_str(), nullptr));
 }
 
+std::string WebAddress::caution() const
+{
+    if (isSecure || isLoopback)
+        return {};
+    return "This is plain HTTP: the token and every file can be read on the way. Use https://.";
+}
+
 Result<WebAddress> parseWebAddress(const std::string &url)
 {
     const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);

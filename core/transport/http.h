@@ -119,6 +119,9 @@ struct WebAddress
     std::string prefix; ///< The path, without a final slash.
     bool isSecure = false;
     bool isLoopback = false;
+
+    /// A warning, if what is sent there is open to others.
+    [[nodiscard]] std::string caution() const;
 };
 
 /// An http:// or https:// address with no user, query or fragment. An error never quotes it: it may hold a password.

@@ -1,5 +1,6 @@
 // The benchmarks. docs/performance.md has the method and the figures.
 
+#include "tests/bench/cluster_bench.h"
 #include "tests/bench/creation_bench.h"
 #include "tests/bench/engine_bench.h"
 #include "tests/bench/files_bench.h"
@@ -22,13 +23,12 @@ Result<void> measure(const QStringList &parts, Figures &figures)
     if (const std::string missing = whyNoEngine("docker"); !missing.empty())
         return fail(ErrorKind::Unsupported, missing);
     const std::map<QString, Result<void> (*)(Figures &)> all = {
-        {"creation", measureCreation}, {"engine", measureEngine}, {"files", measureFiles},
-        {"sandboxd", measureService},  {"serve", measureServe},   {"ssh", measureSsh},
-        {"terminal", measureTerminal}};
+        {"cluster", measureCluster}, {"creation", measureCreation}, {"engine", measureEngine},
+        {"files", measureFiles},     {"sandboxd", measureService},  {"serve", measureServe},
+        {"ssh", measureSsh},         {"terminal", measureTerminal}};
     if (!std::ranges::all_of(parts, [&all](const QString &part) { return all.contains(part); }))
-        return fail(
-            ErrorKind::Invalid,
-            "The parts are creation, engine, files, sandboxd, serve, ssh and terminal. Name none for all of them.");
+        return fail(ErrorKind::Invalid, "The parts are cluster, creation, engine, files, sandboxd, serve, ssh and "
+                                        "terminal. Name none for all of them.");
     for (const auto &[name, measurePart] : all) {
         if (parts.isEmpty() || parts.contains(name))
             SP_TRY(measurePart(figures));

@@ -32,9 +32,9 @@ ProbedWindow::~ProbedWindow()
     m_process.waitForFinished();
 }
 
-Result<double> ProbedWindow::nextPaint(const std::function<bool(const QString &)> &wanted)
+Result<double> ProbedWindow::nextPaint(const std::function<bool(const QString &)> &wanted, Milliseconds patience)
 {
-    const QDeadlineTimer deadline(30'000);
+    const QDeadlineTimer deadline(patience);
     while (m_process.canReadLine() || m_process.waitForReadyRead(static_cast<int>(deadline.remainingTime()))) {
         const QString line = m_process.canReadLine() ? m_process.readLine().trimmed() : "";
         if (!line.isEmpty() && wanted(line))

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/result.h"
+#include "core/base/call.h"
 
 #include <QProcess>
 
@@ -20,7 +20,8 @@ public:
     ~ProbedWindow();
 
     /// When a table whose rows satisfy `wanted` was next painted, in microseconds.
-    [[nodiscard]] Result<double> nextPaint(const std::function<bool(const QString &rows)> &wanted);
+    [[nodiscard]] Result<double> nextPaint(const std::function<bool(const QString &rows)> &wanted,
+                                           Milliseconds patience = 30s);
 
     void skipPaintsSoFar();
     [[nodiscard]] double residentMebibytes() const;

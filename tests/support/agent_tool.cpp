@@ -32,6 +32,16 @@ std::string AgentTool::whyMissing() const
     return "The rig could not install " + m_package.toStdString() + ". " + reason.toStdString();
 }
 
+Result<std::string> AgentTool::run(const QStringList &arguments) const
+{
+    QProcess python;
+    python.setWorkingDirectory(m_folder.path());
+    python.start(m_environment + "/bin/python", arguments);
+    if (!python.waitForFinished(toolPatience) || python.exitCode() != 0)
+        return fail(ErrorKind::Failed, "The tool failed: " + python.readAllStandardError().right(900).toStdString());
+    return python.readAllStandardOutput().toStdString();
+}
+
 Result<std::string> AgentTool::start()
 {
     QDir().mkpath(folder().c_str());

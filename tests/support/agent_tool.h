@@ -20,6 +20,9 @@ public:
     /// Gives the container's name. Some tools tell it before the container exists.
     [[nodiscard]] Result<std::string> start();
 
+    /// Runs its Python instead, and gives what that printed.
+    [[nodiscard]] Result<std::string> run(const QStringList &arguments) const;
+
     /// What the tool is told to share with its container.
     [[nodiscard]] std::string folder() const { return m_folder.filePath("project").toStdString(); }
 

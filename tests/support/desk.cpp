@@ -85,6 +85,10 @@ std::string Desk::addHost(const std::string &kind, const RealService::Settings &
             config.options.insert({{"claim_size", "100 MiB"}, {"storage_class", m_cluster->space()}});
         else
             config.options["exec_protocol"] = "v4";
+    } else if (kind == "daytona") {
+        if (std::string missing = addHost("local") + DaytonaStandIn::whyUnavailable(); !missing.empty())
+            return missing;
+        config = m_daytona.emplace().host(kind);
     } else if (kind == "folder") {
         ignoreFailure(makePrivateFolder(scratch("folders")));
         config.url = "file://" + scratch("folders");
@@ -133,7 +137,7 @@ Result<std::shared_ptr<SessionHandle>> Desk::create(const std::string &host, San
         return handle->find(spec.name, {});
     }
 
-    const bool isEngine = handle->createOptions().value_or(CreateOptions()).image;
+    const bool isEngine = handle->createOptions().value_or(CreateOptions()).image && host != "daytona";
     if (isEngine && spec.image.empty())
         spec.image = testImage();
     const SessionInfo made = SP_TRY(handle->create(spec, {}));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/fleet/host_cleaner.h"
+#include "tests/support/daytona_stand_in.h"
 #include "tests/support/real_cluster.h"
 #include "tests/support/real_service.h"
 #include "tests/support/real_sshd.h"
@@ -28,10 +29,12 @@ public:
     /// Saves the rig's "docker" or "podman", or a "folder" host, under that name. Returns why not, if it cannot.
     /// For "local", checks that bubblewrap works here. For a kind of RealService, starts one with `settings`.
     /// These start a RealSshd too: "ssh" and "ssh-system" for the machine, "ssh-folder", "ssh-docker", "sandboxd-ssh".
-    /// "kubernetes" makes claims; "kubernetes-v4" does not, and speaks the older exec protocol.
+    /// "kubernetes" makes claims; "kubernetes-v4" does not, and speaks the older exec protocol. "daytona" is a
+    /// stand-in.
     [[nodiscard]] std::string addHost(const std::string &kind, const RealService::Settings &settings = {});
     [[nodiscard]] RealService &service() { return m_service.value(); }
     [[nodiscard]] RealCluster &cluster() { return m_cluster.value(); }
+    [[nodiscard]] DaytonaStandIn &daytona() { return m_daytona.value(); }
     [[nodiscard]] RealSshd &sshd() { return m_sshd.value(); }
 
     /// A new session on a host that was added. This and reopen() show its live files.
@@ -49,6 +52,7 @@ private:
     QTemporaryDir m_folder;
     std::optional<RealSshd> m_sshd;
     std::optional<RealCluster> m_cluster;
+    std::optional<DaytonaStandIn> m_daytona;
     Fleet m_fleet;
     std::optional<RealService> m_service;
     std::vector<SessionInfo> m_containers;

@@ -1,5 +1,6 @@
 #include "tests/support/real_cluster.h"
 
+#include "core/backends/kubernetes/api_client.h"
 #include "core/base/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -24,6 +25,31 @@ std::string rigText(const std::string &name)
     return readFile(RealCluster::file(name), mebibyte).value();
 }
 
+/// Kubectl would take minutes over thousands of pods.
+kube::ApiClient quickClientFor(const std::string &space)
+{
+    return {"rig/" + space, RealCluster::file("kubeconfig"), Environment(std::map<std::string, std::string>())};
+}
+
+/// As pydantic-ai-backend makes them.
+Json idlePod(int number)
+{
+    static const Json usual = parseJson(R"({"metadata": {"labels": {"app": "pab-sandbox"}}, "spec": {
+        "schedulerName": "none", "restartPolicy": "Never", "automountServiceAccountToken": false,
+        "securityContext": {"runAsUser": 1000, "runAsGroup": 1000, "fsGroup": 1000,
+                            "seccompProfile": {"type": "RuntimeDefault"}},
+        "volumes": [{"name": "work", "emptyDir": {"sizeLimit": "1Gi"}}, {"name": "tmp", "emptyDir": {"sizeLimit": "256Mi"}}],
+        "containers": [{"name": "sandbox", "image": "localhost/none",
+            "resources": {"requests": {"memory": "256Mi", "cpu": "100m"}, "limits": {"memory": "768Mi", "cpu": "1"}},
+            "securityContext": {"readOnlyRootFilesystem": true, "allowPrivilegeEscalation": false,
+                                "capabilities": {"drop": ["ALL"]}},
+            "volumeMounts": [{"name": "work", "mountPath": "/workspace"}, {"name": "tmp", "mountPath": "/tmp"}]}]}})")
+                                  .value();
+    Json pod = usual;
+    pod["metadata"]["name"] = fmt::format("idle-{}", number);
+    return pod;
+}
+
 } // namespace
 
 RealCluster::RealCluster()
@@ -46,8 +72,10 @@ RealCluster::RealCluster()
 
 RealCluster::~RealCluster()
 {
+    m_plainServer.kill();
+    m_plainServer.waitForFinished();
     ignoreFailure(kubectl("delete --wait=false namespace " + m_space));
-    ignoreFailure(kubectl("delete --wait=false --grace-period=1 pods --all"));
+    ignoreFailure(kubectl("delete --raw /api/v1/namespaces/" + m_space + "/pods?gracePeriodSeconds=1"));
     ignoreFailure(kubectl("delete --wait=false persistentvolumes --selector test=" + m_space));
 }
 
@@ -101,6 +129,33 @@ Result<void> RealCluster::addPod(const std::string &name, const std::string &lab
                              "[{{name: main, image: '{}', {}}}], restartPolicy: Never, "
                              "terminationGracePeriodSeconds: 1, {}}}}}",
                              name, labels, testImage(), inContainer, inSpec));
+}
+
+Result<void> RealCluster::addIdlePods(int first, int count) const
+{
+    kube::ApiClient api = quickClientFor(m_space);
+    for (int number = first; number < first + count; ++number)
+        SP_TRY(api.send("POST", kube::podsPath, idlePod(number), {}));
+    return {};
+}
+
+Result<void> RealCluster::replaceIdlePods(int firstOld, int firstNew, int count) const
+{
+    kube::ApiClient api = quickClientFor(m_space);
+    for (int step = 0; step < count; ++step) {
+        SP_TRY(api.send("DELETE", fmt::format("{}/idle-{}", kube::podsPath, firstOld + step), Json::object(), {}));
+        SP_TRY(api.send("POST", kube::podsPath, idlePod(firstNew + step), {}));
+    }
+    return {};
+}
+
+int RealCluster::servePlainly()
+{
+    m_plainServer.setEnvironment({("KUBECONFIG=" + file("kubeconfig")).c_str()});
+    m_plainServer.setChildProcessModifier([] { prctl(PR_SET_PDEATHSIG, SIGKILL); });
+    m_plainServer.start(kubernetesProgram("kubectl"), {"proxy", "--port=0", "--accept-hosts=^cluster.invalid$"});
+    m_plainServer.waitForReadyRead();
+    return m_plainServer.readLine().trimmed().split(':').last().toInt();
 }
 
 Result<std::string> RealCluster::tokenFor(const std::string &account, const std::string &rules) const

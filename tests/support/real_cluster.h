@@ -34,11 +34,19 @@ public:
     [[nodiscard]] Result<void> addPod(const std::string &name, const std::string &labels = {},
                                       const std::string &inContainer = {}, const std::string &inSpec = {}) const;
 
+    /// Agents' pods that are never scheduled, named idle-NUMBER.
+    [[nodiscard]] Result<void> addIdlePods(int first, int count) const;
+    [[nodiscard]] Result<void> replaceIdlePods(int firstOld, int firstNew, int count) const;
+
+    /// Gives a port on loopback where its administrator's requests need no TLS or log-in.
+    [[nodiscard]] int servePlainly();
+
     /// Makes a service account with a Role of these rules, and gives its token.
     [[nodiscard]] Result<std::string> tokenFor(const std::string &account, const std::string &rules) const;
 
 private:
     std::string m_space;
+    QProcess m_plainServer;
 };
 
 /// Another API server for the rig's cluster, which a test may kill.

@@ -44,8 +44,9 @@ void IsolationSection::refresh(const std::optional<ResourceLimits> &limits)
     if (!info.isolated)
         summary = tr("This is no sandbox: whatever works here has all that its account has.");
     else if (!info.exposures)
-        summary = info.lease ? tr("Not known: its service does not say. Add the service's engine as a host to see it.")
-                             : tr("Not known");
+        summary = info.isPooled()
+                      ? tr("Not known: its service does not say. Add the service's engine as a host to see it.")
+                      : tr("Not known");
     else if (info.danger())
         summary = tr("It is not contained: its settings give it a way out to its host.");
     else if (twin)

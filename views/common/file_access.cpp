@@ -69,9 +69,9 @@ std::shared_ptr<SessionHandle> FileAccess::toChange(Need need, Banner *banner)
     }
     if (wakingWouldLift(session.error())) {
         const SessionInfo &info = m_live.row(m_key)->info;
-        banner->say(
-            tr("That needs a running session, and this one is %1. Nothing was changed.").arg(shown(nameOf(info.state))),
-            Tone::Asleep, {shown(actionName(Ability::Start, info)), [this] { Q_EMIT wakeRequested(); }});
+        banner->say(tr("That needs a running session, and this one is %1. Nothing was changed.")
+                        .arg(shown(info.stateInWords())),
+                    Tone::Asleep, {shown(actionName(Ability::Start, info)), [this] { Q_EMIT wakeRequested(); }});
         m_offersToWake.emplace_back(banner, banner->text());
     } else {
         banner->sayUntilDismissed(shown(session.error()), Tone::Bad);

@@ -7,7 +7,7 @@ namespace {
 
 std::string serviceIdOf(const SessionInfo &session)
 {
-    return session.lease ? session.id : session.keptSession;
+    return session.isPooled() ? session.id : session.keptSession;
 }
 
 } // namespace

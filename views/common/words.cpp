@@ -73,14 +73,18 @@ StateLook lookOf(const SessionRow &row)
     if (row.staleSince)
         return {"?", QObject::tr("Seen %1 ago").arg(shown(formatAge(now() - *row.staleSince))), Tone::Muted};
 
+    const auto heading = [](const std::string &words) { return shown(words).left(1).toUpper() + shown(words).mid(1); };
     if (!info.trouble.empty() && info.state != SessionState::Removing)
-        return {"✕", shown(info.trouble).left(1).toUpper() + shown(info.trouble).mid(1), Tone::Bad};
+        return {"✕", heading(info.trouble), Tone::Bad};
 
     switch (info.state) {
     case SessionState::Running:
         return {"●", QObject::tr("Running"), Tone::Good};
     case SessionState::Starting:
-        return {"○", QObject::tr("Starting"), Tone::Warning};
+    case SessionState::Busy:
+        return {"○", info.stage.empty() ? QObject::tr("Starting") : heading(info.stage), Tone::Warning};
+    case SessionState::Archived:
+        return {"■", QObject::tr("Archived"), Tone::Muted};
     case SessionState::Paused:
         return {"◐", QObject::tr("Paused"), Tone::Asleep};
     case SessionState::Hibernated:
@@ -111,7 +115,7 @@ QString explainState(const SessionRow &row)
     if (row.staleSince)
         return QObject::tr("Its host is out of reach. At %1 it was %2.")
             .arg(shortTime(*row.staleSince), shown(nameOf(info.state)));
-    if (!info.trouble.empty() && !info.lease)
+    if (!info.trouble.empty() && !info.isPooled())
         return QObject::tr("It does not run: %1. Overview has what its host said.").arg(shown(info.trouble));
     if (!info.trouble.empty())
         return QObject::tr(

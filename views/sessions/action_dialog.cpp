@@ -34,7 +34,7 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
         if (const Result<void> allowed = opened.and_then([action](const auto &open) { return open->allows(action); })) {
             step.session = *opened;
             destroys |= !destructionBy(action, row->info).empty() || !displaced[key].closes.empty();
-            leavesData |= !row->info.lease && !row->info.purge.empty();
+            leavesData |= !row->info.isPooled() && !row->info.purge.empty();
         } else {
             step.progress = Progress::Skipped;
             step.words = tr("Left alone: %1").arg(shown(allowed.error().message));
@@ -87,7 +87,7 @@ QString ActionDialog::verbFor(const LiveFleet &live, Ability action, const std::
             names.insert(actionName(action, row->info));
     }
     const SessionRow *first = keys.empty() ? nullptr : live.row(keys.front());
-    if (names.empty() && first && first->info.lease && action == Ability::Start)
+    if (names.empty() && first && first->info.isPooled() && action == Ability::Start)
         return shown(verbToRun(SessionState::Hibernated));
     return shown(names.size() == 1 ? *names.begin() : actionName(action, {}));
 }
@@ -95,7 +95,7 @@ QString ActionDialog::verbFor(const LiveFleet &live, Ability action, const std::
 /// The check box speaks of volumes, and must not take a service's workspace with them.
 Ability ActionDialog::actionFor(const Step &step) const
 {
-    return m_purge->isChecked() && !step.session->info().lease ? Ability::Purge : m_action;
+    return m_purge->isChecked() && !step.session->info().isPooled() ? Ability::Purge : m_action;
 }
 
 qsizetype ActionDialog::count(Progress progress) const

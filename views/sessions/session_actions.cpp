@@ -25,7 +25,7 @@ bool SessionActions::isOffered(Ability action, const std::vector<SessionKey> &ke
 {
     return std::ranges::any_of(keys, [&](const SessionKey &key) {
         const SessionRow *row = m_live.row(key);
-        return row && row->info.abilities.has(action) && (action != Ability::Purge || row->info.lease);
+        return row && row->info.abilities.has(action) && (action != Ability::Purge || row->info.isPooled());
     });
 }
 
@@ -83,7 +83,7 @@ void SessionActions::perform(Ability action, const std::vector<SessionKey> &keys
 void SessionActions::fillMenu(QMenu &menu, const std::vector<SessionKey> &keys)
 {
     menu.setToolTipsVisible(true);
-    for (const Ability action : all) {
+    for (const Ability action : lifecycleActions) {
         if (!isOffered(action, keys))
             continue;
         QAction *item = menu.addAction(title(action, keys), this, [this, action, keys] { perform(action, keys); });

@@ -16,9 +16,6 @@ class SessionActions : public QObject
 public:
     SessionActions(LiveFleet &live, Banner *report, QWidget *page);
 
-    static constexpr std::array all = {Ability::Start, Ability::Pause,  Ability::Stop,
-                                       Ability::Kill,  Ability::Remove, Ability::Purge};
-
     /// Whether it is worth a button. For a container, purging is a choice made while removing.
     [[nodiscard]] bool isOffered(Ability action, const std::vector<SessionKey> &keys) const;
 

@@ -96,7 +96,7 @@ void SessionsPage::buildLayout()
         menu->popup(columns->mapToGlobal(QPoint(0, -menu->sizeHint().height())));
     });
     QBoxLayout *footer = makeRow({Grow{m_tally}}, {pageMargin, 8, pageMargin, 8});
-    for (const Ability action : SessionActions::all) {
+    for (const Ability action : lifecycleActions) {
         QPushButton *button = m_actionButtons[action] = makeButton(shown(lowercase(actionName(action, {}))), {});
         connect(button, &QPushButton::clicked, this,
                 [this, action] { m_actions->perform(action, m_table.selected()); });

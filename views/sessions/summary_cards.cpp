@@ -70,7 +70,7 @@ SummaryCards::SummaryCards()
 {
     setLayout(makeRow({}, {pageMargin, 0, pageMargin, 12}, 12));
     m_running = addCard("runningCard", tr("Running"), "state:running");
-    m_resting = addCard("restingCard", tr("Not running"), "state:stopped,paused,hibernated,created,closed");
+    m_resting = addCard("restingCard", tr("Not running"), "state:stopped,archived,paused,hibernated,created,closed");
     m_open = addCard("openCard", tr("Open"), "state:running,hibernated");
     m_tenants = addCard("tenantsCard", tr("Busiest tenant"), {});
     m_memory = addCard("memoryCard", tr("Memory in use"), "state:running,paused");

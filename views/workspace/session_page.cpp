@@ -32,8 +32,9 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
     m_state->setObjectName("state");
     m_facts->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     QBoxLayout *header = makeRow({m_name, m_state, Grow{m_facts}, m_export}, {pageMargin, 13, pageMargin, 10});
-    for (const Ability action :
-         {Ability::Pause, Ability::Stop, Ability::Kill, Ability::Remove, Ability::Purge, Ability::Start}) {
+    std::array actions = lifecycleActions;
+    std::ranges::stable_partition(actions, [](Ability action) { return action != Ability::Start; });
+    for (const Ability action : actions) {
         QPushButton *button =
             makeButton(shown(lowercase(actionName(action, {}))), {}, action == Ability::Start ? "primary" : "");
         connect(button, &QPushButton::clicked, this, [this, action] { m_actions->perform(action, {m_key}); });

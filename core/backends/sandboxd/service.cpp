@@ -9,8 +9,7 @@ Service::Service(const HostConfig &config, HostContext context, HttpEndpoint end
     : m_hostName(config.name)
     , m_context(std::move(context))
     , m_onlySession(std::move(onlySession))
-    , m_client(std::move(endpoint), std::move(prefix),
-               [config, fetch = m_context.fetchToken](const Call &call) { return fetch(config, call); })
+    , m_client(std::move(endpoint), std::move(prefix), config, m_context)
     , m_known(config.dataFile(m_context.folders, "sessions"), m_hostName, m_context.record)
     , m_events(m_client, m_hostName, [this] {
         return !m_onlySession.empty() ? "session" : m_isOperator ? "operator" : "service";

@@ -1,10 +1,9 @@
 #pragma once
 
+#include "core/backends/host_token.h"
 #include "core/base/json.h"
 #include "core/base/units.h"
 #include "core/transport/web_socket.h"
-
-#include <mutex>
 
 namespace sandpiper {
 
@@ -41,9 +40,7 @@ struct ServiceAnswer
 class ServiceClient
 {
 public:
-    using TokenSource = std::function<Result<std::string>(const Call &)>;
-
-    ServiceClient(HttpEndpoint endpoint, std::string prefix, TokenSource source);
+    ServiceClient(HttpEndpoint endpoint, std::string prefix, const HostConfig &config, const HostContext &context);
 
     /// Whatever its status.
     [[nodiscard]] Result<ServiceAnswer> ask(const ServiceRequest &request, const Call &call);
@@ -55,23 +52,14 @@ public:
     /// Asks for "/" without the token, so that what turns out not to be a sandboxd never sees it.
     [[nodiscard]] Result<Json> index(const Call &call);
 
-    [[nodiscard]] std::string withoutToken(std::string text);
+    [[nodiscard]] std::string withoutToken(std::string text) const { return m_token.maskedIn(std::move(text)); }
 
 private:
-    /// Fetches it again if it is the one that was `refused`, or could not be had, though not more than twice a minute.
-    [[nodiscard]] Result<std::string> token(const std::string &refused, const Call &call);
     [[nodiscard]] Result<ServiceAnswer> send(const ServiceRequest &request, const std::string &token, const Call &call);
 
     HttpClient m_http;
     std::string m_prefix;
-    TokenSource m_source;
-
-    std::timed_mutex m_fetching;
-    std::optional<Result<std::string>> m_token;
-    Deadline m_nextFetch;
-
-    std::mutex m_mutex;
-    std::string m_lastSent;
+    HostToken m_token;
 };
 
 } // namespace sandpiper

@@ -35,7 +35,7 @@ public:
                                               serviceEndpoint(address, config, context.environment, via.get()),
                                               address.prefix, config.option(sessionOption)))
         , m_via(std::move(via))
-        , m_isExposed(!address.isSecure && !address.isLoopback)
+        , m_caution(address.caution())
     {}
 
     Result<void> trace(const StepSink &steps, const Call &call) override
@@ -172,10 +172,7 @@ public:
         return m_service->client().withoutToken(std::move(text));
     }
 
-    std::string caution() const override
-    {
-        return m_isExposed ? "This is plain HTTP: the token and every file can be read on the way. Use https://." : "";
-    }
+    std::string caution() const override { return m_caution; }
 
     std::unique_ptr<Session> open(const SessionInfo &info) override { return openServiceSession(m_service, info); }
 
@@ -201,7 +198,7 @@ private:
 
     std::shared_ptr<Service> m_service;
     std::shared_ptr<ssh::Link> m_via; ///< Null if it is reached directly.
-    bool m_isExposed;
+    std::string m_caution;
     ServiceSupervision m_supervision{*m_service};
 };
 

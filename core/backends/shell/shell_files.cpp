@@ -1,5 +1,6 @@
 #include "core/backends/shell/shell_files.h"
 
+#include "core/backends/shell/printf_escaped.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -103,17 +104,6 @@ for p; do
     printf '%s\0' "${real:-/}"
 done
 )sh";
-
-/// A printf format that gives exactly these bytes, and is itself plain ASCII.
-std::string printfEscaped(std::string_view bytes)
-{
-    std::string format;
-    for (const unsigned char c : bytes) {
-        const bool plain = c >= ' ' && c < 0x7f && c != '%' && c != '\\';
-        format += plain ? std::string(1, c) : fmt::format("\\{:03o}", c);
-    }
-    return format;
-}
 
 std::optional<FileEntry> parseStatFields(std::string_view text)
 {

@@ -7,7 +7,7 @@ namespace sandpiper {
 
 /// Files through a POSIX shell with find, stat, head and mv (GNU's or busybox's), as the sandbox's own user.
 /// Fails as Unsupported where those are missing. The commands' streams must carry any byte; their arguments need not.
-class ShellFiles final : public Files
+class ShellFiles : public Files
 {
 public:
     /// Checked is for a channel that can lose the end of the output and still report success.

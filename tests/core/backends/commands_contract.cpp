@@ -15,7 +15,7 @@ private Q_SLOTS:
     void initTestCase_data()
     {
         addHosts({"docker", "podman", "local", "sandboxd-exec", "sandboxd-run", "sandboxd-own", "ssh", "ssh-system",
-                  "ssh-docker", "sandboxd-ssh", "kubernetes", "kubernetes-v4"});
+                  "ssh-docker", "sandboxd-ssh", "kubernetes", "kubernetes-v4", "daytona"});
     }
 
     void passesArgumentsStreamsAndExitCode()

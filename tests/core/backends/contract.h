@@ -35,6 +35,9 @@ protected:
     {
         if (session->allows(Ability::Processes))
             return session->processes({}).value_or(std::vector<Process>()).size();
+        // There a command of ours has helpers that come and go.
+        if (session->info().host == "daytona")
+            return split(desk->daytona().run(session->info().id, "echo /proc/[0-9]*"), ' ').size();
         return split(shell(*session, "echo /proc/[0-9]*").value_or(""), ' ').size();
     }
 

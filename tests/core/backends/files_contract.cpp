@@ -49,7 +49,7 @@ private Q_SLOTS:
     void initTestCase_data()
     {
         addHosts({"docker", "podman", "local", "folder", "sandboxd-exec", "sandboxd-run", "sandboxd-own", "ssh",
-                  "ssh-system", "ssh-folder", "ssh-docker", "sandboxd-ssh", "kubernetes-v4"});
+                  "ssh-system", "ssh-folder", "ssh-docker", "sandboxd-ssh", "kubernetes-v4", "daytona"});
     }
 
     void listsWhatIsThere()

@@ -18,9 +18,9 @@ class LifecycleContract : public Contract
         return joined(all, ", ");
     }
 
-    bool isLeased() const { return session->info().lease.has_value(); }
+    bool isPooled() const { return session->info().isPooled(); }
 
-    bool takesFolders() const { return !isLeased() && session->info().host != "kubernetes"; }
+    bool takesFolders() const { return session->host().createOptions().value().workspace; }
 
     SessionInfo m_info;
 
@@ -28,19 +28,19 @@ private Q_SLOTS:
     void initTestCase_data()
     {
         addHosts({"docker", "podman", "local", "sandboxd-exec", "sandboxd-run", "sandboxd-own", "ssh-docker",
-                  "sandboxd-ssh", "kubernetes"});
+                  "sandboxd-ssh", "kubernetes", "daytona"});
     }
 
     void stopsAndStartsKeepingItsFiles()
     {
         QCOMPARE(session->info().state, SessionState::Running);
-        QCOMPARE(session->info().tool, isLeased() ? "sandboxd"s : "Sandpiper"s);
+        QCOMPARE(session->info().tool, isPooled() ? "sandboxd"s : "Sandpiper"s);
         SP_MUST(shell(*session, "echo kept >file"));
 
         for (const Ability ending :
-             isLeased() ? std::vector{Ability::Remove} : std::vector{Ability::Stop, Ability::Kill}) {
+             isPooled() ? std::vector{Ability::Remove} : std::vector{Ability::Stop, Ability::Kill}) {
             SP_MUST(change(ending));
-            QCOMPARE(session->info().state, isLeased() ? SessionState::Closed : SessionState::Stopped);
+            QCOMPARE(session->info().state, isPooled() ? SessionState::Closed : SessionState::Stopped);
             QVERIFY(!session->info().outOfMemory);
             SP_REFUSED(Conflict, shell(*session, "true"));
             QVERIFY(!session->openTerminal({}, {}));
@@ -104,6 +104,10 @@ private Q_SLOTS:
 
     void measuresWhatRuns()
     {
+        if (!session->info().abilities.has(Ability::Usage)) {
+            SP_REFUSED(Unsupported, session->usage({}));
+            return;
+        }
         SP_MUST(shell(*session, "sh -c 'while :; do :; done' >/dev/null 2>&1 &"));
         Onlooker onlooker(desk->fleet());
         onlooker.monitor().setInterest({session->info().key()});
@@ -129,29 +133,29 @@ private Q_SLOTS:
         SP_MUST(shell(*session, "true"));
         SP_MUST(session->list(m_info.workDir, {}));
         SP_EVENTUALLY(onlooker.row(m_info.name).lastCommand.has_value());
-        SP_MUST(change(isLeased() ? Ability::Remove : Ability::Stop));
+        SP_MUST(change(isPooled() ? Ability::Remove : Ability::Stop));
         SP_EVENTUALLY(onlooker.row(m_info.name).info.can(Ability::Start).has_value());
         SP_MUST(session->change(Ability::Purge, {}));
         SP_EVENTUALLY(onlooker.row(m_info.name).info.id.empty());
 
         SP_EVENTUALLY(summaries(Actor::Host).ends_with("Removed"));
         // What came before the watch began is filled in a moment later.
-        SP_EVENTUALLY(contains(summaries(Actor::Host), isLeased() ? "Opened, Closed, " : "Created, Started, "));
+        const std::string beginning = m_info.host == "daytona" ? "Created, Stopped, " : "Created, Started, ";
+        SP_EVENTUALLY(contains(summaries(Actor::Host), isPooled() ? "Opened, Closed, " : beginning));
         QCOMPARE(summaries(Actor::Operator),
-                 "Create from " + m_info.runtime + ", sh -c true, " + (isLeased() ? "Close" : "Stop") + ", Purge");
+                 "Create from " + m_info.runtime + ", sh -c true, " + (isPooled() ? "Close" : "Stop") + ", Purge");
         QCOMPARE(summaries(Actor::Agent), ""s);
     }
 
     void aReadOnlyHostRefusesEveryChange()
     {
-        const auto terminal = isLeased() ? nullptr : SP_MUST(session->openTerminal({}, {}));
+        const auto terminal = isPooled() ? nullptr : SP_MUST(session->openTerminal({}, {}));
         const std::string host = session->info().host;
         HostConfig config = desk->fleet().members().back().entry.config;
         config.readOnly = true;
         SP_MUST(desk->fleet().saveHost(config, host, {}));
 
-        using enum Ability;
-        for (const Ability action : {Start, Stop, Pause, Kill, Remove, Purge}) {
+        for (const Ability action : lifecycleActions) {
             const ErrorKind refusal =
                 session->info().abilities.has(action) ? ErrorKind::ReadOnly : ErrorKind::Unsupported;
             QVERIFY(failedWith(session->change(action, {}), refusal));

@@ -18,7 +18,7 @@ private Q_SLOTS:
     void initTestCase_data()
     {
         addHosts({"docker", "podman", "local", "folder", "sandboxd-exec", "sandboxd-run", "sandboxd-own", "ssh",
-                  "ssh-folder", "kubernetes-v4"});
+                  "ssh-folder", "kubernetes-v4", "daytona"});
     }
 
     // One session for all of it: making one takes longer than the checks.

@@ -9,7 +9,8 @@ class TerminalContract : public Contract
 private Q_SLOTS:
     void initTestCase_data()
     {
-        addHosts({"docker", "podman", "local", "ssh", "ssh-system", "ssh-docker", "sandboxd-own", "kubernetes-v4"});
+        addHosts({"docker", "podman", "local", "ssh", "ssh-system", "ssh-docker", "sandboxd-own", "kubernetes-v4",
+                  "daytona"});
     }
 
     void aTerminalHasItsSizeFromTheStartAndCanBeResized()

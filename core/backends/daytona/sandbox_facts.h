@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/base/json.h"
+#include "core/model/session.h"
+
+namespace sandpiper::daytona {
+
+/// Daytona goes on reporting a sandbox for a while after destroying it.
+[[nodiscard]] bool isPresent(JsonView sandbox);
+
+/// Only the toolbox knows the work directory, and asking it counts as use. So for a sandbox that others made it is
+/// `workDir` if that is given, and otherwise a guess.
+[[nodiscard]] SessionInfo sessionOf(JsonView sandbox, const std::string &workDir);
+
+[[nodiscard]] SessionDetails detailsOf(JsonView sandbox);
+
+} // namespace sandpiper::daytona

@@ -1,0 +1,37 @@
+#include "core/backends/host_token.h"
+
+#include "core/base/secrets.h"
+#include "core/base/text.h"
+
+namespace sandpiper {
+
+HostToken::HostToken(HostConfig config, const HostContext &context)
+    : m_fetch(
+          [config = std::move(config), fetch = context.fetchToken](const Call &call) { return fetch(config, call); })
+{}
+
+Result<std::string> HostToken::get(const std::string &refused, const Call &call)
+{
+    const std::unique_lock fetching = SP_TRY(lockWithin(m_fetching, call));
+    const bool isSpent = m_token && m_token->value_or(refused) == refused;
+    if (m_token && (!isSpent || Deadline::clock::now() < m_nextFetch))
+        return *m_token;
+    Result<std::string> fetched = m_fetch(call);
+    SP_TRY(call.check());
+    m_nextFetch = Deadline::clock::now() + 30s;
+    m_token = fetched;
+
+    const std::scoped_lock lock(m_mutex);
+    m_lastGiven = fetched.value_or(m_lastGiven);
+    return fetched;
+}
+
+std::string HostToken::maskedIn(std::string text) const
+{
+    // A token as short as a word would take ordinary words with it, and so give itself away.
+    constexpr size_t shortestMasked = 8;
+    const std::scoped_lock lock(m_mutex);
+    return m_lastGiven.size() < shortestMasked ? text : replacedAll(std::move(text), m_lastGiven, secretMask);
+}
+
+} // namespace sandpiper
