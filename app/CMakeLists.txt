@@ -25,6 +25,3 @@ target_link_libraries(sandpiper PRIVATE sandpiper_views)
 target_compile_definitions(sandpiper PRIVATE SANDPIPER_VERSION="${PROJECT_VERSION}")
 
 install(TARGETS sandpiper sandpiperctl)
-install(FILES "${PROJECT_SOURCE_DIR}/resources/sandpiper.desktop" DESTINATION "${CMAKE_INSTALL_DATADIR}/applications")
-install(FILES "${PROJECT_SOURCE_DIR}/resources/icons/sandpiper.svg"
-        DESTINATION "${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps")

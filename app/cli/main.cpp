@@ -1,6 +1,7 @@
 #include "app/cli/console.h"
 #include "app/cli/output.h"
 #include "app/cli/questions.h"
+#include "app/cli/self_description.h"
 #include "core/base/log.h"
 #include "core/base/path.h"
 #include "core/base/signals.h"
@@ -93,6 +94,12 @@ int main(int argc, char **argv)
     addAssuranceCommands(commands);
     addAgentCommands(commands);
     addApprovalCommands(commands);
+
+    // These two are for the shells' completion scripts and for the build.
+    if (const std::string_view first = argc > 1 ? argv[1] : ""; first == "--complete" || first == "--manual") {
+        std::cout << (first == "--manual" ? manualPage(parser) : completions(parser, {argv + 2, argv + argc}));
+        return succeeded;
+    }
 
     const std::vector<std::string> commandToRun = takeCommandToRun(argc, argv);
     try {

@@ -5,7 +5,7 @@
 namespace sandpiper::cli {
 
 /// Says when a host that is being watched is lost, and when the settings or the journal cannot be used.
-class OutageNotes final : public MonitorListener
+class OutageNotes : public MonitorListener
 {
     void hostsChanged(std::vector<HostStatus> hosts) override;
     void rowsChanged(std::vector<SessionRow>) override {}

@@ -1,6 +1,7 @@
 #include "app/cli/console.h"
 #include "app/cli/outage_notes.h"
 #include "app/cli/output.h"
+#include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/fleet/monitor.h"
 
@@ -12,6 +13,30 @@ namespace {
 struct WatchArguments
 {
     bool printsUnit = false;
+    bool asJson = false;
+};
+
+class AlertPrinter final : public OutageNotes
+{
+public:
+    explicit AlertPrinter(bool asJson)
+        : m_asJson(asJson)
+    {}
+
+private:
+    void alerted(const std::vector<Alert> &news) override
+    {
+        for (const Alert &alert : news) {
+            const Json fields = {{"at", formatUtc(now())},
+                                 {"kind", nameOf(alert.kind)},
+                                 {"host", alert.subject.host},
+                                 {"session_id", alert.subject.id.empty() ? Json() : Json(alert.subject.id)},
+                                 {"text", alert.text}};
+            ignoreFailure(printLine(m_asJson ? toJsonText(fields) : formatLocal(now()) + "  " + alert.text));
+        }
+    }
+
+    bool m_asJson;
 };
 
 constexpr std::string_view watchUnit =
@@ -33,8 +58,8 @@ Result<int> watchFleet(const Console &console, const WatchArguments &arguments)
               + (checkpointed.empty() ? "None has checkpoints turned on: see “sandpiperctl host checkpoints”."
                                       : "New sessions get a checkpoint on " + joined(checkpointed, ", ") + "."));
 
-    OutageNotes notes;
-    const Monitor monitor(console.fleet, notes);
+    AlertPrinter printer(arguments.asJson);
+    const Monitor monitor(console.fleet, printer);
     while (sleepFor(1h, console.call.stop)) {
     }
     return succeeded;
@@ -44,7 +69,9 @@ Result<int> watchFleet(const Console &console, const WatchArguments &arguments)
 
 void addWatchCommand(Subcommands &commands)
 {
-    const auto watch = commands.add("watch", "Keep the journal and take first checkpoints, with no window", watchFleet);
+    const auto watch =
+        commands.add("watch", "Keep the journal, take first checkpoints and print alerts, with no window", watchFleet);
+    watch.parser.add_flag("--json", watch.arguments.asJson, "Print each alert as an object on a line");
     watch.parser.add_flag("--print-unit", watch.arguments.printsUnit, "Print a systemd user unit that runs it");
 }
 

@@ -49,7 +49,8 @@ int main(int argc, char **argv)
     const QCommandLineOption help = parser.addHelpOption();
     const QCommandLineOption version = parser.addVersionOption();
     const QCommandLineOption readOnly("read-only", "Treat every host as read-only.");
-    const QCommandLineOption themeName("theme", "light, dark, or desktop to follow it.", "name", "desktop");
+    const QCommandLineOption themeName("theme", "For this run: light, dark, or desktop to follow it.", "name",
+                                       "desktop");
     parser.addOptions({readOnly, themeName});
     parser.addPositionalArgument("HOST/SESSION", "A session to open.", "[HOST/SESSION]");
     if (!parser.parse(QCoreApplication::arguments()))
@@ -59,8 +60,8 @@ int main(int argc, char **argv)
     if (parser.isSet(version))
         parser.showVersion();
 
-    const qsizetype choice = QStringList({"desktop", "light", "dark"}).indexOf(parser.value(themeName).toLower());
-    if (choice < 0)
+    const auto *named = std::ranges::find(Preferences::themes, parser.value(themeName).toLower().toStdString());
+    if (named == Preferences::themes.end())
         return complain("The theme is light, dark or desktop.", wrongUsage);
     if (parser.positionalArguments().size() > 1)
         return complain("Name at most one session.", wrongUsage);
@@ -78,6 +79,9 @@ int main(int argc, char **argv)
     log::open(path::join(fleet.folders().state, "sandpiper.log"));
     // First, so that the hosts answer while the window is being built.
     LiveFleet live(fleet);
+    const size_t choice = parser.isSet(themeName)
+                              ? named - Preferences::themes.begin()
+                              : loadPreferences(fleet.folders().settings).value_or(Preferences()).theme;
     Theme theme(static_cast<Theme::Choice>(choice));
     QGuiApplication::setDesktopFileName("sandpiper");
     QGuiApplication::setWindowIcon(Theme::icon("sandpiper"));

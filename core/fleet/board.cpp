@@ -73,6 +73,54 @@ void Board::setProblems(std::vector<Error> problems)
     m_listener.problemsChanged(m_problems);
 }
 
+void Board::setPreferences(const Preferences &preferences)
+{
+    const std::scoped_lock lock(m_mutex);
+    if (std::exchange(m_preferences, preferences) != preferences)
+        m_listener.preferencesChanged(preferences);
+}
+
+std::vector<SessionKey> Board::closingSoon() const
+{
+    const std::scoped_lock lock(m_mutex);
+    const Timestamp moment = now();
+    std::vector<SessionKey> keys;
+    for (const auto &[key, slot] : m_slots) {
+        if (slot.row.timeLeft(moment).value_or(Milliseconds::max()) < 5min)
+            keys.push_back(key);
+    }
+    return keys;
+}
+
+void Board::raiseAlerts(const std::set<SessionKey> &unexported)
+{
+    const std::scoped_lock lock(m_mutex);
+    const Timestamp moment = now();
+    std::vector<Alert> ofHosts;
+    std::vector<Alert> all;
+    std::vector<SessionRow> changed;
+    for (const HostStatus &host : m_hosts) {
+        Occupancy occupancy;
+        for (auto &[key, slot] : slotsOf(m_slots, hostNameOf(host))) {
+            if (std::exchange(slot.row.closesUnexported, unexported.contains(key)) != unexported.contains(key))
+                changed.push_back(slot.row);
+            occupancy.add(slot.row.info);
+            if (std::optional<Alert> alert = alertFor(slot.row, moment))
+                all.push_back(std::move(*alert));
+        }
+        if (std::optional<Alert> alert = alertFor(host, occupancy, moment))
+            ofHosts.push_back(std::move(*alert));
+    }
+    all.insert(all.begin(), ofHosts.begin(), ofHosts.end());
+
+    if (!changed.empty())
+        m_listener.rowsChanged(std::move(changed));
+    if (std::exchange(m_hostAlerts, ofHosts) != ofHosts)
+        m_listener.hostAlertsChanged(ofHosts);
+    if (const std::vector<Alert> news = m_news.among(all, m_preferences.mutedAlerts, moment); !news.empty())
+        m_listener.alerted(news);
+}
+
 void Board::journalChanged()
 {
     const std::scoped_lock lock(m_mutex);

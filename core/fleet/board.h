@@ -1,26 +1,11 @@
 #pragma once
 
-#include "core/fleet/host_handle.h"
-#include "core/fleet/session_row.h"
+#include "core/fleet/alerts.h"
+#include "core/store/preferences.h"
 
 #include <set>
 
 namespace sandpiper {
-
-enum class HostHealth { Connecting, Live, Offline };
-
-struct HostStatus
-{
-    HostEntry entry;
-    HostHealth health = HostHealth::Connecting;
-    std::optional<Error> problem;
-    std::optional<Timestamp> lastSeen; ///< While offline, if it was ever live.
-    bool writable = true;
-    std::optional<Capacity> capacity;
-    std::string note; ///< While live, what is unusual or missing.
-
-    bool operator==(const HostStatus &) const = default;
-};
 
 /// Hears what a Monitor learns. Calls come from its threads, one at a time and in order, and must return at once.
 class MonitorListener
@@ -36,6 +21,14 @@ public:
     /// All the agents' calls that wait for an answer, oldest first.
     virtual void approvalsChanged(const std::vector<Approval> &) {}
 
+    virtual void preferencesChanged(const Preferences &) {}
+
+    /// Those about hosts, as they now stand. A session's are in its row.
+    virtual void hostAlertsChanged(const std::vector<Alert> &) {}
+
+    /// Alerts of any kind that are new and not muted. Never empty.
+    virtual void alerted(const std::vector<Alert> &) {}
+
     /// Settings or a journal that cannot be used.
     virtual void problemsChanged(std::vector<Error> problems) = 0;
 };
@@ -50,7 +43,14 @@ public:
     /// Hosts that were there keep their health; those that are gone take their rows with them.
     void setHosts(std::vector<HostStatus> hosts);
     void setProblems(std::vector<Error> problems);
+    void setPreferences(const Preferences &preferences);
     void journalChanged();
+
+    /// The sessions that their hosts will close within a few minutes.
+    [[nodiscard]] std::vector<SessionKey> closingSoon() const;
+
+    /// Marks these as the ones that close unexported, and tells of what is now worth an alert.
+    void raiseAlerts(const std::set<SessionKey> &unexported);
 
     /// Those that wait at one host, or with no name on this computer.
     void setApprovals(const std::string &host, const std::vector<Approval> &approvals);
@@ -95,6 +95,9 @@ private:
     std::vector<HostStatus> m_hosts;
     std::vector<Error> m_problems;
     std::vector<Approval> m_approvals;
+    Preferences m_preferences;
+    std::vector<Alert> m_hostAlerts;
+    AlertNews m_news;
     std::map<SessionKey, Slot> m_slots;
     std::set<SessionKey> m_interest;
 };

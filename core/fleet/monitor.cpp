@@ -29,19 +29,22 @@ void Monitor::refresh()
     m_woken.notify_one();
 }
 
+void Monitor::refreshSettings()
+{
+    m_nextReload = Deadline();
+    refresh();
+}
+
 void Monitor::run(const std::stop_token &stop)
 {
     std::vector<Error> settingsProblems;
-    Deadline nextReload;
     do {
-        const bool reloads = Deadline::clock::now() >= nextReload;
-        const Result<void> reloaded = reloads ? m_fleet.reload() : Result<void>();
-        followHosts();
-        if (reloads) {
-            nextReload = Deadline::clock::now() + settingsInterval;
-            settingsProblems = m_fleet.settingsProblems();
-            if (!reloaded)
-                settingsProblems.push_back(reloaded.error());
+        if (Deadline::clock::now() >= m_nextReload.load()) {
+            m_nextReload = Deadline::clock::now() + settingsInterval;
+            settingsProblems = followSettings();
+            raiseAlerts();
+        } else {
+            followHosts();
         }
 
         std::vector<Error> problems = settingsProblems;
@@ -60,6 +63,36 @@ void Monitor::run(const std::stop_token &stop)
     } while (sleepFor(shortestRound, stop));
     m_watchers.clear();
     m_firstSights.clear();
+}
+
+std::vector<Error> Monitor::followSettings()
+{
+    const Result<void> reloaded = m_fleet.reload();
+    followHosts();
+    std::vector<Error> problems = m_fleet.settingsProblems();
+    if (!reloaded)
+        problems.push_back(reloaded.error());
+
+    const Result<Preferences> preferences = loadPreferences(m_fleet.folders().settings);
+    if (!preferences) {
+        problems.push_back(preferences.error());
+        return problems;
+    }
+    m_board.setPreferences(*preferences);
+    // A journal that cannot be used is reported when it is read.
+    if (preferences->keepsActivityFor && !m_fleet.isReadOnly())
+        ignoreFailure(m_fleet.journal().deleteBefore(now() - *preferences->keepsActivityFor));
+    return problems;
+}
+
+void Monitor::raiseAlerts()
+{
+    std::set<SessionKey> unexported;
+    for (const SessionKey &key : m_board.closingSoon()) {
+        if (m_fleet.journal().hasUnexportedWork(key).value_or(false))
+            unexported.insert(key);
+    }
+    m_board.raiseAlerts(unexported);
 }
 
 void Monitor::followHosts()

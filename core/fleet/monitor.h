@@ -22,9 +22,12 @@ public:
 
     /// Looks at the hosts and the journal now rather than in a moment.
     void refresh();
+    void refreshSettings();
 
 private:
     void run(const std::stop_token &stop);
+    [[nodiscard]] std::vector<Error> followSettings();
+    void raiseAlerts();
     void followHosts();
     void followCheckpointSettings(const std::vector<FleetMember> &members);
     [[nodiscard]] Result<void> followJournal();
@@ -36,6 +39,7 @@ private:
     std::mutex m_mutex;
     std::condition_variable_any m_woken;
     bool m_wakeRequested = false;
+    std::atomic<Deadline> m_nextReload = Deadline();
 
     // These belong to the monitor's own thread.
     std::optional<std::int64_t> m_revision;

@@ -151,13 +151,14 @@ Result<std::vector<Omission>> exportSession(const std::shared_ptr<SessionHandle>
                                             const ExportRequest &request, const ByteSink &sink, const Call &call)
 {
     const SessionInfo &info = session->info();
-    if (request.kind == ExportKind::Patch)
-        return exportPatch(session, request.baseline, BinaryFiles::Carry, sink, call);
-    if (request.kind == ExportKind::Bundle)
-        return exportBundle(session, journal, request.baseline, sink, call);
-
+    const ActivityEvent exported =
+        activityOf(info, ActivityKind::Action, Actor::Operator, std::string(exportedSummary));
     std::vector<Omission> leftOut;
-    if (request.kind == ExportKind::Workspace) {
+    if (request.kind == ExportKind::Patch) {
+        leftOut = SP_TRY(exportPatch(session, request.baseline, BinaryFiles::Carry, sink, call));
+    } else if (request.kind == ExportKind::Bundle) {
+        leftOut = SP_TRY(exportBundle(session, journal, request.baseline, sink, call));
+    } else if (request.kind == ExportKind::Workspace) {
         leftOut = SP_TRY(writeWorkspaceArchive(*session, info.workDir, safeNameOf(info), sink, call));
         if (!session->traits().showsLinks)
             leftOut.push_back({{}, "The host hides links and modes, so the archive has neither."});
@@ -165,7 +166,9 @@ Result<std::vector<Omission>> exportSession(const std::shared_ptr<SessionHandle>
         const bool isCsv = request.kind == ExportKind::ActivityCsv;
         SP_TRY(exportActivity(journal, {info.host, info.id}, isCsv ? ActivityFormat::Csv : ActivityFormat::JsonLines,
                               sink));
+        return leftOut;
     }
+    session->host().record(exported);
     return leftOut;
 }
 

@@ -54,6 +54,8 @@ std::string SessionRow::concern() const
         return "out of memory";
     if (info.exitCode == aborted || info.exitCode == segmentationFault)
         return "crashed";
+    if (closesUnexported)
+        return "not exported";
     return isNearMemoryLimit() ? "near limit" : "";
 }
 

@@ -22,6 +22,7 @@ struct SessionRow
     std::vector<UsagePoint> history; ///< Oldest first.
     std::optional<ActivityEvent> lastCommand;
     std::optional<Timestamp> staleSince; ///< When its host was last heard from, if it is out of reach now.
+    bool closesUnexported = false;       ///< Soon, and its agent has worked since it was last exported.
 
     /// Since its last command ended or its state changed. Unknown where commands cannot be seen.
     [[nodiscard]] std::optional<Milliseconds> idleTime(Timestamp at) const;
@@ -37,7 +38,7 @@ struct SessionRow
 
     [[nodiscard]] bool isNearMemoryLimit() const;
 
-    /// Why an operator should look at it: "out of memory", "near limit", "crashed". Empty if there is no reason.
+    /// Why an operator should look at it: "out of memory", "near limit", "not exported". Empty if there is no reason.
     [[nodiscard]] std::string concern() const;
 };
 

@@ -67,6 +67,9 @@ struct ActivityEvent
 /// The summary of the last event in a session's life.
 constexpr std::string_view removedSummary = "Removed";
 
+/// The summary of an export that held a session's files.
+constexpr std::string_view exportedSummary = "Export its work";
+
 /// An event of `session`, happening now.
 [[nodiscard]] ActivityEvent activityOf(const SessionInfo &session, ActivityKind kind, Actor actor, std::string summary);
 

@@ -265,6 +265,33 @@ Result<std::optional<ActivityEvent>> Journal::lastCommand(const SessionKey &sess
     });
 }
 
+Result<bool> Journal::hasUnexportedWork(const SessionKey &session)
+{
+    return withDatabase([&](Database &database) -> Result<bool> {
+        const std::optional<std::int64_t> lastActor = SP_TRY(database.integer(
+            "SELECT actor FROM events WHERE host = ?1 AND session_id = ?2 AND (actor = ?3 OR (kind = ?4 AND summary = "
+            "?5)) "
+            "ORDER BY at DESC LIMIT 1",
+            {session.host, session.id, stored(Actor::Agent), stored(ActivityKind::Action), exportedSummary}));
+        return lastActor == stored(Actor::Agent);
+    });
+}
+
+Result<void> Journal::deleteBefore(Timestamp moment)
+{
+    return withDatabase([&](Database &database) -> Result<void> {
+        if (!SP_TRY(database.integer("SELECT 1 FROM events WHERE at < ?1 LIMIT 1", {epochMilliseconds(moment)})))
+            return {};
+        return database.transaction([&]() -> Result<void> {
+            SP_TRY(database.run(
+                "DELETE FROM events WHERE id IN (SELECT id FROM events WHERE at < ?1 ORDER BY at LIMIT ?2)",
+                {epochMilliseconds(moment), mostDeletedAtOnce}));
+            SP_TRY(journal_rows::nextRevision(database));
+            return {};
+        });
+    });
+}
+
 Result<void> Journal::forget(const SessionKey &session)
 {
     return withDatabase([&](Database &database) -> Result<void> {

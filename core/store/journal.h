@@ -30,6 +30,9 @@ public:
     /// How far back a host's own memory is ever read, and so how long Plumbing entries must be kept.
     static constexpr Milliseconds longestCatchUp = 7 * 24h;
 
+    /// So that nobody waits long for the journal.
+    static constexpr int mostDeletedAtOnce = 5000;
+
     explicit Journal(const std::string &dataFolder);
     ~Journal();
 
@@ -47,6 +50,12 @@ public:
     [[nodiscard]] Result<std::vector<ActivityEvent>> changesSince(std::int64_t revision, const ActivityQuery &query);
 
     [[nodiscard]] Result<std::optional<ActivityEvent>> lastCommand(const SessionKey &session);
+
+    /// Whether an agent has done anything there since the last export.
+    [[nodiscard]] Result<bool> hasUnexportedWork(const SessionKey &session);
+
+    /// The oldest first. Call it again for the rest.
+    [[nodiscard]] Result<void> deleteBefore(Timestamp moment);
 
     /// Erases a session's events, and keeps the host's memory of them from bringing them back.
     [[nodiscard]] Result<void> forget(const SessionKey &session);

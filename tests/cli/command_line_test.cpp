@@ -14,6 +14,17 @@ class CommandLineTest : public ControlFixture
     Q_OBJECT
 
 private Q_SLOTS:
+    void describesItselfToShellsAndMan()
+    {
+        QCOMPARE(control({"--complete", "--read-only", "sto"}).output, "stop\n"s);
+        QCOMPARE(control({"--complete", "job", ""}).output, "ls\nread\nkill\n"s);
+        QCOMPARE(control({"--complete", "exec", "local/a", "--ti"}).output, "--timeout\n"s);
+        QCOMPARE(control({"--complete", "exec", "local/a", "--", "--ti"}).output, ""s);
+        const std::string manual = control({"--manual"}).output;
+        SP_CONTAINS(manual, "host add");
+        SP_CONTAINS(manual, "\\-\\-timeout\\fR \\fIVALUE");
+    }
+
     void asksOnATerminalAndRefusesWithoutOne()
     {
         SP_SKIP_IF(RealSshd::whyUnavailable());

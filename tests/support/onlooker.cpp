@@ -26,6 +26,19 @@ HostStatus Onlooker::host(const std::string &name) const
     return {};
 }
 
+std::string Onlooker::alerts() const
+{
+    const std::scoped_lock lock(m_mutex);
+    return m_alerts;
+}
+
+void Onlooker::alerted(const std::vector<Alert> &news)
+{
+    const std::scoped_lock lock(m_mutex);
+    for (const Alert &alert : news)
+        m_alerts += alert.text + "\n";
+}
+
 void Onlooker::hostsChanged(std::vector<HostStatus> hosts)
 {
     const std::scoped_lock lock(m_mutex);

@@ -17,7 +17,11 @@ public:
     [[nodiscard]] HostStatus host(const std::string &name) const;
     [[nodiscard]] bool isLive(const std::string &name) const { return host(name).health == HostHealth::Live; }
 
+    /// The text of each alert so far, on a line.
+    [[nodiscard]] std::string alerts() const;
+
 private:
+    void alerted(const std::vector<Alert> &news) override;
     void hostsChanged(std::vector<HostStatus> hosts) override;
     void rowsChanged(std::vector<SessionRow> rows) override;
     void rowsRemoved(std::vector<SessionKey> keys) override;
@@ -27,6 +31,7 @@ private:
     mutable std::mutex m_mutex;
     std::vector<HostStatus> m_hosts;
     std::map<SessionKey, SessionRow> m_rows;
+    std::string m_alerts;
     Monitor m_monitor;
 };
 

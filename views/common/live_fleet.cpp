@@ -150,6 +150,24 @@ void LiveFleet::problemsChanged(std::vector<Error> problems)
     });
 }
 
+void LiveFleet::preferencesChanged(const Preferences &preferences)
+{
+    m_mailbox.post([this, preferences] { m_preferences = preferences; });
+}
+
+void LiveFleet::hostAlertsChanged(const std::vector<Alert> &alerts)
+{
+    m_mailbox.post([this, alerts] {
+        m_hostAlerts = alerts;
+        Q_EMIT hostsUpdated();
+    });
+}
+
+void LiveFleet::alerted(const std::vector<Alert> &news)
+{
+    m_mailbox.post([this, news] { Q_EMIT alertsArose(news); });
+}
+
 void LiveFleet::approvalsChanged(const std::vector<Approval> &approvals)
 {
     m_mailbox.post([this, approvals] {

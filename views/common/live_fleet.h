@@ -25,6 +25,8 @@ public:
     [[nodiscard]] const std::map<SessionKey, SessionRow> &rows() const { return m_rows; }
     [[nodiscard]] const std::vector<Error> &problems() const { return m_problems; }
     [[nodiscard]] const std::vector<Approval> &approvals() const { return m_approvals; }
+    [[nodiscard]] const Preferences &preferences() const { return m_preferences; }
+    [[nodiscard]] const std::vector<Alert> &hostAlerts() const { return m_hostAlerts; }
 
     /// Null if there is none.
     [[nodiscard]] const HostStatus *host(const std::string &name) const;
@@ -49,6 +51,7 @@ public:
 
     /// Call after changing the hosts or the journal, to show it at once.
     void refresh();
+    void refreshSettings() { m_monitor->refreshSettings(); }
 
 Q_SIGNALS:
     void hostsUpdated();
@@ -60,6 +63,7 @@ Q_SIGNALS:
     void journalUpdated();
     void problemsUpdated();
     void approvalsUpdated();
+    void alertsArose(const std::vector<sandpiper::Alert> &news);
 
 private:
     void hostsChanged(std::vector<HostStatus> hosts) override;
@@ -68,6 +72,9 @@ private:
     void journalChanged() override;
     void problemsChanged(std::vector<Error> problems) override;
     void approvalsChanged(const std::vector<Approval> &approvals) override;
+    void preferencesChanged(const Preferences &preferences) override;
+    void hostAlertsChanged(const std::vector<Alert> &alerts) override;
+    void alerted(const std::vector<Alert> &news) override;
 
     Fleet &m_fleet;
     std::vector<HostStatus> m_hosts;
@@ -75,6 +82,8 @@ private:
     std::map<std::string, std::set<SessionKey>> m_sides; ///< Containers and sessions, by the id that a service uses.
     std::vector<Error> m_problems;
     std::vector<Approval> m_approvals;
+    Preferences m_preferences;
+    std::vector<Alert> m_hostAlerts;
     Mailbox m_mailbox;
     Workers m_workers;
     std::optional<Monitor> m_monitor;

@@ -144,6 +144,14 @@ QString explainState(const SessionRow &row)
                                                                                      : QString();
 }
 
+QString titleOf(Alert::Kind kind)
+{
+    const std::array titles = {QObject::tr("Out of memory"), QObject::tr("Near a memory limit"),
+                               QObject::tr("Pool nearly full"), QObject::tr("Host lost"),
+                               QObject::tr("About to close, not exported")};
+    return titles.at(kind);
+}
+
 QString timeLeftOf(const SessionRow &row)
 {
     const std::optional<Milliseconds> left = row.timeLeft(now());

@@ -2,6 +2,7 @@
 
 #include "core/base/result.h"
 #include "core/fleet/session_row.h"
+#include "core/model/alert.h"
 #include "core/workspace/omission.h"
 #include "views/common/theme.h"
 
@@ -53,5 +54,7 @@ struct StateLook
 
 /// "9 min", or "a moment" once it is due. Empty if its host does not close it.
 [[nodiscard]] QString timeLeftOf(const SessionRow &row);
+
+[[nodiscard]] QString titleOf(Alert::Kind kind);
 
 } // namespace sandpiper

@@ -176,7 +176,9 @@ void SessionsPage::refresh()
     std::vector<const SessionRow *> distinct = inScope;
     std::erase_if(distinct,
                   [&](const SessionRow *row) { return !only && !row->info.lease && m_live.twinOf(row->info); });
-    m_cards->showTotalsOf(distinct, only ? only->capacity : std::nullopt);
+    std::vector<Alert> alerts = m_live.hostAlerts();
+    std::erase_if(alerts, [&](const Alert &alert) { return only && alert.subject.host != hostName(); });
+    m_cards->showTotalsOf(distinct, only ? only->capacity : std::nullopt, alerts);
     if (only && only->health != HostHealth::Live)
         m_cards->showUnknown();
     showHostState();

@@ -84,8 +84,8 @@ SummaryCards::Card SummaryCards::addCard(const QString &name, const QString &tit
     card.frame->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     card.frame->setLayout(makeColumn({makeLabel(title, "muted"), card.figure, card.note}, {14, 10, 14, 10}));
     layout()->addWidget(card.frame);
-    connect(card.frame, &QPushButton::clicked, this,
-            [this, filter] { Q_EMIT filterRequested(filter.isEmpty() ? m_busiestTenant : filter); });
+    m_filters[name] = filter;
+    connect(card.frame, &QPushButton::clicked, this, [this, name] { Q_EMIT filterRequested(m_filters[name]); });
     return card;
 }
 
@@ -97,7 +97,8 @@ void SummaryCards::Card::show(const QString &value, const QString &explanation, 
     frame->setAccessibleDescription(value + ", " + explanation);
 }
 
-void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows, const std::optional<Capacity> &capacity)
+void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows, const std::optional<Capacity> &capacity,
+                                const std::vector<Alert> &hostAlerts)
 {
     Totals totals;
     for (const SessionRow *row : rows)
@@ -116,6 +117,16 @@ void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows, con
     m_resting.show(QString::number(totals.resting), states.join(", "));
 
     m_memory.show(totals.memoryUsed > 0 ? shown(formatSize(totals.memoryUsed)) : unknownMark, memoryNote(totals));
+    const bool onlyHosts = totals.concerning == 0 && !hostAlerts.empty();
+    m_filters[m_attention.frame->objectName()] =
+        onlyHosts ? "host:" + shown(hostAlerts.front().subject.host) : "state:attention";
+    QStringList causes;
+    for (const Alert &alert : hostAlerts) {
+        ++totals.concerning;
+        totals.concerns.insert(titleOf(alert.kind).toLower().toStdString());
+        causes << shown(alert.text);
+    }
+    m_attention.frame->setToolTip(plainToolTip(causes.join('\n')));
     m_attention.show(QString::number(totals.concerning),
                      shown(joined({totals.concerns.begin(), totals.concerns.end()}, ", ")),
                      totals.concerning > 0 ? Tone::Warning : Tone::Plain);
@@ -153,7 +164,7 @@ void SummaryCards::showAgainst(const Capacity &capacity, const Occupancy &occupa
     for (const auto &[open, tenant] : tenants)
         each << QString("%1: %2").arg(tenant).arg(open);
     m_tenants.frame->setToolTip(plainToolTip(each.join('\n')));
-    m_busiestTenant = tenants.empty() ? QString() : "tenant:" + tenants.begin()->second;
+    m_filters[m_tenants.frame->objectName()] = tenants.empty() ? QString() : "tenant:" + tenants.begin()->second;
     if (tenants.empty())
         showShare(m_tenants, 0, capacity.perTenant, tr("none named"));
     else

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/fleet/session_row.h"
+#include "core/fleet/alerts.h"
 #include "core/model/capacity.h"
 #include "views/common/widgets.h"
 
@@ -15,7 +15,8 @@ public:
     SummaryCards();
 
     /// With a service's `capacity`, they are set against its ceilings.
-    void showTotalsOf(const std::vector<const SessionRow *> &rows, const std::optional<Capacity> &capacity);
+    void showTotalsOf(const std::vector<const SessionRow *> &rows, const std::optional<Capacity> &capacity,
+                      const std::vector<Alert> &hostAlerts);
 
     /// For a host that is out of reach.
     void showUnknown();
@@ -42,7 +43,7 @@ private:
     Card m_tenants;
     Card m_memory;
     Card m_attention;
-    QString m_busiestTenant;
+    std::map<QString, QString> m_filters; ///< By the card's name.
 };
 
 } // namespace sandpiper

@@ -6,7 +6,10 @@
 #include "views/hosts/host_dialog.h"
 #include "views/hosts/host_tools.h"
 #include "views/policy/policy_page.h"
+#include "views/shell/alert_notifier.h"
 #include "views/shell/command_palette.h"
+#include "views/shell/settings_dialog.h"
+#include "views/shell/shortcut_sheet.h"
 #include "views/shell/sidebar_items.h"
 
 #include <QApplication>
@@ -35,9 +38,10 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme)
     m_health->setObjectName("health");
     statusBar()->setSizeGripEnabled(false);
     statusBar()->addWidget(m_health);
-    statusBar()->addPermanentWidget(makeLabel(tr("Ctrl+K for commands · Ctrl+Shift+K in a terminal"), "muted"));
+    statusBar()->addPermanentWidget(
+        makeLabel(tr("Ctrl+K for commands · Ctrl+Shift+K in a terminal · F1 for keys"), "muted"));
     addShortcuts();
-    announceApprovals();
+    announceOnDesktop();
 
     connect(m_sidebar, &Sidebar::chosen, this, &MainWindow::goTo);
     connect(m_sidebar, &Sidebar::menuRequested, this, &MainWindow::showSidebarMenu);
@@ -69,16 +73,36 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme)
     Theme::styleWidgets();
 }
 
-void MainWindow::announceApprovals()
+void MainWindow::announceOnDesktop()
 {
     auto *notifier = new ApprovalNotifier(m_live, this);
     connect(notifier, &ApprovalNotifier::arrived, this, [this] { QApplication::alert(this); });
     connect(notifier, &ApprovalNotifier::clicked, this, [this] {
         goTo({Place::Approvals});
-        setWindowState(windowState() & ~Qt::WindowMinimized);
-        raise();
-        activateWindow();
+        comeForward();
     });
+    auto *alerts = new AlertNotifier(m_live, this);
+    connect(alerts, &AlertNotifier::clicked, this, [this, alerts] {
+        if (m_live.row(alerts->subject()))
+            openSession(alerts->subject());
+        else
+            goTo({Place::Host, {alerts->subject().host}});
+        comeForward();
+    });
+}
+
+void MainWindow::comeForward()
+{
+    setWindowState(windowState() & ~Qt::WindowMinimized);
+    raise();
+    activateWindow();
+}
+
+void MainWindow::showSettings()
+{
+    auto *dialog = new SettingsDialog(m_live, this);
+    connect(dialog, &SettingsDialog::themeSaved, &m_theme, &Theme::choose);
+    dialog->open();
 }
 
 void MainWindow::showPermissions()
@@ -99,6 +123,8 @@ void MainWindow::addShortcuts()
     bind(Qt::Key_W, [this] { closeSession(m_here.key); });
     bind(Qt::Key_Q, [this] { close(); });
     addShortcut(this, Qt::CTRL | Qt::Key_0, [this] { goTo({Place::Sessions}); });
+    addShortcut(this, Qt::CTRL | Qt::Key_Comma, [this] { showSettings(); });
+    addShortcut(this, Qt::Key_F1, [this] { (new ShortcutSheet(this))->open(); });
 }
 
 void MainWindow::openAddress(const std::string &address)
@@ -288,6 +314,8 @@ void MainWindow::showCommands()
          }},
         {tr("New sandbox…"), [this] { m_sessions->askForNewSandbox(); }},
         {tr("Add a host…"), [this] { editHost({}); }},
+        {tr("Settings: theme, alerts, how long activity is kept…"), [this] { showSettings(); }},
+        {tr("Keyboard shortcuts"), [this] { (new ShortcutSheet(this))->open(); }},
     };
     for (const auto &[key, row] : m_live.rows())
         entries.push_back(

@@ -38,7 +38,9 @@ private:
 
     void goTo(const Place &place);
     void showPermissions();
-    void announceApprovals();
+    void announceOnDesktop();
+    void comeForward();
+    void showSettings();
     void openSession(const SessionKey &key);
     void closeSession(const SessionKey &key);
     void openAwaited();

@@ -3,34 +3,14 @@
 #include "core/permissions/ruleset_file.h"
 #include "tests/support/mcp_agent.h"
 #include "tests/views/window/driver.h"
+#include "tests/views/window/private_desktop.h"
 
 #include <QComboBox>
-#include <QDBusConnection>
 #include <QJsonDocument>
 
 #include <future>
 
 namespace sandpiper::test {
-
-/// Stands where a desktop's notification server does.
-class NotificationServer : public QObject
-{
-    Q_OBJECT
-    Q_CLASSINFO("D-Bus Interface", "org.freedesktop.Notifications")
-
-public:
-    QString shown;
-
-public Q_SLOTS:
-    uint Notify(const QString &, uint, const QString &, const QString &summary, const QString &body,
-                const QStringList &, const QVariantMap &, int)
-    {
-        shown = summary + ": " + body;
-        return 1;
-    }
-
-    void CloseNotification(uint) { shown = "closed"; }
-};
 
 /// Rules and approvals in the real window, with real agents' calls.
 class RulesWindowTest : public QObject
@@ -156,28 +136,10 @@ private Q_SLOTS:
     void theDesktopIsToldWhileACallWaits()
     {
         Desk desk;
-        SP_SKIP_IF(desk.environment().findProgram("dbus-daemon") ? McpAgent::whyUnavailable() + desk.addHost("local")
-                                                                 : "dbus-daemon is not installed");
+        SP_SKIP_IF(PrivateDesktop::whyUnavailable(desk) + McpAgent::whyUnavailable() + desk.addHost("local"));
         SP_MUST(desk.create("local", {.name = "work"}));
-        const QString address = desk.variables().at("DBUS_SESSION_BUS_ADDRESS").c_str();
-        QProcess bus;
-        QProcess window;
-        const auto endBoth = qScopeGuard([&] {
-            QDBusConnection::disconnectFromBus("desktop");
-            for (QProcess *process : {&window, &bus}) {
-                process->kill();
-                process->waitForFinished();
-            }
-        });
-        writeFile(desk.scratch("bus.conf"), privateBusConfiguration(desk));
-        bus.start("dbus-daemon", {"--nofork", "--print-address", "--config-file", desk.scratch("bus.conf").c_str()});
-        QVERIFY(bus.waitForReadyRead(patience));
-        NotificationServer desktop;
-        QDBusConnection connection = QDBusConnection::connectToBus(address, "desktop");
-        QVERIFY(connection.registerObject("/org/freedesktop/Notifications", &desktop, QDBusConnection::ExportAllSlots));
-        QVERIFY(connection.registerService("org.freedesktop.Notifications"));
-        window.setProcessEnvironment(desk.processEnvironment());
-        window.start(QCoreApplication::applicationDirPath() + "/sandpiper", {});
+        PrivateDesktop desktop;
+        QVERIFY(desktop.start(desk));
 
         McpAgent agent(desk, {"local/work"});
         agent.begin("execute", {{"command", "API_KEY=hunter2 echo '<b>'"}});

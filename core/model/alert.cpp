@@ -1,0 +1,12 @@
+#include "core/model/alert.h"
+
+namespace sandpiper {
+
+std::string_view nameOf(Alert::Kind kind)
+{
+    constexpr std::array<std::string_view, Alert::kinds.size()> names = {
+        "out-of-memory", "near-limit", "pool-nearly-full", "host-lost", "about-to-close"};
+    return names.at(kind);
+}
+
+} // namespace sandpiper

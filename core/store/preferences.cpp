@@ -1,0 +1,83 @@
+#include "core/store/preferences.h"
+
+#include "core/base/document.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/store/journal.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper {
+namespace {
+
+constexpr int preferencesVersion = 1;
+constexpr std::string_view preferencesName = "preferences.json";
+
+Result<Preferences> preferencesIn(const Json &document, const std::string &file)
+{
+    FieldReader fields(document, file);
+    fields.skip("version");
+    const std::string theme = lowercase(fields.text("theme"));
+    const std::vector<Json> muted = fields.list("muted_alerts");
+    const Result<std::optional<std::chrono::days>> retention = parseRetention(fields.text("keep_activity"));
+    SP_TRY(fields.finish());
+    if (!retention)
+        return fields.refuse(
+            fmt::format("“keep_activity” is not “for ever”, or “{} days” or more", Journal::longestCatchUp / 24h));
+
+    Preferences preferences{.keepsActivityFor = *retention};
+    if (!theme.empty())
+        preferences.theme = std::ranges::find(Preferences::themes, theme) - Preferences::themes.begin();
+    if (preferences.theme == Preferences::themes.size())
+        return fields.refuse("“theme” is not desktop, light or dark");
+    for (const JsonView name : muted) {
+        const auto *kind = std::ranges::find(Alert::kinds, lowercase(trimmed(name.text())),
+                                             [](Alert::Kind one) { return nameOf(one); });
+        if (kind == Alert::kinds.end())
+            return fields.refuse("“" + printable(name.text()) + "” is not a kind of alert");
+        preferences.mutedAlerts.insert(*kind);
+    }
+    return preferences;
+}
+
+} // namespace
+
+Result<Preferences> loadPreferences(const std::string &settingsFolder)
+{
+    const std::string file = path::join(settingsFolder, preferencesName);
+    return preferencesIn(SP_TRY(readDocumentIfAny(file, preferencesVersion)), file);
+}
+
+Result<void> savePreferences(const std::string &settingsFolder, const Preferences &preferences, const Call &call)
+{
+    const std::string file = path::join(settingsFolder, preferencesName);
+    const auto replace = [&](Json &document) -> Result<void> {
+        SP_TRY(preferencesIn(document, file));
+        Json muted = Json::array();
+        for (const Alert::Kind kind : preferences.mutedAlerts)
+            muted.push_back(nameOf(kind));
+        const std::optional<std::chrono::days> days = preferences.keepsActivityFor;
+        document = {{"theme", Preferences::themes.at(preferences.theme)},
+                    {"muted_alerts", muted},
+                    {"keep_activity", days ? counted(days->count(), "day") : "for ever"}};
+        return {};
+    };
+    return editDocument(file, preferencesVersion, replace, call);
+}
+
+Result<std::optional<std::chrono::days>> parseRetention(std::string_view text)
+{
+    const std::string words = lowercase(trimmed(text));
+    if (words.empty() || words == "for ever" || words == "forever")
+        return std::nullopt;
+    const size_t end = std::min(words.find_first_not_of("0123456789"), words.size());
+    const std::string_view unit = trimmed(std::string_view(words).substr(end));
+    const std::chrono::days days(parseInteger<std::uint16_t>(words.substr(0, end)).value_or(0));
+    // What a host still remembers would come back.
+    if (days < Journal::longestCatchUp || !std::string_view("days").starts_with(unit))
+        return fail(ErrorKind::Invalid,
+                    fmt::format("Activity is kept for ever, or for {} days or more.", Journal::longestCatchUp / 24h));
+    return days;
+}
+
+} // namespace sandpiper

@@ -1,0 +1,130 @@
+#include "core/base/disk.h"
+#include "core/base/units.h"
+#include "core/fleet/alerts.h"
+#include "core/fleet/session_export.h"
+#include "core/store/preferences.h"
+#include "tests/support/checks.h"
+#include "tests/support/desk.h"
+#include "tests/support/onlooker.h"
+
+namespace sandpiper::test {
+
+class AlertsTest : public QObject
+{
+    Q_OBJECT
+
+    static std::string preferencesFile(Desk &desk) { return desk.fleet().folders().settings + "/preferences.json"; }
+
+private Q_SLOTS:
+    void tellsOnceUntilItHasStayedAway()
+    {
+        const Alert full{Alert::NearLimit, {"h", "a"}, "86%"};
+        const Alert fuller{Alert::NearLimit, {"h", "a"}, "90%"};
+        const Timestamp start = now();
+        AlertNews news;
+        QCOMPARE(news.among({full}, {}, start).size(), 1U);
+        QVERIFY(news.among({fuller}, {}, start + 1h).empty());
+        QVERIFY(news.among({}, {}, start + 1h + 9min).empty());
+        QVERIFY(news.among({full}, {}, start + 1h + 9min).empty());
+        QVERIFY(news.among({}, {}, start + 2h).empty());
+        QCOMPARE(news.among({full}, {}, start + 2h).size(), 1U);
+        QVERIFY(news.among({{Alert::HostLost, {"h"}}}, {Alert::HostLost}, start + 2h).empty());
+    }
+
+    void anOldDeathOrAHostThatNeverAnsweredIsNoAlert()
+    {
+        SessionRow row{{.state = SessionState::Stopped, .tool = "x", .stateSince = now(), .outOfMemory = true}};
+        QVERIFY(alertFor(row, now()));
+        QVERIFY(!alertFor(row, now() + 1h));
+        HostStatus host{.health = HostHealth::Offline, .problem = Error()};
+        QVERIFY(!alertFor(host, {}, now()));
+        host.lastSeen = now();
+        QVERIFY(!alertFor(host, {}, now()));
+        QVERIFY(alertFor(host, {}, now() + 1min));
+    }
+
+    void aContainerNearsItsLimit()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("docker"));
+        const auto session = SP_MUST(desk.create("docker", {.memoryLimit = 64 * mebibyte}));
+        Onlooker onlooker(desk.fleet());
+        onlooker.monitor().setInterest({session->info().key()});
+        SP_MUST(shell(*session, "dd if=/dev/zero of=/dev/shm/ballast bs=1048576 count=56"));
+        SP_EVENTUALLY(contains(onlooker.alerts(), session->info().address() + " uses "));
+        SP_CONTAINS(onlooker.alerts(), "% of its 64 MiB of memory.");
+    }
+
+    void aServiceFillsUpClosesUnexportedWorkAndIsLost()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("sandboxd-own", {{"MAX_SESSIONS", "2"}, {"IDLE_TIMEOUT", "240"}}));
+        desk.service().open("worked");
+        desk.service().run("worked", "echo x >result");
+        desk.service().open("unused");
+        const Onlooker onlooker(desk.fleet());
+        SP_EVENTUALLY(contains(onlooker.alerts(), "sandboxd-own has 2 of its 2 sessions"));
+        SP_EVENTUALLY(contains(onlooker.alerts(), "sandboxd-own/worked closes in "));
+        QCOMPARE(onlooker.row("worked").concern(), "not exported"s);
+        QVERIFY(!contains(onlooker.alerts(), "unused"));
+
+        std::string archive;
+        SP_MUST(exportSession(SP_MUST(desk.reopen(onlooker.row("worked").info)), desk.fleet().journal(),
+                              {ExportKind::Workspace}, collectInto(archive, mebibyte), {}));
+        SP_EVENTUALLY(onlooker.row("worked").concern().empty());
+
+        desk.service().kill();
+        SP_EVENTUALLY(contains(onlooker.alerts(), "sandboxd-own is out of reach."));
+        desk.service().start();
+    }
+
+    void oldActivityGoesOnlyIfAskedFor()
+    {
+        Desk desk;
+        std::vector<ActivityEvent> events(Journal::mostDeletedAtOnce + 1,
+                                          {.at = now() - 31 * 24h, .host = "h", .summary = "old"});
+        events.push_back({.at = now() - 29 * 24h, .host = "h", .summary = "recent"});
+        SP_MUST(desk.fleet().journal().record(events));
+        const auto kept = [&desk] { return desk.fleet().journal().search({.host = "h", .limit = INT_MAX}).value(); };
+        const Onlooker onlooker(desk.fleet());
+        SP_EVENTUALLY(onlooker.host("local").health != HostHealth::Connecting);
+        QCOMPARE(kept().size(), events.size());
+
+        SP_MUST(savePreferences(desk.fleet().folders().settings, {.keepsActivityFor = std::chrono::days(30)}, {}));
+        SP_EVENTUALLY(kept().size() == 1);
+        QCOMPARE(kept().front().summary, "recent"s);
+    }
+
+    void preferencesReadAsPeopleWriteThem()
+    {
+        Desk desk;
+        writeFile(preferencesFile(desk), json("\xef\xbb\xbf{'version': 1,\r\n'Theme': ' Dark', 'muted_alerts': "
+                                              "['Host-Lost '], 'keep_activity': '90D'}"));
+        const Preferences expected{2, {Alert::HostLost}, std::chrono::days(90)};
+        QVERIFY(SP_MUST(loadPreferences(desk.fleet().folders().settings)) == expected);
+        SP_MUST(savePreferences(desk.fleet().folders().settings, expected, {}));
+        QVERIFY(SP_MUST(loadPreferences(desk.fleet().folders().settings)) == expected);
+    }
+
+    void preferencesThatCannotBeReadAreNamedAndLeftAlone()
+    {
+        Desk desk;
+        for (const auto &[text, cause] : {std::pair("{'version': 2}", "newer"),
+                                          {"{'version': 1, 'theme': 'pink'}", "theme"},
+                                          {"{'version': 1, 'muted_alerts': ['fire']}", "fire"},
+                                          {"{'version': 1, 'keep_activity': '6 days'}", "7 days"},
+                                          {"{'version': 1, 'keep_activity': '9 months'}", "7 days"},
+                                          {"{'version': 1, 'keep_activty': '9 days'}", "keep_activty"}}) {
+            writeFile(preferencesFile(desk), json(text));
+            SP_CONTAINS(errorText(loadPreferences(desk.fleet().folders().settings)), cause);
+            QVERIFY(!savePreferences(desk.fleet().folders().settings, {}, {}));
+            QCOMPARE(SP_MUST(readFile(preferencesFile(desk), kibibyte)), json(text));
+        }
+    }
+};
+
+SP_REGISTER_TEST(AlertsTest)
+
+} // namespace sandpiper::test
+
+#include "alerts_test.moc"

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "views/common/form_dialog.h"
+#include "views/common/live_fleet.h"
+
+namespace sandpiper {
+
+/// Edits the Preferences.
+class SettingsDialog : public FormDialog
+{
+    Q_OBJECT
+
+public:
+    SettingsDialog(LiveFleet &live, QWidget *parent);
+
+Q_SIGNALS:
+    void themeSaved(sandpiper::Theme::Choice choice);
+
+private:
+    void submit() override;
+    void save(const Preferences &chosen);
+
+    LiveFleet &m_live;
+    QComboBox *m_theme;
+    std::map<Alert::Kind, QCheckBox *> m_alerts;
+    QLineEdit *m_retention;
+    Job m_saving;
+};
+
+} // namespace sandpiper

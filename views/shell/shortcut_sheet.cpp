@@ -1,0 +1,73 @@
+#include "views/shell/shortcut_sheet.h"
+
+#include "views/common/widgets.h"
+
+#include <QGridLayout>
+
+namespace sandpiper {
+namespace {
+
+using KeyGroup = std::pair<QString, std::vector<std::pair<QString, QString>>>;
+
+QLayout *makeKeyColumn(const std::vector<KeyGroup> &groups)
+{
+    auto *grid = new QGridLayout;
+    grid->setHorizontalSpacing(16);
+    grid->setVerticalSpacing(6);
+    int row = 0;
+    for (const auto &[title, keys] : groups) {
+        grid->addWidget(makeLabel(title, "title"), row++, 0, 1, 2);
+        for (const auto &[key, action] : keys) {
+            grid->addWidget(makeLabel(key, "muted"), row, 0);
+            grid->addWidget(makeLabel(action), row++, 1);
+        }
+        grid->setRowMinimumHeight(row++, 10);
+    }
+    grid->setRowStretch(row, 1);
+    return grid;
+}
+
+} // namespace
+
+ShortcutSheet::ShortcutSheet(QWidget *parent)
+    : QDialog(parent)
+{
+    const KeyGroup everywhere = {tr("Everywhere"),
+                                 {{"Ctrl+K", tr("Find a command or a session")},
+                                  {"Ctrl+N", tr("New sandbox")},
+                                  {"Ctrl+0", tr("Go to Sessions")},
+                                  {"Ctrl+F", tr("Filter or search")},
+                                  {"Ctrl+,", tr("Settings")},
+                                  {"F1", tr("These keys")},
+                                  {"Ctrl+Q", tr("Quit")}}};
+    const KeyGroup sessions = {tr("Sessions"),
+                               {{"Enter", tr("Open")},
+                                {"Delete", tr("Remove")},
+                                {tr("Ctrl+1 to Ctrl+6"), tr("An open session's tabs")},
+                                {"Ctrl+W", tr("Close its page")}}};
+    const KeyGroup files = {tr("Files"),
+                            {{"Backspace", tr("Go up")},
+                             {"Ctrl+L", tr("Type a path")},
+                             {"Ctrl+H", tr("Names that start with a dot")},
+                             {"Ctrl+Shift+F", tr("Search the workspace")},
+                             {"F2", tr("Rename")},
+                             {"F5", tr("Refresh")},
+                             {"Ctrl+S", tr("Save an edit")}}};
+    const KeyGroup terminal = {tr("Terminal"),
+                               {{"Ctrl+Shift+C, V", tr("Copy, paste")},
+                                {"Ctrl+Shift+T", tr("New terminal")},
+                                {"Ctrl+Shift+F", tr("Find")},
+                                {"Ctrl++, Ctrl+-", tr("Text size")}}};
+
+    QPushButton *close = makeButton("close", tr("Close"), "primary");
+    connect(close, &QPushButton::clicked, this, &QDialog::accept);
+    QLabel *note = makeLabel(tr("In a terminal, Ctrl with a letter goes to the shell: add Shift."), "muted");
+    setObjectName("shortcutSheet");
+    setWindowTitle(tr("Keyboard shortcuts"));
+    setAttribute(Qt::WA_DeleteOnClose);
+    setLayout(makeColumn({makeRow({makeKeyColumn({everywhere, sessions}), makeKeyColumn({files, terminal})}, {}, 48),
+                          makeRow({note, Stretch(), close})},
+                         {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
+}
+
+} // namespace sandpiper

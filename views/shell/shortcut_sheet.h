@@ -1,0 +1,16 @@
+#pragma once
+
+#include <QDialog>
+
+namespace sandpiper {
+
+/// The window's keys, by where they work.
+class ShortcutSheet : public QDialog
+{
+    Q_OBJECT
+
+public:
+    explicit ShortcutSheet(QWidget *parent);
+};
+
+} // namespace sandpiper
