@@ -123,14 +123,14 @@ void addHostCommands(Subcommands &commands)
     const auto add = host.add("add", "Save a host, without connecting to it", addHost);
     add.parser.add_option("NAME", add.arguments.config.name, "What to call it")->required();
     add.parser
-        .add_option(
-            "URL", add.arguments.config.url,
-            "unix:///path, tcp://host:port, https://host, ssh://host, k8s://context/namespace or file:///folder")
+        .add_option("URL", add.arguments.config.url,
+                    "unix:///path, tcp://host:port, https://host, ssh://host, k8s://context/namespace, "
+                    "daytona+https://host/api or file:///folder")
         ->required();
     add.parser.add_option("--tls-folder", add.arguments.tlsFolder, "For an engine: holds ca.pem, cert.pem and key.pem");
     std::map<std::string, std::string> &options = add.arguments.config.options;
     add.parser.add_option("--token-env", options[token_option::variable],
-                          "For sandboxd: the variable that holds its token");
+                          "For sandboxd and Daytona: the variable that holds its token");
     add.parser.add_option("--token-command", options[token_option::command],
                           "Or a shell command that prints the token");
     add.parser.add_flag("--token-stdin", add.arguments.readsToken,
@@ -151,6 +151,9 @@ void addHostCommands(Subcommands &commands)
     add.parser.add_option("--storage-class", options["storage_class"], "For those claims");
     add.parser.add_option("--exec-protocol", options["exec_protocol"],
                           "For Kubernetes behind a proxy that needs it: v4");
+    add.parser.add_option("--organization", options["organization"], "For Daytona with a personal token: its id");
+    add.parser.add_option("--region", options["region"], "For Daytona: where new sandboxes are made");
+    add.parser.add_option("--work-dir", options["work_dir"], "For Daytona: where others' sandboxes work");
     add.parser.add_flag("--read-only", add.arguments.config.readOnly, "Refuse every change on it");
     add.parser.add_flag("--checkpoints", add.arguments.config.checkpointsOnSight,
                         "Take a checkpoint of each session when it is first seen");

@@ -91,7 +91,8 @@ Result<int> changeLimits(const Console &console, const ProfileArguments &argumen
         SP_TRY(session->allows(Ability::Limits));
     const std::optional<ResourceLimits> limits = SP_TRY(session->details(console.call)).limits;
     if (!limits)
-        return fail(ErrorKind::Unsupported, "Only a container has limits of its own to show.");
+        return fail(ErrorKind::Unsupported,
+                    "Only a container, or a pod that is not stopped, has limits of its own to show.");
     Profile wanted{.limits = *limits};
     SP_TRY(applySettings(wanted, arguments.settings));
     if (wanted != Profile{.limits = wanted.limits})

@@ -39,7 +39,9 @@ void FirstSight::run(const std::stop_token &stop)
 
 void FirstSight::lookAt(const SessionInfo &info, const Call &call)
 {
-    const Result<std::shared_ptr<SessionHandle>> session = m_host->open(info);
+    // Where only live files can ever be had, turning this on is the choice to read them.
+    const FileView view = info.lease && !info.isPooled() ? FileView::Live : FileView::Undisturbing;
+    const Result<std::shared_ptr<SessionHandle>> session = m_host->open(info, view);
     if (!session || !suitsCheckpointsUnasked(**session))
         return;
     const Result<Checkpoint> taken = workspaceOf(*session).takeCheckpoint(Occasion::FirstSight, {}, Depth::Quick, call);

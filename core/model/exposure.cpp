@@ -22,7 +22,7 @@ constexpr std::array<ExposureWords, Exposure::ClusterToken + 1> exposureWords = 
     {"sensitive-mount", "Sensitive mount", "It has the host's {}."},
     {"powerful-capabilities", "Powerful capabilities", "It has {}, which can lead out of a container."},
     {"unconfined", "Unconfined", "Its {} protection is turned off."},
-    {"root", "Root", "It runs as root."},
+    {"root", "Root", "It runs as root{}."},
     {"capabilities", "Capabilities", "It has {}."},
     {"gains-privileges", "Can gain privileges", "A set-user-id program in it runs with its owner's rights."},
     {"no-memory-limit", "No memory limit", "It can use up the host's memory."},

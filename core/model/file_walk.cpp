@@ -25,6 +25,10 @@ Result<void> walkListing(Files &files, const std::string &folder, Listing listin
         if (entry.type != FileType::Folder || !visitor.enters(entry.name))
             continue;
 
+        if (file == "/dev" || file == "/proc" || file == "/sys") {
+            visitor.missed(entry.name, {ErrorKind::Unsupported, "It holds the kernel's own files."});
+            continue;
+        }
         Result<Listing> inner = depth < deepestFolder ? files.list(file, call) : tooDeep();
         if (inner)
             SP_TRY(walkListing(files, file, std::move(*inner), visitor.below(entry.name), depth + 1, call));

@@ -49,7 +49,8 @@ struct CreateOptions
     bool runtimeAndTenant = false;
     bool profile = false;
     std::string description; ///< What a sandbox made here is like.
-    bool canStop = true;     ///< Whether it could be stopped and started again.
+    bool hasDefaultImage = false;
+    bool canStop = true; ///< Whether it could be stopped and started again.
 };
 
 /// Hears from Host::watch, on the thread that called it.

@@ -39,7 +39,7 @@ std::string_view lackInWords(Ability ability)
     case Ability::Processes:
         break;
     }
-    return "has no processes to measure";
+    return "cannot be measured";
 }
 
 bool stateAllows(SessionState state, Ability ability)
@@ -124,7 +124,7 @@ Result<void> SessionInfo::can(Ability ability) const
 {
     if (!abilities.has(ability))
         return fail(ErrorKind::Unsupported, fmt::format("{} {}.", printable(name), lackInWords(ability)), {},
-                    limitation);
+                    selfExplained.has(ability) ? "" : limitation);
     if (stateAllows(state, ability))
         return {};
 

@@ -125,8 +125,9 @@ struct SessionInfo
     std::optional<std::vector<Exposure>> exposures; ///< By its settings, worst first. Nothing if its host does not say.
 
     std::optional<int> exitCode;
-    bool outOfMemory = false; ///< Only if the host says so.
-    std::string trouble;      ///< What else is wrong, in two or three words.
+    bool outOfMemory = false;  ///< Only if the host says so.
+    std::string trouble;       ///< What else is wrong, in two or three words.
+    std::string troubleDetail; ///< As its host put it.
 
     std::optional<int> owner; ///< The process that made it and is to remove it, if its tool says.
     std::optional<Lease> lease;
@@ -135,11 +136,12 @@ struct SessionInfo
 
     Abilities abilities;
     CommandTraits commandTraits;
-    std::string limitation; ///< Why the other abilities are missing.
-    std::string blindSpot;  ///< Why the agent's commands cannot be seen, if so.
-    std::string removal;    ///< What removing it destroys and what it leaves.
-    std::string purge;      ///< The same for purging. Empty if that destroys no more.
-    std::string stopLoss;   ///< What stopping it destroys, if that is more than its folders in memory.
+    std::string limitation;  ///< Why the other abilities are missing.
+    Abilities selfExplained; ///< Those that are missing for some other reason, which needs no saying.
+    std::string blindSpot;   ///< Why the agent's commands cannot be seen, if so.
+    std::string removal;     ///< What removing it destroys and what it leaves.
+    std::string purge;       ///< The same for purging. Empty if that destroys no more.
+    std::string stopLoss;    ///< What stopping it destroys, if that is more than its folders in memory.
     bool removedOnStop = false;
     std::vector<std::string> memoryFolders; ///< Their files are lost when it stops.
 

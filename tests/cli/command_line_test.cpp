@@ -14,6 +14,15 @@ class CommandLineTest : public ControlFixture
     Q_OBJECT
 
 private Q_SLOTS:
+    void everyOptionOfEveryKindOfHostHasAFlag()
+    {
+        const std::string flags = control({"--complete", "host", "add", "--"}).output;
+        for (const HostKind &kind : Fleet::hostKinds()) {
+            for (const HostOption &option : kind.options)
+                SP_CONTAINS(flags, "--" + replacedAll(option.key, "_", "-") + "\n");
+        }
+    }
+
     void describesItselfToShellsAndMan()
     {
         QCOMPARE(control({"--complete", "--read-only", "sto"}).output, "stop\n"s);

@@ -1,5 +1,6 @@
 #include "views/common/words.h"
 
+#include "core/base/secrets.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -116,7 +117,9 @@ QString explainState(const SessionRow &row)
         return QObject::tr("Its host is out of reach. At %1 it was %2.")
             .arg(shortTime(*row.staleSince), shown(nameOf(info.state)));
     if (!info.trouble.empty() && !info.isPooled())
-        return QObject::tr("It does not run: %1. Overview has what its host said.").arg(shown(info.trouble));
+        return QObject::tr("It does not run: %1. %2")
+            .arg(shown(info.trouble), shown(maskSecrets(info.troubleDetail)).left(600))
+            .trimmed();
     if (!info.trouble.empty())
         return QObject::tr(
             "The service counts it as running, but its container is not. The next command gets a new one, "

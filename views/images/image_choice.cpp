@@ -26,6 +26,7 @@ void ImageChoice::offer(const std::shared_ptr<HostHandle> &host)
     noticeChange();
     if (!host)
         return;
+    m_hasDefault = host->createOptions().value_or(CreateOptions()).hasDefaultImage;
     m_listing.start(
         host->name(),
         [host, store = m_live.fleet().runtimes()](const Call &call) {
@@ -48,7 +49,7 @@ void ImageChoice::fill(const Result<std::vector<std::string>> &images,
         m_runtimes[text] = entry.runtime;
         addItem(text);
     }
-    if (!typed.isEmpty())
+    if (!typed.isEmpty() || m_hasDefault)
         setCurrentText(typed);
     noticeChange();
 }

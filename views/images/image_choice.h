@@ -35,6 +35,7 @@ private:
     std::map<QString, Runtime> m_runtimes; ///< By the text of its item.
     QString m_problem;
     QString m_described;
+    bool m_hasDefault = false; ///< Then none is chosen unasked.
     Job m_listing;
 };
 

@@ -35,7 +35,7 @@ struct Totals
         if (row.info.state == SessionState::Running) {
             ++running;
             hosts.insert(row.info.host);
-        } else if (row.info.can(Ability::Start)) {
+        } else if (row.info.can(Ability::Start) || row.info.state == SessionState::Stopped) {
             ++resting;
             ++restingStates[row.info.state];
         }

@@ -56,7 +56,9 @@ AgentSection::AgentSection(const SessionInfo &session, const QString &tokenVaria
     if (!tokenVariable.isEmpty())
         use->setText(
             use->text() + ' '
-            + tr("For TOKEN put the service's token: an operator's would free the agent of the service's rules."));
+            + (session.isPooled()
+                   ? tr("For TOKEN put the service's token: an operator's would free the agent of the service's rules.")
+                   : tr("For TOKEN put the host's key.")));
     setLayout(makeColumn(
         {makeRow({makeLabel(tr("Agent tools"), "heading"), Stretch(), copy}), makeRule(), use, configuration}, {}, 6));
 }

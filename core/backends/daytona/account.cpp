@@ -22,9 +22,14 @@ Result<Json> Account::fetch(const std::string &sandbox, const Call &call)
     if (!path::isPlainName(sandbox))
         return noSuchSession(sandbox);
     Result<Json> found = m_api.ask(Quota::General, "GET", sandboxPath(sandbox), {}, call);
-    if (found ? !isPresent(*found) : failedWith(found, ErrorKind::NotFound))
-        return noSuchSession(sandbox);
-    return found;
+    if (found ? isPresent(*found) : !failedWith(found, ErrorKind::NotFound))
+        return found;
+    Error gone = noSuchSession(sandbox).value();
+    if (found && JsonView(*found)["spotEvictedAt"].isText())
+        gone.message = "Daytona took the spot sandbox back.";
+    if (found && JsonView(*found)["queueTimedOutAt"].isText())
+        gone.message = "Daytona gave the sandbox up, having found no machine for it in time.";
+    return Failure(gone);
 }
 
 SessionInfo Account::describe(JsonView sandbox) const

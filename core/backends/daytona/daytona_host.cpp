@@ -120,7 +120,8 @@ public:
                              .workspace = false,
                              .description =
                                  "A sandbox in Daytona, billed to the key's organisation. Its image is one of "
-                                 "the snapshots there, which sets its size; with none, the default."};
+                                 "the snapshots there, which sets its size; with none, the default.",
+                             .hasDefaultImage = true};
     }
 
     Result<std::vector<std::string>> images(const Call &call) override

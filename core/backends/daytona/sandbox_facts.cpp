@@ -109,6 +109,7 @@ SessionInfo sessionOf(JsonView sandbox, const std::string &workDir)
     info.state = meaning.state;
     info.stage = meaning.stage;
     info.trouble = meaning.trouble;
+    info.troubleDetail = meaning.trouble.empty() ? "" : sandbox["errorReason"].text();
     info.tool = sandbox["labels"].has(makerLabel) ? "Sandpiper" : "Daytona";
     info.runtime = sandbox["snapshot"].text();
     info.workDir = workDirOf(sandbox, workDir);
@@ -123,13 +124,13 @@ SessionInfo sessionOf(JsonView sandbox, const std::string &workDir)
     info.blindSpot = "Daytona does not report the commands that others run, so only your own are listed.";
     if (info.state == SessionState::Unknown)
         info.limitation = "Daytona gives its state as “" + printable(state) + "”.";
-    else if (!info.trouble.empty())
-        info.limitation = "Overview has what Daytona said.";
+    else if (!info.abilities.has(Ability::Start))
+        info.limitation = "Daytona cannot recover it. " + printable(info.troubleDetail);
     else if (!info.abilities.has(Ability::Commands))
         info.limitation = "Sandpiper works only inside Linux sandboxes.";
     else
-        info.limitation = "Daytona keeps no log of it, pauses only virtual machines and archives only containers. "
-                          "Measuring it would keep it from ever stopping when idle.";
+        info.limitation = "That would keep it from ever stopping when idle.";
+    info.selfExplained = {Ability::Pause, Ability::Archive, Ability::Limits, Ability::Logs, Ability::StoredFiles};
     return info;
 }
 

@@ -30,7 +30,11 @@ public:
     {
         const std::string version = SP_TRY(learnVersion(*m_cluster, call));
         SP_TRY(api().get(podsPath + "?limit=1", call));
-        return fmt::format("Kubernetes {}, namespace {}", printable(version), SP_TRY(api().login(call))->space);
+        const std::string space = SP_TRY(api().login(call))->space;
+        // One that does not exist lists as empty. Most Roles may not ask.
+        if (failedWith(api().get("/api/v1/namespaces/{}", call), ErrorKind::NotFound))
+            return fail(ErrorKind::NotFound, "The cluster has no namespace “" + printable(space) + "”.");
+        return fmt::format("Kubernetes {}, namespace {}", printable(version), space);
     }
 
     void reconnect() override { api().forgetLogin(); }

@@ -17,7 +17,7 @@ void addPodPrivileges(std::vector<Exposure> &found, JsonView pod, JsonView conta
     const std::optional<std::int64_t> user = setting("runAsUser").integer();
     const bool isRoot = user ? *user == 0 : !setting("runAsNonRoot").isTrue();
     if (isRoot)
-        found.push_back({Exposure::Root});
+        found.push_back({Exposure::Root, user ? "" : ", unless its image names another user"});
     if (own["privileged"].isTrue()) {
         found.push_back({Exposure::Privileged});
         return;

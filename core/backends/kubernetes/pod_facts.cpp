@@ -88,7 +88,13 @@ void addState(SessionInfo &info, JsonView pod, JsonView container)
         parseTimestamp(ended.isNull() ? state["running"]["startedAt"].text() : ended["finishedAt"].text());
     info.exitCode = ended["exitCode"].integer();
     info.outOfMemory = ended["reason"].text() == "OOMKilled";
-    info.trouble = hindranceOf(pod, container).words;
+    Hindrance why = hindranceOf(pod, container);
+    info.trouble = std::move(why.words);
+    info.troubleDetail = std::move(why.message);
+    if (info.state == SessionState::Starting && pod["spec"].has("schedulingGates"))
+        info.stage = "held back";
+    else if (info.state == SessionState::Starting && state["waiting"]["reason"].text() == "PodInitializing")
+        info.stage = "initialising";
 }
 
 void addLifecycle(SessionInfo &info, JsonView pod, const std::vector<Mount> &mounts)
@@ -122,9 +128,8 @@ SessionInfo sessionOfContainer(JsonView pod, JsonView container, const Cluster &
                      .memoryLimit = limitsOf(container).memory,
                      .exposures = exposuresOf(pod, container, mounts),
                      .abilities = {Commands, Terminal, LiveFiles, Logs, Usage, Processes, Background},
-                     .limitation =
-                         "A pod cannot be paused or given other limits, and its files can be read only while it runs. "
-                         "Only one that Sandpiper made with a volume claim can be stopped and started.",
+                     .limitation = "Only a pod that Sandpiper made with a volume claim can be stopped and started.",
+                     .selfExplained = {Pause, Archive, Limits, StoredFiles},
                      .blindSpot = podBlindSpot};
     if (info.workDir == "/" && std::ranges::count(mounts, "/workspace", &Mount::target) > 0)
         info.workDir = "/workspace";
@@ -208,7 +213,7 @@ SessionDetails detailsOf(JsonView pod, JsonView container)
         if (one["name"].text() != container["name"].text())
             others.push_back(one["name"].text());
     }
-    SessionDetails details{.facts = {{"Why it does not run", hindranceOf(pod, container).message},
+    SessionDetails details{.facts = {{"The cluster said", hindranceOf(pod, container).message},
                                      {"Namespace", pod["metadata"]["namespace"].text()},
                                      {"Node", pod["spec"]["nodeName"].text()},
                                      {"Pod address", pod["status"]["podIP"].text()},
@@ -218,6 +223,11 @@ SessionDetails detailsOf(JsonView pod, JsonView container)
                                      {"Runtime class", pod["spec"]["runtimeClassName"].text()}},
                            .mounts = mountsOf(pod, container),
                            .limits = limitsOf(container)};
+    static const std::map<std::string, std::string> kinds = {
+        {"persistentVolumeClaim", "claim"}, {"emptyDir", "scratch"},   {"hostPath", "node"}, {"configMap", "config"},
+        {"projected", "cluster"},           {"downwardAPI", "cluster"}};
+    for (Mount &mount : details.mounts)
+        mount.kind = kinds.contains(mount.kind) ? kinds.at(mount.kind) : mount.kind;
     if (const std::int64_t restarts = status["restartCount"].integer().value_or(0); restarts > 0) {
         const bool ranOut = before["reason"].text() == "OOMKilled";
         details.facts.push_back(
@@ -231,6 +241,23 @@ SessionDetails detailsOf(JsonView pod, JsonView container)
     return details;
 }
 
+JsonView failingInitContainerOf(JsonView pod)
+{
+    static const Json none;
+    const std::string phase = pod["status"]["phase"].text();
+    if (phase != "Pending" && phase != "Failed")
+        return none;
+    for (const JsonView init : pod["status"]["initContainerStatuses"].items()) {
+        const std::string waitsFor = init["state"]["waiting"]["reason"].text();
+        const bool isStuck = !waitsFor.empty() && waitsFor != "PodInitializing" && waitsFor != "ContainerCreating";
+        // A sidecar is one too, and is ended when the pod is.
+        const bool isSidecar = namedIn(pod["spec"]["initContainers"], init["name"].text()).has("restartPolicy");
+        if (isStuck || (!isSidecar && init["state"]["terminated"]["exitCode"].integer().value_or(0) != 0))
+            return init;
+    }
+    return none;
+}
+
 Hindrance hindranceOf(JsonView pod, JsonView container)
 {
     const JsonView status = pod["status"];
@@ -241,11 +268,11 @@ Hindrance hindranceOf(JsonView pod, JsonView container)
     if (status["phase"].text() == "Failed" && !status["reason"].text().empty())
         return {"refused by its node", status["message"].text(), true};
     for (const JsonView condition : status["conditions"].items()) {
-        if (condition["type"].text() == "PodScheduled" && condition["status"].text() == "False")
-            return {"no node fits", condition["message"].text()};
+        const std::string message = condition["message"].text();
+        if (condition["type"].text() == "PodScheduled" && condition["reason"].text() == "Unschedulable")
+            return {contains(lowercase(message), "persistentvolume") ? "no volume" : "no node fits", message};
         if (condition["type"].text() == "DisruptionTarget" && condition["status"].text() == "True")
-            return {condition["reason"].text() == "PreemptionByScheduler" ? "preempted" : "evicted",
-                    condition["message"].text(), true};
+            return {condition["reason"].text() == "PreemptionByScheduler" ? "preempted" : "evicted", message, true};
     }
 
     static const std::map<std::string, std::string> words = {{"ErrImagePull", "image not pulled"},
@@ -256,6 +283,13 @@ Hindrance hindranceOf(JsonView pod, JsonView container)
                                                              {"CreateContainerError", "cannot be made"},
                                                              {"RunContainerError", "cannot start"},
                                                              {"CrashLoopBackOff", "keeps crashing"}};
+    if (const JsonView init = failingInitContainerOf(pod); !init.isNull()) {
+        const std::string reason = init["state"]["waiting"]["reason"].text();
+        return {"init failed",
+                fmt::format("Its init container {}: {}.", init["name"].text(),
+                            words.contains(reason) ? words.at(reason) : "it ended in failure"),
+                true};
+    }
     const JsonView own = statusOf(pod, container);
     const JsonView waiting = own["state"]["waiting"];
     if (!words.contains(waiting["reason"].text()))

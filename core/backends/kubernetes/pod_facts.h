@@ -33,6 +33,9 @@ struct Hindrance
 };
 [[nodiscard]] Hindrance hindranceOf(JsonView pod, JsonView container);
 
+/// The status of the one that keeps the pod from starting. Null if there is none.
+[[nodiscard]] JsonView failingInitContainerOf(JsonView pod);
+
 /// "512Mi", "250m", "1e3".
 [[nodiscard]] std::optional<double> quantityIn(JsonView value);
 

@@ -144,6 +144,15 @@ Result<void> removeNetworkPolicyOf(Cluster &cluster, JsonView pod, const Call &c
     return failedWith(removed, ErrorKind::NotFound) ? Result<void>() : removed.map([](const Json &) {});
 }
 
+std::string remedyFor(const Hindrance &why, const Cluster &cluster)
+{
+    if (why.words == "no volume")
+        return cluster.storageClass.empty()
+                   ? "Check that the cluster has a default storage class, or give the host one."
+                   : "Check that the storage class “" + printable(cluster.storageClass) + "” exists and has room.";
+    return contains(why.message, "executable file not found") ? "Its image needs sh and sleep." : "";
+}
+
 Result<Json> awaitRunning(Cluster &cluster, const std::string &name, const Call &call)
 {
     const Deadline began = Deadline::clock::now();
@@ -158,8 +167,7 @@ Result<Json> awaitRunning(Cluster &cluster, const std::string &name, const Call 
         if (why.isLasting || state != SessionState::Starting || Deadline::clock::now() - began > longest)
             return fail(ErrorKind::Failed,
                         why.words.empty() ? "The pod did not start." : "The pod did not start: " + why.words + ".",
-                        why.message,
-                        state == SessionState::Stopped && why.words.empty() ? "Its image needs sh and sleep." : "");
+                        why.message, remedyFor(why, cluster));
         sleepFor(pause, call.stop);
     }
 }
@@ -242,7 +250,7 @@ Result<Json> runPod(Cluster &cluster, const Json &manifest, const Call &call)
         const Json policy = {
             {"apiVersion", "networking.k8s.io/v1"},
             {"kind", "NetworkPolicy"},
-            {"metadata", {{"name", networkPolicyNameOf(manifest)}}},
+            {"metadata", {{"name", networkPolicyNameOf(manifest)}, {"labels", manifest["metadata"]["labels"]}}},
             {"spec",
              {{"podSelector", {{"matchLabels", {{sandboxLabel, manifest["metadata"]["labels"][sandboxLabel]}}}}},
               {"policyTypes", Json::array({"Ingress", "Egress"})}}}};

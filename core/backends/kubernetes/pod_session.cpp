@@ -5,8 +5,8 @@
 #include "core/backends/kubernetes/pod_facts.h"
 #include "core/backends/kubernetes/pod_maker.h"
 #include "core/backends/kubernetes/pod_meter.h"
+#include "core/backends/shell/distant_files.h"
 #include "core/backends/shell/shell_background.h"
-#include "core/backends/shell/shell_files.h"
 
 #include <fmt/format.h>
 
@@ -68,10 +68,11 @@ private:
     Result<void> readLogs(const LogRequest &request, const Call &call) override
     {
         const Json pod = SP_TRY(fetchPod(*m_cluster, m_info, call));
+        const JsonView failing = failingInitContainerOf(pod);
         const std::string target =
             fmt::format("{}/{}/log?container={}&follow={}{}", podsPath, urlEscaped(podNameOf(m_info)),
-                        urlEscaped(containerOf(pod, m_info)["name"].text()), request.follow,
-                        request.lastLines ? fmt::format("&tailLines={}", *request.lastLines) : "");
+                        urlEscaped((failing.isNull() ? containerOf(pod, m_info) : failing)["name"].text()),
+                        request.follow, request.lastLines ? fmt::format("&tailLines={}", *request.lastLines) : "");
         const std::unique_ptr<HttpExchange> exchange = SP_TRY(m_cluster->api.stream(target, call));
         return pump(exchange->source(), request.output, call);
     }
@@ -79,7 +80,7 @@ private:
     std::shared_ptr<Cluster> m_cluster;
     SessionInfo m_info;
     PodCommands m_commands{m_cluster, m_info};
-    ShellFiles m_files{m_commands, {}, ShellFiles::Reads::Checked};
+    DistantFiles m_files{m_commands, {}, ShellFiles::Reads::Checked};
     ShellBackground m_background{m_commands, {}, m_info.id};
     PodMeter m_meter{*m_cluster, m_info, m_commands};
     PodExamination m_examination{m_cluster, m_info};

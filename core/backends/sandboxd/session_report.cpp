@@ -29,7 +29,8 @@ std::string whyNothingIsStored(const ServiceFacts &facts, bool hasServiceToken)
         return "The stored workspaces cannot be reached. " + facts.workspacesProblem->message;
     if (!facts.hasWorkspaceRoute("ls"))
         return "This release of sandboxd cannot show stored workspaces.";
-    return "This service keeps no workspaces on disk. Start it with SANDBOXD_WORKSPACE_ROOT set to a folder.";
+    return "This service keeps no workspaces on disk. Unless it uses a cluster, start it with SANDBOXD_WORKSPACE_ROOT "
+           "set to a folder.";
 }
 
 std::string lossOnClosing(const ServiceFacts &facts, bool hasServiceToken)

@@ -258,6 +258,46 @@ Result<std::string> ShellFiles::readBlock(const std::string &file, size_t size, 
     return block;
 }
 
+Result<std::map<std::string, Listing>> ShellFiles::listEach(const std::vector<std::string> &folders, const Call &call)
+{
+    std::map<std::string, Listing> listings;
+    for (const auto &[folder, text] : SP_TRY(runForEach(listScript, folders, call)))
+        listings.emplace(folder, parseListing(text));
+    return listings;
+}
+
+Result<std::map<std::string, std::string>> ShellFiles::readEach(const std::vector<std::string> &files,
+                                                                std::uint64_t limit, const Call &call)
+{
+    std::map<std::string, std::string> contents =
+        SP_TRY(runForEach(fmt::format(R"([ -f "$p" ] && exec head -c {} "$p")", limit + 1), files, call));
+    std::erase_if(contents, [limit](const auto &file) { return file.second.size() > limit; });
+    return contents;
+}
+
+Result<std::map<std::string, std::string>>
+ShellFiles::runForEach(std::string_view script, const std::vector<std::string> &files, const Call &call)
+{
+    const std::string end = randomHex(32);
+    const std::string loop = fmt::format(
+        R"sh(for p; do case $p in *\\*) p=$(printf "$p"; echo x); p=${{p%x}};; esac; ({}); echo "{} $?"; done)sh",
+        script, end);
+    std::string answer;
+    Command command{.output = collectInto(answer, 32 * mebibyte)};
+    std::ranges::transform(files, std::back_inserter(command.argv), printfEscaped);
+    if (const Result<void> ran = runScript(loop, "/", command, call); !failedWith(ran, ErrorKind::TooLarge))
+        SP_TRY(ran);
+
+    std::map<std::string, std::string> printed;
+    std::string_view rest = answer;
+    for (const std::string &file : files) {
+        const std::optional<std::string_view> text = takeUntil(rest, end);
+        if (text && takeUntil(rest, "\n") == " 0")
+            printed.emplace(file, *text);
+    }
+    return printed;
+}
+
 Result<void> ShellFiles::write(const std::string &file, const Content &content, const Call &call)
 {
     Command command{

@@ -26,7 +26,17 @@ public:
     [[nodiscard]] Result<std::string> readBlock(const std::string &file, size_t size, std::uint64_t index,
                                                 const Call &call);
 
+    // With one command for all. What fails, or is longer than `limit`, is left out.
+    [[nodiscard]] Result<std::map<std::string, Listing>> listEach(const std::vector<std::string> &folders,
+                                                                  const Call &call);
+    [[nodiscard]] Result<std::map<std::string, std::string>> readEach(const std::vector<std::string> &files,
+                                                                      std::uint64_t limit, const Call &call);
+
 private:
+    /// What `script` printed for each path for which it succeeded.
+    Result<std::map<std::string, std::string>> runForEach(std::string_view script,
+                                                          const std::vector<std::string> &files, const Call &call);
+
     /// Runs `script` with the path in $p. The arguments already in `command` are $1 and on.
     Result<void> runScript(std::string_view script, const std::string &file, Command command, const Call &call);
 

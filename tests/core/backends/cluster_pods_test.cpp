@@ -39,6 +39,35 @@ private Q_SLOTS:
         SP_REFUSED(Unsupported, side->change(Ability::Remove, {}));
     }
 
+    void aFailedInitContainerIsNamedAndItsLogShown()
+    {
+        SP_MUST(cluster().addPod("a", {}, {},
+                                 "initContainers: [{name: prepare, command: [sh, -c, 'echo oops; exit 1'], image: '"
+                                     + testImage() + "'}]"));
+        const Onlooker onlooker(desk->fleet());
+        SP_EVENTUALLY(onlooker.row("a").info.trouble == "init failed");
+        SP_CONTAINS(onlooker.row("a").info.troubleDetail, "prepare");
+        std::string logged;
+        SP_MUST(SP_MUST(desk->reopen(onlooker.row("a").info))->readLogs({.output = collectInto(logged, kibibyte)}, {}));
+        QCOMPARE(logged, "oops\n"s);
+    }
+
+    void aMisspeltNamespaceFailsItsTest()
+    {
+        HostConfig config = cluster().host("typo");
+        config.url += "x";
+        SP_CONTAINS(errorText(desk->fleet().test(config, {})), "no namespace");
+    }
+
+    void aWalkFromTheRootLeavesTheKernelsFoldersOut()
+    {
+        std::vector<std::string> missed;
+        TreeVisitor visitor{.visit = [](const auto &...) { return Result<void>(); }};
+        visitor.missed = [&missed](const std::string &file, const Error &) { missed.push_back(file); };
+        SP_MUST(SP_MUST(desk->create("kubernetes"))->walk("/", visitor, {}));
+        SP_CONTAINS(joined(missed, " "), "dev proc");
+    }
+
     void aCommandWhosePodGoesIsNoSuccess()
     {
         const auto session = SP_MUST(desk->create("kubernetes", {.name = "a"}));

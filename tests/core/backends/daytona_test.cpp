@@ -1,4 +1,5 @@
 #include "core/base/units.h"
+#include "core/fleet/review.h"
 #include "tests/support/agent_tool.h"
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"
@@ -168,6 +169,21 @@ private Q_SLOTS:
         QCOMPARE(output, "\xff\\n\n"s);
         QCOMPARE(split(daytona().takeRequests(), '\n').size(), 1U);
         QCOMPARE(daytona().run(session->info().id, "ls -A /tmp"), "home\n"s);
+    }
+
+    void aFirstCheckpointIsTakenIfAskedForAndInFewRequests()
+    {
+        const auto session = SP_MUST(desk->create("daytona"));
+        SP_MUST(shell(*session, "for d in a b c; do mkdir $d; for n in $(seq 150); do echo $n >$d/$n; done; done;"
+                                "seq 50000 >b/large; : >c/empty; printf x >\"$(printf 'c/\\377 %%')\""));
+        HostConfig config = daytona().host("daytona");
+        config.checkpointsOnSight = true;
+        SP_MUST(desk->fleet().saveHost(config, config.name, {}));
+        daytona().takeRequests();
+        const Onlooker onlooker(desk->fleet());
+        SP_EVENTUALLY(!workspaceOf(session).checkpoints().list().value().empty());
+        QCOMPARE(workspaceOf(session).checkpoints().list().value().front().files, 453U);
+        QVERIFY(split(daytona().takeRequests(), '\n').size() < 100);
     }
 
     void anUnknownEndIsNeverSuccess()
