@@ -17,7 +17,7 @@ DaytonaStandIn::DaytonaStandIn()
 {
     m_process.setProcessChannelMode(QProcess::ForwardedErrorChannel);
     m_process.start(systemPython,
-                    {"-I", SANDPIPER_RIG "/daytona/stand_in.py",
+                    {"-I", QString(SANDPIPER_RIG) + "/daytona/stand_in.py",
                      QCoreApplication::applicationDirPath() + "/sandpiperctl", m_folder.path(), serviceToken.c_str()});
     while (!m_process.canReadLine()) {
         if (!m_process.waitForReadyRead(patience))

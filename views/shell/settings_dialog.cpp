@@ -66,7 +66,8 @@ void SettingsDialog::save(const Preferences &chosen)
                 showOutcome(shown(saved.error()), Tone::Bad);
                 return;
             }
-            Q_EMIT themeSaved(static_cast<Theme::Choice>(theme));
+            if (theme != m_live.preferences().theme)
+                Q_EMIT themeSaved(static_cast<Theme::Choice>(theme));
             m_live.refreshSettings();
             accept();
         });

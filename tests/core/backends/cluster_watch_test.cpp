@@ -12,14 +12,14 @@ class ClusterWatchTest : public ClusterFixture
     /// The door is the kubeconfig's proxy.
     [[nodiscard]] Result<std::shared_ptr<HostHandle>> useDoor()
     {
-        door.emplace(cluster().servePlainly());
-        return logInAs({}, "server: 'http://cluster.invalid', proxy-url: '" + door->url() + "'");
+        m_door.emplace(cluster().servePlainly());
+        return logInAs({}, "server: 'http://cluster.invalid', proxy-url: '" + m_door->url() + "'");
     }
 
-    [[nodiscard]] size_t listCount() const { return door->requests("/pods?limit=500").size(); }
+    [[nodiscard]] size_t listCount() const { return m_door->requests("/pods?limit=500").size(); }
 
-    const std::string unscheduled = "schedulerName: none";
-    std::optional<FrontDoor> door;
+    const std::string m_unscheduled = "schedulerName: none";
+    std::optional<FrontDoor> m_door;
 
 private Q_SLOTS:
     void listsEveryPage()
@@ -31,14 +31,14 @@ private Q_SLOTS:
 
     void aWatchThatEndsGoesOnFromWhereItWas()
     {
-        SP_MUST(cluster().addPod("going", {}, {}, unscheduled));
+        SP_MUST(cluster().addPod("going", {}, {}, m_unscheduled));
         SP_MUST(useDoor());
-        door->answer("/pods?watch=true", FrontDoor::reply(200, ""));
+        m_door->answer("/pods?watch=true", FrontDoor::reply(200, ""));
         const Onlooker onlooker(desk->fleet());
-        SP_EVENTUALLY(!onlooker.row("going").info.id.empty() && door->requests("/pods?watch=true").size() > 1);
+        SP_EVENTUALLY(!onlooker.row("going").info.id.empty() && m_door->requests("/pods?watch=true").size() > 1);
         SP_MUST(cluster().kubectl("delete pod going"));
         const size_t lists = listCount();
-        door->passEverything();
+        m_door->passEverything();
         SP_EVENTUALLY(onlooker.row("going").info.id.empty());
         QCOMPARE(listCount(), lists);
     }
@@ -55,9 +55,9 @@ private Q_SLOTS:
     void aWatchThatIsTooOldListsAgain()
     {
         QFETCH(QByteArray, answer);
-        SP_MUST(cluster().addPod("going", {}, {}, unscheduled));
+        SP_MUST(cluster().addPod("going", {}, {}, m_unscheduled));
         SP_MUST(useDoor());
-        door->answer("/pods?watch=true", answer.toStdString());
+        m_door->answer("/pods?watch=true", answer.toStdString());
         const Onlooker onlooker(desk->fleet());
         SP_EVENTUALLY(!onlooker.row("going").info.id.empty());
         SP_MUST(cluster().kubectl("delete pod going"));
@@ -70,15 +70,15 @@ private Q_SLOTS:
         SP_MUST(useDoor());
         const std::string bookmark =
             json("{'type': 'BOOKMARK', 'object': {'metadata': {'resourceVersion': '987654321'}}}\n");
-        door->answer("/pods?watch=true", FrontDoor::reply(200, bookmark));
+        m_door->answer("/pods?watch=true", FrontDoor::reply(200, bookmark));
         const Onlooker onlooker(desk->fleet());
-        SP_EVENTUALLY(!door->requests("resourceVersion=987654321").empty());
+        SP_EVENTUALLY(!m_door->requests("resourceVersion=987654321").empty());
     }
 
     void putsEvictionsAndMemoryKillsInWords()
     {
         const auto endAs = [this](const std::string &name, const std::string &status) -> Result<SessionInfo> {
-            SP_TRY(cluster().addPod(name, {}, {}, unscheduled));
+            SP_TRY(cluster().addPod(name, {}, {}, m_unscheduled));
             SP_TRY(cluster().kubectl("patch pod " + name + " --subresource=status --type=merge --patch-file=/dev/stdin",
                                      json("{'status': {'phase': 'Failed', " + status + "}}")));
             return SP_TRY(desk->reopen({.host = "kubernetes", .id = name}))->info();
@@ -93,15 +93,15 @@ private Q_SLOTS:
     {
         const SessionInfo pod = SP_MUST(desk->create("kubernetes"))->info();
         const auto session = SP_MUST(SP_MUST(useDoor())->open(pod));
-        door->answer("metrics.k8s.io",
-                     FrontDoor::reply(200, json("{'containers': [{'name': 'sandbox', 'usage': {'cpu': '250000000n', "
-                                                "'memory': '2048Ki'}}]}")));
+        m_door->answer("metrics.k8s.io",
+                       FrontDoor::reply(200, json("{'containers': [{'name': 'sandbox', 'usage': {'cpu': '250000000n', "
+                                                  "'memory': '2048Ki'}}]}")));
         const Usage usage = SP_MUST(session->usage({}));
         QCOMPARE(usage.memoryBytes, 2 * mebibyte);
         QCOMPARE(std::lround(usage.cpuPercent.value()), 25);
 
-        door->passEverything();
-        door->answer("/proxy/stats", FrontDoor::reply(403, "{}"));
+        m_door->passEverything();
+        m_door->answer("/proxy/stats", FrontDoor::reply(403, "{}"));
         QVERIFY(!session->usage({}));
     }
 

@@ -16,31 +16,31 @@ class DaytonaTest : public QObject
 {
     Q_OBJECT
 
-    std::shared_ptr<HostHandle> host() { return desk->fleet().host("daytona").value(); }
-    DaytonaStandIn &daytona() { return desk->daytona(); }
+    std::shared_ptr<HostHandle> host() { return m_desk->fleet().host("daytona").value(); }
+    DaytonaStandIn &daytona() { return m_desk->daytona(); }
 
-    /// From now on the host's API, though not its toolboxes, is reached through `door`.
+    /// From now on the host's API, though not its toolboxes, is reached through `m_door`.
     Result<void> useDoor()
     {
         HostConfig config = daytona().host("daytona");
-        config.url = "daytona+" + door.emplace(daytona().port()).url() + "/api";
-        return desk->fleet().saveHost(config, "daytona", {});
+        config.url = "daytona+" + m_door.emplace(daytona().port()).url() + "/api";
+        return m_desk->fleet().saveHost(config, "daytona", {});
     }
 
-    std::unique_ptr<Desk> desk;
-    std::optional<FrontDoor> door;
+    std::unique_ptr<Desk> m_desk;
+    std::optional<FrontDoor> m_door;
 
 private Q_SLOTS:
     void init()
     {
-        desk = std::make_unique<Desk>();
-        SP_SKIP_IF(desk->addHost("daytona"));
+        m_desk = std::make_unique<Desk>();
+        SP_SKIP_IF(m_desk->addHost("daytona"));
     }
 
     void cleanup()
     {
-        desk.reset();
-        door.reset();
+        m_desk.reset();
+        m_door.reset();
     }
 
     void theOfficialSdkAcceptsTheStandInAndEachOfItsStatesHasWords()
@@ -81,12 +81,12 @@ private Q_SLOTS:
 
     void lookingStartsNothingAndResetsNoClock()
     {
-        const SessionInfo running = SP_MUST(desk->create("daytona"))->info();
-        const auto resting = SP_MUST(desk->create("daytona"));
+        const SessionInfo running = SP_MUST(m_desk->create("daytona"))->info();
+        const auto resting = SP_MUST(m_desk->create("daytona"));
         SP_MUST(resting->change(Ability::Stop, {}));
         daytona().takeRequests();
 
-        Onlooker onlooker(desk->fleet());
+        Onlooker onlooker(m_desk->fleet());
         onlooker.monitor().setInterest({running.key(), resting->info().key()});
         SP_EVENTUALLY(onlooker.row(resting->info().name).info.state == SessionState::Stopped);
         const auto looked = SP_MUST(host()->find(running.name, {}));
@@ -105,14 +105,14 @@ private Q_SLOTS:
 
     void archivesOnlyWhatIsStoppedAndStartsItAgain()
     {
-        auto session = SP_MUST(desk->create("daytona"));
+        auto session = SP_MUST(m_desk->create("daytona"));
         SP_MUST(shell(*session, "echo kept >file"));
         SP_CONTAINS(errorText(session->change(Ability::Archive, {})), "Stop it first.");
         for (const auto &[action, state] : {std::pair(Ability::Stop, SessionState::Stopped),
                                             {Ability::Archive, SessionState::Archived},
                                             {Ability::Start, SessionState::Running}}) {
             SP_MUST(session->change(action, {}));
-            session = SP_MUST(desk->reopen(session->info()));
+            session = SP_MUST(m_desk->reopen(session->info()));
             QCOMPARE(session->info().state, state);
         }
         QCOMPARE(SP_MUST(shell(*session, "cat file")), "kept\n"s);
@@ -146,21 +146,21 @@ private Q_SLOTS:
     {
         QCOMPARE(joined(SP_MUST(host()->images({})), " "), "default-snapshot python-3.12"s);
         const NetworkAccess some = {NetworkAccess::Allowlist, {"pypi.org", "*.github.com"}};
-        const auto session = SP_MUST(desk->create("daytona", {.image = "python-3.12", .network = some}));
+        const auto session = SP_MUST(m_desk->create("daytona", {.image = "python-3.12", .network = some}));
         const Json made = daytona().ask("GET", "/api/sandbox/" + session->info().id);
         QCOMPARE(JsonView(made)["domainAllowList"].text(), "pypi.org,*.github.com"s);
         QCOMPARE(session->info().runtime, "python-3.12"s);
-        const Json usual = daytona().ask("GET", "/api/sandbox/" + SP_MUST(desk->create("daytona"))->info().id);
+        const Json usual = daytona().ask("GET", "/api/sandbox/" + SP_MUST(m_desk->create("daytona"))->info().id);
         QVERIFY(JsonView(usual)["networkBlockAll"].isTrue());
 
-        SP_CONTAINS(errorText(desk->create("daytona", {.image = "nope"})), "Snapshot nope not found");
-        SP_REFUSED(Invalid, desk->create("daytona", {.memoryLimit = gibibyte}));
-        SP_REFUSED(Invalid, desk->create("daytona", {.network = {{NetworkAccess::Allowlist, {"pypi.org:22"}}}}));
+        SP_CONTAINS(errorText(m_desk->create("daytona", {.image = "nope"})), "Snapshot nope not found");
+        SP_REFUSED(Invalid, m_desk->create("daytona", {.memoryLimit = gibibyte}));
+        SP_REFUSED(Invalid, m_desk->create("daytona", {.network = {{NetworkAccess::Allowlist, {"pypi.org:22"}}}}));
     }
 
     void aShortCommandTakesOneRequestAndLeavesNothing()
     {
-        const auto session = SP_MUST(desk->create("daytona"));
+        const auto session = SP_MUST(m_desk->create("daytona"));
         SP_MUST(session->write(session->info().workDir + "/file", Content::of("x"), {}));
         QVERIFY(!SP_MUST(session->run({.argv = {"sleep", "9"}, .timeout = 1s}, {})).exitCode);
         daytona().takeRequests();
@@ -173,14 +173,14 @@ private Q_SLOTS:
 
     void aFirstCheckpointIsTakenIfAskedForAndInFewRequests()
     {
-        const auto session = SP_MUST(desk->create("daytona"));
+        const auto session = SP_MUST(m_desk->create("daytona"));
         SP_MUST(shell(*session, "for d in a b c; do mkdir $d; for n in $(seq 150); do echo $n >$d/$n; done; done;"
                                 "seq 50000 >b/large; : >c/empty; printf x >\"$(printf 'c/\\377 %%')\""));
         HostConfig config = daytona().host("daytona");
         config.checkpointsOnSight = true;
-        SP_MUST(desk->fleet().saveHost(config, config.name, {}));
+        SP_MUST(m_desk->fleet().saveHost(config, config.name, {}));
         daytona().takeRequests();
-        const Onlooker onlooker(desk->fleet());
+        const Onlooker onlooker(m_desk->fleet());
         SP_EVENTUALLY(!workspaceOf(session).checkpoints().list().value().empty());
         QCOMPARE(workspaceOf(session).checkpoints().list().value().front().files, 453U);
         QVERIFY(split(daytona().takeRequests(), '\n').size() < 100);
@@ -188,7 +188,7 @@ private Q_SLOTS:
 
     void anUnknownEndIsNeverSuccess()
     {
-        const auto session = SP_MUST(desk->create("daytona"));
+        const auto session = SP_MUST(m_desk->create("daytona"));
         SP_CONTAINS(errorText(session->run({.argv = {"sh", "-c", "kill -s KILL 0"}}, {})), "without an exit status");
 
         const ByteSink stopIt = [&](std::string_view) { return session->change(Ability::Kill, {}); };
@@ -199,19 +199,19 @@ private Q_SLOTS:
     void waitsOutAShortRateLimitAndReportsALongOne()
     {
         SP_MUST(useDoor());
-        door->answer("GET /api/sandbox", FrontDoor::reply(429, "{}", "Retry-After-authenticated: 3\r\n"));
+        m_door->answer("GET /api/sandbox", FrontDoor::reply(429, "{}", "Retry-After-authenticated: 3\r\n"));
         SP_CONTAINS(errorText(host()->list(Call().within(2s))), "rate limit");
-        QCOMPARE(door->requests().size(), 1U);
-        door->passEverything();
+        QCOMPARE(m_door->requests().size(), 1U);
+        m_door->passEverything();
         SP_MUST(host()->list({}));
 
-        door->answer("POST /api/sandbox", FrontDoor::reply(429, "{}", "Retry-After-sandbox-create: 300\r\n"));
+        m_door->answer("POST /api/sandbox", FrontDoor::reply(429, "{}", "Retry-After-sandbox-create: 300\r\n"));
         for (int round = 0; round < 3; ++round)
-            SP_CONTAINS(errorText(desk->create("daytona")), "Try again in ");
-        QCOMPARE(door->requests("POST ").size(), 1U);
+            SP_CONTAINS(errorText(m_desk->create("daytona")), "Try again in ");
+        QCOMPARE(m_door->requests("POST ").size(), 1U);
         SP_MUST(host()->list({}));
 
-        door->answer(
+        m_door->answer(
             "GET /api/sandbox",
             FrontDoor::reply(200, json("{'items': []}"),
                              "X-RateLimit-Remaining-authenticated: 0\r\nX-RateLimit-Reset-authenticated: 60\r\n"));
@@ -222,11 +222,11 @@ private Q_SLOTS:
     void aRefusedKeyIsNotSentAgainUnasked()
     {
         SP_MUST(useDoor());
-        door->answer("GET", FrontDoor::reply(401, "{}"));
+        m_door->answer("GET", FrontDoor::reply(401, "{}"));
         for (int round = 0; round < 3; ++round)
             SP_CONTAINS(errorText(host()->list({})), "refused the key");
-        QCOMPARE(door->requests().size(), 1U);
-        door->passEverything();
+        QCOMPARE(m_door->requests().size(), 1U);
+        m_door->passEverything();
         host()->reconnect();
         SP_MUST(host()->list({}));
     }
@@ -239,7 +239,7 @@ private Q_SLOTS:
         SP_CONTAINS(errorText(shell(*lure, "true")), "key was not sent");
 
         SP_MUST(useDoor());
-        door->answer("GET", FrontDoor::reply(403, json("{'message': 'no rights for " + serviceToken + "'}")));
+        m_door->answer("GET", FrontDoor::reply(403, json("{'message': 'no rights for " + serviceToken + "'}")));
         const std::string said = errorText(host()->list({}));
         SP_CONTAINS(said, "no rights");
         QVERIFY(!contains(said, serviceToken));
@@ -250,11 +250,11 @@ private Q_SLOTS:
         SP_MUST(useDoor());
         for (const std::string &answer : {FrontDoor::reply(200, "<html>"), FrontDoor::reply(200, "[]"),
                                           FrontDoor::reply(404, "gone"), FrontDoor::reply(302, "")}) {
-            door->answer("GET", answer);
+            m_door->answer("GET", answer);
             SP_CONTAINS(errorText(host()->list({})), "is not Daytona");
         }
-        door->answer("GET",
-                     FrontDoor::reply(200, json("{'items': [7, {'id': 'a', 'state': 1}], 'nextCursor': 'same'}")));
+        m_door->answer("GET",
+                       FrontDoor::reply(200, json("{'items': [7, {'id': 'a', 'state': 1}], 'nextCursor': 'same'}")));
         SP_REFUSED(TooLarge, host()->list({}));
     }
 };
