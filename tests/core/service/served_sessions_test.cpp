@@ -34,14 +34,20 @@ private Q_SLOTS:
         QCOMPARE(post("/sessions", "{}").status, 429);
         QCOMPARE(post("/sessions/busy/hibernate").status, 409);
         SP_EVENTUALLY(service.ask("GET", "/sessions/busy").value("idle_seconds").toDouble() > 4.5);
+        // A short timeout holds only while closing is awaited, so that a slow engine or disk closes nothing.
+        QCOMPARE(put("/policy", "{'idle_timeout': 3600}").status, 200);
         writeFile(service.workspace("busy") + "/go", "");
         SP_CONTAINS(command.get().body, "went");
 
         service.open("next");
         QCOMPARE(service.stateOf("busy"), "hibernated"s);
-        SP_EVENTUALLY(service.stateOf("busy") == "closed" && service.stateOf("next") == "closed");
+        QCOMPARE(put("/policy", "{'idle_timeout': 1}").status, 200);
+        service.open("last");
+        for (const char *session : {"busy", "next", "last"})
+            SP_EVENTUALLY(service.stateOf(session) == "closed");
         QVERIFY(fileExists(service.workspace("busy") + "/go"));
 
+        QCOMPARE(put("/policy", "{'idle_timeout': 3600}").status, 200);
         service.open("kept");
         writeFile(service.workspace("not a session") + "/file", "");
         QCOMPARE(put("/policy", "{'workspace_ttl': 0}").status, 200);
