@@ -125,6 +125,20 @@ std::pair<SessionPool::SlotPointer, Turns::Turn> SessionPool::idlest(Stage stage
     return {};
 }
 
+/// A client that has seen a session go must not be refused its place because its sandbox is still being removed.
+template <typename Attempt>
+auto SessionPool::againAfterClosings(Attempt attempt)
+{
+    if (auto outcome = attempt(); !failedWith(outcome, ErrorKind::TooLarge))
+        return outcome;
+    std::unique_lock lock(m_mutex);
+    std::vector<SlotPointer> ending;
+    std::ranges::copy_if(std::views::values(m_slots), std::back_inserter(ending), &Slot::isEnding);
+    m_ended.wait_for(lock, 15s, [&ending] { return std::ranges::none_of(ending, &Slot::isEnding); });
+    lock.unlock();
+    return attempt();
+}
+
 Result<SessionView> SessionPool::open(const Opening &wanted, const Call &call)
 {
     const std::string runtime = wanted.runtime.empty() ? defaultRuntimeIn(*m_policy.values()) : wanted.runtime;
@@ -153,7 +167,7 @@ Result<SessionView> SessionPool::open(const Opening &wanted, const Call &call)
     const SessionRecord record{id,     runtime, wanted.tenant, randomHex(48), m_sandboxes.nameFor(id), Stage::Opening,
                                moment, moment};
     const bool hadWorkspace = m_sandboxes.hasWorkspace(id);
-    const SlotPointer slot = SP_TRY(admit(record));
+    const SlotPointer slot = SP_TRY(againAfterClosings([&] { return admit(record); }));
     if (const Result<void> started = start(*slot, call); !started) {
         if (!hadWorkspace)
             logFailure(m_sandboxes.removeWorkspace(id), id);
@@ -202,7 +216,7 @@ Result<void> SessionPool::takePlace(Slot &slot)
 
 Result<void> SessionPool::start(Slot &slot, const Call &call)
 {
-    SP_TRY(takePlace(slot));
+    SP_TRY(againAfterClosings([&] { return takePlace(slot); }));
     std::unique_lock lock(m_mutex);
     const SessionRecord before = slot.record;
     lock.unlock();
@@ -274,6 +288,7 @@ Result<void> SessionPool::hibernate(const std::string &id, const Call &call)
 Result<void> SessionPool::end(const SlotPointer &slot, Leaving leaving, std::unique_lock<std::mutex> &lock)
 {
     slot->isListed = false;
+    slot->isEnding = true;
     std::stop_source closing = std::exchange(slot->closing, {});
     slot->closed = slot->closing.get_token();
     const SessionRecord record = slot->record;
@@ -286,6 +301,8 @@ Result<void> SessionPool::end(const SlotPointer &slot, Leaving leaving, std::uni
         logFailure(recordClosed(record, leaving), record.id);
     lock.lock();
     slot->isListed = !released;
+    slot->isEnding = false;
+    m_ended.notify_all();
     SP_TRY(released);
     m_slots.erase(record.id);
     m_feed.tellOfChange("sessions");

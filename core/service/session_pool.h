@@ -4,6 +4,8 @@
 #include "core/service/sandboxes.h"
 #include "core/service/turns.h"
 
+#include <condition_variable>
+
 namespace sandpiper::service {
 
 /// An open session at one moment.
@@ -69,6 +71,7 @@ public:
 private:
     struct Slot : SessionView
     {
+        bool isEnding = false; ///< No longer listed, though it still counts.
         std::stop_source closing;
         bool isListed = false;
         bool hasPlace = false;
@@ -77,6 +80,9 @@ private:
         Deadline checkedAt;
     };
     using SlotPointer = std::shared_ptr<Slot>;
+
+    template <typename Attempt>
+    auto againAfterClosings(Attempt attempt);
 
     // These need the mutex.
     SlotPointer addSlot(const SessionRecord &record);
@@ -101,6 +107,7 @@ private:
 
     Turns m_turns;              ///< For changing a session's stage. Never waited for under the mutex.
     mutable std::mutex m_mutex; ///< Never held during I/O: the server's loop takes it.
+    std::condition_variable m_ended;
     std::map<std::string, SlotPointer> m_slots;
 };
 

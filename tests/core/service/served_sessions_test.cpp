@@ -58,6 +58,19 @@ private Q_SLOTS:
         SP_CONTAINS(holding.get().body, "went");
     }
 
+    void thePlaceOfASessionThatIsSeenGoneIsFree()
+    {
+        RealService &service = start({{"MAX_SESSIONS", "1"}});
+        service.open("s0");
+        for (int round = 0; round < 5; ++round) {
+            const std::string old = "/sessions/s" + std::to_string(round);
+            std::future<Reply> closing = std::async(std::launch::async, [&] { return service.send("DELETE", old); });
+            while (service.send("GET", old).status == 200)
+                continue;
+            QVERIFY(!service.open("s" + std::to_string(round + 1)).empty());
+        }
+    }
+
     void aStopOrAClosingEndsACommand()
     {
         RealService &service = start();
