@@ -68,6 +68,7 @@ private Q_SLOTS:
             while (service.send("GET", old).status == 200)
                 continue;
             QVERIFY(!service.open("s" + std::to_string(round + 1)).empty());
+            QCOMPARE(closing.get().status, 204);
         }
     }
 
