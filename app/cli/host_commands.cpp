@@ -71,7 +71,8 @@ Result<int> listHosts(const Console &console, const HostArguments &arguments)
                          {"url", entry.config.url},
                          {"read_only", readOnly},
                          {"source", source},
-                         {"checkpoints", entry.config.checkpointsOnSight}});
+                         {"checkpoints", entry.config.checkpointsOnSight},
+                         {"colour", entry.config.colour.empty() ? Json() : Json(entry.config.colour)}});
         table.add({entry.config.name, entry.config.url, readOnly ? "read-only" : "full", source});
     }
     SP_TRY(arguments.json ? printJson(array) : table.print());
@@ -154,6 +155,8 @@ void addHostCommands(Subcommands &commands)
     add.parser.add_option("--organization", options["organization"], "For Daytona with a personal token: its id");
     add.parser.add_option("--region", options["region"], "For Daytona: where new sandboxes are made");
     add.parser.add_option("--work-dir", options["work_dir"], "For Daytona: where others' sandboxes work");
+    add.parser.add_option("--colour", add.arguments.config.colour, "Mark it in the window, as red for production")
+        ->transform(CLI::IsMember(hostColours, CLI::ignore_case));
     add.parser.add_flag("--read-only", add.arguments.config.readOnly, "Refuse every change on it");
     add.parser.add_flag("--checkpoints", add.arguments.config.checkpointsOnSight,
                         "Take a checkpoint of each session when it is first seen");

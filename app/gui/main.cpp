@@ -1,6 +1,7 @@
 #include "core/base/log.h"
 #include "core/base/path.h"
 #include "core/base/signals.h"
+#include "views/common/translations.h"
 #include "views/hosts/questions.h"
 #include "views/shell/main_window.h"
 
@@ -9,6 +10,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <thread>
 
 using namespace sandpiper;
 
@@ -26,6 +28,16 @@ int complain(const QString &text, int status)
 {
     std::fprintf(stderr, "sandpiper: %s\n", qPrintable(text));
     return status;
+}
+
+/// Ending in good order closes shells and stops commands, which a sick host can drag out. Every store survives an end
+/// at any moment, so nothing is worth a longer wait.
+void limitEnding(int status)
+{
+    std::thread([status] {
+        std::this_thread::sleep_for(800ms);
+        std::_Exit(status);
+    }).detach();
 }
 
 } // namespace
@@ -79,6 +91,8 @@ int main(int argc, char **argv)
     log::open(path::join(fleet.folders().state, "sandpiper.log"));
     // First, so that the hosts answer while the window is being built.
     LiveFleet live(fleet);
+    installTranslations({QString::fromStdString(path::join(fleet.folders().data, "translations")),
+                         QCoreApplication::applicationDirPath() + "/../share/sandpiper/translations"});
     const size_t choice = parser.isSet(themeName)
                               ? named - Preferences::themes.begin()
                               : loadPreferences(fleet.folders().settings).value_or(Preferences()).theme;
@@ -86,9 +100,12 @@ int main(int argc, char **argv)
     QGuiApplication::setDesktopFileName("sandpiper");
     QGuiApplication::setWindowIcon(Theme::icon("sandpiper"));
 
-    MainWindow window(live, theme);
+    LayoutMemory memory(live);
+    MainWindow window(live, theme, memory);
     for (const QString &address : parser.positionalArguments())
         window.openAddress(address.toStdString());
     window.show();
-    return QCoreApplication::exec();
+    const int status = QCoreApplication::exec();
+    limitEnding(status);
+    return status;
 }

@@ -18,26 +18,25 @@ bool isNearlyFull(std::int64_t used, std::optional<std::int64_t> limit)
 
 } // namespace
 
-std::optional<Alert> alertFor(const SessionRow &row, Timestamp at)
+std::vector<Alert> alertsFor(const SessionRow &row, Timestamp at)
 {
     const SessionInfo &info = row.info;
+    std::vector<Alert> alerts;
     if (row.staleSince || info.tool.empty())
-        return std::nullopt;
-    const auto alert = [&info](Alert::Kind kind, const std::string &what) {
-        return Alert{kind, info.key(), info.address() + " " + what};
+        return alerts;
+    const auto add = [&](Alert::Kind kind, const std::string &what) {
+        alerts.push_back({kind, info.key(), info.address() + " " + what});
     };
     // It stays so until it is removed, and must not be news at every start of Sandpiper.
     if (info.outOfMemory && info.stateSince > at - AlertNews::quietTime)
-        return alert(Alert::OutOfMemory, "ran out of memory.");
+        add(Alert::OutOfMemory, "ran out of memory.");
     if (row.closesUnexported)
-        return alert(Alert::AboutToClose,
-                     fmt::format("closes in {}, and has not been exported since its agent last worked.",
-                                 formatAge(row.timeLeft(at).value_or(0ms))));
+        add(Alert::AboutToClose, fmt::format("closes in {}, and has not been exported since its agent last worked.",
+                                             formatAge(row.timeLeft(at).value_or(0ms))));
     if (row.isNearMemoryLimit())
-        return alert(Alert::NearLimit,
-                     fmt::format("uses {:.0f}% of its {} of memory.", 100 * row.memoryShare().value_or(0),
-                                 formatSize(row.memoryLimit().value_or(0))));
-    return std::nullopt;
+        add(Alert::NearLimit, fmt::format("uses {:.0f}% of its {} of memory.", 100 * row.memoryShare().value_or(0),
+                                          formatSize(row.memoryLimit().value_or(0))));
+    return alerts;
 }
 
 std::optional<Alert> alertFor(const HostStatus &host, const Occupancy &occupancy, Timestamp at)

@@ -9,7 +9,7 @@
 namespace sandpiper {
 
 /// What is worth an alert at this moment.
-[[nodiscard]] std::optional<Alert> alertFor(const SessionRow &row, Timestamp at);
+[[nodiscard]] std::vector<Alert> alertsFor(const SessionRow &row, Timestamp at);
 [[nodiscard]] std::optional<Alert> alertFor(const HostStatus &host, const Occupancy &occupancy, Timestamp at);
 
 /// Picks out the alerts to tell of. One that goes and comes back is news only if it stayed away for `quietTime`.

@@ -105,8 +105,7 @@ void Board::raiseAlerts(const std::set<SessionKey> &unexported)
             if (std::exchange(slot.row.closesUnexported, unexported.contains(key)) != unexported.contains(key))
                 changed.push_back(slot.row);
             occupancy.add(slot.row.info);
-            if (std::optional<Alert> alert = alertFor(slot.row, moment))
-                all.push_back(std::move(*alert));
+            std::ranges::move(alertsFor(slot.row, moment), std::back_inserter(all));
         }
         if (std::optional<Alert> alert = alertFor(host, occupancy, moment))
             ofHosts.push_back(std::move(*alert));
@@ -225,10 +224,19 @@ void Board::setLastCommand(const SessionKey &key, const std::optional<ActivityEv
 
 void Board::setInterest(std::set<SessionKey> keys)
 {
-    const std::scoped_lock lock(m_mutex);
+    const std::scoped_lock lock(m_interestMutex);
     m_interest = std::move(keys);
+}
 
-    // What is no longer measured must not pass for current.
+std::set<SessionKey> Board::interest() const
+{
+    const std::scoped_lock lock(m_interestMutex);
+    return m_interest;
+}
+
+void Board::dropOldUsage()
+{
+    const std::scoped_lock lock(m_mutex);
     std::vector<SessionRow> changed;
     for (auto &[key, slot] : m_slots) {
         if (slot.row.info.lease && slot.row.usage && slot.measuredAt < Deadline::clock::now() - unwatchedInterval) {
@@ -260,6 +268,7 @@ std::vector<SessionInfo> Board::sessionsInReach(const std::string &host) const
 
 std::vector<SessionInfo> Board::dueForMeasuring(const std::string &host) const
 {
+    const std::set<SessionKey> watched = interest();
     const std::scoped_lock lock(m_mutex);
     const Deadline moment = Deadline::clock::now();
     std::vector<SessionInfo> due;
@@ -273,7 +282,7 @@ std::vector<SessionInfo> Board::dueForMeasuring(const std::string &host) const
         // A rate takes two samples, so the second follows the first at once.
         const bool awaitsRate = slot.row.usage && !slot.row.usage->cpuPercent && slot.row.history.size() == 1;
         const bool isLeased = slot.row.info.lease.has_value();
-        if (m_interest.contains(key) && (awaitsRate || isOlderThan(isLeased ? leasedInterval : watchedInterval)))
+        if (watched.contains(key) && (awaitsRate || isOlderThan(isLeased ? leasedInterval : watchedInterval)))
             due.push_back(slot.row.info);
         else if (!isLeased && isOlderThan(unwatchedInterval))
             unwatched.emplace(slot.measuredAt, &slot.row.info);

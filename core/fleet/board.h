@@ -68,7 +68,11 @@ public:
     void setUsage(const SessionKey &key, const Result<Usage> &usage);
     void setLastCommand(const SessionKey &key, const std::optional<ActivityEvent> &command);
 
+    /// The GUI thread calls this, so it does not wait for the others' work on the board.
     void setInterest(std::set<SessionKey> keys);
+
+    /// What is no longer measured must not pass for current.
+    void dropOldUsage();
 
     [[nodiscard]] std::vector<SessionKey> keys() const;
     [[nodiscard]] std::vector<SessionInfo> sessionsInReach(const std::string &host) const;
@@ -82,6 +86,8 @@ private:
         SessionRow row;
         std::optional<Deadline> measuredAt;
     };
+
+    [[nodiscard]] std::set<SessionKey> interest() const;
 
     /// Returns whether anything changed.
     bool merge(SessionInfo session);
@@ -99,6 +105,8 @@ private:
     std::vector<Alert> m_hostAlerts;
     AlertNews m_news;
     std::map<SessionKey, Slot> m_slots;
+
+    mutable std::mutex m_interestMutex;
     std::set<SessionKey> m_interest;
 };
 

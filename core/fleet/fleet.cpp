@@ -87,6 +87,7 @@ std::shared_ptr<HostHandle> Fleet::handleFor(const HostEntry &entry) const
     for (FleetMember &member : members()) {
         member.entry.config.readOnly = entry.config.readOnly;
         member.entry.config.checkpointsOnSight = entry.config.checkpointsOnSight;
+        member.entry.config.colour = entry.config.colour;
         if (member.entry.config == entry.config)
             earlier = member.handle;
     }
@@ -200,6 +201,7 @@ Result<void> Fleet::checkForSaving(const HostConfig &config) const
 {
     SP_TRY(checkWritable());
     SP_TRY(checkName(config.name));
+    SP_TRY(checkColour(config.colour));
     SP_TRY(makeHost(config, *m_context));
     for (const auto &[key, value] : config.options) {
         if (printable(value) != value)

@@ -50,16 +50,12 @@ void HostHandle::reconnect()
 {
     if (m_backend)
         (*m_backend)->reconnect();
-    const std::scoped_lock lock(m_mutex);
-    m_isRetryWanted = true;
-    m_retryWanted.notify_all();
+    m_retry.cutShort();
 }
 
 bool HostHandle::restBeforeRetry(Milliseconds longest, const std::stop_token &stop)
 {
-    std::unique_lock lock(m_mutex);
-    m_retryWanted.wait_for(lock, stop, longest, [this] { return std::exchange(m_isRetryWanted, false); });
-    return !stop.stop_requested();
+    return m_retry.take(longest, stop);
 }
 
 Result<void> HostHandle::trace(const StepSink &steps, const Call &call)

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "core/base/rest.h"
 #include "core/model/host.h"
 #include "core/policy/policy_history.h"
 #include "core/store/journal.h"
 #include "core/workspace/review/checkpoints.h"
-#include <condition_variable>
 
 namespace sandpiper {
 
@@ -129,8 +129,7 @@ private:
     std::string m_checkpointsPrefix;
     mutable std::mutex m_mutex;
     std::optional<Error> m_refusal;
-    std::condition_variable_any m_retryWanted;
-    bool m_isRetryWanted = false;
+    Rest m_retry;
 };
 
 } // namespace sandpiper

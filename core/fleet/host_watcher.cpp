@@ -13,12 +13,11 @@ constexpr Milliseconds slowestCatchUpRetry = 5min;
 
 } // namespace
 
-HostWatcher::HostWatcher(std::shared_ptr<HostHandle> host, Board &board, Journal &journal,
-                         std::function<void()> recorded)
+HostWatcher::HostWatcher(std::shared_ptr<HostHandle> host, Board &board, Journal &journal, EventRecorder &recorder)
     : m_host(std::move(host))
     , m_board(board)
     , m_journal(journal)
-    , m_recorded(std::move(recorded))
+    , m_recorder(recorder)
     , m_watcherId(randomHex(16))
     , m_catchUpRetry(firstRetry)
     , m_watching([this] { keepWatching(); })
@@ -27,7 +26,7 @@ HostWatcher::HostWatcher(std::shared_ptr<HostHandle> host, Board &board, Journal
 
 HostWatcher::~HostWatcher()
 {
-    m_stop.request_stop();
+    requestStop();
 }
 
 void HostWatcher::keepWatching()
@@ -103,7 +102,6 @@ void HostWatcher::catchUp()
         return;
 
     const Result<void> caught = m_host->catchUp(missed->watchedUntil, {.stop = m_stop.get_token()});
-    m_recorded();
     if (caught) {
         m_catchUpRetry = firstRetry;
         return;
@@ -130,8 +128,9 @@ void HostWatcher::removed(const std::string &id)
 void HostWatcher::happened(const ActivityEvent &event)
 {
     m_lastSeen = now();
-    m_host->record(event);
-    m_recorded();
+    ActivityEvent masked = event;
+    masked.summary = m_host->withoutCredentials(event.summary);
+    m_recorder.add(std::move(masked), m_stop.get_token());
 }
 
 void HostWatcher::capacityIs(const Capacity &capacity)

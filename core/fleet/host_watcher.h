@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/fleet/board.h"
+#include "core/fleet/event_recorder.h"
 
 #include <thread>
 
@@ -11,11 +12,13 @@ namespace sandpiper {
 class HostWatcher final : HostObserver
 {
 public:
-    /// `recorded` is called after it has written to the journal.
-    HostWatcher(std::shared_ptr<HostHandle> host, Board &board, Journal &journal, std::function<void()> recorded);
+    HostWatcher(std::shared_ptr<HostHandle> host, Board &board, Journal &journal, EventRecorder &recorder);
     ~HostWatcher() override;
 
     [[nodiscard]] const std::shared_ptr<HostHandle> &host() const { return m_host; }
+
+    /// Destruction does this too, and waits. Asked first, many hosts stop side by side.
+    void requestStop() { m_stop.request_stop(); }
 
 private:
     void keepWatching();
@@ -33,7 +36,7 @@ private:
     std::shared_ptr<HostHandle> m_host;
     Board &m_board;
     Journal &m_journal;
-    std::function<void()> m_recorded;
+    EventRecorder &m_recorder;
     std::stop_source m_stop;
 
     std::mutex m_mutex;

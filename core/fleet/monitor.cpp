@@ -1,5 +1,6 @@
 #include "core/fleet/monitor.h"
 
+#include "core/base/damaged_files.h"
 #include "core/fleet/supervisor.h"
 
 #include <algorithm>
@@ -12,6 +13,7 @@ constexpr Milliseconds journalInterval = 500ms;
 
 /// However fast events come, the journal is read no more often than this.
 constexpr Milliseconds shortestRound = 30ms;
+constexpr int mostChangesRead = 5000;
 
 } // namespace
 
@@ -19,14 +21,13 @@ Monitor::Monitor(Fleet &fleet, MonitorListener &listener, std::string onlyHost)
     : m_fleet(fleet)
     , m_onlyHost(std::move(onlyHost))
     , m_board(listener)
+    , m_recorder(fleet.journal(), [this] { refresh(); })
     , m_thread([this](const std::stop_token &stop) { run(stop); })
 {}
 
 void Monitor::refresh()
 {
-    const std::scoped_lock lock(m_mutex);
-    m_wakeRequested = true;
-    m_woken.notify_one();
+    m_rest.cutShort();
 }
 
 void Monitor::refreshSettings()
@@ -42,25 +43,26 @@ void Monitor::run(const std::stop_token &stop)
         if (Deadline::clock::now() >= m_nextReload.load()) {
             m_nextReload = Deadline::clock::now() + settingsInterval;
             settingsProblems = followSettings();
+            m_board.dropOldUsage();
             raiseAlerts();
         } else {
             followHosts();
         }
 
         std::vector<Error> problems = settingsProblems;
-        if (Result<void> followed = followJournal(); !followed) {
-            followed.error().message = "Activity is not being recorded: " + followed.error().message;
-            problems.push_back(followed.error());
+        const Result<void> followed = followJournal();
+        if (std::optional<Error> problem = followed ? m_recorder.problem() : followed.error()) {
+            problem->message = "Activity is not being recorded: " + problem->message;
+            problems.push_back(*problem);
         }
         const Result<std::vector<Approval>> waiting = Supervisor(m_fleet).approvalBox().waiting({});
         m_board.setApprovals({}, waiting.value_or(std::vector<Approval>()));
         if (!waiting)
             problems.push_back(waiting.error());
         m_board.setProblems(std::move(problems));
-
-        std::unique_lock lock(m_mutex);
-        m_woken.wait_for(lock, stop, journalInterval, [this] { return std::exchange(m_wakeRequested, false); });
-    } while (sleepFor(shortestRound, stop));
+    } while (m_rest.take(journalInterval, stop) && sleepFor(shortestRound, stop));
+    for (const std::unique_ptr<HostWatcher> &watcher : m_watchers)
+        watcher->requestStop();
     m_watchers.clear();
     m_firstSights.clear();
 }
@@ -72,17 +74,21 @@ std::vector<Error> Monitor::followSettings()
     std::vector<Error> problems = m_fleet.settingsProblems();
     if (!reloaded)
         problems.push_back(reloaded.error());
-
-    const Result<Preferences> preferences = loadPreferences(m_fleet.folders().settings);
-    if (!preferences) {
-        problems.push_back(preferences.error());
-        return problems;
-    }
-    m_board.setPreferences(*preferences);
-    // A journal that cannot be used is reported when it is read.
-    if (preferences->keepsActivityFor && !m_fleet.isReadOnly())
-        ignoreFailure(m_fleet.journal().deleteBefore(now() - *preferences->keepsActivityFor));
+    if (const Result<void> followed = followPreferences(); !followed)
+        problems.push_back(followed.error());
+    for (const std::string &folder : std::set{m_fleet.folders().settings, m_fleet.folders().data})
+        std::ranges::move(filesSetAsideIn(folder), std::back_inserter(problems));
     return problems;
+}
+
+Result<void> Monitor::followPreferences()
+{
+    const Preferences preferences = SP_TRY(loadPreferences(m_fleet.folders().settings));
+    m_board.setPreferences(preferences);
+    // A journal that cannot be used is reported when it is read.
+    if (preferences.keepsActivityFor && !m_fleet.isReadOnly())
+        ignoreFailure(m_fleet.journal().deleteBefore(now() - *preferences.keepsActivityFor));
+    return {};
 }
 
 void Monitor::raiseAlerts()
@@ -124,8 +130,7 @@ void Monitor::followHosts()
 
     for (const FleetMember &member : members) {
         if (std::ranges::find(m_watchers, member.handle, &HostWatcher::host) == m_watchers.end())
-            m_watchers.push_back(
-                std::make_unique<HostWatcher>(member.handle, m_board, m_fleet.journal(), [this] { refresh(); }));
+            m_watchers.push_back(std::make_unique<HostWatcher>(member.handle, m_board, m_fleet.journal(), m_recorder));
     }
     followCheckpointSettings(members);
 }
@@ -149,7 +154,7 @@ Result<void> Monitor::followJournal()
     if (revision == m_revision)
         return {};
 
-    const ActivityQuery anything;
+    const ActivityQuery anything{.limit = mostChangesRead};
     const std::vector<ActivityEvent> changes = SP_TRY(journal.changesSince(m_revision.value_or(revision), anything));
     std::set<SessionKey> touched;
     for (const ActivityEvent &event : changes) {

@@ -1,10 +1,9 @@
 #pragma once
 
+#include "core/base/rest.h"
 #include "core/fleet/first_sight.h"
 #include "core/fleet/fleet.h"
 #include "core/fleet/host_watcher.h"
-
-#include <condition_variable>
 
 namespace sandpiper {
 
@@ -27,6 +26,7 @@ public:
 private:
     void run(const std::stop_token &stop);
     [[nodiscard]] std::vector<Error> followSettings();
+    [[nodiscard]] Result<void> followPreferences();
     void raiseAlerts();
     void followHosts();
     void followCheckpointSettings(const std::vector<FleetMember> &members);
@@ -36,9 +36,8 @@ private:
     std::string m_onlyHost;
     Board m_board;
 
-    std::mutex m_mutex;
-    std::condition_variable_any m_woken;
-    bool m_wakeRequested = false;
+    Rest m_rest;
+    EventRecorder m_recorder;
     std::atomic<Deadline> m_nextReload = Deadline();
 
     // These belong to the monitor's own thread.

@@ -73,9 +73,10 @@ Term wordTerm(const std::string &word)
 {
     return [word](const SessionRow &row, Timestamp) {
         const SessionInfo &info = row.info;
-        const std::string command = row.lastCommand ? row.lastCommand->summary : "";
-        const std::string all = joined({info.name, info.host, info.tool, info.runtime, info.tenant, command}, "\n");
-        return contains(lowercase(all), word) || (word.size() >= 6 && info.id.starts_with(word));
+        const auto hasWord = [&word](const std::string &text) { return contains(lowercase(text), word); };
+        return hasWord(info.name) || hasWord(info.host) || hasWord(info.tool) || hasWord(info.runtime)
+               || hasWord(info.tenant) || (row.lastCommand && hasWord(row.lastCommand->summary))
+               || (word.size() >= 6 && info.id.starts_with(word));
     };
 }
 

@@ -46,4 +46,12 @@ Result<void> checkName(std::string_view name)
                 {}, "Use up to 63 letters, digits, dots, dashes and underscores, starting with a letter or digit.");
 }
 
+Result<void> checkColour(const std::string &colour)
+{
+    if (colour.empty() || std::ranges::count(hostColours, colour) > 0)
+        return {};
+    return fail(ErrorKind::Invalid, "“" + printable(colour) + "” is not a colour for a host.", {},
+                "The colours are: " + joined(hostColours, ", ") + ".");
+}
+
 } // namespace sandpiper

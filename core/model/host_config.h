@@ -24,6 +24,9 @@ inline const std::vector<std::string> all = {variable, command, kept};
 /// The option that names the SSH host from which the address is reached.
 inline const std::string viaOption = "via";
 
+/// What a host can be marked with, so that production is not taken for anything else.
+inline const std::vector<std::string> hostColours = {"red", "orange", "green", "blue", "purple"};
+
 struct HostConfig
 {
     std::string name;
@@ -31,6 +34,7 @@ struct HostConfig
     bool readOnly = false;
     std::map<std::string, std::string> options; ///< Named by the host's kind. Never a secret.
     bool checkpointsOnSight = false;            ///< Each session gets a checkpoint when it is first seen.
+    std::string colour;                         ///< One of hostColours, or empty.
 
     /// Empty if it is not set.
     [[nodiscard]] std::string option(const std::string &key) const;
@@ -78,5 +82,7 @@ struct HostKind
 
 /// Host and session names appear in addresses, URLs and file names, so both keep to a small alphabet.
 [[nodiscard]] Result<void> checkName(std::string_view name);
+
+[[nodiscard]] Result<void> checkColour(const std::string &colour);
 
 } // namespace sandpiper

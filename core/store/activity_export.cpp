@@ -2,6 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/base/text.h"
+#include "core/store/csv.h"
 
 namespace sandpiper {
 namespace {
@@ -29,19 +30,9 @@ std::vector<Json> activityValues(const ActivityEvent &event)
 
 std::string csvCellOf(const Json &value)
 {
-    if (!value.is_string())
-        return value.is_null() ? "" : toJsonText(value);
-
-    // Where semicolons separate cells, a spreadsheet starts a new one at each, in quotes or not.
-    std::string cell;
-    bool couldStartCell = true;
-    for (const char c : printable(value.get<std::string>())) {
-        if (couldStartCell && contains("=+-@", {&c, 1}))
-            cell += '\'';
-        couldStartCell = c == ';' || (couldStartCell && (c == ' ' || c == '"'));
-        cell.append(c == '"' ? 2 : 1, c);
-    }
-    return '"' + cell + '"';
+    if (value.is_string())
+        return csvCell(value.get<std::string>());
+    return value.is_null() ? "" : toJsonText(value);
 }
 
 } // namespace
@@ -57,7 +48,7 @@ std::string activityAsJson(const ActivityEvent &event)
 Result<void> writeActivity(std::span<const ActivityEvent> events, ActivityFormat format, const ByteSink &sink)
 {
     if (format == ActivityFormat::Csv)
-        SP_TRY(sink("\ufeff" + joined(activityKeys, ",") + "\r\n"));
+        SP_TRY(sink(std::string(csvByteOrderMark) + joined(activityKeys, ",") + "\r\n"));
     for (const ActivityEvent &event : events) {
         if (format == ActivityFormat::JsonLines) {
             SP_TRY(sink(activityAsJson(event) + "\n"));

@@ -1,5 +1,6 @@
 #include "core/store/database.h"
 
+#include "core/base/damaged_files.h"
 #include "core/base/disk.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
@@ -46,12 +47,29 @@ Result<std::unique_ptr<Database>> Database::open(const std::string &file, std::s
     mknod(file.c_str(), S_IFREG | 0600, 0);
 
     auto database = std::make_unique<Database>(file);
-    if (sqlite3_open_v2(file.c_str(), &database->m_connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr)
-        != SQLITE_OK)
-        return database->failure();
-    sqlite3_busy_timeout(database->m_connection, static_cast<int>(longestLockWait.count()));
+    SP_TRY(database->connect());
     SP_TRY(database->migrate(migrations));
     return database;
+}
+
+Result<std::string> Database::setAsideIfDamaged(const std::string &file)
+{
+    const Descriptor lock = SP_TRY(lockFile(file + ".lock", Call().within(longestLockWait)));
+    Database suspect(file);
+    SP_TRY(suspect.connect());
+    std::string verdict;
+    const Result<void> checked =
+        suspect.run("PRAGMA integrity_check(1)", {}, [&verdict](const SqlRow &row) { verdict = row.text(0); });
+    if (!failedWith(checked, ErrorKind::Malformed))
+        SP_TRY(checked);
+    if (verdict == "ok")
+        return "";
+
+    // Before it is closed, which would otherwise write its log into it.
+    std::string aside = SP_TRY(setAside(file));
+    std::rename((file + "-wal").c_str(), (aside + "-wal").c_str());
+    std::remove((file + "-shm").c_str());
+    return aside;
 }
 
 Database::Database(std::string file)
@@ -65,6 +83,25 @@ Database::~Database()
     sqlite3_close(m_connection);
 }
 
+Result<void> Database::connect()
+{
+    if (sqlite3_open_v2(m_file.c_str(), &m_connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr)
+        != SQLITE_OK)
+        return failure();
+    // Its companion files keep their room, without which it could not even be read on a full disk.
+    int keepsLog = 1;
+    sqlite3_file_control(m_connection, "main", SQLITE_FCNTL_PERSIST_WAL, &keepsLog);
+    sqlite3_busy_timeout(m_connection, static_cast<int>(longestLockWait.count()));
+    return {};
+}
+
+bool Database::hasMoved() const
+{
+    int moved = 0;
+    sqlite3_file_control(m_connection, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return moved != 0;
+}
+
 Result<void> Database::migrate(std::span<const char *const> migrations)
 {
     const std::optional<std::int64_t> stored = SP_TRY(integer("PRAGMA user_version"));
@@ -74,7 +111,10 @@ Result<void> Database::migrate(std::span<const char *const> migrations)
 
     SP_TRY(run("PRAGMA journal_mode = WAL"));
     SP_TRY(run("PRAGMA synchronous = NORMAL"));
+    SP_TRY(run("PRAGMA journal_size_limit = 16777216"));
     SP_TRY(run("PRAGMA secure_delete = ON"));
+    // Without it, a row that is replaced does not count as deleted.
+    SP_TRY(run("PRAGMA recursive_triggers = ON"));
     for (size_t version = stored.value_or(0); version < migrations.size(); ++version) {
         SP_TRY(transaction([&]() -> Result<void> {
             if (sqlite3_exec(m_connection, migrations[version], nullptr, nullptr, nullptr) != SQLITE_OK)
@@ -128,6 +168,8 @@ Failure Database::failure() const
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         return fail(ErrorKind::Malformed, printable(m_file) + " is damaged.", sqlite3_errmsg(m_connection),
                     "Move it away to start a new one; it has been left as it is.");
+    if (code == SQLITE_FULL || (code == SQLITE_IOERR && sqlite3_system_errno(m_connection) == ENOSPC))
+        return failSystem("Could not write " + printable(m_file), ENOSPC);
     return fail(ErrorKind::Failed, printable(m_file) + " could not be used.", sqlite3_errmsg(m_connection));
 }
 

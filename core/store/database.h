@@ -40,9 +40,17 @@ public:
     /// later version is refused untouched.
     [[nodiscard]] static Result<std::unique_ptr<Database>> open(const std::string &file,
                                                                 std::span<const char *const> migrations);
+
+    /// Checks all of the file first, since another process may have replaced it already. Gives where it went, or
+    /// nothing if it is sound.
+    [[nodiscard]] static Result<std::string> setAsideIfDamaged(const std::string &file);
+
     Database(const Database &) = delete;
     explicit Database(std::string file);
     ~Database();
+
+    /// Whether the file has been renamed or deleted since it was opened.
+    [[nodiscard]] bool hasMoved() const;
 
     /// Runs one statement, whose parameters are ?1, ?2 and so on.
     [[nodiscard]] Result<void> run(const std::string &sql, const std::vector<SqlValue> &parameters = {},
@@ -56,6 +64,7 @@ public:
     [[nodiscard]] Result<void> transaction(const std::function<Result<void>()> &work);
 
 private:
+    [[nodiscard]] Result<void> connect();
     [[nodiscard]] Result<void> migrate(std::span<const char *const> migrations);
     [[nodiscard]] Failure failure() const;
 

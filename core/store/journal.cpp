@@ -6,6 +6,7 @@
 #include "core/base/units.h"
 #include "core/model/host.h"
 #include "core/store/journal_rows.h"
+#include "core/store/journal_search.h"
 
 #include <fmt/format.h>
 
@@ -15,14 +16,10 @@
 namespace sandpiper {
 namespace {
 
+using journal_rows::stored;
+
 /// A watcher that has been silent for longer has been suspended, or its process id is another's by now.
 constexpr Milliseconds longestSilence = 4 * HostObserver::heartbeat;
-
-template <typename Enumeration>
-int stored(Enumeration value)
-{
-    return static_cast<int>(value);
-}
 
 std::string fitForStoring(const std::string &text)
 {
@@ -157,52 +154,9 @@ Result<void> recordGap(Database &database, const std::string &host, std::optiona
     }
     SP_TRY(abandonCommands(database, host, {}, until));
     SP_TRY(database.run("DELETE FROM watchers WHERE host = ?1", {host}));
-    SP_TRY(database.run("DELETE FROM events WHERE host = ?1 AND actor = ?2 AND at < ?3",
+    SP_TRY(database.run("DELETE FROM events WHERE +host = ?1 AND actor = ?2 AND at < ?3",
                         {host, stored(Actor::Plumbing), epochMilliseconds(until - Journal::longestCatchUp - 24h)}));
     return journal_rows::store(database, gap);
-}
-
-/// Selects the events that fit a query and a further condition, in some order.
-Result<std::vector<ActivityEvent>> selectMatching(Database &database, const ActivityQuery &query,
-                                                  std::int64_t afterRevision, std::string_view order)
-{
-    std::vector<SqlValue> parameters;
-    const auto parameter = [&parameters](SqlValue value) {
-        parameters.push_back(value);
-        return fmt::format("?{}", parameters.size());
-    };
-
-    std::string where = "actor != " + parameter(stored(Actor::Plumbing));
-    if (afterRevision > 0)
-        where += " AND revision > " + parameter(afterRevision);
-    if (query.actor)
-        where += " AND actor = " + parameter(stored(*query.actor));
-    if (!query.host.empty())
-        where += " AND host = " + parameter(query.host);
-    if (!query.session.empty()) {
-        const std::string session = parameter(query.session);
-        const std::string gap = parameter(stored(ActivityKind::Gap));
-        const std::string removed = parameter(removedSummary);
-        const std::string host = parameter(query.host);
-        where +=
-            fmt::format(" AND (session_id = {0} OR session_name = {0} OR (kind = {1} AND session_id = ''"
-                        " AND at + coalesce(duration, 0) >= (SELECT min(at) FROM events WHERE {3})"
-                        " AND at <= coalesce((SELECT iif(summary = {2}, max(at), NULL) FROM events WHERE {3}), at)))",
-                        session, gap, removed,
-                        fmt::format("host = {1} AND (session_id = {0} OR session_name = {0})", session, host));
-    }
-
-    constexpr size_t mostWords = 16;
-    const std::vector<std::string> words = split(lowercase(query.text), ' ');
-    if (words.size() > mostWords)
-        return fail(ErrorKind::TooLarge, fmt::format("A search can have at most {} words.", mostWords));
-    for (const std::string &word : words)
-        where += fmt::format(" AND instr(lower(summary || ' ' || problem || ' ' || host || '/' || session_name), {})",
-                             parameter(word));
-
-    const std::string limit = parameter(query.limit);
-    return journal_rows::select(database, fmt::format("WHERE {} ORDER BY {} LIMIT {}", where, order, limit),
-                                parameters);
 }
 
 } // namespace
@@ -213,18 +167,37 @@ Journal::Journal(const std::string &dataFolder)
 
 Journal::~Journal() = default;
 
+Result<void> Journal::open()
+{
+    // Another process may have set it aside.
+    if (m_database && !m_database->hasMoved())
+        return {};
+    m_database.reset();
+    m_database = SP_TRY(Database::open(m_file, journal_rows::migrations()));
+    return {};
+}
+
 template <typename Work>
 auto Journal::withDatabase(Work work)
 {
-    using Outcome = std::invoke_result_t<Work, Database &>;
     const std::scoped_lock lock(m_mutex);
-    if (!m_database) {
-        Result<std::unique_ptr<Database>> opened = Database::open(m_file, journal_rows::migrations());
-        if (!opened)
-            return Outcome(Failure(opened.error()));
-        m_database = std::move(*opened);
-    }
-    return work(*m_database);
+    const auto attempt = [&] { return open().and_then([&] { return work(*m_database); }); };
+    auto outcome = attempt();
+    if (failedWith(outcome, ErrorKind::Malformed) && startAfresh())
+        outcome = attempt();
+    return outcome;
+}
+
+Result<void> Journal::startAfresh()
+{
+    const std::string aside = SP_TRY(Database::setAsideIfDamaged(m_file));
+    SP_TRY(open());
+    if (aside.empty())
+        return {};
+    const ActivityEvent loss{.at = now(),
+                             .kind = ActivityKind::Gap,
+                             .summary = "The journal was damaged; earlier events are in " + printable(aside)};
+    return m_database->transaction([&] { return journal_rows::store(*m_database, loss); });
 }
 
 Result<void> Journal::record(std::span<const ActivityEvent> reports)
@@ -233,14 +206,14 @@ Result<void> Journal::record(std::span<const ActivityEvent> reports)
         return database.transaction([&]() -> Result<void> {
             for (const ActivityEvent &report : reports)
                 SP_TRY(recordOne(database, report));
-            return {};
+            return journal_search::extendIndex(database);
         });
     });
 }
 
 Result<std::vector<ActivityEvent>> Journal::search(const ActivityQuery &query)
 {
-    return withDatabase([&](Database &database) { return selectMatching(database, query, 0, "at DESC, id DESC"); });
+    return withDatabase([&](Database &database) { return journal_search::latest(database, query); });
 }
 
 Result<std::int64_t> Journal::revision()
@@ -252,7 +225,7 @@ Result<std::int64_t> Journal::revision()
 
 Result<std::vector<ActivityEvent>> Journal::changesSince(std::int64_t revision, const ActivityQuery &query)
 {
-    return withDatabase([&](Database &database) { return selectMatching(database, query, revision, "revision, id"); });
+    return withDatabase([&](Database &database) { return journal_search::changedSince(database, revision, query); });
 }
 
 Result<std::optional<ActivityEvent>> Journal::lastCommand(const SessionKey &session)
@@ -269,9 +242,8 @@ Result<bool> Journal::hasUnexportedWork(const SessionKey &session)
 {
     return withDatabase([&](Database &database) -> Result<bool> {
         const std::optional<std::int64_t> lastActor = SP_TRY(database.integer(
-            "SELECT actor FROM events WHERE host = ?1 AND session_id = ?2 AND (actor = ?3 OR (kind = ?4 AND summary = "
-            "?5)) "
-            "ORDER BY at DESC LIMIT 1",
+            "SELECT actor FROM events WHERE host = ?1 AND session_id = ?2 "
+            "AND (+actor = ?3 OR (kind = ?4 AND summary = ?5)) ORDER BY at DESC LIMIT 1",
             {session.host, session.id, stored(Actor::Agent), stored(ActivityKind::Action), exportedSummary}));
         return lastActor == stored(Actor::Agent);
     });
@@ -302,7 +274,7 @@ Result<void> Journal::forget(const SessionKey &session)
                                 {session.host, session.id, epochMilliseconds(now())}));
             SP_TRY(database.run("DELETE FROM events WHERE host = ?1 AND session_id = ?2", {session.host, session.id}));
             SP_TRY(journal_rows::nextRevision(database));
-            return {};
+            return journal_search::rewriteIndex(database);
         }));
         // Otherwise the erased text stays in the write-ahead log.
         return database.run("PRAGMA wal_checkpoint(TRUNCATE)");

@@ -14,14 +14,15 @@ class Database;
 struct ActivityQuery
 {
     std::string host;    ///< Empty for every host.
-    std::string session; ///< An id, or a name that sessions have had. Empty for every session.
+    std::string session; ///< An id, or a name that sessions of that host have had. Empty for all.
     std::string text;    ///< Words that must all appear, in any case.
     std::optional<Actor> actor;
     int limit = 500;
 };
 
 /// The record of what happened, shared by every Sandpiper process of this user. Safe to use from any thread.
-/// The file is opened on first use, and tried again by each call if that fails.
+/// The file is opened on first use, and tried again by each call if that fails. One that turns out to be damaged is
+/// set aside, and a new one begun.
 class Journal
 {
 public:
@@ -76,6 +77,8 @@ public:
 private:
     template <typename Work>
     auto withDatabase(Work work);
+    [[nodiscard]] Result<void> open();
+    [[nodiscard]] Result<void> startAfresh();
 
     std::string m_file;
     std::mutex m_mutex;

@@ -44,6 +44,38 @@ constexpr std::array schemaSteps = {R"(
         session_id TEXT NOT NULL,
         until INTEGER NOT NULL,
         PRIMARY KEY (host, session_id));
+)",
+                                    R"(
+    CREATE INDEX events_by_name ON events (host, session_name);
+    CREATE INDEX events_by_host ON events (host, at);
+    CREATE INDEX events_by_actor ON events (actor, at);
+
+    -- With the blanks at its end, every character begins a trigram.
+    CREATE VIEW event_texts AS
+        SELECT id, summary || ' ' || problem || ' ' || host || '/' || session_name || '  ' AS text FROM events;
+    CREATE VIRTUAL TABLE trigrams USING fts5 (
+        text, content = event_texts, content_rowid = id, tokenize = trigram, detail = none, columnsize = 0);
+    CREATE VIRTUAL TABLE trigram_places USING fts5vocab (trigrams, instance);
+
+    -- Later events are not in the index yet. These triggers keep it true to the others.
+    CREATE TABLE indexed_events (last_id INTEGER NOT NULL);
+    INSERT INTO indexed_events VALUES (0);
+    CREATE TRIGGER index_added AFTER INSERT ON events
+    WHEN new.id <= (SELECT last_id FROM indexed_events) BEGIN
+        INSERT INTO trigrams (rowid, text) SELECT id, text FROM event_texts WHERE id = new.id;
+    END;
+    CREATE TRIGGER unindex_deleted BEFORE DELETE ON events
+    WHEN old.id <= (SELECT last_id FROM indexed_events) BEGIN
+        INSERT INTO trigrams (trigrams, rowid, text) SELECT 'delete', id, text FROM event_texts WHERE id = old.id;
+    END;
+    CREATE TRIGGER unindex_renamed BEFORE UPDATE OF host ON events
+    WHEN old.id <= (SELECT last_id FROM indexed_events) BEGIN
+        INSERT INTO trigrams (trigrams, rowid, text) SELECT 'delete', id, text FROM event_texts WHERE id = old.id;
+    END;
+    CREATE TRIGGER index_renamed AFTER UPDATE OF host ON events
+    WHEN new.id <= (SELECT last_id FROM indexed_events) BEGIN
+        INSERT INTO trigrams (rowid, text) SELECT id, text FROM event_texts WHERE id = new.id;
+    END;
 )"};
 
 const std::string eventColumns = "at, host, session_id, session_name, kind, actor, phase, summary, problem, exit_code, "
@@ -93,9 +125,8 @@ Result<void> store(Database &database, const ActivityEvent &event)
                             + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
                               "nullif(?, ''), nullif(?, ''), nullif(?, 0), ?)",
                         {epochMilliseconds(event.at), event.host, event.sessionId, event.sessionName,
-                         static_cast<int>(event.kind), static_cast<int>(event.actor), static_cast<int>(event.phase),
-                         event.summary, event.problem, event.exitCode, duration, event.key, event.runId, event.id,
-                         revision});
+                         stored(event.kind), stored(event.actor), stored(event.phase), event.summary, event.problem,
+                         event.exitCode, duration, event.key, event.runId, event.id, revision});
 }
 
 Result<std::int64_t> nextRevision(Database &database)

@@ -8,6 +8,12 @@ namespace sandpiper::journal_rows {
 
 [[nodiscard]] std::span<const char *const> migrations();
 
+template <typename Enumeration>
+[[nodiscard]] int stored(Enumeration value)
+{
+    return static_cast<int>(value);
+}
+
 /// The events that "SELECT … FROM events `clauses`" gives.
 [[nodiscard]] Result<std::vector<ActivityEvent>> select(Database &database, const std::string &clauses,
                                                         const std::vector<SqlValue> &parameters);

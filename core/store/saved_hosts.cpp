@@ -16,12 +16,15 @@ Result<HostConfig> readHost(FieldReader fields, const std::vector<HostConfig> &e
 {
     HostConfig host{fields.text("name"), fields.text("url"), fields.flag("read_only")};
     host.checkpointsOnSight = fields.flag("checkpoints");
+    host.colour = lowercase(fields.text("colour"));
     for (const auto &[key, value] : fields.textMap("options"))
         host.options.emplace(lowercase(key), value);
     SP_TRY(fields.finish());
 
     if (!checkName(host.name))
         return fields.refuse("“name” must be letters, digits, dots, dashes and underscores");
+    if (!checkColour(host.colour))
+        return fields.refuse("“colour” must be one of " + joined(hostColours, ", "));
     if (host.url.empty())
         return fields.refuse("“url” is missing");
     if (std::ranges::find(earlier, host.name, &HostConfig::name) != earlier.end())
@@ -68,6 +71,7 @@ Result<void> SavedHosts::edit(const std::function<Result<void>(std::vector<HostC
                            {"url", host.url},
                            {"read_only", host.readOnly},
                            {"checkpoints", host.checkpointsOnSight},
+                           {"colour", host.colour},
                            {"options", host.options}});
     return savePrivateFile(m_file, toJsonText({{"version", hostsVersion}, {"hosts", entries}}, 2) + "\n");
 }

@@ -1,6 +1,6 @@
 #include "core/store/view_settings.h"
 
-#include "core/base/disk.h"
+#include "core/base/damaged_files.h"
 #include "core/base/document.h"
 #include "core/base/path.h"
 
@@ -10,30 +10,51 @@ namespace {
 constexpr int viewSettingsVersion = 1;
 constexpr std::string_view viewSettingsName = "view.json";
 
+constexpr std::int64_t narrowestColumn = 24;
+constexpr std::int64_t widestColumn = 2000;
+
 } // namespace
 
 Result<ViewSettings> loadViewSettings(const std::string &settingsFolder)
 {
-    Result<Json> stored = readDocument(path::join(settingsFolder, viewSettingsName), viewSettingsVersion);
-    if (failedWith(stored, ErrorKind::NotFound))
-        return ViewSettings();
-    const Json document = SP_TRY(std::move(stored));
-    const auto namesAt = [&document](const char *key, const std::set<std::string> &usual) {
-        const std::vector<std::string> names = JsonView(document)[key].texts();
-        return JsonView(document)[key].isList() ? std::set(names.begin(), names.end()) : usual;
+    const Json document = SP_TRY(readDocumentIfAny(path::join(settingsFolder, viewSettingsName), viewSettingsVersion));
+    const JsonView stored = document;
+    const auto readNames = [&stored](const char *key, std::set<std::string> &into) {
+        if (const std::vector<std::string> names = stored[key].texts(); stored[key].isList())
+            into = {names.begin(), names.end()};
     };
-    const ViewSettings usual;
-    return ViewSettings{namesAt("hidden_columns", usual.hiddenColumns),
-                        namesAt("hidden_service_columns", usual.hiddenServiceColumns)};
+
+    ViewSettings settings;
+    readNames("hidden_columns", settings.hiddenColumns);
+    readNames("hidden_service_columns", settings.hiddenServiceColumns);
+    const Json widths = document.value("column_widths", Json());
+    for (const auto &[column, width] : widths.items()) {
+        if (const std::optional<std::int64_t> pixels = JsonView(width).integer())
+            settings.columnWidths[column] = static_cast<int>(std::clamp(*pixels, narrowestColumn, widestColumn));
+    }
+    if (stored.has("sorted_by"))
+        settings.sortedBy = stored["sorted_by"].text();
+    settings.isDescending = stored["descending"].isTrue();
+    settings.groupedBy = stored["grouped_by"].text();
+    settings.showsAllContainers = stored["all_containers"].isTrue();
+    settings.geometry = stored["geometry"].text();
+    return settings;
 }
 
 Result<void> saveViewSettings(const std::string &settingsFolder, const ViewSettings &settings)
 {
-    SP_TRY(loadViewSettings(settingsFolder));
-    const Json document = {{"version", viewSettingsVersion},
-                           {"hidden_columns", settings.hiddenColumns},
-                           {"hidden_service_columns", settings.hiddenServiceColumns}};
-    return savePrivateFile(path::join(settingsFolder, viewSettingsName), toJsonText(document, 2) + "\n");
+    const std::string file = path::join(settingsFolder, viewSettingsName);
+    if (failedWith(loadViewSettings(settingsFolder), ErrorKind::Malformed))
+        SP_TRY(setAside(file));
+    const auto replace = [&settings](Json &document) -> Result<void> {
+        document = {
+            {"hidden_columns", settings.hiddenColumns},      {"hidden_service_columns", settings.hiddenServiceColumns},
+            {"column_widths", settings.columnWidths},        {"sorted_by", settings.sortedBy},
+            {"descending", settings.isDescending},           {"grouped_by", settings.groupedBy},
+            {"all_containers", settings.showsAllContainers}, {"geometry", settings.geometry}};
+        return {};
+    };
+    return editDocument(file, viewSettingsVersion, replace, {});
 }
 
 } // namespace sandpiper

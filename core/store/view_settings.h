@@ -2,20 +2,29 @@
 
 #include "core/base/result.h"
 
+#include <map>
 #include <set>
 
 namespace sandpiper {
 
-/// What the window remembers between runs, in view.json.
+/// What the window remembers between runs, in view.json. Columns go by their ids.
 struct ViewSettings
 {
     std::set<std::string> hiddenColumns = {"closes", "processes", "runtime", "tenant"};
     std::set<std::string> hiddenServiceColumns = {"host", "processes", "tool"};
+    std::map<std::string, int> columnWidths; ///< Of those that were dragged.
+    std::string sortedBy = "state";
+    bool isDescending = false;
+    std::string groupedBy; ///< Empty for no groups.
+    bool showsAllContainers = false;
+    std::string geometry; ///< The window's, as the toolkit writes it, in Base64.
+
+    bool operator==(const ViewSettings &) const = default;
 };
 
 [[nodiscard]] Result<ViewSettings> loadViewSettings(const std::string &settingsFolder);
 
-/// A file that cannot be read is not written over.
+/// A damaged file is set aside first, and a newer one is not written over.
 [[nodiscard]] Result<void> saveViewSettings(const std::string &settingsFolder, const ViewSettings &settings);
 
 } // namespace sandpiper

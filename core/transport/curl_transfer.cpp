@@ -12,10 +12,16 @@ namespace {
 
 constexpr size_t idleConnectionsKept = 4;
 constexpr long connectSeconds = 10;
+constexpr const char *nothingListensAt = "Nothing is listening at ";
 // Often enough that a proxy or NAT does not drop a terminal that is left alone.
 constexpr long keepAliveSeconds = 20;
 
 } // namespace
+
+bool mayHaveArrived(const Error &problem)
+{
+    return problem.kind != ErrorKind::Denied && !problem.message.starts_with(nothingListensAt);
+}
 
 CurlPool::~CurlPool()
 {
@@ -177,7 +183,7 @@ Failure CurlTransfer::failure(CURLcode code) const
             return fail(ErrorKind::Denied, "You are not permitted to use " + place + ".");
         if (!m_endpoint.proxy.value_or("").empty())
             return fail(ErrorKind::Unreachable, "Neither " + place + " nor its proxy could be reached.", detail);
-        return fail(ErrorKind::Unreachable, "Nothing is listening at " + place + ".");
+        return fail(ErrorKind::Unreachable, nothingListensAt + place + ".");
     case CURLE_COULDNT_RESOLVE_PROXY:
         return fail(ErrorKind::Unreachable, "The proxy for " + place + " could not be found.", {},
                     "Check HTTPS_PROXY and HTTP_PROXY.");

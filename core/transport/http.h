@@ -111,6 +111,10 @@ private:
 /// Whether `url` is a scheme, a host and perhaps a port, and nothing else.
 [[nodiscard]] bool isBareOrigin(const std::string &url);
 
+/// For a change that failed without an answer: whether its request may have reached the server, and what to say then.
+[[nodiscard]] bool mayHaveArrived(const Error &problem);
+inline constexpr const char *unknownOutcomeAdvice = "It may have done it all the same: look before trying again.";
+
 struct WebAddress
 {
     std::string origin;

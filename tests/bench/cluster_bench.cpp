@@ -79,7 +79,7 @@ Result<void> measurePodChurn(Desk &desk, Figures &figures)
         const QString last = QString("|idle-%1 ").arg(podCount + first + quarter - 1);
         SP_TRY(window.nextPaint([&last](const QString &rows) { return rows.contains(last); }, 10min));
         SP_TRY(churn.get());
-        memory.push_back(window.residentMebibytes());
+        memory.push_back(window.facts().residentMebibytes);
     }
     figures.report(
         fmt::format("Memory over an hour's churn, by quarters: {:.0f} MiB; target under 1.05 times the first",

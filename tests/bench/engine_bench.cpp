@@ -47,7 +47,7 @@ private:
                 if (round > 0)
                     times[program].push_back((painted - began) / 1000);
                 if (round % 5 == 1 && sleepFor(5s, {}))
-                    memory[program].push_back(window.residentMebibytes());
+                    memory[program].push_back(window.facts().residentMebibytes);
             }
         }
         m_figures.reportRatio("First painted table", "ms", times["sandpiper"], "bare Qt window", times["bare-window"],

@@ -1,11 +1,16 @@
 // The benchmarks. docs/performance.md has the method and the figures.
 
+#include "core/base/text.h"
 #include "tests/bench/cluster_bench.h"
 #include "tests/bench/creation_bench.h"
 #include "tests/bench/engine_bench.h"
 #include "tests/bench/files_bench.h"
+#include "tests/bench/idle_bench.h"
+#include "tests/bench/journal_bench.h"
+#include "tests/bench/scale_bench.h"
 #include "tests/bench/serve_bench.h"
 #include "tests/bench/service_bench.h"
+#include "tests/bench/soak_bench.h"
 #include "tests/bench/ssh_bench.h"
 #include "tests/bench/terminal_bench.h"
 #include "tests/support/outsider.h"
@@ -25,10 +30,13 @@ Result<void> measure(const QStringList &parts, Figures &figures)
     const std::map<QString, Result<void> (*)(Figures &)> all = {
         {"cluster", measureCluster}, {"creation", measureCreation}, {"engine", measureEngine},
         {"files", measureFiles},     {"sandboxd", measureService},  {"serve", measureServe},
-        {"ssh", measureSsh},         {"terminal", measureTerminal}};
+        {"ssh", measureSsh},         {"terminal", measureTerminal}, {"idle", measureIdle},
+        {"journal", measureJournal}, {"quitting", measureQuitting}, {"scale", measureScale},
+        {"soak", measureSoak}};
+    std::vector<std::string> names;
+    std::ranges::transform(all, std::back_inserter(names), [](const auto &part) { return part.first.toStdString(); });
     if (!std::ranges::all_of(parts, [&all](const QString &part) { return all.contains(part); }))
-        return fail(ErrorKind::Invalid, "The parts are cluster, creation, engine, files, sandboxd, serve, ssh and "
-                                        "terminal. Name none for all of them.");
+        return fail(ErrorKind::Invalid, "The parts are " + joined(names, ", ") + ". Name none for all of them.");
     for (const auto &[name, measurePart] : all) {
         if (parts.isEmpty() || parts.contains(name))
             SP_TRY(measurePart(figures));

@@ -2,10 +2,8 @@
 
 #include <QCoreApplication>
 #include <QDeadlineTimer>
-#include <QFile>
 
 #include <chrono>
-#include <unistd.h>
 
 namespace sandpiper::test {
 
@@ -14,16 +12,31 @@ double microsecondsNow()
     return std::chrono::duration<double, std::micro>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-ProbedWindow::ProbedWindow(const QString &program, const std::map<std::string, std::string> &variables)
+Result<Samples> askLine(QProcess &program, const std::string &line)
+{
+    program.write((line + "\n").c_str());
+    while (!program.canReadLine()) {
+        if (!program.waitForReadyRead())
+            return fail(ErrorKind::TimedOut, program.program().toStdString() + " did not answer.");
+    }
+    Samples numbers;
+    for (const QByteArray &word : program.readLine().trimmed().split(' '))
+        numbers.push_back(word.toDouble());
+    return numbers;
+}
+
+ProbedWindow::ProbedWindow(const QString &program, const std::map<std::string, std::string> &variables, Probe probe,
+                           const QStringList &arguments)
 {
     const QString programs = QCoreApplication::applicationDirPath();
     QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
     for (const auto &[name, value] : variables)
         environment.insert(name.c_str(), value.c_str());
     environment.insert("QT_PLUGIN_PATH", programs + "/../bench-plugins");
-    environment.insert("QT_QPA_GENERIC_PLUGINS", "paintprobe");
+    environment.insert("QT_QPA_GENERIC_PLUGINS", probe == Probe::Paints ? "paintprobe" : "stallprobe");
     m_process.setProcessEnvironment(environment);
-    m_process.start(programs + '/' + program, {});
+    m_process.start(programs + '/' + program, arguments);
+    m_process.waitForStarted();
 }
 
 ProbedWindow::~ProbedWindow()
@@ -51,11 +64,13 @@ void ProbedWindow::skipPaintsSoFar()
         m_process.readLine();
 }
 
-double ProbedWindow::residentMebibytes() const
+Result<double> ProbedWindow::quit()
 {
-    QFile counts(QString("/proc/%1/statm").arg(m_process.processId()));
-    const double pages = counts.open(QFile::ReadOnly) ? counts.readAll().split(' ').at(1).toDouble() : qQNaN();
-    return pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1024 * 1024);
+    const double began = microsecondsNow();
+    m_process.terminate();
+    if (!m_process.waitForFinished() || m_process.exitStatus() != QProcess::NormalExit || m_process.exitCode() != 0)
+        return fail(ErrorKind::Failed, "The window did not quit well.", m_process.readAllStandardError().toStdString());
+    return (microsecondsNow() - began) / 1000;
 }
 
 } // namespace sandpiper::test

@@ -37,10 +37,12 @@ std::string readRequest(int client, const Call &call)
 
 } // namespace
 
-Listener listenOnLoopback()
+Listener listenOnLoopback(int port)
 {
     Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    sockaddr_in address = loopbackAt(0);
+    const int reuses = port != 0 ? 1 : 0;
+    setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &reuses, sizeof(reuses));
+    sockaddr_in address = loopbackAt(port);
     socklen_t size = sizeof(address);
     auto *plain = reinterpret_cast<sockaddr *>(&address);
     if (bind(socket.get(), plain, size) != 0 || listen(socket.get(), 64) != 0

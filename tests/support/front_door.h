@@ -15,8 +15,8 @@ struct Listener
     int port = 0;
 };
 
-/// On a port that is free.
-[[nodiscard]] Listener listenOnLoopback();
+/// With no port, on one that is free.
+[[nodiscard]] Listener listenOnLoopback(int port = 0);
 
 /// An HTTP proxy in front of a real service, forward and reverse alike. It keeps what was asked, and can answer in the
 /// service's place for the faults that the service cannot be made to have.

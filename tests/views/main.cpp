@@ -1,4 +1,5 @@
 #include "tests/support/registry.h"
+#include "views/common/translations.h"
 
 #include <QApplication>
 
@@ -10,5 +11,6 @@ int main(int argc, char **argv)
     qputenv("DBUS_SESSION_BUS_ADDRESS", "disabled:");
     QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
     const QApplication application(argc, argv);
+    sandpiper::installTranslations({});
     return sandpiper::test::runRegisteredTests(QApplication::arguments());
 }

@@ -174,10 +174,7 @@ void ActivityView::askWhereToExport(ActivityFormat format)
             return saveFile(file, Overwrite::Yes,
                             [&](const ByteSink &sink) { return exportActivity(journal, wanted, format, sink); });
         };
-        m_exporting.start({}, write, [this, file](const Result<void> &saved) {
-            m_report->sayUntilDismissed(saved ? tr("Saved %1.").arg(shown(file)) : shown(saved.error()),
-                                        saved ? Tone::Plain : Tone::Bad);
-        });
+        m_exporting.start({}, write, [this, file](const Result<void> &saved) { m_report->saySaved(file, saved); });
     });
 }
 

@@ -144,7 +144,7 @@ void ApprovalsPage::showChosen()
     if (lines.size() > 1 || one->target.size() > plainlySeen)
         question += ' '
                     + tr("It has %1 in %2.")
-                          .arg(shown(counted(one->target.size(), "byte")), shown(counted(lines.size(), "line")));
+                          .arg(tr("%n byte(s)", nullptr, one->target.size()), tr("%n line(s)", nullptr, lines.size()));
     m_question->setText(question);
     m_reason->setText(writable ? tr("Asked by %1. Always adds a rule for exactly this.").arg(shown(one->reason))
                                : shown(writable.error()));

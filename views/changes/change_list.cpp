@@ -80,9 +80,8 @@ std::vector<ChangeRow> rowsOf(const ReviewState::Findings &findings)
     if (!findings.outside)
         rows.push_back({ChangeRow::Outside, ChangeList::tr("Outside the workspace: not known")});
     else if (*findings.outside && !(*findings.outside)->empty())
-        rows.push_back(
-            {ChangeRow::Outside,
-             ChangeList::tr("Outside the workspace: %1").arg(shown(counted((*findings.outside)->size(), "path")))});
+        rows.push_back({ChangeRow::Outside,
+                        ChangeList::tr("Outside the workspace: %n path(s)", nullptr, (*findings.outside)->size())});
     if (!comparison.notCompared.empty() || !comparison.caveats.empty())
         rows.push_back(
             {ChangeRow::NotCompared, ChangeList::tr("Not compared: %1").arg(summaryOfOmissions(comparison))});

@@ -66,7 +66,7 @@ ChangesTab::ChangesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     connect(&review, &ReviewState::started, this, &ChangesTab::showComparing);
     connect(&review, &ReviewState::changed, this, &ChangesTab::showFindings);
     connect(&review, &ReviewState::progressed, this, [this](std::uint64_t filesSeen) {
-        const QString soFar = tr("%1 so far").arg(shown(counted(filesSeen, "file")));
+        const QString soFar = tr("%n file(s) so far", nullptr, filesSeen);
         m_progress->setLine(comparison() ? tr("Comparing… %1").arg(soFar) : QString());
         m_pane->showProgress(soFar);
     });
@@ -226,7 +226,7 @@ void ChangesTab::takeCheckpoint()
     };
     m_pane->showLoading(tr("Reading the workspace…"), {tr("Cancel"), cancel});
     m_checkpointing.onProgress(
-        [this](std::uint64_t seen) { m_pane->showProgress(tr("%1 so far").arg(shown(counted(seen, "file")))); });
+        [this](std::uint64_t seen) { m_pane->showProgress(tr("%n file(s) so far", nullptr, seen)); });
     m_checkpointing.startStream(
         [session = m_access.toRead()](const Call &call) -> Result<Checkpoint> {
             return workspaceOf(SP_TRY(session)).takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, call);

@@ -85,7 +85,8 @@ void ExportDialog::save(const std::string &file)
     m_kind->setEnabled(false);
     showBusy(tr("Exporting…"));
     m_saving.onProgress([this, countsBytes = kind() == ExportKind::Workspace](std::uint64_t count) {
-        showBusy(tr("Exporting… %1 so far.").arg(shown(countsBytes ? formatSize(count) : counted(count, "file"))));
+        showBusy(
+            tr("Exporting… %1 so far.").arg(countsBytes ? shown(formatSize(count)) : tr("%n file(s)", nullptr, count)));
     });
     m_saving.startStream(write, [this, file](const Result<std::vector<Omission>> &leftOut) {
         const auto [words, tone] = reportOfExport(file, leftOut);

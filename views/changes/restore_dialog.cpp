@@ -101,10 +101,10 @@ void RestoreDialog::showReport(const Result<RestoreReport> &report)
     m_touched = report->touched;
 
     m_undoButton->setVisible(m_undo.has_value());
-    QString words =
-        (m_isUndoing ? tr("Undone for %1.") : tr("Restored %1.")).arg(shown(counted(report->restored, "path")));
+    QString words = m_isUndoing ? tr("Undone for %n path(s).", nullptr, report->restored)
+                                : tr("Restored %n path(s).", nullptr, report->restored);
     if (!report->conflicts.empty())
-        words += ' ' + tr("Left alone: %1.").arg(shown(counted(report->conflicts.size(), "conflict")));
+        words += ' ' + tr("Left alone: %n conflict(s).", nullptr, report->conflicts.size());
     if (m_undo)
         words += ' ' + tr("Checkpoint %1 has them as they were.").arg(m_undo->number);
     showDone(words, report->conflicts.empty() ? Tone::Good : Tone::Warning);

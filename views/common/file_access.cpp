@@ -71,7 +71,7 @@ std::shared_ptr<SessionHandle> FileAccess::toChange(Need need, Banner *banner)
         const SessionInfo &info = m_live.row(m_key)->info;
         banner->say(tr("That needs a running session, and this one is %1. Nothing was changed.")
                         .arg(shown(info.stateInWords())),
-                    Tone::Asleep, {shown(actionName(Ability::Start, info)), [this] { Q_EMIT wakeRequested(); }});
+                    Tone::Asleep, {titleOf(Ability::Start, info), [this] { Q_EMIT wakeRequested(); }});
         m_offersToWake.emplace_back(banner, banner->text());
     } else {
         banner->sayUntilDismissed(shown(session.error()), Tone::Bad);

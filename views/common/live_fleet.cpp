@@ -14,6 +14,7 @@ std::string serviceIdOf(const SessionInfo &session)
 
 LiveFleet::LiveFleet(Fleet &fleet)
     : m_fleet(fleet)
+    , m_reports(std::bind_front(&LiveFleet::takeRows, this))
 {
     m_monitor.emplace(fleet, static_cast<MonitorListener &>(*this));
 }
@@ -26,7 +27,8 @@ LiveFleet::~LiveFleet()
 
 const HostStatus *LiveFleet::host(const std::string &name) const
 {
-    const auto found = std::ranges::find(m_hosts, name, [](const HostStatus &host) { return host.entry.config.name; });
+    const auto found = std::ranges::find(
+        m_hosts, name, [](const HostStatus &host) { return std::string_view(host.entry.config.name); });
     return found == m_hosts.end() ? nullptr : &*found;
 }
 
@@ -40,6 +42,12 @@ QString LiveFleet::hostTitle(const std::string &name) const
 {
     const HostStatus *status = host(name);
     return shown(status ? status->entry.title : name);
+}
+
+std::string LiveFleet::hostColour(const std::string &name) const
+{
+    const HostStatus *status = host(name);
+    return status ? status->entry.config.colour : "";
 }
 
 Result<std::shared_ptr<SessionHandle>> LiveFleet::open(const SessionKey &key, FileView view) const
@@ -68,8 +76,8 @@ std::map<SessionKey, Displacement> LiveFleet::displacements(Ability action, cons
     std::map<std::string, std::vector<SessionInfo>> supposed;
     for (const SessionKey &key : keys) {
         const HostStatus *status = host(key.host);
-        const SessionRow *found = row(key);
-        if (!status || !status->capacity || !found || !found->info.can(Ability::Start))
+        const SessionRow *found = status && status->capacity ? row(key) : nullptr;
+        if (!found || !found->info.can(Ability::Start))
             continue;
         if (!supposed.contains(key.host))
             supposed[key.host] = sessionsOf(key.host);
@@ -103,7 +111,7 @@ void LiveFleet::refresh()
 
 void LiveFleet::hostsChanged(std::vector<HostStatus> hosts)
 {
-    m_mailbox.post([this, hosts = std::move(hosts)] {
+    m_reports.addMessage([this, hosts = std::move(hosts)] {
         m_hosts = hosts;
         Q_EMIT hostsUpdated();
     });
@@ -111,30 +119,48 @@ void LiveFleet::hostsChanged(std::vector<HostStatus> hosts)
 
 void LiveFleet::rowsChanged(std::vector<SessionRow> rows)
 {
-    m_mailbox.post([this, rows = std::move(rows)] {
-        std::vector<SessionKey> keys;
-        keys.reserve(rows.size());
-        for (const SessionRow &changed : rows) {
-            m_rows[keys.emplace_back(changed.info.key())] = changed;
-            if (const std::string id = serviceIdOf(changed.info); !id.empty())
-                m_sides[id].insert(keys.back());
-        }
-        Q_EMIT rowsUpdated(keys);
-    });
+    for (SessionRow &row : rows) {
+        const SessionKey key = row.info.key();
+        m_reports.addRow(key, std::move(row));
+    }
 }
 
 void LiveFleet::rowsRemoved(std::vector<SessionKey> keys)
 {
-    m_mailbox.post([this, keys = std::move(keys)] {
-        Q_EMIT rowsLeaving(keys);
-        for (const SessionKey &key : keys) {
-            const auto gone = m_rows.extract(key);
-            const auto sides = gone ? m_sides.find(serviceIdOf(gone.mapped().info)) : m_sides.end();
-            if (sides != m_sides.end() && sides->second.erase(key) > 0 && sides->second.empty())
-                m_sides.erase(sides);
-        }
-        Q_EMIT rowsLeft();
-    });
+    for (const SessionKey &key : keys)
+        m_reports.addRow(key, std::nullopt);
+}
+
+void LiveFleet::takeRows(ReportQueue::Rows rows)
+{
+    std::vector<SessionKey> gone;
+    std::vector<SessionKey> changed;
+    for (const auto &[key, row] : rows) {
+        if (row)
+            changed.push_back(key);
+        else if (m_rows.contains(key))
+            gone.push_back(key);
+    }
+    if (!gone.empty())
+        removeRows(gone);
+    for (const SessionKey &key : changed) {
+        const SessionRow &row = m_rows[key] = std::move(*rows[key]);
+        if (const std::string id = serviceIdOf(row.info); !id.empty())
+            m_sides[id].insert(key);
+    }
+    if (!changed.empty())
+        Q_EMIT rowsUpdated(changed);
+}
+
+void LiveFleet::removeRows(const std::vector<SessionKey> &keys)
+{
+    Q_EMIT rowsLeaving(keys);
+    for (const SessionKey &key : keys) {
+        const auto sides = m_sides.find(serviceIdOf(m_rows.extract(key).mapped().info));
+        if (sides != m_sides.end() && sides->second.erase(key) > 0 && sides->second.empty())
+            m_sides.erase(sides);
+    }
+    Q_EMIT rowsLeft();
 }
 
 void LiveFleet::journalChanged()
@@ -144,7 +170,7 @@ void LiveFleet::journalChanged()
 
 void LiveFleet::problemsChanged(std::vector<Error> problems)
 {
-    m_mailbox.post([this, problems = std::move(problems)] {
+    m_reports.addMessage([this, problems = std::move(problems)] {
         m_problems = problems;
         Q_EMIT problemsUpdated();
     });
@@ -152,12 +178,12 @@ void LiveFleet::problemsChanged(std::vector<Error> problems)
 
 void LiveFleet::preferencesChanged(const Preferences &preferences)
 {
-    m_mailbox.post([this, preferences] { m_preferences = preferences; });
+    m_reports.addMessage([this, preferences] { m_preferences = preferences; });
 }
 
 void LiveFleet::hostAlertsChanged(const std::vector<Alert> &alerts)
 {
-    m_mailbox.post([this, alerts] {
+    m_reports.addMessage([this, alerts] {
         m_hostAlerts = alerts;
         Q_EMIT hostsUpdated();
     });
@@ -165,12 +191,12 @@ void LiveFleet::hostAlertsChanged(const std::vector<Alert> &alerts)
 
 void LiveFleet::alerted(const std::vector<Alert> &news)
 {
-    m_mailbox.post([this, news] { Q_EMIT alertsArose(news); });
+    m_reports.addMessage([this, news] { Q_EMIT alertsArose(news); });
 }
 
 void LiveFleet::approvalsChanged(const std::vector<Approval> &approvals)
 {
-    m_mailbox.post([this, approvals] {
+    m_reports.addMessage([this, approvals] {
         m_approvals = approvals;
         Q_EMIT approvalsUpdated();
     });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/fleet/monitor.h"
-#include "views/common/job.h"
+#include "views/common/report_queue.h"
 
 #include <QObject>
 
@@ -32,6 +32,9 @@ public:
     [[nodiscard]] const HostStatus *host(const std::string &name) const;
     [[nodiscard]] const SessionRow *row(const SessionKey &key) const;
     [[nodiscard]] QString hostTitle(const std::string &name) const;
+
+    /// Empty if it has none.
+    [[nodiscard]] std::string hostColour(const std::string &name) const;
 
     /// Fails if the session is gone or its host is out of reach.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> open(const SessionKey &key,
@@ -66,6 +69,9 @@ Q_SIGNALS:
     void alertsArose(const std::vector<sandpiper::Alert> &news);
 
 private:
+    void takeRows(ReportQueue::Rows rows);
+    void removeRows(const std::vector<SessionKey> &keys);
+
     void hostsChanged(std::vector<HostStatus> hosts) override;
     void rowsChanged(std::vector<SessionRow> rows) override;
     void rowsRemoved(std::vector<SessionKey> keys) override;
@@ -85,6 +91,7 @@ private:
     Preferences m_preferences;
     std::vector<Alert> m_hostAlerts;
     Mailbox m_mailbox;
+    ReportQueue m_reports;
     Workers m_workers;
     std::optional<Monitor> m_monitor;
 };

@@ -43,6 +43,14 @@ void Banner::sayUntilDismissed(const QString &text, Tone tone)
     say(text, tone, {tr("Dismiss"), [this] { say({}); }});
 }
 
+void Banner::saySaved(const std::string &file, const Result<void> &outcome)
+{
+    if (outcome)
+        sayUntilDismissed(tr("Saved %1.").arg(shown(file)), Tone::Plain);
+    else
+        sayUntilDismissed(shown(outcome.error()), Tone::Bad);
+}
+
 QString Banner::text() const
 {
     return m_text->text();

@@ -29,6 +29,9 @@ public:
     /// Says it with a button that hides it again.
     void sayUntilDismissed(const QString &text, Tone tone);
 
+    /// That a file on this computer was saved, or why not.
+    void saySaved(const std::string &file, const Result<void> &outcome);
+
     [[nodiscard]] QString text() const;
 
 private:

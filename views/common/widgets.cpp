@@ -182,6 +182,11 @@ void popUpBelow(QMenu *menu, const QWidget *button)
     menu->popup(button->mapToGlobal(QPoint(button->width() - menu->sizeHint().width(), button->height())));
 }
 
+void popUpAbove(QMenu *menu, const QWidget *button)
+{
+    menu->popup(button->mapToGlobal(QPoint(button->width() - menu->sizeHint().width(), -menu->sizeHint().height())));
+}
+
 QTableView *makeTable(const QString &name, const QString &description)
 {
     auto *table = named<QTableView>(name, description);

@@ -52,8 +52,9 @@ void dressChoice(QComboBox *choice, const QString &name, const QString &descript
 void askWhereToSave(QWidget *parent, const QString &title, const QString &suggestedName,
                     std::function<void(const std::string &file)> chosen);
 
-/// Opens a menu under a button, ending where the button does.
+/// Opens a menu under or over a button, ending where the button does.
 void popUpBelow(QMenu *menu, const QWidget *button);
+void popUpAbove(QMenu *menu, const QWidget *button);
 
 /// Rows that are selected whole, with no grid.
 [[nodiscard]] QTableView *makeTable(const QString &name, const QString &description);

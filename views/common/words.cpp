@@ -3,7 +3,9 @@
 #include "core/base/secrets.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/fleet/session_handle.h"
 
+#include <QCoreApplication>
 #include <QDateTime>
 #include <QLocale>
 
@@ -161,6 +163,19 @@ QString timeLeftOf(const SessionRow &row)
     if (!left)
         return {};
     return *left == 0ms ? QObject::tr("a moment") : shown(formatAge(*left));
+}
+
+QString titleOf(Ability action, const SessionInfo &session)
+{
+    // The core names them in English, for the journal.
+    [[maybe_unused]] constexpr std::array forTranslators = {
+        QT_TRANSLATE_NOOP("Actions", "Start"),   QT_TRANSLATE_NOOP("Actions", "Resume"),
+        QT_TRANSLATE_NOOP("Actions", "Wake"),    QT_TRANSLATE_NOOP("Actions", "Reopen"),
+        QT_TRANSLATE_NOOP("Actions", "Stop"),    QT_TRANSLATE_NOOP("Actions", "Hibernate"),
+        QT_TRANSLATE_NOOP("Actions", "Pause"),   QT_TRANSLATE_NOOP("Actions", "Kill"),
+        QT_TRANSLATE_NOOP("Actions", "Archive"), QT_TRANSLATE_NOOP("Actions", "Remove"),
+        QT_TRANSLATE_NOOP("Actions", "Close"),   QT_TRANSLATE_NOOP("Actions", "Purge")};
+    return QCoreApplication::translate("Actions", actionName(action, session).c_str());
 }
 
 } // namespace sandpiper

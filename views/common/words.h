@@ -57,4 +57,7 @@ struct StateLook
 
 [[nodiscard]] QString titleOf(Alert::Kind kind);
 
+/// What its button says: "Wake", "Hibernate".
+[[nodiscard]] QString titleOf(Ability action, const SessionInfo &session);
+
 } // namespace sandpiper

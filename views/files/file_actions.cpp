@@ -125,7 +125,7 @@ void FileActions::askToDelete()
     QStringList names;
     for (const ChosenFile &one : chosen)
         names << (one.entry.type == FileType::Folder ? tr("%1, with all that is in it") : "%1").arg(shown(one.file));
-    askToConfirm(m_tab, tr("Delete %1?").arg(shown(counted(chosen.size(), "item"))),
+    askToConfirm(m_tab, tr("Delete %n item(s)?", nullptr, chosen.size()),
                  tr("%1\n\nOnly a checkpoint could bring it back.").arg(firstFew(names)), tr("Delete"),
                  [this, session, chosen] { remove(session, chosen); });
 }

@@ -230,10 +230,10 @@ void FilesTab::showListed(const std::string &folder, const Result<bool> &wasCut)
     else if (!wasCut && !failedWith(wasCut, ErrorKind::NotFound))
         m_incomplete->sayUntilDismissed(shown(wasCut.error()), Tone::Bad);
     else if (wasCut.value_or(false))
-        m_incomplete->say(
-            tr("The listing of %1 is incomplete: it stops after %2.")
-                .arg(shown(folder), shown(counted(m_tree->model()->rowCount(m_tree->files().indexOf(folder)), "item"))),
-            Tone::Warning);
+        m_incomplete->say(tr("The listing of %1 is incomplete: it stops after %2.")
+                              .arg(shown(folder), tr("%n item(s)", nullptr,
+                                                     m_tree->model()->rowCount(m_tree->files().indexOf(folder)))),
+                          Tone::Warning);
     if (wasCut && isRoot) {
         m_hasListing = true;
         showEmptiness();

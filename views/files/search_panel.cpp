@@ -122,8 +122,7 @@ void SearchPanel::showProgress(std::uint64_t filesSeen)
         stop();
         m_report->say(tr("Stopped, so there may be more."), Tone::Warning);
     };
-    m_report->say(tr("Searching… %1 so far.").arg(shown(counted(filesSeen, "file"))), Tone::Plain,
-                  {tr("Stop"), giveUp});
+    m_report->say(tr("Searching… %n file(s) so far.", nullptr, filesSeen), Tone::Plain, {tr("Stop"), giveUp});
 }
 
 void SearchPanel::showReport(const Result<FileSearchReport> &report)

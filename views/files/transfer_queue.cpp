@@ -171,7 +171,7 @@ void TransferQueue::askToReplace(std::vector<Item> clashing)
         for (const std::string &file : item.transfer.terms.only)
             names << shown(path::resolve(item.transfer.destination, file));
     }
-    askToConfirm(this, tr("Replace %1?").arg(shown(counted(names.size(), "file"))),
+    askToConfirm(this, tr("Replace %n file(s)?", nullptr, names.size()),
                  tr("What is there already would be lost:\n%1").arg(firstFew(names)), tr("Replace"),
                  [this, clashing = std::move(clashing)] { enqueue(clashing); });
 }

@@ -1,5 +1,6 @@
 #include "views/hosts/host_dialog.h"
 
+#include "views/common/host_colour.h"
 #include "views/common/words.h"
 
 #include <QCheckBox>
@@ -19,6 +20,7 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
     , m_url(makeField("url", tr("Address")))
     , m_caution(makeParagraph())
     , m_token(new TokenFields)
+    , m_colour(makeChoice("colour", tr("Colour that marks this host")))
     , m_readOnly(makeCheckBox("readOnly", tr("&Read-only: refuse every change on this host")))
     , m_checkpoints(makeCheckBox("checkpointsOnSight", tr("Take a check&point of each session when it is first seen")))
     , m_steps(new StepList)
@@ -46,6 +48,11 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
             addField(shown(option.label), m_options[option.key]);
         }
     }
+    m_colour->addItem(tr("None"), QString());
+    for (const std::string &colour : hostColours)
+        m_colour->addItem(hostSwatch(colour), titleOfColour(colour), QString::fromStdString(colour));
+    m_colour->setToolTip(tr("It marks the host's sessions and pages, so that production stands out"));
+    addField(tr("Co&lour"), m_colour);
     addField({}, m_readOnly);
     addField({}, m_checkpoints);
     addWideField(m_steps);
@@ -95,6 +102,7 @@ void HostDialog::fill(const HostConfig &config)
     m_url->setText(QString::fromStdString(config.url));
     m_readOnly->setChecked(config.readOnly);
     m_checkpoints->setChecked(config.checkpointsOnSight);
+    m_colour->setCurrentIndex(m_colour->findData(QString::fromStdString(config.colour)));
     m_token->fill(config);
     for (const auto &[key, field] : m_options)
         field->setText(QString::fromStdString(config.option(key)));
@@ -134,6 +142,7 @@ HostConfig HostDialog::config() const
     const auto typed = [](const QLineEdit *field) { return field->text().trimmed().toStdString(); };
     HostConfig config{typed(m_name), typed(m_url), m_readOnly->isChecked()};
     config.checkpointsOnSight = m_checkpoints->isChecked();
+    config.colour = m_colour->currentData().toString().toStdString();
     for (const auto &[key, field] : m_options) {
         if (isFieldVisible(field) && !typed(field).empty())
             config.options[key] = typed(field);

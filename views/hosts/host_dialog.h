@@ -43,6 +43,7 @@ private:
     QLabel *m_caution;
     TokenFields *m_token;
     std::map<std::string, QLineEdit *> m_options;
+    QComboBox *m_colour;
     QCheckBox *m_readOnly;
     QCheckBox *m_checkpoints;
     StepList *m_steps;

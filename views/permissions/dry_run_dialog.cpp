@@ -89,7 +89,7 @@ void DryRunDialog::showRehearsals(const Result<std::vector<Rehearsal>> &rehearsa
     };
     m_summary->setText(tr("The draft changes %1 of %2. It would allow %3, ask about %4 and deny %5.")
                            .arg(std::ranges::count_if(*rehearsals, &Rehearsal::differs))
-                           .arg(shown(counted(rehearsals->size(), "different call")))
+                           .arg(tr("%n different call(s)", nullptr, rehearsals->size()))
                            .arg(decided(Permission::Allow))
                            .arg(decided(Permission::Ask))
                            .arg(decided(Permission::Deny)));

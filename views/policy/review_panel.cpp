@@ -82,7 +82,7 @@ void ReviewPanel::showDraft(const PolicyDraft &draft, const std::vector<SessionI
     if (changes.empty())
         m_heading->setText(draft.isEmpty() ? tr("No changes") : tr("Cannot be applied"));
     else
-        m_heading->setText(shown(counted(changes.size(), "change")));
+        m_heading->setText(tr("%n change(s)", nullptr, changes.size()));
     showSentences(m_changes, changes, {}, "\n");
     showSentences(m_refusals, review.refusals, "✕ ", "\n\n");
     showSentences(m_warnings, review.warnings, "▲ ", "\n\n");

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "views/changes/export_dialog.h"
+#include "views/common/host_colour.h"
 #include "views/common/widgets.h"
 
 #include <QCheckBox>
@@ -46,7 +47,11 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
         return Cell{step.words, {}, tones.at(static_cast<size_t>(step.progress))};
     };
     m_model = new ListModel<Step>(
-        {{tr("Session"), [](const Step &step) { return Cell{step.name}; }}, {tr("What happens"), outcomeCell}},
+        {{tr("Session"),
+          [&live](const Step &step) {
+              return Cell{.text = step.name, .icon = hostSwatch(live.hostColour(step.key.host))};
+          }},
+         {tr("What happens"), outcomeCell}},
         [](const Step &step) { return step.key.host + '/' + step.key.id; }, this);
     m_table->setModel(m_model);
     m_table->setWordWrap(true);
@@ -81,15 +86,15 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
 
 QString ActionDialog::verbFor(const LiveFleet &live, Ability action, const std::vector<SessionKey> &keys)
 {
-    std::set<std::string> names;
+    std::set<QString> names;
     for (const SessionKey &key : keys) {
         if (const SessionRow *row = live.row(key); row && (action != Ability::Start || row->info.can(action)))
-            names.insert(actionName(action, row->info));
+            names.insert(titleOf(action, row->info));
     }
     const SessionRow *first = keys.empty() ? nullptr : live.row(keys.front());
     if (names.empty() && first && first->info.isPooled() && action == Ability::Start)
-        return shown(verbToRun(SessionState::Hibernated));
-    return shown(names.size() == 1 ? *names.begin() : actionName(action, {}));
+        return titleOf(action, {.state = SessionState::Hibernated});
+    return names.size() == 1 ? *names.begin() : titleOf(action, {});
 }
 
 /// The check box speaks of volumes, and must not take a service's workspace with them.
@@ -135,7 +140,7 @@ void ActionDialog::preview()
         if (!others.empty())
             step.words = (m_action == Ability::Start ? QString() : step.words + '\n') + "▲ " + shown(others);
     }
-    m_heading->setText(tr("%1 %2?").arg(m_verb, shown(counted(count(Progress::Planned), "session"))));
+    m_heading->setText(tr("%1 %2?").arg(m_verb, tr("%n session(s)", nullptr, count(Progress::Planned))));
     m_confirm->setEnabled(count(Progress::Planned) > 0);
     m_model->update(m_steps);
 }

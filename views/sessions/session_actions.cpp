@@ -21,6 +21,22 @@ bool SessionActions::needsPreview(Ability action, const std::vector<SessionKey> 
            || !m_live.displacements(action, keys)[keys.front()].text().empty();
 }
 
+std::vector<SessionKey> SessionActions::oneOfEachKind(const std::vector<const SessionRow *> &rows)
+{
+    std::vector<SessionKey> kept;
+    std::map<std::pair<std::string_view, SessionState>, std::vector<Abilities>> seen;
+    for (const SessionRow *row : rows) {
+        const SessionInfo &info = row->info;
+        std::vector<Abilities> &kinds = seen[{info.host, info.state}];
+        // Two at least, so that several are not taken for one.
+        if (kept.size() < 2 || std::ranges::count(kinds, info.abilities) == 0) {
+            kinds.push_back(info.abilities);
+            kept.push_back(info.key());
+        }
+    }
+    return kept;
+}
+
 bool SessionActions::isOffered(Ability action, const std::vector<SessionKey> &keys) const
 {
     return std::ranges::any_of(keys, [&](const SessionKey &key) {

@@ -16,6 +16,9 @@ class SessionActions : public QObject
 public:
     SessionActions(LiveFleet &live, Banner *report, QWidget *page);
 
+    /// Enough of a large selection to tell what can be done to it.
+    [[nodiscard]] static std::vector<SessionKey> oneOfEachKind(const std::vector<const SessionRow *> &rows);
+
     /// Whether it is worth a button. For a container, purging is a choice made while removing.
     [[nodiscard]] bool isOffered(Ability action, const std::vector<SessionKey> &keys) const;
 

@@ -1,5 +1,6 @@
 #include "views/sessions/sessions_delegate.h"
 
+#include "views/common/host_colour.h"
 #include "views/common/trend.h"
 #include "views/sessions/sessions_model.h"
 
@@ -7,23 +8,6 @@
 
 namespace sandpiper {
 namespace {
-
-/// What the style sheet gives a cell, without the three layouts of its text that the style would make.
-void paintPlainCell(QPainter &painter, const QStyleOptionViewItem &cell)
-{
-    const ThemeColours &colours = Theme::colours();
-    if (cell.state & QStyle::State_Selected)
-        painter.fillRect(cell.rect, colours.selection);
-    painter.fillRect(cell.rect.adjusted(0, cell.rect.height() - 1, 0, 0), colours.border);
-
-    const QRect area = cell.rect.adjusted(10, 0, -10, -1);
-    painter.save();
-    painter.setFont(cell.font);
-    painter.setPen(cell.palette.text().color());
-    painter.drawText(area, static_cast<int>(cell.displayAlignment.toInt()) | Qt::TextSingleLine,
-                     painter.fontMetrics().elidedText(cell.text, cell.textElideMode, area.width()));
-    painter.restore();
-}
 
 void paintMemoryGauge(QPainter &painter, const QRectF &area, const SessionRow &row)
 {
@@ -47,36 +31,56 @@ void paintMemoryGauge(QPainter &painter, const QRectF &area, const SessionRow &r
 
 } // namespace
 
-SessionsDelegate::SessionsDelegate(const ShownSessions &sessions, QObject *parent)
-    : ToneKeepingDelegate(parent)
+SessionsDelegate::SessionsDelegate(const LiveFleet &live, const SessionsModel &sessions, QObject *parent)
+    : QStyledItemDelegate(parent)
+    , m_live(live)
     , m_sessions(sessions)
+    , m_codeFont(Theme::codeFont())
 {}
 
 void SessionsDelegate::paint(QPainter *painter, const QStyleOptionViewItem &option, const QModelIndex &index) const
 {
-    QStyleOptionViewItem cell = option;
-    initStyleOption(&cell, index);
-    paintPlainCell(*painter, cell);
-
-    const SessionRow &row = m_sessions.rowAt(index.row());
-    const int figureWidth = index.column() == SessionsModel::Cpu ? 52 : 76;
-    const QRectF beside = QRectF(option.rect).adjusted(8, 8, -figureWidth, -9);
-    if (!row.usage || beside.width() < 44)
+    const ThemeColours &colours = Theme::colours();
+    const SessionRow *row = m_sessions.sessionAt(index.row());
+    if (!row)
+        painter->fillRect(option.rect, colours.panel);
+    else if (option.state & QStyle::State_Selected)
+        painter->fillRect(option.rect, colours.selection);
+    painter->fillRect(option.rect.adjusted(0, option.rect.height() - 1, 0, 0), colours.border);
+    paintText(*painter, option, index);
+    if (!row)
         return;
-    if (index.column() == SessionsModel::Cpu)
-        Trend(row, Measure::Cpu, 40s).draw(*painter, beside, Theme::colours().accent, false);
-    else if (index.column() == SessionsModel::Memory && row.usage->memoryBytes)
-        paintMemoryGauge(*painter, beside, row);
+
+    if (index.column() == SessionColumn::Name)
+        paintHostMark(*painter, option.rect.adjusted(0, 0, 0, -1), m_live.hostColour(row->info.host));
+    const int figureWidth = index.column() == SessionColumn::Cpu ? 52 : 76;
+    const QRectF beside = QRectF(option.rect).adjusted(8, 8, -figureWidth, -9);
+    if (!row->usage || beside.width() < 44)
+        return;
+    if (index.column() == SessionColumn::Cpu)
+        Trend(*row, Measure::Cpu, 40s).draw(*painter, beside, colours.accent, false);
+    else if (index.column() == SessionColumn::Memory && row->usage->memoryBytes)
+        paintMemoryGauge(*painter, beside, *row);
 }
 
-void SessionsDelegate::initStyleOption(QStyleOptionViewItem *option, const QModelIndex &index) const
+void SessionsDelegate::paintText(QPainter &painter, const QStyleOptionViewItem &option, const QModelIndex &index) const
 {
-    ToneKeepingDelegate::initStyleOption(option, index);
-    if (index.column() == SessionsModel::Name) {
-        option->font.setWeight(QFont::Medium);
-        // Generated names differ at the end.
-        option->textElideMode = Qt::ElideMiddle;
-    }
+    const Cell cell = m_sessions.cellAt(index);
+    const bool isName = index.column() == SessionColumn::Name;
+    QFont font = cell.isCode ? m_codeFont : option.font;
+    if (isName)
+        font.setWeight(m_sessions.sessionAt(index.row()) ? QFont::Medium : QFont::Bold);
+
+    const QRect area = option.rect.adjusted(10, 0, -10, -1);
+    painter.save();
+    painter.setFont(font);
+    painter.setPen(Theme::colours().of(cell.tone));
+    // Generated names differ at the end.
+    const QString fitted =
+        painter.fontMetrics().elidedText(cell.text, isName ? Qt::ElideMiddle : Qt::ElideRight, area.width());
+    painter.drawText(area, static_cast<int>(SessionColumn::at(index.column()).alignment().toInt()) | Qt::TextSingleLine,
+                     fitted);
+    painter.restore();
 }
 
 } // namespace sandpiper

@@ -1,26 +1,29 @@
 #pragma once
 
-#include "views/common/widgets.h"
+#include <QStyledItemDelegate>
 
 namespace sandpiper {
 
-class ShownSessions;
+class LiveFleet;
+class SessionsModel;
 
-/// Adds the CPU sparkline and the memory gauge to the sessions table.
-class SessionsDelegate : public ToneKeepingDelegate
+/// Paints the sessions table: text, headings, each host's colour, the CPU sparkline and the memory gauge. It asks for
+/// a cell once, where the style would ask for each of its roles and lay out its text three times.
+class SessionsDelegate : public QStyledItemDelegate
 {
     Q_OBJECT
 
 public:
-    SessionsDelegate(const ShownSessions &sessions, QObject *parent);
+    SessionsDelegate(const LiveFleet &live, const SessionsModel &sessions, QObject *parent);
 
     void paint(QPainter *painter, const QStyleOptionViewItem &option, const QModelIndex &index) const override;
 
-protected:
-    void initStyleOption(QStyleOptionViewItem *option, const QModelIndex &index) const override;
-
 private:
-    const ShownSessions &m_sessions;
+    void paintText(QPainter &painter, const QStyleOptionViewItem &option, const QModelIndex &index) const;
+
+    const LiveFleet &m_live;
+    const SessionsModel &m_sessions;
+    QFont m_codeFont;
 };
 
 } // namespace sandpiper

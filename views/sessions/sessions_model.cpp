@@ -1,97 +1,19 @@
 #include "views/sessions/sessions_model.h"
 
-#include "core/base/units.h"
+#include "core/base/text.h"
 
 namespace sandpiper {
 namespace {
 
-struct ColumnSpec
-{
-    const char *id;
-    const char *title;
-    bool isNumber = false;
-};
-
-constexpr std::array<ColumnSpec, SessionsModel::ColumnCount> sessionColumns = {{
-    {"name", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Name")},
-    {"state", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "State")},
-    {"host", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Host")},
-    {"tool", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Started by")},
-    {"runtime", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Runtime")},
-    {"tenant", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Tenant")},
-    {"cpu", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "CPU"), true},
-    {"memory", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Memory"), true},
-    {"processes", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Processes"), true},
-    {"idle", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Idle"), true},
-    {"closes", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Closes in"), true},
-    {"command", QT_TRANSLATE_NOOP("sandpiper::SessionsModel", "Last command")},
-}};
-
-Cell notKnownCell(const QString &why = {})
-{
-    return {unknownMark, why.isEmpty() ? SessionsModel::tr("Not known") : why, Tone::Muted};
-}
-
-Cell memoryCell(const SessionRow &row)
-{
-    if (!row.usage || !row.usage->memoryBytes)
-        return notKnownCell();
-    const std::uint64_t used = *row.usage->memoryBytes;
-    const QString limit = row.memoryLimit() ? SessionsModel::tr("of %1").arg(shown(formatSize(*row.memoryLimit())))
-                                            : SessionsModel::tr("with no limit");
-    return {shown(formatSize(used)), exactSize(used) + ' ' + limit};
-}
-
-Cell idleCell(const SessionRow &row)
-{
-    const std::optional<Milliseconds> idle = row.idleTime(now());
-    if (!idle)
-        return notKnownCell(shown(row.info.blindSpot));
-    return {shown(formatAge(*idle)), SessionsModel::tr("Not used since %1").arg(shown(formatLocal(now() - *idle)))};
-}
-
-/// Most agents wrap every command in a shell, which would fill the column with the same words.
-Cell commandCell(const QString &command)
-{
-    QString script = command;
-    for (const char *wrapper : {"sh -c '", "/bin/sh -c '", "bash -c '", "/bin/bash -c '"}) {
-        if (command.startsWith(wrapper) && command.endsWith('\'') && command.count('\'') == 2)
-            script = command.section('\'', 1, 1);
-    }
-    return {script, command, Tone::Muted, true};
-}
-
-Cell closesCell(const SessionRow &row)
-{
-    if (!row.timeLeft(now()))
-        return {};
-    return {timeLeftOf(row),
-            SessionsModel::tr("Unless it is used, its service closes it at its first sweep after %1")
-                .arg(shown(formatLocal(now() + row.timeLeft(now()).value_or(0ms)))),
-            row.timeLeft(now()) < 2min ? Tone::Warning : Tone::Plain};
-}
-
 /// Unknown sorts below zero.
-double numberToSortBy(const SessionRow &row, int column)
+double numberToSortBy(const SessionRow &row, const SessionColumn &column)
 {
-    // A fixed moment far ahead, so that the order does not depend on when each row was compared.
-    const Timestamp horizon = std::chrono::floor<std::chrono::days>(now()) + std::chrono::days(2);
-    const Usage usage = row.usage.value_or(Usage());
-    switch (column) {
-    case SessionsModel::State:
+    if (column.id == SessionColumn::State)
         return static_cast<int>(row.staleSince ? SessionState::Unknown : row.info.state)
                - (row.concern().empty() ? 0 : 0.5);
-    case SessionsModel::Cpu:
-        return usage.cpuPercent.value_or(-1);
-    case SessionsModel::Memory:
-        return std::optional<double>(usage.memoryBytes).value_or(-1);
-    case SessionsModel::Processes:
-        return std::optional<double>(usage.processes).value_or(-1);
-    case SessionsModel::Closes:
-        return static_cast<double>(row.timeLeft(Timestamp()).value_or(-1ms).count());
-    default:
-        return static_cast<double>(row.idleTime(horizon).value_or(-1ms).count());
-    }
+    // A fixed moment, so that the order does not depend on when each row was judged.
+    constexpr Timestamp farAhead = std::chrono::sys_days(std::chrono::year(3000) / 1 / 1);
+    return column.number(row, column.id == SessionColumn::Idle ? farAhead : Timestamp()).value_or(-1);
 }
 
 } // namespace
@@ -101,177 +23,237 @@ SessionsModel::SessionsModel(LiveFleet &live, QObject *parent)
     , m_live(live)
 {
     for (const auto &[key, row] : live.rows())
-        merge({key});
+        m_sessions[&row].row = &row;
+    judgeAll();
     connect(&live, &LiveFleet::rowsUpdated, this, &SessionsModel::merge);
     connect(&live, &LiveFleet::rowsLeaving, this, &SessionsModel::drop);
 }
 
-std::string SessionsModel::idOf(int column)
+void SessionsModel::choose(Choice choice)
 {
-    return sessionColumns.at(column).id;
+    m_choice = std::move(choice);
+    judgeAll();
+}
+
+void SessionsModel::sort(int column, Qt::SortOrder order)
+{
+    m_sortedBy = SessionColumn::at(std::max(column, 0)).id;
+    m_sortOrder = order;
+    for (auto &[row, line] : m_sessions)
+        line.standing = {};
+    judgeAll();
+    Q_EMIT headerDataChanged(Qt::Horizontal, 0, columnCount() - 1);
+}
+
+void SessionsModel::groupBy(std::optional<SessionColumn::Id> column)
+{
+    m_groupedBy = column;
+    sort(m_sortedBy, m_sortOrder);
+}
+
+bool SessionsModel::isInScope(const SessionRow &row) const
+{
+    return (m_choice.host.empty() || row.info.host == m_choice.host)
+           && (m_choice.allContainers || !row.info.tool.empty());
+}
+
+Cell SessionsModel::cellAt(const QModelIndex &index) const
+{
+    const Line &line = *m_order.at(index.row());
+    return line.row ? SessionColumn::at(index.column()).cell(*line.row, m_live) : headingCell(line, index.column());
+}
+
+Cell SessionsModel::headingCell(const Line &heading, int column) const
+{
+    const std::string &group = heading.standing.group;
+    if (column == SessionColumn::State)
+        return {tr("%n session(s)", nullptr, heading.members), {}, Tone::Muted};
+    if (column != SessionColumn::Name)
+        return {};
+    if (m_groupedBy == SessionColumn::Host)
+        return {m_live.hostTitle(group)};
+    return group.empty() ? Cell{tr("No tenant"), {}, Tone::Muted} : Cell{shown(group)};
 }
 
 int SessionsModel::rowCount(const QModelIndex &parent) const
 {
-    return parent.isValid() ? 0 : static_cast<int>(m_rows.size());
+    return parent.isValid() ? 0 : static_cast<int>(m_order.size());
 }
 
 int SessionsModel::columnCount(const QModelIndex &parent) const
 {
-    return parent.isValid() ? 0 : ColumnCount;
+    return parent.isValid() ? 0 : SessionColumn::Count;
+}
+
+Qt::ItemFlags SessionsModel::flags(const QModelIndex &index) const
+{
+    return index.isValid() && sessionAt(index.row()) ? QAbstractTableModel::flags(index) : Qt::NoItemFlags;
 }
 
 QVariant SessionsModel::data(const QModelIndex &index, int role) const
 {
     if (!index.isValid())
         return {};
-    const SessionRow &row = rowAt(index.row());
-    const int column = index.column();
-    if (role == Qt::TextAlignmentRole)
-        return headerData(column, Qt::Horizontal, role);
-    if (role == SortRole && (sessionColumns.at(column).isNumber || column == State))
-        return numberToSortBy(row, column);
-    return cellOf(row, column).data(role == SortRole ? Qt::DisplayRole : role);
+    return role == Qt::TextAlignmentRole ? headerData(index.column(), Qt::Horizontal, role) : cellAt(index).data(role);
 }
 
 QVariant SessionsModel::headerData(int section, Qt::Orientation orientation, int role) const
 {
-    if (orientation == Qt::Horizontal && role == Qt::DisplayRole)
-        return tr(sessionColumns.at(section).title);
-    if (orientation == Qt::Horizontal && role == Qt::TextAlignmentRole)
-        return ((sessionColumns.at(section).isNumber ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter).toInt();
-    if (orientation == Qt::Horizontal && role == Qt::InitialSortOrderRole)
-        return sessionColumns.at(section).isNumber ? Qt::DescendingOrder : Qt::AscendingOrder;
-    return {};
-}
-
-Cell SessionsModel::cellOf(const SessionRow &row, int column) const
-{
-    const SessionInfo &info = row.info;
-    const Usage usage = row.usage.value_or(Usage());
-    switch (column) {
-    case Name:
-        if (const Exposure *danger = info.danger())
-            return {"▲ " + shown(info.name),
-                    tr("%1 is not contained. %2").arg(shown(info.address()), shown(danger->explanation())), Tone::Bad};
-        if (const SessionRow *twin = m_live.twinOf(info))
-            return {shown(info.name) + " ⇄ " + shown(info.lease ? twin->info.host : twin->info.name),
-                    tr("%1 and %2 are the same sandbox").arg(shown(info.address()), shown(twin->info.address()))};
-        return {shown(info.name), shown(info.address())};
-    case State:
-        return {lookOf(row).text(), explainState(row), lookOf(row).tone};
-    case Host:
-        return {m_live.hostTitle(info.host), shown("host:" + info.host)};
-    case Tool:
-        return info.tool.empty() ? notKnownCell(tr("Not recognised as an agent sandbox"))
-                                 : Cell{shown(info.tool), {}, Tone::Muted};
-    case Runtime:
-        return {shown(info.runtime), {}, Tone::Muted};
-    case Tenant:
-        return {shown(info.tenant), {}, Tone::Muted};
-    case Cpu:
-        if (!usage.cpuPercent)
-            return notKnownCell();
-        return {QString::number(*usage.cpuPercent, 'f', 0) + '%',
-                tr("%1% of one core").arg(*usage.cpuPercent, 0, 'f', 1)};
-    case Memory:
-        return memoryCell(row);
-    case Processes:
-        return usage.processes ? Cell{QString::number(*usage.processes)} : notKnownCell();
-    case Idle:
-        return idleCell(row);
-    case Closes:
-        return closesCell(row);
+    if (orientation != Qt::Horizontal || section < 0 || section >= SessionColumn::Count)
+        return {};
+    const SessionColumn &column = SessionColumn::at(section);
+    switch (role) {
+    case Qt::DisplayRole:
+        if (column.id != m_sortedBy)
+            return column.title();
+        return column.title() + (m_sortOrder == Qt::AscendingOrder ? " ↑" : " ↓");
+    case Qt::TextAlignmentRole:
+        return column.alignment().toInt();
+    case Qt::InitialSortOrderRole:
+        return column.isNumber() ? Qt::DescendingOrder : Qt::AscendingOrder;
     default:
-        return row.lastCommand ? commandCell(shown(row.lastCommand->description())) : Cell();
+        return {};
     }
 }
 
 void SessionsModel::merge(const std::vector<SessionKey> &keys)
 {
-    std::vector<SessionKey> added;
+    const Timestamp moment = now();
     for (const SessionKey &key : keys) {
-        if (const auto place = m_places.find(key); place != m_places.end())
-            Q_EMIT dataChanged(index(place->second, 0), index(place->second, ColumnCount - 1));
-        else
-            added.push_back(key);
+        const SessionRow *row = m_live.row(key);
+        Line &line = m_sessions[row];
+        line.row = row;
+        setStanding(line, standingOf(*row, moment));
+        if (line.place >= 0)
+            Q_EMIT dataChanged(index(line.place, 0), index(line.place, columnCount() - 1));
     }
-    if (added.empty())
-        return;
-
-    beginInsertRows({}, rowCount(), rowCount() + static_cast<int>(added.size()) - 1);
-    for (const SessionKey &key : added) {
-        m_places[key] = rowCount();
-        m_rows.push_back(m_live.row(key));
-    }
-    endInsertRows();
+    putInOrder();
 }
 
 void SessionsModel::drop(const std::vector<SessionKey> &keys)
 {
-    std::set<int, std::greater<>> places;
-    for (const SessionKey &key : keys) {
-        if (const auto place = m_places.extract(key))
-            places.insert(place.mapped());
+    for (const SessionKey &key : keys)
+        setStanding(m_sessions.at(m_live.row(key)), {});
+    putInOrder();
+    for (const SessionKey &key : keys)
+        m_sessions.erase(m_live.row(key));
+}
+
+void SessionsModel::judgeAll()
+{
+    const Timestamp moment = now();
+    for (auto &[row, line] : m_sessions)
+        setStanding(line, standingOf(*row, moment));
+    putInOrder();
+}
+
+SessionsModel::Standing SessionsModel::standingOf(const SessionRow &row, Timestamp at) const
+{
+    if (!isInScope(row) || !m_choice.filter.accepts(row, at))
+        return {};
+    const SessionColumn &sorted = SessionColumn::at(m_sortedBy);
+    return {.isShown = true,
+            .group = m_groupedBy ? SessionColumn::at(*m_groupedBy).text(row) : "",
+            .number = numberToSortBy(row, sorted),
+            .text = sorted.id == SessionColumn::State ? "" : lowercase(sorted.text(row)),
+            .name = row.info.name};
+}
+
+void SessionsModel::setStanding(Line &line, Standing standing)
+{
+    if (line.standing == standing && standing.isShown == (line.place >= 0))
+        return;
+    line.standing = std::move(standing);
+    if (!std::exchange(line.isMisplaced, true))
+        m_misplaced.push_back(&line);
+}
+
+bool SessionsModel::comesBefore(const Line *one, const Line *other) const
+{
+    const Standing &left = one->standing;
+    const Standing &right = other->standing;
+    if (left.group != right.group)
+        return left.group < right.group;
+    if (const auto order = std::tie(left.number, left.text) <=> std::tie(right.number, right.text); std::is_neq(order))
+        return std::is_lt(order) == (m_sortOrder == Qt::AscendingOrder);
+    // Equal rows keep one order, so that an update does not shuffle them.
+    return std::tie(left.name, one->row->info.host, one->row->info.id)
+           < std::tie(right.name, other->row->info.host, other->row->info.id);
+}
+
+/// Only the misplaced are sorted; the rest are in order already.
+void SessionsModel::putInOrder()
+{
+    if (m_misplaced.empty())
+        return;
+    std::vector<Line *> sessions = m_order;
+    std::erase_if(sessions, [](const Line *line) { return !line->row || line->isMisplaced; });
+    const auto settled = std::ssize(sessions);
+    for (Line *line : std::exchange(m_misplaced, {})) {
+        line->isMisplaced = false;
+        if (line->standing.isShown)
+            sessions.push_back(line);
     }
-    for (const int place : places) {
-        beginRemoveRows({}, place, place);
-        m_rows.erase(m_rows.begin() + place);
+    const auto inOrder = std::bind_front(&SessionsModel::comesBefore, this);
+    std::sort(sessions.begin() + settled, sessions.end(), inOrder);
+    std::ranges::inplace_merge(sessions, sessions.begin() + settled, inOrder);
+
+    moveTo(withHeadings(sessions));
+    std::erase_if(m_headings, [](const auto &heading) { return heading.second.place < 0; });
+}
+
+std::vector<SessionsModel::Line *> SessionsModel::withHeadings(const std::vector<Line *> &sessions)
+{
+    for (auto &[group, heading] : m_headings)
+        heading.standing.isShown = false;
+    if (!m_groupedBy)
+        return sessions;
+
+    std::vector<Line *> all;
+    Line *heading = nullptr;
+    for (Line *session : sessions) {
+        const std::string &group = session->standing.group;
+        if (!heading || heading->standing.group != group) {
+            heading = all.emplace_back(&m_headings[group]);
+            heading->standing = {.isShown = true, .group = group};
+            heading->members = 0;
+        }
+        ++heading->members;
+        all.push_back(session);
+    }
+    return all;
+}
+
+/// Newcomers are appended first and leavers cut off last, so that the one step between only moves rows.
+void SessionsModel::moveTo(std::vector<Line *> order)
+{
+    if (order == m_order)
+        return;
+    const int count = static_cast<int>(order.size());
+    const auto isNew = [](const Line *line) { return line->place < 0; };
+    if (const int added = static_cast<int>(std::ranges::count_if(order, isNew)); added > 0) {
+        beginInsertRows({}, rowCount(), rowCount() + added - 1);
+        std::ranges::copy_if(order, std::back_inserter(m_order), isNew);
+        endInsertRows();
+    }
+
+    Q_EMIT layoutAboutToBeChanged({}, VerticalSortHint);
+    std::ranges::copy_if(m_order, std::back_inserter(order), [](const Line *line) { return !line->standing.isShown; });
+    for (int place = 0; Line * line : order)
+        line->place = line->standing.isShown ? place++ : -1;
+    const QModelIndexList before = persistentIndexList();
+    QModelIndexList after;
+    for (const QModelIndex &old : before)
+        after << index(m_order[old.row()]->place, old.column());
+    changePersistentIndexList(before, after);
+    m_order = std::move(order);
+    Q_EMIT layoutChanged({}, VerticalSortHint);
+
+    if (count < rowCount()) {
+        beginRemoveRows({}, count, rowCount() - 1);
+        m_order.resize(count);
         endRemoveRows();
     }
-    for (int place = places.empty() ? rowCount() : *places.rbegin(); place < rowCount(); ++place)
-        m_places[rowAt(place).info.key()] = place;
-}
-
-ShownSessions::ShownSessions(LiveFleet &live, QObject *parent)
-    : QSortFilterProxyModel(parent)
-    , m_all(new SessionsModel(live, this))
-{
-    setSortRole(SessionsModel::SortRole);
-    setSortCaseSensitivity(Qt::CaseInsensitive);
-    setSourceModel(m_all);
-}
-
-void ShownSessions::choose(Choice choice)
-{
-    m_choice = std::move(choice);
-    invalidateRowsFilter();
-}
-
-bool ShownSessions::isInScope(const SessionRow &row) const
-{
-    return (m_choice.host.empty() || row.info.host == m_choice.host)
-           && (m_choice.allContainers || !row.info.tool.empty());
-}
-
-const SessionRow &ShownSessions::rowAt(int row) const
-{
-    return m_all->rowAt(mapToSource(index(row, 0)).row());
-}
-
-QVariant ShownSessions::headerData(int section, Qt::Orientation orientation, int role) const
-{
-    QVariant plain = m_all->headerData(section, orientation, role);
-    if (orientation == Qt::Horizontal && role == Qt::DisplayRole && section == sortColumn())
-        return plain.toString() + (sortOrder() == Qt::AscendingOrder ? " ↑" : " ↓");
-    return plain;
-}
-
-bool ShownSessions::filterAcceptsRow(int row, const QModelIndex &) const
-{
-    return isInScope(m_all->rowAt(row)) && m_choice.filter.accepts(m_all->rowAt(row), now());
-}
-
-bool ShownSessions::lessThan(const QModelIndex &left, const QModelIndex &right) const
-{
-    if (QSortFilterProxyModel::lessThan(left, right))
-        return true;
-    if (QSortFilterProxyModel::lessThan(right, left))
-        return false;
-    // Equal rows keep one order, so that an update does not shuffle them.
-    const SessionInfo &one = m_all->rowAt(left.row()).info;
-    const SessionInfo &other = m_all->rowAt(right.row()).info;
-    return std::tie(one.name, one.host) < std::tie(other.name, other.host);
 }
 
 } // namespace sandpiper

@@ -1,62 +1,15 @@
 #pragma once
 
 #include "core/fleet/session_filter.h"
-#include "views/common/list_model.h"
-#include "views/common/live_fleet.h"
+#include "views/sessions/session_columns.h"
 
-#include <QSortFilterProxyModel>
+#include <unordered_map>
 
 namespace sandpiper {
 
-/// Every session of every host, in no order. Rows come, change and go one by one; the model is never reset.
+/// The sessions that the table shows, in its order and under the headings of their groups. It is never reset, so a
+/// selection lasts. QSortFilterProxyModel has no headings, and takes a pass over all rows for each one that moves.
 class SessionsModel : public QAbstractTableModel
-{
-    Q_OBJECT
-
-public:
-    enum Column {
-        Name,
-        State,
-        Host,
-        Tool,
-        Runtime,
-        Tenant,
-        Cpu,
-        Memory,
-        Processes,
-        Idle,
-        Closes,
-        LastCommand,
-        ColumnCount
-    };
-
-    /// What a column is sorted by.
-    static constexpr int SortRole = Qt::UserRole;
-
-    SessionsModel(LiveFleet &live, QObject *parent);
-
-    [[nodiscard]] const SessionRow &rowAt(int row) const { return *m_rows[row]; }
-
-    /// A name for the column that does not change with the language, for storing.
-    [[nodiscard]] static std::string idOf(int column);
-
-    [[nodiscard]] int rowCount(const QModelIndex &parent = {}) const override;
-    [[nodiscard]] int columnCount(const QModelIndex &parent = {}) const override;
-    [[nodiscard]] QVariant data(const QModelIndex &index, int role) const override;
-    [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
-
-private:
-    void merge(const std::vector<SessionKey> &keys);
-    void drop(const std::vector<SessionKey> &keys);
-    [[nodiscard]] Cell cellOf(const SessionRow &row, int column) const;
-
-    LiveFleet &m_live;
-    std::vector<const SessionRow *> m_rows; ///< Owned by the live fleet.
-    std::map<SessionKey, int> m_places;
-};
-
-/// The sessions that the table shows, in its order.
-class ShownSessions : public QSortFilterProxyModel
 {
     Q_OBJECT
 
@@ -68,25 +21,71 @@ public:
         SessionFilter filter;
     };
 
-    ShownSessions(LiveFleet &live, QObject *parent);
+    SessionsModel(LiveFleet &live, QObject *parent);
 
     [[nodiscard]] const Choice &choice() const { return m_choice; }
     void choose(Choice choice);
+    void sort(int column, Qt::SortOrder order) override;
+    void groupBy(std::optional<SessionColumn::Id> column);
 
     /// Whether it is of the chosen host and kind, whatever the typed filter says.
     [[nodiscard]] bool isInScope(const SessionRow &row) const;
 
-    [[nodiscard]] const SessionRow &rowAt(int row) const;
+    /// Null for a heading.
+    [[nodiscard]] const SessionRow *sessionAt(int row) const { return m_order.at(row)->row; }
+    [[nodiscard]] size_t sessionCount() const { return m_order.size() - m_headings.size(); }
+    [[nodiscard]] Cell cellAt(const QModelIndex &index) const;
 
+    [[nodiscard]] int rowCount(const QModelIndex &parent = {}) const override;
+    [[nodiscard]] int columnCount(const QModelIndex &parent = {}) const override;
+    [[nodiscard]] Qt::ItemFlags flags(const QModelIndex &index) const override;
+    [[nodiscard]] QVariant data(const QModelIndex &index, int role) const override;
     [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
-protected:
-    [[nodiscard]] bool filterAcceptsRow(int row, const QModelIndex &parent) const override;
-    [[nodiscard]] bool lessThan(const QModelIndex &left, const QModelIndex &right) const override;
-
 private:
-    SessionsModel *m_all;
+    /// All that decides whether a session is shown, and where.
+    struct Standing
+    {
+        bool isShown = false;
+        std::string group;
+        double number = 0;
+        std::string text;
+        std::string name;
+
+        bool operator==(const Standing &) const = default;
+    };
+
+    struct Line
+    {
+        const SessionRow *row = nullptr; ///< Owned by the live fleet. Null for a heading.
+        Standing standing;
+        int place = -1; ///< Below zero while it is not in the table.
+        int members = 0;
+        bool isMisplaced = false;
+    };
+
+    void merge(const std::vector<SessionKey> &keys);
+    void drop(const std::vector<SessionKey> &keys);
+    void judgeAll();
+    void setStanding(Line &line, Standing standing);
+    void putInOrder();
+    void moveTo(std::vector<Line *> order);
+
+    [[nodiscard]] Standing standingOf(const SessionRow &row, Timestamp at) const;
+    [[nodiscard]] bool comesBefore(const Line *one, const Line *other) const;
+    [[nodiscard]] std::vector<Line *> withHeadings(const std::vector<Line *> &sessions);
+    [[nodiscard]] Cell headingCell(const Line &heading, int column) const;
+
+    LiveFleet &m_live;
     Choice m_choice;
+    SessionColumn::Id m_sortedBy = SessionColumn::State;
+    Qt::SortOrder m_sortOrder = Qt::AscendingOrder;
+    std::optional<SessionColumn::Id> m_groupedBy;
+
+    std::unordered_map<const SessionRow *, Line> m_sessions;
+    std::map<std::string, Line> m_headings;
+    std::vector<Line *> m_misplaced;
+    std::vector<Line *> m_order;
 };
 
 } // namespace sandpiper

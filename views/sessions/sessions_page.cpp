@@ -4,6 +4,7 @@
 #include "views/hosts/host_tools.h"
 #include "views/sessions/new_sandbox_dialog.h"
 #include "views/sessions/open_by_id_dialog.h"
+#include "views/sessions/welcome.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -18,9 +19,11 @@ enum ScopeChoice { AgentSandboxes, AllContainers };
 
 } // namespace
 
-SessionsPage::SessionsPage(LiveFleet &live)
+SessionsPage::SessionsPage(LiveFleet &live, LayoutMemory &memory)
     : m_live(live)
-    , m_table(live, nullptr)
+    , m_memory(memory)
+    , m_report(new Banner("report"))
+    , m_table(live, memory, m_report)
     , m_title(new ElidedLabel("title"))
     , m_address(new ElidedLabel("muted"))
     , m_editHost(makeButton("editHost", tr("Edit host…")))
@@ -34,10 +37,11 @@ SessionsPage::SessionsPage(LiveFleet &live)
     , m_caution(new Banner("caution"))
     , m_hostNote(new Banner("hostNote"))
     , m_filterProblem(new Banner("filterProblem"))
-    , m_report(new Banner("report"))
     , m_pane(new StatePane("sessionsPane", m_table.view()))
+    , m_footer(new QWidget)
     , m_tally(new ElidedLabel("muted"))
     , m_actions(new SessionActions(live, m_report, this))
+    , m_refreshing(Throttle::fleetWide, [this] { refresh(); })
     , m_creating(live.workers())
 {
     buildLayout();
@@ -45,7 +49,8 @@ SessionsPage::SessionsPage(LiveFleet &live)
     view->setContextMenuPolicy(Qt::CustomContextMenu);
     connect(view, &QWidget::customContextMenuRequested, this, &SessionsPage::showMenu);
     connect(view, &QTableView::activated, this, [this](const QModelIndex &index) {
-        Q_EMIT openRequested(m_table.sessions().rowAt(index.row()).info.key());
+        if (const SessionRow *row = m_table.sessions().sessionAt(index.row()))
+            Q_EMIT openRequested(row->info.key());
     });
     addShortcut(view, QKeySequence::Delete, [this] { m_actions->perform(Ability::Remove, m_table.selected()); });
     addShortcut(this, QKeySequence::Find, [this] { m_filter->setFocus(Qt::ShortcutFocusReason); });
@@ -53,7 +58,12 @@ SessionsPage::SessionsPage(LiveFleet &live)
     connect(m_filter, &QLineEdit::textChanged, this, &SessionsPage::applyFilter);
     connect(m_filter, &QLineEdit::returnPressed, view, qOverload<>(&QWidget::setFocus));
     connect(m_scope, &QComboBox::currentIndexChanged, this, &SessionsPage::applyFilter);
-    connect(m_scope, &QComboBox::currentIndexChanged, this, &SessionsPage::scopeChanged);
+    connect(m_scope, &QComboBox::currentIndexChanged, this, [this] {
+        m_memory.edit().showsAllContainers = showsAllContainers();
+        Q_EMIT scopeChanged();
+    });
+    if (memory.settings().showsAllContainers)
+        m_scope->setCurrentIndex(AllContainers);
     connect(m_new, &QPushButton::clicked, this, &SessionsPage::askForNewSandbox);
     connect(m_openById, &QPushButton::clicked, this, [this] {
         auto *dialog = new OpenByIdDialog(m_live, hostName(), this);
@@ -69,14 +79,10 @@ SessionsPage::SessionsPage(LiveFleet &live)
     connect(m_cards, &SummaryCards::filterRequested, this,
             [this](const QString &filter) { m_filter->setText(m_filter->text() == filter ? QString() : filter); });
 
-    // A burst of changes is totalled once.
-    m_refreshSoon.setSingleShot(true);
-    m_refreshSoon.callOnTimeout(this, &SessionsPage::refresh);
-    const auto soon = qOverload<>(&QTimer::start);
-    connect(&live, &LiveFleet::rowsUpdated, &m_refreshSoon, soon);
-    connect(&live, &LiveFleet::rowsLeft, &m_refreshSoon, soon);
-    connect(&live, &LiveFleet::hostsUpdated, &m_refreshSoon, soon);
-    connect(view->selectionModel(), &QItemSelectionModel::selectionChanged, &m_refreshSoon, soon);
+    connect(&live, &LiveFleet::rowsUpdated, this, &SessionsPage::followRows);
+    connect(&live, &LiveFleet::rowsLeft, this, &SessionsPage::followRows);
+    connect(&live, &LiveFleet::hostsUpdated, &m_refreshing, &Throttle::request);
+    connect(view->selectionModel(), &QItemSelectionModel::selectionChanged, &m_refreshing, &Throttle::hurry);
     m_clock.callOnTimeout(this, &SessionsPage::tick);
     m_clock.start(1s);
 }
@@ -92,8 +98,15 @@ void SessionsPage::buildLayout()
     QPushButton *columns = makeButton("columns", tr("Columns"));
     connect(columns, &QPushButton::clicked, this, [this, columns] {
         QMenu *menu = makeMenu(this);
-        m_table.fillColumnMenu(*menu);
-        menu->popup(columns->mapToGlobal(QPoint(0, -menu->sizeHint().height())));
+        m_table.columns().fillMenu(*menu);
+        popUpAbove(menu, columns);
+    });
+    QToolButton *more = makeIconButton("more", tr("Group, copy and export"));
+    more->setObjectName("tableTools");
+    connect(more, &QToolButton::clicked, this, [this, more] {
+        QMenu *menu = makeMenu(this);
+        m_table.fillMenu(*menu);
+        popUpAbove(menu, more);
     });
     QBoxLayout *footer = makeRow({Grow{m_tally}}, {pageMargin, 8, pageMargin, 8});
     for (const Ability action : lifecycleActions) {
@@ -104,12 +117,14 @@ void SessionsPage::buildLayout()
     }
     footer->addWidget(m_openById);
     footer->addWidget(columns);
+    footer->addWidget(more);
+    m_footer->setLayout(makeColumn({makeRule(), footer}));
 
     QBoxLayout *header =
         makeToolbar({m_title, m_address, m_editHost, m_hostTools, Stretch(), m_filter, m_scope, m_new});
     header->setStretchFactor(m_filter, 100);
-    setLayout(makeColumn({header, m_cards, m_hostState, m_caution, m_hostNote, m_filterProblem, m_report, Grow{m_pane},
-                          makeRule(), footer}));
+    setLayout(makeColumn(
+        {header, m_cards, m_hostState, m_caution, m_hostNote, m_filterProblem, m_report, Grow{m_pane}, m_footer}));
     setFocusProxy(m_pane);
 }
 
@@ -120,7 +135,7 @@ bool SessionsPage::showsAllContainers() const
 
 void SessionsPage::showHost(const std::string &name)
 {
-    ShownSessions::Choice choice = m_table.sessions().choice();
+    SessionsModel::Choice choice = m_table.sessions().choice();
     choice.host = name;
     m_table.sessions().choose(std::move(choice));
     refresh();
@@ -138,6 +153,7 @@ void SessionsPage::askForNewSandbox()
 void SessionsPage::showEvent(QShowEvent *)
 {
     tick();
+    refresh();
 }
 
 /// A filter that cannot be read leaves the last good one in force.
@@ -151,18 +167,29 @@ void SessionsPage::applyFilter()
     refresh();
 }
 
+/// Totals can wait a moment, but not the change between an empty page and a table.
+void SessionsPage::followRows()
+{
+    if (m_table.view()->isVisible() == (m_table.sessions().sessionCount() > 0))
+        m_refreshing.request();
+    else
+        m_refreshing.hurry();
+}
+
 void SessionsPage::tick()
 {
-    if (!isVisible())
+    if (!isVisible() || window()->isMinimized())
         return;
     if (m_table.sessions().choice().filter.dependsOnTime())
         m_table.sessions().choose(m_table.sessions().choice());
     m_table.view()->viewport()->update();
-    refresh();
+    m_refreshing.request();
 }
 
 void SessionsPage::refresh()
 {
+    if (!isVisible() || window()->isMinimized())
+        return;
     std::vector<const SessionRow *> inScope;
     size_t otherContainers = 0;
     for (const auto &[key, row] : m_live.rows()) {
@@ -182,23 +209,47 @@ void SessionsPage::refresh()
     if (only && only->health != HostHealth::Live)
         m_cards->showUnknown();
     showHostState();
-    showSelection();
+    const std::vector<const SessionRow *> selected = m_table.selectedRows();
+    showSelection(selected);
 
-    const size_t shownCount = m_table.sessions().rowCount();
-    const size_t selectedCount = m_table.selected().size();
-    QStringList tally = {shown(counted(shownCount, "session"))};
-    if (selectedCount > 0)
-        tally.front() = tr("%1 of %2 selected").arg(selectedCount).arg(shownCount);
+    const size_t shownCount = m_table.sessions().sessionCount();
+    QStringList tally = {tr("%n session(s)", nullptr, shownCount)};
+    if (!selected.empty())
+        tally.front() = tr("%1 of %2 selected").arg(selected.size()).arg(shownCount);
     if (inScope.size() > shownCount)
         tally << tr("%1 hidden by the filter").arg(inScope.size() - shownCount);
     if (otherContainers > 0)
-        tally << tr("%1 under “All containers”").arg(shown(counted(otherContainers, "other")));
+        tally << tr("%n other(s) under “All containers”", nullptr, otherContainers);
     m_tally->setLine(tally.join(" · "));
 
+    showWelcome(!only && Welcome::isDue(m_live) && !m_creating.isRunning());
     if (shownCount > 0)
         m_pane->showContents();
     else if (!m_creating.isRunning())
         showEmptyState(inScope.size(), otherContainers);
+}
+
+void SessionsPage::showWelcome(bool isDue)
+{
+    if (isDue && !m_welcome) {
+        m_welcome = new Welcome;
+        qobject_cast<QBoxLayout *>(layout())->addWidget(m_welcome, 1);
+        connect(m_welcome, &Welcome::sandboxRequested, this, &SessionsPage::createAtOnce);
+        connect(m_welcome, &Welcome::hostRequested, this, [this] { Q_EMIT editHostRequested({}); });
+    }
+    if (!m_welcome)
+        return;
+
+    QWidget *coming = isDue ? static_cast<QWidget *>(m_welcome) : m_pane;
+    QWidget *going = isDue ? static_cast<QWidget *>(m_pane) : m_welcome;
+    m_welcome->showHosts(m_live.hosts());
+    coming->show();
+    setFocusProxy(coming);
+    if (going->isAncestorOf(window()->focusWidget()))
+        coming->setFocus();
+    going->hide();
+    m_cards->setVisible(!isDue);
+    m_footer->setVisible(!isDue);
 }
 
 void SessionsPage::showHostState()
@@ -211,7 +262,7 @@ void SessionsPage::showHostState()
     const bool isService = only && only->capacity;
     m_scope->setVisible(!isService);
     m_openById->setVisible(isService);
-    m_table.useColumnsFor(isService);
+    m_table.columns().useColumnsFor(isService);
     m_caution->say(only ? shown(only->entry.caution) : QString(), Tone::Warning);
     m_hostNote->say(only && !only->problem ? shown(only->note) : QString());
     if (only) {
@@ -265,10 +316,9 @@ void SessionsPage::showEmptyState(size_t inScope, size_t otherContainers)
     } else if (m_live.hosts().empty() || std::ranges::any_of(m_live.hosts(), isConnecting)) {
         m_pane->showMessage(tr("Looking for sessions…"));
     } else if (otherContainers > 0) {
-        m_pane->showMessage(
-            tr("No agent sandboxes"),
-            tr("Hidden here: %1 that no known agent started.").arg(shown(counted(otherContainers, "container"))),
-            {tr("Show all containers"), [this] { m_scope->setCurrentIndex(AllContainers); }});
+        m_pane->showMessage(tr("No agent sandboxes"),
+                            tr("Hidden here: %n container(s) that no known agent started.", nullptr, otherContainers),
+                            {tr("Show all containers"), [this] { m_scope->setCurrentIndex(AllContainers); }});
     } else if (canCreate && offersLocal) {
         m_pane->showMessage(tr("No sandboxes yet"),
                             tr("Those that agents start appear here by themselves. Or make one now on this computer: "
@@ -280,9 +330,9 @@ void SessionsPage::showEmptyState(size_t inScope, size_t otherContainers)
     }
 }
 
-void SessionsPage::showSelection()
+void SessionsPage::showSelection(const std::vector<const SessionRow *> &selected)
 {
-    const std::vector<SessionKey> keys = m_table.selected();
+    const std::vector<SessionKey> keys = SessionActions::oneOfEachKind(selected);
     for (const auto &[action, button] : m_actionButtons) {
         button->setVisible(m_actions->isOffered(action, keys));
         button->setText(m_actions->title(action, keys));
@@ -304,6 +354,7 @@ void SessionsPage::showMenu(const QPoint &place)
         menu->addAction(tr("Open"), this, [this, key = keys.front()] { Q_EMIT openRequested(key); });
     menu->addAction(tr("Copy address"), this,
                     [addresses] { QApplication::clipboard()->setText(addresses.join('\n')); });
+    menu->addAction(tr("Copy rows"), &m_table, &SessionsTable::copyRows);
     menu->addSeparator();
     m_actions->fillMenu(*menu, keys);
     menu->popup(m_table.view()->viewport()->mapToGlobal(place));
@@ -312,6 +363,7 @@ void SessionsPage::showMenu(const QPoint &place)
 void SessionsPage::createAtOnce()
 {
     const std::string local(localHostName);
+    showWelcome(false);
     m_pane->showMessage(tr("Creating a sandbox…"));
     m_creating.start(
         local,

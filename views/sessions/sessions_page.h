@@ -6,20 +6,22 @@
 
 namespace sandpiper {
 
+class Welcome;
+
 /// The sessions of every host, or of one: totals, filter, table and what can be done to the selection.
 class SessionsPage : public QWidget
 {
     Q_OBJECT
 
 public:
-    explicit SessionsPage(LiveFleet &live);
+    SessionsPage(LiveFleet &live, LayoutMemory &memory);
 
     /// An empty name shows every host.
     void showHost(const std::string &name);
     void askForNewSandbox();
 
     [[nodiscard]] bool showsAllContainers() const;
-    [[nodiscard]] std::set<SessionKey> onScreen() const { return m_table.onScreen(); }
+    [[nodiscard]] SessionsTable &table() { return m_table; }
 
 Q_SIGNALS:
     void openRequested(const sandpiper::SessionKey &key);
@@ -35,17 +37,21 @@ private:
     void buildLayout();
     void applyFilter();
     void refresh();
+    void followRows();
     void tick();
     void showHostState();
+    void showWelcome(bool isDue);
     [[nodiscard]] Offer offerToReconnect();
     void showEmptyState(size_t inScope, size_t otherContainers);
-    void showSelection();
+    void showSelection(const std::vector<const SessionRow *> &selected);
     void showMenu(const QPoint &place);
     void createAtOnce();
 
     [[nodiscard]] const std::string &hostName() const { return m_table.sessions().choice().host; }
 
     LiveFleet &m_live;
+    LayoutMemory &m_memory;
+    Banner *m_report;
     SessionsTable m_table;
     ElidedLabel *m_title;
     ElidedLabel *m_address;
@@ -60,12 +66,13 @@ private:
     Banner *m_caution;
     Banner *m_hostNote;
     Banner *m_filterProblem;
-    Banner *m_report;
     StatePane *m_pane;
+    QWidget *m_footer;
+    Welcome *m_welcome = nullptr; ///< Made when first shown.
     ElidedLabel *m_tally;
     std::map<Ability, QPushButton *> m_actionButtons;
     SessionActions *m_actions;
-    QTimer m_refreshSoon;
+    Throttle m_refreshing;
     QTimer m_clock;
     Job m_creating;
 };

@@ -1,66 +1,79 @@
 #include "views/sessions/sessions_table.h"
 
-#include "core/base/log.h"
-#include "views/common/widgets.h"
+#include "core/workspace/transfer.h"
+#include "views/common/notices.h"
 #include "views/sessions/sessions_delegate.h"
+#include "views/sessions/table_export.h"
 
+#include <QClipboard>
+#include <QGuiApplication>
 #include <QHeaderView>
+#include <QKeyEvent>
 #include <QMenu>
 #include <QScrollBar>
 
 namespace sandpiper {
 
-SessionsTable::SessionsTable(LiveFleet &live, QObject *parent)
-    : QObject(parent)
-    , m_live(live)
-    , m_sessions(new ShownSessions(live, this))
+SessionsTable::SessionsTable(LiveFleet &live, LayoutMemory &memory, Banner *report)
+    : m_memory(memory)
+    , m_report(report)
+    , m_sessions(new SessionsModel(live, this))
     , m_view(makeTable("sessions", tr("Sessions")))
-    , m_loading(live.workers())
+    , m_exporting(live.workers())
 {
     m_view->setModel(m_sessions);
-    m_view->setItemDelegate(new SessionsDelegate(*m_sessions, this));
+    m_view->setItemDelegate(new SessionsDelegate(live, *m_sessions, this));
     m_view->verticalHeader()->setDefaultSectionSize(34);
+    m_view->installEventFilter(this);
+    m_columns = new ColumnLayout(m_view, memory);
+
+    const ViewSettings &remembered = memory.settings();
     m_view->setSortingEnabled(true);
-    m_view->sortByColumn(SessionsModel::State, Qt::AscendingOrder);
+    m_view->sortByColumn(SessionColumn::storedAs(remembered.sortedBy).value_or(SessionColumn::State),
+                         remembered.isDescending ? Qt::DescendingOrder : Qt::AscendingOrder);
+    const std::optional<SessionColumn::Id> grouped = SessionColumn::storedAs(remembered.groupedBy);
+    if (grouped == SessionColumn::Host || grouped == SessionColumn::Tenant)
+        m_sessions->groupBy(grouped);
+    connect(m_view->horizontalHeader(), &QHeaderView::sortIndicatorChanged, this,
+            [this](int column, Qt::SortOrder order) {
+                m_memory.edit().sortedBy = SessionColumn::at(column).storedName;
+                m_memory.edit().isDescending = order == Qt::DescendingOrder;
+                m_view->scrollToTop();
+            });
 
-    QHeaderView *header = m_view->horizontalHeader();
-    constexpr std::array<int, SessionsModel::ColumnCount> widths = {256, 140, 116, 100, 110, 90,
-                                                                    118, 144, 86,  70,  90,  100};
-    for (int column = 0; column < SessionsModel::ColumnCount; ++column)
-        header->resizeSection(column, widths.at(column));
-    header->setStretchLastSection(true);
-    header->setContextMenuPolicy(Qt::CustomContextMenu);
-    connect(header, &QWidget::customContextMenuRequested, this, [this, header](const QPoint &place) {
-        QMenu *menu = makeMenu(header);
-        fillColumnMenu(*menu);
-        menu->popup(header->mapToGlobal(place));
-    });
+    connect(m_sessions, &SessionsModel::layoutAboutToBeChanged, this, &SessionsTable::markPlace);
+    connect(m_sessions, &SessionsModel::layoutChanged, this, &SessionsTable::returnToPlace);
+}
 
-    connect(m_sessions, &ShownSessions::rowsAboutToBeInserted, this, &SessionsTable::markPlace);
-    connect(m_sessions, &ShownSessions::rowsAboutToBeRemoved, this, &SessionsTable::markPlace);
-    connect(m_sessions, &ShownSessions::rowsInserted, this, &SessionsTable::returnToPlace);
-    connect(m_sessions, &ShownSessions::rowsRemoved, this, &SessionsTable::returnToPlace);
+std::vector<const SessionRow *> SessionsTable::shownRows() const
+{
+    std::vector<const SessionRow *> rows;
+    for (int row = 0; row < m_sessions->rowCount(); ++row) {
+        if (const SessionRow *session = m_sessions->sessionAt(row))
+            rows.push_back(session);
+    }
+    return rows;
+}
 
-    showColumns();
-    m_loading.start(
-        {}, [folder = live.fleet().folders().settings](const Call &) { return loadViewSettings(folder); },
-        [this](const Result<ViewSettings> &settings) {
-            m_settings = settings.value_or(ViewSettings());
-            showColumns();
-        });
+std::vector<const SessionRow *> SessionsTable::selectedRows() const
+{
+    std::vector<bool> isSelected(m_sessions->rowCount());
+    for (const QItemSelectionRange &range : m_view->selectionModel()->selection()) {
+        if (range.isValid())
+            std::fill_n(isSelected.begin() + range.top(), range.height(), true);
+    }
+    std::vector<const SessionRow *> rows;
+    for (int row = 0; row < m_sessions->rowCount(); ++row) {
+        if (isSelected[row] && m_sessions->sessionAt(row))
+            rows.push_back(m_sessions->sessionAt(row));
+    }
+    return rows;
 }
 
 std::vector<SessionKey> SessionsTable::selected() const
 {
-    std::set<int> rows;
-    for (const QItemSelectionRange &range : m_view->selectionModel()->selection()) {
-        for (int row = range.top(); row <= range.bottom(); ++row)
-            rows.insert(row);
-    }
     std::vector<SessionKey> keys;
-    keys.reserve(rows.size());
-    for (const int row : rows)
-        keys.push_back(m_sessions->rowAt(row).info.key());
+    std::ranges::transform(selectedRows(), std::back_inserter(keys), &SessionInfo::key, &SessionRow::info);
     return keys;
 }
 
@@ -69,71 +82,102 @@ std::set<SessionKey> SessionsTable::onScreen() const
     std::set<SessionKey> keys;
     const int height = m_view->viewport()->height();
     for (int row = std::max(0, m_view->rowAt(0));
-         row < m_sessions->rowCount() && m_view->rowViewportPosition(row) < height; ++row)
-        keys.insert(m_sessions->rowAt(row).info.key());
+         row < m_sessions->rowCount() && m_view->rowViewportPosition(row) < height; ++row) {
+        if (const SessionRow *session = m_sessions->sessionAt(row))
+            keys.insert(session->info.key());
+    }
     return keys;
 }
 
-void SessionsTable::fillColumnMenu(QMenu &menu)
+void SessionsTable::groupBy(std::optional<SessionColumn::Id> column)
 {
-    for (int column = SessionsModel::Name + 1; column < SessionsModel::ColumnCount; ++column) {
-        QAction *shows = menu.addAction(m_sessions->sourceModel()->headerData(column, Qt::Horizontal).toString());
-        shows->setCheckable(true);
-        shows->setChecked(!m_view->isColumnHidden(column));
-        connect(shows, &QAction::toggled, this, [this, column](bool on) {
-            m_view->setColumnHidden(column, !on);
-            rememberColumns();
-        });
-    }
+    m_memory.edit().groupedBy = column ? SessionColumn::at(*column).storedName : "";
+    m_sessions->groupBy(column);
+    m_view->scrollToTop();
 }
 
-void SessionsTable::useColumnsFor(bool service)
+void SessionsTable::copyRows() const
 {
-    if (std::exchange(m_isForService, service) != service)
-        showColumns();
+    const std::vector<const SessionRow *> rows = selectedRows();
+    const TableExport table(rows.empty() ? shownRows() : rows, m_columns->shownColumns());
+    QGuiApplication::clipboard()->setText(QString::fromStdString(table.forClipboard()));
 }
 
-std::set<std::string> &SessionsTable::hiddenColumns()
+void SessionsTable::askWhereToExport()
 {
-    return m_isForService ? m_settings.hiddenServiceColumns : m_settings.hiddenColumns;
-}
-
-void SessionsTable::showColumns()
-{
-    m_view->setColumnWidth(SessionsModel::Name, m_isForService ? 190 : 256);
-    for (int column = SessionsModel::Name + 1; column < SessionsModel::ColumnCount; ++column)
-        m_view->setColumnHidden(column, hiddenColumns().contains(SessionsModel::idOf(column)));
-}
-
-void SessionsTable::rememberColumns()
-{
-    hiddenColumns().clear();
-    for (int column = 0; column < SessionsModel::ColumnCount; ++column) {
-        if (m_view->isColumnHidden(column))
-            hiddenColumns().insert(SessionsModel::idOf(column));
-    }
-    // Not a job: it should be saved even if the window closes first.
-    m_live.workers().post(Workers::inOrder, [settings = m_settings, folder = m_live.fleet().folders().settings] {
-        if (const Result<void> saved = saveViewSettings(folder, settings); !saved)
-            log::warning("The choice of columns was not saved: " + saved.error().text());
+    askWhereToSave(m_view, tr("Export the table"), "sessions.csv", [this](const std::string &file) {
+        std::vector<SessionColumn::Id> all(SessionColumn::Count);
+        std::ranges::generate(all, [id = 0]() mutable { return SessionColumn::at(id++).id; });
+        const auto write = [table = std::make_shared<TableExport>(shownRows(), all), file](const Call &) {
+            return saveFile(file, Overwrite::Yes, [&table](const ByteSink &sink) { return sink(table->asCsv()); });
+        };
+        m_exporting.start({}, write, [this, file](const Result<void> &saved) { m_report->saySaved(file, saved); });
     });
 }
 
-/// At the very top the table stays there, so that new rows are seen.
+void SessionsTable::fillMenu(QMenu &menu)
+{
+    const auto offerGrouping = [&](const QString &title, SessionColumn::Id column) {
+        QAction *groups = menu.addAction(title);
+        groups->setCheckable(true);
+        groups->setChecked(SessionColumn::storedAs(m_memory.settings().groupedBy) == column);
+        connect(groups, &QAction::toggled, this,
+                [this, column](bool on) { groupBy(on ? std::optional(column) : std::nullopt); });
+    };
+    offerGrouping(tr("Group by host"), SessionColumn::Host);
+    offerGrouping(tr("Group by tenant"), SessionColumn::Tenant);
+    menu.addSeparator();
+    menu.addAction(selectedRows().empty() ? tr("Copy all rows") : tr("Copy selected rows"), this,
+                   &SessionsTable::copyRows);
+    menu.addAction(tr("Export as CSV…"), this, &SessionsTable::askWhereToExport);
+}
+
+/// The view's own keys would copy one cell, and never empty a selection.
+bool SessionsTable::eventFilter(QObject *, QEvent *event)
+{
+    const auto *key = event->type() == QEvent::KeyPress ? static_cast<QKeyEvent *>(event) : nullptr;
+    if (key && key->matches(QKeySequence::Copy))
+        copyRows();
+    else if (key && key->matches(QKeySequence::Cancel))
+        m_view->clearSelection();
+    else
+        return false;
+    return true;
+}
+
 void SessionsTable::markPlace()
 {
     const int top = m_view->verticalScrollBar()->value();
-    m_topRow = top > 0 ? m_sessions->index(top, 0) : QModelIndex();
+    const int current = m_view->currentIndex().row();
+    const bool isCurrentInSight = current >= top && current - top <= m_view->verticalScrollBar()->pageStep();
+    m_currentBelowTop = isCurrentInSight ? std::optional(current - top) : std::nullopt;
+
+    // At the very top the table stays there, so that new rows are seen.
+    m_topRows.clear();
+    for (int row = top; top > 0 && row < top + 3; ++row)
+        m_topRows.emplace_back(m_sessions->index(row, 0));
 }
 
 void SessionsTable::returnToPlace()
 {
-    if (!m_topRow.isValid())
-        return;
+    // The middle opinion of three, since any one of them may be a row that has gone elsewhere.
+    std::vector<int> tops;
+    for (int below = 0; below < std::ssize(m_topRows); ++below) {
+        if (m_topRows[below].isValid())
+            tops.push_back(m_topRows[below].row() - below);
+    }
+    std::ranges::sort(tops);
     QScrollBar *bar = m_view->verticalScrollBar();
-    // The view works out its new range only later.
-    bar->setMaximum(std::max(bar->maximum(), m_topRow.row()));
-    bar->setValue(m_topRow.row());
+    if (!tops.empty()) {
+        // The view works out its new range only later.
+        bar->setMaximum(std::max(bar->maximum(), tops[tops.size() / 2]));
+        bar->setValue(tops[tops.size() / 2]);
+    }
+
+    // The keyboard goes on from where its row was.
+    if (m_currentBelowTop && !m_view->currentIndex().isValid())
+        m_view->selectionModel()->setCurrentIndex(m_sessions->index(bar->value() + *m_currentBelowTop, 0),
+                                                  QItemSelectionModel::NoUpdate);
 }
 
 } // namespace sandpiper

@@ -1,46 +1,57 @@
 #pragma once
 
-#include "core/store/view_settings.h"
+#include "views/sessions/column_layout.h"
 #include "views/sessions/sessions_model.h"
 
 #include <QTableView>
 
 namespace sandpiper {
 
-/// The table of sessions: its columns, which are remembered, and a scroll position that holds while rows come and go.
+class Banner;
+
+/// The table of sessions, with its remembered order and groups, and a scroll position that holds while rows come and
+/// go.
 class SessionsTable : public QObject
 {
     Q_OBJECT
 
 public:
-    SessionsTable(LiveFleet &live, QObject *parent);
+    /// `report` says how an export went.
+    SessionsTable(LiveFleet &live, LayoutMemory &memory, Banner *report);
 
     [[nodiscard]] QTableView *view() const { return m_view; }
-    [[nodiscard]] ShownSessions &sessions() const { return *m_sessions; }
+    [[nodiscard]] SessionsModel &sessions() const { return *m_sessions; }
+    [[nodiscard]] ColumnLayout &columns() const { return *m_columns; }
 
+    [[nodiscard]] std::vector<const SessionRow *> selectedRows() const;
     [[nodiscard]] std::vector<SessionKey> selected() const;
     [[nodiscard]] std::set<SessionKey> onScreen() const;
 
-    /// A menu with a switch for each column.
-    void fillColumnMenu(QMenu &menu);
+    void groupBy(std::optional<SessionColumn::Id> column);
 
-    /// A service's own page has a choice of columns apart from the rest.
-    void useColumnsFor(bool service);
+    /// Those that are selected, or else all that are shown.
+    void copyRows() const;
+    void askWhereToExport();
+
+    /// Those three.
+    void fillMenu(QMenu &menu);
+
+protected:
+    bool eventFilter(QObject *watched, QEvent *event) override;
 
 private:
-    void showColumns();
-    [[nodiscard]] std::set<std::string> &hiddenColumns();
-    void rememberColumns();
+    [[nodiscard]] std::vector<const SessionRow *> shownRows() const;
     void markPlace();
     void returnToPlace();
 
-    LiveFleet &m_live;
-    ViewSettings m_settings;
-    bool m_isForService = false;
-    ShownSessions *m_sessions;
+    LayoutMemory &m_memory;
+    Banner *m_report;
+    SessionsModel *m_sessions;
     QTableView *m_view;
-    QPersistentModelIndex m_topRow;
-    Job m_loading;
+    ColumnLayout *m_columns = nullptr;
+    std::vector<QPersistentModelIndex> m_topRows;
+    std::optional<int> m_currentBelowTop;
+    Job m_exporting;
 };
 
 } // namespace sandpiper

@@ -58,7 +58,7 @@ QString memoryNote(const Totals &totals)
     if (totals.unmeasured > 0)
         return SummaryCards::tr("%1 not measured").arg(totals.unmeasured);
     if (totals.unlimited > 0)
-        return SummaryCards::tr("%1 with no limit").arg(shown(counted(totals.unlimited, "session")));
+        return SummaryCards::tr("%n session(s) with no limit", nullptr, totals.unlimited);
     if (totals.memoryAllowed > 0)
         return SummaryCards::tr("of %1 allowed").arg(shown(formatSize(totals.memoryAllowed)));
     return {};
@@ -106,7 +106,7 @@ void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows, con
 
     QStringList where;
     if (totals.running > 0)
-        where << tr("on %1").arg(shown(counted(totals.hosts.size(), "host")));
+        where << tr("on %n host(s)", nullptr, totals.hosts.size());
     if (totals.stale > 0)
         where << tr("%1 out of reach").arg(totals.stale);
     m_running.show(QString::number(totals.running), where.join(", "));

@@ -3,6 +3,7 @@
 #include "views/activity/activity_view.h"
 #include "views/approvals/approval_notifier.h"
 #include "views/approvals/approvals_page.h"
+#include "views/common/host_colour.h"
 #include "views/hosts/host_dialog.h"
 #include "views/hosts/host_tools.h"
 #include "views/policy/policy_page.h"
@@ -19,22 +20,27 @@
 
 namespace sandpiper {
 
-MainWindow::MainWindow(LiveFleet &live, Theme &theme)
+MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     : m_live(live)
     , m_theme(theme)
+    , m_memory(memory)
     , m_sidebar(new Sidebar)
+    , m_hostBand(new HostBand)
     , m_problems(new Banner("problems"))
     , m_notice(new Banner("notice"))
     , m_pages(new QStackedWidget)
-    , m_sessions(new SessionsPage(live))
+    , m_sessions(new SessionsPage(live, memory))
     , m_health(makeLabel({}, "muted"))
+    , m_refreshing(Throttle::fleetWide, [this] { refresh(); })
     , m_finding(live.workers())
 {
     setWindowTitle(live.fleet().isReadOnly() ? tr("Sandpiper (read-only)") : tr("Sandpiper"));
-    resize(1360, 820);
+    if (!restoreGeometry(QByteArray::fromBase64(QByteArray::fromStdString(memory.settings().geometry))))
+        resize(QSize(1360, 820).boundedTo(screen()->availableSize()));
     m_pages->addWidget(m_sessions);
     setCentralWidget(new QWidget);
-    centralWidget()->setLayout(makeRow({m_sidebar, makeColumn({m_problems, m_notice, Grow{m_pages}})}, {}, 0));
+    centralWidget()->setLayout(
+        makeRow({m_sidebar, makeColumn({m_hostBand, m_problems, m_notice, Grow{m_pages}})}, {}, 0));
     m_health->setObjectName("health");
     statusBar()->setSizeGripEnabled(false);
     statusBar()->addWidget(m_health);
@@ -58,19 +64,22 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme)
         openAwaited();
     });
 
-    m_refreshSoon.setSingleShot(true);
-    m_refreshSoon.callOnTimeout(this, &MainWindow::refresh);
-    const auto soon = qOverload<>(&QTimer::start);
-    connect(&live, &LiveFleet::rowsUpdated, &m_refreshSoon, soon);
-    connect(&live, &LiveFleet::rowsLeft, &m_refreshSoon, soon);
-    connect(&live, &LiveFleet::hostsUpdated, &m_refreshSoon, soon);
-    connect(&live, &LiveFleet::approvalsUpdated, &m_refreshSoon, soon);
+    connect(&live, &LiveFleet::rowsUpdated, this, &MainWindow::openAwaited);
+    connect(&live, &LiveFleet::rowsUpdated, &m_refreshing, &Throttle::request);
+    connect(&live, &LiveFleet::rowsLeft, &m_refreshing, &Throttle::request);
+    connect(&live, &LiveFleet::hostsUpdated, &m_refreshing, &Throttle::request);
+    connect(&live, &LiveFleet::approvalsUpdated, &m_refreshing, &Throttle::request);
     connect(&live, &LiveFleet::problemsUpdated, this, &MainWindow::showProblems);
-    m_clock.callOnTimeout(this, &MainWindow::refresh);
+    m_clock.callOnTimeout(&m_refreshing, &Throttle::request);
     m_clock.start(1s);
     showProblems();
     goTo({Place::Sessions});
     Theme::styleWidgets();
+}
+
+MainWindow::~MainWindow()
+{
+    m_memory.edit().geometry = saveGeometry().toBase64().toStdString();
 }
 
 void MainWindow::announceOnDesktop()
@@ -221,7 +230,8 @@ void MainWindow::goTo(const Place &place)
     m_here = place;
     m_pages->setCurrentWidget(page);
     page->setFocus();
-    m_refreshSoon.start();
+    m_hostBand->showHost(m_live.hostTitle(place.key.host), m_live.hostColour(place.key.host));
+    m_refreshing.hurry();
 }
 
 SessionPage *MainWindow::pageOf(const SessionKey &key) const
@@ -301,6 +311,13 @@ void MainWindow::showSidebarMenu(const Place &place, const QPoint &onScreen)
 
 void MainWindow::showCommands()
 {
+    const auto onTable = [this](void (*action)(SessionsTable &)) {
+        return [this, action] {
+            if (m_pages->currentWidget() != m_sessions)
+                goTo({Place::Sessions});
+            action(m_sessions->table());
+        };
+    };
     std::vector<CommandPalette::Entry> entries = {
         {tr("Go to Sessions"), [this] { goTo({Place::Sessions}); }},
         {tr("Go to Activity"), [this] { goTo({Place::Activity}); }},
@@ -314,6 +331,10 @@ void MainWindow::showCommands()
          }},
         {tr("New sandbox…"), [this] { m_sessions->askForNewSandbox(); }},
         {tr("Add a host…"), [this] { editHost({}); }},
+        {tr("Group sessions by host"), onTable([](SessionsTable &table) { table.groupBy(SessionColumn::Host); })},
+        {tr("Group sessions by tenant"), onTable([](SessionsTable &table) { table.groupBy(SessionColumn::Tenant); })},
+        {tr("Ungroup sessions"), onTable([](SessionsTable &table) { table.groupBy(std::nullopt); })},
+        {tr("Export the table as CSV…"), onTable([](SessionsTable &table) { table.askWhereToExport(); })},
         {tr("Settings: theme, alerts, how long activity is kept…"), [this] { showSettings(); }},
         {tr("Keyboard shortcuts"), [this] { (new ShortcutSheet(this))->open(); }},
     };
@@ -341,6 +362,8 @@ void MainWindow::refresh()
         goTo({Place::Sessions});
     m_sidebar->setItems(sidebarItemsFor(m_live, m_open, m_sessions->showsAllContainers()), m_here);
 
+    m_hostBand->showHost(m_live.hostTitle(m_here.key.host), m_live.hostColour(m_here.key.host));
+
     const auto liveCount = std::ranges::count(m_live.hosts(), HostHealth::Live, &HostStatus::health);
     m_health->setText(tr("%1 of %2 hosts live").arg(liveCount).arg(m_live.hosts().size()));
 
@@ -348,7 +371,7 @@ void MainWindow::refresh()
     if (!isMinimized() && m_here.kind == Place::Session)
         onScreen = {m_here.key};
     else if (!isMinimized() && m_pages->currentWidget() == m_sessions)
-        onScreen = m_sessions->onScreen();
+        onScreen = m_sessions->table().onScreen();
     m_live.setInterest(std::move(onScreen));
 }
 

@@ -10,6 +10,7 @@ namespace sandpiper {
 
 class ActivityView;
 class ApprovalsPage;
+class HostBand;
 class PolicyPage;
 
 /// The sidebar, and whichever page it points to.
@@ -18,7 +19,8 @@ class MainWindow : public QMainWindow
     Q_OBJECT
 
 public:
-    MainWindow(LiveFleet &live, Theme &theme);
+    MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory);
+    ~MainWindow() override;
 
     /// Opens HOST/SESSION as soon as that host has answered, or says why not.
     void openAddress(const std::string &address);
@@ -56,10 +58,12 @@ private:
 
     LiveFleet &m_live;
     Theme &m_theme;
+    LayoutMemory &m_memory;
     Place m_here;
     std::optional<Awaited> m_awaited;
 
     Sidebar *m_sidebar;
+    HostBand *m_hostBand;
     Banner *m_problems;
     Banner *m_notice;
     QStackedWidget *m_pages;
@@ -69,7 +73,7 @@ private:
     PolicyPage *m_policy = nullptr;       ///< Likewise.
     std::vector<SessionPage *> m_open;
     QLabel *m_health;
-    QTimer m_refreshSoon;
+    Throttle m_refreshing;
     QTimer m_clock;
     Job m_finding;
 };

@@ -1,4 +1,5 @@
 #include "views/shell/sidebar.h"
+#include "views/common/host_colour.h"
 
 #include <QKeyEvent>
 #include <QPainter>
@@ -68,6 +69,7 @@ public:
             painter->setPen(option.state & QStyle::State_HasFocus ? QPen(colours.accent) : Qt::NoPen);
             painter->setBrush(isHere ? QBrush(colours.selection) : Qt::NoBrush);
             painter->drawRoundedRect(QRectF(option.rect).adjusted(8.5, 0.5, -8.5, -0.5), 6, 6);
+            paintHostMark(*painter, option.rect.adjusted(0, 2, 0, -2), item.hostColour);
 
             write(item.mark, 13, QFont::Normal, colours.of(item.tone), Qt::AlignVCenter);
             area.adjust(item.mark.isEmpty() ? 0 : 20, 0, 0, 0);

@@ -27,6 +27,7 @@ struct SidebarItem
     Tone tone = Tone::Muted;
     QString toolTip;
     bool isUrgent = false; ///< The note stands out.
+    std::string hostColour;
 
     bool operator==(const SidebarItem &) const = default;
 };

@@ -13,6 +13,7 @@ SidebarItem hostItem(const HostStatus &host, size_t sessions)
                      "●",
                      Tone::Good,
                      shown(host.entry.config.url)};
+    item.hostColour = host.entry.config.colour;
     if (host.health == HostHealth::Connecting) {
         item.note = Sidebar::tr("connecting");
         item.mark = "○";
@@ -70,6 +71,7 @@ std::vector<SidebarItem> sidebarItemsFor(const LiveFleet &live, const std::vecto
                          look.mark,
                          look.tone,
                          shown(page->row().info.address()) + ": " + look.words});
+        items.back().hostColour = live.hostColour(page->key().host);
     }
     return items;
 }

@@ -104,8 +104,7 @@ void ConsoleTab::sessionChanged()
     const auto startable = sessionFor(Ability::Start);
     Offer offer;
     if (startable)
-        offer = {shown(actionName(Ability::Start, (*startable)->info())),
-                 [this] { Q_EMIT changeRequested(Ability::Start); }};
+        offer = {titleOf(Ability::Start, (*startable)->info()), [this] { Q_EMIT changeRequested(Ability::Start); }};
     m_state->say(session ? QString() : shown(session.error()), Tone::Warning, offer);
     showPrompt();
 }

@@ -93,7 +93,7 @@ void ShellPane::showIdle()
             m_opensWhenAble = true;
             Q_EMIT changeRequested(Ability::Start);
         };
-        offer = {tr("%1 and open a shell").arg(shown(actionName(Ability::Start, (*startable)->info()))), startAndOpen};
+        offer = {tr("%1 and open a shell").arg(titleOf(Ability::Start, (*startable)->info())), startAndOpen};
     }
 
     const std::optional<Error> obstacle = session ? m_failure : session.error();

@@ -98,7 +98,7 @@ void LogsTab::showState()
 {
     QStringList state;
     if (!m_log.isFollowing() && m_log.linesWaiting() > 0)
-        state << tr("Holding still, %1 waiting").arg(shown(counted(m_log.linesWaiting(), "new line")));
+        state << tr("Holding still, %n new line(s) waiting", nullptr, m_log.linesWaiting());
     else
         state << (m_reading.isRunning() ? tr("Following") : tr("The log has ended"));
     if (m_log.hasDroppedLines())

@@ -13,20 +13,25 @@ using FactRows = std::vector<std::vector<Cell>>;
 FactRows factRows(const SessionInfo &info, const std::vector<Fact> &more, bool revealed)
 {
     const auto timeOrNothing = [](std::optional<Timestamp> time) { return time ? formatLocal(*time) : ""; };
-    std::vector<Fact> facts = {{"Address", info.address()},
-                               {"Id", info.id == info.name ? "" : info.id},
-                               {"Started by", info.tool},
-                               {"Runtime", info.runtime},
-                               {"Tenant", info.tenant},
-                               {"Work directory", info.workDir},
-                               {"Created", timeOrNothing(info.createdAt)},
-                               {info.state == SessionState::Stopped ? "Stopped" : "Started",
-                                info.lease ? "" : timeOrNothing(info.stateSince)}};
+    std::vector<Fact> facts;
+    const auto add = [&facts](const QString &name, const std::string &value) {
+        facts.push_back({name.toStdString(), value});
+    };
+    add(OverviewTab::tr("Address"), info.address());
+    add(OverviewTab::tr("Id"), info.id == info.name ? "" : info.id);
+    add(OverviewTab::tr("Started by"), info.tool);
+    add(OverviewTab::tr("Runtime"), info.runtime);
+    add(OverviewTab::tr("Tenant"), info.tenant);
+    add(OverviewTab::tr("Work directory"), info.workDir);
+    add(OverviewTab::tr("Created"), timeOrNothing(info.createdAt));
     if (info.lease) {
-        facts.push_back({info.state == SessionState::Hibernated ? "Asleep since" : "Last used",
-                         timeOrNothing(info.lease->lastActive)});
-        facts.push_back({"Closes if idle until", timeOrNothing(info.lease->endsAt)});
-        facts.push_back({"Seen closed", timeOrNothing(info.stateSince)});
+        add(info.state == SessionState::Hibernated ? OverviewTab::tr("Asleep since") : OverviewTab::tr("Last used"),
+            timeOrNothing(info.lease->lastActive));
+        add(OverviewTab::tr("Closes if idle until"), timeOrNothing(info.lease->endsAt));
+        add(OverviewTab::tr("Seen closed"), timeOrNothing(info.stateSince));
+    } else {
+        add(info.state == SessionState::Stopped ? OverviewTab::tr("Stopped") : OverviewTab::tr("Started"),
+            timeOrNothing(info.stateSince));
     }
     facts.insert(facts.end(), more.begin(), more.end());
 

@@ -50,7 +50,7 @@ Result<Json> Account::awaitState(const std::string &id, std::optional<SessionSta
         const bool isBroken = !info.trouble.empty() && (!wasBroken || pause >= 2s);
         wasBroken = wasBroken && !info.trouble.empty();
         if (isBroken || info.state == wanted)
-            endRest();
+            m_rest.cutShort();
         if (isBroken)
             return fail(ErrorKind::Failed, fmt::format("{}: {}.", printable(info.name), info.trouble),
                         JsonView(sandbox)["errorReason"].text());
@@ -76,19 +76,6 @@ Result<std::shared_ptr<Client>> Account::toolboxOf(JsonView sandbox)
                     "Daytona gave a plain HTTP address for the toolbox, so the key was not sent there.");
     address->prefix += "/" + urlEscaped(sandbox["id"].text());
     return std::make_shared<Client>(*address, m_environment, m_credentials);
-}
-
-void Account::rest(Milliseconds duration, const std::stop_token &stop)
-{
-    std::unique_lock lock(m_mutex);
-    m_changed.wait_for(lock, stop, duration, [this] { return std::exchange(m_hasChanged, false); });
-}
-
-void Account::endRest()
-{
-    const std::scoped_lock lock(m_mutex);
-    m_hasChanged = true;
-    m_changed.notify_all();
 }
 
 std::string sandboxPath(const std::string &sandbox)

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "core/backends/daytona/client.h"
+#include "core/base/rest.h"
 #include "core/model/session_info.h"
-
-#include <condition_variable>
 
 namespace sandpiper::daytona {
 
@@ -40,8 +39,7 @@ public:
     [[nodiscard]] Result<std::shared_ptr<Client>> toolboxOf(JsonView sandbox);
 
     /// The watch's wait between lists. A change that is made from here ends it.
-    void rest(Milliseconds duration, const std::stop_token &stop);
-    void endRest();
+    [[nodiscard]] Rest &rest() { return m_rest; }
 
 private:
     std::string m_hostName;
@@ -49,10 +47,7 @@ private:
     Settings m_settings;
     std::shared_ptr<Credentials> m_credentials;
     Client m_api;
-
-    std::mutex m_mutex;
-    std::condition_variable_any m_changed;
-    bool m_hasChanged = false;
+    Rest m_rest;
 };
 
 [[nodiscard]] std::string sandboxPath(const std::string &sandbox);

@@ -87,8 +87,8 @@ Result<std::unique_ptr<HttpExchange>> Client::exchange(Quota quota, HttpRequest 
             if (problem.kind == ErrorKind::TimedOut)
                 problem.message = "Daytona did not answer in time.";
             const bool changesSomething = quota == Quota::Creating || quota == Quota::Lifecycle;
-            if (changesSomething && problem.remedy.empty())
-                problem.remedy = "It may have done it all the same: look before trying again.";
+            if (changesSomething && mayHaveArrived(problem) && problem.remedy.empty())
+                problem.remedy = unknownOutcomeAdvice;
             return Failure(problem);
         }
 

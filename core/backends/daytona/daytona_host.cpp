@@ -98,7 +98,7 @@ public:
             }
             observer.alive();
             // However many there are, at most one request a second.
-            m_account->rest(std::max<Milliseconds>(3s, found.pages * 1s), call.stop);
+            m_account->rest().take(std::max<Milliseconds>(3s, found.pages * 1s), call.stop);
             SP_TRY(call.check());
         }
     }
@@ -163,13 +163,13 @@ public:
             return fail(ErrorKind::Exists, "There is already a sandbox named “" + spec.name + "”.",
                         made.error().detail);
         SP_TRY(made);
-        m_account->endRest();
+        m_account->rest().cutShort();
         const std::string id = JsonView(*made)["id"].text();
         Json sandbox = SP_TRY(m_account->awaitState(id, SessionState::Running, call));
         // The sandbox is there whatever comes of this.
         if (const Result<Json> labels = labelWorkDir(sandbox, call))
             sandbox["labels"] = *labels;
-        m_account->endRest();
+        m_account->rest().cutShort();
         return m_account->describe(sandbox);
     }
 

@@ -82,7 +82,7 @@ private:
     Result<void> order(const std::string &route, SessionState outcome, const Call &call)
     {
         SP_TRY(m_account->api().ask(Quota::Lifecycle, "POST", sandboxPath(m_info.id) + route, {}, call));
-        m_account->endRest();
+        m_account->rest().cutShort();
         const Result<Json> reached = m_account->awaitState(m_info.id, outcome, call);
         if (outcome != SessionState::Stopped || !m_info.removedOnStop || !failedWith(reached, ErrorKind::NotFound))
             SP_TRY(reached);
@@ -94,7 +94,7 @@ private:
         Result<Json> left = m_account->api().ask(Quota::Lifecycle, "DELETE", sandboxPath(m_info.id), {}, call);
         if (left)
             left = m_account->awaitState(m_info.id, std::nullopt, call);
-        m_account->endRest();
+        m_account->rest().cutShort();
         if (!failedWith(left, ErrorKind::NotFound))
             SP_TRY(left);
         return {};

@@ -79,19 +79,22 @@ Result<Container> Container::inspect(EngineClient &client, const std::string &id
     return container;
 }
 
-Result<std::vector<Container>> Container::inspectAll(EngineClient &client, const Call &call)
+Result<void> Container::inspectAll(EngineClient &client, const std::function<void(Container)> &take, const Call &call)
 {
-    const Json listed = SP_TRY(client.get("/containers/json?all=1", call));
-    if (!listed.is_array())
+    Json listed = SP_TRY(client.get("/containers/json?all=1", call));
+    std::vector<std::string> ids;
+    for (const JsonView entry : JsonView(listed).items())
+        ids.push_back(entry["Id"].text());
+    if (!listed.is_array() || std::ranges::count(ids, "") > 0)
         return fail(ErrorKind::Malformed, "The engine's list of containers could not be understood.");
+    listed.clear();
 
-    std::vector<Container> containers;
-    for (const JsonView entry : JsonView(listed).items()) {
-        Result<Container> container = inspect(client, entry["Id"].text(), call);
+    for (const std::string &id : ids) {
+        Result<Container> container = inspect(client, id, call);
         if (!failedWith(container, ErrorKind::NotFound))
-            containers.push_back(SP_TRY(std::move(container)));
+            take(SP_TRY(std::move(container)));
     }
-    return containers;
+    return {};
 }
 
 std::string Container::name() const

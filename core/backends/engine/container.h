@@ -15,7 +15,10 @@ public:
     [[nodiscard]] static Result<Container> inspect(EngineClient &client, const std::string &idOrName, const Call &call);
 
     /// Inspects every container, because the engine's list leaves out limits, environment and cause of death.
-    [[nodiscard]] static Result<std::vector<Container>> inspectAll(EngineClient &client, const Call &call);
+
+    /// One at a time, because a description takes tens of kilobytes once it is parsed.
+    [[nodiscard]] static Result<void> inspectAll(EngineClient &client, const std::function<void(Container)> &take,
+                                                 const Call &call);
 
     [[nodiscard]] SessionInfo info(const std::string &host, const ToolCatalog &tools) const;
     [[nodiscard]] SessionDetails details() const;

@@ -119,8 +119,9 @@ Result<Json> EngineClient::send(HttpRequest request, const Call &call)
     const bool changes = request.method != "GET";
     const std::unique_ptr<HttpExchange> exchange = SP_TRY(begin(std::move(request), call));
     Result<Json> answer = answerOf(*exchange, call);
-    if (changes && failedWith(answer, ErrorKind::TimedOut))
-        answer.error().remedy = "It may still do what was asked; look before trying again.";
+    const bool isUnanswered = failedWith(answer, ErrorKind::TimedOut) || failedWith(answer, ErrorKind::Unreachable);
+    if (changes && isUnanswered && mayHaveArrived(answer.error()))
+        answer.error().remedy = unknownOutcomeAdvice;
     return answer;
 }
 

@@ -90,12 +90,12 @@ public:
 
     Result<std::vector<SessionInfo>> list(const Call &call) override
     {
-        const std::vector<Container> containers = SP_TRY(Container::inspectAll(client(), call));
         const auto tools = ToolCatalog::load(m_engine->context.folders);
         std::vector<SessionInfo> sessions;
-        sessions.reserve(containers.size());
-        for (const Container &container : containers)
+        const auto take = [&](const Container &container) {
             sessions.push_back(container.info(m_engine->hostName, *tools));
+        };
+        SP_TRY(Container::inspectAll(client(), take, call));
         return sessions;
     }
 

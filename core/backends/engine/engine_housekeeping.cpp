@@ -95,7 +95,8 @@ EngineHousekeeping::EngineHousekeeping(Engine &engine)
 
 Result<std::vector<Leftover>> EngineHousekeeping::leftovers(const CleaningRules &rules, const Call &call)
 {
-    const Containers containers = SP_TRY(Container::inspectAll(m_engine.client, call));
+    Containers containers;
+    SP_TRY(Container::inspectAll(m_engine.client, [&](Container one) { containers.push_back(std::move(one)); }, call));
     std::vector<Leftover> all = SP_TRY(sandboxesAmong(containers, rules, call));
     std::ranges::copy(SP_TRY(imagesUnusedBy(containers, rules, call)), std::back_inserter(all));
     std::ranges::copy(gatewaysUnusedBy(containers, rules), std::back_inserter(all));

@@ -50,13 +50,13 @@ public:
 private:
     Result<void> listAll()
     {
-        const std::vector<Container> containers = SP_TRY(Container::inspectAll(m_engine.client, m_call));
         std::vector<SessionInfo> sessions;
-        for (const Container &container : containers) {
+        const auto take = [&](const Container &container) {
             const SessionInfo &info = sessions.emplace_back(container.info(m_engine.hostName, *m_tools));
             m_execs.learn(info.id, container);
             m_execs.skipExisting(info.id, container);
-        }
+        };
+        SP_TRY(Container::inspectAll(m_engine.client, take, m_call));
         m_listedAt = now();
         m_observer.listed(std::move(sessions));
         return {};

@@ -108,30 +108,19 @@ Result<EventStream> EventStream::open(EngineClient &client, Timestamp since, std
 EventStream::EventStream(EngineClient &client, std::unique_ptr<HttpExchange> exchange)
     : m_client(client)
     , m_exchange(std::move(exchange))
+    , m_lines(m_exchange->source(), longestEvent)
 {}
 
 Result<std::optional<EngineEvent>> EventStream::next(const Call &call)
 {
     // Podman sends no head until there is a first event.
     SP_TRY(m_client.accept(*m_exchange, call));
-    for (size_t searched = 0; true;) {
-        if (const size_t end = m_unread.find('\n', searched); end != std::string::npos) {
-            const std::string line = m_unread.substr(0, end);
-            m_unread.erase(0, end + 1);
-            searched = 0;
-            const Json event = trimmed(line).empty() ? Json() : SP_TRY(parseJson(line));
-            if (std::optional<EngineEvent> parsed = EngineEvent::parse(event))
-                return parsed;
-            continue;
-        }
-
-        searched = m_unread.size();
-        std::array<char, 16 * kibibyte> buffer;
-        const size_t count = SP_TRY(m_exchange->read(buffer, call));
-        if (count == 0)
-            return std::nullopt;
-        SP_TRY(collectInto(m_unread, longestEvent)({buffer.data(), count}));
+    while (const std::optional<std::string> line = SP_TRY(m_lines.next(call))) {
+        const Json event = trimmed(*line).empty() ? Json() : SP_TRY(parseJson(*line));
+        if (std::optional<EngineEvent> parsed = EngineEvent::parse(event))
+            return parsed;
     }
+    return std::nullopt;
 }
 
 } // namespace sandpiper

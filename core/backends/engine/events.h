@@ -2,6 +2,7 @@
 
 #include "core/backends/engine/engine_client.h"
 #include "core/model/activity.h"
+#include "core/transport/line_reader.h"
 
 namespace sandpiper {
 
@@ -47,7 +48,7 @@ private:
 
     EngineClient &m_client;
     std::unique_ptr<HttpExchange> m_exchange;
-    std::string m_unread;
+    LineReader m_lines;
 };
 
 } // namespace sandpiper

@@ -136,8 +136,8 @@ Result<std::unique_ptr<HttpExchange>> ApiClient::begin(const HttpRequest &reques
         Result<int> status = exchange->status(call.within(patience));
         if (failedWith(status, ErrorKind::TimedOut))
             status.error().message = "The cluster did not answer in time.";
-        if (!status && request.method != "GET" && status.error().remedy.empty())
-            status.error().remedy = "It may have done it all the same: look before trying again.";
+        if (!status && request.method != "GET" && mayHaveArrived(status.error()) && status.error().remedy.empty())
+            status.error().remedy = unknownOutcomeAdvice;
         if (SP_TRY(status) / 100 == 2)
             return exchange;
         std::string body;
@@ -185,6 +185,13 @@ Result<std::unique_ptr<MessageChannel>> ApiClient::connect(const std::string &ta
     }
 }
 
+Result<void> checkIdentity(JsonView object)
+{
+    if (object["metadata"]["name"].text().empty() || object["metadata"]["uid"].text().empty())
+        return fail(ErrorKind::Malformed, "The cluster described something without its name or its id.");
+    return {};
+}
+
 Result<std::string> ApiClient::list(const std::string &path, const std::string &query,
                                     const std::function<void(JsonView)> &take, const Call &call)
 {
@@ -196,7 +203,10 @@ Result<std::string> ApiClient::list(const std::string &path, const std::string &
         const JsonView listed = answer;
         if (!listed["items"].isList())
             return fail(ErrorKind::Malformed, "What answers at this address gave no list, as Kubernetes would.");
-        std::ranges::for_each(listed["items"].items(), take);
+        for (const JsonView object : listed["items"].items()) {
+            SP_TRY(checkIdentity(object));
+            take(object);
+        }
         onward = listed["metadata"]["continue"].text();
         if (onward.empty())
             return listed["metadata"]["resourceVersion"].text();

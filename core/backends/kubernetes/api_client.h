@@ -59,4 +59,7 @@ private:
     Deadline m_nextRenewal;
 };
 
+/// Objects without a name and a uid could not be told apart.
+[[nodiscard]] Result<void> checkIdentity(JsonView object);
+
 } // namespace sandpiper::kube

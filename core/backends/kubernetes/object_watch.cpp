@@ -50,8 +50,10 @@ Result<void> ObjectWatch::follow(ApiClient &api, std::string &version, const Cal
             return fail(object["code"].integer() == 410 ? ErrorKind::Conflict : ErrorKind::Unreachable,
                         "The cluster ended the watch.", object["message"].text());
         version = object["metadata"]["resourceVersion"].text();
-        if (type != "BOOKMARK")
-            changed(object, type == "DELETED");
+        if (type == "BOOKMARK")
+            continue;
+        SP_TRY(checkIdentity(object));
+        changed(object, type == "DELETED");
     }
     return {};
 }

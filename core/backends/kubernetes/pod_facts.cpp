@@ -153,6 +153,9 @@ std::vector<SessionInfo> sessionsOfPod(JsonView pod, const Cluster &cluster)
     std::vector<SessionInfo> sessions;
     for (const JsonView container : pod["spec"]["containers"].items())
         sessions.push_back(sessionOfContainer(pod, container, cluster));
+    // No real pod lacks containers, and callers count on there being one.
+    if (sessions.empty())
+        sessions.push_back(sessionOfContainer(pod, mainContainerOf(pod), cluster));
     std::ranges::stable_sort(sessions, {}, [](const SessionInfo &one) { return contains(one.name, ":"); });
     return sessions;
 }

@@ -149,7 +149,7 @@ Result<SessionReport> Service::open(const SessionReport &wanted, bool reuse, con
     // It answers once the image is built.
     const Result<ServiceAnswer> answer = m_client.ask(
         {.method = "POST", .target = "/sessions", .body = body, .patience = 15min, .changesSomething = true}, call);
-    hurry();
+    m_rest.cutShort();
     if (answer && answer->status == 409 && answer->reason() && !reuse)
         return fail(ErrorKind::Exists, "There is already an open session named “" + wanted.id + "”.", {},
                     "Choose another id.");
@@ -174,19 +174,6 @@ Milliseconds Service::clockOffset()
 {
     const std::scoped_lock lock(m_mutex);
     return m_clockOffset;
-}
-
-void Service::rest(Milliseconds longest, const std::stop_token &stop)
-{
-    std::unique_lock lock(m_mutex);
-    m_hurried.wait_for(lock, stop, longest, [this] { return std::exchange(m_isHurried, false); });
-}
-
-void Service::hurry()
-{
-    const std::scoped_lock lock(m_mutex);
-    m_isHurried = true;
-    m_hurried.notify_all();
 }
 
 } // namespace sandpiper

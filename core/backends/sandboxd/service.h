@@ -4,9 +4,9 @@
 #include "core/backends/sandboxd/event_reader.h"
 #include "core/backends/sandboxd/known_sessions.h"
 #include "core/backends/sandboxd/service_facts.h"
+#include "core/base/rest.h"
 
 #include <atomic>
-#include <condition_variable>
 
 namespace sandpiper {
 
@@ -42,9 +42,8 @@ public:
     /// What to add to the service's times to get ours.
     [[nodiscard]] Milliseconds clockOffset();
 
-    /// Waits for the next time to look, which comes early after hurry().
-    void rest(Milliseconds longest, const std::stop_token &stop);
-    void hurry();
+    /// The watch's wait between lists. A change that is made from here ends it.
+    [[nodiscard]] Rest &rest() { return m_rest; }
 
 private:
     [[nodiscard]] Result<std::vector<SessionReport>> openSessions(const Call &call);
@@ -64,8 +63,7 @@ private:
     std::shared_ptr<const ServiceFacts> m_facts;
     Deadline m_learntAt;
     Milliseconds m_clockOffset = 0ms;
-    std::condition_variable_any m_hurried;
-    bool m_isHurried = false;
+    Rest m_rest;
 };
 
 } // namespace sandpiper

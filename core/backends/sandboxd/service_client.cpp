@@ -72,9 +72,8 @@ Result<ServiceAnswer> ServiceClient::send(const ServiceRequest &request, const s
         Error &problem = received.error();
         if (problem.kind == ErrorKind::TimedOut)
             problem.message = "The service did not answer in time.";
-        const bool neverLeft = problem.kind == ErrorKind::Denied || problem.message.starts_with("Nothing is listening");
-        if (request.changesSomething && !neverLeft && problem.remedy.empty())
-            problem.remedy = "It may have done it all the same: look before trying again.";
+        if (request.changesSomething && mayHaveArrived(problem) && problem.remedy.empty())
+            problem.remedy = unknownOutcomeAdvice;
         return Failure(problem);
     }
 

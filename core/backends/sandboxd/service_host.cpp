@@ -84,7 +84,7 @@ public:
         }
         if (!report) {
             report = m_service->known().rememberClosed(name, call);
-            m_service->hurry();
+            m_service->rest().cutShort();
         }
         return SP_TRY(describe({*report}, call)).front();
     }
@@ -109,7 +109,7 @@ public:
             observer.awaiting(SP_TRY(m_supervision.waiting(call)));
             observer.alive();
             if (!pushed.relay(*facts, observer, listingInterval, call))
-                m_service->rest(listingInterval, call.stop);
+                m_service->rest().take(listingInterval, call.stop);
             SP_TRY(call.check());
         }
     }
@@ -186,7 +186,7 @@ private:
         const Result<Json> answer = m_service->client().json(
             {.method = "PUT", .target = "/policy", .body = policyToJson(changes), .changesSomething = true}, call);
         m_service->forgetFacts();
-        m_service->hurry();
+        m_service->rest().cutShort();
         return answer.map([](const Json &) {});
     }
 

@@ -59,7 +59,7 @@ private:
         const Result<void> changed = action == Ability::Start  ? start(present, call)
                                      : action == Ability::Stop ? hibernate(call)
                                                                : close(present, action, call);
-        service().hurry();
+        service().rest().cutShort();
         return changed;
     }
 

@@ -29,6 +29,15 @@ constexpr std::uint32_t localForward = 1;
 constexpr std::uint32_t noEscapeCharacter = 0xffffffff;
 constexpr std::uint32_t socketInsteadOfPort = 0xfffffffe;
 
+/// The master stops reading only when its connection has ended.
+Result<void> sentToMaster(const Result<void> &sent, const Call &call)
+{
+    if (sent)
+        return {};
+    SP_TRY(call.check());
+    return connectionLost();
+}
+
 /// One request to the master. A session lasts as long as the conversation that asked for it.
 class Conversation
 {
@@ -41,7 +50,7 @@ public:
             return connectionLost();
         auto conversation = std::make_unique<Conversation>(std::move(*socket));
         const std::string hello = WireWriter().uint32(Hello).uint32(controlVersion).packet();
-        SP_TRY(writeAll(conversation->socket(), hello + request.packet(), call));
+        SP_TRY(sentToMaster(writeAll(conversation->socket(), hello + request.packet(), call), call));
         SP_TRY(conversation->next(call));
         return conversation;
     }
@@ -197,7 +206,7 @@ Result<std::unique_ptr<Program>> SystemConnection::start(const ProgramRequest &r
         message.string(name + "=" + value);
     std::unique_ptr<Conversation> conversation = SP_TRY(Conversation::begin(m_master, message, call));
     for (const Descriptor *stream : {&pairs.theirs.input, &pairs.theirs.output, &pairs.theirs.errors})
-        SP_TRY(sendDescriptor(conversation->socket(), stream->get(), call));
+        SP_TRY(sentToMaster(sendDescriptor(conversation->socket(), stream->get(), call), call));
     if (SP_TRY(conversation->next(call)).uint32() != SessionOpened)
         return noRoomForPrograms();
     if (isShell)

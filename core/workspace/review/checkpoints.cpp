@@ -23,8 +23,8 @@ constexpr Milliseconds comparisonsGrace = 1h;
 
 Result<std::vector<Checkpoint>> checkpointsIn(JsonView index, const std::string &file)
 {
-    const Failure damaged =
-        fail(ErrorKind::Malformed, "The list of checkpoints in " + printable(file) + " is damaged.");
+    const Failure damaged = fail(ErrorKind::Malformed, "The list of checkpoints in " + printable(file) + " is damaged.",
+                                 {}, "Move its folder away to begin new ones; it has been left as it is.");
     if (index.has("version") && !index["checkpoints"].isList())
         return damaged;
     std::vector<Checkpoint> all;

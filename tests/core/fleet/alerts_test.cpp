@@ -34,8 +34,10 @@ private Q_SLOTS:
     void anOldDeathOrAHostThatNeverAnsweredIsNoAlert()
     {
         SessionRow row{{.state = SessionState::Stopped, .tool = "x", .stateSince = now(), .outOfMemory = true}};
-        QVERIFY(alertFor(row, now()));
-        QVERIFY(!alertFor(row, now() + 1h));
+        QCOMPARE(alertsFor(row, now()).size(), 1U);
+        QVERIFY(alertsFor(row, now() + 1h).empty());
+        row.closesUnexported = true;
+        QCOMPARE(alertsFor(row, now()).size(), 2U);
         HostStatus host{.health = HostHealth::Offline, .problem = Error()};
         QVERIFY(!alertFor(host, {}, now()));
         host.lastSeen = now();

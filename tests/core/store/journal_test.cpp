@@ -1,6 +1,7 @@
+#include "core/base/damaged_files.h"
 #include "core/base/disk.h"
 #include "core/base/units.h"
-#include "core/store/database.h"
+#include "core/store/journal_rows.h"
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"
 
@@ -34,6 +35,7 @@ class JournalTest : public QObject
     std::vector<ActivityEvent> search(const ActivityQuery &query = {}) { return journal().search(query).value(); }
     Journal &journal() { return m_desk->fleet().journal(); }
     std::string folder() { return m_desk->fleet().folders().data; }
+    std::string file() { return folder() + "/journal.sqlite"; }
 
     bool isOnDisk(std::string_view text)
     {
@@ -153,18 +155,111 @@ private Q_SLOTS:
         QCOMPARE(gap.duration, 8h);
     }
 
-    void leavesANewerOrDamagedFileUntouched()
+    void theIndexFindsWhatReadingEveryEventFinds()
     {
-        const std::string file = folder() + "/journal.sqlite";
-        const std::array<const char *, 2> future = {"CREATE TABLE a (b)", "CREATE TABLE c (d)"};
-        SP_MUST(Database::open(file, future));
-        const std::string before = SP_MUST(readFile(file, mebibyte));
-        SP_REFUSED(Unsupported, journal().record(command("a", Phase::Running, 0s)));
-        QVERIFY(SP_MUST(readFile(file, mebibyte)) == before);
+        std::mt19937 random(3);
+        const auto word = [&random] {
+            constexpr std::array pieces = {"a", "B", "c", "é", "日", "\"", "*", "-", "\xff"};
+            std::string made;
+            for (size_t length = 1 + random() % 5; length > 0; --length)
+                made += pieces.at(random() % pieces.size());
+            return made;
+        };
+        for (int round = 0; round < 4; ++round) {
+            std::vector<ActivityEvent> reports;
+            for (int count = 0; count < 1500; ++count) {
+                // Some are second reports, which give an event that may be indexed its text.
+                const unsigned run = random() % 9000;
+                ActivityEvent &report = reports.emplace_back(command(std::to_string(run), Phase::Running, run * 1s));
+                report.summary = random() % 3 == 0 ? "" : word() + " " + word();
+                report.sessionId = std::to_string(run % 5);
+            }
+            SP_MUST(journal().record(reports));
+            if (round == 1)
+                SP_MUST(journal().forget({"h", "0"}));
+            if (round == 2)
+                SP_MUST(journal().renameHost("h", "abc"));
+            SP_MUST(journal().deleteBefore(moment(round * 100s)));
+        }
 
-        writeFile(file, std::string(4096, 'x'));
-        SP_REFUSED(Malformed, journal().search({}));
-        QVERIFY(SP_MUST(readFile(file, mebibyte)) == std::string(4096, 'x'));
+        const std::vector<ActivityEvent> all = search({.limit = INT_MAX});
+        for (int asked = 0; asked < 60; ++asked) {
+            const std::string wanted = asked == 0 ? "abc/box" : word();
+            std::vector<ActivityEvent> fitting = all;
+            std::erase_if(fitting, [&](const ActivityEvent &event) {
+                return !contains(lowercase(event.summary + " " + event.host + "/box"), lowercase(wanted));
+            });
+            QVERIFY2(search({.text = wanted, .limit = INT_MAX}) == fitting, wanted.c_str());
+        }
+        const auto database = SP_MUST(Database::open(file(), journal_rows::migrations()));
+        QVERIFY(SP_MUST(database->integer("SELECT count(*) FROM trigrams('abc')")) > 0);
+    }
+
+    void forgettingLeavesNoPieceInTheIndex()
+    {
+        std::vector<ActivityEvent> reports(2500,
+                                           {.at = moment(0s), .host = "h", .sessionId = "other", .summary = "ls"});
+        reports.front() = command("a", Phase::Running, 0s, "日本語");
+        SP_MUST(journal().record(reports));
+        QCOMPARE(search({.text = "日本語"}).size(), 1U);
+        SP_MUST(journal().forget({"h", "id"}));
+        QVERIFY(!isOnDisk("本語"));
+    }
+
+    void aJournalOfTheFirstVersionGainsItsIndex()
+    {
+        const auto first = SP_MUST(Database::open(file(), journal_rows::migrations().first(1)));
+        SP_MUST(first->transaction([&]() -> Result<void> {
+            for (int count = 0; count < 2500; ++count)
+                SP_TRY(journal_rows::store(*first, command({}, Phase::Over, 0s, "step-" + std::to_string(count))));
+            return {};
+        }));
+        QCOMPARE(search({.text = "step-2499"}).size(), 1U);
+        SP_MUST(journal().record(command("a", Phase::Running, 0s)));
+        QCOMPARE(SP_MUST(first->integer("SELECT last_id FROM indexed_events")), 2501);
+        QCOMPARE(search({.text = "step-2499"}).size(), 1U);
+    }
+
+    void leavesANewerFileUntouched()
+    {
+        SP_MUST(SP_MUST(Database::open(file(), {}))->run("PRAGMA user_version = 999"));
+        const std::string before = SP_MUST(readFile(file(), mebibyte));
+        SP_REFUSED(Unsupported, journal().record(command("a", Phase::Running, 0s)));
+        QVERIFY(SP_MUST(readFile(file(), mebibyte)) == before);
+    }
+
+    void setsADamagedFileAsideOnceAndGoesOn_data()
+    {
+        QTest::addColumn<int>("soundBytes");
+        QTest::newRow("from its start") << 0;
+        QTest::newRow("after its first page") << 4096;
+    }
+
+    void setsADamagedFileAsideOnceAndGoesOn()
+    {
+        QFETCH(int, soundBytes);
+        SP_MUST(Journal(folder()).record(command("a", Phase::Running, 0s, "earlier")));
+        std::string damaged = SP_MUST(readFile(file(), mebibyte));
+        std::fill(damaged.begin() + soundBytes, damaged.end(), 'x');
+        writeFile(file(), damaged);
+
+        Journal another(folder());
+        SP_MUST(journal().record(command("b", Phase::Running, 0s, "later")));
+        const std::vector<ActivityEvent> events = SP_MUST(another.search({}));
+        QCOMPARE(events.size(), 2U);
+        QCOMPARE(events[1].summary, "later"s);
+        QCOMPARE(filesSetAsideIn(folder()).size(), 1U);
+        const std::string aside = events[0].summary.substr(events[0].summary.find('/'));
+        QVERIFY(SP_MUST(readFile(aside, mebibyte)) == damaged);
+    }
+
+    void followsAFileThatAnotherProcessHasReplaced()
+    {
+        SP_MUST(journal().record(command("a", Phase::Running, 0s, "earlier")));
+        for (const char *part : {"", "-wal", "-shm"})
+            QVERIFY(QFile::remove((file() + part).c_str()));
+        SP_MUST(Journal(folder()).record(command("b", Phase::Running, 0s, "later")));
+        QCOMPARE(search().at(0).summary, "later"s);
     }
 };
 

@@ -47,7 +47,8 @@ QStringList linesIn(const QAbstractItemView &view)
 
 Driver::Driver(Desk &desk)
     : m_live(desk.fleet())
-    , m_window(m_live, sharedTheme())
+    , m_memory(m_live)
+    , m_window(m_live, sharedTheme(), m_memory)
 {
     m_window.show();
     m_window.activateWindow();

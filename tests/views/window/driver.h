@@ -45,6 +45,7 @@ private:
     [[nodiscard]] QWidget *await(const QString &name);
 
     LiveFleet m_live;
+    LayoutMemory m_memory;
     MainWindow m_window;
 };
 

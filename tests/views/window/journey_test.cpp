@@ -75,8 +75,8 @@ private Q_SLOTS:
         Desk desk;
         SP_SKIP_IF(desk.addHost("local"));
         Driver driver(desk);
-        SP_SHOWS(driver.text("sessionsPane"), "No sandboxes yet");
-        QVERIFY(driver.click("sessionsPaneAction"));
+        SP_SHOWS(driver.text("found"), "No sandboxes yet");
+        QVERIFY(driver.click("welcomeCreate"));
         QVERIFY(driver.typeInTerminal("echo made here >made.txt; echo $((6*7))x"));
         SP_SHOWS(driver.text("terminal"), "42x");
 

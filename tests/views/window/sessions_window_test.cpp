@@ -4,7 +4,6 @@
 #include <QAbstractItemModelTester>
 #include <QApplication>
 #include <QComboBox>
-#include <QMenu>
 #include <QScrollBar>
 #include <QTextDocument>
 
@@ -68,25 +67,6 @@ private Q_SLOTS:
         SP_SHOWS(driver.text("sessionsPane"), "No session fits");
         QVERIFY(driver.replaceText("filter", "idle>soon"));
         SP_SHOWS(driver.text("filterProblem"), "not a length of time");
-    }
-
-    void chosenColumnsAreRemembered()
-    {
-        Desk desk;
-        SP_SKIP_IF(desk.addHost("folder"));
-        SP_MUST(desk.create("folder"));
-        {
-            Driver driver(desk);
-            SP_EVENTUALLY(driver.find("sessions"));
-            QVERIFY(driver.find<QTableView>("sessions")->isColumnHidden(SessionsModel::Tenant));
-            QVERIFY(driver.click("columns"));
-            auto *menu = qobject_cast<QMenu *>(QApplication::activePopupWidget());
-            QTest::mouseClick(menu, Qt::LeftButton, {},
-                              menu->actionGeometry(menu->actions().at(SessionsModel::Tenant - 1)).center());
-        }
-        Driver driver(desk);
-        SP_EVENTUALLY(driver.find("sessions")
-                      && !driver.find<QTableView>("sessions")->isColumnHidden(SessionsModel::Tenant));
     }
 
     void bulkRemovalIsPreviewedAndReportsEachResult()

@@ -1,0 +1,31 @@
+#include "core/store/csv.h"
+
+#include "core/base/text.h"
+
+#include <iomanip>
+#include <sstream>
+
+namespace sandpiper {
+
+std::string withoutFormulas(std::string_view text)
+{
+    // Where semicolons separate cells, a spreadsheet starts a new one at each, in quotes or not.
+    std::string safe;
+    bool couldStartCell = true;
+    for (const char c : printable(text)) {
+        if (couldStartCell && contains("=+-@", {&c, 1}))
+            safe += '\'';
+        couldStartCell = c == ';' || (couldStartCell && (c == ' ' || c == '"'));
+        safe += c;
+    }
+    return safe;
+}
+
+std::string csvCell(std::string_view text)
+{
+    std::ostringstream cell;
+    cell << std::quoted(withoutFormulas(text), '"', '"');
+    return cell.str();
+}
+
+} // namespace sandpiper

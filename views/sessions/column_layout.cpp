@@ -1,0 +1,111 @@
+#include "views/sessions/column_layout.h"
+
+#include "views/common/widgets.h"
+
+#include <QEvent>
+#include <QHeaderView>
+#include <QMenu>
+#include <QScopedValueRollback>
+#include <QTableView>
+
+namespace sandpiper {
+
+ColumnLayout::ColumnLayout(QTableView *view, LayoutMemory &memory)
+    : QObject(view)
+    , m_view(view)
+    , m_memory(memory)
+{
+    QHeaderView *header = view->horizontalHeader();
+    header->setStretchLastSection(true);
+    header->setContextMenuPolicy(Qt::CustomContextMenu);
+    connect(header, &QWidget::customContextMenuRequested, this, [this, header](const QPoint &place) {
+        QMenu *menu = makeMenu(header);
+        fillMenu(*menu);
+        menu->popup(header->mapToGlobal(place));
+    });
+    apply();
+    connect(header, &QHeaderView::sectionResized, this, &ColumnLayout::rememberWidth);
+    view->viewport()->installEventFilter(this);
+}
+
+std::vector<SessionColumn::Id> ColumnLayout::shownColumns() const
+{
+    std::vector<SessionColumn::Id> ids = {SessionColumn::Name};
+    for (int id = SessionColumn::Name + 1; id < SessionColumn::Count; ++id) {
+        if (const SessionColumn &column = SessionColumn::at(id);
+            !(m_memory.settings().*m_hidden).contains(column.storedName))
+            ids.push_back(column.id);
+    }
+    return ids;
+}
+
+void ColumnLayout::fillMenu(QMenu &menu)
+{
+    for (int id = SessionColumn::Name + 1; id < SessionColumn::Count; ++id) {
+        const SessionColumn &column = SessionColumn::at(id);
+        QAction *shows = menu.addAction(column.title());
+        shows->setCheckable(true);
+        shows->setChecked(!m_view->isColumnHidden(id));
+        connect(shows, &QAction::toggled, this, [this, name = column.storedName](bool on) {
+            std::set<std::string> &hidden = m_memory.edit().*m_hidden;
+            if (on)
+                hidden.erase(name);
+            else
+                hidden.insert(name);
+            apply();
+        });
+    }
+    menu.addSeparator();
+    QAction *reset = menu.addAction(tr("Reset widths"), this, [this] {
+        m_memory.edit().columnWidths.clear();
+        apply();
+    });
+    reset->setEnabled(!m_memory.settings().columnWidths.empty());
+}
+
+void ColumnLayout::useColumnsFor(bool service)
+{
+    const auto hidden = service ? &ViewSettings::hiddenServiceColumns : &ViewSettings::hiddenColumns;
+    if (std::exchange(m_hidden, hidden) != hidden)
+        apply();
+}
+
+bool ColumnLayout::eventFilter(QObject *, QEvent *event)
+{
+    if (event->type() == QEvent::Resize && !m_isApplying)
+        apply();
+    return false;
+}
+
+void ColumnLayout::apply()
+{
+    const QScopedValueRollback applying(m_isApplying, true);
+    const std::vector<SessionColumn::Id> ids = shownColumns();
+    int usual = 0;
+    int narrowest = 0;
+    for (const SessionColumn::Id id : ids) {
+        usual += SessionColumn::at(id).width;
+        narrowest += SessionColumn::at(id).narrowestWidth;
+    }
+    const int slack = usual - narrowest;
+    const int room = std::clamp(m_view->viewport()->width() - narrowest, 0, slack);
+
+    const std::map<std::string, int> &dragged = m_memory.settings().columnWidths;
+    for (int id = 0; id < SessionColumn::Count; ++id)
+        m_view->setColumnHidden(id, std::ranges::count(ids, id) == 0);
+    for (const SessionColumn::Id id : ids) {
+        const SessionColumn &column = SessionColumn::at(id);
+        const int fitted = column.narrowestWidth + (column.width - column.narrowestWidth) * room / slack;
+        m_view->setColumnWidth(id, dragged.contains(column.storedName) ? dragged.at(column.storedName) : fitted);
+    }
+    // Giving the last one a width has undone its stretching.
+    m_view->horizontalHeader()->resizeSections(QHeaderView::Interactive);
+}
+
+void ColumnLayout::rememberWidth(int column, int before, int width)
+{
+    if (!m_isApplying && before > 0 && width > 0 && column != shownColumns().back())
+        m_memory.edit().columnWidths[SessionColumn::at(column).storedName] = width;
+}
+
+} // namespace sandpiper

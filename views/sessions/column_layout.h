@@ -1,0 +1,40 @@
+#pragma once
+
+#include "views/common/layout_memory.h"
+#include "views/sessions/session_columns.h"
+
+class QMenu;
+class QTableView;
+
+namespace sandpiper {
+
+/// Which columns the sessions table has, and how wide. Those that were never dragged shrink to fit a narrow window.
+class ColumnLayout : public QObject
+{
+    Q_OBJECT
+
+public:
+    ColumnLayout(QTableView *view, LayoutMemory &memory);
+
+    [[nodiscard]] std::vector<SessionColumn::Id> shownColumns() const;
+
+    /// A switch for each column.
+    void fillMenu(QMenu &menu);
+
+    /// A service's own page has a choice of columns apart from the rest.
+    void useColumnsFor(bool service);
+
+protected:
+    bool eventFilter(QObject *watched, QEvent *event) override;
+
+private:
+    void apply();
+    void rememberWidth(int column, int before, int width);
+
+    QTableView *m_view;
+    LayoutMemory &m_memory;
+    std::set<std::string> ViewSettings::*m_hidden = &ViewSettings::hiddenColumns;
+    bool m_isApplying = false;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "views/common/live_fleet.h"
+#include "views/common/widgets.h"
+
+namespace sandpiper {
+
+/// What a new user sees in place of an empty table: what was found here, and the ways to begin.
+class Welcome : public QWidget
+{
+    Q_OBJECT
+
+public:
+    Welcome();
+
+    /// Until there is a session or a saved host.
+    [[nodiscard]] static bool isDue(const LiveFleet &live);
+
+    void showHosts(const std::vector<HostStatus> &hosts);
+
+Q_SIGNALS:
+    void sandboxRequested();
+    void hostRequested();
+
+private:
+    QLabel *m_found;
+};
+
+} // namespace sandpiper
