@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Sandpiper VERSION 0.1.0 LANGUAGES CXX)
 
 option(SANDPIPER_TESTS "Build the tests and benchmarks" ON)
-option(SANDPIPER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(SANDPIPER_SANITIZE "" CACHE STRING "What follows -fsanitize=, such as address,undefined")
 set(SANDPIPER_MAINTAINER "" CACHE STRING "NAME <ADDRESS>, to make a Debian package")
 
 include(GNUInstallDirs)

@@ -25,3 +25,5 @@ target_link_libraries(sandpiper PRIVATE sandpiper_views)
 target_compile_definitions(sandpiper PRIVATE SANDPIPER_VERSION="${PROJECT_VERSION}")
 
 install(TARGETS sandpiper sandpiperctl)
+
+add_subdirectory(library)

@@ -31,7 +31,7 @@ target_compile_definitions(sandpiper_test_support PUBLIC SANDPIPER_RIG="${CMAKE_
 target_link_libraries(sandpiper_test_support PUBLIC Qt6::Test sandpiper_fleet sandpiper_workspace
                       nlohmann_json::nlohmann_json)
 
-sandpiper_suite(core sandpiper_assurance sandpiper_service sandpiper_terminal)
+sandpiper_suite(core sandpiper_fuzz_targets sandpiper_service sandpiper_terminal)
 sandpiper_suite(cli)
 sandpiper_suite(views sandpiper_views Qt6::DBus)
 add_dependencies(views-tests sandpiper)
@@ -43,8 +43,12 @@ add_executable(vt-dump tools/vt_dump.cpp)
 target_link_libraries(vt-dump PRIVATE sandpiper_base sandpiper_terminal)
 add_dependencies(core-tests vt-dump)
 
-# tests/fuzz/run builds it with libFuzzer. It is here for the compiler's and clang-tidy's warnings.
-add_library(terminal-fuzz OBJECT fuzz/terminal_fuzz.cpp)
-target_link_libraries(terminal-fuzz PRIVATE sandpiper_terminal)
+# The object is for the compiler's and clang-tidy's warnings.
+add_library(outside OBJECT outside/main.cpp)
+target_link_libraries(outside PRIVATE sandpiper_library)
+if(NOT SANDPIPER_SANITIZE)
+    add_test(NAME installed.Outside COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/outside/run" "${PROJECT_BINARY_DIR}")
+endif()
 
+add_subdirectory(fuzz)
 add_subdirectory(bench EXCLUDE_FROM_ALL)

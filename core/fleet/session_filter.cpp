@@ -19,7 +19,8 @@ std::vector<std::string> filterWords(std::string_view text)
     bool quoted = false;
     for (const char c : lowercase(text)) {
         const std::string &word = words.back();
-        const bool awaitsValue = !word.empty() && contains(":<>,", word.substr(word.size() - 1));
+        const bool awaitsValue = word.ends_with(">=") || word.ends_with("<=")
+                                 || (!word.empty() && contains(":<>,", word.substr(word.size() - 1)));
         if (c == '"') {
             quoted = !quoted;
         } else if ((c == '<' || c == '>') && word.empty() && words.size() > 1) {

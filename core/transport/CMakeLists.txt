@@ -5,5 +5,8 @@ add_executable(sandpiper-askpass ssh/askpass/main.cpp)
 add_dependencies(sandpiper_transport sandpiper-askpass)
 install(TARGETS sandpiper-askpass DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/sandpiper")
 
-file(RELATIVE_PATH helper_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBEXECDIR}/sandpiper")
-target_compile_definitions(sandpiper_transport PRIVATE SANDPIPER_HELPER_FOLDER="${helper_folder}")
+set(helpers "${CMAKE_INSTALL_FULL_LIBEXECDIR}/sandpiper")
+file(RELATIVE_PATH from_programs "${CMAKE_INSTALL_FULL_BINDIR}" "${helpers}")
+file(RELATIVE_PATH from_library "${CMAKE_INSTALL_FULL_LIBDIR}/sandpiper" "${helpers}")
+target_compile_definitions(sandpiper_transport PRIVATE SANDPIPER_HELPER_FOLDER="${from_programs}"
+                           SANDPIPER_HELPERS_FROM_LIBRARY="${from_library}")

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <csignal>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -149,7 +150,14 @@ Result<ProgramOutput> runForOutput(std::vector<std::string> argv, std::string_vi
 Result<std::string> findHelper(const std::string &name)
 {
     const std::string programs = path::parent(SP_TRY(realPath("/proc/self/exe")));
-    for (const std::string &folder : {programs, path::resolve(programs, SANDPIPER_HELPER_FOLDER)}) {
+    std::vector folders = {programs, path::resolve(programs, SANDPIPER_HELPER_FOLDER)};
+    // In someone else's program, only the library's own place says where they are.
+    Dl_info code = {};
+    if (dladdr(reinterpret_cast<void *>(&findHelper), &code) != 0 && contains(code.dli_fname, "libsandpiper.so")) {
+        const std::string library = path::parent(SP_TRY(realPath(code.dli_fname)));
+        folders = {library, path::resolve(library, SANDPIPER_HELPERS_FROM_LIBRARY)};
+    }
+    for (const std::string &folder : folders) {
         if (std::string helper = path::join(folder, name); fileExists(helper))
             return helper;
     }

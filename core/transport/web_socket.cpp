@@ -124,7 +124,12 @@ Result<WebSocketOpening> openWebSocket(const HttpClient &client, HttpRequest req
     HttpUpgrade upgraded = SP_TRY(client.upgrade(request, call, "websocket"));
     if (upgraded.status != 101)
         return WebSocketOpening{upgraded.status, upgraded.refusal};
-    return WebSocketOpening{upgraded.status, {}, std::make_unique<WebSocketClient>(std::move(upgraded.stream))};
+    return WebSocketOpening{upgraded.status, {}, webSocketOver(std::move(upgraded.stream))};
+}
+
+std::unique_ptr<MessageChannel> webSocketOver(std::unique_ptr<ByteStream> stream)
+{
+    return std::make_unique<WebSocketClient>(std::move(stream));
 }
 
 } // namespace sandpiper

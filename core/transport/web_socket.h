@@ -15,4 +15,7 @@ struct WebSocketOpening
 /// It goes the way of the client's other requests: through its proxy, tunnel and TLS. A message is at most 16 MiB.
 [[nodiscard]] Result<WebSocketOpening> openWebSocket(const HttpClient &client, HttpRequest request, const Call &call);
 
+/// The client's end, on a stream whose handshake is over.
+[[nodiscard]] std::unique_ptr<MessageChannel> webSocketOver(std::unique_ptr<ByteStream> stream);
+
 } // namespace sandpiper

@@ -54,7 +54,10 @@ public:
         SP_TRY(m_window->ask("stalls"));
         while (SP_TRY(m_window->ask("rows")).at(0) < m_sessions)
             sleepFor(100ms, {});
-        SP_TRY(reportStalls(fmt::format("Connecting, {:.1f} s", (microsecondsNow() - began) / 1e6)));
+        const double worst = SP_TRY(m_window->ask("stalls")).at(1);
+        m_figures.report(fmt::format("All listed in {:.1f} s, with a worst stall of {:.1f} ms; target 50",
+                                     (microsecondsNow() - began) / 1e6, worst),
+                         worst < 50);
 
         const double spentBefore = m_window->facts().cpuSeconds;
         SP_TRY(askLine(m_fleet, "go"));

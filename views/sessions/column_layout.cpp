@@ -17,6 +17,8 @@ ColumnLayout::ColumnLayout(QTableView *view, LayoutMemory &memory)
 {
     QHeaderView *header = view->horizontalHeader();
     header->setStretchLastSection(true);
+    // With the table's, each painting of a heading would ask every selected row whether its whole column is selected.
+    header->setSelectionModel(new QItemSelectionModel(view->model(), header));
     header->setContextMenuPolicy(Qt::CustomContextMenu);
     connect(header, &QWidget::customContextMenuRequested, this, [this, header](const QPoint &place) {
         QMenu *menu = makeMenu(header);

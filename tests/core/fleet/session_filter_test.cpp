@@ -55,6 +55,7 @@ private Q_SLOTS:
                                                                         {"idle>10m", "bc"},
                                                                         {"idle > 10m host:prod", "c"},
                                                                         {"idle<1m", "a"},
+                                                                        {"idle <= 1m", "a"},
                                                                         {"alp", "a"},
                                                                         {"npm test", "a"},
                                                                         {"state:asleep", "error"},

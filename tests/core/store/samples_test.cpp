@@ -1,0 +1,113 @@
+#include "core/backends/engine/tool_catalog.h"
+#include "core/backends/sandboxd/known_sessions.h"
+#include "core/base/disk.h"
+#include "core/fleet/review.h"
+#include "core/permissions/rule_judge.h"
+#include "core/permissions/stored_ruleset.h"
+#include "core/service/state_store.h"
+#include "core/store/preferences.h"
+#include "core/store/terminal_settings.h"
+#include "core/store/view_settings.h"
+#include "tests/support/checks.h"
+#include "tests/support/review_desk.h"
+
+namespace sandpiper::test {
+
+/// tests/samples/0.1 holds each stored format as version 0.1 has it. Every later version must read all of this from
+/// those files, which never change: a new format gets a new folder.
+class SamplesTest : public QObject
+{
+    Q_OBJECT
+
+    [[nodiscard]] Fleet &fleet() { return m_desk->fleet(); }
+    [[nodiscard]] std::string home() { return fleet().folders().data; }
+
+    std::optional<Desk> m_desk;
+
+private Q_SLOTS:
+    void init()
+    {
+        m_desk.emplace();
+        SP_MUST(runProgram("cp", {"-rT", SANDPIPER_RIG "/../samples/0.1", home().c_str()}));
+        SP_MUST(fleet().reload());
+    }
+
+    void cleanup() { m_desk.reset(); }
+
+    void settings()
+    {
+        const std::vector<HostConfig> hosts = SP_MUST(SavedHosts(home()).load());
+        const HostConfig service{
+            "prod", "http://127.0.0.1:18080", false, {{"token_env", "SANDBOXD_OPERATOR_TOKEN"}}, true, "red"};
+        QVERIFY((hosts == std::vector<HostConfig>{service, {"build", "tcp://build.invalid:2375", true}}));
+        const HostConfig withToken{.url = service.url, .options = {{token_option::kept, "file:0123"}}};
+        QCOMPARE(SP_MUST(Tokens(m_desk->environment(), home()).fetch(withToken, {})), "not-a-secret"s);
+
+        QVERIFY((SP_MUST(loadPreferences(home())) == Preferences{2, {Alert::NearLimit}, std::chrono::days(90)}));
+        QVERIFY((SP_MUST(loadViewSettings(home()))
+                 == ViewSettings{{"cpu"}, {"host"}, {{"name", 300}}, "idle", true, "tenant", true}));
+        const TerminalSettings terminal = SP_MUST(loadTerminalSettings(home()));
+        QCOMPARE(std::pair(terminal.fontPixels, terminal.scrollbackLines), std::pair(15, 2000));
+        QCOMPARE(ToolCatalog::load(fleet().folders())->recognise({.name = "runner-7"}).tool, "our runner"s);
+    }
+
+    void policies()
+    {
+        QCOMPARE(SP_MUST(fleet().profiles().load("small")).limits.memory, 256 * mebibyte);
+        QCOMPARE(SP_MUST(fleet().runtimes().load("reports")).pip, std::vector{"pandas==2.2.3"s});
+        const Ruleset rules = SP_MUST(SP_MUST(RulesetStore(home()).named("careful")).readRules({}));
+        QCOMPARE(RuleJudge(rules).decide(ToolOperation::Read, "/w/.env").action, Permission::Deny);
+        QCOMPARE(RuleJudge(rules).decide(ToolOperation::Write, "/w/a").action, Permission::Ask);
+    }
+
+    void theJournal()
+    {
+        QCOMPARE(SP_MUST(fleet().journal().search({})).size(), 15U);
+        const std::vector<ActivityEvent> found = SP_MUST(fleet().journal().search({.text = "second"}));
+        QCOMPARE(found.size(), 1U);
+        QCOMPARE(found[0].summary + ": " + found[0].outcome(), "sh -c 'echo second > note.txt': exit 0"s);
+        QCOMPARE(found[0].actor, Actor::Operator);
+    }
+
+    void aSandboxAndItsCheckpoints()
+    {
+        const std::shared_ptr<SessionHandle> box = SP_MUST(SP_MUST(fleet().host("local"))->find("box", {}));
+        QCOMPARE(box->info().state, SessionState::Stopped);
+        QCOMPARE(box->info().memoryLimit, 256 * mebibyte);
+        Workspace workspace = workspaceOf(box);
+        QCOMPARE(SP_MUST(workspace.checkpoints().list()).at(1).label, "before"s);
+        QCOMPARE(summaryOf(SP_MUST(workspace.compare({}, {Version::Present}, Depth::Thorough, {}))),
+                 "deleted link\nmodified note.txt\n"s);
+        const ObjectId copy = *SP_MUST(workspace.checkpoints().load(2)).find("note.txt")->contents;
+        QCOMPARE(SP_MUST(workspace.checkpoints().objects()->get(copy, kibibyte)), "first\n"s);
+    }
+
+    void whatIsKnownOfAService()
+    {
+        const std::vector<PolicyRevision> revisions =
+            SP_MUST(SP_MUST(fleet().host("prod"))->policyHistory().revisions());
+        QVERIFY((revisions.at(0).undoing() == PolicyValues{{"max_sessions", 20.0}}));
+
+        const HostConfig service = SP_MUST(SavedHosts(home()).load()).at(0);
+        KnownSessions known(service.dataFile(fleet().folders(), "sessions"), "prod", [](const auto &) {});
+        std::vector<SessionReport> open;
+        const std::vector<SessionReport> closed = known.update(open, {}, Timestamp::max(), {});
+        QCOMPARE(closed.size(), 2U);
+        QCOMPARE(closed[0].id + "/" + closed[0].tenant, "s1/acme"s);
+    }
+
+    void ourOwnServicesState()
+    {
+        using service::StateStore;
+        const std::unique_ptr<StateStore> state = SP_MUST(StateStore::open(home() + "/served/18080"));
+        QCOMPARE(state->instance(), "331a6bf1"s);
+        QCOMPARE(SP_MUST(state->sessions(StateStore::Which::Open)).at(0).tenant, "acme"s);
+        QCOMPARE(SP_MUST(state->sessions(StateStore::Which::Closed)).at(0).id, "s2"s);
+    }
+};
+
+SP_REGISTER_TEST(SamplesTest)
+
+} // namespace sandpiper::test
+
+#include "samples_test.moc"
