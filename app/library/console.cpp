@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "core/fleet/fleet.h"
 
+#include <algorithm>
 #include <sandpiper/sandpiper.h>
 
 namespace sandpiper::api {
