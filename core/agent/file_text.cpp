@@ -5,6 +5,7 @@
 #include "core/workspace/text_encoding.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 
 namespace sandpiper {

@@ -5,6 +5,7 @@
 #include "core/service/wire.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ranges>
 

@@ -5,6 +5,7 @@
 
 #include <QCoreApplication>
 
+#include <fmt/ranges.h>
 #include <future>
 
 namespace sandpiper::test {

@@ -38,6 +38,14 @@ inline std::optional<std::string> ifLacking(std::string_view text, std::string_v
     return contains(text, part) ? std::nullopt : std::optional(printable(text));
 }
 
+/// For a step of setting up, where there is no test to fail.
+template <typename T>
+void abortUnless(const Result<T> &result)
+{
+    if (!result)
+        qFatal("%s", result.error().text().c_str());
+}
+
 template <typename T>
 std::string errorText(const Result<T> &result)
 {

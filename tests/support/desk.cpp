@@ -104,7 +104,7 @@ std::string Desk::addHost(const std::string &kind, const RealService::Settings &
     } else {
         config.url = engineUrl(kind);
     }
-    m_fleet.saveHost(config, {}, {}).or_else([](const Error &error) { qFatal("%s", error.text().c_str()); });
+    abortUnless(m_fleet.saveHost(config, {}, {}));
     return {};
 }
 
@@ -167,7 +167,7 @@ std::string privateBusConfiguration(const Desk &desk)
 
 void writeFile(const std::string &file, std::string_view contents)
 {
-    savePrivateFile(file, contents).or_else([](const Error &error) { qFatal("%s", error.text().c_str()); });
+    abortUnless(savePrivateFile(file, contents));
 }
 
 Result<std::string> shell(SessionHandle &session, const std::string &script)

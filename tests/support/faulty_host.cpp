@@ -1,5 +1,6 @@
 #include "tests/support/faulty_host.h"
 
+#include "tests/support/checks.h"
 #include "tests/support/outsider.h"
 
 #include <fmt/format.h>
@@ -14,8 +15,7 @@ std::string FaultyHost::start(const std::string &kind)
         session = made->info();
         return putProxyBefore(desk.fleet().members().back().entry.config);
     });
-    if (!ready)
-        qFatal("%s", ready.error().text().c_str());
+    abortUnless(ready);
     return {};
 }
 

@@ -4,6 +4,7 @@
 #include "core/base/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "tests/support/checks.h"
 #include "tests/support/front_door.h"
 #include "tests/support/outsider.h"
 
@@ -65,9 +66,7 @@ RealCluster::RealCluster()
                         "[ReadWriteOnce], hostPath: {{path: /var/lib/{0}-{1}, type: DirectoryOrCreate}}}}}}\n",
                         m_space, volume);
     // The cluster races this to make the account.
-    apply(objects).or_else([&](const Error &) { return apply(objects); }).or_else([](const Error &error) {
-        qFatal("%s", error.text().c_str());
-    });
+    abortUnless(apply(objects).or_else([&](const Error &) { return apply(objects); }));
 }
 
 RealCluster::~RealCluster()

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/transport/sockets.h"
+#include "tests/support/checks.h"
 #include "tests/support/desk.h"
 #include "tests/support/front_door.h"
 
@@ -76,8 +77,7 @@ void RealSshd::configure(const std::string &lines, const std::string &identity) 
 
 void RealSshd::makeKey(const std::string &name, const QStringList &options) const
 {
-    runProgram("ssh-keygen", QStringList{"-q", "-N", "", "-f", file(name).c_str()} + options)
-        .or_else([](const Error &error) { qFatal("%s", error.text().c_str()); });
+    abortUnless(runProgram("ssh-keygen", QStringList{"-q", "-N", "", "-f", file(name).c_str()} + options));
 }
 
 void RealSshd::authorise(const std::string &name) const

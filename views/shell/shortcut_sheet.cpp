@@ -43,6 +43,8 @@ ShortcutSheet::ShortcutSheet(QWidget *parent)
     const KeyGroup sessions = {tr("Sessions"),
                                {{"Enter", tr("Open")},
                                 {"Delete", tr("Remove")},
+                                {"Ctrl+C", tr("Copy the rows")},
+                                {"Esc", tr("Select none")},
                                 {tr("Ctrl+1 to Ctrl+6"), tr("An open session's tabs")},
                                 {"Ctrl+W", tr("Close its page")}}};
     const KeyGroup files = {tr("Files"),

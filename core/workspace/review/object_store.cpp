@@ -6,6 +6,7 @@
 #include "core/base/units.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <git2.h>
 #include <git2/odb_backend.h>
 

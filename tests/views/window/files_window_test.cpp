@@ -255,8 +255,9 @@ private Q_SLOTS:
         QWidget *ground = driver.find<QTreeView>("files")->viewport();
         QMimeData carried;
         carried.setUrls({QUrl::fromLocalFile(m_review->desk.scratch("up/").c_str())});
-        QDragEnterEvent enter({50, 200}, Qt::CopyAction | Qt::MoveAction, &carried, Qt::LeftButton, Qt::ShiftModifier);
-        QDropEvent drop({50, 200}, Qt::CopyAction | Qt::MoveAction, &carried, Qt::LeftButton, Qt::ShiftModifier);
+        QDragEnterEvent enter(QPoint(50, 200), Qt::CopyAction | Qt::MoveAction, &carried, Qt::LeftButton,
+                              Qt::ShiftModifier);
+        QDropEvent drop(QPoint(50, 200), Qt::CopyAction | Qt::MoveAction, &carried, Qt::LeftButton, Qt::ShiftModifier);
         QApplication::sendEvent(ground, &enter);
         QApplication::sendEvent(ground, &drop);
         QCOMPARE(drop.dropAction(), Qt::CopyAction);
