@@ -71,7 +71,10 @@ Result<int> changePolicy(const Console &console, const PolicyArguments &argument
     const PolicyOutcome outcome = SP_TRY(host->applyPolicy(seen, wanted, console.call));
     if (!outcome.shortfalls.empty())
         return fail(ErrorKind::Failed, "Not all of it took. " + joined(outcome.shortfalls, " "));
-    SP_TRY(printLine("Applied. The service forgets it at a restart, unless it is exported as an overrides file."));
+    SP_TRY(
+        printLine(seen.outlastsRestart
+                      ? "Applied."
+                      : "Applied. The service forgets it at a restart, unless it is exported as an overrides file."));
     return succeeded;
 }
 
@@ -156,7 +159,8 @@ void addPolicyCommands(Subcommands &commands)
     for (const auto &command : {get, set, history, revert, load, save})
         command.parser.add_option("HOST", command.arguments.host, "A sandboxd host")->required();
 
-    set.parser.add_option("KEY=VALUE", set.arguments.assignments, "Such as mem_limit=2g runtimes.python.cpus=1")
+    set.parser.add_option("SETTINGS", set.arguments.assignments, "Such as mem_limit=2g runtimes.python.cpus=1")
+        ->type_name("KEY=VALUE")
         ->required();
     revert.parser.add_option("REVISION", revert.arguments.revision, "The latest if not given");
     load.parser.add_option("FILE", load.arguments.file, "A JSON file")->required();

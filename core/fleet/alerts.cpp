@@ -30,6 +30,8 @@ std::vector<Alert> alertsFor(const SessionRow &row, Timestamp at)
     // It stays so until it is removed, and must not be news at every start of Sandpiper.
     if (info.outOfMemory && info.stateSince > at - AlertNews::quietTime)
         add(Alert::OutOfMemory, "ran out of memory.");
+    else if (row.lostProcessToMemory)
+        add(Alert::OutOfMemory, "ran out of memory, and one of its processes was killed.");
     if (row.closesUnexported)
         add(Alert::AboutToClose, fmt::format("closes in {}, and has not been exported since its agent last worked.",
                                              formatAge(row.timeLeft(at).value_or(0ms))));

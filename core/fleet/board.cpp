@@ -1,5 +1,7 @@
 #include "core/fleet/board.h"
 
+#include "core/base/text.h"
+
 #include <algorithm>
 #include <ranges>
 
@@ -92,6 +94,16 @@ std::vector<SessionKey> Board::closingSoon() const
     return keys;
 }
 
+void Board::noteOutOfMemory(const ActivityEvent &event)
+{
+    const std::scoped_lock lock(m_mutex);
+    const SessionKey key{event.host, event.sessionId};
+    if (const auto slot = m_slots.find(key); slot != m_slots.end() && slot->second.row.info.tool.empty())
+        return;
+    // By our own clock, since it is by that that it expires.
+    (m_memoryKills[key] = event).at = now();
+}
+
 void Board::raiseAlerts(const std::set<SessionKey> &unexported)
 {
     const std::scoped_lock lock(m_mutex);
@@ -99,11 +111,20 @@ void Board::raiseAlerts(const std::set<SessionKey> &unexported)
     std::vector<Alert> ofHosts;
     std::vector<Alert> all;
     std::vector<SessionRow> changed;
+    std::erase_if(m_memoryKills, [moment](const auto &kill) { return moment - kill.second.at > AlertNews::quietTime; });
     for (const HostStatus &host : m_hosts) {
+        for (const auto &[key, kill] : slotsOf(m_memoryKills, hostNameOf(host))) {
+            if (!m_slots.contains(key))
+                ofHosts.push_back({Alert::OutOfMemory, key,
+                                   key.host + "/" + printable(kill.sessionName) + " ran out of memory, and is gone."});
+        }
         Occupancy occupancy;
         for (auto &[key, slot] : slotsOf(m_slots, hostNameOf(host))) {
-            if (std::exchange(slot.row.closesUnexported, unexported.contains(key)) != unexported.contains(key))
+            auto marks = std::tie(slot.row.closesUnexported, slot.row.lostProcessToMemory);
+            if (const std::tuple due(unexported.contains(key), m_memoryKills.contains(key)); marks != due) {
+                marks = due;
                 changed.push_back(slot.row);
+            }
             occupancy.add(slot.row.info);
             std::ranges::move(alertsFor(slot.row, moment), std::back_inserter(all));
         }

@@ -23,7 +23,7 @@ public:
 
     virtual void preferencesChanged(const Preferences &) {}
 
-    /// Those about hosts, as they now stand. A session's are in its row.
+    /// Those about hosts and about sessions that are gone, as they now stand. A session's are in its row.
     virtual void hostAlertsChanged(const std::vector<Alert> &) {}
 
     /// Alerts of any kind that are new and not muted. Never empty.
@@ -51,6 +51,9 @@ public:
 
     /// Marks these as the ones that close unexported, and tells of what is now worth an alert.
     void raiseAlerts(const std::set<SessionKey> &unexported);
+
+    /// For a session that may live on, or be gone before the next alerts are raised.
+    void noteOutOfMemory(const ActivityEvent &event);
 
     /// Those that wait at one host, or with no name on this computer.
     void setApprovals(const std::string &host, const std::vector<Approval> &approvals);
@@ -103,6 +106,7 @@ private:
     std::vector<Approval> m_approvals;
     Preferences m_preferences;
     std::vector<Alert> m_hostAlerts;
+    std::map<SessionKey, ActivityEvent> m_memoryKills;
     AlertNews m_news;
     std::map<SessionKey, Slot> m_slots;
 

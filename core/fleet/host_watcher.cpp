@@ -128,6 +128,8 @@ void HostWatcher::removed(const std::string &id)
 void HostWatcher::happened(const ActivityEvent &event)
 {
     m_lastSeen = now();
+    if (event.actor == Actor::Host && event.summary == outOfMemorySummary)
+        m_board.noteOutOfMemory(event);
     ActivityEvent masked = event;
     masked.summary = m_host->withoutCredentials(event.summary);
     m_recorder.add(std::move(masked), m_stop.get_token());

@@ -50,7 +50,7 @@ std::string SessionRow::concern() const
     constexpr int segmentationFault = 139;
     if (!info.trouble.empty())
         return info.trouble;
-    if (info.outOfMemory)
+    if (info.outOfMemory || lostProcessToMemory)
         return "out of memory";
     if (info.exitCode == aborted || info.exitCode == segmentationFault)
         return "crashed";

@@ -23,6 +23,7 @@ struct SessionRow
     std::optional<ActivityEvent> lastCommand;
     std::optional<Timestamp> staleSince; ///< When its host was last heard from, if it is out of reach now.
     bool closesUnexported = false;       ///< Soon, and its agent has worked since it was last exported.
+    bool lostProcessToMemory = false;    ///< Within the last few minutes, whether or not it went on running.
 
     /// Since its last command ended or its state changed. Unknown where commands cannot be seen.
     [[nodiscard]] std::optional<Milliseconds> idleTime(Timestamp at) const;

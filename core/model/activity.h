@@ -67,6 +67,8 @@ struct ActivityEvent
 /// The summary of the last event in a session's life.
 constexpr std::string_view removedSummary = "Removed";
 
+constexpr std::string_view outOfMemorySummary = "A process was killed: out of memory";
+
 /// The summary of an export that held a session's files.
 constexpr std::string_view exportedSummary = "Export its work";
 

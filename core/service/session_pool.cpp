@@ -46,7 +46,6 @@ SessionPool::SlotPointer SessionPool::addSlot(const SessionRecord &record)
     slot->record = record;
     slot->log = std::make_shared<OperationLog>(record, m_feed);
     slot->closed = slot->closing.get_token();
-    slot->idleAllowed = *m_policy.duration("idle_timeout");
     return m_slots[record.id] = slot;
 }
 
@@ -223,6 +222,7 @@ Result<void> SessionPool::start(Slot &slot, const Call &call)
 
     SessionRecord after = before;
     after.stage = Stage::Running;
+    after.idleAllowed = m_policy.duration("idle_timeout");
     after.lastActive = now();
     // On record first, so that a crash leaves no sandbox that nothing knows of.
     const Result<SessionInfo> started =
@@ -240,7 +240,7 @@ Result<void> SessionPool::start(Slot &slot, const Call &call)
     slot.record.stage = Stage::Running;
     slot.record.lastActive = now();
     slot.isListed = true;
-    slot.idleAllowed = *m_policy.duration("idle_timeout");
+    slot.record.idleAllowed = after.idleAllowed;
     slot.checkedAt = Deadline::clock::now();
     m_feed.tellOfChange("sessions");
     return {};
@@ -336,7 +336,8 @@ void SessionPool::closeIdle(const Call &call)
         const SlotPointer slot = listed(seen.record.id).value_or(nullptr);
         if (!turn || !slot || slot->holds > 0 || !call.check())
             continue;
-        const Milliseconds allowed = slot->hasPlace ? slot->idleAllowed : *m_policy.duration("idle_timeout");
+        const Milliseconds allowed =
+            slot->hasPlace && slot->record.idleAllowed ? *slot->record.idleAllowed : *m_policy.duration("idle_timeout");
         if (now() - slot->record.lastActive >= allowed)
             logFailure(end(slot, Leaving::WhatIsKept, lock), seen.record.id);
     }

@@ -76,7 +76,6 @@ private:
         bool isListed = false;
         bool hasPlace = false;
         int holds = 0;
-        Milliseconds idleAllowed = 0ms; ///< A running sandbox keeps what it started with.
         Deadline checkedAt;
     };
     using SlotPointer = std::shared_ptr<Slot>;

@@ -24,7 +24,8 @@ constexpr std::array stateSchemaSteps = {R"(
 
     CREATE TABLE named_values (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     INSERT INTO named_values VALUES ('instance', lower(hex(randomblob(4))));
-)"};
+)",
+                                         "ALTER TABLE sessions ADD COLUMN idle_allowed INTEGER"};
 
 Result<std::string> valueIn(Database &database, const std::string &name)
 {
@@ -62,12 +63,12 @@ Result<std::vector<SessionRecord>> StateStore::select(const std::string &conditi
         const auto number = [&row](int column) { return row.integer(column).value_or(0); };
         records.push_back({row.text(0), row.text(1), row.text(2), row.text(3), row.text(4),
                            static_cast<Stage>(number(5)), fromEpochMilliseconds(number(6)),
-                           fromEpochMilliseconds(number(7)), number(8)});
+                           fromEpochMilliseconds(number(7)), number(8), std::optional<Milliseconds>(row.integer(9))});
     };
     const std::scoped_lock lock(m_mutex);
     SP_TRY(
-        m_database->run("SELECT id, runtime, tenant, token, sandbox_name, stage, created_at, last_active, last_event "
-                        "FROM sessions WHERE "
+        m_database->run("SELECT id, runtime, tenant, token, sandbox_name, stage, created_at, last_active, last_event, "
+                        "idle_allowed FROM sessions WHERE "
                             + condition,
                         {parameter}, take));
     return records;
@@ -86,11 +87,13 @@ Result<std::optional<SessionRecord>> StateStore::session(const std::string &id)
 
 Result<void> StateStore::put(const SessionRecord &record)
 {
+    const auto idleAllowed =
+        record.idleAllowed ? std::optional<std::int64_t>(record.idleAllowed->count()) : std::nullopt;
     const std::scoped_lock lock(m_mutex);
-    return m_database->run("INSERT OR REPLACE INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+    return m_database->run("INSERT OR REPLACE INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
                            {record.id, record.runtime, record.tenant, record.token, record.sandboxName,
                             static_cast<int>(record.stage), epochMilliseconds(record.createdAt),
-                            epochMilliseconds(record.lastActive), record.lastEvent});
+                            epochMilliseconds(record.lastActive), record.lastEvent, idleAllowed});
 }
 
 Result<void> StateStore::noteUse(const SessionRecord &record)

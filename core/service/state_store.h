@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/call.h"
 #include "core/base/clock.h"
 #include "core/base/descriptor.h"
 #include "core/store/database.h"
@@ -27,6 +28,7 @@ struct SessionRecord
     Timestamp createdAt;
     Timestamp lastActive; ///< When it fell asleep or was closed, if it has been.
     std::int64_t lastEvent = 0;
+    std::optional<Milliseconds> idleAllowed; ///< What the policy gave when its sandbox started.
 };
 
 /// What a service needs to go on after a restart, in a folder that only one may use at a time. Every change is on disk

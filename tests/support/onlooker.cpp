@@ -32,6 +32,20 @@ std::string Onlooker::alerts() const
     return m_alerts;
 }
 
+std::string Onlooker::standingAlerts() const
+{
+    const std::scoped_lock lock(m_mutex);
+    return m_standingAlerts;
+}
+
+void Onlooker::hostAlertsChanged(const std::vector<Alert> &alerts)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_standingAlerts.clear();
+    for (const Alert &alert : alerts)
+        m_standingAlerts += alert.text + "\n";
+}
+
 void Onlooker::alerted(const std::vector<Alert> &news)
 {
     const std::scoped_lock lock(m_mutex);

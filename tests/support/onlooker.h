@@ -20,7 +20,11 @@ public:
     /// The text of each alert so far, on a line.
     [[nodiscard]] std::string alerts() const;
 
+    /// The same for those that stand now and belong to no row.
+    [[nodiscard]] std::string standingAlerts() const;
+
 private:
+    void hostAlertsChanged(const std::vector<Alert> &alerts) override;
     void alerted(const std::vector<Alert> &news) override;
     void hostsChanged(std::vector<HostStatus> hosts) override;
     void rowsChanged(std::vector<SessionRow> rows) override;
@@ -32,6 +36,7 @@ private:
     std::vector<HostStatus> m_hosts;
     std::map<SessionKey, SessionRow> m_rows;
     std::string m_alerts;
+    std::string m_standingAlerts;
     Monitor m_monitor;
 };
 

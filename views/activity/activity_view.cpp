@@ -102,7 +102,7 @@ ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
     m_table->setModel(m_model);
     m_table->setSelectionMode(QTableView::SingleSelection);
     m_table->setContextMenuPolicy(Qt::CustomContextMenu);
-    constexpr std::array widths = {110, 0, 84, 0, 90, 76};
+    constexpr std::array widths = {110, 0, 80, 0, 84, 68};
     for (int column = 0; column < std::ssize(widths); ++column)
         m_table->setColumnWidth(column, widths.at(column));
     m_table->horizontalHeader()->setSectionResizeMode(WhatColumn, QHeaderView::Stretch);
@@ -119,7 +119,7 @@ ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
         m_session ? makeToolbar({m_search, m_actor, Stretch(), save, m_forget})
                   : makeToolbar({makeLabel(tr("Activity"), "title"), Stretch(), m_search, m_actor, save, m_forget});
     tools->setStretchFactor(m_search, 100);
-    setLayout(makeColumn({tools, m_coverage, m_report, Grow{m_pane}, m_more, m_details}));
+    setLayout(makeColumn({tools, m_coverage, m_report, Grow{m_pane}, m_more, makeRule(), m_details}));
     setFocusProxy(m_pane);
     showDetails();
 
@@ -150,7 +150,7 @@ void ActivityView::showEvent(QShowEvent *)
 
 void ActivityView::resizeEvent(QResizeEvent *)
 {
-    m_table->setColumnWidth(WhereColumn, std::min(width() / 4, 320));
+    m_table->setColumnWidth(WhereColumn, std::min(width() / 5, 320));
 }
 
 ActivityQuery ActivityView::query() const
@@ -242,7 +242,7 @@ void ActivityView::showCoverage()
         m_coverage->say(shown(row->info.blindSpot), Tone::Warning);
     else if (row && row->info.lease)
         m_coverage->say(
-            tr("The service reports an operation once it has ended, and at most 200 characters of it. It does "
+            tr("The Python sandboxd reports an operation once it has ended, and at most 200 characters of it. It does "
                "not say who asked, so all but your own count as the agent's."));
     else
         m_coverage->say(m_session

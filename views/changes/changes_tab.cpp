@@ -31,6 +31,7 @@ ChangesTab::ChangesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     , m_depth(new Banner("depth"))
     , m_list(new ChangeList)
     , m_view(new ChangeView(live.workers()))
+    , m_following(3s, [this] { m_review.refreshUnasked(); })
     , m_checkpointing(live.workers())
     , m_saving(live.workers())
 {
@@ -63,6 +64,7 @@ ChangesTab::ChangesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     connect(m_list, &QListView::activated, this, &ChangesTab::revealCurrent);
     connect(m_list, &QWidget::customContextMenuRequested, this, &ChangesTab::showMenu);
     connect(&m_access, &FileAccess::wakeRequested, this, [this] { Q_EMIT changeRequested(Ability::Start); });
+    connect(&live, &LiveFleet::rowsUpdated, this, &ChangesTab::followCommands);
     connect(&review, &ReviewState::started, this, &ChangesTab::showComparing);
     connect(&review, &ReviewState::changed, this, &ChangesTab::showFindings);
     connect(&review, &ReviewState::progressed, this, [this](std::uint64_t filesSeen) {
@@ -86,6 +88,15 @@ void ChangesTab::sessionChanged()
     if (!m_access.toRead() && !comparison())
         m_review.refresh();
     showChosen();
+}
+
+/// Any command may have changed files. What is typed into a running shell is not seen, so the time is shown too.
+void ChangesTab::followCommands()
+{
+    const SessionRow *row = live().row(key());
+    const std::int64_t revision = row && row->lastCommand ? row->lastCommand->revision : 0;
+    if (std::exchange(m_commandRevision, revision) != revision && isVisible())
+        m_following.request();
 }
 
 void ChangesTab::showSource()
@@ -127,7 +138,7 @@ void ChangesTab::showComparing()
 void ChangesTab::showFindings()
 {
     const ReviewState::Findings &findings = *m_review.findings();
-    m_progress->setLine({});
+    m_progress->setLine(comparison() && !findings.staleBecause ? tr("As of %1").arg(shortTime(now())) : QString());
     showSource();
     m_since->fill(findings.checkpoints, findings.from);
     m_until->fill(findings.checkpoints, findings.to);

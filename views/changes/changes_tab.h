@@ -26,6 +26,7 @@ protected:
 private:
     void sessionChanged() override;
 
+    void followCommands();
     void showComparing();
     void showFindings();
     void showFailure(const Error &error);
@@ -57,6 +58,8 @@ private:
     ChangeList *m_list;
     ChangeView *m_view;
     StatePane *m_pane;
+    std::int64_t m_commandRevision = 0;
+    Throttle m_following;
     Job m_checkpointing;
     Job m_saving;
 };

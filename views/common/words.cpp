@@ -143,6 +143,8 @@ QString explainState(const SessionRow &row)
         return QObject::tr("It was killed because its host ran out of memory.");
     if (info.exitCode == 137)
         return QObject::tr("It was killed (exit code 137). Its host does not say that memory was the cause.");
+    if (info.exitCode == 139)
+        return QObject::tr("Its main program crashed with a segmentation fault (exit code 139).");
     if (info.exitCode)
         return QObject::tr("Its main program ended with exit code %1.").arg(*info.exitCode);
     return info.state == SessionState::Folder || info.state == SessionState::Unknown ? shown(info.limitation)
@@ -155,6 +157,21 @@ QString titleOf(Alert::Kind kind)
                                QObject::tr("Pool nearly full"), QObject::tr("Host lost"),
                                QObject::tr("About to close, not exported")};
     return titles.at(kind);
+}
+
+QString explainConcern(const SessionRow &row)
+{
+    QStringList reasons;
+    if (row.staleSince || lookOf(row).tone == Tone::Bad)
+        return {};
+    if (row.lostProcessToMemory)
+        reasons << QObject::tr("One of its processes was killed for lack of memory.");
+    if (row.isNearMemoryLimit())
+        reasons << QObject::tr("It uses %1% of its memory limit.").arg(qRound(100 * row.memoryShare().value_or(0)));
+    if (row.closesUnexported)
+        reasons << QObject::tr("It closes in %1, and has not been exported since its agent last worked.")
+                       .arg(timeLeftOf(row));
+    return reasons.join(' ');
 }
 
 QString timeLeftOf(const SessionRow &row)

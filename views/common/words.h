@@ -52,6 +52,9 @@ struct StateLook
 /// More about the state, if there is more: the exit code, the limit that was hit, why it is stale.
 [[nodiscard]] QString explainState(const SessionRow &row);
 
+/// Why a session that runs needs attention. Empty if it does not.
+[[nodiscard]] QString explainConcern(const SessionRow &row);
+
 /// "9 min", or "a moment" once it is due. Empty if its host does not close it.
 [[nodiscard]] QString timeLeftOf(const SessionRow &row);
 

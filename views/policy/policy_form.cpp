@@ -8,8 +8,8 @@
 namespace sandpiper {
 namespace {
 
-constexpr int policyLabelWidth = 140;
-constexpr int policyFieldWidth = 140;
+constexpr int policyLabelWidth = 124;
+constexpr int policyFieldWidth = 124;
 constexpr int cardMargin = 14;
 
 QBoxLayout *makePolicyRow(QLabel *label, QWidget *value, ElidedLabel *note, int indent)

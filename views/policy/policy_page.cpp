@@ -54,6 +54,8 @@ PolicyPage::PolicyPage(LiveFleet &live)
     connect(m_tabBar, &QTabBar::currentChanged, forms, &QStackedWidget::setCurrentIndex);
     connect(m_tabBar, &QTabBar::currentChanged, this, &PolicyPage::refresh);
     connect(m_host, &QComboBox::currentIndexChanged, this, &PolicyPage::changeHost);
+    connect(m_tabBar, &QTabBar::currentChanged, this, &PolicyPage::editedHostChanged);
+    connect(m_host, &QComboBox::currentIndexChanged, this, &PolicyPage::editedHostChanged);
     connect(m_history, &QPushButton::clicked, this, &PolicyPage::showHistory);
     connect(m_import, &QPushButton::clicked, this, &PolicyPage::askWhatToImport);
     connect(m_export, &QPushButton::clicked, this, &PolicyPage::askWhereToExport);
@@ -94,6 +96,17 @@ bool PolicyPage::hasDrafts() const
 void PolicyPage::showEvent(QShowEvent *)
 {
     read();
+}
+
+void PolicyPage::resizeEvent(QResizeEvent *)
+{
+    // In a narrow window the form's notes need the room more.
+    m_review->setFixedWidth(std::clamp(width() - 620, 250, 380));
+}
+
+std::string PolicyPage::editedHost() const
+{
+    return m_tabBar->currentIndex() < std::ssize(m_forms) ? hostName() : "";
 }
 
 std::string PolicyPage::hostName() const

@@ -26,11 +26,16 @@ public:
     void showProfiles();
     [[nodiscard]] bool hasDrafts() const;
 
+    /// Empty on the tabs that are not one service's.
+    [[nodiscard]] std::string editedHost() const;
+
 Q_SIGNALS:
     void addHostRequested();
+    void editedHostChanged();
 
 protected:
     void showEvent(QShowEvent *event) override;
+    void resizeEvent(QResizeEvent *event) override;
 
 private:
     void listHosts();

@@ -40,7 +40,6 @@ ReviewPanel::ReviewPanel()
     , m_apply(makeButton("apply", {}, "primary"))
 {
     setObjectName("review");
-    setFixedWidth(380);
     m_heading->setObjectName("policyHeading");
     m_apply->setMaximumWidth(240);
     auto *sheet = new QWidget;

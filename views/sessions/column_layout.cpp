@@ -16,7 +16,6 @@ ColumnLayout::ColumnLayout(QTableView *view, LayoutMemory &memory)
     , m_memory(memory)
 {
     QHeaderView *header = view->horizontalHeader();
-    header->setStretchLastSection(true);
     // With the table's, each painting of a heading would ask every selected row whether its whole column is selected.
     header->setSelectionModel(new QItemSelectionModel(view->model(), header));
     header->setContextMenuPolicy(Qt::CustomContextMenu);
@@ -93,6 +92,8 @@ void ColumnLayout::apply()
     const int room = std::clamp(m_view->viewport()->width() - narrowest, 0, slack);
 
     const std::map<std::string, int> &dragged = m_memory.settings().columnWidths;
+    // Otherwise the last one would keep the width that it is given here.
+    m_view->horizontalHeader()->setStretchLastSection(false);
     for (int id = 0; id < SessionColumn::Count; ++id)
         m_view->setColumnHidden(id, std::ranges::count(ids, id) == 0);
     for (const SessionColumn::Id id : ids) {
@@ -100,8 +101,7 @@ void ColumnLayout::apply()
         const int fitted = column.narrowestWidth + (column.width - column.narrowestWidth) * room / slack;
         m_view->setColumnWidth(id, dragged.contains(column.storedName) ? dragged.at(column.storedName) : fitted);
     }
-    // Giving the last one a width has undone its stretching.
-    m_view->horizontalHeader()->resizeSections(QHeaderView::Interactive);
+    m_view->horizontalHeader()->setStretchLastSection(true);
 }
 
 void ColumnLayout::rememberWidth(int column, int before, int width)

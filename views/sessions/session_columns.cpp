@@ -6,17 +6,17 @@ namespace sandpiper {
 namespace {
 
 constexpr std::array<SessionColumn, SessionColumn::Count> sessionColumns = {{
-    {SessionColumn::Name, "name", QT_TRANSLATE_NOOP("SessionColumn", "Name"), 256, 160},
-    {SessionColumn::State, "state", QT_TRANSLATE_NOOP("SessionColumn", "State"), 140, 122},
-    {SessionColumn::Host, "host", QT_TRANSLATE_NOOP("SessionColumn", "Host"), 116, 110},
-    {SessionColumn::Tool, "tool", QT_TRANSLATE_NOOP("SessionColumn", "Started by"), 100, 86},
-    {SessionColumn::Runtime, "runtime", QT_TRANSLATE_NOOP("SessionColumn", "Runtime"), 110, 84},
-    {SessionColumn::Tenant, "tenant", QT_TRANSLATE_NOOP("SessionColumn", "Tenant"), 90, 72},
-    {SessionColumn::Cpu, "cpu", QT_TRANSLATE_NOOP("SessionColumn", "CPU"), 118, 58, "_percent"},
-    {SessionColumn::Memory, "memory", QT_TRANSLATE_NOOP("SessionColumn", "Memory"), 144, 80, "_bytes"},
+    {SessionColumn::Name, "name", QT_TRANSLATE_NOOP("SessionColumn", "Name"), 256, 128},
+    {SessionColumn::State, "state", QT_TRANSLATE_NOOP("SessionColumn", "State"), 140, 138},
+    {SessionColumn::Host, "host", QT_TRANSLATE_NOOP("SessionColumn", "Host"), 116, 96},
+    {SessionColumn::Tool, "tool", QT_TRANSLATE_NOOP("SessionColumn", "Started by"), 100, 82},
+    {SessionColumn::Runtime, "runtime", QT_TRANSLATE_NOOP("SessionColumn", "Runtime"), 110, 76},
+    {SessionColumn::Tenant, "tenant", QT_TRANSLATE_NOOP("SessionColumn", "Tenant"), 90, 66},
+    {SessionColumn::Cpu, "cpu", QT_TRANSLATE_NOOP("SessionColumn", "CPU"), 118, 54, "_percent"},
+    {SessionColumn::Memory, "memory", QT_TRANSLATE_NOOP("SessionColumn", "Memory"), 144, 88, "_bytes"},
     {SessionColumn::Processes, "processes", QT_TRANSLATE_NOOP("SessionColumn", "Processes"), 86, 86, ""},
-    {SessionColumn::Idle, "idle", QT_TRANSLATE_NOOP("SessionColumn", "Idle"), 70, 62, "_seconds"},
-    {SessionColumn::Closes, "closes", QT_TRANSLATE_NOOP("SessionColumn", "Closes in"), 90, 82, "_seconds"},
+    {SessionColumn::Idle, "idle", QT_TRANSLATE_NOOP("SessionColumn", "Idle"), 70, 54, "_seconds"},
+    {SessionColumn::Closes, "closes", QT_TRANSLATE_NOOP("SessionColumn", "Closes in"), 90, 76, "_seconds"},
     {SessionColumn::LastCommand, "command", QT_TRANSLATE_NOOP("SessionColumn", "Last command"), 104, 104},
 }};
 
@@ -32,7 +32,8 @@ Cell memoryCell(const SessionRow &row)
     const std::uint64_t used = *row.usage->memoryBytes;
     const QString limit = row.memoryLimit() ? SessionColumn::tr("of %1").arg(shown(formatSize(*row.memoryLimit())))
                                             : SessionColumn::tr("with no limit");
-    return {shown(formatSize(used)), exactSize(used) + ' ' + limit};
+    return {shown(formatSize(used)), exactSize(used) + ' ' + limit,
+            row.isNearMemoryLimit() ? Tone::Warning : Tone::Plain};
 }
 
 Cell idleCell(const SessionRow &row)
@@ -101,6 +102,8 @@ Cell SessionColumn::cell(const SessionRow &row, const LiveFleet &live) const
                     tr("%1 and %2 are the same sandbox").arg(shown(info.address()), shown(twin->info.address()))};
         return {shown(info.name), shown(info.address())};
     case State:
+        if (const QString concern = explainConcern(row); !concern.isEmpty())
+            return {lookOf(row).text() + " ▲", concern, Tone::Warning};
         return {lookOf(row).text(), explainState(row), lookOf(row).tone};
     case Host:
         return {live.hostTitle(info.host), shown("host:" + info.host)};

@@ -76,6 +76,7 @@ SessionsPage::SessionsPage(LiveFleet &live, LayoutMemory &memory)
         addToolsTo(*menu, m_live, hostName(), this);
         popUpBelow(menu, m_hostTools);
     });
+    connect(m_cards, &SummaryCards::alertChosen, this, &SessionsPage::alertChosen);
     connect(m_cards, &SummaryCards::filterRequested, this,
             [this](const QString &filter) { m_filter->setText(m_filter->text() == filter ? QString() : filter); });
 
@@ -90,7 +91,7 @@ SessionsPage::SessionsPage(LiveFleet &live, LayoutMemory &memory)
 void SessionsPage::buildLayout()
 {
     m_scope->addItems({tr("Agent sandboxes"), tr("All containers")});
-    m_filter->setMinimumWidth(180);
+    m_filter->setMinimumWidth(130);
     m_filter->setMaximumWidth(340);
     m_tally->setObjectName("tally");
     m_hostTools->setObjectName("hostTools");
@@ -256,6 +257,8 @@ void SessionsPage::showHostState()
 {
     const HostStatus *only = m_live.host(hostName());
     m_title->setLine(only ? shown(only->entry.title) : tr("Sessions"));
+    // In a narrow window the address gives way first.
+    m_title->setMinimumWidth(std::min(m_title->sizeHint().width(), 160));
     m_address->setVisible(only != nullptr);
     m_editHost->setVisible(only != nullptr);
     m_hostTools->setVisible(only != nullptr);

@@ -28,6 +28,7 @@ Q_SIGNALS:
     void created(const sandpiper::SessionKey &key);
     void found(const sandpiper::SessionKey &key);
     void editHostRequested(const std::string &name);
+    void alertChosen(const sandpiper::Alert &alert);
     void scopeChanged();
 
 protected:

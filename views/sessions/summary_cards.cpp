@@ -4,6 +4,8 @@
 #include "core/base/units.h"
 #include "views/common/words.h"
 
+#include <QMenu>
+
 #include <map>
 #include <set>
 
@@ -85,8 +87,27 @@ SummaryCards::Card SummaryCards::addCard(const QString &name, const QString &tit
     card.frame->setLayout(makeColumn({makeLabel(title, "muted"), card.figure, card.note}, {14, 10, 14, 10}));
     layout()->addWidget(card.frame);
     m_filters[name] = filter;
-    connect(card.frame, &QPushButton::clicked, this, [this, name] { Q_EMIT filterRequested(m_filters[name]); });
+    connect(card.frame, &QPushButton::clicked, this, [this, name] {
+        if (name == m_attention.frame->objectName() && !m_hostAlerts.empty())
+            listAlerts();
+        else
+            Q_EMIT filterRequested(m_filters[name]);
+    });
     return card;
+}
+
+/// No filter could show those that have no row.
+void SummaryCards::listAlerts()
+{
+    QMenu *menu = makeMenu(this);
+    for (const Alert &alert : m_hostAlerts) {
+        const QString text = menu->fontMetrics().elidedText(shown(alert.text), Qt::ElideRight, 600);
+        menu->addAction(withoutMnemonic(text), this, [this, alert] { Q_EMIT alertChosen(alert); });
+    }
+    if (m_sessionsConcerned > 0)
+        menu->addAction(tr("Show %n session(s) in the table", nullptr, static_cast<int>(m_sessionsConcerned)), this,
+                        [this] { Q_EMIT filterRequested(m_filters[m_attention.frame->objectName()]); });
+    popUpBelow(menu, m_attention.frame);
 }
 
 void SummaryCards::Card::show(const QString &value, const QString &explanation, Tone tone) const
@@ -117,9 +138,8 @@ void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows, con
     m_resting.show(QString::number(totals.resting), states.join(", "));
 
     m_memory.show(totals.memoryUsed > 0 ? shown(formatSize(totals.memoryUsed)) : unknownMark, memoryNote(totals));
-    const bool onlyHosts = totals.concerning == 0 && !hostAlerts.empty();
-    m_filters[m_attention.frame->objectName()] =
-        onlyHosts ? "host:" + shown(hostAlerts.front().subject.host) : "state:attention";
+    m_sessionsConcerned = totals.concerning;
+    m_hostAlerts = hostAlerts;
     QStringList causes;
     for (const Alert &alert : hostAlerts) {
         ++totals.concerning;
@@ -140,7 +160,7 @@ void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows, con
 
 void SummaryCards::showUnknown()
 {
-    for (const Card &card : {m_running, m_resting, m_open, m_tenants, m_memory, m_attention})
+    for (const Card &card : {m_running, m_resting, m_open, m_tenants, m_memory})
         card.show(unknownMark, tr("not known"));
 }
 

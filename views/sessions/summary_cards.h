@@ -23,6 +23,7 @@ public:
 
 Q_SIGNALS:
     void filterRequested(const QString &filter);
+    void alertChosen(const sandpiper::Alert &alert);
 
 private:
     struct Card
@@ -35,6 +36,7 @@ private:
     };
 
     Card addCard(const QString &name, const QString &title, const QString &filter);
+    void listAlerts();
     void showAgainst(const Capacity &capacity, const Occupancy &occupancy);
 
     Card m_running;
@@ -43,6 +45,8 @@ private:
     Card m_tenants;
     Card m_memory;
     Card m_attention;
+    size_t m_sessionsConcerned = 0;
+    std::vector<Alert> m_hostAlerts;
     std::map<QString, QString> m_filters; ///< By the card's name.
 };
 

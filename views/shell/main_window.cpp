@@ -24,6 +24,7 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     : m_live(live)
     , m_theme(theme)
     , m_memory(memory)
+    , m_finder(live)
     , m_sidebar(new Sidebar)
     , m_hostBand(new HostBand)
     , m_problems(new Banner("problems"))
@@ -32,11 +33,12 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     , m_sessions(new SessionsPage(live, memory))
     , m_health(makeLabel({}, "muted"))
     , m_refreshing(Throttle::fleetWide, [this] { refresh(); })
-    , m_finding(live.workers())
 {
     setWindowTitle(live.fleet().isReadOnly() ? tr("Sandpiper (read-only)") : tr("Sandpiper"));
     if (!restoreGeometry(QByteArray::fromBase64(QByteArray::fromStdString(memory.settings().geometry))))
-        resize(QSize(1360, 820).boundedTo(screen()->availableSize()));
+        resize(1360, 820);
+    // Its frame is not known until it is shown.
+    resize(size().boundedTo(screen()->availableSize().shrunkBy({2, 36, 2, 2})));
     m_pages->addWidget(m_sessions);
     setCentralWidget(new QWidget);
     centralWidget()->setLayout(
@@ -45,7 +47,7 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     statusBar()->setSizeGripEnabled(false);
     statusBar()->addWidget(m_health);
     statusBar()->addPermanentWidget(
-        makeLabel(tr("Ctrl+K for commands · Ctrl+Shift+K in a terminal · F1 for keys"), "muted"));
+        makeLabel(tr("Ctrl+K for commands · Ctrl+Shift+K in a terminal · Ctrl+, for settings · F1 for keys"), "muted"));
     addShortcuts();
     announceOnDesktop();
 
@@ -54,17 +56,9 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     connect(m_sessions, &SessionsPage::openRequested, this, &MainWindow::openSession);
     connect(m_sessions, &SessionsPage::editHostRequested, this, &MainWindow::editHost);
     connect(m_sessions, &SessionsPage::scopeChanged, this, &MainWindow::refresh);
-    connect(m_sessions, &SessionsPage::created, this, [this](const SessionKey &key) {
-        m_awaited = {key.host, key.id, SessionPage::Terminal, true};
-        openAwaited();
-    });
+    connect(m_sessions, &SessionsPage::alertChosen, this, [this](const Alert &alert) { goToSubject(alert.subject); });
+    openWhatIsFound();
 
-    connect(m_sessions, &SessionsPage::found, this, [this](const SessionKey &key) {
-        m_awaited = {key.host, key.id, SessionPage::Files, true};
-        openAwaited();
-    });
-
-    connect(&live, &LiveFleet::rowsUpdated, this, &MainWindow::openAwaited);
     connect(&live, &LiveFleet::rowsUpdated, &m_refreshing, &Throttle::request);
     connect(&live, &LiveFleet::rowsLeft, &m_refreshing, &Throttle::request);
     connect(&live, &LiveFleet::hostsUpdated, &m_refreshing, &Throttle::request);
@@ -92,12 +86,26 @@ void MainWindow::announceOnDesktop()
     });
     auto *alerts = new AlertNotifier(m_live, this);
     connect(alerts, &AlertNotifier::clicked, this, [this, alerts] {
-        if (m_live.row(alerts->subject()))
-            openSession(alerts->subject());
-        else
-            goTo({Place::Host, {alerts->subject().host}});
+        goToSubject(alerts->subject());
         comeForward();
     });
+}
+
+/// Of a session that is gone, only its activity is left.
+void MainWindow::goToSubject(const SessionKey &subject)
+{
+    if (m_live.row(subject))
+        openSession(subject);
+    else if (subject.id.empty())
+        goTo({Place::Host, {subject.host}});
+    else
+        goTo({Place::Activity});
+}
+
+void MainWindow::showHostBand()
+{
+    const std::string host = m_here.kind == Place::Policy ? m_policy->editedHost() : m_here.key.host;
+    m_hostBand->showHost(m_live.hostTitle(host), m_live.hostColour(host));
 }
 
 void MainWindow::comeForward()
@@ -136,53 +144,20 @@ void MainWindow::addShortcuts()
     addShortcut(this, Qt::Key_F1, [this] { (new ShortcutSheet(this))->open(); });
 }
 
-void MainWindow::openAddress(const std::string &address)
+void MainWindow::openWhatIsFound()
 {
-    const size_t slash = address.find('/');
-    m_awaited = {address.substr(0, slash), slash == std::string::npos ? "" : address.substr(slash + 1)};
-    openAwaited();
-}
-
-void MainWindow::openAwaited()
-{
-    if (!m_awaited || m_live.hosts().empty())
-        return;
-    const Awaited wanted = *m_awaited;
-    for (const auto &[key, row] : m_live.rows()) {
-        if (key.host != wanted.host || (row.info.name != wanted.nameOrId && key.id != wanted.nameOrId))
-            continue;
-        m_awaited.reset();
+    connect(m_sessions, &SessionsPage::created, this,
+            [this](const SessionKey &key) { m_finder.await(key, SessionPage::Terminal); });
+    connect(m_sessions, &SessionsPage::found, this,
+            [this](const SessionKey &key) { m_finder.await(key, SessionPage::Files); });
+    connect(&m_finder, &SessionFinder::found, this, [this](const SessionKey &key, SessionPage::Tab tab) {
         openSession(key);
-        pageOf(key)->showTab(wanted.tab);
-        return;
-    }
-
-    const HostStatus *host = m_live.host(wanted.host);
-    if (wanted.isComing || (host && host->health == HostHealth::Connecting))
-        return;
-    m_awaited.reset();
-    if (host)
-        goTo({Place::Host, {wanted.host}});
-    if (!host)
-        m_notice->sayUntilDismissed(tr("There is no host named “%1”.").arg(shown(wanted.host)), Tone::Warning);
-    else if (!host->problem && !wanted.nameOrId.empty())
-        askHostFor(wanted);
-}
-
-/// A host may know a session that it does not list.
-void MainWindow::askHostFor(const Awaited &wanted)
-{
-    const auto find = [host = m_live.fleet().host(wanted.host),
-                       name = wanted.nameOrId](const Call &call) -> Result<std::string> {
-        return SP_TRY(SP_TRY(host)->find(name, call))->info().id;
-    };
-    m_finding.start(wanted.host, find, [this, wanted](const Result<std::string> &id) {
-        if (id)
-            m_awaited = {wanted.host, *id, wanted.tab, true};
-        else
-            m_notice->sayUntilDismissed(shown(id.error()), Tone::Warning);
-        openAwaited();
+        pageOf(key)->showTab(tab);
     });
+    connect(&m_finder, &SessionFinder::foundOnlyHost, this,
+            [this](const std::string &name) { goTo({Place::Host, {name}}); });
+    connect(&m_finder, &SessionFinder::failed, this,
+            [this](const QString &why) { m_notice->sayUntilDismissed(why, Tone::Warning); });
 }
 
 void MainWindow::goTo(const Place &place)
@@ -218,6 +193,7 @@ void MainWindow::goTo(const Place &place)
         if (!m_policy) {
             m_policy = new PolicyPage(m_live);
             m_pages->addWidget(m_policy);
+            connect(m_policy, &PolicyPage::editedHostChanged, &m_refreshing, &Throttle::hurry);
             connect(m_policy, &PolicyPage::addHostRequested, this, [this] { editHost({}); });
         }
         m_policy->showHost(m_here.key.host);
@@ -230,7 +206,7 @@ void MainWindow::goTo(const Place &place)
     m_here = place;
     m_pages->setCurrentWidget(page);
     page->setFocus();
-    m_hostBand->showHost(m_live.hostTitle(place.key.host), m_live.hostColour(place.key.host));
+    showHostBand();
     m_refreshing.hurry();
 }
 
@@ -357,12 +333,11 @@ void MainWindow::showCommands()
 
 void MainWindow::refresh()
 {
-    openAwaited();
     if (m_here.kind == Place::Host && !m_live.host(m_here.key.host))
         goTo({Place::Sessions});
     m_sidebar->setItems(sidebarItemsFor(m_live, m_open, m_sessions->showsAllContainers()), m_here);
 
-    m_hostBand->showHost(m_live.hostTitle(m_here.key.host), m_live.hostColour(m_here.key.host));
+    showHostBand();
 
     const auto liveCount = std::ranges::count(m_live.hosts(), HostHealth::Live, &HostStatus::health);
     m_health->setText(tr("%1 of %2 hosts live").arg(liveCount).arg(m_live.hosts().size()));

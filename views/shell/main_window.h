@@ -1,8 +1,8 @@
 #pragma once
 
 #include "views/sessions/sessions_page.h"
+#include "views/shell/session_finder.h"
 #include "views/shell/sidebar.h"
-#include "views/workspace/session_page.h"
 
 #include <QMainWindow>
 
@@ -23,30 +23,22 @@ public:
     ~MainWindow() override;
 
     /// Opens HOST/SESSION as soon as that host has answered, or says why not.
-    void openAddress(const std::string &address);
+    void openAddress(const std::string &address) { m_finder.find(address); }
 
 protected:
     void closeEvent(QCloseEvent *event) override;
 
 private:
-    /// A session to open once it has been reported.
-    struct Awaited
-    {
-        std::string host;
-        std::string nameOrId;
-        SessionPage::Tab tab = SessionPage::Overview;
-        bool isComing = false; ///< Its host has just shown that it exists.
-    };
-
     void goTo(const Place &place);
     void showPermissions();
     void announceOnDesktop();
+    void goToSubject(const SessionKey &subject);
+    void showHostBand();
     void comeForward();
     void showSettings();
     void openSession(const SessionKey &key);
     void closeSession(const SessionKey &key);
-    void openAwaited();
-    void askHostFor(const Awaited &wanted);
+    void openWhatIsFound();
     void editHost(const std::string &name);
     void showSidebarMenu(const Place &place, const QPoint &onScreen);
     void showCommands();
@@ -60,7 +52,7 @@ private:
     Theme &m_theme;
     LayoutMemory &m_memory;
     Place m_here;
-    std::optional<Awaited> m_awaited;
+    SessionFinder m_finder;
 
     Sidebar *m_sidebar;
     HostBand *m_hostBand;
@@ -75,7 +67,6 @@ private:
     QLabel *m_health;
     Throttle m_refreshing;
     QTimer m_clock;
-    Job m_finding;
 };
 
 } // namespace sandpiper

@@ -157,6 +157,10 @@ void SessionPage::showState()
     else if (m_row.staleSince)
         m_standing->say(explainState(m_row) + (host && host->problem ? ' ' + shown(*host->problem) : QString()),
                         Tone::Warning);
+    else if (const QString concern = explainConcern(m_row); !concern.isEmpty())
+        m_standing->say(concern, Tone::Warning);
+    else if (look.tone == Tone::Bad && info.abilities.has(Ability::Logs))
+        m_standing->say(explainState(m_row), Tone::Bad, {tr("Show logs"), [this] { showTab(Logs); }});
     else if (info.state == SessionState::Hibernated || info.state == SessionState::Closed)
         m_standing->say(explainState(m_row), Tone::Asleep);
     else

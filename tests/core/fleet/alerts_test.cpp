@@ -6,6 +6,7 @@
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"
 #include "tests/support/onlooker.h"
+#include "tests/support/outsider.h"
 
 namespace sandpiper::test {
 
@@ -55,6 +56,26 @@ private Q_SLOTS:
         SP_MUST(shell(*session, "dd if=/dev/zero of=/dev/shm/ballast bs=1048576 count=56"));
         SP_EVENTUALLY(contains(onlooker.alerts(), session->info().address() + " uses "));
         SP_CONTAINS(onlooker.alerts(), "% of its 64 MiB of memory.");
+    }
+
+    void aKillForMemoryIsToldWhetherTheSandboxLivesOnOrGoes()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("docker"));
+        Outsider agent("docker");
+        const std::string name = uniqueName();
+        SP_MUST(agent.start(
+            name,
+            json(
+                "{'Labels': {'dev.lcode.sandbox': '1'}, 'HostConfig': {'Memory': 33554432, 'MemorySwap': 33554432}}")));
+        const Onlooker onlooker(desk.fleet());
+        SP_EVENTUALLY(onlooker.row(name).info.state == SessionState::Running);
+        SP_MUST(agent.run(name, "tail /dev/zero"));
+        SP_EVENTUALLY(contains(onlooker.alerts(), name + " ran out of memory, and one of its processes"));
+        QCOMPARE(onlooker.row(name).concern(), "out of memory"s);
+
+        agent.remove(name);
+        SP_EVENTUALLY(contains(onlooker.standingAlerts(), name + " ran out of memory, and is gone."));
     }
 
     void aServiceFillsUpClosesUnexportedWorkAndIsLost()

@@ -23,6 +23,19 @@ class ServedSessionsTest : public ServedFixture
     }
 
 private Q_SLOTS:
+    void aRunningSessionKeepsItsIdleTimeThroughARestart()
+    {
+        Desk own;
+        SP_SKIP_IF(own.addHost("sandboxd-own-local", {{"IDLE_TIMEOUT", "1800"}, {"CLEANUP_INTERVAL", "1"}}));
+        own.service().open("earlier");
+        own.service().stop();
+        own.service().set("IDLE_TIMEOUT", "1");
+        own.service().start();
+        own.service().open("later");
+        SP_EVENTUALLY(own.service().stateOf("later") != "running");
+        QCOMPARE(own.service().stateOf("earlier"), "running"s);
+    }
+
     void hibernationNeverInterruptsACommand()
     {
         RealService &service =

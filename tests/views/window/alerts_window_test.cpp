@@ -27,7 +27,8 @@ private Q_SLOTS:
         SP_SHOWS(desktop.shown, "Pool nearly full: sandboxd-own has 1 of its 1 sessions");
         SP_SHOWS(driver.find("attentionCard")->accessibleDescription(), "1, pool nearly full");
         QVERIFY(driver.click("attentionCard"));
-        SP_SHOWS(driver.text("filter"), "host:sandboxd-own");
+        QVERIFY(Driver::chooseInMenu("sandboxd-own has 1 of its 1 sessions"));
+        SP_EVENTUALLY(driver.find("openCard"));
         SP_EVENTUALLY(watcher.canReadLine());
         SP_CONTAINS(watcher.readLine().toStdString(), json("'kind':'pool-nearly-full'"));
         watcher.terminate();

@@ -33,6 +33,19 @@ class ReviewWindowTest : public QObject
     }
 
 private Q_SLOTS:
+    void theListFollowsAnAgentThatIsStillWorking()
+    {
+        Desk own;
+        SP_SKIP_IF(own.addHost("local"));
+        const std::shared_ptr<SessionHandle> box = SP_MUST(own.create("local", {.name = "box"}));
+        Driver working(own);
+        QVERIFY(working.openRow("sessions", "box") && working.clickTab(SessionPage::Changes));
+        for (const char *file : {"first", "second"}) {
+            SP_MUST(shell(*box, "touch "s + file));
+            SP_SHOWS(working.text("changes"), file);
+        }
+    }
+
     void reviewsAStoppedContainerAndRestoresOnceItIsStarted()
     {
         Desk desk;

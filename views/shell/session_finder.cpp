@@ -1,0 +1,69 @@
+#include "views/shell/session_finder.h"
+
+#include "views/common/words.h"
+
+namespace sandpiper {
+
+SessionFinder::SessionFinder(LiveFleet &live)
+    : m_live(live)
+    , m_asking(live.workers())
+{
+    connect(&live, &LiveFleet::rowsUpdated, this, &SessionFinder::look);
+    connect(&live, &LiveFleet::hostsUpdated, this, &SessionFinder::look);
+}
+
+void SessionFinder::find(const std::string &address)
+{
+    const size_t slash = address.find('/');
+    m_awaited = {address.substr(0, slash), slash == std::string::npos ? "" : address.substr(slash + 1)};
+    look();
+}
+
+void SessionFinder::await(const SessionKey &key, SessionPage::Tab tab)
+{
+    m_awaited = {key.host, key.id, tab, true};
+    look();
+}
+
+void SessionFinder::look()
+{
+    if (!m_awaited || m_live.hosts().empty())
+        return;
+    const Awaited wanted = *m_awaited;
+    for (const auto &[key, row] : m_live.rows()) {
+        if (key.host != wanted.host || (row.info.name != wanted.nameOrId && key.id != wanted.nameOrId))
+            continue;
+        m_awaited.reset();
+        Q_EMIT found(key, wanted.tab);
+        return;
+    }
+
+    const HostStatus *host = m_live.host(wanted.host);
+    if (wanted.isComing || (host && host->health == HostHealth::Connecting))
+        return;
+    m_awaited.reset();
+    if (!host) {
+        Q_EMIT failed(tr("There is no host named “%1”.").arg(shown(wanted.host)));
+        return;
+    }
+    Q_EMIT foundOnlyHost(wanted.host);
+    if (!host->problem && !wanted.nameOrId.empty())
+        askHost(wanted);
+}
+
+/// A host may know a session that it does not list.
+void SessionFinder::askHost(const Awaited &wanted)
+{
+    const auto findId = [host = m_live.fleet().host(wanted.host),
+                         name = wanted.nameOrId](const Call &call) -> Result<std::string> {
+        return SP_TRY(SP_TRY(host)->find(name, call))->info().id;
+    };
+    m_asking.start(wanted.host, findId, [this, wanted](const Result<std::string> &id) {
+        if (id)
+            await({wanted.host, *id}, wanted.tab);
+        else
+            Q_EMIT failed(shown(id.error()));
+    });
+}
+
+} // namespace sandpiper
