@@ -32,6 +32,9 @@ Result<Json> parseJson(std::string_view text)
     const auto malformed = [](std::string why) {
         return fail(ErrorKind::Malformed, "The answer is not valid JSON.", std::move(why));
     };
+    // The library would take it for the end, and pass whatever follows.
+    if (text.find('\0') != std::string_view::npos)
+        return malformed("it holds a NUL byte");
     if (nestsTooDeeply(text))
         return malformed(fmt::format("nested more than {} levels deep", deepestJson));
     try {

@@ -1,5 +1,5 @@
-// QProcess starts a child by clone() with memory shared, which ThreadSanitizer does not survive. In its build alone, this
-// takes that function's place.
+// QProcess starts a child by clone() with memory shared, which ThreadSanitizer does not survive. In its build alone,
+// this takes that function's place.
 
 #ifdef __has_feature
 #if __has_feature(thread_sanitizer)

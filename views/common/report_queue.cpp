@@ -4,7 +4,7 @@ namespace sandpiper {
 namespace {
 
 constexpr size_t mostRowsInBatch = 500;
-constexpr Milliseconds deliveryInterval = 40ms;
+constexpr Milliseconds deliveryInterval = 50ms;
 
 } // namespace
 

@@ -186,18 +186,24 @@ void SessionsModel::putInOrder()
 {
     if (m_misplaced.empty())
         return;
-    std::vector<Line *> sessions = m_order;
-    std::erase_if(sessions, [](const Line *line) { return !line->row || line->isMisplaced; });
-    const auto settled = std::ssize(sessions);
-    for (Line *line : std::exchange(m_misplaced, {})) {
+    std::vector<Line *> settled = m_order;
+    std::erase_if(settled, [](const Line *line) { return !line->row || line->isMisplaced; });
+    std::vector<Line *> movers = std::exchange(m_misplaced, {});
+    for (Line *line : movers)
         line->isMisplaced = false;
-        if (line->standing.isShown)
-            sessions.push_back(line);
-    }
+    std::erase_if(movers, [](const Line *line) { return !line->standing.isShown; });
     const auto inOrder = std::bind_front(&SessionsModel::comesBefore, this);
-    std::sort(sessions.begin() + settled, sessions.end(), inOrder);
-    std::ranges::inplace_merge(sessions, sessions.begin() + settled, inOrder);
+    std::ranges::sort(movers, inOrder);
 
+    // Not std::merge, which would compare every settled row too.
+    std::vector<Line *> sessions;
+    auto next = settled.begin();
+    for (Line *mover : movers) {
+        const auto place = std::lower_bound(next, settled.end(), mover, inOrder);
+        sessions.insert(sessions.end(), std::exchange(next, place), place);
+        sessions.push_back(mover);
+    }
+    sessions.insert(sessions.end(), next, settled.end());
     moveTo(withHeadings(sessions));
     std::erase_if(m_headings, [](const auto &heading) { return heading.second.place < 0; });
 }

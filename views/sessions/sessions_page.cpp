@@ -191,19 +191,20 @@ void SessionsPage::refresh()
 {
     if (!isVisible() || window()->isMinimized())
         return;
-    std::vector<const SessionRow *> inScope;
+    const HostStatus *only = m_live.host(hostName());
+    std::vector<const SessionRow *> distinct;
+    size_t inScope = 0;
     size_t otherContainers = 0;
     for (const auto &[key, row] : m_live.rows()) {
-        if (m_table.sessions().isInScope(row))
-            inScope.push_back(&row);
-        else if (hostName().empty() || key.host == hostName())
-            ++otherContainers;
+        if (!m_table.sessions().isInScope(row)) {
+            otherContainers += !only || key.host == hostName() ? 1 : 0;
+            continue;
+        }
+        ++inScope;
+        // A service's container is counted once.
+        if (only || row.info.lease || !m_live.twinOf(row.info))
+            distinct.push_back(&row);
     }
-    const HostStatus *only = m_live.host(hostName());
-    // A service's container is counted once.
-    std::vector<const SessionRow *> distinct = inScope;
-    std::erase_if(distinct,
-                  [&](const SessionRow *row) { return !only && !row->info.lease && m_live.twinOf(row->info); });
     std::vector<Alert> alerts = m_live.hostAlerts();
     std::erase_if(alerts, [&](const Alert &alert) { return only && alert.subject.host != hostName(); });
     m_cards->showTotalsOf(distinct, only ? only->capacity : std::nullopt, alerts);
@@ -217,8 +218,8 @@ void SessionsPage::refresh()
     QStringList tally = {tr("%n session(s)", nullptr, shownCount)};
     if (!selected.empty())
         tally.front() = tr("%1 of %2 selected").arg(selected.size()).arg(shownCount);
-    if (inScope.size() > shownCount)
-        tally << tr("%1 hidden by the filter").arg(inScope.size() - shownCount);
+    if (inScope > shownCount)
+        tally << tr("%1 hidden by the filter").arg(inScope - shownCount);
     if (otherContainers > 0)
         tally << tr("%n other(s) under “All containers”", nullptr, otherContainers);
     m_tally->setLine(tally.join(" · "));
@@ -227,7 +228,7 @@ void SessionsPage::refresh()
     if (shownCount > 0)
         m_pane->showContents();
     else if (!m_creating.isRunning())
-        showEmptyState(inScope.size(), otherContainers);
+        showEmptyState(inScope, otherContainers);
 }
 
 void SessionsPage::showWelcome(bool isDue)

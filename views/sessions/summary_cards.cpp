@@ -36,7 +36,7 @@ struct Totals
         occupancy.add(row.info);
         if (row.info.state == SessionState::Running) {
             ++running;
-            hosts.insert(row.info.host);
+            hosts.insert(hosts.empty() ? hosts.end() : std::prev(hosts.end()), row.info.host);
         } else if (row.info.can(Ability::Start) || row.info.state == SessionState::Stopped) {
             ++resting;
             ++restingStates[row.info.state];

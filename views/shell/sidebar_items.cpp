@@ -41,9 +41,11 @@ std::vector<SidebarItem> sidebarItemsFor(const LiveFleet &live, const std::vecto
     std::map<std::string, size_t> counts;
     size_t total = 0;
     for (const auto &[key, row] : live.rows()) {
-        const bool counted = !row.info.tool.empty() || countsAllContainers;
-        counts[key.host] += counted ? 1 : 0;
-        total += counted ? 1 : 0;
+        if (row.info.tool.empty() && !countsAllContainers)
+            continue;
+        // They come by host, so the hint saves a search for each.
+        ++counts.try_emplace(counts.empty() ? counts.end() : std::prev(counts.end()), key.host)->second;
+        ++total;
     }
 
     const QString waiting = live.approvals().empty() ? QString() : QString::number(live.approvals().size());

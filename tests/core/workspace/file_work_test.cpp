@@ -107,6 +107,7 @@ private Q_SLOTS:
         QCOMPARE(indentJson(json("{'b':1.10,'a':[],'b':[12345678901234567890123]}")),
                  json("{\n  'b': 1.10,\n  'a': [],\n  'b': [\n    12345678901234567890123\n  ]\n}"));
         QVERIFY(!indentJson("{"));
+        QVERIFY(!indentJson("0\0}"s));
         QVERIFY(!indentJson(std::string(50'000, '[') + std::string(50'000, ']')));
     }
 
