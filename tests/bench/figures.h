@@ -21,10 +21,11 @@ class Figures
 public:
     [[nodiscard]] bool allMet() const { return m_allMet; }
 
-    void report(const std::string &figures, bool met)
+    /// A miss that `isKnownMiss` is printed, and fails nothing.
+    void report(const std::string &figures, bool met, bool isKnownMiss = false)
     {
-        fmt::print("{:6} {}\n", met ? "ok" : "MISSED", figures);
-        m_allMet &= met;
+        fmt::print("{:6} {}{}\n", met ? "ok" : "MISSED", figures, !met && isKnownMiss ? "; a known miss" : "");
+        m_allMet &= met || isKnownMiss;
     }
 
     /// `tolerated` is for a target that is known to be missed: that is printed, and only a worse figure fails.
@@ -34,10 +35,7 @@ public:
         const double ratio = median(ours) / median(theirs);
         const std::string figures = fmt::format("{}: {:.1f} {}; {}: {:.1f} {}; ratio {:.2f}, target under {}", what,
                                                 median(ours), unit, peer, median(theirs), unit, ratio, most);
-        if (ratio >= most && ratio < tolerated)
-            fmt::print("MISSED {}; a known miss, which fails only from {}\n", figures, tolerated);
-        else
-            report(figures, ratio < most);
+        report(figures, ratio < most, ratio < tolerated);
     }
 
 private:
