@@ -80,7 +80,7 @@ void FormDialog::showOutcome(const QString &text, Tone tone)
 void FormDialog::showDone(const QString &text, Tone tone)
 {
     m_submit->hide();
-    m_cancel->setText(tr("Close"));
+    m_cancel->setText(tr("Done"));
     preferCancel();
     showOutcome(text, tone);
 }

@@ -1,13 +1,12 @@
 #include "views/sessions/action_dialog.h"
 
 #include "core/base/text.h"
-#include "views/changes/export_dialog.h"
+#include "views/changes/bulk_export_dialog.h"
 #include "views/common/host_colour.h"
 #include "views/common/widgets.h"
 
 #include <QCheckBox>
 #include <QHeaderView>
-#include <QMenu>
 #include <QTableView>
 
 namespace sandpiper {
@@ -17,6 +16,8 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
     , m_live(live)
     , m_action(action)
     , m_verb(verbFor(live, action, keys))
+    , m_finding(live.workers())
+    , m_previewing(Throttle::fleetWide, [this] { preview(); })
     , m_table(makeTable("steps", tr("What happens to each session")))
     , m_heading(makeParagraph({}, "title"))
     , m_purge(new QCheckBox(tr("Also delete unnamed volumes")))
@@ -71,13 +72,15 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
     resize(820, 250 + 44 * std::min<int>(static_cast<int>(m_steps.size()), 9));
     m_purge->setVisible(action == Ability::Remove && leavesData);
     m_export->setVisible(destroys && (action == Ability::Remove || action == Ability::Purge));
+    if (!m_export->isHidden())
+        findUnexportedWork();
     QPushButton *usual = destroys ? m_cancel : m_confirm;
     usual->setDefault(true);
     usual->setFocus();
 
     connect(m_purge, &QCheckBox::toggled, this, &ActionDialog::preview);
     // Who is at risk may change while the question is open.
-    connect(&live, &LiveFleet::rowsUpdated, this, &ActionDialog::preview);
+    connect(&live, &LiveFleet::rowsUpdated, &m_previewing, &Throttle::request);
     connect(m_export, &QPushButton::clicked, this, &ActionDialog::offerExport);
     connect(m_cancel, &QPushButton::clicked, this, &ActionDialog::reject);
     connect(m_confirm, &QPushButton::clicked, this, &ActionDialog::carryOut);
@@ -108,21 +111,34 @@ qsizetype ActionDialog::count(Progress progress) const
     return std::ranges::count(m_steps, progress, &Step::progress);
 }
 
-void ActionDialog::offerExport()
+std::vector<SessionKey> ActionDialog::plannedKeys() const
 {
-    QMenu *menu = makeMenu(this);
+    std::vector<SessionKey> keys;
     for (const Step &step : m_steps) {
         if (step.progress == Progress::Planned)
-            menu->addAction(withoutMnemonic(step.name), this, [this, key = step.key] {
-                (new ExportDialog(m_live, key, ExportKind::Workspace, this))->open();
-            });
+            keys.push_back(step.key);
     }
-    if (menu->actions().size() > 1) {
-        menu->popup(m_export->mapToGlobal(m_export->rect().bottomLeft()));
-        return;
-    }
-    menu->actions().front()->trigger();
-    menu->deleteLater();
+    return keys;
+}
+
+void ActionDialog::offerExport()
+{
+    connect(askToExport(m_live, plannedKeys(), this), &QDialog::finished, this, &ActionDialog::findUnexportedWork);
+}
+
+void ActionDialog::findUnexportedWork()
+{
+    const auto find = [&journal = m_live.fleet().journal(), keys = plannedKeys()](const Call &) {
+        std::set<SessionKey> unexported;
+        std::ranges::copy_if(keys, std::inserter(unexported, unexported.end()), [&journal](const SessionKey &key) {
+            return journal.hasUnexportedWork(key).value_or(false);
+        });
+        return unexported;
+    };
+    m_finding.start({}, find, [this](std::set<SessionKey> unexported) {
+        m_unexported = std::move(unexported);
+        preview();
+    });
 }
 
 void ActionDialog::preview()
@@ -139,6 +155,8 @@ void ActionDialog::preview()
         step.words = shown(consequenceOf(actionFor(step), step.session->info()));
         if (!others.empty())
             step.words = (m_action == Ability::Start ? QString() : step.words + '\n') + "▲ " + shown(others);
+        if (m_unexported.contains(step.key))
+            step.words += "\n▲ " + tr("Its agent's latest work has not been exported.");
     }
     m_heading->setText(tr("%1 %2?").arg(m_verb, tr("%n session(s)", nullptr, count(Progress::Planned))));
     m_confirm->setEnabled(count(Progress::Planned) > 0);
@@ -185,7 +203,7 @@ void ActionDialog::showSteps()
     if (count(Progress::Working) > 0)
         tally << tr("%1 to go").arg(count(Progress::Working));
     m_heading->setText(m_verb + ": " + tally.join(", "));
-    m_cancel->setText(count(Progress::Working) > 0 ? tr("Stop waiting") : tr("Close"));
+    m_cancel->setText(count(Progress::Working) > 0 ? tr("Stop waiting") : tr("Done"));
     m_cancel->setDefault(true);
     m_cancel->setFocus();
     m_model->update(m_steps);

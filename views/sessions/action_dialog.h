@@ -40,7 +40,9 @@ private:
 
     [[nodiscard]] Ability actionFor(const Step &step) const;
     [[nodiscard]] qsizetype count(Progress progress) const;
+    [[nodiscard]] std::vector<SessionKey> plannedKeys() const;
     void offerExport();
+    void findUnexportedWork();
     void preview();
     void carryOut();
     void finish(size_t step, const Result<void> &outcome);
@@ -50,7 +52,10 @@ private:
     Ability m_action;
     QString m_verb;
     std::vector<Step> m_steps;
+    std::set<SessionKey> m_unexported;
     std::list<Job> m_jobs;
+    Job m_finding;
+    Throttle m_previewing;
 
     ListModel<Step> *m_model;
     QTableView *m_table;

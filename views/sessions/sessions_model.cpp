@@ -172,8 +172,9 @@ bool SessionsModel::comesBefore(const Line *one, const Line *other) const
 {
     const Standing &left = one->standing;
     const Standing &right = other->standing;
+    // Those of no group come last.
     if (left.group != right.group)
-        return left.group < right.group;
+        return !left.group.empty() && (right.group.empty() || left.group < right.group);
     if (const auto order = std::tie(left.number, left.text) <=> std::tie(right.number, right.text); std::is_neq(order))
         return std::is_lt(order) == (m_sortOrder == Qt::AscendingOrder);
     // Equal rows keep one order, so that an update does not shuffle them.

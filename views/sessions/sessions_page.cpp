@@ -1,6 +1,7 @@
 #include "views/sessions/sessions_page.h"
 
 #include "core/base/text.h"
+#include "views/changes/bulk_export_dialog.h"
 #include "views/hosts/host_tools.h"
 #include "views/sessions/new_sandbox_dialog.h"
 #include "views/sessions/open_by_id_dialog.h"
@@ -359,6 +360,7 @@ void SessionsPage::showMenu(const QPoint &place)
     menu->addAction(tr("Copy address"), this,
                     [addresses] { QApplication::clipboard()->setText(addresses.join('\n')); });
     menu->addAction(tr("Copy rows"), &m_table, &SessionsTable::copyRows);
+    menu->addAction(tr("Export files…"), this, [this, keys] { askToExport(m_live, keys, this); });
     menu->addSeparator();
     m_actions->fillMenu(*menu, keys);
     menu->popup(m_table.view()->viewport()->mapToGlobal(place));

@@ -129,6 +129,11 @@ void OverviewTab::sessionChanged()
     const auto session = live().open(key());
     if (!session) {
         m_isolation->refresh({});
+        // What was seen before stays.
+        for (FactSection *section : {m_facts, m_mounts, m_environment}) {
+            if (m_info.id.empty())
+                section->setRows({}, tr("Not known"));
+        }
         return;
     }
     m_info = (*session)->info();

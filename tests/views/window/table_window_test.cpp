@@ -1,5 +1,6 @@
 #include "core/base/disk.h"
 #include "tests/support/faulty_host.h"
+#include "tests/support/review_desk.h"
 #include "tests/views/window/driver.h"
 
 #include <QAbstractItemModelTester>
@@ -150,6 +151,31 @@ private Q_SLOTS:
         QCOMPARE(std::ranges::count(saved, '\n'), 4);
         SP_CONTAINS(saved, "\r\n\"'=cmd()\",");
         SP_CONTAINS(saved, "\r\n\"plain, one\",\"Not isolated\",\"east\",");
+    }
+
+    void unexportedWorkIsMarkedAndAllSavedBeforeARemoval()
+    {
+        SP_SKIP_IF(m_desk->addHost("local"));
+        const std::shared_ptr<SessionHandle> worked = SP_MUST(m_desk->create("local", {.name = "worked"}));
+        SP_MUST(m_desk->create("local", {.name = "unused"}));
+        SP_MUST(shell(*worked, "echo kept >result"));
+        SP_MUST(
+            m_desk->fleet().journal().record(activityOf(worked->info(), ActivityKind::Command, Actor::Agent, "make")));
+        writeFile(m_desk->scratch("out/local-worked.tar.gz"), "earlier");
+        Driver driver(*m_desk);
+        QVERIFY(driver.clickRow("sessions", "worked") && driver.clickRow("sessions", "unused", Qt::ControlModifier));
+        QVERIFY(driver.click("remove"));
+        SP_EVENTUALLY(driver.text("steps").count("has not been exported") == 1);
+
+        QVERIFY(driver.click("exportFirst") && driver.click("submit"));
+        QVERIFY(driver.chooseFile(m_desk->scratch("out")));
+        SP_SHOWS(driver.text("outcome"), "Saved 2 of 2");
+        QCOMPARE(SP_MUST(shellIn(m_desk->scratch("out"),
+                                 "cat local-worked.tar.gz; tar -xzOf 2-local-worked.tar.gz worked/result")),
+                 "earlierkept\n"s);
+        QVERIFY(driver.click("cancel"));
+        SP_EVENTUALLY(driver.text("steps").contains("worked")
+                      && !driver.text("steps").contains("has not been exported"));
     }
 
     void aHostsColourMarksItsPagesAlone()
