@@ -104,7 +104,7 @@ private Q_SLOTS:
         if (speaksHttp()) {
             m_rig->proxy->inject(Fault::LostAnswer);
             const Result<void> removed = session->change(Ability::Remove, patiently());
-            SP_REFUSED(Unreachable, removed);
+            QVERIFY2(failedWith(removed, ErrorKind::Unreachable), errorText(removed).c_str());
             SP_CONTAINS(removed.error().remedy, "may have");
             QCOMPARE(m_rig->proxy->answersLost(), 1);
             return;
@@ -116,7 +116,7 @@ private Q_SLOTS:
         };
         const Result<CommandOutcome> ran = session->run(
             {.argv = {"sh", "-c", "echo ran >>runs; echo begun; sleep 20"}, .output = resetOnOutput}, patiently());
-        SP_REFUSED(Unreachable, ran);
+        QVERIFY2(failedWith(ran, ErrorKind::Unreachable), errorText(ran).c_str());
         QTRY_COMPARE_WITH_TIMEOUT(shell(*session, "cat runs").value_or(""), "ran\n"s, patience);
     }
 };

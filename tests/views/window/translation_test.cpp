@@ -18,9 +18,9 @@ class TranslationTest : public QObject
 
     static Result<void> makeCatalogue(const std::string &file)
     {
+        const QString root = SANDPIPER_RIG "/../..";
         const QString source = QString::fromStdString(file + ".ts");
-        SP_TRY(runProgram(tool("lupdate"), {SANDPIPER_RIG "/../../views", "-I", SANDPIPER_RIG "/../..", "-locations",
-                                            "none", "-ts", source}));
+        SP_TRY(runProgram(tool("lupdate"), {root + "/views", "-I", root, "-locations", "none", "-ts", source}));
         QString texts = QString::fromStdString(SP_TRY(readFile(file + ".ts", 16 * mebibyte)));
         const QString start = "<source>([^<]*)</source>\\s*<translation type=\"unfinished\">";
         texts.replace(QRegularExpression(start + "\\s*<numerusform>"),
