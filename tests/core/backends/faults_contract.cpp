@@ -78,7 +78,14 @@ private Q_SLOTS:
         }
 
         m_rig->proxy->inject(Fault::Trickle);
-        SP_EVENTUALLY(askHost(patiently()) && m_rig->host->find(m_rig->session.id, patiently()));
+        // The first call may still meet the connection that has just been reset.
+        Result<void> trickled;
+        const auto getsThrough = [&] {
+            m_rig->host->reconnect();
+            trickled = askHost(patiently());
+            return trickled && m_rig->host->find(m_rig->session.id, patiently());
+        };
+        QVERIFY2(QTest::qWaitFor(getsThrough, longestSilence), errorText(trickled).c_str());
 
         for (int round = 0; speaksHttp() && round < 3; ++round) {
             m_rig->proxy->inject(Fault::WrongTypes);

@@ -82,7 +82,9 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(shell(*session, "echo *")), "later src\n"s);
         QVERIFY(driver.click("cancel"));
 
+        // The command alone brings a comparison, which may be from before the undoing.
         SP_SHOWS(driver.text("changes"), "later");
+        SP_SHOWS(driver.text("changes"), "notes.txt");
         QVERIFY(driver.click("restoreAll"));
         QVERIFY(driver.click("submit"));
         SP_SHOWS(driver.text("outcome"), "Restored 4 paths");
