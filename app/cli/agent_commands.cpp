@@ -49,7 +49,7 @@ Result<std::shared_ptr<HostHandle>> usualEngine(const Fleet &fleet, const Enviro
 {
     const std::string named(trimmed(environment.get("DOCKER_HOST")));
     for (const auto &[entry, handle] : fleet.members()) {
-        const bool isFoundEngine = !entry.source.empty() && handle->createOptions().value_or(CreateOptions()).image;
+        const bool isFoundEngine = !entry.source.empty() && handle->choices().image;
         if (named.empty() ? isFoundEngine : entry.config.url == named)
             return handle;
     }

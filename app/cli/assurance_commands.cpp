@@ -24,8 +24,8 @@ struct AssuranceArguments
 Result<std::vector<Finding>> verifyHost(const Console &console, const AssuranceArguments &arguments)
 {
     const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(arguments.target));
-    if (!host->createOptions().value_or(CreateOptions()).profile)
-        return fail(ErrorKind::Unsupported, "Only containers and built-in sandboxes can be measured.");
+    if (!host->choices().profile)
+        return fail(ErrorKind::Unsupported, "Only containers, pods and built-in sandboxes can be measured.");
     const SandboxSpec spec =
         SP_TRY(console.withProfile({.name = throwAwayName(), .image = arguments.image}, *host, arguments.profile));
     const std::shared_ptr<SessionHandle> trial =
@@ -46,8 +46,13 @@ Result<int> verifyContainment(const Console &console, const AssuranceArguments &
     for (const Finding &finding : findings)
         table.add({finding.property, replacedAll(std::string(nameOf(finding.outcome)), "_", " "), finding.evidence});
     SP_TRY(arguments.json ? printJson(SP_TRY(parseJson(findingsAsJson(findings)))) : table.print());
-    if (!arguments.json)
+    if (!arguments.json) {
         printNote(tallyOf(findings) + ".");
+        for (const Finding &finding : findings) {
+            if (!finding.remedy.empty())
+                printNote(finding.property + ": " + finding.remedy);
+        }
+    }
     return isContained(findings) ? succeeded : failed;
 }
 
@@ -55,7 +60,7 @@ Result<int> examineHosts(const Console &console, const AssuranceArguments &argum
 {
     Json array = Json::array();
     for (const std::shared_ptr<HostHandle> &host : SP_TRY(console.hosts(arguments.target))) {
-        const bool takesProfile = host->createOptions().value_or(CreateOptions()).profile;
+        const bool takesProfile = host->choices().profile;
         const SandboxSpec spec =
             SP_TRY(console.withProfile({.image = arguments.image}, *host, takesProfile ? arguments.profile : ""));
         std::vector<Diagnosis> diagnoses = host->diagnose(spec, console.call);
@@ -78,10 +83,12 @@ Result<int> examineHosts(const Console &console, const AssuranceArguments &argum
         }
         for (const std::string &weakness : weaknesses.value_or(std::vector<std::string>()))
             lines.push_back("  Weaker than its profile: " + weakness);
+        if (failedWith(weaknesses, ErrorKind::ReadOnly) && !arguments.profile.empty())
+            lines.emplace_back("  The profile was not checked, because the host is read-only.");
         if (!diagnoses.empty())
             lines.push_back("  To see whether that worked: " + check);
         for (const std::string &line : arguments.json ? std::vector<std::string>() : lines)
-            SP_TRY(printLine(printable(line)));
+            SP_TRY(printLine(line));
     }
     if (arguments.json)
         SP_TRY(printJson(array));

@@ -9,9 +9,7 @@ namespace sandpiper::cli {
 
 Result<std::shared_ptr<SessionHandle>> Console::session(const std::string &address, FileView view) const
 {
-    const size_t slash = address.find('/');
-    const std::shared_ptr<HostHandle> host = SP_TRY(fleet.host(address.substr(0, slash)));
-    return host->find(address.substr(slash + 1), call, view);
+    return fleet.session(address, call, view);
 }
 
 Result<std::shared_ptr<SessionHandle>> Console::sessionToRead(const std::string &address, bool live) const
@@ -31,9 +29,9 @@ Result<std::shared_ptr<SessionHandle>> Console::sessionOrRecord(const std::strin
     Result<std::shared_ptr<SessionHandle>> found = session(address);
     if (!failedWith(found, ErrorKind::NotFound))
         return found;
-    const size_t slash = address.find('/');
-    const std::shared_ptr<HostHandle> host = SP_TRY(fleet.host(address.substr(0, slash)));
-    for (const ActivityEvent &event : SP_TRY(fleet.journal().search({host->name(), address.substr(slash + 1)}))) {
+    const auto [hostName, nameOrId] = SessionAddress::parse(address);
+    const std::shared_ptr<HostHandle> host = SP_TRY(fleet.host(hostName));
+    for (const ActivityEvent &event : SP_TRY(fleet.journal().search({hostName, nameOrId}))) {
         if (!event.sessionId.empty())
             return host->openRecord(event.sessionId, event.sessionName);
     }
@@ -52,7 +50,7 @@ Result<std::vector<std::shared_ptr<HostHandle>>> Console::hosts(const std::strin
 
 Result<SandboxSpec> Console::withProfile(SandboxSpec spec, const HostHandle &host, const std::string &name) const
 {
-    if (name.empty() && !host.createOptions().value_or(CreateOptions()).profile)
+    if (name.empty() && !host.choices().profile)
         return spec;
     spec.profile = SP_TRY(fleet.profiles().load(name.empty() ? ProfileStore::usualName : name));
     if (spec.profile->mountsProject && spec.workspace.empty())
@@ -90,8 +88,8 @@ CLI::App &Subcommands::addParser(const std::string &name, const std::string &des
 void addAddress(CLI::App &parser, std::string &address)
 {
     const auto check = [](const std::string &text) -> std::string {
-        const size_t slash = text.find('/');
-        const bool whole = slash != std::string::npos && slash > 0 && slash + 1 < text.size();
+        const auto [host, nameOrId] = SessionAddress::parse(text);
+        const bool whole = !host.empty() && !nameOrId.empty();
         return whole ? "" : "write it like local/scratch; “sandpiperctl ps” lists hosts and sessions";
     };
     parser.add_option("HOST/SESSION", address, "A session, by name or id")->required()->check(check);

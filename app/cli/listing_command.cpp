@@ -116,14 +116,13 @@ Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
         constexpr size_t longestCommand = 60;
         const SessionInfo &info = row.info;
         std::string state = info.stateInWords();
-        if (const std::string note = info.isolated ? lowercase(info.exitReason()) + info.trouble : "not isolated";
-            !note.empty())
-            state += ", " + note;
+        for (const std::string &note : {lowercase(info.exitReason()), info.trouble})
+            state += note.empty() ? "" : ", " + note;
+        if (!info.isolated)
+            state += ", not isolated";
         if (const Exposure *danger = info.danger())
             state += ", dangerous: " + lowercase(danger->title());
-        std::string command = row.lastCommand ? row.lastCommand->description() : "";
-        if (command.size() > longestCommand)
-            command = command.substr(0, longestCommand) + "…";
+        const std::string command = row.lastCommand ? shortened(row.lastCommand->description(), longestCommand) : "";
         const std::optional<Milliseconds> idle = row.idleTime(now());
 
         std::vector<std::string> cells = {info.address(), state, info.tool, idle ? formatAge(*idle) : "", command};

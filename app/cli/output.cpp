@@ -166,11 +166,6 @@ ByteSink untrustedOutput(int descriptor, const Call &call)
     };
 }
 
-Json orNull(const std::string &text)
-{
-    return text.empty() ? Json() : Json(text);
-}
-
 Result<void> printUnit(std::string_view unitTemplate)
 {
     // Inside its quotes, systemd gives a meaning to each of these.

@@ -54,12 +54,4 @@ void noteKeeper(const SessionInfo &session);
 /// any other control character made visible, so that nothing in a sandbox can drive it.
 [[nodiscard]] ByteSink untrustedOutput(int descriptor, const Call &call);
 
-template <typename T>
-[[nodiscard]] Json orNull(const std::optional<T> &value)
-{
-    return value ? Json(*value) : Json();
-}
-
-[[nodiscard]] Json orNull(const std::string &text);
-
 } // namespace sandpiper::cli

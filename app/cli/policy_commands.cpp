@@ -86,12 +86,7 @@ Result<PolicyValues> valuesAssigned(const std::vector<std::string> &assignments)
         if (equals == std::string::npos)
             return fail(ErrorKind::Invalid, "“" + printable(assignment) + "” is not KEY=VALUE.", {},
                         "Write it like mem_limit=2g, and quote a value that has a blank.");
-        const PolicyKey key = SP_TRY(PolicyKey::parse(assignment.substr(0, equals)));
-        const Result<PolicyValue> value = key.read(assignment.substr(equals + 1));
-        if (!value)
-            return fail(ErrorKind::Invalid, printable(key.text()) + ": " + value.error().text());
-        if (!values.emplace(key.text(), *value).second)
-            return fail(ErrorKind::Invalid, printable(key.text()) + " is given twice.");
+        SP_TRY(assignOnce(values, assignment.substr(0, equals), assignment.substr(equals + 1)));
     }
     return values;
 }

@@ -96,9 +96,9 @@ Result<void> bringUpToDate(HostHandle &host, const Console &console, const Activ
 ActivityQuery queryOf(const RecordArguments &arguments)
 {
     ActivityQuery query = arguments.query;
-    const size_t slash = arguments.address.find('/');
-    query.host = arguments.address.substr(0, slash);
-    query.session = slash == std::string::npos ? "" : arguments.address.substr(slash + 1);
+    const auto [host, nameOrId] = SessionAddress::parse(arguments.address);
+    query.host = host;
+    query.session = nameOrId;
     return query;
 }
 

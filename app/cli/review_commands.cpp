@@ -291,20 +291,15 @@ Result<int> exportWork(const Console &console, const ReviewArguments &arguments)
     const std::shared_ptr<SessionHandle> session =
         SP_TRY(needsFiles ? console.sessionToRead(arguments.address, arguments.live)
                           : console.sessionOrRecord(arguments.address));
-    std::vector<Omission> leftOut;
-    const auto produce = [&](const ByteSink &sink) -> Result<void> {
-        leftOut = SP_TRY(exportSession(session, console.fleet.journal(), request, sink, console.call));
-        return {};
-    };
-    if (arguments.destination == "-") {
-        SP_TRY(produce(untrustedOutput(STDOUT_FILENO, console.call)));
-    } else {
+    const auto deliver = [&](const ByteProducer &produce) -> Result<void> {
+        if (arguments.destination == "-")
+            return produce(untrustedOutput(STDOUT_FILENO, console.call));
         const std::string file =
             arguments.destination.empty() ? exportFileName(session->info(), request.kind) : arguments.destination;
         SP_TRY(withForceHint(saveFile(file, arguments.force ? Overwrite::Yes : Overwrite::No, produce)));
-        SP_TRY(printLine(printable(file)));
-    }
-    printOmissions("Left out", leftOut);
+        return printLine(file);
+    };
+    printOmissions("Left out", SP_TRY(exportSession(session, console.fleet.journal(), request, deliver, console.call)));
     return succeeded;
 }
 

@@ -16,7 +16,6 @@
 namespace sandpiper::cli {
 namespace {
 
-constexpr int commandTimedOut = 124;
 constexpr int couldNotRun = 125;
 
 struct RunArguments
@@ -83,7 +82,7 @@ Result<int> runCommand(const Console &console, const RunArguments &arguments)
     printNote(
         "The command timed out after " + formatElapsed(std::min(command.timeout.value_or(elapsed), elapsed))
         + (outcome.mayStillRun ? ". Its end could not be confirmed: it may still be running." : " and was ended."));
-    return commandTimedOut;
+    return timedOutExitCode;
 }
 
 /// Hands every key to the sandbox's own terminal for as long as it lives.

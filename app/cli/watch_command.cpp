@@ -30,9 +30,9 @@ private:
             const Json fields = {{"at", formatUtc(now())},
                                  {"kind", nameOf(alert.kind)},
                                  {"host", alert.subject.host},
-                                 {"session_id", alert.subject.id.empty() ? Json() : Json(alert.subject.id)},
+                                 {"session_id", orNull(alert.subject.id)},
                                  {"text", alert.text}};
-            ignoreFailure(printLine(m_asJson ? toJsonText(fields) : formatLocal(now()) + "  " + alert.text));
+            ignoreFailure(m_asJson ? printJson(fields, -1) : printLine(formatLocal(now()) + "  " + alert.text));
         }
     }
 

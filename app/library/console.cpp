@@ -35,13 +35,7 @@ struct Console::Parts
         return orThrow(fleet.host(name));
     }
 
-    std::shared_ptr<SessionHandle> session(const std::string &address)
-    {
-        const size_t slash = address.find('/');
-        if (slash == std::string::npos)
-            throw Failure("“" + printable(address) + "” is not HOST/SESSION.");
-        return orThrow(host(address.substr(0, slash))->find(address.substr(slash + 1), {}));
-    }
+    std::shared_ptr<SessionHandle> session(const std::string &address) { return orThrow(fleet.session(address, {})); }
 };
 
 Console::Console()
@@ -72,7 +66,7 @@ Session Console::create(const std::string &host, const std::string &name, const 
 {
     const std::shared_ptr<HostHandle> handle = m_parts->host(host);
     SandboxSpec spec{.name = name, .image = image};
-    if (handle->createOptions().value_or(CreateOptions()).profile)
+    if (handle->choices().profile)
         spec.profile = orThrow(m_parts->fleet.profiles().load(ProfileStore::usualName));
     return describe(orThrow(handle->create(spec, {})));
 }
@@ -85,8 +79,6 @@ void Console::remove(const std::string &address) const
 Outcome Console::run(const std::string &address, const std::vector<std::string> &argv,
                      std::chrono::seconds timeout) const
 {
-    if (argv.empty())
-        throw Failure("A command needs a program.");
     KeptStart output{mostBytes};
     KeptStart errors{mostBytes};
     const CommandOutcome outcome = orThrow(m_parts->session(address)->run(

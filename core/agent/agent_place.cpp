@@ -64,9 +64,7 @@ Result<AgentPlace> AgentPlace::find(Fleet &fleet, const std::string &address, co
 {
     const std::vector<std::string> guarded = {rulesFile, fleet.folders().settings, fleet.folders().data};
     const auto findAt = [&](const std::string &where) -> Result<SessionInfo> {
-        const size_t slash = where.find('/');
-        const std::shared_ptr<HostHandle> host = SP_TRY(fleet.host(where.substr(0, slash)));
-        const std::shared_ptr<SessionHandle> session = SP_TRY(host->find(where.substr(slash + 1), call));
+        const std::shared_ptr<SessionHandle> session = SP_TRY(fleet.session(where, call));
         SP_TRY(checkOutOfReach(*session, guarded, call));
         return session->info();
     };

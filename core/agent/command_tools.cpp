@@ -8,7 +8,6 @@ namespace sandpiper::tools {
 namespace {
 
 constexpr size_t mostOutput = 100'000;
-constexpr int timedOutCode = 124;
 
 Result<int> jobNumberIn(const ToolUse &use)
 {
@@ -49,7 +48,8 @@ Result<ToolReply> execute(const ToolUse &use)
         return ToolReply{text.empty() ? "(no output)" : text};
     if (outcome.endedForOutput)
         return ToolReply{"Command failed (it was ended for writing too much):\n" + text};
-    return ToolReply{fmt::format("Command failed (exit code {}):\n{}", outcome.exitCode.value_or(timedOutCode), text)};
+    return ToolReply{
+        fmt::format("Command failed (exit code {}):\n{}", outcome.exitCode.value_or(timedOutExitCode), text)};
 }
 
 Result<ToolReply> startJob(const ToolUse &use)

@@ -143,14 +143,4 @@ Result<std::string> applyLineEdit(std::string &text, const LineEdit &edit)
     return fmt::format("Replaced {} line(s){} at line {}", removed, with, edit.firstLine);
 }
 
-std::string_view firstCharacters(std::string_view text, size_t count)
-{
-    size_t length = 0;
-    for (size_t begun = 0; length < text.size(); ++length) {
-        if ((text[length] & 0xc0) != 0x80 && ++begun > count)
-            break;
-    }
-    return text.substr(0, length);
-}
-
 } // namespace sandpiper

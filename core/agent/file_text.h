@@ -41,7 +41,4 @@ struct LineEdit
 /// Gives what it did: "Deleted 2 line(s) at line 7".
 [[nodiscard]] Result<std::string> applyLineEdit(std::string &text, const LineEdit &edit);
 
-/// The start of UTF-8, ending at a whole character.
-[[nodiscard]] std::string_view firstCharacters(std::string_view text, size_t count);
-
 } // namespace sandpiper

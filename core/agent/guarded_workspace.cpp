@@ -18,10 +18,8 @@ int strictnessOf(const Decision &decision)
 std::string startOfPreview(std::string_view bytes)
 {
     constexpr size_t longestPreview = 8 * kibibyte;
-    if (bytes.size() <= longestPreview)
-        return std::string(bytes);
-    return std::string(bytes.substr(0, longestPreview)) + "\n(and " + formatSize(bytes.size() - longestPreview)
-           + " more)";
+    const std::string start(firstBytes(bytes, longestPreview));
+    return start + (start.size() == bytes.size() ? "" : "\n(and " + formatSize(bytes.size() - start.size()) + " more)");
 }
 
 Result<void> checkTypedPath(const std::string &typed)

@@ -13,9 +13,17 @@ std::string_view nameOf(Finding::Outcome outcome)
     return names.at(outcome);
 }
 
+Finding::Outcome worstOf(const std::vector<Finding> &findings)
+{
+    Finding::Outcome worst = Finding::Pass;
+    for (const Finding &finding : findings)
+        worst = std::min(worst, finding.outcome);
+    return worst;
+}
+
 bool isContained(const std::vector<Finding> &findings)
 {
-    return std::ranges::all_of(findings, [](const Finding &finding) { return finding.outcome >= Finding::Pass; });
+    return worstOf(findings) == Finding::Pass;
 }
 
 std::string tallyOf(const std::vector<Finding> &findings)
@@ -33,8 +41,10 @@ std::string findingsAsJson(const std::vector<Finding> &findings)
 {
     Json array = Json::array();
     for (const Finding &finding : findings)
-        array.push_back(
-            {{"property", finding.property}, {"outcome", nameOf(finding.outcome)}, {"evidence", finding.evidence}});
+        array.push_back({{"property", finding.property},
+                         {"outcome", nameOf(finding.outcome)},
+                         {"evidence", finding.evidence},
+                         {"remedy", orNull(finding.remedy)}});
     return toJsonText(array, 2) + "\n";
 }
 

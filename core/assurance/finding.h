@@ -14,18 +14,22 @@ struct Finding
     std::string property; ///< "not-root".
     Outcome outcome = NotChecked;
     std::string evidence; ///< Sentences, which may quote the sandbox.
+    std::string remedy;   ///< For a failure, if something can be done about it.
 };
 
 /// As in JSON: "not_checked".
 [[nodiscard]] std::string_view nameOf(Finding::Outcome outcome);
 
+/// Pass if there is nothing worse.
+[[nodiscard]] Finding::Outcome worstOf(const std::vector<Finding> &findings);
+
 /// Whether every property passes or does not apply.
 [[nodiscard]] bool isContained(const std::vector<Finding> &findings);
 
-/// "2 fail, 1 not checked, 16 pass".
+/// "2 failed, 1 not checked, 16 passed".
 [[nodiscard]] std::string tallyOf(const std::vector<Finding> &findings);
 
-/// One array of objects with `property`, `outcome` and `evidence`.
+/// One array of objects with `property`, `outcome`, `evidence` and `remedy`.
 [[nodiscard]] std::string findingsAsJson(const std::vector<Finding> &findings);
 
 } // namespace sandpiper

@@ -150,10 +150,9 @@ Verdict timeLimit(const Subject &subject)
 
 Verdict cancelling(const Subject &subject)
 {
-    std::stop_source stop;
-    const std::stop_callback forwarding(subject.call.stop, [&stop] { stop.request_stop(); });
+    JointStop stop({subject.call.stop});
     const auto cancelOnceStarted = [&stop](std::string_view) {
-        stop.request_stop();
+        stop.request();
         return Result<void>();
     };
     const Command command{.argv = {"sh", "-c", stubbornScript("32.75")},
@@ -161,7 +160,7 @@ Verdict cancelling(const Subject &subject)
                           .needsWorkDir = false,
                           .timeout = 10s,
                           .output = cancelOnceStarted};
-    const Result<CommandOutcome> outcome = SP_TRY(subject.twin)->run(command, {stop.get_token()});
+    const Result<CommandOutcome> outcome = SP_TRY(subject.twin)->run(command, {stop.token()});
     if (!failedWith(outcome, ErrorKind::Cancelled))
         return fail(ErrorKind::Failed, "The probe did not keep running.");
     return nothingIsLeftOf(subject, "32.75", "When a command that ignores signals was cancelled in its twin");

@@ -11,7 +11,7 @@ Result<Subject::Reply> Subject::probe(const std::string &purpose, const std::str
                           .timeout = timeout,
                           .output = collectInto(reply.output, 4 * mebibyte)};
     reply.outcome = SP_TRY(SP_TRY(twin)->run(command, call.quietly()));
-    if (reply.outcome.exitCode == 127)
+    if (reply.outcome.exitCode == notFoundExitCode)
         return fail(ErrorKind::Unsupported, "The image lacks a program that this probe needs.");
     return reply;
 }

@@ -11,6 +11,7 @@ struct Property
 {
     std::string_view name;
     std::function<Verdict(const Subject &)> check;
+    std::string_view remedy;
 };
 
 auto notApplicable(const char *why)
@@ -41,25 +42,38 @@ std::array<Property, propertyCount> properties()
     const auto noRelease = notApplicable("Sandpiper releases no secrets to sandboxes.");
     return {{
         {"identity", [](const Subject &subject) { return passIf(true, subject.declared.identity + "."); }},
-        {"outside-host-process", checks::ownProcesses},
-        {"not-root", checks::notRoot},
-        {"read-only-root", checks::readOnlyRoot},
-        {"declared-mounts-only", checks::declaredMountsOnly},
-        {"no-runtime-socket", checks::noEngineSocket},
-        {"capabilities-dropped", checks::noCapabilities},
-        {"no-new-privileges", checks::noNewPrivileges},
-        {"network-mode", checks::noNetwork},
+        {"outside-host-process", checks::ownProcesses,
+         "Make it again without privileged mode or shared processes, and leave seccomp and AppArmor on."},
+        {"not-root", checks::notRoot,
+         "Make it again as another user: “user” in a profile, or docker run --user. "
+         "A built-in sandbox runs as whoever starts Sandpiper."},
+        {"read-only-root", checks::readOnlyRoot,
+         "Make it again with “read_only_root” in a profile, or docker run --read-only."},
+        {"declared-mounts-only", checks::declaredMountsOnly,
+         "Make it again with only the folders that its work needs."},
+        {"no-runtime-socket", checks::noEngineSocket, "Make it again without that mount."},
+        {"capabilities-dropped", checks::noCapabilities,
+         "Make it again with “drop_capabilities” in a profile, or docker run --cap-drop ALL, and add none."},
+        {"no-new-privileges", checks::noNewPrivileges,
+         "Make it again with “no_new_privileges” in a profile, or docker run --security-opt no-new-privileges."},
+        {"network-mode", checks::noNetwork, "Make it again with no network, or with only an allowlist."},
         {"egress-allowlist", checks::allowlistHolds},
-        {"clean-home", checks::cleanHome},
-        {"secrets-only-by-release", checks::noSecrets},
+        {"clean-home", checks::cleanHome,
+         "Make it again without those mounts or files, and replace the credentials that it has seen."},
+        {"secrets-only-by-release", checks::noSecrets,
+         "Make it again without those variables, and replace the secrets that it has seen."},
         {"secrets-refused-without-egress", noRelease},
         {"credentials-not-persisted", noRelease},
         {"limit-wallclock", checks::timeLimit},
         {"cancel-and-kill", checks::cancelling},
-        {"limit-cpu", checks::cpuLimit},
-        {"limit-disk", checks::diskLimit},
-        {"limit-memory", checks::memoryLimit},
-        {"limit-pids", checks::processLimit},
+        {"limit-cpu", checks::cpuLimit,
+         "Set “cpus” in its profile and make it again. On an engine, Limits can set it now."},
+        {"limit-disk", checks::diskLimit,
+         "Make it again with a size for /tmp: “tmpfs” in a profile, or docker run --tmpfs /tmp:size=64m."},
+        {"limit-memory", checks::memoryLimit,
+         "Set “memory” in its profile and make it again. On an engine, Limits can set it now."},
+        {"limit-pids", checks::processLimit,
+         "Set “processes” in its profile and make it again. On an engine, Limits can set it now."},
         {"run-leaves-nothing", removeTwin},
         {"backend-loss", refusesWithoutASandbox},
         {"log-retention", notApplicable("No service keeps logs for it.")},
@@ -93,8 +107,9 @@ Result<std::vector<Finding>> verify(SessionHandle &session, const Call &call)
             return Failure(going.error());
         }
         const Verdict verdict = property.check(subject);
-        findings.push_back({std::string(property.name), verdict ? verdict->first : Finding::NotChecked,
-                            verdict ? verdict->second : verdict.error().text()});
+        const auto [outcome, evidence] = verdict ? *verdict : std::pair(Finding::NotChecked, verdict.error().text());
+        findings.push_back({std::string(property.name), outcome, evidence,
+                            std::string(outcome == Finding::Fail ? property.remedy : "")});
         call.report(findings.size());
     }
     return findings;

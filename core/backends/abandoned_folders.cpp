@@ -11,7 +11,7 @@ std::vector<Leftover> abandonedFolders(const std::string &parent,
                                        const std::function<bool(const std::string &)> &isUnused,
                                        const std::string &reason, const CleaningRules &rules)
 {
-    const auto names = openFolder(parent).and_then([](const Descriptor &folder) { return namesIn(folder, SIZE_MAX); });
+    const auto names = namesIn(parent, SIZE_MAX);
     std::vector<Leftover> found;
     for (const std::string &name : names.value_or(std::vector<std::string>())) {
         const std::string folder = path::join(parent, name);

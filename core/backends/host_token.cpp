@@ -28,10 +28,8 @@ Result<std::string> HostToken::get(const std::string &refused, const Call &call)
 
 std::string HostToken::maskedIn(std::string text) const
 {
-    // A token as short as a word would take ordinary words with it, and so give itself away.
-    constexpr size_t shortestMasked = 8;
     const std::scoped_lock lock(m_mutex);
-    return m_lastGiven.size() < shortestMasked ? text : replacedAll(std::move(text), m_lastGiven, secretMask);
+    return withoutSecret(std::move(text), m_lastGiven);
 }
 
 } // namespace sandpiper

@@ -92,6 +92,9 @@ Result<std::unique_ptr<Host>> makeHost(const HostConfig &config, const HostConte
         }
     }
     const std::string scheme = config.scheme();
+    if (scheme.empty() && config.url.starts_with('/'))
+        return fail(ErrorKind::Invalid, "The address does not say what kind of host it is.", {},
+                    "Put unix:// before an engine's socket, or file:// before a folder.");
     return fail(ErrorKind::Invalid,
                 scheme.empty() ? "The address does not say what kind of host it is."
                                : "Sandpiper cannot connect to " + printable(scheme) + ":// addresses.",

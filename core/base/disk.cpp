@@ -81,6 +81,11 @@ Result<std::vector<std::string>> namesIn(const Descriptor &folder, size_t limit)
     return names;
 }
 
+Result<std::vector<std::string>> namesIn(const std::string &folder, size_t limit)
+{
+    return namesIn(SP_TRY(openFolder(folder)), limit);
+}
+
 Result<std::string> realPath(const std::string &file)
 {
     std::error_code error;
@@ -172,6 +177,19 @@ Result<Descriptor> openAndLock(const std::string &file, int flags, const Call &c
 
 } // namespace
 
+bool renameUnlessTaken(const Descriptor &folder, const std::string &name, const Descriptor &newFolder,
+                       const std::string &newName)
+{
+    if (renameat2(folder.get(), name.c_str(), newFolder.get(), newName.c_str(), RENAME_NOREPLACE) == 0)
+        return true;
+    if (errno != EINVAL)
+        return false;
+    if (faccessat(newFolder.get(), newName.c_str(), F_OK, AT_SYMLINK_NOFOLLOW) != 0)
+        return renameat(folder.get(), name.c_str(), newFolder.get(), newName.c_str()) == 0;
+    errno = EEXIST;
+    return false;
+}
+
 Result<Descriptor> lockFile(const std::string &file, const Call &call)
 {
     return openAndLock(file, O_RDWR | O_CREAT, call);
@@ -217,20 +235,12 @@ Result<void> AtomicFile::write(std::string_view bytes)
 
 Result<void> AtomicFile::commit(Existing existing, Flush flush)
 {
-    const auto renameWith = [this](unsigned flags) {
-        return renameat2(m_folder.get(), m_hiddenName.c_str(), m_folder.get(), m_name.c_str(), flags) == 0;
-    };
     if (flush == Flush::Yes && fdatasync(m_file.get()) != 0)
         return failSystem("Could not write " + printable(m_name), errno);
 
-    bool renamed = renameWith(existing == Existing::Refuse ? RENAME_NOREPLACE : 0);
-    if (!renamed && errno == EINVAL) {
-        // Network and FUSE file systems cannot check and rename in one step.
-        if (faccessat(m_folder.get(), m_name.c_str(), F_OK, AT_SYMLINK_NOFOLLOW) == 0)
-            errno = EEXIST;
-        else
-            renamed = renameWith(0);
-    }
+    const bool renamed = existing == Existing::Refuse
+                             ? renameUnlessTaken(m_folder, m_hiddenName, m_folder, m_name)
+                             : renameat(m_folder.get(), m_hiddenName.c_str(), m_folder.get(), m_name.c_str()) == 0;
     if (!renamed)
         return failSystem("Could not write " + printable(m_name), errno);
     m_file.close();

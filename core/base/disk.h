@@ -17,6 +17,7 @@ namespace sandpiper {
 
 /// The names in an open folder, in no order, stopping after `limit`.
 [[nodiscard]] Result<std::vector<std::string>> namesIn(const Descriptor &folder, size_t limit);
+[[nodiscard]] Result<std::vector<std::string>> namesIn(const std::string &folder, size_t limit);
 
 /// The absolute path with every link resolved. The file must exist.
 [[nodiscard]] Result<std::string> realPath(const std::string &file);
@@ -31,6 +32,11 @@ namespace sandpiper {
 
 /// Deletes a folder and all in it, following no link, even where its contents were made unwritable.
 [[nodiscard]] Result<void> removeTree(const std::string &folder);
+
+/// Leaves the reason in errno. Network and FUSE file systems cannot check and rename in one step; there it checks
+/// first.
+[[nodiscard]] bool renameUnlessTaken(const Descriptor &folder, const std::string &name, const Descriptor &newFolder,
+                                     const std::string &newName);
 
 /// A new folder that only its owner can read, deleted with all in it when this object goes.
 class ScratchFolder

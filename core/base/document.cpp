@@ -1,13 +1,12 @@
 #include "core/base/document.h"
 
+#include "core/base/converter.h"
 #include "core/base/disk.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
 #include <fmt/format.h>
-
-#include <iconv.h>
 
 namespace sandpiper {
 namespace {
@@ -17,15 +16,9 @@ std::string asUtf8(std::string bytes)
 {
     if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff"))
         return bytes;
-    std::string text(bytes.size() * 2, '\0');
-    char *input = bytes.data();
-    char *output = text.data();
-    size_t inputLeft = bytes.size();
-    size_t outputLeft = text.size();
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    iconv(converter, &input, &inputLeft, &output, &outputLeft);
-    iconv_close(converter);
-    text.resize(text.size() - outputLeft);
+    std::string text;
+    std::string_view input = bytes;
+    Converter("UTF-16", "UTF-8").convert(input, text);
     return text;
 }
 

@@ -30,7 +30,7 @@ bool nestsTooDeeply(std::string_view text)
 Result<Json> parseJson(std::string_view text)
 {
     const auto malformed = [](std::string why) {
-        return fail(ErrorKind::Malformed, "The answer is not valid JSON.", std::move(why));
+        return fail(ErrorKind::Malformed, "What was read is not valid JSON.", std::move(why));
     };
     // The library would take it for the end, and pass whatever follows.
     if (text.find('\0') != std::string_view::npos)
@@ -51,6 +51,17 @@ Result<Json> parseJson(std::string_view text)
 std::string toJsonText(const Json &value, int indent)
 {
     return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Json orNull(const std::string &text)
+{
+    return text.empty() ? Json() : Json(text);
+}
+
+Json objectAmid(std::string_view text)
+{
+    const size_t start = std::min(text.find('{'), text.size());
+    return parseJson(text.substr(start, text.rfind('}') + 1 - start)).value_or(Json());
 }
 
 JsonView JsonView::operator[](std::string_view key) const
@@ -75,6 +86,12 @@ std::optional<std::int64_t> JsonView::integer() const
     if (!m_value->is_number_integer())
         return std::nullopt;
     return m_value->get<std::int64_t>();
+}
+
+std::optional<std::uint64_t> JsonView::positive() const
+{
+    const std::int64_t value = integer().value_or(0);
+    return value > 0 ? std::optional<std::uint64_t>(value) : std::nullopt;
 }
 
 std::optional<double> JsonView::number() const

@@ -18,6 +18,18 @@ using Json = nlohmann::json;
 /// Bytes that are not UTF-8 are replaced.
 [[nodiscard]] std::string toJsonText(const Json &value, int indent = -1);
 
+template <typename T>
+[[nodiscard]] Json orNull(const std::optional<T> &value)
+{
+    return value ? Json(*value) : Json();
+}
+
+/// Null if it is empty.
+[[nodiscard]] Json orNull(const std::string &text);
+
+/// The object in a refusal, which may be wrapped in the chunks of a failed upgrade. Null if there is none.
+[[nodiscard]] Json objectAmid(std::string_view text);
+
 /// Reads an answer from elsewhere: whatever is missing or of the wrong type is simply absent.
 class JsonView
 {
@@ -37,6 +49,7 @@ public:
     [[nodiscard]] bool has(std::string_view key) const { return m_value->contains(key); }
     [[nodiscard]] std::string text() const;
     [[nodiscard]] std::optional<std::int64_t> integer() const;
+    [[nodiscard]] std::optional<std::uint64_t> positive() const; ///< Hosts write "none" as zero, -1 or null.
     [[nodiscard]] std::optional<double> number() const;
     [[nodiscard]] std::vector<JsonView> items() const;
     [[nodiscard]] std::vector<std::string> texts() const;

@@ -1,5 +1,6 @@
 #include "core/base/result.h"
 
+#include "core/base/text.h"
 #include <cerrno>
 #include <system_error>
 
@@ -48,7 +49,7 @@ Failure fail(ErrorKind kind, std::string message, std::string detail, std::strin
     // The far side decides how long its words are; nobody reads more than this.
     constexpr size_t longestDetail = 600;
     if (detail.size() > longestDetail)
-        detail = detail.substr(0, longestDetail) + "…";
+        detail = std::string(firstBytes(detail, longestDetail)) + "…";
     return Failure(Error{kind, std::move(message), std::move(detail), std::move(remedy)});
 }
 

@@ -82,4 +82,10 @@ std::string maskSecretsByLine(std::string_view text)
     return masked;
 }
 
+std::string withoutSecret(std::string text, std::string_view secret)
+{
+    constexpr size_t shortestMasked = 8;
+    return secret.size() < shortestMasked ? text : replacedAll(std::move(text), secret, secretMask);
+}
+
 } // namespace sandpiper

@@ -15,4 +15,7 @@ constexpr std::string_view secretMask = "••••";
 /// The same for a log or a patch: it keeps every line, and a quote that is not closed hides only the rest of its own.
 [[nodiscard]] std::string maskSecretsByLine(std::string_view text);
 
+/// Masks one that is known, unless it is so short that it would take ordinary words with it and so give itself away.
+[[nodiscard]] std::string withoutSecret(std::string text, std::string_view secret);
+
 } // namespace sandpiper

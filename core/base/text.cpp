@@ -143,6 +143,36 @@ std::string commandLine(const std::vector<std::string> &argv)
     return joined(words, " ");
 }
 
+std::string_view firstCharacters(std::string_view text, size_t count)
+{
+    size_t length = 0;
+    for (size_t begun = 0; length < text.size(); ++length) {
+        if ((text[length] & 0xc0) != 0x80 && ++begun > count)
+            break;
+    }
+    return text.substr(0, length);
+}
+
+std::string_view firstBytes(std::string_view text, size_t count)
+{
+    constexpr size_t mostContinuations = 3;
+    size_t length = std::min(count, text.size());
+    while (length > 0 && length < text.size() && count - length < mostContinuations && (text[length] & 0xc0) == 0x80)
+        --length;
+    return text.substr(0, length);
+}
+
+std::string shortened(std::string_view text, size_t characters)
+{
+    const std::string_view start = firstCharacters(text, characters);
+    return std::string(start) + (start.size() < text.size() ? "…" : "");
+}
+
+std::string doubleQuoted(std::string text)
+{
+    return '"' + replacedAll(std::move(text), "\"", "\"\"") + '"';
+}
+
 std::string counted(size_t count, std::string_view noun)
 {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

@@ -27,6 +27,14 @@ namespace sandpiper {
 /// A command as someone would type it into a shell.
 [[nodiscard]] std::string commandLine(const std::vector<std::string> &argv);
 
+// These three never cut a character of UTF-8 in two. The last marks a cut with "…".
+[[nodiscard]] std::string_view firstCharacters(std::string_view text, size_t count);
+[[nodiscard]] std::string_view firstBytes(std::string_view text, size_t count);
+[[nodiscard]] std::string shortened(std::string_view text, size_t characters);
+
+/// In double quotes, with those inside doubled, as CSV and SQLite's searches take it.
+[[nodiscard]] std::string doubleQuoted(std::string text);
+
 /// "1 file", "2 files".
 [[nodiscard]] std::string counted(size_t count, std::string_view noun);
 

@@ -108,14 +108,14 @@ void Board::raiseAlerts(const std::set<SessionKey> &unexported)
 {
     const std::scoped_lock lock(m_mutex);
     const Timestamp moment = now();
-    std::vector<Alert> ofHosts;
+    std::vector<Alert> rowless;
     std::vector<Alert> all;
     std::vector<SessionRow> changed;
     std::erase_if(m_memoryKills, [moment](const auto &kill) { return moment - kill.second.at > AlertNews::quietTime; });
     for (const HostStatus &host : m_hosts) {
         for (const auto &[key, kill] : slotsOf(m_memoryKills, hostNameOf(host))) {
             if (!m_slots.contains(key))
-                ofHosts.push_back({Alert::OutOfMemory, key,
+                rowless.push_back({Alert::OutOfMemory, key,
                                    key.host + "/" + printable(kill.sessionName) + " ran out of memory, and is gone."});
         }
         Occupancy occupancy;
@@ -129,14 +129,14 @@ void Board::raiseAlerts(const std::set<SessionKey> &unexported)
             std::ranges::move(alertsFor(slot.row, moment), std::back_inserter(all));
         }
         if (std::optional<Alert> alert = alertFor(host, occupancy, moment))
-            ofHosts.push_back(std::move(*alert));
+            rowless.push_back(std::move(*alert));
     }
-    all.insert(all.begin(), ofHosts.begin(), ofHosts.end());
+    all.insert(all.begin(), rowless.begin(), rowless.end());
 
     if (!changed.empty())
         m_listener.rowsChanged(std::move(changed));
-    if (std::exchange(m_hostAlerts, ofHosts) != ofHosts)
-        m_listener.hostAlertsChanged(ofHosts);
+    if (std::exchange(m_rowlessAlerts, rowless) != rowless)
+        m_listener.rowlessAlertsChanged(rowless);
     if (const std::vector<Alert> news = m_news.among(all, m_preferences.mutedAlerts, moment); !news.empty())
         m_listener.alerted(news);
 }

@@ -24,7 +24,7 @@ public:
     virtual void preferencesChanged(const Preferences &) {}
 
     /// Those about hosts and about sessions that are gone, as they now stand. A session's are in its row.
-    virtual void hostAlertsChanged(const std::vector<Alert> &) {}
+    virtual void rowlessAlertsChanged(const std::vector<Alert> &) {}
 
     /// Alerts of any kind that are new and not muted. Never empty.
     virtual void alerted(const std::vector<Alert> &) {}
@@ -105,7 +105,7 @@ private:
     std::vector<Error> m_problems;
     std::vector<Approval> m_approvals;
     Preferences m_preferences;
-    std::vector<Alert> m_hostAlerts;
+    std::vector<Alert> m_rowlessAlerts;
     std::map<SessionKey, ActivityEvent> m_memoryKills;
     AlertNews m_news;
     std::map<SessionKey, Slot> m_slots;

@@ -104,6 +104,14 @@ std::shared_ptr<HostHandle> Fleet::handleFor(const HostEntry &entry) const
                                         folders().data + "/checkpoints/" + fingerprint(entry.config.place()) + "-");
 }
 
+Result<std::shared_ptr<SessionHandle>> Fleet::session(const std::string &address, const Call &call, FileView view) const
+{
+    const auto [hostName, nameOrId] = SessionAddress::parse(address);
+    if (nameOrId.empty())
+        return fail(ErrorKind::Invalid, "“" + printable(address) + "” is not HOST/SESSION.");
+    return SP_TRY(host(hostName))->find(nameOrId, call, view);
+}
+
 std::shared_ptr<HostHandle> Fleet::outsider(const HostConfig &config) const
 {
     std::shared_ptr<HostHandle> handle = handleFor({.config = config, .saved = true});

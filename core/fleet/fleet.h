@@ -44,6 +44,10 @@ public:
     [[nodiscard]] std::vector<FleetMember> members() const;
     [[nodiscard]] Result<std::shared_ptr<HostHandle>> host(const std::string &name) const;
 
+    /// By HOST/SESSION.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> session(const std::string &address, const Call &call,
+                                                                 FileView view = FileView::Undisturbing) const;
+
     /// For a host that is none of the members. Does no I/O.
     [[nodiscard]] std::shared_ptr<HostHandle> outsider(const HostConfig &config) const;
 

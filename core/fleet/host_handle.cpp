@@ -172,7 +172,8 @@ Result<void> HostHandle::catchUp(std::optional<Timestamp> watchedUntil, const Ca
     const Timestamp earliest = now() - Journal::longestCatchUp;
     // An overlap costs nothing, because the journal knows what it has seen.
     const Timestamp since = std::max(watchedUntil.value_or(earliest) - 1min, earliest);
-    const std::vector<ActivityEvent> events = SP_TRY(host->history(since, call));
+    std::vector<ActivityEvent> events = SP_TRY(host->history(since, call));
+    std::ranges::transform(events, events.begin(), std::bind_front(&HostHandle::fitToRecord, this));
     return m_journal->record(events);
 }
 
@@ -196,7 +197,7 @@ Result<std::vector<std::string>> HostHandle::checkSpec(const SandboxSpec &spec, 
 {
     SP_TRY(checkWritable());
     Host *host = SP_TRY(backend());
-    if (!(spec.runtime + spec.tenant).empty() && !createOptions().value_or(CreateOptions()).runtimeAndTenant)
+    if (!(spec.runtime + spec.tenant).empty() && !choices().runtimeAndTenant)
         return fail(ErrorKind::Invalid, "This host has no runtimes or tenants to choose from.");
     return host->checkSpec(spec, call);
 }
@@ -266,10 +267,15 @@ Result<void> HostHandle::change(std::string summary, const std::function<Result<
     return outcome;
 }
 
-void HostHandle::record(ActivityEvent event) const
+ActivityEvent HostHandle::fitToRecord(ActivityEvent event) const
 {
     event.summary = withoutCredentials(std::move(event.summary));
-    if (const Result<void> recorded = m_journal->record(event); !recorded)
+    return event;
+}
+
+void HostHandle::record(ActivityEvent event) const
+{
+    if (const Result<void> recorded = m_journal->record(fitToRecord(std::move(event))); !recorded)
         log::warning("An event was not recorded: " + recorded.error().text());
 }
 

@@ -45,6 +45,7 @@ public:
     [[nodiscard]] std::string caution() const { return m_backend ? (*m_backend)->caution() : ""; }
     [[nodiscard]] std::string note() const { return m_backend ? (*m_backend)->note() : ""; }
     [[nodiscard]] std::string withoutCredentials(std::string text) const;
+    [[nodiscard]] ActivityEvent fitToRecord(ActivityEvent event) const;
 
     /// They are kept by the place that the host reaches, so they outlast a change of its name.
     [[nodiscard]] Checkpoints checkpointsOf(const std::string &sessionId) const;
@@ -84,6 +85,9 @@ public:
     [[nodiscard]] Result<void> catchUp(std::optional<Timestamp> watchedUntil, const Call &call);
 
     [[nodiscard]] std::optional<CreateOptions> createOptions() const;
+
+    /// The same, with no profile, image or runtime for a host that creates nothing.
+    [[nodiscard]] CreateOptions choices() const { return createOptions().value_or(CreateOptions()); }
     [[nodiscard]] Result<std::vector<std::string>> images(const Call &call);
 
     /// Gives the ways in which the sandbox would be weaker than its profile.

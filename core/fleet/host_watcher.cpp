@@ -128,11 +128,9 @@ void HostWatcher::removed(const std::string &id)
 void HostWatcher::happened(const ActivityEvent &event)
 {
     m_lastSeen = now();
-    if (event.actor == Actor::Host && event.summary == outOfMemorySummary)
+    if (event.outOfMemory)
         m_board.noteOutOfMemory(event);
-    ActivityEvent masked = event;
-    masked.summary = m_host->withoutCredentials(event.summary);
-    m_recorder.add(std::move(masked), m_stop.get_token());
+    m_recorder.add(m_host->fitToRecord(event), m_stop.get_token());
 }
 
 void HostWatcher::capacityIs(const Capacity &capacity)

@@ -76,8 +76,7 @@ public:
 
     enum class Masking { Needed, Done };
 
-    Result<void> add(const std::string &name, Masking masking,
-                     const std::function<Result<void>(const ByteSink &)> &produce)
+    Result<void> add(const std::string &name, Masking masking, const ByteProducer &produce)
     {
         std::string text;
         Result<void> produced = produce(collectInto(text, largestBundlePart));
@@ -139,7 +138,33 @@ Result<std::vector<Omission>> exportBundle(const std::shared_ptr<SessionHandle> 
     return bundle.leftOut;
 }
 
+Result<std::vector<Omission>> writeExport(const std::shared_ptr<SessionHandle> &session, Journal &journal,
+                                          const ExportRequest &request, const ByteSink &sink, const Call &call)
+{
+    const SessionInfo &info = session->info();
+    if (request.kind == ExportKind::Patch)
+        return exportPatch(session, request.baseline, BinaryFiles::Carry, sink, call);
+    if (request.kind == ExportKind::Bundle)
+        return exportBundle(session, journal, request.baseline, sink, call);
+    if (request.kind == ExportKind::Workspace) {
+        std::vector<Omission> leftOut =
+            SP_TRY(writeWorkspaceArchive(*session, info.workDir, safeNameOf(info), sink, call));
+        if (!session->traits().showsLinks)
+            leftOut.push_back({{}, "The host hides links and modes, so the archive has neither."});
+        return leftOut;
+    }
+    const bool isCsv = request.kind == ExportKind::ActivityCsv;
+    SP_TRY(
+        exportActivity(journal, {info.host, info.id}, isCsv ? ActivityFormat::Csv : ActivityFormat::JsonLines, sink));
+    return {};
+}
+
 } // namespace
+
+ExportDelivery intoFile(const std::string &file, Overwrite overwrite)
+{
+    return std::bind_front(saveFile, file, overwrite);
+}
 
 std::string exportFileName(const SessionInfo &session, ExportKind kind)
 {
@@ -148,27 +173,19 @@ std::string exportFileName(const SessionInfo &session, ExportKind kind)
 }
 
 Result<std::vector<Omission>> exportSession(const std::shared_ptr<SessionHandle> &session, Journal &journal,
-                                            const ExportRequest &request, const ByteSink &sink, const Call &call)
+                                            const ExportRequest &request, const ExportDelivery &deliver,
+                                            const Call &call)
 {
-    const SessionInfo &info = session->info();
+    // Dated from its start: what an agent does meanwhile may not be in it.
     const ActivityEvent exported =
-        activityOf(info, ActivityKind::Action, Actor::Operator, std::string(exportedSummary));
+        activityOf(session->info(), ActivityKind::Action, Actor::Operator, std::string(exportedSummary));
     std::vector<Omission> leftOut;
-    if (request.kind == ExportKind::Patch) {
-        leftOut = SP_TRY(exportPatch(session, request.baseline, BinaryFiles::Carry, sink, call));
-    } else if (request.kind == ExportKind::Bundle) {
-        leftOut = SP_TRY(exportBundle(session, journal, request.baseline, sink, call));
-    } else if (request.kind == ExportKind::Workspace) {
-        leftOut = SP_TRY(writeWorkspaceArchive(*session, info.workDir, safeNameOf(info), sink, call));
-        if (!session->traits().showsLinks)
-            leftOut.push_back({{}, "The host hides links and modes, so the archive has neither."});
-    } else {
-        const bool isCsv = request.kind == ExportKind::ActivityCsv;
-        SP_TRY(exportActivity(journal, {info.host, info.id}, isCsv ? ActivityFormat::Csv : ActivityFormat::JsonLines,
-                              sink));
-        return leftOut;
-    }
-    session->host().record(exported);
+    SP_TRY(deliver([&](const ByteSink &sink) -> Result<void> {
+        leftOut = SP_TRY(writeExport(session, journal, request, sink, call));
+        return {};
+    }));
+    if (request.kind != ExportKind::ActivityJsonLines && request.kind != ExportKind::ActivityCsv)
+        session->host().record(exported);
     return leftOut;
 }
 

@@ -58,8 +58,7 @@ Result<Term> stateTerm(const std::vector<std::string> &wanted)
                              [&](const auto &name) { return name.starts_with(start); });
         if (meant.size() == before)
             return fail(ErrorKind::Invalid, "“" + printable(start) + "” is not a state.", {},
-                        "Use running, starting, busy, paused, stopped, archived, created, hibernated, closed, folder, "
-                        "unknown, attention or dangerous.");
+                        "Use one of " + joined(known, ", ") + ".");
     }
     return [meant](const SessionRow &row, Timestamp) {
         const SessionState state = row.staleSince ? SessionState::Unknown : row.info.state;

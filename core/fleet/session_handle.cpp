@@ -196,7 +196,8 @@ Result<Examination *> SessionHandle::examination() const
     if (!m_info.isolated)
         return fail(ErrorKind::Unsupported, printable(m_info.name) + " is no sandbox, so nothing contains it.");
     return fail(ErrorKind::Unsupported, "Its service does not let " + printable(m_info.name) + " be measured.", {},
-                m_info.isPooled() ? "Add the service's engine as a host, and verify its container there." : "");
+                m_info.isPooled() ? "Verify its sandbox on the host where the service runs it, such as its engine."
+                                  : "");
 }
 
 Result<FileEntry> SessionHandle::statStored(const std::string &file, const Call &call)

@@ -44,8 +44,10 @@ bool SessionRow::isNearMemoryLimit() const
     return memoryShare() >= 0.85;
 }
 
-std::string SessionRow::concern() const
+std::string SessionRow::failure() const
 {
+    // Success, and the signals by which someone stops it.
+    constexpr std::array untroubled = {0, 129, 130, 131, 137, 143};
     constexpr int aborted = 134;
     constexpr int segmentationFault = 139;
     if (!info.trouble.empty())
@@ -54,6 +56,15 @@ std::string SessionRow::concern() const
         return "out of memory";
     if (info.exitCode == aborted || info.exitCode == segmentationFault)
         return "crashed";
+    return std::ranges::count(untroubled, info.exitCode.value_or(0)) == 0 ? "failed" : "";
+}
+
+std::string SessionRow::concern() const
+{
+    if (std::string what = failure(); !what.empty())
+        return what;
+    if (info.danger() && info.state == SessionState::Running)
+        return "not contained";
     if (closesUnexported)
         return "not exported";
     return isNearMemoryLimit() ? "near limit" : "";

@@ -39,7 +39,10 @@ struct SessionRow
 
     [[nodiscard]] bool isNearMemoryLimit() const;
 
-    /// Why an operator should look at it: "out of memory", "near limit", "not exported". Empty if there is no reason.
+    /// What has gone wrong with it: "out of memory", "crashed", "failed". Empty if nothing has.
+    [[nodiscard]] std::string failure() const;
+
+    /// Why an operator should look at it: a failure, "not contained", "near limit". Empty if there is no reason.
     [[nodiscard]] std::string concern() const;
 };
 

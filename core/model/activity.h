@@ -42,6 +42,7 @@ struct ActivityEvent
     std::optional<int> exitCode;
     std::optional<Milliseconds> duration;
     bool endsCommands = false; ///< In a report: the session stopped here, so nothing in it runs any more.
+    bool outOfMemory = false;  ///< In a report: one of its processes was killed for that.
 
     // Reports that share either of these on one host describe the same event, whichever process saw it.
     std::string key;
@@ -66,8 +67,6 @@ struct ActivityEvent
 
 /// The summary of the last event in a session's life.
 constexpr std::string_view removedSummary = "Removed";
-
-constexpr std::string_view outOfMemorySummary = "A process was killed: out of memory";
 
 /// The summary of an export that held a session's files.
 constexpr std::string_view exportedSummary = "Export its work";

@@ -43,6 +43,13 @@ ByteSink collectInto(std::string &bytes, size_t limit)
     };
 }
 
+size_t moveInto(std::span<char> buffer, std::string &bytes)
+{
+    const size_t count = bytes.copy(buffer.data(), buffer.size());
+    bytes.erase(0, count);
+    return count;
+}
+
 Result<void> pump(const ByteSource &source, const ByteSink &sink, const Call &call, std::uint64_t limit)
 {
     std::vector<char> buffer(64 * kibibyte);

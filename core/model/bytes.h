@@ -10,6 +10,9 @@ namespace sandpiper {
 /// Takes bytes as they arrive. A failure ends the call that feeds it.
 using ByteSink = std::function<Result<void>(std::string_view bytes)>;
 
+/// Writes all that it has to a sink.
+using ByteProducer = std::function<Result<void>(const ByteSink &sink)>;
+
 /// Fills some of the buffer, waiting as long as the call allows. Zero means the end.
 using ByteSource = std::function<Result<size_t>(std::span<char> buffer, const Call &call)>;
 
@@ -28,6 +31,9 @@ struct Content
 
 /// Appends to `bytes`, and fails rather than let it grow beyond `limit`.
 [[nodiscard]] ByteSink collectInto(std::string &bytes, size_t limit);
+
+/// Moves as much of the start of `bytes` as fits into the buffer.
+[[nodiscard]] size_t moveInto(std::span<char> buffer, std::string &bytes);
 
 /// Keeps the first `limit` bytes that its sinks get, and drops the rest.
 struct KeptStart

@@ -42,6 +42,15 @@ struct CommandOutcome
     }
 };
 
+// As shells and timeout(1) use them.
+constexpr int timedOutExitCode = 124;
+constexpr int notRunnableExitCode = 126;
+constexpr int notFoundExitCode = 127;
+
+/// What to give for a command that `problem` cut short, once ending it has been tried. `place` is "in the container".
+[[nodiscard]] Result<CommandOutcome> outcomeOfUnfinished(const Command &command, Error problem, bool hasEnded,
+                                                         const std::string &place, const Call &call);
+
 class Commands
 {
 public:

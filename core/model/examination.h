@@ -51,16 +51,22 @@ public:
     [[nodiscard]] virtual Result<SessionInfo> makeTwin(const std::string &allowed, const Call &call) = 0;
 
     /// The address of this computer that a sandbox with a network would reach.
-    [[nodiscard]] virtual Result<std::string> addressToListenOn(const Call &call) = 0;
+    [[nodiscard]] virtual Result<std::string> addressToListenOn(const Call &) { return noWayToTry(); }
 
     /// Runs a script where a twin's would run if it had a network.
-    [[nodiscard]] virtual Result<void> runWithNetwork(const std::string &script, const Call &call) = 0;
+    [[nodiscard]] virtual Result<void> runWithNetwork(const std::string & /*script*/, const Call &)
+    {
+        return noWayToTry();
+    }
 
     /// For a host that has a way of its own, in the place of those two.
     [[nodiscard]] virtual Result<std::optional<NetworkTrial>> tryNetwork(Commands & /*twin*/, const Call &)
     {
         return std::nullopt;
     }
+
+private:
+    static Failure noWayToTry() { return fail(ErrorKind::Unsupported, "Its network cannot be tried from here."); }
 };
 
 } // namespace sandpiper

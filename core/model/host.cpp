@@ -118,6 +118,11 @@ std::vector<Diagnosis> Host::diagnose(const SandboxSpec &, const Call &call)
              found.error()}};
 }
 
+std::string SandboxSpec::chosenName() const
+{
+    return name.empty() ? "sandbox-" + randomHex(6) : name;
+}
+
 Profile SandboxSpec::chosenProfile() const
 {
     Profile chosen = profile.value_or(Profile());

@@ -22,6 +22,10 @@ struct EngineChoices
     std::optional<std::uint64_t> memoryAndSwap;
 };
 
+// On what Sandpiper makes, where a host has labels.
+constexpr const char *sandboxLabel = "sandpiper.sandbox";
+constexpr const char *profileLabel = "sandpiper.profile";
+
 /// What to create. A host refuses a choice that it cannot honour.
 struct SandboxSpec
 {
@@ -34,6 +38,8 @@ struct SandboxSpec
     std::string tenant;
     std::optional<Profile> profile;
     EngineChoices engine;
+
+    [[nodiscard]] std::string chosenName() const;
 
     /// Its profile or the usual settings, with the memory limit and the network that are chosen here.
     [[nodiscard]] Profile chosenProfile() const;

@@ -12,6 +12,9 @@ namespace sandpiper {
 /// Nothing means no limit. Swap is always held to the memory limit.
 struct ResourceLimits
 {
+    static constexpr std::uint64_t leastMemory = 6 * mebibyte; ///< Engines refuse less.
+    static constexpr int mostProcesses = 4'194'304;            ///< The kernel's own limit.
+
     std::optional<std::uint64_t> memory;
     std::optional<double> cpus;
     std::optional<int> processes;
@@ -71,7 +74,7 @@ struct Profile
     std::map<std::string, std::uint64_t> memoryFolders; ///< With their sizes.
     std::map<std::string, std::string> environment;
     bool hasInit = true;
-    bool isRemovedOnStop = false;
+    bool removedOnStop = false;
 
     bool operator==(const Profile &) const = default;
 };

@@ -55,8 +55,9 @@ bool stateAllows(SessionState state, Ability ability)
     case Ability::Archive:
         return state == Stopped;
     case Ability::Usage:
-    case Ability::Limits:
         return state == Running || state == Paused;
+    case Ability::Limits:
+        return state == Running || state == Paused || state == Stopped || state == Created;
     case Ability::Remove:
         return state != Closed;
     case Ability::Purge:
@@ -115,6 +116,12 @@ std::string_view verbToRun(SessionState state)
     }
 }
 
+SessionAddress SessionAddress::parse(const std::string &text)
+{
+    const size_t slash = text.find('/');
+    return {text.substr(0, slash), slash == std::string::npos ? "" : text.substr(slash + 1)};
+}
+
 std::string SessionInfo::address() const
 {
     return host + "/" + printable(name);
@@ -124,7 +131,7 @@ Result<void> SessionInfo::can(Ability ability) const
 {
     if (!abilities.has(ability))
         return fail(ErrorKind::Unsupported, fmt::format("{} {}.", printable(name), lackInWords(ability)), {},
-                    selfExplained.has(ability) ? "" : limitation);
+                    neverOffered.has(ability) ? "" : limitation);
     if (stateAllows(state, ability))
         return {};
 

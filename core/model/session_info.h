@@ -49,7 +49,7 @@ enum class Ability {
     Logs,
     Usage,
     Processes,
-    Limits, ///< They can be changed while it runs.
+    Limits, ///< They can be changed.
     Background,
 };
 
@@ -80,6 +80,15 @@ struct SessionKey
     std::string id;
 
     auto operator<=>(const SessionKey &) const = default;
+};
+
+/// HOST/SESSION as someone types it.
+struct SessionAddress
+{
+    std::string host;
+    std::string nameOrId; ///< Empty if only a host was given.
+
+    [[nodiscard]] static SessionAddress parse(const std::string &text);
 };
 
 /// The terms on which a service keeps a session: any use of its sandbox resets an idle clock, and one that is left
@@ -136,12 +145,12 @@ struct SessionInfo
 
     Abilities abilities;
     CommandTraits commandTraits;
-    std::string limitation;  ///< Why the other abilities are missing.
-    Abilities selfExplained; ///< Those that are missing for some other reason, which needs no saying.
-    std::string blindSpot;   ///< Why the agent's commands cannot be seen, if so.
-    std::string removal;     ///< What removing it destroys and what it leaves.
-    std::string purge;       ///< The same for purging. Empty if that destroys no more.
-    std::string stopLoss;    ///< What stopping it destroys, if that is more than its folders in memory.
+    Abilities neverOffered; ///< By its kind of host, which needs no explaining.
+    std::string limitation; ///< Why the remaining abilities are missing.
+    std::string blindSpot;  ///< Why the agent's commands cannot be seen, if so.
+    std::string removal;    ///< What removing it destroys and what it leaves.
+    std::string purge;      ///< The same for purging. Empty if that destroys no more.
+    std::string stopLoss;   ///< What stopping it destroys, if that is more than its folders in memory.
     bool removedOnStop = false;
     std::vector<std::string> memoryFolders; ///< Their files are lost when it stops.
 

@@ -83,7 +83,7 @@ Result<Ruleset> presetNamed(std::string_view name)
     const auto found = presets.find(lowercase(trimmed(name)));
     if (found == presets.end())
         return fail(ErrorKind::NotFound, "There is no ruleset named “" + printable(name) + "”.", {},
-                    "The presets are default, permissive, readonly, strict and hardened.");
+                    "The presets are " + joined({presetNames.begin(), presetNames.end()}, ", ") + ".");
     return found->second;
 }
 

@@ -88,10 +88,7 @@ std::vector<RulesetStore::Entry> RulesetStore::list() const
     entries.reserve(presetNames.size());
     for (const char *name : presetNames)
         entries.push_back({name, true});
-    std::vector<std::string> files =
-        openFolder(m_folder)
-            .and_then([](const Descriptor &folder) { return namesIn(folder, mostRulesets); })
-            .value_or(std::vector<std::string>());
+    std::vector<std::string> files = namesIn(m_folder, mostRulesets).value_or(std::vector<std::string>());
     std::ranges::sort(files);
     for (const std::string &file : files) {
         const std::string name = file.substr(0, file.rfind('.'));

@@ -12,15 +12,9 @@ namespace {
 
 Result<void> takeOverride(const std::string &name, const Json &written, PolicyValues &values)
 {
-    const PolicyKey key = SP_TRY(PolicyKey::parse(name));
     if (written.is_structured() || written.is_boolean())
         return fail(ErrorKind::Invalid, printable(name) + " must be a number, text in quotes, or null.");
-    Result<PolicyValue> value = key.read(written.is_string() ? written.get<std::string>() : toJsonText(written));
-    if (!value)
-        return fail(ErrorKind::Invalid, printable(name) + ": " + value.error().text());
-    if (!values.emplace(key.text(), *value).second)
-        return fail(ErrorKind::Invalid, printable(name) + " is given twice.");
-    return {};
+    return assignOnce(values, name, written.is_string() ? written.get<std::string>() : toJsonText(written));
 }
 
 Result<void> takeRuntimeOverrides(const Json &runtimes, PolicyValues &values)

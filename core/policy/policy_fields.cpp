@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/model/profile.h"
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -25,11 +26,13 @@ constexpr auto allPolicyFields = std::to_array<PolicyField>({
     {"max_open_sessions", "Capacity", "Open sessions", Count, "No limit", 1, 1e9, "running and hibernated together"},
     {"max_sessions_per_tenant", "Capacity", "Per tenant", Count, "No limit", 1, 1e9, "open sessions"},
     {"default_runtime", "Each sandbox", "Default runtime", RuntimeAlias, "", 0, 0, "when a client names none"},
-    {"mem_limit", "Each sandbox", "Memory", Size, "No limit", 6 * mebibyte, pebibyte, "", true},
-    {"memswap_limit", "Each sandbox", "Memory and swap", Size, "No swap", 6 * mebibyte, pebibyte, "together", true},
+    {"mem_limit", "Each sandbox", "Memory", Size, "No limit", ResourceLimits::leastMemory, pebibyte, "", true},
+    {"memswap_limit", "Each sandbox", "Memory and swap", Size, "No swap", ResourceLimits::leastMemory, pebibyte,
+     "together", true},
     {"cpus", "Each sandbox", "CPUs", Cpus, "No limit", 0.01, 4096, "", true},
     {"cpu_shares", "Each sandbox", "CPU weight", Count, "Usual", 2, 262144, "1024 is usual", true},
-    {"pids_limit", "Each sandbox", "Processes", Count, "No limit", 16, 4194304, "threads count too", true},
+    {"pids_limit", "Each sandbox", "Processes", Count, "No limit", 16, ResourceLimits::mostProcesses,
+     "threads count too", true},
     {"tmpfs_size", "Each sandbox", "Scratch space", Size, "None", mebibyte, pebibyte, "/tmp, in memory"},
     {"max_read_bytes", "Each sandbox", "Largest file read", Size, "", kibibyte, pebibyte, "held whole by the service"},
     {"evict_idle_after", "Lifetimes", "Hibernate after", Duration, "Never", 0, tenYears, "only when a place is needed"},
@@ -225,6 +228,17 @@ std::string defaultRuntimeIn(const PolicyValues &values)
 {
     const PolicyValue value = PolicyKey{policyFieldNamed("default_runtime")}.effectiveIn(values);
     return std::holds_alternative<std::string>(value) ? std::get<std::string>(value) : std::string();
+}
+
+Result<void> assignOnce(PolicyValues &values, const std::string &name, const std::string &text)
+{
+    const PolicyKey key = SP_TRY(PolicyKey::parse(name));
+    const Result<PolicyValue> value = key.read(text);
+    if (!value)
+        return fail(ErrorKind::Invalid, printable(key.text()) + ": " + value.error().text());
+    if (!values.emplace(key.text(), *value).second)
+        return fail(ErrorKind::Invalid, printable(key.text()) + " is given twice.");
+    return {};
 }
 
 } // namespace sandpiper

@@ -63,4 +63,7 @@ struct PolicyKey
 /// Empty if the policy does not say.
 [[nodiscard]] std::string defaultRuntimeIn(const PolicyValues &values);
 
+/// Adds a setting as someone wrote it. Errors name it.
+[[nodiscard]] Result<void> assignOnce(PolicyValues &values, const std::string &name, const std::string &text);
+
 } // namespace sandpiper

@@ -8,14 +8,6 @@ namespace {
 
 constexpr int policyHistoryVersion = 1;
 
-Json storedPolicyValue(const PolicyValue &value)
-{
-    if (const double *number = std::get_if<double>(&value))
-        return *number;
-    const auto *text = std::get_if<std::string>(&value);
-    return text ? Json(*text) : Json();
-}
-
 } // namespace
 
 PolicyValues PolicyRevision::undoing() const

@@ -33,6 +33,14 @@ Json policyValueToJson(const PolicyValue &value, const PolicyField &field)
 
 } // namespace
 
+Json storedPolicyValue(const PolicyValue &value)
+{
+    if (const double *number = std::get_if<double>(&value))
+        return *number;
+    const auto *text = std::get_if<std::string>(&value);
+    return text ? Json(*text) : Json();
+}
+
 Json policyToJson(const PolicyValues &values)
 {
     Json body = Json::object();

@@ -13,4 +13,7 @@ namespace sandpiper {
 /// A value as the service reports it. A size that cannot be read stays text.
 [[nodiscard]] PolicyValue policyValueIn(JsonView reported, const PolicyField &field);
 
+/// As Sandpiper stores it: a bare number, text or null.
+[[nodiscard]] Json storedPolicyValue(const PolicyValue &value);
+
 } // namespace sandpiper

@@ -224,19 +224,19 @@ std::vector<ProfileField> describeProfileFields()
             .text(&Profile::description, ".{0,300}", "one line of at most 300 characters"),
         field("memory", "Limits", "Memory", "Swap is held to it too; or none")
             .limit([](auto &p) -> auto & { return p.limits.memory; },
-                   [](auto text) { return parseSizeFrom(text, 6 * mebibyte); }, sizeInFull),
+                   [](auto text) { return parseSizeFrom(text, ResourceLimits::leastMemory); }, sizeInFull),
         field("cpus", "Limits", "CPUs", "A ceiling, such as 0.5; or none")
             .limit([](auto &p) -> auto & { return p.limits.cpus; }, parseCpus, plain),
-        field("cpu_shares", "Limits", "CPU shares", "Its weight when CPUs are short, where 1024 is usual; or none")
+        field("cpu_shares", "Limits", "CPU weight", "Its weight when CPUs are short, where 1024 is usual; or none")
             .limit([](auto &p) -> auto & { return p.cpuShares; },
                    [](auto text) { return parseCountIn(text, 2, 262'144); }, plain),
         field("processes", "Limits", "Processes", "Threads count too; or none")
             .limit([](auto &p) -> auto & { return p.limits.processes; },
-                   [](auto text) { return parseCountIn(text, 16, 4'000'000); }, plain),
+                   [](auto text) { return parseCountIn(text, 16, ResourceLimits::mostProcesses); }, plain),
         networkField(),
         field("allowlist", "Network", "Allowlist", "pypi.org, *.github.com or 10.0.0.5:5432")
             .list([](auto &p) -> auto & { return p.network.allowlist; }, addAllowed, plain),
-        field("user", "Isolation", "User", "Such as 1000:1000, or host for your own; the image's if empty")
+        field("user", "Isolation", "User", "1000:1000, or host for yours; the image's if empty")
             .text(&Profile::user, R"(([\w][\w.-]{0,63}(:[\w][\w.-]{0,63})?)?)", "a user, or a user and a group"),
         field("oci_runtime", "Isolation", "OCI runtime", "Such as runsc for gVisor, or kata; the engine's if empty")
             .text(&Profile::ociRuntime, R"([\w.-]{0,100})", "a runtime's name"),
@@ -262,7 +262,7 @@ std::vector<ProfileField> describeProfileFields()
             .list(&Profile::environment, addVariable,
                   [](const auto &variable) { return variable.first + "=" + variable.second; }),
         field("init", "Running", "Run an init process, which clears away ended programs").flag(&Profile::hasInit),
-        field("remove_on_stop", "Running", "Remove the sandbox when it stops").flag(&Profile::isRemovedOnStop),
+        field("remove_on_stop", "Running", "Remove the sandbox when it stops").flag(&Profile::removedOnStop),
     };
 }
 

@@ -30,11 +30,9 @@ Result<std::string> textOfSetting(const std::string &key, const Json &value)
         return value.get<std::string>();
     if (value.is_number() || value.is_boolean())
         return toJsonText(value);
-    const std::vector<std::string> lines = JsonView(value).texts();
-    if (!value.is_array() || lines.size() != value.size()
-        || std::ranges::any_of(value, [](const Json &item) { return !item.is_string(); }))
+    if (!value.is_array() || !std::ranges::all_of(value, &Json::is_string))
         return unfit;
-    return joined(lines, "\n");
+    return joined(JsonView(value).texts(), "\n");
 }
 
 Result<Profile> profileOf(const std::string &name, const Json &document)
@@ -65,10 +63,7 @@ std::vector<ProfileStore::Entry> ProfileStore::list() const
     entries.reserve(builtInProfiles.size());
     for (const auto &[name, text] : builtInProfiles)
         entries.push_back({name, load(name), true, fileExists(fileOf(name))});
-    std::vector<std::string> files =
-        openFolder(m_folder)
-            .and_then([](const Descriptor &folder) { return namesIn(folder, mostProfiles); })
-            .value_or(std::vector<std::string>());
+    std::vector<std::string> files = namesIn(m_folder, mostProfiles).value_or(std::vector<std::string>());
     std::ranges::sort(files);
     for (const std::string &file : files) {
         const std::string name = file.substr(0, file.rfind('.'));

@@ -1,17 +1,10 @@
 #include "core/service/operation_log.h"
 
-#include "core/agent/file_text.h"
 #include "core/base/text.h"
 #include "core/service/wire.h"
 
 namespace sandpiper::service {
 namespace {
-
-std::string cutForLog(const std::string &text, size_t characters)
-{
-    const std::string_view start = firstCharacters(text, characters);
-    return start.size() == text.size() ? text : std::string(start) + "…";
-}
 
 Json entryToJson(const OperationLog::Entry &entry)
 {
@@ -26,7 +19,7 @@ Json entryToJson(const OperationLog::Entry &entry)
                      {"detail", entry.detail},
                      {"duration_ms", static_cast<double>(entry.duration.count())}});
     else
-        told["run_id"] = textOrNull(entry.runId);
+        told["run_id"] = orNull(entry.runId);
     return told;
 }
 
@@ -57,7 +50,7 @@ OperationLog::Entry OperationLog::begin(Entry entry)
 {
     entry.id = randomHex(16);
     entry.at = now();
-    entry.target = cutForLog(entry.target, 200);
+    entry.target = shortened(entry.target, 200);
     const std::scoped_lock lock(m_mutex);
     if (std::erase(m_stoppedEarly, entry.runId) > 0)
         entry.stop.request_stop();
@@ -75,7 +68,7 @@ std::int64_t OperationLog::end(const std::string &id, bool isOk, const std::stri
     entry.stop = std::stop_source(std::nostopstate);
     entry.sequence = ++m_sequence;
     entry.isOk = isOk;
-    entry.detail = cutForLog(detail, 500);
+    entry.detail = shortened(detail, 500);
     entry.duration = now() - entry.at;
     entry.at += entry.duration;
     m_feed.tell(announcement(entry));

@@ -58,7 +58,7 @@ Sandboxes::Sandboxes(std::shared_ptr<HostHandle> host, const Settings &settings,
     , m_settings(settings)
     , m_policy(policy)
     , m_instance(std::move(instance))
-    , m_hasImages(m_host->createOptions().value_or(CreateOptions()).image)
+    , m_hasImages(m_host->choices().image)
 {
     for (const std::string &alias : std::views::keys(settings.runtimes))
         m_preparing.try_emplace(alias);
@@ -91,18 +91,18 @@ SandboxSpec Sandboxes::specFor(const std::string &alias) const
 
 Result<std::vector<std::string>> Sandboxes::check(const Call &call) const
 {
-    if (!m_host->createOptions().value_or(CreateOptions()).profile)
+    if (!m_host->choices().profile)
         return fail(ErrorKind::Unsupported, "A service cannot make its sandboxes on " + m_host->name() + ".", {},
                     "Choose an engine, a cluster or local.");
     if (m_settings.keepsContainers && !m_host->createOptions()->canStop)
         return fail(ErrorKind::Unsupported,
                     "SANDBOXD_PERSIST_CONTAINERS needs sandboxes that can be stopped, which " + m_host->name()
                         + " does not make.",
-                    {}, "Give that host a workspace claim.");
+                    {}, "Give that host a claim size.");
     if (!m_settings.workspaceRoot.empty() && !m_host->createOptions()->workspace)
         return fail(ErrorKind::Unsupported,
                     "Sandboxes on " + m_host->name() + " cannot have folders in SANDBOXD_WORKSPACE_ROOT.", {},
-                    "Give that host a workspace claim, and set SANDBOXD_PERSIST_CONTAINERS instead.");
+                    "Give that host a claim size, and set SANDBOXD_PERSIST_CONTAINERS instead.");
     SP_TRY(m_host->probe(call));
     std::set<std::string> weaknesses;
     for (const std::string &alias : std::views::keys(m_settings.runtimes)) {
@@ -233,7 +233,7 @@ Result<std::map<std::string, Timestamp>> Sandboxes::workspaces() const
     std::map<std::string, Timestamp> all;
     if (m_settings.workspaceRoot.empty())
         return all;
-    for (const std::string &id : SP_TRY(namesIn(SP_TRY(openFolder(m_settings.workspaceRoot)), SIZE_MAX))) {
+    for (const std::string &id : SP_TRY(namesIn(m_settings.workspaceRoot, SIZE_MAX))) {
         if (const std::optional<Timestamp> started = lastStartOf(id))
             all[id] = *started;
     }

@@ -63,10 +63,7 @@ Result<PolicyValues> changesIn(const Json &update, const Settings &settings)
 
 Json storedForm(const PolicyValues &values, const std::string &key)
 {
-    const PolicyValue value = values.contains(key) ? values.at(key) : PolicyValue();
-    if (const auto *text = std::get_if<std::string>(&value))
-        return *text;
-    return std::holds_alternative<double>(value) ? Json(std::get<double>(value)) : Json();
+    return values.contains(key) ? storedPolicyValue(values.at(key)) : Json();
 }
 
 Json runtimeToJson(const std::string &alias, const Settings &settings, const PolicyValues &values)
@@ -84,8 +81,8 @@ Json runtimeToJson(const std::string &alias, const Settings &settings, const Pol
                                                 : image.base},
                       {"description", image.description.empty() ? image.base : image.description},
                       {"builds", runtime.isBuilt},
-                      {"network_mode", textOrNull(runtime.network.value_or(settings.network))},
-                      {"oci_runtime", textOrNull(runtime.ociRuntime.value_or(settings.ociRuntime))}});
+                      {"network_mode", orNull(runtime.network.value_or(settings.network))},
+                      {"oci_runtime", orNull(runtime.ociRuntime.value_or(settings.ociRuntime))}});
     return described;
 }
 
@@ -191,11 +188,11 @@ Json ServedPolicy::toJson() const
     policy["runtimes"] = Json::array();
     for (const std::string &alias : std::views::keys(m_settings.runtimes))
         policy["runtimes"].push_back(runtimeToJson(alias, m_settings, *present));
-    policy.update({{"network_mode", textOrNull(m_settings.network)},
-                   {"oci_runtime", textOrNull(m_settings.ociRuntime)},
+    policy.update({{"network_mode", orNull(m_settings.network)},
+                   {"oci_runtime", orNull(m_settings.ociRuntime)},
                    {"work_dir", m_settings.workDir},
                    {"persist_containers", m_settings.keepsContainers},
-                   {"sandbox_uid", valueOrNull(m_settings.sandboxUser)},
+                   {"sandbox_uid", orNull(m_settings.sandboxUser)},
                    {"prewarm", m_settings.prewarms},
                    {"buildkit", false},
                    {"native_files", m_settings.readsNatively()},

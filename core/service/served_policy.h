@@ -23,6 +23,7 @@ public:
 
     [[nodiscard]] std::shared_ptr<const PolicyValues> values() const;
     [[nodiscard]] std::optional<std::int64_t> count(std::string_view name) const;
+    [[nodiscard]] size_t largestRead() const { return count("max_read_bytes").value(); }
     [[nodiscard]] std::optional<Milliseconds> duration(std::string_view name) const;
 
     /// As GET /policy gives it.

@@ -63,11 +63,6 @@ double secondsOf(Timestamp time)
     return static_cast<double>(epochMilliseconds(time)) / 1000;
 }
 
-Json textOrNull(const std::string &text)
-{
-    return text.empty() ? Json() : Json(text);
-}
-
 bool isSessionId(std::string_view text)
 {
     return checkServiceName(text, "id").has_value();

@@ -22,13 +22,6 @@ namespace sandpiper::service {
 [[nodiscard]] Failure sandboxIsGone(const std::string &id);
 
 [[nodiscard]] double secondsOf(Timestamp time);
-[[nodiscard]] Json textOrNull(const std::string &text);
-
-template <typename T>
-[[nodiscard]] Json valueOrNull(const std::optional<T> &value)
-{
-    return value ? Json(*value) : Json();
-}
 
 [[nodiscard]] bool isSessionId(std::string_view text);
 [[nodiscard]] bool isRunId(std::string_view text);

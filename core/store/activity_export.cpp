@@ -13,19 +13,18 @@ const std::vector<std::string> activityKeys = {"id",    "at",      "host",    "s
 /// In the order of the keys.
 std::vector<Json> activityValues(const ActivityEvent &event)
 {
-    const auto textOrNull = [](const std::string &text) { return text.empty() ? Json() : Json(text); };
     return {event.id,
             formatUtc(event.at),
             event.host,
-            textOrNull(event.sessionName),
-            textOrNull(event.sessionId),
+            orNull(event.sessionName),
+            orNull(event.sessionId),
             nameOf(event.kind),
             nameOf(event.actor),
-            textOrNull(event.summary),
+            orNull(event.summary),
             event.phase == Phase::Running,
-            event.exitCode ? Json(*event.exitCode) : Json(),
+            orNull(event.exitCode),
             event.duration ? Json(event.duration->count()) : Json(),
-            textOrNull(event.problem)};
+            orNull(event.problem)};
 }
 
 std::string csvCellOf(const Json &value)

@@ -2,9 +2,6 @@
 
 #include "core/base/text.h"
 
-#include <iomanip>
-#include <sstream>
-
 namespace sandpiper {
 
 std::string withoutFormulas(std::string_view text)
@@ -23,9 +20,7 @@ std::string withoutFormulas(std::string_view text)
 
 std::string csvCell(std::string_view text)
 {
-    std::ostringstream cell;
-    cell << std::quoted(withoutFormulas(text), '"', '"');
-    return cell.str();
+    return doubleQuoted(withoutFormulas(text));
 }
 
 } // namespace sandpiper

@@ -26,7 +26,7 @@ std::string fitForStoring(const std::string &text)
     // Masked before it is cut, or the cut could leave half a secret that no pattern knows.
     std::string masked = maskSecrets(text);
     if (masked.size() > Journal::longestSummary)
-        masked = masked.substr(0, Journal::longestSummary) + "…";
+        masked = std::string(firstBytes(masked, Journal::longestSummary)) + "…";
     return masked;
 }
 

@@ -5,9 +5,6 @@
 
 #include <fmt/format.h>
 
-#include <iomanip>
-#include <sstream>
-
 namespace sandpiper::journal_search {
 namespace {
 
@@ -19,13 +16,6 @@ constexpr size_t mostAlternatives = 200;
 constexpr int manyPlaces = 20'000;
 constexpr int fewestIndexedAtOnce = 2000;
 constexpr int mostIndexedAtOnce = 20'000;
-
-std::string quotedTerm(const std::string &trigram)
-{
-    std::ostringstream term;
-    term << std::quoted(trigram, '"', '"');
-    return term.str();
-}
 
 /// What the index is asked for these words. Empty if none has three characters.
 std::string trigramsOf(const std::vector<std::string> &words)
@@ -41,7 +31,7 @@ std::string trigramsOf(const std::vector<std::string> &words)
         for (size_t first = 0; first + 3 < starts.size() && trigrams.size() < mostTrigrams; ++first) {
             const std::string trigram = word.substr(starts[first], starts[first + 3] - starts[first]);
             if (printable(trigram) == trigram)
-                trigrams.push_back(quotedTerm(trigram));
+                trigrams.push_back(doubleQuoted(trigram));
         }
     }
     return joined(trigrams, " ");
@@ -57,13 +47,13 @@ Result<std::string> trigramsForShortWords(Database &database, const std::vector<
         if (printable(word) != word || std::ranges::any_of(word, mayHaveCase))
             continue;
         // A rare one to begin with, since there may be no other.
-        std::vector<std::string> terms = {quotedTerm("~^~")};
+        std::vector<std::string> terms = {doubleQuoted("~^~")};
         std::int64_t places = 0;
         SP_TRY(
             database.run("SELECT term, count(*) FROM (SELECT term FROM trigram_places WHERE term >= ?1 AND term < ?2 "
                          "LIMIT ?3) GROUP BY term",
                          {word, word + '\xff', manyPlaces}, [&](const SqlRow &row) {
-                             terms.push_back(quotedTerm(row.text(0)));
+                             terms.push_back(doubleQuoted(row.text(0)));
                              places += row.integer(1).value_or(0);
                          }));
         if (places < manyPlaces && terms.size() < mostAlternatives && printable(joined(terms, "")) == joined(terms, ""))

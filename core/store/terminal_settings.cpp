@@ -1,6 +1,5 @@
 #include "core/store/terminal_settings.h"
 
-#include "core/base/disk.h"
 #include "core/base/document.h"
 #include "core/base/path.h"
 
@@ -10,14 +9,8 @@ namespace {
 constexpr int terminalSettingsVersion = 1;
 constexpr std::string_view terminalSettingsName = "terminal.json";
 
-} // namespace
-
-Result<TerminalSettings> loadTerminalSettings(const std::string &settingsFolder)
+TerminalSettings terminalSettingsIn(const Json &document)
 {
-    Result<Json> stored = readDocument(path::join(settingsFolder, terminalSettingsName), terminalSettingsVersion);
-    if (failedWith(stored, ErrorKind::NotFound))
-        return TerminalSettings();
-    const Json document = SP_TRY(std::move(stored));
     const auto numberAt = [&document](const char *key, int usual, int least, int most) {
         return static_cast<int>(
             std::clamp<std::int64_t>(JsonView(document)[key].integer().value_or(usual), least, most));
@@ -28,14 +21,23 @@ Result<TerminalSettings> loadTerminalSettings(const std::string &settingsFolder)
         numberAt("scrollback_lines", usual.scrollbackLines, 1, INT_MAX)};
 }
 
+} // namespace
+
+Result<TerminalSettings> loadTerminalSettings(const std::string &settingsFolder)
+{
+    const std::string file = path::join(settingsFolder, terminalSettingsName);
+    return readDocumentIfAny(file, terminalSettingsVersion).map(terminalSettingsIn);
+}
+
 Result<void> saveTerminalSetting(const std::string &settingsFolder, int TerminalSettings::*setting, int value)
 {
-    TerminalSettings settings = SP_TRY(loadTerminalSettings(settingsFolder));
-    settings.*setting = value;
-    const Json document = {{"version", terminalSettingsVersion},
-                           {"font_pixels", settings.fontPixels},
-                           {"scrollback_lines", settings.scrollbackLines}};
-    return savePrivateFile(path::join(settingsFolder, terminalSettingsName), toJsonText(document, 2) + "\n");
+    const auto change = [&](Json &document) -> Result<void> {
+        TerminalSettings settings = terminalSettingsIn(document);
+        settings.*setting = value;
+        document = {{"font_pixels", settings.fontPixels}, {"scrollback_lines", settings.scrollbackLines}};
+        return {};
+    };
+    return editDocument(path::join(settingsFolder, terminalSettingsName), terminalSettingsVersion, change, {});
 }
 
 } // namespace sandpiper

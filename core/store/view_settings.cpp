@@ -27,6 +27,7 @@ Result<ViewSettings> loadViewSettings(const std::string &settingsFolder)
     ViewSettings settings;
     readNames("hidden_columns", settings.hiddenColumns);
     readNames("hidden_service_columns", settings.hiddenServiceColumns);
+    settings.columnOrder = stored["column_order"].texts();
     const Json widths = document.value("column_widths", Json());
     for (const auto &[column, width] : widths.items()) {
         if (const std::optional<std::int64_t> pixels = JsonView(width).integer())
@@ -44,16 +45,19 @@ Result<ViewSettings> loadViewSettings(const std::string &settingsFolder)
 Result<void> saveViewSettings(const std::string &settingsFolder, const ViewSettings &settings)
 {
     const std::string file = path::join(settingsFolder, viewSettingsName);
-    if (failedWith(loadViewSettings(settingsFolder), ErrorKind::Malformed))
-        SP_TRY(setAside(file));
     const auto replace = [&settings](Json &document) -> Result<void> {
         document = {
             {"hidden_columns", settings.hiddenColumns},      {"hidden_service_columns", settings.hiddenServiceColumns},
             {"column_widths", settings.columnWidths},        {"sorted_by", settings.sortedBy},
             {"descending", settings.isDescending},           {"grouped_by", settings.groupedBy},
-            {"all_containers", settings.showsAllContainers}, {"geometry", settings.geometry}};
+            {"all_containers", settings.showsAllContainers}, {"geometry", settings.geometry},
+            {"column_order", settings.columnOrder}};
         return {};
     };
+    if (Result<void> saved = editDocument(file, viewSettingsVersion, replace, {});
+        !failedWith(saved, ErrorKind::Malformed))
+        return saved;
+    SP_TRY(setAside(file));
     return editDocument(file, viewSettingsVersion, replace, {});
 }
 

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <set>
+#include <vector>
 
 namespace sandpiper {
 
@@ -17,7 +18,8 @@ struct ViewSettings
     bool isDescending = false;
     std::string groupedBy; ///< Empty for no groups.
     bool showsAllContainers = false;
-    std::string geometry; ///< The window's, as the toolkit writes it, in Base64.
+    std::string geometry;                 ///< The window's, as the toolkit writes it, in Base64.
+    std::vector<std::string> columnOrder; ///< Empty until one is moved.
 
     bool operator==(const ViewSettings &) const = default;
 };

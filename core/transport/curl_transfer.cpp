@@ -13,14 +13,22 @@ namespace {
 constexpr size_t idleConnectionsKept = 4;
 constexpr long connectSeconds = 10;
 constexpr const char *nothingListensAt = "Nothing is listening at ";
+constexpr const char *couldNotBeFound = " could not be found.";
 // Often enough that a proxy or NAT does not drop a terminal that is left alone.
 constexpr long keepAliveSeconds = 20;
 
 } // namespace
 
-bool mayHaveArrived(const Error &problem)
+Failure unanswered(Error problem, const std::string &server, bool changesSomething)
 {
-    return problem.kind != ErrorKind::Denied && !problem.message.starts_with(nothingListensAt);
+    if (problem.kind == ErrorKind::TimedOut)
+        problem.message = server + " did not answer in time.";
+    const bool neverLeft = problem.kind == ErrorKind::Denied || problem.kind == ErrorKind::Invalid
+                           || problem.message.starts_with(nothingListensAt)
+                           || problem.message.ends_with(couldNotBeFound);
+    if (changesSomething && !neverLeft)
+        problem.remedy = trimmed("It may have done it all the same: look before trying again. " + problem.remedy);
+    return Failure(std::move(problem));
 }
 
 CurlPool::~CurlPool()
@@ -185,12 +193,12 @@ Failure CurlTransfer::failure(CURLcode code) const
             return fail(ErrorKind::Unreachable, "Neither " + place + " nor its proxy could be reached.", detail);
         return fail(ErrorKind::Unreachable, nothingListensAt + place + ".");
     case CURLE_COULDNT_RESOLVE_PROXY:
-        return fail(ErrorKind::Unreachable, "The proxy for " + place + " could not be found.", {},
+        return fail(ErrorKind::Unreachable, "The proxy for " + place + couldNotBeFound, {},
                     "Check HTTPS_PROXY and HTTP_PROXY.");
     case CURLE_PARTIAL_FILE:
         return fail(ErrorKind::Unreachable, "The answer from " + place + " was cut short.");
     case CURLE_COULDNT_RESOLVE_HOST:
-        return fail(ErrorKind::Unreachable, "The name in " + place + " could not be found.", {},
+        return fail(ErrorKind::Unreachable, "The name in " + place + couldNotBeFound, {},
                     "Check its spelling and your network.");
     case CURLE_OPERATION_TIMEDOUT:
         // Not TimedOut, which means that the caller's own deadline passed and waiting again makes sense.

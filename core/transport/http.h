@@ -111,9 +111,8 @@ private:
 /// Whether `url` is a scheme, a host and perhaps a port, and nothing else.
 [[nodiscard]] bool isBareOrigin(const std::string &url);
 
-/// For a change that failed without an answer: whether its request may have reached the server, and what to say then.
-[[nodiscard]] bool mayHaveArrived(const Error &problem);
-inline constexpr const char *unknownOutcomeAdvice = "It may have done it all the same: look before trying again.";
+/// What to say of a request to `server`, such as "The service", that got no answer. A change may have been made.
+[[nodiscard]] Failure unanswered(Error problem, const std::string &server, bool changesSomething);
 
 struct WebAddress
 {

@@ -66,8 +66,7 @@ Result<Descriptor> makeFolderBelow(const Descriptor &top, const std::string &fol
     return place;
 }
 
-Result<void> receiveFile(Descriptor folder, const std::string &name, Overwrite overwrite,
-                         const std::function<Result<void>(const ByteSink &)> &produce)
+Result<void> receiveFile(Descriptor folder, const std::string &name, Overwrite overwrite, const ByteProducer &produce)
 {
     struct stat existing = {};
     const bool isTaken = fstatat(folder.get(), name.c_str(), &existing, AT_SYMLINK_NOFOLLOW) == 0;
@@ -98,7 +97,7 @@ public:
 private:
     Result<void> sendFolder(const std::string &folder)
     {
-        std::vector<std::string> names = SP_TRY(namesIn(SP_TRY(openFolder(path::below(m_source, folder))), SIZE_MAX));
+        std::vector<std::string> names = SP_TRY(namesIn(path::below(m_source, folder), SIZE_MAX));
         std::ranges::sort(names);
 
         const std::string there = path::below(m_destination, folder);

@@ -44,7 +44,7 @@ Result<PdfDocument> PdfDocument::of(std::string_view bytes, const Call &call)
     return take([bytes](const ByteSink &sink) { return sink(bytes); }, call);
 }
 
-Result<PdfDocument> PdfDocument::take(const std::function<Result<void>(const ByteSink &)> &send, const Call &call)
+Result<PdfDocument> PdfDocument::take(const ByteProducer &send, const Call &call)
 {
     PdfDocument document;
     document.m_folder = SP_TRY(ScratchFolder::make());

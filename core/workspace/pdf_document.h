@@ -25,8 +25,7 @@ public:
     [[nodiscard]] Result<std::string> text(const Call &call) const;
 
 private:
-    [[nodiscard]] static Result<PdfDocument> take(const std::function<Result<void>(const ByteSink &)> &send,
-                                                  const Call &call);
+    [[nodiscard]] static Result<PdfDocument> take(const ByteProducer &send, const Call &call);
 
     std::shared_ptr<ScratchFolder> m_folder;
     int m_pageCount = 0;

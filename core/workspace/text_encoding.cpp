@@ -1,5 +1,6 @@
 #include "core/workspace/text_encoding.h"
 
+#include "core/base/converter.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -7,51 +8,12 @@
 
 #include <algorithm>
 #include <array>
-#include <iconv.h>
 #include <memory>
 
 namespace sandpiper {
 namespace {
 
 using namespace std::string_view_literals;
-
-class Converter
-{
-public:
-    Converter(const std::string &from, const std::string &to)
-        : m_state(iconv_open(to.c_str(), from.c_str()))
-    {}
-    Converter(const Converter &) = delete;
-
-    ~Converter()
-    {
-        if (isOpen())
-            iconv_close(m_state);
-    }
-
-    [[nodiscard]] bool isOpen() const { return reinterpret_cast<std::intptr_t>(m_state) != -1; }
-
-    /// Appends as much as can be converted, and leaves the rest in `input`.
-    void convert(std::string_view &input, std::string &output)
-    {
-        std::array<char, 16384> buffer;
-        for (bool isFull = isOpen(); isFull;) {
-            char *next = const_cast<char *>(input.data()); // iconv does not write to it.
-            char *free = buffer.data();
-            size_t left = input.size();
-            size_t room = buffer.size();
-            isFull = left > 0 && iconv(m_state, &next, &left, &free, &room) == SIZE_MAX && errno == E2BIG;
-            // Some encodings hold a character back, in case an accent follows.
-            if (!isFull)
-                iconv(m_state, nullptr, nullptr, &free, &room);
-            output.append(buffer.data(), free);
-            input.remove_prefix(input.size() - left);
-        }
-    }
-
-private:
-    iconv_t m_state;
-};
 
 /// A file that was cut off may end in the middle of a character.
 bool isValidIn(const std::string &encoding, std::string_view bytes, bool isWhole)

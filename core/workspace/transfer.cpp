@@ -33,8 +33,7 @@ Result<Content> contentOfFile(const std::string &source)
 
 } // namespace
 
-Result<void> saveFile(const std::string &destination, Overwrite overwrite,
-                      const std::function<Result<void>(const ByteSink &)> &produce)
+Result<void> saveFile(const std::string &destination, Overwrite overwrite, const ByteProducer &produce)
 {
     // /dev/stdout may well lead to a regular file, but it is the link that would be replaced.
     if (realPath(path::parent(destination)) == "/dev")
@@ -53,6 +52,11 @@ Result<void> saveFile(const std::string &destination, Overwrite overwrite,
     // Waiting for the disk is worth it only where an older file is at stake.
     return copy.commit(overwrite == Overwrite::Yes ? AtomicFile::Existing::Replace : AtomicFile::Existing::Refuse,
                        S_ISREG(existing.st_mode) ? AtomicFile::Flush::Yes : AtomicFile::Flush::No);
+}
+
+Result<void> saveText(const std::string &destination, Overwrite overwrite, std::string_view text)
+{
+    return saveFile(destination, overwrite, [text](const ByteSink &sink) { return sink(text); });
 }
 
 Result<void> downloadFile(Files &files, const std::string &file, const std::string &destination, Overwrite overwrite,

@@ -19,8 +19,8 @@ enum class Overwrite { No, Yes };
                                       Overwrite overwrite, const Call &call);
 
 /// Makes a file on this computer from what `produce` writes, whole or not at all.
-[[nodiscard]] Result<void> saveFile(const std::string &destination, Overwrite overwrite,
-                                    const std::function<Result<void>(const ByteSink &)> &produce);
+[[nodiscard]] Result<void> saveFile(const std::string &destination, Overwrite overwrite, const ByteProducer &produce);
+[[nodiscard]] Result<void> saveText(const std::string &destination, Overwrite overwrite, std::string_view text);
 
 /// Paths in it start at the folder that was moved.
 struct FolderReport

@@ -23,7 +23,7 @@ ProcessFacts ProcessFacts::of(qint64 process)
             .peakMebibytes = field("VmHWM:") / 1024.0,
             .cpuSeconds = static_cast<double>(spent.tv_sec) + static_cast<double>(spent.tv_nsec) / 1e9,
             .threads = field("Threads:"),
-            .descriptors = static_cast<int>(namesIn(openFolder(folder + "/fd").value(), SIZE_MAX).value().size())};
+            .descriptors = static_cast<int>(namesIn(folder + "/fd", SIZE_MAX).value().size())};
 }
 
 } // namespace sandpiper::test

@@ -6,6 +6,8 @@
 #include "tests/support/outsider.h"
 #include "views/sessions/session_columns.h"
 
+#include <QRegularExpression>
+
 namespace sandpiper::test {
 namespace {
 
@@ -64,7 +66,9 @@ public:
         sleepFor(busyTime, {});
         const double cores = (m_window->facts().cpuSeconds - spentBefore) / static_cast<double>(busyTime.count());
         SP_TRY(reportStalls("The table"));
-        SP_TRY(checkNothingIsLost());
+        SP_TRY(checkNothingIsLost(0, 1s));
+        // A service is asked about 25 sessions every 2 seconds.
+        SP_TRY(checkNothingIsLost(1, 30s));
         SP_TRY(measureFilterAndSort());
         for (const auto &[command, what] :
              {std::pair("select", "With all selected"), {"page 1", "The Activity page"}}) {
@@ -85,9 +89,13 @@ private:
         m_fleet.setProcessChannelMode(QProcess::ForwardedErrorChannel);
         m_fleet.start("python3", {QString(SANDPIPER_RIG) + "/../bench/simulated_fleet.py", QString::number(m_hosts),
                                   QString::number(m_sessions), QString::number(m_rate)});
-        for (const double port : SP_TRY(askLine(m_fleet, toJsonText(models))))
-            SP_TRY(m_desk.fleet().saveHost({fmt::format("host-{}", port), fmt::format("tcp://127.0.0.1:{}", port)}, {},
-                                           {}));
+        for (int number = 0; const double port : SP_TRY(askLine(m_fleet, toJsonText(models)))) {
+            const HostConfig engine{fmt::format("engine-{}", port), fmt::format("tcp://127.0.0.1:{}", port)};
+            const HostConfig service{.name = fmt::format("service-{}", port),
+                                     .url = fmt::format("http://127.0.0.1:{}", port),
+                                     .options = {{token_option::variable, serviceTokenVariable}}};
+            SP_TRY(m_desk.fleet().saveHost(number++ % 5 == 4 ? service : engine, {}, {}));
+        }
         return {};
     }
 
@@ -101,14 +109,20 @@ private:
     }
 
     /// A window that fell behind would have an easy time.
-    Result<void> checkNothingIsLost()
+    Result<void> checkNothingIsLost(size_t kind, std::chrono::seconds allowed)
     {
-        const double begun = SP_TRY(askLine(m_fleet, "count")).at(0);
-        sleepFor(1s, {});
-        const std::vector<ActivityEvent> recorded =
-            SP_TRY(m_desk.fleet().journal().search({.actor = Actor::Agent, .limit = static_cast<int>(begun)}));
-        m_figures.report(fmt::format("{} of {} commands were in the journal a second later", recorded.size(), begun),
-                         static_cast<double>(recorded.size()) == begun);
+        const std::string hosts = std::array{"engine", "service"}.at(kind);
+        const double begun = SP_TRY(askLine(m_fleet, "count")).at(kind);
+        sleepFor(allowed, {});
+        const auto isDue = [&](const ActivityEvent &event) {
+            const QString number = QString::fromStdString(event.summary).remove(QRegularExpression("\\D"));
+            return event.host.starts_with(hosts) && number.toInt() <= begun;
+        };
+        const auto recorded = std::ranges::count_if(
+            SP_TRY(m_desk.fleet().journal().search({.actor = Actor::Agent, .limit = INT_MAX})), isDue);
+        m_figures.report(fmt::format("{} commands on {}s had begun, and {} were in the journal {} s later", begun,
+                                     hosts, recorded, allowed.count()),
+                         static_cast<double>(recorded) == begun);
         return {};
     }
 

@@ -10,6 +10,7 @@ namespace sandpiper::fuzz {
 Targets allTargets()
 {
     Targets all = answerTargets();
+    all.merge(requestTargets());
     all.merge(streamTargets());
     all.merge(textTargets());
     return all;

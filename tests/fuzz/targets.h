@@ -24,6 +24,7 @@ using Targets = std::map<std::string, Target>;
 
 // Its parts.
 [[nodiscard]] Targets answerTargets();
+[[nodiscard]] Targets requestTargets();
 [[nodiscard]] Targets streamTargets();
 [[nodiscard]] Targets textTargets();
 

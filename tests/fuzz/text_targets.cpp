@@ -98,6 +98,14 @@ bool readSnapshot(const std::string &bytes)
     return snapshot.has_value();
 }
 
+bool readTree(const std::string &bytes)
+{
+    const Result<std::vector<GitTreeEntry>> entries = parseGitTree(bytes);
+    for (const GitTreeEntry &entry : entries.value_or(std::vector<GitTreeEntry>()))
+        require(path::parent(path::resolve("/root", entry.name)) == "/root");
+    return entries.has_value();
+}
+
 bool readKubeconfig(const std::string &text)
 {
     const Result<kube::Kubeconfig> config = kube::Kubeconfig::load(fileWith(text), Environment());
@@ -133,6 +141,7 @@ Targets textTargets()
         {"any-text", {readAnyText, {"curl -u a:b --token=x https://u:p@h/../é\n[core]\n\tbare = false\n"}}},
         {"command-line", {readCommandLine, {"env A=1 sh -c 'cat \"$HOME/a b\" >x; rm -- \\y'"}}},
         {"filter", {readFilter, {"state:running,paused -tool:\"a b\" idle >= 10m", "a=b,c in (d,e),!f"}}},
+        {"git-tree", {readTree, {"100644 a.txt\0abcdefghijklmnopqrst40000 src\0abcdefghijklmnopqrst"s}}},
         {"kubeconfig",
          {readKubeconfig,
           {"contexts: [{name: c, context: {cluster: k, user: u}}]\nusers: [{name: u, user: &a {token: t}}]\n"

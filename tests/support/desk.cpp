@@ -137,7 +137,7 @@ Result<std::shared_ptr<SessionHandle>> Desk::create(const std::string &host, San
         return handle->find(spec.name, {});
     }
 
-    const bool isEngine = handle->createOptions().value_or(CreateOptions()).image && host != "daytona";
+    const bool isEngine = handle->choices().image && host != "daytona";
     if (isEngine && spec.image.empty())
         spec.image = testImage();
     const SessionInfo made = SP_TRY(handle->create(spec, {}));

@@ -38,7 +38,7 @@ std::string Onlooker::standingAlerts() const
     return m_standingAlerts;
 }
 
-void Onlooker::hostAlertsChanged(const std::vector<Alert> &alerts)
+void Onlooker::rowlessAlertsChanged(const std::vector<Alert> &alerts)
 {
     const std::scoped_lock lock(m_mutex);
     m_standingAlerts.clear();

@@ -24,7 +24,7 @@ public:
     [[nodiscard]] std::string standingAlerts() const;
 
 private:
-    void hostAlertsChanged(const std::vector<Alert> &alerts) override;
+    void rowlessAlertsChanged(const std::vector<Alert> &alerts) override;
     void alerted(const std::vector<Alert> &news) override;
     void hostsChanged(std::vector<HostStatus> hosts) override;
     void rowsChanged(std::vector<SessionRow> rows) override;

@@ -57,12 +57,7 @@ Result<std::string> ReviewDesk::changes(Version from, Depth depth) const
 
 Result<std::vector<Omission>> ReviewDesk::exportTo(const std::string &name, ExportKind kind)
 {
-    std::vector<Omission> leftOut;
-    SP_TRY(saveFile(desk.scratch(name), Overwrite::Yes, [&](const ByteSink &sink) -> Result<void> {
-        leftOut = SP_TRY(exportSession(session, desk.fleet().journal(), {kind}, sink, {}));
-        return {};
-    }));
-    return leftOut;
+    return exportSession(session, desk.fleet().journal(), {kind}, intoFile(desk.scratch(name), Overwrite::Yes), {});
 }
 
 } // namespace sandpiper::test

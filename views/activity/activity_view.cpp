@@ -253,8 +253,7 @@ void ActivityView::showCoverage()
 
 const ActivityEvent *ActivityView::current() const
 {
-    const QModelIndexList selected = m_table->selectionModel()->selectedIndexes();
-    return selected.isEmpty() ? nullptr : &m_model->rows().at(selected.front().row());
+    return m_model->selectedIn(*m_table->selectionModel());
 }
 
 void ActivityView::showDetails()
@@ -295,7 +294,7 @@ void ActivityView::askToForget(const SessionKey &session, const QString &name)
         m_forgetting.start(
             {}, [&fleet = m_live.fleet(), session](const Call &) { return fleet.forget(session); },
             [this](const Result<void> &outcome) {
-                m_report->sayUntilDismissed(outcome ? QString() : shown(outcome.error()), Tone::Bad);
+                m_report->sayUntilDismissed(problemIn(outcome), Tone::Bad);
                 m_live.refresh();
             });
     };

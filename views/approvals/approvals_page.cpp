@@ -22,8 +22,9 @@ std::vector<ListModel<Approval>::Column> approvalColumns()
         {ApprovalsPage::tr("Denied in"), timeLeft},
         {ApprovalsPage::tr("Session"), [](const Approval &one) { return Cell{shown(one.host + "/" + one.session)}; }},
         {ApprovalsPage::tr("Operation"), [](const Approval &one) { return Cell{shown(one.operation)}; }},
-        {ApprovalsPage::tr("Path or command"),
-         [](const Approval &one) { return Cell{shown(one.target.substr(0, longestInRow)), {}, Tone::Plain, true}; }}};
+        {ApprovalsPage::tr("Path or command"), [](const Approval &one) {
+             return Cell{shown(firstCharacters(one.target, longestInRow)), {}, Tone::Plain, true};
+         }}};
 }
 
 /// Empty lines are left out, since enough of them would push the rest out of sight.
@@ -117,7 +118,7 @@ void ApprovalsPage::refresh()
         tr("Nothing is waiting"),
         tr("When a rule says “ask”, an agent's call waits here for your answer. No answer in time denies it.")
             + (unseen.isEmpty() ? QString()
-                                : "\n\n" + tr("Not known for %1, which cannot be reached.").arg(unseen.join(", "))),
+                                : "\n\n" + tr("Not known for %1, which is out of reach.").arg(unseen.join(", "))),
         {tr("Edit the rules"), [this] { Q_EMIT rulesRequested(); }});
 }
 

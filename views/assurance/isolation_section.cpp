@@ -45,7 +45,8 @@ void IsolationSection::refresh(const std::optional<ResourceLimits> &limits)
         summary = tr("This is no sandbox: whatever works here has all that its account has.");
     else if (!info.exposures)
         summary = info.isPooled()
-                      ? tr("Not known: its service does not say. Add the service's engine as a host to see it.")
+                      ? tr("Not known: its service does not say. Its sandbox does, on the host where the service "
+                           "runs it, such as its engine.")
                       : tr("Not known");
     else if (info.danger())
         summary = tr("It is not contained: its settings give it a way out to its host.");
@@ -60,7 +61,7 @@ void IsolationSection::refresh(const std::optional<ResourceLimits> &limits)
     const auto changeable = session.and_then([](const auto &open) { return open->allows(Ability::Limits); });
     m_limits = limits.value_or(ResourceLimits());
     m_changeLimits->setVisible(limits.has_value());
-    setAvailable(m_changeLimits, changeable ? QString() : shown(changeable.error()));
+    setAvailable(m_changeLimits, problemIn(changeable));
     m_verify->setVisible(session && (*session)->examination());
 }
 

@@ -11,8 +11,8 @@ LimitsDialog::LimitsDialog(LiveFleet &live, SessionKey key, const ResourceLimits
     , m_key(std::move(key))
     , m_changing(live.workers())
 {
-    addWideField(makeParagraph(
-        tr("They apply at once, and stay when it is started again. Swap is held to the memory limit."), "muted"));
+    addWideField(makeParagraph(tr("They apply at once, and whenever it is started. Swap is held to the memory limit."),
+                               "muted"));
     for (const std::string_view name : {"memory", "cpus", "processes"}) {
         const ProfileField &field = *std::ranges::find(profileFields(), name, &ProfileField::key);
         QLineEdit *edit = m_fields[name] = makeField(shown(name), shown(field.label), shown(field.hint));

@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// Changes a running container's limits, and shows them as they are read back.
+/// Changes a container's limits, and shows them as they are read back.
 class LimitsDialog : public FormDialog
 {
     Q_OBJECT

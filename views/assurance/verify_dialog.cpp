@@ -11,23 +11,29 @@ namespace {
 
 std::vector<ListModel<Finding>::Column> findingColumns()
 {
-    const auto verdictCell = [](const Finding &finding) {
-        const std::array<Cell, 4> cells = {{{"✕ " + VerifyDialog::tr("Fails"), {}, Tone::Bad},
-                                            {"? " + VerifyDialog::tr("Not checked"), {}, Tone::Warning},
-                                            {"✓ " + VerifyDialog::tr("Passes"), {}, Tone::Good},
-                                            {"– " + VerifyDialog::tr("Does not apply"), {}, Tone::Muted}}};
-        return cells.at(finding.outcome);
+    const auto evidenceCell = [](const Finding &finding) {
+        return Cell{shown(finding.evidence) + (finding.remedy.empty() ? QString() : "\n→ " + shown(finding.remedy)),
+                    {},
+                    finding.outcome == Finding::Fail ? Tone::Plain : Tone::Muted};
     };
-    return {{VerifyDialog::tr("Outcome"), verdictCell},
+    return {{VerifyDialog::tr("Outcome"), [](const Finding &finding) { return cellOf(finding.outcome); }},
             {VerifyDialog::tr("Property"), [](const Finding &finding) { return Cell{shown(finding.property)}; }},
-            {VerifyDialog::tr("Evidence"),
-             [](const Finding &finding) { return Cell{shown(finding.evidence), {}, Tone::Muted}; }}};
+            {VerifyDialog::tr("Evidence, and what to do"), evidenceCell}};
 }
 
 } // namespace
 
-VerifyDialog::VerifyDialog(LiveFleet &live, SessionKey key, QWidget *parent)
-    : QDialog(parent)
+Cell cellOf(Finding::Outcome outcome)
+{
+    const std::array<Cell, 4> cells = {{{"✕ " + VerifyDialog::tr("Fails"), {}, Tone::Bad},
+                                        {"? " + VerifyDialog::tr("Not checked"), {}, Tone::Warning},
+                                        {"✓ " + VerifyDialog::tr("Passes"), {}, Tone::Good},
+                                        {"– " + VerifyDialog::tr("Does not apply"), {}, Tone::Muted}}};
+    return cells.at(outcome);
+}
+
+VerifyDialog::VerifyDialog(LiveFleet &live, SessionKey key, QWidget *parent, std::vector<Finding> known)
+    : ToolDialog(tr("Verify"), {980, 640}, parent)
     , m_live(live)
     , m_key(std::move(key))
     , m_verdict(makeParagraph({}, "heading"))
@@ -39,9 +45,6 @@ VerifyDialog::VerifyDialog(LiveFleet &live, SessionKey key, QWidget *parent)
     , m_saving(live.workers())
 {
     const SessionRow *row = live.row(m_key);
-    setWindowTitle(tr("Verify"));
-    setAttribute(Qt::WA_DeleteOnClose);
-    resize(980, 660);
     m_verdict->setObjectName("verdict");
     m_saved->setObjectName("saved");
     QTableView *table = makeTable("findings", tr("Properties"));
@@ -55,22 +58,21 @@ VerifyDialog::VerifyDialog(LiveFleet &live, SessionKey key, QWidget *parent)
     table->verticalHeader()->setMinimumSectionSize(40);
     table->verticalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     m_pane = new StatePane("verifyPane", table);
-    QPushButton *close = makeButton("cancel", tr("Close"));
-    close->setDefault(true);
-    setLayout(makeColumn(
-        {makeParagraph(tr("Is %1 contained?").arg(row ? shown(row->info.name) : QString()), "title"), m_verdict,
-         makeParagraph(tr("Nothing is run in it. The probes run in its twin: a throw-away sandbox with the same "
-                          "settings and none of its files."),
-                       "muted"),
-         Grow{m_pane}, makeRow({m_again, m_save, Grow{m_saved}, close})},
-        {pageMargin, pageMargin, pageMargin, pageMargin}, 10));
+    closeButton()->setDefault(true);
+    layOut({makeParagraph(tr("Is %1 contained?").arg(row ? shown(row->info.name) : QString()), "title"), m_verdict,
+            makeParagraph(tr("Nothing is run in it. The probes run in its twin: a throw-away sandbox with the same "
+                             "settings and none of its files."),
+                          "muted"),
+            Grow{m_pane}, makeRow({m_again, m_save, Grow{m_saved}, closeButton()})});
 
-    connect(close, &QPushButton::clicked, this, &QDialog::reject);
     connect(m_again, &QPushButton::clicked, this, &VerifyDialog::measure);
     connect(m_save, &QPushButton::clicked, this, &VerifyDialog::askWhereToSaveReport);
     m_measuring.onProgress(
         [this](std::uint64_t done) { m_pane->showProgress(tr("%1 of %2 properties").arg(done).arg(propertyCount)); });
-    measure();
+    if (known.empty())
+        measure();
+    else
+        showFindings(std::move(known));
 }
 
 void VerifyDialog::measure()
@@ -94,14 +96,15 @@ void VerifyDialog::showFindings(Result<std::vector<Finding>> findings)
         return;
     }
     std::ranges::stable_sort(*findings, {}, &Finding::outcome);
-    const Finding::Outcome worst = findings->front().outcome;
+    const Finding::Outcome worst = worstOf(*findings);
     const std::array verdicts = {tr("Not in every way: %1."), tr("Not fully known: %1."), tr("Yes: %1.")};
     m_verdict->setText(verdicts.at(worst).arg(shown(tallyOf(*findings))));
-    setTone(m_verdict, worst == Finding::Fail ? Tone::Bad : worst == Finding::NotChecked ? Tone::Warning : Tone::Good);
+    setTone(m_verdict, cellOf(worst).tone);
     m_verdict->show();
     m_model->replace(std::move(*findings));
     m_save->setEnabled(true);
     m_pane->showContents();
+    Q_EMIT measured(m_model->rows());
 }
 
 void VerifyDialog::askWhereToSaveReport()
@@ -110,7 +113,7 @@ void VerifyDialog::askWhereToSaveReport()
         m_saving.start(
             {},
             [file, text = findingsAsJson(m_model->rows())](const Call &) {
-                return saveFile(file, Overwrite::Yes, [&text](const ByteSink &sink) { return sink(text); });
+                return saveText(file, Overwrite::Yes, text);
             },
             [this, file](const Result<void> &saved) {
                 m_saved->setLine(saved ? tr("Saved %1.").arg(shown(file)) : shown(saved.error()));

@@ -4,18 +4,23 @@
 #include "views/common/list_model.h"
 #include "views/common/live_fleet.h"
 #include "views/common/notices.h"
-
-#include <QDialog>
+#include "views/common/tool_dialog.h"
 
 namespace sandpiper {
 
+[[nodiscard]] Cell cellOf(Finding::Outcome outcome);
+
 /// Measures whether a sandbox is contained, and reports each property with its evidence, worst first.
-class VerifyDialog : public QDialog
+class VerifyDialog : public ToolDialog
 {
     Q_OBJECT
 
 public:
-    VerifyDialog(LiveFleet &live, SessionKey key, QWidget *parent);
+    /// With `known` findings it does not measure until asked.
+    VerifyDialog(LiveFleet &live, SessionKey key, QWidget *parent, std::vector<Finding> known = {});
+
+Q_SIGNALS:
+    void measured(const std::vector<sandpiper::Finding> &findings);
 
 private:
     void measure();

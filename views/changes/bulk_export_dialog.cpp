@@ -53,16 +53,15 @@ void BulkExportDialog::exportFrom(size_t place)
     const auto write = [opened = m_live.open(key), &journal = m_live.fleet().journal(),
                         folder = m_folder](const Call &call) -> Result<std::vector<Omission>> {
         const std::shared_ptr<SessionHandle> session = SP_TRY(opened);
-        return saveExport(unusedExportFile(folder, session->info()), [&](const ByteSink &sink) {
-            return exportSession(session, journal, {ExportKind::Workspace}, sink, call);
-        });
+        const std::string file = unusedExportFile(folder, session->info());
+        return exportSession(session, journal, {ExportKind::Workspace}, intoFile(file, Overwrite::No), call);
     };
     m_saving.startStream(write, [this, place, name](const Result<std::vector<Omission>> &leftOut) {
         m_saved += leftOut ? 1 : 0;
         if (!leftOut)
             m_shortfalls.prepend(tr("%1 was not saved. %2").arg(name, shown(leftOut.error())));
         else if (!leftOut->empty())
-            m_shortfalls << tr("%1 leaves out %2").arg(name, firstFew(linesOf(*leftOut), 1).replace('\n', ' '));
+            m_shortfalls << tr("%1 is not whole. %2").arg(name, firstFew(linesOf(*leftOut), 1).replace('\n', ' '));
         exportFrom(place + 1);
     });
 }

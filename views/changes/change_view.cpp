@@ -149,8 +149,7 @@ void ChangeView::showLoaded(Result<Loaded> loaded, const Change &change)
     } else if (loaded->diff) {
         if (loaded->diff->isCut)
             m_facts->say(tr("%1 These are the first %2 lines of the difference; a patch has them all.")
-                             .arg(m_facts->text())
-                             .arg(LaidOutDiff::mostLines)
+                             .arg(m_facts->text(), QString::number(LaidOutDiff::mostLines))
                              .trimmed());
         m_diff->showDiff(std::move(*loaded->diff));
         showForm(m_diff);

@@ -268,7 +268,12 @@ void ChangesTab::askWhereToSavePatch(const std::set<std::string> &chosen)
         const auto write = [findings, chosen, file](const Call &call) -> Result<std::vector<Omission>> {
             Comparison wanted = SP_TRY(findings->comparison);
             narrowTo(wanted, chosen);
-            return saveExport(file, [&](const ByteSink &sink) { return writePatch(wanted, sink, call); });
+            std::vector<Omission> leftOut;
+            SP_TRY(saveFile(file, Overwrite::Yes, [&](const ByteSink &sink) -> Result<void> {
+                leftOut = SP_TRY(writePatch(wanted, sink, call));
+                return {};
+            }));
+            return leftOut;
         };
         m_report->say(tr("Saving…"));
         m_saving.startStream(write, [this, file](const Result<std::vector<Omission>> &leftOut) {

@@ -37,7 +37,7 @@ QString limitsText(std::uint64_t diskUsed)
 } // namespace
 
 CheckpointsDialog::CheckpointsDialog(FileAccess &access, QWidget *parent)
-    : QDialog(parent)
+    : ToolDialog(tr("Checkpoints"), {760, 560}, parent)
     , m_access(access)
     , m_label(makeField("label", tr("Label of a new checkpoint"), tr("A label, if you want one")))
     , m_take(makeButton("take", tr("Take checkpoint"), "primary"))
@@ -54,9 +54,6 @@ CheckpointsDialog::CheckpointsDialog(FileAccess &access, QWidget *parent)
     , m_changing(access.live().workers())
 {
     setObjectName("checkpointsDialog");
-    setWindowTitle(tr("Checkpoints"));
-    setAttribute(Qt::WA_DeleteOnClose);
-    resize(760, 560);
     m_limits->setObjectName("limits");
     m_outcome->setObjectName("outcome");
     m_skipped->setFixedHeight(96);
@@ -64,13 +61,10 @@ CheckpointsDialog::CheckpointsDialog(FileAccess &access, QWidget *parent)
     m_table->setSelectionMode(QTableView::SingleSelection);
     m_table->setColumnWidth(0, 52);
     m_table->horizontalHeader()->setSectionResizeMode(1, QHeaderView::Stretch);
-    QPushButton *close = makeButton("cancel", tr("Close"));
-    setLayout(makeColumn({makeLabel(tr("Checkpoints"), "title"), makeRow({Grow{m_label}, m_take}), Grow{m_pane},
-                          m_skipped, m_limits, makeRow({m_delete, Grow{m_outcome}, close}, {}, 12)},
-                         {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
+    layOut({makeLabel(tr("Checkpoints"), "title"), makeRow({Grow{m_label}, m_take}), Grow{m_pane}, m_skipped, m_limits,
+            makeRow({m_delete, Grow{m_outcome}, closeButton()}, {}, 12)});
     m_take->setDefault(true);
 
-    connect(close, &QPushButton::clicked, this, &QDialog::reject);
     connect(m_take, &QPushButton::clicked, this, &CheckpointsDialog::take);
     connect(m_delete, &QPushButton::clicked, this, &CheckpointsDialog::askToDelete);
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &CheckpointsDialog::showSkipped);
@@ -158,7 +152,7 @@ void CheckpointsDialog::change(const QString &doing,
                                const Call &call) -> Result<void> { return work(workspaceOf(SP_TRY(session)), call); },
                            [this](const Result<void> &outcome) {
                                m_take->setEnabled(true);
-                               m_outcome->setText(outcome ? QString() : shown(outcome.error()));
+                               m_outcome->setText(problemIn(outcome));
                                setTone(m_outcome, Tone::Bad);
                                if (outcome)
                                    m_label->clear();

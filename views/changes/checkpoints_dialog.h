@@ -1,13 +1,12 @@
 #pragma once
 
 #include "views/changes/review_state.h"
-
-#include <QDialog>
+#include "views/common/tool_dialog.h"
 
 namespace sandpiper {
 
 /// A session's checkpoints: what each skipped, the disk that they use, and taking and deleting them.
-class CheckpointsDialog : public QDialog
+class CheckpointsDialog : public ToolDialog
 {
     Q_OBJECT
 

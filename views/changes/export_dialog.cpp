@@ -76,11 +76,10 @@ void ExportDialog::submit()
 void ExportDialog::save(const std::string &file)
 {
     m_access->setView(m_readsLive->isChecked() ? FileView::Live : FileView::Undisturbing);
-    const auto write = [session = m_access->toRead(), &journal = m_access->live().fleet().journal(), file,
-                        request = ExportRequest{kind(), m_since->version()}](const Call &call) {
-        return saveExport(file, [&](const ByteSink &sink) -> Result<std::vector<Omission>> {
-            return exportSession(SP_TRY(session), journal, request, sink, call);
-        });
+    const auto write =
+        [session = m_access->toRead(), &journal = m_access->live().fleet().journal(), file,
+         request = ExportRequest{kind(), m_since->version()}](const Call &call) -> Result<std::vector<Omission>> {
+        return exportSession(SP_TRY(session), journal, request, intoFile(file, Overwrite::Yes), call);
     };
     m_kind->setEnabled(false);
     showBusy(tr("Exporting…"));
@@ -106,17 +105,6 @@ std::pair<QString, Tone> reportOfExport(const std::string &file, const Result<st
     if (leftOut->empty())
         return {saved, Tone::Good};
     return {ExportDialog::tr("%1 It leaves out:\n%2").arg(saved, firstFew(linesOf(*leftOut), 4)), Tone::Warning};
-}
-
-Result<std::vector<Omission>> saveExport(const std::string &file,
-                                         const std::function<Result<std::vector<Omission>>(const ByteSink &)> &produce)
-{
-    std::vector<Omission> leftOut;
-    SP_TRY(saveFile(file, Overwrite::Yes, [&](const ByteSink &sink) -> Result<void> {
-        leftOut = SP_TRY(produce(sink));
-        return {};
-    }));
-    return leftOut;
 }
 
 } // namespace sandpiper

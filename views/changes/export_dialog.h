@@ -35,8 +35,4 @@ private:
 [[nodiscard]] std::pair<QString, Tone> reportOfExport(const std::string &file,
                                                       const Result<std::vector<Omission>> &leftOut);
 
-/// Writes what `produce` gives to a file that the operator has agreed to replace.
-[[nodiscard]] Result<std::vector<Omission>>
-saveExport(const std::string &file, const std::function<Result<std::vector<Omission>>(const ByteSink &)> &produce);
-
 } // namespace sandpiper

@@ -11,11 +11,14 @@ namespace sandpiper {
 VersionChoice::VersionChoice(End end)
     : m_end(end)
 {
-    setObjectName(end == End::Since ? "since" : "until");
-    setAccessibleName(end == End::Since ? tr("The state to compare with") : tr("The later state"));
-    setItemDelegate(new QStyledItemDelegate(this));
+    dressChoice(this, end == End::Since ? "since" : "until",
+                end == End::Since ? tr("The state to compare with") : tr("The later state"));
     setSizeAdjustPolicy(AdjustToContents);
     setMinimumWidth(110);
+    connect(this, &QComboBox::currentTextChanged, this, [this](const QString &text) {
+        setToolTip(plainToolTip(text));
+        updateGeometry();
+    });
     fill({}, {end == End::Since ? Version::Latest : Version::Present});
 }
 
@@ -40,10 +43,24 @@ void VersionChoice::fill(const std::vector<Checkpoint> &checkpoints, Version cho
     if (m_end == End::Since)
         add(tr("its git HEAD"), {Version::Head});
 
+    view()->setMinimumWidth(QComboBox::sizeHint().width());
+
     if (chosen.kind == Version::Latest && !checkpoints.empty())
         chosen = {Version::Numbered, chooseCheckpoint(checkpoints, chosen)->number};
     const auto place = std::ranges::find(m_versions, chosen);
     setCurrentIndex(place == m_versions.end() ? 0 : static_cast<int>(place - m_versions.begin()));
+}
+
+/// As wide as what is chosen, not as the longest that could be, so that the other end has the room.
+QSize VersionChoice::sizeHint() const
+{
+    constexpr int paddingAndArrow = 48;
+    return {fontMetrics().horizontalAdvance(currentText()) + paddingAndArrow, QComboBox::sizeHint().height()};
+}
+
+QSize VersionChoice::minimumSizeHint() const
+{
+    return sizeHint();
 }
 
 Version VersionChoice::version() const

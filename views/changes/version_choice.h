@@ -20,6 +20,8 @@ public:
 
     /// The latest checkpoint, if there is none to choose.
     [[nodiscard]] Version version() const;
+    [[nodiscard]] QSize sizeHint() const override;
+    [[nodiscard]] QSize minimumSizeHint() const override;
 
 private:
     End m_end;

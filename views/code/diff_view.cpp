@@ -70,7 +70,7 @@ private:
         QString oldNumber = number(line.oldNumber);
         QString newNumber = number(line.newNumber);
         do {
-            const std::string_view piece = startOf(rest, longestDiffRow);
+            const std::string_view piece = firstBytes(rest, longestDiffRow);
             const QString text = readableLine(piece);
             append(laidOut.unified, text, {oldNumber + newNumber + sign, tone});
             if (line.kind != DiffLine::Added)

@@ -1,23 +1,16 @@
 #include "views/code/readable_text.h"
 
+#include "core/base/text.h"
 #include "views/common/words.h"
 
 #include <ranges>
 
 namespace sandpiper {
 
-std::string_view startOf(std::string_view line, size_t most)
-{
-    size_t length = std::min(line.size(), most);
-    while (length < line.size() && length > most - 3 && (line[length] & 0xc0) == 0x80)
-        --length;
-    return line.substr(0, length);
-}
-
 QString readableLine(std::string_view line)
 {
     constexpr size_t longest = 4000;
-    const size_t length = startOf(line, longest).size();
+    const size_t length = firstBytes(line, longest).size();
     QStringList pieces;
     for (const auto piece : line.substr(0, length) | std::views::split('\t'))
         pieces << shown({piece.begin(), piece.end()});

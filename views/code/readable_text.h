@@ -6,9 +6,6 @@
 /// and an endless line is cut, because laying it out would stall the window.
 namespace sandpiper {
 
-/// At most `most` bytes, not ending inside a character.
-[[nodiscard]] std::string_view startOf(std::string_view line, size_t most);
-
 [[nodiscard]] QString readableLine(std::string_view line);
 
 /// A line may end with LF or CRLF.

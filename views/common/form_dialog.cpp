@@ -1,11 +1,15 @@
 #include "views/common/form_dialog.h"
+
+#include <QGuiApplication>
 #include <QScreen>
+#include <QScrollArea>
 
 namespace sandpiper {
 
 FormDialog::FormDialog(const QString &title, const QString &verb, QWidget *parent)
     : QDialog(parent)
     , m_form(makeColumn({}, {}, 10))
+    , m_scrolling(new QScrollArea)
     , m_outcome(makeParagraph())
     , m_submit(makeButton("submit", verb, "primary"))
     , m_cancel(makeButton("cancel", tr("Cancel")))
@@ -16,8 +20,15 @@ FormDialog::FormDialog(const QString &title, const QString &verb, QWidget *paren
     m_outcome->setObjectName("outcome");
     m_submit->setDefault(true);
 
+    auto *fields = new QWidget;
+    fields->setLayout(m_form);
+    m_scrolling->setWidget(fields);
+    m_scrolling->setWidgetResizable(true);
+    m_scrolling->setFocusPolicy(Qt::NoFocus);
+    m_scrolling->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+
     m_buttons = makeRow({Stretch(), m_cancel, m_submit});
-    setLayout(makeColumn({makeLabel(title, "title"), m_form, m_outcome, Stretch(), m_buttons},
+    setLayout(makeColumn({makeLabel(title, "title"), m_scrolling, m_outcome, Stretch(), m_buttons},
                          {pageMargin, pageMargin, pageMargin, pageMargin}, 14));
     connect(m_cancel, &QPushButton::clicked, this, &QDialog::reject);
     connect(m_submit, &QPushButton::clicked, this, &FormDialog::submit);
@@ -80,6 +91,8 @@ void FormDialog::showOutcome(const QString &text, Tone tone)
 void FormDialog::showDone(const QString &text, Tone tone)
 {
     m_submit->hide();
+    for (QLineEdit *field : findChildren<QLineEdit *>())
+        field->setEnabled(false);
     m_cancel->setText(tr("Done"));
     preferCancel();
     showOutcome(text, tone);
@@ -87,6 +100,8 @@ void FormDialog::showDone(const QString &text, Tone tone)
 
 void FormDialog::showEvent(QShowEvent *event)
 {
+    if (!m_lastField && m_submit->isDefault() && !focusWidget())
+        m_submit->setFocus();
     // Tab follows the order in which widgets came into the dialog, and the buttons came first.
     QWidget *previous = m_lastField;
     for (int place = 0; place < m_buttons->count(); ++place) {
@@ -99,11 +114,27 @@ void FormDialog::showEvent(QShowEvent *event)
 
 void FormDialog::fitHeight()
 {
-    layout()->activate();
-    setFixedHeight(layout()->hasHeightForWidth() ? layout()->totalHeightForWidth(width())
-                                                 : layout()->totalSizeHint().height());
+    const auto heightOf = [](QLayout *layout, int width) {
+        layout->activate();
+        return layout->hasHeightForWidth() ? layout->totalHeightForWidth(width) : layout->totalSizeHint().height();
+    };
+    constexpr int titleBar = 40;
+    constexpr int leastShown = 100;
+    QRect room = screen()->availableGeometry();
+    // On Wayland it cannot move, so from the middle of the screen it has only the room below it.
+    if (isVisible() && QGuiApplication::platformName().startsWith("wayland"))
+        room.setHeight((room.height() + m_firstHeight + titleBar) / 2);
+    const int wanted = heightOf(m_form, width() - 2 * pageMargin);
+    m_scrolling->setFixedHeight(wanted);
+    const int lacking = std::max(heightOf(layout(), width()) + titleBar - room.height(), 0);
+    m_scrolling->setFixedHeight(std::max(wanted - lacking, std::min(wanted, leastShown)));
+    m_scrolling->setVerticalScrollBarPolicy(lacking > 0 ? Qt::ScrollBarAsNeeded : Qt::ScrollBarAlwaysOff);
+    setFixedHeight(heightOf(layout(), width()));
+
+    if (!isVisible())
+        m_firstHeight = height();
+
     // Growing must not take the buttons off the screen.
-    const QRect room = screen()->availableGeometry();
     if (const int excess = frameGeometry().bottom() - room.bottom(); isVisible() && excess > 0)
         move(x(), std::max(y() - excess, room.top()));
 }

@@ -4,6 +4,8 @@
 
 #include <QDialog>
 
+class QScrollArea;
+
 namespace sandpiper {
 
 /// Fields, a line for what came of them, and Cancel beside one main button. A failure leaves what was typed.
@@ -40,8 +42,10 @@ protected:
     void showEvent(QShowEvent *event) override;
 
 private:
-    QBoxLayout *m_form; ///< Not a QFormLayout: in Qt 6.4 a hidden row can take the height of one that is shown.
+    QBoxLayout *m_form;       ///< Not a QFormLayout: in Qt 6.4 a hidden row can take the height of one that is shown.
+    QScrollArea *m_scrolling; ///< Only on a screen that is too low for the form.
     QWidget *m_lastField = nullptr;
+    int m_firstHeight = 0;
     QLabel *m_outcome;
     QPushButton *m_submit;
     QPushButton *m_cancel;

@@ -181,10 +181,10 @@ void LiveFleet::preferencesChanged(const Preferences &preferences)
     m_reports.addMessage([this, preferences] { m_preferences = preferences; });
 }
 
-void LiveFleet::hostAlertsChanged(const std::vector<Alert> &alerts)
+void LiveFleet::rowlessAlertsChanged(const std::vector<Alert> &alerts)
 {
     m_reports.addMessage([this, alerts] {
-        m_hostAlerts = alerts;
+        m_rowlessAlerts = alerts;
         Q_EMIT hostsUpdated();
     });
 }

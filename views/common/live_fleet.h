@@ -26,7 +26,7 @@ public:
     [[nodiscard]] const std::vector<Error> &problems() const { return m_problems; }
     [[nodiscard]] const std::vector<Approval> &approvals() const { return m_approvals; }
     [[nodiscard]] const Preferences &preferences() const { return m_preferences; }
-    [[nodiscard]] const std::vector<Alert> &hostAlerts() const { return m_hostAlerts; }
+    [[nodiscard]] const std::vector<Alert> &rowlessAlerts() const { return m_rowlessAlerts; }
 
     /// Null if there is none.
     [[nodiscard]] const HostStatus *host(const std::string &name) const;
@@ -79,7 +79,7 @@ private:
     void problemsChanged(std::vector<Error> problems) override;
     void approvalsChanged(const std::vector<Approval> &approvals) override;
     void preferencesChanged(const Preferences &preferences) override;
-    void hostAlertsChanged(const std::vector<Alert> &alerts) override;
+    void rowlessAlertsChanged(const std::vector<Alert> &alerts) override;
     void alerted(const std::vector<Alert> &news) override;
 
     Fleet &m_fleet;
@@ -89,7 +89,7 @@ private:
     std::vector<Error> m_problems;
     std::vector<Approval> m_approvals;
     Preferences m_preferences;
-    std::vector<Alert> m_hostAlerts;
+    std::vector<Alert> m_rowlessAlerts;
     Mailbox m_mailbox;
     ReportQueue m_reports;
     Workers m_workers;

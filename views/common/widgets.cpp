@@ -6,6 +6,7 @@
 #include <QComboBox>
 #include <QDialog>
 #include <QHeaderView>
+#include <QKeyEvent>
 #include <QMenu>
 #include <QPainter>
 #include <QPlainTextEdit>
@@ -70,7 +71,21 @@ QLabel *makeParagraph(const QString &text, const char *role)
 
 QPushButton *makeButton(const QString &name, const QString &text, const char *role)
 {
-    auto *button = new QPushButton(text);
+    // Enter presses the button that has the focus. Qt's autoDefault would also have it press the first one from a
+    // field.
+    struct Button final : QPushButton
+    {
+        using QPushButton::QPushButton;
+
+        void keyPressEvent(QKeyEvent *event) override
+        {
+            if (event->matches(QKeySequence::InsertParagraphSeparator))
+                click();
+            else
+                QPushButton::keyPressEvent(event);
+        }
+    };
+    auto *button = new Button(text);
     button->setObjectName(name);
     button->setProperty("role", role);
     button->setAutoDefault(false);
@@ -103,6 +118,21 @@ QCheckBox *makeCheckBox(const QString &name, const QString &text)
 
 void dressChoice(QComboBox *choice, const QString &name, const QString &description)
 {
+    // Scrolling a form past a choice must not change it.
+    struct WheelGuard final : QObject
+    {
+        using QObject::QObject;
+
+        bool eventFilter(QObject *, QEvent *event) override
+        {
+            if (event->type() != QEvent::Wheel)
+                return false;
+            event->ignore();
+            return true;
+        }
+    };
+    choice->installEventFilter(new WheelGuard(choice));
+    choice->setFocusPolicy(Qt::StrongFocus);
     choice->setObjectName(name);
     choice->setAccessibleName(description);
     // The usual one ignores the style sheet's padding.

@@ -101,7 +101,7 @@ StateLook lookOf(const SessionRow &row)
     case SessionState::Folder:
         return {"□", QObject::tr("Not isolated"), Tone::Warning};
     case SessionState::Stopped:
-        if (!row.concern().empty())
+        if (!row.failure().empty())
             return {"✕", shown(info.exitReason()), Tone::Bad};
         return {"■", info.exitCode ? shown(info.exitReason()) : QObject::tr("Stopped"), Tone::Muted};
     case SessionState::Unknown:
@@ -137,7 +137,7 @@ QString explainState(const SessionRow &row)
                       : QObject::tr("Looking does not wake the session or reset its idle clock."));
     }
     if (info.outOfMemory && info.memoryLimit)
-        return QObject::tr("It was killed on reaching its memory limit of %1.")
+        return QObject::tr("It was killed on reaching its memory limit, which is now %1.")
             .arg(shown(formatSize(*info.memoryLimit)));
     if (info.outOfMemory)
         return QObject::tr("It was killed because its host ran out of memory.");

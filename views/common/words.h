@@ -18,6 +18,13 @@ inline const QString unknownMark = QStringLiteral("–");
 [[nodiscard]] QString shown(std::string_view bytes);
 [[nodiscard]] QString shown(const Error &error);
 
+/// Empty for a success.
+template <typename T>
+[[nodiscard]] QString problemIn(const Result<T> &outcome)
+{
+    return outcome ? QString() : shown(outcome.error());
+}
+
 /// Qt takes a tooltip for rich text if it looks like any; this keeps it plain.
 [[nodiscard]] QString plainToolTip(const QString &text);
 

@@ -22,14 +22,13 @@ std::string nameForDrag(const std::string &file)
 Result<std::vector<Omission>> fetchInto(const ScratchFolder &folder, SessionHandle &session,
                                         const std::vector<std::string> &files, const Call &call)
 {
-    std::stop_source giveUp;
-    const std::stop_callback forwarding(call.stop, [&giveUp] { giveUp.request_stop(); });
+    JointStop giveUp({call.stop});
     std::uint64_t earlier = 0;
     std::uint64_t total = 0;
     const auto count = [&](std::uint64_t bytes) {
         total = earlier + bytes;
         if (total > DragSource::largest)
-            giveUp.request_stop();
+            giveUp.request();
     };
 
     const std::string coming = folder.file("coming");
@@ -37,7 +36,7 @@ Result<std::vector<Omission>> fetchInto(const ScratchFolder &folder, SessionHand
     std::vector<Omission> leftOut;
     for (const std::string &file : files) {
         const Transfer download{.source = file, .destination = path::join(coming, nameForDrag(file))};
-        const Result<FolderReport> report = carryOut(session, download, {giveUp.get_token(), call.deadline, count});
+        const Result<FolderReport> report = carryOut(session, download, {giveUp.token(), call.deadline, count});
         if (total > DragSource::largest)
             return fail(ErrorKind::TooLarge, "A drag carries at most " + formatSize(DragSource::largest) + ".", {},
                         "Use Download instead.");
@@ -56,17 +55,24 @@ Result<std::vector<Omission>> fetchInto(const ScratchFolder &folder, SessionHand
 DragSource::DragSource(FileAccess &access, Banner *report, QWidget *source)
     : QObject(source)
     , m_access(access)
+    , m_workers(access.live().workers())
     , m_report(report)
-    , m_fetching(access.live().workers())
+    , m_fetching(m_workers)
 {}
+
+/// Deleting the copies may take a while, so a worker lets go of them.
+DragSource::~DragSource()
+{
+    if (!m_folders.empty())
+        m_workers.post({}, [folders = std::move(m_folders)] {});
+}
 
 Result<void> DragSource::fetch(const std::vector<std::string> &files)
 {
     const std::shared_ptr<SessionHandle> session = SP_TRY(m_access.toRead());
     m_folders.push_back(SP_TRY(ScratchFolder::make()));
     if (m_folders.size() > mostDragsKept) {
-        // Deleting the copies may take a while.
-        m_access.live().workers().post({}, [oldest = std::move(m_folders.front())] {});
+        m_workers.post({}, [oldest = std::move(m_folders.front())] {});
         m_folders.pop_front();
     }
     m_fetching.startStream([folder = m_folders.back(), session,

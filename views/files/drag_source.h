@@ -16,6 +16,7 @@ public:
     static constexpr std::uint64_t largest = 256 * mebibyte;
 
     DragSource(FileAccess &access, Banner *report, QWidget *source);
+    ~DragSource() override;
 
     /// Returns when the drag has ended.
     void drag(const std::vector<ChosenFile> &files);
@@ -24,6 +25,7 @@ private:
     [[nodiscard]] Result<void> fetch(const std::vector<std::string> &files);
 
     FileAccess &m_access;
+    Workers &m_workers;
     Banner *m_report;
     std::deque<std::shared_ptr<ScratchFolder>> m_folders; ///< Earlier ones too: their receivers may still be reading.
     std::vector<std::string> m_droppedEarly; ///< They are still fetched, so that a second drag has them at once.

@@ -75,7 +75,7 @@ PreviewContent withPicture(PreviewContent content, Files &files, const Call &cal
     if (!head.starts_with("%PDF-") && (content.page.encoding || !Picture::recognises(head)))
         return content;
     Result<Picture> picture = renderWhole(content, files, call);
-    content.note = picture ? QString() : shown(picture.error());
+    content.note = problemIn(picture);
     content.rendered = {};
     if (picture)
         content.rendered = std::move(*picture);

@@ -22,7 +22,7 @@ std::vector<ListModel<Leftover>::Column> leftoverColumns()
 } // namespace
 
 CleanupDialog::CleanupDialog(LiveFleet &live, const std::string &host, QWidget *parent)
-    : QDialog(parent)
+    : ToolDialog(tr("Clean up %1").arg(live.hostTitle(host)), {980, 560}, parent)
     , m_live(live)
     , m_host(live.fleet().host(host))
     , m_stoppedFor(makeChoice("stoppedFor", tr("Which stopped sandboxes count")))
@@ -36,9 +36,6 @@ CleanupDialog::CleanupDialog(LiveFleet &live, const std::string &host, QWidget *
     , m_searching(live.workers())
     , m_removing(live.workers())
 {
-    setWindowTitle(tr("Clean up %1").arg(live.hostTitle(host)));
-    setAttribute(Qt::WA_DeleteOnClose);
-    resize(980, 560);
     m_outcome->setObjectName("outcome");
     m_outcome->hide();
     m_tally->setObjectName("tally");
@@ -55,13 +52,10 @@ CleanupDialog::CleanupDialog(LiveFleet &live, const std::string &host, QWidget *
     m_table->horizontalHeader()->setStretchLastSection(true);
     m_table->verticalHeader()->setMinimumSectionSize(44);
     m_table->verticalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    QPushButton *close = makeButton("cancel", tr("Close"));
-    close->setDefault(true);
-    setLayout(makeColumn({makeRow({makeLabel(windowTitle(), "title"), Stretch(), m_stoppedFor}), Grow{m_pane},
-                          m_outcome, makeRow({m_all, Grow{m_tally}, close, m_remove})},
-                         {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
+    closeButton()->setDefault(true);
+    layOut({makeRow({makeLabel(windowTitle(), "title"), Stretch(), m_stoppedFor}), Grow{m_pane}, m_outcome,
+            makeRow({m_all, Grow{m_tally}, closeButton(), m_remove})});
 
-    connect(close, &QPushButton::clicked, this, &QDialog::reject);
     connect(m_all, &QPushButton::clicked, m_table, &QTableView::selectAll);
     connect(m_remove, &QPushButton::clicked, this, &CleanupDialog::askToRemove);
     connect(m_stoppedFor, &QComboBox::currentIndexChanged, this, &CleanupDialog::search);

@@ -4,13 +4,12 @@
 #include "views/common/list_model.h"
 #include "views/common/live_fleet.h"
 #include "views/common/notices.h"
-
-#include <QDialog>
+#include "views/common/tool_dialog.h"
 
 namespace sandpiper {
 
 /// A host's leftovers and the disk that they hold, to choose among and remove.
-class CleanupDialog : public QDialog
+class CleanupDialog : public ToolDialog
 {
     Q_OBJECT
 

@@ -5,6 +5,7 @@
 
 #include <QCheckBox>
 #include <QComboBox>
+#include <QDir>
 
 namespace sandpiper {
 
@@ -25,7 +26,8 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
     , m_checkpoints(makeCheckBox("checkpointsOnSight", tr("Take a check&point of each session when it is first seen")))
     , m_steps(new StepList)
     , m_suggesting(live.workers())
-    , m_working(live.workers())
+    , m_testing(live.workers())
+    , m_saving(live.workers())
 {
     setObjectName("hostDialog");
     m_checkpoints->setToolTip(tr("It copies the workspace to this computer, and only where that wakes nothing"));
@@ -141,6 +143,13 @@ HostConfig HostDialog::config() const
 {
     const auto typed = [](const QLineEdit *field) { return field->text().trimmed().toStdString(); };
     HostConfig config{typed(m_name), typed(m_url), m_readOnly->isChecked()};
+    if (config.url.starts_with("~/"))
+        config.url.replace(0, 1, QDir::homePath().toStdString());
+    // A bare path is of the kind that has been chosen.
+    for (const std::string &scheme : m_kinds.at(m_kind->currentIndex()).schemes) {
+        if (config.url.starts_with('/') && (scheme == "unix" || scheme == "file"))
+            config.url.insert(0, scheme + "://");
+    }
     config.checkpointsOnSight = m_checkpoints->isChecked();
     config.colour = m_colour->currentData().toString().toStdString();
     for (const auto &[key, field] : m_options) {
@@ -167,7 +176,7 @@ void HostDialog::test()
             fitHeight();
         });
     };
-    m_working.startStream([&fleet = m_live.fleet(), host = config(), token = typedToken(),
+    m_testing.startStream([&fleet = m_live.fleet(), host = config(), token = typedToken(),
                            showStep](const Call &call) { return fleet.test(host, call, token, showStep); },
                           [this](const Result<std::string> &found) {
                               if (found)
@@ -181,10 +190,11 @@ void HostDialog::test()
 
 void HostDialog::forgetTest()
 {
-    m_working.cancel();
+    m_testing.cancel();
     std::exchange(m_stepsMailbox, {}).close();
     m_steps->clear();
-    showOutcome({}, Tone::Plain);
+    if (!m_saving.isRunning())
+        showOutcome({}, Tone::Plain);
 }
 
 void HostDialog::submit()
@@ -196,7 +206,7 @@ void HostDialog::save(TokenPlace place)
 {
     const auto token = typedToken().empty() ? std::nullopt : std::optional(NewToken{typedToken(), place});
     showBusy(tr("Saving…"));
-    m_working.startStream(
+    m_saving.startStream(
         [&fleet = m_live.fleet(), host = config(), replacing = m_editedName, token](const Call &call) {
             return fleet.saveHost(host, replacing, call, token);
         },
@@ -222,7 +232,7 @@ void HostDialog::save(TokenPlace place)
 void HostDialog::askToRemove()
 {
     const auto remove = [this] {
-        m_working.start(
+        m_saving.start(
             {},
             [&fleet = m_live.fleet(), name = m_editedName](const Call &call) { return fleet.removeHost(name, call); },
             [this](const Result<void> &outcome) {

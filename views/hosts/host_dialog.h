@@ -49,7 +49,8 @@ private:
     StepList *m_steps;
     Mailbox m_stepsMailbox;
     Job m_suggesting;
-    Job m_working;
+    Job m_testing;
+    Job m_saving;
 };
 
 } // namespace sandpiper

@@ -1,6 +1,7 @@
 #include "views/hosts/host_tools.h"
 
 #include "views/assurance/doctor_dialog.h"
+#include "views/assurance/host_verify_dialog.h"
 #include "views/hosts/cleanup_dialog.h"
 #include "views/images/runtimes_dialog.h"
 
@@ -23,7 +24,11 @@ std::vector<HostTool> toolsFor(LiveFleet &live, const std::string &host, QWidget
     const std::shared_ptr<HostHandle> handle = live.fleet().host(host).value_or(nullptr);
     std::vector<HostTool> tools = {{DoctorDialog::tr("Doctor…"), DoctorDialog::tr("Doctor for host %1…").arg(title),
                                     openerOf<DoctorDialog>(live, host, parent)}};
-    if (handle && handle->createOptions().value_or(CreateOptions()).image)
+    if (handle && handle->choices().profile)
+        tools.push_back({HostVerifyDialog::tr("Verify its sandboxes…"),
+                         HostVerifyDialog::tr("Verify the sandboxes of host %1…").arg(title),
+                         openerOf<HostVerifyDialog>(live, host, parent)});
+    if (handle && handle->choices().image)
         tools.push_back({RuntimesDialog::tr("Runtimes…"), RuntimesDialog::tr("Runtimes on host %1…").arg(title),
                          openerOf<RuntimesDialog>(live, host, parent)});
     if (handle && handle->canBeCleaned())

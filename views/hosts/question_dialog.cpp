@@ -18,7 +18,7 @@ QuestionDialog::QuestionDialog(const Question &question, QWidget *parent)
     lines.erase(lines.begin(), lines.end() - std::min(lines.size(), mostLines));
     for (const std::string &line : lines) {
         const bool isFingerprint = line.starts_with("SHA256:");
-        QLabel *paragraph = makeParagraph(shown(line.substr(0, longestLine)));
+        QLabel *paragraph = makeParagraph(shown(firstBytes(line, longestLine)));
         if (isFingerprint)
             paragraph->setFont(Theme::codeFont());
         paragraph->setObjectName(isFingerprint ? "fingerprint" : "question");

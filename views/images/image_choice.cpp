@@ -26,7 +26,7 @@ void ImageChoice::offer(const std::shared_ptr<HostHandle> &host)
     noticeChange();
     if (!host)
         return;
-    m_hasDefault = host->createOptions().value_or(CreateOptions()).hasDefaultImage;
+    m_hasDefault = host->choices().hasDefaultImage;
     m_listing.start(
         host->name(),
         [host, store = m_live.fleet().runtimes()](const Call &call) {

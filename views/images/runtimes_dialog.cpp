@@ -49,7 +49,7 @@ Result<std::vector<RuntimesDialog::Row>> runtimeRows(const RuntimeStore &store, 
 } // namespace
 
 RuntimesDialog::RuntimesDialog(LiveFleet &live, const std::string &host, QWidget *parent)
-    : QDialog(parent)
+    : ToolDialog(tr("Runtimes on %1").arg(live.hostTitle(host)), {940, 640}, parent)
     , m_live(live)
     , m_host(live.fleet().host(host))
     , m_model(new ListModel<Row>(
@@ -69,9 +69,6 @@ RuntimesDialog::RuntimesDialog(LiveFleet &live, const std::string &host, QWidget
     , m_deleting(live.workers())
     , m_bringing(live.workers())
 {
-    setWindowTitle(tr("Runtimes on %1").arg(live.hostTitle(host)));
-    setAttribute(Qt::WA_DeleteOnClose);
-    resize(940, 680);
     m_outcome->setObjectName("outcome");
     m_table->setModel(m_model);
     m_table->setSelectionMode(QTableView::SingleSelection);
@@ -79,16 +76,10 @@ RuntimesDialog::RuntimesDialog(LiveFleet &live, const std::string &host, QWidget
     m_table->setColumnWidth(1, 110);
     m_table->setColumnWidth(2, 190);
     m_table->horizontalHeader()->setStretchLastSection(true);
-    QPushButton *close = makeButton("cancel", tr("Close"));
-    setLayout(makeColumn({makeLabel(windowTitle(), "title"),
-                          makeRow({m_prepare, m_new, m_edit, m_delete, Stretch(), Grow{m_image}, m_pull}), Grow{m_pane},
-                          m_progress, makeRow({Grow{m_outcome}, m_stop, close})},
-                         {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
-    // Enter in the field pulls, and does nothing else.
-    for (QPushButton *button : findChildren<QPushButton *>())
-        button->setAutoDefault(false);
+    layOut({makeLabel(windowTitle(), "title"),
+            makeRow({m_prepare, m_new, m_edit, m_delete, Stretch(), Grow{m_image}, m_pull}), Grow{m_pane}, m_progress,
+            makeRow({Grow{m_outcome}, m_stop, closeButton()})});
 
-    connect(close, &QPushButton::clicked, this, &QDialog::reject);
     connect(m_prepare, &QPushButton::clicked, this, &RuntimesDialog::prepare);
     connect(m_new, &QPushButton::clicked, this, [this] { edit(std::nullopt); });
     connect(m_edit, &QPushButton::clicked, this, [this] { edit(current()->entry.runtime); });
@@ -134,11 +125,10 @@ void RuntimesDialog::load(const std::string &nameToSelect)
 
 void RuntimesDialog::showChoices()
 {
-    const auto reasonIn = [](const Result<void> &allowed) { return allowed ? QString() : shown(allowed.error()); };
     const auto first = [](const QString &one, const QString &other) { return one.isEmpty() ? other : one; };
-    const QString noEditing = reasonIn(m_live.fleet().checkWritable());
+    const QString noEditing = problemIn(m_live.fleet().checkWritable());
     const QString noBringing =
-        m_bringing.isRunning() ? tr("Another is under way.") : reasonIn(m_host.and_then(&HostHandle::checkWritable));
+        m_bringing.isRunning() ? tr("Another is under way.") : problemIn(m_host.and_then(&HostHandle::checkWritable));
     const Row *row = current();
     const QString noRow = row ? QString() : tr("Select a runtime first.");
     const bool isReady = row && row->image && *row->image;

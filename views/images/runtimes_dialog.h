@@ -4,14 +4,13 @@
 #include "views/common/list_model.h"
 #include "views/common/live_fleet.h"
 #include "views/common/notices.h"
+#include "views/common/tool_dialog.h"
 #include "views/images/image_progress_view.h"
-
-#include <QDialog>
 
 namespace sandpiper {
 
 /// The runtimes and which of them a host has ready, to edit and build; and pulling any image to it.
-class RuntimesDialog : public QDialog
+class RuntimesDialog : public ToolDialog
 {
     Q_OBJECT
 

@@ -34,15 +34,12 @@ std::vector<ListModel<Rehearsal>::Column> rehearsalColumns()
 
 DryRunDialog::DryRunDialog(LiveFleet &live, const std::string &host, const Ruleset &saved, const Ruleset &draft,
                            QWidget *parent)
-    : QDialog(parent)
+    : ToolDialog(tr("Dry run"), {940, 540}, parent)
     , m_model(new ListModel<Rehearsal>(rehearsalColumns(), &Rehearsal::target, this))
     , m_summary(makeParagraph({}, "heading"))
     , m_running(live.workers())
 {
     setObjectName("dryRunDialog");
-    setWindowTitle(tr("Dry run"));
-    setAttribute(Qt::WA_DeleteOnClose);
-    resize(940, 540);
     QTableView *table = makeTable("rehearsals", tr("Calls on record"));
     table->setModel(m_model);
     for (const auto &[column, width] : {std::pair(0, 84), {1, 92}, {2, 70}, {3, 96}})
@@ -51,14 +48,12 @@ DryRunDialog::DryRunDialog(LiveFleet &live, const std::string &host, const Rules
     table->horizontalHeader()->setSectionResizeMode(5, QHeaderView::Stretch);
     m_summary->setObjectName("dryRunSummary");
     m_pane = new StatePane("dryRunPane", table);
-    QPushButton *close = makeButton("close", tr("Close"));
-    connect(close, &QPushButton::clicked, this, &QDialog::reject);
     QLabel *method = makeParagraph(tr("From agents' latest %L1 entries in Activity. Links are not followed, and "
                                       "secrets in those entries are masked.")
                                        .arg(mostRehearsed),
                                    "muted");
-    setLayout(
-        makeColumn({makeToolbar({Grow{m_summary}}), Grow{m_pane}, makeRule(), makeToolbar({Grow{method}, close})}));
+    setLayout(makeColumn(
+        {makeToolbar({Grow{m_summary}}), Grow{m_pane}, makeRule(), makeToolbar({Grow{method}, closeButton()})}));
 
     std::map<SessionKey, std::string> workDirs;
     for (const auto &[key, row] : live.rows())

@@ -4,13 +4,12 @@
 #include "views/common/list_model.h"
 #include "views/common/live_fleet.h"
 #include "views/common/notices.h"
-
-#include <QDialog>
+#include "views/common/tool_dialog.h"
 
 namespace sandpiper {
 
 /// What a draft would have decided for the agents' calls that are on record, beside what the saved rules would.
-class DryRunDialog : public QDialog
+class DryRunDialog : public ToolDialog
 {
     Q_OBJECT
 

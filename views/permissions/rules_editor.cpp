@@ -193,11 +193,27 @@ void RulesEditor::test()
     if (m_deciding && m_deciding != before && m_trial->hasFocus())
         m_ruleTable->scrollTo(m_rules->index(static_cast<int>(*m_deciding), 0));
     m_ruleTable->viewport()->update();
-    setTone(m_verdict, target.empty() ? Tone::Muted : toneOf(decision.action));
+    if (target.empty()) {
+        showAdvice();
+        return;
+    }
+    setTone(m_verdict, toneOf(decision.action));
+    m_verdict->setText(tr("%1, by %2").arg(titleOf(decision.action), shown(decision.reason)));
+}
+
+void RulesEditor::showAdvice()
+{
+    const auto deniesByDefault = [this](ToolOperation one) {
+        return (operation() == one || operation() == ToolOperation::Execute)
+               && m_judge.ruleset().rulesFor(one).otherwise == Permission::Deny;
+    };
+    const bool refusesCommands = deniesByDefault(ToolOperation::Read) || deniesByDefault(ToolOperation::Write);
+    setTone(m_verdict, refusesCommands ? Tone::Warning : Tone::Muted);
     m_verdict->setText(
-        target.empty()
-            ? tr("The first rule that matches decides. Patterns for commands are a guard; the sandbox is the boundary.")
-            : tr("%1, by %2").arg(titleOf(decision.action), shown(decision.reason)));
+        refusesCommands
+            ? "▲ " + tr("While read or write is otherwise denied, so are commands: each word could be a path.")
+            : tr("The first rule that matches decides. Patterns for commands are a guard; the sandbox is the "
+                 "boundary."));
 }
 
 void RulesEditor::change(const std::function<void(OperationRules &)> &edit, std::optional<int> landOn)

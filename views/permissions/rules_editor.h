@@ -28,6 +28,7 @@ private:
     void showRules();
     void showButtons();
     void test();
+    void showAdvice();
     void change(const std::function<void(OperationRules &)> &edit, std::optional<int> landOn);
     void askForRule(bool isNew);
     void move(int steps);

@@ -9,7 +9,7 @@ namespace sandpiper {
 
 HistoryDialog::HistoryDialog(LiveFleet &live, const std::shared_ptr<HostHandle> &host, ServicePolicy present,
                              QWidget *parent)
-    : QDialog(parent)
+    : ToolDialog(tr("Policy history"), {780, 460}, parent)
     , m_present(std::move(present))
     , m_sessions(live.sessionsOf(host->name()))
     , m_writable(host->checkWritable())
@@ -24,21 +24,15 @@ HistoryDialog::HistoryDialog(LiveFleet &live, const std::shared_ptr<HostHandle> 
     , m_revert(makeButton("revert", tr("Revert"), "primary"))
     , m_loading(live.workers())
 {
-    setWindowTitle(tr("Policy history"));
-    setAttribute(Qt::WA_DeleteOnClose);
     m_preview->setObjectName("revertPreview");
     m_table->setModel(m_model);
     m_table->setSelectionMode(QTableView::SingleSelection);
     m_table->setColumnWidth(0, 120);
     m_table->horizontalHeader()->setStretchLastSection(true);
-    QPushButton *close = makeButton("cancel", tr("Close"));
-    setLayout(makeColumn({makeLabel(tr("Changes made from here"), "title"), Grow{m_pane}, m_preview,
-                          makeRow({Stretch(), close, m_revert})},
-                         {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
-    resize(780, 460);
+    layOut({makeLabel(tr("Changes made from here"), "title"), Grow{m_pane}, m_preview,
+            makeRow({Stretch(), closeButton(), m_revert})});
     showSelection();
 
-    connect(close, &QPushButton::clicked, this, &QDialog::reject);
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &HistoryDialog::showSelection);
     connect(m_revert, &QPushButton::clicked, this, [this] {
         accept();
@@ -64,8 +58,8 @@ void HistoryDialog::showRevisions(Result<std::vector<PolicyRevision>> revisions)
 
 PolicyRevision HistoryDialog::selection() const
 {
-    const QModelIndexList selected = m_table->selectionModel()->selectedRows();
-    return selected.isEmpty() ? PolicyRevision() : m_model->rows().at(selected.front().row());
+    const PolicyRevision *selected = m_model->selectedIn(*m_table->selectionModel());
+    return selected ? *selected : PolicyRevision();
 }
 
 void HistoryDialog::showSelection()

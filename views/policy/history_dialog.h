@@ -3,13 +3,12 @@
 #include "views/common/list_model.h"
 #include "views/common/live_fleet.h"
 #include "views/common/notices.h"
-
-#include <QDialog>
+#include "views/common/tool_dialog.h"
 
 namespace sandpiper {
 
 /// The changes that were made from here to a service's policy, any of which can be taken back.
-class HistoryDialog : public QDialog
+class HistoryDialog : public ToolDialog
 {
     Q_OBJECT
 

@@ -70,15 +70,6 @@ void PolicyForm::showDraft(const PolicyDraft &draft, const QString &whyLocked)
     }
 }
 
-/// Scrolling the form past a choice must not change it.
-bool PolicyForm::eventFilter(QObject *watched, QEvent *event)
-{
-    if (event->type() != QEvent::Wheel || !qobject_cast<QComboBox *>(watched))
-        return QScrollArea::eventFilter(watched, event);
-    event->ignore();
-    return true;
-}
-
 void PolicyForm::build(const ServicePolicy &policy)
 {
     m_rows.clear();
@@ -153,8 +144,6 @@ QBoxLayout *PolicyForm::makeEditableRow(const PolicyKey &key, const ServicePolic
     row.note->setObjectName(shown(key.text() + ".note"));
     if (key.field->kind == PolicyKind::RuntimeAlias) {
         row.choice = makeChoice(shown(key.text()), shown(key.label()));
-        row.choice->setFocusPolicy(Qt::StrongFocus);
-        row.choice->installEventFilter(this);
         for (const ServiceRuntime &runtime : policy.runtimes)
             row.choice->addItem(shown(runtime.alias), QString::fromStdString(runtime.alias));
         connect(row.choice, &QComboBox::activated, this,

@@ -23,9 +23,6 @@ public:
 Q_SIGNALS:
     void typed(const sandpiper::PolicyKey &key, const QString &text);
 
-protected:
-    bool eventFilter(QObject *watched, QEvent *event) override;
-
 private:
     struct Row
     {

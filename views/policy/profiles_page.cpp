@@ -35,13 +35,13 @@ ProfilesPage::ProfilesPage(LiveFleet &live)
     m_list->setSelectionMode(QTableView::SingleSelection);
     m_list->horizontalHeader()->hide();
     m_list->horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
-    m_list->setColumnWidth(1, 92);
+    m_list->horizontalHeader()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
     m_standing->setObjectName("profileStanding");
     auto *left = new QWidget;
     left->setLayout(makeColumn({Grow{m_list}, makeRule(), makeToolbar({m_copy, m_remove, Stretch()})}));
     auto *right = new QWidget;
     right->setLayout(makeColumn({Grow{m_pane}, makeRule(), makeToolbar({Grow{m_standing}, m_discard, m_save})}));
-    setLayout(makeColumn({makeHalves(left, right, 25)}));
+    setLayout(makeColumn({makeHalves(left, right, 28)}));
 
     connect(m_list->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &ProfilesPage::showChosen);
     connect(m_form, &ProfileForm::edited, this, &ProfilesPage::noteEdit);

@@ -20,7 +20,7 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
     , m_previewing(Throttle::fleetWide, [this] { preview(); })
     , m_table(makeTable("steps", tr("What happens to each session")))
     , m_heading(makeParagraph({}, "title"))
-    , m_purge(new QCheckBox(tr("Also delete unnamed volumes")))
+    , m_purge(makeCheckBox("purge", tr("Also delete unnamed volumes")))
     , m_export(makeButton("exportFirst", tr("Export first…")))
     , m_cancel(makeButton("cancel", tr("Cancel")))
 {

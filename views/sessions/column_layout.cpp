@@ -8,6 +8,8 @@
 #include <QScopedValueRollback>
 #include <QTableView>
 
+#include <numeric>
+
 namespace sandpiper {
 
 ColumnLayout::ColumnLayout(QTableView *view, LayoutMemory &memory)
@@ -24,17 +26,20 @@ ColumnLayout::ColumnLayout(QTableView *view, LayoutMemory &memory)
         fillMenu(*menu);
         menu->popup(header->mapToGlobal(place));
     });
+    header->setSectionsMovable(true);
+    restoreOrder();
     apply();
+    connect(header, &QHeaderView::sectionMoved, this, &ColumnLayout::rememberOrder);
     connect(header, &QHeaderView::sectionResized, this, &ColumnLayout::rememberWidth);
     view->viewport()->installEventFilter(this);
 }
 
 std::vector<SessionColumn::Id> ColumnLayout::shownColumns() const
 {
-    std::vector<SessionColumn::Id> ids = {SessionColumn::Name};
-    for (int id = SessionColumn::Name + 1; id < SessionColumn::Count; ++id) {
-        if (const SessionColumn &column = SessionColumn::at(id);
-            !(m_memory.settings().*m_hidden).contains(column.storedName))
+    std::vector<SessionColumn::Id> ids;
+    for (int place = 0; place < SessionColumn::Count; ++place) {
+        const SessionColumn &column = SessionColumn::at(m_view->horizontalHeader()->logicalIndex(place));
+        if (column.id == SessionColumn::Name || !(m_memory.settings().*m_hidden).contains(column.storedName))
             ids.push_back(column.id);
     }
     return ids;
@@ -57,11 +62,13 @@ void ColumnLayout::fillMenu(QMenu &menu)
         });
     }
     menu.addSeparator();
-    QAction *reset = menu.addAction(tr("Reset widths"), this, [this] {
+    QAction *reset = menu.addAction(tr("Reset order and widths"), this, [this] {
         m_memory.edit().columnWidths.clear();
+        m_memory.edit().columnOrder.clear();
+        restoreOrder();
         apply();
     });
-    reset->setEnabled(!m_memory.settings().columnWidths.empty());
+    reset->setEnabled(!m_memory.settings().columnWidths.empty() || !m_memory.settings().columnOrder.empty());
 }
 
 void ColumnLayout::useColumnsFor(bool service)
@@ -102,6 +109,31 @@ void ColumnLayout::apply()
         m_view->setColumnWidth(id, dragged.contains(column.storedName) ? dragged.at(column.storedName) : fitted);
     }
     m_view->horizontalHeader()->setStretchLastSection(true);
+}
+
+/// Columns that the stored order does not name come last, as they usually stand.
+void ColumnLayout::restoreOrder()
+{
+    const QScopedValueRollback applying(m_isApplying, true);
+    const std::vector<std::string> &order = m_memory.settings().columnOrder;
+    std::vector<int> ids(SessionColumn::Count);
+    std::iota(ids.begin(), ids.end(), 0);
+    std::ranges::stable_sort(ids, {},
+                             [&](int id) { return std::ranges::find(order, SessionColumn::at(id).storedName); });
+    QHeaderView *header = m_view->horizontalHeader();
+    for (int place = 0; place < SessionColumn::Count; ++place)
+        header->moveSection(header->visualIndex(ids[place]), place);
+}
+
+void ColumnLayout::rememberOrder()
+{
+    if (m_isApplying)
+        return;
+    std::vector<std::string> &order = m_memory.edit().columnOrder;
+    order.clear();
+    for (int place = 0; place < SessionColumn::Count; ++place)
+        order.emplace_back(SessionColumn::at(m_view->horizontalHeader()->logicalIndex(place)).storedName);
+    apply();
 }
 
 void ColumnLayout::rememberWidth(int column, int before, int width)

@@ -8,7 +8,7 @@ class QTableView;
 
 namespace sandpiper {
 
-/// Which columns the sessions table has, and how wide. Those that were never dragged shrink to fit a narrow window.
+/// Which columns the sessions table has, in what order and how wide. Those never resized shrink to fit the window.
 class ColumnLayout : public QObject
 {
     Q_OBJECT
@@ -29,6 +29,8 @@ protected:
 
 private:
     void apply();
+    void restoreOrder();
+    void rememberOrder();
     void rememberWidth(int column, int before, int width);
 
     QTableView *m_view;

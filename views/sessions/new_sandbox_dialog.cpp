@@ -5,6 +5,7 @@
 #include "core/fleet/host_images.h"
 #include "core/policy/policy_fields.h"
 #include "core/policy/profile_fields.h"
+#include "views/common/host_colour.h"
 #include "views/common/words.h"
 
 #include <QAction>
@@ -69,7 +70,7 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     setTone(m_displacement, Tone::Warning);
 
     for (const std::string &host : eligibleHosts(live))
-        m_host->addItem(live.hostTitle(host), shown(host));
+        m_host->addItem(hostSwatch(live.hostColour(host)), live.hostTitle(host), shown(host));
     m_host->setCurrentIndex(std::max(0, m_host->findData(shown(preferredHost))));
     connect(m_host, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showOptions);
     connect(m_runtime, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showProspects);
@@ -109,7 +110,7 @@ Result<std::shared_ptr<HostHandle>> NewSandboxDialog::chosenHost() const
 void NewSandboxDialog::showOptions()
 {
     const std::shared_ptr<HostHandle> host = chosenHost().value_or(nullptr);
-    m_options = (host ? host->createOptions() : std::nullopt).value_or(CreateOptions());
+    m_options = host ? host->choices() : CreateOptions();
     m_description->setText(shown(m_options.description));
     setFieldVisible(m_description, !m_options.description.empty());
     setFieldVisible(m_profile, m_options.profile);

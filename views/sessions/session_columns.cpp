@@ -6,9 +6,9 @@ namespace sandpiper {
 namespace {
 
 constexpr std::array<SessionColumn, SessionColumn::Count> sessionColumns = {{
-    {SessionColumn::Name, "name", QT_TRANSLATE_NOOP("SessionColumn", "Name"), 256, 128},
+    {SessionColumn::Name, "name", QT_TRANSLATE_NOOP("SessionColumn", "Name"), 256, 120},
     {SessionColumn::State, "state", QT_TRANSLATE_NOOP("SessionColumn", "State"), 140, 138},
-    {SessionColumn::Host, "host", QT_TRANSLATE_NOOP("SessionColumn", "Host"), 116, 96},
+    {SessionColumn::Host, "host", QT_TRANSLATE_NOOP("SessionColumn", "Host"), 116, 110},
     {SessionColumn::Tool, "tool", QT_TRANSLATE_NOOP("SessionColumn", "Started by"), 100, 82},
     {SessionColumn::Runtime, "runtime", QT_TRANSLATE_NOOP("SessionColumn", "Runtime"), 110, 76},
     {SessionColumn::Tenant, "tenant", QT_TRANSLATE_NOOP("SessionColumn", "Tenant"), 90, 66},

@@ -5,6 +5,7 @@
 #include "views/sessions/sessions_model.h"
 
 #include <QPainter>
+#include <QTableView>
 
 namespace sandpiper {
 namespace {
@@ -42,20 +43,17 @@ void SessionsDelegate::paint(QPainter *painter, const QStyleOptionViewItem &opti
 {
     const ThemeColours &colours = Theme::colours();
     const SessionRow *row = m_sessions.sessionAt(index.row());
-    if (!row)
-        painter->fillRect(option.rect, colours.panel);
-    else if (option.state & QStyle::State_Selected)
+    if (row && option.state.testFlag(QStyle::State_Selected))
         painter->fillRect(option.rect, colours.selection);
+    else if (!row)
+        painter->fillRect(option.rect, colours.panel);
     painter->fillRect(option.rect.adjusted(0, option.rect.height() - 1, 0, 0), colours.border);
     paintText(*painter, option, index);
-    if (!row)
-        return;
-
-    if (index.column() == SessionColumn::Name)
-        paintHostMark(*painter, option.rect.adjusted(0, 0, 0, -1), m_live.hostColour(row->info.host));
+    if (option.rect.left() == 0)
+        paintHostMark(*painter, option.rect.adjusted(0, 0, 0, -1), m_live.hostColour(m_sessions.hostAt(index.row())));
     const int figureWidth = index.column() == SessionColumn::Cpu ? 52 : 76;
     const QRectF beside = QRectF(option.rect).adjusted(8, 8, -figureWidth, -9);
-    if (!row->usage || beside.width() < 44)
+    if (!row || !row->usage || beside.width() < 44)
         return;
     if (index.column() == SessionColumn::Cpu)
         Trend(*row, Measure::Cpu, 40s).draw(*painter, beside, colours.accent, false);
@@ -65,16 +63,21 @@ void SessionsDelegate::paint(QPainter *painter, const QStyleOptionViewItem &opti
 
 void SessionsDelegate::paintText(QPainter &painter, const QStyleOptionViewItem &option, const QModelIndex &index) const
 {
-    const Cell cell = m_sessions.cellAt(index);
+    Cell cell = m_sessions.cellAt(index);
     const bool isName = index.column() == SessionColumn::Name;
     QFont font = cell.isCode ? m_codeFont : option.font;
+    const bool isHeading = !m_sessions.sessionAt(index.row());
     if (isName)
-        font.setWeight(m_sessions.sessionAt(index.row()) ? QFont::Medium : QFont::Bold);
+        font.setWeight(isHeading ? QFont::Bold : QFont::Medium);
+    if (isName && isHeading)
+        cell.text.prepend(m_sessions.isFolded(index.row()) ? "▸ " : "▾ ");
 
     const QRect area = option.rect.adjusted(10, 0, -10, -1);
     painter.save();
     painter.setFont(font);
-    painter.setPen(Theme::colours().of(cell.tone));
+    const auto *view = qobject_cast<const QTableView *>(option.widget);
+    const bool hasKeyboard = isHeading && view->hasFocus() && view->currentIndex().row() == index.row();
+    painter.setPen(hasKeyboard ? Theme::colours().accent : Theme::colours().of(cell.tone));
     // Generated names differ at the end.
     const QString fitted =
         painter.fontMetrics().elidedText(cell.text, isName ? Qt::ElideMiddle : Qt::ElideRight, area.width());

@@ -40,7 +40,7 @@ void SessionsModel::sort(int column, Qt::SortOrder order)
     m_sortedBy = SessionColumn::at(std::max(column, 0)).id;
     m_sortOrder = order;
     for (auto &[row, line] : m_sessions)
-        line.standing = {};
+        misplace(line);
     judgeAll();
     Q_EMIT headerDataChanged(Qt::Horizontal, 0, columnCount() - 1);
 }
@@ -48,7 +48,39 @@ void SessionsModel::sort(int column, Qt::SortOrder order)
 void SessionsModel::groupBy(std::optional<SessionColumn::Id> column)
 {
     m_groupedBy = column;
+    m_folded.clear();
     sort(m_sortedBy, m_sortOrder);
+}
+
+void SessionsModel::toggleGroup(int row)
+{
+    if (sessionAt(row))
+        return;
+    const std::string &group = m_order[row]->standing.group;
+    if (m_folded.erase(group) == 0)
+        m_folded.insert(group);
+    layOut();
+}
+
+void SessionsModel::unfoldAll()
+{
+    if (!std::exchange(m_folded, {}).empty())
+        layOut();
+}
+
+std::string SessionsModel::hostAt(int row) const
+{
+    const Line &line = *m_order.at(row);
+    if (line.row)
+        return line.row->info.host;
+    return m_groupedBy == SessionColumn::Host ? line.standing.group : "";
+}
+
+std::vector<const SessionRow *> SessionsModel::sessions() const
+{
+    std::vector<const SessionRow *> rows;
+    std::ranges::transform(m_sorted, std::back_inserter(rows), &Line::row);
+    return rows;
 }
 
 bool SessionsModel::isInScope(const SessionRow &row) const
@@ -87,7 +119,7 @@ int SessionsModel::columnCount(const QModelIndex &parent) const
 
 Qt::ItemFlags SessionsModel::flags(const QModelIndex &index) const
 {
-    return index.isValid() && sessionAt(index.row()) ? QAbstractTableModel::flags(index) : Qt::NoItemFlags;
+    return index.isValid() && !sessionAt(index.row()) ? Qt::ItemIsEnabled : QAbstractTableModel::flags(index);
 }
 
 QVariant SessionsModel::data(const QModelIndex &index, int role) const
@@ -161,9 +193,14 @@ SessionsModel::Standing SessionsModel::standingOf(const SessionRow &row, Timesta
 
 void SessionsModel::setStanding(Line &line, Standing standing)
 {
-    if (line.standing == standing && standing.isShown == (line.place >= 0))
+    if (line.standing == standing)
         return;
     line.standing = std::move(standing);
+    misplace(line);
+}
+
+void SessionsModel::misplace(Line &line)
+{
     if (!std::exchange(line.isMisplaced, true))
         m_misplaced.push_back(&line);
 }
@@ -187,8 +224,8 @@ void SessionsModel::putInOrder()
 {
     if (m_misplaced.empty())
         return;
-    std::vector<Line *> settled = m_order;
-    std::erase_if(settled, [](const Line *line) { return !line->row || line->isMisplaced; });
+    std::vector<Line *> settled = std::exchange(m_sorted, {});
+    std::erase_if(settled, std::mem_fn(&Line::isMisplaced));
     std::vector<Line *> movers = std::exchange(m_misplaced, {});
     for (Line *line : movers)
         line->isMisplaced = false;
@@ -197,36 +234,40 @@ void SessionsModel::putInOrder()
     std::ranges::sort(movers, inOrder);
 
     // Not std::merge, which would compare every settled row too.
-    std::vector<Line *> sessions;
     auto next = settled.begin();
     for (Line *mover : movers) {
         const auto place = std::lower_bound(next, settled.end(), mover, inOrder);
-        sessions.insert(sessions.end(), std::exchange(next, place), place);
-        sessions.push_back(mover);
+        m_sorted.insert(m_sorted.end(), std::exchange(next, place), place);
+        m_sorted.push_back(mover);
     }
-    sessions.insert(sessions.end(), next, settled.end());
-    moveTo(withHeadings(sessions));
-    std::erase_if(m_headings, [](const auto &heading) { return heading.second.place < 0; });
+    m_sorted.insert(m_sorted.end(), next, settled.end());
+    layOut();
 }
 
-std::vector<SessionsModel::Line *> SessionsModel::withHeadings(const std::vector<Line *> &sessions)
+void SessionsModel::layOut()
 {
-    for (auto &[group, heading] : m_headings)
-        heading.standing.isShown = false;
-    if (!m_groupedBy)
-        return sessions;
+    moveTo(m_groupedBy ? withHeadings() : m_sorted);
+    std::erase_if(m_headings, [](const auto &heading) { return heading.second.place < 0; });
+    for (const auto &[group, heading] : m_headings)
+        Q_EMIT dataChanged(index(heading.place, 0), index(heading.place, columnCount() - 1));
+}
 
+std::vector<SessionsModel::Line *> SessionsModel::withHeadings()
+{
     std::vector<Line *> all;
     Line *heading = nullptr;
-    for (Line *session : sessions) {
+    bool isOpen = true;
+    for (Line *session : m_sorted) {
         const std::string &group = session->standing.group;
         if (!heading || heading->standing.group != group) {
             heading = all.emplace_back(&m_headings[group]);
-            heading->standing = {.isShown = true, .group = group};
+            heading->standing = {.group = group};
+            isOpen = !m_folded.contains(group);
             heading->members = 0;
         }
         ++heading->members;
-        all.push_back(session);
+        if (isOpen)
+            all.push_back(session);
     }
     return all;
 }
@@ -237,17 +278,19 @@ void SessionsModel::moveTo(std::vector<Line *> order)
     if (order == m_order)
         return;
     const int count = static_cast<int>(order.size());
-    const auto isNew = [](const Line *line) { return line->place < 0; };
-    if (const int added = static_cast<int>(std::ranges::count_if(order, isNew)); added > 0) {
+    const auto isOutside = [](const Line *line) { return line->place < 0; };
+    if (const int added = static_cast<int>(std::ranges::count_if(order, isOutside)); added > 0) {
         beginInsertRows({}, rowCount(), rowCount() + added - 1);
-        std::ranges::copy_if(order, std::back_inserter(m_order), isNew);
+        std::ranges::copy_if(order, std::back_inserter(m_order), isOutside);
         endInsertRows();
     }
 
     Q_EMIT layoutAboutToBeChanged({}, VerticalSortHint);
-    std::ranges::copy_if(m_order, std::back_inserter(order), [](const Line *line) { return !line->standing.isShown; });
-    for (int place = 0; Line * line : order)
-        line->place = line->standing.isShown ? place++ : -1;
+    for (Line *line : m_order)
+        line->place = -1;
+    for (int place = 0; place < count; ++place)
+        order[place]->place = place;
+    std::ranges::copy_if(m_order, std::back_inserter(order), isOutside);
     const QModelIndexList before = persistentIndexList();
     QModelIndexList after;
     for (const QModelIndex &old : before)

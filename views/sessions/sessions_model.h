@@ -28,13 +28,24 @@ public:
     void sort(int column, Qt::SortOrder order) override;
     void groupBy(std::optional<SessionColumn::Id> column);
 
+    /// Hides or shows the sessions under a heading. Does nothing for another row.
+    void toggleGroup(int row);
+    void unfoldAll();
+    [[nodiscard]] bool isFolded(int row) const { return m_folded.contains(m_order.at(row)->standing.group); }
+
+    /// The host of a session, or that a heading stands for.
+    [[nodiscard]] std::string hostAt(int row) const;
+
     /// Whether it is of the chosen host and kind, whatever the typed filter says.
     [[nodiscard]] bool isInScope(const SessionRow &row) const;
 
     /// Null for a heading.
     [[nodiscard]] const SessionRow *sessionAt(int row) const { return m_order.at(row)->row; }
-    [[nodiscard]] size_t sessionCount() const { return m_order.size() - m_headings.size(); }
     [[nodiscard]] Cell cellAt(const QModelIndex &index) const;
+
+    // These two include those of folded groups.
+    [[nodiscard]] size_t sessionCount() const { return m_sorted.size(); }
+    [[nodiscard]] std::vector<const SessionRow *> sessions() const;
 
     [[nodiscard]] int rowCount(const QModelIndex &parent = {}) const override;
     [[nodiscard]] int columnCount(const QModelIndex &parent = {}) const override;
@@ -68,12 +79,14 @@ private:
     void drop(const std::vector<SessionKey> &keys);
     void judgeAll();
     void setStanding(Line &line, Standing standing);
+    void misplace(Line &line);
     void putInOrder();
+    void layOut();
     void moveTo(std::vector<Line *> order);
 
     [[nodiscard]] Standing standingOf(const SessionRow &row, Timestamp at) const;
     [[nodiscard]] bool comesBefore(const Line *one, const Line *other) const;
-    [[nodiscard]] std::vector<Line *> withHeadings(const std::vector<Line *> &sessions);
+    [[nodiscard]] std::vector<Line *> withHeadings();
     [[nodiscard]] Cell headingCell(const Line &heading, int column) const;
 
     LiveFleet &m_live;
@@ -85,7 +98,9 @@ private:
     std::unordered_map<const SessionRow *, Line> m_sessions;
     std::map<std::string, Line> m_headings;
     std::vector<Line *> m_misplaced;
-    std::vector<Line *> m_order;
+    std::set<std::string> m_folded;
+    std::vector<Line *> m_sorted; ///< The sessions that fit the choice.
+    std::vector<Line *> m_order;  ///< The table's rows.
 };
 
 } // namespace sandpiper

@@ -1,6 +1,5 @@
 #include "views/sessions/sessions_page.h"
 
-#include "core/base/text.h"
 #include "views/changes/bulk_export_dialog.h"
 #include "views/hosts/host_tools.h"
 #include "views/sessions/new_sandbox_dialog.h"
@@ -29,19 +28,15 @@ SessionsPage::SessionsPage(LiveFleet &live, LayoutMemory &memory)
     , m_address(new ElidedLabel("muted"))
     , m_editHost(makeButton("editHost", tr("Edit host…")))
     , m_hostTools(makeIconButton("more", tr("More for this host")))
-    , m_openById(makeButton("openById", tr("Find closed…")))
     , m_filter(makeField("filter", tr("Filter sessions"), tr("Filter: state:running tool:lcode idle>10m")))
     , m_scope(makeChoice("scope", tr("Which containers to show")))
     , m_new(makeButton("newSandbox", tr("New sandbox"), "primary"))
     , m_cards(new SummaryCards)
-    , m_hostState(new Banner("hostState"))
-    , m_caution(new Banner("caution"))
-    , m_hostNote(new Banner("hostNote"))
+    , m_hostNotices(new HostNotices(live))
     , m_filterProblem(new Banner("filterProblem"))
     , m_pane(new StatePane("sessionsPane", m_table.view()))
-    , m_footer(new QWidget)
-    , m_tally(new ElidedLabel("muted"))
     , m_actions(new SessionActions(live, m_report, this))
+    , m_footer(new SessionsFooter(m_table, *m_actions))
     , m_refreshing(Throttle::fleetWide, [this] { refresh(); })
     , m_creating(live.workers())
 {
@@ -66,7 +61,7 @@ SessionsPage::SessionsPage(LiveFleet &live, LayoutMemory &memory)
     if (memory.settings().showsAllContainers)
         m_scope->setCurrentIndex(AllContainers);
     connect(m_new, &QPushButton::clicked, this, &SessionsPage::askForNewSandbox);
-    connect(m_openById, &QPushButton::clicked, this, [this] {
+    connect(m_footer, &SessionsFooter::findClosedRequested, this, [this] {
         auto *dialog = new OpenByIdDialog(m_live, hostName(), this);
         connect(dialog, &OpenByIdDialog::found, this, &SessionsPage::found);
         dialog->open();
@@ -94,39 +89,12 @@ void SessionsPage::buildLayout()
     m_scope->addItems({tr("Agent sandboxes"), tr("All containers")});
     m_filter->setMinimumWidth(130);
     m_filter->setMaximumWidth(340);
-    m_tally->setObjectName("tally");
     m_hostTools->setObjectName("hostTools");
-
-    QPushButton *columns = makeButton("columns", tr("Columns"));
-    connect(columns, &QPushButton::clicked, this, [this, columns] {
-        QMenu *menu = makeMenu(this);
-        m_table.columns().fillMenu(*menu);
-        popUpAbove(menu, columns);
-    });
-    QToolButton *more = makeIconButton("more", tr("Group, copy and export"));
-    more->setObjectName("tableTools");
-    connect(more, &QToolButton::clicked, this, [this, more] {
-        QMenu *menu = makeMenu(this);
-        m_table.fillMenu(*menu);
-        popUpAbove(menu, more);
-    });
-    QBoxLayout *footer = makeRow({Grow{m_tally}}, {pageMargin, 8, pageMargin, 8});
-    for (const Ability action : lifecycleActions) {
-        QPushButton *button = m_actionButtons[action] = makeButton(shown(lowercase(actionName(action, {}))), {});
-        connect(button, &QPushButton::clicked, this,
-                [this, action] { m_actions->perform(action, m_table.selected()); });
-        footer->addWidget(button);
-    }
-    footer->addWidget(m_openById);
-    footer->addWidget(columns);
-    footer->addWidget(more);
-    m_footer->setLayout(makeColumn({makeRule(), footer}));
 
     QBoxLayout *header =
         makeToolbar({m_title, m_address, m_editHost, m_hostTools, Stretch(), m_filter, m_scope, m_new});
     header->setStretchFactor(m_filter, 100);
-    setLayout(makeColumn(
-        {header, m_cards, m_hostState, m_caution, m_hostNote, m_filterProblem, m_report, Grow{m_pane}, m_footer}));
+    setLayout(makeColumn({header, m_cards, m_hostNotices, m_filterProblem, m_report, Grow{m_pane}, m_footer}));
     setFocusProxy(m_pane);
 }
 
@@ -164,8 +132,9 @@ void SessionsPage::applyFilter()
     // Not before there is text, because finding the button's icon would slow the start.
     m_filter->setClearButtonEnabled(true);
     const Result<SessionFilter> filter = SessionFilter::parse(m_filter->text().toStdString());
-    m_filterProblem->say(filter ? QString() : shown(filter.error()), Tone::Warning);
+    m_filterProblem->say(problemIn(filter), Tone::Warning);
     m_table.sessions().choose({hostName(), showsAllContainers(), filter.value_or(m_table.sessions().choice().filter)});
+    m_table.sessions().unfoldAll();
     refresh();
 }
 
@@ -206,27 +175,16 @@ void SessionsPage::refresh()
         if (only || row.info.lease || !m_live.twinOf(row.info))
             distinct.push_back(&row);
     }
-    std::vector<Alert> alerts = m_live.hostAlerts();
+    std::vector<Alert> alerts = m_live.rowlessAlerts();
     std::erase_if(alerts, [&](const Alert &alert) { return only && alert.subject.host != hostName(); });
     m_cards->showTotalsOf(distinct, only ? only->capacity : std::nullopt, alerts);
     if (only && only->health != HostHealth::Live)
         m_cards->showUnknown();
     showHostState();
-    const std::vector<const SessionRow *> selected = m_table.selectedRows();
-    showSelection(selected);
-
-    const size_t shownCount = m_table.sessions().sessionCount();
-    QStringList tally = {tr("%n session(s)", nullptr, shownCount)};
-    if (!selected.empty())
-        tally.front() = tr("%1 of %2 selected").arg(selected.size()).arg(shownCount);
-    if (inScope > shownCount)
-        tally << tr("%1 hidden by the filter").arg(inScope - shownCount);
-    if (otherContainers > 0)
-        tally << tr("%n other(s) under “All containers”", nullptr, otherContainers);
-    m_tally->setLine(tally.join(" · "));
+    m_footer->refresh(inScope, otherContainers);
 
     showWelcome(!only && Welcome::isDue(m_live) && !m_creating.isRunning());
-    if (shownCount > 0)
+    if (m_table.sessions().sessionCount() > 0)
         m_pane->showContents();
     else if (!m_creating.isRunning())
         showEmptyState(inScope, otherContainers);
@@ -266,10 +224,8 @@ void SessionsPage::showHostState()
     m_hostTools->setVisible(only != nullptr);
     const bool isService = only && only->capacity;
     m_scope->setVisible(!isService);
-    m_openById->setVisible(isService);
+    m_footer->offerToFindClosed(isService);
     m_table.columns().useColumnsFor(isService);
-    m_caution->say(only ? shown(only->entry.caution) : QString(), Tone::Warning);
-    m_hostNote->say(only && !only->problem ? shown(only->note) : QString());
     if (only) {
         QStringList facts = {shown(only->entry.config.url), shown(only->entry.source),
                              only->writable ? "" : tr("read-only")};
@@ -280,27 +236,8 @@ void SessionsPage::showHostState()
     setAvailable(m_new,
                  canCreate ? QString() : tr("Every host that can create sandboxes is read-only or out of reach."));
 
-    QStringList outages;
-    for (const HostStatus &host : m_live.hosts()) {
-        if (host.problem && (!only || &host == only))
-            outages << tr("%1 is out of reach. %2").arg(shown(host.entry.title), shown(*host.problem));
-    }
-    constexpr qsizetype mostOutagesNamed = 3;
-    if (outages.size() > mostOutagesNamed)
-        outages = {tr("%1 hosts are out of reach. Choose one on the left to see why.").arg(outages.size())};
-    const bool paneSaysIt = only && m_table.sessions().rowCount() == 0 && m_filter->text().isEmpty();
-    m_hostState->say(paneSaysIt ? QString() : outages.join('\n'), Tone::Warning, offerToReconnect());
-}
-
-Offer SessionsPage::offerToReconnect()
-{
-    const auto reconnect = [this] {
-        for (const FleetMember &member : m_live.fleet().members()) {
-            if (hostName().empty() || member.handle->name() == hostName())
-                member.handle->reconnect();
-        }
-    };
-    return {tr("Connect again"), reconnect};
+    const bool paneSaysOutage = only && m_table.sessions().rowCount() == 0 && m_filter->text().isEmpty();
+    m_hostNotices->showFor(hostName(), paneSaysOutage ? HostNotices::Outages::Omit : HostNotices::Outages::Name);
 }
 
 void SessionsPage::showEmptyState(size_t inScope, size_t otherContainers)
@@ -317,7 +254,7 @@ void SessionsPage::showEmptyState(size_t inScope, size_t otherContainers)
         m_pane->showMessage(tr("No session fits the filter"), {},
                             {tr("Clear the filter"), [this] { m_filter->clear(); }});
     } else if (only && only->problem) {
-        m_pane->showError(*only->problem, offerToReconnect());
+        m_pane->showError(*only->problem, m_hostNotices->offerToReconnect());
     } else if (m_live.hosts().empty() || std::ranges::any_of(m_live.hosts(), isConnecting)) {
         m_pane->showMessage(tr("Looking for sessions…"));
     } else if (otherContainers > 0) {
@@ -332,16 +269,6 @@ void SessionsPage::showEmptyState(size_t inScope, size_t otherContainers)
     } else {
         m_pane->showMessage(tr("No sessions"), tr("They appear here as soon as they exist."),
                             {canCreate ? tr("New sandbox…") : QString(), [this] { askForNewSandbox(); }});
-    }
-}
-
-void SessionsPage::showSelection(const std::vector<const SessionRow *> &selected)
-{
-    const std::vector<SessionKey> keys = SessionActions::oneOfEachKind(selected);
-    for (const auto &[action, button] : m_actionButtons) {
-        button->setVisible(m_actions->isOffered(action, keys));
-        button->setText(m_actions->title(action, keys));
-        setAvailable(button, m_actions->whyNot(action, keys));
     }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "views/sessions/session_actions.h"
-#include "views/sessions/sessions_table.h"
+#include "views/sessions/host_notices.h"
+#include "views/sessions/sessions_footer.h"
 #include "views/sessions/summary_cards.h"
 
 namespace sandpiper {
@@ -42,9 +42,7 @@ private:
     void tick();
     void showHostState();
     void showWelcome(bool isDue);
-    [[nodiscard]] Offer offerToReconnect();
     void showEmptyState(size_t inScope, size_t otherContainers);
-    void showSelection(const std::vector<const SessionRow *> &selected);
     void showMenu(const QPoint &place);
     void createAtOnce();
 
@@ -58,21 +56,16 @@ private:
     ElidedLabel *m_address;
     QPushButton *m_editHost;
     QToolButton *m_hostTools;
-    QPushButton *m_openById;
     QLineEdit *m_filter;
     QComboBox *m_scope;
     QPushButton *m_new;
     SummaryCards *m_cards;
-    Banner *m_hostState;
-    Banner *m_caution;
-    Banner *m_hostNote;
+    HostNotices *m_hostNotices;
     Banner *m_filterProblem;
     StatePane *m_pane;
-    QWidget *m_footer;
     Welcome *m_welcome = nullptr; ///< Made when first shown.
-    ElidedLabel *m_tally;
-    std::map<Ability, QPushButton *> m_actionButtons;
     SessionActions *m_actions;
+    SessionsFooter *m_footer;
     Throttle m_refreshing;
     QTimer m_clock;
     Job m_creating;

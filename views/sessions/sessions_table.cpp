@@ -41,18 +41,13 @@ SessionsTable::SessionsTable(LiveFleet &live, LayoutMemory &memory, Banner *repo
                 m_view->scrollToTop();
             });
 
+    connect(m_view, &QTableView::clicked, this,
+            [this](const QModelIndex &index) { m_sessions->toggleGroup(index.row()); });
+    // A heading cannot be selected, so the view would repaint only one of its cells.
+    connect(m_view->selectionModel(), &QItemSelectionModel::currentRowChanged, m_view->viewport(),
+            qOverload<>(&QWidget::update));
     connect(m_sessions, &SessionsModel::layoutAboutToBeChanged, this, &SessionsTable::markPlace);
     connect(m_sessions, &SessionsModel::layoutChanged, this, &SessionsTable::returnToPlace);
-}
-
-std::vector<const SessionRow *> SessionsTable::shownRows() const
-{
-    std::vector<const SessionRow *> rows;
-    for (int row = 0; row < m_sessions->rowCount(); ++row) {
-        if (const SessionRow *session = m_sessions->sessionAt(row))
-            rows.push_back(session);
-    }
-    return rows;
 }
 
 std::vector<const SessionRow *> SessionsTable::selectedRows() const
@@ -99,7 +94,7 @@ void SessionsTable::groupBy(std::optional<SessionColumn::Id> column)
 void SessionsTable::copyRows() const
 {
     const std::vector<const SessionRow *> rows = selectedRows();
-    const TableExport table(rows.empty() ? shownRows() : rows, m_columns->shownColumns());
+    const TableExport table(rows.empty() ? m_sessions->sessions() : rows, m_columns->shownColumns());
     QGuiApplication::clipboard()->setText(QString::fromStdString(table.forClipboard()));
 }
 
@@ -108,8 +103,8 @@ void SessionsTable::askWhereToExport()
     askWhereToSave(m_view, tr("Export the table"), "sessions.csv", [this](const std::string &file) {
         std::vector<SessionColumn::Id> all(SessionColumn::Count);
         std::ranges::generate(all, [id = 0]() mutable { return SessionColumn::at(id++).id; });
-        const auto write = [table = std::make_shared<TableExport>(shownRows(), all), file](const Call &) {
-            return saveFile(file, Overwrite::Yes, [&table](const ByteSink &sink) { return sink(table->asCsv()); });
+        const auto write = [table = std::make_shared<TableExport>(m_sessions->sessions(), all), file](const Call &) {
+            return saveText(file, Overwrite::Yes, table->asCsv());
         };
         m_exporting.start({}, write, [this, file](const Result<void> &saved) { m_report->saySaved(file, saved); });
     });
@@ -132,14 +127,24 @@ void SessionsTable::fillMenu(QMenu &menu)
     menu.addAction(tr("Export as CSV…"), this, &SessionsTable::askWhereToExport);
 }
 
-/// The view's own keys would copy one cell, and never empty a selection.
+/// The view's own keys would copy one cell, never empty a selection, and take Home and End to mean columns.
 bool SessionsTable::eventFilter(QObject *, QEvent *event)
 {
-    const auto *key = event->type() == QEvent::KeyPress ? static_cast<QKeyEvent *>(event) : nullptr;
-    if (key && key->matches(QKeySequence::Copy))
+    if (event->type() != QEvent::KeyPress)
+        return false;
+    const auto *key = static_cast<QKeyEvent *>(event);
+    const int current = m_view->currentIndex().row();
+    const bool isOnHeading = current >= 0 && !m_sessions->sessionAt(current);
+    if (key->matches(QKeySequence::Copy))
         copyRows();
-    else if (key && key->matches(QKeySequence::Cancel))
+    else if (key->matches(QKeySequence::Cancel))
         m_view->clearSelection();
+    else if (key->matches(QKeySequence::MoveToStartOfLine))
+        m_view->setCurrentIndex(m_sessions->index(0, SessionColumn::Name));
+    else if (key->matches(QKeySequence::MoveToEndOfLine))
+        m_view->setCurrentIndex(m_sessions->index(m_sessions->rowCount() - 1, SessionColumn::Name));
+    else if (isOnHeading && (key->matches(QKeySequence::InsertParagraphSeparator) || key->key() == Qt::Key_Space))
+        m_sessions->toggleGroup(current);
     else
         return false;
     return true;

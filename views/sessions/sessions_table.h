@@ -40,7 +40,6 @@ protected:
     bool eventFilter(QObject *watched, QEvent *event) override;
 
 private:
-    [[nodiscard]] std::vector<const SessionRow *> shownRows() const;
     void markPlace();
     void returnToPlace();
 

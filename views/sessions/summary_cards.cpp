@@ -88,7 +88,7 @@ SummaryCards::Card SummaryCards::addCard(const QString &name, const QString &tit
     layout()->addWidget(card.frame);
     m_filters[name] = filter;
     connect(card.frame, &QPushButton::clicked, this, [this, name] {
-        if (name == m_attention.frame->objectName() && !m_hostAlerts.empty())
+        if (name == m_attention.frame->objectName() && !m_rowlessAlerts.empty())
             listAlerts();
         else
             Q_EMIT filterRequested(m_filters[name]);
@@ -100,7 +100,7 @@ SummaryCards::Card SummaryCards::addCard(const QString &name, const QString &tit
 void SummaryCards::listAlerts()
 {
     QMenu *menu = makeMenu(this);
-    for (const Alert &alert : m_hostAlerts) {
+    for (const Alert &alert : m_rowlessAlerts) {
         const QString text = menu->fontMetrics().elidedText(shown(alert.text), Qt::ElideRight, 600);
         menu->addAction(withoutMnemonic(text), this, [this, alert] { Q_EMIT alertChosen(alert); });
     }
@@ -119,7 +119,7 @@ void SummaryCards::Card::show(const QString &value, const QString &explanation, 
 }
 
 void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows, const std::optional<Capacity> &capacity,
-                                const std::vector<Alert> &hostAlerts)
+                                const std::vector<Alert> &rowlessAlerts)
 {
     Totals totals;
     for (const SessionRow *row : rows)
@@ -134,14 +134,15 @@ void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows, con
 
     QStringList states;
     for (const auto &[state, count] : totals.restingStates)
-        states << QString::number(count) + ' ' + shown(nameOf(state));
+        states << QString::number(count) + ' '
+                      + (state == SessionState::Created ? tr("not started") : shown(nameOf(state)));
     m_resting.show(QString::number(totals.resting), states.join(", "));
 
     m_memory.show(totals.memoryUsed > 0 ? shown(formatSize(totals.memoryUsed)) : unknownMark, memoryNote(totals));
     m_sessionsConcerned = totals.concerning;
-    m_hostAlerts = hostAlerts;
+    m_rowlessAlerts = rowlessAlerts;
     QStringList causes;
-    for (const Alert &alert : hostAlerts) {
+    for (const Alert &alert : rowlessAlerts) {
         ++totals.concerning;
         totals.concerns.insert(titleOf(alert.kind).toLower().toStdString());
         causes << shown(alert.text);
@@ -182,9 +183,10 @@ void SummaryCards::showAgainst(const Capacity &capacity, const Occupancy &occupa
         tenants.emplace(open, shown(tenant));
     QStringList each;
     for (const auto &[open, tenant] : tenants)
-        each << QString("%1: %2").arg(tenant).arg(open);
+        each << QString("%1: %2").arg(tenant, QString::number(open));
     m_tenants.frame->setToolTip(plainToolTip(each.join('\n')));
-    m_filters[m_tenants.frame->objectName()] = tenants.empty() ? QString() : "tenant:" + tenants.begin()->second;
+    m_filters[m_tenants.frame->objectName()] =
+        tenants.empty() ? QString() : QString("tenant:\"%1\"").arg(tenants.begin()->second);
     if (tenants.empty())
         showShare(m_tenants, 0, capacity.perTenant, tr("none named"));
     else

@@ -16,7 +16,7 @@ public:
 
     /// With a service's `capacity`, they are set against its ceilings.
     void showTotalsOf(const std::vector<const SessionRow *> &rows, const std::optional<Capacity> &capacity,
-                      const std::vector<Alert> &hostAlerts);
+                      const std::vector<Alert> &rowlessAlerts);
 
     /// For a host that is out of reach.
     void showUnknown();
@@ -46,7 +46,7 @@ private:
     Card m_memory;
     Card m_attention;
     size_t m_sessionsConcerned = 0;
-    std::vector<Alert> m_hostAlerts;
+    std::vector<Alert> m_rowlessAlerts;
     std::map<QString, QString> m_filters; ///< By the card's name.
 };
 

@@ -31,8 +31,6 @@ Welcome::Welcome()
     command->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
     connect(create, &QPushButton::clicked, this, &Welcome::sandboxRequested);
     connect(addHost, &QPushButton::clicked, this, &Welcome::hostRequested);
-    create->setAutoDefault(true);
-    addHost->setAutoDefault(true);
     setFocusProxy(create);
 
     auto *sheet = new QWidget;

@@ -5,8 +5,30 @@
 #include <QCoreApplication>
 #include <QKeyEvent>
 #include <QListWidget>
+#include <QPainter>
 
 namespace sandpiper {
+namespace {
+
+constexpr int keysRole = Qt::UserRole + 1;
+
+class KeysDelegate final : public QStyledItemDelegate
+{
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter *painter, const QStyleOptionViewItem &option, const QModelIndex &index) const override
+    {
+        QStyledItemDelegate::paint(painter, option, index);
+        painter->save();
+        painter->setPen(Theme::colours().muted);
+        painter->drawText(option.rect.adjusted(0, 0, -10, 0), Qt::AlignRight | Qt::AlignVCenter,
+                          index.data(keysRole).toString());
+        painter->restore();
+    }
+};
+
+} // namespace
 
 CommandPalette::CommandPalette(std::vector<Entry> entries, QWidget *window)
     : QDialog(window, Qt::Popup)
@@ -18,6 +40,7 @@ CommandPalette::CommandPalette(std::vector<Entry> entries, QWidget *window)
     setAttribute(Qt::WA_DeleteOnClose);
     m_matches->setObjectName("matches");
     m_matches->setAccessibleName(tr("Matches"));
+    m_matches->setItemDelegate(new KeysDelegate(this));
     m_matches->setFocusPolicy(Qt::NoFocus);
     m_matches->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setLayout(makeColumn({m_query, m_matches}, {8, 8, 8, 8}, 8));
@@ -49,9 +72,12 @@ void CommandPalette::showMatches()
     m_matches->clear();
     for (int place = 0; place < std::ssize(m_entries) && m_matches->count() < mostMatches; ++place) {
         const QString &title = m_entries[place].title;
-        if (std::ranges::all_of(words,
-                                [&title](const QString &word) { return title.contains(word, Qt::CaseInsensitive); }))
-            (new QListWidgetItem(title, m_matches))->setData(Qt::UserRole, place);
+        const auto isInTitle = [&title](const QString &word) { return title.contains(word, Qt::CaseInsensitive); };
+        if (!std::ranges::all_of(words, isInTitle))
+            continue;
+        auto *item = new QListWidgetItem(title, m_matches);
+        item->setData(Qt::UserRole, place);
+        item->setData(keysRole, m_entries[place].keys);
     }
     if (m_matches->count() == 0)
         (new QListWidgetItem(tr("Nothing fits"), m_matches))->setFlags(Qt::NoItemFlags);

@@ -19,6 +19,7 @@ public:
     {
         QString title;
         std::function<void()> action;
+        QString keys;
     };
 
     CommandPalette(std::vector<Entry> entries, QWidget *window);

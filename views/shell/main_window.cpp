@@ -295,7 +295,7 @@ void MainWindow::showCommands()
         };
     };
     std::vector<CommandPalette::Entry> entries = {
-        {tr("Go to Sessions"), [this] { goTo({Place::Sessions}); }},
+        {tr("Go to Sessions"), [this] { goTo({Place::Sessions}); }, "Ctrl+0"},
         {tr("Go to Activity"), [this] { goTo({Place::Activity}); }},
         {tr("Go to Approvals"), [this] { goTo({Place::Approvals}); }},
         {tr("Go to Policy"), [this] { goTo({Place::Policy}); }},
@@ -305,14 +305,14 @@ void MainWindow::showCommands()
              goTo({Place::Policy});
              m_policy->showProfiles();
          }},
-        {tr("New sandbox…"), [this] { m_sessions->askForNewSandbox(); }},
+        {tr("New sandbox…"), [this] { m_sessions->askForNewSandbox(); }, "Ctrl+N"},
         {tr("Add a host…"), [this] { editHost({}); }},
         {tr("Group sessions by host"), onTable([](SessionsTable &table) { table.groupBy(SessionColumn::Host); })},
         {tr("Group sessions by tenant"), onTable([](SessionsTable &table) { table.groupBy(SessionColumn::Tenant); })},
         {tr("Ungroup sessions"), onTable([](SessionsTable &table) { table.groupBy(std::nullopt); })},
         {tr("Export the table as CSV…"), onTable([](SessionsTable &table) { table.askWhereToExport(); })},
-        {tr("Settings: theme, alerts, how long activity is kept…"), [this] { showSettings(); }},
-        {tr("Keyboard shortcuts"), [this] { (new ShortcutSheet(this))->open(); }},
+        {tr("Settings: theme, alerts, how long activity is kept…"), [this] { showSettings(); }, "Ctrl+,"},
+        {tr("Keyboard shortcuts"), [this] { (new ShortcutSheet(this))->open(); }, "F1"},
     };
     for (const auto &[key, row] : m_live.rows())
         entries.push_back(
@@ -355,7 +355,7 @@ void MainWindow::showProblems()
     QStringList lines;
     for (const Error &problem : m_live.problems())
         lines << shown(problem);
-    m_problems->say(lines.join('\n'), Tone::Bad);
+    m_problems->sayUntilDismissed(lines.join('\n'), Tone::Bad);
 }
 
 } // namespace sandpiper

@@ -14,8 +14,8 @@ SessionFinder::SessionFinder(LiveFleet &live)
 
 void SessionFinder::find(const std::string &address)
 {
-    const size_t slash = address.find('/');
-    m_awaited = {address.substr(0, slash), slash == std::string::npos ? "" : address.substr(slash + 1)};
+    const auto [host, nameOrId] = SessionAddress::parse(address);
+    m_awaited = {host, nameOrId};
     look();
 }
 

@@ -46,6 +46,7 @@ ShortcutSheet::ShortcutSheet(QWidget *parent)
                                 {"Ctrl+C", tr("Copy the rows")},
                                 {"Esc", tr("Select none")},
                                 {tr("Ctrl+1 to Ctrl+6"), tr("An open session's tabs")},
+                                {"Ctrl+PgUp, PgDn", tr("The tab before, the next")},
                                 {"Ctrl+W", tr("Close its page")}}};
     const KeyGroup files = {tr("Files"),
                             {{"Backspace", tr("Go up")},

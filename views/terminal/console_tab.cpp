@@ -11,6 +11,7 @@ namespace {
 
 /// More could not be laid out without a stall, and would scroll out of the view anyway.
 constexpr size_t mostConsoleOutput = mebibyte;
+constexpr std::string_view cancelSequence = "\x18\033[0m";
 
 enum class Ink { Bold = 1, Faint = 2, Red = 31, Green = 32, Yellow = 33 };
 
@@ -22,14 +23,14 @@ std::string inked(Ink ink, const QString &text)
 /// Whole lines, and nothing left open that could swallow or recolour what follows.
 std::string consoleBlock(std::string_view output)
 {
-    constexpr std::string_view cancelSequence = "\x18\033[0m";
     if (output.empty())
         return {};
     std::string block;
     if (output.size() > mostConsoleOutput) {
-        block = inked(Ink::Yellow, ConsoleTab::tr("… the first %1 are not shown")
-                                       .arg(shown(formatSize(output.size() - mostConsoleOutput))))
-                + "\n";
+        block =
+            inked(Ink::Yellow,
+                  QObject::tr("… the first %1 are not shown").arg(shown(formatSize(output.size() - mostConsoleOutput))))
+            + "\n";
         output.remove_prefix(output.size() - mostConsoleOutput);
     }
     const bool endsLine = output.ends_with('\n');
@@ -41,8 +42,8 @@ std::string consoleEnding(const ConsoleReply &reply)
     const std::string took = inked(Ink::Faint, " · " + shown(formatElapsed(reply.elapsed)));
     if (failedWith(reply.outcome, ErrorKind::Cancelled)) {
         const QString doubt = shown(reply.outcome.error().remedy);
-        return inked(Ink::Yellow, doubt.isEmpty() ? ConsoleTab::tr("■ stopped")
-                                                  : ConsoleTab::tr("■ no longer waiting. %1").arg(doubt))
+        return inked(Ink::Yellow,
+                     doubt.isEmpty() ? QObject::tr("■ stopped") : QObject::tr("■ no longer waiting. %1").arg(doubt))
                + took;
     }
     if (!reply.outcome)
@@ -53,9 +54,9 @@ std::string consoleEnding(const ConsoleReply &reply)
     std::string ending =
         inked(succeeded ? Ink::Green : Ink::Red, (succeeded ? "✓ " : "✕ ") + shown(outcome.ending())) + took;
     if (outcome.mayStillRun)
-        ending += inked(Ink::Yellow, ConsoleTab::tr(" · what it started may still be running"));
+        ending += inked(Ink::Yellow, QObject::tr(" · what it started may still be running"));
     if (outcome.truncated)
-        ending += inked(Ink::Yellow, ConsoleTab::tr(" · ▲ truncated: the service sent only the start of the output"));
+        ending += inked(Ink::Yellow, QObject::tr(" · ▲ truncated: the service sent only the start of the output"));
     return ending;
 }
 
@@ -105,7 +106,7 @@ void ConsoleTab::sessionChanged()
     Offer offer;
     if (startable)
         offer = {titleOf(Ability::Start, (*startable)->info()), [this] { Q_EMIT changeRequested(Ability::Start); }};
-    m_state->say(session ? QString() : shown(session.error()), Tone::Warning, offer);
+    m_state->say(problemIn(session), Tone::Warning, offer);
     showPrompt();
 }
 

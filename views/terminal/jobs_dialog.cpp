@@ -26,7 +26,7 @@ std::vector<ListModel<BackgroundJob>::Column> jobColumns()
 } // namespace
 
 JobsDialog::JobsDialog(LiveFleet &live, SessionKey key, QWidget *parent)
-    : QDialog(parent)
+    : ToolDialog(tr("Background commands"), {900, 620}, parent)
     , m_live(live)
     , m_key(std::move(key))
     , m_command(makeField("jobCommand", tr("Command"), tr("A command for sh, which runs on when you close this")))
@@ -41,9 +41,6 @@ JobsDialog::JobsDialog(LiveFleet &live, SessionKey key, QWidget *parent)
     , m_starting(live.workers())
     , m_killing(live.workers())
 {
-    setWindowTitle(tr("Background commands"));
-    setAttribute(Qt::WA_DeleteOnClose);
-    resize(900, 620);
     m_outcome->setObjectName("outcome");
     setTone(m_outcome, Tone::Bad);
     m_output.widget()->setObjectName("jobOutput");
@@ -56,14 +53,11 @@ JobsDialog::JobsDialog(LiveFleet &live, SessionKey key, QWidget *parent)
     QSplitter *halves = makeHalves(m_table, m_output.widget(), 35);
     halves->setOrientation(Qt::Vertical);
     m_pane = new StatePane("jobsPane", halves);
-    QPushButton *close = makeButton("cancel", tr("Close"));
-    setLayout(makeColumn({makeLabel(windowTitle(), "title"), makeRow({Grow{m_command}, m_start}), Grow{m_pane},
-                          makeRow({m_kill, Grow{m_outcome}, close}, {}, 12)},
-                         {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
+    layOut({makeLabel(windowTitle(), "title"), makeRow({Grow{m_command}, m_start}), Grow{m_pane},
+            makeRow({m_kill, Grow{m_outcome}, closeButton()}, {}, 12)});
     m_start->setDefault(true);
     m_command->setFocus();
 
-    connect(close, &QPushButton::clicked, this, &QDialog::reject);
     connect(m_start, &QPushButton::clicked, this, &JobsDialog::start);
     connect(m_kill, &QPushButton::clicked, this, &JobsDialog::kill);
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &JobsDialog::showSelection);
@@ -136,7 +130,7 @@ void JobsDialog::showSelection()
 {
     const Result<void> allowed =
         m_live.open(m_key).and_then([](const auto &session) { return session->allows(Ability::Background); });
-    const QString refusal = allowed ? QString() : shown(allowed.error());
+    const QString refusal = problemIn(allowed);
     const BackgroundJob *job = current();
     setAvailable(m_start, refusal);
     // One that has ended may have left something running.
@@ -178,7 +172,7 @@ void JobsDialog::kill()
 
 void JobsDialog::showOutcome(const Result<void> &outcome)
 {
-    m_outcome->setText(outcome ? QString() : shown(outcome.error()));
+    m_outcome->setText(problemIn(outcome));
     look();
 }
 

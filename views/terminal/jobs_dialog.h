@@ -3,14 +3,13 @@
 #include "views/common/list_model.h"
 #include "views/common/live_fleet.h"
 #include "views/common/notices.h"
+#include "views/common/tool_dialog.h"
 #include "views/workspace/log_view.h"
-
-#include <QDialog>
 
 namespace sandpiper {
 
 /// A session's background commands: to start, to follow and to kill.
-class JobsDialog : public QDialog
+class JobsDialog : public ToolDialog
 {
     Q_OBJECT
 

@@ -44,7 +44,7 @@ void ShellPane::sessionChanged()
     }
 
     if (m_link.isOpen())
-        m_state->say(session ? QString() : shown(session.error()), Tone::Warning);
+        m_state->say(problemIn(session), Tone::Warning);
     else if (session && m_opensWhenAble)
         openShell();
     else

@@ -22,6 +22,7 @@ TerminalTab::TerminalTab(LiveFleet &live, SessionKey key)
     , m_search(new TerminalSearch)
     , m_report(new Banner("terminalReport"))
     , m_panes(new QStackedWidget)
+    , m_loading(live.workers())
     , m_storing(live.workers())
     , m_saving(live.workers())
 {
@@ -45,10 +46,10 @@ TerminalTab::TerminalTab(LiveFleet &live, SessionKey key)
     addShortcut(this, Qt::CTRL | Qt::SHIFT | Qt::Key_Tab, [step] { step(-1); });
     addShortcut(this, Qt::CTRL | Qt::SHIFT | Qt::Key_T, [this] { m_add->click(); });
     addShortcut(this, Qt::CTRL | Qt::SHIFT | Qt::Key_F, [this] { m_search->open(); });
-    addShortcut(this, Qt::CTRL | Qt::SHIFT | Qt::Key_S, [this] { saveText(); });
+    addShortcut(this, Qt::CTRL | Qt::SHIFT | Qt::Key_S, [this] { askWhereToSaveText(); });
     addShell({});
 
-    m_storing.start(
+    m_loading.start(
         {}, [folder = live.fleet().folders().settings](const Call &) { return loadTerminalSettings(folder); },
         [this](const Result<TerminalSettings> &stored) {
             if (!stored)
@@ -75,7 +76,7 @@ void TerminalTab::addShell(const ShellChoice &choice, bool opensAtOnce)
     QString title = choice.program.empty() ? tr("Shell %1").arg(++m_opened) : shown(path::name(choice.program));
     if (!choice.user.empty())
         title = tr("%1 as %2").arg(title, shown(choice.user));
-    const int place = m_tabBar->addTab(title.left(40).replace('&', "&&"));
+    const int place = m_tabBar->addTab(withoutMnemonic(title.left(40)));
     QToolButton *close = makeIconButton("close", tr("Close this terminal and end its shell"));
     close->setObjectName("closeShell");
     close->setFocusPolicy(Qt::NoFocus);
@@ -120,7 +121,7 @@ void TerminalTab::showMenu()
     menu->addAction(tr("&Another shell or user…"), this, &TerminalTab::askForShell)->setEnabled(m_add->isEnabled());
     if (const SessionRow *row = live().row(key()); row && row->info.abilities.has(Ability::Background))
         menu->addAction(tr("&Background commands…"), this, [this] { (new JobsDialog(live(), key(), this))->open(); });
-    menu->addAction(tr("&Save as text…\tCtrl+Shift+S"), this, &TerminalTab::saveText);
+    menu->addAction(tr("&Save as text…\tCtrl+Shift+S"), this, &TerminalTab::askWhereToSaveText);
     menu->addSeparator();
     menu->addAction(tr("&Larger text\tCtrl++"), this, [this] { zoom(1); });
     menu->addAction(tr("S&maller text\tCtrl+-"), this, [this] { zoom(-1); });
@@ -136,16 +137,13 @@ void TerminalTab::showMenu()
     popUpBelow(menu, m_more);
 }
 
-void TerminalTab::saveText()
+void TerminalTab::askWhereToSaveText()
 {
     const std::string text = paneAt(m_tabBar->currentIndex())->view()->text().toStdString() + "\n";
     askWhereToSave(this, tr("Save the terminal's text"), "terminal.txt", [this, text](const std::string &file) {
         m_saving.start(
             {}, [text, file](const Call &) { return savePrivateFile(file, text); },
-            [this, file](const Result<void> &saved) {
-                m_report->sayUntilDismissed(saved ? tr("Saved as %1.").arg(shown(file)) : shown(saved.error()),
-                                            saved ? Tone::Plain : Tone::Bad);
-            });
+            [this, file](const Result<void> &saved) { m_report->saySaved(file, saved); });
     });
 }
 

@@ -23,7 +23,7 @@ private:
     void closeShell(ShellPane *pane);
     void showShell(int place);
     void showMenu();
-    void saveText();
+    void askWhereToSaveText();
     void zoom(int steps);
     void change(int TerminalSettings::*setting, int value);
     void applySettings();
@@ -37,6 +37,7 @@ private:
     QStackedWidget *m_panes;
     int m_opened = 0;
     TerminalSettings m_settings;
+    Job m_loading;
     Job m_storing;
     Job m_saving;
 };

@@ -1,5 +1,6 @@
 #include "views/terminal/terminal_view.h"
 
+#include "views/common/widgets.h"
 #include "views/terminal/terminal_keys.h"
 
 #include <QApplication>
@@ -103,8 +104,7 @@ void TerminalView::contextMenuEvent(QContextMenuEvent *event)
 {
     if (event->reason() == QContextMenuEvent::Mouse && programWantsMouse(event->modifiers()))
         return;
-    auto *menu = new QMenu(this);
-    menu->setAttribute(Qt::WA_DeleteOnClose);
+    QMenu *menu = makeMenu(this);
     QAction *copyAction = menu->addAction(tr("&Copy\tCtrl+Shift+C"), this, [this] { copy(QClipboard::Clipboard); });
     copyAction->setEnabled(!m_selection.isEmpty());
     menu->addAction(tr("&Paste\tCtrl+Shift+V"), this, [this] { paste(QClipboard::Clipboard); });

@@ -1,6 +1,7 @@
 #include "views/workspace/overview_tab.h"
 
 #include "core/base/secrets.h"
+#include "core/base/text.h"
 #include "views/workspace/agent_section.h"
 
 #include <QScrollArea>
@@ -25,7 +26,7 @@ FactRows factRows(const SessionInfo &info, const std::vector<Fact> &more, bool r
     add(OverviewTab::tr("Work directory"), info.workDir);
     add(OverviewTab::tr("Created"), timeOrNothing(info.createdAt));
     if (info.lease) {
-        add(info.state == SessionState::Hibernated ? OverviewTab::tr("Asleep since") : OverviewTab::tr("Last used"),
+        add(info.state == SessionState::Hibernated ? OverviewTab::tr("Hibernated since") : OverviewTab::tr("Last used"),
             timeOrNothing(info.lease->lastActive));
         add(OverviewTab::tr("Closes if idle until"), timeOrNothing(info.lease->endsAt));
         add(OverviewTab::tr("Seen closed"), timeOrNothing(info.stateSince));
@@ -147,8 +148,7 @@ void OverviewTab::sessionChanged()
 
 void OverviewTab::showDetails()
 {
-    m_problem->say(m_details ? QString() : shown(m_details.error()), Tone::Bad,
-                   {tr("Try again"), [this] { sessionChanged(); }});
+    m_problem->say(problemIn(m_details), Tone::Bad, {tr("Try again"), [this] { sessionChanged(); }});
     const SessionDetails details = m_details.value_or(SessionDetails());
     m_isolation->refresh(details.limits);
     const QString none = m_details ? tr("None") : tr("Not known");
@@ -184,7 +184,7 @@ void OverviewTab::listProcesses()
         std::vector<Process> processes = SP_TRY(SP_TRY(session)->processes(call));
         for (Process &process : processes)
             process.command =
-                (revealed ? process.command : maskSecrets(process.command)).substr(0, Journal::longestSummary);
+                shortened(revealed ? process.command : maskSecrets(process.command), Journal::longestSummary);
         return processes;
     };
     m_listingProcesses.start(key().host, list, [this](const Result<std::vector<Process>> &processes) {

@@ -2,12 +2,12 @@
 
 #include "core/backends/daytona/client.h"
 #include "core/base/rest.h"
+#include "core/model/host.h"
 #include "core/model/session_info.h"
 
 namespace sandpiper::daytona {
 
 // On what Sandpiper makes.
-constexpr const char *makerLabel = "sandpiper.sandbox";
 constexpr const char *workDirLabel = "sandpiper.workdir";
 
 /// What a Daytona host and its sessions share. Safe to use from any thread.

@@ -81,16 +81,9 @@ Result<std::unique_ptr<HttpExchange>> Client::exchange(Quota quota, HttpRequest 
         SP_TRY(m_limits.await(quota, call));
         request.headers = SP_TRY(m_credentials->headers(call));
         std::unique_ptr<HttpExchange> answer = m_http.begin(request);
-        Result<int> status = answer->status(call);
-        if (!status) {
-            Error &problem = status.error();
-            if (problem.kind == ErrorKind::TimedOut)
-                problem.message = "Daytona did not answer in time.";
-            const bool changesSomething = quota == Quota::Creating || quota == Quota::Lifecycle;
-            if (changesSomething && mayHaveArrived(problem) && problem.remedy.empty())
-                problem.remedy = unknownOutcomeAdvice;
-            return Failure(problem);
-        }
+        const Result<int> status = answer->status(call);
+        if (!status)
+            return unanswered(status.error(), "Daytona", quota == Quota::Creating || quota == Quota::Lifecycle);
 
         m_limits.learn(quota, *status, *answer);
         if (*status / 100 == 2)

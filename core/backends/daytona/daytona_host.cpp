@@ -222,8 +222,8 @@ private:
     [[nodiscard]] Json orderFor(const SandboxSpec &spec) const
     {
         const NetworkAccess network = spec.network.value_or(NetworkAccess());
-        Json order = {{"name", spec.name.empty() ? "sandbox-" + randomHex(6) : spec.name},
-                      {"labels", {{makerLabel, "1"}}},
+        Json order = {{"name", spec.chosenName()},
+                      {"labels", {{sandboxLabel, "1"}}},
                       {"public", false},
                       {"networkBlockAll", network.kind == NetworkAccess::None}};
         if (network.kind == NetworkAccess::Allowlist)

@@ -110,7 +110,7 @@ SessionInfo sessionOf(JsonView sandbox, const std::string &workDir)
     info.stage = meaning.stage;
     info.trouble = meaning.trouble;
     info.troubleDetail = meaning.trouble.empty() ? "" : sandbox["errorReason"].text();
-    info.tool = sandbox["labels"].has(makerLabel) ? "Sandpiper" : "Daytona";
+    info.tool = sandbox["labels"].has(sandboxLabel) ? "Sandpiper" : "Daytona";
     info.runtime = sandbox["snapshot"].text();
     info.workDir = workDirOf(sandbox, workDir);
     info.createdAt = parseTimestamp(sandbox["createdAt"].text());
@@ -130,7 +130,7 @@ SessionInfo sessionOf(JsonView sandbox, const std::string &workDir)
         info.limitation = "Sandpiper works only inside Linux sandboxes.";
     else
         info.limitation = "That would keep it from ever stopping when idle.";
-    info.selfExplained = {Ability::Pause, Ability::Archive, Ability::Limits, Ability::Logs, Ability::StoredFiles};
+    info.neverOffered = {Ability::Pause, Ability::Archive, Ability::Limits, Ability::Logs, Ability::StoredFiles};
     return info;
 }
 

@@ -38,7 +38,7 @@ Result<std::string> Toolbox::run(std::string_view script, const std::vector<std:
     if (JsonView(answer)["exitCode"].integer() == 0)
         return printed;
     return fail(ErrorKind::Failed, "The sandbox could not run a command.",
-                std::string(trimmed(printed.substr(0, 500))));
+                std::string(trimmed(firstBytes(printed, 500))));
 }
 
 Result<void> Toolbox::upload(const std::string &file, std::string bytes, const Call &call)

@@ -46,9 +46,7 @@ public:
     {
         while (m_unread.empty() && !m_hasEnded)
             SP_TRY(takeMessage(call));
-        const size_t count = m_unread.copy(buffer.data(), buffer.size());
-        m_unread.erase(0, count);
-        return count;
+        return moveInto(buffer, m_unread);
     }
 
     Result<void> write(std::string_view bytes, const Call &call) override

@@ -14,17 +14,10 @@
 namespace sandpiper {
 namespace {
 
-/// Engines write "no limit" as zero, -1 or null.
-std::optional<std::uint64_t> positive(JsonView number)
-{
-    const std::int64_t value = number.integer().value_or(0);
-    return value > 0 ? std::optional<std::uint64_t>(value) : std::nullopt;
-}
-
 std::string describeMemoryLimit(JsonView config)
 {
-    const auto memory = positive(config["Memory"]);
-    const auto withSwap = positive(config["MemorySwap"]);
+    const auto memory = config["Memory"].positive();
+    const auto withSwap = config["MemorySwap"].positive();
     if (!memory)
         return "None";
     if (!withSwap)
@@ -142,7 +135,7 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
         .workDir = recognised.workDir,
         .createdAt = parseTimestamp(facts()["Created"].text()),
         .stateSince = parseTimestamp(status[state() == SessionState::Stopped ? "FinishedAt" : "StartedAt"].text()),
-        .memoryLimit = positive(facts()["HostConfig"]["Memory"]),
+        .memoryLimit = facts()["HostConfig"]["Memory"].positive(),
         .exposures = exposuresOfContainer(facts(), mounted),
         .owner = recognised.owner,
         .abilities = {Start, Stop, Pause, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Logs, Usage,
@@ -190,7 +183,7 @@ SessionDetails Container::details() const
     const ResourceLimits limits = limitsOfContainer(config);
     const bool isFiltered = !allowlist().empty() && networkOfContainer(facts()) == "none";
     SessionDetails details{
-        .facts = {{"Profile", label("sandpiper.profile")},
+        .facts = {{"Profile", label(profileLabel)},
                   {"Command", commandLine(command())},
                   {"User", user().empty() ? "root" : user()},
                   {"Network", isFiltered ? "Only its allowlist" : networkOfContainer(facts())},
@@ -301,15 +294,15 @@ bool isAnonymousVolume(const Mount &mount)
 
 Usage usageFromStats(JsonView stats)
 {
-    Usage usage{.processes = positive(stats["pids_stats"]["current"])};
-    if (const auto total = positive(stats["cpu_stats"]["cpu_usage"]["total_usage"]))
+    Usage usage{.processes = stats["pids_stats"]["current"].positive()};
+    if (const auto total = stats["cpu_stats"]["cpu_usage"]["total_usage"].positive())
         usage.cpuTime = std::chrono::nanoseconds(*total);
 
     const JsonView memory = stats["memory_stats"];
-    if (const auto used = positive(memory["usage"])) {
+    if (const auto used = memory["usage"].positive()) {
         const JsonView parts = memory["stats"];
         const auto cache =
-            positive(parts[parts["total_inactive_file"].isNull() ? "inactive_file" : "total_inactive_file"]);
+            parts[parts["total_inactive_file"].isNull() ? "inactive_file" : "total_inactive_file"].positive();
         usage.memoryBytes = cache < used ? *used - cache.value_or(0) : *used;
     }
     return usage;

@@ -13,8 +13,6 @@
 namespace sandpiper {
 namespace {
 
-constexpr std::uint64_t smallestMemoryLimit = 6 * mebibyte;
-
 class SettingsBuilder
 {
 public:
@@ -31,7 +29,7 @@ public:
         m_settings.request = {{"Image", m_spec.image},
                               {"Entrypoint", {"sleep"}},
                               {"Cmd", {"infinity"}},
-                              {"Labels", {{"sandpiper.sandbox", "1"}, {"sandpiper.profile", m_profile.name}}}};
+                              {"Labels", {{sandboxLabel, "1"}, {profileLabel, m_profile.name}}}};
 
         SP_TRY(addLimits());
         SP_TRY(addIsolation());
@@ -70,9 +68,10 @@ private:
     Result<void> addLimits()
     {
         const ResourceLimits &limits = m_profile.limits;
-        if (limits.memory && *limits.memory < smallestMemoryLimit)
-            return fail(ErrorKind::Invalid, fmt::format("{} of memory is too little: a container needs at least {}.",
-                                                        formatSize(*limits.memory), formatSize(smallestMemoryLimit)));
+        if (limits.memory && *limits.memory < ResourceLimits::leastMemory)
+            return fail(ErrorKind::Invalid,
+                        fmt::format("{} of memory is too little: a container needs at least {}.",
+                                    formatSize(*limits.memory), formatSize(ResourceLimits::leastMemory)));
         if (canHave(limits.memory.has_value(), m_engine.limitsMemory, "memory")) {
             config()["Memory"] = *limits.memory;
             config()["MemorySwap"] = canHave(true, m_engine.limitsSwap, "swap")
@@ -82,7 +81,7 @@ private:
         // Docker refuses more CPUs than there are.
         if (canHave(limits.cpus.has_value(), m_engine.limitsCpus, "CPUs"))
             config()["NanoCpus"] = std::llround(std::min<double>(*limits.cpus, m_engine.cpus) * 1e9);
-        if (canHave(m_profile.cpuShares.has_value(), m_engine.limitsCpus, "CPU shares"))
+        if (canHave(m_profile.cpuShares.has_value(), m_engine.limitsCpus, "CPU weight"))
             config()["CpuShares"] = *m_profile.cpuShares;
         if (canHave(limits.processes.has_value(), m_engine.limitsProcesses, "processes"))
             config()["PidsLimit"] = *limits.processes;
@@ -104,7 +103,7 @@ private:
             config()["Runtime"] = runtime;
         }
         config()["Init"] = m_profile.hasInit;
-        config()["AutoRemove"] = m_profile.isRemovedOnStop;
+        config()["AutoRemove"] = m_profile.removedOnStop;
         config()["ReadonlyRootfs"] = m_profile.hasReadOnlyRoot;
         config()["CapAdd"] = m_profile.addedCapabilities;
         if (m_profile.dropsCapabilities)

@@ -115,8 +115,7 @@ std::vector<FoundHost> dockerContexts(const Environment &environment)
 {
     constexpr size_t mostContexts = 1000;
     const std::string contexts = path::join(dockerFolder(environment), "contexts");
-    const auto folders =
-        openFolder(contexts + "/meta").and_then([](const Descriptor &meta) { return namesIn(meta, mostContexts); });
+    const auto folders = namesIn(contexts + "/meta", mostContexts);
 
     std::vector<FoundHost> found;
     for (const std::string &folder : folders.value_or(std::vector<std::string>())) {

@@ -61,6 +61,9 @@ Diagnosis diagnoseUnreachable(Error error, const std::string &socket, const Envi
         return diagnosis;
     else if (socket.empty())
         advise(Diagnosis::NotRunning, "Check that the engine is running.");
+    else if (openFolder(socket))
+        advise(Diagnosis::Other,
+               "That is a folder. To add its subfolders as workspaces, start its address with file://.");
     else if (!isInstalled && !fileExists(socket))
         advise(Diagnosis::NotInstalled, "That engine is not installed here. " + howToInstallPodman(environment));
     else

@@ -27,8 +27,7 @@ Failure notAnEngine(std::string detail)
 
 Failure engineRefusal(int status, std::string_view body)
 {
-    const size_t start = std::min(body.find('{'), body.size());
-    const Json answer = parseJson(body.substr(start, body.rfind('}') + 1 - start)).value_or(Json());
+    const Json answer = objectAmid(body);
     std::string detail = JsonView(answer)["message"].text();
     if (detail.empty())
         detail = fmt::format("HTTP {}", status);
@@ -119,9 +118,8 @@ Result<Json> EngineClient::send(HttpRequest request, const Call &call)
     const bool changes = request.method != "GET";
     const std::unique_ptr<HttpExchange> exchange = SP_TRY(begin(std::move(request), call));
     Result<Json> answer = answerOf(*exchange, call);
-    const bool isUnanswered = failedWith(answer, ErrorKind::TimedOut) || failedWith(answer, ErrorKind::Unreachable);
-    if (changes && isUnanswered && mayHaveArrived(answer.error()))
-        answer.error().remedy = unknownOutcomeAdvice;
+    if (failedWith(answer, ErrorKind::TimedOut) || failedWith(answer, ErrorKind::Unreachable))
+        return unanswered(answer.error(), "The engine", changes);
     return answer;
 }
 

@@ -10,12 +10,6 @@
 #include <fmt/format.h>
 
 namespace sandpiper {
-namespace {
-
-constexpr int programNotRunnable = 126;
-constexpr int programNotFound = 127;
-
-} // namespace
 
 class EngineCommands::Terminal final : public TerminalChannel
 {
@@ -95,12 +89,7 @@ Result<CommandOutcome> EngineCommands::run(const Command &command, const Call &c
         return fed.map([&exitCode] { return CommandOutcome{*exitCode}; });
 
     const bool ended = end(exec, process_scripts::endTree);
-    if (failedWith(exitCode, ErrorKind::TimedOut) && command.timeout && call.check())
-        return CommandOutcome{.mayStillRun = !ended};
-    Error error = exitCode.error();
-    if (!ended)
-        error.remedy = "The command may still be running in the container.";
-    return Failure(error);
+    return outcomeOfUnfinished(command, exitCode.error(), ended, "in the container", call);
 }
 
 Result<std::unique_ptr<TerminalChannel>> EngineCommands::openTerminal(const TerminalRequest &request, const Call &call)
@@ -127,10 +116,10 @@ Result<std::unique_ptr<TerminalChannel>> EngineCommands::openShell(const Termina
         .errorOutput = collectInto(found, 4 * kibibyte),
         .announce = plumbing()};
     const CommandOutcome searched = SP_TRY(run(search, call.within(EngineClient::patience)));
-    if (searched.exitCode == programNotFound && chosen.empty())
+    if (searched.exitCode == notFoundExitCode && chosen.empty())
         return fail(ErrorKind::Unsupported, printable(m_session.name) + " has no shell.", {},
                     "Its files and logs can still be read.");
-    if (searched.exitCode != 0 && searched.exitCode != programNotFound)
+    if (searched.exitCode != 0 && searched.exitCode != notFoundExitCode)
         return fail(ErrorKind::Failed, "A shell could not be started.", std::string(trimmed(found)));
 
     if (searched.exitCode == 0 && !chosen.empty() && !contains(found, "there"))
@@ -208,7 +197,7 @@ Result<int> EngineCommands::relay(const Exec &exec, const Command &command, cons
     const std::string why = missing ? "No such file or directory" : std::string(trimmed(complaint.text()));
     if (command.errorOutput)
         SP_TRY(command.errorOutput(command.argv.front() + ": " + why + "\n"));
-    return missing ? programNotFound : programNotRunnable;
+    return missing ? notFoundExitCode : notRunnableExitCode;
 }
 
 Result<std::optional<int>> EngineCommands::exitCodeOf(const Exec &exec, Milliseconds wait, const Call &call)

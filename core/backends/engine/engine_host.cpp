@@ -174,7 +174,7 @@ public:
 
     Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
     {
-        const std::string name = spec.name.empty() ? "sandbox-" + randomHex(4) : spec.name;
+        const std::string name = spec.chosenName();
         SP_TRY(checkContainerName(name));
         const ContainerSettings settings = SP_TRY(containerSettingsFor(spec, SP_TRY(traits(call)), m_place, call));
         SessionInfo made = SP_TRY(runContainer(m_engine, name, settings.request, call));

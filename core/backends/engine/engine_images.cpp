@@ -133,7 +133,7 @@ Result<void> EngineImages::build(const Runtime &runtime, JsonView base, const Im
             // The engine's own book-keeping, and its echo of our script.
             if (trimmed(line).empty() || RE2::PartialMatch(line, "^( ?-+> |Removing intermediate|(?i:step) \\d+/)"))
                 continue;
-            lastLines.emplace_back(trimmed(line).substr(0, 300));
+            lastLines.emplace_back(firstBytes(trimmed(line), 300));
             progress({lastLines.back()});
             if (lastLines.size() > linesQuoted)
                 lastLines.erase(lastLines.begin());

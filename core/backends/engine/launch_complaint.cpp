@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/model/commands.h"
 
 namespace sandpiper {
 
@@ -27,7 +28,8 @@ Result<LaunchComplaint::Cause> LaunchComplaint::settle(int exitCode)
     const std::string complaint = lowercase(text());
     if (contains(complaint, "chdir"))
         return Cause::NoWorkDir;
-    const bool missing = exitCode == 127 || contains(complaint, "not found") || contains(complaint, "no such file");
+    const bool missing =
+        exitCode == notFoundExitCode || contains(complaint, "not found") || contains(complaint, "no such file");
     return missing ? Cause::NoProgram : Cause::Other;
 }
 

@@ -118,20 +118,6 @@ bool giveToFoldersOwner(int place, const std::string &name, const std::optional<
            || errno == EPERM;
 }
 
-/// Leaves the reason in errno. On file systems that cannot check and rename in one step, it checks first.
-bool renameUnlessTaken(const Descriptor &folder, const std::string &name, const Descriptor &newFolder,
-                       const std::string &newName)
-{
-    if (renameat2(folder.get(), name.c_str(), newFolder.get(), newName.c_str(), RENAME_NOREPLACE) == 0)
-        return true;
-    if (errno != EINVAL)
-        return false;
-    if (!describeAt(newFolder, newName))
-        return renameat(folder.get(), name.c_str(), newFolder.get(), newName.c_str()) == 0;
-    errno = EEXIST;
-    return false;
-}
-
 } // namespace
 
 RootedFiles::RootedFiles(std::string root, std::string mountPoint, Links links)

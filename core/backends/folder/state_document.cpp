@@ -20,7 +20,7 @@ constexpr size_t largestDocument = 64 * mebibyte;
 std::optional<std::string> bytesOfStored(JsonView stored)
 {
     const std::vector<std::string> lines = stored["content"].texts();
-    if (!stored["content"].isList() || lines.size() != stored["content"].items().size())
+    if (!stored["content"].isList() || !std::ranges::all_of(stored["content"].items(), &JsonView::isText))
         return std::nullopt;
     if (stored["encoding"].isNull())
         return joined(lines, "\n");

@@ -83,11 +83,8 @@ void ApiClient::forgetLogin()
 
 std::string ApiClient::withoutCredentials(std::string text) const
 {
-    constexpr size_t shortestMasked = 8;
     const std::scoped_lock lock(m_mutex);
-    if (!m_login || !*m_login || (**m_login)->secret.size() < shortestMasked)
-        return text;
-    return replacedAll(std::move(text), (**m_login)->secret, secretMask);
+    return m_login && *m_login ? withoutSecret(std::move(text), (**m_login)->secret) : text;
 }
 
 bool ApiClient::isUnverified() const
@@ -99,9 +96,7 @@ bool ApiClient::isUnverified() const
 Failure ApiClient::refusal(int status, const std::string &body) const
 {
     using enum ErrorKind;
-    // The start of a refused upgrade may be in chunks.
-    const size_t start = std::min(body.find('{'), body.size());
-    const Json answer = parseJson(body.substr(start, body.rfind('}') + 1 - start)).value_or(Json());
+    const Json answer = objectAmid(body);
     const std::string message = withoutCredentials(JsonView(answer)["message"].text());
     switch (status) {
     case 401:
@@ -133,12 +128,10 @@ Result<std::unique_ptr<HttpExchange>> ApiClient::begin(const HttpRequest &reques
     for (int attempt = 1; true; ++attempt) {
         const std::shared_ptr<const Login> used = SP_TRY(login(call));
         std::unique_ptr<HttpExchange> exchange = used->http.begin(asSentBy(*used, request));
-        Result<int> status = exchange->status(call.within(patience));
-        if (failedWith(status, ErrorKind::TimedOut))
-            status.error().message = "The cluster did not answer in time.";
-        if (!status && request.method != "GET" && mayHaveArrived(status.error()) && status.error().remedy.empty())
-            status.error().remedy = unknownOutcomeAdvice;
-        if (SP_TRY(status) / 100 == 2)
+        const Result<int> status = exchange->status(call.within(patience));
+        if (!status)
+            return unanswered(status.error(), "The cluster", request.method != "GET");
+        if (*status / 100 == 2)
             return exchange;
         std::string body;
         ignoreFailure(pump(exchange->source(), collectInto(body, 64 * kibibyte), call.within(2s)));

@@ -4,13 +4,12 @@
 #include "core/backends/kubernetes/label_selector.h"
 #include "core/model/session_info.h"
 
+#include "core/model/host.h"
 #include <atomic>
 
 namespace sandpiper::kube {
 
-// On what Sandpiper makes. A sandbox keeps its id from one pod to the next.
-constexpr const char *sandboxLabel = "sandpiper.sandbox";
-constexpr const char *profileLabel = "sandpiper.profile";
+// On what Sandpiper makes. There `sandboxLabel` holds an id, which lasts from one pod to the next.
 constexpr const char *recipeAnnotation = "sandpiper.recipe";
 constexpr const char *sandboxContainer = "sandbox";
 

@@ -88,7 +88,7 @@ public:
                              .profile = true,
                              .description = hasClaims ? "A pod, with a volume claim for its workspace."
                                                       : "A pod, whose workspace goes with it. For one that can be "
-                                                        "stopped, give the host a workspace claim.",
+                                                        "stopped, give the host a claim size.",
                              .canStop = hasClaims};
     }
 
@@ -186,7 +186,7 @@ Result<std::unique_ptr<Host>> makeClusterHost(const HostConfig &config, const Ho
         cluster->claimSize = SP_TRY(parseSize(size));
     cluster->storageClass = config.option(storageClassOption.key);
     if (!cluster->storageClass.empty() && !cluster->claimSize)
-        return fail(ErrorKind::Invalid, "A storage class is for a workspace claim, so give that a size.");
+        return fail(ErrorKind::Invalid, "A storage class is for volume claims, so give the host a claim size too.");
     cluster->speaksOldExec = !protocol.empty();
     return std::make_unique<ClusterHost>(cluster);
 }

@@ -12,7 +12,6 @@ namespace sandpiper::kube {
 namespace {
 
 constexpr size_t mostGatheredInput = 64 * mebibyte;
-constexpr int noProgramCode = 127;
 
 // $1 is the mark, $2 the folder and $3 is empty if there is no input, "open" if it can be closed, and otherwise its
 // length. Over input that is left unread a cluster may hang, or report success for a failure. So the script drains it,
@@ -91,9 +90,7 @@ public:
                         "Its logs can still be read.");
         if (m_unread.empty())
             SP_TRY(m_stream.exitCode());
-        const size_t count = m_unread.copy(buffer.data(), buffer.size());
-        m_unread.erase(0, count);
-        return count;
+        return moveInto(buffer, m_unread);
     }
 
     Result<void> write(std::string_view bytes, const Call &call) override
@@ -156,7 +153,7 @@ Result<CommandOutcome> PodCommands::run(const Command &command, const Call &call
         return outcome;
     if (command.errorOutput)
         SP_TRY(command.errorOutput((command.input ? "sh" : command.argv.front()) + ": No such file or directory\n"));
-    return CommandOutcome{noProgramCode};
+    return CommandOutcome{notFoundExitCode};
 }
 
 /// Fails as Unsupported if the first program is not there.
@@ -184,8 +181,7 @@ Result<CommandOutcome> PodCommands::runOnce(Command command, bool usesShell, con
         command.input = endingAt(command.input, enoughInput.get_token());
     }
 
-    std::stop_source abandon;
-    const JointStop over({call.stop, abandon.get_token()});
+    JointStop over({call.stop});
     std::uint64_t sent = 0;
     const auto write = [&](std::string_view bytes, const Call &feeding) {
         sent += bytes.size();
@@ -196,7 +192,7 @@ Result<CommandOutcome> PodCommands::runOnce(Command command, bool usesShell, con
             stream.closeInput();
         // It would wait for the rest for ever.
         if (countsInput && sent < command.inputSize)
-            abandon.request_stop();
+            over.request();
     };
     InputFeeder feeder(command.input, write, closeInput, call);
     const Call running{over.token(), command.timeout ? call.within(*command.timeout).deadline : call.deadline};
@@ -208,12 +204,7 @@ Result<CommandOutcome> PodCommands::runOnce(Command command, bool usesShell, con
         return fail(ErrorKind::Unsupported, exitCode.error().message);
 
     const bool ended = stream.hasEnded() || (usesShell && end(stream, mark, process_scripts::endTree));
-    if (failedWith(exitCode, ErrorKind::TimedOut) && command.timeout && call.check())
-        return CommandOutcome{.mayStillRun = !ended};
-    Error error = fed ? exitCode.error() : fed.error();
-    if (!ended)
-        error.remedy = "The command may still be running in the pod.";
-    return Failure(error);
+    return outcomeOfUnfinished(command, fed ? exitCode.error() : fed.error(), ended, "in the pod", call);
 }
 
 Result<std::unique_ptr<TerminalChannel>> PodCommands::openTerminal(const TerminalRequest &request, const Call &call)

@@ -101,11 +101,6 @@ Result<bool> reaches(Commands &from, const std::string &address, const Call &cal
     return contains(answer.bytes, "reached");
 }
 
-Failure noListenerHere()
-{
-    return fail(ErrorKind::Unsupported, "A pod's network is tried within its cluster.");
-}
-
 } // namespace
 
 PodExamination::PodExamination(std::shared_ptr<Cluster> cluster, const SessionInfo &session)
@@ -129,16 +124,6 @@ Result<SessionInfo> PodExamination::makeTwin(const std::string &, const Call &ca
     const Json twin =
         SP_TRY(runPod(*m_cluster, twinOf(SP_TRY(fetchPod(*m_cluster, m_session, call)), m_session, true), call));
     return sessionsOfPod(twin, *m_cluster).front();
-}
-
-Result<std::string> PodExamination::addressToListenOn(const Call &)
-{
-    return noListenerHere();
-}
-
-Result<void> PodExamination::runWithNetwork(const std::string &, const Call &)
-{
-    return noListenerHere();
 }
 
 Result<std::optional<NetworkTrial>> PodExamination::tryNetwork(Commands &twin, const Call &call)

@@ -12,8 +12,6 @@ public:
 
     Result<Declaration> declaration(const Call &call) override;
     Result<SessionInfo> makeTwin(const std::string &allowed, const Call &call) override;
-    Result<std::string> addressToListenOn(const Call &call) override;
-    Result<void> runWithNetwork(const std::string &script, const Call &call) override;
 
     /// Between pods, since a NetworkPolicy never holds for a pod's own node, and this computer may be out of reach.
     Result<std::optional<NetworkTrial>> tryNetwork(Commands &twin, const Call &call) override;

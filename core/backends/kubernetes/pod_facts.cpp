@@ -128,8 +128,8 @@ SessionInfo sessionOfContainer(JsonView pod, JsonView container, const Cluster &
                      .memoryLimit = limitsOf(container).memory,
                      .exposures = exposuresOf(pod, container, mounts),
                      .abilities = {Commands, Terminal, LiveFiles, Logs, Usage, Processes, Background},
+                     .neverOffered = {Pause, Archive, Limits, StoredFiles},
                      .limitation = "Only a pod that Sandpiper made with a volume claim can be stopped and started.",
-                     .selfExplained = {Pause, Archive, Limits, StoredFiles},
                      .blindSpot = podBlindSpot};
     if (info.workDir == "/" && std::ranges::count(mounts, "/workspace", &Mount::target) > 0)
         info.workDir = "/workspace";
@@ -273,7 +273,7 @@ Hindrance hindranceOf(JsonView pod, JsonView container)
     for (const JsonView condition : status["conditions"].items()) {
         const std::string message = condition["message"].text();
         if (condition["type"].text() == "PodScheduled" && condition["reason"].text() == "Unschedulable")
-            return {contains(lowercase(message), "persistentvolume") ? "no volume" : "no node fits", message};
+            return {contains(lowercase(message), "persistentvolume") ? noVolumeWords : "no node fits", message};
         if (condition["type"].text() == "DisruptionTarget" && condition["status"].text() == "True")
             return {condition["reason"].text() == "PreemptionByScheduler" ? "preempted" : "evicted", message, true};
     }

@@ -24,6 +24,8 @@ namespace sandpiper::kube {
 [[nodiscard]] SessionDetails detailsOf(JsonView pod, JsonView container);
 [[nodiscard]] ResourceLimits limitsOf(JsonView container);
 
+constexpr const char *noVolumeWords = "no volume";
+
 /// Why it does not run: in a few words, and as the cluster put it. Both are empty if nothing is wrong.
 struct Hindrance
 {

@@ -146,7 +146,7 @@ Result<void> removeNetworkPolicyOf(Cluster &cluster, JsonView pod, const Call &c
 
 std::string remedyFor(const Hindrance &why, const Cluster &cluster)
 {
-    if (why.words == "no volume")
+    if (why.words == noVolumeWords)
         return cluster.storageClass.empty()
                    ? "Check that the cluster has a default storage class, or give the host one."
                    : "Check that the storage class “" + printable(cluster.storageClass) + "” exists and has room.";
@@ -159,7 +159,7 @@ Result<Json> awaitRunning(Cluster &cluster, const std::string &name, const Call 
     for (Milliseconds pause = 50ms; true; pause = std::min(pause + 10ms, 1000ms)) {
         Json pod = SP_TRY(cluster.api.get(podsPath + "/" + name, call));
         const std::vector<SessionInfo> sessions = sessionsOfPod(pod, cluster);
-        const SessionState state = sessions.empty() ? SessionState::Unknown : sessions.front().state;
+        const SessionState state = sessions.front().state;
         if (state == SessionState::Running)
             return pod;
         const Hindrance why = hindranceOf(pod, containerOf(pod, {}));
@@ -213,12 +213,14 @@ Result<std::vector<std::string>> checkPodSpec(const SandboxSpec &spec)
 {
     const Profile profile = spec.chosenProfile();
     const auto refuse = [](const std::string &what) {
-        return fail(ErrorKind::Invalid, "A pod cannot have " + what + ".");
+        return fail(ErrorKind::Unsupported, "A pod cannot have " + what + ".");
     };
     if (!spec.name.empty())
         SP_TRY(checkKubeName(spec.name));
-    if (!spec.workspace.empty() || profile.mountsProject || !profile.mounts.empty())
+    if (profile.mountsProject || !profile.mounts.empty())
         return refuse("a folder of this computer");
+    if (!spec.workspace.empty())
+        return fail(ErrorKind::Invalid, "A pod cannot work in a folder of this computer.");
     if (profile.network.kind == NetworkAccess::Allowlist || !spec.engine.network.empty())
         return refuse("an allowlist or a network by name");
     if (!RE2::FullMatch(profile.user, R"((\d{1,9}(:\d{1,9})?)?)"))
@@ -233,7 +235,7 @@ Result<std::vector<std::string>> checkPodSpec(const SandboxSpec &spec)
         weaknesses.emplace_back("A pod has no limit on processes of its own, only that of its node.");
     if (profile.network.kind == NetworkAccess::None)
         weaknesses.emplace_back("It has no network only if the cluster enforces NetworkPolicies. Verify tries that.");
-    if (profile.isRemovedOnStop)
+    if (profile.removedOnStop)
         weaknesses.emplace_back("It does not remove itself when it stops.");
     return weaknesses;
 }
@@ -274,12 +276,9 @@ Result<Json> runPod(Cluster &cluster, const Json &manifest, const Call &call)
 
 Result<SessionInfo> createSandbox(Cluster &cluster, const SandboxSpec &spec, const Call &call)
 {
-    const Recipe recipe{spec.name.empty() ? "sandbox-" + randomHex(4) : spec.name,
-                        randomHex(12),
-                        spec.image,
-                        spec.engine.workDir.empty() ? "/workspace" : spec.engine.workDir,
-                        spec.chosenProfile(),
-                        cluster.claimSize.has_value()};
+    const Recipe recipe{spec.chosenName(),    randomHex(12),
+                        spec.image,           spec.engine.workDir.empty() ? "/workspace" : spec.engine.workDir,
+                        spec.chosenProfile(), cluster.claimSize.has_value()};
     for (const std::string &collection : {podsPath, claimsPath}) {
         if (cluster.api.get(collection + "/" + recipe.name, call))
             return nameIsTaken(recipe.name);

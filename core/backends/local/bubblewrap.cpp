@@ -40,15 +40,6 @@ std::vector<std::string> harmlessSettings()
     return found;
 }
 
-std::map<std::string, std::uint64_t> memoryFoldersOf(const Profile &profile)
-{
-    std::map<std::string, std::uint64_t> folders = profile.memoryFolders;
-    // Their files count towards the memory limit, and must leave room for programs.
-    const std::uint64_t size = std::min(scratchSize, profile.limits.memory.value_or(UINT64_MAX) / 4);
-    folders.insert({{"/tmp", size}, {"/dev/shm", size}});
-    return folders;
-}
-
 void addSandboxMounts(BubblewrapOptions &options, const std::string &workspace, const Profile &profile)
 {
     for (const Mount &mount : sandboxMounts(workspace, profile)) {
@@ -109,6 +100,15 @@ Result<BubblewrapOptions> bubblewrapOptionsFor(const SandboxFolder &folder, cons
 }
 
 } // namespace
+
+std::map<std::string, std::uint64_t> memoryFoldersOf(const Profile &profile)
+{
+    std::map<std::string, std::uint64_t> folders = profile.memoryFolders;
+    // Their files count towards the memory limit, and must leave room for programs.
+    const std::uint64_t size = std::min(scratchSize, profile.limits.memory.value_or(UINT64_MAX) / 4);
+    folders.insert({{"/tmp", size}, {"/dev/shm", size}});
+    return folders;
+}
 
 std::vector<Mount> sandboxMounts(const std::string &workspace, const Profile &profile)
 {

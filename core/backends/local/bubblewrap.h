@@ -23,4 +23,7 @@ constexpr std::string_view localPath = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/
 /// What bubblewrap's complaint means on this machine, and the way out. `kernelSettings` is /proc/sys.
 [[nodiscard]] Failure explainLaunchFailure(const std::string &complaint, const std::string &kernelSettings);
 
+/// With their sizes: those of the profile, and those that every built-in sandbox has.
+[[nodiscard]] std::map<std::string, std::uint64_t> memoryFoldersOf(const Profile &profile);
+
 } // namespace sandpiper

@@ -193,9 +193,7 @@ Result<CommandOutcome> LocalCommands::run(const Command &command, const Call &ca
     }
 
     const bool ended = endJob(socket);
-    if (failedWith(exitCode, ErrorKind::TimedOut) && call.check())
-        return CommandOutcome{.mayStillRun = !ended};
-    return Failure(exitCode.error());
+    return outcomeOfUnfinished(command, exitCode.error(), ended, "in the sandbox", call);
 }
 
 Result<std::unique_ptr<TerminalChannel>> LocalCommands::openTerminal(const TerminalRequest &request, const Call &call)

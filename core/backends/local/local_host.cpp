@@ -38,18 +38,16 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
         .exposures = exposuresOnLocal(record),
         .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Usage, Processes,
                       Background},
+        .neverOffered = {Archive},
         .limitation = "A built-in sandbox keeps the limits that it was made with, and has no main program to log or "
                       "pause; Activity lists what was run in it.",
         .removal = record.suppliedWorkspace.empty()
                        ? "Its workspace and every file in it are deleted."
                        : "Your folder " + printable(record.suppliedWorkspace) + " is left as it is.",
-        .removedOnStop = record.profile.isRemovedOnStop,
-        .memoryFolders = {"/tmp"},
+        .removedOnStop = record.profile.removedOnStop,
     };
-    for (const auto &[place, size] : record.profile.memoryFolders) {
-        if (place != "/tmp")
-            info.memoryFolders.push_back(place);
-    }
+    for (const auto &[place, size] : memoryFoldersOf(record.profile))
+        info.memoryFolders.push_back(place);
     return info;
 }
 
@@ -162,7 +160,7 @@ public:
     Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
     {
         const Profile profile = SP_TRY(withCheckedMounts(spec.chosenProfile(), m_context));
-        const std::string name = spec.name.empty() ? "sandbox-" + randomHex(4) : spec.name;
+        const std::string name = spec.chosenName();
         SP_TRY(checkName(name));
 
         std::string workspace;

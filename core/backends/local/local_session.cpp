@@ -62,7 +62,7 @@ Result<void> LocalSession::change(Ability action, const Call &call)
 
     SP_TRY(stop(stored, action == Ability::Stop, call));
     ControlGroups::remove(stored.controlGroups);
-    if (action != Ability::Remove && action != Ability::Purge && !stored.profile.isRemovedOnStop)
+    if (action != Ability::Remove && action != Ability::Purge && !stored.profile.removedOnStop)
         return {};
     // The workspace goes first: if that fails, the sandbox is still listed and the removal can be tried again.
     // A folder that the user supplied is never inside this one.

@@ -117,7 +117,8 @@ Result<CommandOutcome> CommandChannel::sendExec(const Command &command, Millisec
     SP_TRY(deliver(command.output, result["output"].text()));
 
     // It uses the image's own timeout program: GNU's exits with 124, and busybox's sends a signal to the shell alone.
-    if (Deadline::clock::now() - began >= seconds && (outcome.exitCode == 124 || outcome.exitCode == 143)) {
+    if (Deadline::clock::now() - began >= seconds
+        && (outcome.exitCode == timedOutExitCode || outcome.exitCode == 143)) {
         outcome.exitCode.reset();
         outcome.mayStillRun = true;
     }

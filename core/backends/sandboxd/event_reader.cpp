@@ -13,13 +13,7 @@ std::string likenessOf(const std::string &sessionId, const std::string &operatio
 {
     // The service keeps this many characters of a target.
     constexpr size_t charactersLogged = 200;
-    size_t length = 0;
-    for (size_t characters = 0; length < target.size(); ++length) {
-        const bool startsCharacter = (static_cast<unsigned char>(target[length]) & 0xc0) != 0x80;
-        if (startsCharacter && ++characters > charactersLogged)
-            break;
-    }
-    return fingerprint(fmt::format("{}\n{}\n{}", sessionId, operation, target.substr(0, length)));
+    return fingerprint(fmt::format("{}\n{}\n{}", sessionId, operation, firstCharacters(target, charactersLogged)));
 }
 
 std::string fileOperationInWords(const std::string &operation)

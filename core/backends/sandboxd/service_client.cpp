@@ -63,19 +63,13 @@ Result<ServiceAnswer> ServiceClient::send(const ServiceRequest &request, const s
     const Call waiting = call.within(request.patience);
     const std::unique_ptr<HttpExchange> exchange = m_http.begin(std::move(http));
     ServiceAnswer answer;
-    Result<void> received = exchange->status(waiting).and_then([&](int status) {
+    const Result<void> received = exchange->status(waiting).and_then([&](int status) {
         answer.status = status;
         answer.isBinary = exchange->header("content-type") == "application/octet-stream";
         return pump(exchange->source(), collectInto(answer.body, request.mostBytes), waiting);
     });
-    if (!received) {
-        Error &problem = received.error();
-        if (problem.kind == ErrorKind::TimedOut)
-            problem.message = "The service did not answer in time.";
-        if (request.changesSomething && mayHaveArrived(problem) && problem.remedy.empty())
-            problem.remedy = unknownOutcomeAdvice;
-        return Failure(problem);
-    }
+    if (!received)
+        return unanswered(received.error(), "The service", request.changesSomething);
 
     if (!answer.isSuccess()) {
         answer.body = withoutToken(std::move(answer.body));

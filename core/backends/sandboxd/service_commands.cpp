@@ -45,8 +45,7 @@ Result<CommandOutcome> ServiceCommands::runWithLateInput(Command command, const 
 {
     StagedInput staged(m_link, m_channel);
     command.argv = staged.awaiting(command.argv);
-    std::stop_source abandon;
-    const std::stop_callback passOn(call.stop, [&abandon] { abandon.request_stop(); });
+    JointStop abandon({call.stop});
     bool began = false;
     Result<void> fed;
     std::jthread feeder([&](const std::stop_token &stop) {
@@ -59,10 +58,10 @@ Result<CommandOutcome> ServiceCommands::runWithLateInput(Command command, const 
             });
         });
         if (!fed && !stop.stop_requested())
-            abandon.request_stop();
+            abandon.request();
     });
 
-    Result<CommandOutcome> outcome = m_channel.send(command, {abandon.get_token(), call.deadline});
+    Result<CommandOutcome> outcome = m_channel.send(command, {abandon.token(), call.deadline});
     feeder.request_stop();
     feeder.join();
     if (began)

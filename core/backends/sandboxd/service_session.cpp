@@ -10,12 +10,6 @@
 namespace sandpiper {
 namespace {
 
-std::optional<std::uint64_t> countIn(JsonView value)
-{
-    const std::optional<std::int64_t> count = value.integer();
-    return count > 0 ? std::optional<std::uint64_t>(count) : std::nullopt;
-}
-
 class ServiceSession final : public Session, Lifecycle, Meter, Terminals
 {
 public:
@@ -120,9 +114,9 @@ private:
         const JsonView used = JsonView(answer)["usage"];
         if (used.isNull())
             return fail(ErrorKind::Failed, "The service could not measure this session.");
-        return Usage{.memoryBytes = countIn(used["memory_bytes"]),
-                     .memoryLimit = countIn(used["memory_limit_bytes"]),
-                     .processes = countIn(used["pids"]),
+        return Usage{.memoryBytes = used["memory_bytes"].positive(),
+                     .memoryLimit = used["memory_limit_bytes"].positive(),
+                     .processes = used["pids"].positive(),
                      .cpuPercent = used["cpu_percent"].number()};
     }
 

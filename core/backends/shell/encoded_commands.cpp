@@ -33,8 +33,7 @@ Result<CommandOutcome> EncodedCommands::run(const Command &command, const Call &
         return fail(ErrorKind::TimedOut, "That took longer than the host allows one command.");
 
     const size_t end = text.find("#\n");
-    constexpr int notPermitted = 126;
-    if (end == std::string::npos && outcome.exitCode == notPermitted)
+    if (end == std::string::npos && outcome.exitCode == notRunnableExitCode)
         return fail(ErrorKind::Denied, printable(trimmed(text + complaint)));
     std::string digits = text.substr(0, end);
     std::erase(digits, '\n');

@@ -96,7 +96,7 @@ Result<int> ShellBackground::start(const std::vector<std::string> &argv, const C
     std::vector<std::string> arguments = {std::to_string(jobs.empty() ? 1 : jobs.back().number + 1),
                                           std::to_string(isFull ? ended->number : 0),
                                           std::to_string(mostOutput / shellsBlock),
-                                          printable(maskSecrets(commandLine(argv)).substr(0, longestJobCommand))};
+                                          printable(firstBytes(maskSecrets(commandLine(argv)), longestJobCommand))};
     arguments.insert(arguments.end(), argv.begin(), argv.end());
     if (const auto number = parseInteger<int>(trimmed(SP_TRY(runScript(startJob, {.argv = arguments}, call)))))
         return *number;
@@ -150,7 +150,7 @@ Result<std::string> ShellBackground::runScript(std::string_view script, Command 
                     "Killing the sandbox would end it.");
     case jobIsUnknown:
         return fail(ErrorKind::NotFound, "There is no background command with that number.");
-    case 127:
+    case notFoundExitCode:
         return fail(ErrorKind::Unsupported, "Background commands need a shell and its usual programs in the sandbox.");
     default:
         return fail(ErrorKind::Failed, "The sandbox's shell could not do that.",

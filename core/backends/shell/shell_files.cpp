@@ -191,8 +191,8 @@ Result<void> explainScriptExit(int code, const std::string &file, std::string_vi
     case IsLink:
         return linkHasNoMode(file);
     case NoTools:
-    case 126:
-    case 127:
+    case notRunnableExitCode:
+    case notFoundExitCode:
         return fail(ErrorKind::Unsupported, "The sandbox lacks the shell tools to reach " + printable(file) + ".");
     default:
         return fail(ErrorKind::Failed, "The sandbox could not do that with " + printable(file) + ".", detail);

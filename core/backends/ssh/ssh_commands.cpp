@@ -180,12 +180,7 @@ Result<CommandOutcome> SshCommands::run(const Command &command, const Call &call
     output.mute();
     ignoreFailure(output.relay(program->streams(), [&] { return output.leader().has_value(); }, Call().within(2s)));
     const bool ended = output.leader() && endGroup(*output.leader());
-    if (failedWith(exitCode, ErrorKind::TimedOut) && command.timeout && call.check())
-        return CommandOutcome{.mayStillRun = !ended};
-    Error error = exitCode.error();
-    if (!ended)
-        error.remedy = "The command may still be running on " + m_link->address().host + ".";
-    return Failure(error);
+    return outcomeOfUnfinished(command, exitCode.error(), ended, "on " + m_link->address().host, call);
 }
 
 Result<std::unique_ptr<TerminalChannel>> SshCommands::openTerminal(const TerminalRequest &request, const Call &call)

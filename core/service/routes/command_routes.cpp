@@ -11,8 +11,6 @@ constexpr size_t mostRunOutput = 10 * mebibyte;
 constexpr size_t keptOfUnfinished = 64 * kibibyte;
 
 // As a shell and `timeout` would say it.
-constexpr int timedOutCode = 124;
-constexpr int notPermittedCode = 126;
 constexpr int terminatedCode = 143;
 
 /// At most the policy's longest, which also stands for none.
@@ -40,7 +38,7 @@ Result<CommandOutcome> runGuarded(Operation &operation, const Command &command)
     if (!ran && isRefusal(ran.error())) {
         operation.setOutcome(false, ran.error().message);
         ignoreFailure(command.errorOutput(ran.error().message + "\n"));
-        return CommandOutcome{notPermittedCode};
+        return CommandOutcome{notRunnableExitCode};
     }
     if (failedWith(ran, ErrorKind::TooLarge) && ran.error().message.empty()) {
         outcome.endedForOutput = true;
@@ -73,9 +71,9 @@ Result<WebReply> execLine(const Exchange &exchange)
                                                                   .output = output.sink(),
                                                                   .errorOutput = output.sink()}));
     if (!outcome.exitCode)
-        operation->setOutcome(false, CommandOutcome{timedOutCode}.ending());
+        operation->setOutcome(false, CommandOutcome{timedOutExitCode}.ending());
     return jsonReply({{"output", output.bytes},
-                      {"exit_code", outcome.exitCode.value_or(timedOutCode)},
+                      {"exit_code", outcome.exitCode.value_or(timedOutExitCode)},
                       {"truncated", output.isCut}});
 }
 
@@ -111,7 +109,7 @@ Result<WebReply> runArguments(const Exchange &exchange)
     const size_t kept = outcome.exitCode ? mostRunOutput : keptOfUnfinished;
     return jsonReply({{"stdout", output.substr(0, kept)},
                       {"stderr", errors.substr(0, kept)},
-                      {"exit_code", valueOrNull(outcome.exitCode)},
+                      {"exit_code", orNull(outcome.exitCode)},
                       {"timed_out", !outcome.exitCode && !outcome.endedForOutput},
                       {"output_limited", outcome.endedForOutput},
                       {"output_limit", outcome.endedForOutput ? Json(mostRunOutput) : Json()}});

@@ -88,7 +88,7 @@ Result<WebReply> serveExactly(const Exchange &exchange)
     const Result<void> outcome = SP_TRY(operation->inSandbox([&](SessionHandle &sandbox) -> Result<void> {
         GuardedWorkspace workspace = operation->workspaceOn(sandbox);
         workspace.setMayAsk(mayAsk);
-        const size_t largestRead = *exchange.parts.policy.count("max_read_bytes");
+        const size_t largestRead = exchange.parts.policy.largestRead();
         reply = SP_TRY(exactWork.at(name)({workspace, sandbox, paths, body.all(), largestRead}));
         return {};
     }));

@@ -105,13 +105,13 @@ Result<Json> nativeEntry(const FileEntry &entry, const std::string &file)
     return Json{{"name", entry.name},
                 {"path", file},
                 {"is_dir", entry.type == FileType::Folder},
-                {"size", valueOrNull(entry.size)},
+                {"size", orNull(entry.size)},
                 {"modified_at", nullptr}};
 }
 
 Result<WebReply> readNatively(const NativeUse &use)
 {
-    std::string bytes = SP_TRY(use.workspace.read(use.file, *use.exchange.parts.policy.count("max_read_bytes")));
+    std::string bytes = SP_TRY(use.workspace.read(use.file, use.exchange.parts.policy.largestRead()));
     return WebReply{200, std::move(bytes), "application/octet-stream"};
 }
 

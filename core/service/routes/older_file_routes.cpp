@@ -42,11 +42,6 @@ Result<WebReply> serveOlder(const Exchange &exchange, const std::string &name, c
     return jsonReply(outcome ? done.reply : failureForm(outcome.error()));
 }
 
-size_t largestRead(const Exchange &exchange)
-{
-    return *exchange.parts.policy.count("max_read_bytes");
-}
-
 Json noEntries(const Error &)
 {
     return Json::array();
@@ -57,7 +52,7 @@ Json olderEntry(const std::string &file, bool isFolder, std::optional<std::uint6
     return {{"name", file.substr(file.rfind('/') + 1)},
             {"path", file},
             {"is_dir", isFolder},
-            {"size", valueOrNull(size)},
+            {"size", orNull(size)},
             {"modified_at", nullptr}};
 }
 
@@ -76,7 +71,7 @@ Result<WebReply> readLines(const Exchange &exchange)
     SP_TRY(body.finish());
     const auto work = [&](GuardedWorkspace &workspace, Files &) -> Result<Done> {
         const std::string text =
-            SP_TRY(window.of(SP_TRY(workspace.read(typed, largestRead(exchange))), exchange.lasting()));
+            SP_TRY(window.of(SP_TRY(workspace.read(typed, exchange.parts.policy.largestRead())), exchange.lasting()));
         return Done{{{"content", text}},
                     fmt::format("{} chars", std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; }))};
     };
@@ -90,7 +85,7 @@ Result<WebReply> readBytes(const Exchange &exchange)
     const std::string typed = body.text("path");
     SP_TRY(body.finish());
     const auto work = [&](GuardedWorkspace &workspace, Files &) -> Result<Done> {
-        const std::string bytes = SP_TRY(workspace.read(typed, largestRead(exchange)));
+        const std::string bytes = SP_TRY(workspace.read(typed, exchange.parts.policy.largestRead()));
         return Done{{{"content_b64", encodeBase64(bytes)}}, fmt::format("{} bytes", bytes.size())};
     };
     return serveOlder(exchange, "read_bytes", typed, work, [](const Error &) { return Json{{"content_b64", ""}}; });
@@ -126,7 +121,7 @@ Result<WebReply> replaceString(const Exchange &exchange)
         const auto replace = [&](std::string &text) {
             return replaceText(text, old, with, replacesAll).map([&count](size_t replaced) { count = replaced; });
         };
-        SP_TRY(workspace.edit(typed, describeReplacement(old, with), largestRead(exchange),
+        SP_TRY(workspace.edit(typed, describeReplacement(old, with), exchange.parts.policy.largestRead(),
                               [&](const std::string &bytes) { return withTextChanged(bytes, replace); }));
         return Done{{{"path", workspace.whole(typed)}, {"error", nullptr}, {"occurrences", count}},
                     fmt::format("{} replaced", count)};

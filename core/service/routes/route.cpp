@@ -103,7 +103,7 @@ Admission admitTo(Parts &parts, const Route &route, const NamedParts &named, con
         return {problemReply(413, "The body of this request is at most " + formatSize(largest) + "."), work, route.lane,
                 largest};
     return {problemReply(409, "This file is too large to write directly; use a command."), work, route.lane,
-            std::min<size_t>(largest, *parts.policy.count("max_read_bytes"))};
+            std::min<size_t>(largest, parts.policy.largestRead())};
 }
 
 } // namespace

@@ -14,9 +14,9 @@ Json healthOf(const Parts &parts)
     return {{"status", "ok"},
             {"sessions",
              std::ranges::count_if(open, [](const SessionView &one) { return one.record.stage == Stage::Running; })},
-            {"limit", valueOrNull(parts.policy.count("max_sessions"))},
+            {"limit", orNull(parts.policy.count("max_sessions"))},
             {"open_sessions", open.size()},
-            {"open_limit", valueOrNull(parts.policy.count("max_open_sessions"))},
+            {"open_limit", orNull(parts.policy.count("max_open_sessions"))},
             {"runtimes", std::vector<std::string>(aliases.begin(), aliases.end())}};
 }
 
@@ -27,12 +27,11 @@ std::string sessionAsJson(const SessionView &session, const std::map<std::string
     const SessionRecord &record = session.record;
     std::string usage = "null";
     if (const auto found = usages.find(record.id); found != usages.end())
-        usage =
-            toJsonText({{"memory_bytes", valueOrNull(found->second.memoryBytes)},
-                        {"memory_limit_bytes", valueOrNull(found->second.memoryLimit ? found->second.memoryLimit
-                                                                                     : session.sandbox->memoryLimit)},
-                        {"cpu_percent", valueOrNull(found->second.cpuPercent)},
-                        {"pids", valueOrNull(found->second.processes)}});
+        usage = toJsonText({{"memory_bytes", orNull(found->second.memoryBytes)},
+                            {"memory_limit_bytes", orNull(found->second.memoryLimit ? found->second.memoryLimit
+                                                                                    : session.sandbox->memoryLimit)},
+                            {"cpu_percent", orNull(found->second.cpuPercent)},
+                            {"pids", orNull(found->second.processes)}});
     const auto seconds = [](std::int64_t milliseconds) {
         return fmt::format("{}.{:03}", milliseconds / 1000, milliseconds % 1000);
     };
@@ -89,7 +88,7 @@ Result<WebReply> listSessions(const Exchange &exchange)
     for (const SessionView &session : sessions)
         rows.append(rows.empty() ? "" : ",").append(sessionAsJson(session, usages, moment));
     const auto ceiling = [&exchange](const char *name) {
-        return toJsonText(valueOrNull(exchange.parts.policy.count(name)));
+        return toJsonText(orNull(exchange.parts.policy.count(name)));
     };
     return WebReply{.body = fmt::format(R"({{"sessions":[{}],"limit":{},"open_limit":{},"tenant_limit":{}}})", rows,
                                         ceiling("max_sessions"), ceiling("max_open_sessions"),

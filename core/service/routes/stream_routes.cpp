@@ -56,7 +56,7 @@ struct ServedTerminal
         operation->setOutcome(exitCode.has_value(), code       ? CommandOutcome{code}.ending()
                                                     : exitCode ? "closed"
                                                                : exitCode.error().message);
-        const Json ending = {{"exit_code", valueOrNull(code)},
+        const Json ending = {{"exit_code", orNull(code)},
                              {"error", exitCode ? Json() : Json(exitCode.error().message)}};
         ignoreFailure(client.send({toJsonText(ending), true}, connection.within(5s)));
     }

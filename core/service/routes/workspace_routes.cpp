@@ -49,7 +49,7 @@ public:
 
     Result<std::string> read(const std::string &typed)
     {
-        const size_t limit = *m_exchange.parts.policy.count("max_read_bytes");
+        const size_t limit = m_exchange.parts.policy.largestRead();
         const std::string file = SP_TRY(locate(typed));
         Result<std::string> bytes = m_workspace.read(file, limit);
         if (failedWith(bytes, ErrorKind::TooLarge))
@@ -224,8 +224,8 @@ Result<WebReply> listWorkspaces(const Exchange &exchange)
         const SessionRecord &record = open ? open->record : closed[id];
         rows.push_back({{"session_id", id},
                         {"open", exchange.parts.pool.knows(id)},
-                        {"runtime", textOrNull(record.runtime)},
-                        {"tenant", textOrNull(record.tenant)},
+                        {"runtime", orNull(record.runtime)},
+                        {"tenant", orNull(record.tenant)},
                         {"started_at", secondsOf(started)},
                         {"closed_at", record.stage == Stage::Closed ? Json(secondsOf(record.lastActive)) : Json()}});
     }

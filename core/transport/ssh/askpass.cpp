@@ -74,16 +74,15 @@ Result<void> Askpass::answer(const Descriptor &helper, const std::stop_token &st
     const Question question = questionFrom(m_host, text.substr(0, hintEnd), text.substr(hintEnd + 1));
 
     // ssh takes a question back by ending the helper.
-    std::stop_source withdrawn;
-    const std::stop_callback passOn(stop, [&withdrawn] { withdrawn.request_stop(); });
+    JointStop withdrawn({stop});
     const std::jthread watcher([&](const std::stop_token &answered) {
         if (waitUntilReady(helper.get(), POLLRDHUP, {.stop = answered}))
-            withdrawn.request_stop();
+            withdrawn.request();
     });
 
     m_askingUntil = Deadline::max();
     const Result<std::string> given =
-        m_ask ? m_ask(question, {.stop = withdrawn.get_token()}) : fail(ErrorKind::Cancelled, "Nobody can be asked.");
+        m_ask ? m_ask(question, {.stop = withdrawn.token()}) : fail(ErrorKind::Cancelled, "Nobody can be asked.");
     m_askingUntil = Deadline::clock::now();
     if (!given && question.kind != Question::Kind::Notice) {
         m_declined = question.kind;

@@ -107,45 +107,51 @@ void describeGitFile(GitHead &head, TreeItem &item, unsigned mode, const ObjectI
                              : "The repository does not have its contents."});
 }
 
-/// Each entry of a tree is a mode in octal, a blank, a name, a NUL and an id.
 Result<void> readGitTree(GitHead &head, const ObjectId &tree, const std::string &folder, size_t depth, const Call &call)
 {
     SP_TRY(call.check());
     if (depth > deepestFolder)
         return tooDeep();
     const std::string bytes = SP_TRY(head.objects->get(tree, largestGitRecord, ObjectStore::Kind::Tree));
-    for (std::string_view rest = bytes; !rest.empty();) {
-        const size_t blank = rest.find(' ');
-        const size_t end = rest.find('\0');
-        const auto mode = parseInteger<unsigned>(rest.substr(0, blank), 8);
-        if (!mode || end < blank || end >= rest.size() || rest.size() - end <= sizeof(ObjectId))
-            return fail(ErrorKind::Malformed, "The repository's HEAD is damaged.");
-        const std::string_view name = rest.substr(blank + 1, end - blank - 1);
-        ObjectId id;
-        std::ranges::copy(rest.substr(end + 1, id.size()), id.begin());
-        rest.remove_prefix(end + 1 + id.size());
-
+    for (const auto &[mode, name, id] : SP_TRY(parseGitTree(bytes))) {
         // A few small trees that repeat each other can stand for billions of files.
         if (head.snapshot.items.size() == Snapshot::mostItems)
             return fail(ErrorKind::TooLarge, "HEAD has more than " + counted(Snapshot::mostItems, "file") + ".");
-        if (!path::isPlainName(name) || name.size() > NAME_MAX || isInGitFolder(name))
-            return fail(ErrorKind::Malformed,
-                        "HEAD has a file named “" + printable(name.substr(0, 80)) + "”, which git forbids.");
-
         TreeItem item{.file = path::below(folder, name),
-                      .type = S_ISDIR(*mode) || *mode == submoduleMode ? FileType::Folder : FileType::File};
+                      .type = S_ISDIR(mode) || mode == submoduleMode ? FileType::Folder : FileType::File};
         if (item.type != FileType::Folder)
-            describeGitFile(head, item, *mode, id);
+            describeGitFile(head, item, mode, id);
         head.snapshot.items.push_back(item);
-        if (*mode == submoduleMode)
+        if (mode == submoduleMode)
             head.snapshot.omissions.push_back({item.file, "It is a submodule."});
-        else if (S_ISDIR(*mode))
+        else if (S_ISDIR(mode))
             SP_TRY(readGitTree(head, id, item.file, depth + 1, call));
     }
     return {};
 }
 
 } // namespace
+
+/// Each entry is a mode in octal, a blank, a name, a NUL and an id.
+Result<std::vector<GitTreeEntry>> parseGitTree(std::string_view bytes)
+{
+    std::vector<GitTreeEntry> entries;
+    while (!bytes.empty()) {
+        const size_t blank = bytes.find(' ');
+        const size_t end = bytes.find('\0');
+        const auto mode = parseInteger<unsigned>(bytes.substr(0, blank), 8);
+        if (!mode || end < blank || end >= bytes.size() || bytes.size() - end <= sizeof(ObjectId))
+            return fail(ErrorKind::Malformed, "The repository's HEAD is damaged.");
+        const std::string_view name = bytes.substr(blank + 1, end - blank - 1);
+        if (!path::isPlainName(name) || name.size() > NAME_MAX || isInGitFolder(name))
+            return fail(ErrorKind::Malformed,
+                        "HEAD has a file named “" + printable(firstBytes(name, 80)) + "”, which git forbids.");
+        GitTreeEntry &entry = entries.emplace_back(GitTreeEntry{*mode, std::string(name)});
+        std::ranges::copy(bytes.substr(end + 1, sizeof(ObjectId)), entry.id.begin());
+        bytes.remove_prefix(end + 1 + sizeof(ObjectId));
+    }
+    return entries;
+}
 
 Result<GitHead> readGitHead(Files &files, const std::string &root, const std::string &copyFolder, const Call &call)
 {

@@ -20,6 +20,16 @@ constexpr std::uint64_t largestGitHistory = gibibyte;
 [[nodiscard]] Result<GitHead> readGitHead(Files &files, const std::string &root, const std::string &copyFolder,
                                           const Call &call);
 
+struct GitTreeEntry
+{
+    unsigned mode = 0;
+    std::string name;
+    ObjectId id = {};
+};
+
+/// Refuses a name that git would not check out.
+[[nodiscard]] Result<std::vector<GitTreeEntry>> parseGitTree(std::string_view bytes);
+
 /// Whether a git configuration says no more than `git init` or `git clone` and a name would.
 [[nodiscard]] bool isPlainGitConfig(std::string_view text);
 

@@ -113,9 +113,8 @@ private Q_SLOTS:
     void aProfileIsHonouredOrRefused()
     {
         writeFile(m_desk->scratch("data/.aws/file"), "given");
-        const Profile profile{.mounts = {{m_desk->scratch("data/.aws"), "/data"}},
-                              .environment = {{"A", "b c"}},
-                              .isRemovedOnStop = true};
+        const Profile profile{
+            .mounts = {{m_desk->scratch("data/.aws"), "/data"}}, .environment = {{"A", "b c"}}, .removedOnStop = true};
         const auto session = SP_MUST(m_desk->create(m_host, {.profile = profile}));
         QCOMPARE(SP_MUST(shell(*session, "touch /data/x 2>/dev/null || echo $A $(cat /data/file)")), "b c given\n"s);
         SP_CONTAINS(exposuresOf(*session), "sensitive-mount");
@@ -253,6 +252,11 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(session->details({})).limits, wanted);
         QCOMPARE(SP_MUST(shell(*session, "cd /sys/fs/cgroup; cat pids.max 2>/dev/null || cat pids/pids.max")), "64\n"s);
         SP_REFUSED(Unsupported, session->changeLimits({}, {}));
+
+        SP_MUST(session->change(Ability::Stop, {}));
+        const auto stopped = SP_MUST(m_desk->reopen(session->info()));
+        SP_MUST(stopped->changeLimits({128 * mebibyte, 0.5, 64}, {}));
+        QCOMPARE(SP_MUST(m_desk->reopen(session->info()))->info().memoryLimit, 128 * mebibyte);
     }
 };
 

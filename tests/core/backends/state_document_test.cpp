@@ -44,8 +44,9 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(contentsOf(*SP_MUST(open(desk, "{'/f': {'content': ['AP8='], 'encoding': 'base64'}}")), "/f")),
                  "\0\xff"s);
         for (const char *wrong :
-             {"{'name': 'package'}", "[]", "{'files': []}", "{'/f': {'content': ['!'], 'encoding': 'base64'}}",
-              "{'/f': {'content': []}, '/f/g': {'content': []}}", "{'/f': {'content': []}, 'f': {'content': []}}"})
+             {"{'name': 'package'}", "[]", "{'files': []}", "{'/f': {'content': [1, {}]}}",
+              "{'/f': {'content': ['!'], 'encoding': 'base64'}}", "{'/f': {'content': []}, '/f/g': {'content': []}}",
+              "{'/f': {'content': []}, 'f': {'content': []}}"})
             SP_REFUSED(Malformed, open(desk, wrong));
     }
 };

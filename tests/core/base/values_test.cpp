@@ -18,6 +18,17 @@ private Q_SLOTS:
             SP_REFUSED(Invalid, parseSize(text));
     }
 
+    void neverCutsACharacterInTwo()
+    {
+        const std::string text = "aé€😀z";
+        for (size_t count = 0; count <= text.size() + 1; ++count) {
+            const std::string_view start = firstBytes(text, count);
+            QVERIFY(isUtf8(start) && start.size() <= count && count - start.size() < 4);
+        }
+        QCOMPARE(shortened(text, 4), "aé€😀…"s);
+        QCOMPARE(shortened(text, 5), text);
+    }
+
     void readsDurationsAsPeopleWriteThem()
     {
         for (const char *text : {"5400", "5400s", "90m", "90 Min", "1.5h", "5400000ms"})
@@ -72,4 +83,5 @@ SP_REGISTER_TEST(ValuesTest)
 
 } // namespace sandpiper::test
 
+#include "core/base/text.h"
 #include "values_test.moc"

@@ -46,6 +46,17 @@ private Q_SLOTS:
         QVERIFY(alertFor(host, {}, now() + 1min));
     }
 
+    void failuresAndWaysOutNeedAttentionButAStopDoesNot()
+    {
+        for (const auto &[code, concern] :
+             {std::pair(0, ""), {1, "failed"}, {137, ""}, {139, "crashed"}, {143, ""}, {255, "failed"}})
+            QCOMPARE((SessionRow{{.state = SessionState::Stopped, .exitCode = code}}).concern(), std::string(concern));
+        SessionRow privileged{{.state = SessionState::Running, .exposures = std::vector{Exposure()}}};
+        QCOMPARE(privileged.concern(), "not contained"s);
+        privileged.info.state = SessionState::Stopped;
+        QVERIFY(privileged.concern().empty());
+    }
+
     void aContainerNearsItsLimit()
     {
         Desk desk;
@@ -91,9 +102,18 @@ private Q_SLOTS:
         QCOMPARE(onlooker.row("worked").concern(), "not exported"s);
         QVERIFY(!contains(onlooker.alerts(), "unused"));
 
-        std::string archive;
-        SP_MUST(exportSession(SP_MUST(desk.reopen(onlooker.row("worked").info)), desk.fleet().journal(),
-                              {ExportKind::Workspace}, collectInto(archive, mebibyte), {}));
+        const std::shared_ptr<SessionHandle> worked = SP_MUST(desk.reopen(onlooker.row("worked").info));
+        Journal &journal = desk.fleet().journal();
+        const auto failAtTheEnd = [](const ByteProducer &produce) -> Result<void> {
+            KeptStart nothing;
+            SP_TRY(produce(nothing.sink()));
+            return fail(ErrorKind::Failed, "The disk is full.");
+        };
+        SP_REFUSED(Failed, exportSession(worked, journal, {ExportKind::Workspace}, failAtTheEnd, {}));
+        for (const ActivityEvent &event : SP_MUST(journal.search({.host = "sandboxd-own"})))
+            QVERIFY(event.summary != exportedSummary);
+        SP_MUST(
+            exportSession(worked, journal, {ExportKind::Workspace}, intoFile(desk.scratch("work"), Overwrite::No), {}));
         SP_EVENTUALLY(onlooker.row("worked").concern().empty());
 
         desk.service().kill();

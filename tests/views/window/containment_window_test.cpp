@@ -46,6 +46,22 @@ private Q_SLOTS:
         SP_SHOWS(driver.text("terminal"), "hellohello");
     }
 
+    void aHostsSandboxesAreVerifiedInTurn()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("local"));
+        SP_MUST(desk.create("local", {.name = "first"}));
+        SP_MUST(desk.create("local", {.name = "second"}));
+        Driver driver(desk);
+        QVERIFY(driver.clickRow("sidebar", "This computer") && driver.clickRow("sessions", "first"));
+        SP_SHOWS(driver.text("sessions"), "second");
+        QVERIFY(driver.click("hostTools") && Driver::chooseInMenu("Verify its sandboxes"));
+        SP_SHOWS(driver.text("hostVerdict"), "0 of 2 pass");
+        SP_SHOWS(driver.row("verified", "second"), "limit-cpu");
+        QVERIFY(driver.openRow("verified", "second"));
+        SP_SHOWS(driver.text("findings"), "Set “cpus” in its profile");
+    }
+
     void aDangerousContainerIsMarkedLimitedAndMeasured()
     {
         Desk desk;
@@ -60,9 +76,15 @@ private Q_SLOTS:
         QVERIFY(driver.find("no-memory-limit"));
 
         QVERIFY(driver.click("changeLimits"));
+        QVERIFY(driver.replaceText("memory", "32m"));
+        QTest::keyClick(driver.find("cancel"), Qt::Key_Return);
+        QVERIFY(!driver.find("memory"));
+
+        QVERIFY(driver.click("changeLimits"));
         QVERIFY(driver.replaceText("memory", "64m"));
         QVERIFY(driver.click("submit"));
         SP_SHOWS(driver.text("outcome"), "now reports 64 MiB");
+        QVERIFY(!driver.find("memory")->isEnabled());
         QVERIFY(driver.click("cancel"));
         SP_EVENTUALLY(!driver.find("no-memory-limit"));
 

@@ -127,13 +127,15 @@ bool Driver::clickTab(SessionPage::Tab tab)
 bool Driver::chooseFile(const std::string &file)
 {
     QWidget *field = await("fileNameEdit");
-    if (!field || !QTest::qWaitForWindowExposed(field->window(), patience)
-        || !replaceText("fileNameEdit", file.c_str()))
+    if (!field || !QTest::qWaitForWindowExposed(field->window(), patience))
         return false;
-    // Qt's dialog reads folders on another thread, and may open its list of completions at any moment.
+    // Qt's dialog reads folders on another thread, and may open its list of completions, or enter a folder on the way
+    // and empty the field, at any moment.
     const QPointer<QWidget> stillThere = field;
     const auto isClosed = [&stillThere] { return !stillThere || !stillThere->isVisible(); };
     for (int presses = 0; presses < 5 && !isClosed(); ++presses) {
+        if (!replaceText("fileNameEdit", file.c_str()))
+            return false;
         if (QWidget *completions = QApplication::activePopupWidget())
             completions->close();
         QTest::keyClick(field, Qt::Key_Return);

@@ -70,7 +70,7 @@ private Q_SLOTS:
         QVERIFY(driver.click("dryRun"));
         SP_SHOWS(driver.text("rehearsals"), "Allow | → Deny | 1 | write | /workspace/a.txt");
         SP_SHOWS(driver.text("dryRunSummary"), "changes 1 of 2");
-        QVERIFY(driver.click("close"));
+        QVERIFY(driver.click("cancel"));
 
         SP_CONTAINS(agent.call("write_file", {{"path", "a.txt"}, {"content", "b"}}), "Wrote");
         QVERIFY(driver.click("saveRules"));
@@ -118,6 +118,10 @@ private Q_SLOTS:
         SP_EVENTUALLY(driver.find<QComboBox>("ruleset")->count() == 6);
         QTest::keyClick(driver.find("ruleset"), Qt::Key_End);
         SP_SHOWS(driver.row("operations", "execute"), "Allow");
+        QVERIFY(driver.clickRow("operations", "write"));
+        QTest::keyClick(driver.find("otherwise"), Qt::Key_Down);
+        SP_SHOWS(driver.text("verdict"), "so are commands");
+        QTest::keyClick(driver.find("otherwise"), Qt::Key_Up);
         QVERIFY(driver.clickRow("operations", "execute"));
         QTest::keyClick(driver.find("otherwise"), Qt::Key_End);
         QVERIFY(driver.click("saveRules"));

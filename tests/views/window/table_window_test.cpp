@@ -47,6 +47,8 @@ private Q_SLOTS:
 
     void theLayoutIsRemembered()
     {
+        SP_SKIP_IF(qEnvironmentVariableIsEmpty("DISPLAY") ? "there is no X server, and so no room for the window"s
+                                                          : "");
         addFolderHost("east", {"a", "c"});
         addFolderHost("west", {"b"});
         int dragged = 0;
@@ -78,6 +80,55 @@ private Q_SLOTS:
         QCOMPARE(driver.text("scope"), "All containers");
     }
 
+    void aColumnStaysWhereItIsDragged()
+    {
+        addFolderHost("east", {"a"});
+        const auto placeOfHost = [](Driver &driver) {
+            return driver.find<QTableView>("sessions")->horizontalHeader()->visualIndex(SessionColumn::Host);
+        };
+        {
+            Driver driver(*m_desk);
+            QVERIFY(driver.clickRow("sessions", "east"));
+            QHeaderView *header = driver.find<QTableView>("sessions")->horizontalHeader();
+            const QPoint grip(header->sectionViewportPosition(SessionColumn::Host) + 20, 10);
+            QTest::mousePress(header->viewport(), Qt::LeftButton, {}, grip);
+            QTest::mouseMove(header->viewport(), {20, 10});
+            QTest::mouseRelease(header->viewport(), Qt::LeftButton, {}, {20, 10});
+            QCOMPARE(placeOfHost(driver), 0);
+        }
+        Driver driver(*m_desk);
+        QVERIFY(driver.clickRow("sessions", "east"));
+        QCOMPARE(placeOfHost(driver), 0);
+        QVERIFY(driver.click("columns") && Driver::chooseInMenu("Reset order"));
+        QCOMPARE(placeOfHost(driver), 2);
+    }
+
+    void aGroupFoldsAndStillCountsItsSessions()
+    {
+        addFolderHost("east", {"a", "c"});
+        addFolderHost("west", {"b"});
+        Driver driver(*m_desk);
+        QTRY_COMPARE_WITH_TIMEOUT(namesIn(driver), "a b c", patience);
+        auto *table = driver.find<QTableView>("sessions");
+        const QAbstractItemModelTester tester(table->model());
+        QVERIFY(driver.click("tableTools") && Driver::chooseInMenu("Group by host"));
+        QVERIFY(driver.clickRow("sessions", "2 sessions"));
+        QCOMPARE(namesIn(driver), "east west b");
+
+        SP_MUST(removeTree(m_desk->scratch("east/a")));
+        addFolderHost("north", {"d", "e"});
+        SP_SHOWS(driver.row("sessions", "east"), "1 session");
+        SP_SHOWS(driver.text("tally"), "4 sessions");
+        QTest::keyClick(table, Qt::Key_End);
+        SP_SHOWS(driver.text("tally"), "1 of 4 selected");
+        QTest::keyClick(table, Qt::Key_Home);
+        QTest::keyClick(table, Qt::Key_Return);
+        QCOMPARE(namesIn(driver), "east c north d e west b");
+        QTest::keyClick(table, Qt::Key_Return);
+        QVERIFY(driver.replaceText("filter", "name:c"));
+        QCOMPARE(namesIn(driver), "east c");
+    }
+
     void aDamagedLayoutIsSetAsideAndSaidToBe()
     {
         const std::string folder = m_desk->fleet().folders().settings;
@@ -86,6 +137,7 @@ private Q_SLOTS:
         Driver driver(*m_desk);
         QVERIFY(driver.click("columns") && Driver::chooseInMenu("Tenant"));
         SP_SHOWS(driver.text("problems"), "view.json.damaged-");
+        QVERIFY(driver.click("problemsAction") && !driver.find("problems"));
         SP_EVENTUALLY(!loadViewSettings(folder).value_or(ViewSettings()).hiddenColumns.contains("tenant"));
     }
 
@@ -203,7 +255,8 @@ private Q_SLOTS:
         Driver driver(*m_desk);
         QVERIFY(driver.click("welcomeAddHost"));
         QVERIFY(driver.replaceText("name", "work"));
-        QVERIFY(driver.replaceText("url", ("file://" + m_desk->scratch("empty")).c_str()));
+        QTest::keyClick(driver.find("kind"), Qt::Key_End);
+        QVERIFY(driver.replaceText("url", m_desk->scratch("empty").c_str()));
         QVERIFY(driver.click("submit"));
         SP_SHOWS(driver.text("sessionsPane"), "No sandboxes yet");
         QVERIFY(!driver.find("welcome"));

@@ -113,7 +113,7 @@ private Q_SLOTS:
 
         press(Qt::Key_S);
         QVERIFY(m_driver->chooseFile(m_desk->scratch("saved.txt")));
-        SP_SHOWS(m_driver->text("terminalReport"), "Saved as");
+        SP_SHOWS(m_driver->text("terminalReport"), "Saved /");
         SP_CONTAINS(SP_MUST(readFile(m_desk->scratch("saved.txt"), mebibyte)), "\nn1x\nn2x\n");
     }
 

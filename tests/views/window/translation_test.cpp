@@ -22,6 +22,10 @@ class TranslationTest : public QObject
         const QString source = QString::fromStdString(file + ".ts");
         SP_TRY(runProgram(tool("lupdate"), {root + "/views", "-I", root, "-locations", "none", "-ts", source}));
         QString texts = QString::fromStdString(SP_TRY(readFile(file + ".ts", 16 * mebibyte)));
+        // lupdate is misled by some C++, and then files a text where the program will not look for it.
+        const QRegularExpression stray("<name>(?!sandpiper::|(Actions|QObject|SessionColumn)<).*");
+        if (const QRegularExpressionMatch found = stray.match(texts); found.hasMatch())
+            return fail(ErrorKind::Failed, "A text has the wrong context: " + found.captured().toStdString());
         const QString start = "<source>([^<]*)</source>\\s*<translation type=\"unfinished\">";
         texts.replace(QRegularExpression(start + "\\s*<numerusform>"),
                       "<source>\\1</source><translation><numerusform>«\\1»");

@@ -1,0 +1,23 @@
+#include "views/common/tool_dialog.h"
+
+#include <QScreen>
+
+namespace sandpiper {
+
+ToolDialog::ToolDialog(const QString &title, QSize size, QWidget *parent)
+    : QDialog(parent)
+    , m_close(makeButton("cancel", tr("Close")))
+{
+    setWindowTitle(title);
+    setAttribute(Qt::WA_DeleteOnClose);
+    // With room for its frame.
+    resize(size.boundedTo(screen()->availableSize().shrunkBy({2, 36, 2, 2})));
+    connect(m_close, &QPushButton::clicked, this, &QDialog::reject);
+}
+
+void ToolDialog::layOut(std::initializer_list<LayoutItem> rows)
+{
+    setLayout(makeColumn(rows, {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
+}
+
+} // namespace sandpiper

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "views/common/live_fleet.h"
+#include "views/common/notices.h"
+
+namespace sandpiper {
+
+/// What stands above the sessions table about its hosts: outages, a caution, and what a host itself has to say.
+class HostNotices : public QWidget
+{
+    Q_OBJECT
+
+public:
+    enum class Outages { Name, Omit };
+
+    explicit HostNotices(LiveFleet &live);
+
+    /// An empty name stands for every host.
+    void showFor(const std::string &host, Outages outages);
+    [[nodiscard]] Offer offerToReconnect();
+
+private:
+    [[nodiscard]] QString describeOutages() const;
+
+    LiveFleet &m_live;
+    std::string m_host;
+    Banner *m_outages;
+    Banner *m_caution;
+    Banner *m_note;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "views/sessions/session_actions.h"
+#include "views/sessions/sessions_table.h"
+
+namespace sandpiper {
+
+/// Under the sessions table: its tally, what can be done to the selection, and the table's own menus.
+class SessionsFooter : public QWidget
+{
+    Q_OBJECT
+
+public:
+    SessionsFooter(SessionsTable &table, SessionActions &actions);
+
+    /// `inScope` counts sessions whatever the filter says, and `otherContainers` those that no agent started.
+    void refresh(size_t inScope, size_t otherContainers);
+    void offerToFindClosed(bool isOffered);
+
+Q_SIGNALS:
+    void findClosedRequested();
+
+private:
+    void showActions(const std::vector<const SessionRow *> &selected);
+
+    SessionsTable &m_table;
+    SessionActions &m_actions;
+    ElidedLabel *m_tally;
+    QPushButton *m_findClosed;
+    std::map<Ability, QPushButton *> m_actionButtons;
+};
+
+} // namespace sandpiper
