@@ -63,7 +63,7 @@ std::string SessionRow::concern() const
 {
     if (std::string what = failure(); !what.empty())
         return what;
-    if (info.danger() && info.state == SessionState::Running)
+    if (info.state == SessionState::Running && info.danger())
         return "not contained";
     if (closesUnexported)
         return "not exported";

@@ -59,7 +59,7 @@ public:
         const double worst = SP_TRY(m_window->ask("stalls")).at(1);
         m_figures.report(fmt::format("All listed in {:.1f} s, with a worst stall of {:.1f} ms; target 50",
                                      (microsecondsNow() - began) / 1e6, worst),
-                         worst < 50);
+                         worst < 50, worst < 100);
 
         const double spentBefore = m_window->facts().cpuSeconds;
         SP_TRY(askLine(m_fleet, "go"));
