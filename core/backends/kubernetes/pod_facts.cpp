@@ -324,6 +324,8 @@ ActivityEvent activityOfEvent(JsonView event, const SessionInfo &session)
     for (const JsonView time : {event["metadata"]["creationTimestamp"], event["eventTime"], event["lastTimestamp"],
                                 event["series"]["lastObservedTime"]})
         activity.at = parseTimestamp(time.text()).value_or(activity.at);
+    // The kubelet gives whole seconds. With its fraction, the scheduler's event would come after those that it caused.
+    activity.at = std::chrono::floor<std::chrono::seconds>(activity.at);
     activity.key = fmt::format("{}#{}", event["metadata"]["uid"].text(),
                                event["series"]["count"].integer().value_or(event["count"].integer().value_or(1)));
     return activity;

@@ -141,7 +141,9 @@ private Q_SLOTS:
         SP_EVENTUALLY(summaries(Actor::Host).ends_with("Removed"));
         // What came before the watch began is filled in a moment later.
         const std::string beginning = m_info.host == "daytona" ? "Created, Stopped, " : "Created, Started, ";
-        SP_EVENTUALLY(contains(summaries(Actor::Host), isPooled() ? "Opened, Closed, " : beginning));
+        QTRY_VERIFY2_WITH_TIMEOUT(contains(summaries(Actor::Host), isPooled() ? "Opened, Closed, " : beginning),
+                                  summaries(Actor::Host).c_str(), patience);
+        QVERIFY(!contains(summaries(Actor::Host), "Started, Scheduled"));
         QCOMPARE(summaries(Actor::Operator),
                  "Create from " + m_info.runtime + ", sh -c true, " + (isPooled() ? "Close" : "Stop") + ", Purge");
         QCOMPARE(summaries(Actor::Agent), ""s);
