@@ -235,7 +235,7 @@ Result<void> AtomicFile::write(std::string_view bytes)
 
 Result<void> AtomicFile::commit(Existing existing, Flush flush)
 {
-    if (flush == Flush::Yes && fdatasync(m_file.get()) != 0)
+    if (flush == Flush::Yes && TEMP_FAILURE_RETRY(fdatasync(m_file.get())) != 0)
         return failSystem("Could not write " + printable(m_name), errno);
 
     const bool renamed = existing == Existing::Refuse

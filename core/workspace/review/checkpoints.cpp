@@ -147,7 +147,7 @@ Result<Checkpoint> Checkpoints::add(const Snapshot &snapshot, Occasion occasion,
     }
     // One flush for all the copies, before anything names them.
     if (const Descriptor folder(::open(m_folder.c_str(), O_RDONLY | O_CLOEXEC));
-        added.bytes > 0 && syncfs(folder.get()) != 0)
+        added.bytes > 0 && TEMP_FAILURE_RETRY(syncfs(folder.get())) != 0)
         return failSystem("Could not store the checkpoint", errno);
 
     bool dropsAny = false;
