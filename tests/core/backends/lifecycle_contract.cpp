@@ -12,7 +12,9 @@ class LifecycleContract : public Contract
     {
         std::vector<std::string> all;
         for (const ActivityEvent &event : desk->activity(m_info)) {
-            if (event.actor == actor && event.kind != ActivityKind::Gap)
+            // The rig's cluster has no DNS, and its kubelet says so again at any moment.
+            if (event.actor == actor && event.kind != ActivityKind::Gap
+                && !event.summary.starts_with("MissingClusterDNS"))
                 all.push_back(event.summary);
         }
         return joined(all, ", ");
