@@ -8,7 +8,7 @@ namespace sandpiper {
 
 FindBar::FindBar(const QString &name, Direction usual)
     : m_text(makeField(name, tr("Text to find"), tr("Find; a capital makes case matter")))
-    , m_count(makeLabel(QString(), "muted"))
+    , m_count(makeLabel(QString(), "muted")) // With {} here, lupdate loses track of the class.
 {
     m_count->setObjectName("matchCount");
     m_text->setMaximumWidth(340);

@@ -11,7 +11,6 @@ namespace {
 
 /// More could not be laid out without a stall, and would scroll out of the view anyway.
 constexpr size_t mostConsoleOutput = mebibyte;
-constexpr std::string_view cancelSequence = "\x18\033[0m";
 
 enum class Ink { Bold = 1, Faint = 2, Red = 31, Green = 32, Yellow = 33 };
 
@@ -20,9 +19,12 @@ std::string inked(Ink ink, const QString &text)
     return QString("\033[%1m%2\033[0m").arg(QString::number(static_cast<int>(ink)), text).toStdString();
 }
 
+// lupdate would file ConsoleTab::tr() under the wrong context in the next two, so they use QObject's.
+
 /// Whole lines, and nothing left open that could swallow or recolour what follows.
 std::string consoleBlock(std::string_view output)
 {
+    constexpr std::string_view cancelSequence = "\x18\033[0m";
     if (output.empty())
         return {};
     std::string block;
