@@ -5,6 +5,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
+
 namespace sandpiper::cli {
 
 Result<std::shared_ptr<SessionHandle>> Console::session(const std::string &address, FileView view) const

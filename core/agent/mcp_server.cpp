@@ -5,6 +5,8 @@
 #include "core/base/text.h"
 #include "core/base/workers.h"
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

@@ -4,6 +4,7 @@
 #include "core/base/secrets.h"
 #include "core/base/text.h"
 
+#include <algorithm>
 #include <ranges>
 
 namespace sandpiper::checks {

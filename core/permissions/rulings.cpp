@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace sandpiper {
 
 Decision decidePath(const RuleJudge &judge, ToolOperation operation, const std::string &typed,

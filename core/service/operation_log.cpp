@@ -3,6 +3,8 @@
 #include "core/base/text.h"
 #include "core/service/wire.h"
 
+#include <algorithm>
+
 namespace sandpiper::service {
 namespace {
 

@@ -4,6 +4,8 @@
 #include "core/base/text.h"
 #include "core/store/csv.h"
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

@@ -9,6 +9,7 @@
 #include <QListView>
 #include <QMainWindow>
 #include <QSocketNotifier>
+#include <QTabBar>
 #include <QTableView>
 #include <QTimer>
 
@@ -101,4 +102,3 @@ public:
 };
 
 #include "stall_probe.moc"
-#include <QTabBar>

@@ -3,6 +3,8 @@
 #include "core/base/secrets.h"
 #include "views/common/words.h"
 
+#include <algorithm>
+
 namespace sandpiper {
 
 ApprovalNotifier::ApprovalNotifier(LiveFleet &live, QObject *parent)

@@ -7,6 +7,8 @@
 #include <QPlainTextEdit>
 #include <QTableView>
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

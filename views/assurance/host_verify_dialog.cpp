@@ -6,6 +6,8 @@
 #include <QHeaderView>
 #include <QTableView>
 
+#include <algorithm>
+
 namespace sandpiper {
 
 HostVerifyDialog::HostVerifyDialog(LiveFleet &live, const std::string &host, QWidget *parent)

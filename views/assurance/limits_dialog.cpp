@@ -3,6 +3,8 @@
 #include "core/policy/profile_fields.h"
 #include "views/common/words.h"
 
+#include <algorithm>
+
 namespace sandpiper {
 
 LimitsDialog::LimitsDialog(LiveFleet &live, SessionKey key, const ResourceLimits &limits, QWidget *parent)

@@ -6,6 +6,8 @@
 #include <QPlainTextEdit>
 #include <QTableView>
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

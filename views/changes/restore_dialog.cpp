@@ -5,6 +5,8 @@
 #include <QHeaderView>
 #include <QTableView>
 
+#include <algorithm>
+
 namespace sandpiper {
 
 RestoreDialog::RestoreDialog(Workers &workers, std::shared_ptr<SessionHandle> session,

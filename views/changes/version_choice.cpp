@@ -4,6 +4,7 @@
 
 #include <QAbstractItemView>
 
+#include <algorithm>
 #include <ranges>
 
 namespace sandpiper {

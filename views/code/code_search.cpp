@@ -1,5 +1,7 @@
 #include "views/code/code_search.h"
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

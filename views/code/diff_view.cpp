@@ -8,6 +8,8 @@
 
 #include <QScrollBar>
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

@@ -5,6 +5,7 @@
 #include <QAbstractTableModel>
 #include <QItemSelectionModel>
 
+#include <algorithm>
 #include <map>
 
 namespace sandpiper {

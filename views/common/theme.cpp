@@ -12,6 +12,8 @@
 #include <QSvgRenderer>
 #include <QTimer>
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

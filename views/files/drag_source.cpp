@@ -7,6 +7,8 @@
 #include <QDrag>
 #include <QMimeData>
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

@@ -7,6 +7,8 @@
 #include <QMimeData>
 #include <QPainter>
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 
+#include <algorithm>
 #include <strings.h>
 #include <unordered_map>
 

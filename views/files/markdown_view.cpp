@@ -8,6 +8,7 @@
 #include <QTextBlock>
 #include <QTextTable>
 
+#include <algorithm>
 #include <ranges>
 
 namespace sandpiper {

@@ -7,6 +7,8 @@
 #include <QComboBox>
 #include <QDir>
 
+#include <algorithm>
+
 namespace sandpiper {
 
 HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, QWidget *parent)

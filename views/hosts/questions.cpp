@@ -5,6 +5,7 @@
 #include <QApplication>
 #include <QMainWindow>
 
+#include <algorithm>
 #include <condition_variable>
 
 namespace sandpiper {

@@ -9,6 +9,8 @@
 
 #include <QComboBox>
 
+#include <algorithm>
+
 namespace sandpiper {
 
 PermissionsPage::PermissionsPage(LiveFleet &live)

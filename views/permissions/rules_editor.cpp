@@ -9,6 +9,7 @@
 #include <QHeaderView>
 #include <QTableView>
 
+#include <algorithm>
 #include <numeric>
 
 namespace sandpiper {

@@ -7,6 +7,8 @@
 #include <QComboBox>
 #include <QTabBar>
 
+#include <algorithm>
+
 namespace sandpiper {
 
 PolicyPage::PolicyPage(LiveFleet &live)

@@ -7,6 +7,8 @@
 #include <QSplitter>
 #include <QTableView>
 
+#include <algorithm>
+
 namespace sandpiper {
 
 ProfilesPage::ProfilesPage(LiveFleet &live)

@@ -9,6 +9,8 @@
 #include <QHeaderView>
 #include <QTableView>
 
+#include <algorithm>
+
 namespace sandpiper {
 
 ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<SessionKey> &keys, QWidget *parent)

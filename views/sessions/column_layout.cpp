@@ -8,6 +8,7 @@
 #include <QScopedValueRollback>
 #include <QTableView>
 
+#include <algorithm>
 #include <numeric>
 
 namespace sandpiper {

@@ -5,6 +5,8 @@
 
 #include <QMenu>
 
+#include <algorithm>
+
 namespace sandpiper {
 
 SessionActions::SessionActions(LiveFleet &live, Banner *report, QWidget *page)

@@ -2,6 +2,8 @@
 
 #include "core/base/units.h"
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

@@ -12,6 +12,8 @@
 #include <QMenu>
 #include <QToolButton>
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

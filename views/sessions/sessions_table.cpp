@@ -12,6 +12,8 @@
 #include <QMenu>
 #include <QScrollBar>
 
+#include <algorithm>
+
 namespace sandpiper {
 
 SessionsTable::SessionsTable(LiveFleet &live, LayoutMemory &memory, Banner *report)

@@ -2,6 +2,8 @@
 
 #include "views/common/words.h"
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

@@ -7,6 +7,8 @@
 #include <QListWidget>
 #include <QPainter>
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

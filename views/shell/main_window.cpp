@@ -18,6 +18,8 @@
 #include <QMenu>
 #include <QStatusBar>
 
+#include <algorithm>
+
 namespace sandpiper {
 
 MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)

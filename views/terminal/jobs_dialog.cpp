@@ -6,6 +6,8 @@
 #include <QSplitter>
 #include <QTableView>
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

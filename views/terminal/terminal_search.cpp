@@ -4,6 +4,8 @@
 
 #include <QElapsedTimer>
 
+#include <algorithm>
+
 namespace sandpiper {
 
 TerminalSearch::TerminalSearch()

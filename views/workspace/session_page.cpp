@@ -13,6 +13,8 @@
 #include <QTabBar>
 #include <QToolButton>
 
+#include <algorithm>
+
 namespace sandpiper {
 
 SessionPage::SessionPage(LiveFleet &live, SessionKey key)

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 
+#include <algorithm>
 #include <set>
 
 namespace sandpiper {

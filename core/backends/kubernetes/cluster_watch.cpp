@@ -3,6 +3,7 @@
 #include "core/backends/kubernetes/object_watch.h"
 #include "core/backends/kubernetes/pod_facts.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <ranges>

@@ -4,6 +4,8 @@
 #include "core/backends/mount_exposure.h"
 #include "core/base/text.h"
 
+#include <algorithm>
+
 namespace sandpiper::kube {
 namespace {
 

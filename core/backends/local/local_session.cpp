@@ -11,6 +11,7 @@
 #include "core/gateway/gateway.h"
 #include "core/model/host.h"
 
+#include <algorithm>
 #include <csignal>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 
+#include <algorithm>
+
 namespace sandpiper {
 
 Service::Service(const HostConfig &config, HostContext context, HttpEndpoint endpoint, std::string prefix,

@@ -7,6 +7,8 @@
 #include "core/backends/sandboxd/stored_workspace.h"
 #include "core/policy/policy_fields.h"
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 

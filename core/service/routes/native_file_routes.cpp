@@ -6,6 +6,8 @@
 #include "core/base/text.h"
 #include "core/service/routes/operation.h"
 
+#include <algorithm>
+
 namespace sandpiper::service {
 namespace {
 

@@ -11,6 +11,8 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
+
 namespace sandpiper::service {
 namespace {
 

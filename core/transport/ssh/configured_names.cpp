@@ -6,6 +6,7 @@
 #include "core/base/units.h"
 #include "core/transport/ssh/address.h"
 
+#include <algorithm>
 #include <glob.h>
 #include <set>
 #include <utility>

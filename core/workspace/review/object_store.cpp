@@ -10,6 +10,7 @@
 #include <git2.h>
 #include <git2/odb_backend.h>
 
+#include <algorithm>
 #include <filesystem>
 
 namespace sandpiper {

@@ -2,6 +2,7 @@
 
 #include "core/base/path.h"
 
+#include <algorithm>
 #include <map>
 #include <ranges>
 

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/workspace/review/git_head.h"
 
+#include <algorithm>
 #include <map>
 #include <ranges>
 #include <thread>

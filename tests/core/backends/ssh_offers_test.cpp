@@ -6,6 +6,8 @@
 #include "tests/support/outsider.h"
 #include "tests/support/relay.h"
 
+#include <unistd.h>
+
 namespace sandpiper::test {
 
 /// What an SSH host has besides what the contracts cover.
@@ -157,4 +159,3 @@ SP_REGISTER_TEST(SshOffersTest)
 } // namespace sandpiper::test
 
 #include "ssh_offers_test.moc"
-#include <unistd.h>

@@ -1,5 +1,6 @@
 #include "core/base/clock.h"
 #include "core/base/path.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "tests/support/checks.h"
 
@@ -83,5 +84,4 @@ SP_REGISTER_TEST(ValuesTest)
 
 } // namespace sandpiper::test
 
-#include "core/base/text.h"
 #include "values_test.moc"
