@@ -129,11 +129,11 @@ Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
         std::vector<std::string> cells = {info.address(), state, info.tool, idle ? formatAge(*idle) : "", command};
         const Usage usage = row.usage.value_or(Usage());
         if (withUsage)
-            cells.insert(cells.begin() + 3,
-                         {usage.cpuPercent ? fmt::format("{:.0f}%", *usage.cpuPercent) : "",
-                          usage.memoryBytes ? formatSize(*usage.memoryBytes) : "",
-                          row.memoryLimit() ? formatSize(*row.memoryLimit()) : (info.can(Ability::Usage) ? "none" : ""),
-                          usage.processes ? std::to_string(*usage.processes) : ""});
+            cells.insert(cells.begin() + 3, {usage.cpuPercent ? fmt::format("{:.0f}%", *usage.cpuPercent) : "",
+                                             usage.memoryBytes ? formatSize(*usage.memoryBytes) : "",
+                                             row.memoryLimit() ? formatSize(*row.memoryLimit())
+                                                               : (info.isAbleTo(Ability::Usage) ? "none" : ""),
+                                             usage.processes ? std::to_string(*usage.processes) : ""});
         const std::optional<Milliseconds> left = row.timeLeft(now());
         if (withLeases)
             cells.insert(cells.end() - 1, {left ? formatAge(*left) : "", info.runtime, info.tenant});

@@ -36,7 +36,7 @@ Result<std::shared_ptr<SessionHandle>> sessionToRunIn(const Console &console, co
 {
     std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address));
     noteKeeper(session->info());
-    if (!session->info().can(Ability::Start))
+    if (!session->info().isAbleTo(Ability::Start))
         return session;
     if (Result<void> running = session->allows(Ability::Commands); !arguments.wake && !running) {
         if (failedWith(running, ErrorKind::Conflict))

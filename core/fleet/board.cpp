@@ -219,7 +219,7 @@ void Board::setUsage(const SessionKey &key, const Result<Usage> &usage)
         return;
     SessionRow &row = found->second.row;
     found->second.measuredAt = Deadline::clock::now();
-    if (row.staleSince || !row.info.can(Ability::Usage) || (!usage && !row.usage))
+    if (row.staleSince || !row.info.isAbleTo(Ability::Usage) || (!usage && !row.usage))
         return;
 
     if (usage) {
@@ -295,7 +295,7 @@ std::vector<SessionInfo> Board::dueForMeasuring(const std::string &host) const
     std::vector<SessionInfo> due;
     std::multimap<std::optional<Deadline>, const SessionInfo *> unwatched;
     for (const auto &[key, slot] : slotsOf(m_slots, host)) {
-        if (slot.row.staleSince || !slot.row.info.can(Ability::Usage))
+        if (slot.row.staleSince || !slot.row.info.isAbleTo(Ability::Usage))
             continue;
         const auto isOlderThan = [&, measuredAt = slot.measuredAt](Milliseconds age) {
             return !measuredAt || moment - *measuredAt >= age;
@@ -321,7 +321,7 @@ bool Board::merge(SessionInfo session)
         return false;
     row.info = std::move(session);
     row.staleSince.reset();
-    if (!row.info.can(Ability::Usage)) {
+    if (!row.info.isAbleTo(Ability::Usage)) {
         row.usage.reset();
         slot.measuredAt.reset();
     }

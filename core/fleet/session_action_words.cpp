@@ -45,7 +45,7 @@ std::string lossBy(Ability action, const SessionInfo &session)
         return {};
 
     const bool destroysMore = action == Ability::Purge && !session.purge.empty();
-    return (session.can(Ability::Kill) ? "It is killed first. " : "")
+    return (session.isAbleTo(Ability::Kill) ? "It is killed first. " : "")
            + (destroysMore ? session.purge : session.removal);
 }
 

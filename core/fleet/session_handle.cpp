@@ -258,11 +258,11 @@ Result<Ability> SessionHandle::fileSource() const
 {
     using enum Ability;
     const bool mayReadLive = !m_info.lease || m_view == FileView::Live;
-    if (mayReadLive && m_info.can(LiveFiles))
+    if (mayReadLive && m_info.isAbleTo(LiveFiles))
         return LiveFiles;
     if (m_info.abilities.has(StoredFiles))
         return StoredFiles;
-    if (!mayReadLive && (m_info.isPooled() || m_info.can(LiveFiles)))
+    if (!mayReadLive && (m_info.isPooled() || m_info.isAbleTo(LiveFiles)))
         return fail(ErrorKind::Unsupported, "Its files cannot be read without resetting its idle clock.", {},
                     m_info.lease->whyNothingStored);
     return Failure(m_info.can(LiveFiles).error());

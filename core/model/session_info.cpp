@@ -127,6 +127,11 @@ std::string SessionInfo::address() const
     return host + "/" + printable(name);
 }
 
+bool SessionInfo::isAbleTo(Ability ability) const
+{
+    return abilities.has(ability) && stateAllows(state, ability);
+}
+
 Result<void> SessionInfo::can(Ability ability) const
 {
     if (!abilities.has(ability))

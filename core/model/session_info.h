@@ -164,7 +164,10 @@ struct SessionInfo
     /// "HOST/NAME", printable.
     [[nodiscard]] std::string address() const;
 
-    /// Whether it has the ability and is in a state to use it; if not, why.
+    /// Whether it has the ability and is in a state to use it.
+    [[nodiscard]] bool isAbleTo(Ability ability) const;
+
+    /// The same, and if not, why. The wording is too slow for a pass over a whole fleet.
     [[nodiscard]] Result<void> can(Ability ability) const;
 
     /// The worst way out to its host that a sandbox has. Null if none is known.

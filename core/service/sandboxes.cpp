@@ -183,7 +183,7 @@ Result<void> Sandboxes::release(const std::string &name, Leaving leaving) const
     const std::optional<SessionInfo> present = SP_TRY(find(name, call));
     const Ability action =
         leaving == Leaving::WhatIsKept && m_settings.keepsContainers ? Ability::Stop : Ability::Purge;
-    if (!present || (action == Ability::Stop && !present->can(action)))
+    if (!present || (action == Ability::Stop && !present->isAbleTo(action)))
         return {};
     const Result<void> done = SP_TRY(m_host->open(*present, FileView::Live, Actor::Host))->change(action, call);
     if (!done && !failedWith(done, ErrorKind::NotFound))

@@ -112,7 +112,7 @@ void ChangesTab::showSource()
                       Tone::Warning);
     else if (m_access.view() == FileView::Live)
         m_source->say(tr("Comparing the live files. Each comparison resets the session's idle clock."), Tone::Warning);
-    else if (!row->info.lease && row->info.isolated && !row->info.can(Ability::LiveFiles))
+    else if (!row->info.lease && row->info.isolated && !row->info.isAbleTo(Ability::LiveFiles))
         m_source->say(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
     else
         m_source->say({});

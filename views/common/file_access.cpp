@@ -14,13 +14,13 @@ bool FileAccess::liveViewWouldLift(const Error &error) const
 {
     const SessionRow *row = m_live.row(m_key);
     return error.kind == ErrorKind::Unsupported && m_view == FileView::Undisturbing && row && row->info.lease
-           && row->info.can(Ability::LiveFiles) && !row->info.abilities.has(Ability::StoredFiles);
+           && row->info.isAbleTo(Ability::LiveFiles) && !row->info.abilities.has(Ability::StoredFiles);
 }
 
 void FileAccess::noteSessionChanged()
 {
     const SessionRow *row = m_live.row(m_key);
-    const bool isRunning = row && row->info.can(Ability::LiveFiles);
+    const bool isRunning = row && row->info.isAbleTo(Ability::LiveFiles);
     if (!isRunning)
         m_view = FileView::Undisturbing;
     const QString running = tr("The session is running now, so you can try that again.");
@@ -57,7 +57,7 @@ Result<std::shared_ptr<SessionHandle>> FileAccess::open(Need need) const
 bool FileAccess::wakingWouldLift(const Error &error) const
 {
     const SessionRow *row = m_live.row(m_key);
-    return error.kind == ErrorKind::Conflict && row && row->info.can(Ability::Start);
+    return error.kind == ErrorKind::Conflict && row && row->info.isAbleTo(Ability::Start);
 }
 
 std::shared_ptr<SessionHandle> FileAccess::toChange(Need need, Banner *banner)

@@ -79,7 +79,7 @@ std::map<SessionKey, Displacement> LiveFleet::displacements(Ability action, cons
     for (const SessionKey &key : keys) {
         const HostStatus *status = host(key.host);
         const SessionRow *found = status && status->capacity ? row(key) : nullptr;
-        if (!found || !found->info.can(Ability::Start))
+        if (!found || !found->info.isAbleTo(Ability::Start))
             continue;
         if (!supposed.contains(key.host))
             supposed[key.host] = sessionsOf(key.host);

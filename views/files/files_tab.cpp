@@ -124,7 +124,8 @@ void FilesTab::showEvent(QShowEvent *event)
 {
     SessionTab::showEvent(event);
     const SessionRow *row = live().row(key());
-    const bool mayHaveChanged = row && !row->staleSince && (row->info.can(Ability::LiveFiles) || !row->info.isolated);
+    const bool mayHaveChanged =
+        row && !row->staleSince && (row->info.isAbleTo(Ability::LiveFiles) || !row->info.isolated);
     if (mayHaveChanged && !m_tree->isListing() && m_access->view() == FileView::Undisturbing)
         refresh();
 }
@@ -162,7 +163,7 @@ void FilesTab::showSource()
     if (!row)
         return;
     const SessionInfo &info = row->info;
-    const bool isRunning = info.can(Ability::LiveFiles).has_value();
+    const bool isRunning = info.isAbleTo(Ability::LiveFiles);
     const bool isStored = info.abilities.has(Ability::StoredFiles);
     m_upload->setText(info.lease && isRunning ? tr("Upload (resets the idle clock)…") : tr("Upload…"));
     if (!info.isolated)

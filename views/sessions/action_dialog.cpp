@@ -93,7 +93,7 @@ QString ActionDialog::verbFor(const LiveFleet &live, Ability action, const std::
 {
     std::set<QString> names;
     for (const SessionKey &key : keys) {
-        if (const SessionRow *row = live.row(key); row && (action != Ability::Start || row->info.can(action)))
+        if (const SessionRow *row = live.row(key); row && (action != Ability::Start || row->info.isAbleTo(action)))
             names.insert(titleOf(action, row->info));
     }
     const SessionRow *first = keys.empty() ? nullptr : live.row(keys.front());

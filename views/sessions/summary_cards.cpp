@@ -37,11 +37,11 @@ struct Totals
         if (row.info.state == SessionState::Running) {
             ++running;
             hosts.insert(hosts.empty() ? hosts.end() : std::prev(hosts.end()), row.info.host);
-        } else if (row.info.can(Ability::Start) || row.info.state == SessionState::Stopped) {
+        } else if (row.info.isAbleTo(Ability::Start) || row.info.state == SessionState::Stopped) {
             ++resting;
             ++restingStates[row.info.state];
         }
-        if (row.info.can(Ability::Usage)) {
+        if (row.info.isAbleTo(Ability::Usage)) {
             const std::optional<std::uint64_t> used = row.usage ? row.usage->memoryBytes : std::nullopt;
             memoryUsed += used.value_or(0);
             unmeasured += used ? 0 : 1;

@@ -150,7 +150,7 @@ void SessionPage::showState()
     m_export->setVisible(present);
     for (const auto &[action, button] : m_buttons) {
         button->setText(m_actions->title(action, {m_key}));
-        button->setVisible(present && info.can(action) && m_actions->isOffered(action, {m_key}));
+        setOffered(button, present && info.isAbleTo(action) && m_actions->isOffered(action, {m_key}));
         setAvailable(button, m_actions->whyNot(action, {m_key}));
     }
 

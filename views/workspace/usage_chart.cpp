@@ -27,8 +27,8 @@ QString UsageChart::figure() const
     if (m_measure == Measure::Cpu && usage.cpuPercent)
         return tr("%1% of one core").arg(*usage.cpuPercent, 0, 'f', 0);
     if (m_measure == Measure::Cpu || !usage.memoryBytes)
-        return m_row.info.can(Ability::Usage) || m_row.info.state == SessionState::Running ? tr("not measured")
-                                                                                           : tr("not running");
+        return m_row.info.isAbleTo(Ability::Usage) || m_row.info.state == SessionState::Running ? tr("not measured")
+                                                                                                : tr("not running");
     const QString used = shown(formatSize(*usage.memoryBytes));
     const std::optional<std::uint64_t> limit = m_row.memoryLimit();
     return limit ? tr("%1 of %2").arg(used, shown(formatSize(*limit))) : tr("%1, no limit").arg(used);

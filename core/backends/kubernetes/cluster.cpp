@@ -27,7 +27,7 @@ Result<void> learnExecProtocol(Cluster &cluster, const Call &call)
 Result<Json> fetchPod(Cluster &cluster, const SessionInfo &session, const Call &call)
 {
     Result<Json> pod = cluster.api.get(podsPath + "/" + urlEscaped(podNameOf(session)), call);
-    if (failedWith(pod, ErrorKind::NotFound) && session.can(Ability::Start))
+    if (failedWith(pod, ErrorKind::NotFound) && session.isAbleTo(Ability::Start))
         return fail(ErrorKind::NotFound, printable(session.name) + " is stopped, and has no pod.", {},
                     "Start it first.");
     if (failedWith(pod, ErrorKind::NotFound) || (pod && idOfPod(*pod) != session.id.substr(0, session.id.find(':'))))
