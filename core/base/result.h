@@ -26,9 +26,10 @@ enum class ErrorKind {
 struct Error
 {
     ErrorKind kind = ErrorKind::Failed;
-    std::string message; ///< One sentence for the operator.
-    std::string detail;  ///< What the far side said. Untrusted.
-    std::string remedy;  ///< The way out, if there is one.
+    std::string message;       ///< One sentence for the operator.
+    std::string detail;        ///< What the far side said. Untrusted.
+    std::string remedy;        ///< The way out, if there is one.
+    bool wasNeverSent = false; ///< The far side certainly did not get the request.
 
     /// The message, detail and remedy as one paragraph.
     [[nodiscard]] std::string text() const;

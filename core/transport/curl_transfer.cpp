@@ -12,8 +12,6 @@ namespace {
 
 constexpr size_t idleConnectionsKept = 4;
 constexpr long connectSeconds = 10;
-constexpr const char *nothingListensAt = "Nothing is listening at ";
-constexpr const char *couldNotBeFound = " could not be found.";
 // Often enough that a proxy or NAT does not drop a terminal that is left alone.
 constexpr long keepAliveSeconds = 20;
 
@@ -23,9 +21,8 @@ Failure unanswered(Error problem, const std::string &server, bool changesSomethi
 {
     if (problem.kind == ErrorKind::TimedOut)
         problem.message = server + " did not answer in time.";
-    const bool neverLeft = problem.kind == ErrorKind::Denied || problem.kind == ErrorKind::Invalid
-                           || problem.message.starts_with(nothingListensAt)
-                           || problem.message.ends_with(couldNotBeFound);
+    const bool neverLeft =
+        problem.wasNeverSent || problem.kind == ErrorKind::Denied || problem.kind == ErrorKind::Invalid;
     if (changesSomething && !neverLeft)
         problem.remedy = trimmed("It may have done it all the same: look before trying again. " + problem.remedy);
     return Failure(std::move(problem));
@@ -178,6 +175,14 @@ Result<void> CurlTransfer::outcome() const
 
 Failure CurlTransfer::failure(CURLcode code) const
 {
+    Failure worded = inWords(code);
+    worded.value().wasNeverSent =
+        code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_COULDNT_RESOLVE_PROXY;
+    return worded;
+}
+
+Failure CurlTransfer::inWords(CURLcode code) const
+{
     if (m_tunnelProblem)
         return Failure(*m_tunnelProblem);
     const std::string &socket = m_endpoint.unixSocket;
@@ -191,14 +196,14 @@ Failure CurlTransfer::failure(CURLcode code) const
             return fail(ErrorKind::Denied, "You are not permitted to use " + place + ".");
         if (!m_endpoint.proxy.value_or("").empty())
             return fail(ErrorKind::Unreachable, "Neither " + place + " nor its proxy could be reached.", detail);
-        return fail(ErrorKind::Unreachable, nothingListensAt + place + ".");
+        return fail(ErrorKind::Unreachable, "Nothing is listening at " + place + ".");
     case CURLE_COULDNT_RESOLVE_PROXY:
-        return fail(ErrorKind::Unreachable, "The proxy for " + place + couldNotBeFound, {},
+        return fail(ErrorKind::Unreachable, "The proxy for " + place + " could not be found.", {},
                     "Check HTTPS_PROXY and HTTP_PROXY.");
     case CURLE_PARTIAL_FILE:
         return fail(ErrorKind::Unreachable, "The answer from " + place + " was cut short.");
     case CURLE_COULDNT_RESOLVE_HOST:
-        return fail(ErrorKind::Unreachable, "The name in " + place + couldNotBeFound, {},
+        return fail(ErrorKind::Unreachable, "The name in " + place + " could not be found.", {},
                     "Check its spelling and your network.");
     case CURLE_OPERATION_TIMEDOUT:
         // Not TimedOut, which means that the caller's own deadline passed and waiting again makes sense.

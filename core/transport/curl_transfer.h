@@ -42,6 +42,7 @@ public:
     [[nodiscard]] Failure failure(CURLcode code) const;
 
 private:
+    [[nodiscard]] Failure inWords(CURLcode code) const;
     void useTls();
     void useTunnel();
 

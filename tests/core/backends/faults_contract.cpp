@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "tests/support/checks.h"
 #include "tests/support/faulty_host.h"
 #include "tests/support/onlooker.h"
@@ -109,6 +110,10 @@ private Q_SLOTS:
     {
         const std::shared_ptr<SessionHandle> session = SP_MUST(m_rig->desk.reopen(m_rig->session));
         if (speaksHttp()) {
+            m_rig->proxy->inject(Fault::Refused);
+            const Result<void> unsent = session->change(Ability::Remove, patiently());
+            QVERIFY2(!unsent && !contains(unsent.error().remedy, "may have"), errorText(unsent).c_str());
+
             m_rig->proxy->inject(Fault::LostAnswer);
             const Result<void> removed = session->change(Ability::Remove, patiently());
             QVERIFY2(failedWith(removed, ErrorKind::Unreachable), errorText(removed).c_str());
