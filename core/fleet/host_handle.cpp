@@ -106,66 +106,6 @@ Result<std::optional<Capacity>> HostHandle::capacity(const Call &call)
     return SP_TRY(backend())->capacity(call);
 }
 
-Result<Policies *> HostHandle::policies() const
-{
-    if (Policies *found = SP_TRY(backend())->policies())
-        return found;
-    return fail(ErrorKind::Unsupported, m_name + " has no policy to show.", {},
-                "A sandboxd host has one, if its token is the service's.");
-}
-
-Result<ServicePolicy> HostHandle::policy(const Call &call)
-{
-    return policyAfter({}, call);
-}
-
-Result<ServicePolicy> HostHandle::policyAfter(const PolicyValues &sent, const Call &call)
-{
-    ServicePolicy read = SP_TRY(SP_TRY(policies())->readPolicy(call));
-    m_history.recallOwnLimits(read, sent, call);
-    return read;
-}
-
-Result<PolicyOutcome> HostHandle::applyPolicy(const ServicePolicy &seen, const PolicyValues &wanted, const Call &call)
-{
-    SP_TRY(checkWritable());
-    const ServicePolicy before = SP_TRY(policy(call));
-    if (const std::vector<PolicyChange> theirs = changesTo(seen, before.values); !theirs.empty())
-        return fail(ErrorKind::Conflict, "Someone else has changed the policy meanwhile, so nothing was sent.",
-                    describeChanges(theirs));
-    const PolicyReview review = reviewPolicy(before, wanted, {});
-    if (!review.refusals.empty())
-        return fail(ErrorKind::Invalid, joined(review.refusals, " "));
-    PolicyValues changed;
-    for (const PolicyChange &change : review.changes)
-        changed[change.key.text()] = change.after;
-    if (changed.empty())
-        return PolicyOutcome{before};
-
-    // So that the sandboxes which keep the old policy have been seen under it.
-    ignoreFailure(list(call));
-
-    // Read back even after a failure: the service applies a change piece by piece.
-    const Result<void> sent = SP_TRY(policies())->changePolicy(changed, call);
-    const Result<ServicePolicy> after = policyAfter(sent ? changed : PolicyValues(), call);
-    PolicyOutcome outcome{after.value_or(before)};
-    outcome.shortfalls = shortfallsOf(before, changed, outcome.policy);
-    std::vector<PolicyChange> made = changesTo(before, outcome.policy.values);
-    std::erase_if(made, [&changed](const PolicyChange &change) { return !changed.contains(change.key.text()); });
-    if (const Result<void> kept = made.empty() ? Result<void>() : m_history.add(made, call); !kept)
-        outcome.shortfalls.push_back("The change is not in the history: " + kept.error().text());
-
-    record({.host = m_name,
-            .kind = ActivityKind::Action,
-            .actor = Actor::Operator,
-            .summary = "Change the policy: " + describeChanges(review.changes),
-            .problem = sent ? joined(outcome.shortfalls, " ") : sent.error().message});
-    SP_TRY(sent);
-    if (!after)
-        return fail(after.error().kind, "The change was sent, but could not be read back.", after.error().message);
-    return outcome;
-}
-
 Result<void> HostHandle::catchUp(std::optional<Timestamp> watchedUntil, const Call &call)
 {
     Host *host = SP_TRY(backend());

@@ -25,12 +25,6 @@ struct HostEntry
     bool operator==(const HostEntry &) const = default;
 };
 
-struct PolicyOutcome
-{
-    ServicePolicy policy;                ///< As read back.
-    std::vector<std::string> shortfalls; ///< What did not take.
-};
-
 /// A host behind the gate. With SessionHandle this is the only way from the window or the command line to a back end:
 /// every change is checked against the read-only mark here, and leaves an entry in the journal.
 class HostHandle : public std::enable_shared_from_this<HostHandle>
@@ -72,15 +66,6 @@ public:
 
     [[nodiscard]] Result<std::optional<Capacity>> capacity(const Call &call);
 
-    [[nodiscard]] bool hasPolicy() const { return m_backend && (*m_backend)->policies(); }
-    [[nodiscard]] Result<ServicePolicy> policy(const Call &call);
-    [[nodiscard]] const PolicyHistory &policyHistory() const { return m_history; }
-
-    /// Sends what `wanted` changes in `seen`, reads back, and keeps a revision. If the policy is no longer as it was
-    /// seen, it sends nothing and fails as Conflict.
-    [[nodiscard]] Result<PolicyOutcome> applyPolicy(const ServicePolicy &seen, const PolicyValues &wanted,
-                                                    const Call &call);
-
     /// Adds to the journal what the host remembers of the time since `watchedUntil`.
     [[nodiscard]] Result<void> catchUp(std::optional<Timestamp> watchedUntil, const Call &call);
 
@@ -109,6 +94,7 @@ public:
     /// A journal that cannot be written must not keep an operator from stopping a sandbox, so this only logs that.
     void record(ActivityEvent event) const;
 
+    [[nodiscard]] bool hasPolicy() const { return m_backend && (*m_backend)->policies(); }
     [[nodiscard]] bool makesImages() const { return m_backend && (*m_backend)->imageMaker(); }
     [[nodiscard]] bool canBeCleaned() const { return m_backend && (*m_backend)->housekeeping(); }
 
@@ -116,6 +102,7 @@ private:
     // The rest of the gate.
     friend class HostCleaner;
     friend class HostImages;
+    friend class HostPolicy;
     friend class Supervisor;
 
     /// Does something to the host as a whole, if that is allowed, and records it.
@@ -123,8 +110,6 @@ private:
 
     void takeFirstCheckpoint(const SessionInfo &made, const Call &call);
     [[nodiscard]] Result<Host *> backend() const;
-    [[nodiscard]] Result<Policies *> policies() const;
-    [[nodiscard]] Result<ServicePolicy> policyAfter(const PolicyValues &sent, const Call &call);
 
     std::string m_name;
     Result<std::unique_ptr<Host>> m_backend;

@@ -1,6 +1,7 @@
 #include "views/policy/history_dialog.h"
 
 #include "core/base/text.h"
+#include "core/fleet/host_policy.h"
 
 #include <QHeaderView>
 #include <QTableView>
@@ -39,7 +40,7 @@ HistoryDialog::HistoryDialog(LiveFleet &live, const std::shared_ptr<HostHandle> 
         Q_EMIT revertRequested(selection().undoing());
     });
     m_loading.start(
-        {}, [host](const Call &) { return host->policyHistory().revisions(); },
+        {}, [host](const Call &) { return HostPolicy(host).revisions(); },
         [this](Result<std::vector<PolicyRevision>> revisions) { showRevisions(std::move(revisions)); });
 }
 

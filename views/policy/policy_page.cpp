@@ -1,6 +1,7 @@
 #include "views/policy/policy_page.h"
 
 #include "core/base/text.h"
+#include "core/fleet/host_policy.h"
 #include "core/policy/overrides_file.h"
 #include "views/policy/history_dialog.h"
 
@@ -154,7 +155,7 @@ void PolicyPage::read()
     if (!host || !isVisible() || window()->isMinimized() || m_reading.isRunning() || m_applying.isRunning())
         return;
     m_reading.start(
-        hostName(), [handle = *host](const Call &call) { return handle->policy(call); },
+        hostName(), [handle = *host](const Call &call) { return HostPolicy(handle).read(call); },
         [this, &target = draft()](Result<ServicePolicy> policy) {
             m_readProblem = policy ? std::nullopt : std::optional(policy.error());
             if (policy)
@@ -222,7 +223,7 @@ void PolicyPage::apply(const PolicyValues &wanted)
 {
     const auto send = [host = m_live.fleet().host(hostName()), seen = draft().base().value_or(ServicePolicy()),
                        wanted](const Call &call) -> Result<PolicyOutcome> {
-        return SP_TRY(host)->applyPolicy(seen, wanted, call);
+        return HostPolicy(SP_TRY(host)).apply(seen, wanted, call);
     };
     m_reading.cancel();
     m_review->showOutcome(tr("Applying…"), Tone::Muted);

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/fleet/host_images.h"
+#include "core/fleet/host_policy.h"
 #include "core/policy/policy_fields.h"
 #include "core/policy/profile_fields.h"
 #include "views/common/host_colour.h"
@@ -199,7 +200,7 @@ void NewSandboxDialog::offerRuntimes(const std::shared_ptr<HostHandle> &host)
         if (!policy)
             showOutcome(shown(policy.error()), Tone::Bad);
     };
-    m_listingChoices.start(host->name(), [host](const Call &call) { return host->policy(call); }, offer);
+    m_listingChoices.start(host->name(), [host](const Call &call) { return HostPolicy(host).read(call); }, offer);
 }
 
 Displacement NewSandboxDialog::displacement() const

@@ -1,4 +1,5 @@
 #include "core/base/disk.h"
+#include "core/fleet/host_policy.h"
 #include "tests/core/backends/service_fixture.h"
 #include "tests/support/front_door.h"
 #include "tests/support/onlooker.h"
@@ -166,7 +167,7 @@ private Q_SLOTS:
         const auto session = SP_MUST(desk->create("far"));
         const auto offer = [&](const std::string &routes) {
             door.answer("GET / HTTP", FrontDoor::reply(200, json("{'endpoints': ['/sessions', " + routes + "]}")));
-            return host->policy({});
+            return HostPolicy(host).read({});
         };
         SP_MUST(offer("'/sessions/{session_id}/exec', '/sessions/{session_id}/run'"));
         SP_MUST(shell(*session, "true"));

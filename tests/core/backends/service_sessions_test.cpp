@@ -1,5 +1,6 @@
 #include "core/base/disk.h"
 #include "core/base/units.h"
+#include "core/fleet/host_policy.h"
 #include "core/workspace/command_console.h"
 #include "tests/core/backends/service_fixture.h"
 #include "tests/support/onlooker.h"
@@ -101,7 +102,7 @@ private Q_SLOTS:
     {
         RealService &service = start(crowded({{"MAX_SESSIONS", "2"}, {"WORKSPACE_TTL", "3600"}}));
         service.open("before");
-        SP_MUST(host->applyPolicy(SP_MUST(host->policy({})), {{"idle_timeout", 7200.0}}, {}));
+        SP_MUST(HostPolicy(host).apply(SP_MUST(HostPolicy(host).read({})), {{"idle_timeout", 7200.0}}, {}));
         service.open("later");
         std::map<std::string, Milliseconds> allowed;
         for (const SessionInfo &session : SP_MUST(host->list({})))
@@ -176,7 +177,7 @@ private Q_SLOTS:
         host = SP_MUST(desk->fleet().host("own"));
         QCOMPARE(states(), "mine hibernated"s);
         SP_REFUSED(NotFound, find("theirs"));
-        SP_REFUSED(Unsupported, host->policy({}));
+        SP_REFUSED(Unsupported, HostPolicy(host).read({}));
         SP_REFUSED(Denied, host->create({}, {}));
         SP_REFUSED(Unsupported, SP_MUST(find("mine"))->list("/workspace", {}));
 

@@ -1,6 +1,7 @@
 #include "core/backends/engine/tool_catalog.h"
 #include "core/backends/sandboxd/known_sessions.h"
 #include "core/base/disk.h"
+#include "core/fleet/host_policy.h"
 #include "core/fleet/review.h"
 #include "core/permissions/rule_judge.h"
 #include "core/permissions/stored_ruleset.h"
@@ -84,8 +85,7 @@ private Q_SLOTS:
 
     void whatIsKnownOfAService()
     {
-        const std::vector<PolicyRevision> revisions =
-            SP_MUST(SP_MUST(fleet().host("prod"))->policyHistory().revisions());
+        const std::vector<PolicyRevision> revisions = SP_MUST(HostPolicy(SP_MUST(fleet().host("prod"))).revisions());
         QVERIFY((revisions.at(0).undoing() == PolicyValues{{"max_sessions", 20.0}}));
 
         const HostConfig service = SP_MUST(SavedHosts(home()).load()).at(0);
