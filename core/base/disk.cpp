@@ -135,23 +135,33 @@ Result<void> removeTree(const std::string &folder)
     return {};
 }
 
-Result<std::shared_ptr<ScratchFolder>> ScratchFolder::make()
+Result<ScratchFolder> ScratchFolder::make()
 {
     std::error_code unusable;
     const std::string shared = std::filesystem::temp_directory_path(unusable);
-    std::string location = path::join(unusable ? "/tmp" : shared, "sandpiper-XXXXXX");
+    return makeIn(unusable ? "/tmp" : shared);
+}
+
+Result<ScratchFolder> ScratchFolder::makeIn(const std::string &parent)
+{
+    std::string location = path::join(parent, "sandpiper-XXXXXX");
     if (!mkdtemp(location.data()))
-        return failSystem("Could not make a folder in " + printable(path::parent(location)), errno);
-    return std::make_shared<ScratchFolder>(std::move(location));
+        return failSystem("Could not make a folder in " + printable(parent), errno);
+    return ScratchFolder(std::move(location));
 }
 
 ScratchFolder::ScratchFolder(std::string location)
     : m_location(std::move(location))
 {}
 
+ScratchFolder::ScratchFolder(ScratchFolder &&other) noexcept
+    : m_location(std::exchange(other.m_location, {}))
+{}
+
 ScratchFolder::~ScratchFolder()
 {
-    ignoreFailure(removeTree(m_location));
+    if (!m_location.empty())
+        ignoreFailure(removeTree(m_location));
 }
 
 std::string ScratchFolder::file(std::string_view name) const

@@ -42,16 +42,18 @@ namespace sandpiper {
 class ScratchFolder
 {
 public:
-    [[nodiscard]] static Result<std::shared_ptr<ScratchFolder>> make();
+    /// Among the system's temporary files.
+    [[nodiscard]] static Result<ScratchFolder> make();
+    [[nodiscard]] static Result<ScratchFolder> makeIn(const std::string &parent);
 
-    /// Use make().
-    explicit ScratchFolder(std::string location);
-    ScratchFolder(const ScratchFolder &) = delete;
+    ScratchFolder(ScratchFolder &&other) noexcept;
     ~ScratchFolder();
 
     [[nodiscard]] std::string file(std::string_view name) const;
 
 private:
+    explicit ScratchFolder(std::string location);
+
     std::string m_location;
 };
 

@@ -174,31 +174,15 @@ BusySocket::BusySocket()
         std::ignore = connect(m_waiting.get(), generic, size);
 }
 
-Result<SocketFolder> SocketFolder::create(const std::string &runtimeFolder)
+Result<ScratchFolder> makeSocketFolder(const std::string &runtimeFolder)
 {
     // A socket's whole path has to fit in about a hundred bytes.
     constexpr size_t longestParent = 48;
-    const bool isFit = runtimeFolder.starts_with('/') && runtimeFolder.size() <= longestParent;
-    for (const std::string &parent : {isFit ? runtimeFolder : "/tmp", std::string("/tmp")}) {
-        std::string path = parent + "/sandpiper-XXXXXX";
-        if (mkdtemp(path.data()))
-            return SocketFolder(std::move(path));
+    if (runtimeFolder.starts_with('/') && runtimeFolder.size() <= longestParent) {
+        if (Result<ScratchFolder> made = ScratchFolder::makeIn(runtimeFolder))
+            return made;
     }
-    return failSystem("Could not make a private folder in /tmp", errno);
-}
-
-SocketFolder::SocketFolder(std::string path)
-    : m_path(std::move(path))
-{}
-
-SocketFolder::SocketFolder(SocketFolder &&other) noexcept
-    : m_path(std::exchange(other.m_path, {}))
-{}
-
-SocketFolder::~SocketFolder()
-{
-    if (!m_path.empty())
-        ignoreFailure(removeTree(m_path));
+    return ScratchFolder::makeIn("/tmp");
 }
 
 } // namespace sandpiper

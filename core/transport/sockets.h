@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/descriptor.h"
+#include "core/base/disk.h"
 
 /// Stream sockets. None of those that are returned blocks, except where it says so.
 namespace sandpiper {
@@ -40,21 +41,7 @@ private:
     Descriptor m_waiting;
 };
 
-/// A new folder for sockets that no other user can enter. It is deleted with the object.
-class SocketFolder
-{
-public:
-    [[nodiscard]] static Result<SocketFolder> create(const std::string &runtimeFolder);
-
-    SocketFolder(SocketFolder &&other) noexcept;
-    ~SocketFolder();
-
-    [[nodiscard]] std::string file(const std::string &name) const { return m_path + "/" + name; }
-
-private:
-    explicit SocketFolder(std::string path);
-
-    std::string m_path;
-};
+/// In the runtime folder if a socket's path would fit there, and otherwise in /tmp.
+[[nodiscard]] Result<ScratchFolder> makeSocketFolder(const std::string &runtimeFolder);
 
 } // namespace sandpiper

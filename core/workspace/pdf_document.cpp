@@ -47,7 +47,7 @@ Result<PdfDocument> PdfDocument::of(std::string_view bytes, const Call &call)
 Result<PdfDocument> PdfDocument::take(const ByteProducer &send, const Call &call)
 {
     PdfDocument document;
-    document.m_folder = SP_TRY(ScratchFolder::make());
+    document.m_folder = std::make_shared<ScratchFolder>(SP_TRY(ScratchFolder::make()));
     const std::string copy = document.m_folder->file(pdfCopyName);
     std::uint64_t received = 0;
     SP_TRY(saveFile(copy, Overwrite::No, [&](const ByteSink &sink) {
@@ -72,20 +72,20 @@ Result<PdfDocument> PdfDocument::take(const ByteProducer &send, const Call &call
 
 Result<std::string> PdfDocument::renderPage(int page, const Call &call) const
 {
-    const std::shared_ptr<ScratchFolder> output = SP_TRY(ScratchFolder::make());
+    const ScratchFolder output = SP_TRY(ScratchFolder::make());
     const std::string number = std::to_string(page);
     SP_TRY(runPoppler("pdftoppm",
                       {"-png", "-singlefile", "-f", number, "-l", number, "-scale-to", std::to_string(renderedPixels),
-                       m_folder->file(pdfCopyName), output->file("page")},
+                       m_folder->file(pdfCopyName), output.file("page")},
                       call));
-    return readFile(output->file("page.png"), 32 * mebibyte);
+    return readFile(output.file("page.png"), 32 * mebibyte);
 }
 
 Result<std::string> PdfDocument::text(const Call &call) const
 {
-    const std::shared_ptr<ScratchFolder> output = SP_TRY(ScratchFolder::make());
-    SP_TRY(runPoppler("pdftotext", {"-enc", "UTF-8", m_folder->file(pdfCopyName), output->file("text")}, call));
-    const std::string pages = SP_TRY(readFile(output->file("text"), 32 * mebibyte));
+    const ScratchFolder output = SP_TRY(ScratchFolder::make());
+    SP_TRY(runPoppler("pdftotext", {"-enc", "UTF-8", m_folder->file(pdfCopyName), output.file("text")}, call));
+    const std::string pages = SP_TRY(readFile(output.file("text"), 32 * mebibyte));
     std::string all;
     for (size_t start = 0, number = 1; start < pages.size(); ++number) {
         const size_t end = std::min(pages.find('\f', start), pages.size());

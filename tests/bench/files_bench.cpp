@@ -50,11 +50,11 @@ private:
     {
         const auto scratch = SP_TRY(ScratchFolder::make());
         const QStringList arguments =
-            QString::fromStdString("-f %M -o " + scratch->file("peak") + " " + command).split(' ');
+            QString::fromStdString("-f %M -o " + scratch.file("peak") + " " + command).split(' ');
         const double began = microsecondsNow();
         std::string output = SP_TRY(runProgram("/usr/bin/time", arguments));
         cost.milliseconds.push_back((microsecondsNow() - began) / 1000);
-        cost.mebibytes.push_back(std::stod(SP_TRY(readFile(scratch->file("peak"), kibibyte))) / 1024);
+        cost.mebibytes.push_back(std::stod(SP_TRY(readFile(scratch.file("peak"), kibibyte))) / 1024);
         return output;
     }
 

@@ -19,13 +19,13 @@ class ServedFolder
 public:
     ServedFolder()
     {
-        require(savePrivateFile(m_scratch->file("root/s/workspace/a.txt"), "one\ntwo\n").has_value());
-        require(m_fleet.saveHost({"folder", "file://" + m_scratch->file("root/s")}, {}, {}) && m_fleet.reload());
+        require(savePrivateFile(m_scratch.file("root/s/workspace/a.txt"), "one\ntwo\n").has_value());
+        require(m_fleet.saveHost({"folder", "file://" + m_scratch.file("root/s")}, {}, {}) && m_fleet.reload());
         const Environment variables({{"SANDBOXD_TOKEN", std::string("not-") + requestToken},
                                      {"SANDBOXD_OPERATOR_TOKEN", requestToken},
-                                     {"SANDBOXD_WORKSPACE_ROOT", m_scratch->file("root")}});
+                                     {"SANDBOXD_WORKSPACE_ROOT", m_scratch.file("root")}});
         m_parts.emplace(service::Settings::from(variables, m_fleet.runtimes()).value(),
-                        service::StateStore::open(m_scratch->file("state")).value(), m_fleet.host("folder").value(),
+                        service::StateStore::open(m_scratch.file("state")).value(), m_fleet.host("folder").value(),
                         rulesIn("served.json"), approvals(), 1ms, std::stop_token());
         require(m_parts->policy.restore().has_value());
     }
@@ -41,14 +41,14 @@ public:
     [[nodiscard]] service::Parts &parts() { return m_parts.value(); }
 
 private:
-    [[nodiscard]] ApprovalBox approvals() const { return ApprovalBox(m_scratch->file("state")); }
+    [[nodiscard]] ApprovalBox approvals() const { return ApprovalBox(m_scratch.file("state")); }
     [[nodiscard]] StoredRuleset rulesIn(const char *name) const
     {
-        return StoredRuleset(m_scratch->file(name), StoredRuleset::unrestricted);
+        return StoredRuleset(m_scratch.file(name), StoredRuleset::unrestricted);
     }
 
-    std::shared_ptr<ScratchFolder> m_scratch = ScratchFolder::make().value();
-    Fleet m_fleet{Environment({{"SANDPIPER_HOME", m_scratch->file("home")}, {"SANDPIPER_NO_DISCOVERY", "1"}})};
+    ScratchFolder m_scratch = ScratchFolder::make().value();
+    Fleet m_fleet{Environment({{"SANDPIPER_HOME", m_scratch.file("home")}, {"SANDPIPER_NO_DISCOVERY", "1"}})};
     Guard m_guard{rulesIn("tools.json"), approvals(), 1ms};
     std::optional<service::Parts> m_parts;
 };

@@ -32,10 +32,10 @@ std::string jsonSeed(std::string text)
 
 std::string fileWith(const std::string &bytes)
 {
-    static const std::shared_ptr<ScratchFolder> folder = ScratchFolder::make().value();
-    AtomicFile file = AtomicFile::create(folder->file("input.json"), 0600).value();
+    static const ScratchFolder folder = ScratchFolder::make().value();
+    AtomicFile file = AtomicFile::create(folder.file("input.json"), 0600).value();
     require(file.write(bytes) && file.commit(AtomicFile::Existing::Replace, AtomicFile::Flush::No));
-    return folder->file("input.json");
+    return folder.file("input.json");
 }
 
 } // namespace sandpiper::fuzz

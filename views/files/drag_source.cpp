@@ -72,7 +72,7 @@ DragSource::~DragSource()
 Result<void> DragSource::fetch(const std::vector<std::string> &files)
 {
     const std::shared_ptr<SessionHandle> session = SP_TRY(m_access.toRead());
-    m_folders.push_back(SP_TRY(ScratchFolder::make()));
+    m_folders.push_back(std::make_shared<ScratchFolder>(SP_TRY(ScratchFolder::make())));
     if (m_folders.size() > mostDragsKept) {
         m_workers.post({}, [oldest = std::move(m_folders.front())] {});
         m_folders.pop_front();

@@ -40,7 +40,7 @@ Result<std::string> readQuestion(const Descriptor &helper, const Call &call)
 
 Result<std::unique_ptr<Askpass>> Askpass::start(std::string host, Asker ask, const Environment &environment)
 {
-    SocketFolder folder = SP_TRY(SocketFolder::create(environment.get("XDG_RUNTIME_DIR")));
+    ScratchFolder folder = SP_TRY(makeSocketFolder(environment.get("XDG_RUNTIME_DIR")));
     Descriptor listener = SP_TRY(listenAtSocket(folder.file("askpass")));
     std::map<std::string, std::string> variables = environment.variables();
     variables["SSH_ASKPASS"] = SP_TRY(findHelper("sandpiper-askpass"));
@@ -50,7 +50,7 @@ Result<std::unique_ptr<Askpass>> Askpass::start(std::string host, Asker ask, con
                                      Environment(std::move(variables)));
 }
 
-Askpass::Askpass(std::string host, Asker ask, SocketFolder folder, Descriptor listener, Environment environment)
+Askpass::Askpass(std::string host, Asker ask, ScratchFolder folder, Descriptor listener, Environment environment)
     : m_host(std::move(host))
     , m_ask(std::move(ask))
     , m_folder(std::move(folder))

@@ -27,7 +27,7 @@ public:
     [[nodiscard]] std::optional<Question::Kind> declined() const { return m_declined; }
 
     /// Use start().
-    Askpass(std::string host, Asker ask, SocketFolder folder, Descriptor listener, Environment environment);
+    Askpass(std::string host, Asker ask, ScratchFolder folder, Descriptor listener, Environment environment);
 
 private:
     void serve(const std::stop_token &stop);
@@ -35,7 +35,7 @@ private:
 
     std::string m_host;
     Asker m_ask;
-    SocketFolder m_folder;
+    ScratchFolder m_folder;
     Descriptor m_listener;
     Environment m_environment;
     std::atomic<Deadline> m_askingUntil = Deadline::min();

@@ -51,7 +51,7 @@ Result<std::string> Keyring::agentSocket(const Call &call)
         return m_folder->file("agent");
 
     m_keys.clear();
-    m_folder.emplace(SP_TRY(SocketFolder::create(m_environment.get("XDG_RUNTIME_DIR"))));
+    m_folder.emplace(SP_TRY(makeSocketFolder(m_environment.get("XDG_RUNTIME_DIR"))));
     const std::string program = SP_TRY(findTool("ssh-agent", m_environment));
     Pipe said = SP_TRY(makePipe());
     Companion agent = SP_TRY(Companion::start({program, "-D", "-s", "-a", m_folder->file("agent")},

@@ -44,7 +44,7 @@ private:
     Environment m_environment;
 
     std::timed_mutex m_unlocking; ///< Held while a passphrase is asked for, so that two hosts do not both ask.
-    std::optional<SocketFolder> m_folder;
+    std::optional<ScratchFolder> m_folder;
     std::optional<Companion> m_agent;
     std::map<std::string, PublicKey> m_keys; ///< By the fingerprint of the file's contents.
 

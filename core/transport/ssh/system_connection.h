@@ -10,7 +10,7 @@ namespace sandpiper::ssh {
 /// An ssh that has logged in and listens on a control socket.
 struct Master
 {
-    SocketFolder folder;
+    ScratchFolder folder;
     Companion process;
     Variables variables;
 

@@ -123,7 +123,7 @@ Result<std::shared_ptr<Connection>> dialWithSystemSsh(const Route &route, const 
     const bool canAsk = means.ask && !settings.isOn("batchmode");
     const auto askpass =
         SP_TRY(Askpass::start(settings.address().host, guardingKnownHosts(route, means.ask), means.environment));
-    SocketFolder folder = SP_TRY(SocketFolder::create(means.environment.get("XDG_RUNTIME_DIR")));
+    ScratchFolder folder = SP_TRY(makeSocketFolder(means.environment.get("XDG_RUNTIME_DIR")));
     std::vector<std::string> options = masterOptions(settings, replacedAll(folder.file("control"), "%", "%%"));
     if (!canAsk)
         options.insert(options.end(), {"-o", "BatchMode=yes"});
