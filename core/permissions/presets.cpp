@@ -68,7 +68,10 @@ Ruleset hardenedPreset()
     Ruleset ruleset = upstreamPreset(Permission::Ask, Permission::Ask);
     ruleset.operations[Read].rules = ruleset.operations[Grep].rules = secrets;
     ruleset.operations[Write].rules = ruleset.operations[Edit].rules = changing;
-    std::ranges::copy(commands, std::back_inserter(ruleset.operations[Execute].rules));
+    RuleList &executing = ruleset.operations[Execute].rules;
+    // The rule before it hides it. The other presets keep it, to be the same as upstream's.
+    std::erase_if(executing, [](const PermissionRule &rule) { return rule.pattern == "rm -rf /"; });
+    std::ranges::copy(commands, std::back_inserter(executing));
     return ruleset;
 }
 

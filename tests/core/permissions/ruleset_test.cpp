@@ -117,6 +117,7 @@ private Q_SLOTS:
     {
         const RuleJudge strict(SP_MUST(presetNamed("strict")));
         const RuleJudge hardened(SP_MUST(presetNamed("hardened")));
+        QCOMPARE(joined(hardened.warnings(), "\n"), ""s);
         for (const char *command : {"sudo mkfs.ext4 /dev/sda", "dd if=/dev/zero of=/dev/sda", "cat a/b >/dev/nvme0n1",
                                     "cd /tmp; rm -fr /", "sudo rm -r -f /*", "sudo chown -R me /", ":() { :|:& };:"}) {
             QVERIFY2(strict.decide(ToolOperation::Execute, command).action == Permission::Ask, command);
