@@ -28,6 +28,8 @@ ColumnLayout::ColumnLayout(QTableView *view, LayoutMemory &memory)
         menu->popup(header->mapToGlobal(place));
     });
     header->setSectionsMovable(true);
+    // It has the groups' headings.
+    header->setFirstSectionMovable(false);
     restoreOrder();
     apply();
     connect(header, &QHeaderView::sectionMoved, this, &ColumnLayout::rememberOrder);
@@ -121,6 +123,7 @@ void ColumnLayout::restoreOrder()
     std::iota(ids.begin(), ids.end(), 0);
     std::ranges::stable_sort(ids, {},
                              [&](int id) { return std::ranges::find(order, SessionColumn::at(id).storedName); });
+    std::ranges::stable_partition(ids, [](int id) { return id == SessionColumn::Name; });
     QHeaderView *header = m_view->horizontalHeader();
     for (int place = 0; place < SessionColumn::Count; ++place)
         header->moveSection(header->visualIndex(ids[place]), place);

@@ -92,13 +92,15 @@ private Q_SLOTS:
             QHeaderView *header = driver.find<QTableView>("sessions")->horizontalHeader();
             const QPoint grip(header->sectionViewportPosition(SessionColumn::Host) + 20, 10);
             QTest::mousePress(header->viewport(), Qt::LeftButton, {}, grip);
+            // Past State, and then on to Name, which stays first.
+            QTest::mouseMove(header->viewport(), {header->sectionViewportPosition(SessionColumn::State) + 5, 10});
             QTest::mouseMove(header->viewport(), {20, 10});
             QTest::mouseRelease(header->viewport(), Qt::LeftButton, {}, {20, 10});
-            QCOMPARE(placeOfHost(driver), 0);
+            QCOMPARE(placeOfHost(driver), 1);
         }
         Driver driver(*m_desk);
         QVERIFY(driver.clickRow("sessions", "east"));
-        QCOMPARE(placeOfHost(driver), 0);
+        QCOMPARE(placeOfHost(driver), 1);
         QVERIFY(driver.click("columns") && Driver::chooseInMenu("Reset order"));
         QCOMPARE(placeOfHost(driver), 2);
     }
