@@ -118,15 +118,15 @@ void FormDialog::fitHeight()
         layout->activate();
         return layout->hasHeightForWidth() ? layout->totalHeightForWidth(width) : layout->totalSizeHint().height();
     };
-    constexpr int titleBar = 40;
+    constexpr int frame = windowFrame.top() + windowFrame.bottom();
     constexpr int leastShown = 100;
     QRect room = screen()->availableGeometry();
     // On Wayland it cannot move, so from the middle of the screen it has only the room below it.
     if (isVisible() && QGuiApplication::platformName().startsWith("wayland"))
-        room.setHeight((room.height() + m_firstHeight + titleBar) / 2);
+        room.setHeight((room.height() + m_firstHeight + frame) / 2);
     const int wanted = heightOf(m_form, width() - 2 * pageMargin);
     m_scrolling->setFixedHeight(wanted);
-    const int lacking = std::max(heightOf(layout(), width()) + titleBar - room.height(), 0);
+    const int lacking = std::max(heightOf(layout(), width()) + frame - room.height(), 0);
     m_scrolling->setFixedHeight(std::max(wanted - lacking, std::min(wanted, leastShown)));
     m_scrolling->setVerticalScrollBarPolicy(lacking > 0 ? Qt::ScrollBarAsNeeded : Qt::ScrollBarAlwaysOff);
     setFixedHeight(heightOf(layout(), width()));

@@ -1,7 +1,5 @@
 #include "views/common/tool_dialog.h"
 
-#include <QScreen>
-
 namespace sandpiper {
 
 ToolDialog::ToolDialog(const QString &title, QSize size, QWidget *parent)
@@ -10,8 +8,7 @@ ToolDialog::ToolDialog(const QString &title, QSize size, QWidget *parent)
 {
     setWindowTitle(title);
     setAttribute(Qt::WA_DeleteOnClose);
-    // With room for its frame.
-    resize(size.boundedTo(screen()->availableSize().shrunkBy({2, 36, 2, 2})));
+    resize(size.boundedTo(roomOnScreen(this)));
     connect(m_close, &QPushButton::clicked, this, &QDialog::reject);
 }
 

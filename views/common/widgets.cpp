@@ -10,6 +10,7 @@
 #include <QMenu>
 #include <QPainter>
 #include <QPlainTextEdit>
+#include <QScreen>
 #include <QShortcut>
 #include <QSplitter>
 #include <QStandardPaths>
@@ -49,6 +50,11 @@ Control *named(const QString &name, const QString &description)
 }
 
 } // namespace
+
+QSize roomOnScreen(const QWidget *window)
+{
+    return window->screen()->availableSize().shrunkBy(windowFrame);
+}
 
 QLabel *makeLabel(const QString &text, const char *role)
 {
@@ -250,6 +256,14 @@ void setUsable(QWidget *control, bool isUsable)
     if (!isUsable && control->hasFocus())
         control->parentWidget()->setFocus();
     control->setEnabled(isUsable);
+}
+
+void setOffered(QWidget *control, bool isOffered)
+{
+    // Not hasFocus(), which is false while a dialog that the control opened is in front.
+    if (!isOffered && control->window()->focusWidget() == control)
+        control->parentWidget()->setFocus();
+    control->setVisible(isOffered);
 }
 
 void setAvailable(QWidget *control, const QString &whyNot)

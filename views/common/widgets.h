@@ -24,6 +24,12 @@ namespace sandpiper {
 /// The space between a page's edge and its contents.
 constexpr int pageMargin = 20;
 
+/// A generous guess, since a window's frame is not known until it is shown.
+constexpr QMargins windowFrame(2, 38, 2, 2);
+
+/// The most that a window can be for its frame to fit on its screen too.
+[[nodiscard]] QSize roomOnScreen(const QWidget *window);
+
 /// Every label is made here, so that none takes its text for HTML.
 [[nodiscard]] QLabel *makeLabel(const QString &text = {}, const char *role = "");
 
@@ -63,6 +69,9 @@ void setTone(QWidget *widget, Tone tone);
 
 /// A control that is disabled while it has the focus would hand that out of its page, and the page's keys with it.
 void setUsable(QWidget *control, bool isUsable);
+
+/// One that is hidden would hand the focus to its neighbour, and the next key would press that.
+void setOffered(QWidget *control, bool isOffered);
 
 /// Enables a control, or disables it with the reason as its tooltip.
 void setAvailable(QWidget *control, const QString &whyNot);

@@ -66,7 +66,7 @@ void SessionsFooter::showActions(const std::vector<const SessionRow *> &selected
 {
     const std::vector<SessionKey> keys = SessionActions::oneOfEachKind(selected);
     for (const auto &[action, button] : m_actionButtons) {
-        button->setVisible(m_actions.isOffered(action, keys));
+        setOffered(button, m_actions.isOffered(action, keys));
         button->setText(m_actions.title(action, keys));
         setAvailable(button, m_actions.whyNot(action, keys));
     }

@@ -12,6 +12,7 @@
 #include "views/shell/settings_dialog.h"
 #include "views/shell/shortcut_sheet.h"
 #include "views/shell/sidebar_items.h"
+#include "views/shell/window_keys.h"
 
 #include <QApplication>
 #include <QCloseEvent>
@@ -21,6 +22,14 @@
 #include <algorithm>
 
 namespace sandpiper {
+namespace {
+
+QString withShift(QString keys)
+{
+    return keys.replace("Ctrl+", "Ctrl+Shift+");
+}
+
+} // namespace
 
 MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     : m_live(live)
@@ -39,8 +48,7 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     setWindowTitle(live.fleet().isReadOnly() ? tr("Sandpiper (read-only)") : tr("Sandpiper"));
     if (!restoreGeometry(QByteArray::fromBase64(QByteArray::fromStdString(memory.settings().geometry))))
         resize(1360, 820);
-    // Its frame is not known until it is shown.
-    resize(size().boundedTo(screen()->availableSize().shrunkBy({2, 36, 2, 2})));
+    resize(size().boundedTo(roomOnScreen(this)));
     m_pages->addWidget(m_sessions);
     setCentralWidget(new QWidget);
     centralWidget()->setLayout(
@@ -48,8 +56,10 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     m_health->setObjectName("health");
     statusBar()->setSizeGripEnabled(false);
     statusBar()->addWidget(m_health);
-    statusBar()->addPermanentWidget(
-        makeLabel(tr("Ctrl+K for commands · Ctrl+Shift+K in a terminal · Ctrl+, for settings · F1 for keys"), "muted"));
+    statusBar()->addPermanentWidget(makeLabel(
+        tr("%1 for commands · %2 in a terminal · %3 for settings · %4 for keys")
+            .arg(window_keys::commands, withShift(window_keys::commands), window_keys::settings, window_keys::sheet),
+        "muted"));
     addShortcuts();
     announceOnDesktop();
 
@@ -133,17 +143,17 @@ void MainWindow::showPermissions()
 void MainWindow::addShortcuts()
 {
     // A terminal keeps Ctrl with a letter for its shell, so each of these also works with Shift.
-    const auto bind = [this](Qt::Key key, const std::function<void()> &action) {
-        addShortcut(this, Qt::CTRL | key, action);
-        addShortcut(this, Qt::CTRL | Qt::SHIFT | key, action);
+    const auto bind = [this](const char *keys, const std::function<void()> &action) {
+        addShortcut(this, QKeySequence(keys), action);
+        addShortcut(this, QKeySequence(withShift(keys)), action);
     };
-    bind(Qt::Key_K, [this] { showCommands(); });
-    bind(Qt::Key_N, [this] { m_sessions->askForNewSandbox(); });
-    bind(Qt::Key_W, [this] { closeSession(m_here.key); });
-    bind(Qt::Key_Q, [this] { close(); });
-    addShortcut(this, Qt::CTRL | Qt::Key_0, [this] { goTo({Place::Sessions}); });
-    addShortcut(this, Qt::CTRL | Qt::Key_Comma, [this] { showSettings(); });
-    addShortcut(this, Qt::Key_F1, [this] { (new ShortcutSheet(this))->open(); });
+    bind(window_keys::commands, [this] { showCommands(); });
+    bind(window_keys::newSandbox, [this] { m_sessions->askForNewSandbox(); });
+    bind(window_keys::closePage, [this] { closeSession(m_here.key); });
+    bind(window_keys::quit, [this] { close(); });
+    addShortcut(this, QKeySequence(window_keys::sessions), [this] { goTo({Place::Sessions}); });
+    addShortcut(this, QKeySequence(window_keys::settings), [this] { showSettings(); });
+    addShortcut(this, QKeySequence(window_keys::sheet), [this] { (new ShortcutSheet(this))->open(); });
 }
 
 void MainWindow::openWhatIsFound()
@@ -297,7 +307,7 @@ void MainWindow::showCommands()
         };
     };
     std::vector<CommandPalette::Entry> entries = {
-        {tr("Go to Sessions"), [this] { goTo({Place::Sessions}); }, "Ctrl+0"},
+        {tr("Go to Sessions"), [this] { goTo({Place::Sessions}); }, window_keys::sessions},
         {tr("Go to Activity"), [this] { goTo({Place::Activity}); }},
         {tr("Go to Approvals"), [this] { goTo({Place::Approvals}); }},
         {tr("Go to Policy"), [this] { goTo({Place::Policy}); }},
@@ -307,14 +317,14 @@ void MainWindow::showCommands()
              goTo({Place::Policy});
              m_policy->showProfiles();
          }},
-        {tr("New sandbox…"), [this] { m_sessions->askForNewSandbox(); }, "Ctrl+N"},
+        {tr("New sandbox…"), [this] { m_sessions->askForNewSandbox(); }, window_keys::newSandbox},
         {tr("Add a host…"), [this] { editHost({}); }},
         {tr("Group sessions by host"), onTable([](SessionsTable &table) { table.groupBy(SessionColumn::Host); })},
         {tr("Group sessions by tenant"), onTable([](SessionsTable &table) { table.groupBy(SessionColumn::Tenant); })},
         {tr("Ungroup sessions"), onTable([](SessionsTable &table) { table.groupBy(std::nullopt); })},
         {tr("Export the table as CSV…"), onTable([](SessionsTable &table) { table.askWhereToExport(); })},
-        {tr("Settings: theme, alerts, how long activity is kept…"), [this] { showSettings(); }, "Ctrl+,"},
-        {tr("Keyboard shortcuts"), [this] { (new ShortcutSheet(this))->open(); }, "F1"},
+        {tr("Settings: theme, alerts, how long activity is kept…"), [this] { showSettings(); }, window_keys::settings},
+        {tr("Keyboard shortcuts"), [this] { (new ShortcutSheet(this))->open(); }, window_keys::sheet},
     };
     for (const auto &[key, row] : m_live.rows())
         entries.push_back(

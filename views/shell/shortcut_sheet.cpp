@@ -1,6 +1,7 @@
 #include "views/shell/shortcut_sheet.h"
 
 #include "views/common/widgets.h"
+#include "views/shell/window_keys.h"
 
 #include <QGridLayout>
 
@@ -33,13 +34,13 @@ ShortcutSheet::ShortcutSheet(QWidget *parent)
     : QDialog(parent)
 {
     const KeyGroup everywhere = {tr("Everywhere"),
-                                 {{"Ctrl+K", tr("Find a command or a session")},
-                                  {"Ctrl+N", tr("New sandbox")},
-                                  {"Ctrl+0", tr("Go to Sessions")},
+                                 {{window_keys::commands, tr("Find a command or a session")},
+                                  {window_keys::newSandbox, tr("New sandbox")},
+                                  {window_keys::sessions, tr("Go to Sessions")},
                                   {"Ctrl+F", tr("Filter or search")},
-                                  {"Ctrl+,", tr("Settings")},
-                                  {"F1", tr("These keys")},
-                                  {"Ctrl+Q", tr("Quit")}}};
+                                  {window_keys::settings, tr("Settings")},
+                                  {window_keys::sheet, tr("These keys")},
+                                  {window_keys::quit, tr("Quit")}}};
     const KeyGroup sessions = {tr("Sessions"),
                                {{"Enter", tr("Open")},
                                 {"Delete", tr("Remove")},
@@ -47,7 +48,7 @@ ShortcutSheet::ShortcutSheet(QWidget *parent)
                                 {"Esc", tr("Select none")},
                                 {tr("Ctrl+1 to Ctrl+6"), tr("An open session's tabs")},
                                 {"Ctrl+PgUp, PgDn", tr("The tab before, the next")},
-                                {"Ctrl+W", tr("Close its page")}}};
+                                {window_keys::closePage, tr("Close its page")}}};
     const KeyGroup files = {tr("Files"),
                             {{"Backspace", tr("Go up")},
                              {"Ctrl+L", tr("Type a path")},

@@ -147,7 +147,7 @@ void SessionPage::showState()
     facts.removeAll({});
     m_facts->setLine(facts.join(" · "));
 
-    m_export->setVisible(present);
+    setOffered(m_export, present);
     for (const auto &[action, button] : m_buttons) {
         button->setText(m_actions->title(action, {m_key}));
         setOffered(button, present && info.isAbleTo(action) && m_actions->isOffered(action, {m_key}));

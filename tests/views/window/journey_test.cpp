@@ -59,6 +59,8 @@ private Q_SLOTS:
 
         QVERIFY(driver.click("stop"));
         SP_EVENTUALLY(driver.find("start"));
+        // The button that had the focus is gone, and Space must not now press another.
+        QVERIFY(!qobject_cast<QAbstractButton *>(driver.window().focusWidget()));
         QVERIFY(driver.click("close"));
         QVERIFY(driver.openRow("sessions", name.c_str()));
         QVERIFY(driver.clickTab(SessionPage::Terminal));
