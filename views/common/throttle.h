@@ -7,6 +7,7 @@
 namespace sandpiper {
 
 /// Does something soon after it is asked to, but no more often than once an interval however often it is asked.
+/// Those that fall due together take a turn of the event loop each, so that input and painting come between them.
 class Throttle : public QObject
 {
     Q_OBJECT
@@ -19,7 +20,7 @@ public:
 
     void request();
 
-    /// At the next turn of the event loop, for what the operator has just done.
+    /// At the next free turn of the event loop, for what the operator has just done.
     void hurry();
 
 private:

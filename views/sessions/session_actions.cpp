@@ -54,15 +54,17 @@ QString SessionActions::title(Ability action, const std::vector<SessionKey> &key
 
 QString SessionActions::whyNot(Ability action, const std::vector<SessionKey> &keys) const
 {
-    QString reason = tr("Select a session first.");
-    for (const SessionKey &key : keys) {
-        const Result<void> allowed =
-            m_live.open(key).and_then([action](const auto &open) { return open->allows(action); });
-        if (allowed)
-            return {};
-        reason = shown(allowed.error());
-    }
-    return reason;
+    if (keys.empty())
+        return tr("Select a session first.");
+    const auto ask = [&](const SessionKey &key) {
+        return m_live.open(key).and_then([action](const auto &open) { return open->allows(action); });
+    };
+    // Its row rules most out for less than it takes to open a session.
+    const auto isAllowed = [&](const SessionKey &key) {
+        const SessionRow *row = m_live.row(key);
+        return row && row->info.isAbleTo(action) && ask(key);
+    };
+    return std::ranges::any_of(keys, isAllowed) ? QString() : problemIn(ask(keys.back()));
 }
 
 void SessionActions::perform(Ability action, const std::vector<SessionKey> &keys)
