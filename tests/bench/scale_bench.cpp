@@ -59,7 +59,7 @@ public:
         const double worst = SP_TRY(m_window->ask("stalls")).at(1);
         m_figures.report(fmt::format("All listed in {:.1f} s, with a worst stall of {:.1f} ms; target 50",
                                      (microsecondsNow() - began) / 1e6, worst),
-                         worst < 50, worst < 100);
+                         worst < 50);
 
         const double spentBefore = m_window->facts().cpuSeconds;
         SP_TRY(askLine(m_fleet, "go"));
@@ -104,7 +104,7 @@ private:
         const Samples stalls = SP_TRY(m_window->ask("stalls"));
         m_figures.report(fmt::format("{}: 99% of stalls under {:.1f} ms, the worst {:.1f} ms; targets 16 and 50",
                                      during, stalls.at(0), stalls.at(1)),
-                         stalls.at(0) < 16 && stalls.at(1) < 50, stalls.at(0) < 30 && stalls.at(1) < 50);
+                         stalls.at(0) < 16 && stalls.at(1) < 50, stalls.at(0) < 25 && stalls.at(1) < 50);
         return {};
     }
 

@@ -109,12 +109,22 @@ public:
 
     [[nodiscard]] QVariant data(const QModelIndex &index, int role) const override
     {
+        QModelRoleData answer(role);
+        multiData(index, answer);
+        return answer.data();
+    }
+
+    /// Painting asks for seven roles, and this works the cell out once for them all.
+    void multiData(const QModelIndex &index, QModelRoleDataSpan answers) const override
+    {
         if (!index.isValid())
-            return {};
-        const Column &column = m_columns[index.column()];
-        if (role == Qt::TextAlignmentRole)
-            return (column.alignment | Qt::AlignVCenter).toInt();
-        return column.cell(m_rows[index.row()]).data(role);
+            return;
+        const Cell cell = m_columns[index.column()].cell(m_rows[index.row()]);
+        for (QModelRoleData &answer : answers) {
+            const int role = answer.role();
+            answer.data() =
+                role == Qt::TextAlignmentRole ? headerData(index.column(), Qt::Horizontal, role) : cell.data(role);
+        }
     }
 
     [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override
