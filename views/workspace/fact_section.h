@@ -13,12 +13,16 @@ class FactSection : public QWidget
 
 public:
     /// `widths` are those of the columns before the last, which takes the rest. `control` sits beside the title.
-    FactSection(const QString &name, const QString &title, const std::vector<int> &widths, QWidget *control = nullptr);
+    FactSection(const QString &name, const QString &title, std::vector<int> widths, QWidget *control = nullptr);
 
     /// The first cell tells the rows apart. `whenEmpty` stands in for none.
     void setRows(std::vector<std::vector<Cell>> rows, const QString &whenEmpty);
 
+protected:
+    void resizeEvent(QResizeEvent *event) override;
+
 private:
+    std::vector<int> m_widths;
     ListModel<std::vector<Cell>> *m_model;
     QTableView *m_table;
     QLabel *m_note;

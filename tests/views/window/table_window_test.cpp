@@ -280,6 +280,9 @@ private Q_SLOTS:
                       && driver.find<QTableView>("sessions")->horizontalScrollBar()->maximum() == 0);
         QVERIFY(fits());
         QVERIFY(driver.openRow("sessions", "a-sandbox"));
+        SP_SHOWS(driver.text("mounts"), "/workspace");
+        const auto *mounts = driver.find<QTableView>("mounts");
+        SP_EVENTUALLY(mounts->horizontalHeader()->length() <= mounts->viewport()->width());
         for (int tab = SessionPage::Overview; tab <= SessionPage::Logs; ++tab)
             QVERIFY2(driver.clickTab(static_cast<SessionPage::Tab>(tab)) && fits(), qPrintable(QString::number(tab)));
         for (const char *page : {"Activity", "Approvals", "Policy", "This computer"})
