@@ -46,7 +46,7 @@ Result<Json> readJsonFile(const std::string &file, size_t limit)
 Result<void> checkVersion(const Json &document, const std::string &file, int newestVersion)
 {
     const auto field = findIgnoringCase(document, "version");
-    const auto version = field == document.end() ? std::nullopt : JsonView(*field).integer();
+    const auto version = field == document.end() ? std::nullopt : JsonView(*field).number();
     if (!version || *version < 1)
         return fail(ErrorKind::Malformed, printable(file) + " does not say which version of the format it is in.", {},
                     fmt::format("Add \"version\": {} at its top.", newestVersion));

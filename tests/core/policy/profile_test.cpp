@@ -77,7 +77,7 @@ private Q_SLOTS:
         const Profile standard = SP_MUST(store.load("Standard"));
         SP_REFUSED(Conflict, store.save(standard, std::nullopt, {}));
 
-        writeFile(store.fileOf("standard"), "\xef\xbb\xbf" + json("{'Version': 1,\r\n 'MEMORY': ' 2g ', 'cpus': 2}"));
+        writeFile(store.fileOf("standard"), "\xef\xbb\xbf" + json("{'Version': 1.0,\r\n 'MEMORY': ' 2g ', 'cpus': 2}"));
         QCOMPARE(SP_MUST(store.load("standard")).limits, (ResourceLimits{2 * gibibyte, 2.0, 512}));
         SP_REFUSED(Conflict, store.save(standard, standard, {}));
         for (const std::string &text : {json("{'version': 2}"), json("{'version': 1, 'network': ['x', 1]}"), "{"s}) {
