@@ -116,8 +116,10 @@ private:
             all += " AND host = " + parameter(m_query.host);
         if (!m_query.session.empty())
             all += fmt::format(" AND id IN ({})", ofSession());
+        // Both sides are lowered alike: an SQLite that is built with ICU lowers more than ASCII.
         for (const std::string &word : m_words)
-            all += fmt::format(" AND instr(lower(summary || ' ' || problem || ' ' || host || '/' || session_name), {})",
+            all += fmt::format(" AND instr(lower(summary || ' ' || problem || ' ' || host || '/' || session_name), "
+                               "lower({}))",
                                parameter(word));
         return all;
     }

@@ -159,7 +159,7 @@ private Q_SLOTS:
     {
         std::mt19937 random(3);
         const auto word = [&random] {
-            constexpr std::array pieces = {"a", "B", "c", "é", "日", "\"", "*", "-", "\xff"};
+            constexpr std::array pieces = {"a", "B", "c", "é", "Ж", "日", "\"", "*", "-", "\xff"};
             std::string made;
             for (size_t length = 1 + random() % 5; length > 0; --length)
                 made += pieces.at(random() % pieces.size());
