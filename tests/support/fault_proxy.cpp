@@ -164,8 +164,12 @@ Result<void> FaultProxy::carry(int client, int server, const Call &call)
         } else {
             bytes[bytes.size() / 2] ^= fault == Fault::Corrupted ? 1 : 0;
             const size_t step = fault == Fault::Trickle ? 1 : bytes.size();
-            for (size_t start = 0; start < bytes.size(); start += step)
+            for (size_t start = 0; start < bytes.size(); start += step) {
                 SP_TRY(writeAll(client, bytes.substr(start, step), call));
+                // Or the bytes would be together again by the time they are read. Headers are at the start.
+                if (fault == Fault::Trickle && start < 8)
+                    std::this_thread::sleep_for(1ms);
+            }
         }
     }
 }

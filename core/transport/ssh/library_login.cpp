@@ -78,7 +78,11 @@ private:
     /// Also the only way to learn that a method has worked but that the server wants another as well.
     Result<void> askForMethods()
     {
-        const char *methods = libssh2_userauth_list(m_session.handle(), m_user.c_str(), m_user.size());
+        const char *methods = nullptr;
+        m_session.finish([&] {
+            methods = libssh2_userauth_list(m_session.handle(), m_user.c_str(), m_user.size());
+            return methods || isIn() ? 0 : libssh2_session_last_errno(m_session.handle());
+        });
         if (!methods && !isIn())
             return m_session.broken();
         m_offered = split(methods ? methods : "", ',');
@@ -167,8 +171,11 @@ private:
             return signature;
         };
         void *self = this;
-        libssh2_userauth_publickey(m_session.handle(), m_user.c_str(),
-                                   reinterpret_cast<const unsigned char *>(blob.data()), blob.size(), &sign, &self);
+        m_session.finish([&] {
+            return libssh2_userauth_publickey(m_session.handle(), m_user.c_str(),
+                                              reinterpret_cast<const unsigned char *>(blob.data()), blob.size(), &sign,
+                                              &self);
+        });
         SP_TRY(m_session.check());
         if (!hasSigned)
             return {};
@@ -265,13 +272,17 @@ private:
     void attempt(const std::string &method)
     {
         if (method == challengeMethod) {
-            libssh2_userauth_keyboard_interactive_ex(m_session.handle(), m_user.c_str(), m_user.size(),
-                                                     &answerChallenge);
+            m_session.finish([this] {
+                return libssh2_userauth_keyboard_interactive_ex(m_session.handle(), m_user.c_str(), m_user.size(),
+                                                                &answerChallenge);
+            });
             return;
         }
         const std::string password = m_session.onChallenge({}, "Password:", false);
-        libssh2_userauth_password_ex(m_session.handle(), m_user.c_str(), m_user.size(), password.c_str(),
-                                     password.size(), nullptr);
+        m_session.finish([&] {
+            return libssh2_userauth_password_ex(m_session.handle(), m_user.c_str(), m_user.size(), password.c_str(),
+                                                password.size(), nullptr);
+        });
     }
 
     /// If there is no answer the session is abandoned, so that the empty one is never sent.

@@ -53,6 +53,14 @@ LibrarySession::~LibrarySession()
     libssh2_session_free(m_handle);
 }
 
+int LibrarySession::finish(const std::function<int()> &libraryCall)
+{
+    int outcome = libraryCall();
+    while (outcome == LIBSSH2_ERROR_EAGAIN && m_exchange && !m_problem)
+        outcome = libraryCall();
+    return outcome;
+}
+
 Result<void> LibrarySession::shakeHands(const Settings &settings, const std::vector<std::string> &hostKeyTypes)
 {
     const auto nothingInCommon = [] {
@@ -69,7 +77,7 @@ Result<void> LibrarySession::shakeHands(const Settings &settings, const std::vec
             return nothingInCommon();
     }
 
-    const int outcome = libssh2_session_handshake(m_handle, m_socket.get());
+    const int outcome = finish([this] { return libssh2_session_handshake(m_handle, m_socket.get()); });
     if (outcome == LIBSSH2_ERROR_KEX_FAILURE)
         return nothingInCommon();
     return outcome == 0 ? Result<void>() : broken();
@@ -154,8 +162,10 @@ std::string LibrarySession::lastComplaint() const
 ssize_t LibrarySession::giveBytes(libssh2_socket_t, void *buffer, size_t room, int, void **self)
 {
     LibrarySession &session = *static_cast<LibrarySession *>(*self);
-    if (session.unread() == 0 && session.m_exchange && !session.m_problem)
-        session.m_exchange().or_else([&session](const Error &error) { session.abandon(error); });
+    if (session.unread() == 0 && session.m_exchange && !session.m_problem) {
+        if (const Result<void> exchanged = session.m_exchange(); !exchanged)
+            session.abandon(exchanged.error());
+    }
     if (session.m_problem)
         return -ECONNRESET;
     if (session.unread() == 0)

@@ -25,8 +25,11 @@ public:
     [[nodiscard]] LIBSSH2_SESSION *handle() const { return m_handle; }
     [[nodiscard]] int socket() const { return m_socket.get(); }
 
-    /// With an exchange, libssh2's calls run to their end. Without, they return EAGAIN when the buffer is empty.
+    /// With an exchange, libssh2's reads wait. Without, its calls return EAGAIN when the buffer is empty.
     void waitWith(Exchange exchange) { m_exchange = std::move(exchange); }
+
+    /// Repeats a call of libssh2's to its end, which takes an exchange: it also returns EAGAIN after a short read.
+    int finish(const std::function<int()> &libraryCall);
 
     /// Unsupported if libssh2 and the server have no algorithms in common among those configured.
     [[nodiscard]] Result<void> shakeHands(const Settings &settings, const std::vector<std::string> &hostKeyTypes);

@@ -1,6 +1,7 @@
 #include "core/base/disk.h"
 #include "core/base/units.h"
 #include "tests/core/backends/ssh_fixture.h"
+#include "tests/support/fault_proxy.h"
 #include "tests/support/onlooker.h"
 
 #include <sys/stat.h>
@@ -108,6 +109,30 @@ private Q_SLOTS:
         SP_MUST(test());
         SP_CONTAINS(asked().back().text, "Password:");
         QCOMPARE(sshd->logged("Accepted keyboard-interactive"), 1);
+    }
+
+    void logsInThoughPacketsArriveInPieces_data()
+    {
+        QTest::addColumn<QString>("method");
+        for (const char *method : {"publickey", "password", "keyboard-interactive"})
+            QTest::newRow(method) << method;
+    }
+
+    void logsInThoughPacketsArriveInPieces()
+    {
+        QFETCH(QString, method);
+        start({.lines = "UsePAM yes\nKbdInteractiveAuthentication yes\nPasswordAuthentication yes\n"
+                        "AuthenticationMethods "
+                        + method.toStdString()});
+        const std::string port = std::to_string(sshd->port());
+        FaultProxy proxy("http://127.0.0.1:" + port);
+        proxy.inject(Fault::Trickle);
+        sshd->configure("Port " + std::to_string(proxy.port()) + "\nHostKeyAlias [127.0.0.1]:" + port);
+        willAnswer({sshd->password()});
+        SP_MUST(test());
+        SP_CONTAINS(steps["Connect"], "libssh2");
+        QCOMPARE(asked().size(), method == "publickey" ? 0U : 1U);
+        QCOMPARE(sshd->logged("Accepted " + method), 1);
     }
 
     void givesEveryCredentialThatTheServerWants()
