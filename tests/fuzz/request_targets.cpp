@@ -90,8 +90,8 @@ bool readServiceRequest(const std::string &text)
                                 .body = joined({words.begin() + 2, words.end()}, " ")};
     const service::Admission admission = service::admit(ServedFolder::instance().parts(), request);
     const service::WebReply reply = admission.work ? admission.work(request) : admission.refusal;
-    // That is what an exception becomes.
-    require(!contains(reply.body, "its log says why"));
+    // That is what an exception becomes. The words alone prove nothing, as a refusal may quote the request.
+    require(reply.status != 500 || !contains(reply.body, "its log says why"));
     return reply.status == 200;
 }
 
