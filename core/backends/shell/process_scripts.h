@@ -16,8 +16,8 @@ is_marked() {
 )sh";
 
 /// Run in /proc. The tree of $leader is what has one of its processes as parent or session leader, or has kept $mark.
-/// That is frozen, so that nothing forks in between; given a moment to clean up; and killed. It exits with 1 if any of
-/// it lives on. `pause` takes a hundredth of a second for each word.
+/// That is frozen, given a moment to clean up, and killed. A signal does not cut a fork short, so it is then looked for
+/// again. It exits with 1 if any of it lives on. `pause` takes a hundredth of a second for each word.
 constexpr std::string_view endTree = R"sh(
 tree=" $leader "
 pause() {
@@ -26,8 +26,7 @@ pause() {
         while read -r now idle </proc/uptime && [ $now = $was ]; do :; done
     done
 }
-freeze() {
-    kill -s STOP $tree
+gather() {
     while
         before=$tree
         for p in [0-9]*; do
@@ -40,14 +39,21 @@ freeze() {
         [ "$tree" != "$before" ]
     do :; done
 }
-freeze; kill -s TERM $tree; kill -s CONT $tree; pause 1 2 3 4 5; freeze; kill -s KILL $tree
-for p in $tree; do
-    tries=0
-    while describe $p && [ $state != Z ]; do
-        [ $((tries += 1)) -lt 50 ] || exit 1
-        pause 1 2
+freeze() { kill -s STOP $tree; gather; }
+freeze; kill -s TERM $tree; kill -s CONT $tree; pause 1 2 3 4 5; freeze
+while
+    killed=$tree
+    kill -s KILL $killed
+    for p in $killed; do
+        tries=0
+        while describe $p && [ $state != Z ]; do
+            [ $((tries += 1)) -lt 50 ] || exit 1
+            pause 1 2
+        done
     done
-done
+    gather
+    [ "$tree" != "$killed" ]
+do :; done
 exit 0
 )sh";
 

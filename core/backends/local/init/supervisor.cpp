@@ -1,13 +1,14 @@
 #include "core/backends/local/init/supervisor.h"
 
-#include <algorithm>
 #include <array>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <dirent.h>
 #include <fcntl.h>
 #include <fstream>
+#include <functional>
 #include <poll.h>
 #include <pty.h>
 #include <set>
@@ -21,6 +22,7 @@ namespace sandpiper {
 namespace {
 
 using namespace init_protocol;
+using namespace std::chrono_literals;
 
 constexpr int couldNotStart = 126;
 constexpr int notFound = 127;
@@ -60,29 +62,65 @@ void signalSession(pid_t session, int signal)
     }
 }
 
-/// Returns whether all of it has ended. It is frozen first, so that nothing forks between being found and being killed.
+/// Adds the descendants of `tree` to it, and stops them, so that none acts on another's end. Gives all of it that
+/// lives.
+std::set<pid_t> freeze(std::set<pid_t> &tree)
+{
+    std::set<pid_t> living;
+    for (size_t before = 0; before != tree.size();) {
+        before = tree.size();
+        living.clear();
+        for (const auto &[process, kin] : livingProcesses()) {
+            if ((tree.contains(kin.parent) || tree.contains(kin.session)) && tree.insert(process).second)
+                kill(process, SIGSTOP);
+            if (tree.contains(process))
+                living.insert(process);
+        }
+    }
+    return living;
+}
+
+/// Returns whether all but `spared` had ended already.
+bool sweep(std::set<pid_t> &tree, pid_t spared = 0)
+{
+    std::set<pid_t> living = freeze(tree);
+    living.erase(spared);
+    for (const pid_t process : tree) {
+        if (process != spared)
+            kill(process, SIGKILL);
+    }
+    return living.empty();
+}
+
+bool hasStoppedOrEnded(pid_t child)
+{
+    siginfo_t change{};
+    return waitid(P_PID, child, &change, WSTOPPED | WEXITED | WNOHANG | WNOWAIT) != 0 || change.si_pid == child;
+}
+
+bool comesTrueWithin(std::chrono::milliseconds patience, const std::function<bool()> &condition)
+{
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    while (!condition()) {
+        if (std::chrono::steady_clock::now() > deadline)
+            return false;
+        poll(nullptr, 0, 2);
+    }
+    return true;
+}
+
+/// Returns whether all of it has ended. A signal does not cut a fork short, so the leader, which inherits whatever is
+/// born late, goes last.
 bool killTree(pid_t leader)
 {
     std::set<pid_t> tree = {leader};
     kill(leader, SIGSTOP);
-    for (size_t before = 0; before != tree.size();) {
-        before = tree.size();
-        for (const auto &[process, kin] : livingProcesses()) {
-            if ((tree.contains(kin.parent) || kin.session == leader) && tree.insert(process).second)
-                kill(process, SIGSTOP);
-        }
-    }
-    for (const pid_t process : tree)
-        kill(process, SIGKILL);
-
-    constexpr int patienceMilliseconds = 2000;
-    for (int waited = 0; waited < patienceMilliseconds; waited += 2) {
-        if (std::ranges::none_of(livingProcesses(),
-                                 [&tree](const auto &living) { return tree.contains(living.first); }))
-            return true;
-        poll(nullptr, 0, 2);
-    }
-    return false;
+    // Not for long, since a leader that traces the others can keep them from ending.
+    comesTrueWithin(500ms, [&] {
+        const bool canFork = !hasStoppedOrEnded(leader);
+        return sweep(tree, leader) && !canFork;
+    });
+    return comesTrueWithin(2s, [&] { return sweep(tree); });
 }
 
 [[noreturn]] void becomeCommand(std::string arguments)
