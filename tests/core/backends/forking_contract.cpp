@@ -2,13 +2,13 @@
 
 namespace sandpiper::test {
 
-/// Ending a command in the middle of a fork. Every other host ends a command with the same script as Docker.
+/// Ending a command in the middle of a fork. Podman, Kubernetes and Daytona use the same script as Docker.
 class ForkingContract : public Contract
 {
     Q_OBJECT
 
 private Q_SLOTS:
-    void initTestCase_data() { addHosts({"docker", "local"}); }
+    void initTestCase_data() { addHosts({"docker", "local", "ssh"}); }
 
     void cancellingEndsWhatIsBornAtThatMoment()
     {
