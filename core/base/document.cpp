@@ -8,6 +8,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 namespace sandpiper {
 namespace {
 
@@ -31,12 +33,17 @@ Json::const_iterator findIgnoringCase(const Json &object, std::string_view key)
     return object.end();
 }
 
+std::string givenTwice(std::string_view key)
+{
+    return fmt::format("“{}” is given twice", printable(key));
+}
+
 } // namespace
 
 Result<Json> readJsonFile(const std::string &file, size_t limit)
 {
     std::string bytes = SP_TRY(readFile(file, limit));
-    Result<Json> document = parseJson(asUtf8(std::move(bytes)));
+    Result<Json> document = parseJsonStrictly(asUtf8(std::move(bytes)));
     if (document && document->is_object())
         return document;
     return fail(ErrorKind::Malformed, printable(file) + " is not a valid JSON object in UTF-8.",
@@ -46,6 +53,10 @@ Result<Json> readJsonFile(const std::string &file, size_t limit)
 Result<void> checkVersion(const Json &document, const std::string &file, int newestVersion)
 {
     const auto field = findIgnoringCase(document, "version");
+    for (const auto &[key, value] : document.items()) {
+        if (lowercase(trimmed(key)) == "version" && value != *field)
+            return fail(ErrorKind::Malformed, "In " + printable(file) + ", " + givenTwice("version") + ".");
+    }
     const auto version = field == document.end() ? std::nullopt : JsonView(*field).number();
     if (!version || *version < 1)
         return fail(ErrorKind::Malformed, printable(file) + " does not say which version of the format it is in.", {},
@@ -80,15 +91,30 @@ Result<void> editDocument(const std::string &file, int version, const std::funct
     SP_TRY(change(document));
     if (document == before)
         return {};
+    if (const auto spelt = findIgnoringCase(document, "version"); spelt != document.cend())
+        document.erase(spelt);
     document["version"] = version;
     return savePrivateFile(file, toJsonText(document, 1) + "\n");
+}
+
+std::optional<std::string> repeatedKeyIn(const Json &object)
+{
+    std::set<std::string> seen;
+    for (auto field = object.begin(); object.is_object() && field != object.end(); ++field) {
+        if (std::string key = lowercase(trimmed(field.key())); !seen.insert(key).second)
+            return key;
+    }
+    return std::nullopt;
 }
 
 FieldReader::FieldReader(const Json &object, std::string place)
     : m_unread(object.is_object() ? object : Json::object())
     , m_place(std::move(place))
     , m_problem(object.is_object() ? "" : "it must be an object in { }")
-{}
+{
+    if (const std::optional<std::string> key = repeatedKeyIn(object))
+        m_problem = givenTwice(*key);
+}
 
 std::string FieldReader::text(std::string_view key)
 {
@@ -115,7 +141,18 @@ std::map<std::string, std::string> FieldReader::textMap(std::string_view key)
     for (const auto &[name, value] : object.items()) {
         if (!value.is_string() && m_problem.empty())
             m_problem = fmt::format("“{}” in “{}” must be text in quotes", printable(name), key);
-        all.emplace(trimmed(name), trimmed(JsonView(value).text()));
+        if (!all.emplace(trimmed(name), trimmed(JsonView(value).text())).second && m_problem.empty())
+            m_problem = givenTwice(trimmed(name));
+    }
+    return all;
+}
+
+std::map<std::string, std::string> FieldReader::lowercaseTextMap(std::string_view key)
+{
+    std::map<std::string, std::string> all;
+    for (const auto &[name, value] : textMap(key)) {
+        if (!all.emplace(lowercase(name), value).second && m_problem.empty())
+            m_problem = givenTwice(lowercase(name));
     }
     return all;
 }

@@ -8,7 +8,7 @@
 /// Versioned JSON files that Sandpiper stores and people may edit.
 namespace sandpiper {
 
-/// Parses a JSON object in UTF-8 or UTF-16 and with or without a byte order mark.
+/// Parses a JSON object in UTF-8 or UTF-16 and with or without a byte order mark. Refuses a duplicate key.
 [[nodiscard]] Result<Json> readJsonFile(const std::string &file, size_t limit = mebibyte);
 
 /// Refuses a document whose "version" is missing or above `newestVersion`.
@@ -25,6 +25,9 @@ namespace sandpiper {
 [[nodiscard]] Result<void> editDocument(const std::string &file, int version,
                                         const std::function<Result<void>(Json &)> &change, const Call &call);
 
+/// The first key of `object` that is an earlier one but for its case or the blanks around it.
+[[nodiscard]] std::optional<std::string> repeatedKeyIn(const Json &object);
+
 /// Reads an object that a person wrote. Keys match whatever their case, text is trimmed, and a wrong type or an
 /// unknown key is an error that says where it is: a misspelt setting must not pass for an absent one.
 class FieldReader
@@ -37,6 +40,9 @@ public:
     [[nodiscard]] bool flag(std::string_view key);
     [[nodiscard]] std::vector<Json> list(std::string_view key);
     [[nodiscard]] std::map<std::string, std::string> textMap(std::string_view key);
+
+    /// The same, with its names in lower case.
+    [[nodiscard]] std::map<std::string, std::string> lowercaseTextMap(std::string_view key);
     void skip(std::string_view key);
 
     /// Fails with the first problem met, or on a key that nothing asked for.

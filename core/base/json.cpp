@@ -1,8 +1,11 @@
 #include "core/base/json.h"
 
+#include "core/base/text.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 namespace sandpiper {
 namespace {
@@ -27,6 +30,57 @@ bool nestsTooDeeply(std::string_view text)
     return depth > deepestJson;
 }
 
+/// Names what other dialects allow and JSON does not, given where the parser gave up.
+std::string_view commonMistakeAt(std::string_view text, size_t place)
+{
+    const std::string_view rest = text.substr(std::min(place, text.size()));
+    if (rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#'))
+        return ": JSON does not allow comments";
+    if ((rest.starts_with('}') || rest.starts_with(']')) && trimmed(text.substr(0, place)).ends_with(','))
+        return ": JSON does not allow a trailing comma";
+    return rest.starts_with('\'') ? ": JSON needs double quotes" : "";
+}
+
+/// Reads valid JSON only to find the first key that an object has twice.
+class DuplicateKeyFinder final : public nlohmann::json_sax<Json>
+{
+public:
+    std::optional<std::string> duplicate;
+
+    bool key(std::string &name) override
+    {
+        if (!m_keys.back().insert(name).second)
+            duplicate = name;
+        return !duplicate;
+    }
+
+    bool start_object(size_t) override
+    {
+        m_keys.emplace_back();
+        return true;
+    }
+
+    bool end_object() override
+    {
+        m_keys.pop_back();
+        return true;
+    }
+
+    bool null() override { return true; }
+    bool boolean(bool) override { return true; }
+    bool number_integer(number_integer_t) override { return true; }
+    bool number_unsigned(number_unsigned_t) override { return true; }
+    bool number_float(number_float_t, const std::string &) override { return true; }
+    bool string(std::string &) override { return true; }
+    bool binary(binary_t &) override { return true; }
+    bool start_array(size_t) override { return true; }
+    bool end_array() override { return true; }
+    bool parse_error(size_t, const std::string &, const Json::exception &) override { return false; }
+
+private:
+    std::vector<std::set<std::string>> m_keys; ///< Of each object that is open.
+};
+
 } // namespace
 
 Result<Json> parseJson(std::string_view text)
@@ -44,10 +98,22 @@ Result<Json> parseJson(std::string_view text)
     } catch (const Json::parse_error &error) {
         const std::string_view before = text.substr(0, error.byte - 1);
         const size_t column = before.size() - before.rfind('\n');
-        return malformed(fmt::format("at line {}, column {}", std::ranges::count(before, '\n') + 1, column));
+        return malformed(fmt::format("at line {}, column {}{}", std::ranges::count(before, '\n') + 1, column,
+                                     commonMistakeAt(text, before.size())));
     } catch (const Json::exception &) {
         return malformed("a number is out of range");
     }
+}
+
+Result<Json> parseJsonStrictly(std::string_view text)
+{
+    Json document = SP_TRY(parseJson(text));
+    DuplicateKeyFinder finder;
+    Json::sax_parse(text, &finder);
+    if (finder.duplicate)
+        return fail(ErrorKind::Malformed, "What was read is not valid JSON.",
+                    fmt::format("the key “{}” is given twice", printable(shortened(*finder.duplicate, 100))));
+    return document;
 }
 
 std::string toJsonText(const Json &value, int indent)

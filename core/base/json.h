@@ -15,6 +15,10 @@ using Json = nlohmann::json;
 /// Parses at most 64 levels of nesting. The error's detail says where the text went wrong, but never quotes it.
 [[nodiscard]] Result<Json> parseJson(std::string_view text);
 
+/// The same for what a person wrote. It also refuses a key that one object has twice, of which the later would win
+/// unseen, and the error's detail names that key.
+[[nodiscard]] Result<Json> parseJsonStrictly(std::string_view text);
+
 /// Bytes that are not UTF-8 are replaced.
 [[nodiscard]] std::string toJsonText(const Json &value, int indent = -1);
 

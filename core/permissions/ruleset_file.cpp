@@ -107,7 +107,7 @@ Result<Ruleset> parseRuleset(std::string_view text, const std::string &place)
 {
     if (text.size() > mebibyte)
         return unfitRuleset(place, "A ruleset is at most " + formatSize(mebibyte) + ".");
-    return rulesetIn(SP_TRY(parseJson(text)), place);
+    return rulesetIn(SP_TRY(parseJsonStrictly(text)), place);
 }
 
 std::string rulesetAsJson(const Ruleset &ruleset)

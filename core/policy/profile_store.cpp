@@ -39,6 +39,8 @@ Result<std::string> textOfSetting(const std::string &key, const Json &value)
 
 Result<Profile> profileOf(const std::string &name, const Json &document)
 {
+    if (const std::optional<std::string> key = repeatedKeyIn(document))
+        return fail(ErrorKind::Invalid, "“" + printable(*key) + "” is given twice.");
     Profile profile{name};
     for (const auto &[key, value] : document.items()) {
         if (lowercase(trimmed(key)) != "version")
@@ -136,7 +138,7 @@ std::string profileAsJson(const Profile &profile)
 
 Result<Profile> profileFromJson(const std::string &name, std::string_view text)
 {
-    return profileOf(name, SP_TRY(parseJson(text)));
+    return profileOf(name, SP_TRY(parseJsonStrictly(text)));
 }
 
 } // namespace sandpiper

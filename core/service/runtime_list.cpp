@@ -43,7 +43,7 @@ Result<RuntimeEntries> entriesInList(std::string_view listed)
 
 Result<RuntimeEntries> entriesInJson(std::string_view listed)
 {
-    if (const Result<Json> parsed = parseJson(listed); !parsed || !parsed->is_object())
+    if (const Result<Json> parsed = parseJsonStrictly(listed); !parsed || !parsed->is_object())
         return fail(ErrorKind::Invalid, "It is not a JSON object.", parsed ? "" : parsed.error().detail);
     // The first is the default, so their order matters.
     const auto ordered = nlohmann::ordered_json::parse(listed);

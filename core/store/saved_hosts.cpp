@@ -19,8 +19,7 @@ Result<HostConfig> readHost(FieldReader fields, const std::vector<HostConfig> &e
     HostConfig host{fields.text("name"), fields.text("url"), fields.flag("read_only")};
     host.checkpointsOnSight = fields.flag("checkpoints");
     host.colour = lowercase(fields.text("colour"));
-    for (const auto &[key, value] : fields.textMap("options"))
-        host.options.emplace(lowercase(key), value);
+    host.options = fields.lowercaseTextMap("options");
     SP_TRY(fields.finish());
 
     if (!checkName(host.name))
