@@ -104,6 +104,14 @@ std::string formatAge(Milliseconds age)
     return fmt::format("{} d", age / 24h);
 }
 
+std::string formatDuration(Milliseconds duration)
+{
+    const Milliseconds unit = duration < 1h ? 1min : duration < 24h ? 1h : 24h;
+    const Milliseconds nextUnit = duration < 1h ? Milliseconds(1s) : duration < 24h ? 1min : 1h;
+    const bool showsRest = duration >= unit && duration < 10 * unit && duration % unit >= nextUnit;
+    return formatAge(duration) + (showsRest ? " " + formatAge(duration % unit) : "");
+}
+
 std::string formatElapsed(Milliseconds elapsed)
 {
     if (elapsed < 1s)

@@ -22,6 +22,10 @@ constexpr std::uint64_t gibibyte = 1024 * mebibyte;
 /// How long ago, in the largest whole unit: "48 s", "21 min", "3 h", "2 d".
 [[nodiscard]] std::string formatAge(Milliseconds age);
 
+/// A countdown or a time limit, where a whole unit too few would mislead: "48 s", "1 min 30 s", "1 h 59 min", "2 d".
+/// From ten of a unit on, what is left over is dropped.
+[[nodiscard]] std::string formatDuration(Milliseconds duration);
+
 /// How long something took: "35 ms", "1.2 s", "4 min".
 [[nodiscard]] std::string formatElapsed(Milliseconds elapsed);
 

@@ -34,7 +34,7 @@ std::vector<Alert> alertsFor(const SessionRow &row, Timestamp at)
         add(Alert::OutOfMemory, "ran out of memory, and one of its processes was killed.");
     if (row.closesUnexported)
         add(Alert::AboutToClose, fmt::format("closes in {}, and has not been exported since its agent last worked.",
-                                             formatAge(row.timeLeft(at).value_or(0ms))));
+                                             formatDuration(row.timeLeft(at).value_or(0ms))));
     if (row.isNearMemoryLimit())
         add(Alert::NearLimit, fmt::format("uses {:.0f}% of its {} of memory.", 100 * row.memoryShare().value_or(0),
                                           formatSize(row.memoryLimit().value_or(0))));

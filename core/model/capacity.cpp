@@ -42,7 +42,7 @@ Displacement displacementByWaking(const Capacity &capacity, const std::vector<Se
     if (idle < *capacity.hibernateAfter)
         return {.refusal = fmt::format("{}. It will refuse until one has been idle for {}, and then put that to sleep: "
                                        "{} is the nearest.",
-                                       full, formatAge(*capacity.hibernateAfter), printable(idlest->name))};
+                                       full, formatDuration(*capacity.hibernateAfter), printable(idlest->name))};
     return {.hibernates = fmt::format("{}, so this may put {} (idle for {}) to sleep, which ends its programs.", full,
                                       printable(idlest->name), formatAge(idle)),
             .hibernatedId = idlest->id};
@@ -54,7 +54,8 @@ std::string Capacity::fateOfWorkspace() const
 {
     if (!workspaceLife)
         return "is kept";
-    return fmt::format("is deleted {} after its sandbox last started, which may be at once", formatAge(*workspaceLife));
+    return fmt::format("is deleted {} after its sandbox last started, which may be at once",
+                       formatDuration(*workspaceLife));
 }
 
 void Occupancy::add(const SessionInfo &session)

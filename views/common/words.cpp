@@ -179,7 +179,7 @@ QString timeLeftOf(const SessionRow &row)
     const std::optional<Milliseconds> left = row.timeLeft(now());
     if (!left)
         return {};
-    return *left == 0ms ? QObject::tr("a moment") : shown(formatAge(*left));
+    return *left == 0ms ? QObject::tr("a moment") : shown(formatDuration(*left));
 }
 
 QString titleOf(Ability action, const SessionInfo &session)

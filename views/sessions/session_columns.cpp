@@ -18,7 +18,7 @@ constexpr std::array<SessionColumn, SessionColumn::Count> sessionColumns = {{
     {SessionColumn::Memory, "memory", QT_TRANSLATE_NOOP("SessionColumn", "Memory"), 144, 88, "_bytes"},
     {SessionColumn::Processes, "processes", QT_TRANSLATE_NOOP("SessionColumn", "Processes"), 86, 86, ""},
     {SessionColumn::Idle, "idle", QT_TRANSLATE_NOOP("SessionColumn", "Idle"), 70, 54, "_seconds"},
-    {SessionColumn::Closes, "closes", QT_TRANSLATE_NOOP("SessionColumn", "Closes in"), 90, 76, "_seconds"},
+    {SessionColumn::Closes, "closes", QT_TRANSLATE_NOOP("SessionColumn", "Closes in"), 104, 100, "_seconds"},
     {SessionColumn::LastCommand, "command", QT_TRANSLATE_NOOP("SessionColumn", "Last command"), 104, 104},
 }};
 

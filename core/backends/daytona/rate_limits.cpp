@@ -43,7 +43,7 @@ Result<void> RateLimits::await(Quota quota, const Call &call)
     const auto left = std::chrono::ceil<Milliseconds>(until - Deadline::clock::now());
     if (left > longestWait || (left > 0ms && until > call.deadline))
         return fail(ErrorKind::Failed, "Daytona's rate limit has been reached, so nothing was done.", {},
-                    "Try again in " + formatAge(left + 1s) + ".");
+                    "Try again in " + formatDuration(left + 1s) + ".");
     if (left > 0ms)
         sleepFor(left, call.stop);
     return call.check();

@@ -74,7 +74,7 @@ std::string afterMinutes(JsonView minutes, std::string_view since)
     const double count = std::min(minutes.number().value_or(0), century);
     if (count <= 0)
         return {};
-    return fmt::format("after {} {}", formatAge(std::chrono::seconds(std::llround(count * 60))), since);
+    return fmt::format("after {} {}", formatDuration(std::chrono::seconds(std::llround(count * 60))), since);
 }
 
 std::string networkOf(JsonView sandbox)

@@ -44,7 +44,7 @@ std::string lossOnClosing(const ServiceFacts &facts, bool hasServiceToken)
     if (facts.policy.keepsContainers) {
         const std::optional<Milliseconds> life = facts.duration("container_ttl");
         return fmt::format("{}Its container, without /tmp, is kept{}{}{}.", ends,
-                           life ? " for " + formatAge(*life) : "", workspace.empty() ? "" : "; ", workspace);
+                           life ? " for " + formatDuration(*life) : "", workspace.empty() ? "" : "; ", workspace);
     }
     if (facts.policy.keepsWorkspaces)
         return ends + workspace + "; every other file is deleted.";

@@ -11,6 +11,17 @@ class ValuesTest : public QObject
     Q_OBJECT
 
 private Q_SLOTS:
+    void aCountdownDropsNoLargePart()
+    {
+        for (const auto &[time, text] : {std::pair<Milliseconds, std::string>(119min, "1 h 59 min"),
+                                         {1h, "1 h"},
+                                         {47h, "1 d 23 h"},
+                                         {90s, "1 min 30 s"},
+                                         {1799s, "29 min"},
+                                         {48s, "48 s"}})
+            QCOMPARE(formatDuration(time), text);
+    }
+
     void readsSizesAsPeopleWriteThem()
     {
         for (const char *text : {"1536m", "1.5g", " 1.5 GiB ", "1.5GB", "1610612736", "1572864 k"})
