@@ -66,7 +66,7 @@ Result<HostRows> rowsOf(HostHandle &host, const Console &console, const ListingA
             rows.shown.push_back(
                 {.info = session, .lastCommand = journal.lastCommand(session.key()).value_or(std::nullopt)});
     }
-    if (arguments.usage)
+    if (arguments.usage || filter.needsUsage())
         measure(host, rows.shown, console.call);
     std::erase_if(rows.shown, [&filter](const SessionRow &row) { return !filter.accepts(row, now()); });
     return rows;
@@ -136,7 +136,7 @@ Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
                                              usage.processes ? std::to_string(*usage.processes) : ""});
         const std::optional<Milliseconds> left = row.timeLeft(now());
         if (withLeases)
-            cells.insert(cells.end() - 1, {left ? formatAge(*left) : "", info.runtime, info.tenant});
+            cells.insert(cells.end() - 1, {left ? formatDuration(*left) : "", info.runtime, info.tenant});
         table.add(cells);
     }
     return table.print();
@@ -187,7 +187,7 @@ void addListingCommand(Subcommands &commands)
     ps.parser.add_flag("-a,--all", ps.arguments.all, "Also containers that are not agent sandboxes");
     ps.parser.add_flag("--usage", ps.arguments.usage, "Measure CPU, memory and processes");
     ps.parser.add_flag("--json", ps.arguments.json, "Print one JSON array");
-    addChecked(ps.parser, "--filter", ps.arguments.filter, "As in the window: 'state:running idle>10m'",
+    addChecked(ps.parser, "--filter", ps.arguments.filter, "As in the window: 'state:running idle>10m cpu>50'",
                [](const std::string &text) { return SessionFilter::parse(text).map([](const auto &) {}); });
 }
 

@@ -253,8 +253,9 @@ void SessionsPage::showEmptyState(size_t inScope, size_t otherContainers)
     const bool canCreate = std::ranges::count(eligible, offersLocal ? localHostName : hostName()) > 0;
 
     if (inScope > 0) {
-        m_pane->showMessage(tr("No session fits the filter"), {},
-                            {tr("Clear the filter"), [this] { m_filter->clear(); }});
+        m_pane->showMessage(m_filterProblem->isHidden() ? tr("No session fits the filter")
+                                                        : tr("The filter is not understood"),
+                            {}, {tr("Clear the filter"), [this] { m_filter->clear(); }});
     } else if (only && only->problem) {
         m_pane->showError(*only->problem, m_hostNotices->offerToReconnect());
     } else if (m_live.hosts().empty() || std::ranges::any_of(m_live.hosts(), isConnecting)) {

@@ -1,3 +1,4 @@
+#include "core/base/units.h"
 #include "core/fleet/session_filter.h"
 #include "tests/support/checks.h"
 
@@ -19,6 +20,7 @@ class SessionFilterTest : public QObject
                       .tool = "lcode",
                       .tenant = "acme",
                       .stateSince = at - 1h},
+             .usage = Usage{.memoryBytes = 2 * gibibyte, .memoryLimit = 4 * gibibyte, .cpuPercent = 50},
              .lastCommand = ActivityEvent{.at = at - 5s, .summary = "npm test"}},
             {.info =
                  {.host = "prod-eu", .name = "beta", .state = Paused, .tool = "dev container", .stateSince = at - 1h}},
@@ -44,7 +46,21 @@ private Q_SLOTS:
     void filters()
     {
         const std::vector<std::pair<std::string, std::string>> cases = {{"", "abcde"},
-                                                                        {"state:", "abcde"},
+                                                                        {"state:", "error"},
+                                                                        {"cpu>10", "a"},
+                                                                        {"CPU >= 50%", "a"},
+                                                                        {"cpu>50", ""},
+                                                                        {"-cpu>10", "bcde"},
+                                                                        {"memory>1g", "a"},
+                                                                        {"memory<1g", ""},
+                                                                        {"memory>40%", "a"},
+                                                                        {"cpu>", "error"},
+                                                                        {"cpu:10", "error"},
+                                                                        {"disk>1g", "error"},
+                                                                        {"state=running", "error"},
+                                                                        {">5", "error"},
+                                                                        {"my_key:x", "error"},
+                                                                        {"\"a>b\"", ""},
                                                                         {"state:running", "ad"},
                                                                         {" STATE: Run,paused ", "abd"},
                                                                         {"-state:running", "bce"},
