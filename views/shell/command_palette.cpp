@@ -30,6 +30,24 @@ public:
     }
 };
 
+/// Lower is better: a whole name in the title, then the start of one, then any part. Names end at blanks and slashes.
+int rankOfWord(const QString &word, const QString &title)
+{
+    const auto isEdge = [&title](qsizetype at) {
+        return at < 0 || at >= title.size() || QStringView(u" /…:,").contains(title[at]);
+    };
+    constexpr int anyPart = 3;
+    int rank = anyPart;
+    for (qsizetype at = title.indexOf(word, 0, Qt::CaseInsensitive); at >= 0;
+         at = title.indexOf(word, at + 1, Qt::CaseInsensitive)) {
+        const qsizetype end = at + word.size();
+        // "w1" means the session of that name sooner than every session of a host of that name.
+        if (isEdge(at - 1))
+            rank = std::min(rank, end == title.size() ? 0 : isEdge(end) ? 1 : 2);
+    }
+    return rank;
+}
+
 } // namespace
 
 CommandPalette::CommandPalette(std::vector<Entry> entries, QWidget *window)
@@ -69,15 +87,24 @@ void CommandPalette::keyPressEvent(QKeyEvent *event)
 
 void CommandPalette::showMatches()
 {
-    constexpr int mostMatches = 100;
+    constexpr size_t mostMatches = 100;
     const QStringList words = m_query->text().split(' ', Qt::SkipEmptyParts);
     m_matches->clear();
-    for (int place = 0; place < std::ssize(m_entries) && m_matches->count() < mostMatches; ++place) {
+    std::vector<std::pair<int, int>> ranked;
+    for (int place = 0; place < std::ssize(m_entries); ++place) {
         const QString &title = m_entries[place].title;
         const auto isInTitle = [&title](const QString &word) { return title.contains(word, Qt::CaseInsensitive); };
         if (!std::ranges::all_of(words, isInTitle))
             continue;
-        auto *item = new QListWidgetItem(title, m_matches);
+        int rank = 0;
+        for (const QString &word : words)
+            rank += rankOfWord(word, title);
+        ranked.emplace_back(rank, place);
+    }
+    std::ranges::sort(ranked);
+    ranked.resize(std::min(ranked.size(), mostMatches));
+    for (const auto &[rank, place] : ranked) {
+        auto *item = new QListWidgetItem(m_entries[place].title, m_matches);
         item->setData(Qt::UserRole, place);
         item->setData(keysRole, m_entries[place].keys);
     }
