@@ -84,8 +84,9 @@ std::map<SessionKey, Displacement> LiveFleet::displacements(Ability action, cons
         if (!supposed.contains(key.host))
             supposed[key.host] = sessionsOf(key.host);
         each[key] = displacementBy(action, found->info, *status->capacity, supposed[key.host]);
+        // A purged session gives its slot back before the next one needs it.
         if (action == Ability::Start || found->info.state == SessionState::Closed)
-            each[key].suppose(key.id, supposed[key.host]);
+            each[key].suppose(action == Ability::Start ? key.id : "", supposed[key.host]);
     }
     return each;
 }

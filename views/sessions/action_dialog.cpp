@@ -46,7 +46,7 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
     }
 
     const auto outcomeCell = [](const Step &step) {
-        constexpr std::array tones = {Tone::Plain, Tone::Muted, Tone::Muted, Tone::Good, Tone::Bad};
+        constexpr std::array tones = {Tone::Plain, Tone::Muted, Tone::Muted, Tone::Muted, Tone::Good, Tone::Bad};
         return Cell{step.words, {}, tones.at(static_cast<size_t>(step.progress))};
     };
     m_model = new ListModel<Step>(
@@ -170,9 +170,34 @@ void ActionDialog::carryOut()
     m_confirm->hide();
     m_export->hide();
     m_purge->setEnabled(false);
+    for (Step &step : m_steps) {
+        if (step.progress == Progress::Planned) {
+            step.progress = Progress::Queued;
+            step.words = tr("Waiting for its turn…");
+        }
+    }
+    startQueuedSteps();
+    showSteps();
+}
+
+/// Reopening and waking take one of a service's slots, and so does purging a closed session, for a moment.
+bool ActionDialog::needsSlot(const Step &step) const
+{
+    const SessionInfo &info = step.session->info();
+    return info.isPooled() && (m_action == Ability::Start || info.state == SessionState::Closed);
+}
+
+/// Steps that need a slot go one at a time on each host, and after the others there, which may free one.
+void ActionDialog::startQueuedSteps()
+{
+    std::set<std::string> busyHosts;
+    for (const Step &step : m_steps) {
+        if (step.progress == Progress::Working || (step.progress == Progress::Queued && !needsSlot(step)))
+            busyHosts.insert(step.key.host);
+    }
     for (size_t place = 0; place < m_steps.size(); ++place) {
         Step &step = m_steps[place];
-        if (step.progress != Progress::Planned)
+        if (step.progress != Progress::Queued || (needsSlot(step) && !busyHosts.insert(step.key.host).second))
             continue;
         step.progress = Progress::Working;
         step.words = tr("Working…");
@@ -184,13 +209,13 @@ void ActionDialog::carryOut()
                 },
                 [this, place](const Result<void> &outcome) { finish(place, outcome); });
     }
-    showSteps();
 }
 
 void ActionDialog::finish(size_t step, const Result<void> &outcome)
 {
     m_steps[step].progress = outcome ? Progress::Done : Progress::Failed;
     m_steps[step].words = outcome ? "✓ " + tr("Done") : "✕ " + shown(outcome.error());
+    startQueuedSteps();
     showSteps();
     // One session's success shows well enough in its row.
     if (outcome && m_steps.size() == 1)
@@ -203,7 +228,7 @@ void ActionDialog::showSteps()
     if (count(Progress::Failed) > 0)
         tally << tr("%1 failed").arg(count(Progress::Failed));
     if (count(Progress::Working) > 0)
-        tally << tr("%1 to go").arg(count(Progress::Working));
+        tally << tr("%1 to go").arg(count(Progress::Working) + count(Progress::Queued));
     m_heading->setText(m_verb + ": " + tally.join(", "));
     m_cancel->setText(count(Progress::Working) > 0 ? tr("Stop waiting") : tr("Done"));
     m_cancel->setDefault(true);
@@ -218,6 +243,12 @@ void ActionDialog::reject()
         return;
     }
     m_jobs.clear();
+    for (Step &step : m_steps) {
+        if (step.progress == Progress::Queued) {
+            step.progress = Progress::Skipped;
+            step.words = tr("Left alone: you stopped before its turn.");
+        }
+    }
     for (size_t step = 0; step < m_steps.size(); ++step) {
         if (m_steps[step].progress == Progress::Working)
             finish(step, fail(ErrorKind::Cancelled, tr("Not waited for; the host may still do it.").toStdString()));

@@ -27,7 +27,7 @@ public:
     void reject() override;
 
 private:
-    enum class Progress { Planned, Skipped, Working, Done, Failed };
+    enum class Progress { Planned, Skipped, Queued, Working, Done, Failed };
 
     struct Step
     {
@@ -45,6 +45,8 @@ private:
     void findUnexportedWork();
     void preview();
     void carryOut();
+    [[nodiscard]] bool needsSlot(const Step &step) const;
+    void startQueuedSteps();
     void finish(size_t step, const Result<void> &outcome);
     void showSteps();
 

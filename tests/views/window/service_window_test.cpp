@@ -37,6 +37,33 @@ private Q_SLOTS:
         SP_SKIP_IF(RealService::whyUnavailable());
     }
 
+    void closedSessionsArePurgedThroughOneFreeSlot()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost(m_kind, {{"MAX_SESSIONS", "1"}, {"IDLE_TIMEOUT", "7190"}}));
+        RealService &service = desk.service();
+        Driver driver(desk);
+        QVERIFY(driver.clickRow("sidebar", m_kind.c_str()));
+        const QStringList names = {"old-a", "old-b", "old-c", "old-d"};
+        for (const QString &name : names) {
+            service.open(name.toStdString());
+            service.run(name.toStdString(), "touch work");
+            SP_SHOWS(driver.row("sessions", name), "| 1 h 59 min |");
+            service.ask("DELETE", "/sessions/" + name.toStdString());
+            SP_SHOWS(driver.row("sessions", name), "Closed");
+        }
+        for (const QString &name : names)
+            QVERIFY(driver.clickRow("sessions", name, Qt::ControlModifier));
+        QVERIFY(driver.click("purge"));
+        SP_SHOWS(driver.text("steps"), "old-d");
+        QVERIFY2(!driver.text("steps").contains("refuse"), qPrintable(driver.text("steps")));
+        QVERIFY(driver.click("confirm"));
+        QTRY_VERIFY2_WITH_TIMEOUT(driver.text("steps").count("Done") == 4, qPrintable(driver.text("steps")),
+                                  4 * patience);
+        for (const QString &name : names)
+            QVERIFY(!fileExists(service.workspace(name.toStdString())));
+    }
+
     void watchesAnAgentAndLooksEverywhereWithoutDisturbing()
     {
         Desk desk;
