@@ -3,6 +3,8 @@
 #include "core/base/path.h"
 #include "views/common/words.h"
 #include "views/files/conflict_dialog.h"
+
+#include <QCoreApplication>
 #include <QStringDecoder>
 
 namespace sandpiper {
@@ -15,7 +17,7 @@ struct FileEditor::Saved
     std::string copyOfTheirs;
 };
 
-FileEditor::FileEditor(FileAccess &access, std::string file, std::uint64_t line)
+FileEditor::FileEditor(FileAccess &access, std::string file)
     : m_access(access)
     , m_file(std::move(file))
     , m_name(new ElidedLabel("heading"))
@@ -25,6 +27,8 @@ FileEditor::FileEditor(FileAccess &access, std::string file, std::uint64_t line)
     , m_code(new CodeView("editor", tr("The file's text")))
     , m_search(new CodeSearch(m_code))
     , m_pane(new StatePane("editorPane", m_code))
+    , m_workers(access.live().workers())
+    , m_drafts(access.live().fleet().folders().data, access.key())
     , m_reading(access.live().workers())
     , m_saving(access.live().workers())
 {
@@ -40,7 +44,82 @@ FileEditor::FileEditor(FileAccess &access, std::string file, std::uint64_t line)
     connect(m_code, &QPlainTextEdit::modificationChanged, this, &FileEditor::showStanding);
     connect(m_code, &QPlainTextEdit::modificationChanged, this, &FileEditor::unsavedChanged);
     addShortcut(this, QKeySequence::Save, [this] { m_save->click(); });
+
+    m_storing.setSingleShot(true);
+    m_storing.callOnTimeout(this, &FileEditor::storeDraft);
+    // Not restarted by each key, or steady typing would never be stored.
+    const auto storeSoon = [this] {
+        if (!m_storing.isActive())
+            m_storing.start(500ms);
+    };
+    connect(m_code, &QPlainTextEdit::textChanged, this, storeSoon);
+    connect(m_code, &QPlainTextEdit::modificationChanged, this, storeSoon);
+    connect(qApp, &QCoreApplication::aboutToQuit, this, [this] {
+        if (m_storing.isActive())
+            storeDraft();
+    });
+}
+
+FileEditor::FileEditor(FileAccess &access, std::string file, std::uint64_t line)
+    : FileEditor(access, std::move(file))
+{
     read(line);
+}
+
+FileEditor::FileEditor(FileAccess &access, const FileDraft &draft, EditableText original)
+    : FileEditor(access, draft.file)
+{
+    m_original = std::move(original);
+    m_bytesThere = draft.original;
+    m_hasStoredDraft = true;
+    showText(draft.text);
+    m_code->document()->setModified(true);
+    m_report->sayUntilDismissed(tr("These are your unsaved edits from last time. Save them, or close to discard them."),
+                                Tone::Warning);
+    showStanding();
+}
+
+FileEditor::~FileEditor()
+{
+    if (m_storing.isActive())
+        storeDraft();
+    m_mailbox.close();
+    m_code->disconnect(this);
+}
+
+void FileEditor::showText(const std::string &text)
+{
+    // fromStdString() would drop a second byte order mark.
+    QStringDecoder decode(QStringDecoder::Utf8, QStringDecoder::Flag::ConvertInitialBom);
+    m_code->showCode(decode(QByteArrayView(text)), m_file);
+    m_code->allowEditing();
+    m_pane->showContents();
+}
+
+/// Not a Job, which would be cancelled with the editor just when it matters.
+void FileEditor::storeDraft()
+{
+    m_storing.stop();
+    if (!hasUnsavedEdits())
+        return discardDraft();
+    m_hasStoredDraft = true;
+    m_workers.post(Workers::inOrder, [this, drafts = m_drafts, mailbox = m_mailbox,
+                                      draft = FileDraft{m_file, m_bytesThere, m_code->exactText().toStdString()}] {
+        if (const Result<void> stored = drafts.save(draft); !stored)
+            mailbox.post([this, stored] {
+                m_report->sayUntilDismissed(
+                    tr("Your edits could not be backed up, so they would be lost if Sandpiper ended now. %1")
+                        .arg(shown(stored.error())),
+                    Tone::Warning);
+            });
+    });
+}
+
+void FileEditor::discardDraft()
+{
+    m_storing.stop();
+    if (std::exchange(m_hasStoredDraft, false))
+        m_workers.post(Workers::inOrder, [drafts = m_drafts, file = m_file] { ignoreFailure(drafts.discard(file)); });
 }
 
 void FileEditor::read(std::uint64_t line)
@@ -67,11 +146,7 @@ void FileEditor::read(std::uint64_t line)
         }
         m_original = std::move(*editable);
         m_bytesThere = m_original->bytes();
-        // fromStdString() would drop a second byte order mark.
-        QStringDecoder decode(QStringDecoder::Utf8, QStringDecoder::Flag::ConvertInitialBom);
-        m_code->showCode(decode(QByteArrayView(m_original->text())), m_file);
-        m_code->allowEditing();
-        m_pane->showContents();
+        showText(m_original->text());
         m_code->goToLine(line);
         showStanding();
     });
@@ -86,7 +161,13 @@ void FileEditor::reload()
 
 void FileEditor::followRename(std::string file)
 {
-    m_file = std::move(file);
+    if (file == m_file)
+        return;
+    const std::string former = std::exchange(m_file, std::move(file));
+    const bool wasStored = m_hasStoredDraft;
+    storeDraft();
+    if (wasStored)
+        m_workers.post(Workers::inOrder, [drafts = m_drafts, former] { ignoreFailure(drafts.discard(former)); });
     m_name->setLine(shown(path::name(m_file)));
 }
 
@@ -155,6 +236,7 @@ void FileEditor::takeSaved(Result<Saved> outcome, const QString &text, const std
         return;
     }
 
+    m_report->say({});
     // What was typed while it was on its way is still to be saved.
     m_code->document()->setModified(m_code->exactText() != text);
     if (outcome->copyOfMine.empty())
@@ -166,6 +248,7 @@ void FileEditor::takeSaved(Result<Saved> outcome, const QString &text, const std
     if (!outcome->copyOfTheirs.empty())
         m_report->sayUntilDismissed(
             tr("Saved. The other version is in %1.").arg(shown(path::name(outcome->copyOfTheirs))), Tone::Plain);
+    storeDraft();
     Q_EMIT saved();
 }
 
@@ -173,7 +256,10 @@ void FileEditor::askToFinish()
 {
     if (hasUnsavedEdits())
         askToConfirm(this, tr("Discard your edits to %1?").arg(shown(path::name(m_file))),
-                     tr("They have not been saved."), tr("Discard"), [this] { Q_EMIT finished(); });
+                     tr("They have not been saved."), tr("Discard"), [this] {
+                         discardDraft();
+                         Q_EMIT finished();
+                     });
     else
         Q_EMIT finished();
 }

@@ -1,18 +1,24 @@
 #pragma once
 
+#include "core/store/drafts.h"
 #include "core/workspace/editable_text.h"
 #include "views/code/code_search.h"
 #include "views/common/file_access.h"
 
 namespace sandpiper {
 
-/// A draft of one file. Nothing that happens to the file or the session takes the draft away.
+/// A draft of one file. Nothing that happens to the file or the session takes the draft away, and a copy
+/// on disk outlasts the program.
 class FileEditor : public QWidget
 {
     Q_OBJECT
 
 public:
     FileEditor(FileAccess &access, std::string file, std::uint64_t line);
+
+    /// Goes on with a draft that was kept.
+    FileEditor(FileAccess &access, const FileDraft &draft, EditableText original);
+    ~FileEditor() override;
 
     [[nodiscard]] bool hasUnsavedEdits() const { return m_original && m_code->document()->isModified(); }
 
@@ -30,6 +36,11 @@ Q_SIGNALS:
 private:
     struct Saved;
 
+    FileEditor(FileAccess &access, std::string file);
+
+    void showText(const std::string &text);
+    void storeDraft();
+    void discardDraft();
     void read(std::uint64_t line);
     void save();
     void write(const std::function<Result<Saved>(Files &, const std::string &bytes, const Call &)> &how);
@@ -49,6 +60,11 @@ private:
     CodeView *m_code;
     CodeSearch *m_search;
     StatePane *m_pane;
+    Workers &m_workers;
+    DraftStore m_drafts;
+    bool m_hasStoredDraft = false;
+    QTimer m_storing; ///< Runs while the copy on disk is behind.
+    Mailbox m_mailbox;
     Job m_reading;
     Job m_saving;
 };

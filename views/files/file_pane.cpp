@@ -8,12 +8,63 @@ namespace sandpiper {
 FilePane::FilePane(FileAccess &access)
     : m_access(access)
     , m_waiting(new Banner("drafts"))
+    , m_unreadable(new Banner("unreadableDrafts"))
     , m_preview(new FilePreview(access))
     , m_pages(new QStackedWidget)
+    , m_recovering(access.live().workers())
 {
     m_pages->addWidget(m_preview);
-    setLayout(makeColumn({Grow{m_pages}, m_waiting}));
+    setLayout(makeColumn({Grow{m_pages}, m_waiting, m_unreadable}));
     connect(m_preview, &FilePreview::editRequested, this, [this](std::uint64_t line) { edit(m_file, line); });
+    recoverDrafts();
+}
+
+void FilePane::recoverDrafts()
+{
+    struct Recovered
+    {
+        std::vector<std::pair<FileDraft, EditableText>> drafts;
+        std::vector<Error> problems;
+    };
+    const auto load = [store = DraftStore(m_access.live().fleet().folders().data, m_access.key())](const Call &) {
+        DraftStore::Contents stored = store.load();
+        Recovered recovered{.problems = std::move(stored.problems)};
+        for (FileDraft &draft : stored.drafts) {
+            if (Result<EditableText> original = EditableText::of(draft.original))
+                recovered.drafts.emplace_back(std::move(draft), std::move(*original));
+            else
+                recovered.problems.push_back(original.error());
+        }
+        return recovered;
+    };
+    // In the lane of the saves, so that it sees what a page that has just closed was storing.
+    m_recovering.start(Workers::inOrder, load, [this](Recovered recovered) {
+        for (auto &[draft, original] : recovered.drafts) {
+            if (!m_editors.contains(draft.file))
+                addEditor(new FileEditor(m_access, draft, std::move(original)));
+        }
+        if (!recovered.problems.empty())
+            m_unreadable->sayUntilDismissed(
+                tr("An earlier draft could not be opened. %1").arg(shown(recovered.problems.front())), Tone::Warning);
+        if (hasDraftOf(m_file))
+            showFile(m_file);
+        showWaitingDrafts();
+        Q_EMIT draftsChanged();
+    });
+}
+
+void FilePane::addEditor(FileEditor *editor)
+{
+    m_editors[editor->file()] = editor;
+    m_pages->addWidget(editor);
+    connect(editor, &FileEditor::unsavedChanged, this, &FilePane::showWaitingDrafts);
+    connect(editor, &FileEditor::unsavedChanged, this, &FilePane::draftsChanged);
+    connect(editor, &FileEditor::saved, this, &FilePane::saved);
+    connect(editor, &FileEditor::finished, this, [this, editor] {
+        closeEditor(editor->file());
+        showFile(m_file);
+        Q_EMIT draftsChanged();
+    });
 }
 
 void FilePane::showFile(const std::string &file, std::uint64_t line)
@@ -36,18 +87,8 @@ void FilePane::showFile(const std::string &file, std::uint64_t line)
 
 void FilePane::edit(const std::string &file, std::uint64_t line)
 {
-    if (!m_editors.contains(file)) {
-        FileEditor *editor = m_editors[file] = new FileEditor(m_access, file, line);
-        m_pages->addWidget(editor);
-        connect(editor, &FileEditor::unsavedChanged, this, &FilePane::showWaitingDrafts);
-        connect(editor, &FileEditor::unsavedChanged, this, &FilePane::draftsChanged);
-        connect(editor, &FileEditor::saved, this, &FilePane::saved);
-        connect(editor, &FileEditor::finished, this, [this, editor] {
-            closeEditor(editor->file());
-            showFile(m_file);
-            Q_EMIT draftsChanged();
-        });
-    }
+    if (!m_editors.contains(file))
+        addEditor(new FileEditor(m_access, file, line));
     showFile(file);
     m_editors.at(file)->setFocus();
 }

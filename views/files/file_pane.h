@@ -31,6 +31,8 @@ Q_SIGNALS:
     void saved();
 
 private:
+    void recoverDrafts();
+    void addEditor(FileEditor *editor);
     void closeEditor(const std::string &file);
     void showWaitingDrafts();
 
@@ -38,8 +40,10 @@ private:
     std::string m_file;
     std::map<std::string, FileEditor *> m_editors;
     Banner *m_waiting;
+    Banner *m_unreadable;
     FilePreview *m_preview;
     QStackedWidget *m_pages;
+    Job m_recovering;
 };
 
 } // namespace sandpiper

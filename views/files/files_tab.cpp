@@ -113,7 +113,9 @@ QStringList FilesTab::losses() const
 {
     QStringList sentences;
     for (const std::string &file : m_file->drafts())
-        sentences << tr("Your edits to %1 are not saved, and would be lost.").arg(shown(file));
+        sentences
+            << tr("Your edits to %1 are not saved. They will be offered again when you next open this session's files.")
+                   .arg(shown(file));
     if (m_transfers->isBusy())
         sentences << tr("A file is still on its way, and would be cancelled.");
     return sentences;

@@ -4,6 +4,7 @@
 #include "views/common/picture.h"
 
 #include <QApplication>
+#include <QDirIterator>
 #include <QMimeData>
 #include <QPainter>
 #include <QPdfWriter>
@@ -181,6 +182,40 @@ private Q_SLOTS:
         QVERIFY(driver.click("save"));
         QVERIFY(driver.click("replace"));
         SP_SHOWS(output("cat draft"), "typeda");
+    }
+
+    void aDraftOutlastsTheProgram()
+    {
+        QVERIFY(openFiles("echo a >draft; echo b >other"));
+        const QString drafts = (m_review->desk.fleet().folders().data + "/drafts").c_str();
+        const auto isStored = [&drafts] {
+            return QDirIterator(drafts, {"*.json"}, QDir::Files, QDirIterator::Subdirectories).hasNext();
+        };
+        const auto restart = [this] {
+            m_driver.reset();
+            return openFiles("true");
+        };
+        // It reaches the disk while the window is open, as a crash needs, and the last keys do at an orderly end.
+        QVERIFY(startEditing("draft", "typed"));
+        SP_EVENTUALLY(isStored());
+        QTest::keyClicks(QApplication::focusWidget(), " more ");
+        QVERIFY(restart());
+        SP_SHOWS(m_driver->text("drafts"), "Your edits to draft");
+        SP_SHOWS(m_driver->row("files", "draft"), "✎");
+        QVERIFY(m_driver->click("draftsAction"));
+        SP_SHOWS(m_driver->text("editor"), "typed more a\n");
+
+        SP_MUST(m_review->run("echo by the agent >draft"));
+        QVERIFY(m_driver->click("save"));
+        QVERIFY(m_driver->click("replace"));
+        SP_SHOWS(output("cat draft draft.theirs"), "typed more a\nby the agent");
+        SP_EVENTUALLY(!isStored());
+
+        QVERIFY(restart());
+        QVERIFY(startEditing("other", "unwanted"));
+        SP_EVENTUALLY(isStored());
+        QVERIFY(m_driver->click("finishEditing") && m_driver->click("confirm"));
+        SP_EVENTUALLY(!isStored());
     }
 
     void aDraftFollowsARenameAndARefusedEditIsNoDraft()
