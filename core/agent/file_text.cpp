@@ -1,12 +1,14 @@
 #include "core/agent/file_text.h"
 
 #include "core/base/text.h"
+#include "core/base/unicode.h"
 #include "core/workspace/pdf_document.h"
 #include "core/workspace/text_encoding.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <openssl/evp.h>
+
+#include <algorithm>
 
 namespace sandpiper {
 namespace {
@@ -26,10 +28,57 @@ size_t occurrencesOf(std::string_view part, std::string_view text)
     return count;
 }
 
-bool hasOnlyCrlf(std::string_view text)
+/// The line end that most of a text's lines have.
+std::string_view usualLineEnd(std::string_view text)
 {
-    const size_t lineFeeds = occurrencesOf("\n", text);
-    return lineFeeds > 0 && occurrencesOf("\r\n", text) == lineFeeds;
+    return 2 * occurrencesOf("\r\n", text) > occurrencesOf("\n", text) ? "\r\n" : "\n";
+}
+
+/// Takes from `stored` the bytes that `count` characters stand for, where a line feed stands for either line end.
+std::string_view takeShown(std::string_view &stored, size_t count)
+{
+    size_t length = 0;
+    for (; count > 0; --count)
+        length += stored.substr(length).starts_with("\r\n") ? 2 : 1;
+    const std::string_view taken = stored.substr(0, length);
+    stored.remove_prefix(length);
+    return taken;
+}
+
+/// `text` with the line ends of the lines that it replaces, one by one, and then with the usual one.
+std::string withLineEndsOf(std::string_view replaced, std::string_view text, std::string_view usual)
+{
+    std::string result;
+    for (const char c : text) {
+        if (c != '\n') {
+            result += c;
+            continue;
+        }
+        const size_t end = replaced.find('\n');
+        result += end == std::string_view::npos ? usual : replaced.substr(0, end).ends_with('\r') ? "\r\n" : "\n";
+        replaced.remove_prefix(end == std::string_view::npos ? replaced.size() : end + 1);
+    }
+    return result;
+}
+
+/// Replaces in `shown`, which is `stored` with plain line feeds. What `old` and `with` share at either end keeps its
+/// bytes.
+std::string replacedAsShown(std::string_view stored, std::string_view shown, std::string_view old,
+                            std::string_view with)
+{
+    const size_t head = std::ranges::mismatch(old, with).in1 - old.begin();
+    const size_t tail =
+        std::mismatch(old.rbegin(), old.rend() - head, with.rbegin(), with.rend() - head).first - old.rbegin();
+    const std::string_view usual = usualLineEnd(stored);
+    std::string result;
+    size_t done = 0;
+    for (size_t at = shown.find(old); at != std::string_view::npos; at = shown.find(old, at + old.size())) {
+        result += takeShown(stored, at + head - done);
+        result += withLineEndsOf(takeShown(stored, old.size() - head - tail),
+                                 with.substr(head, with.size() - head - tail), usual);
+        done = at + old.size() - tail;
+    }
+    return result.append(stored);
 }
 
 Result<void> checkLine(const std::vector<std::string_view> &lines, std::int64_t number,
@@ -78,11 +127,16 @@ Result<size_t> replaceText(std::string &text, std::string old, std::string with,
 {
     if (old.empty())
         return fail(ErrorKind::Invalid, "old_string is empty.", {}, "Give the text that is to be replaced.");
-    if (hasOnlyCrlf(text) && !contains(old + with, "\r")) {
-        old = replacedAll(old, "\n", "\r\n");
-        with = replacedAll(with, "\n", "\r\n");
+    // An agent that writes carriage returns itself may be changing the line ends, and is taken at its word.
+    const bool isExact = contains(old + with, "\r") && contains(text, old);
+    const std::string shown = isExact ? text : replacedAll(text, "\r\n", "\n");
+    if (!isExact) {
+        old = replacedAll(old, "\r\n", "\n");
+        with = replacedAll(with, "\r\n", "\n");
     }
-    const size_t count = occurrencesOf(old, text);
+    if (!contains(shown, old))
+        old = contains(shown, toNfd(old)) ? toNfd(old) : toNfc(old);
+    const size_t count = occurrencesOf(old, shown);
     if (count == 0)
         return fail(ErrorKind::Invalid, "old_string was not found in the file.", {},
                     "Read the file, and copy the text exactly.");
@@ -92,7 +146,7 @@ Result<size_t> replaceText(std::string &text, std::string old, std::string with,
     constexpr size_t largestEdited = 64 * mebibyte;
     if (count * with.size() > largestEdited)
         return fail(ErrorKind::TooLarge, "That would add more than " + formatSize(largestEdited) + " to the file.");
-    text = replacedAll(std::move(text), old, with);
+    text = isExact ? replacedAll(std::move(text), old, with) : replacedAsShown(text, shown, old, with);
     return count;
 }
 
@@ -117,23 +171,30 @@ Result<std::string> applyLineEdit(std::string &text, const LineEdit &edit)
 {
     if (edit.insertsAfter && (edit.lastLine || edit.lastHash))
         return fail(ErrorKind::Invalid, "insert_after takes no end_line or end_hash.");
-    std::vector<std::string_view> lines = linesIn(text);
+    const std::vector<std::string_view> lines = linesIn(text);
     const std::int64_t last = edit.lastLine.value_or(edit.firstLine);
     SP_TRY(checkLine(lines, edit.firstLine, edit.firstHash));
     if (last < edit.firstLine)
         return fail(ErrorKind::Invalid, "end_line comes before start_line.");
     SP_TRY(checkLine(lines, last, edit.lastHash));
 
-    const bool usesCrlf = hasOnlyCrlf(text);
-    const std::string terminated = edit.content.empty() ? "" : edit.content + "\n";
+    const std::string terminated = edit.content.empty() ? "" : replacedAll(edit.content + "\n", "\r\n", "\n");
     const std::vector<std::string_view> added = linesIn(terminated);
     const std::int64_t removed = edit.insertsAfter ? 0 : last - edit.firstLine + 1;
-    const auto gap = lines.erase(lines.begin() + last - removed, lines.begin() + last);
-    lines.insert(gap, added.begin(), added.end());
-    for (std::string_view &line : lines)
-        line.remove_suffix(usesCrlf && line.ends_with('\r') ? 1 : 0);
-    const std::string_view lineEnd = usesCrlf ? "\r\n" : "\n";
-    text = fmt::format("{}{}", fmt::join(lines, lineEnd), text.ends_with('\n') ? lineEnd : "");
+    const auto startOf = [&](std::int64_t line) -> size_t {
+        return line < std::ssize(lines) ? lines[line].data() - text.data() : text.size();
+    };
+    const size_t begin = startOf(last - removed);
+    const size_t length = startOf(last) - begin;
+    const std::string_view usual = usualLineEnd(text);
+    const bool endsOpen = !text.ends_with('\n');
+    const std::string fitted = withLineEndsOf(std::string_view(text).substr(begin, length), terminated, usual);
+    if (endsOpen && begin == text.size() && !fitted.empty())
+        text.append(usual).append(fitted);
+    else
+        text.replace(begin, length, fitted);
+    if (endsOpen && text.ends_with('\n'))
+        text.resize(text.size() - (text.ends_with("\r\n") ? 2 : 1));
 
     if (edit.insertsAfter)
         return fmt::format("Inserted {} line(s) after line {}", added.size(), edit.firstLine);

@@ -19,7 +19,7 @@ namespace sandpiper {
 /// Split at line feeds alone. A final one starts no line.
 [[nodiscard]] std::vector<std::string_view> linesIn(std::string_view text);
 
-/// Gives how many it replaced. In a file with CRLF, plain line feeds stand for those.
+/// Gives how many it replaced. A line feed stands for either line end, and lines keep the ones that they have.
 [[nodiscard]] Result<size_t> replaceText(std::string &text, std::string old, std::string with, bool replacesAll);
 
 /// For a person who is asked about it: the lines that would go after "-", and those that would come after "+".
