@@ -31,7 +31,10 @@ constexpr std::string_view serveUnit =
 
 Result<int> serveMcp(const Console &console, const AgentArguments &arguments)
 {
-    const StoredRuleset rules = SP_TRY(arguments.ruleset.stored(console));
+    const bool isIsolated = arguments.ruleset.isMade() || SP_TRY(console.session(arguments.address))->info().isolated;
+    const StoredRuleset rules = SP_TRY(arguments.ruleset.stored(console, isIsolated));
+    if (!arguments.ruleset.isMade() && rules.preset() == "default")
+        printNote("Using your saved ruleset “default”. For Sandpiper's usual rules, add --preset coding.");
     Guard guard(rules, Supervisor(console.fleet).approvalBox(), SP_TRY(parseDuration(arguments.askTimeout)));
     AgentPlace place =
         SP_TRY(AgentPlace::find(console.fleet, arguments.address, arguments.mounts, rules.file(), console.call));

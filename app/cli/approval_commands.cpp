@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/fleet/supervisor.h"
 #include "core/permissions/approval_json.h"
+#include "core/permissions/grants.h"
 
 #include <CLI/CLI.hpp>
 
@@ -17,6 +18,9 @@ struct ApprovalArguments
     std::string id;
     bool allows = false;
     bool always = false;
+    bool edits = false;
+    std::optional<std::string> prefix;
+    std::string reason;
     bool json = false;
 };
 
@@ -55,10 +59,19 @@ Result<int> listApprovals(const Console &console, const ApprovalArguments &argum
     for (const Approval &approval : found.approvals) {
         array.push_back(approvalToJson(approval));
         table.add({approval.id, approval.host + "/" + approval.session,
-                   formatAge(std::max(approval.expiresAt - now(), 0ms)), approval.operation, approval.target});
+                   formatDuration(std::max(approval.expiresAt - now(), 0ms)), approval.operation, approval.target});
     }
     SP_TRY(arguments.json ? printJson(array) : table.print());
     return found.isWhole ? succeeded : failed;
+}
+
+ApprovalReply replyFor(const ApprovalArguments &arguments)
+{
+    if (!arguments.allows)
+        return {Answer::Deny, std::string(trimmed(arguments.reason))};
+    if (arguments.prefix)
+        return {Answer::Prefix, std::string(trimmed(*arguments.prefix))};
+    return arguments.edits ? Answer::Edits : arguments.always ? Answer::Always : Answer::Once;
 }
 
 Result<int> answerApproval(const Console &console, const ApprovalArguments &arguments)
@@ -72,8 +85,37 @@ Result<int> answerApproval(const Console &console, const ApprovalArguments &argu
     const auto found = std::ranges::find(waiting, id, &Approval::id);
     if (found == waiting.end())
         return noLongerWaiting();
-    const Answer allowing = arguments.always ? Answer::Always : Answer::Once;
-    SP_TRY(supervisor.answer(*found, arguments.allows ? allowing : Answer::Deny, console.call));
+    SP_TRY(supervisor.answer(*found, replyFor(arguments), console.call));
+    return succeeded;
+}
+
+Result<int> listGrants(const Console &console, const ApprovalArguments &arguments)
+{
+    const Supervisor::Grants found = Supervisor(console.fleet).grants(console.call);
+    SP_TRY(console.call.check());
+    for (const auto &[host, problem] : found.problems)
+        printError(problem, host);
+    Json array = Json::array();
+    Table table({"ID", "SESSION", "ALLOWED"});
+    for (const Grant &grant : found.all) {
+        array.push_back(grantToJson(grant));
+        table.add({grant.id, grant.host + "/" + grant.session, describe(grant)});
+    }
+    SP_TRY(arguments.json ? printJson(array) : table.print());
+    return found.problems.empty() ? succeeded : failed;
+}
+
+Result<int> revokeGrant(const Console &console, const ApprovalArguments &arguments)
+{
+    const Supervisor supervisor(console.fleet);
+    const Supervisor::Grants found = supervisor.grants(console.call);
+    const auto grant = std::ranges::find(found.all, lowercase(trimmed(arguments.id)), &Grant::id);
+    if (grant == found.all.end()) {
+        for (const auto &[host, problem] : found.problems)
+            printError(problem, host);
+        return noSuchGrant();
+    }
+    SP_TRY(supervisor.revoke(*grant, console.call));
     return succeeded;
 }
 
@@ -87,9 +129,21 @@ void addApprovalCommands(Subcommands &commands)
 
     const auto allow = approvals.add("allow", "Let one go ahead", answerApproval);
     allow.arguments.allows = true;
-    allow.parser.add_flag("--always", allow.arguments.always, "Also add a rule that allows exactly this");
-    for (const auto &command : {allow, approvals.add("deny", "Refuse one", answerApproval)})
+    CLI::Option_group *scope = allow.parser.add_option_group("For the rest of that session");
+    scope->add_flag("--always", allow.arguments.always, "Also allow exactly this path or command");
+    scope->add_flag("--edits", allow.arguments.edits, "Also allow all edits in its workspace");
+    scope->add_option("--prefix", allow.arguments.prefix, "Also allow commands that start with these words");
+    scope->require_option(0, 1);
+
+    const auto deny = approvals.add("deny", "Refuse one", answerApproval);
+    deny.parser.add_option("--reason", deny.arguments.reason, "What to tell the agent");
+    for (const auto &command : {allow, deny})
         command.parser.add_option("ID", command.arguments.id, "As “approvals ls” shows it")->required();
+
+    const auto grants = approvals.add("grants", "List what sessions may do without asking again", listGrants);
+    grants.parser.add_flag("--json", grants.arguments.json, "Print one JSON array");
+    const auto revoke = approvals.add("revoke", "Take one of those back", revokeGrant);
+    revoke.parser.add_option("ID", revoke.arguments.id, "As “approvals grants” shows it")->required();
 }
 
 } // namespace sandpiper::cli

@@ -15,18 +15,19 @@ void RulesetChoice::addTo(CLI::App &parser, bool isRequired)
     const auto isGiven = [](const std::string &text) { return text.empty() ? "it is empty" : ""; };
     CLI::Option_group *source = parser.add_option_group("Ruleset");
     source
-        ->add_option("--preset", preset, "default, permissive, readonly, strict, hardened, or one that you have saved")
+        ->add_option("--preset", preset,
+                     "coding, supervised, default, permissive, readonly, strict, hardened, or one that you have saved")
         ->check(isGiven);
     source->add_option("--ruleset", file, "A JSON file")->check(isGiven);
     source->require_option(isRequired ? 1 : 0, 1);
 }
 
-Result<StoredRuleset> RulesetChoice::stored(const Console &console) const
+Result<StoredRuleset> RulesetChoice::stored(const Console &console, bool isIsolated) const
 {
-    StoredRuleset chosen =
-        file.empty()
-            ? SP_TRY(Supervisor(console.fleet).rulesets().named(preset.empty() ? RulesetStore::usualName : preset))
-            : StoredRuleset(file.starts_with('/') ? file : path::join(SP_TRY(realPath(".")), file));
+    const RulesetStore store = Supervisor(console.fleet).rulesets();
+    StoredRuleset chosen = file.empty()
+                               ? SP_TRY(store.named(preset.empty() ? store.usualFor(isIsolated) : preset))
+                               : StoredRuleset(file.starts_with('/') ? file : path::join(SP_TRY(realPath(".")), file));
     SP_TRY(chosen.readRules(console.call));
     return chosen;
 }

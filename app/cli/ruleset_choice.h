@@ -14,8 +14,8 @@ struct RulesetChoice
     void addTo(CLI::App &parser, bool isRequired);
     [[nodiscard]] bool isMade() const { return !preset.empty() || !file.empty(); }
 
-    /// With neither, the usual preset. It has been read once, so that a mistake shows now.
-    [[nodiscard]] Result<StoredRuleset> stored(const Console &console) const;
+    /// With neither, the usual rules for such a session. It has been read once, so that a mistake shows now.
+    [[nodiscard]] Result<StoredRuleset> stored(const Console &console, bool isIsolated = true) const;
 };
 
 /// Adds --ask-timeout, which starts as the usual time.

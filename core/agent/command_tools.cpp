@@ -1,3 +1,4 @@
+#include "core/agent/output_filter.h"
 #include "core/agent/tool_call.h"
 #include "core/base/text.h"
 #include "core/fleet/session_background.h"
@@ -40,7 +41,8 @@ Result<ToolReply> execute(const ToolUse &use)
                                                             .output = output.sink(),
                                                             .errorOutput = output.sink()},
                                                            use.call));
-    std::string text = output.bytes + (output.isCut || outcome.truncated ? "\n\n... (output truncated)" : "");
+    std::string text = withoutDeniedContents(use.workspace, output.bytes)
+                       + (output.isCut || outcome.truncated ? "\n\n... (output truncated)" : "");
     if (!outcome.exitCode && !outcome.endedForOutput)
         text +=
             fmt::format("\n(It was ended after {} s{})", limit.count(), outcome.mayStillRun ? ", but may run on" : "");
@@ -65,12 +67,15 @@ Result<ToolReply> startJob(const ToolUse &use)
 Result<ToolReply> readJob(const ToolUse &use)
 {
     const int number = SP_TRY(jobNumberIn(use));
+    SP_TRY(use.workspace.loadRules());
     const std::uint64_t offset = use.memory.outputRead(number);
     KeptStart output{mostOutput};
     const BackgroundJob job = SP_TRY(SessionBackground(use.session).read(number, offset, output.sink(), use.call));
     use.memory.setOutputRead(number, offset + output.bytes.size());
 
-    std::string text = stateOfJob(job) + "\n" + (output.bytes.empty() ? "(no new output)" : output.bytes);
+    std::string text =
+        stateOfJob(job) + "\n"
+        + (output.bytes.empty() ? "(no new output)" : withoutDeniedContents(use.workspace, output.bytes));
     if (output.isCut)
         text += "\n\n... (there is more: call again)";
     else if (job.isCut)

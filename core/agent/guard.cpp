@@ -19,6 +19,23 @@ std::string wordsOf(const Guard::Case &matter)
     return fmt::format("{} {}", nameOf(matter.operation), matter.target);
 }
 
+std::string recordOf(const ApprovalReply &reply, const Guard::Case &matter)
+{
+    switch (reply.answer) {
+    case Answer::Always:
+        return "Always allow: " + wordsOf(matter);
+    case Answer::Edits:
+        return fmt::format("Allow all edits in {}: {}", matter.workspace, wordsOf(matter));
+    case Answer::Prefix:
+        return fmt::format("Allow commands that start with {}: {}", reply.text, wordsOf(matter));
+    case Answer::Deny:
+        return "Deny: " + wordsOf(matter);
+    case Answer::Once:
+        break;
+    }
+    return "Allow once: " + wordsOf(matter);
+}
+
 } // namespace
 
 Guard::Guard(StoredRuleset rules, ApprovalBox approvals, Milliseconds patience, std::function<void()> waitingChanged)
@@ -37,6 +54,11 @@ Result<std::shared_ptr<const RuleJudge>> Guard::judge()
     if (!m_judge || m_judge->ruleset() != *present)
         m_judge = std::make_shared<const RuleJudge>(std::move(*present));
     return m_judge;
+}
+
+std::vector<Grant> Guard::grantsFor(const SessionInfo &session) const
+{
+    return m_approvals.grantStore().of(Grantee::of(session)).value_or(std::vector<Grant>());
 }
 
 Result<void> Guard::settle(const Case &matter, const Ward &ward, const Call &call) const
@@ -68,20 +90,24 @@ Result<void> Guard::ask(const Case &matter, const Ward &ward, const Call &call) 
                             .reason = matter.decision.reason + matter.aside,
                             .askedAt = asked,
                             .expiresAt = asked + m_patience,
-                            .preview = matter.preview};
-    const Result<std::optional<Answer>> answer =
-        approvals().ask({approval, m_rules, matter.alwaysAllows}, m_waitingChanged, call);
+                            .preview = matter.preview,
+                            .workspace = matter.workspace,
+                            .prefix = matter.prefix};
+    const Result<std::optional<ApprovalReply>> answer = approvals().ask(
+        {approval, Grantee::of(ward.session), matter.alwaysAllows, matter.rule}, m_waitingChanged, call);
     m_waitingChanged();
     SP_TRY(call.check());
     if (!answer)
         return refusal("because nobody could be asked. " + answer.error().message);
     if (!*answer)
-        return refusal("because nobody approved it within " + formatAge(m_patience));
+        return refusal("because nobody approved it within " + formatDuration(m_patience)
+                       + ". Nobody has refused it either, so it can be tried again when someone is there to answer");
 
-    const std::array verbs = {"Allow once", "Always allow", "Deny"};
-    ward.record(activityOf(ward.session, ActivityKind::Action, Actor::Operator,
-                           fmt::format("{}: {}", verbs.at(static_cast<size_t>(**answer)), wordsOf(matter))));
-    return *answer == Answer::Deny ? refusal("by the operator") : Result<void>();
+    const ApprovalReply &reply = **answer;
+    ward.record(activityOf(ward.session, ActivityKind::Action, Actor::Operator, recordOf(reply, matter)));
+    if (reply.answer != Answer::Deny)
+        return {};
+    return refusal(reply.text.empty() ? "by the operator" : "by the operator, who says: " + printable(reply.text));
 }
 
 Failure refusal(const std::string &why)
@@ -92,6 +118,11 @@ Failure refusal(const std::string &why)
 bool isRefusal(const Error &error)
 {
     return error.kind == ErrorKind::Denied && error.message.starts_with(refusalStart);
+}
+
+bool isDecidedRefusal(const Error &error)
+{
+    return isRefusal(error) && error.message.starts_with(std::string(refusalStart) + " by ");
 }
 
 } // namespace sandpiper

@@ -3,6 +3,7 @@
 #include "core/model/activity.h"
 #include "core/permissions/approval_box.h"
 #include "core/permissions/rule_judge.h"
+#include "core/permissions/stored_ruleset.h"
 
 #include <memory>
 
@@ -30,6 +31,9 @@ public:
         std::vector<std::string> alwaysAllows;
         std::string aside; ///< What else whoever is asked should know.
         std::string preview;
+        std::string rule; ///< These three are for wider answers; see Grant and Approval.
+        std::string workspace;
+        std::string prefix;
     };
 
     /// `waitingChanged` is called when a request has come or gone.
@@ -41,6 +45,9 @@ public:
 
     /// The rules as they are now. While they cannot be read, that is a refusal.
     [[nodiscard]] Result<std::shared_ptr<const RuleJudge>> judge();
+
+    /// What people have allowed for a session. While that cannot be read, they are asked again.
+    [[nodiscard]] std::vector<Grant> grantsFor(const SessionInfo &session) const;
 
     [[nodiscard]] Result<void> settle(const Case &matter, const Ward &ward, const Call &call) const;
 
@@ -59,5 +66,8 @@ private:
 /// The guard's no, whose message begins "Permission denied". `why` completes that sentence.
 [[nodiscard]] Failure refusal(const std::string &why);
 [[nodiscard]] bool isRefusal(const Error &error);
+
+/// Whether a refusal is a rule's or a person's decision, rather than the lack of one.
+[[nodiscard]] bool isDecidedRefusal(const Error &error);
 
 } // namespace sandpiper

@@ -1,7 +1,11 @@
 #include "core/agent/guarded_workspace.h"
 
+#include "core/agent/file_names.h"
+#include "core/base/credential_files.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/permissions/command_paths.h"
+#include "core/permissions/grants.h"
 #include "core/permissions/rulings.h"
 
 #include <algorithm>
@@ -43,19 +47,39 @@ std::string GuardedWorkspace::whole(const std::string &typed) const
     return path::resolve(workDir(), typed);
 }
 
+Result<std::string> GuardedWorkspace::stored(const std::string &typed)
+{
+    return m_findsLookalikes ? withStoredNames(m_files, whole(typed), m_call) : whole(typed);
+}
+
 Result<std::string> GuardedWorkspace::followed(const std::string &typed)
 {
-    return SP_TRY(m_files.followLinks({whole(typed)}, m_call)).front();
+    const std::string file = SP_TRY(stored(typed));
+    return SP_TRY(m_files.followLinks({file}, m_call)).front();
+}
+
+Result<void> GuardedWorkspace::loadRules()
+{
+    if (!m_guard)
+        return {};
+    m_judge = SP_TRY(m_guard->judge());
+    m_grants = m_guard->grantsFor(m_ward.session);
+    return {};
+}
+
+Decision GuardedWorkspace::decide(ToolOperation operation, const std::string &typed) const
+{
+    return withGrants(decidePath(*m_judge, operation, typed, workDir()), m_grants, *m_judge, operation, whole(typed));
 }
 
 Result<Guard::Case> GuardedWorkspace::considerPath(ToolOperation operation, const std::string &typed,
                                                    const std::string &real)
 {
-    m_judge = SP_TRY(m_guard->judge());
+    SP_TRY(loadRules());
     Guard::Case matter{operation, whole(typed), {Permission::Allow}};
     const bool isLinked = real != matter.target;
     for (const std::string &file : isLinked ? std::vector{typed, real} : std::vector{typed}) {
-        Decision decision = decidePath(*m_judge, operation, file, workDir());
+        Decision decision = decide(operation, file);
         // Whether an edit succeeds tells what is in the file.
         if (operation == ToolOperation::Edit && decision.action != Permission::Deny) {
             const Decision reading = decidePath(*m_judge, ToolOperation::Read, file, workDir());
@@ -67,6 +91,10 @@ Result<Guard::Case> GuardedWorkspace::considerPath(ToolOperation operation, cons
         if (strictnessOf(decision) > strictnessOf(matter.decision))
             matter.decision = decision;
     }
+    if (matter.decision.action == Permission::Ask)
+        matter.rule = patternBehind(matter.decision, *m_judge, operation);
+    if (isEditInWorkspace(operation, matter.target, workDir()) && isEditInWorkspace(operation, real, workDir()))
+        matter.workspace = workDir();
     if (isLinked)
         matter.aside = ". It leads to " + printable(real);
     if (isLinked && matter.decision.action == Permission::Deny)
@@ -78,7 +106,7 @@ Result<std::string> GuardedWorkspace::admit(ToolOperation operation, const std::
 {
     SP_TRY(checkTypedPath(typed));
     if (!m_guard)
-        return whole(typed);
+        return stored(typed);
     std::string real = SP_TRY(followed(typed));
     Guard::Case matter = SP_TRY(considerPath(operation, typed, real));
     matter.preview = startOfPreview(preview);
@@ -118,7 +146,7 @@ Result<void> GuardedWorkspace::admitRemoval(const std::string &typed)
     std::optional<Guard::Case> question;
     const auto check = [&](const std::string &below, const FileEntry &, const TreeVisitor::Reader &) -> Result<void> {
         const std::string file = path::join(top, below);
-        const Decision decision = decidePath(*m_judge, ToolOperation::Write, file, workDir());
+        const Decision decision = decide(ToolOperation::Write, file);
         if (decision.action == Permission::Ask && !question)
             question = {ToolOperation::Write, top, decision, {file}, ". It holds " + printable(file), preview};
         if (decision.action != Permission::Deny)
@@ -131,19 +159,35 @@ Result<void> GuardedWorkspace::admitRemoval(const std::string &typed)
 
 Result<Guard::Case> GuardedWorkspace::considerCommand(const std::string &line)
 {
-    m_judge = SP_TRY(m_guard->judge());
-    Guard::Case matter{
-        ToolOperation::Execute, line, decideCall(*m_judge, ToolOperation::Execute, line, workDir()), {line}};
+    constexpr ToolOperation execute = ToolOperation::Execute;
+    SP_TRY(loadRules());
+    const Decision byRules = decideCall(*m_judge, execute, line, workDir());
+    Guard::Case matter{execute, line, withGrants(byRules, m_grants, *m_judge, execute, line), {line}};
     if (matter.decision.action == Permission::Deny)
         return matter;
-    const std::vector<std::string> named = pathsNamedBy(line, workDir());
+    if (matter.decision.action == Permission::Ask) {
+        matter.rule = patternBehind(matter.decision, *m_judge, execute);
+        matter.prefix = suggestedPrefix(*m_judge, line);
+    }
+
+    // The rest depends on what is in the workspace.
+    const CommandPaths paths = pathsInCommand(line, workDir());
+    std::set<std::string> reached;
+    for (const std::string &pattern : paths.wildcards)
+        std::ranges::move(expandWildcards(m_files, pattern, m_call), std::inserter(reached, reached.end()));
+    for (const std::string &file : paths.doubtful) {
+        if (denialOfPaths(*m_judge, {file}, workDir())
+            && !failedWith(m_files.stat(whole(file), m_call), ErrorKind::NotFound))
+            reached.insert(file);
+    }
+    std::vector<std::string> named(paths.used.begin(), paths.used.end());
+    named.insert(named.end(), paths.written.begin(), paths.written.end());
     const std::vector<std::string> led = SP_TRY(m_files.followLinks(named, m_call));
-    std::vector<std::string> elsewhere;
     for (size_t place = 0; place < named.size(); ++place) {
         if (led[place] != named[place])
-            elsewhere.push_back(led[place]);
+            reached.insert(led[place]);
     }
-    matter.decision = denialOfPaths(*m_judge, elsewhere, workDir()).value_or(matter.decision);
+    matter.decision = denialOfPaths(*m_judge, reached, workDir()).value_or(matter.decision);
     return matter;
 }
 
@@ -165,6 +209,24 @@ Result<void> GuardedWorkspace::admitCommand(const std::string &line, std::string
 bool GuardedWorkspace::hides(ToolOperation operation, const std::string &file) const
 {
     return m_judge && decidePath(*m_judge, operation, file, workDir()).action == Permission::Deny;
+}
+
+std::vector<std::string> GuardedWorkspace::deniedCredentials()
+{
+    constexpr size_t maxFiles = 20;
+    constexpr size_t maxBytes = 64 * kibibyte;
+    // A command may have run for longer than this call's files were given.
+    const Call call = Call{.stop = m_call.stop}.within(30s);
+    std::vector<std::string> all;
+    if (!m_judge || m_judge->ruleset().allowsEverything())
+        return all;
+    for (const FileEntry &entry : m_files.list(workDir(), call).value_or(Listing()).entries) {
+        const std::string file = path::join(workDir(), entry.name);
+        if (entry.type != FileType::Folder && all.size() < maxFiles && isCredentialFile(file)
+            && hides(ToolOperation::Read, file))
+            ignoreFailure(m_files.read(file, maxBytes, collectInto(all.emplace_back(), maxBytes), call));
+    }
+    return all;
 }
 
 Result<std::string> GuardedWorkspace::read(const std::string &typed, size_t limit)
@@ -246,7 +308,7 @@ Result<GuardedWorkspace::Found> GuardedWorkspace::search(const std::string &type
     const auto needsApproval = [&](const std::string &below) {
         return std::ranges::any_of(ways, [&](const std::string &way) {
             const auto asks = [&](ToolOperation one) {
-                return decidePath(*m_judge, one, path::resolve(way, below), workDir()).action == Permission::Ask;
+                return decide(one, path::resolve(way, below)).action == Permission::Ask;
             };
             return asks(ToolOperation::Grep) || asks(ToolOperation::Read);
         });
@@ -263,6 +325,8 @@ Result<GuardedWorkspace::Found> GuardedWorkspace::search(const std::string &type
         return withheld.contains(below);
     };
     query.findsFolders = false;
+    if (m_findsLookalikes)
+        query.glob = globForEitherForm(query.glob);
 
     Found found;
     const auto take = [&](FileMatch match) -> Result<void> {

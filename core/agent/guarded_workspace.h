@@ -20,6 +20,9 @@ public:
     /// If not, what the rules would ask about is refused.
     void setMayAsk(bool mayAsk) { m_mayAsk = mayAsk; }
 
+    /// If so, a name that is not there means the one that reads the same, as withStoredNames() finds it.
+    void setFindsLookalikes(bool finds) { m_findsLookalikes = finds; }
+
     /// Decides by the path and by where its links lead. Gives the latter, which is what must then be used.
     [[nodiscard]] Result<std::string> admit(ToolOperation operation, const std::string &typed,
                                             std::string_view preview = {});
@@ -33,6 +36,13 @@ public:
 
     /// Whether the rules deny an operation on a path that is taken as it is.
     [[nodiscard]] bool hides(ToolOperation operation, const std::string &file) const;
+
+    /// Takes the rules as they are now, for a call that needs no decision of its own.
+    [[nodiscard]] Result<void> loadRules();
+
+    /// The contents of the credential files at the top of the work directory that the rules deny reading. They are for
+    /// keeping out of output, and never for the agent.
+    [[nodiscard]] std::vector<std::string> deniedCredentials();
 
     [[nodiscard]] Result<std::string> read(const std::string &typed, size_t limit);
 
@@ -67,6 +77,8 @@ private:
                                                    const std::string &real);
     [[nodiscard]] Result<Guard::Case> considerCommand(const std::string &line);
     [[nodiscard]] Result<void> admitReadingByGrep(const std::string &typed, const std::string &real);
+    [[nodiscard]] Decision decide(ToolOperation operation, const std::string &typed) const;
+    [[nodiscard]] Result<std::string> stored(const std::string &typed);
     [[nodiscard]] Result<std::string> followed(const std::string &typed);
 
     Files &m_files;
@@ -74,8 +86,10 @@ private:
     Ward m_ward;
     Call m_call;
     bool m_mayAsk = true;
+    bool m_findsLookalikes = false;
     bool m_wasApproved = false;               ///< A person let the last path through.
     std::shared_ptr<const RuleJudge> m_judge; ///< As of the last decision.
+    std::vector<Grant> m_grants;              ///< The same.
 };
 
 /// Makes a folder and those on the way to it, unless they are there.

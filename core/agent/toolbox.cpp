@@ -124,6 +124,8 @@ Failure unavailable(const Error &why)
 std::string failureForModel(const Error &error)
 {
     using enum ErrorKind;
+    if (isRefusal(error) && !isDecidedRefusal(error))
+        return error.message + " Do not work around it.";
     if (isRefusal(error) || error.kind == ReadOnly)
         return (isRefusal(error) ? "" : "Permission denied. ") + error.message
                + " The operator has decided this: do not retry it or work around it.";
@@ -144,7 +146,7 @@ std::string Toolbox::instructions() const
     std::string text = fmt::format(
         "These tools work in {}. Relative paths and commands start at {}. An operator's rules govern each call, and "
         "some wait for a person. A result that begins \"Error\" is a mistake that you can mend. One that begins "
-        "\"Permission denied\" is final.",
+        "\"Permission denied\" is final, unless it says that nobody answered.",
         m_place.session().address(), printable(m_place.session().workDir));
     if (!m_place.prefixes().empty())
         text += " Other workspaces are mounted at " + printable(joined(m_place.prefixes(), ", "))
@@ -189,6 +191,7 @@ Result<ToolReply> Toolbox::carryOut(const std::string &name, const Json &argumen
 
     constexpr Milliseconds longestFileWork = 5min;
     GuardedWorkspace workspace(*place->files, &m_guard, place->ward, call.within(m_guard.patience() + longestFileWork));
+    workspace.setFindsLookalikes(true);
     return tool.use({checked, workspace, place->session, m_memory, call});
 }
 

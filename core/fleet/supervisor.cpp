@@ -1,5 +1,10 @@
 #include "core/fleet/supervisor.h"
 
+#include "core/permissions/grants.h"
+
+#include <algorithm>
+#include <future>
+
 namespace sandpiper {
 
 Supervisor::Supervisor(Fleet &fleet)
@@ -13,14 +18,47 @@ Result<std::vector<Approval>> Supervisor::waitingAt(HostHandle &host, const Call
 }
 
 // The guard that gets the answer puts it on record.
-Result<void> Supervisor::answer(const Approval &approval, Answer answer, const Call &call) const
+Result<void> Supervisor::answer(const Approval &approval, const ApprovalReply &reply, const Call &call) const
 {
     SP_TRY(checkWritable({approval.host, approval.waitsAtHost}));
+    SP_TRY(checkReply(reply, approval));
     if (!approval.waitsAtHost)
-        return approvalBox().answer(approval.id, answer, call);
+        return approvalBox().answer(approval.id, reply, call);
     const std::shared_ptr<HostHandle> host = SP_TRY(m_fleet.host(approval.host));
     Approvals *approvals = SP_TRY(host->backend())->approvals();
-    return approvals ? approvals->answer(approval.id, answer, call) : noLongerWaiting();
+    return approvals ? approvals->answer(approval.id, reply, call) : noLongerWaiting();
+}
+
+Supervisor::Grants Supervisor::grants(const Call &call) const
+{
+    const auto grantsAt = [&call](const std::shared_ptr<HostHandle> &host) -> Result<std::vector<Grant>> {
+        Approvals *approvals = SP_TRY(host->backend())->approvals();
+        return approvals ? approvals->grants(call) : std::vector<Grant>();
+    };
+    std::map<std::string, std::future<Result<std::vector<Grant>>>> asked;
+    asked[std::string(localHostName)] = std::async(std::launch::deferred, [&] { return approvalBox().grants(call); });
+    for (const FleetMember &member : m_fleet.members()) {
+        if (member.handle->hasPolicy())
+            asked[member.handle->name()] = std::async(std::launch::async, grantsAt, member.handle);
+    }
+    Grants found;
+    for (auto &[name, answer] : asked) {
+        if (const Result<std::vector<Grant>> listed = answer.get())
+            std::ranges::copy(*listed, std::back_inserter(found.all));
+        else
+            found.problems[name] = listed.error();
+    }
+    return found;
+}
+
+Result<void> Supervisor::revoke(const Grant &grant, const Call &call) const
+{
+    const std::string summary = "Revoke for " + grant.host + "/" + grant.session + ": " + describe(grant);
+    if (!grant.isAtHost)
+        return changeHere(summary, [&] { return approvalBox().revoke(grant.id, call); });
+    const std::shared_ptr<HostHandle> host = SP_TRY(m_fleet.host(grant.host));
+    Approvals *approvals = SP_TRY(host->backend())->approvals();
+    return host->change(summary, [&] { return approvals ? approvals->revoke(grant.id, call) : noSuchGrant(); });
 }
 
 Result<void> Supervisor::checkWritable(const RulesPlace &place) const

@@ -2,6 +2,7 @@
 
 #include "core/fleet/fleet.h"
 #include "core/permissions/approval_box.h"
+#include "core/permissions/stored_ruleset.h"
 
 namespace sandpiper {
 
@@ -25,7 +26,17 @@ public:
 
     /// Empty for a host where nothing can wait.
     [[nodiscard]] static Result<std::vector<Approval>> waitingAt(HostHandle &host, const Call &call);
-    [[nodiscard]] Result<void> answer(const Approval &approval, Answer answer, const Call &call) const;
+    [[nodiscard]] Result<void> answer(const Approval &approval, const ApprovalReply &reply, const Call &call) const;
+
+    struct Grants
+    {
+        std::vector<Grant> all;
+        std::map<std::string, Error> problems; ///< By the host that could not tell.
+    };
+
+    /// Those that are kept here, and those of every service.
+    [[nodiscard]] Grants grants(const Call &call) const;
+    [[nodiscard]] Result<void> revoke(const Grant &grant, const Call &call) const;
 
     /// Does no I/O.
     [[nodiscard]] Result<void> checkWritable(const RulesPlace &place) const;

@@ -6,13 +6,13 @@ namespace sandpiper {
 
 std::string_view nameOf(Answer answer)
 {
-    static constexpr std::array names = {"once", "always", "deny"};
+    static constexpr std::array names = {"once", "always", "deny", "edits", "prefix"};
     return names.at(static_cast<size_t>(answer));
 }
 
 std::optional<Answer> answerNamed(std::string_view name)
 {
-    for (const Answer answer : {Answer::Once, Answer::Always, Answer::Deny}) {
+    for (const Answer answer : {Answer::Once, Answer::Always, Answer::Deny, Answer::Edits, Answer::Prefix}) {
         if (nameOf(answer) == name)
             return answer;
     }
@@ -22,6 +22,11 @@ std::optional<Answer> answerNamed(std::string_view name)
 Failure noLongerWaiting()
 {
     return fail(ErrorKind::NotFound, "That request is not waiting: it was answered, ran out of time or was withdrawn.");
+}
+
+Failure noSuchGrant()
+{
+    return fail(ErrorKind::NotFound, "Nothing is allowed under that id. It may have been revoked already.");
 }
 
 } // namespace sandpiper

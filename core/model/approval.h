@@ -7,11 +7,33 @@
 
 namespace sandpiper {
 
-enum class Answer { Once, Always, Deny };
+/// Whatever lasts longer than one call holds for that call's session only.
+enum class Answer {
+    Once,
+    Always, ///< This very path or command.
+    Deny,
+    Edits,  ///< Every write and edit in the workspace.
+    Prefix, ///< Commands that start with certain words.
+};
 
-/// "once", "always" or "deny".
+/// "once", "always", "deny", "edits" or "prefix".
 [[nodiscard]] std::string_view nameOf(Answer answer);
 [[nodiscard]] std::optional<Answer> answerNamed(std::string_view name);
+
+/// An answer, with the words that go with it.
+struct ApprovalReply
+{
+    static constexpr size_t maxTextBytes = 1000;
+
+    /// Implicit, because most answers need no words.
+    ApprovalReply(Answer given, std::string words = {})
+        : answer(given)
+        , text(std::move(words))
+    {}
+
+    Answer answer;
+    std::string text; ///< The prefix, or the reason for a denial, which the agent is told.
+};
 
 /// An agent's call that waits for a person. Its target is the agent's own text.
 struct Approval
@@ -25,9 +47,24 @@ struct Approval
     Timestamp askedAt;
     Timestamp expiresAt;
     std::string preview;      ///< The start of what would be written, or a command's variables.
+    std::string workspace;    ///< The work directory, if this is a write or an edit inside it.
+    std::string prefix;       ///< For a command, a fitting start to allow others by.
     bool waitsAtHost = false; ///< Otherwise it waits on this computer.
 
     bool operator==(const Approval &) const = default;
+};
+
+/// An answer that lasts: what one session may do from now on without asking.
+struct Grant
+{
+    std::string id;
+    std::string host;
+    std::string session;
+    Answer scope = Answer::Always;
+    std::string operation;
+    std::string target;    ///< A path or a command, the workspace, or the prefix.
+    std::string rule;      ///< The pattern of the rule that had asked. Empty for a default.
+    bool isAtHost = false; ///< Otherwise it is kept on this computer.
 };
 
 class Approvals
@@ -39,9 +76,13 @@ public:
     [[nodiscard]] virtual Result<std::vector<Approval>> waiting(const Call &call) = 0;
 
     /// Fails as NotFound once it has been answered, has run out of time or is no longer wanted.
-    [[nodiscard]] virtual Result<void> answer(const std::string &id, Answer answer, const Call &call) = 0;
+    [[nodiscard]] virtual Result<void> answer(const std::string &id, const ApprovalReply &reply, const Call &call) = 0;
+
+    [[nodiscard]] virtual Result<std::vector<Grant>> grants(const Call &call) = 0;
+    [[nodiscard]] virtual Result<void> revoke(const std::string &id, const Call &call) = 0;
 };
 
 [[nodiscard]] Failure noLongerWaiting();
+[[nodiscard]] Failure noSuchGrant();
 
 } // namespace sandpiper

@@ -5,6 +5,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/permissions/approval_json.h"
+#include "core/permissions/grants.h"
 
 #include <algorithm>
 #include <fcntl.h>
@@ -14,7 +15,7 @@
 namespace sandpiper {
 namespace {
 
-constexpr int requestVersion = 1;
+constexpr int requestVersion = 2;
 constexpr size_t approvalIdLength = 8;
 constexpr std::string_view requestEnding = ".json";
 
@@ -30,10 +31,21 @@ Result<void> publish(AtomicFile &draft)
     return draft.commit(AtomicFile::Existing::Refuse, AtomicFile::Flush::No);
 }
 
+std::vector<Grant> grantsBy(const ApprovalReply &reply, const ApprovalBox::Request &request)
+{
+    const Approval &asked = request.approval;
+    const std::string wide = reply.answer == Answer::Edits ? asked.workspace : reply.text;
+    std::vector<Grant> grants;
+    for (const std::string &target : reply.answer == Answer::Always ? request.alwaysAllows : std::vector{wide})
+        grants.push_back({{}, asked.host, asked.session, reply.answer, asked.operation, target, request.rule});
+    return grants;
+}
+
 } // namespace
 
 ApprovalBox::ApprovalBox(const std::string &dataFolder)
     : m_folder(path::join(dataFolder, "approvals"))
+    , m_grants(dataFolder)
 {}
 
 std::string ApprovalBox::requestFile(const std::string &id) const
@@ -65,8 +77,10 @@ Result<Descriptor> ApprovalBox::post(const Request &request, const Call &call)
 
     Json document = approvalToJson(request.approval);
     document.update({{"version", requestVersion},
-                     {"ruleset", request.rules.file()},
-                     {"preset", request.rules.preset()},
+                     {"session_id", request.grantee.key.id},
+                     {"session_created_at", formatUtc(request.grantee.createdAt.value_or(Timestamp()))},
+                     {"session_has_own_clock", request.grantee.hasOwnClock},
+                     {"rule", request.rule},
                      {"always", request.alwaysAllows}});
     AtomicFile draft = SP_TRY(draftOf(requestFile(request.approval.id), toJsonText(document)));
     Descriptor life(fcntl(draft.descriptor(), F_DUPFD_CLOEXEC, 0));
@@ -76,10 +90,13 @@ Result<Descriptor> ApprovalBox::post(const Request &request, const Call &call)
     return life;
 }
 
-Result<std::optional<Answer>> ApprovalBox::ask(Request request, const std::function<void()> &posted, const Call &call)
+Result<std::optional<ApprovalReply>> ApprovalBox::ask(Request request, const std::function<void()> &posted,
+                                                      const Call &call)
 {
     const std::string id = randomHex(approvalIdLength);
     request.approval.id = id;
+    // JSON would store another name in its place.
+    std::erase_if(request.alwaysAllows, std::not_fn(isUtf8));
     const Descriptor life = SP_TRY(post(request, call));
     posted();
 
@@ -89,10 +106,10 @@ Result<std::optional<Answer>> ApprovalBox::ask(Request request, const std::funct
 
     // Answers are written under this lock, so none that its giver saw succeed comes too late.
     const Result<Descriptor> turn = lockFolder(m_folder, Call().within(10s));
-    const std::optional<Answer> given = answerNamed(readFile(answerFile(id), kibibyte).value_or(""));
+    const Json given = readJsonFile(answerFile(id)).value_or(Json());
     discard(id);
     SP_TRY(call.check());
-    return given;
+    return replyIn(given);
 }
 
 Result<ApprovalBox::Request> ApprovalBox::readIfWaiting(const std::string &id) const
@@ -110,8 +127,10 @@ Result<ApprovalBox::Request> ApprovalBox::readIfWaiting(const std::string &id) c
         return noLongerWaiting();
     SP_TRY(document);
     const JsonView stored = *document;
-    return Request{approvalIn(stored), StoredRuleset(stored["ruleset"].text(), stored["preset"].text()),
-                   stored["always"].texts()};
+    const Grantee grantee{{stored["host"].text(), stored["session_id"].text()},
+                          parseTimestamp(stored["session_created_at"].text()),
+                          stored["session_has_own_clock"].isTrue()};
+    return Request{approvalIn(stored), grantee, stored["always"].texts(), stored["rule"].text()};
 }
 
 Result<std::vector<Approval>> ApprovalBox::waiting(const Call &)
@@ -130,17 +149,26 @@ Result<std::vector<Approval>> ApprovalBox::waiting(const Call &)
     return all;
 }
 
-Result<void> ApprovalBox::answer(const std::string &id, Answer answer, const Call &call)
+Result<void> ApprovalBox::answer(const std::string &id, const ApprovalReply &reply, const Call &call)
 {
     SP_TRY(readIfWaiting(id));
     const Descriptor turn = SP_TRY(lockFolder(m_folder, call.within(10s)));
-    Request request = SP_TRY(readIfWaiting(id));
-    if (answer == Answer::Always) {
-        const ToolOperation operation = SP_TRY(operationNamed(request.approval.operation));
-        SP_TRY(request.rules.allowAlways(operation, request.alwaysAllows, call));
-    }
-    AtomicFile draft = SP_TRY(draftOf(answerFile(id), nameOf(answer)));
+    const Request request = SP_TRY(readIfWaiting(id));
+    SP_TRY(checkReply(reply, request.approval));
+    if (reply.answer != Answer::Once && reply.answer != Answer::Deny)
+        SP_TRY(m_grants.add(request.grantee, grantsBy(reply, request), call));
+    AtomicFile draft = SP_TRY(draftOf(answerFile(id), toJsonText(replyToJson(reply))));
     return publish(draft);
+}
+
+Result<std::vector<Grant>> ApprovalBox::grants(const Call &)
+{
+    return m_grants.all();
+}
+
+Result<void> ApprovalBox::revoke(const std::string &id, const Call &call)
+{
+    return m_grants.revoke(id, call);
 }
 
 } // namespace sandpiper

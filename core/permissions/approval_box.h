@@ -2,7 +2,7 @@
 
 #include "core/base/descriptor.h"
 #include "core/model/approval.h"
-#include "core/permissions/stored_ruleset.h"
+#include "core/permissions/grant_store.h"
 
 namespace sandpiper {
 
@@ -17,18 +17,23 @@ public:
     struct Request
     {
         Approval approval;
-        StoredRuleset rules;
-        std::vector<std::string> alwaysAllows; ///< The targets for which "always" adds a rule.
+        Grantee grantee;
+        std::vector<std::string> alwaysAllows; ///< The targets that "always" allows.
+        std::string rule;                      ///< See Grant.
     };
 
     explicit ApprovalBox(const std::string &dataFolder);
 
+    [[nodiscard]] const GrantStore &grantStore() const { return m_grants; }
+
     /// Gives the request its id, calls `posted`, and waits. Nothing if it has expired.
-    [[nodiscard]] Result<std::optional<Answer>> ask(Request request, const std::function<void()> &posted,
-                                                    const Call &call);
+    [[nodiscard]] Result<std::optional<ApprovalReply>> ask(Request request, const std::function<void()> &posted,
+                                                           const Call &call);
 
     Result<std::vector<Approval>> waiting(const Call &call) override;
-    Result<void> answer(const std::string &id, Answer answer, const Call &call) override;
+    Result<void> answer(const std::string &id, const ApprovalReply &reply, const Call &call) override;
+    Result<std::vector<Grant>> grants(const Call &call) override;
+    Result<void> revoke(const std::string &id, const Call &call) override;
 
 private:
     [[nodiscard]] std::string requestFile(const std::string &id) const;
@@ -38,6 +43,7 @@ private:
     void discard(const std::string &id) const;
 
     std::string m_folder;
+    GrantStore m_grants;
 };
 
 } // namespace sandpiper

@@ -11,4 +11,10 @@ namespace sandpiper {
 [[nodiscard]] Json approvalToJson(const Approval &approval);
 [[nodiscard]] Approval approvalIn(JsonView reported);
 
+[[nodiscard]] Json replyToJson(const ApprovalReply &reply);
+[[nodiscard]] std::optional<ApprovalReply> replyIn(JsonView given);
+
+[[nodiscard]] Json grantToJson(const Grant &grant);
+[[nodiscard]] Grant grantIn(JsonView reported);
+
 } // namespace sandpiper

@@ -1,10 +1,10 @@
 #include "core/permissions/command_words.h"
 
-#include "core/base/path.h"
+#include "core/base/shell_syntax.h"
 #include "core/base/text.h"
 
-#include <algorithm>
-#include <climits>
+#include <set>
+#include <utility>
 
 namespace sandpiper {
 
@@ -43,8 +43,7 @@ std::optional<std::string> scriptIn(const std::vector<std::string> &argv)
 
 std::optional<std::string> scriptAmong(const std::vector<std::string> &argv)
 {
-    static const std::set<std::string> anyShell = {"sh", "ash", "bash", "dash", "ksh", "zsh"};
-    if (argv.empty() || !anyShell.contains(argv[0].substr(argv[0].rfind('/') + 1)))
+    if (argv.empty() || !isShell(argv[0]))
         return std::nullopt;
     bool takesScript = false;
     for (size_t place = 1; place < argv.size(); ++place) {
@@ -58,23 +57,6 @@ std::optional<std::string> scriptAmong(const std::vector<std::string> &argv)
         place += word.ends_with('o') || word.ends_with('O') ? 1 : 0;
     }
     return std::nullopt;
-}
-
-std::set<std::string> possiblePathsIn(std::string_view line)
-{
-    std::set<std::string> found;
-    const auto add = [&found](const std::string &word) {
-        found.insert(word);
-        found.insert(word.substr(word.find('=') + 1));
-    };
-    for (std::string word : shellWords(line)) {
-        add(word);
-        std::erase_if(word, [](char c) { return c == '\'' || c == '"'; });
-        std::ranges::replace_if(word, [](char c) { return contains("\t\n\r;|&<>()`", {&c, 1}); }, ' ');
-        std::ranges::for_each(split(word, ' '), add);
-    }
-    std::erase_if(found, [](const std::string &word) { return word.empty() || word.size() >= PATH_MAX; });
-    return found;
 }
 
 } // namespace sandpiper

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -16,9 +15,5 @@ namespace sandpiper {
 
 /// The script that `argv` hands to a shell, with whatever other options and arguments.
 [[nodiscard]] std::optional<std::string> scriptAmong(const std::vector<std::string> &argv);
-
-/// Whatever in a command line could be a path: each word, what follows its first "=", and its pieces between blanks and
-/// operators, in case another shell gets it.
-[[nodiscard]] std::set<std::string> possiblePathsIn(std::string_view line);
 
 } // namespace sandpiper

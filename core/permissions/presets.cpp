@@ -1,5 +1,6 @@
 #include "core/permissions/presets.h"
 
+#include "core/base/credential_files.h"
 #include "core/base/text.h"
 
 #include <algorithm>
@@ -75,12 +76,60 @@ Ruleset hardenedPreset()
     return ruleset;
 }
 
+RuleList credentialRules(Permission action, RuleList rules = {})
+{
+    for (const std::string &pattern : credentialFilePatterns())
+        rules.push_back({pattern, action, "It holds credentials"});
+    return rules;
+}
+
+/// Keeps credential files in. `usual` is for every other change and command, but for those that cannot be undone.
+Ruleset codingPreset(Permission usual)
+{
+    using enum ToolOperation;
+    const auto lookalikes = [](Permission action) {
+        RuleList rules;
+        for (const std::string &pattern : credentialLookalikePatterns())
+            rules.push_back({pattern, action, "It only looks like a credential file"});
+        return rules;
+    };
+    const OperationRules reading{Permission::Allow, credentialRules(Permission::Deny, lookalikes(Permission::Allow))};
+    OperationRules changing{usual, credentialRules(Permission::Ask, lookalikes(usual))};
+    changing.rules.insert(changing.rules.begin(),
+                          {"**/.git/**", Permission::Ask, "It is part of the repository itself"});
+
+    OperationRules executing{
+        usual, denying({"rm -** /", "rm -** /[*]", "mkfs**", "dd **of=/dev/[sv]d**"}, "It destroys a system")};
+    const auto askAbout = [&executing](std::string_view patterns, const char *description) {
+        for (const std::string &pattern : split(patterns, ','))
+            executing.rules.push_back({pattern, Permission::Ask, description});
+    };
+    askAbout(
+        "git push**,git -C ** push**,npm publish**,pnpm publish**,yarn publish**,cargo publish**,uv publish**,"
+        "poetry publish**,twine upload**,gem push**,docker push**,gh pr merge**,gh release create**,gh repo delete**",
+        "It changes something outside the sandbox");
+    askAbout("git reset **--hard**,git clean -**,git checkout **-- .,git checkout .,git restore .,git stash drop**,"
+             "git stash clear,rm -** .,rm -** ./,rm -** [*],rm -** ./[*],rm -** ~,rm -** .git,rm -** /workspace,"
+             "rm -** /workspace/[*]",
+             "It throws away work that may not be the agent's");
+    return {usual,
+            {{Read, reading},
+             {Write, changing},
+             {Edit, changing},
+             {Execute, executing},
+             {Glob, reading},
+             {Grep, reading},
+             {List, {Permission::Allow}}}};
+}
+
 } // namespace
 
 Result<Ruleset> presetNamed(std::string_view name)
 {
     using enum Permission;
-    const std::map<std::string, Ruleset> presets = {{"default", upstreamPreset(Ask, Allow)},
+    const std::map<std::string, Ruleset> presets = {{"coding", codingPreset(Allow)},
+                                                    {"supervised", codingPreset(Ask)},
+                                                    {"default", upstreamPreset(Ask, Allow)},
                                                     {"permissive", upstreamPreset(Allow, Allow)},
                                                     {"readonly", upstreamPreset(Deny, Allow)},
                                                     {"strict", upstreamPreset(Ask, Ask)},

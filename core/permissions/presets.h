@@ -4,8 +4,9 @@
 
 namespace sandpiper {
 
-/// The last is our own, and the others are pydantic-ai-backend's.
-inline constexpr std::array presetNames = {"default", "permissive", "readonly", "strict", "hardened"};
+/// The four in the middle are pydantic-ai-backend's, and the others are our own.
+inline constexpr std::array presetNames = {"coding",   "supervised", "default", "permissive",
+                                           "readonly", "strict",     "hardened"};
 
 [[nodiscard]] Result<Ruleset> presetNamed(std::string_view name);
 

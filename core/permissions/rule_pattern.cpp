@@ -75,16 +75,25 @@ Result<RulePattern> RulePattern::compile(std::string_view glob)
     const std::u32string whole = expressionFor(charactersOf(glob));
     RulePattern pattern;
     std::vector<Step> &steps = pattern.m_steps;
+    std::u32string literal;
     for (std::u32string_view rest = whole; !rest.empty();) {
         if (takePrefix(rest, anyFolders)) {
             // The first step takes nothing, so that the way round is open only before the others are begun.
             steps.push_back({.repeats = true, .maySkip = 3});
             steps.push_back({CharacterSet::allBut('\n'), true});
             steps.push_back({CharacterSet::only('/')});
+            literal.clear();
             continue;
         }
         CharacterSet takes = SP_TRY(takeAtom(rest));
         steps.push_back({std::move(takes), takePrefix(rest, U"*")});
+
+        const CharacterSet &last = steps.back().takes;
+        const bool isLiteral = !steps.back().repeats && !last.isNegated && last.categories.empty()
+                               && last.ranges.size() == 1 && last.ranges[0].first == last.ranges[0].second;
+        literal = isLiteral ? literal + last.ranges[0].first : U"";
+        if (literal.size() > pattern.m_literal.size())
+            pattern.m_literal = literal;
     }
     steps.push_back({.takes = CharacterSet::only('\n'), .maySkip = 1});
     return pattern;
@@ -118,6 +127,8 @@ void RulePattern::advance(const Places &from, char32_t character, Places &to) co
 
 bool RulePattern::matches(std::u32string_view text) const
 {
+    if (text.find(m_literal) == std::u32string_view::npos)
+        return false;
     Places places = start();
     Places next;
     for (const char32_t character : text) {
@@ -129,8 +140,22 @@ bool RulePattern::matches(std::u32string_view text) const
     return places.back();
 }
 
+std::optional<std::u32string> RulePattern::example() const
+{
+    std::u32string text;
+    for (size_t step = 0; step < m_steps.size(); step += std::max<size_t>(m_steps[step].maySkip, 1)) {
+        const CharacterSet &takes = m_steps[step].takes;
+        if (!m_steps[step].repeats && m_steps[step].maySkip == 0)
+            text += takes.isNegated || takes.ranges.empty() ? U'x' : takes.ranges[0].first;
+    }
+    return matches(text) ? std::optional(text) : std::nullopt;
+}
+
 bool RulePattern::covers(const RulePattern &other) const
 {
+    if (const std::optional<std::u32string> text = other.example(); text && !matches(*text))
+        return false;
+
     // Both treat alike all the characters from one of these up to the next.
     std::set<char32_t> samples = {0};
     for (const RulePattern *pattern : {this, &other}) {

@@ -2,6 +2,8 @@
 
 #include "core/permissions/character_set.h"
 
+#include <optional>
+
 namespace sandpiper {
 
 /// A rule's glob, which matches a whole path or command just as pydantic-ai-backend's does.
@@ -29,11 +31,16 @@ private:
     /// For each step, and then for the end, whether the text so far can have led there.
     using Places = std::vector<char>;
 
+    /// A short text that it matches, if one is easy to make.
+    [[nodiscard]] std::optional<std::u32string> example() const;
     void arrive(Places &places, size_t step) const;
     [[nodiscard]] Places start() const;
     void advance(const Places &from, char32_t character, Places &to) const;
 
     std::vector<Step> m_steps;
+
+    /// The longest text that every match contains. Looking for it first settles most cases at once.
+    std::u32string m_literal;
 };
 
 } // namespace sandpiper

@@ -5,7 +5,6 @@
 #include "core/base/text.h"
 #include "core/model/host_config.h"
 #include "core/permissions/presets.h"
-#include "core/permissions/rule_judge.h"
 #include "core/permissions/ruleset_file.h"
 
 #include <algorithm>
@@ -15,15 +14,6 @@ namespace sandpiper {
 namespace {
 
 constexpr std::string_view rulesetEnding = ".json";
-
-/// Patterns have no escapes, but a set of one character serves.
-std::string patternForExactly(std::string_view target)
-{
-    std::string pattern;
-    for (const char c : target)
-        pattern += c == '*' || c == '?' || c == '[' ? std::string{'[', c, ']'} : std::string(1, c);
-    return pattern;
-}
 
 } // namespace
 
@@ -52,29 +42,6 @@ Result<void> StoredRuleset::saveRules(const Ruleset &wanted, const std::optional
         return fail(ErrorKind::Conflict, seen ? "The rules have changed since they were read, so nothing was saved."
                                               : "There is already a ruleset of that name.");
     return savePrivateFile(m_file, text);
-}
-
-Result<void> StoredRuleset::allowAlways(ToolOperation operation, const std::vector<std::string> &targets,
-                                        const Call &call)
-{
-    const Ruleset seen = SP_TRY(readRules(call));
-    Ruleset wanted = seen;
-    for (const std::string &target : targets) {
-        OperationRules own = wanted.rulesFor(operation);
-        const RuleJudge judge(wanted);
-        // An earlier rule may have asked by another spelling, so it goes before the first that asks at all. It must
-        // not go before one that denies this very target.
-        if (judge.decide(operation, target).action == Permission::Deny)
-            return fail(ErrorKind::Conflict, "The rules have come to deny this meanwhile.");
-        const auto firstToAsk = std::ranges::find(own.rules, Permission::Ask, &PermissionRule::action);
-        own.rules.insert(firstToAsk, {patternForExactly(target), Permission::Allow, "Allowed when asked"});
-        wanted.operations[operation] = own;
-    }
-    Result<void> saved = saveRules(wanted, seen, call);
-    if (failedWith(saved, ErrorKind::Invalid))
-        return fail(ErrorKind::Invalid, "This cannot become a rule.", saved.error().message,
-                    "Allow it once, or write a pattern for it.");
-    return saved;
 }
 
 RulesetStore::RulesetStore(const std::string &settingsFolder)
@@ -109,6 +76,16 @@ Result<StoredRuleset> RulesetStore::named(std::string_view name) const
     const auto fileOf = [this](std::string stem) { return path::join(m_folder, stem.append(rulesetEnding)); };
     const std::string meant = fileExists(fileOf(typed)) ? typed : lowercase(typed);
     return StoredRuleset(fileOf(meant), meant);
+}
+
+std::string RulesetStore::usualFor(bool isIsolated) const
+{
+    const std::string usual = isIsolated ? usualName : "supervised";
+    const auto isSaved = [this](std::string name) {
+        return fileExists(path::join(m_folder, name.append(rulesetEnding)));
+    };
+    // Whoever has saved rules as "default" relies on them, and on their denials above all.
+    return isSaved("default") && !isSaved(usual) ? "default" : usual;
 }
 
 Result<void> RulesetStore::remove(const std::string &name) const

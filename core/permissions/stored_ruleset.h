@@ -20,10 +20,6 @@ public:
     Result<Ruleset> readRules(const Call &call) override;
     Result<void> saveRules(const Ruleset &wanted, const std::optional<Ruleset> &seen, const Call &call) override;
 
-    /// Adds a rule for exactly each target that would be asked about, just before the rule that asks.
-    [[nodiscard]] Result<void> allowAlways(ToolOperation operation, const std::vector<std::string> &targets,
-                                           const Call &call);
-
 private:
     std::string m_file;
     std::string m_preset;
@@ -33,7 +29,7 @@ private:
 class RulesetStore
 {
 public:
-    static constexpr const char *usualName = "default";
+    static constexpr const char *usualName = "coding";
 
     struct Entry
     {
@@ -53,6 +49,10 @@ public:
 
     /// Whether or not it exists yet. Names are in lower case.
     [[nodiscard]] Result<StoredRuleset> named(std::string_view name) const;
+
+    /// The name of the rules for a session, if none are chosen. Outside a sandbox, changes and commands are asked
+    /// about.
+    [[nodiscard]] std::string usualFor(bool isIsolated) const;
 
     /// A preset goes back to how it came.
     [[nodiscard]] Result<void> remove(const std::string &name) const;

@@ -196,12 +196,13 @@ private Q_SLOTS:
         SP_MUST(makeSession());
         const std::string call = json("{'jsonrpc': '2.0', 'id': 7, 'method': 'tools/call', 'params': {'name': "
                                       "'execute', 'arguments': {'command': 'touch x'}}}\n");
-        const std::string output = control({"mcp", m_address, "--ask-timeout", "1s"}, "[\n" + call).output;
+        const std::string output =
+            control({"mcp", m_address, "--ask-timeout", "1s", "--preset", "default"}, "[\n" + call).output;
         SP_CONTAINS(output, "-32700");
         SP_CONTAINS(output, "nobody approved it within 1 s");
 
         QProcess server;
-        start(server, {"mcp", m_address});
+        start(server, {"mcp", m_address, "--preset", "default"});
         const auto send = [&server](const std::string &line) {
             return server.write(line.c_str()) > 0 && server.waitForBytesWritten();
         };

@@ -7,6 +7,7 @@
 #include "core/base/secrets.h"
 #include "core/base/text.h"
 #include "core/fleet/session_filter.h"
+#include "core/permissions/command_paths.h"
 #include "core/permissions/command_words.h"
 #include "core/permissions/rule_pattern.h"
 #include "core/permissions/ruleset_file.h"
@@ -51,7 +52,7 @@ bool readFilter(const std::string &text)
 bool readCommandLine(const std::string &line)
 {
     const std::vector<std::string> words = shellWords(line);
-    std::ignore = std::tuple(scriptIn(words), scriptAmong(words), possiblePathsIn(line));
+    std::ignore = std::tuple(scriptIn(words), scriptAmong(words), pathsInCommand(line, "/w"));
     return !words.empty();
 }
 

@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/fleet/supervisor.h"
+#include "views/approvals/grants_dialog.h"
+#include "views/approvals/reply_dialog.h"
 
 #include <QHeaderView>
 #include <QPlainTextEdit>
@@ -16,7 +18,7 @@ std::vector<ListModel<Approval>::Column> approvalColumns()
 {
     const auto timeLeft = [](const Approval &one) {
         const auto left = std::chrono::ceil<std::chrono::seconds>(std::max(one.expiresAt - now(), 0ms));
-        const QString text = left < 2min ? ApprovalsPage::tr("%1 s").arg(left.count()) : shown(formatAge(left));
+        const QString text = left < 2min ? ApprovalsPage::tr("%1 s").arg(left.count()) : shown(formatDuration(left));
         return Cell{text, shown(formatLocal(one.expiresAt)), left < 20s ? Tone::Warning : Tone::Muted};
     };
     constexpr size_t longestInRow = 500;
@@ -52,8 +54,11 @@ ApprovalsPage::ApprovalsPage(LiveFleet &live)
     , m_target(makeTextPane("approvalTarget", tr("The whole path or command")))
     , m_reason(makeParagraph({}, "muted"))
     , m_answers{{Answer::Deny, makeButton("deny", tr("&Deny"))},
-                {Answer::Always, makeButton("allowAlways", tr("Al&ways allow"))},
+                {Answer::Always, makeButton("allowAlways", tr("Al&ways in this session"))},
+                {Answer::Edits, makeButton("allowEdits", tr("All &edits in this workspace"))},
+                {Answer::Prefix, makeButton("allowPrefix", tr("&Commands that start with…"))},
                 {Answer::Once, makeButton("allowOnce", tr("Allow &once"), "primary")}}
+    , m_denyWithReason(makeButton("denyWithReason", tr("Deny with a &reason…")))
     , m_answering(live.workers())
 {
     m_table->setModel(m_model);
@@ -68,18 +73,32 @@ ApprovalsPage::ApprovalsPage(LiveFleet &live)
     auto *target = new QWidget;
     target->setLayout(makeRow({m_target}, {8, 0, 0, 0}));
     auto *contents = new QWidget;
-    contents->setLayout(makeColumn(
-        {Grow{m_table}, makeRule(), makeToolbar({Grow{m_question}}), Grow{target}, makeRule(),
-         makeToolbar({Grow{m_reason}, m_answers[Answer::Deny], m_answers[Answer::Always], m_answers[Answer::Once]})}));
+    contents->setLayout(
+        makeColumn({Grow{m_table}, makeRule(), makeToolbar({Grow{m_question}}), Grow{target}, makeRule(),
+                    makeRow({Grow{m_reason}}, {pageMargin, 10, pageMargin, 0}),
+                    makeToolbar({m_answers[Answer::Deny], m_denyWithReason, Stretch(), m_answers[Answer::Edits],
+                                 m_answers[Answer::Prefix], m_answers[Answer::Always], m_answers[Answer::Once]})}));
+    m_answers[Answer::Always]->setToolTip(tr("Allow exactly this from now on, in this session only"));
+    m_answers[Answer::Edits]->setToolTip(tr("Let this session write and edit files in its workspace from now on"));
+    m_answers[Answer::Prefix]->setToolTip(tr("Allow similar commands from now on, in this session only"));
     contents->setFocusProxy(m_table);
     m_pane = new StatePane("approvalPane", contents);
-    QBoxLayout *tools = makeToolbar({makeLabel(tr("Approvals"), "title"), Stretch()});
+    QPushButton *grants = makeButton("showGrants", tr("Allowed without asking…"));
+    QBoxLayout *tools = makeToolbar({makeLabel(tr("Approvals"), "title"), Stretch(), grants});
     tools->addStrut(30);
     setLayout(makeColumn({tools, makeRule(), m_report, Grow{m_pane}}));
     setFocusProxy(m_pane);
 
-    for (const auto &[given, button] : m_answers)
-        connect(button, &QPushButton::clicked, this, [this, meant = given] { answer(meant); });
+    for (const auto &[given, button] : m_answers) {
+        connect(button, &QPushButton::clicked, this, [this, meant = given] {
+            if (meant == Answer::Prefix)
+                askForWords(meant);
+            else if (chosen())
+                answer(*chosen(), meant);
+        });
+    }
+    connect(m_denyWithReason, &QPushButton::clicked, this, [this] { askForWords(Answer::Deny); });
+    connect(grants, &QPushButton::clicked, this, [this] { (new GrantsDialog(m_live, this))->open(); });
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &ApprovalsPage::showChosen);
     connect(&live, &LiveFleet::approvalsUpdated, this, &ApprovalsPage::refresh);
     connect(&live, &LiveFleet::hostsUpdated, this, &ApprovalsPage::refresh);
@@ -129,8 +148,12 @@ void ApprovalsPage::showChosen()
     const Approval *one = chosen();
     const Result<void> writable =
         one ? Supervisor(m_live.fleet()).checkWritable({one->host, one->waitsAtHost}) : Result<void>();
+    const bool canAnswer = one && writable && !m_settling.isActive() && !m_answering.isRunning();
     for (const auto &[given, button] : m_answers)
-        setUsable(button, one && writable && !m_settling.isActive() && !m_answering.isRunning());
+        setUsable(button, canAnswer);
+    setUsable(m_denyWithReason, canAnswer);
+    setOffered(m_answers[Answer::Edits], one && !one->workspace.empty());
+    setOffered(m_answers[Answer::Prefix], one && one->operation == nameOf(ToolOperation::Execute));
     if (std::exchange(m_shownId, one ? one->id : "") == m_shownId)
         return;
     const QStringList lines = one ? linesOfTarget(one->target) : QStringList();
@@ -149,18 +172,26 @@ void ApprovalsPage::showChosen()
                     + tr("It has %1 in %2.")
                           .arg(tr("%n byte(s)", nullptr, one->target.size()), tr("%n line(s)", nullptr, lines.size()));
     m_question->setText(question);
-    m_reason->setText(writable ? tr("Asked by %1. Always adds a rule for exactly this.").arg(shown(one->reason))
-                               : shown(writable.error()));
+    m_reason->setText(writable ? tr("Asked by %1.").arg(shown(one->reason)) : shown(writable.error()));
 }
 
-void ApprovalsPage::answer(Answer answer)
+/// The answer is for the call that was chosen now, whatever comes and goes while the words are typed.
+void ApprovalsPage::askForWords(Answer answer)
 {
     if (!chosen())
         return;
+    auto *dialog = new ReplyDialog(*chosen(), answer, this);
+    connect(dialog, &ReplyDialog::replied, this,
+            [this, approval = *chosen()](const ApprovalReply &reply) { this->answer(approval, reply); });
+    dialog->open();
+}
+
+void ApprovalsPage::answer(const Approval &approval, const ApprovalReply &reply)
+{
     m_report->say({});
-    m_answering.startStream([supervisor = Supervisor(m_live.fleet()), approval = *chosen(),
-                             answer](const Call &call) { return supervisor.answer(approval, answer, call); },
-                            [this, id = chosen()->id](const Result<void> &taken) {
+    m_answering.startStream([supervisor = Supervisor(m_live.fleet()), approval,
+                             reply](const Call &call) { return supervisor.answer(approval, reply, call); },
+                            [this, id = approval.id](const Result<void> &taken) {
                                 if (taken)
                                     m_answered.insert(id);
                                 else

@@ -6,7 +6,7 @@
 
 namespace sandpiper {
 
-/// The agents' calls that wait for a person, with the whole of the chosen one and the three answers.
+/// The agents' calls that wait for a person, with the whole of the chosen one and its answers.
 class ApprovalsPage : public QWidget
 {
     Q_OBJECT
@@ -20,7 +20,8 @@ Q_SIGNALS:
 private:
     void refresh();
     void showChosen();
-    void answer(Answer answer);
+    void askForWords(Answer answer);
+    void answer(const Approval &approval, const ApprovalReply &reply);
 
     /// Null if there is none.
     [[nodiscard]] const Approval *chosen() const;
@@ -34,6 +35,7 @@ private:
     QPlainTextEdit *m_target;
     QLabel *m_reason;
     std::map<Answer, QPushButton *> m_answers;
+    QPushButton *m_denyWithReason;
     std::string m_shownId;
     std::set<std::string> m_answered; ///< Until their askers have noticed.
     QTimer m_clock;

@@ -1,6 +1,5 @@
 #include "views/workspace/agent_section.h"
 
-#include "core/permissions/stored_ruleset.h"
 #include "views/common/widgets.h"
 
 #include <QApplication>
@@ -28,10 +27,9 @@ QString mcpConfiguration(const SessionInfo &session, const QString &tokenVariabl
     }
     if (!tokenVariable.isEmpty())
         variables << inJson(tokenVariable) + ": \"TOKEN\"";
-    return QString("{\"mcpServers\": {\"sandpiper\": {\n  \"command\": %1,\n  \"args\": [\"mcp\", %2, \"--preset\", "
-                   "%3]%4\n}}}")
+    return QString("{\"mcpServers\": {\"sandpiper\": {\n  \"command\": %1,\n  \"args\": [\"mcp\", %2]%3\n}}}")
         .arg(inJson(QApplication::applicationDirPath() + "/sandpiperctl"),
-             inJson(QString::fromStdString(session.address())), inJson(RulesetStore::usualName),
+             inJson(QString::fromStdString(session.address())),
              variables.isEmpty() ? QString() : ",\n  \"env\": {" + variables.join(", ") + "}");
 }
 

@@ -57,14 +57,36 @@ Result<std::vector<Approval>> ServiceSupervision::waiting(const Call &call)
     return all;
 }
 
-Result<void> ServiceSupervision::answer(const std::string &id, Answer answer, const Call &call)
+Result<void> ServiceSupervision::answer(const std::string &id, const ApprovalReply &reply, const Call &call)
 {
     const Result<Json> taken = ask({.method = "POST",
                                     .target = "/approvals/" + urlEscaped(id),
-                                    .body = {{"answer", nameOf(answer)}},
+                                    .body = replyToJson(reply),
                                     .changesSomething = true},
                                    call);
     return failedWith(taken, ErrorKind::NotFound) ? noLongerWaiting() : taken.map([](const Json &) {});
+}
+
+Result<std::vector<Grant>> ServiceSupervision::grants(const Call &call)
+{
+    std::vector<Grant> all;
+    const std::shared_ptr<const ServiceFacts> facts = SP_TRY(m_service.facts(call));
+    if (!facts->isOperator || !facts->routes.contains("/grants"))
+        return all;
+    const Json listed = SP_TRY(ask({.target = "/grants"}, call));
+    for (const JsonView reported : JsonView(listed)["grants"].items()) {
+        Grant &grant = all.emplace_back(grantIn(reported));
+        grant.host = m_service.hostName();
+        grant.isAtHost = true;
+    }
+    return all;
+}
+
+Result<void> ServiceSupervision::revoke(const std::string &id, const Call &call)
+{
+    const Result<Json> taken =
+        ask({.method = "DELETE", .target = "/grants/" + urlEscaped(id), .changesSomething = true}, call);
+    return failedWith(taken, ErrorKind::NotFound) ? noSuchGrant() : taken.map([](const Json &) {});
 }
 
 } // namespace sandpiper

@@ -17,7 +17,9 @@ public:
 
     /// Empty for any other service or token.
     Result<std::vector<Approval>> waiting(const Call &call) override;
-    Result<void> answer(const std::string &id, Answer answer, const Call &call) override;
+    Result<void> answer(const std::string &id, const ApprovalReply &reply, const Call &call) override;
+    Result<std::vector<Grant>> grants(const Call &call) override;
+    Result<void> revoke(const std::string &id, const Call &call) override;
 
 private:
     [[nodiscard]] Result<Json> ask(const ServiceRequest &request, const Call &call);

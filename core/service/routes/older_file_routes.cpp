@@ -35,6 +35,7 @@ Result<WebReply> serveOlder(const Exchange &exchange, const std::string &name, c
     Done done;
     const Result<void> outcome = SP_TRY(operation->inSandbox([&](SessionHandle &sandbox) -> Result<void> {
         GuardedWorkspace workspace = operation->workspaceOn(sandbox);
+        workspace.setFindsLookalikes(true);
         done = SP_TRY(work(workspace, sandbox));
         return {};
     }));

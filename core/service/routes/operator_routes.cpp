@@ -12,6 +12,13 @@ void recordChange(const Exchange &exchange, const std::string &summary)
     host.record(activityOf({.host = host.name()}, ActivityKind::Action, actor, summary));
 }
 
+/// An operator writes these bodies by hand, and a second "read" must not drop the rules of the first.
+Result<void> checkNoKeyRepeats(const WebRequest &request)
+{
+    const Result<Json> parsed = parseJsonStrictly(request.body);
+    return parsed ? Result<void>() : unfitField({"body"}, parsed.error().text());
+}
+
 Result<WebReply> showPolicy(const Exchange &exchange)
 {
     Json policy = exchange.parts.policy.toJson();
@@ -23,6 +30,7 @@ Result<WebReply> showPolicy(const Exchange &exchange)
 Result<WebReply> changePolicy(const Exchange &exchange)
 {
     const Fields body = Fields::inBody(exchange.request);
+    SP_TRY(checkNoKeyRepeats(exchange.request));
     SP_TRY(body.finish());
     SP_TRY(exchange.parts.policy.change(body.all()));
     recordChange(exchange, "Change the service's policy: " + toJsonText(body.all()));
@@ -42,6 +50,7 @@ Result<WebReply> showRuleset(const Exchange &exchange)
 Result<WebReply> changeRuleset(const Exchange &exchange)
 {
     const Fields body = Fields::inBody(exchange.request);
+    SP_TRY(checkNoKeyRepeats(exchange.request));
     SP_TRY(body.finish());
     const auto given = [&body](const std::string &name) -> Result<Ruleset> {
         const Result<Ruleset> ruleset = parseRuleset(toJsonText(body.all().value(name, Json())), name);
@@ -66,12 +75,25 @@ Result<WebReply> listApprovals(const Exchange &exchange)
 Result<WebReply> answerApproval(const Exchange &exchange)
 {
     Fields body = Fields::inBody(exchange.request);
-    const std::optional<Answer> answer = answerNamed(body.text("answer"));
-    body.require(answer.has_value(), "answer", "It must be once, always or deny.");
+    const std::optional<ApprovalReply> reply = replyIn(body.all());
+    body.require(reply.has_value(), "answer", "It must be once, always, edits, prefix or deny.");
     SP_TRY(body.finish());
     return exchange.parts.guard.approvals()
-        .answer(exchange.named.at("approval_id"), *answer, exchange.lasting())
+        .answer(exchange.named.at("approval_id"), *reply, exchange.lasting())
         .map(emptyReply);
+}
+
+Result<WebReply> listGrants(const Exchange &exchange)
+{
+    Json rows = Json::array();
+    for (const Grant &grant : SP_TRY(exchange.parts.guard.approvals().grants({})))
+        rows.push_back(grantToJson(grant));
+    return jsonReply({{"grants", rows}});
+}
+
+Result<WebReply> revokeGrant(const Exchange &exchange)
+{
+    return exchange.parts.guard.approvals().revoke(exchange.named.at("grant_id"), exchange.lasting()).map(emptyReply);
 }
 
 } // namespace
@@ -85,6 +107,8 @@ Routes operatorRoutes()
         {"PUT", "/ruleset", Access::Operator, Lane::Control, changeRuleset},
         {"GET", "/approvals", Access::Operator, Lane::Control, listApprovals},
         {"POST", "/approvals/{approval_id}", Access::Operator, Lane::Control, answerApproval},
+        {"GET", "/grants", Access::Operator, Lane::Control, listGrants},
+        {"DELETE", "/grants/{grant_id}", Access::Operator, Lane::Control, revokeGrant},
     };
 }
 

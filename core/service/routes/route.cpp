@@ -126,7 +126,11 @@ Ward Exchange::ward(const std::string &id) const
         if (const Result<SessionView> session = all.pool.view(id); session && event.actor == Actor::Operator)
             session->log->end(session->log->begin({"answer", event.summary, Caller::Operator}).id, true, {});
     };
-    return {{.host = parts.sandboxes.host().name(), .id = id, .name = id, .workDir = parts.settings.workDir}, record};
+    SessionInfo session{.host = parts.sandboxes.host().name(), .id = id, .name = id, .workDir = parts.settings.workDir};
+    // An id can be used again, and what was allowed for the earlier session must not hold for the later.
+    if (const Result<SessionView> view = parts.pool.view(id))
+        session.createdAt = view->record.createdAt;
+    return {session, record};
 }
 
 Admission admit(Parts &parts, const WebRequest &head)

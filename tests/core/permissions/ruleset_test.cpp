@@ -152,6 +152,23 @@ private Q_SLOTS:
         QCOMPARE(decideCall(permissive, ToolOperation::Execute, "env | grep -v x >/dev/null", "/w").action, Allow);
     }
 
+    void textInACommandIsNoPath()
+    {
+        const RuleJudge permissive(SP_MUST(presetNamed("permissive")));
+        for (const char *line :
+             {"git commit -m \"Fix password reset\"", "grep -rn password src", "echo .env >>.gitignore"})
+            QVERIFY2(decideCall(permissive, ToolOperation::Execute, line, "/w").action == Permission::Allow, line);
+        for (const char *line : {"git commit -m \"$(cat .env)\"", "git commit -F .env", "grep x .env",
+                                 "cat $(echo .env)", "cd a; sudo mkfs.ext4 b"})
+            QVERIFY2(decideCall(permissive, ToolOperation::Execute, line, "/w").action == Permission::Deny, line);
+    }
+
+    void ourPresetsHaveNoIdleRules()
+    {
+        for (const char *name : {"coding", "supervised"})
+            QCOMPARE(joined(RuleJudge(SP_MUST(presetNamed(name))).warnings(), "\n"), ""s);
+    }
+
     void rulesThatNeverDecideAreNamed()
     {
         Ruleset ruleset;

@@ -137,7 +137,8 @@ private Q_SLOTS:
         SP_MUST(supervisor.answer(asked, Answer::Always, {}));
         SP_CONTAINS(command.get().body, json("'exit_code':0"));
         SP_REFUSED(NotFound, supervisor.answer(asked, Answer::Deny, {}));
-        SP_REFUSED(Conflict, supervisor.save({host->name(), true}, {}, seen, {}));
+        QVERIFY(supervisor.read({host->name(), true}, {}) == seen);
+        SP_REFUSED(Conflict, supervisor.save({host->name(), true}, {}, Ruleset(), {}));
 
         desk->service().kill();
         desk->service().start();
@@ -146,6 +147,32 @@ private Q_SLOTS:
         SP_EVENTUALLY(waiting().size() == 1);
         SP_MUST(supervisor.answer(waiting().front(), Answer::Deny, {}));
         SP_CONTAINS(command.get().body, "Permission denied by the operator");
+    }
+
+    void anAnswerHoldsForItsOwnSessionOnly()
+    {
+        SP_MUST(startUnder(SP_MUST(presetNamed("default"))));
+        desk->service().open("b");
+        const Supervisor supervisor(desk->fleet());
+        const auto answered = [&](const std::string &id, const std::string &line, const ApprovalReply &reply) {
+            std::future<Reply> command = postMeanwhile("/sessions/" + id + "/exec", "{'command': '" + line + "'}");
+            if (!QTest::qWaitFor([&] { return waiting().size() == 1; }, patience))
+                return "nothing waited"s;
+            const Result<void> taken = supervisor.answer(waiting().front(), reply, {});
+            return taken ? command.get().body : taken.error().text();
+        };
+        SP_CONTAINS(answered("a", "echo one", {Answer::Prefix, "echo"}), "one");
+        SP_CONTAINS(post("/sessions/a/exec", "{'command': 'echo two'}").body, "two");
+        SP_CONTAINS(answered("a", "echo two; touch x", {Answer::Deny, "Not now"}), "who says: Not now");
+        SP_CONTAINS(answered("b", "echo one", Answer::Deny), "Permission denied");
+
+        QCOMPARE(desk->service().send("GET", "/grants", {}, serviceToken).status, 403);
+        SP_MUST(supervisor.revoke(supervisor.grants({}).all.at(0), {}));
+        SP_CONTAINS(answered("a", "echo three", Answer::Always), "three");
+        QVERIFY(desk->service().send("DELETE", "/sessions/a?purge=true", {}, serviceToken).status < 300);
+        desk->service().open("a");
+        SP_CONTAINS(answered("a", "echo three", Answer::Deny), "Permission denied");
+        SP_CONTAINS(put("/ruleset", "{'ruleset': {'read': {}, 'read': {}}}", operatorToken).body, "given twice");
     }
 
     void aCallThatIsNotAnsweredOrNoLongerWantedDoesNothing()

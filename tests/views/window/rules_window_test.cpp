@@ -26,6 +26,16 @@ class RulesWindowTest : public QObject
         return true;
     }
 
+    static bool chooseRuleset(Driver &driver, const QString &name)
+    {
+        auto *choice = driver.find<QComboBox>("ruleset");
+        if (!QTest::qWaitFor([&] { return choice->findText(name, Qt::MatchStartsWith) >= 0; }, patience))
+            return false;
+        for (int steps = 0; steps < choice->count() && !choice->currentText().startsWith(name); ++steps)
+            QTest::keyClick(choice, Qt::Key_Down);
+        return QTest::qWaitFor([&] { return driver.text("rules").contains("It may hold a secret"); }, patience);
+    }
+
     static bool addRule(Driver &driver, const QString &pattern)
     {
         return driver.click("addRule") && driver.replaceText("rulePattern", pattern) && driver.click("submit");
@@ -42,6 +52,10 @@ private Q_SLOTS:
         const QJsonValue server =
             QJsonDocument::fromJson(driver.text("mcpConfiguration").toUtf8())["mcpServers"]["sandpiper"];
         QVERIFY(QFile::exists(server["command"].toString()));
+        const Supervisor supervisor(desk.fleet());
+        Ruleset rules = SP_MUST(supervisor.read({"default"}, {}));
+        rules.operations[ToolOperation::Write].rules.push_back({"/workspace/a.txt", Permission::Allow});
+        SP_MUST(supervisor.save({"default"}, rules, SP_MUST(supervisor.read({"default"}, {})), {}));
         McpAgent agent(desk, server["args"].toVariant().toStringList().mid(1));
 
         QVERIFY(driver.clickRow("sidebar", "Approvals"));
@@ -51,12 +65,9 @@ private Q_SLOTS:
         SP_SHOWS(driver.text("approvalTarget"), "echo '<b>hi</b>'\necho more");
         QVERIFY(driver.click("allowOnce"));
         QCOMPARE(agent.result(), "<b>hi</b>\nmore\n"s);
-        agent.begin("write_file", {{"path", "a.txt"}, {"content", "its text"}});
-        SP_SHOWS(driver.text("approvalTarget"), "/workspace/a.txt\n\nits text");
-        QVERIFY(driver.click("allowAlways"));
-        SP_CONTAINS(agent.result(), "Wrote");
+        SP_CONTAINS(agent.call("write_file", {{"path", "a.txt"}, {"content", "its text"}}), "Wrote");
 
-        QVERIFY(openPermissions(driver));
+        QVERIFY(openPermissions(driver) && chooseRuleset(driver, "default"));
         QVERIFY(driver.clickRow("operations", "write"));
         SP_SHOWS(driver.text("rules"), "13 | Allow | /workspace/a.txt");
         QVERIFY(addRule(driver, "/workspace/a.txt"));
@@ -78,11 +89,83 @@ private Q_SLOTS:
         SP_CONTAINS(agent.call("write_file", {{"path", "a.txt"}, {"content", "c"}}), "! Permission denied by rule 13");
     }
 
+    void anAnswerSaysItsScopeAndCanBeRevoked()
+    {
+        Desk desk;
+        SP_SKIP_IF(McpAgent::whyUnavailable() + desk.addHost("local"));
+        SP_MUST(desk.create("local", {.name = "work"}));
+        Driver driver(desk);
+        McpAgent agent(desk, {"local/work", "--preset", "default"});
+        QVERIFY(driver.clickRow("sidebar", "Approvals"));
+        agent.begin("write_file", {{"path", "a.txt"}, {"content", "its text"}});
+        SP_SHOWS(driver.text("approvalTarget"), "/workspace/a.txt\n\nits text");
+        SP_SHOWS(driver.text("allowAlways"), "in this session");
+        QVERIFY(!driver.find("allowPrefix"));
+        QVERIFY(driver.click("allowAlways"));
+        SP_CONTAINS(agent.result(), "Wrote");
+        agent.begin("write_file", {{"path", "b.txt"}, {"content", ""}});
+        SP_SHOWS(driver.text("approvalTarget"), "b.txt");
+        QVERIFY(driver.click("allowEdits"));
+        SP_CONTAINS(agent.result(), "Wrote");
+        SP_CONTAINS(agent.call("write_file", {{"path", "c.txt"}, {"content", ""}}), "Wrote");
+
+        agent.begin("execute", {{"command", "echo hello -x"}});
+        SP_SHOWS(driver.text("approvalTarget"), "echo hello");
+        QVERIFY(!driver.find("allowEdits"));
+        QVERIFY(driver.click("allowPrefix"));
+        SP_SHOWS(driver.text("replyText"), "echo hello");
+        QVERIFY(driver.replaceText("replyText", "ls") && driver.click("submit"));
+        SP_SHOWS(driver.text("outcome"), "does not start with");
+        QVERIFY(driver.replaceText("replyText", "echo") && driver.click("submit"));
+        QCOMPARE(agent.result(), "hello -x\n"s);
+        QCOMPARE(agent.call("execute", {{"command", "echo again"}}), "again\n"s);
+        agent.begin("execute", {{"command", "echo again | sh"}});
+        SP_SHOWS(driver.text("approvalTarget"), "| sh");
+        QVERIFY(driver.click("denyWithReason") && driver.replaceText("replyText", "No pipes"));
+        QVERIFY(driver.click("submit"));
+        SP_CONTAINS(agent.result(), "who says: No pipes");
+
+        QVERIFY(driver.click("showGrants"));
+        SP_SHOWS(driver.text("grants"), "local/work | All edits in /workspace");
+        QVERIFY(driver.clickRow("grants", "Commands that start with"));
+        QVERIFY(driver.click("revoke"));
+        SP_EVENTUALLY(!driver.text("grants").contains("echo"));
+        agent.begin("execute", {{"command", "echo asked"}});
+        QVERIFY(driver.click("cancel"));
+        SP_SHOWS(driver.text("approvalTarget"), "echo asked");
+        QVERIFY(driver.click("deny"));
+        SP_CONTAINS(agent.result(), "denied");
+    }
+
+    void theFilterAndThePaletteMeanWhatIsTyped()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("local"));
+        // The palette lists sessions by id, which is random, so there are several that could come first.
+        for (const char *name : {"dw1", "aw1", "w10", "w1-b", "w1"})
+            SP_MUST(desk.create("local", {.name = name}));
+        Driver driver(desk);
+        SP_EVENTUALLY(driver.text("sessions").count("w1") == 5);
+        QVERIFY(driver.replaceText("filter", "disk>1g"));
+        SP_SHOWS(driver.text("filterProblem"), "“disk>” is not a filter");
+        SP_SHOWS(driver.text("sessionsPane"), "not understood");
+        QVERIFY(driver.replaceText("filter", "memory>1k"));
+        SP_EVENTUALLY(driver.text("sessions").count("w1") == 5 && !driver.find("filterProblem"));
+
+        driver.window().activateWindow();
+        QVERIFY(QTest::qWaitForWindowActive(&driver.window(), patience));
+        QTest::keyClick(&driver.window(), Qt::Key_K, Qt::ControlModifier);
+        QVERIFY(driver.replaceText("query", "w1"));
+        const QStringList matches = driver.text("matches").split('\n', Qt::SkipEmptyParts);
+        QCOMPARE(matches.front(), "Open local/w1");
+        QVERIFY(matches.indexOf("Open local/w10") < matches.indexOf("Open local/dw1"));
+    }
+
     void aDraftSurvivesABadImportAndSomeoneElsesSave()
     {
         Desk desk;
         Driver driver(desk);
-        QVERIFY(openPermissions(driver));
+        QVERIFY(openPermissions(driver) && chooseRuleset(driver, "default"));
         QVERIFY(addRule(driver, "[z-a]"));
         SP_SHOWS(driver.text("outcome"), "would match nothing");
         QVERIFY(driver.replaceText("rulePattern", "mine") && driver.click("submit"));
@@ -115,7 +198,7 @@ private Q_SLOTS:
         desk.service().open("a");
         Driver driver(desk);
         QVERIFY(openPermissions(driver));
-        SP_EVENTUALLY(driver.find<QComboBox>("ruleset")->count() == 6);
+        SP_EVENTUALLY(driver.find<QComboBox>("ruleset")->count() == 8);
         QTest::keyClick(driver.find("ruleset"), Qt::Key_End);
         SP_SHOWS(driver.row("operations", "execute"), "Allow");
         QVERIFY(driver.clickRow("operations", "write"));
@@ -145,7 +228,7 @@ private Q_SLOTS:
         PrivateDesktop desktop;
         QVERIFY(desktop.start(desk));
 
-        McpAgent agent(desk, {"local/work"});
+        McpAgent agent(desk, {"local/work", "--preset", "supervised"});
         agent.begin("execute", {{"command", "API_KEY=hunter2 echo '<b>'"}});
         SP_SHOWS(desktop.shown, "local/work is waiting for approval: execute API_KEY=•••• echo '&lt;b&gt;'");
         const Supervisor supervisor(desk.fleet());

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "views/common/list_model.h"
+#include "views/common/live_fleet.h"
+#include "views/common/notices.h"
+#include "views/common/tool_dialog.h"
+
+namespace sandpiper {
+
+/// What has been allowed beyond one call, here and at services, and the way to take it back.
+class GrantsDialog : public ToolDialog
+{
+    Q_OBJECT
+
+public:
+    GrantsDialog(LiveFleet &live, QWidget *parent);
+
+private:
+    void load();
+    void revoke();
+    void showChosen();
+
+    LiveFleet &m_live;
+    ListModel<Grant> *m_model;
+    QTableView *m_table;
+    StatePane *m_pane;
+    Banner *m_report;
+    QPushButton *m_revoke;
+    Job m_working;
+};
+
+} // namespace sandpiper
