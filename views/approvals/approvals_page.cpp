@@ -78,6 +78,9 @@ ApprovalsPage::ApprovalsPage(LiveFleet &live)
                     makeRow({Grow{m_reason}}, {pageMargin, 10, pageMargin, 0}),
                     makeToolbar({m_answers[Answer::Deny], m_denyWithReason, Stretch(), m_answers[Answer::Edits],
                                  m_answers[Answer::Prefix], m_answers[Answer::Always], m_answers[Answer::Once]})}));
+    // A small window has room for only one of these two, and no call needs both.
+    m_answers[Answer::Edits]->hide();
+    m_answers[Answer::Prefix]->hide();
     m_answers[Answer::Always]->setToolTip(tr("Allow exactly this from now on, in this session only"));
     m_answers[Answer::Edits]->setToolTip(tr("Let this session write and edit files in its workspace from now on"));
     m_answers[Answer::Prefix]->setToolTip(tr("Allow similar commands from now on, in this session only"));

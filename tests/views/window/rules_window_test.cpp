@@ -112,6 +112,7 @@ private Q_SLOTS:
         agent.begin("execute", {{"command", "echo hello -x"}});
         SP_SHOWS(driver.text("approvalTarget"), "echo hello");
         QVERIFY(!driver.find("allowEdits"));
+        SP_EVENTUALLY(driver.window().minimumSizeHint().width() <= 1024);
         QVERIFY(driver.click("allowPrefix"));
         SP_SHOWS(driver.text("replyText"), "echo hello");
         QVERIFY(driver.replaceText("replyText", "ls") && driver.click("submit"));
