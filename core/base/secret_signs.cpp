@@ -198,11 +198,11 @@ std::vector<SecretArgument> secretArgumentsIn(const std::vector<std::string> &ar
 
 bool readsSecretFromInput(const std::vector<std::string> &argv)
 {
-    static const RE2 readers(
-        R"( --(with-token|with-api-key|(password|token|passphrase)-stdin|passphrase-fd[ =]0) )"
-        R"(|[ /](sudo( -\w+)* (-\w*S\w*|--stdin)|chpasswd|passwd|smbpasswd|kinit|htpasswd -\w*i\w*)"
-        R"(|vault login|cryptsetup|secret-tool store|secret (set|create|put)|secrets create) )",
-        RE2::Latin1);
+    static const RE2 readers(R"( --(with-token|with-api-key|(password|token|passphrase)-stdin|passphrase-fd[ =]0) )"
+                             R"(|[ /](sudo( -\w+)* (-\w*S\w*|--stdin)|chpasswd|smbpasswd|kinit|htpasswd -\w*i\w*)"
+                             R"(|vault login|cryptsetup|secret-tool store|secret (set|create|put)|secrets create) )"
+                             R"(|^ (sudo )?passwd )",
+                             RE2::Latin1);
     return RE2::PartialMatch(" " + joined(argv, " ") + " ", readers);
 }
 

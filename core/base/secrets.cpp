@@ -218,8 +218,11 @@ private:
             mark(word, value->offset, end, value->isParsedAgain);
     }
 
-    /// A short value of a bare "key" is a field or a function, as in "sort --key 2".
-    static size_t minLengthFor(std::string_view name) { return name == "key" || name == "--key" ? 8 : 1; }
+    /// After these, a short value is a field, a count or prose: "sort --key 2", "--tokens 512", "auth: add login".
+    static size_t minLengthFor(std::string_view name)
+    {
+        return name == "key" || name == "--key" || name == "auth" || lowercase(name).ends_with("tokens") ? 8 : 1;
+    }
 
     void searchAfterNames()
     {
