@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/host.h"
+#include "core/store/journal_backlog.h"
 #include "core/store/journal_rows.h"
 #include "core/store/journal_search.h"
 
@@ -130,6 +131,15 @@ Result<void> recordOne(Database &database, ActivityEvent report)
     return journal_rows::store(database, report);
 }
 
+Result<void> recordAll(Database &database, std::span<const ActivityEvent> reports)
+{
+    return database.transaction([&]() -> Result<void> {
+        for (const ActivityEvent &report : reports)
+            SP_TRY(recordOne(database, report));
+        return journal_search::extendIndex(database);
+    });
+}
+
 Result<Journal::Coverage> coverageAt(Database &database, const std::string &host, Timestamp at)
 {
     Journal::Coverage coverage;
@@ -163,9 +173,20 @@ Result<void> recordGap(Database &database, const std::string &host, std::optiona
 
 Journal::Journal(const std::string &dataFolder)
     : m_file(path::join(dataFolder, "journal.sqlite"))
+    , m_backlog(std::make_unique<JournalBacklog>(dataFolder))
 {}
 
-Journal::~Journal() = default;
+Journal::~Journal()
+{
+    if (!m_backlog->isEmpty())
+        m_backlog->flush(std::bind_front(&Journal::writeLate, this));
+}
+
+Result<void> Journal::writeLate(std::span<const ActivityEvent> reports)
+{
+    SP_TRY(open());
+    return recordAll(*m_database, reports);
+}
 
 Result<void> Journal::open()
 {
@@ -181,6 +202,7 @@ template <typename Work>
 auto Journal::withDatabase(Work work)
 {
     const std::scoped_lock lock(m_mutex);
+    m_backlog->flushIfDue(std::bind_front(&Journal::writeLate, this));
     const auto attempt = [&] { return open().and_then([&] { return work(*m_database); }); };
     auto outcome = attempt();
     if (failedWith(outcome, ErrorKind::Malformed) && startAfresh())
@@ -202,13 +224,20 @@ Result<void> Journal::startAfresh()
 
 Result<void> Journal::record(std::span<const ActivityEvent> reports)
 {
-    return withDatabase([&](Database &database) {
-        return database.transaction([&]() -> Result<void> {
-            for (const ActivityEvent &report : reports)
-                SP_TRY(recordOne(database, report));
-            return journal_search::extendIndex(database);
-        });
-    });
+    Result<void> written = withDatabase([&](Database &database) { return recordAll(database, reports); });
+    if (!written) {
+        const std::scoped_lock lock(m_mutex);
+        m_backlog->add(reports);
+    }
+    return written;
+}
+
+bool Journal::hasBacklog()
+{
+    const std::scoped_lock lock(m_mutex);
+    if (!m_backlog->isEmpty())
+        m_backlog->flush(std::bind_front(&Journal::writeLate, this));
+    return !m_backlog->isEmpty();
 }
 
 Result<std::vector<ActivityEvent>> Journal::search(const ActivityQuery &query)

@@ -10,6 +10,7 @@
 namespace sandpiper {
 
 class Database;
+class JournalBacklog;
 
 struct ActivityQuery
 {
@@ -37,9 +38,13 @@ public:
     explicit Journal(const std::string &dataFolder);
     ~Journal();
 
-    /// Masks secrets, then stores each report or merges it with an earlier one of the same event.
+    /// Masks secrets, then stores each report or merges it with an earlier one of the same event. What cannot be
+    /// written now is written later if this process lasts, and leaves a gap in any case.
     [[nodiscard]] Result<void> record(std::span<const ActivityEvent> reports);
     [[nodiscard]] Result<void> record(const ActivityEvent &report) { return record({&report, 1}); }
+
+    /// Whether events of this process are still waiting to be written.
+    [[nodiscard]] bool hasBacklog();
 
     /// Newest first. A session's events include the gaps that fell within its life.
     [[nodiscard]] Result<std::vector<ActivityEvent>> search(const ActivityQuery &query);
@@ -79,10 +84,12 @@ private:
     auto withDatabase(Work work);
     [[nodiscard]] Result<void> open();
     [[nodiscard]] Result<void> startAfresh();
+    [[nodiscard]] Result<void> writeLate(std::span<const ActivityEvent> reports);
 
     std::string m_file;
     std::mutex m_mutex;
     std::unique_ptr<Database> m_database;
+    std::unique_ptr<JournalBacklog> m_backlog;
 };
 
 } // namespace sandpiper
