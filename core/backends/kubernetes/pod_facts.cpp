@@ -298,8 +298,10 @@ Hindrance hindranceOf(JsonView pod, JsonView container)
     const JsonView waiting = own["state"]["waiting"];
     if (!words.contains(waiting["reason"].text()))
         return {{}, own["state"]["terminated"]["message"].text()};
+    const std::string lastWords = own["lastState"]["terminated"]["message"].text();
     const bool ranOut = own["lastState"]["terminated"]["reason"].text() == "OOMKilled";
-    return {ranOut ? "out of memory" : words.at(waiting["reason"].text()), waiting["message"].text(), true};
+    return {ranOut ? "out of memory" : words.at(waiting["reason"].text()),
+            lastWords.empty() ? waiting["message"].text() : lastWords, true};
 }
 
 std::optional<double> quantityIn(JsonView value)

@@ -95,10 +95,11 @@ Json manifestFor(const Recipe &recipe)
         const int group = *parseInteger<int>(ids.back());
         security.update({{"runAsUser", user}, {"runAsGroup", group}, {"fsGroup", group}, {"runAsNonRoot", user != 0}});
     }
+    // On cgroup v2, one command that runs out of memory ends the whole container. A restart keeps the workspace.
     Json spec = {{"containers", Json::array({container})},
                  {"volumes", volumes},
                  {"securityContext", security},
-                 {"restartPolicy", "Never"},
+                 {"restartPolicy", "Always"},
                  {"automountServiceAccountToken", false},
                  {"enableServiceLinks", false},
                  {"terminationGracePeriodSeconds", 10}};
