@@ -63,7 +63,8 @@ Result<int> runCommand(const Console &console, const RunArguments &arguments)
     }
     Command command{.argv = console.commandToRun,
                     .output = untrustedOutput(STDOUT_FILENO, console.call),
-                    .errorOutput = untrustedOutput(STDERR_FILENO, console.call)};
+                    .errorOutput = untrustedOutput(STDERR_FILENO, console.call),
+                    .needsExactOutput = !isatty(STDOUT_FILENO)};
     if (!isatty(STDIN_FILENO))
         command.input = readInput;
     if (!arguments.timeout.empty())
@@ -74,6 +75,9 @@ Result<int> runCommand(const Console &console, const RunArguments &arguments)
     const auto elapsed = std::chrono::duration_cast<Milliseconds>(Deadline::clock::now() - began);
     if (outcome.endedForOutput)
         return fail(ErrorKind::TooLarge, "The host ended the command for writing too much, and sent only the start.");
+    if (outcome.truncated && outcome.exitCode)
+        return fail(ErrorKind::TooLarge, "The output is truncated: the host sent only its start.", {},
+                    "Send it to a pipe or a file, or have the command write to a file and download that.");
     if (outcome.truncated)
         printNote("The output is truncated: the host sent only its start.");
     if (outcome.exitCode)

@@ -24,6 +24,8 @@ struct Command
     RunAnnouncer announce;
     std::map<std::string, std::string> environment; ///< Added to the session's. See CommandTraits.
     std::optional<std::uint64_t> inputSize;         ///< If it is known.
+    bool needsExactOutput =
+        false; ///< Every byte must arrive, on its own stream, or the command fails. See CommandTraits.
 };
 
 struct CommandOutcome

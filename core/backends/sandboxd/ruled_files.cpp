@@ -24,7 +24,7 @@ RuledServiceFiles::RuledServiceFiles(const SessionLink &link, Files &otherwise)
 Result<bool> RuledServiceFiles::isRuled(const Call &call) const
 {
     const std::shared_ptr<const ServiceFacts> facts = SP_TRY(m_link.service->facts(call));
-    return facts->hasSessionRoute("exact/list") && !facts->isOperator;
+    return facts->isUnderRules();
 }
 
 Result<Json> RuledServiceFiles::ask(const std::string &operation, const std::vector<std::string> &files, Json body,

@@ -30,6 +30,9 @@ struct ServiceFacts
     /// The newer dialect, which wins where a service has both.
     [[nodiscard]] bool speaksRun() const { return hasSessionRoute("run"); }
 
+    /// Sandpiper's own service judges each call by its rules, unless the operator makes it.
+    [[nodiscard]] bool isUnderRules() const { return hasSessionRoute("exact/list") && !isOperator; }
+
     [[nodiscard]] bool showsWorkspaces() const { return policy.keepsWorkspaces && hasWorkspaceRoute("ls"); }
     [[nodiscard]] std::optional<Milliseconds> duration(std::string_view setting) const;
     [[nodiscard]] std::uint64_t largestRead() const;

@@ -1,5 +1,6 @@
 #include "core/backends/sandboxd/service_session.h"
 
+#include "core/backends/sandboxd/exact_commands.h"
 #include "core/backends/sandboxd/live_files.h"
 #include "core/backends/sandboxd/ruled_files.h"
 #include "core/backends/sandboxd/service_commands.h"
@@ -21,7 +22,7 @@ public:
 
     Lifecycle *lifecycle() override { return this; }
     Meter *meter() override { return this; }
-    Commands *commands() override { return &m_commands; }
+    Commands *commands() override { return &m_exact; }
     Terminals *terminals() override { return this; }
     Files *liveFiles() override { return &m_ruled; }
     Files *storedFiles() override { return &m_stored; }
@@ -130,6 +131,7 @@ private:
     SessionLink m_link;
     ServiceCommands m_commands{m_link};
     LiveServiceFiles m_live{m_link, m_commands};
+    ExactCommands m_exact{m_link, m_commands, m_live};
     RuledServiceFiles m_ruled{m_link, m_live};
     StoredWorkspace m_stored{m_link};
 };

@@ -113,7 +113,8 @@ Result<void> StoredWorkspace::read(const std::string &file, std::uint64_t limit,
     const ServiceAnswer answer = SP_TRY(ask("read_bytes", file, Json::object(), call));
     if (answer.status == 400 && contains(answer.reason().value_or(""), "read limit"))
         return fail(ErrorKind::TooLarge, printable(file) + " is larger than the service reads from a stored workspace.",
-                    *answer.reason(), "Raise “Largest file read” in its policy, or use the live files.");
+                    *answer.reason(),
+                    "Raise “Largest file read” in its policy, or start the session and read its live files (--live).");
     if (answer.status == 400 && answer.reason())
         return notStored(file, "is a link or a special file, which the stored workspace does not read.");
     Result<Json> encoded = answer.json();
