@@ -47,9 +47,10 @@ Result<int> readJob(const Console &console, const JobArguments &arguments)
         sleepFor(1s, console.call.stop);
         job = SP_TRY(background.read(arguments.number, offset, print, console.call));
     }
-    if (job.isCut)
-        printNote("The output is truncated: only its first " + formatSize(Background::mostOutput) + " are kept.");
     printNote("Job " + std::to_string(job.number) + ": " + job.state() + ".");
+    if (job.isCut)
+        return fail(ErrorKind::TooLarge,
+                    "The output is truncated: only its first " + formatSize(Background::mostOutput) + " are kept.");
     return succeeded;
 }
 

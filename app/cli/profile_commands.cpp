@@ -20,6 +20,11 @@ struct ProfileArguments
 };
 
 /// A list's key may come several times, and together they replace it.
+std::string keyOf(const std::string &setting)
+{
+    return lowercase(trimmed(setting.substr(0, setting.find('='))));
+}
+
 Result<void> applySettings(Profile &profile, const std::vector<std::string> &settings)
 {
     std::map<std::string, std::vector<std::string>> values;
@@ -27,7 +32,7 @@ Result<void> applySettings(Profile &profile, const std::vector<std::string> &set
         const size_t equals = setting.find('=');
         if (equals == std::string::npos)
             return fail(ErrorKind::Invalid, "“" + printable(setting) + "” is not like KEY=VALUE.");
-        values[lowercase(trimmed(setting.substr(0, equals)))].push_back(setting.substr(equals + 1));
+        values[keyOf(setting)].push_back(setting.substr(equals + 1));
     }
     for (const auto &[key, lines] : values)
         SP_TRY(setProfileField(profile, key, joined(lines, "\n")));
@@ -95,8 +100,11 @@ Result<int> changeLimits(const Console &console, const ProfileArguments &argumen
                     "Only a container, or a pod that is not stopped, has limits of its own to show.");
     Profile wanted{.limits = *limits};
     SP_TRY(applySettings(wanted, arguments.settings));
-    if (wanted != Profile{.limits = wanted.limits})
-        return fail(ErrorKind::Invalid, "Only memory, cpus and processes can be changed in a container that exists.");
+    for (const std::string &setting : arguments.settings) {
+        if (const std::string key = keyOf(setting); key != "memory" && key != "cpus" && key != "processes")
+            return fail(ErrorKind::Invalid, "“" + printable(key) + "” cannot be changed in a container that exists.",
+                        {}, "Only memory, cpus and processes can.");
+    }
     if (!arguments.settings.empty())
         SP_TRY(session->changeLimits(wanted.limits, console.call));
     SP_TRY(printLine(wanted.limits.text()));
