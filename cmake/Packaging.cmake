@@ -9,7 +9,7 @@ install(FILES "${resources}/completions/sandpiperctl.bash" DESTINATION "${data}/
         RENAME sandpiperctl)
 install(FILES "${resources}/completions/_sandpiperctl" DESTINATION "${data}/zsh/vendor-completions")
 install(FILES "${resources}/completions/sandpiperctl.fish" DESTINATION "${data}/fish/vendor_completions.d")
-install(FILES README.md DESTINATION "${data}/doc/sandpiper")
+install(FILES CHANGELOG.md README.md DESTINATION "${data}/doc/sandpiper")
 install(DIRECTORY docs DESTINATION "${data}/doc/sandpiper")
 
 add_custom_command(

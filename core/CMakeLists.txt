@@ -1,5 +1,6 @@
 add_subdirectory(base)
 add_subdirectory(model)
+add_subdirectory(git)
 add_subdirectory(transport)
 add_subdirectory(policy)
 add_subdirectory(permissions)

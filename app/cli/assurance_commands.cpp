@@ -29,7 +29,7 @@ Result<std::vector<Finding>> verifyHost(const Console &console, const AssuranceA
     const SandboxSpec spec =
         SP_TRY(console.withProfile({.name = throwAwayName(), .image = arguments.image}, *host, arguments.profile));
     const std::shared_ptr<SessionHandle> trial =
-        SP_TRY(host->open(SP_TRY(host->create(spec, console.call, HostHandle::Baseline::None))));
+        SP_TRY(host->open(SP_TRY(host->create(spec, console.call, HostHandle::Baseline::None)).info));
     Result<std::vector<Finding>> findings = verify(*trial, console.call);
     SP_TRY(trial->change(Ability::Purge, Call().within(60s)));
     return findings;

@@ -104,6 +104,7 @@ void addRunCommands(Subcommands &commands);
 void addFileCommands(Subcommands &commands);
 void addSearchCommand(Subcommands &commands);
 void addReviewCommands(Subcommands &commands);
+void addTakeCommand(Subcommands &commands);
 void addWatchCommand(Subcommands &commands);
 void addRecordCommands(Subcommands &commands);
 void addPolicyCommands(Subcommands &commands);

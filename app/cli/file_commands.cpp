@@ -121,9 +121,8 @@ Result<int> putFile(const Console &console, const FileArguments &arguments)
         return statusOfTransfer(SP_TRY(
             carryOut(*session, {true, arguments.onThisComputer, destination, {arguments.overwrite()}}, console.call)));
 
-    // Naming the very file to write is asking for it to be replaced; naming only its folder is not.
-    const Overwrite overwrite = destination == arguments.pathIn(*session) ? Overwrite::Yes : arguments.overwrite();
-    return statusOfTransfer(uploadFile(*session, arguments.onThisComputer, destination, overwrite, console.call));
+    return statusOfTransfer(
+        uploadFile(*session, arguments.onThisComputer, destination, arguments.overwrite(), console.call));
 }
 
 } // namespace
@@ -148,8 +147,8 @@ void addFileCommands(Subcommands &commands)
     for (const auto &command : {cat, get, put})
         command.parser.add_option("PATH", command.arguments.inSandbox, inSandbox)->required();
     get.parser.add_option("DEST", get.arguments.onThisComputer, "A file or folder on this computer")->required();
-    get.parser.add_flag("-f,--force", get.arguments.force, "Replace a file that is there");
-    put.parser.add_flag("-f,--force", put.arguments.force, "If PATH is a folder, replace a file of that name in it");
+    for (const auto &command : {get, put})
+        command.parser.add_flag("-f,--force", command.arguments.force, "Replace a file that is there");
 }
 
 } // namespace sandpiper::cli

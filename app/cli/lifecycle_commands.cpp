@@ -2,6 +2,7 @@
 #include "app/cli/output.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/fleet/take.h"
 #include "core/policy/profile_fields.h"
 
 #include <CLI/CLI.hpp>
@@ -66,9 +67,32 @@ Result<int> createSession(const Console &console, const CreateArguments &argumen
     };
     const Displacement displacement = SP_TRY(foresee(*host, byOpening, console.call));
     SP_TRY(getConsent("Open a session on " + host->name() + "?", {}, displacement, arguments.yes, console.call));
-    const SessionInfo made = SP_TRY(host->create(spec, console.call));
-    SP_TRY(printLine(made.address()));
-    return succeeded;
+    const NewSession made = SP_TRY(host->create(spec, console.call));
+    SP_TRY(printLine(made.info.address()));
+    for (const std::string &note : made.notes)
+        printNote(note);
+    printOmissions("Not in its first checkpoint", made.notInCheckpoint);
+    if (!made.checkpointProblem)
+        return succeeded;
+    printError(*made.checkpointProblem, "The sandbox is running, but has no checkpoint to compare with or go back to");
+    return failed;
+}
+
+/// What the window says too before a session goes. Each sentence starts with a blank.
+std::string unsavedWorkOf(const Console &console, SessionHandle &session)
+{
+    const SessionInfo &info = session.info();
+    Journal &journal = console.fleet.journal();
+    const Result<std::shared_ptr<HostHandle>> host = console.fleet.host(info.host);
+    if (const auto coverage = journal.coverage(info.host); host && coverage && !coverage->watchedNow)
+        ignoreFailure((*host)->catchUp(coverage->watchedUntil, console.call.within(3s)));
+    std::string words;
+    if (journal.hasUnexportedWork(info.key()).value_or(false))
+        words += " Its agent's latest work has not been exported.";
+    if (hasUntakenCommits(session, console.call).value_or(false))
+        words +=
+            " Its commits are kept: “sandpiperctl take " + info.host + "/" + printable(info.id) + "” brings them home.";
+    return words;
 }
 
 bool isAlreadySo(Ability action, SessionState state)
@@ -106,7 +130,12 @@ Result<void> changeWithConsent(const Console &console, SessionHandle &session, A
     const Displacement displacement = SP_TRY(foresee(*SP_TRY(console.fleet.host(info.host)), byAction, console.call));
     // Whoever types "kill" means it; what needs asking is the loss of files.
     const std::string loss = destructionBy(action == Ability::Kill ? Ability::Stop : action, info);
-    SP_TRY(getConsent(actionName(action, info) + " " + info.address() + "?", loss, displacement, yes, console.call));
+    const bool removes = action == Ability::Remove || action == Ability::Purge || (info.removedOnStop && !loss.empty());
+    const std::string unsaved = removes ? unsavedWorkOf(console, session) : "";
+    if (yes && !unsaved.empty())
+        printNote(trimmed(unsaved));
+    SP_TRY(getConsent(actionName(action, info) + " " + info.address() + "?", loss + unsaved, displacement, yes,
+                      console.call));
     return session.change(action, console.call);
 }
 

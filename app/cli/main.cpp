@@ -53,6 +53,8 @@ int carryOut(const Invocation &invocation, bool readOnly, const std::vector<std:
     log::open(path::join(fleet.folders().state, "sandpiper.log"));
     const Result<int> status =
         fleet.reload().and_then([&] { return invocation.action({fleet, {.stop = stop.get_token()}, commandToRun}); });
+    if (fleet.journal().hasBacklog())
+        printNote("This was not recorded, because the journal could not be written. The disk may be full.");
     if (status)
         return *status;
     if (interruptedBy != 0) {
@@ -86,6 +88,7 @@ int main(int argc, char **argv)
     addFileCommands(commands);
     addSearchCommand(commands);
     addReviewCommands(commands);
+    addTakeCommand(commands);
     addRecordCommands(commands);
     addWatchCommand(commands);
     addPolicyCommands(commands);

@@ -1,5 +1,6 @@
 #include "app/cli/output.h"
 
+#include "app/cli/console.h"
 #include "core/base/descriptor.h"
 #include "core/base/disk.h"
 #include "core/base/text.h"
@@ -122,6 +123,15 @@ void printOmissions(std::string_view heading, const std::vector<Omission> &omiss
                               omission.reason));
     if (omissions.size() > mostNamed)
         printNote(fmt::format("{}: {} more.", heading, omissions.size() - mostNamed));
+}
+
+int reportOmissions(std::string_view remarkHeading, std::string_view lossHeading,
+                    const std::vector<Omission> &omissions)
+{
+    const std::vector<Omission> losses = lossesAmong(omissions);
+    printOmissions(remarkHeading, remarksAmong(omissions));
+    printOmissions(lossHeading, losses);
+    return losses.empty() ? succeeded : failed;
 }
 
 Result<void> withForceHint(Result<void> outcome)

@@ -38,6 +38,10 @@ void printError(const Error &error, std::string_view subject = {});
 /// A note for each of the first few, as "HEADING: FILE: REASON".
 void printOmissions(std::string_view heading, const std::vector<Omission> &omissions);
 
+/// Prints the remarks and then, under `lossHeading`, the losses. Gives the exit status: a failure if there are losses.
+[[nodiscard]] int reportOmissions(std::string_view remarkHeading, std::string_view lossHeading,
+                                  const std::vector<Omission> &omissions);
+
 /// Points to --force if the failure is that a file is there already.
 [[nodiscard]] Result<void> withForceHint(Result<void> outcome);
 

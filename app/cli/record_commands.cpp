@@ -157,10 +157,11 @@ Result<int> forgetActivity(const Console &console, const RecordArguments &argume
     if (sessions.empty())
         return fail(ErrorKind::NotFound, "The journal has nothing about " + arguments.address + ".");
     if (!arguments.yes)
-        SP_TRY(askPermission("Forget " + printable(arguments.address) + "?",
-                             "Every event and checkpoint of " + counted(sessions.size(), "session")
-                                 + " by that name is erased for good.",
-                             console.call));
+        SP_TRY(
+            askPermission("Forget " + printable(arguments.address) + "?",
+                          "Every event and checkpoint of " + counted(sessions.size(), "session")
+                              + " by that name is erased for good, and so are the commits kept from any that is gone.",
+                          console.call));
     for (const SessionKey &session : sessions)
         SP_TRY(console.fleet.forget(session));
     return succeeded;

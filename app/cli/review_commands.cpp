@@ -3,6 +3,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/fleet/session_export.h"
+#include "core/fleet/take.h"
 #include "core/workspace/review/patch.h"
 #include "core/workspace/transfer.h"
 
@@ -13,6 +14,8 @@
 
 namespace sandpiper::cli {
 namespace {
+
+using namespace std::string_literals;
 
 const std::map<std::string, ExportKind> exportKinds = {{"patch", ExportKind::Patch},
                                                        {"workspace", ExportKind::Workspace},
@@ -180,40 +183,62 @@ Result<int> showDiff(const Console &console, const ReviewArguments &arguments)
     const std::set<std::string> chosen = SP_TRY(arguments.chosenIn(session->info()));
     Comparison comparison = SP_TRY(workspaceOf(session).compare(from, to, arguments.depth(), console.call));
     narrowTo(comparison, SP_TRY(completeChoice(comparison, chosen)));
+    int status = succeeded;
     if (arguments.patch) {
-        printOmissions("Not in the patch",
-                       SP_TRY(writePatch(comparison, untrustedOutput(STDOUT_FILENO, console.call), console.call)));
+        status =
+            reportOmissions("Not in the patch", "Missing from the patch",
+                            SP_TRY(writePatch(comparison, untrustedOutput(STDOUT_FILENO, console.call), console.call)));
     } else {
         SP_TRY(arguments.json ? Result<void>() : countLines(comparison, console.call));
         SP_TRY(printChanges(comparison, arguments.json));
     }
 
     if (comparison.changes.empty() && !arguments.json)
-        printNote(fmt::format("Nothing that was compared differs between {} and {}.", comparison.before.title,
-                              comparison.after.title));
-    printOmissions("Not compared", comparison.notCompared);
+        printNote(fmt::format("No changes between {} and {}.", comparison.before.title, comparison.after.title));
+    if (!arguments.patch)
+        printOmissions("Not compared in full", comparison.notCompared);
+    if (hasUntakenCommits(*session, console.call).value_or(false))
+        printNote("It has commits that your repository does not: “sandpiperctl take” brings them home.");
     for (const std::string &caveat : comparison.caveats)
         printNote(caveat);
     if (!comparison.isThorough && isatty(STDERR_FILENO))
         printNote("Files with the same size and times were not read, except risky ones. --thorough reads all.");
-    return succeeded;
+    return status;
 }
 
-Result<void> previewRestore(const Comparison &comparison, const std::set<std::string> &chosen)
+Result<void> printPlan(const std::vector<RestoreStep> &plan)
 {
-    Table table({"WOULD", "PATH", "CONFLICT"});
-    for (const RestoreStep &step :
-         planRestore(*comparison.before.snapshot, *comparison.after.snapshot, chosen, nullptr))
-        table.add({step.conflict.empty() ? lowercase(step.verb()) : "leave", step.file(), step.conflict});
+    Table table({"WOULD", "PATH", "WHY"});
+    for (const RestoreStep &step : plan)
+        table.add(
+            {step.conflict.empty() ? lowercase(step.verb()) : "leave", step.file(), step.conflict + step.whyKept});
     return table.print();
+}
+
+/// The session or, if it is gone, the folder of the user's in which a restore through it can still be undone.
+Result<std::shared_ptr<SessionHandle>> sessionToRestore(const Console &console, const ReviewArguments &arguments)
+{
+    Result<std::shared_ptr<SessionHandle>> found =
+        console.session(arguments.address, arguments.dryRun ? FileView::Undisturbing : FileView::Live);
+    if (!failedWith(found, ErrorKind::NotFound))
+        return found;
+    const auto [hostName, nameOrId] = SessionAddress::parse(arguments.address);
+    const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(hostName));
+    const auto record = console.sessionOrRecord(arguments.address);
+    return host->openRestoredFolder(record ? (*record)->info().id : nameOrId, nameOrId);
 }
 
 /// Names the paths, so that what is done elsewhere in the meantime stays.
 std::string howToUndo(const SessionInfo &session, const RestoreReport &report)
 {
     constexpr size_t mostNamed = 20;
-    std::vector<std::string> words = {"sandpiperctl", "restore", session.address(), "--from",
+    // By its id, an undo in the user's folder still works once another sandbox has taken this one's name.
+    const bool isUsers = holdsUsersFiles(session);
+    std::vector<std::string> words = {"sandpiperctl", "restore",
+                                      isUsers ? session.host + "/" + session.id : session.address(), "--from",
                                       std::to_string(report.undo->number)};
+    if (isUsers)
+        words.emplace_back("--yes");
     if (report.touched.size() > mostNamed)
         return "To put the whole workspace back as it was just before: " + commandLine(words);
     for (const std::string &file : report.touched)
@@ -223,8 +248,7 @@ std::string howToUndo(const SessionInfo &session, const RestoreReport &report)
 
 Result<int> restoreFiles(const Console &console, const ReviewArguments &arguments)
 {
-    std::shared_ptr<SessionHandle> session =
-        SP_TRY(console.session(arguments.address, arguments.dryRun ? FileView::Undisturbing : FileView::Live));
+    std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRestore(console, arguments));
     const Version from = SP_TRY(Version::parse(arguments.from));
     const auto chosen = SP_TRY(arguments.chosenIn(session->info()));
     RestoreRequest request{from, chosen};
@@ -237,28 +261,31 @@ Result<int> restoreFiles(const Console &console, const ReviewArguments &argument
     if (!arguments.dryRun)
         SP_TRY(session->allowsEditingFiles());
 
-    // It can be undone, so a script is not held up for an answer.
-    const bool previews = arguments.dryRun || (!arguments.yes && isatty(STDIN_FILENO));
+    // It can be undone, so a script is held up for an answer only where the files are the user's own.
+    const bool isUsers = holdsUsersFiles(session->info());
+    const bool previews = arguments.dryRun || (!arguments.yes && (isUsers || isatty(STDIN_FILENO)));
     if (previews || !request.chosen.empty()) {
         const Comparison comparison =
             SP_TRY(workspaceOf(session).compare(request.target, {Version::Present}, Depth::Thorough, console.call));
         request.chosen = SP_TRY(completeChoice(comparison, request.chosen));
         request.seen = comparison.after.snapshot;
         if (previews)
-            SP_TRY(previewRestore(comparison, request.chosen));
+            SP_TRY(printPlan(SP_TRY(previewRestore(session->info(), comparison, request.chosen))));
         if (arguments.dryRun)
             return succeeded;
         if (previews)
-            SP_TRY(askPermission("Restore to " + comparison.before.title + "?",
-                                 "A checkpoint of the present is taken first.", console.call));
+            SP_TRY(askPermission(
+                "Restore to " + comparison.before.title + "?",
+                (isUsers ? "This changes a folder of yours, and takes back your own edits there too. "s : ""s)
+                    + "A checkpoint of the present is taken first.",
+                console.call));
     }
 
     const RestoreReport report = SP_TRY(restoreWorkspace(session, request, console.call));
     SP_TRY(printLine(report.undo ? fmt::format("Restored {}. {}", counted(report.restored, "path"),
                                                howToUndo(session->info(), report))
                                  : "Nothing was restored."));
-    for (const std::string &folder : report.keptFolders)
-        printNote("Kept " + printable(folder) + "/, which holds what checkpoints leave out.");
+    printOmissions("Kept", report.kept);
     printOmissions("Conflict", report.conflicts);
     return report.conflicts.empty() ? succeeded : failed;
 }
@@ -299,8 +326,11 @@ Result<int> exportWork(const Console &console, const ReviewArguments &arguments)
         SP_TRY(withForceHint(saveFile(file, arguments.force ? Overwrite::Yes : Overwrite::No, produce)));
         return printLine(file);
     };
-    printOmissions("Left out", SP_TRY(exportSession(session, console.fleet.journal(), request, deliver, console.call)));
-    return succeeded;
+    const std::vector<Omission> leftOut =
+        SP_TRY(exportSession(session, console.fleet.journal(), request, deliver, console.call));
+    if (reportOmissions("Note", "Missing", leftOut) == succeeded)
+        return succeeded;
+    return fail(ErrorKind::Failed, "The export is incomplete, so the session still counts as not exported.");
 }
 
 } // namespace

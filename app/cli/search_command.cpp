@@ -48,11 +48,11 @@ Result<int> searchSession(const Console &console, const SearchArguments &argumen
     const FileSearchReport report = SP_TRY(searchFiles(*session, root, query, print, console.call));
     if (arguments.json)
         SP_TRY(printJson(array));
-    printOmissions("Not searched", report.notSearched);
+    const int status = reportOmissions("Passed over without --all", "Not searched", report.notSearched);
     if (report.isCut)
         return fail(ErrorKind::TooLarge, fmt::format("The results were cut after the first {}.", report.matches), {},
                     "--limit shows more.");
-    return succeeded;
+    return status;
 }
 
 } // namespace

@@ -68,7 +68,7 @@ Session Console::create(const std::string &host, const std::string &name, const 
     SandboxSpec spec{.name = name, .image = image};
     if (handle->choices().profile)
         spec.profile = orThrow(m_parts->fleet.profiles().load(ProfileStore::usualName));
-    return describe(orThrow(handle->create(spec, {})));
+    return describe(orThrow(handle->create(spec, {})).info);
 }
 
 void Console::remove(const std::string &address) const
@@ -81,8 +81,12 @@ Outcome Console::run(const std::string &address, const std::vector<std::string> 
 {
     KeptStart output{mostBytes};
     KeptStart errors{mostBytes};
-    const CommandOutcome outcome = orThrow(m_parts->session(address)->run(
-        {.argv = argv, .timeout = timeout, .output = output.sink(), .errorOutput = errors.sink()}, {}));
+    const CommandOutcome outcome = orThrow(m_parts->session(address)->run({.argv = argv,
+                                                                           .timeout = timeout,
+                                                                           .output = output.sink(),
+                                                                           .errorOutput = errors.sink(),
+                                                                           .needsExactOutput = true},
+                                                                          {}));
     return {outcome.exitCode, std::move(output.bytes), std::move(errors.bytes),
             outcome.truncated || output.isCut || errors.isCut};
 }

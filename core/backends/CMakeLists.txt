@@ -1,4 +1,4 @@
-sandpiper_layer(backends SEES base model permissions policy transport gateway LINKS nlohmann_json::nlohmann_json
+sandpiper_layer(backends SEES base model git permissions policy transport gateway LINKS nlohmann_json::nlohmann_json
                 PkgConfig::re2 PkgConfig::yaml-cpp EXCLUDE local/init)
 
 sandpiper_embed(backends tools)

@@ -1,1 +1,2 @@
-sandpiper_layer(fleet SEES base model permissions policy backends store workspace LINKS nlohmann_json::nlohmann_json)
+sandpiper_layer(fleet SEES base model git permissions policy backends store workspace
+                LINKS nlohmann_json::nlohmann_json)

@@ -4,6 +4,7 @@
 #include "core/base/disk.h"
 #include "core/base/log.h"
 #include "core/base/text.h"
+#include "core/git/private_git.h"
 
 #include <algorithm>
 #include <ranges>
@@ -100,8 +101,8 @@ std::shared_ptr<HostHandle> Fleet::handleFor(const HostEntry &entry) const
     if (!backend && !entry.saved)
         backend.error().detail = "from " + entry.source;
     return std::make_shared<HostHandle>(entry.config.name, std::move(backend), m_journal,
-                                        PolicyHistory(entry.config.dataFile(folders(), "policy")),
-                                        folders().data + "/checkpoints/" + fingerprint(entry.config.place()) + "-");
+                                        PolicyHistory(entry.config.dataFile(folders(), "policy")), folders(),
+                                        entry.config.place());
 }
 
 Result<std::shared_ptr<SessionHandle>> Fleet::session(const std::string &address, const Call &call, FileView view) const
@@ -298,6 +299,10 @@ Result<void> Fleet::forget(const SessionKey &session)
     if (const auto handle = host(session.host)) {
         SP_TRY((*handle)->checkWritable());
         SP_TRY((*handle)->checkpointsOf(session.id).removeAll(Call().within(10s)));
+        // A sandbox that is still there needs its git folder.
+        if (const PrivateGit git(folders().data, session.id);
+            git.exists() && failedWith((*handle)->find(session.id, Call().within(10s)), ErrorKind::NotFound))
+            SP_TRY(git.remove());
     }
     SP_TRY(m_journal->forget(session));
     log::info("Forgot the activity of " + session.host + "/" + session.id);

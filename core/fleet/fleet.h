@@ -71,7 +71,8 @@ public:
     /// Forgets a saved host and its kept token. Its sessions and their activity are left alone.
     [[nodiscard]] Result<void> removeHost(const std::string &name, const Call &call);
 
-    /// Erases a session's activity and checkpoints. That is a change like any other, which a read-only host refuses.
+    /// Erases a session's activity and checkpoints and, if it is gone, the commits that were kept. That is a change
+    /// like any other, which a read-only host refuses.
     [[nodiscard]] Result<void> forget(const SessionKey &session);
 
 private:

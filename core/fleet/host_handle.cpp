@@ -1,8 +1,10 @@
 #include "core/fleet/host_handle.h"
 
+#include "core/backends/folder/rooted_files.h"
 #include "core/base/log.h"
 #include "core/base/text.h"
 #include "core/fleet/review.h"
+#include "core/git/private_git.h"
 
 #include <algorithm>
 #include <atomic>
@@ -11,12 +13,13 @@
 namespace sandpiper {
 
 HostHandle::HostHandle(std::string name, Result<std::unique_ptr<Host>> backend, std::shared_ptr<Journal> journal,
-                       PolicyHistory history, std::string checkpointsPrefix)
+                       PolicyHistory history, Folders folders, std::string place)
     : m_name(std::move(name))
     , m_backend(std::move(backend))
     , m_journal(std::move(journal))
     , m_history(std::move(history))
-    , m_checkpointsPrefix(std::move(checkpointsPrefix))
+    , m_folders(std::move(folders))
+    , m_place(std::move(place))
 {}
 
 Result<Host *> HostHandle::backend() const
@@ -31,7 +34,7 @@ std::string HostHandle::withoutCredentials(std::string text) const
 
 Checkpoints HostHandle::checkpointsOf(const std::string &sessionId) const
 {
-    return Checkpoints(m_checkpointsPrefix + fingerprint(sessionId));
+    return Checkpoints(m_folders.data + "/checkpoints/" + fingerprint(m_place) + "-" + fingerprint(sessionId));
 }
 
 void HostHandle::setRefusal(std::optional<Error> refusal)
@@ -142,7 +145,7 @@ Result<std::vector<std::string>> HostHandle::checkSpec(const SandboxSpec &spec, 
     return host->checkSpec(spec, call);
 }
 
-Result<SessionInfo> HostHandle::create(const SandboxSpec &spec, const Call &call, Baseline baseline, Actor actor)
+Result<NewSession> HostHandle::create(const SandboxSpec &spec, const Call &call, Baseline baseline, Actor actor)
 {
     SP_TRY(checkSpec(spec, call));
     Host *host = SP_TRY(backend());
@@ -158,22 +161,26 @@ Result<SessionInfo> HostHandle::create(const SandboxSpec &spec, const Call &call
     event.at = asked;
     record(event);
     log::info("Created " + made->address());
+    NewSession created{*made, PrivateGit(m_folders.data, made->id).load().value_or(PrivateGitRecord()).notes};
     if (baseline == Baseline::Checkpoint)
-        takeFirstCheckpoint(*made, call);
-    return *made;
+        takeFirstCheckpoint(created, call);
+    return created;
 }
 
-/// The sandbox is there whatever comes of this, so a failure goes into its record.
-void HostHandle::takeFirstCheckpoint(const SessionInfo &made, const Call &call)
+/// The sandbox is there whatever comes of this, so a failure is told beside it and goes into its record.
+void HostHandle::takeFirstCheckpoint(NewSession &made, const Call &call)
 {
-    const Result<std::shared_ptr<SessionHandle>> session = open(made);
+    const Result<std::shared_ptr<SessionHandle>> session = open(made.info);
     if (!session || !suitsCheckpointsUnasked(**session))
         return;
-    const Result<Checkpoint> taken =
-        workspaceOf(*session).takeCheckpoint(Occasion::Creation, {}, Depth::Quick, call.quietly());
+    const Workspace workspace = workspaceOf(*session);
+    const Result<Checkpoint> taken = workspace.takeCheckpoint(Occasion::Creation, {}, Depth::Quick, call.quietly());
+    if (taken && taken->skipped > 0)
+        made.notInCheckpoint = workspace.checkpoints().load(taken->number).value_or(Snapshot()).omissions;
     if (taken)
         return;
-    ActivityEvent event = activityOf(made, ActivityKind::Action, Actor::Operator, "Take its first checkpoint");
+    made.checkpointProblem = taken.error();
+    ActivityEvent event = activityOf(made.info, ActivityKind::Action, Actor::Operator, "Take its first checkpoint");
     event.problem = taken.error().message;
     record(event);
 }
@@ -194,6 +201,36 @@ std::shared_ptr<SessionHandle> HostHandle::openRecord(const std::string &id, con
         .host = m_name, .id = id, .name = name, .limitation = "Only its checkpoints and its activity are left."};
     return std::make_shared<SessionHandle>(shared_from_this(), info, std::make_unique<Absent>(), FileView::Undisturbing,
                                            Actor::Operator);
+}
+
+Result<std::shared_ptr<SessionHandle>> HostHandle::openRestoredFolder(const std::string &id, const std::string &name)
+{
+    struct LeftFolder final : Session
+    {
+        explicit LeftFolder(const std::string &folder)
+            : files(folder, folder)
+        {}
+        Result<SessionDetails> details(const Call &) override { return SessionDetails{.factsOnly = true}; }
+        Files *storedFiles() override { return &files; }
+
+        RootedFiles files;
+    };
+    for (const Checkpoint &checkpoint : SP_TRY(checkpointsOf(id).list())) {
+        if (checkpoint.folder.empty())
+            continue;
+        const SessionInfo info{.host = m_name,
+                               .id = id,
+                               .name = name,
+                               .state = SessionState::Folder,
+                               .workDir = checkpoint.folder,
+                               .abilities = {Ability::StoredFiles},
+                               .suppliedFolder = checkpoint.folder,
+                               .hasSuppliedFiles = true};
+        return std::make_shared<SessionHandle>(shared_from_this(), info,
+                                               std::make_unique<LeftFolder>(checkpoint.folder), FileView::Undisturbing,
+                                               Actor::Operator);
+    }
+    return noSuchSession(name);
 }
 
 Result<void> HostHandle::change(std::string summary, const std::function<Result<void>()> &action)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/environment.h"
 #include "core/base/rest.h"
 #include "core/model/host.h"
 #include "core/policy/policy_history.h"
@@ -25,6 +26,15 @@ struct HostEntry
     bool operator==(const HostEntry &) const = default;
 };
 
+/// A session that has just been made, and what its maker should know.
+struct NewSession
+{
+    SessionInfo info;
+    std::vector<std::string> notes;         ///< Sentences on what it cannot do.
+    std::optional<Error> checkpointProblem; ///< Why it has no first checkpoint, though it should.
+    std::vector<Omission> notInCheckpoint;
+};
+
 /// A host behind the gate. With SessionHandle this is the only way from the window or the command line to a back end:
 /// every change is checked against the read-only mark here, and leaves an entry in the journal.
 class HostHandle : public std::enable_shared_from_this<HostHandle>
@@ -32,7 +42,7 @@ class HostHandle : public std::enable_shared_from_this<HostHandle>
 public:
     /// A host whose configuration is unusable still has a handle, whose every call says why.
     HostHandle(std::string name, Result<std::unique_ptr<Host>> backend, std::shared_ptr<Journal> journal,
-               PolicyHistory history, std::string checkpointsPrefix);
+               PolicyHistory history, Folders folders, std::string place);
 
     [[nodiscard]] const std::string &name() const { return m_name; }
     [[nodiscard]] bool isUsable() const { return m_backend.has_value(); }
@@ -43,6 +53,8 @@ public:
 
     /// They are kept by the place that the host reaches, so they outlast a change of its name.
     [[nodiscard]] Checkpoints checkpointsOf(const std::string &sessionId) const;
+    [[nodiscard]] const Folders &folders() const { return m_folders; }
+    [[nodiscard]] bool isThisComputer() const { return m_backend && (*m_backend)->isThisComputer(); }
 
     /// The operator wants another try now, even at a log-in that was refused. Does no I/O.
     void reconnect();
@@ -80,8 +92,8 @@ public:
     [[nodiscard]] std::vector<Diagnosis> diagnose(const SandboxSpec &spec, const Call &call);
 
     enum class Baseline { Checkpoint, None };
-    [[nodiscard]] Result<SessionInfo> create(const SandboxSpec &spec, const Call &call,
-                                             Baseline baseline = Baseline::Checkpoint, Actor actor = Actor::Operator);
+    [[nodiscard]] Result<NewSession> create(const SandboxSpec &spec, const Call &call,
+                                            Baseline baseline = Baseline::Checkpoint, Actor actor = Actor::Operator);
 
     /// Does no I/O. The handle judges what the session can do by `info`, so open it again when that changes. What is
     /// done through it goes on record as `actor`'s.
@@ -90,6 +102,11 @@ public:
 
     /// Stands for a session that is gone or out of reach, of which only the checkpoints and the activity can be had.
     [[nodiscard]] std::shared_ptr<SessionHandle> openRecord(const std::string &id, const std::string &name);
+
+    /// Stands for a session that is gone, with the folder of the user's in which a restore was made, so that this can
+    /// still be undone. Fails as NotFound if there is none on this computer.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> openRestoredFolder(const std::string &id,
+                                                                            const std::string &name);
 
     /// A journal that cannot be written must not keep an operator from stopping a sandbox, so this only logs that.
     void record(ActivityEvent event) const;
@@ -108,14 +125,15 @@ private:
     /// Does something to the host as a whole, if that is allowed, and records it.
     [[nodiscard]] Result<void> change(std::string summary, const std::function<Result<void>()> &action);
 
-    void takeFirstCheckpoint(const SessionInfo &made, const Call &call);
+    void takeFirstCheckpoint(NewSession &made, const Call &call);
     [[nodiscard]] Result<Host *> backend() const;
 
     std::string m_name;
     Result<std::unique_ptr<Host>> m_backend;
     std::shared_ptr<Journal> m_journal;
     PolicyHistory m_history;
-    std::string m_checkpointsPrefix;
+    Folders m_folders;
+    std::string m_place;
     mutable std::mutex m_mutex;
     std::optional<Error> m_refusal;
     Rest m_retry;

@@ -1,17 +1,46 @@
 #include "core/fleet/review.h"
 
+#include "core/backends/folder/rooted_files.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/git/private_git.h"
+#include "core/workspace/path_rules.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 namespace sandpiper {
+namespace {
+
+Result<GitLocation> locateGitOf(const std::shared_ptr<SessionHandle> &session)
+{
+    const SessionInfo &info = session->info();
+    const PrivateGit git(session->host().folders().data, info.id);
+    const PrivateGitRecord record = SP_TRY(git.load());
+    const auto own = std::ranges::find(record.repositories, info.workDir, &PrivateRepository::workTreeInside);
+    if (own == record.repositories.end())
+        return GitLocation{session, path::join(info.workDir, ".git")};
+    if (record.isRemote)
+        return GitLocation{session, own->gitFolderInside, own->objectsInside()};
+    return GitLocation{std::make_shared<RootedFiles>(git.gitFolder(*own), "/git"), "/git",
+                       own->commonFolder + "/objects", true};
+}
+
+/// The checkpoints of a sandbox that is gone have its own git folder, where the folder that is left has the user's.
+void leaveGitAlone(const SessionInfo &session, std::vector<RestoreStep> &plan)
+{
+    if (session.isolated && session.state == SessionState::Folder)
+        std::erase_if(plan, [](const RestoreStep &step) { return isInGitFolder(step.file()); });
+}
+
+} // namespace
 
 Workspace workspaceOf(const std::shared_ptr<SessionHandle> &session)
 {
-    return {session, session->info().workDir, session->host().checkpointsOf(session->info().id)};
+    const HostHandle &host = session->host();
+    return {session, session->info().workDir, host.checkpointsOf(session->info().id), host.folders().settings,
+            std::bind_front(locateGitOf, session)};
 }
 
 bool suitsCheckpointsUnasked(const SessionHandle &session)
@@ -19,6 +48,19 @@ bool suitsCheckpointsUnasked(const SessionHandle &session)
     const SessionInfo &info = session.info();
     const bool isWholeMachine = !info.isolated && info.abilities.has(Ability::Terminal);
     return !info.tool.empty() && !isWholeMachine && info.workDir != "/" && session.fileSource();
+}
+
+bool holdsUsersFiles(const SessionInfo &session)
+{
+    return session.hasSuppliedFiles || !session.isolated;
+}
+
+Result<std::vector<RestoreStep>> previewRestore(const SessionInfo &session, const Comparison &comparison,
+                                                const std::set<std::string> &chosen)
+{
+    std::vector<RestoreStep> plan = SP_TRY(planRestore(comparison.before, comparison.after, chosen, nullptr));
+    leaveGitAlone(session, plan);
+    return plan;
 }
 
 Result<RestoreReport> restoreWorkspace(const std::shared_ptr<SessionHandle> &session, const RestoreRequest &request,
@@ -31,26 +73,32 @@ Result<RestoreReport> restoreWorkspace(const std::shared_ptr<SessionHandle> &ses
 
     // Held to the end, so that no other process deletes the target's copies.
     const Descriptor lock = SP_TRY(checkpoints.lock(call));
-    const std::string &root = session->info().workDir;
-    const Snapshot present = SP_TRY(scanWorkspace(*session, root, *checkpoints.objects(), {}, Depth::Thorough, call));
+    const SessionInfo &info = session->info();
+    const Side now = SP_TRY(workspace.scan(nullptr, Depth::Thorough, call));
+    const Snapshot &present = *now.snapshot;
     for (const std::string &file : request.chosen) {
         if (!file.empty() && !target.snapshot->find(file) && !present.find(file) && !request.seen)
             return fail(ErrorKind::NotFound,
                         printable(file) + " is neither in the workspace nor in " + target.title + ".");
     }
 
-    const std::vector<RestoreStep> plan = planRestore(*target.snapshot, present, request.chosen, request.seen.get());
+    std::vector<RestoreStep> plan = SP_TRY(planRestore(target, now, request.chosen, request.seen.get()));
+    leaveGitAlone(info, plan);
 
     RestoreReport report;
     for (const RestoreStep &step : plan) {
-        if (step.conflict.empty())
+        if (step.isCarriedOut())
             report.touched.insert(step.file());
     }
     const size_t steps = report.touched.size();
+    const Checkpoint undo{.occasion = Occasion::BeforeRestore,
+                          .isOfUsersFiles = holdsUsersFiles(info),
+                          .folder = session->host().isThisComputer() ? info.suppliedFolder : ""};
     if (steps > 0)
-        report.undo = SP_TRY(checkpoints.add(present, Occasion::BeforeRestore, {}, call, target.snapshot.get()));
+        report.undo = SP_TRY(checkpoints.add(present, undo, call, target.snapshot.get()));
     const auto carryOut = [&](Files &files) -> Result<void> {
-        static_cast<RestoreOutcome &>(report) = SP_TRY(carryOutRestore(files, root, plan, target, present, call));
+        static_cast<RestoreOutcome &>(report) =
+            SP_TRY(carryOutRestore(files, info.workDir, plan, target, present, call));
         return {};
     };
     Result<void> done =

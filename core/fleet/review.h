@@ -25,6 +25,13 @@ struct RestoreReport : RestoreOutcome
     std::set<std::string> touched;  ///< The paths to restore for that, leaving alone what was done elsewhere since.
 };
 
+/// Whether a restore would change a folder that the user supplied, and so needs their consent.
+[[nodiscard]] bool holdsUsersFiles(const SessionInfo &session);
+
+/// What restoring the earlier side of a comparison would do. The steps point into its snapshots.
+[[nodiscard]] Result<std::vector<RestoreStep>> previewRestore(const SessionInfo &session, const Comparison &comparison,
+                                                              const std::set<std::string> &chosen);
+
 /// Takes a checkpoint of the present first. Open the session with FileView::Live.
 [[nodiscard]] Result<RestoreReport> restoreWorkspace(const std::shared_ptr<SessionHandle> &session,
                                                      const RestoreRequest &request, const Call &call);

@@ -22,19 +22,14 @@ std::string safeNameOf(const SessionInfo &session)
 }
 
 Result<std::vector<Omission>> exportPatch(const std::shared_ptr<SessionHandle> &session, Version baseline,
-                                          BinaryFiles binary, const ByteSink &sink, const Call &call)
+                                          PatchPurpose purpose, const ByteSink &sink, const Call &call)
 {
     const Comparison comparison =
         SP_TRY(workspaceOf(session).compare(baseline, {Version::Present}, Depth::Thorough, call));
     if (comparison.changes.empty())
-        return fail(ErrorKind::NotFound, "Nothing that was compared has changed since " + comparison.before.title
-                                             + ", so there is no patch.");
-    std::vector<Omission> leftOut = SP_TRY(writePatch(comparison, sink, call, binary));
-    for (const Omission &omission : comparison.notCompared) {
-        if (std::ranges::count(leftOut, omission.file, &Omission::file) == 0)
-            leftOut.push_back({omission.file, "It was not compared. " + omission.reason});
-    }
-    return leftOut;
+        return fail(ErrorKind::NotFound,
+                    "There are no changes since " + comparison.before.title + ", so there is no patch.");
+    return writePatch(comparison, sink, call, purpose);
 }
 
 std::string factsAsJson(const SessionInfo &info, const SessionDetails &details)
@@ -85,13 +80,17 @@ public:
         if (failedWith(produced, ErrorKind::Cancelled))
             return produced;
         if (!produced) {
-            leftOut.push_back({name, produced.error().message});
+            // A session with no changes or no baseline has no patch to give, and one that is gone has no files.
+            const bool hasNone =
+                failedWith(produced, ErrorKind::NotFound) || failedWith(produced, ErrorKind::Unsupported);
+            leftOut.push_back({name, produced.error().message, hasNone ? Omission::Withheld : Omission::Loss});
             return {};
         }
         m_parts[name] = withoutKnownSecrets(masking == Masking::Needed ? maskSecretsByLine(text) : text);
         if (m_parts[name] != text && name.ends_with(".patch"))
-            leftOut.push_back(
-                {name, "Secrets in it were masked, so it may not apply. Export a patch by itself for that."});
+            leftOut.push_back({name,
+                               "Secrets in it were masked, so it may not apply. Export a patch by itself for that.",
+                               Omission::Withheld});
         return {};
     }
 
@@ -126,7 +125,7 @@ Result<std::vector<Omission>> exportBundle(const std::shared_ptr<SessionHandle> 
 {
     Bundle bundle(session, SP_TRY(session->details(call)));
     SP_TRY(bundle.add("changes.patch", Bundle::Masking::Needed, [&](const ByteSink &part) -> Result<void> {
-        bundle.leftOut = SP_TRY(exportPatch(session, baseline, BinaryFiles::LeaveOut, part, call));
+        bundle.leftOut = SP_TRY(exportPatch(session, baseline, PatchPurpose::Report, part, call));
         return {};
     }));
     SP_TRY(bundle.add("activity.jsonl", Bundle::Masking::Done, [&](const ByteSink &part) {
@@ -145,14 +144,14 @@ Result<std::vector<Omission>> writeExport(const std::shared_ptr<SessionHandle> &
 {
     const SessionInfo &info = session->info();
     if (request.kind == ExportKind::Patch)
-        return exportPatch(session, request.baseline, BinaryFiles::Carry, sink, call);
+        return exportPatch(session, request.baseline, PatchPurpose::Apply, sink, call);
     if (request.kind == ExportKind::Bundle)
         return exportBundle(session, journal, request.baseline, sink, call);
     if (request.kind == ExportKind::Workspace) {
         std::vector<Omission> leftOut =
             SP_TRY(writeWorkspaceArchive(*session, info.workDir, safeNameOf(info), sink, call));
         if (!session->traits().showsLinks)
-            leftOut.push_back({{}, "The host hides links and modes, so the archive has neither."});
+            leftOut.push_back({{}, "The host hides links and modes, so the archive has neither.", Omission::Remark});
         return leftOut;
     }
     const bool isCsv = request.kind == ExportKind::ActivityCsv;
@@ -186,7 +185,8 @@ Result<std::vector<Omission>> exportSession(const std::shared_ptr<SessionHandle>
         leftOut = SP_TRY(writeExport(session, journal, request, sink, call));
         return {};
     }));
-    if (request.kind != ExportKind::ActivityJsonLines && request.kind != ExportKind::ActivityCsv)
+    const bool isWhole = std::ranges::all_of(leftOut, [](const Omission &one) { return one.kind == Omission::Remark; });
+    if (isWhole && request.kind != ExportKind::ActivityJsonLines && request.kind != ExportKind::ActivityCsv)
         session->host().record(exported);
     return leftOut;
 }

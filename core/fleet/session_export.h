@@ -22,7 +22,8 @@ using ExportDelivery = std::function<Result<void>(const ByteProducer &)>;
 /// A file name for it, made only of characters that are safe anywhere.
 [[nodiscard]] std::string exportFileName(const SessionInfo &session, ExportKind kind);
 
-/// Gives what it had to leave out. Every file is read, whatever its times say.
+/// Gives what it had to leave out. The session counts as exported only if all of that is remarks. Every file is read,
+/// whatever its times say.
 [[nodiscard]] Result<std::vector<Omission>> exportSession(const std::shared_ptr<SessionHandle> &session,
                                                           Journal &journal, const ExportRequest &request,
                                                           const ExportDelivery &deliver, const Call &call);

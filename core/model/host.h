@@ -38,6 +38,7 @@ struct SandboxSpec
     std::string tenant;
     std::optional<Profile> profile;
     EngineChoices engine;
+    bool isServiceWorkspace = false; ///< A service made the workspace for it, so any repository there is the agent's.
 
     [[nodiscard]] std::string chosenName() const;
 
@@ -168,6 +169,9 @@ public:
 
     /// What was last found to be unusual or missing, on a host that works otherwise. Does no I/O.
     [[nodiscard]] virtual std::string note() const { return {}; }
+
+    /// Whether the folders that its sessions are given are on this computer. Does no I/O.
+    [[nodiscard]] virtual bool isThisComputer() const { return false; }
 
     /// Does no I/O. The session may outlive the host.
     [[nodiscard]] virtual std::unique_ptr<Session> open(const SessionInfo &info) = 0;

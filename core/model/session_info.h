@@ -106,7 +106,7 @@ struct Lease
 /// Where a host's commands fall short of those on this computer.
 struct CommandTraits
 {
-    bool exactOutput = true; ///< If not, output comes at the end, as text, and may be cut.
+    bool exactOutput = true; ///< If not, output comes at the end and, unless a command says otherwise, as text.
     bool separateErrors = true;
     bool stoppable = true;
     bool choosesUser = false;     ///< A shell can be opened as another user.
@@ -153,6 +153,8 @@ struct SessionInfo
     std::string stopLoss;   ///< What stopping it destroys, if that is more than its folders in memory.
     bool removedOnStop = false;
     std::vector<std::string> memoryFolders; ///< Their files are lost when it stops.
+    std::string suppliedFolder;    ///< The folder of its host that is its work directory, if the user supplied one.
+    bool hasSuppliedFiles = false; ///< Some or all of its work directory is a folder of the user's.
 
     [[nodiscard]] SessionKey key() const { return {host, id}; }
 

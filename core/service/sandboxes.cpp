@@ -167,13 +167,14 @@ Result<SessionInfo> Sandboxes::run(const SessionRecord &session, const Call &cal
     SandboxSpec spec = specFor(session.runtime);
     spec.name = session.sandboxName;
     spec.workspace = SP_TRY(makeWorkspace(session.id));
+    spec.isServiceWorkspace = true;
     if (const std::optional<SessionInfo> present = SP_TRY(find(spec.name, call))) {
         if (present->state != SessionState::Running)
             SP_TRY(SP_TRY(m_host->open(*present, FileView::Live, Actor::Host))->change(Ability::Start, call));
         return SP_TRY(m_host->find(spec.name, call))->info();
     }
     spec.image = SP_TRY(prepare(session.runtime, call));
-    return m_host->create(spec, call, HostHandle::Baseline::None, Actor::Host);
+    return SP_TRY(m_host->create(spec, call, HostHandle::Baseline::None, Actor::Host)).info;
 }
 
 Result<void> Sandboxes::release(const std::string &name, Leaving leaving) const

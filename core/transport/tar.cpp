@@ -56,7 +56,7 @@ TarMember memberOf(archive_entry *header)
 class OneFileArchive
 {
 public:
-    OneFileArchive(FileEntry file, const Content &content)
+    OneFileArchive(TarMember file, const Content &content)
         : m_file(std::move(file))
         , m_content(content.source())
     {}
@@ -64,7 +64,7 @@ public:
     Result<size_t> read(std::span<char> buffer, const Call &call)
     {
         if (m_file) {
-            SP_TRY(m_writer.begin(*m_file));
+            SP_TRY(m_writer.begin(m_file->entry, m_file->sameFileAs));
             m_file.reset();
         }
         if (m_ready.empty() && !m_finished) {
@@ -78,7 +78,7 @@ public:
     }
 
 private:
-    std::optional<FileEntry> m_file; ///< Until its header is written.
+    std::optional<TarMember> m_file; ///< Until its header is written.
     ByteSource m_content;
     std::string m_ready;
     bool m_finished = false;
@@ -172,7 +172,7 @@ TarWriter::~TarWriter()
     archive_write_free(m_archive);
 }
 
-Result<void> TarWriter::begin(const FileEntry &entry)
+Result<void> TarWriter::begin(const FileEntry &entry, const std::string &sameFileAs)
 {
     const PlainLocale plain;
     constexpr std::array<unsigned, 4> types = {AE_IFREG, AE_IFDIR, AE_IFLNK, AE_IFIFO};
@@ -187,6 +187,8 @@ Result<void> TarWriter::begin(const FileEntry &entry)
     archive_entry_set_mtime(header, epochMilliseconds(entry.modified.value_or(now())) / 1000, 0);
     if (entry.type == FileType::Link)
         archive_entry_copy_symlink(header, entry.target.c_str());
+    if (!sameFileAs.empty())
+        archive_entry_copy_hardlink(header, sameFileAs.c_str());
     const int status = archive_write_header(m_archive, header);
     archive_entry_free(header);
     return check(status >= ARCHIVE_WARN);
@@ -210,7 +212,7 @@ Result<void> TarWriter::check(bool succeeded) const
     return fail(ErrorKind::Failed, "The files could not be packed.", detail ? detail : "");
 }
 
-ByteSource tarOfOneFile(const FileEntry &file, const Content &content)
+ByteSource tarOfOneFile(const TarMember &file, const Content &content)
 {
     return [packer = std::make_shared<OneFileArchive>(file, content)](std::span<char> buffer, const Call &call) {
         return packer->read(buffer, call);

@@ -50,7 +50,8 @@ public:
     ~TarWriter();
 
     /// The entry's name is its whole path. A file's contents follow, and are cut or padded to its size.
-    [[nodiscard]] Result<void> begin(const FileEntry &entry);
+    /// With `sameFileAs` it is a hard link to that path, and has none.
+    [[nodiscard]] Result<void> begin(const FileEntry &entry, const std::string &sameFileAs = {});
     [[nodiscard]] Result<void> write(std::string_view bytes);
     [[nodiscard]] Result<void> finish();
 
@@ -63,6 +64,6 @@ private:
 };
 
 /// An archive of one member, made as it is read.
-[[nodiscard]] ByteSource tarOfOneFile(const FileEntry &file, const Content &content);
+[[nodiscard]] ByteSource tarOfOneFile(const TarMember &file, const Content &content);
 
 } // namespace sandpiper

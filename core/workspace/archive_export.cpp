@@ -11,12 +11,15 @@ Result<std::vector<Omission>> writeWorkspaceArchive(Files &files, const std::str
     TarWriter archive(sink, TarWriter::Compression::Gzip);
     std::vector<Omission> leftOut;
     std::uint64_t total = 0;
+    const auto miss = [&leftOut](const std::string &file, const Error &why) {
+        leftOut.push_back({file, why.remedy.empty() ? why.message : why.message + " " + why.remedy});
+    };
     const auto pack = [&](const std::string &file, FileEntry entry, const TreeVisitor::Reader &read) -> Result<void> {
         entry.name = path::join(top, file);
         if (entry.permissions)
             *entry.permissions &= 0777;
         if (entry.type == FileType::Other)
-            leftOut.push_back({file, "It is a pipe, socket or device."});
+            leftOut.push_back({file, "It is a pipe, socket or device.", Omission::Remark});
         if (entry.type != FileType::File)
             return entry.type == FileType::Other ? Result<void>() : archive.begin(entry);
 
@@ -33,17 +36,13 @@ Result<std::vector<Omission>> writeWorkspaceArchive(Files &files, const std::str
         if (!whole && (received > 0 || !concernsOneFile(whole.error())))
             return whole;
         if (!whole)
-            leftOut.push_back({file, whole.error().message});
+            miss(file, whole.error());
         else if (received != size)
-            leftOut.push_back({file, "It changed while it was read, so its copy is not whole."});
+            leftOut.push_back({file, "It changed while it was read, so its copy is not whole. Export again."});
         return whole && received == 0 && size == 0 ? archive.begin(entry) : Result<void>();
     };
     SP_TRY(archive.begin({.name = top, .type = FileType::Folder}));
-    SP_TRY(files.walk(
-        root,
-        {.visit = pack,
-         .missed = [&leftOut](const std::string &file, const Error &why) { leftOut.push_back({file, why.message}); }},
-        call));
+    SP_TRY(files.walk(root, {.visit = pack, .missed = miss}, call));
     SP_TRY(archive.finish());
     return leftOut;
 }

@@ -85,7 +85,7 @@ public:
             if (skips(folder, FileType::Folder))
                 return false;
             if (!m_query.searchesEverywhere && holdsDependencies(folder))
-                m_report.notSearched.push_back({folder, "It holds installed packages or a cache."});
+                m_report.notSearched.push_back({folder, "It holds installed packages or a cache.", Omission::Remark});
             return m_query.searchesEverywhere || !(holdsDependencies(folder) || path::name(folder) == ".git");
         };
         const auto missed = [this](const std::string &file, const Error &why) {
@@ -130,17 +130,23 @@ private:
         if (entry.type != FileType::File)
             return {};
 
-        const Result<std::string> bytes =
-            entry.size > largestFileSearched
-                ? fail(ErrorKind::TooLarge, "It is larger than " + formatSize(largestFileSearched) + ".")
-                : readWholeFile(read, largestFileSearched);
+        // Of a file that is too large, the start still shows whether there is any text to miss.
+        constexpr size_t sampleSize = 64 * kibibyte;
+        const bool isTooLarge = entry.size > largestFileSearched;
+        std::string sample;
+        Result<std::string> bytes = isTooLarge
+                                        ? read(sampleSize, collectInto(sample, sampleSize)).map([&] { return sample; })
+                                        : readWholeFile(read, largestFileSearched);
+        if (isTooLarge && bytes && TextEncoding::detect(sample, false))
+            bytes = fail(ErrorKind::TooLarge, "It is larger than " + formatSize(largestFileSearched) + ".");
         if (!bytes && !concernsOneFile(bytes.error()))
             return Failure(bytes.error());
         if (!bytes) {
             m_report.notSearched.push_back({file, bytes.error().message});
             return {};
         }
-        constexpr size_t sampleSize = 64 * kibibyte;
+        if (isTooLarge)
+            return {};
         const auto encoding =
             TextEncoding::detect(std::string_view(*bytes).substr(0, sampleSize), bytes->size() <= sampleSize);
         return encoding ? searchText(file, encoding->decode(*bytes)) : Result<void>();

@@ -63,7 +63,7 @@ Result<double> timeCreation(Desk &desk, const std::string &host, HostHandle::Bas
     const SandboxSpec spec{.name = uniqueName(), .image = host == "local" ? "" : testImage()};
     std::shared_ptr<SessionHandle> session;
     const double time = SP_TRY(millisecondsFor([&]() -> Result<void> {
-        session = SP_TRY(handle->open(SP_TRY(handle->create(spec, {}, baseline))));
+        session = SP_TRY(handle->open(SP_TRY(handle->create(spec, {}, baseline)).info));
         if (SP_TRY(session->run({.argv = {"true"}}, {})).exitCode != 0)
             return fail(ErrorKind::Failed, "The first command failed on " + host + ".");
         return {};

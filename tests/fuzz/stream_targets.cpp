@@ -82,7 +82,7 @@ bool readTar(const std::string &input)
 std::string smallTar()
 {
     std::string bytes;
-    const ByteSource source = tarOfOneFile({.name = "a", .type = FileType::File, .size = 2}, Content::of("hi"));
+    const ByteSource source = tarOfOneFile({{.name = "a", .type = FileType::File, .size = 2}}, Content::of("hi"));
     require(pump(source, collectInto(bytes, mebibyte), {}).has_value());
     return bytes;
 }

@@ -7,6 +7,7 @@
 #include "core/base/secrets.h"
 #include "core/base/text.h"
 #include "core/fleet/session_filter.h"
+#include "core/git/git_folder.h"
 #include "core/permissions/command_paths.h"
 #include "core/permissions/command_words.h"
 #include "core/permissions/rule_pattern.h"

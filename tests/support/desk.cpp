@@ -140,7 +140,7 @@ Result<std::shared_ptr<SessionHandle>> Desk::create(const std::string &host, San
     const bool isEngine = handle->choices().image && host != "daytona";
     if (isEngine && spec.image.empty())
         spec.image = testImage();
-    const SessionInfo made = SP_TRY(handle->create(spec, {}));
+    const SessionInfo made = SP_TRY(handle->create(spec, {})).info;
     if (isEngine && !host.starts_with("kubernetes"))
         m_containers.push_back(made);
     return handle->open(made, FileView::Live);

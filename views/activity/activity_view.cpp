@@ -300,8 +300,9 @@ void ActivityView::askToForget(const SessionKey &session, const QString &name)
     };
     askToConfirm(
         this, tr("Forget the activity of %1?").arg(name),
-        tr("All its commands and events are erased from the journal for good, and its checkpoints with them. The "
-           "sandbox itself is left alone, and what it does from now on is recorded."),
+        tr("All its commands and events are erased from the journal for good, and its checkpoints with them. If the "
+           "sandbox is gone, so are the commits that were kept from it. If not, it is left alone, and what it does "
+           "from now on is recorded."),
         tr("Forget"), forget);
 }
 

@@ -57,11 +57,18 @@ void BulkExportDialog::exportFrom(size_t place)
         return exportSession(session, journal, {ExportKind::Workspace}, intoFile(file, Overwrite::No), call);
     };
     m_saving.startStream(write, [this, place, name](const Result<std::vector<Omission>> &leftOut) {
-        m_saved += leftOut ? 1 : 0;
+        const auto firstOf = [](const std::vector<Omission> &all) {
+            return firstFew(linesOf(all), 1).replace('\n', ' ');
+        };
+        const std::vector<Omission> losses = lossesAmong(leftOut.value_or(std::vector<Omission>()));
+        m_saved += leftOut && losses.empty() ? 1 : 0;
         if (!leftOut)
             m_shortfalls.prepend(tr("%1 was not saved. %2").arg(name, shown(leftOut.error())));
-        else if (!leftOut->empty())
-            m_shortfalls << tr("%1 is not whole. %2").arg(name, firstFew(linesOf(*leftOut), 1).replace('\n', ' '));
+        else if (!losses.empty())
+            m_shortfalls.prepend(tr("%1 is incomplete. Missing: %2").arg(name, firstOf(losses)));
+        else if (const QString note = tr("Note: %1").arg(firstOf(*leftOut));
+                 !leftOut->empty() && !m_shortfalls.contains(note))
+            m_shortfalls << note;
         exportFrom(place + 1);
     });
 }

@@ -58,25 +58,32 @@ QString summaryOfOmissions(const Comparison &comparison)
     return names.isEmpty() ? ChangeList::tr("git's own data") : names.join(", ");
 }
 
+QString headingOf(const Change &change)
+{
+    if (change.risks.empty())
+        return ChangeList::tr("Other changes");
+    return change.risks.front() == Risk::GitRef ? ChangeList::tr("Branches and history")
+                                                : ChangeList::tr("Could run on your computer");
+}
+
 std::vector<ChangeRow> rowsOf(const ReviewState::Findings &findings)
 {
     const Comparison &comparison = findings.comparison.value();
     std::vector<ChangeRow> rows;
-    const Change *previous = nullptr;
+    QString heading;
     for (const Change &change : comparison.changes | std::views::take(ChangeList::mostListed)) {
-        if (!previous && !change.risks.empty())
-            rows.push_back({ChangeRow::Heading, ChangeList::tr("Could run on your computer"), Tone::Warning});
-        else if (previous && previous->risks.empty() != change.risks.empty())
-            rows.push_back({ChangeRow::Heading, ChangeList::tr("Other changes")});
+        const bool isFlagged = !change.risks.empty();
+        if (const QString group = headingOf(change);
+            (isFlagged || !rows.empty()) && std::exchange(heading, group) != group)
+            rows.push_back({ChangeRow::Heading, group, isFlagged ? Tone::Warning : Tone::Plain});
         const QString slash = change.item().type == FileType::Folder ? "/" : "";
         rows.push_back({ChangeRow::OneChange, shown(change.file()) + slash, Tone::Plain, &change});
-        previous = &change;
     }
     if (const size_t count = comparison.changes.size(); count > ChangeList::mostListed)
         rows.push_back({ChangeRow::Heading,
                         ChangeList::tr("%1 more are in the patch").arg(count - ChangeList::mostListed), Tone::Warning});
     if (comparison.changes.empty())
-        rows.push_back({ChangeRow::Heading, ChangeList::tr("Nothing that was compared differs")});
+        rows.push_back({ChangeRow::Heading, ChangeList::tr("No changes")});
 
     if (!findings.outside)
         rows.push_back({ChangeRow::Outside, ChangeList::tr("Outside the workspace: not known")});
@@ -85,7 +92,7 @@ std::vector<ChangeRow> rowsOf(const ReviewState::Findings &findings)
                         ChangeList::tr("Outside the workspace: %n path(s)", nullptr, (*findings.outside)->size())});
     if (!comparison.notCompared.empty() || !comparison.caveats.empty())
         rows.push_back(
-            {ChangeRow::NotCompared, ChangeList::tr("Not compared: %1").arg(summaryOfOmissions(comparison))});
+            {ChangeRow::NotCompared, ChangeList::tr("Not compared in full: %1").arg(summaryOfOmissions(comparison))});
     return rows;
 }
 

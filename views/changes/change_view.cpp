@@ -23,6 +23,8 @@ QStringList factsOf(const Change &change)
         facts << ChangeView::tr("It was %1, and is now %2.").arg(kindOfItem(*change.before), kindOfItem(*change.after));
     else if (change.item().type == FileType::Link)
         facts << ChangeView::tr("It is a link; the text is where it leads.");
+    else if (change.item().role == TreeItem::Listing)
+        facts << ChangeView::tr("No copy of this folder is kept; the text is a list of its files.");
     if (change.modeChanged)
         facts << ChangeView::tr("Its mode went from %1 to %2.")
                      .arg(modeText(change.before->permissions), modeText(change.after->permissions));

@@ -7,6 +7,7 @@
 #include "views/changes/checkpoints_dialog.h"
 #include "views/changes/export_dialog.h"
 #include "views/changes/restore_dialog.h"
+#include "views/changes/take_dialog.h"
 #include "views/changes/version_choice.h"
 
 #include <QMenu>
@@ -27,6 +28,7 @@ ChangesTab::ChangesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     , m_savePatch(makeButton("savePatch", tr("Save as patch…")))
     , m_name(new ElidedLabel("heading"))
     , m_source(new Banner("changesSource"))
+    , m_commits(new Banner("commits"))
     , m_report(new Banner("changesReport"))
     , m_depth(new Banner("depth"))
     , m_list(new ChangeList)
@@ -47,7 +49,7 @@ ChangesTab::ChangesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     m_pane = new StatePane("changesPane", halves);
     setLayout(makeColumn(
         {m_source, makeToolbar({m_since, m_until, again, Grow{m_progress}, checkpoints, m_restoreAll, m_savePatch}),
-         makeRule(), m_report, Grow{m_pane}, m_depth}));
+         makeRule(), m_commits, m_report, Grow{m_pane}, m_depth}));
     setFocusProxy(m_pane);
 
     for (const VersionChoice *choice : {m_since, m_until})
@@ -143,6 +145,10 @@ void ChangesTab::showFindings()
     m_since->fill(findings.checkpoints, findings.from);
     m_until->fill(findings.checkpoints, findings.to);
     m_list->showFindings(m_review.findings());
+    m_commits->say(findings.hasUntakenCommits
+                       ? tr("The sandbox has made commits that your repository does not have yet.")
+                       : QString(),
+                   Tone::Plain, {tr("Take the commits…"), [this] { askToTakeCommits(); }});
     m_depth->say(comparison() && !comparison()->isThorough
                      ? tr("Files with unchanged size and times were not read, except those that could run. An agent "
                           "can forge times.")
@@ -248,6 +254,18 @@ void ChangesTab::takeCheckpoint()
             else
                 m_pane->showError(taken.error(), {tr("Try again"), [this] { takeCheckpoint(); }});
         });
+}
+
+void ChangesTab::askToTakeCommits()
+{
+    const auto session = live().fleet().checkWritable().and_then([this] { return m_access.toRecall(); });
+    if (!session) {
+        m_report->sayUntilDismissed(shown(session.error()), Tone::Bad);
+        return;
+    }
+    auto *dialog = new TakeDialog(live().workers(), *session, this);
+    connect(dialog, &QDialog::finished, this, [this] { m_review.refresh(); });
+    dialog->open();
 }
 
 void ChangesTab::askToRestore(const std::set<std::string> &chosen)

@@ -36,6 +36,7 @@ private:
     void showCheckpoints();
 
     void takeCheckpoint();
+    void askToTakeCommits();
     void askToRestore(const std::set<std::string> &chosen);
     void askWhereToSavePatch(const std::set<std::string> &chosen);
     void revealCurrent();
@@ -53,6 +54,7 @@ private:
     QPushButton *m_savePatch;
     ElidedLabel *m_name;
     Banner *m_source;
+    Banner *m_commits;
     Banner *m_report;
     Banner *m_depth;
     ChangeList *m_list;

@@ -89,8 +89,9 @@ void ExportDialog::save(const std::string &file)
     });
     m_saving.startStream(write, [this, file](const Result<std::vector<Omission>> &leftOut) {
         const auto [words, tone] = reportOfExport(file, leftOut);
-        m_kind->setEnabled(!leftOut);
-        if (leftOut)
+        // After a loss the form stays, for another try with the live files.
+        m_kind->setEnabled(tone == Tone::Bad);
+        if (tone != Tone::Bad)
             showDone(words, tone);
         else
             showOutcome(words, tone);
@@ -101,10 +102,14 @@ std::pair<QString, Tone> reportOfExport(const std::string &file, const Result<st
 {
     if (!leftOut)
         return {shown(leftOut.error()), Tone::Bad};
+    if (const std::vector<Omission> losses = lossesAmong(*leftOut); !losses.empty())
+        return {ExportDialog::tr("%1 is incomplete, so this work does not count as exported. Missing:\n%2")
+                    .arg(shown(file), firstFew(linesOf(losses), 4)),
+                Tone::Bad};
     const QString saved = ExportDialog::tr("Saved %1.").arg(shown(file));
     if (leftOut->empty())
         return {saved, Tone::Good};
-    return {ExportDialog::tr("%1 It leaves out:\n%2").arg(saved, firstFew(linesOf(*leftOut), 4)), Tone::Warning};
+    return {ExportDialog::tr("%1 Note:\n%2").arg(saved, firstFew(linesOf(*leftOut), 4)), Tone::Warning};
 }
 
 } // namespace sandpiper

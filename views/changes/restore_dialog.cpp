@@ -37,6 +37,8 @@ RestoreDialog::RestoreDialog(Workers &workers, std::shared_ptr<SessionHandle> se
         tr("The workspace goes back to an earlier state (%1). A checkpoint of the present is taken first, so this "
            "can be undone. What has changed again since you compared is left alone.")
             .arg(describe(findings->comparison->before))));
+    if (holdsUsersFiles(m_session->info()))
+        addWideField(makeParagraph(tr("▲ This is a folder of yours, so your own edits in it are taken back too.")));
     addWideField(m_table);
     addSideButton(m_undoButton);
     m_undoButton->hide();
@@ -46,23 +48,28 @@ RestoreDialog::RestoreDialog(Workers &workers, std::shared_ptr<SessionHandle> se
         m_isUndoing = true;
         restore({{Version::Numbered, m_undo->number}, m_touched, m_target});
     });
-    const auto plan = [findings, chosen](const Call &) {
-        const Comparison &comparison = *findings->comparison;
+    const auto plan = [info = m_session->info(), findings, chosen](const Call &) -> Result<std::vector<Line>> {
         std::vector<Line> lines;
-        for (const RestoreStep &step :
-             planRestore(*comparison.before.snapshot, *comparison.after.snapshot, chosen, nullptr)) {
+        for (const RestoreStep &step : SP_TRY(previewRestore(info, *findings->comparison, chosen))) {
             const QString verb = step.verb() == "Set the mode of" ? tr("Set its mode") : shown(step.verb());
-            lines.push_back(step.conflict.empty()
-                                ? Line{verb, shown(step.file()), step.before ? Tone::Plain : Tone::Bad}
-                                : Line{"▲ " + shown(step.conflict), shown(step.file()), Tone::Warning});
+            if (!step.conflict.empty())
+                lines.push_back({"▲ " + shown(step.conflict), shown(step.file()), Tone::Warning});
+            else if (!step.whyKept.empty())
+                lines.push_back({tr("Keep. %1").arg(shown(step.whyKept)), shown(step.file()), Tone::Muted});
+            else
+                lines.push_back({verb, shown(step.file()), step.before ? Tone::Plain : Tone::Bad});
         }
         std::ranges::stable_partition(lines, [](const Line &line) { return line.tone == Tone::Warning; });
         return lines;
     };
     showBusy({});
-    m_planning.start({}, plan, [this](std::vector<Line> lines) {
-        m_model->replace(std::move(lines));
-        if (m_model->rowCount() > 0)
+    m_planning.start({}, plan, [this](Result<std::vector<Line>> lines) {
+        if (!lines) {
+            showDone(shown(lines.error()), Tone::Bad);
+            return;
+        }
+        m_model->replace(std::move(*lines));
+        if (std::ranges::any_of(m_model->rows(), [](const Line &line) { return line.tone != Tone::Muted; }))
             showOutcome({}, Tone::Plain);
         else
             showDone(tr("There is nothing that this could put back."), Tone::Plain);
@@ -94,8 +101,8 @@ void RestoreDialog::showReport(const Result<RestoreReport> &report)
     std::vector<Line> lines;
     for (const Omission &conflict : report->conflicts)
         lines.push_back({"▲ " + shown(conflict.reason), shown(conflict.file), Tone::Warning});
-    for (const std::string &folder : report->keptFolders)
-        lines.push_back({tr("Kept: it holds what checkpoints leave out."), shown(folder), Tone::Muted});
+    for (const Omission &kept : report->kept)
+        lines.push_back({tr("Kept. %1").arg(shown(kept.reason)), shown(kept.file), Tone::Muted});
     m_model->replace(std::move(lines));
     m_table->setVisible(m_model->rowCount() > 0);
 

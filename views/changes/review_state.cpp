@@ -1,6 +1,7 @@
 #include "views/changes/review_state.h"
 
 #include "core/base/path.h"
+#include "core/fleet/take.h"
 
 #include <QDateTime>
 
@@ -75,6 +76,7 @@ void ReviewState::refresh(Depth depth)
         auto findings = std::make_shared<Findings>(Findings{.from = from, .to = to});
         findings->comparison =
             session.and_then([&](const auto &open) { return compareFor(*findings, open, isInReach, wanted, call); });
+        findings->hasUntakenCommits = session && hasUntakenCommits(**session, call.quietly()).value_or(false);
         return findings;
     };
     m_comparing.startStream(compare, [this](std::shared_ptr<Findings> findings) {
@@ -83,6 +85,7 @@ void ReviewState::refresh(Depth depth)
             && findings->to == m_findings->to) {
             auto kept = std::make_shared<Findings>(*m_findings);
             kept->checkpoints = findings->checkpoints;
+            kept->hasUntakenCommits = findings->hasUntakenCommits;
             kept->staleBecause = findings->comparison.error();
             findings = kept;
         }

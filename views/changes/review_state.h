@@ -19,6 +19,7 @@ public:
         Version to = {Version::Present};
         Result<Comparison> comparison = Failure(Error());
         Result<std::optional<std::vector<ImageChange>>> outside;
+        bool hasUntakenCommits = false;
         std::optional<Error> staleBecause; ///< Why it could not be made again.
 
         /// By the path from the work directory. A folder that only holds changes has no status.

@@ -6,6 +6,7 @@
 #include "core/fleet/host_policy.h"
 #include "core/policy/policy_fields.h"
 #include "core/policy/profile_fields.h"
+#include "core/workspace/path_rules.h"
 #include "views/common/host_colour.h"
 #include "views/common/words.h"
 
@@ -290,18 +291,35 @@ void NewSandboxDialog::submit()
                      tr("Close it and create"), [this] { create(m_image->runtime()); });
 }
 
+QString NewSandboxDialog::shortfallsOf(const NewSession &made)
+{
+    QStringList lines;
+    if (made.checkpointProblem)
+        lines << tr("The sandbox is running, but has no checkpoint to compare with or go back to. %1")
+                     .arg(shown(*made.checkpointProblem));
+    for (const std::string &note : made.notes)
+        lines << shown(note);
+    // Installed packages are never copied, so they are not worth stopping for.
+    std::vector<Omission> uncovered = made.notInCheckpoint;
+    std::erase_if(uncovered, [](const Omission &omission) { return holdsDependencies(omission.file); });
+    if (!uncovered.empty())
+        lines << tr("The sandbox is running. Its first checkpoint has no copy of these, so they cannot be restored:")
+              << firstFew(linesOf(uncovered), 3);
+    return lines.join('\n');
+}
+
 void NewSandboxDialog::create(const std::optional<Runtime> &runtime)
 {
     m_pull->hide();
     showBusy(tr("Creating…"));
     const auto make = [chosen = chosenHost(), wanted = spec(), runtime,
-                       progress = m_progress->begin()](const Call &call) -> Result<SessionInfo> {
+                       progress = m_progress->begin()](const Call &call) -> Result<NewSession> {
         const std::shared_ptr<HostHandle> host = SP_TRY(chosen);
         const SandboxSpec typed = SP_TRY(wanted());
         return host->create(runtime ? SP_TRY(HostImages(host).withImageOf(*runtime, typed, progress, call)) : typed,
                             call);
     };
-    m_creating.startStream(make, [this](const Result<SessionInfo> &made) {
+    m_creating.startStream(make, [this](const Result<NewSession> &made) {
         m_progress->finish();
         if (!made) {
             const bool lacksImage = made.error() == noSuchImage(m_image->image()).value();
@@ -309,8 +327,11 @@ void NewSandboxDialog::create(const std::optional<Runtime> &runtime)
             showOutcome(lacksImage ? shown(made.error().message) : shown(made.error()), Tone::Bad);
             return;
         }
-        accept();
-        Q_EMIT created(made->key());
+        if (const QString shortfalls = shortfallsOf(*made); shortfalls.isEmpty())
+            accept();
+        else
+            showDone(shortfalls, made->checkpointProblem ? Tone::Bad : Tone::Warning);
+        Q_EMIT created(made->info.key());
     });
 }
 

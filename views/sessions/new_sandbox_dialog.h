@@ -18,6 +18,9 @@ public:
     /// The hosts that would take a new sandbox now.
     [[nodiscard]] static std::vector<std::string> eligibleHosts(const LiveFleet &live);
 
+    /// What its maker should read before going on. Empty if nothing.
+    [[nodiscard]] static QString shortfallsOf(const NewSession &made);
+
 Q_SIGNALS:
     void created(const sandpiper::SessionKey &key);
 

@@ -304,15 +304,16 @@ void SessionsPage::createAtOnce()
     m_creating.start(
         local,
         [host = m_live.fleet().host(local),
-         profiles = m_live.fleet().profiles()](const Call &call) -> Result<SessionInfo> {
+         profiles = m_live.fleet().profiles()](const Call &call) -> Result<NewSession> {
             const Profile usual = SP_TRY(profiles.load(ProfileStore::usualName));
             return SP_TRY(host)->create({.profile = usual}, call);
         },
-        [this](const Result<SessionInfo> &made) {
-            if (made)
-                Q_EMIT created(made->key());
+        [this](const Result<NewSession> &made) {
+            const QString problem = made ? NewSandboxDialog::shortfallsOf(*made) : shown(made.error());
+            if (problem.isEmpty())
+                Q_EMIT created(made->info.key());
             else
-                m_report->sayUntilDismissed(shown(made.error()), Tone::Bad);
+                m_report->sayUntilDismissed(problem, Tone::Bad);
             refresh();
         });
 }

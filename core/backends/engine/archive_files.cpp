@@ -180,20 +180,60 @@ Result<void> ArchiveFiles::writeAs(std::optional<FileOwner> owner, const std::st
     }
     if (owner)
         entry.owner = owner;
-    return upload(location, entry, content, call);
+    SP_TRY(checkChangeable(location, quietly));
+    return uploadAtomically(location, entry, content, call);
 }
 
-Result<void> ArchiveFiles::upload(const std::string &file, FileEntry entry, const Content &content, const Call &call)
+/// Podman writes a stopped container's mounts on the host, where neither rule would hold.
+Result<void> ArchiveFiles::checkChangeable(const std::string &file, const Call &call)
+{
+    const Mount mount = SP_TRY(Container::inspect(m_engine->client, m_containerId, call)).mountOf(file);
+    if (!mount.writable)
+        return fail(ErrorKind::Denied, printable(file) + " is mounted read-only.");
+    if (mount.target == file)
+        return fail(ErrorKind::Denied, printable(file) + " is a mount point, which cannot be replaced.");
+    return {};
+}
+
+Result<void> ArchiveFiles::uploadAtomically(const std::string &file, const FileEntry &entry, const Content &content,
+                                            const Call &call)
+{
+    const std::string hiddenName = ".sandpiper-" + randomHex(12);
+    const std::string hidden = path::join(path::parent(file), hiddenName);
+    Result<void> outcome = upload(hidden, entry, content, call);
+    // What follows is never cancelled. The engine cannot rename, but a hard link replaces a file as quickly.
+    if (outcome && !upload(file, entry, Content::of({}), Call().within(longestStall), hiddenName)) {
+        // Some file systems have no hard links. The first copy stays until the second is whole.
+        outcome = upload(file, entry, content, {});
+        if (!outcome) {
+            outcome.error().remedy = "The whole of the new file is in " + printable(hidden) + ".";
+            return outcome;
+        }
+    }
+    discard(hidden, entry);
+    return outcome;
+}
+
+/// The engine has no route that deletes. It does remove what is in the way of a hard link, and then finds nothing to
+/// link to if that was the link's own target.
+void ArchiveFiles::discard(const std::string &file, const FileEntry &entry)
+{
+    ignoreFailure(upload(file, entry, Content::of({}), Call().within(EngineClient::patience), path::name(file)));
+}
+
+Result<void> ArchiveFiles::upload(const std::string &file, FileEntry entry, const Content &content, const Call &call,
+                                  const std::string &sameFileAs)
 {
     const std::string folder = nearestNameable(path::parent(file));
     entry.name = path::relative(file, folder);
     entry.modified = now();
     entry.size = content.size;
+    const TarMember member{entry, sameFileAs.empty() ? "" : path::below(path::above(entry.name), sameFileAs)};
 
     SP_TRY(m_engine->client.send({.method = "PUT",
                                   .target = route(folder) + "&noOverwriteDirNonDir=1&copyUIDGID=0",
                                   .contentType = "application/x-tar",
-                                  .bodySource = tarOfOneFile(entry, content)},
+                                  .bodySource = tarOfOneFile(member, content)},
                                  call));
     return {};
 }
@@ -211,6 +251,7 @@ Result<void> ArchiveFiles::edit(const FileEdit &change, const Call &call)
         return existing ? alreadyExists(change.file) : Failure(existing.error());
     if (SP_TRY(stat(path::parent(change.file), call)).type != FileType::Folder)
         return notAFolder(path::parent(change.file));
+    SP_TRY(checkChangeable(change.file, call));
     const auto owner = SP_TRY(containersUser(call));
     const FileEntry entry{.type = change.kind == FileEdit::MakeLink ? FileType::Link : FileType::Folder,
                           .permissions = 0755,

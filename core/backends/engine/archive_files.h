@@ -19,7 +19,6 @@ public:
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
 
-    /// The engine writes in place, so a transfer that breaks leaves part of a file.
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
 
     /// For a caller that knows the owner: Podman's archives give every file to the container's user.
@@ -49,8 +48,16 @@ private:
     };
 
     [[nodiscard]] Result<Download> download(const std::string &file, const Call &call);
+    [[nodiscard]] Result<void> checkChangeable(const std::string &file, const Call &call);
+
+    /// The engine writes in place. With `sameFileAs`, a name in the same folder, it makes a hard link instead.
     [[nodiscard]] Result<void> upload(const std::string &file, FileEntry entry, const Content &content,
-                                      const Call &call);
+                                      const Call &call, const std::string &sameFileAs = {});
+
+    /// Uploads under a hidden name, and only then gives the file its own.
+    [[nodiscard]] Result<void> uploadAtomically(const std::string &file, const FileEntry &entry, const Content &content,
+                                                const Call &call);
+    void discard(const std::string &file, const FileEntry &entry);
 
     /// Visits what the folder's archive holds in full, and gives the paths of the rest: mounts and hard links.
     [[nodiscard]] Result<std::vector<std::string>> walkArchive(const std::string &root, const Container &container,

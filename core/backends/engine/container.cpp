@@ -2,6 +2,7 @@
 
 #include "core/backends/engine/container_exposures.h"
 #include "core/backends/engine/container_gateway.h"
+#include "core/backends/engine/container_git.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -164,11 +165,22 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
 
     std::vector<std::string> kept;
     std::vector<std::string> anonymous;
+    const auto guardsGit = [&, hasPrivateGit = !label(gitLabel).empty()](const Mount &mount) {
+        const auto isAround = [&mount](const std::string &folder) { return path::isWithin(mount.target, folder); };
+        return hasPrivateGit
+               && (isAround(std::string(PrivateGit::folderInside)) || std::ranges::any_of(kept, isAround));
+    };
     for (const Mount &mount : mounted) {
         if (mount.kind == "tmpfs")
             info.memoryFolders.push_back(mount.target);
-        else if (mount.target != door::folder)
+        else if (mount.target != door::folder && !guardsGit(mount))
             (isAnonymousVolume(mount) ? anonymous : kept).push_back(printable(mount.target));
+
+        if (mount.kind == "bind" && path::isWithin(info.workDir, mount.target))
+            info.suppliedFolder = path::resolve(mount.source, path::relative(info.workDir, mount.target));
+        info.hasSuppliedFiles |=
+            !info.suppliedFolder.empty()
+            || (mount.kind == "bind" && mount.writable && path::isWithin(mount.target, info.workDir));
     }
     if (!kept.empty())
         info.removal += " What is mounted at " + joined(kept, ", ") + " is kept.";
@@ -242,6 +254,11 @@ std::string Container::healthCheck() const
 
 bool Container::isInMemory(const std::string &file) const
 {
+    return mountOf(file).kind == "tmpfs";
+}
+
+Mount Container::mountOf(const std::string &file) const
+{
     std::vector<Mount> all = mounts();
     for (const char *virtualFolder : {"/dev", "/proc", "/sys"})
         all.push_back({.target = virtualFolder, .kind = "tmpfs"});
@@ -251,7 +268,7 @@ bool Container::isInMemory(const std::string &file) const
         if (path::isWithin(file, mount.target) && (!nearest || mount.target.size() > nearest->target.size()))
             nearest = &mount;
     }
-    return nearest && nearest->kind == "tmpfs";
+    return nearest ? *nearest : Mount{.target = "/", .writable = true};
 }
 
 std::vector<Mount> Container::mounts() const

@@ -42,6 +42,9 @@ public:
     /// Whether the path is on a file system that exists only inside the running container.
     [[nodiscard]] bool isInMemory(const std::string &file) const;
 
+    /// The innermost that the path is on. The container's own root has no kind.
+    [[nodiscard]] Mount mountOf(const std::string &file) const;
+
 private:
     [[nodiscard]] JsonView facts() const { return m_facts; }
 

@@ -3,6 +3,7 @@
 #include "core/backends/engine/container_gateway.h"
 #include "core/backends/engine/engine_client.h"
 #include "core/backends/workspace_rules.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -166,7 +167,8 @@ private:
         } else if (!m_spec.workspace.empty()) {
             bind(SP_TRY(m_place.checkFolder(m_spec.workspace, call)), workDir, true);
         } else {
-            m_settings.opensWorkspace = !m_profile.user.empty();
+            if (!m_profile.user.empty())
+                m_settings.foldersToOpen.push_back(workDir);
             if (m_profile.hasReadOnlyRoot)
                 m_settings.request["Volumes"][workDir] = Json::object();
         }
@@ -176,7 +178,24 @@ private:
             bind(SP_TRY(m_place.checkFolder(mount.source, call)), mount.target, mount.isWritable);
         for (const auto &[folder, size] : m_profile.memoryFolders)
             config()["Tmpfs"][folder] = fmt::format("rw,exec,nosuid,nodev,mode=1777,size={}", size);
+        addHome();
         return {};
+    }
+
+    /// No image has the home folder that the built-in profiles name. It is made on disk, so that it outlasts a stop.
+    void addHome()
+    {
+        const std::string home = "/home/sandbox";
+        const auto named = m_profile.environment.find("HOME");
+        if (named == m_profile.environment.end() || named->second != home)
+            return;
+        const JsonView config = JsonView(m_settings.request)["HostConfig"];
+        const auto coversHome = [&home](JsonView mount) { return path::isWithin(home, mount["Target"].text()); };
+        if (config["Tmpfs"].has(home) || std::ranges::any_of(config["Mounts"].items(), coversHome))
+            return;
+        m_settings.foldersToOpen.push_back(home);
+        if (m_profile.hasReadOnlyRoot)
+            m_settings.request["Volumes"][home] = Json::object();
     }
 
     Failure onlyOnThisComputer(std::string_view what) const

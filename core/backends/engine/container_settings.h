@@ -31,7 +31,7 @@ struct ContainerSettings
 {
     Json request;
     std::vector<std::string> weaknesses;
-    bool opensWorkspace = false; ///< The engine makes the workspace for root, and the sandbox's user is another.
+    std::vector<std::string> foldersToOpen; ///< The engine makes these for root, and the sandbox's user is another.
 };
 
 /// Where the engine runs, as far as a sandbox's folders are concerned.

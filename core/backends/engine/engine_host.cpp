@@ -1,6 +1,7 @@
 #include "core/backends/engine/engine_host.h"
 
 #include "core/backends/engine/container.h"
+#include "core/backends/engine/container_git.h"
 #include "core/backends/engine/container_settings.h"
 #include "core/backends/engine/engine_commands.h"
 #include "core/backends/engine/engine_housekeeping.h"
@@ -178,19 +179,38 @@ public:
     {
         const std::string name = spec.chosenName();
         SP_TRY(checkContainerName(name));
-        const ContainerSettings settings = SP_TRY(containerSettingsFor(spec, SP_TRY(traits(call)), m_place, call));
-        SessionInfo made = SP_TRY(runContainer(m_engine, name, settings.request, call));
-        // Root may have no capabilities here, but as the folder's owner it needs none for this.
-        if (settings.opensWorkspace) {
-            EngineCommands commands = EngineCommands(m_engine, made).asUser("0");
-            ignoreFailure(commands.run({.argv = {"chmod", "777", made.workDir},
-                                        .timeout = EngineClient::patience,
-                                        .announce = commands.plumbing()},
-                                       call));
+        ContainerSettings settings = SP_TRY(containerSettingsFor(spec, SP_TRY(traits(call)), m_place, call));
+        const PrivateGit git(m_engine->context.folders.data, randomHex(32));
+        const auto fillGit = [&](const std::string &id) -> Result<void> {
+            SP_TRY(git.alias({m_engine->context.folders.data, id}));
+            return fillGitVolumes(*m_engine, id, call);
+        };
+        Result<SessionInfo> made =
+            (spec.isServiceWorkspace ? Result<void>() : addPrivateGit(settings.request, m_engine, git, call))
+                .and_then([&] { return runContainer(m_engine, name, settings.request, call, fillGit); });
+        if (!made) {
+            releasePrivateGit(*m_engine, git, {});
+            return made;
+        }
+
+        for (const Mount &mount : git.load().value_or(PrivateGitRecord()).mounts) {
+            if (mount.kind == "volume")
+                settings.foldersToOpen.push_back(mount.target);
+        }
+        // Root may have no capabilities here, but as the folders' owner it needs none for this.
+        if (!settings.foldersToOpen.empty()) {
+            EngineCommands commands = EngineCommands(m_engine, *made).asUser("0");
+            Command open{.argv = {"sh", "-c", R"(mkdir -p "$@"; chmod 777 "$@")", "sh"},
+                         .needsWorkDir = false,
+                         .timeout = EngineClient::patience,
+                         .announce = commands.plumbing()};
+            std::ranges::copy(settings.foldersToOpen, std::back_inserter(open.argv));
+            ignoreFailure(commands.run(open, call));
         }
         return made;
     }
 
+    bool isThisComputer() const override { return m_place.isThisComputer; }
     ImageMaker *imageMaker() override { return &m_images; }
     Housekeeping *housekeeping() override { return &m_housekeeping; }
     std::unique_ptr<Session> open(const SessionInfo &info) override { return openContainer(m_engine, info); }

@@ -3,6 +3,7 @@
 #include "core/backends/engine/runtime_recipe.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/policy/runtime_store.h"
 #include "core/transport/tar.h"
 
@@ -149,7 +150,7 @@ Result<void> EngineImages::build(const Runtime &runtime, JsonView base, const Im
                                            urlEscaped(toJsonText(labels)));
     HttpRequest request{"POST", target, "application/x-tar"};
     const FileEntry file{.name = "Dockerfile", .type = FileType::File, .size = recipe.size};
-    SP_TRY(pump(tarOfOneFile(file, recipe), collectInto(request.body, mebibyte), call.quietly()));
+    SP_TRY(pump(tarOfOneFile({file}, recipe), collectInto(request.body, mebibyte), call.quietly()));
     progress({"Building " + runtime.name});
     Result<void> built = follow(std::move(request), hear, call);
     if (!isTheEnginesRefusal(built))

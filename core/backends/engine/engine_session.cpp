@@ -3,6 +3,7 @@
 #include "core/backends/engine/container.h"
 #include "core/backends/engine/container_examination.h"
 #include "core/backends/engine/container_gateway.h"
+#include "core/backends/engine/container_git.h"
 #include "core/backends/engine/container_limits.h"
 #include "core/backends/engine/engine_commands.h"
 #include "core/backends/engine/frames.h"
@@ -99,19 +100,41 @@ private:
             return post("/pause", call);
         case Ability::Stop:
         case Ability::Kill:
+            if (m_info.removedOnStop)
+                SP_TRY(keepCommits(container, call));
             // Podman will not stop a paused container, and under cgroup v1 a frozen process cannot even be killed.
             if (paused)
                 SP_TRY(post("/unpause", call));
             SP_TRY(post(action == Ability::Kill ? "/kill" : "/stop?t=10", call));
             SP_TRY(confirm([](SessionState state) { return state != SessionState::Running; }, "stop", call));
             if (m_info.removedOnStop)
-                removeGatewayOf(container, *m_engine);
+                releaseWhatItHad(container, call);
             return {};
         default:
+            SP_TRY(keepCommits(container, call));
             SP_TRY(remove(action == Ability::Purge, call));
-            removeGatewayOf(container, *m_engine);
+            releaseWhatItHad(container, call);
             return confirmNameIsFree(container.name(), call);
         }
+    }
+
+    [[nodiscard]] PrivateGit privateGit() const { return {m_engine->context.folders.data, m_info.id}; }
+
+    Result<void> keepCommits(const Container &container, const Call &call)
+    {
+        if (container.state() == SessionState::Created)
+            return {};
+        Result<void> kept = privateGit().fetch(m_archiveFiles, call);
+        if (!kept)
+            kept.error().message =
+                "It was not removed, because its commits could not be saved. " + kept.error().message;
+        return kept;
+    }
+
+    void releaseWhatItHad(const Container &container, const Call &call)
+    {
+        removeGatewayOf(container, *m_engine);
+        releasePrivateGit(*m_engine, privateGit(), call);
     }
 
     Result<void> remove(bool withVolumes, const Call &call)
@@ -220,7 +243,7 @@ std::unique_ptr<Session> openContainer(std::shared_ptr<Engine> engine, const Ses
 }
 
 Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const std::string &name, Json settings,
-                                 const Call &call)
+                                 const Call &call, const std::function<Result<void>(const std::string &)> &beforeStart)
 {
     // Not cancelled halfway, which would leave a container whose id nobody has.
     SP_TRY(call.check());
@@ -238,6 +261,8 @@ Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const st
     const SessionInfo made{.id = JsonView(created)["Id"].text(), .name = name};
     const std::unique_ptr<Session> session = openContainer(engine, made);
     const auto start = [&]() -> Result<SessionInfo> {
+        if (beforeStart)
+            SP_TRY(beforeStart(made.id));
         SP_TRY(session->lifecycle()->change(Ability::Start, call));
         return SP_TRY(Container::inspect(engine->client, made.id, call))
             .info(engine->hostName, *ToolCatalog::load(engine->context.folders));

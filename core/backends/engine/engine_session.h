@@ -8,8 +8,9 @@ namespace sandpiper {
 
 [[nodiscard]] std::unique_ptr<Session> openContainer(std::shared_ptr<Engine> engine, const SessionInfo &info);
 
-/// Creates a container and starts it, or leaves nothing behind.
-[[nodiscard]] Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const std::string &name,
-                                               Json settings, const Call &call);
+/// Creates a container and starts it, or leaves nothing behind. `beforeStart` is given its id.
+[[nodiscard]] Result<SessionInfo>
+runContainer(const std::shared_ptr<Engine> &engine, const std::string &name, Json settings, const Call &call,
+             const std::function<Result<void>(const std::string &)> &beforeStart = {});
 
 } // namespace sandpiper

@@ -26,6 +26,8 @@ SessionInfo describeFolder(const std::string &hostName, const std::string &root,
         .abilities = {Ability::StoredFiles},
         .limitation = "It is an ordinary folder, not isolated, so Sandpiper runs nothing in it and never deletes it.",
         .blindSpot = "This is an ordinary folder: what other programs do in it is not seen.",
+        .suppliedFolder = path::join(root, name),
+        .hasSuppliedFiles = true,
     };
 }
 
@@ -71,6 +73,8 @@ public:
         RootedFiles files(root, root);
         return workspacesIn(files, root, m_name, call);
     }
+
+    bool isThisComputer() const override { return true; }
 
     std::unique_ptr<Session> open(const SessionInfo &info) override
     {

@@ -70,38 +70,54 @@ Result<void> sendFile(const Descriptor &located, const std::string &file, std::u
     return pump(source, forward, call, limit);
 }
 
-Result<void> walkOpenFolder(const Descriptor &folder, const std::string &prefix, const TreeVisitor &visitor,
-                            size_t depth, const Call &call)
+/// As describeAt, but of what is mounted there if anything is.
+std::optional<FileEntry> describeThrough(const MountTable &mounts, const ReachedFile &folder, const std::string &name)
+{
+    std::optional<FileEntry> entry = describeAt(folder.descriptor, name);
+    // Only .git is ever covered by something other than itself, which spares opening every file.
+    if (entry && !mounts.isEmpty() && name == ".git") {
+        entry = describeAt(mounts.open(folder, name).descriptor, "");
+        if (entry)
+            entry->name = name;
+    }
+    return entry;
+}
+
+Failure isGuardedForGit(const std::string &file)
+{
+    return fail(ErrorKind::Denied, printable(file)
+                                       + " cannot be changed through the sandbox, because git on your "
+                                         "computer depends on it.");
+}
+
+Result<void> walkOpenFolder(const MountTable &mounts, const ReachedFile &folder, const std::string &prefix,
+                            const TreeVisitor &visitor, size_t depth, const Call &call)
 {
     SP_TRY(call.check());
-    Result<std::vector<std::string>> names = depth > deepestFolder ? tooDeep() : namesIn(folder, SIZE_MAX);
+    Result<std::vector<std::string>> names = depth > deepestFolder ? tooDeep() : namesIn(folder.descriptor, SIZE_MAX);
     if (!names)
         return visitor.passOver(prefix, names.error());
     std::ranges::sort(*names);
 
     for (const std::string &name : *names) {
         const std::string file = path::below(prefix, name);
-        const std::optional<FileEntry> entry = describeAt(folder, name);
+        const std::optional<FileEntry> entry = describeThrough(mounts, folder, name);
         if (!entry && errno != ENOENT)
             visitor.missed(file, failSystem("Could not look at " + printable(name), errno).value());
         if (!entry)
             continue;
 
-        const auto locate = [&] {
-            return Descriptor(openat(folder.get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
-        };
         const auto read = [&](std::uint64_t limit, const ByteSink &sink) -> Result<void> {
             // It may have become something else since it was described.
-            const Descriptor located = locate();
+            const Descriptor located = mounts.open(folder, name).descriptor;
             const FileType type = describeAt(located, "").value_or(FileEntry()).type;
             return type == FileType::File ? sendFile(located, name, limit, sink, call) : noSuchFile(name);
         };
         SP_TRY(visitor.visit(file, *entry, std::ref(read)));
         if (entry->type != FileType::Folder || !visitor.enters(file))
             continue;
-        if (const Descriptor inner(openat(folder.get(), name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-            inner)
-            SP_TRY(walkOpenFolder(inner, file, visitor, depth + 1, call));
+        if (const ReachedFile inner = mounts.open(folder, name); inner.descriptor)
+            SP_TRY(walkOpenFolder(mounts, inner, file, visitor, depth + 1, call));
         else
             visitor.missed(file, failSystem("Could not open " + printable(name), errno).value());
     }
@@ -120,16 +136,17 @@ bool giveToFoldersOwner(int place, const std::string &name, const std::optional<
 
 } // namespace
 
-RootedFiles::RootedFiles(std::string root, std::string mountPoint, Links links)
+RootedFiles::RootedFiles(std::string root, std::string mountPoint, Links links, MountTable mounts)
     : m_root(std::move(root))
     , m_mountPoint(std::move(mountPoint))
     , m_links(links)
+    , m_mounts(std::move(mounts))
 {}
 
 Result<RootedFiles::Place> RootedFiles::locate(const std::string &file) const
 {
-    std::vector<Descriptor> trail;
-    trail.push_back(SP_TRY(openRoot(m_root)));
+    std::vector<ReachedFile> trail;
+    trail.push_back({SP_TRY(openRoot(m_root))});
     std::deque<std::string> ahead;
     const auto takeRoute = [&](std::string_view route) {
         if (route.starts_with('/')) {
@@ -156,10 +173,10 @@ Result<RootedFiles::Place> RootedFiles::locate(const std::string &file) const
             continue;
         }
 
-        Descriptor next(openat(trail.back().get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
-        if (!next && errno == ENOENT && ahead.empty())
+        ReachedFile next = m_mounts.open(trail.back(), name);
+        if (!next.descriptor && errno == ENOENT && ahead.empty())
             return Place{std::move(trail.back()), name};
-        const std::optional<FileEntry> entry = next ? describeAt(next, "") : std::nullopt;
+        const std::optional<FileEntry> entry = next.descriptor ? describeAt(next.descriptor, "") : std::nullopt;
         if (!entry)
             return errno == ENOENT ? noSuchFile(file) : failSystem("Could not open " + printable(file), errno);
 
@@ -183,7 +200,7 @@ Result<RootedFiles::Place> RootedFiles::locate(const std::string &file) const
 Result<RootedFiles::Place> RootedFiles::locateExisting(const std::string &file) const
 {
     Place place = SP_TRY(locate(file));
-    if (!place.file)
+    if (!place.file.descriptor)
         return noSuchFile(file);
     return place;
 }
@@ -200,12 +217,12 @@ Result<Listing> RootedFiles::list(const std::string &folder, const Call &call)
 {
     const Place place = SP_TRY(locateFolder(folder));
 
-    std::vector<std::string> names = SP_TRY(namesIn(place.file, Listing::mostEntries + 1));
+    std::vector<std::string> names = SP_TRY(namesIn(place.file.descriptor, Listing::mostEntries + 1));
     Listing listing{.truncated = names.size() > Listing::mostEntries};
     names.resize(std::min(names.size(), Listing::mostEntries));
     for (const std::string &name : names) {
         SP_TRY(call.check());
-        if (std::optional<FileEntry> entry = describeAt(place.file, name))
+        if (std::optional<FileEntry> entry = describeThrough(m_mounts, place.file, name))
             listing.entries.push_back(std::move(*entry));
         else if (errno != ENOENT)
             listing.entries.push_back({.name = name});
@@ -225,7 +242,7 @@ Result<void> RootedFiles::read(const std::string &file, std::uint64_t limit, con
     const Place place = SP_TRY(locateExisting(file));
     if (place.entry.type != FileType::File)
         return notARegularFile(file, place.entry.type);
-    return sendFile(place.file, file, limit, sink, call);
+    return sendFile(place.file.descriptor, file, limit, sink, call);
 }
 
 Result<void> RootedFiles::write(const std::string &file, const Content &content, const Call &call)
@@ -234,13 +251,17 @@ Result<void> RootedFiles::write(const std::string &file, const Content &content,
     if (failedWith(located, ErrorKind::NotFound))
         return noSuchFile(path::parent(file));
     Place place = SP_TRY(std::move(located));
-    if (place.file && place.entry.type != FileType::File)
+    const bool replaces = static_cast<bool>(place.file.descriptor);
+    if (replaces && place.entry.type != FileType::File)
         return notARegularFile(file, place.entry.type);
+    if (place.folder.isReadOnly || place.file.isMountPoint)
+        return isGuardedForGit(file);
 
     const mode_t fresh = content.executable ? 0777 : 0666;
-    const std::optional<FileEntry> folder = describeAt(place.folder, "");
-    AtomicFile draft = SP_TRY(AtomicFile::create(std::move(place.folder), place.name, place.file ? 0600 : fresh));
-    if (place.file) {
+    const std::optional<FileEntry> folder = describeAt(place.folder.descriptor, "");
+    AtomicFile draft =
+        SP_TRY(AtomicFile::create(std::move(place.folder.descriptor), place.name, replaces ? 0600 : fresh));
+    if (replaces) {
         const FileOwner owner = *place.entry.owner;
         if (fchown(draft.descriptor(), owner.user, owner.group) != 0
             || fchmod(draft.descriptor(), *place.entry.permissions & 0777) != 0)
@@ -256,13 +277,18 @@ Result<void> RootedFiles::edit(const FileEdit &change, const Call &call)
 {
     SP_TRY(call.check());
     const Place folder = SP_TRY(locateFolder(path::parent(change.file)));
-    const int place = folder.file.get();
+    const int place = folder.file.descriptor.get();
     const std::string name = path::name(change.file);
-    const Descriptor located(openat(place, name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    const ReachedFile reached = m_mounts.open(folder.file, name);
+    const Descriptor &located = reached.descriptor;
     const std::optional<FileEntry> entry = located ? describeAt(located, "") : std::nullopt;
     if (!entry && errno == ENOENT && change.kind != FileEdit::MakeFolder && change.kind != FileEdit::MakeLink)
         return noSuchFile(change.file);
     const FileType type = entry.value_or(FileEntry()).type;
+    const bool takesAway =
+        change.kind == FileEdit::Rename || change.kind == FileEdit::Remove || change.kind == FileEdit::RemoveTree;
+    if (reached.isReadOnly || (reached.isMountPoint && takesAway))
+        return isGuardedForGit(change.file);
 
     bool done = false;
     switch (change.kind) {
@@ -275,7 +301,9 @@ Result<void> RootedFiles::edit(const FileEdit &change, const Call &call)
         break;
     case FileEdit::Rename: {
         const Place newFolder = SP_TRY(locateFolder(path::parent(change.other)));
-        done = renameUnlessTaken(folder.file, name, newFolder.file, path::name(change.other));
+        if (newFolder.file.isReadOnly)
+            return isGuardedForGit(change.other);
+        done = renameUnlessTaken(folder.file.descriptor, name, newFolder.file.descriptor, path::name(change.other));
         if (!done && errno == EEXIST)
             return alreadyExists(change.other);
         break;
@@ -303,8 +331,8 @@ Result<void> RootedFiles::walk(const std::string &root, const TreeVisitor &visit
 {
     const Place place = SP_TRY(locateFolder(root));
     // A root that cannot be read is a failure, not an empty tree.
-    SP_TRY(namesIn(place.file, 1));
-    return walkOpenFolder(place.file, {}, visitor, 1, call.quietly());
+    SP_TRY(namesIn(place.file.descriptor, 1));
+    return walkOpenFolder(m_mounts, place.file, {}, visitor, 1, call.quietly());
 }
 
 Result<std::vector<std::string>> RootedFiles::followLinks(std::vector<std::string> files, const Call &call)
@@ -312,7 +340,7 @@ Result<std::vector<std::string>> RootedFiles::followLinks(std::vector<std::strin
     const auto targetOf = [&](const std::string &file) -> Result<std::string> {
         SP_TRY(call.check());
         const Result<Place> folder = locateFolder(path::parent(file));
-        return folder ? describeAt(folder->file, path::name(file)).value_or(FileEntry()).target : "";
+        return folder ? describeAt(folder->file.descriptor, path::name(file)).value_or(FileEntry()).target : "";
     };
     for (std::string &file : files)
         file = SP_TRY(followLinksBy(targetOf, file));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/descriptor.h"
+#include "core/backends/folder/mount_table.h"
 #include "core/model/files.h"
 
 namespace sandpiper {
@@ -13,7 +13,7 @@ public:
     enum class Links { Follow, Refuse }; ///< Refused as Unsupported.
 
     /// `root` is the folder's real path, and `mountPoint` the path at which its session sees it.
-    RootedFiles(std::string root, std::string mountPoint, Links links = Links::Follow);
+    RootedFiles(std::string root, std::string mountPoint, Links links = Links::Follow, MountTable mounts = {});
 
     Result<Listing> list(const std::string &folder, const Call &call) override;
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
@@ -27,9 +27,9 @@ private:
     /// Where a path ends up, after every link.
     struct Place
     {
-        Descriptor folder;
+        ReachedFile folder;
         std::string name;
-        Descriptor file; ///< Not open if nothing has that name. Good for facts only.
+        ReachedFile file; ///< Not open if nothing has that name.
         FileEntry entry;
     };
 
@@ -40,6 +40,7 @@ private:
     std::string m_root;
     std::string m_mountPoint;
     Links m_links;
+    MountTable m_mounts;
 };
 
 } // namespace sandpiper

@@ -8,6 +8,7 @@
 #include "core/base/units.h"
 #include "core/gateway/door.h"
 #include "core/gateway/gateway.h"
+#include "core/git/private_git.h"
 #include "core/model/host_config.h"
 #include "core/transport/child_process.h"
 
@@ -40,12 +41,14 @@ std::vector<std::string> harmlessSettings()
     return found;
 }
 
-void addSandboxMounts(BubblewrapOptions &options, const std::string &workspace, const Profile &profile)
+void addSandboxMounts(BubblewrapOptions &options, const std::vector<Mount> &mounts, const Profile &profile)
 {
-    for (const Mount &mount : sandboxMounts(workspace, profile)) {
+    for (const Mount &mount : mounts) {
         std::error_code ignored;
         const std::string linked = std::filesystem::read_symlink(mount.source, ignored);
-        const bool isFile = !mount.writable && std::filesystem::is_regular_file(mount.source, ignored);
+        // A file of the system is copied, which is quicker. Any other must be a mount point, so that it stays.
+        const bool isFile =
+            mount.source.starts_with("/etc/") && std::filesystem::is_regular_file(mount.source, ignored);
         if (mount.kind == "tmpfs")
             options.add({"--size", std::to_string(memoryFoldersOf(profile).at(mount.target)), "--tmpfs", mount.target});
         else if (!linked.empty() && path::parent(mount.target) == "/" && !mount.writable)
@@ -72,7 +75,7 @@ void hidePrivateFolders(BubblewrapOptions &options, const HostContext &context)
 /// Gives the sandbox accounts and host names of its own instead of this computer's.
 Result<void> addIdentity(BubblewrapOptions &options, const std::string &name)
 {
-    const std::string account = fmt::format("sandbox:x:{}:{}::/tmp/home:/bin/sh\n", getuid(), getgid());
+    const std::string account = fmt::format("sandbox:x:{}:{}::{}:/bin/sh\n", getuid(), getgid(), localHome);
     SP_TRY(options.addFile(account + "nobody:x:65534:65534::/:/bin/false\n", "/etc/passwd"));
     SP_TRY(options.addFile(fmt::format("sandbox:x:{}:\nnogroup:x:65534:\n", getgid()), "/etc/group"));
     return options.addFile(fmt::format("127.0.0.1 localhost {}\n::1 localhost\n", name), "/etc/hosts");
@@ -88,13 +91,13 @@ Result<BubblewrapOptions> bubblewrapOptionsFor(const SandboxFolder &folder, cons
     options.add({"--clearenv", "--cap-drop", "ALL", "--hostname", folder.name()});
     options.add({"--proc", "/proc", "--dev", "/dev"});
     SP_TRY(addIdentity(options, folder.name()));
-    addSandboxMounts(options, folder.workspace(record), record.profile);
+    addSandboxMounts(options, SP_TRY(sandboxMounts(folder, record, context)), record.profile);
     hidePrivateFolders(options, context);
     for (const Fact &variable : sandboxEnvironment(record.profile))
         options.add({"--setenv", variable.name, variable.value});
     if (record.profile.network.kind != NetworkAccess::None)
         options.add({"--ro-bind", folder.file("gateway"), door::folder});
-    options.add({"--dir", "/tmp/home", "--ro-bind", init, initInside});
+    options.add({"--ro-bind", init, initInside});
     options.add({"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", std::string(localWorkDir)});
     return options;
 }
@@ -110,9 +113,13 @@ std::map<std::string, std::uint64_t> memoryFoldersOf(const Profile &profile)
     return folders;
 }
 
-std::vector<Mount> sandboxMounts(const std::string &workspace, const Profile &profile)
+Result<std::vector<Mount>> sandboxMounts(const SandboxFolder &folder, const SandboxRecord &record,
+                                         const HostContext &context)
 {
-    std::vector<Mount> mounts = {{std::string(localWorkDir), workspace, "bind", true}};
+    const Profile &profile = record.profile;
+    std::vector<Mount> mounts = {{std::string(localWorkDir), folder.workspace(record), "bind", true}};
+    if (!profile.memoryFolders.contains(std::string(localHome)))
+        mounts.push_back({std::string(localHome), folder.home(), "bind", true});
     for (const char *system : {"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"}) {
         if (fileExists(system))
             mounts.push_back({system, system, "bind", false});
@@ -123,13 +130,15 @@ std::vector<Mount> sandboxMounts(const std::string &workspace, const Profile &pr
         mounts.push_back({setting, setting, "bind", false});
     for (const ProfileMount &mount : profile.mounts)
         mounts.push_back({mount.target, mount.source, "bind", mount.isWritable});
+    std::ranges::copy(SP_TRY(PrivateGit(context.folders.data, record.id).load()).mounts, std::back_inserter(mounts));
     return mounts;
 }
 
 std::vector<Fact> sandboxEnvironment(const Profile &profile)
 {
     std::map<std::string, std::string> values = profile.environment;
-    values.insert({{"HOME", "/tmp/home"}, {"LANG", "C.UTF-8"}, {"PATH", std::string(localPath)}, {"USER", "sandbox"}});
+    values.insert(
+        {{"HOME", std::string(localHome)}, {"LANG", "C.UTF-8"}, {"PATH", std::string(localPath)}, {"USER", "sandbox"}});
     if (profile.network.kind != NetworkAccess::None) {
         for (const auto &[name, value] : gateway::variables())
             values[name] = value;

@@ -7,10 +7,12 @@
 namespace sandpiper {
 
 constexpr std::string_view localWorkDir = "/workspace";
+constexpr std::string_view localHome = "/home/sandbox";
 constexpr std::string_view localPath = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
 
 /// Everything that a built-in sandbox sees of this computer, and the scratch space that it gets.
-[[nodiscard]] std::vector<Mount> sandboxMounts(const std::string &workspace, const Profile &profile);
+[[nodiscard]] Result<std::vector<Mount>> sandboxMounts(const SandboxFolder &folder, const SandboxRecord &record,
+                                                       const HostContext &context);
 [[nodiscard]] std::vector<Fact> sandboxEnvironment(const Profile &profile);
 
 /// The files of our own that are mounted in it.

@@ -15,12 +15,10 @@ LocalExamination::LocalExamination(SandboxFolder folder, HostContext context)
 Result<Declaration> LocalExamination::declaration(const Call &)
 {
     const SandboxRecord record = SP_TRY(m_folder.load());
-    Declaration declared{"bubblewrap, with this computer's programs",
-                         record.held.limits,
-                         sandboxMounts(m_folder.workspace(record), record.profile),
-                         sandboxEnvironment(record.profile),
-                         exposuresOnLocal(record),
-                         record.profile.network.allowlist};
+    const std::vector<Mount> mounts = SP_TRY(sandboxMounts(m_folder, record, m_context));
+    Declaration declared{
+        "bubblewrap, with this computer's programs", record.held.limits,       mounts,
+        sandboxEnvironment(record.profile),          exposuresOnLocal(record), record.profile.network.allowlist};
     for (const std::string &place : sandboxFittings())
         declared.mounts.push_back({place});
     if (const Result<InitConnection> init = m_folder.connect())

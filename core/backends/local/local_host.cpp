@@ -42,9 +42,12 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
         .limitation = "A built-in sandbox keeps the limits that it was made with, and has no main program to log or "
                       "pause; Activity lists what was run in it.",
         .removal = record.suppliedWorkspace.empty()
-                       ? "Its workspace and every file in it are deleted."
-                       : "Your folder " + printable(record.suppliedWorkspace) + " is left as it is.",
+                       ? "Its workspace and every file in it are deleted, and so is its home folder."
+                       : "Its home folder is deleted. Your folder " + printable(record.suppliedWorkspace)
+                             + " is left as it is.",
         .removedOnStop = record.profile.removedOnStop,
+        .suppliedFolder = record.isServiceWorkspace ? "" : record.suppliedWorkspace,
+        .hasSuppliedFiles = !record.suppliedWorkspace.empty() && !record.isServiceWorkspace,
     };
     for (const auto &[place, size] : memoryFoldersOf(record.profile))
         info.memoryFolders.push_back(place);
@@ -74,7 +77,7 @@ public:
     Result<std::string> probe(const Call &call) override
     {
         const SandboxFolder folder(path::join(m_root, std::string(trialPrefix) + randomHex(8)));
-        const SessionInfo trial = SP_TRY(build(folder, {}, {}, call));
+        const SessionInfo trial = SP_TRY(build(folder, {}, call));
         SP_TRY(open(trial)->lifecycle()->change(Ability::Remove, {}));
         return "Built-in sandboxes work on this computer";
     }
@@ -170,9 +173,12 @@ public:
             workspace = SP_TRY(checkWorkspace(SP_TRY(repositoryAround(workspace)), m_context));
         if (printable(workspace) != workspace)
             return fail(ErrorKind::Invalid, "A workspace's path must be UTF-8 without control characters.");
-        return build(SandboxFolder(path::join(m_root, name)), workspace, profile, call);
+        return build(
+            SandboxFolder(path::join(m_root, name)),
+            {.suppliedWorkspace = workspace, .profile = profile, .isServiceWorkspace = spec.isServiceWorkspace}, call);
     }
 
+    bool isThisComputer() const override { return true; }
     Housekeeping *housekeeping() override { return &m_housekeeping; }
 
     std::unique_ptr<Session> open(const SessionInfo &info) override
@@ -197,8 +203,7 @@ private:
     }
 
     /// Makes the sandbox and starts it, or leaves nothing behind.
-    Result<SessionInfo> build(const SandboxFolder &folder, const std::string &suppliedWorkspace, const Profile &profile,
-                              const Call &call)
+    Result<SessionInfo> build(const SandboxFolder &folder, SandboxRecord record, const Call &call)
     {
         SP_TRY(makePrivateFolder(m_root));
         if (mkdir(folder.location().c_str(), 0700) != 0) {
@@ -208,11 +213,11 @@ private:
             return failSystem("Could not make " + printable(folder.location()), errno);
         }
 
-        const SandboxRecord record{
-            .id = randomHex(16), .suppliedWorkspace = suppliedWorkspace, .createdAt = now(), .profile = profile};
+        record.id = randomHex(16);
+        record.createdAt = now();
         LocalSession session(folder, record.id, m_context);
         const auto setUp = [&]() -> Result<SessionInfo> {
-            if (suppliedWorkspace.empty())
+            if (record.suppliedWorkspace.empty())
                 SP_TRY(makePrivateFolder(folder.file("workspace")));
             SP_TRY(folder.save(record));
             SP_TRY(session.lifecycle()->change(Ability::Start, call));

@@ -4,6 +4,7 @@
 #include "core/backends/local/local_profile.h"
 #include "core/backends/local/process_tree.h"
 #include "core/backends/local/protocol.h"
+#include "core/backends/shared_folders.h"
 #include "core/backends/workspace_rules.h"
 #include "core/base/disk.h"
 #include "core/base/path.h"
@@ -36,15 +37,21 @@ Result<SandboxRecord> LocalSession::record() const
     return stored;
 }
 
+PrivateGit LocalSession::privateGit() const
+{
+    return {m_context.folders.data, m_id};
+}
+
 Result<SessionDetails> LocalSession::details(const Call &)
 {
     const SandboxRecord stored = SP_TRY(record());
     const std::string workspace = m_folder.workspace(stored);
+    const std::vector<Mount> mounts = SP_TRY(sandboxMounts(m_folder, stored, m_context));
     SessionDetails details{
         .facts = {{"Profile", stored.profile.name},
                   {"Workspace", workspace},
                   {"Isolation", "Its own user, process, network and mount namespaces; no capabilities"}},
-        .mounts = sandboxMounts(workspace, stored.profile),
+        .mounts = mounts,
         .environment = sandboxEnvironment(stored.profile),
     };
     std::ranges::move(confinementOnLocal(stored), std::back_inserter(details.facts));
@@ -68,7 +75,10 @@ Result<void> LocalSession::change(Ability action, const Call &call)
     // The workspace goes first: if that fails, the sandbox is still listed and the removal can be tried again.
     // A folder that the user supplied is never inside this one.
     SP_TRY(removeTree(m_folder.file("workspace")));
-    return removeTree(m_folder.location());
+    SP_TRY(removeTree(m_folder.home()));
+    SP_TRY(removeTree(m_folder.location()));
+    privateGit().removeIfUnused();
+    return {};
 }
 
 Result<void> LocalSession::start(SandboxRecord record, const Call &call)
@@ -85,6 +95,17 @@ Result<void> LocalSession::start(SandboxRecord record, const Call &call)
     if (SP_TRY(withCheckedMounts(record.profile, m_context)) != record.profile)
         return fail(ErrorKind::Denied, "A folder that it mounts has become a link to elsewhere.", {},
                     "Put the folder back, or create a new sandbox.");
+
+    // This is done at each start, because the user may have added a repository since the last.
+    std::vector<Mount> shared;
+    if (!record.suppliedWorkspace.empty() && !record.isServiceWorkspace)
+        shared.push_back({std::string(localWorkDir), workspace});
+    for (const ProfileMount &mount : record.profile.mounts) {
+        if (mount.isWritable)
+            shared.push_back({mount.target, mount.source});
+    }
+    SP_TRY(prepareLocalGit(shared, privateGit(), call.quietly()));
+    SP_TRY(makePrivateFolder(m_folder.home()));
 
     record.startedAt = now();
     record.stoppedAt.reset();
@@ -142,13 +163,21 @@ std::invoke_result_t<Work, Files &> LocalSession::withFilesAt(const std::string 
 {
     const SandboxRecord stored = SP_TRY(record());
     if (path::isWithin(file, localWorkDir)) {
-        RootedFiles workspace(m_folder.workspace(stored), std::string(localWorkDir));
+        const std::string root = m_folder.workspace(stored);
+        std::vector<Mount> inner = SP_TRY(privateGit().load()).mounts;
+        std::erase_if(inner, [](const Mount &mount) { return !path::isWithin(mount.target, localWorkDir); });
+        for (Mount &mount : inner)
+            mount.target = path::join(root, path::relative(mount.target, localWorkDir));
+        RootedFiles workspace(root, std::string(localWorkDir), RootedFiles::Links::Follow, MountTable(inner));
         return work(workspace);
     }
-    if (!m_folder.connect())
-        return fail(ErrorKind::Denied, "A stopped sandbox keeps only what is in /workspace.", {},
+    if (m_folder.connect())
+        return work(m_shellFiles);
+    if (!path::isWithin(file, localHome))
+        return fail(ErrorKind::Denied, "A stopped sandbox keeps only what is in /workspace and /home/sandbox.", {},
                     "Start it to see the rest.");
-    return work(m_shellFiles);
+    RootedFiles home(m_folder.home(), std::string(localHome));
+    return work(home);
 }
 
 Result<Listing> LocalSession::list(const std::string &folder, const Call &call)

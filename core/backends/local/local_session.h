@@ -10,6 +10,7 @@
 
 namespace sandpiper {
 
+class PrivateGit;
 class ProcessTree;
 
 /// One built-in sandbox. Its workspace is read from outside, running or not; its other files need a shell inside.
@@ -42,6 +43,7 @@ private:
     Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
 
     [[nodiscard]] Result<SandboxRecord> record() const;
+    [[nodiscard]] PrivateGit privateGit() const;
     [[nodiscard]] Result<ProcessTree> processTree() const;
     [[nodiscard]] Result<void> start(SandboxRecord record, const Call &call);
     [[nodiscard]] Result<void> stop(SandboxRecord record, bool gently, const Call &call);

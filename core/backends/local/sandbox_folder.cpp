@@ -14,7 +14,7 @@
 namespace sandpiper {
 namespace {
 
-constexpr int sandboxRecordVersion = 1;
+constexpr int sandboxRecordVersion = 2;
 
 /// Goes through the open folder, because a socket's address holds only 107 bytes.
 sockaddr_un controlAddress(const Descriptor &folder)
@@ -22,6 +22,14 @@ sockaddr_un controlAddress(const Descriptor &folder)
     sockaddr_un address{.sun_family = AF_UNIX};
     (folder.procPath() + "/control.sock").copy(address.sun_path, sizeof(address.sun_path) - 1);
     return address;
+}
+
+/// In version 1 only its profile's name marked a service's sandbox, and two profiles kept the home folder in memory.
+void upgradeSandboxRecord(SandboxRecord &record)
+{
+    record.isServiceWorkspace = record.profile.name == "sandboxd";
+    if (record.profile.name == "project" || record.profile.name == "locked-down")
+        record.profile.memoryFolders.erase("/home/sandbox");
 }
 
 } // namespace
@@ -47,6 +55,11 @@ std::string SandboxFolder::workspace(const SandboxRecord &record) const
     return path::join(realPath(m_folder).value_or(m_folder), "workspace");
 }
 
+std::string SandboxFolder::home() const
+{
+    return path::join(realPath(m_folder).value_or(m_folder), "home");
+}
+
 Result<SandboxRecord> SandboxFolder::load() const
 {
     const Json document = SP_TRY(readDocument(file("sandbox.json"), sandboxRecordVersion));
@@ -61,6 +74,9 @@ Result<SandboxRecord> SandboxFolder::load() const
                     isHeld("processes") ? asked.processes : std::nullopt},
                    isHeld("swap")};
     loaded.controlGroups = record["control_groups"].texts();
+    loaded.isServiceWorkspace = record["service_workspace"].isTrue();
+    if (record["version"].number() < 2)
+        upgradeSandboxRecord(loaded);
     return loaded;
 }
 
@@ -83,6 +99,7 @@ Result<void> SandboxFolder::save(const SandboxRecord &record) const
           {"cpus", record.held.limits.cpus.has_value()},
           {"processes", record.held.limits.processes.has_value()}}},
         {"control_groups", record.controlGroups},
+        {"service_workspace", record.isServiceWorkspace},
     };
     SP_TRY(savePrivateFile(file("sandbox.json"), toJsonText(document, 2) + "\n"));
     utimensat(AT_FDCWD, m_folder.c_str(), nullptr, 0);

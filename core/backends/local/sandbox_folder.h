@@ -18,6 +18,7 @@ struct SandboxRecord
     Profile profile;                        ///< As it was at creation.
     HeldLimits held;                        ///< When it was last started.
     std::vector<std::string> controlGroups; ///< Folders that are still to be removed.
+    bool isServiceWorkspace = false;        ///< See SandboxSpec.
 };
 
 /// A connection to a running sandbox's first process.
@@ -27,7 +28,8 @@ struct InitConnection
     pid_t process = 0; ///< As this computer numbers it.
 };
 
-/// The folder in Sandpiper's data that holds one built-in sandbox: its record, its socket and its own workspace.
+/// The folder in Sandpiper's data that holds one built-in sandbox: its record, its socket, its home folder and its
+/// own workspace.
 class SandboxFolder
 {
 public:
@@ -39,6 +41,9 @@ public:
 
     /// The real path of the folder that the sandbox sees as /workspace.
     [[nodiscard]] std::string workspace(const SandboxRecord &record) const;
+
+    /// The real path of its home folder.
+    [[nodiscard]] std::string home() const;
 
     [[nodiscard]] Result<SandboxRecord> load() const;
 

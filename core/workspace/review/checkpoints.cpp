@@ -16,7 +16,7 @@
 namespace sandpiper {
 namespace {
 
-constexpr int checkpointsVersion = 1;
+constexpr int checkpointsVersion = 2;
 constexpr std::array<std::string_view, 4> occasionNames = {"by-hand", "creation", "first-sight", "before-restore"};
 
 /// A comparison that is still on someone's screen needs its copies, though no checkpoint has them.
@@ -38,7 +38,8 @@ Result<std::vector<Checkpoint>> checkpointsIn(JsonView index, const std::string 
         if (count("number") == 0 || count("number") >= INT_MAX || !at || occasion == occasionNames.end())
             return damaged;
         all.push_back({static_cast<int>(count("number")), *at, static_cast<Occasion>(occasion - occasionNames.begin()),
-                       stored["label"].text(), count("files"), count("bytes"), count("skipped")});
+                       stored["label"].text(), count("files"), count("bytes"), count("skipped"),
+                       stored["users_files"].isTrue(), decodeBase64(stored["folder_base64"].text()).value_or("")});
     }
     return all;
 }
@@ -53,8 +54,25 @@ Json checkpointsAsStored(const std::vector<Checkpoint> &all)
                           {"label", checkpoint.label},
                           {"files", checkpoint.files},
                           {"bytes", checkpoint.bytes},
-                          {"skipped", checkpoint.skipped}});
+                          {"skipped", checkpoint.skipped},
+                          {"users_files", checkpoint.isOfUsersFiles},
+                          {"folder_base64", encodeBase64(checkpoint.folder)}});
     return stored;
+}
+
+/// Returns whether any were dropped. The newest always stays.
+bool dropOldest(std::vector<Checkpoint> &all)
+{
+    const size_t before = all.size();
+    for (size_t place = 1; place + 1 < all.size();) {
+        const Checkpoint &one = all[place];
+        const bool isDue = all.size() > Checkpoints::mostKept || all.back().at - one.at > Checkpoints::longestKept;
+        if (isDue && one.label.empty() && one.occasion != Occasion::BeforeRestore)
+            all.erase(all.begin() + static_cast<std::ptrdiff_t>(place));
+        else
+            ++place;
+    }
+    return all.size() < before;
 }
 
 /// Nothing if there is no such file.
@@ -138,13 +156,14 @@ Result<Descriptor> Checkpoints::lock(const Call &call) const
     return lockFile(path::join(m_folder, "lock"), call);
 }
 
-Result<Checkpoint> Checkpoints::add(const Snapshot &snapshot, Occasion occasion, const std::string &label,
-                                    const Call &call, const Snapshot *inUse) const
+Result<Checkpoint> Checkpoints::add(const Snapshot &snapshot, Checkpoint added, const Call &call,
+                                    const Snapshot *inUse) const
 {
-    Checkpoint added{.at = now(), .occasion = occasion, .label = label, .skipped = snapshot.omissions.size()};
+    added.at = now();
+    added.skipped = snapshot.omissions.size();
     for (const TreeItem &item : snapshot.items) {
         added.files += item.type != FileType::Folder && item.isKept() ? 1 : 0;
-        added.bytes += item.contents ? item.size : 0;
+        added.bytes += item.contents && item.isKept() ? item.size : 0;
     }
     // One flush for all the copies, before anything names them.
     if (const Descriptor folder(::open(m_folder.c_str(), O_RDONLY | O_CLOEXEC));
@@ -159,10 +178,7 @@ Result<Checkpoint> Checkpoints::add(const Snapshot &snapshot, Occasion occasion,
         added.number = std::max(static_cast<int>(last), all.empty() ? 0 : all.back().number) + 1;
         SP_TRY(savePrivateFile(treeFile(added.number), snapshot.toBytes()));
         all.push_back(added);
-        while (all.size() > mostKept || (all.size() > 2 && added.at - all[1].at > longestKept)) {
-            all.erase(all.begin() + 1);
-            dropsAny = true;
-        }
+        dropsAny = dropOldest(all);
         index["last"] = added.number;
         index["checkpoints"] = checkpointsAsStored(all);
         return {};
@@ -249,8 +265,11 @@ void Checkpoints::removeExpiredNeighbours() const
 {
     std::error_code ended;
     for (const auto &other : std::filesystem::directory_iterator(path::parent(m_folder), ended)) {
-        if (ageOfFile((other.path() / "used").string()) > longestKept)
-            ignoreFailure(Checkpoints(other.path().string()).removeAll(Call().within(0ms)));
+        if (ageOfFile((other.path() / "used").string()) <= longestKept)
+            continue;
+        const Checkpoints unused(other.path().string());
+        if (std::ranges::none_of(unused.list().value_or(std::vector<Checkpoint>()), &Checkpoint::isOfUsersFiles))
+            ignoreFailure(unused.removeAll(Call().within(0ms)));
     }
 }
 

@@ -21,6 +21,8 @@ struct Checkpoint
     size_t files = 0;
     std::uint64_t bytes = 0;
     size_t skipped = 0;
+    bool isOfUsersFiles = false; ///< It undoes a restore in a folder of the user's, so it never expires.
+    std::string folder;          ///< That folder, if it is on this computer.
 
     /// Its label, or why it was taken: "first seen".
     [[nodiscard]] std::string title() const;
@@ -32,7 +34,7 @@ struct Checkpoint
 class Checkpoints
 {
 public:
-    // Beyond these the oldest go, but never the first, which is what the agent started from.
+    // Beyond these the oldest go, but never the first, one with a label, or one that undoes a restore.
     static constexpr size_t mostKept = 50;
     static constexpr std::chrono::days longestKept{90};
 
@@ -52,9 +54,10 @@ public:
     /// Hold this from before the scan until add(), so that no copy which it counts on is deleted meanwhile.
     [[nodiscard]] Result<Descriptor> lock(const Call &call) const;
 
-    /// The copies of `inUse` stay for now, even if its checkpoint is one that must go.
-    [[nodiscard]] Result<Checkpoint> add(const Snapshot &snapshot, Occasion occasion, const std::string &label,
-                                         const Call &call, const Snapshot *inUse = nullptr) const;
+    /// Fills in the number, the time and the counts of `added`. The copies of `inUse` stay for now, even if its
+    /// checkpoint is one that must go.
+    [[nodiscard]] Result<Checkpoint> add(const Snapshot &snapshot, Checkpoint added, const Call &call,
+                                         const Snapshot *inUse = nullptr) const;
 
     [[nodiscard]] Result<void> remove(int number, const Call &call) const;
     [[nodiscard]] Result<void> removeAll(const Call &call) const;

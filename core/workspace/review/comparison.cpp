@@ -2,11 +2,13 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/workspace/path_rules.h"
 #include "core/workspace/review/git_head.h"
 #include "core/workspace/review/renames.h"
 #include "core/workspace/review/text_diff.h"
 
 #include <algorithm>
+#include <climits>
 #include <deque>
 #include <ranges>
 
@@ -40,29 +42,34 @@ std::optional<std::string> whereLinkLeads(const TreeItem &link, const Snapshot &
     return place;
 }
 
-/// Where modes cannot be seen, a new file that begins as a program does is the nearest that can be told.
-bool isNewProgram(const Change &change, const Side &after)
+/// Where modes cannot be seen, a file that begins as a program does is the nearest that can be told.
+bool isChangedProgram(const Change &change, const Side &after)
 {
     if (change.after->type != FileType::File)
         return false;
-    const bool wasAFile = change.before && change.before->type == FileType::File;
-    if (change.after->permissions && (!wasAFile || change.before->permissions))
-        return change.after->isExecutable()
-               && !(change.status() == ChangeStatus::Modified && change.before->isExecutable());
-    const std::string bytes = wasAFile ? "" : after.contentsOf(change.after).value_or("");
-    return bytes.starts_with("#!") || bytes.starts_with("\177ELF");
+    if (!change.after->permissions) {
+        const std::string bytes = after.contentsOf(change.after).value_or("");
+        return bytes.starts_with("#!") || bytes.starts_with("\177ELF");
+    }
+    const bool isSameProgram = change.status() == ChangeStatus::Modified && change.before->isExecutable()
+                               && haveSameContents(*change.before, *change.after);
+    return change.after->isExecutable() && !isSameProgram;
 }
 
-std::vector<Risk> risksOf(const Change &change, const Side &after)
+std::vector<Risk> risksOf(const Change &change, const Side &after, const RiskRules &rules)
 {
+    if (change.item().role == TreeItem::GitRef)
+        return {Risk::GitRef};
     std::set<Risk> risks;
-    const auto addRiskOf = [&risks](const std::string &file) {
-        if (const std::optional<Risk> risk = riskOfPath(file))
+    const auto addRiskOf = [&](const std::string &file) {
+        if (const std::optional<Risk> risk = rules.riskOf(file))
             risks.insert(*risk);
     };
     for (const TreeItem *item : {change.before, change.after}) {
         if (item && item->type != FileType::Folder)
             addRiskOf(item->file);
+        else if (item && item->role == TreeItem::Listing && holdsPackages(item->file))
+            risks.insert(Risk::Dependencies);
     }
     if (change.after && change.after->type == FileType::Link) {
         if (const std::optional<std::string> target = whereLinkLeads(*change.after, *after.snapshot))
@@ -72,28 +79,31 @@ std::vector<Risk> risksOf(const Change &change, const Side &after)
         if (risks.empty() && isInGitFolder(change.file()))
             risks.insert(Risk::GitConfig);
     }
-    if (change.after && isNewProgram(change, after))
+    if (change.after && isChangedProgram(change, after))
         risks.insert(Risk::Executable);
     return {risks.begin(), risks.end()};
 }
 
 /// What may have been there all along is worth a line only if it could run.
-bool isWorthListingUncertain(const TreeItem &item, const Side &after)
+bool isWorthListingUncertain(const TreeItem &item, const Side &after, const RiskRules &rules)
 {
-    if (item.type == FileType::Folder || !riskOfPath(item.file))
+    if (item.type == FileType::Folder || !rules.riskOf(item.file))
         return false;
     return item.file != ".git/config" || !after.contentsOf(&item).map(isPlainGitConfig).value_or(false);
 }
 
-bool isWorthListing(const Difference &difference, const Side &before, const Side &after)
+bool isWorthListing(const Difference &difference, const Side &before, const Side &after, const RiskRules &rules)
 {
     const TreeItem &item = difference.after ? *difference.after : *difference.before;
     // `git init` makes a dozen of these, and git never runs them.
     if (item.file.ends_with(".sample") && isInGitFolder(item.file) && !(difference.before && difference.after))
         return false;
+    // It is kept for a restore to read, and hides nothing from a comparison.
+    if (item.file == ".git/info/exclude" && item.type == FileType::File)
+        return false;
     if (difference.isUncertain)
-        return isWorthListingUncertain(item, after);
-    if (item.type != FileType::Folder || (difference.before && difference.after))
+        return isWorthListingUncertain(item, after, rules);
+    if (item.type != FileType::Folder || item.role == TreeItem::Listing || (difference.before && difference.after))
         return true;
     const Snapshot &holder = *(difference.after ? after : before).snapshot;
     const bool gitWouldNotKnow = before.snapshot->isFromGit || after.snapshot->isFromGit || isInGitFolder(item.file);
@@ -115,7 +125,11 @@ std::vector<std::string> caveatsOf(const Snapshot &before, const Snapshot &after
         caveats.emplace_back("HEAD is what the agent last committed, and may hold its work. Ignore files, filters and "
                              "line-end settings are not applied.");
     else if (after.find(".git"))
-        caveats.emplace_back("Of .git, only hooks and configuration are compared.");
+        caveats.emplace_back("Of .git, only hooks, configuration and refs are compared.");
+    const auto hasRole = [](const TreeItem &item) { return item.role != TreeItem::Itself; };
+    if (!before.hasRoles && !before.isFromGit && std::ranges::any_of(after.items, hasRole))
+        caveats.emplace_back("Refs and installed packages were not compared, because the checkpoint was taken by an "
+                             "earlier Sandpiper.");
     return caveats;
 }
 
@@ -123,8 +137,10 @@ std::vector<std::string> caveatsOf(const Snapshot &before, const Snapshot &after
 
 Result<std::string> Side::contentsOf(const TreeItem *item) const
 {
-    if (!item || item->type == FileType::Folder)
+    if (!item || (item->type == FileType::Folder && item->role != TreeItem::Listing))
         return "";
+    if (item->role == TreeItem::GitRef)
+        return item->target + '\n';
     if (item->type == FileType::Link)
         return item->target;
     if (item->contents)
@@ -147,7 +163,7 @@ ChangeStatus Change::status() const
     return before->file == after->file ? ChangeStatus::Modified : ChangeStatus::Renamed;
 }
 
-Result<Comparison> compareSides(Side before, Side after, const Call &call)
+Result<Comparison> compareSides(Side before, Side after, const RiskRules &rules, const Call &call)
 {
     std::vector<Change> changes;
     for (const Difference &difference : differencesBetween(*before.snapshot, *after.snapshot)) {
@@ -159,7 +175,7 @@ Result<Comparison> compareSides(Side before, Side after, const Call &call)
             else if (after.snapshot->hasItemsIn(change.file()))
                 change.after = nullptr;
         }
-        if (isWorthListing(change, before, after))
+        if (isWorthListing(change, before, after, rules))
             changes.push_back(change);
     }
     SP_TRY(findRenames(changes, before, after, call));
@@ -169,9 +185,11 @@ Result<Comparison> compareSides(Side before, Side after, const Call &call)
         SP_TRY(call.check());
         change.modeChanged = change.before && change.after && change.before->type == change.after->type
                              && differInMode(*change.before, *change.after, asGitSeesIt);
-        change.risks = risksOf(change, after);
+        change.risks = risksOf(change, after, rules);
     }
-    std::ranges::stable_partition(changes, [](const Change &change) { return !change.risks.empty(); });
+    std::ranges::stable_sort(changes, {}, [](const Change &change) {
+        return change.risks.empty() ? INT_MAX : static_cast<int>(change.risks.front());
+    });
 
     std::vector<Omission> notCompared;
     std::ranges::set_union(after.snapshot->omissions, before.snapshot->omissions, std::back_inserter(notCompared), {},

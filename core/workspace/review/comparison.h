@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/workspace/path_rules.h"
 #include "core/workspace/review/differences.h"
+#include "core/workspace/risks.h"
 
 #include <memory>
 
@@ -15,7 +15,7 @@ struct Side
     std::shared_ptr<const Snapshot> snapshot;
     std::shared_ptr<ObjectStore> objects;
 
-    /// A file's bytes or a link's target. Nothing at all for a folder, or for null.
+    /// A file's bytes or a link's target. For a ref its value, and for a listed folder the list. Otherwise empty.
     [[nodiscard]] Result<std::string> contentsOf(const TreeItem *item) const;
 };
 
@@ -32,8 +32,8 @@ struct LineCounts
 struct Change : Difference
 {
     bool modeChanged = false;
-    int similarity = 100; ///< For a rename, in percent.
-    std::vector<Risk> risks;
+    int similarity = 100;            ///< For a rename, in percent.
+    std::vector<Risk> risks;         ///< The most urgent first.
     std::optional<LineCounts> lines; ///< For text, once countLines() has run.
 
     [[nodiscard]] ChangeStatus status() const;
@@ -47,14 +47,14 @@ struct Comparison
 {
     Side before;
     Side after;
-    std::vector<Change> changes; ///< The risky ones first, then by path. They point into the two snapshots.
+    std::vector<Change> changes; ///< By their most urgent risk, then by path. They point into the two snapshots.
     std::vector<Omission> notCompared;
     std::vector<std::string> caveats; ///< Sentences on what neither list can show.
     bool isThorough = true;           ///< If not, a file whose size and times were forged could have been missed.
 };
 
 /// A folder is listed only if nothing in it is, as when it is empty or its mode has changed.
-[[nodiscard]] Result<Comparison> compareSides(Side before, Side after, const Call &call);
+[[nodiscard]] Result<Comparison> compareSides(Side before, Side after, const RiskRules &rules, const Call &call);
 
 /// Fills in the line counts of the first few thousand changes.
 [[nodiscard]] Result<void> countLines(Comparison &comparison, const Call &call);

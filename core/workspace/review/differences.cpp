@@ -11,6 +11,16 @@ bool mayBeHiddenLink(const TreeItem *link, const TreeItem *counterpart, const Sn
     return !counterpart || !counterpart->isKept() || counterpartsSnapshot.isBlindTo(counterpart->file);
 }
 
+/// Refs and listings can be compared only with their like, from a host that showed as much.
+bool isIncomparable(const TreeItem *was, const TreeItem *is, const Snapshot &before, const Snapshot &after)
+{
+    const auto has = [](const TreeItem *item, TreeItem::Role role) { return item && item->role == role; };
+    if (has(was, TreeItem::GitRef) || has(is, TreeItem::GitRef))
+        return !before.hasRoles || !after.hasRoles;
+    return (has(was, TreeItem::Listing) || has(is, TreeItem::Listing)) && was && is && was->type == is->type
+           && (was->role != is->role || before.showsLinks != after.showsLinks);
+}
+
 } // namespace
 
 bool haveSameContents(const TreeItem &one, const TreeItem &other)
@@ -46,6 +56,8 @@ std::vector<Difference> differencesBetween(const Snapshot &before, const Snapsho
         const TreeItem *is = order >= 0 ? &*newer++ : nullptr;
 
         if (was && is && haveSameContents(*was, *is) && !differInMode(*was, *is, before.isFromGit || after.isFromGit))
+            continue;
+        if (isIncomparable(was, is, before, after))
             continue;
         if (mayBeHiddenLink(was, is, after) || mayBeHiddenLink(is, was, before) || (!is && after.isBlindTo(was->file)))
             continue;

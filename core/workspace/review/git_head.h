@@ -15,20 +15,18 @@ struct GitHead
 
 constexpr std::uint64_t largestGitHistory = gibibyte;
 
-/// The commit that the workspace's own repository is at, read as data: its objects are copied to `copyFolder`, and its
-/// configuration, alternates and any pointer to a .git elsewhere are never looked at.
-[[nodiscard]] Result<GitHead> readGitHead(Files &files, const std::string &root, const std::string &copyFolder,
-                                          const Call &call);
-
-struct GitTreeEntry
+/// Where a workspace's repository is.
+struct GitLocation
 {
-    unsigned mode = 0;
-    std::string name;
-    ObjectId id = {};
+    std::shared_ptr<Files> files;
+    std::string gitFolder;
+    std::string borrowedObjects; ///< The user's objects, for a git folder that Sandpiper made.
+    bool isBorrowedHere = false; ///< Those are at that path on this computer, and not among `files`.
 };
 
-/// Refuses a name that git would not check out.
-[[nodiscard]] Result<std::vector<GitTreeEntry>> parseGitTree(std::string_view bytes);
+/// The commit that a repository is at, read as data: its objects are copied to `copyFolder`, and its configuration,
+/// alternates and any pointer to a .git elsewhere are never looked at.
+[[nodiscard]] Result<GitHead> readGitHead(const GitLocation &location, const std::string &copyFolder, const Call &call);
 
 /// Whether a git configuration says no more than `git init` or `git clone` and a name would.
 [[nodiscard]] bool isPlainGitConfig(std::string_view text);

@@ -1,7 +1,9 @@
 #include "core/workspace/review/patch.h"
 
+#include "core/base/credential_files.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/workspace/path_rules.h"
 #include "core/workspace/review/text_diff.h"
 
 #include <fmt/format.h>
@@ -42,9 +44,9 @@ std::string_view gitModeOf(const TreeItem &item, const TreeItem *otherSide)
 class PatchWriter
 {
 public:
-    PatchWriter(const Comparison &comparison, BinaryFiles binary)
+    PatchWriter(const Comparison &comparison, PatchPurpose purpose)
         : m_comparison(comparison)
-        , m_binary(binary)
+        , m_purpose(purpose)
     {}
 
     Result<std::vector<Omission>> write(const ByteSink &sink, const Call &call)
@@ -62,23 +64,48 @@ public:
             isEmpty &= text.empty();
             SP_TRY(sink(text));
         }
-        if (isEmpty && !m_leftOut.empty())
-            m_leftOut.insert(m_leftOut.begin(), {"", "It carries no change at all, so git apply will refuse it."});
+        for (const Omission &omission : m_comparison.notCompared) {
+            if (std::ranges::count(m_leftOut, omission.file, &Omission::file) == 0)
+                m_leftOut.push_back(
+                    {omission.file, "It was not compared. " + omission.reason, kindOfUncompared(omission)});
+        }
+        if (isEmpty && !m_comparison.changes.empty())
+            m_leftOut.insert(m_leftOut.begin(),
+                             {"", "It carries no change at all, so git apply will refuse it.", Omission::Remark});
         return m_leftOut;
     }
 
 private:
-    Result<std::string> whyNotCarried(const Change &change) const
+    Result<std::optional<Omission>> whyNotCarried(const Change &change) const
     {
+        const std::string &file = change.file();
+        if (change.item().role == TreeItem::Listing)
+            return Omission{file, "It holds installed packages or a cache.", Omission::Remark};
+        if (change.item().role == TreeItem::GitRef)
+            return Omission{file, "A patch has no commits or branches.", Omission::Withheld};
         if ((change.before && gitRefuses(*change.before)) || (change.after && gitRefuses(*change.after)))
-            return "Git does not let a patch touch this path.";
+            return Omission{file, "Git does not let a patch touch this path.", Omission::Remark};
+        if (!change.isKept() && change.item().type == FileType::Other)
+            return Omission{file, "It is a pipe, socket or device.", Omission::Remark};
         if (!change.isKept())
-            return "There is no copy of it: it is too large, unreadable or not a regular file.";
-        if (m_binary == BinaryFiles::LeaveOut
-            && (looksBinary(SP_TRY(m_comparison.before.contentsOf(change.before)))
-                || looksBinary(SP_TRY(m_comparison.after.contentsOf(change.after)))))
-            return "It is binary, so secrets in it could not be masked.";
-        return "";
+            return Omission{file, "There is no copy of it: it is too large or unreadable. Download it by itself, or "
+                                  "export the whole workspace."};
+        if (m_purpose == PatchPurpose::Apply)
+            return std::nullopt;
+        if (isCredentialFile(file) || (change.before && isCredentialFile(change.before->file)))
+            return Omission{file, "It is a credential file, so its contents are left out.", Omission::Withheld};
+        if (looksBinary(SP_TRY(m_comparison.before.contentsOf(change.before)))
+            || looksBinary(SP_TRY(m_comparison.after.contentsOf(change.after))))
+            return Omission{file, "It is binary, so secrets in it could not be masked.", Omission::Withheld};
+        return std::nullopt;
+    }
+
+    /// A file with no copy still goes by its size and time, but a folder that could not be read may hide any work.
+    [[nodiscard]] Omission::Kind kindOfUncompared(const Omission &omission) const
+    {
+        const Snapshot &after = *m_comparison.after.snapshot;
+        const bool isUnread = after.isBlindTo(omission.file) && !after.isFromGit && !holdsDependencies(omission.file);
+        return isUnread ? Omission::Loss : Omission::Remark;
     }
 
     /// Whether a file or link that stays in the old tree is where one of this path's folders would go, or the reverse.
@@ -104,12 +131,12 @@ private:
     Result<void> plan(Change change)
     {
         const std::string file = change.file();
-        if (std::string reason = SP_TRY(whyNotCarried(change)); !reason.empty()) {
-            m_leftOut.push_back({file, std::move(reason)});
+        if (const std::optional<Omission> omission = SP_TRY(whyNotCarried(change))) {
+            m_leftOut.push_back(*omission);
             return {};
         }
         if (change.after && change.after->type == FileType::Folder) {
-            m_leftOut.push_back({file, "A patch has no empty folders, and no modes for folders."});
+            m_leftOut.push_back({file, "A patch has no empty folders, and no modes for folders.", Omission::Remark});
             change.after = nullptr;
         } else if (change.after && isObstructed(file)) {
             m_leftOut.push_back({file, "Something that a patch cannot remove is in its way."});
@@ -117,7 +144,7 @@ private:
         }
         if (change.before && change.before->type == FileType::Folder) {
             if (change.status() == ChangeStatus::Deleted && (m_leftOut.empty() || m_leftOut.back().file != file))
-                m_leftOut.push_back({file, "A patch cannot remove an empty folder."});
+                m_leftOut.push_back({file, "A patch cannot remove an empty folder.", Omission::Remark});
             change.before = nullptr;
         }
 
@@ -126,7 +153,8 @@ private:
             change.before = nullptr;
         }
         if (change.before && change.after && change.modeChanged && !differInMode(*change.before, *change.after, true))
-            m_leftOut.push_back({file, "Of its new mode, a patch carries only whether it is executable."});
+            m_leftOut.push_back(
+                {file, "Of its new mode, a patch carries only whether it is executable.", Omission::Remark});
         if (change.before || change.after)
             m_sections.push_back(std::move(change));
         return {};
@@ -179,7 +207,7 @@ private:
     }
 
     const Comparison &m_comparison;
-    BinaryFiles m_binary;
+    PatchPurpose m_purpose;
     std::vector<Change> m_sections;
     std::vector<Omission> m_leftOut;
 };
@@ -187,9 +215,9 @@ private:
 } // namespace
 
 Result<std::vector<Omission>> writePatch(const Comparison &comparison, const ByteSink &sink, const Call &call,
-                                         BinaryFiles binary)
+                                         PatchPurpose purpose)
 {
-    return PatchWriter(comparison, binary).write(sink, call);
+    return PatchWriter(comparison, purpose).write(sink, call);
 }
 
 } // namespace sandpiper

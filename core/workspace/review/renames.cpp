@@ -83,7 +83,8 @@ Result<void> findRenames(std::vector<Change> &changes, const Side &before, const
     std::vector<Change *> deleted;
     for (Change &change : changes) {
         const TreeItem &item = change.item();
-        if ((!change.before || !change.after) && item.contents && item.size > 0 && !isInGitFolder(item.file))
+        if ((!change.before || !change.after) && item.isKept() && item.contents && item.size > 0
+            && !isInGitFolder(item.file))
             (change.after ? added : deleted).push_back(&change);
     }
 

@@ -1,6 +1,8 @@
 #include "core/workspace/review/restore.h"
 
 #include "core/base/path.h"
+#include "core/git/ignore_rules.h"
+#include "core/workspace/path_rules.h"
 
 #include <algorithm>
 #include <map>
@@ -25,11 +27,63 @@ std::string conflictOf(const RestoreStep &step, const std::set<std::string> &cha
     const bool keepsContents = step.before && step.after && haveSameContents(*step.before, *step.after);
     if (changedSinceSeen.contains(step.file()))
         return "It has changed again since you compared.";
+    if (!keepsContents && step.before && step.before->role == TreeItem::Listing)
+        return "Checkpoints keep no copy of installed packages. Install them again.";
     if (!keepsContents && step.before && !step.before->isKept())
         return "The checkpoint has no copy of it.";
     if (!keepsContents && step.after && !step.after->isKept())
         return "No copy can be kept of what is there now, so this could not be undone.";
     return {};
+}
+
+/// A commit never had the files that git ignores, so their absence from it says nothing.
+Result<std::set<std::string>> ignoredAdditions(const std::vector<Difference> &differences, const Side &target,
+                                               const Side &present)
+{
+    std::vector<std::string> added;
+    for (const Difference &difference : target.snapshot->isFromGit ? differences : std::vector<Difference>()) {
+        if (!difference.before && !isInGitFolder(difference.file()))
+            added.push_back(difference.file() + (isFolderItem(difference.after) ? "/" : ""));
+    }
+    std::set<std::string> ignored;
+    if (added.empty())
+        return ignored;
+    // Each side's rules are tried alone, so that no edit of them can put a file at risk.
+    for (const Side *side : {&target, &present}) {
+        std::map<std::string, std::string> rules;
+        for (const TreeItem &item : side->snapshot->items) {
+            const bool holdsRules = path::name(item.file) == ".gitignore" || item.file == ".git/info/exclude";
+            if (holdsRules && item.type == FileType::File && item.isKept())
+                rules[item.file] = SP_TRY(side->contentsOf(&item));
+        }
+        ignored.merge(SP_TRY(ignoredAmong(added, rules)));
+    }
+    return ignored;
+}
+
+std::string reasonToKeep(const RestoreStep &step, const Snapshot &present, bool isIgnored)
+{
+    const TreeItem &item = step.after ? *step.after : *step.before;
+    if (item.role == TreeItem::GitRef)
+        return "A restore does not move branches or change git's history.";
+    if (isIgnored)
+        return "Git ignores it, so no commit would have it.";
+    const bool hidesFiles =
+        isFolderItem(step.after) && (present.isBlindTo(item.file) || path::name(item.file) == ".git");
+    const bool isCache = item.role == TreeItem::Listing && !holdsPackages(item.file);
+    return (!step.before && hidesFiles) || isCache ? "It holds what checkpoints leave out." : "";
+}
+
+/// A folder cannot be deleted while anything stays in it.
+void keepOccupiedFolders(std::vector<RestoreStep> &plan)
+{
+    std::set<std::string> occupied;
+    for (RestoreStep &step : plan | std::views::reverse) {
+        if (!step.before && step.isCarriedOut() && occupied.contains(step.file()))
+            step.whyKept = "Something in it is kept.";
+        if (step.after && !step.isCarriedOut())
+            occupied.insert(path::above(step.file()));
+    }
 }
 
 class Restorer
@@ -49,13 +103,17 @@ public:
         for (const RestoreStep &step : plan) {
             if (!step.conflict.empty())
                 m_failed.emplace(step.file(), step.conflict);
+            else if (!step.whyKept.empty())
+                m_outcome.kept.push_back({step.file(), step.whyKept, Omission::Remark});
             else
                 SP_TRY(unlockFoldersAbove(step.file()));
         }
-        for (const RestoreStep &step : plan | std::views::reverse | std::views::filter(mustMakeWay))
-            SP_TRY(attempt(step.file(), [&] { return remove(step); }));
+        for (const RestoreStep &step : plan | std::views::reverse) {
+            if (step.isCarriedOut() && mustMakeWay(step))
+                SP_TRY(attempt(step.file(), [&] { return remove(step); }));
+        }
         for (const RestoreStep &step : plan) {
-            if (step.before)
+            if (step.isCarriedOut() && step.before)
                 SP_TRY(attempt(step.file(), [&] { return putBack(step); }));
         }
         // Last, and from the inside out, because a folder's mode may shut us out of it.
@@ -67,7 +125,7 @@ public:
         for (const auto &[file, reason] : m_failed)
             m_outcome.conflicts.push_back({file, reason});
         m_outcome.restored = std::ranges::count_if(plan, [this](const RestoreStep &step) {
-            return !m_failed.contains(step.file())
+            return step.isCarriedOut() && !m_failed.contains(step.file())
                    && (!isFolderItem(step.before ? step.before : step.after) || (step.before && step.after));
         });
         return m_outcome;
@@ -109,8 +167,7 @@ private:
     {
         Result<void> removed = m_files.edit({FileEdit::Remove, at(step.file())}, m_quietly);
         if (failedWith(removed, ErrorKind::Exists) && !step.before) {
-            if (m_outcome.keptFolders.empty() || !path::isWithin(m_outcome.keptFolders.back(), step.file()))
-                m_outcome.keptFolders.push_back(step.file());
+            m_outcome.kept.push_back({step.file(), "It is not empty.", Omission::Remark});
             return {};
         }
         if (!removed && !failedWith(removed, ErrorKind::NotFound))
@@ -172,14 +229,18 @@ private:
 
 std::string_view RestoreStep::verb() const
 {
+    if (!whyKept.empty())
+        return "Keep";
     if (!before)
         return "Delete";
     return after && haveSameContents(*before, *after) ? "Set the mode of" : "Put back";
 }
 
-std::vector<RestoreStep> planRestore(const Snapshot &target, const Snapshot &present,
-                                     const std::set<std::string> &chosen, const Snapshot *seen)
+Result<std::vector<RestoreStep>> planRestore(const Side &targetSide, const Side &presentSide,
+                                             const std::set<std::string> &chosen, const Snapshot *seen)
 {
+    const Snapshot &target = *targetSide.snapshot;
+    const Snapshot &present = *presentSide.snapshot;
     std::set<std::string> changedSinceSeen;
     for (const Difference &difference : seen ? differencesBetween(*seen, present) : std::vector<Difference>()) {
         if (!isFolderItem(difference.after))
@@ -198,17 +259,24 @@ std::vector<RestoreStep> planRestore(const Snapshot &target, const Snapshot &pre
             (isChosen ? folders : occupied).insert(folder);
     }
 
+    const std::set<std::string> ignored = SP_TRY(ignoredAdditions(differences, targetSide, presentSide));
     std::vector<RestoreStep> plan;
     for (const Difference &difference : differences) {
         const std::string &file = difference.file();
         const bool isNeeded = folders.contains(file)
                               && (difference.before ? isFolderItem(difference.before) && !isFolderItem(difference.after)
                                                     : !occupied.contains(file));
-        if (difference.isUncertain || !(isNeeded || isAmong(file, chosen)))
+        // Checkpoints of the first format have no record of the ignore rules, which must not pass for their absence.
+        const bool isUnknown = difference.isUncertain || (file == ".git/info/exclude" && !target.hasRoles);
+        if (isUnknown || !(isNeeded || isAmong(file, chosen)))
             continue;
         RestoreStep &step = plan.emplace_back(RestoreStep{difference});
-        step.conflict = conflictOf(step, changedSinceSeen);
+        const bool isIgnored = !chosen.contains(file) && (ignored.contains(file) || ignored.contains(file + "/"));
+        step.whyKept = reasonToKeep(step, present, isIgnored);
+        if (step.whyKept.empty())
+            step.conflict = conflictOf(step, changedSinceSeen);
     }
+    keepOccupiedFolders(plan);
     return plan;
 }
 

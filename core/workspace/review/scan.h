@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/workspace/review/snapshot.h"
+#include "core/workspace/risks.h"
 
 namespace sandpiper {
 
@@ -9,9 +10,16 @@ enum class Depth {
     Thorough, ///< Every file is read.
 };
 
-/// Takes a snapshot of what is below `root`, and puts the contents in `objects`. `known` is an earlier one from the
-/// same store, or empty. The call's progress counts the items seen.
-[[nodiscard]] Result<Snapshot> scanWorkspace(Files &files, const std::string &root, ObjectStore &objects,
-                                             const Snapshot &known, Depth depth, const Call &call);
+struct ScanTerms
+{
+    ObjectStore &objects; ///< Takes the contents.
+    const RiskRules &risks;
+    const Snapshot &known; ///< An earlier one from the same store, or empty.
+    Depth depth = Depth::Quick;
+};
+
+/// Takes a snapshot of what is below `root`. The call's progress counts the items seen.
+[[nodiscard]] Result<Snapshot> scanWorkspace(Files &files, const std::string &root, const ScanTerms &terms,
+                                             const Call &call);
 
 } // namespace sandpiper

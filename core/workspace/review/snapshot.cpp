@@ -9,7 +9,7 @@ namespace sandpiper {
 namespace {
 
 constexpr std::string_view snapshotMagic = "sandpiper tree";
-constexpr std::uint32_t snapshotVersion = 1;
+constexpr std::uint32_t snapshotVersion = 2;
 constexpr std::uint32_t unknownPermissions = UINT32_MAX;
 
 bool staysBelow(std::string_view file)
@@ -24,7 +24,10 @@ bool staysBelow(std::string_view file)
 
 TreeItem readTreeItem(ssh::WireReader &reader)
 {
-    TreeItem item{std::string(reader.string()), static_cast<FileType>(reader.byte() & 3)};
+    TreeItem item{std::string(reader.string())};
+    const std::uint8_t typeAndRole = reader.byte();
+    item.type = static_cast<FileType>(typeAndRole & 3);
+    item.role = static_cast<TreeItem::Role>(std::min<int>(typeAndRole >> 2, TreeItem::Listing));
     if (const std::uint32_t permissions = reader.uint32(); permissions != unknownPermissions)
         item.permissions = permissions & 07777;
     item.size = reader.uint64();
@@ -77,9 +80,9 @@ bool Snapshot::isBlindTo(std::string file) const
 std::string Snapshot::toBytes() const
 {
     ssh::WireWriter writer;
-    writer.string(snapshotMagic).uint32(snapshotVersion).byte(showsLinks).uint32(items.size());
+    writer.string(snapshotMagic).uint32(hasRoles ? snapshotVersion : 1).byte(showsLinks).uint32(items.size());
     for (const TreeItem &item : items) {
-        writer.string(item.file).byte(static_cast<std::uint8_t>(item.type));
+        writer.string(item.file).byte(static_cast<std::uint8_t>(item.type) | item.role << 2);
         writer.uint32(item.permissions.value_or(unknownPermissions)).uint64(item.size).string(item.target);
         writer.string(item.contents ? std::string(item.contents->begin(), item.contents->end()) : "");
         writer.uint64(item.modifiedAt).uint64(item.touchedAt).byte(item.hadSettled);
@@ -96,10 +99,11 @@ Result<Snapshot> Snapshot::fromBytes(std::string_view bytes)
     ssh::WireReader reader(bytes);
     if (reader.string() != snapshotMagic)
         return damaged;
-    if (reader.uint32() > snapshotVersion)
+    const std::uint32_t version = reader.uint32();
+    if (version > snapshotVersion)
         return fail(ErrorKind::Unsupported, "It was written by a newer Sandpiper.");
 
-    Snapshot snapshot{.showsLinks = reader.byte() != 0};
+    Snapshot snapshot{.showsLinks = reader.byte() != 0, .hasRoles = version > 1};
     const size_t count = reader.uint32();
     snapshot.items.reserve(std::min(count, mostItems));
     while (snapshot.items.size() < count) {

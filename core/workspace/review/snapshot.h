@@ -1,14 +1,21 @@
 #pragma once
 
 #include "core/base/units.h"
+#include "core/git/object_store.h"
 #include "core/model/files.h"
 #include "core/workspace/omission.h"
-#include "core/workspace/review/object_store.h"
 
 namespace sandpiper {
 
 struct TreeItem
 {
+    /// These are stored by number.
+    enum Role {
+        Itself,
+        GitRef,  ///< `target` is its value. It is compared, but never exported or put back.
+        Listing, ///< A folder of which only a list of files is kept: `contents` is the list, and `target` its digest.
+    };
+
     std::string file; ///< From the top of the workspace.
     FileType type = FileType::File;
     std::optional<unsigned> permissions;
@@ -21,12 +28,14 @@ struct TreeItem
     std::int64_t touchedAt = 0;
     bool hadSettled = false; ///< If not, a change just after it was read could have left both times as they were.
 
+    Role role = Itself;
+
     [[nodiscard]] bool isExecutable() const { return type == FileType::File && (permissions.value_or(0) & 0111) != 0; }
 
     /// Whether it could be put back as it is.
     [[nodiscard]] bool isKept() const
     {
-        return type == FileType::File ? contents.has_value() : type != FileType::Other;
+        return role == Itself && (type == FileType::File ? contents.has_value() : type != FileType::Other);
     }
 
     bool operator==(const TreeItem &) const = default;
@@ -36,6 +45,7 @@ struct TreeItem
 struct Snapshot
 {
     static constexpr size_t mostItems = 500'000;
+    static constexpr size_t maxListedFiles = 2'000'000;
     static constexpr std::uint64_t largestFile = 10 * mebibyte;
     static constexpr std::uint64_t mostBytes = gibibyte;
 
@@ -43,6 +53,7 @@ struct Snapshot
     std::vector<Omission> omissions; ///< Sorted too. Files with no copy, and folders whose contents are not all here.
     bool showsLinks = true;
     bool isFromGit = false; ///< So it has no empty folders, and of a mode only whether it is executable.
+    bool hasRoles = true;   ///< If not, it is git's or of the format's first version, and has no refs or listings.
 
     void sort();
 

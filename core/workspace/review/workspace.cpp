@@ -1,7 +1,6 @@
 #include "core/workspace/review/workspace.h"
 
 #include "core/base/text.h"
-#include "core/workspace/review/git_head.h"
 
 #include <algorithm>
 #include <map>
@@ -39,13 +38,16 @@ Result<Checkpoint> chooseCheckpoint(const std::vector<Checkpoint> &all, Version 
     return all.front();
 }
 
-Workspace::Workspace(std::shared_ptr<Files> files, std::string root, Checkpoints checkpoints)
+Workspace::Workspace(std::shared_ptr<Files> files, std::string root, Checkpoints checkpoints,
+                     std::string settingsFolder, GitLocator locateGit)
     : m_files(std::move(files))
     , m_root(std::move(root))
     , m_checkpoints(std::move(checkpoints))
+    , m_settingsFolder(std::move(settingsFolder))
+    , m_locateGit(std::move(locateGit))
 {}
 
-Result<Snapshot> Workspace::scan(const Snapshot *known, Depth depth, const Call &call) const
+Result<Side> Workspace::scan(const Snapshot *known, Depth depth, const Call &call) const
 {
     Snapshot newest;
     if (m_files->traits().walkSendsAll)
@@ -54,7 +56,11 @@ Result<Snapshot> Workspace::scan(const Snapshot *known, Depth depth, const Call 
         if (const std::vector<Checkpoint> all = SP_TRY(m_checkpoints.list()); !all.empty())
             newest = m_checkpoints.load(all.back().number).value_or(Snapshot());
     }
-    return scanWorkspace(*m_files, m_root, *m_checkpoints.objects(), known ? *known : newest, depth, call);
+    // A mistake in the user's rules stops a comparison, but must not cost a checkpoint.
+    const RiskRules risks = RiskRules::load(m_settingsFolder).value_or(RiskRules::builtIn());
+    const ScanTerms terms{*m_checkpoints.objects(), risks, known ? *known : newest, depth};
+    const auto present = std::make_shared<Snapshot>(SP_TRY(scanWorkspace(*m_files, m_root, terms, call)));
+    return Side{"now", now(), present, m_checkpoints.objects()};
 }
 
 Result<Checkpoint> Workspace::takeCheckpoint(Occasion occasion, const std::string &label, Depth depth,
@@ -66,7 +72,8 @@ Result<Checkpoint> Workspace::takeCheckpoint(Occasion occasion, const std::strin
     const Descriptor lock = SP_TRY(m_checkpoints.lock(call));
     if (!SP_TRY(m_checkpoints.list()).empty() && occasion == Occasion::FirstSight)
         return fail(ErrorKind::Exists, "This session has been seen before.");
-    return m_checkpoints.add(SP_TRY(scan(nullptr, depth, call)), occasion, std::string(trimmed(label)), call);
+    const Side present = SP_TRY(scan(nullptr, depth, call));
+    return m_checkpoints.add(*present.snapshot, {.occasion = occasion, .label = std::string(trimmed(label))}, call);
 }
 
 Result<Side> Workspace::recall(Version version, const Call &call) const
@@ -76,7 +83,7 @@ Result<Side> Workspace::recall(Version version, const Call &call) const
     const std::vector<Checkpoint> all = SP_TRY(m_checkpoints.list());
     if (version.kind == Version::Head) {
         const Descriptor lock = SP_TRY(m_checkpoints.lock(call));
-        GitHead head = SP_TRY(readGitHead(*m_files, m_root, m_checkpoints.gitCopyFolder(), call));
+        GitHead head = SP_TRY(readGitHead(SP_TRY(m_locateGit()), m_checkpoints.gitCopyFolder(), call));
         return Side{"HEAD (" + hexOf(head.commit).substr(0, 7) + ")", std::nullopt,
                     std::make_shared<Snapshot>(std::move(head.snapshot)), head.objects};
     }
@@ -88,16 +95,16 @@ Result<Side> Workspace::recall(Version version, const Call &call) const
 Result<Comparison> Workspace::compare(Version from, Version to, Depth depth, const Call &call) const
 {
     const std::jthread preparing(prepareLibgit2);
+    const RiskRules risks = SP_TRY(RiskRules::load(m_settingsFolder));
     Side before = SP_TRY(recall(from, call));
     m_checkpoints.noteUse();
     if (to.kind != Version::Present)
-        return compareSides(std::move(before), SP_TRY(recall(to, call)), call);
+        return compareSides(std::move(before), SP_TRY(recall(to, call)), risks, call);
 
     const std::vector<Checkpoint> all = SP_TRY(m_checkpoints.list());
     const bool isNewest = from.kind != Version::Head && chooseCheckpoint(all, from) == all.back();
-    Snapshot present = SP_TRY(scan(isNewest ? before.snapshot.get() : nullptr, depth, call));
-    Side after{"now", now(), std::make_shared<Snapshot>(std::move(present)), m_checkpoints.objects()};
-    Comparison comparison = SP_TRY(compareSides(std::move(before), std::move(after), call));
+    Side after = SP_TRY(scan(isNewest ? before.snapshot.get() : nullptr, depth, call));
+    Comparison comparison = SP_TRY(compareSides(std::move(before), std::move(after), risks, call));
     comparison.isThorough = depth == Depth::Thorough || all.empty() || m_files->traits().walkSendsAll;
     return comparison;
 }

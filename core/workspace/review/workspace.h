@@ -2,6 +2,7 @@
 
 #include "core/workspace/review/checkpoints.h"
 #include "core/workspace/review/comparison.h"
+#include "core/workspace/review/git_head.h"
 #include "core/workspace/review/scan.h"
 
 namespace sandpiper {
@@ -33,7 +34,11 @@ struct Version
 class Workspace
 {
 public:
-    Workspace(std::shared_ptr<Files> files, std::string root, Checkpoints checkpoints);
+    using GitLocator = std::function<Result<GitLocation>()>;
+
+    /// Does no I/O. The user's own rules for risks are in `settingsFolder`.
+    Workspace(std::shared_ptr<Files> files, std::string root, Checkpoints checkpoints, std::string settingsFolder,
+              GitLocator locateGit);
 
     [[nodiscard]] const Checkpoints &checkpoints() const { return m_checkpoints; }
 
@@ -46,13 +51,15 @@ public:
 
     [[nodiscard]] Result<Comparison> compare(Version from, Version to, Depth depth, const Call &call) const;
 
-private:
-    /// `known` is the newest checkpoint's snapshot, if the caller has that already.
-    [[nodiscard]] Result<Snapshot> scan(const Snapshot *known, Depth depth, const Call &call) const;
+    /// The present. `known` is the newest checkpoint's snapshot, if the caller has that already.
+    [[nodiscard]] Result<Side> scan(const Snapshot *known, Depth depth, const Call &call) const;
 
+private:
     std::shared_ptr<Files> m_files;
     std::string m_root;
     Checkpoints m_checkpoints;
+    std::string m_settingsFolder;
+    GitLocator m_locateGit;
 };
 
 } // namespace sandpiper

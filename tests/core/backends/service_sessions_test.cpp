@@ -35,7 +35,8 @@ private Q_SLOTS:
     void opensSleepsWakesClosesAndPurges()
     {
         RealService &service = start(crowded());
-        const SessionInfo first = SP_MUST(host->create({.name = "first", .runtime = "small", .tenant = "acme"}, {}));
+        const SessionInfo first =
+            SP_MUST(host->create({.name = "first", .runtime = "small", .tenant = "acme"}, {})).info;
         QCOMPARE(first.memoryLimit, 64 * mebibyte);
         QCOMPARE(first.lease->endsAt, *first.lease->lastActive + 30min);
         SP_MUST(shell(*SP_MUST(find("first")), "echo kept >file"));

@@ -92,7 +92,8 @@ private Q_SLOTS:
     {
         const ReviewDesk review;
         const auto files = std::make_shared<WatchedFiles>(*review.session);
-        const Workspace workspace(files, review.root, Checkpoints(review.desk.scratch("store")));
+        const Workspace workspace(files, review.root, Checkpoints(review.desk.scratch("store")),
+                                  review.desk.scratch("settings"), {});
         const std::string forge = "; touch -d 2020-01-01 plain still .envrc";
         SP_MUST(review.run("echo old | tee plain still .envrc" + forge));
         SP_MUST(workspace.takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {}));
@@ -168,14 +169,15 @@ private Q_SLOTS:
     void aNewerOrDamagedStoreIsRefusedAndLeftAlone()
     {
         const ReviewDesk review;
-        const Workspace workspace(review.session, review.root, Checkpoints(review.desk.scratch("store")));
+        const Workspace workspace(review.session, review.root, Checkpoints(review.desk.scratch("store")),
+                                  review.desk.scratch("settings"), {});
         SP_MUST(workspace.takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {}));
         const std::string tree = SP_MUST(readFile(review.desk.scratch("store/trees/1"), kibibyte));
         for (size_t length = 0; length < tree.size(); ++length)
             QVERIFY(!Snapshot::fromBytes(tree.substr(0, length)));
 
         const std::string index = review.desk.scratch("store/checkpoints.json");
-        for (const std::string &text : {json("{'version': 2, 'checkpoints': []}"), "{"s}) {
+        for (const std::string &text : {json("{'version': 3, 'checkpoints': []}"), "{"s}) {
             writeFile(index, text);
             QVERIFY(!workspace.takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {}));
             QCOMPARE(SP_MUST(readFile(index, kibibyte)), text);

@@ -46,6 +46,55 @@ private Q_SLOTS:
         }
     }
 
+    void takesTheCommitsOfASandboxInTheUsersRepository()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("local"));
+        SP_MUST(shellIn(desk.scratch(""),
+                        "git init -qb main project; cd project; touch a; git add a; git commit -qm first"));
+        const auto box = SP_MUST(desk.create("local", {.name = "box", .workspace = desk.scratch("project")}));
+        SP_MUST(shell(*box, "echo two >a; git commit -qam second; mkdir node_modules; touch node_modules/x Makefile"));
+
+        Driver driver(desk);
+        QVERIFY(driver.openRow("sessions", "box") && driver.clickTab(SessionPage::Changes));
+        SP_SHOWS(driver.text("changes"),
+                 "Added node_modules/ packages\nBranches and history\nModified .git/refs/heads/main");
+        QVERIFY(driver.click("commitsAction"));
+        QVERIFY(driver.replaceText("branch", "main") && driver.click("submit"));
+        SP_SHOWS(driver.text("outcome"), "already a branch named main");
+        QVERIFY(driver.replaceText("branch", "work") && driver.click("submit"));
+        SP_SHOWS(driver.text("outcome"), "has 1 commit from the sandbox");
+        QCOMPARE(SP_MUST(shellIn(desk.scratch("project"), "git log --format=%s work")), "second\nfirst\n"s);
+        QVERIFY(driver.click("cancel"));
+        SP_EVENTUALLY(!driver.find("commits"));
+
+        QVERIFY(driver.click("restoreAll"));
+        SP_SHOWS(driver.row("steps", "node_modules"), "Keep.");
+    }
+
+    void aPartialExportIsNotCountedAsSaved()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("sandboxd-run"));
+        for (const auto &[session, size] : {std::pair("small", "10"), std::pair("large", "9000000")}) {
+            desk.service().open(session);
+            desk.service().run(session, "head -c "s + size + " /dev/zero >file");
+        }
+        SP_MUST(makePrivateFolder(desk.scratch("exports")));
+
+        Driver driver(desk);
+        QVERIFY(driver.clickRow("sessions", "small") && driver.clickRow("sessions", "large", Qt::ControlModifier));
+        SP_EVENTUALLY(desk.fleet().journal().hasUnexportedWork({"sandboxd-run", "small"}).value_or(false));
+        SP_EVENTUALLY(desk.fleet().journal().hasUnexportedWork({"sandboxd-run", "large"}).value_or(false));
+        QTest::keyClick(driver.find("sessions"), Qt::Key_Delete);
+        QVERIFY(driver.click("exportFirst") && driver.click("submit") && driver.chooseFile(desk.scratch("exports")));
+        SP_SHOWS(driver.text("outcome"), "Saved 1 of 2");
+        SP_SHOWS(driver.text("outcome"), "large is incomplete. Missing: file");
+        QVERIFY(driver.click("cancel"));
+        SP_EVENTUALLY(!driver.row("steps", "small").contains("not been exported"));
+        SP_SHOWS(driver.row("steps", "large"), "not been exported");
+    }
+
     void reviewsAStoppedContainerAndRestoresOnceItIsStarted()
     {
         Desk desk;

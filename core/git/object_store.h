@@ -31,7 +31,8 @@ class ObjectStore
 public:
     enum class Kind { Commit = 1, Tree, Contents };
 
-    explicit ObjectStore(std::string folder);
+    /// `borrowed` is a second folder to read objects from. Nothing may be put in a store that has one.
+    explicit ObjectStore(std::string folder, std::string borrowed = {});
     ObjectStore(const ObjectStore &) = delete;
     ~ObjectStore();
 
@@ -50,6 +51,7 @@ private:
     [[nodiscard]] Result<git_odb *> database();
 
     std::string m_folder;
+    std::string m_borrowed;
     std::mutex m_mutex;
     git_odb *m_database = nullptr;
 };

@@ -1,13 +1,13 @@
-#include "core/workspace/review/object_store.h"
+#include "core/git/object_store.h"
 
 #include "core/base/disk.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/git/libgit2.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <git2.h>
 #include <git2/odb_backend.h>
 
 #include <algorithm>
@@ -15,20 +15,6 @@
 
 namespace sandpiper {
 namespace {
-
-git_oid toLibgit2(const ObjectId &id)
-{
-    git_oid raw = {};
-    std::ranges::copy(id, raw.id);
-    return raw;
-}
-
-ObjectId fromLibgit2(const git_oid &raw)
-{
-    ObjectId id;
-    std::copy_n(raw.id, id.size(), id.begin());
-    return id;
-}
 
 Failure unreadableObject(const ObjectId &id)
 {
@@ -67,7 +53,12 @@ ObjectId idOfContents(std::string_view bytes)
 void prepareLibgit2()
 {
     static std::once_flag once;
-    std::call_once(once, git_libgit2_init);
+    std::call_once(once, [] {
+        git_libgit2_init();
+        // libgit2 refuses a repository with an extension that it does not know. These change nothing that we write.
+        std::array extensions = {"partialclone", "preciousobjects", "relativeworktrees", "worktreeconfig"};
+        git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions.data(), extensions.size());
+    });
 }
 
 Failure failLibgit2(ErrorKind kind, std::string message)
@@ -76,8 +67,9 @@ Failure failLibgit2(ErrorKind kind, std::string message)
     return fail(kind, std::move(message), error && error->message ? error->message : "");
 }
 
-ObjectStore::ObjectStore(std::string folder)
+ObjectStore::ObjectStore(std::string folder, std::string borrowed)
     : m_folder(std::move(folder))
+    , m_borrowed(std::move(borrowed))
 {}
 
 ObjectStore::~ObjectStore()
@@ -95,12 +87,14 @@ Result<git_odb *> ObjectStore::database()
     // Put together by hand, because git_odb_open would follow info/alternates.
     constexpr int quickestCompression = 1;
     git_odb *opened = nullptr;
-    git_odb_backend *loose = nullptr;
-    git_odb_backend *packs = nullptr;
-    if (git_odb_new(&opened) == 0
-        && git_odb_backend_loose(&loose, m_folder.c_str(), quickestCompression, 0, 0700, 0400) == 0
-        && git_odb_add_backend(opened, loose, 1) == 0 && git_odb_backend_pack(&packs, m_folder.c_str()) == 0
-        && git_odb_add_backend(opened, packs, 2) == 0) {
+    const auto add = [&opened](const std::string &folder) {
+        git_odb_backend *loose = nullptr;
+        git_odb_backend *packs = nullptr;
+        return git_odb_backend_loose(&loose, folder.c_str(), quickestCompression, 0, 0700, 0400) == 0
+               && git_odb_add_backend(opened, loose, 1) == 0 && git_odb_backend_pack(&packs, folder.c_str()) == 0
+               && git_odb_add_backend(opened, packs, 2) == 0;
+    };
+    if (git_odb_new(&opened) == 0 && add(m_folder) && (m_borrowed.empty() || add(m_borrowed))) {
         m_database = opened;
         return m_database;
     }

@@ -1,0 +1,197 @@
+#include "core/fleet/take.h"
+
+#include "core/backends/folder/rooted_files.h"
+#include "core/base/disk.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/git/commit_import.h"
+#include "core/git/private_git.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace sandpiper {
+namespace {
+
+constexpr std::string_view branchPrefix = "refs/heads/";
+constexpr std::string_view stashRef = "refs/stash";
+
+/// What has been done in one of a sandbox's git folders since it was made.
+struct GitProgress
+{
+    std::set<ObjectId> start;
+    std::vector<std::pair<std::string, ObjectId>> tips; ///< The refs that have left `start`, with HEAD first.
+};
+
+PrivateGit privateGitOf(const SessionHandle &session)
+{
+    return {session.host().folders().data, session.info().id};
+}
+
+Result<PrivateGitRecord> currentRecordOf(SessionHandle &session, const Call &call)
+{
+    const PrivateGit git = privateGitOf(session);
+    if (session.fileSource())
+        SP_TRY(git.fetch(session, call));
+    return git.load();
+}
+
+Result<GitProgress> progressIn(const PrivateGit &git, const PrivateRepository &repository, const Call &call)
+{
+    GitProgress progress;
+    const GitRefs starting = SP_TRY(git.startingRefs(repository));
+    for (const auto &[name, value] : starting) {
+        if (const std::optional<ObjectId> id = resolveRef(starting, name))
+            progress.start.insert(*id);
+    }
+    RootedFiles files(git.gitFolder(repository), "/git");
+    const GitRefs refs = SP_TRY(readGitRefs(files, "/git", call));
+    for (const auto &[name, value] : refs) {
+        const std::optional<ObjectId> id = resolveRef(refs, name);
+        if (id && !progress.start.contains(*id)
+            && (name == "HEAD" || name.starts_with(branchPrefix) || name == stashRef))
+            progress.tips.emplace_back(name, *id);
+    }
+    return progress;
+}
+
+/// Takes the commits of one repository.
+class RepositoryTake
+{
+public:
+    RepositoryTake(const PrivateGit &git, PrivateRepository repository, std::string branch, const Call &call)
+        : m_git(git)
+        , m_repository(std::move(repository))
+        , m_branch(std::move(branch))
+        , m_call(call)
+    {}
+
+    /// `folder` is opened, and `shownAs` is what the user knows it by.
+    Result<std::vector<TakenBranch>> run(const std::string &folder, const std::string &shownAs)
+    {
+        const GitProgress progress = SP_TRY(progressIn(m_git, m_repository, m_call));
+        std::vector<TakenBranch> made;
+        if (progress.tips.empty())
+            return made;
+
+        // The sandbox may still be writing its folder, so libgit2 reads only a copy.
+        const ScratchFolder scratch = SP_TRY(ScratchFolder::makeIn(path::parent(m_git.gitFolder(m_repository))));
+        RootedFiles files(m_git.gitFolder(m_repository), "/git");
+        SP_TRY(copyGitObjects(files, "/git/objects", scratch.file("objects"), PrivateGit::maxOwnBytes, m_call));
+        ObjectStore objects(scratch.file("objects"));
+        CommitImport destination = SP_TRY(CommitImport::open(folder));
+
+        std::set<ObjectId> covered;
+        for (const auto &[ref, tip] : progress.tips) {
+            const std::set<ObjectId> commits = SP_TRY(destination.copy(objects, tip, progress.start, m_call));
+            const size_t before = covered.size();
+            covered.insert(commits.begin(), commits.end());
+            if (covered.size() > before) {
+                const std::string branch = made.empty() && ref != stashRef ? m_branch : longerNameFor(ref);
+                const bool hasMoved = SP_TRY(advance(destination, branch, tip, commits));
+                made.push_back({shownAs, branch, covered.size() - before, hasMoved});
+            }
+            m_repository.taken.insert(hexOf(tip));
+            SP_TRY(m_git.noteTaken(m_repository, m_call));
+        }
+        return made;
+    }
+
+private:
+    [[nodiscard]] std::string longerNameFor(const std::string &ref) const
+    {
+        const std::string name = ref == stashRef ? "stash" : replacedAll(ref.substr(branchPrefix.size()), "/", "-");
+        const std::string longer = m_branch + "-" + name;
+        return CommitImport::checkBranchName(longer) ? longer : m_branch + "-" + fingerprint(ref);
+    }
+
+    /// Only a branch that an earlier take made, and that nobody has touched since, is ever moved, and only forwards.
+    Result<bool> advance(CommitImport &destination, const std::string &branch, const ObjectId &tip,
+                         const std::set<ObjectId> &commits)
+    {
+        const std::optional<ObjectId> present = destination.tipOf(branch);
+        if (present == tip)
+            return false;
+        const auto earlier = m_repository.branches.find(branch);
+        if (present && (earlier == m_repository.branches.end() || earlier->second != hexOf(*present)))
+            return fail(ErrorKind::Exists, "There is already a branch named " + branch + ".", {},
+                        "Choose another name.");
+        if (present && !commits.contains(*present))
+            return fail(ErrorKind::Exists, "The sandbox has rewritten the commits that were taken as " + branch + ".",
+                        {}, "Choose another name for the new ones.");
+        SP_TRY(destination.setBranch(branch, tip, present));
+        m_repository.branches[branch] = hexOf(tip);
+        return true;
+    }
+
+    const PrivateGit &m_git;
+    PrivateRepository m_repository;
+    std::string m_branch;
+    const Call &m_call;
+};
+
+} // namespace
+
+std::string defaultBranchFor(const SessionInfo &session)
+{
+    return "sandpiper/" + session.name;
+}
+
+bool hasOwnGitFolder(const SessionHandle &session)
+{
+    return privateGitOf(session).exists();
+}
+
+Result<bool> hasUntakenCommits(SessionHandle &session, const Call &call)
+{
+    const PrivateGit git = privateGitOf(session);
+    for (const PrivateRepository &repository : SP_TRY(currentRecordOf(session, call)).repositories) {
+        if (!git.hasOwnObjects(repository))
+            continue;
+        for (const auto &[ref, tip] : SP_TRY(progressIn(git, repository, call)).tips) {
+            if (!repository.taken.contains(hexOf(tip)))
+                return true;
+        }
+    }
+    return false;
+}
+
+Result<std::vector<TakenBranch>> takeCommits(SessionHandle &session, const TakeRequest &request, const Call &call)
+{
+    const SessionInfo &info = session.info();
+    const std::string branch = request.branch.empty() ? defaultBranchFor(info) : request.branch;
+    SP_TRY(CommitImport::checkBranchName(branch));
+    const PrivateGitRecord record = SP_TRY(currentRecordOf(session, call));
+    if (record.repositories.empty())
+        return fail(ErrorKind::NotFound, info.address() + " has made no commits in a repository of yours.", {},
+                    "To get other work out of a sandbox, export it.");
+    if (record.isRemote && request.into.empty())
+        return fail(ErrorKind::Invalid, "The sandbox's repository is on another computer.", {},
+                    "Name a clone of it on this one (--into).");
+
+    const PrivateGit git = privateGitOf(session);
+    const std::string &top = record.repositories.front().workTreeInside;
+    std::vector<TakenBranch> all;
+    for (const PrivateRepository &repository : record.repositories) {
+        std::string workTree = repository.workTree;
+        // The git folder is what is opened, because a linked work tree may have been deleted since.
+        std::string folder = repository.commonFolder;
+        if (!request.into.empty() && path::isWithin(repository.workTreeInside, top))
+            folder = workTree = path::resolve(request.into, path::relative(repository.workTreeInside, top));
+        std::ranges::move(SP_TRY(RepositoryTake(git, repository, branch, call).run(folder, workTree)),
+                          std::back_inserter(all));
+    }
+    if (all.empty())
+        return fail(ErrorKind::NotFound, info.address() + " has made no commits.", {},
+                    "What it changed without committing is in your folder already.");
+    for (const TakenBranch &taken : all) {
+        if (taken.hasMoved)
+            session.host().record(
+                activityOf(info, ActivityKind::Action, Actor::Operator,
+                           fmt::format("Take its commits as {} in {}", taken.branch, taken.repository)));
+    }
+    return all;
+}
+
+} // namespace sandpiper

@@ -1,0 +1,148 @@
+#include "core/git/commit_import.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/git/libgit2.h"
+
+#include <fmt/format.h>
+
+#include <sys/stat.h>
+
+namespace sandpiper {
+namespace {
+
+struct WantedObject
+{
+    ObjectId id;
+    ObjectStore::Kind kind;
+
+    auto operator<=>(const WantedObject &) const = default;
+};
+
+/// Refuses an object that is not well formed.
+Result<std::vector<WantedObject>> objectsNamedBy(ObjectStore::Kind kind, std::string_view bytes)
+{
+    using enum ObjectStore::Kind;
+    std::vector<WantedObject> named;
+    if (kind == Commit) {
+        const GitCommit commit = SP_TRY(parseGitCommit(bytes));
+        named.push_back({commit.tree, Tree});
+        for (const ObjectId &parent : commit.parents)
+            named.push_back({parent, Commit});
+    } else if (kind == Tree) {
+        for (const GitTreeEntry &entry : SP_TRY(parseGitTree(bytes))) {
+            if (entry.mode != GitTreeEntry::submoduleMode)
+                named.push_back({entry.id, S_ISDIR(entry.mode) ? Tree : Contents});
+        }
+    }
+    return named;
+}
+
+bool hasObject(git_odb *objects, const WantedObject &object)
+{
+    const git_oid id = toLibgit2(object.id);
+    size_t size = 0;
+    git_object_t type = GIT_OBJECT_INVALID;
+    return git_odb_read_header(&size, &type, objects, &id) == 0 && type == static_cast<git_object_t>(object.kind);
+}
+
+} // namespace
+
+CommitImport::CommitImport(std::shared_ptr<git_repository> repository, std::string folder)
+    : m_repository(std::move(repository))
+    , m_folder(std::move(folder))
+{}
+
+Result<CommitImport> CommitImport::open(const std::string &folder)
+{
+    auto repository = makeLibgit2(git_repository_open_ext, git_repository_free, folder.c_str(), 0U, nullptr);
+    if (!repository)
+        return failLibgit2(ErrorKind::NotFound, printable(folder) + " could not be opened as a git repository.");
+    return CommitImport(std::move(repository), folder);
+}
+
+Result<void> CommitImport::checkBranchName(const std::string &branch)
+{
+    int isValid = 0;
+    prepareLibgit2();
+    if (printable(branch) != branch || git_branch_name_is_valid(&isValid, branch.c_str()) != 0 || isValid == 0)
+        return fail(ErrorKind::Invalid, "Git does not allow “" + printable(branch) + "” as the name of a branch.");
+    return {};
+}
+
+Result<std::set<ObjectId>> CommitImport::copy(ObjectStore &source, const ObjectId &tip, const std::set<ObjectId> &known,
+                                              const Call &call)
+{
+    const auto objects = makeLibgit2(git_repository_odb, git_odb_free, m_repository.get());
+    if (!objects)
+        return failLibgit2(ErrorKind::Failed, "The objects of " + printable(m_folder) + " could not be opened.");
+    const auto read = [&source](const WantedObject &object) {
+        const bool isFile = object.kind == ObjectStore::Kind::Contents;
+        return source.get(object.id, isFile ? 2 * gibibyte : maxGitRecordBytes, object.kind);
+    };
+
+    // Everything is checked before anything is written.
+    std::set<ObjectId> commits;
+    std::set<WantedObject> seen;
+    std::vector<WantedObject> missing;
+    for (std::vector<WantedObject> pending = {{tip, ObjectStore::Kind::Commit}}; !pending.empty();) {
+        SP_TRY(call.check());
+        const WantedObject object = pending.back();
+        pending.pop_back();
+        if (!seen.insert(object).second)
+            continue;
+        const bool isThere = hasObject(objects.get(), object);
+        if (known.contains(object.id) || !source.sizeOf(object.id)) {
+            if (isThere)
+                continue;
+            return fail(ErrorKind::NotFound,
+                        fmt::format("The commits build on the git object {}, which {} does not have.",
+                                    hexOf(object.id).substr(0, 10), printable(m_folder)),
+                        {}, "Fetch the history that the sandbox started from, and try again.");
+        }
+        if (!isThere)
+            missing.push_back(object);
+        if (object.kind == ObjectStore::Kind::Commit)
+            commits.insert(object.id);
+        if (object.kind != ObjectStore::Kind::Contents)
+            std::ranges::copy(SP_TRY(objectsNamedBy(object.kind, SP_TRY(read(object)))), std::back_inserter(pending));
+    }
+
+    for (auto object = missing.rbegin(); object != missing.rend(); ++object) {
+        SP_TRY(call.check());
+        const std::string bytes = SP_TRY(read(*object));
+        git_oid written = {};
+        if (git_odb_write(&written, objects.get(), bytes.c_str(), bytes.size(), static_cast<git_object_t>(object->kind))
+            != 0)
+            return failLibgit2(ErrorKind::Failed, "The commits could not be stored in " + printable(m_folder) + ".");
+    }
+    return commits;
+}
+
+std::optional<ObjectId> CommitImport::tipOf(const std::string &branch) const
+{
+    git_oid id = {};
+    if (git_reference_name_to_id(&id, m_repository.get(), ("refs/heads/" + branch).c_str()) != 0)
+        return std::nullopt;
+    return fromLibgit2(id);
+}
+
+Result<void> CommitImport::setBranch(const std::string &branch, const ObjectId &tip, std::optional<ObjectId> expected)
+{
+    SP_TRY(checkBranchName(branch));
+    const std::string name = "refs/heads/" + branch;
+    const auto existing = makeLibgit2(git_reference_lookup, git_reference_free, m_repository.get(), name.c_str());
+    if (existing && git_branch_is_checked_out(existing.get()) != 0)
+        return fail(ErrorKind::Conflict, "The branch " + branch + " is checked out, so it is not moved.", {},
+                    "Choose another name, or switch to another branch first.");
+
+    const git_oid id = toLibgit2(tip);
+    const git_oid before = toLibgit2(expected.value_or(ObjectId()));
+    if (!makeLibgit2(git_reference_create_matching, git_reference_free, m_repository.get(), name.c_str(), &id,
+                     expected ? 1 : 0, expected ? &before : nullptr, "sandpiper: take"))
+        return failLibgit2(ErrorKind::Failed,
+                           fmt::format("The branch {} could not be made in {}.", branch, printable(m_folder)));
+    return {};
+}
+
+} // namespace sandpiper

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/git/git_folder.h"
+
+#include <memory>
+
+struct git_repository;
+
+namespace sandpiper {
+
+/// A repository of the user's that takes a sandbox's commits. Only objects and branches are written: no hook runs,
+/// and the working files and the index are left alone.
+class CommitImport
+{
+public:
+    /// `folder` is in a work tree, or is a git folder.
+    [[nodiscard]] static Result<CommitImport> open(const std::string &folder);
+
+    [[nodiscard]] static Result<void> checkBranchName(const std::string &branch);
+
+    /// Checks and copies the commits that lead to `tip`, with their files, and gives their ids. It stops at the commits
+    /// in `known` and at whatever `source` lacks, all of which the repository must have already.
+    [[nodiscard]] Result<std::set<ObjectId>> copy(ObjectStore &source, const ObjectId &tip,
+                                                  const std::set<ObjectId> &known, const Call &call);
+
+    /// Nothing if there is no such branch.
+    [[nodiscard]] std::optional<ObjectId> tipOf(const std::string &branch) const;
+
+    /// Makes the branch, or moves it from `expected` unless it is checked out.
+    [[nodiscard]] Result<void> setBranch(const std::string &branch, const ObjectId &tip,
+                                         std::optional<ObjectId> expected);
+
+private:
+    CommitImport(std::shared_ptr<git_repository> repository, std::string folder);
+
+    std::shared_ptr<git_repository> m_repository;
+    std::string m_folder;
+};
+
+} // namespace sandpiper

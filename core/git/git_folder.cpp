@@ -1,0 +1,173 @@
+#include "core/git/git_folder.h"
+
+#include "core/base/disk.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <unistd.h>
+
+namespace sandpiper {
+namespace {
+
+constexpr size_t maxGitFiles = 500'000;
+
+/// Such a name is safe to use as a path, and on one line of packed-refs.
+bool isRefName(const std::string &name)
+{
+    static const RE2 plain(R"(refs(/[^/.\x00-\x20][^/\x00-\x20]*)+)", RE2::Latin1);
+    return RE2::FullMatch(name, plain) && !name.ends_with(".lock");
+}
+
+/// Work that was partly read must not pass for all of it.
+Result<void> walkEverything(Files &files, const std::string &folder, TreeVisitor visitor, const Call &call)
+{
+    Result<void> complete;
+    visitor.missed = [&complete](const std::string &, const Error &why) { complete = Failure(why); };
+    SP_TRY(files.walk(folder, visitor, call));
+    return complete;
+}
+
+} // namespace
+
+GitRefs parsePackedRefs(std::string_view text)
+{
+    GitRefs refs;
+    for (const std::string &line : split(text, '\n')) {
+        const std::vector<std::string> words = split(line, ' ');
+        if (words.size() == 2 && !line.starts_with('#') && isRefName(words[1]))
+            refs[words[1]] = words[0];
+    }
+    return refs;
+}
+
+std::string packRefs(const GitRefs &refs)
+{
+    std::string text;
+    for (const auto &[name, value] : refs) {
+        if (isRefName(name) && parseObjectId(value))
+            text += value + " " + name + "\n";
+    }
+    return text;
+}
+
+Result<GitRefs> readGitRefs(Files &files, const std::string &gitFolder, const Call &call)
+{
+    constexpr size_t maxRefBytes = 4 * kibibyte;
+    GitRefs refs;
+    const auto readLoose = [&refs](const std::string &file, const FileEntry &entry,
+                                   const TreeVisitor::Reader &read) -> Result<void> {
+        if (refs.size() == maxGitFiles)
+            return fail(ErrorKind::TooLarge, "The repository has more than " + counted(maxGitFiles, "ref") + ".");
+        if (entry.type == FileType::File && isRefName("refs/" + file))
+            refs["refs/" + file] = trimmed(SP_TRY(readWholeFile(read, maxRefBytes)));
+        return {};
+    };
+    const auto readIfThere = [&](const char *name) -> Result<std::string> {
+        Result<std::string> text = readWholeFile(files, path::join(gitFolder, name), maxGitRecordBytes, call);
+        return failedWith(text, ErrorKind::NotFound) ? "" : text;
+    };
+
+    // Loose refs are read first, as git does, so that none is missed while they are being packed.
+    if (const Result<void> walked = walkEverything(files, path::join(gitFolder, "refs"), {.visit = readLoose}, call);
+        !failedWith(walked, ErrorKind::NotFound))
+        SP_TRY(walked);
+    refs.merge(parsePackedRefs(SP_TRY(readIfThere("packed-refs"))));
+    refs["HEAD"] = trimmed(SP_TRY(readIfThere("HEAD")));
+    return refs;
+}
+
+std::optional<ObjectId> resolveRef(const GitRefs &refs, std::string name)
+{
+    constexpr int maxIndirections = 5;
+    for (int step = 0; step < maxIndirections && refs.contains(name); ++step) {
+        const std::string_view value = refs.at(name);
+        if (!value.starts_with("ref:"))
+            return parseObjectId(value);
+        name = trimmed(value.substr(4));
+    }
+    return std::nullopt;
+}
+
+Result<void> copyGitObjects(Files &files, const std::string &objectsFolder, const std::string &copyFolder,
+                            std::uint64_t maxBytes, const Call &call)
+{
+    static const RE2 objectName(R"([0-9a-f]{2}/[0-9a-f]{38}|pack/[\w-]+\.(pack|idx))");
+    std::set<std::string> wanted;
+    std::uint64_t total = 0;
+    const auto copy = [&](const std::string &file, const FileEntry &entry,
+                          const TreeVisitor::Reader &read) -> Result<void> {
+        if (entry.type != FileType::File || !RE2::FullMatch(file, objectName))
+            return {};
+        const std::uint64_t size = entry.size.value_or(0);
+        total += std::min(size, maxBytes + 1);
+        if (total > maxBytes || wanted.size() == maxGitFiles)
+            return fail(ErrorKind::TooLarge,
+                        "The repository's history is larger than the " + formatSize(maxBytes) + " that is read.");
+        const std::string &copied = *wanted.insert(path::join(copyFolder, file)).first;
+        call.report(wanted.size());
+        std::error_code missing;
+        if (std::filesystem::file_size(copied, missing) == size)
+            return {};
+        SP_TRY(makePrivateFolder(path::parent(copied)));
+        AtomicFile draft = SP_TRY(AtomicFile::create(copied, 0600));
+        SP_TRY(read(size, [&draft](std::string_view bytes) { return draft.write(bytes); }));
+        return draft.commit(AtomicFile::Existing::Replace, AtomicFile::Flush::No);
+    };
+    const auto holdsObjects = [](const std::string &folder) { return !contains(folder, "/"); };
+    SP_TRY(walkEverything(files, objectsFolder, {.visit = copy, .enters = holdsObjects}, call));
+
+    std::error_code ended;
+    for (std::filesystem::recursive_directory_iterator next(copyFolder, ended); !ended && next != end(next);
+         next.increment(ended)) {
+        if (!wanted.contains(next->path().string()))
+            unlink(next->path().c_str());
+    }
+    return {};
+}
+
+/// Each entry is a mode in octal, a blank, a name, a NUL and an id.
+Result<std::vector<GitTreeEntry>> parseGitTree(std::string_view bytes)
+{
+    const Failure damaged = fail(ErrorKind::Malformed, "A commit's list of files is damaged.");
+    std::vector<GitTreeEntry> entries;
+    std::set<std::string_view> names;
+    while (!bytes.empty()) {
+        const size_t blank = bytes.find(' ');
+        const size_t end = bytes.find('\0');
+        const auto mode = parseInteger<unsigned>(bytes.substr(0, blank), 8);
+        if (!mode || end < blank || end >= bytes.size() || bytes.size() - end <= sizeof(ObjectId))
+            return damaged;
+        const std::string_view name = bytes.substr(blank + 1, end - blank - 1);
+        if (!path::isPlainName(name) || name.size() > NAME_MAX || lowercase(name) == ".git")
+            return fail(ErrorKind::Malformed,
+                        "A commit has a file named “" + printable(firstBytes(name, 80)) + "”, which git forbids.");
+        if (!names.insert(name).second)
+            return damaged;
+        GitTreeEntry &entry = entries.emplace_back(GitTreeEntry{*mode, std::string(name)});
+        std::ranges::copy(bytes.substr(end + 1, sizeof(ObjectId)), entry.id.begin());
+        bytes.remove_prefix(end + 1 + sizeof(ObjectId));
+    }
+    return entries;
+}
+
+Result<GitCommit> parseGitCommit(std::string_view bytes)
+{
+    static const RE2 header(R"(tree ([0-9a-f]{40})\n((?:parent [0-9a-f]{40}\n)*)author .*\ncommitter .*\n)",
+                            RE2::Latin1);
+    re2::StringPiece text(bytes.data(), bytes.size());
+    std::string tree;
+    std::string parents;
+    if (!RE2::Consume(&text, header, &tree, &parents))
+        return fail(ErrorKind::Malformed, "A commit is damaged.");
+    GitCommit commit{*parseObjectId(tree)};
+    for (const std::string &line : split(parents, '\n'))
+        commit.parents.push_back(*parseObjectId(line.substr(line.find(' ') + 1)));
+    return commit;
+}
+
+} // namespace sandpiper

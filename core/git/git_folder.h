@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/git/object_store.h"
+#include "core/model/files.h"
+
+#include <map>
+
+/// Reading a git folder as data. Its configuration, hooks and alternates are never looked at, so it may be an agent's.
+namespace sandpiper {
+
+/// By full name, such as "HEAD" or "refs/heads/main". A value is an object's id, or "ref: " and another name.
+using GitRefs = std::map<std::string, std::string>;
+
+/// The most that is read of one tree, commit or list of refs.
+constexpr size_t maxGitRecordBytes = 16 << 20;
+
+/// Skips any line that is not an id and a name.
+[[nodiscard]] GitRefs parsePackedRefs(std::string_view text);
+
+/// The refs that hold ids, as the text of a packed-refs file.
+[[nodiscard]] std::string packRefs(const GitRefs &refs);
+
+/// HEAD and everything under refs/, whether packed or not.
+[[nodiscard]] Result<GitRefs> readGitRefs(Files &files, const std::string &gitFolder, const Call &call);
+
+/// Follows symbolic refs. Gives nothing if the name leads to no object.
+[[nodiscard]] std::optional<ObjectId> resolveRef(const GitRefs &refs, std::string name);
+
+/// Makes `copyFolder` hold the objects and packs of `objectsFolder`, and nothing else. What is there already is not
+/// fetched again.
+[[nodiscard]] Result<void> copyGitObjects(Files &files, const std::string &objectsFolder, const std::string &copyFolder,
+                                          std::uint64_t maxBytes, const Call &call);
+
+struct GitTreeEntry
+{
+    static constexpr unsigned submoduleMode = 0160000;
+
+    unsigned mode = 0;
+    std::string name;
+    ObjectId id = {};
+};
+
+/// Refuses a name that git would not check out.
+[[nodiscard]] Result<std::vector<GitTreeEntry>> parseGitTree(std::string_view bytes);
+
+struct GitCommit
+{
+    ObjectId tree = {};
+    std::vector<ObjectId> parents;
+};
+
+[[nodiscard]] Result<GitCommit> parseGitCommit(std::string_view bytes);
+
+} // namespace sandpiper

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/base/result.h"
+
+#include <string_view>
+#include <vector>
+
+/// Git's configuration and index as values. Nothing that they name is ever run.
+namespace sandpiper {
+
+struct GitSetting
+{
+    std::string key; ///< As git prints it, such as "core.hookspath" or "remote.origin.url".
+    std::string value;
+};
+
+/// In the order of the file, so that the last of a key is the one in force.
+using GitSettings = std::vector<GitSetting>;
+
+[[nodiscard]] Result<GitSettings> parseGitSettings(std::string_view text);
+[[nodiscard]] Result<std::string> formatGitSettings(const GitSettings &settings);
+
+/// Those that apply to every repository of this user.
+[[nodiscard]] GitSettings globalGitSettings();
+
+/// Empty if it is not set.
+[[nodiscard]] std::string valueOf(const GitSettings &settings, std::string_view key);
+
+/// The paths at which an index has submodules. Fails on the split and sparse formats, which libgit2 does not read.
+[[nodiscard]] Result<std::vector<std::string>> submodulesInIndex(std::string_view index);
+
+} // namespace sandpiper

@@ -1,0 +1,94 @@
+#pragma once
+
+#include "core/git/git_folder.h"
+#include "core/git/git_survey.h"
+#include "core/model/session.h"
+
+namespace sandpiper {
+
+/// A folder that a sandbox may write, and what git has in it.
+struct SharedFolder
+{
+    std::string source;
+    std::string target; ///< Where the sandbox sees it.
+    GitSurvey survey;
+};
+
+/// One of the user's repositories, for which a sandbox has a git folder of its own.
+struct PrivateRepository
+{
+    int number = 0;
+    std::string workTree;     ///< The user's, on the sandbox's host.
+    std::string commonFolder; ///< The same.
+    std::string workTreeInside;
+    std::string gitFolderInside;
+    std::map<std::string, std::string> branches; ///< The user's branches that were made from it, with their commits.
+    std::set<std::string> taken;                 ///< The ids that its refs had whenever its commits were taken.
+
+    /// Where the sandbox sees the user's objects, read-only.
+    [[nodiscard]] std::string objectsInside() const;
+};
+
+struct PrivateGitRecord
+{
+    bool isRemote = false; ///< The sandbox is on another computer: its git folders are volumes, and ours are copies.
+    std::vector<PrivateRepository> repositories;
+    std::vector<Mount> mounts; ///< To be made in this order, after those of the shared folders.
+    std::vector<std::string> notes;
+};
+
+/// The git folders that one sandbox has in place of the user's, and the mounts that keep it out of the user's. They
+/// are kept in Sandpiper's data folder and outlast the sandbox. Making this object does no I/O.
+class PrivateGit
+{
+public:
+    /// In a sandbox, this holds the borrowed objects and any git folder that a .git file points to.
+    static constexpr std::string_view folderInside = "/.sandpiper-git";
+
+    PrivateGit(const std::string &dataFolder, const std::string &sessionId);
+
+    [[nodiscard]] bool exists() const;
+
+    /// Empty if the sandbox has none.
+    [[nodiscard]] Result<PrivateGitRecord> load() const;
+
+    /// Makes a git folder for each repository that has none yet, and works out the mounts afresh.
+    [[nodiscard]] Result<PrivateGitRecord> prepare(Files &disk, const std::vector<SharedFolder> &folders, bool isRemote,
+                                                   const Call &call) const;
+
+    /// For a container, whose id is known only after its mounts are: makes `other` lead to the same folders.
+    [[nodiscard]] Result<void> alias(const PrivateGit &other) const;
+
+    /// The real path on this computer. The sandbox writes it, so follow no link in it.
+    [[nodiscard]] std::string gitFolder(const PrivateRepository &repository) const;
+
+    /// What the user's repository had when the git folder was made.
+    [[nodiscard]] Result<GitRefs> startingRefs(const PrivateRepository &repository) const;
+
+    /// Brings the copies of a remote sandbox's objects and refs up to date. Does nothing for any other.
+    [[nodiscard]] Result<void> fetch(Files &sandbox, const Call &call) const;
+
+    /// Stores the repository's `branches` and `taken`.
+    [[nodiscard]] Result<void> noteTaken(const PrivateRepository &repository, const Call &call) const;
+
+    /// Whether the sandbox has stored anything of its own there, as a commit or `git add` does.
+    [[nodiscard]] bool hasOwnObjects(const PrivateRepository &repository) const;
+
+    /// For a sandbox that is gone: deletes the folders unless one has objects of its own.
+    void removeIfUnused() const;
+    [[nodiscard]] Result<void> remove() const;
+
+    /// The most that is copied of the objects that one sandbox has made.
+    static constexpr std::uint64_t maxOwnBytes = 16 * gibibyte;
+
+private:
+    [[nodiscard]] std::string file(std::string_view name) const;
+    [[nodiscard]] std::string file(const PrivateRepository &repository, std::string_view name) const;
+    [[nodiscard]] Result<PrivateRepository> add(Files &disk, const SharedFolder &folder, const UserRepository &users,
+                                                const PrivateGitRecord &record, const Call &call) const;
+    [[nodiscard]] std::vector<Mount> mountsFor(const PrivateRepository &repository, bool isRemote) const;
+
+    std::string m_folder;
+};
+
+} // namespace sandpiper
