@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include <fcntl.h>
+#include <filesystem>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,7 +38,9 @@ void JournalBacklog::flush(const Writer &write)
         if (struct stat facts = {}; stat(path::join(m_marksFolder, host).c_str(), &facts) == 0)
             since[host] = fromEpochSeconds(facts.st_mtime).value_or(now());
     }
-    if (since.empty())
+    // On a disk that is still all but full, gaps would take the little room that new events could have.
+    std::error_code unknown;
+    if (since.empty() || std::filesystem::space(m_marksFolder, unknown).free < mebibyte)
         return;
 
     std::vector<ActivityEvent> batch = m_events;

@@ -142,7 +142,7 @@ const RiskRules &RiskRules::builtIn()
         const std::string_view text =
 #include "built_in_risks.inc"
             ;
-        // The tests try every built-in rule.
+        // A mistake in the file would leave later rules out, which a test would see.
         ignoreFailure(parsed.add({parseJson(text).value_or(Json()), "The built-in risks"}));
         return parsed;
     }();

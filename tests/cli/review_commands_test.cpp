@@ -44,7 +44,7 @@ private Q_SLOTS:
         SP_CONTAINS(control({"export", "work/project", "all.patch"}).errors, "--force");
         SP_CONTAINS(control({"--read-only", "restore", "work/project"}).errors, "read-only");
         SP_CONTAINS(control({"restore", "work/project", "--dry-run"}).output, "delete");
-        SP_CONTAINS(control({"restore", "work/project"}).output, "--from 2");
+        SP_CONTAINS(control({"restore", "work/project", "--yes"}).output, "--from 2");
         QCOMPARE(SP_MUST(inProject("ls -A; cat a; git apply ../../all.patch; cat a '[id]'")), "a\none\ntwo\nx\n"s);
         QCOMPARE(control({"checkpoint", "work/project", "--list", "--json"}).array().size(), 2);
     }
@@ -55,7 +55,7 @@ private Q_SLOTS:
         QCOMPARE(control({"checkpoint", "work/project"}).status, 0);
         SP_MUST(inProject("mv a ./-b"));
         SP_CONTAINS(control({"diff", "work/project", "misspelt"}).errors, "Neither");
-        const QString said = control({"restore", "work/project", "./-b"}).output.c_str();
+        const QString said = control({"restore", "work/project", "./-b", "--yes"}).output.c_str();
         QCOMPARE(SP_MUST(inProject("ls; touch later")), "a\n"s);
         QCOMPARE(control(said.section("sandpiperctl ", 1).trimmed().split(' ')).status, 0);
         QCOMPARE(SP_MUST(inProject("LC_ALL=C ls")), "-b\nlater\n"s);

@@ -168,7 +168,7 @@ private Q_SLOTS:
         SP_MUST(session->run({.argv = {"printf", "%s", "\xff\\n\n"}, .output = collectInto(output, 100)}, {}));
         QCOMPARE(output, "\xff\\n\n"s);
         QCOMPARE(split(daytona().takeRequests(), '\n').size(), 1U);
-        QCOMPARE(daytona().run(session->info().id, "ls -A /tmp"), "home\n"s);
+        QCOMPARE(daytona().run(session->info().id, "ls -A /tmp"), ""s);
     }
 
     void aFirstCheckpointIsTakenIfAskedForAndInFewRequests()

@@ -1,5 +1,6 @@
 #include "core/fleet/host_cleaner.h"
 #include "core/fleet/host_images.h"
+#include "core/fleet/take.h"
 #include "tests/support/checks.h"
 #include "tests/support/outsider.h"
 #include "tests/support/review_desk.h"
@@ -92,7 +93,8 @@ private Q_SLOTS:
         SP_CONTAINS(m_heard, "Successfully installed greeting");
         const auto session = SP_MUST(m_desk->create(m_host, spec));
         QCOMPARE(SP_MUST(shell(*session, "git add . && git commit -qm é && python3 -m greeting")), "hello\n"s);
-        QCOMPARE(SP_MUST(shellIn(repository, "git log --format=%s")), "é\n"s);
+        SP_MUST(takeCommits(*session, {.branch = "work"}, {}));
+        QCOMPARE(SP_MUST(shellIn(repository, "git log --format=%s work")), "é\n"s);
 
         m_heard.clear();
         QCOMPARE(SP_MUST(m_images->withImageOf(runtime, wanted, hearing(), {})).image, spec.image);

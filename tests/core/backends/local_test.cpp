@@ -37,11 +37,11 @@ private Q_SLOTS:
 
     void seesNothingPrivate()
     {
-        const std::string hidden =
-            "/home /root /run /var /sys /mnt /etc/shadow /etc/ssh /etc/ssl/private /etc/machine-id "
-            "/etc/resolv.conf /tmp/.X11-unix "
-            + m_desk->scratch("");
+        const std::string hidden = "/root /run /var /sys /mnt /etc/shadow /etc/ssh /etc/ssl/private /etc/machine-id "
+                                   "/etc/resolv.conf /tmp/.X11-unix "
+                                   + m_desk->scratch("");
         QCOMPARE(SP_MUST(shell(*m_session, "for p in " + hidden + "; do [ ! -e $p ] || echo $p; done")), ""s);
+        QCOMPARE(SP_MUST(shell(*m_session, "find /home")), "/home\n/home/sandbox\n"s);
         QCOMPARE(SP_MUST(shell(*m_session, "cut -d: -f1 /etc/passwd")), "sandbox\nnobody\n"s);
         QCOMPARE(SP_MUST(shell(*m_session, "env | cut -d= -f1 | grep -vx -e PWD -e _ -e SHLVL | sort | xargs")),
                  "HOME LANG PATH USER\n"s);
@@ -115,10 +115,10 @@ private Q_SLOTS:
     void aRecordFromANewerVersionIsShownAndLeftAlone()
     {
         const std::string record = m_desk->scratch("sandpiper/sandboxes/future/sandbox.json");
-        writeFile(record, json("{'version': 2}"));
+        writeFile(record, json("{'version': 3}"));
         const auto future = SP_MUST(SP_MUST(m_desk->fleet().host("local"))->find("future", {}));
         SP_CONTAINS(errorText(future->change(Ability::Remove, {})), "newer Sandpiper");
-        QCOMPARE(SP_MUST(readFile(record, 100)), json("{'version': 2}"));
+        QCOMPARE(SP_MUST(readFile(record, 100)), json("{'version': 3}"));
     }
 
     void neverRunsUnsandboxed()

@@ -73,19 +73,19 @@ private Q_SLOTS:
     void whatCouldRunComesFirstWhateverIsIgnored()
     {
         const ReviewDesk review;
-        SP_MUST(review.run("git init -q; echo a >a; echo tool >tool; echo {} >package.json"));
+        SP_MUST(review.run("git init -qb main; echo a >a; echo tool >tool; echo {} >package.json"));
         SP_MUST(review.checkpoint());
         SP_MUST(review.run(
             "echo '*' >.gitignore; echo '*' >.git/info/exclude; echo b >a; chmod +x tool;"
             "echo x >.git/hooks/post-checkout; git config core.fsmonitor ./tool; echo y >.envrc;"
             "mkdir -p .github/workflows .vscode; echo z >.github/workflows/ci.yml; echo t >.vscode/tasks.json;"
             "echo '{ }' >package.json; ln -s ../../etc out; ln -s a in; git add -f a; git commit -qm a"));
-        QCOMPARE(
-            SP_MUST(review.changes()),
-            "added .envrc [envrc]\nmodified .git/config [git-config]\nadded .git/hooks/post-checkout [git-hook]\n"
-            "added .github/workflows/ci.yml [ci]\nadded .vscode/tasks.json [editor-task]\nadded out [outside-link]\n"
-            "modified package.json [install-script]\nmodified tool (mode) [executable]\n"
-            "added .gitignore\nmodified a\nadded in\n"s);
+        QCOMPARE(SP_MUST(review.changes()),
+                 "added .git/hooks/post-checkout [git-hook]\nmodified .git/config [git-config]\n"
+                 "added .github/workflows/ci.yml [ci]\nadded .vscode/tasks.json [editor-task]\n"
+                 "modified package.json [install-script]\nadded .envrc [envrc]\nmodified tool (mode) [executable]\n"
+                 "added out [outside-link]\nadded .git/refs/heads/main [git-ref]\n"
+                 "added .gitignore\nmodified a\nadded in\n"s);
     }
 
     void forgedTimesHideNothingRiskyAndNothingFromAThoroughLook()
@@ -114,7 +114,7 @@ private Q_SLOTS:
         SP_MUST(review.checkpoint());
         SP_MUST(review.run("mkdir -p node_modules/x; echo 1 >node_modules/x/index.js; truncate -s 11M big"));
         const Comparison comparison = SP_MUST(review.compare());
-        QCOMPARE(summaryOf(comparison), "added big\n"s);
+        QCOMPARE(summaryOf(comparison), "added node_modules [dependencies]\nadded big\n"s);
         QCOMPARE(comparison.notCompared.size(), 2U);
         SP_CONTAINS(comparison.notCompared[0].reason, "10 MiB");
         QCOMPARE(comparison.notCompared[1].file, "node_modules"s);
