@@ -88,7 +88,7 @@ std::string unsavedWorkOf(const Console &console, SessionHandle &session)
         ignoreFailure((*host)->catchUp(coverage->watchedUntil, console.call.within(3s)));
     std::string words;
     if (journal.hasUnexportedWork(info.key()).value_or(false))
-        words += " Its agent's latest work has not been exported.";
+        words += " Its latest work has not been exported.";
     if (hasUntakenCommits(session, console.call).value_or(false))
         words +=
             " Its commits are kept: “sandpiperctl take " + info.host + "/" + printable(info.id) + "” brings them home.";

@@ -23,8 +23,7 @@ Result<GitLocation> locateGitOf(const std::shared_ptr<SessionHandle> &session)
         return GitLocation{session, path::join(info.workDir, ".git")};
     if (record.isRemote)
         return GitLocation{session, own->gitFolderInside, own->objectsInside()};
-    return GitLocation{std::make_shared<RootedFiles>(git.gitFolder(*own), "/git"), "/git",
-                       own->commonFolder + "/objects", true};
+    return GitLocation{std::make_shared<RootedFiles>(git.gitFolder(*own), "/git"), "/git", own->objects, true};
 }
 
 /// The checkpoints of a sandbox that is gone have its own git folder, where the folder that is left has the user's.

@@ -3,6 +3,7 @@
 #include "core/base/json.h"
 #include "core/base/secrets.h"
 #include "core/base/text.h"
+#include "core/fleet/take.h"
 #include "core/workspace/archive_export.h"
 #include "core/workspace/review/patch.h"
 
@@ -150,6 +151,11 @@ Result<std::vector<Omission>> writeExport(const std::shared_ptr<SessionHandle> &
     if (request.kind == ExportKind::Workspace) {
         std::vector<Omission> leftOut =
             SP_TRY(writeWorkspaceArchive(*session, info.workDir, safeNameOf(info), sink, call));
+        if (hasOwnGitFolder(*session))
+            leftOut.push_back({".git",
+                               "It borrows your repository's history, so it does not work outside the sandbox. "
+                               "The commits are kept, and “take” brings them home.",
+                               Omission::Remark});
         if (!session->traits().showsLinks)
             leftOut.push_back({{}, "The host hides links and modes, so the archive has neither.", Omission::Remark});
         return leftOut;

@@ -14,8 +14,42 @@
 namespace sandpiper {
 namespace {
 
-constexpr std::string_view branchPrefix = "refs/heads/";
-constexpr std::string_view stashRef = "refs/stash";
+/// Those of the remotes are left out: they hold what was fetched, not what was made.
+bool canHoldWork(const std::string &ref)
+{
+    const auto starts = [&ref](const char *prefix) { return ref.starts_with(prefix); };
+    return std::ranges::any_of(std::array{"HEAD", "refs/heads/", "refs/stashes/", "refs/tags/", "refs/work-trees/"},
+                               starts);
+}
+
+/// What an annotated tag names. Nothing if that is no commit.
+std::optional<ObjectId> commitNamedBy(ObjectStore &objects, const ObjectId &id)
+{
+    const Result<std::string> tag = objects.get(id, maxGitRecordBytes, ObjectStore::Kind::Tag);
+    if (!tag)
+        return id;
+    const std::vector<std::string> lines = split(*tag, '\n');
+    if (lines.size() < 2 || lines[1] != "type commit")
+        return std::nullopt;
+    return parseObjectId(lines[0].substr(lines[0].find(' ') + 1));
+}
+
+/// Once a commit makes a folder a submodule, even `git status` above it obeys the .git there.
+Result<void> checkNewSubmodules(const CommitImport &destination, const ObjectId &tip, const std::string &workTree)
+{
+    for (const std::string &submodule : SP_TRY(destination.submodulesAddedBy(tip))) {
+        if (const std::string folder = path::join(workTree, submodule); fileExists(folder + "/.git"))
+            return fail(
+                ErrorKind::Denied,
+                fmt::format("The commits add the submodule {}. Your git would obey the .git in that folder, "
+                            "which the sandbox may have written.",
+                            printable(submodule)),
+                {},
+                fmt::format("Move {} out of the repository and try again. Commits made inside it are not taken.",
+                            printable(folder)));
+    }
+    return {};
+}
 
 /// What has been done in one of a sandbox's git folders since it was made.
 struct GitProgress
@@ -46,11 +80,10 @@ Result<GitProgress> progressIn(const PrivateGit &git, const PrivateRepository &r
             progress.start.insert(*id);
     }
     RootedFiles files(git.gitFolder(repository), "/git");
-    const GitRefs refs = SP_TRY(readGitRefs(files, "/git", call));
+    const GitRefs refs = SP_TRY(readAllGitTips(files, "/git", call));
     for (const auto &[name, value] : refs) {
         const std::optional<ObjectId> id = resolveRef(refs, name);
-        if (id && !progress.start.contains(*id)
-            && (name == "HEAD" || name.starts_with(branchPrefix) || name == stashRef))
+        if (id && !progress.start.contains(*id) && canHoldWork(name))
             progress.tips.emplace_back(name, *id);
     }
     return progress;
@@ -67,8 +100,8 @@ public:
         , m_call(call)
     {}
 
-    /// `folder` is opened, and `shownAs` is what the user knows it by.
-    Result<std::vector<TakenBranch>> run(const std::string &folder, const std::string &shownAs)
+    /// `folder` is opened, and `workTree` has its files.
+    Result<std::vector<TakenBranch>> run(const std::string &folder, const std::string &workTree)
     {
         const GitProgress progress = SP_TRY(progressIn(m_git, m_repository, m_call));
         std::vector<TakenBranch> made;
@@ -82,17 +115,27 @@ public:
         ObjectStore objects(scratch.file("objects"));
         CommitImport destination = SP_TRY(CommitImport::open(folder));
 
+        // Without links of our own, what was borrowed is the repository's, or is on another computer.
+        const bool hasLinks = !path::isWithin(m_repository.objects, m_repository.commonFolder);
+        ObjectStore borrowed(m_repository.objects);
+
         std::set<ObjectId> covered;
-        for (const auto &[ref, tip] : progress.tips) {
-            const std::set<ObjectId> commits = SP_TRY(destination.copy(objects, tip, progress.start, m_call));
+        for (const auto &[ref, id] : progress.tips) {
+            const std::optional<ObjectId> tip = commitNamedBy(objects, id);
+            std::set<ObjectId> commits;
+            if (tip)
+                commits =
+                    SP_TRY(destination.copy(objects, hasLinks ? &borrowed : nullptr, *tip, progress.start, m_call));
             const size_t before = covered.size();
             covered.insert(commits.begin(), commits.end());
             if (covered.size() > before) {
-                const std::string branch = made.empty() && ref != stashRef ? m_branch : longerNameFor(ref);
-                const bool hasMoved = SP_TRY(advance(destination, branch, tip, commits));
-                made.push_back({shownAs, branch, covered.size() - before, hasMoved});
+                SP_TRY(checkNewSubmodules(destination, *tip, workTree));
+                const bool isMain = made.empty() && !ref.starts_with("refs/stashes/");
+                const std::string branch = isMain ? m_branch : longerNameFor(ref);
+                const bool hasMoved = SP_TRY(advance(destination, branch, *tip, commits));
+                made.push_back({workTree, branch, covered.size() - before, hasMoved});
             }
-            m_repository.taken.insert(hexOf(tip));
+            m_repository.taken.insert(hexOf(id));
             SP_TRY(m_git.noteTaken(m_repository, m_call));
         }
         return made;
@@ -101,8 +144,8 @@ public:
 private:
     [[nodiscard]] std::string longerNameFor(const std::string &ref) const
     {
-        const std::string name = ref == stashRef ? "stash" : replacedAll(ref.substr(branchPrefix.size()), "/", "-");
-        const std::string longer = m_branch + "-" + name;
+        const std::string name = replacedAll(ref.substr(ref.find('/', ref.find('/') + 1) + 1), "/", "-");
+        const std::string longer = m_branch + (ref.starts_with("refs/stashes/") ? "-stash-" : "-") + name;
         return CommitImport::checkBranchName(longer) ? longer : m_branch + "-" + fingerprint(ref);
     }
 
@@ -118,7 +161,9 @@ private:
             return fail(ErrorKind::Exists, "There is already a branch named " + branch + ".", {},
                         "Choose another name.");
         if (present && !commits.contains(*present))
-            return fail(ErrorKind::Exists, "The sandbox has rewritten the commits that were taken as " + branch + ".",
+            return fail(ErrorKind::Exists,
+                        "The commits do not continue " + branch
+                            + ": the sandbox has rewritten those, or moved to another branch.",
                         {}, "Choose another name for the new ones.");
         SP_TRY(destination.setBranch(branch, tip, present));
         m_repository.branches[branch] = hexOf(tip);

@@ -24,11 +24,11 @@ struct TakenBranch
 /// Whether the sandbox has, or had, a git folder of its own in place of one of the user's.
 [[nodiscard]] bool hasOwnGitFolder(const SessionHandle &session);
 
-/// Whether a branch or the stash there has commits that no take has seen.
+/// Whether there are commits that no take has seen.
 [[nodiscard]] Result<bool> hasUntakenCommits(SessionHandle &session, const Call &call);
 
-/// Makes a branch of what the sandbox has checked out, and one with a longer name for each of its other branches, and
-/// its latest stash, that has further commits. It does so for each repository, submodules too.
+/// Makes a branch of what the sandbox has checked out, and one with a longer name for each other branch, tag,
+/// stash or work tree that has further commits. It does so for each repository, submodules too.
 [[nodiscard]] Result<std::vector<TakenBranch>> takeCommits(SessionHandle &session, const TakeRequest &request,
                                                            const Call &call);
 

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
 #include <sys/stat.h>
 
 namespace sandpiper {
@@ -70,15 +71,18 @@ Result<void> CommitImport::checkBranchName(const std::string &branch)
     return {};
 }
 
-Result<std::set<ObjectId>> CommitImport::copy(ObjectStore &source, const ObjectId &tip, const std::set<ObjectId> &known,
-                                              const Call &call)
+Result<std::set<ObjectId>> CommitImport::copy(ObjectStore &own, ObjectStore *borrowed, const ObjectId &tip,
+                                              const std::set<ObjectId> &known, const Call &call)
 {
     const auto objects = makeLibgit2(git_repository_odb, git_odb_free, m_repository.get());
     if (!objects)
         return failLibgit2(ErrorKind::Failed, "The objects of " + printable(m_folder) + " could not be opened.");
-    const auto read = [&source](const WantedObject &object) {
+    const auto sourceOf = [&](const WantedObject &object) -> ObjectStore & {
+        return !borrowed || own.sizeOf(object.id) ? own : *borrowed;
+    };
+    const auto read = [&sourceOf](const WantedObject &object) {
         const bool isFile = object.kind == ObjectStore::Kind::Contents;
-        return source.get(object.id, isFile ? 2 * gibibyte : maxGitRecordBytes, object.kind);
+        return sourceOf(object).get(object.id, isFile ? 2 * gibibyte : maxGitRecordBytes, object.kind);
     };
 
     // Everything is checked before anything is written.
@@ -92,31 +96,53 @@ Result<std::set<ObjectId>> CommitImport::copy(ObjectStore &source, const ObjectI
         if (!seen.insert(object).second)
             continue;
         const bool isThere = hasObject(objects.get(), object);
-        if (known.contains(object.id) || !source.sizeOf(object.id)) {
-            if (isThere)
-                continue;
+        const bool isOwn = !known.contains(object.id) && own.sizeOf(object.id);
+        if (isThere && !isOwn)
+            continue;
+        if (!isOwn && !sourceOf(object).sizeOf(object.id))
             return fail(ErrorKind::NotFound,
                         fmt::format("The commits build on the git object {}, which {} does not have.",
                                     hexOf(object.id).substr(0, 10), printable(m_folder)),
-                        {}, "Fetch the history that the sandbox started from, and try again.");
-        }
+                        {}, "Take them into a clone that has the history that the sandbox started from.");
         if (!isThere)
             missing.push_back(object);
-        if (object.kind == ObjectStore::Kind::Commit)
+        if (isOwn && object.kind == ObjectStore::Kind::Commit)
             commits.insert(object.id);
         if (object.kind != ObjectStore::Kind::Contents)
             std::ranges::copy(SP_TRY(objectsNamedBy(object.kind, SP_TRY(read(object)))), std::back_inserter(pending));
     }
 
-    for (auto object = missing.rbegin(); object != missing.rend(); ++object) {
+    for (const WantedObject &object : missing | std::views::reverse) {
         SP_TRY(call.check());
-        const std::string bytes = SP_TRY(read(*object));
+        const std::string bytes = SP_TRY(read(object));
         git_oid written = {};
-        if (git_odb_write(&written, objects.get(), bytes.c_str(), bytes.size(), static_cast<git_object_t>(object->kind))
+        if (git_odb_write(&written, objects.get(), bytes.c_str(), bytes.size(), static_cast<git_object_t>(object.kind))
             != 0)
             return failLibgit2(ErrorKind::Failed, "The commits could not be stored in " + printable(m_folder) + ".");
     }
     return commits;
+}
+
+Result<std::vector<std::string>> CommitImport::submodulesAddedBy(const ObjectId &commit) const
+{
+    const auto treeOf = [this](const std::string &revision) {
+        return makeLibgit2(git_revparse_single, git_object_free, m_repository.get(), (revision + "^{tree}").c_str());
+    };
+    // A repository with no commits has no tree, which libgit2 takes for an empty one.
+    const auto before = treeOf("HEAD");
+    const auto after = treeOf(hexOf(commit));
+    const auto diff =
+        makeLibgit2(git_diff_tree_to_tree, git_diff_free, m_repository.get(),
+                    reinterpret_cast<git_tree *>(before.get()), reinterpret_cast<git_tree *>(after.get()), nullptr);
+    if (!after || !diff)
+        return failLibgit2(ErrorKind::Malformed, "The commits could not be compared with HEAD.");
+    std::vector<std::string> paths;
+    for (size_t place = 0; place < git_diff_num_deltas(diff.get()); ++place) {
+        const git_diff_delta *delta = git_diff_get_delta(diff.get(), place);
+        if (delta->new_file.mode == GIT_FILEMODE_COMMIT && delta->old_file.mode != GIT_FILEMODE_COMMIT)
+            paths.emplace_back(delta->new_file.path);
+    }
+    return paths;
 }
 
 std::optional<ObjectId> CommitImport::tipOf(const std::string &branch) const

@@ -18,10 +18,14 @@ public:
 
     [[nodiscard]] static Result<void> checkBranchName(const std::string &branch);
 
-    /// Checks and copies the commits that lead to `tip`, with their files, and gives their ids. It stops at the commits
-    /// in `known` and at whatever `source` lacks, all of which the repository must have already.
-    [[nodiscard]] Result<std::set<ObjectId>> copy(ObjectStore &source, const ObjectId &tip,
+    /// Checks and copies the commits that lead to `tip`, with their files. Gives the ids of the sandbox's own: those in
+    /// `own`, back to the ones in `known`. What they build on is taken from `borrowed`, which may be null, if the
+    /// repository no longer has it.
+    [[nodiscard]] Result<std::set<ObjectId>> copy(ObjectStore &own, ObjectStore *borrowed, const ObjectId &tip,
                                                   const std::set<ObjectId> &known, const Call &call);
+
+    /// The paths at which a commit that has been copied has submodules, and HEAD has none.
+    [[nodiscard]] Result<std::vector<std::string>> submodulesAddedBy(const ObjectId &commit) const;
 
     /// Nothing if there is no such branch.
     [[nodiscard]] std::optional<ObjectId> tipOf(const std::string &branch) const;

@@ -32,6 +32,12 @@ Result<void> walkEverything(Files &files, const std::string &folder, TreeVisitor
     return complete;
 }
 
+Result<std::string> readRecordIfAny(Files &files, const std::string &file, const Call &call)
+{
+    Result<std::string> text = readWholeFile(files, file, maxGitRecordBytes, call);
+    return failedWith(text, ErrorKind::NotFound) ? "" : text;
+}
+
 } // namespace
 
 GitRefs parsePackedRefs(std::string_view text)
@@ -67,17 +73,37 @@ Result<GitRefs> readGitRefs(Files &files, const std::string &gitFolder, const Ca
             refs["refs/" + file] = trimmed(SP_TRY(readWholeFile(read, maxRefBytes)));
         return {};
     };
-    const auto readIfThere = [&](const char *name) -> Result<std::string> {
-        Result<std::string> text = readWholeFile(files, path::join(gitFolder, name), maxGitRecordBytes, call);
-        return failedWith(text, ErrorKind::NotFound) ? "" : text;
-    };
 
     // Loose refs are read first, as git does, so that none is missed while they are being packed.
     if (const Result<void> walked = walkEverything(files, path::join(gitFolder, "refs"), {.visit = readLoose}, call);
         !failedWith(walked, ErrorKind::NotFound))
         SP_TRY(walked);
-    refs.merge(parsePackedRefs(SP_TRY(readIfThere("packed-refs"))));
-    refs["HEAD"] = trimmed(SP_TRY(readIfThere("HEAD")));
+    refs.merge(parsePackedRefs(SP_TRY(readRecordIfAny(files, gitFolder + "/packed-refs", call))));
+    refs["HEAD"] = trimmed(SP_TRY(readRecordIfAny(files, gitFolder + "/HEAD", call)));
+    return refs;
+}
+
+Result<GitRefs> readAllGitTips(Files &files, const std::string &gitFolder, const Call &call)
+{
+    constexpr size_t shortId = 8;
+    GitRefs refs = SP_TRY(readGitRefs(files, gitFolder, call));
+    if (const auto latest = refs.extract("refs/stash")) {
+        refs["refs/stashes/" + latest.mapped().substr(0, shortId)] = latest.mapped();
+        // Each line of the log starts with the ids before and after.
+        for (const std::string &line :
+             split(SP_TRY(readRecordIfAny(files, gitFolder + "/logs/refs/stash", call)), '\n')) {
+            if (const std::vector<std::string> words = split(line, ' '); words.size() > 1 && parseObjectId(words[1]))
+                refs["refs/stashes/" + words[1].substr(0, shortId)] = words[1];
+        }
+    }
+    const Result<Listing> workTrees = files.list(gitFolder + "/worktrees", call);
+    if (failedWith(workTrees, ErrorKind::NotFound))
+        return refs;
+    for (const FileEntry &entry : SP_TRY(workTrees).entries) {
+        const std::string head = gitFolder + "/worktrees/" + entry.name + "/HEAD";
+        if (entry.type == FileType::Folder)
+            refs["refs/work-trees/" + entry.name] = trimmed(SP_TRY(readRecordIfAny(files, head, call)));
+    }
     return refs;
 }
 

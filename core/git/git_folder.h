@@ -23,6 +23,10 @@ constexpr size_t maxGitRecordBytes = 16 << 20;
 /// HEAD and everything under refs/, whether packed or not.
 [[nodiscard]] Result<GitRefs> readGitRefs(Files &files, const std::string &gitFolder, const Call &call);
 
+/// The same, with names of our own for what else can hold work: "refs/stashes/ID" for each entry of the stash, and
+/// "refs/work-trees/NAME" for the HEAD of each linked work tree.
+[[nodiscard]] Result<GitRefs> readAllGitTips(Files &files, const std::string &gitFolder, const Call &call);
+
 /// Follows symbolic refs. Gives nothing if the name leads to no object.
 [[nodiscard]] std::optional<ObjectId> resolveRef(const GitRefs &refs, std::string name);
 

@@ -2,6 +2,7 @@
 
 #include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/secrets.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -30,20 +31,27 @@ Result<void> writeOpenFile(const std::string &file, std::string_view bytes, std:
     return draft.commit(AtomicFile::Existing::Replace);
 }
 
-/// Only what describes the repository goes in. The rest may name programs, or hold credentials.
+/// Only what describes the repository goes in. The rest may hold credentials, or name programs that are not there.
 GitSettings settingsForSandbox(const GitSettings &users)
 {
     static const RE2 carried(R"(core\.(filemode|ignorecase|symlinks|autocrlf|eol|sparsecheckout(cone)?)|index\.sparse)"
                              R"(|user\.(name|email)|branch\..+\.(remote|merge)|submodule\.(.+\.)?(url|active))"
                              R"(|remote\..+\.(url|fetch|promisor|partialclonefilter))",
                              RE2::Latin1);
+    static const RE2 filterCommand(R"((filter\..+)\.(?:clean|smudge|process))", RE2::Latin1);
     static const RE2 credentials(R"((?i)^(https?://)[^/]*@)", RE2::Latin1);
     GitSettings settings = {
         {"core.repositoryformatversion", "0"}, {"core.bare", "false"}, {"core.sharedrepository", "0666"}};
     for (GitSetting setting : users) {
         RE2::Replace(&setting.value, credentials, "\\1");
         if (RE2::FullMatch(setting.key, carried))
-            settings.push_back(std::move(setting));
+            settings.push_back(setting);
+        // A filter may be what encrypts a file. If it cannot run inside, git must refuse rather than do without.
+        if (std::string filter; RE2::FullMatch(setting.key, filterCommand, &filter)) {
+            if (maskSecrets(setting.value) == setting.value)
+                settings.push_back(setting);
+            settings.push_back({filter + ".required", "true"});
+        }
     }
     for (const GitSetting &identity : {GitSetting{"user.name", "Agent"}, {"user.email", "agent@sandbox.invalid"}}) {
         if (valueOf(settings, identity.key).empty())

@@ -6,7 +6,7 @@
 namespace sandpiper {
 
 /// Makes a git folder on this computer that starts where the user's repository is: with its refs, its index and the
-/// settings that run nothing. It has no objects, and borrows those at `borrowedObjects`, a path in the sandbox.
+/// settings that describe it. It has no objects, and borrows those at `borrowedObjects`, a path in the sandbox.
 /// Any user may write it, so it belongs inside a private folder. Gives the refs.
 [[nodiscard]] Result<GitRefs> seedGitFolder(Files &disk, const UserRepository &repository, const std::string &gitFolder,
                                             const std::string &borrowedObjects, const Call &call);

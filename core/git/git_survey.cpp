@@ -87,7 +87,9 @@ private:
             || contains("/" + path::relative(file, m_folder) + "/", "/.git/"))
             return {};
         SP_TRY(makeEmpty(file, type));
-        m_survey.readOnly.insert(file);
+        // The user's own git or editor replaces a file by renaming, which would undo a mount on the file alone.
+        const bool coversFolder = type == FileType::File && path::parent(file) != m_folder;
+        m_survey.readOnly.insert(coversFolder ? path::parent(file) : file);
         return {};
     }
 

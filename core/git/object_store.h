@@ -29,7 +29,7 @@ void prepareLibgit2();
 class ObjectStore
 {
 public:
-    enum class Kind { Commit = 1, Tree, Contents };
+    enum class Kind { Commit = 1, Tree, Contents, Tag };
 
     /// `borrowed` is a second folder to read objects from. Nothing may be put in a store that has one.
     explicit ObjectStore(std::string folder, std::string borrowed = {});

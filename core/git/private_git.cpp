@@ -5,6 +5,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/git/git_seed.h"
+#include "core/git/object_links.h"
 
 #include <fmt/format.h>
 
@@ -25,6 +26,7 @@ PrivateGitRecord privateGitRecordIn(JsonView stored)
         record.repositories.push_back({static_cast<int>(record.repositories.size()),
                                        one["work_tree"].text(),
                                        one["common_folder"].text(),
+                                       one["objects"].text(),
                                        one["work_tree_inside"].text(),
                                        one["git_folder_inside"].text(),
                                        one["branches"].textMap(),
@@ -45,6 +47,7 @@ void storePrivateGitRecord(const PrivateGitRecord &record, Json &stored)
     for (const PrivateRepository &one : record.repositories)
         stored["repositories"].push_back({{"work_tree", one.workTree},
                                           {"common_folder", one.commonFolder},
+                                          {"objects", one.objects},
                                           {"work_tree_inside", one.workTreeInside},
                                           {"git_folder_inside", one.gitFolderInside},
                                           {"branches", one.branches},
@@ -114,11 +117,13 @@ Result<PrivateRepository> PrivateGit::add(Files &disk, const SharedFolder &folde
                                           const PrivateGitRecord &record, const Call &call) const
 {
     PrivateRepository added{static_cast<int>(record.repositories.size()), users.workTree, users.commonFolder,
-                            pathInside(folder, users.workTree)};
+                            users.commonFolder + "/objects", pathInside(folder, users.workTree)};
     // No file of ours can be mounted on another computer, so there the user's pointer stays and leads to a volume.
     added.gitFolderInside = users.hasPointer() && !record.isRemote ? path::parent(added.objectsInside()) + "/git"
                                                                    : pathInside(folder, users.gitFolder);
     const GitRefs refs = SP_TRY(seedGitFolder(disk, users, gitFolder(added), added.objectsInside(), call));
+    if (!record.isRemote && linkGitObjects(added.objects, file(added, "borrowed"), call))
+        added.objects = file(added, "borrowed");
     SP_TRY(savePrivateFile(file(added, "starting-refs"), packRefs(refs)));
     SP_TRY(savePrivateFile(file(added, "starting-head"), refs.at("HEAD")));
     SP_TRY(savePrivateFile(file(added, "pointer"), "gitdir: " + added.gitFolderInside + "\n"));
@@ -132,7 +137,7 @@ std::vector<Mount> PrivateGit::mountsFor(const PrivateRepository &repository, bo
 {
     const std::string volume = fmt::format("sandpiper-git-{}-{}", path::name(m_folder), repository.number);
     std::vector<Mount> mounts = {
-        {repository.objectsInside(), repository.commonFolder + "/objects", "bind", false},
+        {repository.objectsInside(), repository.objects, "bind", false},
         {repository.gitFolderInside, isRemote ? volume : gitFolder(repository), isRemote ? "volume" : "bind", true}};
     if (const std::string dotGit = repository.workTreeInside + "/.git"; dotGit != repository.gitFolderInside)
         mounts.push_back(
@@ -217,7 +222,7 @@ Result<void> PrivateGit::fetch(Files &sandbox, const Call &call) const
     const Descriptor lock = SP_TRY(lockFile(file("fetch.lock"), call));
     for (const PrivateRepository &repository : record.repositories) {
         // The refs are read first, so that the objects copied afterwards include all that they name.
-        const GitRefs refs = SP_TRY(readGitRefs(sandbox, repository.gitFolderInside, call));
+        const GitRefs refs = SP_TRY(readAllGitTips(sandbox, repository.gitFolderInside, call));
         const Result<void> copied = copyGitObjects(sandbox, repository.gitFolderInside + "/objects",
                                                    gitFolder(repository) + "/objects", maxOwnBytes, call);
         if (!failedWith(copied, ErrorKind::NotFound))

@@ -20,6 +20,7 @@ struct PrivateRepository
     int number = 0;
     std::string workTree;     ///< The user's, on the sandbox's host.
     std::string commonFolder; ///< The same.
+    std::string objects;      ///< What it borrows: our links to the user's objects or, failing that, the user's folder.
     std::string workTreeInside;
     std::string gitFolderInside;
     std::map<std::string, std::string> branches; ///< The user's branches that were made from it, with their commits.

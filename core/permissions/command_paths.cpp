@@ -42,8 +42,19 @@ bool isSearchPattern(const std::vector<std::string> &argv, size_t place)
 bool isTextArgument(const ShellCommand &command, const std::vector<std::string> &argv, size_t place)
 {
     // What is piped or substituted may become another command's path.
-    if (isAnyOf(argv[0], {"echo", "printf"}))
-        return !command.isPiped && !command.isSubstituted;
+    const bool onlyPrints = !command.isPiped && !command.isSubstituted;
+    if (isAnyOf(argv[0], {"echo", "printf", "ls"}))
+        return onlyPrints;
+    const auto isOption = [](const std::string &word) { return word.starts_with('-'); };
+    const auto hasWord = [&argv](const char *start) {
+        return std::ranges::any_of(argv, [start](const std::string &word) { return word.starts_with(start); });
+    };
+    if (argv[0] == "find")
+        return onlyPrints && !hasWord("-exec") && !hasWord("-ok") && !hasWord("-delete") && !hasWord("-f");
+    // The first operand is a filter, unless that is read from a file.
+    if (isAnyOf(argv[0], {"jq", "yq"}))
+        return std::all_of(argv.begin() + 1, argv.begin() + static_cast<std::ptrdiff_t>(place), isOption)
+               && !hasWord("-f") && !hasWord("--") && (argv[0] == "jq" || place + 1 < argv.size());
     if (isAnyOf(argv[0], {"test", "[", "[["}))
         return true;
     if (isSearch(argv))
@@ -56,7 +67,8 @@ bool isTextArgument(const ShellCommand &command, const std::vector<std::string> 
     const auto takesMessage = [](const std::string &word) {
         return isAnyOf(word, {"commit", "tag", "stash", "merge"});
     };
-    return argv[1] == "check-ignore" || argv[place].starts_with("--grep=") || before == "--grep"
+    return argv[1] == "check-ignore" || (argv[1] == "rm" && hasWord("--cached") && !hasWord("--pathspec"))
+           || argv[place].starts_with("--grep=") || before == "--grep"
            || ((isAnyOf(before, {"-m", "-am", "-sm", "-qm", "--message"}) || argv[place].starts_with("--message="))
                && std::ranges::any_of(argv, takesMessage));
 }

@@ -109,6 +109,7 @@ Ruleset codingPreset(Permission usual)
         "poetry publish**,twine upload**,gem push**,docker push**,gh pr merge**,gh release create**,gh repo delete**",
         "It changes something outside the sandbox");
     askAbout("git reset **--hard**,git clean -**,git checkout **-- .,git checkout .,git restore .,git stash drop**,"
+             "git checkout -f**,git checkout **--force**,git switch **--discard-changes**,"
              "git stash clear,rm -** .,rm -** ./,rm -** [*],rm -** ./[*],rm -** ~,rm -** .git,rm -** /workspace,"
              "rm -** /workspace/[*]",
              "It throws away work that may not be the agent's");

@@ -270,11 +270,14 @@ Result<std::optional<ActivityEvent>> Journal::lastCommand(const SessionKey &sess
 Result<bool> Journal::hasUnexportedWork(const SessionKey &session)
 {
     return withDatabase([&](Database &database) -> Result<bool> {
-        const std::optional<std::int64_t> lastActor = SP_TRY(database.integer(
-            "SELECT actor FROM events WHERE host = ?1 AND session_id = ?2 "
-            "AND (+actor = ?3 OR (kind = ?4 AND summary = ?5)) ORDER BY at DESC LIMIT 1",
-            {session.host, session.id, stored(Actor::Agent), stored(ActivityKind::Action), exportedSummary}));
-        return lastActor == stored(Actor::Agent);
+        // The operator's commands and terminals, which have the id of a run, may have started an agent.
+        const std::optional<std::int64_t> isWork = SP_TRY(database.integer(
+            "SELECT NOT (kind = ?4 AND summary = ?5) FROM events WHERE host = ?1 AND session_id = ?2 "
+            "AND (+actor = ?3 OR (+actor = ?6 AND +run_id IS NOT NULL) OR (kind = ?4 AND summary = ?5)) "
+            "ORDER BY at DESC LIMIT 1",
+            {session.host, session.id, stored(Actor::Agent), stored(ActivityKind::Action), exportedSummary,
+             stored(Actor::Operator)}));
+        return isWork == 1;
     });
 }
 

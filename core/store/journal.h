@@ -57,7 +57,7 @@ public:
 
     [[nodiscard]] Result<std::optional<ActivityEvent>> lastCommand(const SessionKey &session);
 
-    /// Whether an agent has done anything there since the last export.
+    /// Whether an agent has done anything there, or the operator has run anything, since the last export.
     [[nodiscard]] Result<bool> hasUnexportedWork(const SessionKey &session);
 
     /// The oldest first. Call it again for the rest.

@@ -46,6 +46,17 @@ private Q_SLOTS:
         QVERIFY(!contains(control({"ls", box, "/etc"}).output, ".sandpiper"));
     }
 
+    void theAdviceForALargeFileWorksInTheOlderDialect()
+    {
+        SP_SKIP_IF(desk->addHost("sandboxd-exec"));
+        SP_SUCCEEDS(create("sandboxd-exec"));
+        SP_MUST(inside("head -c 9000000 /dev/zero >large"));
+        SP_FAILS_WITH("max_read_bytes", control({"export", box, "all.tar.gz"}));
+        SP_FAILS_WITH("has not been exported", control({"rm", box, "--purge"}));
+        SP_SUCCEEDS(control({"policy", "set", "sandboxd-exec", "max_read_bytes=16m"}));
+        SP_SUCCEEDS(control({"export", box, "all.tar.gz", "--force"}));
+    }
+
     void anExportThatLacksAFileFailsAndTheWorkStaysUnexported()
     {
         SP_SKIP_IF(desk->addHost("sandboxd-run"));

@@ -74,14 +74,14 @@ private:
 /// Checks that sandpiperctl succeeded, and shows what it said if not.
 #define SP_SUCCEEDS(...)                                                                                               \
     do {                                                                                                               \
-        const auto succeeding = (__VA_ARGS__);                                                                         \
+        const auto &succeeding = (__VA_ARGS__);                                                                        \
         QVERIFY2(succeeding.status == 0, succeeding.errors.c_str());                                                   \
     } while (false)
 
 /// Checks that sandpiperctl failed, and that its complaint holds `part`.
 #define SP_FAILS_WITH(part, ...)                                                                                       \
     do {                                                                                                               \
-        const auto failing = (__VA_ARGS__);                                                                            \
+        const auto &failing = (__VA_ARGS__);                                                                           \
         QVERIFY2(failing.status > 0, (failing.output + failing.errors).c_str());                                       \
         SP_CONTAINS(failing.errors, part);                                                                             \
     } while (false)

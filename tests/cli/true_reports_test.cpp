@@ -130,6 +130,8 @@ private Q_SLOTS:
 
         SP_MUST(inside(git + "commit -q --allow-empty --amend -m other; git branch -qD old"));
         QCOMPARE(changes(), "modified .git/refs/heads/main [git-ref]\ndeleted .git/refs/heads/old [git-ref]\n"s);
+        SP_MUST(inside("touch file"));
+        QVERIFY(!contains(control({"diff", box}).errors, "Modes were not compared"));
         SP_CONTAINS(control({"restore", box}).errors, "does not move branches");
         QCOMPARE(SP_MUST(inside("git log --format=%s")), "other\n"s);
     }

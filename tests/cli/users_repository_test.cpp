@@ -161,7 +161,7 @@ private Q_SLOTS:
             QVERIFY(!inside("cat " + desk->scratch("project/.env")));
             QVERIFY(!inside("cat " + desk->scratch("project/.git/config")));
             QVERIFY(!inside("rm .git"));
-            QVERIFY(!contains(changes({"--from", "HEAD"}), " new\n"));
+            QCOMPARE(changes({"--from", "HEAD"}), ""s);
             SP_SUCCEEDS(control({"take", box, "--branch", "work"}));
             QCOMPARE(SP_MUST(outside(folder, "git log -1 --format=%s work")), "new\n"s);
         }
@@ -175,9 +175,9 @@ private Q_SLOTS:
                                    "ln -s ../../scripts/check .git/hooks/pre-push; git clone -q --bare . mirror.git"));
         SP_SUCCEEDS(share("local", "standard"));
         writeFile(desk->scratch("text"), "x");
-        SP_MUST(inside("ln -s .git alias; ln -s .husky hooks; touch scripts/other"));
+        SP_MUST(inside("ln -s .git alias; ln -s .husky hooks; touch other"));
         for (const char *file :
-             {".husky/pre-commit", "hooks/_/h", ".gitconfig", "scripts/check", "mirror.git/config"}) {
+             {".husky/pre-commit", "hooks/_/h", ".gitconfig", "scripts/check", "scripts/new", "mirror.git/config"}) {
             QVERIFY2(!inside("echo x >"s + file), file);
             SP_FAILS_WITH("git on your computer", control({"put", box, "text", file, "--force"}));
         }
@@ -227,6 +227,43 @@ private Q_SLOTS:
         const std::string before = fingerprintOfGit();
         SP_FAILS_WITH("git forbids", control({"take", box, "--branch", "other"}));
         QCOMPARE(fingerprintOfGit(), before);
+    }
+
+    void takeFindsWorkInStashesTagsAndWorkTreesAndOutlastsTheUsersGc()
+    {
+        SP_SKIP_IF(prepare("local"));
+        SP_SUCCEEDS(share("local", "project"));
+        SP_MUST(
+            inside("for text in older newer; do echo $text >a; git stash -qm $text; done; git checkout -q --detach; "
+                   "git commit -q --allow-empty -m tagged; git tag -am note v1; git checkout -q main; "
+                   "git worktree add -q --detach /tmp/w; git -C /tmp/w commit -q --allow-empty -m elsewhere"));
+        SP_MUST(outside("project", "git commit -q --amend -m reworded; git reflog expire --expire=now --all; "
+                                   "git gc -q --prune=now"));
+        QCOMPARE(SP_MUST(inside("git log --format=%s")), "first\n"s);
+        SP_SUCCEEDS(control({"take", box, "--branch", "work"}));
+        QCOMPARE(
+            SP_MUST(outside("project", "git fsck --no-dangling; git branch --format='%(subject)' | LC_ALL=C sort")),
+            "On main: newer\nOn main: older\nelsewhere\nreworded\ntagged\n"s);
+    }
+
+    void takeRefusesASubmoduleWhoseGitTheSandboxWrote()
+    {
+        SP_SKIP_IF(prepare("local"));
+        SP_SUCCEEDS(share("local", "project"));
+        SP_MUST(inside("git init -q v; git -C v commit -q --allow-empty -m v; git add v; git commit -qm nested"));
+        SP_FAILS_WITH("add the submodule v", control({"take", box, "--branch", "work"}));
+        SP_MUST(outside("project", "test -z \"$(git branch --list work)\"; mv v ../v"));
+        SP_SUCCEEDS(control({"take", box, "--branch", "work"}));
+    }
+
+    void aFileThatAFilterEncryptsIsNeverCommittedInTheClear()
+    {
+        SP_SKIP_IF(prepare("local"));
+        SP_MUST(outside("project",
+                        "git config filter.crypt.clean /only/on/the/host; echo 'secret filter=crypt' >.gitattributes"));
+        SP_SUCCEEDS(share("local", "project"));
+        SP_MUST(inside("echo plain >secret; git add .gitattributes"));
+        QVERIFY(!inside("git add secret"));
     }
 
     void aRestoreInTheUsersFolderNeedsConsentAndItsUndoOutlastsTheSandbox_data() { addHosts(); }

@@ -112,10 +112,10 @@ void RestoreDialog::showReport(const Result<RestoreReport> &report)
     m_undoButton->setVisible(m_undo.has_value());
     QString words = m_isUndoing ? tr("Undone for %n path(s).", nullptr, report->restored)
                                 : tr("Restored %n path(s).", nullptr, report->restored);
-    if (!report->conflicts.empty())
-        words += ' ' + tr("Left alone: %n conflict(s).", nullptr, report->conflicts.size());
     if (m_undo)
         words += ' ' + tr("Checkpoint %1 has them as they were.").arg(m_undo->number);
+    if (!report->conflicts.empty())
+        words += ' ' + tr("Left alone: %n conflict(s).", nullptr, report->conflicts.size());
     showDone(words, report->conflicts.empty() ? Tone::Good : Tone::Warning);
 }
 

@@ -1,6 +1,7 @@
 #include "views/sessions/action_dialog.h"
 
 #include "core/base/text.h"
+#include "core/fleet/take.h"
 #include "views/changes/bulk_export_dialog.h"
 #include "views/common/host_colour.h"
 #include "views/common/widgets.h"
@@ -130,15 +131,27 @@ void ActionDialog::offerExport()
 
 void ActionDialog::findUnexportedWork()
 {
-    const auto find = [&journal = m_live.fleet().journal(), keys = plannedKeys()](const Call &) {
-        std::set<SessionKey> unexported;
-        std::ranges::copy_if(keys, std::inserter(unexported, unexported.end()), [&journal](const SessionKey &key) {
-            return journal.hasUnexportedWork(key).value_or(false);
-        });
-        return unexported;
+    std::vector<std::shared_ptr<SessionHandle>> sessions;
+    for (const Step &step : m_steps) {
+        if (step.progress == Progress::Planned)
+            sessions.push_back(step.session);
+    }
+    const auto find = [&journal = m_live.fleet().journal(), sessions](const Call &call) {
+        std::map<SessionKey, QString> warnings;
+        for (const std::shared_ptr<SessionHandle> &session : sessions) {
+            const SessionInfo &info = session->info();
+            if (journal.hasUnexportedWork(info.key()).value_or(false))
+                warnings[info.key()] += "\n▲ " + tr("Its latest work has not been exported.");
+            if (hasUntakenCommits(*session, call).value_or(false))
+                warnings[info.key()] += "\n▲ "
+                                        + tr("It has commits that your repository does not. Take them in its Changes "
+                                             "tab, or later with “sandpiperctl take %1”.")
+                                              .arg(shown(info.address()));
+        }
+        return warnings;
     };
-    m_finding.start({}, find, [this](std::set<SessionKey> unexported) {
-        m_unexported = std::move(unexported);
+    m_finding.startStream(find, [this](std::map<SessionKey, QString> warnings) {
+        m_unsavedWork = std::move(warnings);
         preview();
     });
 }
@@ -157,8 +170,7 @@ void ActionDialog::preview()
         step.words = shown(consequenceOf(actionFor(step), step.session->info()));
         if (!others.empty())
             step.words = (m_action == Ability::Start ? QString() : step.words + '\n') + "▲ " + shown(others);
-        if (m_unexported.contains(step.key))
-            step.words += "\n▲ " + tr("Its agent's latest work has not been exported.");
+        step.words += m_unsavedWork[step.key];
     }
     m_heading->setText(tr("%1 %2?").arg(m_verb, tr("%n session(s)", nullptr, count(Progress::Planned))));
     m_confirm->setEnabled(count(Progress::Planned) > 0);

@@ -54,7 +54,7 @@ private:
     Ability m_action;
     QString m_verb;
     std::vector<Step> m_steps;
-    std::set<SessionKey> m_unexported;
+    std::map<SessionKey, QString> m_unsavedWork; ///< Lines to add to what happens to each.
     std::list<Job> m_jobs;
     Job m_finding;
     Throttle m_previewing;

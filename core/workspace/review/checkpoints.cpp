@@ -63,11 +63,14 @@ Json checkpointsAsStored(const std::vector<Checkpoint> &all)
 /// Returns whether any were dropped. The newest always stays.
 bool dropOldest(std::vector<Checkpoint> &all)
 {
+    const auto isOrdinary = [](const Checkpoint &one) {
+        return one.label.empty() && one.occasion != Occasion::BeforeRestore;
+    };
     const size_t before = all.size();
     for (size_t place = 1; place + 1 < all.size();) {
-        const Checkpoint &one = all[place];
-        const bool isDue = all.size() > Checkpoints::mostKept || all.back().at - one.at > Checkpoints::longestKept;
-        if (isDue && one.label.empty() && one.occasion != Occasion::BeforeRestore)
+        const bool isDue = std::cmp_greater(std::ranges::count_if(all, isOrdinary), Checkpoints::mostKept)
+                           || all.back().at - all[place].at > Checkpoints::longestKept;
+        if (isDue && isOrdinary(all[place]))
             all.erase(all.begin() + static_cast<std::ptrdiff_t>(place));
         else
             ++place;

@@ -2,6 +2,7 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/git/private_git.h"
 #include "core/workspace/path_rules.h"
 #include "core/workspace/review/git_head.h"
 #include "core/workspace/review/renames.h"
@@ -89,6 +90,8 @@ bool isWorthListingUncertain(const TreeItem &item, const Side &after, const Risk
 {
     if (item.type == FileType::Folder || !rules.riskOf(item.file))
         return false;
+    if (path::name(item.file) == ".git")
+        return !after.contentsOf(&item).value_or("").starts_with("gitdir: " + std::string(PrivateGit::folderInside));
     return item.file != ".git/config" || !after.contentsOf(&item).map(isPlainGitConfig).value_or(false);
 }
 
@@ -113,7 +116,9 @@ bool isWorthListing(const Difference &difference, const Side &before, const Side
 std::vector<std::string> caveatsOf(const Snapshot &before, const Snapshot &after)
 {
     const auto hasModes = [](const Snapshot &snapshot) {
-        const auto file = std::ranges::find(snapshot.items, FileType::File, &TreeItem::type);
+        const auto file = std::ranges::find_if(snapshot.items, [](const TreeItem &item) {
+            return item.type == FileType::File && item.role == TreeItem::Itself;
+        });
         return file == snapshot.items.end() ? snapshot.showsLinks : file->permissions.has_value();
     };
     std::vector<std::string> caveats;

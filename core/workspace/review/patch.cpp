@@ -87,9 +87,14 @@ private:
             return Omission{file, "Git does not let a patch touch this path.", Omission::Remark};
         if (!change.isKept() && change.item().type == FileType::Other)
             return Omission{file, "It is a pipe, socket or device.", Omission::Remark};
-        if (!change.isKept())
-            return Omission{file, "There is no copy of it: it is too large or unreadable. Download it by itself, or "
-                                  "export the whole workspace."};
+        if (!change.isKept()) {
+            const Result<std::string> before = m_comparison.before.contentsOf(change.before);
+            const Result<std::string> after = m_comparison.after.contentsOf(change.after);
+            const bool isBeyondCheckpoints = change.item().size > Snapshot::largestFile;
+            return Omission{
+                file, (after ? before : after).error().message
+                          + (isBeyondCheckpoints ? " Download it by itself, or export the whole workspace." : "")};
+        }
         if (m_purpose == PatchPurpose::Apply)
             return std::nullopt;
         if (isCredentialFile(file) || (change.before && isCredentialFile(change.before->file)))

@@ -163,6 +163,22 @@ private Q_SLOTS:
             QVERIFY2(decideCall(permissive, ToolOperation::Execute, line, "/w").action == Permission::Deny, line);
     }
 
+    void namingACredentialFileIsNotReadingIt()
+    {
+        const RuleJudge coding(SP_MUST(presetNamed("coding")));
+        const auto decide = [&](const char *line) {
+            return decideCall(coding, ToolOperation::Execute, line, "/w").action;
+        };
+        for (const char *line : {"jq .key a.json", "jq -r .data.key a.json", "ls -la .env", "find . -name '*.env'",
+                                 "git rm --cached prod.env"})
+            QVERIFY2(decide(line) == Permission::Allow, line);
+        for (const char *line :
+             {"jq . secrets.json", "jq -f .env a", "yq secrets.yaml", "cat $(ls .env)", "git rm prod.env",
+              "find . -name .env -exec cat {} +", "find . -name .env | xargs cat"})
+            QVERIFY2(decide(line) == Permission::Deny, line);
+        QVERIFY(decide("git checkout -f") == Permission::Ask);
+    }
+
     void ourPresetsHaveNoIdleRules()
     {
         for (const char *name : {"coding", "supervised"})

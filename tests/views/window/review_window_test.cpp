@@ -56,6 +56,10 @@ private Q_SLOTS:
         SP_MUST(shell(*box, "echo two >a; git commit -qam second; mkdir node_modules; touch node_modules/x Makefile"));
 
         Driver driver(desk);
+        QVERIFY(driver.clickRow("sessions", "box"));
+        QTest::keyClick(driver.find("sessions"), Qt::Key_Delete);
+        SP_SHOWS(driver.text("steps"), "sandpiperctl take local/box");
+        QVERIFY(driver.click("cancel"));
         QVERIFY(driver.openRow("sessions", "box") && driver.clickTab(SessionPage::Changes));
         SP_SHOWS(driver.text("changes"),
                  "Added node_modules/ packages\nBranches and history\nModified .git/refs/heads/main");
@@ -87,12 +91,13 @@ private Q_SLOTS:
         SP_EVENTUALLY(desk.fleet().journal().hasUnexportedWork({"sandboxd-run", "small"}).value_or(false));
         SP_EVENTUALLY(desk.fleet().journal().hasUnexportedWork({"sandboxd-run", "large"}).value_or(false));
         QTest::keyClick(driver.find("sessions"), Qt::Key_Delete);
+        SP_EVENTUALLY(driver.text("steps").count("not been exported") == 2);
         QVERIFY(driver.click("exportFirst") && driver.click("submit") && driver.chooseFile(desk.scratch("exports")));
         SP_SHOWS(driver.text("outcome"), "Saved 1 of 2");
         SP_SHOWS(driver.text("outcome"), "large is incomplete. Missing: file");
         QVERIFY(driver.click("cancel"));
-        SP_EVENTUALLY(!driver.row("steps", "small").contains("not been exported"));
-        SP_SHOWS(driver.row("steps", "large"), "not been exported");
+        SP_EVENTUALLY(driver.text("steps").count("not been exported") == 1);
+        QVERIFY(!SP_MUST(desk.fleet().journal().hasUnexportedWork({"sandboxd-run", "small"})));
     }
 
     void reviewsAStoppedContainerAndRestoresOnceItIsStarted()
@@ -183,7 +188,7 @@ private Q_SLOTS:
         reviewAndTakeThePatch(desk, driver, "sleeper");
         QVERIFY(!QTest::currentTestFailed());
         SP_SHOWS(driver.text("since"), "Since first seen");
-        QVERIFY(driver.clickRow("changes", "Not compared: modes, links"));
+        QVERIFY(driver.clickRow("changes", "Not compared in full: modes, links"));
         SP_SHOWS(driver.text("pathList"), "the host hides them");
 
         QVERIFY(driver.click("purge"));
@@ -205,11 +210,12 @@ private Q_SLOTS:
         QVERIFY(driver.clickTab(SessionPage::Changes));
         SP_SHOWS(driver.text("changesPane"), "is not known");
         QVERIFY(driver.click("changesPaneAction"));
-        SP_SHOWS(driver.text("changes"), "Nothing that was compared differs");
+        SP_SHOWS(driver.text("changes"), "No changes");
 
         SP_MUST(review.run("mkdir node_modules; printf '%09000d hidden\\n' 1 >one"));
         QVERIFY(driver.click("refresh"));
-        SP_SHOWS(driver.text("changes"), "Added one +1\nNot compared: node_modules");
+        SP_SHOWS(driver.text("changes"),
+                 "Added node_modules/ packages\nOther changes\nAdded one +1\nNot compared in full: node_modules");
         SP_SHOWS(driver.text("diff"), "hidden");
         QVERIFY(driver.click("depthAction"));
         SP_EVENTUALLY(!driver.find("depth"));
