@@ -216,6 +216,7 @@ private Q_SLOTS:
         QVERIFY(driver.click("refresh"));
         SP_SHOWS(driver.text("changes"),
                  "Added node_modules/ packages\nOther changes\nAdded one +1\nNot compared in full: node_modules");
+        QVERIFY(driver.clickRow("changes", "Added one"));
         SP_SHOWS(driver.text("diff"), "hidden");
         QVERIFY(driver.click("depthAction"));
         SP_EVENTUALLY(!driver.find("depth"));
