@@ -183,6 +183,8 @@ void PermissionsPage::refresh()
                         : isShown  ? tr("In force from each agent's next call")
                                    : QString());
 
+    // The rules of the last choice stay in view for a moment while the next are read, and must take no edit.
+    m_editor->setEnabled(isShown);
     if (isShown) {
         m_editor->showRuleset(draft()->present(), isEditable);
         m_pane->showContents();

@@ -201,6 +201,8 @@ private Q_SLOTS:
         QVERIFY(openPermissions(driver));
         SP_EVENTUALLY(driver.find<QComboBox>("ruleset")->count() == 8);
         QTest::keyClick(driver.find("ruleset"), Qt::Key_End);
+        QVERIFY(!driver.find("otherwise") || !driver.find("otherwise")->isEnabled());
+        SP_SHOWS(driver.text("rulesStanding"), "In force");
         SP_SHOWS(driver.row("operations", "execute"), "Allow");
         QVERIFY(driver.clickRow("operations", "write"));
         QTest::keyClick(driver.find("otherwise"), Qt::Key_Down);
