@@ -140,7 +140,7 @@ void ChangesTab::showComparing()
 void ChangesTab::showFindings()
 {
     const ReviewState::Findings &findings = *m_review.findings();
-    m_progress->setLine(comparison() && !findings.staleBecause ? tr("As of %1").arg(shortTime(now())) : QString());
+    m_progress->setLine(comparison() && !findings.staleBecause ? tr("At %1").arg(shortTime(now())) : QString());
     showSource();
     m_since->fill(findings.checkpoints, findings.from);
     m_until->fill(findings.checkpoints, findings.to);
