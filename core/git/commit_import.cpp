@@ -56,9 +56,12 @@ CommitImport::CommitImport(std::shared_ptr<git_repository> repository, std::stri
 
 Result<CommitImport> CommitImport::open(const std::string &folder)
 {
-    auto repository = makeLibgit2(git_repository_open_ext, git_repository_free, folder.c_str(), 0U, nullptr);
+    // A search upwards would take a subfolder, or a submodule that is not checked out, for the repository around it.
+    auto repository = makeLibgit2(git_repository_open_ext, git_repository_free, folder.c_str(),
+                                  unsigned{GIT_REPOSITORY_OPEN_NO_SEARCH}, nullptr);
     if (!repository)
-        return failLibgit2(ErrorKind::NotFound, printable(folder) + " could not be opened as a git repository.");
+        return failLibgit2(ErrorKind::NotFound,
+                           printable(folder) + " could not be opened as the top folder of a git repository.");
     return CommitImport(std::move(repository), folder);
 }
 

@@ -13,7 +13,7 @@ namespace sandpiper {
 class CommitImport
 {
 public:
-    /// `folder` is in a work tree, or is a git folder.
+    /// `folder` is the top of a work tree, or a git folder.
     [[nodiscard]] static Result<CommitImport> open(const std::string &folder);
 
     [[nodiscard]] static Result<void> checkBranchName(const std::string &branch);

@@ -251,6 +251,7 @@ private Q_SLOTS:
         SP_SKIP_IF(prepare("local"));
         SP_SUCCEEDS(share("local", "project"));
         SP_MUST(inside("git init -q v; git -C v commit -q --allow-empty -m v; git add v; git commit -qm nested"));
+        SP_FAILS_WITH("top folder", control({"take", box, "--branch", "work", "--into", "project/deps"}));
         SP_FAILS_WITH("add the submodule v", control({"take", box, "--branch", "work"}));
         SP_MUST(outside("project", "test -z \"$(git branch --list work)\"; mv v ../v"));
         SP_SUCCEEDS(control({"take", box, "--branch", "work"}));
