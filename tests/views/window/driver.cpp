@@ -4,6 +4,7 @@
 
 #include <QApplication>
 #include <QComboBox>
+#include <QLineEdit>
 #include <QMenu>
 #include <QPlainTextEdit>
 #include <QPointer>
@@ -134,8 +135,10 @@ bool Driver::chooseFile(const std::string &file)
     const QPointer<QWidget> stillThere = field;
     const auto isClosed = [&stillThere] { return !stillThere || !stillThere->isVisible(); };
     for (int presses = 0; presses < 5 && !isClosed(); ++presses) {
-        if (!replaceText("fileNameEdit", file.c_str()))
-            return false;
+        // The path goes in at once. Typed key by key into a dialog that is not active yet, every folder on the way
+        // stays selected, and Qt then closes the dialog without reporting a choice.
+        field->setFocus();
+        qobject_cast<QLineEdit *>(field)->setText(file.c_str());
         if (QWidget *completions = QApplication::activePopupWidget())
             completions->close();
         QTest::keyClick(field, Qt::Key_Return);
