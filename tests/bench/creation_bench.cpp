@@ -94,10 +94,9 @@ Result<void> measureCreation(Figures &figures)
         const char *peer;
         Result<double> (*timePeer)();
         double most;
-        double tolerated = 0;
     };
     for (const Contest &contest :
-         {Contest{"docker", "Create to first command on Docker", "docker run and exec", timeDocker, 1, 1.25},
+         {Contest{"docker", "Create to first command on Docker", "docker run and exec", timeDocker, 1},
           Contest{"local", "Create to first command on local", "bare bwrap", timeBubblewrap, 3}}) {
         Desk desk;
         if (const std::string missing = desk.addHost(contest.host); !missing.empty())
@@ -110,7 +109,7 @@ Result<void> measureCreation(Figures &figures)
             withoutCheckpoint.push_back(SP_TRY(timeCreation(desk, contest.host, HostHandle::Baseline::None)));
             theirs.push_back(SP_TRY(contest.timePeer()));
         }
-        figures.reportRatio(contest.what, "ms", ours, contest.peer, theirs, contest.most, contest.tolerated);
+        figures.reportRatio(contest.what, "ms", ours, contest.peer, theirs, contest.most);
         figures.reportRatio("The same without its first checkpoint", "ms", withoutCheckpoint, contest.peer, theirs,
                             contest.most);
         SP_TRY(measureVerify(desk, contest.host, figures));

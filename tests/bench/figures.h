@@ -21,21 +21,19 @@ class Figures
 public:
     [[nodiscard]] bool allMet() const { return m_allMet; }
 
-    /// A miss that `isKnownMiss` is printed, and fails nothing.
-    void report(const std::string &figures, bool met, bool isKnownMiss = false)
+    void report(const std::string &figures, bool met)
     {
-        fmt::print("{:6} {}{}\n", met ? "ok" : "MISSED", figures, !met && isKnownMiss ? "; a known miss" : "");
-        m_allMet &= met || isKnownMiss;
+        fmt::print("{:6} {}\n", met ? "ok" : "MISSED", figures);
+        m_allMet &= met;
     }
 
-    /// `tolerated` is for a target that is known to be missed: that is printed, and only a worse figure fails.
     void reportRatio(const char *what, const char *unit, const Samples &ours, const char *peer, const Samples &theirs,
-                     double most, double tolerated = 0)
+                     double most)
     {
         const double ratio = median(ours) / median(theirs);
         const std::string figures = fmt::format("{}: {:.1f} {}; {}: {:.1f} {}; ratio {:.2f}, target under {}", what,
                                                 median(ours), unit, peer, median(theirs), unit, ratio, most);
-        report(figures, ratio < most, ratio < tolerated);
+        report(figures, ratio < most);
     }
 
 private:

@@ -32,8 +32,7 @@ public:
         SP_TRY(measureDownload());
         const Cost small = SP_TRY(measureComparison(20'000));
         const Cost large = SP_TRY(measureComparison(200'000));
-        m_figures.reportRatio("Comparing 200,000 files", "ms", large.milliseconds, "20,000", small.milliseconds, 10,
-                              12);
+        m_figures.reportRatio("Comparing 200,000 files", "ms", large.milliseconds, "20,000", small.milliseconds, 10);
         m_figures.reportRatio("Memory for 200,000 files", "MiB", large.mebibytes, "20,000", small.mebibytes, 10);
         return {};
     }

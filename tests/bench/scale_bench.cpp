@@ -104,7 +104,7 @@ private:
         const Samples stalls = SP_TRY(m_window->ask("stalls"));
         m_figures.report(fmt::format("{}: 99% of stalls under {:.1f} ms, the worst {:.1f} ms; targets 16 and 50",
                                      during, stalls.at(0), stalls.at(1)),
-                         stalls.at(0) < 16 && stalls.at(1) < 50, stalls.at(0) < 25 && stalls.at(1) < 50);
+                         stalls.at(0) < 16 && stalls.at(1) < 50);
         return {};
     }
 
@@ -137,7 +137,7 @@ private:
         for (const auto &[what, times] : {std::pair("Filter", filters), {"Sort", sorts}})
             m_figures.report(fmt::format("{} to painted table: {:.1f} ms, at worst {:.1f} ms; target under 50", what,
                                          median(times), std::ranges::max(times)),
-                             std::ranges::max(times) < 50, median(times) < 50);
+                             std::ranges::max(times) < 50);
         SP_TRY(m_window->ask(fmt::format("sort {}", static_cast<int>(SessionColumn::State))));
         SP_TRY(m_window->ask("stalls"));
         return {};

@@ -97,7 +97,7 @@ Result<void> compareWithPython(Figures &figures)
                     listedSessions, median(ours.listings), median(theirs.listings), ratio),
         ratio >= 10);
     figures.reportRatio("Peak resident memory", "MiB", {ours.mebibytesOf("VmHWM:")}, "sandboxd",
-                        {theirs.mebibytesOf("VmHWM:")}, 0.334, 0.5);
+                        {theirs.mebibytesOf("VmHWM:")}, 0.334);
     figures.reportRatio("Memory that is not mapped from a file", "MiB", {ours.mebibytesOf("RssAnon:")}, "sandboxd",
                         {theirs.mebibytesOf("RssAnon:")}, 0.334);
     return {};

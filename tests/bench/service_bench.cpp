@@ -77,7 +77,7 @@ private:
         if (m_failed)
             return fail(ErrorKind::Failed, "A request to the service failed.");
         m_figures.reportRatio("A refresh of 200 sessions", "ms", times["list"], "the bare request", times["bare list"],
-                              1.1, 1.3);
+                              1.1);
         m_figures.reportRatio("A command on sandboxd", "ms", times["run"], "the bare request", times["bare run"], 1.1);
         return {};
     }

@@ -37,10 +37,12 @@ public:
 
         // The first quarter fills the caches. A few threads and connections come and go by themselves.
         const ProcessFacts &first = quarters.front();
-        const ProcessFacts &last = quarters.back();
-        const double growth = last.residentMebibytes / first.residentMebibytes;
-        figures.report(fmt::format("Soak: memory {:.2f} times that after five minutes, target under 1.05", growth),
-                       growth < 1.05 && last.threads <= first.threads + 2 && last.descriptors <= first.descriptors + 4);
+        const auto highest = [&quarters](auto reading) { return std::ranges::max(quarters, {}, reading).*reading; };
+        const double growth = highest(&ProcessFacts::residentMebibytes) / first.residentMebibytes;
+        figures.report(
+            fmt::format("Soak: the highest memory is {:.2f} times that after five minutes, target under 1.05", growth),
+            growth < 1.05 && highest(&ProcessFacts::threads) <= first.threads + 2
+                && highest(&ProcessFacts::descriptors) <= first.descriptors + 4);
         return {};
     }
 

@@ -28,12 +28,12 @@ public:
             "sh", {"-ec", "cd $0; head -c 256M /dev/urandom >large; mkdir many; cd many; seq 10000 | xargs touch",
                    m_memory.path()}));
         // With no distance to hide it, what counts is that libssh2 ciphers 16 bytes at a time.
-        SP_TRY(compareWithSftp("on loopback", 1.6));
+        SP_TRY(compareWithSftp("on loopback"));
         {
             const LongLine line(m_desk.sshd().port(), {20ms});
             goThrough(line);
             // Both uploads are held to the window that the server gives, and so come out nearly equal.
-            SP_TRY(compareWithSftp("at 20 ms", 1.05));
+            SP_TRY(compareWithSftp("at 20 ms"));
         }
         const LongLine slowLine(m_desk.sshd().port(), {20ms, 2.0 * mebibyte});
         goThrough(slowLine);
@@ -48,20 +48,17 @@ private:
         m_desk.sshd().configure(fmt::format("Port {}\nHostKeyAlias [127.0.0.1]:{}", line.port(), m_desk.sshd().port()));
     }
 
-    Result<void> compareWithSftp(const std::string &where, double tolerated)
+    Result<void> compareWithSftp(const std::string &where)
     {
         const std::string large = inMemory("large");
         const std::string copy = inMemory("copy");
-        SP_TRY(compare("Download 256 MiB " + where, {"get", "ssh/host", large, copy}, "get " + large + " " + copy,
-                       tolerated));
-        SP_TRY(compare("Upload 256 MiB " + where, {"put", "ssh/host", large, copy}, "put " + large + " " + copy,
-                       tolerated));
+        SP_TRY(compare("Download 256 MiB " + where, {"get", "ssh/host", large, copy}, "get " + large + " " + copy));
+        SP_TRY(compare("Upload 256 MiB " + where, {"put", "ssh/host", large, copy}, "put " + large + " " + copy));
         return compare("List 10,000 files " + where, {"ls", "ssh/host", inMemory("many")}, "ls -l " + inMemory("many"));
     }
 
     /// Both as whole programs, from their start to their end, in turns.
-    Result<void> compare(const std::string &what, const std::vector<std::string> &arguments, const std::string &batch,
-                         double tolerated = 0)
+    Result<void> compare(const std::string &what, const std::vector<std::string> &arguments, const std::string &batch)
     {
         writeFile(m_desk.scratch("batch"), batch + "\n");
         QStringList ours = {("SANDPIPER_HOME=" + m_desk.scratch("sandpiper")).c_str(),
@@ -81,7 +78,7 @@ private:
             else if (split(said, '\n').size() < 10'000)
                 return fail(ErrorKind::Failed, "A listing was not whole.");
         }
-        m_figures.reportRatio(what.c_str(), "ms", times[0], "sftp", times[1], 1, tolerated);
+        m_figures.reportRatio(what.c_str(), "ms", times[0], "sftp", times[1], 1);
         return {};
     }
 

@@ -98,7 +98,11 @@ class StallProbePlugin : public QGenericPlugin
     Q_PLUGIN_METADATA(IID QGenericPluginFactoryInterface_iid FILE "stall_probe.json")
 
 public:
-    QObject *create(const QString &, const QString &) override { return new StallProbe; }
+    QObject *create(const QString &, const QString &) override
+    {
+        QCoreApplication::instance()->setProperty("quitsWithoutTimeLimit", true);
+        return new StallProbe;
+    }
 };
 
 #include "stall_probe.moc"
