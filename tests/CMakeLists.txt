@@ -28,10 +28,10 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cpp support/*.h)
 add_library(sandpiper_test_support STATIC ${support})
 target_include_directories(sandpiper_test_support PUBLIC "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(sandpiper_test_support PUBLIC SANDPIPER_RIG="${CMAKE_CURRENT_SOURCE_DIR}/rig")
-target_link_libraries(sandpiper_test_support PUBLIC Iconv::Iconv Qt6::Test sandpiper_fleet sandpiper_workspace
+target_link_libraries(sandpiper_test_support PUBLIC Qt6::Test sandpiper_fleet sandpiper_workspace
                       nlohmann_json::nlohmann_json)
 
-sandpiper_suite(core sandpiper_fuzz_targets sandpiper_service sandpiper_terminal)
+sandpiper_suite(core sandpiper_fuzz_targets sandpiper_service sandpiper_terminal Qt6::WebSockets)
 sandpiper_suite(cli)
 sandpiper_suite(views sandpiper_views Qt6::DBus)
 add_dependencies(views-tests sandpiper)

@@ -7,6 +7,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "core/fleet/host_permissions.h"
 #include <algorithm>
 #include <future>
 
@@ -36,7 +37,7 @@ Result<Gathered> gatherApprovals(const Console &console)
     std::map<std::string, std::future<Result<std::vector<Approval>>>> asked;
     for (const std::shared_ptr<HostHandle> &host : SP_TRY(console.hosts({}))) {
         if (host->hasPolicy())
-            asked[host->name()] = std::async([host, &console] { return Supervisor::waitingAt(*host, console.call); });
+            asked[host->name()] = std::async([host, &console] { return host->permissions().waiting(console.call); });
     }
     for (auto &[name, answer] : asked) {
         const Result<std::vector<Approval>> waiting = answer.get();

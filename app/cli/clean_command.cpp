@@ -53,7 +53,7 @@ Result<int> cleanHost(const Console &console, const CleanArguments &arguments)
     if (!arguments.stoppedFor.empty())
         rules.stoppedFor = SP_TRY(parseDuration(arguments.stoppedFor));
     const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(arguments.host));
-    const HostCleaner cleaner(console.fleet, host, rules);
+    const HostCleaner cleaner = host->cleaner(rules);
     const std::vector<Leftover> leftovers = SP_TRY(onlyNamed(SP_TRY(cleaner.find(console.call)), arguments.names));
     SP_TRY(printLeftovers(leftovers, arguments.json));
     if (leftovers.empty() || arguments.dryRun) {

@@ -65,7 +65,7 @@ Result<SandboxSpec> Console::withImage(SandboxSpec spec, const std::shared_ptr<H
     if (spec.runtime.empty() || !host->makesImages())
         return spec;
     const Runtime runtime = SP_TRY(fleet.runtimes().load(spec.runtime));
-    return HostImages(host).withImageOf(runtime, std::move(spec), progressNotes(), call);
+    return host->imageMaker().withImageOf(runtime, std::move(spec), progressNotes(), call);
 }
 
 Subcommands::Subcommands(CLI::App &parent, Invocation &chosen)

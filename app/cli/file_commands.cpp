@@ -110,7 +110,7 @@ Result<int> putFile(const Console &console, const FileArguments &arguments)
 {
     const std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address, FileView::Live));
     SP_TRY(session->allowsWritingFiles());
-    noteKeeper(session->info());
+    noteManager(session->info());
     std::string destination = arguments.pathIn(*session);
     const Result<FileEntry> existing = session->stat(destination, console.call);
     const bool sendsFolder = openFolder(arguments.onThisComputer).has_value();

@@ -25,7 +25,7 @@ Result<int> listRuntimes(const Console &console, const ImageArguments &arguments
     std::optional<HostImages> images;
     std::vector<std::string> headings = {"NAME", "SOURCE", "BASE", "PACKAGES"};
     if (!arguments.host.empty()) {
-        images.emplace(SP_TRY(console.fleet.host(arguments.host)));
+        images.emplace(SP_TRY(console.fleet.host(arguments.host))->imageMaker());
         headings.insert(headings.begin() + 1, "READY");
     }
     Json array = Json::array();
@@ -78,14 +78,15 @@ Result<int> removeRuntime(const Console &console, const ImageArguments &argument
 Result<int> buildRuntime(const Console &console, const ImageArguments &arguments)
 {
     const Runtime runtime = SP_TRY(console.fleet.runtimes().load(arguments.name));
-    HostImages images(SP_TRY(console.fleet.host(arguments.host)));
+    HostImages images = SP_TRY(console.fleet.host(arguments.host))->imageMaker();
     SP_TRY(printLine(SP_TRY(images.make(runtime, progressNotes(), console.call)).name));
     return succeeded;
 }
 
 Result<int> pullImage(const Console &console, const ImageArguments &arguments)
 {
-    SP_TRY(HostImages(SP_TRY(console.fleet.host(arguments.host))).pull(arguments.name, progressNotes(), console.call));
+    SP_TRY(
+        SP_TRY(console.fleet.host(arguments.host))->imageMaker().pull(arguments.name, progressNotes(), console.call));
     return succeeded;
 }
 

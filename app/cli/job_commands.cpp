@@ -22,7 +22,7 @@ Result<int> listJobs(const Console &console, const JobArguments &arguments)
     Json array = Json::array();
     Table table({"JOB", "STATE", "COMMAND"});
     for (const BackgroundJob &job :
-         SP_TRY(SessionBackground(SP_TRY(console.session(arguments.address))).list(console.call))) {
+         SP_TRY(SP_TRY(console.session(arguments.address))->background().list(console.call))) {
         array.push_back({{"job", job.number},
                          {"running", job.isRunning},
                          {"exit_code", orNull(job.exitCode)},
@@ -36,7 +36,7 @@ Result<int> listJobs(const Console &console, const JobArguments &arguments)
 
 Result<int> readJob(const Console &console, const JobArguments &arguments)
 {
-    SessionBackground background(SP_TRY(console.session(arguments.address)));
+    SessionBackground background = SP_TRY(console.session(arguments.address))->background();
     std::uint64_t offset = 0;
     const ByteSink print = [&offset, output = untrustedOutput(STDOUT_FILENO, console.call)](std::string_view bytes) {
         offset += bytes.size();
@@ -56,7 +56,7 @@ Result<int> readJob(const Console &console, const JobArguments &arguments)
 
 Result<int> killJob(const Console &console, const JobArguments &arguments)
 {
-    SP_TRY(SessionBackground(SP_TRY(console.session(arguments.address))).kill(arguments.number, console.call));
+    SP_TRY(SP_TRY(console.session(arguments.address))->background().kill(arguments.number, console.call));
     return succeeded;
 }
 

@@ -83,9 +83,8 @@ std::string unsavedWorkOf(const Console &console, SessionHandle &session)
 {
     const SessionInfo &info = session.info();
     Journal &journal = console.fleet.journal();
-    const Result<std::shared_ptr<HostHandle>> host = console.fleet.host(info.host);
-    if (const auto coverage = journal.coverage(info.host); host && coverage && !coverage->watchedNow)
-        ignoreFailure((*host)->catchUp(coverage->watchedUntil, console.call.within(3s)));
+    if (const Result<std::shared_ptr<HostHandle>> host = console.fleet.host(info.host))
+        (*host)->catchUpUnlessWatched(console.call);
     std::string words;
     if (journal.hasUnexportedWork(info.key()).value_or(false))
         words += " Its latest work has not been exported.";
@@ -130,7 +129,8 @@ Result<void> changeWithConsent(const Console &console, SessionHandle &session, A
     const Displacement displacement = SP_TRY(foresee(*SP_TRY(console.fleet.host(info.host)), byAction, console.call));
     // Whoever types "kill" means it; what needs asking is the loss of files.
     const std::string loss = destructionBy(action == Ability::Kill ? Ability::Stop : action, info);
-    const bool removes = action == Ability::Remove || action == Ability::Purge || (info.removedOnStop && !loss.empty());
+    const bool removes =
+        action == Ability::Remove || action == Ability::Purge || (info.traits->removedOnStop && !loss.empty());
     const std::string unsaved = removes ? unsavedWorkOf(console, session) : "";
     if (yes && !unsaved.empty())
         printNote(trimmed(unsaved));

@@ -52,11 +52,10 @@ Result<HostRows> rowsOf(HostHandle &host, const Console &console, const ListingA
     std::vector<SessionInfo> sessions = SP_TRY(host.list(console.call));
     std::ranges::sort(sessions, {}, &SessionInfo::name);
 
-    // Without a lease, idle times come from the journal, which may have missed the latest commands.
-    const bool needsJournal = std::ranges::any_of(sessions, [](const SessionInfo &session) { return !session.lease; });
+    // Where the host has no idle clock, idle times come from the journal, which may have missed the latest commands.
+    if (!std::ranges::all_of(sessions, [](const SessionInfo &session) { return session.traits->useResetsIdleClock; }))
+        host.catchUpUnlessWatched(console.call);
     Journal &journal = console.fleet.journal();
-    if (const auto coverage = journal.coverage(host.name()); coverage && !coverage->watchedNow && needsJournal)
-        ignoreFailure(host.catchUp(coverage->watchedUntil, console.call.within(3s)));
 
     HostRows rows;
     for (const SessionInfo &session : sessions) {
@@ -108,8 +107,9 @@ Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
     std::vector<std::string> headings = {"SESSION", "STATE", "STARTED BY", "IDLE", "LAST COMMAND"};
     if (withUsage)
         headings.insert(headings.begin() + 3, {"CPU", "MEMORY", "LIMIT", "PIDS"});
-    const bool withLeases = std::ranges::any_of(rows, [](const SessionRow &row) { return row.info.isPooled(); });
-    if (withLeases)
+    const bool withClosingTimes =
+        std::ranges::any_of(rows, [](const SessionRow &row) { return row.info.traits->closesWhenIdle; });
+    if (withClosingTimes)
         headings.insert(headings.end() - 1, {"CLOSES IN", "RUNTIME", "TENANT"});
     Table table(headings);
 
@@ -135,7 +135,7 @@ Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
                                                                : (info.isAbleTo(Ability::Usage) ? "none" : ""),
                                              usage.processes ? std::to_string(*usage.processes) : ""});
         const std::optional<Milliseconds> left = row.timeLeft(now());
-        if (withLeases)
+        if (withClosingTimes)
             cells.insert(cells.end() - 1, {left ? formatDuration(*left) : "", info.runtime, info.tenant});
         table.add(cells);
     }

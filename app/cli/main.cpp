@@ -78,6 +78,8 @@ int main(int argc, char **argv)
     bool readOnly = false;
     parser.add_flag("--read-only", readOnly, "Treat every host as read-only");
 
+    parser.add_flag_callback("--verbose", log::setVerbose, "Trace each request on standard error, without secrets");
+
     Invocation invocation;
     Subcommands commands(parser, invocation);
     addHostCommands(commands);

@@ -147,16 +147,17 @@ std::string typeName(FileType type)
     return names.at(static_cast<size_t>(type));
 }
 
-void noteKeeper(const SessionInfo &session)
+void noteManager(const SessionInfo &session)
 {
-    if (!session.keeper.empty())
-        printNote(session.keeper + " manages this container, and neither records this nor counts it as use.");
+    if (!session.manager.empty())
+        printNote(session.manager + " manages this container, and neither records this nor counts it as use.");
 }
 
 Result<void> askPermission(const std::string &question, const std::string &loss, const Call &call)
 {
     if (!isatty(STDIN_FILENO))
-        return fail(ErrorKind::Denied, question + " " + loss, {}, "Nothing was done: add --yes to go ahead.");
+        return withReason(ErrorReason::NeedsConsent, fail(ErrorKind::Denied, question + " " + loss, {},
+                                                          "Nothing was done: add --yes to go ahead."));
 
     SP_TRY(writeAll(STDERR_FILENO, printable(loss) + "\n" + question + " [y/N] ", call));
     std::array<char, 256> line;

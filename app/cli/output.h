@@ -49,7 +49,7 @@ void printOmissions(std::string_view heading, const std::vector<Omission> &omiss
 [[nodiscard]] std::string typeName(FileType type);
 
 /// Warns if the container is one that a service manages.
-void noteKeeper(const SessionInfo &session);
+void noteManager(const SessionInfo &session);
 
 /// Says what would be lost and waits for a yes. Without a terminal it refuses, and points to --yes.
 [[nodiscard]] Result<void> askPermission(const std::string &question, const std::string &loss, const Call &call);

@@ -25,7 +25,7 @@ struct PolicyArguments
 
 Result<int> showPolicy(const Console &console, const PolicyArguments &arguments)
 {
-    const ServicePolicy policy = SP_TRY(HostPolicy(SP_TRY(console.fleet.host(arguments.host))).read(console.call));
+    const ServicePolicy policy = SP_TRY(SP_TRY(console.fleet.host(arguments.host))->policy().read(console.call));
     PolicyValues effective;
     Table table({"KEY", "VALUE", "MEANING"});
     for (const PolicyKey &key : keysOf(policy)) {
@@ -60,7 +60,7 @@ Result<int> changePolicy(const Console &console, const PolicyArguments &argument
     const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(arguments.host));
     if (!arguments.dryRun)
         SP_TRY(host->checkWritable());
-    const ServicePolicy seen = SP_TRY(HostPolicy(host).read(console.call));
+    const ServicePolicy seen = SP_TRY(host->policy().read(console.call));
     const PolicyValues wanted = withItsAliases(seen, written);
     const PolicyReview review = reviewPolicy(seen, wanted, SP_TRY(host->list(console.call)));
     if (!review.refusals.empty())
@@ -71,7 +71,7 @@ Result<int> changePolicy(const Console &console, const PolicyArguments &argument
     if (!review.losses.empty() && !arguments.yes)
         SP_TRY(askPermission("Apply this to " + host->name() + "?", joined(review.losses, " "), console.call));
 
-    const PolicyOutcome outcome = SP_TRY(HostPolicy(host).apply(seen, wanted, console.call));
+    const PolicyOutcome outcome = SP_TRY(host->policy().apply(seen, wanted, console.call));
     if (!outcome.shortfalls.empty())
         return fail(ErrorKind::Failed, "Not all of it took. " + joined(outcome.shortfalls, " "));
     SP_TRY(
@@ -106,7 +106,7 @@ Result<int> importPolicy(const Console &console, const PolicyArguments &argument
 
 Result<int> exportPolicy(const Console &console, const PolicyArguments &arguments)
 {
-    const ServicePolicy policy = SP_TRY(HostPolicy(SP_TRY(console.fleet.host(arguments.host))).read(console.call));
+    const ServicePolicy policy = SP_TRY(SP_TRY(console.fleet.host(arguments.host))->policy().read(console.call));
     SP_TRY(printJson(policyToJson(policy.certainValues())));
     return succeeded;
 }
@@ -114,7 +114,7 @@ Result<int> exportPolicy(const Console &console, const PolicyArguments &argument
 Result<int> showPolicyHistory(const Console &console, const PolicyArguments &arguments)
 {
     const std::vector<PolicyRevision> revisions =
-        SP_TRY(HostPolicy(SP_TRY(console.fleet.host(arguments.host))).revisions());
+        SP_TRY(SP_TRY(console.fleet.host(arguments.host))->policy().revisions());
     Json array = Json::array();
     Table table({"REVISION", "TIME", "CHANGES"});
     for (const PolicyRevision &revision : revisions) {
@@ -129,13 +129,13 @@ Result<int> showPolicyHistory(const Console &console, const PolicyArguments &arg
 Result<int> revertPolicy(const Console &console, const PolicyArguments &arguments)
 {
     const std::shared_ptr<HostHandle> host = SP_TRY(console.fleet.host(arguments.host));
-    const std::vector<PolicyRevision> revisions = SP_TRY(HostPolicy(host).revisions());
+    const std::vector<PolicyRevision> revisions = SP_TRY(host->policy().revisions());
     const auto chosen = arguments.revision == 0
                             ? revisions.begin()
                             : std::ranges::find(revisions, arguments.revision, &PolicyRevision::number);
     if (chosen == revisions.end())
         return fail(ErrorKind::NotFound, "There is no such revision.", {}, "“policy history” lists them.");
-    const std::string overtaken = chosen->overtakenIn(SP_TRY(HostPolicy(host).read(console.call)));
+    const std::string overtaken = chosen->overtakenIn(SP_TRY(host->policy().read(console.call)));
     if (!overtaken.empty() && !arguments.yes && !arguments.dryRun)
         SP_TRY(askPermission("Revert all the same?", overtaken, console.call));
     return changePolicy(console, arguments, chosen->undoing());

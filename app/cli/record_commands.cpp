@@ -89,8 +89,9 @@ Result<void> bringUpToDate(HostHandle &host, const Console &console, const Activ
                               coverage.watchedUntil ? " since " + formatLocal(*coverage.watchedUntil) : ""));
     if (query.session.empty())
         return {};
-    if (const auto session = host.find(query.session, console.call); session && !(*session)->info().blindSpot.empty())
-        printNote((*session)->info().blindSpot);
+    if (const auto session = host.find(query.session, console.call);
+        session && !(*session)->info().traits->blindSpot.empty())
+        printNote((*session)->info().traits->blindSpot);
     return {};
 }
 

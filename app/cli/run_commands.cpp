@@ -35,7 +35,7 @@ Result<size_t> readInput(std::span<char> buffer, const Call &call)
 Result<std::shared_ptr<SessionHandle>> sessionToRunIn(const Console &console, const RunArguments &arguments)
 {
     std::shared_ptr<SessionHandle> session = SP_TRY(console.session(arguments.address));
-    noteKeeper(session->info());
+    noteManager(session->info());
     if (!session->info().isAbleTo(Ability::Start))
         return session;
     if (Result<void> running = session->allows(Ability::Commands); !arguments.wake && !running) {
@@ -44,7 +44,7 @@ Result<std::shared_ptr<SessionHandle>> sessionToRunIn(const Console &console, co
         return Failure(running.error());
     }
     Result<void> woken = changeWithConsent(console, *session, Ability::Start, false);
-    if (!woken && contains(woken.error().remedy, "--yes"))
+    if (failedWith(woken, ErrorReason::NeedsConsent))
         woken.error().remedy = "Use “start --yes” first.";
     SP_TRY(woken);
     return console.session(arguments.address);
@@ -58,7 +58,7 @@ Result<int> runCommand(const Console &console, const RunArguments &arguments)
     }
     const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRunIn(console, arguments));
     if (arguments.inBackground) {
-        SP_TRY(printLine(std::to_string(SP_TRY(SessionBackground(session).start(console.commandToRun, console.call)))));
+        SP_TRY(printLine(std::to_string(SP_TRY(session->background().start(console.commandToRun, console.call)))));
         return succeeded;
     }
     Command command{.argv = console.commandToRun,

@@ -15,6 +15,7 @@ struct SearchArguments
     std::string address;
     std::string place = ".";
     FileQuery query;
+    std::string encoding;
     bool isLiteral = false;
     bool json = false;
     bool live = false;
@@ -24,6 +25,7 @@ Result<int> searchSession(const Console &console, const SearchArguments &argumen
 {
     FileQuery query = arguments.query;
     query.isPattern = !arguments.isLiteral;
+    query.encoding = SP_TRY(TextEncoding::named(arguments.encoding));
     if (query.text.empty() && query.glob.empty())
         return fail(ErrorKind::Invalid, "There is nothing to search for.", {},
                     "Give a pattern, or --glob to find files by name.");
@@ -49,6 +51,8 @@ Result<int> searchSession(const Console &console, const SearchArguments &argumen
     if (arguments.json)
         SP_TRY(printJson(array));
     const int status = reportOmissions("Passed over without --all", "Not searched", report.notSearched);
+    if (const std::string note = report.encodingNote(query.encoding); !note.empty())
+        printNote(note + " Name the right encoding with --encoding, such as windows-1252.");
     if (report.isCut)
         return fail(ErrorKind::TooLarge, fmt::format("The results were cut after the first {}.", report.matches), {},
                     "--limit shows more.");
@@ -69,6 +73,8 @@ void addSearchCommand(Subcommands &commands)
     parser.add_flag("-F,--fixed-strings", arguments.isLiteral, "The pattern is plain text");
     parser.add_flag("-i,--ignore-case", arguments.query.ignoresCase, "In the pattern and the glob");
     parser.add_flag("--all", arguments.query.searchesEverywhere, "Also in .git, node_modules and the like");
+    parser.add_option("--encoding", arguments.encoding,
+                      "The encoding of files without a byte order mark; UTF-8 if not given");
     parser.add_option("--limit", arguments.query.mostMatches, "How many matches at most (2000)")
         ->check(CLI::Range(1, 10'000'000));
     parser.add_flag("--json", arguments.json, "Print one JSON array");

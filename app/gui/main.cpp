@@ -64,7 +64,8 @@ int main(int argc, char **argv)
     const QCommandLineOption readOnly("read-only", "Treat every host as read-only.");
     const QCommandLineOption themeName("theme", "For this run: light, dark, or desktop to follow it.", "name",
                                        "desktop");
-    parser.addOptions({readOnly, themeName});
+    const QCommandLineOption verbose("verbose", "Trace each request on standard error, without secrets.");
+    parser.addOptions({readOnly, themeName, verbose});
     parser.addPositionalArgument("HOST/SESSION", "A session to open.", "[HOST/SESSION]");
     if (!parser.parse(QCoreApplication::arguments()))
         return complain(parser.errorText(), wrongUsage);
@@ -72,6 +73,8 @@ int main(int argc, char **argv)
         parser.showHelp();
     if (parser.isSet(version))
         parser.showVersion();
+    if (parser.isSet(verbose))
+        log::setVerbose();
 
     const auto *named = std::ranges::find(Preferences::themes, parser.value(themeName).toLower().toStdString());
     if (named == Preferences::themes.end())
@@ -107,6 +110,8 @@ int main(int argc, char **argv)
         window.openAddress(address.toStdString());
     window.show();
     const int status = QCoreApplication::exec();
-    limitEnding(status);
+    // The benchmark sets this, so that it times the orderly end and not the limit.
+    if (!application->property("quitsWithoutTimeLimit").toBool())
+        limitEnding(status);
     return status;
 }

@@ -59,7 +59,7 @@ Result<ToolReply> startJob(const ToolUse &use)
     const std::string line = use.arguments["command"].text();
     SP_TRY(use.session->allows(Ability::Background));
     SP_TRY(use.workspace.admitCommand(line));
-    const int number = SP_TRY(SessionBackground(use.session).start({"sh", "-c", line}, use.call));
+    const int number = SP_TRY(use.session->background().start({"sh", "-c", line}, use.call));
     use.memory.setOutputRead(number, 0);
     return ToolReply{fmt::format("Started with the shell id {}. read_output gives what it writes.", number)};
 }
@@ -70,7 +70,7 @@ Result<ToolReply> readJob(const ToolUse &use)
     SP_TRY(use.workspace.loadRules());
     const std::uint64_t offset = use.memory.outputRead(number);
     KeptStart output{mostOutput};
-    const BackgroundJob job = SP_TRY(SessionBackground(use.session).read(number, offset, output.sink(), use.call));
+    const BackgroundJob job = SP_TRY(use.session->background().read(number, offset, output.sink(), use.call));
     use.memory.setOutputRead(number, offset + output.bytes.size());
 
     std::string text =
@@ -86,14 +86,14 @@ Result<ToolReply> readJob(const ToolUse &use)
 Result<ToolReply> killJob(const ToolUse &use)
 {
     const int number = SP_TRY(jobNumberIn(use));
-    SP_TRY(SessionBackground(use.session).kill(number, use.call));
+    SP_TRY(use.session->background().kill(number, use.call));
     return ToolReply{fmt::format("[{}] has ended, with all that it started.", number)};
 }
 
 Result<ToolReply> listJobs(const ToolUse &use)
 {
     std::vector<std::string> rows;
-    for (const BackgroundJob &job : SP_TRY(SessionBackground(use.session).list(use.call)))
+    for (const BackgroundJob &job : SP_TRY(use.session->background().list(use.call)))
         rows.push_back(stateOfJob(job) + ": " + job.command);
     return ToolReply{rows.empty() ? "There are no background commands." : joined(rows, "\n")};
 }

@@ -1,6 +1,5 @@
 #include "core/agent/file_names.h"
 
-#include "core/base/converter.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
@@ -14,14 +13,7 @@ namespace {
 /// Case is not folded: on Linux, Makefile and makefile are two files.
 std::string readingOfName(const std::string &name)
 {
-    std::string text = name;
-    if (!isUtf8(name)) {
-        std::string_view rest = name;
-        text.clear();
-        Converter("WINDOWS-1252", "UTF-8").convert(rest, text);
-        text += rest;
-    }
-    return replacedAll(replacedAll(toNfc(text), "\u00a0", " "), "\u202f", " ");
+    return replacedAll(replacedAll(toNfc(name), "\u00a0", " "), "\u202f", " ");
 }
 
 bool hasOtherSpellings(const std::string &name)

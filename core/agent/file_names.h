@@ -6,7 +6,7 @@
 namespace sandpiper {
 
 /// An absolute path with each name that is not there replaced by the one that is, if it reads the same: its accents are
-/// composed otherwise, it is in Windows-1252, it has no-break spaces, or `ls` showed it with escapes. Fails if several
+/// composed otherwise,  it has no-break spaces, or `ls` showed it with escapes. Fails if several
 /// names would do.
 [[nodiscard]] Result<std::string> withStoredNames(Files &files, const std::string &file, const Call &call);
 

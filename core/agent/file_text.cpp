@@ -1,9 +1,9 @@
 #include "core/agent/file_text.h"
 
 #include "core/base/text.h"
+#include "core/base/text_encoding.h"
 #include "core/base/unicode.h"
 #include "core/workspace/pdf_document.h"
-#include "core/workspace/text_encoding.h"
 
 #include <fmt/format.h>
 #include <openssl/evp.h>
@@ -13,11 +13,12 @@
 namespace sandpiper {
 namespace {
 
-Result<TextEncoding> encodingOfText(const std::string &bytes)
+Result<TextEncoding> encodingOfText(const std::string &bytes, const TextEncoding &assumed)
 {
-    if (const std::optional<TextEncoding> encoding = TextEncoding::detect(bytes, true))
+    if (const std::optional<TextEncoding> encoding = assumed.forFile(bytes))
         return *encoding;
-    return fail(ErrorKind::Invalid, "This is a binary file, not text.");
+    return fail(ErrorKind::Invalid, "This is a binary file, not text.", {},
+                "If it is UTF-16 without a byte order mark, name that encoding.");
 }
 
 size_t occurrencesOf(std::string_view part, std::string_view text)
@@ -95,22 +96,22 @@ Result<void> checkLine(const std::vector<std::string_view> &lines, std::int64_t 
 
 } // namespace
 
-Result<std::string> readableTextOf(const std::string &bytes, const Call &call)
+Result<DecodedText> readableTextOf(const std::string &bytes, const TextEncoding &assumed, const Call &call)
 {
     if (bytes.starts_with("%PDF-"))
-        return SP_TRY(PdfDocument::of(bytes, call)).text(call);
-    return SP_TRY(encodingOfText(bytes)).decode(bytes);
+        return DecodedText{SP_TRY(SP_TRY(PdfDocument::of(bytes, call)).text(call))};
+    return SP_TRY(encodingOfText(bytes, assumed)).decode(bytes);
 }
 
-Result<std::string> withTextChanged(const std::string &bytes,
+Result<std::string> withTextChanged(const std::string &bytes, const TextEncoding &assumed,
                                     const std::function<Result<void>(std::string &text)> &change)
 {
-    const TextEncoding encoding = SP_TRY(encodingOfText(bytes));
-    std::string text = encoding.decode(bytes);
-    if (encoding.encode(text) != bytes)
+    const TextEncoding encoding = SP_TRY(encodingOfText(bytes, assumed));
+    DecodedText decoded = encoding.decode(bytes);
+    if (encoding.encode(decoded) != bytes)
         return fail(ErrorKind::Invalid, "This file is not all " + encoding.title() + ", so an edit would damage it.");
-    SP_TRY(change(text));
-    return encoding.encode(text);
+    SP_TRY(change(decoded.text));
+    return encoding.encode(decoded);
 }
 
 std::vector<std::string_view> linesIn(std::string_view text)

@@ -3,17 +3,19 @@
 #include "core/base/call.h"
 #include "core/base/units.h"
 
+#include "core/base/text_encoding.h"
 #include <optional>
 #include <vector>
 
 /// Files as the text that agents read and edit. Errors are worded for a model that can mend its call.
 namespace sandpiper {
 
-/// In UTF-8, whatever its encoding. A PDF gives the text on its pages.
-[[nodiscard]] Result<std::string> readableTextOf(const std::string &bytes, const Call &call);
+/// `assumed` is the encoding of a file without a byte order mark. A PDF gives the text on its pages.
+[[nodiscard]] Result<DecodedText> readableTextOf(const std::string &bytes, const TextEncoding &assumed,
+                                                 const Call &call);
 
-/// Gives `change` the text, and puts what it returns back into the file's own encoding.
-[[nodiscard]] Result<std::string> withTextChanged(const std::string &bytes,
+/// Lets `change` edit the text, and puts the result back into the file's encoding.
+[[nodiscard]] Result<std::string> withTextChanged(const std::string &bytes, const TextEncoding &assumed,
                                                   const std::function<Result<void>(std::string &text)> &change);
 
 /// Split at line feeds alone. A final one starts no line.

@@ -45,6 +45,11 @@ std::string shownPath(const ToolUse &use, const std::string &file)
     return printable(file != workDir && path::isWithin(file, workDir) ? path::relative(file, workDir) : file);
 }
 
+Result<TextEncoding> encodingAskedIn(const ToolUse &use)
+{
+    return TextEncoding::named(use.arguments["encoding"].text());
+}
+
 std::string gapsIn(const FileSearchReport &report)
 {
     constexpr size_t mostNamed = 5;
@@ -91,6 +96,7 @@ Result<ToolReply> editText(const ToolUse &use, bool mustBeFresh, const std::stri
 {
     const std::string typed = use.arguments["path"].text();
     const std::string file = use.workspace.whole(typed);
+    const TextEncoding encoding = SP_TRY(encodingAskedIn(use));
     std::string summary;
     std::string former;
     bool isFresh = false;
@@ -100,7 +106,7 @@ Result<ToolReply> editText(const ToolUse &use, bool mustBeFresh, const std::stri
             if (mustBeFresh && !isFresh)
                 return fail(ErrorKind::Conflict, printable(typed) + " has changed since you last read it.", {},
                             "Read it again, then edit.");
-            std::string after = SP_TRY(withTextChanged(bytes, [&](std::string &text) -> Result<void> {
+            std::string after = SP_TRY(withTextChanged(bytes, encoding, [&](std::string &text) -> Result<void> {
                 summary = SP_TRY(change(text));
                 return {};
             }));
@@ -141,6 +147,7 @@ Result<ToolReply> list(const ToolUse &use)
 Result<ToolReply> read(const ToolUse &use)
 {
     const std::string typed = use.arguments["path"].text();
+    const TextEncoding encoding = SP_TRY(encodingAskedIn(use));
     std::string bytes = SP_TRY(use.workspace.read(typed, largestPicture));
     if (const std::string type = imageTypeOf(bytes); !type.empty())
         return ToolReply{.image = std::move(bytes), .imageType = type};
@@ -148,16 +155,23 @@ Result<ToolReply> read(const ToolUse &use)
         return fail(ErrorKind::TooLarge, printable(typed) + " is larger than " + formatSize(largestText) + ".", {},
                     "Use grep, or a command that prints part of it.");
     use.memory.noteSeen(use.workspace.whole(typed), bytes);
-    return pageOf(SP_TRY(readableTextOf(bytes, use.call)), use.arguments);
+    const DecodedText decoded = SP_TRY(readableTextOf(bytes, encoding, use.call));
+    ToolReply page = SP_TRY(pageOf(decoded.text, use.arguments));
+    if (decoded.hasEscapes)
+        page.text += "\n\n(Some bytes are not valid " + encoding.name()
+                     + ". They are shown as escapes such as \\xe9, and an edit keeps them. "
+                       "To read them as letters, give the file's encoding, such as windows-1252.)";
+    return page;
 }
 
 Result<ToolReply> write(const ToolUse &use)
 {
     const std::string typed = use.arguments["path"].text();
-    const std::string content = use.arguments["content"].text();
+    const std::string text = use.arguments["content"].text();
+    const std::string content = SP_TRY(SP_TRY(encodingAskedIn(use)).encode({text}));
     SP_TRY(use.workspace.write(typed, content));
     use.memory.noteSeen(use.workspace.whole(typed), content);
-    return ToolReply{fmt::format("Wrote {} lines to {}", linesIn(content).size(), printable(typed))};
+    return ToolReply{fmt::format("Wrote {} lines to {}", linesIn(text).size(), printable(typed))};
 }
 
 Result<ToolReply> edit(const ToolUse &use)
@@ -213,11 +227,17 @@ Result<ToolReply> grep(const ToolUse &use)
 {
     const std::string pattern = use.arguments["pattern"].text();
     const std::string mode = use.arguments["output_mode"].text();
-    const FileQuery query{
-        .glob = use.arguments["glob_pattern"].text(), .text = pattern, .isPattern = true, .mostMatches = mostCounted};
+    const TextEncoding encoding = SP_TRY(encodingAskedIn(use));
+    const FileQuery query{.glob = use.arguments["glob_pattern"].text(),
+                          .text = pattern,
+                          .isPattern = true,
+                          .mostMatches = mostCounted,
+                          .encoding = encoding};
     const GuardedWorkspace::Found found = SP_TRY(use.workspace.search(
         use.arguments["path"].text(), query, use.arguments["ignore_hidden"].isTrue(), longestSearch));
-    const std::string gaps = gapsIn(found.report);
+    const std::string note = found.report.encodingNote(encoding);
+    const std::string gaps =
+        gapsIn(found.report) + (note.empty() ? "" : "\n" + note + " Give the right encoding to search for them.");
     if (found.matches.empty())
         return ToolReply{fmt::format("No matches for '{}'.{}", printable(pattern), gaps)};
     if (mode == "count")

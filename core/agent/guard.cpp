@@ -8,9 +8,6 @@
 namespace sandpiper {
 namespace {
 
-/// pydantic-ai-backend does not let a model retry what begins so.
-constexpr std::string_view refusalStart = "Permission denied";
-
 /// So that an operator can read all of it, and it fits the request's file.
 constexpr size_t longestAskedAbout = 64 * kibibyte;
 
@@ -49,7 +46,7 @@ Result<std::shared_ptr<const RuleJudge>> Guard::judge()
 {
     Result<Ruleset> present = rules().readRules({});
     if (!present)
-        return refusal("while the operator's rules cannot be read");
+        return refusal(ErrorReason::NotApproved, "while the operator's rules cannot be read");
     const std::scoped_lock lock(m_mutex);
     if (!m_judge || m_judge->ruleset() != *present)
         m_judge = std::make_shared<const RuleJudge>(std::move(*present));
@@ -66,7 +63,7 @@ Result<void> Guard::settle(const Case &matter, const Ward &ward, const Call &cal
     ActivityEvent entry = activityOf(ward.session, ActivityKind::Decision, Actor::Agent, wordsOf(matter));
     Result<void> outcome;
     if (matter.decision.action == Permission::Deny)
-        outcome = refusal("by " + matter.decision.reason);
+        outcome = refusal(ErrorReason::Refused, "by " + matter.decision.reason);
     if (matter.decision.action == Permission::Ask) {
         outcome = ask(matter, ward, call);
         entry.duration = now() - entry.at;
@@ -80,8 +77,9 @@ Result<void> Guard::settle(const Case &matter, const Ward &ward, const Call &cal
 Result<void> Guard::ask(const Case &matter, const Ward &ward, const Call &call) const
 {
     if (matter.target.size() > longestAskedAbout)
-        return refusal("because it needs approval, and is longer than the " + formatSize(longestAskedAbout)
-                       + " that a person is asked to read");
+        return refusal(ErrorReason::NotApproved, "because it needs approval, and is longer than the "
+                                                     + formatSize(longestAskedAbout)
+                                                     + " that a person is asked to read");
     const Timestamp asked = now();
     const Approval approval{.host = ward.session.host,
                             .session = ward.session.name,
@@ -98,31 +96,30 @@ Result<void> Guard::ask(const Case &matter, const Ward &ward, const Call &call) 
     m_waitingChanged();
     SP_TRY(call.check());
     if (!answer)
-        return refusal("because nobody could be asked. " + answer.error().message);
+        return refusal(ErrorReason::NotApproved, "because nobody could be asked. " + answer.error().message);
     if (!*answer)
-        return refusal("because nobody approved it within " + formatDuration(m_patience)
-                       + ". Nobody has refused it either, so it can be tried again when someone is there to answer");
+        return refusal(
+            ErrorReason::NotApproved,
+            "because nobody approved it within " + formatDuration(m_patience)
+                + ". Nobody has refused it either, so it can be tried again when someone is there to answer");
 
     const ApprovalReply &reply = **answer;
     ward.record(activityOf(ward.session, ActivityKind::Action, Actor::Operator, recordOf(reply, matter)));
     if (reply.answer != Answer::Deny)
         return {};
-    return refusal(reply.text.empty() ? "by the operator" : "by the operator, who says: " + printable(reply.text));
+    return refusal(ErrorReason::Refused,
+                   reply.text.empty() ? "by the operator" : "by the operator, who says: " + printable(reply.text));
 }
 
-Failure refusal(const std::string &why)
+Failure refusal(ErrorReason reason, const std::string &why)
 {
-    return fail(ErrorKind::Denied, fmt::format("{} {}{}", refusalStart, why, why.ends_with('.') ? "" : "."));
+    const std::string message = fmt::format("{} {}{}", deniedPrefix, why, why.ends_with('.') ? "" : ".");
+    return withReason(reason, fail(ErrorKind::Denied, message));
 }
 
 bool isRefusal(const Error &error)
 {
-    return error.kind == ErrorKind::Denied && error.message.starts_with(refusalStart);
-}
-
-bool isDecidedRefusal(const Error &error)
-{
-    return isRefusal(error) && error.message.starts_with(std::string(refusalStart) + " by ");
+    return error.reason == ErrorReason::Refused || error.reason == ErrorReason::NotApproved;
 }
 
 } // namespace sandpiper

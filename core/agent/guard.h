@@ -63,11 +63,8 @@ private:
     std::shared_ptr<const RuleJudge> m_judge;
 };
 
-/// The guard's no, whose message begins "Permission denied". `why` completes that sentence.
-[[nodiscard]] Failure refusal(const std::string &why);
+/// The guard's denial, whose reason is Refused or NotApproved. `why` completes "Permission denied …".
+[[nodiscard]] Failure refusal(ErrorReason reason, const std::string &why);
 [[nodiscard]] bool isRefusal(const Error &error);
-
-/// Whether a refusal is a rule's or a person's decision, rather than the lack of one.
-[[nodiscard]] bool isDecidedRefusal(const Error &error);
 
 } // namespace sandpiper

@@ -170,7 +170,7 @@ private:
     std::mutex m_writing;
     std::mutex m_mutex;
     std::map<Json, std::stop_source> m_underWay;
-    Workers m_workers{mostCallsAtOnce};
+    Workers m_workers{{.perLane = mostCallsAtOnce}};
 };
 
 } // namespace

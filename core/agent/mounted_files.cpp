@@ -12,9 +12,13 @@ namespace {
 template <typename T>
 Result<T> seenFromOutside(Result<T> result, const MountedFiles::Branch &branch, const std::string &file)
 {
-    const std::string inner = printable(branch.inside(file));
-    if (const size_t at = result ? std::string::npos : result.error().message.find(inner); at != std::string::npos)
-        result.error().message.replace(at, inner.size(), printable(file));
+    const std::string inner = branch.inside(file);
+    if (result || inner == file)
+        return result;
+    if (result.error().path == inner)
+        return Failure(withPath(result.error(), file));
+    if (result.error().detail.empty())
+        result.error().detail = printable(file) + " is " + printable(inner) + " in the mounted session";
     return result;
 }
 

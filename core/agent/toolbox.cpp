@@ -124,7 +124,7 @@ Failure unavailable(const Error &why)
 std::string failureForModel(const Error &error)
 {
     using enum ErrorKind;
-    if (isRefusal(error) && !isDecidedRefusal(error))
+    if (error.reason == ErrorReason::NotApproved)
         return error.message + " Do not work around it.";
     if (isRefusal(error) || error.kind == ReadOnly)
         return (isRefusal(error) ? "" : "Permission denied. ") + error.message

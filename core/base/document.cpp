@@ -1,9 +1,9 @@
 #include "core/base/document.h"
 
-#include "core/base/converter.h"
 #include "core/base/disk.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/base/text_encoding.h"
 #include "core/base/units.h"
 
 #include <fmt/format.h>
@@ -12,17 +12,6 @@
 
 namespace sandpiper {
 namespace {
-
-/// Converts from UTF-16 if the text starts with that encoding's mark. The JSON parser skips UTF-8's own mark.
-std::string asUtf8(std::string bytes)
-{
-    if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff"))
-        return bytes;
-    std::string text;
-    std::string_view input = bytes;
-    Converter("UTF-16", "UTF-8").convert(input, text);
-    return text;
-}
 
 Json::const_iterator findIgnoringCase(const Json &object, std::string_view key)
 {
@@ -42,8 +31,10 @@ std::string givenTwice(std::string_view key)
 
 Result<Json> readJsonFile(const std::string &file, size_t limit)
 {
-    std::string bytes = SP_TRY(readFile(file, limit));
-    Result<Json> document = parseJsonStrictly(asUtf8(std::move(bytes)));
+    const std::string bytes = SP_TRY(readFile(file, limit));
+    const std::optional<DecodedText> decoded = decodeFile(bytes);
+    // The parser then says where the first byte is that is not text.
+    Result<Json> document = parseJsonStrictly(decoded && !decoded->hasEscapes ? decoded->text : bytes);
     if (document && document->is_object())
         return document;
     return fail(ErrorKind::Malformed, printable(file) + " is not a valid JSON object in UTF-8.",

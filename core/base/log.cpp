@@ -9,6 +9,8 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/rotating_file_sink.h>
 
+#include "core/base/clock.h"
+#include <atomic>
 #include <mutex>
 #include <sys/stat.h>
 
@@ -18,11 +20,13 @@ namespace {
 constexpr size_t largestFile = 2 * mebibyte;
 constexpr size_t olderFilesKept = 3;
 
+std::atomic<bool> verbose = false;
 std::mutex loggerMutex;
 std::shared_ptr<spdlog::logger> logger;
 
 void writeLine(spdlog::level::level_enum level, std::string_view message)
 {
+    trace(message);
     const std::scoped_lock lock(loggerMutex);
     if (logger)
         logger->log(level, printable(maskSecrets(message)));
@@ -48,6 +52,22 @@ void open(const std::string &file)
     }
     logger->set_pattern("%Y-%m-%d %H:%M:%S.%e [%P] %l: %v");
     logger->flush_on(spdlog::level::info);
+}
+
+void setVerbose()
+{
+    verbose = true;
+}
+
+bool isVerbose()
+{
+    return verbose;
+}
+
+void trace(std::string_view message)
+{
+    if (verbose)
+        std::fputs((formatUtc(now()) + " " + printable(maskSecrets(message)) + "\n").c_str(), stderr);
 }
 
 void info(std::string_view message)

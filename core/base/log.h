@@ -9,6 +9,14 @@ namespace sandpiper::log {
 /// Starts writing to `file`, which rotates. Until then, and if it cannot be opened, lines are dropped.
 void open(const std::string &file);
 
+/// Sends traces and all other lines to standard error as well.
+void setVerbose();
+
+/// Whether trace() does anything, so that a caller need not build a line for nothing.
+[[nodiscard]] bool isVerbose();
+
+/// One request or step, for --verbose. It never goes into the file. Leave out headers, bodies and file contents.
+void trace(std::string_view message);
 void info(std::string_view message);
 void warning(std::string_view message);
 

@@ -53,6 +53,24 @@ Failure fail(ErrorKind kind, std::string message, std::string detail, std::strin
     return Failure(Error{kind, std::move(message), std::move(detail), std::move(remedy)});
 }
 
+Failure withReason(ErrorReason reason, Failure failure)
+{
+    failure.value().reason = reason;
+    return failure;
+}
+
+Failure failOnFile(ErrorKind kind, const std::string &path, std::string_view predicate)
+{
+    return Failure(Error{.kind = kind, .message = printable(path).append(" ").append(predicate), .path = path});
+}
+
+Error withPath(Error error, const std::string &path)
+{
+    error.message.replace(0, printable(error.path).size(), printable(path));
+    error.path = path;
+    return error;
+}
+
 Failure failSystem(const std::string &what, int code)
 {
     return fail(kindOfSystemError(code), what + ": " + std::generic_category().message(code) + ".");

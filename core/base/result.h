@@ -23,13 +23,26 @@ enum class ErrorKind {
     Failed,
 };
 
+/// What a caller may need to know beyond the kind. No code reads an error's sentences to decide anything.
+enum class ErrorReason {
+    None,
+    Refused,             ///< A rule or a person decided against an agent's call.
+    NotApproved,         ///< An agent's call needed a decision, and none could be had.
+    NeedsConsent,        ///< The user must confirm the action, and could not be asked.
+    WouldResetIdleClock, ///< Only the live files could answer, and the user has not chosen to read those.
+    NeverSent,           ///< The host certainly did not get the request.
+    NoAnswer,            ///< The host stayed silent until the timeout.
+    MayHaveRun,          ///< The command or change may have taken effect, or may still be running.
+};
+
 struct Error
 {
     ErrorKind kind = ErrorKind::Failed;
-    std::string message;       ///< One sentence for the operator.
-    std::string detail;        ///< What the far side said. Untrusted.
-    std::string remedy;        ///< The way out, if there is one.
-    bool wasNeverSent = false; ///< The far side certainly did not get the request.
+    std::string message; ///< One sentence for the operator.
+    std::string detail;  ///< What the far side said. Untrusted.
+    std::string remedy;  ///< The way out, if there is one.
+    ErrorReason reason = ErrorReason::None;
+    std::string path; ///< The file that failed, if the error was made by failOnFile().
 
     /// The message, detail and remedy as one paragraph.
     [[nodiscard]] std::string text() const;
@@ -44,6 +57,14 @@ using Failure = tl::unexpected<Error>;
 
 [[nodiscard]] Failure fail(ErrorKind kind, std::string message, std::string detail = {}, std::string remedy = {});
 
+[[nodiscard]] Failure withReason(ErrorReason reason, Failure failure);
+
+/// A failure whose message is the path followed by `predicate`, such as "does not exist.".
+[[nodiscard]] Failure failOnFile(ErrorKind kind, const std::string &path, std::string_view predicate);
+
+/// An error from failOnFile(), about the same file under another path.
+[[nodiscard]] Error withPath(Error error, const std::string &path);
+
 /// A failure of a system call, as "WHAT: No such file or directory." with the kind that fits `code`.
 [[nodiscard]] Failure failSystem(const std::string &what, int code);
 
@@ -51,6 +72,12 @@ template <typename T>
 [[nodiscard]] bool failedWith(const Result<T> &result, ErrorKind kind)
 {
     return !result && result.error().kind == kind;
+}
+
+template <typename T>
+[[nodiscard]] bool failedWith(const Result<T> &result, ErrorReason reason)
+{
+    return !result && result.error().reason == reason;
 }
 
 /// Marks a failure as considered: for clean-up and other steps whose outcome changes nothing.

@@ -1,4 +1,5 @@
 #include "core/base/workers.h"
+#include <utility>
 
 namespace sandpiper {
 
@@ -11,15 +12,10 @@ Workers::~Workers()
 void Workers::post(const std::string &lane, Task task)
 {
     const std::scoped_lock lock(m_mutex);
-    Lane &queue = m_lanes[lane];
-    queue.waiting.push_back(std::move(task));
-    if (queue.threads == (lane == inOrder ? 1 : m_laneWidth))
-        return;
-    ++queue.threads;
-    startThread([this, lane] {
-        while (const Task next = nextIn(lane))
-            next();
-    });
+    m_lanes[lane].waiting.emplace_back(++m_posted, std::move(task));
+    if (const auto next = nextLane(); next != m_lanes.end())
+        startThread(
+            [this, next, first = takeFrom(next->second)]() mutable { work(next, std::exchange(first, nullptr)); });
 }
 
 void Workers::spawn(Task task)
@@ -28,7 +24,6 @@ void Workers::spawn(Task task)
     startThread(std::move(task));
 }
 
-/// The caller holds the mutex.
 void Workers::startThread(Task body)
 {
     m_ended.clear();
@@ -43,17 +38,46 @@ void Workers::startThread(Task body)
     });
 }
 
-Workers::Task Workers::nextIn(const std::string &lane)
+Workers::Lanes::iterator Workers::nextLane()
 {
-    const std::scoped_lock lock(m_mutex);
-    Lane &queue = m_lanes[lane];
-    if (queue.waiting.empty()) {
-        --queue.threads;
-        return nullptr;
+    const auto mayStart = [this](const std::string &name, const Lane &lane) {
+        if (name == inOrder)
+            return lane.threads == 0;
+        return lane.threads < m_limits.perLane && m_busy < (lane.threads == 0 ? m_limits.total : m_limits.total / 2);
+    };
+    const auto rank = [](const Lane &lane) { return std::pair(lane.threads, lane.waiting.front().first); };
+    auto best = m_lanes.end();
+    for (auto one = m_lanes.begin(); one != m_lanes.end(); ++one) {
+        const auto &[name, lane] = *one;
+        if (!lane.waiting.empty() && mayStart(name, lane) && (best == m_lanes.end() || rank(lane) < rank(best->second)))
+            best = one;
     }
-    Task task = std::move(queue.waiting.front());
-    queue.waiting.pop_front();
+    return best;
+}
+
+Workers::Task Workers::takeFrom(Lane &lane)
+{
+    Task task = std::move(lane.waiting.front().second);
+    lane.waiting.pop_front();
+    ++lane.threads;
+    ++m_busy;
     return task;
+}
+
+void Workers::work(Lanes::iterator lane, Task task)
+{
+    while (true) {
+        task();
+        task = nullptr;
+        const std::scoped_lock lock(m_mutex);
+        --m_busy;
+        if (--lane->second.threads == 0 && lane->second.waiting.empty())
+            m_lanes.erase(lane);
+        lane = nextLane();
+        if (lane == m_lanes.end())
+            return;
+        task = takeFrom(lane->second);
+    }
 }
 
 } // namespace sandpiper

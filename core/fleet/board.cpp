@@ -10,7 +10,7 @@ namespace {
 
 // Measuring costs the host, so what nobody is looking at is measured seldom, and only a few at a time.
 constexpr Milliseconds watchedInterval = 2s;
-constexpr Milliseconds leasedInterval = 5s;
+constexpr Milliseconds onDemandInterval = 5s;
 constexpr Milliseconds unwatchedInterval = 30s;
 constexpr size_t mostUnwatchedAtOnce = 4;
 
@@ -260,7 +260,8 @@ void Board::dropOldUsage()
     const std::scoped_lock lock(m_mutex);
     std::vector<SessionRow> changed;
     for (auto &[key, slot] : m_slots) {
-        if (slot.row.info.lease && slot.row.usage && slot.measuredAt < Deadline::clock::now() - unwatchedInterval) {
+        if (slot.row.info.traits->isMeasuredOnDemand && slot.row.usage
+            && slot.measuredAt < Deadline::clock::now() - unwatchedInterval) {
             slot.row.usage.reset();
             changed.push_back(slot.row);
         }
@@ -302,10 +303,10 @@ std::vector<SessionInfo> Board::dueForMeasuring(const std::string &host) const
         };
         // A rate takes two samples, so the second follows the first at once.
         const bool awaitsRate = slot.row.usage && !slot.row.usage->cpuPercent && slot.row.history.size() == 1;
-        const bool isLeased = slot.row.info.lease.has_value();
-        if (watched.contains(key) && (awaitsRate || isOlderThan(isLeased ? leasedInterval : watchedInterval)))
+        const bool isOnDemand = slot.row.info.traits->isMeasuredOnDemand;
+        if (watched.contains(key) && (awaitsRate || isOlderThan(isOnDemand ? onDemandInterval : watchedInterval)))
             due.push_back(slot.row.info);
-        else if (!isLeased && isOlderThan(unwatchedInterval))
+        else if (!isOnDemand && isOlderThan(unwatchedInterval))
             unwatched.emplace(slot.measuredAt, &slot.row.info);
     }
     for (const auto &[measuredAt, info] : unwatched | std::views::take(mostUnwatchedAtOnce))

@@ -6,41 +6,49 @@
 namespace sandpiper {
 namespace {
 
-constexpr Milliseconds sightInterval = 250ms;
+constexpr Milliseconds minCheckpointRoundInterval = 250ms;
 
 // A new sandbox's work directory may take a moment to appear; one that is too large never will do.
-constexpr Milliseconds firstSightPause = 1s;
-constexpr Milliseconds longestSightPause = 1h;
+constexpr Milliseconds minCheckpointBackoff = 1s;
+constexpr Milliseconds maxCheckpointBackoff = 1h;
 
 } // namespace
 
 FirstSight::FirstSight(std::shared_ptr<HostHandle> host, Board &board)
     : m_host(std::move(host))
     , m_board(board)
-    , m_thread([this](const std::stop_token &stop) { run(stop); })
 {}
 
-void FirstSight::run(const std::stop_token &stop)
+void FirstSight::startRound(Workers &pool)
 {
-    while (sleepFor(sightInterval, stop)) {
-        const std::vector<SessionInfo> sessions = m_board.sessionsInReach(m_host->name());
-        std::map<std::string, Deadline> dueAt;
-        for (const SessionInfo &info : sessions)
-            dueAt[info.id] = m_dueAt[info.id];
-        m_dueAt = std::move(dueAt);
-        std::erase_if(m_pauses, [this](const auto &pause) { return !m_dueAt.contains(pause.first); });
+    if (Deadline::clock::now() < m_nextRound || m_isRunning.exchange(true))
+        return;
+    m_nextRound = Deadline::clock::now() + minCheckpointRoundInterval;
+    pool.post(m_host->name(), [self = shared_from_this()] {
+        self->runRound({.stop = self->m_stop.get_token()});
+        self->m_isRunning = false;
+    });
+}
 
-        for (const SessionInfo &info : sessions) {
-            if (m_dueAt[info.id] <= Deadline::clock::now() && !stop.stop_requested())
-                lookAt(info, {.stop = stop});
-        }
+void FirstSight::runRound(const Call &call)
+{
+    const std::vector<SessionInfo> sessions = m_board.sessionsInReach(m_host->name());
+    std::map<std::string, Deadline> dueAt;
+    for (const SessionInfo &info : sessions)
+        dueAt[info.id] = m_dueAt[info.id];
+    m_dueAt = std::move(dueAt);
+    std::erase_if(m_backoffs, [this](const auto &backoff) { return !m_dueAt.contains(backoff.first); });
+
+    for (const SessionInfo &info : sessions) {
+        if (m_dueAt[info.id] <= Deadline::clock::now() && call.check())
+            checkpoint(info, call);
     }
 }
 
-void FirstSight::lookAt(const SessionInfo &info, const Call &call)
+void FirstSight::checkpoint(const SessionInfo &info, const Call &call)
 {
     // Where only live files can ever be had, turning this on is the choice to read them.
-    const FileView view = info.lease && !info.isPooled() ? FileView::Live : FileView::Undisturbing;
+    const FileView view = info.traits->hasOnlyLiveFiles ? FileView::Live : FileView::Undisturbing;
     const Result<std::shared_ptr<SessionHandle>> session = m_host->open(info, view);
     if (!session || !suitsCheckpointsUnasked(**session))
         return;
@@ -51,9 +59,9 @@ void FirstSight::lookAt(const SessionInfo &info, const Call &call)
         m_dueAt[info.id] = Deadline::max();
         return;
     }
-    Milliseconds &pause = m_pauses[info.id];
-    pause = std::clamp(4 * pause, firstSightPause, longestSightPause);
-    m_dueAt[info.id] = Deadline::clock::now() + pause;
+    Milliseconds &backoff = m_backoffs[info.id];
+    backoff = std::clamp(4 * backoff, minCheckpointBackoff, maxCheckpointBackoff);
+    m_dueAt[info.id] = Deadline::clock::now() + backoff;
     log::warning("No first checkpoint of " + info.address() + ": " + taken.error().text());
 }
 

@@ -2,25 +2,35 @@
 
 #include "core/fleet/board.h"
 
-#include <thread>
+#include <atomic>
 
 namespace sandpiper {
 
-/// For as long as it lives, takes a checkpoint of each of a host's sessions that has none, on a thread of its own.
-class FirstSight
+/// Takes a first checkpoint of each of a host's sessions that has none. It runs on a pool that all hosts share, and
+/// each task keeps it alive.
+class FirstSight : public std::enable_shared_from_this<FirstSight>
 {
 public:
+    /// `board` must outlive the pool's tasks.
     FirstSight(std::shared_ptr<HostHandle> host, Board &board);
 
+    /// Looks at the host's sessions, unless the last round is still running. Only one thread may call this.
+    void startRound(Workers &pool);
+    void requestStop() { m_stop.request_stop(); }
+
 private:
-    void run(const std::stop_token &stop);
-    void lookAt(const SessionInfo &info, const Call &call);
+    void runRound(const Call &call);
+    void checkpoint(const SessionInfo &info, const Call &call);
 
     std::shared_ptr<HostHandle> m_host;
     Board &m_board;
-    std::map<std::string, Deadline> m_dueAt; ///< By session. Never, once it has a checkpoint.
-    std::map<std::string, Milliseconds> m_pauses;
-    std::jthread m_thread;
+    std::stop_source m_stop;
+    std::atomic<bool> m_isRunning = false;
+    Deadline m_nextRound;
+
+    // These belong to the round that is running, and are keyed by session id.
+    std::map<std::string, Deadline> m_dueAt; ///< A session that has its checkpoint is never due again.
+    std::map<std::string, Milliseconds> m_backoffs;
 };
 
 } // namespace sandpiper

@@ -300,7 +300,7 @@ Result<void> Fleet::forget(const SessionKey &session)
         SP_TRY((*handle)->checkWritable());
         SP_TRY((*handle)->checkpointsOf(session.id).removeAll(Call().within(10s)));
         // A sandbox that is still there needs its git folder.
-        if (const PrivateGit git(folders().data, session.id);
+        if (const PrivateGit git = (*handle)->privateGitOf(session.id);
             git.exists() && failedWith((*handle)->find(session.id, Call().within(10s)), ErrorKind::NotFound))
             SP_TRY(git.remove());
     }

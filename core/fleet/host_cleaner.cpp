@@ -4,19 +4,21 @@
 
 #include <fmt/format.h>
 
+#include "core/fleet/session_handle.h"
+#include "core/policy/runtime_store.h"
 #include <algorithm>
 
 namespace sandpiper {
 
-HostCleaner::HostCleaner(const Fleet &fleet, std::shared_ptr<HostHandle> host, CleaningRules rules)
-    : m_runtimes(fleet.runtimes())
-    , m_host(std::move(host))
+HostCleaner::HostCleaner(std::shared_ptr<HostHandle> host, Result<Housekeeping *> housekeeping, CleaningRules rules)
+    : m_host(std::move(host))
+    , m_housekeeping(std::move(housekeeping))
     , m_rules(std::move(rules))
 {}
 
 Result<Housekeeping *> HostCleaner::housekeeping() const
 {
-    if (Housekeeping *found = SP_TRY(m_host->backend())->housekeeping())
+    if (Housekeeping *found = SP_TRY(m_housekeeping))
         return found;
     return fail(ErrorKind::Unsupported, m_host->name() + " has nothing that Sandpiper cleans up.", {},
                 "Engines and the built-in host have.");
@@ -29,7 +31,7 @@ Result<std::vector<Leftover>> HostCleaner::find(const Call &call) const
 
 Result<std::vector<Leftover>> HostCleaner::findBy(CleaningRules rules, const Call &call) const
 {
-    for (const RuntimeStore::Entry &entry : SP_TRY(m_runtimes.list()))
+    for (const RuntimeStore::Entry &entry : SP_TRY(RuntimeStore(m_host->folders().settings).list()))
         rules.runtimes.push_back(entry.runtime);
     std::vector<Leftover> found = SP_TRY(SP_TRY(housekeeping())->leftovers(rules, call));
     for (Leftover &leftover : found) {
@@ -62,8 +64,8 @@ Result<void> HostCleaner::removeOne(const Leftover &leftover, const Call &call) 
     SP_TRY(call.check());
     if (leftover.session)
         return SP_TRY(m_host->open(*leftover.session))->change(leftover.removal(), call.quietly());
-    Housekeeping *keeper = SP_TRY(housekeeping());
-    return m_host->change("Clean up " + leftover.name, [&] { return keeper->discard(leftover, call.quietly()); });
+    Housekeeping *backend = SP_TRY(housekeeping());
+    return m_host->change("Clean up " + leftover.name, [&] { return backend->discard(leftover, call.quietly()); });
 }
 
 std::string tallyOf(const std::vector<Leftover> &leftovers)

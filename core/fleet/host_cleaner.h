@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/fleet/fleet.h"
+#include "core/fleet/host_handle.h"
 
 namespace sandpiper {
 
@@ -8,8 +8,8 @@ namespace sandpiper {
 class HostCleaner
 {
 public:
-    /// Does no I/O. The rules' runtimes are read from the fleet's each time.
-    HostCleaner(const Fleet &fleet, std::shared_ptr<HostHandle> host, CleaningRules rules);
+    /// Use HostHandle::cleaner(). The user's runtimes are added to the rules at each search.
+    HostCleaner(std::shared_ptr<HostHandle> host, Result<Housekeeping *> housekeeping, CleaningRules rules);
 
     [[nodiscard]] Result<std::vector<Leftover>> find(const Call &call) const;
 
@@ -21,8 +21,8 @@ private:
     [[nodiscard]] Result<std::vector<Leftover>> findBy(CleaningRules rules, const Call &call) const;
     [[nodiscard]] Result<void> removeOne(const Leftover &leftover, const Call &call) const;
 
-    RuntimeStore m_runtimes;
     std::shared_ptr<HostHandle> m_host;
+    Result<Housekeeping *> m_housekeeping;
     CleaningRules m_rules;
 };
 

@@ -6,9 +6,12 @@
 #include "core/fleet/review.h"
 #include "core/git/private_git.h"
 
+#include "core/fleet/host_cleaner.h"
+#include "core/fleet/host_images.h"
+#include "core/fleet/host_permissions.h"
+#include "core/fleet/host_policy.h"
 #include <algorithm>
-#include <atomic>
-#include <thread>
+#include <future>
 
 namespace sandpiper {
 
@@ -88,19 +91,23 @@ Result<void> HostHandle::watch(HostObserver &observer, const Call &call)
     return SP_TRY(backend())->watch(observer, call);
 }
 
+Result<Usage> HostHandle::measure(const SessionInfo &session, const Call &call)
+{
+    return SP_TRY(open(session))->usage(call.within(10s));
+}
+
 std::vector<Result<Usage>> HostHandle::measure(const std::vector<SessionInfo> &sessions, const Call &call)
 {
-    constexpr size_t mostAtOnce = 8;
+    static Workers pool(measuringLimits);
     std::vector<Result<Usage>> usages(sessions.size());
-    std::atomic<size_t> taken = 0;
-    const auto measureSome = [&] {
-        for (size_t place = taken++; place < sessions.size(); place = taken++)
-            usages[place] =
-                open(sessions[place]).and_then([&](const auto &session) { return session->usage(call.within(10s)); });
-    };
-    std::vector<std::jthread> threads(std::min(sessions.size(), mostAtOnce));
-    std::ranges::generate(threads, [&] { return std::jthread(measureSome); });
-    threads.clear();
+    std::vector<std::future<void>> measured;
+    for (size_t place = 0; place < sessions.size(); ++place) {
+        const auto task = std::make_shared<std::packaged_task<void()>>(
+            [&, place] { usages[place] = measure(sessions[place], call); });
+        measured.push_back(task->get_future());
+        pool.post(m_name, [task] { (*task)(); });
+    }
+    std::ranges::for_each(measured, &std::future<void>::wait);
     return usages;
 }
 
@@ -118,6 +125,12 @@ Result<void> HostHandle::catchUp(std::optional<Timestamp> watchedUntil, const Ca
     std::vector<ActivityEvent> events = SP_TRY(host->history(since, call));
     std::ranges::transform(events, events.begin(), std::bind_front(&HostHandle::fitToRecord, this));
     return m_journal->record(events);
+}
+
+void HostHandle::catchUpUnlessWatched(const Call &call)
+{
+    if (const Result<Journal::Coverage> coverage = m_journal->coverage(m_name); coverage && !coverage->watchedNow)
+        ignoreFailure(catchUp(coverage->watchedUntil, call.within(3s)));
 }
 
 std::optional<CreateOptions> HostHandle::createOptions() const
@@ -161,7 +174,7 @@ Result<NewSession> HostHandle::create(const SandboxSpec &spec, const Call &call,
     event.at = asked;
     record(event);
     log::info("Created " + made->address());
-    NewSession created{*made, PrivateGit(m_folders.data, made->id).load().value_or(PrivateGitRecord()).notes};
+    NewSession created{*made, privateGitOf(made->id).load().value_or(PrivateGitRecord()).notes};
     if (baseline == Baseline::Checkpoint)
         takeFirstCheckpoint(created, call);
     return created;
@@ -197,8 +210,9 @@ std::shared_ptr<SessionHandle> HostHandle::openRecord(const std::string &id, con
     {
         Result<SessionDetails> details(const Call &) override { return SessionDetails{.factsOnly = true}; }
     };
-    const SessionInfo info{
-        .host = m_name, .id = id, .name = name, .limitation = "Only its checkpoints and its activity are left."};
+    SessionTraits traits;
+    traits.explainMissing(Abilities::all(), "Only its checkpoints and its activity are left.");
+    const SessionInfo info{.host = m_name, .id = id, .name = name, .traits = std::move(traits)};
     return std::make_shared<SessionHandle>(shared_from_this(), info, std::make_unique<Absent>(), FileView::Undisturbing,
                                            Actor::Operator);
 }
@@ -218,12 +232,15 @@ Result<std::shared_ptr<SessionHandle>> HostHandle::openRestoredFolder(const std:
     for (const Checkpoint &checkpoint : SP_TRY(checkpointsOf(id).list())) {
         if (checkpoint.folder.empty())
             continue;
+        SessionTraits traits;
+        traits.showsUsersGitFolder = true;
         const SessionInfo info{.host = m_name,
                                .id = id,
                                .name = name,
                                .state = SessionState::Folder,
                                .workDir = checkpoint.folder,
                                .abilities = {Ability::StoredFiles},
+                               .traits = std::move(traits),
                                .suppliedFolder = checkpoint.folder,
                                .hasSuppliedFiles = true};
         return std::make_shared<SessionHandle>(shared_from_this(), info,
@@ -231,6 +248,26 @@ Result<std::shared_ptr<SessionHandle>> HostHandle::openRestoredFolder(const std:
                                                Actor::Operator);
     }
     return noSuchSession(name);
+}
+
+HostPolicy HostHandle::policy()
+{
+    return {shared_from_this(), backend().map(&Host::policies), m_history};
+}
+
+HostImages HostHandle::imageMaker()
+{
+    return {shared_from_this(), backend().map(&Host::imageMaker)};
+}
+
+HostCleaner HostHandle::cleaner(CleaningRules rules)
+{
+    return {shared_from_this(), backend().map(&Host::housekeeping), std::move(rules)};
+}
+
+HostPermissions HostHandle::permissions()
+{
+    return {shared_from_this(), backend().map(&Host::rules), backend().map(&Host::approvals)};
 }
 
 Result<void> HostHandle::change(std::string summary, const std::function<Result<void>()> &action)

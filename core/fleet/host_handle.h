@@ -2,6 +2,8 @@
 
 #include "core/base/environment.h"
 #include "core/base/rest.h"
+#include "core/base/workers.h"
+#include "core/git/private_git.h"
 #include "core/model/host.h"
 #include "core/policy/policy_history.h"
 #include "core/store/journal.h"
@@ -9,6 +11,10 @@
 
 namespace sandpiper {
 
+class HostCleaner;
+class HostImages;
+class HostPermissions;
+class HostPolicy;
 class SessionHandle;
 
 /// Which files a session shows. They differ only where reading live ones would reset an idle clock.
@@ -53,6 +59,7 @@ public:
 
     /// They are kept by the place that the host reaches, so they outlast a change of its name.
     [[nodiscard]] Checkpoints checkpointsOf(const std::string &sessionId) const;
+    [[nodiscard]] PrivateGit privateGitOf(const std::string &sessionId) const { return {m_folders.data, sessionId}; }
     [[nodiscard]] const Folders &folders() const { return m_folders; }
     [[nodiscard]] bool isThisComputer() const { return m_backend && (*m_backend)->isThisComputer(); }
 
@@ -73,13 +80,21 @@ public:
                                                               FileView view = FileView::Undisturbing);
     [[nodiscard]] Result<void> watch(HostObserver &observer, const Call &call);
 
-    /// Several at once, because a host may take seconds over each. In the order given.
+    /// A host may take seconds over each session, so several are measured at once.
+    static constexpr WorkerLimits measuringLimits = {.perLane = 8, .total = 32};
+
+    [[nodiscard]] Result<Usage> measure(const SessionInfo &session, const Call &call);
+
+    /// Measures on a pool that all hosts share. The results are in the order of `sessions`.
     [[nodiscard]] std::vector<Result<Usage>> measure(const std::vector<SessionInfo> &sessions, const Call &call);
 
     [[nodiscard]] Result<std::optional<Capacity>> capacity(const Call &call);
 
     /// Adds to the journal what the host remembers of the time since `watchedUntil`.
     [[nodiscard]] Result<void> catchUp(std::optional<Timestamp> watchedUntil, const Call &call);
+
+    /// Catches up for a few seconds at most, unless another process is keeping the journal current.
+    void catchUpUnlessWatched(const Call &call);
 
     [[nodiscard]] std::optional<CreateOptions> createOptions() const;
 
@@ -115,16 +130,17 @@ public:
     [[nodiscard]] bool makesImages() const { return m_backend && (*m_backend)->imageMaker(); }
     [[nodiscard]] bool canBeCleaned() const { return m_backend && (*m_backend)->housekeeping(); }
 
-private:
-    // The rest of the gate.
-    friend class HostCleaner;
-    friend class HostImages;
-    friend class HostPolicy;
-    friend class Supervisor;
+    // The optional parts of a host, each behind the gate too. These do no I/O. If the host lacks a part, each of that
+    // part's calls says so.
+    [[nodiscard]] HostPolicy policy();
+    [[nodiscard]] HostImages imageMaker();
+    [[nodiscard]] HostCleaner cleaner(CleaningRules rules);
+    [[nodiscard]] HostPermissions permissions();
 
-    /// Does something to the host as a whole, if that is allowed, and records it.
+    /// Runs an action on the host as a whole unless the host is read-only, and records the outcome.
     [[nodiscard]] Result<void> change(std::string summary, const std::function<Result<void>()> &action);
 
+private:
     void takeFirstCheckpoint(NewSession &made, const Call &call);
     [[nodiscard]] Result<Host *> backend() const;
 

@@ -2,13 +2,14 @@
 
 namespace sandpiper {
 
-HostImages::HostImages(std::shared_ptr<HostHandle> host)
+HostImages::HostImages(std::shared_ptr<HostHandle> host, Result<ImageMaker *> maker)
     : m_host(std::move(host))
+    , m_maker(std::move(maker))
 {}
 
 Result<ImageMaker *> HostImages::maker() const
 {
-    if (ImageMaker *found = SP_TRY(m_host->backend())->imageMaker())
+    if (ImageMaker *found = SP_TRY(m_maker))
         return found;
     return fail(ErrorKind::Unsupported, m_host->name() + " has no images.", {}, "A Docker or Podman host has.");
 }

@@ -8,7 +8,8 @@ namespace sandpiper {
 class HostImages final : public ImageMaker
 {
 public:
-    explicit HostImages(std::shared_ptr<HostHandle> host);
+    /// Use HostHandle::imageMaker().
+    HostImages(std::shared_ptr<HostHandle> host, Result<ImageMaker *> maker);
 
     Result<std::optional<Image>> imageOf(const Runtime &runtime, const Call &call) override;
     Result<void> pull(const std::string &image, const ImageProgressSink &progress, const Call &call) override;
@@ -22,6 +23,7 @@ private:
     [[nodiscard]] Result<ImageMaker *> maker() const;
 
     std::shared_ptr<HostHandle> m_host;
+    Result<ImageMaker *> m_maker;
 };
 
 } // namespace sandpiper

@@ -4,13 +4,15 @@
 
 namespace sandpiper {
 
-HostPolicy::HostPolicy(std::shared_ptr<HostHandle> host)
+HostPolicy::HostPolicy(std::shared_ptr<HostHandle> host, Result<Policies *> policies, PolicyHistory history)
     : m_host(std::move(host))
+    , m_policies(std::move(policies))
+    , m_history(std::move(history))
 {}
 
 Result<Policies *> HostPolicy::policies() const
 {
-    if (Policies *found = SP_TRY(m_host->backend())->policies())
+    if (Policies *found = SP_TRY(m_policies))
         return found;
     return fail(ErrorKind::Unsupported, m_host->name() + " has no policy to show.", {},
                 "A sandboxd host has one, if its token is the service's.");
@@ -24,7 +26,7 @@ Result<ServicePolicy> HostPolicy::read(const Call &call) const
 Result<ServicePolicy> HostPolicy::readAfter(const PolicyValues &sent, const Call &call) const
 {
     ServicePolicy policy = SP_TRY(SP_TRY(policies())->readPolicy(call));
-    m_host->m_history.recallOwnLimits(policy, sent, call);
+    m_history.recallOwnLimits(policy, sent, call);
     return policy;
 }
 
@@ -54,7 +56,7 @@ Result<PolicyOutcome> HostPolicy::apply(const ServicePolicy &seen, const PolicyV
     outcome.shortfalls = shortfallsOf(before, changed, outcome.policy);
     std::vector<PolicyChange> made = changesTo(before, outcome.policy.values);
     std::erase_if(made, [&changed](const PolicyChange &change) { return !changed.contains(change.key.text()); });
-    if (const Result<void> kept = made.empty() ? Result<void>() : m_host->m_history.add(made, call); !kept)
+    if (const Result<void> kept = made.empty() ? Result<void>() : m_history.add(made, call); !kept)
         outcome.shortfalls.push_back("The change is not in the history: " + kept.error().text());
 
     m_host->record({.host = m_host->name(),

@@ -14,7 +14,8 @@ struct PolicyOutcome
 class HostPolicy
 {
 public:
-    explicit HostPolicy(std::shared_ptr<HostHandle> host);
+    /// Use HostHandle::policy().
+    HostPolicy(std::shared_ptr<HostHandle> host, Result<Policies *> policies, PolicyHistory history);
 
     [[nodiscard]] Result<ServicePolicy> read(const Call &call) const;
 
@@ -23,13 +24,15 @@ public:
     [[nodiscard]] Result<PolicyOutcome> apply(const ServicePolicy &seen, const PolicyValues &wanted,
                                               const Call &call) const;
 
-    [[nodiscard]] Result<std::vector<PolicyRevision>> revisions() const { return m_host->m_history.revisions(); }
+    [[nodiscard]] Result<std::vector<PolicyRevision>> revisions() const { return m_history.revisions(); }
 
 private:
     [[nodiscard]] Result<Policies *> policies() const;
     [[nodiscard]] Result<ServicePolicy> readAfter(const PolicyValues &sent, const Call &call) const;
 
     std::shared_ptr<HostHandle> m_host;
+    Result<Policies *> m_policies;
+    PolicyHistory m_history;
 };
 
 } // namespace sandpiper

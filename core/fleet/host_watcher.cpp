@@ -9,7 +9,6 @@ namespace {
 
 constexpr Milliseconds firstRetry = 250ms;
 constexpr Milliseconds slowestRetry = 5s;
-constexpr Milliseconds slowestCatchUpRetry = 5min;
 
 } // namespace
 
@@ -18,10 +17,10 @@ HostWatcher::HostWatcher(std::shared_ptr<HostHandle> host, Board &board, Journal
     , m_board(board)
     , m_journal(journal)
     , m_recorder(recorder)
+    , m_sampler(std::make_shared<HostSampler>(m_host, board, m_stop.get_token()))
     , m_watcherId(randomHex(16))
-    , m_catchUpRetry(firstRetry)
     , m_watching([this] { keepWatching(); })
-    , m_measuring([this] { keepMeasuring(); })
+
 {}
 
 HostWatcher::~HostWatcher()
@@ -57,18 +56,6 @@ void HostWatcher::keepWatching()
     }
 }
 
-void HostWatcher::keepMeasuring()
-{
-    const std::stop_token stop = m_stop.get_token();
-    while (sleepFor(500ms, stop)) {
-        catchUp();
-        const std::vector<SessionInfo> due = m_board.dueForMeasuring(m_host->name());
-        const std::vector<Result<Usage>> usages = m_host->measure(due, {.stop = stop});
-        for (size_t place = 0; place < due.size(); ++place)
-            m_board.setUsage(due[place].key(), usages[place]);
-    }
-}
-
 void HostWatcher::listed(std::vector<SessionInfo> sessions)
 {
     std::vector<SessionKey> keys;
@@ -85,32 +72,8 @@ void HostWatcher::listed(std::vector<SessionInfo> sessions)
     for (const SessionKey &key : keys)
         m_board.setLastCommand(key, m_journal.lastCommand(key).value_or(std::nullopt));
 
-    const std::scoped_lock lock(m_mutex);
-    if (!m_missed)
-        m_missed = before;
-}
-
-/// Not on the watching thread: a host may take a second over it, and new events would wait that long.
-void HostWatcher::catchUp()
-{
-    if (Deadline::clock::now() < m_nextCatchUp)
-        return;
-    std::unique_lock lock(m_mutex);
-    const std::optional<Journal::Coverage> missed = std::exchange(m_missed, std::nullopt);
-    lock.unlock();
-    if (!missed)
-        return;
-
-    const Result<void> caught = m_host->catchUp(missed->watchedUntil, {.stop = m_stop.get_token()});
-    if (caught) {
-        m_catchUpRetry = firstRetry;
-        return;
-    }
-    log::warning("Could not read what " + m_host->name() + " remembers: " + caught.error().text());
-    m_catchUpRetry = std::min(2 * m_catchUpRetry, slowestCatchUpRetry);
-    m_nextCatchUp = Deadline::clock::now() + m_catchUpRetry;
-    lock.lock();
-    m_missed = missed;
+    // The catch-up may take a second, and new events would wait for it on this thread.
+    m_sampler->noteMissed(before);
 }
 
 void HostWatcher::changed(SessionInfo session)

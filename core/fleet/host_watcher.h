@@ -3,12 +3,13 @@
 #include "core/fleet/board.h"
 #include "core/fleet/event_recorder.h"
 
+#include "core/fleet/host_sampler.h"
 #include <thread>
 
 namespace sandpiper {
 
-/// Keeps one host's rows and activity current, reconnecting for as long as it lives. It has two threads of its own,
-/// one to watch and one to measure, so a host that hangs holds up no other.
+/// Keeps one host's rows and activity current, reconnecting for as long as it lives. The watch blocks, so it has a
+/// thread of its own.
 class HostWatcher final : HostObserver
 {
 public:
@@ -17,13 +18,13 @@ public:
 
     [[nodiscard]] const std::shared_ptr<HostHandle> &host() const { return m_host; }
 
+    [[nodiscard]] HostSampler &sampler() const { return *m_sampler; }
+
     /// Destruction does this too, and waits. Asked first, many hosts stop side by side.
     void requestStop() { m_stop.request_stop(); }
 
 private:
     void keepWatching();
-    void keepMeasuring();
-    void catchUp();
 
     void listed(std::vector<SessionInfo> sessions) override;
     void changed(SessionInfo session) override;
@@ -39,8 +40,7 @@ private:
     EventRecorder &m_recorder;
     std::stop_source m_stop;
 
-    std::mutex m_mutex;
-    std::optional<Journal::Coverage> m_missed; ///< The coverage on connecting, until what it lacked has been read.
+    std::shared_ptr<HostSampler> m_sampler;
 
     // These belong to the watching thread.
     std::string m_watcherId;
@@ -48,12 +48,7 @@ private:
     std::optional<Timestamp> m_lastSeen;
     Timestamp m_notedAt;
 
-    // These belong to the measuring thread.
-    Deadline m_nextCatchUp;
-    Milliseconds m_catchUpRetry;
-
     std::jthread m_watching;
-    std::jthread m_measuring;
 };
 
 } // namespace sandpiper

@@ -49,6 +49,8 @@ void Monitor::run(const std::stop_token &stop)
             followHosts();
         }
 
+        startRounds();
+
         std::vector<Error> problems = settingsProblems;
         const Result<void> followed = followJournal();
         if (std::optional<Error> problem = followed ? m_recorder.problem() : followed.error()) {
@@ -63,8 +65,16 @@ void Monitor::run(const std::stop_token &stop)
     } while (m_rest.take(journalInterval, stop) && sleepFor(shortestRound, stop));
     for (const std::unique_ptr<HostWatcher> &watcher : m_watchers)
         watcher->requestStop();
+    followCheckpointSettings({});
     m_watchers.clear();
-    m_firstSights.clear();
+}
+
+void Monitor::startRounds()
+{
+    for (const std::unique_ptr<HostWatcher> &watcher : m_watchers)
+        watcher->sampler().startRound(m_measuring);
+    for (const auto &[host, checkpointer] : m_checkpointers)
+        checkpointer->startRound(m_checkpointing);
 }
 
 std::vector<Error> Monitor::followSettings()
@@ -142,9 +152,16 @@ void Monitor::followCheckpointSettings(const std::vector<FleetMember> &members)
         if (member.entry.config.checkpointsOnSight)
             wanted.insert(member.handle);
     }
-    std::erase_if(m_firstSights, [&wanted](const auto &running) { return !wanted.contains(running.first); });
-    for (const std::shared_ptr<HostHandle> &host : wanted)
-        m_firstSights.try_emplace(host, host, m_board);
+    std::erase_if(m_checkpointers, [&wanted](const auto &running) {
+        if (wanted.contains(running.first))
+            return false;
+        running.second->requestStop();
+        return true;
+    });
+    for (const std::shared_ptr<HostHandle> &host : wanted) {
+        if (!m_checkpointers.contains(host))
+            m_checkpointers[host] = std::make_shared<FirstSight>(host, m_board);
+    }
 }
 
 Result<void> Monitor::followJournal()

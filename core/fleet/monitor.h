@@ -28,6 +28,7 @@ private:
     [[nodiscard]] std::vector<Error> followSettings();
     [[nodiscard]] Result<void> followPreferences();
     void raiseAlerts();
+    void startRounds();
     void followHosts();
     void followCheckpointSettings(const std::vector<FleetMember> &members);
     [[nodiscard]] Result<void> followJournal();
@@ -43,7 +44,11 @@ private:
     // These belong to the monitor's own thread.
     std::optional<std::int64_t> m_revision;
     std::vector<std::unique_ptr<HostWatcher>> m_watchers;
-    std::map<std::shared_ptr<HostHandle>, FirstSight> m_firstSights;
+    std::map<std::shared_ptr<HostHandle>, std::shared_ptr<FirstSight>> m_checkpointers;
+
+    // A checkpoint may take minutes, so those have a pool of their own and never hold up the measuring.
+    Workers m_measuring{HostHandle::measuringLimits};
+    Workers m_checkpointing{{.perLane = 1, .total = 4}};
 
     std::jthread m_thread;
 };

@@ -16,7 +16,7 @@ namespace {
 Result<GitLocation> locateGitOf(const std::shared_ptr<SessionHandle> &session)
 {
     const SessionInfo &info = session->info();
-    const PrivateGit git(session->host().folders().data, info.id);
+    const PrivateGit git = session->host().privateGitOf(info.id);
     const PrivateGitRecord record = SP_TRY(git.load());
     const auto own = std::ranges::find(record.repositories, info.workDir, &PrivateRepository::workTreeInside);
     if (own == record.repositories.end())
@@ -29,7 +29,7 @@ Result<GitLocation> locateGitOf(const std::shared_ptr<SessionHandle> &session)
 /// The checkpoints of a sandbox that is gone have its own git folder, where the folder that is left has the user's.
 void leaveGitAlone(const SessionInfo &session, std::vector<RestoreStep> &plan)
 {
-    if (session.isolated && session.state == SessionState::Folder)
+    if (session.traits->showsUsersGitFolder)
         std::erase_if(plan, [](const RestoreStep &step) { return isInGitFolder(step.file()); });
 }
 

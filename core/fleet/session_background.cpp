@@ -4,14 +4,15 @@
 
 namespace sandpiper {
 
-SessionBackground::SessionBackground(std::shared_ptr<SessionHandle> session)
+SessionBackground::SessionBackground(std::shared_ptr<SessionHandle> session, Background *backend)
     : m_session(std::move(session))
+    , m_backend(backend)
 {}
 
 Result<Background *> SessionBackground::backend() const
 {
     SP_TRY(m_session->info().can(Ability::Background));
-    return m_session->m_session->background();
+    return m_backend;
 }
 
 Result<int> SessionBackground::start(const std::vector<std::string> &argv, const Call &call)

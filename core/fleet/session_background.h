@@ -8,7 +8,8 @@ namespace sandpiper {
 class SessionBackground final : public Background
 {
 public:
-    explicit SessionBackground(std::shared_ptr<SessionHandle> session);
+    /// Use SessionHandle::background().
+    SessionBackground(std::shared_ptr<SessionHandle> session, Background *backend);
 
     Result<int> start(const std::vector<std::string> &argv, const Call &call) override;
     Result<std::vector<BackgroundJob>> list(const Call &call) override;
@@ -19,6 +20,7 @@ private:
     [[nodiscard]] Result<Background *> backend() const;
 
     std::shared_ptr<SessionHandle> m_session;
+    Background *m_backend;
 };
 
 } // namespace sandpiper

@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "core/fleet/session_background.h"
 #include <algorithm>
 
 namespace sandpiper {
@@ -104,7 +105,7 @@ public:
     {
         Result<std::optional<int>> exitCode = m_channel->close(call);
         if (exitCode)
-            m_run.end(*exitCode, *exitCode ? "" : "closed");
+            m_run.end(*exitCode, std::string(*exitCode ? "" : closedOutcome));
         else
             m_run.end(std::nullopt, exitCode.error().message);
         return exitCode;
@@ -135,8 +136,7 @@ Result<void> SessionHandle::allows(Ability ability) const
 
 Result<void> SessionHandle::allowsWritingFiles() const
 {
-    // A service's stored workspace is read-only.
-    SP_TRY(m_info.lease ? m_info.can(Ability::LiveFiles) : fileSource().map([](Ability) {}));
+    SP_TRY(m_info.traits->storedFilesWritable ? fileSource().map([](Ability) {}) : m_info.can(Ability::LiveFiles));
     return m_host->checkWritable();
 }
 
@@ -144,7 +144,7 @@ Result<void> SessionHandle::allowsEditingFiles() const
 {
     SP_TRY(m_host->checkWritable());
     SP_TRY(allowsWritingFiles());
-    return m_info.lease || traits().edits ? Result<void>() : m_info.can(Ability::LiveFiles);
+    return !m_info.traits->storedFilesWritable || traits().edits ? Result<void>() : m_info.can(Ability::LiveFiles);
 }
 
 Result<std::optional<std::vector<ImageChange>>> SessionHandle::changesToImage(const Call &call)
@@ -196,8 +196,7 @@ Result<Examination *> SessionHandle::examination() const
     if (!m_info.isolated)
         return fail(ErrorKind::Unsupported, printable(m_info.name) + " is no sandbox, so nothing contains it.");
     return fail(ErrorKind::Unsupported, "Its service does not let " + printable(m_info.name) + " be measured.", {},
-                m_info.isPooled() ? "Verify its sandbox on the host where the service runs it, such as its engine."
-                                  : "");
+                m_info.traits->isolationAdvice);
 }
 
 Result<FileEntry> SessionHandle::statStored(const std::string &file, const Call &call)
@@ -219,16 +218,17 @@ Result<CommandOutcome> SessionHandle::run(const Command &command, const Call &ca
         return fail(ErrorKind::Invalid, "There is no command to run.");
 
     const std::string summary = command.description.empty() ? commandLine(command.argv) : command.description;
+    trace("Run", summary);
     RunEntry entry(m_host, activityOf(m_info, ActivityKind::Command, m_actor, summary));
-    Command announced = m_info.commandTraits.setsEnvironment ? command : withEnvironmentInArguments(command);
+    Command announced = m_info.traits->commands.setsEnvironment ? command : withEnvironmentInArguments(command);
     announced.announce = [&entry](const std::string &runId) { entry.begin(runId); };
     Result<CommandOutcome> outcome = m_session->commands()->run(announced, call);
-    if (outcome && outcome->mayStillRun && m_info.commandTraits.stoppable)
+    if (outcome && outcome->mayStillRun && m_info.traits->commands.stoppable)
         outcome = fail(ErrorKind::Failed, "The command timed out and was not contained: it may still be running.", {},
                        m_info.abilities.has(Ability::Kill) ? "Killing the sandbox would end it." : "");
     if (outcome)
         entry.end(outcome->exitCode, outcome->exitCode ? "" : outcome->ending());
-    else if (failedWith(outcome, ErrorKind::Cancelled) && !outcome.error().remedy.empty())
+    else if (failedWith(outcome, ErrorKind::Cancelled) && failedWith(outcome, ErrorReason::MayHaveRun))
         entry.end(std::nullopt, "Cancelled, but it may have run on.");
     else
         entry.end(std::nullopt, outcome.error().message);
@@ -239,7 +239,7 @@ Result<std::unique_ptr<TerminalChannel>> SessionHandle::openTerminal(TerminalSiz
                                                                      const ShellChoice &shell)
 {
     SP_TRY(allows(Ability::Terminal));
-    if (!shell.user.empty() && !m_info.commandTraits.choosesUser)
+    if (!shell.user.empty() && !m_info.traits->commands.choosesUser)
         return fail(ErrorKind::Unsupported, printable(m_info.name) + " has only its own user to open a shell as.");
     if (printable(shell.program + shell.user) != shell.program + shell.user || shell.program.starts_with('-'))
         return fail(ErrorKind::Invalid, "That is not the name of a shell or a user.");
@@ -254,18 +254,26 @@ Result<std::unique_ptr<TerminalChannel>> SessionHandle::openTerminal(TerminalSiz
     return channel;
 }
 
+SessionBackground SessionHandle::background()
+{
+    return {shared_from_this(), m_session->background()};
+}
+
 Result<Ability> SessionHandle::fileSource() const
 {
     using enum Ability;
-    const bool mayReadLive = !m_info.lease || m_view == FileView::Live;
+    const bool mayReadLive = !m_info.traits->useResetsIdleClock || m_view == FileView::Live;
     if (mayReadLive && m_info.isAbleTo(LiveFiles))
         return LiveFiles;
     if (m_info.abilities.has(StoredFiles))
         return StoredFiles;
-    if (!mayReadLive && (m_info.isPooled() || m_info.isAbleTo(LiveFiles)))
-        return fail(ErrorKind::Unsupported, "Its files cannot be read without resetting its idle clock.", {},
-                    m_info.lease->whyNothingStored);
-    return Failure(m_info.can(LiveFiles).error());
+    const bool isRunning = m_info.isAbleTo(LiveFiles);
+    if (mayReadLive || (!isRunning && m_info.traits->hasOnlyLiveFiles))
+        return Failure(m_info.can(LiveFiles).error());
+    return Failure(Error{.kind = ErrorKind::Unsupported,
+                         .message = "Its files cannot be read without resetting its idle clock.",
+                         .remedy = m_info.traits->whyMissing(StoredFiles),
+                         .reason = isRunning ? ErrorReason::WouldResetIdleClock : ErrorReason::None});
 }
 
 Result<Files *> SessionHandle::files() const
@@ -273,18 +281,27 @@ Result<Files *> SessionHandle::files() const
     return SP_TRY(fileSource()) == Ability::LiveFiles ? m_session->liveFiles() : m_session->storedFiles();
 }
 
+void SessionHandle::trace(std::string_view operation, std::string_view target) const
+{
+    if (log::isVerbose())
+        log::trace(m_host->withoutCredentials(fmt::format("{} on {}: {}", operation, m_info.address(), target)));
+}
+
 Result<Listing> SessionHandle::list(const std::string &folder, const Call &call)
 {
+    trace("List", folder);
     return SP_TRY(files())->list(folder, call);
 }
 
 Result<FileEntry> SessionHandle::stat(const std::string &file, const Call &call)
 {
+    trace("Stat", file);
     return SP_TRY(files())->stat(file, call);
 }
 
 Result<void> SessionHandle::read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call)
 {
+    trace("Read", file);
     return SP_TRY(files())->read(file, limit, sink, call);
 }
 
@@ -304,6 +321,7 @@ Result<void> SessionHandle::edit(const FileEdit &change, const Call &call)
 
 Result<void> SessionHandle::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
 {
+    trace("Walk", root);
     return SP_TRY(files())->walk(root, visitor, call);
 }
 
@@ -320,13 +338,14 @@ FileTraits SessionHandle::traits() const
 Result<void> SessionHandle::changeFiles(std::string summary, const std::function<Result<void>(Files &)> &work)
 {
     SP_TRY(allowsWritingFiles());
-    GatedFiles gated(m_info.lease ? *m_session->liveFiles() : *SP_TRY(files()), *m_host, m_info.workDir);
+    GatedFiles gated(m_info.traits->storedFilesWritable ? *SP_TRY(files()) : *m_session->liveFiles(), *m_host,
+                     m_info.workDir);
     return recorded(std::move(summary), [&] { return work(gated); });
 }
 
 Result<void> SessionHandle::recorded(std::string summary, const std::function<Result<void>()> &action)
 {
-    const std::string logged = summary + " on " + m_info.address();
+    const std::string logged = m_host->withoutCredentials(summary) + " on " + m_info.address();
     RunEntry entry(m_host, activityOf(m_info, ActivityKind::Action, m_actor, std::move(summary)));
     Result<void> outcome = action();
     entry.end(std::nullopt, outcome ? "" : outcome.error().message);

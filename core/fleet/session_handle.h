@@ -4,10 +4,12 @@
 
 namespace sandpiper {
 
+class SessionBackground;
+
 /// A session behind the gate; see HostHandle. As Files it is the live view where there is one, else the stored one;
 /// but live files that would reset an idle clock are read only through FileView::Live. Safe to use from several
 /// threads.
-class SessionHandle final : public Files, public Commands
+class SessionHandle final : public Files, public Commands, public std::enable_shared_from_this<SessionHandle>
 {
 public:
     SessionHandle(std::shared_ptr<HostHandle> host, SessionInfo info, std::unique_ptr<Session> session, FileView view,
@@ -57,11 +59,15 @@ public:
     /// Runs work that may change many files, with one entry in the journal for all of it.
     [[nodiscard]] Result<void> changeFiles(std::string summary, const std::function<Result<void>(Files &)> &work);
 
-private:
-    friend class SessionBackground;
-
-    [[nodiscard]] Result<Files *> files() const;
+    /// Runs an action that the caller has checked with allows(), and records the outcome.
     [[nodiscard]] Result<void> recorded(std::string summary, const std::function<Result<void>()> &action);
+
+    /// Its background commands, behind the gate too. Does no I/O.
+    [[nodiscard]] SessionBackground background();
+
+private:
+    [[nodiscard]] Result<Files *> files() const;
+    void trace(std::string_view operation, std::string_view target) const;
 
     std::shared_ptr<HostHandle> m_host;
     SessionInfo m_info;
@@ -69,14 +75,5 @@ private:
     FileView m_view;
     Actor m_actor;
 };
-
-/// What a lifecycle action is called for this session: "Start", but "Resume" for one that is paused.
-[[nodiscard]] std::string actionName(Ability action, const SessionInfo &session);
-
-/// What an action would do, destructive or not.
-[[nodiscard]] std::string consequenceOf(Ability action, const SessionInfo &session);
-
-/// What an action would destroy, for asking first. Empty if nothing.
-[[nodiscard]] std::string destructionBy(Ability action, const SessionInfo &session);
 
 } // namespace sandpiper

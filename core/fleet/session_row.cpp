@@ -7,10 +7,11 @@ namespace sandpiper {
 std::optional<Milliseconds> SessionRow::idleTime(Timestamp at) const
 {
     const bool running = info.state == SessionState::Running;
-    if (staleSince || info.state == SessionState::Closed || (running && !info.lease && !info.blindSpot.empty()))
+    if (staleSince || info.state == SessionState::Closed
+        || (running && !info.idleClock.lastActive && !info.traits->blindSpot.empty()))
         return std::nullopt;
-    if (info.lease && info.lease->lastActive)
-        return std::max(at - *info.lease->lastActive, 0ms);
+    if (info.idleClock.lastActive)
+        return std::max(at - *info.idleClock.lastActive, 0ms);
     if (running && lastCommand && lastCommand->phase == Phase::Running && lastCommand->at >= info.stateSince)
         return 0ms;
 
@@ -22,9 +23,9 @@ std::optional<Milliseconds> SessionRow::idleTime(Timestamp at) const
 
 std::optional<Milliseconds> SessionRow::timeLeft(Timestamp at) const
 {
-    if (staleSince || !info.lease || !info.lease->endsAt)
+    if (staleSince || !info.idleClock.endsAt)
         return std::nullopt;
-    return std::max(*info.lease->endsAt - at, 0ms);
+    return std::max(*info.idleClock.endsAt - at, 0ms);
 }
 
 std::optional<std::uint64_t> SessionRow::memoryLimit() const

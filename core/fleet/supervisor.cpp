@@ -2,6 +2,7 @@
 
 #include "core/permissions/grants.h"
 
+#include "core/fleet/host_permissions.h"
 #include <algorithm>
 #include <future>
 
@@ -11,12 +12,6 @@ Supervisor::Supervisor(Fleet &fleet)
     : m_fleet(fleet)
 {}
 
-Result<std::vector<Approval>> Supervisor::waitingAt(HostHandle &host, const Call &call)
-{
-    Approvals *approvals = SP_TRY(host.backend())->approvals();
-    return approvals ? approvals->waiting(call) : std::vector<Approval>();
-}
-
 // The guard that gets the answer puts it on record.
 Result<void> Supervisor::answer(const Approval &approval, const ApprovalReply &reply, const Call &call) const
 {
@@ -24,17 +19,12 @@ Result<void> Supervisor::answer(const Approval &approval, const ApprovalReply &r
     SP_TRY(checkReply(reply, approval));
     if (!approval.waitsAtHost)
         return approvalBox().answer(approval.id, reply, call);
-    const std::shared_ptr<HostHandle> host = SP_TRY(m_fleet.host(approval.host));
-    Approvals *approvals = SP_TRY(host->backend())->approvals();
-    return approvals ? approvals->answer(approval.id, reply, call) : noLongerWaiting();
+    return SP_TRY(m_fleet.host(approval.host))->permissions().answer(approval.id, reply, call);
 }
 
 Supervisor::Grants Supervisor::grants(const Call &call) const
 {
-    const auto grantsAt = [&call](const std::shared_ptr<HostHandle> &host) -> Result<std::vector<Grant>> {
-        Approvals *approvals = SP_TRY(host->backend())->approvals();
-        return approvals ? approvals->grants(call) : std::vector<Grant>();
-    };
+    const auto grantsAt = [&call](const std::shared_ptr<HostHandle> &host) { return host->permissions().grants(call); };
     std::map<std::string, std::future<Result<std::vector<Grant>>>> asked;
     asked[std::string(localHostName)] = std::async(std::launch::deferred, [&] { return approvalBox().grants(call); });
     for (const FleetMember &member : m_fleet.members()) {
@@ -56,9 +46,7 @@ Result<void> Supervisor::revoke(const Grant &grant, const Call &call) const
     const std::string summary = "Revoke for " + grant.host + "/" + grant.session + ": " + describe(grant);
     if (!grant.isAtHost)
         return changeHere(summary, [&] { return approvalBox().revoke(grant.id, call); });
-    const std::shared_ptr<HostHandle> host = SP_TRY(m_fleet.host(grant.host));
-    Approvals *approvals = SP_TRY(host->backend())->approvals();
-    return host->change(summary, [&] { return approvals ? approvals->revoke(grant.id, call) : noSuchGrant(); });
+    return SP_TRY(m_fleet.host(grant.host))->permissions().revoke(grant.id, summary, call);
 }
 
 Result<void> Supervisor::checkWritable(const RulesPlace &place) const
@@ -66,20 +54,11 @@ Result<void> Supervisor::checkWritable(const RulesPlace &place) const
     return place.isHost ? SP_TRY(m_fleet.host(place.name))->checkWritable() : m_fleet.checkWritable();
 }
 
-Result<Rules *> Supervisor::rulesOf(HostHandle &host)
-{
-    if (Rules *rules = SP_TRY(host.backend())->rules())
-        return rules;
-    return fail(ErrorKind::Unsupported, host.name() + " has no rules of its own.", {},
-                "A service that “sandpiperctl serve” runs has.");
-}
-
 Result<Ruleset> Supervisor::read(const RulesPlace &place, const Call &call) const
 {
     if (!place.isHost)
         return SP_TRY(rulesets().named(place.name)).readRules(call);
-    const std::shared_ptr<HostHandle> host = SP_TRY(m_fleet.host(place.name));
-    return SP_TRY(rulesOf(*host))->readRules(call);
+    return SP_TRY(m_fleet.host(place.name))->permissions().readRules(call);
 }
 
 Result<void> Supervisor::save(const RulesPlace &place, const Ruleset &wanted, const std::optional<Ruleset> &seen,
@@ -89,9 +68,7 @@ Result<void> Supervisor::save(const RulesPlace &place, const Ruleset &wanted, co
         StoredRuleset stored = SP_TRY(rulesets().named(place.name));
         return changeHere("Save the ruleset " + stored.preset(), [&] { return stored.saveRules(wanted, seen, call); });
     }
-    const std::shared_ptr<HostHandle> host = SP_TRY(m_fleet.host(place.name));
-    Rules *rules = SP_TRY(rulesOf(*host));
-    return host->change("Change the rules", [&] { return rules->saveRules(wanted, seen, call); });
+    return SP_TRY(m_fleet.host(place.name))->permissions().saveRules(wanted, seen, call);
 }
 
 Result<void> Supervisor::remove(const std::string &name) const

@@ -24,8 +24,6 @@ public:
     [[nodiscard]] RulesetStore rulesets() const { return RulesetStore(m_fleet.folders().settings); }
     [[nodiscard]] ApprovalBox approvalBox() const { return ApprovalBox(m_fleet.folders().data); }
 
-    /// Empty for a host where nothing can wait.
-    [[nodiscard]] static Result<std::vector<Approval>> waitingAt(HostHandle &host, const Call &call);
     [[nodiscard]] Result<void> answer(const Approval &approval, const ApprovalReply &reply, const Call &call) const;
 
     struct Grants
@@ -49,7 +47,6 @@ public:
     [[nodiscard]] Result<void> remove(const std::string &name) const;
 
 private:
-    [[nodiscard]] static Result<Rules *> rulesOf(HostHandle &host);
     [[nodiscard]] Result<void> changeHere(std::string summary, const std::function<Result<void>()> &action) const;
 
     Fleet &m_fleet;

@@ -60,7 +60,7 @@ struct GitProgress
 
 PrivateGit privateGitOf(const SessionHandle &session)
 {
-    return {session.host().folders().data, session.info().id};
+    return session.host().privateGitOf(session.info().id);
 }
 
 Result<PrivateGitRecord> currentRecordOf(SessionHandle &session, const Call &call)

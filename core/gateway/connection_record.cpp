@@ -26,7 +26,7 @@ std::optional<ActivityEvent> ConnectionRecord::entryFor(const Destination &desti
         return std::nullopt;
     if (recorded.size() > mostInAMinute) {
         event.summary = "Connect to more places in this minute than are recorded";
-        event.problem = isRefused ? "Refused." : "";
+        event.problem = isRefused ? std::string(refusedPrefix) + "." : "";
     }
     return event;
 }

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "core/model/activity.h"
 #include <algorithm>
 #include <array>
 #include <semaphore>
@@ -103,14 +104,14 @@ Result<Descriptor> Proxy::connectIfAllowed(const Destination &destination) const
 {
     // Before the name is looked up, because a look-up is itself a way to send something.
     if (m_access.kind != NetworkAccess::Open && !isOnAllowlist(m_access.allowlist, destination))
-        return fail(ErrorKind::Denied, "Refused: it is not on the allowlist.");
+        return fail(ErrorKind::Denied, std::string(refusedPrefix) + ": it is not on the allowlist.");
 
     const Call call = Call().within(proxyPatience);
     const std::vector<std::string> own = SP_TRY(ownAddresses());
     const std::vector<std::string> addresses = SP_TRY(addressesOf(destination.host, call));
     // The detail is for the operator: the sandbox is not told what private names stand for.
     Result<Descriptor> server =
-        fail(ErrorKind::Denied, "Refused: its address is private, and not listed with this port.",
+        fail(ErrorKind::Denied, std::string(refusedPrefix) + ": its address is private, and not listed with this port.",
              Destination{addresses.at(0), destination.port}.text());
     // What is connected to is the address that was judged, so a second answer from DNS changes nothing.
     for (const std::string &found : addresses) {

@@ -22,6 +22,16 @@ std::string ActivityEvent::outcome() const
     return kind == ActivityKind::Command ? "unknown" : "";
 }
 
+bool ActivityEvent::hasFailed() const
+{
+    return exitCode.value_or(0) != 0 || (!problem.empty() && problem != closedOutcome);
+}
+
+bool ActivityEvent::wasRefused() const
+{
+    return problem.starts_with(kind == ActivityKind::Connection ? refusedPrefix : deniedPrefix);
+}
+
 ActivityEvent activityOf(const SessionInfo &session, ActivityKind kind, Actor actor, std::string summary)
 {
     return {.host = session.host,

@@ -62,14 +62,22 @@ struct ActivityEvent
     /// "exit 0", "running", the problem, or nothing.
     [[nodiscard]] std::string outcome() const;
 
+    [[nodiscard]] bool hasFailed() const;
+
+    /// Whether a gateway or the rules turned it down.
+    [[nodiscard]] bool wasRefused() const;
+
     bool operator==(const ActivityEvent &) const = default;
 };
 
-/// The summary of the last event in a session's life.
-constexpr std::string_view removedSummary = "Removed";
+// The journal stores these words, and entries are recognised by them. They are part of its format, and never change.
+constexpr std::string_view removedSummary = "Removed";          ///< The last event in a session's life.
+constexpr std::string_view exportedSummary = "Export its work"; ///< An export that held a session's files.
+constexpr std::string_view closedOutcome = "closed";            ///< The user closed a terminal, which is no failure.
+constexpr std::string_view refusedPrefix = "Refused";           ///< Begins the problem of a refused connection.
 
-/// The summary of an export that held a session's files.
-constexpr std::string_view exportedSummary = "Export its work";
+/// Begins the problem of a denied call. pydantic-ai-backend also keeps a model from retrying what begins this way.
+constexpr std::string_view deniedPrefix = "Permission denied";
 
 /// An event of `session`, happening now.
 [[nodiscard]] ActivityEvent activityOf(const SessionInfo &session, ActivityKind kind, Actor actor, std::string summary);

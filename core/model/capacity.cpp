@@ -22,8 +22,8 @@ const SessionInfo *idlestOf(const std::vector<SessionInfo> &sessions, SessionSta
 {
     const SessionInfo *idlest = nullptr;
     for (const SessionInfo &session : sessions) {
-        const bool fits = session.state == state && session.lease && session.lease->lastActive;
-        if (fits && (!idlest || session.lease->lastActive < idlest->lease->lastActive))
+        const bool fits = session.state == state && session.idleClock.lastActive;
+        if (fits && (!idlest || session.idleClock.lastActive < idlest->idleClock.lastActive))
             idlest = &session;
     }
     return idlest;
@@ -38,7 +38,7 @@ Displacement displacementByWaking(const Capacity &capacity, const std::vector<Se
     if (!idlest || !capacity.hibernateAfter)
         return {.refusal = full + " and hibernates none, so it will refuse."};
 
-    const Milliseconds idle = now() - *idlest->lease->lastActive;
+    const Milliseconds idle = now() - *idlest->idleClock.lastActive;
     if (idle < *capacity.hibernateAfter)
         return {.refusal = fmt::format("{}. It will refuse until one has been idle for {}, and then put that to sleep: "
                                        "{} is the nearest.",
@@ -83,7 +83,7 @@ void Displacement::suppose(const std::string &id, std::vector<SessionInfo> &sess
             session.state = SessionState::Closed;
         } else if (session.id == hibernatedId || (session.id == id && refusal.empty())) {
             session.state = session.id == id ? SessionState::Running : SessionState::Hibernated;
-            session.lease = Lease{.lastActive = now()};
+            session.idleClock = {.lastActive = now()};
         }
     }
 }

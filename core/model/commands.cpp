@@ -7,8 +7,14 @@ Result<CommandOutcome> outcomeOfUnfinished(const Command &command, Error problem
 {
     if (problem.kind == ErrorKind::TimedOut && command.timeout && call.check())
         return CommandOutcome{.mayStillRun = !hasEnded};
-    if (!hasEnded)
-        problem.remedy = "The command may still be running " + place + ".";
+    return hasEnded ? Failure(std::move(problem))
+                    : mayStillRun(std::move(problem), "The command may still be running " + place + ".");
+}
+
+Failure mayStillRun(Error problem, std::string explanation)
+{
+    problem.reason = ErrorReason::MayHaveRun;
+    problem.remedy = std::move(explanation);
     return Failure(std::move(problem));
 }
 

@@ -53,6 +53,9 @@ constexpr int notFoundExitCode = 127;
 [[nodiscard]] Result<CommandOutcome> outcomeOfUnfinished(const Command &command, Error problem, bool hasEnded,
                                                          const std::string &place, const Call &call);
 
+/// Adds to a command's failure that its end could not be confirmed.
+[[nodiscard]] Failure mayStillRun(Error problem, std::string explanation);
+
 class Commands
 {
 public:

@@ -45,7 +45,7 @@ Result<std::vector<std::string>> Files::followLinks(std::vector<std::string> fil
         const Listing &listing = seen[folder];
         const auto found = std::ranges::find(listing.entries, path::name(file), &FileEntry::name);
         if (found == listing.entries.end() && listing.truncated)
-            return fail(ErrorKind::TooLarge, printable(folder) + " holds too much to tell where its links lead.");
+            return failOnFile(ErrorKind::TooLarge, folder, "holds too much to tell where its links lead.");
         return found == listing.entries.end() ? "" : found->target;
     };
     for (std::string &file : files)

@@ -40,43 +40,43 @@ Result<std::string> readWholeFile(Files &files, const std::string &file, size_t 
 
 Failure noSuchFile(const std::string &file)
 {
-    return fail(ErrorKind::NotFound, printable(file) + " does not exist.");
+    return failOnFile(ErrorKind::NotFound, file, "does not exist.");
 }
 
 Failure notAFolder(const std::string &file)
 {
-    return fail(ErrorKind::Invalid, printable(file) + " is not a folder.");
+    return failOnFile(ErrorKind::Invalid, file, "is not a folder.");
 }
 
 Failure notARegularFile(const std::string &file, FileType type)
 {
-    const char *what = type == FileType::Folder ? " is a folder, not a file." : " is a pipe, socket or device.";
-    return fail(ErrorKind::Invalid, printable(file) + what);
+    const char *what = type == FileType::Folder ? "is a folder, not a file." : "is a pipe, socket or device.";
+    return failOnFile(ErrorKind::Invalid, file, what);
 }
 
 Failure tooManyLinks(const std::string &file)
 {
-    return fail(ErrorKind::Invalid, printable(file) + " is a link that leads round in a circle.");
+    return failOnFile(ErrorKind::Invalid, file, "is a link that leads round in a circle.");
 }
 
 Failure leadsOutOfWorkspace(const std::string &file)
 {
-    return fail(ErrorKind::Denied, printable(file) + " is outside the workspace, or a link that leads out of it.");
+    return failOnFile(ErrorKind::Denied, file, "is outside the workspace, or a link that leads out of it.");
 }
 
 Failure alreadyExists(const std::string &file)
 {
-    return fail(ErrorKind::Exists, printable(file) + " already exists.");
+    return failOnFile(ErrorKind::Exists, file, "already exists.");
 }
 
 Failure notEmpty(const std::string &folder)
 {
-    return fail(ErrorKind::Exists, printable(folder) + " is not empty.");
+    return failOnFile(ErrorKind::Exists, folder, "is not empty.");
 }
 
 Failure linkHasNoMode(const std::string &file)
 {
-    return fail(ErrorKind::Invalid, printable(file) + " is a link, which has no mode of its own.");
+    return failOnFile(ErrorKind::Invalid, file, "is a link, which has no mode of its own.");
 }
 
 Failure tooDeep()

@@ -26,7 +26,7 @@ std::optional<Leftover> asLeftover(const SessionInfo &session, const CleaningRul
         return leftover;
     }
     // What a service keeps is for that service to remove.
-    const bool isAnAgents = !session.tool.empty() && session.keeper.empty();
+    const bool isAnAgents = !session.tool.empty() && session.manager.empty();
     if (!isAnAgents || session.state != SessionState::Stopped || !session.stateSince
         || now() - *session.stateSince < rules.stoppedFor)
         return std::nullopt;

@@ -102,20 +102,6 @@ std::string_view nameOf(SessionState state)
     return "unknown";
 }
 
-std::string_view verbToRun(SessionState state)
-{
-    switch (state) {
-    case SessionState::Paused:
-        return "Resume";
-    case SessionState::Hibernated:
-        return "Wake";
-    case SessionState::Closed:
-        return "Reopen";
-    default:
-        return "Start";
-    }
-}
-
 SessionAddress SessionAddress::parse(const std::string &text)
 {
     const size_t slash = text.find('/');
@@ -136,7 +122,7 @@ Result<void> SessionInfo::can(Ability ability) const
 {
     if (!abilities.has(ability))
         return fail(ErrorKind::Unsupported, fmt::format("{} {}.", printable(name), lackInWords(ability)), {},
-                    neverOffered.has(ability) ? "" : limitation);
+                    traits->whyMissing(ability));
     if (stateAllows(state, ability))
         return {};
 
@@ -146,7 +132,7 @@ Result<void> SessionInfo::can(Ability ability) const
         remedy = "Stop it first.";
     else if (!Abilities{Stop, Kill, Pause, Archive, Remove}.has(ability) && abilities.has(Start)
              && stateAllows(state, Start))
-        remedy = fmt::format("{} it first.", verbToRun(state));
+        remedy = fmt::format("{} it first.", actionName(Start, *this));
     return fail(
         ErrorKind::Conflict,
         fmt::format("{} is {}.", printable(name), state == SessionState::Created ? "not started" : stateInWords()), {},
@@ -163,6 +149,40 @@ std::string SessionInfo::exitReason() const
     if (state != SessionState::Stopped || !exitCode)
         return {};
     return outOfMemory ? "Out of memory" : describeExit(*exitCode);
+}
+
+std::string actionName(Ability action, const SessionInfo &session)
+{
+    if (action == Ability::Start && session.state == SessionState::Paused)
+        return "Resume";
+    if (action == Ability::Start && session.state == SessionState::Hibernated)
+        return "Wake";
+    if (action == Ability::Start && session.state == SessionState::Closed)
+        return "Reopen";
+    return session.traits->action(action).verb;
+}
+
+std::string consequenceOf(Ability action, const SessionInfo &session)
+{
+    if (std::string loss = destructionBy(action, session); !loss.empty())
+        return loss;
+    return actionName(action, session) + ". " + session.traits->action(action).consequence;
+}
+
+std::string destructionBy(Ability action, const SessionInfo &session)
+{
+    std::vector<std::string> sentences;
+    if (!session.manager.empty()) {
+        const std::string &id = session.serviceSessionId;
+        sentences.push_back(fmt::format("{} manages this container{}, and is not told about changes made here. It is "
+                                        "better to make them through the service.",
+                                        session.manager, id.empty() ? "" : " as its session " + printable(id)));
+    }
+    if ((action == Ability::Remove || action == Ability::Purge) && session.isAbleTo(Ability::Kill))
+        sentences.emplace_back("It is killed first.");
+    if (const ActionTraits &traits = session.traits->action(action); traits.needsConsent)
+        sentences.push_back(traits.consequence);
+    return joined(sentences, " ");
 }
 
 std::string describeExit(int code)

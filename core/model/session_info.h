@@ -4,9 +4,8 @@
 #include "core/base/clock.h"
 #include "core/model/exposure.h"
 
-#include <array>
+#include "core/model/session_traits.h"
 #include <compare>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,49 +30,6 @@ enum class SessionState {
 /// In lower case, as in JSON output and filters.
 [[nodiscard]] std::string_view nameOf(SessionState state);
 
-/// What it is called to make a session in this state run: "Start", "Resume", "Wake" or "Reopen".
-[[nodiscard]] std::string_view verbToRun(SessionState state);
-
-enum class Ability {
-    Start, ///< Also resumes and wakes.
-    Stop,
-    Pause,
-    Kill,
-    Archive,
-    Remove,
-    Purge, ///< Removes, together with data that a removal would leave behind.
-    Commands,
-    Terminal,
-    LiveFiles,
-    StoredFiles, ///< Reachable without starting or waking anything.
-    Logs,
-    Usage,
-    Processes,
-    Limits, ///< They can be changed.
-    Background,
-};
-
-/// Those that change a session's state, in the order in which they are offered.
-inline constexpr std::array lifecycleActions = {Ability::Start,   Ability::Pause,  Ability::Stop, Ability::Kill,
-                                                Ability::Archive, Ability::Remove, Ability::Purge};
-
-class Abilities
-{
-public:
-    constexpr Abilities(std::initializer_list<Ability> abilities = {})
-    {
-        for (const Ability ability : abilities)
-            m_bits |= 1U << static_cast<unsigned>(ability);
-    }
-
-    constexpr void add(Abilities more) { m_bits |= more.m_bits; }
-    [[nodiscard]] constexpr bool has(Ability ability) const { return (m_bits & Abilities{ability}.m_bits) != 0; }
-    bool operator==(const Abilities &) const = default;
-
-private:
-    unsigned m_bits = 0;
-};
-
 struct SessionKey
 {
     std::string host;
@@ -91,28 +47,13 @@ struct SessionAddress
     [[nodiscard]] static SessionAddress parse(const std::string &text);
 };
 
-/// The terms on which a service keeps a session: any use of its sandbox resets an idle clock, and one that is left
-/// idle is ended. So its live files are read only by choice, and it is measured only while someone is looking.
-struct Lease
+/// When a session was last used, for a host that keeps track of that.
+struct IdleClock
 {
     std::optional<Timestamp> lastActive;
-    std::optional<Timestamp> endsAt; ///< Unless it is used before then.
-    std::string whyNothingStored;    ///< If it has no stored files, what to do about that.
-    bool isPooled = true;            ///< It is hibernated and closed. If not, it is stopped and removed like any other.
+    std::optional<Timestamp> endsAt; ///< The host closes the session then, unless it is used first.
 
-    bool operator==(const Lease &) const = default;
-};
-
-/// Where a host's commands fall short of those on this computer.
-struct CommandTraits
-{
-    bool exactOutput = true; ///< If not, output comes at the end and, unless a command says otherwise, as text.
-    bool separateErrors = true;
-    bool stoppable = true;
-    bool choosesUser = false;     ///< A shell can be opened as another user.
-    bool setsEnvironment = false; ///< If not, the gate has `env` do it.
-
-    bool operator==(const CommandTraits &) const = default;
+    bool operator==(const IdleClock &) const = default;
 };
 
 /// What a host says about a session. Every string in it but `host` may have been chosen by an agent.
@@ -139,26 +80,17 @@ struct SessionInfo
     std::string troubleDetail; ///< As its host put it.
 
     std::optional<int> owner; ///< The process that made it and is to remove it, if its tool says.
-    std::optional<Lease> lease;
-    std::string keeper;      ///< For a container that a service manages, what kind of service.
-    std::string keptSession; ///< The id that the service knows it by, if that shows.
+    IdleClock idleClock;
+    std::string manager; ///< For a container that a service manages, the kind of service.
+    std::string
+        serviceSessionId; ///< A service's session and the container that runs it both have the session's id here.
 
     Abilities abilities;
-    CommandTraits commandTraits;
-    Abilities neverOffered; ///< By its kind of host, which needs no explaining.
-    std::string limitation; ///< Why the remaining abilities are missing.
-    std::string blindSpot;  ///< Why the agent's commands cannot be seen, if so.
-    std::string removal;    ///< What removing it destroys and what it leaves.
-    std::string purge;      ///< The same for purging. Empty if that destroys no more.
-    std::string stopLoss;   ///< What stopping it destroys, if that is more than its folders in memory.
-    bool removedOnStop = false;
-    std::vector<std::string> memoryFolders; ///< Their files are lost when it stops.
+    SharedTraits traits;
     std::string suppliedFolder;    ///< The folder of its host that is its work directory, if the user supplied one.
     bool hasSuppliedFiles = false; ///< Some or all of its work directory is a folder of the user's.
 
     [[nodiscard]] SessionKey key() const { return {host, id}; }
-
-    [[nodiscard]] bool isPooled() const { return lease && lease->isPooled; }
 
     /// The stage, or else the state.
     [[nodiscard]] std::string stateInWords() const { return stage.empty() ? std::string(nameOf(state)) : stage; }
@@ -180,6 +112,15 @@ struct SessionInfo
 
     bool operator==(const SessionInfo &) const = default;
 };
+
+/// What a lifecycle action is called for this session: "Start", but "Resume" for one that is paused.
+[[nodiscard]] std::string actionName(Ability action, const SessionInfo &session);
+
+/// What an action would do, whether or not it destroys anything.
+[[nodiscard]] std::string consequenceOf(Ability action, const SessionInfo &session);
+
+/// What the user must be asked about before an action. Empty if the action needs no consent.
+[[nodiscard]] std::string destructionBy(Ability action, const SessionInfo &session);
 
 /// "Exited (2)", or the signal that an exit code above 128 stands for.
 [[nodiscard]] std::string describeExit(int code);

@@ -39,7 +39,7 @@ Result<void> saveGrants(const std::string &file, Json document, const std::vecto
 
 Grantee Grantee::of(const SessionInfo &session)
 {
-    return {session.key(), session.createdAt, session.isPooled()};
+    return {session.key(), session.createdAt, session.traits->hasOwnClock};
 }
 
 GrantStore::GrantStore(const std::string &dataFolder)

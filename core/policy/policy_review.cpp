@@ -188,7 +188,7 @@ private:
     {
         std::vector<std::string> overdue;
         for (const SessionInfo &session : m_sessions) {
-            const std::optional<Timestamp> active = session.lease ? session.lease->lastActive : std::nullopt;
+            const std::optional<Timestamp> active = session.idleClock.lastActive;
             if (changes("idle_timeout") && session.state == SessionState::Hibernated && active
                 && std::chrono::duration<double>(now() - *active).count() >= after("idle_timeout"))
                 overdue.push_back(session.name);

@@ -29,15 +29,18 @@ void EventFeed::tell(const std::string &message)
 {
     const std::scoped_lock lock(m_mutex);
     for (const std::weak_ptr<Listener> &known : m_listeners) {
-        const std::shared_ptr<Listener> listener = known.lock();
-        if (!listener)
-            continue;
-        const std::scoped_lock delivering(listener->m_mutex);
-        listener->m_hasMissed = listener->m_hasMissed || listener->m_unsent.size() == mostUnsent;
-        if (!listener->m_hasMissed)
-            listener->m_unsent.push_back(message);
-        listener->m_arrived.notify_all();
+        if (const std::shared_ptr<Listener> listener = known.lock())
+            listener->push(message);
     }
+}
+
+void EventFeed::Listener::push(const std::string &message)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_hasMissed = m_hasMissed || m_unsent.size() == mostUnsent;
+    if (!m_hasMissed)
+        m_unsent.push_back(message);
+    m_arrived.notify_all();
 }
 
 void EventFeed::tellOfChange(std::string_view subject)

@@ -21,9 +21,10 @@ public:
         /// Fails as TooLarge once it has fallen too far behind.
         [[nodiscard]] Result<std::string> next(const Call &call);
 
-    private:
-        friend class EventFeed;
+        /// Queues a message, or marks the listener as too far behind.
+        void push(const std::string &message);
 
+    private:
         std::mutex m_mutex;
         std::condition_variable_any m_arrived;
         std::deque<std::string> m_unsent;

@@ -126,7 +126,7 @@ Result<std::string> Sandboxes::prepare(const std::string &alias, const Call &cal
     if (!m_host->makesImages())
         return specFor(alias).image;
     const auto turn = SP_TRY(lockWithin(m_preparing.at(alias), call));
-    return SP_TRY(HostImages(m_host).make(
+    return SP_TRY(m_host->imageMaker().make(
                       m_settings.runtimes.at(alias).image, [](const ImageProgress &) {}, call))
         .name;
 }

@@ -9,8 +9,8 @@
 namespace sandpiper::service {
 namespace {
 
-// Times are milliseconds. A released migration never changes: add another.
-constexpr std::array stateSchemaSteps = {R"(
+// Times are milliseconds.
+constexpr const char *stateTables = R"(
     CREATE TABLE sessions (
         id TEXT PRIMARY KEY,
         runtime TEXT NOT NULL,
@@ -20,12 +20,12 @@ constexpr std::array stateSchemaSteps = {R"(
         stage INTEGER NOT NULL,
         created_at INTEGER NOT NULL,
         last_active INTEGER NOT NULL,
-        last_event INTEGER NOT NULL);
+        last_event INTEGER NOT NULL,
+        idle_allowed INTEGER);
 
     CREATE TABLE named_values (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     INSERT INTO named_values VALUES ('instance', lower(hex(randomblob(4))));
-)",
-                                         "ALTER TABLE sessions ADD COLUMN idle_allowed INTEGER"};
+)";
 
 Result<std::string> valueIn(Database &database, const std::string &name)
 {
@@ -45,7 +45,8 @@ Result<std::unique_ptr<StateStore>> StateStore::open(const std::string &folder)
         return fail(ErrorKind::Conflict, "Another service is using " + printable(folder) + ".", {},
                     "Stop it, or give this one another port or --state folder.");
     Descriptor held = SP_TRY(std::move(lock));
-    std::unique_ptr<Database> database = SP_TRY(Database::open(path::join(folder, "service.sqlite"), stateSchemaSteps));
+    std::unique_ptr<Database> database =
+        SP_TRY(Database::open(path::join(folder, "service.sqlite"), {.firstVersion = 2, .tables = stateTables}));
     std::string instance = SP_TRY(valueIn(*database, "instance"));
     return std::make_unique<StateStore>(std::move(held), std::move(database), std::move(instance));
 }

@@ -38,7 +38,7 @@ std::string SqlRow::text(int column) const
     return bytes ? std::string(bytes, sqlite3_column_bytes(m_statement, column)) : std::string();
 }
 
-Result<std::unique_ptr<Database>> Database::open(const std::string &file, std::span<const char *const> migrations)
+Result<std::unique_ptr<Database>> Database::open(const std::string &file, const Schema &schema)
 {
     SP_TRY(makePrivateFolder(path::parent(file)));
     // Switching to the write-ahead log does not wait for other processes as everything else does.
@@ -48,7 +48,7 @@ Result<std::unique_ptr<Database>> Database::open(const std::string &file, std::s
 
     auto database = std::make_unique<Database>(file);
     SP_TRY(database->connect());
-    SP_TRY(database->migrate(migrations));
+    SP_TRY(database->migrate(schema));
     return database;
 }
 
@@ -102,10 +102,14 @@ bool Database::hasMoved() const
     return moved != 0;
 }
 
-Result<void> Database::migrate(std::span<const char *const> migrations)
+Result<void> Database::migrate(const Schema &schema)
 {
-    const std::optional<std::int64_t> stored = SP_TRY(integer("PRAGMA user_version"));
-    if (stored < 0 || stored > std::ssize(migrations))
+    const std::int64_t stored = SP_TRY(integer("PRAGMA user_version")).value_or(0);
+    const std::int64_t newest = schema.firstVersion + std::ssize(schema.migrations);
+    if (stored != 0 && stored < schema.firstVersion)
+        return fail(ErrorKind::Unsupported, printable(m_file) + " has a version that no release of Sandpiper wrote.",
+                    {}, "Move it away to start a new one; it has been left as it is.");
+    if (stored > newest)
         return fail(ErrorKind::Unsupported, printable(m_file) + " was written by a newer Sandpiper.", {},
                     "Upgrade Sandpiper; the file has been left as it is.");
 
@@ -115,11 +119,13 @@ Result<void> Database::migrate(std::span<const char *const> migrations)
     SP_TRY(run("PRAGMA secure_delete = ON"));
     // Without it, a row that is replaced does not count as deleted.
     SP_TRY(run("PRAGMA recursive_triggers = ON"));
-    for (size_t version = stored.value_or(0); version < migrations.size(); ++version) {
+    for (std::int64_t version = stored == 0 ? schema.firstVersion : stored + 1; version <= newest; ++version) {
+        const char *sql =
+            version == schema.firstVersion ? schema.tables : schema.migrations[version - schema.firstVersion - 1];
         SP_TRY(transaction([&]() -> Result<void> {
-            if (sqlite3_exec(m_connection, migrations[version], nullptr, nullptr, nullptr) != SQLITE_OK)
+            if (sqlite3_exec(m_connection, sql, nullptr, nullptr, nullptr) != SQLITE_OK)
                 return failure();
-            return run("PRAGMA user_version = " + std::to_string(version + 1));
+            return run("PRAGMA user_version = " + std::to_string(version));
         }));
     }
     return {};

@@ -32,14 +32,21 @@ private:
     sqlite3_stmt *m_statement;
 };
 
+/// The tables of a database, in every version that has been released. Released SQL never changes: add a migration.
+struct Schema
+{
+    int firstVersion = 1;
+    const char *tables = "";              ///< Makes `firstVersion` from an empty file.
+    std::vector<const char *> migrations; ///< Each one leads to the next version.
+};
+
 /// An SQLite file that other processes use too. For one thread at a time.
 class Database
 {
 public:
-    /// Opens or makes the file, owner-only. `migrations[n]` takes the schema from version n to n + 1, and a file of a
-    /// later version is refused untouched.
-    [[nodiscard]] static Result<std::unique_ptr<Database>> open(const std::string &file,
-                                                                std::span<const char *const> migrations);
+    /// Opens or makes the file, readable by its owner alone. A file of an unknown version is refused and left
+    /// untouched.
+    [[nodiscard]] static Result<std::unique_ptr<Database>> open(const std::string &file, const Schema &schema);
 
     /// Checks all of the file first, since another process may have replaced it already. Gives where it went, or
     /// nothing if it is sound.
@@ -65,7 +72,7 @@ public:
 
 private:
     [[nodiscard]] Result<void> connect();
-    [[nodiscard]] Result<void> migrate(std::span<const char *const> migrations);
+    [[nodiscard]] Result<void> migrate(const Schema &schema);
     [[nodiscard]] Failure failure() const;
 
     std::string m_file;

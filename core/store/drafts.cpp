@@ -24,7 +24,7 @@ Result<FileDraft> readDraft(const std::string &location)
     if (!file || !file->starts_with('/') || !original || !stored["text"].isText())
         return fail(ErrorKind::Malformed, printable(location) + " is not a whole draft.", {},
                     "It has been left as it is.");
-    return FileDraft{*file, *original, stored["text"].text()};
+    return FileDraft{*file, *original, stored["text"].text(), stored["encoding"].text()};
 }
 
 /// What cannot be read, such as a newer Sandpiper's draft, is neither replaced nor deleted.
@@ -81,6 +81,7 @@ Result<void> DraftStore::save(const FileDraft &draft) const
                                                  {"file", printable(draft.file)},
                                                  {"file_b64", encodeBase64(draft.file)},
                                                  {"original_b64", encodeBase64(draft.original)},
+                                                 {"encoding", draft.encoding},
                                                  {"text", draft.text}}));
 }
 

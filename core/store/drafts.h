@@ -11,6 +11,7 @@ struct FileDraft
     std::string file;
     std::string original; ///< The file's bytes when the edit began, by which a later change to it is noticed.
     std::string text;     ///< As the editor holds it, in UTF-8.
+    std::string encoding; ///< The name of the encoding in which `original` was read. Empty means UTF-8.
 };
 
 /// Keeps drafts on this computer, each in a private file, until they are saved or discarded. Making one does no I/O.

@@ -194,7 +194,7 @@ Result<void> Journal::open()
     if (m_database && !m_database->hasMoved())
         return {};
     m_database.reset();
-    m_database = SP_TRY(Database::open(m_file, journal_rows::migrations()));
+    m_database = SP_TRY(Database::open(m_file, journal_rows::schema()));
     return {};
 }
 

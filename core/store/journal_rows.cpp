@@ -5,8 +5,8 @@
 namespace sandpiper::journal_rows {
 namespace {
 
-// Times and durations are milliseconds. A released migration never changes: add another.
-constexpr std::array schemaSteps = {R"(
+// Times and durations are milliseconds.
+constexpr const char *journalTables = R"(
     CREATE TABLE events (
         id INTEGER PRIMARY KEY,
         revision INTEGER NOT NULL,
@@ -44,8 +44,7 @@ constexpr std::array schemaSteps = {R"(
         session_id TEXT NOT NULL,
         until INTEGER NOT NULL,
         PRIMARY KEY (host, session_id));
-)",
-                                    R"(
+
     CREATE INDEX events_by_name ON events (host, session_name);
     CREATE INDEX events_by_host ON events (host, at);
     CREATE INDEX events_by_actor ON events (actor, at);
@@ -76,7 +75,7 @@ constexpr std::array schemaSteps = {R"(
     WHEN new.id <= (SELECT last_id FROM indexed_events) BEGIN
         INSERT INTO trigrams (rowid, text) SELECT id, text FROM event_texts WHERE id = new.id;
     END;
-)"};
+)";
 
 const std::string eventColumns = "at, host, session_id, session_name, kind, actor, phase, summary, problem, exit_code, "
                                  "duration, key, run_id, id, revision";
@@ -103,9 +102,9 @@ ActivityEvent eventIn(const SqlRow &row)
 
 } // namespace
 
-std::span<const char *const> migrations()
+Schema schema()
 {
-    return schemaSteps;
+    return {.firstVersion = 2, .tables = journalTables};
 }
 
 Result<std::vector<ActivityEvent>> select(Database &database, const std::string &clauses,

@@ -6,7 +6,7 @@
 /// How the journal's events are laid out in its database.
 namespace sandpiper::journal_rows {
 
-[[nodiscard]] std::span<const char *const> migrations();
+[[nodiscard]] Schema schema();
 
 template <typename Enumeration>
 [[nodiscard]] int stored(Enumeration value)

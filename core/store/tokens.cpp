@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/text_encoding.h"
 #include <algorithm>
 
 namespace sandpiper {
@@ -29,11 +30,12 @@ Tokens::Tokens(Environment environment, const std::string &settingsFolder)
 Result<std::string> Tokens::checked(std::string_view token, const std::string &source)
 {
     constexpr size_t longest = 4096;
-    constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";
-    token = trimmed(token.substr(token.starts_with(byteOrderMark) ? byteOrderMark.size() : 0));
+    const DecodedText decoded = decodeFile(token).value_or(DecodedText{std::string(token)});
+    token = trimmed(decoded.text);
     if (token.empty())
         return fail(ErrorKind::Invalid, source + " is empty.");
-    if (token.size() > longest || !std::ranges::all_of(token, [](char c) { return c >= ' ' && c <= '~'; }))
+    if (decoded.hasEscapes || token.size() > longest
+        || !std::ranges::all_of(token, [](char c) { return c >= ' ' && c <= '~'; }))
         return fail(
             ErrorKind::Invalid,
             fmt::format("{} is not a token, which is one line of at most {} ASCII characters.", source, longest));

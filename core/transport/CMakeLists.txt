@@ -1,5 +1,8 @@
-sandpiper_layer(transport SEES base model LINKS CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto PkgConfig::libssh2
+sandpiper_layer(transport SEES base model LINKS Boost::headers CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto PkgConfig::libssh2
                 EXCLUDE ssh/askpass)
+
+# Beast costs as much to compile as all the rest.
+set_source_files_properties(web_socket.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(sandpiper-askpass ssh/askpass/main.cpp)
 add_dependencies(sandpiper_transport sandpiper-askpass)

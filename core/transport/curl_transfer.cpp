@@ -21,10 +21,12 @@ Failure unanswered(Error problem, const std::string &server, bool changesSomethi
 {
     if (problem.kind == ErrorKind::TimedOut)
         problem.message = server + " did not answer in time.";
-    const bool neverLeft =
-        problem.wasNeverSent || problem.kind == ErrorKind::Denied || problem.kind == ErrorKind::Invalid;
-    if (changesSomething && !neverLeft)
+    const bool neverLeft = problem.reason == ErrorReason::NeverSent || problem.kind == ErrorKind::Denied
+                           || problem.kind == ErrorKind::Invalid;
+    if (changesSomething && !neverLeft) {
+        problem.reason = ErrorReason::MayHaveRun;
         problem.remedy = trimmed("It may have done it all the same: look before trying again. " + problem.remedy);
+    }
     return Failure(std::move(problem));
 }
 
@@ -175,10 +177,9 @@ Result<void> CurlTransfer::outcome() const
 
 Failure CurlTransfer::failure(CURLcode code) const
 {
-    Failure worded = inWords(code);
-    worded.value().wasNeverSent =
+    const bool neverConnected =
         code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_COULDNT_RESOLVE_PROXY;
-    return worded;
+    return neverConnected ? withReason(ErrorReason::NeverSent, inWords(code)) : inWords(code);
 }
 
 Failure CurlTransfer::inWords(CURLcode code) const

@@ -32,6 +32,7 @@ public:
     ~CurlTransfer();
 
     [[nodiscard]] CURL *handle() const { return m_easy; }
+    [[nodiscard]] const HttpEndpoint &endpoint() const { return m_endpoint; }
 
     /// Runs until `enough` says so or the transfer is over, whether it went well or not.
     [[nodiscard]] Result<void> runUntil(const std::function<bool()> &enough, const Call &call);

@@ -4,7 +4,11 @@
 #include "core/base/units.h"
 #include "core/transport/curl_transfer.h"
 
+#include "core/base/log.h"
+#include "core/transport/curl_stream.h"
 #include <algorithm>
+#include <array>
+#include <fmt/format.h>
 
 namespace sandpiper {
 namespace {
@@ -34,6 +38,12 @@ public:
         curl_easy_setopt(easy, CURLOPT_HTTPHEADER, lines);
     }
 
+    ~CurlExchange() override
+    {
+        if (m_call && !m_status)
+            traceRequest(m_transfer.endpoint(), m_request, "no answer", m_createdAt);
+    }
+
     Result<int> status(const Call &call) override
     {
         m_call = &call;
@@ -45,6 +55,8 @@ public:
         SP_TRY(m_transfer.outcome());
         return m_transfer.failure(CURLE_GOT_NOTHING);
     }
+
+    const std::string &target() const override { return m_request.target; }
 
     std::string header(const std::string &name) const override
     {
@@ -93,10 +105,12 @@ private:
         const size_t colon = line.find(':');
         long status = 0;
         curl_easy_getinfo(self->m_transfer.handle(), CURLINFO_RESPONSE_CODE, &status);
-        if (line.empty() && status >= 200)
+        if (line.empty() && status >= 200) {
             self->m_status = static_cast<int>(status);
-        else if (colon != std::string_view::npos)
+            traceRequest(self->m_transfer.endpoint(), self->m_request, std::to_string(status), self->m_createdAt);
+        } else if (colon != std::string_view::npos) {
             self->m_headers[lowercase(line.substr(0, colon))] = trimmed(line.substr(colon + 1));
+        }
         return self->m_headers.size() > mostHeaders ? 0 : length;
     }
 
@@ -116,6 +130,7 @@ private:
     }
 
     HttpRequest m_request;
+    Deadline m_createdAt = Deadline::clock::now();
     const Call *m_call = nullptr; ///< The one that is driving the transfer.
     std::optional<Error> m_bodyProblem;
     std::optional<int> m_status;
@@ -141,6 +156,57 @@ HttpClient::HttpClient(HttpEndpoint endpoint)
 std::unique_ptr<HttpExchange> HttpClient::begin(HttpRequest request) const
 {
     return std::make_unique<CurlExchange>(m_endpoint, std::move(request), m_pool);
+}
+
+Result<HttpUpgrade> HttpClient::upgrade(const HttpRequest &request, const Call &call) const
+{
+    const Deadline sentAt = Deadline::clock::now();
+    auto stream = std::make_unique<CurlStream>(m_endpoint);
+    SP_TRY(stream->connect(call));
+
+    const std::string authority = m_endpoint.origin.substr(m_endpoint.origin.find("://") + 3);
+    std::vector<std::string> lines = {fmt::format("{} {} HTTP/1.1", request.method, request.target),
+                                      "Host: " + authority, "Connection: Upgrade", "Upgrade: tcp"};
+    lines.insert(lines.end(), request.headers.begin(), request.headers.end());
+    if (request.method != "GET")
+        lines.insert(lines.end(),
+                     {"Content-Type: " + request.contentType, fmt::format("Content-Length: {}", request.body.size())});
+    SP_TRY(stream->write(joined(lines, "\r\n") + "\r\n\r\n" + request.body, call));
+
+    const std::string head = SP_TRY(stream->readHead(call));
+    const std::vector<std::string> statusLine = split(head.substr(0, head.find('\r')), ' ');
+    const std::optional<int> status = statusLine.size() > 1 ? parseInteger<int>(statusLine[1]) : std::nullopt;
+    if (!status)
+        return fail(ErrorKind::Malformed, "The server's answer is not HTTP.");
+    traceRequest(m_endpoint, request, std::to_string(*status), sentAt);
+    if (*status == 101 || *status == 200)
+        return HttpUpgrade{.status = *status, .stream = std::move(stream)};
+
+    std::array<char, 4 * kibibyte> body;
+    const size_t length = stream->read(body, call.within(1s)).value_or(0);
+    return HttpUpgrade{.status = *status, .refusal = std::string(body.data(), length)};
+}
+
+void traceRequest(const HttpEndpoint &endpoint, const HttpRequest &request, std::string_view outcome, Deadline sentAt)
+{
+    if (!log::isVerbose())
+        return;
+    const std::string &direct = endpoint.unixSocket.empty() ? endpoint.origin : endpoint.unixSocket;
+    const auto elapsed = std::chrono::duration_cast<Milliseconds>(Deadline::clock::now() - sentAt);
+    log::trace(fmt::format("{} {} at {}: {} after {}", request.method,
+                           request.target.substr(0, request.target.find('?')),
+                           endpoint.tunnel ? endpoint.tunnel->place() : direct, outcome, formatElapsed(elapsed)));
+}
+
+std::string subjectOfRequest(std::string_view target, const std::map<std::string, std::string> &nouns)
+{
+    const std::vector<std::string> segments = split(target.substr(0, target.find('?')), '/');
+    std::string subject;
+    for (size_t place = 0; place + 1 < segments.size(); ++place) {
+        if (const auto noun = nouns.find(segments[place]); noun != nouns.end())
+            subject = "the " + noun->second + " “" + printable(urlUnescaped(segments[++place])) + "”";
+    }
+    return subject;
 }
 
 std::string urlEscaped(std::string_view bytes)

@@ -48,6 +48,8 @@ class HttpExchange
 public:
     virtual ~HttpExchange() = default;
 
+    [[nodiscard]] virtual const std::string &target() const = 0;
+
     /// Sends the request and waits for the head of the answer.
     [[nodiscard]] virtual Result<int> status(const Call &call) = 0;
 
@@ -94,13 +96,19 @@ public:
     [[nodiscard]] std::unique_ptr<HttpExchange> begin(HttpRequest request) const;
 
     /// Sends a request and then takes the connection over, as container engines expect for a command's streams.
-    [[nodiscard]] Result<HttpUpgrade> upgrade(const HttpRequest &request, const Call &call,
-                                              const std::string &protocol = "tcp") const;
+    [[nodiscard]] Result<HttpUpgrade> upgrade(const HttpRequest &request, const Call &call) const;
 
 private:
     HttpEndpoint m_endpoint;
     std::shared_ptr<CurlPool> m_pool;
 };
+
+/// Names what a request is about, for an error message: "the container “web”" for /v1.41/containers/web/json if `nouns`
+/// maps "containers" to "container". The last match counts. Empty if there is none.
+[[nodiscard]] std::string subjectOfRequest(std::string_view target, const std::map<std::string, std::string> &nouns);
+
+/// Traces a request for --verbose. The query is left out, because it can hold a command and its secrets.
+void traceRequest(const HttpEndpoint &endpoint, const HttpRequest &request, std::string_view outcome, Deadline sentAt);
 
 /// Any bytes as one path segment or query value.
 [[nodiscard]] std::string urlEscaped(std::string_view bytes);

@@ -1,135 +1,249 @@
-// RFC 6455's framing, for a client. Beast's blocking streams cannot be read and written at once, and its others need a
-// socket of their own, which a connection that libcurl has made is not.
-
 #include "core/transport/web_socket.h"
 
 #include "core/base/text.h"
-#include "core/base/units.h"
+#include "core/transport/beast_channel.h"
+#include "core/transport/curl_stream.h"
 
-#include <array>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/basic_stream_descriptor.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/beast/core/buffers_range.hpp>
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <thread>
 
 namespace sandpiper {
 namespace {
 
-constexpr size_t longestWebMessage = 16 * mebibyte;
+namespace asio = boost::asio;
+namespace beast = boost::beast;
 
-enum Opcode : unsigned char { TextFrame = 1, BinaryFrame = 2, CloseFrame = 8, PingFrame = 9, PongFrame = 10 };
-constexpr unsigned char topBit = 0x80; ///< "Final" in a frame's first byte, and "masked" in its second.
-constexpr unsigned char lengthInTwoBytes = 126;
-constexpr unsigned char lengthInEightBytes = 127;
+constexpr size_t maxServerMessageBytes = 16 * mebibyte;
+constexpr size_t writeBufferBytes = 64 * kibibyte;
 
-struct WebFrame
-{
-    Opcode opcode = BinaryFrame;
-    bool isFinal = true;
-    std::string payload;
-};
+/// How long the destructor waits for the server to answer our Close.
+constexpr Milliseconds closeTimeout = 200ms;
 
-std::string encodedFrame(Opcode opcode, std::string_view payload)
-{
-    const size_t lengthBytes = payload.size() < lengthInTwoBytes ? 0 : payload.size() <= UINT16_MAX ? 2 : 8;
-    const size_t shortLength = lengthBytes == 0   ? payload.size()
-                               : lengthBytes == 2 ? lengthInTwoBytes
-                                                  : lengthInEightBytes;
-    std::string frame = {static_cast<char>(topBit | opcode), static_cast<char>(topBit | shortLength)};
-    for (size_t place = lengthBytes; place > 0; --place)
-        frame += static_cast<char>(payload.size() >> (8 * (place - 1)));
-    const std::uint32_t key = *parseInteger<std::uint32_t>(randomHex(8), 16);
-    const auto mask = std::bit_cast<std::array<char, 4>>(key);
-    frame.append(mask.begin(), mask.end());
-    for (size_t place = 0; place < payload.size(); ++place)
-        frame += static_cast<char>(payload[place] ^ mask[place % mask.size()]);
-    return frame;
-}
-
-class WebSocketClient final : public MessageChannel
+/// Lets Beast use libcurl's connection, by giving it the interface of an asynchronous stream of Asio's.
+// NOLINTBEGIN(readability-identifier-naming): Asio and Beast look these names up.
+class AsioCurlStream
 {
 public:
-    explicit WebSocketClient(std::unique_ptr<ByteStream> stream)
-        : m_stream(std::move(stream))
-    {}
+    using executor_type = asio::io_context::executor_type;
+    using Handler = std::function<void(beast::error_code, size_t)>;
 
-    Result<std::optional<Message>> receive(const Call &call) override
+    AsioCurlStream(asio::io_context &loop, std::unique_ptr<CurlStream> stream)
+        : m_stream(std::move(stream))
+        , m_readiness(loop, m_stream->socket())
+    {}
+    AsioCurlStream(const AsioCurlStream &) = delete;
+    ~AsioCurlStream() { m_readiness.release(); }
+
+    executor_type get_executor() { return m_readiness.get_executor(); }
+    void close() { m_stream->closeWriting(); }
+
+    template <typename Buffers, typename Done>
+    void async_read_some(const Buffers &buffers, Done &&done)
     {
-        while (true) {
-            const WebFrame frame = SP_TRY(nextFrame(call));
-            if (frame.opcode == CloseFrame)
-                return std::nullopt;
-            // A write that is under way may be waiting for us to read, and shows just as well that we are here.
-            if (const std::unique_lock lock(m_writing, std::try_to_lock); lock && frame.opcode == PingFrame)
-                SP_TRY(m_stream->write(encodedFrame(PongFrame, frame.payload), Call{.stop = call.stop}.within(10s)));
-            if (frame.opcode > CloseFrame)
-                continue;
-            m_partial.isText = m_partial.isText || frame.opcode == TextFrame;
-            m_partial.bytes += frame.payload;
-            if (frame.isFinal)
-                return std::exchange(m_partial, {});
-        }
+        read(firstOf<asio::mutable_buffer>(buffers), copyable(std::forward<Done>(done)));
     }
 
-    Result<void> send(const Message &message, const Call &call) override
+    template <typename Buffers, typename Done>
+    void async_write_some(const Buffers &buffers, Done &&done)
     {
-        const auto lock = SP_TRY(lockWithin(m_writing, call));
-        return m_stream->write(encodedFrame(message.isText ? TextFrame : BinaryFrame, message.bytes), call);
+        // A frame's header and its payload are separate buffers, which should still leave in one packet.
+        m_unsent.resize(std::min(asio::buffer_size(buffers), 2 * writeBufferBytes));
+        asio::buffer_copy(asio::buffer(m_unsent), buffers);
+        write(copyable(std::forward<Done>(done)));
     }
 
 private:
-    Result<void> fill(size_t count, const Call &call)
+    template <typename Buffer, typename Buffers>
+    static Buffer firstOf(const Buffers &buffers)
     {
-        std::array<char, 64 * kibibyte> buffer;
-        while (m_unread.size() < count) {
-            const size_t got = SP_TRY(m_stream->read(buffer, call));
-            if (got == 0)
-                return fail(ErrorKind::Unreachable, "The connection was lost.");
-            m_unread.append(buffer.data(), got);
+        for (const Buffer buffer : beast::buffers_range_ref(buffers)) {
+            if (buffer.size() > 0)
+                return buffer;
         }
         return {};
     }
 
-    /// Takes nothing until all of the frame is there.
-    Result<WebFrame> nextFrame(const Call &call)
+    template <typename Done>
+    static Handler copyable(Done &&done)
     {
-        const auto byteAt = [this](size_t place) { return static_cast<unsigned char>(m_unread[place]); };
-        SP_TRY(fill(2, call));
-        if (byteAt(1) & topBit)
-            return fail(ErrorKind::Malformed, "What the server sent is not a WebSocket frame.");
-        const size_t headSize = byteAt(1) == lengthInEightBytes ? 10 : byteAt(1) == lengthInTwoBytes ? 4 : 2;
-        SP_TRY(fill(headSize, call));
-        std::uint64_t length = headSize == 2 ? byteAt(1) : 0;
-        for (size_t place = 2; place < headSize; ++place)
-            length = length << 8 | byteAt(place);
-        if (length > longestWebMessage - m_partial.bytes.size())
-            return fail(ErrorKind::TooLarge,
-                        "The server sent a message of more than " + formatSize(longestWebMessage) + ".");
-        SP_TRY(fill(headSize + length, call));
-
-        WebFrame frame{static_cast<Opcode>(byteAt(0) & 0x0f), (byteAt(0) & topBit) != 0,
-                       m_unread.substr(headSize, length)};
-        m_unread.erase(0, headSize + length);
-        return frame;
+        return [shared = std::make_shared<std::decay_t<Done>>(std::forward<Done>(done))](
+                   beast::error_code error, size_t count) { (*shared)(error, count); };
     }
 
-    std::unique_ptr<ByteStream> m_stream;
-    std::timed_mutex m_writing;
-    std::string m_unread;
-    Message m_partial;
+    void complete(Handler done, beast::error_code error, size_t count)
+    {
+        asio::post(get_executor(), [done = std::move(done), error, count] { done(error, count); });
+    }
+
+    void read(asio::mutable_buffer buffer, Handler done)
+    {
+        if (buffer.size() == 0)
+            return complete(std::move(done), {}, 0);
+        const Result<std::optional<size_t>> count =
+            m_stream->tryRead({static_cast<char *>(buffer.data()), buffer.size()});
+        if (!count)
+            complete(std::move(done), asio::error::connection_reset, 0);
+        else if (*count)
+            complete(std::move(done), **count == 0 ? asio::error::eof : beast::error_code(), **count);
+        else
+            m_readiness.async_wait(Readiness::wait_read,
+                                   [this, buffer, done = std::move(done)](beast::error_code error) {
+                                       error ? done(error, 0) : read(buffer, done);
+                                   });
+    }
+
+    void write(Handler done)
+    {
+        // After a failed write Beast would read no more, though a server that has hung up may have left its last
+        // messages, such as a command's exit code. So the failure is left for the read to find.
+        if (const std::optional<size_t> count = m_stream->tryWrite(m_unsent).value_or(m_unsent.size()))
+            return complete(std::move(done), {}, *count);
+        m_readiness.async_wait(Readiness::wait_write, [this, done = std::move(done)](beast::error_code error) {
+            error ? done(error, 0) : write(done);
+        });
+    }
+
+    using Readiness = asio::posix::basic_stream_descriptor<executor_type>;
+
+    std::unique_ptr<CurlStream> m_stream;
+    Readiness m_readiness;
+    std::string m_unsent;
+};
+
+void beast_close_socket(AsioCurlStream &stream)
+{
+    stream.close();
+}
+
+template <typename Done>
+void async_teardown(beast::role_type, AsioCurlStream &stream, Done &&done)
+{
+    stream.close();
+    asio::post(stream.get_executor(), beast::bind_front_handler(std::forward<Done>(done), beast::error_code()));
+}
+// NOLINTEND(readability-identifier-naming)
+
+/// The client's end of one WebSocket, with a thread for its event loop.
+class WebSocketClient final : public MessageChannel
+{
+public:
+    WebSocketClient(std::unique_ptr<CurlStream> stream, Milliseconds pingInterval)
+        : m_channel(std::make_shared<Channel>(maxServerMessageBytes, m_loop, std::move(stream)))
+        , m_pingInterval(pingInterval)
+    {
+        m_channel->socket().auto_fragment(false);
+        m_channel->socket().write_buffer_bytes(writeBufferBytes);
+    }
+
+    ~WebSocketClient() override
+    {
+        if (!m_thread.joinable())
+            return;
+        asio::post(m_loop, [this] {
+            m_isClosing = true;
+            m_timer.expires_after(closeTimeout);
+            m_timer.async_wait([this](beast::error_code) { m_loop.stop(); });
+            m_channel->close([this] { m_loop.stop(); });
+        });
+        m_thread.join();
+    }
+
+    /// Runs the handshake on this thread. Beast checks the server's Sec-WebSocket-Accept.
+    Result<WebSocketOpening> handshake(const std::string &authority, const HttpRequest &request, const Call &call)
+    {
+        const auto addHeaders = [lines = request.headers](beast::websocket::request_type &head) {
+            head.set(beast::http::field::user_agent, "Sandpiper");
+            for (const std::string_view line : lines)
+                head.set(std::string(line.substr(0, line.find(':'))),
+                         std::string(trimmed(line.substr(line.find(':') + 1))));
+        };
+        m_channel->socket().set_option(beast::websocket::stream_base::decorator(addHeaders));
+        m_channel->socket().async_handshake(m_response, authority, request.target,
+                                            [this](beast::error_code error) { m_handshake = error; });
+        {
+            const std::stop_callback interrupt(call.stop, [this] { m_loop.stop(); });
+            while (!m_handshake) {
+                SP_TRY(call.check());
+                m_loop.run_one_for(Milliseconds(call.pollTimeout()));
+            }
+        }
+        if (*m_handshake == beast::websocket::error::upgrade_declined)
+            return WebSocketOpening{static_cast<int>(m_response.result_int()),
+                                    m_response.body().substr(0, 4 * kibibyte)};
+        if (*m_handshake == beast::websocket::condition::handshake_failed)
+            return fail(ErrorKind::Malformed, authority + " did not answer as a WebSocket server must.",
+                        m_handshake->message());
+        if (*m_handshake)
+            return fail(ErrorKind::Unreachable, "The connection to " + authority + " was lost.",
+                        m_handshake->message());
+        return WebSocketOpening{.status = static_cast<int>(m_response.result_int())};
+    }
+
+    void start()
+    {
+        m_loop.restart();
+        m_channel->startReading();
+        schedulePing();
+        m_thread = std::thread([this] {
+            const auto keepRunning = asio::make_work_guard(m_loop);
+            m_loop.run();
+        });
+    }
+
+    Result<std::optional<Message>> receive(const Call &call) override { return m_channel->receive(call); }
+    Result<void> send(const Message &message, const Call &call) override { return m_channel->send(message, call); }
+
+private:
+    using Channel = BeastChannel<AsioCurlStream>;
+
+    /// No pong is awaited, because a server that is held up by a command's input sends none. TCP's keep-alive notices
+    /// one that has gone.
+    void schedulePing()
+    {
+        if (m_isClosing)
+            return;
+        m_timer.expires_after(m_pingInterval);
+        m_timer.async_wait([this](beast::error_code cancelled) {
+            if (!cancelled && !m_isClosing && !m_channel->ended().stop_requested())
+                m_channel->socket().async_ping({}, [this](beast::error_code) { schedulePing(); });
+        });
+    }
+
+    // Handlers that never ran are destroyed with the loop, and may refer to these two.
+    beast::websocket::response_type m_response;
+    std::optional<beast::error_code> m_handshake;
+
+    asio::io_context m_loop{1};
+    std::shared_ptr<Channel> m_channel;
+    asio::steady_timer m_timer{m_loop};
+    Milliseconds m_pingInterval;
+    bool m_isClosing = false;
+    std::thread m_thread;
 };
 
 } // namespace
 
-Result<WebSocketOpening> openWebSocket(const HttpClient &client, HttpRequest request, const Call &call)
+Result<WebSocketOpening> openWebSocket(const HttpClient &client, const HttpRequest &request, const Call &call,
+                                       Milliseconds pingInterval)
 {
-    request.headers.push_back("Sec-WebSocket-Key: " + encodeBase64(randomHex(16)));
-    request.headers.emplace_back("Sec-WebSocket-Version: 13");
-    HttpUpgrade upgraded = SP_TRY(client.upgrade(request, call, "websocket"));
-    if (upgraded.status != 101)
-        return WebSocketOpening{upgraded.status, upgraded.refusal};
-    return WebSocketOpening{upgraded.status, {}, webSocketOver(std::move(upgraded.stream))};
-}
-
-std::unique_ptr<MessageChannel> webSocketOver(std::unique_ptr<ByteStream> stream)
-{
-    return std::make_unique<WebSocketClient>(std::move(stream));
+    const Deadline sentAt = Deadline::clock::now();
+    const HttpEndpoint &endpoint = client.endpoint();
+    auto stream = std::make_unique<CurlStream>(endpoint);
+    SP_TRY(stream->connect(call));
+    auto socket = std::make_unique<WebSocketClient>(std::move(stream), pingInterval);
+    const std::string authority = endpoint.origin.substr(endpoint.origin.find("://") + 3);
+    WebSocketOpening opening = SP_TRY(socket->handshake(authority, request, call));
+    traceRequest(endpoint, request, std::to_string(opening.status), sentAt);
+    if (opening.status == 101) {
+        socket->start();
+        opening.channel = std::move(socket);
+    }
+    return opening;
 }
 
 } // namespace sandpiper

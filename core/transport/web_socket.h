@@ -12,10 +12,9 @@ struct WebSocketOpening
     std::unique_ptr<MessageChannel> channel; ///< Null then.
 };
 
-/// It goes the way of the client's other requests: through its proxy, tunnel and TLS. A message is at most 16 MiB.
-[[nodiscard]] Result<WebSocketOpening> openWebSocket(const HttpClient &client, HttpRequest request, const Call &call);
-
-/// The client's end, on a stream whose handshake is over.
-[[nodiscard]] std::unique_ptr<MessageChannel> webSocketOver(std::unique_ptr<ByteStream> stream);
+/// Opens a WebSocket by the same way as the client's other requests: through its proxy, tunnel and TLS. A message is at
+/// most 16 MiB. A ping every `pingInterval` keeps proxies from closing a quiet connection.
+[[nodiscard]] Result<WebSocketOpening> openWebSocket(const HttpClient &client, const HttpRequest &request,
+                                                     const Call &call, Milliseconds pingInterval = 20s);
 
 } // namespace sandpiper

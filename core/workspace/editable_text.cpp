@@ -31,15 +31,17 @@ std::string usualLineEnd(std::string_view text)
 
 } // namespace
 
-Result<EditableText> EditableText::of(std::string bytes)
+Result<EditableText> EditableText::of(std::string bytes, const TextEncoding &assumed)
 {
-    const std::optional<TextEncoding> encoding = TextEncoding::detect(bytes, true);
+    const std::optional<TextEncoding> encoding = assumed.forFile(bytes);
     if (!encoding || bytes.size() > largest)
         return notEditable(encoding ? "it is larger than " + formatSize(largest) : "it is not text");
 
     EditableText file;
     file.m_encoding = *encoding;
-    const std::string decoded = encoding->decode(bytes);
+    const DecodedText result = encoding->decode(bytes);
+    const std::string &decoded = result.text;
+    file.m_hasEscapes = result.hasEscapes;
     file.m_lineEnd = usualLineEnd(decoded);
     file.m_text = replacedAll(decoded, file.m_lineEnd, "\n");
     file.m_hasStrayReturns = contains(file.m_text, "\r");
@@ -47,7 +49,8 @@ Result<EditableText> EditableText::of(std::string bytes)
 
     // Qt's editor takes these for the ends of paragraphs and frames.
     const auto has = [&decoded](std::string_view character) { return contains(decoded, character); };
-    if (file.toBytes(file.m_text) != bytes || has("\u2029") || has("\ufdd0") || has("\ufdd1") || has({"\0", 1}))
+    if (file.toBytes(file.m_text) != bytes || !isUtf8(decoded) || has("\u2029") || has("\ufdd0") || has("\ufdd1")
+        || has({"\0", 1}))
         return notEditable("some of its bytes would not survive");
     if (std::ranges::any_of(split(file.m_text, '\n'),
                             [](const std::string &line) { return line.size() > longestLine; }))
@@ -62,7 +65,7 @@ Result<std::string> EditableText::toBytes(std::string edited) const
 {
     if (m_hasStrayReturns)
         edited = replacedAll(std::move(edited), returnMark, "\r");
-    return m_encoding.encode(replacedAll(std::move(edited), "\n", m_lineEnd));
+    return m_encoding.encode({replacedAll(std::move(edited), "\n", m_lineEnd), m_hasEscapes});
 }
 
 std::string EditableText::lineEndName() const

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/text_encoding.h"
 #include "core/base/units.h"
 #include "core/model/files.h"
-#include "core/workspace/text_encoding.h"
 
 namespace sandpiper {
 
@@ -15,13 +15,16 @@ public:
     static constexpr size_t mostLines = 30'000;
 
     /// Refuses a file that would not come back unchanged.
-    [[nodiscard]] static Result<EditableText> of(std::string bytes);
+    [[nodiscard]] static Result<EditableText> of(std::string bytes, const TextEncoding &assumed = {});
 
     [[nodiscard]] const std::string &bytes() const { return m_bytes; }
     [[nodiscard]] const TextEncoding &encoding() const { return m_encoding; }
 
     /// UTF-8 with line feeds. A carriage return that is not the file's usual line end shows as "␍".
     [[nodiscard]] const std::string &text() const { return m_text; }
+
+    /// See DecodedText.
+    [[nodiscard]] bool hasEscapes() const { return m_hasEscapes; }
 
     /// An edit of text(), in the file's encoding and with its line ends.
     [[nodiscard]] Result<std::string> toBytes(std::string edited) const;
@@ -35,6 +38,7 @@ private:
     std::string m_text;
     std::string m_lineEnd = "\n";
     bool m_hasStrayReturns = false;
+    bool m_hasEscapes = false;
 };
 
 /// What someone else has made of a file that was being edited.

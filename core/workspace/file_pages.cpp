@@ -26,7 +26,7 @@ void cutPage(FilePage &page, std::string_view window)
         if (lines == mostLinesOnAPage || (lines > 0 && window.size() > most))
             length = afterLastLine;
         // An endless line is at least not cut inside a character.
-        while (lines == 0 && length < window.size() && length > most - 3 && page.encoding->name == "UTF-8"
+        while (lines == 0 && length < window.size() && length > most - 3 && page.encoding->name() == "UTF-8"
                && (window[length] & 0xc0) == 0x80)
             --length;
     }
@@ -37,14 +37,15 @@ void cutPage(FilePage &page, std::string_view window)
 
 } // namespace
 
-Result<FilePage> readPageWithLine(Files &files, const std::string &file, std::uint64_t line, const Call &call)
+Result<FilePage> readPageWithLine(Files &files, const std::string &file, std::uint64_t line,
+                                  const TextEncoding &assumed, const Call &call)
 {
     const size_t limit = (line > 1 ? largestFileSearched : 0) + textPageSize + 1;
     std::string head;
     SP_TRY(files.read(file, limit, collectInto(head, limit), call));
     const std::string_view bytes = head;
 
-    FilePage page{TextEncoding::detect(bytes.substr(0, textPageSize), bytes.size() <= textPageSize)};
+    FilePage page{assumed.forFile(bytes.substr(0, textPageSize))};
     cutPage(page, bytes);
     while (page.encoding && page.next && page.next->line <= line && line > 1
            && page.next->offset + textPageSize < limit) {

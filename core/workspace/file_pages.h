@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/text_encoding.h"
 #include "core/base/units.h"
 #include "core/model/files.h"
-#include "core/workspace/text_encoding.h"
 
 namespace sandpiper {
 
@@ -31,7 +31,7 @@ struct FilePage
 
 /// The page that has this line, looking no further than a search does.
 [[nodiscard]] Result<FilePage> readPageWithLine(Files &files, const std::string &file, std::uint64_t line,
-                                                const Call &call);
+                                                const TextEncoding &assumed, const Call &call);
 
 /// The page at the end of `trail`. No host is asked to start in the middle, so all before it is read and dropped.
 [[nodiscard]] Result<FilePage> readPage(Files &files, const std::string &file,

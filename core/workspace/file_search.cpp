@@ -2,8 +2,8 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/base/text_encoding.h"
 #include "core/workspace/path_rules.h"
-#include "core/workspace/text_encoding.h"
 
 #include <re2/re2.h>
 
@@ -121,7 +121,7 @@ private:
         m_call.report(++m_seen);
         // The pattern is for UTF-8, and "*" should match a name that is not.
         const std::string &name = file.empty() ? entry.name : file;
-        if (!m_query.glob.empty() && !RE2::FullMatch(isUtf8(name) ? name : TextEncoding().decode(name), m_glob))
+        if (!m_query.glob.empty() && !RE2::FullMatch(isUtf8(name) ? name : printable(name), m_glob))
             return {};
         if (skips(file, entry.type) || (entry.type == FileType::Folder && !m_query.findsFolders))
             return {};
@@ -137,7 +137,7 @@ private:
         Result<std::string> bytes = isTooLarge
                                         ? read(sampleSize, collectInto(sample, sampleSize)).map([&] { return sample; })
                                         : readWholeFile(read, largestFileSearched);
-        if (isTooLarge && bytes && TextEncoding::detect(sample, false))
+        if (isTooLarge && bytes && m_query.encoding.forFile(sample))
             bytes = fail(ErrorKind::TooLarge, "It is larger than " + formatSize(largestFileSearched) + ".");
         if (!bytes && !concernsOneFile(bytes.error()))
             return Failure(bytes.error());
@@ -147,9 +147,13 @@ private:
         }
         if (isTooLarge)
             return {};
-        const auto encoding =
-            TextEncoding::detect(std::string_view(*bytes).substr(0, sampleSize), bytes->size() <= sampleSize);
-        return encoding ? searchText(file, encoding->decode(*bytes)) : Result<void>();
+        const auto encoding = m_query.encoding.forFile(std::string_view(*bytes).substr(0, sampleSize));
+        if (!encoding)
+            return {};
+        const DecodedText decoded = encoding->decode(*bytes);
+        if (decoded.hasEscapes)
+            m_report.notInEncoding.push_back(name);
+        return searchText(file, decoded.text);
     }
 
     Result<void> searchText(const std::string &file, std::string_view text)
@@ -177,6 +181,15 @@ private:
 };
 
 } // namespace
+
+std::string FileSearchReport::encodingNote(const TextEncoding &encoding) const
+{
+    if (notInEncoding.empty())
+        return {};
+    const size_t others = notInEncoding.size() - 1;
+    return printable(notInEncoding.front()) + (others > 0 ? " and " + counted(others, "other file") + " are" : " is")
+           + " not valid " + encoding.name() + ", so letters such as é were not recognised there.";
+}
 
 Result<FileSearchReport> searchFiles(Files &files, const std::string &root, const FileQuery &query,
                                      const std::function<Result<void>(const FileMatch &)> &found, const Call &call)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/text_encoding.h"
 #include "core/base/units.h"
 #include "core/model/files.h"
 #include "core/workspace/omission.h"
@@ -22,6 +23,8 @@ struct FileQuery
 
     /// What it says yes to is neither read nor entered. The path is from the root.
     std::function<bool(const std::string &file, FileType type)> skips;
+
+    TextEncoding encoding; ///< For files without a byte order mark.
 };
 
 struct FileMatch
@@ -36,6 +39,12 @@ struct FileSearchReport
     size_t matches = 0;
     bool isCut = false;                ///< There are more than `mostMatches`.
     std::vector<Omission> notSearched; ///< Binary files are not among them.
+
+    /// Files that were searched with some of their bytes as escapes, so a match in them may have been missed.
+    std::vector<std::string> notInEncoding;
+
+    /// A sentence that names the first few of those. Empty if there are none.
+    [[nodiscard]] std::string encodingNote(const TextEncoding &encoding) const;
 };
 
 /// Tells of each match as it is found. `root` may also be one file. The call's progress counts the files seen.

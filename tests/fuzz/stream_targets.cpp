@@ -7,7 +7,6 @@
 #include "core/transport/line_reader.h"
 #include "core/transport/ssh/sftp.h"
 #include "core/transport/tar.h"
-#include "core/transport/web_socket.h"
 #include "tests/fuzz/targets.h"
 
 #include <sys/socket.h>
@@ -40,31 +39,6 @@ bool readLines(const std::string &input)
         again += *line + '\n';
     require(input.starts_with(again));
     return !again.empty();
-}
-
-class RecordedStream final : public ByteStream
-{
-public:
-    explicit RecordedStream(const std::string &bytes)
-        : m_source(inPieces(bytes))
-    {}
-
-    Result<size_t> read(std::span<char> buffer, const Call &call) override { return m_source(buffer, call); }
-    Result<void> write(std::string_view, const Call &) override { return {}; }
-    void closeWriting() override {}
-
-private:
-    ByteSource m_source;
-};
-
-bool readWebSocket(const std::string &input)
-{
-    const std::unique_ptr<MessageChannel> channel = webSocketOver(std::make_unique<RecordedStream>(input));
-    size_t received = 0;
-    while (const std::optional<Message> message = channel->receive({}).value_or(std::nullopt))
-        received += message->bytes.size();
-    require(received <= input.size());
-    return received > 0;
 }
 
 bool readTar(const std::string &input)
@@ -157,7 +131,6 @@ Targets streamTargets()
           {"CONNECT [::1]:443 HTTP/1.1\r\n\r\n", "GET http://a.example:80/b HTTP/1.1\r\nHost: a.example\r\n\r\n"}}},
         {"sftp", {readSftp, {sftpAnswers()}}},
         {"tar", {readTar, {smallTar()}}},
-        {"web-socket", {readWebSocket, {"\x01\x02hi\x89\x00\x80\x7e\x00\x01!\x88\x00"s}}},
     };
 }
 

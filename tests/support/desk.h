@@ -6,6 +6,7 @@
 #include "tests/support/real_service.h"
 #include "tests/support/real_sshd.h"
 
+#include "core/fleet/fleet.h"
 #include <QTemporaryDir>
 
 namespace sandpiper::test {

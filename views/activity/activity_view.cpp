@@ -34,15 +34,13 @@ Cell actorCell(const ActivityEvent &event)
 
 Cell outcomeCell(const ActivityEvent &event)
 {
-    const bool wentWrong = event.exitCode.value_or(0) != 0 || (!event.problem.empty() && event.problem != "closed");
     const Tone usual = event.phase == Phase::Running ? Tone::Good : Tone::Muted;
     // A whole sentence has its place below the table.
     const QString outcome = shown(event.outcome());
-    const bool isRefusal = (event.kind == ActivityKind::Connection && outcome.startsWith("Refused"))
-                           || outcome.startsWith("Permission denied");
+    const bool isRefusal = event.wasRefused();
     const QString inAWord = isRefusal ? ActivityView::tr("refused") : ActivityView::tr("failed");
     return {isRefusal || outcome.endsWith('.') ? inAWord : outcome, outcome,
-            wentWrong && event.kind != ActivityKind::Lifecycle ? Tone::Bad : usual};
+            event.hasFailed() && event.kind != ActivityKind::Lifecycle ? Tone::Bad : usual};
 }
 
 std::vector<ListModel<ActivityEvent>::Column> activityColumns()
@@ -238,12 +236,10 @@ void ActivityView::showCoverage()
     if (!unwatched.isEmpty())
         m_coverage->say(tr("Not watching now, because it is out of reach: %1.").arg(unwatched.join(", ")),
                         Tone::Warning);
-    else if (row && !row->info.blindSpot.empty())
-        m_coverage->say(shown(row->info.blindSpot), Tone::Warning);
-    else if (row && row->info.lease)
-        m_coverage->say(
-            tr("The Python sandboxd reports an operation once it has ended, and at most 200 characters of it. It does "
-               "not say who asked, so all but your own count as the agent's."));
+    else if (row && !row->info.traits->blindSpot.empty())
+        m_coverage->say(shown(row->info.traits->blindSpot), Tone::Warning);
+    else if (row && !row->info.traits->activityCaveat.empty())
+        m_coverage->say(shown(row->info.traits->activityCaveat));
     else
         m_coverage->say(m_session
                             ? tr("This lists commands started from outside the sandbox. What is typed into a shell "

@@ -192,16 +192,19 @@ void ApprovalsPage::askForWords(Answer answer)
 void ApprovalsPage::answer(const Approval &approval, const ApprovalReply &reply)
 {
     m_report->say({});
-    m_answering.startStream([supervisor = Supervisor(m_live.fleet()), approval,
-                             reply](const Call &call) { return supervisor.answer(approval, reply, call); },
-                            [this, id = approval.id](const Result<void> &taken) {
-                                if (taken)
-                                    m_answered.insert(id);
-                                else
-                                    m_report->sayUntilDismissed(shown(taken.error()), Tone::Bad);
-                                m_live.refresh();
-                                refresh();
-                            });
+    m_answering.start(
+        approval.waitsAtHost ? approval.host : "",
+        [supervisor = Supervisor(m_live.fleet()), approval, reply](const Call &call) {
+            return supervisor.answer(approval, reply, call);
+        },
+        [this, id = approval.id](const Result<void> &taken) {
+            if (taken)
+                m_answered.insert(id);
+            else
+                m_report->sayUntilDismissed(shown(taken.error()), Tone::Bad);
+            m_live.refresh();
+            refresh();
+        });
     showChosen();
 }
 

@@ -51,8 +51,8 @@ void GrantsDialog::showChosen()
 
 void GrantsDialog::load()
 {
-    m_working.startStream(
-        [supervisor = Supervisor(m_live.fleet())](const Call &call) { return supervisor.grants(call); },
+    m_working.startLong(
+        {}, [supervisor = Supervisor(m_live.fleet())](const Call &call) { return supervisor.grants(call); },
         [this](const Supervisor::Grants &found) {
             m_model->update(found.all);
             if (found.all.empty())
@@ -74,12 +74,15 @@ void GrantsDialog::revoke()
     const Grant *chosen = m_model->selectedIn(*m_table->selectionModel());
     if (!chosen)
         return;
-    m_working.startStream([supervisor = Supervisor(m_live.fleet()),
-                           grant = *chosen](const Call &call) { return supervisor.revoke(grant, call); },
-                          [this](const Result<void> &outcome) {
-                              m_report->say(problemIn(outcome), Tone::Bad);
-                              load();
-                          });
+    m_working.startLong(
+        {},
+        [supervisor = Supervisor(m_live.fleet()), grant = *chosen](const Call &call) {
+            return supervisor.revoke(grant, call);
+        },
+        [this](const Result<void> &outcome) {
+            m_report->say(problemIn(outcome), Tone::Bad);
+            load();
+        });
     showChosen();
 }
 

@@ -20,7 +20,7 @@ void DoctorDialog::submit()
         return (*host)->diagnose({}, call);
     };
     showBusy(tr("Examining…"));
-    m_examining.startStream(examine, [this](const Result<std::vector<Diagnosis>> &diagnoses) {
+    m_examining.startLong(m_host, examine, [this](const Result<std::vector<Diagnosis>> &diagnoses) {
         QStringList paragraphs = diagnoses ? QStringList() : QStringList(shown(diagnoses.error()));
         for (const Diagnosis &diagnosis : diagnoses.value_or(std::vector<Diagnosis>()))
             paragraphs << "✕ " + shown(diagnosis.problem);

@@ -88,7 +88,8 @@ void HostVerifyDialog::measureNext()
     showVerdict();
     if (!next())
         return;
-    m_measuring.startStream(
+    m_measuring.startLong(
+        next()->info.host,
         [session = m_live.open(next()->info.key())](const Call &call) -> Result<std::vector<Finding>> {
             return verify(*SP_TRY(session), call);
         },

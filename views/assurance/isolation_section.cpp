@@ -44,10 +44,9 @@ void IsolationSection::refresh(const std::optional<ResourceLimits> &limits)
     if (!info.isolated)
         summary = tr("This is no sandbox: whatever works here has all that its account has.");
     else if (!info.exposures)
-        summary = info.isPooled()
-                      ? tr("Not known: its service does not say. Its sandbox does, on the host where the service "
-                           "runs it, such as its engine.")
-                      : tr("Not known");
+        summary = info.traits->isolationAdvice.empty()
+                      ? tr("Not known")
+                      : tr("Not known: its service does not say. %1").arg(shown(info.traits->isolationAdvice));
     else if (info.danger())
         summary = tr("It is not contained: its settings give it a way out to its host.");
     else if (twin)

@@ -83,7 +83,8 @@ void VerifyDialog::measure()
     setUsable(m_again, false);
     setUsable(m_save, false);
     m_pane->showMessage(tr("Measuring…"));
-    m_measuring.startStream(
+    m_measuring.startLong(
+        m_key.host,
         [session = m_live.open(m_key)](const Call &call) -> Result<std::vector<Finding>> {
             return verify(*SP_TRY(session), call);
         },

@@ -56,7 +56,7 @@ void BulkExportDialog::exportFrom(size_t place)
         const std::string file = unusedExportFile(folder, session->info());
         return exportSession(session, journal, {ExportKind::Workspace}, intoFile(file, Overwrite::No), call);
     };
-    m_saving.startStream(write, [this, place, name](const Result<std::vector<Omission>> &leftOut) {
+    m_saving.startLong(key.host, write, [this, place, name](const Result<std::vector<Omission>> &leftOut) {
         const auto firstOf = [](const std::vector<Omission> &all) {
             return firstFew(linesOf(all), 1).replace('\n', ' ');
         };

@@ -114,7 +114,7 @@ void ChangesTab::showSource()
                       Tone::Warning);
     else if (m_access.view() == FileView::Live)
         m_source->say(tr("Comparing the live files. Each comparison resets the session's idle clock."), Tone::Warning);
-    else if (!row->info.lease && row->info.isolated && !row->info.isAbleTo(Ability::LiveFiles))
+    else if (!row->info.traits->useResetsIdleClock && row->info.isolated && !row->info.isAbleTo(Ability::LiveFiles))
         m_source->say(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
     else
         m_source->say({});
@@ -169,7 +169,7 @@ void ChangesTab::showFailure(const Error &error)
         showSource();
         m_review.refresh();
     };
-    if (!source && m_access.liveViewWouldLift(source.error()))
+    if (!source && source.error().reason == ErrorReason::WouldResetIdleClock)
         m_pane->showMessage(shown(source.error().message), {},
                             {tr("Compare live files (resets the idle clock)"), readLive});
     else if (!source && m_review.findings()->to.kind == Version::Present)
@@ -244,7 +244,8 @@ void ChangesTab::takeCheckpoint()
     m_pane->showLoading(tr("Reading the workspace…"), {tr("Cancel"), cancel});
     m_checkpointing.onProgress(
         [this](std::uint64_t seen) { m_pane->showProgress(tr("%n file(s) so far", nullptr, seen)); });
-    m_checkpointing.startStream(
+    m_checkpointing.startLong(
+        key().host,
         [session = m_access.toRead()](const Call &call) -> Result<Checkpoint> {
             return workspaceOf(SP_TRY(session)).takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, call);
         },
@@ -294,7 +295,7 @@ void ChangesTab::askWhereToSavePatch(const std::set<std::string> &chosen)
             return leftOut;
         };
         m_report->say(tr("Saving…"));
-        m_saving.startStream(write, [this, file](const Result<std::vector<Omission>> &leftOut) {
+        m_saving.startLong(key().host, write, [this, file](const Result<std::vector<Omission>> &leftOut) {
             const auto [words, tone] = reportOfExport(file, leftOut);
             m_report->sayUntilDismissed(words, tone);
         });

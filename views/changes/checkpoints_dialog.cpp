@@ -150,17 +150,20 @@ void CheckpointsDialog::change(const QString &doing,
     m_take->setEnabled(false);
     m_outcome->setText(doing);
     setTone(m_outcome, Tone::Muted);
-    m_changing.startStream([session = m_access.toRecall(), work](
-                               const Call &call) -> Result<void> { return work(workspaceOf(SP_TRY(session)), call); },
-                           [this](const Result<void> &outcome) {
-                               m_take->setEnabled(true);
-                               m_outcome->setText(problemIn(outcome));
-                               setTone(m_outcome, Tone::Bad);
-                               if (outcome)
-                                   m_label->clear();
-                               load();
-                               Q_EMIT changed();
-                           });
+    m_changing.startLong(
+        m_access.key().host,
+        [session = m_access.toRecall(), work](const Call &call) -> Result<void> {
+            return work(workspaceOf(SP_TRY(session)), call);
+        },
+        [this](const Result<void> &outcome) {
+            m_take->setEnabled(true);
+            m_outcome->setText(problemIn(outcome));
+            setTone(m_outcome, Tone::Bad);
+            if (outcome)
+                m_label->clear();
+            load();
+            Q_EMIT changed();
+        });
 }
 
 } // namespace sandpiper

@@ -31,7 +31,7 @@ ExportDialog::ExportDialog(LiveFleet &live, const SessionKey &key, ExportKind su
     addField({}, m_description);
     addField(tr("&Changes"), m_since);
     addField({}, m_readsLive);
-    setFieldVisible(m_readsLive, row && row->info.lease && row->info.isAbleTo(Ability::LiveFiles));
+    setFieldVisible(m_readsLive, row && row->info.traits->useResetsIdleClock && row->info.isAbleTo(Ability::LiveFiles));
     connect(m_kind, &QComboBox::currentIndexChanged, this, &ExportDialog::showKind);
     showKind();
 
@@ -87,7 +87,7 @@ void ExportDialog::save(const std::string &file)
         showBusy(
             tr("Exporting… %1 so far.").arg(countsBytes ? shown(formatSize(count)) : tr("%n file(s)", nullptr, count)));
     });
-    m_saving.startStream(write, [this, file](const Result<std::vector<Omission>> &leftOut) {
+    m_saving.startLong(m_access->key().host, write, [this, file](const Result<std::vector<Omission>> &leftOut) {
         const auto [words, tone] = reportOfExport(file, leftOut);
         // After a loss the form stays, for another try with the live files.
         m_kind->setEnabled(tone == Tone::Bad);

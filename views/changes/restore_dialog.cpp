@@ -85,7 +85,8 @@ void RestoreDialog::restore(const RestoreRequest &request)
 {
     m_undoButton->hide();
     showBusy(tr("Restoring…"));
-    m_restoring.startStream(
+    m_restoring.startLong(
+        m_session->info().host,
         [session = m_session, request](const Call &call) { return restoreWorkspace(session, request, call); },
         [this](const Result<RestoreReport> &report) { showReport(report); });
 }

@@ -79,7 +79,7 @@ void ReviewState::refresh(Depth depth)
         findings->hasUntakenCommits = session && hasUntakenCommits(**session, call.quietly()).value_or(false);
         return findings;
     };
-    m_comparing.startStream(compare, [this](std::shared_ptr<Findings> findings) {
+    m_comparing.startLong(m_access->key().host, compare, [this](std::shared_ptr<Findings> findings) {
         // What was last seen of a session that has gone may be all that is left of its work.
         if (!findings->comparison && m_findings && m_findings->comparison && findings->from == m_findings->from
             && findings->to == m_findings->to) {

@@ -33,7 +33,8 @@ void TakeDialog::submit()
         return takeCommits(*session, {folder, branch}, call);
     };
     showBusy(tr("Taking…"));
-    m_taking.startStream(take, [this](const Result<std::vector<TakenBranch>> &taken) { showTaken(taken); });
+    m_taking.startLong(m_session->info().host, take,
+                       [this](const Result<std::vector<TakenBranch>> &taken) { showTaken(taken); });
 }
 
 void TakeDialog::showTaken(const Result<std::vector<TakenBranch>> &taken)

@@ -1,8 +1,8 @@
 #include "views/code/diff_view.h"
 
 #include "core/base/text.h"
+#include "core/base/text_encoding.h"
 #include "core/workspace/review/text_diff.h"
-#include "core/workspace/text_encoding.h"
 #include "views/code/readable_text.h"
 #include "views/common/widgets.h"
 
@@ -15,15 +15,13 @@ namespace {
 
 constexpr size_t longestDiffRow = 1000;
 
-/// In the encoding that its start suggests. Bytes that fit none are left as they are, so that no change is hidden.
 std::optional<std::string> textToCompare(std::string_view bytes)
 {
-    constexpr size_t sampled = 256 * kibibyte;
-    const auto encoding = TextEncoding::detect(bytes.substr(0, sampled), bytes.size() <= sampled);
-    if (!encoding)
+    std::optional<DecodedText> decoded = decodeFile(bytes);
+    if (!decoded)
         return looksBinary(bytes) ? std::nullopt : std::optional(std::string(bytes));
-    std::string text = encoding->decode(bytes);
-    return encoding->encode(text) == bytes ? std::move(text) : std::string(bytes);
+    // The bytes stay as they are, so that a stray byte never compares equal to text that looks like its escape.
+    return decoded->hasEscapes ? std::string(bytes) : std::move(decoded->text);
 }
 
 bool endsLinesWithReturns(std::string_view text)

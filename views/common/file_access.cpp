@@ -10,27 +10,21 @@ FileAccess::FileAccess(LiveFleet &live, SessionKey key, QObject *parent)
     , m_key(std::move(key))
 {}
 
-bool FileAccess::liveViewWouldLift(const Error &error) const
-{
-    const SessionRow *row = m_live.row(m_key);
-    return error.kind == ErrorKind::Unsupported && m_view == FileView::Undisturbing && row && row->info.lease
-           && row->info.isAbleTo(Ability::LiveFiles) && !row->info.abilities.has(Ability::StoredFiles);
-}
-
 void FileAccess::noteSessionChanged()
 {
     const SessionRow *row = m_live.row(m_key);
     const bool isRunning = row && row->info.isAbleTo(Ability::LiveFiles);
     if (!isRunning)
         m_view = FileView::Undisturbing;
-    const QString running = tr("The session is running now, so you can try that again.");
-    std::erase_if(m_offersToWake,
-                  [](const auto &offer) { return !offer.first || offer.first->text() != offer.second; });
-    for (auto &[banner, words] : m_offersToWake) {
-        if (isRunning || !row || words == running) {
-            words = isRunning ? running : QString();
-            banner->sayUntilDismissed(words, Tone::Plain);
-        }
+    std::erase_if(m_wakeOffers,
+                  [](const WakeOffer &offer) { return !offer.banner || offer.banner->messageId() != offer.messageId; });
+    for (WakeOffer &offer : m_wakeOffers) {
+        if (!isRunning && row && !offer.saysRunning)
+            continue;
+        offer.banner->sayUntilDismissed(
+            isRunning ? tr("The session is running now, so you can try that again.") : QString(), Tone::Plain);
+        offer.messageId = offer.banner->messageId();
+        offer.saysRunning = isRunning;
     }
 }
 
@@ -72,7 +66,7 @@ std::shared_ptr<SessionHandle> FileAccess::toChange(Need need, Banner *banner)
         banner->say(tr("That needs a running session, and this one is %1. Nothing was changed.")
                         .arg(shown(info.stateInWords())),
                     Tone::Asleep, {titleOf(Ability::Start, info), [this] { Q_EMIT wakeRequested(); }});
-        m_offersToWake.emplace_back(banner, banner->text());
+        m_wakeOffers.push_back({banner, banner->messageId()});
     } else {
         banner->sayUntilDismissed(shown(session.error()), Tone::Bad);
     }

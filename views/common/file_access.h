@@ -25,9 +25,6 @@ public:
     [[nodiscard]] FileView view() const { return m_view; }
     void setView(FileView view) { m_view = view; }
 
-    /// Whether this is a refusal to reset an idle clock, which FileView::Live would lift.
-    [[nodiscard]] bool liveViewWouldLift(const Error &error) const;
-
     /// A choice of live files does not outlast the run that it was made for.
     void noteSessionChanged();
 
@@ -46,13 +43,20 @@ Q_SIGNALS:
     void wakeRequested();
 
 private:
+    struct WakeOffer
+    {
+        QPointer<Banner> banner;
+        int messageId = 0;
+        bool saysRunning = false;
+    };
+
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> open(Need need) const;
     [[nodiscard]] bool wakingWouldLift(const Error &error) const;
 
     LiveFleet &m_live;
     SessionKey m_key;
     FileView m_view = FileView::Undisturbing;
-    std::vector<std::pair<QPointer<Banner>, QString>> m_offersToWake;
+    std::vector<WakeOffer> m_wakeOffers;
 };
 
 } // namespace sandpiper

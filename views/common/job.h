@@ -41,7 +41,14 @@ public:
         m_workers.post(host, prepare(std::move(work), std::move(done)));
     }
 
-    /// The same for work that may last for hours, on a thread of its own.
+    /// The same for work that may take minutes. It queues apart from the host's quick calls, so as not to hold them up.
+    template <typename Work, typename Done>
+    void startLong(const std::string &host, Work work, Done done)
+    {
+        start(host + " (long)", std::move(work), std::move(done));
+    }
+
+    /// The same on a thread of its own, for a stream that stays open until the user closes it.
     template <typename Work, typename Done>
     void startStream(Work work, Done done)
     {

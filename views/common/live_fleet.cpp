@@ -5,14 +5,6 @@
 #include <algorithm>
 
 namespace sandpiper {
-namespace {
-
-std::string serviceIdOf(const SessionInfo &session)
-{
-    return session.isPooled() ? session.id : session.keptSession;
-}
-
-} // namespace
 
 LiveFleet::LiveFleet(Fleet &fleet)
     : m_fleet(fleet)
@@ -93,13 +85,13 @@ std::map<SessionKey, Displacement> LiveFleet::displacements(Ability action, cons
 
 const SessionRow *LiveFleet::twinOf(const SessionInfo &session) const
 {
-    const auto sides = m_sides.find(serviceIdOf(session));
+    const auto sides = m_sides.find(session.serviceSessionId);
     if (sides == m_sides.end() || sides->second.size() != 2)
         return nullptr;
     const SessionKey &other =
         *sides->second.begin() == session.key() ? *sides->second.rbegin() : *sides->second.begin();
     const SessionRow *twin = row(other);
-    return twin && twin->info.lease.has_value() != session.lease.has_value() ? twin : nullptr;
+    return twin && twin->info.manager.empty() != session.manager.empty() ? twin : nullptr;
 }
 
 void LiveFleet::setInterest(std::set<SessionKey> keys)
@@ -148,7 +140,7 @@ void LiveFleet::takeRows(ReportQueue::Rows rows)
         removeRows(gone);
     for (const SessionKey &key : changed) {
         const SessionRow &row = m_rows[key] = std::move(*rows[key]);
-        if (const std::string id = serviceIdOf(row.info); !id.empty())
+        if (const std::string id = row.info.serviceSessionId; !id.empty())
             m_sides[id].insert(key);
     }
     if (!changed.empty())
@@ -159,7 +151,7 @@ void LiveFleet::removeRows(const std::vector<SessionKey> &keys)
 {
     Q_EMIT rowsLeaving(keys);
     for (const SessionKey &key : keys) {
-        const auto sides = m_sides.find(serviceIdOf(m_rows.extract(key).mapped().info));
+        const auto sides = m_sides.find(m_rows.extract(key).mapped().info.serviceSessionId);
         if (sides != m_sides.end() && sides->second.erase(key) > 0 && sides->second.empty())
             m_sides.erase(sides);
     }

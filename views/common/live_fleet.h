@@ -92,7 +92,7 @@ private:
     std::vector<Alert> m_rowlessAlerts;
     Mailbox m_mailbox;
     ReportQueue m_reports;
-    Workers m_workers;
+    Workers m_workers{{.perLane = 6, .total = 64}};
     std::optional<Monitor> m_monitor;
 };
 

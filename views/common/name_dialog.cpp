@@ -35,15 +35,16 @@ void NameDialog::submit()
     }
     showBusy(tr("Working…"));
     const std::string file = path::join(m_terms.folder, name);
-    m_working.startStream([work = m_terms.work, file](const Call &call) { return work(file, call); },
-                          [this, file](const Result<void> &outcome) {
-                              if (!outcome) {
-                                  showOutcome(shown(outcome.error()), Tone::Bad);
-                                  return;
-                              }
-                              accept();
-                              Q_EMIT named(file);
-                          });
+    m_working.startLong(
+        {}, [work = m_terms.work, file](const Call &call) { return work(file, call); },
+        [this, file](const Result<void> &outcome) {
+            if (!outcome) {
+                showOutcome(shown(outcome.error()), Tone::Bad);
+                return;
+            }
+            accept();
+            Q_EMIT named(file);
+        });
 }
 
 } // namespace sandpiper

@@ -30,6 +30,7 @@ Banner::Banner(const QString &name)
 
 void Banner::say(const QString &text, Tone tone, Offer offer)
 {
+    ++m_messageId;
     m_text->setText(text);
     m_button->setText(offer.text);
     m_button->setVisible(!offer.text.isEmpty());

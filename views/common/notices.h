@@ -34,7 +34,11 @@ public:
 
     [[nodiscard]] QString text() const;
 
+    /// Changes with every message, so that a caller can tell whether its own is still showing.
+    [[nodiscard]] int messageId() const { return m_messageId; }
+
 private:
+    int m_messageId = 0;
     QLabel *m_text;
     QPushButton *m_button;
     std::function<void()> m_action;

@@ -32,7 +32,7 @@ void SessionTab::noticeChanges()
     Standing standing{row ? std::optional(row->info) : std::nullopt, row && !row->staleSince, host && host->writable};
     // A tab that answered the moving of an idle clock by reading would keep it moving.
     if (standing.info)
-        standing.info->lease.reset();
+        standing.info->idleClock = {};
     if (std::exchange(m_seen, standing) != standing)
         sessionChanged();
 }

@@ -118,14 +118,10 @@ QString explainState(const SessionRow &row)
     if (row.staleSince)
         return QObject::tr("Its host is out of reach. At %1 it was %2.")
             .arg(shortTime(*row.staleSince), shown(nameOf(info.state)));
-    if (!info.trouble.empty() && !info.isPooled())
+    if (!info.trouble.empty())
         return QObject::tr("It does not run: %1. %2")
             .arg(shown(info.trouble), shown(maskSecrets(info.troubleDetail)).left(600))
             .trimmed();
-    if (!info.trouble.empty())
-        return QObject::tr(
-            "The service counts it as running, but its container is not. The next command gets a new one, "
-            "with only the files that the service keeps.");
     if (info.state == SessionState::Hibernated || info.state == SessionState::Closed) {
         const QString source =
             info.abilities.has(Ability::StoredFiles)
@@ -147,8 +143,9 @@ QString explainState(const SessionRow &row)
         return QObject::tr("Its main program crashed with a segmentation fault (exit code 139).");
     if (info.exitCode)
         return QObject::tr("Its main program ended with exit code %1.").arg(*info.exitCode);
-    return info.state == SessionState::Folder || info.state == SessionState::Unknown ? shown(info.limitation)
-                                                                                     : QString();
+    return info.state == SessionState::Folder || info.state == SessionState::Unknown
+               ? shown(info.traits->whyMissing(Ability::Commands))
+               : QString();
 }
 
 QString titleOf(Alert::Kind kind)

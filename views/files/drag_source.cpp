@@ -77,19 +77,21 @@ Result<void> DragSource::fetch(const std::vector<std::string> &files)
         m_workers.post({}, [oldest = std::move(m_folders.front())] {});
         m_folders.pop_front();
     }
-    m_fetching.startStream([folder = m_folders.back(), session,
-                            files](const Call &call) { return fetchInto(*folder, *session, files, call); },
-                           [this](const Result<std::vector<Omission>> &leftOut) {
-                               if (!leftOut) {
-                                   m_droppedEarly.clear();
-                                   m_report->sayUntilDismissed(shown(leftOut.error()), Tone::Bad);
-                               } else if (!m_droppedEarly.empty()) {
-                                   m_report->sayUntilDismissed(tr("It has all arrived. Drag it again."), Tone::Plain);
-                               } else if (!leftOut->empty()) {
-                                   m_report->sayUntilDismissed(tr("Left out %1").arg(firstFew(linesOf(*leftOut))),
-                                                               Tone::Warning);
-                               }
-                           });
+    m_fetching.startLong(
+        m_access.key().host,
+        [folder = m_folders.back(), session, files](const Call &call) {
+            return fetchInto(*folder, *session, files, call);
+        },
+        [this](const Result<std::vector<Omission>> &leftOut) {
+            if (!leftOut) {
+                m_droppedEarly.clear();
+                m_report->sayUntilDismissed(shown(leftOut.error()), Tone::Bad);
+            } else if (!m_droppedEarly.empty()) {
+                m_report->sayUntilDismissed(tr("It has all arrived. Drag it again."), Tone::Plain);
+            } else if (!leftOut->empty()) {
+                m_report->sayUntilDismissed(tr("Left out %1").arg(firstFew(linesOf(*leftOut))), Tone::Warning);
+            }
+        });
     return {};
 }
 

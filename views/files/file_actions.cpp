@@ -141,10 +141,11 @@ void FileActions::remove(const std::shared_ptr<SessionHandle> &session, const st
     };
     m_report->say(tr("Deleting…"));
     m_deletions.remove_if([](const Job &job) { return !job.isRunning(); });
-    m_deletions.emplace_back(m_access.live().workers()).startStream(removeAll, [this](const Result<void> &outcome) {
-        m_report->sayUntilDismissed(problemIn(outcome), Tone::Bad);
-        Q_EMIT filesChanged({});
-    });
+    m_deletions.emplace_back(m_access.live().workers())
+        .startLong(m_access.key().host, removeAll, [this](const Result<void> &outcome) {
+            m_report->sayUntilDismissed(problemIn(outcome), Tone::Bad);
+            Q_EMIT filesChanged({});
+        });
 }
 
 void FileActions::askWhereToDownload()

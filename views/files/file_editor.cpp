@@ -60,15 +60,17 @@ FileEditor::FileEditor(FileAccess &access, std::string file)
     });
 }
 
-FileEditor::FileEditor(FileAccess &access, std::string file, std::uint64_t line)
+FileEditor::FileEditor(FileAccess &access, std::string file, std::uint64_t line, TextEncoding assumed)
     : FileEditor(access, std::move(file))
 {
+    m_assumed = std::move(assumed);
     read(line);
 }
 
 FileEditor::FileEditor(FileAccess &access, const FileDraft &draft, EditableText original)
     : FileEditor(access, draft.file)
 {
+    m_assumed = original.encoding();
     m_original = std::move(original);
     m_bytesThere = draft.original;
     m_hasStoredDraft = true;
@@ -104,7 +106,8 @@ void FileEditor::storeDraft()
         return discardDraft();
     m_hasStoredDraft = true;
     m_workers.post(Workers::inOrder, [this, drafts = m_drafts, mailbox = m_mailbox,
-                                      draft = FileDraft{m_file, m_bytesThere, m_code->exactText().toStdString()}] {
+                                      draft = FileDraft{m_file, m_bytesThere, m_code->exactText().toStdString(),
+                                                        m_assumed.name()}] {
         if (const Result<void> stored = drafts.save(draft); !stored)
             mailbox.post([this, stored] {
                 m_report->sayUntilDismissed(
@@ -124,11 +127,12 @@ void FileEditor::discardDraft()
 
 void FileEditor::read(std::uint64_t line)
 {
-    const auto readEditable = [session = m_access.toRead(), file = m_file](const Call &call) -> Result<EditableText> {
+    const auto readEditable = [session = m_access.toRead(), file = m_file,
+                               assumed = m_assumed](const Call &call) -> Result<EditableText> {
         std::string bytes;
         SP_TRY(SP_TRY(session)->read(file, EditableText::largest + 1, collectInto(bytes, EditableText::largest + 1),
                                      call));
-        return EditableText::of(std::move(bytes));
+        return EditableText::of(std::move(bytes), assumed);
     };
     if (!m_original)
         m_pane->showLoading(tr("Reading…"));
@@ -177,10 +181,12 @@ void FileEditor::showStanding()
     if (!m_original)
         return;
     const SessionRow *row = m_access.live().row(m_access.key());
-    m_save->setText(row && row->info.lease ? tr("Save (resets the idle clock)") : tr("Save"));
+    m_save->setText(row && row->info.traits->useResetsIdleClock ? tr("Save (resets the idle clock)") : tr("Save"));
     const QString standing = m_saving.isRunning() ? tr("Saving…") : hasUnsavedEdits() ? tr("Not saved") : tr("Saved");
-    m_facts->setLine(
-        QStringList{standing, shown(m_original->encoding().title()), shown(m_original->lineEndName())}.join(" · "));
+    QStringList facts = {standing, shown(m_original->encoding().title()), shown(m_original->lineEndName())};
+    if (m_original->hasEscapes())
+        facts << tr("escapes such as \\xe9 are saved as bytes");
+    m_facts->setLine(facts.join(" · "));
 }
 
 void FileEditor::save()

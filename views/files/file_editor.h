@@ -14,7 +14,7 @@ class FileEditor : public QWidget
     Q_OBJECT
 
 public:
-    FileEditor(FileAccess &access, std::string file, std::uint64_t line);
+    FileEditor(FileAccess &access, std::string file, std::uint64_t line, TextEncoding assumed);
 
     /// Goes on with a draft that was kept.
     FileEditor(FileAccess &access, const FileDraft &draft, EditableText original);
@@ -50,6 +50,7 @@ private:
 
     FileAccess &m_access;
     std::string m_file;
+    TextEncoding m_assumed;                 ///< For a file without a byte order mark.
     std::optional<EditableText> m_original; ///< Says how the draft is to be written.
     std::string m_bytesThere;               ///< What the file held when it was last read or saved.
 

@@ -30,7 +30,10 @@ void FilePane::recoverDrafts()
         DraftStore::Contents stored = store.load();
         Recovered recovered{.problems = std::move(stored.problems)};
         for (FileDraft &draft : stored.drafts) {
-            if (Result<EditableText> original = EditableText::of(draft.original))
+            const auto open = [&draft](const TextEncoding &encoding) {
+                return EditableText::of(draft.original, encoding);
+            };
+            if (Result<EditableText> original = TextEncoding::named(draft.encoding).and_then(open))
                 recovered.drafts.emplace_back(std::move(draft), std::move(*original));
             else
                 recovered.problems.push_back(original.error());
@@ -67,7 +70,7 @@ void FilePane::addEditor(FileEditor *editor)
     });
 }
 
-void FilePane::showFile(const std::string &file, std::uint64_t line)
+void FilePane::showFile(const std::string &file, std::uint64_t line, const std::optional<TextEncoding> &assumed)
 {
     if (file != m_file && !hasDraftOf(m_file))
         closeEditor(m_file);
@@ -80,7 +83,7 @@ void FilePane::showFile(const std::string &file, std::uint64_t line)
         if (file.empty())
             m_preview->clear();
         else
-            m_preview->showFile(file, line);
+            m_preview->showFile(file, line, assumed);
     }
     showWaitingDrafts();
 }
@@ -88,7 +91,8 @@ void FilePane::showFile(const std::string &file, std::uint64_t line)
 void FilePane::edit(const std::string &file, std::uint64_t line)
 {
     if (!m_editors.contains(file))
-        addEditor(new FileEditor(m_access, file, line));
+        addEditor(
+            new FileEditor(m_access, file, line, file == m_preview->file() ? m_preview->encoding() : TextEncoding()));
     showFile(file);
     m_editors.at(file)->setFocus();
 }

@@ -14,7 +14,7 @@ public:
     explicit FilePane(FileAccess &access);
 
     /// See FilePreview::showFile(). An empty path shows nothing.
-    void showFile(const std::string &file, std::uint64_t line = 0);
+    void showFile(const std::string &file, std::uint64_t line = 0, const std::optional<TextEncoding> &assumed = {});
     void edit(const std::string &file, std::uint64_t line = 1);
     void find();
 

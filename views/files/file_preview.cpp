@@ -4,6 +4,7 @@
 #include "views/common/list_model.h"
 #include "views/files/markdown_view.h"
 
+#include "views/files/encoding_choice.h"
 #include <QHeaderView>
 #include <QScrollBar>
 #include <QTableView>
@@ -14,6 +15,7 @@ FilePreview::FilePreview(FileAccess &access)
     : m_access(access)
     , m_name(new ElidedLabel("heading"))
     , m_facts(new ElidedLabel("muted"))
+    , m_encoding(new EncodingChoice("previewEncoding"))
     , m_source(makeButton("source", tr("Source")))
     , m_edit(makeButton("edit", tr("Edit")))
     , m_note(new Banner("previewNote"))
@@ -38,9 +40,10 @@ FilePreview::FilePreview(FileAccess &access)
     for (QWidget *form : std::initializer_list<QWidget *>{m_code, m_markdown, m_table, m_picture})
         m_forms->addWidget(form);
     m_pager->setLayout(makeColumn({makeRule(), makeRow({Grow{m_place}, m_previous, m_next}, {12, 6, pageMargin, 6})}));
-    setLayout(makeColumn({makePaneHeading({m_name, Grow{m_facts}, m_source, m_edit}), makeRule(), m_note, m_search,
-                          Grow{m_pane}, m_pager}));
+    setLayout(makeColumn({makePaneHeading({m_name, Grow{m_facts}, m_encoding, m_source, m_edit}), makeRule(), m_note,
+                          m_search, Grow{m_pane}, m_pager}));
 
+    connect(m_encoding, &EncodingChoice::chosen, this, &FilePreview::chooseEncoding);
     connect(m_source, &QPushButton::clicked, this, &FilePreview::showContent);
     connect(m_previous, &QPushButton::clicked, this, [this] { turn(-1); });
     connect(m_next, &QPushButton::clicked, this, [this] { turn(1); });
@@ -58,6 +61,8 @@ void FilePreview::clear()
 {
     m_reading.cancel();
     m_file.clear();
+    m_assumed = {};
+    m_encoding->showEncoding(m_assumed);
     m_content.reset();
     m_code->clear();
     m_forms->setCurrentWidget(m_code);
@@ -66,7 +71,7 @@ void FilePreview::clear()
     showControls();
 }
 
-void FilePreview::showFile(const std::string &file, std::uint64_t line)
+void FilePreview::showFile(const std::string &file, std::uint64_t line, const std::optional<TextEncoding> &assumed)
 {
     if (file == m_file && line == 0) {
         if (m_reading.isRunning() && !m_content)
@@ -83,11 +88,34 @@ void FilePreview::showFile(const std::string &file, std::uint64_t line)
         m_pane->showContents();
         m_pane->showLoading(tr("Reading…"));
     }
+    if (assumed)
+        setEncoding(*assumed);
+    read(line);
+}
+
+void FilePreview::setEncoding(const TextEncoding &encoding)
+{
+    m_encoding->showEncoding(encoding);
+    m_assumed = encoding;
+}
+
+void FilePreview::chooseEncoding()
+{
+    const Result<TextEncoding> chosen = m_encoding->encoding();
+    if (!chosen) {
+        m_note->say(shown(chosen.error()), Tone::Bad);
+        return;
+    }
+    setEncoding(*chosen);
+    read(0);
+}
+
+void FilePreview::read(std::uint64_t line)
+{
     m_reading.start(
         m_access.key().host,
-        [session = m_access.toRead(), file, line](const Call &call) -> Result<PreviewContent> {
-            return PreviewContent::read(*SP_TRY(session), file, line, call);
-        },
+        [session = m_access.toRead(), file = m_file, line, assumed = m_assumed](const Call &call)
+            -> Result<PreviewContent> { return PreviewContent::read(*SP_TRY(session), file, line, assumed, call); },
         [this, line](Result<PreviewContent> content) { take(std::move(content), line); });
 }
 
@@ -97,9 +125,8 @@ void FilePreview::turn(int step)
         m_place->setLine(tr("Reading…"));
     m_reading.start(
         m_access.key().host,
-        [session = m_access.toRead(), content = m_content, step](const Call &call) -> Result<PreviewContent> {
-            return content->turn(*SP_TRY(session), step, call);
-        },
+        [session = m_access.toRead(), content = m_content, step, assumed = m_assumed](const Call &call)
+            -> Result<PreviewContent> { return content->turn(*SP_TRY(session), step, assumed, call); },
         [this](Result<PreviewContent> content) { take(std::move(content), 0); });
 }
 
@@ -204,7 +231,16 @@ void FilePreview::showControls()
     m_source->setVisible(!std::holds_alternative<std::monostate>(content.rendered));
     m_edit->setVisible(isText);
     setAvailable(m_edit, m_access.whyNever(FileAccess::Need::Editing));
-    m_note->say(content.note, Tone::Warning);
+    const bool isBinary = m_content && !content.page.encoding && !picture && !content.pdf;
+    const bool isMarked = isText && content.page.encoding->hasByteOrderMark();
+    m_encoding->setVisible(!isMarked && (content.hasEscapes || isBinary || m_assumed.name() != TextEncoding().name()));
+    if (content.hasEscapes && !isMarked)
+        m_note->say(tr("Some bytes are not valid %1, and are shown as escapes such as \\xe9. Choose the file's "
+                       "encoding above to read them as letters.")
+                        .arg(shown(content.page.encoding->name())),
+                    Tone::Warning);
+    else
+        m_note->say(content.note, Tone::Warning);
     if (m_forms->currentWidget() != m_code || !m_content)
         m_search->close();
     m_pager->setVisible(content.hasPage(-1) || content.hasPage(1));

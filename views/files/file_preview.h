@@ -6,6 +6,7 @@
 
 namespace sandpiper {
 
+class EncodingChoice;
 class MarkdownView;
 
 /// One file, a page at a time: as what it is meant to be where we can, and otherwise as text or bytes.
@@ -17,16 +18,22 @@ public:
     explicit FilePreview(FileAccess &access);
 
     /// With a line, it shows the source there. Without, the file that is shown already is read again in its place.
-    void showFile(const std::string &file, std::uint64_t line = 0);
+    void showFile(const std::string &file, std::uint64_t line = 0, const std::optional<TextEncoding> &assumed = {});
     void clear();
     void find();
 
     [[nodiscard]] const std::string &file() const { return m_file; }
 
+    /// The encoding that is assumed for the file that is shown, until another file is.
+    [[nodiscard]] const TextEncoding &encoding() const { return m_assumed; }
+
 Q_SIGNALS:
     void editRequested(std::uint64_t line);
 
 private:
+    void read(std::uint64_t line);
+    void setEncoding(const TextEncoding &encoding);
+    void chooseEncoding();
     void turn(int step);
     void take(Result<PreviewContent> content, std::uint64_t line);
     void showContent();
@@ -36,10 +43,12 @@ private:
 
     FileAccess &m_access;
     std::string m_file;
+    TextEncoding m_assumed;
     std::shared_ptr<const PreviewContent> m_content;
 
     ElidedLabel *m_name;
     ElidedLabel *m_facts;
+    EncodingChoice *m_encoding;
     QPushButton *m_source;
     QPushButton *m_edit;
     Banner *m_note;

@@ -56,7 +56,9 @@ FilesTab::FilesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     connect(m_path, &PathBar::folderChosen, this, [this](const std::string &folder) { browse(folder); });
     connect(m_path, &PathBar::pathTyped, this, [this](const std::string &file) { reveal(file); });
     connect(m_path, &PathBar::typingEnded, m_pane, qOverload<>(&QWidget::setFocus));
-    connect(m_search, &SearchPanel::matchChosen, m_file, &FilePane::showFile);
+    connect(m_search, &SearchPanel::matchChosen, this, [this](const std::string &file, std::uint64_t line) {
+        m_file->showFile(file, line, m_search->encoding());
+    });
     connect(m_search, &SearchPanel::matchOpened, this, &FilesTab::reveal);
     connect(m_file, &FilePane::draftWanted, this, [this](const std::string &file) {
         landOn(file, 0);
@@ -167,7 +169,8 @@ void FilesTab::showSource()
     const SessionInfo &info = row->info;
     const bool isRunning = info.isAbleTo(Ability::LiveFiles);
     const bool isStored = info.abilities.has(Ability::StoredFiles);
-    m_upload->setText(info.lease && isRunning ? tr("Upload (resets the idle clock)…") : tr("Upload…"));
+    m_upload->setText(info.traits->useResetsIdleClock && isRunning ? tr("Upload (resets the idle clock)…")
+                                                                   : tr("Upload…"));
     if (!info.isolated)
         m_source->say(isRunning ? tr("These are the machine's own files. They are not isolated.")
                                 : tr("This is an ordinary folder. It is not isolated."),
@@ -176,11 +179,11 @@ void FilesTab::showSource()
         m_source->say(tr("Reading the live files. Each look resets the session's idle clock."), Tone::Warning,
                       {isStored ? tr("Back to the stored workspace") : QString(),
                        [this] { chooseView(FileView::Undisturbing); }});
-    else if (info.lease && isRunning && isStored)
+    else if (info.traits->useResetsIdleClock && isRunning && isStored)
         m_source->say(tr("Reading the stored workspace, which does not reset the idle clock; changing a file does. "
                          "It shows no modes or links."),
                       Tone::Asleep, {tr("Read live files (resets it)"), [this] { chooseView(FileView::Live); }});
-    else if (!info.lease && !isRunning)
+    else if (!info.traits->useResetsIdleClock && !isRunning)
         m_source->say(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
     else
         m_source->say({});
@@ -245,7 +248,7 @@ void FilesTab::showListed(const std::string &folder, const Result<bool> &wasCut)
 
 void FilesTab::showFailure(const Error &error)
 {
-    if (m_access->liveViewWouldLift(error)) {
+    if (error.reason == ErrorReason::WouldResetIdleClock) {
         m_pane->showMessage(shown(error.message), shown(error.remedy),
                             {tr("Read live files (resets the idle clock)"), [this] { chooseView(FileView::Live); }});
         return;

@@ -50,7 +50,8 @@ PreviewContent contentOfPage(const std::string &file, FilePage page)
         content.source = QString::fromStdString(hexDump(content.page.bytes, content.page.trail.back().offset));
         return content;
     }
-    std::string text = content.page.encoding->decode(content.page.bytes);
+    auto [text, hasEscapes] = content.page.encoding->decode(content.page.bytes);
+    content.hasEscapes = hasEscapes;
     if (content.page.next && text.ends_with('\n'))
         text.pop_back();
     content.source = readableLines(text);
@@ -86,9 +87,10 @@ PreviewContent withPicture(PreviewContent content, Files &files, const Call &cal
 
 } // namespace
 
-Result<PreviewContent> PreviewContent::read(Files &files, const std::string &file, std::uint64_t line, const Call &call)
+Result<PreviewContent> PreviewContent::read(Files &files, const std::string &file, std::uint64_t line,
+                                            const TextEncoding &assumed, const Call &call)
 {
-    return withPicture(contentOfPage(file, SP_TRY(readPageWithLine(files, file, line, call))), files, call);
+    return withPicture(contentOfPage(file, SP_TRY(readPageWithLine(files, file, line, assumed, call))), files, call);
 }
 
 bool PreviewContent::hasPage(int step) const
@@ -98,7 +100,7 @@ bool PreviewContent::hasPage(int step) const
     return !std::holds_alternative<Picture>(rendered) && (step < 0 ? page.trail.size() > 1 : page.next.has_value());
 }
 
-Result<PreviewContent> PreviewContent::turn(Files &files, int step, const Call &call) const
+Result<PreviewContent> PreviewContent::turn(Files &files, int step, const TextEncoding &assumed, const Call &call) const
 {
     if (pdf) {
         PreviewContent turned = *this;
@@ -113,7 +115,7 @@ Result<PreviewContent> PreviewContent::turn(Files &files, int step, const Call &
     else if (step < 0)
         trail.pop_back();
     if (trail.size() == 1)
-        return read(files, file, 1, call);
+        return read(files, file, 1, assumed, call);
     return contentOfPage(file, SP_TRY(readPage(files, file, page.encoding, std::move(trail), call)));
 }
 

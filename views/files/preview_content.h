@@ -26,17 +26,19 @@ struct PreviewContent
     FilePage page;
     QString source; ///< The page as text, or in hexadecimal.
     std::variant<std::monostate, Markdown, Indented, CsvTable, Picture> rendered;
+    bool hasEscapes = false; ///< See DecodedText.
     std::optional<PdfDocument> pdf;
     int pdfPage = 1;
     QString note; ///< Why it is not rendered, or not in full.
 
     [[nodiscard]] static Result<PreviewContent> read(Files &files, const std::string &file, std::uint64_t line,
-                                                     const Call &call);
+                                                     const TextEncoding &assumed, const Call &call);
 
     [[nodiscard]] bool hasPage(int step) const;
 
     /// The page before or after this one or, with a step of zero, this one as it is now.
-    [[nodiscard]] Result<PreviewContent> turn(Files &files, int step, const Call &call) const;
+    [[nodiscard]] Result<PreviewContent> turn(Files &files, int step, const TextEncoding &assumed,
+                                              const Call &call) const;
 
     /// "Page 2 of 9", "Lines 5,001 to 10,000".
     [[nodiscard]] QString placeText() const;

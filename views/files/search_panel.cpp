@@ -44,6 +44,7 @@ SearchPanel::SearchPanel(FileAccess &access)
     , m_matchesCase(makeCheckBox("matchCase", tr("Match case")))
     , m_isPattern(makeCheckBox("isPattern", tr("Regex")))
     , m_everywhere(makeCheckBox("everywhere", tr("Dependencies")))
+    , m_encoding(new EncodingChoice("searchEncoding"))
     , m_model(new ListModel<FileMatch>(matchColumns(), {}, this))
     , m_table(makeTable("matches", tr("Matches")))
     , m_report(new Banner("searchReport"))
@@ -57,12 +58,16 @@ SearchPanel::SearchPanel(FileAccess &access)
     m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
     m_table->horizontalHeader()->hide();
     QPushButton *start = makeButton("startSearch", tr("Search"));
-    setLayout(makeColumn({makeColumn({makeRow({Grow{m_text}, Grow{m_glob}, start}),
-                                      makeRow({m_matchesCase, m_isPattern, m_everywhere, Stretch()}, {}, 14)},
-                                     {pageMargin, 10, 12, 10}, 8),
-                          makeRule(), m_report, Grow{m_table}}));
+    setLayout(
+        makeColumn({makeColumn({makeRow({Grow{m_text}, Grow{m_glob}, start}),
+                                makeRow({m_matchesCase, m_isPattern, m_everywhere, Stretch()}, {}, 14), m_encoding},
+                               {pageMargin, 10, 12, 10}, 8),
+                    makeRule(), m_report, Grow{m_table}}));
     setFocusProxy(m_text);
+    // It appears once a search has met a file that needs it.
+    m_encoding->hide();
 
+    connect(m_encoding, &EncodingChoice::chosen, this, &SearchPanel::search);
     connect(start, &QPushButton::clicked, this, &SearchPanel::search);
     for (const QLineEdit *field : {m_text, m_glob})
         connect(field, &QLineEdit::returnPressed, this, &SearchPanel::search);
@@ -89,8 +94,15 @@ void SearchPanel::search()
 {
     stop();
     m_model->replace({});
-    const FileQuery query{m_glob->text().trimmed().toStdString(), m_text->text().toStdString(),
-                          m_isPattern->isChecked(), !m_matchesCase->isChecked(), m_everywhere->isChecked()};
+    const Result<TextEncoding> encoding = m_encoding->encoding();
+    if (!encoding) {
+        m_report->say(shown(encoding.error()), Tone::Bad);
+        return;
+    }
+    m_assumed = *encoding;
+    FileQuery query{m_glob->text().trimmed().toStdString(), m_text->text().toStdString(), m_isPattern->isChecked(),
+                    !m_matchesCase->isChecked(), m_everywhere->isChecked()};
+    query.encoding = m_assumed;
     const auto session = m_access.toRead();
     if (!session || (query.glob.empty() && query.text.empty())) {
         m_report->say(session ? tr("Type some text, a pattern of names, or both.") : shown(session.error()),
@@ -105,9 +117,12 @@ void SearchPanel::search()
         return {};
     };
     showProgress(0);
-    m_searching.startStream([session = *session, root = m_root, query,
-                             list](const Call &call) { return searchFiles(*session, root, query, list, call); },
-                            [this](const Result<FileSearchReport> &report) { showReport(report); });
+    m_searching.startLong(
+        m_access.key().host,
+        [session = *session, root = m_root, query, list](const Call &call) {
+            return searchFiles(*session, root, query, list, call);
+        },
+        [this](const Result<FileSearchReport> &report) { showReport(report); });
 }
 
 void SearchPanel::stop()
@@ -140,6 +155,10 @@ void SearchPanel::showReport(const Result<FileSearchReport> &report)
         lines << (report->matches == 1 ? tr("1 match.") : tr("%1 matches.").arg(report->matches));
     if (!report->notSearched.empty())
         lines << tr("Not searched: %1").arg(firstFew(linesOf(report->notSearched), 2));
+    if (const std::string note = report->encodingNote(m_assumed); !note.empty()) {
+        lines << tr("%1 Choose the right encoding above.").arg(shown(note));
+        m_encoding->show();
+    }
     m_report->say(lines.join('\n'), report->isCut ? Tone::Warning : Tone::Plain);
 }
 

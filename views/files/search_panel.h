@@ -3,6 +3,7 @@
 #include "core/workspace/file_search.h"
 #include "views/common/file_access.h"
 #include "views/common/list_model.h"
+#include "views/files/encoding_choice.h"
 
 namespace sandpiper {
 
@@ -14,6 +15,9 @@ class SearchPanel : public QWidget
 public:
     explicit SearchPanel(FileAccess &access);
     ~SearchPanel() override;
+
+    /// The encoding of the last search.
+    [[nodiscard]] const TextEncoding &encoding() const { return m_assumed; }
 
 Q_SIGNALS:
     /// The line is zero for a match by name.
@@ -31,11 +35,13 @@ private:
 
     FileAccess &m_access;
     std::string m_root;
+    TextEncoding m_assumed;
     QLineEdit *m_text;
     QLineEdit *m_glob;
     QCheckBox *m_matchesCase;
     QCheckBox *m_isPattern;
     QCheckBox *m_everywhere;
+    EncodingChoice *m_encoding;
     ListModel<FileMatch> *m_model;
     QTableView *m_table;
     Banner *m_report;

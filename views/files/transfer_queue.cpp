@@ -74,7 +74,8 @@ void TransferQueue::startNext()
 {
     m_clock.start();
     showProgress(0);
-    m_job.startStream(
+    m_job.startLong(
+        m_waiting.front().session->info().host,
         [next = m_waiting.front()](const Call &call) { return carryOut(*next.session, next.transfer, call); },
         [this](const Result<FolderReport> &report) { finish(report); });
 }

@@ -67,7 +67,7 @@ CleanupDialog::CleanupDialog(LiveFleet &live, const std::string &host, QWidget *
 Result<HostCleaner> CleanupDialog::cleaner() const
 {
     const std::shared_ptr<HostHandle> host = SP_TRY(m_host);
-    return HostCleaner(m_live.fleet(), host, {.stoppedFor = std::chrono::days(m_stoppedFor->currentData().toInt())});
+    return host->cleaner({.stoppedFor = std::chrono::days(m_stoppedFor->currentData().toInt())});
 }
 
 std::vector<Leftover> CleanupDialog::selected() const
@@ -83,7 +83,8 @@ void CleanupDialog::search()
     m_model->replace({});
     showSelection();
     m_pane->showMessage(tr("Looking…"));
-    m_searching.startStream(
+    m_searching.startLong(
+        m_host ? (*m_host)->name() : "",
         [finder = cleaner()](const Call &call) -> Result<std::vector<Leftover>> { return SP_TRY(finder).find(call); },
         [this](const Result<std::vector<Leftover>> &found) {
             m_model->replace(found.value_or(std::vector<Leftover>()));
@@ -125,7 +126,8 @@ void CleanupDialog::askToRemove()
         showSelection();
         setUsable(m_stoppedFor, false);
         m_pane->showMessage(tr("Removing…"));
-        m_removing.startStream(
+        m_removing.startLong(
+            m_host ? (*m_host)->name() : "",
             [remover = cleaner(), chosen](const Call &call) -> Result<std::vector<Result<void>>> {
                 return SP_TRY(remover).remove(chosen, call);
             },

@@ -178,16 +178,19 @@ void HostDialog::test()
             fitHeight();
         });
     };
-    m_testing.startStream([&fleet = m_live.fleet(), host = config(), token = typedToken(),
-                           showStep](const Call &call) { return fleet.test(host, call, token, showStep); },
-                          [this](const Result<std::string> &found) {
-                              if (found)
-                                  showOutcome("✓ " + shown(*found), Tone::Good);
-                              else if (m_steps->shows(found.error()))
-                                  showOutcome({}, Tone::Plain);
-                              else
-                                  showOutcome("✕ " + shown(found.error()), Tone::Bad);
-                          });
+    m_testing.startLong(
+        {},
+        [&fleet = m_live.fleet(), host = config(), token = typedToken(), showStep](const Call &call) {
+            return fleet.test(host, call, token, showStep);
+        },
+        [this](const Result<std::string> &found) {
+            if (found)
+                showOutcome("✓ " + shown(*found), Tone::Good);
+            else if (m_steps->shows(found.error()))
+                showOutcome({}, Tone::Plain);
+            else
+                showOutcome("✕ " + shown(found.error()), Tone::Bad);
+        });
 }
 
 void HostDialog::forgetTest()
@@ -208,7 +211,8 @@ void HostDialog::save(TokenPlace place)
 {
     const auto token = typedToken().empty() ? std::nullopt : std::optional(NewToken{typedToken(), place});
     showBusy(tr("Saving…"));
-    m_saving.startStream(
+    m_saving.startLong(
+        {},
         [&fleet = m_live.fleet(), host = config(), replacing = m_editedName, token](const Call &call) {
             return fleet.saveHost(host, replacing, call, token);
         },

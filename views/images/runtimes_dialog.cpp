@@ -105,22 +105,23 @@ const RuntimesDialog::Row *RuntimesDialog::current() const
 void RuntimesDialog::load(const std::string &nameToSelect)
 {
     const auto list = [store = m_live.fleet().runtimes(), host = m_host](const Call &call) -> Result<std::vector<Row>> {
-        return runtimeRows(store, HostImages(SP_TRY(host)), call);
+        return runtimeRows(store, SP_TRY(host)->imageMaker(), call);
     };
-    m_loading.startStream(list, [this, nameToSelect](const Result<std::vector<Row>> &rows) {
-        m_model->update(rows.value_or(std::vector<Row>()));
-        if (!rows)
-            m_pane->showError(rows.error(), {tr("Try again"), [this] { load(); }});
-        else
-            m_pane->showContents();
-        for (int place = 0; place < m_model->rowCount(); ++place) {
-            if (!current() || m_model->rows().at(place).entry.runtime.name == nameToSelect)
-                m_table->selectRow(place);
-        }
-        if (rows && !rows->back().image && !m_bringing.isRunning())
-            showOutcome(shown(rows->back().image.error()), Tone::Bad);
-        showChoices();
-    });
+    m_loading.startLong(m_host ? (*m_host)->name() : "", list,
+                        [this, nameToSelect](const Result<std::vector<Row>> &rows) {
+                            m_model->update(rows.value_or(std::vector<Row>()));
+                            if (!rows)
+                                m_pane->showError(rows.error(), {tr("Try again"), [this] { load(); }});
+                            else
+                                m_pane->showContents();
+                            for (int place = 0; place < m_model->rowCount(); ++place) {
+                                if (!current() || m_model->rows().at(place).entry.runtime.name == nameToSelect)
+                                    m_table->selectRow(place);
+                            }
+                            if (rows && !rows->back().image && !m_bringing.isRunning())
+                                showOutcome(shown(rows->back().image.error()), Tone::Bad);
+                            showChoices();
+                        });
 }
 
 void RuntimesDialog::showChoices()
@@ -188,9 +189,10 @@ void RuntimesDialog::pull()
 void RuntimesDialog::bring(const Work &work, const QString &success)
 {
     m_outcome->clear();
-    m_bringing.startStream(
+    m_bringing.startLong(
+        m_host ? (*m_host)->name() : "",
         [work, host = m_host, progress = m_progress->begin()](const Call &call) -> Result<void> {
-            HostImages images(SP_TRY(host));
+            HostImages images = SP_TRY(host)->imageMaker();
             return work(images, progress, call);
         },
         [this, success](const Result<void> &outcome) {

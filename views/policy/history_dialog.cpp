@@ -40,7 +40,7 @@ HistoryDialog::HistoryDialog(LiveFleet &live, const std::shared_ptr<HostHandle> 
         Q_EMIT revertRequested(selection().undoing());
     });
     m_loading.start(
-        {}, [host](const Call &) { return HostPolicy(host).revisions(); },
+        {}, [host](const Call &) { return host->policy().revisions(); },
         [this](Result<std::vector<PolicyRevision>> revisions) { showRevisions(std::move(revisions)); });
 }
 

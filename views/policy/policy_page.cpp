@@ -155,7 +155,7 @@ void PolicyPage::read()
     if (!host || !isVisible() || window()->isMinimized() || m_reading.isRunning() || m_applying.isRunning())
         return;
     m_reading.start(
-        hostName(), [handle = *host](const Call &call) { return HostPolicy(handle).read(call); },
+        hostName(), [handle = *host](const Call &call) { return handle->policy().read(call); },
         [this, &target = draft()](Result<ServicePolicy> policy) {
             m_readProblem = policy ? std::nullopt : std::optional(policy.error());
             if (policy)
@@ -223,7 +223,7 @@ void PolicyPage::apply(const PolicyValues &wanted)
 {
     const auto send = [host = m_live.fleet().host(hostName()), seen = draft().base().value_or(ServicePolicy()),
                        wanted](const Call &call) -> Result<PolicyOutcome> {
-        return HostPolicy(SP_TRY(host)).apply(seen, wanted, call);
+        return SP_TRY(host)->policy().apply(seen, wanted, call);
     };
     m_reading.cancel();
     m_review->showOutcome(tr("Applying…"), Tone::Muted);

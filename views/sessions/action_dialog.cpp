@@ -39,7 +39,7 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
         if (const Result<void> allowed = opened.and_then([action](const auto &open) { return open->allows(action); })) {
             step.session = *opened;
             destroys |= !destructionBy(action, row->info).empty() || !displaced[key].closes.empty();
-            leavesData |= !row->info.isPooled() && !row->info.purge.empty();
+            leavesData |= row->info.traits->removalLeavesVolumes;
         } else {
             step.progress = Progress::Skipped;
             step.words = tr("Left alone: %1").arg(shown(allowed.error().message));
@@ -98,15 +98,15 @@ QString ActionDialog::verbFor(const LiveFleet &live, Ability action, const std::
             names.insert(titleOf(action, row->info));
     }
     const SessionRow *first = keys.empty() ? nullptr : live.row(keys.front());
-    if (names.empty() && first && first->info.isPooled() && action == Ability::Start)
-        return titleOf(action, {.state = SessionState::Hibernated});
+    if (names.empty() && first)
+        return titleOf(action, first->info);
     return names.size() == 1 ? *names.begin() : titleOf(action, {});
 }
 
 /// The check box speaks of volumes, and must not take a service's workspace with them.
 Ability ActionDialog::actionFor(const Step &step) const
 {
-    return m_purge->isChecked() && !step.session->info().isPooled() ? Ability::Purge : m_action;
+    return m_purge->isChecked() && step.session->info().traits->removalLeavesVolumes ? Ability::Purge : m_action;
 }
 
 qsizetype ActionDialog::count(Progress progress) const
@@ -150,7 +150,7 @@ void ActionDialog::findUnexportedWork()
         }
         return warnings;
     };
-    m_finding.startStream(find, [this](std::map<SessionKey, QString> warnings) {
+    m_finding.startLong({}, find, [this](std::map<SessionKey, QString> warnings) {
         m_unsavedWork = std::move(warnings);
         preview();
     });
@@ -192,11 +192,9 @@ void ActionDialog::carryOut()
     showSteps();
 }
 
-/// Reopening and waking take one of a service's slots, and so does purging a closed session, for a moment.
 bool ActionDialog::needsSlot(const Step &step) const
 {
-    const SessionInfo &info = step.session->info();
-    return info.isPooled() && (m_action == Ability::Start || info.state == SessionState::Closed);
+    return step.session->info().traits->action(m_action).needsSlot;
 }
 
 /// Steps that need a slot go one at a time on each host, and after the others there, which may free one.

@@ -201,7 +201,7 @@ void NewSandboxDialog::offerRuntimes(const std::shared_ptr<HostHandle> &host)
         if (!policy)
             showOutcome(shown(policy.error()), Tone::Bad);
     };
-    m_listingChoices.start(host->name(), [host](const Call &call) { return HostPolicy(host).read(call); }, offer);
+    m_listingChoices.start(host->name(), [host](const Call &call) { return host->policy().read(call); }, offer);
 }
 
 Displacement NewSandboxDialog::displacement() const
@@ -316,10 +316,10 @@ void NewSandboxDialog::create(const std::optional<Runtime> &runtime)
                        progress = m_progress->begin()](const Call &call) -> Result<NewSession> {
         const std::shared_ptr<HostHandle> host = SP_TRY(chosen);
         const SandboxSpec typed = SP_TRY(wanted());
-        return host->create(runtime ? SP_TRY(HostImages(host).withImageOf(*runtime, typed, progress, call)) : typed,
+        return host->create(runtime ? SP_TRY(host->imageMaker().withImageOf(*runtime, typed, progress, call)) : typed,
                             call);
     };
-    m_creating.startStream(make, [this](const Result<NewSession> &made) {
+    m_creating.startLong(m_host->currentData().toString().toStdString(), make, [this](const Result<NewSession> &made) {
         m_progress->finish();
         if (!made) {
             const bool lacksImage = made.error() == noSuchImage(m_image->image()).value();

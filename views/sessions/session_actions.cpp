@@ -43,7 +43,7 @@ bool SessionActions::isOffered(Ability action, const std::vector<SessionKey> &ke
 {
     return std::ranges::any_of(keys, [&](const SessionKey &key) {
         const SessionRow *row = m_live.row(key);
-        return row && row->info.abilities.has(action) && (action != Ability::Purge || row->info.isPooled());
+        return row && row->info.abilities.has(action) && row->info.traits->action(action).isInMenus;
     });
 }
 
@@ -80,23 +80,29 @@ void SessionActions::perform(Ability action, const std::vector<SessionKey> &keys
 
     const std::shared_ptr<SessionHandle> session = m_live.open(keys.front()).value();
     const QString what = title(action, keys) + ' ' + shown(session->info().name);
-    const QString waiting = tr("%1: waiting for its host…").arg(what);
     m_jobs.remove_if([](const Job &job) { return !job.isRunning(); });
     Job &job = m_jobs.emplace_back(m_live.workers());
-    const auto finished = std::make_shared<bool>(false);
+    struct Wait
+    {
+        bool isOver = false;
+        std::optional<int> messageId;
+    };
+    const auto wait = std::make_shared<Wait>();
     job.start(
         keys.front().host, [session, action](const Call &call) { return session->change(action, call); },
-        [this, what, waiting, finished](const Result<void> &outcome) {
-            *finished = true;
+        [this, what, wait](const Result<void> &outcome) {
+            wait->isOver = true;
             if (!outcome)
                 m_report->sayUntilDismissed(tr("%1 failed. %2").arg(what, shown(outcome.error())), Tone::Bad);
-            else if (m_report->text() == waiting)
+            else if (m_report->messageId() == wait->messageId)
                 m_report->say({});
         });
-    // A quick change needs no words, and the page should not jump for it.
-    QTimer::singleShot(600ms, this, [this, waiting, finished] {
-        if (!*finished)
-            m_report->say(waiting);
+    // A quick change needs no message, and the page should not jump for one.
+    QTimer::singleShot(600ms, this, [this, what, wait] {
+        if (wait->isOver)
+            return;
+        m_report->say(tr("%1: waiting for its host…").arg(what));
+        wait->messageId = m_report->messageId();
     });
 }
 

@@ -42,7 +42,7 @@ Cell idleCell(const SessionRow &row)
 {
     const std::optional<Milliseconds> idle = row.idleTime(now());
     if (!idle)
-        return notKnownCell(shown(row.info.blindSpot));
+        return notKnownCell(shown(row.info.traits->blindSpot));
     return {shown(formatAge(*idle)), SessionColumn::tr("Not used since %1").arg(shown(formatLocal(now() - *idle)))};
 }
 
@@ -100,7 +100,7 @@ Cell SessionColumn::cell(const SessionRow &row, const LiveFleet &live) const
             return {"▲ " + shown(info.name),
                     tr("%1 is not contained. %2").arg(shown(info.address()), shown(danger->explanation())), Tone::Bad};
         if (const SessionRow *twin = live.twinOf(info))
-            return {shown(info.name) + " ⇄ " + shown(info.lease ? twin->info.host : twin->info.name),
+            return {shown(info.name) + " ⇄ " + shown(info.manager.empty() ? twin->info.host : twin->info.name),
                     tr("%1 and %2 are the same sandbox").arg(shown(info.address()), shown(twin->info.address()))};
         return {shown(info.name), shown(info.address())};
     case State:

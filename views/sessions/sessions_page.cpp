@@ -174,7 +174,7 @@ void SessionsPage::refresh()
         }
         ++inScope;
         // A service's container is counted once.
-        if (only || row.info.lease || !m_live.twinOf(row.info))
+        if (only || row.info.manager.empty() || !m_live.twinOf(row.info))
             distinct.push_back(&row);
     }
     std::vector<Alert> alerts = m_live.rowlessAlerts();

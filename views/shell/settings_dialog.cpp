@@ -56,7 +56,8 @@ void SettingsDialog::submit()
 void SettingsDialog::save(const Preferences &chosen)
 {
     showBusy(tr("Saving…"));
-    m_saving.startStream(
+    m_saving.start(
+        Workers::inOrder,
         [&fleet = m_live.fleet(), chosen](const Call &call) {
             return fleet.checkWritable().and_then(
                 [&] { return savePreferences(fleet.folders().settings, chosen, call); });

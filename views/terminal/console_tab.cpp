@@ -189,7 +189,7 @@ void ConsoleTab::showPrompt()
     else
         m_prompt->setLine(shown(m_folder.empty() && row ? row->info.workDir : m_folder) + " $");
     m_stop->setVisible(m_running.isRunning());
-    m_stop->setText(row && !row->info.commandTraits.stoppable ? tr("Stop waiting") : tr("Interrupt"));
+    m_stop->setText(row && !row->info.traits->commands.stoppable ? tr("Stop waiting") : tr("Interrupt"));
 }
 
 } // namespace sandpiper

@@ -93,7 +93,7 @@ void JobsDialog::look()
     m_nextLook.stop();
     const auto ask = [session = m_live.open(m_key), number = m_shown,
                       offset = m_offset](const Call &call) -> Result<News> {
-        SessionBackground background(SP_TRY(session));
+        SessionBackground background = SP_TRY(session)->background();
         News news{SP_TRY(background.list(call))};
         if (std::ranges::count(news.jobs, number, &BackgroundJob::number) > 0)
             SP_TRY(background.read(number, offset, collectInto(news.output, 2 * Background::mostOutput), call));
@@ -152,7 +152,7 @@ void JobsDialog::start()
     m_starting.start(
         m_key.host,
         [session = m_live.open(m_key), line](const Call &call) -> Result<int> {
-            return SessionBackground(SP_TRY(session)).start({"sh", "-c", line}, call);
+            return SP_TRY(session)->background().start({"sh", "-c", line}, call);
         },
         [this](const Result<int> &number) {
             m_justStarted = number.value_or(0);
@@ -167,7 +167,7 @@ void JobsDialog::kill()
     m_killing.start(
         m_key.host,
         [session = m_live.open(m_key), number = m_shown](const Call &call) -> Result<void> {
-            return SessionBackground(SP_TRY(session)).kill(number, call);
+            return SP_TRY(session)->background().kill(number, call);
         },
         [this](const Result<void> &outcome) { showOutcome(outcome); });
 }

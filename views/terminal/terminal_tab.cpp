@@ -88,7 +88,7 @@ void TerminalTab::addShell(const ShellChoice &choice, bool opensAtOnce)
 void TerminalTab::askForShell()
 {
     const SessionRow *row = live().row(key());
-    auto *dialog = new ShellDialog(row && row->info.commandTraits.choosesUser, this);
+    auto *dialog = new ShellDialog(row && row->info.traits->commands.choosesUser, this);
     connect(dialog, &QDialog::accepted, this, [this, dialog] { addShell(dialog->choice()); });
     dialog->open();
 }

@@ -2,35 +2,33 @@
 
 #include "views/common/widgets.h"
 
+#include "views/common/words.h"
 #include <QApplication>
 #include <QClipboard>
 #include <QJsonArray>
 #include <QJsonDocument>
+#include <QJsonObject>
 #include <QTimer>
 
 namespace sandpiper {
 namespace {
 
-QString inJson(const QString &text)
-{
-    const QString list = QJsonDocument(QJsonArray{text}).toJson(QJsonDocument::Compact);
-    return list.mid(1, list.size() - 2);
-}
-
 QString mcpConfiguration(const SessionInfo &session, const QString &tokenVariable)
 {
     // A client starts its servers with few of the user's variables.
-    QStringList variables;
+    QJsonObject variables;
     for (const char *name : {"SANDPIPER_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "DOCKER_HOST"}) {
         if (!qEnvironmentVariableIsEmpty(name))
-            variables << inJson(name) + ": " + inJson(qEnvironmentVariable(name));
+            variables[name] = qEnvironmentVariable(name);
     }
     if (!tokenVariable.isEmpty())
-        variables << inJson(tokenVariable) + ": \"TOKEN\"";
-    return QString("{\"mcpServers\": {\"sandpiper\": {\n  \"command\": %1,\n  \"args\": [\"mcp\", %2]%3\n}}}")
-        .arg(inJson(QApplication::applicationDirPath() + "/sandpiperctl"),
-             inJson(QString::fromStdString(session.address())),
-             variables.isEmpty() ? QString() : ",\n  \"env\": {" + variables.join(", ") + "}");
+        variables[tokenVariable] = "TOKEN";
+    QJsonObject server{{"command", QApplication::applicationDirPath() + "/sandpiperctl"},
+                       {"args", QJsonArray{"mcp", QString::fromStdString(session.address())}}};
+    if (!variables.isEmpty())
+        server["env"] = variables;
+    const QJsonObject configuration{{"mcpServers", QJsonObject{{"sandpiper", server}}}};
+    return QJsonDocument(configuration).toJson().trimmed();
 }
 
 } // namespace
@@ -51,12 +49,8 @@ AgentSection::AgentSection(const SessionInfo &session, const QString &tokenVaria
     QLabel *use = makeParagraph(
         tr("Paste this into an MCP client to let its agent work here, under the rules in Policy › Permissions."),
         "muted");
-    if (!tokenVariable.isEmpty())
-        use->setText(
-            use->text() + ' '
-            + (session.isPooled()
-                   ? tr("For TOKEN put the service's token: an operator's would free the agent of the service's rules.")
-                   : tr("For TOKEN put the host's key.")));
+    if (const std::string &advice = session.traits->agentTokenAdvice; !tokenVariable.isEmpty())
+        use->setText(use->text() + ' ' + (advice.empty() ? tr("Replace TOKEN with the host's key.") : shown(advice)));
     setLayout(makeColumn(
         {makeRow({makeLabel(tr("Agent tools"), "heading"), Stretch(), copy}), makeRule(), use, configuration}, {}, 6));
 }

@@ -25,15 +25,14 @@ FactRows factRows(const SessionInfo &info, const std::vector<Fact> &more, bool r
     add(OverviewTab::tr("Tenant"), info.tenant);
     add(OverviewTab::tr("Work directory"), info.workDir);
     add(OverviewTab::tr("Created"), timeOrNothing(info.createdAt));
-    if (info.lease) {
-        add(info.state == SessionState::Hibernated ? OverviewTab::tr("Hibernated since") : OverviewTab::tr("Last used"),
-            timeOrNothing(info.lease->lastActive));
-        add(OverviewTab::tr("Closes if idle until"), timeOrNothing(info.lease->endsAt));
+    add(info.state == SessionState::Hibernated ? OverviewTab::tr("Hibernated since") : OverviewTab::tr("Last used"),
+        timeOrNothing(info.idleClock.lastActive));
+    add(OverviewTab::tr("Closes if idle until"), timeOrNothing(info.idleClock.endsAt));
+    if (info.state == SessionState::Closed)
         add(OverviewTab::tr("Seen closed"), timeOrNothing(info.stateSince));
-    } else {
+    else
         add(info.state == SessionState::Stopped ? OverviewTab::tr("Stopped") : OverviewTab::tr("Started"),
             timeOrNothing(info.stateSince));
-    }
     facts.insert(facts.end(), more.begin(), more.end());
 
     FactRows rows;
@@ -168,7 +167,7 @@ void OverviewTab::showDetails()
 void OverviewTab::showCharts()
 {
     const SessionRow *row = live().row(key());
-    if (row && !m_info.id.empty() && std::exchange(m_info.lease, row->info.lease) != row->info.lease)
+    if (row && !m_info.id.empty() && std::exchange(m_info.idleClock, row->info.idleClock) != row->info.idleClock)
         showDetails();
     for (UsageChart *chart : {m_cpu, m_memory}) {
         chart->setVisible(row && row->info.abilities.has(Ability::Usage));

@@ -172,7 +172,7 @@ void SessionPage::showState()
     showTwin();
 
     // Only "Seen 2 min ago" and "closes in 9 min" change by themselves.
-    if (present && (m_row.staleSince || info.lease))
+    if (present && (m_row.staleSince || info.idleClock.lastActive))
         m_clock.start(1s);
     else
         m_clock.stop();
@@ -185,7 +185,7 @@ void SessionPage::showTwin()
     Offer offer;
     if (twin)
         offer = {tr("Open it"), [this, key = twin->info.key()] { Q_EMIT openRequested(key); }};
-    if (info.keeper.empty()) {
+    if (info.manager.empty()) {
         m_twin->say(
             twin ? tr("Its container is %1, which has its processes and a terminal.").arg(shown(twin->info.address()))
                  : QString(),
@@ -193,7 +193,7 @@ void SessionPage::showTwin()
         return;
     }
     const QString whose = twin ? tr("This is the container of %1.").arg(shown(twin->info.address()))
-                               : tr("%1 manages this container.").arg(shown(info.keeper));
+                               : tr("%1 manages this container.").arg(shown(info.manager));
     m_twin->say(
         whose + ' '
             + tr("What you do here goes behind the service's back: it neither records it nor counts it as use."),

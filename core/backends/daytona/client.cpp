@@ -93,7 +93,7 @@ Result<std::unique_ptr<HttpExchange>> Client::exchange(Quota quota, HttpRequest 
         if (*status != 429) {
             std::string body;
             ignoreFailure(pump(answer->source(), collectInto(body, 64 * kibibyte), call.quietly().within(patience)));
-            return refusal(*status, body);
+            return refusal(request.target, *status, body);
         }
     }
 }
@@ -107,17 +107,20 @@ Result<std::unique_ptr<MessageChannel>> Client::connect(const std::string &targe
     request.headers.push_back("Sec-WebSocket-Protocol: " + protocol);
     WebSocketOpening opening = SP_TRY(openWebSocket(m_http, request, call.within(patience)));
     if (!opening.channel)
-        return refusal(opening.status, opening.refusal);
+        return refusal(request.target, opening.status, opening.refusal);
     return std::move(opening.channel);
 }
 
-Failure Client::refusal(int status, const std::string &body) const
+Failure Client::refusal(const std::string &target, int status, const std::string &body) const
 {
     const Json answer = parseJson(body).value_or(Json());
     const JsonView message = JsonView(answer)["message"];
     const std::string said = m_credentials->maskedIn(message.isList() ? joined(message.texts(), "; ") : message.text());
+    const std::string subject = subjectOfRequest(target, {{"sandbox", "sandbox"}, {"toolbox", "sandbox"}});
+    const std::string request = subject.empty() ? "the request" : "the request for " + subject;
     if (status >= 500)
-        return fail(ErrorKind::Unreachable, fmt::format("Daytona could not do it (HTTP {}).", status), said);
+        return fail(ErrorKind::Unreachable, fmt::format("Daytona could not carry out {} (HTTP {}).", request, status),
+                    said);
     if (said.empty() || said.starts_with("Cannot GET "))
         return fail(ErrorKind::Malformed,
                     fmt::format("What answers at this address is not Daytona's API (HTTP {}).", status), {},
@@ -125,13 +128,13 @@ Failure Client::refusal(int status, const std::string &body) const
     switch (status) {
     case 401:
     case 403:
-        return fail(ErrorKind::Denied, "Daytona does not allow that.", said);
+        return fail(ErrorKind::Denied, "Daytona does not allow " + request + ".", said);
     case 404:
-        return fail(ErrorKind::NotFound, "Daytona does not have it.", said);
+        return fail(ErrorKind::NotFound, "Daytona could not find what " + request + " needs.", said);
     case 409:
-        return fail(ErrorKind::Conflict, "Daytona refused.", said);
+        return fail(ErrorKind::Conflict, "Daytona refused " + request + ".", said);
     default:
-        return fail(ErrorKind::Invalid, "Daytona refused.", said);
+        return fail(ErrorKind::Invalid, "Daytona refused " + request + ".", said);
     }
 }
 

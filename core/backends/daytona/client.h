@@ -48,7 +48,7 @@ public:
                                                                   const std::string &protocol, const Call &call);
 
 private:
-    [[nodiscard]] Failure refusal(int status, const std::string &body) const;
+    [[nodiscard]] Failure refusal(const std::string &target, int status, const std::string &body) const;
 
     HttpClient m_http;
     std::string m_prefix;

@@ -57,6 +57,35 @@ Abilities abilitiesOf(JsonView sandbox, const StateMeaning &meaning)
     return abilities;
 }
 
+SessionTraits traitsOf(JsonView sandbox, const SessionInfo &info)
+{
+    using enum Ability;
+    SessionTraits traits;
+    traits.useResetsIdleClock = true;
+    traits.isMeasuredOnDemand = true;
+    traits.hasOnlyLiveFiles = true;
+    traits.storedFilesWritable = false;
+    traits.blindSpot = "Daytona does not report the commands that others run, so only your own are listed.";
+    traits.describeRemoval("Its files are deleted, except those on volumes.");
+    if (sandbox["autoDeleteInterval"].number() == 0)
+        traits.describeRemovalOnStop();
+
+    traits.explainMissing({StoredFiles},
+                          "Daytona has no other way to read them, and it stops a sandbox only when that is idle.");
+    if (info.state == SessionState::Unknown)
+        traits.explainMissing(Abilities::all(),
+                              "Daytona gives its state as “" + printable(sandbox["state"].text()) + "”.");
+    if (!info.abilities.has(Start))
+        traits.explainMissing({Start}, "Daytona cannot recover it. " + printable(info.troubleDetail));
+    traits.explainMissing({Commands, Terminal, LiveFiles, Background}, "Sandpiper works only inside Linux sandboxes.");
+    traits.explainMissing({Usage, Processes}, "Measuring counts as use, so the sandbox would never stop when idle.");
+    traits.explainMissing({Pause, Archive},
+                          "Daytona archives only healthy containers, and pauses only healthy virtual machines.");
+    traits.explainMissing({Limits}, "Its limits come from its snapshot.");
+    traits.explainMissing({Logs}, "Daytona keeps no log of a sandbox's main program.");
+    return traits;
+}
+
 std::string workDirOf(JsonView sandbox, const std::string &chosen)
 {
     if (const std::string labelled = sandbox["labels"][workDirLabel].text(); labelled.starts_with('/'))
@@ -117,22 +146,9 @@ SessionInfo sessionOf(JsonView sandbox, const std::string &workDir)
     info.workDir = workDirOf(sandbox, workDir);
     info.createdAt = parseTimestamp(sandbox["createdAt"].text());
     info.memoryLimit = gibibytesIn(sandbox["memory"]);
-    info.lease = Lease{.lastActive = parseTimestamp(sandbox["lastActivityAt"].text()),
-                       .whyNothingStored = "Daytona has no other way to them, and stops only a sandbox that is idle.",
-                       .isPooled = false};
+    info.idleClock.lastActive = parseTimestamp(sandbox["lastActivityAt"].text());
     info.abilities = abilitiesOf(sandbox, meaning);
-    info.removedOnStop = sandbox["autoDeleteInterval"].number() == 0;
-    info.removal = "Its files are deleted, except those on volumes.";
-    info.blindSpot = "Daytona does not report the commands that others run, so only your own are listed.";
-    if (info.state == SessionState::Unknown)
-        info.limitation = "Daytona gives its state as “" + printable(state) + "”.";
-    else if (!info.abilities.has(Ability::Start))
-        info.limitation = "Daytona cannot recover it. " + printable(info.troubleDetail);
-    else if (!info.abilities.has(Ability::Commands))
-        info.limitation = "Sandpiper works only inside Linux sandboxes.";
-    else
-        info.limitation = "That would keep it from ever stopping when idle.";
-    info.neverOffered = {Ability::Pause, Ability::Archive, Ability::Limits, Ability::Logs, Ability::StoredFiles};
+    info.traits = traitsOf(sandbox, info);
     return info;
 }
 

@@ -84,7 +84,8 @@ private:
         SP_TRY(m_account->api().ask(Quota::Lifecycle, "POST", sandboxPath(m_info.id) + route, {}, call));
         m_account->rest().cutShort();
         const Result<Json> reached = m_account->awaitState(m_info.id, outcome, call);
-        if (outcome != SessionState::Stopped || !m_info.removedOnStop || !failedWith(reached, ErrorKind::NotFound))
+        if (outcome != SessionState::Stopped || !m_info.traits->removedOnStop
+            || !failedWith(reached, ErrorKind::NotFound))
             SP_TRY(reached);
         return {};
     }

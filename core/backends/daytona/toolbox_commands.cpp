@@ -260,7 +260,7 @@ Result<CommandOutcome> ToolboxCommands::run(const Command &command, const Call &
     if (command.timeout && call.check() && !running.check())
         return CommandOutcome{.mayStillRun = !ended};
     if (!ended)
-        exitCode.error().remedy = "The command may still be running in the sandbox.";
+        return mayStillRun(exitCode.error(), "The command may still be running in the sandbox.");
     return Failure(exitCode.error());
 }
 

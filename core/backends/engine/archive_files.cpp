@@ -189,9 +189,9 @@ Result<void> ArchiveFiles::checkChangeable(const std::string &file, const Call &
 {
     const Mount mount = SP_TRY(Container::inspect(m_engine->client, m_containerId, call)).mountOf(file);
     if (!mount.writable)
-        return fail(ErrorKind::Denied, printable(file) + " is mounted read-only.");
+        return failOnFile(ErrorKind::Denied, file, "is mounted read-only.");
     if (mount.target == file)
-        return fail(ErrorKind::Denied, printable(file) + " is a mount point, which cannot be replaced.");
+        return failOnFile(ErrorKind::Denied, file, "is a mount point, which cannot be replaced.");
     return {};
 }
 

@@ -58,6 +58,21 @@ std::string sandboxdSessionOf(const ContainerTraits &traits, const std::string &
     return workspace == traits.mounts.end() ? "" : path::name(path::parent(workspace->second));
 }
 
+void describeRemoval(SessionTraits &traits, const std::vector<std::string> &keptMounts,
+                     const std::vector<std::string> &unnamedVolumes)
+{
+    std::string removal = "The container and every file in it are deleted.";
+    if (!keptMounts.empty())
+        removal += " What is mounted at " + joined(keptMounts, ", ") + " is kept.";
+    traits.describeRemoval(removal);
+    if (unnamedVolumes.empty())
+        return;
+    const std::string volumes = "Its unnamed volumes at " + joined(unnamedVolumes, ", ");
+    traits.removalLeavesVolumes = true;
+    traits.action(Ability::Remove).consequence = removal + " " + volumes + " are kept.";
+    traits.action(Ability::Purge).consequence = volumes + " are deleted. " + removal;
+}
+
 } // namespace
 
 Container::Container(Json facts)
@@ -143,10 +158,6 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
         .owner = recognised.owner,
         .abilities = {Start, Stop, Pause, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Logs, Usage,
                       Processes, Limits, Background},
-        .commandTraits = {.choosesUser = true, .setsEnvironment = true},
-        .blindSpot = recognised.blindSpot,
-        .removal = "The container and every file in it are deleted.",
-        .removedOnStop = facts()["HostConfig"]["AutoRemove"].isTrue(),
     };
     if (const std::optional<Exposure> exposure = exposureByAllowing(allowlist()))
         info.exposures->push_back(*exposure);
@@ -155,14 +166,12 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
         // The flag stays set after any process was killed for memory, even if the container went on and ended well.
         info.outOfMemory = status["OOMKilled"].isTrue() && info.exitCode != 0 && info.exitCode != 143;
     }
-    if (info.blindSpot.empty() && config["OpenStdin"].isTrue())
-        info.blindSpot = "This container's main program takes input, so commands sent to it that way are not seen.";
-
     if (info.tool == "sandboxd") {
-        info.keeper = info.tool;
-        info.keptSession = sandboxdSessionOf(traits, info.workDir);
+        info.manager = info.tool;
+        info.serviceSessionId = sandboxdSessionOf(traits, info.workDir);
     }
 
+    std::vector<std::string> memoryFolders;
     std::vector<std::string> kept;
     std::vector<std::string> anonymous;
     const auto guardsGit = [&, hasPrivateGit = !label(gitLabel).empty()](const Mount &mount) {
@@ -172,7 +181,7 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
     };
     for (const Mount &mount : mounted) {
         if (mount.kind == "tmpfs")
-            info.memoryFolders.push_back(mount.target);
+            memoryFolders.push_back(mount.target);
         else if (mount.target != door::folder && !guardsGit(mount))
             (isAnonymousVolume(mount) ? anonymous : kept).push_back(printable(mount.target));
 
@@ -182,12 +191,19 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
             !info.suppliedFolder.empty()
             || (mount.kind == "bind" && mount.writable && path::isWithin(mount.target, info.workDir));
     }
-    if (!kept.empty())
-        info.removal += " What is mounted at " + joined(kept, ", ") + " is kept.";
-    if (!anonymous.empty()) {
-        info.purge = "Its unnamed volumes at " + joined(anonymous, ", ") + " are deleted. " + info.removal;
-        info.removal += " Its unnamed volumes at " + joined(anonymous, ", ") + " are kept.";
-    }
+
+    SessionTraits sessionTraits;
+    sessionTraits.commands = {.choosesUser = true, .setsEnvironment = true};
+    sessionTraits.blindSpot = recognised.blindSpot;
+    if (recognised.blindSpot.empty() && config["OpenStdin"].isTrue())
+        sessionTraits.blindSpot =
+            "This container's main program takes input, so commands sent to it that way are not seen.";
+    sessionTraits.explainMissing({Archive}, "Container engines have no archive to move a container to.");
+    sessionTraits.describeStopping(memoryFolders, info.workDir);
+    describeRemoval(sessionTraits, kept, anonymous);
+    if (facts()["HostConfig"]["AutoRemove"].isTrue())
+        sessionTraits.describeRemovalOnStop();
+    info.traits = std::move(sessionTraits);
     return info;
 }
 

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <re2/re2.h>
 
 namespace sandpiper {
 namespace {
@@ -27,7 +28,19 @@ Failure notAnEngine(std::string detail)
                 "Check the address.");
 }
 
-Failure engineRefusal(int status, std::string_view body)
+std::string subjectOf(const std::string &target)
+{
+    // In /containers/create and /images/json, the second word is no name.
+    if (RE2::PartialMatch(target, R"(^/v[0-9.]+/\w+/(create|json|prune)(\?|$))"))
+        return {};
+    // An engine's own tools show twelve digits of an id.
+    std::string shortened = target;
+    RE2::GlobalReplace(&shortened, "([0-9a-f]{12})[0-9a-f]{52}", "\\1");
+    return subjectOfRequest(
+        shortened, {{"containers", "container"}, {"images", "image"}, {"volumes", "volume"}, {"exec", "command"}});
+}
+
+Failure engineRefusal(const std::string &target, int status, std::string_view body)
 {
     const Json answer = objectAmid(body);
     std::string detail = JsonView(answer)["message"].text();
@@ -37,16 +50,20 @@ Failure engineRefusal(int status, std::string_view body)
     if (status == 400 && contains(body, "HTTPS"))
         return fail(ErrorKind::Denied, "This engine takes only TLS connections.", {},
                     "Give the folder that holds ca.pem, cert.pem and key.pem.");
+    const std::string subject = subjectOf(target);
+    const std::string request = subject.empty() ? "the request" : "the request for " + subject;
     switch (status) {
     case 401:
     case 403:
-        return fail(ErrorKind::Denied, "The engine does not allow that.", detail);
+        return fail(ErrorKind::Denied, "The engine does not allow " + request + ".", detail);
     case 404:
-        return fail(ErrorKind::NotFound, "The engine no longer has that.", detail);
+        return fail(ErrorKind::NotFound,
+                    "The engine could not find " + (subject.empty() ? "what the request names" : subject) + ".",
+                    detail);
     case 409:
-        return fail(ErrorKind::Conflict, "The engine cannot do that now.", detail);
+        return fail(ErrorKind::Conflict, "The engine cannot carry out " + request + " now.", detail);
     default:
-        return fail(ErrorKind::Failed, "The engine could not do that.", detail);
+        return fail(ErrorKind::Failed, "The engine could not carry out " + request + ".", detail);
     }
 }
 
@@ -142,7 +159,7 @@ Result<void> EngineClient::accept(HttpExchange &exchange, const Call &call) cons
         return {};
     std::string body;
     ignoreFailure(pump(exchange.source(), collectInto(body, 16 * kibibyte), call.within(2s)));
-    return engineRefusal(*status, body);
+    return engineRefusal(exchange.target(), *status, body);
 }
 
 Result<std::unique_ptr<ByteStream>> EngineClient::upgrade(const std::string &target, const Json &body, const Call &call)
@@ -153,7 +170,7 @@ Result<std::unique_ptr<ByteStream>> EngineClient::upgrade(const std::string &tar
     if (!upgraded)
         return withAdvice(upgraded.error());
     if (!upgraded->stream)
-        return engineRefusal(upgraded->status, upgraded->refusal);
+        return engineRefusal(target, upgraded->status, upgraded->refusal);
     return std::move(upgraded->stream);
 }
 

@@ -100,14 +100,14 @@ private:
             return post("/pause", call);
         case Ability::Stop:
         case Ability::Kill:
-            if (m_info.removedOnStop)
+            if (m_info.traits->removedOnStop)
                 SP_TRY(keepCommits(container, call));
             // Podman will not stop a paused container, and under cgroup v1 a frozen process cannot even be killed.
             if (paused)
                 SP_TRY(post("/unpause", call));
             SP_TRY(post(action == Ability::Kill ? "/kill" : "/stop?t=10", call));
             SP_TRY(confirm([](SessionState state) { return state != SessionState::Running; }, "stop", call));
-            if (m_info.removedOnStop)
+            if (m_info.traits->removedOnStop)
                 releaseWhatItHad(container, call);
             return {};
         default:
@@ -146,7 +146,7 @@ private:
             m_client.send({.method = "DELETE", .target = m_route + (withVolumes ? "?force=1&v=1" : "?force=1")},
                           call.within(4 * EngineClient::patience));
         // A container that removes itself may be ahead of us.
-        if (!answer && !failedWith(answer, ErrorKind::NotFound) && !m_info.removedOnStop)
+        if (!answer && !failedWith(answer, ErrorKind::NotFound) && !m_info.traits->removedOnStop)
             return Failure(answer.error());
         return confirm([](SessionState) { return false; }, "removal", call);
     }

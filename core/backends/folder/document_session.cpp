@@ -32,6 +32,9 @@ SessionInfo describeDocument(const std::string &hostName, const std::string &fil
     const std::string whole = path::name(file);
     const size_t dot = whole.rfind('.');
     const std::string name = dot == 0 ? whole : whole.substr(0, dot);
+    SessionTraits traits;
+    traits.blindSpot = "This is a document: what other programs do to it is not seen.";
+    traits.explainMissing(Abilities::all(), "It is a document of files, in which nothing can run.");
     return {.host = hostName,
             .id = name,
             .name = name,
@@ -40,8 +43,7 @@ SessionInfo describeDocument(const std::string &hostName, const std::string &fil
             .runtime = std::string(documentRuntime),
             .isolated = false,
             .abilities = {Ability::StoredFiles},
-            .limitation = "It is a document of files, in which nothing can run.",
-            .blindSpot = "This is a document: what other programs do to it is not seen."};
+            .traits = std::move(traits)};
 }
 
 std::unique_ptr<Session> openDocument(const std::string &file, std::shared_ptr<Files> files)

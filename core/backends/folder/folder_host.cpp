@@ -15,6 +15,11 @@ namespace {
 
 SessionInfo describeFolder(const std::string &hostName, const std::string &root, const std::string &name)
 {
+    SessionTraits traits;
+    traits.blindSpot = "This is an ordinary folder: what other programs do in it is not seen.";
+    traits.explainMissing(
+        Abilities::all(),
+        "It is an ordinary folder, not isolated, so Sandpiper runs nothing in it and never deletes it.");
     return {
         .host = hostName,
         .id = name,
@@ -24,8 +29,7 @@ SessionInfo describeFolder(const std::string &hostName, const std::string &root,
         .workDir = path::join(root, name),
         .isolated = false,
         .abilities = {Ability::StoredFiles},
-        .limitation = "It is an ordinary folder, not isolated, so Sandpiper runs nothing in it and never deletes it.",
-        .blindSpot = "This is an ordinary folder: what other programs do in it is not seen.",
+        .traits = std::move(traits),
         .suppliedFolder = path::join(root, name),
         .hasSuppliedFiles = true,
     };

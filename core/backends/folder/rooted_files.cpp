@@ -182,7 +182,7 @@ Result<RootedFiles::Place> RootedFiles::locate(const std::string &file) const
 
         if (entry->type == FileType::Link) {
             if (m_links == Links::Refuse)
-                return fail(ErrorKind::Unsupported, printable(file) + " is a link, or lies beyond one.");
+                return failOnFile(ErrorKind::Unsupported, file, "is a link, or lies beyond one.");
             if (++links > mostLinksFollowed)
                 return tooManyLinks(file);
             if (!takeRoute(entry->target))

@@ -93,11 +93,18 @@ bool ApiClient::isUnverified() const
     return m_login && *m_login && (**m_login)->isUnverified;
 }
 
-Failure ApiClient::refusal(int status, const std::string &body) const
+Failure ApiClient::refusal(const std::string &target, const std::string &space, int status,
+                           const std::string &body) const
 {
     using enum ErrorKind;
     const Json answer = objectAmid(body);
     const std::string message = withoutCredentials(JsonView(answer)["message"].text());
+    const std::string object = subjectOfRequest(target, {{"pods", "pod"},
+                                                         {"persistentvolumeclaims", "volume claim"},
+                                                         {"networkpolicies", "network policy"},
+                                                         {"nodes", "node"}});
+    const std::string inNamespace = " in the namespace “" + printable(space) + "”";
+    const std::string request = (object.empty() ? "the request" : "the request for " + object) + inNamespace;
     switch (status) {
     case 401:
         return fail(Denied, "The cluster refused the credentials.", {},
@@ -105,21 +112,24 @@ Failure ApiClient::refusal(int status, const std::string &body) const
     case 403:
         return forbidden(message);
     case 404:
-        return fail(NotFound, "The cluster does not have that.", message);
+        return fail(NotFound,
+                    "The cluster could not find " + (object.empty() ? "what the request names" : object) + inNamespace
+                        + ".",
+                    message);
     case 409:
     case 410:
         return fail(JsonView(answer)["reason"].text() == "AlreadyExists" ? Exists : Conflict,
-                    "The cluster cannot do that as things stand.", message);
+                    "The cluster cannot carry out " + request + " now.", message);
     case 400:
     case 422:
-        return fail(Invalid, "The cluster refused that.", message);
+        return fail(Invalid, "The cluster refused " + request + ".", message);
     case 429:
     case 502:
     case 503:
     case 504:
         return fail(Unreachable, fmt::format("The cluster cannot answer now (status {}).", status), message);
     default:
-        return fail(Failed, fmt::format("The cluster could not do that (status {}).", status), message);
+        return fail(Failed, fmt::format("The cluster could not carry out {} (status {}).", request, status), message);
     }
 }
 
@@ -140,7 +150,7 @@ Result<std::unique_ptr<HttpExchange>> ApiClient::begin(const HttpRequest &reques
         const bool triesAgain = (*status == 401 && attempt == 1 && renewAfterRefusal(used))
                                 || (*status == 429 && attempt < 4 && wait <= 10s && sleepFor(wait, call.stop));
         if (!triesAgain)
-            return refusal(*status, body);
+            return refusal(request.target, used->space, *status, body);
     }
 }
 
@@ -174,7 +184,7 @@ Result<std::unique_ptr<MessageChannel>> ApiClient::connect(const std::string &ta
         if (opening.channel)
             return std::move(opening.channel);
         if (opening.status != 401 || attempt > 1 || !renewAfterRefusal(used))
-            return refusal(opening.status, opening.refusal);
+            return refusal(target, used->space, opening.status, opening.refusal);
     }
 }
 

@@ -46,7 +46,8 @@ public:
 private:
     [[nodiscard]] Result<std::unique_ptr<HttpExchange>> begin(const HttpRequest &request, const Call &call);
     [[nodiscard]] bool renewAfterRefusal(const std::shared_ptr<const Login> &refused);
-    [[nodiscard]] Failure refusal(int status, const std::string &body) const;
+    [[nodiscard]] Failure refusal(const std::string &target, const std::string &space, int status,
+                                  const std::string &body) const;
 
     std::string m_location;
     std::string m_kubeconfigFile;

@@ -38,7 +38,7 @@ Result<Json> readYamlFile(const std::string &file)
         Json document = jsonOfYaml(YAML::Load(text), 0, budget);
         if (document.is_object() || document.is_null())
             return document;
-        return fail(ErrorKind::Malformed, printable(file) + " is not a kubeconfig.");
+        return failOnFile(ErrorKind::Malformed, file, "is not a kubeconfig.");
     } catch (const YAML::Exception &error) {
         // Its own message may quote a token.
         return fail(ErrorKind::Malformed, printable(file) + " is not valid YAML, or is too large.",

@@ -98,7 +98,18 @@ void addState(SessionInfo &info, JsonView pod, JsonView container)
         info.stage = "initialising";
 }
 
-void addLifecycle(SessionInfo &info, JsonView pod, const std::vector<Mount> &mounts)
+SessionTraits traitsOfAnyPod()
+{
+    using enum Ability;
+    SessionTraits traits;
+    traits.blindSpot = podBlindSpot;
+    traits.explainMissing({Pause, Archive}, "Kubernetes cannot pause or archive a pod.");
+    traits.explainMissing({Limits}, "A pod keeps the limits that it was made with.");
+    traits.explainMissing({StoredFiles}, "A pod's files can be read only while it runs.");
+    return traits;
+}
+
+void addLifecycle(SessionInfo &info, SessionTraits &traits, JsonView pod, const std::vector<Mount> &mounts)
 {
     using enum Ability;
     info.abilities.add({Remove, Purge});
@@ -106,14 +117,18 @@ void addLifecycle(SessionInfo &info, JsonView pod, const std::vector<Mount> &mou
     const bool hasClaim = std::ranges::count(mounts, "persistentVolumeClaim", &Mount::kind) > 0;
     if (isOurs && hasClaim) {
         info.abilities.add({Start, Stop, Kill});
-        info.stopLoss = "Only " + printable(info.workDir) + " is kept: the pod is deleted, with every other file.";
-        info.removal = "Its pod and its volume claim are deleted, with every file.";
+        traits.describeStopping(
+            "Only " + printable(info.workDir) + " is kept: the pod is deleted, with every other file.", true);
+        traits.describeRemoval("Its pod and its volume claim are deleted, with every file.");
         return;
     }
-    info.removal = hasClaim ? "The pod is deleted, with every file but those on its volume claims."
-                            : "The pod is deleted, with every file in it.";
+    std::string removal = hasClaim ? "The pod is deleted, with every file but those on its volume claims."
+                                   : "The pod is deleted, with every file in it.";
     for (const JsonView owner : pod["metadata"]["ownerReferences"].items())
-        info.removal += fmt::format(" Its {} may make another.", printable(owner["kind"].text()));
+        removal += fmt::format(" Its {} may make another.", printable(owner["kind"].text()));
+    traits.describeRemoval(removal);
+    traits.explainMissing({Start, Stop, Kill},
+                          "Only a pod that Sandpiper made with a volume claim can be stopped and started.");
 }
 
 SessionInfo sessionOfContainer(JsonView pod, JsonView container, const Cluster &cluster)
@@ -128,22 +143,22 @@ SessionInfo sessionOfContainer(JsonView pod, JsonView container, const Cluster &
                      .createdAt = parseTimestamp(pod["metadata"]["creationTimestamp"].text()),
                      .memoryLimit = limitsOf(container).memory,
                      .exposures = exposuresOf(pod, container, mounts),
-                     .abilities = {Commands, Terminal, LiveFiles, Logs, Usage, Processes, Background},
-                     .neverOffered = {Pause, Archive, Limits, StoredFiles},
-                     .limitation = "Only a pod that Sandpiper made with a volume claim can be stopped and started.",
-                     .blindSpot = podBlindSpot};
+                     .abilities = {Commands, Terminal, LiveFiles, Logs, Usage, Processes, Background}};
+    SessionTraits traits = traitsOfAnyPod();
     if (info.workDir == "/" && std::ranges::count(mounts, "/workspace", &Mount::target) > 0)
         info.workDir = "/workspace";
     addState(info, pod, container);
     if (container["name"].text() == mainContainerOf(pod)["name"].text()) {
         info.tool = toolOfLabels(pod["metadata"]["labels"].textMap(), cluster.selector);
-        info.keeper = info.tool == "sandboxd" ? info.tool : "";
-        addLifecycle(info, pod, mounts);
+        info.manager = info.tool == "sandboxd" ? info.tool : "";
+        addLifecycle(info, traits, pod, mounts);
     } else {
         info.id += ":" + container["name"].text();
         info.name += ":" + container["name"].text();
-        info.limitation = "It is one container of a pod, which is stopped and removed as a whole.";
+        traits.explainMissing(Abilities::all(),
+                              "It is one container of a pod, which is stopped and removed as a whole.");
     }
+    info.traits = std::move(traits);
     return info;
 }
 
@@ -166,6 +181,9 @@ SessionInfo sessionOfClaim(JsonView claim, const Cluster &cluster)
     using enum Ability;
     const JsonView about = claim["metadata"];
     const Json recipe = parseJson(about["annotations"][recipeAnnotation].text()).value_or(Json());
+    SessionTraits traits = traitsOfAnyPod();
+    traits.describeRemoval("Its volume claim is deleted, with every file.");
+    traits.explainMissing({Logs}, "While it is stopped it has no pod, and so no logs. Start it first.");
     return {
         .host = cluster.hostName,
         .id = idOfPod(claim),
@@ -176,9 +194,7 @@ SessionInfo sessionOfClaim(JsonView claim, const Cluster &cluster)
         .workDir = path::resolve("/", JsonView(recipe)["work_dir"].text()),
         .createdAt = parseTimestamp(about["creationTimestamp"].text()),
         .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, Usage, Processes, Background},
-        .limitation = "While it is stopped it has no pod, and so no logs and no files to read. Start it first.",
-        .blindSpot = podBlindSpot,
-        .removal = "Its volume claim is deleted, with every file."};
+        .traits = std::move(traits)};
 }
 
 std::string podNameOf(const SessionInfo &session)
@@ -274,7 +290,8 @@ Hindrance hindranceOf(JsonView pod, JsonView container)
     for (const JsonView condition : status["conditions"].items()) {
         const std::string message = condition["message"].text();
         if (condition["type"].text() == "PodScheduled" && condition["reason"].text() == "Unschedulable")
-            return {contains(lowercase(message), "persistentvolume") ? noVolumeWords : "no node fits", message};
+            return contains(lowercase(message), "persistentvolume") ? Hindrance{"no volume", message, false, true}
+                                                                    : Hindrance{"no node fits", message};
         if (condition["type"].text() == "DisruptionTarget" && condition["status"].text() == "True")
             return {condition["reason"].text() == "PreemptionByScheduler" ? "preempted" : "evicted", message, true};
     }

@@ -24,14 +24,13 @@ namespace sandpiper::kube {
 [[nodiscard]] SessionDetails detailsOf(JsonView pod, JsonView container);
 [[nodiscard]] ResourceLimits limitsOf(JsonView container);
 
-constexpr const char *noVolumeWords = "no volume";
-
 /// Why it does not run: in a few words, and as the cluster put it. Both are empty if nothing is wrong.
 struct Hindrance
 {
     std::string words;
     std::string message;
     bool isLasting = false; ///< Waiting will not help.
+    bool lacksVolume = false;
 };
 [[nodiscard]] Hindrance hindranceOf(JsonView pod, JsonView container);
 

@@ -147,7 +147,7 @@ Result<void> removeNetworkPolicyOf(Cluster &cluster, JsonView pod, const Call &c
 
 std::string remedyFor(const Hindrance &why, const Cluster &cluster)
 {
-    if (why.words == noVolumeWords)
+    if (why.lacksVolume)
         return cluster.storageClass.empty()
                    ? "Check that the cluster has a default storage class, or give the host one."
                    : "Check that the storage class “" + printable(cluster.storageClass) + "” exists and has room.";

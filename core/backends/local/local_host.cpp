@@ -18,13 +18,34 @@
 namespace sandpiper {
 namespace {
 
+SessionTraits traitsOf(const SandboxRecord &record)
+{
+    using enum Ability;
+    std::vector<std::string> memoryFolders;
+    for (const auto &[place, size] : memoryFoldersOf(record.profile))
+        memoryFolders.push_back(place);
+
+    SessionTraits traits;
+    traits.describeStopping(memoryFolders, std::string(localWorkDir));
+    traits.describeRemoval(record.suppliedWorkspace.empty()
+                               ? "Its workspace and every file in it are deleted, and so is its home folder."
+                               : "Its home folder is deleted. Your folder " + printable(record.suppliedWorkspace)
+                                     + " is left as it is.");
+    if (record.profile.removedOnStop)
+        traits.describeRemovalOnStop();
+    traits.explainMissing({Limits}, "A built-in sandbox keeps the limits that it was made with.");
+    traits.explainMissing({Logs}, "A built-in sandbox has no main program to log. Activity lists what was run in it.");
+    traits.explainMissing({Pause, Archive}, "A built-in sandbox can be stopped instead, which keeps its files.");
+    return traits;
+}
+
 SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &record)
 {
     using enum Ability;
     const Result<InitConnection> init = folder.connect();
     const SessionState idle = record.startedAt ? SessionState::Stopped : SessionState::Created;
     const SessionState notRunning = failedWith(init, ErrorKind::Conflict) ? idle : SessionState::Unknown;
-    SessionInfo info{
+    return {
         .host = std::string(localHostName),
         .id = record.id,
         .name = folder.name(),
@@ -38,30 +59,22 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
         .exposures = exposuresOnLocal(record),
         .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Usage, Processes,
                       Background},
-        .neverOffered = {Archive},
-        .limitation = "A built-in sandbox keeps the limits that it was made with, and has no main program to log or "
-                      "pause; Activity lists what was run in it.",
-        .removal = record.suppliedWorkspace.empty()
-                       ? "Its workspace and every file in it are deleted, and so is its home folder."
-                       : "Its home folder is deleted. Your folder " + printable(record.suppliedWorkspace)
-                             + " is left as it is.",
-        .removedOnStop = record.profile.removedOnStop,
+        .traits = traitsOf(record),
         .suppliedFolder = record.isServiceWorkspace ? "" : record.suppliedWorkspace,
         .hasSuppliedFiles = !record.suppliedWorkspace.empty() && !record.isServiceWorkspace,
     };
-    for (const auto &[place, size] : memoryFoldersOf(record.profile))
-        info.memoryFolders.push_back(place);
-    return info;
 }
 
 /// One whose record cannot be read is still shown, and left alone.
 SessionInfo describeUnreadable(const SandboxFolder &folder, const Error &problem)
 {
+    SessionTraits traits;
+    traits.explainMissing(Abilities::all(), problem.text());
     return {.host = std::string(localHostName),
             .id = folder.name(),
             .name = folder.name(),
             .tool = "Sandpiper",
-            .limitation = problem.text()};
+            .traits = std::move(traits)};
 }
 
 class LocalHost final : public Host

@@ -66,8 +66,7 @@ Result<SandboxRecord> SandboxFolder::load() const
     const JsonView record = document;
     SandboxRecord loaded{record["id"].text(), record["workspace"].text(), parseTimestamp(record["created_at"].text()),
                          parseTimestamp(record["started_at"].text()), parseTimestamp(record["stopped_at"].text())};
-    if (record.has("profile"))
-        loaded.profile = SP_TRY(profileFromJson(record["profile_name"].text(), toJsonText(document["profile"])));
+    loaded.profile = SP_TRY(profileFromJson(record["profile_name"].text(), toJsonText(record["profile"].copy())));
     const auto isHeld = [&record](const char *limit) { return record["held"][limit].isTrue(); };
     const ResourceLimits &asked = loaded.profile.limits;
     loaded.held = {{isHeld("memory") ? asked.memory : std::nullopt, isHeld("cpus") ? asked.cpus : std::nullopt,

@@ -64,7 +64,7 @@ Result<CommandOutcome> CommandChannel::sendRun(const Command &command, const Jso
     if (!wanted) {
         ignoreFailure(client.json({"POST", m_link.target("runs/" + runId + "/stop")}, Call().within(5s)));
         if (answer.wait_for(2s) == std::future_status::timeout)
-            wanted.error().remedy = "Its end could not be confirmed: it may still be running.";
+            wanted = mayStillRun(wanted.error(), "Its end could not be confirmed: it may still be running.");
         giveUp.request_stop();
     }
 
@@ -102,7 +102,8 @@ Result<CommandOutcome> CommandChannel::sendExec(const Command &command, Millisec
          .changesSomething = true},
         call);
     if (failedWith(asked, ErrorKind::Cancelled))
-        asked.error().remedy = "This release of sandboxd cannot stop a command: it runs on until it ends or times out.";
+        return mayStillRun(asked.error(),
+                           "This release of sandboxd cannot stop a command: it runs on until it ends or times out.");
     const ServiceAnswer answer = SP_TRY(std::move(asked));
     if (answer.status == 504 && answer.reason())
         return CommandOutcome{.mayStillRun = true};

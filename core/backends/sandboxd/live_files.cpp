@@ -6,16 +6,10 @@
 #include <fmt/format.h>
 
 namespace sandpiper {
-namespace {
-
-constexpr size_t execAnswerSize = 100'000;
-constexpr size_t runAnswerSize = 8 * mebibyte;
-
-} // namespace
 
 LiveServiceFiles::LiveServiceFiles(const SessionLink &link, Commands &commands)
     : m_link(link)
-    , m_commands(commands, link.info.commandTraits.separateErrors ? runAnswerSize : execAnswerSize)
+    , m_commands(commands, link.info.traits->commands.maxOutputBytes.value_or(mebibyte))
     , m_shell(m_commands, link.plumbing())
 {}
 

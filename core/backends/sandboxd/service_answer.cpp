@@ -8,35 +8,39 @@
 namespace sandpiper {
 namespace {
 
-Failure refusalBySandboxd(int status, const std::string &reason)
+Failure refusalBySandboxd(const std::string &target, int status, const std::string &reason)
 {
     using enum ErrorKind;
+    const std::string subject = subjectOfRequest(target, {{"sessions", "session"}, {"workspaces", "workspace"}});
+    const std::string request = subject.empty() ? "the request" : "the request for " + subject;
     switch (status) {
     case 400:
-        return fail(Invalid, "The service refused that.", reason);
+        return fail(Invalid, "The service refused " + request + ".", reason);
     case 403:
-        return fail(Denied, "The service does not allow that.", reason);
+        return fail(Denied, "The service does not allow " + request + ".", reason);
     case 401:
         return fail(Denied, "The service refused the token.", {},
                     "Edit the host to check it. A session's own token needs the session named there, and ends when "
                     "that session closes.");
     case 404:
         if (reason != "Not Found")
-            return fail(NotFound, "The service does not have that any more.", reason);
+            return fail(NotFound,
+                        "The service could not find " + (subject.empty() ? "what the request names" : subject) + ".",
+                        reason);
         [[fallthrough]];
     case 405:
     case 501:
-        return fail(Unsupported, "This release of the service cannot do that.", reason);
+        return fail(Unsupported, "This release of the service does not support " + request + ".", reason);
     case 409:
     case 412:
-        return fail(Conflict, "The service cannot do that as things stand.", reason);
+        return fail(Conflict, "The service cannot carry out " + request + " now.", reason);
     case 410:
         return fail(Conflict, "The session's container is gone, and the files in it with it.", reason,
                     "Close the session and open it again.");
     case 422:
         return fail(Invalid, "The service did not accept a value.", reason);
     case 429:
-        return fail(Conflict, "The service has no room for that now.", reason,
+        return fail(Conflict, "The service has no room for another session now.", reason,
                     "Close a session, or wait until one is idle.");
     case 502:
         return fail(Failed, "The service could not start the sandbox.", reason,
@@ -44,7 +48,7 @@ Failure refusalBySandboxd(int status, const std::string &reason)
     case 504:
         return fail(TimedOut, "That took longer than the service allows one operation.", reason);
     default:
-        return fail(Failed, fmt::format("The service could not do that (status {}).", status), reason);
+        return fail(Failed, fmt::format("The service could not carry out {} (status {}).", request, status), reason);
     }
 }
 
@@ -95,7 +99,7 @@ Failure ServiceAnswer::refusal() const
                     "to " + location.substr(0, location.find('?')),
                     "If that is the service, make it the host's address.");
     const std::optional<std::string> own = reason();
-    return own ? refusalBySandboxd(status, *own) : refusalByAnother(status);
+    return own ? refusalBySandboxd(target, status, *own) : refusalByAnother(status);
 }
 
 Result<Json> ServiceAnswer::json() const

@@ -35,7 +35,8 @@ Result<std::unique_ptr<MessageChannel>> ServiceClient::connect(const std::string
     WebSocketOpening opening =
         SP_TRY(openWebSocket(m_http, {.target = m_prefix + target, .headers = {header}}, call.within(30s)));
     if (!opening.channel)
-        return ServiceAnswer{opening.status, withoutToken(opening.refusal)}.refusal();
+        return ServiceAnswer{.status = opening.status, .body = withoutToken(opening.refusal), .target = target}
+            .refusal();
     return std::move(opening.channel);
 }
 
@@ -62,7 +63,7 @@ Result<ServiceAnswer> ServiceClient::send(const ServiceRequest &request, const s
         SP_TRY(tunnel->prepare(call));
     const Call waiting = call.within(request.patience);
     const std::unique_ptr<HttpExchange> exchange = m_http.begin(std::move(http));
-    ServiceAnswer answer;
+    ServiceAnswer answer{.target = request.target};
     const Result<void> received = exchange->status(waiting).and_then([&](int status) {
         answer.status = status;
         answer.isBinary = exchange->header("content-type") == "application/octet-stream";

@@ -24,6 +24,7 @@ struct ServiceAnswer
     std::string body;
     std::string location; ///< Of a redirect.
     bool isBinary = false;
+    std::string target; ///< The route that was asked, so that an error can name the session.
 
     [[nodiscard]] bool isSuccess() const { return status >= 200 && status < 300; }
 

@@ -30,8 +30,11 @@ struct ServiceFacts
     /// The newer dialect, which wins where a service has both.
     [[nodiscard]] bool speaksRun() const { return hasSessionRoute("run"); }
 
+    /// Whether the service is `sandpiperctl serve` rather than the Python sandboxd.
+    [[nodiscard]] bool isSandpipers() const { return hasSessionRoute("exact/list"); }
+
     /// Sandpiper's own service judges each call by its rules, unless the operator makes it.
-    [[nodiscard]] bool isUnderRules() const { return hasSessionRoute("exact/list") && !isOperator; }
+    [[nodiscard]] bool isUnderRules() const { return isSandpipers() && !isOperator; }
 
     [[nodiscard]] bool showsWorkspaces() const { return policy.keepsWorkspaces && hasWorkspaceRoute("ls"); }
     [[nodiscard]] std::optional<Milliseconds> duration(std::string_view setting) const;

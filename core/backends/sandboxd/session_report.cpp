@@ -10,17 +10,6 @@
 namespace sandpiper {
 namespace {
 
-std::string whyAbilitiesAreMissing(const ServiceFacts &facts, bool hasServiceToken)
-{
-    if (!facts.speaksRun() && !facts.hasSessionRoute("exec"))
-        return "This release of sandboxd has no route for commands that Sandpiper knows.";
-    if (facts.hasSessionRoute("terminal"))
-        return "This service keeps no logs or lists of processes, and hibernates a session only if it keeps its files.";
-    return fmt::format("sandboxd has no terminals, logs or lists of processes, and puts sessions to sleep by itself: "
-                       "run single commands, or close the session.{}",
-                       hasServiceToken ? "" : " A session's own token allows less still.");
-}
-
 std::string whyNothingIsStored(const ServiceFacts &facts, bool hasServiceToken)
 {
     if (!hasServiceToken)
@@ -51,30 +40,85 @@ std::string lossOnClosing(const ServiceFacts &facts, bool hasServiceToken)
     return ends + "All its files are deleted, because this service keeps no workspaces.";
 }
 
-SessionInfo commonToAll(const std::string &host, const ServiceFacts &facts, bool hasServiceToken)
+Abilities abilitiesOf(const ServiceFacts &facts)
 {
     using enum Ability;
-    SessionInfo info{
-        .host = host,
-        .tool = "sandboxd",
-        .workDir = facts.workDir,
-        .lease = Lease{.whyNothingStored = facts.showsWorkspaces() ? "" : whyNothingIsStored(facts, hasServiceToken)},
-        .abilities = {Start, Remove, Purge, Usage},
-        .commandTraits = {.exactOutput = false, .separateErrors = facts.speaksRun(), .stoppable = facts.speaksRun()},
-        .limitation = whyAbilitiesAreMissing(facts, hasServiceToken),
-        .blindSpot = facts.hasSessionRoute("events") ? "" : "This release of sandboxd keeps no record of commands.",
-        .removal = lossOnClosing(facts, hasServiceToken),
-        .purge = "It is closed, and its container and its whole workspace are deleted for good.",
-    };
+    Abilities abilities = {Start, Remove, Purge, Usage};
     if (facts.speaksRun() || facts.hasSessionRoute("exec"))
-        info.abilities.add({Commands, LiveFiles});
+        abilities.add({Commands, LiveFiles});
     if (facts.showsWorkspaces())
-        info.abilities.add({StoredFiles});
+        abilities.add({StoredFiles});
     if (facts.hasSessionRoute("terminal"))
-        info.abilities.add({Terminal});
+        abilities.add({Terminal});
     if (facts.hasSessionRoute("hibernate") && (facts.policy.keepsWorkspaces || facts.policy.keepsContainers))
-        info.abilities.add({Stop});
-    return info;
+        abilities.add({Stop});
+    return abilities;
+}
+
+void explainMissingAbilities(SessionTraits &traits, const ServiceFacts &facts, bool hasServiceToken)
+{
+    using enum Ability;
+    traits.explainMissing({Commands, LiveFiles},
+                          "This release of sandboxd has no route for commands that Sandpiper knows.");
+    traits.explainMissing({StoredFiles}, whyNothingIsStored(facts, hasServiceToken));
+    traits.explainMissing({Terminal, Background}, "This service runs only single commands, and waits for each to end.");
+    traits.explainMissing({Logs, Processes}, "This service keeps no logs and does not list processes.");
+    traits.explainMissing({Limits}, "A session's limits come from its service's policy.");
+    if (facts.hasSessionRoute("hibernate"))
+        traits.explainMissing({Stop}, "This service hibernates a session only if it keeps the session's files.");
+    traits.explainMissing({Stop, Kill, Pause, Archive},
+                          "The service hibernates idle sessions by itself. To end a session now, close it.");
+}
+
+SessionTraits traitsOfOpenSession(const ServiceFacts &facts, bool hasServiceToken)
+{
+    using enum Ability;
+    SessionTraits traits;
+    traits.commands = {.exactOutput = false,
+                       .separateErrors = facts.speaksRun(),
+                       .stoppable = facts.speaksRun(),
+                       .maxOutputBytes = facts.speaksRun() ? 8 * mebibyte : 100'000};
+    traits.useResetsIdleClock = true;
+    traits.closesWhenIdle = true;
+    traits.isMeasuredOnDemand = true;
+    traits.storedFilesWritable = false;
+    traits.hasOwnClock = true;
+    if (!facts.hasSessionRoute("events"))
+        traits.blindSpot = "This release of sandboxd keeps no record of commands.";
+    else if (!facts.isSandpipers())
+        traits.activityCaveat =
+            "The Python sandboxd reports an operation once it has ended, and at most 200 characters "
+            "of it. It does not say who asked, so every operation but your own counts as the agent's.";
+    traits.isolationAdvice = "Verify its sandbox on the host where the service runs it, such as its engine.";
+    traits.agentTokenAdvice =
+        "Replace TOKEN with the service's token. An operator's token would exempt the agent from the service's rules.";
+
+    traits.action(Start) = {.verb = "Wake", .needsSlot = true};
+    traits.action(Stop) = {"Hibernate",
+                           "Its programs are ended, and files outside " + printable(facts.workDir)
+                               + " may be lost. Its next use wakes it.",
+                           true};
+    traits.action(Remove) = {"Close", lossOnClosing(facts, hasServiceToken), true};
+    traits.action(Purge) = {"Purge", "It is closed, and its container and its whole workspace are deleted for good.",
+                            true};
+    explainMissingAbilities(traits, facts, hasServiceToken);
+    return traits;
+}
+
+SessionTraits traitsOfClosedSession(SessionTraits traits, bool isRuntimeKnown)
+{
+    ActionTraits &purging = traits.action(Ability::Purge);
+    purging.consequence = "Its whole workspace is deleted for good. The service purges only open sessions, so it is "
+                          "opened for a moment first.";
+    purging.needsSlot = true;
+    if (!isRuntimeKnown) {
+        ActionTraits &reopening = traits.action(Ability::Start);
+        reopening.consequence =
+            "Its runtime and tenant are not known, so it gets the default runtime and no tenant. To "
+            "choose them, make a new sandbox with its id instead.";
+        reopening.needsConsent = true;
+    }
+    return traits;
 }
 
 } // namespace
@@ -129,7 +173,13 @@ Result<SessionReport> SessionReport::parse(JsonView reported)
 std::vector<SessionInfo> describeSessions(const std::vector<SessionReport> &reports, const std::string &host,
                                           const ServiceFacts &facts, bool hasServiceToken)
 {
-    const SessionInfo common = commonToAll(host, facts, hasServiceToken);
+    const SessionInfo common{.host = host,
+                             .tool = "sandboxd",
+                             .workDir = facts.workDir,
+                             .abilities = abilitiesOf(facts),
+                             .traits = traitsOfOpenSession(facts, hasServiceToken)};
+    const SharedTraits closed = traitsOfClosedSession(*common.traits, true);
+    const SharedTraits closedAndUnknown = traitsOfClosedSession(*common.traits, false);
     const std::optional<Milliseconds> idleAllowed = facts.duration("idle_timeout");
     std::map<std::string, std::optional<std::uint64_t>> memoryLimits;
     for (const ServiceRuntime &runtime : facts.policy.runtimes)
@@ -141,6 +191,7 @@ std::vector<SessionInfo> describeSessions(const std::vector<SessionReport> &repo
         SessionInfo &info = sessions.emplace_back(common);
         info.id = report.id;
         info.name = report.id;
+        info.serviceSessionId = report.id;
         info.state = report.state;
         info.runtime = report.runtime;
         info.tenant = report.tenant;
@@ -148,17 +199,18 @@ std::vector<SessionInfo> describeSessions(const std::vector<SessionReport> &repo
             info.createdAt = report.createdAt + report.clockOffset;
         if (report.state == SessionState::Closed) {
             info.stateSince = report.closedAt;
-            info.purge =
-                "Its whole workspace is deleted for good. The service purges only open sessions, so it is opened "
-                "for a moment first.";
+            info.traits = report.runtime.empty() ? closedAndUnknown : closed;
             continue;
         }
-        if (report.state == SessionState::Running && !report.alive)
+        if (report.state == SessionState::Running && !report.alive) {
             info.trouble = "container gone";
+            info.troubleDetail = "The service counts it as running, but its container is not. The next command gets a "
+                                 "new container, with only the files that the service keeps.";
+        }
         info.memoryLimit = memoryLimits[report.runtime];
-        info.lease->lastActive = report.lastActive + report.clockOffset;
+        info.idleClock.lastActive = report.lastActive + report.clockOffset;
         if (const std::optional<Milliseconds> allowed = report.idleAllowed ? report.idleAllowed : idleAllowed)
-            info.lease->endsAt = *info.lease->lastActive + *allowed;
+            info.idleClock.endsAt = *info.idleClock.lastActive + *allowed;
     }
     return sessions;
 }

@@ -111,12 +111,13 @@ Result<FileEntry> StoredWorkspace::stat(const std::string &file, const Call &cal
 Result<void> StoredWorkspace::read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call)
 {
     const ServiceAnswer answer = SP_TRY(ask("read_bytes", file, Json::object(), call));
-    // The older dialect holds live files to the same limit.
-    const std::string orLive =
-        m_link.info.commandTraits.separateErrors ? ", or start the session and read its live files (--live)" : "";
-    if (answer.status == 400 && contains(answer.reason().value_or(""), "read limit"))
+    if (answer.status == 400 && contains(answer.reason().value_or(""), "read limit")) {
+        // The older dialect holds live files to the same limit.
+        const bool liveFilesHelp = SP_TRY(m_link.service->facts(call))->speaksRun();
+        const std::string orLive = liveFilesHelp ? ", or start the session and read its live files (--live)" : "";
         return fail(ErrorKind::TooLarge, printable(file) + " is larger than the service reads from a stored workspace.",
                     *answer.reason(), "Raise “Largest file read” (max_read_bytes) in its policy" + orLive + ".");
+    }
     if (answer.status == 400 && answer.reason())
         return notStored(file, "is a link or a special file, which the stored workspace does not read.");
     Result<Json> encoded = answer.json();

@@ -69,17 +69,20 @@ SessionInfo describeMachine(const std::string &hostName, const MachineFacts &fac
                      .tool = "ssh",
                      .runtime = facts.system,
                      .workDir = facts.home,
-                     .isolated = false,
-                     .limitation = "It is the machine itself, which Sandpiper does not start, stop or measure.",
-                     .blindSpot = "This is the machine itself: what others run on it is not seen."};
+                     .isolated = false};
+    SessionTraits traits;
+    traits.blindSpot = "This is the machine itself: what others run on it is not seen.";
     if (facts.commands)
         info.abilities.add({Ability::Commands, Ability::Terminal});
     else
-        info.limitation += " " + facts.commands.error().message;
+        traits.explainMissing({Ability::Commands, Ability::Terminal}, facts.commands.error().message);
     if (facts.files)
         info.abilities.add({Ability::LiveFiles});
     else
-        info.limitation += " " + facts.files.error().text();
+        traits.explainMissing({Ability::LiveFiles, Ability::StoredFiles}, facts.files.error().text());
+    traits.explainMissing(Abilities::all(),
+                          "It is the machine itself, which Sandpiper does not start, stop or measure.");
+    info.traits = std::move(traits);
     return info;
 }
 

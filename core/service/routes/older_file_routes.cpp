@@ -125,7 +125,7 @@ Result<WebReply> replaceString(const Exchange &exchange)
             return replaceText(text, old, with, replacesAll).map([&count](size_t replaced) { count = replaced; });
         };
         SP_TRY(workspace.edit(typed, describeReplacement(old, with), exchange.parts.policy.largestRead(),
-                              [&](const std::string &bytes) { return withTextChanged(bytes, replace); }));
+                              [&](const std::string &bytes) { return withTextChanged(bytes, {}, replace); }));
         return Done{{{"path", workspace.whole(typed)}, {"error", nullptr}, {"occurrences", count}},
                     fmt::format("{} replaced", count)};
     };

@@ -21,28 +21,29 @@ Json healthOf(const Parts &parts)
             {"runtimes", std::vector<std::string>(aliases.begin(), aliases.end())}};
 }
 
-/// Written as text, because building each as a value first would take most of a listing's time. Ids and tenants need
-/// no escaping.
-std::string sessionAsJson(const SessionView &session, const std::map<std::string, Usage> &usages, Timestamp moment)
+Json sessionAsJson(const SessionView &session, const std::map<std::string, Usage> &usages, Timestamp moment)
 {
     const SessionRecord &record = session.record;
-    std::string usage = "null";
-    if (const auto found = usages.find(record.id); found != usages.end())
-        usage = toJsonText({{"memory_bytes", orNull(found->second.memoryBytes)},
-                            {"memory_limit_bytes", orNull(found->second.memoryLimit ? found->second.memoryLimit
-                                                                                    : session.sandbox->memoryLimit)},
-                            {"cpu_percent", orNull(found->second.cpuPercent)},
-                            {"pids", orNull(found->second.processes)}});
-    const auto seconds = [](std::int64_t milliseconds) {
-        return fmt::format("{}.{:03}", milliseconds / 1000, milliseconds % 1000);
-    };
-    return fmt::format(R"({{"session_id":"{}","runtime":{},"tenant":{},"alive":{},"state":"{}","created_at":{},)"
-                       R"("last_activity":{},"idle_seconds":{},"usage":{}}})",
-                       record.id, toJsonText(record.runtime),
-                       record.tenant.empty() ? "null" : '"' + record.tenant + '"', session.sandbox != nullptr,
-                       record.stage == Stage::Running ? "running" : "hibernated",
-                       seconds(epochMilliseconds(record.createdAt)), seconds(epochMilliseconds(record.lastActive)),
-                       seconds(std::max(moment - record.lastActive, 0ms).count()), usage);
+    // Assigning each key is quicker than an initialiser list, which builds an array for every pair first.
+    Json row;
+    row["session_id"] = record.id;
+    row["runtime"] = record.runtime;
+    row["tenant"] = orNull(record.tenant);
+    row["alive"] = session.sandbox != nullptr;
+    row["state"] = record.stage == Stage::Running ? "running" : "hibernated";
+    row["created_at"] = secondsOf(record.createdAt);
+    row["last_activity"] = secondsOf(record.lastActive);
+    row["idle_seconds"] = std::chrono::duration<double>(std::max(moment - record.lastActive, 0ms)).count();
+    row["usage"] = nullptr;
+    if (const auto found = usages.find(record.id); found != usages.end()) {
+        const Usage &usage = found->second;
+        row["usage"] = {
+            {"memory_bytes", orNull(usage.memoryBytes)},
+            {"memory_limit_bytes", orNull(usage.memoryLimit ? usage.memoryLimit : session.sandbox->memoryLimit)},
+            {"cpu_percent", orNull(usage.cpuPercent)},
+            {"pids", orNull(usage.processes)}};
+    }
+    return row;
 }
 
 Result<std::map<std::string, Usage>> usagesIfAsked(const Exchange &exchange, const std::vector<SessionView> &sessions)
@@ -76,8 +77,7 @@ Result<WebReply> openSession(const Exchange &exchange)
                                       body.flag("reuse"), body.flag("attach")};
     SP_TRY(body.finish());
     const SessionView session = SP_TRY(exchange.parts.pool.open(wanted, exchange.lasting()));
-    return WebReply{.body = fmt::format(R"({{"session":{},"token":"{}"}})", sessionAsJson(session, {}, now()),
-                                        session.record.token)};
+    return jsonReply({{"session", sessionAsJson(session, {}, now())}, {"token", session.record.token}});
 }
 
 Result<WebReply> listSessions(const Exchange &exchange)
@@ -85,15 +85,15 @@ Result<WebReply> listSessions(const Exchange &exchange)
     const std::vector<SessionView> sessions = exchange.parts.pool.views();
     const std::map<std::string, Usage> usages = SP_TRY(usagesIfAsked(exchange, sessions));
     const Timestamp moment = now();
-    std::string rows;
+    const ServedPolicy &policy = exchange.parts.policy;
+    Json reply = {{"sessions", Json::array()},
+                  {"limit", orNull(policy.count("max_sessions"))},
+                  {"open_limit", orNull(policy.count("max_open_sessions"))},
+                  {"tenant_limit", orNull(policy.count("max_sessions_per_tenant"))}};
+    Json &rows = reply["sessions"];
     for (const SessionView &session : sessions)
-        rows.append(rows.empty() ? "" : ",").append(sessionAsJson(session, usages, moment));
-    const auto ceiling = [&exchange](const char *name) {
-        return toJsonText(orNull(exchange.parts.policy.count(name)));
-    };
-    return WebReply{.body = fmt::format(R"({{"sessions":[{}],"limit":{},"open_limit":{},"tenant_limit":{}}})", rows,
-                                        ceiling("max_sessions"), ceiling("max_open_sessions"),
-                                        ceiling("max_sessions_per_tenant"))};
+        rows.push_back(sessionAsJson(session, usages, moment));
+    return jsonReply(reply);
 }
 
 Result<WebReply> showSession(const Exchange &exchange)
@@ -101,7 +101,7 @@ Result<WebReply> showSession(const Exchange &exchange)
     exchange.parts.pool.checkAlive(exchange.sessionId(), 5s, exchange.lasting().within(2s));
     const SessionView session = SP_TRY(exchange.parts.pool.view(exchange.sessionId()));
     const auto usages = SP_TRY(usagesIfAsked(exchange, {session}));
-    return WebReply{.body = sessionAsJson(session, usages, now())};
+    return jsonReply(sessionAsJson(session, usages, now()));
 }
 
 Result<WebReply> listEvents(const Exchange &exchange)

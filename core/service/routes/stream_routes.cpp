@@ -107,7 +107,8 @@ struct ServedTerminal
     static Result<void> checkUnguarded(Parts &parts, Caller caller)
     {
         if (guardFor(parts, caller))
-            return refusal("because a terminal needs the operator's token while this service has rules");
+            return refusal(ErrorReason::NotApproved,
+                           "because a terminal needs the operator's token while this service has rules");
         return {};
     }
 };

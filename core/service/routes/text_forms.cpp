@@ -29,7 +29,7 @@ LineWindow LineWindow::askedIn(Fields &body)
 
 Result<std::string> LineWindow::of(const std::string &bytes, const Call &call) const
 {
-    const std::string text = replacedAll(SP_TRY(readableTextOf(bytes, call)), "\r\n", "\n");
+    const std::string text = replacedAll(SP_TRY(readableTextOf(bytes, {}, call)).text, "\r\n", "\n");
     const std::vector<std::string_view> lines = linesIn(text);
     if (offset >= lines.size())
         return "[End of file]";

@@ -44,8 +44,8 @@ struct WebSite
     std::atomic<size_t> connections = 0;
     std::atomic<size_t> busy = 0; ///< Requests that are owed an answer.
     asio::io_context loop{1};
-    Workers control{limits.controlThreads};
-    Workers sandbox{limits.sandboxThreads};
+    Workers control{{.perLane = limits.controlThreads}};
+    Workers sandbox{{.perLane = limits.sandboxThreads}};
 };
 
 void serveConnection(WebSite &site, TcpStream::socket_type socket);

@@ -36,8 +36,9 @@ Result<Dialled> dial(const Address &address, const Means &means, const StepSink 
 
 Failure serverIsSilent(const Settings &settings)
 {
-    return fail(ErrorKind::Unreachable, settings.destination() + " did not answer in time.", {},
-                "Check the address, your network, and that an SSH server listens there.");
+    return withReason(ErrorReason::NoAnswer,
+                      fail(ErrorKind::Unreachable, settings.destination() + " did not answer in time.", {},
+                           "Check the address, your network, and that an SSH server listens there."));
 }
 
 } // namespace sandpiper::ssh

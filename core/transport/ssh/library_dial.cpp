@@ -51,7 +51,7 @@ private:
             return fail(ErrorKind::Unreachable, "The ProxyCommand did not reach an SSH server.",
                         printable(trimmed(m_proxy->errors())),
                         "Try the command by itself. If it only needs more time, raise ConnectTimeout.");
-        if (failedWith(shaken, ErrorKind::Unreachable) && shaken.error().remedy.empty())
+        if (failedWith(shaken, ErrorKind::Unreachable) && !failedWith(shaken, ErrorReason::NoAnswer))
             return fail(ErrorKind::Unreachable, m_settings.destination() + " hung up before the keys were exchanged.",
                         shaken.error().detail,
                         "Check that an SSH server listens there and has not banned this computer.");

@@ -1,5 +1,6 @@
 #include "core/transport/ssh/link.h"
 
+#include "core/base/log.h"
 #include "core/base/text.h"
 #include "core/transport/ssh/keyring.h"
 
@@ -87,6 +88,8 @@ std::shared_ptr<Link> Link::apart() const
 Result<std::unique_ptr<Program>> Link::start(const ProgramRequest &request, const Call &call)
 {
     const std::shared_ptr<Connection> main = SP_TRY(connection(call));
+    log::trace((request.kind == ProgramRequest::Kind::Sftp ? "Start SFTP on " : "Start a program on ")
+               + m_address.text());
     Result<std::unique_ptr<Program>> program = main->start(request, call);
     // A program that has just ended keeps its place until the server has tidied up.
     if (failedWith(program, ErrorKind::Conflict) && sleepFor(50ms, call.stop))
@@ -109,6 +112,7 @@ Result<Dialled> Link::dialAgain(const StepSink &steps, const Call &call) const
 {
     const Call unhurried{.stop = call.stop};
     Result<Dialled> dialled = dial(m_address, {m_environment, *m_keyring, m_ask}, steps, unhurried);
+    log::trace("Connect to " + m_address.text() + " by SSH: " + (dialled ? "logged in" : dialled.error().message));
     SP_TRY(unhurried.check());
     return dialled;
 }

@@ -9,7 +9,7 @@ class CommandsContract : public Contract
 {
     Q_OBJECT
 
-    CommandTraits traits() const { return session->info().commandTraits; }
+    CommandTraits traits() const { return session->info().traits->commands; }
 
 private Q_SLOTS:
     void initTestCase_data()

@@ -61,7 +61,8 @@ private Q_SLOTS:
             }
             const SessionInfo info = SP_MUST(host()->find(state, {}))->info();
             QCOMPARE(info.state == SessionState::Unknown, state.starts_with("unknown"));
-            QVERIFY2(said.insert(info.stateInWords() + info.trouble + info.limitation).second, state.c_str());
+            QVERIFY2(said.insert(info.stateInWords() + info.trouble + info.traits->whyMissing(Ability::Start)).second,
+                     state.c_str());
             QCOMPARE(info.can(Ability::Commands).has_value(), state == "started");
         }
     }

@@ -47,7 +47,7 @@ private Q_SLOTS:
         SP_SKIP_IF(m_desk->addHost(m_host));
         SP_SKIP_IF(whyNoImagesToMake());
         m_outsider = std::make_unique<Outsider>(m_host);
-        m_images = std::make_unique<HostImages>(SP_MUST(m_desk->fleet().host(m_host)));
+        m_images = std::make_unique<HostImages>(SP_MUST(m_desk->fleet().host(m_host))->imageMaker());
         m_heard.clear();
     }
 
@@ -74,7 +74,7 @@ private Q_SLOTS:
         const Runtime plain{.name = "plain", .base = SP_MUST(publishImage())};
         Fleet watcher(m_desk->environment(), true);
         SP_MUST(watcher.reload());
-        HostImages images(SP_MUST(watcher.host(m_host)));
+        HostImages images = SP_MUST(watcher.host(m_host))->imageMaker();
         SP_REFUSED(ReadOnly, images.pull(plain.base, hearing(), {}));
         SP_REFUSED(ReadOnly, images.make(plain, hearing(), {}));
         QVERIFY(!SP_MUST(images.imageOf(plain, {})));
@@ -132,7 +132,7 @@ private Q_SLOTS:
         SP_MUST(m_desk->fleet().runtimes().save(runtime, std::nullopt, {}));
         QVERIFY(SP_MUST(make(runtime)).name != older.name);
 
-        const HostCleaner cleaner(m_desk->fleet(), SP_MUST(m_desk->fleet().host(m_host)), {});
+        const HostCleaner cleaner = SP_MUST(m_desk->fleet().host(m_host))->cleaner({});
         QVERIFY(SP_MUST(leftoversNamed(cleaner, runtime.name)).empty());
         SP_MUST(session->change(Ability::Remove, {}));
         const std::vector<Leftover> found = SP_MUST(leftoversNamed(cleaner, runtime.name));

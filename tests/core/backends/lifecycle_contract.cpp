@@ -20,7 +20,7 @@ class LifecycleContract : public Contract
         return joined(all, ", ");
     }
 
-    bool isPooled() const { return session->info().isPooled(); }
+    bool isPooled() const { return session->info().traits->closesWhenIdle; }
 
     bool takesFolders() const { return session->host().createOptions().value().workspace; }
 

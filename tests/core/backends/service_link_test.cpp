@@ -94,7 +94,7 @@ private Q_SLOTS:
         SP_EVENTUALLY(find(session->info().id).value()->info().trouble == "container gone");
         service.ask("DELETE", "/sessions/" + session->info().id);
         SP_CONTAINS(errorText(shell(*session, "true")), "is closed");
-        SP_CONTAINS(errorText(session->usage({})), "does not have that any more");
+        SP_CONTAINS(errorText(session->usage({})), "could not find the session “" + session->info().id + "”");
     }
 
     void faultsReadAsSentencesAndKeepTheRows()
@@ -167,7 +167,7 @@ private Q_SLOTS:
         const auto session = SP_MUST(desk->create("far"));
         const auto offer = [&](const std::string &routes) {
             door.answer("GET / HTTP", FrontDoor::reply(200, json("{'endpoints': ['/sessions', " + routes + "]}")));
-            return HostPolicy(host).read({});
+            return host->policy().read({});
         };
         SP_MUST(offer("'/sessions/{session_id}/exec', '/sessions/{session_id}/run'"));
         SP_MUST(shell(*session, "true"));

@@ -38,7 +38,7 @@ private Q_SLOTS:
         const SessionInfo first =
             SP_MUST(host->create({.name = "first", .runtime = "small", .tenant = "acme"}, {})).info;
         QCOMPARE(first.memoryLimit, 64 * mebibyte);
-        QCOMPARE(first.lease->endsAt, *first.lease->lastActive + 30min);
+        QCOMPARE(first.idleClock.endsAt, *first.idleClock.lastActive + 30min);
         SP_MUST(shell(*SP_MUST(find("first")), "echo kept >file"));
         SP_REFUSED(Exists, host->create({.name = "first"}, {}));
         SP_REFUSED(Invalid, host->create({.name = "../first"}, {}));
@@ -103,11 +103,11 @@ private Q_SLOTS:
     {
         RealService &service = start(crowded({{"MAX_SESSIONS", "2"}, {"WORKSPACE_TTL", "3600"}}));
         service.open("before");
-        SP_MUST(HostPolicy(host).apply(SP_MUST(HostPolicy(host).read({})), {{"idle_timeout", 7200.0}}, {}));
+        SP_MUST(host->policy().apply(SP_MUST(host->policy().read({})), {{"idle_timeout", 7200.0}}, {}));
         service.open("later");
         std::map<std::string, Milliseconds> allowed;
         for (const SessionInfo &session : SP_MUST(host->list({})))
-            allowed[session.id] = session.lease->endsAt.value() - session.lease->lastActive.value();
+            allowed[session.id] = session.idleClock.endsAt.value() - session.idleClock.lastActive.value();
         QCOMPARE(allowed["before"], 30min);
         QCOMPARE(allowed["later"], 2h);
         SP_CONTAINS(destructionBy(Ability::Remove, SP_MUST(find("before"))->info()), "/workspace is deleted 1 h after");
@@ -178,7 +178,7 @@ private Q_SLOTS:
         host = SP_MUST(desk->fleet().host("own"));
         QCOMPARE(states(), "mine hibernated"s);
         SP_REFUSED(NotFound, find("theirs"));
-        SP_REFUSED(Unsupported, HostPolicy(host).read({}));
+        SP_REFUSED(Unsupported, host->policy().read({}));
         SP_REFUSED(Denied, host->create({}, {}));
         SP_REFUSED(Unsupported, SP_MUST(find("mine"))->list("/workspace", {}));
 
@@ -230,7 +230,7 @@ private Q_SLOTS:
         QCOMPARE(onlooker.host(kind).capacity.value().running, 20);
 
         const std::vector<SessionInfo> containers = SP_MUST(SP_MUST(desk->fleet().host("docker"))->list({}));
-        const auto container = std::ranges::find(containers, id, &SessionInfo::keptSession);
+        const auto container = std::ranges::find(containers, id, &SessionInfo::serviceSessionId);
         QVERIFY(container != containers.end());
         SP_CONTAINS(destructionBy(Ability::Pause, *container), "is not told");
     }

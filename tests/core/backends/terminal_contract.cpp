@@ -29,7 +29,7 @@ private Q_SLOTS:
 
     void opensTheChosenShellAsTheChosenUser()
     {
-        const bool choosesUser = session->info().commandTraits.choosesUser;
+        const bool choosesUser = session->info().traits->commands.choosesUser;
         if (choosesUser) {
             SP_CONTAINS(errorText(session->openTerminal({}, {}, {.user = "stranger"})), "stranger");
             SP_REFUSED(NotFound, session->openTerminal({}, {}, {.program = "nope"}));

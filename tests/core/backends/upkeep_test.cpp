@@ -32,16 +32,13 @@ class UpkeepTest : public MakerFixture
 {
     Q_OBJECT
 
-    HostCleaner cleaner(const CleaningRules &rules)
-    {
-        return {m_desk->fleet(), m_desk->fleet().host(m_host).value(), rules};
-    }
+    HostCleaner cleaner(const CleaningRules &rules) { return m_desk->fleet().host(m_host).value()->cleaner(rules); }
 
 private Q_SLOTS:
     void aBackgroundCommandIsReadListedAndKilledWhole()
     {
         const auto session = SP_MUST(createBy("locked-down"));
-        SessionBackground background(session);
+        SessionBackground background = session->background();
         const std::string script =
             "trap '' TERM HUP; (setsid sleep 501 &); (env -i sleep 502 &); echo $0; pwd >&2; sleep 503";
         const int stubborn = SP_MUST(background.start({"sh", "-c", script, "$(a) 'b'"}, {}));
@@ -54,7 +51,8 @@ private Q_SLOTS:
 
         Fleet watcher(m_desk->environment(), true);
         SP_MUST(watcher.reload());
-        SessionBackground onlooking(SP_MUST(SP_MUST(watcher.host(m_host))->find(session->info().name, {})));
+        SessionBackground onlooking =
+            SP_MUST(SP_MUST(watcher.host(m_host))->find(session->info().name, {}))->background();
         SP_REFUSED(ReadOnly, onlooking.kill(stubborn, {}));
         SP_REFUSED(ReadOnly, onlooking.start({"true"}, {}));
 
@@ -118,13 +116,13 @@ private Q_SLOTS:
         const std::string name = uniqueName();
         SP_MUST(outsider.start(name, json("{'Labels': {'dev.lcode.sandbox': '1', 'dev.lcode.pid': '"
                                           + std::to_string(owner.processId()) + "'}}")));
-        const HostCleaner here(desk.fleet(), SP_MUST(desk.fleet().host("docker")), {});
+        const HostCleaner here = SP_MUST(desk.fleet().host("docker"))->cleaner({});
         QVERIFY(SP_MUST(leftoversNamed(here, name)).empty());
 
         owner.closeWriteChannel();
         QVERIFY(owner.waitForFinished());
         QCOMPARE(SP_MUST(leftoversNamed(here, name)).at(0).kind, Leftover::Orphan);
-        const HostCleaner elsewhere(desk.fleet(), SP_MUST(desk.fleet().host("ssh-docker")), {});
+        const HostCleaner elsewhere = SP_MUST(desk.fleet().host("ssh-docker"))->cleaner({});
         QVERIFY(SP_MUST(leftoversNamed(elsewhere, name)).empty());
     }
 
@@ -134,7 +132,7 @@ private Q_SLOTS:
         SP_SKIP_IF(desk.addHost("docker"));
         const auto session =
             SP_MUST(desk.create("docker", {.network = NetworkAccess{NetworkAccess::Allowlist, {"listed.test"}}}));
-        const HostCleaner eager(desk.fleet(), SP_MUST(desk.fleet().host("docker")), {.grace = 0ms});
+        const HostCleaner eager = SP_MUST(desk.fleet().host("docker"))->cleaner({.grace = 0ms});
         const auto folders = [&eager] {
             std::vector<Leftover> found = eager.find({}).value();
             std::erase_if(found, [](const Leftover &one) { return one.kind != Leftover::Folder; });
@@ -157,7 +155,7 @@ private Q_SLOTS:
         // The subshell's own place is the one that is left.
         const std::vector<std::string> runaway = {
             "sh", "-c", "trap '' TERM; (while :; do sleep 501 & done) 2>/dev/null; echo full; exec sleep 502"};
-        SessionBackground background(session);
+        SessionBackground background = session->background();
         const int number = SP_MUST(background.start(runaway, {}));
         SP_EVENTUALLY(outputOfJob(background, number) == "full\n");
         SP_MUST(background.kill(number, {}));
@@ -182,7 +180,7 @@ private Q_SLOTS:
     {
         Desk desk;
         SP_SKIP_IF(desk.addHost("local"));
-        SessionBackground background(SP_MUST(desk.create("local")));
+        SessionBackground background = SP_MUST(desk.create("local"))->background();
         for (size_t count = 0; count < Background::mostJobs; ++count)
             SP_MUST(background.start({"sleep", "500"}, {}));
         SP_REFUSED(TooLarge, background.start({"true"}, {}));

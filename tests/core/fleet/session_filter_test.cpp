@@ -11,6 +11,8 @@ class SessionFilterTest : public QObject
     /// The first letters of the sessions that pass.
     static std::string passing(const std::string &text)
     {
+        SessionTraits unseen;
+        unseen.blindSpot = "unseen";
         using enum SessionState;
         const Timestamp at = now();
         const std::vector<SessionRow> rows = {
@@ -30,7 +32,7 @@ class SessionFilterTest : public QObject
                       .stateSince = at - 20min,
                       .exitCode = 137,
                       .outOfMemory = true}},
-            {.info = {.host = "local", .name = "deaf", .state = Running, .stateSince = at - 1h, .blindSpot = "unseen"}},
+            {.info = {.host = "local", .name = "deaf", .state = Running, .stateSince = at - 1h, .traits = unseen}},
             {.info = {.host = "far", .name = "echo", .state = Running, .stateSince = at - 1h}, .staleSince = at},
         };
         const Result<SessionFilter> filter = SessionFilter::parse(text);

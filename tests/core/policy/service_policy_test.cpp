@@ -13,7 +13,7 @@ class ServicePolicyTest : public ServiceFixture
 
     Result<PolicyOutcome> apply(const PolicyValues &wanted)
     {
-        return HostPolicy(host).apply(SP_TRY(HostPolicy(host).read({})), wanted, {});
+        return host->policy().apply(SP_TRY(host->policy().read({})), wanted, {});
     }
 
 private Q_SLOTS:
@@ -38,20 +38,20 @@ private Q_SLOTS:
                                                              "box':{'cpus':0.5},'small':{'mem_limit':null}}}"));
         QCOMPARE(SP_MUST(SP_MUST(desk->create(kind, {.runtime = "small"}))->usage({})).memoryLimit, 1536 * mebibyte);
 
-        const std::vector<PolicyRevision> revisions = SP_MUST(HostPolicy(host).revisions());
+        const std::vector<PolicyRevision> revisions = SP_MUST(host->policy().revisions());
         QCOMPARE(revisions.size(), 1U);
         SP_MUST(apply(revisions.front().undoing()));
         QCOMPARE(service.ask("GET", "/policy"), before);
-        QCOMPARE(SP_MUST(HostPolicy(host).revisions()).front().number, 2);
+        QCOMPARE(SP_MUST(host->policy().revisions()).front().number, 2);
     }
 
     void sendsNothingOverAnothersChangeOrToAReadOnlyHost()
     {
         RealService &service = start();
-        const ServicePolicy seen = SP_MUST(HostPolicy(host).read({}));
+        const ServicePolicy seen = SP_MUST(host->policy().read({}));
         service.ask("PUT", "/policy", json("{'idle_timeout': 90}"));
         const QJsonObject theirs = service.ask("GET", "/policy");
-        SP_CONTAINS(errorText(HostPolicy(host).apply(seen, {{"cpus", 0.5}}, {})), "Close when idle: 30 min → 1.5 min");
+        SP_CONTAINS(errorText(host->policy().apply(seen, {{"cpus", 0.5}}, {})), "Close when idle: 30 min → 1.5 min");
         SP_REFUSED(Invalid, apply({{"idle_timeout", {}}}));
         SP_REFUSED(Invalid, apply({{"cpus", 0.5}, {"runtimes.nope.cpus", 1.0}}));
         SP_MUST(desk->fleet().saveHost({kind, service.url(), true, {{token_option::variable, serviceTokenVariable}}},
@@ -72,17 +72,17 @@ private Q_SLOTS:
                                        kind, {}));
         host = SP_MUST(desk->fleet().host(kind));
         QCOMPARE(joined(SP_MUST(apply({{"cpus", 0.5}})).shortfalls, " "), "CPUs is 1, not 0.5."s);
-        QVERIFY(SP_MUST(HostPolicy(host).revisions()).empty());
+        QVERIFY(SP_MUST(host->policy().revisions()).empty());
     }
 
     void remembersALimitOfItsOwnWhileItEqualsTheServices()
     {
         start();
         SP_MUST(apply({{"mem_limit", 64.0 * mebibyte}, {"runtimes.box.cpus", 1.0}}));
-        const ServicePolicy policy = SP_MUST(HostPolicy(host).read({}));
+        const ServicePolicy policy = SP_MUST(host->policy().read({}));
         QVERIFY(policy.values.at("runtimes.small.mem_limit") == PolicyValue(64.0 * mebibyte));
         QVERIFY(policy.values.at("runtimes.box.cpus") == PolicyValue(1.0));
-        const PolicyRevision revision = SP_MUST(HostPolicy(host).revisions()).at(0);
+        const PolicyRevision revision = SP_MUST(host->policy().revisions()).at(0);
         QCOMPARE(revision.changes.size(), 2U);
 
         const PolicyOutcome outcome = SP_MUST(apply({{"mem_limit", 32.0 * mebibyte}}));
@@ -103,7 +103,7 @@ private Q_SLOTS:
         SP_MUST(writeOverridesFile(file, edited.certainValues()));
         service.stop();
         service.start();
-        QVERIFY(SP_MUST(HostPolicy(host).read({})).values == edited.values);
+        QVERIFY(SP_MUST(host->policy().read({})).values == edited.values);
         QVERIFY(SP_MUST(readOverridesFile(file)) == edited.certainValues());
         QVERIFY(!edited.certainValues().contains("runtimes.box.mem_limit"));
     }

@@ -1,4 +1,5 @@
 #include "core/base/disk.h"
+#include "core/fleet/host_permissions.h"
 #include "core/permissions/presets.h"
 #include "tests/core/service/served_fixture.h"
 #include "tests/support/mcp_agent.h"
@@ -21,7 +22,7 @@ class ServedRulesTest : public ServedFixture
         return supervisor.save({host->name(), true}, rules, SP_TRY(supervisor.read({host->name(), true}, {})), {});
     }
 
-    std::vector<Approval> waiting() { return Supervisor::waitingAt(*host, {}).value_or(std::vector<Approval>()); }
+    std::vector<Approval> waiting() { return host->permissions().waiting({}).value_or(std::vector<Approval>()); }
 
     std::string m_sessionToken;
 

@@ -16,7 +16,7 @@ class ServedSessionsTest : public ServedFixture
     {
         for (const SessionInfo &one :
              desk->fleet().host("docker").value()->list({}).value_or(std::vector<SessionInfo>())) {
-            if (one.keptSession == id)
+            if (one.serviceSessionId == id)
                 return one;
         }
         return {};

@@ -191,7 +191,7 @@ private Q_SLOTS:
             });
             QVERIFY2(search({.text = wanted, .limit = INT_MAX}) == fitting, wanted.c_str());
         }
-        const auto database = SP_MUST(Database::open(file(), journal_rows::migrations()));
+        const auto database = SP_MUST(Database::open(file(), journal_rows::schema()));
         QVERIFY(SP_MUST(database->integer("SELECT count(*) FROM trigrams('abc')")) > 0);
     }
 
@@ -206,23 +206,17 @@ private Q_SLOTS:
         QVERIFY(!isOnDisk("本語"));
     }
 
-    void aJournalOfTheFirstVersionGainsItsIndex()
+    void leavesAnUnknownVersionUntouched_data()
     {
-        const auto first = SP_MUST(Database::open(file(), journal_rows::migrations().first(1)));
-        SP_MUST(first->transaction([&]() -> Result<void> {
-            for (int count = 0; count < 2500; ++count)
-                SP_TRY(journal_rows::store(*first, command({}, Phase::Over, 0s, "step-" + std::to_string(count))));
-            return {};
-        }));
-        QCOMPARE(search({.text = "step-2499"}).size(), 1U);
-        SP_MUST(journal().record(command("a", Phase::Running, 0s)));
-        QCOMPARE(SP_MUST(first->integer("SELECT last_id FROM indexed_events")), 2501);
-        QCOMPARE(search({.text = "step-2499"}).size(), 1U);
+        QTest::addColumn<int>("version");
+        QTest::newRow("never released") << 1;
+        QTest::newRow("newer") << 999;
     }
 
-    void leavesANewerFileUntouched()
+    void leavesAnUnknownVersionUntouched()
     {
-        SP_MUST(SP_MUST(Database::open(file(), {}))->run("PRAGMA user_version = 999"));
+        QFETCH(int, version);
+        SP_MUST(SP_MUST(Database::open(file(), {}))->run("PRAGMA user_version = " + std::to_string(version)));
         const std::string before = SP_MUST(readFile(file(), mebibyte));
         SP_REFUSED(Unsupported, journal().record(command("a", Phase::Running, 0s)));
         QVERIFY(SP_MUST(readFile(file(), mebibyte)) == before);

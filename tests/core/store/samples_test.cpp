@@ -85,7 +85,7 @@ private Q_SLOTS:
 
     void whatIsKnownOfAService()
     {
-        const std::vector<PolicyRevision> revisions = SP_MUST(HostPolicy(SP_MUST(fleet().host("prod"))).revisions());
+        const std::vector<PolicyRevision> revisions = SP_MUST(SP_MUST(fleet().host("prod"))->policy().revisions());
         QVERIFY((revisions.at(0).undoing() == PolicyValues{{"max_sessions", 20.0}}));
 
         const HostConfig service = SP_MUST(SavedHosts(home()).load()).at(0);

@@ -45,7 +45,9 @@ private Q_SLOTS:
         const auto saved = [&convert](const std::string &typed) {
             return shellIn("/", "(" + convert.toStdString() + ") <<END\n" + typed + "END\n");
         };
-        const EditableText file = SP_MUST(EditableText::of(SP_MUST(saved(text))));
+        // Without a byte order mark, the encoding must be named.
+        const std::string name = convert.startsWith("iconv") ? convert.section(' ', -1).toStdString() : "";
+        const EditableText file = SP_MUST(EditableText::of(SP_MUST(saved(text)), SP_MUST(TextEncoding::named(name))));
         QCOMPARE(file.text(), text);
         QCOMPARE(SP_MUST(file.toBytes(text + "Voilà\n")), SP_MUST(saved(text + "Voilà\n")));
         if (convert.contains("LATIN1"))
@@ -83,10 +85,10 @@ private Q_SLOTS:
         for (const std::string &make : {"seq 12345"s, "seq -f %0100g 6000"s, "seq 9000 | iconv -t UTF-16"s,
                                         "yes € | head -200000 | tr -d '\\n'"s, "head -c 70000 /dev/zero"s}) {
             const std::string whole = SP_MUST(review.run(make + " | tee file"));
-            FilePage page = SP_MUST(readPageWithLine(*review.session, file, 1, {}));
+            FilePage page = SP_MUST(readPageWithLine(*review.session, file, 1, {}, {}));
             std::string all = page.bytes;
             while (page.next) {
-                QVERIFY(!page.encoding || !contains(page.encoding->decode(page.bytes), "\ufffd"));
+                QVERIFY(!page.encoding || !contains(page.encoding->decode(page.bytes).text, "\ufffd"));
                 page.trail.push_back(*page.next);
                 page = SP_MUST(readPage(*review.session, file, page.encoding, page.trail, {}));
                 all += page.bytes;
@@ -94,7 +96,7 @@ private Q_SLOTS:
             QVERIFY2(page.trail.size() > 1 && all == whole, make.c_str());
         }
         SP_MUST(review.run("seq 12345 >file"));
-        const FilePage page = SP_MUST(readPageWithLine(*review.session, file, 10'001, {}));
+        const FilePage page = SP_MUST(readPageWithLine(*review.session, file, 10'001, {}, {}));
         QCOMPARE(page.trail.back().line, 10'001U);
         QVERIFY(page.bytes.starts_with("10001\n"));
     }

@@ -4,6 +4,7 @@
 #include "views/common/picture.h"
 
 #include <QApplication>
+#include <QComboBox>
 #include <QDirIterator>
 #include <QMimeData>
 #include <QPainter>
@@ -318,6 +319,48 @@ private Q_SLOTS:
                           queue->visualRect(queue->model()->index(0, 1)).center());
         SP_SHOWS(driver.text("transfers"), "Cancelled endless");
         SP_EVENTUALLY(shellIn(folder, "ls -A") == "small\n");
+    }
+
+    void aFileThatIsNotUtf8KeepsItsBytesAndTakesANamedEncoding()
+    {
+        QVERIFY(openFiles("printf 'Jos\\351\\n' >names"));
+        Driver &driver = *m_driver;
+        QVERIFY(driver.clickRow("files", "names"));
+        SP_SHOWS(driver.text("preview"), "Jos\\xe9");
+        SP_SHOWS(driver.text("previewNote"), "not valid UTF-8");
+        const auto addAndSave = [&](const QString &text) {
+            QVERIFY(driver.click("edit"));
+            SP_SHOWS(driver.text("editor"), "Jos");
+            driver.find<QPlainTextEdit>("editor")->moveCursor(QTextCursor::End);
+            driver.find<QPlainTextEdit>("editor")->insertPlainText(text);
+            QVERIFY(driver.click("save"));
+            SP_SHOWS(driver.text("editorFacts"), "Saved");
+            QVERIFY(driver.click("finishEditing"));
+        };
+        addAndSave("and ");
+        QCOMPARE(SP_MUST(m_review->run("cat names")), "Jos\xe9\nand "s);
+
+        const auto choose = [&](const QString &box, const QString &name) {
+            SP_EVENTUALLY(driver.find<QComboBox>(box));
+            QLineEdit *field = driver.find<QComboBox>(box)->lineEdit();
+            field->selectAll();
+            QTest::keyClicks(field, name);
+            QTest::keyClick(field, Qt::Key_Return);
+        };
+        choose("previewEncoding", "klingon");
+        SP_SHOWS(driver.text("previewNote"), "no encoding named “klingon”");
+        choose("previewEncoding", "cp1252");
+        SP_SHOWS(driver.text("preview"), "José");
+        addAndSave("Zoë");
+        QCOMPARE(SP_MUST(m_review->run("cat names")), "Jos\xe9\nand Zo\xeb"s);
+
+        QVERIFY(driver.click("search"));
+        SP_EVENTUALLY(driver.find<QLineEdit>("searchText"));
+        driver.find<QLineEdit>("searchText")->setText("Zoë");
+        QVERIFY(driver.click("startSearch"));
+        SP_SHOWS(driver.text("searchReport"), "names is not valid UTF-8");
+        choose("searchEncoding", "latin1");
+        SP_SHOWS(driver.text("searchReport"), "1 match");
     }
 
     void aMatchOpensAtItsLine()

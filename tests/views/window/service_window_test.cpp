@@ -189,7 +189,7 @@ private Q_SLOTS:
         const std::string id = uniqueName();
         service.open(id);
         const std::vector<SessionInfo> containers = SP_MUST(SP_MUST(desk.fleet().host("docker"))->list({}));
-        const auto container = std::ranges::find(containers, id, &SessionInfo::keptSession);
+        const auto container = std::ranges::find(containers, id, &SessionInfo::serviceSessionId);
         QVERIFY(container != containers.end());
         QCOMPARE(Outsider("docker").fact(container->id, "/HostConfig/Memory"), std::to_string(200 * mebibyte));
 
