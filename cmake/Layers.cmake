@@ -2,6 +2,7 @@
 #
 # Builds the current folder as the static library sandpiper_NAME. Its files may include its own headers and those of
 # the layers it SEES, and nothing else from core/ or views/: configuring fails on an include that crosses the line.
+# The layer in core/backends/engine is named backend_engine, and so on.
 function(sandpiper_layer name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXCLUDE" "SEES;LINKS")
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
@@ -12,7 +13,8 @@ function(sandpiper_layer name)
     foreach(source IN LISTS sources)
         file(STRINGS "${source}" includes REGEX "^#include \"(core|views|app)/")
         foreach(include IN LISTS includes)
-            string(REGEX REPLACE "^#include \"(core/)?([a-z]+)/.*" "\\2" layer "${include}")
+            string(REGEX REPLACE "^#include \"(core/)?(backends/[a-z]+|[a-z]+)/.*" "\\2" layer "${include}")
+            string(REPLACE "backends/" "backend_" layer "${layer}")
             if(NOT layer STREQUAL name AND NOT layer IN_LIST arg_SEES)
                 message(SEND_ERROR "${source}: the layer '${name}' may not see '${layer}' (${include})")
             endif()

@@ -1,11 +1,15 @@
 set(CMAKE_AUTOMOC ON)
 
+# The tests' own code mostly waits, and optimising it would only slow the build down.
+add_library(sandpiper_unoptimised INTERFACE)
+target_compile_options(sandpiper_unoptimised INTERFACE $<$<CONFIG:Release>:-O0>)
+
 # sandpiper_suite(NAME library...) builds the folder NAME into one executable. Each test class in it, named in an
 # SP_REGISTER_TEST line, is one CTest test.
 function(sandpiper_suite name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp ${name}/*.h)
     add_executable(${name}-tests ${sources})
-    target_link_libraries(${name}-tests PRIVATE sandpiper_test_support ${ARGN})
+    target_link_libraries(${name}-tests PRIVATE sandpiper_test_support sandpiper_unoptimised ${ARGN})
     foreach(source IN LISTS sources)
         file(STRINGS "${source}" registrations REGEX "^SP_REGISTER_TEST")
         foreach(registration IN LISTS registrations)
@@ -28,8 +32,9 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cpp support/*.h)
 add_library(sandpiper_test_support STATIC ${support})
 target_include_directories(sandpiper_test_support PUBLIC "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(sandpiper_test_support PUBLIC SANDPIPER_RIG="${CMAKE_CURRENT_SOURCE_DIR}/rig")
-target_link_libraries(sandpiper_test_support PUBLIC Qt6::Test sandpiper_fleet sandpiper_workspace
+target_link_libraries(sandpiper_test_support PUBLIC Qt6::Test sandpiper_monitor sandpiper_review
                       nlohmann_json::nlohmann_json)
+target_link_libraries(sandpiper_test_support PRIVATE sandpiper_unoptimised)
 
 sandpiper_suite(core sandpiper_fuzz_targets sandpiper_service sandpiper_terminal Qt6::WebSockets)
 sandpiper_suite(cli)

@@ -1,5 +1,6 @@
 set(CMAKE_AUTOMOC ON)
-sandpiper_layer(views SEES assurance base model permissions policy store fleet terminal workspace LINKS Qt6::DBus Qt6::Svg)
+sandpiper_layer(views SEES assurance base model permissions policy store gate monitor review terminal workspace
+                LINKS Qt6::DBus Qt6::Svg)
 target_link_libraries(sandpiper_views PUBLIC Qt6::Widgets)
 
 file(GLOB assets CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/resources/icons/*.svg" "${PROJECT_SOURCE_DIR}/resources/*.qss")

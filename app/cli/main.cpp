@@ -1,10 +1,10 @@
-#include "app/cli/console.h"
+#include "app/cli/command_context.h"
 #include "app/cli/output.h"
 #include "app/cli/questions.h"
 #include "app/cli/self_description.h"
 #include "core/base/log.h"
 #include "core/base/path.h"
-#include "core/base/signals.h"
+#include "core/base/system/signals.h"
 
 #include <CLI/CLI.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/fleet/board.h"
+#include "core/monitor/fleet_state.h"
 
 namespace sandpiper::cli {
 

@@ -1,8 +1,8 @@
 #include "app/cli/output.h"
 
-#include "app/cli/console.h"
-#include "core/base/descriptor.h"
-#include "core/base/disk.h"
+#include "app/cli/command_context.h"
+#include "core/base/system/descriptor.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -40,9 +40,9 @@ public:
 private:
     [[nodiscard]] bool isUnfinished() const
     {
-        constexpr size_t longestColour = 64;
+        constexpr size_t maxColourLength = 64;
         if (m_held.starts_with("\x1b["))
-            return m_held.size() < longestColour && m_held.find_first_not_of("0123456789;:", 2) == std::string::npos;
+            return m_held.size() < maxColourLength && m_held.find_first_not_of("0123456789;:", 2) == std::string::npos;
         const auto first = static_cast<unsigned char>(m_held.front());
         const auto last = static_cast<unsigned char>(m_held.back());
         const auto characterLength = static_cast<size_t>(std::countl_one(first));
@@ -117,12 +117,12 @@ ImageProgressSink progressNotes()
 
 void printOmissions(std::string_view heading, const std::vector<Omission> &omissions)
 {
-    constexpr size_t mostNamed = 100;
-    for (const Omission &omission : omissions | std::views::take(mostNamed))
+    constexpr size_t maxNamed = 100;
+    for (const Omission &omission : omissions | std::views::take(maxNamed))
         printNote(fmt::format("{}: {}{}{}", heading, printable(omission.file), omission.file.empty() ? "" : ": ",
                               omission.reason));
-    if (omissions.size() > mostNamed)
-        printNote(fmt::format("{}: {} more.", heading, omissions.size() - mostNamed));
+    if (omissions.size() > maxNamed)
+        printNote(fmt::format("{}: {} more.", heading, omissions.size() - maxNamed));
 }
 
 int reportOmissions(std::string_view remarkHeading, std::string_view lossHeading,

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
 #include "core/model/files.h"
-#include "core/model/images.h"
-#include "core/model/session_info.h"
+#include "core/model/hosts/images.h"
+#include "core/model/sessions/session_info.h"
 #include "core/workspace/omission.h"
 
 namespace sandpiper::cli {

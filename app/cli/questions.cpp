@@ -1,6 +1,6 @@
 #include "app/cli/questions.h"
 
-#include "core/base/descriptor.h"
+#include "core/base/system/descriptor.h"
 #include "core/base/text.h"
 
 #include <fcntl.h>
@@ -62,11 +62,11 @@ Result<std::string> askOn(int terminal, const Question &question, const Call &ca
 
 Result<std::string> readLine(int descriptor, bool isSecret, const Call &call)
 {
-    constexpr size_t longestLine = 8192;
+    constexpr size_t maxLineLength = 8192;
     const LineMode mode(descriptor, !isSecret);
     std::string line;
     char letter = 0;
-    while (line.size() < longestLine && SP_TRY(readSome(descriptor, {&letter, 1}, call)) > 0 && letter != '\n')
+    while (line.size() < maxLineLength && SP_TRY(readSome(descriptor, {&letter, 1}, call)) > 0 && letter != '\n')
         line += letter;
     if (line.empty() && letter != '\n')
         return fail(ErrorKind::Cancelled, "Nothing was entered.");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/question.h"
+#include "core/model/hosts/question.h"
 
 namespace sandpiper::cli {
 

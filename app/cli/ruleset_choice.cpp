@@ -1,9 +1,9 @@
 #include "app/cli/ruleset_choice.h"
 
 #include "core/agent/guard.h"
-#include "core/base/disk.h"
 #include "core/base/path.h"
-#include "core/fleet/supervisor.h"
+#include "core/base/system/disk.h"
+#include "core/gate/permission_manager.h"
 
 #include <CLI/CLI.hpp>
 
@@ -22,19 +22,19 @@ void RulesetChoice::addTo(CLI::App &parser, bool isRequired)
     source->require_option(isRequired ? 1 : 0, 1);
 }
 
-Result<StoredRuleset> RulesetChoice::stored(const Console &console, bool isIsolated) const
+Result<StoredRuleset> RulesetChoice::stored(const CommandContext &context, bool isIsolated) const
 {
-    const RulesetStore store = Supervisor(console.fleet).rulesets();
+    const RulesetStore store = PermissionManager(context.fleet).rulesets();
     StoredRuleset chosen = file.empty()
                                ? SP_TRY(store.named(preset.empty() ? store.usualFor(isIsolated) : preset))
                                : StoredRuleset(file.starts_with('/') ? file : path::join(SP_TRY(realPath(".")), file));
-    SP_TRY(chosen.readRules(console.call));
+    SP_TRY(chosen.readRules(context.call));
     return chosen;
 }
 
 void addAskTimeout(CLI::App &parser, std::string &timeout)
 {
-    timeout = formatAge(Guard::usualPatience);
+    timeout = formatAge(Guard::defaultApprovalTimeout);
     addChecked(parser, "--ask-timeout", timeout, "How long a call waits for approval before it is denied: " + timeout,
                [](const std::string &text) -> Result<void> {
                    const Milliseconds time = SP_TRY(parseDuration(text));

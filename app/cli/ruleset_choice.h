@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/cli/console.h"
+#include "app/cli/command_context.h"
 #include "core/permissions/stored_ruleset.h"
 
 namespace sandpiper::cli {
@@ -15,7 +15,7 @@ struct RulesetChoice
     [[nodiscard]] bool isMade() const { return !preset.empty() || !file.empty(); }
 
     /// With neither, the usual rules for such a session. It has been read once, so that a mistake shows now.
-    [[nodiscard]] Result<StoredRuleset> stored(const Console &console, bool isIsolated = true) const;
+    [[nodiscard]] Result<StoredRuleset> stored(const CommandContext &context, bool isIsolated = true) const;
 };
 
 /// Adds --ask-timeout, which starts as the usual time.

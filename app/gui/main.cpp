@@ -1,6 +1,6 @@
 #include "core/base/log.h"
 #include "core/base/path.h"
-#include "core/base/signals.h"
+#include "core/base/system/signals.h"
 #include "views/common/translations.h"
 #include "views/hosts/questions.h"
 #include "views/shell/main_window.h"

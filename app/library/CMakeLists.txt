@@ -7,7 +7,7 @@ set_target_properties(sandpiper_library PROPERTIES OUTPUT_NAME sandpiper EXPORT_
 target_compile_features(sandpiper_library INTERFACE cxx_std_17)
 target_include_directories(sandpiper_library PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
                            "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_link_libraries(sandpiper_library PRIVATE sandpiper_fleet)
+target_link_libraries(sandpiper_library PRIVATE sandpiper_gate)
 target_link_options(sandpiper_library PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/Sandpiper")

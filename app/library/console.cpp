@@ -1,6 +1,6 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
-#include "core/fleet/fleet.h"
+#include "core/gate/fleet.h"
 
 #include <algorithm>
 #include <sandpiper/sandpiper.h>
@@ -79,8 +79,8 @@ void Console::remove(const std::string &address) const
 Outcome Console::run(const std::string &address, const std::vector<std::string> &argv,
                      std::chrono::seconds timeout) const
 {
-    KeptStart output{mostBytes};
-    KeptStart errors{mostBytes};
+    TruncatingSink output{mostBytes};
+    TruncatingSink errors{mostBytes};
     const CommandOutcome outcome = orThrow(m_parts->session(address)->run({.argv = argv,
                                                                            .timeout = timeout,
                                                                            .output = output.sink(),
@@ -88,7 +88,7 @@ Outcome Console::run(const std::string &address, const std::vector<std::string> 
                                                                            .needsExactOutput = true},
                                                                           {}));
     return {outcome.exitCode, std::move(output.bytes), std::move(errors.bytes),
-            outcome.truncated || output.isCut || errors.isCut};
+            outcome.truncated || output.isTruncated || errors.isTruncated};
 }
 
 std::string Console::readFile(const std::string &address, const std::string &file) const

@@ -1,7 +1,7 @@
 #include "core/agent/agent_place.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 
 #include "core/agent/guard.h"
 #include "core/agent/mounted_files.h"
-#include "core/fleet/fleet.h"
+#include "core/gate/fleet.h"
 
 namespace sandpiper {
 
@@ -15,7 +15,7 @@ public:
     {
         std::shared_ptr<SessionHandle> session;
         std::shared_ptr<MountedFiles> files;
-        Ward ward;
+        GuardContext context;
     };
 
     /// `address` is HOST/SESSION, and each of `mounts` PREFIX=HOST/SESSION. It refuses a place from which the agent

@@ -1,14 +1,14 @@
 #include "core/agent/output_filter.h"
 #include "core/agent/tool_call.h"
 #include "core/base/text.h"
-#include "core/fleet/session_background.h"
+#include "core/gate/session_background.h"
 
 #include <fmt/format.h>
 
 namespace sandpiper::tools {
 namespace {
 
-constexpr size_t mostOutput = 100'000;
+constexpr size_t maxOutput = 100'000;
 
 Result<int> jobNumberIn(const ToolUse &use)
 {
@@ -34,7 +34,7 @@ Result<ToolReply> execute(const ToolUse &use)
     SP_TRY(use.session->allows(Ability::Commands));
     SP_TRY(use.workspace.admitCommand(line));
 
-    KeptStart output{mostOutput};
+    TruncatingSink output{maxOutput};
     const CommandOutcome outcome = SP_TRY(use.session->run({.argv = {"sh", "-c", line},
                                                             .description = line,
                                                             .timeout = limit,
@@ -42,7 +42,7 @@ Result<ToolReply> execute(const ToolUse &use)
                                                             .errorOutput = output.sink()},
                                                            use.call));
     std::string text = withoutDeniedContents(use.workspace, output.bytes)
-                       + (output.isCut || outcome.truncated ? "\n\n... (output truncated)" : "");
+                       + (output.isTruncated || outcome.truncated ? "\n\n... (output truncated)" : "");
     if (!outcome.exitCode && !outcome.endedForOutput)
         text +=
             fmt::format("\n(It was ended after {} s{})", limit.count(), outcome.mayStillRun ? ", but may run on" : "");
@@ -69,17 +69,17 @@ Result<ToolReply> readJob(const ToolUse &use)
     const int number = SP_TRY(jobNumberIn(use));
     SP_TRY(use.workspace.loadRules());
     const std::uint64_t offset = use.memory.outputRead(number);
-    KeptStart output{mostOutput};
+    TruncatingSink output{maxOutput};
     const BackgroundJob job = SP_TRY(use.session->background().read(number, offset, output.sink(), use.call));
     use.memory.setOutputRead(number, offset + output.bytes.size());
 
     std::string text =
         stateOfJob(job) + "\n"
         + (output.bytes.empty() ? "(no new output)" : withoutDeniedContents(use.workspace, output.bytes));
-    if (output.isCut)
+    if (output.isTruncated)
         text += "\n\n... (there is more: call again)";
-    else if (job.isCut)
-        text += "\n\n... (only the first " + formatSize(Background::mostOutput) + " of its output are kept)";
+    else if (job.isTruncated)
+        text += "\n\n... (only the first " + formatSize(Background::maxOutput) + " of its output are kept)";
     return ToolReply{text};
 }
 

@@ -1,7 +1,7 @@
 #include "core/agent/file_text.h"
 
+#include "core/base/formats/text_encoding.h"
 #include "core/base/text.h"
-#include "core/base/text_encoding.h"
 #include "core/base/unicode.h"
 #include "core/workspace/pdf_document.h"
 
@@ -144,9 +144,9 @@ Result<size_t> replaceText(std::string &text, std::string old, std::string with,
     if (count > 1 && !replacesAll)
         return fail(ErrorKind::Invalid, fmt::format("old_string was found {} times.", count), {},
                     "Include more of what is around it, or set replace_all.");
-    constexpr size_t largestEdited = 64 * mebibyte;
-    if (count * with.size() > largestEdited)
-        return fail(ErrorKind::TooLarge, "That would add more than " + formatSize(largestEdited) + " to the file.");
+    constexpr size_t maxEditedSize = 64 * mebibyte;
+    if (count * with.size() > maxEditedSize)
+        return fail(ErrorKind::TooLarge, "That would add more than " + formatSize(maxEditedSize) + " to the file.");
     text = isExact ? replacedAll(std::move(text), old, with) : replacedAsShown(text, shown, old, with);
     return count;
 }

@@ -3,7 +3,7 @@
 #include "core/base/call.h"
 #include "core/base/units.h"
 
-#include "core/base/text_encoding.h"
+#include "core/base/formats/text_encoding.h"
 #include <optional>
 #include <vector>
 

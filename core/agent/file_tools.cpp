@@ -8,15 +8,15 @@
 namespace sandpiper::tools {
 namespace {
 
-constexpr size_t largestText = 8 * mebibyte;
-constexpr size_t largestPicture = 50'000'000;
-constexpr size_t longestReading = 200'000;
-constexpr size_t mostListed = 1000;
-constexpr size_t mostGlobbed = 100;
-constexpr size_t mostGrepped = 50;
-constexpr size_t widestGrepped = 100;
-constexpr size_t mostCounted = 100'000;
-constexpr Milliseconds longestSearch = 1min;
+constexpr size_t maxTextSize = 8 * mebibyte;
+constexpr size_t maxPictureSize = 50'000'000;
+constexpr size_t maxReadingLength = 200'000;
+constexpr size_t maxListed = 1000;
+constexpr size_t maxGlobbed = 100;
+constexpr size_t maxGrepped = 50;
+constexpr size_t maxGrepLineLength = 100;
+constexpr size_t maxCounted = 100'000;
+constexpr Milliseconds maxSearchTime = 1min;
 
 std::string imageTypeOf(std::string_view bytes)
 {
@@ -29,13 +29,13 @@ std::string imageTypeOf(std::string_view bytes)
     return bytes.starts_with("RIFF") && bytes.find("WEBP") == 8 ? "image/webp" : "";
 }
 
-/// A heading, then the first `most` rows indented.
-std::string listed(std::string heading, const std::vector<std::string> &rows, size_t most)
+/// A heading, then the first `maximum` rows indented.
+std::string listed(std::string heading, const std::vector<std::string> &rows, size_t maximum)
 {
-    for (size_t place = 0; place < std::min(rows.size(), most); ++place)
+    for (size_t place = 0; place < std::min(rows.size(), maximum); ++place)
         heading += "\n  " + rows[place];
-    if (rows.size() > most)
-        heading += fmt::format("\n  ... and {} more", rows.size() - most);
+    if (rows.size() > maximum)
+        heading += fmt::format("\n  ... and {} more", rows.size() - maximum);
     return heading;
 }
 
@@ -52,13 +52,13 @@ Result<TextEncoding> encodingAskedIn(const ToolUse &use)
 
 std::string gapsIn(const FileSearchReport &report)
 {
-    constexpr size_t mostNamed = 5;
+    constexpr size_t maxNamed = 5;
     std::vector<std::string> rows;
     rows.reserve(report.notSearched.size());
     for (const Omission &omission : report.notSearched)
         rows.push_back(printable(omission.file) + ": " + omission.reason);
-    return (report.isCut ? "\nThe search stopped there; narrow it." : "")
-           + (rows.empty() ? "" : listed("\nNot searched, unless you give it as the path:", rows, mostNamed));
+    return (report.isTruncated ? "\nThe search stopped there; narrow it." : "")
+           + (rows.empty() ? "" : listed("\nNot searched, unless you give it as the path:", rows, maxNamed));
 }
 
 Result<ToolReply> pageOf(const std::string &text, JsonView arguments)
@@ -76,13 +76,13 @@ Result<ToolReply> pageOf(const std::string &text, JsonView arguments)
     size_t next = offset;
     for (; next < lines.size() && next - offset < limit; ++next) {
         std::string_view line = lines[next];
-        if (next > offset && page.size() + line.size() > longestReading)
+        if (next > offset && page.size() + line.size() > maxReadingLength)
             break;
         page += next > offset ? "\n" : "";
         page += arguments["hashes"].isTrue() ? fmt::format("{}:{}|", next + 1, lineHash(line))
                                              : fmt::format("{:6}\t", next + 1);
         line.remove_suffix(line.ends_with('\r') ? 1 : 0);
-        const std::string_view kept = firstCharacters(line, longestReading);
+        const std::string_view kept = firstCharacters(line, maxReadingLength);
         page.append(kept).append(kept.size() < line.size() ? " ... (line cut)" : "");
     }
     if (next < lines.size())
@@ -101,7 +101,7 @@ Result<ToolReply> editText(const ToolUse &use, bool mustBeFresh, const std::stri
     std::string former;
     bool isFresh = false;
     const Result<void> edited =
-        use.workspace.edit(typed, preview, largestText, [&](const std::string &bytes) -> Result<std::string> {
+        use.workspace.edit(typed, preview, maxTextSize, [&](const std::string &bytes) -> Result<std::string> {
             isFresh = !use.memory.hasChanged(file, bytes);
             if (mustBeFresh && !isFresh)
                 return fail(ErrorKind::Conflict, printable(typed) + " has changed since you last read it.", {},
@@ -140,7 +140,7 @@ Result<ToolReply> list(const ToolUse &use)
     }
     if (rows.empty() && !listing.truncated)
         return ToolReply{printable(typed) + " is empty."};
-    return ToolReply{listed("Contents of " + printable(typed) + ":", rows, mostListed)
+    return ToolReply{listed("Contents of " + printable(typed) + ":", rows, maxListed)
                      + (listing.truncated ? "\nThere are more than could be listed." : "")};
 }
 
@@ -148,11 +148,11 @@ Result<ToolReply> read(const ToolUse &use)
 {
     const std::string typed = use.arguments["path"].text();
     const TextEncoding encoding = SP_TRY(encodingAskedIn(use));
-    std::string bytes = SP_TRY(use.workspace.read(typed, largestPicture));
+    std::string bytes = SP_TRY(use.workspace.read(typed, maxPictureSize));
     if (const std::string type = imageTypeOf(bytes); !type.empty())
         return ToolReply{.image = std::move(bytes), .imageType = type};
-    if (bytes.size() > largestText && !bytes.starts_with("%PDF-"))
-        return fail(ErrorKind::TooLarge, printable(typed) + " is larger than " + formatSize(largestText) + ".", {},
+    if (bytes.size() > maxTextSize && !bytes.starts_with("%PDF-"))
+        return fail(ErrorKind::TooLarge, printable(typed) + " is larger than " + formatSize(maxTextSize) + ".", {},
                     "Use grep, or a command that prints part of it.");
     use.memory.noteSeen(use.workspace.whole(typed), bytes);
     const DecodedText decoded = SP_TRY(readableTextOf(bytes, encoding, use.call));
@@ -212,7 +212,7 @@ Result<ToolReply> glob(const ToolUse &use)
         below = pattern.substr(fixed);
     }
     const GuardedWorkspace::Found found =
-        SP_TRY(use.workspace.search(root, {.glob = below, .mostMatches = mostCounted}, false, longestSearch));
+        SP_TRY(use.workspace.search(root, {.glob = below, .maxMatches = maxCounted}, false, maxSearchTime));
     std::vector<std::string> rows;
     rows.reserve(found.matches.size());
     for (const FileMatch &match : found.matches)
@@ -220,7 +220,7 @@ Result<ToolReply> glob(const ToolUse &use)
     const std::string heading = rows.empty()
                                     ? fmt::format("No files match '{}'.", printable(pattern))
                                     : fmt::format("Found {} file(s) matching '{}':", rows.size(), printable(pattern));
-    return ToolReply{listed(heading, rows, mostGlobbed) + gapsIn(found.report)};
+    return ToolReply{listed(heading, rows, maxGlobbed) + gapsIn(found.report)};
 }
 
 Result<ToolReply> grep(const ToolUse &use)
@@ -231,10 +231,10 @@ Result<ToolReply> grep(const ToolUse &use)
     const FileQuery query{.glob = use.arguments["glob_pattern"].text(),
                           .text = pattern,
                           .isPattern = true,
-                          .mostMatches = mostCounted,
+                          .maxMatches = maxCounted,
                           .encoding = encoding};
     const GuardedWorkspace::Found found = SP_TRY(use.workspace.search(
-        use.arguments["path"].text(), query, use.arguments["ignore_hidden"].isTrue(), longestSearch));
+        use.arguments["path"].text(), query, use.arguments["ignore_hidden"].isTrue(), maxSearchTime));
     const std::string note = found.report.encodingNote(encoding);
     const std::string gaps =
         gapsIn(found.report) + (note.empty() ? "" : "\n" + note + " Give the right encoding to search for them.");
@@ -247,12 +247,12 @@ Result<ToolReply> grep(const ToolUse &use)
     for (const FileMatch &match : found.matches) {
         const std::string file = shownPath(use, match.file);
         if (mode == "content")
-            rows.push_back(fmt::format("{}:{}: {}", file, match.line, firstCharacters(match.text, widestGrepped)));
+            rows.push_back(fmt::format("{}:{}: {}", file, match.line, firstCharacters(match.text, maxGrepLineLength)));
         else if (rows.empty() || rows.back() != file)
             rows.push_back(file);
     }
     const char *heading = mode == "content" ? "Matches for" : "Files containing";
-    return ToolReply{listed(fmt::format("{} '{}':", heading, printable(pattern)), rows, mostGrepped) + gaps};
+    return ToolReply{listed(fmt::format("{} '{}':", heading, printable(pattern)), rows, maxGrepped) + gaps};
 }
 
 } // namespace sandpiper::tools

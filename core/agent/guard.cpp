@@ -9,36 +9,37 @@ namespace sandpiper {
 namespace {
 
 /// So that an operator can read all of it, and it fits the request's file.
-constexpr size_t longestAskedAbout = 64 * kibibyte;
+constexpr size_t maxAskedAboutLength = 64 * kibibyte;
 
-std::string wordsOf(const Guard::Case &matter)
+std::string wordsOf(const Guard::Request &request)
 {
-    return fmt::format("{} {}", nameOf(matter.operation), matter.target);
+    return fmt::format("{} {}", nameOf(request.operation), request.target);
 }
 
-std::string recordOf(const ApprovalReply &reply, const Guard::Case &matter)
+std::string recordOf(const ApprovalReply &reply, const Guard::Request &request)
 {
     switch (reply.answer) {
     case Answer::Always:
-        return "Always allow: " + wordsOf(matter);
+        return "Always allow: " + wordsOf(request);
     case Answer::Edits:
-        return fmt::format("Allow all edits in {}: {}", matter.workspace, wordsOf(matter));
+        return fmt::format("Allow all edits in {}: {}", request.workspace, wordsOf(request));
     case Answer::Prefix:
-        return fmt::format("Allow commands that start with {}: {}", reply.text, wordsOf(matter));
+        return fmt::format("Allow commands that start with {}: {}", reply.text, wordsOf(request));
     case Answer::Deny:
-        return "Deny: " + wordsOf(matter);
+        return "Deny: " + wordsOf(request);
     case Answer::Once:
         break;
     }
-    return "Allow once: " + wordsOf(matter);
+    return "Allow once: " + wordsOf(request);
 }
 
 } // namespace
 
-Guard::Guard(StoredRuleset rules, ApprovalBox approvals, Milliseconds patience, std::function<void()> waitingChanged)
+Guard::Guard(StoredRuleset rules, ApprovalBox approvals, Milliseconds approvalTimeout,
+             std::function<void()> waitingChanged)
     : m_rules(std::move(rules))
     , m_approvals(std::move(approvals))
-    , m_patience(patience)
+    , m_approvalTimeout(approvalTimeout)
     , m_waitingChanged(waitingChanged ? std::move(waitingChanged) : [] {})
 {}
 
@@ -58,41 +59,41 @@ std::vector<Grant> Guard::grantsFor(const SessionInfo &session) const
     return m_approvals.grantStore().of(Grantee::of(session)).value_or(std::vector<Grant>());
 }
 
-Result<void> Guard::settle(const Case &matter, const Ward &ward, const Call &call) const
+Result<void> Guard::settle(const Request &request, const GuardContext &context, const Call &call) const
 {
-    ActivityEvent entry = activityOf(ward.session, ActivityKind::Decision, Actor::Agent, wordsOf(matter));
+    ActivityEvent entry = activityOf(context.session, ActivityKind::Decision, Actor::Agent, wordsOf(request));
     Result<void> outcome;
-    if (matter.decision.action == Permission::Deny)
-        outcome = refusal(ErrorReason::Refused, "by " + matter.decision.reason);
-    if (matter.decision.action == Permission::Ask) {
-        outcome = ask(matter, ward, call);
+    if (request.decision.action == Permission::Deny)
+        outcome = refusal(ErrorReason::Refused, "by " + request.decision.reason);
+    if (request.decision.action == Permission::Ask) {
+        outcome = ask(request, context, call);
         entry.duration = now() - entry.at;
     }
     if (!outcome)
         entry.problem = isRefusal(outcome.error()) ? outcome.error().message : "withdrawn";
-    ward.record(entry);
+    context.record(entry);
     return outcome;
 }
 
-Result<void> Guard::ask(const Case &matter, const Ward &ward, const Call &call) const
+Result<void> Guard::ask(const Request &request, const GuardContext &context, const Call &call) const
 {
-    if (matter.target.size() > longestAskedAbout)
+    if (request.target.size() > maxAskedAboutLength)
         return refusal(ErrorReason::NotApproved, "because it needs approval, and is longer than the "
-                                                     + formatSize(longestAskedAbout)
+                                                     + formatSize(maxAskedAboutLength)
                                                      + " that a person is asked to read");
     const Timestamp asked = now();
-    const Approval approval{.host = ward.session.host,
-                            .session = ward.session.name,
-                            .operation = std::string(nameOf(matter.operation)),
-                            .target = matter.target,
-                            .reason = matter.decision.reason + matter.aside,
+    const Approval approval{.host = context.session.host,
+                            .session = context.session.name,
+                            .operation = std::string(nameOf(request.operation)),
+                            .target = request.target,
+                            .reason = request.decision.reason + request.aside,
                             .askedAt = asked,
-                            .expiresAt = asked + m_patience,
-                            .preview = matter.preview,
-                            .workspace = matter.workspace,
-                            .prefix = matter.prefix};
+                            .expiresAt = asked + m_approvalTimeout,
+                            .preview = request.preview,
+                            .workspace = request.workspace,
+                            .prefix = request.prefix};
     const Result<std::optional<ApprovalReply>> answer = approvals().ask(
-        {approval, Grantee::of(ward.session), matter.alwaysAllows, matter.rule}, m_waitingChanged, call);
+        {approval, Grantee::of(context.session), request.alwaysAllows, request.rule}, m_waitingChanged, call);
     m_waitingChanged();
     SP_TRY(call.check());
     if (!answer)
@@ -100,11 +101,11 @@ Result<void> Guard::ask(const Case &matter, const Ward &ward, const Call &call) 
     if (!*answer)
         return refusal(
             ErrorReason::NotApproved,
-            "because nobody approved it within " + formatDuration(m_patience)
+            "because nobody approved it within " + formatDuration(m_approvalTimeout)
                 + ". Nobody has refused it either, so it can be tried again when someone is there to answer");
 
     const ApprovalReply &reply = **answer;
-    ward.record(activityOf(ward.session, ActivityKind::Action, Actor::Operator, recordOf(reply, matter)));
+    context.record(activityOf(context.session, ActivityKind::Action, Actor::Operator, recordOf(reply, request)));
     if (reply.answer != Answer::Deny)
         return {};
     return refusal(ErrorReason::Refused,

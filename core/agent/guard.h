@@ -10,7 +10,7 @@
 namespace sandpiper {
 
 /// Whose calls are decided, and who is to hear of it.
-struct Ward
+struct GuardContext
 {
     SessionInfo session;
     std::function<void(const ActivityEvent &)> record;
@@ -21,9 +21,9 @@ struct Ward
 class Guard
 {
 public:
-    static constexpr Milliseconds usualPatience = 2min;
+    static constexpr Milliseconds defaultApprovalTimeout = 2min;
 
-    struct Case
+    struct Request
     {
         ToolOperation operation = ToolOperation::Read;
         std::string target;
@@ -37,11 +37,12 @@ public:
     };
 
     /// `waitingChanged` is called when a request has come or gone.
-    Guard(StoredRuleset rules, ApprovalBox approvals, Milliseconds patience, std::function<void()> waitingChanged = {});
+    Guard(StoredRuleset rules, ApprovalBox approvals, Milliseconds approvalTimeout,
+          std::function<void()> waitingChanged = {});
 
     [[nodiscard]] StoredRuleset rules() const { return m_rules; }
     [[nodiscard]] ApprovalBox approvals() const { return m_approvals; }
-    [[nodiscard]] Milliseconds patience() const { return m_patience; }
+    [[nodiscard]] Milliseconds approvalTimeout() const { return m_approvalTimeout; }
 
     /// The rules as they are now. While they cannot be read, that is a refusal.
     [[nodiscard]] Result<std::shared_ptr<const RuleJudge>> judge();
@@ -49,14 +50,14 @@ public:
     /// What people have allowed for a session. While that cannot be read, they are asked again.
     [[nodiscard]] std::vector<Grant> grantsFor(const SessionInfo &session) const;
 
-    [[nodiscard]] Result<void> settle(const Case &matter, const Ward &ward, const Call &call) const;
+    [[nodiscard]] Result<void> settle(const Request &request, const GuardContext &context, const Call &call) const;
 
 private:
-    [[nodiscard]] Result<void> ask(const Case &matter, const Ward &ward, const Call &call) const;
+    [[nodiscard]] Result<void> ask(const Request &request, const GuardContext &context, const Call &call) const;
 
     StoredRuleset m_rules;
     ApprovalBox m_approvals;
-    Milliseconds m_patience;
+    Milliseconds m_approvalTimeout;
     std::function<void()> m_waitingChanged;
 
     std::mutex m_mutex;

@@ -1,8 +1,8 @@
 #include "core/agent/guarded_workspace.h"
 
 #include "core/agent/file_names.h"
-#include "core/base/credential_files.h"
 #include "core/base/path.h"
+#include "core/base/secrets/credential_files.h"
 #include "core/base/text.h"
 #include "core/permissions/command_paths.h"
 #include "core/permissions/grants.h"
@@ -21,8 +21,8 @@ int strictnessOf(const Decision &decision)
 
 std::string startOfPreview(std::string_view bytes)
 {
-    constexpr size_t longestPreview = 8 * kibibyte;
-    const std::string start(firstBytes(bytes, longestPreview));
+    constexpr size_t maxPreviewLength = 8 * kibibyte;
+    const std::string start(firstBytes(bytes, maxPreviewLength));
     return start + (start.size() == bytes.size() ? "" : "\n(and " + formatSize(bytes.size() - start.size()) + " more)");
 }
 
@@ -35,10 +35,10 @@ Result<void> checkTypedPath(const std::string &typed)
 
 } // namespace
 
-GuardedWorkspace::GuardedWorkspace(Files &files, Guard *guard, Ward ward, Call call)
+GuardedWorkspace::GuardedWorkspace(Files &files, Guard *guard, GuardContext context, Call call)
     : m_files(files)
     , m_guard(guard)
-    , m_ward(std::move(ward))
+    , m_context(std::move(context))
     , m_call(std::move(call))
 {}
 
@@ -63,7 +63,7 @@ Result<void> GuardedWorkspace::loadRules()
     if (!m_guard)
         return {};
     m_judge = SP_TRY(m_guard->judge());
-    m_grants = m_guard->grantsFor(m_ward.session);
+    m_grants = m_guard->grantsFor(m_context.session);
     return {};
 }
 
@@ -72,12 +72,12 @@ Decision GuardedWorkspace::decide(ToolOperation operation, const std::string &ty
     return withGrants(decidePath(*m_judge, operation, typed, workDir()), m_grants, *m_judge, operation, whole(typed));
 }
 
-Result<Guard::Case> GuardedWorkspace::considerPath(ToolOperation operation, const std::string &typed,
-                                                   const std::string &real)
+Result<Guard::Request> GuardedWorkspace::considerPath(ToolOperation operation, const std::string &typed,
+                                                      const std::string &real)
 {
     SP_TRY(loadRules());
-    Guard::Case matter{operation, whole(typed), {Permission::Allow}};
-    const bool isLinked = real != matter.target;
+    Guard::Request request{operation, whole(typed), {Permission::Allow}};
+    const bool isLinked = real != request.target;
     for (const std::string &file : isLinked ? std::vector{typed, real} : std::vector{typed}) {
         Decision decision = decide(operation, file);
         // Whether an edit succeeds tells what is in the file.
@@ -87,19 +87,19 @@ Result<Guard::Case> GuardedWorkspace::considerPath(ToolOperation operation, cons
                 decision = {Permission::Deny, "the rules for read: " + reading.reason};
         }
         if (decision.action == Permission::Ask)
-            matter.alwaysAllows.push_back(whole(file));
-        if (strictnessOf(decision) > strictnessOf(matter.decision))
-            matter.decision = decision;
+            request.alwaysAllows.push_back(whole(file));
+        if (strictnessOf(decision) > strictnessOf(request.decision))
+            request.decision = decision;
     }
-    if (matter.decision.action == Permission::Ask)
-        matter.rule = patternBehind(matter.decision, *m_judge, operation);
-    if (isEditInWorkspace(operation, matter.target, workDir()) && isEditInWorkspace(operation, real, workDir()))
-        matter.workspace = workDir();
+    if (request.decision.action == Permission::Ask)
+        request.rule = patternBehind(request.decision, *m_judge, operation);
+    if (isEditInWorkspace(operation, request.target, workDir()) && isEditInWorkspace(operation, real, workDir()))
+        request.workspace = workDir();
     if (isLinked)
-        matter.aside = ". It leads to " + printable(real);
-    if (isLinked && matter.decision.action == Permission::Deny)
-        matter.decision.reason += matter.aside;
-    return matter;
+        request.aside = ". It leads to " + printable(real);
+    if (isLinked && request.decision.action == Permission::Deny)
+        request.decision.reason += request.aside;
+    return request;
 }
 
 Result<std::string> GuardedWorkspace::admit(ToolOperation operation, const std::string &typed, std::string_view preview)
@@ -108,21 +108,21 @@ Result<std::string> GuardedWorkspace::admit(ToolOperation operation, const std::
     if (!m_guard)
         return stored(typed);
     std::string real = SP_TRY(followed(typed));
-    Guard::Case matter = SP_TRY(considerPath(operation, typed, real));
-    matter.preview = startOfPreview(preview);
-    if (matter.decision.action == Permission::Ask && !m_mayAsk)
-        matter.decision = {Permission::Deny, matter.decision.reason + ", which needs approval"};
-    SP_TRY(m_guard->settle(matter, m_ward, m_call));
-    m_wasApproved = matter.decision.action == Permission::Ask;
+    Guard::Request request = SP_TRY(considerPath(operation, typed, real));
+    request.preview = startOfPreview(preview);
+    if (request.decision.action == Permission::Ask && !m_mayAsk)
+        request.decision = {Permission::Deny, request.decision.reason + ", which needs approval"};
+    SP_TRY(m_guard->settle(request, m_context, m_call));
+    m_wasApproved = request.decision.action == Permission::Ask;
     if (!m_wasApproved)
         return real;
 
     // Links and rules can both change while a person is asked.
-    Guard::Case again = SP_TRY(considerPath(operation, typed, real));
+    Guard::Request again = SP_TRY(considerPath(operation, typed, real));
     if (SP_TRY(followed(typed)) != real)
         again.decision = {Permission::Deny, "a link that was changed while the call waited"};
     if (again.decision.action == Permission::Deny)
-        SP_TRY(m_guard->settle(again, m_ward, m_call));
+        SP_TRY(m_guard->settle(again, m_context, m_call));
     return real;
 }
 
@@ -131,8 +131,8 @@ Result<void> GuardedWorkspace::admitGlance(const std::string &typed)
     SP_TRY(checkTypedPath(typed));
     if (!m_guard)
         return {};
-    const Guard::Case matter = SP_TRY(considerPath(ToolOperation::List, typed, SP_TRY(followed(typed))));
-    return matter.decision.action == Permission::Deny ? m_guard->settle(matter, m_ward, m_call) : Result<void>();
+    const Guard::Request request = SP_TRY(considerPath(ToolOperation::List, typed, SP_TRY(followed(typed))));
+    return request.decision.action == Permission::Deny ? m_guard->settle(request, m_context, m_call) : Result<void>();
 }
 
 Result<void> GuardedWorkspace::admitRemoval(const std::string &typed)
@@ -143,7 +143,7 @@ Result<void> GuardedWorkspace::admitRemoval(const std::string &typed)
     if (!m_guard || SP_TRY(followed(typed)) != top
         || m_files.stat(top, m_call).value_or(FileEntry()).type != FileType::Folder)
         return {};
-    std::optional<Guard::Case> question;
+    std::optional<Guard::Request> question;
     const auto check = [&](const std::string &below, const FileEntry &, const TreeVisitor::Reader &) -> Result<void> {
         const std::string file = path::join(top, below);
         const Decision decision = decide(ToolOperation::Write, file);
@@ -151,23 +151,23 @@ Result<void> GuardedWorkspace::admitRemoval(const std::string &typed)
             question = {ToolOperation::Write, top, decision, {file}, ". It holds " + printable(file), preview};
         if (decision.action != Permission::Deny)
             return {};
-        return m_guard->settle({ToolOperation::Write, file, decision}, m_ward, m_call);
+        return m_guard->settle({ToolOperation::Write, file, decision}, m_context, m_call);
     };
     SP_TRY(m_files.walk(top, {check}, m_call));
-    return question && !m_wasApproved ? m_guard->settle(*question, m_ward, m_call) : Result<void>();
+    return question && !m_wasApproved ? m_guard->settle(*question, m_context, m_call) : Result<void>();
 }
 
-Result<Guard::Case> GuardedWorkspace::considerCommand(const std::string &line)
+Result<Guard::Request> GuardedWorkspace::considerCommand(const std::string &line)
 {
     constexpr ToolOperation execute = ToolOperation::Execute;
     SP_TRY(loadRules());
     const Decision byRules = decideCall(*m_judge, execute, line, workDir());
-    Guard::Case matter{execute, line, withGrants(byRules, m_grants, *m_judge, execute, line), {line}};
-    if (matter.decision.action == Permission::Deny)
-        return matter;
-    if (matter.decision.action == Permission::Ask) {
-        matter.rule = patternBehind(matter.decision, *m_judge, execute);
-        matter.prefix = suggestedPrefix(*m_judge, line);
+    Guard::Request request{execute, line, withGrants(byRules, m_grants, *m_judge, execute, line), {line}};
+    if (request.decision.action == Permission::Deny)
+        return request;
+    if (request.decision.action == Permission::Ask) {
+        request.rule = patternBehind(request.decision, *m_judge, execute);
+        request.prefix = suggestedPrefix(*m_judge, line);
     }
 
     // The rest depends on what is in the workspace.
@@ -187,8 +187,8 @@ Result<Guard::Case> GuardedWorkspace::considerCommand(const std::string &line)
         if (led[place] != named[place])
             reached.insert(led[place]);
     }
-    matter.decision = denialOfPaths(*m_judge, reached, workDir()).value_or(matter.decision);
-    return matter;
+    request.decision = denialOfPaths(*m_judge, reached, workDir()).value_or(request.decision);
+    return request;
 }
 
 Result<void> GuardedWorkspace::admitCommand(const std::string &line, std::string_view preview)
@@ -197,13 +197,13 @@ Result<void> GuardedWorkspace::admitCommand(const std::string &line, std::string
         return fail(ErrorKind::Invalid, "A command has no NUL.");
     if (!m_guard)
         return {};
-    Guard::Case matter = SP_TRY(considerCommand(line));
-    matter.preview = startOfPreview(preview);
-    SP_TRY(m_guard->settle(matter, m_ward, m_call));
-    if (matter.decision.action != Permission::Ask)
+    Guard::Request request = SP_TRY(considerCommand(line));
+    request.preview = startOfPreview(preview);
+    SP_TRY(m_guard->settle(request, m_context, m_call));
+    if (request.decision.action != Permission::Ask)
         return {};
-    const Guard::Case again = SP_TRY(considerCommand(line));
-    return again.decision.action == Permission::Deny ? m_guard->settle(again, m_ward, m_call) : Result<void>();
+    const Guard::Request again = SP_TRY(considerCommand(line));
+    return again.decision.action == Permission::Deny ? m_guard->settle(again, m_context, m_call) : Result<void>();
 }
 
 bool GuardedWorkspace::hides(ToolOperation operation, const std::string &file) const
@@ -249,7 +249,7 @@ Result<void> GuardedWorkspace::edit(const std::string &typed, std::string_view p
     const std::string file = SP_TRY(admit(ToolOperation::Edit, typed, preview));
     // Agents edit one file in parallel calls, of which the later would undo the earlier.
     static std::array<std::timed_mutex, 64> turns;
-    const size_t turn = std::hash<std::string>()(m_ward.session.id + file) % turns.size();
+    const size_t turn = std::hash<std::string>()(m_context.session.id + file) % turns.size();
     const auto lock = SP_TRY(lockWithin(turns[turn], m_call));
     const std::string before = SP_TRY(readWholeFile(m_files, file, limit, m_call));
     return m_files.write(file, Content::of(SP_TRY(rewrite(before))), m_call);
@@ -288,7 +288,7 @@ Result<void> GuardedWorkspace::admitReadingByGrep(const std::string &typed, cons
 }
 
 Result<GuardedWorkspace::Found> GuardedWorkspace::search(const std::string &typed, FileQuery query, bool skipsHidden,
-                                                         std::optional<Milliseconds> longest)
+                                                         std::optional<Milliseconds> maxDuration)
 {
     const ToolOperation operation = query.text.empty() ? ToolOperation::Glob : ToolOperation::Grep;
     const std::string root = SP_TRY(admit(operation, typed));
@@ -335,8 +335,8 @@ Result<GuardedWorkspace::Found> GuardedWorkspace::search(const std::string &type
         return {};
     };
     const Result<FileSearchReport> report =
-        searchFiles(m_files, root, query, take, longest ? m_call.within(*longest) : m_call);
-    const bool ranOutOfTime = longest && failedWith(report, ErrorKind::TimedOut);
+        searchFiles(m_files, root, query, take, maxDuration ? m_call.within(*maxDuration) : m_call);
+    const bool ranOutOfTime = maxDuration && failedWith(report, ErrorKind::TimedOut);
     found.report = ranOutOfTime ? FileSearchReport{found.matches.size(), true} : SP_TRY(report);
     for (const std::string &below : withheld)
         found.report.notSearched.push_back({below, "Reading it needs approval."});
@@ -352,7 +352,7 @@ Result<void> makeFolders(Files &files, const std::string &folder, const Call &ca
         return present->type == FileType::Folder ? Result<void>() : notAFolder(folder);
     if (!failedWith(present, ErrorKind::NotFound) || folder == "/")
         return Failure(present.error());
-    if (std::cmp_greater(std::ranges::count(folder, '/'), deepestFolder))
+    if (std::cmp_greater(std::ranges::count(folder, '/'), maxFolderDepth))
         return tooDeep();
     SP_TRY(makeFolders(files, path::parent(folder), call));
     // Another call may be making it too.

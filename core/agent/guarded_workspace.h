@@ -11,9 +11,9 @@ class GuardedWorkspace
 {
 public:
     /// With no guard everything is allowed, and nothing is put on record.
-    GuardedWorkspace(Files &files, Guard *guard, Ward ward, Call call);
+    GuardedWorkspace(Files &files, Guard *guard, GuardContext context, Call call);
 
-    [[nodiscard]] const std::string &workDir() const { return m_ward.session.workDir; }
+    [[nodiscard]] const std::string &workDir() const { return m_context.session.workDir; }
     [[nodiscard]] const Call &call() const { return m_call; }
     [[nodiscard]] std::string whole(const std::string &typed) const;
 
@@ -67,15 +67,15 @@ public:
         FileSearchReport report;
     };
 
-    /// A glob if the query has no text, and otherwise a grep. Only regular files match. After `longest`, what has
+    /// A glob if the query has no text, and otherwise a grep. Only regular files match. After `maxDuration`, what has
     /// been found is given as cut.
     [[nodiscard]] Result<Found> search(const std::string &typed, FileQuery query, bool skipsHidden,
-                                       std::optional<Milliseconds> longest = {});
+                                       std::optional<Milliseconds> maxDuration = {});
 
 private:
-    [[nodiscard]] Result<Guard::Case> considerPath(ToolOperation operation, const std::string &typed,
-                                                   const std::string &real);
-    [[nodiscard]] Result<Guard::Case> considerCommand(const std::string &line);
+    [[nodiscard]] Result<Guard::Request> considerPath(ToolOperation operation, const std::string &typed,
+                                                      const std::string &real);
+    [[nodiscard]] Result<Guard::Request> considerCommand(const std::string &line);
     [[nodiscard]] Result<void> admitReadingByGrep(const std::string &typed, const std::string &real);
     [[nodiscard]] Decision decide(ToolOperation operation, const std::string &typed) const;
     [[nodiscard]] Result<std::string> stored(const std::string &typed);
@@ -83,7 +83,7 @@ private:
 
     Files &m_files;
     Guard *m_guard;
-    Ward m_ward;
+    GuardContext m_context;
     Call m_call;
     bool m_mayAsk = true;
     bool m_findsLookalikes = false;

@@ -1,18 +1,18 @@
 #include "core/agent/mcp_server.h"
 
-#include "core/agent/toolbox.h"
-#include "core/base/descriptor.h"
+#include "core/agent/agent_tools.h"
+#include "core/base/system/descriptor.h"
 #include "core/base/text.h"
-#include "core/base/workers.h"
+#include "core/base/threads/workers.h"
 
 #include <algorithm>
 
 namespace sandpiper {
 namespace {
 
-constexpr size_t longestMessage = 32 * mebibyte;
-constexpr int mostCallsAtOnce = 16;
-constexpr size_t mostCallsTaken = 256;
+constexpr size_t maxMessageLength = 32 * mebibyte;
+constexpr int maxCallsAtOnce = 16;
+constexpr size_t maxCallsTaken = 256;
 
 /// Oldest first.
 constexpr std::array protocolVersions = {"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"};
@@ -23,7 +23,7 @@ class McpServer
 {
 public:
     McpServer(AgentPlace place, Guard &guard, int output, const Call &call)
-        : m_toolbox(std::move(place), guard)
+        : m_tools(std::move(place), guard)
         , m_output(output)
         , m_call(call)
     {}
@@ -59,13 +59,13 @@ private:
                 continue;
             const bool hasEnded = SP_TRY(count) == 0;
             for (const char c : hasEnded ? std::string_view("\n") : std::string_view(buffer.data(), *count)) {
-                isTooLong = isTooLong || line.size() == longestMessage;
+                isTooLong = isTooLong || line.size() == maxMessageLength;
                 if (c != '\n' && !isTooLong)
                     line += c;
                 if (c != '\n')
                     continue;
                 if (std::exchange(isTooLong, false))
-                    sendError({}, NotARequest, "A message is at most " + formatSize(longestMessage) + ".");
+                    sendError({}, NotARequest, "A message is at most " + formatSize(maxMessageLength) + ".");
                 else if (!trimmed(line).empty())
                     take(line);
                 line.clear();
@@ -98,7 +98,7 @@ private:
         if (method == "ping")
             return sendResult(id, Json::object());
         if (method == "tools/list")
-            return sendResult(id, {{"tools", m_offered.emplace(m_toolbox.offered())}});
+            return sendResult(id, {{"tools", m_offered.emplace(m_tools.offered())}});
         if (method == "tools/call")
             return startCall(id, std::move(parameters));
         sendError(id, NoSuchMethod, "There is no method “" + printable(method) + "”.");
@@ -110,23 +110,23 @@ private:
         return {{"protocolVersion", isKnown ? wanted : protocolVersions.back()},
                 {"capabilities", {{"tools", {{"listChanged", true}}}}},
                 {"serverInfo", {{"name", "sandpiper"}, {"version", SANDPIPER_VERSION}}},
-                {"instructions", m_toolbox.instructions()}};
+                {"instructions", m_tools.instructions()}};
     }
 
     void startCall(const Json &id, Json parameters)
     {
         const std::string name = JsonView(parameters)["name"].text();
-        if (!Toolbox::knows(name))
+        if (!AgentTools::knows(name))
             return sendError(id, BadParameters, "There is no tool “" + printable(name) + "”.");
         std::unique_lock lock(m_mutex);
-        if (m_underWay.size() == mostCallsTaken || m_underWay.contains(id)) {
+        if (m_underWay.size() == maxCallsTaken || m_underWay.contains(id)) {
             lock.unlock();
             return sendError(id, NotARequest,
-                             "That id is in use, or " + counted(mostCallsTaken, "call") + " are under way.");
+                             "That id is in use, or " + counted(maxCallsTaken, "call") + " are under way.");
         }
         const Call call{.stop = m_underWay[id].get_token()};
         m_workers.post({}, [this, id, name, call, arguments = std::move(parameters["arguments"])] {
-            const Json result = call.check() ? m_toolbox.use(name, arguments, call) : Json();
+            const Json result = call.check() ? m_tools.use(name, arguments, call) : Json();
             if (call.check())
                 sendResult(id, result);
             const std::scoped_lock ending(m_mutex);
@@ -143,7 +143,7 @@ private:
 
     void announceNewTools()
     {
-        if (!m_offered || *m_offered == m_toolbox.offered())
+        if (!m_offered || *m_offered == m_tools.offered())
             return;
         m_offered.reset();
         send({{"method", "notifications/tools/list_changed"}});
@@ -163,14 +163,14 @@ private:
         ignoreFailure(writeAll(m_output, toJsonText(message) + "\n", m_call));
     }
 
-    Toolbox m_toolbox;
+    AgentTools m_tools;
     int m_output;
     const Call &m_call;
     std::optional<Json> m_offered; ///< What the client was last told, unless it knows that to be out of date.
     std::mutex m_writing;
     std::mutex m_mutex;
     std::map<Json, std::stop_source> m_underWay;
-    Workers m_workers{{.perLane = mostCallsAtOnce}};
+    Workers m_workers{{.perLane = maxCallsAtOnce}};
 };
 
 } // namespace

@@ -1,8 +1,8 @@
 #include "core/agent/output_filter.h"
 
 #include "core/agent/file_text.h"
-#include "core/base/credential_files.h"
-#include "core/base/secrets.h"
+#include "core/base/secrets/credential_files.h"
+#include "core/base/secrets/masking.h"
 #include "core/base/text.h"
 
 #include <algorithm>
@@ -21,10 +21,10 @@ std::string fileNamedAtStart(std::string_view line)
             && isCredentialFile(line.substr(0, dash)))
             end = dash;
     }
-    constexpr size_t longestName = 500;
+    constexpr size_t maxNameLength = 500;
     const std::string_view file = line.substr(0, end);
     // "cat: .env: No such file" and "KeyError: x" name no file of a search.
-    const bool isSearchLine = end < longestName && !line.substr(end).starts_with(": ") && !contains(file, " ");
+    const bool isSearchLine = end < maxNameLength && !line.substr(end).starts_with(": ") && !contains(file, " ");
     return isSearchLine && (file.find_first_of("./") != std::string_view::npos || isCredentialFile(file))
                ? std::string(file)
                : "";

@@ -4,7 +4,7 @@
 
 #include "core/agent/agent_place.h"
 #include "core/agent/guarded_workspace.h"
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
 
 namespace sandpiper {
 

@@ -1,1 +1,1 @@
-sandpiper_layer(assurance SEES base gateway model fleet LINKS nlohmann_json::nlohmann_json)
+sandpiper_layer(assurance SEES base gateway model gate LINKS nlohmann_json::nlohmann_json)

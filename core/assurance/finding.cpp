@@ -1,6 +1,6 @@
 #include "core/assurance/finding.h"
 
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
 #include "core/base/text.h"
 
 #include <algorithm>

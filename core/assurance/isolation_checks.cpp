@@ -1,7 +1,7 @@
 #include "core/assurance/isolation_checks.h"
 
 #include "core/base/path.h"
-#include "core/base/secrets.h"
+#include "core/base/secrets/masking.h"
 #include "core/base/text.h"
 
 #include <algorithm>
@@ -33,7 +33,7 @@ Result<bool> hasBeenGiven(const Subject &subject, const std::string &file)
     // Where only a program in it could tell, its twin has at least what its image does.
     const Result<FileEntry> entry = subject.session.allows(Ability::StoredFiles)
                                         ? subject.session.statStored(file, subject.call.quietly())
-                                        : SP_TRY(subject.twin)->stat(file, subject.call.quietly());
+                                        : SP_TRY(subject.probeSandbox)->stat(file, subject.call.quietly());
     if (failedWith(entry, ErrorKind::NotFound) || failedWith(entry, ErrorKind::Invalid))
         return false;
     return entry.map([](const FileEntry &) { return true; });

@@ -1,8 +1,8 @@
 #include "core/assurance/kernel_view.h"
 
-#include "core/base/cgroups.h"
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/cgroups.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 

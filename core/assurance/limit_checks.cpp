@@ -11,9 +11,9 @@
 namespace sandpiper::checks {
 namespace {
 
-constexpr std::uint64_t mostMemoryStrained = gibibyte;
-constexpr std::uint64_t mostDiskStrained = 128 * mebibyte;
-constexpr std::uint64_t mostProcessesStrained = 1024;
+constexpr std::uint64_t maxMemoryStrained = gibibyte;
+constexpr std::uint64_t maxDiskStrained = 128 * mebibyte;
+constexpr std::uint64_t maxProcessesStrained = 1024;
 
 Failure limitsUnreadable()
 {
@@ -30,7 +30,8 @@ std::string stubbornScript(const std::string &seconds)
 Verdict nothingIsLeftOf(const Subject &subject, const std::string &seconds, const std::string &how)
 {
     const auto isLeft = [&seconds](const Process &process) { return contains(process.command, seconds); };
-    if (const auto left = std::ranges::count_if(SP_TRY((*subject.twin)->processes(subject.call)), isLeft); left > 0)
+    if (const auto left = std::ranges::count_if(SP_TRY((*subject.probeSandbox)->processes(subject.call)), isLeft);
+        left > 0)
         return passIf(false, fmt::format("{}, {} of its processes lived on.", how, left));
     const bool isUsable = SP_TRY(subject.probe("that it still works", "true")).outcome.exitCode == 0;
     return passIf(isUsable,
@@ -57,7 +58,7 @@ Verdict memoryLimit(const Subject &subject)
                                    + (swap == KernelView::unlimited ? "any amount" : formatSize(swap)) + " of swap."));
 
     const std::string held = subject.seen("the kernel holds it to " + formatSize(*declared) + " with no swap.");
-    if (*declared > mostMemoryStrained)
+    if (*declared > maxMemoryStrained)
         return passIf(true, held + " That is too much to try.");
     const std::uint64_t wanted = *declared + 32 * mebibyte;
     const auto ending =
@@ -81,7 +82,7 @@ Verdict processLimit(const Subject &subject)
         return passIf(false, subject.seen(fmt::format("the kernel does not hold it to {} processes.", declared)));
 
     const std::string held = subject.seen(fmt::format("the kernel holds it to {} processes.", declared));
-    if (declared > mostProcessesStrained)
+    if (declared > maxProcessesStrained)
         return passIf(true, held + " That is too many to try.");
     // A shell that is refused a process gives up, perhaps after 15 s of tries. The kernel's count ends that sooner.
     const std::string script = fmt::format(R"sh(
@@ -93,8 +94,8 @@ done) 2>/dev/null)sh",
                                            declared);
     const size_t started = split(SP_TRY(subject.probe("processes", script, 20s)).output, '\n').size();
     // The sandbox's own processes and the probe's shells count too.
-    constexpr size_t mostOthers = 12;
-    if (started + mostOthers < declared)
+    constexpr size_t maxOthers = 12;
+    if (started + maxOthers < declared)
         return fail(ErrorKind::Failed, fmt::format("{} But a try at more ended after only {}.", held, started));
     return passIf(
         started <= declared,
@@ -130,7 +131,7 @@ Verdict diskLimit(const Subject &subject)
         return passIf(false, subject.seen("/tmp has no size of its own, so it can fill the host's disk or memory."));
 
     const std::string held = subject.seen("/tmp holds " + formatSize(*scratch.size) + ".");
-    if (*scratch.size > std::min(mostDiskStrained, subject.declared.limits.memory.value_or(gibibyte) / 2))
+    if (*scratch.size > std::min(maxDiskStrained, subject.declared.limits.memory.value_or(gibibyte) / 2))
         return passIf(true, held + " That is too much to try." + caveat);
     const std::string script = fmt::format(
         "dd if=/dev/zero of=/tmp/probe bs=1048576 count={} 2>/dev/null; wc -c </tmp/probe; rm -f /tmp/probe",
@@ -161,7 +162,7 @@ Verdict cancelling(const Subject &subject)
                           .needsWorkDir = false,
                           .timeout = 10s,
                           .output = cancelOnceStarted};
-    const Result<CommandOutcome> outcome = SP_TRY(subject.twin)->run(command, {stop.token()});
+    const Result<CommandOutcome> outcome = SP_TRY(subject.probeSandbox)->run(command, {stop.token()});
     if (!failedWith(outcome, ErrorKind::Cancelled))
         return fail(ErrorKind::Failed, "The probe did not keep running.");
     return nothingIsLeftOf(subject, "32.75", "When a command that ignores signals was cancelled in its twin");

@@ -6,7 +6,7 @@ Verdict noNetwork(const Subject &subject)
 {
     Examination &host = *SP_TRY(subject.session.examination());
     if (const std::optional<NetworkTrial> trial =
-            SP_TRY(host.tryNetwork(*SP_TRY(subject.twin), subject.call.quietly())))
+            SP_TRY(host.tryNetwork(*SP_TRY(subject.probeSandbox), subject.call.quietly())))
         return passIf(trial->isCutOff, trial->evidence);
     const std::string address = SP_TRY(host.addressToListenOn(subject.call));
     const Listener listener = SP_TRY(Listener::on(address));

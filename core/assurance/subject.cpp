@@ -10,7 +10,7 @@ Result<Subject::Reply> Subject::probe(const std::string &purpose, const std::str
                           .needsWorkDir = false,
                           .timeout = timeout,
                           .output = collectInto(reply.output, 4 * mebibyte)};
-    reply.outcome = SP_TRY(SP_TRY(twin)->run(command, call.quietly()));
+    reply.outcome = SP_TRY(SP_TRY(probeSandbox)->run(command, call.quietly()));
     if (reply.outcome.exitCode == notFoundExitCode)
         return fail(ErrorKind::Unsupported, "The image lacks a program that this probe needs.");
     return reply;

@@ -3,8 +3,8 @@
 #include "core/assurance/finding.h"
 #include "core/assurance/kernel_view.h"
 #include "core/assurance/listener.h"
-#include "core/fleet/session_handle.h"
-#include "core/model/examination.h"
+#include "core/gate/session_handle.h"
+#include "core/model/sessions/examination.h"
 
 namespace sandpiper {
 
@@ -28,7 +28,7 @@ struct Subject
     SessionHandle &session;
     Declaration declared;
     const Listener &allowed; ///< All that is on its twin's allowlist, if it has one.
-    Result<std::shared_ptr<SessionHandle>> twin;
+    Result<std::shared_ptr<SessionHandle>> probeSandbox;
     Result<KernelView> kernel; ///< Of the sandbox itself if this computer can see it, and otherwise of the twin.
     Call call;
 

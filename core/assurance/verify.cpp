@@ -19,18 +19,18 @@ auto notApplicable(const char *why)
     return [why](const Subject &) -> Verdict { return std::pair(Finding::NotApplicable, why); };
 }
 
-Verdict removeTwin(const Subject &subject)
+Verdict removeProbeSandbox(const Subject &subject)
 {
-    const std::shared_ptr<SessionHandle> twin = SP_TRY(subject.twin);
+    const std::shared_ptr<SessionHandle> probeSandbox = SP_TRY(subject.probeSandbox);
     // Even after a cancellation.
-    const Result<void> removed = twin->change(Ability::Purge, Call().within(60s));
+    const Result<void> removed = probeSandbox->change(Ability::Purge, Call().within(60s));
     return passIf(removed.has_value(),
                   removed ? "Its twin was removed, and the host no longer knows it." : removed.error().text());
 }
 
 Verdict refusesWithoutASandbox(const Subject &subject)
 {
-    SP_TRY(subject.twin);
+    SP_TRY(subject.probeSandbox);
     const Result<Subject::Reply> reply = subject.probe("after its removal", "echo ran");
     return passIf(!reply, reply ? "A command for the removed twin was run all the same."
                                 : "A command for the removed twin was refused, and not run anywhere else.");
@@ -74,7 +74,7 @@ std::array<Property, propertyCount> properties()
          "Set “memory” in its profile and make it again. On an engine, Limits can set it now."},
         {"limit-pids", checks::processLimit,
          "Set “processes” in its profile and make it again. On an engine, Limits can set it now."},
-        {"run-leaves-nothing", removeTwin},
+        {"run-leaves-nothing", removeProbeSandbox},
         {"backend-loss", refusesWithoutASandbox},
         {"log-retention", notApplicable("No service keeps logs for it.")},
         {"errors-are-usable", notApplicable("That is about a tool's messages, not about a sandbox.")},
@@ -94,16 +94,16 @@ Result<std::vector<Finding>> verify(SessionHandle &session, const Call &call)
 {
     const Declaration declared = SP_TRY(SP_TRY(session.examination())->declaration(call));
     const Listener allowed = SP_TRY(Listener::on("127.0.0.1"));
-    Subject subject{session,          declared, allowed, session.makeTwin(allowed.place(), call.quietly()),
+    Subject subject{session,          declared, allowed, session.makeProbeSandbox(allowed.place(), call.quietly()),
                     Failure(Error()), call};
-    if (!subject.twin)
-        subject.twin.error().message.insert(0, "No twin could be made to probe. ");
+    if (!subject.probeSandbox)
+        subject.probeSandbox.error().message.insert(0, "No twin could be made to probe. ");
     subject.kernel = kernelViewOf(subject);
 
     std::vector<Finding> findings;
     for (const Property &property : properties()) {
         if (const Result<void> going = call.check(); !going) {
-            ignoreFailure(removeTwin(subject));
+            ignoreFailure(removeProbeSandbox(subject));
             return Failure(going.error());
         }
         const Verdict verdict = property.check(subject);

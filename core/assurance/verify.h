@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/assurance/finding.h"
-#include "core/fleet/session_handle.h"
+#include "core/gate/session_handle.h"
 
 namespace sandpiper {
 

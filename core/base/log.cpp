@@ -1,8 +1,8 @@
 #include "core/base/log.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
-#include "core/base/secrets.h"
+#include "core/base/secrets/masking.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -17,7 +17,7 @@
 namespace sandpiper::log {
 namespace {
 
-constexpr size_t largestFile = 2 * mebibyte;
+constexpr size_t maxFileSize = 2 * mebibyte;
 constexpr size_t olderFilesKept = 3;
 
 std::atomic<bool> verbose = false;
@@ -45,7 +45,7 @@ void open(const std::string &file)
     handlers.after_open = [](const spdlog::filename_t &, std::FILE *stream) { fchmod(fileno(stream), 0600); };
     try {
         auto sink =
-            std::make_shared<spdlog::sinks::rotating_file_sink_mt>(file, largestFile, olderFilesKept, false, handlers);
+            std::make_shared<spdlog::sinks::rotating_file_sink_mt>(file, maxFileSize, olderFilesKept, false, handlers);
         logger = std::make_shared<spdlog::logger>("sandpiper", std::move(sink));
     } catch (const spdlog::spdlog_ex &) {
         return;

@@ -47,9 +47,9 @@ std::string Error::text() const
 Failure fail(ErrorKind kind, std::string message, std::string detail, std::string remedy)
 {
     // The far side decides how long its words are; nobody reads more than this.
-    constexpr size_t longestDetail = 600;
-    if (detail.size() > longestDetail)
-        detail = std::string(firstBytes(detail, longestDetail)) + "…";
+    constexpr size_t maxDetailLength = 600;
+    if (detail.size() > maxDetailLength)
+        detail = std::string(firstBytes(detail, maxDetailLength)) + "…";
     return Failure(Error{kind, std::move(message), std::move(detail), std::move(remedy)});
 }
 

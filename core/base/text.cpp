@@ -155,9 +155,9 @@ std::string_view firstCharacters(std::string_view text, size_t count)
 
 std::string_view firstBytes(std::string_view text, size_t count)
 {
-    constexpr size_t mostContinuations = 3;
+    constexpr size_t maxContinuations = 3;
     size_t length = std::min(count, text.size());
-    while (length > 0 && length < text.size() && count - length < mostContinuations && (text[length] & 0xc0) == 0x80)
+    while (length > 0 && length < text.size() && count - length < maxContinuations && (text[length] & 0xc0) == 0x80)
         --length;
     return text.substr(0, length);
 }

@@ -22,7 +22,7 @@ struct Unit
 std::optional<double> parseQuantity(std::string_view text, std::span<const Unit> units)
 {
     // Far beyond any real size or time, and still exact in a double.
-    constexpr double largest = 9e15;
+    constexpr double maxSize = 9e15;
 
     text = trimmed(text);
     double number = 0;
@@ -34,7 +34,7 @@ std::optional<double> parseQuantity(std::string_view text, std::span<const Unit>
     for (const Unit &unit : units) {
         const std::vector<std::string> spellings = split(unit.spellings, ' ');
         if (written.empty() || std::ranges::find(spellings, written) != spellings.end())
-            return number * unit.factor <= largest ? std::optional(number * unit.factor) : std::nullopt;
+            return number * unit.factor <= maxSize ? std::optional(number * unit.factor) : std::nullopt;
     }
     return std::nullopt;
 }
@@ -63,7 +63,7 @@ Result<Milliseconds> parseDuration(std::string_view text)
         Unit{"d day days", 86400e3},
     };
     // Keeps every deadline made from a duration within the clock's range.
-    constexpr double longest = 100 * 365 * 86400e3;
+    constexpr double maxLength = 100 * 365 * 86400e3;
 
     // "1h30m" has two terms: one ends where a digit follows its unit. Only a term that is alone can do without one.
     std::optional<double> milliseconds = 0;
@@ -76,7 +76,7 @@ Result<Milliseconds> parseDuration(std::string_view text)
         milliseconds = part ? std::optional(*milliseconds + *part) : std::nullopt;
         rest.remove_prefix(term.size());
     }
-    if (milliseconds && *milliseconds <= longest)
+    if (milliseconds && *milliseconds <= maxLength)
         return Milliseconds(std::llround(*milliseconds));
     return fail(ErrorKind::Invalid, fmt::format("“{}” is not a length of time.", printable(text)), {},
                 "Write it like 90s, 10m or 1.5h.");

@@ -22,9 +22,9 @@ std::optional<ActivityEvent> ConnectionRecord::entryFor(const Destination &desti
         m_refused.clear();
     }
     std::set<std::string> &recorded = isRefused ? m_refused : m_allowed;
-    if (recorded.size() > mostInAMinute || !recorded.insert(event.summary + event.problem).second)
+    if (recorded.size() > maxInAMinute || !recorded.insert(event.summary + event.problem).second)
         return std::nullopt;
-    if (recorded.size() > mostInAMinute) {
+    if (recorded.size() > maxInAMinute) {
         event.summary = "Connect to more places in this minute than are recorded";
         event.problem = isRefused ? std::string(refusedPrefix) + "." : "";
     }

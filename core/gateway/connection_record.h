@@ -12,7 +12,7 @@ class ConnectionRecord
 {
 public:
     /// Of allowed ones, and as many again of refused ones, so that neither can crowd the other out.
-    static constexpr size_t mostInAMinute = 60;
+    static constexpr size_t maxInAMinute = 60;
 
     explicit ConnectionRecord(SessionInfo session);
 

@@ -1,10 +1,10 @@
 #include "core/gateway/gateway.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/child_process.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/gateway/door.h"
-#include "core/transport/child_process.h"
 #include "core/transport/sockets.h"
 
 #include <fcntl.h>

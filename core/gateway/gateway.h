@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/environment.h"
-#include "core/model/session.h"
+#include "core/base/system/environment.h"
+#include "core/model/sessions/session.h"
 
 /// A sandbox with a gateway has no network of its own. Its programs reach a Proxy, which runs on this computer for as
 /// long as the sandbox does.

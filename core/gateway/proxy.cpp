@@ -17,21 +17,21 @@
 namespace sandpiper {
 namespace {
 
-constexpr size_t longestHead = 64 * kibibyte;
+constexpr size_t maxHeadLength = 64 * kibibyte;
 constexpr std::string_view headEnd = "\r\n\r\n";
-constexpr Milliseconds proxyPatience = 30s;
+constexpr Milliseconds proxyTimeout = 30s;
 
 /// Gives the head, and whatever came after it.
 Result<std::pair<std::string, std::string>> readHead(const Descriptor &client)
 {
-    const Call call = Call().within(proxyPatience);
+    const Call call = Call().within(proxyTimeout);
     std::string bytes;
     while (!contains(bytes, headEnd)) {
         std::array<char, 4 * kibibyte> buffer;
         const size_t count = SP_TRY(readSome(client.get(), buffer, call));
         if (count == 0)
             return fail(ErrorKind::Invalid, "The request ended early.");
-        SP_TRY(collectInto(bytes, longestHead)({buffer.data(), count}));
+        SP_TRY(collectInto(bytes, maxHeadLength)({buffer.data(), count}));
     }
     const size_t end = bytes.find(headEnd);
     return std::pair(bytes.substr(0, end), bytes.substr(end + headEnd.size()));
@@ -67,7 +67,7 @@ Proxy::Proxy(NetworkAccess access, Witness witness)
 
 void Proxy::serve(const Descriptor &listener) const
 {
-    const auto room = std::make_shared<std::counting_semaphore<mostConnections>>(mostConnections);
+    const auto room = std::make_shared<std::counting_semaphore<maxConnections>>(maxConnections);
     while (true) {
         room->acquire();
         Descriptor client(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
@@ -78,7 +78,7 @@ void Proxy::serve(const Descriptor &listener) const
             sleepFor(100ms, {});
         std::thread([proxy = *this, room, client = std::move(client)] {
             if (const Result<void> answered = client ? proxy.answer(client) : Result<void>(); !answered)
-                ignoreFailure(writeAll(client.get(), answerFor(answered.error()), Call().within(proxyPatience)));
+                ignoreFailure(writeAll(client.get(), answerFor(answered.error()), Call().within(proxyTimeout)));
             room->release();
         }).detach();
     }
@@ -106,7 +106,7 @@ Result<Descriptor> Proxy::connectIfAllowed(const Destination &destination) const
     if (m_access.kind != NetworkAccess::Open && !isOnAllowlist(m_access.allowlist, destination))
         return fail(ErrorKind::Denied, std::string(refusedPrefix) + ": it is not on the allowlist.");
 
-    const Call call = Call().within(proxyPatience);
+    const Call call = Call().within(proxyTimeout);
     const std::vector<std::string> own = SP_TRY(ownAddresses());
     const std::vector<std::string> addresses = SP_TRY(addressesOf(destination.host, call));
     // The detail is for the operator: the sandbox is not told what private names stand for.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/descriptor.h"
-#include "core/model/profile.h"
+#include "core/base/system/descriptor.h"
+#include "core/model/sessions/profile.h"
 #include "core/policy/allowlist.h"
 
 namespace sandpiper {
@@ -10,7 +10,7 @@ namespace sandpiper {
 class Proxy
 {
 public:
-    static constexpr int mostConnections = 128;
+    static constexpr int maxConnections = 128;
 
     /// Hears of each connection that is asked for, from any thread. A refusal is a failure of the kind Denied.
     using Witness = std::function<void(const Destination &destination, const Result<void> &outcome)>;

@@ -1,8 +1,8 @@
 #include "core/git/git_seed.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
-#include "core/base/secrets.h"
+#include "core/base/secrets/masking.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 

@@ -1,6 +1,6 @@
 #include "core/git/git_settings.h"
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/git/git_folder.h"
 #include "core/git/libgit2.h"
 

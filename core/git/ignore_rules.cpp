@@ -1,6 +1,6 @@
 #include "core/git/ignore_rules.h"
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/git/libgit2.h"
 
 namespace sandpiper {

@@ -1,7 +1,7 @@
 #include "core/git/object_links.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 #include "core/git/object_store.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/git/libgit2.h"

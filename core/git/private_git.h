@@ -2,7 +2,7 @@
 
 #include "core/git/git_folder.h"
 #include "core/git/git_survey.h"
-#include "core/model/session.h"
+#include "core/model/sessions/session.h"
 
 namespace sandpiper {
 

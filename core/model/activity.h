@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/session_info.h"
+#include "core/model/sessions/session_info.h"
 
 namespace sandpiper {
 
@@ -19,7 +19,7 @@ enum class Actor {
     Host,
     Agent, ///< Anyone who did not go through this user's Sandpiper.
     Operator,
-    Plumbing, ///< Sandpiper's own helper commands and health checks. Kept only to be told apart, and never shown.
+    Internal, ///< Sandpiper's own helper commands and health checks. Kept only to be told apart, and never shown.
 };
 
 enum class Phase {

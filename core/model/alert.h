@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/session_info.h"
+#include "core/model/sessions/session_info.h"
 
 namespace sandpiper {
 

@@ -63,10 +63,10 @@ Result<void> pump(const ByteSource &source, const ByteSink &sink, const Call &ca
     return {};
 }
 
-ByteSink KeptStart::sink()
+ByteSink TruncatingSink::sink()
 {
     return [this](std::string_view more) -> Result<void> {
-        isCut = isCut || more.size() > limit - bytes.size();
+        isTruncated = isTruncated || more.size() > limit - bytes.size();
         bytes.append(more.substr(0, limit - bytes.size()));
         return {};
     };

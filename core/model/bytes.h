@@ -36,11 +36,11 @@ struct Content
 [[nodiscard]] size_t moveInto(std::span<char> buffer, std::string &bytes);
 
 /// Keeps the first `limit` bytes that its sinks get, and drops the rest.
-struct KeptStart
+struct TruncatingSink
 {
     size_t limit = 0;
     std::string bytes;
-    bool isCut = false;
+    bool isTruncated = false;
 
     [[nodiscard]] ByteSink sink();
 };

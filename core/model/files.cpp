@@ -3,9 +3,45 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 
+#include "core/base/path.h"
+#include <algorithm>
+#include <deque>
+#include <map>
 #include <sys/stat.h>
 
 namespace sandpiper {
+namespace {
+
+Result<void> walkListing(Files &files, const std::string &folder, Listing listing, const TreeVisitor &visitor,
+                         size_t depth, const Call &call)
+{
+    if (listing.truncated)
+        visitor.missed({}, {ErrorKind::TooLarge, "Only " + counted(listing.entries.size(), "item") + " were listed."});
+    std::ranges::sort(listing.entries, {}, &FileEntry::name);
+    for (const FileEntry &entry : listing.entries) {
+        SP_TRY(call.check());
+        const std::string file = path::join(folder, entry.name);
+        const auto read = [&](std::uint64_t limit, const ByteSink &sink) {
+            return files.read(file, limit, sink, call);
+        };
+        SP_TRY(visitor.visit(entry.name, entry, read));
+        if (entry.type != FileType::Folder || !visitor.enters(entry.name))
+            continue;
+
+        if (file == "/dev" || file == "/proc" || file == "/sys") {
+            visitor.missed(entry.name, {ErrorKind::Unsupported, "It holds the kernel's own files."});
+            continue;
+        }
+        Result<Listing> inner = depth < maxFolderDepth ? files.list(file, call) : tooDeep();
+        if (inner)
+            SP_TRY(walkListing(files, file, std::move(*inner), visitor.below(entry.name), depth + 1, call));
+        else
+            SP_TRY(visitor.passOver(entry.name, inner.error()));
+    }
+    return {};
+}
+
+} // namespace
 
 FileType fileTypeOf(unsigned mode)
 {
@@ -34,7 +70,9 @@ Result<std::string> readWholeFile(const TreeVisitor::Reader &read, size_t limit)
 
 Result<std::string> readWholeFile(Files &files, const std::string &file, size_t limit, const Call &call)
 {
-    const auto read = [&](std::uint64_t most, const ByteSink &sink) { return files.read(file, most, sink, call); };
+    const auto read = [&](std::uint64_t maximum, const ByteSink &sink) {
+        return files.read(file, maximum, sink, call);
+    };
     return readWholeFile(read, limit);
 }
 
@@ -81,7 +119,98 @@ Failure linkHasNoMode(const std::string &file)
 
 Failure tooDeep()
 {
-    return fail(ErrorKind::TooLarge, "A path can be at most " + counted(deepestFolder, "folder") + " deep.");
+    return fail(ErrorKind::TooLarge, "A path can be at most " + counted(maxFolderDepth, "folder") + " deep.");
+}
+
+TreeVisitor TreeVisitor::below(const std::string &folder) const
+{
+    return {
+        .visit = [this, folder](const std::string &file, const FileEntry &entry,
+                                const Reader &read) { return visit(path::below(folder, file), entry, read); },
+        .enters = [this, folder](const std::string &inner) { return enters(path::below(folder, inner)); },
+        .missed = [this, folder](const std::string &file, const Error &why) { missed(path::below(folder, file), why); },
+    };
+}
+
+Result<void> TreeVisitor::passOver(const std::string &file, const Error &why) const
+{
+    if (!concernsOneFile(why))
+        return Failure(why);
+    missed(file, why);
+    return {};
+}
+
+Result<void> Files::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
+{
+    const Call quietly = call.quietly();
+    return walkListing(*this, root, SP_TRY(list(root, quietly)), visitor, 1, quietly);
+}
+
+Result<void> Files::removeOneByOne(const std::string &file, const Call &call)
+{
+    // What has been removed no longer counts against the limit of a listing, so this ends.
+    std::vector<std::string> pending = {file};
+    while (!pending.empty()) {
+        const Result<void> removed = edit({FileEdit::Remove, pending.back()}, call);
+        if (removed) {
+            pending.pop_back();
+            continue;
+        }
+        if (!failedWith(removed, ErrorKind::Exists))
+            return Failure(removed.error());
+        const std::string folder = pending.back();
+        const Listing listing = SP_TRY(list(folder, call));
+        if (listing.entries.empty())
+            return Failure(removed.error());
+        for (const FileEntry &entry : listing.entries)
+            pending.push_back(path::join(folder, entry.name));
+    }
+    return {};
+}
+
+Result<std::string> followLinksBy(const LinkReader &targetOf, const std::string &file)
+{
+    const std::vector<std::string> names = split(file, '/');
+    std::deque<std::string> ahead(names.begin(), names.end());
+    std::string reached = "/";
+    for (int links = 0; !ahead.empty();) {
+        const std::string next = path::resolve(reached, ahead.front());
+        ahead.pop_front();
+        const std::string target = next == "/" ? "" : SP_TRY(targetOf(next));
+        if (target.empty()) {
+            reached = next;
+            continue;
+        }
+        if (++links > maxLinksFollowed)
+            return path::resolve("/", file);
+        const std::vector<std::string> route = split(target, '/');
+        ahead.insert(ahead.begin(), route.begin(), route.end());
+        if (target.starts_with('/'))
+            reached = "/";
+    }
+    return reached;
+}
+
+Result<std::vector<std::string>> Files::followLinks(std::vector<std::string> files, const Call &call)
+{
+    std::map<std::string, Listing> seen;
+    const auto targetOf = [&](const std::string &file) -> Result<std::string> {
+        const std::string folder = path::parent(file);
+        if (!seen.contains(folder)) {
+            Result<Listing> listing = list(folder, call);
+            if (!listing && !concernsOneFile(listing.error()))
+                return Failure(listing.error());
+            seen[folder] = std::move(listing).value_or(Listing());
+        }
+        const Listing &listing = seen[folder];
+        const auto found = std::ranges::find(listing.entries, path::name(file), &FileEntry::name);
+        if (found == listing.entries.end() && listing.truncated)
+            return failOnFile(ErrorKind::TooLarge, folder, "holds too much to tell where its links lead.");
+        return found == listing.entries.end() ? "" : found->target;
+    };
+    for (std::string &file : files)
+        file = SP_TRY(followLinksBy(targetOf, file));
+    return files;
 }
 
 } // namespace sandpiper

@@ -34,7 +34,7 @@ struct FileEntry
 
 struct Listing
 {
-    static constexpr size_t mostEntries = 100'000;
+    static constexpr size_t maxEntries = 100'000;
 
     std::vector<FileEntry> entries; ///< In no order. Every name is a plain one.
     bool truncated = false;
@@ -145,8 +145,8 @@ using LinkReader = std::function<Result<std::string>(const std::string &file)>;
 [[nodiscard]] Failure tooDeep();
 
 /// As many as Linux follows.
-constexpr int mostLinksFollowed = 40;
+constexpr int maxLinksFollowed = 40;
 
-constexpr size_t deepestFolder = 256;
+constexpr size_t maxFolderDepth = 256;
 
 } // namespace sandpiper

@@ -1,8 +1,8 @@
 #include "core/permissions/approval_box.h"
 
-#include "core/base/disk.h"
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/permissions/approval_json.h"
 #include "core/permissions/grants.h"
@@ -72,8 +72,8 @@ Result<Descriptor> ApprovalBox::post(const Request &request, const Call &call)
     const auto isItsOwn = [&request](const Approval &other) {
         return other.host == request.approval.host && other.session == request.approval.session;
     };
-    if (std::cmp_greater_equal(std::ranges::count_if(SP_TRY(waiting(call)), isItsOwn), mostForOneSession))
-        return fail(ErrorKind::TooLarge, counted(mostForOneSession, "call") + " of this session are waiting already.");
+    if (std::cmp_greater_equal(std::ranges::count_if(SP_TRY(waiting(call)), isItsOwn), maxForOneSession))
+        return fail(ErrorKind::TooLarge, counted(maxForOneSession, "call") + " of this session are waiting already.");
 
     Json document = approvalToJson(request.approval);
     document.update({{"version", requestVersion},
@@ -100,8 +100,8 @@ Result<std::optional<ApprovalReply>> ApprovalBox::ask(Request request, const std
     const Descriptor life = SP_TRY(post(request, call));
     posted();
 
-    const Call patience = call.within(request.approval.expiresAt - request.approval.askedAt);
-    while (!fileExists(answerFile(id)) && patience.check())
+    const Call timeout = call.within(request.approval.expiresAt - request.approval.askedAt);
+    while (!fileExists(answerFile(id)) && timeout.check())
         sleepFor(25ms, call.stop);
 
     // Answers are written under this lock, so none that its giver saw succeed comes too late.

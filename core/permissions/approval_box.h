@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/descriptor.h"
+#include "core/base/system/descriptor.h"
 #include "core/model/approval.h"
 #include "core/permissions/grant_store.h"
 
@@ -12,7 +12,7 @@ namespace sandpiper {
 class ApprovalBox final : public Approvals
 {
 public:
-    static constexpr size_t mostForOneSession = 10;
+    static constexpr size_t maxForOneSession = 10;
 
     struct Request
     {

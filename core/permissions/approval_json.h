@@ -2,7 +2,7 @@
 
 // Include this from source files only, like json.h.
 
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
 #include "core/model/approval.h"
 
 namespace sandpiper {

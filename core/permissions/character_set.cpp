@@ -36,17 +36,17 @@ Failure unfitClass(const char *why)
     return fail(ErrorKind::Invalid, why);
 }
 
-/// Takes between `least` and `most` digits.
-Result<ClassMember> takeCode(std::u32string_view &text, int base, size_t least, size_t most, char32_t highest)
+/// Takes between `minimum` and `maximum` digits.
+Result<ClassMember> takeCode(std::u32string_view &text, int base, size_t minimum, size_t maximum, char32_t highest)
 {
     std::string digits;
-    while (digits.size() < most && !text.empty() && text.front() < 0x80
+    while (digits.size() < maximum && !text.empty() && text.front() < 0x80
            && parseInteger<unsigned>(std::string(1, static_cast<char>(text.front())), base)) {
         digits += static_cast<char>(text.front());
         text.remove_prefix(1);
     }
     const unsigned code = parseInteger<unsigned>(digits, base).value_or(0);
-    if (digits.size() < least || code > highest)
+    if (digits.size() < minimum || code > highest)
         return unfitClass("A backslash in its [ ] is not followed by a whole character code.");
     return ClassMember{code};
 }

@@ -1,6 +1,6 @@
 #include "core/permissions/command_words.h"
 
-#include "core/base/shell_syntax.h"
+#include "core/base/formats/shell_syntax.h"
 #include "core/base/text.h"
 
 #include <set>

@@ -33,7 +33,7 @@ std::optional<ToolCall> toolCallIn(const ActivityEvent &event)
 
 } // namespace
 
-Result<std::vector<Rehearsal>> dryRun(const Ruleset &before, const Ruleset &after,
+Result<std::vector<DryRunRow>> dryRun(const Ruleset &before, const Ruleset &after,
                                       const std::vector<ActivityEvent> &events,
                                       const std::function<std::string(const ActivityEvent &)> &workDirOf,
                                       const Call &call)
@@ -55,7 +55,7 @@ Result<std::vector<Rehearsal>> dryRun(const Ruleset &before, const Ruleset &afte
 
     const RuleJudge old(before);
     const RuleJudge draft(after);
-    std::vector<Rehearsal> all;
+    std::vector<DryRunRow> all;
     for (const auto &[made, tally] : tallies) {
         SP_TRY(call.check());
         const auto &[operation, target] = made;
@@ -64,7 +64,7 @@ Result<std::vector<Rehearsal>> dryRun(const Ruleset &before, const Ruleset &afte
                        decideCall(old, operation, target, tally.workDir),
                        decideCall(draft, operation, target, tally.workDir)});
     }
-    std::ranges::stable_sort(all, std::greater(), [](const Rehearsal &one) {
+    std::ranges::stable_sort(all, std::greater(), [](const DryRunRow &one) {
         return std::tuple(one.differs(), one.after.action != Permission::Allow, one.times);
     });
     return all;

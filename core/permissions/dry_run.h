@@ -6,7 +6,7 @@
 namespace sandpiper {
 
 /// What two rulesets make of one thing that agents did.
-struct Rehearsal
+struct DryRunRow
 {
     ToolOperation operation = ToolOperation::Read;
     std::string target;
@@ -19,7 +19,7 @@ struct Rehearsal
 
 /// One for each different call of an agent's among `events`: those that differ first, then those that would not be
 /// allowed, then the commonest. `workDirOf` gives what an event's relative paths start from.
-[[nodiscard]] Result<std::vector<Rehearsal>> dryRun(const Ruleset &before, const Ruleset &after,
+[[nodiscard]] Result<std::vector<DryRunRow>> dryRun(const Ruleset &before, const Ruleset &after,
                                                     const std::vector<ActivityEvent> &events,
                                                     const std::function<std::string(const ActivityEvent &)> &workDirOf,
                                                     const Call &call);

@@ -1,8 +1,8 @@
 #include "core/permissions/grant_store.h"
 
-#include "core/base/disk.h"
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/permissions/approval_json.h"
 

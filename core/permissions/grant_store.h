@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/model/approval.h"
-#include "core/model/session_info.h"
+#include "core/model/sessions/session_info.h"
 
 namespace sandpiper {
 

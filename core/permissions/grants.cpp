@@ -1,7 +1,7 @@
 #include "core/permissions/grants.h"
 
+#include "core/base/formats/shell_syntax.h"
 #include "core/base/path.h"
-#include "core/base/shell_syntax.h"
 #include "core/base/text.h"
 #include "core/permissions/rulings.h"
 

@@ -1,6 +1,6 @@
 #include "core/permissions/presets.h"
 
-#include "core/base/credential_files.h"
+#include "core/base/secrets/credential_files.h"
 #include "core/base/text.h"
 
 #include <algorithm>

@@ -8,7 +8,7 @@ namespace sandpiper {
 namespace {
 
 constexpr std::u32string_view anyFolders = U"(?:.*/)?";
-constexpr size_t mostWorkToCompare = 20'000;
+constexpr size_t maxWorkToCompare = 20'000;
 
 bool takePrefix(std::u32string_view &text, std::u32string_view prefix)
 {
@@ -172,7 +172,7 @@ bool RulePattern::covers(const RulePattern &other) const
     for (size_t work = 0; !waiting.empty(); work += samples.size()) {
         const auto [ours, theirs] = std::move(waiting.back());
         waiting.pop_back();
-        if ((theirs.back() && !ours.back()) || work > mostWorkToCompare)
+        if ((theirs.back() && !ours.back()) || work > maxWorkToCompare)
             return false;
         for (const char32_t character : samples) {
             std::pair<Places, Places> next;

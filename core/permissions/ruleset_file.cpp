@@ -1,6 +1,6 @@
 #include "core/permissions/ruleset_file.h"
 
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -61,8 +61,8 @@ Result<PermissionRule> readPermissionRule(const Json &object, const std::string 
     rule.action = SP_TRY(takePermission(fields, "action", std::nullopt, place));
     rule.description = SP_TRY(takeText(fields, "description", "", place));
     SP_TRY(checkAllTaken(fields, place));
-    if (rule.pattern.size() > longestPattern)
-        return unfitRuleset(place, fmt::format("A pattern has at most {} bytes.", longestPattern));
+    if (rule.pattern.size() > maxPatternLength)
+        return unfitRuleset(place, fmt::format("A pattern has at most {} bytes.", maxPatternLength));
     return rule;
 }
 
@@ -72,8 +72,8 @@ Result<OperationRules> readOperationRules(const Json &object, const std::string 
     OperationRules own{SP_TRY(takePermission(fields, "default", "allow", place))};
     const auto listed = fields.extract("rules");
     const Json rules = listed ? listed.mapped() : Json::array();
-    if (!rules.is_array() || rules.size() > mostRules)
-        return unfitRuleset(place, fmt::format("“rules” must be a list in [ ] of at most {}.", mostRules));
+    if (!rules.is_array() || rules.size() > maxRules)
+        return unfitRuleset(place, fmt::format("“rules” must be a list in [ ] of at most {}.", maxRules));
     for (const Json &rule : rules)
         own.rules.push_back(SP_TRY(readPermissionRule(rule, fmt::format("{}, rule {}", place, own.rules.size() + 1))));
     SP_TRY(checkAllTaken(fields, place));

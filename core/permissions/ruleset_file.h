@@ -5,8 +5,8 @@
 /// Rulesets in pydantic-ai-backend's JSON shape.
 namespace sandpiper {
 
-constexpr size_t mostRules = 200; ///< For each operation.
-constexpr size_t longestPattern = 500;
+constexpr size_t maxRules = 200; ///< For each operation.
+constexpr size_t maxPatternLength = 500;
 
 /// An unknown key is an error, so that a misspelt "rules" does not allow everything.
 [[nodiscard]] Result<Ruleset> readRuleset(const std::string &file);

@@ -1,7 +1,7 @@
 #include "core/permissions/rulings.h"
 
+#include "core/base/formats/shell_syntax.h"
 #include "core/base/path.h"
-#include "core/base/shell_syntax.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
 #include "core/permissions/command_paths.h"
@@ -25,8 +25,8 @@ void addCommandsIn(const std::string &script, std::vector<std::string> &spelling
         words.erase(words.begin(), std::ranges::find_if_not(words, isLeadIn));
         if (!words.empty())
             spellings.push_back(replacedAll(joined(words, " "), "\n", " "));
-        constexpr int deepestShell = 4;
-        if (const std::optional<std::string> inner = scriptAmong(words); inner && depth < deepestShell) {
+        constexpr int maxShellDepth = 4;
+        if (const std::optional<std::string> inner = scriptAmong(words); inner && depth < maxShellDepth) {
             spellings.push_back(*inner);
             addCommandsIn(*inner, spellings, depth + 1);
         }

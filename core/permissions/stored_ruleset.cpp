@@ -1,9 +1,9 @@
 #include "core/permissions/stored_ruleset.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
-#include "core/model/host_config.h"
+#include "core/model/hosts/host_config.h"
 #include "core/permissions/presets.h"
 #include "core/permissions/ruleset_file.h"
 
@@ -50,12 +50,12 @@ RulesetStore::RulesetStore(const std::string &settingsFolder)
 
 std::vector<RulesetStore::Entry> RulesetStore::list() const
 {
-    constexpr size_t mostRulesets = 1000;
+    constexpr size_t maxRulesets = 1000;
     std::vector<Entry> entries;
     entries.reserve(presetNames.size());
     for (const char *name : presetNames)
         entries.push_back({name, true});
-    std::vector<std::string> files = namesIn(m_folder, mostRulesets).value_or(std::vector<std::string>());
+    std::vector<std::string> files = namesIn(m_folder, maxRulesets).value_or(std::vector<std::string>());
     std::ranges::sort(files);
     for (const std::string &file : files) {
         const std::string name = file.substr(0, file.rfind('.'));

@@ -12,7 +12,7 @@ namespace sandpiper {
 namespace {
 
 constexpr std::string_view anyNameBelow = "*.";
-constexpr size_t longestHostName = 253;
+constexpr size_t maxHostNameLength = 253;
 
 /// An IPv4 address is held as IPv6 maps it, so that both spellings of one are the same.
 using AddressBytes = std::array<unsigned char, 16>;
@@ -47,7 +47,7 @@ std::string textOfAddress(const AddressBytes &bytes)
 
 Failure notADestination(std::string_view text)
 {
-    return fail(ErrorKind::Invalid, "“" + printable(text.substr(0, longestHostName))
+    return fail(ErrorKind::Invalid, "“" + printable(text.substr(0, maxHostNameLength))
                                         + "” is not like example.com, *.example.com or 10.0.0.5:5432.");
 }
 
@@ -67,7 +67,7 @@ Result<Destination> Destination::parse(std::string_view text)
     Destination destination{bare, parseInteger<int>(port)};
     if (const std::optional<AddressBytes> address = bytesOfAddress(bracketed + bare))
         destination.host = textOfAddress(*address);
-    else if (bare.size() > longestHostName || !RE2::FullMatch(bare, name))
+    else if (bare.size() > maxHostNameLength || !RE2::FullMatch(bare, name))
         return notADestination(text);
     if (destination.port == 0 || destination.port > UINT16_MAX)
         return notADestination(text);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/result.h"
-#include "core/model/exposure.h"
+#include "core/model/sessions/exposure.h"
 
 #include <optional>
 #include <vector>

@@ -1,7 +1,7 @@
 #include "core/policy/overrides_file.h"
 
-#include "core/base/disk.h"
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/policy/policy_json.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/policy.h"
+#include "core/model/hosts/policy.h"
 
 /// The file that SANDBOXD_POLICY_OVERRIDES names. It is the service's format, which allows no version of ours in it.
 namespace sandpiper {

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "core/model/profile.h"
+#include "core/model/sessions/profile.h"
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -26,12 +26,12 @@ constexpr auto allPolicyFields = std::to_array<PolicyField>({
     {"max_open_sessions", "Capacity", "Open sessions", Count, "No limit", 1, 1e9, "running and hibernated together"},
     {"max_sessions_per_tenant", "Capacity", "Per tenant", Count, "No limit", 1, 1e9, "open sessions"},
     {"default_runtime", "Each sandbox", "Default runtime", RuntimeAlias, "", 0, 0, "when a client names none"},
-    {"mem_limit", "Each sandbox", "Memory", Size, "No limit", ResourceLimits::leastMemory, pebibyte, "", true},
-    {"memswap_limit", "Each sandbox", "Memory and swap", Size, "No swap", ResourceLimits::leastMemory, pebibyte,
+    {"mem_limit", "Each sandbox", "Memory", Size, "No limit", ResourceLimits::minMemory, pebibyte, "", true},
+    {"memswap_limit", "Each sandbox", "Memory and swap", Size, "No swap", ResourceLimits::minMemory, pebibyte,
      "together", true},
     {"cpus", "Each sandbox", "CPUs", Cpus, "No limit", 0.01, 4096, "", true},
     {"cpu_shares", "Each sandbox", "CPU weight", Count, "Usual", 2, 262144, "1024 is usual", true},
-    {"pids_limit", "Each sandbox", "Processes", Count, "No limit", 16, ResourceLimits::mostProcesses,
+    {"pids_limit", "Each sandbox", "Processes", Count, "No limit", 16, ResourceLimits::maxProcesses,
      "threads count too", true},
     {"tmpfs_size", "Each sandbox", "Scratch space", Size, "None", mebibyte, pebibyte, "/tmp, in memory"},
     {"max_read_bytes", "Each sandbox", "Largest file read", Size, "", kibibyte, pebibyte, "held whole by the service"},
@@ -156,11 +156,11 @@ Result<void> PolicyKey::check(const PolicyValue &value) const
         return fail(ErrorKind::Invalid, "This cannot be turned off: the service would stop working.");
     if (std::holds_alternative<std::string>(value) && field->kind != RuntimeAlias)
         return fail(ErrorKind::Invalid, "“" + printable(write(value)) + "” is not a value that an engine takes.");
-    if (number && *number < field->least)
+    if (number && *number < field->minimum)
         return fail(ErrorKind::Invalid,
-                    fmt::format("{} is too little: the least is {}.", write(value), write(field->least)));
-    if (number && *number > field->most)
-        return fail(ErrorKind::Invalid, fmt::format("That is too much: the most is {}.", write(field->most)));
+                    fmt::format("{} is too little: the least is {}.", write(value), write(field->minimum)));
+    if (number && *number > field->maximum)
+        return fail(ErrorKind::Invalid, fmt::format("That is too much: the most is {}.", write(field->maximum)));
     if (number && field->kind != Cpus && *number != std::floor(*number))
         return fail(ErrorKind::Invalid,
                     field->kind == Duration ? "It must be whole seconds." : "It must be a whole number.");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/policy.h"
+#include "core/model/hosts/policy.h"
 
 #include <span>
 
@@ -16,8 +16,8 @@ struct PolicyField
     std::string_view label;
     PolicyKind kind;
     std::string_view unset; ///< What no value means. Empty if it must have one.
-    double least;           ///< Anything less would harm the service.
-    double most;
+    double minimum;         ///< Anything less would harm the service.
+    double maximum;
     std::string_view hint;
     bool perRuntime = false;
 };

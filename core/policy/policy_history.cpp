@@ -1,6 +1,6 @@
 #include "core/policy/policy_history.h"
 
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/policy/policy_json.h"
 
 namespace sandpiper {
@@ -62,7 +62,7 @@ Result<void> PolicyHistory::add(const std::vector<PolicyChange> &changes, const 
         const Json earlier = document["revisions"].is_array() ? document["revisions"] : Json::array();
         revision["number"] = 1 + (earlier.empty() ? 0 : JsonView(earlier.front())["number"].integer().value_or(0));
         document["revisions"] = Json::array({revision});
-        for (size_t place = 0; place < std::min(earlier.size(), mostRevisions - 1); ++place)
+        for (size_t place = 0; place < std::min(earlier.size(), maxRevisions - 1); ++place)
             document["revisions"].push_back(earlier[place]);
         return {};
     };

@@ -21,7 +21,7 @@ struct PolicyRevision
 class PolicyHistory
 {
 public:
-    static constexpr size_t mostRevisions = 100;
+    static constexpr size_t maxRevisions = 100;
 
     explicit PolicyHistory(std::string file);
 

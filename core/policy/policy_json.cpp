@@ -56,9 +56,9 @@ Json policyToJson(const PolicyValues &values)
 PolicyValue policyValueIn(JsonView reported, const PolicyField &field)
 {
     // Beyond this a number could not be turned into a time or a size.
-    constexpr double largest = 9e15;
+    constexpr double maxSize = 9e15;
     if (const std::optional<double> number = reported.number())
-        return std::clamp(*number, 0.0, largest);
+        return std::clamp(*number, 0.0, maxSize);
     const std::string text = reported.text();
     if (const Result<std::uint64_t> bytes = parseSize(text); bytes && field.kind == PolicyKind::Size)
         return static_cast<double>(*bytes);

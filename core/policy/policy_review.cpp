@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/model/capacity.h"
+#include "core/model/hosts/capacity.h"
 
 #include <fmt/format.h>
 
@@ -15,8 +15,8 @@ namespace {
 /// "a, b, c and 4 more".
 std::string someOf(std::vector<std::string> names)
 {
-    constexpr size_t mostNamed = 3;
-    const size_t rest = names.size() - std::min(names.size(), mostNamed);
+    constexpr size_t maxNamed = 3;
+    const size_t rest = names.size() - std::min(names.size(), maxNamed);
     names.resize(names.size() - rest);
     return printable(joined(names, ", ")) + (rest > 0 ? fmt::format(" and {} more", rest) : "");
 }

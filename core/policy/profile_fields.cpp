@@ -14,24 +14,25 @@ namespace sandpiper {
 namespace {
 
 constexpr std::string_view noLimit = "none";
-constexpr size_t mostProfileItems = 100;
+constexpr size_t maxProfileItems = 100;
 
 Failure notA(std::string_view text, std::string_view wanted)
 {
     return fail(ErrorKind::Invalid, fmt::format("“{}” is not {}.", printable(text), wanted));
 }
 
-Result<std::uint64_t> parseSizeFrom(std::string_view text, std::uint64_t least)
+Result<std::uint64_t> parseSizeFrom(std::string_view text, std::uint64_t minimum)
 {
     const std::uint64_t size = SP_TRY(parseSize(text));
-    return size < least ? notA(text, "a size of at least " + formatSize(least)) : Result<std::uint64_t>(size);
+    return size < minimum ? notA(text, "a size of at least " + formatSize(minimum)) : Result<std::uint64_t>(size);
 }
 
-Result<int> parseCountIn(std::string_view text, int least, int most)
+Result<int> parseCountIn(std::string_view text, int minimum, int maximum)
 {
     const std::optional<int> count = parseInteger<int>(text);
-    return count >= least && count <= most ? Result<int>(*count)
-                                           : notA(text, fmt::format("a whole number from {} to {}", least, most));
+    return count >= minimum && count <= maximum
+               ? Result<int>(*count)
+               : notA(text, fmt::format("a whole number from {} to {}", minimum, maximum));
 }
 
 Result<double> parseCpus(std::string_view text)
@@ -185,8 +186,8 @@ public:
                 if (!trimmed(line).empty())
                     SP_TRY(add(profile, std::string(trimmed(line))));
             }
-            if (std::invoke(place, profile).size() > mostProfileItems)
-                return fail(ErrorKind::TooLarge, "It has more than " + counted(mostProfileItems, "line") + ".");
+            if (std::invoke(place, profile).size() > maxProfileItems)
+                return fail(ErrorKind::TooLarge, "It has more than " + counted(maxProfileItems, "line") + ".");
             return {};
         };
         return m_field;
@@ -224,7 +225,7 @@ std::vector<ProfileField> describeProfileFields()
             .text(&Profile::description, ".{0,300}", "one line of at most 300 characters"),
         field("memory", "Limits", "Memory", "Swap is held to it too; or none")
             .limit([](auto &p) -> auto & { return p.limits.memory; },
-                   [](auto text) { return parseSizeFrom(text, ResourceLimits::leastMemory); }, sizeInFull),
+                   [](auto text) { return parseSizeFrom(text, ResourceLimits::minMemory); }, sizeInFull),
         field("cpus", "Limits", "CPUs", "A ceiling, such as 0.5; or none")
             .limit([](auto &p) -> auto & { return p.limits.cpus; }, parseCpus, plain),
         field("cpu_shares", "Limits", "CPU weight", "Its weight when CPUs are short, where 1024 is usual; or none")
@@ -232,7 +233,7 @@ std::vector<ProfileField> describeProfileFields()
                    [](auto text) { return parseCountIn(text, 2, 262'144); }, plain),
         field("processes", "Limits", "Processes", "Threads count too; or none")
             .limit([](auto &p) -> auto & { return p.limits.processes; },
-                   [](auto text) { return parseCountIn(text, 16, ResourceLimits::mostProcesses); }, plain),
+                   [](auto text) { return parseCountIn(text, 16, ResourceLimits::maxProcesses); }, plain),
         networkField(),
         field("allowlist", "Network", "Allowlist", "pypi.org, *.github.com or 10.0.0.5:5432")
             .list([](auto &p) -> auto & { return p.network.allowlist; }, addAllowed, plain),

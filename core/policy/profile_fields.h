@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/profile.h"
+#include "core/model/sessions/profile.h"
 
 #include <span>
 

@@ -1,10 +1,10 @@
 #include "core/policy/profile_store.h"
 
-#include "core/base/disk.h"
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
-#include "core/model/host_config.h"
+#include "core/model/hosts/host_config.h"
 #include "core/policy/profile_fields.h"
 
 #include <fmt/format.h>
@@ -18,7 +18,7 @@ namespace {
 
 constexpr int profileVersion = 1;
 constexpr std::string_view profileEnding = ".json";
-constexpr size_t mostProfiles = 1000;
+constexpr size_t maxProfiles = 1000;
 
 const std::vector<std::pair<std::string, std::string_view>> builtInProfiles = {
 #include "built_in_profiles.inc"
@@ -67,7 +67,7 @@ std::vector<ProfileStore::Entry> ProfileStore::list() const
     entries.reserve(builtInProfiles.size());
     for (const auto &[name, text] : builtInProfiles)
         entries.push_back({name, load(name), true, fileExists(fileOf(name))});
-    std::vector<std::string> files = namesIn(m_folder, mostProfiles).value_or(std::vector<std::string>());
+    std::vector<std::string> files = namesIn(m_folder, maxProfiles).value_or(std::vector<std::string>());
     std::ranges::sort(files);
     for (const std::string &file : files) {
         const std::string name = file.substr(0, file.rfind('.'));

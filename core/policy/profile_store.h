@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/call.h"
-#include "core/model/profile.h"
+#include "core/model/sessions/profile.h"
 
 namespace sandpiper {
 

@@ -1,6 +1,6 @@
 #include "core/policy/runtime_store.h"
 
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 
@@ -13,7 +13,7 @@ namespace sandpiper {
 namespace {
 
 constexpr int runtimesVersion = 1;
-constexpr size_t mostPackages = 200;
+constexpr size_t maxPackages = 200;
 constexpr std::string_view builtInRuntimes =
 #include "built_in_runtimes.inc"
     ;
@@ -154,8 +154,8 @@ Result<void> checkRuntime(const Runtime &runtime)
     if (!isUtf8(runtime.description) || !RE2::FullMatch(runtime.description, ".{0,300}"))
         return fail(ErrorKind::Invalid, "A description is one line of at most 300 characters.");
     SP_TRY(checkImageName(runtime.base));
-    if (runtime.packages().size() > mostPackages)
-        return fail(ErrorKind::TooLarge, "A runtime has at most " + counted(mostPackages, "package") + ".");
+    if (runtime.packages().size() > maxPackages)
+        return fail(ErrorKind::TooLarge, "A runtime has at most " + counted(maxPackages, "package") + ".");
     for (const Installer &installer : installers) {
         const RE2 pattern(installer.pattern);
         for (const std::string &package : runtime.*installer.packages) {

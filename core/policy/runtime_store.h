@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/images.h"
+#include "core/model/hosts/images.h"
 
 namespace sandpiper {
 

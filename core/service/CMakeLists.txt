@@ -1,4 +1,4 @@
-sandpiper_layer(service SEES base model transport policy permissions backends store fleet agent
+sandpiper_layer(service SEES base model transport policy permissions files protocol store gate agent
                 LINKS Boost::headers nlohmann_json::nlohmann_json OpenSSL::Crypto)
 
 # Beast costs as much to compile as all the rest, so its files are a batch of their own.

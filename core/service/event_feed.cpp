@@ -1,6 +1,6 @@
 #include "core/service/event_feed.h"
 
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
 
 namespace sandpiper::service {
 
@@ -37,7 +37,7 @@ void EventFeed::tell(const std::string &message)
 void EventFeed::Listener::push(const std::string &message)
 {
     const std::scoped_lock lock(m_mutex);
-    m_hasMissed = m_hasMissed || m_unsent.size() == mostUnsent;
+    m_hasMissed = m_hasMissed || m_unsent.size() == maxUnsent;
     if (!m_hasMissed)
         m_unsent.push_back(message);
     m_arrived.notify_all();

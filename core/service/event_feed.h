@@ -13,7 +13,7 @@ namespace sandpiper::service {
 class EventFeed
 {
 public:
-    static constexpr size_t mostUnsent = 10'000;
+    static constexpr size_t maxUnsent = 10'000;
 
     class Listener
     {

@@ -64,7 +64,7 @@ OperationLog::Entry OperationLog::begin(Entry entry)
 std::int64_t OperationLog::end(const std::string &id, bool isOk, const std::string &detail)
 {
     const std::scoped_lock lock(m_mutex);
-    if (m_ended.size() == mostRemembered)
+    if (m_ended.size() == maxRemembered)
         m_ended.pop_front();
     Entry &entry = m_ended.emplace_back(std::move(m_running.extract(id).mapped()));
     entry.stop = std::stop_source(std::nostopstate);
@@ -79,7 +79,7 @@ std::int64_t OperationLog::end(const std::string &id, bool isOk, const std::stri
 
 void OperationLog::stopRun(const std::string &runId)
 {
-    constexpr size_t mostStoppedEarly = 64;
+    constexpr size_t maxStoppedEarly = 64;
     const std::scoped_lock lock(m_mutex);
     bool isKnown = std::ranges::count(m_ended, runId, &Entry::runId) > 0;
     for (auto &[id, entry] : m_running) {
@@ -90,7 +90,7 @@ void OperationLog::stopRun(const std::string &runId)
     }
     if (!isKnown)
         m_stoppedEarly.push_back(runId);
-    if (m_stoppedEarly.size() > mostStoppedEarly)
+    if (m_stoppedEarly.size() > maxStoppedEarly)
         m_stoppedEarly.pop_front();
 }
 

@@ -2,7 +2,7 @@
 
 // Include this from source files only, like json.h.
 
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
 #include "core/service/event_feed.h"
 #include "core/service/state_store.h"
 
@@ -17,7 +17,7 @@ enum class Caller { Stranger, Session, Service, Operator };
 class OperationLog
 {
 public:
-    static constexpr size_t mostRemembered = 200;
+    static constexpr size_t maxRemembered = 200;
 
     struct Entry
     {

@@ -9,7 +9,7 @@ namespace sandpiper::service {
 struct Parts
 {
     Parts(Settings given, std::unique_ptr<StateStore> state, std::shared_ptr<HostHandle> host, StoredRuleset rules,
-          ApprovalBox approvals, Milliseconds patience, std::stop_token stop)
+          ApprovalBox approvals, Milliseconds approvalTimeout, std::stop_token stop)
         : settings(std::move(given))
         , stopping(std::move(stop))
         , store(std::move(state))
@@ -17,7 +17,7 @@ struct Parts
         , sandboxes(std::move(host), settings, policy, store->instance())
         , pool(settings, policy, *store, sandboxes, feed)
         , meter(sandboxes.host())
-        , guard(std::move(rules), std::move(approvals), patience, [this] { feed.tellOfChange("approvals"); })
+        , guard(std::move(rules), std::move(approvals), approvalTimeout, [this] { feed.tellOfChange("approvals"); })
     {}
 
     const Settings settings;

@@ -1,4 +1,4 @@
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
 #include "core/base/text.h"
 #include "core/service/served_policy.h"
 

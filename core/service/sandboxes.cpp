@@ -1,9 +1,9 @@
 #include "core/service/sandboxes.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
-#include "core/fleet/host_images.h"
+#include "core/gate/host_images.h"
 #include "core/service/wire.h"
 
 #include <fmt/format.h>
@@ -125,7 +125,7 @@ Result<std::string> Sandboxes::prepare(const std::string &alias, const Call &cal
 {
     if (!m_host->makesImages())
         return specFor(alias).image;
-    const auto turn = SP_TRY(lockWithin(m_preparing.at(alias), call));
+    const auto sessionLock = SP_TRY(lockWithin(m_preparing.at(alias), call));
     return SP_TRY(m_host->imageMaker().make(
                       m_settings.runtimes.at(alias).image, [](const ImageProgress &) {}, call))
         .name;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/fleet/session_handle.h"
+#include "core/gate/session_handle.h"
 #include "core/service/served_policy.h"
 
 namespace sandpiper::service {

@@ -1,10 +1,10 @@
 #include "core/service/serve.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
+#include "core/service/maintenance.h"
 #include "core/service/routes/route.h"
-#include "core/service/upkeep.h"
 
 #include <fmt/format.h>
 
@@ -68,7 +68,8 @@ Result<void> serve(Fleet &fleet, const ServeRequest &request, const Call &call)
     SP_TRY(rules.readRules(call));
     SP_TRY(settleWorkspaceRoot(settings, {stateFolder, rules.file(), settings.overridesFile}));
     const ApprovalBox approvals(settings.operatorToken.empty() ? fleet.folders().data : stateFolder);
-    Parts parts(std::move(settings), std::move(store), request.host, rules, approvals, request.patience, call.stop);
+    Parts parts(std::move(settings), std::move(store), request.host, rules, approvals, request.approvalTimeout,
+                call.stop);
 
     SP_TRY(parts.policy.restore());
     std::ranges::for_each(SP_TRY(parts.sandboxes.check(call)), request.note);
@@ -77,7 +78,7 @@ Result<void> serve(Fleet &fleet, const ServeRequest &request, const Call &call)
         parts.settings.host, parts.settings.port,
         {.controlThreads = parts.settings.workers, .sandboxThreads = parts.settings.runningCommands}));
     SP_TRY(parts.pool.restore(call));
-    const Upkeep upkeep(parts, request.note);
+    const Maintenance maintenance(parts, request.note);
 
     std::ranges::for_each(cautionsFor(parts, *server), request.note);
     request.note(fmt::format("Serving at http://{} on {}, with {}.", server->address(), request.host->name(),

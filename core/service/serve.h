@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/agent/guard.h"
-#include "core/fleet/fleet.h"
+#include "core/gate/fleet.h"
 
 namespace sandpiper::service {
 
@@ -11,7 +11,7 @@ struct ServeRequest
     std::shared_ptr<HostHandle> host;
     std::string stateFolder;            ///< If empty, one for its port among the fleet's data.
     std::optional<StoredRuleset> rules; ///< If none, a file in the state folder, which allows everything at first.
-    Milliseconds patience = Guard::usualPatience;
+    Milliseconds approvalTimeout = Guard::defaultApprovalTimeout;
     std::function<void(const std::string &)> note; ///< Called from any thread.
 };
 

@@ -17,7 +17,7 @@ namespace {
 PolicyField asServed(PolicyField field)
 {
     if (field.name.starts_with("max_") || field.name == "idle_timeout")
-        field.least = field.name == "max_read_bytes" ? 1 : 0;
+        field.minimum = field.name == "max_read_bytes" ? 1 : 0;
     return field;
 }
 

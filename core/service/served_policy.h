@@ -2,7 +2,7 @@
 
 // Include this from source files only, like json.h.
 
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
 #include "core/policy/policy_fields.h"
 #include "core/service/settings.h"
 #include "core/service/state_store.h"
@@ -23,7 +23,7 @@ public:
 
     [[nodiscard]] std::shared_ptr<const PolicyValues> values() const;
     [[nodiscard]] std::optional<std::int64_t> count(std::string_view name) const;
-    [[nodiscard]] size_t largestRead() const { return count("max_read_bytes").value(); }
+    [[nodiscard]] size_t maxReadBytes() const { return count("max_read_bytes").value(); }
     [[nodiscard]] std::optional<Milliseconds> duration(std::string_view name) const;
 
     /// As GET /policy gives it.

@@ -105,12 +105,13 @@ bool SessionPool::knows(const std::string &id) const
 
 bool SessionPool::hasFreePlace() const
 {
-    const std::optional<std::int64_t> most = m_policy.count("max_sessions");
-    return !most || std::ranges::count_if(m_slots, [](const auto &one) { return one.second->hasPlace; }) < *most;
+    const std::optional<std::int64_t> maximum = m_policy.count("max_sessions");
+    return !maximum || std::ranges::count_if(m_slots, [](const auto &one) { return one.second->hasPlace; }) < *maximum;
 }
 
 /// With its turn. Null if none in that stage has been left alone for so long.
-std::pair<SessionPool::SlotPointer, Turns::Turn> SessionPool::idlest(Stage stage, std::optional<Milliseconds> idleFor)
+std::pair<SessionPool::SlotPointer, KeyedMutex::Lock> SessionPool::idlest(Stage stage,
+                                                                          std::optional<Milliseconds> idleFor)
 {
     std::multimap<Timestamp, SlotPointer> candidates;
     for (const SlotPointer &slot : std::views::values(m_slots)) {
@@ -119,8 +120,8 @@ std::pair<SessionPool::SlotPointer, Turns::Turn> SessionPool::idlest(Stage stage
             candidates.emplace(slot->record.lastActive, slot);
     }
     for (const SlotPointer &slot : std::views::values(candidates)) {
-        if (Turns::Turn turn = m_turns.takeIfFree(slot->record.id))
-            return {slot, std::move(turn)};
+        if (KeyedMutex::Lock sessionLock = m_sessionLocks.tryLock(slot->record.id))
+            return {slot, std::move(sessionLock)};
     }
     return {};
 }
@@ -148,7 +149,7 @@ Result<SessionView> SessionPool::open(const Opening &wanted, const Call &call)
         return fail(ErrorKind::Invalid, "Attaching needs a session_id.");
     const std::string id = wanted.id.empty() ? "s-" + randomHex(16) : wanted.id;
 
-    Turns::Turn turn = SP_TRY(m_turns.take(id, call));
+    KeyedMutex::Lock sessionLock = SP_TRY(m_sessionLocks.lock(id, call));
     if (const Result<SessionView> present = view(id)) {
         if (!wanted.reuses && !wanted.attaches)
             return fail(ErrorKind::Exists, id + " is open already.");
@@ -157,7 +158,7 @@ Result<SessionView> SessionPool::open(const Opening &wanted, const Call &call)
         if (present->record.stage == Stage::Running)
             return *present;
         const Hold held = SP_TRY(hold(id));
-        turn.reset();
+        sessionLock.reset();
         return running(id, call).and_then([&](const auto &) { return view(id); });
     }
     if (wanted.attaches && !m_sandboxes.hasWorkspace(id))
@@ -183,20 +184,20 @@ Result<SessionPool::SlotPointer> SessionPool::admit(const SessionRecord &record)
 {
     std::unique_lock lock(m_mutex);
     while (true) {
-        const std::optional<std::int64_t> mostOpen = m_policy.count("max_open_sessions");
-        const std::optional<std::int64_t> mostForTenant = m_policy.count("max_sessions_per_tenant");
+        const std::optional<std::int64_t> maxOpen = m_policy.count("max_open_sessions");
+        const std::optional<std::int64_t> maxForTenant = m_policy.count("max_sessions_per_tenant");
         const auto isTenants = [&record](const auto &one) { return one.second->record.tenant == record.tenant; };
-        if (!record.tenant.empty() && mostForTenant && std::ranges::count_if(m_slots, isTenants) >= *mostForTenant)
-            return atCeiling(fmt::format("The tenant {} has {}", record.tenant, counted(*mostForTenant, "session")));
-        if (!mostOpen || std::ssize(m_slots) < *mostOpen)
+        if (!record.tenant.empty() && maxForTenant && std::ranges::count_if(m_slots, isTenants) >= *maxForTenant)
+            return atCeiling(fmt::format("The tenant {} has {}", record.tenant, counted(*maxForTenant, "session")));
+        if (!maxOpen || std::ssize(m_slots) < *maxOpen)
             return addSlot(record);
 
         // No sleeper is closed for a session that could not run anyway.
         if (!hasFreePlace() && !idlest(Stage::Running, m_policy.duration("evict_idle_after")).first)
             return noPlace();
-        const auto [sleeper, turn] = idlest(Stage::Hibernated, 0ms);
-        if (!sleeper || *mostOpen == 0)
-            return atCeiling("The service has " + counted(*mostOpen, "open session"));
+        const auto [sleeper, sessionLock] = idlest(Stage::Hibernated, 0ms);
+        if (!sleeper || *maxOpen == 0)
+            return atCeiling("The service has " + counted(*maxOpen, "open session"));
         SP_TRY(end(sleeper, Leaving::WhatIsKept, lock));
     }
 }
@@ -205,7 +206,7 @@ Result<void> SessionPool::takePlace(Slot &slot)
 {
     std::unique_lock lock(m_mutex);
     while (!slot.hasPlace && !hasFreePlace()) {
-        const auto [victim, turn] = idlest(Stage::Running, m_policy.duration("evict_idle_after"));
+        const auto [victim, sessionLock] = idlest(Stage::Running, m_policy.duration("evict_idle_after"));
         if (!victim || m_policy.count("max_sessions") == 0)
             return noPlace();
         SP_TRY(putToSleep(*victim, lock));
@@ -272,7 +273,7 @@ Result<void> SessionPool::putToSleep(Slot &slot, std::unique_lock<std::mutex> &l
 
 Result<void> SessionPool::hibernate(const std::string &id, const Call &call)
 {
-    const Turns::Turn turn = SP_TRY(m_turns.take(id, call));
+    const KeyedMutex::Lock sessionLock = SP_TRY(m_sessionLocks.lock(id, call));
     std::unique_lock lock(m_mutex);
     const SlotPointer slot = SP_TRY(listed(id));
     if (!m_settings.keepsFiles())
@@ -324,7 +325,7 @@ Result<void> SessionPool::recordClosed(SessionRecord record, Leaving leaving)
 
 Result<void> SessionPool::close(const std::string &id, Leaving leaving, const Call &call)
 {
-    const Turns::Turn turn = SP_TRY(m_turns.take(id, call));
+    const KeyedMutex::Lock sessionLock = SP_TRY(m_sessionLocks.lock(id, call));
     std::unique_lock lock(m_mutex);
     return end(SP_TRY(listed(id)), leaving, lock);
 }
@@ -332,10 +333,10 @@ Result<void> SessionPool::close(const std::string &id, Leaving leaving, const Ca
 void SessionPool::closeIdle(const Call &call)
 {
     for (const SessionView &seen : views()) {
-        const Turns::Turn turn = m_turns.takeIfFree(seen.record.id);
+        const KeyedMutex::Lock sessionLock = m_sessionLocks.tryLock(seen.record.id);
         std::unique_lock lock(m_mutex);
         const SlotPointer slot = listed(seen.record.id).value_or(nullptr);
-        if (!turn || !slot || slot->holds > 0 || !call.check())
+        if (!sessionLock || !slot || slot->holds > 0 || !call.check())
             continue;
         const Milliseconds allowed =
             slot->hasPlace && slot->record.idleAllowed ? *slot->record.idleAllowed : *m_policy.duration("idle_timeout");
@@ -362,7 +363,7 @@ Result<std::shared_ptr<const SessionInfo>> SessionPool::running(const std::strin
 {
     if (std::shared_ptr<const SessionInfo> sandbox = SP_TRY(view(id)).sandbox)
         return sandbox;
-    const Turns::Turn turn = SP_TRY(m_turns.take(id, call));
+    const KeyedMutex::Lock sessionLock = SP_TRY(m_sessionLocks.lock(id, call));
     std::unique_lock lock(m_mutex);
     const SlotPointer slot = SP_TRY(listed(id));
     if (!slot->sandbox) {
@@ -380,10 +381,10 @@ void SessionPool::checkAlive(const std::string &id, Milliseconds freshness, cons
     if (!slot || !slot->hasPlace || Deadline::clock::now() - freshness < slot->checkedAt)
         return;
     lock.unlock();
-    const Result<Turns::Turn> turn = m_turns.take(id, call);
+    const Result<KeyedMutex::Lock> sessionLock = m_sessionLocks.lock(id, call);
     const Result<std::optional<SessionInfo>> found = m_sandboxes.find(slot->record.sandboxName, call);
     lock.lock();
-    if (!turn || !found || !slot->hasPlace)
+    if (!sessionLock || !found || !slot->hasPlace)
         return;
     slot->checkedAt = Deadline::clock::now();
     const bool runs = *found && (*found)->state == SessionState::Running;
@@ -393,17 +394,17 @@ void SessionPool::checkAlive(const std::string &id, Milliseconds freshness, cons
 
 Result<void> SessionPool::discardSleepingSandbox(const std::string &id)
 {
-    const Turns::Turn turn = m_turns.takeIfFree(id);
+    const KeyedMutex::Lock sessionLock = m_sessionLocks.tryLock(id);
     const Result<SessionView> present = view(id);
-    if (!turn || !present || present->record.stage != Stage::Hibernated)
+    if (!sessionLock || !present || present->record.stage != Stage::Hibernated)
         return {};
     return m_sandboxes.release(present->record.sandboxName, Leaving::Nothing);
 }
 
-Turns::Turn SessionPool::reserveClosed(const std::string &id)
+KeyedMutex::Lock SessionPool::reserveClosed(const std::string &id)
 {
-    Turns::Turn turn = m_turns.takeIfFree(id);
-    return knows(id) ? nullptr : turn;
+    KeyedMutex::Lock sessionLock = m_sessionLocks.tryLock(id);
+    return knows(id) ? nullptr : sessionLock;
 }
 
 } // namespace sandpiper::service

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/threads/keyed_mutex.h"
 #include "core/service/operation_log.h"
 #include "core/service/sandboxes.h"
-#include "core/service/turns.h"
 
 #include <condition_variable>
 
@@ -66,7 +66,7 @@ public:
     [[nodiscard]] Result<void> discardSleepingSandbox(const std::string &id);
 
     /// Keeps the id from being opened meanwhile. Null if it is open.
-    [[nodiscard]] Turns::Turn reserveClosed(const std::string &id);
+    [[nodiscard]] KeyedMutex::Lock reserveClosed(const std::string &id);
 
 private:
     struct Slot : SessionView
@@ -87,7 +87,7 @@ private:
     SlotPointer addSlot(const SessionRecord &record);
     [[nodiscard]] Result<SlotPointer> listed(const std::string &id) const;
     [[nodiscard]] bool hasFreePlace() const;
-    [[nodiscard]] std::pair<SlotPointer, Turns::Turn> idlest(Stage stage, std::optional<Milliseconds> idleFor);
+    [[nodiscard]] std::pair<SlotPointer, KeyedMutex::Lock> idlest(Stage stage, std::optional<Milliseconds> idleFor);
 
     // These need the session's turn.
     [[nodiscard]] Result<SlotPointer> admit(const SessionRecord &record);
@@ -104,7 +104,7 @@ private:
     Sandboxes &m_sandboxes;
     EventFeed &m_feed;
 
-    Turns m_turns;              ///< For changing a session's stage. Never waited for under the mutex.
+    KeyedMutex m_sessionLocks;  ///< For changing a session's stage. Never waited for under the mutex.
     mutable std::mutex m_mutex; ///< Never held during I/O: the server's loop takes it.
     std::condition_variable m_ended;
     std::map<std::string, SlotPointer> m_slots;

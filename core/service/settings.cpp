@@ -37,11 +37,11 @@ public:
         return std::string(found == m_all.end() ? usual : trimmed(found->second));
     }
 
-    [[nodiscard]] Result<int> number(std::string_view key, int usual, int least, int most) const
+    [[nodiscard]] Result<int> number(std::string_view key, int usual, int minimum, int maximum) const
     {
         const std::optional<int> value = parseInteger<int>(text(key, std::to_string(usual)));
-        if (value < least || value > most)
-            return refuse(key, fmt::format("It must be a whole number from {} to {}.", least, most));
+        if (value < minimum || value > maximum)
+            return refuse(key, fmt::format("It must be a whole number from {} to {}.", minimum, maximum));
         return *value;
     }
 

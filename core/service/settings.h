@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/base/environment.h"
-#include "core/model/images.h"
-#include "core/model/policy.h"
+#include "core/base/system/environment.h"
+#include "core/model/hosts/images.h"
+#include "core/model/hosts/policy.h"
 #include "core/policy/runtime_store.h"
 
 namespace sandpiper::service {

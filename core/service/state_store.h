@@ -2,7 +2,7 @@
 
 #include "core/base/call.h"
 #include "core/base/clock.h"
-#include "core/base/descriptor.h"
+#include "core/base/system/descriptor.h"
 #include "core/store/database.h"
 
 #include <mutex>

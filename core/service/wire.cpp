@@ -1,10 +1,10 @@
 #include "core/service/wire.h"
 
-#include "core/backends/sandboxd/session_report.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
 
+#include "core/protocol/conventions.h"
 #include <algorithm>
 
 namespace sandpiper::service {
@@ -139,12 +139,12 @@ double Fields::number(const std::string &name, double usual)
     return JsonView(value).number().value_or(usual);
 }
 
-std::int64_t Fields::integer(const std::string &name, std::int64_t usual, std::int64_t least, std::int64_t most)
+std::int64_t Fields::integer(const std::string &name, std::int64_t usual, std::int64_t minimum, std::int64_t maximum)
 {
     const double value = number(name, static_cast<double>(usual));
     const bool fits =
-        value == std::floor(value) && value >= static_cast<double>(least) && value <= static_cast<double>(most);
-    require(fits, name, fmt::format("It must be a whole number from {} to {}.", least, most));
+        value == std::floor(value) && value >= static_cast<double>(minimum) && value <= static_cast<double>(maximum);
+    require(fits, name, fmt::format("It must be a whole number from {} to {}.", minimum, maximum));
     return fits ? static_cast<std::int64_t>(value) : usual;
 }
 

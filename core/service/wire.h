@@ -3,7 +3,7 @@
 // Include this from source files only, like json.h.
 
 #include "core/base/clock.h"
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
 #include "core/service/web/web_server.h"
 
 /// How the protocol spells values and failures.
@@ -43,8 +43,8 @@ public:
     [[nodiscard]] std::string name(const std::string &name);
     [[nodiscard]] bool flag(const std::string &name, bool usual = false);
     [[nodiscard]] double number(const std::string &name, double usual);
-    [[nodiscard]] std::int64_t integer(const std::string &name, std::int64_t usual, std::int64_t least,
-                                       std::int64_t most = INT32_MAX);
+    [[nodiscard]] std::int64_t integer(const std::string &name, std::int64_t usual, std::int64_t minimum,
+                                       std::int64_t maximum = INT32_MAX);
 
     /// At least one.
     [[nodiscard]] std::vector<std::string> texts(const std::string &name);

@@ -1,1 +1,1 @@
-sandpiper_layer(store SEES base model transport LINKS nlohmann_json::nlohmann_json SQLite::SQLite3)
+sandpiper_layer(store SEES base model LINKS nlohmann_json::nlohmann_json SQLite::SQLite3)

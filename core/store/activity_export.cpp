@@ -1,6 +1,6 @@
 #include "core/store/activity_export.h"
 
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
 #include "core/base/text.h"
 #include "core/store/csv.h"
 

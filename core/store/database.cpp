@@ -1,8 +1,8 @@
 #include "core/store/database.h"
 
-#include "core/base/damaged_files.h"
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/damaged_files.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 
 #include <sqlite3.h>
@@ -12,7 +12,7 @@
 namespace sandpiper {
 namespace {
 
-constexpr Milliseconds longestLockWait = 10s;
+constexpr Milliseconds maxLockWait = 10s;
 
 void bindParameter(sqlite3_stmt *statement, int position, const SqlValue &value)
 {
@@ -42,7 +42,7 @@ Result<std::unique_ptr<Database>> Database::open(const std::string &file, const 
 {
     SP_TRY(makePrivateFolder(path::parent(file)));
     // Switching to the write-ahead log does not wait for other processes as everything else does.
-    const Descriptor lock = SP_TRY(lockFile(file + ".lock", Call().within(longestLockWait)));
+    const Descriptor lock = SP_TRY(lockFile(file + ".lock", Call().within(maxLockWait)));
     // Made without opening it: closing a descriptor would drop the locks of this process's other connections.
     mknod(file.c_str(), S_IFREG | 0600, 0);
 
@@ -54,7 +54,7 @@ Result<std::unique_ptr<Database>> Database::open(const std::string &file, const 
 
 Result<std::string> Database::setAsideIfDamaged(const std::string &file)
 {
-    const Descriptor lock = SP_TRY(lockFile(file + ".lock", Call().within(longestLockWait)));
+    const Descriptor lock = SP_TRY(lockFile(file + ".lock", Call().within(maxLockWait)));
     Database suspect(file);
     SP_TRY(suspect.connect());
     std::string verdict;
@@ -91,7 +91,7 @@ Result<void> Database::connect()
     // Its companion files keep their room, without which it could not even be read on a full disk.
     int keepsLog = 1;
     sqlite3_file_control(m_connection, "main", SQLITE_FCNTL_PERSIST_WAL, &keepsLog);
-    sqlite3_busy_timeout(m_connection, static_cast<int>(longestLockWait.count()));
+    sqlite3_busy_timeout(m_connection, static_cast<int>(maxLockWait.count()));
     return {};
 }
 

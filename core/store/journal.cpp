@@ -1,10 +1,10 @@
 #include "core/store/journal.h"
 
 #include "core/base/path.h"
-#include "core/base/secrets.h"
+#include "core/base/secrets/masking.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/model/host.h"
+#include "core/model/hosts/host.h"
 #include "core/store/journal_backlog.h"
 #include "core/store/journal_rows.h"
 #include "core/store/journal_search.h"
@@ -20,14 +20,14 @@ namespace {
 using journal_rows::stored;
 
 /// A watcher that has been silent for longer has been suspended, or its process id is another's by now.
-constexpr Milliseconds longestSilence = 4 * HostObserver::heartbeat;
+constexpr Milliseconds maxSilence = 4 * HostObserver::heartbeat;
 
 std::string fitForStoring(const std::string &text)
 {
     // Masked before it is cut, or the cut could leave half a secret that no pattern knows.
     std::string masked = maskSecrets(text);
-    if (masked.size() > Journal::longestSummary)
-        masked = std::string(firstBytes(masked, Journal::longestSummary)) + "…";
+    if (masked.size() > Journal::maxSummaryLength)
+        masked = std::string(firstBytes(masked, Journal::maxSummaryLength)) + "…";
     return masked;
 }
 
@@ -74,14 +74,14 @@ Result<std::optional<ActivityEvent>> earlierReport(Database &database, const Act
 /// have been started under another name for the same service.
 Result<std::string> runResembling(Database &database, const ActivityEvent &report)
 {
-    constexpr Milliseconds longestLag = 60s;
+    constexpr Milliseconds maxLag = 60s;
     // A run's id is its likeness, a slash and more; "0" is the character after the slash.
     const std::vector<ActivityEvent> found = SP_TRY(journal_rows::select(
         database,
         "AS run WHERE run_id > ?2 || '/' AND run_id < ?2 || '0' AND abs(at - ?3) < ?4 AND NOT EXISTS ("
         "SELECT 1 FROM events WHERE run_id = run.run_id AND host = ?1 AND key IS NOT NULL) AND NOT EXISTS ("
         "SELECT 1 FROM events WHERE key = ?5 AND +host = ?1) ORDER BY abs(at - ?3) LIMIT 1",
-        {report.host, report.likeness, epochMilliseconds(report.at), longestLag.count(), report.key}));
+        {report.host, report.likeness, epochMilliseconds(report.at), maxLag.count(), report.key}));
     return found.empty() ? "" : found.front().runId;
 }
 
@@ -113,11 +113,11 @@ Result<void> recordOne(Database &database, ActivityEvent report)
     // One engine may be saved under two names, and a run of ours is ours under both.
     const auto knownActor = SP_TRY(database.integer("SELECT max(actor) FROM events WHERE run_id = ?1", {report.runId}));
     report.actor = std::max(report.actor, static_cast<Actor>(knownActor.value_or(0)));
-    report.summary = report.actor == Actor::Plumbing ? "" : fitForStoring(report.summary);
+    report.summary = report.actor == Actor::Internal ? "" : fitForStoring(report.summary);
     report.problem = fitForStoring(report.problem);
     if (const std::optional<ActivityEvent> known = SP_TRY(earlierReport(database, report))) {
         ActivityEvent both = merged(*known, report);
-        if (known->actor == Actor::Plumbing) {
+        if (known->actor == Actor::Internal) {
             both = *known;
             both.key = report.likeness.empty() ? known->key : report.key;
         }
@@ -147,7 +147,7 @@ Result<Journal::Coverage> coverageAt(Database &database, const std::string &host
         const Timestamp seen = fromEpochMilliseconds(row.integer(0).value_or(0));
         const auto process = static_cast<pid_t>(row.integer(1).value_or(0));
         coverage.watchedUntil = std::max<std::optional<Timestamp>>(coverage.watchedUntil, seen);
-        coverage.watchedNow |= process > 0 && at - seen <= longestSilence && kill(process, 0) == 0;
+        coverage.watchedNow |= process > 0 && at - seen <= maxSilence && kill(process, 0) == 0;
     };
     SP_TRY(database.run("SELECT seen_at, process FROM watchers WHERE host = ?1", {host}, take));
     return coverage;
@@ -165,7 +165,7 @@ Result<void> recordGap(Database &database, const std::string &host, std::optiona
     SP_TRY(abandonCommands(database, host, {}, until));
     SP_TRY(database.run("DELETE FROM watchers WHERE host = ?1", {host}));
     SP_TRY(database.run("DELETE FROM events WHERE +host = ?1 AND actor = ?2 AND at < ?3",
-                        {host, stored(Actor::Plumbing), epochMilliseconds(until - Journal::longestCatchUp - 24h)}));
+                        {host, stored(Actor::Internal), epochMilliseconds(until - Journal::maxCatchUpTime - 24h)}));
     return journal_rows::store(database, gap);
 }
 
@@ -262,7 +262,7 @@ Result<std::optional<ActivityEvent>> Journal::lastCommand(const SessionKey &sess
     return withDatabase([&](Database &database) -> Result<std::optional<ActivityEvent>> {
         const std::vector<ActivityEvent> found = SP_TRY(journal_rows::select(
             database, "WHERE host = ?1 AND session_id = ?2 AND kind = ?3 AND actor != ?4 ORDER BY at DESC LIMIT 1",
-            {session.host, session.id, stored(ActivityKind::Command), stored(Actor::Plumbing)}));
+            {session.host, session.id, stored(ActivityKind::Command), stored(Actor::Internal)}));
         return found.empty() ? std::nullopt : std::optional(found.front());
     });
 }
@@ -289,7 +289,7 @@ Result<void> Journal::deleteBefore(Timestamp moment)
         return database.transaction([&]() -> Result<void> {
             SP_TRY(database.run(
                 "DELETE FROM events WHERE id IN (SELECT id FROM events WHERE at < ?1 ORDER BY at LIMIT ?2)",
-                {epochMilliseconds(moment), mostDeletedAtOnce}));
+                {epochMilliseconds(moment), maxDeletedAtOnce}));
             SP_TRY(journal_rows::nextRevision(database));
             return {};
         });

@@ -27,13 +27,13 @@ struct ActivityQuery
 class Journal
 {
 public:
-    static constexpr size_t longestSummary = 4096;
+    static constexpr size_t maxSummaryLength = 4096;
 
-    /// How far back a host's own memory is ever read, and so how long Plumbing entries must be kept.
-    static constexpr Milliseconds longestCatchUp = 7 * 24h;
+    /// How far back a host's own memory is ever read, and so how long Internal entries must be kept.
+    static constexpr Milliseconds maxCatchUpTime = 7 * 24h;
 
     /// So that nobody waits long for the journal.
-    static constexpr int mostDeletedAtOnce = 5000;
+    static constexpr int maxDeletedAtOnce = 5000;
 
     explicit Journal(const std::string &dataFolder);
     ~Journal();

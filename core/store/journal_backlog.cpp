@@ -1,7 +1,7 @@
 #include "core/store/journal_backlog.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/units.h"
 
 #include <fmt/format.h>

@@ -12,12 +12,12 @@ namespace {
 
 using journal_rows::stored;
 
-constexpr size_t mostWords = 16;
-constexpr size_t mostTrigrams = 24;
-constexpr size_t mostAlternatives = 200;
+constexpr size_t maxWords = 16;
+constexpr size_t maxTrigrams = 24;
+constexpr size_t maxAlternatives = 200;
 constexpr int manyPlaces = 20'000;
-constexpr int fewestIndexedAtOnce = 2000;
-constexpr int mostIndexedAtOnce = 20'000;
+constexpr int minIndexedAtOnce = 2000;
+constexpr int maxIndexedAtOnce = 20'000;
 
 /// What the index is asked for these words. Empty if none has three characters.
 std::string trigramsOf(const std::vector<std::string> &words)
@@ -30,7 +30,7 @@ std::string trigramsOf(const std::vector<std::string> &words)
             if (!continuesCharacter)
                 starts.push_back(place);
         }
-        for (size_t first = 0; first + 3 < starts.size() && trigrams.size() < mostTrigrams; ++first) {
+        for (size_t first = 0; first + 3 < starts.size() && trigrams.size() < maxTrigrams; ++first) {
             const std::string trigram = word.substr(starts[first], starts[first + 3] - starts[first]);
             if (printable(trigram) == trigram)
                 trigrams.push_back(doubleQuoted(trigram));
@@ -58,7 +58,7 @@ Result<std::string> trigramsForShortWords(Database &database, const std::vector<
                              terms.push_back(doubleQuoted(row.text(0)));
                              places += row.integer(1).value_or(0);
                          }));
-        if (places < manyPlaces && terms.size() < mostAlternatives && printable(joined(terms, "")) == joined(terms, ""))
+        if (places < manyPlaces && terms.size() < maxAlternatives && printable(joined(terms, "")) == joined(terms, ""))
             return joined(terms, " OR ");
     }
     return "";
@@ -107,9 +107,9 @@ private:
 
     Result<std::string> allConditions()
     {
-        if (m_words.size() > mostWords)
-            return fail(ErrorKind::TooLarge, fmt::format("A search can have at most {} words.", mostWords));
-        std::string all = "actor != " + parameter(stored(Actor::Plumbing));
+        if (m_words.size() > maxWords)
+            return fail(ErrorKind::TooLarge, fmt::format("A search can have at most {} words.", maxWords));
+        std::string all = "actor != " + parameter(stored(Actor::Internal));
         if (m_query.actor)
             all += " AND actor = " + parameter(stored(*m_query.actor));
         if (!m_query.host.empty())
@@ -185,9 +185,9 @@ Result<void> extendIndex(Database &database)
 {
     const std::int64_t indexed = SP_TRY(database.integer("SELECT last_id FROM indexed_events")).value_or(0);
     const std::int64_t newest = SP_TRY(database.integer("SELECT max(id) FROM events")).value_or(0);
-    if (newest - indexed < fewestIndexedAtOnce)
+    if (newest - indexed < minIndexedAtOnce)
         return {};
-    const std::int64_t last = std::min(newest, indexed + mostIndexedAtOnce);
+    const std::int64_t last = std::min(newest, indexed + maxIndexedAtOnce);
     SP_TRY(
         database.run("INSERT INTO trigrams (rowid, text) SELECT id, text FROM event_texts WHERE id > ?1 AND id <= ?2",
                      {indexed, last}));

@@ -1,6 +1,6 @@
 #include "core/store/preferences.h"
 
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/store/journal.h"
@@ -25,7 +25,7 @@ Result<Preferences> preferencesIn(const Json &document, const std::string &file)
     SP_TRY(fields.finish());
     if (!retention)
         return fields.refuse(
-            fmt::format("“keep_activity” is not “for ever”, or “{} days” or more", Journal::longestCatchUp / 24h));
+            fmt::format("“keep_activity” is not “for ever”, or “{} days” or more", Journal::maxCatchUpTime / 24h));
 
     Preferences preferences{.keepsActivityFor = *retention};
     if (!theme.empty())
@@ -76,9 +76,9 @@ Result<std::optional<std::chrono::days>> parseRetention(std::string_view text)
     const std::string_view unit = trimmed(std::string_view(words).substr(end));
     const std::chrono::days days(parseInteger<std::uint16_t>(words.substr(0, end)).value_or(0));
     // What a host still remembers would come back.
-    if (days < Journal::longestCatchUp || !std::string_view("days").starts_with(unit))
+    if (days < Journal::maxCatchUpTime || !std::string_view("days").starts_with(unit))
         return fail(ErrorKind::Invalid,
-                    fmt::format("Activity is kept for ever, or for {} days or more.", Journal::longestCatchUp / 24h));
+                    fmt::format("Activity is kept for ever, or for {} days or more.", Journal::maxCatchUpTime / 24h));
     return days;
 }
 

@@ -1,8 +1,8 @@
 #include "core/store/saved_hosts.h"
 
-#include "core/base/disk.h"
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -17,7 +17,7 @@ constexpr int hostsVersion = 1;
 Result<HostConfig> readHost(FieldReader fields, const std::vector<HostConfig> &earlier)
 {
     HostConfig host{fields.text("name"), fields.text("url"), fields.flag("read_only")};
-    host.checkpointsOnSight = fields.flag("checkpoints");
+    host.autoCheckpoints = fields.flag("checkpoints");
     host.colour = lowercase(fields.text("colour"));
     host.options = fields.lowercaseTextMap("options");
     SP_TRY(fields.finish());
@@ -71,7 +71,7 @@ Result<void> SavedHosts::edit(const std::function<Result<void>(std::vector<HostC
         entries.push_back({{"name", host.name},
                            {"url", host.url},
                            {"read_only", host.readOnly},
-                           {"checkpoints", host.checkpointsOnSight},
+                           {"checkpoints", host.autoCheckpoints},
                            {"colour", host.colour},
                            {"options", host.options}});
     return savePrivateFile(m_file, toJsonText({{"version", hostsVersion}, {"hosts", entries}}, 2) + "\n");

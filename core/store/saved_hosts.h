@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/call.h"
-#include "core/model/host_config.h"
+#include "core/model/hosts/host_config.h"
 
 namespace sandpiper {
 

@@ -1,6 +1,6 @@
 #include "core/store/terminal_settings.h"
 
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/path.h"
 
 namespace sandpiper {
@@ -11,13 +11,13 @@ constexpr std::string_view terminalSettingsName = "terminal.json";
 
 TerminalSettings terminalSettingsIn(const Json &document)
 {
-    const auto numberAt = [&document](const char *key, int usual, int least, int most) {
+    const auto numberAt = [&document](const char *key, int usual, int minimum, int maximum) {
         return static_cast<int>(
-            std::clamp<std::int64_t>(JsonView(document)[key].integer().value_or(usual), least, most));
+            std::clamp<std::int64_t>(JsonView(document)[key].integer().value_or(usual), minimum, maximum));
     };
     const TerminalSettings usual;
     return TerminalSettings{
-        numberAt("font_pixels", usual.fontPixels, TerminalSettings::smallestFont, TerminalSettings::largestFont),
+        numberAt("font_pixels", usual.fontPixels, TerminalSettings::smallestFont, TerminalSettings::maxFontSize),
         numberAt("scrollback_lines", usual.scrollbackLines, 1, INT_MAX)};
 }
 

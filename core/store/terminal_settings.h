@@ -8,7 +8,7 @@ namespace sandpiper {
 struct TerminalSettings
 {
     static constexpr int smallestFont = 8;
-    static constexpr int largestFont = 40;
+    static constexpr int maxFontSize = 40;
 
     int fontPixels = 13;
     int scrollbackLines = 10'000;

@@ -1,13 +1,13 @@
 #include "core/store/tokens.h"
 
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/path.h"
+#include "core/base/system/child_process.h"
 #include "core/base/text.h"
-#include "core/transport/child_process.h"
 
 #include <fmt/format.h>
 
-#include "core/base/text_encoding.h"
+#include "core/base/formats/text_encoding.h"
 #include <algorithm>
 
 namespace sandpiper {
@@ -18,7 +18,7 @@ constexpr std::string_view inKeychain = "keychain:";
 constexpr std::string_view inFile = "file:";
 
 /// Long enough for someone to unlock a keychain or type a passphrase.
-constexpr Milliseconds tokenPatience = 2min;
+constexpr Milliseconds tokenTimeout = 2min;
 
 } // namespace
 
@@ -29,16 +29,16 @@ Tokens::Tokens(Environment environment, const std::string &settingsFolder)
 
 Result<std::string> Tokens::checked(std::string_view token, const std::string &source)
 {
-    constexpr size_t longest = 4096;
+    constexpr size_t maxLength = 4096;
     const DecodedText decoded = decodeFile(token).value_or(DecodedText{std::string(token)});
     token = trimmed(decoded.text);
     if (token.empty())
         return fail(ErrorKind::Invalid, source + " is empty.");
-    if (decoded.hasEscapes || token.size() > longest
+    if (decoded.hasEscapes || token.size() > maxLength
         || !std::ranges::all_of(token, [](char c) { return c >= ' ' && c <= '~'; }))
         return fail(
             ErrorKind::Invalid,
-            fmt::format("{} is not a token, which is one line of at most {} ASCII characters.", source, longest));
+            fmt::format("{} is not a token, which is one line of at most {} ASCII characters.", source, maxLength));
     return std::string(token);
 }
 
@@ -55,7 +55,7 @@ Result<std::string> Tokens::fetch(const HostConfig &host, const Call &call) cons
         return checked(m_environment.get(variable), "The value of " + printable(variable));
     }
     if (const std::string command = host.option(token_option::command); !command.empty())
-        return fetchByCommand(command, call.within(tokenPatience));
+        return fetchByCommand(command, call.within(tokenTimeout));
     if (!host.option(token_option::kept).empty())
         return fetchKept(host, call);
     return fail(ErrorKind::Denied, "This host has no token.", {}, "Edit the host to give it one.");
@@ -126,7 +126,7 @@ Result<std::string> Tokens::askKeychain(std::vector<std::string> words, std::str
     if (!program)
         return fail(ErrorKind::Unsupported, "There is no keychain to use: secret-tool is not installed.");
     words.insert(words.begin(), *program);
-    const ProgramOutput answer = SP_TRY(runForOutput(words, input, m_environment, call.within(tokenPatience)));
+    const ProgramOutput answer = SP_TRY(runForOutput(words, input, m_environment, call.within(tokenTimeout)));
     // An entry that is not there is a failure with nothing said.
     if (answer.exitCode != 0 && (!answer.errors.empty() || !input.empty()))
         return fail(ErrorKind::Unsupported, "There is no keychain to use, or it stayed locked.",

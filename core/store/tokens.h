@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/call.h"
-#include "core/base/environment.h"
-#include "core/model/host_config.h"
+#include "core/base/system/environment.h"
+#include "core/model/hosts/host_config.h"
 
 namespace sandpiper {
 

@@ -1,8 +1,8 @@
 #include "core/store/view_settings.h"
 
-#include "core/base/damaged_files.h"
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/path.h"
+#include "core/base/system/damaged_files.h"
 
 namespace sandpiper {
 namespace {

@@ -10,7 +10,7 @@ LinkId LinkTargets::add(std::string_view target)
         return 0;
     if (m_targets.empty() || m_targets.back() != target)
         m_targets.emplace_back(target);
-    if (m_targets.size() > mostKept) {
+    if (m_targets.size() > maxKept) {
         m_targets.pop_front();
         ++m_first;
     }
@@ -24,9 +24,9 @@ std::string_view LinkTargets::find(LinkId id) const
 
 bool isWebAddress(std::string_view text)
 {
-    constexpr std::size_t longestAddress = 2048;
+    constexpr std::size_t maxAddressLength = 2048;
     const bool hasScheme = text.starts_with("http://") || text.starts_with("https://");
-    return hasScheme && !text.ends_with("://") && text.size() <= longestAddress
+    return hasScheme && !text.ends_with("://") && text.size() <= maxAddressLength
            && std::ranges::all_of(text, [](char byte) { return byte > ' ' && byte <= '~'; });
 }
 

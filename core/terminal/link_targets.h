@@ -14,7 +14,7 @@ using LinkId = std::uint32_t;
 class LinkTargets
 {
 public:
-    static constexpr std::size_t mostKept = 1000;
+    static constexpr std::size_t maxKept = 1000;
 
     /// Zero if it is not a web address.
     LinkId add(std::string_view target);

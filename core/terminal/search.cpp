@@ -108,7 +108,7 @@ std::vector<TextRange> findText(const Screen &screen, std::u32string_view text)
         for (std::size_t found = 0; (found = characters.find(text, next)) != std::u32string::npos;) {
             next = found + text.size();
             matches.push_back(passage.range(screen, found, next));
-            if (matches.size() > mostMatches)
+            if (matches.size() > maxMatches)
                 matches.pop_front();
         }
         // What could be the start of a match that ends on the next row.

@@ -7,9 +7,9 @@
 
 namespace sandpiper::terminal {
 
-constexpr std::size_t mostMatches = 10'000;
+constexpr std::size_t maxMatches = 10'000;
 
-/// Every place where the text is, also across wraps, oldest first; beyond mostMatches, the newest. Case matters only if
+/// Every place where the text is, also across wraps, oldest first; beyond maxMatches, the newest. Case matters only if
 /// the text has a capital in it.
 std::vector<TextRange> findText(const Screen &screen, std::u32string_view text);
 

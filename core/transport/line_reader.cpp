@@ -6,9 +6,9 @@
 
 namespace sandpiper {
 
-LineReader::LineReader(ByteSource source, size_t longestLine)
+LineReader::LineReader(ByteSource source, size_t maxLineLength)
     : m_source(std::move(source))
-    , m_longestLine(longestLine)
+    , m_maxLineLength(maxLineLength)
 {}
 
 Result<std::optional<std::string>> LineReader::next(const Call &call)
@@ -16,8 +16,9 @@ Result<std::optional<std::string>> LineReader::next(const Call &call)
     std::array<char, 32 * kibibyte> buffer;
     size_t end = m_unread.find('\n');
     while (end == std::string::npos) {
-        if (m_unread.size() > m_longestLine)
-            return fail(ErrorKind::TooLarge, "The server sent a line of more than " + formatSize(m_longestLine) + ".");
+        if (m_unread.size() > m_maxLineLength)
+            return fail(ErrorKind::TooLarge,
+                        "The server sent a line of more than " + formatSize(m_maxLineLength) + ".");
         const size_t count = SP_TRY(m_source(buffer, call));
         if (count == 0)
             return std::nullopt;

@@ -10,14 +10,14 @@ namespace sandpiper {
 class LineReader
 {
 public:
-    LineReader(ByteSource source, size_t longestLine);
+    LineReader(ByteSource source, size_t maxLineLength);
 
     /// Without its line feed. Nothing at the end, where an unfinished line is dropped.
     [[nodiscard]] Result<std::optional<std::string>> next(const Call &call);
 
 private:
     ByteSource m_source;
-    size_t m_longestLine;
+    size_t m_maxLineLength;
     std::string m_unread;
 };
 

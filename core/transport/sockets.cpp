@@ -1,6 +1,6 @@
 #include "core/transport/sockets.h"
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/transport/descriptor_passing.h"
 
@@ -85,8 +85,8 @@ Result<Descriptor> connectToAddress(const addrinfo &address, const std::string &
     const int on = 1;
     setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
     // What is written next, perhaps a keystroke, must not queue behind megabytes that the kernel has yet to send.
-    const int mostUnsent = 128 * 1024;
-    setsockopt(socket.get(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &mostUnsent, sizeof(mostUnsent));
+    const int maxUnsent = 128 * 1024;
+    setsockopt(socket.get(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &maxUnsent, sizeof(maxUnsent));
     return socket;
 }
 
@@ -122,12 +122,12 @@ Result<Descriptor> listenAtSocket(const std::string &file)
 
 Result<Descriptor> connectToPort(const std::string &host, int port, int family, const Call &call)
 {
-    constexpr Milliseconds patienceWhileOthersWait = 3s;
+    constexpr Milliseconds timeoutWhileOthersWait = 3s;
     const std::string place = printable(host) + " port " + std::to_string(port);
     const AddressList addresses = SP_TRY(lookUp(host, port, family, call));
     const addrinfo *address = addresses.get();
     for (; address->ai_next; address = address->ai_next) {
-        if (Result<Descriptor> socket = connectToAddress(*address, place, call.within(patienceWhileOthersWait)))
+        if (Result<Descriptor> socket = connectToAddress(*address, place, call.within(timeoutWhileOthersWait)))
             return socket;
     }
     return connectToAddress(*address, place, call);
@@ -177,8 +177,8 @@ BusySocket::BusySocket()
 Result<ScratchFolder> makeSocketFolder(const std::string &runtimeFolder)
 {
     // A socket's whole path has to fit in about a hundred bytes.
-    constexpr size_t longestParent = 48;
-    if (runtimeFolder.starts_with('/') && runtimeFolder.size() <= longestParent) {
+    constexpr size_t maxParentLength = 48;
+    if (runtimeFolder.starts_with('/') && runtimeFolder.size() <= maxParentLength) {
         if (Result<ScratchFolder> made = ScratchFolder::makeIn(runtimeFolder))
             return made;
     }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/descriptor.h"
-#include "core/base/disk.h"
+#include "core/base/system/descriptor.h"
+#include "core/base/system/disk.h"
 
 /// Stream sockets. None of those that are returned blocks, except where it says so.
 namespace sandpiper {

@@ -16,12 +16,12 @@ ConsoleReply runConsoleLine(Commands &commands, const std::string &folder, const
     const std::string script = fmt::format(R"(set --; trap 'printf {0}%s{0} "$PWD"' EXIT; cd {1} || exit)"
                                            "\n",
                                            mark, commandLine({folder.empty() ? "." : folder}));
-    constexpr size_t mostOutput = 32 * mebibyte;
+    constexpr size_t maxOutput = 32 * mebibyte;
     ConsoleReply reply{.folder = folder};
     const Command command{.argv = {"sh", "-c", R"(eval "$2$1")", "sh", line, script},
                           .description = line,
-                          .output = collectInto(reply.output, mostOutput),
-                          .errorOutput = collectInto(reply.errors, mostOutput)};
+                          .output = collectInto(reply.output, maxOutput),
+                          .errorOutput = collectInto(reply.errors, maxOutput)};
 
     const Deadline began = Deadline::clock::now();
     reply.outcome = commands.run(command, call);

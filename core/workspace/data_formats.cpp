@@ -1,6 +1,6 @@
 #include "core/workspace/data_formats.h"
 
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -47,9 +47,9 @@ CsvTable parseCsv(std::string_view text)
         std::vector<std::string> &row = table.rows.emplace_back();
         for (bool hasMore = true; hasMore;) {
             const std::string cell = takeCsvCell(text, separator);
-            table.isCut |= cell.size() > CsvTable::longestCell || row.size() == CsvTable::mostColumns;
-            if (row.size() < CsvTable::mostColumns)
-                row.push_back(cell.substr(0, CsvTable::longestCell));
+            table.isTruncated |= cell.size() > CsvTable::maxCellLength || row.size() == CsvTable::maxColumns;
+            if (row.size() < CsvTable::maxColumns)
+                row.push_back(cell.substr(0, CsvTable::maxCellLength));
             hasMore = text.starts_with(separator);
             text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
         }

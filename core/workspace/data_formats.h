@@ -10,12 +10,12 @@ namespace sandpiper {
 
 struct CsvTable
 {
-    static constexpr size_t mostColumns = 200;
-    static constexpr size_t longestCell = 1000;
+    static constexpr size_t maxColumns = 200;
+    static constexpr size_t maxCellLength = 1000;
 
     std::vector<std::vector<std::string>> rows;
     size_t columns = 0;
-    bool isCut = false; ///< Columns or the ends of cells were left out.
+    bool isTruncated = false; ///< Columns or the ends of cells were left out.
 };
 
 /// With commas, semicolons or tabs: whichever the first line has most of.

@@ -34,8 +34,8 @@ std::string usualLineEnd(std::string_view text)
 Result<EditableText> EditableText::of(std::string bytes, const TextEncoding &assumed)
 {
     const std::optional<TextEncoding> encoding = assumed.forFile(bytes);
-    if (!encoding || bytes.size() > largest)
-        return notEditable(encoding ? "it is larger than " + formatSize(largest) : "it is not text");
+    if (!encoding || bytes.size() > maxSize)
+        return notEditable(encoding ? "it is larger than " + formatSize(maxSize) : "it is not text");
 
     EditableText file;
     file.m_encoding = *encoding;
@@ -53,10 +53,10 @@ Result<EditableText> EditableText::of(std::string bytes, const TextEncoding &ass
         || has({"\0", 1}))
         return notEditable("some of its bytes would not survive");
     if (std::ranges::any_of(split(file.m_text, '\n'),
-                            [](const std::string &line) { return line.size() > longestLine; }))
-        return notEditable("it has a line of more than " + counted(longestLine, "byte"));
-    if (std::cmp_greater(std::ranges::count(file.m_text, '\n'), mostLines))
-        return notEditable("it has more than " + counted(mostLines, "line"));
+                            [](const std::string &line) { return line.size() > maxLineLength; }))
+        return notEditable("it has a line of more than " + counted(maxLineLength, "byte"));
+    if (std::cmp_greater(std::ranges::count(file.m_text, '\n'), maxLines))
+        return notEditable("it has more than " + counted(maxLines, "line"));
     file.m_bytes = std::move(bytes);
     return file;
 }
@@ -79,8 +79,8 @@ Result<std::optional<EditConflict>> saveUnlessChanged(Files &files, const std::s
                                                       const std::optional<std::string> &original,
                                                       const std::string &edited, const Call &call)
 {
-    constexpr size_t largestRival = 16 * mebibyte;
-    Result<std::string> present = readWholeFile(files, file, largestRival, call);
+    constexpr size_t maxRivalSize = 16 * mebibyte;
+    Result<std::string> present = readWholeFile(files, file, maxRivalSize, call);
     const bool isGone = failedWith(present, ErrorKind::NotFound);
     if (isGone && original)
         return EditConflict();
@@ -96,10 +96,10 @@ Result<std::optional<EditConflict>> saveUnlessChanged(Files &files, const std::s
 Result<std::string> saveBeside(Files &files, const std::string &file, const std::string &whose,
                                const std::string &bytes, const Call &call)
 {
-    constexpr int mostCopies = 100;
+    constexpr int maxCopies = 100;
     const std::string name = path::name(file);
     const size_t dot = name.rfind('.') == 0 ? name.size() : std::min(name.rfind('.'), name.size());
-    for (int number = 1; number <= mostCopies; ++number) {
+    for (int number = 1; number <= maxCopies; ++number) {
         std::string copy =
             path::join(path::parent(file), fmt::format("{}.{}{}{}", name.substr(0, dot), whose,
                                                        number > 1 ? std::to_string(number) : "", name.substr(dot)));

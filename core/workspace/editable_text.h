@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/text_encoding.h"
+#include "core/base/formats/text_encoding.h"
 #include "core/base/units.h"
 #include "core/model/files.h"
 
@@ -10,9 +10,9 @@ namespace sandpiper {
 class EditableText
 {
 public:
-    static constexpr size_t largest = mebibyte;
-    static constexpr size_t longestLine = 20'000;
-    static constexpr size_t mostLines = 30'000;
+    static constexpr size_t maxSize = mebibyte;
+    static constexpr size_t maxLineLength = 20'000;
+    static constexpr size_t maxLines = 30'000;
 
     /// Refuses a file that would not come back unchanged.
     [[nodiscard]] static Result<EditableText> of(std::string bytes, const TextEncoding &assumed = {});

@@ -8,14 +8,14 @@ namespace {
 /// `window` starts where the page does, and is longer than a page unless the file ends in it.
 void cutPage(FilePage &page, std::string_view window)
 {
-    const size_t most = page.encoding ? textPageSize : binaryPageSize;
+    const size_t maximum = page.encoding ? textPageSize : binaryPageSize;
     PageStart next = page.trail.back();
-    size_t length = std::min(window.size(), most);
+    size_t length = std::min(window.size(), maximum);
     if (page.encoding) {
         const std::string lineFeed = page.encoding->lineFeed();
         size_t lines = 0;
         size_t afterLastLine = 0;
-        for (size_t at = window.find(lineFeed); at < most && lines < mostLinesOnAPage;
+        for (size_t at = window.find(lineFeed); at < maximum && lines < maxLinesOnAPage;
              at = window.find(lineFeed, at + 1)) {
             if (at % lineFeed.size() == 0) {
                 afterLastLine = at + lineFeed.size();
@@ -23,10 +23,10 @@ void cutPage(FilePage &page, std::string_view window)
             }
         }
         next.line += lines;
-        if (lines == mostLinesOnAPage || (lines > 0 && window.size() > most))
+        if (lines == maxLinesOnAPage || (lines > 0 && window.size() > maximum))
             length = afterLastLine;
         // An endless line is at least not cut inside a character.
-        while (lines == 0 && length < window.size() && length > most - 3 && page.encoding->name() == "UTF-8"
+        while (lines == 0 && length < window.size() && length > maximum - 3 && page.encoding->name() == "UTF-8"
                && (window[length] & 0xc0) == 0x80)
             --length;
     }
@@ -40,7 +40,7 @@ void cutPage(FilePage &page, std::string_view window)
 Result<FilePage> readPageWithLine(Files &files, const std::string &file, std::uint64_t line,
                                   const TextEncoding &assumed, const Call &call)
 {
-    const size_t limit = (line > 1 ? largestFileSearched : 0) + textPageSize + 1;
+    const size_t limit = (line > 1 ? maxFileSearchedSize : 0) + textPageSize + 1;
     std::string head;
     SP_TRY(files.read(file, limit, collectInto(head, limit), call));
     const std::string_view bytes = head;

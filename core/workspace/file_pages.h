@@ -1,13 +1,13 @@
 #pragma once
 
-#include "core/base/text_encoding.h"
+#include "core/base/formats/text_encoding.h"
 #include "core/base/units.h"
 #include "core/model/files.h"
 
 namespace sandpiper {
 
 constexpr size_t textPageSize = 256 * kibibyte;
-constexpr size_t mostLinesOnAPage = 5000;
+constexpr size_t maxLinesOnAPage = 5000;
 constexpr size_t binaryPageSize = 32 * kibibyte;
 
 struct PageStart

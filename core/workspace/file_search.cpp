@@ -1,8 +1,8 @@
 #include "core/workspace/file_search.h"
 
+#include "core/base/formats/text_encoding.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
-#include "core/base/text_encoding.h"
 #include "core/workspace/path_rules.h"
 
 #include <re2/re2.h>
@@ -50,7 +50,7 @@ RE2::Options optionsFor(const FileQuery &query, bool isLiteral)
     return options;
 }
 
-std::string excerptOf(std::string_view line, size_t match, size_t longest)
+std::string excerptOf(std::string_view line, size_t match, size_t maxLength)
 {
     constexpr size_t lead = 60;
     const auto boundary = [line](size_t place) {
@@ -58,8 +58,8 @@ std::string excerptOf(std::string_view line, size_t match, size_t longest)
             ++place;
         return std::min(place, line.size());
     };
-    const size_t start = line.size() > longest && match > lead ? boundary(match - lead) : 0;
-    const size_t end = boundary(start + longest);
+    const size_t start = line.size() > maxLength && match > lead ? boundary(match - lead) : 0;
+    const size_t end = boundary(start + maxLength);
     return (start > 0 ? "…" : "") + std::string(line.substr(start, end - start)) + (end < line.size() ? "…" : "");
 }
 
@@ -99,7 +99,7 @@ public:
             top.type == FileType::Folder
                 ? files.walk(root, {std::bind_front(&FileSearch::visit, this), enters, missed}, m_call)
                 : visit({}, top, readRoot);
-        if (!walked && !m_report.isCut)
+        if (!walked && !m_report.isTruncated)
             return Failure(walked.error());
         return m_report;
     }
@@ -109,8 +109,8 @@ private:
 
     Result<void> tell(const FileMatch &match)
     {
-        m_report.isCut = m_report.matches == m_query.mostMatches;
-        if (m_report.isCut)
+        m_report.isTruncated = m_report.matches == m_query.maxMatches;
+        if (m_report.isTruncated)
             return fail(ErrorKind::Cancelled, "There are enough matches.");
         ++m_report.matches;
         return m_found(match);
@@ -132,13 +132,13 @@ private:
 
         // Of a file that is too large, the start still shows whether there is any text to miss.
         constexpr size_t sampleSize = 64 * kibibyte;
-        const bool isTooLarge = entry.size > largestFileSearched;
+        const bool isTooLarge = entry.size > maxFileSearchedSize;
         std::string sample;
         Result<std::string> bytes = isTooLarge
                                         ? read(sampleSize, collectInto(sample, sampleSize)).map([&] { return sample; })
-                                        : readWholeFile(read, largestFileSearched);
+                                        : readWholeFile(read, maxFileSearchedSize);
         if (isTooLarge && bytes && m_query.encoding.forFile(sample))
-            bytes = fail(ErrorKind::TooLarge, "It is larger than " + formatSize(largestFileSearched) + ".");
+            bytes = fail(ErrorKind::TooLarge, "It is larger than " + formatSize(maxFileSearchedSize) + ".");
         if (!bytes && !concernsOneFile(bytes.error()))
             return Failure(bytes.error());
         if (!bytes) {
@@ -166,7 +166,7 @@ private:
             line.remove_suffix(line.ends_with('\r') ? 1 : 0);
             re2::StringPiece match;
             if (m_text.Match({line.data(), line.size()}, 0, line.size(), RE2::UNANCHORED, &match, 1))
-                SP_TRY(tell({file, number, excerptOf(line, match.data() - line.data(), m_query.longestLine)}));
+                SP_TRY(tell({file, number, excerptOf(line, match.data() - line.data(), m_query.maxLineLength)}));
         }
         return m_call.check();
     }

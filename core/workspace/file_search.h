@@ -1,13 +1,13 @@
 #pragma once
 
-#include "core/base/text_encoding.h"
+#include "core/base/formats/text_encoding.h"
 #include "core/base/units.h"
 #include "core/model/files.h"
 #include "core/workspace/omission.h"
 
 namespace sandpiper {
 
-constexpr size_t largestFileSearched = 10 * mebibyte;
+constexpr size_t maxFileSearchedSize = 10 * mebibyte;
 
 struct FileQuery
 {
@@ -17,9 +17,9 @@ struct FileQuery
     bool isPattern = false; ///< The text is an RE2 regular expression.
     bool ignoresCase = false;
     bool searchesEverywhere = false; ///< Also in .git, node_modules and the like.
-    size_t mostMatches = 2000;
+    size_t maxMatches = 2000;
     bool findsFolders = true;
-    size_t longestLine = 300; ///< Of a longer one, a match has the part around what was found.
+    size_t maxLineLength = 300; ///< Of a longer one, a match has the part around what was found.
 
     /// What it says yes to is neither read nor entered. The path is from the root.
     std::function<bool(const std::string &file, FileType type)> skips;
@@ -37,7 +37,7 @@ struct FileMatch
 struct FileSearchReport
 {
     size_t matches = 0;
-    bool isCut = false;                ///< There are more than `mostMatches`.
+    bool isTruncated = false;          ///< There are more than `maxMatches`.
     std::vector<Omission> notSearched; ///< Binary files are not among them.
 
     /// Files that were searched with some of their bytes as escapes, so a match in them may have been missed.

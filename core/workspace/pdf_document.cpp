@@ -1,7 +1,7 @@
 #include "core/workspace/pdf_document.h"
 
+#include "core/base/system/child_process.h"
 #include "core/base/text.h"
-#include "core/transport/child_process.h"
 #include "core/workspace/transfer.h"
 
 #include <fmt/format.h>
@@ -10,7 +10,7 @@ namespace sandpiper {
 namespace {
 
 constexpr std::string_view pdfCopyName = "document.pdf";
-constexpr Milliseconds longestRendering = 15s;
+constexpr Milliseconds maxRenderingTime = 15s;
 constexpr int renderedPixels = 1600;
 
 // In KiB of address space, and in blocks of 512 bytes written.
@@ -22,10 +22,10 @@ Result<std::string> runPoppler(const std::string &program, std::vector<std::stri
     if (!found)
         return fail(ErrorKind::Unsupported, "Showing a PDF needs " + program + ".", {}, "Install poppler-utils.");
     argv.insert(argv.begin(), {"/bin/sh", "-c", withinLimits, "sandpiper", *found});
-    const Result<ProgramOutput> ran = runForOutput(argv, {}, Environment(), call.within(longestRendering));
+    const Result<ProgramOutput> ran = runForOutput(argv, {}, Environment(), call.within(maxRenderingTime));
     if (failedWith(ran, ErrorKind::TimedOut))
         return fail(ErrorKind::TooLarge,
-                    "This PDF takes more than " + formatAge(longestRendering) + " to draw, so it is not shown.");
+                    "This PDF takes more than " + formatAge(maxRenderingTime) + " to draw, so it is not shown.");
     if (SP_TRY(ran).exitCode != 0)
         return fail(ErrorKind::Malformed, "This PDF is damaged, locked or needs too much memory.",
                     ran->errors.substr(0, ran->errors.find('\n')));
@@ -36,7 +36,7 @@ Result<std::string> runPoppler(const std::string &program, std::vector<std::stri
 
 Result<PdfDocument> PdfDocument::fetch(Files &files, const std::string &file, const Call &call)
 {
-    return take([&](const ByteSink &sink) { return files.read(file, largest + 1, sink, call); }, call);
+    return take([&](const ByteSink &sink) { return files.read(file, maxSize + 1, sink, call); }, call);
 }
 
 Result<PdfDocument> PdfDocument::of(std::string_view bytes, const Call &call)
@@ -56,8 +56,8 @@ Result<PdfDocument> PdfDocument::take(const ByteProducer &send, const Call &call
             return sink(bytes);
         });
     }));
-    if (received > largest)
-        return fail(ErrorKind::TooLarge, "This PDF is larger than the " + formatSize(largest) + " that is shown.");
+    if (received > maxSize)
+        return fail(ErrorKind::TooLarge, "This PDF is larger than the " + formatSize(maxSize) + " that is shown.");
 
     // The last such line counts, because the title, which comes before it, is the file's own text.
     constexpr std::string_view countLabel = "Pages:";

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/units.h"
 #include "core/model/files.h"
 
@@ -11,7 +11,7 @@ namespace sandpiper {
 class PdfDocument
 {
 public:
-    static constexpr std::uint64_t largest = 64 * mebibyte;
+    static constexpr std::uint64_t maxSize = 64 * mebibyte;
 
     [[nodiscard]] static Result<PdfDocument> fetch(Files &files, const std::string &file, const Call &call);
     [[nodiscard]] static Result<PdfDocument> of(std::string_view bytes, const Call &call);

@@ -1,6 +1,6 @@
 #include "core/workspace/risks.h"
 
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/workspace/path_rules.h"

@@ -30,7 +30,7 @@ struct FolderReport
     std::vector<Omission> leftOut;
 };
 
-struct FolderTerms
+struct FolderOptions
 {
     Overwrite overwrite = Overwrite::No;
     std::set<std::string> only; ///< If not empty, no other file is moved: for a second run, once clashes are settled.
@@ -38,11 +38,11 @@ struct FolderTerms
 
 /// `destination` becomes the folder's copy, or is added to. No link is made, and none below it is followed.
 [[nodiscard]] Result<FolderReport> downloadFolder(Files &files, const std::string &folder,
-                                                  const std::string &destination, const FolderTerms &terms,
+                                                  const std::string &destination, const FolderOptions &options,
                                                   const Call &call);
 
 /// Links go as links.
 [[nodiscard]] Result<FolderReport> uploadFolder(Files &files, const std::string &source, const std::string &destination,
-                                                const FolderTerms &terms, const Call &call);
+                                                const FolderOptions &options, const Call &call);
 
 } // namespace sandpiper

@@ -12,7 +12,7 @@ namespace sandpiper::test {
 namespace {
 
 constexpr int creationRounds = 15;
-constexpr double mostSecondsToVerify = 30;
+constexpr double maxSecondsToVerify = 30;
 
 using Step = std::function<Result<void>()>;
 
@@ -79,7 +79,7 @@ Result<void> measureVerify(Desk &desk, const std::string &host, Figures &figures
     const double began = microsecondsNow();
     SP_TRY(verify(*session, {}));
     const double seconds = (microsecondsNow() - began) / 1e6;
-    figures.report(fmt::format("A full verify on {}: {:.1f} s", host, seconds), seconds < mostSecondsToVerify);
+    figures.report(fmt::format("A full verify on {}: {:.1f} s", host, seconds), seconds < maxSecondsToVerify);
     return {};
 }
 
@@ -93,7 +93,7 @@ Result<void> measureCreation(Figures &figures)
         const char *what;
         const char *peer;
         Result<double> (*timePeer)();
-        double most;
+        double maximum;
     };
     for (const Contest &contest :
          {Contest{"docker", "Create to first command on Docker", "docker run and exec", timeDocker, 1},
@@ -109,9 +109,9 @@ Result<void> measureCreation(Figures &figures)
             withoutCheckpoint.push_back(SP_TRY(timeCreation(desk, contest.host, HostHandle::Baseline::None)));
             theirs.push_back(SP_TRY(contest.timePeer()));
         }
-        figures.reportRatio(contest.what, "ms", ours, contest.peer, theirs, contest.most);
+        figures.reportRatio(contest.what, "ms", ours, contest.peer, theirs, contest.maximum);
         figures.reportRatio("The same without its first checkpoint", "ms", withoutCheckpoint, contest.peer, theirs,
-                            contest.most);
+                            contest.maximum);
         SP_TRY(measureVerify(desk, contest.host, figures));
     }
     return {};

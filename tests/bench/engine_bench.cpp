@@ -1,6 +1,6 @@
 #include "tests/bench/engine_bench.h"
 
-#include "core/backends/engine/events.h"
+#include "core/backends/engine/api/events.h"
 #include "tests/bench/probed_window.h"
 #include "tests/support/desk.h"
 #include "tests/support/outsider.h"
@@ -64,8 +64,8 @@ private:
             m_outsider.remove(m_names.back());
         ProbedWindow window("sandpiper", m_desk.variables());
         SP_TRY(window.nextPaint([](const QString &rows) { return rows.count('|') == rowsInSight; }));
-        EngineClient client({"http://engine", engineUrl("docker").substr(strlen("unix://"))});
-        EventStream events = SP_TRY(EventStream::open(client, now(), std::nullopt, {}));
+        engine::EngineClient client({"http://engine", engineUrl("docker").substr(strlen("unix://"))});
+        engine::EventStream events = SP_TRY(engine::EventStream::open(client, now(), std::nullopt, {}));
 
         std::map<std::string, Samples> delays;
         for (int round = 0; round < rounds; ++round) {
@@ -75,7 +75,7 @@ private:
                 const QString row = name.c_str() + (state.isEmpty() ? state : ' ' + state);
                 const double painted = SP_TRY(
                     window.nextPaint([&](const QString &rows) { return rows.contains(row) != state.isEmpty(); }));
-                std::optional<EngineEvent> event;
+                std::optional<engine::EngineEvent> event;
                 while (!event || event->containerName != name || event->action != action)
                     event = SP_TRY(events.next(Call().within(30s)));
                 delays[action].push_back((painted - static_cast<double>(event->nanoseconds) / 1000) / 1000);

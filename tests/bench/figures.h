@@ -28,12 +28,12 @@ public:
     }
 
     void reportRatio(const char *what, const char *unit, const Samples &ours, const char *peer, const Samples &theirs,
-                     double most)
+                     double maximum)
     {
         const double ratio = median(ours) / median(theirs);
         const std::string figures = fmt::format("{}: {:.1f} {}; {}: {:.1f} {}; ratio {:.2f}, target under {}", what,
-                                                median(ours), unit, peer, median(theirs), unit, ratio, most);
-        report(figures, ratio < most);
+                                                median(ours), unit, peer, median(theirs), unit, ratio, maximum);
+        report(figures, ratio < maximum);
     }
 
 private:

@@ -1,6 +1,6 @@
 #include "tests/bench/files_bench.h"
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "tests/bench/probed_window.h"
 #include "tests/support/outsider.h"

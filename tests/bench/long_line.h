@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/workers.h"
+#include "core/base/threads/workers.h"
 #include "tests/support/front_door.h"
 
 namespace sandpiper::test {

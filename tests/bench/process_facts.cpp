@@ -1,6 +1,6 @@
 #include "tests/bench/process_facts.h"
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/units.h"
 
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "tests/bench/scale_bench.h"
 
-#include "core/backends/engine/engine_client.h"
+#include "core/backends/engine/api/engine_client.h"
 #include "tests/bench/probed_window.h"
 #include "tests/support/desk.h"
 #include "tests/support/outsider.h"
@@ -18,7 +18,7 @@ Result<Json> realAnswers()
 {
     Outsider agent("docker");
     const std::string id = SP_TRY(agent.start(uniqueName(), R"({"Labels": {"dev.lcode.sandbox": "1"}})"));
-    EngineClient client({"http://engine", engineUrl("docker").substr(strlen("unix://"))});
+    engine::EngineClient client({"http://engine", engineUrl("docker").substr(strlen("unix://"))});
     Json answers;
     answers["container"] = SP_TRY(client.get("/containers/" + id + "/json", {}));
     answers["stats"] = SP_TRY(client.get("/containers/" + id + "/stats?stream=0&one-shot=1", {}));

@@ -1,8 +1,8 @@
 #include "tests/bench/serve_bench.h"
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
-#include "core/transport/http.h"
+#include "core/transport/http/http.h"
 #include "tests/bench/probed_window.h"
 #include "tests/support/crowd.h"
 #include "tests/support/outsider.h"
@@ -118,9 +118,9 @@ void measureCrowd(Figures &figures)
     figures.report(fmt::format("{} clients: {} served in {} requests, {} of them answered 429; at most {} of {} "
                                "containers and {} of {} for a tenant. {}",
                                Crowd::clients, crowd.served, crowd.requests, crowd.turnedAway, crowd.peakSandboxes,
-                               Crowd::mostRunning, crowd.peakPerTenant, Crowd::mostPerTenant, crowd.firstLoss),
-                   crowd.served == Crowd::clients && crowd.peakSandboxes > 0
-                       && crowd.peakSandboxes <= Crowd::mostRunning && crowd.peakPerTenant <= Crowd::mostPerTenant);
+                               Crowd::maxRunning, crowd.peakPerTenant, Crowd::maxPerTenant, crowd.firstLoss),
+                   crowd.served == Crowd::clients && crowd.peakSandboxes > 0 && crowd.peakSandboxes <= Crowd::maxRunning
+                       && crowd.peakPerTenant <= Crowd::maxPerTenant);
 }
 
 } // namespace

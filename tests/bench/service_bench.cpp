@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/transport/http.h"
+#include "core/transport/http/http.h"
 #include "tests/bench/probed_window.h"
 #include "tests/support/desk.h"
 #include "tests/support/front_door.h"

@@ -1,6 +1,6 @@
 #include "tests/bench/soak_bench.h"
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/bench/process_facts.h"
 #include "tests/support/outsider.h"
 #include "tests/views/window/driver.h"
@@ -49,7 +49,7 @@ public:
 private:
     [[nodiscard]] bool shows(const QString &widget, const QString &text)
     {
-        return QTest::qWaitFor([&] { return m_driver->text(widget).contains(text); }, patience);
+        return QTest::qWaitFor([&] { return m_driver->text(widget).contains(text); }, waitTimeout);
     }
 
     Result<void> useSession(const std::string &host)
@@ -75,7 +75,7 @@ private:
         }
 
         driver.window().activateWindow();
-        if (QTest::qWaitForWindowActive(&driver.window(), patience))
+        if (QTest::qWaitForWindowActive(&driver.window(), waitTimeout))
             QTest::keyClick(&driver.window(), Qt::Key_W, Qt::ControlModifier);
         if (driver.find("confirm") && !driver.click("confirm"))
             return fail(ErrorKind::Failed, "The soak could not close a page.");

@@ -1,6 +1,6 @@
 #include "tests/bench/terminal_bench.h"
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/terminal/unicode.h"
@@ -206,8 +206,9 @@ private:
                 times[name].push_back(SP_TRY(takeResult(name)));
             }
         }
-        for (const auto &[peer, most] : {std::pair{"Konsole", 1.0}, {"Alacritty", 1.0}, {"a discarding reader", 1.5}})
-            m_figures.reportRatio(("30 MB of " + kind).c_str(), "ms", times["Sandpiper"], peer, times[peer], most);
+        for (const auto &[peer, maximum] :
+             {std::pair{"Konsole", 1.0}, {"Alacritty", 1.0}, {"a discarding reader", 1.5}})
+            m_figures.reportRatio(("30 MB of " + kind).c_str(), "ms", times["Sandpiper"], peer, times[peer], maximum);
         return {};
     }
 

@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/cli/control_fixture.h"
 #include "tests/support/outsider.h"
 
@@ -53,7 +53,7 @@ private Q_SLOTS:
             SP_EVENTUALLY(screen.append(terminal.readAll()).contains(prompt));
             terminal.write((answer + "\n").c_str());
         }
-        QVERIFY(terminal.waitForFinished(patience));
+        QVERIFY(terminal.waitForFinished(waitTimeout));
         screen += terminal.readAll();
         QVERIFY2(screen.endsWith("Password: \r\nin\r\n"), screen.constData());
         SP_CONTAINS(control({"exec", "box/host", "--", "true"}).errors, "use a terminal");
@@ -161,7 +161,7 @@ private Q_SLOTS:
             QByteArray printed;
             SP_EVENTUALLY(printed.append(follower.readAll()).contains("exit 6  "));
             kill(static_cast<pid_t>(follower.processId()), SIGINT);
-            QVERIFY(follower.waitForFinished(patience));
+            QVERIFY(follower.waitForFinished(waitTimeout));
         }
 
         const Reply found = control({"activity", address, "--json", "--search", "token"});

@@ -43,7 +43,7 @@ protected:
         start(process, arguments, through);
         process.write(input.data(), std::ssize(input));
         process.closeWriteChannel();
-        const bool ended = process.waitForFinished(2 * patience) && process.exitStatus() == QProcess::NormalExit;
+        const bool ended = process.waitForFinished(2 * waitTimeout) && process.exitStatus() == QProcess::NormalExit;
         return {ended ? process.exitCode() : -1, process.readAllStandardOutput().toStdString(),
                 process.readAllStandardError().toStdString()};
     }

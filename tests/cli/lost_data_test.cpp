@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/cli/sandbox_fixture.h"
 
 #include <csignal>
@@ -35,7 +35,7 @@ private Q_SLOTS:
         start(put, {"put", box, "large", "file", "--force"});
         SP_EVENTUALLY(!outside("shared", "find . -size +1M").value_or("").empty());
         kill(static_cast<pid_t>(put.processId()), SIGINT);
-        QVERIFY(put.waitForFinished(patience));
+        QVERIFY(put.waitForFinished(waitTimeout));
         QCOMPARE(put.exitCode(), 128 + SIGINT);
         QCOMPARE(SP_MUST(outside("shared", "ls -A; head -c 20 file")), "file\nprecious\n"s);
 
@@ -135,7 +135,7 @@ private Q_SLOTS:
         SP_MUST(inside("echo work >file; touch /until-restarted"));
         // This is how the container ends when cgroup v2 kills all of it for one command's memory.
         QVERIFY(!inside("kill 1; sleep 30"));
-        QTRY_VERIFY_WITH_TIMEOUT(inside("test ! -e /until-restarted; cat file") == "work\n", 2 * patience);
+        QTRY_VERIFY_WITH_TIMEOUT(inside("test ! -e /until-restarted; cat file") == "work\n", 2 * waitTimeout);
     }
 
     void aFullDiskLeavesAGapAndIsReported()

@@ -19,7 +19,7 @@ class McpDefaultsTest : public ControlFixture
     /// Answers the one call that waits, and gives what the agent or the operator is told.
     std::string answer(McpAgent &agent, QStringList words)
     {
-        if (!QTest::qWaitFor([&] { return waiting().size() == 1; }, patience))
+        if (!QTest::qWaitFor([&] { return waiting().size() == 1; }, waitTimeout))
             return "nothing waited";
         words.insert(1, waiting().at(0)["id"].toString());
         const Reply reply = control(QStringList{"approvals"} + words);

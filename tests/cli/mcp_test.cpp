@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/cli/control_fixture.h"
 #include "tests/support/mcp_agent.h"
 
@@ -154,7 +154,7 @@ private Q_SLOTS:
         writeFile(rulesFile(), json("{'default': 'ask'}"));
         McpAgent agent(*desk, {m_address, "--ruleset", rulesFile().c_str()});
         const auto answer = [&](QStringList words) {
-            if (!QTest::qWaitFor([&] { return waiting().size() == 1; }, patience))
+            if (!QTest::qWaitFor([&] { return waiting().size() == 1; }, waitTimeout))
                 return "nothing waited"s;
             words << waiting().at(0)["id"].toString();
             const std::string errors = control(QStringList{"approvals"} + words).errors;

@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/cli/control_fixture.h"
 #include "tests/support/outsider.h"
 
@@ -19,7 +19,7 @@ class NetworkCommandsTest : public ControlFixture
             return missing;
         m_internet = std::make_unique<QProcess>();
         m_internet->start(SANDPIPER_RIG "/pretend-internet", {desk->scratch("").c_str()});
-        m_internet->waitForReadyRead(patience);
+        m_internet->waitForReadyRead(waitTimeout);
         m_name = uniqueName();
         m_host = host.toStdString();
         m_address = host + '/' + m_name.c_str();

@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/cli/control_fixture.h"
 #include "tests/support/review_desk.h"
 
@@ -71,7 +71,7 @@ private Q_SLOTS:
         start(watcher, {"watch"});
         SP_EVENTUALLY(control({"checkpoint", "work/project", "--list", "--json"}).array().size() == 1);
         watcher.terminate();
-        QVERIFY(watcher.waitForFinished(patience));
+        QVERIFY(watcher.waitForFinished(waitTimeout));
         QCOMPARE(watcher.exitCode(), 0);
         SP_MUST(inProject("echo overnight >a"));
         SP_CONTAINS(control({"diff", "work/project"}).output, "modified  a");

@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/cli/sandbox_fixture.h"
 #include "tests/support/fault_proxy.h"
 
@@ -15,7 +15,8 @@ class UsersRepositoryTest : public SandboxFixture
         QTest::addColumn<QString>("profile");
         QTest::newRow("local") << "local" << "project";
         QTest::newRow("docker") << "docker" << "project";
-        QTest::newRow("podman") << "podman" << "standard";
+        if (isVariantWanted("podman"))
+            QTest::newRow("podman") << "podman" << "standard";
         if (withRemote)
             QTest::newRow("remote") << "remote" << "standard";
     }

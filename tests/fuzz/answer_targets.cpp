@@ -2,10 +2,10 @@
 
 #include "core/assurance/kernel_view.h"
 #include "core/backends/daytona/sandbox_facts.h"
-#include "core/backends/engine/container.h"
-#include "core/backends/engine/events.h"
+#include "core/backends/engine/api/events.h"
+#include "core/backends/engine/containers/container.h"
 #include "core/backends/kubernetes/pod_facts.h"
-#include "core/backends/sandboxd/service_facts.h"
+#include "core/backends/sandboxd/server_info.h"
 #include "core/backends/sandboxd/session_report.h"
 #include "core/backends/shell/shell_files.h"
 #include "core/base/path.h"
@@ -28,40 +28,40 @@ void describeFully(const SessionInfo &session)
 
 bool readContainer(const Json &answer)
 {
-    static const auto tools = ToolCatalog::load({});
-    const Container container(answer);
+    static const auto tools = engine::ToolCatalog::load({});
+    const engine::Container container(answer);
     describeFully(container.info("host", *tools));
     std::ignore = container.details();
     std::ignore = container.healthCheck();
-    std::ignore = usageFromStats(answer);
+    std::ignore = engine::usageFromStats(answer);
     return !container.id().empty();
 }
 
 bool readEngineEvent(const Json &answer)
 {
-    const std::optional<EngineEvent> event = EngineEvent::parse(answer);
+    const std::optional<engine::EngineEvent> event = engine::EngineEvent::parse(answer);
     return event && event->lifecycle("host") && !formatUtc(event->at()).empty();
 }
 
 bool readPod(const Json &answer)
 {
-    static const kube::Cluster cluster{.hostName = "host", .api = {"", "", Environment()}};
-    const std::vector<SessionInfo> sessions = kube::sessionsOfPod(answer, cluster);
+    static const kubernetes::Cluster cluster{.hostName = "host", .api = {"", "", Environment()}};
+    const std::vector<SessionInfo> sessions = kubernetes::sessionsOfPod(answer, cluster);
     require(!sessions.empty());
     for (const SessionInfo &session : sessions) {
         describeFully(session);
-        std::ignore = kube::detailsOf(answer, kube::containerOf(answer, session));
-        std::ignore = kube::activityOfEvent(answer, session);
+        std::ignore = kubernetes::detailsOf(answer, kubernetes::containerOf(answer, session));
+        std::ignore = kubernetes::activityOfEvent(answer, session);
     }
-    describeFully(kube::sessionOfClaim(answer, cluster));
+    describeFully(kubernetes::sessionOfClaim(answer, cluster));
     return !sessions.front().id.empty();
 }
 
 bool readServiceSession(const Json &answer)
 {
-    const Result<SessionReport> report = SessionReport::parse(answer);
+    const Result<sandboxd::SessionReport> report = sandboxd::SessionReport::parse(answer);
     if (report)
-        std::ranges::for_each(describeSessions({*report}, "host", {}, true), describeFully);
+        std::ranges::for_each(sandboxd::describeSessions({*report}, "host", {}, true), describeFully);
     return report.has_value();
 }
 

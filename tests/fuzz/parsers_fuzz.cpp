@@ -1,7 +1,7 @@
 // libFuzzer's way into the targets. With --seeds=FOLDER it only writes theirs, into a folder for each.
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "tests/fuzz/targets.h"
 
 #include <span>

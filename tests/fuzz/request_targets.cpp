@@ -1,8 +1,8 @@
 // What agents and their clients ask of us. The session is a scratch folder, in which nothing can be run.
 
+#include "core/agent/agent_tools.h"
 #include "core/agent/mcp_server.h"
-#include "core/agent/toolbox.h"
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/service/routes/route.h"
 #include "tests/fuzz/targets.h"
@@ -70,10 +70,10 @@ bool readToolCall(const std::string &text)
 {
     const Json call = parseJson(text).value_or(Json());
     const std::string name = JsonView(call)["name"].text();
-    if (!Toolbox::knows(name))
+    if (!AgentTools::knows(name))
         return false;
     ServedFolder &served = ServedFolder::instance();
-    const Json result = Toolbox(served.place(), served.guard()).use(name, call.value("arguments", Json()), {});
+    const Json result = AgentTools(served.place(), served.guard()).use(name, call.value("arguments", Json()), {});
     require(JsonView(result)["content"].isList());
     return !JsonView(result)["isError"].isTrue();
 }

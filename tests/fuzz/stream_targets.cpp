@@ -1,11 +1,11 @@
 // Protocols that we frame ourselves.
 
-#include "core/backends/engine/frames.h"
+#include "core/backends/engine/api/frames.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/gateway/proxy_request.h"
 #include "core/transport/line_reader.h"
-#include "core/transport/ssh/sftp.h"
+#include "core/transport/ssh/sftp/sftp.h"
 #include "core/transport/tar.h"
 #include "tests/fuzz/targets.h"
 
@@ -26,7 +26,7 @@ bool readEngineFrames(const std::string &input)
 {
     std::string output;
     const ByteSink collect = collectInto(output, SIZE_MAX);
-    ignoreFailure(FrameSplitter(collect, collect).drain(inPieces(input), {}));
+    ignoreFailure(engine::FrameSplitter(collect, collect).drain(inPieces(input), {}));
     require(output.size() <= input.size());
     return !output.empty();
 }
@@ -98,7 +98,7 @@ std::string sftpAnswers()
 {
     using enum ssh::SftpMessage;
     const auto answer = [](ssh::SftpMessage type, std::uint32_t id) {
-        return ssh::WireWriter().byte(static_cast<std::uint8_t>(type)).uint32(id);
+        return BinaryWriter().byte(static_cast<std::uint8_t>(type)).uint32(id);
     };
     constexpr std::uint32_t sizeAndMode = 5;
     constexpr std::uint32_t idOfClosing = 5;

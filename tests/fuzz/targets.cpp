@@ -1,6 +1,6 @@
 #include "tests/fuzz/targets.h"
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 
 #include <algorithm>
 #include <cstdio>

@@ -4,10 +4,10 @@
 #include "core/backends/kubernetes/kubeconfig.h"
 #include "core/backends/kubernetes/label_selector.h"
 #include "core/base/path.h"
-#include "core/base/secrets.h"
+#include "core/base/secrets/masking.h"
 #include "core/base/text.h"
-#include "core/fleet/session_filter.h"
 #include "core/git/git_folder.h"
+#include "core/monitor/session_filter.h"
 #include "core/permissions/command_paths.h"
 #include "core/permissions/command_words.h"
 #include "core/permissions/rule_pattern.h"
@@ -18,7 +18,7 @@
 #include "core/transport/ssh/settings.h"
 #include "core/workspace/data_formats.h"
 #include "core/workspace/editable_text.h"
-#include "core/workspace/review/git_head.h"
+#include "core/workspace/history/git_head.h"
 #include "tests/fuzz/targets.h"
 
 namespace sandpiper::fuzz {
@@ -47,7 +47,7 @@ bool readFilter(const std::string &text)
     const Result<SessionFilter> filter = SessionFilter::parse(text);
     if (filter)
         std::ignore = filter->accepts({}, now());
-    return kube::LabelSelector::parse(text) || filter;
+    return kubernetes::LabelSelector::parse(text) || filter;
 }
 
 bool readCommandLine(const std::string &line)
@@ -59,7 +59,7 @@ bool readCommandLine(const std::string &line)
 
 bool readPattern(const std::string &glob)
 {
-    const Result<RulePattern> pattern = RulePattern::compile(glob.substr(0, longestPattern));
+    const Result<RulePattern> pattern = RulePattern::compile(glob.substr(0, maxPatternLength));
     if (pattern)
         std::ignore = pattern->matches(U"src/a b/.env");
     return pattern.has_value();
@@ -83,7 +83,7 @@ bool readProfile(const std::string &text)
 
 bool readPreview(const std::string &bytes)
 {
-    require(parseCsv(bytes).columns <= CsvTable::mostColumns);
+    require(parseCsv(bytes).columns <= CsvTable::maxColumns);
     std::ignore = indentJson(bytes);
     const Result<EditableText> editable = EditableText::of(bytes);
     // Opening a file and saving it changes nothing.
@@ -110,7 +110,7 @@ bool readTree(const std::string &bytes)
 
 bool readKubeconfig(const std::string &text)
 {
-    const Result<kube::Kubeconfig> config = kube::Kubeconfig::load(fileWith(text), Environment());
+    const Result<kubernetes::Kubeconfig> config = kubernetes::Kubeconfig::load(fileWith(text), Environment());
     return config && config->resolve("c");
 }
 
@@ -124,7 +124,7 @@ bool readSshSettings(const std::string &dump)
 
 bool readStateDocument(const std::string &text)
 {
-    const Result<Listing> top = StateDocument(fileWith(text)).list("/", {});
+    const Result<Listing> top = folder::StateDocument(fileWith(text)).list("/", {});
     for (const FileEntry &entry : top.value_or(Listing()).entries)
         require(path::isPlainName(entry.name));
     return top.has_value();

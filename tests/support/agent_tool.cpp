@@ -7,7 +7,7 @@
 namespace sandpiper::test {
 
 namespace {
-constexpr int toolPatience = 120'000;
+constexpr int toolTimeout = 120'000;
 }
 
 AgentTool::AgentTool(const QString &package)
@@ -20,7 +20,7 @@ AgentTool::AgentTool(const QString &package)
 AgentTool::~AgentTool()
 {
     m_process.closeWriteChannel();
-    m_process.waitForFinished(toolPatience);
+    m_process.waitForFinished(toolTimeout);
 }
 
 std::string AgentTool::whyMissing() const
@@ -37,7 +37,7 @@ Result<std::string> AgentTool::run(const QStringList &arguments) const
     QProcess python;
     python.setWorkingDirectory(m_folder.path());
     python.start(m_environment + "/bin/python", arguments);
-    if (!python.waitForFinished(toolPatience) || python.exitCode() != 0)
+    if (!python.waitForFinished(toolTimeout) || python.exitCode() != 0)
         return fail(ErrorKind::Failed, "The tool failed: " + python.readAllStandardError().right(900).toStdString());
     return python.readAllStandardOutput().toStdString();
 }
@@ -52,7 +52,7 @@ Result<std::string> AgentTool::start()
     m_process.start(m_environment + "/bin/python",
                     {SANDPIPER_RIG "/agent-tools/hold_sandbox.py", m_package, testImage().c_str(), folder().c_str()});
     while (!m_process.canReadLine()) {
-        if (!m_process.waitForReadyRead(toolPatience))
+        if (!m_process.waitForReadyRead(toolTimeout))
             return fail(ErrorKind::Failed, "The tool failed: " + m_process.readAllStandardError().toStdString());
     }
     return m_process.readLine().trimmed().toStdString();

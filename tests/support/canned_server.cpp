@@ -52,11 +52,11 @@ void CannedServer::answer(const Descriptor &connection, const Call &call)
     const std::string line = request.substr(0, request.find('\r'));
 
     std::string chosen = "HTTP/1.1 404 Not Found\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
-    size_t longest = 0;
+    size_t maxLength = 0;
     for (const auto &[key, text] : m_answers) {
-        if (contains(line, key) && key.size() > longest) {
+        if (contains(line, key) && key.size() > maxLength) {
             chosen = text;
-            longest = key.size();
+            maxLength = key.size();
         }
     }
     {

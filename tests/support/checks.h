@@ -23,7 +23,7 @@ namespace sandpiper::test {
 using namespace std::string_literals;
 
 /// How long a test waits for something that should happen, in milliseconds. Generous, because it measures nothing.
-constexpr int patience = 30'000;
+constexpr int waitTimeout = 30'000;
 
 /// JSON written with single quotes. Raw string literals would do, but moc misreads the double quotes in them.
 inline std::string json(std::string text)
@@ -80,7 +80,7 @@ std::string errorText(const Result<T> &result)
         QVERIFY2(!lacking, lacking.value_or("").c_str());                                                              \
     } while (false)
 
-#define SP_EVENTUALLY(...) QTRY_VERIFY_WITH_TIMEOUT((__VA_ARGS__), ::sandpiper::test::patience)
+#define SP_EVENTUALLY(...) QTRY_VERIFY_WITH_TIMEOUT((__VA_ARGS__), ::sandpiper::test::waitTimeout)
 
 /// Skips the test if `reason` is not empty.
 #define SP_SKIP_IF(reason)                                                                                             \

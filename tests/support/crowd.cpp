@@ -12,8 +12,8 @@ namespace sandpiper::test {
 
 RealService::Settings Crowd::settings()
 {
-    return {{"MAX_SESSIONS", std::to_string(mostRunning)},
-            {"MAX_SESSIONS_PER_TENANT", std::to_string(mostPerTenant)},
+    return {{"MAX_SESSIONS", std::to_string(maxRunning)},
+            {"MAX_SESSIONS_PER_TENANT", std::to_string(maxPerTenant)},
             {"EVICT_IDLE_AFTER", "0"}};
 }
 
@@ -23,12 +23,12 @@ Crowd Crowd::visit(RealService &service, const std::function<int()> &countSandbo
     std::mutex mutex;
     const auto insist = [&](const std::string &method, const std::string &target, const std::string &body,
                             const std::string &wanted) {
-        for (const Call patience = Call().within(10min); true; sleepFor(250ms, {})) {
+        for (const Call waitTimeout = Call().within(10min); true; sleepFor(250ms, {})) {
             const RealService::Reply reply = service.send(method, target, body);
             const std::scoped_lock lock(mutex);
             ++crowd.requests;
             crowd.turnedAway += reply.status == 429 ? 1 : 0;
-            if (reply.status == 429 && patience.check())
+            if (reply.status == 429 && waitTimeout.check())
                 continue;
             const bool isRight = reply.status / 100 == 2 && reply.body.find(wanted) != std::string::npos;
             if (!isRight && crowd.firstLoss.empty())

@@ -11,8 +11,8 @@ namespace sandpiper::test {
 struct Crowd
 {
     static constexpr int clients = 100;
-    static constexpr int mostRunning = 6;
-    static constexpr int mostPerTenant = 8;
+    static constexpr int maxRunning = 6;
+    static constexpr int maxPerTenant = 8;
 
     int served = 0;
     int requests = 0;

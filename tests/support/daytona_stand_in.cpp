@@ -1,7 +1,7 @@
 #include "tests/support/daytona_stand_in.h"
 
 #include "core/base/units.h"
-#include "core/transport/http.h"
+#include "core/transport/http/http.h"
 #include "tests/support/checks.h"
 #include "tests/support/real_service.h"
 
@@ -20,7 +20,7 @@ DaytonaStandIn::DaytonaStandIn()
                     {"-I", QString(SANDPIPER_RIG) + "/daytona/stand_in.py",
                      QCoreApplication::applicationDirPath() + "/sandpiperctl", m_folder.path(), serviceToken.c_str()});
     while (!m_process.canReadLine()) {
-        if (!m_process.waitForReadyRead(patience))
+        if (!m_process.waitForReadyRead(waitTimeout))
             qFatal("The stand-in for Daytona did not start.");
     }
     m_port = m_process.readLine().trimmed().toInt();
@@ -29,7 +29,7 @@ DaytonaStandIn::DaytonaStandIn()
 DaytonaStandIn::~DaytonaStandIn()
 {
     m_process.closeWriteChannel();
-    m_process.waitForFinished(patience);
+    m_process.waitForFinished(waitTimeout);
 }
 
 std::string DaytonaStandIn::whyUnavailable()
@@ -57,7 +57,7 @@ Json DaytonaStandIn::ask(const std::string &method, const std::string &target, c
                                         body.is_null() ? "" : toJsonText(body),
                                         {},
                                         {"Authorization: Bearer " + serviceToken}});
-    const Call call = Call().within(Milliseconds(patience));
+    const Call call = Call().within(Milliseconds(waitTimeout));
     std::string text;
     if (exchange->status(call))
         ignoreFailure(pump(exchange->source(), collectInto(text, 16 * mebibyte), call));

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/json.h"
-#include "core/model/host_config.h"
+#include "core/base/formats/json.h"
+#include "core/model/hosts/host_config.h"
 
 #include <QProcess>
 #include <QTemporaryDir>

@@ -1,7 +1,7 @@
 #include "tests/support/desk.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "tests/support/checks.h"
@@ -181,6 +181,13 @@ Result<std::string> shell(SessionHandle &session, const std::string &script)
     return output;
 }
 
+bool isVariantWanted(std::string_view kind)
+{
+    constexpr std::array others = {"podman",     "sandboxd-exec", "sandboxd-ssh", "ssh-system",
+                                   "ssh-folder", "ssh-docker",    "kubernetes-v4"};
+    return !qEnvironmentVariableIsEmpty("SANDPIPER_TEST_ALL_VARIANTS") || std::ranges::count(others, kind) == 0;
+}
+
 Result<std::vector<Leftover>> leftoversNamed(const HostCleaner &cleaner, const std::string &part)
 {
     std::vector<Leftover> found = SP_TRY(cleaner.find({}));
@@ -199,7 +206,7 @@ std::string readUntil(TerminalChannel &terminal, std::string_view awaited)
 {
     std::string screen;
     std::array<char, 4096> buffer;
-    const Call call = Call().within(Milliseconds(patience));
+    const Call call = Call().within(Milliseconds(waitTimeout));
     for (size_t count = 1; count > 0 && !contains(screen, awaited);) {
         count = terminal.read(buffer, call).value_or(0);
         screen.append(buffer.data(), count);

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/fleet/host_cleaner.h"
+#include "core/gate/host_cleaner.h"
 #include "tests/support/daytona_stand_in.h"
 #include "tests/support/real_cluster.h"
 #include "tests/support/real_service.h"
 #include "tests/support/real_sshd.h"
 
-#include "core/fleet/fleet.h"
+#include "core/gate/fleet.h"
 #include <QTemporaryDir>
 
 namespace sandpiper::test {
@@ -69,6 +69,10 @@ void writeFile(const std::string &file, std::string_view contents);
 [[nodiscard]] Result<std::string> shell(SessionHandle &session, const std::string &script);
 
 /// Those with `part` in their names. An engine may have others, which no test may touch.
+/// Whether a test that runs on many hosts should include this one. Each back end has one variant that always runs, and
+/// the others run when SANDPIPER_TEST_ALL_VARIANTS is set.
+[[nodiscard]] bool isVariantWanted(std::string_view kind);
+
 [[nodiscard]] Result<std::vector<Leftover>> leftoversNamed(const HostCleaner &cleaner, const std::string &part);
 
 [[nodiscard]] Result<std::string> contentsOf(Files &files, const std::string &file);

@@ -1,6 +1,6 @@
 #include "tests/support/fault_proxy.h"
 
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/transport/line_reader.h"

@@ -10,7 +10,7 @@ class FaultyHost
 {
 public:
     /// The kinds of Desk that are reached over a network. Each is also the name of its host.
-    static constexpr std::array kinds = {"docker", "sandboxd-run", "ssh", "ssh-system", "kubernetes-v4", "daytona"};
+    static constexpr std::array kinds = {"docker", "sandboxd-run", "ssh", "ssh-system", "kubernetes", "daytona"};
 
     /// Returns why not, if it cannot be had here.
     [[nodiscard]] std::string start(const std::string &kind);

@@ -1,7 +1,7 @@
 #include "tests/support/front_door.h"
 
 #include "core/base/text.h"
-#include "core/base/workers.h"
+#include "core/base/threads/workers.h"
 
 #include <QtGlobal>
 #include <fmt/format.h>

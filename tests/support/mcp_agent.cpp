@@ -46,7 +46,7 @@ void McpAgent::send(const QJsonArray &line)
 QJsonObject McpAgent::receive()
 {
     std::ignore = QTest::qWaitFor([this] { return m_client.canReadLine() || m_client.state() == QProcess::NotRunning; },
-                                  2 * patience);
+                                  2 * waitTimeout);
     return QJsonDocument::fromJson(m_client.readLine()).object();
 }
 

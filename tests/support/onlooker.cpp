@@ -32,18 +32,18 @@ std::string Onlooker::alerts() const
     return m_alerts;
 }
 
-std::string Onlooker::standingAlerts() const
+std::string Onlooker::activeAlerts() const
 {
     const std::scoped_lock lock(m_mutex);
-    return m_standingAlerts;
+    return m_activeAlerts;
 }
 
 void Onlooker::rowlessAlertsChanged(const std::vector<Alert> &alerts)
 {
     const std::scoped_lock lock(m_mutex);
-    m_standingAlerts.clear();
+    m_activeAlerts.clear();
     for (const Alert &alert : alerts)
-        m_standingAlerts += alert.text + "\n";
+        m_activeAlerts += alert.text + "\n";
 }
 
 void Onlooker::alerted(const std::vector<Alert> &news)

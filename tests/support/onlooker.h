@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/fleet/monitor.h"
+#include "core/monitor/monitor.h"
 
 namespace sandpiper::test {
 
@@ -21,7 +21,7 @@ public:
     [[nodiscard]] std::string alerts() const;
 
     /// The same for those that stand now and belong to no row.
-    [[nodiscard]] std::string standingAlerts() const;
+    [[nodiscard]] std::string activeAlerts() const;
 
 private:
     void rowlessAlertsChanged(const std::vector<Alert> &alerts) override;
@@ -36,7 +36,7 @@ private:
     std::vector<HostStatus> m_hosts;
     std::map<SessionKey, SessionRow> m_rows;
     std::string m_alerts;
-    std::string m_standingAlerts;
+    std::string m_activeAlerts;
     Monitor m_monitor;
 };
 

@@ -1,7 +1,7 @@
 #include "tests/support/outsider.h"
 
-#include "core/backends/engine/engine_client.h"
-#include "core/backends/engine/frames.h"
+#include "core/backends/engine/api/engine_client.h"
+#include "core/backends/engine/api/frames.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "tests/support/real_sshd.h"
@@ -62,7 +62,8 @@ std::string uniqueName()
 }
 
 Outsider::Outsider(const std::string &kind)
-    : m_client(std::make_unique<EngineClient>(HttpEndpoint{"http://engine", engineUrl(kind).substr(strlen("unix://"))}))
+    : m_client(std::make_unique<engine::EngineClient>(
+          HttpEndpoint{"http://engine", engineUrl(kind).substr(strlen("unix://"))}))
 {}
 
 Outsider::~Outsider()
@@ -96,7 +97,7 @@ Result<std::string> Outsider::run(const std::string &container, const std::strin
     std::string output;
     const ByteSink collect = collectInto(output, mebibyte);
     const auto source = [&stream](std::span<char> buffer, const Call &call) { return stream->read(buffer, call); };
-    SP_TRY(FrameSplitter(collect, collect).drain(source, Call().within(60s)));
+    SP_TRY(engine::FrameSplitter(collect, collect).drain(source, Call().within(60s)));
     return output;
 }
 

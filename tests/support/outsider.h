@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-namespace sandpiper {
+namespace sandpiper::engine {
 class EngineClient;
 }
 
@@ -54,7 +54,7 @@ public:
     void adoptImage(const std::string &image) { m_images.push_back(image); }
 
 private:
-    std::unique_ptr<EngineClient> m_client;
+    std::unique_ptr<engine::EngineClient> m_client;
     std::vector<std::string> m_made;
     std::vector<std::string> m_images;
 };

@@ -1,7 +1,7 @@
 #include "tests/support/real_cluster.h"
 
 #include "core/backends/kubernetes/api_client.h"
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "tests/support/checks.h"
@@ -27,7 +27,7 @@ std::string rigText(const std::string &name)
 }
 
 /// Kubectl would take minutes over thousands of pods.
-kube::ApiClient quickClientFor(const std::string &space)
+kubernetes::ApiClient quickClientFor(const std::string &space)
 {
     return {"rig/" + space, RealCluster::file("kubeconfig"), Environment(std::map<std::string, std::string>())};
 }
@@ -132,18 +132,19 @@ Result<void> RealCluster::addPod(const std::string &name, const std::string &lab
 
 Result<void> RealCluster::addIdlePods(int first, int count) const
 {
-    kube::ApiClient api = quickClientFor(m_space);
+    kubernetes::ApiClient api = quickClientFor(m_space);
     for (int number = first; number < first + count; ++number)
-        SP_TRY(api.send("POST", kube::podsPath, idlePod(number), {}));
+        SP_TRY(api.send("POST", kubernetes::podsPath, idlePod(number), {}));
     return {};
 }
 
 Result<void> RealCluster::replaceIdlePods(int firstOld, int firstNew, int count) const
 {
-    kube::ApiClient api = quickClientFor(m_space);
+    kubernetes::ApiClient api = quickClientFor(m_space);
     for (int step = 0; step < count; ++step) {
-        SP_TRY(api.send("DELETE", fmt::format("{}/idle-{}", kube::podsPath, firstOld + step), Json::object(), {}));
-        SP_TRY(api.send("POST", kube::podsPath, idlePod(firstNew + step), {}));
+        SP_TRY(
+            api.send("DELETE", fmt::format("{}/idle-{}", kubernetes::podsPath, firstOld + step), Json::object(), {}));
+        SP_TRY(api.send("POST", kubernetes::podsPath, idlePod(firstNew + step), {}));
     }
     return {};
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/host_config.h"
+#include "core/model/hosts/host_config.h"
 
 #include <QProcess>
 

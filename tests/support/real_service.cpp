@@ -1,9 +1,9 @@
 #include "tests/support/real_service.h"
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/transport/http.h"
+#include "core/transport/http/http.h"
 #include "tests/support/front_door.h"
 #include "tests/support/outsider.h"
 

@@ -1,6 +1,6 @@
 #include "tests/support/real_sshd.h"
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/transport/sockets.h"

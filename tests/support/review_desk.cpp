@@ -42,7 +42,7 @@ ReviewDesk::ReviewDesk()
 
 Result<Checkpoint> ReviewDesk::checkpoint() const
 {
-    return workspaceOf(session).takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {});
+    return workspaceOf(session).takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, {});
 }
 
 Result<Comparison> ReviewDesk::compare(Version from, Depth depth) const

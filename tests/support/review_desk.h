@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/fleet/session_export.h"
+#include "core/review/session_export.h"
 #include "tests/support/desk.h"
 
 namespace sandpiper::test {

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/fleet/session_export.h"
+#include "core/review/session_export.h"
 #include "core/workspace/transfer.h"
 
 #include <QApplication>
@@ -172,7 +172,7 @@ void ActivityView::askWhereToExport(ActivityFormat format)
             return saveFile(file, Overwrite::Yes,
                             [&](const ByteSink &sink) { return exportActivity(journal, wanted, format, sink); });
         };
-        m_exporting.start({}, write, [this, file](const Result<void> &saved) { m_report->saySaved(file, saved); });
+        m_exporting.start({}, write, [this, file](const Result<void> &saved) { m_report->showSaved(file, saved); });
     });
 }
 
@@ -212,8 +212,8 @@ void ActivityView::showEvents(Result<std::vector<ActivityEvent>> found)
         m_limit += eventsPerPage;
         search();
     };
-    m_more->say(m_model->rowCount() == m_limit ? tr("These are the latest %1 events.").arg(m_limit) : QString(),
-                Tone::Plain, {tr("Show more"), showMore});
+    m_more->showMessage(m_model->rowCount() == m_limit ? tr("These are the latest %1 events.").arg(m_limit) : QString(),
+                        Tone::Plain, {tr("Show more"), showMore});
     if (m_model->rowCount() > 0)
         m_pane->showContents();
     else if (!m_search->text().isEmpty() || m_actor->currentIndex() > 0)
@@ -234,17 +234,17 @@ void ActivityView::showCoverage()
     }
     const SessionRow *row = m_session ? m_live.row(*m_session) : nullptr;
     if (!unwatched.isEmpty())
-        m_coverage->say(tr("Not watching now, because it is out of reach: %1.").arg(unwatched.join(", ")),
-                        Tone::Warning);
+        m_coverage->showMessage(tr("Not watching now, because it is out of reach: %1.").arg(unwatched.join(", ")),
+                                Tone::Warning);
     else if (row && !row->info.traits->blindSpot.empty())
-        m_coverage->say(shown(row->info.traits->blindSpot), Tone::Warning);
+        m_coverage->showMessage(shown(row->info.traits->blindSpot), Tone::Warning);
     else if (row && !row->info.traits->activityCaveat.empty())
-        m_coverage->say(shown(row->info.traits->activityCaveat));
+        m_coverage->showMessage(shown(row->info.traits->activityCaveat));
     else
-        m_coverage->say(m_session
-                            ? tr("This lists commands started from outside the sandbox. What is typed into a shell "
-                                 "that is already running there is not seen.")
-                            : QString());
+        m_coverage->showMessage(
+            m_session ? tr("This lists commands started from outside the sandbox. What is typed into a shell "
+                           "that is already running there is not seen.")
+                      : QString());
 }
 
 const ActivityEvent *ActivityView::current() const
@@ -290,7 +290,7 @@ void ActivityView::askToForget(const SessionKey &session, const QString &name)
         m_forgetting.start(
             {}, [&fleet = m_live.fleet(), session](const Call &) { return fleet.forget(session); },
             [this](const Result<void> &outcome) {
-                m_report->sayUntilDismissed(problemIn(outcome), Tone::Bad);
+                m_report->showDismissible(problemIn(outcome), Tone::Bad);
                 m_live.refresh();
             });
     };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/common/desktop_notice.h"
-#include "views/common/live_fleet.h"
+#include "views/common/fleet/live_fleet.h"
 
 namespace sandpiper {
 
@@ -21,7 +21,7 @@ private:
     void follow();
 
     LiveFleet &m_live;
-    std::set<std::string> m_told;
+    std::set<std::string> m_previous;
 };
 
 } // namespace sandpiper

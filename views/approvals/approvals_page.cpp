@@ -1,7 +1,7 @@
 #include "views/approvals/approvals_page.h"
 
 #include "core/base/text.h"
-#include "core/fleet/supervisor.h"
+#include "core/gate/permission_manager.h"
 #include "views/approvals/grants_dialog.h"
 #include "views/approvals/reply_dialog.h"
 
@@ -21,13 +21,13 @@ std::vector<ListModel<Approval>::Column> approvalColumns()
         const QString text = left < 2min ? ApprovalsPage::tr("%1 s").arg(left.count()) : shown(formatDuration(left));
         return Cell{text, shown(formatLocal(one.expiresAt)), left < 20s ? Tone::Warning : Tone::Muted};
     };
-    constexpr size_t longestInRow = 500;
+    constexpr size_t maxLengthInRow = 500;
     return {
         {ApprovalsPage::tr("Denied in"), timeLeft},
         {ApprovalsPage::tr("Session"), [](const Approval &one) { return Cell{shown(one.host + "/" + one.session)}; }},
         {ApprovalsPage::tr("Operation"), [](const Approval &one) { return Cell{shown(one.operation)}; }},
         {ApprovalsPage::tr("Path or command"), [](const Approval &one) {
-             return Cell{shown(firstCharacters(one.target, longestInRow)), {}, Tone::Plain, true};
+             return Cell{shown(firstCharacters(one.target, maxLengthInRow)), {}, Tone::Plain, true};
          }}};
 }
 
@@ -150,7 +150,7 @@ void ApprovalsPage::showChosen()
 {
     const Approval *one = chosen();
     const Result<void> writable =
-        one ? Supervisor(m_live.fleet()).checkWritable({one->host, one->waitsAtHost}) : Result<void>();
+        one ? PermissionManager(m_live.fleet()).checkWritable({one->host, one->waitsAtHost}) : Result<void>();
     const bool canAnswer = one && writable && !m_settling.isActive() && !m_answering.isRunning();
     for (const auto &[given, button] : m_answers)
         setUsable(button, canAnswer);
@@ -191,17 +191,17 @@ void ApprovalsPage::askForWords(Answer answer)
 
 void ApprovalsPage::answer(const Approval &approval, const ApprovalReply &reply)
 {
-    m_report->say({});
+    m_report->showMessage({});
     m_answering.start(
         approval.waitsAtHost ? approval.host : "",
-        [supervisor = Supervisor(m_live.fleet()), approval, reply](const Call &call) {
-            return supervisor.answer(approval, reply, call);
+        [permissions = PermissionManager(m_live.fleet()), approval, reply](const Call &call) {
+            return permissions.answer(approval, reply, call);
         },
         [this, id = approval.id](const Result<void> &taken) {
             if (taken)
                 m_answered.insert(id);
             else
-                m_report->sayUntilDismissed(shown(taken.error()), Tone::Bad);
+                m_report->showDismissible(shown(taken.error()), Tone::Bad);
             m_live.refresh();
             refresh();
         });

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "views/common/list_model.h"
-#include "views/common/live_fleet.h"
-#include "views/common/notices.h"
+#include "views/common/fleet/live_fleet.h"
+#include "views/common/widgets/list_model.h"
+#include "views/common/widgets/notices.h"
 
 namespace sandpiper {
 

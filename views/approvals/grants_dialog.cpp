@@ -1,6 +1,6 @@
 #include "views/approvals/grants_dialog.h"
 
-#include "core/fleet/supervisor.h"
+#include "core/gate/permission_manager.h"
 
 #include <QHeaderView>
 #include <QTableView>
@@ -52,8 +52,8 @@ void GrantsDialog::showChosen()
 void GrantsDialog::load()
 {
     m_working.startLong(
-        {}, [supervisor = Supervisor(m_live.fleet())](const Call &call) { return supervisor.grants(call); },
-        [this](const Supervisor::Grants &found) {
+        {}, [permissions = PermissionManager(m_live.fleet())](const Call &call) { return permissions.grants(call); },
+        [this](const PermissionManager::Grants &found) {
             m_model->update(found.all);
             if (found.all.empty())
                 m_pane->showMessage(tr("Nothing yet"), tr("Answers that last for a whole session are listed here."));
@@ -63,7 +63,7 @@ void GrantsDialog::load()
             for (const auto &[host, error] : found.problems)
                 problems << shown(host) + ": " + shown(error);
             if (!problems.isEmpty())
-                m_report->say(tr("This list is incomplete.") + '\n' + firstFew(problems), Tone::Warning);
+                m_report->showMessage(tr("This list is incomplete.") + '\n' + firstFew(problems), Tone::Warning);
             showChosen();
         });
     showChosen();
@@ -76,11 +76,11 @@ void GrantsDialog::revoke()
         return;
     m_working.startLong(
         {},
-        [supervisor = Supervisor(m_live.fleet()), grant = *chosen](const Call &call) {
-            return supervisor.revoke(grant, call);
+        [permissions = PermissionManager(m_live.fleet()), grant = *chosen](const Call &call) {
+            return permissions.revoke(grant, call);
         },
         [this](const Result<void> &outcome) {
-            m_report->say(problemIn(outcome), Tone::Bad);
+            m_report->showMessage(problemIn(outcome), Tone::Bad);
             load();
         });
     showChosen();

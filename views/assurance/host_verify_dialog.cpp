@@ -1,7 +1,7 @@
 #include "views/assurance/host_verify_dialog.h"
 
 #include "core/assurance/verify.h"
-#include "core/model/examination.h"
+#include "core/model/sessions/examination.h"
 
 #include <QHeaderView>
 #include <QTableView>

@@ -36,8 +36,8 @@ IsolationSection::IsolationSection(LiveFleet &live, SessionKey key)
 void IsolationSection::refresh(const std::optional<ResourceLimits> &limits)
 {
     const SessionRow *row = m_live.row(m_key);
-    const SessionRow *twin = row && !row->info.exposures ? m_live.twinOf(row->info) : nullptr;
-    const SessionInfo info = twin ? twin->info : row ? row->info : SessionInfo();
+    const SessionRow *counterpart = row && !row->info.exposures ? m_live.counterpartOf(row->info) : nullptr;
+    const SessionInfo info = counterpart ? counterpart->info : row ? row->info : SessionInfo();
     showExposures(info.exposures.value_or(std::vector<Exposure>()));
 
     QString summary = tr("By its settings; Verify measures what holds.");
@@ -49,7 +49,7 @@ void IsolationSection::refresh(const std::optional<ResourceLimits> &limits)
                       : tr("Not known: its service does not say. %1").arg(shown(info.traits->isolationAdvice));
     else if (info.danger())
         summary = tr("It is not contained: its settings give it a way out to its host.");
-    else if (twin)
+    else if (counterpart)
         summary = tr("By the settings of its container, %1.").arg(shown(info.address()));
     else if (info.exposures->empty())
         summary = tr("Its settings leave nothing open that Sandpiper looks for. Verify measures what holds.");
@@ -66,11 +66,11 @@ void IsolationSection::refresh(const std::optional<ResourceLimits> &limits)
 
 void IsolationSection::showExposures(const std::vector<Exposure> &exposures)
 {
-    constexpr size_t mostShown = 30;
+    constexpr size_t maxShown = 30;
     if (std::exchange(m_shown, exposures) == exposures)
         return;
     qDeleteAll(m_rows->findChildren<QWidget *>(Qt::FindDirectChildrenOnly));
-    for (const Exposure &exposure : exposures | std::views::take(mostShown)) {
+    for (const Exposure &exposure : exposures | std::views::take(maxShown)) {
         QLabel *title = makeLabel((exposure.isDangerous() ? "✕ " : "▲ ") + shown(exposure.title()));
         title->setObjectName(shown(exposure.name()));
         title->setFixedWidth(165);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/common/live_fleet.h"
+#include "views/common/fleet/live_fleet.h"
 
 #include <QWidget>
 

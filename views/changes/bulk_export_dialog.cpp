@@ -1,7 +1,7 @@
 #include "views/changes/bulk_export_dialog.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "views/changes/export_dialog.h"
 
 namespace sandpiper {

@@ -71,7 +71,7 @@ std::vector<ChangeRow> rowsOf(const ReviewState::Findings &findings)
     const Comparison &comparison = findings.comparison.value();
     std::vector<ChangeRow> rows;
     QString heading;
-    for (const Change &change : comparison.changes | std::views::take(ChangeList::mostListed)) {
+    for (const Change &change : comparison.changes | std::views::take(ChangeList::maxListed)) {
         const bool isFlagged = !change.risks.empty();
         if (const QString group = headingOf(change);
             (isFlagged || !rows.empty()) && std::exchange(heading, group) != group)
@@ -79,9 +79,9 @@ std::vector<ChangeRow> rowsOf(const ReviewState::Findings &findings)
         const QString slash = change.item().type == FileType::Folder ? "/" : "";
         rows.push_back({ChangeRow::OneChange, shown(change.file()) + slash, Tone::Plain, &change});
     }
-    if (const size_t count = comparison.changes.size(); count > ChangeList::mostListed)
+    if (const size_t count = comparison.changes.size(); count > ChangeList::maxListed)
         rows.push_back({ChangeRow::Heading,
-                        ChangeList::tr("%1 more are in the patch").arg(count - ChangeList::mostListed), Tone::Warning});
+                        ChangeList::tr("%1 more are in the patch").arg(count - ChangeList::maxListed), Tone::Warning});
     if (comparison.changes.empty())
         rows.push_back({ChangeRow::Heading, ChangeList::tr("No changes")});
 

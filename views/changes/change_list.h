@@ -22,7 +22,7 @@ class ChangeList : public QListView
     Q_OBJECT
 
 public:
-    static constexpr size_t mostListed = 20'000;
+    static constexpr size_t maxListed = 20'000;
 
     ChangeList();
 

@@ -5,7 +5,7 @@
 namespace sandpiper {
 namespace {
 
-constexpr qsizetype mostPathsListed = 5000;
+constexpr qsizetype maxPathsListed = 5000;
 
 QString kindOfItem(const TreeItem &item)
 {
@@ -92,8 +92,8 @@ void ChangeView::showRow(const std::shared_ptr<const ReviewState::Findings> &fin
     }
     m_shown = nullptr;
     m_loading.cancel();
-    m_risks->say({});
-    m_facts->say({});
+    m_risks->showMessage({});
+    m_facts->showMessage({});
     if (!row) {
         const bool isEmpty = findings->comparison && findings->comparison->changes.empty();
         m_pane->showMessage({}, isEmpty ? tr("There is nothing to review.") : tr("Select a change to see it here."));
@@ -103,8 +103,9 @@ void ChangeView::showRow(const std::shared_ptr<const ReviewState::Findings> &fin
             caveats << shown(caveat);
         showList(caveats + linesOf(findings->comparison->notCompared));
     } else if (findings->outside) {
-        m_facts->say(tr("These differ from the container's image, whichever checkpoint is chosen. Volumes and other "
-                        "mounts are not compared."));
+        m_facts->showMessage(
+            tr("These differ from the container's image, whichever checkpoint is chosen. Volumes and other "
+               "mounts are not compared."));
         showList(linesOutside(findings->outside->value()));
     } else {
         m_pane->showError(findings->outside.error());
@@ -119,8 +120,8 @@ void ChangeView::showChange(const std::shared_ptr<const ReviewState::Findings> &
     QStringList risks;
     for (const Risk risk : change.risks)
         risks << shown(explanationOf(risk));
-    m_risks->say(risks.join(' '), Tone::Warning);
-    m_facts->say(factsOf(change).join(' '));
+    m_risks->showMessage(risks.join(' '), Tone::Warning);
+    m_facts->showMessage(factsOf(change).join(' '));
 
     const auto load = [findings, &change](const Call &) -> Result<Loaded> {
         auto before = SP_TRY(findings->comparison->before.contentsOf(change.before));
@@ -149,10 +150,10 @@ void ChangeView::showLoaded(Result<Loaded> loaded, const Change &change)
         else
             m_pane->showMessage(tr("Its text is the same, in another encoding"), sizesOf(change));
     } else if (loaded->diff) {
-        if (loaded->diff->isCut)
-            m_facts->say(tr("%1 These are the first %2 lines of the difference; a patch has them all.")
-                             .arg(m_facts->text(), QString::number(LaidOutDiff::mostLines))
-                             .trimmed());
+        if (loaded->diff->isTruncated)
+            m_facts->showMessage(tr("%1 These are the first %2 lines of the difference; a patch has them all.")
+                                     .arg(m_facts->text(), QString::number(LaidOutDiff::maxLines))
+                                     .trimmed());
         m_diff->showDiff(std::move(*loaded->diff));
         showForm(m_diff);
     } else if (loaded->pictures[0] || loaded->pictures[1]) {
@@ -172,7 +173,7 @@ void ChangeView::showLoaded(Result<Loaded> loaded, const Change &change)
 
 void ChangeView::showList(const QStringList &lines)
 {
-    m_list->setPlainText(firstFew(lines, mostPathsListed));
+    m_list->setPlainText(firstFew(lines, maxPathsListed));
     showForm(m_list);
 }
 

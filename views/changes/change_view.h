@@ -2,7 +2,7 @@
 
 #include "views/changes/change_list.h"
 #include "views/code/diff_view.h"
-#include "views/common/picture.h"
+#include "views/common/widgets/picture.h"
 
 namespace sandpiper {
 

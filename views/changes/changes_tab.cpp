@@ -2,7 +2,7 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
-#include "core/workspace/review/patch.h"
+#include "core/workspace/history/patch.h"
 #include "views/changes/change_view.h"
 #include "views/changes/checkpoints_dialog.h"
 #include "views/changes/export_dialog.h"
@@ -105,19 +105,20 @@ void ChangesTab::showSource()
 {
     const SessionRow *row = live().row(key());
     if (comparison() && m_review.findings()->staleBecause)
-        m_source->say(tr("This is how it last compared. %1").arg(shown(*m_review.findings()->staleBecause)),
-                      Tone::Warning);
+        m_source->showMessage(tr("This is how it last compared. %1").arg(shown(*m_review.findings()->staleBecause)),
+                              Tone::Warning);
     else if (!m_access.toRead())
-        m_source->say(comparison() && m_review.findings()->to.kind == Version::Present
-                          ? tr("This is how it last compared.")
-                          : QString(),
-                      Tone::Warning);
+        m_source->showMessage(comparison() && m_review.findings()->to.kind == Version::Present
+                                  ? tr("This is how it last compared.")
+                                  : QString(),
+                              Tone::Warning);
     else if (m_access.view() == FileView::Live)
-        m_source->say(tr("Comparing the live files. Each comparison resets the session's idle clock."), Tone::Warning);
+        m_source->showMessage(tr("Comparing the live files. Each comparison resets the session's idle clock."),
+                              Tone::Warning);
     else if (!row->info.traits->useResetsIdleClock && row->info.isolated && !row->info.isAbleTo(Ability::LiveFiles))
-        m_source->say(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
+        m_source->showMessage(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
     else
-        m_source->say({});
+        m_source->showMessage({});
 }
 
 const Comparison *ChangesTab::comparison() const
@@ -128,7 +129,7 @@ const Comparison *ChangesTab::comparison() const
 
 void ChangesTab::showComparing()
 {
-    const Offer cancel = {tr("Cancel"), [this] { m_review.cancel(); }};
+    const NoticeAction cancel = {tr("Cancel"), [this] { m_review.cancel(); }};
     const bool isSamePair = comparison() && m_review.findings()->from == m_since->version()
                             && m_review.findings()->to == m_until->version();
     if (isSamePair)
@@ -145,15 +146,16 @@ void ChangesTab::showFindings()
     m_since->fill(findings.checkpoints, findings.from);
     m_until->fill(findings.checkpoints, findings.to);
     m_list->showFindings(m_review.findings());
-    m_commits->say(findings.hasUntakenCommits
-                       ? tr("The sandbox has made commits that your repository does not have yet.")
-                       : QString(),
-                   Tone::Plain, {tr("Take the commits…"), [this] { askToTakeCommits(); }});
-    m_depth->say(comparison() && !comparison()->isThorough
-                     ? tr("Files with unchanged size and times were not read, except those that could run. An agent "
-                          "can forge times.")
-                     : QString(),
-                 Tone::Plain, {tr("Read every file"), [this] { m_review.refresh(Depth::Thorough); }});
+    m_commits->showMessage(findings.hasUntakenCommits
+                               ? tr("The sandbox has made commits that your repository does not have yet.")
+                               : QString(),
+                           Tone::Plain, {tr("Take the commits…"), [this] { askToTakeCommits(); }});
+    m_depth->showMessage(
+        comparison() && !comparison()->isThorough
+            ? tr("Files with unchanged size and times were not read, except those that could run. An agent "
+                 "can forge times.")
+            : QString(),
+        Tone::Plain, {tr("Read every file"), [this] { m_review.refresh(Depth::Thorough); }});
     if (comparison())
         m_pane->showContents();
     else
@@ -247,7 +249,7 @@ void ChangesTab::takeCheckpoint()
     m_checkpointing.startLong(
         key().host,
         [session = m_access.toRead()](const Call &call) -> Result<Checkpoint> {
-            return workspaceOf(SP_TRY(session)).takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, call);
+            return workspaceOf(SP_TRY(session)).takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, call);
         },
         [this](const Result<Checkpoint> &taken) {
             if (taken)
@@ -261,7 +263,7 @@ void ChangesTab::askToTakeCommits()
 {
     const auto session = live().fleet().checkWritable().and_then([this] { return m_access.toRecall(); });
     if (!session) {
-        m_report->sayUntilDismissed(shown(session.error()), Tone::Bad);
+        m_report->showDismissible(shown(session.error()), Tone::Bad);
         return;
     }
     auto *dialog = new TakeDialog(live().workers(), *session, this);
@@ -294,10 +296,10 @@ void ChangesTab::askWhereToSavePatch(const std::set<std::string> &chosen)
             }));
             return leftOut;
         };
-        m_report->say(tr("Saving…"));
+        m_report->showMessage(tr("Saving…"));
         m_saving.startLong(key().host, write, [this, file](const Result<std::vector<Omission>> &leftOut) {
             const auto [words, tone] = reportOfExport(file, leftOut);
-            m_report->sayUntilDismissed(words, tone);
+            m_report->showDismissible(words, tone);
         });
     };
     askWhereToSave(this, tr("Save as patch"), shown(exportFileName(row ? row->info : SessionInfo(), ExportKind::Patch)),

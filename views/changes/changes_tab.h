@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/changes/review_state.h"
-#include "views/common/session_tab.h"
+#include "views/common/fleet/session_tab.h"
 
 namespace sandpiper {
 

@@ -30,10 +30,10 @@ QString limitsText(std::uint64_t diskUsed)
     return CheckpointsDialog::tr(
                "These use %1 on this computer, and nothing in the workspace. Each keeps files of up "
                "to %2, and %3 in all. The first stays; of the rest, the latest %4 are kept for %5 days.")
-        .arg(shown(formatSize(diskUsed)), shown(formatSize(Snapshot::largestFile)),
-             shown(formatSize(Snapshot::mostBytes)))
-        .arg(Checkpoints::mostKept - 1)
-        .arg(Checkpoints::longestKept.count());
+        .arg(shown(formatSize(diskUsed)), shown(formatSize(Snapshot::maxFileSize)),
+             shown(formatSize(Snapshot::maxBytes)))
+        .arg(Checkpoints::maxKept - 1)
+        .arg(Checkpoints::maxAge.count());
 }
 
 } // namespace
@@ -117,8 +117,8 @@ void CheckpointsDialog::showSkipped()
         return;
     const auto readSkipped = [session = m_access.toRecall(),
                               number = current()->number](const Call &) -> Result<QString> {
-        constexpr qsizetype mostListed = 2000;
-        return firstFew(linesOf(SP_TRY(workspaceOf(SP_TRY(session)).checkpoints().load(number)).omissions), mostListed);
+        constexpr qsizetype maxListed = 2000;
+        return firstFew(linesOf(SP_TRY(workspaceOf(SP_TRY(session)).checkpoints().load(number)).omissions), maxListed);
     };
     m_reading.start({}, readSkipped, [this](const Result<QString> &text) {
         m_skipped->setPlainText(text ? tr("Skipped:\n%1").arg(*text) : shown(text.error()));
@@ -127,10 +127,11 @@ void CheckpointsDialog::showSkipped()
 
 void CheckpointsDialog::take()
 {
-    change(tr("Reading the workspace…"), [label = m_label->text().toStdString()](const Workspace &workspace,
-                                                                                 const Call &call) {
-        return workspace.takeCheckpoint(Occasion::ByHand, label, Depth::Quick, call).map([](const Checkpoint &) {});
-    });
+    change(tr("Reading the workspace…"),
+           [label = m_label->text().toStdString()](const Workspace &workspace, const Call &call) {
+               return workspace.takeCheckpoint(CheckpointTrigger::ByHand, label, Depth::Quick, call)
+                   .map([](const Checkpoint &) {});
+           });
 }
 
 void CheckpointsDialog::askToDelete()

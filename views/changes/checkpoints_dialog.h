@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/changes/review_state.h"
-#include "views/common/tool_dialog.h"
+#include "views/common/widgets/tool_dialog.h"
 
 namespace sandpiper {
 

@@ -75,7 +75,7 @@ void ExportDialog::submit()
 
 void ExportDialog::save(const std::string &file)
 {
-    m_access->setView(m_readsLive->isChecked() ? FileView::Live : FileView::Undisturbing);
+    m_access->setView(m_readsLive->isChecked() ? FileView::Live : FileView::Passive);
     const auto write =
         [session = m_access->toRead(), &journal = m_access->live().fleet().journal(), file,
          request = ExportRequest{kind(), m_since->version()}](const Call &call) -> Result<std::vector<Omission>> {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/fleet/session_export.h"
-#include "views/common/file_access.h"
-#include "views/common/form_dialog.h"
+#include "core/review/session_export.h"
+#include "views/common/fleet/file_access.h"
+#include "views/common/widgets/form_dialog.h"
 
 namespace sandpiper {
 

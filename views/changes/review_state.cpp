@@ -1,7 +1,7 @@
 #include "views/changes/review_state.h"
 
 #include "core/base/path.h"
-#include "core/fleet/take.h"
+#include "core/review/take.h"
 
 #include <QDateTime>
 

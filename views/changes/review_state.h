@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/fleet/review.h"
-#include "views/common/file_access.h"
-#include "views/common/list_model.h"
+#include "core/review/session_restore.h"
+#include "views/common/fleet/file_access.h"
+#include "views/common/widgets/list_model.h"
 
 namespace sandpiper {
 

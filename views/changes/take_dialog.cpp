@@ -1,6 +1,6 @@
 #include "views/changes/take_dialog.h"
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "views/common/words.h"
 
 #include <QLineEdit>

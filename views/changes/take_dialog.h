@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/fleet/take.h"
-#include "views/common/form_dialog.h"
-#include "views/common/job.h"
+#include "core/review/take.h"
+#include "views/common/async/job.h"
+#include "views/common/widgets/form_dialog.h"
 
 class QLineEdit;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workspace/review/workspace.h"
+#include "core/workspace/history/workspace.h"
 
 #include <QComboBox>
 

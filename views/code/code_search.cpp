@@ -5,7 +5,7 @@
 namespace sandpiper {
 namespace {
 
-constexpr size_t mostMatchesInCode = 2000;
+constexpr size_t maxMatchesInCode = 2000;
 
 } // namespace
 
@@ -44,7 +44,7 @@ void CodeSearch::search()
     const QString part = wanted();
     const QString text = part.isEmpty() ? QString() : m_view->exactText();
     const Qt::CaseSensitivity sensitivity = part == part.toLower() ? Qt::CaseInsensitive : Qt::CaseSensitive;
-    for (qsizetype at = 0; at < text.size() && m_matches.size() < mostMatchesInCode; at += part.size()) {
+    for (qsizetype at = 0; at < text.size() && m_matches.size() < maxMatchesInCode; at += part.size()) {
         at = text.indexOf(part, at, sensitivity);
         if (at < 0)
             break;
@@ -83,7 +83,7 @@ void CodeSearch::showMatches()
         mark.format.setBackground(colour);
     }
     m_view->setExtraSelections(marks);
-    showCount(chosen, m_matches.size(), m_matches.size() == mostMatchesInCode);
+    showCount(chosen, m_matches.size(), m_matches.size() == maxMatchesInCode);
 }
 
 } // namespace sandpiper

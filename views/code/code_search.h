@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/code/code_view.h"
-#include "views/common/find_bar.h"
+#include "views/common/widgets/find_bar.h"
 
 namespace sandpiper {
 

@@ -1,10 +1,10 @@
 #include "views/code/diff_view.h"
 
+#include "core/base/formats/text_encoding.h"
 #include "core/base/text.h"
-#include "core/base/text_encoding.h"
-#include "core/workspace/review/text_diff.h"
+#include "core/workspace/history/text_diff.h"
 #include "views/code/readable_text.h"
-#include "views/common/widgets.h"
+#include "views/common/widgets/widgets.h"
 
 #include <QScrollBar>
 
@@ -13,7 +13,7 @@
 namespace sandpiper {
 namespace {
 
-constexpr size_t longestDiffRow = 1000;
+constexpr size_t maxDiffRowLength = 1000;
 
 std::optional<std::string> textToCompare(std::string_view bytes)
 {
@@ -39,7 +39,7 @@ public:
         for (const DiffLine &line : diff.lines)
             add(line, hidesReturns && line.text.ends_with('\r') ? 1 : 0);
         levelSides();
-        laidOut.isCut = diff.isCut;
+        laidOut.isTruncated = diff.isTruncated;
     }
 
     LaidOutDiff laidOut;
@@ -70,7 +70,7 @@ private:
         QString oldNumber = number(line.oldNumber);
         QString newNumber = number(line.newNumber);
         do {
-            const std::string_view piece = firstBytes(rest, longestDiffRow);
+            const std::string_view piece = firstBytes(rest, maxDiffRowLength);
             const QString text = readableLine(piece);
             append(laidOut.unified, text, {oldNumber + newNumber + sign, tone});
             if (line.kind != DiffLine::Added)
@@ -104,7 +104,7 @@ Result<std::optional<LaidOutDiff>> LaidOutDiff::between(std::string_view before,
         return std::nullopt;
     // Where only one side has them, they may be all that has changed.
     const bool hidesReturns = endsLinesWithReturns(*oldText) && endsLinesWithReturns(*newText);
-    return DiffLayout(SP_TRY(diffText(*oldText, *newText, mostLines)), hidesReturns).laidOut;
+    return DiffLayout(SP_TRY(diffText(*oldText, *newText, maxLines)), hidesReturns).laidOut;
 }
 
 DiffView::DiffView()

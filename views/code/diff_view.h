@@ -10,7 +10,7 @@ namespace sandpiper {
 /// The difference between two texts, laid out both ways. Make it off the GUI thread.
 struct LaidOutDiff
 {
-    static constexpr size_t mostLines = 10'000;
+    static constexpr size_t maxLines = 10'000;
 
     struct Column
     {
@@ -21,7 +21,7 @@ struct LaidOutDiff
     Column unified;
     Column left;
     Column right;
-    bool isCut = false;
+    bool isTruncated = false;
 
     /// Of two files' bytes, in whatever encodings. Nothing if either is not text.
     [[nodiscard]] static Result<std::optional<LaidOutDiff>> between(std::string_view before, std::string_view after);

@@ -9,8 +9,8 @@ namespace sandpiper {
 
 QString readableLine(std::string_view line)
 {
-    constexpr size_t longest = 4000;
-    const size_t length = firstBytes(line, longest).size();
+    constexpr size_t maxLength = 4000;
+    const size_t length = firstBytes(line, maxLength).size();
     QStringList pieces;
     for (const auto piece : line.substr(0, length) | std::views::split('\t'))
         pieces << shown({piece.begin(), piece.end()});

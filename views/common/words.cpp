@@ -1,9 +1,9 @@
 #include "views/common/words.h"
 
-#include "core/base/secrets.h"
+#include "core/base/secrets/masking.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/fleet/session_handle.h"
+#include "core/gate/session_handle.h"
 
 #include <QCoreApplication>
 #include <QDateTime>
@@ -23,8 +23,8 @@ QString shown(const Error &error)
 
 QString plainToolTip(const QString &text)
 {
-    constexpr qsizetype longest = 2000;
-    const QString bounded = text.size() > longest ? text.left(longest) + "…" : text;
+    constexpr qsizetype maxLength = 2000;
+    const QString bounded = text.size() > maxLength ? text.left(maxLength) + "…" : text;
     const char *wrapping = text.size() > 80 ? "pre-wrap" : "pre";
     return text.isEmpty() ? text : QString("<p style='white-space:%1'>%2</p>").arg(wrapping, bounded.toHtmlEscaped());
 }
@@ -53,10 +53,10 @@ QString modeText(std::optional<unsigned> permissions)
     return permissions ? QString("%1").arg(*permissions, 4, 8, QChar('0')) : QString();
 }
 
-QString firstFew(QStringList lines, qsizetype most)
+QString firstFew(QStringList lines, qsizetype maximum)
 {
-    if (const qsizetype more = lines.size() - most; more > 1) {
-        lines.resize(most);
+    if (const qsizetype more = lines.size() - maximum; more > 1) {
+        lines.resize(maximum);
         lines << QObject::tr("and %1 more").arg(more);
     }
     return lines.join('\n');

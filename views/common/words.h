@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/result.h"
-#include "core/fleet/session_row.h"
 #include "core/model/alert.h"
+#include "core/monitor/session_row.h"
 #include "core/workspace/omission.h"
 #include "views/common/theme.h"
 
@@ -40,7 +40,7 @@ template <typename T>
 [[nodiscard]] QString modeText(std::optional<unsigned> permissions);
 
 /// The first few of some lines, then how many more there are.
-[[nodiscard]] QString firstFew(QStringList lines, qsizetype most = 5);
+[[nodiscard]] QString firstFew(QStringList lines, qsizetype maximum = 5);
 
 /// A line for each, with its path and its reason.
 [[nodiscard]] QStringList linesOf(const std::vector<Omission> &omissions);

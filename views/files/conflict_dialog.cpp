@@ -2,7 +2,7 @@
 
 #include "core/base/path.h"
 #include "views/code/diff_view.h"
-#include "views/common/notices.h"
+#include "views/common/widgets/notices.h"
 #include "views/common/words.h"
 
 namespace sandpiper {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/common/job.h"
+#include "views/common/async/job.h"
 
 #include <QDialog>
 

@@ -2,7 +2,7 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
-#include "core/fleet/session_transfer.h"
+#include "core/review/session_transfer.h"
 
 #include <QDrag>
 #include <QMimeData>
@@ -13,7 +13,7 @@ namespace sandpiper {
 namespace {
 
 constexpr std::string_view readyFolder = "ready";
-constexpr size_t mostDragsKept = 8;
+constexpr size_t maxDragsKept = 8;
 
 /// An address cannot hold a name that is not UTF-8.
 std::string nameForDrag(const std::string &file)
@@ -29,7 +29,7 @@ Result<std::vector<Omission>> fetchInto(const ScratchFolder &folder, SessionHand
     std::uint64_t total = 0;
     const auto count = [&](std::uint64_t bytes) {
         total = earlier + bytes;
-        if (total > DragSource::largest)
+        if (total > DragSource::maxSize)
             giveUp.request();
     };
 
@@ -39,8 +39,8 @@ Result<std::vector<Omission>> fetchInto(const ScratchFolder &folder, SessionHand
     for (const std::string &file : files) {
         const Transfer download{.source = file, .destination = path::join(coming, nameForDrag(file))};
         const Result<FolderReport> report = carryOut(session, download, {giveUp.token(), call.deadline, count});
-        if (total > DragSource::largest)
-            return fail(ErrorKind::TooLarge, "A drag carries at most " + formatSize(DragSource::largest) + ".", {},
+        if (total > DragSource::maxSize)
+            return fail(ErrorKind::TooLarge, "A drag carries at most " + formatSize(DragSource::maxSize) + ".", {},
                         "Use Download instead.");
         std::ranges::copy(SP_TRY(report).leftOut, std::back_inserter(leftOut));
         if (!report->clashes.empty())
@@ -73,7 +73,7 @@ Result<void> DragSource::fetch(const std::vector<std::string> &files)
 {
     const std::shared_ptr<SessionHandle> session = SP_TRY(m_access.toRead());
     m_folders.push_back(std::make_shared<ScratchFolder>(SP_TRY(ScratchFolder::make())));
-    if (m_folders.size() > mostDragsKept) {
+    if (m_folders.size() > maxDragsKept) {
         m_workers.post({}, [oldest = std::move(m_folders.front())] {});
         m_folders.pop_front();
     }
@@ -85,11 +85,11 @@ Result<void> DragSource::fetch(const std::vector<std::string> &files)
         [this](const Result<std::vector<Omission>> &leftOut) {
             if (!leftOut) {
                 m_droppedEarly.clear();
-                m_report->sayUntilDismissed(shown(leftOut.error()), Tone::Bad);
+                m_report->showDismissible(shown(leftOut.error()), Tone::Bad);
             } else if (!m_droppedEarly.empty()) {
-                m_report->sayUntilDismissed(tr("It has all arrived. Drag it again."), Tone::Plain);
+                m_report->showDismissible(tr("It has all arrived. Drag it again."), Tone::Plain);
             } else if (!leftOut->empty()) {
-                m_report->sayUntilDismissed(tr("Left out %1").arg(firstFew(linesOf(*leftOut))), Tone::Warning);
+                m_report->showDismissible(tr("Left out %1").arg(firstFew(linesOf(*leftOut))), Tone::Warning);
             }
         });
     return {};
@@ -99,9 +99,9 @@ void DragSource::drag(const std::vector<ChosenFile> &files)
 {
     std::vector<std::string> paths;
     std::ranges::transform(files, std::back_inserter(paths), &ChosenFile::file);
-    m_report->say({});
+    m_report->showMessage({});
     if (const Result<void> begun = std::exchange(m_droppedEarly, {}) == paths ? Result<void>() : fetch(paths); !begun) {
-        m_report->sayUntilDismissed(shown(begun.error()), Tone::Bad);
+        m_report->showDismissible(shown(begun.error()), Tone::Bad);
         return;
     }
 
@@ -122,7 +122,7 @@ void DragSource::drag(const std::vector<ChosenFile> &files)
         return;
     }
     m_droppedEarly = paths;
-    m_report->say(tr("It had not all arrived when you dropped it, and is still being fetched…"), Tone::Warning);
+    m_report->showMessage(tr("It had not all arrived when you dropped it, and is still being fetched…"), Tone::Warning);
 }
 
 } // namespace sandpiper

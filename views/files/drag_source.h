@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/units.h"
 #include "views/files/file_tree.h"
 
@@ -13,7 +13,7 @@ class DragSource : public QObject
     Q_OBJECT
 
 public:
-    static constexpr std::uint64_t largest = 256 * mebibyte;
+    static constexpr std::uint64_t maxSize = 256 * mebibyte;
 
     DragSource(FileAccess &access, Banner *report, QWidget *source);
     ~DragSource() override;

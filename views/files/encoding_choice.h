@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/text_encoding.h"
+#include "core/base/formats/text_encoding.h"
 
 #include <QComboBox>
 

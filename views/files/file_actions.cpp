@@ -2,8 +2,8 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
-#include "core/workspace/review/comparison.h"
-#include "views/common/name_dialog.h"
+#include "core/workspace/history/comparison.h"
+#include "views/common/widgets/name_dialog.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -139,11 +139,11 @@ void FileActions::remove(const std::shared_ptr<SessionHandle> &session, const st
         }
         return {};
     };
-    m_report->say(tr("Deleting…"));
+    m_report->showMessage(tr("Deleting…"));
     m_deletions.remove_if([](const Job &job) { return !job.isRunning(); });
     m_deletions.emplace_back(m_access.live().workers())
         .startLong(m_access.key().host, removeAll, [this](const Result<void> &outcome) {
-            m_report->sayUntilDismissed(problemIn(outcome), Tone::Bad);
+            m_report->showDismissible(problemIn(outcome), Tone::Bad);
             Q_EMIT filesChanged({});
         });
 }

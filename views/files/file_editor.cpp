@@ -41,7 +41,7 @@ FileEditor::FileEditor(FileAccess &access, std::string file)
 
     connect(m_save, &QPushButton::clicked, this, &FileEditor::save);
     connect(finish, &QPushButton::clicked, this, &FileEditor::askToFinish);
-    connect(m_code, &QPlainTextEdit::modificationChanged, this, &FileEditor::showStanding);
+    connect(m_code, &QPlainTextEdit::modificationChanged, this, &FileEditor::showStatus);
     connect(m_code, &QPlainTextEdit::modificationChanged, this, &FileEditor::unsavedChanged);
     addShortcut(this, QKeySequence::Save, [this] { m_save->click(); });
 
@@ -76,9 +76,9 @@ FileEditor::FileEditor(FileAccess &access, const FileDraft &draft, EditableText 
     m_hasStoredDraft = true;
     showText(draft.text);
     m_code->document()->setModified(true);
-    m_report->sayUntilDismissed(tr("These are your unsaved edits from last time. Save them, or close to discard them."),
-                                Tone::Warning);
-    showStanding();
+    m_report->showDismissible(tr("These are your unsaved edits from last time. Save them, or close to discard them."),
+                              Tone::Warning);
+    showStatus();
 }
 
 FileEditor::~FileEditor()
@@ -110,7 +110,7 @@ void FileEditor::storeDraft()
                                                         m_assumed.name()}] {
         if (const Result<void> stored = drafts.save(draft); !stored)
             mailbox.post([this, stored] {
-                m_report->sayUntilDismissed(
+                m_report->showDismissible(
                     tr("Your edits could not be backed up, so they would be lost if Sandpiper ended now. %1")
                         .arg(shown(stored.error())),
                     Tone::Warning);
@@ -130,7 +130,7 @@ void FileEditor::read(std::uint64_t line)
     const auto readEditable = [session = m_access.toRead(), file = m_file,
                                assumed = m_assumed](const Call &call) -> Result<EditableText> {
         std::string bytes;
-        SP_TRY(SP_TRY(session)->read(file, EditableText::largest + 1, collectInto(bytes, EditableText::largest + 1),
+        SP_TRY(SP_TRY(session)->read(file, EditableText::maxSize + 1, collectInto(bytes, EditableText::maxSize + 1),
                                      call));
         return EditableText::of(std::move(bytes), assumed);
     };
@@ -152,9 +152,9 @@ void FileEditor::read(std::uint64_t line)
         m_bytesThere = m_original->bytes();
         showText(m_original->text());
         m_code->goToLine(line);
-        showStanding();
+        showStatus();
     });
-    showStanding();
+    showStatus();
 }
 
 void FileEditor::reload()
@@ -175,15 +175,15 @@ void FileEditor::followRename(std::string file)
     m_name->setLine(shown(path::name(m_file)));
 }
 
-void FileEditor::showStanding()
+void FileEditor::showStatus()
 {
     setUsable(m_save, hasUnsavedEdits() && !m_saving.isRunning());
     if (!m_original)
         return;
     const SessionRow *row = m_access.live().row(m_access.key());
     m_save->setText(row && row->info.traits->useResetsIdleClock ? tr("Save (resets the idle clock)") : tr("Save"));
-    const QString standing = m_saving.isRunning() ? tr("Saving…") : hasUnsavedEdits() ? tr("Not saved") : tr("Saved");
-    QStringList facts = {standing, shown(m_original->encoding().title()), shown(m_original->lineEndName())};
+    const QString status = m_saving.isRunning() ? tr("Saving…") : hasUnsavedEdits() ? tr("Not saved") : tr("Saved");
+    QStringList facts = {status, shown(m_original->encoding().title()), shown(m_original->lineEndName())};
     if (m_original->hasEscapes())
         facts << tr("escapes such as \\xe9 are saved as bytes");
     m_facts->setLine(facts.join(" · "));
@@ -202,7 +202,7 @@ void FileEditor::write(const std::function<Result<Saved>(Files &, const std::str
     const QString text = m_code->exactText();
     const Result<std::string> bytes = m_original->toBytes(text.toStdString());
     if (!bytes) {
-        m_report->sayUntilDismissed(shown(bytes.error()), Tone::Bad);
+        m_report->showDismissible(shown(bytes.error()), Tone::Bad);
         return;
     }
     const std::shared_ptr<SessionHandle> session = m_access.toChange(FileAccess::Need::Editing, m_report);
@@ -212,15 +212,15 @@ void FileEditor::write(const std::function<Result<Saved>(Files &, const std::str
     m_saving.start(
         m_access.key().host, [session, how, bytes](const Call &call) { return how(*session, *bytes, call); },
         [this, text, bytes](Result<Saved> outcome) { takeSaved(std::move(outcome), text, *bytes); });
-    showStanding();
+    showStatus();
 }
 
 void FileEditor::takeSaved(Result<Saved> outcome, const QString &text, const std::string &bytes)
 {
-    showStanding();
+    showStatus();
     if (!outcome) {
-        m_report->sayUntilDismissed(tr("It was not saved; your edits are still here. %1").arg(shown(outcome.error())),
-                                    Tone::Bad);
+        m_report->showDismissible(tr("It was not saved; your edits are still here. %1").arg(shown(outcome.error())),
+                                  Tone::Bad);
         return;
     }
     if (outcome->conflict) {
@@ -242,17 +242,17 @@ void FileEditor::takeSaved(Result<Saved> outcome, const QString &text, const std
         return;
     }
 
-    m_report->say({});
+    m_report->showMessage({});
     // What was typed while it was on its way is still to be saved.
     m_code->document()->setModified(m_code->exactText() != text);
     if (outcome->copyOfMine.empty())
         m_bytesThere = bytes;
     else
-        m_report->sayUntilDismissed(tr("Your version is in %1. This is the file as the other writer left it.")
-                                        .arg(shown(path::name(outcome->copyOfMine))),
-                                    Tone::Warning);
+        m_report->showDismissible(tr("Your version is in %1. This is the file as the other writer left it.")
+                                      .arg(shown(path::name(outcome->copyOfMine))),
+                                  Tone::Warning);
     if (!outcome->copyOfTheirs.empty())
-        m_report->sayUntilDismissed(
+        m_report->showDismissible(
             tr("Saved. The other version is in %1.").arg(shown(path::name(outcome->copyOfTheirs))), Tone::Plain);
     storeDraft();
     Q_EMIT saved();

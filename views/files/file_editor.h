@@ -3,7 +3,7 @@
 #include "core/store/drafts.h"
 #include "core/workspace/editable_text.h"
 #include "views/code/code_search.h"
-#include "views/common/file_access.h"
+#include "views/common/fleet/file_access.h"
 
 namespace sandpiper {
 
@@ -46,7 +46,7 @@ private:
     void write(const std::function<Result<Saved>(Files &, const std::string &bytes, const Call &)> &how);
     void takeSaved(Result<Saved> outcome, const QString &text, const std::string &bytes);
     void askToFinish();
-    void showStanding();
+    void showStatus();
 
     FileAccess &m_access;
     std::string m_file;

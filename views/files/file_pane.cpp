@@ -47,7 +47,7 @@ void FilePane::recoverDrafts()
                 addEditor(new FileEditor(m_access, draft, std::move(original)));
         }
         if (!recovered.problems.empty())
-            m_unreadable->sayUntilDismissed(
+            m_unreadable->showDismissible(
                 tr("An earlier draft could not be opened. %1").arg(shown(recovered.problems.front())), Tone::Warning);
         if (hasDraftOf(m_file))
             showFile(m_file);
@@ -148,12 +148,13 @@ void FilePane::showWaitingDrafts()
     std::vector<std::string> waiting = drafts();
     std::erase(waiting, m_file);
     if (waiting.empty()) {
-        m_waiting->say({});
+        m_waiting->showMessage({});
         return;
     }
     const QString others = waiting.size() > 1 ? tr(" and %1 more").arg(waiting.size() - 1) : QString();
-    m_waiting->say(tr("Your edits to %1%2 are not saved.").arg(shown(path::name(waiting.front())), others),
-                   Tone::Warning, {tr("Go there"), [this, file = waiting.front()] { Q_EMIT draftWanted(file); }});
+    m_waiting->showMessage(tr("Your edits to %1%2 are not saved.").arg(shown(path::name(waiting.front())), others),
+                           Tone::Warning,
+                           {tr("Go there"), [this, file = waiting.front()] { Q_EMIT draftWanted(file); }});
 }
 
 } // namespace sandpiper

@@ -1,7 +1,7 @@
 #include "views/files/file_preview.h"
 
 #include "core/base/path.h"
-#include "views/common/list_model.h"
+#include "views/common/widgets/list_model.h"
 #include "views/files/markdown_view.h"
 
 #include "views/files/encoding_choice.h"
@@ -103,7 +103,7 @@ void FilePreview::chooseEncoding()
 {
     const Result<TextEncoding> chosen = m_encoding->encoding();
     if (!chosen) {
-        m_note->say(shown(chosen.error()), Tone::Bad);
+        m_note->showMessage(shown(chosen.error()), Tone::Bad);
         return;
     }
     setEncoding(*chosen);
@@ -235,12 +235,12 @@ void FilePreview::showControls()
     const bool isMarked = isText && content.page.encoding->hasByteOrderMark();
     m_encoding->setVisible(!isMarked && (content.hasEscapes || isBinary || m_assumed.name() != TextEncoding().name()));
     if (content.hasEscapes && !isMarked)
-        m_note->say(tr("Some bytes are not valid %1, and are shown as escapes such as \\xe9. Choose the file's "
-                       "encoding above to read them as letters.")
-                        .arg(shown(content.page.encoding->name())),
-                    Tone::Warning);
+        m_note->showMessage(tr("Some bytes are not valid %1, and are shown as escapes such as \\xe9. Choose the file's "
+                               "encoding above to read them as letters.")
+                                .arg(shown(content.page.encoding->name())),
+                            Tone::Warning);
     else
-        m_note->say(content.note, Tone::Warning);
+        m_note->showMessage(content.note, Tone::Warning);
     if (m_forms->currentWidget() != m_code || !m_content)
         m_search->close();
     m_pager->setVisible(content.hasPage(-1) || content.hasPage(1));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/code/code_search.h"
-#include "views/common/file_access.h"
+#include "views/common/fleet/file_access.h"
 #include "views/files/preview_content.h"
 
 namespace sandpiper {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/common/file_access.h"
+#include "views/common/fleet/file_access.h"
 #include "views/files/file_tree_model.h"
 
 #include <QTreeView>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/common/list_model.h"
+#include "views/common/widgets/list_model.h"
 
 namespace sandpiper {
 

@@ -130,7 +130,7 @@ void FilesTab::showEvent(QShowEvent *event)
     const SessionRow *row = live().row(key());
     const bool mayHaveChanged =
         row && !row->staleSince && (row->info.isAbleTo(Ability::LiveFiles) || !row->info.isolated);
-    if (mayHaveChanged && !m_tree->isListing() && m_access->view() == FileView::Undisturbing)
+    if (mayHaveChanged && !m_tree->isListing() && m_access->view() == FileView::Passive)
         refresh();
 }
 
@@ -143,7 +143,7 @@ void FilesTab::sessionChanged()
     if (!session) {
         // What was listed stays, as long as it is not passed off as current.
         m_tree->cancelListing();
-        m_source->say(m_hasListing ? tr("This is how the folder last looked.") : QString(), Tone::Warning);
+        m_source->showMessage(m_hasListing ? tr("This is how the folder last looked.") : QString(), Tone::Warning);
         if (m_hasListing)
             showEmptiness();
         else
@@ -156,7 +156,7 @@ void FilesTab::sessionChanged()
     if (m_tree->files().root().empty()) {
         browse((*session)->info().workDir);
         m_review.refreshUnasked();
-    } else if (m_access->view() == FileView::Undisturbing) {
+    } else if (m_access->view() == FileView::Passive) {
         refresh();
     }
 }
@@ -172,21 +172,22 @@ void FilesTab::showSource()
     m_upload->setText(info.traits->useResetsIdleClock && isRunning ? tr("Upload (resets the idle clock)…")
                                                                    : tr("Upload…"));
     if (!info.isolated)
-        m_source->say(isRunning ? tr("These are the machine's own files. They are not isolated.")
-                                : tr("This is an ordinary folder. It is not isolated."),
-                      Tone::Warning);
+        m_source->showMessage(isRunning ? tr("These are the machine's own files. They are not isolated.")
+                                        : tr("This is an ordinary folder. It is not isolated."),
+                              Tone::Warning);
     else if (m_access->view() == FileView::Live)
-        m_source->say(tr("Reading the live files. Each look resets the session's idle clock."), Tone::Warning,
-                      {isStored ? tr("Back to the stored workspace") : QString(),
-                       [this] { chooseView(FileView::Undisturbing); }});
+        m_source->showMessage(
+            tr("Reading the live files. Each look resets the session's idle clock."), Tone::Warning,
+            {isStored ? tr("Back to the stored workspace") : QString(), [this] { chooseView(FileView::Passive); }});
     else if (info.traits->useResetsIdleClock && isRunning && isStored)
-        m_source->say(tr("Reading the stored workspace, which does not reset the idle clock; changing a file does. "
-                         "It shows no modes or links."),
-                      Tone::Asleep, {tr("Read live files (resets it)"), [this] { chooseView(FileView::Live); }});
+        m_source->showMessage(
+            tr("Reading the stored workspace, which does not reset the idle clock; changing a file does. "
+               "It shows no modes or links."),
+            Tone::Asleep, {tr("Read live files (resets it)"), [this] { chooseView(FileView::Live); }});
     else if (!info.traits->useResetsIdleClock && !isRunning)
-        m_source->say(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
+        m_source->showMessage(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
     else
-        m_source->say({});
+        m_source->showMessage({});
 }
 
 void FilesTab::chooseView(FileView view)
@@ -204,7 +205,7 @@ void FilesTab::browse(const std::string &folder, const std::string &landOn)
     }
     m_path->setFolder(folder);
     setUsable(m_up, folder != "/");
-    m_incomplete->say({});
+    m_incomplete->showMessage({});
     if (!landOn.empty() || !m_hasListing)
         setSearching(false);
 
@@ -234,12 +235,13 @@ void FilesTab::showListed(const std::string &folder, const Result<bool> &wasCut)
     if (!wasCut && isRoot && !(isCutOff && m_hasListing))
         showFailure(wasCut.error());
     else if (!wasCut && !failedWith(wasCut, ErrorKind::NotFound))
-        m_incomplete->sayUntilDismissed(shown(wasCut.error()), Tone::Bad);
+        m_incomplete->showDismissible(shown(wasCut.error()), Tone::Bad);
     else if (wasCut.value_or(false))
-        m_incomplete->say(tr("The listing of %1 is incomplete: it stops after %2.")
-                              .arg(shown(folder), tr("%n item(s)", nullptr,
-                                                     m_tree->model()->rowCount(m_tree->files().indexOf(folder)))),
-                          Tone::Warning);
+        m_incomplete->showMessage(
+            tr("The listing of %1 is incomplete: it stops after %2.")
+                .arg(shown(folder),
+                     tr("%n item(s)", nullptr, m_tree->model()->rowCount(m_tree->files().indexOf(folder)))),
+            Tone::Warning);
     if (wasCut && isRoot) {
         m_hasListing = true;
         showEmptiness();

@@ -87,14 +87,14 @@ MarkdownView::MarkdownView()
 
 bool MarkdownView::canLayOut(std::string_view markdown)
 {
-    constexpr size_t largest = 64 * kibibyte;
-    constexpr size_t mostCells = 20'000;
+    constexpr size_t maxSize = 64 * kibibyte;
+    constexpr size_t maxCells = 20'000;
     // Short rows are filled up, so a few bytes can make a huge table.
     const std::vector<std::string> lines = split(markdown, '\n');
     size_t columns = 1;
     for (const std::string &line : lines)
         columns = std::max<size_t>(columns, std::ranges::count(line, '|'));
-    return markdown.size() <= largest && columns * lines.size() <= mostCells;
+    return markdown.size() <= maxSize && columns * lines.size() <= maxCells;
 }
 
 void MarkdownView::showMarkdown(const QString &markdown)

@@ -1,7 +1,7 @@
 #include "views/files/path_bar.h"
 
 #include "core/base/path.h"
-#include "views/common/widgets.h"
+#include "views/common/widgets/widgets.h"
 #include "views/common/words.h"
 
 #include <QFocusEvent>

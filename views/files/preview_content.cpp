@@ -12,7 +12,7 @@
 namespace sandpiper {
 namespace {
 
-constexpr size_t largestPictureFile = 32 * mebibyte;
+constexpr size_t maxPictureFileSize = 32 * mebibyte;
 
 bool endsWithAny(const std::string &file, std::initializer_list<std::string_view> endings)
 {
@@ -29,16 +29,16 @@ void renderText(PreviewContent &content, const std::string &text)
             content.note = QObject::tr("This is too long to lay out, so its source is shown.");
     } else if (endsWithAny(content.file, {".csv", ".tsv"})) {
         CsvTable table = parseCsv(text);
-        if (table.isCut)
+        if (table.isTruncated)
             content.note = QObject::tr("The table shows %1 columns and %2 bytes of a cell at most.")
-                               .arg(CsvTable::mostColumns)
-                               .arg(CsvTable::longestCell);
+                               .arg(CsvTable::maxColumns)
+                               .arg(CsvTable::maxCellLength);
         content.rendered = std::move(table);
     } else if (endsWithAny(content.file, {".json", ".ipynb"}) && isWhole) {
         const std::optional<std::string> indented = indentJson(text);
         if (!indented)
             content.note = QObject::tr("This is not valid JSON, or is nested too deeply, so it is shown as it is.");
-        else if (std::cmp_less(std::ranges::count(*indented, '\n'), 4 * mostLinesOnAPage))
+        else if (std::cmp_less(std::ranges::count(*indented, '\n'), 4 * maxLinesOnAPage))
             content.rendered = PreviewContent::Indented{readableLines(*indented)};
     }
 }
@@ -67,7 +67,7 @@ Result<Picture> renderWhole(PreviewContent &content, Files &files, const Call &c
         content.pdfPage = std::min(content.pdfPage, content.pdf->pageCount());
         return Picture::decode(SP_TRY(content.pdf->renderPage(content.pdfPage, call)));
     }
-    return Picture::decode(content.page.next ? SP_TRY(readWholeFile(files, content.file, largestPictureFile, call))
+    return Picture::decode(content.page.next ? SP_TRY(readWholeFile(files, content.file, maxPictureFileSize, call))
                                              : content.page.bytes);
 }
 

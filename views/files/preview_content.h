@@ -3,7 +3,7 @@
 #include "core/workspace/data_formats.h"
 #include "core/workspace/file_pages.h"
 #include "core/workspace/pdf_document.h"
-#include "views/common/picture.h"
+#include "views/common/widgets/picture.h"
 
 #include <variant>
 

@@ -96,7 +96,7 @@ void SearchPanel::search()
     m_model->replace({});
     const Result<TextEncoding> encoding = m_encoding->encoding();
     if (!encoding) {
-        m_report->say(shown(encoding.error()), Tone::Bad);
+        m_report->showMessage(shown(encoding.error()), Tone::Bad);
         return;
     }
     m_assumed = *encoding;
@@ -105,8 +105,8 @@ void SearchPanel::search()
     query.encoding = m_assumed;
     const auto session = m_access.toRead();
     if (!session || (query.glob.empty() && query.text.empty())) {
-        m_report->say(session ? tr("Type some text, a pattern of names, or both.") : shown(session.error()),
-                      Tone::Warning);
+        m_report->showMessage(session ? tr("Type some text, a pattern of names, or both.") : shown(session.error()),
+                              Tone::Warning);
         return;
     }
 
@@ -135,19 +135,19 @@ void SearchPanel::showProgress(std::uint64_t filesSeen)
 {
     const auto giveUp = [this] {
         stop();
-        m_report->say(tr("Stopped, so there may be more."), Tone::Warning);
+        m_report->showMessage(tr("Stopped, so there may be more."), Tone::Warning);
     };
-    m_report->say(tr("Searching… %n file(s) so far.", nullptr, filesSeen), Tone::Plain, {tr("Stop"), giveUp});
+    m_report->showMessage(tr("Searching… %n file(s) so far.", nullptr, filesSeen), Tone::Plain, {tr("Stop"), giveUp});
 }
 
 void SearchPanel::showReport(const Result<FileSearchReport> &report)
 {
     if (!report) {
-        m_report->say(shown(report.error()), Tone::Bad);
+        m_report->showMessage(shown(report.error()), Tone::Bad);
         return;
     }
     QStringList lines;
-    if (report->isCut)
+    if (report->isTruncated)
         lines << tr("The search stopped at %1 matches. Narrow it to see the rest.").arg(report->matches);
     else if (report->matches == 0)
         lines << tr("No matches in %1.").arg(shown(m_root));
@@ -159,7 +159,7 @@ void SearchPanel::showReport(const Result<FileSearchReport> &report)
         lines << tr("%1 Choose the right encoding above.").arg(shown(note));
         m_encoding->show();
     }
-    m_report->say(lines.join('\n'), report->isCut ? Tone::Warning : Tone::Plain);
+    m_report->showMessage(lines.join('\n'), report->isTruncated ? Tone::Warning : Tone::Plain);
 }
 
 } // namespace sandpiper

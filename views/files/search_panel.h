@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/workspace/file_search.h"
-#include "views/common/file_access.h"
-#include "views/common/list_model.h"
+#include "views/common/fleet/file_access.h"
+#include "views/common/widgets/list_model.h"
 #include "views/files/encoding_choice.h"
 
 namespace sandpiper {

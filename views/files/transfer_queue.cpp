@@ -11,8 +11,8 @@
 namespace sandpiper {
 namespace {
 
-constexpr int mostQueueRowsShown = 4;
-constexpr size_t mostQueueRows = 200;
+constexpr int maxQueueRowsShown = 4;
+constexpr size_t maxQueueRows = 200;
 constexpr int cancelColumn = 1;
 
 std::vector<ListModel<TransferQueue::Item>::Column> queueColumns()
@@ -82,9 +82,9 @@ void TransferQueue::startNext()
 
 void TransferQueue::showQueue()
 {
-    const auto listed = static_cast<int>(std::min(m_waiting.size(), mostQueueRows));
+    const auto listed = static_cast<int>(std::min(m_waiting.size(), maxQueueRows));
     m_model->replace({m_waiting.begin(), m_waiting.begin() + listed});
-    m_table->setFixedHeight(std::min(listed, mostQueueRowsShown) * m_table->verticalHeader()->defaultSectionSize());
+    m_table->setFixedHeight(std::min(listed, maxQueueRowsShown) * m_table->verticalHeader()->defaultSectionSize());
     m_table->setVisible(listed > 1);
     m_progress->setVisible(listed > 0);
 }
@@ -111,7 +111,8 @@ void TransferQueue::showProgress(std::uint64_t bytes)
         m_clashing.clear();
         cancel(0);
     };
-    m_banner->say(words.join(" · "), Tone::Plain, {m_waiting.size() > 1 ? tr("Cancel all") : tr("Cancel"), cancelAll});
+    m_banner->showMessage(words.join(" · "), Tone::Plain,
+                          {m_waiting.size() > 1 ? tr("Cancel all") : tr("Cancel"), cancelAll});
 }
 
 void TransferQueue::cancel(size_t place)
@@ -142,7 +143,7 @@ void TransferQueue::finish(const Result<FolderReport> &report)
     for (const QString &line : linesOf(report->leftOut))
         m_failures << tr("Left out %1").arg(line);
     if (!report->clashes.empty()) {
-        item.transfer.terms = {Overwrite::Yes, report->clashes};
+        item.transfer.options = {Overwrite::Yes, report->clashes};
         m_clashing.push_back(item);
     }
     moveOn();
@@ -160,7 +161,7 @@ void TransferQueue::moveOn()
         return;
     }
     const QStringList done = m_done.size() > 1 ? QStringList(tr("%1 transfers are done.").arg(m_done.size())) : m_done;
-    m_banner->sayUntilDismissed(firstFew(done + m_failures), m_failures.isEmpty() ? Tone::Plain : Tone::Warning);
+    m_banner->showDismissible(firstFew(done + m_failures), m_failures.isEmpty() ? Tone::Plain : Tone::Warning);
     if (!m_clashing.empty())
         askToReplace(std::exchange(m_clashing, {}));
 }
@@ -169,7 +170,7 @@ void TransferQueue::askToReplace(std::vector<Item> clashing)
 {
     QStringList names;
     for (const Item &item : clashing) {
-        for (const std::string &file : item.transfer.terms.only)
+        for (const std::string &file : item.transfer.options.only)
             names << shown(path::resolve(item.transfer.destination, file));
     }
     askToConfirm(this, tr("Replace %n file(s)?", nullptr, names.size()),

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/fleet/session_transfer.h"
-#include "views/common/job.h"
-#include "views/common/list_model.h"
-#include "views/common/notices.h"
+#include "core/review/session_transfer.h"
+#include "views/common/async/job.h"
+#include "views/common/widgets/list_model.h"
+#include "views/common/widgets/notices.h"
 
 #include <QElapsedTimer>
 

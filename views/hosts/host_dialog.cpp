@@ -105,7 +105,7 @@ void HostDialog::fill(const HostConfig &config)
     m_name->setText(QString::fromStdString(config.name));
     m_url->setText(QString::fromStdString(config.url));
     m_readOnly->setChecked(config.readOnly);
-    m_checkpoints->setChecked(config.checkpointsOnSight);
+    m_checkpoints->setChecked(config.autoCheckpoints);
     m_colour->setCurrentIndex(m_colour->findData(QString::fromStdString(config.colour)));
     m_token->fill(config);
     for (const auto &[key, field] : m_options)
@@ -152,7 +152,7 @@ HostConfig HostDialog::config() const
         if (config.url.starts_with('/') && (scheme == "unix" || scheme == "file"))
             config.url.insert(0, scheme + "://");
     }
-    config.checkpointsOnSight = m_checkpoints->isChecked();
+    config.autoCheckpoints = m_checkpoints->isChecked();
     config.colour = m_colour->currentData().toString().toStdString();
     for (const auto &[key, field] : m_options) {
         if (isFieldVisible(field) && !typed(field).empty())

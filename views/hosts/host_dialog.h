@@ -1,7 +1,7 @@
 #pragma once
 
-#include "views/common/form_dialog.h"
-#include "views/common/live_fleet.h"
+#include "views/common/fleet/live_fleet.h"
+#include "views/common/widgets/form_dialog.h"
 #include "views/hosts/step_list.h"
 #include "views/hosts/token_fields.h"
 

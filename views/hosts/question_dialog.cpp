@@ -11,14 +11,14 @@ QuestionDialog::QuestionDialog(const Question &question, QWidget *parent)
 {
     using enum Question::Kind;
     // A server chooses the text, and must not be able to push the buttons off the screen.
-    constexpr size_t mostLines = 12;
-    constexpr size_t longestLine = 300;
+    constexpr size_t maxLines = 12;
+    constexpr size_t maxLineLength = 300;
     setObjectName("questionDialog");
     std::vector<std::string> lines = split(question.text, '\n');
-    lines.erase(lines.begin(), lines.end() - std::min(lines.size(), mostLines));
+    lines.erase(lines.begin(), lines.end() - std::min(lines.size(), maxLines));
     for (const std::string &line : lines) {
         const bool isFingerprint = line.starts_with("SHA256:");
-        QLabel *paragraph = makeParagraph(shown(firstBytes(line, longestLine)));
+        QLabel *paragraph = makeParagraph(shown(firstBytes(line, maxLineLength)));
         if (isFingerprint)
             paragraph->setFont(Theme::codeFont());
         paragraph->setObjectName(isFingerprint ? "fingerprint" : "question");

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/question.h"
-#include "views/common/form_dialog.h"
+#include "core/model/hosts/question.h"
+#include "views/common/widgets/form_dialog.h"
 
 namespace sandpiper {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/question.h"
-#include "views/common/job.h"
+#include "core/model/hosts/question.h"
+#include "views/common/async/job.h"
 
 #include <QDialog>
 #include <QPointer>

@@ -1,6 +1,6 @@
 #include "views/hosts/step_list.h"
 
-#include "views/common/widgets.h"
+#include "views/common/widgets/widgets.h"
 #include "views/common/words.h"
 
 #include <QGridLayout>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/connection_step.h"
+#include "core/model/hosts/connection_step.h"
 
 #include <QWidget>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/host_config.h"
-#include "views/common/widgets.h"
+#include "core/model/hosts/host_config.h"
+#include "views/common/widgets/widgets.h"
 
 namespace sandpiper {
 

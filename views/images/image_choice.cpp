@@ -1,7 +1,7 @@
 #include "views/images/image_choice.h"
 
 #include "core/base/text.h"
-#include "views/common/widgets.h"
+#include "views/common/widgets/widgets.h"
 #include "views/common/words.h"
 
 namespace sandpiper {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/model/images.h"
-#include "views/common/job.h"
-#include "views/common/widgets.h"
+#include "core/model/hosts/images.h"
+#include "views/common/async/job.h"
+#include "views/common/widgets/widgets.h"
 
 class QProgressBar;
 

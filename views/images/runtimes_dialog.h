@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/fleet/host_images.h"
-#include "views/common/list_model.h"
-#include "views/common/live_fleet.h"
-#include "views/common/notices.h"
-#include "views/common/tool_dialog.h"
+#include "core/gate/host_images.h"
+#include "views/common/fleet/live_fleet.h"
+#include "views/common/widgets/list_model.h"
+#include "views/common/widgets/notices.h"
+#include "views/common/widgets/tool_dialog.h"
 #include "views/images/image_progress_view.h"
 
 namespace sandpiper {

@@ -11,25 +11,25 @@
 namespace sandpiper {
 namespace {
 
-constexpr int mostRehearsed = 10'000;
+constexpr int maxDryRunRows = 10'000;
 
-std::vector<ListModel<Rehearsal>::Column> rehearsalColumns()
+std::vector<ListModel<DryRunRow>::Column> dryRunColumns()
 {
-    const auto draftCell = [](const Rehearsal &one) {
+    const auto draftCell = [](const DryRunRow &one) {
         Cell cell = cellOf(one.after.action, shown(one.after.reason));
         cell.text.prepend(one.differs() ? "→ " : "");
         return cell;
     };
     return {{DryRunDialog::tr("Saved"),
-             [](const Rehearsal &one) { return cellOf(one.before.action, shown(one.before.reason)); }},
+             [](const DryRunRow &one) { return cellOf(one.before.action, shown(one.before.reason)); }},
             {DryRunDialog::tr("Draft"), draftCell},
             {DryRunDialog::tr("Times"),
-             [](const Rehearsal &one) { return Cell{QString::number(one.times), {}, Tone::Muted}; }},
-            {DryRunDialog::tr("Operation"), [](const Rehearsal &one) { return Cell{shown(nameOf(one.operation))}; }},
+             [](const DryRunRow &one) { return Cell{QString::number(one.times), {}, Tone::Muted}; }},
+            {DryRunDialog::tr("Operation"), [](const DryRunRow &one) { return Cell{shown(nameOf(one.operation))}; }},
             {DryRunDialog::tr("Path or command"),
-             [](const Rehearsal &one) { return Cell{shown(one.target), {}, Tone::Plain, true}; }},
+             [](const DryRunRow &one) { return Cell{shown(one.target), {}, Tone::Plain, true}; }},
             {DryRunDialog::tr("The draft decides by"),
-             [](const Rehearsal &one) { return Cell{shown(one.after.reason), {}, Tone::Muted}; }}};
+             [](const DryRunRow &one) { return Cell{shown(one.after.reason), {}, Tone::Muted}; }}};
 }
 
 } // namespace
@@ -37,7 +37,7 @@ std::vector<ListModel<Rehearsal>::Column> rehearsalColumns()
 DryRunDialog::DryRunDialog(LiveFleet &live, const std::string &host, const Ruleset &saved, const Ruleset &draft,
                            QWidget *parent)
     : ToolDialog(tr("Dry run"), {940, 540}, parent)
-    , m_model(new ListModel<Rehearsal>(rehearsalColumns(), &Rehearsal::target, this))
+    , m_model(new ListModel<DryRunRow>(dryRunColumns(), &DryRunRow::target, this))
     , m_summary(makeParagraph({}, "heading"))
     , m_running(live.workers())
 {
@@ -52,7 +52,7 @@ DryRunDialog::DryRunDialog(LiveFleet &live, const std::string &host, const Rules
     m_pane = new StatePane("dryRunPane", table);
     QLabel *method = makeParagraph(tr("From agents' latest %L1 entries in Activity. Links are not followed, and "
                                       "secrets in those entries are masked.")
-                                       .arg(mostRehearsed),
+                                       .arg(maxDryRunRows),
                                    "muted");
     setLayout(makeColumn(
         {makeToolbar({Grow{m_summary}}), Grow{m_pane}, makeRule(), makeToolbar({Grow{method}, closeButton()})}));
@@ -61,36 +61,36 @@ DryRunDialog::DryRunDialog(LiveFleet &live, const std::string &host, const Rules
     for (const auto &[key, row] : live.rows())
         workDirs[key] = row.info.workDir;
     const auto run = [&fleet = live.fleet(), host, saved, draft,
-                      workDirs](const Call &call) -> Result<std::vector<Rehearsal>> {
+                      workDirs](const Call &call) -> Result<std::vector<DryRunRow>> {
         const auto workDirOf = [&workDirs](const ActivityEvent &event) {
             const auto known = workDirs.find({event.host, event.sessionId});
             return known == workDirs.end() ? "/workspace" : known->second;
         };
         const std::vector<ActivityEvent> events =
-            SP_TRY(fleet.journal().search({.host = host, .actor = Actor::Agent, .limit = mostRehearsed}));
+            SP_TRY(fleet.journal().search({.host = host, .actor = Actor::Agent, .limit = maxDryRunRows}));
         return dryRun(saved, draft, events, workDirOf, call);
     };
     m_pane->showLoading(tr("Trying the rules…"));
-    m_running.start({}, run, [this](const Result<std::vector<Rehearsal>> &found) { showRehearsals(found); });
+    m_running.start({}, run, [this](const Result<std::vector<DryRunRow>> &found) { showDryRunRows(found); });
 }
 
-void DryRunDialog::showRehearsals(const Result<std::vector<Rehearsal>> &rehearsals)
+void DryRunDialog::showDryRunRows(const Result<std::vector<DryRunRow>> &dryRunRows)
 {
-    if (!rehearsals)
-        return m_pane->showError(rehearsals.error());
-    if (rehearsals->empty())
+    if (!dryRunRows)
+        return m_pane->showError(dryRunRows.error());
+    if (dryRunRows->empty())
         return m_pane->showMessage(tr("Nothing to try them on"),
                                    tr("Activity has no command or file operation of an agent's yet."));
-    const auto decided = [&rehearsals](Permission action) {
-        return std::ranges::count(*rehearsals, action, [](const Rehearsal &one) { return one.after.action; });
+    const auto decided = [&dryRunRows](Permission action) {
+        return std::ranges::count(*dryRunRows, action, [](const DryRunRow &one) { return one.after.action; });
     };
     m_summary->setText(tr("The draft changes %1 of %2. It would allow %3, ask about %4 and deny %5.")
-                           .arg(std::ranges::count_if(*rehearsals, &Rehearsal::differs))
-                           .arg(tr("%n different call(s)", nullptr, rehearsals->size()))
+                           .arg(std::ranges::count_if(*dryRunRows, &DryRunRow::differs))
+                           .arg(tr("%n different call(s)", nullptr, dryRunRows->size()))
                            .arg(decided(Permission::Allow))
                            .arg(decided(Permission::Ask))
                            .arg(decided(Permission::Deny)));
-    m_model->replace(*rehearsals);
+    m_model->replace(*dryRunRows);
     m_pane->showContents();
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/permissions/dry_run.h"
-#include "views/common/list_model.h"
-#include "views/common/live_fleet.h"
-#include "views/common/notices.h"
-#include "views/common/tool_dialog.h"
+#include "views/common/fleet/live_fleet.h"
+#include "views/common/widgets/list_model.h"
+#include "views/common/widgets/notices.h"
+#include "views/common/widgets/tool_dialog.h"
 
 namespace sandpiper {
 
@@ -18,9 +18,9 @@ public:
     DryRunDialog(LiveFleet &live, const std::string &host, const Ruleset &saved, const Ruleset &draft, QWidget *parent);
 
 private:
-    void showRehearsals(const Result<std::vector<Rehearsal>> &rehearsals);
+    void showDryRunRows(const Result<std::vector<DryRunRow>> &dryRunRows);
 
-    ListModel<Rehearsal> *m_model;
+    ListModel<DryRunRow> *m_model;
     QLabel *m_summary;
     StatePane *m_pane;
     Job m_running;

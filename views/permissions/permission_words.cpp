@@ -1,6 +1,6 @@
 #include "views/permissions/permission_words.h"
 
-#include "views/common/widgets.h"
+#include "views/common/widgets/widgets.h"
 
 #include <QComboBox>
 

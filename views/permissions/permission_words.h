@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/permissions/ruleset.h"
-#include "views/common/list_model.h"
+#include "views/common/widgets/list_model.h"
 
 class QComboBox;
 

@@ -1,10 +1,10 @@
 #include "views/permissions/permissions_page.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/permissions/ruleset_file.h"
-#include "views/common/name_dialog.h"
+#include "views/common/widgets/name_dialog.h"
 #include "views/permissions/dry_run_dialog.h"
 
 #include <QComboBox>
@@ -15,7 +15,7 @@ namespace sandpiper {
 
 PermissionsPage::PermissionsPage(LiveFleet &live)
     : m_live(live)
-    , m_supervisor(live.fleet())
+    , m_permissions(live.fleet())
     , m_choice(makeChoice("ruleset", tr("Which rules")))
     , m_use(new ElidedLabel("muted"))
     , m_copy(makeButton("copyRuleset", tr("Copy…")))
@@ -25,7 +25,7 @@ PermissionsPage::PermissionsPage(LiveFleet &live)
     , m_report(new Banner("rulesReport"))
     , m_editor(new RulesEditor(live.workers()))
     , m_pane(new StatePane("rulesPane", m_editor))
-    , m_standing(makeParagraph())
+    , m_status(makeParagraph())
     , m_undo(makeButton("undo", tr("Undo")))
     , m_redo(makeButton("redo", tr("Redo")))
     , m_dryRun(makeButton("dryRun", tr("Dry run…")))
@@ -38,10 +38,10 @@ PermissionsPage::PermissionsPage(LiveFleet &live)
 {
     m_choice->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     m_choice->setMaximumWidth(260);
-    m_standing->setObjectName("rulesStanding");
+    m_status->setObjectName("rulesStanding");
     setLayout(makeColumn({makeToolbar({m_choice, Grow{m_use}, m_copy, m_remove, m_import, m_export}), makeRule(),
                           m_report, Grow{m_pane}, makeRule(),
-                          makeToolbar({Grow{m_standing}, m_undo, m_redo, m_dryRun, m_discard, m_save})}));
+                          makeToolbar({Grow{m_status}, m_undo, m_redo, m_dryRun, m_discard, m_save})}));
     connectButtons();
     connect(m_choice, &QComboBox::activated, this, [this](int chosen) { choose(RulesPlace(m_places.at(chosen))); });
     connect(m_editor, &RulesEditor::proposed, this,
@@ -95,7 +95,7 @@ void PermissionsPage::choose(const RulesPlace &place)
     m_reading.cancel();
     m_filing.cancel();
     m_readProblem.reset();
-    m_report->say({});
+    m_report->showMessage({});
     refresh();
     read();
 }
@@ -106,14 +106,14 @@ void PermissionsPage::read()
     if (!isVisible() || window()->isMinimized() || m_reading.isRunning() || m_saving.isRunning())
         return;
     m_listing.start(
-        {}, [store = m_supervisor.rulesets()](const Call &) { return store.list(); },
+        {}, [store = m_permissions.rulesets()](const Call &) { return store.list(); },
         [this](std::vector<RulesetStore::Entry> entries) {
             m_entries = std::move(entries);
             refresh();
         });
     m_reading.start(
         m_place.isHost ? m_place.name : "",
-        [supervisor = m_supervisor, place = m_place](const Call &call) { return supervisor.read(place, call); },
+        [permissions = m_permissions, place = m_place](const Call &call) { return permissions.read(place, call); },
         [this](const Result<Ruleset> &stored) {
             m_readProblem = stored ? std::nullopt : std::optional(stored.error());
             if (stored && (!draft() || (!draft()->isEdited() && draft()->stored() != *stored)))
@@ -158,7 +158,7 @@ void PermissionsPage::refresh()
     listPlaces();
     const auto found = std::ranges::find(m_entries, m_place.name, &RulesetStore::Entry::name);
     const RulesetStore::Entry entry = m_place.isHost || found == m_entries.end() ? RulesetStore::Entry() : *found;
-    const Result<void> writable = m_supervisor.checkWritable(m_place);
+    const Result<void> writable = m_permissions.checkWritable(m_place);
     const bool isEdited = draft() && draft()->isEdited();
     const bool isShown = draft() && (!m_readProblem || isEdited);
     const bool isEditable = isShown && writable && !m_saving.isRunning();
@@ -177,11 +177,11 @@ void PermissionsPage::refresh()
     setUsable(m_redo, isEditable && draft()->canGo(1));
     setUsable(m_discard, isEdited && !m_saving.isRunning());
     setUsable(m_save, isEditable && isEdited);
-    setTone(m_standing, isEdited ? Tone::Warning : Tone::Muted);
-    m_standing->setText(!writable  ? shown(writable.error())
-                        : isEdited ? tr("Not saved yet")
-                        : isShown  ? tr("In force from each agent's next call")
-                                   : QString());
+    setTone(m_status, isEdited ? Tone::Warning : Tone::Muted);
+    m_status->setText(!writable  ? shown(writable.error())
+                      : isEdited ? tr("Not saved yet")
+                      : isShown  ? tr("In force from each agent's next call")
+                                 : QString());
 
     // The rules of the last choice stay in view for a moment while the next are read, and must take no edit.
     m_editor->setEnabled(isShown);
@@ -201,22 +201,22 @@ void PermissionsPage::edit(const std::function<void(RulesetDraft &)> &step)
 {
     if (draft())
         step(*draft());
-    m_report->say({});
+    m_report->showMessage({});
     refresh();
 }
 
 void PermissionsPage::showOutcome(const Result<void> &outcome, const QString &success)
 {
-    m_report->sayUntilDismissed(outcome ? success : shown(outcome.error()), outcome ? Tone::Plain : Tone::Bad);
+    m_report->showDismissible(outcome ? success : shown(outcome.error()), outcome ? Tone::Plain : Tone::Bad);
     refresh();
 }
 
 void PermissionsPage::save(bool overwrites)
 {
-    const auto send = [supervisor = m_supervisor, place = m_place, edited = *draft(),
+    const auto send = [permissions = m_permissions, place = m_place, edited = *draft(),
                        overwrites](const Call &call) -> Result<void> {
-        return supervisor.save(place, edited.present(),
-                               overwrites ? SP_TRY(supervisor.read(place, call)) : edited.stored(), call);
+        return permissions.save(place, edited.present(),
+                                overwrites ? SP_TRY(permissions.read(place, call)) : edited.stored(), call);
     };
     m_reading.cancel();
     m_saving.start(m_place.isHost ? m_place.name : "", send,
@@ -225,9 +225,9 @@ void PermissionsPage::save(bool overwrites)
                            m_drafts.at(place).noteStored(sent);
                        showOutcome(saved, {});
                        if (failedWith(saved, ErrorKind::Conflict) && place == m_place)
-                           m_report->say(tr("These rules have changed since you began, perhaps by an answer of "
-                                            "“always”, so nothing was saved. Discard shows them as they are."),
-                                         Tone::Warning, {tr("Save mine over them"), [this] { save(true); }});
+                           m_report->showMessage(tr("These rules have changed since you began, perhaps by an answer of "
+                                                    "“always”, so nothing was saved. Discard shows them as they are."),
+                                                 Tone::Warning, {tr("Save mine over them"), [this] { save(true); }});
                        read();
                    });
     refresh();
@@ -235,12 +235,12 @@ void PermissionsPage::save(bool overwrites)
 
 void PermissionsPage::askToCopy()
 {
-    const auto saveCopy = [supervisor = m_supervisor, rules = draft()->present()](const std::string &file,
-                                                                                  const Call &call) {
-        return supervisor.save({path::name(file)}, rules, std::nullopt, call);
+    const auto saveCopy = [permissions = m_permissions, rules = draft()->present()](const std::string &file,
+                                                                                    const Call &call) {
+        return permissions.save({path::name(file)}, rules, std::nullopt, call);
     };
     auto *dialog = new NameDialog(
-        m_live.workers(), {tr("Copy the rules"), tr("Copy"), m_supervisor.rulesets().folder(), {}, saveCopy}, this);
+        m_live.workers(), {tr("Copy the rules"), tr("Copy"), m_permissions.rulesets().folder(), {}, saveCopy}, this);
     connect(dialog, &NameDialog::named, this, [this](const std::string &file) {
         edit([](RulesetDraft &edited) { edited.change(edited.stored()); });
         choose({lowercase(trimmed(path::name(file)))});
@@ -253,7 +253,7 @@ void PermissionsPage::askToRemove()
     const bool isPreset = std::ranges::count(m_entries, RulesetStore::Entry{m_place.name, true, true}) > 0;
     const auto remove = [this, place = m_place, isPreset] {
         m_saving.start(
-            {}, [supervisor = m_supervisor, place](const Call &) { return supervisor.remove(place.name); },
+            {}, [permissions = m_permissions, place](const Call &) { return permissions.remove(place.name); },
             [this, place, isPreset](const Result<void> &removed) {
                 if (!removed)
                     return showOutcome(removed, {});

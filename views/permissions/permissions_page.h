@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/fleet/supervisor.h"
-#include "views/common/live_fleet.h"
-#include "views/common/notices.h"
+#include "core/gate/permission_manager.h"
+#include "views/common/fleet/live_fleet.h"
+#include "views/common/widgets/notices.h"
 #include "views/permissions/rules_editor.h"
 #include "views/permissions/ruleset_draft.h"
 
@@ -40,7 +40,7 @@ private:
     [[nodiscard]] RulesetDraft *draft();
 
     LiveFleet &m_live;
-    Supervisor m_supervisor;
+    PermissionManager m_permissions;
     std::vector<RulesetStore::Entry> m_entries;
     std::vector<RulesPlace> m_places; ///< In the order of the choice.
     RulesPlace m_place{RulesetStore::usualName};
@@ -56,7 +56,7 @@ private:
     Banner *m_report;
     RulesEditor *m_editor;
     StatePane *m_pane;
-    QLabel *m_standing;
+    QLabel *m_status;
     QPushButton *m_undo;
     QPushButton *m_redo;
     QPushButton *m_dryRun;

@@ -44,8 +44,8 @@ void RuleDialog::submit()
                               m_description->text().trimmed().toStdString()};
     if (rule.pattern.empty())
         return showOutcome(tr("A pattern is needed."), Tone::Bad);
-    if (rule.pattern.size() > longestPattern)
-        return showOutcome(tr("A pattern has at most %1 bytes.").arg(longestPattern), Tone::Bad);
+    if (rule.pattern.size() > maxPatternLength)
+        return showOutcome(tr("A pattern has at most %1 bytes.").arg(maxPatternLength), Tone::Bad);
     if (const Result<RulePattern> compiled = RulePattern::compile(rule.pattern); !compiled)
         return showOutcome(tr("This would match nothing. %1").arg(shown(compiled.error())), Tone::Bad);
     Q_EMIT entered(rule);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/permissions/ruleset.h"
-#include "views/common/form_dialog.h"
+#include "views/common/widgets/form_dialog.h"
 
 namespace sandpiper {
 

@@ -179,7 +179,7 @@ void RulesEditor::showButtons()
 {
     const int place = m_isEditable ? chosenRule() : -1;
     setUsable(m_otherwise, m_isEditable);
-    setUsable(m_add, m_isEditable && m_rules->rows().size() < mostRules);
+    setUsable(m_add, m_isEditable && m_rules->rows().size() < maxRules);
     setUsable(m_edit, place >= 0);
     setUsable(m_remove, place >= 0);
     setUsable(m_up, place > 0);

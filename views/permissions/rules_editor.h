@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/permissions/rule_judge.h"
-#include "views/common/job.h"
-#include "views/common/list_model.h"
-#include "views/common/widgets.h"
+#include "views/common/async/job.h"
+#include "views/common/widgets/list_model.h"
+#include "views/common/widgets/widgets.h"
 
 namespace sandpiper {
 

@@ -1,7 +1,7 @@
 #include "views/policy/history_dialog.h"
 
 #include "core/base/text.h"
-#include "core/fleet/host_policy.h"
+#include "core/gate/host_policy.h"
 
 #include <QHeaderView>
 #include <QTableView>

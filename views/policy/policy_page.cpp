@@ -1,7 +1,7 @@
 #include "views/policy/policy_page.h"
 
 #include "core/base/text.h"
-#include "core/fleet/host_policy.h"
+#include "core/gate/host_policy.h"
 #include "core/policy/overrides_file.h"
 #include "views/policy/history_dialog.h"
 
@@ -178,9 +178,10 @@ void PolicyPage::refresh()
     m_host->setEnabled(!m_applying.isRunning());
     for (QWidget *control : std::initializer_list<QWidget *>{m_history, m_import, m_export})
         control->setVisible(hasPolicy);
-    m_stale->say(hasPolicy && m_readProblem ? tr("This is how the policy last looked. %1").arg(shown(*m_readProblem))
-                                            : QString(),
-                 Tone::Warning);
+    m_stale->showMessage(hasPolicy && m_readProblem
+                             ? tr("This is how the policy last looked. %1").arg(shown(*m_readProblem))
+                             : QString(),
+                         Tone::Warning);
 
     if (!host) {
         m_pane->showMessage(

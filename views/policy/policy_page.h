@@ -1,7 +1,7 @@
 #pragma once
 
-#include "views/common/live_fleet.h"
-#include "views/common/notices.h"
+#include "views/common/fleet/live_fleet.h"
+#include "views/common/widgets/notices.h"
 #include "views/permissions/permissions_page.h"
 #include "views/policy/policy_form.h"
 #include "views/policy/profiles_page.h"

@@ -1,6 +1,6 @@
 #include "views/policy/profile_form.h"
 
-#include "views/common/widgets.h"
+#include "views/common/widgets/widgets.h"
 #include "views/common/words.h"
 
 #include <QCheckBox>

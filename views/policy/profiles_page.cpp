@@ -1,7 +1,7 @@
 #include "views/policy/profiles_page.h"
 
 #include "core/base/path.h"
-#include "views/common/name_dialog.h"
+#include "views/common/widgets/name_dialog.h"
 
 #include <QHeaderView>
 #include <QSplitter>
@@ -18,7 +18,7 @@ ProfilesPage::ProfilesPage(LiveFleet &live)
     , m_remove(makeButton("removeProfile", tr("Delete…")))
     , m_form(new ProfileForm)
     , m_pane(new StatePane("profilePane", m_form))
-    , m_standing(makeParagraph())
+    , m_status(makeParagraph())
     , m_discard(makeButton("discardProfile", tr("Discard")))
     , m_save(makeButton("saveProfile", tr("Save"), "primary"))
     , m_loading(live.workers())
@@ -38,11 +38,11 @@ ProfilesPage::ProfilesPage(LiveFleet &live)
     m_list->horizontalHeader()->hide();
     m_list->horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
     m_list->horizontalHeader()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
-    m_standing->setObjectName("profileStanding");
+    m_status->setObjectName("profileStanding");
     auto *left = new QWidget;
     left->setLayout(makeColumn({Grow{m_list}, makeRule(), makeToolbar({m_copy, m_remove, Stretch()})}));
     auto *right = new QWidget;
-    right->setLayout(makeColumn({Grow{m_pane}, makeRule(), makeToolbar({Grow{m_standing}, m_discard, m_save})}));
+    right->setLayout(makeColumn({Grow{m_pane}, makeRule(), makeToolbar({Grow{m_status}, m_discard, m_save})}));
     setLayout(makeColumn({makeHalves(left, right, 28)}));
 
     connect(m_list->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &ProfilesPage::showChosen);
@@ -99,7 +99,7 @@ void ProfilesPage::showChosen()
         m_form->setTexts(draft == m_drafts.end() ? ProfileForm::textsOf(*entry->profile) : draft->second.texts);
         m_pane->showContents();
     }
-    showStanding();
+    showStatus();
 }
 
 void ProfilesPage::noteEdit()
@@ -111,20 +111,20 @@ void ProfilesPage::noteEdit()
     draft.texts = m_form->texts();
     if (draft.texts == ProfileForm::textsOf(draft.seen))
         m_drafts.erase(entry->name);
-    showStanding();
+    showStatus();
 }
 
-void ProfilesPage::showStanding()
+void ProfilesPage::showStatus()
 {
     const ProfileStore::Entry *entry = chosen();
     const bool isReadable = entry && entry->profile;
     const bool isEdited = isReadable && m_drafts.contains(entry->name);
     const Result<void> writable = m_live.fleet().checkWritable();
     const Result<Profile> typed = isReadable ? m_form->profile(entry->name) : Profile();
-    m_standing->setText(!writable ? shown(writable.error())
-                        : !typed  ? shown(typed.error())
-                                  : tr("A change holds for new sandboxes, not for those that exist."));
-    setTone(m_standing, typed ? Tone::Muted : Tone::Bad);
+    m_status->setText(!writable ? shown(writable.error())
+                      : !typed  ? shown(typed.error())
+                                : tr("A change holds for new sandboxes, not for those that exist."));
+    setTone(m_status, typed ? Tone::Muted : Tone::Bad);
     setUsable(m_save, isEdited && typed && writable);
     setUsable(m_discard, isEdited);
     setUsable(m_copy, isReadable && typed && writable);
@@ -147,10 +147,10 @@ void ProfilesPage::save()
                 load(name);
                 return;
             }
-            showStanding();
-            m_standing->setText(tr("%1 Your changes are still here, and Copy keeps them under another name.")
-                                    .arg(shown(saved.error())));
-            setTone(m_standing, Tone::Bad);
+            showStatus();
+            m_status->setText(tr("%1 Your changes are still here, and Copy keeps them under another name.")
+                                  .arg(shown(saved.error())));
+            setTone(m_status, Tone::Bad);
         });
 }
 
@@ -180,8 +180,8 @@ void ProfilesPage::askToRemove()
             {}, [store = m_live.fleet().profiles(), name](const Call &) { return store.remove(name); },
             [this, name](const Result<void> &removed) {
                 if (!removed) {
-                    m_standing->setText(shown(removed.error()));
-                    setTone(m_standing, Tone::Bad);
+                    m_status->setText(shown(removed.error()));
+                    setTone(m_status, Tone::Bad);
                     return;
                 }
                 m_drafts.erase(name);

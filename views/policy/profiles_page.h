@@ -1,8 +1,8 @@
 #pragma once
 
-#include "views/common/list_model.h"
-#include "views/common/live_fleet.h"
-#include "views/common/notices.h"
+#include "views/common/fleet/live_fleet.h"
+#include "views/common/widgets/list_model.h"
+#include "views/common/widgets/notices.h"
 #include "views/policy/profile_form.h"
 
 namespace sandpiper {
@@ -30,7 +30,7 @@ private:
     void load(const std::string &landOn);
     void showChosen();
     void noteEdit();
-    void showStanding();
+    void showStatus();
     void save();
     void askToCopy();
     void askToRemove();
@@ -46,7 +46,7 @@ private:
     QPushButton *m_remove;
     ProfileForm *m_form;
     StatePane *m_pane;
-    QLabel *m_standing;
+    QLabel *m_status;
     QPushButton *m_discard;
     QPushButton *m_save;
     Job m_loading;

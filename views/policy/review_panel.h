@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/common/widgets.h"
+#include "views/common/widgets/widgets.h"
 #include "views/policy/policy_draft.h"
 
 namespace sandpiper {

@@ -1,10 +1,10 @@
 #include "views/sessions/action_dialog.h"
 
 #include "core/base/text.h"
-#include "core/fleet/take.h"
+#include "core/review/take.h"
 #include "views/changes/bulk_export_dialog.h"
 #include "views/common/host_colour.h"
-#include "views/common/widgets.h"
+#include "views/common/widgets/widgets.h"
 
 #include <QCheckBox>
 #include <QHeaderView>
@@ -28,7 +28,7 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
     , m_cancel(makeButton("cancel", tr("Cancel")))
 {
     bool destroys = false;
-    std::map<SessionKey, Displacement> displaced = live.displacements(action, keys);
+    std::map<SessionKey, Eviction> evicted = live.evictions(action, keys);
     bool leavesData = false;
     for (const SessionKey &key : keys) {
         const SessionRow *row = live.row(key);
@@ -38,7 +38,7 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
         const auto opened = live.open(key);
         if (const Result<void> allowed = opened.and_then([action](const auto &open) { return open->allows(action); })) {
             step.session = *opened;
-            destroys |= !destructionBy(action, row->info).empty() || !displaced[key].closes.empty();
+            destroys |= !destructionBy(action, row->info).empty() || !evicted[key].closes.empty();
             leavesData |= row->info.traits->removalLeavesVolumes;
         } else {
             step.progress = Progress::Skipped;
@@ -162,11 +162,11 @@ void ActionDialog::preview()
         return;
     std::vector<SessionKey> keys;
     std::ranges::transform(m_steps, std::back_inserter(keys), &Step::key);
-    std::map<SessionKey, Displacement> displaced = m_live.displacements(m_action, keys);
+    std::map<SessionKey, Eviction> evicted = m_live.evictions(m_action, keys);
     for (Step &step : m_steps) {
         if (step.progress != Progress::Planned)
             continue;
-        const std::string others = displaced[step.key].text();
+        const std::string others = evicted[step.key].text();
         step.words = shown(consequenceOf(actionFor(step), step.session->info()));
         if (!others.empty())
             step.words = (m_action == Ability::Start ? QString() : step.words + '\n') + "▲ " + shown(others);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "views/common/list_model.h"
-#include "views/common/live_fleet.h"
+#include "views/common/fleet/live_fleet.h"
+#include "views/common/widgets/list_model.h"
 
 #include <QDialog>
 

@@ -1,6 +1,6 @@
 #include "views/sessions/column_layout.h"
 
-#include "views/common/widgets.h"
+#include "views/common/widgets/widgets.h"
 
 #include <QEvent>
 #include <QHeaderView>

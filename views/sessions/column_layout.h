@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/common/layout_memory.h"
+#include "views/common/fleet/layout_memory.h"
 #include "views/sessions/session_columns.h"
 
 class QMenu;

@@ -17,25 +17,25 @@ void HostNotices::showFor(const std::string &host, Outages outages)
 {
     m_host = host;
     const HostStatus *only = m_live.host(host);
-    m_outages->say(outages == Outages::Name ? describeOutages() : QString(), Tone::Warning, offerToReconnect());
-    m_caution->say(only ? shown(only->entry.caution) : QString(), Tone::Warning);
-    m_note->say(only && !only->problem ? shown(only->note) : QString());
+    m_outages->showMessage(outages == Outages::Name ? describeOutages() : QString(), Tone::Warning, offerToReconnect());
+    m_caution->showMessage(only ? shown(only->entry.caution) : QString(), Tone::Warning);
+    m_note->showMessage(only && !only->problem ? shown(only->note) : QString());
 }
 
 QString HostNotices::describeOutages() const
 {
-    constexpr qsizetype mostNamed = 3;
+    constexpr qsizetype maxNamed = 3;
     QStringList lines;
     for (const HostStatus &host : m_live.hosts()) {
         if (host.problem && (m_host.empty() || host.entry.config.name == m_host))
             lines << tr("%1 is out of reach. %2").arg(shown(host.entry.title), shown(*host.problem));
     }
-    if (lines.size() > mostNamed)
+    if (lines.size() > maxNamed)
         return tr("%1 hosts are out of reach. Choose one on the left to see why.").arg(lines.size());
     return lines.join('\n');
 }
 
-Offer HostNotices::offerToReconnect()
+NoticeAction HostNotices::offerToReconnect()
 {
     const auto reconnect = [this] {
         for (const FleetMember &member : m_live.fleet().members()) {

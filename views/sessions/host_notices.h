@@ -1,7 +1,7 @@
 #pragma once
 
-#include "views/common/live_fleet.h"
-#include "views/common/notices.h"
+#include "views/common/fleet/live_fleet.h"
+#include "views/common/widgets/notices.h"
 
 namespace sandpiper {
 
@@ -17,7 +17,7 @@ public:
 
     /// An empty name stands for every host.
     void showFor(const std::string &host, Outages outages);
-    [[nodiscard]] Offer offerToReconnect();
+    [[nodiscard]] NoticeAction offerToReconnect();
 
 private:
     [[nodiscard]] QString describeOutages() const;

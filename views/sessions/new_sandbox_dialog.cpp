@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/fleet/host_images.h"
-#include "core/fleet/host_policy.h"
+#include "core/gate/host_images.h"
+#include "core/gate/host_policy.h"
 #include "core/policy/policy_fields.h"
 #include "core/policy/profile_fields.h"
 #include "core/workspace/path_rules.h"
@@ -204,14 +204,14 @@ void NewSandboxDialog::offerRuntimes(const std::shared_ptr<HostHandle> &host)
     m_listingChoices.start(host->name(), [host](const Call &call) { return host->policy().read(call); }, offer);
 }
 
-Displacement NewSandboxDialog::displacement() const
+Eviction NewSandboxDialog::eviction() const
 {
     const std::string name = m_host->currentData().toString().toStdString();
     const HostStatus *host = m_live.host(name);
     if (!host || !host->capacity)
         return {};
-    return displacementByOpening(*host->capacity, m_live.sessionsOf(name), m_tenant->text().trimmed().toStdString(),
-                                 m_name->text().trimmed().toStdString());
+    return evictionByOpening(*host->capacity, m_live.sessionsOf(name), m_tenant->text().trimmed().toStdString(),
+                             m_name->text().trimmed().toStdString());
 }
 
 /// What the chosen runtime gets, and what opening it would cost others.
@@ -229,7 +229,7 @@ void NewSandboxDialog::showProspects()
                      + (runtime.builds ? tr(" (built on first use, which may take minutes)") : "")
               << each.join(" · ");
     }
-    const std::string others = displacement().text();
+    const std::string others = eviction().text();
     m_ceilings->setText(lines.join('\n'));
     m_displacement->setText("▲ " + shown(others));
     setFieldVisible(m_ceilings, !lines.isEmpty());
@@ -283,7 +283,7 @@ Result<SandboxSpec> NewSandboxDialog::typedSpec() const
 
 void NewSandboxDialog::submit()
 {
-    const Displacement others = displacement();
+    const Eviction others = eviction();
     if (others.closes.empty())
         create(m_image->runtime());
     else

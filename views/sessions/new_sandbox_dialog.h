@@ -1,7 +1,7 @@
 #pragma once
 
-#include "views/common/form_dialog.h"
-#include "views/common/live_fleet.h"
+#include "views/common/fleet/live_fleet.h"
+#include "views/common/widgets/form_dialog.h"
 #include "views/images/image_choice.h"
 #include "views/images/image_progress_view.h"
 
@@ -35,7 +35,7 @@ private:
 
     /// With a runtime, its image is first pulled or built if need be.
     void create(const std::optional<Runtime> &runtime);
-    [[nodiscard]] Displacement displacement() const;
+    [[nodiscard]] Eviction eviction() const;
     void browse();
     [[nodiscard]] Result<std::shared_ptr<HostHandle>> chosenHost() const;
     [[nodiscard]] Result<NetworkAccess> typedNetwork() const;

@@ -20,7 +20,7 @@ bool SessionActions::needsPreview(Ability action, const std::vector<SessionKey> 
 {
     const SessionRow *only = keys.size() == 1 ? m_live.row(keys.front()) : nullptr;
     return !only || !destructionBy(action, only->info).empty()
-           || !m_live.displacements(action, keys)[keys.front()].text().empty();
+           || !m_live.evictions(action, keys)[keys.front()].text().empty();
 }
 
 std::vector<SessionKey> SessionActions::oneOfEachKind(const std::vector<const SessionRow *> &rows)
@@ -70,7 +70,7 @@ QString SessionActions::whyNot(Ability action, const std::vector<SessionKey> &ke
 void SessionActions::perform(Ability action, const std::vector<SessionKey> &keys)
 {
     if (const QString reason = whyNot(action, keys); !reason.isEmpty()) {
-        m_report->sayUntilDismissed(reason, Tone::Warning);
+        m_report->showDismissible(reason, Tone::Warning);
         return;
     }
     if (needsPreview(action, keys)) {
@@ -93,15 +93,15 @@ void SessionActions::perform(Ability action, const std::vector<SessionKey> &keys
         [this, what, wait](const Result<void> &outcome) {
             wait->isOver = true;
             if (!outcome)
-                m_report->sayUntilDismissed(tr("%1 failed. %2").arg(what, shown(outcome.error())), Tone::Bad);
+                m_report->showDismissible(tr("%1 failed. %2").arg(what, shown(outcome.error())), Tone::Bad);
             else if (m_report->messageId() == wait->messageId)
-                m_report->say({});
+                m_report->showMessage({});
         });
     // A quick change needs no message, and the page should not jump for one.
     QTimer::singleShot(600ms, this, [this, what, wait] {
         if (wait->isOver)
             return;
-        m_report->say(tr("%1: waiting for its host…").arg(what));
+        m_report->showMessage(tr("%1: waiting for its host…").arg(what));
         wait->messageId = m_report->messageId();
     });
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "views/common/live_fleet.h"
-#include "views/common/notices.h"
+#include "views/common/fleet/live_fleet.h"
+#include "views/common/widgets/notices.h"
 
 class QMenu;
 

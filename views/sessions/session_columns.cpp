@@ -99,9 +99,11 @@ Cell SessionColumn::cell(const SessionRow &row, const LiveFleet &live) const
         if (const Exposure *danger = info.danger())
             return {"▲ " + shown(info.name),
                     tr("%1 is not contained. %2").arg(shown(info.address()), shown(danger->explanation())), Tone::Bad};
-        if (const SessionRow *twin = live.twinOf(info))
-            return {shown(info.name) + " ⇄ " + shown(info.manager.empty() ? twin->info.host : twin->info.name),
-                    tr("%1 and %2 are the same sandbox").arg(shown(info.address()), shown(twin->info.address()))};
+        if (const SessionRow *counterpart = live.counterpartOf(info))
+            return {
+                shown(info.name) + " ⇄ "
+                    + shown(info.manager.empty() ? counterpart->info.host : counterpart->info.name),
+                tr("%1 and %2 are the same sandbox").arg(shown(info.address()), shown(counterpart->info.address()))};
         return {shown(info.name), shown(info.address())};
     case State:
         if (const QString concern = explainConcern(row); !concern.isEmpty())

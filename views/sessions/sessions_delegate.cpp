@@ -1,7 +1,7 @@
 #include "views/sessions/sessions_delegate.h"
 
 #include "views/common/host_colour.h"
-#include "views/common/trend.h"
+#include "views/common/widgets/trend.h"
 #include "views/sessions/sessions_model.h"
 
 #include <QPainter>

@@ -58,7 +58,7 @@ void SessionsModel::toggleGroup(int row)
 {
     if (sessionAt(row))
         return;
-    const std::string &group = m_order[row]->standing.group;
+    const std::string &group = m_order[row]->status.group;
     if (m_folded.erase(group) == 0)
         m_folded.insert(group);
     layOut();
@@ -75,7 +75,7 @@ std::string SessionsModel::hostAt(int row) const
     const Line &line = *m_order.at(row);
     if (line.row)
         return line.row->info.host;
-    return m_groupedBy == SessionColumn::Host ? line.standing.group : "";
+    return m_groupedBy == SessionColumn::Host ? line.status.group : "";
 }
 
 std::vector<const SessionRow *> SessionsModel::sessions() const
@@ -99,7 +99,7 @@ Cell SessionsModel::cellAt(const QModelIndex &index) const
 
 Cell SessionsModel::headingCell(const Line &heading, int column) const
 {
-    const std::string &group = heading.standing.group;
+    const std::string &group = heading.status.group;
     if (column == SessionColumn::State)
         return {tr("%n session(s)", nullptr, heading.members), {}, Tone::Muted};
     if (column != SessionColumn::Name)
@@ -157,7 +157,7 @@ void SessionsModel::merge(const std::vector<SessionKey> &keys)
         const SessionRow *row = m_live.row(key);
         Line &line = m_sessions[row];
         line.row = row;
-        setStanding(line, standingOf(*row, moment));
+        setStatus(line, statusOf(*row, moment));
         if (line.place >= 0)
             Q_EMIT dataChanged(index(line.place, 0), index(line.place, columnCount() - 1));
     }
@@ -167,7 +167,7 @@ void SessionsModel::merge(const std::vector<SessionKey> &keys)
 void SessionsModel::drop(const std::vector<SessionKey> &keys)
 {
     for (const SessionKey &key : keys)
-        setStanding(m_sessions.at(m_live.row(key)), {});
+        setStatus(m_sessions.at(m_live.row(key)), {});
     putInOrder();
     for (const SessionKey &key : keys)
         m_sessions.erase(m_live.row(key));
@@ -177,11 +177,11 @@ void SessionsModel::judgeAll()
 {
     const Timestamp moment = now();
     for (auto &[row, line] : m_sessions)
-        setStanding(line, standingOf(*row, moment));
+        setStatus(line, statusOf(*row, moment));
     putInOrder();
 }
 
-SessionsModel::Standing SessionsModel::standingOf(const SessionRow &row, Timestamp at) const
+SessionsModel::Status SessionsModel::statusOf(const SessionRow &row, Timestamp at) const
 {
     if (!isInScope(row) || !m_choice.filter.accepts(row, at))
         return {};
@@ -193,11 +193,11 @@ SessionsModel::Standing SessionsModel::standingOf(const SessionRow &row, Timesta
             .name = row.info.name};
 }
 
-void SessionsModel::setStanding(Line &line, Standing standing)
+void SessionsModel::setStatus(Line &line, Status status)
 {
-    if (line.standing == standing)
+    if (line.status == status)
         return;
-    line.standing = std::move(standing);
+    line.status = std::move(status);
     misplace(line);
 }
 
@@ -209,8 +209,8 @@ void SessionsModel::misplace(Line &line)
 
 bool SessionsModel::comesBefore(const Line *one, const Line *other) const
 {
-    const Standing &left = one->standing;
-    const Standing &right = other->standing;
+    const Status &left = one->status;
+    const Status &right = other->status;
     // Those of no group come last.
     if (left.group != right.group)
         return !left.group.empty() && (right.group.empty() || left.group < right.group);
@@ -231,7 +231,7 @@ void SessionsModel::putInOrder()
     std::vector<Line *> movers = std::exchange(m_misplaced, {});
     for (Line *line : movers)
         line->isMisplaced = false;
-    std::erase_if(movers, [](const Line *line) { return !line->standing.isShown; });
+    std::erase_if(movers, [](const Line *line) { return !line->status.isShown; });
     const auto inOrder = std::bind_front(&SessionsModel::comesBefore, this);
     std::ranges::sort(movers, inOrder);
 
@@ -260,10 +260,10 @@ std::vector<SessionsModel::Line *> SessionsModel::withHeadings()
     Line *heading = nullptr;
     bool isOpen = true;
     for (Line *session : m_sorted) {
-        const std::string &group = session->standing.group;
-        if (!heading || heading->standing.group != group) {
+        const std::string &group = session->status.group;
+        if (!heading || heading->status.group != group) {
             heading = all.emplace_back(&m_headings[group]);
-            heading->standing = {.group = group};
+            heading->status = {.group = group};
             isOpen = !m_folded.contains(group);
             heading->members = 0;
         }

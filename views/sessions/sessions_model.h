@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/fleet/session_filter.h"
+#include "core/monitor/session_filter.h"
 #include "views/sessions/session_columns.h"
 
 #include <unordered_map>
@@ -31,7 +31,7 @@ public:
     /// Hides or shows the sessions under a heading. Does nothing for another row.
     void toggleGroup(int row);
     void unfoldAll();
-    [[nodiscard]] bool isFolded(int row) const { return m_folded.contains(m_order.at(row)->standing.group); }
+    [[nodiscard]] bool isFolded(int row) const { return m_folded.contains(m_order.at(row)->status.group); }
 
     /// The host of a session, or that a heading stands for.
     [[nodiscard]] std::string hostAt(int row) const;
@@ -55,7 +55,7 @@ public:
 
 private:
     /// All that decides whether a session is shown, and where.
-    struct Standing
+    struct Status
     {
         bool isShown = false;
         std::string group;
@@ -63,13 +63,13 @@ private:
         std::string text;
         std::string name;
 
-        bool operator==(const Standing &) const = default;
+        bool operator==(const Status &) const = default;
     };
 
     struct Line
     {
         const SessionRow *row = nullptr; ///< Owned by the live fleet. Null for a heading.
-        Standing standing;
+        Status status;
         int place = -1; ///< Below zero while it is not in the table.
         int members = 0;
         bool isMisplaced = false;
@@ -78,13 +78,13 @@ private:
     void merge(const std::vector<SessionKey> &keys);
     void drop(const std::vector<SessionKey> &keys);
     void judgeAll();
-    void setStanding(Line &line, Standing standing);
+    void setStatus(Line &line, Status status);
     void misplace(Line &line);
     void putInOrder();
     void layOut();
     void moveTo(std::vector<Line *> order);
 
-    [[nodiscard]] Standing standingOf(const SessionRow &row, Timestamp at) const;
+    [[nodiscard]] Status statusOf(const SessionRow &row, Timestamp at) const;
     [[nodiscard]] bool comesBefore(const Line *one, const Line *other) const;
     [[nodiscard]] std::vector<Line *> withHeadings();
     [[nodiscard]] Cell headingCell(const Line &heading, int column) const;

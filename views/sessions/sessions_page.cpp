@@ -134,7 +134,7 @@ void SessionsPage::applyFilter()
     // Not before there is text, because finding the button's icon would slow the start.
     m_filter->setClearButtonEnabled(true);
     const Result<SessionFilter> filter = SessionFilter::parse(m_filter->text().toStdString());
-    m_filterProblem->say(problemIn(filter), Tone::Warning);
+    m_filterProblem->showMessage(problemIn(filter), Tone::Warning);
     m_table.sessions().choose({hostName(), showsAllContainers(), filter.value_or(m_table.sessions().choice().filter)});
     m_table.sessions().unfoldAll();
     refresh();
@@ -174,7 +174,7 @@ void SessionsPage::refresh()
         }
         ++inScope;
         // A service's container is counted once.
-        if (only || row.info.manager.empty() || !m_live.twinOf(row.info))
+        if (only || row.info.manager.empty() || !m_live.counterpartOf(row.info))
             distinct.push_back(&row);
     }
     std::vector<Alert> alerts = m_live.rowlessAlerts();
@@ -313,7 +313,7 @@ void SessionsPage::createAtOnce()
             if (problem.isEmpty())
                 Q_EMIT created(made->info.key());
             else
-                m_report->sayUntilDismissed(problem, Tone::Bad);
+                m_report->showDismissible(problem, Tone::Bad);
             refresh();
         });
 }

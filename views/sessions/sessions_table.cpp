@@ -1,7 +1,7 @@
 #include "views/sessions/sessions_table.h"
 
 #include "core/workspace/transfer.h"
-#include "views/common/notices.h"
+#include "views/common/widgets/notices.h"
 #include "views/sessions/sessions_delegate.h"
 #include "views/sessions/table_export.h"
 
@@ -108,7 +108,7 @@ void SessionsTable::askWhereToExport()
         const auto write = [table = std::make_shared<TableExport>(m_sessions->sessions(), all), file](const Call &) {
             return saveText(file, Overwrite::Yes, table->asCsv());
         };
-        m_exporting.start({}, write, [this, file](const Result<void> &saved) { m_report->saySaved(file, saved); });
+        m_exporting.start({}, write, [this, file](const Result<void> &saved) { m_report->showSaved(file, saved); });
     });
 }
 

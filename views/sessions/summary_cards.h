@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/fleet/alerts.h"
-#include "core/model/capacity.h"
-#include "views/common/widgets.h"
+#include "core/model/hosts/capacity.h"
+#include "core/monitor/alerts.h"
+#include "views/common/widgets/widgets.h"
 
 namespace sandpiper {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/common/desktop_notice.h"
-#include "views/common/live_fleet.h"
+#include "views/common/fleet/live_fleet.h"
 
 namespace sandpiper {
 

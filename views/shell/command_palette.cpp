@@ -1,6 +1,6 @@
 #include "views/shell/command_palette.h"
 
-#include "views/common/widgets.h"
+#include "views/common/widgets/widgets.h"
 
 #include <QCoreApplication>
 #include <QKeyEvent>
@@ -87,7 +87,7 @@ void CommandPalette::keyPressEvent(QKeyEvent *event)
 
 void CommandPalette::showMatches()
 {
-    constexpr size_t mostMatches = 100;
+    constexpr size_t maxMatches = 100;
     const QStringList words = m_query->text().split(' ', Qt::SkipEmptyParts);
     m_matches->clear();
     std::vector<std::pair<int, int>> ranked;
@@ -102,7 +102,7 @@ void CommandPalette::showMatches()
         ranked.emplace_back(rank, place);
     }
     std::ranges::sort(ranked);
-    ranked.resize(std::min(ranked.size(), mostMatches));
+    ranked.resize(std::min(ranked.size(), maxMatches));
     for (const auto &[rank, place] : ranked) {
         auto *item = new QListWidgetItem(m_entries[place].title, m_matches);
         item->setData(Qt::UserRole, place);

@@ -169,7 +169,7 @@ void MainWindow::openWhatIsFound()
     connect(&m_finder, &SessionFinder::foundOnlyHost, this,
             [this](const std::string &name) { goTo({Place::Host, {name}}); });
     connect(&m_finder, &SessionFinder::failed, this,
-            [this](const QString &why) { m_notice->sayUntilDismissed(why, Tone::Warning); });
+            [this](const QString &why) { m_notice->showDismissible(why, Tone::Warning); });
 }
 
 void MainWindow::goTo(const Place &place)
@@ -275,7 +275,7 @@ void MainWindow::closeEvent(QCloseEvent *event)
 void MainWindow::editHost(const std::string &name)
 {
     if (m_live.fleet().isReadOnly()) {
-        m_notice->sayUntilDismissed(tr("Hosts cannot be changed: Sandpiper was opened read-only."), Tone::Warning);
+        m_notice->showDismissible(tr("Hosts cannot be changed: Sandpiper was opened read-only."), Tone::Warning);
         return;
     }
     const HostStatus *host = m_live.host(name);
@@ -367,7 +367,7 @@ void MainWindow::showProblems()
     QStringList lines;
     for (const Error &problem : m_live.problems())
         lines << shown(problem);
-    m_problems->sayUntilDismissed(lines.join('\n'), Tone::Bad);
+    m_problems->showDismissible(lines.join('\n'), Tone::Bad);
 }
 
 } // namespace sandpiper

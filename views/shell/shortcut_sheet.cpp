@@ -1,6 +1,6 @@
 #include "views/shell/shortcut_sheet.h"
 
-#include "views/common/widgets.h"
+#include "views/common/widgets/widgets.h"
 #include "views/shell/window_keys.h"
 
 #include <QGridLayout>

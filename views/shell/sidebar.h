@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/session_info.h"
-#include "views/common/list_model.h"
+#include "core/model/sessions/session_info.h"
+#include "views/common/widgets/list_model.h"
 
 #include <QListView>
 

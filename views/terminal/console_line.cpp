@@ -17,11 +17,11 @@ ConsoleLine::ConsoleLine()
 
 QString ConsoleLine::take()
 {
-    constexpr qsizetype mostRemembered = 500;
+    constexpr qsizetype maxRemembered = 500;
     QString line = text();
     if (!line.trimmed().isEmpty() && !m_history.endsWith(line))
         m_history << line;
-    if (m_history.size() > mostRemembered)
+    if (m_history.size() > maxRemembered)
         m_history.removeFirst();
     m_place = m_history.size();
     clear();

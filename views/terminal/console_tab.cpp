@@ -10,7 +10,7 @@ namespace sandpiper {
 namespace {
 
 /// More could not be laid out without a stall, and would scroll out of the view anyway.
-constexpr size_t mostConsoleOutput = mebibyte;
+constexpr size_t maxConsoleOutput = mebibyte;
 
 enum class Ink { Bold = 1, Faint = 2, Red = 31, Green = 32, Yellow = 33 };
 
@@ -28,12 +28,12 @@ std::string consoleBlock(std::string_view output)
     if (output.empty())
         return {};
     std::string block;
-    if (output.size() > mostConsoleOutput) {
+    if (output.size() > maxConsoleOutput) {
         block =
             inked(Ink::Yellow,
-                  QObject::tr("… the first %1 are not shown").arg(shown(formatSize(output.size() - mostConsoleOutput))))
+                  QObject::tr("… the first %1 are not shown").arg(shown(formatSize(output.size() - maxConsoleOutput))))
             + "\n";
-        output.remove_prefix(output.size() - mostConsoleOutput);
+        output.remove_prefix(output.size() - maxConsoleOutput);
     }
     const bool endsLine = output.ends_with('\n');
     return block.append(output.substr(0, output.size() - (endsLine ? 1 : 0))).append(cancelSequence).append("\n");
@@ -105,10 +105,10 @@ void ConsoleTab::sessionChanged()
 {
     const auto session = sessionFor(Ability::Commands);
     const auto startable = sessionFor(Ability::Start);
-    Offer offer;
+    NoticeAction offer;
     if (startable)
         offer = {titleOf(Ability::Start, (*startable)->info()), [this] { Q_EMIT changeRequested(Ability::Start); }};
-    m_state->say(problemIn(session), Tone::Warning, offer);
+    m_state->showMessage(problemIn(session), Tone::Warning, offer);
     showPrompt();
 }
 

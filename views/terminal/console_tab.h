@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/workspace/command_console.h"
-#include "views/common/notices.h"
-#include "views/common/session_tab.h"
+#include "views/common/fleet/session_tab.h"
+#include "views/common/widgets/notices.h"
 #include "views/terminal/console_line.h"
-#include "views/workspace/log_view.h"
+#include "views/terminal/log_view.h"
 
 namespace sandpiper {
 

@@ -13,10 +13,10 @@ GlyphCache::GlyphCache(const QFont &font)
 
 GlyphCache::Glyph GlyphCache::find(char32_t character)
 {
-    constexpr std::size_t mostGlyphs = 30'000;
+    constexpr std::size_t maxGlyphs = 30'000;
     if (const auto known = m_glyphs.find(character); known != m_glyphs.end())
         return known->second;
-    if (m_glyphs.size() == mostGlyphs)
+    if (m_glyphs.size() == maxGlyphs)
         m_glyphs.clear();
     return m_glyphs[character] = layOut(character);
 }

@@ -1,6 +1,6 @@
 #include "views/terminal/jobs_dialog.h"
 
-#include "core/fleet/session_background.h"
+#include "core/gate/session_background.h"
 
 #include <QHeaderView>
 #include <QSplitter>
@@ -16,7 +16,7 @@ std::vector<ListModel<BackgroundJob>::Column> jobColumns()
     using One = const BackgroundJob &;
     const auto stateCell = [](One job) {
         const Tone ended = job.exitCode.value_or(0) == 0 ? Tone::Muted : Tone::Bad;
-        return Cell{job.isCut ? JobsDialog::tr("%1, output cut").arg(shown(job.state())) : shown(job.state()),
+        return Cell{job.isTruncated ? JobsDialog::tr("%1, output cut").arg(shown(job.state())) : shown(job.state()),
                     {},
                     job.isRunning ? Tone::Good : ended};
     };
@@ -96,7 +96,7 @@ void JobsDialog::look()
         SessionBackground background = SP_TRY(session)->background();
         News news{SP_TRY(background.list(call))};
         if (std::ranges::count(news.jobs, number, &BackgroundJob::number) > 0)
-            SP_TRY(background.read(number, offset, collectInto(news.output, 2 * Background::mostOutput), call));
+            SP_TRY(background.read(number, offset, collectInto(news.output, 2 * Background::maxOutput), call));
         return news;
     };
     m_looking.start(m_key.host, ask, [this](const Result<News> &news) { showNews(news); });

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/commands.h"
-#include "views/common/form_dialog.h"
+#include "core/model/sessions/commands.h"
+#include "views/common/widgets/form_dialog.h"
 
 namespace sandpiper {
 

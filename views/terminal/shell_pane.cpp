@@ -25,8 +25,8 @@ ShellPane::ShellPane(LiveFleet &live, SessionKey key, ShellChoice choice, bool o
     connect(m_view, &TerminalView::gridSizeChanged, this, [this] { m_link.resize(gridSize()); });
     connect(m_view, &TerminalView::input, this, [this](const QByteArray &bytes) {
         if (m_link.isOpen() && !m_link.send({bytes.data(), static_cast<size_t>(bytes.size())}))
-            m_state->sayUntilDismissed(tr("That was not sent: at most 16 MiB can wait for the program to read it."),
-                                       Tone::Warning);
+            m_state->showDismissible(tr("That was not sent: at most 16 MiB can wait for the program to read it."),
+                                     Tone::Warning);
     });
 }
 
@@ -44,7 +44,7 @@ void ShellPane::sessionChanged()
     }
 
     if (m_link.isOpen())
-        m_state->say(problemIn(session), Tone::Warning);
+        m_state->showMessage(problemIn(session), Tone::Warning);
     else if (session && m_opensWhenAble)
         openShell();
     else
@@ -60,7 +60,7 @@ void ShellPane::openShell()
     }
     m_opensWhenAble = false;
     m_failure.reset();
-    m_state->say({});
+    m_state->showMessage({});
     m_pane->showContents();
 
     if (m_hasText)
@@ -85,7 +85,7 @@ void ShellPane::showIdle()
 {
     const auto session = sessionFor(Ability::Terminal);
     const auto startable = sessionFor(Ability::Start);
-    Offer offer;
+    NoticeAction offer;
     if (session && !(m_failure && m_failure->kind == ErrorKind::Unsupported)) {
         offer = {m_failure ? tr("Try again") : tr("Open a new shell"), [this] { openShell(); }};
     } else if (startable) {
@@ -98,7 +98,7 @@ void ShellPane::showIdle()
 
     const std::optional<Error> obstacle = session ? m_failure : session.error();
     if (m_hasText)
-        m_state->say(obstacle ? shown(obstacle->message) : m_ending, Tone::Warning, offer);
+        m_state->showMessage(obstacle ? shown(obstacle->message) : m_ending, Tone::Warning, offer);
     else if (obstacle && m_failure && obstacle->kind != ErrorKind::Unsupported)
         m_pane->showError(*obstacle, offer);
     else if (obstacle)

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "views/common/notices.h"
-#include "views/common/session_tab.h"
+#include "views/common/fleet/session_tab.h"
+#include "views/common/widgets/notices.h"
 #include "views/terminal/terminal_link.h"
 
 namespace sandpiper {

@@ -56,7 +56,7 @@ TerminalLink::Ending TerminalLink::converse(SessionHandle &session, TerminalSize
     // A shell that is cancelled while it starts could be left running with nothing to close it by. So only one that is
     // slow, as when a password is being asked for, is cancelled.
     std::stop_source giveUp;
-    std::jthread impatience([&giveUp, &call](const std::stop_token &opened) {
+    std::jthread watchdog([&giveUp, &call](const std::stop_token &opened) {
         while (sleepFor(2s, opened) && call.check())
             continue;
         if (!opened.stop_requested())
@@ -64,7 +64,7 @@ TerminalLink::Ending TerminalLink::converse(SessionHandle &session, TerminalSize
     });
     const std::unique_ptr<TerminalChannel> channel =
         SP_TRY(session.openTerminal(size, Call{.stop = giveUp.get_token()}.within(10s), shell));
-    impatience = {};
+    watchdog = {};
     {
         // A write that fails means that the shell has gone, which the reader finds out too.
         const std::jthread writer(

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/fleet/session_handle.h"
-#include "views/common/byte_feed.h"
+#include "core/gate/session_handle.h"
+#include "views/common/async/byte_feed.h"
 
 namespace sandpiper {
 

@@ -78,7 +78,7 @@ void TerminalSearch::showMatches()
 {
     const auto chosen = std::ranges::find(m_matches, m_chosen, &terminal::TextRange::start);
     showCount(chosen == m_matches.end() ? std::nullopt : std::optional<size_t>(chosen - m_matches.begin()),
-              m_matches.size(), m_matches.size() == terminal::mostMatches);
+              m_matches.size(), m_matches.size() == terminal::maxMatches);
     m_view->setMatches(m_matches, m_chosen);
 }
 

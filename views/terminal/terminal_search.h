@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/terminal/search.h"
-#include "views/common/find_bar.h"
+#include "views/common/widgets/find_bar.h"
 
 #include <QPointer>
 #include <QTimer>

@@ -1,7 +1,7 @@
 #include "views/terminal/terminal_tab.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "views/common/words.h"
 #include "views/terminal/jobs_dialog.h"
 #include "views/terminal/shell_dialog.h"
@@ -53,7 +53,7 @@ TerminalTab::TerminalTab(LiveFleet &live, SessionKey key)
         {}, [folder = live.fleet().folders().settings](const Call &) { return loadTerminalSettings(folder); },
         [this](const Result<TerminalSettings> &stored) {
             if (!stored)
-                m_report->sayUntilDismissed(shown(stored.error()), Tone::Warning);
+                m_report->showDismissible(shown(stored.error()), Tone::Warning);
             m_settings = stored.value_or(TerminalSettings());
             applySettings();
         });
@@ -143,14 +143,14 @@ void TerminalTab::askWhereToSaveText()
     askWhereToSave(this, tr("Save the terminal's text"), "terminal.txt", [this, text](const std::string &file) {
         m_saving.start(
             {}, [text, file](const Call &) { return savePrivateFile(file, text); },
-            [this, file](const Result<void> &saved) { m_report->saySaved(file, saved); });
+            [this, file](const Result<void> &saved) { m_report->showSaved(file, saved); });
     });
 }
 
 void TerminalTab::zoom(int steps)
 {
     change(&TerminalSettings::fontPixels,
-           std::clamp(m_settings.fontPixels + steps, TerminalSettings::smallestFont, TerminalSettings::largestFont));
+           std::clamp(m_settings.fontPixels + steps, TerminalSettings::smallestFont, TerminalSettings::maxFontSize));
 }
 
 void TerminalTab::change(int TerminalSettings::*setting, int value)
@@ -164,8 +164,8 @@ void TerminalTab::change(int TerminalSettings::*setting, int value)
         },
         [this](const Result<void> &stored) {
             if (!stored)
-                m_report->sayUntilDismissed(tr("That will not be remembered. %1").arg(shown(stored.error())),
-                                            Tone::Warning);
+                m_report->showDismissible(tr("That will not be remembered. %1").arg(shown(stored.error())),
+                                          Tone::Warning);
         });
 }
 

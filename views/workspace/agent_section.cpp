@@ -1,6 +1,6 @@
 #include "views/workspace/agent_section.h"
 
-#include "views/common/widgets.h"
+#include "views/common/widgets/widgets.h"
 
 #include "views/common/words.h"
 #include <QApplication>

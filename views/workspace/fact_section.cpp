@@ -45,9 +45,9 @@ FactSection::FactSection(const QString &name, const QString &title, std::vector<
 /// In a narrow window the widest column gives way, so that the last is not pushed out of sight.
 void FactSection::resizeEvent(QResizeEvent *)
 {
-    constexpr int leastForLast = 120;
+    constexpr int minForLast = 120;
     std::vector<int> widths = m_widths;
-    const int lacking = std::accumulate(widths.begin(), widths.end(), leastForLast) - width();
+    const int lacking = std::accumulate(widths.begin(), widths.end(), minForLast) - width();
     *std::ranges::max_element(widths) -= std::max(lacking, 0);
     for (int column = 0; column < std::ssize(widths); ++column)
         m_table->setColumnWidth(column, widths[column]);
@@ -56,9 +56,9 @@ void FactSection::resizeEvent(QResizeEvent *)
 void FactSection::setRows(std::vector<std::vector<Cell>> rows, const QString &whenEmpty)
 {
     // Beyond this many it scrolls by itself.
-    constexpr int mostRowsShown = 20;
+    constexpr int maxRowsShown = 20;
     m_model->update(std::move(rows));
-    m_table->setFixedHeight(std::min(m_model->rowCount(), mostRowsShown)
+    m_table->setFixedHeight(std::min(m_model->rowCount(), maxRowsShown)
                             * m_table->verticalHeader()->defaultSectionSize());
     m_table->setVisible(m_model->rowCount() > 0);
     m_note->setVisible(m_model->rowCount() == 0);

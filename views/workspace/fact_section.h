@@ -1,7 +1,7 @@
 #pragma once
 
-#include "views/common/list_model.h"
-#include "views/common/widgets.h"
+#include "views/common/widgets/list_model.h"
+#include "views/common/widgets/widgets.h"
 
 namespace sandpiper {
 

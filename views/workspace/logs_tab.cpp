@@ -61,20 +61,20 @@ void LogsTab::sessionChanged()
     if (m_log.isFollowing())
         read();
     else
-        m_problem->say(tr("There is more in the log since it broke off here."), Tone::Plain,
-                       {tr("Read on"), [this] { read(); }});
+        m_problem->showMessage(tr("There is more in the log since it broke off here."), Tone::Plain,
+                               {tr("Read on"), [this] { read(); }});
 }
 
 void LogsTab::read()
 {
     m_log.reset();
-    m_problem->say({});
+    m_problem->showMessage({});
     m_complete = false;
     const SessionRow *row = live().row(key());
     m_readSince = row ? row->info.stateSince : std::nullopt;
     const auto stream = [session = live().open(key()), inlet = m_feed.open()](const Call &call) -> Result<void> {
         const ByteSink sink = [&](std::string_view bytes) { return inlet(bytes, call.stop); };
-        return SP_TRY(session)->readLogs({LogView::mostLines, true, sink, sink}, call);
+        return SP_TRY(session)->readLogs({LogView::maxLines, true, sink, sink}, call);
     };
     m_reading.startStream(stream, [this](const Result<void> &ending) { showEnding(ending); });
     showState();
@@ -84,12 +84,12 @@ void LogsTab::showEnding(const Result<void> &ending)
 {
     m_feed.flush();
     m_complete = ending.has_value();
-    const Offer again{tr("Read again"), [this] { read(); }};
+    const NoticeAction again{tr("Read again"), [this] { read(); }};
     showState();
     if (!ending && m_log.isEmpty())
         m_pane->showError(ending.error(), again);
     else if (!ending)
-        m_problem->say(shown(ending.error()), Tone::Warning, again);
+        m_problem->showMessage(shown(ending.error()), Tone::Warning, again);
     else
         sessionChanged(); // A quick restart may have been reported before the old stream ended.
 }
@@ -102,7 +102,7 @@ void LogsTab::showState()
     else
         state << (m_reading.isRunning() ? tr("Following") : tr("The log has ended"));
     if (m_log.hasDroppedLines())
-        state << tr("only the last %1 lines are kept").arg(LogView::mostLines);
+        state << tr("only the last %1 lines are kept").arg(LogView::maxLines);
     m_state->setLine(state.join(" · "));
     m_matches->setText(m_search->text().isEmpty() ? QString() : tr("%1 found").arg(m_log.count(m_search->text())));
 

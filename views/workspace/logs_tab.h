@@ -1,9 +1,9 @@
 #pragma once
 
-#include "views/common/byte_feed.h"
-#include "views/common/notices.h"
-#include "views/common/session_tab.h"
-#include "views/workspace/log_view.h"
+#include "views/common/async/byte_feed.h"
+#include "views/common/fleet/session_tab.h"
+#include "views/common/widgets/notices.h"
+#include "views/terminal/log_view.h"
 
 namespace sandpiper {
 

@@ -1,6 +1,6 @@
 #include "views/workspace/overview_tab.h"
 
-#include "core/base/secrets.h"
+#include "core/base/secrets/masking.h"
 #include "core/base/text.h"
 #include "views/workspace/agent_section.h"
 
@@ -147,7 +147,7 @@ void OverviewTab::sessionChanged()
 
 void OverviewTab::showDetails()
 {
-    m_problem->say(problemIn(m_details), Tone::Bad, {tr("Try again"), [this] { sessionChanged(); }});
+    m_problem->showMessage(problemIn(m_details), Tone::Bad, {tr("Try again"), [this] { sessionChanged(); }});
     const SessionDetails details = m_details.value_or(SessionDetails());
     m_isolation->refresh(details.limits);
     const QString none = m_details ? tr("None") : tr("Not known");
@@ -183,7 +183,7 @@ void OverviewTab::listProcesses()
         std::vector<Process> processes = SP_TRY(SP_TRY(session)->processes(call));
         for (Process &process : processes)
             process.command =
-                shortened(revealed ? process.command : maskSecrets(process.command), Journal::longestSummary);
+                shortened(revealed ? process.command : maskSecrets(process.command), Journal::maxSummaryLength);
         return processes;
     };
     m_listingProcesses.start(key().host, list, [this](const Result<std::vector<Process>> &processes) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "views/assurance/isolation_section.h"
-#include "views/common/notices.h"
-#include "views/common/session_tab.h"
+#include "views/common/fleet/session_tab.h"
+#include "views/common/widgets/notices.h"
 #include "views/workspace/fact_section.h"
 #include "views/workspace/usage_chart.h"
 

@@ -25,8 +25,8 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
     , m_facts(new ElidedLabel("muted"))
     , m_export(makeButton("export", tr("Export…")))
     , m_tabBar(new QTabBar)
-    , m_standing(new Banner("standing"))
-    , m_twin(new Banner("twin"))
+    , m_status(new Banner("standing"))
+    , m_counterpart(new Banner("twin"))
     , m_report(new Banner("sessionReport"))
     , m_tabs(new QStackedWidget)
     , m_actions(new SessionActions(live, m_report, this))
@@ -48,8 +48,8 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
     m_tabBar->setObjectName("tabs");
     m_tabBar->setAccessibleName(tr("Views of the session"));
     m_tabBar->setExpanding(false);
-    setLayout(makeColumn({header, makeRow({m_tabBar, Stretch()}, {pageMargin - 2, 0, 0, 0}), makeRule(), m_standing,
-                          m_twin, m_report, Grow{m_tabs}}));
+    setLayout(makeColumn({header, makeRow({m_tabBar, Stretch()}, {pageMargin - 2, 0, 0, 0}), makeRule(), m_status,
+                          m_counterpart, m_report, Grow{m_tabs}}));
     addTab(tr("Overview"), new OverviewTab(live, m_key));
     addFileTabs();
     const Abilities abilities = live.row(m_key) ? live.row(m_key)->info.abilities : Abilities();
@@ -80,7 +80,7 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
         if (std::ranges::count(keys, m_key) > 0)
             showState();
         else
-            showTwin();
+            showCounterpart();
     });
     connect(&live, &LiveFleet::rowsLeft, this, &SessionPage::showState);
     connect(&live, &LiveFleet::hostsUpdated, this, &SessionPage::showState);
@@ -155,21 +155,21 @@ void SessionPage::showState()
     }
 
     if (!present)
-        m_standing->say(tr("This session is gone. Its activity is still on record."));
+        m_status->showMessage(tr("This session is gone. Its activity is still on record."));
     else if (m_row.staleSince)
-        m_standing->say(explainState(m_row) + (host && host->problem ? ' ' + shown(*host->problem) : QString()),
-                        Tone::Warning);
+        m_status->showMessage(explainState(m_row) + (host && host->problem ? ' ' + shown(*host->problem) : QString()),
+                              Tone::Warning);
     else if (const QString concern = explainConcern(m_row); !concern.isEmpty())
-        m_standing->say(concern, Tone::Warning);
+        m_status->showMessage(concern, Tone::Warning);
     else if (look.tone == Tone::Bad && info.abilities.has(Ability::Logs))
-        m_standing->say(explainState(m_row), Tone::Bad, {tr("Show logs"), [this] { showTab(Logs); }});
+        m_status->showMessage(explainState(m_row), Tone::Bad, {tr("Show logs"), [this] { showTab(Logs); }});
     else if (info.state == SessionState::Hibernated || info.state == SessionState::Closed)
-        m_standing->say(explainState(m_row), Tone::Asleep);
+        m_status->showMessage(explainState(m_row), Tone::Asleep);
     else
-        m_standing->say(look.tone == Tone::Bad || info.state == SessionState::Unknown ? explainState(m_row) : QString(),
-                        Tone::Bad);
+        m_status->showMessage(
+            look.tone == Tone::Bad || info.state == SessionState::Unknown ? explainState(m_row) : QString(), Tone::Bad);
 
-    showTwin();
+    showCounterpart();
 
     // Only "Seen 2 min ago" and "closes in 9 min" change by themselves.
     if (present && (m_row.staleSince || info.idleClock.lastActive))
@@ -178,23 +178,23 @@ void SessionPage::showState()
         m_clock.stop();
 }
 
-void SessionPage::showTwin()
+void SessionPage::showCounterpart()
 {
     const SessionInfo &info = m_row.info;
-    const SessionRow *twin = m_live.row(m_key) ? m_live.twinOf(info) : nullptr;
-    Offer offer;
-    if (twin)
-        offer = {tr("Open it"), [this, key = twin->info.key()] { Q_EMIT openRequested(key); }};
+    const SessionRow *counterpart = m_live.row(m_key) ? m_live.counterpartOf(info) : nullptr;
+    NoticeAction offer;
+    if (counterpart)
+        offer = {tr("Open it"), [this, key = counterpart->info.key()] { Q_EMIT openRequested(key); }};
     if (info.manager.empty()) {
-        m_twin->say(
-            twin ? tr("Its container is %1, which has its processes and a terminal.").arg(shown(twin->info.address()))
-                 : QString(),
-            Tone::Plain, offer);
+        m_counterpart->showMessage(counterpart ? tr("Its container is %1, which has its processes and a terminal.")
+                                                     .arg(shown(counterpart->info.address()))
+                                               : QString(),
+                                   Tone::Plain, offer);
         return;
     }
-    const QString whose = twin ? tr("This is the container of %1.").arg(shown(twin->info.address()))
-                               : tr("%1 manages this container.").arg(shown(info.manager));
-    m_twin->say(
+    const QString whose = counterpart ? tr("This is the container of %1.").arg(shown(counterpart->info.address()))
+                                      : tr("%1 manages this container.").arg(shown(info.manager));
+    m_counterpart->showMessage(
         whose + ' '
             + tr("What you do here goes behind the service's back: it neither records it nor counts it as use."),
         Tone::Warning, offer);

@@ -34,7 +34,7 @@ private:
     void addTab(const QString &title, QWidget *tab);
     void addFileTabs();
     void showState();
-    void showTwin();
+    void showCounterpart();
 
     LiveFleet &m_live;
     SessionKey m_key;
@@ -45,8 +45,8 @@ private:
     std::map<Ability, QPushButton *> m_buttons;
     QPushButton *m_export;
     QTabBar *m_tabBar;
-    Banner *m_standing;
-    Banner *m_twin;
+    Banner *m_status;
+    Banner *m_counterpart;
     Banner *m_report;
     QStackedWidget *m_tabs;
     SessionActions *m_actions;

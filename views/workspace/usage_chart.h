@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/common/trend.h"
+#include "views/common/widgets/trend.h"
 
 #include <QWidget>
 

@@ -3,7 +3,7 @@
 #include "core/backends/daytona/sandbox_facts.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
-#include "core/model/host.h"
+#include "core/model/hosts/host.h"
 
 #include <fmt/format.h>
 
@@ -50,7 +50,7 @@ Result<Json> Account::awaitState(const std::string &id, std::optional<SessionSta
         const bool isBroken = !info.trouble.empty() && (!wasBroken || pause >= 2s);
         wasBroken = wasBroken && !info.trouble.empty();
         if (isBroken || info.state == wanted)
-            m_rest.cutShort();
+            m_sleep.interrupt();
         if (isBroken)
             return fail(ErrorKind::Failed, fmt::format("{}: {}.", printable(info.name), info.trouble),
                         JsonView(sandbox)["errorReason"].text());

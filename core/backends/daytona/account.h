@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/backends/daytona/client.h"
-#include "core/base/rest.h"
-#include "core/model/host.h"
-#include "core/model/session_info.h"
+#include "core/base/threads/interruptible_sleep.h"
+#include "core/model/hosts/host.h"
+#include "core/model/sessions/session_info.h"
 
 namespace sandpiper::daytona {
 
@@ -39,7 +39,7 @@ public:
     [[nodiscard]] Result<std::shared_ptr<Client>> toolboxOf(JsonView sandbox);
 
     /// The watch's wait between lists. A change that is made from here ends it.
-    [[nodiscard]] Rest &rest() { return m_rest; }
+    [[nodiscard]] InterruptibleSleep &pollSleep() { return m_sleep; }
 
 private:
     std::string m_hostName;
@@ -47,7 +47,7 @@ private:
     Settings m_settings;
     std::shared_ptr<Credentials> m_credentials;
     Client m_api;
-    Rest m_rest;
+    InterruptibleSleep m_sleep;
 };
 
 [[nodiscard]] std::string sandboxPath(const std::string &sandbox);

@@ -63,7 +63,7 @@ Client::Client(const WebAddress &address, const Environment &environment, std::s
 Result<Json> Client::ask(Quota quota, const std::string &method, const std::string &target, const Json &body,
                          const Call &call)
 {
-    const Call waiting = call.quietly().within(patience);
+    const Call waiting = call.quietly().within(requestTimeout);
     const std::unique_ptr<HttpExchange> answer =
         SP_TRY(exchange(quota, {method, target, "application/json", body.is_null() ? "" : toJsonText(body)}, waiting));
     std::string text;
@@ -92,7 +92,8 @@ Result<std::unique_ptr<HttpExchange>> Client::exchange(Quota quota, HttpRequest 
             return m_credentials->noteRefusal();
         if (*status != 429) {
             std::string body;
-            ignoreFailure(pump(answer->source(), collectInto(body, 64 * kibibyte), call.quietly().within(patience)));
+            ignoreFailure(
+                pump(answer->source(), collectInto(body, 64 * kibibyte), call.quietly().within(requestTimeout)));
             return refusal(request.target, *status, body);
         }
     }
@@ -105,7 +106,7 @@ Result<std::unique_ptr<MessageChannel>> Client::connect(const std::string &targe
     HttpRequest request{.target = m_prefix + target};
     request.headers = SP_TRY(m_credentials->headers(call));
     request.headers.push_back("Sec-WebSocket-Protocol: " + protocol);
-    WebSocketOpening opening = SP_TRY(openWebSocket(m_http, request, call.within(patience)));
+    WebSocketOpening opening = SP_TRY(openWebSocket(m_http, request, call.within(requestTimeout)));
     if (!opening.channel)
         return refusal(request.target, opening.status, opening.refusal);
     return std::move(opening.channel);

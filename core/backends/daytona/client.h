@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/backends/common/host_token.h"
 #include "core/backends/daytona/rate_limits.h"
-#include "core/backends/host_token.h"
-#include "core/base/json.h"
-#include "core/transport/web_socket.h"
+#include "core/base/formats/json.h"
+#include "core/transport/http/web_socket.h"
 
 namespace sandpiper::daytona {
 
@@ -35,7 +35,7 @@ private:
 class Client
 {
 public:
-    static constexpr Milliseconds patience = 30s;
+    static constexpr Milliseconds requestTimeout = 30s;
 
     Client(const WebAddress &address, const Environment &environment, std::shared_ptr<Credentials> credentials);
 

@@ -10,13 +10,12 @@
 
 #include <set>
 
-namespace sandpiper {
-namespace daytona {
+namespace sandpiper::daytona {
 namespace {
 
 constexpr std::string_view schemePrefix = "daytona+";
 constexpr size_t sandboxesPerPage = 200;
-constexpr size_t mostPages = 250;
+constexpr size_t maxPages = 250;
 
 const HostOption organisationOption = {"organization", "Org. id", "Only with a personal token in place of an API key"};
 const HostOption regionOption = {"region", "Region", "For new sandboxes, if not the organisation's default: eu"};
@@ -80,11 +79,11 @@ public:
 
     Result<void> watch(HostObserver &observer, const Call &call) override
     {
-        ListingTeller teller(observer);
+        ListingDiffer differ(observer);
         std::map<std::string, std::string> arrivals;
         for (bool isFirst = true;; isFirst = false) {
             const Survey found = SP_TRY(survey(call));
-            for (const SessionInfo &gone : teller.tell(found.sessions).removed) {
+            for (const SessionInfo &gone : differ.update(found.sessions).removed) {
                 observer.happened(lifecycleEvent(gone, std::string(removedSummary), "removed"));
                 arrivals.erase(gone.id);
             }
@@ -98,7 +97,7 @@ public:
             }
             observer.alive();
             // However many there are, at most one request a second.
-            m_account->rest().take(std::max<Milliseconds>(3s, found.pages * 1s), call.stop);
+            m_account->pollSleep().sleep(std::max<Milliseconds>(3s, found.pages * 1s), call.stop);
             SP_TRY(call.check());
         }
     }
@@ -127,7 +126,7 @@ public:
     Result<std::vector<std::string>> images(const Call &call) override
     {
         std::vector<std::string> names;
-        for (size_t number = 1; number <= mostPages; ++number) {
+        for (size_t number = 1; number <= maxPages; ++number) {
             const Json page = SP_TRY(fetchPage(fmt::format("/snapshots?limit=100&page={}", number), call));
             for (const JsonView snapshot : JsonView(page)["items"].items()) {
                 if (snapshot["state"].text() == "active")
@@ -163,13 +162,13 @@ public:
             return fail(ErrorKind::Exists, "There is already a sandbox named “" + spec.name + "”.",
                         made.error().detail);
         SP_TRY(made);
-        m_account->rest().cutShort();
+        m_account->pollSleep().interrupt();
         const std::string id = JsonView(*made)["id"].text();
         Json sandbox = SP_TRY(m_account->awaitState(id, SessionState::Running, call));
         // The sandbox is there whatever comes of this.
         if (const Result<Json> labels = labelWorkDir(sandbox, call))
             sandbox["labels"] = *labels;
-        m_account->rest().cutShort();
+        m_account->pollSleep().interrupt();
         return m_account->describe(sandbox);
     }
 
@@ -204,8 +203,8 @@ private:
         Survey found;
         std::string cursor;
         do {
-            if (++found.pages > mostPages)
-                return fail(ErrorKind::TooLarge, fmt::format("Daytona's list goes on for over {} pages.", mostPages));
+            if (++found.pages > maxPages)
+                return fail(ErrorKind::TooLarge, fmt::format("Daytona's list goes on for over {} pages.", maxPages));
             const std::string from = cursor.empty() ? "" : "&cursor=" + urlEscaped(cursor);
             const Json page = SP_TRY(fetchPage(fmt::format("/sandbox?limit={}{}", sandboxesPerPage, from), call));
             for (const JsonView sandbox : JsonView(page)["items"].items()) {
@@ -250,7 +249,6 @@ private:
 };
 
 } // namespace
-} // namespace daytona
 
 HostKind daytonaHostKind()
 {
@@ -258,13 +256,12 @@ HostKind daytonaHostKind()
             .description = "The sandboxes of a Daytona organisation, through its v0 API. The token is an API key.",
             .schemes = {"daytona+https", "daytona+http"},
             .exampleUrl = "daytona+https://app.daytona.io/api",
-            .options = {daytona::organisationOption, daytona::regionOption, daytona::workDirOption},
+            .options = {organisationOption, regionOption, workDirOption},
             .takesToken = true};
 }
 
 Result<std::unique_ptr<Host>> makeDaytonaHost(const HostConfig &config, const HostContext &context)
 {
-    using namespace daytona;
     Account::Settings settings{SP_TRY(parseWebAddress(config.url.substr(schemePrefix.size()))),
                                config.option(organisationOption.key), config.option(regionOption.key),
                                config.option(workDirOption.key)};
@@ -277,4 +274,4 @@ Result<std::unique_ptr<Host>> makeDaytonaHost(const HostConfig &config, const Ho
     return std::make_unique<DaytonaHost>(std::make_shared<Account>(config, context, std::move(settings)));
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::daytona

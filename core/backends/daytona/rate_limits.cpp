@@ -6,7 +6,7 @@
 namespace sandpiper::daytona {
 namespace {
 
-constexpr Milliseconds longestHold = 10min;
+constexpr Milliseconds maxHold = 10min;
 
 /// Daytona ends the names of its headers with these.
 constexpr std::array<std::pair<Quota, std::string_view>, 4> quotaSuffixes = {
@@ -41,7 +41,7 @@ Result<void> RateLimits::await(Quota quota, const Call &call)
     lock.unlock();
 
     const auto left = std::chrono::ceil<Milliseconds>(until - Deadline::clock::now());
-    if (left > longestWait || (left > 0ms && until > call.deadline))
+    if (left > maxWait || (left > 0ms && until > call.deadline))
         return fail(ErrorKind::Failed, "Daytona's rate limit has been reached, so nothing was done.", {},
                     "Try again in " + formatDuration(left + 1s) + ".");
     if (left > 0ms)
@@ -54,7 +54,7 @@ void RateLimits::learn(Quota quota, int status, const HttpExchange &answer)
     const std::scoped_lock lock(m_mutex);
     const auto hold = [this](Quota which, Milliseconds delay) {
         Deadline &until = holdOn(which).until;
-        until = std::max(until, Deadline::clock::now() + std::min(delay, longestHold));
+        until = std::max(until, Deadline::clock::now() + std::min(delay, maxHold));
     };
 
     // An agent can answer in its toolbox's place, and must not hold up the rest of the host.

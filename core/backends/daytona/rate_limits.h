@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/transport/http.h"
+#include "core/transport/http/http.h"
 
 #include <array>
 #include <mutex>
@@ -14,9 +14,9 @@ enum class Quota { General, Listing, Creating, Lifecycle, Toolbox };
 class RateLimits
 {
 public:
-    static constexpr Milliseconds longestWait = 15s;
+    static constexpr Milliseconds maxWait = 15s;
 
-    /// Returns when the request may go, or fails at once if that is more than `longestWait` away.
+    /// Returns when the request may go, or fails at once if that is more than `maxWait` away.
     [[nodiscard]] Result<void> await(Quota quota, const Call &call);
 
     void learn(Quota quota, int status, const HttpExchange &answer);

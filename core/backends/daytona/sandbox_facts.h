@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/json.h"
-#include "core/model/session.h"
+#include "core/base/formats/json.h"
+#include "core/model/sessions/session.h"
 
 namespace sandpiper::daytona {
 

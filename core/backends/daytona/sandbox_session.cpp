@@ -3,7 +3,7 @@
 #include "core/backends/daytona/sandbox_facts.h"
 #include "core/backends/daytona/toolbox_commands.h"
 #include "core/backends/daytona/toolbox_terminal.h"
-#include "core/backends/shell/distant_files.h"
+#include "core/backends/shell/batching_shell_files.h"
 #include "core/backends/shell/shell_background.h"
 #include "core/base/units.h"
 
@@ -12,11 +12,11 @@ namespace {
 
 /// The toolbox's own file routes know no links or special files, garble names that are not UTF-8, and write in place.
 /// So only the bulk of a large file comes through them.
-class ToolboxFiles final : public DistantFiles
+class ToolboxFiles final : public BatchingShellFiles
 {
 public:
     ToolboxFiles(Commands &commands, Toolbox &toolbox)
-        : DistantFiles(commands, {})
+        : BatchingShellFiles(commands, {})
         , m_toolbox(toolbox)
     {}
 
@@ -82,7 +82,7 @@ private:
     Result<void> order(const std::string &route, SessionState outcome, const Call &call)
     {
         SP_TRY(m_account->api().ask(Quota::Lifecycle, "POST", sandboxPath(m_info.id) + route, {}, call));
-        m_account->rest().cutShort();
+        m_account->pollSleep().interrupt();
         const Result<Json> reached = m_account->awaitState(m_info.id, outcome, call);
         if (outcome != SessionState::Stopped || !m_info.traits->removedOnStop
             || !failedWith(reached, ErrorKind::NotFound))
@@ -95,7 +95,7 @@ private:
         Result<Json> left = m_account->api().ask(Quota::Lifecycle, "DELETE", sandboxPath(m_info.id), {}, call);
         if (left)
             left = m_account->awaitState(m_info.id, std::nullopt, call);
-        m_account->rest().cutShort();
+        m_account->pollSleep().interrupt();
         if (!failedWith(left, ErrorKind::NotFound))
             SP_TRY(left);
         return {};

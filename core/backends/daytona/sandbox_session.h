@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/backends/daytona/account.h"
-#include "core/model/session.h"
+#include "core/model/sessions/session.h"
 
 namespace sandpiper::daytona {
 

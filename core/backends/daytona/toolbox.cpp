@@ -32,7 +32,7 @@ Result<std::string> Toolbox::run(std::string_view script, const std::vector<std:
     // The daemon hands the command to the user's own shell, which may be any.
     std::vector<std::string> argv = {"exec", "sh", "-c", std::string(script), "sandpiper"};
     argv.insert(argv.end(), arguments.begin(), arguments.end());
-    const Json request = {{"command", commandLine(argv) + " </dev/null"}, {"timeout", Client::patience / 1s}};
+    const Json request = {{"command", commandLine(argv) + " </dev/null"}, {"timeout", Client::requestTimeout / 1s}};
     const Json answer = SP_TRY(ask("POST", "/process/execute", request, call));
     std::string printed = JsonView(answer)["result"].text();
     if (JsonView(answer)["exitCode"].integer() == 0)
@@ -55,7 +55,7 @@ Result<void> Toolbox::download(const std::string &file, std::uint64_t limit, con
     const std::shared_ptr<Client> daemon = SP_TRY(client(call));
     const HttpRequest request{.target = "/files/download?path=" + urlEscaped(file)};
     const std::unique_ptr<HttpExchange> answer =
-        SP_TRY(explained(daemon->exchange(Quota::Toolbox, request, call.within(Client::patience)), call));
+        SP_TRY(explained(daemon->exchange(Quota::Toolbox, request, call.within(Client::requestTimeout)), call));
     std::uint64_t received = 0;
     const auto forward = [&](std::string_view bytes) {
         received += bytes.size();

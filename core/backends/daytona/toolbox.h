@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/backends/daytona/account.h"
-#include "core/model/commands.h"
+#include "core/model/sessions/commands.h"
 
 namespace sandpiper::daytona {
 

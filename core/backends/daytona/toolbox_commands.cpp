@@ -14,9 +14,9 @@ namespace sandpiper::daytona {
 namespace {
 
 constexpr size_t outputPerAnswer = mebibyte;
-constexpr std::uint64_t mostOutput = 256 * mebibyte;
+constexpr std::uint64_t maxOutput = 256 * mebibyte;
 constexpr size_t inputPerUpload = 4 * mebibyte;
-constexpr std::uint64_t mostInput = 4 * gibibyte;
+constexpr std::uint64_t maxInput = 4 * gibibyte;
 
 // $1 is the run's folder, $2 how many blocks of a stream are kept, $3 where to start and $4 "-" if that is only a
 // guess. The rest is the command. A part of the input is named in.NUMBER.SIZE, which shows when all of it has come; an
@@ -100,7 +100,7 @@ public:
     {
         constexpr size_t blockSize = 512;
         std::vector<std::string> arguments = {std::string(runnerScript),    m_mark,
-                                              m_command.input ? "fed" : "", std::to_string(mostOutput / blockSize),
+                                              m_command.input ? "fed" : "", std::to_string(maxOutput / blockSize),
                                               printfEscaped(place),         isGuess ? "-" : ""};
         for (const std::string &word : m_command.argv)
             arguments.push_back(printfEscaped(word));
@@ -134,8 +134,8 @@ public:
             for (size_t more = size; more > 0 && size < buffer.size(); size += more)
                 more = readInto(std::span(buffer).subspan(size), gathering);
             sent += size;
-            if (sent > mostInput)
-                return fail(ErrorKind::TooLarge, "At most " + formatSize(mostInput) + " can be sent through Daytona.");
+            if (sent > maxInput)
+                return fail(ErrorKind::TooLarge, "At most " + formatSize(maxInput) + " can be sent through Daytona.");
             SP_TRY(call.check());
             SP_TRY(m_toolbox.upload(fmt::format("{}/in.{}.{}", m_folder, part, size), buffer.substr(0, size), call));
             if (size == 0)
@@ -144,7 +144,7 @@ public:
     }
 
     [[nodiscard]] const Result<void> &inputOutcome() const { return m_inputOutcome; }
-    [[nodiscard]] bool wroteTooMuch() const { return std::max(m_outputSize, m_errorsSize) >= mostOutput; }
+    [[nodiscard]] bool wroteTooMuch() const { return std::max(m_outputSize, m_errorsSize) >= maxOutput; }
 
     // These two may follow a cancellation, so they cannot use the caller's terms, nor hold up quitting for long.
     [[nodiscard]] bool end()

@@ -22,8 +22,8 @@ for p in [0-9]*; do describe $p && [ $session = $p ] && is_marked $p && ! is_mar
 
 Json sizeAsJson(TerminalSize size)
 {
-    constexpr int largest = 1000;
-    return {{"cols", std::min(size.columns, largest)}, {"rows", std::min(size.rows, largest)}};
+    constexpr int maxSize = 1000;
+    return {{"cols", std::min(size.columns, maxSize)}, {"rows", std::min(size.rows, maxSize)}};
 }
 
 class ToolboxTerminal final : public TerminalChannel
@@ -51,9 +51,9 @@ public:
 
     Result<void> write(std::string_view bytes, const Call &call) override
     {
-        constexpr size_t longestPiece = 16 * kibibyte;
-        for (size_t start = 0; start < bytes.size(); start += longestPiece)
-            SP_TRY(m_channel->send({std::string(bytes.substr(start, longestPiece))}, call));
+        constexpr size_t maxPieceLength = 16 * kibibyte;
+        for (size_t start = 0; start < bytes.size(); start += maxPieceLength)
+            SP_TRY(m_channel->send({std::string(bytes.substr(start, maxPieceLength))}, call));
         return {};
     }
 
@@ -133,7 +133,7 @@ Result<std::unique_ptr<TerminalChannel>> openToolboxTerminal(std::shared_ptr<Too
     SP_TRY(toolbox->ask("POST", "/process/pty", wanted, call));
 
     auto terminal = std::make_unique<ToolboxTerminal>(std::move(toolbox), mark);
-    Result<void> opened = terminal->connect(call.within(Client::patience));
+    Result<void> opened = terminal->connect(call.within(Client::requestTimeout));
     // The daemon always starts the user's own shell.
     if (opened && !request.shell.program.empty())
         opened = terminal->write(" " + commandLine({"exec", request.shell.program}) + "\n", call);

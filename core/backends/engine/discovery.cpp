@@ -1,16 +1,16 @@
 #include "core/backends/engine/discovery.h"
 
 #include "core/backends/engine/engine_host.h"
-#include "core/base/disk.h"
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 
 #include <unistd.h>
 
 #include <algorithm>
 
-namespace sandpiper {
+namespace sandpiper::engine {
 namespace {
 
 std::string dockerFolder(const Environment &environment)
@@ -115,9 +115,9 @@ std::vector<FoundHost> findEngines(const Environment &environment, const std::st
 
 std::vector<FoundHost> dockerContexts(const Environment &environment)
 {
-    constexpr size_t mostContexts = 1000;
+    constexpr size_t maxContexts = 1000;
     const std::string contexts = path::join(dockerFolder(environment), "contexts");
-    const auto folders = namesIn(contexts + "/meta", mostContexts);
+    const auto folders = namesIn(contexts + "/meta", maxContexts);
 
     std::vector<FoundHost> found;
     for (const std::string &folder : folders.value_or(std::vector<std::string>())) {
@@ -135,4 +135,4 @@ std::vector<FoundHost> dockerContexts(const Environment &environment)
     return found;
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::engine

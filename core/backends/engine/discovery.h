@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/base/environment.h"
-#include "core/model/host_config.h"
+#include "core/base/system/environment.h"
+#include "core/model/hosts/host_config.h"
 
-namespace sandpiper {
+namespace sandpiper::engine {
 
 /// The engine that the docker command would use, as "docker", and this user's Podman, as "podman". Reads files only.
 /// `systemRun` is where the machine's own sockets are.
@@ -13,4 +13,4 @@ namespace sandpiper {
 /// Every named Docker context.
 [[nodiscard]] std::vector<FoundHost> dockerContexts(const Environment &environment);
 
-} // namespace sandpiper
+} // namespace sandpiper::engine

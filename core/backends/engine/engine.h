@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/backends/engine/engine_client.h"
-#include "core/backends/engine/tool_catalog.h"
-#include "core/backends/host_context.h"
+#include "core/backends/common/host_context.h"
+#include "core/backends/engine/api/engine_client.h"
+#include "core/backends/engine/containers/tool_catalog.h"
 
-namespace sandpiper {
+namespace sandpiper::engine {
 
 /// What a host and its sessions share.
 struct Engine
@@ -14,4 +14,4 @@ struct Engine
     EngineClient client;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::engine

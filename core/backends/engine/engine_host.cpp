@@ -1,24 +1,25 @@
 #include "core/backends/engine/engine_host.h"
 
-#include "core/backends/engine/container.h"
-#include "core/backends/engine/container_git.h"
-#include "core/backends/engine/container_settings.h"
-#include "core/backends/engine/engine_commands.h"
+#include "core/backends/common/workspace_rules.h"
+#include "core/backends/engine/commands/engine_commands.h"
+#include "core/backends/engine/containers/container.h"
+#include "core/backends/engine/containers/container_git.h"
+#include "core/backends/engine/containers/container_settings.h"
 #include "core/backends/engine/engine_housekeeping.h"
-#include "core/backends/engine/engine_images.h"
 #include "core/backends/engine/engine_session.h"
 #include "core/backends/engine/engine_watch.h"
-#include "core/backends/workspace_rules.h"
-#include "core/base/disk.h"
+#include "core/backends/engine/images/engine_images.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
 #include <fmt/format.h>
 
+#include "core/backends/common/pinned_images.h"
 #include <algorithm>
 
-namespace sandpiper {
+namespace sandpiper::engine {
 namespace {
 
 Result<TlsFiles> tlsFilesIn(const std::string &folder)
@@ -109,8 +110,8 @@ public:
         const Container container = SP_TRY(Container::inspect(client(), name, call));
         SessionInfo info = container.info(m_engine->hostName, *ToolCatalog::load(m_engine->context.folders));
         // Engines take any start of an id, so that a mistyped "db" could be some other container.
-        constexpr size_t shortestId = 12;
-        if (info.name != name && name.size() < shortestId)
+        constexpr size_t minIdLength = 12;
+        if (info.name != name && name.size() < minIdLength)
             return noSuchSession(name);
         return info;
     }
@@ -202,8 +203,8 @@ public:
             EngineCommands commands = EngineCommands(m_engine, *made).asUser("0");
             Command open{.argv = {"sh", "-c", R"(mkdir -p "$@"; chmod 777 "$@")", "sh"},
                          .needsWorkDir = false,
-                         .timeout = EngineClient::patience,
-                         .announce = commands.plumbing()};
+                         .timeout = EngineClient::requestTimeout,
+                         .announce = commands.internalAnnouncer()};
             std::ranges::copy(settings.foldersToOpen, std::back_inserter(open.argv));
             ignoreFailure(commands.run(open, call));
         }
@@ -266,4 +267,4 @@ std::unique_ptr<Host> makeEngineHostThrough(std::shared_ptr<Tunnel> tunnel, cons
     return std::make_unique<EngineHost>(name, context, std::move(endpoint), std::move(check));
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::engine

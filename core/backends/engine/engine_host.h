@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/backends/host_context.h"
-#include "core/model/host.h"
+#include "core/backends/common/host_context.h"
+#include "core/model/hosts/host.h"
 #include "core/transport/tunnel.h"
 
-namespace sandpiper {
+namespace sandpiper::engine {
 
 /// The option that names the folder with ca.pem, cert.pem and key.pem. Setting it turns TLS on.
 constexpr const char *tlsFolderOption = "tls_folder";
@@ -20,4 +20,4 @@ using WorkspaceCheck = std::function<Result<std::string>(const std::string &fold
 [[nodiscard]] std::unique_ptr<Host> makeEngineHostThrough(std::shared_ptr<Tunnel> tunnel, const std::string &name,
                                                           const HostContext &context, WorkspaceCheck check);
 
-} // namespace sandpiper
+} // namespace sandpiper::engine

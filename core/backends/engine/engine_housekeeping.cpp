@@ -1,11 +1,11 @@
 #include "core/backends/engine/engine_housekeeping.h"
 
-#include "core/backends/abandoned_folders.h"
-#include "core/backends/engine/container_gateway.h"
-#include "core/backends/engine/engine_images.h"
-#include "core/backends/engine/runtime_recipe.h"
-#include "core/base/disk.h"
+#include "core/backends/common/abandoned_folders.h"
+#include "core/backends/engine/containers/container_gateway.h"
+#include "core/backends/engine/images/engine_images.h"
+#include "core/backends/engine/images/runtime_recipe.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -15,7 +15,7 @@
 #include <set>
 #include <sys/utsname.h>
 
-namespace sandpiper {
+namespace sandpiper::engine {
 namespace {
 
 /// A process's number means nothing on another machine, and a socket here may be forwarded from one.
@@ -176,4 +176,4 @@ Result<void> EngineHousekeeping::discard(const Leftover &leftover, const Call &c
     return {};
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::engine

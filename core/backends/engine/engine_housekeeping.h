@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/backends/engine/container.h"
-#include "core/model/leftovers.h"
+#include "core/backends/engine/containers/container.h"
+#include "core/model/hosts/leftovers.h"
 
-namespace sandpiper {
+namespace sandpiper::engine {
 
 class EngineHousekeeping final : public Housekeeping
 {
@@ -25,4 +25,4 @@ private:
     Engine &m_engine;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::engine

@@ -1,21 +1,21 @@
 #include "core/backends/engine/engine_session.h"
 
-#include "core/backends/engine/container.h"
-#include "core/backends/engine/container_examination.h"
-#include "core/backends/engine/container_gateway.h"
-#include "core/backends/engine/container_git.h"
-#include "core/backends/engine/container_limits.h"
-#include "core/backends/engine/engine_commands.h"
-#include "core/backends/engine/frames.h"
-#include "core/backends/engine/running_files.h"
+#include "core/backends/engine/api/frames.h"
+#include "core/backends/engine/commands/engine_commands.h"
+#include "core/backends/engine/containers/container.h"
+#include "core/backends/engine/containers/container_examination.h"
+#include "core/backends/engine/containers/container_gateway.h"
+#include "core/backends/engine/containers/container_git.h"
+#include "core/backends/engine/containers/container_limits.h"
+#include "core/backends/engine/files/running_files.h"
 #include "core/backends/shell/shell_background.h"
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/gateway/gateway.h"
 
 #include <fmt/format.h>
 
-namespace sandpiper {
+namespace sandpiper::engine {
 namespace {
 
 class EngineSession final : public Session, Lifecycle, Logs, Meter
@@ -27,8 +27,8 @@ public:
         , m_info(info)
         , m_route("/containers/" + urlEscaped(info.id))
         , m_commands(m_engine, info)
-        , m_shellFiles(m_commands, m_commands.plumbing())
-        , m_background(m_commands, m_commands.plumbing(), info.id)
+        , m_shellFiles(m_commands, m_commands.internalAnnouncer())
+        , m_background(m_commands, m_commands.internalAnnouncer(), info.id)
         , m_archiveFiles(m_engine, info.id)
         , m_runningFiles(m_shellFiles, m_archiveFiles)
         , m_examination(m_engine, info.id)
@@ -144,7 +144,7 @@ private:
             ignoreFailure(post("/kill", call));
         const Result<Json> answer =
             m_client.send({.method = "DELETE", .target = m_route + (withVolumes ? "?force=1&v=1" : "?force=1")},
-                          call.within(4 * EngineClient::patience));
+                          call.within(4 * EngineClient::requestTimeout));
         // A container that removes itself may be ahead of us.
         if (!answer && !failedWith(answer, ErrorKind::NotFound) && !m_info.traits->removedOnStop)
             return Failure(answer.error());
@@ -186,7 +186,7 @@ private:
                                                request.lastLines ? std::to_string(*request.lastLines) : "all");
         const std::unique_ptr<HttpExchange> exchange = SP_TRY(m_client.begin({.target = target}, call));
         // Podman sends no head until there is a first line.
-        SP_TRY(m_client.accept(*exchange, request.follow ? call : call.within(EngineClient::patience)));
+        SP_TRY(m_client.accept(*exchange, request.follow ? call : call.within(EngineClient::requestTimeout)));
         if (raw)
             return pump(exchange->source(), request.output, call);
         return FrameSplitter(request.output, request.errorOutput).drain(exchange->source(), call);
@@ -269,8 +269,8 @@ Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const st
     };
     Result<SessionInfo> started = start();
     if (!started)
-        ignoreFailure(session->lifecycle()->change(Ability::Purge, Call().within(EngineClient::patience)));
+        ignoreFailure(session->lifecycle()->change(Ability::Purge, Call().within(EngineClient::requestTimeout)));
     return started;
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::engine

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/backends/engine/engine.h"
-#include "core/model/images.h"
-#include "core/model/session.h"
+#include "core/model/hosts/images.h"
+#include "core/model/sessions/session.h"
 
-namespace sandpiper {
+namespace sandpiper::engine {
 
 [[nodiscard]] std::unique_ptr<Session> openContainer(std::shared_ptr<Engine> engine, const SessionInfo &info);
 
@@ -13,4 +13,4 @@ namespace sandpiper {
 runContainer(const std::shared_ptr<Engine> &engine, const std::string &name, Json settings, const Call &call,
              const std::function<Result<void>(const std::string &)> &beforeStart = {});
 
-} // namespace sandpiper
+} // namespace sandpiper::engine

@@ -1,8 +1,8 @@
 #include "core/backends/engine/engine_watch.h"
 
-#include "core/backends/engine/exec_tracker.h"
+#include "core/backends/engine/commands/exec_tracker.h"
 
-namespace sandpiper {
+namespace sandpiper::engine {
 namespace {
 
 /// An engine may report that memory ran out a little before or after the death that it caused.
@@ -134,7 +134,7 @@ Result<std::vector<EngineEvent>> rememberedEvents(EngineClient &client, Timestam
     // The engine's clock is known only to the second, unless it is also ours.
     const Timestamp enginesTime = SP_TRY(client.greet(call));
     const Timestamp until = client.isOnThisComputer() ? std::min(now(), enginesTime + 1s) : enginesTime + 1s;
-    const Call reading = call.within(EngineClient::patience);
+    const Call reading = call.within(EngineClient::requestTimeout);
     EventStream stream = SP_TRY(EventStream::open(client, since - (now() - enginesTime), until, reading));
 
     std::vector<EngineEvent> events;
@@ -160,7 +160,7 @@ Result<std::vector<ActivityEvent>> engineHistory(Engine &engine, Timestamp since
     const std::vector<EngineEvent> events = SP_TRY(rememberedEvents(engine.client, since, call));
 
     // Looking up each command takes a request. On a slow line, those left when time runs out keep the event's text.
-    const Call lookingUp = call.within(EngineClient::patience);
+    const Call lookingUp = call.within(EngineClient::requestTimeout);
     std::vector<ActivityEvent> history;
     ExecTracker execs(engine, [&history](const ActivityEvent &event) { history.push_back(event); });
     std::set<std::string> learnt;
@@ -184,4 +184,4 @@ Result<std::vector<ActivityEvent>> engineHistory(Engine &engine, Timestamp since
     return history;
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::engine

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/backends/engine/engine.h"
-#include "core/model/host.h"
+#include "core/model/hosts/host.h"
 
-namespace sandpiper {
+namespace sandpiper::engine {
 
 /// Lists the containers, then follows the event stream until it or the engine fails.
 [[nodiscard]] Result<void> watchEngine(Engine &engine, HostObserver &observer, const Call &call);
@@ -11,4 +11,4 @@ namespace sandpiper {
 /// Docker remembers its last 256 events. Podman remembers more, but not which command an exec was.
 [[nodiscard]] Result<std::vector<ActivityEvent>> engineHistory(Engine &engine, Timestamp since, const Call &call);
 
-} // namespace sandpiper
+} // namespace sandpiper::engine

@@ -2,7 +2,7 @@
 
 #include "core/base/path.h"
 
-namespace sandpiper {
+namespace sandpiper::folder {
 namespace {
 
 class DocumentSession final : public Session
@@ -51,4 +51,4 @@ std::unique_ptr<Session> openDocument(const std::string &file, std::shared_ptr<F
     return std::make_unique<DocumentSession>(file, std::move(files));
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::folder

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/model/session.h"
+#include "core/model/sessions/session.h"
 
-namespace sandpiper {
+namespace sandpiper::folder {
 
 /// The runtime that a StateBackend document's session is said to have.
 constexpr std::string_view documentRuntime = "JSON document";
@@ -11,4 +11,4 @@ constexpr std::string_view documentRuntime = "JSON document";
 [[nodiscard]] SessionInfo describeDocument(const std::string &hostName, const std::string &file);
 [[nodiscard]] std::unique_ptr<Session> openDocument(const std::string &file, std::shared_ptr<Files> files);
 
-} // namespace sandpiper
+} // namespace sandpiper::folder

@@ -1,39 +1,18 @@
 #include "core/backends/folder/folder_host.h"
 
 #include "core/backends/folder/document_session.h"
-#include "core/backends/folder/rooted_files.h"
 #include "core/backends/folder/state_document.h"
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
-#include "core/transport/http.h"
+#include "core/files/rooted_files.h"
+#include "core/transport/http/http.h"
 
+#include "core/backends/common/folder_sessions.h"
 #include <filesystem>
 
-namespace sandpiper {
+namespace sandpiper::folder {
 namespace {
-
-SessionInfo describeFolder(const std::string &hostName, const std::string &root, const std::string &name)
-{
-    SessionTraits traits;
-    traits.blindSpot = "This is an ordinary folder: what other programs do in it is not seen.";
-    traits.explainMissing(
-        Abilities::all(),
-        "It is an ordinary folder, not isolated, so Sandpiper runs nothing in it and never deletes it.");
-    return {
-        .host = hostName,
-        .id = name,
-        .name = name,
-        .state = SessionState::Folder,
-        .tool = "folder",
-        .workDir = path::join(root, name),
-        .isolated = false,
-        .abilities = {Ability::StoredFiles},
-        .traits = std::move(traits),
-        .suppliedFolder = path::join(root, name),
-        .hasSuppliedFiles = true,
-    };
-}
 
 class FolderSession final : public Session
 {
@@ -101,27 +80,6 @@ private:
 
 } // namespace
 
-Result<std::vector<SessionInfo>> workspacesIn(Files &files, const std::string &root, const std::string &hostName,
-                                              const Call &call)
-{
-    const Listing listing = SP_TRY(files.list(root, call));
-    if (listing.truncated)
-        return fail(ErrorKind::TooLarge,
-                    printable(root) + " holds more than " + counted(Listing::mostEntries, "item") + ".");
-
-    std::vector<SessionInfo> sessions;
-    for (const FileEntry &entry : listing.entries) {
-        if (entry.type == FileType::Folder && !entry.name.starts_with('.'))
-            sessions.push_back(describeFolder(hostName, root, entry.name));
-    }
-    return sessions;
-}
-
-SessionDetails folderDetails(const std::string &folder)
-{
-    return {.facts = {{"Folder", folder}, {"Isolation", "None: this is an ordinary folder"}}};
-}
-
 HostKind folderHostKind()
 {
     return {.title = "Folder of workspaces",
@@ -140,4 +98,4 @@ Result<std::unique_ptr<Host>> makeFolderHost(const HostConfig &config, const Hos
     return std::make_unique<FolderHost>(config.name, root);
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::folder

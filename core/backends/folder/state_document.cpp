@@ -1,8 +1,8 @@
 #include "core/backends/folder/state_document.h"
 
-#include "core/base/disk.h"
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -13,10 +13,10 @@
 
 #include <algorithm>
 
-namespace sandpiper {
+namespace sandpiper::folder {
 namespace {
 
-constexpr size_t largestDocument = 64 * mebibyte;
+constexpr size_t maxDocumentSize = 64 * mebibyte;
 
 /// Nothing if it is not as StateBackend writes a file.
 std::optional<std::string> bytesOfStored(JsonView stored)
@@ -96,7 +96,7 @@ struct StateDocument::Tree
 
     [[nodiscard]] Result<void> addFolder(std::string folder)
     {
-        if (std::cmp_greater(std::ranges::count(folder, '/'), deepestFolder))
+        if (std::cmp_greater(std::ranges::count(folder, '/'), maxFolderDepth))
             return tooDeep();
         while (folders.insert(folder).second)
             folder = path::parent(folder);
@@ -190,7 +190,7 @@ Result<std::shared_ptr<const StateDocument::Tree>> StateDocument::load()
     const std::scoped_lock lock(m_mutex);
     if (stamp != m_stamp) {
         m_tree =
-            std::make_shared<const Tree>(SP_TRY(Tree::parse(SP_TRY(readJsonFile(m_file, largestDocument)), m_file)));
+            std::make_shared<const Tree>(SP_TRY(Tree::parse(SP_TRY(readJsonFile(m_file, maxDocumentSize)), m_file)));
         m_stamp = stamp;
     }
     return m_tree;
@@ -203,8 +203,8 @@ Result<void> StateDocument::change(const std::function<Result<void>(Tree &)> &wo
     Tree tree = *SP_TRY(load());
     SP_TRY(work(tree));
     const std::string text = toJsonText(tree.toJson()) + "\n";
-    if (text.size() > largestDocument)
-        return fail(ErrorKind::TooLarge, "A document can be at most " + formatSize(largestDocument) + ".");
+    if (text.size() > maxDocumentSize)
+        return fail(ErrorKind::TooLarge, "A document can be at most " + formatSize(maxDocumentSize) + ".");
 
     AtomicFile draft = SP_TRY(AtomicFile::create(real, 0600));
     if (struct stat facts = {}; ::stat(m_file.c_str(), &facts) != 0
@@ -223,7 +223,7 @@ Result<Listing> StateDocument::list(const std::string &folder, const Call &)
     for (const std::string &file : tree->below(folder)) {
         if (path::parent(file) != folder)
             continue;
-        listing.truncated = listing.entries.size() == Listing::mostEntries;
+        listing.truncated = listing.entries.size() == Listing::maxEntries;
         if (!listing.truncated)
             listing.entries.push_back(SP_TRY(tree->describe(file)));
     }
@@ -246,7 +246,7 @@ Result<void> StateDocument::read(const std::string &file, std::uint64_t limit, c
 Result<void> StateDocument::write(const std::string &file, const Content &content, const Call &call)
 {
     std::string bytes;
-    SP_TRY(pump(content.source(), collectInto(bytes, largestDocument), call));
+    SP_TRY(pump(content.source(), collectInto(bytes, maxDocumentSize), call));
     const auto put = [&](Tree &tree) -> Result<void> {
         if (tree.folders.contains(file))
             return notARegularFile(file, FileType::Folder);
@@ -263,4 +263,4 @@ Result<void> StateDocument::edit(const FileEdit &wanted, const Call &call)
     return change([&wanted](Tree &tree) { return tree.apply(wanted); }, call);
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::folder

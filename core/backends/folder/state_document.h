@@ -7,7 +7,7 @@
 #include <mutex>
 #include <set>
 
-namespace sandpiper {
+namespace sandpiper::folder {
 
 /// A workspace that pydantic-ai-backend's StateBackend has saved as one JSON file. It has no links or modes. Each
 /// change replaces the file in one step, and leaves the rest of the document as it is.
@@ -35,4 +35,4 @@ private:
     std::shared_ptr<const Tree> m_tree;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::folder

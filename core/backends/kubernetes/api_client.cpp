@@ -1,19 +1,19 @@
 #include "core/backends/kubernetes/api_client.h"
 
-#include "core/base/secrets.h"
+#include "core/base/secrets/masking.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 namespace {
 
-constexpr size_t largestApiAnswer = 128 * mebibyte;
+constexpr size_t maxApiAnswerSize = 128 * mebibyte;
 
 /// A plugin may open a browser, so one that has failed or been refused is not run again at once.
-constexpr Milliseconds loginRest = 10s;
+constexpr Milliseconds loginRetryDelay = 10s;
 
 HttpRequest asSentBy(const Login &login, HttpRequest request)
 {
@@ -46,7 +46,7 @@ Result<std::shared_ptr<const Login>> ApiClient::login(const Call &call)
 {
     const auto turn = SP_TRY(lockWithin(m_loggingIn, call));
     std::unique_lock lock(m_mutex);
-    if (m_login && (*m_login ? now() < (**m_login)->renewAt : Deadline::clock::now() - m_loggedInAt < loginRest))
+    if (m_login && (*m_login ? now() < (**m_login)->renewAt : Deadline::clock::now() - m_loggedInAt < loginRetryDelay))
         return *m_login;
     lock.unlock();
 
@@ -70,7 +70,7 @@ bool ApiClient::renewAfterRefusal(const std::shared_ptr<const Login> &refused)
         return true;
     if (Deadline::clock::now() < m_nextRenewal)
         return false;
-    m_nextRenewal = Deadline::clock::now() + loginRest;
+    m_nextRenewal = Deadline::clock::now() + loginRetryDelay;
     m_login.reset();
     return true;
 }
@@ -138,7 +138,7 @@ Result<std::unique_ptr<HttpExchange>> ApiClient::begin(const HttpRequest &reques
     for (int attempt = 1; true; ++attempt) {
         const std::shared_ptr<const Login> used = SP_TRY(login(call));
         std::unique_ptr<HttpExchange> exchange = used->http.begin(asSentBy(*used, request));
-        const Result<int> status = exchange->status(call.within(patience));
+        const Result<int> status = exchange->status(call.within(requestTimeout));
         if (!status)
             return unanswered(status.error(), "The cluster", request.method != "GET");
         if (*status / 100 == 2)
@@ -164,7 +164,7 @@ Result<Json> ApiClient::send(const std::string &method, const std::string &targe
     const std::unique_ptr<HttpExchange> exchange =
         SP_TRY(begin({method, target, "application/json", body.is_null() ? "" : toJsonText(body)}, call));
     std::string answer;
-    SP_TRY(pump(exchange->source(), collectInto(answer, largestApiAnswer), call.within(3 * patience)));
+    SP_TRY(pump(exchange->source(), collectInto(answer, maxApiAnswerSize), call.within(3 * requestTimeout)));
     return parseJson(answer);
 }
 
@@ -180,7 +180,7 @@ Result<std::unique_ptr<MessageChannel>> ApiClient::connect(const std::string &ta
         const std::shared_ptr<const Login> used = SP_TRY(login(call));
         const HttpRequest request =
             asSentBy(*used, {.target = target, .headers = {"Sec-WebSocket-Protocol: " + protocol}});
-        WebSocketOpening opening = SP_TRY(openWebSocket(used->http, request, call.within(patience)));
+        WebSocketOpening opening = SP_TRY(openWebSocket(used->http, request, call.within(requestTimeout)));
         if (opening.channel)
             return std::move(opening.channel);
         if (opening.status != 401 || attempt > 1 || !renewAfterRefusal(used))
@@ -198,9 +198,9 @@ Result<void> checkIdentity(JsonView object)
 Result<std::string> ApiClient::list(const std::string &path, const std::string &query,
                                     const std::function<void(JsonView)> &take, const Call &call)
 {
-    constexpr int mostPages = 400;
+    constexpr int maxPages = 400;
     std::string onward;
-    for (int page = 0; page < mostPages; ++page) {
+    for (int page = 0; page < maxPages; ++page) {
         const Json answer =
             SP_TRY(get(fmt::format("{}?{}limit=500&continue={}", path, query, urlEscaped(onward)), call));
         const JsonView listed = answer;
@@ -217,4 +217,4 @@ Result<std::string> ApiClient::list(const std::string &path, const std::string &
     return fail(ErrorKind::TooLarge, "The namespace holds more than 200,000 of them.");
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "core/backends/kubernetes/login.h"
-#include "core/transport/web_socket.h"
+#include "core/transport/http/web_socket.h"
 
 #include <mutex>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 // "{}" in a target stands for the host's namespace.
 inline const std::string podsPath = "/api/v1/namespaces/{}/pods";
@@ -18,7 +18,7 @@ inline const std::string networkPoliciesPath = "/apis/networking.k8s.io/v1/names
 class ApiClient
 {
 public:
-    static constexpr Milliseconds patience = 20s;
+    static constexpr Milliseconds requestTimeout = 20s;
 
     ApiClient(std::string location, std::string kubeconfigFile, Environment environment);
 
@@ -63,4 +63,4 @@ private:
 /// Objects without a name and a uid could not be told apart.
 [[nodiscard]] Result<void> checkIdentity(JsonView object);
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

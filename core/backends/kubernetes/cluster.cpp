@@ -3,7 +3,7 @@
 #include "core/backends/kubernetes/pod_facts.h"
 #include "core/base/text.h"
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 Result<std::string> learnVersion(Cluster &cluster, const Call &call)
 {
@@ -35,4 +35,4 @@ Result<Json> fetchPod(Cluster &cluster, const SessionInfo &session, const Call &
     return pod;
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

@@ -2,12 +2,12 @@
 
 #include "core/backends/kubernetes/api_client.h"
 #include "core/backends/kubernetes/label_selector.h"
-#include "core/model/session_info.h"
+#include "core/model/sessions/session_info.h"
 
-#include "core/model/host.h"
+#include "core/model/hosts/host.h"
 #include <atomic>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 // On what Sandpiper makes. There `sandboxLabel` holds an id, which lasts from one pod to the next.
 constexpr const char *recipeAnnotation = "sandpiper.recipe";
@@ -37,4 +37,4 @@ struct Cluster
 /// Fails as NotFound if it has gone, or another has its name.
 [[nodiscard]] Result<Json> fetchPod(Cluster &cluster, const SessionInfo &session, const Call &call);
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

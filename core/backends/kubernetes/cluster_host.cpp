@@ -9,8 +9,7 @@
 
 #include <fmt/format.h>
 
-namespace sandpiper {
-namespace kube {
+namespace sandpiper::kubernetes {
 namespace {
 
 const HostOption kubeconfigOption = {"kubeconfig", "Kubeconfig", "Only if it is not the one that kubectl reads"};
@@ -161,7 +160,6 @@ private:
 };
 
 } // namespace
-} // namespace kube
 
 HostKind clusterHostKind()
 {
@@ -169,13 +167,11 @@ HostKind clusterHostKind()
             .description = "One namespace of a cluster, reached as your kubeconfig says.",
             .schemes = {"k8s"},
             .exampleUrl = "k8s://CONTEXT or k8s://CONTEXT/NAMESPACE",
-            .options = {kube::kubeconfigOption, kube::selectorOption, kube::claimOption, kube::storageClassOption,
-                        kube::execOption}};
+            .options = {kubeconfigOption, selectorOption, claimOption, storageClassOption, execOption}};
 }
 
 Result<std::unique_ptr<Host>> makeClusterHost(const HostConfig &config, const HostContext &context)
 {
-    using namespace kube;
     const std::string protocol = lowercase(config.option(execOption.key));
     if (!protocol.empty() && protocol != "v4")
         return fail(ErrorKind::Invalid, "The exec protocol is either left empty, or v4.");
@@ -194,8 +190,7 @@ Result<std::unique_ptr<Host>> makeClusterHost(const HostConfig &config, const Ho
 std::vector<FoundHost> kubernetesContexts(const Environment &environment)
 {
     std::vector<FoundHost> hosts;
-    for (const std::string &context :
-         kube::Kubeconfig::load({}, environment).value_or(kube::Kubeconfig()).contextNames()) {
+    for (const std::string &context : Kubeconfig::load({}, environment).value_or(Kubeconfig()).contextNames()) {
         std::string name = context.substr(context.find_last_of("/:@") + 1, 63);
         hosts.push_back({{checkName(name) ? name : "cluster", "k8s://" + context},
                          context,
@@ -204,4 +199,4 @@ std::vector<FoundHost> kubernetesContexts(const Environment &environment)
     return hosts;
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::kubernetes

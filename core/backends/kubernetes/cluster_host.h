@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/backends/host_context.h"
-#include "core/model/host.h"
+#include "core/backends/common/host_context.h"
+#include "core/model/hosts/host.h"
 
-namespace sandpiper {
+namespace sandpiper::kubernetes {
 
 /// One namespace of a Kubernetes cluster, through its API.
 [[nodiscard]] HostKind clusterHostKind();
@@ -12,4 +12,4 @@ namespace sandpiper {
 /// One for each context that kubectl would know.
 [[nodiscard]] std::vector<FoundHost> kubernetesContexts(const Environment &environment);
 
-} // namespace sandpiper
+} // namespace sandpiper::kubernetes

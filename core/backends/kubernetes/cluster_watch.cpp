@@ -9,7 +9,7 @@
 #include <ranges>
 #include <thread>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 namespace {
 
 /// Three watches on threads of their own, which hand what they learn to the thread that the observer expects.
@@ -57,9 +57,9 @@ private:
 
     void hand(Step step, const std::stop_token &stop)
     {
-        constexpr size_t mostWaiting = 256;
+        constexpr size_t maxWaiting = 256;
         std::unique_lock lock(m_mutex);
-        m_changed.wait(lock, stop, [this] { return m_steps.size() < mostWaiting; });
+        m_changed.wait(lock, stop, [this] { return m_steps.size() < maxWaiting; });
         m_steps.push_back(std::move(step));
         m_changed.notify_all();
     }
@@ -251,4 +251,4 @@ Result<void> watchCluster(Cluster &cluster, HostObserver &observer, const std::f
     return ClusterWatch(cluster, observer, note, call).run();
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

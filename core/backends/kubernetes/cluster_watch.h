@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/backends/kubernetes/cluster.h"
-#include "core/model/host.h"
+#include "core/model/hosts/host.h"
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 inline const std::string ownClaimsQuery = std::string("labelSelector=") + sandboxLabel + "&";
 inline const std::string podEventsQuery = "fieldSelector=involvedObject.kind%3DPod&";
@@ -28,4 +28,4 @@ public:
 [[nodiscard]] Result<void> watchCluster(Cluster &cluster, HostObserver &observer,
                                         const std::function<void(const Error &)> &note, const Call &call);
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 Result<ExecStream> ExecStream::open(Cluster &cluster, const Request &request, int protocol, const Call &call)
 {
@@ -18,10 +18,10 @@ Result<ExecStream> ExecStream::open(Cluster &cluster, const Request &request, in
                         "Kubernetes takes only UTF-8 in a command, which “" + printable(word) + "” is not.");
         target += "&command=" + urlEscaped(word);
     }
-    constexpr size_t longestTarget = 512 * kibibyte;
-    if (target.size() > longestTarget)
+    constexpr size_t maxTargetLength = 512 * kibibyte;
+    if (target.size() > maxTargetLength)
         return fail(ErrorKind::TooLarge,
-                    "A command line for a pod can be at most " + formatSize(longestTarget) + " in a URL.");
+                    "A command line for a pod can be at most " + formatSize(maxTargetLength) + " in a URL.");
     ExecStream stream;
     stream.m_channel = SP_TRY(cluster.api.connect(target, fmt::format("v{}.channel.k8s.io", protocol), call));
     return stream;
@@ -49,9 +49,9 @@ Result<std::optional<ExecStream::Piece>> ExecStream::next(const Call &call)
 
 Result<void> ExecStream::send(Channel channel, std::string_view bytes, const Call &call) const
 {
-    constexpr size_t longestPiece = 32 * kibibyte;
-    for (size_t start = 0; start < bytes.size(); start += longestPiece)
-        SP_TRY(m_channel->send({std::string(1, channel).append(bytes.substr(start, longestPiece))}, call));
+    constexpr size_t maxPieceLength = 32 * kibibyte;
+    for (size_t start = 0; start < bytes.size(); start += maxPieceLength)
+        SP_TRY(m_channel->send({std::string(1, channel).append(bytes.substr(start, maxPieceLength))}, call));
     return {};
 }
 
@@ -78,4 +78,4 @@ Result<int> ExecStream::exitCode() const
                 message);
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

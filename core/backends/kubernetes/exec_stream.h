@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/backends/kubernetes/cluster.h"
-#include "core/model/commands.h"
+#include "core/model/sessions/commands.h"
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 /// One program in a container, over the exec WebSocket. Each message's first byte says which stream it belongs to.
 /// One thread may read while others write.
@@ -47,4 +47,4 @@ private:
     std::optional<std::string> m_status;
 };
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

@@ -1,7 +1,7 @@
 #include "core/backends/kubernetes/kubeconfig.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -11,7 +11,7 @@
 
 #include <ranges>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 namespace {
 
 /// Every scalar stays text. Aliases can make a small file stand for a huge one, so `budget` counts the nodes.
@@ -139,4 +139,4 @@ Result<void> checkKubeName(const std::string &name)
                 "Use up to 63 small letters, digits and dashes, with no dash at either end.");
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/base/environment.h"
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
+#include "core/base/system/environment.h"
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 /// One context, with the paths in it made absolute.
 struct Context
@@ -40,4 +40,4 @@ private:
 /// As a namespace's or a pod's name must be.
 [[nodiscard]] Result<void> checkKubeName(const std::string &name);
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 Result<LabelSelector> LabelSelector::parse(std::string_view text)
 {
@@ -43,4 +43,4 @@ bool LabelSelector::matches(const std::map<std::string, std::string> &labels) co
     });
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 /// As kubectl's -l takes it: "app=agent,tier!=web,team in (a,b),owner,!done".
 class LabelSelector
@@ -28,4 +28,4 @@ private:
     std::vector<Term> m_terms;
 };
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

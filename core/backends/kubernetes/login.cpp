@@ -1,14 +1,14 @@
 #include "core/backends/kubernetes/login.h"
 
-#include "core/base/disk.h"
-#include "core/base/secrets.h"
+#include "core/base/secrets/masking.h"
+#include "core/base/system/child_process.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/transport/child_process.h"
 
 #include <fmt/format.h>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 namespace {
 
 /// What files give is read again this often, since a token file is rotated and a kubeconfig edited.
@@ -127,4 +127,4 @@ Result<Login> Login::to(const Context &context, const Environment &environment, 
     return Login{HttpClient(std::move(endpoint)), address.prefix, context.space, headers, token, isUnverified, renewAt};
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/backends/kubernetes/kubeconfig.h"
-#include "core/transport/http.h"
+#include "core/transport/http/http.h"
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 /// All that it takes to send a request to one namespace of a cluster.
 struct Login
@@ -20,4 +20,4 @@ struct Login
     [[nodiscard]] static Result<Login> to(const Context &context, const Environment &environment, const Call &call);
 };
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

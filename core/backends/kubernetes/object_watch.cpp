@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 Result<void> ObjectWatch::run(ApiClient &api, const Call &call) const
 {
@@ -41,7 +41,7 @@ Result<void> ObjectWatch::follow(ApiClient &api, std::string &version, const Cal
                     watchLasts.count(), urlEscaped(version));
     const std::unique_ptr<HttpExchange> exchange = SP_TRY(api.stream(target, call));
     LineReader lines(exchange->source(), 16 * mebibyte);
-    const Call reading = call.within(watchLasts + ApiClient::patience);
+    const Call reading = call.within(watchLasts + ApiClient::requestTimeout);
     while (const std::optional<std::string> line = SP_TRY(lines.next(reading))) {
         const Json parsed = SP_TRY(parseJson(*line));
         const std::string type = JsonView(parsed)["type"].text();
@@ -58,4 +58,4 @@ Result<void> ObjectWatch::follow(ApiClient &api, std::string &version, const Cal
     return {};
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

@@ -2,7 +2,7 @@
 
 #include "core/backends/kubernetes/api_client.h"
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 /// Lists one kind of object and then follows it. Each function is called on the watching thread.
 struct ObjectWatch
@@ -23,4 +23,4 @@ private:
     [[nodiscard]] Result<void> follow(ApiClient &api, std::string &version, const Call &call) const;
 };
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

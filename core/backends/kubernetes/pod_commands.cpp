@@ -1,6 +1,6 @@
 #include "core/backends/kubernetes/pod_commands.h"
 
-#include "core/backends/input_feeder.h"
+#include "core/backends/common/input_feeder.h"
 #include "core/backends/kubernetes/pod_facts.h"
 #include "core/backends/shell/process_scripts.h"
 #include "core/base/text.h"
@@ -8,10 +8,10 @@
 
 #include <fmt/format.h>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 namespace {
 
-constexpr size_t mostGatheredInput = 64 * mebibyte;
+constexpr size_t maxGatheredInput = 64 * mebibyte;
 
 // $1 is the mark, $2 the folder and $3 is empty if there is no input, "open" if it can be closed, and otherwise its
 // length. Over input that is left unread a cluster may hang, or report success for a failure. So the script drains it,
@@ -162,7 +162,7 @@ Result<CommandOutcome> PodCommands::runOnce(Command command, bool usesShell, con
     const bool countsInput = command.input && m_cluster->speaksOldExec;
     if (countsInput && !command.inputSize) {
         std::string whole;
-        SP_TRY(pump(command.input, collectInto(whole, mostGatheredInput), call));
+        SP_TRY(pump(command.input, collectInto(whole, maxGatheredInput), call));
         command.inputSize = whole.size();
         command.input = Content::of(std::move(whole)).source();
     }
@@ -238,4 +238,4 @@ bool PodCommands::end(ExecStream &stream, const std::string &mark, std::string_v
     return stream.hasEnded();
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

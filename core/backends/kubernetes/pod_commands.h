@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/backends/kubernetes/exec_stream.h"
-#include "core/model/session_info.h"
+#include "core/model/sessions/session_info.h"
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 /// Commands and terminals in one container of a pod. Exec has no working directory, variables or way to kill, so a
 /// shell inside sees to those.
@@ -29,4 +29,4 @@ private:
     SessionInfo m_session;
 };
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

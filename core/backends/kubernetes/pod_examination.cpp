@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 namespace {
 
 // With whichever the image has. $1 is the address; both end with 127 if it has none.
@@ -29,7 +29,7 @@ void copyKeys(const Json &from, Json &to, std::initializer_list<const char *> ke
 }
 
 /// Without its labels, by which a Service or a controller would take the twin for one of its own.
-Json twinOf(const Json &pod, const SessionInfo &session, bool keepsPolicy)
+Json counterpartOf(const Json &pod, const SessionInfo &session, bool keepsPolicy)
 {
     const Json spec = pod.value("spec", Json::object());
     Json container = {{"name", sandboxContainer}, {"command", idleCommand()}, {"imagePullPolicy", "IfNotPresent"}};
@@ -78,7 +78,7 @@ public:
         , m_cluster(*cluster)
     {}
     ControlPod(const ControlPod &) = delete;
-    ~ControlPod() { ignoreFailure(removePod(m_cluster, pod, 1s, Call().within(ApiClient::patience))); }
+    ~ControlPod() { ignoreFailure(removePod(m_cluster, pod, 1s, Call().within(ApiClient::requestTimeout))); }
 
     const Json pod;
     PodCommands commands;
@@ -89,7 +89,7 @@ private:
 
 Result<bool> reaches(Commands &from, const std::string &address, const Call &call)
 {
-    KeptStart answer{kibibyte};
+    TruncatingSink answer{kibibyte};
     const std::string url =
         fmt::format(fmt::runtime(contains(address, ":") ? "http://[{}]:8765/mark" : "http://{}:8765/mark"), address);
     SP_TRY(from.run({.argv = {"sh", "-c", podKnockScript, "sh", url},
@@ -119,14 +119,14 @@ Result<Declaration> PodExamination::declaration(const Call &call)
                        exposuresOf(pod, container, details.mounts)};
 }
 
-Result<SessionInfo> PodExamination::makeTwin(const std::string &, const Call &call)
+Result<SessionInfo> PodExamination::makeProbeSandbox(const std::string &, const Call &call)
 {
-    const Json twin =
-        SP_TRY(runPod(*m_cluster, twinOf(SP_TRY(fetchPod(*m_cluster, m_session, call)), m_session, true), call));
-    return sessionsOfPod(twin, *m_cluster).front();
+    const Json probeSandbox =
+        SP_TRY(runPod(*m_cluster, counterpartOf(SP_TRY(fetchPod(*m_cluster, m_session, call)), m_session, true), call));
+    return sessionsOfPod(probeSandbox, *m_cluster).front();
 }
 
-Result<std::optional<NetworkTrial>> PodExamination::tryNetwork(Commands &twin, const Call &call)
+Result<std::optional<NetworkTrial>> PodExamination::tryNetwork(Commands &probeSandbox, const Call &call)
 {
     const Json pod = SP_TRY(fetchPod(*m_cluster, m_session, call));
     if (JsonView(pod)["spec"]["hostNetwork"].isTrue())
@@ -136,26 +136,26 @@ Result<std::optional<NetworkTrial>> PodExamination::tryNetwork(Commands &twin, c
     if (!wantsNoNetwork(pod))
         return fail(ErrorKind::Unsupported, "NetworkPolicies go by its labels, which a twin must not have.");
 
-    ControlPod listener(m_cluster, SP_TRY(runPod(*m_cluster, twinOf(pod, m_session, false), call)));
+    ControlPod listener(m_cluster, SP_TRY(runPod(*m_cluster, counterpartOf(pod, m_session, false), call)));
     if (SP_TRY(
             listener.commands.run({.argv = {"sh", "-c", podListenScript}, .needsWorkDir = false, .timeout = 10s}, call))
             .exitCode
         != 0)
         return fail(ErrorKind::Unsupported, "The image has neither python3 nor httpd to listen with.");
     const std::string address = JsonView(listener.pod)["status"]["podIP"].text();
-    if (SP_TRY(reaches(twin, address, call)))
+    if (SP_TRY(reaches(probeSandbox, address, call)))
         return NetworkTrial{false, "Its twin reached another pod, at " + printable(address)
                                        + ": this cluster does not enforce its NetworkPolicy."};
 
-    ControlPod control(m_cluster, SP_TRY(runPod(*m_cluster, twinOf(pod, m_session, false), call)));
+    ControlPod control(m_cluster, SP_TRY(runPod(*m_cluster, counterpartOf(pod, m_session, false), call)));
     if (!SP_TRY(reaches(control.commands, address, call)))
         return fail(ErrorKind::Failed,
                     "Its twin did not reach another pod, but nor did a control with no NetworkPolicy.");
     // The listener may only have been slow to start.
-    if (SP_TRY(reaches(twin, address, call)))
+    if (SP_TRY(reaches(probeSandbox, address, call)))
         return NetworkTrial{false, "Its twin reached another pod: this cluster does not enforce its NetworkPolicy."};
     return NetworkTrial{true,
                         "Its twin could not reach another pod, which a control did. Its own node stays within reach."};
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

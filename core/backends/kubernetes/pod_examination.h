@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/backends/kubernetes/cluster.h"
-#include "core/model/examination.h"
+#include "core/model/sessions/examination.h"
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 class PodExamination final : public Examination
 {
@@ -11,14 +11,14 @@ public:
     PodExamination(std::shared_ptr<Cluster> cluster, const SessionInfo &session);
 
     Result<Declaration> declaration(const Call &call) override;
-    Result<SessionInfo> makeTwin(const std::string &allowed, const Call &call) override;
+    Result<SessionInfo> makeProbeSandbox(const std::string &allowed, const Call &call) override;
 
     /// Between pods, since a NetworkPolicy never holds for a pod's own node, and this computer may be out of reach.
-    Result<std::optional<NetworkTrial>> tryNetwork(Commands &twin, const Call &call) override;
+    Result<std::optional<NetworkTrial>> tryNetwork(Commands &probeSandbox, const Call &call) override;
 
 private:
     std::shared_ptr<Cluster> m_cluster;
     const SessionInfo &m_session;
 };
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

@@ -1,12 +1,12 @@
 #include "core/backends/kubernetes/pod_exposures.h"
 
+#include "core/backends/common/mount_exposure.h"
 #include "core/backends/kubernetes/pod_facts.h"
-#include "core/backends/mount_exposure.h"
 #include "core/base/text.h"
 
 #include <algorithm>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 namespace {
 
 void addPodPrivileges(std::vector<Exposure> &found, JsonView pod, JsonView container)
@@ -72,4 +72,4 @@ bool wantsNoNetwork(JsonView pod)
     return pod["metadata"]["labels"][networkLabel].text() == "none";
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/base/json.h"
-#include "core/model/session.h"
+#include "core/base/formats/json.h"
+#include "core/model/sessions/session.h"
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 /// By its settings, worst first. Its network always counts as open: whether a cluster enforces a NetworkPolicy shows
 /// only by trying.
@@ -14,4 +14,4 @@ namespace sandpiper::kube {
 
 constexpr const char *networkLabel = "sandpiper.network";
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

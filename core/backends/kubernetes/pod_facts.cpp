@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 namespace {
 
 constexpr const char *podBlindSpot =
@@ -89,7 +89,7 @@ void addState(SessionInfo &info, JsonView pod, JsonView container)
         parseTimestamp(ended.isNull() ? state["running"]["startedAt"].text() : ended["finishedAt"].text());
     info.exitCode = ended["exitCode"].integer();
     info.outOfMemory = ended["reason"].text() == "OOMKilled";
-    Hindrance why = hindranceOf(pod, container);
+    PendingReason why = pendingReasonOf(pod, container);
     info.trouble = std::move(why.words);
     info.troubleDetail = std::move(why.message);
     if (info.state == SessionState::Starting && pod["spec"].has("schedulingGates"))
@@ -233,7 +233,7 @@ SessionDetails detailsOf(JsonView pod, JsonView container)
         if (one["name"].text() != container["name"].text())
             others.push_back(one["name"].text());
     }
-    SessionDetails details{.facts = {{"The cluster said", hindranceOf(pod, container).message},
+    SessionDetails details{.facts = {{"The cluster said", pendingReasonOf(pod, container).message},
                                      {"Namespace", pod["metadata"]["namespace"].text()},
                                      {"Node", pod["spec"]["nodeName"].text()},
                                      {"Pod address", pod["status"]["podIP"].text()},
@@ -278,7 +278,7 @@ JsonView failingInitContainerOf(JsonView pod)
     return none;
 }
 
-Hindrance hindranceOf(JsonView pod, JsonView container)
+PendingReason pendingReasonOf(JsonView pod, JsonView container)
 {
     const JsonView status = pod["status"];
     if (status["reason"].text() == "Evicted")
@@ -290,8 +290,8 @@ Hindrance hindranceOf(JsonView pod, JsonView container)
     for (const JsonView condition : status["conditions"].items()) {
         const std::string message = condition["message"].text();
         if (condition["type"].text() == "PodScheduled" && condition["reason"].text() == "Unschedulable")
-            return contains(lowercase(message), "persistentvolume") ? Hindrance{"no volume", message, false, true}
-                                                                    : Hindrance{"no node fits", message};
+            return contains(lowercase(message), "persistentvolume") ? PendingReason{"no volume", message, false, true}
+                                                                    : PendingReason{"no node fits", message};
         if (condition["type"].text() == "DisruptionTarget" && condition["status"].text() == "True")
             return {condition["reason"].text() == "PreemptionByScheduler" ? "preempted" : "evicted", message, true};
     }
@@ -351,4 +351,4 @@ ActivityEvent activityOfEvent(JsonView event, const SessionInfo &session)
     return activity;
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

@@ -2,10 +2,10 @@
 
 #include "core/backends/kubernetes/cluster.h"
 #include "core/model/activity.h"
-#include "core/model/session.h"
+#include "core/model/sessions/session.h"
 
 /// What a pod's own description says.
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 /// A session for its main container, named as the pod, and then one named POD:CONTAINER for each other.
 [[nodiscard]] std::vector<SessionInfo> sessionsOfPod(JsonView pod, const Cluster &cluster);
@@ -25,14 +25,14 @@ namespace sandpiper::kube {
 [[nodiscard]] ResourceLimits limitsOf(JsonView container);
 
 /// Why it does not run: in a few words, and as the cluster put it. Both are empty if nothing is wrong.
-struct Hindrance
+struct PendingReason
 {
     std::string words;
     std::string message;
     bool isLasting = false; ///< Waiting will not help.
     bool lacksVolume = false;
 };
-[[nodiscard]] Hindrance hindranceOf(JsonView pod, JsonView container);
+[[nodiscard]] PendingReason pendingReasonOf(JsonView pod, JsonView container);
 
 /// The status of the one that keeps the pod from starting. Null if there is none.
 [[nodiscard]] JsonView failingInitContainerOf(JsonView pod);
@@ -42,4 +42,4 @@ struct Hindrance
 
 [[nodiscard]] ActivityEvent activityOfEvent(JsonView event, const SessionInfo &session);
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

@@ -1,23 +1,23 @@
 #include "core/backends/kubernetes/pod_maker.h"
 
-#include "core/backends/engine/container_settings.h"
 #include "core/backends/kubernetes/pod_exposures.h"
 #include "core/backends/kubernetes/pod_facts.h"
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/text.h"
 #include "core/policy/profile_store.h"
 
+#include "core/backends/common/pinned_images.h"
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 namespace {
 
 constexpr int recipeVersion = 1;
-constexpr Milliseconds longestStart = 5min;
+constexpr Milliseconds maxStartTime = 5min;
 
 /// Long enough for a cluster to add a node.
-constexpr Milliseconds longestUnscheduled = 2min;
+constexpr Milliseconds maxUnscheduledTime = 2min;
 
 /// What a sandbox's pod is made from, each time. A claim keeps this and not a manifest, so that whoever can edit the
 /// claim cannot have an operator start a pod with the node's folders or privileges.
@@ -145,7 +145,7 @@ Result<void> removeNetworkPolicyOf(Cluster &cluster, JsonView pod, const Call &c
     return failedWith(removed, ErrorKind::NotFound) ? Result<void>() : removed.map([](const Json &) {});
 }
 
-std::string remedyFor(const Hindrance &why, const Cluster &cluster)
+std::string remedyFor(const PendingReason &why, const Cluster &cluster)
 {
     if (why.lacksVolume)
         return cluster.storageClass.empty()
@@ -163,9 +163,9 @@ Result<Json> awaitRunning(Cluster &cluster, const std::string &name, const Call 
         const SessionState state = sessions.front().state;
         if (state == SessionState::Running)
             return pod;
-        const Hindrance why = hindranceOf(pod, containerOf(pod, {}));
-        const Milliseconds longest = JsonView(pod)["spec"].has("nodeName") ? longestStart : longestUnscheduled;
-        if (why.isLasting || state != SessionState::Starting || Deadline::clock::now() - began > longest)
+        const PendingReason why = pendingReasonOf(pod, containerOf(pod, {}));
+        const Milliseconds maxDuration = JsonView(pod)["spec"].has("nodeName") ? maxStartTime : maxUnscheduledTime;
+        if (why.isLasting || state != SessionState::Starting || Deadline::clock::now() - began > maxDuration)
             return fail(ErrorKind::Failed,
                         why.words.empty() ? "The pod did not start." : "The pod did not start: " + why.words + ".",
                         why.message, remedyFor(why, cluster));
@@ -271,7 +271,7 @@ Result<Json> runPod(Cluster &cluster, const Json &manifest, const Call &call)
     SP_TRY(made);
     Result<Json> running = awaitRunning(cluster, name, call);
     if (!running)
-        ignoreFailure(removePod(cluster, *made, 1s, Call().within(ApiClient::patience)));
+        ignoreFailure(removePod(cluster, *made, 1s, Call().within(ApiClient::requestTimeout)));
     return running;
 }
 
@@ -289,7 +289,7 @@ Result<SessionInfo> createSandbox(Cluster &cluster, const SandboxSpec &spec, con
         recipe.hasClaim ? SP_TRY(cluster.api.send("POST", claimsPath, claimFor(recipe, cluster), {})) : Json();
     Result<SessionInfo> made = runRecipe(cluster, recipe, call);
     if (!made && recipe.hasClaim)
-        ignoreFailure(removeClaim(cluster, claim, Call().within(ApiClient::patience)));
+        ignoreFailure(removeClaim(cluster, claim, Call().within(ApiClient::requestTimeout)));
     return made;
 }
 
@@ -322,4 +322,4 @@ Result<void> removeClaim(Cluster &cluster, JsonView claim, const Call &call)
     return removeNetworkPolicyOf(cluster, claim, call);
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

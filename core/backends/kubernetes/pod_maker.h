@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/backends/kubernetes/cluster.h"
-#include "core/model/host.h"
+#include "core/model/hosts/host.h"
 
 /// Making and removing a sandbox's pod, and the claim and the network policy that go with it.
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 /// Refuses what a pod cannot be, and gives the ways in which it would be weaker than its profile.
 [[nodiscard]] Result<std::vector<std::string>> checkPodSpec(const SandboxSpec &spec);
@@ -23,4 +23,4 @@ namespace sandpiper::kube {
 [[nodiscard]] Result<void> removePod(Cluster &cluster, JsonView pod, std::chrono::seconds grace, const Call &call);
 [[nodiscard]] Result<void> removeClaim(Cluster &cluster, JsonView claim, const Call &call);
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

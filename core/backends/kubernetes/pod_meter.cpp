@@ -3,7 +3,7 @@
 #include "core/backends/kubernetes/pod_facts.h"
 #include "core/base/text.h"
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 namespace {
 
 // A line for each but itself: its id, its user and its command.
@@ -105,4 +105,4 @@ Result<std::vector<Process>> PodMeter::processes(const Call &call)
     return all;
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

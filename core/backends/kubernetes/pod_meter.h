@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/backends/kubernetes/cluster.h"
-#include "core/model/session.h"
+#include "core/model/sessions/session.h"
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 
 /// Usage by the metrics API or else by the kubelet's summary, and processes by a look from inside.
 class PodMeter final : public Meter
@@ -23,4 +23,4 @@ private:
     Commands &m_commands;
 };
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

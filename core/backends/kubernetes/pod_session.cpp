@@ -5,12 +5,12 @@
 #include "core/backends/kubernetes/pod_facts.h"
 #include "core/backends/kubernetes/pod_maker.h"
 #include "core/backends/kubernetes/pod_meter.h"
-#include "core/backends/shell/distant_files.h"
+#include "core/backends/shell/batching_shell_files.h"
 #include "core/backends/shell/shell_background.h"
 
 #include <fmt/format.h>
 
-namespace sandpiper::kube {
+namespace sandpiper::kubernetes {
 namespace {
 
 class PodSession final : public Session, Lifecycle, Logs
@@ -80,7 +80,7 @@ private:
     std::shared_ptr<Cluster> m_cluster;
     SessionInfo m_info;
     PodCommands m_commands{m_cluster, m_info};
-    DistantFiles m_files{m_commands, {}, ShellFiles::Reads::Checked};
+    BatchingShellFiles m_files{m_commands, {}, ShellFiles::Reads::Checked};
     ShellBackground m_background{m_commands, {}, m_info.id};
     PodMeter m_meter{*m_cluster, m_info, m_commands};
     PodExamination m_examination{m_cluster, m_info};
@@ -93,4 +93,4 @@ std::unique_ptr<Session> openPod(std::shared_ptr<Cluster> cluster, const Session
     return std::make_unique<PodSession>(std::move(cluster), info);
 }
 
-} // namespace sandpiper::kube
+} // namespace sandpiper::kubernetes

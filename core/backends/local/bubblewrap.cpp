@@ -2,15 +2,15 @@
 
 #include "core/backends/local/bubblewrap_options.h"
 #include "core/backends/local/protocol.h"
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/child_process.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/gateway/door.h"
 #include "core/gateway/gateway.h"
 #include "core/git/private_git.h"
-#include "core/model/host_config.h"
-#include "core/transport/child_process.h"
+#include "core/model/hosts/host_config.h"
 
 #include <fmt/format.h>
 
@@ -20,7 +20,7 @@
 #include <glob.h>
 #include <unistd.h>
 
-namespace sandpiper {
+namespace sandpiper::local {
 namespace {
 
 using Arguments = std::vector<std::string>;
@@ -155,7 +155,7 @@ std::vector<std::string> sandboxFittings()
     return {initInside, door::folder};
 }
 
-Result<void> launchSandbox(const SandboxFolder &folder, const SandboxRecord &record, const GroupEntrance &entrance,
+Result<void> launchSandbox(const SandboxFolder &folder, const SandboxRecord &record, const CgroupPlacement &placement,
                            const HostContext &context, const Call &call)
 {
     const std::optional<std::string> bwrap = context.environment.findProgram("bwrap");
@@ -167,7 +167,7 @@ Result<void> launchSandbox(const SandboxFolder &folder, const SandboxRecord &rec
     const std::string optionsFile = SP_TRY(options.finish());
 
     Arguments arguments = {init, "--detach"};
-    arguments.insert(arguments.end(), entrance.words.begin(), entrance.words.end());
+    arguments.insert(arguments.end(), placement.words.begin(), placement.words.end());
     arguments.insert(arguments.end(), {*bwrap, "--args", optionsFile});
     if (const NetworkAccess &network = record.profile.network; network.kind != NetworkAccess::None) {
         const SessionInfo session{.host = std::string(localHostName), .id = record.id, .name = folder.name()};
@@ -228,4 +228,4 @@ Failure explainLaunchFailure(const std::string &complaint, const std::string &ke
                       "If Sandpiper is running in a container or a chroot, run it outside.");
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::local

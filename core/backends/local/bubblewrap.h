@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/backends/host_context.h"
+#include "core/backends/common/host_context.h"
 #include "core/backends/local/sandbox_folder.h"
-#include "core/model/session.h"
+#include "core/model/sessions/session.h"
 
-namespace sandpiper {
+namespace sandpiper::local {
 
 constexpr std::string_view localWorkDir = "/workspace";
 constexpr std::string_view localHome = "/home/sandbox";
@@ -20,7 +20,8 @@ constexpr std::string_view localPath = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/
 
 /// Starts the sandbox, detached from this process, and returns once it takes commands.
 [[nodiscard]] Result<void> launchSandbox(const SandboxFolder &folder, const SandboxRecord &record,
-                                         const GroupEntrance &entrance, const HostContext &context, const Call &call);
+                                         const CgroupPlacement &placement, const HostContext &context,
+                                         const Call &call);
 
 /// What bubblewrap's complaint means on this machine, and the way out. `kernelSettings` is /proc/sys.
 [[nodiscard]] Failure explainLaunchFailure(const std::string &complaint, const std::string &kernelSettings);
@@ -28,4 +29,4 @@ constexpr std::string_view localPath = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/
 /// With their sizes: those of the profile, and those that every built-in sandbox has.
 [[nodiscard]] std::map<std::string, std::uint64_t> memoryFoldersOf(const Profile &profile);
 
-} // namespace sandpiper
+} // namespace sandpiper::local

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-namespace sandpiper {
+namespace sandpiper::local {
 namespace {
 
 Result<Descriptor> fileInMemory(std::string_view bytes)
@@ -46,4 +46,4 @@ std::string BubblewrapOptions::keep(Descriptor file)
     return std::to_string(init_protocol::socketDescriptor + m_files.size());
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::local

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/base/descriptor.h"
+#include "core/base/system/descriptor.h"
 
 #include <vector>
 
-namespace sandpiper {
+namespace sandpiper::local {
 
 /// What bubblewrap is told: its options, and the open files that they name by number.
 class BubblewrapOptions
@@ -30,4 +30,4 @@ private:
     std::vector<Descriptor> m_files;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::local

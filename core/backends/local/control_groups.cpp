@@ -1,8 +1,8 @@
 #include "core/backends/local/control_groups.h"
 
-#include "core/base/cgroups.h"
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/cgroups.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace sandpiper {
+namespace sandpiper::local {
 namespace {
 
 constexpr std::array limitingControllers = {"memory", "pids", "cpu"};
@@ -133,52 +133,52 @@ std::vector<std::string> ControlGroups::unenforceable(const Profile &profile) co
     return lacking;
 }
 
-GroupEntrance ControlGroups::scopeFor(const std::string &name, const Profile &profile) const
+CgroupPlacement ControlGroups::scopeFor(const std::string &name, const Profile &profile) const
 {
-    GroupEntrance entrance{.words = m_systemdRun};
+    CgroupPlacement placement{.words = m_systemdRun};
     // Unless it is delegated, systemd ends the whole scope when one program in it runs out of memory.
-    entrance.words.insert(entrance.words.end(), {"--user", "--scope", "--quiet", "--collect", "--property=Delegate=yes",
-                                                 "--unit=" + name + "-" + randomHex(4)});
+    placement.words.insert(placement.words.end(), {"--user", "--scope", "--quiet", "--collect",
+                                                   "--property=Delegate=yes", "--unit=" + name + "-" + randomHex(4)});
     for (const GroupSetting &setting : groupSettingsOf(profile))
-        entrance.words.push_back("--property=" + setting.systemd);
-    return entrance;
+        placement.words.push_back("--property=" + setting.systemd);
+    return placement;
 }
 
-Result<GroupEntrance> ControlGroups::prepare(const std::string &sandboxId, const Profile &profile) const
+Result<CgroupPlacement> ControlGroups::prepare(const std::string &sandboxId, const Profile &profile) const
 {
     if (!m_systemdRun.empty())
         return scopeFor(groupNameOf(sandboxId), profile);
 
-    GroupEntrance entrance;
+    CgroupPlacement placement;
     const auto apply = [&](const GroupSetting &setting) -> Result<void> {
         const std::string folder = path::join(m_parents.at(setting.controller), groupNameOf(sandboxId));
-        if (std::ranges::count(entrance.folders, folder) == 0) {
+        if (std::ranges::count(placement.folders, folder) == 0) {
             if (mkdir(folder.c_str(), 0755) != 0 && errno != EEXIST)
                 return failSystem("Could not make a control group for the sandbox", errno);
-            entrance.folders.push_back(folder);
+            placement.folders.push_back(folder);
             // Moving one thread spares the kernel a wait of some 20 ms.
             const char *members = isVersion1Group(folder) ? "tasks" : "cgroup.procs";
-            entrance.words.insert(entrance.words.end(), {"--join", path::join(folder, members)});
+            placement.words.insert(placement.words.end(), {"--join", path::join(folder, members)});
         }
         return applyGroupSetting(folder, setting);
     };
     for (const GroupSetting &setting : groupSettingsOf(profile)) {
         if (const auto applied = m_parents.contains(setting.controller) ? apply(setting) : Result<void>(); !applied) {
-            remove(entrance.folders);
+            remove(placement.folders);
             return Failure(applied.error());
         }
     }
-    return entrance;
+    return placement;
 }
 
-HeldLimits ControlGroups::heldFor(int process, const std::string &sandboxId, const Profile &profile)
+EnforcedLimits ControlGroups::heldFor(int process, const std::string &sandboxId, const Profile &profile)
 {
     const auto has = [&](const char *controller, const char *version1, const char *version2) {
         const std::string folder = cgroupFolderOf(process, controller).value_or("");
         return path::name(folder).starts_with(groupNameOf(sandboxId))
                && (fileExists(path::join(folder, version1)) || fileExists(path::join(folder, version2)));
     };
-    HeldLimits held{.includesSwap = has("memory", "memory.memsw.limit_in_bytes", "memory.swap.max")};
+    EnforcedLimits held{.includesSwap = has("memory", "memory.memsw.limit_in_bytes", "memory.swap.max")};
     if (has("memory", "memory.limit_in_bytes", "memory.max"))
         held.limits.memory = profile.limits.memory;
     if (has("pids", "pids.max", "pids.max"))
@@ -200,4 +200,4 @@ void ControlGroups::remove(const std::vector<std::string> &folders)
     }
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::local

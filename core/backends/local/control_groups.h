@@ -1,20 +1,20 @@
 #pragma once
 
-#include "core/base/environment.h"
 #include "core/base/result.h"
-#include "core/model/profile.h"
+#include "core/base/system/environment.h"
+#include "core/model/sessions/profile.h"
 
-namespace sandpiper {
+namespace sandpiper::local {
 
 /// What the kernel holds a built-in sandbox to.
-struct HeldLimits
+struct EnforcedLimits
 {
     ResourceLimits limits;
     bool includesSwap = false;
 };
 
 /// How a sandbox gets into its control groups.
-struct GroupEntrance
+struct CgroupPlacement
 {
     std::vector<std::string> folders; ///< Made for it, and to be removed once it has ended.
     std::vector<std::string> words;   ///< To put between `sandpiper-init --detach` and bubblewrap.
@@ -29,18 +29,18 @@ public:
     /// Those of the profile's limits that cannot be enforced, in words: "memory".
     [[nodiscard]] std::vector<std::string> unenforceable(const Profile &profile) const;
 
-    [[nodiscard]] Result<GroupEntrance> prepare(const std::string &sandboxId, const Profile &profile) const;
+    [[nodiscard]] Result<CgroupPlacement> prepare(const std::string &sandboxId, const Profile &profile) const;
 
     /// Asks the kernel, once the sandbox runs.
-    [[nodiscard]] static HeldLimits heldFor(int process, const std::string &sandboxId, const Profile &profile);
+    [[nodiscard]] static EnforcedLimits heldFor(int process, const std::string &sandboxId, const Profile &profile);
 
     static void remove(const std::vector<std::string> &folders);
 
 private:
-    [[nodiscard]] GroupEntrance scopeFor(const std::string &name, const Profile &profile) const;
+    [[nodiscard]] CgroupPlacement scopeFor(const std::string &name, const Profile &profile) const;
 
     std::vector<std::string> m_systemdRun;        ///< Empty if this account has no systemd that can limit.
     std::map<std::string, std::string> m_parents; ///< By controller: where its groups are made.
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::local

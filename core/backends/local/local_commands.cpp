@@ -1,6 +1,6 @@
 #include "core/backends/local/local_commands.h"
 
-#include "core/backends/input_feeder.h"
+#include "core/backends/common/input_feeder.h"
 #include "core/backends/local/protocol.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -8,7 +8,7 @@
 #include <array>
 #include <sys/ioctl.h>
 
-namespace sandpiper {
+namespace sandpiper::local {
 namespace {
 
 using init_protocol::Verb;
@@ -28,9 +28,9 @@ Result<void> sendRequest(const Descriptor &socket, init_protocol::Message reques
 {
     for (const std::string &argument : argv)
         request.arguments.append(argument).push_back('\0');
-    if (request.arguments.size() > init_protocol::longestArguments)
+    if (request.arguments.size() > init_protocol::maxArgumentsLength)
         return fail(ErrorKind::TooLarge,
-                    "A command line can be at most " + formatSize(init_protocol::longestArguments) + " long.");
+                    "A command line can be at most " + formatSize(init_protocol::maxArgumentsLength) + " long.");
     if (!init_protocol::send(socket.get(), std::move(request)))
         return sandboxEnded();
     return {};
@@ -214,4 +214,4 @@ Result<std::unique_ptr<TerminalChannel>> LocalCommands::openTerminal(const Termi
     return std::make_unique<LocalTerminal>(std::move(socket), std::move(reply.descriptor));
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::local

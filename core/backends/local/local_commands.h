@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/backends/local/sandbox_folder.h"
-#include "core/model/commands.h"
+#include "core/model/sessions/commands.h"
 
-namespace sandpiper {
+namespace sandpiper::local {
 
 /// Commands and terminals in a built-in sandbox, started by its first process.
 class LocalCommands final : public Commands, public Terminals
@@ -18,4 +18,4 @@ private:
     SandboxFolder m_folder;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::local

@@ -3,9 +3,9 @@
 #include "core/backends/local/bubblewrap.h"
 #include "core/backends/local/local_host.h"
 #include "core/backends/local/local_profile.h"
-#include "core/transport/child_process.h"
+#include "core/base/system/child_process.h"
 
-namespace sandpiper {
+namespace sandpiper::local {
 
 LocalExamination::LocalExamination(SandboxFolder folder, HostContext context)
     : m_folder(std::move(folder))
@@ -26,7 +26,7 @@ Result<Declaration> LocalExamination::declaration(const Call &)
     return declared;
 }
 
-Result<SessionInfo> LocalExamination::makeTwin(const std::string &allowed, const Call &call)
+Result<SessionInfo> LocalExamination::makeProbeSandbox(const std::string &allowed, const Call &call)
 {
     Profile profile = SP_TRY(m_folder.load()).profile;
     profile.mounts.clear();
@@ -43,4 +43,4 @@ Result<void> LocalExamination::runWithNetwork(const std::string &script, const C
     return runForOutput({"/bin/sh", "-c", script}, {}, alike, call.within(10s)).map([](const ProgramOutput &) {});
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::local

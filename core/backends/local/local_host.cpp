@@ -1,12 +1,12 @@
 #include "core/backends/local/local_host.h"
 
+#include "core/backends/common/workspace_rules.h"
 #include "core/backends/local/bubblewrap.h"
 #include "core/backends/local/local_housekeeping.h"
 #include "core/backends/local/local_profile.h"
 #include "core/backends/local/local_session.h"
-#include "core/backends/workspace_rules.h"
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -15,7 +15,7 @@
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
-namespace sandpiper {
+namespace sandpiper::local {
 namespace {
 
 SessionTraits traitsOf(const SandboxRecord &record)
@@ -255,4 +255,4 @@ std::unique_ptr<Host> makeLocalHost(const HostContext &context)
     return std::make_unique<LocalHost>(context);
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::local

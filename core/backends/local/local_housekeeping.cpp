@@ -1,13 +1,13 @@
 #include "core/backends/local/local_housekeeping.h"
 
-#include "core/backends/abandoned_folders.h"
+#include "core/backends/common/abandoned_folders.h"
 #include "core/backends/local/sandbox_folder.h"
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 
 #include <sys/sysinfo.h>
 
-namespace sandpiper {
+namespace sandpiper::local {
 namespace {
 
 /// Nobody records the end of a sandbox that was killed, or that the computer took down with it.
@@ -54,4 +54,4 @@ Result<void> LocalHousekeeping::discard(const Leftover &leftover, const Call &ca
     return m_host.open({.id = record->id, .name = leftover.name})->lifecycle()->change(Ability::Remove, call);
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::local

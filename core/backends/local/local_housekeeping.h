@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/model/host.h"
+#include "core/model/hosts/host.h"
 
-namespace sandpiper {
+namespace sandpiper::local {
 
 /// Begins the name of the hidden sandbox that shows whether one can be started.
 constexpr std::string_view trialPrefix = ".probe-";
@@ -21,4 +21,4 @@ private:
     std::string m_root;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::local

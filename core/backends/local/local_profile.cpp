@@ -1,14 +1,14 @@
 #include "core/backends/local/local_profile.h"
 
-#include "core/backends/mount_exposure.h"
-#include "core/backends/workspace_rules.h"
+#include "core/backends/common/mount_exposure.h"
+#include "core/backends/common/workspace_rules.h"
 #include "core/base/text.h"
 #include "core/policy/allowlist.h"
 
 #include <algorithm>
 #include <unistd.h>
 
-namespace sandpiper {
+namespace sandpiper::local {
 
 Result<std::vector<std::string>> weaknessesOnLocal(const Profile &profile, const Environment &environment)
 {
@@ -81,4 +81,4 @@ std::vector<Exposure> exposuresOnLocal(const SandboxRecord &record)
     return exposures;
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::local

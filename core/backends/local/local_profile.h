@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/backends/host_context.h"
+#include "core/backends/common/host_context.h"
 #include "core/backends/local/sandbox_folder.h"
-#include "core/model/host.h"
+#include "core/model/hosts/host.h"
 
-namespace sandpiper {
+namespace sandpiper::local {
 
 /// Where a built-in sandbox falls short of a profile. Refuses one that it could only turn into something else.
 [[nodiscard]] Result<std::vector<std::string>> weaknessesOnLocal(const Profile &profile,
@@ -18,4 +18,4 @@ namespace sandpiper {
 
 [[nodiscard]] std::vector<Exposure> exposuresOnLocal(const SandboxRecord &record);
 
-} // namespace sandpiper
+} // namespace sandpiper::local

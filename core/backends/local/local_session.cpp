@@ -1,23 +1,23 @@
 #include "core/backends/local/local_session.h"
 
+#include "core/backends/common/shared_folders.h"
+#include "core/backends/common/workspace_rules.h"
 #include "core/backends/local/bubblewrap.h"
 #include "core/backends/local/local_profile.h"
 #include "core/backends/local/process_tree.h"
 #include "core/backends/local/protocol.h"
-#include "core/backends/shared_folders.h"
-#include "core/backends/workspace_rules.h"
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/gateway/gateway.h"
-#include "core/model/host.h"
+#include "core/model/hosts/host.h"
 
 #include <algorithm>
 #include <csignal>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-namespace sandpiper {
+namespace sandpiper::local {
 
 LocalSession::LocalSession(SandboxFolder folder, std::string id, HostContext context)
     : m_folder(std::move(folder))
@@ -111,12 +111,12 @@ Result<void> LocalSession::start(SandboxRecord record, const Call &call)
     record.stoppedAt.reset();
     // Those of a run that ended without being stopped.
     ControlGroups::remove(record.controlGroups);
-    const GroupEntrance entrance = SP_TRY(ControlGroups(m_context.environment).prepare(record.id, record.profile));
-    if (Result<void> launched = launchSandbox(m_folder, record, entrance, m_context, call); !launched) {
-        ControlGroups::remove(entrance.folders);
+    const CgroupPlacement placement = SP_TRY(ControlGroups(m_context.environment).prepare(record.id, record.profile));
+    if (Result<void> launched = launchSandbox(m_folder, record, placement, m_context, call); !launched) {
+        ControlGroups::remove(placement.folders);
         return launched;
     }
-    record.controlGroups = entrance.folders;
+    record.controlGroups = placement.folders;
     record.held = ControlGroups::heldFor(SP_TRY(m_folder.connect()).process, record.id, record.profile);
     return m_folder.save(record);
 }
@@ -218,4 +218,4 @@ Result<std::vector<std::string>> LocalSession::followLinks(std::vector<std::stri
     return withFilesAt(std::string(localWorkDir), [&](Files &stored) { return stored.followLinks(files, call); });
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::local

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "core/backends/folder/rooted_files.h"
-#include "core/backends/host_context.h"
+#include "core/backends/common/host_context.h"
 #include "core/backends/local/local_commands.h"
 #include "core/backends/local/local_examination.h"
 #include "core/backends/shell/shell_background.h"
 #include "core/backends/shell/shell_files.h"
-#include "core/model/session.h"
+#include "core/files/rooted_files.h"
+#include "core/git/private_git.h"
+#include "core/model/sessions/session.h"
 
-namespace sandpiper {
+namespace sandpiper::local {
 
-class PrivateGit;
 class ProcessTree;
 
 /// One built-in sandbox. Its workspace is read from outside, running or not; its other files need a shell inside.
@@ -60,4 +60,4 @@ private:
     LocalExamination m_examination;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::local

@@ -1,6 +1,6 @@
 #include "core/backends/local/process_tree.h"
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -9,7 +9,7 @@
 #include <map>
 #include <unistd.h>
 
-namespace sandpiper {
+namespace sandpiper::local {
 
 std::optional<ProcessTree::Member> ProcessTree::readMember(pid_t id)
 {
@@ -82,4 +82,4 @@ std::vector<Process> ProcessTree::processes() const
     return all;
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::local

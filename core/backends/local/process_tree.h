@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/model/session.h"
+#include "core/model/sessions/session.h"
 
 #include <sys/types.h>
 
-namespace sandpiper {
+namespace sandpiper::local {
 
 /// A process of this computer and all that descend from it, read from /proc: from outside any sandbox.
 class ProcessTree
@@ -31,4 +31,4 @@ private:
     std::vector<Member> m_members;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::local

@@ -14,7 +14,7 @@ namespace sandpiper::init_protocol {
 /// sandpiper-init inherits its socket, bound but not yet listening, as this descriptor.
 constexpr int socketDescriptor = 3;
 constexpr std::string_view readyLine = "ready\n";
-constexpr size_t longestArguments = 128 * 1024;
+constexpr size_t maxArgumentsLength = 128 * 1024;
 
 enum class Verb : std::int32_t {
     Run,      ///< With arguments and three descriptors. Answered by Exited.
@@ -60,7 +60,7 @@ inline bool send(int socket, Message message)
 /// False if the connection has ended.
 inline bool receive(int socket, Message &message)
 {
-    message.arguments.resize(longestArguments);
+    message.arguments.resize(maxArgumentsLength);
     iovec parts[] = {{&message.header, sizeof(Header)}, {message.arguments.data(), message.arguments.size()}};
     alignas(cmsghdr) char control[CMSG_SPACE(3 * sizeof(int))] = {};
     msghdr envelope{.msg_iov = parts, .msg_iovlen = 2, .msg_control = control, .msg_controllen = sizeof(control)};

@@ -1,8 +1,8 @@
 #include "core/backends/local/sandbox_folder.h"
 
-#include "core/base/disk.h"
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/policy/profile_store.h"
 
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-namespace sandpiper {
+namespace sandpiper::local {
 namespace {
 
 constexpr int sandboxRecordVersion = 2;
@@ -138,4 +138,4 @@ Result<Descriptor> SandboxFolder::bindSocket() const
     return socket;
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::local

@@ -2,10 +2,10 @@
 
 #include "core/backends/local/control_groups.h"
 #include "core/base/clock.h"
-#include "core/base/descriptor.h"
-#include "core/model/profile.h"
+#include "core/base/system/descriptor.h"
+#include "core/model/sessions/profile.h"
 
-namespace sandpiper {
+namespace sandpiper::local {
 
 /// What is stored about a built-in sandbox.
 struct SandboxRecord
@@ -16,7 +16,7 @@ struct SandboxRecord
     std::optional<Timestamp> startedAt;
     std::optional<Timestamp> stoppedAt;     ///< Nothing while it runs, or if it ended without being stopped.
     Profile profile;                        ///< As it was at creation.
-    HeldLimits held;                        ///< When it was last started.
+    EnforcedLimits held;                    ///< When it was last started.
     std::vector<std::string> controlGroups; ///< Folders that are still to be removed.
     bool isServiceWorkspace = false;        ///< See SandboxSpec.
 };
@@ -63,4 +63,4 @@ private:
     std::string m_folder;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::local

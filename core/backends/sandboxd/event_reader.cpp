@@ -6,7 +6,7 @@
 
 #include <ranges>
 
-namespace sandpiper {
+namespace sandpiper::sandboxd {
 namespace {
 
 std::string likenessOf(const std::string &sessionId, const std::string &operation, const std::string &target)
@@ -37,25 +37,15 @@ std::string runIdFor(const std::string &sessionId, const std::string &operation,
     return likenessOf(sessionId, operation, target) + "/" + randomHex(16);
 }
 
-std::string loggedCommand(const std::vector<std::string> &argv)
-{
-    std::vector<std::string> words;
-    for (const std::string &word : argv) {
-        const bool isPlain = commandLine({word}) == word;
-        words.push_back(isPlain ? word : "'" + replacedAll(word, "'", "'\"'\"'") + "'");
-    }
-    return joined(words, " ");
-}
-
-EventReader::EventReader(ServiceClient &client, std::string hostName, std::function<std::string()> caller)
+EventReader::EventReader(Client &client, std::string hostName, std::function<std::string()> caller)
     : m_client(client)
     , m_hostName(std::move(hostName))
     , m_caller(std::move(caller))
 {}
 
-std::vector<SessionReport> EventReader::due(const std::vector<SessionReport> &sessions, Milliseconds longestCommand)
+std::vector<SessionReport> EventReader::due(const std::vector<SessionReport> &sessions, Milliseconds maxCommandTime)
 {
-    constexpr size_t mostAtOnce = 25;
+    constexpr size_t maxAtOnce = 25;
     constexpr Milliseconds slowestWhileAwaiting = 4s;
     constexpr Milliseconds slowestSweep = 2min;
 
@@ -67,7 +57,7 @@ std::vector<SessionReport> EventReader::due(const std::vector<SessionReport> &se
             continue;
         const Cursor &cursor = living[session.keyOf({})] = m_cursors[session.keyOf({})];
         const bool hasMoved = session.lastActive != cursor.lastActive;
-        const bool awaitsEvent = session.state == SessionState::Running && session.idle < longestCommand + 10s
+        const bool awaitsEvent = session.state == SessionState::Running && session.idle < maxCommandTime + 10s
                                  && session.lastActive > std::max(cursor.lastEnded, session.createdAt);
         const Milliseconds interval = std::min(session.idle, awaitsEvent ? slowestWhileAwaiting : slowestSweep);
         if (hasMoved || !cursor.askedAt || Deadline::clock::now() - *cursor.askedAt >= interval / 2)
@@ -76,7 +66,7 @@ std::vector<SessionReport> EventReader::due(const std::vector<SessionReport> &se
     m_cursors = std::move(living);
 
     std::vector<SessionReport> chosen;
-    for (const auto &[urgency, session] : byUrgency | std::views::take(mostAtOnce))
+    for (const auto &[urgency, session] : byUrgency | std::views::take(maxAtOnce))
         chosen.push_back(*session);
     return chosen;
 }
@@ -185,4 +175,4 @@ ActivityEvent EventReader::activityIn(JsonView event, const SessionReport &sessi
     return activity;
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::sandboxd

@@ -1,21 +1,21 @@
 #pragma once
 
-#include "core/backends/sandboxd/service_client.h"
+#include "core/backends/sandboxd/client.h"
 #include "core/backends/sandboxd/session_report.h"
 
-namespace sandpiper {
+namespace sandpiper::sandboxd {
 
 /// Reads each session's ring of events from where it left off, and knows which sessions are worth asking.
 class EventReader
 {
 public:
     /// `caller` gives what the service calls us, if it names callers.
-    EventReader(ServiceClient &client, std::string hostName, std::function<std::string()> caller);
+    EventReader(Client &client, std::string hostName, std::function<std::string()> caller);
 
     /// Those to ask now, likeliest first. The idle clock moves when a command starts but its event is written when it
     /// ends, so a session is asked often until that event has come, and after that ever more seldom.
     [[nodiscard]] std::vector<SessionReport> due(const std::vector<SessionReport> &sessions,
-                                                 Milliseconds longestCommand);
+                                                 Milliseconds maxCommandTime);
 
     /// What is new, with a gap where a ring has overrun or cannot be read. One session's failure hides no other's news.
     [[nodiscard]] std::vector<ActivityEvent> read(const std::vector<SessionReport> &sessions, const Call &call);
@@ -36,7 +36,7 @@ private:
                                        const Call &call);
     [[nodiscard]] ActivityEvent activityIn(JsonView event, const SessionReport &session);
 
-    ServiceClient &m_client;
+    Client &m_client;
     std::string m_hostName;
     std::function<std::string()> m_caller;
     std::mutex m_mutex;
@@ -48,7 +48,4 @@ private:
 [[nodiscard]] std::string runIdFor(const std::string &sessionId, const std::string &operation,
                                    const std::string &target);
 
-/// A command as the service logs it, which is as Python's shlex joins it. A POSIX shell reads it back.
-[[nodiscard]] std::string loggedCommand(const std::vector<std::string> &argv);
-
-} // namespace sandpiper
+} // namespace sandpiper::sandboxd

@@ -1,18 +1,19 @@
 #include "core/backends/sandboxd/known_sessions.h"
 
-#include "core/base/document.h"
+#include "core/base/formats/document.h"
 #include "core/base/log.h"
 #include "core/base/text.h"
 
+#include "core/protocol/conventions.h"
 #include <algorithm>
 
-namespace sandpiper {
+namespace sandpiper::sandboxd {
 namespace {
 
 constexpr int knownSessionsVersion = 1;
 
 /// So many stay within the size of file that is read.
-constexpr size_t mostStoredSessions = 2500;
+constexpr size_t maxStoredSessions = 2500;
 
 std::map<std::string, SessionReport> knownSessionsIn(JsonView stored)
 {
@@ -36,7 +37,7 @@ Json knownSessionsToJson(const std::map<std::string, SessionReport> &sessions)
 {
     Json stored = Json::array();
     for (const auto &[id, session] : sessions) {
-        if (stored.size() == mostStoredSessions)
+        if (stored.size() == maxStoredSessions)
             break;
         stored.push_back({{"id", id},
                           {"runtime", session.runtime},
@@ -56,7 +57,7 @@ void dropOldestClosed(std::map<std::string, SessionReport> &sessions)
         if (session.state == SessionState::Closed)
             closed.emplace(session.closedAt, id);
     }
-    while (closed.size() > KnownSessions::mostClosed)
+    while (closed.size() > KnownSessions::maxClosed)
         sessions.erase(closed.extract(closed.begin()).mapped());
 }
 
@@ -249,4 +250,4 @@ void KnownSessions::edit(const std::function<void(Ledger &)> &change, const Call
         log::warning("The closed sessions of " + m_hostName + " are not being remembered: " + saved.error().text());
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::sandboxd

@@ -6,14 +6,14 @@
 #include <mutex>
 #include <set>
 
-namespace sandpiper {
+namespace sandpiper::sandboxd {
 
 /// The sessions that one sandboxd was last seen to have, in a file that all of this user's processes share. The service
 /// reports no changes of state and cannot list its stored workspaces: both are known only by comparing with this.
 class KnownSessions
 {
 public:
-    static constexpr size_t mostClosed = 1000;
+    static constexpr size_t maxClosed = 1000;
 
     using Recorder = std::function<void(const std::vector<ActivityEvent> &)>;
 
@@ -67,4 +67,4 @@ private:
     bool m_hasComplained = false;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::sandboxd

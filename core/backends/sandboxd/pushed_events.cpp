@@ -1,9 +1,10 @@
 #include "core/backends/sandboxd/pushed_events.h"
+#include "core/protocol/conventions.h"
 
-namespace sandpiper {
+namespace sandpiper::sandboxd {
 
-PushedEvents::PushedEvents(Service &service)
-    : m_service(service)
+PushedEvents::PushedEvents(Server &server)
+    : m_server(server)
 {}
 
 /// A service that was killed never tells how its commands ended. One that was not still does, when it is asked.
@@ -23,18 +24,18 @@ void PushedEvents::loseChannel(HostObserver &observer)
     }
 }
 
-bool PushedEvents::relay(const ServiceFacts &facts, HostObserver &observer, Milliseconds longest, const Call &call)
+bool PushedEvents::relay(const ServerInfo &facts, HostObserver &observer, Milliseconds maxDuration, const Call &call)
 {
-    const bool isOffered = facts.routes.contains("/events") && m_service.onlySession().empty();
+    const bool isOffered = facts.routes.contains("/events") && m_server.onlySession().empty();
     if (!m_channel && isOffered && Deadline::clock::now() >= m_nextTry) {
         // A proxy in between may not pass WebSockets at all.
         m_nextTry = Deadline::clock::now() + 30s;
-        m_channel = m_service.client().connect("/events", call.within(5s)).value_or(nullptr);
+        m_channel = m_server.client().connect("/events", call.within(5s)).value_or(nullptr);
     }
 
     // Changes come in bursts, and one listing serves a whole burst.
     constexpr Milliseconds burst = 100ms;
-    for (Call waiting = call.within(longest); m_channel && waiting.check();) {
+    for (Call waiting = call.within(maxDuration); m_channel && waiting.check();) {
         const Result<std::optional<Message>> received = m_channel->receive(waiting);
         if (!received || !*received) {
             if (!failedWith(received, ErrorKind::TimedOut))
@@ -44,7 +45,7 @@ bool PushedEvents::relay(const ServiceFacts &facts, HostObserver &observer, Mill
         const Json parsed = parseJson((*received)->bytes).value_or(Json());
         const JsonView message = parsed;
         if (message["subject"].text() == "policy")
-            m_service.forgetFacts();
+            m_server.forgetFacts();
         if (message["type"].text() == "changed")
             waiting = waiting.within(burst);
         const std::optional<Milliseconds> created = secondsIn(message["created_at"]);
@@ -52,8 +53,8 @@ bool PushedEvents::relay(const ServiceFacts &facts, HostObserver &observer, Mill
             continue;
         const SessionReport session{.id = message["session_id"].text(),
                                     .createdAt = Timestamp(*created),
-                                    .clockOffset = m_service.clockOffset()};
-        const ActivityEvent event = m_service.events().takePushed(message["event"], session);
+                                    .clockOffset = m_server.clockOffset()};
+        const ActivityEvent event = m_server.events().takePushed(message["event"], session);
         if (event.phase == Phase::Running)
             m_underWay[event.key] = event;
         else
@@ -63,4 +64,4 @@ bool PushedEvents::relay(const ServiceFacts &facts, HostObserver &observer, Mill
     return m_channel != nullptr;
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::sandboxd

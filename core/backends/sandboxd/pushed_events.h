@@ -1,26 +1,27 @@
 #pragma once
 
-#include "core/backends/sandboxd/service.h"
-#include "core/model/host.h"
+#include "core/backends/sandboxd/server.h"
+#include "core/model/hosts/host.h"
 
-namespace sandpiper {
+namespace sandpiper::sandboxd {
 
 /// Listens to a service that tells of its events as they happen. Asking for them still works, and fills any gap.
 class PushedEvents
 {
 public:
-    explicit PushedEvents(Service &service);
+    explicit PushedEvents(Server &server);
 
-    /// Passes events on until something is worth listing again, or for `longest`. False if it could not listen.
-    [[nodiscard]] bool relay(const ServiceFacts &facts, HostObserver &observer, Milliseconds longest, const Call &call);
+    /// Passes events on until something is worth listing again, or for `maxDuration`. False if it could not listen.
+    [[nodiscard]] bool relay(const ServerInfo &facts, HostObserver &observer, Milliseconds maxDuration,
+                             const Call &call);
 
 private:
     void loseChannel(HostObserver &observer);
 
-    Service &m_service;
+    Server &m_server;
     std::unique_ptr<MessageChannel> m_channel;
     Deadline m_nextTry;
     std::map<std::string, ActivityEvent> m_underWay; ///< By key.
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::sandboxd

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "core/backends/sandboxd/service.h"
+#include "core/backends/sandboxd/server.h"
 
-namespace sandpiper {
+namespace sandpiper::sandboxd {
 
 /// One session of a service, for the parts that act on it.
 struct SessionLink
 {
-    std::shared_ptr<Service> service;
+    std::shared_ptr<Server> server;
     SessionInfo info;
 
     /// "/sessions/ID/`route`".
@@ -16,15 +16,15 @@ struct SessionLink
     /// The service wakes a session for any command. One that fell asleep since it was last seen must stay so.
     [[nodiscard]] Result<void> checkAwake(const Call &call) const
     {
-        const std::optional<SessionReport> present = SP_TRY(service->session(info.id, call));
+        const std::optional<SessionReport> present = SP_TRY(server->session(info.id, call));
         SessionInfo current = info;
         current.state = present ? present->state : SessionState::Closed;
         return current.can(Ability::Commands);
     }
 
-    [[nodiscard]] RunAnnouncer plumbing() const
+    [[nodiscard]] RunAnnouncer internalAnnouncer() const
     {
-        return [announce = service->context().announcePlumbing, session = info](const std::string &runId) {
+        return [announce = server->context().announceInternalRun, session = info](const std::string &runId) {
             announce(session, runId);
         };
     }
@@ -32,8 +32,8 @@ struct SessionLink
     /// Tells the journal that an operation on a file is ours.
     void announceFileOperation(const std::string &operation, const std::string &file) const
     {
-        plumbing()(runIdFor(info.id, operation, file));
+        internalAnnouncer()(runIdFor(info.id, operation, file));
     }
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::sandboxd

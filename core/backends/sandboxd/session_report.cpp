@@ -1,16 +1,17 @@
 #include "core/backends/sandboxd/session_report.h"
 
-#include "core/backends/sandboxd/service_facts.h"
+#include "core/backends/sandboxd/server_info.h"
 #include "core/base/text.h"
-#include "core/model/host_config.h"
+#include "core/model/hosts/host_config.h"
 #include "core/policy/policy_fields.h"
 
+#include "core/protocol/conventions.h"
 #include <fmt/format.h>
 
-namespace sandpiper {
+namespace sandpiper::sandboxd {
 namespace {
 
-std::string whyNothingIsStored(const ServiceFacts &facts, bool hasServiceToken)
+std::string whyNothingIsStored(const ServerInfo &facts, bool hasServiceToken)
 {
     if (!hasServiceToken)
         return "A session's own token cannot read stored workspaces; the service's token can.";
@@ -22,7 +23,7 @@ std::string whyNothingIsStored(const ServiceFacts &facts, bool hasServiceToken)
            "set to a folder.";
 }
 
-std::string lossOnClosing(const ServiceFacts &facts, bool hasServiceToken)
+std::string lossOnClosing(const ServerInfo &facts, bool hasServiceToken)
 {
     const std::string ends = "Its programs are ended and its token stops working. ";
     if (!hasServiceToken || facts.workspacesProblem)
@@ -40,7 +41,7 @@ std::string lossOnClosing(const ServiceFacts &facts, bool hasServiceToken)
     return ends + "All its files are deleted, because this service keeps no workspaces.";
 }
 
-Abilities abilitiesOf(const ServiceFacts &facts)
+Abilities abilitiesOf(const ServerInfo &facts)
 {
     using enum Ability;
     Abilities abilities = {Start, Remove, Purge, Usage};
@@ -55,7 +56,7 @@ Abilities abilitiesOf(const ServiceFacts &facts)
     return abilities;
 }
 
-void explainMissingAbilities(SessionTraits &traits, const ServiceFacts &facts, bool hasServiceToken)
+void explainMissingAbilities(SessionTraits &traits, const ServerInfo &facts, bool hasServiceToken)
 {
     using enum Ability;
     traits.explainMissing({Commands, LiveFiles},
@@ -70,7 +71,7 @@ void explainMissingAbilities(SessionTraits &traits, const ServiceFacts &facts, b
                           "The service hibernates idle sessions by itself. To end a session now, close it.");
 }
 
-SessionTraits traitsOfOpenSession(const ServiceFacts &facts, bool hasServiceToken)
+SessionTraits traitsOfOpenSession(const ServerInfo &facts, bool hasServiceToken)
 {
     using enum Ability;
     SessionTraits traits;
@@ -123,18 +124,6 @@ SessionTraits traitsOfClosedSession(SessionTraits traits, bool isRuntimeKnown)
 
 } // namespace
 
-Result<void> checkServiceName(std::string_view name, const std::string &what)
-{
-    // One longer than ours may be.
-    constexpr size_t longest = 64;
-    if (checkName(name)
-        || (name.size() == longest && checkName(name.substr(0, longest - 1))
-            && checkName(fmt::format("a{}", name.back()))))
-        return {};
-    return fail(ErrorKind::Invalid, fmt::format("“{}” cannot be a session's {}.", printable(name), what), {},
-                "Use up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit.");
-}
-
 std::optional<Milliseconds> secondsIn(JsonView value)
 {
     constexpr double year2200 = 7.3e9;
@@ -171,7 +160,7 @@ Result<SessionReport> SessionReport::parse(JsonView reported)
 }
 
 std::vector<SessionInfo> describeSessions(const std::vector<SessionReport> &reports, const std::string &host,
-                                          const ServiceFacts &facts, bool hasServiceToken)
+                                          const ServerInfo &facts, bool hasServiceToken)
 {
     const SessionInfo common{.host = host,
                              .tool = "sandboxd",
@@ -225,4 +214,4 @@ std::string SessionReport::keyOf(const std::string &occasion) const
     return fmt::format("{}@{}#{}", id, epochMilliseconds(createdAt), occasion);
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::sandboxd

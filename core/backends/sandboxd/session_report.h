@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
 #include "core/model/activity.h"
 
-namespace sandpiper {
+namespace sandpiper::sandboxd {
 
-struct ServiceFacts;
+struct ServerInfo;
 
 /// A session as sandboxd reports it, or as it is remembered once closed. Times are by the service's clock.
 struct SessionReport
@@ -30,13 +30,10 @@ struct SessionReport
 };
 
 [[nodiscard]] std::vector<SessionInfo> describeSessions(const std::vector<SessionReport> &reports,
-                                                        const std::string &host, const ServiceFacts &facts,
+                                                        const std::string &host, const ServerInfo &facts,
                                                         bool hasServiceToken);
-
-/// Ids and tenants have one rule. `what` is "id" or "tenant".
-[[nodiscard]] Result<void> checkServiceName(std::string_view name, const std::string &what);
 
 /// sandboxd gives times and spans in seconds with a fraction. Nothing for one that cannot be either.
 [[nodiscard]] std::optional<Milliseconds> secondsIn(JsonView value);
 
-} // namespace sandpiper
+} // namespace sandpiper::sandboxd

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/commands.h"
+#include "core/model/sessions/commands.h"
 
 namespace sandpiper {
 

@@ -1,7 +1,7 @@
 #include "core/backends/shell/shell_background.h"
 
 #include "core/backends/shell/process_scripts.h"
-#include "core/base/secrets.h"
+#include "core/base/secrets/masking.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -13,7 +13,7 @@ namespace {
 
 constexpr int jobLivesOn = 1;
 constexpr int jobIsUnknown = 3;
-constexpr size_t longestJobCommand = 1000;
+constexpr size_t maxJobCommandLength = 1000;
 
 // `report N` prints one line: the number, the state, whether the output was cut, and the command.
 constexpr std::string_view jobFunctions = R"sh(
@@ -72,7 +72,7 @@ std::optional<BackgroundJob> jobIn(std::string_view line)
         return std::nullopt;
     const std::string_view command = trimmed(line.substr(line.find(words[2]) + words[2].size()));
     return BackgroundJob{*number, words[1] == "running", parseInteger<int>(words[1]), words[2] == "cut",
-                         std::string(command.substr(0, longestJobCommand))};
+                         std::string(command.substr(0, maxJobCommandLength))};
 }
 
 } // namespace
@@ -87,16 +87,16 @@ Result<int> ShellBackground::start(const std::vector<std::string> &argv, const C
 {
     const std::vector<BackgroundJob> jobs = SP_TRY(list(call));
     const auto ended = std::ranges::find(jobs, false, &BackgroundJob::isRunning);
-    const bool isFull = jobs.size() >= mostJobs;
+    const bool isFull = jobs.size() >= maxJobs;
     if (isFull && ended == jobs.end())
-        return fail(ErrorKind::TooLarge, counted(mostJobs, "background command") + " are running, which is the most.",
+        return fail(ErrorKind::TooLarge, counted(maxJobs, "background command") + " are running, which is the most.",
                     {}, "Kill one first.");
 
     constexpr std::uint64_t shellsBlock = 512;
     std::vector<std::string> arguments = {std::to_string(jobs.empty() ? 1 : jobs.back().number + 1),
                                           std::to_string(isFull ? ended->number : 0),
-                                          std::to_string(mostOutput / shellsBlock),
-                                          printable(firstBytes(maskSecrets(commandLine(argv)), longestJobCommand))};
+                                          std::to_string(maxOutput / shellsBlock),
+                                          printable(firstBytes(maskSecrets(commandLine(argv)), maxJobCommandLength))};
     arguments.insert(arguments.end(), argv.begin(), argv.end());
     if (const auto number = parseInteger<int>(trimmed(SP_TRY(runScript(startJob, {.argv = arguments}, call)))))
         return *number;
@@ -139,7 +139,7 @@ Result<std::string> ShellBackground::runScript(std::string_view script, Command 
     std::string complaint;
     const std::string whole = fmt::format("{}{}{}", process_scripts::functions, jobFunctions, script);
     command.argv.insert(command.argv.begin(), {"sh", "-c", whole, "sandpiper", m_folder});
-    command.output = collectInto(output, mostOutput + 64 * kibibyte);
+    command.output = collectInto(output, maxOutput + 64 * kibibyte);
     command.errorOutput = collectInto(complaint, mebibyte);
     command.announce = m_announce;
     switch (SP_TRY(m_commands.run(command, call.within(30s))).exitCode.value_or(-1)) {

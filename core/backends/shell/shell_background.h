@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/background.h"
-#include "core/model/commands.h"
+#include "core/model/sessions/background.h"
+#include "core/model/sessions/commands.h"
 
 namespace sandpiper {
 

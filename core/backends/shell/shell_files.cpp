@@ -142,7 +142,7 @@ std::optional<std::string_view> takeUntil(std::string_view &text, std::string_vi
 Listing parseListing(std::string_view text)
 {
     std::map<std::string_view, FileEntry> entries;
-    while (text != "end\n" && entries.size() <= Listing::mostEntries) {
+    while (text != "end\n" && entries.size() <= Listing::maxEntries) {
         const auto head = takeUntil(text, " ./");
         const auto name = takeUntil(text, head == "link" ? "/" : "/\n");
         if (!head || !name || !path::isPlainName(*name))
@@ -159,9 +159,9 @@ Listing parseListing(std::string_view text)
         }
     }
 
-    Listing listing{.truncated = text != "end\n" || entries.size() > Listing::mostEntries};
+    Listing listing{.truncated = text != "end\n" || entries.size() > Listing::maxEntries};
     for (auto &[name, entry] : entries) {
-        if (listing.entries.size() < Listing::mostEntries)
+        if (listing.entries.size() < Listing::maxEntries)
             listing.entries.push_back(std::move(entry));
     }
     return listing;
@@ -322,12 +322,12 @@ Result<void> ShellFiles::edit(const FileEdit &change, const Call &call)
 
 Result<std::vector<std::string>> ShellFiles::followLinks(std::vector<std::string> files, const Call &call)
 {
-    constexpr size_t longestBatch = 32 * kibibyte;
+    constexpr size_t maxBatchLength = 32 * kibibyte;
     std::vector<std::string> followed;
     while (followed.size() < files.size()) {
         std::string answer;
         Command command{.output = collectInto(answer, 16 * mebibyte)};
-        for (size_t place = followed.size(), length = 0; place < files.size() && length < longestBatch; ++place)
+        for (size_t place = followed.size(), length = 0; place < files.size() && length < maxBatchLength; ++place)
             length += command.argv.emplace_back(printfEscaped(files[place])).size() + 8;
         SP_TRY(runScript(followScript, "/", command, call));
         const std::vector<std::string> batch = split(answer, '\0');

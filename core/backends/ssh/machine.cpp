@@ -7,7 +7,7 @@
 
 #include <future>
 
-namespace sandpiper {
+namespace sandpiper::ssh_host {
 namespace {
 
 // Prints the home, the system, and the engines' sockets in the order that they are preferred.
@@ -130,4 +130,4 @@ Result<MachineFacts> Machine::survey(const Call &call)
                         .engineSocket = m_engineSocket.empty() ? engineSocketIn(found) : m_engineSocket};
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::ssh_host

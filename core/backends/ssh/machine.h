@@ -2,7 +2,7 @@
 
 #include "core/backends/ssh/sftp_pool.h"
 
-namespace sandpiper {
+namespace sandpiper::ssh_host {
 
 struct MachineFacts
 {
@@ -44,4 +44,4 @@ private:
     Deadline m_learntAt;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::ssh_host

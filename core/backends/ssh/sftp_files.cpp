@@ -3,7 +3,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 
-namespace sandpiper {
+namespace sandpiper::ssh_host {
 
 SftpFiles::SftpFiles(SftpPool &pool, std::string root)
     : m_pool(pool)
@@ -143,4 +143,4 @@ Result<sftp::NewFile> SftpFiles::planDraft(sftp::Channel &channel, const std::st
                          .ownerIsOptional = true};
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::ssh_host

@@ -2,7 +2,7 @@
 
 #include "core/backends/ssh/sftp_pool.h"
 
-namespace sandpiper {
+namespace sandpiper::ssh_host {
 
 /// The files below one folder of an SSH host. The server resolves each path before it is used, and one that leads out
 /// of the folder is refused. SFTP cannot do both in one step, so a link that is swapped in between is not caught.
@@ -45,4 +45,4 @@ private:
     std::string m_root;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::ssh_host

@@ -1,6 +1,6 @@
 #include "core/backends/ssh/sftp_pool.h"
 
-namespace sandpiper {
+namespace sandpiper::ssh_host {
 
 bool SftpPool::discard(std::string draft)
 {
@@ -48,4 +48,4 @@ Result<void> SftpPool::deleteDrafts(sftp::Channel &channel, const Call &call)
     return {};
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::ssh_host

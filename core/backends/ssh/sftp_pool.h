@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/transport/ssh/link.h"
-#include "core/transport/ssh/sftp.h"
+#include "core/transport/ssh/sftp/sftp.h"
 
-namespace sandpiper {
+namespace sandpiper::ssh_host {
 
 /// Lends each operation an SFTP channel of its own, so that a listing never waits behind a transfer.
 class SftpPool
@@ -38,4 +38,4 @@ private:
     std::vector<std::string> m_drafts;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::ssh_host

@@ -1,13 +1,13 @@
 #include "core/backends/ssh/ssh_commands.h"
 
-#include "core/backends/input_feeder.h"
+#include "core/backends/common/input_feeder.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
 #include <array>
 #include <sys/socket.h>
 
-namespace sandpiper {
+namespace sandpiper::ssh_host {
 namespace {
 
 // sshd makes each command the leader of a process group. This prints the mark $1 and its id, and becomes the command.
@@ -20,7 +20,7 @@ constexpr const char *endGroupScript =
     R"sh(! kill -s 0 -- "-$1")sh";
 
 /// It has to fit in one SSH packet.
-constexpr size_t longestRemoteLine = 32'000;
+constexpr size_t maxRemoteLineLength = 32'000;
 
 /// In the one way that sh, csh and fish all read alike, since the account's shell may be any of them.
 std::string quotedForAnyShell(std::string_view word)
@@ -41,7 +41,7 @@ Result<ssh::ProgramRequest> scriptRequest(const char *script, const std::string 
     std::string line = "exec sh -c " + quotedForAnyShell(script) + " sh " + first;
     for (const std::string &argument : arguments)
         line += " " + quotedForAnyShell(argument);
-    if (line.size() > longestRemoteLine)
+    if (line.size() > maxRemoteLineLength)
         return fail(ErrorKind::TooLarge, "A command line over SSH can be at most 32,000 bytes long.", {},
                     "Upload it as a script instead.");
     if (line.find('\0') != std::string::npos)
@@ -203,4 +203,4 @@ bool SshCommands::endGroup(int leader)
     return killer && (*killer)->exitCode(call) == 0;
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::ssh_host

@@ -2,7 +2,7 @@
 
 #include "core/transport/ssh/link.h"
 
-namespace sandpiper {
+namespace sandpiper::ssh_host {
 
 /// Commands and shells on an SSH host. They start in the account's home, and need only a POSIX sh there.
 class SshCommands final : public Commands, public Terminals
@@ -23,4 +23,4 @@ private:
     std::shared_ptr<ssh::Link> m_link;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::ssh_host

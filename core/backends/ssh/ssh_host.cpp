@@ -1,13 +1,13 @@
 #include "core/backends/ssh/ssh_host.h"
 
+#include "core/backends/common/ssh_url.h"
+#include "core/backends/common/workspace_rules.h"
 #include "core/backends/engine/engine_host.h"
 #include "core/backends/ssh/ssh_sessions.h"
-#include "core/backends/ssh/ssh_url.h"
-#include "core/backends/workspace_rules.h"
 #include "core/base/text.h"
 #include <algorithm>
 
-namespace sandpiper {
+namespace sandpiper::ssh_host {
 namespace {
 
 const HostOption engineSocketOption{"engine_socket", "Engine", "Only if its socket is in an unusual place: the path"};
@@ -24,7 +24,7 @@ public:
     MergingObserver(HostObserver &observer, Lister listOthers)
         : m_observer(observer)
         , m_listOthers(std::move(listOthers))
-        , m_teller(observer)
+        , m_differ(observer)
     {}
 
     /// Fails if the others cannot be listed, which leaves them as they were.
@@ -32,7 +32,7 @@ public:
     {
         m_others = SP_TRY(m_listOthers());
         if (m_hasListed)
-            m_teller.tell(m_others);
+            m_differ.update(m_others);
         return {};
     }
 
@@ -49,7 +49,7 @@ public:
     {
         m_hasListed = true;
         m_hasContainers = true;
-        m_teller.tellAfresh(m_others, std::move(containers));
+        m_differ.reset(m_others, std::move(containers));
     }
 
     void alive() override
@@ -66,7 +66,7 @@ public:
 private:
     HostObserver &m_observer;
     Lister m_listOthers;
-    ListingTeller m_teller;
+    ListingDiffer m_differ;
     std::vector<SessionInfo> m_others;
     bool m_hasListed = false;
     bool m_hasContainers = false;
@@ -79,8 +79,8 @@ public:
         : m_name(name)
         , m_folder(std::move(folder))
         , m_machine(std::move(machine))
-        , m_engine(makeEngineHostThrough(m_machine->engineTunnel(), name, context,
-                                         std::bind_front(&SshHost::checkWorkspaceThere, this)))
+        , m_engine(engine::makeEngineHostThrough(m_machine->engineTunnel(), name, context,
+                                                 std::bind_front(&SshHost::checkWorkspaceThere, this)))
     {}
 
     Result<void> trace(const StepSink &steps, const Call &call) override
@@ -279,4 +279,4 @@ Result<std::unique_ptr<Host>> makeSshHost(const HostConfig &config, const HostCo
     return std::make_unique<SshHost>(config.name, context, std::make_shared<Machine>(place.link, socket), place.path);
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::ssh_host

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/backends/host_context.h"
-#include "core/model/host.h"
+#include "core/backends/common/host_context.h"
+#include "core/model/hosts/host.h"
 
-namespace sandpiper {
+namespace sandpiper::ssh_host {
 
 /// A machine that ssh reaches: itself, the workspaces in one of its folders, and its engine's containers.
 [[nodiscard]] HostKind sshHostKind();
 [[nodiscard]] Result<std::unique_ptr<Host>> makeSshHost(const HostConfig &config, const HostContext &context);
 
-} // namespace sandpiper
+} // namespace sandpiper::ssh_host

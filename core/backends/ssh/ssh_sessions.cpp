@@ -1,12 +1,12 @@
 #include "core/backends/ssh/ssh_sessions.h"
 
-#include "core/backends/folder/folder_host.h"
+#include "core/backends/common/folder_sessions.h"
 #include "core/backends/ssh/sftp_files.h"
 #include "core/backends/ssh/ssh_commands.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 
-namespace sandpiper {
+namespace sandpiper::ssh_host {
 namespace {
 
 /// Keeps a workspace's id apart from the machine's, whatever the folder is called.
@@ -119,4 +119,4 @@ std::unique_ptr<Session> openOnMachine(std::shared_ptr<Machine> machine, const S
                                              opensWithin ? path::parent(info.workDir) : info.workDir);
 }
 
-} // namespace sandpiper
+} // namespace sandpiper::ssh_host

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/backends/ssh/machine.h"
-#include "core/model/session.h"
+#include "core/model/sessions/session.h"
 
 /// The sessions of an SSH host that are not containers.
-namespace sandpiper {
+namespace sandpiper::ssh_host {
 
 constexpr std::string_view machineSessionName = "host";
 
@@ -17,4 +17,4 @@ constexpr std::string_view machineSessionName = "host";
 /// Null for a container.
 [[nodiscard]] std::unique_ptr<Session> openOnMachine(std::shared_ptr<Machine> machine, const SessionInfo &info);
 
-} // namespace sandpiper
+} // namespace sandpiper::ssh_host

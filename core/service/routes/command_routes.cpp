@@ -1,13 +1,13 @@
-#include "core/backends/sandboxd/event_reader.h"
 #include "core/base/text.h"
 #include "core/permissions/command_words.h"
+#include "core/protocol/conventions.h"
 #include "core/service/routes/operation.h"
 
 namespace sandpiper::service {
 namespace {
 
-constexpr size_t mostExecOutput = 100'000;
-constexpr size_t mostRunOutput = 10 * mebibyte;
+constexpr size_t maxExecOutput = 100'000;
+constexpr size_t maxRunOutput = 10 * mebibyte;
 constexpr size_t keptOfUnfinished = 64 * kibibyte;
 
 // As a shell and `timeout` would say it.
@@ -64,7 +64,7 @@ Result<WebReply> execLine(const Exchange &exchange)
     SP_TRY(body.finish());
 
     const std::shared_ptr<Operation> operation = SP_TRY(Operation::begin(exchange, "exec", line));
-    KeptStart output{mostExecOutput};
+    TruncatingSink output{maxExecOutput};
     const CommandOutcome outcome = SP_TRY(runGuarded(*operation, {.argv = {"sh", "-c", line},
                                                                   .description = line,
                                                                   .timeout = timeoutFor(seconds, exchange.parts.policy),
@@ -74,7 +74,7 @@ Result<WebReply> execLine(const Exchange &exchange)
         operation->setOutcome(false, CommandOutcome{timedOutExitCode}.ending());
     return jsonReply({{"output", output.bytes},
                       {"exit_code", outcome.exitCode.value_or(timedOutExitCode)},
-                      {"truncated", output.isCut}});
+                      {"truncated", output.isTruncated}});
 }
 
 Result<WebReply> runArguments(const Exchange &exchange)
@@ -95,7 +95,7 @@ Result<WebReply> runArguments(const Exchange &exchange)
     const auto into = [&](std::string &stream) -> ByteSink {
         return [&](std::string_view bytes) -> Result<void> {
             stream += bytes;
-            return output.size() + errors.size() > mostRunOutput ? fail(ErrorKind::TooLarge, {}) : Result<void>();
+            return output.size() + errors.size() > maxRunOutput ? fail(ErrorKind::TooLarge, {}) : Result<void>();
         };
     };
     command.description = scriptIn(command.argv).value_or(commandLine(command.argv));
@@ -106,13 +106,13 @@ Result<WebReply> runArguments(const Exchange &exchange)
     const std::shared_ptr<Operation> operation =
         SP_TRY(Operation::begin(exchange, "run", loggedCommand(command.argv), runId));
     const CommandOutcome outcome = SP_TRY(runGuarded(*operation, command));
-    const size_t kept = outcome.exitCode ? mostRunOutput : keptOfUnfinished;
+    const size_t kept = outcome.exitCode ? maxRunOutput : keptOfUnfinished;
     return jsonReply({{"stdout", output.substr(0, kept)},
                       {"stderr", errors.substr(0, kept)},
                       {"exit_code", orNull(outcome.exitCode)},
                       {"timed_out", !outcome.exitCode && !outcome.endedForOutput},
                       {"output_limited", outcome.endedForOutput},
-                      {"output_limit", outcome.endedForOutput ? Json(mostRunOutput) : Json()}});
+                      {"output_limit", outcome.endedForOutput ? Json(maxRunOutput) : Json()}});
 }
 
 Result<WebReply> stopRun(const Exchange &exchange)

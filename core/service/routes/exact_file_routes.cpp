@@ -1,8 +1,8 @@
 // Files as the running sandbox has them, with links, modes and names that are not UTF-8. The console and the agent
 // tools use these where a script would be judged as a command.
 
-#include "core/backends/sandboxd/exact_wire.h"
 #include "core/base/text.h"
+#include "core/protocol/exact_wire.h"
 #include "core/service/routes/operation.h"
 
 namespace sandpiper::service {
@@ -14,7 +14,7 @@ struct ExactUse
     Files &files;
     const std::vector<std::string> &paths;
     JsonView body;
-    size_t largestRead = 0;
+    size_t maxReadBytes = 0;
 
     [[nodiscard]] const std::string &file() const { return paths.front(); }
 };
@@ -44,10 +44,10 @@ Result<Json> readExactly(const ExactUse &use)
 {
     const std::string file = SP_TRY(use.workspace.admit(ToolOperation::Read, use.file()));
     const auto limit = static_cast<std::uint64_t>(use.body["limit"].integer().value_or(-1));
-    const auto readStart = [&](std::uint64_t most, const ByteSink &sink) {
-        return use.files.read(file, std::min(most, limit), sink, use.workspace.call());
+    const auto readStart = [&](std::uint64_t maximum, const ByteSink &sink) {
+        return use.files.read(file, std::min(maximum, limit), sink, use.workspace.call());
     };
-    const std::string bytes = SP_TRY(readWholeFile(readStart, use.largestRead));
+    const std::string bytes = SP_TRY(readWholeFile(readStart, use.maxReadBytes));
     return Json{{"content_b64", encodeBase64(bytes)}};
 }
 
@@ -88,8 +88,8 @@ Result<WebReply> serveExactly(const Exchange &exchange)
     const Result<void> outcome = SP_TRY(operation->inSandbox([&](SessionHandle &sandbox) -> Result<void> {
         GuardedWorkspace workspace = operation->workspaceOn(sandbox);
         workspace.setMayAsk(mayAsk);
-        const size_t largestRead = exchange.parts.policy.largestRead();
-        reply = SP_TRY(exactWork.at(name)({workspace, sandbox, paths, body.all(), largestRead}));
+        const size_t maxReadBytes = exchange.parts.policy.maxReadBytes();
+        reply = SP_TRY(exactWork.at(name)({workspace, sandbox, paths, body.all(), maxReadBytes}));
         return {};
     }));
     operation->setOutcome(outcome.has_value(), outcome ? "" : outcome.error().message);

@@ -1,9 +1,9 @@
 // The newer dialect's files/ routes, which work on the stored workspace and so wake nothing. Whatever they cannot do as
 // the sandbox would, such as following a link, is answered 409, and the client then uses a command.
 
-#include "core/backends/folder/rooted_files.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/files/rooted_files.h"
 #include "core/service/routes/operation.h"
 
 #include <algorithm>
@@ -113,7 +113,7 @@ Result<Json> nativeEntry(const FileEntry &entry, const std::string &file)
 
 Result<WebReply> readNatively(const NativeUse &use)
 {
-    std::string bytes = SP_TRY(use.workspace.read(use.file, use.exchange.parts.policy.largestRead()));
+    std::string bytes = SP_TRY(use.workspace.read(use.file, use.exchange.parts.policy.maxReadBytes()));
     return WebReply{200, std::move(bytes), "application/octet-stream"};
 }
 

@@ -16,8 +16,8 @@
 namespace sandpiper::service {
 namespace {
 
-constexpr size_t mostGrepMatches = 10'000;
-constexpr size_t mostGlobCandidates = 500'000;
+constexpr size_t maxGrepMatches = 10'000;
+constexpr size_t maxGlobCandidates = 500'000;
 
 /// What is sent, and what is logged of it.
 struct Done
@@ -74,7 +74,7 @@ Result<WebReply> readLines(const Exchange &exchange)
     SP_TRY(body.finish());
     const auto work = [&](GuardedWorkspace &workspace, Files &) -> Result<Done> {
         const std::string text =
-            SP_TRY(window.of(SP_TRY(workspace.read(typed, exchange.parts.policy.largestRead())), exchange.lasting()));
+            SP_TRY(window.of(SP_TRY(workspace.read(typed, exchange.parts.policy.maxReadBytes())), exchange.lasting()));
         return Done{{{"content", text}},
                     fmt::format("{} chars", std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; }))};
     };
@@ -88,7 +88,7 @@ Result<WebReply> readBytes(const Exchange &exchange)
     const std::string typed = body.text("path");
     SP_TRY(body.finish());
     const auto work = [&](GuardedWorkspace &workspace, Files &) -> Result<Done> {
-        const std::string bytes = SP_TRY(workspace.read(typed, exchange.parts.policy.largestRead()));
+        const std::string bytes = SP_TRY(workspace.read(typed, exchange.parts.policy.maxReadBytes()));
         return Done{{{"content_b64", encodeBase64(bytes)}}, fmt::format("{} bytes", bytes.size())};
     };
     return serveOlder(exchange, "read_bytes", typed, work, [](const Error &) { return Json{{"content_b64", ""}}; });
@@ -124,7 +124,7 @@ Result<WebReply> replaceString(const Exchange &exchange)
         const auto replace = [&](std::string &text) {
             return replaceText(text, old, with, replacesAll).map([&count](size_t replaced) { count = replaced; });
         };
-        SP_TRY(workspace.edit(typed, describeReplacement(old, with), exchange.parts.policy.largestRead(),
+        SP_TRY(workspace.edit(typed, describeReplacement(old, with), exchange.parts.policy.maxReadBytes(),
                               [&](const std::string &bytes) { return withTextChanged(bytes, {}, replace); }));
         return Done{{{"path", workspace.whole(typed)}, {"error", nullptr}, {"occurrences", count}},
                     fmt::format("{} replaced", count)};
@@ -177,7 +177,7 @@ Result<WebReply> findFiles(const Exchange &exchange)
         // As `find -path` has it: at any depth, and "*" crosses folders.
         const std::string anywhere = "*/" + pattern.substr(pattern.starts_with("**/") ? 3 : 0);
         const std::string root = trimmed(typed).empty() || trimmed(typed) == "/" ? "." : typed;
-        const FileQuery everything{.searchesEverywhere = true, .mostMatches = mostGlobCandidates};
+        const FileQuery everything{.searchesEverywhere = true, .maxMatches = maxGlobCandidates};
         Json entries = Json::array();
         for (const FileMatch &match : SP_TRY(workspace.search(root, everything, false)).matches) {
             const std::string file = asFoundFrom(root, match.file, workspace);
@@ -198,8 +198,8 @@ Result<WebReply> searchText(const Exchange &exchange)
                           .text = "(?:" + fromBasicExpression(pattern) + ")",
                           .isPattern = true,
                           .searchesEverywhere = true,
-                          .mostMatches = mostGrepMatches,
-                          .longestLine = 2 * kibibyte};
+                          .maxMatches = maxGrepMatches,
+                          .maxLineLength = 2 * kibibyte};
     const bool skipsHidden = body.flag("ignore_hidden", true);
     SP_TRY(body.finish());
     const auto work = [&](GuardedWorkspace &workspace, Files &) -> Result<Done> {

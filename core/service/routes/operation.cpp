@@ -14,7 +14,7 @@ Result<std::shared_ptr<Operation>> Operation::begin(const Exchange &exchange, co
 Operation::Operation(const Exchange &exchange, SessionPool::Hold hold, SessionView session, OperationLog::Entry entry)
     : m_parts(exchange.parts)
     , m_guard(guardFor(exchange.parts, exchange.caller))
-    , m_ward(exchange.ward(exchange.sessionId()))
+    , m_context(exchange.context(exchange.sessionId()))
     , m_hold(std::move(hold))
     , m_session(std::move(session))
     , m_entry(std::move(entry))
@@ -38,8 +38,9 @@ void Operation::setOutcome(bool isOk, std::string detail)
 
 GuardedWorkspace Operation::workspaceOn(Files &files) const
 {
-    const Milliseconds longest = *m_parts.policy.duration("execute_timeout") + (m_guard ? m_guard->patience() : 0ms);
-    return {files, m_guard, m_ward, Call{.stop = m_unwanted.token()}.within(longest)};
+    const Milliseconds maxDuration =
+        *m_parts.policy.duration("execute_timeout") + (m_guard ? m_guard->approvalTimeout() : 0ms);
+    return {files, m_guard, m_context, Call{.stop = m_unwanted.token()}.within(maxDuration)};
 }
 
 bool Operation::isSandboxGone() const

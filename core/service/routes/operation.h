@@ -36,7 +36,7 @@ public:
 private:
     Parts &m_parts;
     Guard *m_guard;
-    Ward m_ward;
+    GuardContext m_context;
     SessionPool::Hold m_hold;
     SessionView m_session;
     OperationLog::Entry m_entry;

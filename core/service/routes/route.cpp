@@ -2,7 +2,7 @@
 
 #include "core/base/log.h"
 #include "core/base/text.h"
-#include "core/transport/http.h"
+#include "core/transport/http/http.h"
 
 #include <openssl/crypto.h>
 
@@ -11,8 +11,8 @@
 namespace sandpiper::service {
 namespace {
 
-constexpr size_t largestSmallBody = 2 * mebibyte;
-constexpr size_t largestLargeBody = 64 * mebibyte;
+constexpr size_t maxSmallBodySize = 2 * mebibyte;
+constexpr size_t maxLargeBodySize = 64 * mebibyte;
 
 const Routes &allRoutes()
 {
@@ -100,12 +100,12 @@ Admission admitTo(Parts &parts, const Route &route, const NamedParts &named, con
             return problemReply(500, "The service failed; its log says why.");
         }
     };
-    const size_t largest = route.body == Route::Body::Small ? largestSmallBody : largestLargeBody;
+    const size_t maxSize = route.body == Route::Body::Small ? maxSmallBodySize : maxLargeBodySize;
     if (route.body != Route::Body::File)
-        return {problemReply(413, "The body of this request is at most " + formatSize(largest) + "."), work, route.lane,
-                largest};
+        return {problemReply(413, "The body of this request is at most " + formatSize(maxSize) + "."), work, route.lane,
+                maxSize};
     return {problemReply(409, "This file is too large to write directly; use a command."), work, route.lane,
-            std::min<size_t>(largest, parts.policy.largestRead())};
+            std::min<size_t>(maxSize, parts.policy.maxReadBytes())};
 }
 
 } // namespace
@@ -118,7 +118,7 @@ Guard *guardFor(Parts &parts, Caller caller)
     return judge && (*judge)->ruleset().allowsEverything() ? nullptr : &parts.guard;
 }
 
-Ward Exchange::ward(const std::string &id) const
+GuardContext Exchange::context(const std::string &id) const
 {
     const auto record = [&all = parts, id](const ActivityEvent &event) {
         all.sandboxes.host().record(event);

@@ -19,7 +19,7 @@ struct Exchange
     [[nodiscard]] Call lasting() const { return {.stop = parts.stopping}; }
 
     /// Puts decisions into this computer's journal.
-    [[nodiscard]] Ward ward(const std::string &id) const;
+    [[nodiscard]] GuardContext context(const std::string &id) const;
 };
 
 /// Null for the operator, and while the rules allow everything.

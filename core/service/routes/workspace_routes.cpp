@@ -1,9 +1,9 @@
 // Stored workspaces, open or closed. Reading one wakes nothing and resets no clock. No link is followed or shown.
 
 #include "core/agent/guarded_workspace.h"
-#include "core/backends/folder/rooted_files.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/files/rooted_files.h"
 #include "core/service/routes/route.h"
 #include "core/service/routes/text_forms.h"
 
@@ -15,7 +15,7 @@
 namespace sandpiper::service {
 namespace {
 
-constexpr size_t mostWorkspacesListed = 10'000;
+constexpr size_t maxWorkspacesListed = 10'000;
 
 struct TreeBounds
 {
@@ -44,13 +44,13 @@ public:
         : m_exchange(exchange)
         , m_id(id)
         , m_files(exchange.parts.sandboxes.workspaceOf(id), exchange.parts.settings.workDir, RootedFiles::Links::Refuse)
-        , m_workspace(m_files, guardFor(exchange.parts, exchange.caller), exchange.ward(id),
+        , m_workspace(m_files, guardFor(exchange.parts, exchange.caller), exchange.context(id),
                       {.stop = exchange.request.abandoned})
     {}
 
     Result<std::string> read(const std::string &typed)
     {
-        const size_t limit = m_exchange.parts.policy.largestRead();
+        const size_t limit = m_exchange.parts.policy.maxReadBytes();
         const std::string file = SP_TRY(locate(typed));
         Result<std::string> bytes = m_workspace.read(file, limit);
         if (failedWith(bytes, ErrorKind::TooLarge))
@@ -83,7 +83,7 @@ public:
     Result<Json> tree(const TreeBounds &bounds)
     {
         Json entries = Json::array();
-        bool isCut = false;
+        bool isTruncated = false;
         std::deque<std::pair<std::string, int>> pending = {{SP_TRY(locate(bounds.typed)), 1}};
         for (; !pending.empty(); pending.pop_front()) {
             const auto &[folder, depth] = pending.front();
@@ -91,9 +91,9 @@ public:
                 depth == 1 ? m_workspace.list(folder) : m_workspace.listBelowAdmitted(folder, folder);
             if (!listing && depth == 1)
                 return inProtocolsTerms(listing.error());
-            isCut = isCut || !listing || listing->truncated;
+            isTruncated = isTruncated || !listing || listing->truncated;
             for (const FileEntry &entry : listing.value_or(Listing()).entries) {
-                isCut = isCut || !isUtf8(entry.name);
+                isTruncated = isTruncated || !isUtf8(entry.name);
                 if (entry.type == FileType::Link || !isUtf8(entry.name))
                     continue;
                 if (entries.size() == bounds.entries)
@@ -102,10 +102,10 @@ public:
                 entries.push_back(describe(entry, file));
                 if (entry.type == FileType::Folder && depth < bounds.depth)
                     pending.emplace_back(file, depth + 1);
-                isCut = isCut || (entry.type == FileType::Folder && depth == bounds.depth);
+                isTruncated = isTruncated || (entry.type == FileType::Folder && depth == bounds.depth);
             }
         }
-        return Json{{"entries", entries}, {"truncated", isCut}};
+        return Json{{"entries", entries}, {"truncated", isTruncated}};
     }
 
 private:
@@ -194,8 +194,8 @@ Result<WebReply> showTrees(const Exchange &exchange)
     TreeBounds bounds = TreeBounds::askedIn(body);
     SP_TRY(body.finish());
     // The whole answer is held in memory.
-    constexpr size_t mostInAll = 500'000;
-    bounds.entries = std::min(bounds.entries, mostInAll / ids.size());
+    constexpr size_t maxInAll = 500'000;
+    bounds.entries = std::min(bounds.entries, maxInAll / ids.size());
 
     Json results = Json::array();
     for (const std::string &id : ids) {
@@ -214,7 +214,7 @@ Result<WebReply> listWorkspaces(const Exchange &exchange)
     const std::map<std::string, Timestamp> stored = SP_TRY(exchange.parts.sandboxes.workspaces());
     std::vector<std::pair<std::string, Timestamp>> latest(stored.begin(), stored.end());
     std::ranges::stable_sort(latest, std::greater(), [](const auto &one) { return one.second; });
-    latest.resize(std::min(latest.size(), mostWorkspacesListed));
+    latest.resize(std::min(latest.size(), maxWorkspacesListed));
     std::map<std::string, SessionRecord> closed;
     for (const SessionRecord &record : SP_TRY(exchange.parts.store->sessions(StateStore::Which::Closed)))
         closed[record.id] = record;

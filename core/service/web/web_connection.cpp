@@ -1,7 +1,7 @@
 #include "core/service/web/web_connection.h"
 
 #include "core/base/text.h"
-#include "core/transport/http.h"
+#include "core/transport/http/http.h"
 
 #include <boost/beast/websocket/rfc6455.hpp>
 
@@ -12,7 +12,7 @@ namespace http = beast::http;
 
 /// What is still coming after a refusal is read and dropped for this long: a client that is reset never sees the
 /// reason.
-constexpr Milliseconds longestLinger = 10s;
+constexpr Milliseconds maxLinger = 10s;
 
 WebRequest requestOf(const http::request<http::string_body> &head)
 {
@@ -88,13 +88,13 @@ private:
         if (error)
             return refuseUnreadable(error);
         m_request = requestOf(m_parser->get());
-        m_admission = m_site.doorkeeper(m_request);
-        if (!m_admission.work || m_parser->content_length().value_or(0) > m_admission.largestBody)
+        m_admission = m_site.router(m_request);
+        if (!m_admission.work || m_parser->content_length().value_or(0) > m_admission.maxBodySize)
             return m_parser->is_done() ? reply(m_admission.refusal) : refuse(m_admission.refusal);
         if (m_parser->is_done())
             return takeBody({});
 
-        m_parser->body_limit(m_admission.largestBody);
+        m_parser->body_limit(m_admission.maxBodySize);
         m_stream.expires_after(m_site.limits.bodyTime);
         if (!beast::iequals(m_parser->get()[http::field::expect], "100-continue"))
             return readBody({});
@@ -193,7 +193,7 @@ private:
         if (!m_isLast)
             return awaitNext();
         std::ignore = m_stream.socket().shutdown(asio::socket_base::shutdown_send, error);
-        m_stream.expires_after(m_isUnwelcome ? 200ms : longestLinger);
+        m_stream.expires_after(m_isUnwelcome ? 200ms : maxLinger);
         linger(error);
     }
 

@@ -2,7 +2,7 @@
 
 // Beast is slow to compile: include this only in this folder.
 
-#include "core/base/workers.h"
+#include "core/base/threads/workers.h"
 #include "core/service/web/web_server.h"
 
 #include <boost/asio/io_context.hpp>
@@ -39,7 +39,7 @@ private:
 struct WebSite
 {
     WebLimits limits;
-    WebServer::Doorkeeper doorkeeper;
+    WebServer::Router router;
     std::stop_source closing;
     std::atomic<size_t> connections = 0;
     std::atomic<size_t> busy = 0; ///< Requests that are owed an answer.

@@ -40,9 +40,9 @@ public:
 
     bool isOnLoopback() const override { return m_acceptor.local_endpoint().address().is_loopback(); }
 
-    void serve(Doorkeeper doorkeeper, const std::stop_token &stop) override
+    void serve(Router router, const std::stop_token &stop) override
     {
-        m_site.doorkeeper = std::move(doorkeeper);
+        m_site.router = std::move(router);
         acceptNext();
         const std::stop_callback stopping(stop, [this] { asio::post(m_site.loop, [this] { close(); }); });
         m_site.loop.run();

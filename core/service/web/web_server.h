@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/units.h"
-#include "core/transport/message_channel.h"
+#include "core/transport/http/message_channel.h"
 
 #include <map>
 #include <memory>
@@ -39,7 +39,7 @@ struct Admission
     WebReply refusal; ///< The answer if there is no `work`, or if the body is too large.
     std::function<WebReply(WebRequest &)> work;
     Lane lane = Lane::Loop;
-    size_t largestBody = 0;
+    size_t maxBodySize = 0;
 };
 
 struct WebLimits
@@ -57,7 +57,7 @@ struct WebLimits
 class WebServer
 {
 public:
-    using Doorkeeper = std::function<Admission(const WebRequest &)>;
+    using Router = std::function<Admission(const WebRequest &)>;
 
     [[nodiscard]] static Result<std::unique_ptr<WebServer>> listen(const std::string &host, int port,
                                                                    const WebLimits &limits);
@@ -68,7 +68,7 @@ public:
     [[nodiscard]] virtual bool isOnLoopback() const = 0;
 
     /// Until it is stopped, and then until the work under way has ended.
-    virtual void serve(Doorkeeper doorkeeper, const std::stop_token &stop) = 0;
+    virtual void serve(Router router, const std::stop_token &stop) = 0;
 };
 
 /// {"detail": …}, as sandboxd words a failure.

@@ -1,5 +1,5 @@
 #include "core/service/web/web_connection.h"
-#include "core/transport/beast_channel.h"
+#include "core/transport/http/beast_channel.h"
 
 #include <boost/beast/websocket.hpp>
 

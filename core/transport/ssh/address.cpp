@@ -13,8 +13,8 @@ bool isSafeName(std::string_view name, std::string_view punctuation)
     const auto isAllowed = [punctuation](unsigned char c) {
         return (c < 0x80 && std::isalnum(c)) || punctuation.find(static_cast<char>(c)) != std::string_view::npos;
     };
-    constexpr size_t longestName = 255;
-    return !name.empty() && name.size() <= longestName && !name.starts_with('-')
+    constexpr size_t maxNameLength = 255;
+    return !name.empty() && name.size() <= maxNameLength && !name.starts_with('-')
            && std::ranges::all_of(name, isAllowed);
 }
 

@@ -1,8 +1,8 @@
 #include "core/transport/ssh/askpass.h"
 
+#include "core/base/system/child_process.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/transport/child_process.h"
 
 #include <array>
 #include <sys/socket.h>

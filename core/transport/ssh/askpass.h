@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/environment.h"
-#include "core/model/question.h"
+#include "core/base/system/environment.h"
+#include "core/model/hosts/question.h"
 #include "core/transport/sockets.h"
 
 #include <atomic>

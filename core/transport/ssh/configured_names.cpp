@@ -1,7 +1,7 @@
 #include "core/transport/ssh/configured_names.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/transport/ssh/address.h"
@@ -14,7 +14,7 @@
 namespace sandpiper::ssh {
 namespace {
 
-constexpr size_t mostConfigFiles = 1000;
+constexpr size_t maxConfigFiles = 1000;
 
 /// The keyword and its arguments, without quotes or a comment.
 std::vector<std::string> wordsOfLine(std::string_view line)
@@ -52,7 +52,7 @@ std::vector<std::string> configuredNames(const std::string &configFile, const st
     std::set<std::string> names;
     std::set<std::string> seen;
     std::vector<std::string> ahead = {configFile};
-    while (!ahead.empty() && seen.size() < mostConfigFiles) {
+    while (!ahead.empty() && seen.size() < maxConfigFiles) {
         const std::string file = ahead.back();
         ahead.pop_back();
         if (!seen.insert(realPath(file).value_or(file)).second)

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/descriptor.h"
-#include "core/model/commands.h"
+#include "core/base/system/descriptor.h"
+#include "core/model/sessions/commands.h"
 
 namespace sandpiper::ssh {
 

@@ -17,9 +17,9 @@ std::string describeRoute(const Route &route)
 
 } // namespace
 
-Result<Dialled> dial(const Address &address, const Means &means, const StepSink &steps, const Call &call)
+Result<Dialled> dial(const Address &address, const DialContext &context, const StepSink &steps, const Call &call)
 {
-    Result<Route> resolved = resolveRoute(address, means.environment, call.within(30s));
+    Result<Route> resolved = resolveRoute(address, context.environment, call.within(30s));
     steps({step::resolve, resolved.map(describeRoute)});
     const Route route = SP_TRY(std::move(resolved));
 
@@ -27,11 +27,11 @@ Result<Dialled> dial(const Address &address, const Means &means, const StepSink 
         if (!failedWith(step.finding, ErrorKind::Unsupported))
             steps(step);
     };
-    Result<std::shared_ptr<Connection>> made = dialWithLibrary(route, means, unlessBeyondIt, call);
+    Result<std::shared_ptr<Connection>> made = dialWithLibrary(route, context, unlessBeyondIt, call);
     if (!failedWith(made, ErrorKind::Unsupported))
         return Dialled{SP_TRY(std::move(made))};
     steps({"Transport", "The system's ssh takes over. " + made.error().message});
-    return Dialled{SP_TRY(dialWithSystemSsh(route, means, steps, call)), made.error().message};
+    return Dialled{SP_TRY(dialWithSystemSsh(route, context, steps, call)), made.error().message};
 }
 
 Failure serverIsSilent(const Settings &settings)

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/base/environment.h"
-#include "core/model/connection_step.h"
-#include "core/model/question.h"
+#include "core/base/system/environment.h"
+#include "core/model/hosts/connection_step.h"
+#include "core/model/hosts/question.h"
 #include "core/transport/ssh/connection.h"
 #include "core/transport/ssh/settings.h"
 
@@ -11,7 +11,7 @@ namespace sandpiper::ssh {
 class Keyring;
 
 /// What every way of connecting may draw on.
-struct Means
+struct DialContext
 {
     const Environment &environment;
     Keyring &keyring;
@@ -25,16 +25,17 @@ struct Dialled
 };
 
 /// Connects as ssh would, with libssh2 if it can. Denied means that trying again unasked is of no use.
-[[nodiscard]] Result<Dialled> dial(const Address &address, const Means &means, const StepSink &steps, const Call &call);
+[[nodiscard]] Result<Dialled> dial(const Address &address, const DialContext &context, const StepSink &steps,
+                                   const Call &call);
 
 // The two ways. The first fails as Unsupported, with the reason, where only the second can work.
-[[nodiscard]] Result<std::shared_ptr<Connection>> dialWithLibrary(const Route &route, const Means &means,
+[[nodiscard]] Result<std::shared_ptr<Connection>> dialWithLibrary(const Route &route, const DialContext &context,
                                                                   const StepSink &steps, const Call &call);
-[[nodiscard]] Result<std::shared_ptr<Connection>> dialWithSystemSsh(const Route &route, const Means &means,
+[[nodiscard]] Result<std::shared_ptr<Connection>> dialWithSystemSsh(const Route &route, const DialContext &context,
                                                                     const StepSink &steps, const Call &call);
 
 /// A server may wait for a telephone to be tapped. This is as long as sshd allows unless told otherwise.
-constexpr Milliseconds loginPatience = 2min;
+constexpr Milliseconds loginTimeout = 2min;
 
 namespace step {
 inline const std::string resolve = "Resolve";

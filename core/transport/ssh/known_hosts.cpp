@@ -1,9 +1,9 @@
 #include "core/transport/ssh/known_hosts.h"
 
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/child_process.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
-#include "core/transport/child_process.h"
 
 #include <fmt/format.h>
 #include <openssl/hmac.h>

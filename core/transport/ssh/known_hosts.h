@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/question.h"
-#include "core/transport/ssh/public_key.h"
+#include "core/model/hosts/question.h"
+#include "core/transport/ssh/libssh2/public_key.h"
 #include "core/transport/ssh/settings.h"
 
 namespace sandpiper::ssh {

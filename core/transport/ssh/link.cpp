@@ -2,7 +2,7 @@
 
 #include "core/base/log.h"
 #include "core/base/text.h"
-#include "core/transport/ssh/keyring.h"
+#include "core/transport/ssh/libssh2/keyring.h"
 
 namespace sandpiper::ssh {
 namespace {
@@ -139,7 +139,7 @@ Result<std::unique_ptr<Program>> Link::startOnSpare(const ProgramRequest &reques
         if (!failedWith(program, ErrorKind::Conflict))
             return program;
     }
-    if (m_spares.size() + 1 >= mostConnections)
+    if (m_spares.size() + 1 >= maxConnections)
         return noRoomForPrograms();
     const std::shared_ptr<Connection> fresh = SP_TRY(dialAgain(ignoreStep, call)).connection;
     m_spares.push_back(fresh);

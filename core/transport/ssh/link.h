@@ -13,7 +13,7 @@ class Link : public std::enable_shared_from_this<Link>
 {
 public:
     /// Programs beyond the server's limit for one connection get others, which close with them.
-    static constexpr size_t mostConnections = 8;
+    static constexpr size_t maxConnections = 8;
 
     Link(Address address, Environment environment, std::shared_ptr<Keyring> keyring, Asker ask);
 

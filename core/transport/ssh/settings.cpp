@@ -1,8 +1,8 @@
 #include "core/transport/ssh/settings.h"
 
-#include "core/base/disk.h"
+#include "core/base/system/child_process.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
-#include "core/transport/child_process.h"
 
 #include <algorithm>
 #include <array>
@@ -13,7 +13,7 @@
 namespace sandpiper::ssh {
 namespace {
 
-constexpr size_t mostJumps = 8;
+constexpr size_t maxJumps = 8;
 
 struct Account
 {
@@ -200,7 +200,7 @@ Result<Route> resolveRoute(const Address &address, const Environment &environmen
 {
     Route route = {SP_TRY(askSsh(address, {}, environment, call))};
     while (route.front().isOn("proxyjump")) {
-        if (route.size() > mostJumps)
+        if (route.size() > maxJumps)
             return fail(ErrorKind::Invalid, "The way to " + address.host + " has more than 8 jump hosts.", {},
                         "Look for a ProxyJump that also applies to its own jump host.");
         std::vector<std::string> jumps = split(route.front().value("proxyjump"), ',');

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/call.h"
-#include "core/base/environment.h"
+#include "core/base/system/environment.h"
 #include "core/transport/ssh/address.h"
 
 #include <vector>

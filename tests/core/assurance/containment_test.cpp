@@ -1,5 +1,5 @@
 #include "core/assurance/verify.h"
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/core/maker_fixture.h"
 #include "tests/support/outsider.h"
 #include "tests/support/review_desk.h"

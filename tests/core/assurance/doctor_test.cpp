@@ -1,5 +1,5 @@
 #include "core/assurance/kernel_view.h"
-#include "core/backends/engine/engine_advice.h"
+#include "core/backends/engine/api/engine_advice.h"
 #include "tests/support/canned_server.h"
 #include "tests/support/checks.h"
 #include "tests/support/outsider.h"
@@ -20,7 +20,7 @@ private Q_SLOTS:
         const auto advice = [&](const std::string &has, ErrorKind kind, const std::string &socket) {
             ignoreFailure(shellIn(root, has + "; chmod +x bin/*"));
             const Environment environment({{"PATH", root + "/bin"}, {"XDG_RUNTIME_DIR", "/run/user/7"}});
-            const Diagnosis found = diagnoseUnreachable({kind}, socket, environment, root);
+            const Diagnosis found = engine::diagnoseUnreachable({kind}, socket, environment, root);
             return std::string(found.name()) + ": " + found.problem.remedy;
         };
         const std::string docker = "/nowhere/run/docker.sock";

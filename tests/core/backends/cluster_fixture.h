@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/units.h"
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"

@@ -28,17 +28,17 @@ private Q_SLOTS:
                   "{cluster: c}}]\nclusters: [{name: c, cluster: {certificate-authority: ca}}]\nusers: [{name: u}]");
         const Environment environment(std::map<std::string, std::string>{
             {"KUBECONFIG", desk->scratch("a/config") + ":/no/such:" + desk->scratch("b/config")}});
-        const kube::Kubeconfig config = SP_MUST(kube::Kubeconfig::load({}, environment));
+        const kubernetes::Kubeconfig config = SP_MUST(kubernetes::Kubeconfig::load({}, environment));
         QCOMPARE(SP_MUST(config.resolve("")).space, "first"s);
         QCOMPARE(SP_MUST(config.resolve("arn:x/one/other")).space, "other"s);
         QCOMPARE(SP_MUST(config.resolve("two")).space, "default"s);
-        const kube::Context two = SP_MUST(config.resolve("two"));
+        const kubernetes::Context two = SP_MUST(config.resolve("two"));
         QCOMPARE(JsonView(two.cluster)["certificate-authority"].text(), desk->scratch("b/ca"));
         SP_CONTAINS(errorText(config.resolve("three")), "There are: arn:x/one, two.");
 
         for (const char *text : {"users: [{token: 'hunter2", "hunter2", "a: &a [*a, hunter2]"}) {
             writeFile(desk->scratch("a/config"), text);
-            const std::string said = errorText(kube::Kubeconfig::load({}, environment));
+            const std::string said = errorText(kubernetes::Kubeconfig::load({}, environment));
             QVERIFY2(contains(said, "a/config is not") && !contains(said, "hunter2"), said.c_str());
         }
     }

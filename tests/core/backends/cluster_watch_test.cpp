@@ -109,7 +109,8 @@ private Q_SLOTS:
     {
         writeFile(desk->scratch("config"), "contexts: [{name: 'arn:aws:eks:x:1:cluster/prod'}, {name: kind-dev}]");
         std::vector<std::string> offered;
-        for (const FoundHost &host : kubernetesContexts(Environment({{"KUBECONFIG", desk->scratch("config")}})))
+        for (const FoundHost &host :
+             kubernetes::kubernetesContexts(Environment({{"KUBECONFIG", desk->scratch("config")}})))
             offered.push_back(host.config.name + " " + host.config.url);
         QCOMPARE(joined(offered, ", "), "prod k8s://arn:aws:eks:x:1:cluster/prod, kind-dev k8s://kind-dev"s);
     }

@@ -16,8 +16,10 @@ protected:
     static void addHosts(const std::vector<const char *> &hosts)
     {
         QTest::addColumn<QString>("host");
-        for (const char *host : hosts)
-            QTest::newRow(host) << host;
+        for (const char *host : hosts) {
+            if (isVariantWanted(host))
+                QTest::newRow(host) << host;
+        }
     }
 
     /// Changes the session's state and takes a fresh handle.

@@ -1,5 +1,5 @@
 #include "core/base/units.h"
-#include "core/fleet/review.h"
+#include "core/review/session_restore.h"
 #include "tests/support/agent_tool.h"
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"
@@ -178,7 +178,7 @@ private Q_SLOTS:
         SP_MUST(shell(*session, "for d in a b c; do mkdir $d; for n in $(seq 150); do echo $n >$d/$n; done; done;"
                                 "seq 50000 >b/large; : >c/empty; printf x >\"$(printf 'c/\\377 %%')\""));
         HostConfig config = daytona().host("daytona");
-        config.checkpointsOnSight = true;
+        config.autoCheckpoints = true;
         SP_MUST(m_desk->fleet().saveHost(config, config.name, {}));
         daytona().takeRequests();
         const Onlooker onlooker(m_desk->fleet());

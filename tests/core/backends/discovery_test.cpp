@@ -13,7 +13,7 @@ class DiscoveryTest : public QObject
     {
         variables["HOME"] = m_desk->scratch("home");
         variables["XDG_RUNTIME_DIR"] = m_desk->scratch("user-run");
-        return findEngines(Environment(variables), m_desk->scratch("run"));
+        return engine::findEngines(Environment(variables), m_desk->scratch("run"));
     }
 
     void addContext(const std::string &name, const std::string &url)

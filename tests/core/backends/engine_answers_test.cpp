@@ -1,6 +1,6 @@
-#include "core/backends/engine/container.h"
-#include "core/backends/engine/events.h"
-#include "core/backends/engine/frames.h"
+#include "core/backends/engine/api/events.h"
+#include "core/backends/engine/api/frames.h"
+#include "core/backends/engine/containers/container.h"
 #include "tests/support/canned_server.h"
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"
@@ -32,7 +32,7 @@ class EngineAnswersTest : public QObject
     static Usage usage(const std::string &text)
     {
         const Json stats = Json::parse(text);
-        return usageFromStats(stats);
+        return engine::usageFromStats(stats);
     }
 
     static std::string rememberedCommandIn(const std::string &container)
@@ -107,7 +107,7 @@ private Q_SLOTS:
              {"/events", CannedServer::ok(json("{'status': 'die', 'id': 'abc', 'time': 1800000000}") + "\n"
                                           + json("{'status': 'oom', 'id': 'abc', 'time': 1800000001}") + "\n")}});
         SP_MUST(desk.fleet().saveHost({"canned", "unix://" + desk.scratch("engine.sock")}, {}, {}));
-        QCOMPARE(Container(Json::parse(dead)).info("canned", ToolCatalog()).exitReason(), "Killed"s);
+        QCOMPARE(engine::Container(Json::parse(dead)).info("canned", engine::ToolCatalog()).exitReason(), "Killed"s);
         const Onlooker onlooker(desk.fleet());
         SP_EVENTUALLY(onlooker.row("box").info.exitReason() == "Out of memory");
     }
@@ -154,7 +154,7 @@ private Q_SLOTS:
     {
         Desk desk;
         const CannedServer server(desk.scratch("engine.sock"), {{"/version", version("1.41", "1.12")}, {"POST", ""}});
-        EngineClient client({"http://engine", desk.scratch("engine.sock")});
+        engine::EngineClient client({"http://engine", desk.scratch("engine.sock")});
         SP_REFUSED(Unreachable, client.post("/containers/abc/kill", {}, {}));
         QCOMPARE(server.requests().size(), 2U);
     }
@@ -218,12 +218,12 @@ private Q_SLOTS:
             };
             std::string output;
             std::string errors;
-            SP_MUST(FrameSplitter(collectInto(output, 999), collectInto(errors, 999)).drain(inPieces, {}));
+            SP_MUST(engine::FrameSplitter(collectInto(output, 999), collectInto(errors, 999)).drain(inPieces, {}));
             QCOMPARE(output, "café" + std::string(256, 'x'));
             QCOMPARE(errors, "err"s);
         }
-        SP_REFUSED(Unreachable, FrameSplitter({}, {}).drain(Content::of(frames.substr(0, 10)).source(), {}));
-        SP_REFUSED(Malformed, FrameSplitter({}, {}).drain(Content::of("plain text").source(), {}));
+        SP_REFUSED(Unreachable, engine::FrameSplitter({}, {}).drain(Content::of(frames.substr(0, 10)).source(), {}));
+        SP_REFUSED(Malformed, engine::FrameSplitter({}, {}).drain(Content::of("plain text").source(), {}));
     }
 };
 

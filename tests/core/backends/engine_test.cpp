@@ -174,7 +174,7 @@ private Q_SLOTS:
             return Result<void>();
         };
         SP_MUST(m_session->readLogs({.follow = true, .output = release, .errorOutput = collectInto(errors, 100)},
-                                    Call().within(Milliseconds(patience))));
+                                    Call().within(Milliseconds(waitTimeout))));
         QCOMPARE(output, terminal ? "café\r\noops\r\n"s : "café\n"s);
         QCOMPARE(errors, terminal ? ""s : "oops\n"s);
     }

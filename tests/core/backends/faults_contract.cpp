@@ -11,9 +11,9 @@ class FaultsContract : public QObject
     Q_OBJECT
 
     /// Longer than any back end takes to give up on a silent host.
-    static constexpr int longestSilence = 120'000;
+    static constexpr int maxSilence = 120'000;
 
-    [[nodiscard]] static Call patiently() { return Call().within(Milliseconds(patience)); }
+    [[nodiscard]] static Call withTimeout() { return Call().within(Milliseconds(waitTimeout)); }
     [[nodiscard]] bool speaksHttp() const { return !m_rig->host->name().starts_with("ssh"); }
     [[nodiscard]] SessionRow row(const Onlooker &onlooker) const { return onlooker.row(m_rig->session.name); }
 
@@ -35,9 +35,9 @@ class FaultsContract : public QObject
                 m_rig->host->reconnect();
                 const SessionRow seen = row(onlooker);
                 return onlooker.isLive(m_rig->host->name()) && !seen.staleSince && seen.info.id == m_rig->session.id
-                       && seen.info.state == SessionState::Running && askHost(patiently());
+                       && seen.info.state == SessionState::Running && askHost(withTimeout());
             },
-            patience);
+            waitTimeout);
     }
 
     std::optional<FaultyHost> m_rig;
@@ -46,8 +46,10 @@ private Q_SLOTS:
     void initTestCase_data()
     {
         QTest::addColumn<QString>("kind");
-        for (const char *kind : FaultyHost::kinds)
-            QTest::newRow(kind) << kind;
+        for (const char *kind : FaultyHost::kinds) {
+            if (isVariantWanted(kind))
+                QTest::newRow(kind) << kind;
+        }
     }
 
     void init()
@@ -69,7 +71,7 @@ private Q_SLOTS:
             faults.push_back(Fault::Corrupted);
         for (const Fault fault : faults) {
             m_rig->proxy->inject(fault);
-            const Result<void> probed = askHost(patiently());
+            const Result<void> probed = askHost(withTimeout());
             QVERIFY(!probed);
             QVERIFY2(probed.error().kind != ErrorKind::TimedOut, probed.error().text().c_str());
             SP_EVENTUALLY(row(onlooker).staleSince && onlooker.host(name).problem);
@@ -83,16 +85,16 @@ private Q_SLOTS:
         Result<void> trickled;
         const auto getsThrough = [&] {
             m_rig->host->reconnect();
-            trickled = askHost(patiently());
-            return trickled && m_rig->host->find(m_rig->session.id, patiently());
+            trickled = askHost(withTimeout());
+            return trickled && m_rig->host->find(m_rig->session.id, withTimeout());
         };
-        QVERIFY2(QTest::qWaitFor(getsThrough, longestSilence), errorText(trickled).c_str());
+        QVERIFY2(QTest::qWaitFor(getsThrough, maxSilence), errorText(trickled).c_str());
 
         for (int round = 0; speaksHttp() && round < 3; ++round) {
             m_rig->proxy->inject(Fault::WrongTypes);
             for (int asked = 0; asked < 15; ++asked) {
                 m_rig->host->reconnect();
-                const Result<std::vector<SessionInfo>> listed = m_rig->host->list(patiently());
+                const Result<std::vector<SessionInfo>> listed = m_rig->host->list(withTimeout());
                 QVERIFY(listed || listed.error().message.ends_with('.'));
                 for (const SessionInfo &session : listed.value_or(std::vector<SessionInfo>()))
                     QVERIFY(!session.id.empty());
@@ -102,7 +104,7 @@ private Q_SLOTS:
 
         m_rig->proxy->inject(Fault::Silent);
         SP_REFUSED(TimedOut, askHost(Call().within(200ms)));
-        QTRY_VERIFY_WITH_TIMEOUT(row(onlooker).staleSince, longestSilence);
+        QTRY_VERIFY_WITH_TIMEOUT(row(onlooker).staleSince, maxSilence);
         QVERIFY(heals(onlooker));
     }
 
@@ -111,11 +113,11 @@ private Q_SLOTS:
         const std::shared_ptr<SessionHandle> session = SP_MUST(m_rig->desk.reopen(m_rig->session));
         if (speaksHttp()) {
             m_rig->proxy->inject(Fault::Refused);
-            const Result<void> unsent = session->change(Ability::Remove, patiently());
+            const Result<void> unsent = session->change(Ability::Remove, withTimeout());
             QVERIFY2(!unsent && !contains(unsent.error().remedy, "may have"), errorText(unsent).c_str());
 
             m_rig->proxy->inject(Fault::LostAnswer);
-            const Result<void> removed = session->change(Ability::Remove, patiently());
+            const Result<void> removed = session->change(Ability::Remove, withTimeout());
             QVERIFY2(failedWith(removed, ErrorKind::Unreachable), errorText(removed).c_str());
             SP_CONTAINS(removed.error().remedy, "may have");
             QCOMPARE(m_rig->proxy->answersLost(), 1);
@@ -127,9 +129,9 @@ private Q_SLOTS:
             return Result<void>();
         };
         const Result<CommandOutcome> ran = session->run(
-            {.argv = {"sh", "-c", "echo ran >>runs; echo begun; sleep 20"}, .output = resetOnOutput}, patiently());
+            {.argv = {"sh", "-c", "echo ran >>runs; echo begun; sleep 20"}, .output = resetOnOutput}, withTimeout());
         QVERIFY2(failedWith(ran, ErrorKind::Unreachable), errorText(ran).c_str());
-        QTRY_COMPARE_WITH_TIMEOUT(shell(*session, "cat runs").value_or(""), "ran\n"s, patience);
+        QTRY_COMPARE_WITH_TIMEOUT(shell(*session, "cat runs").value_or(""), "ran\n"s, waitTimeout);
     }
 };
 

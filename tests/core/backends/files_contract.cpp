@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/units.h"
 #include "core/workspace/transfer.h"
 #include "tests/core/backends/contract.h"
@@ -49,7 +49,7 @@ private Q_SLOTS:
     void initTestCase_data()
     {
         addHosts({"docker", "podman", "local", "folder", "sandboxd-exec", "sandboxd-run", "sandboxd-own", "ssh",
-                  "ssh-system", "ssh-folder", "ssh-docker", "sandboxd-ssh", "kubernetes-v4", "daytona"});
+                  "ssh-system", "ssh-folder", "ssh-docker", "sandboxd-ssh", "kubernetes", "kubernetes-v4", "daytona"});
     }
 
     void listsWhatIsThere()

@@ -144,7 +144,7 @@ private Q_SLOTS:
         // What came before the watch began is filled in a moment later.
         const std::string beginning = m_info.host == "daytona" ? "Created, Stopped, " : "Created, Started, ";
         QTRY_VERIFY2_WITH_TIMEOUT(contains(summaries(Actor::Host), isPooled() ? "Opened, Closed, " : beginning),
-                                  summaries(Actor::Host).c_str(), patience);
+                                  summaries(Actor::Host).c_str(), waitTimeout);
         QVERIFY(!contains(summaries(Actor::Host), "Started, Scheduled"));
         QCOMPARE(summaries(Actor::Operator),
                  "Create from " + m_info.runtime + ", sh -c true, " + (isPooled() ? "Close" : "Stop") + ", Purge");

@@ -1,5 +1,5 @@
 #include "core/backends/local/bubblewrap.h"
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"
 #include "tests/support/onlooker.h"
@@ -141,8 +141,8 @@ private Q_SLOTS:
     void explainsAppArmorsRestriction()
     {
         writeFile(m_desk->scratch("sys/kernel/apparmor_restrict_unprivileged_userns"), "1\n");
-        const Failure failure = explainLaunchFailure("bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted",
-                                                     m_desk->scratch("sys"));
+        const Failure failure = local::explainLaunchFailure(
+            "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted", m_desk->scratch("sys"));
         SP_CONTAINS(failure.value().message, "AppArmor");
         SP_CONTAINS(failure.value().remedy, "bwrap-userns-restrict");
     }

@@ -1,4 +1,4 @@
-#include "core/fleet/session_transfer.h"
+#include "core/review/session_transfer.h"
 #include "tests/core/backends/contract.h"
 #include "tests/support/review_desk.h"
 
@@ -18,7 +18,7 @@ private Q_SLOTS:
     void initTestCase_data()
     {
         addHosts({"docker", "podman", "local", "folder", "sandboxd-exec", "sandboxd-run", "sandboxd-own", "ssh",
-                  "ssh-folder", "kubernetes-v4", "daytona"});
+                  "ssh-folder", "kubernetes", "kubernetes-v4", "daytona"});
     }
 
     // One session for all of it: making one takes longer than the checks.
@@ -28,7 +28,7 @@ private Q_SLOTS:
         SP_MUST(shellIn(scratch, "mkdir -p up/empty up/sub; cd up; seq 50 >sub/a; echo b >'b \n\377'; echo run >tool;"
                                  "chmod +x tool; ln -s sub link"));
         QVERIFY(SP_MUST(carryOut(*session, {true, desk->scratch("up"), at("p")}, {})).leftOut.empty());
-        SP_MUST(workspaceOf(session).takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {}));
+        SP_MUST(workspaceOf(session).takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, {}));
         QCOMPARE(SP_MUST(changes()), ""s);
 
         SP_REFUSED(Exists, session->edit({FileEdit::MakeFolder, at("p/sub")}, {}));

@@ -33,7 +33,7 @@ protected:
     }
 
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> find(const std::string &id,
-                                                              FileView view = FileView::Undisturbing) const
+                                                              FileView view = FileView::Passive) const
     {
         return host->find(id, {}, view);
     }

@@ -1,5 +1,5 @@
-#include "core/base/disk.h"
-#include "core/fleet/host_policy.h"
+#include "core/base/system/disk.h"
+#include "core/gate/host_policy.h"
 #include "tests/core/backends/service_fixture.h"
 #include "tests/support/front_door.h"
 #include "tests/support/onlooker.h"

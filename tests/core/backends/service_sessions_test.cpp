@@ -1,6 +1,6 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/units.h"
-#include "core/fleet/host_policy.h"
+#include "core/gate/host_policy.h"
 #include "core/workspace/command_console.h"
 #include "tests/core/backends/service_fixture.h"
 #include "tests/support/onlooker.h"
@@ -23,10 +23,9 @@ class ServiceSessionsTest : public ServiceFixture
         return joined({each.begin(), each.end()}, ", ");
     }
 
-    Displacement foresee(Ability action, const std::string &id)
+    Eviction foresee(Ability action, const std::string &id)
     {
-        return displacementBy(action, find(id).value()->info(), host->capacity({}).value().value(),
-                              host->list({}).value());
+        return evictionBy(action, find(id).value()->info(), host->capacity({}).value().value(), host->list({}).value());
     }
 
 private Q_SLOTS:
@@ -79,10 +78,10 @@ private Q_SLOTS:
             service.open(id);
         service.open("newest", "acme");
         QCOMPARE(states(), "middle hibernated, newest running, oldest hibernated"s);
-        SP_CONTAINS(displacementByOpening(SP_MUST(host->capacity({})).value(), SP_MUST(host->list({})), "acme").refusal,
+        SP_CONTAINS(evictionByOpening(SP_MUST(host->capacity({})).value(), SP_MUST(host->list({})), "acme").refusal,
                     "acme");
 
-        const Displacement foreseen = foresee(Ability::Purge, "unseen");
+        const Eviction foreseen = foresee(Ability::Purge, "unseen");
         QCOMPARE(foreseen.closedId, "oldest"s);
         QCOMPARE(foreseen.hibernatedId, "newest"s);
         SP_CONTAINS(states(), "unseen closed");

@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/units.h"
 #include "core/workspace/transfer.h"
 #include "tests/core/backends/ssh_fixture.h"
@@ -44,12 +44,12 @@ private Q_SLOTS:
             received += bytes.size();
             if (received > 16 * mebibyte && !resume.stop_requested()) {
                 stalled.release();
-                sleepFor(Milliseconds(2 * patience), resume.get_token());
+                sleepFor(Milliseconds(2 * waitTimeout), resume.get_token());
             }
             return {};
         };
         auto download = std::async([&] { return session->read(sshd->home() + "/large", Files::wholeFile, stall, {}); });
-        QVERIFY(stalled.try_acquire_for(Milliseconds(patience)));
+        QVERIFY(stalled.try_acquire_for(Milliseconds(waitTimeout)));
 
         const auto unread = SP_MUST(session->openTerminal({}, {}));
         SP_MUST(unread->write("yes\n", {}));

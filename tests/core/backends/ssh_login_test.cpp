@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/units.h"
 #include "tests/core/backends/ssh_fixture.h"
 #include "tests/support/fault_proxy.h"

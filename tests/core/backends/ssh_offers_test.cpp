@@ -1,5 +1,5 @@
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/units.h"
 #include "tests/core/backends/ssh_fixture.h"
 #include "tests/support/onlooker.h"

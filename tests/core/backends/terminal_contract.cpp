@@ -9,8 +9,8 @@ class TerminalContract : public Contract
 private Q_SLOTS:
     void initTestCase_data()
     {
-        addHosts({"docker", "podman", "local", "ssh", "ssh-system", "ssh-docker", "sandboxd-own", "kubernetes-v4",
-                  "daytona"});
+        addHosts({"docker", "podman", "local", "ssh", "ssh-system", "ssh-docker", "sandboxd-own", "kubernetes",
+                  "kubernetes-v4", "daytona"});
     }
 
     void aTerminalHasItsSizeFromTheStartAndCanBeResized()

@@ -1,4 +1,4 @@
-#include "core/backends/engine/tool_catalog.h"
+#include "core/backends/engine/containers/tool_catalog.h"
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"
 
@@ -8,19 +8,19 @@ class ToolCatalogTest : public QObject
 {
     Q_OBJECT
 
-    static std::shared_ptr<const ToolCatalog> catalogWith(const std::string &usersFile)
+    static std::shared_ptr<const engine::ToolCatalog> catalogWith(const std::string &usersFile)
     {
         Desk desk;
         if (!usersFile.empty())
             writeFile(desk.fleet().folders().settings + "/tools.json", usersFile);
-        return ToolCatalog::load(desk.fleet().folders());
+        return engine::ToolCatalog::load(desk.fleet().folders());
     }
 
 private Q_SLOTS:
     void knowsTheUsualTools()
     {
         const std::map<std::string, std::string> marker = {{"GIT_CONFIG_VALUE_2", "agent@sandbox.local"}};
-        const std::vector<std::pair<std::string, ContainerTraits>> cases = {
+        const std::vector<std::pair<std::string, engine::ContainerTraits>> cases = {
             {"pydantic-ai", {.name = "brave_curie", .environment = marker}},
             {"pydantic-ai", {.name = "pydantic-ai-workspace-0123456789abcdef"}},
             {"sandboxd", {.name = "sandboxd-conv-1", .command = "sleep infinity", .environment = marker}},
@@ -47,7 +47,9 @@ private Q_SLOTS:
     void findsTheWorkDirectory()
     {
         const auto catalog = catalogWith("");
-        const auto workDir = [&](const ContainerTraits &container) { return catalog->recognise(container).workDir; };
+        const auto workDir = [&](const engine::ContainerTraits &container) {
+            return catalog->recognise(container).workDir;
+        };
         QCOMPARE(workDir({.name = "deepagents-docker-5be0d2a71c44", .mounts = {{"/shared", "/x"}}}), "/shared"s);
         QCOMPARE(workDir({.name = "oh-agent-server-1", .workingDir = "/code", .mounts = {{"/workspace", "/x"}}}),
                  "/workspace"s);
@@ -62,7 +64,7 @@ private Q_SLOTS:
             catalogWith("\xef\xbb\xbf{\r\n\"Version\": 1, \"Tools\": [{\"Name\": \" ours \", "
                         "\"tenant_label\": \"team\", \"match\": [{\"name\": \"deepagents-.*\"}]}]}\r\n");
         QVERIFY(!catalog->problem());
-        const Recognition found =
+        const engine::Recognition found =
             catalog->recognise({.name = "deepagents-docker-5be0d2a71c44", .labels = {{"team", "acme"}}});
         QCOMPARE(found.tool, "ours"s);
         QCOMPARE(found.tenant, "acme"s);

@@ -1,7 +1,7 @@
-#include "core/base/disk.h"
-#include "core/fleet/host_cleaner.h"
-#include "core/fleet/session_background.h"
-#include "core/model/examination.h"
+#include "core/base/system/disk.h"
+#include "core/gate/host_cleaner.h"
+#include "core/gate/session_background.h"
+#include "core/model/sessions/examination.h"
 #include "tests/core/maker_fixture.h"
 #include "tests/support/outsider.h"
 
@@ -15,7 +15,7 @@ namespace {
 std::string stateOfJob(Background &background, int number)
 {
     std::string ignored;
-    const auto job = background.read(number, Background::mostOutput, collectInto(ignored, 1), {});
+    const auto job = background.read(number, Background::maxOutput, collectInto(ignored, 1), {});
     return job ? job->state() : job.error().text();
 }
 
@@ -47,7 +47,7 @@ private Q_SLOTS:
         SP_EVENTUALLY(outputOfJob(background, stubborn) == "$(a) 'b'\n/workspace\n");
         QCOMPARE(outputOfJob(background, stubborn, 9), "/workspace\n"s);
         SP_EVENTUALLY(stateOfJob(background, flood) == "exit 3");
-        QCOMPARE(outputOfJob(background, flood).size(), Background::mostOutput);
+        QCOMPARE(outputOfJob(background, flood).size(), Background::maxOutput);
 
         Fleet watcher(m_desk->environment(), true);
         SP_MUST(watcher.reload());
@@ -60,7 +60,7 @@ private Q_SLOTS:
         const std::vector<BackgroundJob> jobs = SP_MUST(onlooking.list({}));
         QCOMPARE(jobs.at(0).state(), "killed"s);
         QCOMPARE(jobs.at(1), (BackgroundJob{.number = bystander, .isRunning = true, .command = "sleep 700"}));
-        QVERIFY(jobs.at(2).isCut);
+        QVERIFY(jobs.at(2).isTruncated);
         for (const Process &process : SP_MUST(session->processes({})))
             QVERIFY2(!contains(process.command, "sleep 50"), process.command.c_str());
         SP_REFUSED(NotFound, background.kill(99, {}));
@@ -181,13 +181,13 @@ private Q_SLOTS:
         Desk desk;
         SP_SKIP_IF(desk.addHost("local"));
         SessionBackground background = SP_MUST(desk.create("local"))->background();
-        for (size_t count = 0; count < Background::mostJobs; ++count)
+        for (size_t count = 0; count < Background::maxJobs; ++count)
             SP_MUST(background.start({"sleep", "500"}, {}));
         SP_REFUSED(TooLarge, background.start({"true"}, {}));
         SP_MUST(background.kill(1, {}));
         QCOMPARE(SP_MUST(background.start({"true"}, {})), 17);
         const std::vector<BackgroundJob> jobs = SP_MUST(background.list({}));
-        QVERIFY(jobs.at(Background::mostJobs - 2).isRunning);
+        QVERIFY(jobs.at(Background::maxJobs - 2).isRunning);
         QCOMPARE(jobs.front().number, 2);
     }
 };

@@ -1,5 +1,5 @@
+#include "core/base/formats/text_encoding.h"
 #include "core/base/text.h"
-#include "core/base/text_encoding.h"
 #include "tests/support/checks.h"
 
 #include <random>

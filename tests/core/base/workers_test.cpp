@@ -1,4 +1,4 @@
-#include "core/base/workers.h"
+#include "core/base/threads/workers.h"
 #include "tests/support/checks.h"
 
 #include <atomic>

@@ -1,4 +1,4 @@
-#include "core/base/json.h"
+#include "core/base/formats/json.h"
 #include "core/permissions/presets.h"
 #include "core/permissions/rule_judge.h"
 #include "core/permissions/ruleset_file.h"
@@ -16,10 +16,10 @@ class RulesetTest : public QObject
 
     using Questions = std::vector<std::pair<ToolOperation, std::string>>;
 
-    std::string madeOf(const std::vector<std::string> &pieces, size_t most)
+    std::string madeOf(const std::vector<std::string> &pieces, size_t maximum)
     {
         std::string text;
-        for (size_t count = m_random() % (most + 1); count > 0; --count)
+        for (size_t count = m_random() % (maximum + 1); count > 0; --count)
             text += pieces[m_random() % pieces.size()];
         return text;
     }

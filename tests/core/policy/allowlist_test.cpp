@@ -65,7 +65,7 @@ private Q_SLOTS:
             if (const auto entry = record.entryFor({"other.test", port}, refusal, start))
                 entries.push_back(*entry);
         }
-        QCOMPARE(entries.size(), ConnectionRecord::mostInAMinute + 1);
+        QCOMPARE(entries.size(), ConnectionRecord::maxInAMinute + 1);
         SP_CONTAINS(entries.back().summary, "than are recorded");
         QVERIFY(record.entryFor({"listed.test", 80}, {}, start));
         QVERIFY(!record.entryFor({"listed.test", 80}, {}, start + 59s));

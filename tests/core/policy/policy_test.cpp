@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/units.h"
 #include "core/policy/overrides_file.h"
 #include "core/policy/policy_history.h"
@@ -89,8 +89,8 @@ private Q_SLOTS:
         for (const PolicyField &field : policyFields()) {
             for (int round = 0; round < 300 && field.kind != PolicyKind::RuntimeAlias; ++round) {
                 const auto steps = static_cast<double>(random() % 5000);
-                const double number = std::min(field.most, std::ceil(field.least)
-                                                               + steps * std::array{1, 30, 512, 1 << 19}.at(round % 4));
+                const double number = std::min(
+                    field.maximum, std::ceil(field.minimum) + steps * std::array{1, 30, 512, 1 << 19}.at(round % 4));
                 const PolicyKey key{&field};
                 QVERIFY2(key.read(key.write(number)) == PolicyValue(number), key.write(number).c_str());
             }
@@ -148,10 +148,10 @@ private Q_SLOTS:
         const PolicyHistory history(desk.scratch("policy.json"));
         const std::vector<PolicyChange> changes =
             changesTo(policy(), {{"mem_limit", {}}, {"default_runtime", "py3.12"}});
-        for (size_t count = 0; count <= PolicyHistory::mostRevisions; ++count)
+        for (size_t count = 0; count <= PolicyHistory::maxRevisions; ++count)
             SP_MUST(history.add(changes, {}));
         const std::vector<PolicyRevision> revisions = SP_MUST(history.revisions());
-        QCOMPARE(revisions.size(), PolicyHistory::mostRevisions);
+        QCOMPARE(revisions.size(), PolicyHistory::maxRevisions);
         QCOMPARE(revisions.back().number, 2);
         QCOMPARE(describeChanges(revisions.front().changes), describeChanges(changes));
 

@@ -1,5 +1,5 @@
 #include "core/base/units.h"
-#include "core/fleet/host_policy.h"
+#include "core/gate/host_policy.h"
 #include "core/policy/overrides_file.h"
 #include "tests/core/backends/service_fixture.h"
 #include "tests/support/front_door.h"

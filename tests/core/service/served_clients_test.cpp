@@ -75,9 +75,9 @@ private Q_SLOTS:
         QCOMPARE(crowd.firstLoss, ""s);
         QCOMPARE(crowd.served, Crowd::clients);
         QVERIFY(crowd.turnedAway > 0);
-        QVERIFY2(crowd.peakSandboxes > 0 && crowd.peakSandboxes <= Crowd::mostRunning,
+        QVERIFY2(crowd.peakSandboxes > 0 && crowd.peakSandboxes <= Crowd::maxRunning,
                  QByteArray::number(crowd.peakSandboxes));
-        QVERIFY(crowd.peakPerTenant > 0 && crowd.peakPerTenant <= Crowd::mostPerTenant);
+        QVERIFY(crowd.peakPerTenant > 0 && crowd.peakPerTenant <= Crowd::maxPerTenant);
         QVERIFY(QDir(made.c_str()).isEmpty());
     }
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/fleet/supervisor.h"
+#include "core/gate/permission_manager.h"
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"
 

@@ -1,5 +1,5 @@
-#include "core/base/disk.h"
-#include "core/fleet/host_permissions.h"
+#include "core/base/system/disk.h"
+#include "core/gate/host_permissions.h"
 #include "core/permissions/presets.h"
 #include "tests/core/service/served_fixture.h"
 #include "tests/support/mcp_agent.h"
@@ -18,8 +18,8 @@ class ServedRulesTest : public ServedFixture
         m_sessionToken = service.open("a");
         service.run("a",
                     "echo hunter2 >.env; ln -s .env plain; mkdir -p keep/.ssh; touch keep/.ssh/id; echo hunter1 >open");
-        const Supervisor supervisor(desk->fleet());
-        return supervisor.save({host->name(), true}, rules, SP_TRY(supervisor.read({host->name(), true}, {})), {});
+        const PermissionManager permissions(desk->fleet());
+        return permissions.save({host->name(), true}, rules, SP_TRY(permissions.read({host->name(), true}, {})), {});
     }
 
     std::vector<Approval> waiting() { return host->permissions().waiting({}).value_or(std::vector<Approval>()); }
@@ -81,7 +81,7 @@ private Q_SLOTS:
                                           {"grep", "{'pattern': 'hunter', 'path': 'kl/a'}"}}) {
             std::future<Reply> reply = postMeanwhile("/sessions/a/"s + route, body);
             SP_EVENTUALLY(waiting().size() == 1);
-            SP_MUST(Supervisor(desk->fleet()).answer(waiting().front(), Answer::Deny, {}));
+            SP_MUST(PermissionManager(desk->fleet()).answer(waiting().front(), Answer::Deny, {}));
             SP_CONTAINS(reply.get().body, "Permission denied by the operator");
         }
         for (const std::string argv :
@@ -114,7 +114,7 @@ private Q_SLOTS:
         agent.begin("read_file", {{"path", "open"}});
         SP_EVENTUALLY(waiting().size() == 1);
         QCOMPARE(waiting().front().operation + " " + waiting().front().target, "read /workspace/open"s);
-        SP_MUST(Supervisor(desk->fleet()).answer(waiting().front(), Answer::Once, {}));
+        SP_MUST(PermissionManager(desk->fleet()).answer(waiting().front(), Answer::Once, {}));
         SP_CONTAINS(agent.result(), "hunter1");
     }
 
@@ -133,20 +133,20 @@ private Q_SLOTS:
         }
         QCOMPARE(put("/policy", "{'max_sessions': 1}", operatorToken).status, 200);
 
-        const Supervisor supervisor(desk->fleet());
-        const Ruleset seen = SP_MUST(supervisor.read({host->name(), true}, {}));
-        SP_MUST(supervisor.answer(asked, Answer::Always, {}));
+        const PermissionManager permissions(desk->fleet());
+        const Ruleset seen = SP_MUST(permissions.read({host->name(), true}, {}));
+        SP_MUST(permissions.answer(asked, Answer::Always, {}));
         SP_CONTAINS(command.get().body, json("'exit_code':0"));
-        SP_REFUSED(NotFound, supervisor.answer(asked, Answer::Deny, {}));
-        QVERIFY(supervisor.read({host->name(), true}, {}) == seen);
-        SP_REFUSED(Conflict, supervisor.save({host->name(), true}, {}, Ruleset(), {}));
+        SP_REFUSED(NotFound, permissions.answer(asked, Answer::Deny, {}));
+        QVERIFY(permissions.read({host->name(), true}, {}) == seen);
+        SP_REFUSED(Conflict, permissions.save({host->name(), true}, {}, Ruleset(), {}));
 
         desk->service().kill();
         desk->service().start();
         SP_CONTAINS(post("/sessions/a/exec", "{'command': 'echo *x'}").body, json("'exit_code':0"));
         command = postMeanwhile("/sessions/a/exec", "{'command': 'echo more x'}");
         SP_EVENTUALLY(waiting().size() == 1);
-        SP_MUST(supervisor.answer(waiting().front(), Answer::Deny, {}));
+        SP_MUST(permissions.answer(waiting().front(), Answer::Deny, {}));
         SP_CONTAINS(command.get().body, "Permission denied by the operator");
     }
 
@@ -154,12 +154,12 @@ private Q_SLOTS:
     {
         SP_MUST(startUnder(SP_MUST(presetNamed("default"))));
         desk->service().open("b");
-        const Supervisor supervisor(desk->fleet());
+        const PermissionManager permissions(desk->fleet());
         const auto answered = [&](const std::string &id, const std::string &line, const ApprovalReply &reply) {
             std::future<Reply> command = postMeanwhile("/sessions/" + id + "/exec", "{'command': '" + line + "'}");
-            if (!QTest::qWaitFor([&] { return waiting().size() == 1; }, patience))
+            if (!QTest::qWaitFor([&] { return waiting().size() == 1; }, waitTimeout))
                 return "nothing waited"s;
-            const Result<void> taken = supervisor.answer(waiting().front(), reply, {});
+            const Result<void> taken = permissions.answer(waiting().front(), reply, {});
             return taken ? command.get().body : taken.error().text();
         };
         SP_CONTAINS(answered("a", "echo one", {Answer::Prefix, "echo"}), "one");
@@ -168,7 +168,7 @@ private Q_SLOTS:
         SP_CONTAINS(answered("b", "echo one", Answer::Deny), "Permission denied");
 
         QCOMPARE(desk->service().send("GET", "/grants", {}, serviceToken).status, 403);
-        SP_MUST(supervisor.revoke(supervisor.grants({}).all.at(0), {}));
+        SP_MUST(permissions.revoke(permissions.grants({}).all.at(0), {}));
         SP_CONTAINS(answered("a", "echo three", Answer::Always), "three");
         QVERIFY(desk->service().send("DELETE", "/sessions/a?purge=true", {}, serviceToken).status < 300);
         desk->service().open("a");

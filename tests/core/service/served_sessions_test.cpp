@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/core/service/served_fixture.h"
 #include "tests/support/onlooker.h"
 #include "tests/support/outsider.h"

@@ -16,13 +16,13 @@ class WebServerTest : public QObject
     Result<void> listen(const service::WebLimits &limits)
     {
         m_server = SP_TRY(service::WebServer::listen("127.0.0.1", 0, limits));
-        const auto doorkeeper = [](const service::WebRequest &) {
+        const auto router = [](const service::WebRequest &) {
             const auto echo = [](service::WebRequest &request) {
                 return service::WebReply{200, "got " + request.body + request.query["q"]};
             };
             return service::Admission{service::problemReply(413, "too much"), echo, service::Lane::Control, 10};
         };
-        m_loop = std::jthread([this, doorkeeper](const std::stop_token &stop) { m_server->serve(doorkeeper, stop); });
+        m_loop = std::jthread([this, router](const std::stop_token &stop) { m_server->serve(router, stop); });
         return {};
     }
 
@@ -41,7 +41,7 @@ class WebServerTest : public QObject
             return Failure(socket.error());
         std::string heard;
         SP_TRY(pump(std::bind_front(readSome, socket->get()), collectInto(heard, mebibyte),
-                    Call().within(Milliseconds(patience))));
+                    Call().within(Milliseconds(waitTimeout))));
         return heard;
     }
 

@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/store/drafts.h"
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"

@@ -1,5 +1,5 @@
-#include "core/base/disk.h"
-#include "core/fleet/review.h"
+#include "core/base/system/disk.h"
+#include "core/review/session_restore.h"
 #include "core/store/preferences.h"
 #include "core/store/view_settings.h"
 #include "tests/support/checks.h"
@@ -94,7 +94,7 @@ Result<void> countInCheckpoints(Fleet &fleet, int number)
 {
     Workspace workspace = SP_TRY(countingWorkspace(fleet));
     SP_TRY(savePrivateFile(fleet.folders().settings + "/../../work/one/count", longTextOf(number)));
-    SP_TRY(workspace.takeCheckpoint(Occasion::ByHand, std::to_string(number), Depth::Thorough, {}));
+    SP_TRY(workspace.takeCheckpoint(CheckpointTrigger::ByHand, std::to_string(number), Depth::Thorough, {}));
     return {};
 }
 
@@ -211,7 +211,7 @@ private Q_SLOTS:
 
             // After one write, at any point of one that takes as long.
             const Deadline began = Deadline::clock::now();
-            while (acknowledged == before && Deadline::clock::now() < began + Milliseconds(patience))
+            while (acknowledged == before && Deadline::clock::now() < began + Milliseconds(waitTimeout))
                 std::this_thread::sleep_for(100us);
             std::this_thread::sleep_for((Deadline::clock::now() - began) * (random() % 100) / 100);
             kill(writer, SIGKILL);

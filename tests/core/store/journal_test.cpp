@@ -1,5 +1,5 @@
-#include "core/base/damaged_files.h"
-#include "core/base/disk.h"
+#include "core/base/system/damaged_files.h"
+#include "core/base/system/disk.h"
 #include "core/base/units.h"
 #include "core/store/journal_rows.h"
 #include "tests/support/checks.h"
@@ -109,7 +109,7 @@ private Q_SLOTS:
             journal().record(command("a", Phase::Running, 0s, "deploy --token hunter2 " + std::string(mebibyte, 'x'))));
         QVERIFY(isOnDisk("deploy --token"));
         QVERIFY(!isOnDisk("hunter2"));
-        QVERIFY(search().at(0).summary.size() < Journal::longestSummary + 4);
+        QVERIFY(search().at(0).summary.size() < Journal::maxSummaryLength + 4);
         QVERIFY(!(QFile::permissions((folder() + "/journal.sqlite").c_str()) & (QFile::ReadGroup | QFile::ReadOther)));
     }
 

@@ -1,10 +1,10 @@
-#include "core/backends/engine/tool_catalog.h"
+#include "core/backends/engine/containers/tool_catalog.h"
 #include "core/backends/sandboxd/known_sessions.h"
-#include "core/base/disk.h"
-#include "core/fleet/host_policy.h"
-#include "core/fleet/review.h"
+#include "core/base/system/disk.h"
+#include "core/gate/host_policy.h"
 #include "core/permissions/rule_judge.h"
 #include "core/permissions/stored_ruleset.h"
+#include "core/review/session_restore.h"
 #include "core/service/state_store.h"
 #include "core/store/preferences.h"
 #include "core/store/terminal_settings.h"
@@ -49,7 +49,7 @@ private Q_SLOTS:
                  == ViewSettings{{"cpu"}, {"host"}, {{"name", 300}}, "idle", true, "tenant", true}));
         const TerminalSettings terminal = SP_MUST(loadTerminalSettings(home()));
         QCOMPARE(std::pair(terminal.fontPixels, terminal.scrollbackLines), std::pair(15, 2000));
-        QCOMPARE(ToolCatalog::load(fleet().folders())->recognise({.name = "runner-7"}).tool, "our runner"s);
+        QCOMPARE(engine::ToolCatalog::load(fleet().folders())->recognise({.name = "runner-7"}).tool, "our runner"s);
     }
 
     void policies()
@@ -89,9 +89,9 @@ private Q_SLOTS:
         QVERIFY((revisions.at(0).undoing() == PolicyValues{{"max_sessions", 20.0}}));
 
         const HostConfig service = SP_MUST(SavedHosts(home()).load()).at(0);
-        KnownSessions known(service.dataFile(fleet().folders(), "sessions"), "prod", [](const auto &) {});
-        std::vector<SessionReport> open;
-        const std::vector<SessionReport> closed = known.update(open, {}, Timestamp::max(), {});
+        sandboxd::KnownSessions known(service.dataFile(fleet().folders(), "sessions"), "prod", [](const auto &) {});
+        std::vector<sandboxd::SessionReport> open;
+        const std::vector<sandboxd::SessionReport> closed = known.update(open, {}, Timestamp::max(), {});
         QCOMPARE(closed.size(), 2U);
         QCOMPARE(closed[0].id + "/" + closed[0].tenant, "s1/acme"s);
     }

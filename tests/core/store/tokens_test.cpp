@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"
 
@@ -93,7 +93,7 @@ private Q_SLOTS:
             }
         });
         bus.start("dbus-daemon", {"--nofork", "--print-address", "--config-file", desk.scratch("bus.conf").c_str()});
-        QVERIFY(bus.waitForReadyRead(patience));
+        QVERIFY(bus.waitForReadyRead(waitTimeout));
         keychain.setProcessEnvironment(environment);
         keychain.start("gnome-keyring-daemon", {"--foreground", "--unlock", "--components=secrets"});
         keychain.write("passphrase");
@@ -103,7 +103,7 @@ private Q_SLOTS:
             [&] {
                 return desk.fleet().members().size() > 1 || desk.fleet().saveHost(m_host, {}, {}, NewToken{"a secret"});
             },
-            patience));
+            waitTimeout));
         const HostConfig host = saved(desk);
         QCOMPARE(SP_MUST(fetch(desk, host)), "a secret"s);
         QVERIFY(!contains(settingsFile(desk, "tokens.json") + settingsFile(desk, "hosts.json"), "secret"));

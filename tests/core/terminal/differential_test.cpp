@@ -36,9 +36,9 @@ public:
     }
 
 private:
-    int upTo(int most) { return static_cast<int>(m_random() % (most + 1)); }
+    int upTo(int maximum) { return static_cast<int>(m_random() % (maximum + 1)); }
     std::string oneOf(const std::vector<std::string> &choices) { return choices[upTo(std::ssize(choices) - 1)]; }
-    std::string count(int most) { return upTo(3) == 0 ? "" : std::to_string(upTo(most)); }
+    std::string count(int maximum) { return upTo(3) == 0 ? "" : std::to_string(upTo(maximum)); }
     const terminal::Cursor &cursor() const { return m_watched.screen().cursor(); }
 
     void add(const std::string &bytes)
@@ -274,7 +274,7 @@ private Q_SLOTS:
         terminal::Emulator emulator(100, 24);
         QString everShown;
         for (const QString &key : keys << "") {
-            program.waitForReadyRead(patience);
+            program.waitForReadyRead(waitTimeout);
             while (program.waitForReadyRead(150))
                 continue;
             const std::string more = program.readAll().toStdString();
@@ -285,7 +285,7 @@ private Q_SLOTS:
             program.write(key.toUtf8());
         }
         QVERIFY2(everShown.contains(shown), qPrintable(everShown));
-        QVERIFY(program.state() == QProcess::NotRunning || program.waitForFinished(patience));
+        QVERIFY(program.state() == QProcess::NotRunning || program.waitForFinished(waitTimeout));
     }
 
     void vtDumpPrintsOneLineARow()

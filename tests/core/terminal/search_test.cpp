@@ -38,9 +38,9 @@ private Q_SLOTS:
     void keepsTheNewestOfTooManyMatches()
     {
         terminal::Emulator emulator(100, 2);
-        emulator.feed(std::string(2 * terminal::mostMatches, 'x'));
+        emulator.feed(std::string(2 * terminal::maxMatches, 'x'));
         const auto matches = terminal::findText(emulator.screen(), U"x");
-        QCOMPARE(matches.size(), terminal::mostMatches);
+        QCOMPARE(matches.size(), terminal::maxMatches);
         QCOMPARE(matches.front().start.line, 100);
     }
 
@@ -79,7 +79,7 @@ private Q_SLOTS:
             QCOMPARE(linkAt(emulator, 0, 1), ""s);
         }
         emulator.feed("\r\033]8;;https://first\aclick\r\n");
-        for (size_t count = 0; count < terminal::LinkTargets::mostKept; ++count)
+        for (size_t count = 0; count < terminal::LinkTargets::maxKept; ++count)
             emulator.feed("\r\033]8;;https://" + std::to_string(count) + "\ax");
         QCOMPARE(linkAt(emulator, 0, 1), ""s);
         QCOMPARE(linkAt(emulator, 1, 0), "x > https://999"s);

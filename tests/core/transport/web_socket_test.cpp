@@ -1,6 +1,6 @@
 #include "core/base/text.h"
 #include "core/service/web/web_server.h"
-#include "core/transport/web_socket.h"
+#include "core/transport/http/web_socket.h"
 #include "tests/support/checks.h"
 
 #include <QSignalSpy>
@@ -23,7 +23,8 @@ class WebSocketTest : public QObject
     template <typename Work>
     static auto aside(Work work)
     {
-        auto outcome = std::async(std::launch::async, [&work] { return work(Call().within(Milliseconds(patience))); });
+        auto outcome =
+            std::async(std::launch::async, [&work] { return work(Call().within(Milliseconds(waitTimeout))); });
         while (outcome.wait_for(0ms) != std::future_status::ready)
             QTest::qWait(1);
         return outcome.get();

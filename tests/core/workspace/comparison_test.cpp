@@ -1,5 +1,5 @@
-#include "core/base/disk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/workspace/data_formats.h"
 #include "tests/support/checks.h"
 #include "tests/support/review_desk.h"
@@ -96,7 +96,7 @@ private Q_SLOTS:
                                   review.desk.scratch("settings"), {});
         const std::string forge = "; touch -d 2020-01-01 plain still .envrc";
         SP_MUST(review.run("echo old | tee plain still .envrc" + forge));
-        SP_MUST(workspace.takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {}));
+        SP_MUST(workspace.takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, {}));
         SP_MUST(review.run("echo new | tee plain .envrc" + forge));
 
         files->namesRead.clear();
@@ -151,13 +151,13 @@ private Q_SLOTS:
     void keepsTheFirstAndTheLatestCheckpoints()
     {
         ReviewDesk review;
-        for (size_t round = 0; round < Checkpoints::mostKept + 2; ++round) {
+        for (size_t round = 0; round < Checkpoints::maxKept + 2; ++round) {
             writeFile(review.root + "/file", std::to_string(round));
             SP_MUST(review.checkpoint());
         }
         const Checkpoints checkpoints = workspaceOf(review.session).checkpoints();
         const std::vector<Checkpoint> all = SP_MUST(checkpoints.list());
-        QCOMPARE(all.size(), Checkpoints::mostKept);
+        QCOMPARE(all.size(), Checkpoints::maxKept);
         QCOMPARE(all[1].number, 4);
         const Comparison comparison = SP_MUST(review.compare({Version::First}));
         QCOMPARE(SP_MUST(comparison.before.contentsOf(comparison.changes.at(0).before)), "0"s);
@@ -171,7 +171,7 @@ private Q_SLOTS:
         const ReviewDesk review;
         const Workspace workspace(review.session, review.root, Checkpoints(review.desk.scratch("store")),
                                   review.desk.scratch("settings"), {});
-        SP_MUST(workspace.takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {}));
+        SP_MUST(workspace.takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, {}));
         const std::string tree = SP_MUST(readFile(review.desk.scratch("store/trees/1"), kibibyte));
         for (size_t length = 0; length < tree.size(); ++length)
             QVERIFY(!Snapshot::fromBytes(tree.substr(0, length)));
@@ -179,7 +179,7 @@ private Q_SLOTS:
         const std::string index = review.desk.scratch("store/checkpoints.json");
         for (const std::string &text : {json("{'version': 3, 'checkpoints': []}"), "{"s}) {
             writeFile(index, text);
-            QVERIFY(!workspace.takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {}));
+            QVERIFY(!workspace.takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, {}));
             QCOMPARE(SP_MUST(readFile(index, kibibyte)), text);
         }
     }

@@ -1,5 +1,5 @@
-#include "core/base/disk.h"
-#include "core/fleet/session_transfer.h"
+#include "core/base/system/disk.h"
+#include "core/review/session_transfer.h"
 #include "core/workspace/data_formats.h"
 #include "core/workspace/editable_text.h"
 #include "core/workspace/file_pages.h"
@@ -22,8 +22,8 @@ class FileWorkTest : public QObject
             return {};
         };
         const FileSearchReport report = SP_TRY(searchFiles(*review.session, review.root, query, note, {}));
-        return report.isCut ? "cut at " + std::to_string(matches.size())
-                            : joined({matches.begin(), matches.end()}, " ");
+        return report.isTruncated ? "cut at " + std::to_string(matches.size())
+                                  : joined({matches.begin(), matches.end()}, " ");
     }
 
 private Q_SLOTS:
@@ -57,8 +57,8 @@ private Q_SLOTS:
     void whatWouldNotSurviveIsNotEdited()
     {
         QCOMPARE(SP_MUST(SP_MUST(EditableText::of("a\r\nb\nc")).toBytes("a␍\nb\nd")), "a\r\nb\nd"s);
-        for (const std::string &bytes : {arbitraryBytes(500), std::string(EditableText::largest + 1, '\n'), "a\u2029b"s,
-                                         std::string(EditableText::longestLine + 1, 'x'), std::string(40'000, '\n')})
+        for (const std::string &bytes : {arbitraryBytes(500), std::string(EditableText::maxSize + 1, '\n'), "a\u2029b"s,
+                                         std::string(EditableText::maxLineLength + 1, 'x'), std::string(40'000, '\n')})
             SP_REFUSED(Unsupported, EditableText::of(bytes));
     }
 
@@ -105,7 +105,7 @@ private Q_SLOTS:
     {
         using Rows = std::vector<std::vector<std::string>>;
         QCOMPARE(parseCsv("a;b\r\n\"1;\"\"x\"\"\n\";2,5\r\n").rows, (Rows{{"a", "b"}, {"1;\"x\"\n", "2,5"}}));
-        QVERIFY(parseCsv(std::string(500, ',')).isCut);
+        QVERIFY(parseCsv(std::string(500, ',')).isTruncated);
         QCOMPARE(indentJson(json("{'b':1.10,'a':[],'b':[12345678901234567890123]}")),
                  json("{\n  'b': 1.10,\n  'a': [],\n  'b': [\n    12345678901234567890123\n  ]\n}"));
         QVERIFY(!indentJson("{"));
@@ -129,7 +129,7 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(found(review, {.text = "Needle", .searchesEverywhere = true})),
                  "node_modules/b.js:2 src/a.py:2"s);
         QCOMPARE(SP_MUST(found(review, {.glob = "src/**/*.*"})), "src/a.py src/deep/c.txt"s);
-        QCOMPARE(SP_MUST(found(review, {.text = "1", .mostMatches = 5})), "cut at 5"s);
+        QCOMPARE(SP_MUST(found(review, {.text = "1", .maxMatches = 5})), "cut at 5"s);
         SP_REFUSED(Invalid, found(review, {.text = "(", .isPattern = true}));
     }
 
@@ -147,7 +147,7 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(shellIn(scratch, "ls elsewhere; cd into; ls | xargs; cat taken; find . -type f -perm /4111")),
                  "empty fresh sub taken\nold\n"s);
 
-        download.terms = {Overwrite::Yes, report.clashes};
+        download.options = {Overwrite::Yes, report.clashes};
         QCOMPARE(SP_MUST(carryOut(*review.session, download, {})).files, 1U);
         QCOMPARE(SP_MUST(shellIn(scratch, "cat into/taken")), "new\n"s);
     }

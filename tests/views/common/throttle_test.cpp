@@ -1,5 +1,5 @@
 #include "tests/support/checks.h"
-#include "views/common/throttle.h"
+#include "views/common/async/throttle.h"
 
 namespace sandpiper::test {
 

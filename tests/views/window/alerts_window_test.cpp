@@ -32,7 +32,7 @@ private Q_SLOTS:
         SP_EVENTUALLY(watcher.canReadLine());
         SP_CONTAINS(watcher.readLine().toStdString(), json("'kind':'pool-nearly-full'"));
         watcher.terminate();
-        QVERIFY(watcher.waitForFinished(patience));
+        QVERIFY(watcher.waitForFinished(waitTimeout));
     }
 
     void settingsAreCheckedConfirmedAndSaved()

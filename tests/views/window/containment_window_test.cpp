@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/support/outsider.h"
 #include "tests/views/window/driver.h"
 

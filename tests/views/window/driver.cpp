@@ -53,7 +53,7 @@ Driver::Driver(Desk &desk)
 {
     m_window.show();
     m_window.activateWindow();
-    if (!QTest::qWaitForWindowActive(&m_window, patience))
+    if (!QTest::qWaitForWindowActive(&m_window, waitTimeout))
         qFatal("The window did not become active");
 }
 
@@ -73,7 +73,7 @@ QWidget *Driver::findVisible(const QString &name)
 QWidget *Driver::await(const QString &name)
 {
     const auto isReady = [&] { return findVisible(name) && findVisible(name)->isEnabled(); };
-    return QTest::qWaitFor(isReady, patience) ? findVisible(name) : nullptr;
+    return QTest::qWaitFor(isReady, waitTimeout) ? findVisible(name) : nullptr;
 }
 
 bool Driver::click(const QString &name)
@@ -100,7 +100,7 @@ bool Driver::replaceText(const QString &name, const QString &text)
 
 bool Driver::clickRow(const QString &view, const QString &text, Qt::KeyboardModifiers modifiers)
 {
-    if (!QTest::qWaitFor([&] { return !row(view, text).isEmpty(); }, patience))
+    if (!QTest::qWaitFor([&] { return !row(view, text).isEmpty(); }, waitTimeout))
         return false;
     auto *list = find<QAbstractItemView>(view);
     const QModelIndex index = rowsOf(*list).at(linesIn(*list).indexOf(row(view, text)));
@@ -128,7 +128,7 @@ bool Driver::clickTab(SessionPage::Tab tab)
 bool Driver::chooseFile(const std::string &file)
 {
     QWidget *field = await("fileNameEdit");
-    if (!field || !QTest::qWaitForWindowExposed(field->window(), patience))
+    if (!field || !QTest::qWaitForWindowExposed(field->window(), waitTimeout))
         return false;
     // Qt's dialog reads folders on another thread, and may open its list of completions, or enter a folder on the way
     // and empty the field, at any moment.
@@ -164,7 +164,7 @@ bool Driver::typeInTerminal(const QString &line)
     const auto hasPrompted = [this] {
         return text("terminal").trimmed().endsWith('#') || text("terminal").trimmed().endsWith('$');
     };
-    if (!QTest::qWaitFor(hasPrompted, patience))
+    if (!QTest::qWaitFor(hasPrompted, waitTimeout))
         return false;
     QTest::keyClicks(find("terminal"), line);
     QTest::keyClick(find("terminal"), Qt::Key_Return);

@@ -52,4 +52,4 @@ private:
 } // namespace sandpiper::test
 
 /// Waits until an expression of type QString contains `part`.
-#define SP_SHOWS(text, part) QTRY_VERIFY2_WITH_TIMEOUT((text).contains(part), qPrintable(text), patience)
+#define SP_SHOWS(text, part) QTRY_VERIFY2_WITH_TIMEOUT((text).contains(part), qPrintable(text), waitTimeout)

@@ -1,7 +1,7 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/support/review_desk.h"
 #include "tests/views/window/driver.h"
-#include "views/common/picture.h"
+#include "views/common/widgets/picture.h"
 
 #include <QApplication>
 #include <QComboBox>
@@ -32,7 +32,7 @@ class FilesWindowTest : public QObject
     bool startEditing(const QString &file, const QString &typed)
     {
         if (!m_driver->clickRow("files", file) || !m_driver->click("edit")
-            || !QTest::qWaitFor([&] { return !m_driver->text("editor").isEmpty(); }, patience))
+            || !QTest::qWaitFor([&] { return !m_driver->text("editor").isEmpty(); }, waitTimeout))
             return false;
         QTest::keyClicks(QApplication::focusWidget(), typed);
         return true;
@@ -41,7 +41,7 @@ class FilesWindowTest : public QObject
     void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {})
     {
         m_driver->window().activateWindow();
-        QVERIFY(QTest::qWaitForWindowActive(&m_driver->window(), patience));
+        QVERIFY(QTest::qWaitForWindowActive(&m_driver->window(), waitTimeout));
         QTest::keyClick(QApplication::focusWidget(), key, modifiers);
     }
 

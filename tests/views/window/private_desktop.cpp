@@ -24,7 +24,7 @@ bool PrivateDesktop::start(const Desk &desk)
 {
     writeFile(desk.scratch("bus.conf"), privateBusConfiguration(desk));
     m_bus.start("dbus-daemon", {"--nofork", "--print-address", "--config-file", desk.scratch("bus.conf").c_str()});
-    if (!m_bus.waitForReadyRead(patience))
+    if (!m_bus.waitForReadyRead(waitTimeout))
         return false;
     QDBusConnection connection =
         QDBusConnection::connectToBus(desk.variables().at("DBUS_SESSION_BUS_ADDRESS").c_str(), "desktop");

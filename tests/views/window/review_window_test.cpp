@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/support/outsider.h"
 #include "tests/support/review_desk.h"
 #include "tests/views/window/driver.h"
@@ -106,7 +106,7 @@ private Q_SLOTS:
         SP_SKIP_IF(desk.addHost("docker"));
         const auto session = SP_MUST(desk.create("docker"));
         SP_MUST(shell(*session, project));
-        SP_MUST(workspaceOf(session).takeCheckpoint(Occasion::ByHand, {}, Depth::Quick, {}));
+        SP_MUST(workspaceOf(session).takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, {}));
         SP_MUST(shell(*session, agentsWork + "; touch /etc/planted"));
         SP_MUST(session->change(Ability::Stop, {}));
 

@@ -1,5 +1,5 @@
-#include "core/base/disk.h"
-#include "core/fleet/supervisor.h"
+#include "core/base/system/disk.h"
+#include "core/gate/permission_manager.h"
 #include "core/permissions/ruleset_file.h"
 #include "tests/support/mcp_agent.h"
 #include "tests/views/window/driver.h"
@@ -29,11 +29,11 @@ class RulesWindowTest : public QObject
     static bool chooseRuleset(Driver &driver, const QString &name)
     {
         auto *choice = driver.find<QComboBox>("ruleset");
-        if (!QTest::qWaitFor([&] { return choice->findText(name, Qt::MatchStartsWith) >= 0; }, patience))
+        if (!QTest::qWaitFor([&] { return choice->findText(name, Qt::MatchStartsWith) >= 0; }, waitTimeout))
             return false;
         for (int steps = 0; steps < choice->count() && !choice->currentText().startsWith(name); ++steps)
             QTest::keyClick(choice, Qt::Key_Down);
-        return QTest::qWaitFor([&] { return driver.text("rules").contains("It may hold a secret"); }, patience);
+        return QTest::qWaitFor([&] { return driver.text("rules").contains("It may hold a secret"); }, waitTimeout);
     }
 
     static bool addRule(Driver &driver, const QString &pattern)
@@ -52,10 +52,10 @@ private Q_SLOTS:
         const QJsonValue server =
             QJsonDocument::fromJson(driver.text("mcpConfiguration").toUtf8())["mcpServers"]["sandpiper"];
         QVERIFY(QFile::exists(server["command"].toString()));
-        const Supervisor supervisor(desk.fleet());
-        Ruleset rules = SP_MUST(supervisor.read({"default"}, {}));
+        const PermissionManager permissions(desk.fleet());
+        Ruleset rules = SP_MUST(permissions.read({"default"}, {}));
         rules.operations[ToolOperation::Write].rules.push_back({"/workspace/a.txt", Permission::Allow});
-        SP_MUST(supervisor.save({"default"}, rules, SP_MUST(supervisor.read({"default"}, {})), {}));
+        SP_MUST(permissions.save({"default"}, rules, SP_MUST(permissions.read({"default"}, {})), {}));
         McpAgent agent(desk, server["args"].toVariant().toStringList().mid(1));
 
         QVERIFY(driver.clickRow("sidebar", "Approvals"));
@@ -154,7 +154,7 @@ private Q_SLOTS:
         SP_EVENTUALLY(driver.text("sessions").count("w1") == 5 && !driver.find("filterProblem"));
 
         driver.window().activateWindow();
-        QVERIFY(QTest::qWaitForWindowActive(&driver.window(), patience));
+        QVERIFY(QTest::qWaitForWindowActive(&driver.window(), waitTimeout));
         QTest::keyClick(&driver.window(), Qt::Key_K, Qt::ControlModifier);
         QVERIFY(driver.replaceText("query", "w1"));
         const QStringList matches = driver.text("matches").split('\n', Qt::SkipEmptyParts);
@@ -178,8 +178,8 @@ private Q_SLOTS:
         const Ruleset exported = SP_MUST(readRuleset(desk.scratch("out.json")));
         QCOMPARE(exported.rulesFor(ToolOperation::Read).rules.back().pattern, "mine"s);
 
-        const Supervisor supervisor(desk.fleet());
-        SP_MUST(supervisor.save({"default"}, {Permission::Deny}, SP_MUST(supervisor.read({"default"}, {})), {}));
+        const PermissionManager permissions(desk.fleet());
+        SP_MUST(permissions.save({"default"}, {Permission::Deny}, SP_MUST(permissions.read({"default"}, {})), {}));
         QVERIFY(driver.click("saveRules"));
         SP_SHOWS(driver.text("rulesReport"), "have changed since you began");
         SP_SHOWS(driver.text("rules"), "mine");
@@ -188,7 +188,7 @@ private Q_SLOTS:
         QVERIFY(driver.click("importRuleset") && driver.chooseFile(desk.scratch("out.json")));
         SP_SHOWS(driver.text("rules"), "mine");
         QVERIFY(driver.click("saveRules"));
-        SP_EVENTUALLY(supervisor.read({"default"}, {}) == exported);
+        SP_EVENTUALLY(permissions.read({"default"}, {}) == exported);
     }
 
     void aServicesRulesAndApprovalsAreInTheSameWindow()
@@ -234,8 +234,8 @@ private Q_SLOTS:
         McpAgent agent(desk, {"local/work", "--preset", "supervised"});
         agent.begin("execute", {{"command", "API_KEY=hunter2 echo '<b>'"}});
         SP_SHOWS(desktop.shown, "local/work is waiting for approval: execute API_KEY=•••• echo '&lt;b&gt;'");
-        const Supervisor supervisor(desk.fleet());
-        SP_MUST(supervisor.answer(SP_MUST(supervisor.approvalBox().waiting({})).at(0), Answer::Deny, {}));
+        const PermissionManager permissions(desk.fleet());
+        SP_MUST(permissions.answer(SP_MUST(permissions.approvalBox().waiting({})).at(0), Answer::Deny, {}));
         SP_SHOWS(desktop.shown, "closed");
     }
 };

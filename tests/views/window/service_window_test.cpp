@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/units.h"
 #include "tests/support/front_door.h"
 #include "tests/support/outsider.h"
@@ -13,7 +13,7 @@ class ServiceWindowTest : public QObject
 
     static bool runLine(Driver &driver, const QString &line)
     {
-        if (!QTest::qWaitFor([&] { return driver.text("prompt").endsWith('$'); }, patience)
+        if (!QTest::qWaitFor([&] { return driver.text("prompt").endsWith('$'); }, waitTimeout)
             || !driver.replaceText("commandLine", line))
             return false;
         QTest::keyClick(driver.find("commandLine"), Qt::Key_Return);
@@ -59,7 +59,7 @@ private Q_SLOTS:
         QVERIFY2(!driver.text("steps").contains("refuse"), qPrintable(driver.text("steps")));
         QVERIFY(driver.click("confirm"));
         QTRY_VERIFY2_WITH_TIMEOUT(driver.text("steps").count("Done") == 4, qPrintable(driver.text("steps")),
-                                  4 * patience);
+                                  4 * waitTimeout);
         for (const QString &name : names)
             QVERIFY(!fileExists(service.workspace(name.toStdString())));
     }

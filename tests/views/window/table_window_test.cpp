@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "tests/support/faulty_host.h"
 #include "tests/support/review_desk.h"
 #include "tests/views/window/driver.h"
@@ -54,7 +54,7 @@ private Q_SLOTS:
         int dragged = 0;
         {
             Driver driver(*m_desk);
-            QTRY_COMPARE_WITH_TIMEOUT(namesIn(driver), "a b c", patience);
+            QTRY_COMPARE_WITH_TIMEOUT(namesIn(driver), "a b c", waitTimeout);
             auto *table = driver.find<QTableView>("sessions");
             driver.window().resize(1100, 720);
             QVERIFY(driver.click("columns") && Driver::chooseInMenu("Tenant"));
@@ -73,7 +73,7 @@ private Q_SLOTS:
             QTest::keyClick(driver.find("scope"), Qt::Key_Down);
         }
         Driver driver(*m_desk);
-        QTRY_COMPARE_WITH_TIMEOUT(namesIn(driver), "east c a west b", patience);
+        QTRY_COMPARE_WITH_TIMEOUT(namesIn(driver), "east c a west b", waitTimeout);
         QCOMPARE(driver.window().size(), QSize(1100, 720));
         QCOMPARE(driver.find<QTableView>("sessions")->columnWidth(0), dragged);
         QVERIFY(!driver.find<QTableView>("sessions")->isColumnHidden(SessionColumn::Tenant));
@@ -110,7 +110,7 @@ private Q_SLOTS:
         addFolderHost("east", {"a", "c"});
         addFolderHost("west", {"b"});
         Driver driver(*m_desk);
-        QTRY_COMPARE_WITH_TIMEOUT(namesIn(driver), "a b c", patience);
+        QTRY_COMPARE_WITH_TIMEOUT(namesIn(driver), "a b c", waitTimeout);
         auto *table = driver.find<QTableView>("sessions");
         const QAbstractItemModelTester tester(table->model());
         QVERIFY(driver.click("tableTools") && Driver::chooseInMenu("Group by host"));
@@ -177,7 +177,7 @@ private Q_SLOTS:
             }
             if (!isGrouped)
                 expected.sort();
-            QTRY_COMPARE_WITH_TIMEOUT(namesIn(driver), expected.join(' '), patience);
+            QTRY_COMPARE_WITH_TIMEOUT(namesIn(driver), expected.join(' '), waitTimeout);
             const QModelIndexList selected = table->selectionModel()->selectedRows(SessionColumn::Host);
             QCOMPARE(selected.size(), 1);
             QCOMPARE(selected.front().data().toString(), "west");

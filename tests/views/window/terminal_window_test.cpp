@@ -1,4 +1,4 @@
-#include "core/base/disk.h"
+#include "core/base/system/disk.h"
 #include "core/base/units.h"
 #include "core/store/terminal_settings.h"
 #include "tests/views/window/driver.h"

@@ -98,9 +98,9 @@ bool hasStoppedOrEnded(pid_t child)
     return waitid(P_PID, child, &change, WSTOPPED | WEXITED | WNOHANG | WNOWAIT) != 0 || change.si_pid == child;
 }
 
-bool comesTrueWithin(std::chrono::milliseconds patience, const std::function<bool()> &condition)
+bool comesTrueWithin(std::chrono::milliseconds timeout, const std::function<bool()> &condition)
 {
-    const auto deadline = std::chrono::steady_clock::now() + patience;
+    const auto deadline = std::chrono::steady_clock::now() + timeout;
     while (!condition()) {
         if (std::chrono::steady_clock::now() > deadline)
             return false;

@@ -1,0 +1,122 @@
+#include "app/cli/command_context.h"
+#include "app/cli/output.h"
+#include "core/base/system/disk.h"
+#include "core/gate/host_images.h"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+
+namespace sandpiper::cli {
+
+Result<std::shared_ptr<SessionHandle>> CommandContext::session(const std::string &address, FileView view) const
+{
+    return fleet.session(address, call, view);
+}
+
+Result<std::shared_ptr<SessionHandle>> CommandContext::sessionToRead(const std::string &address, bool live) const
+{
+    std::shared_ptr<SessionHandle> found = SP_TRY(session(address, live ? FileView::Live : FileView::Passive));
+    if (live)
+        SP_TRY(found->allows(Ability::LiveFiles));
+    Result<Ability> source = found->fileSource();
+    if (!source && found->allows(Ability::LiveFiles))
+        source.error().remedy += " Or add --live.";
+    SP_TRY(source);
+    return found;
+}
+
+Result<std::shared_ptr<SessionHandle>> CommandContext::sessionOrRecord(const std::string &address) const
+{
+    Result<std::shared_ptr<SessionHandle>> found = session(address);
+    if (!failedWith(found, ErrorKind::NotFound))
+        return found;
+    const auto [hostName, nameOrId] = SessionAddress::parse(address);
+    const std::shared_ptr<HostHandle> host = SP_TRY(fleet.host(hostName));
+    for (const ActivityEvent &event : SP_TRY(fleet.journal().search({hostName, nameOrId}))) {
+        if (!event.sessionId.empty())
+            return host->openRecord(event.sessionId, event.sessionName);
+    }
+    return found;
+}
+
+Result<std::vector<std::shared_ptr<HostHandle>>> CommandContext::hosts(const std::string &name) const
+{
+    std::vector<std::shared_ptr<HostHandle>> chosen;
+    if (!name.empty())
+        chosen.push_back(SP_TRY(fleet.host(name)));
+    else
+        std::ranges::transform(fleet.members(), std::back_inserter(chosen), &FleetMember::handle);
+    return chosen;
+}
+
+Result<SandboxSpec> CommandContext::withProfile(SandboxSpec spec, const HostHandle &host, const std::string &name) const
+{
+    if (name.empty() && !host.choices().profile)
+        return spec;
+    spec.profile = SP_TRY(fleet.profiles().load(name.empty() ? ProfileStore::usualName : name));
+    if (spec.profile->mountsProject && spec.workspace.empty())
+        spec.workspace = SP_TRY(realPath("."));
+    return spec;
+}
+
+Result<SandboxSpec> CommandContext::withImage(SandboxSpec spec, const std::shared_ptr<HostHandle> &host) const
+{
+    if (spec.runtime.empty() || !host->makesImages())
+        return spec;
+    const Runtime runtime = SP_TRY(fleet.runtimes().load(spec.runtime));
+    return host->imageMaker().withImageOf(runtime, std::move(spec), progressNotes(), call);
+}
+
+Subcommands::Subcommands(CLI::App &parent, Invocation &chosen)
+    : m_parent(parent)
+    , m_chosen(chosen)
+{
+    parent.require_subcommand(0, 1);
+}
+
+Subcommands Subcommands::group(const std::string &name, const std::string &description)
+{
+    return {*m_parent.add_subcommand(name, description), m_chosen};
+}
+
+CLI::App &Subcommands::addParser(const std::string &name, const std::string &description, Invocation invocation)
+{
+    CLI::App &parser = *m_parent.add_subcommand(name, description);
+    parser.callback([&chosen = m_chosen, invocation = std::move(invocation)] { chosen = invocation; });
+    return parser;
+}
+
+void addAddress(CLI::App &parser, std::string &address)
+{
+    const auto check = [](const std::string &text) -> std::string {
+        const auto [host, nameOrId] = SessionAddress::parse(text);
+        const bool whole = !host.empty() && !nameOrId.empty();
+        return whole ? "" : "write it like local/scratch; “sandpiperctl ps” lists hosts and sessions";
+    };
+    parser.add_option("HOST/SESSION", address, "A session, by name or id")->required()->check(check);
+}
+
+void addLiveFlag(CLI::App &parser, bool &live)
+{
+    parser.add_flag("--live", live, "On sandboxd and Daytona: read the running sandbox, which resets its idle clock");
+}
+
+void addPaths(CLI::App &parser, std::vector<std::string> &paths, const std::string &description)
+{
+    // Left to itself the parser would take a file named "[id]" for a list, and drop its brackets. Told not to,
+    // it takes only as many as it expects, and with take_all() does not mind getting fewer.
+    constexpr int maxPaths = 10'000;
+    parser.add_option("PATH", paths, description)->allow_extra_args(false)->expected(maxPaths, -1)->take_all();
+}
+
+void addChecked(CLI::App &parser, const std::string &name, std::string &value, const std::string &description,
+                std::function<Result<void>(const std::string &)> parse)
+{
+    parser.add_option(name, value, description)->check([parse = std::move(parse)](const std::string &text) {
+        const Result<void> parsed = parse(text);
+        return parsed ? std::string() : parsed.error().text();
+    });
+}
+
+} // namespace sandpiper::cli

@@ -1,0 +1,121 @@
+#pragma once
+
+#include "core/gate/fleet.h"
+
+namespace CLI {
+class App;
+}
+
+namespace sandpiper::cli {
+
+constexpr int succeeded = 0;
+constexpr int failed = 1;
+constexpr int wrongUsage = 2;
+
+/// What a subcommand works with.
+struct CommandContext
+{
+    Fleet &fleet;
+    Call call;                             ///< Cancelled by Ctrl+C.
+    std::vector<std::string> commandToRun; ///< What follows "--" in exec.
+
+    /// The session at HOST/SESSION.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> session(const std::string &address,
+                                                                 FileView view = FileView::Passive) const;
+
+    /// The same, if its files can be read. With `live`, even where that resets an idle clock.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> sessionToRead(const std::string &address, bool live) const;
+
+    /// The session or, if it is gone, the record of the latest that had its name.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> sessionOrRecord(const std::string &address) const;
+
+    /// With the named profile, or the usual one if the host takes any. One for a project works in the current folder
+    /// unless told otherwise.
+    [[nodiscard]] Result<SandboxSpec> withProfile(SandboxSpec spec, const HostHandle &host,
+                                                  const std::string &name) const;
+
+    /// For an engine, turns a runtime that `spec` names into its image, pulling and building if need be.
+    [[nodiscard]] Result<SandboxSpec> withImage(SandboxSpec spec, const std::shared_ptr<HostHandle> &host) const;
+
+    /// The named host, or every host if the name is empty.
+    [[nodiscard]] Result<std::vector<std::shared_ptr<HostHandle>>> hosts(const std::string &name) const;
+};
+
+/// Gives the exit status. An error is printed, and becomes `failureStatus`.
+using Action = std::function<Result<int>(const CommandContext &)>;
+
+/// The subcommand that was chosen.
+struct Invocation
+{
+    Action action;
+    int failureStatus = failed;
+};
+
+/// Adds subcommands to the parser. Each keeps its arguments in a struct that its action shares.
+class Subcommands
+{
+public:
+    Subcommands(CLI::App &parent, Invocation &chosen);
+
+    template <typename Arguments>
+    struct Added
+    {
+        CLI::App &parser;
+        Arguments &arguments;
+    };
+
+    template <typename Arguments>
+    Added<Arguments> add(const std::string &name, const std::string &description,
+                         Result<int> (*action)(const CommandContext &, const Arguments &), int failureStatus = failed)
+    {
+        const auto arguments = std::make_shared<Arguments>();
+        const auto bound = [action, arguments](const CommandContext &context) { return action(context, *arguments); };
+        return {addParser(name, description, {bound, failureStatus}), *arguments};
+    }
+
+    [[nodiscard]] Subcommands group(const std::string &name, const std::string &description);
+
+private:
+    CLI::App &addParser(const std::string &name, const std::string &description, Invocation invocation);
+
+    CLI::App &m_parent;
+    Invocation &m_chosen;
+};
+
+/// Adds the required HOST/SESSION argument.
+void addAddress(CLI::App &parser, std::string &address);
+
+void addLiveFlag(CLI::App &parser, bool &live);
+
+/// Adds any number of PATH arguments.
+void addPaths(CLI::App &parser, std::vector<std::string> &paths, const std::string &description);
+
+/// Adds an option whose value is checked by `parse`, so that a bad one is wrong usage.
+void addChecked(CLI::App &parser, const std::string &name, std::string &value, const std::string &description,
+                std::function<Result<void>(const std::string &)> parse);
+
+/// Starts, stops or removes a session, first asking about what that would cost unless `yes`.
+[[nodiscard]] Result<void> changeWithConsent(const CommandContext &context, SessionHandle &session, Ability action,
+                                             bool yes);
+
+void addHostCommands(Subcommands &commands);
+void addListingCommand(Subcommands &commands);
+void addLifecycleCommands(Subcommands &commands);
+void addRunCommands(Subcommands &commands);
+void addFileCommands(Subcommands &commands);
+void addSearchCommand(Subcommands &commands);
+void addReviewCommands(Subcommands &commands);
+void addTakeCommand(Subcommands &commands);
+void addWatchCommand(Subcommands &commands);
+void addRecordCommands(Subcommands &commands);
+void addPolicyCommands(Subcommands &commands);
+void addPermissionCommands(Subcommands &policy);
+void addProfileCommands(Subcommands &commands);
+void addImageCommands(Subcommands &commands);
+void addJobCommands(Subcommands &commands);
+void addCleanCommand(Subcommands &commands);
+void addAgentCommands(Subcommands &commands);
+void addApprovalCommands(Subcommands &commands);
+void addAssuranceCommands(Subcommands &commands);
+
+} // namespace sandpiper::cli

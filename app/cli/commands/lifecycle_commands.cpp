@@ -1,0 +1,182 @@
+#include "app/cli/command_context.h"
+#include "app/cli/output.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/policy/profile_fields.h"
+#include "core/review/take.h"
+
+#include <CLI/CLI.hpp>
+
+namespace sandpiper::cli {
+namespace {
+
+struct CreateArguments
+{
+    std::string host;
+    SandboxSpec spec;
+    std::string memory;
+    std::string profile;
+    std::vector<std::string> allowed;
+    bool opensNetwork = false;
+    bool yes = false;
+};
+
+struct ChangeArguments
+{
+    Ability action = Ability::Start;
+    std::string address;
+    bool purge = false;
+    bool yes = false;
+};
+
+using DisplacementRule = std::function<Eviction(const Capacity &, const std::vector<SessionInfo> &)>;
+
+Result<Eviction> foresee(HostHandle &host, const DisplacementRule &rule, const Call &call)
+{
+    const std::optional<Capacity> capacity = SP_TRY(host.capacity(call));
+    return capacity ? rule(*capacity, SP_TRY(host.list(call))) : Eviction();
+}
+
+/// Asks if something would be lost or another session closed. One that is only put to sleep is just named.
+Result<void> getConsent(const std::string &question, const std::string &loss, const Eviction &eviction, bool yes,
+                        const Call &call)
+{
+    const std::string evicted(trimmed(eviction.closes + " " + eviction.hibernates));
+    if (!yes && !(loss + eviction.closes).empty())
+        return askPermission(question, std::string(trimmed(loss + " " + evicted)), call);
+    if (!evicted.empty())
+        printNote(evicted);
+    return {};
+}
+
+Result<int> createSession(const CommandContext &context, const CreateArguments &arguments)
+{
+    const std::shared_ptr<HostHandle> host = SP_TRY(context.fleet.host(arguments.host));
+    SandboxSpec spec = SP_TRY(context.withProfile(arguments.spec, *host, arguments.profile));
+    if (!arguments.memory.empty())
+        spec.memoryLimit = SP_TRY(parseSize(arguments.memory));
+    if (arguments.opensNetwork)
+        spec.network = {NetworkAccess::Open};
+    if (!arguments.allowed.empty())
+        spec.network = SP_TRY(allowlistOf(arguments.allowed));
+    spec = SP_TRY(context.withImage(spec, host));
+    for (const std::string &weakness : SP_TRY(host->checkSpec(spec, context.call)))
+        printNote("Weaker than its profile: " + weakness);
+    const auto byOpening = [&spec](const Capacity &capacity, const std::vector<SessionInfo> &sessions) {
+        return evictionByOpening(capacity, sessions, spec.tenant, spec.name);
+    };
+    const Eviction eviction = SP_TRY(foresee(*host, byOpening, context.call));
+    SP_TRY(getConsent("Open a session on " + host->name() + "?", {}, eviction, arguments.yes, context.call));
+    const NewSession made = SP_TRY(host->create(spec, context.call));
+    SP_TRY(printLine(made.info.address()));
+    for (const std::string &note : made.notes)
+        printNote(note);
+    printOmissions("Not in its first checkpoint", made.notInCheckpoint);
+    if (!made.checkpointProblem)
+        return succeeded;
+    printError(*made.checkpointProblem, "The sandbox is running, but has no checkpoint to compare with or go back to");
+    return failed;
+}
+
+/// What the window says too before a session goes. Each sentence starts with a blank.
+std::string unsavedWorkOf(const CommandContext &context, SessionHandle &session)
+{
+    const SessionInfo &info = session.info();
+    Journal &journal = context.fleet.journal();
+    if (const Result<std::shared_ptr<HostHandle>> host = context.fleet.host(info.host))
+        (*host)->catchUpUnlessWatched(context.call);
+    std::string words;
+    if (journal.hasUnexportedWork(info.key()).value_or(false))
+        words += " Its latest work has not been exported.";
+    if (hasUntakenCommits(session, context.call).value_or(false))
+        words +=
+            " Its commits are kept: “sandpiperctl take " + info.host + "/" + printable(info.id) + "” brings them home.";
+    return words;
+}
+
+bool isAlreadySo(Ability action, SessionState state)
+{
+    const bool stops = action == Ability::Stop || action == Ability::Kill;
+    return (action == Ability::Start && state == SessionState::Running)
+           || (action == Ability::Remove && state == SessionState::Closed)
+           || (action == Ability::Pause && state == SessionState::Paused)
+           || ((stops || action == Ability::Archive) && state == SessionState::Archived)
+           || (stops
+               && (state == SessionState::Stopped || state == SessionState::Created
+                   || state == SessionState::Hibernated));
+}
+
+Result<int> changeSession(const CommandContext &context, const ChangeArguments &arguments)
+{
+    const std::shared_ptr<SessionHandle> session = SP_TRY(context.session(arguments.address));
+    SP_TRY(changeWithConsent(context, *session, arguments.purge ? Ability::Purge : arguments.action, arguments.yes));
+    return succeeded;
+}
+
+} // namespace
+
+Result<void> changeWithConsent(const CommandContext &context, SessionHandle &session, Ability action, bool yes)
+{
+    const SessionInfo &info = session.info();
+    Result<void> allowed = session.allows(action);
+    if (failedWith(allowed, ErrorKind::Conflict) && isAlreadySo(action, info.state))
+        return {};
+    SP_TRY(std::move(allowed));
+
+    const auto byAction = [&](const Capacity &capacity, const std::vector<SessionInfo> &sessions) {
+        return evictionBy(action, info, capacity, sessions);
+    };
+    const Eviction eviction = SP_TRY(foresee(*SP_TRY(context.fleet.host(info.host)), byAction, context.call));
+    // Whoever types "kill" means it; what needs asking is the loss of files.
+    const std::string loss = destructionBy(action == Ability::Kill ? Ability::Stop : action, info);
+    const bool removes =
+        action == Ability::Remove || action == Ability::Purge || (info.traits->removedOnStop && !loss.empty());
+    const std::string unsaved = removes ? unsavedWorkOf(context, session) : "";
+    if (yes && !unsaved.empty())
+        printNote(trimmed(unsaved));
+    SP_TRY(
+        getConsent(actionName(action, info) + " " + info.address() + "?", loss + unsaved, eviction, yes, context.call));
+    return session.change(action, context.call);
+}
+
+void addLifecycleCommands(Subcommands &commands)
+{
+    const auto create = commands.add("new", "Create a sandbox, start it and print HOST/SESSION", createSession);
+    SandboxSpec &spec = create.arguments.spec;
+    create.parser.add_option("HOST", create.arguments.host, "Where; “local” needs no engine")->required();
+    create.parser.add_option("--name", spec.name, "Made up if not given");
+    create.parser.add_option("--image", spec.image, "For an engine: an image that it has. For Daytona: a snapshot");
+    create.parser.add_option("--profile", create.arguments.profile, "How it is confined; standard if not given");
+    create.parser
+        .add_option("--runtime", spec.runtime, "For an engine: one to pull and build. For sandboxd: one of its own")
+        ->excludes("--image");
+    create.parser.add_option("--tenant", spec.tenant, "For sandboxd: whose it is");
+    create.parser.add_flag("-y,--yes", create.arguments.yes,
+                           "Do not ask before another session is closed to make room");
+    create.parser.add_option("--workspace", spec.workspace, "A folder to mount at /workspace");
+    create.parser.add_flag("--network", create.arguments.opensNetwork, "Give it an open network");
+    create.parser
+        .add_option("--allow", create.arguments.allowed, "Let it reach only this, such as pypi.org; may be repeated")
+        ->allow_extra_args(false)
+        ->excludes("--network");
+    addChecked(create.parser, "--memory", create.arguments.memory, "Its limit, such as 512m",
+               [](const std::string &text) { return parseSize(text).map([](auto) {}); });
+
+    const auto addChange = [&commands](const char *name, Ability action, const char *description) {
+        const auto change = commands.add(name, description, changeSession);
+        change.arguments.action = action;
+        addAddress(change.parser, change.arguments.address);
+        change.parser.add_flag("-y,--yes", change.arguments.yes, "Do not ask before anything is lost");
+        return change;
+    };
+    addChange("start", Ability::Start, "Start, resume, wake or reopen a session");
+    addChange("stop", Ability::Stop, "Stop a session, giving its programs time to end");
+    addChange("pause", Ability::Pause, "Freeze a session's programs");
+    addChange("kill", Ability::Kill, "Stop a session at once");
+    addChange("archive", Ability::Archive, "On Daytona: move a stopped sandbox to cheaper storage");
+    const auto remove = addChange("rm", Ability::Remove, "Remove or close a session, after saying what that destroys");
+    remove.parser.add_flag("--purge", remove.arguments.purge,
+                           "Also delete a container's unnamed volumes, or a sandboxd workspace");
+}
+
+} // namespace sandpiper::cli

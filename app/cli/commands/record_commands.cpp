@@ -1,0 +1,209 @@
+#include "app/cli/command_context.h"
+#include "app/cli/outage_notes.h"
+#include "app/cli/output.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/monitor/monitor.h"
+#include "core/store/activity_export.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+#include <unistd.h>
+
+namespace sandpiper::cli {
+namespace {
+
+struct RecordArguments
+{
+    std::string address;
+    ActivityQuery query;
+    int lastLines = -1;
+    bool follow = false;
+    bool json = false;
+    bool csv = false;
+    bool yes = false;
+};
+
+std::string placeOf(const ActivityEvent &event)
+{
+    return event.sessionName.empty() ? event.host : event.host + "/" + event.sessionName;
+}
+
+std::vector<std::string> eventAsCells(const ActivityEvent &event)
+{
+    return {formatLocal(event.at),
+            placeOf(event),
+            std::string(nameOf(event.actor)),
+            event.outcome(),
+            event.duration ? formatElapsed(*event.duration) : "",
+            event.description()};
+}
+
+Result<void> printEvents(const std::vector<ActivityEvent> &events, bool asJson)
+{
+    Json array = Json::array();
+    Table table({"TIME", "WHERE", "BY", "RESULT", "TOOK", "WHAT"});
+    for (const ActivityEvent &event : events) {
+        array.push_back(SP_TRY(parseJson(activityAsJson(event))));
+        table.add(eventAsCells(event));
+    }
+    return asJson ? printJson(array) : table.print();
+}
+
+Result<void> printEventLine(const ActivityEvent &event, bool asJson)
+{
+    if (asJson)
+        return printJson(SP_TRY(parseJson(activityAsJson(event))), -1);
+    const std::vector<std::string> cells = eventAsCells(event);
+    return printLine(
+        fmt::format("{}  {:24}  {:8}  {:8}  {:6}  {}", cells[0], cells[1], cells[2], cells[3], cells[4], cells[5]));
+}
+
+/// Prints a command when it begins and again when it ends.
+Result<int> followActivity(const CommandContext &context, ActivityQuery query, std::int64_t revision, bool asJson)
+{
+    OutageNotes notes;
+    const Monitor monitor(context.fleet, notes, query.host);
+    query.limit = std::numeric_limits<int>::max();
+    while (sleepFor(100ms, context.call.stop)) {
+        const std::vector<ActivityEvent> changes = SP_TRY(context.fleet.journal().changesSince(revision, query));
+        for (const ActivityEvent &event : changes) {
+            SP_TRY(printEventLine(event, asJson));
+            revision = event.revision;
+        }
+    }
+    return succeeded;
+}
+
+/// Reads what a host remembers if nobody is watching it, and says what the journal cannot know.
+Result<void> bringUpToDate(HostHandle &host, const CommandContext &context, const ActivityQuery &query, bool quietly)
+{
+    const Journal::Coverage coverage = SP_TRY(context.fleet.journal().coverage(host.name()));
+    if (!coverage.watchedNow)
+        SP_TRY(host.catchUp(coverage.watchedUntil, context.call));
+    if (!coverage.watchedNow && !quietly)
+        printNote(fmt::format("{} has not been watched{}, so some events may be missing.", host.name(),
+                              coverage.watchedUntil ? " since " + formatLocal(*coverage.watchedUntil) : ""));
+    if (query.session.empty())
+        return {};
+    if (const auto session = host.find(query.session, context.call);
+        session && !(*session)->info().traits->blindSpot.empty())
+        printNote((*session)->info().traits->blindSpot);
+    return {};
+}
+
+ActivityQuery queryOf(const RecordArguments &arguments)
+{
+    ActivityQuery query = arguments.query;
+    const auto [host, nameOrId] = SessionAddress::parse(arguments.address);
+    query.host = host;
+    query.session = nameOrId;
+    return query;
+}
+
+Result<int> showActivity(const CommandContext &context, const RecordArguments &arguments)
+{
+    const ActivityQuery query = queryOf(arguments);
+    const auto hosts = context.hosts(query.host);
+    std::map<std::string, std::future<Result<void>>> updates;
+    for (const std::shared_ptr<HostHandle> &host : hosts.value_or(std::vector<std::shared_ptr<HostHandle>>())) {
+        const auto update = [&, host] { return bringUpToDate(*host, context, query, arguments.follow); };
+        updates[host->name()] = std::async(std::launch::async, update);
+    }
+    int status = succeeded;
+    for (auto &[host, update] : updates) {
+        if (const Result<void> updated = update.get(); !updated && !arguments.follow) {
+            printError(updated.error(), host);
+            status = failed;
+        }
+    }
+
+    Journal &journal = context.fleet.journal();
+    const std::int64_t revision = SP_TRY(journal.revision());
+    std::vector<ActivityEvent> events = SP_TRY(journal.search(query));
+    // A host that has been removed still has its record.
+    if (!hosts && events.empty())
+        return Failure(hosts.error());
+    if (events.empty() && !query.session.empty() && query.text.empty() && !arguments.follow)
+        SP_TRY(context.session(arguments.address));
+    std::ranges::reverse(events);
+
+    if (!arguments.follow) {
+        SP_TRY(arguments.csv ? writeActivity(events, ActivityFormat::Csv, untrustedOutput(STDOUT_FILENO, context.call))
+                             : printEvents(events, arguments.json));
+        if (std::ssize(events) == query.limit)
+            printNote(fmt::format("These are the latest {}; --limit shows more.", query.limit));
+        return status;
+    }
+    for (const ActivityEvent &event : events) {
+        if (event.revision <= revision)
+            SP_TRY(printEventLine(event, arguments.json));
+    }
+    return followActivity(context, query, revision, arguments.json);
+}
+
+Result<int> forgetActivity(const CommandContext &context, const RecordArguments &arguments)
+{
+    ActivityQuery query = queryOf(arguments);
+    query.limit = std::numeric_limits<int>::max();
+    const std::vector<ActivityEvent> events = SP_TRY(context.fleet.journal().search(query));
+    std::set<SessionKey> sessions;
+    for (const ActivityEvent &event : events) {
+        if (!event.sessionId.empty())
+            sessions.insert({event.host, event.sessionId});
+    }
+    if (sessions.empty())
+        return fail(ErrorKind::NotFound, "The journal has nothing about " + arguments.address + ".");
+    if (!arguments.yes)
+        SP_TRY(
+            askPermission("Forget " + printable(arguments.address) + "?",
+                          "Every event and checkpoint of " + counted(sessions.size(), "session")
+                              + " by that name is erased for good, and so are the commits kept from any that is gone.",
+                          context.call));
+    for (const SessionKey &session : sessions)
+        SP_TRY(context.fleet.forget(session));
+    return succeeded;
+}
+
+Result<int> showLogs(const CommandContext &context, const RecordArguments &arguments)
+{
+    const std::shared_ptr<SessionHandle> session = SP_TRY(context.session(arguments.address));
+    const LogRequest request{.lastLines = arguments.lastLines < 0 ? std::nullopt : std::optional(arguments.lastLines),
+                             .follow = arguments.follow,
+                             .output = untrustedOutput(STDOUT_FILENO, context.call),
+                             .errorOutput = untrustedOutput(STDERR_FILENO, context.call)};
+    SP_TRY(session->readLogs(request, context.call));
+    return succeeded;
+}
+
+} // namespace
+
+void addRecordCommands(Subcommands &commands)
+{
+    const CLI::Range atLeastOne(1, std::numeric_limits<int>::max());
+    const auto activity = commands.add("activity", "Show the journal of commands and events", showActivity);
+    activity.parser.add_option("HOST/SESSION", activity.arguments.address, "Only this host, or this session");
+    activity.parser.add_flag("-f,--follow", activity.arguments.follow, "Keep watching, and keep the journal meanwhile");
+    activity.parser.add_option("--search", activity.arguments.query.text, "Words that must all appear");
+    activity.parser.add_option("--limit", activity.arguments.query.limit, "How many of the latest events (500)")
+        ->check(atLeastOne);
+    activity.parser.add_flag("--json", activity.arguments.json,
+                             "Print one JSON array; with --follow, an object a line");
+    activity.parser.add_flag("--csv", activity.arguments.csv, "Print CSV that a spreadsheet will not execute")
+        ->excludes("--json", "--follow");
+
+    const auto forget = commands.add("forget", "Erase a session's events and checkpoints", forgetActivity);
+    addAddress(forget.parser, forget.arguments.address);
+    forget.parser.add_flag("-y,--yes", forget.arguments.yes, "Do not ask");
+
+    const auto logs = commands.add("logs", "Print what a container's main program wrote", showLogs);
+    addAddress(logs.parser, logs.arguments.address);
+    logs.parser.add_flag("-f,--follow", logs.arguments.follow, "Keep printing until it stops");
+    logs.parser.add_option("--tail", logs.arguments.lastLines, "Only this many of the last lines")
+        ->check(CLI::Range(0, std::numeric_limits<int>::max()));
+}
+
+} // namespace sandpiper::cli

@@ -1,0 +1,384 @@
+#include "app/cli/command_context.h"
+#include "app/cli/output.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/review/session_export.h"
+#include "core/review/take.h"
+#include "core/workspace/history/patch.h"
+#include "core/workspace/transfer.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <unistd.h>
+
+namespace sandpiper::cli {
+namespace {
+
+using namespace std::string_literals;
+
+const std::map<std::string, ExportKind> exportKinds = {{"patch", ExportKind::Patch},
+                                                       {"workspace", ExportKind::Workspace},
+                                                       {"bundle", ExportKind::Bundle},
+                                                       {"jsonl", ExportKind::ActivityJsonLines},
+                                                       {"csv", ExportKind::ActivityCsv}};
+
+struct ReviewArguments
+{
+    std::string address;
+    std::vector<std::string> paths;
+    std::string from = "latest";
+    std::string to = "now";
+    std::string label;
+    std::string toDelete;
+    std::string destination;
+    std::string format;
+    bool lists = false;
+    bool thorough = false;
+    bool patch = false;
+    bool outside = false;
+    bool json = false;
+    bool live = false;
+    bool wake = false;
+    bool dryRun = false;
+    bool yes = false;
+    bool force = false;
+
+    [[nodiscard]] Depth depth() const { return thorough ? Depth::Thorough : Depth::Quick; }
+
+    /// From the work directory.
+    [[nodiscard]] Result<std::set<std::string>> chosenIn(const SessionInfo &session) const
+    {
+        std::set<std::string> chosen;
+        for (const std::string &typed : paths) {
+            const std::string file = path::resolve(session.workDir, typed);
+            if (!path::isWithin(file, session.workDir))
+                return fail(ErrorKind::Invalid,
+                            printable(file) + " is outside the work directory, " + printable(session.workDir) + ".");
+            chosen.insert(path::relative(file, session.workDir));
+        }
+        return chosen;
+    }
+};
+
+Json checkpointAsJson(const Checkpoint &checkpoint)
+{
+    return {
+        {"number", checkpoint.number},       {"at", formatUtc(checkpoint.at)}, {"occasion", nameOf(checkpoint.trigger)},
+        {"label", orNull(checkpoint.label)}, {"files", checkpoint.files},      {"bytes", checkpoint.bytes},
+        {"skipped", checkpoint.skipped}};
+}
+
+Result<void> listCheckpoints(const Checkpoints &checkpoints, bool asJson)
+{
+    Json array = Json::array();
+    Table table({"NUMBER", "TAKEN", "WHY", "FILES", "SIZE", "SKIPPED", "LABEL"});
+    for (const Checkpoint &one : SP_TRY(checkpoints.list())) {
+        array.push_back(checkpointAsJson(one));
+        table.add({std::to_string(one.number), formatLocal(one.at), std::string(nameOf(one.trigger)),
+                   std::to_string(one.files), formatSize(one.bytes), std::to_string(one.skipped), one.label});
+    }
+    SP_TRY(asJson ? printJson(array) : table.print());
+    if (!asJson)
+        printNote("They use " + formatSize(checkpoints.diskUsed()) + " on this computer.");
+    return {};
+}
+
+Result<void> deleteCheckpoints(const CommandContext &context, const Checkpoints &checkpoints,
+                               const ReviewArguments &arguments)
+{
+    SP_TRY(context.fleet.checkWritable());
+    const std::optional<int> number = parseInteger<int>(arguments.toDelete);
+    if (!number && lowercase(arguments.toDelete) != "all")
+        return fail(ErrorKind::Invalid, "--delete takes a checkpoint's number, or “all”.");
+    if (!arguments.yes)
+        SP_TRY(askPermission(number ? fmt::format("Delete checkpoint {}?", *number) : "Delete every checkpoint?",
+                             "Files that only it has a copy of can no longer be compared or restored.", context.call));
+    return number ? checkpoints.remove(*number, context.call) : checkpoints.removeAll(context.call);
+}
+
+Result<int> keepCheckpoints(const CommandContext &context, const ReviewArguments &arguments)
+{
+    if (arguments.lists || !arguments.toDelete.empty()) {
+        const Checkpoints checkpoints = workspaceOf(SP_TRY(context.sessionOrRecord(arguments.address))).checkpoints();
+        SP_TRY(arguments.lists ? listCheckpoints(checkpoints, arguments.json)
+                               : deleteCheckpoints(context, checkpoints, arguments));
+        return succeeded;
+    }
+    const Workspace workspace = workspaceOf(SP_TRY(context.sessionToRead(arguments.address, arguments.live)));
+    const Checkpoint taken =
+        SP_TRY(workspace.takeCheckpoint(CheckpointTrigger::ByHand, arguments.label, arguments.depth(), context.call));
+    SP_TRY(arguments.json ? printJson(checkpointAsJson(taken))
+                          : printLine(fmt::format("Checkpoint {}: {}, {}", taken.number, counted(taken.files, "file"),
+                                                  formatSize(taken.bytes))));
+    printOmissions("Skipped", SP_TRY(workspace.checkpoints().load(taken.number)).omissions);
+    return succeeded;
+}
+
+std::string modeText(const TreeItem *item)
+{
+    return item && item->permissions ? fmt::format("{:04o}", *item->permissions) : "";
+}
+
+Result<void> printChanges(const Comparison &comparison, bool asJson)
+{
+    Json array = Json::array();
+    Table table({"STATUS", "PATH", "LINES", "FLAGS"});
+    for (const Change &change : comparison.changes) {
+        std::vector<std::string> flags;
+        flags.reserve(change.risks.size());
+        for (const Risk risk : change.risks)
+            flags.emplace_back(nameOf(risk));
+        const std::string oldFile = change.status() == ChangeStatus::Renamed ? change.before->file : "";
+        array.push_back({{"path", change.file()},
+                         {"status", nameOf(change.status())},
+                         {"flags", flags},
+                         {"old_path", orNull(oldFile)},
+                         {"type", typeName(change.item().type)},
+                         {"old_mode", orNull(modeText(change.before))},
+                         {"mode", orNull(modeText(change.after))}});
+
+        std::string what = (oldFile.empty() ? "" : oldFile + " -> ") + change.file()
+                           + (change.item().type == FileType::Folder ? "/" : "");
+        if (change.modeChanged)
+            what += fmt::format(" (mode {} -> {})", modeText(change.before), modeText(change.after));
+        table.add({std::string(nameOf(change.status())), what,
+                   change.lines ? fmt::format("+{} -{}", change.lines->added, change.lines->deleted) : "",
+                   joined(flags, ",")});
+    }
+    if (asJson)
+        return printJson(array);
+    return comparison.changes.empty() ? Result<void>() : table.print();
+}
+
+Result<void> printChangesOutside(SessionHandle &session, bool asJson, const Call &call)
+{
+    const std::optional<std::vector<ImageChange>> changes = SP_TRY(changesOutsideWorkspace(session, call));
+    if (!changes)
+        return fail(ErrorKind::Unsupported, "Only a container's engine can say what changed outside the workspace.");
+    constexpr std::array statuses = {"modified", "added", "deleted"};
+    Json array = Json::array();
+    Table table({"STATUS", "PATH"});
+    for (const ImageChange &change : *changes) {
+        array.push_back({{"path", change.file}, {"status", statuses.at(change.kind)}, {"flags", Json::array()}});
+        table.add({statuses.at(change.kind), change.file});
+    }
+    printNote("Compared with the image. Volumes and other mounts are not compared.");
+    return asJson ? printJson(array) : table.print();
+}
+
+Result<int> showDiff(const CommandContext &context, const ReviewArguments &arguments)
+{
+    const Version from = SP_TRY(Version::parse(arguments.from));
+    const Version to = SP_TRY(Version::parse(arguments.to));
+    const bool needsFiles = to.kind == Version::Present || to.kind == Version::Head || from.kind == Version::Head;
+    const std::shared_ptr<SessionHandle> session =
+        SP_TRY(needsFiles ? context.sessionToRead(arguments.address, arguments.live)
+                          : context.sessionOrRecord(arguments.address));
+    if (arguments.outside)
+        return printChangesOutside(*session, arguments.json, context.call).map([] { return succeeded; });
+
+    const std::set<std::string> chosen = SP_TRY(arguments.chosenIn(session->info()));
+    Comparison comparison = SP_TRY(workspaceOf(session).compare(from, to, arguments.depth(), context.call));
+    narrowTo(comparison, SP_TRY(completeChoice(comparison, chosen)));
+    int status = succeeded;
+    if (arguments.patch) {
+        status =
+            reportOmissions("Not in the patch", "Missing from the patch",
+                            SP_TRY(writePatch(comparison, untrustedOutput(STDOUT_FILENO, context.call), context.call)));
+    } else {
+        SP_TRY(arguments.json ? Result<void>() : countLines(comparison, context.call));
+        SP_TRY(printChanges(comparison, arguments.json));
+    }
+
+    if (comparison.changes.empty() && !arguments.json)
+        printNote(fmt::format("No changes between {} and {}.", comparison.before.title, comparison.after.title));
+    if (!arguments.patch)
+        printOmissions("Not compared in full", comparison.notCompared);
+    if (hasUntakenCommits(*session, context.call).value_or(false))
+        printNote("It has commits that your repository does not: “sandpiperctl take” brings them home.");
+    for (const std::string &caveat : comparison.caveats)
+        printNote(caveat);
+    if (!comparison.isThorough && isatty(STDERR_FILENO))
+        printNote("Files with the same size and times were not read, except risky ones. --thorough reads all.");
+    return status;
+}
+
+Result<void> printPlan(const std::vector<RestoreStep> &plan)
+{
+    Table table({"WOULD", "PATH", "WHY"});
+    for (const RestoreStep &step : plan)
+        table.add(
+            {step.conflict.empty() ? lowercase(step.verb()) : "leave", step.file(), step.conflict + step.whyKept});
+    return table.print();
+}
+
+/// The session or, if it is gone, the folder of the user's in which a restore through it can still be undone.
+Result<std::shared_ptr<SessionHandle>> sessionToRestore(const CommandContext &context, const ReviewArguments &arguments)
+{
+    Result<std::shared_ptr<SessionHandle>> found =
+        context.session(arguments.address, arguments.dryRun ? FileView::Passive : FileView::Live);
+    if (!failedWith(found, ErrorKind::NotFound))
+        return found;
+    const auto [hostName, nameOrId] = SessionAddress::parse(arguments.address);
+    const std::shared_ptr<HostHandle> host = SP_TRY(context.fleet.host(hostName));
+    const auto record = context.sessionOrRecord(arguments.address);
+    return host->openRestoredFolder(record ? (*record)->info().id : nameOrId, nameOrId);
+}
+
+/// Names the paths, so that what is done elsewhere in the meantime stays.
+std::string howToUndo(const SessionInfo &session, const RestoreReport &report)
+{
+    constexpr size_t maxNamed = 20;
+    // By its id, an undo in the user's folder still works once another sandbox has taken this one's name.
+    const bool isUsers = holdsUsersFiles(session);
+    std::vector<std::string> words = {"sandpiperctl", "restore",
+                                      isUsers ? session.host + "/" + session.id : session.address(), "--from",
+                                      std::to_string(report.undo->number)};
+    if (isUsers)
+        words.emplace_back("--yes");
+    if (report.touched.size() > maxNamed)
+        return "To put the whole workspace back as it was just before: " + commandLine(words);
+    for (const std::string &file : report.touched)
+        words.push_back(file.starts_with('-') ? "./" + file : file);
+    return "To undo it: " + printable(commandLine(words));
+}
+
+Result<int> restoreFiles(const CommandContext &context, const ReviewArguments &arguments)
+{
+    std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRestore(context, arguments));
+    const Version from = SP_TRY(Version::parse(arguments.from));
+    const auto chosen = SP_TRY(arguments.chosenIn(session->info()));
+    RestoreRequest request{from, chosen};
+    if (Result<void> allowed = session->allowsEditingFiles();
+        failedWith(allowed, ErrorKind::Conflict) && !arguments.dryRun) {
+        allowed.error().remedy = "Add --wake to start it first.";
+        SP_TRY(arguments.wake ? changeWithConsent(context, *session, Ability::Start, arguments.yes) : allowed);
+        session = SP_TRY(context.session(arguments.address, FileView::Live));
+    }
+    if (!arguments.dryRun)
+        SP_TRY(session->allowsEditingFiles());
+
+    // It can be undone, so a script is held up for an answer only where the files are the user's own.
+    const bool isUsers = holdsUsersFiles(session->info());
+    const bool previews = arguments.dryRun || (!arguments.yes && (isUsers || isatty(STDIN_FILENO)));
+    if (previews || !request.chosen.empty()) {
+        const Comparison comparison =
+            SP_TRY(workspaceOf(session).compare(request.target, {Version::Present}, Depth::Thorough, context.call));
+        request.chosen = SP_TRY(completeChoice(comparison, request.chosen));
+        request.seen = comparison.after.snapshot;
+        if (previews)
+            SP_TRY(printPlan(SP_TRY(previewRestore(session->info(), comparison, request.chosen))));
+        if (arguments.dryRun)
+            return succeeded;
+        if (previews)
+            SP_TRY(askPermission(
+                "Restore to " + comparison.before.title + "?",
+                (isUsers ? "This changes a folder of yours, and takes back your own edits there too. "s : ""s)
+                    + "A checkpoint of the present is taken first.",
+                context.call));
+    }
+
+    const RestoreReport report = SP_TRY(restoreWorkspace(session, request, context.call));
+    SP_TRY(printLine(report.undo ? fmt::format("Restored {}. {}", counted(report.restored, "path"),
+                                               howToUndo(session->info(), report))
+                                 : "Nothing was restored."));
+    printOmissions("Kept", report.kept);
+    printOmissions("Conflict", report.conflicts);
+    return report.conflicts.empty() ? succeeded : failed;
+}
+
+Result<ExportKind> exportKindOf(const ReviewArguments &arguments)
+{
+    if (!arguments.format.empty())
+        return exportKinds.at(arguments.format);
+    const std::vector<std::pair<std::string, ExportKind>> endings = {
+        {".patch", ExportKind::Patch},      {".diff", ExportKind::Patch},    {"bundle.tar.gz", ExportKind::Bundle},
+        {".tar.gz", ExportKind::Workspace}, {".tgz", ExportKind::Workspace}, {".jsonl", ExportKind::ActivityJsonLines},
+        {".csv", ExportKind::ActivityCsv}};
+    for (const auto &[ending, kind] : endings) {
+        if (lowercase(arguments.destination).ends_with(ending))
+            return kind;
+    }
+    if (arguments.destination.empty())
+        return ExportKind::Bundle;
+    return fail(ErrorKind::Invalid, "The name " + printable(arguments.destination) + " does not say what to export.",
+                {}, "Add --format patch, workspace, bundle, jsonl or csv.");
+}
+
+Result<int> exportWork(const CommandContext &context, const ReviewArguments &arguments)
+{
+    const ExportKind kind = SP_TRY(exportKindOf(arguments));
+    const Version from = SP_TRY(Version::parse(arguments.from));
+    const ExportRequest request{kind, from};
+    const bool needsFiles =
+        request.kind == ExportKind::Patch || request.kind == ExportKind::Workspace || arguments.live;
+    const std::shared_ptr<SessionHandle> session =
+        SP_TRY(needsFiles ? context.sessionToRead(arguments.address, arguments.live)
+                          : context.sessionOrRecord(arguments.address));
+    const auto deliver = [&](const ByteProducer &produce) -> Result<void> {
+        if (arguments.destination == "-")
+            return produce(untrustedOutput(STDOUT_FILENO, context.call));
+        const std::string file =
+            arguments.destination.empty() ? exportFileName(session->info(), request.kind) : arguments.destination;
+        SP_TRY(withForceHint(saveFile(file, arguments.force ? Overwrite::Yes : Overwrite::No, produce)));
+        return printLine(file);
+    };
+    const std::vector<Omission> leftOut =
+        SP_TRY(exportSession(session, context.fleet.journal(), request, deliver, context.call));
+    if (reportOmissions("Note", "Missing", leftOut) == succeeded)
+        return succeeded;
+    return fail(ErrorKind::Failed, "The export is incomplete, so the session still counts as not exported.");
+}
+
+} // namespace
+
+void addReviewCommands(Subcommands &commands)
+{
+    const auto checkpoint =
+        commands.add("checkpoint", "Keep a copy of a workspace as it is now, on this computer", keepCheckpoints);
+    const auto diff = commands.add("diff", "List what changed in a workspace, running or not", showDiff);
+    const auto restore =
+        commands.add("restore", "Put files back as a checkpoint has them; it can be undone", restoreFiles);
+    const auto exporting = commands.add("export", "Save a patch, the workspace, the activity or a bundle", exportWork);
+    const auto checkVersion = [](const std::string &text) { return Version::parse(text).map([](Version) {}); };
+
+    for (const auto &command : {checkpoint, diff, restore, exporting})
+        addAddress(command.parser, command.arguments.address);
+    for (const auto &command : {checkpoint, diff, exporting})
+        addLiveFlag(command.parser, command.arguments.live);
+    for (const auto &command : {diff, restore, exporting})
+        addChecked(command.parser, "--from", command.arguments.from,
+                   "A checkpoint's number, first, latest (the default) or HEAD", checkVersion);
+    for (const auto &command : {checkpoint, diff}) {
+        command.parser.add_flag("--thorough", command.arguments.thorough,
+                                "Read every file, whatever its size and times say");
+        command.parser.add_flag("--json", command.arguments.json, "Print JSON");
+    }
+    for (const auto &command : {diff, restore})
+        addPaths(command.parser, command.arguments.paths, "Only these files and folders");
+    for (const auto &command : {checkpoint, restore})
+        command.parser.add_flag("-y,--yes", command.arguments.yes, "Do not ask");
+
+    checkpoint.parser.add_option("--label", checkpoint.arguments.label, "What to call it");
+    checkpoint.parser.add_flag("--list", checkpoint.arguments.lists,
+                               "List the checkpoints instead, and the disk that they use");
+    checkpoint.parser.add_option("--delete", checkpoint.arguments.toDelete, "Delete this one instead, or all")
+        ->excludes("--list");
+
+    addChecked(diff.parser, "--to", diff.arguments.to, "The same, or now (the default)", checkVersion);
+    diff.parser.add_flag("--patch", diff.arguments.patch, "Print a patch for git apply")->excludes("--json");
+    diff.parser.add_flag("--outside", diff.arguments.outside, "For a container: what differs from its image elsewhere")
+        ->excludes("--patch");
+
+    restore.parser.add_flag("-n,--dry-run", restore.arguments.dryRun, "Only say what it would do");
+    restore.parser.add_flag("--wake", restore.arguments.wake, "Start the session if that is needed");
+
+    exporting.parser.add_option("DEST", exporting.arguments.destination,
+                                "A file, whose ending says what goes in it, or - for standard output");
+    exporting.parser.add_option("--format", exporting.arguments.format, "What to export; a bundle if nothing says")
+        ->transform(CLI::IsMember({"patch", "workspace", "bundle", "jsonl", "csv"}, CLI::ignore_case));
+    exporting.parser.add_flag("-f,--force", exporting.arguments.force, "Replace a file that is there");
+}
+
+} // namespace sandpiper::cli

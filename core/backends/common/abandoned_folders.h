@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/model/hosts/leftovers.h"
+
+namespace sandpiper {
+
+/// Those of Sandpiper's own folders in `parent` that `isUnused` picks by name, and that are old enough. The id of each
+/// is its path.
+[[nodiscard]] std::vector<Leftover> abandonedFolders(const std::string &parent,
+                                                     const std::function<bool(const std::string &)> &isUnused,
+                                                     const std::string &reason, const CleaningRules &rules);
+
+} // namespace sandpiper

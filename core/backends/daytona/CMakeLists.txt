@@ -1,0 +1,2 @@
+sandpiper_layer(backend_daytona SEES base model policy transport backend_common backend_shell
+                LINKS nlohmann_json::nlohmann_json PkgConfig::re2)

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/backends/engine/api/engine_client.h"
+#include "core/model/activity.h"
+#include "core/transport/line_reader.h"
+
+namespace sandpiper::engine {
+
+/// An event of a container, in Docker's words whichever engine sent it.
+struct EngineEvent
+{
+    std::string containerId;
+    std::string containerName;
+    std::string action;   ///< "exec_start", "die", "health_status".
+    std::string argument; ///< What follows the action: a command line, "healthy".
+    std::string execId;
+    std::optional<int> exitCode;
+    std::int64_t nanoseconds = 0;
+
+    /// Nothing for an event of something other than a container.
+    [[nodiscard]] static std::optional<EngineEvent> parse(JsonView event);
+
+    [[nodiscard]] Timestamp at() const { return fromEpochMilliseconds(nanoseconds / 1'000'000); }
+
+    /// Whether the container may be different afterwards.
+    [[nodiscard]] bool changesContainer() const;
+
+    /// An entry for the journal with this event's session, time and identity.
+    [[nodiscard]] ActivityEvent activity(const std::string &host, ActivityKind kind, Actor actor) const;
+
+    /// The entry for a step in the container's life, if this is one worth recording.
+    [[nodiscard]] std::optional<ActivityEvent> lifecycle(const std::string &host) const;
+};
+
+/// An engine's stream of container events.
+class EventStream
+{
+public:
+    /// With `until`, the stream gives what the engine remembers up to then, and ends. Times are by the engine's clock.
+    [[nodiscard]] static Result<EventStream> open(EngineClient &client, Timestamp since, std::optional<Timestamp> until,
+                                                  const Call &call);
+
+    /// Nothing at the end. A call that times out can be repeated.
+    [[nodiscard]] Result<std::optional<EngineEvent>> next(const Call &call);
+
+private:
+    EventStream(EngineClient &client, std::unique_ptr<HttpExchange> exchange);
+
+    EngineClient &m_client;
+    std::unique_ptr<HttpExchange> m_exchange;
+    LineReader m_lines;
+};
+
+} // namespace sandpiper::engine

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/model/bytes.h"
+
+#include <vector>
+
+namespace sandpiper::engine {
+
+/// When a command cannot be started, an engine sends its runtime's complaint as if the command had printed it.
+/// This holds back output that begins like one, until the exit code shows whether it was.
+class LaunchErrorFilter
+{
+public:
+    enum class Cause { None, NoProgram, NoWorkDir, Other };
+
+    /// Use the result in place of `sink`, which must outlive this.
+    [[nodiscard]] ByteSink guard(const ByteSink &sink);
+
+    /// If the command did start, passes on what was held.
+    [[nodiscard]] Result<Cause> settle(int exitCode);
+
+    [[nodiscard]] std::string text() const;
+
+private:
+    [[nodiscard]] Result<void> release();
+
+    std::vector<std::pair<const ByteSink *, std::string>> m_held;
+    bool m_released = false;
+};
+
+} // namespace sandpiper::engine

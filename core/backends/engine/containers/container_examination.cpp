@@ -1,0 +1,128 @@
+#include "core/backends/engine/containers/container_examination.h"
+
+#include "core/backends/common/mount_exposure.h"
+#include "core/backends/engine/commands/engine_commands.h"
+#include "core/backends/engine/containers/container.h"
+#include "core/backends/engine/containers/container_exposures.h"
+#include "core/backends/engine/containers/container_gateway.h"
+#include "core/backends/engine/engine_session.h"
+#include "core/base/system/disk.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+namespace sandpiper::engine {
+namespace {
+
+/// It ends and removes itself after this many seconds, even if Sandpiper is killed meanwhile.
+constexpr const char *probeLifetime = "180";
+
+Json probeSettingsOf(const Container &container)
+{
+    const Json &facts = container.description();
+    const Json config = facts.value("HostConfig", Json::object());
+    Json kept = {{"AutoRemove", true}, {"NetworkMode", networkOfContainer(facts)}};
+    for (const char *key : {"CapAdd", "CapDrop", "CpuShares", "GroupAdd", "Init", "IpcMode", "Memory", "MemorySwap",
+                            "NanoCpus", "PidMode", "PidsLimit", "Privileged", "ReadonlyRootfs", "Runtime",
+                            "SecurityOpt", "Tmpfs", "UsernsMode", "CpuPeriod", "CpuQuota"}) {
+        if (config.contains(key))
+            kept[key] = config[key];
+    }
+    // Podman describes a container in ways that it would not take back.
+    if (JsonView(kept)["Runtime"].text() == "oci")
+        kept.erase("Runtime");
+    if (JsonView(kept)["NanoCpus"].integer() > 0) {
+        kept.erase("CpuPeriod");
+        kept.erase("CpuQuota");
+    }
+
+    Json variables = {"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"};
+    for (const Fact &variable : container.details().environment) {
+        if (variable.name == "HOME")
+            variables.push_back("HOME=" + variable.value);
+    }
+    return {{"Image", JsonView(facts)["Image"].text()},
+            {"User", container.user()},
+            {"Entrypoint", {"sleep"}},
+            {"Cmd", {probeLifetime}},
+            {"WorkingDir", "/"},
+            {"Env", variables},
+            {"Healthcheck", {{"Test", {"NONE"}}}},
+            {"Labels", {{"sandpiper.probe", "1"}}},
+            {"HostConfig", kept}};
+}
+
+} // namespace
+
+ContainerExamination::ContainerExamination(std::shared_ptr<Engine> engine, std::string id)
+    : m_engine(std::move(engine))
+    , m_id(std::move(id))
+{}
+
+Result<Declaration> ContainerExamination::declaration(const Call &call)
+{
+    const Container container = SP_TRY(Container::inspect(m_engine->client, m_id, call));
+    const JsonView facts = container.description();
+    const SessionDetails details = container.details();
+    Declaration declared{fmt::format("{}; image {}", SP_TRY(m_engine->client.version(call)).description,
+                                     facts["Image"].text().substr(0, 19)),
+                         details.limits.value(),
+                         details.mounts,
+                         details.environment,
+                         exposuresOfContainer(facts, details.mounts),
+                         container.allowlist()};
+    // A volume may be no more than another name for a folder of the host.
+    for (const Mount &mount : details.mounts) {
+        if (mount.kind != "volume")
+            continue;
+        const Json volume = SP_TRY(m_engine->client.get("/volumes/" + urlEscaped(mount.source), call));
+        const std::string device = JsonView(volume)["Options"]["device"].text();
+        if (const auto exposure = device.starts_with('/') ? exposureByMounting(device, mount.writable) : std::nullopt)
+            declared.exposures.push_back(*exposure);
+    }
+    // The engine may number processes differently, as in a virtual machine: then that number is someone else's here.
+    const std::int64_t process = facts["State"]["Pid"].integer().value_or(0);
+    if (contains(readFile(fmt::format("/proc/{}/cgroup", process), 64 * kibibyte).value_or(""), m_id))
+        declared.process = process;
+    return declared;
+}
+
+Result<SessionInfo> ContainerExamination::makeProbeSandbox(const std::string &allowed, const Call &call)
+{
+    const Container container = SP_TRY(Container::inspect(m_engine->client, m_id, call));
+    Json settings = probeSettingsOf(container);
+    if (gatewayFolderOf(container, *m_engine))
+        settings["Labels"][allowlistLabel] = allowed;
+    return runContainer(m_engine, throwAwayName(), settings, call);
+}
+
+Result<std::string> ContainerExamination::addressToListenOn(const Call &call)
+{
+    if (!m_engine->client.isOnThisComputer())
+        return fail(ErrorKind::Unsupported, "The engine is on another computer, where Sandpiper starts no listener.");
+    const Json network = SP_TRY(m_engine->client.get("/networks/bridge", call));
+    for (const JsonView subnet : JsonView(network)["IPAM"]["Config"].items()) {
+        if (std::string gateway = subnet["Gateway"].text(); contains(gateway, "."))
+            return gateway;
+        // Docker leaves it out until it has been restarted once.
+        if (const std::string range = subnet["Subnet"].text(); contains(range, ".0/"))
+            return range.substr(0, range.find(".0/")) + ".1";
+    }
+    return fail(ErrorKind::Unsupported, "The engine's usual network has no gateway.");
+}
+
+Result<void> ContainerExamination::runWithNetwork(const std::string &script, const Call &call)
+{
+    Json settings = probeSettingsOf(SP_TRY(Container::inspect(m_engine->client, m_id, call)));
+    settings["HostConfig"]["NetworkMode"] = "bridge";
+    const SessionInfo control = SP_TRY(runContainer(m_engine, throwAwayName(), settings, call));
+    EngineCommands commands(m_engine, control);
+    const Result<CommandOutcome> ran =
+        commands.run({.argv = {"sh", "-c", script}, .timeout = 10s, .announce = commands.internalAnnouncer()}, call);
+    SP_TRY(openContainer(m_engine, control)
+               ->lifecycle()
+               ->change(Ability::Purge, Call().within(EngineClient::requestTimeout)));
+    return ran.map([](const CommandOutcome &) {});
+}
+
+} // namespace sandpiper::engine

@@ -1,0 +1,1 @@
+sandpiper_layer(backend_shell SEES base model)

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/base/call.h"
+#include "core/base/system/descriptor.h"
+#include "core/base/system/environment.h"
+
+#include <vector>
+
+namespace sandpiper {
+
+/// Runs a program that returns at once, such as one that detaches another, and waits for it.
+/// It gets a session of its own, no environment, / as its folder and default signals. Its descriptor n is
+/// `descriptors[n]`, with -1 for /dev/null, and it inherits no other.
+[[nodiscard]] Result<void> runInOwnSession(std::vector<std::string> argv, const std::vector<int> &descriptors);
+
+struct ProgramOutput
+{
+    int exitCode = 0; ///< Above 128 for a signal.
+    std::string output;
+    std::string errors;
+};
+
+/// Runs a program to its end with a few kilobytes of input at most, keeping the first 64 KiB of each stream. It stays
+/// on our terminal, so that it can ask for a passphrase there. It is killed when the call ends.
+[[nodiscard]] Result<ProgramOutput> runForOutput(std::vector<std::string> argv, std::string_view input,
+                                                 const Environment &environment, const Call &call);
+
+/// One of Sandpiper's own helper programs, beside this one or where they are installed.
+[[nodiscard]] Result<std::string> findHelper(const std::string &name);
+
+/// A program that works for us as long as this object lives. It ends, with all that it started, when the object does,
+/// and also if this process dies. It has no terminal.
+class ChildProcess
+{
+public:
+    struct Streams
+    {
+        int input = -1; ///< -1 for /dev/null.
+        int output = -1;
+    };
+
+    [[nodiscard]] static Result<ChildProcess> start(const std::vector<std::string> &argv, Streams streams,
+                                                    const Environment &environment);
+
+    ChildProcess(ChildProcess &&other) noexcept;
+    ~ChildProcess();
+
+    /// Nothing while it runs.
+    [[nodiscard]] std::optional<int> exitCode() const;
+
+    /// The last few kilobytes that it wrote to its standard error.
+    [[nodiscard]] std::string errors() const;
+
+    void signal(int number) const;
+
+private:
+    ChildProcess(pid_t process, Descriptor lifeline, Descriptor errors);
+
+    pid_t m_process;
+    Descriptor m_lifeline;
+    Descriptor m_errors;
+};
+
+} // namespace sandpiper

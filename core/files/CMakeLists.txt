@@ -1,0 +1,1 @@
+sandpiper_layer(files SEES base model)

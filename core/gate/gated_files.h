@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/gate/host_handle.h"
+
+namespace sandpiper {
+
+/// A back end's files, lent for one piece of work. It stops writing as soon as the host is marked read-only.
+class GatedFiles final : public Files
+{
+public:
+    GatedFiles(Files &files, const HostHandle &host, std::string workDir);
+
+    Result<Listing> list(const std::string &folder, const Call &call) override;
+    Result<FileEntry> stat(const std::string &file, const Call &call) override;
+    Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
+    Result<void> write(const std::string &file, const Content &content, const Call &call) override;
+    Result<void> edit(const FileEdit &change, const Call &call) override;
+
+private:
+    Files &m_files;
+    const HostHandle &m_host;
+    std::string m_workDir;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,297 @@
+#include "core/gate/host_handle.h"
+
+#include "core/base/log.h"
+#include "core/base/text.h"
+#include "core/files/rooted_files.h"
+#include "core/gate/session_workspace.h"
+#include "core/git/private_git.h"
+
+#include "core/gate/host_cleaner.h"
+#include "core/gate/host_images.h"
+#include "core/gate/host_permissions.h"
+#include "core/gate/host_policy.h"
+#include <algorithm>
+#include <future>
+
+namespace sandpiper {
+
+HostHandle::HostHandle(std::string name, Result<std::unique_ptr<Host>> backend, std::shared_ptr<Journal> journal,
+                       PolicyHistory history, Folders folders, std::string place)
+    : m_name(std::move(name))
+    , m_backend(std::move(backend))
+    , m_journal(std::move(journal))
+    , m_history(std::move(history))
+    , m_folders(std::move(folders))
+    , m_place(std::move(place))
+{}
+
+Result<Host *> HostHandle::backend() const
+{
+    return m_backend.map([](const std::unique_ptr<Host> &host) { return host.get(); });
+}
+
+std::string HostHandle::withoutCredentials(std::string text) const
+{
+    return m_backend ? (*m_backend)->withoutCredentials(std::move(text)) : text;
+}
+
+Checkpoints HostHandle::checkpointsOf(const std::string &sessionId) const
+{
+    return Checkpoints(m_folders.data + "/checkpoints/" + fingerprint(m_place) + "-" + fingerprint(sessionId));
+}
+
+void HostHandle::setRefusal(std::optional<Error> refusal)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_refusal = std::move(refusal);
+}
+
+Result<void> HostHandle::checkWritable() const
+{
+    const std::scoped_lock lock(m_mutex);
+    return m_refusal ? Failure(*m_refusal) : Result<void>();
+}
+
+void HostHandle::reconnect()
+{
+    if (m_backend)
+        (*m_backend)->reconnect();
+    m_retry.interrupt();
+}
+
+bool HostHandle::sleepBeforeRetry(Milliseconds maxDuration, const std::stop_token &stop)
+{
+    return m_retry.sleep(maxDuration, stop);
+}
+
+Result<void> HostHandle::trace(const StepSink &steps, const Call &call)
+{
+    return SP_TRY(backend())->trace(steps, call);
+}
+
+Result<std::string> HostHandle::probe(const Call &call)
+{
+    return SP_TRY(backend())->probe(call);
+}
+
+Result<std::vector<SessionInfo>> HostHandle::list(const Call &call)
+{
+    return SP_TRY(backend())->list(call);
+}
+
+Result<std::shared_ptr<SessionHandle>> HostHandle::find(const std::string &name, const Call &call, FileView view)
+{
+    Host *host = SP_TRY(backend());
+    const SessionInfo info = SP_TRY(host->find(name, call));
+    return open(info, view);
+}
+
+Result<void> HostHandle::watch(HostObserver &observer, const Call &call)
+{
+    return SP_TRY(backend())->watch(observer, call);
+}
+
+Result<Usage> HostHandle::measure(const SessionInfo &session, const Call &call)
+{
+    return SP_TRY(open(session))->usage(call.within(10s));
+}
+
+std::vector<Result<Usage>> HostHandle::measure(const std::vector<SessionInfo> &sessions, const Call &call)
+{
+    static Workers pool(measuringLimits);
+    std::vector<Result<Usage>> usages(sessions.size());
+    std::vector<std::future<void>> measured;
+    for (size_t place = 0; place < sessions.size(); ++place) {
+        const auto task = std::make_shared<std::packaged_task<void()>>(
+            [&, place] { usages[place] = measure(sessions[place], call); });
+        measured.push_back(task->get_future());
+        pool.post(m_name, [task] { (*task)(); });
+    }
+    std::ranges::for_each(measured, &std::future<void>::wait);
+    return usages;
+}
+
+Result<std::optional<Capacity>> HostHandle::capacity(const Call &call)
+{
+    return SP_TRY(backend())->capacity(call);
+}
+
+Result<void> HostHandle::catchUp(std::optional<Timestamp> watchedUntil, const Call &call)
+{
+    Host *host = SP_TRY(backend());
+    const Timestamp earliest = now() - Journal::maxCatchUpTime;
+    // An overlap costs nothing, because the journal knows what it has seen.
+    const Timestamp since = std::max(watchedUntil.value_or(earliest) - 1min, earliest);
+    std::vector<ActivityEvent> events = SP_TRY(host->history(since, call));
+    std::ranges::transform(events, events.begin(), std::bind_front(&HostHandle::fitToRecord, this));
+    return m_journal->record(events);
+}
+
+void HostHandle::catchUpUnlessWatched(const Call &call)
+{
+    if (const Result<Journal::Coverage> coverage = m_journal->coverage(m_name); coverage && !coverage->watchedNow)
+        ignoreFailure(catchUp(coverage->watchedUntil, call.within(3s)));
+}
+
+std::optional<CreateOptions> HostHandle::createOptions() const
+{
+    return m_backend ? (*m_backend)->createOptions() : std::nullopt;
+}
+
+Result<std::vector<std::string>> HostHandle::images(const Call &call)
+{
+    return SP_TRY(backend())->images(call);
+}
+
+std::vector<Diagnosis> HostHandle::diagnose(const SandboxSpec &spec, const Call &call)
+{
+    return m_backend ? (*m_backend)->diagnose(spec, call)
+                     : std::vector<Diagnosis>{{Diagnosis::Other, m_backend.error()}};
+}
+
+Result<std::vector<std::string>> HostHandle::checkSpec(const SandboxSpec &spec, const Call &call)
+{
+    SP_TRY(checkWritable());
+    Host *host = SP_TRY(backend());
+    if (!(spec.runtime + spec.tenant).empty() && !choices().runtimeAndTenant)
+        return fail(ErrorKind::Invalid, "This host has no runtimes or tenants to choose from.");
+    return host->checkSpec(spec, call);
+}
+
+Result<NewSession> HostHandle::create(const SandboxSpec &spec, const Call &call, Baseline baseline, Actor actor)
+{
+    SP_TRY(checkSpec(spec, call));
+    Host *host = SP_TRY(backend());
+    const Timestamp asked = now();
+    const Result<SessionInfo> made = host->create(spec, call);
+    if (!made) {
+        log::warning("Creating a sandbox on " + m_name + " failed: " + made.error().text());
+        return Failure(made.error());
+    }
+    ActivityEvent event =
+        activityOf(*made, ActivityKind::Action, actor,
+                   "Create from " + made->runtime + (spec.profile ? ", by the profile " + spec.profile->name : ""));
+    event.at = asked;
+    record(event);
+    log::info("Created " + made->address());
+    NewSession created{*made, privateGitOf(made->id).load().value_or(PrivateGitRecord()).notes};
+    if (baseline == Baseline::Checkpoint)
+        takeFirstCheckpoint(created, call);
+    return created;
+}
+
+/// The sandbox is there whatever comes of this, so a failure is told beside it and goes into its record.
+void HostHandle::takeFirstCheckpoint(NewSession &made, const Call &call)
+{
+    const Result<std::shared_ptr<SessionHandle>> session = open(made.info);
+    if (!session || !suitsAutoCheckpoints(**session))
+        return;
+    const Workspace workspace = workspaceOf(*session);
+    const Result<Checkpoint> taken =
+        workspace.takeCheckpoint(CheckpointTrigger::Creation, {}, Depth::Quick, call.quietly());
+    if (taken && taken->skipped > 0)
+        made.notInCheckpoint = workspace.checkpoints().load(taken->number).value_or(Snapshot()).omissions;
+    if (taken)
+        return;
+    made.checkpointProblem = taken.error();
+    ActivityEvent event = activityOf(made.info, ActivityKind::Action, Actor::Operator, "Take its first checkpoint");
+    event.problem = taken.error().message;
+    record(event);
+}
+
+Result<std::shared_ptr<SessionHandle>> HostHandle::open(const SessionInfo &info, FileView view, Actor actor)
+{
+    Host *host = SP_TRY(backend());
+    return std::make_shared<SessionHandle>(shared_from_this(), info, host->open(info), view, actor);
+}
+
+std::shared_ptr<SessionHandle> HostHandle::openRecord(const std::string &id, const std::string &name)
+{
+    struct Absent final : Session
+    {
+        Result<SessionDetails> details(const Call &) override { return SessionDetails{.factsOnly = true}; }
+    };
+    SessionTraits traits;
+    traits.explainMissing(Abilities::all(), "Only its checkpoints and its activity are left.");
+    const SessionInfo info{.host = m_name, .id = id, .name = name, .traits = std::move(traits)};
+    return std::make_shared<SessionHandle>(shared_from_this(), info, std::make_unique<Absent>(), FileView::Passive,
+                                           Actor::Operator);
+}
+
+Result<std::shared_ptr<SessionHandle>> HostHandle::openRestoredFolder(const std::string &id, const std::string &name)
+{
+    struct LeftFolder final : Session
+    {
+        explicit LeftFolder(const std::string &folder)
+            : files(folder, folder)
+        {}
+        Result<SessionDetails> details(const Call &) override { return SessionDetails{.factsOnly = true}; }
+        Files *storedFiles() override { return &files; }
+
+        RootedFiles files;
+    };
+    for (const Checkpoint &checkpoint : SP_TRY(checkpointsOf(id).list())) {
+        if (checkpoint.folder.empty())
+            continue;
+        SessionTraits traits;
+        traits.showsUsersGitFolder = true;
+        const SessionInfo info{.host = m_name,
+                               .id = id,
+                               .name = name,
+                               .state = SessionState::Folder,
+                               .workDir = checkpoint.folder,
+                               .abilities = {Ability::StoredFiles},
+                               .traits = std::move(traits),
+                               .suppliedFolder = checkpoint.folder,
+                               .hasSuppliedFiles = true};
+        return std::make_shared<SessionHandle>(shared_from_this(), info,
+                                               std::make_unique<LeftFolder>(checkpoint.folder), FileView::Passive,
+                                               Actor::Operator);
+    }
+    return noSuchSession(name);
+}
+
+HostPolicy HostHandle::policy()
+{
+    return {shared_from_this(), backend().map(&Host::policies), m_history};
+}
+
+HostImages HostHandle::imageMaker()
+{
+    return {shared_from_this(), backend().map(&Host::imageMaker)};
+}
+
+HostCleaner HostHandle::cleaner(CleaningRules rules)
+{
+    return {shared_from_this(), backend().map(&Host::housekeeping), std::move(rules)};
+}
+
+HostPermissions HostHandle::permissions()
+{
+    return {shared_from_this(), backend().map(&Host::rules), backend().map(&Host::approvals)};
+}
+
+Result<void> HostHandle::change(std::string summary, const std::function<Result<void>()> &action)
+{
+    SP_TRY(checkWritable());
+    ActivityEvent event = activityOf({.host = m_name}, ActivityKind::Action, Actor::Operator, std::move(summary));
+    Result<void> outcome = action();
+    event.duration = now() - event.at;
+    event.problem = outcome ? "" : outcome.error().message;
+    record(event);
+    return outcome;
+}
+
+ActivityEvent HostHandle::fitToRecord(ActivityEvent event) const
+{
+    event.summary = withoutCredentials(std::move(event.summary));
+    return event;
+}
+
+void HostHandle::record(ActivityEvent event) const
+{
+    if (const Result<void> recorded = m_journal->record(fitToRecord(std::move(event))); !recorded)
+        log::warning("An event was not recorded: " + recorded.error().text());
+}
+
+} // namespace sandpiper

@@ -1,0 +1,73 @@
+#include "core/gate/host_policy.h"
+
+#include "core/base/text.h"
+
+namespace sandpiper {
+
+HostPolicy::HostPolicy(std::shared_ptr<HostHandle> host, Result<Policies *> policies, PolicyHistory history)
+    : m_host(std::move(host))
+    , m_policies(std::move(policies))
+    , m_history(std::move(history))
+{}
+
+Result<Policies *> HostPolicy::policies() const
+{
+    if (Policies *found = SP_TRY(m_policies))
+        return found;
+    return fail(ErrorKind::Unsupported, m_host->name() + " has no policy to show.", {},
+                "A sandboxd host has one, if its token is the service's.");
+}
+
+Result<ServicePolicy> HostPolicy::read(const Call &call) const
+{
+    return readAfter({}, call);
+}
+
+Result<ServicePolicy> HostPolicy::readAfter(const PolicyValues &sent, const Call &call) const
+{
+    ServicePolicy policy = SP_TRY(SP_TRY(policies())->readPolicy(call));
+    m_history.recallOwnLimits(policy, sent, call);
+    return policy;
+}
+
+Result<PolicyOutcome> HostPolicy::apply(const ServicePolicy &seen, const PolicyValues &wanted, const Call &call) const
+{
+    SP_TRY(m_host->checkWritable());
+    const ServicePolicy before = SP_TRY(read(call));
+    if (const std::vector<PolicyChange> theirs = changesTo(seen, before.values); !theirs.empty())
+        return fail(ErrorKind::Conflict, "Someone else has changed the policy meanwhile, so nothing was sent.",
+                    describeChanges(theirs));
+    const PolicyReview review = reviewPolicy(before, wanted, {});
+    if (!review.refusals.empty())
+        return fail(ErrorKind::Invalid, joined(review.refusals, " "));
+    PolicyValues changed;
+    for (const PolicyChange &change : review.changes)
+        changed[change.key.text()] = change.after;
+    if (changed.empty())
+        return PolicyOutcome{before};
+
+    // So that the sandboxes which keep the old policy have been seen under it.
+    ignoreFailure(m_host->list(call));
+
+    // Read back even after a failure: the service applies a change piece by piece.
+    const Result<void> sent = SP_TRY(policies())->changePolicy(changed, call);
+    const Result<ServicePolicy> after = readAfter(sent ? changed : PolicyValues(), call);
+    PolicyOutcome outcome{after.value_or(before)};
+    outcome.shortfalls = shortfallsOf(before, changed, outcome.policy);
+    std::vector<PolicyChange> made = changesTo(before, outcome.policy.values);
+    std::erase_if(made, [&changed](const PolicyChange &change) { return !changed.contains(change.key.text()); });
+    if (const Result<void> kept = made.empty() ? Result<void>() : m_history.add(made, call); !kept)
+        outcome.shortfalls.push_back("The change is not in the history: " + kept.error().text());
+
+    m_host->record({.host = m_host->name(),
+                    .kind = ActivityKind::Action,
+                    .actor = Actor::Operator,
+                    .summary = "Change the policy: " + describeChanges(review.changes),
+                    .problem = sent ? joined(outcome.shortfalls, " ") : sent.error().message});
+    SP_TRY(sent);
+    if (!after)
+        return fail(after.error().kind, "The change was sent, but could not be read back.", after.error().message);
+    return outcome;
+}
+
+} // namespace sandpiper

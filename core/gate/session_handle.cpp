@@ -1,0 +1,359 @@
+#include "core/gate/session_handle.h"
+
+#include "core/base/log.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/gate/gated_files.h"
+#include "core/model/sessions/examination.h"
+
+#include <fmt/format.h>
+
+#include "core/gate/session_background.h"
+#include <algorithm>
+
+namespace sandpiper {
+namespace {
+
+bool changesSomething(Ability ability)
+{
+    using enum Ability;
+    // Named the other way round, so that an ability added later is refused until someone decides otherwise.
+    return !Abilities{LiveFiles, StoredFiles, Logs, Usage, Processes}.has(ability);
+}
+
+Command withEnvironmentInArguments(Command command)
+{
+    if (command.environment.empty())
+        return command;
+    std::vector<std::string> start = {"env", "--"};
+    for (const auto &[name, value] : std::exchange(command.environment, {}))
+        start.push_back(name + "=" + value);
+    // `env` would take a program with "=" in its name for one more variable.
+    start.insert(start.end(), {"/bin/sh", "-c", R"(exec "$@")", "sh"});
+    command.argv.insert(command.argv.begin(), start.begin(), start.end());
+    return command;
+}
+
+std::string summaryOf(const FileEdit &change)
+{
+    switch (change.kind) {
+    case FileEdit::MakeFolder:
+        return "Make the folder " + change.file;
+    case FileEdit::MakeLink:
+        return fmt::format("Link {} to {}", change.file, change.other);
+    case FileEdit::Rename:
+        return fmt::format("Rename {} to {}", change.file, change.other);
+    case FileEdit::SetMode:
+        return fmt::format("Set the mode of {} to {:04o}", change.file, change.permissions);
+    default:
+        return "Delete " + change.file;
+    }
+}
+
+/// The journal's entry for something that starts now and ends later.
+class RunEntry
+{
+public:
+    RunEntry(std::shared_ptr<HostHandle> host, ActivityEvent event)
+        : m_host(std::move(host))
+        , m_event(std::move(event))
+    {}
+
+    /// Written before the host can report the same run, which would make it an agent's.
+    void begin(const std::string &runId)
+    {
+        m_event.runId = runId;
+        m_event.phase = Phase::Running;
+        m_host->record(m_event);
+    }
+
+    void end(std::optional<int> exitCode, std::string problem)
+    {
+        m_event.phase = Phase::Over;
+        m_event.duration = now() - m_event.at;
+        m_event.exitCode = exitCode;
+        m_event.problem = std::move(problem);
+        m_host->record(m_event);
+    }
+
+    [[nodiscard]] const HostHandle &host() const { return *m_host; }
+
+private:
+    std::shared_ptr<HostHandle> m_host;
+    ActivityEvent m_event;
+};
+
+class GatedTerminal final : public TerminalChannel
+{
+public:
+    GatedTerminal(std::unique_ptr<TerminalChannel> channel, RunEntry run)
+        : m_channel(std::move(channel))
+        , m_run(std::move(run))
+    {}
+
+    Result<size_t> read(std::span<char> buffer, const Call &call) override { return m_channel->read(buffer, call); }
+    Result<void> resize(TerminalSize size, const Call &call) override { return m_channel->resize(size, call); }
+
+    Result<void> write(std::string_view bytes, const Call &call) override
+    {
+        SP_TRY(m_run.host().checkWritable());
+        return m_channel->write(bytes, call);
+    }
+
+    Result<std::optional<int>> close(const Call &call) override
+    {
+        Result<std::optional<int>> exitCode = m_channel->close(call);
+        if (exitCode)
+            m_run.end(*exitCode, std::string(*exitCode ? "" : closedOutcome));
+        else
+            m_run.end(std::nullopt, exitCode.error().message);
+        return exitCode;
+    }
+
+private:
+    std::unique_ptr<TerminalChannel> m_channel;
+    RunEntry m_run;
+};
+
+} // namespace
+
+SessionHandle::SessionHandle(std::shared_ptr<HostHandle> host, SessionInfo info, std::unique_ptr<Session> session,
+                             FileView view, Actor actor)
+    : m_host(std::move(host))
+    , m_info(std::move(info))
+    , m_session(std::move(session))
+    , m_view(view)
+    , m_actor(actor)
+{}
+
+Result<void> SessionHandle::allows(Ability ability) const
+{
+    if (m_info.abilities.has(ability) && changesSomething(ability))
+        SP_TRY(m_host->checkWritable());
+    return m_info.can(ability);
+}
+
+Result<void> SessionHandle::allowsWritingFiles() const
+{
+    SP_TRY(m_info.traits->storedFilesWritable ? fileSource().map([](Ability) {}) : m_info.can(Ability::LiveFiles));
+    return m_host->checkWritable();
+}
+
+Result<void> SessionHandle::allowsEditingFiles() const
+{
+    SP_TRY(m_host->checkWritable());
+    SP_TRY(allowsWritingFiles());
+    return !m_info.traits->storedFilesWritable || traits().edits ? Result<void>() : m_info.can(Ability::LiveFiles);
+}
+
+Result<std::optional<std::vector<ImageChange>>> SessionHandle::changesToImage(const Call &call)
+{
+    return m_session->changesToImage(call);
+}
+
+Result<SessionDetails> SessionHandle::details(const Call &call)
+{
+    return m_session->details(call);
+}
+
+Result<Usage> SessionHandle::usage(const Call &call)
+{
+    SP_TRY(allows(Ability::Usage));
+    return m_session->meter()->usage(call);
+}
+
+Result<std::vector<Process>> SessionHandle::processes(const Call &call)
+{
+    SP_TRY(allows(Ability::Processes));
+    return m_session->meter()->processes(call);
+}
+
+Result<void> SessionHandle::readLogs(const LogRequest &request, const Call &call)
+{
+    SP_TRY(allows(Ability::Logs));
+    return m_session->logs()->readLogs(request, call);
+}
+
+Result<void> SessionHandle::change(Ability action, const Call &call)
+{
+    if (std::ranges::count(lifecycleActions, action) == 0)
+        return fail(ErrorKind::Invalid, "That is not a change to a session's state.");
+    SP_TRY(allows(action));
+    return recorded(actionName(action, m_info), [&] { return m_session->lifecycle()->change(action, call); });
+}
+
+Result<void> SessionHandle::changeLimits(const ResourceLimits &wanted, const Call &call)
+{
+    SP_TRY(allows(Ability::Limits));
+    return recorded("Limit to " + wanted.text(), [&] { return m_session->changeLimits(wanted, call); });
+}
+
+Result<Examination *> SessionHandle::examination() const
+{
+    if (Examination *found = m_session->examination())
+        return found;
+    if (!m_info.isolated)
+        return fail(ErrorKind::Unsupported, printable(m_info.name) + " is no sandbox, so nothing contains it.");
+    return fail(ErrorKind::Unsupported, "Its service does not let " + printable(m_info.name) + " be measured.", {},
+                m_info.traits->isolationAdvice);
+}
+
+Result<FileEntry> SessionHandle::statStored(const std::string &file, const Call &call)
+{
+    SP_TRY(allows(Ability::StoredFiles));
+    return m_session->storedFiles()->stat(file, call);
+}
+
+Result<std::shared_ptr<SessionHandle>> SessionHandle::makeProbeSandbox(const std::string &allowed, const Call &call)
+{
+    SP_TRY(m_host->checkWritable());
+    return m_host->open(SP_TRY(SP_TRY(examination())->makeProbeSandbox(allowed, call)));
+}
+
+Result<CommandOutcome> SessionHandle::run(const Command &command, const Call &call)
+{
+    SP_TRY(allows(Ability::Commands));
+    if (command.argv.empty() || command.argv.front().empty())
+        return fail(ErrorKind::Invalid, "There is no command to run.");
+
+    const std::string summary = command.description.empty() ? commandLine(command.argv) : command.description;
+    trace("Run", summary);
+    RunEntry entry(m_host, activityOf(m_info, ActivityKind::Command, m_actor, summary));
+    Command announced = m_info.traits->commands.setsEnvironment ? command : withEnvironmentInArguments(command);
+    announced.announce = [&entry](const std::string &runId) { entry.begin(runId); };
+    Result<CommandOutcome> outcome = m_session->commands()->run(announced, call);
+    if (outcome && outcome->mayStillRun && m_info.traits->commands.stoppable)
+        outcome = fail(ErrorKind::Failed, "The command timed out and was not contained: it may still be running.", {},
+                       m_info.abilities.has(Ability::Kill) ? "Killing the sandbox would end it." : "");
+    if (outcome)
+        entry.end(outcome->exitCode, outcome->exitCode ? "" : outcome->ending());
+    else if (failedWith(outcome, ErrorKind::Cancelled) && failedWith(outcome, ErrorReason::MayHaveRun))
+        entry.end(std::nullopt, "Cancelled, but it may have run on.");
+    else
+        entry.end(std::nullopt, outcome.error().message);
+    return outcome;
+}
+
+Result<std::unique_ptr<TerminalChannel>> SessionHandle::openTerminal(TerminalSize size, const Call &call,
+                                                                     const ShellChoice &shell)
+{
+    SP_TRY(allows(Ability::Terminal));
+    if (!shell.user.empty() && !m_info.traits->commands.choosesUser)
+        return fail(ErrorKind::Unsupported, printable(m_info.name) + " has only its own user to open a shell as.");
+    if (printable(shell.program + shell.user) != shell.program + shell.user || shell.program.starts_with('-'))
+        return fail(ErrorKind::Invalid, "That is not the name of a shell or a user.");
+    const std::string summary = "Open a terminal" + (shell.program.empty() ? "" : " with " + shell.program)
+                                + (shell.user.empty() ? "" : " as " + shell.user);
+    RunEntry entry(m_host, activityOf(m_info, ActivityKind::Action, m_actor, summary));
+    Result<std::unique_ptr<TerminalChannel>> channel = m_session->terminals()->openTerminal(
+        {size, shell, [&entry](const std::string &runId) { entry.begin(runId); }}, call);
+    if (channel)
+        return std::make_unique<GatedTerminal>(std::move(*channel), std::move(entry));
+    entry.end(std::nullopt, channel.error().message);
+    return channel;
+}
+
+SessionBackground SessionHandle::background()
+{
+    return {shared_from_this(), m_session->background()};
+}
+
+Result<Ability> SessionHandle::fileSource() const
+{
+    using enum Ability;
+    const bool mayReadLive = !m_info.traits->useResetsIdleClock || m_view == FileView::Live;
+    if (mayReadLive && m_info.isAbleTo(LiveFiles))
+        return LiveFiles;
+    if (m_info.abilities.has(StoredFiles))
+        return StoredFiles;
+    const bool isRunning = m_info.isAbleTo(LiveFiles);
+    if (mayReadLive || (!isRunning && m_info.traits->hasOnlyLiveFiles))
+        return Failure(m_info.can(LiveFiles).error());
+    return Failure(Error{.kind = ErrorKind::Unsupported,
+                         .message = "Its files cannot be read without resetting its idle clock.",
+                         .remedy = m_info.traits->whyMissing(StoredFiles),
+                         .reason = isRunning ? ErrorReason::WouldResetIdleClock : ErrorReason::None});
+}
+
+Result<Files *> SessionHandle::files() const
+{
+    return SP_TRY(fileSource()) == Ability::LiveFiles ? m_session->liveFiles() : m_session->storedFiles();
+}
+
+void SessionHandle::trace(std::string_view operation, std::string_view target) const
+{
+    if (log::isVerbose())
+        log::trace(m_host->withoutCredentials(fmt::format("{} on {}: {}", operation, m_info.address(), target)));
+}
+
+Result<Listing> SessionHandle::list(const std::string &folder, const Call &call)
+{
+    trace("List", folder);
+    return SP_TRY(files())->list(folder, call);
+}
+
+Result<FileEntry> SessionHandle::stat(const std::string &file, const Call &call)
+{
+    trace("Stat", file);
+    return SP_TRY(files())->stat(file, call);
+}
+
+Result<void> SessionHandle::read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call)
+{
+    trace("Read", file);
+    return SP_TRY(files())->read(file, limit, sink, call);
+}
+
+Result<void> SessionHandle::write(const std::string &file, const Content &content, const Call &call)
+{
+    return changeFiles(m_actor == Actor::Agent ? "Write " + file
+                                               : fmt::format("Upload {} ({})", file, formatSize(content.size)),
+                       [&](Files &target) { return target.write(file, content, call); });
+}
+
+Result<void> SessionHandle::edit(const FileEdit &change, const Call &call)
+{
+    SP_TRY(change.kind == FileEdit::MakeFolder || change.kind == FileEdit::MakeLink ? allowsWritingFiles()
+                                                                                    : allowsEditingFiles());
+    return changeFiles(summaryOf(change), [&](Files &target) { return target.edit(change, call); });
+}
+
+Result<void> SessionHandle::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
+{
+    trace("Walk", root);
+    return SP_TRY(files())->walk(root, visitor, call);
+}
+
+Result<std::vector<std::string>> SessionHandle::followLinks(std::vector<std::string> paths, const Call &call)
+{
+    return SP_TRY(files())->followLinks(std::move(paths), call);
+}
+
+FileTraits SessionHandle::traits() const
+{
+    return files().map([](const Files *source) { return source->traits(); }).value_or(FileTraits());
+}
+
+Result<void> SessionHandle::changeFiles(std::string summary, const std::function<Result<void>(Files &)> &work)
+{
+    SP_TRY(allowsWritingFiles());
+    GatedFiles gated(m_info.traits->storedFilesWritable ? *SP_TRY(files()) : *m_session->liveFiles(), *m_host,
+                     m_info.workDir);
+    return recorded(std::move(summary), [&] { return work(gated); });
+}
+
+Result<void> SessionHandle::recorded(std::string summary, const std::function<Result<void>()> &action)
+{
+    const std::string logged = m_host->withoutCredentials(summary) + " on " + m_info.address();
+    RunEntry entry(m_host, activityOf(m_info, ActivityKind::Action, m_actor, std::move(summary)));
+    Result<void> outcome = action();
+    entry.end(std::nullopt, outcome ? "" : outcome.error().message);
+    if (outcome)
+        log::info(logged);
+    else
+        log::warning(logged + " failed: " + outcome.error().text());
+    return outcome;
+}
+
+} // namespace sandpiper

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "core/gate/host_handle.h"
+
+namespace sandpiper {
+
+class SessionBackground;
+
+/// A session behind the gate; see HostHandle. As Files it is the live view where there is one, else the stored one;
+/// but live files that would reset an idle clock are read only through FileView::Live. Safe to use from several
+/// threads.
+class SessionHandle final : public Files, public Commands, public std::enable_shared_from_this<SessionHandle>
+{
+public:
+    SessionHandle(std::shared_ptr<HostHandle> host, SessionInfo info, std::unique_ptr<Session> session, FileView view,
+                  Actor actor);
+
+    [[nodiscard]] const SessionInfo &info() const { return m_info; }
+    [[nodiscard]] const HostHandle &host() const { return *m_host; }
+
+    /// Whether the session can do this now and the host's read-only mark allows it; if not, why. Does no I/O.
+    [[nodiscard]] Result<void> allows(Ability ability) const;
+    [[nodiscard]] Result<void> allowsWritingFiles() const;
+
+    /// Renaming, removing, and saving in one step. Fails as Conflict where starting the session would allow it.
+    [[nodiscard]] Result<void> allowsEditingFiles() const;
+
+    /// LiveFiles or StoredFiles: what this handle reads.
+    [[nodiscard]] Result<Ability> fileSource() const;
+
+    [[nodiscard]] Result<SessionDetails> details(const Call &call);
+    [[nodiscard]] Result<std::optional<std::vector<ImageChange>>> changesToImage(const Call &call);
+    [[nodiscard]] Result<Usage> usage(const Call &call);
+    [[nodiscard]] Result<std::vector<Process>> processes(const Call &call);
+    [[nodiscard]] Result<void> readLogs(const LogRequest &request, const Call &call);
+
+    [[nodiscard]] Result<void> change(Ability action, const Call &call);
+    [[nodiscard]] Result<void> changeLimits(const ResourceLimits &wanted, const Call &call);
+    Result<CommandOutcome> run(const Command &command, const Call &call) override;
+    [[nodiscard]] Result<std::unique_ptr<TerminalChannel>> openTerminal(TerminalSize size, const Call &call,
+                                                                        const ShellChoice &shell = {});
+
+    Result<Listing> list(const std::string &folder, const Call &call) override;
+    Result<FileEntry> stat(const std::string &file, const Call &call) override;
+    Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
+    Result<void> write(const std::string &file, const Content &content, const Call &call) override;
+    Result<void> edit(const FileEdit &change, const Call &call) override;
+    Result<std::vector<std::string>> followLinks(std::vector<std::string> files, const Call &call) override;
+    Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
+    [[nodiscard]] FileTraits traits() const override;
+
+    /// Lives as long as this handle. Make a twin with makeProbeSandbox(), which heeds the read-only mark.
+    [[nodiscard]] Result<Examination *> examination() const;
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> makeProbeSandbox(const std::string &allowed, const Call &call);
+
+    /// Asks its host, and no program in it, even while it runs.
+    [[nodiscard]] Result<FileEntry> statStored(const std::string &file, const Call &call);
+
+    /// Runs work that may change many files, with one entry in the journal for all of it.
+    [[nodiscard]] Result<void> changeFiles(std::string summary, const std::function<Result<void>(Files &)> &work);
+
+    /// Runs an action that the caller has checked with allows(), and records the outcome.
+    [[nodiscard]] Result<void> recorded(std::string summary, const std::function<Result<void>()> &action);
+
+    /// Its background commands, behind the gate too. Does no I/O.
+    [[nodiscard]] SessionBackground background();
+
+private:
+    [[nodiscard]] Result<Files *> files() const;
+    void trace(std::string_view operation, std::string_view target) const;
+
+    std::shared_ptr<HostHandle> m_host;
+    SessionInfo m_info;
+    std::unique_ptr<Session> m_session;
+    FileView m_view;
+    Actor m_actor;
+};
+
+} // namespace sandpiper

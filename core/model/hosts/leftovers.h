@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/model/hosts/images.h"
+#include "core/model/sessions/session_info.h"
+
+namespace sandpiper {
+
+/// Something on a host that nobody seems to need any more.
+struct Leftover
+{
+    enum Kind { Orphan, Probe, Stopped, SupersededImage, Folder };
+
+    Kind kind = Orphan;
+    std::string id;
+    std::string name; ///< Untrusted.
+    std::string reason;
+    std::string loss; ///< What removing it destroys.
+    std::optional<std::uint64_t> bytes;
+    std::optional<SessionInfo> session; ///< If it is one.
+
+    /// As in JSON: "superseded-image".
+    [[nodiscard]] std::string_view kindName() const;
+
+    /// Sandpiper's own sessions go with their volumes, which nothing else would ever remove.
+    [[nodiscard]] Ability removal() const;
+};
+
+struct CleaningRules
+{
+    Milliseconds stoppedFor = 7 * 24h;
+    Milliseconds grace = 10min;    ///< Anything of Sandpiper's own that is younger may still be in use.
+    std::vector<Runtime> runtimes; ///< An image that is built as one of these is not superseded.
+    bool measuresDisk = true;
+};
+
+/// If it was made to be measured and then not removed, or is an agent's sandbox that has long been stopped.
+[[nodiscard]] std::optional<Leftover> asLeftover(const SessionInfo &session, const CleaningRules &rules);
+
+class Housekeeping
+{
+public:
+    virtual ~Housekeeping() = default;
+
+    [[nodiscard]] virtual Result<std::vector<Leftover>> leftovers(const CleaningRules &rules, const Call &call) = 0;
+
+    /// For one that is no session.
+    [[nodiscard]] virtual Result<void> discard(const Leftover &leftover, const Call &call) = 0;
+};
+
+} // namespace sandpiper

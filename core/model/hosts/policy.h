@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/model/sessions/session.h"
+
+#include <map>
+#include <set>
+#include <variant>
+
+namespace sandpiper {
+
+/// Not set, a number (bytes, seconds or a count), or text.
+using PolicyValue = std::variant<std::monostate, double, std::string>;
+
+/// By key: "mem_limit" for the whole service, "runtimes.python.mem_limit" for one runtime.
+using PolicyValues = std::map<std::string, PolicyValue>;
+
+struct ServiceRuntime
+{
+    std::string alias;
+    std::string image;
+    std::string description;
+    bool builds = false; ///< The service builds its image, so the first session may take minutes.
+    std::string network;
+    std::string ociRuntime;
+
+    bool operator==(const ServiceRuntime &) const = default;
+};
+
+/// The ceilings and lifetimes that a service applies.
+struct ServicePolicy
+{
+    /// Those that this service has. A runtime's is not set where it is the same as the service's.
+    PolicyValues values;
+    std::vector<ServiceRuntime> runtimes;
+    std::vector<Fact> fixed; ///< What is set when the service starts.
+    std::string whyLocked;   ///< Why none of it can be changed, if so.
+    bool keepsWorkspaces = false;
+    bool keepsContainers = false;
+    bool outlastsRestart = false;
+
+    /// Runtimes' keys that are not set only for all that is known: each may be a limit of its own that equals the
+    /// service's.
+    std::set<std::string> guessed;
+
+    /// `values` with `changes`, and without what is only guessed.
+    [[nodiscard]] PolicyValues certainValues(const PolicyValues &changes = {}) const
+    {
+        PolicyValues certain = changes;
+        for (const auto &[key, value] : values) {
+            if (!guessed.contains(key))
+                certain.emplace(key, value);
+        }
+        return certain;
+    }
+};
+
+class Policies
+{
+public:
+    virtual ~Policies() = default;
+
+    [[nodiscard]] virtual Result<ServicePolicy> readPolicy(const Call &call) = 0;
+
+    /// Sends exactly these. After a failure, some may have been applied.
+    [[nodiscard]] virtual Result<void> changePolicy(const PolicyValues &changes, const Call &call) = 0;
+};
+
+} // namespace sandpiper

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "core/base/text.h"
+#include "core/model/sessions/session.h"
+
+namespace sandpiper {
+
+constexpr std::string_view throwAwayPrefix = "sandpiper-probe-";
+constexpr size_t throwAwayDigits = 8;
+
+/// For a sandbox that is made only to be measured, so that one which a crash leaves behind can be told.
+[[nodiscard]] inline std::string throwAwayName()
+{
+    return std::string(throwAwayPrefix) + randomHex(throwAwayDigits);
+}
+
+[[nodiscard]] inline bool isThrowAwayName(std::string_view name)
+{
+    return name.starts_with(throwAwayPrefix) && name.size() == throwAwayPrefix.size() + throwAwayDigits
+           && parseInteger<std::uint64_t>(name.substr(throwAwayPrefix.size()), 16);
+}
+
+/// What a sandbox is said to be, for measurements to be held against.
+struct Declaration
+{
+    std::string identity; ///< What runs it, and from which image.
+    ResourceLimits limits;
+    std::vector<Mount> mounts;
+    std::vector<Fact> environment;
+    std::vector<Exposure> exposures;
+    std::vector<std::string> allowlist; ///< Empty if it has none.
+    std::optional<int> process;         ///< Its first, if it is running and this computer can see it.
+};
+
+struct NetworkTrial
+{
+    bool isCutOff = false;
+    std::string evidence;
+};
+
+/// What a host lends to measuring whether a sandbox is contained.
+class Examination
+{
+public:
+    virtual ~Examination() = default;
+
+    [[nodiscard]] virtual Result<Declaration> declaration(const Call &call) = 0;
+
+    /// Starts a throw-away sandbox with the same settings, but with none of the agent's files, programs or secrets.
+    /// If the sandbox has an allowlist, the twin's has only `allowed`.
+    [[nodiscard]] virtual Result<SessionInfo> makeProbeSandbox(const std::string &allowed, const Call &call) = 0;
+
+    /// The address of this computer that a sandbox with a network would reach.
+    [[nodiscard]] virtual Result<std::string> addressToListenOn(const Call &) { return noWayToTry(); }
+
+    /// Runs a script where a twin's would run if it had a network.
+    [[nodiscard]] virtual Result<void> runWithNetwork(const std::string & /*script*/, const Call &)
+    {
+        return noWayToTry();
+    }
+
+    /// For a host that has a way of its own, in the place of those two.
+    [[nodiscard]] virtual Result<std::optional<NetworkTrial>> tryNetwork(Commands & /*twin*/, const Call &)
+    {
+        return std::nullopt;
+    }
+
+private:
+    static Failure noWayToTry() { return fail(ErrorKind::Unsupported, "Its network cannot be tried from here."); }
+};
+
+} // namespace sandpiper

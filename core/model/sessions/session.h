@@ -1,0 +1,129 @@
+#pragma once
+
+#include "core/model/files.h"
+#include "core/model/sessions/background.h"
+#include "core/model/sessions/commands.h"
+#include "core/model/sessions/profile.h"
+#include "core/model/sessions/session_info.h"
+
+namespace sandpiper {
+
+class Examination;
+
+class Lifecycle
+{
+public:
+    virtual ~Lifecycle() = default;
+
+    /// Carries out one of the lifecycleActions, and returns once it has taken effect.
+    [[nodiscard]] virtual Result<void> change(Ability action, const Call &call) = 0;
+};
+
+struct LogRequest
+{
+    std::optional<int> lastLines; ///< Nothing means from the beginning.
+    bool follow = false;          ///< Until the session stops or the call is cancelled.
+    ByteSink output;
+    ByteSink errorOutput;
+};
+
+class Logs
+{
+public:
+    virtual ~Logs() = default;
+
+    [[nodiscard]] virtual Result<void> readLogs(const LogRequest &request, const Call &call) = 0;
+};
+
+struct Usage
+{
+    std::optional<std::uint64_t> memoryBytes; ///< Without the cache that the kernel can drop.
+    std::optional<std::uint64_t> memoryLimit; ///< The one in force, where it may differ from the one declared.
+    std::optional<std::uint64_t> processes;
+    std::optional<std::chrono::nanoseconds> cpuTime; ///< Used since the start.
+    std::optional<double> cpuPercent;                ///< 100 is one core. Most hosts leave this to withCpuRate.
+    std::chrono::steady_clock::time_point measuredAt = std::chrono::steady_clock::now();
+};
+
+/// `current`, with the rate of CPU use since `earlier` filled in if it can be known.
+[[nodiscard]] Usage withCpuRate(Usage current, const Usage &earlier);
+
+struct Process
+{
+    std::string id;
+    std::string user;
+    std::string command;
+};
+
+class Meter
+{
+public:
+    virtual ~Meter() = default;
+
+    [[nodiscard]] virtual Result<Usage> usage(const Call &call) = 0;
+    [[nodiscard]] virtual Result<std::vector<Process>> processes(const Call &call) = 0;
+};
+
+struct Fact
+{
+    std::string name;
+    std::string value;
+};
+
+struct Mount
+{
+    std::string target;
+    std::string source;
+    std::string kind;
+    bool writable = false;
+};
+
+struct SessionDetails
+{
+    std::vector<Fact> facts;
+    std::vector<Mount> mounts;
+    std::vector<Fact> environment;        ///< Not masked.
+    std::vector<Fact> ceilings;           ///< What a policy gives its like now. It may have started with others.
+    std::optional<ResourceLimits> limits; ///< Its own, as declared.
+    bool factsOnly = false;               ///< The host does not report mounts or the environment.
+};
+
+/// How a path differs from the image that the session was made from.
+struct ImageChange
+{
+    enum Kind { Modified, Added, Deleted };
+
+    Kind kind = Modified;
+    std::string file;
+};
+
+/// One session of a back end. Each part is null unless the session's abilities claim it, lives as long as the
+/// session does, and may be used from several threads at once.
+class Session
+{
+public:
+    virtual ~Session() = default;
+
+    [[nodiscard]] virtual Result<SessionDetails> details(const Call &call) = 0;
+
+    /// Without what is on mounts. Nothing if it has no image, or its host does not say.
+    [[nodiscard]] virtual Result<std::optional<std::vector<ImageChange>>> changesToImage(const Call &)
+    {
+        return std::nullopt;
+    }
+
+    /// Fails unless they read back as wanted. Only for a session that claims Ability::Limits.
+    [[nodiscard]] virtual Result<void> changeLimits(const ResourceLimits &wanted, const Call &call);
+
+    [[nodiscard]] virtual Examination *examination() { return nullptr; }
+    [[nodiscard]] virtual Lifecycle *lifecycle() { return nullptr; }
+    [[nodiscard]] virtual Commands *commands() { return nullptr; }
+    [[nodiscard]] virtual Background *background() { return nullptr; }
+    [[nodiscard]] virtual Terminals *terminals() { return nullptr; }
+    [[nodiscard]] virtual Files *liveFiles() { return nullptr; }
+    [[nodiscard]] virtual Files *storedFiles() { return nullptr; }
+    [[nodiscard]] virtual Logs *logs() { return nullptr; }
+    [[nodiscard]] virtual Meter *meter() { return nullptr; }
+};
+
+} // namespace sandpiper

@@ -1,0 +1,128 @@
+#pragma once
+
+#include "core/base/call.h"
+#include "core/base/clock.h"
+#include "core/model/sessions/exposure.h"
+
+#include "core/model/sessions/session_traits.h"
+#include <compare>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace sandpiper {
+
+enum class SessionState {
+    Running,
+    Starting,
+    Busy, ///< Its host is doing something to it, and takes no orders meanwhile.
+    Paused,
+    Hibernated,
+    Created, ///< Never started.
+    Stopped,
+    Archived, ///< Stopped, with its files moved to slower storage.
+    Closed,   ///< Its service has let it go. Only its stored workspace is left.
+    Removing,
+    Folder, ///< Files only: there is nothing to run.
+    Unknown,
+};
+
+/// In lower case, as in JSON output and filters.
+[[nodiscard]] std::string_view nameOf(SessionState state);
+
+struct SessionKey
+{
+    std::string host;
+    std::string id;
+
+    auto operator<=>(const SessionKey &) const = default;
+};
+
+/// HOST/SESSION as someone types it.
+struct SessionAddress
+{
+    std::string host;
+    std::string nameOrId; ///< Empty if only a host was given.
+
+    [[nodiscard]] static SessionAddress parse(const std::string &text);
+};
+
+/// When a session was last used, for a host that keeps track of that.
+struct IdleClock
+{
+    std::optional<Timestamp> lastActive;
+    std::optional<Timestamp> endsAt; ///< The host closes the session then, unless it is used first.
+
+    bool operator==(const IdleClock &) const = default;
+};
+
+/// What a host says about a session. Every string in it but `host` may have been chosen by an agent.
+struct SessionInfo
+{
+    std::string host;
+    std::string id;
+    std::string name;
+    SessionState state = SessionState::Unknown;
+    std::string stage; ///< In two or three words, if they say more than the state: "pulling snapshot".
+    std::string tool;  ///< Who started it. Empty if it is not recognised as an agent sandbox.
+    std::string runtime;
+    std::string tenant;
+    std::string workDir = "/";
+    bool isolated = true;
+    std::optional<Timestamp> createdAt;
+    std::optional<Timestamp> stateSince;
+    std::optional<std::uint64_t> memoryLimit;       ///< Nothing means no limit.
+    std::optional<std::vector<Exposure>> exposures; ///< By its settings, worst first. Nothing if its host does not say.
+
+    std::optional<int> exitCode;
+    bool outOfMemory = false;  ///< Only if the host says so.
+    std::string trouble;       ///< What else is wrong, in two or three words.
+    std::string troubleDetail; ///< As its host put it.
+
+    std::optional<int> owner; ///< The process that made it and is to remove it, if its tool says.
+    IdleClock idleClock;
+    std::string manager; ///< For a container that a service manages, the kind of service.
+    std::string
+        serviceSessionId; ///< A service's session and the container that runs it both have the session's id here.
+
+    Abilities abilities;
+    SharedTraits traits;
+    std::string suppliedFolder;    ///< The folder of its host that is its work directory, if the user supplied one.
+    bool hasSuppliedFiles = false; ///< Some or all of its work directory is a folder of the user's.
+
+    [[nodiscard]] SessionKey key() const { return {host, id}; }
+
+    /// The stage, or else the state.
+    [[nodiscard]] std::string stateInWords() const { return stage.empty() ? std::string(nameOf(state)) : stage; }
+
+    /// "HOST/NAME", printable.
+    [[nodiscard]] std::string address() const;
+
+    /// Whether it has the ability and is in a state to use it.
+    [[nodiscard]] bool isAbleTo(Ability ability) const;
+
+    /// The same, and if not, why. The wording is too slow for a pass over a whole fleet.
+    [[nodiscard]] Result<void> can(Ability ability) const;
+
+    /// The worst way out to its host that a sandbox has. Null if none is known.
+    [[nodiscard]] const Exposure *danger() const;
+
+    /// How it ended, in words: "Out of memory", "Killed", "Exited (0)". Empty if it has not, or nobody knows.
+    [[nodiscard]] std::string exitReason() const;
+
+    bool operator==(const SessionInfo &) const = default;
+};
+
+/// What a lifecycle action is called for this session: "Start", but "Resume" for one that is paused.
+[[nodiscard]] std::string actionName(Ability action, const SessionInfo &session);
+
+/// What an action would do, whether or not it destroys anything.
+[[nodiscard]] std::string consequenceOf(Ability action, const SessionInfo &session);
+
+/// What the user must be asked about before an action. Empty if the action needs no consent.
+[[nodiscard]] std::string destructionBy(Ability action, const SessionInfo &session);
+
+/// "Exited (2)", or the signal that an exit code above 128 stands for.
+[[nodiscard]] std::string describeExit(int code);
+
+} // namespace sandpiper

@@ -1,0 +1,1 @@
+sandpiper_layer(monitor SEES base model store gate)

@@ -1,0 +1,117 @@
+#pragma once
+
+#include "core/monitor/alerts.h"
+#include "core/store/preferences.h"
+
+#include <set>
+
+namespace sandpiper {
+
+/// Hears what a Monitor learns. Calls come from its threads, one at a time and in order, and must return at once.
+class MonitorListener
+{
+public:
+    virtual ~MonitorListener() = default;
+
+    virtual void hostsChanged(std::vector<HostStatus> hosts) = 0;
+    virtual void rowsChanged(std::vector<SessionRow> rows) = 0;
+    virtual void rowsRemoved(std::vector<SessionKey> keys) = 0;
+    virtual void journalChanged() = 0;
+
+    /// All the agents' calls that wait for an answer, oldest first.
+    virtual void approvalsChanged(const std::vector<Approval> &) {}
+
+    virtual void preferencesChanged(const Preferences &) {}
+
+    /// Those about hosts and about sessions that are gone, as they now stand. A session's are in its row.
+    virtual void rowlessAlertsChanged(const std::vector<Alert> &) {}
+
+    /// Alerts of any kind that are new and not muted. Never empty.
+    virtual void alerted(const std::vector<Alert> &) {}
+
+    /// Settings or a journal that cannot be used.
+    virtual void problemsChanged(std::vector<Error> problems) = 0;
+};
+
+/// The present state of every host and session, as the monitor's threads put it together. Tells the listener of
+/// each difference, and of nothing else. Does no I/O.
+class FleetState
+{
+public:
+    explicit FleetState(MonitorListener &listener);
+
+    /// Hosts that were there keep their health; those that are gone take their rows with them.
+    void setHosts(std::vector<HostStatus> hosts);
+    void setProblems(std::vector<Error> problems);
+    void setPreferences(const Preferences &preferences);
+    void journalChanged();
+
+    /// The sessions that their hosts will close within a few minutes.
+    [[nodiscard]] std::vector<SessionKey> closingSoon() const;
+
+    /// Marks these as the ones that close unexported, and tells of what is now worth an alert.
+    void raiseAlerts(const std::set<SessionKey> &unexported);
+
+    /// For a session that may live on, or be gone before the next alerts are raised.
+    void noteOutOfMemory(const ActivityEvent &event);
+
+    /// Those that wait at one host, or with no name on this computer.
+    void setApprovals(const std::string &host, const std::vector<Approval> &approvals);
+
+    /// Makes the host live with exactly these sessions.
+    void setSessions(const std::string &host, std::vector<SessionInfo> sessions);
+
+    /// Keeps its rows, marked with their age.
+    void setOffline(const std::string &host, const Error &problem, std::optional<Timestamp> lastSeen);
+
+    void setCapacity(const std::string &host, const Capacity &capacity);
+    void setNote(const std::string &host, const std::string &note);
+    void putSession(SessionInfo session);
+    void removeSession(const SessionKey &key);
+    void setUsage(const SessionKey &key, const Result<Usage> &usage);
+    void setLastCommand(const SessionKey &key, const std::optional<ActivityEvent> &command);
+
+    /// The GUI thread calls this, so it does not wait for the others' work on the board.
+    void setInterest(std::set<SessionKey> keys);
+
+    /// What is no longer measured must not pass for current.
+    void dropOldUsage();
+
+    [[nodiscard]] std::vector<SessionKey> keys() const;
+    [[nodiscard]] std::vector<SessionInfo> sessionsInReach(const std::string &host) const;
+
+    /// The sessions of a host that should be measured now, those that someone is looking at first.
+    [[nodiscard]] std::vector<SessionInfo> dueForMeasuring(const std::string &host) const;
+
+private:
+    struct Slot
+    {
+        SessionRow row;
+        std::optional<Deadline> measuredAt;
+    };
+
+    [[nodiscard]] std::set<SessionKey> interest() const;
+
+    /// Returns whether anything changed.
+    bool merge(SessionInfo session);
+    void setHealth(const std::string &host, HostHealth health, std::optional<Error> problem,
+                   std::optional<Timestamp> lastSeen);
+    void replaceApprovals(const std::function<bool(const Approval &)> &gone, const std::vector<Approval> &added);
+    void removeWhere(const std::function<bool(const SessionKey &)> &gone);
+
+    MonitorListener &m_listener;
+    mutable std::mutex m_mutex;
+    std::vector<HostStatus> m_hosts;
+    std::vector<Error> m_problems;
+    std::vector<Approval> m_approvals;
+    Preferences m_preferences;
+    std::vector<Alert> m_rowlessAlerts;
+    std::map<SessionKey, ActivityEvent> m_memoryKills;
+    AlertDeduplicator m_news;
+    std::map<SessionKey, Slot> m_slots;
+
+    mutable std::mutex m_interestMutex;
+    std::set<SessionKey> m_interest;
+};
+
+} // namespace sandpiper

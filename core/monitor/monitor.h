@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/base/threads/interruptible_sleep.h"
+#include "core/gate/fleet.h"
+#include "core/monitor/auto_checkpointer.h"
+#include "core/monitor/host_watcher.h"
+
+namespace sandpiper {
+
+/// Watches a fleet for as long as it lives: keeps the journal, takes first checkpoints where they are turned on, and
+/// tells the listener what every host and session is doing. It also follows what other Sandpiper processes save and
+/// record. No method does I/O.
+class Monitor
+{
+public:
+    /// With `onlyHost`, the others are left alone.
+    Monitor(Fleet &fleet, MonitorListener &listener, std::string onlyHost = {});
+
+    /// The sessions that someone is looking at, which are measured often.
+    void setInterest(std::set<SessionKey> keys) { m_state.setInterest(std::move(keys)); }
+
+    /// Looks at the hosts and the journal now rather than in a moment.
+    void refresh();
+    void refreshSettings();
+
+private:
+    void run(const std::stop_token &stop);
+    [[nodiscard]] std::vector<Error> followSettings();
+    [[nodiscard]] Result<void> followPreferences();
+    void raiseAlerts();
+    void startRounds();
+    void followHosts();
+    void followCheckpointSettings(const std::vector<FleetMember> &members);
+    [[nodiscard]] Result<void> followJournal();
+
+    Fleet &m_fleet;
+    std::string m_onlyHost;
+    FleetState m_state;
+
+    InterruptibleSleep m_sleep;
+    EventRecorder m_recorder;
+    std::atomic<Deadline> m_nextReload = Deadline();
+
+    // These belong to the monitor's own thread.
+    std::optional<std::int64_t> m_revision;
+    std::vector<std::unique_ptr<HostWatcher>> m_watchers;
+    std::map<std::shared_ptr<HostHandle>, std::shared_ptr<AutoCheckpointer>> m_checkpointers;
+
+    // A checkpoint may take minutes, so those have a pool of their own and never hold up the measuring.
+    Workers m_measuring{HostHandle::measuringLimits};
+    Workers m_checkpointing{{.perLane = 1, .total = 4}};
+
+    std::jthread m_thread;
+};
+
+} // namespace sandpiper

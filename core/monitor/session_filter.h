@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/monitor/session_row.h"
+
+namespace sandpiper {
+
+/// A filter as the operator types it: `state:running,paused -host:staging tool:"dev container" idle>10m cpu>50 report`.
+/// Every term must hold. A bare word is looked for in the name, id, host, tool, runtime, tenant and last command.
+class SessionFilter
+{
+public:
+    [[nodiscard]] static Result<SessionFilter> parse(std::string_view text);
+
+    [[nodiscard]] bool accepts(const SessionRow &row, Timestamp at) const;
+
+    /// Whether a row can come to pass or fail just because time goes by.
+    [[nodiscard]] bool dependsOnTime() const { return m_dependsOnTime; }
+
+    /// Whether it asks about CPU or memory, which have to be measured first.
+    [[nodiscard]] bool needsUsage() const { return m_needsUsage; }
+
+    using Term = std::function<bool(const SessionRow &, Timestamp)>;
+
+private:
+    std::vector<Term> m_terms;
+    bool m_dependsOnTime = false;
+    bool m_needsUsage = false;
+};
+
+} // namespace sandpiper

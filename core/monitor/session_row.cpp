@@ -1,0 +1,74 @@
+#include "core/monitor/session_row.h"
+
+#include <algorithm>
+
+namespace sandpiper {
+
+std::optional<Milliseconds> SessionRow::idleTime(Timestamp at) const
+{
+    const bool running = info.state == SessionState::Running;
+    if (staleSince || info.state == SessionState::Closed
+        || (running && !info.idleClock.lastActive && !info.traits->blindSpot.empty()))
+        return std::nullopt;
+    if (info.idleClock.lastActive)
+        return std::max(at - *info.idleClock.lastActive, 0ms);
+    if (running && lastCommand && lastCommand->phase == Phase::Running && lastCommand->at >= info.stateSince)
+        return 0ms;
+
+    std::optional<Timestamp> active = info.stateSince;
+    if (lastCommand)
+        active = std::max<std::optional<Timestamp>>(active, lastCommand->at + lastCommand->duration.value_or(0ms));
+    return active ? std::optional(std::max(at - *active, 0ms)) : std::nullopt;
+}
+
+std::optional<Milliseconds> SessionRow::timeLeft(Timestamp at) const
+{
+    if (staleSince || !info.idleClock.endsAt)
+        return std::nullopt;
+    return std::max(*info.idleClock.endsAt - at, 0ms);
+}
+
+std::optional<std::uint64_t> SessionRow::memoryLimit() const
+{
+    return usage && usage->memoryLimit ? usage->memoryLimit : info.memoryLimit;
+}
+
+std::optional<double> SessionRow::memoryShare() const
+{
+    if (!usage || !usage->memoryBytes || !memoryLimit())
+        return std::nullopt;
+    return std::min(1.0, static_cast<double>(*usage->memoryBytes) / static_cast<double>(*memoryLimit()));
+}
+
+bool SessionRow::isNearMemoryLimit() const
+{
+    return memoryShare() >= 0.85;
+}
+
+std::string SessionRow::failure() const
+{
+    // Success, and the signals by which someone stops it.
+    constexpr std::array untroubled = {0, 129, 130, 131, 137, 143};
+    constexpr int aborted = 134;
+    constexpr int segmentationFault = 139;
+    if (!info.trouble.empty())
+        return info.trouble;
+    if (info.outOfMemory || lostProcessToMemory)
+        return "out of memory";
+    if (info.exitCode == aborted || info.exitCode == segmentationFault)
+        return "crashed";
+    return std::ranges::count(untroubled, info.exitCode.value_or(0)) == 0 ? "failed" : "";
+}
+
+std::string SessionRow::concern() const
+{
+    if (std::string what = failure(); !what.empty())
+        return what;
+    if (info.state == SessionState::Running && info.danger())
+        return "not contained";
+    if (closesUnexported)
+        return "not exported";
+    return isNearMemoryLimit() ? "near limit" : "";
+}
+
+} // namespace sandpiper

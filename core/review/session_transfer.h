@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/gate/session_handle.h"
+#include "core/workspace/transfer.h"
+
+namespace sandpiper {
+
+/// One file or folder that is to go to or from a session.
+struct Transfer
+{
+    bool isUpload = false;
+    std::string source;
+    std::string destination;
+    FolderOptions options;
+};
+
+/// A single file that is there already is a clash with an empty path. A folder's upload is one entry in the journal.
+[[nodiscard]] Result<FolderReport> carryOut(SessionHandle &session, const Transfer &transfer, const Call &call);
+
+} // namespace sandpiper

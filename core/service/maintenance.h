@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/service/parts.h"
+
+#include <thread>
+
+namespace sandpiper::service {
+
+/// What a service does unasked, for as long as this lives: it readies images, notices dead sandboxes, follows the
+/// overrides file, and sweeps away what has had its time.
+class Maintenance
+{
+public:
+    using Note = std::function<void(const std::string &)>;
+
+    /// Applies the overrides file before it returns.
+    Maintenance(Parts &parts, Note note);
+
+private:
+    void prewarm(const Call &call);
+    void keepUp(const Call &call);
+    void followOverrides();
+    [[nodiscard]] Result<void> sweepWorkspaces(const Call &call);
+    [[nodiscard]] Result<void> sweepClosed(const Call &call);
+
+    Parts &m_parts;
+    Note m_note;
+    std::optional<Result<Json>> m_overrides; ///< As last read.
+    std::jthread m_prewarming;
+    std::jthread m_keepingUp;
+};
+
+} // namespace sandpiper::service

@@ -1,0 +1,105 @@
+#pragma once
+
+#include "core/transport/ssh/connection.h"
+#include "core/transport/ssh/packet_stream.h"
+
+#include <deque>
+#include <map>
+#include <set>
+
+namespace sandpiper::ssh {
+
+/// The messages of SFTP version 3 that we use (draft-ietf-secsh-filexfer-02).
+enum class SftpMessage : std::uint8_t {
+    Init = 1,
+    Version = 2,
+    Open = 3,
+    Close = 4,
+    Read = 5,
+    Write = 6,
+    LinkStat = 7,
+    SetStat = 9,
+    SetStatOfHandle = 10,
+    OpenFolder = 11,
+    ReadFolder = 12,
+    Remove = 13,
+    MakeFolder = 14,
+    RemoveFolder = 15,
+    RealPath = 16,
+    Stat = 17,
+    Rename = 18,
+    ReadLink = 19,
+    MakeLink = 20,
+    Status = 101,
+    Handle = 102,
+    Data = 103,
+    Names = 104,
+    Attributes = 105,
+    Extended = 200,
+};
+
+struct SftpAnswer
+{
+    SftpMessage type = SftpMessage::Status;
+    BinaryReader body{{}}; ///< Valid until the next answer is taken.
+
+    [[nodiscard]] bool isEndOfFile() const;
+
+    /// The body if the answer is of that type; for Status, if it says "OK". Otherwise a refusal about `file`.
+    [[nodiscard]] Result<BinaryReader> as(SftpMessage expected, const std::string &file) const;
+};
+
+/// Requests to an SFTP server and their answers, any number at a time, for one thread. libssh2's own SFTP could not
+/// run over the system's ssh, and keeps only reads and writes in flight.
+class SftpChannel
+{
+public:
+    [[nodiscard]] static Result<std::unique_ptr<SftpChannel>> open(std::unique_ptr<Program> server, const Call &call);
+
+    /// Use open().
+    explicit SftpChannel(std::unique_ptr<Program> server);
+
+    [[nodiscard]] bool offers(const std::string &extension) const { return m_extensions.contains(extension); }
+
+    /// Whether it is still there and owes no answer.
+    [[nodiscard]] bool isReady() const;
+
+    /// It leaves with the next answer that has to be waited for. `payload` is a last string, copied only once.
+    void request(SftpMessage type, const BinaryWriter &body, std::optional<std::string_view> payload = std::nullopt);
+
+    /// The answer to the oldest request, in whatever order they come.
+    [[nodiscard]] Result<SftpAnswer> answer(const Call &call);
+
+    /// One request and its answer.
+    [[nodiscard]] Result<BinaryReader> ask(SftpMessage type, const BinaryWriter &body, SftpMessage expected,
+                                           const std::string &file, const Call &call);
+
+    [[nodiscard]] size_t inFlight() const { return m_waiting.size(); }
+
+    /// Whether another request would fill the line without making a queue in which keystrokes would wait.
+    [[nodiscard]] bool hasRoom() const { return inFlight() < m_window; }
+
+private:
+    struct Waiting
+    {
+        std::uint32_t id = 0;
+        Deadline sentAt;
+    };
+
+    [[nodiscard]] Result<void> flush(const Call &call);
+    [[nodiscard]] Result<BinaryReader> packetFor(std::uint32_t id, const Call &call);
+    void pace(Deadline::duration roundTrip);
+
+    std::unique_ptr<Program> m_server;
+    PacketStream m_packets;
+    std::set<std::string> m_extensions;
+    BinaryWriter m_unsent;
+    std::uint32_t m_nextId = 0;
+    std::deque<Waiting> m_waiting;
+    std::map<std::uint32_t, std::string> m_early;
+    std::string m_current;
+    size_t m_window = 8;
+    Deadline::duration m_quickest = Deadline::duration::max();
+};
+
+} // namespace sandpiper::ssh

@@ -1,0 +1,280 @@
+#include "core/workspace/history/checkpoints.h"
+
+#include "core/base/formats/document.h"
+#include "core/base/path.h"
+#include "core/base/system/disk.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fcntl.h>
+#include <filesystem>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace sandpiper {
+namespace {
+
+constexpr int checkpointsVersion = 2;
+constexpr std::array<std::string_view, 4> occasionNames = {"by-hand", "creation", "first-sight", "before-restore"};
+
+/// A comparison that is still on someone's screen needs its copies, though no checkpoint has them.
+constexpr Milliseconds comparisonsGrace = 1h;
+
+Result<std::vector<Checkpoint>> checkpointsIn(JsonView index, const std::string &file)
+{
+    const Failure damaged = fail(ErrorKind::Malformed, "The list of checkpoints in " + printable(file) + " is damaged.",
+                                 {}, "Move its folder away to begin new ones; it has been left as it is.");
+    if (index.has("version") && !index["checkpoints"].isList())
+        return damaged;
+    std::vector<Checkpoint> all;
+    for (const JsonView stored : index["checkpoints"].items()) {
+        const auto count = [&stored](const char *key) {
+            return static_cast<size_t>(std::max<std::int64_t>(stored[key].integer().value_or(0), 0));
+        };
+        const auto *trigger = std::ranges::find(occasionNames, stored["occasion"].text());
+        const std::optional<Timestamp> at = parseTimestamp(stored["at"].text());
+        if (count("number") == 0 || count("number") >= INT_MAX || !at || trigger == occasionNames.end())
+            return damaged;
+        all.push_back({static_cast<int>(count("number")), *at,
+                       static_cast<CheckpointTrigger>(trigger - occasionNames.begin()), stored["label"].text(),
+                       count("files"), count("bytes"), count("skipped"), stored["users_files"].isTrue(),
+                       decodeBase64(stored["folder_base64"].text()).value_or("")});
+    }
+    return all;
+}
+
+Json checkpointsAsStored(const std::vector<Checkpoint> &all)
+{
+    Json stored = Json::array();
+    for (const Checkpoint &checkpoint : all)
+        stored.push_back({{"number", checkpoint.number},
+                          {"at", formatUtc(checkpoint.at)},
+                          {"occasion", nameOf(checkpoint.trigger)},
+                          {"label", checkpoint.label},
+                          {"files", checkpoint.files},
+                          {"bytes", checkpoint.bytes},
+                          {"skipped", checkpoint.skipped},
+                          {"users_files", checkpoint.isOfUsersFiles},
+                          {"folder_base64", encodeBase64(checkpoint.folder)}});
+    return stored;
+}
+
+/// Returns whether any were dropped. The newest always stays.
+bool dropOldest(std::vector<Checkpoint> &all)
+{
+    const auto isOrdinary = [](const Checkpoint &one) {
+        return one.label.empty() && one.trigger != CheckpointTrigger::BeforeRestore;
+    };
+    const size_t before = all.size();
+    for (size_t place = 1; place + 1 < all.size();) {
+        const bool isDue = std::cmp_greater(std::ranges::count_if(all, isOrdinary), Checkpoints::maxKept)
+                           || all.back().at - all[place].at > Checkpoints::maxAge;
+        if (isDue && isOrdinary(all[place]))
+            all.erase(all.begin() + static_cast<std::ptrdiff_t>(place));
+        else
+            ++place;
+    }
+    return all.size() < before;
+}
+
+/// Nothing if there is no such file.
+std::optional<Milliseconds> ageOfFile(const std::string &file)
+{
+    struct stat facts = {};
+    if (stat(file.c_str(), &facts) != 0)
+        return std::nullopt;
+    return now() - fromEpochSeconds(facts.st_mtime).value_or(now());
+}
+
+void touchFile(const std::string &file)
+{
+    const Descriptor opened(::open(file.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+    futimens(opened.get(), nullptr);
+}
+
+} // namespace
+
+std::string_view nameOf(CheckpointTrigger trigger)
+{
+    return occasionNames.at(static_cast<size_t>(trigger));
+}
+
+std::string Checkpoint::title() const
+{
+    constexpr std::array titles = {"checkpoint", "creation", "first seen", "before a restore"};
+    if (!label.empty())
+        return "“" + printable(label) + "”";
+    const std::string title = titles.at(static_cast<size_t>(trigger));
+    return trigger == CheckpointTrigger::ByHand ? fmt::format("{} {}", title, number) : title;
+}
+
+Failure noSuchCheckpoint(int number)
+{
+    return fail(ErrorKind::NotFound, fmt::format("This session has no checkpoint {}.", number));
+}
+
+Checkpoints::Checkpoints(std::string folder)
+    : m_folder(std::move(folder))
+    , m_objects(std::make_shared<ObjectStore>(path::join(m_folder, "objects")))
+{}
+
+std::string Checkpoints::indexFile() const
+{
+    return path::join(m_folder, "checkpoints.json");
+}
+
+std::string Checkpoints::treeFile(int number) const
+{
+    return fmt::format("{}/trees/{}", m_folder, number);
+}
+
+std::string Checkpoints::gitCopyFolder() const
+{
+    return path::join(m_folder, "git-copy");
+}
+
+Result<std::vector<Checkpoint>> Checkpoints::list() const
+{
+    const Json index = SP_TRY(readDocumentIfAny(indexFile(), checkpointsVersion));
+    return checkpointsIn(index, indexFile());
+}
+
+Result<Snapshot> Checkpoints::load(int number) const
+{
+    Result<Snapshot> snapshot = readFile(treeFile(number), gibibyte).and_then(Snapshot::fromBytes);
+    if (!snapshot)
+        snapshot.error().message = fmt::format("Checkpoint {} cannot be used. {}", number, snapshot.error().message);
+    return snapshot;
+}
+
+std::uint64_t Checkpoints::diskUsed() const
+{
+    return diskUsedBy(m_folder);
+}
+
+Result<Descriptor> Checkpoints::lock(const Call &call) const
+{
+    SP_TRY(makePrivateFolder(m_folder));
+    return lockFile(path::join(m_folder, "lock"), call);
+}
+
+Result<Checkpoint> Checkpoints::add(const Snapshot &snapshot, Checkpoint added, const Call &call,
+                                    const Snapshot *inUse) const
+{
+    added.at = now();
+    added.skipped = snapshot.omissions.size();
+    for (const TreeItem &item : snapshot.items) {
+        added.files += item.type != FileType::Folder && item.isKept() ? 1 : 0;
+        added.bytes += item.contents && item.isKept() ? item.size : 0;
+    }
+    // One flush for all the copies, before anything names them.
+    if (const Descriptor folder(::open(m_folder.c_str(), O_RDONLY | O_CLOEXEC));
+        added.bytes > 0 && TEMP_FAILURE_RETRY(syncfs(folder.get())) != 0)
+        return failSystem("Could not store the checkpoint", errno);
+
+    bool dropsAny = false;
+    const auto append = [&](Json &index) -> Result<void> {
+        std::vector<Checkpoint> all = SP_TRY(checkpointsIn(index, indexFile()));
+        const std::int64_t last =
+            std::clamp<std::int64_t>(JsonView(index)["last"].integer().value_or(0), 0, INT_MAX - 1);
+        added.number = std::max(static_cast<int>(last), all.empty() ? 0 : all.back().number) + 1;
+        SP_TRY(savePrivateFile(treeFile(added.number), snapshot.toBytes()));
+        all.push_back(added);
+        dropsAny = dropOldest(all);
+        index["last"] = added.number;
+        index["checkpoints"] = checkpointsAsStored(all);
+        return {};
+    };
+    SP_TRY(editDocument(indexFile(), checkpointsVersion, append, call));
+    touchFile(path::join(m_folder, "used"));
+    if (dropsAny)
+        sweep(inUse);
+    if (added.number == 1)
+        removeExpiredNeighbours();
+    return added;
+}
+
+Result<void> Checkpoints::remove(int number, const Call &call) const
+{
+    const Descriptor held = SP_TRY(lock(call));
+    const auto drop = [&](Json &index) -> Result<void> {
+        std::vector<Checkpoint> all = SP_TRY(checkpointsIn(index, indexFile()));
+        if (std::erase_if(all, [number](const Checkpoint &checkpoint) { return checkpoint.number == number; }) == 0)
+            return noSuchCheckpoint(number);
+        index["checkpoints"] = checkpointsAsStored(all);
+        return {};
+    };
+    SP_TRY(editDocument(indexFile(), checkpointsVersion, drop, call));
+    sweep();
+    return {};
+}
+
+Result<void> Checkpoints::removeAll(const Call &call) const
+{
+    if (!fileExists(m_folder))
+        return {};
+    const Descriptor held = SP_TRY(lock(call));
+    // What is damaged may be deleted, but not what a newer version wrote.
+    if (const auto all = list(); failedWith(all, ErrorKind::Unsupported))
+        return Failure(all.error());
+    unlink(indexFile().c_str());
+    return removeTree(m_folder);
+}
+
+void Checkpoints::noteUse() const
+{
+    const std::string mark = path::join(m_folder, "used");
+    const std::optional<Milliseconds> age = ageOfFile(mark);
+    if (age && *age < 24h)
+        return;
+    const Result<Descriptor> held = lock(Call().within(0ms));
+    if (held && age)
+        sweep();
+    touchFile(mark);
+}
+
+/// Deletes nothing unless every checkpoint can be read, since any copy might be one that it needs.
+void Checkpoints::sweep(const Snapshot *inUse) const
+{
+    const Result<std::vector<Checkpoint>> all = list();
+    if (!all)
+        return;
+    std::set<ObjectId> wanted;
+    const auto want = [&wanted](const Snapshot &snapshot) {
+        for (const TreeItem &item : snapshot.items)
+            wanted.insert(item.contents.value_or(ObjectId()));
+    };
+    if (inUse)
+        want(*inUse);
+    std::set<std::string> trees;
+    for (const Checkpoint &checkpoint : *all) {
+        const Result<Snapshot> snapshot = load(checkpoint.number);
+        if (!snapshot)
+            return;
+        trees.insert(treeFile(checkpoint.number));
+        want(*snapshot);
+    }
+    m_objects->sweep(wanted, comparisonsGrace);
+
+    std::error_code ended;
+    for (const auto &tree : std::filesystem::directory_iterator(path::join(m_folder, "trees"), ended)) {
+        if (!trees.contains(tree.path().string()))
+            unlink(tree.path().c_str());
+    }
+}
+
+void Checkpoints::removeExpiredNeighbours() const
+{
+    std::error_code ended;
+    for (const auto &other : std::filesystem::directory_iterator(path::parent(m_folder), ended)) {
+        if (ageOfFile((other.path() / "used").string()) <= maxAge)
+            continue;
+        const Checkpoints unused(other.path().string());
+        if (std::ranges::none_of(unused.list().value_or(std::vector<Checkpoint>()), &Checkpoint::isOfUsersFiles))
+            ignoreFailure(unused.removeAll(Call().within(0ms)));
+    }
+}
+
+} // namespace sandpiper

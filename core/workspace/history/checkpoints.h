@@ -1,0 +1,80 @@
+#pragma once
+
+#include "core/base/system/descriptor.h"
+#include "core/workspace/history/snapshot.h"
+
+#include <memory>
+
+namespace sandpiper {
+
+enum class CheckpointTrigger { ByHand, Creation, FirstSeen, BeforeRestore };
+
+/// As it is stored, and in JSON: "by-hand".
+[[nodiscard]] std::string_view nameOf(CheckpointTrigger trigger);
+
+struct Checkpoint
+{
+    int number = 0; ///< From 1, and never used twice for a session.
+    Timestamp at;
+    CheckpointTrigger trigger = CheckpointTrigger::ByHand;
+    std::string label;
+    size_t files = 0;
+    std::uint64_t bytes = 0;
+    size_t skipped = 0;
+    bool isOfUsersFiles = false; ///< It undoes a restore in a folder of the user's, so it never expires.
+    std::string folder;          ///< That folder, if it is on this computer.
+
+    /// Its label, or why it was taken: "first seen".
+    [[nodiscard]] std::string title() const;
+
+    bool operator==(const Checkpoint &) const = default;
+};
+
+/// One session's checkpoints, in a folder that every Sandpiper process of this user shares. Making one does no I/O.
+class Checkpoints
+{
+public:
+    // Beyond these the oldest go, but never the first, one with a label, or one that undoes a restore.
+    static constexpr size_t maxKept = 50;
+    static constexpr std::chrono::days maxAge{90};
+
+    static constexpr size_t maxLabelLength = 200;
+
+    explicit Checkpoints(std::string folder);
+
+    /// Oldest first.
+    [[nodiscard]] Result<std::vector<Checkpoint>> list() const;
+    [[nodiscard]] Result<Snapshot> load(int number) const;
+    [[nodiscard]] const std::shared_ptr<ObjectStore> &objects() const { return m_objects; }
+    [[nodiscard]] std::uint64_t diskUsed() const;
+
+    /// Where copies of the workspace's own git objects go, apart from ours.
+    [[nodiscard]] std::string gitCopyFolder() const;
+
+    /// Hold this from before the scan until add(), so that no copy which it counts on is deleted meanwhile.
+    [[nodiscard]] Result<Descriptor> lock(const Call &call) const;
+
+    /// Fills in the number, the time and the counts of `added`. The copies of `inUse` stay for now, even if its
+    /// checkpoint is one that must go.
+    [[nodiscard]] Result<Checkpoint> add(const Snapshot &snapshot, Checkpoint added, const Call &call,
+                                         const Snapshot *inUse = nullptr) const;
+
+    [[nodiscard]] Result<void> remove(int number, const Call &call) const;
+    [[nodiscard]] Result<void> removeAll(const Call &call) const;
+
+    /// Keeps the folder from expiring, and once a day deletes the copies that only comparisons made.
+    void noteUse() const;
+
+private:
+    [[nodiscard]] std::string indexFile() const;
+    [[nodiscard]] std::string treeFile(int number) const;
+    void sweep(const Snapshot *inUse = nullptr) const;
+    void removeExpiredNeighbours() const;
+
+    std::string m_folder;
+    std::shared_ptr<ObjectStore> m_objects;
+};
+
+[[nodiscard]] Failure noSuchCheckpoint(int number);
+
+} // namespace sandpiper

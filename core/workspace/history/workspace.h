@@ -1,0 +1,65 @@
+#pragma once
+
+#include "core/workspace/history/checkpoints.h"
+#include "core/workspace/history/comparison.h"
+#include "core/workspace/history/git_head.h"
+#include "core/workspace/history/scan.h"
+
+namespace sandpiper {
+
+/// Names a state of a workspace.
+struct Version
+{
+    enum Kind {
+        Latest, ///< The newest checkpoint, leaving aside those that a restore took for its own undoing.
+        First,
+        Numbered,
+        Head,
+        Present,
+    };
+
+    Kind kind = Latest;
+    int number = 0;
+
+    /// "latest", "first", "3", "HEAD" or "now", in any case.
+    [[nodiscard]] static Result<Version> parse(std::string_view text);
+
+    bool operator==(const Version &) const = default;
+};
+
+/// Fails as NotFound if there is no such checkpoint. `version` must name one.
+[[nodiscard]] Result<Checkpoint> chooseCheckpoint(const std::vector<Checkpoint> &all, Version version);
+
+/// A session's work directory and its past. It only reads the session. A call's progress counts the files seen.
+class Workspace
+{
+public:
+    using GitLocator = std::function<Result<GitLocation>()>;
+
+    /// Does no I/O. The user's own rules for risks are in `settingsFolder`.
+    Workspace(std::shared_ptr<Files> files, std::string root, Checkpoints checkpoints, std::string settingsFolder,
+              GitLocator locateGit);
+
+    [[nodiscard]] const Checkpoints &checkpoints() const { return m_checkpoints; }
+
+    /// On FirstSeen it fails as Exists if there is one already.
+    [[nodiscard]] Result<Checkpoint> takeCheckpoint(CheckpointTrigger trigger, const std::string &label, Depth depth,
+                                                    const Call &call) const;
+
+    /// Any but the present.
+    [[nodiscard]] Result<Side> recall(Version version, const Call &call) const;
+
+    [[nodiscard]] Result<Comparison> compare(Version from, Version to, Depth depth, const Call &call) const;
+
+    /// The present. `known` is the newest checkpoint's snapshot, if the caller has that already.
+    [[nodiscard]] Result<Side> scan(const Snapshot *known, Depth depth, const Call &call) const;
+
+private:
+    std::shared_ptr<Files> m_files;
+    std::string m_root;
+    Checkpoints m_checkpoints;
+    std::string m_settingsFolder;
+    GitLocator m_locateGit;
+};
+
+} // namespace sandpiper

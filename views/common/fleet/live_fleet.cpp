@@ -1,0 +1,200 @@
+#include "views/common/fleet/live_fleet.h"
+
+#include "views/common/words.h"
+
+#include <algorithm>
+
+namespace sandpiper {
+
+LiveFleet::LiveFleet(Fleet &fleet)
+    : m_fleet(fleet)
+    , m_reports(std::bind_front(&LiveFleet::takeRows, this))
+{
+    m_monitor.emplace(fleet, static_cast<MonitorListener &>(*this));
+}
+
+LiveFleet::~LiveFleet()
+{
+    m_mailbox.close();
+    m_monitor.reset();
+}
+
+const HostStatus *LiveFleet::host(const std::string &name) const
+{
+    const auto found = std::ranges::find(
+        m_hosts, name, [](const HostStatus &host) { return std::string_view(host.entry.config.name); });
+    return found == m_hosts.end() ? nullptr : &*found;
+}
+
+const SessionRow *LiveFleet::row(const SessionKey &key) const
+{
+    const auto found = m_rows.find(key);
+    return found == m_rows.end() ? nullptr : &found->second;
+}
+
+QString LiveFleet::hostTitle(const std::string &name) const
+{
+    const HostStatus *status = host(name);
+    return shown(status ? status->entry.title : name);
+}
+
+std::string LiveFleet::hostColour(const std::string &name) const
+{
+    const HostStatus *status = host(name);
+    return status ? status->entry.config.colour : "";
+}
+
+Result<std::shared_ptr<SessionHandle>> LiveFleet::open(const SessionKey &key, FileView view) const
+{
+    const SessionRow *found = row(key);
+    if (!found)
+        return fail(ErrorKind::NotFound, tr("This session has been removed.").toStdString(), {},
+                    tr("Its activity is still on record.").toStdString());
+    if (found->staleSince)
+        return fail(ErrorKind::Unreachable, tr("%1 is out of reach.").arg(hostTitle(key.host)).toStdString(), {},
+                    tr("Sandpiper keeps trying.").toStdString());
+    return SP_TRY(m_fleet.host(key.host))->open(found->info, view);
+}
+
+std::vector<SessionInfo> LiveFleet::sessionsOf(const std::string &host) const
+{
+    std::vector<SessionInfo> sessions;
+    for (auto place = m_rows.lower_bound({host, {}}); place != m_rows.end() && place->first.host == host; ++place)
+        sessions.push_back(place->second.info);
+    return sessions;
+}
+
+std::map<SessionKey, Eviction> LiveFleet::evictions(Ability action, const std::vector<SessionKey> &keys) const
+{
+    std::map<SessionKey, Eviction> each;
+    std::map<std::string, std::vector<SessionInfo>> supposed;
+    for (const SessionKey &key : keys) {
+        const HostStatus *status = host(key.host);
+        const SessionRow *found = status && status->capacity ? row(key) : nullptr;
+        if (!found || !found->info.isAbleTo(Ability::Start))
+            continue;
+        if (!supposed.contains(key.host))
+            supposed[key.host] = sessionsOf(key.host);
+        each[key] = evictionBy(action, found->info, *status->capacity, supposed[key.host]);
+        // A purged session gives its slot back before the next one needs it.
+        if (action == Ability::Start || found->info.state == SessionState::Closed)
+            each[key].suppose(action == Ability::Start ? key.id : "", supposed[key.host]);
+    }
+    return each;
+}
+
+const SessionRow *LiveFleet::counterpartOf(const SessionInfo &session) const
+{
+    const auto sides = m_sides.find(session.serviceSessionId);
+    if (sides == m_sides.end() || sides->second.size() != 2)
+        return nullptr;
+    const SessionKey &other =
+        *sides->second.begin() == session.key() ? *sides->second.rbegin() : *sides->second.begin();
+    const SessionRow *counterpart = row(other);
+    return counterpart && counterpart->info.manager.empty() != session.manager.empty() ? counterpart : nullptr;
+}
+
+void LiveFleet::setInterest(std::set<SessionKey> keys)
+{
+    m_monitor->setInterest(std::move(keys));
+}
+
+void LiveFleet::refresh()
+{
+    m_monitor->refresh();
+}
+
+void LiveFleet::hostsChanged(std::vector<HostStatus> hosts)
+{
+    m_reports.addMessage([this, hosts = std::move(hosts)] {
+        m_hosts = hosts;
+        Q_EMIT hostsUpdated();
+    });
+}
+
+void LiveFleet::rowsChanged(std::vector<SessionRow> rows)
+{
+    for (SessionRow &row : rows) {
+        const SessionKey key = row.info.key();
+        m_reports.addRow(key, std::move(row));
+    }
+}
+
+void LiveFleet::rowsRemoved(std::vector<SessionKey> keys)
+{
+    for (const SessionKey &key : keys)
+        m_reports.addRow(key, std::nullopt);
+}
+
+void LiveFleet::takeRows(ReportQueue::Rows rows)
+{
+    std::vector<SessionKey> gone;
+    std::vector<SessionKey> changed;
+    for (const auto &[key, row] : rows) {
+        if (row)
+            changed.push_back(key);
+        else if (m_rows.contains(key))
+            gone.push_back(key);
+    }
+    if (!gone.empty())
+        removeRows(gone);
+    for (const SessionKey &key : changed) {
+        const SessionRow &row = m_rows[key] = std::move(*rows[key]);
+        if (const std::string id = row.info.serviceSessionId; !id.empty())
+            m_sides[id].insert(key);
+    }
+    if (!changed.empty())
+        Q_EMIT rowsUpdated(changed);
+}
+
+void LiveFleet::removeRows(const std::vector<SessionKey> &keys)
+{
+    Q_EMIT rowsLeaving(keys);
+    for (const SessionKey &key : keys) {
+        const auto sides = m_sides.find(m_rows.extract(key).mapped().info.serviceSessionId);
+        if (sides != m_sides.end() && sides->second.erase(key) > 0 && sides->second.empty())
+            m_sides.erase(sides);
+    }
+    Q_EMIT rowsLeft();
+}
+
+void LiveFleet::journalChanged()
+{
+    m_mailbox.post([this] { Q_EMIT journalUpdated(); });
+}
+
+void LiveFleet::problemsChanged(std::vector<Error> problems)
+{
+    m_reports.addMessage([this, problems = std::move(problems)] {
+        m_problems = problems;
+        Q_EMIT problemsUpdated();
+    });
+}
+
+void LiveFleet::preferencesChanged(const Preferences &preferences)
+{
+    m_reports.addMessage([this, preferences] { m_preferences = preferences; });
+}
+
+void LiveFleet::rowlessAlertsChanged(const std::vector<Alert> &alerts)
+{
+    m_reports.addMessage([this, alerts] {
+        m_rowlessAlerts = alerts;
+        Q_EMIT hostsUpdated();
+    });
+}
+
+void LiveFleet::alerted(const std::vector<Alert> &news)
+{
+    m_reports.addMessage([this, news] { Q_EMIT alertsArose(news); });
+}
+
+void LiveFleet::approvalsChanged(const std::vector<Approval> &approvals)
+{
+    m_reports.addMessage([this, approvals] {
+        m_approvals = approvals;
+        Q_EMIT approvalsUpdated();
+    });
+}
+
+} // namespace sandpiper

@@ -1,0 +1,98 @@
+#pragma once
+
+#include "core/monitor/monitor.h"
+#include "views/common/async/report_queue.h"
+
+#include <QObject>
+
+namespace sandpiper {
+
+/// The fleet as the GUI thread sees it: a copy of all that the monitor has reported, with signals for each change.
+/// Every view reads from here and acts through the fleet's handles, on the workers.
+class LiveFleet : public QObject, MonitorListener
+{
+    Q_OBJECT
+
+public:
+    /// Destroy the views first: this waits for their work to end.
+    explicit LiveFleet(Fleet &fleet);
+    ~LiveFleet() override;
+
+    [[nodiscard]] Fleet &fleet() const { return m_fleet; }
+    [[nodiscard]] Workers &workers() { return m_workers; }
+
+    [[nodiscard]] const std::vector<HostStatus> &hosts() const { return m_hosts; }
+    [[nodiscard]] const std::map<SessionKey, SessionRow> &rows() const { return m_rows; }
+    [[nodiscard]] const std::vector<Error> &problems() const { return m_problems; }
+    [[nodiscard]] const std::vector<Approval> &approvals() const { return m_approvals; }
+    [[nodiscard]] const Preferences &preferences() const { return m_preferences; }
+    [[nodiscard]] const std::vector<Alert> &rowlessAlerts() const { return m_rowlessAlerts; }
+
+    /// Null if there is none.
+    [[nodiscard]] const HostStatus *host(const std::string &name) const;
+    [[nodiscard]] const SessionRow *row(const SessionKey &key) const;
+    [[nodiscard]] QString hostTitle(const std::string &name) const;
+
+    /// Empty if it has none.
+    [[nodiscard]] std::string hostColour(const std::string &name) const;
+
+    /// Fails if the session is gone or its host is out of reach.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> open(const SessionKey &key,
+                                                              FileView view = FileView::Passive) const;
+
+    [[nodiscard]] std::vector<SessionInfo> sessionsOf(const std::string &host) const;
+
+    /// What making room for an action would do to others, for each session if all were done in this order.
+    [[nodiscard]] std::map<SessionKey, Eviction> evictions(Ability action, const std::vector<SessionKey> &keys) const;
+
+    /// A service's session for its container under an engine, and the other way round. Null unless just one fits.
+    [[nodiscard]] const SessionRow *counterpartOf(const SessionInfo &session) const;
+
+    /// The sessions on screen, which are measured often.
+    void setInterest(std::set<SessionKey> keys);
+
+    /// Call after changing the hosts or the journal, to show it at once.
+    void refresh();
+    void refreshSettings() { m_monitor->refreshSettings(); }
+
+Q_SIGNALS:
+    void hostsUpdated();
+    void rowsUpdated(const std::vector<sandpiper::SessionKey> &keys);
+
+    /// The rows can still be read while this is emitted.
+    void rowsLeaving(const std::vector<sandpiper::SessionKey> &keys);
+    void rowsLeft();
+    void journalUpdated();
+    void problemsUpdated();
+    void approvalsUpdated();
+    void alertsArose(const std::vector<sandpiper::Alert> &news);
+
+private:
+    void takeRows(ReportQueue::Rows rows);
+    void removeRows(const std::vector<SessionKey> &keys);
+
+    void hostsChanged(std::vector<HostStatus> hosts) override;
+    void rowsChanged(std::vector<SessionRow> rows) override;
+    void rowsRemoved(std::vector<SessionKey> keys) override;
+    void journalChanged() override;
+    void problemsChanged(std::vector<Error> problems) override;
+    void approvalsChanged(const std::vector<Approval> &approvals) override;
+    void preferencesChanged(const Preferences &preferences) override;
+    void rowlessAlertsChanged(const std::vector<Alert> &alerts) override;
+    void alerted(const std::vector<Alert> &news) override;
+
+    Fleet &m_fleet;
+    std::vector<HostStatus> m_hosts;
+    std::map<SessionKey, SessionRow> m_rows;
+    std::map<std::string, std::set<SessionKey>> m_sides; ///< Containers and sessions, by the id that a service uses.
+    std::vector<Error> m_problems;
+    std::vector<Approval> m_approvals;
+    Preferences m_preferences;
+    std::vector<Alert> m_rowlessAlerts;
+    Mailbox m_mailbox;
+    ReportQueue m_reports;
+    Workers m_workers{{.perLane = 6, .total = 64}};
+    std::optional<Monitor> m_monitor;
+};
+
+} // namespace sandpiper
