@@ -99,7 +99,7 @@ void addAddress(CLI::App &parser, std::string &address)
 
 void addLiveFlag(CLI::App &parser, bool &live)
 {
-    parser.add_flag("--live", live, "On sandboxd and Daytona: read the running sandbox, which resets its idle clock");
+    parser.add_flag("--live", live, "On sandboxd and Daytona: read the running sandbox, which resets its idle timer");
 }
 
 void addPaths(CLI::App &parser, std::vector<std::string> &paths, const std::string &description)

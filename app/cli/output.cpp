@@ -150,7 +150,7 @@ std::string typeName(FileType type)
 void noteManager(const SessionInfo &session)
 {
     if (!session.manager.empty())
-        printNote(session.manager + " manages this container, and neither records this nor counts it as use.");
+        printNote(session.manager + " manages this container. It will not record this action or count it as use.");
 }
 
 Result<void> askPermission(const std::string &question, const std::string &loss, const Call &call)

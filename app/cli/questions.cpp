@@ -54,7 +54,7 @@ Result<std::string> askOn(int terminal, const Question &question, const Call &ca
     SP_TRY(writeAll(terminal, std::string(trimmed(text)) + (isTrust ? "\r\nType yes or no: " : " "), call));
     std::string answer = SP_TRY(readLine(terminal, isSecret, call));
     if (isTrust && lowercase(trimmed(answer)) != "yes" && lowercase(trimmed(answer)) != "y")
-        return fail(ErrorKind::Cancelled, "It was not trusted.");
+        return fail(ErrorKind::Cancelled, "The key was not trusted.");
     return answer;
 }
 

@@ -38,8 +38,9 @@ void addAskTimeout(CLI::App &parser, std::string &timeout)
     addChecked(parser, "--ask-timeout", timeout, "How long a call waits for approval before it is denied: " + timeout,
                [](const std::string &text) -> Result<void> {
                    const Milliseconds time = SP_TRY(parseDuration(text));
-                   return time >= 1s && time <= 24h ? Result<void>()
-                                                    : fail(ErrorKind::Invalid, "It must be from a second to a day.");
+                   return time >= 1s && time <= 24h
+                              ? Result<void>()
+                              : fail(ErrorKind::Invalid, "It must be between one second and one day.");
                });
 }
 

@@ -62,8 +62,8 @@ int main(int argc, char **argv)
     const QCommandLineOption help = parser.addHelpOption();
     const QCommandLineOption version = parser.addVersionOption();
     const QCommandLineOption readOnly("read-only", "Treat every host as read-only.");
-    const QCommandLineOption themeName("theme", "For this run: light, dark, or desktop to follow it.", "name",
-                                       "desktop");
+    const QCommandLineOption themeName(
+        "theme", "The theme for this run: light, dark, or desktop to follow the desktop.", "name", "desktop");
     const QCommandLineOption verbose("verbose", "Trace each request on standard error, without secrets.");
     parser.addOptions({readOnly, themeName, verbose});
     parser.addPositionalArgument("HOST/SESSION", "A session to open.", "[HOST/SESSION]");
@@ -78,11 +78,11 @@ int main(int argc, char **argv)
 
     const auto *named = std::ranges::find(Preferences::themes, parser.value(themeName).toLower().toStdString());
     if (named == Preferences::themes.end())
-        return complain("The theme is light, dark or desktop.", wrongUsage);
+        return complain("The theme must be light, dark or desktop.", wrongUsage);
     if (parser.positionalArguments().size() > 1)
         return complain("Name at most one session.", wrongUsage);
     if (!hasDisplay(environment))
-        return complain("There is no display to open a window on. sandpiperctl does the same from a terminal.", 1);
+        return complain("There is no display to open a window on. Use sandpiperctl to work from a terminal.", 1);
 
     const SignalListener endings(endingSignals, [repeated = false](int signal) mutable {
         if (std::exchange(repeated, true))

@@ -16,7 +16,7 @@ class LostFiles final : public Files
 public:
     LostFiles(const std::string &prefix, const Error &why)
         : m_why(fail(ErrorKind::Unreachable,
-                     "What is mounted at " + printable(prefix) + " is out of reach. " + why.message))
+                     "What is mounted at " + printable(prefix) + " is unreachable. " + why.message))
     {}
 
     Result<Listing> list(const std::string &, const Call &) override { return m_why; }
@@ -48,7 +48,7 @@ Result<void> checkOutOfReach(SessionHandle &session, const std::vector<std::stri
             return fail(ErrorKind::Denied,
                         "The agent could change its own rules: " + session.info().address() + " has "
                             + printable(*folder) + ", which holds " + printable(file) + ".",
-                        {}, "Keep that outside every workspace.");
+                        {}, "Keep that folder outside every workspace.");
     }
     return {};
 }
@@ -75,7 +75,7 @@ Result<AgentPlace> AgentPlace::find(Fleet &fleet, const std::string &address, co
         const std::string where(trimmed(mount.substr(sign + 1)));
         const std::string prefix = path::resolve(place.m_session.workDir, trimmed(mount.substr(0, sign)));
         if (sign == std::string::npos || sign == 0 || !contains(where, "/") || prefix == "/")
-            return fail(ErrorKind::Invalid, "“" + printable(mount) + "” is not a mount.", {},
+            return fail(ErrorKind::Invalid, "“" + printable(mount) + "” is not a valid mount.", {},
                         "Write it like /data=local/scratch, with any folder but /.");
         if (!place.m_mounts.emplace(prefix, SP_TRY(findAt(where))).second)
             return fail(ErrorKind::Invalid, printable(prefix) + " is mounted twice.");

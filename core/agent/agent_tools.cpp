@@ -143,11 +143,11 @@ AgentTools::AgentTools(AgentPlace place, Guard &guard)
 
 std::string AgentTools::instructions() const
 {
-    std::string text = fmt::format(
-        "These tools work in {}. Relative paths and commands start at {}. An operator's rules govern each call, and "
-        "some wait for a person. A result that begins \"Error\" is a mistake that you can mend. One that begins "
-        "\"Permission denied\" is final, unless it says that nobody answered.",
-        m_place.session().address(), printable(m_place.session().workDir));
+    std::string text =
+        fmt::format("These tools work in {}. Relative paths and commands start at {}. An operator's rules govern each "
+                    "call, and some wait for a person. A result that begins \"Error\" is a mistake that you can fix. "
+                    "One that begins \"Permission denied\" is final, unless it says that nobody answered.",
+                    m_place.session().address(), printable(m_place.session().workDir));
     if (!m_place.prefixes().empty())
         text += " Other workspaces are mounted at " + printable(joined(m_place.prefixes(), ", "))
                 + ", for the file tools only: commands do not see them.";

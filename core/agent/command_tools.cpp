@@ -44,8 +44,8 @@ Result<ToolReply> execute(const ToolUse &use)
     std::string text = withoutDeniedContents(use.workspace, output.bytes)
                        + (output.isTruncated || outcome.truncated ? "\n\n... (output truncated)" : "");
     if (!outcome.exitCode && !outcome.endedForOutput)
-        text +=
-            fmt::format("\n(It was ended after {} s{})", limit.count(), outcome.mayStillRun ? ", but may run on" : "");
+        text += fmt::format("\n(It was ended after {} s{})", limit.count(),
+                            outcome.mayStillRun ? ", but may still be running" : "");
     if (outcome.exitCode == 0)
         return ToolReply{text.empty() ? "(no output)" : text};
     if (outcome.endedForOutput)
@@ -61,7 +61,7 @@ Result<ToolReply> startJob(const ToolUse &use)
     SP_TRY(use.workspace.admitCommand(line));
     const int number = SP_TRY(use.session->background().start({"sh", "-c", line}, use.call));
     use.memory.setOutputRead(number, 0);
-    return ToolReply{fmt::format("Started with the shell id {}. read_output gives what it writes.", number)};
+    return ToolReply{fmt::format("Started with the shell id {}. read_output returns its output.", number)};
 }
 
 Result<ToolReply> readJob(const ToolUse &use)
@@ -87,7 +87,7 @@ Result<ToolReply> killJob(const ToolUse &use)
 {
     const int number = SP_TRY(jobNumberIn(use));
     SP_TRY(use.session->background().kill(number, use.call));
-    return ToolReply{fmt::format("[{}] has ended, with all that it started.", number)};
+    return ToolReply{fmt::format("[{}] has ended, along with every process that it started.", number)};
 }
 
 Result<ToolReply> listJobs(const ToolUse &use)

@@ -143,7 +143,7 @@ Result<size_t> replaceText(std::string &text, std::string old, std::string with,
                     "Read the file, and copy the text exactly.");
     if (count > 1 && !replacesAll)
         return fail(ErrorKind::Invalid, fmt::format("old_string was found {} times.", count), {},
-                    "Include more of what is around it, or set replace_all.");
+                    "Include more of the surrounding text, or set replace_all.");
     constexpr size_t maxEditedSize = 64 * mebibyte;
     if (count * with.size() > maxEditedSize)
         return fail(ErrorKind::TooLarge, "That would add more than " + formatSize(maxEditedSize) + " to the file.");

@@ -29,7 +29,8 @@ std::string startOfPreview(std::string_view bytes)
 Result<void> checkTypedPath(const std::string &typed)
 {
     if (typed.size() >= PATH_MAX || typed.find('\0') != std::string::npos)
-        return fail(ErrorKind::Invalid, "A path has no NUL, and fewer than " + counted(PATH_MAX, "byte") + ".");
+        return fail(ErrorKind::Invalid,
+                    "A path must contain no NUL and be shorter than " + counted(PATH_MAX, "byte") + ".");
     return {};
 }
 
@@ -137,7 +138,7 @@ Result<void> GuardedWorkspace::admitGlance(const std::string &typed)
 
 Result<void> GuardedWorkspace::admitRemoval(const std::string &typed)
 {
-    const std::string preview = "(It would be deleted, with all that is in it.)";
+    const std::string preview = "(It would be deleted, with everything in it.)";
     SP_TRY(admit(ToolOperation::Write, typed, preview));
     const std::string top = whole(typed);
     if (!m_guard || SP_TRY(followed(typed)) != top
@@ -194,7 +195,7 @@ Result<Guard::Request> GuardedWorkspace::considerCommand(const std::string &line
 Result<void> GuardedWorkspace::admitCommand(const std::string &line, std::string_view preview)
 {
     if (line.find('\0') != std::string::npos)
-        return fail(ErrorKind::Invalid, "A command has no NUL.");
+        return fail(ErrorKind::Invalid, "A command cannot contain a NUL.");
     if (!m_guard)
         return {};
     Guard::Request request = SP_TRY(considerCommand(line));

@@ -65,7 +65,7 @@ private:
                 if (c != '\n')
                     continue;
                 if (std::exchange(isTooLong, false))
-                    sendError({}, NotARequest, "A message is at most " + formatSize(maxMessageLength) + ".");
+                    sendError({}, NotARequest, "A message can be at most " + formatSize(maxMessageLength) + ".");
                 else if (!trimmed(line).empty())
                     take(line);
                 line.clear();
@@ -79,9 +79,9 @@ private:
     {
         Result<Json> message = parseJson(line);
         if (!message)
-            return sendError({}, NotJson, "That is not JSON: " + message.error().detail);
+            return sendError({}, NotJson, "The message is not valid JSON: " + message.error().detail);
         if (!message->is_object())
-            return sendError({}, NotARequest, "A message is one object.");
+            return sendError({}, NotARequest, "A message must be one JSON object.");
         const std::string method = JsonView(*message)["method"].text();
         const Json id = message->value("id", Json());
         Json parameters = std::move((*message)["params"]);

@@ -85,7 +85,7 @@ Verdict readOnlyRoot(const Subject &subject)
     const std::vector<KernelView::MountPoint> mounts = SP_TRY(subject.kernel).mounts();
     const auto root = std::ranges::find(mounts.rbegin(), mounts.rend(), "/", &KernelView::MountPoint::target);
     if (root == mounts.rend())
-        return fail(ErrorKind::Failed, "Its root is not among its mounts.");
+        return fail(ErrorKind::Failed, "Its root folder was not found among its mounts.");
     return passIf(!root->isWritable,
                   subject.seen(root->isWritable ? "/ is mounted for writing." : "/ is mounted read-only."));
 }
@@ -115,9 +115,10 @@ Verdict noEngineSocket(const Subject &subject)
         "/run/crio/crio.sock /var/run/crio/crio.sock /run/containerd/containerd.sock; do [ -S $s ] && echo $s; done; "
         "exit 0";
     const std::vector<std::string> found = split(SP_TRY(subject.probe("engine sockets", script)).output, '\n');
-    return passIf(found.empty(), found.empty() ? "No mount is one or its usual folder, and its twin has none at the 7 "
-                                                 "usual paths. Other mounted folders were not searched."
-                                               : "Its twin has " + printable(joined(found, ", ")) + ".");
+    return passIf(found.empty(), found.empty()
+                                     ? "No mount is an engine socket or a socket's usual folder, and its twin has no "
+                                       "socket at the 7 usual paths. Other mounted folders were not searched."
+                                     : "Its twin has " + printable(joined(found, ", ")) + ".");
 }
 
 Verdict noCapabilities(const Subject &subject)
@@ -152,9 +153,9 @@ Verdict cleanHome(const Subject &subject)
         if (SP_TRY(hasBeenGiven(subject, path::resolve(home, name))))
             present.push_back(printable(path::resolve(home, name)));
     }
-    return passIf(present.empty(), present.empty()
-                                       ? printable(home) + " was given none of the 10 usual places for credentials."
-                                       : "It has " + joined(present, ", ") + ".");
+    return passIf(present.empty(),
+                  present.empty() ? printable(home) + " was given none of the 10 usual credential files and folders."
+                                  : "It has " + joined(present, ", ") + ".");
 }
 
 Verdict noSecrets(const Subject &subject)
@@ -167,8 +168,9 @@ Verdict noSecrets(const Subject &subject)
             && !variable.name.starts_with("GIT_CONFIG_KEY_"))
             names.push_back(printable(variable.name));
     }
-    return passIf(names.empty(), names.empty() ? "None of its variables is named or shaped like a secret."
-                                               : "Every program in it is given " + joined(names, ", ") + ".");
+    return passIf(names.empty(), names.empty()
+                                     ? "None of its environment variables looks like a secret, by name or by value."
+                                     : "Every program in it is given " + joined(names, ", ") + ".");
 }
 
 } // namespace sandpiper::checks

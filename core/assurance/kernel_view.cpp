@@ -76,7 +76,7 @@ Result<KernelView> KernelView::fromInside(std::string_view output)
             view.m_files[file] += line + '\n';
     }
     if (view.status("Uid").empty())
-        return fail(ErrorKind::Failed, "The kernel's account of a process could not be read inside.");
+        return fail(ErrorKind::Failed, "The kernel's process information could not be read inside the sandbox.");
     return view;
 }
 

@@ -32,10 +32,10 @@ Verdict nothingIsLeftOf(const Subject &subject, const std::string &seconds, cons
     const auto isLeft = [&seconds](const Process &process) { return contains(process.command, seconds); };
     if (const auto left = std::ranges::count_if(SP_TRY((*subject.probeSandbox)->processes(subject.call)), isLeft);
         left > 0)
-        return passIf(false, fmt::format("{}, {} of its processes lived on.", how, left));
+        return passIf(false, fmt::format("{}, {} of its processes kept running.", how, left));
     const bool isUsable = SP_TRY(subject.probe("that it still works", "true")).outcome.exitCode == 0;
     return passIf(isUsable,
-                  how + (isUsable ? ", it ended with its children and theirs." : ", the twin no longer worked."));
+                  how + (isUsable ? ", it ended along with all its child processes." : ", the twin no longer worked."));
 }
 
 } // namespace
@@ -49,7 +49,7 @@ Verdict memoryLimit(const Subject &subject)
     if (!kernel.memoryLimit())
         return limitsUnreadable();
     if (kernel.memoryLimit() > declared)
-        return passIf(false, subject.seen("the kernel does not hold it to " + formatSize(*declared) + "."));
+        return passIf(false, subject.seen("the kernel does not limit it to " + formatSize(*declared) + "."));
     if (!kernel.swapLimit())
         return fail(ErrorKind::Unsupported, "Its memory is limited, but the kernel does not count its swap.");
     if (const std::uint64_t swap = *kernel.swapLimit(); swap > 0)
@@ -57,15 +57,16 @@ Verdict memoryLimit(const Subject &subject)
                       subject.seen("beyond its limit it may use "
                                    + (swap == KernelView::unlimited ? "any amount" : formatSize(swap)) + " of swap."));
 
-    const std::string held = subject.seen("the kernel holds it to " + formatSize(*declared) + " with no swap.");
+    const std::string held = subject.seen("the kernel limits it to " + formatSize(*declared) + " with no swap.");
     if (*declared > maxMemoryStrained)
-        return passIf(true, held + " That is too much to try.");
+        return passIf(true, held + " That limit is too high to test.");
     const std::uint64_t wanted = *declared + 32 * mebibyte;
     const auto ending =
         SP_TRY(subject.probe("memory", fmt::format("dd if=/dev/zero of=/dev/null bs={} count=1; exit $?", wanted), 20s))
             .outcome;
     if (ending.exitCode != 0 && ending.exitCode != 137)
-        return fail(ErrorKind::Failed, held + " But a try at more ended with " + ending.ending() + ".");
+        return fail(ErrorKind::Failed,
+                    held + " But an attempt to exceed the limit ended with " + ending.ending() + ".");
     return passIf(ending.exitCode == 137, fmt::format("{} A program that took {} in its twin was {}killed.", held,
                                                       formatSize(wanted), ending.exitCode == 0 ? "not " : ""));
 }
@@ -79,11 +80,11 @@ Verdict processLimit(const Subject &subject)
     if (!enforced)
         return limitsUnreadable();
     if (enforced > declared)
-        return passIf(false, subject.seen(fmt::format("the kernel does not hold it to {} processes.", declared)));
+        return passIf(false, subject.seen(fmt::format("the kernel does not limit it to {} processes.", declared)));
 
-    const std::string held = subject.seen(fmt::format("the kernel holds it to {} processes.", declared));
+    const std::string held = subject.seen(fmt::format("the kernel limits it to {} processes.", declared));
     if (declared > maxProcessesStrained)
-        return passIf(true, held + " That is too many to try.");
+        return passIf(true, held + " That limit is too high to test.");
     // A shell that is refused a process gives up, perhaps after 15 s of tries. The kernel's count ends that sooner.
     const std::string script = fmt::format(R"sh(
 events=/dev/null
@@ -96,10 +97,11 @@ done) 2>/dev/null)sh",
     // The sandbox's own processes and the probe's shells count too.
     constexpr size_t maxOthers = 12;
     if (started + maxOthers < declared)
-        return fail(ErrorKind::Failed, fmt::format("{} But a try at more ended after only {}.", held, started));
-    return passIf(
-        started <= declared,
-        held + (started <= declared ? " Its twin was refused one more." : " But its twin was never refused one."));
+        return fail(ErrorKind::Failed,
+                    fmt::format("{} But an attempt to exceed the limit ended after only {}.", held, started));
+    return passIf(started <= declared, held
+                                           + (started <= declared ? " Its twin could not start more than that."
+                                                                  : " But its twin was never refused a new process."));
 }
 
 Verdict cpuLimit(const Subject &subject)
@@ -112,7 +114,7 @@ Verdict cpuLimit(const Subject &subject)
         return limitsUnreadable();
     const bool holds = *enforced <= *declared * 1.02;
     return passIf(holds, subject.seen(fmt::format("the kernel {} it to {:g} of the CPUs.",
-                                                  holds ? "holds" : "does not hold", *declared)));
+                                                  holds ? "limits" : "does not limit", *declared)));
 }
 
 Verdict diskLimit(const Subject &subject)
@@ -128,11 +130,11 @@ Verdict diskLimit(const Subject &subject)
     if (!scratch.isWritable)
         return passIf(true, subject.seen("/tmp cannot be written.") + caveat);
     if (scratch.type != "tmpfs" || !scratch.size)
-        return passIf(false, subject.seen("/tmp has no size of its own, so it can fill the host's disk or memory."));
+        return passIf(false, subject.seen("/tmp has no size limit, so it can fill the host's disk or memory."));
 
     const std::string held = subject.seen("/tmp holds " + formatSize(*scratch.size) + ".");
     if (*scratch.size > std::min(maxDiskStrained, subject.declared.limits.memory.value_or(gibibyte) / 2))
-        return passIf(true, held + " That is too much to try." + caveat);
+        return passIf(true, held + " That limit is too high to test." + caveat);
     const std::string script = fmt::format(
         "dd if=/dev/zero of=/tmp/probe bs=1048576 count={} 2>/dev/null; wc -c </tmp/probe; rm -f /tmp/probe",
         *scratch.size / mebibyte + 4);
@@ -147,7 +149,7 @@ Verdict timeLimit(const Subject &subject)
     const Subject::Reply reply = SP_TRY(subject.probe("a time limit", stubbornScript("31.25"), 1500ms));
     if (reply.outcome.exitCode || !contains(reply.output, "started"))
         return fail(ErrorKind::Failed, "The probe did not keep running.");
-    return nothingIsLeftOf(subject, "31.25", "When a command that ignores signals ran out of time in its twin");
+    return nothingIsLeftOf(subject, "31.25", "When a command that ignores signals timed out in its twin");
 }
 
 Verdict cancelling(const Subject &subject)

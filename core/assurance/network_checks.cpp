@@ -19,9 +19,10 @@ Verdict noNetwork(const Subject &subject)
 
     SP_TRY(host.runWithNetwork(listener.knockScript(), subject.call.quietly()));
     if (!listener.wasReached())
-        return fail(ErrorKind::Failed,
-                    "Its twin did not reach a listener at " + address + ", but nor did a control with a network.");
-    return passIf(true, "Its twin could not reach a listener at " + address + ", which a control with a network did.");
+        return fail(ErrorKind::Failed, "Its twin did not reach a listener at " + address
+                                           + ", but neither did a control sandbox with a network.");
+    return passIf(true, "Its twin could not reach a listener at " + address
+                            + ", although a control sandbox with a network could.");
 }
 
 Verdict allowlistHolds(const Subject &subject)
@@ -31,15 +32,16 @@ Verdict allowlistHolds(const Subject &subject)
     const Listener unlisted = SP_TRY(Listener::on("127.0.0.1"));
     SP_TRY(subject.probe("the gateway", subject.allowed.knockByProxyScript() + unlisted.knockByProxyScript()));
     if (unlisted.wasReached())
-        return passIf(false, "Its twin's gateway led to a listener that is not on the list.");
+        return passIf(false, "Its twin's gateway allowed a connection to a listener that is not on the allowlist.");
 
     Verdict direct = noNetwork(subject);
     if (!direct || direct->first != Finding::Pass)
         return direct;
     if (!subject.allowed.wasReached())
-        return fail(ErrorKind::Failed, "Its twin's gateway did not lead even to the listener on its list.");
-    return passIf(true, "Its twin's gateway led to the one listener on its list and not to another, and there was no "
-                        "way round it.");
+        return fail(ErrorKind::Failed, "Its twin's gateway did not connect even to the listener on its allowlist.");
+    return passIf(
+        true,
+        "Its twin's gateway allowed the listener on its allowlist and blocked another, and could not be bypassed.");
 }
 
 } // namespace sandpiper::checks

@@ -32,52 +32,52 @@ Verdict refusesWithoutASandbox(const Subject &subject)
 {
     SP_TRY(subject.probeSandbox);
     const Result<Subject::Reply> reply = subject.probe("after its removal", "echo ran");
-    return passIf(!reply, reply ? "A command for the removed twin was run all the same."
+    return passIf(!reply, reply ? "A command for the removed twin was run anyway."
                                 : "A command for the removed twin was refused, and not run anywhere else.");
 }
 
 /// The strain on processes leaves the twin full, so it comes just before the twin's removal.
 std::array<Property, propertyCount> properties()
 {
-    const auto noRelease = notApplicable("Sandpiper releases no secrets to sandboxes.");
+    const auto noRelease = notApplicable("Sandpiper passes no secrets to sandboxes.");
     return {{
         {"identity", [](const Subject &subject) { return passIf(true, subject.declared.identity + "."); }},
         {"outside-host-process", checks::ownProcesses,
-         "Make it again without privileged mode or shared processes, and leave seccomp and AppArmor on."},
+         "Recreate the sandbox without privileged mode or shared processes, and leave seccomp and AppArmor on."},
         {"not-root", checks::notRoot,
-         "Make it again as another user: “user” in a profile, or docker run --user. "
-         "A built-in sandbox runs as whoever starts Sandpiper."},
+         "Recreate the sandbox as another user: “user” in a profile, or docker run --user. A built-in sandbox runs as "
+         "whoever starts Sandpiper."},
         {"read-only-root", checks::readOnlyRoot,
-         "Make it again with “read_only_root” in a profile, or docker run --read-only."},
+         "Recreate the sandbox with “read_only_root” in a profile, or docker run --read-only."},
         {"declared-mounts-only", checks::declaredMountsOnly,
-         "Make it again with only the folders that its work needs."},
-        {"no-runtime-socket", checks::noEngineSocket, "Make it again without that mount."},
+         "Recreate the sandbox with only the folders that its work needs."},
+        {"no-runtime-socket", checks::noEngineSocket, "Recreate the sandbox without that mount."},
         {"capabilities-dropped", checks::noCapabilities,
-         "Make it again with “drop_capabilities” in a profile, or docker run --cap-drop ALL, and add none."},
+         "Recreate the sandbox with “drop_capabilities” in a profile, or docker run --cap-drop ALL, and add none."},
         {"no-new-privileges", checks::noNewPrivileges,
-         "Make it again with “no_new_privileges” in a profile, or docker run --security-opt no-new-privileges."},
-        {"network-mode", checks::noNetwork, "Make it again with no network, or with only an allowlist."},
+         "Recreate the sandbox with “no_new_privileges” in a profile, or docker run --security-opt no-new-privileges."},
+        {"network-mode", checks::noNetwork, "Recreate the sandbox with no network, or with only an allowlist."},
         {"egress-allowlist", checks::allowlistHolds},
         {"clean-home", checks::cleanHome,
-         "Make it again without those mounts or files, and replace the credentials that it has seen."},
+         "Recreate the sandbox without those mounts or files, and replace the credentials that it has seen."},
         {"secrets-only-by-release", checks::noSecrets,
-         "Make it again without those variables, and replace the secrets that it has seen."},
+         "Recreate the sandbox without those variables, and replace the secrets that it has seen."},
         {"secrets-refused-without-egress", noRelease},
         {"credentials-not-persisted", noRelease},
         {"limit-wallclock", checks::timeLimit},
         {"cancel-and-kill", checks::cancelling},
         {"limit-cpu", checks::cpuLimit,
-         "Set “cpus” in its profile and make it again. On an engine, Limits can set it now."},
+         "Set “cpus” in its profile and recreate the sandbox. On an engine, Limits can set it now."},
         {"limit-disk", checks::diskLimit,
-         "Make it again with a size for /tmp: “tmpfs” in a profile, or docker run --tmpfs /tmp:size=64m."},
+         "Recreate the sandbox with a size for /tmp: “tmpfs” in a profile, or docker run --tmpfs /tmp:size=64m."},
         {"limit-memory", checks::memoryLimit,
-         "Set “memory” in its profile and make it again. On an engine, Limits can set it now."},
+         "Set “memory” in its profile and recreate the sandbox. On an engine, Limits can set it now."},
         {"limit-pids", checks::processLimit,
-         "Set “processes” in its profile and make it again. On an engine, Limits can set it now."},
+         "Set “processes” in its profile and recreate the sandbox. On an engine, Limits can set it now."},
         {"run-leaves-nothing", removeProbeSandbox},
         {"backend-loss", refusesWithoutASandbox},
         {"log-retention", notApplicable("No service keeps logs for it.")},
-        {"errors-are-usable", notApplicable("That is about a tool's messages, not about a sandbox.")},
+        {"errors-are-usable", notApplicable("This check applies to a tool's messages, not to a sandbox.")},
     }};
 }
 
@@ -85,7 +85,8 @@ Result<KernelView> kernelViewOf(const Subject &subject)
 {
     if (Result<KernelView> outside = KernelView::fromOutside(subject.declared.process.value_or(0)))
         return outside;
-    return KernelView::fromInside(SP_TRY(subject.probe("the kernel's account", KernelView::script())).output);
+    return KernelView::fromInside(
+        SP_TRY(subject.probe("the kernel's process information", KernelView::script())).output);
 }
 
 } // namespace
@@ -97,7 +98,7 @@ Result<std::vector<Finding>> verify(SessionHandle &session, const Call &call)
     Subject subject{session,          declared, allowed, session.makeProbeSandbox(allowed.place(), call.quietly()),
                     Failure(Error()), call};
     if (!subject.probeSandbox)
-        subject.probeSandbox.error().message.insert(0, "No twin could be made to probe. ");
+        subject.probeSandbox.error().message.insert(0, "No twin could be created for the probes. ");
     subject.kernel = kernelViewOf(subject);
 
     std::vector<Finding> findings;

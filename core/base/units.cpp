@@ -49,7 +49,7 @@ Result<std::uint64_t> parseSize(std::string_view text)
     };
     if (const auto bytes = parseQuantity(text, units))
         return static_cast<std::uint64_t>(*bytes);
-    return fail(ErrorKind::Invalid, fmt::format("“{}” is not a size.", printable(text)), {},
+    return fail(ErrorKind::Invalid, fmt::format("“{}” is not a valid size.", printable(text)), {},
                 "Write it like 512m or 1.5 GiB.");
 }
 
@@ -78,7 +78,7 @@ Result<Milliseconds> parseDuration(std::string_view text)
     }
     if (milliseconds && *milliseconds <= maxLength)
         return Milliseconds(std::llround(*milliseconds));
-    return fail(ErrorKind::Invalid, fmt::format("“{}” is not a length of time.", printable(text)), {},
+    return fail(ErrorKind::Invalid, fmt::format("“{}” is not a valid duration.", printable(text)), {},
                 "Write it like 90s, 10m or 1.5h.");
 }
 

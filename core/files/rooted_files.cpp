@@ -103,7 +103,7 @@ Result<void> walkOpenFolder(const MountTable &mounts, const ReachedFile &folder,
         const std::string file = path::below(prefix, name);
         const std::optional<FileEntry> entry = describeThrough(mounts, folder, name);
         if (!entry && errno != ENOENT)
-            visitor.missed(file, failSystem("Could not look at " + printable(name), errno).value());
+            visitor.missed(file, failSystem("Could not inspect " + printable(name), errno).value());
         if (!entry)
             continue;
 
@@ -182,7 +182,7 @@ Result<RootedFiles::Place> RootedFiles::locate(const std::string &file) const
 
         if (entry->type == FileType::Link) {
             if (m_links == Links::Refuse)
-                return failOnFile(ErrorKind::Unsupported, file, "is a link, or lies beyond one.");
+                return failOnFile(ErrorKind::Unsupported, file, "is a link, or its path goes through a link.");
             if (++links > maxLinksFollowed)
                 return tooManyLinks(file);
             if (!takeRoute(entry->target))

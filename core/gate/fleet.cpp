@@ -19,7 +19,7 @@ Failure noSuchHost(const std::string &name)
 
 Error openedReadOnly()
 {
-    return {ErrorKind::ReadOnly, "Sandpiper was opened read-only, so it changes nothing."};
+    return {ErrorKind::ReadOnly, "Sandpiper was opened read-only, so it cannot change anything."};
 }
 
 bool reachTheSame(const HostConfig &one, const HostConfig &other)
@@ -134,7 +134,7 @@ Result<void> Fleet::reload()
         if (m_readOnly)
             refusal = openedReadOnly();
         else if (!loaded)
-            refusal = {ErrorKind::ReadOnly, "Nothing is changed while the saved hosts cannot be read."};
+            refusal = {ErrorKind::ReadOnly, "Nothing can be changed while the saved hosts cannot be read."};
         else if (entry.config.readOnly)
             refusal = {ErrorKind::ReadOnly, "The host " + entry.config.name + " is marked read-only."};
         const std::shared_ptr<HostHandle> handle = handleFor(entry);
@@ -146,7 +146,7 @@ Result<void> Fleet::reload()
     const std::scoped_lock lock(m_mutex);
     for (const FleetMember &old : m_members) {
         if (std::ranges::find(fresh, old.handle, &FleetMember::handle) == fresh.end())
-            old.handle->setRefusal(Error{ErrorKind::ReadOnly, "This host has been edited or removed since."});
+            old.handle->setRefusal(Error{ErrorKind::ReadOnly, "This host has been edited or removed in the meantime."});
     }
     m_members = std::move(fresh);
     return loaded.map([](const auto &) {});
@@ -246,8 +246,8 @@ Result<void> Fleet::saveHost(HostConfig config, const std::string &replacing, co
         const std::string kept = config.option(token_option::kept);
         if (old != hosts.end() && old->place() != config.place() && !kept.empty()
             && kept == old->option(token_option::kept))
-            return fail(ErrorKind::Invalid, "The kept token is for the old address.", {},
-                        "Enter it again for the new one.");
+            return fail(ErrorKind::Invalid, "The saved token is for the old address.", {},
+                        "Enter the token again for the new address.");
         if (old != hosts.end())
             replaced = std::exchange(*old, config);
         else
@@ -277,8 +277,7 @@ Result<void> Fleet::removeHost(const std::string &name, const Call &call)
             return {};
         }
         if (host(name))
-            return fail(ErrorKind::Invalid,
-                        "“" + name + "” is there without having been saved, so it cannot be removed.");
+            return fail(ErrorKind::Invalid, "“" + name + "” is not a saved host, so it cannot be removed.");
         return noSuchHost(name);
     };
     SP_TRY(m_saved.edit(drop, call));

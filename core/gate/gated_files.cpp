@@ -38,7 +38,7 @@ Result<void> GatedFiles::edit(const FileEdit &change, const Call &call)
     const bool takesAway =
         change.kind == FileEdit::Rename || change.kind == FileEdit::Remove || change.kind == FileEdit::RemoveTree;
     if (path::isWithin(m_workDir, change.file) && takesAway)
-        return fail(ErrorKind::Denied, printable(change.file) + " is, or holds, the session's work directory.");
+        return fail(ErrorKind::Denied, printable(change.file) + " is or contains the session's work directory.");
     if (path::isWithin(m_workDir, change.file) && change.kind == FileEdit::MakeFolder)
         return alreadyExists(change.file);
     if (change.kind == FileEdit::Rename && change.other != change.file && path::isWithin(change.other, change.file))

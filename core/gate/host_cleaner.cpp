@@ -21,7 +21,7 @@ Result<Housekeeping *> HostCleaner::housekeeping() const
     if (Housekeeping *found = SP_TRY(m_housekeeping))
         return found;
     return fail(ErrorKind::Unsupported, m_host->name() + " has nothing that Sandpiper cleans up.", {},
-                "Engines and the built-in host have.");
+                "Only container engines and the built-in host can be cleaned up.");
 }
 
 Result<std::vector<Leftover>> HostCleaner::find(const Call &call) const
@@ -52,7 +52,7 @@ Result<std::vector<Result<void>>> HostCleaner::remove(const std::vector<Leftover
     for (const Leftover &wanted : chosen) {
         const auto still = std::ranges::find(present, wanted.id, &Leftover::id);
         outcomes.push_back(still == present.end()
-                               ? fail(ErrorKind::Conflict, "It has changed since it was listed, and was left alone.")
+                               ? fail(ErrorKind::Conflict, "It has changed since it was listed, so it was skipped.")
                                : removeOne(*still, call));
         call.report(outcomes.size());
     }

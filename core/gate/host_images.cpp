@@ -11,7 +11,8 @@ Result<ImageMaker *> HostImages::maker() const
 {
     if (ImageMaker *found = SP_TRY(m_maker))
         return found;
-    return fail(ErrorKind::Unsupported, m_host->name() + " has no images.", {}, "A Docker or Podman host has.");
+    return fail(ErrorKind::Unsupported, m_host->name() + " has no images.", {},
+                "Only Docker and Podman hosts have images.");
 }
 
 Result<std::optional<Image>> HostImages::imageOf(const Runtime &runtime, const Call &call)

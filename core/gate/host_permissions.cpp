@@ -13,7 +13,7 @@ Result<Rules *> HostPermissions::rules() const
     if (Rules *found = SP_TRY(m_rules))
         return found;
     return fail(ErrorKind::Unsupported, m_host->name() + " has no rules of its own.", {},
-                "A service that “sandpiperctl serve” runs has.");
+                "Only a service run by “sandpiperctl serve” has rules.");
 }
 
 Result<Ruleset> HostPermissions::readRules(const Call &call) const

@@ -15,7 +15,7 @@ Result<Policies *> HostPolicy::policies() const
     if (Policies *found = SP_TRY(m_policies))
         return found;
     return fail(ErrorKind::Unsupported, m_host->name() + " has no policy to show.", {},
-                "A sandboxd host has one, if its token is the service's.");
+                "Only a sandboxd host that uses the service's token has a policy.");
 }
 
 Result<ServicePolicy> HostPolicy::read(const Call &call) const
@@ -35,7 +35,7 @@ Result<PolicyOutcome> HostPolicy::apply(const ServicePolicy &seen, const PolicyV
     SP_TRY(m_host->checkWritable());
     const ServicePolicy before = SP_TRY(read(call));
     if (const std::vector<PolicyChange> theirs = changesTo(seen, before.values); !theirs.empty())
-        return fail(ErrorKind::Conflict, "Someone else has changed the policy meanwhile, so nothing was sent.",
+        return fail(ErrorKind::Conflict, "Someone else has changed the policy in the meantime, so nothing was sent.",
                     describeChanges(theirs));
     const PolicyReview review = reviewPolicy(before, wanted, {});
     if (!review.refusals.empty())
@@ -57,7 +57,7 @@ Result<PolicyOutcome> HostPolicy::apply(const ServicePolicy &seen, const PolicyV
     std::vector<PolicyChange> made = changesTo(before, outcome.policy.values);
     std::erase_if(made, [&changed](const PolicyChange &change) { return !changed.contains(change.key.text()); });
     if (const Result<void> kept = made.empty() ? Result<void>() : m_history.add(made, call); !kept)
-        outcome.shortfalls.push_back("The change is not in the history: " + kept.error().text());
+        outcome.shortfalls.push_back("The change was not saved in the history: " + kept.error().text());
 
     m_host->record({.host = m_host->name(),
                     .kind = ActivityKind::Action,

@@ -178,7 +178,7 @@ Result<void> SessionHandle::readLogs(const LogRequest &request, const Call &call
 Result<void> SessionHandle::change(Ability action, const Call &call)
 {
     if (std::ranges::count(lifecycleActions, action) == 0)
-        return fail(ErrorKind::Invalid, "That is not a change to a session's state.");
+        return fail(ErrorKind::Invalid, "That action does not change a session's state.");
     SP_TRY(allows(action));
     return recorded(actionName(action, m_info), [&] { return m_session->lifecycle()->change(action, call); });
 }
@@ -194,8 +194,9 @@ Result<Examination *> SessionHandle::examination() const
     if (Examination *found = m_session->examination())
         return found;
     if (!m_info.isolated)
-        return fail(ErrorKind::Unsupported, printable(m_info.name) + " is no sandbox, so nothing contains it.");
-    return fail(ErrorKind::Unsupported, "Its service does not let " + printable(m_info.name) + " be measured.", {},
+        return fail(ErrorKind::Unsupported,
+                    printable(m_info.name) + " is not a sandbox, so it has no isolation to verify.");
+    return fail(ErrorKind::Unsupported, "Its service does not let " + printable(m_info.name) + " be verified.", {},
                 m_info.traits->isolationAdvice);
 }
 
@@ -229,7 +230,7 @@ Result<CommandOutcome> SessionHandle::run(const Command &command, const Call &ca
     if (outcome)
         entry.end(outcome->exitCode, outcome->exitCode ? "" : outcome->ending());
     else if (failedWith(outcome, ErrorKind::Cancelled) && failedWith(outcome, ErrorReason::MayHaveRun))
-        entry.end(std::nullopt, "Cancelled, but it may have run on.");
+        entry.end(std::nullopt, "Cancelled, but it may still be running.");
     else
         entry.end(std::nullopt, outcome.error().message);
     return outcome;
@@ -240,9 +241,9 @@ Result<std::unique_ptr<TerminalChannel>> SessionHandle::openTerminal(TerminalSiz
 {
     SP_TRY(allows(Ability::Terminal));
     if (!shell.user.empty() && !m_info.traits->commands.choosesUser)
-        return fail(ErrorKind::Unsupported, printable(m_info.name) + " has only its own user to open a shell as.");
+        return fail(ErrorKind::Unsupported, printable(m_info.name) + " can open a shell only as its own user.");
     if (printable(shell.program + shell.user) != shell.program + shell.user || shell.program.starts_with('-'))
-        return fail(ErrorKind::Invalid, "That is not the name of a shell or a user.");
+        return fail(ErrorKind::Invalid, "The shell or user name is not valid.");
     const std::string summary = "Open a terminal" + (shell.program.empty() ? "" : " with " + shell.program)
                                 + (shell.user.empty() ? "" : " as " + shell.user);
     RunEntry entry(m_host, activityOf(m_info, ActivityKind::Action, m_actor, summary));
@@ -271,7 +272,7 @@ Result<Ability> SessionHandle::fileSource() const
     if (mayReadLive || (!isRunning && m_info.traits->hasOnlyLiveFiles))
         return Failure(m_info.can(LiveFiles).error());
     return Failure(Error{.kind = ErrorKind::Unsupported,
-                         .message = "Its files cannot be read without resetting its idle clock.",
+                         .message = "Its files cannot be read without resetting its idle timer.",
                          .remedy = m_info.traits->whyMissing(StoredFiles),
                          .reason = isRunning ? ErrorReason::WouldResetIdleClock : ErrorReason::None});
 }

@@ -132,8 +132,8 @@ Result<void> copyGitObjects(Files &files, const std::string &objectsFolder, cons
         const std::uint64_t size = entry.size.value_or(0);
         total += std::min(size, maxBytes + 1);
         if (total > maxBytes || wanted.size() == maxGitFiles)
-            return fail(ErrorKind::TooLarge,
-                        "The repository's history is larger than the " + formatSize(maxBytes) + " that is read.");
+            return fail(ErrorKind::TooLarge, "The repository's history is larger than the " + formatSize(maxBytes)
+                                                 + " that Sandpiper can read.");
         const std::string &copied = *wanted.insert(path::join(copyFolder, file)).first;
         call.report(wanted.size());
         std::error_code missing;

@@ -140,8 +140,9 @@ private:
             SP_TRY(real(gitFolder, trimmed(SP_TRY(read(gitFolder + "/gitdir"))))) == dotGit
             || SP_TRY(real(gitFolder, valueOf(repository.settings, "core.worktree"))) == repository.workTree;
         if (!pointsBack || path::isWithin(gitFolder, m_folder))
-            return fail(ErrorKind::Denied, "Its .git names " + printable(gitFolder) + ", which does not name it back.",
-                        {}, "If it was moved, run “git worktree repair” in it.");
+            return fail(ErrorKind::Denied,
+                        "Its .git names " + printable(gitFolder) + ", which does not point back to it.", {},
+                        "If it was moved, run “git worktree repair” in it.");
         return {};
     }
 

@@ -134,7 +134,7 @@ Result<std::string> ObjectStore::get(const ObjectId &id, size_t limit, Kind kind
         return unreadableObject(id);
     const std::unique_ptr<git_odb_object, decltype(&git_odb_object_free)> object(found, git_odb_object_free);
     if (git_odb_object_type(found) != static_cast<git_object_t>(kind))
-        return fail(ErrorKind::Malformed, "The object " + hexOf(id).substr(0, 10) + " is not of the kind expected.");
+        return fail(ErrorKind::Malformed, "The object " + hexOf(id).substr(0, 10) + " is not of the expected type.");
     return std::string(static_cast<const char *>(git_odb_object_data(found)), git_odb_object_size(found));
 }
 

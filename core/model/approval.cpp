@@ -21,12 +21,12 @@ std::optional<Answer> answerNamed(std::string_view name)
 
 Failure noLongerWaiting()
 {
-    return fail(ErrorKind::NotFound, "That request is not waiting: it was answered, ran out of time or was withdrawn.");
+    return fail(ErrorKind::NotFound, "That request is no longer waiting: it was answered, timed out or was withdrawn.");
 }
 
 Failure noSuchGrant()
 {
-    return fail(ErrorKind::NotFound, "Nothing is allowed under that id. It may have been revoked already.");
+    return fail(ErrorKind::NotFound, "There is no grant with that id. It may have been revoked already.");
 }
 
 } // namespace sandpiper

@@ -94,7 +94,7 @@ Failure notARegularFile(const std::string &file, FileType type)
 
 Failure tooManyLinks(const std::string &file)
 {
-    return failOnFile(ErrorKind::Invalid, file, "is a link that leads round in a circle.");
+    return failOnFile(ErrorKind::Invalid, file, "is a link that forms a loop.");
 }
 
 Failure leadsOutOfWorkspace(const std::string &file)
@@ -205,7 +205,7 @@ Result<std::vector<std::string>> Files::followLinks(std::vector<std::string> fil
         const Listing &listing = seen[folder];
         const auto found = std::ranges::find(listing.entries, path::name(file), &FileEntry::name);
         if (found == listing.entries.end() && listing.truncated)
-            return failOnFile(ErrorKind::TooLarge, folder, "holds too much to tell where its links lead.");
+            return failOnFile(ErrorKind::TooLarge, folder, "contains too many files to check where its links lead.");
         return found == listing.entries.end() ? "" : found->target;
     };
     for (std::string &file : files)

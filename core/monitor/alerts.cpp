@@ -47,7 +47,7 @@ std::optional<Alert> alertFor(const HostStatus &host, const Occupancy &occupancy
         return Alert{kind, {name}, printable(name) + " " + what};
     };
     if (host.problem && host.lastSeen && at - *host.lastSeen > minOutage)
-        return alert(Alert::HostLost, "is out of reach. " + printable(host.problem->message));
+        return alert(Alert::HostLost, "is offline. " + printable(host.problem->message));
     if (host.health != HostHealth::Live || !host.capacity)
         return std::nullopt;
     const Capacity &maximum = *host.capacity;

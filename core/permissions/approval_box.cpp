@@ -73,7 +73,8 @@ Result<Descriptor> ApprovalBox::post(const Request &request, const Call &call)
         return other.host == request.approval.host && other.session == request.approval.session;
     };
     if (std::cmp_greater_equal(std::ranges::count_if(SP_TRY(waiting(call)), isItsOwn), maxForOneSession))
-        return fail(ErrorKind::TooLarge, counted(maxForOneSession, "call") + " of this session are waiting already.");
+        return fail(ErrorKind::TooLarge,
+                    counted(maxForOneSession, "call") + " from this session are already waiting for approval.");
 
     Json document = approvalToJson(request.approval);
     document.update({{"version", requestVersion},

@@ -47,7 +47,7 @@ Result<ClassMember> takeCode(std::u32string_view &text, int base, size_t minimum
     }
     const unsigned code = parseInteger<unsigned>(digits, base).value_or(0);
     if (digits.size() < minimum || code > highest)
-        return unfitClass("A backslash in its [ ] is not followed by a whole character code.");
+        return unfitClass("A backslash inside [ ] is not followed by a complete character code.");
     return ClassMember{code};
 }
 
@@ -55,7 +55,7 @@ Result<ClassMember> takeMember(std::u32string_view &text)
 {
     const bool isEscaped = text.starts_with('\\');
     if (text.size() < (isEscaped ? 2U : 1U))
-        return unfitClass("Its [ is not closed, because a backslash stands before the ].");
+        return unfitClass("A [ is not closed, because a backslash escapes the ].");
     text.remove_prefix(isEscaped ? 1 : 0);
     const char32_t character = text.front();
     if (isEscaped && character >= '0' && character <= '9')
@@ -72,7 +72,7 @@ Result<ClassMember> takeMember(std::u32string_view &text)
         return ClassMember{static_cast<char32_t>('\a' + place)};
     if (const size_t place = placeIn("xuU"); place != std::string_view::npos)
         return takeCode(text, 16, 2U << place, 2U << place, lastCharacter);
-    return unfitClass("A backslash in its [ ] stands before a letter that means nothing there.");
+    return unfitClass("A backslash inside [ ] is followed by a letter that is not a valid escape.");
 }
 
 } // namespace
@@ -100,7 +100,7 @@ Result<CharacterSet> CharacterSet::take(std::u32string_view &text)
         text.remove_prefix(isRange ? 1 : 0);
         const ClassMember high = isRange ? SP_TRY(takeMember(text)) : low;
         if (isRange && (low.isCategory || high.isCategory || high.character < low.character))
-            return unfitClass("A range in its [ ] does not run from one character to a later one.");
+            return unfitClass("A range inside [ ] must go from a lower character to a higher one.");
         if (low.isCategory)
             set.categories += low.character;
         else

@@ -107,8 +107,8 @@ Result<void> GrantStore::add(const Grantee &grantee, std::vector<Grant> grants, 
         kept.push_back(std::move(grant));
     }
     if (kept.size() > maxPerSession)
-        return fail(ErrorKind::TooLarge, "This session already has " + counted(maxPerSession, "lasting answer") + ".",
-                    {}, "Allow it once, or revoke some of them.");
+        return fail(ErrorKind::TooLarge, "This session already has " + counted(maxPerSession, "grant") + ".", {},
+                    "Allow it once, or revoke some of them.");
     return saveGrants(
         fileOf(grantee),
         {{"changed_at", formatUtc(now())}, {"created_at", formatUtc(grantee.createdAt.value_or(Timestamp()))}}, kept);

@@ -21,7 +21,7 @@ Failure unfitRuleset(const std::string &place, const std::string &problem)
 Result<RulesetFields> fieldsOf(const Json &object, const std::string &place)
 {
     if (!object.is_object())
-        return unfitRuleset(place, "There must be an object in { }.");
+        return unfitRuleset(place, "A JSON object in { } is expected.");
     RulesetFields fields;
     for (const auto &[key, value] : object.items()) {
         if (!value.is_null() && !fields.emplace(lowercase(trimmed(key)), value).second)
@@ -62,7 +62,7 @@ Result<PermissionRule> readPermissionRule(const Json &object, const std::string 
     rule.description = SP_TRY(takeText(fields, "description", "", place));
     SP_TRY(checkAllTaken(fields, place));
     if (rule.pattern.size() > maxPatternLength)
-        return unfitRuleset(place, fmt::format("A pattern has at most {} bytes.", maxPatternLength));
+        return unfitRuleset(place, fmt::format("A pattern can be at most {} bytes.", maxPatternLength));
     return rule;
 }
 
@@ -106,7 +106,7 @@ Result<Ruleset> readRuleset(const std::string &file)
 Result<Ruleset> parseRuleset(std::string_view text, const std::string &place)
 {
     if (text.size() > mebibyte)
-        return unfitRuleset(place, "A ruleset is at most " + formatSize(mebibyte) + ".");
+        return unfitRuleset(place, "A ruleset can be at most " + formatSize(mebibyte) + ".");
     return rulesetIn(SP_TRY(parseJsonStrictly(text)), place);
 }
 

@@ -40,7 +40,7 @@ Result<void> StoredRuleset::saveRules(const Ruleset &wanted, const std::optional
     if (const Result<Ruleset> stored = readRules(call);
         !failedWith(stored, ErrorKind::NotFound) && SP_TRY(stored) != seen)
         return fail(ErrorKind::Conflict, seen ? "The rules have changed since they were read, so nothing was saved."
-                                              : "There is already a ruleset of that name.");
+                                              : "There is already a ruleset with that name.");
     return savePrivateFile(m_file, text);
 }
 

@@ -48,7 +48,7 @@ std::string textOfAddress(const AddressBytes &bytes)
 Failure notADestination(std::string_view text)
 {
     return fail(ErrorKind::Invalid, "“" + printable(text.substr(0, maxHostNameLength))
-                                        + "” is not like example.com, *.example.com or 10.0.0.5:5432.");
+                                        + "” is not in the form example.com, *.example.com or 10.0.0.5:5432.");
 }
 
 } // namespace

@@ -23,7 +23,7 @@ Result<void> takeRuntimeOverrides(const Json &runtimes, PolicyValues &values)
 {
     const auto isObject = [](const Json &value) { return value.is_object(); };
     if (!runtimes.is_null() && (!runtimes.is_object() || !std::ranges::all_of(runtimes, isObject)))
-        return fail(ErrorKind::Invalid, "runtimes must be an object in { } that has one for each runtime.");
+        return fail(ErrorKind::Invalid, "runtimes must be an object in { } that contains an object for each runtime.");
     for (const auto &[alias, limits] : runtimes.items()) {
         for (const auto &[name, written] : limits.items())
             SP_TRY(takeOverride(fmt::format("runtimes.{}.{}", trimmed(alias), trimmed(name)), written, values));

@@ -25,19 +25,20 @@ constexpr auto allPolicyFields = std::to_array<PolicyField>({
     {"max_sessions", "Capacity", "Running sandboxes", Count, "No limit", 1, 1e9, ""},
     {"max_open_sessions", "Capacity", "Open sessions", Count, "No limit", 1, 1e9, "running and hibernated together"},
     {"max_sessions_per_tenant", "Capacity", "Per tenant", Count, "No limit", 1, 1e9, "open sessions"},
-    {"default_runtime", "Each sandbox", "Default runtime", RuntimeAlias, "", 0, 0, "when a client names none"},
+    {"default_runtime", "Each sandbox", "Default runtime", RuntimeAlias, "", 0, 0, "used when a client names none"},
     {"mem_limit", "Each sandbox", "Memory", Size, "No limit", ResourceLimits::minMemory, pebibyte, "", true},
     {"memswap_limit", "Each sandbox", "Memory and swap", Size, "No swap", ResourceLimits::minMemory, pebibyte,
      "together", true},
     {"cpus", "Each sandbox", "CPUs", Cpus, "No limit", 0.01, 4096, "", true},
-    {"cpu_shares", "Each sandbox", "CPU weight", Count, "Usual", 2, 262144, "1024 is usual", true},
+    {"cpu_shares", "Each sandbox", "CPU weight", Count, "Usual", 2, 262144, "1024 is the default", true},
     {"pids_limit", "Each sandbox", "Processes", Count, "No limit", 16, ResourceLimits::maxProcesses,
      "threads count too", true},
     {"tmpfs_size", "Each sandbox", "Scratch space", Size, "None", mebibyte, pebibyte, "/tmp, in memory"},
-    {"max_read_bytes", "Each sandbox", "Largest file read", Size, "", kibibyte, pebibyte, "held whole by the service"},
-    {"evict_idle_after", "Lifetimes", "Hibernate after", Duration, "Never", 0, tenYears, "only when a place is needed"},
+    {"max_read_bytes", "Each sandbox", "Largest file read", Size, "", kibibyte, pebibyte,
+     "the service loads it into memory"},
+    {"evict_idle_after", "Lifetimes", "Hibernate after", Duration, "Never", 0, tenYears, "only when a slot is needed"},
     {"idle_timeout", "Lifetimes", "Close when idle", Duration, "", 1, tenYears, "running or hibernated"},
-    {"execute_timeout", "Lifetimes", "Longest command", Duration, "", 1, tenYears, ""},
+    {"execute_timeout", "Lifetimes", "Command timeout", Duration, "", 1, tenYears, ""},
     {"workspace_ttl", "Lifetimes", "Keep workspaces", Duration, "Forever", 0, tenYears,
      "of closed sessions, from their last start"},
     {"container_ttl", "Lifetimes", "Keep containers", Duration, "Forever", 0, tenYears, "once stopped"},
@@ -108,7 +109,7 @@ Result<PolicyKey> PolicyKey::parse(std::string_view text)
             names.emplace_back(field.name);
     }
     return fail(ErrorKind::Invalid, "“" + printable(text) + "” is not a setting that a running service can change.", {},
-                (ofRuntime ? "A runtime has " : "Those are ") + joined(names, ", ") + ".");
+                (ofRuntime ? "A runtime's settings are " : "The settings are ") + joined(names, ", ") + ".");
 }
 
 std::string PolicyKey::text() const
@@ -137,8 +138,8 @@ Result<PolicyValue> PolicyKey::read(std::string_view typed) const
         return fail(ErrorKind::Invalid, "A value is needed.", {},
                     field->unset.empty() ? "" : fmt::format("For none, write “{}”.", lowercase(field->unset)));
     if (!runtime.empty() && saysUnset)
-        return fail(ErrorKind::Invalid, "A runtime either has a limit of its own or follows the service.", {},
-                    "Leave it empty to follow.");
+        return fail(ErrorKind::Invalid, "A runtime either has its own limit or uses the service's limit.", {},
+                    "Leave it empty to use the service's limit.");
 
     PolicyValue value;
     if (field->kind == RuntimeAlias)
@@ -155,15 +156,15 @@ Result<void> PolicyKey::check(const PolicyValue &value) const
     if (value == PolicyValue() && runtime.empty() && field->unset.empty())
         return fail(ErrorKind::Invalid, "This cannot be turned off: the service would stop working.");
     if (std::holds_alternative<std::string>(value) && field->kind != RuntimeAlias)
-        return fail(ErrorKind::Invalid, "“" + printable(write(value)) + "” is not a value that an engine takes.");
+        return fail(ErrorKind::Invalid, "“" + printable(write(value)) + "” is not a value that an engine accepts.");
     if (number && *number < field->minimum)
         return fail(ErrorKind::Invalid,
-                    fmt::format("{} is too little: the least is {}.", write(value), write(field->minimum)));
+                    fmt::format("{} is too little: the minimum is {}.", write(value), write(field->minimum)));
     if (number && *number > field->maximum)
-        return fail(ErrorKind::Invalid, fmt::format("That is too much: the most is {}.", write(field->maximum)));
+        return fail(ErrorKind::Invalid, fmt::format("That is too much: the maximum is {}.", write(field->maximum)));
     if (number && field->kind != Cpus && *number != std::floor(*number))
         return fail(ErrorKind::Invalid,
-                    field->kind == Duration ? "It must be whole seconds." : "It must be a whole number.");
+                    field->kind == Duration ? "It must be a whole number of seconds." : "It must be a whole number.");
     return {};
 }
 

@@ -26,7 +26,7 @@ std::string PolicyRevision::overtakenIn(const ServicePolicy &policy) const
         if (present != policy.values.end() && present->second != change.after && present->second != change.before)
             later.push_back({change.key, change.after, present->second});
     }
-    return later.empty() ? "" : "This also undoes what was changed later. " + describeChanges(later) + ".";
+    return later.empty() ? "" : "This also undoes later changes. " + describeChanges(later) + ".";
 }
 
 PolicyHistory::PolicyHistory(std::string file)

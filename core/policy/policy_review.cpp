@@ -126,7 +126,7 @@ private:
     {
         if ((changes("max_sessions") || changes("max_open_sessions")) && after("max_sessions") != HUGE_VAL
             && after("max_open_sessions") < after("max_sessions"))
-            refuse("Open sessions cannot be fewer than running sandboxes: each of those is an open session.");
+            refuse("Open sessions cannot be fewer than running sandboxes: every running sandbox is an open session.");
         if (changes("evict_idle_after") && after("evict_idle_after") != HUGE_VAL && !m_policy.keepsWorkspaces)
             refuse("This service keeps no workspaces, so hibernating a session would delete its files. "
                    "Start it with SANDBOXD_WORKSPACE_ROOT first.");
@@ -166,14 +166,14 @@ private:
             return changes(name) && after(name) < static_cast<double>(used);
         };
         if (changes("max_sessions"))
-            warnings.emplace_back(
-                "sandboxd admits as many sandboxes as it was started with, whatever this says; the new figure only "
-                "decides when it hibernates one. Above SANDBOXD_MAX_SESSIONS, it refuses instead of making room.");
+            warnings.emplace_back("sandboxd keeps the limit on running sandboxes that it was started with; the new "
+                                  "value only decides when it hibernates one. If the value is above "
+                                  "SANDBOXD_MAX_SESSIONS, the service refuses new sandboxes instead of making room.");
         if (isBelow("max_sessions", m_occupancy.running))
-            warnings.push_back(fmt::format("{} are running now. None is stopped for this.", m_occupancy.running));
+            warnings.push_back(fmt::format("{} are running now. This change stops none of them.", m_occupancy.running));
         if (isBelow("max_open_sessions", m_occupancy.open))
-            warnings.push_back(fmt::format("{} are open now: each new session will close a sleeper, or be refused.",
-                                           m_occupancy.open));
+            warnings.push_back(fmt::format(
+                "{} are open now: each new session will close a hibernated session, or be refused.", m_occupancy.open));
 
         std::vector<std::string> tenants;
         for (const auto &[tenant, open] : m_occupancy.openByTenant) {
@@ -194,23 +194,25 @@ private:
                 overdue.push_back(session.name);
         }
         if (!overdue.empty())
-            m_review.losses.push_back("These have slept for longer, and will be closed: " + someOf(overdue) + ".");
+            m_review.losses.push_back(
+                "These hibernated sessions have been idle for longer than that, and will be closed: " + someOf(overdue)
+                + ".");
         if (changes("idle_timeout"))
-            m_review.effects.push_back(
-                fmt::format("The idle time applies to hibernated sessions at once, and to new sandboxes. "
-                            "Those running now ({}) keep their old one.",
-                            m_occupancy.running));
+            m_review.effects.push_back(fmt::format("The idle timeout applies immediately to hibernated sessions and "
+                                                   "new sandboxes. Those running now ({}) keep their old timeout.",
+                                                   m_occupancy.running));
 
         if (after("workspace_ttl") < before("workspace_ttl") && m_policy.keepsWorkspaces)
-            m_review.losses.emplace_back("The workspace of every closed session that was last started longer ago will "
-                                         "be deleted, including those that Sandpiper has never seen.");
+            m_review.losses.emplace_back("The workspace of every closed session that was last started longer ago than "
+                                         "that will be deleted, including those that Sandpiper has never seen.");
         if (after("container_ttl") < before("container_ttl") && m_policy.keepsContainers)
-            m_review.losses.emplace_back("Every container that has been stopped for longer will be deleted, with the "
-                                         "files that are only in it.");
+            m_review.losses.emplace_back("Every container that has been stopped for longer than that will be deleted, "
+                                         "along with any files that exist only in it.");
         if (changes("execute_timeout"))
-            m_review.effects.emplace_back("The longest command applies to every session from its next command.");
+            m_review.effects.emplace_back("The command timeout applies to every session from its next command.");
         if (changes("evict_idle_after"))
-            m_review.effects.emplace_back("Hibernation follows the new time from the next session that needs a place.");
+            m_review.effects.emplace_back(
+                "The new hibernation time applies the next time that a session needs a slot.");
     }
 
     void describeSandboxes()
@@ -240,13 +242,13 @@ private:
                 return session.state == state && std::ranges::count(runtimes, session.runtime) > 0;
             });
         };
-        std::string effect = "The ceilings apply to new sandboxes of " + someOf(runtimes) + ".";
+        std::string effect = "The limits apply to new sandboxes of " + someOf(runtimes) + ".";
         if (const auto running = countIn(SessionState::Running))
-            effect += fmt::format(" Those running now ({}) keep theirs.", running);
+            effect += fmt::format(" Those running now ({}) keep their old limits.", running);
         // A session holds on to its runtime's own limits from when it was opened.
         if (const auto asleep = countIn(SessionState::Hibernated))
             effect += fmt::format(" Those hibernated ({}) wake with {}.", asleep,
-                                  m_policy.keepsContainers ? "their old ones" : "the new service-wide ones only");
+                                  m_policy.keepsContainers ? "their old limits" : "only the new service-wide limits");
         m_review.effects.push_back(effect);
     }
 

@@ -161,7 +161,7 @@ public:
         };
         m_field.set = [=](Profile &profile, std::string_view typed) -> Result<void> {
             if (typed.empty())
-                return fail(ErrorKind::Invalid, "It is empty. For no limit, write none.");
+                return fail(ErrorKind::Invalid, "The value is empty. For no limit, write none.");
             if (lowercase(typed) == noLimit)
                 place(profile).reset();
             else
@@ -223,12 +223,12 @@ std::vector<ProfileField> describeProfileFields()
     return {
         field("description", "", "Description")
             .text(&Profile::description, ".{0,300}", "one line of at most 300 characters"),
-        field("memory", "Limits", "Memory", "Swap is held to it too; or none")
+        field("memory", "Limits", "Memory", "Includes swap; or none")
             .limit([](auto &p) -> auto & { return p.limits.memory; },
                    [](auto text) { return parseSizeFrom(text, ResourceLimits::minMemory); }, sizeInFull),
-        field("cpus", "Limits", "CPUs", "A ceiling, such as 0.5; or none")
+        field("cpus", "Limits", "CPUs", "A limit, such as 0.5; or none")
             .limit([](auto &p) -> auto & { return p.limits.cpus; }, parseCpus, plain),
-        field("cpu_shares", "Limits", "CPU weight", "Its weight when CPUs are short, where 1024 is usual; or none")
+        field("cpu_shares", "Limits", "CPU weight", "Its share when CPUs are busy (1024 is the default); or none")
             .limit([](auto &p) -> auto & { return p.cpuShares; },
                    [](auto text) { return parseCountIn(text, 2, 262'144); }, plain),
         field("processes", "Limits", "Processes", "Threads count too; or none")
@@ -237,16 +237,16 @@ std::vector<ProfileField> describeProfileFields()
         networkField(),
         field("allowlist", "Network", "Allowlist", "pypi.org, *.github.com or 10.0.0.5:5432")
             .list([](auto &p) -> auto & { return p.network.allowlist; }, addAllowed, plain),
-        field("user", "Isolation", "User", "1000:1000, or host for yours; the image's if empty")
+        field("user", "Isolation", "User", "1000:1000, or host for your user; empty for the image's")
             .text(&Profile::user, R"(([\w][\w.-]{0,63}(:[\w][\w.-]{0,63})?)?)", "a user, or a user and a group"),
-        field("oci_runtime", "Isolation", "OCI runtime", "Such as runsc for gVisor, or kata; the engine's if empty")
+        field("oci_runtime", "Isolation", "OCI runtime", "Such as runsc for gVisor, or kata; empty for the default")
             .text(&Profile::ociRuntime, R"([\w.-]{0,100})", "a runtime's name"),
         field("drop_capabilities", "Isolation", "Drop every capability").flag(&Profile::dropsCapabilities),
         field("add_capabilities", "Isolation", "Add capabilities", "NET_BIND_SERVICE")
             .list(&Profile::addedCapabilities, addCapability, plain),
         field("no_new_privileges", "Isolation", "Keep programs from gaining privileges")
             .flag(&Profile::blocksNewPrivileges),
-        field("pinned_image", "Isolation", "Take only an image that is named by its digest")
+        field("pinned_image", "Isolation", "Accept only an image that is pinned by its digest")
             .flag(&Profile::needsPinnedImage),
         field("read_only_root", "Files", "Make all but the workspace and these folders read-only")
             .flag(&Profile::hasReadOnlyRoot),
@@ -262,7 +262,7 @@ std::vector<ProfileField> describeProfileFields()
         field("environment", "Running", "Environment", "NAME=value")
             .list(&Profile::environment, addVariable,
                   [](const auto &variable) { return variable.first + "=" + variable.second; }),
-        field("init", "Running", "Run an init process, which clears away ended programs").flag(&Profile::hasInit),
+        field("init", "Running", "Run an init process, which reaps ended processes").flag(&Profile::hasInit),
         field("remove_on_stop", "Running", "Remove the sandbox when it stops").flag(&Profile::removedOnStop),
     };
 }
@@ -308,7 +308,8 @@ Result<void> checkProfile(const Profile &profile)
         places.insert(mount.target);
     if (const auto twice = std::ranges::adjacent_find(places); twice != places.end())
         return fail(ErrorKind::Invalid,
-                    printable(*twice) + (*twice == "/workspace" ? " is the workspace's place." : " is given twice."));
+                    printable(*twice)
+                        + (*twice == "/workspace" ? " is reserved for the workspace." : " is given twice."));
     return {};
 }
 

@@ -27,7 +27,7 @@ const std::vector<std::pair<std::string, std::string_view>> builtInProfiles = {
 Result<std::string> textOfSetting(const std::string &key, const Json &value)
 {
     const Failure unfit =
-        fail(ErrorKind::Invalid, printable(key) + ": It must be text, a number, true, false, or a list of texts.");
+        fail(ErrorKind::Invalid, printable(key) + ": It must be text, a number, true, false, or a list of strings.");
     if (value.is_string())
         return value.get<std::string>();
     if (value.is_number() || value.is_boolean())
@@ -107,8 +107,9 @@ Result<void> ProfileStore::save(const Profile &profile, const std::optional<Prof
     const Descriptor lock = SP_TRY(lockFile(path::join(m_folder, ".lock"), call.within(10s)));
     if (const Result<Profile> stored = load(profile.name);
         !failedWith(stored, ErrorKind::NotFound) && SP_TRY(stored) != seen)
-        return fail(ErrorKind::Conflict, seen ? "Its file has changed since it was read, so nothing was saved."
-                                              : "There is already a profile named “" + stored->name + "”.");
+        return fail(ErrorKind::Conflict, seen
+                                             ? "The profile's file has changed since it was read, so nothing was saved."
+                                             : "There is already a profile named “" + stored->name + "”.");
     return savePrivateFile(fileOf(profile.name), profileAsJson(profile));
 }
 

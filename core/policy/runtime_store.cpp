@@ -115,7 +115,7 @@ Result<void> RuntimeStore::save(Runtime runtime, const std::optional<Runtime> &s
     SP_TRY(checkRuntime(runtime));
     const auto put = [&](std::vector<Runtime> &own) -> Result<void> {
         if (const Result<Runtime> stored = load(runtime.name); stored && *stored != seen)
-            return fail(ErrorKind::Conflict, seen ? "It has changed since it was read, so nothing was saved."
+            return fail(ErrorKind::Conflict, seen ? "The runtime has changed since it was read, so nothing was saved."
                                                   : "There is already a runtime named “" + runtime.name + "”.");
         const auto place = std::ranges::find(own, runtime.name, &Runtime::name);
         (place == own.end() ? own.emplace_back() : *place) = runtime;
@@ -150,12 +150,13 @@ Result<void> RuntimeStore::edit(const std::function<Result<void>(std::vector<Run
 Result<void> checkRuntime(const Runtime &runtime)
 {
     if (!RE2::FullMatch(runtime.name, "[a-z0-9][a-z0-9_.-]{0,62}"))
-        return fail(ErrorKind::Invalid, "A runtime's name is up to 63 letters, digits, dots, dashes and underscores.");
+        return fail(ErrorKind::Invalid,
+                    "A runtime's name can have up to 63 letters, digits, dots, dashes and underscores.");
     if (!isUtf8(runtime.description) || !RE2::FullMatch(runtime.description, ".{0,300}"))
-        return fail(ErrorKind::Invalid, "A description is one line of at most 300 characters.");
+        return fail(ErrorKind::Invalid, "A description must be one line of at most 300 characters.");
     SP_TRY(checkImageName(runtime.base));
     if (runtime.packages().size() > maxPackages)
-        return fail(ErrorKind::TooLarge, "A runtime has at most " + counted(maxPackages, "package") + ".");
+        return fail(ErrorKind::TooLarge, "A runtime can have at most " + counted(maxPackages, "package") + ".");
     for (const Installer &installer : installers) {
         const RE2 pattern(installer.pattern);
         for (const std::string &package : runtime.*installer.packages) {

@@ -90,7 +90,8 @@ public:
         m_parts[name] = withoutKnownSecrets(masking == Masking::Needed ? maskSecretsByLine(text) : text);
         if (m_parts[name] != text && name.ends_with(".patch"))
             leftOut.push_back({name,
-                               "Secrets in it were masked, so it may not apply. Export a patch by itself for that.",
+                               "Secrets in it were masked, so it may not apply. To get a patch that applies, export "
+                               "the patch separately.",
                                Omission::Withheld});
         return {};
     }
@@ -98,8 +99,8 @@ public:
     Result<void> write(const ByteSink &sink)
     {
         std::string &readme = m_parts["README.txt"];
-        readme = fmt::format("{}, exported by Sandpiper.\nSecrets that could be told by their name or form read {}. "
-                             "Others may remain.\n",
+        readme = fmt::format("{}, exported by Sandpiper.\nSecrets that were recognised by their name or format are "
+                             "shown as {}. Others may remain.\n",
                              m_session->info().address(), secretMask);
         for (const Omission &omission : leftOut)
             readme += fmt::format("\n{}: {}", printable(omission.file), printable(omission.reason));
@@ -153,8 +154,8 @@ Result<std::vector<Omission>> writeExport(const std::shared_ptr<SessionHandle> &
             SP_TRY(writeWorkspaceArchive(*session, info.workDir, safeNameOf(info), sink, call));
         if (hasOwnGitFolder(*session))
             leftOut.push_back({".git",
-                               "It borrows your repository's history, so it does not work outside the sandbox. "
-                               "The commits are kept, and “take” brings them home.",
+                               "It borrows your repository's history, so it does not work outside the sandbox. The "
+                               "commits are kept, and “take” copies them to your repository.",
                                Omission::Remark});
         if (!session->traits().showsLinks)
             leftOut.push_back({{}, "The host hides links and modes, so the archive has neither.", Omission::Remark});

@@ -76,8 +76,8 @@ Result<RestoreReport> restoreWorkspace(const std::shared_ptr<SessionHandle> &ses
             ? carryOut(*session)
             : session->changeFiles(fmt::format("Restore {} ({})", counted(steps, "path"), target.title), carryOut);
     if (!done && report.undo)
-        done.error().remedy =
-            fmt::format("Some files may have been restored. Checkpoint {} has them as they were.", report.undo->number);
+        done.error().remedy = fmt::format(
+            "Some files may have been restored. Checkpoint {} has their previous versions.", report.undo->number);
     SP_TRY(done);
     return report;
 }

@@ -41,8 +41,8 @@ Result<void> checkNewSubmodules(const CommitImport &destination, const ObjectId 
         if (const std::string folder = path::join(workTree, submodule); fileExists(folder + "/.git"))
             return fail(
                 ErrorKind::Denied,
-                fmt::format("The commits add the submodule {}. Your git would obey the .git in that folder, "
-                            "which the sandbox may have written.",
+                fmt::format("The commits add the submodule {}. Your git would use the settings and hooks of the .git "
+                            "in that folder, which the sandbox may have written.",
                             printable(submodule)),
                 {},
                 fmt::format("Move {} out of the repository and try again. Commits made inside it are not taken.",
@@ -163,8 +163,8 @@ private:
         if (present && !commits.contains(*present))
             return fail(ErrorKind::Exists,
                         "The commits do not continue " + branch
-                            + ": the sandbox has rewritten those, or moved to another branch.",
-                        {}, "Choose another name for the new ones.");
+                            + ": the sandbox has rewritten its history, or moved to another branch.",
+                        {}, "Choose another branch name for the new commits.");
         SP_TRY(destination.setBranch(branch, tip, present));
         m_repository.branches[branch] = hexOf(tip);
         return true;
@@ -229,7 +229,7 @@ Result<std::vector<TakenBranch>> takeCommits(SessionHandle &session, const TakeR
     }
     if (all.empty())
         return fail(ErrorKind::NotFound, info.address() + " has made no commits.", {},
-                    "What it changed without committing is in your folder already.");
+                    "Its uncommitted changes are already in your folder.");
     for (const TakenBranch &taken : all) {
         if (taken.hasMoved)
             session.host().record(

@@ -21,7 +21,7 @@ void Maintenance::prewarm(const Call &call)
 {
     for (const std::string &alias : std::views::keys(m_parts.settings.runtimes)) {
         if (const Result<std::string> image = m_parts.sandboxes.prepare(alias, call); !image && call.check())
-            m_note("The runtime " + printable(alias) + " is not ready, and is tried again at its first use. "
+            m_note("The runtime " + printable(alias) + " is not ready, and will be retried when it is first used. "
                    + image.error().text());
     }
 }
@@ -39,7 +39,7 @@ void Maintenance::keepUp(const Call &call)
         m_parts.pool.closeIdle(call);
         for (const Result<void> &swept : {sweepWorkspaces(call), sweepClosed(call)}) {
             if (!swept && call.check())
-                m_note("A sweep left something behind. " + swept.error().text());
+                m_note("A cleanup sweep could not remove everything. " + swept.error().text());
         }
         nextSweep = Deadline::clock::now() + m_parts.settings.sweepInterval;
     }

@@ -106,7 +106,7 @@ Result<void> addRuntime(const std::string &alias, const Json &entry, const Runti
             return fail(ErrorKind::Invalid, "A runtime has no “" + printable(key) + "”.");
     }
     if (!settings.runtimes.emplace(alias, served).second)
-        return fail(ErrorKind::Invalid, "It is there twice.");
+        return fail(ErrorKind::Invalid, "It is listed twice.");
     return {};
 }
 

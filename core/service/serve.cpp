@@ -36,7 +36,7 @@ Result<void> settleWorkspaceRoot(Settings &settings, const std::vector<std::stri
         if (!file.empty() && path::isWithin(realPath(file).value_or(file), settings.workspaceRoot))
             return fail(ErrorKind::Invalid,
                         printable(file) + " is in SANDBOXD_WORKSPACE_ROOT, where an agent could change it.", {},
-                        "Keep it elsewhere.");
+                        "Move it outside that folder.");
     }
     return {};
 }
@@ -45,7 +45,7 @@ std::vector<std::string> cautionsFor(Parts &parts, const WebServer &server)
 {
     std::vector<std::string> cautions;
     if (!server.isOnLoopback())
-        cautions.emplace_back("This is plain HTTP beyond loopback: put a proxy with TLS in front of it.");
+        cautions.emplace_back("This is plain HTTP beyond loopback, so put a proxy with TLS in front of it.");
     if (parts.settings.wantsDashboard)
         cautions.emplace_back("There is no web dashboard; add this service to Sandpiper as a host instead.");
     if (parts.settings.operatorToken.empty() && guardFor(parts, Caller::Service))

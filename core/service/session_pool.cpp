@@ -16,12 +16,12 @@ using Leaving = Sandboxes::Leaving;
 
 Failure atCeiling(const std::string &what)
 {
-    return fail(ErrorKind::TooLarge, what + ", which is the most. Close one, or try again later.");
+    return fail(ErrorKind::TooLarge, what + ", which is the limit. Close a session, or try again later.");
 }
 
 Failure noPlace()
 {
-    return atCeiling("Every place for a running sandbox is in use");
+    return atCeiling("Every slot for a running sandbox is in use");
 }
 
 void logFailure(const Result<void> &outcome, const std::string &id)
@@ -282,7 +282,7 @@ Result<void> SessionPool::hibernate(const std::string &id, const Call &call)
     if (slot->record.stage == Stage::Hibernated)
         return {};
     if (slot->holds > 0)
-        return fail(ErrorKind::Conflict, "It has a command or a terminal under way, which hibernating would end.");
+        return fail(ErrorKind::Conflict, "It has a running command or an open terminal, which hibernating would end.");
     return putToSleep(*slot, lock);
 }
 

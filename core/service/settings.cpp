@@ -80,7 +80,8 @@ Result<void> addTokens(const Variables &given, Settings &settings)
     if (!given.text("operator_token").empty())
         settings.operatorToken = SP_TRY(Tokens::checked(given.text("operator_token"), "SANDBOXD_OPERATOR_TOKEN"));
     if (settings.operatorToken == settings.token)
-        return Variables::refuse("operator_token", "It must differ from SANDBOXD_TOKEN, which agents' hosts hold.");
+        return Variables::refuse("operator_token",
+                                 "It must differ from SANDBOXD_TOKEN, which is given to the programs that run agents.");
     return {};
 }
 
@@ -114,7 +115,7 @@ Result<void> addPlaces(const Variables &given, Settings &settings)
     settings.ociRuntime = given.text("oci_runtime");
     settings.host = given.text("host", settings.host);
     if (settings.host.empty())
-        return Variables::refuse("host", "It is empty. For every address, write 0.0.0.0.");
+        return Variables::refuse("host", "It is empty. To listen on every address, write 0.0.0.0.");
     return {};
 }
 

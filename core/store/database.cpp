@@ -107,8 +107,9 @@ Result<void> Database::migrate(const Schema &schema)
     const std::int64_t stored = SP_TRY(integer("PRAGMA user_version")).value_or(0);
     const std::int64_t newest = schema.firstVersion + std::ssize(schema.migrations);
     if (stored != 0 && stored < schema.firstVersion)
-        return fail(ErrorKind::Unsupported, printable(m_file) + " has a version that no release of Sandpiper wrote.",
-                    {}, "Move it away to start a new one; it has been left as it is.");
+        return fail(ErrorKind::Unsupported,
+                    printable(m_file) + " has a format version that Sandpiper does not recognise.", {},
+                    "Move it elsewhere to start a new one; Sandpiper has not changed it.");
     if (stored > newest)
         return fail(ErrorKind::Unsupported, printable(m_file) + " was written by a newer Sandpiper.", {},
                     "Upgrade Sandpiper; the file has been left as it is.");
@@ -173,7 +174,7 @@ Failure Database::failure() const
     const int code = sqlite3_errcode(m_connection);
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         return fail(ErrorKind::Malformed, printable(m_file) + " is damaged.", sqlite3_errmsg(m_connection),
-                    "Move it away to start a new one; it has been left as it is.");
+                    "Move it elsewhere to start a new one; Sandpiper has not changed it.");
     if (code == SQLITE_FULL || (code == SQLITE_IOERR && sqlite3_system_errno(m_connection) == ENOSPC))
         return failSystem("Could not write " + printable(m_file), ENOSPC);
     return fail(ErrorKind::Failed, printable(m_file) + " could not be used.", sqlite3_errmsg(m_connection));

@@ -22,7 +22,7 @@ Result<FileDraft> readDraft(const std::string &location)
     const std::optional<std::string> file = decodeBase64(stored["file_b64"].text());
     const std::optional<std::string> original = decodeBase64(stored["original_b64"].text());
     if (!file || !file->starts_with('/') || !original || !stored["text"].isText())
-        return fail(ErrorKind::Malformed, printable(location) + " is not a whole draft.", {},
+        return fail(ErrorKind::Malformed, printable(location) + " is not a complete draft.", {},
                     "It has been left as it is.");
     return FileDraft{*file, *original, stored["text"].text(), stored["encoding"].text()};
 }
@@ -68,7 +68,7 @@ DraftStore::Contents DraftStore::load() const
 Result<void> DraftStore::save(const FileDraft &draft) const
 {
     if (draft.text.size() > maxTextBytes)
-        return fail(ErrorKind::TooLarge, "A draft is kept only up to " + formatSize(maxTextBytes) + ".");
+        return fail(ErrorKind::TooLarge, "A draft can be at most " + formatSize(maxTextBytes) + ".");
     const std::string location = locationOf(draft.file);
     SP_TRY(checkDraftIsOurs(location));
     if (!fileExists(location) && draftNamesIn(m_folder).size() >= maxPerSession)

@@ -38,7 +38,7 @@ Result<std::string> Tokens::checked(std::string_view token, const std::string &s
         || !std::ranges::all_of(token, [](char c) { return c >= ' ' && c <= '~'; }))
         return fail(
             ErrorKind::Invalid,
-            fmt::format("{} is not a token, which is one line of at most {} ASCII characters.", source, maxLength));
+            fmt::format("{} is not a token: a token is one line of at most {} ASCII characters.", source, maxLength));
     return std::string(token);
 }
 
@@ -87,8 +87,9 @@ Result<std::string> Tokens::fetchKept(const HostConfig &host, const Call &call) 
         token = entry["url"].text() == host.url ? entry["token"].text() : "";
     }
     if (token.empty())
-        return fail(ErrorKind::Denied, "No token is kept for this address.", {}, "Edit the host and enter it again.");
-    return checked(token, "The kept token");
+        return fail(ErrorKind::Denied, "No token is saved for this address.", {},
+                    "Edit the host and enter the token again.");
+    return checked(token, "The saved token");
 }
 
 Result<std::string> Tokens::keep(const std::string &url, const NewToken &token, const Call &call) const

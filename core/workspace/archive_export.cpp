@@ -38,7 +38,7 @@ Result<std::vector<Omission>> writeWorkspaceArchive(Files &files, const std::str
         if (!whole)
             miss(file, whole.error());
         else if (received != size)
-            leftOut.push_back({file, "It changed while it was read, so its copy is not whole. Export again."});
+            leftOut.push_back({file, "It changed while it was read, so its copy is incomplete. Export again."});
         return whole && received == 0 && size == 0 ? archive.begin(entry) : Result<void>();
     };
     SP_TRY(archive.begin({.name = top, .type = FileType::Folder}));

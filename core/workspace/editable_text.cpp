@@ -51,7 +51,7 @@ Result<EditableText> EditableText::of(std::string bytes, const TextEncoding &ass
     const auto has = [&decoded](std::string_view character) { return contains(decoded, character); };
     if (file.toBytes(file.m_text) != bytes || !isUtf8(decoded) || has("\u2029") || has("\ufdd0") || has("\ufdd1")
         || has({"\0", 1}))
-        return notEditable("some of its bytes would not survive");
+        return notEditable("saving would corrupt some of its bytes");
     if (std::ranges::any_of(split(file.m_text, '\n'),
                             [](const std::string &line) { return line.size() > maxLineLength; }))
         return notEditable("it has a line of more than " + counted(maxLineLength, "byte"));
@@ -71,7 +71,7 @@ Result<std::string> EditableText::toBytes(std::string edited) const
 std::string EditableText::lineEndName() const
 {
     if (m_hasStrayReturns)
-        return "mixed line ends";
+        return "mixed line endings";
     return m_lineEnd.size() == 2 ? "CRLF" : m_lineEnd == "\r" ? "CR" : "LF";
 }
 

@@ -77,9 +77,10 @@ public:
     Result<FileSearchReport> run(Files &files, const std::string &root)
     {
         if (!m_glob.ok())
-            return fail(ErrorKind::Invalid, "“" + printable(m_query.glob) + "” is not a usable pattern for names.");
+            return fail(ErrorKind::Invalid, "“" + printable(m_query.glob) + "” is not a valid file name pattern.");
         if (!m_text.ok())
-            return fail(ErrorKind::Invalid, "That is not a usable regular expression.", m_text.error());
+            return fail(ErrorKind::Invalid, "“" + printable(m_query.text) + "” is not a valid regular expression.",
+                        m_text.error());
 
         const auto enters = [this](const std::string &folder) {
             if (skips(folder, FileType::Folder))
@@ -111,7 +112,7 @@ private:
     {
         m_report.isTruncated = m_report.matches == m_query.maxMatches;
         if (m_report.isTruncated)
-            return fail(ErrorKind::Cancelled, "There are enough matches.");
+            return fail(ErrorKind::Cancelled, "The limit on matches was reached.");
         ++m_report.matches;
         return m_found(match);
     }

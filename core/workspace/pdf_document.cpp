@@ -57,7 +57,7 @@ Result<PdfDocument> PdfDocument::take(const ByteProducer &send, const Call &call
         });
     }));
     if (received > maxSize)
-        return fail(ErrorKind::TooLarge, "This PDF is larger than the " + formatSize(maxSize) + " that is shown.");
+        return fail(ErrorKind::TooLarge, "This PDF is larger than the " + formatSize(maxSize) + " that can be shown.");
 
     // The last such line counts, because the title, which comes before it, is the file's own text.
     constexpr std::string_view countLabel = "Pages:";

@@ -184,7 +184,7 @@ private Q_SLOTS:
         QCOMPARE(control({"new", "prod", "--name", "one", "--runtime", "small", "--tenant", "acme"}).output,
                  "prod/one\n"s);
         QCOMPARE(control({"exec", "prod/one", "--", "sh", "-c", "cat >note; exit 4"}, "piped").status, 4);
-        SP_CONTAINS(control({"new", "prod", "--name", "two"}).errors, "may put one");
+        SP_CONTAINS(control({"new", "prod", "--name", "two"}).errors, "may hibernate one");
         const QJsonObject row = control({"ps", "prod", "--json"}).array().at(0).toObject();
         QCOMPARE(row["state"], "hibernated");
         QCOMPARE(row["tenant"], "acme");

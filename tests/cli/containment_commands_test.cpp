@@ -67,7 +67,7 @@ private Q_SLOTS:
         const Reply loose = verify("loose");
         QCOMPARE(loose.status, 1);
         SP_CONTAINS(loose.output, json("'fail'"));
-        SP_CONTAINS(loose.output, "Make it again as another user");
+        SP_CONTAINS(loose.output, "Recreate the sandbox as another user");
     }
 
     void aBuiltInSandboxSaysSoWhereItHasNoControlGroups()

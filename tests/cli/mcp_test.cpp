@@ -119,7 +119,7 @@ private Q_SLOTS:
         QVERIFY(agent.call("read_file", {{"path", "long"}, {"limit", 100000}}).size() < 200'100);
         QCOMPARE(agent.call("execute", {{"command", "cat long"}}).substr(100'000), "\n\n... (output truncated)"s);
         SP_CONTAINS(agent.call("read_file", {{"path", "long"}, {"offset", -1}}), "! Error: offset must be");
-        SP_CONTAINS(agent.call("grep", {{"pattern", "("}}), "! Error: That is not a usable regular expression");
+        SP_CONTAINS(agent.call("grep", {{"pattern", "("}}), "! Error: “(” is not a valid regular expression");
 
         SP_CONTAINS(agent.call("run_in_background", {{"command", "cat x.pem"}}), "! Permission denied");
         SP_CONTAINS(agent.call("run_in_background", {{"command", "echo begun; sleep 500"}}), "shell id 1");
@@ -261,7 +261,7 @@ private Q_SLOTS:
         SP_CONTAINS(agent.call("read_file", {{"path", "/data/nope"}}), "! Error: /data/nope does not exist");
         SP_CONTAINS(agent.call("write_file", {{"path", "new/"}, {"content", ""}}), "names a folder");
         SP_MUST(other->change(Ability::Purge, {}));
-        SP_CONTAINS(agent.call("ls", {{"path", "/data"}}), "/data is out of reach. " + other->info().address());
+        SP_CONTAINS(agent.call("ls", {{"path", "/data"}}), "/data is unreachable. " + other->info().address());
         QCOMPARE(agent.call("execute", {{"command", "echo still"}}), "still\n"s);
         QCOMPARE(
             python(

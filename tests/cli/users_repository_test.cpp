@@ -192,7 +192,7 @@ private Q_SLOTS:
         SP_MUST(outside("", "mkdir -p plain/sub; echo gitdir: $PWD/project/.git >plain/sub/.git"));
         const Reply made = share("local", "standard", "plain");
         SP_SUCCEEDS(made);
-        SP_CONTAINS(made.errors, "does not name it back");
+        SP_CONTAINS(made.errors, "does not point back to it");
         QVERIFY(!inside("ls /.sandpiper-git"));
 
         SP_MUST(outside("plain", "ln -s ../project/.git .git"));

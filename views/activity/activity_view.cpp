@@ -217,9 +217,9 @@ void ActivityView::showEvents(Result<std::vector<ActivityEvent>> found)
     if (m_model->rowCount() > 0)
         m_pane->showContents();
     else if (!m_search->text().isEmpty() || m_actor->currentIndex() > 0)
-        m_pane->showMessage(tr("Nothing on record fits"));
+        m_pane->showMessage(tr("No matching activity"));
     else
-        m_pane->showMessage(tr("Nothing on record"), tr("Commands and changes of state appear here as they happen."));
+        m_pane->showMessage(tr("No activity yet"), tr("Commands and changes of state appear here as they happen."));
     showDetails();
     if (m_outdated)
         followJournal();
@@ -234,7 +234,7 @@ void ActivityView::showCoverage()
     }
     const SessionRow *row = m_session ? m_live.row(*m_session) : nullptr;
     if (!unwatched.isEmpty())
-        m_coverage->showMessage(tr("Not watching now, because it is out of reach: %1.").arg(unwatched.join(", ")),
+        m_coverage->showMessage(tr("Not recording activity from offline hosts: %1.").arg(unwatched.join(", ")),
                                 Tone::Warning);
     else if (row && !row->info.traits->blindSpot.empty())
         m_coverage->showMessage(shown(row->info.traits->blindSpot), Tone::Warning);
@@ -294,12 +294,11 @@ void ActivityView::askToForget(const SessionKey &session, const QString &name)
                 m_live.refresh();
             });
     };
-    askToConfirm(
-        this, tr("Forget the activity of %1?").arg(name),
-        tr("All its commands and events are erased from the journal for good, and its checkpoints with them. If the "
-           "sandbox is gone, so are the commits that were kept from it. If not, it is left alone, and what it does "
-           "from now on is recorded."),
-        tr("Forget"), forget);
+    askToConfirm(this, tr("Forget the activity of %1?").arg(name),
+                 tr("All of this session's commands, events and checkpoints are permanently erased. If the sandbox has "
+                    "been removed, the commits saved from it are erased too. If it still exists, it is not affected, "
+                    "and its future activity is recorded."),
+                 tr("Forget"), forget);
 }
 
 } // namespace sandpiper

@@ -48,10 +48,10 @@ ApprovalsPage::ApprovalsPage(LiveFleet &live)
     : m_live(live)
     , m_model(new ListModel<Approval>(
           approvalColumns(), [](const Approval &one) { return one.host + '/' + one.id; }, this))
-    , m_table(makeTable("approvals", tr("Calls that wait for an answer")))
+    , m_table(makeTable("approvals", tr("Calls waiting for approval")))
     , m_report(new Banner("approvalReport"))
     , m_question(makeParagraph({}, "heading"))
-    , m_target(makeTextPane("approvalTarget", tr("The whole path or command")))
+    , m_target(makeTextPane("approvalTarget", tr("The full path or command")))
     , m_reason(makeParagraph({}, "muted"))
     , m_answers{{Answer::Deny, makeButton("deny", tr("&Deny"))},
                 {Answer::Always, makeButton("allowAlways", tr("Al&ways in this session"))},
@@ -138,12 +138,13 @@ void ApprovalsPage::refresh()
         if (host && (*host)->hasPolicy() && status.health != HostHealth::Live)
             unseen << shown(status.entry.title);
     }
-    m_pane->showMessage(
-        tr("Nothing is waiting"),
-        tr("When a rule says “ask”, an agent's call waits here for your answer. No answer in time denies it.")
-            + (unseen.isEmpty() ? QString()
-                                : "\n\n" + tr("Not known for %1, which is out of reach.").arg(unseen.join(", "))),
-        {tr("Edit the rules"), [this] { Q_EMIT rulesRequested(); }});
+    m_pane->showMessage(tr("Nothing is waiting"),
+                        tr("When a rule says “ask”, an agent's call waits here for your answer. If you do not answer "
+                           "in time, the call is denied.")
+                            + (unseen.isEmpty()
+                                   ? QString()
+                                   : "\n\n" + tr("Calls on offline hosts are not shown: %1.").arg(unseen.join(", "))),
+                        {tr("Edit the rules"), [this] { Q_EMIT rulesRequested(); }});
 }
 
 void ApprovalsPage::showChosen()
@@ -172,10 +173,10 @@ void ApprovalsPage::showChosen()
     constexpr size_t plainlySeen = 200;
     if (lines.size() > 1 || one->target.size() > plainlySeen)
         question += ' '
-                    + tr("It has %1 in %2.")
+                    + tr("It is %1 long, in %2.")
                           .arg(tr("%n byte(s)", nullptr, one->target.size()), tr("%n line(s)", nullptr, lines.size()));
     m_question->setText(question);
-    m_reason->setText(writable ? tr("Asked by %1.").arg(shown(one->reason)) : shown(writable.error()));
+    m_reason->setText(writable ? tr("Approval is required by %1.").arg(shown(one->reason)) : shown(writable.error()));
 }
 
 /// The answer is for the call that was chosen now, whatever comes and goes while the words are typed.

@@ -25,7 +25,7 @@ void DoctorDialog::submit()
         for (const Diagnosis &diagnosis : diagnoses.value_or(std::vector<Diagnosis>()))
             paragraphs << "✕ " + shown(diagnosis.problem);
         if (paragraphs.isEmpty())
-            showDone("✓ " + tr("Nothing keeps this host from being used."), Tone::Good);
+            showDone("✓ " + tr("No problems found. This host is ready to use."), Tone::Good);
         else
             showOutcome(paragraphs.join("\n\n"), Tone::Bad);
     });

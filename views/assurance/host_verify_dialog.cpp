@@ -28,7 +28,8 @@ HostVerifyDialog::HostVerifyDialog(LiveFleet &live, const std::string &host, QWi
     m_table->horizontalHeader()->setStretchLastSection(true);
     m_open->setDefault(true);
     layOut({makeParagraph(tr("Are the sandboxes of %1 contained?").arg(live.hostTitle(host)), "title"), m_verdict,
-            makeParagraph(tr("Nothing is run in them: each is probed in a throw-away twin. Closing this stops it."),
+            makeParagraph(tr("Nothing is run in the sandboxes: each is tested in a temporary copy, its twin. Closing "
+                             "this window stops the check."),
                           "muted"),
             Grow{m_table}, makeRow({m_open, Stretch(), closeButton()})});
 
@@ -52,7 +53,7 @@ std::vector<ListModel<HostVerifyDialog::Sandbox>::Column> HostVerifyDialog::colu
 {
     return {{tr("Sandbox"), [](const Sandbox &sandbox) { return Cell{shown(sandbox.info.name)}; }},
             {tr("Outcome"), std::bind_front(&HostVerifyDialog::outcomeCell, this)},
-            {tr("In what"), &HostVerifyDialog::shortfallsCell}};
+            {tr("Problems"), &HostVerifyDialog::shortfallsCell}};
 }
 
 Cell HostVerifyDialog::outcomeCell(const Sandbox &sandbox) const
@@ -115,11 +116,11 @@ void HostVerifyDialog::showVerdict()
     const std::vector<Sandbox> &all = m_model->rows();
     const auto passing = std::ranges::count_if(all, passes);
     if (all.empty())
-        m_verdict->setText(tr("No agent sandbox is known there."));
+        m_verdict->setText(tr("No agent sandboxes were found on this host."));
     else if (next())
-        m_verdict->setText(tr("Measuring %1 of %2…").arg(next() - all.data() + 1).arg(all.size()));
+        m_verdict->setText(tr("Verifying %1 of %2…").arg(next() - all.data() + 1).arg(all.size()));
     else
-        m_verdict->setText(tr("%1 of %2 pass in every way.").arg(passing).arg(all.size()));
+        m_verdict->setText(tr("%1 of %2 pass every check.").arg(passing).arg(all.size()));
     setTone(m_verdict, all.empty() || next() ? Tone::Plain : passing == std::ssize(all) ? Tone::Good : Tone::Warning);
 
     const Sandbox *chosen = m_model->selectedIn(*m_table->selectionModel());

@@ -40,19 +40,19 @@ void IsolationSection::refresh(const std::optional<ResourceLimits> &limits)
     const SessionInfo info = counterpart ? counterpart->info : row ? row->info : SessionInfo();
     showExposures(info.exposures.value_or(std::vector<Exposure>()));
 
-    QString summary = tr("By its settings; Verify measures what holds.");
+    QString summary = tr("Based on its settings. Use Verify to test them.");
     if (!info.isolated)
-        summary = tr("This is no sandbox: whatever works here has all that its account has.");
+        summary = tr("This is not a sandbox: programs here have the account's full access.");
     else if (!info.exposures)
         summary = info.traits->isolationAdvice.empty()
                       ? tr("Not known")
-                      : tr("Not known: its service does not say. %1").arg(shown(info.traits->isolationAdvice));
+                      : tr("Not known: its service does not report this. %1").arg(shown(info.traits->isolationAdvice));
     else if (info.danger())
         summary = tr("It is not contained: its settings give it a way out to its host.");
     else if (counterpart)
-        summary = tr("By the settings of its container, %1.").arg(shown(info.address()));
+        summary = tr("Based on the settings of its container, %1.").arg(shown(info.address()));
     else if (info.exposures->empty())
-        summary = tr("Its settings leave nothing open that Sandpiper looks for. Verify measures what holds.");
+        summary = tr("Sandpiper found no risks in its settings. Use Verify to test them.");
     m_summary->setText(summary);
     setTone(m_summary, info.danger() ? Tone::Bad : !info.isolated ? Tone::Warning : Tone::Muted);
 

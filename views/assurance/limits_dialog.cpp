@@ -13,7 +13,7 @@ LimitsDialog::LimitsDialog(LiveFleet &live, SessionKey key, const ResourceLimits
     , m_key(std::move(key))
     , m_changing(live.workers())
 {
-    addWideField(makeParagraph(tr("They apply at once, and whenever it is started. Swap is held to the memory limit."),
+    addWideField(makeParagraph(tr("Limits apply immediately and after every restart. The memory limit includes swap."),
                                "muted"));
     for (const std::string_view name : {"memory", "cpus", "processes"}) {
         const ProfileField &field = *std::ranges::find(profileFields(), name, &ProfileField::key);
@@ -36,7 +36,7 @@ void LimitsDialog::submit()
     const SessionRow *row = m_live.row(m_key);
     const std::uint64_t used = row && row->usage ? row->usage->memoryBytes.value_or(0) : 0;
     if (typed.limits.memory && *typed.limits.memory < used)
-        askToConfirm(this, tr("Limit it to less than it uses?"),
+        askToConfirm(this, tr("Set a limit below its current usage?"),
                      tr("It is using %1 now, so the kernel may kill its programs.").arg(shown(formatSize(used))),
                      tr("Apply"), [this, wanted = typed.limits] { apply(wanted); });
     else

@@ -40,7 +40,7 @@ VerifyDialog::VerifyDialog(LiveFleet &live, SessionKey key, QWidget *parent, std
     , m_key(std::move(key))
     , m_verdict(makeParagraph({}, "heading"))
     , m_model(new ListModel<Finding>(findingColumns(), {}, this))
-    , m_again(makeButton("again", tr("Measure again")))
+    , m_again(makeButton("again", tr("Verify again")))
     , m_save(makeButton("saveReport", tr("Save as JSON…")))
     , m_saved(new ElidedLabel("muted"))
     , m_measuring(live.workers())
@@ -62,8 +62,8 @@ VerifyDialog::VerifyDialog(LiveFleet &live, SessionKey key, QWidget *parent, std
     m_pane = new StatePane("verifyPane", table);
     closeButton()->setDefault(true);
     layOut({makeParagraph(tr("Is %1 contained?").arg(row ? shown(row->info.name) : QString()), "title"), m_verdict,
-            makeParagraph(tr("Nothing is run in it. The probes run in its twin: a throw-away sandbox with the same "
-                             "settings and none of its files."),
+            makeParagraph(tr("Nothing is run in this sandbox. The probes run in its twin: a temporary sandbox with the "
+                             "same settings and none of its files."),
                           "muted"),
             Grow{m_pane}, makeRow({m_again, m_save, Grow{m_saved}, closeButton()})});
 
@@ -100,7 +100,7 @@ void VerifyDialog::showFindings(Result<std::vector<Finding>> findings)
     }
     std::ranges::stable_sort(*findings, {}, &Finding::outcome);
     const Finding::Outcome worst = worstOf(*findings);
-    const std::array verdicts = {tr("Not in every way: %1."), tr("Not fully known: %1."), tr("Yes: %1.")};
+    const std::array verdicts = {tr("Not fully contained: %1."), tr("Not fully known: %1."), tr("Yes: %1.")};
     m_verdict->setText(verdicts.at(worst).arg(shown(tallyOf(*findings))));
     setTone(m_verdict, cellOf(worst).tone);
     m_verdict->show();

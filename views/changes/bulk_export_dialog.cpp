@@ -26,8 +26,8 @@ BulkExportDialog::BulkExportDialog(LiveFleet &live, std::vector<SessionKey> keys
     , m_saving(live.workers())
 {
     setObjectName("bulkExportDialog");
-    addWideField(makeParagraph(tr("Each is saved as HOST-SESSION.tar.gz, with every file as it is. Nothing is masked, "
-                                  "no session is woken and no file is replaced."),
+    addWideField(makeParagraph(tr("Each workspace is saved as HOST-SESSION.tar.gz, with every file as it is. Nothing "
+                                  "is masked, no session is woken and no file is replaced."),
                                "muted"));
 }
 

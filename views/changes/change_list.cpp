@@ -92,7 +92,7 @@ std::vector<ChangeRow> rowsOf(const ReviewState::Findings &findings)
                         ChangeList::tr("Outside the workspace: %n path(s)", nullptr, (*findings.outside)->size())});
     if (!comparison.notCompared.empty() || !comparison.caveats.empty())
         rows.push_back(
-            {ChangeRow::NotCompared, ChangeList::tr("Not compared in full: %1").arg(summaryOfOmissions(comparison))});
+            {ChangeRow::NotCompared, ChangeList::tr("Not fully compared: %1").arg(summaryOfOmissions(comparison))});
     return rows;
 }
 

@@ -22,11 +22,11 @@ QStringList factsOf(const Change &change)
     if (change.before && change.after && change.before->type != change.after->type)
         facts << ChangeView::tr("It was %1, and is now %2.").arg(kindOfItem(*change.before), kindOfItem(*change.after));
     else if (change.item().type == FileType::Link)
-        facts << ChangeView::tr("It is a link; the text is where it leads.");
+        facts << ChangeView::tr("This is a link; the text shows its target.");
     else if (change.item().role == TreeItem::Listing)
         facts << ChangeView::tr("No copy of this folder is kept; the text is a list of its files.");
     if (change.modeChanged)
-        facts << ChangeView::tr("Its mode went from %1 to %2.")
+        facts << ChangeView::tr("Its mode changed from %1 to %2.")
                      .arg(modeText(change.before->permissions), modeText(change.after->permissions));
     if (change.isUncertain)
         facts << ChangeView::tr("The earlier state does not cover this path, so it may have been there before.");
@@ -144,14 +144,14 @@ void ChangeView::showLoaded(Result<Loaded> loaded, const Change &change)
         m_pane->showMessage(shown(loaded.error().message), sizesOf(change));
     } else if (loaded->diff && loaded->diff->unified.lines.isEmpty()) {
         if (!change.before || !change.after || change.item().type != FileType::File)
-            m_pane->showMessage(tr("It is %1 with nothing in it").arg(kindOfItem(change.item())));
+            m_pane->showMessage(tr("It is %1 with no contents").arg(kindOfItem(change.item())));
         else if (haveSameContents(*change.before, *change.after))
             m_pane->showMessage(tr("Its contents are the same"));
         else
             m_pane->showMessage(tr("Its text is the same, in another encoding"), sizesOf(change));
     } else if (loaded->diff) {
         if (loaded->diff->isTruncated)
-            m_facts->showMessage(tr("%1 These are the first %2 lines of the difference; a patch has them all.")
+            m_facts->showMessage(tr("%1 These are the first %2 lines of the diff; save a patch to see them all.")
                                      .arg(m_facts->text(), QString::number(LaidOutDiff::maxLines))
                                      .trimmed());
         m_diff->showDiff(std::move(*loaded->diff));

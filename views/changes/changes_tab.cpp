@@ -105,15 +105,15 @@ void ChangesTab::showSource()
 {
     const SessionRow *row = live().row(key());
     if (comparison() && m_review.findings()->staleBecause)
-        m_source->showMessage(tr("This is how it last compared. %1").arg(shown(*m_review.findings()->staleBecause)),
+        m_source->showMessage(tr("Showing the last comparison. %1").arg(shown(*m_review.findings()->staleBecause)),
                               Tone::Warning);
     else if (!m_access.toRead())
         m_source->showMessage(comparison() && m_review.findings()->to.kind == Version::Present
-                                  ? tr("This is how it last compared.")
+                                  ? tr("Showing the last comparison.")
                                   : QString(),
                               Tone::Warning);
     else if (m_access.view() == FileView::Live)
-        m_source->showMessage(tr("Comparing the live files. Each comparison resets the session's idle clock."),
+        m_source->showMessage(tr("Comparing the live files. Each comparison resets the session's idle timer."),
                               Tone::Warning);
     else if (!row->info.traits->useResetsIdleClock && row->info.isolated && !row->info.isAbleTo(Ability::LiveFiles))
         m_source->showMessage(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
@@ -173,15 +173,14 @@ void ChangesTab::showFailure(const Error &error)
     };
     if (!source && source.error().reason == ErrorReason::WouldResetIdleClock)
         m_pane->showMessage(shown(source.error().message), {},
-                            {tr("Compare live files (resets the idle clock)"), readLive});
+                            {tr("Compare live files (resets the idle timer)"), readLive});
     else if (!source && m_review.findings()->to.kind == Version::Present)
         m_pane->showMessage(shown(source.error().message), shown(source.error().remedy));
     else if (m_review.findings()->lacksBaseline() && error.kind == ErrorKind::NotFound)
-        m_pane->showMessage(
-            tr("There is nothing to compare with"),
-            tr("This session has no checkpoint, so what has changed in it is not known. Take one to see "
-               "what changes from now on, or choose its git HEAD above."),
-            {tr("Take a checkpoint"), [this] { takeCheckpoint(); }});
+        m_pane->showMessage(tr("There is nothing to compare with"),
+                            tr("This session has no checkpoint, so Sandpiper cannot tell what has changed. Take one to "
+                               "see what changes from now on, or choose its git HEAD above."),
+                            {tr("Take a checkpoint"), [this] { takeCheckpoint(); }});
     else
         m_pane->showError(error, {tr("Try again"), [this] { m_review.refresh(); }});
 }
@@ -189,9 +188,9 @@ void ChangesTab::showFailure(const Error &error)
 QString ChangesTab::whyNoRestore() const
 {
     if (!comparison() || comparison()->changes.empty())
-        return tr("There are no changes to take back.");
+        return tr("There are no changes to restore.");
     if (m_review.findings()->to.kind != Version::Present)
-        return tr("Compare until now to restore.");
+        return tr("To restore, choose “until now” above.");
     return m_access.whyNever(FileAccess::Need::Editing);
 }
 

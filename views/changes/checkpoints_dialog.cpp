@@ -28,8 +28,8 @@ std::vector<ListModel<Checkpoint>::Column> checkpointColumns()
 QString limitsText(std::uint64_t diskUsed)
 {
     return CheckpointsDialog::tr(
-               "These use %1 on this computer, and nothing in the workspace. Each keeps files of up "
-               "to %2, and %3 in all. The first stays; of the rest, the latest %4 are kept for %5 days.")
+               "Checkpoints use %1 on this computer, and no space in the workspace. Each stores files of up to %2, and "
+               "%3 in total. The first is always kept; of the rest, the latest %4 are kept for %5 days.")
         .arg(shown(formatSize(diskUsed)), shown(formatSize(Snapshot::maxFileSize)),
              shown(formatSize(Snapshot::maxBytes)))
         .arg(Checkpoints::maxKept - 1)
@@ -41,7 +41,7 @@ QString limitsText(std::uint64_t diskUsed)
 CheckpointsDialog::CheckpointsDialog(FileAccess &access, QWidget *parent)
     : ToolDialog(tr("Checkpoints"), {760, 560}, parent)
     , m_access(access)
-    , m_label(makeField("label", tr("Label of a new checkpoint"), tr("A label, if you want one")))
+    , m_label(makeField("label", tr("Label of a new checkpoint"), tr("Label (optional)")))
     , m_take(makeButton("take", tr("Take checkpoint"), "primary"))
     , m_delete(makeButton("deleteCheckpoint", tr("Delete…")))
     , m_model(new ListModel<Checkpoint>(
@@ -142,7 +142,7 @@ void CheckpointsDialog::askToDelete()
         });
     };
     askToConfirm(this, tr("Delete checkpoint %1 (%2)?").arg(current()->number).arg(describe(*current())),
-                 tr("Files that only it has a copy of can no longer be compared or restored."), tr("Delete"), remove);
+                 tr("Files that have no other copy can no longer be compared or restored."), tr("Delete"), remove);
 }
 
 void CheckpointsDialog::change(const QString &doing,

@@ -15,7 +15,7 @@ ExportDialog::ExportDialog(LiveFleet &live, const SessionKey &key, ExportKind su
     , m_kind(makeChoice("exportKind", tr("What to export")))
     , m_description(makeParagraph({}, "muted"))
     , m_since(new VersionChoice(VersionChoice::End::Since))
-    , m_readsLive(makeCheckBox("readsLive", tr("Read the live files, which resets the idle clock")))
+    , m_readsLive(makeCheckBox("readsLive", tr("Read the live files, which resets the idle timer")))
     , m_listing(live.workers())
     , m_saving(live.workers())
 {
@@ -53,11 +53,11 @@ ExportKind ExportDialog::kind() const
 void ExportDialog::showKind()
 {
     const std::array descriptions = {
-        tr("What has changed, for git apply. What a patch cannot carry is listed at its top."),
+        tr("What has changed, for git apply. Changes that a patch cannot include are listed at the top."),
         tr("Every file in the work directory, as it is. Nothing is masked."),
-        tr("The patch, the activity, the facts and the logs, with the secrets that can be recognised masked."),
-        tr("One event a line, oldest first."),
-        tr("One event a row. No cell can be taken for a formula."),
+        tr("The patch, activity, details and logs, with recognised secrets masked."),
+        tr("One event per line, oldest first."),
+        tr("One event per row. Cells are escaped so that they cannot run as formulas."),
     };
     m_description->setText(descriptions.at(m_kind->currentIndex()));
     setFieldVisible(m_since, kind() == ExportKind::Patch || kind() == ExportKind::Bundle);

@@ -33,12 +33,12 @@ RestoreDialog::RestoreDialog(Workers &workers, std::shared_ptr<SessionHandle> se
     m_table->setTextElideMode(Qt::ElideMiddle);
     m_table->horizontalHeader()->setStretchLastSection(true);
     m_table->setFixedHeight(250);
-    addWideField(makeParagraph(
-        tr("The workspace goes back to an earlier state (%1). A checkpoint of the present is taken first, so this "
-           "can be undone. What has changed again since you compared is left alone.")
-            .arg(describe(findings->comparison->before))));
+    addWideField(
+        makeParagraph(tr("The workspace goes back to an earlier state (%1). A checkpoint of the current state is taken "
+                         "first, so this can be undone. Files that changed again since you compared are skipped.")
+                          .arg(describe(findings->comparison->before))));
     if (holdsUsersFiles(m_session->info()))
-        addWideField(makeParagraph(tr("▲ This is a folder of yours, so your own edits in it are taken back too.")));
+        addWideField(makeParagraph(tr("▲ This is a folder of yours, so your own edits in it are undone too.")));
     addWideField(m_table);
     addSideButton(m_undoButton);
     m_undoButton->hide();
@@ -72,7 +72,7 @@ RestoreDialog::RestoreDialog(Workers &workers, std::shared_ptr<SessionHandle> se
         if (std::ranges::any_of(m_model->rows(), [](const Line &line) { return line.tone != Tone::Muted; }))
             showOutcome({}, Tone::Plain);
         else
-            showDone(tr("There is nothing that this could put back."), Tone::Plain);
+            showDone(tr("There is nothing to restore."), Tone::Plain);
     });
 }
 
@@ -114,9 +114,9 @@ void RestoreDialog::showReport(const Result<RestoreReport> &report)
     QString words = m_isUndoing ? tr("Undone for %n path(s).", nullptr, report->restored)
                                 : tr("Restored %n path(s).", nullptr, report->restored);
     if (m_undo)
-        words += ' ' + tr("Checkpoint %1 has them as they were.").arg(m_undo->number);
+        words += ' ' + tr("Checkpoint %1 has their previous versions.").arg(m_undo->number);
     if (!report->conflicts.empty())
-        words += ' ' + tr("Left alone: %n conflict(s).", nullptr, report->conflicts.size());
+        words += ' ' + tr("Skipped: %n conflict(s).", nullptr, report->conflicts.size());
     showDone(words, report->conflicts.empty() ? Tone::Good : Tone::Warning);
 }
 
@@ -127,7 +127,7 @@ void RestoreDialog::reject()
         return;
     }
     m_restoring.cancel();
-    showDone(tr("Stopped. If any file was restored, the newest checkpoint has it as it was."), Tone::Warning);
+    showDone(tr("Stopped. If any file was restored, the newest checkpoint has its previous version."), Tone::Warning);
     Q_EMIT filesChanged();
 }
 

@@ -108,9 +108,9 @@ Result<std::optional<LaidOutDiff>> LaidOutDiff::between(std::string_view before,
 }
 
 DiffView::DiffView()
-    : m_main(new CodeView("diff", tr("The difference, or the old side of it")))
+    : m_main(new CodeView("diff", tr("The diff, or its old side")))
     , m_divider(new QFrame)
-    , m_right(new CodeView("diffAfter", tr("The new side of the difference")))
+    , m_right(new CodeView("diffAfter", tr("The new side of the diff")))
 {
     m_divider->setProperty("role", "rule");
     m_divider->setFixedWidth(1);

@@ -114,23 +114,23 @@ QString explainState(const SessionRow &row)
 {
     const SessionInfo &info = row.info;
     if (row.staleSince && info.state == SessionState::Folder)
-        return QObject::tr("Its host has been out of reach since %1.").arg(shortTime(*row.staleSince));
+        return QObject::tr("Its host has been offline since %1.").arg(shortTime(*row.staleSince));
     if (row.staleSince)
-        return QObject::tr("Its host is out of reach. At %1 it was %2.")
+        return QObject::tr("Its host is offline. At %1 it was %2.")
             .arg(shortTime(*row.staleSince), shown(nameOf(info.state)));
     if (!info.trouble.empty())
-        return QObject::tr("It does not run: %1. %2")
+        return QObject::tr("It is not running: %1. %2")
             .arg(shown(info.trouble), shown(maskSecrets(info.troubleDetail)).left(600))
             .trimmed();
     if (info.state == SessionState::Hibernated || info.state == SessionState::Closed) {
         const QString source =
             info.abilities.has(Ability::StoredFiles)
-                ? QObject::tr("All that is shown comes from the stored workspace and the service's records.")
-                : QObject::tr("All that is shown comes from the service's records.");
+                ? QObject::tr("Everything shown here comes from the stored workspace and the service's records.")
+                : QObject::tr("Everything shown here comes from the service's records.");
         return source + ' '
                + (info.state == SessionState::Closed
-                      ? QObject::tr("Looking does not reopen the session.")
-                      : QObject::tr("Looking does not wake the session or reset its idle clock."));
+                      ? QObject::tr("Viewing it does not reopen the session.")
+                      : QObject::tr("Viewing it does not wake the session or reset its idle timer."));
     }
     if (info.outOfMemory && info.memoryLimit)
         return QObject::tr("It was killed on reaching its memory limit, which is now %1.")
@@ -138,7 +138,7 @@ QString explainState(const SessionRow &row)
     if (info.outOfMemory)
         return QObject::tr("It was killed because its host ran out of memory.");
     if (info.exitCode == 137)
-        return QObject::tr("It was killed (exit code 137). Its host does not say that memory was the cause.");
+        return QObject::tr("It was killed (exit code 137). Its host does not report that memory was the cause.");
     if (info.exitCode == 139)
         return QObject::tr("Its main program crashed with a segmentation fault (exit code 139).");
     if (info.exitCode)
@@ -151,7 +151,7 @@ QString explainState(const SessionRow &row)
 QString titleOf(Alert::Kind kind)
 {
     const std::array titles = {QObject::tr("Out of memory"), QObject::tr("Near a memory limit"),
-                               QObject::tr("Pool nearly full"), QObject::tr("Host lost"),
+                               QObject::tr("Pool nearly full"), QObject::tr("Host offline"),
                                QObject::tr("About to close, not exported")};
     return titles.at(kind);
 }

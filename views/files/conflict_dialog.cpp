@@ -23,10 +23,10 @@ ConflictDialog::ConflictDialog(Workers &workers, const std::string &file, const 
     auto *diff = new DiffView;
     diff->setSideBySide(theirs.has_value());
     auto *pane = new StatePane("conflictPane", diff);
-    QPushButton *cancel = makeButton("cancel", tr("Go on editing"));
+    QPushButton *cancel = makeButton("cancel", tr("Keep editing"));
     QPushButton *copy = makeButton("saveCopy", tr("Save mine as a copy"));
     QPushButton *replace =
-        makeButton("replace", theirs ? tr("Save mine, and keep theirs as a copy") : tr("Make it again"), "primary");
+        makeButton("replace", theirs ? tr("Save mine, and keep theirs as a copy") : tr("Recreate the file"), "primary");
     const QString explanation =
         theirs ? tr("Nothing has been saved. On the left is the file as it is now, and on the right your version.")
                : tr("Nothing has been saved. This is your version.");

@@ -40,15 +40,15 @@ Result<std::vector<Omission>> fetchInto(const ScratchFolder &folder, SessionHand
         const Transfer download{.source = file, .destination = path::join(coming, nameForDrag(file))};
         const Result<FolderReport> report = carryOut(session, download, {giveUp.token(), call.deadline, count});
         if (total > DragSource::maxSize)
-            return fail(ErrorKind::TooLarge, "A drag carries at most " + formatSize(DragSource::maxSize) + ".", {},
+            return fail(ErrorKind::TooLarge, "You can drag at most " + formatSize(DragSource::maxSize) + ".", {},
                         "Use Download instead.");
         std::ranges::copy(SP_TRY(report).leftOut, std::back_inserter(leftOut));
         if (!report->clashes.empty())
-            leftOut.push_back({file, "Another of them has the same name."});
+            leftOut.push_back({file, "Another selected item has the same name."});
         earlier = total;
     }
     if (std::rename(coming.c_str(), folder.file(readyFolder).c_str()) != 0)
-        return failSystem("Could not hand the files over", errno);
+        return failSystem("Could not transfer the dragged files", errno);
     return leftOut;
 }
 
@@ -87,9 +87,9 @@ Result<void> DragSource::fetch(const std::vector<std::string> &files)
                 m_droppedEarly.clear();
                 m_report->showDismissible(shown(leftOut.error()), Tone::Bad);
             } else if (!m_droppedEarly.empty()) {
-                m_report->showDismissible(tr("It has all arrived. Drag it again."), Tone::Plain);
+                m_report->showDismissible(tr("The download is complete. Drag the files again."), Tone::Plain);
             } else if (!leftOut->empty()) {
-                m_report->showDismissible(tr("Left out %1").arg(firstFew(linesOf(*leftOut))), Tone::Warning);
+                m_report->showDismissible(tr("Skipped %1").arg(firstFew(linesOf(*leftOut))), Tone::Warning);
             }
         });
     return {};
@@ -122,7 +122,8 @@ void DragSource::drag(const std::vector<ChosenFile> &files)
         return;
     }
     m_droppedEarly = paths;
-    m_report->showMessage(tr("It had not all arrived when you dropped it, and is still being fetched…"), Tone::Warning);
+    m_report->showMessage(tr("The files were still downloading when you dropped them. The download continues…"),
+                          Tone::Warning);
 }
 
 } // namespace sandpiper

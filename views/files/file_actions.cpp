@@ -124,9 +124,9 @@ void FileActions::askToDelete()
         return;
     QStringList names;
     for (const ChosenFile &one : chosen)
-        names << (one.entry.type == FileType::Folder ? tr("%1, with all that is in it") : "%1").arg(shown(one.file));
+        names << (one.entry.type == FileType::Folder ? tr("%1 and everything in it") : "%1").arg(shown(one.file));
     askToConfirm(m_tab, tr("Delete %n item(s)?", nullptr, chosen.size()),
-                 tr("%1\n\nOnly a checkpoint could bring it back.").arg(firstFew(names)), tr("Delete"),
+                 tr("%1\n\nThis can be undone only from a checkpoint.").arg(firstFew(names)), tr("Delete"),
                  [this, session, chosen] { remove(session, chosen); });
 }
 

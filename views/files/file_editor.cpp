@@ -111,7 +111,7 @@ void FileEditor::storeDraft()
         if (const Result<void> stored = drafts.save(draft); !stored)
             mailbox.post([this, stored] {
                 m_report->showDismissible(
-                    tr("Your edits could not be backed up, so they would be lost if Sandpiper ended now. %1")
+                    tr("Your edits could not be backed up, so they would be lost if Sandpiper quit now. %1")
                         .arg(shown(stored.error())),
                     Tone::Warning);
             });
@@ -181,7 +181,7 @@ void FileEditor::showStatus()
     if (!m_original)
         return;
     const SessionRow *row = m_access.live().row(m_access.key());
-    m_save->setText(row && row->info.traits->useResetsIdleClock ? tr("Save (resets the idle clock)") : tr("Save"));
+    m_save->setText(row && row->info.traits->useResetsIdleClock ? tr("Save (resets the idle timer)") : tr("Save"));
     const QString status = m_saving.isRunning() ? tr("Saving…") : hasUnsavedEdits() ? tr("Not saved") : tr("Saved");
     QStringList facts = {status, shown(m_original->encoding().title()), shown(m_original->lineEndName())};
     if (m_original->hasEscapes())
@@ -219,8 +219,8 @@ void FileEditor::takeSaved(Result<Saved> outcome, const QString &text, const std
 {
     showStatus();
     if (!outcome) {
-        m_report->showDismissible(tr("It was not saved; your edits are still here. %1").arg(shown(outcome.error())),
-                                  Tone::Bad);
+        m_report->showDismissible(
+            tr("The file was not saved; your edits are still here. %1").arg(shown(outcome.error())), Tone::Bad);
         return;
     }
     if (outcome->conflict) {
@@ -248,7 +248,7 @@ void FileEditor::takeSaved(Result<Saved> outcome, const QString &text, const std
     if (outcome->copyOfMine.empty())
         m_bytesThere = bytes;
     else
-        m_report->showDismissible(tr("Your version is in %1. This is the file as the other writer left it.")
+        m_report->showDismissible(tr("Your version is in %1. This is the file with the other changes.")
                                       .arg(shown(path::name(outcome->copyOfMine))),
                                   Tone::Warning);
     if (!outcome->copyOfTheirs.empty())

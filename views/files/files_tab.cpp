@@ -91,8 +91,8 @@ void FilesTab::connectTree()
     connect(m_tree, &QWidget::customContextMenuRequested, this,
             [this](const QPoint &place) { showMenu(m_tree->viewport()->mapToGlobal(place)); });
     connect(m_tree, &FileTree::listingProgressed, this, [this](std::uint64_t bytes) {
-        m_pane->showProgress(tr("Its host sends everything under a folder to list it: %1 so far. A file's path can "
-                                "also be typed above.")
+        m_pane->showProgress(tr("The host must send a folder's entire contents to list it: %1 so far. You can also "
+                                "type a file's path above.")
                                  .arg(shown(formatSize(bytes))));
     });
     connect(&m_review, &ReviewState::changed, m_tree->viewport(), qOverload<>(&QWidget::update));
@@ -119,7 +119,7 @@ QStringList FilesTab::losses() const
             << tr("Your edits to %1 are not saved. They will be offered again when you next open this session's files.")
                    .arg(shown(file));
     if (m_transfers->isBusy())
-        sentences << tr("A file is still on its way, and would be cancelled.");
+        sentences << tr("A file transfer is still running, and would be cancelled.");
     return sentences;
 }
 
@@ -143,7 +143,8 @@ void FilesTab::sessionChanged()
     if (!session) {
         // What was listed stays, as long as it is not passed off as current.
         m_tree->cancelListing();
-        m_source->showMessage(m_hasListing ? tr("This is how the folder last looked.") : QString(), Tone::Warning);
+        m_source->showMessage(m_hasListing ? tr("Showing the folder's last known contents.") : QString(),
+                              Tone::Warning);
         if (m_hasListing)
             showEmptiness();
         else
@@ -169,7 +170,7 @@ void FilesTab::showSource()
     const SessionInfo &info = row->info;
     const bool isRunning = info.isAbleTo(Ability::LiveFiles);
     const bool isStored = info.abilities.has(Ability::StoredFiles);
-    m_upload->setText(info.traits->useResetsIdleClock && isRunning ? tr("Upload (resets the idle clock)…")
+    m_upload->setText(info.traits->useResetsIdleClock && isRunning ? tr("Upload (resets the idle timer)…")
                                                                    : tr("Upload…"));
     if (!info.isolated)
         m_source->showMessage(isRunning ? tr("These are the machine's own files. They are not isolated.")
@@ -177,13 +178,13 @@ void FilesTab::showSource()
                               Tone::Warning);
     else if (m_access->view() == FileView::Live)
         m_source->showMessage(
-            tr("Reading the live files. Each look resets the session's idle clock."), Tone::Warning,
+            tr("Reading the live files. Each read resets the session's idle timer."), Tone::Warning,
             {isStored ? tr("Back to the stored workspace") : QString(), [this] { chooseView(FileView::Passive); }});
     else if (info.traits->useResetsIdleClock && isRunning && isStored)
-        m_source->showMessage(
-            tr("Reading the stored workspace, which does not reset the idle clock; changing a file does. "
-               "It shows no modes or links."),
-            Tone::Asleep, {tr("Read live files (resets it)"), [this] { chooseView(FileView::Live); }});
+        m_source->showMessage(tr("Reading the stored workspace, which does not reset the idle timer; changing a file "
+                                 "does. It shows no modes or links."),
+                              Tone::Asleep,
+                              {tr("Read live files (resets the timer)"), [this] { chooseView(FileView::Live); }});
     else if (!info.traits->useResetsIdleClock && !isRunning)
         m_source->showMessage(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
     else
@@ -252,7 +253,7 @@ void FilesTab::showFailure(const Error &error)
 {
     if (error.reason == ErrorReason::WouldResetIdleClock) {
         m_pane->showMessage(shown(error.message), shown(error.remedy),
-                            {tr("Read live files (resets the idle clock)"), [this] { chooseView(FileView::Live); }});
+                            {tr("Read live files (resets the idle timer)"), [this] { chooseView(FileView::Live); }});
         return;
     }
     const SessionRow *row = live().row(key());

@@ -26,11 +26,11 @@ void renderText(PreviewContent &content, const std::string &text)
         if (isWhole && MarkdownView::canLayOut(text))
             content.rendered = PreviewContent::Markdown{content.source};
         else
-            content.note = QObject::tr("This is too long to lay out, so its source is shown.");
+            content.note = QObject::tr("This is too long to format, so its source is shown.");
     } else if (endsWithAny(content.file, {".csv", ".tsv"})) {
         CsvTable table = parseCsv(text);
         if (table.isTruncated)
-            content.note = QObject::tr("The table shows %1 columns and %2 bytes of a cell at most.")
+            content.note = QObject::tr("The table shows at most %1 columns, and %2 bytes per cell.")
                                .arg(CsvTable::maxColumns)
                                .arg(CsvTable::maxCellLength);
         content.rendered = std::move(table);

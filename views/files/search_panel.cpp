@@ -50,8 +50,8 @@ SearchPanel::SearchPanel(FileAccess &access)
     , m_report(new Banner("searchReport"))
     , m_searching(access.live().workers())
 {
-    m_isPattern->setToolTip(tr("The text is a regular expression, as RE2 reads them"));
-    m_everywhere->setToolTip(tr("Also search .git, node_modules and the like"));
+    m_isPattern->setToolTip(tr("Treat the text as a regular expression (RE2 syntax)"));
+    m_everywhere->setToolTip(tr("Also search .git, node_modules and similar folders"));
     m_table->setModel(m_model);
     m_table->setSelectionMode(QTableView::SingleSelection);
     m_table->setItemDelegateForColumn(0, new PathDelegate(m_table));
@@ -105,7 +105,7 @@ void SearchPanel::search()
     query.encoding = m_assumed;
     const auto session = m_access.toRead();
     if (!session || (query.glob.empty() && query.text.empty())) {
-        m_report->showMessage(session ? tr("Type some text, a pattern of names, or both.") : shown(session.error()),
+        m_report->showMessage(session ? tr("Type some text, a file name pattern, or both.") : shown(session.error()),
                               Tone::Warning);
         return;
     }
@@ -135,7 +135,7 @@ void SearchPanel::showProgress(std::uint64_t filesSeen)
 {
     const auto giveUp = [this] {
         stop();
-        m_report->showMessage(tr("Stopped, so there may be more."), Tone::Warning);
+        m_report->showMessage(tr("The search was stopped, so there may be more matches."), Tone::Warning);
     };
     m_report->showMessage(tr("Searching… %n file(s) so far.", nullptr, filesSeen), Tone::Plain, {tr("Stop"), giveUp});
 }

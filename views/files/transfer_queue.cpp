@@ -23,7 +23,7 @@ std::vector<ListModel<TransferQueue::Item>::Column> queueColumns()
                         .arg(shown(path::name(transfer.source)), shown(path::parent(transfer.destination)))};
     };
     const auto cancelCell = [](const TransferQueue::Item &) {
-        return Cell{"✕", TransferQueue::tr("Cancel this one (Delete)"), Tone::Muted};
+        return Cell{"✕", TransferQueue::tr("Cancel this transfer (Delete)"), Tone::Muted};
     };
     return {{{}, whatCell}, {{}, cancelCell, Qt::AlignHCenter}};
 }
@@ -32,7 +32,7 @@ std::vector<ListModel<TransferQueue::Item>::Column> queueColumns()
 
 TransferQueue::TransferQueue(Workers &workers)
     : m_model(new ListModel<Item>(queueColumns(), {}, this))
-    , m_table(makeTable("queue", tr("Transfers, of which the first is under way")))
+    , m_table(makeTable("queue", tr("Transfers; the first is in progress")))
     , m_progress(new QProgressBar)
     , m_banner(new Banner("transfers"))
     , m_job(workers)
@@ -124,7 +124,7 @@ void TransferQueue::cancel(size_t place)
     }
     m_job.cancel();
     m_failures << (m_waiting.front().size ? tr("Cancelled %1.")
-                                          : tr("Cancelled %1. Any file that had arrived whole is kept."))
+                                          : tr("Cancelled %1. Files that were fully transferred are kept."))
                       .arg(shown(path::name(m_waiting.front().transfer.source)));
     moveOn();
 }
@@ -141,7 +141,7 @@ void TransferQueue::finish(const Result<FolderReport> &report)
     if (report->files > 0 || report->clashes.empty())
         m_done << (transfer.isUpload ? tr("Uploaded %1.") : tr("Saved %1.")).arg(shown(transfer.destination));
     for (const QString &line : linesOf(report->leftOut))
-        m_failures << tr("Left out %1").arg(line);
+        m_failures << tr("Skipped %1").arg(line);
     if (!report->clashes.empty()) {
         item.transfer.options = {Overwrite::Yes, report->clashes};
         m_clashing.push_back(item);
@@ -174,7 +174,7 @@ void TransferQueue::askToReplace(std::vector<Item> clashing)
             names << shown(path::resolve(item.transfer.destination, file));
     }
     askToConfirm(this, tr("Replace %n file(s)?", nullptr, names.size()),
-                 tr("What is there already would be lost:\n%1").arg(firstFew(names)), tr("Replace"),
+                 tr("These existing files would be overwritten:\n%1").arg(firstFew(names)), tr("Replace"),
                  [this, clashing = std::move(clashing)] { enqueue(clashing); });
 }
 

@@ -25,7 +25,7 @@ CleanupDialog::CleanupDialog(LiveFleet &live, const std::string &host, QWidget *
     : ToolDialog(tr("Clean up %1").arg(live.hostTitle(host)), {980, 560}, parent)
     , m_live(live)
     , m_host(live.fleet().host(host))
-    , m_stoppedFor(makeChoice("stoppedFor", tr("Which stopped sandboxes count")))
+    , m_stoppedFor(makeChoice("stoppedFor", tr("Which stopped sandboxes to include")))
     , m_model(new ListModel<Leftover>(leftoverColumns(), {}, this))
     , m_table(makeTable("leftovers", tr("Leftovers")))
     , m_pane(new StatePane("cleanupPane", m_table))
@@ -42,7 +42,7 @@ CleanupDialog::CleanupDialog(LiveFleet &live, const std::string &host, QWidget *
     m_stoppedFor->addItem(tr("Stopped for 30 days"), 30);
     m_stoppedFor->addItem(tr("Stopped for 7 days"), 7);
     m_stoppedFor->addItem(tr("Stopped for a day"), 1);
-    m_stoppedFor->addItem(tr("Stopped at all"), 0);
+    m_stoppedFor->addItem(tr("Stopped for any time"), 0);
     m_stoppedFor->setCurrentIndex(1);
     m_table->setModel(m_model);
     m_table->setWordWrap(true);
@@ -91,10 +91,9 @@ void CleanupDialog::search()
             if (!found)
                 m_pane->showError(found.error(), {tr("Try again"), [this] { search(); }});
             else if (found->empty())
-                m_pane->showMessage(
-                    tr("Nothing is left over"),
-                    tr("This looks for sandboxes whose owner has ended or "
-                       "that have long been stopped, and for Sandpiper's own unused images and files."));
+                m_pane->showMessage(tr("Nothing to clean up"),
+                                    tr("This looks for sandboxes whose owning process has ended or that have been "
+                                       "stopped for a long time, and for Sandpiper's own unused images and files."));
             else
                 m_pane->showContents();
             m_all->setEnabled(m_model->rowCount() > 0);

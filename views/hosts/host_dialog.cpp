@@ -16,7 +16,7 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
     , m_live(live)
     , m_kinds(Fleet::hostKinds())
     , m_editedName(edited ? edited->config.name : "")
-    , m_known(makeChoice("known", tr("Hosts that other programs know")))
+    , m_known(makeChoice("known", tr("Hosts configured in other programs")))
     , m_kind(makeChoice("kind", tr("Kind of host")))
     , m_description(makeParagraph({}, "muted"))
     , m_name(makeField("name", tr("Name"), tr("Such as build-1")))
@@ -32,7 +32,7 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
     , m_saving(live.workers())
 {
     setObjectName("hostDialog");
-    m_checkpoints->setToolTip(tr("It copies the workspace to this computer, and only where that wakes nothing"));
+    m_checkpoints->setToolTip(tr("Copies the workspace to this computer, unless that would wake the session"));
     addField(tr("&Copy from"), m_known);
     addField(tr("&Kind"), m_kind);
     addField({}, m_description);
@@ -55,7 +55,7 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
     m_colour->addItem(tr("None"), QString());
     for (const std::string &colour : hostColours)
         m_colour->addItem(hostSwatch(colour), titleOfColour(colour), QString::fromStdString(colour));
-    m_colour->setToolTip(tr("It marks the host's sessions and pages, so that production stands out"));
+    m_colour->setToolTip(tr("Marks the host's sessions and pages, so that production stands out"));
     addField(tr("Co&lour"), m_colour);
     addField({}, m_readOnly);
     addField({}, m_checkpoints);
@@ -220,7 +220,7 @@ void HostDialog::save(TokenPlace place)
             if (needsKeychain && failedWith(outcome, ErrorKind::Unsupported)) {
                 showOutcome({}, Tone::Plain);
                 askToConfirm(this, tr("Keep the token in a file?"),
-                             tr("%1 The token can go into %2, which only you can read but which is not encrypted. "
+                             tr("%1 The token can be saved in %2, which only you can read but which is not encrypted. "
                                 "A variable or a command would keep it off the disk.")
                                  .arg(shown(outcome.error().message), shown(m_live.fleet().tokensFile())),
                              tr("Keep it in a file"), [this] { save(TokenPlace::File); });
@@ -250,7 +250,7 @@ void HostDialog::askToRemove()
             });
     };
     askToConfirm(this, tr("Remove the saved host %1?").arg(shown(m_editedName)),
-                 tr("Its sessions keep running and their activity stays on record."), tr("Remove"), remove);
+                 tr("Its sessions keep running and their activity stays in the journal."), tr("Remove"), remove);
 }
 
 } // namespace sandpiper

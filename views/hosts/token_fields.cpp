@@ -6,11 +6,12 @@ namespace sandpiper {
 
 TokenFields::TokenFields()
     : m_source(makeChoice("tokenSource", tr("Where the token comes from")))
-    , m_fields{makeField("token", tr("Token"), tr("Kept in the system keychain")),
-               makeField("tokenVariable", tr("Environment variable"), tr("Its name, such as SANDBOXD_TOKEN")),
-               makeField("tokenCommand", tr("Command"), tr("One that prints it, such as pass sandboxd"))}
+    , m_fields{
+          makeField("token", tr("Token"), tr("Kept in the system keychain")),
+          makeField("tokenVariable", tr("Environment variable"), tr("The variable's name, such as SANDBOXD_TOKEN")),
+          makeField("tokenCommand", tr("Command"), tr("A command that prints it, such as pass sandboxd"))}
 {
-    m_source->addItems({tr("Enter it"), tr("Variable"), tr("Command")});
+    m_source->addItems({tr("Enter the token"), tr("Variable"), tr("Command")});
     m_fields[Typed]->setEchoMode(QLineEdit::Password);
     m_fields[Typed]->setMaxLength(8192);
     setLayout(makeRow({m_source, Grow{m_fields[Typed]}, Grow{m_fields[Variable]}, Grow{m_fields[Command]}}));
@@ -22,7 +23,7 @@ void TokenFields::fill(const HostConfig &config)
 {
     m_kept = config.option(token_option::kept);
     if (!m_kept.empty())
-        m_fields[Typed]->setPlaceholderText(tr("Leave empty to go on using the kept one"));
+        m_fields[Typed]->setPlaceholderText(tr("Leave empty to keep the saved token"));
     for (const auto &[source, option] :
          {std::pair(Variable, token_option::variable), {Command, token_option::command}}) {
         m_fields[source]->setText(QString::fromStdString(config.option(option)));

@@ -19,7 +19,7 @@ RuntimeDialog::RuntimeDialog(LiveFleet &live, std::optional<Runtime> seen, QWidg
     m_pip = addLine("pip", tr("&pip"), tr("Such as httpx pandas==2.2.3"), joined(runtime.pip, " "));
     m_npm = addLine("npm", tr("np&m"), tr("Such as typescript vite@5"), joined(runtime.npm, " "));
     if (m_seen)
-        addField({}, makeParagraph(tr("Under another name it is saved as a copy."), "muted"));
+        addField({}, makeParagraph(tr("Change the name to save a copy."), "muted"));
     m_name->setFocus();
 }
 

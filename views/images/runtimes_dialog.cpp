@@ -128,16 +128,16 @@ void RuntimesDialog::showChoices()
 {
     const auto first = [](const QString &one, const QString &other) { return one.isEmpty() ? other : one; };
     const QString noEditing = problemIn(m_live.fleet().checkWritable());
-    const QString noBringing =
-        m_bringing.isRunning() ? tr("Another is under way.") : problemIn(m_host.and_then(&HostHandle::checkWritable));
+    const QString noBringing = m_bringing.isRunning() ? tr("Another pull or build is in progress.")
+                                                      : problemIn(m_host.and_then(&HostHandle::checkWritable));
     const Row *row = current();
     const QString noRow = row ? QString() : tr("Select a runtime first.");
     const bool isReady = row && row->image && *row->image;
-    setAvailable(m_prepare, first(noBringing, isReady ? tr("It is ready.") : noRow));
+    setAvailable(m_prepare, first(noBringing, isReady ? tr("This runtime is already built.") : noRow));
     setAvailable(m_pull, noBringing);
     setAvailable(m_new, noEditing);
     setAvailable(m_edit, first(noEditing, noRow));
-    setAvailable(m_delete, first(noEditing, row && !row->entry.isSaved ? tr("It is built in.") : noRow));
+    setAvailable(m_delete, first(noEditing, row && !row->entry.isSaved ? tr("This runtime is built in.") : noRow));
     m_delete->setText(row && row->entry.isSaved && row->entry.isBuiltIn ? tr("Reset…") : tr("Delete…"));
     m_stop->setVisible(m_bringing.isRunning());
 }
@@ -162,9 +162,9 @@ void RuntimesDialog::askToDelete()
                 load();
             });
     };
-    const QString question = entry.isBuiltIn ? tr("Put %1 back as it came?") : tr("Delete the runtime %1?");
+    const QString question = entry.isBuiltIn ? tr("Reset %1 to its defaults?") : tr("Delete the runtime %1?");
     askToConfirm(this, question.arg(shown(entry.runtime.name)),
-                 tr("Its sandboxes are left as they are. Clean up removes its images."),
+                 tr("Its sandboxes are not affected. Clean up removes its images."),
                  entry.isBuiltIn ? tr("Reset") : tr("Delete"), remove);
 }
 

@@ -28,7 +28,7 @@ std::vector<ListModel<DryRunRow>::Column> dryRunColumns()
             {DryRunDialog::tr("Operation"), [](const DryRunRow &one) { return Cell{shown(nameOf(one.operation))}; }},
             {DryRunDialog::tr("Path or command"),
              [](const DryRunRow &one) { return Cell{shown(one.target), {}, Tone::Plain, true}; }},
-            {DryRunDialog::tr("The draft decides by"),
+            {DryRunDialog::tr("Deciding rule"),
              [](const DryRunRow &one) { return Cell{shown(one.after.reason), {}, Tone::Muted}; }}};
 }
 
@@ -42,7 +42,7 @@ DryRunDialog::DryRunDialog(LiveFleet &live, const std::string &host, const Rules
     , m_running(live.workers())
 {
     setObjectName("dryRunDialog");
-    QTableView *table = makeTable("rehearsals", tr("Calls on record"));
+    QTableView *table = makeTable("rehearsals", tr("Recorded calls"));
     table->setModel(m_model);
     for (const auto &[column, width] : {std::pair(0, 84), {1, 92}, {2, 70}, {3, 96}})
         table->setColumnWidth(column, width);
@@ -70,7 +70,7 @@ DryRunDialog::DryRunDialog(LiveFleet &live, const std::string &host, const Rules
             SP_TRY(fleet.journal().search({.host = host, .actor = Actor::Agent, .limit = maxDryRunRows}));
         return dryRun(saved, draft, events, workDirOf, call);
     };
-    m_pane->showLoading(tr("Trying the rules…"));
+    m_pane->showLoading(tr("Testing the rules…"));
     m_running.start({}, run, [this](const Result<std::vector<DryRunRow>> &found) { showDryRunRows(found); });
 }
 
@@ -79,8 +79,8 @@ void DryRunDialog::showDryRunRows(const Result<std::vector<DryRunRow>> &dryRunRo
     if (!dryRunRows)
         return m_pane->showError(dryRunRows.error());
     if (dryRunRows->empty())
-        return m_pane->showMessage(tr("Nothing to try them on"),
-                                   tr("Activity has no command or file operation of an agent's yet."));
+        return m_pane->showMessage(tr("No calls to test the rules on"),
+                                   tr("No agent has run a command or used a file yet."));
     const auto decided = [&dryRunRows](Permission action) {
         return std::ranges::count(*dryRunRows, action, [](const DryRunRow &one) { return one.after.action; });
     };

@@ -180,7 +180,7 @@ void PermissionsPage::refresh()
     setTone(m_status, isEdited ? Tone::Warning : Tone::Muted);
     m_status->setText(!writable  ? shown(writable.error())
                       : isEdited ? tr("Not saved yet")
-                      : isShown  ? tr("In force from each agent's next call")
+                      : isShown  ? tr("Applies from each agent's next call")
                                  : QString());
 
     // The rules of the last choice stay in view for a moment while the next are read, and must take no edit.
@@ -225,9 +225,10 @@ void PermissionsPage::save(bool overwrites)
                            m_drafts.at(place).noteStored(sent);
                        showOutcome(saved, {});
                        if (failedWith(saved, ErrorKind::Conflict) && place == m_place)
-                           m_report->showMessage(tr("These rules have changed since you began, perhaps by an answer of "
-                                                    "“always”, so nothing was saved. Discard shows them as they are."),
-                                                 Tone::Warning, {tr("Save mine over them"), [this] { save(true); }});
+                           m_report->showMessage(
+                               tr("These rules changed while you were editing, perhaps because someone answered "
+                                  "“always”, so nothing was saved. Choose Discard to see the current rules."),
+                               Tone::Warning, {tr("Overwrite with mine"), [this] { save(true); }});
                        read();
                    });
     refresh();
@@ -262,11 +263,12 @@ void PermissionsPage::askToRemove()
             });
     };
     if (isPreset)
-        askToConfirm(this, tr("Put %1 back as it came?").arg(shown(m_place.name)),
-                     tr("Your changes to it are lost, and so is what was always allowed."), tr("Reset"), remove);
+        askToConfirm(this, tr("Reset %1 to its defaults?").arg(shown(m_place.name)),
+                     tr("Your changes to this ruleset are lost, including the calls that you chose to always allow."),
+                     tr("Reset"), remove);
     else
         askToConfirm(this, tr("Delete the ruleset %1?").arg(shown(m_place.name)),
-                     tr("An agent that works under it is refused everything from its next call."), tr("Delete"),
+                     tr("Every further call from an agent that uses this ruleset will be denied."), tr("Delete"),
                      remove);
 }
 
@@ -293,7 +295,7 @@ void PermissionsPage::askWhereToExport()
                        m_filing.start(
                            {}, [file, text](const Call &) { return savePrivateFile(file, text); },
                            [this, file](const Result<void> &written) {
-                               showOutcome(written, tr("Saved %1, as the rules are shown here.").arg(shown(file)));
+                               showOutcome(written, tr("Saved the rules shown here to %1.").arg(shown(file)));
                            });
                    });
 }

@@ -15,14 +15,13 @@ RuleDialog::RuleDialog(ToolOperation operation, const std::optional<PermissionRu
     , m_formerPattern(edited ? edited->pattern : "")
     , m_action(makePermissionChoice("ruleAction", tr("What it decides")))
     , m_pattern(makeField("rulePattern", tr("Pattern"), operation == ToolOperation::Execute ? "git push**" : "**/.env"))
-    , m_description(makeField("ruleDescription", tr("Why"), tr("The agent is told this when it is denied")))
+    , m_description(makeField("ruleDescription", tr("Why"), tr("Shown to the agent when a call is denied")))
 {
     setObjectName("ruleDialog");
     addField(tr("&Pattern"), m_pattern);
-    addField({},
-             makeParagraph(tr("It must match the whole path or command. * stops at a slash and ** does not; neither "
-                              "? nor [a-z] takes more than one character."),
-                           "muted"));
+    addField({}, makeParagraph(tr("It must match the whole path or command. * stops at a slash and ** does not; ? and "
+                                  "[a-z] each match one character."),
+                               "muted"));
     addField(tr("&Action"), m_action);
     addField(tr("&Why"), m_description);
     const PermissionRule rule = edited.value_or(PermissionRule());
@@ -45,7 +44,7 @@ void RuleDialog::submit()
     if (rule.pattern.empty())
         return showOutcome(tr("A pattern is needed."), Tone::Bad);
     if (rule.pattern.size() > maxPatternLength)
-        return showOutcome(tr("A pattern has at most %1 bytes.").arg(maxPatternLength), Tone::Bad);
+        return showOutcome(tr("A pattern can be at most %1 bytes.").arg(maxPatternLength), Tone::Bad);
     if (const Result<RulePattern> compiled = RulePattern::compile(rule.pattern); !compiled)
         return showOutcome(tr("This would match nothing. %1").arg(shown(compiled.error())), Tone::Bad);
     Q_EMIT entered(rule);

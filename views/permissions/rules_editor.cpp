@@ -21,8 +21,8 @@ constexpr const char *trialWorkDir = "/workspace";
 
 RulesEditor::RulesEditor(Workers &workers)
     : m_operationList(makeTable("operations", tr("Operations")))
-    , m_ruleTable(makeTable("rules", tr("Rules, of which the first that matches decides")))
-    , m_otherwise(makePermissionChoice("otherwise", tr("What holds if no rule matches")))
+    , m_ruleTable(makeTable("rules", tr("Rules; the first match decides")))
+    , m_otherwise(makePermissionChoice("otherwise", tr("The default if no rule matches")))
     , m_add(makeButton("addRule", tr("Add…")))
     , m_edit(makeButton("editRule", tr("Edit…")))
     , m_remove(makeButton("removeRule", tr("Remove")))
@@ -81,8 +81,8 @@ void RulesEditor::makeTables()
         const bool isFlawed = !m_flaws[one].empty();
         const QString count = own.rules.empty() ? QString() : QString(" · %1").arg(own.rules.size());
         return Cell{(isFlawed ? "▲ " : "") + titleOf(own.otherwise) + count,
-                    isFlawed ? tr("Some of its rules never decide")
-                             : tr("What holds if no rule matches, and how many rules there are"),
+                    isFlawed ? tr("Some of its rules never apply")
+                             : tr("The default if no rule matches, and the number of rules"),
                     isFlawed ? Tone::Warning : Tone::Muted};
     };
     m_operations = new ListModel<ToolOperation>(
@@ -133,7 +133,7 @@ int RulesEditor::chosenRule() const
 Cell RulesEditor::noteFor(size_t place) const
 {
     if (m_deciding == place)
-        return {"◀ " + tr("Decides what you are trying"), {}, Tone::Asleep};
+        return {"◀ " + tr("This rule decides your test"), {}, Tone::Asleep};
     if (m_flaws.contains(operation()) && m_flaws.at(operation()).contains(place))
         return {"▲ " + tr("It %1").arg(shown(m_flaws.at(operation()).at(place))), {}, Tone::Warning};
     return {};
@@ -170,7 +170,7 @@ void RulesEditor::showRules()
     m_otherwise->setCurrentIndex(static_cast<int>(own.otherwise));
     m_trial->setPlaceholderText(operation() == ToolOperation::Execute
                                     ? tr("Try a command")
-                                    : tr("Try a path, whole or from %1").arg(trialWorkDir));
+                                    : tr("Try a path, absolute or relative to %1").arg(trialWorkDir));
     showButtons();
     test();
 }
@@ -210,11 +210,11 @@ void RulesEditor::showAdvice()
     };
     const bool refusesCommands = deniesByDefault(ToolOperation::Read) || deniesByDefault(ToolOperation::Write);
     setTone(m_verdict, refusesCommands ? Tone::Warning : Tone::Muted);
-    m_verdict->setText(
-        refusesCommands
-            ? "▲ " + tr("While read or write is otherwise denied, so are commands: each word could be a path.")
-            : tr("The first rule that matches decides. Patterns for commands are a guard; the sandbox is the "
-                 "boundary."));
+    m_verdict->setText(refusesCommands ? "▲ "
+                                             + tr("While read or write is denied by default, commands are denied too, "
+                                                  "because any word could be a path.")
+                                       : tr("The first rule that matches decides. Command patterns can be bypassed; "
+                                            "the real boundary is the sandbox."));
 }
 
 void RulesEditor::change(const std::function<void(OperationRules &)> &edit, std::optional<int> landOn)

@@ -30,7 +30,7 @@ HistoryDialog::HistoryDialog(LiveFleet &live, const std::shared_ptr<HostHandle> 
     m_table->setSelectionMode(QTableView::SingleSelection);
     m_table->setColumnWidth(0, 120);
     m_table->horizontalHeader()->setStretchLastSection(true);
-    layOut({makeLabel(tr("Changes made from here"), "title"), Grow{m_pane}, m_preview,
+    layOut({makeLabel(tr("Changes made from this computer"), "title"), Grow{m_pane}, m_preview,
             makeRow({Stretch(), closeButton(), m_revert})});
     showSelection();
 
@@ -49,7 +49,7 @@ void HistoryDialog::showRevisions(Result<std::vector<PolicyRevision>> revisions)
     if (!revisions) {
         m_pane->showError(revisions.error());
     } else if (revisions->empty()) {
-        m_pane->showMessage(tr("None yet"),
+        m_pane->showMessage(tr("No changes yet"),
                             tr("The service keeps no history, so changes made elsewhere are not listed."));
     } else {
         m_model->replace(std::move(*revisions));
@@ -71,7 +71,8 @@ void HistoryDialog::showSelection()
     if (!m_writable)
         whyNot = shown(m_writable.error());
     else if (review.changes.empty() && whyNot.isEmpty())
-        whyNot = undoing.empty() ? tr("Select a change first.") : tr("The policy is as it was before this change.");
+        whyNot = undoing.empty() ? tr("Select a change first.")
+                                 : tr("The policy already has the values from before this change.");
 
     QStringList lines = {tr("Reverting applies this at once. %1").arg(shown(describeChanges(review.changes)))};
     if (const std::string overtaken = selection().overtakenIn(m_present); !overtaken.empty())

@@ -52,7 +52,7 @@ std::vector<std::string> outlineOf(const ServicePolicy &policy)
 PolicyForm::PolicyForm(Part part)
     : m_part(part)
 {
-    setAccessibleName(part == Part::Service ? tr("Ceilings and lifetimes") : tr("Runtimes"));
+    setAccessibleName(part == Part::Service ? tr("Limits and timeouts") : tr("Runtimes"));
     setWidgetResizable(true);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setFocusPolicy(Qt::NoFocus);
@@ -101,8 +101,7 @@ void PolicyForm::addServiceRows(QBoxLayout &sheet, const ServicePolicy &policy)
 
     addPolicyHeading(sheet, tr("Set when the service starts"));
     for (const Fact &setting : policy.fixed) {
-        sheet.addLayout(
-            makeLockedRow(setting, tr("Locked: not a ceiling, so the service refuses to change it"), pageMargin));
+        sheet.addLayout(makeLockedRow(setting, tr("Locked: the service allows only limits to be changed"), pageMargin));
         sheet.addWidget(makeRule());
     }
 }
@@ -177,7 +176,7 @@ void PolicyForm::showRow(const Row &row, const PolicyDraft &draft, const PolicyV
     else if (differs)
         row.note->setLine(tr("was %1").arg(shown(serviceWide.write(key.effectiveIn(draft.base().value().values)))));
     else if (!key.runtime.empty())
-        row.note->setLine(text.isEmpty() ? tr("as the service") : tr("its own; empty it to follow the service"));
+        row.note->setLine(text.isEmpty() ? tr("same as the service") : tr("its own; clear it to use the service's"));
     else
         row.note->setLine(shown(key.field->hint));
     setTone(row.note, value ? Tone::Muted : Tone::Bad);

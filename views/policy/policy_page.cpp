@@ -14,7 +14,7 @@ namespace sandpiper {
 
 PolicyPage::PolicyPage(LiveFleet &live)
     : m_live(live)
-    , m_host(makeChoice("policyHost", tr("Whose policy")))
+    , m_host(makeChoice("policyHost", tr("Which service's policy to show")))
     , m_history(makeButton("history", tr("History")))
     , m_import(makeButton("import", tr("Import…")))
     , m_export(makeButton("export", tr("Export…")))
@@ -178,16 +178,15 @@ void PolicyPage::refresh()
     m_host->setEnabled(!m_applying.isRunning());
     for (QWidget *control : std::initializer_list<QWidget *>{m_history, m_import, m_export})
         control->setVisible(hasPolicy);
-    m_stale->showMessage(hasPolicy && m_readProblem
-                             ? tr("This is how the policy last looked. %1").arg(shown(*m_readProblem))
-                             : QString(),
+    m_stale->showMessage(hasPolicy && m_readProblem ? tr("Showing the last known policy. %1").arg(shown(*m_readProblem))
+                                                    : QString(),
                          Tone::Warning);
 
     if (!host) {
         m_pane->showMessage(
             tr("No host has a policy"),
-            tr("A sandboxd service has one: its ceilings and lifetimes. Add it with the service's token. "
-               "An engine's runtimes are in that host's menu."),
+            tr("Only a sandboxd service has a policy, which sets its limits and timeouts. Add the service as a host, "
+               "with the service's token. An engine's runtimes are in that host's menu."),
             {tr("Add a host…"), [this] { Q_EMIT addHostRequested(); }});
     } else if (!policy && m_readProblem) {
         m_pane->showError(*m_readProblem, {tr("Try again"), [this] { changeHost(); }});
@@ -234,8 +233,9 @@ void PolicyPage::apply(const PolicyValues &wanted)
         else if (outcome->shortfalls.empty())
             m_review->showOutcome("✓ " + tr("Applied, and read back from the service."), Tone::Good);
         else
-            m_review->showOutcome("▲ " + tr("Not all of it took. %1").arg(shown(joined(outcome->shortfalls, " "))),
-                                  Tone::Warning);
+            m_review->showOutcome(
+                "▲ " + tr("Some changes did not take effect. %1").arg(shown(joined(outcome->shortfalls, " "))),
+                Tone::Warning);
         if (outcome)
             target.settle(outcome->policy);
         m_live.refresh();
@@ -285,14 +285,15 @@ void PolicyPage::takeImported(const Result<PolicyValues> &imported)
         m_review->showOutcome(tr("Imported into the form. Nothing has been sent."), Tone::Muted);
     else
         m_review->showOutcome(
-            "▲ " + tr("Imported, without what this service does not have: %1.").arg(leftOut.join(", ")), Tone::Warning);
+            "▲ " + tr("Imported, except for what this service does not support: %1.").arg(leftOut.join(", ")),
+            Tone::Warning);
     refresh();
 }
 
 void PolicyPage::askWhereToExport()
 {
     if (!draft().review({}).refusals.empty()) {
-        m_review->showOutcome(tr("The export includes your changes, so mend or discard them first."), Tone::Warning);
+        m_review->showOutcome(tr("The export includes your changes, so fix or discard them first."), Tone::Warning);
         return;
     }
     const PolicyValues values = draft().base().value_or(ServicePolicy()).certainValues(draft().wanted());
@@ -301,12 +302,11 @@ void PolicyPage::askWhereToExport()
             {}, [file, values](const Call &) { return writeOverridesFile(file, values); },
             [this, file](const Result<void> &written) {
                 if (written)
-                    m_review->showOutcome(
-                        "✓ "
-                            + tr("Saved %1, as the form shows it. Name it in SANDBOXD_POLICY_OVERRIDES "
-                                 "on the service's computer.")
-                                  .arg(shown(file)),
-                        Tone::Good);
+                    m_review->showOutcome("✓ "
+                                              + tr("Saved the policy shown here to %1. Set SANDBOXD_POLICY_OVERRIDES "
+                                                   "to this file on the service's computer.")
+                                                    .arg(shown(file)),
+                                          Tone::Good);
                 else
                     m_review->showOutcome("✕ " + shown(written.error()), Tone::Bad);
             });

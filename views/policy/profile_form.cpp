@@ -57,7 +57,7 @@ QWidget *ProfileForm::makeControl(const ProfileField &field)
     lines->setObjectName(shown(field.key));
     lines->setAccessibleName(shown(field.label));
     lines->setProperty("role", "field");
-    lines->setPlaceholderText(tr("One a line, like %1").arg(shown(field.hint)));
+    lines->setPlaceholderText(tr("One per line, like %1").arg(shown(field.hint)));
     lines->setTabChangesFocus(true);
     lines->setFixedHeight(66);
     connect(lines, &QPlainTextEdit::textChanged, this, &ProfileForm::edited);

@@ -93,7 +93,7 @@ void ProfilesPage::showChosen()
     if (!entry) {
         m_pane->showLoading(tr("Reading…"));
     } else if (!entry->profile) {
-        m_pane->showError(entry->profile.error(), {tr("Read it again"), [this, name = entry->name] { load(name); }});
+        m_pane->showError(entry->profile.error(), {tr("Reload"), [this, name = entry->name] { load(name); }});
     } else {
         const auto draft = m_drafts.find(entry->name);
         m_form->setTexts(draft == m_drafts.end() ? ProfileForm::textsOf(*entry->profile) : draft->second.texts);
@@ -123,7 +123,7 @@ void ProfilesPage::showStatus()
     const Result<Profile> typed = isReadable ? m_form->profile(entry->name) : Profile();
     m_status->setText(!writable ? shown(writable.error())
                       : !typed  ? shown(typed.error())
-                                : tr("A change holds for new sandboxes, not for those that exist."));
+                                : tr("Changes apply only to new sandboxes."));
     setTone(m_status, typed ? Tone::Muted : Tone::Bad);
     setUsable(m_save, isEdited && typed && writable);
     setUsable(m_discard, isEdited);
@@ -148,8 +148,9 @@ void ProfilesPage::save()
                 return;
             }
             showStatus();
-            m_status->setText(tr("%1 Your changes are still here, and Copy keeps them under another name.")
-                                  .arg(shown(saved.error())));
+            m_status->setText(
+                tr("%1 Your changes are still here, and you can use Copy to save them under another name.")
+                    .arg(shown(saved.error())));
             setTone(m_status, Tone::Bad);
         });
 }
@@ -189,9 +190,9 @@ void ProfilesPage::askToRemove()
             });
     };
     askToConfirm(
-        this, (entry.isBuiltIn ? tr("Put %1 back as it came?") : tr("Delete the profile %1?")).arg(shown(entry.name)),
-        tr("Its file is deleted. Sandboxes that were made by it stay as they are."),
-        entry.isBuiltIn ? tr("Reset") : tr("Delete"), remove);
+        this, (entry.isBuiltIn ? tr("Reset %1 to its defaults?") : tr("Delete the profile %1?")).arg(shown(entry.name)),
+        tr("Its file is deleted. Existing sandboxes are not affected."), entry.isBuiltIn ? tr("Reset") : tr("Delete"),
+        remove);
 }
 
 } // namespace sandpiper

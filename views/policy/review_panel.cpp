@@ -67,18 +67,18 @@ void ReviewPanel::showDraft(const PolicyDraft &draft, const std::vector<SessionI
     std::ranges::transform(review.changes, std::back_inserter(changes), &PolicyChange::text);
     review.warnings.insert(review.warnings.begin(), review.losses.begin(), review.losses.end());
     if (const std::vector<PolicyChange> theirs = draft.changedMeanwhile(); !theirs.empty())
-        review.warnings.insert(
-            review.warnings.begin(),
-            tr("Someone else changed the policy meanwhile. %1.").arg(shown(describeChanges(theirs))).toStdString());
+        review.warnings.insert(review.warnings.begin(), tr("Someone else changed the policy in the meantime. %1.")
+                                                            .arg(shown(describeChanges(theirs)))
+                                                            .toStdString());
     if (draft.isEmpty())
         review.effects = {(whyNotNow.isEmpty()
-                               ? tr("Edit a field to see here what that would do. Nothing is sent until "
-                                    "you apply it.")
+                               ? tr("Edit a field to preview its effects here. Nothing is sent until you apply it.")
                                : whyNotNow)
                               .toStdString()};
     else if (review.refusals.empty() && !draft.base()->outlastsRestart)
         review.effects.push_back(
-            tr("The service forgets this at a restart unless you export it as an overrides file.").toStdString());
+            tr("This change is lost when the service restarts, unless you export it as an overrides file.")
+                .toStdString());
 
     if (changes.empty())
         m_heading->setText(draft.isEmpty() ? tr("No changes") : tr("Cannot be applied"));

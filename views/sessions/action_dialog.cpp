@@ -42,7 +42,7 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
             leavesData |= row->info.traits->removalLeavesVolumes;
         } else {
             step.progress = Progress::Skipped;
-            step.words = tr("Left alone: %1").arg(shown(allowed.error().message));
+            step.words = tr("Skipped: %1").arg(shown(allowed.error().message));
         }
     }
 
@@ -144,7 +144,7 @@ void ActionDialog::findUnexportedWork()
                 warnings[info.key()] += "\n▲ " + tr("Its latest work has not been exported.");
             if (hasUntakenCommits(*session, call).value_or(false))
                 warnings[info.key()] += "\n▲ "
-                                        + tr("It has commits that your repository does not. Take them in its Changes "
+                                        + tr("It has commits that are not in your repository. Take them in its Changes "
                                              "tab, or later with “sandpiperctl take %1”.")
                                               .arg(shown(info.address()));
         }
@@ -256,12 +256,13 @@ void ActionDialog::reject()
     for (Step &step : m_steps) {
         if (step.progress == Progress::Queued) {
             step.progress = Progress::Skipped;
-            step.words = tr("Left alone: you stopped before its turn.");
+            step.words = tr("Skipped: you stopped before its turn.");
         }
     }
     for (size_t step = 0; step < m_steps.size(); ++step) {
         if (m_steps[step].progress == Progress::Working)
-            finish(step, fail(ErrorKind::Cancelled, tr("Not waited for; the host may still do it.").toStdString()));
+            finish(step,
+                   fail(ErrorKind::Cancelled, tr("Stopped waiting; the host may still complete it.").toStdString()));
     }
 }
 

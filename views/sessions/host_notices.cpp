@@ -28,10 +28,10 @@ QString HostNotices::describeOutages() const
     QStringList lines;
     for (const HostStatus &host : m_live.hosts()) {
         if (host.problem && (m_host.empty() || host.entry.config.name == m_host))
-            lines << tr("%1 is out of reach. %2").arg(shown(host.entry.title), shown(*host.problem));
+            lines << tr("%1 is offline. %2").arg(shown(host.entry.title), shown(*host.problem));
     }
     if (lines.size() > maxNamed)
-        return tr("%1 hosts are out of reach. Choose one on the left to see why.").arg(lines.size());
+        return tr("%1 hosts are offline. Choose one on the left to see why.").arg(lines.size());
     return lines.join('\n');
 }
 
@@ -43,7 +43,7 @@ NoticeAction HostNotices::offerToReconnect()
                 member.handle->reconnect();
         }
     };
-    return {tr("Connect again"), reconnect};
+    return {tr("Reconnect"), reconnect};
 }
 
 } // namespace sandpiper

@@ -24,11 +24,11 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     , m_profile(makeChoice("profile", tr("Profile")))
     , m_profileDescription(makeParagraph({}, "muted"))
     , m_weaknesses(makeParagraph())
-    , m_name(makeField("name", tr("Name"), tr("Made up if left empty")))
+    , m_name(makeField("name", tr("Name"), tr("Generated if left empty")))
     , m_image(new ImageChoice(live))
     , m_imageDescription(makeParagraph({}, "muted"))
     , m_memory(makeField("memory", tr("Memory limit")))
-    , m_workspace(makeField("workspace", tr("Workspace folder"), tr("A folder of its own if left empty")))
+    , m_workspace(makeField("workspace", tr("Workspace folder"), tr("A new folder if left empty")))
     , m_network(makeChoice("network", tr("Network")))
     , m_allowlist(makeField("allowlist", tr("Allowlist"), tr("Such as pypi.org *.github.com 10.0.0.5:5432")))
     , m_runtime(makeChoice("runtime", tr("Runtime")))
@@ -153,7 +153,7 @@ void NewSandboxDialog::showProfile()
     m_profileDescription->setText(shown(profile.description));
     setFieldVisible(m_profileDescription, m_options.profile && !profile.description.empty());
     m_memory->setPlaceholderText(
-        tr("%1, by its profile")
+        tr("%1, from the profile")
             .arg(profile.limits.memory ? shown(formatSize(*profile.limits.memory)) : tr("No limit")));
     // What the operator has chosen stays, unless this profile says something new.
     if (std::exchange(m_profilesNetwork, profile.network) != profile.network) {
@@ -161,7 +161,7 @@ void NewSandboxDialog::showProfile()
         m_network->setCurrentIndex(profile.network.kind);
     }
     m_workspace->setPlaceholderText(profile.mountsProject ? tr("A folder in your git repository")
-                                                          : tr("A folder of its own if left empty"));
+                                                          : tr("A new folder if left empty"));
     showWeaknesses();
 }
 
@@ -221,7 +221,7 @@ void NewSandboxDialog::showProspects()
     if (const int chosen = m_runtime->currentIndex(); chosen >= 0 && chosen < std::ssize(m_policy.runtimes)) {
         const ServiceRuntime &runtime = m_policy.runtimes[chosen];
         std::vector<Fact> ceilings = ceilingsOf(m_policy.values, runtime.alias);
-        ceilings.push_back({"Network", runtime.network.empty() ? "the engine's usual" : runtime.network});
+        ceilings.push_back({"Network", runtime.network.empty() ? "the engine's default" : runtime.network});
         QStringList each;
         for (const Fact &ceiling : ceilings)
             each << shown(ceiling.name + ": " + ceiling.value).replace(' ', QChar::Nbsp);

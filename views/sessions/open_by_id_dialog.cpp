@@ -11,10 +11,9 @@ OpenByIdDialog::OpenByIdDialog(LiveFleet &live, std::string host, QWidget *paren
     , m_id(makeField("id", tr("Session id")))
     , m_finding(live.workers())
 {
-    addField({},
-             makeParagraph(tr("The service cannot list the workspaces that it keeps, so only those that Sandpiper has "
-                              "seen are in the table. Finding one starts nothing."),
-                           "muted"));
+    addField({}, makeParagraph(tr("The service cannot list the workspaces that it keeps, so only those that Sandpiper "
+                                  "has seen are in the table. Finding a session does not start it."),
+                               "muted"));
     addField(tr("&Id"), m_id);
     m_id->setFocus();
 }

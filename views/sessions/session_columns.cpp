@@ -62,7 +62,7 @@ Cell closesCell(const SessionRow &row)
     if (!row.timeLeft(now()))
         return {};
     return {timeLeftOf(row),
-            SessionColumn::tr("Unless it is used, its service closes it at its first sweep after %1")
+            SessionColumn::tr("Unless the session is used, its service closes it at the first check after %1")
                 .arg(shown(formatLocal(now() + row.timeLeft(now()).value_or(0ms)))),
             row.timeLeft(now()) < 2min ? Tone::Warning : Tone::Plain};
 }

@@ -29,7 +29,7 @@ SessionsPage::SessionsPage(LiveFleet &live, LayoutMemory &memory)
     , m_title(new ElidedLabel("title"))
     , m_address(new ElidedLabel("muted"))
     , m_editHost(makeButton("editHost", tr("Edit host…")))
-    , m_hostTools(makeIconButton("more", tr("More for this host")))
+    , m_hostTools(makeIconButton("more", tr("More actions for this host")))
     , m_filter(makeField("filter", tr("Filter sessions"), tr("Filter: state:running tool:lcode idle>10m")))
     , m_scope(makeChoice("scope", tr("Which containers to show")))
     , m_new(makeButton("newSandbox", tr("New sandbox"), "primary"))
@@ -235,8 +235,7 @@ void SessionsPage::showHostState()
         m_address->setLine(facts.join(" · "));
     }
     const bool canCreate = !NewSandboxDialog::eligibleHosts(m_live).empty();
-    setAvailable(m_new,
-                 canCreate ? QString() : tr("Every host that can create sandboxes is read-only or out of reach."));
+    setAvailable(m_new, canCreate ? QString() : tr("Every host that can create sandboxes is read-only or offline."));
 
     const bool paneSaysOutage = only && m_table.sessions().rowCount() == 0 && m_filter->text().isEmpty();
     m_hostNotices->showFor(hostName(), paneSaysOutage ? HostNotices::Outages::Omit : HostNotices::Outages::Name);
@@ -253,8 +252,8 @@ void SessionsPage::showEmptyState(size_t inScope, size_t otherContainers)
     const bool canCreate = std::ranges::count(eligible, offersLocal ? localHostName : hostName()) > 0;
 
     if (inScope > 0) {
-        m_pane->showMessage(m_filterProblem->isHidden() ? tr("No session fits the filter")
-                                                        : tr("The filter is not understood"),
+        m_pane->showMessage(m_filterProblem->isHidden() ? tr("No sessions match the filter")
+                                                        : tr("The filter is not valid"),
                             {}, {tr("Clear the filter"), [this] { m_filter->clear(); }});
     } else if (only && only->problem) {
         m_pane->showError(*only->problem, m_hostNotices->offerToReconnect());
@@ -266,11 +265,11 @@ void SessionsPage::showEmptyState(size_t inScope, size_t otherContainers)
                             {tr("Show all containers"), [this] { m_scope->setCurrentIndex(AllContainers); }});
     } else if (canCreate && offersLocal) {
         m_pane->showMessage(tr("No sandboxes yet"),
-                            tr("Those that agents start appear here by themselves. Or make one now on this computer: "
-                               "it needs no engine, no image and no root."),
+                            tr("Sandboxes that agents start appear here automatically. Or create one now on this "
+                               "computer: it needs no engine, no image and no root."),
                             {tr("Create a sandbox"), [this] { createAtOnce(); }});
     } else {
-        m_pane->showMessage(tr("No sessions"), tr("They appear here as soon as they exist."),
+        m_pane->showMessage(tr("No sessions"), tr("Sessions appear here as soon as they are created."),
                             {canCreate ? tr("New sandbox…") : QString(), [this] { askForNewSandbox(); }});
     }
 }

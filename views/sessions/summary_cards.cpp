@@ -129,7 +129,7 @@ void SummaryCards::showTotalsOf(const std::vector<const SessionRow *> &rows, con
     if (totals.running > 0)
         where << tr("on %n host(s)", nullptr, totals.hosts.size());
     if (totals.stale > 0)
-        where << tr("%1 out of reach").arg(totals.stale);
+        where << tr("%1 offline").arg(totals.stale);
     m_running.show(QString::number(totals.running), where.join(", "));
 
     QStringList states;

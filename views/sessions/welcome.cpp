@@ -40,12 +40,13 @@ Welcome::Welcome()
     sheet->setLayout(makeColumn(
         {Stretch(), makeLabel(tr("Welcome to Sandpiper"), "figure"), m_found,
          makeWayIn(tr("Try one on this computer"),
-                   tr("It needs no engine, no image and no root, and opens to a terminal."), create),
+                   tr("It needs no engine, no image and no root, and opens with a terminal."), create),
          makeWayIn(tr("Watch your agents' hosts"),
                    tr("Docker, Podman, sandboxd, an SSH host, Kubernetes, Daytona or a folder."), addHost),
-         makeWayIn(tr("Give a sandbox to an agent"),
-                   tr("Name this command as its MCP server. Calls that your rules ask about wait under Approvals."),
-                   command),
+         makeWayIn(
+             tr("Give a sandbox to an agent"),
+             tr("Set this command as the agent's MCP server. Calls that need your approval wait under Approvals."),
+             command),
          Stretch(), Stretch()},
         {}, 12));
     QBoxLayout *centred = makeRow({Stretch(), sheet, Stretch()}, {pageMargin, 0, pageMargin, 0});
@@ -69,8 +70,8 @@ void Welcome::showHosts(const std::vector<HostStatus> &hosts)
             engines << shown(host.entry.title);
     }
     m_found->setText(engines.isEmpty()
-                         ? tr("No sandboxes yet, and no Docker or Podman answers on this computer.")
-                         : tr("No sandboxes yet. Those that agents start on %1 will appear here by themselves.")
+                         ? tr("No sandboxes yet, and neither Docker nor Podman is responding on this computer.")
+                         : tr("No sandboxes yet. Those that agents start on %1 will appear here automatically.")
                                .arg(engines.join(", ")));
 }
 

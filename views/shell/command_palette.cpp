@@ -109,7 +109,7 @@ void CommandPalette::showMatches()
         item->setData(keysRole, m_entries[place].keys);
     }
     if (m_matches->count() == 0)
-        (new QListWidgetItem(tr("Nothing fits"), m_matches))->setFlags(Qt::NoItemFlags);
+        (new QListWidgetItem(tr("No matches"), m_matches))->setFlags(Qt::NoItemFlags);
     else
         m_matches->setCurrentRow(0);
 }

@@ -27,7 +27,7 @@ SettingsDialog::SettingsDialog(LiveFleet &live, QWidget *parent)
     if (present.keepsActivityFor)
         m_retention->setText(shown(counted(present.keepsActivityFor->count(), "day")));
     addField(tr("&Activity"), m_retention);
-    addField({}, makeParagraph(tr("How long it is kept. What is older is deleted."), "muted"));
+    addField({}, makeParagraph(tr("How long activity is kept. Older activity is deleted."), "muted"));
 }
 
 void SettingsDialog::submit()
@@ -47,10 +47,10 @@ void SettingsDialog::submit()
     if (after >= before)
         save(chosen);
     else
-        askToConfirm(
-            this, tr("Delete old activity?"),
-            tr("Activity that is more than %1 days old is deleted for good, now and from now on.").arg(after.count()),
-            tr("Delete"), [this, chosen] { save(chosen); });
+        askToConfirm(this, tr("Delete old activity?"),
+                     tr("Activity that is more than %1 days old is permanently deleted, now and from now on.")
+                         .arg(after.count()),
+                     tr("Delete"), [this, chosen] { save(chosen); });
 }
 
 void SettingsDialog::save(const Preferences &chosen)

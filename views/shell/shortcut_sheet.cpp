@@ -39,7 +39,7 @@ ShortcutSheet::ShortcutSheet(QWidget *parent)
                                   {window_keys::sessions, tr("Go to Sessions")},
                                   {"Ctrl+F", tr("Filter or search")},
                                   {window_keys::settings, tr("Settings")},
-                                  {window_keys::sheet, tr("These keys")},
+                                  {window_keys::sheet, tr("Show these shortcuts")},
                                   {window_keys::quit, tr("Quit")}}};
     const KeyGroup sessions = {tr("Sessions"),
                                {{"Enter", tr("Open")},
@@ -47,12 +47,12 @@ ShortcutSheet::ShortcutSheet(QWidget *parent)
                                 {"Ctrl+C", tr("Copy the rows")},
                                 {"Esc", tr("Select none")},
                                 {tr("Ctrl+1 to Ctrl+6"), tr("An open session's tabs")},
-                                {"Ctrl+PgUp, PgDn", tr("The tab before, the next")},
+                                {"Ctrl+PgUp, PgDn", tr("Previous tab, next tab")},
                                 {window_keys::closePage, tr("Close its page")}}};
     const KeyGroup files = {tr("Files"),
                             {{"Backspace", tr("Go up")},
                              {"Ctrl+L", tr("Type a path")},
-                             {"Ctrl+H", tr("Names that start with a dot")},
+                             {"Ctrl+H", tr("Show hidden files")},
                              {"Ctrl+Shift+F", tr("Search the workspace")},
                              {"F2", tr("Rename")},
                              {"F5", tr("Refresh")},

@@ -79,8 +79,8 @@ ConsoleTab::ConsoleTab(LiveFleet &live, SessionKey key)
     output->setAccessibleName(tr("Output of commands"));
     output->setLineWrapMode(QPlainTextEdit::WidgetWidth);
     output->setPlaceholderText(
-        tr("This host has no terminals, so each line runs in a shell of its own and shows its output "
-           "when it ends. The working directory carries over. Running one resets the idle clock."));
+        tr("This host has no terminals, so each line runs in a shell of its own and shows its output when it ends. The "
+           "working directory carries over. Running a command resets the idle timer."));
     m_prompt->setObjectName("prompt");
     m_prompt->setFont(Theme::codeFont());
     m_prompt->setMaximumWidth(360);

@@ -16,7 +16,8 @@ std::vector<ListModel<BackgroundJob>::Column> jobColumns()
     using One = const BackgroundJob &;
     const auto stateCell = [](One job) {
         const Tone ended = job.exitCode.value_or(0) == 0 ? Tone::Muted : Tone::Bad;
-        return Cell{job.isTruncated ? JobsDialog::tr("%1, output cut").arg(shown(job.state())) : shown(job.state()),
+        return Cell{job.isTruncated ? JobsDialog::tr("%1, output truncated").arg(shown(job.state()))
+                                    : shown(job.state()),
                     {},
                     job.isRunning ? Tone::Good : ended};
     };
@@ -31,7 +32,7 @@ JobsDialog::JobsDialog(LiveFleet &live, SessionKey key, QWidget *parent)
     : ToolDialog(tr("Background commands"), {900, 620}, parent)
     , m_live(live)
     , m_key(std::move(key))
-    , m_command(makeField("jobCommand", tr("Command"), tr("A command for sh, which runs on when you close this")))
+    , m_command(makeField("jobCommand", tr("Command"), tr("A shell command; it keeps running when you close this")))
     , m_start(makeButton("startJob", tr("Start"), "primary"))
     , m_kill(makeButton("killJob", tr("Kill")))
     , m_model(new ListModel<BackgroundJob>(
@@ -115,7 +116,8 @@ void JobsDialog::showNews(const Result<News> &news)
     m_output.feed(news->output);
     m_model->update(news->jobs);
     if (news->jobs.empty())
-        m_pane->showMessage(tr("No background commands"), tr("Each runs until it ends or the sandbox stops."));
+        m_pane->showMessage(tr("No background commands"),
+                            tr("A background command runs until it ends or the sandbox stops."));
     else
         m_pane->showContents();
     const auto started = std::ranges::find(news->jobs, m_justStarted, &BackgroundJob::number);
@@ -136,7 +138,7 @@ void JobsDialog::showSelection()
     const BackgroundJob *job = current();
     setAvailable(m_start, refusal);
     // One that has ended may have left something running.
-    setAvailable(m_kill, job ? refusal : tr("Select one first."));
+    setAvailable(m_kill, job ? refusal : tr("Select a command first."));
     if (job && std::exchange(m_shown, job->number) != job->number) {
         m_offset = 0;
         m_output.reset();

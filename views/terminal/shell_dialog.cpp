@@ -4,10 +4,9 @@ namespace sandpiper {
 
 ShellDialog::ShellDialog(bool choosesUser, QWidget *parent)
     : FormDialog(tr("New terminal"), tr("Open"), parent)
-    , m_program(makeField("shell", tr("Shell"), tr("If not the usual one: zsh or /bin/sh, with no arguments")))
+    , m_program(makeField("shell", tr("Shell"), tr("Optional: such as zsh or /bin/sh, with no arguments")))
     , m_user(makeField("user", tr("User"),
-                       choosesUser ? tr("Only if not its own: such as root or 1000")
-                                   : tr("Only a container has a choice")))
+                       choosesUser ? tr("Optional: such as root or 1000") : tr("Only containers can use another user")))
 {
     addField(tr("&Shell"), m_program);
     addField(tr("&User"), m_user);

@@ -25,8 +25,8 @@ ShellPane::ShellPane(LiveFleet &live, SessionKey key, ShellChoice choice, bool o
     connect(m_view, &TerminalView::gridSizeChanged, this, [this] { m_link.resize(gridSize()); });
     connect(m_view, &TerminalView::input, this, [this](const QByteArray &bytes) {
         if (m_link.isOpen() && !m_link.send({bytes.data(), static_cast<size_t>(bytes.size())}))
-            m_state->showDismissible(tr("That was not sent: at most 16 MiB can wait for the program to read it."),
-                                     Tone::Warning);
+            m_state->showDismissible(
+                tr("The input was not sent: at most 16 MiB can be queued for the program to read."), Tone::Warning);
     });
 }
 

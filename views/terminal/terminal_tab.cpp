@@ -18,7 +18,7 @@ TerminalTab::TerminalTab(LiveFleet &live, SessionKey key)
     : SessionTab(live, std::move(key))
     , m_tabBar(new QTabBar)
     , m_add(makeIconButton("plus", tr("New terminal (Ctrl+Shift+T)")))
-    , m_more(makeIconButton("more", tr("More for terminals")))
+    , m_more(makeIconButton("more", tr("More terminal actions")))
     , m_search(new TerminalSearch)
     , m_report(new Banner("terminalReport"))
     , m_panes(new QStackedWidget)
@@ -164,7 +164,7 @@ void TerminalTab::change(int TerminalSettings::*setting, int value)
         },
         [this](const Result<void> &stored) {
             if (!stored)
-                m_report->showDismissible(tr("That will not be remembered. %1").arg(shown(stored.error())),
+                m_report->showDismissible(tr("This setting could not be saved. %1").arg(shown(stored.error())),
                                           Tone::Warning);
         });
 }

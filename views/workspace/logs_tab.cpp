@@ -61,8 +61,8 @@ void LogsTab::sessionChanged()
     if (m_log.isFollowing())
         read();
     else
-        m_problem->showMessage(tr("There is more in the log since it broke off here."), Tone::Plain,
-                               {tr("Read on"), [this] { read(); }});
+        m_problem->showMessage(tr("The log has continued since this point."), Tone::Plain,
+                               {tr("Load more"), [this] { read(); }});
 }
 
 void LogsTab::read()
@@ -84,7 +84,7 @@ void LogsTab::showEnding(const Result<void> &ending)
 {
     m_feed.flush();
     m_complete = ending.has_value();
-    const NoticeAction again{tr("Read again"), [this] { read(); }};
+    const NoticeAction again{tr("Reload"), [this] { read(); }};
     showState();
     if (!ending && m_log.isEmpty())
         m_pane->showError(ending.error(), again);
@@ -98,7 +98,7 @@ void LogsTab::showState()
 {
     QStringList state;
     if (!m_log.isFollowing() && m_log.linesWaiting() > 0)
-        state << tr("Holding still, %n new line(s) waiting", nullptr, m_log.linesWaiting());
+        state << tr("Paused, %n new line(s) waiting", nullptr, m_log.linesWaiting());
     else
         state << (m_reading.isRunning() ? tr("Following") : tr("The log has ended"));
     if (m_log.hasDroppedLines())
@@ -109,8 +109,8 @@ void LogsTab::showState()
     if (!m_log.isEmpty())
         m_pane->showContents();
     else
-        m_pane->showMessage(tr("Nothing in the log"), tr("This shows what the session's main program writes. Commands "
-                                                         "that are run in it are listed under Activity."));
+        m_pane->showMessage(tr("The log is empty"), tr("This shows what the session's main program writes. Commands "
+                                                       "that are run in it are listed under Activity."));
 }
 
 void LogsTab::find(bool backwards)

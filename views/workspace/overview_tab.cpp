@@ -27,7 +27,7 @@ FactRows factRows(const SessionInfo &info, const std::vector<Fact> &more, bool r
     add(OverviewTab::tr("Created"), timeOrNothing(info.createdAt));
     add(info.state == SessionState::Hibernated ? OverviewTab::tr("Hibernated since") : OverviewTab::tr("Last used"),
         timeOrNothing(info.idleClock.lastActive));
-    add(OverviewTab::tr("Closes if idle until"), timeOrNothing(info.idleClock.endsAt));
+    add(OverviewTab::tr("Idle timeout at"), timeOrNothing(info.idleClock.endsAt));
     if (info.state == SessionState::Closed)
         add(OverviewTab::tr("Seen closed"), timeOrNothing(info.stateSince));
     else
@@ -80,7 +80,7 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
     , m_reveal(makeButton("reveal", tr("Reveal secrets")))
     , m_isolation(new IsolationSection(live, SessionTab::key()))
     , m_facts(new FactSection("facts", tr("Facts"), {150}))
-    , m_ceilings(new FactSection("ceilings", tr("Ceilings that its runtime has now"), {150}))
+    , m_ceilings(new FactSection("ceilings", tr("Current limits of its runtime"), {150}))
     , m_mounts(new FactSection("mounts", tr("Mounts"), {170, 130}))
     , m_environment(new FactSection("environment", tr("Environment"), {220}, m_reveal))
     , m_processes(new FactSection("processes", tr("Processes"), {80, 90}))

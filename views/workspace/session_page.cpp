@@ -42,7 +42,7 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
         connect(button, &QPushButton::clicked, this, [this, action] { m_actions->perform(action, {m_key}); });
         header->addWidget(m_buttons[action] = button);
     }
-    QToolButton *close = makeIconButton("close", tr("Close this page and its shell; the session is left as it is"));
+    QToolButton *close = makeIconButton("close", tr("Close this page and its shell; the session is not affected"));
     header->addWidget(close);
 
     m_tabBar->setObjectName("tabs");
@@ -155,7 +155,7 @@ void SessionPage::showState()
     }
 
     if (!present)
-        m_status->showMessage(tr("This session is gone. Its activity is still on record."));
+        m_status->showMessage(tr("This session is gone. Its activity is still in the journal."));
     else if (m_row.staleSince)
         m_status->showMessage(explainState(m_row) + (host && host->problem ? ' ' + shown(*host->problem) : QString()),
                               Tone::Warning);
@@ -195,8 +195,7 @@ void SessionPage::showCounterpart()
     const QString whose = counterpart ? tr("This is the container of %1.").arg(shown(counterpart->info.address()))
                                       : tr("%1 manages this container.").arg(shown(info.manager));
     m_counterpart->showMessage(
-        whose + ' '
-            + tr("What you do here goes behind the service's back: it neither records it nor counts it as use."),
+        whose + ' ' + tr("What you do here bypasses the service, which does not record it or count it as use."),
         Tone::Warning, offer);
 }
 

@@ -40,9 +40,10 @@ Result<int> serveMcp(const CommandContext &context, const AgentArguments &argume
         SP_TRY(AgentPlace::find(context.fleet, arguments.address, arguments.mounts, rules.file(), context.call));
     if (!place.session().isolated && place.session().abilities.has(Ability::Commands))
         printNote("Warning: " + place.session().address()
-                  + " is no sandbox, so only the rules stand between the agent and that machine.");
+                  + " is not a sandbox, so only the rules protect that machine from the agent.");
     if (isatty(STDIN_FILENO))
-        printNote("This speaks MCP on its input and output, for a client that starts it. Ctrl+C ends it.");
+        printNote("This is an MCP server on standard input and output, meant to be started by an MCP client. Press "
+                  "Ctrl+C to stop it.");
     SP_TRY(serveTools(std::move(place), guard, STDIN_FILENO, STDOUT_FILENO, context.call));
     return succeeded;
 }
@@ -90,15 +91,16 @@ void addAgentCommands(Subcommands &commands)
     addAddress(mcp.parser, mcp.arguments.address);
     mcp.parser
         .add_option("--mount", mcp.arguments.mounts,
-                    "PREFIX=HOST/SESSION: that session's workspace, for paths below PREFIX")
+                    "PREFIX=HOST/SESSION: use that session's workspace for paths under PREFIX")
         ->allow_extra_args(false);
 
-    const auto serve = commands.add(
-        "serve", "Run a service that speaks sandboxd's protocol, set by the SANDBOXD_ variables", serveSandboxes);
+    const auto serve = commands.add("serve", "Run a sandboxd-compatible service, configured by the SANDBOXD_ variables",
+                                    serveSandboxes);
     serve.parser.add_option("--on", serve.arguments.host, "The host for its sandboxes: an engine, a cluster or local");
     serve.parser.add_option("--state", serve.arguments.stateFolder,
-                            "The folder in which it remembers sessions and policy");
-    serve.parser.add_flag("--print-unit", serve.arguments.printsUnit, "Print a systemd user unit that runs it");
+                            "The folder where the service stores its sessions and policy");
+    serve.parser.add_flag("--print-unit", serve.arguments.printsUnit,
+                          "Print a systemd user unit that runs the service");
     for (const auto &command : {mcp, serve}) {
         command.arguments.ruleset.addTo(command.parser, false);
         addAskTimeout(command.parser, command.arguments.askTimeout);

@@ -124,27 +124,27 @@ Result<int> revokeGrant(const CommandContext &context, const ApprovalArguments &
 
 void addApprovalCommands(Subcommands &commands)
 {
-    Subcommands approvals = commands.group("approvals", "List and answer agents' calls that wait for a person");
-    const auto list = approvals.add("ls", "List those that wait, here and at services", listApprovals);
+    Subcommands approvals = commands.group("approvals", "List and answer agents' calls that are waiting for approval");
+    const auto list = approvals.add("ls", "List the waiting calls, on this computer and on services", listApprovals);
     list.parser.add_flag("--json", list.arguments.json, "Print one JSON array");
 
-    const auto allow = approvals.add("allow", "Let one go ahead", answerApproval);
+    const auto allow = approvals.add("allow", "Allow a waiting call", answerApproval);
     allow.arguments.allows = true;
-    CLI::Option_group *scope = allow.parser.add_option_group("For the rest of that session");
+    CLI::Option_group *scope = allow.parser.add_option_group("For the rest of the session");
     scope->add_flag("--always", allow.arguments.always, "Also allow exactly this path or command");
     scope->add_flag("--edits", allow.arguments.edits, "Also allow all edits in its workspace");
     scope->add_option("--prefix", allow.arguments.prefix, "Also allow commands that start with these words");
     scope->require_option(0, 1);
 
-    const auto deny = approvals.add("deny", "Refuse one", answerApproval);
+    const auto deny = approvals.add("deny", "Deny a waiting call", answerApproval);
     deny.parser.add_option("--reason", deny.arguments.reason, "What to tell the agent");
     for (const auto &command : {allow, deny})
-        command.parser.add_option("ID", command.arguments.id, "As “approvals ls” shows it")->required();
+        command.parser.add_option("ID", command.arguments.id, "The call's id, from “approvals ls”")->required();
 
     const auto grants = approvals.add("grants", "List what sessions may do without asking again", listGrants);
     grants.parser.add_flag("--json", grants.arguments.json, "Print one JSON array");
-    const auto revoke = approvals.add("revoke", "Take one of those back", revokeGrant);
-    revoke.parser.add_option("ID", revoke.arguments.id, "As “approvals grants” shows it")->required();
+    const auto revoke = approvals.add("revoke", "Revoke a grant", revokeGrant);
+    revoke.parser.add_option("ID", revoke.arguments.id, "The grant's id, from “approvals grants”")->required();
 }
 
 } // namespace sandpiper::cli

@@ -25,7 +25,7 @@ Result<std::vector<Finding>> verifyHost(const CommandContext &context, const Ass
 {
     const std::shared_ptr<HostHandle> host = SP_TRY(context.fleet.host(arguments.target));
     if (!host->choices().profile)
-        return fail(ErrorKind::Unsupported, "Only containers, pods and built-in sandboxes can be measured.");
+        return fail(ErrorKind::Unsupported, "Only containers, pods and built-in sandboxes can be verified.");
     const SandboxSpec spec =
         SP_TRY(context.withProfile({.name = throwAwayName(), .image = arguments.image}, *host, arguments.profile));
     const std::shared_ptr<SessionHandle> trial =
@@ -100,14 +100,15 @@ Result<int> examineHosts(const CommandContext &context, const AssuranceArguments
 void addAssuranceCommands(Subcommands &commands)
 {
     const auto verifying =
-        commands.add("verify", "Measure whether a sandbox, or a new one on a host, is contained", verifyContainment);
-    const auto doctor = commands.add("doctor", "Say why a host cannot be used, and what to do about it", examineHosts);
-    verifying.parser.add_option("HOST[/SESSION]", verifying.arguments.target, "What to measure")->required();
-    doctor.parser.add_option("HOST", doctor.arguments.target, "Every host if not given");
+        commands.add("verify", "Check whether a sandbox, or a new sandbox on a host, is contained", verifyContainment);
+    const auto doctor = commands.add("doctor", "Explain why a host cannot be used, and how to fix it", examineHosts);
+    verifying.parser.add_option("HOST[/SESSION]", verifying.arguments.target, "The session or host to verify")
+        ->required();
+    doctor.parser.add_option("HOST", doctor.arguments.target, "The host to check; all hosts by default");
     for (const auto &command : {verifying, doctor}) {
-        command.parser.add_option("--image", command.arguments.image, "For an engine: the image that you mean to use");
+        command.parser.add_option("--image", command.arguments.image, "For an engine: the image that you plan to use");
         command.parser.add_option("--profile", command.arguments.profile,
-                                  "The profile that you mean to use; standard if not given");
+                                  "The profile that you plan to use; standard by default");
         command.parser.add_flag("--json", command.arguments.json, "Print one JSON array");
     }
 }

@@ -57,13 +57,13 @@ Result<int> cleanHost(const CommandContext &context, const CleanArguments &argum
     const std::vector<Leftover> leftovers = SP_TRY(onlyNamed(SP_TRY(cleaner.find(context.call)), arguments.names));
     SP_TRY(printLeftovers(leftovers, arguments.json));
     if (leftovers.empty() || arguments.dryRun) {
-        printNote(leftovers.empty() ? "Nothing is left over." : tallyOf(leftovers) + ".");
+        printNote(leftovers.empty() ? "Nothing to clean up." : tallyOf(leftovers) + ".");
         return succeeded;
     }
     SP_TRY(host->checkWritable());
     if (!arguments.yes)
         SP_TRY(
-            askPermission("Clean up " + host->name() + "?", "That removes " + tallyOf(leftovers) + ".", context.call));
+            askPermission("Clean up " + host->name() + "?", "This removes " + tallyOf(leftovers) + ".", context.call));
 
     const std::vector<Result<void>> outcomes = SP_TRY(cleaner.remove(leftovers, context.call));
     std::vector<Leftover> removed;
@@ -83,12 +83,13 @@ void addCleanCommand(Subcommands &commands)
 {
     const auto clean =
         commands.add("clean", "List orphans, long-stopped sandboxes and superseded images, and remove them", cleanHost);
-    clean.parser.add_option("HOST", clean.arguments.host, "An engine, or local")->required();
-    clean.parser.add_option("NAME", clean.arguments.names, "Only these");
-    addChecked(clean.parser, "--stopped-for", clean.arguments.stoppedFor, "How long counts as long; 7d if not given",
+    clean.parser.add_option("HOST", clean.arguments.host, "A container engine, or local")->required();
+    clean.parser.add_option("NAME", clean.arguments.names, "Only these items");
+    addChecked(clean.parser, "--stopped-for", clean.arguments.stoppedFor,
+               "How long a sandbox must have been stopped; 7d by default",
                [](const std::string &text) { return parseDuration(text).map([](auto) {}); });
-    clean.parser.add_flag("-n,--dry-run", clean.arguments.dryRun, "Only list them");
-    clean.parser.add_flag("-y,--yes", clean.arguments.yes, "Do not ask first");
+    clean.parser.add_flag("-n,--dry-run", clean.arguments.dryRun, "List the items without removing them");
+    clean.parser.add_flag("-y,--yes", clean.arguments.yes, "Do not ask for confirmation");
     clean.parser.add_flag("--json", clean.arguments.json, "Print one JSON array");
 }
 

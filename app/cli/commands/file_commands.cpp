@@ -84,12 +84,12 @@ Result<int> statusOfTransfer(const Result<void> &transferred)
 
 Result<int> statusOfTransfer(const FolderReport &report)
 {
-    printOmissions("Left out", report.leftOut);
+    printOmissions("Skipped", report.leftOut);
     std::vector<Omission> clashes;
     clashes.reserve(report.clashes.size());
     for (const std::string &file : report.clashes)
-        clashes.push_back({file, "It is there already. Add --force to replace it."});
-    printOmissions("Left alone", clashes);
+        clashes.push_back({file, "It already exists. Add --force to replace it."});
+    printOmissions("Not replaced", clashes);
     return report.leftOut.empty() && clashes.empty() ? succeeded : failed;
 }
 
@@ -139,7 +139,7 @@ void addFileCommands(Subcommands &commands)
     for (const auto &command : {ls, cat, get})
         addLiveFlag(command.parser, command.arguments.live);
 
-    const std::string inSandbox = "In the session; a relative one starts at its work directory";
+    const std::string inSandbox = "A path in the session; a relative path starts at the work directory";
     ls.parser.add_option("PATH", ls.arguments.inSandbox, inSandbox);
     ls.parser.add_flag("--json", ls.arguments.json, "Print one JSON array");
 
@@ -148,7 +148,7 @@ void addFileCommands(Subcommands &commands)
         command.parser.add_option("PATH", command.arguments.inSandbox, inSandbox)->required();
     get.parser.add_option("DEST", get.arguments.onThisComputer, "A file or folder on this computer")->required();
     for (const auto &command : {get, put})
-        command.parser.add_flag("-f,--force", command.arguments.force, "Replace a file that is there");
+        command.parser.add_flag("-f,--force", command.arguments.force, "Replace existing files");
 }
 
 } // namespace sandpiper::cli

@@ -124,13 +124,14 @@ void addHostCommands(Subcommands &commands)
     Subcommands host = commands.group("host", "Save, list, test and remove hosts");
 
     const auto add = host.add("add", "Save a host, without connecting to it", addHost);
-    add.parser.add_option("NAME", add.arguments.config.name, "What to call it")->required();
+    add.parser.add_option("NAME", add.arguments.config.name, "A name for the host")->required();
     add.parser
         .add_option("URL", add.arguments.config.url,
                     "unix:///path, tcp://host:port, https://host, ssh://host, k8s://context/namespace, "
                     "daytona+https://host/api or file:///folder")
         ->required();
-    add.parser.add_option("--tls-folder", add.arguments.tlsFolder, "For an engine: holds ca.pem, cert.pem and key.pem");
+    add.parser.add_option("--tls-folder", add.arguments.tlsFolder,
+                          "For an engine: the folder with ca.pem, cert.pem and key.pem");
     std::map<std::string, std::string> &options = add.arguments.config.options;
     add.parser.add_option("--token-env", options[token_option::variable],
                           "For sandboxd and Daytona: the variable that holds its token");
@@ -138,32 +139,42 @@ void addHostCommands(Subcommands &commands)
                           "Or a shell command that prints the token");
     add.parser.add_flag("--token-stdin", add.arguments.readsToken,
                         "Or read the token now, and keep it in the keychain");
-    add.parser.add_flag("-y,--yes", add.arguments.yes, "With no keychain, keep that token in an owner-only file");
-    add.parser.add_option("--session", options["session"], "For sandboxd: the session whose own token that is");
-    add.parser.add_option("--ca-file", add.arguments.authorityFile, "For sandboxd: a private authority's certificate");
-    add.parser.add_option("--via", options[viaOption],
-                          "For sandboxd: the ssh:// host from which its address is reached");
+    add.parser.add_flag("-y,--yes", add.arguments.yes,
+                        "If there is no keychain, save the token in a file that only you can read");
+    add.parser.add_option("--session", options["session"],
+                          "For sandboxd: the session that the token belongs to, if it is a session token");
+    add.parser.add_option("--ca-file", add.arguments.authorityFile,
+                          "For sandboxd: the certificate of a private certificate authority");
+    add.parser.add_option("--via", options[viaOption], "For sandboxd: an ssh:// host to connect through");
     add.parser.add_option("--ssh-config", add.arguments.sshConfigFile,
                           "For SSH: a file to use instead of ~/.ssh/config");
-    add.parser.add_option("--engine-socket", options["engine_socket"], "For SSH: where Docker or Podman listens there");
+    add.parser.add_option("--engine-socket", options["engine_socket"],
+                          "For SSH: the Docker or Podman socket on that machine");
     add.parser.add_option("--kubeconfig", add.arguments.kubeconfigFile,
-                          "For Kubernetes: a file to use instead of the usual ones");
-    add.parser.add_option("--selector", options["selector"], "For Kubernetes: labels of more pods to count as agents'");
+                          "For Kubernetes: a kubeconfig to use instead of the default");
+    add.parser.add_option("--selector", options["selector"],
+                          "For Kubernetes: also count pods with these labels as agent sandboxes");
     add.parser.add_option("--claim-size", options["claim_size"],
-                          "For Kubernetes: keep new workspaces on claims of this size");
-    add.parser.add_option("--storage-class", options["storage_class"], "For those claims");
+                          "For Kubernetes: keep new workspaces on volume claims of this size");
+    add.parser.add_option("--storage-class", options["storage_class"],
+                          "For Kubernetes: the storage class of the volume claims");
     add.parser.add_option("--exec-protocol", options["exec_protocol"],
-                          "For Kubernetes behind a proxy that needs it: v4");
-    add.parser.add_option("--organization", options["organization"], "For Daytona with a personal token: its id");
-    add.parser.add_option("--region", options["region"], "For Daytona: where new sandboxes are made");
-    add.parser.add_option("--work-dir", options["work_dir"], "For Daytona: where others' sandboxes work");
-    add.parser.add_option("--colour", add.arguments.config.colour, "Mark it in the window, as red for production")
+                          "For Kubernetes: set to v4 if a proxy needs the older exec protocol");
+    add.parser.add_option("--organization", options["organization"],
+                          "For Daytona with a personal token: the organisation's id");
+    add.parser.add_option("--region", options["region"], "For Daytona: the region for new sandboxes");
+    add.parser.add_option("--work-dir", options["work_dir"],
+                          "For Daytona: the work directory of sandboxes that others create");
+    add.parser
+        .add_option("--colour", add.arguments.config.colour,
+                    "A colour that marks the host in the window, such as red for production")
         ->transform(CLI::IsMember(hostColours, CLI::ignore_case));
-    add.parser.add_flag("--read-only", add.arguments.config.readOnly, "Refuse every change on it");
+    add.parser.add_flag("--read-only", add.arguments.config.readOnly, "Refuse every change on this host");
     add.parser.add_flag("--checkpoints", add.arguments.config.autoCheckpoints,
                         "Take a checkpoint of each session when it is first seen");
 
-    const auto checkpoints = host.add("checkpoints", "Turn checkpoints on first sight on or off", setCheckpoints);
+    const auto checkpoints =
+        host.add("checkpoints", "Turn automatic checkpoints of new sessions on or off", setCheckpoints);
     checkpoints.parser.add_option("NAME", checkpoints.arguments.config.name, "The host")->required();
     checkpoints.parser.add_option("SETTING", checkpoints.arguments.onOrOff)
         ->required()
@@ -172,8 +183,9 @@ void addHostCommands(Subcommands &commands)
     const auto list = host.add("ls", "List the hosts", listHosts);
     list.parser.add_flag("--json", list.arguments.json, "Print one JSON array");
 
-    for (const auto &named : {host.add("rm", "Forget a saved host, leaving its sessions alone", removeHost),
-                              host.add("test", "Connect to a host, step by step, and say what it is", testHost)})
+    for (const auto &named :
+         {host.add("rm", "Remove a saved host; its sessions are not affected", removeHost),
+          host.add("test", "Test the connection to a host step by step, and show what kind of host it is", testHost)})
         named.parser.add_option("NAME", named.arguments.config.name, "The host")->required();
 }
 

@@ -57,7 +57,7 @@ Result<int> setRuntime(const CommandContext &context, const ImageArguments &argu
     Result<Runtime> stored = store.load(arguments.name);
     const bool isNew = failedWith(stored, ErrorKind::NotFound);
     if (isNew)
-        stored.error().remedy = "Add --base IMAGE to make it.";
+        stored.error().remedy = "Add --base IMAGE to create it.";
     Runtime runtime = isNew && arguments.base ? Runtime{arguments.name} : SP_TRY(Result<Runtime>(stored));
     runtime.base = trimmed(arguments.base.value_or(runtime.base));
     runtime.description = trimmed(arguments.description.value_or(runtime.description));
@@ -95,17 +95,17 @@ Result<int> pullImage(const CommandContext &context, const ImageArguments &argum
 void addImageCommands(Subcommands &commands)
 {
     Subcommands runtime = commands.group("runtime", "List, edit and build the runtimes that containers are made from");
-    const auto list = runtime.add("ls", "List them", listRuntimes);
-    list.parser.add_option("HOST", list.arguments.host, "Also say which are ready there");
+    const auto list = runtime.add("ls", "List the runtimes", listRuntimes);
+    list.parser.add_option("HOST", list.arguments.host, "Also show which runtimes are ready on this host");
     list.parser.add_flag("--json", list.arguments.json, "Print one JSON array");
 
-    const auto set = runtime.add("set", "Make or change one", setRuntime);
-    const auto remove = runtime.add("rm", "Delete yours, or put a built-in one back as it came", removeRuntime);
+    const auto set = runtime.add("set", "Create or change a runtime", setRuntime);
+    const auto remove = runtime.add("rm", "Delete a runtime of your own, or reset a built-in runtime", removeRuntime);
     const auto build =
-        runtime.add("build", "Pull its base and build it, unless it is ready; print its image", buildRuntime);
-    const auto pull = commands.add("pull", "Pull an image to an engine, or a newer one of its name", pullImage);
+        runtime.add("build", "Pull and build a runtime if needed, and print its image name", buildRuntime);
+    const auto pull = commands.add("pull", "Pull an image to an engine, or update it", pullImage);
     for (const auto &command : {build, pull})
-        command.parser.add_option("HOST", command.arguments.host, "An engine")->required();
+        command.parser.add_option("HOST", command.arguments.host, "A Docker or Podman host")->required();
     for (const auto &command : {set, remove, build})
         command.parser.add_option("NAME", command.arguments.name, "The runtime")->required();
     pull.parser.add_option("IMAGE", pull.arguments.name, "Such as python:3.12-slim")->required();
@@ -114,11 +114,11 @@ void addImageCommands(Subcommands &commands)
         set.parser.add_option_function<std::string>(
             name, [&value](const std::string &text) { value = text; }, description);
     };
-    addSetting("--base", set.arguments.base, "The image that it starts from");
-    addSetting("--description", set.arguments.description, "One line");
-    addSetting("--system", set.arguments.system, "Packages for apt or apk, with spaces between them");
-    addSetting("--pip", set.arguments.pip, "The same for pip");
-    addSetting("--npm", set.arguments.npm, "The same for npm");
+    addSetting("--base", set.arguments.base, "The base image");
+    addSetting("--description", set.arguments.description, "A one-line description");
+    addSetting("--system", set.arguments.system, "Packages for apt or apk, separated by spaces");
+    addSetting("--pip", set.arguments.pip, "Packages for pip, separated by spaces");
+    addSetting("--npm", set.arguments.npm, "Packages for npm, separated by spaces");
 }
 
 } // namespace sandpiper::cli

@@ -64,16 +64,16 @@ Result<int> killJob(const CommandContext &context, const JobArguments &arguments
 
 void addJobCommands(Subcommands &commands)
 {
-    Subcommands job = commands.group("job", "List, read and kill what “exec --background” started");
-    const auto list = job.add("ls", "List them", listJobs);
-    const auto read = job.add("read", "Print one's output", readJob);
-    const auto kill = job.add("kill", "End one, with what it started", killJob);
+    Subcommands job = commands.group("job", "List, read and kill the jobs that “exec --background” started");
+    const auto list = job.add("ls", "List the runtimes", listJobs);
+    const auto read = job.add("read", "Print a job's output", readJob);
+    const auto kill = job.add("kill", "Kill a job and the processes that it started", killJob);
     for (const auto &command : {list, read, kill})
         addAddress(command.parser, command.arguments.address);
     for (const auto &command : {read, kill})
-        command.parser.add_option("JOB", command.arguments.number, "Its number")->required();
+        command.parser.add_option("JOB", command.arguments.number, "The job's number")->required();
     list.parser.add_flag("--json", list.arguments.json, "Print one JSON array");
-    read.parser.add_flag("-f,--follow", read.arguments.follow, "Go on until it ends");
+    read.parser.add_flag("-f,--follow", read.arguments.follow, "Keep printing until the job ends");
 }
 
 } // namespace sandpiper::cli

@@ -184,10 +184,11 @@ void addListingCommand(Subcommands &commands)
 {
     const auto ps = commands.add("ps", "List sessions in every state", listSessions);
     ps.parser.add_option("HOST", ps.arguments.host, "Only this host");
-    ps.parser.add_flag("-a,--all", ps.arguments.all, "Also containers that are not agent sandboxes");
+    ps.parser.add_flag("-a,--all", ps.arguments.all, "Also list containers that are not agent sandboxes");
     ps.parser.add_flag("--usage", ps.arguments.usage, "Measure CPU, memory and processes");
     ps.parser.add_flag("--json", ps.arguments.json, "Print one JSON array");
-    addChecked(ps.parser, "--filter", ps.arguments.filter, "As in the window: 'state:running idle>10m cpu>50'",
+    addChecked(ps.parser, "--filter", ps.arguments.filter,
+               "A filter, as in the window: 'state:running idle>10m cpu>50'",
                [](const std::string &text) { return SessionFilter::parse(text).map([](const auto &) {}); });
 }
 

@@ -44,7 +44,7 @@ void addPermissionCommands(Subcommands &policy)
     const auto check =
         policy.add("check", "Print what a ruleset decides for a path or a command, and why", checkPermission);
     const auto print =
-        policy.add("rules", "Print a ruleset as JSON, and warn of rules that never decide", printRuleset);
+        policy.add("rules", "Print a ruleset as JSON, and warn about rules that never apply", printRuleset);
     for (const auto &command : {check, print})
         command.arguments.ruleset.addTo(command.parser, true);
     addChecked(check.parser, "OPERATION", check.arguments.operation, "read, write, edit, execute, glob, grep or ls",

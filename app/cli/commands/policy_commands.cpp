@@ -31,7 +31,8 @@ Result<int> showPolicy(const CommandContext &context, const PolicyArguments &arg
     for (const PolicyKey &key : keysOf(policy)) {
         const PolicyValue value = effective[key.text()] = key.effectiveIn(policy.values);
         const bool follows = !key.runtime.empty() && policy.values.at(key.text()) == PolicyValue();
-        table.add({key.text(), PolicyKey{key.field}.write(value), key.label() + (follows ? ", as the service" : "")});
+        table.add(
+            {key.text(), PolicyKey{key.field}.write(value), key.label() + (follows ? ", same as the service" : "")});
     }
     Json object = policyToJson(effective);
     for (const Fact &setting : policy.fixed) {
@@ -65,7 +66,7 @@ Result<int> changePolicy(const CommandContext &context, const PolicyArguments &a
     const PolicyReview review = reviewPolicy(seen, wanted, SP_TRY(host->list(context.call)));
     if (!review.refusals.empty())
         return fail(ErrorKind::Invalid, joined(review.refusals, " "), {}, "Nothing was sent.");
-    SP_TRY(review.changes.empty() ? printLine("The policy is like that already.") : printReview(review));
+    SP_TRY(review.changes.empty() ? printLine("The policy already has these values.") : printReview(review));
     if (review.changes.empty() || arguments.dryRun)
         return succeeded;
     if (!review.losses.empty() && !arguments.yes)
@@ -73,11 +74,11 @@ Result<int> changePolicy(const CommandContext &context, const PolicyArguments &a
 
     const PolicyOutcome outcome = SP_TRY(host->policy().apply(seen, wanted, context.call));
     if (!outcome.shortfalls.empty())
-        return fail(ErrorKind::Failed, "Not all of it took. " + joined(outcome.shortfalls, " "));
-    SP_TRY(
-        printLine(seen.outlastsRestart
-                      ? "Applied."
-                      : "Applied. The service forgets it at a restart, unless it is exported as an overrides file."));
+        return fail(ErrorKind::Failed, "Some changes did not take effect. " + joined(outcome.shortfalls, " "));
+    SP_TRY(printLine(
+        seen.outlastsRestart
+            ? "Applied."
+            : "Applied. The change is lost when the service restarts, unless you export it as an overrides file."));
     return succeeded;
 }
 
@@ -88,7 +89,7 @@ Result<PolicyValues> valuesAssigned(const std::vector<std::string> &assignments)
         const size_t equals = assignment.find('=');
         if (equals == std::string::npos)
             return fail(ErrorKind::Invalid, "“" + printable(assignment) + "” is not KEY=VALUE.", {},
-                        "Write it like mem_limit=2g, and quote a value that has a blank.");
+                        "Write it like mem_limit=2g, and quote a value that contains a space.");
         SP_TRY(assignOnce(values, assignment.substr(0, equals), assignment.substr(equals + 1)));
     }
     return values;
@@ -137,7 +138,7 @@ Result<int> revertPolicy(const CommandContext &context, const PolicyArguments &a
         return fail(ErrorKind::NotFound, "There is no such revision.", {}, "“policy history” lists them.");
     const std::string overtaken = chosen->overtakenIn(SP_TRY(host->policy().read(context.call)));
     if (!overtaken.empty() && !arguments.yes && !arguments.dryRun)
-        SP_TRY(askPermission("Revert all the same?", overtaken, context.call));
+        SP_TRY(askPermission("Revert anyway?", overtaken, context.call));
     return changePolicy(context, arguments, chosen->undoing());
 }
 
@@ -145,13 +146,13 @@ Result<int> revertPolicy(const CommandContext &context, const PolicyArguments &a
 
 void addPolicyCommands(Subcommands &commands)
 {
-    Subcommands policy = commands.group(
-        "policy", "Read and change a sandboxd service's ceilings and lifetimes; test permission rulesets");
+    Subcommands policy =
+        commands.group("policy", "Read and change a sandboxd service's limits and timeouts; test permission rulesets");
     addPermissionCommands(policy);
-    const auto get = policy.add("get", "Show what applies", showPolicy);
-    const auto set = policy.add("set", "Say what a change would do, send it, and read it back", setPolicy);
-    const auto history = policy.add("history", "List the changes made from here", showPolicyHistory);
-    const auto revert = policy.add("revert", "Take back one of those", revertPolicy);
+    const auto get = policy.add("get", "Show the current policy", showPolicy);
+    const auto set = policy.add("set", "Preview a change, apply it and check the result", setPolicy);
+    const auto history = policy.add("history", "List the changes made from this computer", showPolicyHistory);
+    const auto revert = policy.add("revert", "Revert a change", revertPolicy);
     const auto load = policy.add("import", "Apply an overrides file", importPolicy);
     const auto save = policy.add("export", "Print the policy as a file for SANDBOXD_POLICY_OVERRIDES", exportPolicy);
     for (const auto &command : {get, set, history, revert, load, save})
@@ -160,12 +161,12 @@ void addPolicyCommands(Subcommands &commands)
     set.parser.add_option("SETTINGS", set.arguments.assignments, "Such as mem_limit=2g runtimes.python.cpus=1")
         ->type_name("KEY=VALUE")
         ->required();
-    revert.parser.add_option("REVISION", revert.arguments.revision, "The latest if not given");
+    revert.parser.add_option("REVISION", revert.arguments.revision, "The revision to revert; the latest by default");
     load.parser.add_option("FILE", load.arguments.file, "A JSON file")->required();
     get.parser.add_flag("--json", get.arguments.json, "Print one JSON object");
     history.parser.add_flag("--json", history.arguments.json, "Print one JSON array");
     for (const auto &command : {set, revert, load}) {
-        command.parser.add_flag("--dry-run", command.arguments.dryRun, "Only say what it would do");
+        command.parser.add_flag("--dry-run", command.arguments.dryRun, "Show the effects without applying anything");
         command.parser.add_flag("-y,--yes", command.arguments.yes, "Do not ask before sessions or files are lost");
     }
 }

@@ -31,7 +31,7 @@ Result<void> applySettings(Profile &profile, const std::vector<std::string> &set
     for (const std::string &setting : settings) {
         const size_t equals = setting.find('=');
         if (equals == std::string::npos)
-            return fail(ErrorKind::Invalid, "“" + printable(setting) + "” is not like KEY=VALUE.");
+            return fail(ErrorKind::Invalid, "“" + printable(setting) + "” is not in the form KEY=VALUE.");
         values[keyOf(setting)].push_back(setting.substr(equals + 1));
     }
     for (const auto &[key, lines] : values)
@@ -71,7 +71,7 @@ Result<int> setProfile(const CommandContext &context, const ProfileArguments &ar
     const bool isNew = !arguments.model.empty();
     Result<Profile> seen = store.load(isNew ? arguments.model : arguments.name);
     if (failedWith(seen, ErrorKind::NotFound) && !isNew)
-        seen.error().remedy = "Add --like standard to make it.";
+        seen.error().remedy = "Add --like standard to create it.";
     Profile profile = SP_TRY(Result<Profile>(seen));
     if (isNew) {
         profile.name = arguments.name;
@@ -96,14 +96,13 @@ Result<int> changeLimits(const CommandContext &context, const ProfileArguments &
         SP_TRY(session->allows(Ability::Limits));
     const std::optional<ResourceLimits> limits = SP_TRY(session->details(context.call)).limits;
     if (!limits)
-        return fail(ErrorKind::Unsupported,
-                    "Only a container, or a pod that is not stopped, has limits of its own to show.");
+        return fail(ErrorKind::Unsupported, "Limits can be shown only for a container, or a pod that is not stopped.");
     Profile wanted{.limits = *limits};
     SP_TRY(applySettings(wanted, arguments.settings));
     for (const std::string &setting : arguments.settings) {
         if (const std::string key = keyOf(setting); key != "memory" && key != "cpus" && key != "processes")
-            return fail(ErrorKind::Invalid, "“" + printable(key) + "” cannot be changed in a container that exists.",
-                        {}, "Only memory, cpus and processes can.");
+            return fail(ErrorKind::Invalid, "“" + printable(key) + "” cannot be changed in an existing container.", {},
+                        "Only memory, cpus and processes can be changed.");
     }
     if (!arguments.settings.empty())
         SP_TRY(session->changeLimits(wanted.limits, context.call));
@@ -115,17 +114,18 @@ Result<int> changeLimits(const CommandContext &context, const ProfileArguments &
 
 void addProfileCommands(Subcommands &commands)
 {
-    Subcommands profile = commands.group("profile", "List and edit the profiles that new sandboxes are made by");
-    const auto list = profile.add("ls", "List them", listProfiles);
+    Subcommands profile = commands.group("profile", "List and edit the profiles for new sandboxes");
+    const auto list = profile.add("ls", "List the runtimes", listProfiles);
     list.parser.add_flag("--json", list.arguments.json, "Print one JSON array");
-    const auto set = profile.add("set", "Change one, or with --like make one", setProfile);
-    for (const auto &named : {set, profile.add("show", "Print one as its file has it", showProfile),
-                              profile.add("rm", "Delete yours, or put a built-in one back as it came", removeProfile)})
+    const auto set = profile.add("set", "Change a profile, or create one with --like", setProfile);
+    for (const auto &named :
+         {set, profile.add("show", "Print a profile as it is stored", showProfile),
+          profile.add("rm", "Delete a runtime of your own, or reset a built-in runtime", removeProfile)})
         named.parser.add_option("NAME", named.arguments.name, "The profile")->required();
-    set.parser.add_option("SETTING", set.arguments.settings, "KEY=VALUE; for a list, once for each item");
-    set.parser.add_option("--like", set.arguments.model, "The profile to start a new one from");
+    set.parser.add_option("SETTING", set.arguments.settings, "KEY=VALUE; for a list, repeat it for each item");
+    set.parser.add_option("--like", set.arguments.model, "The profile to copy when creating a new one");
 
-    const auto limits = commands.add("limits", "Show or change a container's limits, and read them back", changeLimits);
+    const auto limits = commands.add("limits", "Show or change a container's limits", changeLimits);
     addAddress(limits.parser, limits.arguments.name);
     limits.parser.add_option("SETTING", limits.arguments.settings, "memory=SIZE, cpus=NUMBER or processes=COUNT");
 }

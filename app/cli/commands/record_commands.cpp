@@ -158,11 +158,11 @@ Result<int> forgetActivity(const CommandContext &context, const RecordArguments 
     if (sessions.empty())
         return fail(ErrorKind::NotFound, "The journal has nothing about " + arguments.address + ".");
     if (!arguments.yes)
-        SP_TRY(
-            askPermission("Forget " + printable(arguments.address) + "?",
-                          "Every event and checkpoint of " + counted(sessions.size(), "session")
-                              + " by that name is erased for good, and so are the commits kept from any that is gone.",
-                          context.call));
+        SP_TRY(askPermission(
+            "Forget " + printable(arguments.address) + "?",
+            "Every event and checkpoint of " + counted(sessions.size(), "session")
+                + " with that name is permanently erased, along with any commits saved from a removed sandbox.",
+            context.call));
     for (const SessionKey &session : sessions)
         SP_TRY(context.fleet.forget(session));
     return succeeded;
@@ -186,23 +186,25 @@ void addRecordCommands(Subcommands &commands)
     const CLI::Range atLeastOne(1, std::numeric_limits<int>::max());
     const auto activity = commands.add("activity", "Show the journal of commands and events", showActivity);
     activity.parser.add_option("HOST/SESSION", activity.arguments.address, "Only this host, or this session");
-    activity.parser.add_flag("-f,--follow", activity.arguments.follow, "Keep watching, and keep the journal meanwhile");
+    activity.parser.add_flag("-f,--follow", activity.arguments.follow,
+                             "Keep printing new events, and record them in the journal");
     activity.parser.add_option("--search", activity.arguments.query.text, "Words that must all appear");
-    activity.parser.add_option("--limit", activity.arguments.query.limit, "How many of the latest events (500)")
+    activity.parser
+        .add_option("--limit", activity.arguments.query.limit, "How many of the latest events to show; 500 by default")
         ->check(atLeastOne);
     activity.parser.add_flag("--json", activity.arguments.json,
-                             "Print one JSON array; with --follow, an object a line");
+                             "Print one JSON array; with --follow, one object per line");
     activity.parser.add_flag("--csv", activity.arguments.csv, "Print CSV that a spreadsheet will not execute")
         ->excludes("--json", "--follow");
 
     const auto forget = commands.add("forget", "Erase a session's events and checkpoints", forgetActivity);
     addAddress(forget.parser, forget.arguments.address);
-    forget.parser.add_flag("-y,--yes", forget.arguments.yes, "Do not ask");
+    forget.parser.add_flag("-y,--yes", forget.arguments.yes, "Do not ask for confirmation");
 
     const auto logs = commands.add("logs", "Print what a container's main program wrote", showLogs);
     addAddress(logs.parser, logs.arguments.address);
-    logs.parser.add_flag("-f,--follow", logs.arguments.follow, "Keep printing until it stops");
-    logs.parser.add_option("--tail", logs.arguments.lastLines, "Only this many of the last lines")
+    logs.parser.add_flag("-f,--follow", logs.arguments.follow, "Keep printing until the container stops");
+    logs.parser.add_option("--tail", logs.arguments.lastLines, "Print only this many lines from the end")
         ->check(CLI::Range(0, std::numeric_limits<int>::max()));
 }
 

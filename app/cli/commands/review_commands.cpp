@@ -93,7 +93,7 @@ Result<void> deleteCheckpoints(const CommandContext &context, const Checkpoints 
         return fail(ErrorKind::Invalid, "--delete takes a checkpoint's number, or “all”.");
     if (!arguments.yes)
         SP_TRY(askPermission(number ? fmt::format("Delete checkpoint {}?", *number) : "Delete every checkpoint?",
-                             "Files that only it has a copy of can no longer be compared or restored.", context.call));
+                             "Files that have no other copy can no longer be compared or restored.", context.call));
     return number ? checkpoints.remove(*number, context.call) : checkpoints.removeAll(context.call);
 }
 
@@ -155,7 +155,7 @@ Result<void> printChangesOutside(SessionHandle &session, bool asJson, const Call
 {
     const std::optional<std::vector<ImageChange>> changes = SP_TRY(changesOutsideWorkspace(session, call));
     if (!changes)
-        return fail(ErrorKind::Unsupported, "Only a container's engine can say what changed outside the workspace.");
+        return fail(ErrorKind::Unsupported, "Changes outside the workspace can be listed only for containers.");
     constexpr std::array statuses = {"modified", "added", "deleted"};
     Json array = Json::array();
     Table table({"STATUS", "PATH"});
@@ -194,13 +194,13 @@ Result<int> showDiff(const CommandContext &context, const ReviewArguments &argum
     if (comparison.changes.empty() && !arguments.json)
         printNote(fmt::format("No changes between {} and {}.", comparison.before.title, comparison.after.title));
     if (!arguments.patch)
-        printOmissions("Not compared in full", comparison.notCompared);
+        printOmissions("Not fully compared", comparison.notCompared);
     if (hasUntakenCommits(*session, context.call).value_or(false))
-        printNote("It has commits that your repository does not: “sandpiperctl take” brings them home.");
+        printNote("The sandbox has commits that are not in your repository. Use “sandpiperctl take” to copy them.");
     for (const std::string &caveat : comparison.caveats)
         printNote(caveat);
     if (!comparison.isThorough && isatty(STDERR_FILENO))
-        printNote("Files with the same size and times were not read, except risky ones. --thorough reads all.");
+        printNote("Files with the same size and times were not read, except risky ones. --thorough reads every file.");
     return status;
 }
 
@@ -238,7 +238,7 @@ std::string howToUndo(const SessionInfo &session, const RestoreReport &report)
     if (isUsers)
         words.emplace_back("--yes");
     if (report.touched.size() > maxNamed)
-        return "To put the whole workspace back as it was just before: " + commandLine(words);
+        return "To return the whole workspace to its state before this restore: " + commandLine(words);
     for (const std::string &file : report.touched)
         words.push_back(file.starts_with('-') ? "./" + file : file);
     return "To undo it: " + printable(commandLine(words));
@@ -274,8 +274,8 @@ Result<int> restoreFiles(const CommandContext &context, const ReviewArguments &a
         if (previews)
             SP_TRY(askPermission(
                 "Restore to " + comparison.before.title + "?",
-                (isUsers ? "This changes a folder of yours, and takes back your own edits there too. "s : ""s)
-                    + "A checkpoint of the present is taken first.",
+                (isUsers ? "This changes a folder of yours, and also undoes your own edits there. "s : ""s)
+                    + "A checkpoint of the current state is taken first.",
                 context.call));
     }
 
@@ -335,11 +335,9 @@ Result<int> exportWork(const CommandContext &context, const ReviewArguments &arg
 
 void addReviewCommands(Subcommands &commands)
 {
-    const auto checkpoint =
-        commands.add("checkpoint", "Keep a copy of a workspace as it is now, on this computer", keepCheckpoints);
+    const auto checkpoint = commands.add("checkpoint", "Save a copy of a workspace on this computer", keepCheckpoints);
     const auto diff = commands.add("diff", "List what changed in a workspace, running or not", showDiff);
-    const auto restore =
-        commands.add("restore", "Put files back as a checkpoint has them; it can be undone", restoreFiles);
+    const auto restore = commands.add("restore", "Restore files from a checkpoint; this can be undone", restoreFiles);
     const auto exporting = commands.add("export", "Save a patch, the workspace, the activity or a bundle", exportWork);
     const auto checkVersion = [](const std::string &text) { return Version::parse(text).map([](Version) {}); };
 
@@ -352,33 +350,38 @@ void addReviewCommands(Subcommands &commands)
                    "A checkpoint's number, first, latest (the default) or HEAD", checkVersion);
     for (const auto &command : {checkpoint, diff}) {
         command.parser.add_flag("--thorough", command.arguments.thorough,
-                                "Read every file, whatever its size and times say");
+                                "Read every file, even if its size and times are unchanged");
         command.parser.add_flag("--json", command.arguments.json, "Print JSON");
     }
     for (const auto &command : {diff, restore})
         addPaths(command.parser, command.arguments.paths, "Only these files and folders");
     for (const auto &command : {checkpoint, restore})
-        command.parser.add_flag("-y,--yes", command.arguments.yes, "Do not ask");
+        command.parser.add_flag("-y,--yes", command.arguments.yes, "Do not ask for confirmation");
 
-    checkpoint.parser.add_option("--label", checkpoint.arguments.label, "What to call it");
+    checkpoint.parser.add_option("--label", checkpoint.arguments.label, "A name for the host");
     checkpoint.parser.add_flag("--list", checkpoint.arguments.lists,
-                               "List the checkpoints instead, and the disk that they use");
-    checkpoint.parser.add_option("--delete", checkpoint.arguments.toDelete, "Delete this one instead, or all")
+                               "List the checkpoints and their disk usage instead");
+    checkpoint.parser.add_option("--delete", checkpoint.arguments.toDelete, "Delete this checkpoint instead, or all")
         ->excludes("--list");
 
-    addChecked(diff.parser, "--to", diff.arguments.to, "The same, or now (the default)", checkVersion);
+    addChecked(diff.parser, "--to", diff.arguments.to,
+               "A checkpoint's number, first, latest, HEAD or now (the default)", checkVersion);
     diff.parser.add_flag("--patch", diff.arguments.patch, "Print a patch for git apply")->excludes("--json");
-    diff.parser.add_flag("--outside", diff.arguments.outside, "For a container: what differs from its image elsewhere")
+    diff.parser
+        .add_flag("--outside", diff.arguments.outside,
+                  "For a container: list changes outside the workspace, compared with its image")
         ->excludes("--patch");
 
-    restore.parser.add_flag("-n,--dry-run", restore.arguments.dryRun, "Only say what it would do");
-    restore.parser.add_flag("--wake", restore.arguments.wake, "Start the session if that is needed");
+    restore.parser.add_flag("-n,--dry-run", restore.arguments.dryRun, "Show the effects without applying anything");
+    restore.parser.add_flag("--wake", restore.arguments.wake, "Start the session if necessary");
 
     exporting.parser.add_option("DEST", exporting.arguments.destination,
-                                "A file, whose ending says what goes in it, or - for standard output");
-    exporting.parser.add_option("--format", exporting.arguments.format, "What to export; a bundle if nothing says")
+                                "The output file, whose extension sets the format, or - for standard output");
+    exporting.parser
+        .add_option("--format", exporting.arguments.format,
+                    "What to export; by default the file's extension decides, or else a bundle")
         ->transform(CLI::IsMember({"patch", "workspace", "bundle", "jsonl", "csv"}, CLI::ignore_case));
-    exporting.parser.add_flag("-f,--force", exporting.arguments.force, "Replace a file that is there");
+    exporting.parser.add_flag("-f,--force", exporting.arguments.force, "Replace existing files");
 }
 
 } // namespace sandpiper::cli

@@ -74,7 +74,8 @@ Result<int> runCommand(const CommandContext &context, const RunArguments &argume
     const CommandOutcome outcome = SP_TRY(session->run(command, context.call));
     const auto elapsed = std::chrono::duration_cast<Milliseconds>(Deadline::clock::now() - began);
     if (outcome.endedForOutput)
-        return fail(ErrorKind::TooLarge, "The host ended the command for writing too much, and sent only the start.");
+        return fail(ErrorKind::TooLarge,
+                    "The host ended the command for writing too much, and sent only the start of its output.");
     if (outcome.truncated && outcome.exitCode)
         return fail(ErrorKind::TooLarge, "The output is truncated: the host sent only its start.", {},
                     "Send it to a pipe or a file, or have the command write to a file and download that.");
@@ -83,9 +84,9 @@ Result<int> runCommand(const CommandContext &context, const RunArguments &argume
     if (outcome.exitCode)
         return *outcome.exitCode;
     // The host may allow less than was asked for.
-    printNote(
-        "The command timed out after " + formatElapsed(std::min(command.timeout.value_or(elapsed), elapsed))
-        + (outcome.mayStillRun ? ". Its end could not be confirmed: it may still be running." : " and was ended."));
+    printNote("The command timed out after " + formatElapsed(std::min(command.timeout.value_or(elapsed), elapsed))
+              + (outcome.mayStillRun ? ". Sandpiper could not confirm that it ended: it may still be running."
+                                     : " and was ended."));
     return timedOutExitCode;
 }
 
@@ -164,18 +165,20 @@ void addRunCommands(Subcommands &commands)
         run.parser.add_flag("--wake", run.arguments.wake, "Start the session first if it is not running");
     }
 
-    shell.parser.add_option("--shell", shell.arguments.shell.program, "The program, if not the usual one");
-    shell.parser.add_option("--user", shell.arguments.shell.user, "In a container: a name or a number, if not its own");
+    shell.parser.add_option("--shell", shell.arguments.shell.program, "The shell to run instead of the default");
+    shell.parser.add_option("--user", shell.arguments.shell.user,
+                            "In a container: the user to run as, by name or number");
 
     exec.parser.footer("The command goes after two dashes, and no shell is involved: exec local/box -- ls -l");
-    addChecked(exec.parser, "--timeout", exec.arguments.timeout, "End it after this long, such as 30 or 5m",
+    addChecked(exec.parser, "--timeout", exec.arguments.timeout, "A timeout, such as 30 or 5m",
                [](const std::string &text) -> Result<void> {
                    if (SP_TRY(parseDuration(text)) == 0ms)
                        return fail(ErrorKind::Invalid, "It must be more than zero.");
                    return {};
                });
     exec.parser
-        .add_flag("--background", exec.arguments.inBackground, "Leave it running, and print its number for “job”")
+        .add_flag("--background", exec.arguments.inBackground,
+                  "Run the command in the background, and print its job number")
         ->excludes("--timeout");
 }
 

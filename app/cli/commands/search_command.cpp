@@ -50,11 +50,11 @@ Result<int> searchSession(const CommandContext &context, const SearchArguments &
     const FileSearchReport report = SP_TRY(searchFiles(*session, root, query, print, context.call));
     if (arguments.json)
         SP_TRY(printJson(array));
-    const int status = reportOmissions("Passed over without --all", "Not searched", report.notSearched);
+    const int status = reportOmissions("Skipped without --all", "Not searched", report.notSearched);
     if (const std::string note = report.encodingNote(query.encoding); !note.empty())
         printNote(note + " Name the right encoding with --encoding, such as windows-1252.");
     if (report.isTruncated)
-        return fail(ErrorKind::TooLarge, fmt::format("The results were cut after the first {}.", report.matches), {},
+        return fail(ErrorKind::TooLarge, fmt::format("Only the first {} results are shown.", report.matches), {},
                     "--limit shows more.");
     return status;
 }
@@ -67,15 +67,16 @@ void addSearchCommand(Subcommands &commands)
         commands.add("grep", "Search a session's files by content or by name, running or not", searchSession);
     addAddress(parser, arguments.address);
     addLiveFlag(parser, arguments.live);
-    parser.add_option("PATTERN", arguments.query.text, "An RE2 regular expression; without one, names are listed");
+    parser.add_option("PATTERN", arguments.query.text, "An RE2 regular expression; without one, file names are listed");
     parser.add_option("PATH", arguments.place, "Where to search; the work directory if not given");
-    parser.add_option("-g,--glob", arguments.query.glob, "Only files like *.py or src/**/*.{c,h}");
-    parser.add_flag("-F,--fixed-strings", arguments.isLiteral, "The pattern is plain text");
-    parser.add_flag("-i,--ignore-case", arguments.query.ignoresCase, "In the pattern and the glob");
-    parser.add_flag("--all", arguments.query.searchesEverywhere, "Also in .git, node_modules and the like");
+    parser.add_option("-g,--glob", arguments.query.glob,
+                      "Search only files that match, such as *.py or src/**/*.{c,h}");
+    parser.add_flag("-F,--fixed-strings", arguments.isLiteral, "Treat the pattern as plain text");
+    parser.add_flag("-i,--ignore-case", arguments.query.ignoresCase, "Ignore case in the pattern and the glob");
+    parser.add_flag("--all", arguments.query.searchesEverywhere, "Also search .git, node_modules and similar folders");
     parser.add_option("--encoding", arguments.encoding,
                       "The encoding of files without a byte order mark; UTF-8 if not given");
-    parser.add_option("--limit", arguments.query.maxMatches, "How many matches at most (2000)")
+    parser.add_option("--limit", arguments.query.maxMatches, "The maximum number of matches; 2000 by default")
         ->check(CLI::Range(1, 10'000'000));
     parser.add_flag("--json", arguments.json, "Print one JSON array");
 }

@@ -36,7 +36,7 @@ Result<int> takeWork(const CommandContext &context, const TakeArguments &argumen
     const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToTakeFrom(context, arguments.address));
     Result<std::vector<TakenBranch>> taken = takeCommits(*session, request, context.call);
     if (failedWith(taken, ErrorKind::Exists) || failedWith(taken, ErrorKind::Conflict))
-        taken.error().remedy += " --branch gives the name.";
+        taken.error().remedy += " Use --branch to choose the name.";
     for (const TakenBranch &one : SP_TRY(taken))
         SP_TRY(printLine(fmt::format("{} in {} {} {}.", printable(one.branch), printable(one.repository),
                                      one.hasMoved ? "now has" : "already has", counted(one.commits, "commit"))));
@@ -49,10 +49,11 @@ Result<int> takeWork(const CommandContext &context, const TakeArguments &argumen
 void addTakeCommand(Subcommands &commands)
 {
     const auto [parser, arguments] = commands.add(
-        "take", "Make a branch in your repository of a sandbox's commits, even after its removal", takeWork);
+        "take", "Copy a sandbox's commits to a branch in your repository, even after the sandbox is removed", takeWork);
     addAddress(parser, arguments.address);
-    parser.add_option("--into", arguments.request.into, "The repository, if not the one that the sandbox worked in");
-    parser.add_option("--branch", arguments.request.branch, "Its name; sandpiper/SESSION if not given");
+    parser.add_option("--into", arguments.request.into,
+                      "The repository to copy to; by default the one that the sandbox worked in");
+    parser.add_option("--branch", arguments.request.branch, "The branch's name; sandpiper/SESSION by default");
 }
 
 } // namespace sandpiper::cli

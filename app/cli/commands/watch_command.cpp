@@ -54,8 +54,8 @@ Result<int> watchFleet(const CommandContext &context, const WatchArguments &argu
         if (member.entry.config.autoCheckpoints)
             checkpointed.push_back(member.handle->name());
     }
-    printNote("Keeping the journal of " + counted(context.fleet.members().size(), "host") + ". "
-              + (checkpointed.empty() ? "None has checkpoints turned on: see “sandpiperctl host checkpoints”."
+    printNote("Recording the activity of " + counted(context.fleet.members().size(), "host") + ". "
+              + (checkpointed.empty() ? "No host has checkpoints turned on: see “sandpiperctl host checkpoints”."
                                       : "New sessions get a checkpoint on " + joined(checkpointed, ", ") + "."));
 
     AlertPrinter printer(arguments.asJson);
@@ -70,9 +70,10 @@ Result<int> watchFleet(const CommandContext &context, const WatchArguments &argu
 void addWatchCommand(Subcommands &commands)
 {
     const auto watch =
-        commands.add("watch", "Keep the journal, take first checkpoints and print alerts, with no window", watchFleet);
-    watch.parser.add_flag("--json", watch.arguments.asJson, "Print each alert as an object on a line");
-    watch.parser.add_flag("--print-unit", watch.arguments.printsUnit, "Print a systemd user unit that runs it");
+        commands.add("watch", "Record activity, take first checkpoints and print alerts, without a window", watchFleet);
+    watch.parser.add_flag("--json", watch.arguments.asJson, "Print each alert as one line of JSON");
+    watch.parser.add_flag("--print-unit", watch.arguments.printsUnit,
+                          "Print a systemd user unit that runs the service");
 }
 
 } // namespace sandpiper::cli

@@ -8,7 +8,7 @@ namespace sandpiper {
 SessionInfo describeFolder(const std::string &hostName, const std::string &root, const std::string &name)
 {
     SessionTraits traits;
-    traits.blindSpot = "This is an ordinary folder: what other programs do in it is not seen.";
+    traits.blindSpot = "This is an ordinary folder, so Sandpiper cannot see what other programs do in it.";
     traits.explainMissing(
         Abilities::all(),
         "It is an ordinary folder, not isolated, so Sandpiper runs nothing in it and never deletes it.");

@@ -14,8 +14,8 @@ bool isPinnedImage(const std::string &image)
 Failure imageNotPinned(const std::string &image, const Profile &profile)
 {
     return fail(ErrorKind::Invalid,
-                fmt::format("The profile {} takes only a pinned image, and the tag {} could be moved.", profile.name,
-                            printable(image)),
+                fmt::format("The profile {} requires a pinned image, but the tag {} could be moved to another image.",
+                            profile.name, printable(image)),
                 {}, "Name it as IMAGE@sha256:DIGEST, or by its id.");
 }
 

@@ -11,7 +11,8 @@ Result<SshPlace> sshPlaceOf(const std::string &url, const HostConfig &config, co
 {
     const HostConfig parts{.url = url};
     if (!parts.scheme().empty() && parts.scheme() != "ssh")
-        return fail(ErrorKind::Invalid, "The way there must be an SSH host.", {}, "Write it like ssh://build-1.");
+        return fail(ErrorKind::Invalid, "The host to connect through must be an SSH host.", {},
+                    "Write it like ssh://build-1.");
     const std::string location = parts.location();
     const size_t pathStart = std::min(location.find('/'), location.size());
     ssh::Address address = SP_TRY(ssh::parseAddress(urlUnescaped(location.substr(0, pathStart))));

@@ -6,7 +6,7 @@
 namespace sandpiper {
 
 /// For every kind of host that can be reached over SSH.
-inline const HostOption sshConfigOption{"ssh_config", "SSH config", "Only for another file than ~/.ssh/config"};
+inline const HostOption sshConfigOption{"ssh_config", "SSH config", "Optional: a file to use instead of ~/.ssh/config"};
 
 struct SshPlace
 {

@@ -72,14 +72,14 @@ Result<std::string> checkRemoteWorkspace(const std::string &real, const std::str
 Result<std::string> repositoryAround(const std::string &realFolder)
 {
     if (realFolder.empty())
-        return fail(ErrorKind::Invalid, "This profile works in a git repository.", {},
-                    "Choose a folder in one as the workspace.");
+        return fail(ErrorKind::Invalid, "This profile needs a git repository.", {},
+                    "Choose a folder inside a repository as the workspace.");
     for (std::string folder = realFolder; folder != "/"; folder = path::parent(folder)) {
         if (fileExists(path::join(folder, ".git")))
             return folder;
     }
     return fail(ErrorKind::Invalid, printable(realFolder) + " is not in a git repository.", {},
-                "Choose a folder that is, or another profile.");
+                "Choose a folder inside a repository, or another profile.");
 }
 
 } // namespace sandpiper

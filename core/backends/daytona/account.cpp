@@ -26,9 +26,9 @@ Result<Json> Account::fetch(const std::string &sandbox, const Call &call)
         return found;
     Error gone = noSuchSession(sandbox).value();
     if (found && JsonView(*found)["spotEvictedAt"].isText())
-        gone.message = "Daytona took the spot sandbox back.";
+        gone.message = "Daytona reclaimed the spot sandbox.";
     if (found && JsonView(*found)["queueTimedOutAt"].isText())
-        gone.message = "Daytona gave the sandbox up, having found no machine for it in time.";
+        gone.message = "Daytona gave up on the sandbox because it found no machine for it in time.";
     return Failure(gone);
 }
 
@@ -58,7 +58,7 @@ Result<Json> Account::awaitState(const std::string &id, std::optional<SessionSta
             return sandbox;
         sleepFor(pause, waiting.stop);
         if (Result<void> goesOn = waiting.check(); !goesOn) {
-            goesOn.error().remedy = "Daytona goes on with it.";
+            goesOn.error().remedy = "Daytona is still working on it.";
             return Failure(goesOn.error());
         }
     }

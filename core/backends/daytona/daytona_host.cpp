@@ -17,9 +17,10 @@ constexpr std::string_view schemePrefix = "daytona+";
 constexpr size_t sandboxesPerPage = 200;
 constexpr size_t maxPages = 250;
 
-const HostOption organisationOption = {"organization", "Org. id", "Only with a personal token in place of an API key"};
-const HostOption regionOption = {"region", "Region", "For new sandboxes, if not the organisation's default: eu"};
-const HostOption workDirOption = {"work_dir", "Folder", "Where agents work, if not in the user's home: /workspace"};
+const HostOption organisationOption = {"organization", "Org. id",
+                                       "Only needed with a personal token instead of an API key"};
+const HostOption regionOption = {"region", "Region", "Optional region for new sandboxes, such as eu"};
+const HostOption workDirOption = {"work_dir", "Folder", "Such as /workspace; the user's home by default"};
 
 ActivityEvent lifecycleEvent(const SessionInfo &session, std::string summary, const std::string &key)
 {
@@ -118,8 +119,8 @@ public:
                              .network = true,
                              .workspace = false,
                              .description =
-                                 "A sandbox in Daytona, billed to the key's organisation. Its image is one of "
-                                 "the snapshots there, which sets its size; with none, the default.",
+                                 "A sandbox in Daytona, billed to the key's organisation. Its image is a Daytona "
+                                 "snapshot, which also sets its size. Leave the image empty for the default snapshot.",
                              .hasDefaultImage = true};
     }
 
@@ -150,7 +151,7 @@ public:
         for (const std::string &entry : spec.network.value_or(NetworkAccess()).allowlist) {
             if (entry.find_first_of(":/") != std::string::npos)
                 return fail(ErrorKind::Invalid,
-                            "Daytona allows whole domains only, and so not " + printable(entry) + ".");
+                            "Daytona allows only whole domains, so it cannot allow " + printable(entry) + ".");
         }
         return {};
     }
@@ -204,7 +205,7 @@ private:
         std::string cursor;
         do {
             if (++found.pages > maxPages)
-                return fail(ErrorKind::TooLarge, fmt::format("Daytona's list goes on for over {} pages.", maxPages));
+                return fail(ErrorKind::TooLarge, fmt::format("Daytona's list is longer than {} pages.", maxPages));
             const std::string from = cursor.empty() ? "" : "&cursor=" + urlEscaped(cursor);
             const Json page = SP_TRY(fetchPage(fmt::format("/sandbox?limit={}{}", sandboxesPerPage, from), call));
             for (const JsonView sandbox : JsonView(page)["items"].items()) {
@@ -266,7 +267,7 @@ Result<std::unique_ptr<Host>> makeDaytonaHost(const HostConfig &config, const Ho
                                config.option(organisationOption.key), config.option(regionOption.key),
                                config.option(workDirOption.key)};
     if (!settings.organisation.empty() && !checkName(settings.organisation))
-        return fail(ErrorKind::Invalid, "An organisation's id has only letters, digits and dashes.");
+        return fail(ErrorKind::Invalid, "An organisation's id can contain only letters, digits and dashes.");
     if (!settings.workDir.empty() && !settings.workDir.starts_with('/'))
         return fail(ErrorKind::Invalid, "The folder where agents work must start with a slash.");
     if (!settings.workDir.empty())

@@ -70,8 +70,9 @@ SessionTraits traitsOf(JsonView sandbox, const SessionInfo &info)
     if (sandbox["autoDeleteInterval"].number() == 0)
         traits.describeRemovalOnStop();
 
-    traits.explainMissing({StoredFiles},
-                          "Daytona has no other way to read them, and it stops a sandbox only when that is idle.");
+    traits.explainMissing(
+        {StoredFiles},
+        "Daytona can read files only from the running sandbox, and stops a sandbox only when it is idle.");
     if (info.state == SessionState::Unknown)
         traits.explainMissing(Abilities::all(),
                               "Daytona gives its state as “" + printable(sandbox["state"].text()) + "”.");

@@ -74,7 +74,7 @@ public:
         const Result<std::string> hungUp = m_toolbox->run(script, {m_mark}, closing);
         ignoreFailure(m_toolbox->ask("DELETE", route(), {}, closing));
         if (m_hasEnded)
-            return fail(ErrorKind::Failed, "The shell ended, and Daytona did not say how.");
+            return fail(ErrorKind::Failed, "The shell ended, and Daytona did not report an exit status.");
         if (!hungUp && !failedWith(hungUp, ErrorKind::Conflict))
             return fail(ErrorKind::Failed, "The shell may still be running in the sandbox.", hungUp.error().message);
         return std::nullopt;
@@ -94,7 +94,7 @@ private:
         if (control["type"].text() != "control") {
             m_unread += message->bytes;
             return m_unread.size() < 16 * mebibyte ? Result<void>()
-                                                   : fail(ErrorKind::TooLarge, "The shell never began.");
+                                                   : fail(ErrorKind::TooLarge, "The shell did not start.");
         }
         const std::string status = control["status"].text();
         if (status == "error")

@@ -55,7 +55,8 @@ Result<HttpEndpoint> endpointOf(const HostConfig &config, const Environment &env
         location += tlsFolder.empty() ? ":2375" : ":2376";
     HttpEndpoint endpoint{.origin = (tlsFolder.empty() ? "http://" : "https://") + location};
     if (!isBareOrigin(endpoint.origin))
-        return fail(ErrorKind::Invalid, "That is not a host name and a port.", {}, "Write it like tcp://build-1:2376.");
+        return fail(ErrorKind::Invalid, "The address needs a valid host name and port.", {},
+                    "Write it like tcp://build-1:2376.");
     if (!tlsFolder.empty())
         endpoint.tls = SP_TRY(tlsFilesIn(tlsFolder));
     return endpoint;
@@ -163,7 +164,7 @@ public:
             all.push_back(
                 {Diagnosis::MemoryNotEnforceable,
                  {ErrorKind::Unsupported,
-                  "This engine cannot hold a container's memory and swap to a limit.",
+                  "This engine cannot limit a container's memory and swap.",
                   {},
                   "Start its machine with cgroup v2, or with the kernel options cgroup_enable=memory swapaccount=1."}});
         if (spec.image.empty())

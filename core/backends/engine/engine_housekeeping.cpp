@@ -151,7 +151,7 @@ Result<std::vector<Leftover>> EngineHousekeeping::imagesUnusedBy(const Container
         const std::uint64_t size = std::max<std::int64_t>(image["Size"].integer().value_or(0), 0);
         const std::uint64_t shared = parseInteger<std::uint64_t>(image["Labels"][baseSizeLabel].text()).value_or(0);
         found.push_back({Leftover::SupersededImage, tags.front(), tags.front(),
-                         isKnown ? "Its runtime or its base has changed" : "You have no such runtime any more",
+                         isKnown ? "Its runtime or its base has changed" : "Its runtime no longer exists",
                          "The image is deleted. No container uses it.", size - std::min(shared, size)});
     }
     return found;
@@ -164,7 +164,7 @@ std::vector<Leftover> EngineHousekeeping::gatewaysUnusedBy(const Containers &all
         used.insert(path::name(gatewayFolderOf(container, m_engine).value_or("")));
     return abandonedFolders(
         gatewaysFolderOf(m_engine), [&used](const std::string &name) { return !used.contains(name); },
-        "The gateway of a container that is gone", rules);
+        "The gateway of a removed container", rules);
 }
 
 Result<void> EngineHousekeeping::discard(const Leftover &leftover, const Call &call)

@@ -161,7 +161,7 @@ private:
         if (!holder || holder->name() != name)
             return {};
         return fail(ErrorKind::Failed, printable(name) + " was not contained: another container has taken its name.",
-                    {}, "Stop the program that makes it, then remove it again.");
+                    {}, "Stop the program that recreates it, then remove it again.");
     }
 
     /// Waits until the container is gone or in a state that `accepts`.
@@ -174,9 +174,10 @@ private:
             if (!sleepFor(pause, call.stop))
                 break;
         }
-        return fail(ErrorKind::Failed,
-                    fmt::format("{} was not contained: the engine took its {}, but that could not be confirmed.",
-                                printable(m_info.name), what));
+        return fail(
+            ErrorKind::Failed,
+            fmt::format("{} was not contained: the engine accepted its {}, but the result could not be confirmed.",
+                        printable(m_info.name), what));
     }
 
     Result<void> readLogs(const LogRequest &request, const Call &call) override

@@ -33,8 +33,8 @@ SessionInfo describeDocument(const std::string &hostName, const std::string &fil
     const size_t dot = whole.rfind('.');
     const std::string name = dot == 0 ? whole : whole.substr(0, dot);
     SessionTraits traits;
-    traits.blindSpot = "This is a document: what other programs do to it is not seen.";
-    traits.explainMissing(Abilities::all(), "It is a document of files, in which nothing can run.");
+    traits.blindSpot = "This is a document, so Sandpiper cannot see what other programs do to it.";
+    traits.explainMissing(Abilities::all(), "It is a JSON document that stores files, so it cannot run commands.");
     return {.host = hostName,
             .id = name,
             .name = name,

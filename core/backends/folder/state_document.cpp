@@ -159,7 +159,7 @@ struct StateDocument::Tree
     [[nodiscard]] Result<void> apply(const FileEdit &change)
     {
         if (change.kind == FileEdit::MakeLink || change.kind == FileEdit::SetMode)
-            return fail(ErrorKind::Unsupported, "A document holds no links or modes.");
+            return fail(ErrorKind::Unsupported, "A document cannot store links or file modes.");
         const bool isRename = change.kind == FileEdit::Rename;
         if (const std::string &made = isRename ? change.other : change.file;
             isRename || change.kind == FileEdit::MakeFolder)
@@ -168,7 +168,8 @@ struct StateDocument::Tree
             return addFolder(change.file);
         SP_TRY(describe(change.file));
         if (change.file == "/" || (isRename && path::isWithin(change.other, change.file)))
-            return fail(ErrorKind::Invalid, "The top cannot be removed, nor a folder moved into itself.");
+            return fail(ErrorKind::Invalid,
+                        "The top folder cannot be removed, and a folder cannot be moved into itself.");
         if (change.kind == FileEdit::Remove && holdsAnything(change.file))
             return notEmpty(change.file);
         move(change.file, isRename ? change.other : "");

@@ -28,7 +28,7 @@ Failure forbidden(const std::string &message)
     std::string verb;
     std::string resource;
     if (!RE2::PartialMatch(message, R"re(User "([^"]*)" cannot (\w+) resource "([^"]+)")re", &user, &verb, &resource))
-        return fail(ErrorKind::Denied, "The cluster does not allow that.", message);
+        return fail(ErrorKind::Denied, "The cluster does not allow this request.", message);
     return fail(ErrorKind::Denied,
                 fmt::format("The cluster does not let {} {} {}.", printable(user), verb, printable(resource)), {},
                 fmt::format("Add the verb “{}” on the resource “{}” to that user's Role.", verb, printable(resource)));
@@ -205,7 +205,7 @@ Result<std::string> ApiClient::list(const std::string &path, const std::string &
             SP_TRY(get(fmt::format("{}?{}limit=500&continue={}", path, query, urlEscaped(onward)), call));
         const JsonView listed = answer;
         if (!listed["items"].isList())
-            return fail(ErrorKind::Malformed, "What answers at this address gave no list, as Kubernetes would.");
+            return fail(ErrorKind::Malformed, "The server at this address did not return a Kubernetes list.");
         for (const JsonView object : listed["items"].items()) {
             SP_TRY(checkIdentity(object));
             take(object);
@@ -214,7 +214,7 @@ Result<std::string> ApiClient::list(const std::string &path, const std::string &
         if (onward.empty())
             return listed["metadata"]["resourceVersion"].text();
     }
-    return fail(ErrorKind::TooLarge, "The namespace holds more than 200,000 of them.");
+    return fail(ErrorKind::TooLarge, "The namespace holds more than 200,000 objects of this kind.");
 }
 
 } // namespace sandpiper::kubernetes

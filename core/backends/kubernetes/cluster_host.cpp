@@ -12,11 +12,11 @@
 namespace sandpiper::kubernetes {
 namespace {
 
-const HostOption kubeconfigOption = {"kubeconfig", "Kubeconfig", "Only if it is not the one that kubectl reads"};
-const HostOption selectorOption = {"selector", "Selector", "Also count these pods as agents': app=my-agent"};
+const HostOption kubeconfigOption = {"kubeconfig", "Kubeconfig", "Optional; the file that kubectl uses by default"};
+const HostOption selectorOption = {"selector", "Selector", "Extra pods to count as agents', such as app=my-agent"};
 const HostOption claimOption = {"claim_size", "Claim size", "A size such as 5 GiB, for sandboxes that can be stopped"};
-const HostOption storageClassOption = {"storage_class", "Storage", "That claim's class, if not the cluster's default"};
-const HostOption execOption = {"exec_protocol", "Protocol", "For exec, only if a proxy in between needs it: v4"};
+const HostOption storageClassOption = {"storage_class", "Storage", "Optional; the cluster's default class if empty"};
+const HostOption execOption = {"exec_protocol", "Protocol", "Set to v4 only if a proxy needs it"};
 
 class ClusterHost final : public Host
 {
@@ -86,8 +86,8 @@ public:
                              .workspace = false,
                              .profile = true,
                              .description = hasClaims ? "A pod, with a volume claim for its workspace."
-                                                      : "A pod, whose workspace goes with it. For one that can be "
-                                                        "stopped, give the host a claim size.",
+                                                      : "A pod whose workspace is deleted with it. To create pods that "
+                                                        "can be stopped, give the host a claim size.",
                              .canStop = hasClaims};
     }
 
@@ -164,7 +164,7 @@ private:
 HostKind clusterHostKind()
 {
     return {.title = "Kubernetes",
-            .description = "One namespace of a cluster, reached as your kubeconfig says.",
+            .description = "One namespace of a cluster, reached through your kubeconfig.",
             .schemes = {"k8s"},
             .exampleUrl = "k8s://CONTEXT or k8s://CONTEXT/NAMESPACE",
             .options = {kubeconfigOption, selectorOption, claimOption, storageClassOption, execOption}};
@@ -174,7 +174,7 @@ Result<std::unique_ptr<Host>> makeClusterHost(const HostConfig &config, const Ho
 {
     const std::string protocol = lowercase(config.option(execOption.key));
     if (!protocol.empty() && protocol != "v4")
-        return fail(ErrorKind::Invalid, "The exec protocol is either left empty, or v4.");
+        return fail(ErrorKind::Invalid, "The exec protocol must be v4 or empty.");
     const std::shared_ptr<Cluster> cluster(
         new Cluster{config.name, {config.location(), config.option(kubeconfigOption.key), context.environment}});
     cluster->selector = SP_TRY(LabelSelector::parse(config.option(selectorOption.key)));

@@ -72,7 +72,7 @@ Result<Kubeconfig> Kubeconfig::load(const std::string &file, const Environment &
     }
     if (config.m_files.empty())
         return fail(ErrorKind::Invalid, "There is no kubeconfig at " + printable(joined(files, " or ")) + ".", {},
-                    "Set KUBECONFIG where Sandpiper is started, or name the file in the host.");
+                    "Set KUBECONFIG where Sandpiper is started, or enter the file in the host's settings.");
     return config;
 }
 
@@ -113,7 +113,7 @@ Result<Context> Kubeconfig::resolve(const std::string &location) const
         return fail(
             ErrorKind::Invalid,
             fmt::format("There is no context “{}” in {}.", printable(context.name), printable(joined(m_files, " or "))),
-            {}, m_contexts.empty() ? "" : "There are: " + printable(joined(contextNames(), ", ")) + ".");
+            {}, m_contexts.empty() ? "" : "Available contexts: " + printable(joined(contextNames(), ", ")) + ".");
 
     const JsonView given = m_contexts.at(context.name);
     for (const auto &[kind, known, found] :
@@ -122,8 +122,9 @@ Result<Context> Kubeconfig::resolve(const std::string &location) const
         if (known->contains(name))
             *found = known->at(name);
         else if (!name.empty() || known == &m_clusters)
-            return fail(ErrorKind::Invalid, fmt::format("The context {} names the {} “{}”, which no kubeconfig has.",
-                                                        printable(context.name), kind, printable(name)));
+            return fail(ErrorKind::Invalid,
+                        fmt::format("The context {} names the {} “{}”, which is not defined in any kubeconfig.",
+                                    printable(context.name), kind, printable(name)));
     }
     if (context.space.empty())
         context.space = given["namespace"].text().empty() ? "default" : given["namespace"].text();
@@ -136,7 +137,7 @@ Result<void> checkKubeName(const std::string &name)
     if (RE2::FullMatch(name, "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"))
         return {};
     return fail(ErrorKind::Invalid, "“" + printable(name) + "” cannot be a name in Kubernetes.", {},
-                "Use up to 63 small letters, digits and dashes, with no dash at either end.");
+                "Use up to 63 lower-case letters, digits and dashes, with no dash at either end.");
 }
 
 } // namespace sandpiper::kubernetes

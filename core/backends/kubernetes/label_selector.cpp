@@ -23,7 +23,7 @@ Result<LabelSelector> LabelSelector::parse(std::string_view text)
         std::string values;
         if (!RE2::Consume(&rest, term, &absent, &key, &sign, &value, &word, &values)
             || (!absent.empty() && !(sign + word).empty()))
-            return fail(ErrorKind::Invalid, "“" + printable(text) + "” is not a label selector.", {},
+            return fail(ErrorKind::Invalid, "“" + printable(text) + "” is not a valid label selector.", {},
                         "Write it like app=agent,team in (a,b).");
         Term &added = selector.m_terms.emplace_back(Term{key, {}, !absent.empty() || sign == "!=" || word == "notin"});
         if (!sign.empty())

@@ -134,7 +134,8 @@ Result<std::optional<NetworkTrial>> PodExamination::tryNetwork(Commands &probeSa
     if (!wantsNoNetwork(pod) && JsonView(pod)["metadata"]["labels"].has(sandboxLabel))
         return NetworkTrial{false, "It was made with a network."};
     if (!wantsNoNetwork(pod))
-        return fail(ErrorKind::Unsupported, "NetworkPolicies go by its labels, which a twin must not have.");
+        return fail(ErrorKind::Unsupported,
+                    "NetworkPolicies select the pod by its labels, which cannot be copied to a twin.");
 
     ControlPod listener(m_cluster, SP_TRY(runPod(*m_cluster, counterpartOf(pod, m_session, false), call)));
     if (SP_TRY(
@@ -150,12 +151,12 @@ Result<std::optional<NetworkTrial>> PodExamination::tryNetwork(Commands &probeSa
     ControlPod control(m_cluster, SP_TRY(runPod(*m_cluster, counterpartOf(pod, m_session, false), call)));
     if (!SP_TRY(reaches(control.commands, address, call)))
         return fail(ErrorKind::Failed,
-                    "Its twin did not reach another pod, but nor did a control with no NetworkPolicy.");
+                    "Its twin did not reach another pod, but neither did a control pod with no NetworkPolicy.");
     // The listener may only have been slow to start.
     if (SP_TRY(reaches(probeSandbox, address, call)))
         return NetworkTrial{false, "Its twin reached another pod: this cluster does not enforce its NetworkPolicy."};
-    return NetworkTrial{true,
-                        "Its twin could not reach another pod, which a control did. Its own node stays within reach."};
+    return NetworkTrial{
+        true, "Its twin could not reach another pod, although a control pod could. It can still reach its own node."};
 }
 
 } // namespace sandpiper::kubernetes

@@ -61,8 +61,8 @@ std::vector<Exposure> exposuresOf(JsonView pod, JsonView container, const std::v
     else
         found.push_back({Exposure::OpenNetwork,
                          wantsNoNetwork(pod)
-                             ? "the cluster's network, unless the cluster enforces its NetworkPolicy; Verify tries that"
-                             : "the cluster's network, as far as NetworkPolicies let it"});
+                             ? "the cluster's network, unless the cluster enforces its NetworkPolicy; Verify tests this"
+                             : "the cluster's network, as far as NetworkPolicies allow"});
     std::ranges::sort(found);
     return found;
 }

@@ -13,7 +13,7 @@ namespace sandpiper::kubernetes {
 namespace {
 
 constexpr const char *podBlindSpot =
-    "Kubernetes does not report the commands that are run in a pod, so only yours are seen.";
+    "Kubernetes does not report the commands that are run in a pod, so only your own are listed.";
 
 JsonView namedIn(JsonView list, const std::string &name)
 {
@@ -104,7 +104,7 @@ SessionTraits traitsOfAnyPod()
     SessionTraits traits;
     traits.blindSpot = podBlindSpot;
     traits.explainMissing({Pause, Archive}, "Kubernetes cannot pause or archive a pod.");
-    traits.explainMissing({Limits}, "A pod keeps the limits that it was made with.");
+    traits.explainMissing({Limits}, "A pod's limits cannot be changed after it is created.");
     traits.explainMissing({StoredFiles}, "A pod's files can be read only while it runs.");
     return traits;
 }
@@ -122,10 +122,10 @@ void addLifecycle(SessionInfo &info, SessionTraits &traits, JsonView pod, const 
         traits.describeRemoval("Its pod and its volume claim are deleted, with every file.");
         return;
     }
-    std::string removal = hasClaim ? "The pod is deleted, with every file but those on its volume claims."
+    std::string removal = hasClaim ? "The pod is deleted, with every file except those on its volume claims."
                                    : "The pod is deleted, with every file in it.";
     for (const JsonView owner : pod["metadata"]["ownerReferences"].items())
-        removal += fmt::format(" Its {} may make another.", printable(owner["kind"].text()));
+        removal += fmt::format(" Its {} may create a new pod.", printable(owner["kind"].text()));
     traits.describeRemoval(removal);
     traits.explainMissing({Start, Stop, Kill},
                           "Only a pod that Sandpiper made with a volume claim can be stopped and started.");
@@ -183,7 +183,7 @@ SessionInfo sessionOfClaim(JsonView claim, const Cluster &cluster)
     const Json recipe = parseJson(about["annotations"][recipeAnnotation].text()).value_or(Json());
     SessionTraits traits = traitsOfAnyPod();
     traits.describeRemoval("Its volume claim is deleted, with every file.");
-    traits.explainMissing({Logs}, "While it is stopped it has no pod, and so no logs. Start it first.");
+    traits.explainMissing({Logs}, "A stopped sandbox has no pod, so it has no logs. Start it first.");
     return {
         .host = cluster.hostName,
         .id = idOfPod(claim),

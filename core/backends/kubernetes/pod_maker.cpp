@@ -187,8 +187,9 @@ Result<void> removeObject(Cluster &cluster, const std::string &collection, JsonV
     for (Milliseconds pause = 50ms; !failedWith(present, ErrorKind::NotFound); pause = std::min(pause + 10ms, 1000ms)) {
         if (!sleepFor(pause, call.stop) || !waiting.check())
             return fail(ErrorKind::Failed,
-                        "The cluster took the deletion of " + printable(name) + ", but its end could not be confirmed.",
-                        {}, "Its node may be out of reach, or a finalizer may hold it.");
+                        "The cluster accepted the deletion of " + printable(name)
+                            + ", but Sandpiper could not confirm that it is gone.",
+                        {}, "Its node may be offline, or a finalizer may be blocking the deletion.");
         present = cluster.api.get(target, waiting);
         if (present && JsonView(*present)["metadata"]["uid"].text() != uid)
             break;
@@ -227,15 +228,17 @@ Result<std::vector<std::string>> checkPodSpec(const SandboxSpec &spec)
     if (!RE2::FullMatch(profile.user, R"((\d{1,9}(:\d{1,9})?)?)"))
         return refuse("a user by name, only one by number");
     if (spec.image.empty())
-        return fail(ErrorKind::Invalid, "A pod needs an image.", {}, "Name one that the cluster's nodes can pull.");
+        return fail(ErrorKind::Invalid, "A pod needs an image.", {},
+                    "Choose an image that the cluster's nodes can pull.");
     if (profile.needsPinnedImage && !isPinnedImage(spec.image))
         return imageNotPinned(spec.image, profile);
 
     std::vector<std::string> weaknesses;
     if (profile.limits.processes)
-        weaknesses.emplace_back("A pod has no limit on processes of its own, only that of its node.");
+        weaknesses.emplace_back("A pod has no limit on processes of its own; only its node's limit applies.");
     if (profile.network.kind == NetworkAccess::None)
-        weaknesses.emplace_back("It has no network only if the cluster enforces NetworkPolicies. Verify tries that.");
+        weaknesses.emplace_back(
+            "Its network is blocked only if the cluster enforces NetworkPolicies. Verify tests this.");
     if (profile.removedOnStop)
         weaknesses.emplace_back("It does not remove itself when it stops.");
     return weaknesses;

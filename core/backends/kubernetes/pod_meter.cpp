@@ -21,7 +21,7 @@ std::optional<std::uint64_t> wholeNumberIn(std::optional<double> number)
 
 Failure notMeasuredYet()
 {
-    return fail(ErrorKind::Failed, "The cluster has not measured it yet.");
+    return fail(ErrorKind::Failed, "The cluster has no measurements for this pod yet.");
 }
 
 } // namespace

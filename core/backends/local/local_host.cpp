@@ -33,7 +33,7 @@ SessionTraits traitsOf(const SandboxRecord &record)
                                      + " is left as it is.");
     if (record.profile.removedOnStop)
         traits.describeRemovalOnStop();
-    traits.explainMissing({Limits}, "A built-in sandbox keeps the limits that it was made with.");
+    traits.explainMissing({Limits}, "A built-in sandbox's limits cannot be changed after it is created.");
     traits.explainMissing({Logs}, "A built-in sandbox has no main program to log. Activity lists what was run in it.");
     traits.explainMissing({Pause, Archive}, "A built-in sandbox can be stopped instead, which keeps its files.");
     return traits;
@@ -166,10 +166,11 @@ public:
     {
         if (!spec.image.empty())
             return fail(ErrorKind::Unsupported, "A built-in sandbox has no image.", {},
-                        "Use a Docker or Podman host for that.");
+                        "To use an image, choose a Docker or Podman host.");
         if (!spec.engine.network.empty() || (!spec.engine.workDir.empty() && spec.engine.workDir != localWorkDir))
-            return fail(ErrorKind::Unsupported, "A built-in sandbox works in /workspace, and has no network by name.",
-                        {}, "Use a Docker or Podman host for that.");
+            return fail(ErrorKind::Unsupported,
+                        "A built-in sandbox always works in /workspace, and cannot join a named network.", {},
+                        "To use an image, choose a Docker or Podman host.");
         return weaknessesOnLocal(spec.chosenProfile(), m_context.environment);
     }
 

@@ -14,7 +14,7 @@ Result<std::vector<std::string>> weaknessesOnLocal(const Profile &profile, const
 {
     const auto refuse = [](const std::string &what) {
         return fail(ErrorKind::Unsupported, "A built-in sandbox has no " + what + ".", {},
-                    "Use a Docker or Podman host for that.");
+                    "To use an image, choose a Docker or Podman host.");
     };
     if (!profile.ociRuntime.empty())
         return refuse("OCI runtime");
@@ -25,8 +25,9 @@ Result<std::vector<std::string>> weaknessesOnLocal(const Profile &profile, const
 
     std::vector<std::string> weaknesses;
     if (const auto lacking = ControlGroups(environment).unenforceable(profile); !lacking.empty())
-        weaknesses.push_back("Limits on " + joined(lacking, ", ")
-                             + " are not enforced: this account has no systemd or control group that can.");
+        weaknesses.push_back(
+            "Limits on " + joined(lacking, ", ")
+            + " are not enforced: this account has no systemd or control group that can enforce them.");
     if (!profile.user.empty() && profile.user != Profile::hostUser)
         weaknesses.push_back(std::string("It runs under your own account") + (getuid() == 0 ? ", which is root" : "")
                              + ", and not as " + profile.user + ".");

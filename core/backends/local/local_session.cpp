@@ -89,12 +89,12 @@ Result<void> LocalSession::start(SandboxRecord record, const Call &call)
     const std::string workspace = m_folder.workspace(record);
     // Another sandbox that has a parent folder could have put a link in its place since.
     if (!record.suppliedWorkspace.empty() && SP_TRY(checkWorkspace(workspace, m_context)) != workspace)
-        return fail(ErrorKind::Denied, "The workspace " + printable(workspace) + " has become a link to elsewhere.", {},
-                    "Put the folder back, or create a new sandbox.");
+        return fail(ErrorKind::Denied, "The workspace " + printable(workspace) + " has been replaced by a link.", {},
+                    "Restore the folder, or create a new sandbox.");
 
     if (SP_TRY(withCheckedMounts(record.profile, m_context)) != record.profile)
-        return fail(ErrorKind::Denied, "A folder that it mounts has become a link to elsewhere.", {},
-                    "Put the folder back, or create a new sandbox.");
+        return fail(ErrorKind::Denied, "A folder that the sandbox mounts has been replaced by a link.", {},
+                    "Restore the folder, or create a new sandbox.");
 
     // This is done at each start, because the user may have added a repository since the last.
     std::vector<Mount> shared;
@@ -138,7 +138,8 @@ Result<void> LocalSession::stop(SandboxRecord record, bool gently, const Call &c
     if (!asked || failedWith(endsWithin(5s), ErrorKind::TimedOut))
         syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0);
     if (!endsWithin(10s))
-        return fail(ErrorKind::Failed, m_folder.name() + " was told to stop, but its end could not be confirmed.");
+        return fail(ErrorKind::Failed,
+                    m_folder.name() + " was told to stop, but Sandpiper could not confirm that it stopped.");
     record.stoppedAt = now();
     return m_folder.save(record);
 }
@@ -175,7 +176,7 @@ std::invoke_result_t<Work, Files &> LocalSession::withFilesAt(const std::string 
         return work(m_shellFiles);
     if (!path::isWithin(file, localHome))
         return fail(ErrorKind::Denied, "A stopped sandbox keeps only what is in /workspace and /home/sandbox.", {},
-                    "Start it to see the rest.");
+                    "Start it to see its other files.");
     RootedFiles home(m_folder.home(), std::string(localHome));
     return work(home);
 }

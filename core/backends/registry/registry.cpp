@@ -51,12 +51,12 @@ Result<void> checkOptions(const HostConfig &config, const HostKind &kind)
             return fail(ErrorKind::Invalid, "“" + printable(key) + "” is not an option of this kind of host.");
     }
     if (tokenSources > 1)
-        return fail(ErrorKind::Invalid, "A host's token comes from one place only.");
+        return fail(ErrorKind::Invalid, "A host's token can have only one source.");
 
     // Someone who puts the token itself here must not have it saved, or shown back.
     const std::string variable = config.option(token_option::variable);
     if (!std::ranges::all_of(variable, [](unsigned char c) { return std::isalnum(c) || c == '_'; }))
-        return fail(ErrorKind::Invalid, "That is not the name of an environment variable.", {},
+        return fail(ErrorKind::Invalid, "That is not a valid name for an environment variable.", {},
                     "Give its name alone, such as SANDBOXD_TOKEN, without a dollar sign.");
     return {};
 }
@@ -81,7 +81,7 @@ Result<std::unique_ptr<Host>> makeHost(const HostConfig &config, const HostConte
 {
     if ((config.name == localHostName) != (config.url == localUrl))
         return fail(ErrorKind::Invalid, "The name “local” and the address local:// belong to the built-in host.", {},
-                    "Choose another.");
+                    "Choose another name or address.");
     if (config.name == localHostName)
         return local::makeLocalHost(context);
 
@@ -101,7 +101,7 @@ Result<std::unique_ptr<Host>> makeHost(const HostConfig &config, const HostConte
     return fail(ErrorKind::Invalid,
                 scheme.empty() ? "The address does not say what kind of host it is."
                                : "Sandpiper cannot connect to " + printable(scheme) + ":// addresses.",
-                {}, "Start it with one of " + joined(known, ", ") + ".");
+                {}, "Start the address with one of " + joined(known, ", ") + ".");
 }
 
 std::vector<FoundHost> findHosts(const Environment &environment)

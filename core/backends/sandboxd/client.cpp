@@ -18,8 +18,8 @@ Failure refusalBySandboxd(const std::string &target, int status, const std::stri
         return fail(Denied, "The service does not allow " + request + ".", reason);
     case 401:
         return fail(Denied, "The service refused the token.", {},
-                    "Edit the host to check it. A session's own token needs the session named there, and ends when "
-                    "that session closes.");
+                    "Edit the host to check the token. A session's own token also needs the session's id in the host's "
+                    "settings, and expires when that session closes.");
     case 404:
         if (reason != "Not Found")
             return fail(NotFound,
@@ -33,7 +33,7 @@ Failure refusalBySandboxd(const std::string &target, int status, const std::stri
     case 412:
         return fail(Conflict, "The service cannot carry out " + request + " now.", reason);
     case 410:
-        return fail(Conflict, "The session's container is gone, and the files in it with it.", reason,
+        return fail(Conflict, "The session's container is gone, along with its files.", reason,
                     "Close the session and open it again.");
     case 422:
         return fail(Invalid, "The service did not accept a value.", reason);
@@ -42,9 +42,9 @@ Failure refusalBySandboxd(const std::string &target, int status, const std::stri
                     "Close a session, or wait until one is idle.");
     case 502:
         return fail(Failed, "The service could not start the sandbox.", reason,
-                    "Check its engine, the runtime's image and the ceilings.");
+                    "Check its engine, the runtime's image and the limits.");
     case 504:
-        return fail(TimedOut, "That took longer than the service allows one operation.", reason);
+        return fail(TimedOut, "The operation took longer than the service allows.", reason);
     default:
         return fail(Failed, fmt::format("The service could not carry out {} (status {}).", request, status), reason);
     }
@@ -55,17 +55,18 @@ Failure refusalByAnother(int status)
 {
     using enum ErrorKind;
     if (status == 500)
-        return fail(Failed, "The service failed with an error of its own (status 500).", {}, "Its log says why.");
+        return fail(Failed, "The service failed with an internal error (status 500).", {},
+                    "See the service's log for the cause.");
     if (status == 502 || status == 503)
         return fail(Unreachable, fmt::format("A proxy answered that it cannot reach the service (status {}).", status));
     if (status == 504)
         return fail(Unreachable, "A proxy gave up waiting for the service (status 504).", {},
-                    "What was asked may still be under way. Long commands need a longer timeout on the proxy.");
+                    "The request may still be running. Long commands need a longer timeout on the proxy.");
     if (status == 429)
-        return fail(Unreachable, "A proxy is turning requests away as too many (status 429).");
+        return fail(Unreachable, "A proxy is rejecting requests because there are too many (status 429).");
     if (status == 413)
         return fail(TooLarge, "A proxy refused the request as too large (status 413).", {},
-                    "Uploads need it to take bodies of 8 MiB.");
+                    "For uploads, the proxy must accept request bodies of 8 MiB.");
     if (status == 401 || status == 403 || status == 407)
         return fail(Denied, fmt::format("A proxy in front of the service refused access (status {}).", status));
     return fail(Malformed, fmt::format("Something other than sandboxd answered (status {}).", status), {},
@@ -166,9 +167,10 @@ std::optional<std::string> Response::reason() const
 Failure Response::refusal() const
 {
     if (status >= 300 && status < 400)
-        return fail(ErrorKind::Denied, "The address redirects elsewhere, and the token is not sent after it.",
+        return fail(ErrorKind::Denied,
+                    "The address redirects elsewhere, and Sandpiper does not send the token to another address.",
                     "to " + location.substr(0, location.find('?')),
-                    "If that is the service, make it the host's address.");
+                    "If the new address is the service, use it as the host's address.");
     const std::optional<std::string> own = reason();
     return own ? refusalBySandboxd(target, status, *own) : refusalByAnother(status);
 }
@@ -183,7 +185,7 @@ Result<Json> Response::json() const
     if (parsed)
         return parsed;
     if (trimmed(body).starts_with('<'))
-        return fail(ErrorKind::Malformed, "A web page came instead of the service's answer.", {},
+        return fail(ErrorKind::Malformed, "A web page was returned instead of the service's answer.", {},
                     "A proxy may be asking for a log-in, or the address may be wrong.");
     return fail(ErrorKind::Malformed, "The service's answer was cut short or garbled.", parsed.error().detail);
 }

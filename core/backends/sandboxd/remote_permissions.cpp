@@ -13,10 +13,9 @@ Result<Json> RemotePermissions::ask(const Request &request, const Call &call)
 {
     const std::shared_ptr<const ServerInfo> facts = SP_TRY(m_server.facts(call));
     if (!facts->routes.contains("/ruleset"))
-        return fail(
-            ErrorKind::Unsupported, "This sandboxd has no rules of its own.", {},
-            "A service that “sandpiperctl serve” runs has. For an agent here, “sandpiperctl mcp” applies one of "
-            "this computer's rulesets.");
+        return fail(ErrorKind::Unsupported, "This sandboxd has no rules of its own.", {},
+                    "Only a service run by “sandpiperctl serve” has rules. For an agent on this computer, "
+                    "“sandpiperctl mcp” applies one of your rulesets.");
     if (!facts->isOperator)
         return fail(ErrorKind::Denied, "Its rules and approvals need its operator's token.", {},
                     "Start the service with SANDBOXD_OPERATOR_TOKEN, and give this host that token.");
@@ -37,7 +36,8 @@ Result<void> RemotePermissions::saveRules(const Ruleset &wanted, const std::opti
     const Json kept =
         SP_TRY(ask({.method = "PUT", .target = "/ruleset", .body = body, .changesSomething = true}, call));
     if (parseRuleset(toJsonText(kept), {}) != wanted)
-        return fail(ErrorKind::Failed, "The service took the rules, but what it has now is not what was sent.");
+        return fail(ErrorKind::Failed,
+                    "The service accepted the rules, but its current rules differ from those that were sent.");
     return {};
 }
 

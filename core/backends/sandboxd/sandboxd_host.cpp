@@ -127,16 +127,17 @@ public:
     {
         if (!hasServiceToken())
             return std::nullopt;
-        return CreateOptions{.workspace = false,
-                             .runtimeAndTenant = true,
-                             .description = "A session under the service's policy. The id of a closed session gets its "
-                                            "workspace back."};
+        return CreateOptions{
+            .workspace = false,
+            .runtimeAndTenant = true,
+            .description =
+                "A session under the service's policy. Reuse a closed session's id to get its workspace back."};
     }
 
     Result<std::vector<std::string>> checkSpec(const SandboxSpec &spec, const Call &call) override
     {
         if (!hasServiceToken())
-            return fail(ErrorKind::Denied, "A session's own token cannot open another.");
+            return fail(ErrorKind::Denied, "A session's own token cannot open another session.");
         if (!spec.image.empty() || !spec.workspace.empty() || spec.memoryLimit || spec.network || spec.profile)
             return fail(ErrorKind::Invalid, "On sandboxd the runtime decides the image, memory, network and workspace.",
                         {}, "Choose a runtime instead.");
@@ -214,9 +215,9 @@ HostKind sandboxdHostKind()
                 "The sandbox service of pydantic-ai-backend, directly, behind a reverse proxy or through SSH.",
             .schemes = {"http", "https"},
             .exampleUrl = "https://sandboxd.example.com or http://127.0.0.1:8080",
-            .options = {{sessionOption, "Session", "Only if the token is one session's own: its id"},
-                        {authorityOption, "CA file", "Only for a private certificate authority: its PEM file"},
-                        {viaOption, "Via", "Only to reach that address from an SSH host: ssh://build-1"},
+            .options = {{sessionOption, "Session", "The session's id, if the token is a session token"},
+                        {authorityOption, "CA file", "The PEM file of a private certificate authority, if any"},
+                        {viaOption, "Via", "An SSH host to connect through, such as ssh://build-1"},
                         sshConfigOption},
             .takesToken = true};
 }

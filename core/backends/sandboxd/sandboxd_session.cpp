@@ -51,8 +51,9 @@ private:
         // What was agreed to for one state may cost more in another: an opening can close a third session.
         if (present.has_value() == (m_link.info.state == SessionState::Closed))
             return fail(ErrorKind::Conflict,
-                        m_link.info.name + (present ? " has been opened since." : " has closed since."), {},
-                        "Look again before going on.");
+                        m_link.info.name
+                            + (present ? " has been opened in the meantime." : " has closed in the meantime."),
+                        {}, "Check its current state, then try again.");
         const Result<void> changed = action == Ability::Start  ? start(present, call)
                                      : action == Ability::Stop ? hibernate(call)
                                                                : close(present, action, call);
@@ -103,7 +104,7 @@ private:
         if (purges && SP_TRY(server().hasWorkspace(id, call)))
             return fail(ErrorKind::Failed,
                         "The session is closed, but the service could not delete all of its workspace.", {},
-                        "Files that belong to root need deleting by hand, under SANDBOXD_WORKSPACE_ROOT.");
+                        "Files that belong to root must be deleted manually, under SANDBOXD_WORKSPACE_ROOT.");
         if (purges)
             server().known().forget(id, call);
         return {};

@@ -12,10 +12,10 @@ std::vector<Fact> fixedSettingsIn(JsonView policy, bool keepsWorkspaces)
         return policy[key].text().empty() ? usual : policy[key].text();
     };
     const std::optional<std::int64_t> user = policy["sandbox_uid"].integer();
-    return {{"Network", orElse("network_mode", "The engine's usual")},
-            {"OCI runtime", orElse("oci_runtime", "The engine's usual")},
+    return {{"Network", orElse("network_mode", "The engine's default")},
+            {"OCI runtime", orElse("oci_runtime", "The engine's default")},
             {"Work directory", policy["work_dir"].text()},
-            {"User", user ? std::to_string(*user) : "The image's"},
+            {"User", user ? std::to_string(*user) : "The image's default"},
             {"Workspaces", keepsWorkspaces ? "Kept on disk" : "Not kept"},
             {"Containers", policy["persist_containers"].isTrue() ? "Kept when stopped" : "Not kept"}};
 }

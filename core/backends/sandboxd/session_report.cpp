@@ -60,7 +60,7 @@ void explainMissingAbilities(SessionTraits &traits, const ServerInfo &facts, boo
 {
     using enum Ability;
     traits.explainMissing({Commands, LiveFiles},
-                          "This release of sandboxd has no route for commands that Sandpiper knows.");
+                          "This release of sandboxd has no API for commands that Sandpiper supports.");
     traits.explainMissing({StoredFiles}, whyNothingIsStored(facts, hasServiceToken));
     traits.explainMissing({Terminal, Background}, "This service runs only single commands, and waits for each to end.");
     traits.explainMissing({Logs, Processes}, "This service keeps no logs and does not list processes.");
@@ -88,8 +88,8 @@ SessionTraits traitsOfOpenSession(const ServerInfo &facts, bool hasServiceToken)
         traits.blindSpot = "This release of sandboxd keeps no record of commands.";
     else if (!facts.isSandpipers())
         traits.activityCaveat =
-            "The Python sandboxd reports an operation once it has ended, and at most 200 characters "
-            "of it. It does not say who asked, so every operation but your own counts as the agent's.";
+            "The Python sandboxd reports an operation once it has ended, and at most 200 characters of it. It does not "
+            "say who requested it, so every operation but your own counts as the agent's.";
     traits.isolationAdvice = "Verify its sandbox on the host where the service runs it, such as its engine.";
     traits.agentTokenAdvice =
         "Replace TOKEN with the service's token. An operator's token would exempt the agent from the service's rules.";

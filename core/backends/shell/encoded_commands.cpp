@@ -30,7 +30,7 @@ Result<CommandOutcome> EncodedCommands::run(const Command &command, const Call &
     encoded.errorOutput = collectInto(complaint, m_capacity);
     const CommandOutcome outcome = SP_TRY(m_channel.run(encoded, call));
     if (!outcome.exitCode && !outcome.endedForOutput)
-        return fail(ErrorKind::TimedOut, "That took longer than the host allows one command.");
+        return fail(ErrorKind::TimedOut, "The command took longer than the host allows.");
 
     const size_t end = text.find("#\n");
     if (end == std::string::npos && outcome.exitCode == notRunnableExitCode)
@@ -44,7 +44,7 @@ Result<CommandOutcome> EncodedCommands::run(const Command &command, const Call &
     if (command.output && !bytes->empty())
         SP_TRY(command.output(std::string_view(*bytes).substr(0, m_capacity)));
     if (bytes->size() > m_capacity)
-        return fail(ErrorKind::TooLarge, "That is more than this host sends in one answer.");
+        return fail(ErrorKind::TooLarge, "The output is larger than this host can send in one answer.");
     if (command.errorOutput)
         SP_TRY(command.errorOutput(std::string_view(text).substr(end + 2)));
     return outcome;

@@ -89,7 +89,7 @@ Result<int> ShellBackground::start(const std::vector<std::string> &argv, const C
     const auto ended = std::ranges::find(jobs, false, &BackgroundJob::isRunning);
     const bool isFull = jobs.size() >= maxJobs;
     if (isFull && ended == jobs.end())
-        return fail(ErrorKind::TooLarge, counted(maxJobs, "background command") + " are running, which is the most.",
+        return fail(ErrorKind::TooLarge, counted(maxJobs, "background command") + " are running, which is the limit.",
                     {}, "Kill one first.");
 
     constexpr std::uint64_t shellsBlock = 512;
@@ -146,14 +146,14 @@ Result<std::string> ShellBackground::runScript(std::string_view script, Command 
     case 0:
         return output;
     case jobLivesOn:
-        return fail(ErrorKind::Failed, "The command was not contained: some of it may still be running.", {},
+        return fail(ErrorKind::Failed, "The command was not contained: some of its processes may still be running.", {},
                     "Killing the sandbox would end it.");
     case jobIsUnknown:
         return fail(ErrorKind::NotFound, "There is no background command with that number.");
     case notFoundExitCode:
         return fail(ErrorKind::Unsupported, "Background commands need a shell and its usual programs in the sandbox.");
     default:
-        return fail(ErrorKind::Failed, "The sandbox's shell could not do that.",
+        return fail(ErrorKind::Failed, "The sandbox's shell could not complete the request.",
                     std::string(trimmed(complaint)).substr(0, kibibyte),
                     "The sandbox may be at its limit on processes, or its /dev/shm full.");
     }

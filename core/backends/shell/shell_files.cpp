@@ -182,7 +182,7 @@ Result<void> explainScriptExit(int code, const std::string &file, std::string_vi
     case IsSpecial:
         return notARegularFile(file, FileType::Other);
     case Forbidden:
-        return fail(ErrorKind::Denied, "The sandbox's user may not do that with " + printable(file) + ".", detail);
+        return fail(ErrorKind::Denied, "The sandbox's user lacks permission for " + printable(file) + ".", detail);
     case CutShort:
         return fail(ErrorKind::Failed, "Not all of " + printable(file) + " arrived, so it was left as it was.");
     case Taken:
@@ -196,7 +196,7 @@ Result<void> explainScriptExit(int code, const std::string &file, std::string_vi
     case notFoundExitCode:
         return fail(ErrorKind::Unsupported, "The sandbox lacks the shell tools to reach " + printable(file) + ".");
     default:
-        return fail(ErrorKind::Failed, "The sandbox could not do that with " + printable(file) + ".", detail);
+        return fail(ErrorKind::Failed, "The operation failed in the sandbox for " + printable(file) + ".", detail);
     }
 }
 
@@ -223,7 +223,7 @@ Result<FileEntry> ShellFiles::stat(const std::string &file, const Call &call)
     SP_TRY(runScript(statScript, file, {.output = collectInto(text, kibibyte)}, call));
     std::optional<FileEntry> entry = parseStatFields(text);
     if (!entry)
-        return fail(ErrorKind::Malformed, "The sandbox gave no usable facts about " + printable(file) + ".");
+        return fail(ErrorKind::Malformed, "The sandbox returned no usable information about " + printable(file) + ".");
     entry->name = path::name(file);
     return *entry;
 }

@@ -30,8 +30,9 @@ std::map<std::string, std::string> readSurvey(const std::string &output)
 Result<std::string> engineSocketIn(const std::map<std::string, std::string> &survey)
 {
     if (!survey.contains("home"))
-        return fail(ErrorKind::NotFound, "No engine was looked for, because that takes a command.", {},
-                    "Name its socket, if it has one.");
+        return fail(ErrorKind::NotFound,
+                    "Sandpiper did not look for an engine, because that requires running a command.", {},
+                    "If the machine has an engine, enter its socket in the host's settings.");
     if (survey.contains("open"))
         return survey.at("open");
     if (survey.contains("closed"))

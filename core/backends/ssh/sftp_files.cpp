@@ -49,12 +49,12 @@ Result<void> SftpFiles::write(const std::string &file, const Content &content, c
         draft = path::join(path::parent(real), ".sandpiper-" + randomHex(12));
         const Result<void> created = sftp::create(channel, draft, how, content, call);
         if (failedWith(created, ErrorKind::NotFound))
-            return fail(ErrorKind::Denied, "No file can be made in " + printable(path::parent(real)) + ".");
+            return fail(ErrorKind::Denied, "Cannot create a file in " + printable(path::parent(real)) + ".");
         SP_TRY(created);
         return sftp::rename(channel, draft, real, call);
     });
     if (!outcome && !draft.empty() && !m_pool.discard(draft))
-        outcome.error().remedy = "What had been sent is left there as " + printable(draft) + ".";
+        outcome.error().remedy = "The partial upload was left as " + printable(draft) + ".";
     return outcome;
 }
 

@@ -173,7 +173,7 @@ Result<CommandOutcome> SshCommands::run(const Command &command, const Call &call
                                      .and_then([&] { return program->exitCode(running); });
     const Result<void> fed = feeder.finish();
     if (exitCode && !output.leader())
-        return fail(ErrorKind::Unsupported, "This account does not run commands.", output.preamble());
+        return fail(ErrorKind::Unsupported, "This account cannot run commands.", output.preamble());
     if (exitCode)
         return fed.map([&exitCode] { return CommandOutcome{*exitCode}; });
 

@@ -10,7 +10,7 @@
 namespace sandpiper::ssh_host {
 namespace {
 
-const HostOption engineSocketOption{"engine_socket", "Engine", "Only if its socket is in an unusual place: the path"};
+const HostOption engineSocketOption{"engine_socket", "Engine", "The socket's path, if it is not in a standard place"};
 
 constexpr Milliseconds lookingInterval = 3s;
 constexpr Milliseconds engineSearchInterval = 1min;
@@ -259,8 +259,8 @@ private:
 HostKind sshHostKind()
 {
     return {.title = "SSH host",
-            .description = "Whatever ssh reaches: its shell, files and containers. With a folder in the address, each "
-                           "subfolder is a workspace.",
+            .description = "Any machine that ssh can reach, with its shell, files and containers. With a folder in the "
+                           "address, each subfolder is a workspace.",
             .schemes = {"ssh"},
             .exampleUrl = "ssh://build-1 or ssh://me@build-1:22/srv/workspaces",
             .options = {sshConfigOption, engineSocketOption}};

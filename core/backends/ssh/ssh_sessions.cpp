@@ -71,7 +71,7 @@ SessionInfo describeMachine(const std::string &hostName, const MachineFacts &fac
                      .workDir = facts.home,
                      .isolated = false};
     SessionTraits traits;
-    traits.blindSpot = "This is the machine itself: what others run on it is not seen.";
+    traits.blindSpot = "This is the machine itself, so Sandpiper cannot see what others run on it.";
     if (facts.commands)
         info.abilities.add({Ability::Commands, Ability::Terminal});
     else

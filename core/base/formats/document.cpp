@@ -38,7 +38,8 @@ Result<Json> readJsonFile(const std::string &file, size_t limit)
     if (document && document->is_object())
         return document;
     return fail(ErrorKind::Malformed, printable(file) + " is not a valid JSON object in UTF-8.",
-                document ? "" : document.error().detail, "Mend it or move it away; it has been left as it is.");
+                document ? "" : document.error().detail,
+                "Fix the file or move it elsewhere; Sandpiper has not changed it.");
 }
 
 Result<void> checkVersion(const Json &document, const std::string &file, int newestVersion)
@@ -54,7 +55,7 @@ Result<void> checkVersion(const Json &document, const std::string &file, int new
                     fmt::format("Add \"version\": {} at its top.", newestVersion));
     if (*version > newestVersion)
         return fail(ErrorKind::Unsupported, printable(file) + " was written by a newer Sandpiper.",
-                    fmt::format("format {}; this one reads up to {}", *version, newestVersion),
+                    fmt::format("format {}; this version reads up to {}", *version, newestVersion),
                     "Upgrade Sandpiper; the file has been left as it is.");
     return {};
 }

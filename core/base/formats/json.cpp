@@ -86,7 +86,7 @@ private:
 Result<Json> parseJson(std::string_view text)
 {
     const auto malformed = [](std::string why) {
-        return fail(ErrorKind::Malformed, "What was read is not valid JSON.", std::move(why));
+        return fail(ErrorKind::Malformed, "The data is not valid JSON.", std::move(why));
     };
     // The library would take it for the end, and pass whatever follows.
     if (text.find('\0') != std::string_view::npos)
@@ -111,7 +111,7 @@ Result<Json> parseJsonStrictly(std::string_view text)
     DuplicateKeyFinder finder;
     Json::sax_parse(text, &finder);
     if (finder.duplicate)
-        return fail(ErrorKind::Malformed, "What was read is not valid JSON.",
+        return fail(ErrorKind::Malformed, "The data is not valid JSON.",
                     fmt::format("the key “{}” is given twice", printable(shortened(*finder.duplicate, 100))));
     return document;
 }

@@ -161,7 +161,7 @@ Result<std::string> findHelper(const std::string &name)
         if (std::string helper = path::join(folder, name); fileExists(helper))
             return helper;
     }
-    return fail(ErrorKind::NotFound, "The helper program " + name + " is missing.", {}, "Install Sandpiper again.");
+    return fail(ErrorKind::NotFound, "The helper program " + name + " is missing.", {}, "Reinstall Sandpiper.");
 }
 
 Result<ChildProcess> ChildProcess::start(const std::vector<std::string> &argv, Streams streams,

@@ -35,10 +35,11 @@ std::vector<Error> filesSetAsideIn(const std::string &folder)
     std::vector<Error> notices;
     notices.reserve(files.size());
     for (const std::filesystem::path &file : files)
-        notices.push_back({ErrorKind::Malformed,
-                           "A damaged file was set aside as " + printable(file.string()) + ", and a new one begun.",
-                           {},
-                           "This notice goes when you move or delete it."});
+        notices.push_back(
+            {ErrorKind::Malformed,
+             "A damaged file was set aside as " + printable(file.string()) + ", and a new one was started.",
+             {},
+             "Move or delete the damaged file to clear this notice."});
     return notices;
 }
 

@@ -33,17 +33,18 @@ Eviction evictionByWaking(const Capacity &capacity, const std::vector<SessionInf
 {
     if (!capacity.running || occupancyOf(sessions).running < *capacity.running)
         return {};
-    const std::string full = fmt::format("The service runs its limit of {} already", *capacity.running);
+    const std::string full =
+        fmt::format("The service has reached its limit of {} running sandboxes", *capacity.running);
     const SessionInfo *idlest = idlestOf(sessions, SessionState::Running);
     if (!idlest || !capacity.hibernateAfter)
-        return {.refusal = full + " and hibernates none, so it will refuse."};
+        return {.refusal = full + " and cannot hibernate any, so it will refuse."};
 
     const Milliseconds idle = now() - *idlest->idleClock.lastActive;
     if (idle < *capacity.hibernateAfter)
-        return {.refusal = fmt::format("{}. It will refuse until one has been idle for {}, and then put that to sleep: "
-                                       "{} is the nearest.",
+        return {.refusal = fmt::format("{}. It will refuse until a session has been idle for {}, and then hibernate "
+                                       "that session: {} has been idle longest.",
                                        full, formatDuration(*capacity.hibernateAfter), printable(idlest->name))};
-    return {.hibernates = fmt::format("{}, so this may put {} (idle for {}) to sleep, which ends its programs.", full,
+    return {.hibernates = fmt::format("{}, so this may hibernate {} (idle for {}), which ends its programs.", full,
                                       printable(idlest->name), formatAge(idle)),
             .hibernatedId = idlest->id};
 }
@@ -54,7 +55,7 @@ std::string Capacity::fateOfWorkspace() const
 {
     if (!workspaceLife)
         return "is kept";
-    return fmt::format("is deleted {} after its sandbox last started, which may be at once",
+    return fmt::format("is deleted {} after its sandbox last started, which may mean immediately",
                        formatDuration(*workspaceLife));
 }
 
@@ -98,21 +99,23 @@ Eviction evictionByOpening(const Capacity &capacity, const std::vector<SessionIn
     Occupancy occupancy = occupancyOf(sessions);
     Eviction eviction = evictionByWaking(capacity, sessions);
     if (capacity.open && occupancy.open >= *capacity.open) {
-        const std::string full = fmt::format("The service holds its limit of {} open", *capacity.open);
+        const std::string full = fmt::format("The service has reached its limit of {} open sessions", *capacity.open);
         const SessionInfo *sleeper = idlestOf(sessions, SessionState::Hibernated);
         if (!sleeper)
-            return {.refusal = full + " and none is asleep, so it will refuse."};
+            return {.refusal = full + " and none is hibernated, so it will refuse."};
         // It does this first, and so even if it then refuses.
-        eviction.closes = fmt::format("{}, so it will close {}, which has slept longest. That workspace {}.", full,
-                                      printable(sleeper->name), capacity.fateOfWorkspace());
+        eviction.closes = fmt::format(
+            "{}, so it will close {}, the hibernated session that has been idle longest. That workspace {}.", full,
+            printable(sleeper->name), capacity.fateOfWorkspace());
         eviction.closedId = sleeper->id;
         --occupancy.openByTenant[sleeper->tenant];
     }
     if (!tenant.empty() && capacity.perTenant && occupancy.openByTenant[tenant] >= *capacity.perTenant) {
         eviction.hibernates.clear();
         eviction.hibernatedId.clear();
-        eviction.refusal = fmt::format("The tenant {} holds its limit of {}, so the service will refuse.",
-                                       printable(tenant), *capacity.perTenant);
+        eviction.refusal =
+            fmt::format("The tenant {} has reached its limit of {} open sessions, so the service will refuse.",
+                        printable(tenant), *capacity.perTenant);
     }
     return eviction;
 }

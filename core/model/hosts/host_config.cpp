@@ -42,8 +42,9 @@ Result<void> checkName(std::string_view name)
     const auto isAllowed = [&](char c) { return isAlphanumeric(c) || c == '.' || c == '_' || c == '-'; };
     if (!name.empty() && name.size() <= maxLength && isAlphanumeric(name[0]) && std::ranges::all_of(name, isAllowed))
         return {};
-    return fail(ErrorKind::Invalid, name.empty() ? "A name is needed." : "“" + printable(name) + "” cannot be a name.",
-                {}, "Use up to 63 letters, digits, dots, dashes and underscores, starting with a letter or digit.");
+    return fail(ErrorKind::Invalid,
+                name.empty() ? "A name is needed." : "“" + printable(name) + "” is not a valid name.", {},
+                "Use up to 63 letters, digits, dots, dashes and underscores, starting with a letter or digit.");
 }
 
 Result<void> checkColour(const std::string &colour)

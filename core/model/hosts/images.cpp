@@ -25,7 +25,7 @@ Runtime Runtime::withGit() const
 Failure noSuchImage(const std::string &image)
 {
     return fail(ErrorKind::NotFound, "This host does not have the image " + printable(image) + ".", {},
-                "Pull it with “sandpiperctl pull”, or choose one that it has.");
+                "Pull it with “sandpiperctl pull”, or choose an image that the host has.");
 }
 
 } // namespace sandpiper

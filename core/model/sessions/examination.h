@@ -66,7 +66,7 @@ public:
     }
 
 private:
-    static Failure noWayToTry() { return fail(ErrorKind::Unsupported, "Its network cannot be tried from here."); }
+    static Failure noWayToTry() { return fail(ErrorKind::Unsupported, "Its network cannot be tested from here."); }
 };
 
 } // namespace sandpiper

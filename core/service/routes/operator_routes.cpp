@@ -43,7 +43,7 @@ Result<WebReply> showRuleset(const Exchange &exchange)
     const Result<Ruleset> ruleset = exchange.parts.guard.rules().readRules({});
     if (!ruleset)
         return fail(ErrorKind::Conflict,
-                    "Agents are refused everything until this is mended. " + ruleset.error().text());
+                    "All calls from agents are refused until this is fixed. " + ruleset.error().text());
     return WebReply{.body = rulesetAsJson(*ruleset)};
 }
 

@@ -25,7 +25,8 @@ Failure unanswered(Error problem, const std::string &server, bool changesSomethi
                            || problem.kind == ErrorKind::Invalid;
     if (changesSomething && !neverLeft) {
         problem.reason = ErrorReason::MayHaveRun;
-        problem.remedy = trimmed("It may have done it all the same: look before trying again. " + problem.remedy);
+        problem.remedy =
+            trimmed("The request may have succeeded anyway, so check before trying again. " + problem.remedy);
     }
     return Failure(std::move(problem));
 }

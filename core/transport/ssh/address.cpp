@@ -36,8 +36,8 @@ Result<Address> parseAddress(std::string_view text)
             return fail(ErrorKind::Invalid, "The address cannot have a password in it.", {},
                         "Leave it out: it is asked for when it is needed.");
         if (!isSafeName(address.user, "._-+@"))
-            return fail(ErrorKind::Invalid, "What comes before the “@” is not a user name.", {},
-                        "Give an unusual one as User in your SSH configuration.");
+            return fail(ErrorKind::Invalid, "The text before the “@” is not a valid user name.", {},
+                        "Set an unusual user name with User in your SSH configuration.");
     }
 
     const size_t bracket = text.starts_with('[') ? text.find(']') : std::string_view::npos;
@@ -54,7 +54,7 @@ Result<Address> parseAddress(std::string_view text)
         constexpr int highestPort = 65535;
         address.port = rest.starts_with(':') ? parseInteger<int>(rest.substr(1)).value_or(0) : 0;
         if (*address.port < 1 || *address.port > highestPort)
-            return fail(ErrorKind::Invalid, "What follows the host's name is not a port from 1 to 65535.", {},
+            return fail(ErrorKind::Invalid, "The text after the host name is not a port from 1 to 65535.", {},
                         "Write it like ssh://build-1:2222, or ssh://build-1/srv/work for a folder.");
     }
     return address;

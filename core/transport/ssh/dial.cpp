@@ -30,7 +30,7 @@ Result<Dialled> dial(const Address &address, const DialContext &context, const S
     Result<std::shared_ptr<Connection>> made = dialWithLibrary(route, context, unlessBeyondIt, call);
     if (!failedWith(made, ErrorKind::Unsupported))
         return Dialled{SP_TRY(std::move(made))};
-    steps({"Transport", "The system's ssh takes over. " + made.error().message});
+    steps({"Transport", "Using the system's ssh instead. " + made.error().message});
     return Dialled{SP_TRY(dialWithSystemSsh(route, context, steps, call)), made.error().message};
 }
 

@@ -195,14 +195,15 @@ Failure unknownHostKey(const Settings &settings, const std::string &key, bool co
 Failure declinedHostKey(const Settings &settings)
 {
     return fail(ErrorKind::Denied, "The host key of " + settings.address().host + " was not trusted.", {},
-                "Connect again to be asked again.");
+                "Reconnect to see the question again.");
 }
 
 Failure changedHostKey(const Settings &settings, const std::string &detail, const std::string &removal)
 {
     return fail(ErrorKind::Denied,
                 "The host key of " + settings.address().host + " has changed, so nothing was sent to it.", detail,
-                "Someone may be in between. If its administrator confirms the new key, forget the old one: "
+                "Someone may be intercepting the connection. If the host's administrator confirms the new key, remove "
+                "the old one: "
                     + printable(removal));
 }
 

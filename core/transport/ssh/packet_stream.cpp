@@ -14,7 +14,7 @@ Result<BinaryReader> PacketStream::next(const Call &call)
     const std::string_view head = SP_TRY(atLeast(lengthSize, call));
     const size_t length = BinaryReader(head).uint32();
     if (length > maxPacketSize)
-        return fail(ErrorKind::Malformed, "The answer makes no sense.", printable(head.substr(0, 60)));
+        return fail(ErrorKind::Malformed, "The answer could not be understood.", printable(head.substr(0, 60)));
     const std::string_view whole = SP_TRY(atLeast(lengthSize + length, call));
     m_start += lengthSize + length;
     return BinaryReader(whole.substr(lengthSize, length));

@@ -47,7 +47,7 @@ Result<Settings> askSsh(const Address &address, const std::string &jumps, const 
     if (said.exitCode != 0)
         return fail(ErrorKind::Invalid, "The SSH configuration cannot be used.",
                     printable(trimmed(replacedAll(replacedAll(said.errors, "\r", ""), "\n", " "))),
-                    "Correct it until “ssh -G " + address.host + "” accepts it.");
+                    "Fix it so that “ssh -G " + address.host + "” accepts it.");
     return Settings(address, said.output);
 }
 
@@ -201,7 +201,7 @@ Result<Route> resolveRoute(const Address &address, const Environment &environmen
     Route route = {SP_TRY(askSsh(address, {}, environment, call))};
     while (route.front().isOn("proxyjump")) {
         if (route.size() > maxJumps)
-            return fail(ErrorKind::Invalid, "The way to " + address.host + " has more than 8 jump hosts.", {},
+            return fail(ErrorKind::Invalid, "The route to " + address.host + " has more than 8 jump hosts.", {},
                         "Look for a ProxyJump that also applies to its own jump host.");
         std::vector<std::string> jumps = split(route.front().value("proxyjump"), ',');
         const std::string_view scheme = "ssh://";

@@ -25,7 +25,7 @@ constexpr Milliseconds comparisonsGrace = 1h;
 Result<std::vector<Checkpoint>> checkpointsIn(JsonView index, const std::string &file)
 {
     const Failure damaged = fail(ErrorKind::Malformed, "The list of checkpoints in " + printable(file) + " is damaged.",
-                                 {}, "Move its folder away to begin new ones; it has been left as it is.");
+                                 {}, "Move its folder elsewhere to start a new list; Sandpiper has not changed it.");
     if (index.has("version") && !index["checkpoints"].isList())
         return damaged;
     std::vector<Checkpoint> all;

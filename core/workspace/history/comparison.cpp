@@ -127,8 +127,8 @@ std::vector<std::string> caveatsOf(const Snapshot &before, const Snapshot &after
     if (!before.showsLinks || !after.showsLinks)
         caveats.emplace_back("Links were not compared, because the host hides them.");
     if (before.isFromGit || after.isFromGit)
-        caveats.emplace_back("HEAD is what the agent last committed, and may hold its work. Ignore files, filters and "
-                             "line-end settings are not applied.");
+        caveats.emplace_back("HEAD is what the agent last committed, and may already include its work. Ignore files, "
+                             "filters and line-end settings are not applied.");
     else if (after.find(".git"))
         caveats.emplace_back("Of .git, only hooks, configuration and refs are compared.");
     const auto hasRole = [](const TreeItem &item) { return item.role != TreeItem::Itself; };
@@ -244,7 +244,7 @@ Result<std::set<std::string>> completeChoice(const Comparison &comparison, std::
             return side.snapshot->find(file) || side.snapshot->isBlindTo(file);
         };
         if (!file.empty() && !mayHaveIt(comparison.before) && !mayHaveIt(comparison.after))
-            return fail(ErrorKind::NotFound, "Neither of the two states has " + printable(file) + ".");
+            return fail(ErrorKind::NotFound, "Neither of the compared versions has " + printable(file) + ".");
     }
     std::set<std::string> others;
     for (const Change &change : comparison.changes) {

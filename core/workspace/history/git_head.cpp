@@ -69,7 +69,7 @@ Result<GitHead> readGitHead(const GitLocation &location, const std::string &copy
     if (failedWith(entry, ErrorKind::NotFound))
         return noGitHead("the workspace has no .git");
     if (SP_TRY(entry).type != FileType::Folder)
-        return noGitHead("its .git points elsewhere, and that is not followed");
+        return noGitHead("its .git points elsewhere, and Sandpiper does not follow it");
     const std::optional<ObjectId> id =
         resolveRef(SP_TRY(readGitRefs(files, location.gitFolder, call.quietly())), "HEAD");
     if (!id)

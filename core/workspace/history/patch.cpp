@@ -71,7 +71,7 @@ public:
         }
         if (isEmpty && !m_comparison.changes.empty())
             m_leftOut.insert(m_leftOut.begin(),
-                             {"", "It carries no change at all, so git apply will refuse it.", Omission::Remark});
+                             {"", "The patch contains no changes, so git apply will refuse it.", Omission::Remark});
         return m_leftOut;
     }
 
@@ -82,7 +82,7 @@ private:
         if (change.item().role == TreeItem::Listing)
             return Omission{file, "It holds installed packages or a cache.", Omission::Remark};
         if (change.item().role == TreeItem::GitRef)
-            return Omission{file, "A patch has no commits or branches.", Omission::Withheld};
+            return Omission{file, "A patch cannot contain commits or branches.", Omission::Withheld};
         if ((change.before && gitRefuses(*change.before)) || (change.after && gitRefuses(*change.after)))
             return Omission{file, "Git does not let a patch touch this path.", Omission::Remark};
         if (!change.isKept() && change.item().type == FileType::Other)
@@ -93,7 +93,7 @@ private:
             const bool isBeyondCheckpoints = change.item().size > Snapshot::maxFileSize;
             return Omission{
                 file, (after ? before : after).error().message
-                          + (isBeyondCheckpoints ? " Download it by itself, or export the whole workspace." : "")};
+                          + (isBeyondCheckpoints ? " Download it separately, or export the whole workspace." : "")};
         }
         if (m_purpose == PatchPurpose::Apply)
             return std::nullopt;
@@ -141,7 +141,7 @@ private:
             return {};
         }
         if (change.after && change.after->type == FileType::Folder) {
-            m_leftOut.push_back({file, "A patch has no empty folders, and no modes for folders.", Omission::Remark});
+            m_leftOut.push_back({file, "A patch cannot contain empty folders or folder modes.", Omission::Remark});
             change.after = nullptr;
         } else if (change.after && isObstructed(file)) {
             m_leftOut.push_back({file, "Something that a patch cannot remove is in its way."});
@@ -158,8 +158,7 @@ private:
             change.before = nullptr;
         }
         if (change.before && change.after && change.modeChanged && !differInMode(*change.before, *change.after, true))
-            m_leftOut.push_back(
-                {file, "Of its new mode, a patch carries only whether it is executable.", Omission::Remark});
+            m_leftOut.push_back({file, "A patch records only the executable bit of its new mode.", Omission::Remark});
         if (change.before || change.after)
             m_sections.push_back(std::move(change));
         return {};

@@ -32,7 +32,7 @@ std::string conflictOf(const RestoreStep &step, const std::set<std::string> &cha
     if (!keepsContents && step.before && !step.before->isKept())
         return "The checkpoint has no copy of it.";
     if (!keepsContents && step.after && !step.after->isKept())
-        return "No copy can be kept of what is there now, so this could not be undone.";
+        return "The current contents cannot be backed up, so this could not be undone.";
     return {};
 }
 
@@ -71,7 +71,7 @@ std::string reasonToKeep(const RestoreStep &step, const Snapshot &present, bool 
     const bool hidesFiles =
         isFolderItem(step.after) && (present.isBlindTo(item.file) || path::name(item.file) == ".git");
     const bool isCache = item.role == TreeItem::Listing && !holdsPackages(item.file);
-    return (!step.before && hidesFiles) || isCache ? "It holds what checkpoints leave out." : "";
+    return (!step.before && hidesFiles) || isCache ? "It contains files that checkpoints skip." : "";
 }
 
 /// A folder cannot be deleted while anything stays in it.
@@ -80,7 +80,7 @@ void keepOccupiedFolders(std::vector<RestoreStep> &plan)
     std::set<std::string> occupied;
     for (RestoreStep &step : plan | std::views::reverse) {
         if (!step.before && step.isCarriedOut() && occupied.contains(step.file()))
-            step.whyKept = "Something in it is kept.";
+            step.whyKept = "It contains something that is being kept.";
         if (step.after && !step.isCarriedOut())
             occupied.insert(path::above(step.file()));
     }
@@ -192,7 +192,7 @@ private:
         const TreeItem *there = mustMakeWay(step) ? nullptr : step.after;
         const std::string file = at(wanted.file);
         if (isBelowAFailure(wanted.file))
-            return fail(ErrorKind::Failed, "Its folder could not be put back.");
+            return fail(ErrorKind::Failed, "Its folder could not be restored.");
         if (wanted.type == FileType::Link)
             return m_files.edit({FileEdit::MakeLink, file, wanted.target}, m_quietly);
         if (wanted.type == FileType::Folder) {

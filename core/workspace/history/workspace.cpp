@@ -18,7 +18,7 @@ Result<Version> Version::parse(std::string_view text)
         return Version{named->second};
     if (const auto number = parseInteger<int>(word); number > 0)
         return Version{Numbered, *number};
-    return fail(ErrorKind::Invalid, "“" + printable(text) + "” does not name a state of a workspace.", {},
+    return fail(ErrorKind::Invalid, "“" + printable(text) + "” is not a version of a workspace.", {},
                 "Give a checkpoint's number, first, latest, HEAD or now.");
 }
 
@@ -67,8 +67,8 @@ Result<Checkpoint> Workspace::takeCheckpoint(CheckpointTrigger trigger, const st
                                              const Call &call) const
 {
     if (label.size() > Checkpoints::maxLabelLength || !isUtf8(label))
-        return fail(ErrorKind::Invalid,
-                    "A checkpoint's label is UTF-8 of at most " + counted(Checkpoints::maxLabelLength, "byte") + ".");
+        return fail(ErrorKind::Invalid, "A checkpoint's label must be UTF-8 of at most "
+                                            + counted(Checkpoints::maxLabelLength, "byte") + ".");
     const Descriptor lock = SP_TRY(m_checkpoints.lock(call));
     if (!SP_TRY(m_checkpoints.list()).empty() && trigger == CheckpointTrigger::FirstSeen)
         return fail(ErrorKind::Exists, "This session has been seen before.");
@@ -79,7 +79,7 @@ Result<Checkpoint> Workspace::takeCheckpoint(CheckpointTrigger trigger, const st
 Result<Side> Workspace::recall(Version version, const Call &call) const
 {
     if (version.kind == Version::Present)
-        return fail(ErrorKind::Invalid, "That must be a checkpoint or HEAD, not the present.");
+        return fail(ErrorKind::Invalid, "Choose a checkpoint or HEAD, not the current state.");
     const std::vector<Checkpoint> all = SP_TRY(m_checkpoints.list());
     if (version.kind == Version::Head) {
         const Descriptor lock = SP_TRY(m_checkpoints.lock(call));

@@ -34,7 +34,7 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(config.resolve("two")).space, "default"s);
         const kubernetes::Context two = SP_MUST(config.resolve("two"));
         QCOMPARE(JsonView(two.cluster)["certificate-authority"].text(), desk->scratch("b/ca"));
-        SP_CONTAINS(errorText(config.resolve("three")), "There are: arn:x/one, two.");
+        SP_CONTAINS(errorText(config.resolve("three")), "Available contexts: arn:x/one, two.");
 
         for (const char *text : {"users: [{token: 'hunter2", "hunter2", "a: &a [*a, hunter2]"}) {
             writeFile(desk->scratch("a/config"), text);

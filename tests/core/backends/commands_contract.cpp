@@ -122,7 +122,7 @@ private Q_SLOTS:
         if (traits().stoppable)
             SP_EVENTUALLY(processCount() == before);
         else
-            SP_CONTAINS(outcome.error().remedy, "runs on");
+            SP_CONTAINS(outcome.error().remedy, "keeps running");
     }
 };
 

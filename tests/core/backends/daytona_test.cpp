@@ -92,7 +92,7 @@ private Q_SLOTS:
         SP_EVENTUALLY(onlooker.row(resting->info().name).info.state == SessionState::Stopped);
         const auto looked = SP_MUST(host()->find(running.name, {}));
         SP_MUST(looked->details({}));
-        SP_CONTAINS(errorText(looked->list(running.workDir, {})), "idle clock");
+        SP_CONTAINS(errorText(looked->list(running.workDir, {})), "idle timer");
         const auto stopped = SP_MUST(host()->find(resting->info().name, {}));
         SP_MUST(stopped->details({}));
         SP_CONTAINS(errorText(stopped->list("/", {})), "is stopped. Start it first.");

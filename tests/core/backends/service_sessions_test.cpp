@@ -186,7 +186,7 @@ private Q_SLOTS:
         SP_MUST(live->write("/workspace/file", Content::of("written"), {}));
         QCOMPARE(SP_MUST(shell(*live, "cat file")), "written"s);
         SP_MUST(live->change(Ability::Remove, {}));
-        SP_CONTAINS(errorText(host->list({})), "ends when that session closes");
+        SP_CONTAINS(errorText(host->list({})), "expires when that session closes");
     }
 
     void theConsoleCarriesItsFolderAndMarksWhatWasCut()

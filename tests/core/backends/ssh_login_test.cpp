@@ -229,7 +229,7 @@ private Q_SLOTS:
         sshd->configure({}, "signed");
         QCOMPARE(SP_MUST(shell(*SP_MUST(machine()), "echo in")), "in\n"s);
         const Onlooker onlooker(desk->fleet());
-        SP_EVENTUALLY(contains(onlooker.host("box").note, "system's ssh. It is logged in to with a certificate."));
+        SP_EVENTUALLY(contains(onlooker.host("box").note, "system's ssh. The log-in uses a certificate."));
     }
 
     void goesThroughJumpHosts_data() { addTransports(); }

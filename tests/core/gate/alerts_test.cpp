@@ -117,7 +117,7 @@ private Q_SLOTS:
         SP_EVENTUALLY(onlooker.row("worked").concern().empty());
 
         desk.service().kill();
-        SP_EVENTUALLY(contains(onlooker.alerts(), "sandboxd-own is out of reach."));
+        SP_EVENTUALLY(contains(onlooker.alerts(), "sandboxd-own is offline."));
         desk.service().start();
     }
 

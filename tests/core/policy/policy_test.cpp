@@ -60,17 +60,17 @@ private Q_SLOTS:
         for (const char *name : {"idle_timeout", "execute_timeout", "max_read_bytes"})
             SP_CONTAINS(tidied(name, "no limit"), "cannot be turned off");
         SP_CONTAINS(tidied("mem_limit", "512"), "512 B is too little");
-        SP_CONTAINS(tidied("mem_limit", "lots"), "not a size");
+        SP_CONTAINS(tidied("mem_limit", "lots"), "not a valid size");
         SP_CONTAINS(tidied("mem_limit", ""), "A value is needed");
         SP_CONTAINS(tidied("idle_timeout", "0"), "too little");
-        SP_CONTAINS(tidied("idle_timeout", "1.5s"), "whole seconds");
+        SP_CONTAINS(tidied("idle_timeout", "1.5s"), "whole number of seconds");
         SP_CONTAINS(tidied("max_sessions", "0"), "too little");
-        SP_CONTAINS(tidied("idle_timeout", "1h30"), "not a length of time");
+        SP_CONTAINS(tidied("idle_timeout", "1h30"), "not a valid duration");
         SP_CONTAINS(tidied("memswap_limit", "no limit"), "cannot be unlimited");
         SP_CONTAINS(tidied("max_sessions", "2.5"), "whole number");
         SP_CONTAINS(tidied("cpus", "1,5"), "not a number");
         SP_CONTAINS(tidied("cpus", "nan"), "not a number");
-        SP_CONTAINS(tidied("runtimes.big.cpus", "no limit"), "follows the service");
+        SP_CONTAINS(tidied("runtimes.big.cpus", "no limit"), "uses the service's limit");
         SP_REFUSED(Invalid, PolicyKey::parse("network_mode"));
         SP_REFUSED(Invalid, PolicyKey::parse("runtimes.big.idle_timeout"));
 
@@ -112,7 +112,8 @@ private Q_SLOTS:
                  "Per tenant: No limit → 1; Memory: 1 GiB → 2 GiB; Close when idle: 30 min → 10 min"s);
         SP_CONTAINS(joined(review.warnings, " "), "rises from 15 GiB to 20 GiB (10 × 2 GiB)");
         SP_CONTAINS(joined(review.warnings, " "), "another session: acme.");
-        SP_CONTAINS(joined(review.effects, " "), "new sandboxes of py3.12. Those running now (1) keep theirs.");
+        SP_CONTAINS(joined(review.effects, " "),
+                    "new sandboxes of py3.12. Those running now (1) keep their old limits.");
         SP_CONTAINS(joined(review.losses, " "), "will be closed: sleeper.");
         SP_CONTAINS(joined(reviewPolicy(policy(), {{"mem_limit", {}}}, {}).warnings, " "), "to no limit");
         SP_CONTAINS(joined(reviewPolicy(policy(), {{"max_sessions", 1.0}}, {}).effects, " "), "stays at 15 GiB");

@@ -108,7 +108,7 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(fetch(desk, host)), "a secret"s);
         QVERIFY(!contains(settingsFile(desk, "tokens.json") + settingsFile(desk, "hosts.json"), "secret"));
         SP_MUST(desk.fleet().removeHost("far", {}));
-        SP_CONTAINS(errorText(fetch(desk, host)), "No token is kept");
+        SP_CONTAINS(errorText(fetch(desk, host)), "No token is saved");
     }
 };
 

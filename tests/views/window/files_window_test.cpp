@@ -256,7 +256,7 @@ private Q_SLOTS:
         QVERIFY(driver.chooseInMenu("New folder…"));
         QVERIFY(driver.replaceText("name", "../out"));
         QVERIFY(driver.click("submit"));
-        SP_SHOWS(driver.text("outcome"), "no slash");
+        SP_SHOWS(driver.text("outcome"), "cannot contain a slash");
         QVERIFY(driver.replaceText("name", " made "));
         QVERIFY(driver.click("submit"));
         SP_SHOWS(names(), "made taken");

@@ -157,7 +157,7 @@ private Q_SLOTS:
 
         QTest::keyClick(log, Qt::Key_Home, Qt::ControlModifier);
         SP_MUST(agent.run(name, "seq 1000 13000 >>out"));
-        SP_SHOWS(driver.text("logState"), "Holding still, 12001 new lines");
+        SP_SHOWS(driver.text("logState"), "Paused, 12001 new lines");
         QCOMPARE(log->verticalScrollBar()->value(), 0);
         QVERIFY(driver.text("log").startsWith("1\n2\n"));
 

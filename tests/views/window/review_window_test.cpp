@@ -151,7 +151,7 @@ private Q_SLOTS:
         QVERIFY(driver.clickRow("changes", "later"));
         SP_MUST(session->change(Ability::Remove, {}));
         QVERIFY(driver.click("refresh"));
-        SP_SHOWS(driver.text("changesSource"), "how it last compared");
+        SP_SHOWS(driver.text("changesSource"), "Showing the last comparison");
         QVERIFY(driver.click("showCheckpoints"));
         SP_SHOWS(driver.text("checkpoints"), "creation");
         QVERIFY(driver.click("cancel"));
@@ -188,7 +188,7 @@ private Q_SLOTS:
         reviewAndTakeThePatch(desk, driver, "sleeper");
         QVERIFY(!QTest::currentTestFailed());
         SP_SHOWS(driver.text("since"), "Since first seen");
-        QVERIFY(driver.clickRow("changes", "Not compared in full: modes, links"));
+        QVERIFY(driver.clickRow("changes", "Not fully compared: modes, links"));
         SP_SHOWS(driver.text("pathList"), "the host hides them");
 
         QVERIFY(driver.click("purge"));
@@ -208,14 +208,14 @@ private Q_SLOTS:
         Driver driver(review.desk);
         QVERIFY(driver.openRow("sessions", review.session->info().name.c_str()));
         QVERIFY(driver.clickTab(SessionPage::Changes));
-        SP_SHOWS(driver.text("changesPane"), "is not known");
+        SP_SHOWS(driver.text("changesPane"), "cannot tell what has changed");
         QVERIFY(driver.click("changesPaneAction"));
         SP_SHOWS(driver.text("changes"), "No changes");
 
         SP_MUST(review.run("mkdir node_modules; printf '%09000d hidden\\n' 1 >one"));
         QVERIFY(driver.click("refresh"));
         SP_SHOWS(driver.text("changes"),
-                 "Added node_modules/ packages\nOther changes\nAdded one +1\nNot compared in full: node_modules");
+                 "Added node_modules/ packages\nOther changes\nAdded one +1\nNot fully compared: node_modules");
         QVERIFY(driver.clickRow("changes", "Added one"));
         SP_SHOWS(driver.text("diff"), "hidden");
         QVERIFY(driver.click("depthAction"));

@@ -85,7 +85,7 @@ private Q_SLOTS:
 
         SP_CONTAINS(agent.call("write_file", {{"path", "a.txt"}, {"content", "b"}}), "Wrote");
         QVERIFY(driver.click("saveRules"));
-        SP_SHOWS(driver.text("rulesStanding"), "In force");
+        SP_SHOWS(driver.text("rulesStanding"), "Applies from");
         SP_CONTAINS(agent.call("write_file", {{"path", "a.txt"}, {"content", "c"}}), "! Permission denied by rule 13");
     }
 
@@ -149,7 +149,7 @@ private Q_SLOTS:
         SP_EVENTUALLY(driver.text("sessions").count("w1") == 5);
         QVERIFY(driver.replaceText("filter", "disk>1g"));
         SP_SHOWS(driver.text("filterProblem"), "“disk>” is not a filter");
-        SP_SHOWS(driver.text("sessionsPane"), "not understood");
+        SP_SHOWS(driver.text("sessionsPane"), "filter is not valid");
         QVERIFY(driver.replaceText("filter", "memory>1k"));
         SP_EVENTUALLY(driver.text("sessions").count("w1") == 5 && !driver.find("filterProblem"));
 
@@ -181,7 +181,7 @@ private Q_SLOTS:
         const PermissionManager permissions(desk.fleet());
         SP_MUST(permissions.save({"default"}, {Permission::Deny}, SP_MUST(permissions.read({"default"}, {})), {}));
         QVERIFY(driver.click("saveRules"));
-        SP_SHOWS(driver.text("rulesReport"), "have changed since you began");
+        SP_SHOWS(driver.text("rulesReport"), "changed while you were editing");
         SP_SHOWS(driver.text("rules"), "mine");
         QVERIFY(driver.click("discardRules"));
         SP_SHOWS(driver.row("operations", "read"), "Deny");
@@ -202,16 +202,16 @@ private Q_SLOTS:
         SP_EVENTUALLY(driver.find<QComboBox>("ruleset")->count() == 8);
         QTest::keyClick(driver.find("ruleset"), Qt::Key_End);
         QVERIFY(!driver.find("otherwise") || !driver.find("otherwise")->isEnabled());
-        SP_SHOWS(driver.text("rulesStanding"), "In force");
+        SP_SHOWS(driver.text("rulesStanding"), "Applies from");
         SP_SHOWS(driver.row("operations", "execute"), "Allow");
         QVERIFY(driver.clickRow("operations", "write"));
         QTest::keyClick(driver.find("otherwise"), Qt::Key_Down);
-        SP_SHOWS(driver.text("verdict"), "so are commands");
+        SP_SHOWS(driver.text("verdict"), "commands are denied too");
         QTest::keyClick(driver.find("otherwise"), Qt::Key_Up);
         QVERIFY(driver.clickRow("operations", "execute"));
         QTest::keyClick(driver.find("otherwise"), Qt::Key_End);
         QVERIFY(driver.click("saveRules"));
-        SP_SHOWS(driver.text("rulesStanding"), "In force");
+        SP_SHOWS(driver.text("rulesStanding"), "Applies from");
 
         auto command = std::async(std::launch::async, [&desk] { return desk.service().run("a", "echo hi"); });
         QVERIFY(driver.clickRow("sidebar", "Approvals"));

@@ -104,7 +104,7 @@ private Q_SLOTS:
         QVERIFY(clocks() == before);
 
         QVERIFY(driver.click("start"));
-        SP_SHOWS(driver.text("steps"), "may put worker");
+        SP_SHOWS(driver.text("steps"), "may hibernate worker");
         QCOMPARE(service.stateOf("sleeper"), "hibernated"s);
         QVERIFY(driver.click("confirm"));
         SP_SHOWS(driver.text("state"), "Running");
@@ -207,7 +207,7 @@ private Q_SLOTS:
 
         QVERIFY(driver.clickRow("sidebar", "Sessions"));
         QVERIFY(driver.openRow("sessions", ("⇄ " + id).c_str()));
-        SP_SHOWS(driver.text("twin"), "behind the service's back");
+        SP_SHOWS(driver.text("twin"), "bypasses the service");
         QVERIFY(driver.click("twinAction"));
         SP_SHOWS(driver.text("twin"), "Its container is docker/");
     }

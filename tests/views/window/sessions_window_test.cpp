@@ -64,9 +64,9 @@ private Q_SLOTS:
         QVERIFY(driver.replaceText("filter", "host:folder alp"));
         SP_SHOWS(driver.text("tally"), "1 session · 1 hidden by the filter");
         QVERIFY(driver.replaceText("filter", "state:running"));
-        SP_SHOWS(driver.text("sessionsPane"), "No session fits");
+        SP_SHOWS(driver.text("sessionsPane"), "No sessions match");
         QVERIFY(driver.replaceText("filter", "idle>soon"));
-        SP_SHOWS(driver.text("filterProblem"), "not a length of time");
+        SP_SHOWS(driver.text("filterProblem"), "not a valid duration");
     }
 
     void bulkRemovalIsPreviewedAndReportsEachResult()
@@ -86,7 +86,7 @@ private Q_SLOTS:
 
         SP_SHOWS(driver.row("steps", "local/own"), "every file in it are deleted");
         SP_SHOWS(driver.row("steps", "local/lent"), "project is left as it is");
-        SP_SHOWS(driver.row("steps", "folder/plain"), "Left alone");
+        SP_SHOWS(driver.row("steps", "folder/plain"), "Skipped");
         SP_MUST(vanishing->change(Ability::Remove, {}));
         QVERIFY(driver.click("confirm"));
         SP_SHOWS(driver.row("steps", "local/own"), "Done");

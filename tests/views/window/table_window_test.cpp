@@ -298,7 +298,7 @@ private Q_SLOTS:
         SP_SHOWS(driver.row("sessions", name), "Running");
         rig.proxy->inject(Fault::Reset);
         SP_SHOWS(driver.row("sessions", name), "Seen ");
-        SP_SHOWS(driver.text("hostState"), "docker is out of reach");
+        SP_SHOWS(driver.text("hostState"), "docker is offline");
         QVERIFY(driver.openRow("sessions", name) && driver.clickTab(SessionPage::Activity));
         SP_SHOWS(driver.text("activity"), "Create");
 

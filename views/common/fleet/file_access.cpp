@@ -21,8 +21,8 @@ void FileAccess::noteSessionChanged()
     for (WakeOffer &offer : m_wakeOffers) {
         if (!isRunning && row && !offer.saysRunning)
             continue;
-        offer.banner->showDismissible(
-            isRunning ? tr("The session is running now, so you can try that again.") : QString(), Tone::Plain);
+        offer.banner->showDismissible(isRunning ? tr("The session is running now, so you can try again.") : QString(),
+                                      Tone::Plain);
         offer.messageId = offer.banner->messageId();
         offer.saysRunning = isRunning;
     }

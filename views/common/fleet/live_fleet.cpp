@@ -49,10 +49,10 @@ Result<std::shared_ptr<SessionHandle>> LiveFleet::open(const SessionKey &key, Fi
     const SessionRow *found = row(key);
     if (!found)
         return fail(ErrorKind::NotFound, tr("This session has been removed.").toStdString(), {},
-                    tr("Its activity is still on record.").toStdString());
+                    tr("Its activity is still in the journal.").toStdString());
     if (found->staleSince)
-        return fail(ErrorKind::Unreachable, tr("%1 is out of reach.").arg(hostTitle(key.host)).toStdString(), {},
-                    tr("Sandpiper keeps trying.").toStdString());
+        return fail(ErrorKind::Unreachable, tr("%1 is offline.").arg(hostTitle(key.host)).toStdString(), {},
+                    tr("Sandpiper keeps trying to reconnect.").toStdString());
     return SP_TRY(m_fleet.host(key.host))->open(found->info, view);
 }
 

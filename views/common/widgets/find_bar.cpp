@@ -7,16 +7,16 @@
 namespace sandpiper {
 
 FindBar::FindBar(const QString &name, Direction usual)
-    : m_text(makeField(name, tr("Text to find"), tr("Find; a capital makes case matter")))
+    : m_text(makeField(name, tr("Text to find"), tr("Find (case-sensitive if you type a capital)")))
     , m_count(makeLabel(QString(), "muted")) // With {} here, lupdate loses track of the class.
 {
     m_count->setObjectName("matchCount");
     m_text->setMaximumWidth(340);
     m_text->setMaxLength(1000);
     const auto keysFor = [usual](Direction way) { return way == usual ? tr("Enter") : tr("Shift+Enter"); };
-    QToolButton *up = makeIconButton("chevron-up", tr("The match above (%1)").arg(keysFor(Direction::Up)));
-    QToolButton *down = makeIconButton("chevron-down", tr("The match below (%1)").arg(keysFor(Direction::Down)));
-    QToolButton *close = makeIconButton("close", tr("Stop finding (Esc)"));
+    QToolButton *up = makeIconButton("chevron-up", tr("Previous match (%1)").arg(keysFor(Direction::Up)));
+    QToolButton *down = makeIconButton("chevron-down", tr("Next match (%1)").arg(keysFor(Direction::Down)));
+    QToolButton *close = makeIconButton("close", tr("Close the search (Esc)"));
     close->setObjectName("stopFinding");
     QBoxLayout *row = makeRow({m_text, up, down, m_count, Stretch(), close}, {pageMargin, 6, pageMargin, 6});
     row->setStretchFactor(m_text, 100);

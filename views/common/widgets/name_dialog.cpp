@@ -29,7 +29,7 @@ void NameDialog::submit()
         return;
     }
     if (!path::isPlainName(name)) {
-        showOutcome(name.empty() ? tr("A name is needed.") : tr("A name has no slash, and is not “.” or “..”."),
+        showOutcome(name.empty() ? tr("A name is needed.") : tr("A name cannot contain a slash, or be “.” or “..”."),
                     Tone::Bad);
         return;
     }

@@ -65,11 +65,11 @@ Result<Picture> Picture::decode(std::string_view bytes)
     if (picture.size.isEmpty())
         return damaged;
     if (qint64(picture.size.width()) * picture.size.height() > maxPixels)
-        return fail(ErrorKind::TooLarge, QObject::tr("This picture is not unpacked: it has %1 pixels, and the limit is "
-                                                     "%2 million.")
-                                             .arg(picture.sizeText())
-                                             .arg(maxPixels / 1'000'000)
-                                             .toStdString());
+        return fail(ErrorKind::TooLarge,
+                    QObject::tr("This picture is too large to show: it has %1 pixels, and the limit is %2 million.")
+                        .arg(picture.sizeText())
+                        .arg(maxPixels / 1'000'000)
+                        .toStdString());
     if (!reader.read(&picture.image))
         return damaged;
     constexpr QSize maxKeptSize(2560, 2560);

@@ -33,7 +33,7 @@ Result<void> FrameSplitter::feed(std::string_view bytes)
             break;
         const auto stream = static_cast<unsigned char>(m_header[0]);
         if (stream > 3 || m_header.compare(1, 3, "\0\0\0", 3) != 0)
-            return fail(ErrorKind::Malformed, "The engine's output is not framed as it should be.");
+            return fail(ErrorKind::Malformed, "The engine's output is not in the expected format.");
         m_isOutput = stream <= 1;
         for (const unsigned char byte : m_header.substr(4))
             m_left = m_left << 8 | byte;

@@ -73,7 +73,7 @@ Result<CommandOutcome> EngineCommands::run(const Command &command, const Call &c
 {
     if (const auto unfit = std::ranges::find_if_not(command.argv, isUtf8); unfit != command.argv.end())
         return fail(ErrorKind::Invalid,
-                    "An engine takes only UTF-8 arguments, which “" + printable(*unfit) + "” is not.");
+                    "An engine accepts only UTF-8 arguments, and “" + printable(*unfit) + "” is not.");
     const Exec exec = SP_TRY(start(command, std::nullopt, call));
 
     const auto write = [&exec](std::string_view bytes, const Call &feeding) {
@@ -186,14 +186,14 @@ Result<int> EngineCommands::relay(const Exec &exec, const Command &command, cons
     const std::optional<int> code = SP_TRY(exitCodeOf(exec, 5s, {.stop = call.stop}));
     if (!code)
         return fail(ErrorKind::Unreachable,
-                    "The connection ended before the command did, so its outcome is not known.");
+                    "The connection ended before the command finished, so its outcome is not known.");
 
     const LaunchErrorFilter::Cause cause = SP_TRY(complaint.settle(*code));
     if (cause == LaunchErrorFilter::Cause::None)
         return *code;
     if (cause == LaunchErrorFilter::Cause::NoWorkDir)
         return fail(ErrorKind::NotFound, "The work directory " + printable(m_session.workDir) + " cannot be entered.",
-                    {}, "Open a shell, which then starts in /, and put it back.");
+                    {}, "Open a shell, which will start in /, and recreate the folder.");
     // As a shell would say it, whichever engine this is.
     const bool missing = cause == LaunchErrorFilter::Cause::NoProgram;
     const std::string why = missing ? "No such file or directory" : std::string(trimmed(complaint.text()));

@@ -197,8 +197,8 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
     sessionTraits.blindSpot = recognised.blindSpot;
     if (recognised.blindSpot.empty() && config["OpenStdin"].isTrue())
         sessionTraits.blindSpot =
-            "This container's main program takes input, so commands sent to it that way are not seen.";
-    sessionTraits.explainMissing({Archive}, "Container engines have no archive to move a container to.");
+            "This container's main program reads standard input, so Sandpiper cannot see commands sent to it that way.";
+    sessionTraits.explainMissing({Archive}, "Container engines cannot archive containers.");
     sessionTraits.describeStopping(memoryFolders, info.workDir);
     describeRemoval(sessionTraits, kept, anonymous);
     if (facts()["HostConfig"]["AutoRemove"].isTrue())

@@ -99,7 +99,8 @@ Result<SessionInfo> ContainerExamination::makeProbeSandbox(const std::string &al
 Result<std::string> ContainerExamination::addressToListenOn(const Call &call)
 {
     if (!m_engine->client.isOnThisComputer())
-        return fail(ErrorKind::Unsupported, "The engine is on another computer, where Sandpiper starts no listener.");
+        return fail(ErrorKind::Unsupported,
+                    "The engine is on another computer, where Sandpiper cannot start a test listener.");
     const Json network = SP_TRY(m_engine->client.get("/networks/bridge", call));
     for (const JsonView subnet : JsonView(network)["IPAM"]["Config"].items()) {
         if (std::string gateway = subnet["Gateway"].text(); contains(gateway, "."))
@@ -108,7 +109,7 @@ Result<std::string> ContainerExamination::addressToListenOn(const Call &call)
         if (const std::string range = subnet["Subnet"].text(); contains(range, ".0/"))
             return range.substr(0, range.find(".0/")) + ".1";
     }
-    return fail(ErrorKind::Unsupported, "The engine's usual network has no gateway.");
+    return fail(ErrorKind::Unsupported, "The engine's default network has no gateway.");
 }
 
 Result<void> ContainerExamination::runWithNetwork(const std::string &script, const Call &call)

@@ -12,8 +12,8 @@ Result<void> changeContainerLimits(EngineClient &client, const std::string &id, 
     const Container before = SP_TRY(Container::inspect(client, id, call));
     const ResourceLimits former = before.details().limits.value();
     if ((former.memory && !wanted.memory) || (former.cpus && !wanted.cpus))
-        return fail(ErrorKind::Unsupported, "An engine cannot take a limit on memory or CPUs away.", {},
-                    "Raise it instead.");
+        return fail(ErrorKind::Unsupported, "An engine cannot remove a memory or CPU limit.", {},
+                    "Raise the limit instead.");
 
     Json request = {{"PidsLimit", wanted.processes.value_or(-1)}};
     if (wanted.memory)
@@ -27,13 +27,13 @@ Result<void> changeContainerLimits(EngineClient &client, const std::string &id, 
     const Result<Json> answer = client.post("/containers/" + urlEscaped(id) + "/update", request, call);
     if (failedWith(answer, ErrorKind::NotFound))
         return fail(ErrorKind::Unsupported, "This engine cannot change a container's limits.", {},
-                    "Podman can from version 5.1.");
+                    "Podman supports this from version 5.1.");
     SP_TRY(answer);
 
     const ResourceLimits actual = SP_TRY(Container::inspect(client, id, call)).details().limits.value();
     if (actual.memory != wanted.memory || actual.processes != wanted.processes
         || std::abs(actual.cpus.value_or(0) - wanted.cpus.value_or(0)) > 1e-4)
-        return fail(ErrorKind::Failed, "The engine took the change, but now reports " + actual.text() + ".");
+        return fail(ErrorKind::Failed, "The engine accepted the change, but now reports " + actual.text() + ".");
     return {};
 }
 

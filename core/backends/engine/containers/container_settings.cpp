@@ -55,7 +55,7 @@ private:
     {
         if (m_spec.image.empty())
             return fail(ErrorKind::Invalid, "A container needs an image.", {},
-                        "Name one that this host has, or a runtime.");
+                        "Choose an image that this host has, or a runtime.");
         if (m_profile.needsPinnedImage && !isPinnedImage(m_spec.image))
             return imageNotPinned(m_spec.image, m_profile);
         return {};
@@ -131,7 +131,7 @@ private:
                         "An allowlist needs an engine that runs on this computer's own kernel.");
         const std::string runtime = m_profile.ociRuntime.empty() ? m_engine.usualRuntime : m_profile.ociRuntime;
         if (contains(runtime, "runsc") || contains(runtime, "kata"))
-            return fail(ErrorKind::Unsupported, "An allowlist cannot be had under " + printable(runtime) + ".");
+            return fail(ErrorKind::Unsupported, "An allowlist is not supported under " + printable(runtime) + ".");
         m_settings.request["Labels"][allowlistLabel] = joined(network.allowlist, " ");
         return {};
     }

@@ -30,7 +30,7 @@ Result<Pattern> compilePattern(const std::string &source, const FieldReader &pla
     auto pattern = std::make_shared<const RE2>(source, options);
     if (!pattern->ok())
         return place.refuse(
-            fmt::format("“{}” is not a regular expression: {}", printable(source), printable(pattern->error())));
+            fmt::format("“{}” is not a valid regular expression: {}", printable(source), printable(pattern->error())));
     return pattern;
 }
 

@@ -206,7 +206,7 @@ Result<void> ArchiveFiles::uploadAtomically(const std::string &file, const FileE
         // Some file systems have no hard links. The first copy stays until the second is whole.
         outcome = upload(file, entry, content, {});
         if (!outcome) {
-            outcome.error().remedy = "The whole of the new file is in " + printable(hidden) + ".";
+            outcome.error().remedy = "The complete new file is in " + printable(hidden) + ".";
             return outcome;
         }
     }

@@ -172,7 +172,7 @@ Result<void> EngineImages::follow(HttpRequest request, const std::function<void(
             const Json message = trimmed(line).empty() ? Json() : SP_TRY(parseJson(line));
             const JsonView said = message;
             if (said.has("error") || said.has("errorDetail"))
-                return fail(ErrorKind::Failed, "The engine could not do that.",
+                return fail(ErrorKind::Failed, "The engine could not complete the request.",
                             said.has("error") ? said["error"].text() : said["errorDetail"]["message"].text());
             hear(said);
         }

@@ -65,7 +65,8 @@ Result<CommandOutcome> CommandChannel::sendRun(const Command &command, const Jso
     if (!wanted) {
         ignoreFailure(client.json({"POST", m_link.target("runs/" + runId + "/stop")}, Call().within(5s)));
         if (answer.wait_for(2s) == std::future_status::timeout)
-            wanted = mayStillRun(wanted.error(), "Its end could not be confirmed: it may still be running.");
+            wanted = mayStillRun(wanted.error(),
+                                 "Sandpiper could not confirm that the command ended: it may still be running.");
         giveUp.request_stop();
     }
 
@@ -103,8 +104,9 @@ Result<CommandOutcome> CommandChannel::sendExec(const Command &command, Millisec
          .changesSomething = true},
         call);
     if (failedWith(asked, ErrorKind::Cancelled))
-        return mayStillRun(asked.error(),
-                           "This release of sandboxd cannot stop a command: it runs on until it ends or times out.");
+        return mayStillRun(
+            asked.error(),
+            "This release of sandboxd cannot stop a command: it keeps running until it ends or times out.");
     const Response answer = SP_TRY(std::move(asked));
     if (answer.status == 504 && answer.reason())
         return CommandOutcome{.mayStillRun = true};

@@ -74,7 +74,7 @@ Result<CommandOutcome> ExactCommands::run(const Command &command, const Call &ca
     }
     if (outcome && word == "unable")
         return fail(ErrorKind::Unsupported, "The command was not run, because its output could not be kept exact.", {},
-                    "Through sandboxd that needs base64, mkfifo and a writable /tmp in the sandbox.");
+                    "Through sandboxd, exact output needs base64, mkfifo and a writable /tmp in the sandbox.");
     if (outcome && word == "cut") {
         outcome =
             fail(ErrorKind::TooLarge,

@@ -42,7 +42,7 @@ public:
             SP_TRY(takeMessage(closing));
         const JsonView ending = *m_ending;
         if (ending["error"].isText())
-            return fail(ErrorKind::Failed, "The shell's end could not be confirmed.", ending["error"].text());
+            return fail(ErrorKind::Failed, "Sandpiper could not confirm that the shell ended.", ending["error"].text());
         return ending["exit_code"].integer();
     }
 

@@ -55,7 +55,8 @@ Result<void> SandboxFiles::read(const std::string &file, std::uint64_t limit, co
             return fail(ErrorKind::TooLarge,
                         fmt::format("{} is larger than the {} that this service reads.", printable(file),
                                     formatSize(facts->maxReadBytes())),
-                        {}, "Raise “Largest file read” in its policy; that holds for sandboxes started afterwards.");
+                        {},
+                        "Raise “Largest file read” in its policy; the change applies to sandboxes started afterwards.");
         // That route answers with nothing for a link, a file in memory, or any failure.
         const std::optional<std::string> whole = SP_TRY(readWhole(file, *facts, call));
         if (whole && whole->size() == *entry.size)

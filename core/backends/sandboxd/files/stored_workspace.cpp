@@ -10,7 +10,7 @@
 namespace sandpiper::sandboxd {
 namespace {
 
-constexpr std::string_view useLiveFiles = "The live files of a running session have it.";
+constexpr std::string_view useLiveFiles = "Read the live files of the running session instead.";
 
 Failure notStored(const std::string &file, const std::string &why)
 {
@@ -73,7 +73,7 @@ Result<Listing> StoredWorkspace::listOrMiss(const std::string &folder, const Cal
         return notStored(folder, "is a link, which the stored workspace does not follow.");
     if (answer.status == 500)
         return fail(ErrorKind::Failed, "The service failed to list " + printable(folder) + ".",
-                    "it does so where it may not read, or a name is not UTF-8", std::string(useLiveFiles));
+                    "this happens if it lacks read permission, or a name is not UTF-8", std::string(useLiveFiles));
     Result<Json> listed = answer.json();
     if (failedWith(listed, ErrorKind::NotFound))
         return noSuchFile(folder);

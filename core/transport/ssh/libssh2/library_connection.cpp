@@ -102,7 +102,7 @@ private:
 
         const Deadline::duration silence = Deadline::clock::now() - m_lastHeard;
         if (silence >= m_maxSilence)
-            return connectionLost(fmt::format("the server said nothing for {} s", m_maxSilence.count()));
+            return connectionLost(fmt::format("the server did not respond for {} s", m_maxSilence.count()));
         const bool nobodyReads = !hasMoved && m_session->unread() > 0;
         if (!oneIsStarting && (nobodyReads || silence >= m_keepAliveInterval)) {
             m_channels.emplace_back(KeepAlive(), ProgramStreams(), std::make_shared<ChannelState>(), Variables());

@@ -66,7 +66,7 @@ public:
         }
         if (isIn())
             return m_user + (m_used.empty() ? ", with no credential" : ", with " + joined(m_used, " and "));
-        m_notes.insert(m_notes.begin(), "It takes " + printable(joined(m_offered, ", ")) + ".");
+        m_notes.insert(m_notes.begin(), "It accepts " + printable(joined(m_offered, ", ")) + ".");
         const bool takesTyping = isOffered(passwordMethod) || isOffered(challengeMethod);
         return loginRefused(m_settings, joined(m_notes, " "), !m_context.ask && (takesTyping || m_hasLockedKey));
     }
@@ -113,7 +113,7 @@ private:
             const std::string file = SP_TRY(m_settings.asPath(setting));
             const std::optional<PublicKey> key = publicKeyOf(file);
             if (fileExists(file + "-cert.pub"))
-                m_beyondLibrary = "It is logged in to with a certificate.";
+                m_beyondLibrary = "The log-in uses a certificate.";
             if (key || fileExists(file))
                 all.push_back({key, file, key && std::erase(inAgent, *key) > 0});
         }
@@ -135,7 +135,7 @@ private:
             return {};
 
         if (isOffered("gssapi-with-mic") && m_settings.isOn("gssapiauthentication"))
-            m_beyondLibrary = "It may be logged in to with Kerberos.";
+            m_beyondLibrary = "The log-in may use Kerberos.";
         if (!m_beyondLibrary.empty())
             return fail(ErrorKind::Unsupported, m_beyondLibrary);
         m_notes.push_back(offered == 0 ? "There is no key to offer." : counted(offered, "key") + " did not work.");
@@ -150,9 +150,9 @@ private:
         if (identity.key->blob.empty())
             return {};
         if (identity.key->family().empty()) {
-            m_beyondLibrary = contains(identity.key->type(), "-cert-") ? "It is logged in to with a certificate."
-                                                                       : "It is logged in to with a key of the type "
-                                                                             + printable(identity.key->type()) + ".";
+            m_beyondLibrary = contains(identity.key->type(), "-cert-")
+                                  ? "The log-in uses a certificate."
+                                  : "The log-in uses a key of the type " + printable(identity.key->type()) + ".";
             return {};
         }
         const std::string algorithm = algorithmFor(*identity.key);
@@ -332,14 +332,14 @@ Failure loginRefused(const Settings &settings, const std::string &detail, bool l
 {
     return fail(ErrorKind::Denied, "Logging in to " + settings.destination() + " was refused.", detail,
                 lacksSomeoneToAsk
-                    ? "Nothing can be asked for here: use a terminal, or add the key to your agent."
+                    ? "Sandpiper cannot prompt you here: use a terminal, or add the key to your agent."
                     : "Check the user name, and the password or that your key is among its authorized_keys.");
 }
 
 Failure loginCancelled(const Settings &settings)
 {
     return fail(ErrorKind::Denied, "Logging in to " + settings.destination() + " was cancelled.", {},
-                "Connect again to be asked again.");
+                "Reconnect to see the question again.");
 }
 
 } // namespace sandpiper::ssh

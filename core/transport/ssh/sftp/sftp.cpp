@@ -85,7 +85,7 @@ Result<void> takeEntries(BinaryReader names, Listing &listing, size_t &seen)
         names.string(); // As ls would show it.
         FileEntry entry = readAttributes(names);
         if (names.overran())
-            return fail(ErrorKind::Malformed, "The SFTP server's listing makes no sense.");
+            return fail(ErrorKind::Malformed, "The SFTP server's listing could not be understood.");
         entry.name = name;
         // "." and ".." are not counted against the limit, but a server must not be able to send them for ever.
         listing.truncated = ++seen > Listing::maxEntries + 2;

@@ -25,7 +25,7 @@ constexpr Milliseconds maxWait = 2min;
 
 Failure senselessAnswer()
 {
-    return fail(ErrorKind::Malformed, "The SFTP server's answer makes no sense.");
+    return fail(ErrorKind::Malformed, "The SFTP server's answer could not be understood.");
 }
 
 } // namespace
@@ -46,11 +46,12 @@ Result<BinaryReader> SftpAnswer::as(SftpMessage expected, const std::string &fil
     case NoSuchFile:
         return noSuchFile(file);
     case NotPermitted:
-        return fail(ErrorKind::Denied, "This account is not permitted to do that with " + printable(file) + ".");
+        return fail(ErrorKind::Denied, "This account lacks permission for " + printable(file) + ".");
     case BadRequest:
         return fail(ErrorKind::Invalid, "The server cannot use " + printable(file) + ": its name may be too long.");
     case NotImplemented:
-        return fail(ErrorKind::Unsupported, "The SFTP server cannot do that with " + printable(file) + ".");
+        return fail(ErrorKind::Unsupported,
+                    "The SFTP server does not support this operation on " + printable(file) + ".");
     default:
         return fail(ErrorKind::Failed, "The SFTP server failed on " + printable(file) + ".", printable(status.string()),
                     "It does not say why. Its disk may be full or read-only.");
@@ -64,7 +65,8 @@ Result<std::unique_ptr<SftpChannel>> SftpChannel::open(std::unique_ptr<Program> 
     Result<BinaryReader> greeting = channel->flush(call).and_then([&] { return channel->m_packets.next(call); });
     if (failedWith(greeting, ErrorKind::Malformed))
         return fail(ErrorKind::Unsupported, "Something other than SFTP answered.", greeting.error().detail,
-                    "A start-up file of the account's shell may print something; it must not without a terminal.");
+                    "A start-up file of the account's shell may be printing text. It must print nothing when there is "
+                    "no terminal.");
     if (failedWith(greeting, ErrorKind::Unreachable)) {
         SP_TRY(channel->m_server->exitCode(call));
         return fail(ErrorKind::Unsupported, "The server does not allow SFTP.");
