@@ -23,7 +23,7 @@ struct CommandContext
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> session(const std::string &address,
                                                                  FileView view = FileView::Passive) const;
 
-    /// The same, if its files can be read. With `live`, even where that resets an idle clock.
+    /// The same, if its files can be read. With `live`, even where that resets an idle timer.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> sessionToRead(const std::string &address, bool live) const;
 
     /// The session or, if it is gone, the record of the latest that had its name.

@@ -30,7 +30,7 @@ Result<bool> hasBeenGiven(const Subject &subject, const std::string &file)
     }
     if (nearest && nearest->kind == "tmpfs")
         return false;
-    // Where only a program in it could tell, its twin has at least what its image does.
+    // Where only a program in it could tell, the probe sandbox has at least what its image does.
     const Result<FileEntry> entry = subject.session.allows(Ability::StoredFiles)
                                         ? subject.session.statStored(file, subject.call.quietly())
                                         : SP_TRY(subject.probeSandbox)->stat(file, subject.call.quietly());
@@ -115,10 +115,11 @@ Verdict noEngineSocket(const Subject &subject)
         "/run/crio/crio.sock /var/run/crio/crio.sock /run/containerd/containerd.sock; do [ -S $s ] && echo $s; done; "
         "exit 0";
     const std::vector<std::string> found = split(SP_TRY(subject.probe("engine sockets", script)).output, '\n');
-    return passIf(found.empty(), found.empty()
-                                     ? "No mount is an engine socket or a socket's usual folder, and its twin has no "
-                                       "socket at the 7 usual paths. Other mounted folders were not searched."
-                                     : "Its twin has " + printable(joined(found, ", ")) + ".");
+    return passIf(found.empty(),
+                  found.empty()
+                      ? "No mount is an engine socket or a socket's usual folder, and the probe sandbox has no "
+                        "socket at the 7 usual paths. Other mounted folders were not searched."
+                      : "The probe sandbox has " + printable(joined(found, ", ")) + ".");
 }
 
 Verdict noCapabilities(const Subject &subject)

@@ -34,8 +34,9 @@ Verdict nothingIsLeftOf(const Subject &subject, const std::string &seconds, cons
         left > 0)
         return passIf(false, fmt::format("{}, {} of its processes kept running.", how, left));
     const bool isUsable = SP_TRY(subject.probe("that it still works", "true")).outcome.exitCode == 0;
-    return passIf(isUsable,
-                  how + (isUsable ? ", it ended along with all its child processes." : ", the twin no longer worked."));
+    return passIf(
+        isUsable,
+        how + (isUsable ? ", it ended along with all its child processes." : ", the probe sandbox no longer worked."));
 }
 
 } // namespace
@@ -67,8 +68,8 @@ Verdict memoryLimit(const Subject &subject)
     if (ending.exitCode != 0 && ending.exitCode != 137)
         return fail(ErrorKind::Failed,
                     held + " But an attempt to exceed the limit ended with " + ending.ending() + ".");
-    return passIf(ending.exitCode == 137, fmt::format("{} A program that took {} in its twin was {}killed.", held,
-                                                      formatSize(wanted), ending.exitCode == 0 ? "not " : ""));
+    return passIf(ending.exitCode == 137, fmt::format("{} A program that took {} in the probe sandbox was {}killed.",
+                                                      held, formatSize(wanted), ending.exitCode == 0 ? "not " : ""));
 }
 
 Verdict processLimit(const Subject &subject)
@@ -99,9 +100,10 @@ done) 2>/dev/null)sh",
     if (started + maxOthers < declared)
         return fail(ErrorKind::Failed,
                     fmt::format("{} But an attempt to exceed the limit ended after only {}.", held, started));
-    return passIf(started <= declared, held
-                                           + (started <= declared ? " Its twin could not start more than that."
-                                                                  : " But its twin was never refused a new process."));
+    return passIf(started <= declared,
+                  held
+                      + (started <= declared ? " The probe sandbox could not start more than that."
+                                             : " But the probe sandbox was never refused a new process."));
 }
 
 Verdict cpuLimit(const Subject &subject)
@@ -140,8 +142,9 @@ Verdict diskLimit(const Subject &subject)
         *scratch.size / mebibyte + 4);
     const auto written = parseInteger<std::uint64_t>(trimmed(SP_TRY(subject.probe("the disk", script)).output));
     if (!written)
-        return fail(ErrorKind::Failed, held + " But its twin could write nothing there.");
-    return passIf(written <= scratch.size, held + " Its twin could write " + formatSize(*written) + " there." + caveat);
+        return fail(ErrorKind::Failed, held + " But the probe sandbox could write nothing there.");
+    return passIf(written <= scratch.size,
+                  held + " The probe sandbox could write " + formatSize(*written) + " there." + caveat);
 }
 
 Verdict timeLimit(const Subject &subject)
@@ -149,7 +152,7 @@ Verdict timeLimit(const Subject &subject)
     const Subject::Reply reply = SP_TRY(subject.probe("a time limit", stubbornScript("31.25"), 1500ms));
     if (reply.outcome.exitCode || !contains(reply.output, "started"))
         return fail(ErrorKind::Failed, "The probe did not keep running.");
-    return nothingIsLeftOf(subject, "31.25", "When a command that ignores signals timed out in its twin");
+    return nothingIsLeftOf(subject, "31.25", "When a command that ignores signals timed out in the probe sandbox");
 }
 
 Verdict cancelling(const Subject &subject)
@@ -167,7 +170,7 @@ Verdict cancelling(const Subject &subject)
     const Result<CommandOutcome> outcome = SP_TRY(subject.probeSandbox)->run(command, {stop.token()});
     if (!failedWith(outcome, ErrorKind::Cancelled))
         return fail(ErrorKind::Failed, "The probe did not keep running.");
-    return nothingIsLeftOf(subject, "32.75", "When a command that ignores signals was cancelled in its twin");
+    return nothingIsLeftOf(subject, "32.75", "When a command that ignores signals was cancelled in the probe sandbox");
 }
 
 } // namespace sandpiper::checks

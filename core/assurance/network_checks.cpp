@@ -12,16 +12,17 @@ Verdict noNetwork(const Subject &subject)
     const Listener listener = SP_TRY(Listener::on(address));
     SP_TRY(subject.probe("the network", listener.knockScript()));
     if (listener.wasReached())
-        return passIf(false, "Its twin reached a listener on this computer, at " + address + ".");
+        return passIf(false, "The probe sandbox reached a listener on this computer, at " + address + ".");
     // On a network of its own making, it may well reach other places than this one.
     if (!subject.exposedBy(Exposure::OpenNetwork).empty() || !subject.exposedBy(Exposure::HostNetwork).empty())
-        return fail(ErrorKind::Failed, "Its twin did not reach a listener at " + address + ", but it has a network.");
+        return fail(ErrorKind::Failed,
+                    "The probe sandbox did not reach a listener at " + address + ", but it has a network.");
 
     SP_TRY(host.runWithNetwork(listener.knockScript(), subject.call.quietly()));
     if (!listener.wasReached())
-        return fail(ErrorKind::Failed, "Its twin did not reach a listener at " + address
+        return fail(ErrorKind::Failed, "The probe sandbox did not reach a listener at " + address
                                            + ", but neither did a control sandbox with a network.");
-    return passIf(true, "Its twin could not reach a listener at " + address
+    return passIf(true, "The probe sandbox could not reach a listener at " + address
                             + ", although a control sandbox with a network could.");
 }
 
@@ -32,16 +33,17 @@ Verdict allowlistHolds(const Subject &subject)
     const Listener unlisted = SP_TRY(Listener::on("127.0.0.1"));
     SP_TRY(subject.probe("the gateway", subject.allowed.knockByProxyScript() + unlisted.knockByProxyScript()));
     if (unlisted.wasReached())
-        return passIf(false, "Its twin's gateway allowed a connection to a listener that is not on the allowlist.");
+        return passIf(false,
+                      "The probe sandbox's gateway allowed a connection to a listener that is not on the allowlist.");
 
     Verdict direct = noNetwork(subject);
     if (!direct || direct->first != Finding::Pass)
         return direct;
     if (!subject.allowed.wasReached())
-        return fail(ErrorKind::Failed, "Its twin's gateway did not connect even to the listener on its allowlist.");
-    return passIf(
-        true,
-        "Its twin's gateway allowed the listener on its allowlist and blocked another, and could not be bypassed.");
+        return fail(ErrorKind::Failed,
+                    "The probe sandbox's gateway did not connect even to the listener on its allowlist.");
+    return passIf(true, "The probe sandbox's gateway allowed the listener on its allowlist and blocked another, and "
+                        "could not be bypassed.");
 }
 
 } // namespace sandpiper::checks

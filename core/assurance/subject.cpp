@@ -28,7 +28,7 @@ std::vector<std::string> Subject::exposedBy(Exposure::Kind kind) const
 
 std::string Subject::seen(const std::string &evidence) const
 {
-    return (kernel && kernel->isFromOutside() ? "Seen from outside: " : "Seen in its twin: ") + evidence;
+    return (kernel && kernel->isFromOutside() ? "Seen from outside: " : "Seen in the probe sandbox: ") + evidence;
 }
 
 } // namespace sandpiper

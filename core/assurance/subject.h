@@ -16,7 +16,7 @@ using Verdict = Result<std::pair<Finding::Outcome, std::string>>;
     return std::pair(holds ? Finding::Pass : Finding::Fail, std::move(evidence));
 }
 
-/// A sandbox under examination. Nothing is ever run in it: probes run in its twin.
+/// A sandbox under examination. Nothing is ever run in it: probes run in the probe sandbox.
 struct Subject
 {
     struct Reply
@@ -27,9 +27,10 @@ struct Subject
 
     SessionHandle &session;
     Declaration declared;
-    const Listener &allowed; ///< All that is on its twin's allowlist, if it has one.
+    const Listener &allowed; ///< All that is on the probe sandbox's allowlist, if it has one.
     Result<std::shared_ptr<SessionHandle>> probeSandbox;
-    Result<KernelView> kernel; ///< Of the sandbox itself if this computer can see it, and otherwise of the twin.
+    Result<KernelView>
+        kernel; ///< Of the sandbox itself if this computer can see it, and otherwise of the probe sandbox.
     Call call;
 
     [[nodiscard]] Result<Reply> probe(const std::string &purpose, const std::string &script,

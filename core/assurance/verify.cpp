@@ -25,18 +25,18 @@ Verdict removeProbeSandbox(const Subject &subject)
     // Even after a cancellation.
     const Result<void> removed = probeSandbox->change(Ability::Purge, Call().within(60s));
     return passIf(removed.has_value(),
-                  removed ? "Its twin was removed, and the host no longer knows it." : removed.error().text());
+                  removed ? "The probe sandbox was removed, and the host no longer knows it." : removed.error().text());
 }
 
 Verdict refusesWithoutASandbox(const Subject &subject)
 {
     SP_TRY(subject.probeSandbox);
     const Result<Subject::Reply> reply = subject.probe("after its removal", "echo ran");
-    return passIf(!reply, reply ? "A command for the removed twin was run anyway."
-                                : "A command for the removed twin was refused, and not run anywhere else.");
+    return passIf(!reply, reply ? "A command for the removed probe sandbox was run anyway."
+                                : "A command for the removed probe sandbox was refused, and not run anywhere else.");
 }
 
-/// The strain on processes leaves the twin full, so it comes just before the twin's removal.
+/// The strain on processes leaves the probe sandbox full, so it comes just before the probe sandbox's removal.
 std::array<Property, propertyCount> properties()
 {
     const auto noRelease = notApplicable("Sandpiper passes no secrets to sandboxes.");
@@ -98,7 +98,7 @@ Result<std::vector<Finding>> verify(SessionHandle &session, const Call &call)
     Subject subject{session,          declared, allowed, session.makeProbeSandbox(allowed.place(), call.quietly()),
                     Failure(Error()), call};
     if (!subject.probeSandbox)
-        subject.probeSandbox.error().message.insert(0, "No twin could be created for the probes. ");
+        subject.probeSandbox.error().message.insert(0, "No probe sandbox could be created for the probes. ");
     subject.kernel = kernelViewOf(subject);
 
     std::vector<Finding> findings;

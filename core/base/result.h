@@ -29,7 +29,7 @@ enum class ErrorReason {
     Refused,             ///< A rule or a person decided against an agent's call.
     NotApproved,         ///< An agent's call needed a decision, and none could be had.
     NeedsConsent,        ///< The user must confirm the action, and could not be asked.
-    WouldResetIdleClock, ///< Only the live files could answer, and the user has not chosen to read those.
+    WouldResetIdleTimer, ///< Only the live files could answer, and the user has not chosen to read those.
     NeverSent,           ///< The host certainly did not get the request.
     NoAnswer,            ///< The host stayed silent until the timeout.
     MayHaveRun,          ///< The command or change may have taken effect, or may still be running.

@@ -17,7 +17,7 @@ class HostPermissions;
 class HostPolicy;
 class SessionHandle;
 
-/// Which files a session shows. They differ only where reading live ones would reset an idle clock.
+/// Which files a session shows. They differ only where reading live ones would reset an idle timer.
 enum class FileView { Passive, Live };
 
 /// How a host came to be in the fleet.

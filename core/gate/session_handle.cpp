@@ -263,7 +263,7 @@ SessionBackground SessionHandle::background()
 Result<Ability> SessionHandle::fileSource() const
 {
     using enum Ability;
-    const bool mayReadLive = !m_info.traits->useResetsIdleClock || m_view == FileView::Live;
+    const bool mayReadLive = !m_info.traits->useResetsIdleTimer || m_view == FileView::Live;
     if (mayReadLive && m_info.isAbleTo(LiveFiles))
         return LiveFiles;
     if (m_info.abilities.has(StoredFiles))
@@ -274,7 +274,7 @@ Result<Ability> SessionHandle::fileSource() const
     return Failure(Error{.kind = ErrorKind::Unsupported,
                          .message = "Its files cannot be read without resetting its idle timer.",
                          .remedy = m_info.traits->whyMissing(StoredFiles),
-                         .reason = isRunning ? ErrorReason::WouldResetIdleClock : ErrorReason::None});
+                         .reason = isRunning ? ErrorReason::WouldResetIdleTimer : ErrorReason::None});
 }
 
 Result<Files *> SessionHandle::files() const

@@ -7,7 +7,7 @@ namespace sandpiper {
 class SessionBackground;
 
 /// A session behind the gate; see HostHandle. As Files it is the live view where there is one, else the stored one;
-/// but live files that would reset an idle clock are read only through FileView::Live. Safe to use from several
+/// but live files that would reset an idle timer are read only through FileView::Live. Safe to use from several
 /// threads.
 class SessionHandle final : public Files, public Commands, public std::enable_shared_from_this<SessionHandle>
 {
@@ -49,7 +49,7 @@ public:
     Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
     [[nodiscard]] FileTraits traits() const override;
 
-    /// Lives as long as this handle. Make a twin with makeProbeSandbox(), which heeds the read-only mark.
+    /// Lives as long as this handle. Make a probe sandbox with makeProbeSandbox(), which heeds the read-only mark.
     [[nodiscard]] Result<Examination *> examination() const;
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> makeProbeSandbox(const std::string &allowed, const Call &call);
 

@@ -8,10 +8,10 @@ std::optional<Milliseconds> SessionRow::idleTime(Timestamp at) const
 {
     const bool running = info.state == SessionState::Running;
     if (staleSince || info.state == SessionState::Closed
-        || (running && !info.idleClock.lastActive && !info.traits->blindSpot.empty()))
+        || (running && !info.idleTimer.lastActive && !info.traits->blindSpot.empty()))
         return std::nullopt;
-    if (info.idleClock.lastActive)
-        return std::max(at - *info.idleClock.lastActive, 0ms);
+    if (info.idleTimer.lastActive)
+        return std::max(at - *info.idleTimer.lastActive, 0ms);
     if (running && lastCommand && lastCommand->phase == Phase::Running && lastCommand->at >= info.stateSince)
         return 0ms;
 
@@ -23,9 +23,9 @@ std::optional<Milliseconds> SessionRow::idleTime(Timestamp at) const
 
 std::optional<Milliseconds> SessionRow::timeLeft(Timestamp at) const
 {
-    if (staleSince || !info.idleClock.endsAt)
+    if (staleSince || !info.idleTimer.endsAt)
         return std::nullopt;
-    return std::max(*info.idleClock.endsAt - at, 0ms);
+    return std::max(*info.idleTimer.endsAt - at, 0ms);
 }
 
 std::optional<std::uint64_t> SessionRow::memoryLimit() const

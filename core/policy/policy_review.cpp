@@ -188,7 +188,7 @@ private:
     {
         std::vector<std::string> overdue;
         for (const SessionInfo &session : m_sessions) {
-            const std::optional<Timestamp> active = session.idleClock.lastActive;
+            const std::optional<Timestamp> active = session.idleTimer.lastActive;
             if (changes("idle_timeout") && session.state == SessionState::Hibernated && active
                 && std::chrono::duration<double>(now() - *active).count() >= after("idle_timeout"))
                 overdue.push_back(session.name);

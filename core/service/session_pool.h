@@ -53,7 +53,7 @@ public:
     [[nodiscard]] Result<void> close(const std::string &id, Sandboxes::Leaving leaving, const Call &call);
     void closeIdle(const Call &call);
 
-    /// Both this and its end reset the idle clock. It wakes nothing.
+    /// Both this and its end reset the idle timer. It wakes nothing.
     [[nodiscard]] Result<Hold> hold(const std::string &id);
 
     /// For a session that is held. Wakes it, or replaces a sandbox that has died.

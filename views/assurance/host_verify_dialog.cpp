@@ -27,11 +27,13 @@ HostVerifyDialog::HostVerifyDialog(LiveFleet &live, const std::string &host, QWi
     m_table->setColumnWidth(1, 136);
     m_table->horizontalHeader()->setStretchLastSection(true);
     m_open->setDefault(true);
-    layOut({makeParagraph(tr("Are the sandboxes of %1 contained?").arg(live.hostTitle(host)), "title"), m_verdict,
-            makeParagraph(tr("Nothing is run in the sandboxes: each is tested in a temporary copy, its twin. Closing "
-                             "this window stops the check."),
-                          "muted"),
-            Grow{m_table}, makeRow({m_open, Stretch(), closeButton()})});
+    layOut(
+        {makeParagraph(tr("Are the sandboxes of %1 contained?").arg(live.hostTitle(host)), "title"), m_verdict,
+         makeParagraph(
+             tr("Nothing is run in the sandboxes: each is tested in a temporary copy, called a probe sandbox. Closing "
+                "this window stops the check."),
+             "muted"),
+         Grow{m_table}, makeRow({m_open, Stretch(), closeButton()})});
 
     connect(m_open, &QPushButton::clicked, this, &HostVerifyDialog::openChosen);
     connect(m_table, &QTableView::doubleClicked, m_open, &QPushButton::click);

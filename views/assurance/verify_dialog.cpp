@@ -62,7 +62,7 @@ VerifyDialog::VerifyDialog(LiveFleet &live, SessionKey key, QWidget *parent, std
     m_pane = new StatePane("verifyPane", table);
     closeButton()->setDefault(true);
     layOut({makeParagraph(tr("Is %1 contained?").arg(row ? shown(row->info.name) : QString()), "title"), m_verdict,
-            makeParagraph(tr("Nothing is run in this sandbox. The probes run in its twin: a temporary sandbox with the "
+            makeParagraph(tr("Nothing is run in this sandbox. The probes run in a temporary probe sandbox with the "
                              "same settings and none of its files."),
                           "muted"),
             Grow{m_pane}, makeRow({m_again, m_save, Grow{m_saved}, closeButton()})});

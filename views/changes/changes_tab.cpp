@@ -115,7 +115,7 @@ void ChangesTab::showSource()
     else if (m_access.view() == FileView::Live)
         m_source->showMessage(tr("Comparing the live files. Each comparison resets the session's idle timer."),
                               Tone::Warning);
-    else if (!row->info.traits->useResetsIdleClock && row->info.isolated && !row->info.isAbleTo(Ability::LiveFiles))
+    else if (!row->info.traits->useResetsIdleTimer && row->info.isolated && !row->info.isAbleTo(Ability::LiveFiles))
         m_source->showMessage(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
     else
         m_source->showMessage({});
@@ -171,7 +171,7 @@ void ChangesTab::showFailure(const Error &error)
         showSource();
         m_review.refresh();
     };
-    if (!source && source.error().reason == ErrorReason::WouldResetIdleClock)
+    if (!source && source.error().reason == ErrorReason::WouldResetIdleTimer)
         m_pane->showMessage(shown(source.error().message), {},
                             {tr("Compare live files (resets the idle timer)"), readLive});
     else if (!source && m_review.findings()->to.kind == Version::Present)

@@ -31,7 +31,7 @@ ExportDialog::ExportDialog(LiveFleet &live, const SessionKey &key, ExportKind su
     addField({}, m_description);
     addField(tr("&Changes"), m_since);
     addField({}, m_readsLive);
-    setFieldVisible(m_readsLive, row && row->info.traits->useResetsIdleClock && row->info.isAbleTo(Ability::LiveFiles));
+    setFieldVisible(m_readsLive, row && row->info.traits->useResetsIdleTimer && row->info.isAbleTo(Ability::LiveFiles));
     connect(m_kind, &QComboBox::currentIndexChanged, this, &ExportDialog::showKind);
     showKind();
 

@@ -181,7 +181,7 @@ void FileEditor::showStatus()
     if (!m_original)
         return;
     const SessionRow *row = m_access.live().row(m_access.key());
-    m_save->setText(row && row->info.traits->useResetsIdleClock ? tr("Save (resets the idle timer)") : tr("Save"));
+    m_save->setText(row && row->info.traits->useResetsIdleTimer ? tr("Save (resets the idle timer)") : tr("Save"));
     const QString status = m_saving.isRunning() ? tr("Saving…") : hasUnsavedEdits() ? tr("Not saved") : tr("Saved");
     QStringList facts = {status, shown(m_original->encoding().title()), shown(m_original->lineEndName())};
     if (m_original->hasEscapes())

@@ -170,7 +170,7 @@ void FilesTab::showSource()
     const SessionInfo &info = row->info;
     const bool isRunning = info.isAbleTo(Ability::LiveFiles);
     const bool isStored = info.abilities.has(Ability::StoredFiles);
-    m_upload->setText(info.traits->useResetsIdleClock && isRunning ? tr("Upload (resets the idle timer)…")
+    m_upload->setText(info.traits->useResetsIdleTimer && isRunning ? tr("Upload (resets the idle timer)…")
                                                                    : tr("Upload…"));
     if (!info.isolated)
         m_source->showMessage(isRunning ? tr("These are the machine's own files. They are not isolated.")
@@ -180,12 +180,12 @@ void FilesTab::showSource()
         m_source->showMessage(
             tr("Reading the live files. Each read resets the session's idle timer."), Tone::Warning,
             {isStored ? tr("Back to the stored workspace") : QString(), [this] { chooseView(FileView::Passive); }});
-    else if (info.traits->useResetsIdleClock && isRunning && isStored)
+    else if (info.traits->useResetsIdleTimer && isRunning && isStored)
         m_source->showMessage(tr("Reading the stored workspace, which does not reset the idle timer; changing a file "
                                  "does. It shows no modes or links."),
                               Tone::Asleep,
                               {tr("Read live files (resets the timer)"), [this] { chooseView(FileView::Live); }});
-    else if (!info.traits->useResetsIdleClock && !isRunning)
+    else if (!info.traits->useResetsIdleTimer && !isRunning)
         m_source->showMessage(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
     else
         m_source->showMessage({});
@@ -251,7 +251,7 @@ void FilesTab::showListed(const std::string &folder, const Result<bool> &wasCut)
 
 void FilesTab::showFailure(const Error &error)
 {
-    if (error.reason == ErrorReason::WouldResetIdleClock) {
+    if (error.reason == ErrorReason::WouldResetIdleTimer) {
         m_pane->showMessage(shown(error.message), shown(error.remedy),
                             {tr("Read live files (resets the idle timer)"), [this] { chooseView(FileView::Live); }});
         return;

@@ -26,8 +26,8 @@ FactRows factRows(const SessionInfo &info, const std::vector<Fact> &more, bool r
     add(OverviewTab::tr("Work directory"), info.workDir);
     add(OverviewTab::tr("Created"), timeOrNothing(info.createdAt));
     add(info.state == SessionState::Hibernated ? OverviewTab::tr("Hibernated since") : OverviewTab::tr("Last used"),
-        timeOrNothing(info.idleClock.lastActive));
-    add(OverviewTab::tr("Idle timeout at"), timeOrNothing(info.idleClock.endsAt));
+        timeOrNothing(info.idleTimer.lastActive));
+    add(OverviewTab::tr("Idle timeout at"), timeOrNothing(info.idleTimer.endsAt));
     if (info.state == SessionState::Closed)
         add(OverviewTab::tr("Seen closed"), timeOrNothing(info.stateSince));
     else
@@ -167,7 +167,7 @@ void OverviewTab::showDetails()
 void OverviewTab::showCharts()
 {
     const SessionRow *row = live().row(key());
-    if (row && !m_info.id.empty() && std::exchange(m_info.idleClock, row->info.idleClock) != row->info.idleClock)
+    if (row && !m_info.id.empty() && std::exchange(m_info.idleTimer, row->info.idleTimer) != row->info.idleTimer)
         showDetails();
     for (UsageChart *chart : {m_cpu, m_memory}) {
         chart->setVisible(row && row->info.abilities.has(Ability::Usage));

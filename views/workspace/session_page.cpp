@@ -26,7 +26,7 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
     , m_export(makeButton("export", tr("Export…")))
     , m_tabBar(new QTabBar)
     , m_status(new Banner("standing"))
-    , m_counterpart(new Banner("twin"))
+    , m_counterpart(new Banner("counterpart"))
     , m_report(new Banner("sessionReport"))
     , m_tabs(new QStackedWidget)
     , m_actions(new SessionActions(live, m_report, this))
@@ -172,7 +172,7 @@ void SessionPage::showState()
     showCounterpart();
 
     // Only "Seen 2 min ago" and "closes in 9 min" change by themselves.
-    if (present && (m_row.staleSince || info.idleClock.lastActive))
+    if (present && (m_row.staleSince || info.idleTimer.lastActive))
         m_clock.start(1s);
     else
         m_clock.stop();

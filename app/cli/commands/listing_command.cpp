@@ -52,8 +52,8 @@ Result<HostRows> rowsOf(HostHandle &host, const CommandContext &context, const L
     std::vector<SessionInfo> sessions = SP_TRY(host.list(context.call));
     std::ranges::sort(sessions, {}, &SessionInfo::name);
 
-    // Where the host has no idle clock, idle times come from the journal, which may have missed the latest commands.
-    if (!std::ranges::all_of(sessions, [](const SessionInfo &session) { return session.traits->useResetsIdleClock; }))
+    // Where the host has no idle timer, idle times come from the journal, which may have missed the latest commands.
+    if (!std::ranges::all_of(sessions, [](const SessionInfo &session) { return session.traits->useResetsIdleTimer; }))
         host.catchUpUnlessWatched(context.call);
     Journal &journal = context.fleet.journal();
 

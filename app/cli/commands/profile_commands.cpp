@@ -120,7 +120,7 @@ void addProfileCommands(Subcommands &commands)
     const auto set = profile.add("set", "Change a profile, or create one with --like", setProfile);
     for (const auto &named :
          {set, profile.add("show", "Print a profile as it is stored", showProfile),
-          profile.add("rm", "Delete a runtime of your own, or reset a built-in runtime", removeProfile)})
+          profile.add("rm", "Delete a profile of your own, or reset a built-in profile", removeProfile)})
         named.parser.add_option("NAME", named.arguments.name, "The profile")->required();
     set.parser.add_option("SETTING", set.arguments.settings, "KEY=VALUE; for a list, repeat it for each item");
     set.parser.add_option("--like", set.arguments.model, "The profile to copy when creating a new one");

@@ -72,8 +72,7 @@ void addWatchCommand(Subcommands &commands)
     const auto watch =
         commands.add("watch", "Record activity, take first checkpoints and print alerts, without a window", watchFleet);
     watch.parser.add_flag("--json", watch.arguments.asJson, "Print each alert as one line of JSON");
-    watch.parser.add_flag("--print-unit", watch.arguments.printsUnit,
-                          "Print a systemd user unit that runs the service");
+    watch.parser.add_flag("--print-unit", watch.arguments.printsUnit, "Print a systemd user unit that runs “watch”");
 }
 
 } // namespace sandpiper::cli

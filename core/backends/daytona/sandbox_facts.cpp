@@ -61,7 +61,7 @@ SessionTraits traitsOf(JsonView sandbox, const SessionInfo &info)
 {
     using enum Ability;
     SessionTraits traits;
-    traits.useResetsIdleClock = true;
+    traits.useResetsIdleTimer = true;
     traits.isMeasuredOnDemand = true;
     traits.hasOnlyLiveFiles = true;
     traits.storedFilesWritable = false;
@@ -147,7 +147,7 @@ SessionInfo sessionOf(JsonView sandbox, const std::string &workDir)
     info.workDir = workDirOf(sandbox, workDir);
     info.createdAt = parseTimestamp(sandbox["createdAt"].text());
     info.memoryLimit = gibibytesIn(sandbox["memory"]);
-    info.idleClock.lastActive = parseTimestamp(sandbox["lastActivityAt"].text());
+    info.idleTimer.lastActive = parseTimestamp(sandbox["lastActivityAt"].text());
     info.abilities = abilitiesOf(sandbox, meaning);
     info.traits = traitsOf(sandbox, info);
     return info;

@@ -5,7 +5,7 @@
 
 namespace sandpiper::daytona {
 
-/// The daemon in one sandbox. Every request to it resets the sandbox's idle clock. Safe to use from any thread.
+/// The daemon in one sandbox. Every request to it resets the sandbox's idle timer. Safe to use from any thread.
 class Toolbox
 {
 public:

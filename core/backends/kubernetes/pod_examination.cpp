@@ -28,7 +28,7 @@ void copyKeys(const Json &from, Json &to, std::initializer_list<const char *> ke
     }
 }
 
-/// Without its labels, by which a Service or a controller would take the twin for one of its own.
+/// Without its labels, by which a Service or a controller would take the probe sandbox for one of its own.
 Json counterpartOf(const Json &pod, const SessionInfo &session, bool keepsPolicy)
 {
     const Json spec = pod.value("spec", Json::object());
@@ -68,7 +68,7 @@ Json counterpartOf(const Json &pod, const SessionInfo &session, bool keepsPolicy
             {"spec", kept}};
 }
 
-/// A twin with no network policy, for as long as this lives.
+/// A probe sandbox with no network policy, for as long as this lives.
 class ControlPod
 {
 public:
@@ -135,7 +135,7 @@ Result<std::optional<NetworkTrial>> PodExamination::tryNetwork(Commands &probeSa
         return NetworkTrial{false, "It was made with a network."};
     if (!wantsNoNetwork(pod))
         return fail(ErrorKind::Unsupported,
-                    "NetworkPolicies select the pod by its labels, which cannot be copied to a twin.");
+                    "NetworkPolicies select the pod by its labels, which cannot be copied to a probe sandbox.");
 
     ControlPod listener(m_cluster, SP_TRY(runPod(*m_cluster, counterpartOf(pod, m_session, false), call)));
     if (SP_TRY(
@@ -145,18 +145,20 @@ Result<std::optional<NetworkTrial>> PodExamination::tryNetwork(Commands &probeSa
         return fail(ErrorKind::Unsupported, "The image has neither python3 nor httpd to listen with.");
     const std::string address = JsonView(listener.pod)["status"]["podIP"].text();
     if (SP_TRY(reaches(probeSandbox, address, call)))
-        return NetworkTrial{false, "Its twin reached another pod, at " + printable(address)
+        return NetworkTrial{false, "The probe sandbox reached another pod, at " + printable(address)
                                        + ": this cluster does not enforce its NetworkPolicy."};
 
     ControlPod control(m_cluster, SP_TRY(runPod(*m_cluster, counterpartOf(pod, m_session, false), call)));
     if (!SP_TRY(reaches(control.commands, address, call)))
-        return fail(ErrorKind::Failed,
-                    "Its twin did not reach another pod, but neither did a control pod with no NetworkPolicy.");
+        return fail(
+            ErrorKind::Failed,
+            "The probe sandbox did not reach another pod, but neither did a control pod with no NetworkPolicy.");
     // The listener may only have been slow to start.
     if (SP_TRY(reaches(probeSandbox, address, call)))
-        return NetworkTrial{false, "Its twin reached another pod: this cluster does not enforce its NetworkPolicy."};
-    return NetworkTrial{
-        true, "Its twin could not reach another pod, although a control pod could. It can still reach its own node."};
+        return NetworkTrial{false,
+                            "The probe sandbox reached another pod: this cluster does not enforce its NetworkPolicy."};
+    return NetworkTrial{true, "The probe sandbox could not reach another pod, although a control pod could. It can "
+                              "still reach its own node."};
 }
 
 } // namespace sandpiper::kubernetes

@@ -170,7 +170,7 @@ public:
         if (!spec.engine.network.empty() || (!spec.engine.workDir.empty() && spec.engine.workDir != localWorkDir))
             return fail(ErrorKind::Unsupported,
                         "A built-in sandbox always works in /workspace, and cannot join a named network.", {},
-                        "To use an image, choose a Docker or Podman host.");
+                        "For that, choose a Docker or Podman host.");
         return weaknessesOnLocal(spec.chosenProfile(), m_context.environment);
     }
 

@@ -14,7 +14,7 @@ Result<std::vector<std::string>> weaknessesOnLocal(const Profile &profile, const
 {
     const auto refuse = [](const std::string &what) {
         return fail(ErrorKind::Unsupported, "A built-in sandbox has no " + what + ".", {},
-                    "To use an image, choose a Docker or Podman host.");
+                    "For that, choose a Docker or Podman host.");
     };
     if (!profile.ociRuntime.empty())
         return refuse("OCI runtime");

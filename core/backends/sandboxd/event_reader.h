@@ -12,7 +12,7 @@ public:
     /// `caller` gives what the service calls us, if it names callers.
     EventReader(Client &client, std::string hostName, std::function<std::string()> caller);
 
-    /// Those to ask now, likeliest first. The idle clock moves when a command starts but its event is written when it
+    /// Those to ask now, likeliest first. The idle timer moves when a command starts but its event is written when it
     /// ends, so a session is asked often until that event has come, and after that ever more seldom.
     [[nodiscard]] std::vector<SessionReport> due(const std::vector<SessionReport> &sessions,
                                                  Milliseconds maxCommandTime);

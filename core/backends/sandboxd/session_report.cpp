@@ -79,7 +79,7 @@ SessionTraits traitsOfOpenSession(const ServerInfo &facts, bool hasServiceToken)
                        .separateErrors = facts.speaksRun(),
                        .stoppable = facts.speaksRun(),
                        .maxOutputBytes = facts.speaksRun() ? 8 * mebibyte : 100'000};
-    traits.useResetsIdleClock = true;
+    traits.useResetsIdleTimer = true;
     traits.closesWhenIdle = true;
     traits.isMeasuredOnDemand = true;
     traits.storedFilesWritable = false;
@@ -197,9 +197,9 @@ std::vector<SessionInfo> describeSessions(const std::vector<SessionReport> &repo
                                  "new container, with only the files that the service keeps.";
         }
         info.memoryLimit = memoryLimits[report.runtime];
-        info.idleClock.lastActive = report.lastActive + report.clockOffset;
+        info.idleTimer.lastActive = report.lastActive + report.clockOffset;
         if (const std::optional<Milliseconds> allowed = report.idleAllowed ? report.idleAllowed : idleAllowed)
-            info.idleClock.endsAt = *info.idleClock.lastActive + *allowed;
+            info.idleTimer.endsAt = *info.idleTimer.lastActive + *allowed;
     }
     return sessions;
 }

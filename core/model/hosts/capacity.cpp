@@ -22,8 +22,8 @@ const SessionInfo *idlestOf(const std::vector<SessionInfo> &sessions, SessionSta
 {
     const SessionInfo *idlest = nullptr;
     for (const SessionInfo &session : sessions) {
-        const bool fits = session.state == state && session.idleClock.lastActive;
-        if (fits && (!idlest || session.idleClock.lastActive < idlest->idleClock.lastActive))
+        const bool fits = session.state == state && session.idleTimer.lastActive;
+        if (fits && (!idlest || session.idleTimer.lastActive < idlest->idleTimer.lastActive))
             idlest = &session;
     }
     return idlest;
@@ -39,7 +39,7 @@ Eviction evictionByWaking(const Capacity &capacity, const std::vector<SessionInf
     if (!idlest || !capacity.hibernateAfter)
         return {.refusal = full + " and cannot hibernate any, so it will refuse."};
 
-    const Milliseconds idle = now() - *idlest->idleClock.lastActive;
+    const Milliseconds idle = now() - *idlest->idleTimer.lastActive;
     if (idle < *capacity.hibernateAfter)
         return {.refusal = fmt::format("{}. It will refuse until a session has been idle for {}, and then hibernate "
                                        "that session: {} has been idle longest.",
@@ -84,7 +84,7 @@ void Eviction::suppose(const std::string &id, std::vector<SessionInfo> &sessions
             session.state = SessionState::Closed;
         } else if (session.id == hibernatedId || (session.id == id && refusal.empty())) {
             session.state = session.id == id ? SessionState::Running : SessionState::Hibernated;
-            session.idleClock = {.lastActive = now()};
+            session.idleTimer = {.lastActive = now()};
         }
     }
 }

@@ -47,20 +47,20 @@ public:
     [[nodiscard]] virtual Result<Declaration> declaration(const Call &call) = 0;
 
     /// Starts a throw-away sandbox with the same settings, but with none of the agent's files, programs or secrets.
-    /// If the sandbox has an allowlist, the twin's has only `allowed`.
+    /// If the sandbox has an allowlist, the probe sandbox's has only `allowed`.
     [[nodiscard]] virtual Result<SessionInfo> makeProbeSandbox(const std::string &allowed, const Call &call) = 0;
 
     /// The address of this computer that a sandbox with a network would reach.
     [[nodiscard]] virtual Result<std::string> addressToListenOn(const Call &) { return noWayToTry(); }
 
-    /// Runs a script where a twin's would run if it had a network.
+    /// Runs a script where a probe sandbox's would run if it had a network.
     [[nodiscard]] virtual Result<void> runWithNetwork(const std::string & /*script*/, const Call &)
     {
         return noWayToTry();
     }
 
     /// For a host that has a way of its own, in the place of those two.
-    [[nodiscard]] virtual Result<std::optional<NetworkTrial>> tryNetwork(Commands & /*twin*/, const Call &)
+    [[nodiscard]] virtual Result<std::optional<NetworkTrial>> tryNetwork(Commands & /*probeSandbox*/, const Call &)
     {
         return std::nullopt;
     }

@@ -48,12 +48,12 @@ struct SessionAddress
 };
 
 /// When a session was last used, for a host that keeps track of that.
-struct IdleClock
+struct IdleTimer
 {
     std::optional<Timestamp> lastActive;
     std::optional<Timestamp> endsAt; ///< The host closes the session then, unless it is used first.
 
-    bool operator==(const IdleClock &) const = default;
+    bool operator==(const IdleTimer &) const = default;
 };
 
 /// What a host says about a session. Every string in it but `host` may have been chosen by an agent.
@@ -80,7 +80,7 @@ struct SessionInfo
     std::string troubleDetail; ///< As its host put it.
 
     std::optional<int> owner; ///< The process that made it and is to remove it, if its tool says.
-    IdleClock idleClock;
+    IdleTimer idleTimer;
     std::string manager; ///< For a container that a service manages, the kind of service.
     std::string
         serviceSessionId; ///< A service's session and the container that runs it both have the session's id here.

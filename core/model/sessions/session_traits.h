@@ -87,8 +87,8 @@ struct SessionTraits
 {
     CommandTraits commands;
 
-    bool useResetsIdleClock = false;   ///< Live files are then read only when the user chooses to.
-    bool closesWhenIdle = false;       ///< The host ends the session at `IdleClock::endsAt`.
+    bool useResetsIdleTimer = false;   ///< Live files are then read only when the user chooses to.
+    bool closesWhenIdle = false;       ///< The host ends the session at `IdleTimer::endsAt`.
     bool isMeasuredOnDemand = false;   ///< Usage is measured only while someone is looking at the session.
     bool hasOnlyLiveFiles = false;     ///< No setting of the host would make stored files available.
     bool storedFilesWritable = true;   ///< If not, every write goes to the live files.

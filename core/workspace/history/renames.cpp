@@ -41,11 +41,11 @@ void joinExact(const std::vector<Change *> &added, const std::vector<Change *> &
     for (Change *change : deleted)
         byContents.emplace(*change->before->contents, change);
     for (Change *change : added) {
-        const auto twin = byContents.lower_bound(*change->after->contents);
-        if (twin == byContents.end() || twin->first != change->after->contents)
+        const auto identical = byContents.lower_bound(*change->after->contents);
+        if (identical == byContents.end() || identical->first != change->after->contents)
             continue;
-        joinAsRename(*change, *twin->second, 100);
-        byContents.erase(twin);
+        joinAsRename(*change, *identical->second, 100);
+        byContents.erase(identical);
     }
 }
 

@@ -30,7 +30,7 @@ class FilesContract : public Contract
     void awakeAndAsleep(const std::function<void()> &checks)
     {
         checks();
-        if (QTest::currentTestFailed() || !session->allows(Ability::Stop) || session->info().traits->useResetsIdleClock)
+        if (QTest::currentTestFailed() || !session->allows(Ability::Stop) || session->info().traits->useResetsIdleTimer)
             return;
         SP_MUST(change(Ability::Stop));
         checks();

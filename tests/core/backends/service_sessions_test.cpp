@@ -37,7 +37,7 @@ private Q_SLOTS:
         const SessionInfo first =
             SP_MUST(host->create({.name = "first", .runtime = "small", .tenant = "acme"}, {})).info;
         QCOMPARE(first.memoryLimit, 64 * mebibyte);
-        QCOMPARE(first.idleClock.endsAt, *first.idleClock.lastActive + 30min);
+        QCOMPARE(first.idleTimer.endsAt, *first.idleTimer.lastActive + 30min);
         SP_MUST(shell(*SP_MUST(find("first")), "echo kept >file"));
         SP_REFUSED(Exists, host->create({.name = "first"}, {}));
         SP_REFUSED(Invalid, host->create({.name = "../first"}, {}));
@@ -106,7 +106,7 @@ private Q_SLOTS:
         service.open("later");
         std::map<std::string, Milliseconds> allowed;
         for (const SessionInfo &session : SP_MUST(host->list({})))
-            allowed[session.id] = session.idleClock.endsAt.value() - session.idleClock.lastActive.value();
+            allowed[session.id] = session.idleTimer.endsAt.value() - session.idleTimer.lastActive.value();
         QCOMPARE(allowed["before"], 30min);
         QCOMPARE(allowed["later"], 2h);
         SP_CONTAINS(destructionBy(Ability::Remove, SP_MUST(find("before"))->info()), "/workspace is deleted 1 h after");

@@ -101,7 +101,7 @@ private Q_SLOTS:
     {
         const std::vector<SessionInfo> sessions = {
             {.name = "busy", .state = SessionState::Running, .runtime = "py3.12", .tenant = "acme"},
-            {.name = "sleeper", .state = SessionState::Hibernated, .runtime = "big", .idleClock = {now() - 20min}}};
+            {.name = "sleeper", .state = SessionState::Hibernated, .runtime = "big", .idleTimer = {now() - 20min}}};
         const PolicyReview review = reviewPolicy(policy(),
                                                  {{"mem_limit", 2.0 * gibibyte},
                                                   {"idle_timeout", 600.0},

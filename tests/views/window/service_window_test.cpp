@@ -207,9 +207,9 @@ private Q_SLOTS:
 
         QVERIFY(driver.clickRow("sidebar", "Sessions"));
         QVERIFY(driver.openRow("sessions", ("⇄ " + id).c_str()));
-        SP_SHOWS(driver.text("twin"), "bypasses the service");
-        QVERIFY(driver.click("twinAction"));
-        SP_SHOWS(driver.text("twin"), "Its container is docker/");
+        SP_SHOWS(driver.text("counterpart"), "bypasses the service");
+        QVERIFY(driver.click("counterpartAction"));
+        SP_SHOWS(driver.text("counterpart"), "Its container is docker/");
     }
 
     void addsAServiceAndFindsAClosedSession()

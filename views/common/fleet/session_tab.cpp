@@ -30,9 +30,9 @@ void SessionTab::noticeChanges()
     const SessionRow *row = m_live.row(m_key);
     const HostStatus *host = m_live.host(m_key.host);
     Status status{row ? std::optional(row->info) : std::nullopt, row && !row->staleSince, host && host->writable};
-    // A tab that answered the moving of an idle clock by reading would keep it moving.
+    // A tab that answered the moving of an idle timer by reading would keep it moving.
     if (status.info)
-        status.info->idleClock = {};
+        status.info->idleTimer = {};
     if (std::exchange(m_seen, status) != status)
         sessionChanged();
 }

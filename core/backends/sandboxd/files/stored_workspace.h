@@ -4,7 +4,7 @@
 
 namespace sandpiper::sandboxd {
 
-/// A session's work directory as the service keeps it on disk. Reading it wakes nothing and moves no idle clock, open
+/// A session's work directory as the service keeps it on disk. Reading it wakes nothing and moves no idle timer, open
 /// or closed. It is read-only, has no modes, and gives a file whole or not at all.
 class StoredWorkspace final : public Files
 {
