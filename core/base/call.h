@@ -16,29 +16,29 @@ using namespace std::chrono_literals;
 using Milliseconds = std::chrono::milliseconds;
 using Deadline = std::chrono::steady_clock::time_point;
 
-/// The terms of one blocking call: when to give up, how to be interrupted and where to report progress.
+/// Carries the deadline, the stop token and the progress callback of one blocking call.
 struct Call
 {
     std::stop_token stop;
     Deadline deadline = Deadline::max();
     std::function<void(std::uint64_t bytes)> progress;
 
-    /// The same call, giving up after `limit` if that is sooner.
+    /// Returns a copy of this call that times out after `limit`, if that is sooner than its deadline.
     [[nodiscard]] Call within(Milliseconds limit) const;
 
-    /// The same call, for a step whose bytes are not its progress.
+    /// Returns a copy of this call without progress reports, for a step whose bytes should not count.
     [[nodiscard]] Call quietly() const { return {stop, deadline}; }
 
-    /// Fails once the call is cancelled or late.
+    /// Fails once the call is cancelled or past its deadline.
     [[nodiscard]] Result<void> check() const;
 
-    /// The time left, for poll(): rounded up, and never more than a minute.
+    /// Returns the time left, for poll(): rounded up, and never more than a minute.
     [[nodiscard]] int pollTimeout() const;
 
     void report(std::uint64_t bytes) const;
 };
 
-/// Stops when asked to, or when any of several others does.
+/// A stop source that stops on request, or when any of several other tokens stops.
 class JointStop
 {
 public:
@@ -55,7 +55,7 @@ private:
 /// Waits, unless stopped first. Returns whether the whole time passed.
 bool sleepFor(Milliseconds duration, const std::stop_token &stop);
 
-/// For a mutex whose holder may be waiting for a person or a network.
+/// Locks a mutex unless the call ends first. Use it where the holder may be waiting for a person or the network.
 [[nodiscard]] Result<std::unique_lock<std::timed_mutex>> lockWithin(std::timed_mutex &mutex, const Call &call);
 
 } // namespace sandpiper

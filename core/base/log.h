@@ -12,10 +12,10 @@ void open(const std::string &file);
 /// Sends traces and all other lines to standard error as well.
 void setVerbose();
 
-/// Whether trace() does anything, so that a caller need not build a line for nothing.
+/// Returns whether trace() does anything, so that a caller need not build a line for nothing.
 [[nodiscard]] bool isVerbose();
 
-/// One request or step, for --verbose. It never goes into the file. Leave out headers, bodies and file contents.
+/// Logs one request or step, for --verbose. It never goes into the file. Leave out headers, bodies and file contents.
 void trace(std::string_view message);
 void info(std::string_view message);
 void warning(std::string_view message);

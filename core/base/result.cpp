@@ -46,7 +46,7 @@ std::string Error::text() const
 
 Failure fail(ErrorKind kind, std::string message, std::string detail, std::string remedy)
 {
-    // The far side decides how long its words are; nobody reads more than this.
+    // The remote side decides how long its message is; nobody reads more than this.
     constexpr size_t maxDetailLength = 600;
     if (detail.size() > maxDetailLength)
         detail = std::string(firstBytes(detail, maxDetailLength)) + "…";

@@ -12,18 +12,18 @@ enum class ErrorKind {
     NotFound,    ///< No such host, session or file.
     Exists,      ///< The name is taken.
     Conflict,    ///< The session or file is not in the state that this needs.
-    Denied,      ///< The far side, or a rule of ours, forbids it.
+    Denied,      ///< The remote side, or a rule of ours, forbids it.
     ReadOnly,    ///< The host is marked read-only.
     Unsupported, ///< This host or session does not have the ability.
     Unreachable, ///< No connection, or it broke.
     TimedOut,
     Cancelled,
-    TooLarge,  ///< A stated limit was passed.
-    Malformed, ///< The far side's answer, or a stored file, could not be understood.
+    TooLarge,  ///< A stated limit was exceeded.
+    Malformed, ///< The remote side's answer, or a stored file, could not be understood.
     Failed,
 };
 
-/// What a caller may need to know beyond the kind. No code reads an error's sentences to decide anything.
+/// Refines an error's kind for callers that need to know more. No code reads an error's sentences to decide anything.
 enum class ErrorReason {
     None,
     Refused,             ///< A rule or a person decided against an agent's call.
@@ -39,12 +39,12 @@ struct Error
 {
     ErrorKind kind = ErrorKind::Failed;
     std::string message; ///< One sentence for the operator.
-    std::string detail;  ///< What the far side said. Untrusted.
-    std::string remedy;  ///< The way out, if there is one.
+    std::string detail;  ///< What the remote side said. Untrusted.
+    std::string remedy;  ///< How to fix the problem, if that is possible.
     ErrorReason reason = ErrorReason::None;
     std::string path; ///< The file that failed, if the error was made by failOnFile().
 
-    /// The message, detail and remedy as one paragraph.
+    /// Returns the message, detail and remedy as one paragraph.
     [[nodiscard]] std::string text() const;
 
     bool operator==(const Error &) const = default;
@@ -59,13 +59,13 @@ using Failure = tl::unexpected<Error>;
 
 [[nodiscard]] Failure withReason(ErrorReason reason, Failure failure);
 
-/// A failure whose message is the path followed by `predicate`, such as "does not exist.".
+/// Returns a failure whose message is the path followed by `predicate`, such as "does not exist.".
 [[nodiscard]] Failure failOnFile(ErrorKind kind, const std::string &path, std::string_view predicate);
 
-/// An error from failOnFile(), about the same file under another path.
+/// Returns an error from failOnFile(), reworded to name the same file by another path.
 [[nodiscard]] Error withPath(Error error, const std::string &path);
 
-/// A failure of a system call, as "WHAT: No such file or directory." with the kind that fits `code`.
+/// Returns a failure of a system call, as "WHAT: No such file or directory." with the kind that fits `code`.
 [[nodiscard]] Failure failSystem(const std::string &what, int code);
 
 template <typename T>
@@ -80,7 +80,7 @@ template <typename T>
     return !result && result.error().reason == reason;
 }
 
-/// Marks a failure as considered: for clean-up and other steps whose outcome changes nothing.
+/// Discards a result on purpose, for clean-up and other steps whose outcome changes nothing.
 template <typename T>
 void ignoreFailure(const Result<T> &)
 {}
@@ -98,7 +98,8 @@ inline void unwrap(Result<void> &) {}
 } // namespace detail
 } // namespace sandpiper
 
-/// The value of a Result, or an early return of its error: `const auto size = SP_TRY(parseSize(text));`
+/// Evaluates to a Result's value, or returns its error from the enclosing function: `const auto size =
+/// SP_TRY(parseSize(text));`
 #define SP_TRY(...) SP_TRY_AS(SP_PASTE(outcome, __COUNTER__), __VA_ARGS__)
 
 #define SP_PASTE(left, right) SP_PASTE_EXPANDED(left, right)

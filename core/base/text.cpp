@@ -207,7 +207,7 @@ std::string replacedAll(std::string text, std::string_view part, std::string_vie
 
 std::string encodeBase64(std::string_view bytes)
 {
-    // With room for the NUL that ends it.
+    // The size includes room for the final NUL.
     std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
     text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char *>(text.data()),
                                 reinterpret_cast<const unsigned char *>(bytes.data()), static_cast<int>(bytes.size())));

@@ -18,10 +18,10 @@ struct Unit
     double factor;
 };
 
-/// A number and a unit, multiplied out. A number alone has the first unit.
+/// Parses a number and a unit, and multiplies them. A number alone has the first unit.
 std::optional<double> parseQuantity(std::string_view text, std::span<const Unit> units)
 {
-    // Far beyond any real size or time, and still exact in a double.
+    // This is far beyond any real size or time, and still exact in a double.
     constexpr double maxSize = 9e15;
 
     text = trimmed(text);

@@ -16,17 +16,17 @@ constexpr std::uint64_t gibibyte = 1024 * mebibyte;
 /// Reads "90s", "10 min", "1.5h", "1h30m" or a count of seconds.
 [[nodiscard]] Result<Milliseconds> parseDuration(std::string_view text);
 
-/// "912 MiB", "6.1 GiB".
+/// Formats a size, such as "912 MiB" or "6.1 GiB".
 [[nodiscard]] std::string formatSize(std::uint64_t bytes);
 
-/// How long ago, in the largest whole unit: "48 s", "21 min", "3 h", "2 d".
+/// Formats an age in the largest whole unit: "48 s", "21 min", "3 h", "2 d".
 [[nodiscard]] std::string formatAge(Milliseconds age);
 
-/// A countdown or a time limit, where a whole unit too few would mislead: "48 s", "1 min 30 s", "1 h 59 min", "2 d".
-/// From ten of a unit on, what is left over is dropped.
+/// Formats a countdown or a time limit, where rounding down to one unit would mislead: "48 s", "1 min 30 s", "1 h 59
+/// min", "2 d". From ten of a unit on, what is left over is dropped.
 [[nodiscard]] std::string formatDuration(Milliseconds duration);
 
-/// How long something took: "35 ms", "1.2 s", "4 min".
+/// Formats how long something took: "35 ms", "1.2 s", "4 min".
 [[nodiscard]] std::string formatElapsed(Milliseconds elapsed);
 
 } // namespace sandpiper

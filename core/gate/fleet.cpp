@@ -252,7 +252,7 @@ Result<void> Fleet::saveHost(HostConfig config, const std::string &replacing, co
             replaced = std::exchange(*old, config);
         else
             hosts.push_back(config);
-        // Before the new name can be watched, which would start a second record.
+        // This must happen before the new name can be watched, which would start a second record.
         return replacing.empty() || replacing == config.name ? Result<void>()
                                                              : m_journal->renameHost(replacing, config.name);
     };

@@ -18,7 +18,7 @@ struct FleetMember
     std::shared_ptr<HostHandle> handle;
 };
 
-/// Every host that this user has: the built-in one, those found and those saved. Safe to use from any thread.
+/// Holds every host that this user has: the built-in one, those found and those saved. Safe to use from any thread.
 class Fleet
 {
 public:
@@ -38,27 +38,28 @@ public:
     /// handle. If the saved hosts cannot be read, neither can their read-only marks, so every host refuses changes.
     [[nodiscard]] Result<void> reload();
 
-    /// Other settings files that cannot be used, and are done without.
+    /// Returns the errors in other settings files, which are ignored while they cannot be used.
     [[nodiscard]] std::vector<Error> settingsProblems() const;
 
     [[nodiscard]] std::vector<FleetMember> members() const;
     [[nodiscard]] Result<std::shared_ptr<HostHandle>> host(const std::string &name) const;
 
-    /// By HOST/SESSION.
+    /// Opens the session at HOST/SESSION.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> session(const std::string &address, const Call &call,
                                                                  FileView view = FileView::Passive) const;
 
-    /// For a host that is none of the members. Does no I/O.
+    /// Returns a handle for a host that is not in the fleet. Does no I/O.
     [[nodiscard]] std::shared_ptr<HostHandle> outsider(const HostConfig &config) const;
 
     [[nodiscard]] static std::vector<HostKind> hostKinds();
     [[nodiscard]] std::vector<FoundHost> suggestions() const;
 
-    /// Connects to a host that need not be saved, and says what it is. `token`, if not empty, stands in for its own.
+    /// Connects to a host that need not be saved, and returns its description. `token`, if not empty, replaces the
+    /// host's own token.
     [[nodiscard]] Result<std::string> test(const HostConfig &config, const Call &call, const std::string &token = {},
                                            const StepSink &steps = {}) const;
 
-    /// What its operator should know before using a host that need not be saved. Does no I/O.
+    /// Returns a warning that the operator should read before using a host that need not be saved. Does no I/O.
     [[nodiscard]] std::string caution(const HostConfig &config) const;
 
     /// Saves without connecting. `replacing` names the host being edited, and is empty for a new one.

@@ -4,7 +4,7 @@
 
 namespace sandpiper {
 
-/// A back end's files, lent for one piece of work. It stops writing as soon as the host is marked read-only.
+/// Wraps a back end's files for one piece of work, and stops writing as soon as the host is marked read-only.
 class GatedFiles final : public Files
 {
 public:

@@ -13,7 +13,7 @@ public:
 
     [[nodiscard]] Result<std::vector<Leftover>> find(const Call &call) const;
 
-    /// Gives an outcome for each. One that is no longer a leftover, having been started meanwhile, is left alone.
+    /// Removes the chosen leftovers and returns an outcome for each. One that has been started meanwhile is left alone.
     [[nodiscard]] Result<std::vector<Result<void>>> remove(const std::vector<Leftover> &chosen, const Call &call) const;
 
 private:
@@ -26,7 +26,7 @@ private:
     CleaningRules m_rules;
 };
 
-/// "3 leftovers, holding 1.2 GiB".
+/// Returns a summary such as "3 leftovers, holding 1.2 GiB".
 [[nodiscard]] std::string tallyOf(const std::vector<Leftover> &leftovers);
 
 } // namespace sandpiper

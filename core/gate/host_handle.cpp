@@ -180,7 +180,7 @@ Result<NewSession> HostHandle::create(const SandboxSpec &spec, const Call &call,
     return created;
 }
 
-/// The sandbox is there whatever comes of this, so a failure is told beside it and goes into its record.
+/// The sandbox exists even if this fails, so a failure is reported with it and goes into its record.
 void HostHandle::takeFirstCheckpoint(NewSession &made, const Call &call)
 {
     const Result<std::shared_ptr<SessionHandle>> session = open(made.info);

@@ -17,7 +17,7 @@ class HostPermissions;
 class HostPolicy;
 class SessionHandle;
 
-/// Which files a session shows. They differ only where reading live ones would reset an idle timer.
+/// Selects which files a session shows. The views differ only where reading live ones would reset an idle timer.
 enum class FileView { Passive, Live };
 
 /// How a host came to be in the fleet.
@@ -57,19 +57,19 @@ public:
     [[nodiscard]] std::string withoutCredentials(std::string text) const;
     [[nodiscard]] ActivityEvent fitToRecord(ActivityEvent event) const;
 
-    /// They are kept by the place that the host reaches, so they outlast a change of its name.
+    /// Returns a session's checkpoints. They are stored by the host's address, so they survive renaming the host.
     [[nodiscard]] Checkpoints checkpointsOf(const std::string &sessionId) const;
     [[nodiscard]] PrivateGit privateGitOf(const std::string &sessionId) const { return {m_folders.data, sessionId}; }
     [[nodiscard]] const Folders &folders() const { return m_folders; }
     [[nodiscard]] bool isThisComputer() const { return m_backend && (*m_backend)->isThisComputer(); }
 
-    /// The operator wants another try now, even at a log-in that was refused. Does no I/O.
+    /// Asks for an immediate retry, even after a refused log-in. Does no I/O.
     void reconnect();
 
     /// Waits for the time to try again, which reconnect() brings forward. Returns false if it was stopped.
     [[nodiscard]] bool sleepBeforeRetry(Milliseconds maxDuration, const std::stop_token &stop);
 
-    /// From now on changes are refused with this error, or allowed if there is none. Open terminals heed it too.
+    /// From now on changes are refused with this error, or allowed if there is none. Open terminals obey it too.
     void setRefusal(std::optional<Error> refusal);
     [[nodiscard]] Result<void> checkWritable() const;
 
@@ -98,11 +98,11 @@ public:
 
     [[nodiscard]] std::optional<CreateOptions> createOptions() const;
 
-    /// The same, with no profile, image or runtime for a host that creates nothing.
+    /// Returns createOptions(), or options with no profile, image or runtime if the host cannot create sessions.
     [[nodiscard]] CreateOptions choices() const { return createOptions().value_or(CreateOptions()); }
     [[nodiscard]] Result<std::vector<std::string>> images(const Call &call);
 
-    /// Gives the ways in which the sandbox would be weaker than its profile.
+    /// Returns the ways in which the sandbox would be weaker than its profile.
     [[nodiscard]] Result<std::vector<std::string>> checkSpec(const SandboxSpec &spec, const Call &call);
     [[nodiscard]] std::vector<Diagnosis> diagnose(const SandboxSpec &spec, const Call &call);
 
@@ -110,20 +110,21 @@ public:
     [[nodiscard]] Result<NewSession> create(const SandboxSpec &spec, const Call &call,
                                             Baseline baseline = Baseline::Checkpoint, Actor actor = Actor::Operator);
 
-    /// Does no I/O. The handle judges what the session can do by `info`, so open it again when that changes. What is
-    /// done through it goes on record as `actor`'s.
+    /// Opens a session without any I/O. The handle decides what the session can do from `info`, so open it again when
+    /// that changes. Actions through the handle are recorded as `actor`'s.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>>
     open(const SessionInfo &info, FileView view = FileView::Passive, Actor actor = Actor::Operator);
 
-    /// Stands for a session that is gone or out of reach, of which only the checkpoints and the activity can be had.
+    /// Returns a handle for a session that is gone or unreachable. It offers only the checkpoints and the activity.
     [[nodiscard]] std::shared_ptr<SessionHandle> openRecord(const std::string &id, const std::string &name);
 
-    /// Stands for a session that is gone, with the folder of the user's in which a restore was made, so that this can
-    /// still be undone. Fails as NotFound if there is none on this computer.
+    /// Returns a handle for a session that is gone, backed by the user's folder in which a restore was made, so that
+    /// the restore can still be undone. Fails as NotFound if there is none on this computer.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> openRestoredFolder(const std::string &id,
                                                                             const std::string &name);
 
-    /// A journal that cannot be written must not keep an operator from stopping a sandbox, so this only logs that.
+    /// Writes an event to the journal. A failure is only logged, because it must not keep an operator from stopping a
+    /// sandbox.
     void record(ActivityEvent event) const;
 
     [[nodiscard]] bool hasPolicy() const { return m_backend && (*m_backend)->policies(); }

@@ -15,7 +15,8 @@ public:
     Result<void> pull(const std::string &image, const ImageProgressSink &progress, const Call &call) override;
     Result<Image> make(const Runtime &runtime, const ImageProgressSink &progress, const Call &call) override;
 
-    /// `spec` with the runtime's image, which is made if need be. A spec that would be refused is refused first.
+    /// Returns `spec` with the runtime's image, which is built if necessary. A spec that would be refused is refused
+    /// first.
     [[nodiscard]] Result<SandboxSpec> withImageOf(const Runtime &runtime, SandboxSpec spec,
                                                   const ImageProgressSink &progress, const Call &call);
 

@@ -36,7 +36,7 @@ Result<std::vector<Approval>> HostPermissions::waiting(const Call &call) const
 
 Result<void> HostPermissions::answer(const std::string &id, const ApprovalReply &reply, const Call &call) const
 {
-    // The guard that receives the answer records it, so this is no HostHandle::change().
+    // The guard that receives the answer records it, so this does not use HostHandle::change().
     SP_TRY(m_host->checkWritable());
     Approvals *approvals = SP_TRY(m_approvals);
     return approvals ? approvals->answer(id, reply, call) : noLongerWaiting();

@@ -16,7 +16,7 @@ public:
     [[nodiscard]] Result<void> saveRules(const Ruleset &wanted, const std::optional<Ruleset> &seen,
                                          const Call &call) const;
 
-    /// Empty for a host where no call can wait.
+    /// Returns the calls that wait for approval. The list is empty if the host has no approvals.
     [[nodiscard]] Result<std::vector<Approval>> waiting(const Call &call) const;
     [[nodiscard]] Result<void> answer(const std::string &id, const ApprovalReply &reply, const Call &call) const;
 

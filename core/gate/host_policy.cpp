@@ -46,7 +46,7 @@ Result<PolicyOutcome> HostPolicy::apply(const ServicePolicy &seen, const PolicyV
     if (changed.empty())
         return PolicyOutcome{before};
 
-    // So that the sandboxes which keep the old policy have been seen under it.
+    // List the sandboxes first, so that those which keep the old policy have been seen under it.
     ignoreFailure(m_host->list(call));
 
     // Read back even after a failure: the service applies a change piece by piece.

@@ -7,7 +7,7 @@ namespace sandpiper {
 struct PolicyOutcome
 {
     ServicePolicy policy;                ///< As read back.
-    std::vector<std::string> shortfalls; ///< What did not take.
+    std::vector<std::string> shortfalls; ///< The changes that did not take effect.
 };
 
 /// A service's policy behind the gate; see HostHandle.

@@ -12,7 +12,7 @@ PermissionManager::PermissionManager(Fleet &fleet)
     : m_fleet(fleet)
 {}
 
-// The guard that gets the answer puts it on record.
+// The guard that gets the answer records it.
 Result<void> PermissionManager::answer(const Approval &approval, const ApprovalReply &reply, const Call &call) const
 {
     SP_TRY(checkWritable({approval.host, approval.waitsAtHost}));

@@ -29,19 +29,20 @@ public:
     struct Grants
     {
         std::vector<Grant> all;
-        std::map<std::string, Error> problems; ///< By the host that could not tell.
+        std::map<std::string, Error> problems; ///< Keyed by the host that could not be queried.
     };
 
-    /// Those that are kept here, and those of every service.
+    /// Returns the grants that are stored on this computer, and those of every service.
     [[nodiscard]] Grants grants(const Call &call) const;
     [[nodiscard]] Result<void> revoke(const Grant &grant, const Call &call) const;
 
-    /// Does no I/O.
+    /// Fails if the rules at `place` may not be changed. Does no I/O.
     [[nodiscard]] Result<void> checkWritable(const RulesPlace &place) const;
 
     [[nodiscard]] Result<Ruleset> read(const RulesPlace &place, const Call &call) const;
 
-    /// Fails as Conflict unless what is there is still `seen`, or nothing for a new one.
+    /// Saves a ruleset. Fails as Conflict unless the stored one still equals `seen`, which is nullopt for a new
+    /// ruleset.
     [[nodiscard]] Result<void> save(const RulesPlace &place, const Ruleset &wanted, const std::optional<Ruleset> &seen,
                                     const Call &call) const;
     [[nodiscard]] Result<void> remove(const std::string &name) const;

@@ -4,7 +4,7 @@
 
 namespace sandpiper {
 
-/// A session's background commands behind the gate; see HostHandle. Listing and reading are no change.
+/// A session's background commands behind the gate; see HostHandle. Listing and reading do not count as changes.
 class SessionBackground final : public Background
 {
 public:

@@ -18,7 +18,8 @@ namespace {
 bool changesSomething(Ability ability)
 {
     using enum Ability;
-    // Named the other way round, so that an ability added later is refused until someone decides otherwise.
+    // This lists the abilities that change nothing, so that an ability added later is refused until someone decides
+    // otherwise.
     return !Abilities{LiveFiles, StoredFiles, Logs, Usage, Processes}.has(ability);
 }
 
@@ -60,7 +61,7 @@ public:
         , m_event(std::move(event))
     {}
 
-    /// Written before the host can report the same run, which would make it an agent's.
+    /// The entry is written before the host can report the same run, which would make it an agent's.
     void begin(const std::string &runId)
     {
         m_event.runId = runId;

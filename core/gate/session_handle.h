@@ -18,14 +18,16 @@ public:
     [[nodiscard]] const SessionInfo &info() const { return m_info; }
     [[nodiscard]] const HostHandle &host() const { return *m_host; }
 
-    /// Whether the session can do this now and the host's read-only mark allows it; if not, why. Does no I/O.
+    /// Succeeds if the session can use this ability now and the host's read-only mark allows it, and otherwise fails
+    /// with the reason. Does no I/O.
     [[nodiscard]] Result<void> allows(Ability ability) const;
     [[nodiscard]] Result<void> allowsWritingFiles() const;
 
-    /// Renaming, removing, and saving in one step. Fails as Conflict where starting the session would allow it.
+    /// Checks that files can be renamed, removed and saved atomically. Fails as Conflict where starting the session
+    /// would allow it.
     [[nodiscard]] Result<void> allowsEditingFiles() const;
 
-    /// LiveFiles or StoredFiles: what this handle reads.
+    /// Returns which files this handle reads: LiveFiles or StoredFiles.
     [[nodiscard]] Result<Ability> fileSource() const;
 
     [[nodiscard]] Result<SessionDetails> details(const Call &call);
@@ -49,11 +51,12 @@ public:
     Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
     [[nodiscard]] FileTraits traits() const override;
 
-    /// Lives as long as this handle. Make a probe sandbox with makeProbeSandbox(), which heeds the read-only mark.
+    /// Returns the session's Examination, which lives as long as this handle. Create a probe sandbox with
+    /// makeProbeSandbox(), which obeys the read-only mark.
     [[nodiscard]] Result<Examination *> examination() const;
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> makeProbeSandbox(const std::string &allowed, const Call &call);
 
-    /// Asks its host, and no program in it, even while it runs.
+    /// Gets a file's metadata from the host, and not from a program in the session, even while the session runs.
     [[nodiscard]] Result<FileEntry> statStored(const std::string &file, const Call &call);
 
     /// Runs work that may change many files, with one entry in the journal for all of it.
@@ -62,7 +65,7 @@ public:
     /// Runs an action that the caller has checked with allows(), and records the outcome.
     [[nodiscard]] Result<void> recorded(std::string summary, const std::function<Result<void>()> &action);
 
-    /// Its background commands, behind the gate too. Does no I/O.
+    /// Returns the session's background commands, which are also behind the gate. Does no I/O.
     [[nodiscard]] SessionBackground background();
 
 private:

@@ -5,10 +5,12 @@
 
 namespace sandpiper {
 
-/// A session's work directory with its checkpoints. It reads the session as the handle does, and never changes it.
+/// Returns a session's work directory with its checkpoints. It reads the session as the handle does, and never changes
+/// it.
 [[nodiscard]] Workspace workspaceOf(const std::shared_ptr<SessionHandle> &session);
 
-/// Whether a checkpoint may be taken unasked: it is an agent's workspace, and reading it disturbs nothing.
+/// Whether a checkpoint may be taken automatically: the session is an agent's workspace, and reading it disturbs
+/// nothing.
 [[nodiscard]] bool suitsAutoCheckpoints(const SessionHandle &session);
 
 } // namespace sandpiper

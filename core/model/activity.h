@@ -42,7 +42,7 @@ struct ActivityEvent
     std::optional<int> exitCode;
     std::optional<Milliseconds> duration;
     bool endsCommands = false; ///< In a report: the session stopped here, so nothing in it runs any more.
-    bool outOfMemory = false;  ///< In a report: one of its processes was killed for that.
+    bool outOfMemory = false;  ///< In a report: a process was killed for lack of memory.
 
     // Reports that share either of these on one host describe the same event, whichever process saw it.
     std::string key;
@@ -56,15 +56,15 @@ struct ActivityEvent
     std::int64_t id = 0;
     std::int64_t revision = 0;
 
-    /// The summary, or what stands in for a missing one.
+    /// Returns the summary, or a placeholder if there is none.
     [[nodiscard]] std::string description() const;
 
-    /// "exit 0", "running", the problem, or nothing.
+    /// Returns "exit 0", "running", the problem, or an empty string.
     [[nodiscard]] std::string outcome() const;
 
     [[nodiscard]] bool hasFailed() const;
 
-    /// Whether a gateway or the rules turned it down.
+    /// Returns whether a gateway or the rules turned it down.
     [[nodiscard]] bool wasRefused() const;
 
     bool operator==(const ActivityEvent &) const = default;
@@ -79,7 +79,7 @@ constexpr std::string_view refusedPrefix = "Refused";           ///< Begins the 
 /// Begins the problem of a denied call. pydantic-ai-backend also keeps a model from retrying what begins this way.
 constexpr std::string_view deniedPrefix = "Permission denied";
 
-/// An event of `session`, happening now.
+/// Returns an event of `session`, happening now.
 [[nodiscard]] ActivityEvent activityOf(const SessionInfo &session, ActivityKind kind, Actor actor, std::string summary);
 
 [[nodiscard]] std::string_view nameOf(ActivityKind kind);

@@ -4,7 +4,7 @@
 
 namespace sandpiper {
 
-/// Something that an operator should hear of without having to look.
+/// Something that an operator should be notified of.
 struct Alert
 {
     enum Kind { OutOfMemory, NearLimit, PoolNearlyFull, HostLost, AboutToClose };
@@ -17,7 +17,7 @@ struct Alert
     bool operator==(const Alert &) const = default;
 };
 
-/// As in settings and JSON: "out-of-memory".
+/// Returns the kind's name in settings and JSON, such as "out-of-memory".
 [[nodiscard]] std::string_view nameOf(Alert::Kind kind);
 
 } // namespace sandpiper

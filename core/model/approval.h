@@ -16,7 +16,7 @@ enum class Answer {
     Prefix, ///< Commands that start with certain words.
 };
 
-/// "once", "always", "deny", "edits" or "prefix".
+/// Returns "once", "always", "deny", "edits" or "prefix".
 [[nodiscard]] std::string_view nameOf(Answer answer);
 [[nodiscard]] std::optional<Answer> answerNamed(std::string_view name);
 
@@ -72,10 +72,10 @@ class Approvals
 public:
     virtual ~Approvals() = default;
 
-    /// Oldest first.
+    /// Returns the calls that wait for approval, oldest first.
     [[nodiscard]] virtual Result<std::vector<Approval>> waiting(const Call &call) = 0;
 
-    /// Fails as NotFound once it has been answered, has run out of time or is no longer wanted.
+    /// Answers a call. Fails as NotFound if it was already answered, has timed out or was withdrawn.
     [[nodiscard]] virtual Result<void> answer(const std::string &id, const ApprovalReply &reply, const Call &call) = 0;
 
     [[nodiscard]] virtual Result<std::vector<Grant>> grants(const Call &call) = 0;

@@ -13,7 +13,7 @@ using ByteSink = std::function<Result<void>(std::string_view bytes)>;
 /// Writes all that it has to a sink.
 using ByteProducer = std::function<Result<void>(const ByteSink &sink)>;
 
-/// Fills some of the buffer, waiting as long as the call allows. Zero means the end.
+/// Fills some of the buffer, waiting as long as the call allows. Returns the number of bytes, or zero at the end.
 using ByteSource = std::function<Result<size_t>(std::span<char> buffer, const Call &call)>;
 
 /// Bytes of a known size that can be read again, so that a write can try another way.
@@ -25,7 +25,8 @@ struct Content
 
     [[nodiscard]] static Content of(std::string bytes);
 
-    /// Reads from the start and reports progress. Fails if there is less than `size`.
+    /// Returns a source that reads from the start and reports progress. The source fails if there are fewer than `size`
+    /// bytes.
     [[nodiscard]] ByteSource source() const;
 };
 

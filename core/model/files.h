@@ -9,7 +9,7 @@ namespace sandpiper {
 
 enum class FileType { File, Folder, Link, Other };
 
-/// The type that a POSIX mode holds.
+/// Returns the type that a POSIX mode holds.
 [[nodiscard]] FileType fileTypeOf(unsigned mode);
 
 struct FileOwner
@@ -58,7 +58,7 @@ struct FileEdit
     unsigned permissions = 0;
 };
 
-/// Hears of everything below a folder, by its path from there. A folder comes before what is in it.
+/// Receives everything below a folder, by its path from there. A folder comes before what is in it.
 struct TreeVisitor
 {
     /// Sends the first `limit` bytes of the file. It can be called once, and only during the visit.
@@ -67,17 +67,17 @@ struct TreeVisitor
     std::function<Result<void>(const std::string &file, const FileEntry &entry, const Reader &read)> visit;
     std::function<bool(const std::string &folder)> enters = [](const std::string &) { return true; };
 
-    /// This, or some of what is in it, could not be reached.
+    /// Is called when a file, or part of a folder's contents, could not be read.
     std::function<void(const std::string &file, const Error &why)> missed = [](const std::string &, const Error &) {};
 
-    /// The same visitor, for paths that start at `folder`. It must not outlive this one.
+    /// Returns a visitor that forwards to this one, for paths relative to `folder`. It must not outlive this visitor.
     [[nodiscard]] TreeVisitor below(const std::string &folder) const;
 
-    /// Tells of a failure that concerns only this file. Any other is returned, to end the walk.
+    /// Reports a failure that concerns only this file to `missed`. Any other failure is returned, to end the walk.
     [[nodiscard]] Result<void> passOver(const std::string &file, const Error &why) const;
 };
 
-/// Where a way to reach files falls short of a disk.
+/// Describes how a Files implementation differs from a local disk.
 struct FileTraits
 {
     bool showsLinks = true;
@@ -105,35 +105,36 @@ public:
 
     [[nodiscard]] virtual Result<void> edit(const FileEdit &change, const Call &call) = 0;
 
-    /// Follows no link below `root`, and reports no progress. Unless overridden it lists each folder in turn.
+    /// Visits everything below `root`, without following links or reporting progress. The default lists each folder in
+    /// turn.
     [[nodiscard]] virtual Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call);
 
-    /// Where each path leads, whether or not anything is there. These paths may hold "..". Unless overridden it lists
-    /// each folder on the way.
+    /// Returns where each path leads, whether or not anything is there. These paths may hold "..". Unless overridden it
+    /// lists each folder on the way.
     [[nodiscard]] virtual Result<std::vector<std::string>> followLinks(std::vector<std::string> files,
                                                                        const Call &call);
 
     [[nodiscard]] virtual FileTraits traits() const { return {}; }
 
 protected:
-    /// RemoveTree, for a back end that has nothing quicker.
+    /// Implements RemoveTree file by file, for a back end that has nothing quicker.
     [[nodiscard]] Result<void> removeOneByOne(const std::string &file, const Call &call);
 };
 
-/// Gives the target of a link, or nothing for any other path.
+/// Returns the target of a link, or an empty string for any other path.
 using LinkReader = std::function<Result<std::string>(const std::string &file)>;
 
-/// A path with a loop in it leads nowhere, and is given as it is.
+/// Resolves a path's links with `targetOf`. A path with a loop in it is returned unchanged.
 [[nodiscard]] Result<std::string> followLinksBy(const LinkReader &targetOf, const std::string &file);
 
-/// Whether work on other files could go on after this failure.
+/// Returns whether work on other files could go on after this failure.
 [[nodiscard]] bool concernsOneFile(const Error &error);
 
-/// The whole of a file, or TooLarge.
+/// Reads a whole file, or fails as TooLarge if it exceeds `limit`.
 [[nodiscard]] Result<std::string> readWholeFile(Files &files, const std::string &file, size_t limit, const Call &call);
 [[nodiscard]] Result<std::string> readWholeFile(const TreeVisitor::Reader &read, size_t limit);
 
-// The same refusals in the same words, whatever the back end.
+// These build the common failures, so that every back end words them alike.
 [[nodiscard]] Failure noSuchFile(const std::string &file);
 [[nodiscard]] Failure notAFolder(const std::string &file);
 [[nodiscard]] Failure notARegularFile(const std::string &file, FileType type);
@@ -144,7 +145,7 @@ using LinkReader = std::function<Result<std::string>(const std::string &file)>;
 [[nodiscard]] Failure linkHasNoMode(const std::string &file);
 [[nodiscard]] Failure tooDeep();
 
-/// As many as Linux follows.
+/// This is as many links as Linux follows.
 constexpr int maxLinksFollowed = 40;
 
 constexpr size_t maxFolderDepth = 256;

@@ -6,8 +6,8 @@
 
 namespace sandpiper {
 
-/// Big-endian numbers, and strings with their length in front. SSH uses this layout (RFC 4251, section 5), and so do
-/// stored checkpoints, so it never changes.
+/// Writes big-endian numbers, and strings with their length in front. SSH uses this layout (RFC 4251, section 5), and
+/// so do stored checkpoints, so it never changes.
 class BinaryWriter
 {
 public:
@@ -20,14 +20,14 @@ public:
     [[nodiscard]] const std::string &bytes() const { return m_bytes; }
     void clear() { m_bytes.clear(); }
 
-    /// With its length in front.
+    /// Returns the written bytes with their length in front.
     [[nodiscard]] std::string packet() const;
 
 private:
     std::string m_bytes;
 };
 
-/// Reading past the end gives zeros and empty strings, and is remembered.
+/// Reads what BinaryWriter writes. Reading past the end returns zeros and empty strings, and is remembered as an error.
 class BinaryReader
 {
 public:

@@ -14,10 +14,10 @@ namespace sandpiper {
 /// Refuses a document whose "version" is missing or above `newestVersion`.
 [[nodiscard]] Result<void> checkVersion(const Json &document, const std::string &file, int newestVersion);
 
-/// Both of those.
+/// Reads the file with readJsonFile() and checks it with checkVersion().
 [[nodiscard]] Result<Json> readDocument(const std::string &file, int newestVersion);
 
-/// As readDocument, but a file that is not there is an empty object.
+/// Works like readDocument(), but returns an empty object if the file does not exist.
 [[nodiscard]] Result<Json> readDocumentIfAny(const std::string &file, int newestVersion);
 
 /// Reads, changes and saves under a lock, so that what another process saves meanwhile is not lost. A file that cannot
@@ -25,7 +25,7 @@ namespace sandpiper {
 [[nodiscard]] Result<void> editDocument(const std::string &file, int version,
                                         const std::function<Result<void>(Json &)> &change, const Call &call);
 
-/// The first key of `object` that is an earlier one but for its case or the blanks around it.
+/// Returns the first key of `object` that repeats an earlier one, ignoring case and surrounding white space.
 [[nodiscard]] std::optional<std::string> repeatedKeyIn(const Json &object);
 
 /// Reads an object that a person wrote. Keys match whatever their case, text is trimmed, and a wrong type or an
@@ -41,14 +41,14 @@ public:
     [[nodiscard]] std::vector<Json> list(std::string_view key);
     [[nodiscard]] std::map<std::string, std::string> textMap(std::string_view key);
 
-    /// The same, with its names in lower case.
+    /// Reads a map of strings, and converts its keys to lower case.
     [[nodiscard]] std::map<std::string, std::string> lowercaseTextMap(std::string_view key);
     void skip(std::string_view key);
 
     /// Fails with the first problem met, or on a key that nothing asked for.
     [[nodiscard]] Result<void> finish();
 
-    /// An error about this object.
+    /// Returns an error about this object.
     [[nodiscard]] Failure refuse(const std::string &problem) const;
 
 private:

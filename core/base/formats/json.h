@@ -15,11 +15,11 @@ using Json = nlohmann::json;
 /// Parses at most 64 levels of nesting. The error's detail says where the text went wrong, but never quotes it.
 [[nodiscard]] Result<Json> parseJson(std::string_view text);
 
-/// The same for what a person wrote. It also refuses a key that one object has twice, of which the later would win
+/// Parses JSON that a person wrote. It also refuses a key that one object has twice, of which the later would win
 /// unseen, and the error's detail names that key.
 [[nodiscard]] Result<Json> parseJsonStrictly(std::string_view text);
 
-/// Bytes that are not UTF-8 are replaced.
+/// Serialises JSON, replacing any bytes that are not UTF-8.
 [[nodiscard]] std::string toJsonText(const Json &value, int indent = -1);
 
 template <typename T>
@@ -28,13 +28,14 @@ template <typename T>
     return value ? Json(*value) : Json();
 }
 
-/// Null if it is empty.
+/// Returns `text` as a JSON string, or null if it is empty.
 [[nodiscard]] Json orNull(const std::string &text);
 
-/// The object in a refusal, which may be wrapped in the chunks of a failed upgrade. Null if there is none.
+/// Extracts the JSON object from an error response, which may be wrapped in the chunks of a failed upgrade. Returns
+/// null if there is none.
 [[nodiscard]] Json objectAmid(std::string_view text);
 
-/// Reads an answer from elsewhere: whatever is missing or of the wrong type is simply absent.
+/// Reads JSON from another program leniently: whatever is missing or of the wrong type is simply absent.
 class JsonView
 {
 public:

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-/// A POSIX shell's view of a script, with nothing expanded. It takes any text, and never fails.
+/// Parses a script as a POSIX shell would, but expands nothing. It takes any text, and never fails.
 namespace sandpiper {
 
 /// A range of bytes in the script.
@@ -44,7 +44,7 @@ struct ShellCommand
     bool isPiped = false;       ///< Its output goes to the command that follows it in the list.
     bool isSubstituted = false; ///< Its output becomes part of another command.
 
-    /// The texts of its words, without the redirections.
+    /// Returns the texts of the command's words, without the redirections.
     [[nodiscard]] std::vector<std::string> arguments() const;
 };
 
@@ -61,7 +61,7 @@ struct ShellScript
 
 [[nodiscard]] ShellScript parseShell(std::string_view script);
 
-/// Whether a program, with or without its folder, is a shell.
+/// Returns whether a program, with or without its folder, is a shell.
 [[nodiscard]] bool isShell(std::string_view program);
 
 } // namespace sandpiper

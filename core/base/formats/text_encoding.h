@@ -21,17 +21,17 @@ struct DecodedText
 class TextEncoding
 {
 public:
-    /// UTF-8.
+    /// Constructs the UTF-8 encoding.
     TextEncoding() = default;
 
     /// Takes any name that iconv knows, in any case. An empty name means UTF-8.
     [[nodiscard]] static Result<TextEncoding> named(std::string_view name);
 
-    /// The encoding of a file that starts with `head`: the one that its byte order mark declares, and otherwise this
-    /// one. Nothing if the file is binary, which a NUL shows unless characters are wider than a byte.
+    /// Returns the encoding of a file that starts with `head`: the one that its byte order mark declares, and otherwise
+    /// this one. Returns nullopt if the file is binary, which a NUL shows unless characters are wider than a byte.
     [[nodiscard]] std::optional<TextEncoding> forFile(std::string_view head) const;
 
-    /// The text does not include the byte order mark.
+    /// Decodes bytes to UTF-8, without the byte order mark.
     [[nodiscard]] DecodedText decode(std::string_view bytes) const;
 
     /// The reverse of decode(). It fails, naming the character, if this encoding lacks one that the text has.
@@ -40,10 +40,10 @@ public:
     [[nodiscard]] const std::string &name() const { return m_name; }
     [[nodiscard]] bool hasByteOrderMark() const { return !m_byteOrderMark.empty(); }
 
-    /// The bytes of a line feed. Their number is the width of a code unit.
+    /// Returns the bytes of a line feed. Their number is the width of a code unit.
     [[nodiscard]] std::string lineFeed() const;
 
-    /// "UTF-8", "UTF-8 with BOM".
+    /// Returns a name to show, such as "UTF-8" or "UTF-8 with BOM".
     [[nodiscard]] std::string title() const;
 
 private:
@@ -53,7 +53,7 @@ private:
     std::string m_byteOrderMark;
 };
 
-/// A file's text in UTF-8, with escapes for the bytes that are not valid. Nothing if the file is binary.
+/// Decodes a file to UTF-8, with escapes for invalid bytes. Returns nullopt if the file is binary.
 [[nodiscard]] std::optional<DecodedText> decodeFile(std::string_view bytes, const TextEncoding &assumed = {});
 
 } // namespace sandpiper

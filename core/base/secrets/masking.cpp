@@ -180,8 +180,8 @@ private:
                      [&](SourceSpan, SourceSpan value) { mark(word, value.begin, value.end, isParsedAgain); });
     }
 
-    /// The value that starts at `at`, with or without a quote. Nothing if this script has no word there, or if that is
-    /// in the middle of a quotation, which is searched by itself.
+    /// Returns the value that starts at `at`, with or without a quote. Returns null if this script has no word there,
+    /// or if that is in the middle of a quotation, which is searched by itself.
     [[nodiscard]] const Literal *valueAt(size_t at) const
     {
         const auto literalAt = [this](size_t place) -> const Literal * {

@@ -49,7 +49,7 @@ Result<pid_t> spawnChild(std::vector<std::string> argv, std::vector<std::string>
     const int count = static_cast<int>(descriptors.size());
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    // Copied out of the way first, so that putting one in its place cannot overwrite another.
+    // The descriptors are copied out of the way first, so that putting one in its place cannot overwrite another.
     std::vector<Descriptor> copies;
     for (int number = 0; number < count; ++number) {
         if (descriptors[number] < 0) {
@@ -168,7 +168,7 @@ Result<ChildProcess> ChildProcess::start(const std::vector<std::string> &argv, S
                                          const Environment &environment)
 {
     Pipe lifeline = SP_TRY(makePipe());
-    // A file rather than a pipe, which would fill up and stop the program.
+    // This is a file rather than a pipe, which would fill up and stop the program.
     Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
     std::vector<std::string> command = {"/bin/sh", "-c", watchdogScript, "sandpiper"};
     command.insert(command.end(), argv.begin(), argv.end());
@@ -200,7 +200,7 @@ ChildProcess::~ChildProcess()
 
 std::optional<int> ChildProcess::exitCode() const
 {
-    // It is not reaped before the end, so that its id cannot pass to another process.
+    // The child is not reaped before the end, so that its id cannot pass to another process.
     siginfo_t ending{};
     if (waitid(P_PID, m_process, &ending, WEXITED | WNOHANG | WNOWAIT) == 0 && ending.si_pid == 0)
         return std::nullopt;

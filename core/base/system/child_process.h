@@ -25,11 +25,11 @@ struct ProgramOutput
 [[nodiscard]] Result<ProgramOutput> runForOutput(std::vector<std::string> argv, std::string_view input,
                                                  const Environment &environment, const Call &call);
 
-/// One of Sandpiper's own helper programs, beside this one or where they are installed.
+/// Finds one of Sandpiper's helper programs, beside this executable or in the install location.
 [[nodiscard]] Result<std::string> findHelper(const std::string &name);
 
-/// A program that works for us as long as this object lives. It ends, with all that it started, when the object does,
-/// and also if this process dies. It has no terminal.
+/// Owns a child process. The process and everything that it started end when this object is destroyed, and also if this
+/// process dies. It has no terminal.
 class ChildProcess
 {
 public:
@@ -45,10 +45,10 @@ public:
     ChildProcess(ChildProcess &&other) noexcept;
     ~ChildProcess();
 
-    /// Nothing while it runs.
+    /// Returns the exit code, or nullopt while the process runs.
     [[nodiscard]] std::optional<int> exitCode() const;
 
-    /// The last few kilobytes that it wrote to its standard error.
+    /// Returns the last few kilobytes that the process wrote to its standard error.
     [[nodiscard]] std::string errors() const;
 
     void signal(int number) const;

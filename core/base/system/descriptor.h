@@ -24,7 +24,8 @@ public:
     explicit operator bool() const { return m_number >= 0; }
     void close();
 
-    /// A path that reaches this very file whatever has been renamed meanwhile, and is short enough for a socket.
+    /// Returns a path that reaches this very file whatever has been renamed meanwhile, and is short enough for a
+    /// socket.
     [[nodiscard]] std::string procPath() const;
 
 private:
@@ -40,11 +41,11 @@ struct Pipe
 [[nodiscard]] Result<Pipe> makePipe();
 void makeNonBlocking(int descriptor);
 
-/// poll(), until a descriptor is ready or the call ends.
+/// Calls poll() until a descriptor is ready or the call ends.
 [[nodiscard]] Result<void> waitUntilReady(std::span<pollfd> descriptors, const Call &call);
 [[nodiscard]] Result<void> waitUntilReady(int descriptor, short events, const Call &call);
 
-/// Waits for some bytes. Zero means the end.
+/// Waits for some bytes and returns how many were read, or zero at the end of the stream.
 [[nodiscard]] Result<size_t> readSome(int descriptor, std::span<char> buffer, const Call &call);
 
 /// Writes everything. A closed reader is a failure, never a signal.

@@ -15,26 +15,26 @@ namespace sandpiper {
 
 [[nodiscard]] Result<Descriptor> openFolder(const std::string &folder);
 
-/// The names in an open folder, in no order, stopping after `limit`.
+/// Returns the names in an open folder, in no order, stopping after `limit`.
 [[nodiscard]] Result<std::vector<std::string>> namesIn(const Descriptor &folder, size_t limit);
 [[nodiscard]] Result<std::vector<std::string>> namesIn(const std::string &folder, size_t limit);
 
-/// The absolute path with every link resolved. The file must exist.
+/// Returns the absolute path with every link resolved. The file must exist.
 [[nodiscard]] Result<std::string> realPath(const std::string &file);
 
 [[nodiscard]] bool fileExists(const std::string &file);
 
-/// A file of at most `limit` bytes.
+/// Reads a file of at most `limit` bytes.
 [[nodiscard]] Result<std::string> readFile(const std::string &file, size_t limit);
 
-/// What the files below a folder take, following no link.
+/// Returns the disk space used by the files below a folder, without following links.
 [[nodiscard]] std::uint64_t diskUsedBy(const std::string &folder);
 
 /// Deletes a folder and all in it, following no link, even where its contents were made unwritable.
 [[nodiscard]] Result<void> removeTree(const std::string &folder);
 
-/// Leaves the reason in errno. Network and FUSE file systems cannot check and rename in one step; there it checks
-/// first.
+/// Renames a file unless the new name exists, and leaves any error in errno. Network and FUSE file systems cannot do
+/// that atomically, so there it checks first.
 [[nodiscard]] bool renameUnlessTaken(const Descriptor &folder, const std::string &name, const Descriptor &newFolder,
                                      const std::string &newName);
 
@@ -42,7 +42,7 @@ namespace sandpiper {
 class ScratchFolder
 {
 public:
-    /// Among the system's temporary files.
+    /// Creates the folder in the system's temporary directory.
     [[nodiscard]] static Result<ScratchFolder> make();
     [[nodiscard]] static Result<ScratchFolder> makeIn(const std::string &parent);
 
@@ -60,7 +60,7 @@ private:
 /// Waits for an exclusive lock shared with other processes. It is held until the descriptor closes.
 [[nodiscard]] Result<Descriptor> lockFile(const std::string &file, const Call &call);
 
-/// The same on a folder, for files that should get no lock file beside them.
+/// Locks a folder as lockFile() locks a file, for files that should have no lock file beside them.
 [[nodiscard]] Result<Descriptor> lockFolder(const std::string &folder, const Call &call);
 
 /// A file that appears under its name whole or not at all. Until it is committed it has a hidden name beside it.
@@ -70,7 +70,7 @@ public:
     enum class Existing { Replace, Refuse };
     enum class Flush { Yes, No }; ///< Without it, a power cut soon afterwards can still leave part of the file.
 
-    /// `mode` is narrowed by the umask.
+    /// Creates the hidden file. `mode` is narrowed by the umask.
     [[nodiscard]] static Result<AtomicFile> create(Descriptor folder, std::string name, mode_t mode);
     [[nodiscard]] static Result<AtomicFile> create(const std::string &file, mode_t mode);
 

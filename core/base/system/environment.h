@@ -6,7 +6,7 @@
 
 namespace sandpiper {
 
-/// Environment variables as a value, so that what depends on them can be tried without changing the process.
+/// Environment variables as a value, so that what depends on them can be tested without changing the process.
 class Environment
 {
 public:
@@ -14,12 +14,12 @@ public:
     explicit Environment(std::map<std::string, std::string> variables);
     [[nodiscard]] static Environment ofThisProcess();
 
-    /// Empty if it is not set.
+    /// Returns the variable's value, or an empty string if it is not set.
     [[nodiscard]] std::string get(const std::string &name) const;
     [[nodiscard]] std::string home() const;
     [[nodiscard]] const std::map<std::string, std::string> &variables() const { return m_variables; }
 
-    /// `path` with a leading "~" replaced by the home folder.
+    /// Returns `path` with a leading "~" replaced by the home folder.
     [[nodiscard]] std::string expandHome(const std::string &path) const;
 
     /// Searches PATH.

@@ -16,7 +16,7 @@ private:
     std::jthread m_thread;
 };
 
-/// Keeps a signal from this thread and those it starts, so that it waits for a SignalListener.
+/// Blocks a signal in this thread and the threads that it starts, so that it stays pending for a SignalListener.
 void blockSignal(int signal);
 
 } // namespace sandpiper

@@ -6,11 +6,11 @@
 
 namespace sandpiper {
 
-/// The wait between the rounds of a loop, which another thread can cut short.
+/// A sleep between the rounds of a loop that another thread can interrupt.
 class InterruptibleSleep
 {
 public:
-    /// Returns false if it was stopped.
+    /// Sleeps for at most `maxDuration`. Returns false if `stop` was requested.
     bool sleep(Milliseconds maxDuration, const std::stop_token &stop);
 
     /// Ends the wait that is under way, or else the next one.

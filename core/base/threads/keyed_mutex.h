@@ -8,16 +8,16 @@
 
 namespace sandpiper {
 
-/// A lock for each name, whether or not anything has that name yet.
+/// A mutex for each name. Any name can be locked, even one that nothing uses yet.
 class KeyedMutex
 {
 public:
-    /// It lasts as long as any copy does.
+    /// The lock is held as long as any copy of this exists.
     using Lock = std::shared_ptr<void>;
 
     [[nodiscard]] Result<Lock> lock(const std::string &name, const Call &call);
 
-    /// Null if it is taken.
+    /// Locks the name without waiting. Returns null if it is already locked.
     [[nodiscard]] Lock tryLock(const std::string &name);
 
 private:

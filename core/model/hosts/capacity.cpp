@@ -103,7 +103,7 @@ Eviction evictionByOpening(const Capacity &capacity, const std::vector<SessionIn
         const SessionInfo *sleeper = idlestOf(sessions, SessionState::Hibernated);
         if (!sleeper)
             return {.refusal = full + " and none is hibernated, so it will refuse."};
-        // It does this first, and so even if it then refuses.
+        // The service does this first, and so even if it then refuses.
         eviction.closes = fmt::format(
             "{}, so it will close {}, the hibernated session that has been idle longest. That workspace {}.", full,
             printable(sleeper->name), capacity.fateOfWorkspace());

@@ -6,22 +6,22 @@
 
 namespace sandpiper {
 
-/// A service's ceilings on sessions. Nothing means no limit.
+/// A service's limits on sessions. A field that is nullopt means no limit.
 struct Capacity
 {
     std::optional<std::int64_t> running;
     std::optional<std::int64_t> open; ///< Running and hibernated together.
     std::optional<std::int64_t> perTenant;
-    std::optional<Milliseconds> hibernateAfter; ///< How idle a session must be to give up its place. Nothing: never.
-    std::optional<Milliseconds> workspaceLife;  ///< From a closed session's last start. Nothing: forever.
+    std::optional<Milliseconds> hibernateAfter; ///< Idle time before a session may be evicted; nullopt means never.
+    std::optional<Milliseconds> workspaceLife;  ///< From a closed session's last start; nullopt means forever.
 
     bool operator==(const Capacity &) const = default;
 
-    /// "is kept", and for how long: what becomes of a workspace when its session closes.
+    /// Says what happens to a workspace when its session closes: it "is kept", or is deleted after some time.
     [[nodiscard]] std::string fateOfWorkspace() const;
 };
 
-/// How much of that some sessions take.
+/// How much of a Capacity some sessions use.
 struct Occupancy
 {
     std::int64_t running = 0;
@@ -49,7 +49,8 @@ struct Eviction
 [[nodiscard]] Eviction evictionByOpening(const Capacity &capacity, const std::vector<SessionInfo> &sessions,
                                          const std::string &tenant, const std::string &id = {});
 
-/// For an action on one of `sessions`. Waking needs a place; reopening, and purging a closed one, need an opening.
+/// Works out the eviction that an action on one of `sessions` causes. Waking needs a running slot. Reopening, and
+/// purging a closed session, also count against the limit on open sessions.
 [[nodiscard]] Eviction evictionBy(Ability action, const SessionInfo &session, const Capacity &capacity,
                                   const std::vector<SessionInfo> &sessions);
 

@@ -22,7 +22,7 @@ struct Diagnosis
     Kind kind = Other;
     Error problem; ///< Its remedy names only what can be done on this machine.
 
-    /// As in JSON: "not-installed".
+    /// Returns the name used in JSON, such as "not-installed".
     [[nodiscard]] std::string_view name() const
     {
         constexpr std::array names = {"not-installed",

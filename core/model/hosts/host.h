@@ -22,14 +22,14 @@ struct EngineChoices
     std::optional<std::uint64_t> memoryAndSwap;
 };
 
-// On what Sandpiper makes, where a host has labels.
+// Sandpiper puts these labels on what it creates, on hosts that have labels.
 constexpr const char *sandboxLabel = "sandpiper.sandbox";
 constexpr const char *profileLabel = "sandpiper.profile";
 
-/// What to create. A host refuses a choice that it cannot honour.
+/// Describes a sandbox to create. A host refuses a choice that it cannot honour.
 struct SandboxSpec
 {
-    std::string name; ///< Made up if empty.
+    std::string name; ///< Generated if empty.
     std::string image;
     std::string workspace; ///< A folder on the host to work in. If empty, the sandbox gets its own.
     std::optional<std::uint64_t> memoryLimit;
@@ -42,11 +42,11 @@ struct SandboxSpec
 
     [[nodiscard]] std::string chosenName() const;
 
-    /// Its profile or the usual settings, with the memory limit and the network that are chosen here.
+    /// Returns the profile, or the default settings, with this spec's memory limit and network applied.
     [[nodiscard]] Profile chosenProfile() const;
 };
 
-/// Which choices of a SandboxSpec a host takes.
+/// Says which choices of a SandboxSpec a host supports.
 struct CreateOptions
 {
     bool image = false;
@@ -60,29 +60,29 @@ struct CreateOptions
     bool canStop = true; ///< Whether it could be stopped and started again.
 };
 
-/// Hears from Host::watch, on the thread that called it.
+/// Receives the reports of Host::watch, on the thread that called it.
 class HostObserver
 {
 public:
     virtual ~HostObserver() = default;
 
-    /// The whole truth, replacing what was known. Always the first thing heard.
+    /// Reports the full list of sessions, which replaces what was known. This is always the first report.
     virtual void listed(std::vector<SessionInfo> sessions) = 0;
     virtual void changed(SessionInfo session) = 0;
     virtual void removed(const std::string &id) = 0;
     virtual void happened(const ActivityEvent &event) = 0;
     virtual void capacityIs(const Capacity &capacity) = 0;
 
-    /// All the agents' calls that wait at the host for an answer.
+    /// Reports all the agents' calls that wait at the host for an answer.
     virtual void awaiting(const std::vector<Approval> &) {}
 
-    /// The host has just shown that it still answers. Heard at least every `heartbeat`.
+    /// Reports that the host still responds. It is called at least every `heartbeat`.
     virtual void alive() = 0;
 
     static constexpr Milliseconds heartbeat = 5s;
 };
 
-/// For a host that can only be listed: tells an observer how each list differs from the one before.
+/// Reports to an observer how each list of sessions differs from the previous one, for a host that can only be polled.
 class ListingDiffer
 {
 public:
@@ -98,7 +98,7 @@ public:
 
     Differences update(const std::vector<SessionInfo> &sessions);
 
-    /// Tells the whole truth again. The changes to `others` are for someone else to tell.
+    /// Reports the full list again. Changes to `others` are left for someone else to report.
     void reset(const std::vector<SessionInfo> &sessions, std::vector<SessionInfo> others = {});
 
 private:
@@ -115,65 +115,67 @@ public:
     /// Checks that the host can be used and says what it is: "Docker 28.2.2, API 1.50".
     [[nodiscard]] virtual Result<std::string> probe(const Call &call) = 0;
 
-    /// For a host that takes several steps to reach: takes them afresh, and tells of each.
+    /// Repeats the steps of connecting and reports each one, for a host that takes several steps to reach.
     [[nodiscard]] virtual Result<void> trace(const StepSink &, const Call &) { return {}; }
 
-    /// The operator wants another try, even at a log-in that was refused. Does no I/O.
+    /// Asks for a retry, even after a refused log-in. Does no I/O.
     virtual void reconnect() {}
 
     [[nodiscard]] virtual Result<std::vector<SessionInfo>> list(const Call &call) = 0;
 
-    /// By name or id.
+    /// Finds a session by name or id.
     [[nodiscard]] virtual Result<SessionInfo> find(const std::string &name, const Call &call);
 
     /// Reports changes until the call is cancelled or the host is lost, and so always ends in a failure.
     /// Unless overridden it lists the host once a second.
     [[nodiscard]] virtual Result<void> watch(HostObserver &observer, const Call &call);
 
-    /// What the host still remembers of the time since then.
+    /// Returns the events since `since` that the host still remembers.
     [[nodiscard]] virtual Result<std::vector<ActivityEvent>> history(Timestamp since, const Call &call);
 
-    /// Nothing if sessions cannot be created here.
+    /// Returns the choices for a new session, or nullopt if sessions cannot be created here.
     [[nodiscard]] virtual std::optional<CreateOptions> createOptions() const { return std::nullopt; }
     [[nodiscard]] virtual Result<std::vector<std::string>> images(const Call &call);
 
-    /// Refuses what create() would refuse whatever else is on the host, before anyone is asked to make room.
-    /// Gives the ways in which the sandbox would be weaker than its profile, as sentences.
+    /// Refuses a spec that create() would refuse however much room the host has, so that nobody is asked to make room
+    /// in vain. Returns, as sentences, the ways in which the sandbox would be weaker than its profile.
     [[nodiscard]] virtual Result<std::vector<std::string>> checkSpec(const SandboxSpec &, const Call &) { return {}; }
 
-    /// What keeps it from being used, or from making such a sandbox. Unless overridden, what probe() finds.
+    /// Returns the problems that keep the host from being used, or from creating such a sandbox. The default reports
+    /// what probe() finds.
     [[nodiscard]] virtual std::vector<Diagnosis> diagnose(const SandboxSpec &spec, const Call &call);
 
     /// Creates a session and starts it.
     [[nodiscard]] virtual Result<SessionInfo> create(const SandboxSpec &spec, const Call &call);
 
-    /// Nothing if the host has no ceilings.
+    /// Returns the host's limits on sessions, or nullopt if it has none.
     [[nodiscard]] virtual Result<std::optional<Capacity>> capacity(const Call &) { return std::nullopt; }
 
-    /// Null if it has no policy. Lives as long as the host.
+    /// Returns the host's policy interface, which lives as long as the host, or null if it has no policy.
     [[nodiscard]] virtual Policies *policies() { return nullptr; }
 
-    /// Null unless agents' calls can be decided at the host. These live as long as the host.
+    /// These return null unless the host can decide agents' calls. The objects live as long as the host.
     [[nodiscard]] virtual Rules *rules() { return nullptr; }
     [[nodiscard]] virtual Approvals *approvals() { return nullptr; }
 
-    /// Null if it has no images, or leaves nothing over. These too live as long as the host.
+    /// These return null if the host has no images, or no leftovers, respectively. The objects live as long as the
+    /// host.
     [[nodiscard]] virtual ImageMaker *imageMaker() { return nullptr; }
     [[nodiscard]] virtual Housekeeping *housekeeping() { return nullptr; }
 
-    /// `text` without the host's own credentials, which no pattern would know. Does no I/O.
+    /// Returns `text` without the host's own credentials, which no pattern would know. Does no I/O.
     [[nodiscard]] virtual std::string withoutCredentials(std::string text) const { return text; }
 
-    /// What its operator should know about the way that it is reached. Does no I/O.
+    /// Returns a warning for the operator about how the host is reached. Does no I/O.
     [[nodiscard]] virtual std::string caution() const { return {}; }
 
-    /// What was last found to be unusual or missing, on a host that works otherwise. Does no I/O.
+    /// Returns what was last found to be unusual or missing on a host that otherwise works. Does no I/O.
     [[nodiscard]] virtual std::string note() const { return {}; }
 
-    /// Whether the folders that its sessions are given are on this computer. Does no I/O.
+    /// Returns whether the folders that its sessions are given are on this computer. Does no I/O.
     [[nodiscard]] virtual bool isThisComputer() const { return false; }
 
-    /// Does no I/O. The session may outlive the host.
+    /// Opens a session without any I/O. The session may outlive the host.
     [[nodiscard]] virtual std::unique_ptr<Session> open(const SessionInfo &info) = 0;
 
 protected:

@@ -24,7 +24,7 @@ inline const std::vector<std::string> all = {variable, command, kept};
 /// The option that names the SSH host from which the address is reached.
 inline const std::string viaOption = "via";
 
-/// What a host can be marked with, so that production is not taken for anything else.
+/// The colours that a host can be marked with, so that production is not taken for anything else.
 inline const std::vector<std::string> hostColours = {"red", "orange", "green", "blue", "purple"};
 
 struct HostConfig
@@ -36,19 +36,19 @@ struct HostConfig
     bool autoCheckpoints = false;               ///< Each session gets a checkpoint when it is first seen.
     std::string colour;                         ///< One of hostColours, or empty.
 
-    /// Empty if it is not set.
+    /// Returns the option's value, or an empty string if it is not set.
     [[nodiscard]] std::string option(const std::string &key) const;
 
-    /// What comes before "://", in lower case.
+    /// Returns the part of the address before "://", in lower case.
     [[nodiscard]] std::string scheme() const;
 
-    /// What comes after "://".
+    /// Returns the part of the address after "://".
     [[nodiscard]] std::string location() const;
 
-    /// The address, and the machine on which it means what it says.
+    /// Returns the address, together with the machine from which it is reached.
     [[nodiscard]] std::string place() const;
 
-    /// Where to keep something about the place that it reaches, whatever the host is called.
+    /// Returns the path of a data file that is keyed by place(), so that it does not depend on the host's name.
     [[nodiscard]] std::string dataFile(const Folders &folders, const std::string &subject) const;
 
     bool operator==(const HostConfig &) const = default;
@@ -69,7 +69,7 @@ struct HostOption
     std::string hint;
 };
 
-/// What a form needs to know to ask for a host of one kind.
+/// Describes one kind of host, with everything that a form needs to ask for it.
 struct HostKind
 {
     std::string title;
@@ -80,7 +80,7 @@ struct HostKind
     bool takesToken = false;
 };
 
-/// Host and session names appear in addresses, URLs and file names, so both keep to a small alphabet.
+/// Checks a host or session name. Its alphabet is small because names appear in addresses, URLs and file names.
 [[nodiscard]] Result<void> checkName(std::string_view name);
 
 [[nodiscard]] Result<void> checkColour(const std::string &colour);

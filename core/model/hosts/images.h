@@ -17,10 +17,10 @@ struct Runtime
     std::vector<std::string> pip;
     std::vector<std::string> npm;
 
-    /// With none, its image is the base itself.
+    /// Returns all the packages to install. If there are none, the runtime's image is the base itself.
     [[nodiscard]] std::vector<std::string> packages() const;
 
-    /// For a profile that works in a repository.
+    /// Returns this runtime with git added, for a profile that works in a repository.
     [[nodiscard]] Runtime withGit() const;
 
     bool operator==(const Runtime &) const = default;
@@ -47,13 +47,13 @@ class ImageMaker
 public:
     virtual ~ImageMaker() = default;
 
-    /// Nothing unless the host has it as the runtime is now described.
+    /// Returns the runtime's image, or nullopt unless the host has one that matches the runtime's current description.
     [[nodiscard]] virtual Result<std::optional<Image>> imageOf(const Runtime &runtime, const Call &call) = 0;
 
     [[nodiscard]] virtual Result<void> pull(const std::string &image, const ImageProgressSink &progress,
                                             const Call &call) = 0;
 
-    /// Pulls its base if the host lacks that, and builds on it.
+    /// Builds the runtime's image, first pulling its base if the host lacks it.
     [[nodiscard]] virtual Result<Image> make(const Runtime &runtime, const ImageProgressSink &progress,
                                              const Call &call) = 0;
 };

@@ -16,12 +16,13 @@ struct Leftover
     std::string reason;
     std::string loss; ///< What removing it destroys.
     std::optional<std::uint64_t> bytes;
-    std::optional<SessionInfo> session; ///< If it is one.
+    std::optional<SessionInfo> session; ///< Set if the leftover is a session.
 
-    /// As in JSON: "superseded-image".
+    /// Returns the kind's name in JSON, such as "superseded-image".
     [[nodiscard]] std::string_view kindName() const;
 
-    /// Sandpiper's own sessions go with their volumes, which nothing else would ever remove.
+    /// Returns the action that removes the session. Sandpiper's own sessions go with their volumes, which nothing else
+    /// would ever remove.
     [[nodiscard]] Ability removal() const;
 };
 
@@ -33,7 +34,8 @@ struct CleaningRules
     bool measuresDisk = true;
 };
 
-/// If it was made to be measured and then not removed, or is an agent's sandbox that has long been stopped.
+/// Returns the session as a leftover if it is a probe sandbox that was never removed, or an agent's sandbox that has
+/// long been stopped.
 [[nodiscard]] std::optional<Leftover> asLeftover(const SessionInfo &session, const CleaningRules &rules);
 
 class Housekeeping
@@ -43,7 +45,7 @@ public:
 
     [[nodiscard]] virtual Result<std::vector<Leftover>> leftovers(const CleaningRules &rules, const Call &call) = 0;
 
-    /// For one that is no session.
+    /// Removes a leftover that is not a session.
     [[nodiscard]] virtual Result<void> discard(const Leftover &leftover, const Call &call) = 0;
 };
 

@@ -26,10 +26,10 @@ struct ServiceRuntime
     bool operator==(const ServiceRuntime &) const = default;
 };
 
-/// The ceilings and lifetimes that a service applies.
+/// The limits and lifetimes that a service applies.
 struct ServicePolicy
 {
-    /// Those that this service has. A runtime's is not set where it is the same as the service's.
+    /// The settings that this service has. A runtime's value is unset if it equals the service's.
     PolicyValues values;
     std::vector<ServiceRuntime> runtimes;
     std::vector<Fact> fixed; ///< What is set when the service starts.
@@ -38,11 +38,11 @@ struct ServicePolicy
     bool keepsContainers = false;
     bool outlastsRestart = false;
 
-    /// Runtimes' keys that are not set only for all that is known: each may be a limit of its own that equals the
+    /// The runtime keys that only appear to be unset: each may be the runtime's own limit that happens to equal the
     /// service's.
     std::set<std::string> guessed;
 
-    /// `values` with `changes`, and without what is only guessed.
+    /// Returns `values` with `changes` applied, and without the guessed keys.
     [[nodiscard]] PolicyValues certainValues(const PolicyValues &changes = {}) const
     {
         PolicyValues certain = changes;
@@ -61,7 +61,7 @@ public:
 
     [[nodiscard]] virtual Result<ServicePolicy> readPolicy(const Call &call) = 0;
 
-    /// Sends exactly these. After a failure, some may have been applied.
+    /// Sends exactly these changes. After a failure, some may have been applied.
     [[nodiscard]] virtual Result<void> changePolicy(const PolicyValues &changes, const Call &call) = 0;
 };
 

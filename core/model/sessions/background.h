@@ -8,16 +8,16 @@
 
 namespace sandpiper {
 
-/// As the sandbox reports it, so an agent may have changed any of this.
+/// A background command as the sandbox reports it, so an agent may have changed any field.
 struct BackgroundJob
 {
     int number = 0;
     bool isRunning = false;
-    std::optional<int> exitCode; ///< Nothing while it runs, or if it was killed.
+    std::optional<int> exitCode; ///< Unset while the job runs, or if it was killed.
     bool isTruncated = false;    ///< It wrote more than is kept.
     std::string command;
 
-    /// "running", "exit 0" or "killed".
+    /// Returns "running", "exit 0" or "killed".
     [[nodiscard]] std::string state() const
     {
         if (isRunning)
@@ -37,15 +37,15 @@ public:
 
     virtual ~Background() = default;
 
-    /// Gives its number. The oldest that has ended makes room for it.
+    /// Starts a job and returns its number. If room is needed, the oldest finished job is dropped.
     [[nodiscard]] virtual Result<int> start(const std::vector<std::string> &argv, const Call &call) = 0;
     [[nodiscard]] virtual Result<std::vector<BackgroundJob>> list(const Call &call) = 0;
 
-    /// Gives `sink` its output from `offset` on. If the job that is returned has ended, that was all of it.
+    /// Sends the job's output from `offset` on to `sink`. If the returned job has ended, the output is complete.
     [[nodiscard]] virtual Result<BackgroundJob> read(int number, std::uint64_t offset, const ByteSink &sink,
                                                      const Call &call) = 0;
 
-    /// Ends it with what it started, and fails unless that is confirmed.
+    /// Kills the job and everything that it started. Fails unless that is confirmed.
     [[nodiscard]] virtual Result<void> kill(int number, const Call &call) = 0;
 };
 

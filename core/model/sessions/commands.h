@@ -9,7 +9,8 @@
 
 namespace sandpiper {
 
-/// Told the host's id for a command or terminal before it starts, so that the host's own report of it can be matched.
+/// Is called with the host's id for a command or terminal before it starts, so that the host's own report of it can be
+/// matched.
 using RunAnnouncer = std::function<void(const std::string &runId)>;
 
 struct Command
@@ -18,7 +19,7 @@ struct Command
     std::string description;       ///< What the journal says of it, if not `argv`.
     bool needsWorkDir = true;      ///< If not, it may start in any folder, and so even when that one has been deleted.
     std::optional<Milliseconds> timeout;
-    ByteSource input; ///< Read on another thread. If empty, the input is too.
+    ByteSource input; ///< Read on another thread. If unset, the command has no input.
     ByteSink output;
     ByteSink errorOutput;
     RunAnnouncer announce;
@@ -30,12 +31,12 @@ struct Command
 
 struct CommandOutcome
 {
-    std::optional<int> exitCode; ///< Nothing if it timed out, or was ended for writing too much.
+    std::optional<int> exitCode; ///< Unset after a timeout, or if it was ended for writing too much.
     bool mayStillRun = false;    ///< It timed out and its end could not be confirmed.
     bool truncated = false;      ///< Only the start of its output came.
     bool endedForOutput = false;
 
-    /// "exit 0", "timed out" or "output limit".
+    /// Returns "exit 0", "timed out" or "output limit".
     [[nodiscard]] std::string ending() const
     {
         if (exitCode)
@@ -44,12 +45,13 @@ struct CommandOutcome
     }
 };
 
-// As shells and timeout(1) use them.
+// These exit codes are the ones that shells and timeout(1) use.
 constexpr int timedOutExitCode = 124;
 constexpr int notRunnableExitCode = 126;
 constexpr int notFoundExitCode = 127;
 
-/// What to give for a command that `problem` cut short, once ending it has been tried. `place` is "in the container".
+/// Returns the result for a command that `problem` cut short, after an attempt to end it. `place` is a phrase such as
+/// "in the container".
 [[nodiscard]] Result<CommandOutcome> outcomeOfUnfinished(const Command &command, Error problem, bool hasEnded,
                                                          const std::string &place, const Call &call);
 
@@ -61,7 +63,8 @@ class Commands
 public:
     virtual ~Commands() = default;
 
-    /// A timeout or a cancellation ends the command and what it started. An unknown exit code is a failure.
+    /// Runs a command. A timeout or a cancellation ends the command and what it started. An unknown exit code is a
+    /// failure.
     [[nodiscard]] virtual Result<CommandOutcome> run(const Command &command, const Call &call) = 0;
 };
 
@@ -79,12 +82,12 @@ class TerminalChannel
 public:
     virtual ~TerminalChannel() = default;
 
-    /// Zero means that the output has ended.
+    /// Reads output and returns the number of bytes, or zero once the output has ended.
     [[nodiscard]] virtual Result<size_t> read(std::span<char> buffer, const Call &call) = 0;
     [[nodiscard]] virtual Result<void> write(std::string_view bytes, const Call &call) = 0;
     [[nodiscard]] virtual Result<void> resize(TerminalSize size, const Call &call) = 0;
 
-    /// Call this last. Gives the exit code if the shell has ended; otherwise hangs up on it and gives nothing.
+    /// Call this last. Returns the exit code if the shell has ended; otherwise hangs up on it and returns nullopt.
     [[nodiscard]] virtual Result<std::optional<int>> close(const Call &call) = 0;
 };
 

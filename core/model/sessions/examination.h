@@ -8,7 +8,7 @@ namespace sandpiper {
 constexpr std::string_view throwAwayPrefix = "sandpiper-probe-";
 constexpr size_t throwAwayDigits = 8;
 
-/// For a sandbox that is made only to be measured, so that one which a crash leaves behind can be told.
+/// Returns a name for a probe sandbox, by which one that a crash leaves behind can be recognised.
 [[nodiscard]] inline std::string throwAwayName()
 {
     return std::string(throwAwayPrefix) + randomHex(throwAwayDigits);
@@ -20,7 +20,7 @@ constexpr size_t throwAwayDigits = 8;
            && parseInteger<std::uint64_t>(name.substr(throwAwayPrefix.size()), 16);
 }
 
-/// What a sandbox is said to be, for measurements to be held against.
+/// A sandbox's declared settings, which measurements are compared with.
 struct Declaration
 {
     std::string identity; ///< What runs it, and from which image.
@@ -29,7 +29,7 @@ struct Declaration
     std::vector<Fact> environment;
     std::vector<Exposure> exposures;
     std::vector<std::string> allowlist; ///< Empty if it has none.
-    std::optional<int> process;         ///< Its first, if it is running and this computer can see it.
+    std::optional<int> process;         ///< Its first process, if it is running and this computer can see it.
 };
 
 struct NetworkTrial
@@ -38,7 +38,7 @@ struct NetworkTrial
     std::string evidence;
 };
 
-/// What a host lends to measuring whether a sandbox is contained.
+/// The host's support for measuring whether a sandbox is contained.
 class Examination
 {
 public:
@@ -50,7 +50,7 @@ public:
     /// If the sandbox has an allowlist, the probe sandbox's has only `allowed`.
     [[nodiscard]] virtual Result<SessionInfo> makeProbeSandbox(const std::string &allowed, const Call &call) = 0;
 
-    /// The address of this computer that a sandbox with a network would reach.
+    /// Returns the address of this computer that a sandbox with a network would reach.
     [[nodiscard]] virtual Result<std::string> addressToListenOn(const Call &) { return noWayToTry(); }
 
     /// Runs a script where a probe sandbox's would run if it had a network.
@@ -59,7 +59,7 @@ public:
         return noWayToTry();
     }
 
-    /// For a host that has a way of its own, in the place of those two.
+    /// Tests the network in the host's own way, if it has one, instead of addressToListenOn() and runWithNetwork().
     [[nodiscard]] virtual Result<std::optional<NetworkTrial>> tryNetwork(Commands & /*probeSandbox*/, const Call &)
     {
         return std::nullopt;

@@ -30,16 +30,16 @@ struct Exposure
     Kind kind = Privileged;
     std::string detail; ///< The path, the capabilities or the filter that is meant. Untrusted.
 
-    /// Whether it gives a way out to the host, as opposed to making one easier to find or more harmful.
+    /// Returns whether it gives a way out to the host, as opposed to making one easier to find or more harmful.
     [[nodiscard]] bool isDangerous() const { return kind < Root; }
 
-    /// As in JSON: "engine-socket".
+    /// Returns the name used in JSON, such as "engine-socket".
     [[nodiscard]] std::string_view name() const;
 
-    /// In two or three words: "Engine socket".
+    /// Returns a title of two or three words, such as "Engine socket".
     [[nodiscard]] std::string_view title() const;
 
-    /// What it means, as a sentence.
+    /// Returns a sentence that explains the exposure.
     [[nodiscard]] std::string explanation() const;
 
     auto operator<=>(const Exposure &) const = default;

@@ -9,7 +9,7 @@
 
 namespace sandpiper {
 
-/// Nothing means no limit. Swap is always held to the memory limit.
+/// A field that is nullopt means no limit. Swap is always held to the memory limit.
 struct ResourceLimits
 {
     static constexpr std::uint64_t minMemory = 6 * mebibyte; ///< Engines refuse less.
@@ -19,7 +19,7 @@ struct ResourceLimits
     std::optional<double> cpus;
     std::optional<int> processes;
 
-    /// "1 GiB of memory, 2 CPUs, any number of processes".
+    /// Returns text such as "1 GiB of memory, 2 CPUs, any number of processes".
     [[nodiscard]] std::string text() const;
 
     bool operator==(const ResourceLimits &) const = default;
@@ -41,17 +41,17 @@ struct NetworkAccess
     Kind kind = None;
     std::vector<std::string> allowlist;
 
-    /// As in a profile's file: "none", "allowlist" or "open".
+    /// Returns the kind's name in a profile's file: "none", "allowlist" or "open".
     [[nodiscard]] std::string_view kindName() const;
     [[nodiscard]] static std::optional<Kind> kindNamed(std::string_view name);
 
     bool operator==(const NetworkAccess &) const = default;
 };
 
-/// How a new sandbox is confined. What a profile's file does not say is as it is here.
+/// How a new sandbox is confined. The defaults here apply to whatever a profile's file leaves out.
 struct Profile
 {
-    /// As a user, the account that Sandpiper runs under.
+    /// As the value of `user`, this means the account that Sandpiper runs under.
     static constexpr std::string_view hostUser = "host";
 
     std::string name;

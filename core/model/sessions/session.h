@@ -21,7 +21,7 @@ public:
 
 struct LogRequest
 {
-    std::optional<int> lastLines; ///< Nothing means from the beginning.
+    std::optional<int> lastLines; ///< If nullopt, from the beginning.
     bool follow = false;          ///< Until the session stops or the call is cancelled.
     ByteSink output;
     ByteSink errorOutput;
@@ -45,7 +45,7 @@ struct Usage
     std::chrono::steady_clock::time_point measuredAt = std::chrono::steady_clock::now();
 };
 
-/// `current`, with the rate of CPU use since `earlier` filled in if it can be known.
+/// Returns `current`, with the rate of CPU use since `earlier` filled in if it can be known.
 [[nodiscard]] Usage withCpuRate(Usage current, const Usage &earlier);
 
 struct Process
@@ -83,7 +83,7 @@ struct SessionDetails
     std::vector<Fact> facts;
     std::vector<Mount> mounts;
     std::vector<Fact> environment;        ///< Not masked.
-    std::vector<Fact> ceilings;           ///< What a policy gives its like now. It may have started with others.
+    std::vector<Fact> ceilings;           ///< The policy's current limits. The session may have started with others.
     std::optional<ResourceLimits> limits; ///< Its own, as declared.
     bool factsOnly = false;               ///< The host does not report mounts or the environment.
 };
@@ -106,13 +106,15 @@ public:
 
     [[nodiscard]] virtual Result<SessionDetails> details(const Call &call) = 0;
 
-    /// Without what is on mounts. Nothing if it has no image, or its host does not say.
+    /// Returns how the files differ from the image, ignoring mounts. Returns nullopt if there is no image, or the host
+    /// does not say.
     [[nodiscard]] virtual Result<std::optional<std::vector<ImageChange>>> changesToImage(const Call &)
     {
         return std::nullopt;
     }
 
-    /// Fails unless they read back as wanted. Only for a session that claims Ability::Limits.
+    /// Changes the limits, and fails unless they read back as wanted. Call it only if the session claims
+    /// Ability::Limits.
     [[nodiscard]] virtual Result<void> changeLimits(const ResourceLimits &wanted, const Call &call);
 
     [[nodiscard]] virtual Examination *examination() { return nullptr; }

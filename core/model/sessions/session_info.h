@@ -15,7 +15,7 @@ namespace sandpiper {
 enum class SessionState {
     Running,
     Starting,
-    Busy, ///< Its host is doing something to it, and takes no orders meanwhile.
+    Busy, ///< The host is working on it, and accepts no actions meanwhile.
     Paused,
     Hibernated,
     Created, ///< Never started.
@@ -27,7 +27,7 @@ enum class SessionState {
     Unknown,
 };
 
-/// In lower case, as in JSON output and filters.
+/// Returns the state's name in lower case, as in JSON output and filters.
 [[nodiscard]] std::string_view nameOf(SessionState state);
 
 struct SessionKey
@@ -56,7 +56,7 @@ struct IdleTimer
     bool operator==(const IdleTimer &) const = default;
 };
 
-/// What a host says about a session. Every string in it but `host` may have been chosen by an agent.
+/// Describes a session as its host reports it. Every string in it but `host` may have been chosen by an agent.
 struct SessionInfo
 {
     std::string host;
@@ -71,8 +71,8 @@ struct SessionInfo
     bool isolated = true;
     std::optional<Timestamp> createdAt;
     std::optional<Timestamp> stateSince;
-    std::optional<std::uint64_t> memoryLimit;       ///< Nothing means no limit.
-    std::optional<std::vector<Exposure>> exposures; ///< By its settings, worst first. Nothing if its host does not say.
+    std::optional<std::uint64_t> memoryLimit;       ///< If nullopt, there is no limit.
+    std::optional<std::vector<Exposure>> exposures; ///< Worst first; nullopt if the host does not say.
 
     std::optional<int> exitCode;
     bool outOfMemory = false;  ///< Only if the host says so.
@@ -92,37 +92,38 @@ struct SessionInfo
 
     [[nodiscard]] SessionKey key() const { return {host, id}; }
 
-    /// The stage, or else the state.
+    /// Returns the stage, or else the state.
     [[nodiscard]] std::string stateInWords() const { return stage.empty() ? std::string(nameOf(state)) : stage; }
 
-    /// "HOST/NAME", printable.
+    /// Returns "HOST/NAME", printable.
     [[nodiscard]] std::string address() const;
 
-    /// Whether it has the ability and is in a state to use it.
+    /// Returns whether the session has the ability and is in a state to use it.
     [[nodiscard]] bool isAbleTo(Ability ability) const;
 
-    /// The same, and if not, why. The wording is too slow for a pass over a whole fleet.
+    /// Works like isAbleTo(), but fails with the reason. That is too slow to call for every session of a fleet.
     [[nodiscard]] Result<void> can(Ability ability) const;
 
-    /// The worst way out to its host that a sandbox has. Null if none is known.
+    /// Returns the sandbox's worst exposure that gives a way out to its host, or null if none is known.
     [[nodiscard]] const Exposure *danger() const;
 
-    /// How it ended, in words: "Out of memory", "Killed", "Exited (0)". Empty if it has not, or nobody knows.
+    /// Returns how the session ended: "Out of memory", "Killed", "Exited (0)". The text is empty if it has not ended,
+    /// or the cause is unknown.
     [[nodiscard]] std::string exitReason() const;
 
     bool operator==(const SessionInfo &) const = default;
 };
 
-/// What a lifecycle action is called for this session: "Start", but "Resume" for one that is paused.
+/// Returns what a lifecycle action is called for this session: "Start", but "Resume" for one that is paused.
 [[nodiscard]] std::string actionName(Ability action, const SessionInfo &session);
 
-/// What an action would do, whether or not it destroys anything.
+/// Returns what an action would do, whether or not it destroys anything.
 [[nodiscard]] std::string consequenceOf(Ability action, const SessionInfo &session);
 
-/// What the user must be asked about before an action. Empty if the action needs no consent.
+/// Returns the warning that the user must confirm before an action, or an empty string if it needs no consent.
 [[nodiscard]] std::string destructionBy(Ability action, const SessionInfo &session);
 
-/// "Exited (2)", or the signal that an exit code above 128 stands for.
+/// Returns "Exited (2)", or the signal that an exit code above 128 stands for.
 [[nodiscard]] std::string describeExit(int code);
 
 } // namespace sandpiper

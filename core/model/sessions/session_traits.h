@@ -24,11 +24,11 @@ enum class Ability {
     Logs,
     Usage,
     Processes,
-    Limits, ///< They can be changed.
+    Limits, ///< The session's limits can be changed.
     Background,
 };
 
-/// Those that change a session's state, in the order in which they are offered.
+/// The abilities that change a session's state, in the order in which they are offered.
 inline constexpr std::array lifecycleActions = {Ability::Start,   Ability::Pause,  Ability::Stop, Ability::Kill,
                                                 Ability::Archive, Ability::Remove, Ability::Purge};
 
@@ -56,7 +56,7 @@ private:
     unsigned m_bits = 0;
 };
 
-/// Where a host's commands fall short of those on this computer.
+/// Describes how a host's commands differ from those on this computer.
 struct CommandTraits
 {
     bool exactOutput = true; ///< If not, output comes at the end and, unless a command says otherwise, as text.
@@ -81,8 +81,8 @@ struct ActionTraits
     bool operator==(const ActionTraits &) const = default;
 };
 
-/// How a session behaves, as its back end describes it. Code above the back ends reads these traits, and never asks
-/// which kind of host a session is on.
+/// Describes how a session behaves, as its back end declares. Code above the back ends reads these traits, and never
+/// asks which kind of host a session is on.
 struct SessionTraits
 {
     CommandTraits commands;
@@ -108,7 +108,7 @@ struct SessionTraits
     /// Sets what stopping and killing do to the session's files.
     void describeStopping(const std::string &consequence, bool losesWork);
 
-    /// The same for a session that loses only the files in `memoryFolders`.
+    /// Describes stopping for a session that loses only the files in `memoryFolders`.
     void describeStopping(const std::vector<std::string> &memoryFolders, const std::string &workDir);
 
     /// Sets what removing does. Purging does the same unless it is described separately.
@@ -117,10 +117,10 @@ struct SessionTraits
     /// Makes stopping a removal. Call this after describeRemoval().
     void describeRemovalOnStop();
 
-    /// Gives the reason why these abilities are missing. The first reason that is given for an ability counts.
+    /// Sets the reason why these abilities are missing. The first reason that is given for an ability counts.
     void explainMissing(Abilities missing, std::string reason);
 
-    /// Empty if the back end gave no reason.
+    /// Returns why an ability is missing, or an empty string if the back end gave no reason.
     [[nodiscard]] std::string whyMissing(Ability ability) const;
 
     bool operator==(const SessionTraits &) const = default;
