@@ -3,7 +3,7 @@
 #include <cstring>
 #include <sys/socket.h>
 
-/// One descriptor over a Unix socket. Inline, for helper programs that link nothing of ours.
+/// Passes one descriptor over a Unix socket. The functions are inline, for helper programs that link nothing of ours.
 namespace sandpiper {
 
 struct DescriptorEnvelope
@@ -25,7 +25,7 @@ inline bool passDescriptor(int socket, int descriptor)
     return sendmsg(socket, &envelope.message, MSG_NOSIGNAL) == 1;
 }
 
-/// -1 if none came.
+/// Receives a descriptor, or returns -1 if none arrived.
 inline int takeDescriptor(int socket)
 {
     DescriptorEnvelope envelope;

@@ -12,7 +12,7 @@ class LineReader
 public:
     LineReader(ByteSource source, size_t maxLineLength);
 
-    /// Without its line feed. Nothing at the end, where an unfinished line is dropped.
+    /// Returns the next line without its line feed, or nullopt at the end, where an unfinished line is dropped.
     [[nodiscard]] Result<std::optional<std::string>> next(const Call &call);
 
 private:

@@ -56,7 +56,7 @@ Result<AddressList> lookUp(const std::string &host, int port, int family, const 
     return lookup->found;
 }
 
-/// Empty for one that is not IPv4 or IPv6.
+/// Returns the address as numbers, or an empty string if it is not IPv4 or IPv6.
 std::string numericText(const sockaddr *address)
 {
     std::array<char, NI_MAXHOST> text{};

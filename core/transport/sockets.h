@@ -3,7 +3,7 @@
 #include "core/base/system/descriptor.h"
 #include "core/base/system/disk.h"
 
-/// Stream sockets. None of those that are returned blocks, except where it says so.
+/// Helpers for stream sockets. The sockets that they return are non-blocking, unless stated otherwise.
 namespace sandpiper {
 
 struct SocketPair
@@ -20,7 +20,7 @@ struct SocketPair
 /// Tries each of the name's addresses in turn. `family` is AF_UNSPEC, AF_INET or AF_INET6.
 [[nodiscard]] Result<Descriptor> connectToPort(const std::string &host, int port, int family, const Call &call);
 
-/// These two give addresses as numbers: "127.0.0.1", "::1".
+/// These two return addresses as numbers: "127.0.0.1", "::1".
 [[nodiscard]] Result<std::vector<std::string>> addressesOf(const std::string &host, const Call &call);
 [[nodiscard]] Result<std::vector<std::string>> ownAddresses();
 
@@ -41,7 +41,7 @@ private:
     Descriptor m_waiting;
 };
 
-/// In the runtime folder if a socket's path would fit there, and otherwise in /tmp.
+/// Makes a folder for sockets: in the runtime folder if a socket's path would fit there, and otherwise in /tmp.
 [[nodiscard]] Result<ScratchFolder> makeSocketFolder(const std::string &runtimeFolder);
 
 } // namespace sandpiper

@@ -23,7 +23,7 @@ public:
     TarReader(const TarReader &) = delete;
     ~TarReader();
 
-    /// Skips what is left of the current member. Nothing at the end.
+    /// Skips the rest of the current member, and returns the next one, or nullopt at the end.
     [[nodiscard]] Result<std::optional<TarMember>> next();
 
     /// Reads the current member's contents.
@@ -49,8 +49,8 @@ public:
     TarWriter(const TarWriter &) = delete;
     ~TarWriter();
 
-    /// The entry's name is its whole path. A file's contents follow, and are cut or padded to its size.
-    /// With `sameFileAs` it is a hard link to that path, and has none.
+    /// Starts a member. The entry's name is its whole path. A file's contents follow, and are cut or padded to its
+    /// size. With `sameFileAs` it is a hard link to that path, and has no contents.
     [[nodiscard]] Result<void> begin(const FileEntry &entry, const std::string &sameFileAs = {});
     [[nodiscard]] Result<void> write(std::string_view bytes);
     [[nodiscard]] Result<void> finish();
@@ -63,7 +63,7 @@ private:
     archive *m_archive;
 };
 
-/// An archive of one member, made as it is read.
+/// Returns an archive of one member, made as it is read.
 [[nodiscard]] ByteSource tarOfOneFile(const TarMember &file, const Content &content);
 
 } // namespace sandpiper

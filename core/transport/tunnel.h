@@ -10,13 +10,13 @@ class Tunnel
 public:
     virtual ~Tunnel() = default;
 
-    /// Where it leads, for an error message.
+    /// Describes where the tunnel leads, for an error message.
     [[nodiscard]] virtual std::string place() const = 0;
 
     /// Does what may take long, such as asking for a password. Call it before setting a request's deadline.
     [[nodiscard]] virtual Result<void> prepare(const Call &call) = 0;
 
-    /// A connected socket that does not block.
+    /// Returns a connected, non-blocking socket.
     [[nodiscard]] virtual Result<Descriptor> open(const Call &call) = 0;
 };
 

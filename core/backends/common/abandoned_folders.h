@@ -4,8 +4,8 @@
 
 namespace sandpiper {
 
-/// Those of Sandpiper's own folders in `parent` that `isUnused` picks by name, and that are old enough. The id of each
-/// is its path.
+/// Returns Sandpiper's own folders in `parent` that `isUnused` selects by name and that are old enough. Each leftover's
+/// id is its path.
 [[nodiscard]] std::vector<Leftover> abandonedFolders(const std::string &parent,
                                                      const std::function<bool(const std::string &)> &isUnused,
                                                      const std::string &reason, const CleaningRules &rules);

@@ -11,17 +11,17 @@ namespace ssh {
 class Links;
 }
 
-/// What every back end is given besides its own configuration.
+/// Holds what every back end needs besides its own configuration.
 struct HostContext
 {
     Environment environment;
     Folders folders;
     std::shared_ptr<ssh::Links> sshLinks;
 
-    /// Told of each command that a back end runs for its own ends, so that it is not taken for an agent's.
+    /// Is called for each internal command that a back end runs, so that the command is not mistaken for an agent's.
     std::function<void(const SessionInfo &session, const std::string &runId)> announceInternalRun;
 
-    /// For what a back end learns while nobody may be watching it, and could not tell again.
+    /// Records events that a back end learns of while nobody may be watching, and that it could not report again later.
     std::function<void(const std::vector<ActivityEvent> &events)> record;
 
     std::function<Result<std::string>(const HostConfig &host, const Call &call)> fetchToken;

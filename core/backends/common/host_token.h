@@ -12,10 +12,10 @@ class HostToken
 public:
     HostToken(HostConfig config, const HostContext &context);
 
-    /// Fetches it again if it is the one that was `refused`, or could not be had, though not more than twice a minute.
+    /// Returns the token. It is fetched again, at most twice a minute, if it equals `refused` or the last fetch failed.
     [[nodiscard]] Result<std::string> get(const std::string &refused, const Call &call);
 
-    /// Does no I/O.
+    /// Returns `text` with the token masked. Does no I/O.
     [[nodiscard]] std::string maskedIn(std::string text) const;
 
 private:

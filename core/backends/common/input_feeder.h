@@ -13,7 +13,7 @@ class InputFeeder
 public:
     using Writer = std::function<Result<void>(std::string_view bytes, const Call &call)>;
 
-    /// `close` is called when there is no more to write, for whatever reason.
+    /// `close` is called when there is no more to write, for any reason.
     InputFeeder(ByteSource source, Writer write, std::function<void()> close, const Call &call);
 
     /// Stops feeding. Fails if the source did; a command that stopped reading is no failure.

@@ -4,10 +4,11 @@
 
 namespace sandpiper {
 
-/// What a sandbox gains by having this path of its host, judged by the path alone. Nothing for an ordinary folder.
+/// Returns the exposure caused by mounting this host path, judged by the path alone, or nullopt for an ordinary folder.
 [[nodiscard]] std::optional<Exposure> exposureByMounting(const std::string &hostPath, bool isWritable);
 
-/// The same for capabilities that it is given, and for the container runtime's usual ones if it keeps those.
+/// Returns the exposures caused by the added capabilities and, if `keepsUsual`, by the container runtime's default
+/// ones.
 [[nodiscard]] std::vector<Exposure> exposuresByCapabilities(const std::vector<std::string> &added, bool keepsUsual);
 
 } // namespace sandpiper

@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// By digest or by id, so that it cannot come to mean another.
+/// Returns whether the image is named by digest or by id, so that the name cannot come to mean another image.
 [[nodiscard]] bool isPinnedImage(const std::string &image);
 [[nodiscard]] Failure imageNotPinned(const std::string &image, const Profile &profile);
 

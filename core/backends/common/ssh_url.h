@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// For every kind of host that can be reached over SSH.
+/// This option is shared by every kind of host that can be reached over SSH.
 inline const HostOption sshConfigOption{"ssh_config", "SSH config", "Optional: a file to use instead of ~/.ssh/config"};
 
 struct SshPlace
@@ -17,7 +17,7 @@ struct SshPlace
 /// Reads ssh://[user@]host[:port][/path], whose scheme may be left out. Does no I/O.
 [[nodiscard]] Result<SshPlace> sshPlaceOf(const std::string &url, const HostConfig &config, const HostContext &context);
 
-/// The names in the user's SSH configuration, as hosts that could be added.
+/// Returns the names in the user's SSH configuration, as hosts that could be added.
 [[nodiscard]] std::vector<FoundHost> configuredSshHosts();
 
 } // namespace sandpiper

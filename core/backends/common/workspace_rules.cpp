@@ -18,7 +18,7 @@ std::string asItWouldResolve(const std::string &folder)
     return path::resolve("/", error ? folder : real.string());
 }
 
-/// `resolve` gives a place with its links resolved.
+/// `resolve` returns a path with its links resolved.
 Result<std::string> checkPlace(const std::string &real, const std::string &home, const std::vector<std::string> &ours,
                                const std::function<std::string(const std::string &)> &resolve)
 {

@@ -46,7 +46,7 @@ Result<Json> Account::awaitState(const std::string &id, std::optional<SessionSta
     for (Milliseconds pause = 100ms;; pause = std::min<Milliseconds>(pause * 3 / 2, 2s)) {
         Json sandbox = SP_TRY(fetch(id, waiting));
         const SessionInfo info = describe(sandbox);
-        // An order to mend or delete one that is broken takes a moment to show.
+        // A request to recover or delete a broken sandbox takes a moment to show.
         const bool isBroken = !info.trouble.empty() && (!wasBroken || pause >= 2s);
         wasBroken = wasBroken && !info.trouble.empty();
         if (isBroken || info.state == wanted)

@@ -7,10 +7,10 @@
 
 namespace sandpiper::daytona {
 
-// On what Sandpiper makes.
+// Sandpiper puts this label on the sandboxes that it creates.
 constexpr const char *workDirLabel = "sandpiper.workdir";
 
-/// What a Daytona host and its sessions share. Safe to use from any thread.
+/// Holds the state that a Daytona host and its sessions share. Safe to use from any thread.
 class Account
 {
 public:
@@ -28,17 +28,19 @@ public:
     [[nodiscard]] Credentials &credentials() { return *m_credentials; }
     [[nodiscard]] Client &api() { return m_api; }
 
-    /// By id or name. One that has been destroyed is NotFound.
+    /// Fetches a sandbox by id or name. Fails as NotFound if it has been destroyed.
     [[nodiscard]] Result<Json> fetch(const std::string &sandbox, const Call &call);
     [[nodiscard]] SessionInfo describe(JsonView sandbox) const;
 
-    /// Fails if it breaks or goes instead, or takes more than ten minutes. With none wanted, it waits for it to go.
+    /// Waits for the sandbox to reach the `wanted` state. Fails if it breaks or disappears instead, or after ten
+    /// minutes. With nullopt, it waits for the sandbox to disappear.
     [[nodiscard]] Result<Json> awaitState(const std::string &id, std::optional<SessionState> wanted, const Call &call);
 
-    /// Refuses a sandbox that does not run, so that nothing is ever sent towards one.
+    /// Returns a client for the sandbox's toolbox. Refuses a sandbox that is not running, so that no request is sent to
+    /// one.
     [[nodiscard]] Result<std::shared_ptr<Client>> toolboxOf(JsonView sandbox);
 
-    /// The watch's wait between lists. A change that is made from here ends it.
+    /// Returns the watch's sleep between polls. A change made from this process interrupts it.
     [[nodiscard]] InterruptibleSleep &pollSleep() { return m_sleep; }
 
 private:

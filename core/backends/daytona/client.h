@@ -13,7 +13,8 @@ class Credentials
 public:
     Credentials(const HostConfig &config, const HostContext &context, std::string organisation);
 
-    /// Daytona locks an address out after a few wrong keys. So one that it refused is not sent again for a minute.
+    /// Returns the authentication headers. Daytona locks an address out after a few wrong keys, so a refused key is not
+    /// sent again for a minute.
     [[nodiscard]] Result<std::vector<std::string>> headers(const Call &call);
     [[nodiscard]] Failure noteRefusal();
     void forgetRefusal();
@@ -30,8 +31,8 @@ private:
     Deadline m_nextTry;
 };
 
-/// Requests below one address: Daytona's API, or a sandbox's toolbox. Only one that a rate limit turned away is sent
-/// again. Safe to use from any thread.
+/// Sends requests to one base address: Daytona's API, or a sandbox's toolbox. Only a rate-limited request is retried.
+/// Safe to use from any thread.
 class Client
 {
 public:
@@ -42,7 +43,7 @@ public:
     [[nodiscard]] Result<Json> ask(Quota quota, const std::string &method, const std::string &target, const Json &body,
                                    const Call &call);
 
-    /// For a body of bytes, either way. The status has been checked.
+    /// Sends a request that uploads or downloads raw bytes. The status of the returned exchange has been checked.
     [[nodiscard]] Result<std::unique_ptr<HttpExchange>> exchange(Quota quota, HttpRequest request, const Call &call);
     [[nodiscard]] Result<std::unique_ptr<MessageChannel>> connect(const std::string &target,
                                                                   const std::string &protocol, const Call &call);

@@ -36,7 +36,7 @@ ActivityEvent creationOf(const SessionInfo &session)
     return event;
 }
 
-/// Empty for a state that it is only passing through.
+/// Returns an empty string for a transitional state.
 std::string arrivalAt(const SessionInfo &session)
 {
     if (!session.trouble.empty())
@@ -97,7 +97,7 @@ public:
                     observer.happened(lifecycleEvent(session, arrival, arrival + ":" + found.changedAt.at(session.id)));
             }
             observer.alive();
-            // However many there are, at most one request a second.
+            // However many sandboxes there are, this sends at most one request a second.
             m_account->pollSleep().sleep(std::max<Milliseconds>(3s, found.pages * 1s), call.stop);
             SP_TRY(call.check());
         }
@@ -166,7 +166,7 @@ public:
         m_account->pollSleep().interrupt();
         const std::string id = JsonView(*made)["id"].text();
         Json sandbox = SP_TRY(m_account->awaitState(id, SessionState::Running, call));
-        // The sandbox is there whatever comes of this.
+        // The sandbox exists even if this fails.
         if (const Result<Json> labels = labelWorkDir(sandbox, call))
             sandbox["labels"] = *labels;
         m_account->pollSleep().interrupt();
@@ -209,7 +209,7 @@ private:
             const std::string from = cursor.empty() ? "" : "&cursor=" + urlEscaped(cursor);
             const Json page = SP_TRY(fetchPage(fmt::format("/sandbox?limit={}{}", sandboxesPerPage, from), call));
             for (const JsonView sandbox : JsonView(page)["items"].items()) {
-                // One may move from a page to the next while they are read.
+                // A sandbox may move from a page to the next while they are read.
                 if (isPresent(sandbox)
                     && found.changedAt.emplace(sandbox["id"].text(), sandbox["updatedAt"].text()).second)
                     found.sessions.push_back(m_account->describe(sandbox));
@@ -235,7 +235,7 @@ private:
         return order;
     }
 
-    /// So that it need never be asked again. Gives all the labels.
+    /// Stores the work directory in a label, so that the toolbox need not be asked again. Returns all the labels.
     Result<Json> labelWorkDir(JsonView sandbox, const Call &call)
     {
         const std::string id = sandbox["id"].text();

@@ -7,7 +7,7 @@
 
 namespace sandpiper::daytona {
 
-/// What Daytona counts a request against. Each one to its API counts as General too.
+/// The quota that Daytona counts a request against. Every API request also counts as General.
 enum class Quota { General, Listing, Creating, Lifecycle, Toolbox };
 
 /// Holds requests back for as long as Daytona's answers ask. Safe to use from any thread.

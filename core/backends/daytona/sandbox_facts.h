@@ -5,11 +5,11 @@
 
 namespace sandpiper::daytona {
 
-/// Daytona goes on reporting a sandbox for a while after destroying it.
+/// Returns whether the sandbox still exists. Daytona keeps reporting a sandbox for a while after destroying it.
 [[nodiscard]] bool isPresent(JsonView sandbox);
 
-/// Only the toolbox knows the work directory, and asking it counts as use. So for a sandbox that others made it is
-/// `workDir` if that is given, and otherwise a guess.
+/// Describes a sandbox as a session. Only the toolbox knows the work directory, and asking it counts as use. So for a
+/// sandbox that others made it is `workDir` if that is given, and otherwise a guess.
 [[nodiscard]] SessionInfo sessionOf(JsonView sandbox, const std::string &workDir);
 
 [[nodiscard]] SessionDetails detailsOf(JsonView sandbox);

@@ -95,7 +95,7 @@ public:
 
     [[nodiscard]] const std::string &mark() const { return m_mark; }
 
-    /// Gives the exit code, if it has already ended.
+    /// Starts the command, and returns its exit code if it has already ended.
     Result<std::optional<int>> launch(const std::string &place, bool isGuess, const Call &call)
     {
         constexpr size_t blockSize = 512;
@@ -146,7 +146,7 @@ public:
     [[nodiscard]] const Result<void> &inputOutcome() const { return m_inputOutcome; }
     [[nodiscard]] bool wroteTooMuch() const { return std::max(m_outputSize, m_errorsSize) >= maxOutput; }
 
-    // These two may follow a cancellation, so they cannot use the caller's terms, nor hold up quitting for long.
+    // These two may follow a cancellation, so they cannot use the caller's Call, nor hold up quitting for long.
     [[nodiscard]] bool end()
     {
         const std::string script = fmt::format("{}{}exec 2>/dev/null{}", process_scripts::functions, findRunnerScript,

@@ -9,7 +9,7 @@
 namespace sandpiper::daytona {
 namespace {
 
-/// Without it the exit code comes only as the reason for closing the socket.
+/// Without this subprotocol the exit code comes only as the reason for closing the socket.
 constexpr const char *exitCodeProtocol = "X-Daytona-Pty-Exit-Control";
 
 // The shell is the first that bears the mark $1 and leads a session.

@@ -37,7 +37,7 @@ FoundHost hostFromVariable(const Environment &environment)
     return found;
 }
 
-/// In the docker command's order, and then the socket of rootless Docker.
+/// Searches in the docker command's order, and then tries the socket of rootless Docker.
 std::optional<FoundHost> findDocker(const Environment &environment, const std::string &systemRun)
 {
     if (!environment.get("DOCKER_HOST").empty())

@@ -5,12 +5,12 @@
 
 namespace sandpiper::engine {
 
-/// The engine that the docker command would use, as "docker", and this user's Podman, as "podman". Reads files only.
-/// `systemRun` is where the machine's own sockets are.
+/// Finds the engine that the docker command would use, as "docker", and this user's Podman, as "podman". Reads files
+/// only. `systemRun` is the folder of the machine's own sockets.
 [[nodiscard]] std::vector<FoundHost> findEngines(const Environment &environment,
                                                  const std::string &systemRun = "/var/run");
 
-/// Every named Docker context.
+/// Returns every named Docker context.
 [[nodiscard]] std::vector<FoundHost> dockerContexts(const Environment &environment);
 
 } // namespace sandpiper::engine

@@ -6,7 +6,7 @@
 
 namespace sandpiper::engine {
 
-/// What a host and its sessions share.
+/// Holds the state that an engine host and its sessions share.
 struct Engine
 {
     std::string hostName;

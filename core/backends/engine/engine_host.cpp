@@ -220,7 +220,7 @@ public:
 private:
     EngineClient &client() const { return m_engine->client; }
 
-    /// Kept for a while, because Podman is slow to tell and each creation needs them twice.
+    /// The traits are cached for a while, because Podman is slow to report them and each creation needs them twice.
     Result<EngineTraits> traits(const Call &call)
     {
         const auto lock = SP_TRY(lockWithin(m_traitsMutex, call));

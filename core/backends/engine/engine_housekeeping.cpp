@@ -39,7 +39,7 @@ std::optional<Leftover> asOrphan(const SessionInfo &session)
                     .session = session};
 }
 
-/// What removing containers would free. Nothing where the engine does not say.
+/// Measures the disk space that removing containers would free. It is unknown where the engine does not say.
 class DiskMeter
 {
 public:
@@ -136,7 +136,7 @@ Result<std::vector<Leftover>> EngineHousekeeping::imagesUnusedBy(const Container
     const Json images = SP_TRY(m_engine.client.get("/images/json?filters=" + urlEscaped(toJsonText(filter)), call));
     std::vector<Leftover> found;
     for (const JsonView image : JsonView(images).items()) {
-        // One with another name, or built on top of ours, is someone's own.
+        // An image with another name, or built on top of ours, is someone's own.
         const std::vector<std::string> tags = image["RepoTags"].texts();
         if (tags.size() != 1 || !tags.front().starts_with(runtimeRepository) || used.contains(bareImageId(image["Id"])))
             continue;

@@ -246,7 +246,7 @@ std::unique_ptr<Session> openContainer(std::shared_ptr<Engine> engine, const Ses
 Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const std::string &name, Json settings,
                                  const Call &call, const std::function<Result<void>(const std::string &)> &beforeStart)
 {
-    // Not cancelled halfway, which would leave a container whose id nobody has.
+    // The request is not cancelled halfway, because that would leave a container whose id nobody has.
     SP_TRY(call.check());
     const std::optional<std::string> gatewayFolder = SP_TRY(addGateway(settings, *engine));
     Result<Json> answer = engine->client.post("/containers/create?name=" + name, settings, {});

@@ -18,7 +18,7 @@ namespace {
 
 constexpr size_t maxDocumentSize = 64 * mebibyte;
 
-/// Nothing if it is not as StateBackend writes a file.
+/// Returns the file's bytes, or nullopt if the value is not in StateBackend's format.
 std::optional<std::string> bytesOfStored(JsonView stored)
 {
     const std::vector<std::string> lines = stored["content"].texts();
@@ -103,7 +103,7 @@ struct StateDocument::Tree
         return {};
     }
 
-    /// Every path below a folder.
+    /// Returns every path below a folder.
     [[nodiscard]] std::vector<std::string> below(const std::string &folder) const
     {
         const std::string start = folder == "/" ? folder : folder + "/";
@@ -142,7 +142,7 @@ struct StateDocument::Tree
         return checkFolder(path::parent(file));
     }
 
-    /// With all that is below it. An empty `to` removes it.
+    /// Moves a path with everything below it. An empty `to` removes it.
     void move(const std::string &from, const std::string &to)
     {
         std::vector<std::string> moved = below(from);

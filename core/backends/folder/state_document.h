@@ -31,7 +31,7 @@ private:
 
     std::string m_file;
     std::mutex m_mutex;
-    std::string m_stamp; ///< Of the file when it was read into m_tree.
+    std::string m_stamp; ///< The file's stamp when it was read into m_tree.
     std::shared_ptr<const Tree> m_tree;
 };
 

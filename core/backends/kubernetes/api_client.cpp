@@ -62,7 +62,7 @@ Result<std::shared_ptr<const Login>> ApiClient::login(const Call &call)
     return fresh;
 }
 
-/// Whether there may be other credentials to try.
+/// Returns whether there may be other credentials to try.
 bool ApiClient::renewAfterRefusal(const std::shared_ptr<const Login> &refused)
 {
     const std::scoped_lock lock(m_mutex);

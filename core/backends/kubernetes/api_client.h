@@ -13,8 +13,8 @@ inline const std::string claimsPath = "/api/v1/namespaces/{}/persistentvolumecla
 inline const std::string eventsPath = "/api/v1/namespaces/{}/events";
 inline const std::string networkPoliciesPath = "/apis/networking.k8s.io/v1/namespaces/{}/networkpolicies";
 
-/// Requests to one cluster's API. It logs in when first used, and again when its credentials expire or are refused.
-/// Safe to use from any thread.
+/// Sends requests to one cluster's API. It logs in when first used, and again when its credentials expire or are
+/// refused. Safe to use from any thread.
 class ApiClient
 {
 public:
@@ -28,13 +28,13 @@ public:
     [[nodiscard]] Result<Json> send(const std::string &method, const std::string &target, const Json &body,
                                     const Call &call);
 
-    /// For an answer that goes on. Its status has been checked.
+    /// Opens a streaming response, and checks its status.
     [[nodiscard]] Result<std::unique_ptr<HttpExchange>> stream(const std::string &target, const Call &call);
     [[nodiscard]] Result<std::unique_ptr<MessageChannel>> connect(const std::string &target,
                                                                   const std::string &protocol, const Call &call);
 
-    /// Gives each item of a list, page by page, and then the version from which to watch. `query` is empty or ends in
-    /// "&". Fails as Conflict if the list has grown too old between pages.
+    /// Passes each item of a list to `take`, page by page, and returns the version from which to watch. `query` is
+    /// empty or ends in "&". Fails as Conflict if the list has grown too old between pages.
     [[nodiscard]] Result<std::string> list(const std::string &path, const std::string &query,
                                            const std::function<void(JsonView)> &take, const Call &call);
 
@@ -60,7 +60,7 @@ private:
     Deadline m_nextRenewal;
 };
 
-/// Objects without a name and a uid could not be told apart.
+/// Refuses an object without a name and a uid, since such objects could not be told apart.
 [[nodiscard]] Result<void> checkIdentity(JsonView object);
 
 } // namespace sandpiper::kubernetes

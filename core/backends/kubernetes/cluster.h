@@ -9,11 +9,12 @@
 
 namespace sandpiper::kubernetes {
 
-// On what Sandpiper makes. There `sandboxLabel` holds an id, which lasts from one pod to the next.
+// Sandpiper puts these on the objects that it creates. On those objects, `sandboxLabel` holds an id that lasts from one
+// pod to the next.
 constexpr const char *recipeAnnotation = "sandpiper.recipe";
 constexpr const char *sandboxContainer = "sandbox";
 
-/// What a Kubernetes host and its sessions share.
+/// Holds the state that a Kubernetes host and its sessions share.
 struct Cluster
 {
     std::string hostName;
@@ -24,17 +25,17 @@ struct Cluster
     std::atomic<bool> speaksOldExec = false;
     std::atomic<bool> isVersionKnown = false;
 
-    /// A node's summary has all its pods, so one serves them all for a moment.
+    /// A node's summary covers all its pods, so it is cached briefly and shared among them.
     std::timed_mutex summariesMutex;
     std::map<std::string, std::pair<Deadline, std::shared_ptr<const Json>>> summaries;
     std::atomic<Deadline> nextTryOfMetrics = Deadline();
 };
 
-/// "v1.34.3". It also settles which exec protocol to speak.
+/// Fetches the server's version, such as "v1.34.3", and chooses the exec protocol accordingly.
 [[nodiscard]] Result<std::string> learnVersion(Cluster &cluster, const Call &call);
 [[nodiscard]] Result<void> learnExecProtocol(Cluster &cluster, const Call &call);
 
-/// Fails as NotFound if it has gone, or another has its name.
+/// Fetches the session's pod. Fails as NotFound if the pod is gone, or another pod has taken its name.
 [[nodiscard]] Result<Json> fetchPod(Cluster &cluster, const SessionInfo &session, const Call &call);
 
 } // namespace sandpiper::kubernetes

@@ -30,7 +30,7 @@ public:
         const std::string version = SP_TRY(learnVersion(*m_cluster, call));
         SP_TRY(api().get(podsPath + "?limit=1", call));
         const std::string space = SP_TRY(api().login(call))->space;
-        // One that does not exist lists as empty. Most Roles may not ask.
+        // A namespace that does not exist lists as empty, so ask for it directly, though most Roles may not.
         if (failedWith(api().get("/api/v1/namespaces/{}", call), ErrorKind::NotFound))
             return fail(ErrorKind::NotFound, "The cluster has no namespace “" + printable(space) + "”.");
         return fmt::format("Kubernetes {}, namespace {}", printable(version), space);
@@ -45,7 +45,7 @@ public:
         const std::string podName = podNameOf({.name = name});
         if (!path::isPlainName(podName))
             return noSuchSession(name);
-        // The id of one of ours ends in its name.
+        // The id of a sandbox that Sandpiper made ends in its name.
         for (const std::string &guess : {podName, podName.substr(podName.find('-') + 1)}) {
             for (const SessionInfo &session : SP_TRY(sessionsNamed(guess, call))) {
                 if (session.name == name || session.id == name)

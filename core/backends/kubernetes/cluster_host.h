@@ -5,11 +5,11 @@
 
 namespace sandpiper::kubernetes {
 
-/// One namespace of a Kubernetes cluster, through its API.
+/// Describes the kind of host that is one namespace of a Kubernetes cluster, reached through its API.
 [[nodiscard]] HostKind clusterHostKind();
 [[nodiscard]] Result<std::unique_ptr<Host>> makeClusterHost(const HostConfig &config, const HostContext &context);
 
-/// One for each context that kubectl would know.
+/// Returns a host for each context that kubectl would know.
 [[nodiscard]] std::vector<FoundHost> kubernetesContexts(const Environment &environment);
 
 } // namespace sandpiper::kubernetes

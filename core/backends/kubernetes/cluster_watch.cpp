@@ -145,7 +145,7 @@ private:
         if (wasListed || !isListed())
             return {};
         m_observer.listed(m_inventory.sessions());
-        // Only now can an event be told whose it is.
+        // Events can be matched to their pods only from here on.
         m_threads.emplace_back([this](const std::stop_token &stop) { watchEvents(stop); });
         return {};
     }
@@ -235,7 +235,7 @@ std::optional<ActivityEvent> Inventory::activityOf(JsonView event) const
     for (const SessionInfo &session : sessionsNamed(name)) {
         if (session.tool.empty())
             continue;
-        // The id of one of ours outlasts its pods, so those are told apart by time.
+        // The id of a sandbox that Sandpiper made outlasts its pods, so those are told apart by time.
         ActivityEvent activity = activityOfEvent(event, session);
         const std::optional<Timestamp> born =
             claims.contains(name) ? claims.at(name).front().createdAt : session.createdAt;

@@ -20,11 +20,12 @@ public:
     [[nodiscard]] std::vector<SessionInfo> sessions() const;
     [[nodiscard]] std::vector<SessionInfo> sessionsNamed(const std::string &name) const;
 
-    /// Nothing if it is about a pod that is not here, or an earlier one of that name.
+    /// Converts a cluster event to activity. Returns nullopt if its pod is unknown, or is an earlier pod of the same
+    /// name.
     [[nodiscard]] std::optional<ActivityEvent> activityOf(JsonView event) const;
 };
 
-/// As Host::watch. Without the right to see claims or events it goes on without them, and tells `note`.
+/// Implements Host::watch. Without permission to see claims or events, it continues without them and calls `note`.
 [[nodiscard]] Result<void> watchCluster(Cluster &cluster, HostObserver &observer,
                                         const std::function<void(const Error &)> &note, const Call &call);
 

@@ -27,11 +27,12 @@ public:
         std::string bytes;
     };
 
-    /// Only protocol 5 can close the input.
+    /// Starts the program. Only protocol 5 can close its input.
     [[nodiscard]] static Result<ExecStream> open(Cluster &cluster, const Request &request, int protocol,
                                                  const Call &call);
 
-    /// Output or errors. Nothing at their end, which may come after the status. A call that times out can be repeated.
+    /// Returns the next piece of output or error output, or nullopt at their end, which may come after the status. A
+    /// call that times out can be repeated.
     [[nodiscard]] Result<std::optional<Piece>> next(const Call &call);
 
     [[nodiscard]] Result<void> send(Channel channel, std::string_view bytes, const Call &call) const;
@@ -39,7 +40,7 @@ public:
 
     [[nodiscard]] bool hasEnded() const { return m_status.has_value(); }
 
-    /// An exit code that is not known is a failure. It is NotFound if there is no such program.
+    /// Returns the exit code. Fails if it is unknown, and as NotFound if there is no such program.
     [[nodiscard]] Result<int> exitCode() const;
 
 private:

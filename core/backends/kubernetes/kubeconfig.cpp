@@ -40,7 +40,7 @@ Result<Json> readYamlFile(const std::string &file)
             return document;
         return failOnFile(ErrorKind::Malformed, file, "is not a kubeconfig.");
     } catch (const YAML::Exception &error) {
-        // Its own message may quote a token.
+        // The parser's own message may quote a token.
         return fail(ErrorKind::Malformed, printable(file) + " is not valid YAML, or is too large.",
                     fmt::format("at line {}", error.mark.line + 1));
     }

@@ -18,13 +18,13 @@ struct Context
 class Kubeconfig
 {
 public:
-    /// With no `file`, those in KUBECONFIG, or else ~/.kube/config.
+    /// Loads `file` or, if that is empty, the files in KUBECONFIG, or else ~/.kube/config.
     [[nodiscard]] static Result<Kubeconfig> load(const std::string &file, const Environment &environment);
 
     [[nodiscard]] std::vector<std::string> contextNames() const;
 
-    /// `location` is CONTEXT or CONTEXT/NAMESPACE, where the context may have slashes itself, or be empty for the
-    /// current one.
+    /// Resolves a location to a context. `location` is CONTEXT or CONTEXT/NAMESPACE, where the context may have slashes
+    /// itself, or be empty for the current one.
     [[nodiscard]] Result<Context> resolve(const std::string &location) const;
 
 private:
@@ -37,7 +37,7 @@ private:
     std::map<std::string, Json> m_users;
 };
 
-/// As a namespace's or a pod's name must be.
+/// Checks that `name` is valid for a namespace or a pod.
 [[nodiscard]] Result<void> checkKubeName(const std::string &name);
 
 } // namespace sandpiper::kubernetes

@@ -8,20 +8,20 @@
 
 namespace sandpiper::kubernetes {
 
-/// As kubectl's -l takes it: "app=agent,tier!=web,team in (a,b),owner,!done".
+/// A label selector in the syntax of kubectl's -l: "app=agent,tier!=web,team in (a,b),owner,!done".
 class LabelSelector
 {
 public:
     [[nodiscard]] static Result<LabelSelector> parse(std::string_view text);
 
-    /// An empty one matches nothing.
+    /// Returns whether the labels match. An empty selector matches nothing.
     [[nodiscard]] bool matches(const std::map<std::string, std::string> &labels) const;
 
 private:
     struct Term
     {
         std::string key;
-        std::set<std::string> values; ///< If empty, any.
+        std::set<std::string> values; ///< If empty, any value matches.
         bool isNegated = false;
     };
 

@@ -11,7 +11,7 @@
 namespace sandpiper::kubernetes {
 namespace {
 
-/// What files give is read again this often, since a token file is rotated and a kubeconfig edited.
+/// Credentials from files are reread this often, since token files are rotated and kubeconfigs are edited.
 constexpr Milliseconds filesLast = 1min;
 
 bool isYes(JsonView value)
@@ -20,7 +20,7 @@ bool isYes(JsonView value)
     return text == "true" || text == "yes" || text == "on";
 }
 
-/// From KEY-data, or else the file at KEY. Empty if there is neither.
+/// Returns the PEM text from KEY-data, or else from the file at KEY, or an empty string if there is neither.
 Result<std::string> pemIn(JsonView entry, const std::string &key)
 {
     std::string digits = entry[key + "-data"].text();
@@ -32,7 +32,7 @@ Result<std::string> pemIn(JsonView entry, const std::string &key)
     return fail(ErrorKind::Invalid, "The kubeconfig's " + key + "-data is not base64.");
 }
 
-/// Gives the "status" of the plugin's ExecCredential.
+/// Runs the credential plugin, and returns the "status" of its ExecCredential.
 Result<Json> askPlugin(const Context &context, const std::string &authority, const Environment &environment,
                        const Call &call)
 {

@@ -5,7 +5,7 @@
 
 namespace sandpiper::kubernetes {
 
-/// All that it takes to send a request to one namespace of a cluster.
+/// Holds everything that is needed to send a request to one namespace of a cluster.
 struct Login
 {
     HttpClient http;
@@ -16,7 +16,7 @@ struct Login
     bool isUnverified = false;
     Timestamp renewAt;
 
-    /// Runs the context's credential plugin, if it has one.
+    /// Logs in to the context's cluster, running its credential plugin if it has one.
     [[nodiscard]] static Result<Login> to(const Context &context, const Environment &environment, const Call &call);
 };
 

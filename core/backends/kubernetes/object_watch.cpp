@@ -32,7 +32,7 @@ Result<void> ObjectWatch::run(ApiClient &api, const Call &call) const
     }
 }
 
-/// Until the server ends the watch. Fails as Conflict if `version` is too old.
+/// Follows changes until the server ends the watch. Fails as Conflict if `version` is too old.
 Result<void> ObjectWatch::follow(ApiClient &api, std::string &version, const Call &call) const
 {
     constexpr std::chrono::seconds watchLasts = 4min;

@@ -15,8 +15,8 @@ struct ObjectWatch
     std::function<void()> listEnds;
     std::function<void(JsonView object, bool isDeleted)> changed;
 
-    /// Goes on from the last version seen when the server ends a watch, and lists afresh when that version is too old.
-    /// It ends only in a failure.
+    /// Runs the watch until it fails. It resumes from the last version seen when the server ends a watch, and lists
+    /// again when that version is too old.
     [[nodiscard]] Result<void> run(ApiClient &api, const Call &call) const;
 
 private:

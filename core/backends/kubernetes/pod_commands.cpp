@@ -190,7 +190,7 @@ Result<CommandOutcome> PodCommands::runOnce(Command command, bool usesShell, con
     const auto closeInput = [&] {
         if (command.input && !countsInput)
             stream.closeInput();
-        // It would wait for the rest for ever.
+        // The command would wait for the rest for ever.
         if (countsInput && sent < command.inputSize)
             over.request();
     };
@@ -224,7 +224,7 @@ Result<std::unique_ptr<TerminalChannel>> PodCommands::openTerminal(const Termina
 
 bool PodCommands::end(ExecStream &stream, const std::string &mark, std::string_view script) const
 {
-    // This follows a cancellation, so it cannot use the caller's terms; and it must not hold up quitting for long.
+    // This follows a cancellation, so it cannot use the caller's Call; and it must not hold up quitting for long.
     const Call call = Call().within(6s);
     const std::string whole =
         fmt::format("{}{}{}", process_scripts::functions, process_scripts::findMarkedExec, script);

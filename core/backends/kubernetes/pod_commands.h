@@ -6,7 +6,7 @@
 namespace sandpiper::kubernetes {
 
 /// Commands and terminals in one container of a pod. Exec has no working directory, variables or way to kill, so a
-/// shell inside sees to those.
+/// shell inside provides those.
 class PodCommands final : public Commands, public Terminals
 {
 public:

@@ -10,7 +10,7 @@
 namespace sandpiper::kubernetes {
 namespace {
 
-// With whichever the image has. $1 is the address; both end with 127 if it has none.
+// These scripts use whichever suitable program the image has. $1 is the address; both end with 127 if it has none.
 constexpr const char *podListenScript =
     R"sh(mkdir -p /dev/shm/probe && cd /dev/shm/probe && echo reached >mark || exit 1
 if command -v python3; then python3 -m http.server 8765 & elif command -v httpd; then httpd -f -p 8765 & else exit 127; fi >/dev/null 2>&1 </dev/null
@@ -28,12 +28,12 @@ void copyKeys(const Json &from, Json &to, std::initializer_list<const char *> ke
     }
 }
 
-/// Without its labels, by which a Service or a controller would take the probe sandbox for one of its own.
+/// Leaves out the pod's labels, by which a Service or a controller would take the probe sandbox for one of its own.
 Json counterpartOf(const Json &pod, const SessionInfo &session, bool keepsPolicy)
 {
     const Json spec = pod.value("spec", Json::object());
     Json container = {{"name", sandboxContainer}, {"command", idleCommand()}, {"imagePullPolicy", "IfNotPresent"}};
-    // It ends by itself, even if Sandpiper is killed meanwhile.
+    // The pod ends by itself, even if Sandpiper is killed meanwhile.
     Json kept = {{"restartPolicy", "Never"},
                  {"activeDeadlineSeconds", 300},
                  {"automountServiceAccountToken", false},

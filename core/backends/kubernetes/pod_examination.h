@@ -13,7 +13,8 @@ public:
     Result<Declaration> declaration(const Call &call) override;
     Result<SessionInfo> makeProbeSandbox(const std::string &allowed, const Call &call) override;
 
-    /// Between pods, since a NetworkPolicy never holds for a pod's own node, and this computer may be out of reach.
+    /// Tests the network between pods, since a NetworkPolicy never applies to a pod's own node, and this computer may
+    /// be unreachable.
     Result<std::optional<NetworkTrial>> tryNetwork(Commands &probeSandbox, const Call &call) override;
 
 private:

@@ -5,11 +5,11 @@
 
 namespace sandpiper::kubernetes {
 
-/// By its settings, worst first. Its network always counts as open: whether a cluster enforces a NetworkPolicy shows
-/// only by trying.
+/// Returns the exposures in a pod's settings, worst first. Its network always counts as open, since only a test shows
+/// whether a cluster enforces a NetworkPolicy.
 [[nodiscard]] std::vector<Exposure> exposuresOf(JsonView pod, JsonView container, const std::vector<Mount> &mounts);
 
-/// Whether Sandpiper made it with a NetworkPolicy that allows nothing.
+/// Whether Sandpiper made the pod with a NetworkPolicy that allows nothing.
 [[nodiscard]] bool wantsNoNetwork(JsonView pod);
 
 constexpr const char *networkLabel = "sandpiper.network";

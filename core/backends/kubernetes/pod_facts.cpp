@@ -204,7 +204,7 @@ std::string podNameOf(const SessionInfo &session)
 
 std::string idOfPod(JsonView pod)
 {
-    // With the name, because whoever copies a pod copies its labels.
+    // The id includes the name, because whoever copies a pod copies its labels.
     const JsonView about = pod["metadata"];
     const std::string ours = about["labels"][sandboxLabel].text();
     return ours.empty() ? about["uid"].text() : ours + "-" + about["name"].text();

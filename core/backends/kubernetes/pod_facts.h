@@ -4,27 +4,29 @@
 #include "core/model/activity.h"
 #include "core/model/sessions/session.h"
 
-/// What a pod's own description says.
+/// Reads facts from a pod's description.
 namespace sandpiper::kubernetes {
 
-/// A session for its main container, named as the pod, and then one named POD:CONTAINER for each other.
+/// Returns a session for the pod's main container, named as the pod, and then one named POD:CONTAINER for each other
+/// container.
 [[nodiscard]] std::vector<SessionInfo> sessionsOfPod(JsonView pod, const Cluster &cluster);
 
-/// The sandbox that a volume claim of ours keeps while it has no pod.
+/// Returns the sandbox that a volume claim of ours keeps while it has no pod.
 [[nodiscard]] SessionInfo sessionOfClaim(JsonView claim, const Cluster &cluster);
 
 [[nodiscard]] std::string podNameOf(const SessionInfo &session);
 
-/// The id of its main session.
+/// Returns the id of the pod's main session.
 [[nodiscard]] std::string idOfPod(JsonView pod);
 
-/// The container that a session stands for.
+/// Returns the container that a session stands for.
 [[nodiscard]] JsonView containerOf(JsonView pod, const SessionInfo &session);
 
 [[nodiscard]] SessionDetails detailsOf(JsonView pod, JsonView container);
 [[nodiscard]] ResourceLimits limitsOf(JsonView container);
 
-/// Why it does not run: in a few words, and as the cluster put it. Both are empty if nothing is wrong.
+/// Says why a pod is not running, both in a few words and in the cluster's own message. Both are empty if nothing is
+/// wrong.
 struct PendingReason
 {
     std::string words;
@@ -34,10 +36,10 @@ struct PendingReason
 };
 [[nodiscard]] PendingReason pendingReasonOf(JsonView pod, JsonView container);
 
-/// The status of the one that keeps the pod from starting. Null if there is none.
+/// Returns the status of the init container that keeps the pod from starting, or null if there is none.
 [[nodiscard]] JsonView failingInitContainerOf(JsonView pod);
 
-/// "512Mi", "250m", "1e3".
+/// Parses a Kubernetes quantity, such as "512Mi", "250m" or "1e3".
 [[nodiscard]] std::optional<double> quantityIn(JsonView value);
 
 [[nodiscard]] ActivityEvent activityOfEvent(JsonView event, const SessionInfo &session);

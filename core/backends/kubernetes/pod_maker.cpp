@@ -16,7 +16,7 @@ namespace {
 constexpr int recipeVersion = 1;
 constexpr Milliseconds maxStartTime = 5min;
 
-/// Long enough for a cluster to add a node.
+/// This is long enough for a cluster to add a node.
 constexpr Milliseconds maxUnscheduledTime = 2min;
 
 /// What a sandbox's pod is made from, each time. A claim keeps this and not a manifest, so that whoever can edit the
@@ -264,7 +264,7 @@ Result<Json> runPod(Cluster &cluster, const Json &manifest, const Call &call)
             !failedWith(made, ErrorKind::Exists))
             SP_TRY(made);
     }
-    // Not cancelled halfway, which would leave a pod that nobody knows of.
+    // The request is not cancelled halfway, because that would leave a pod that nobody knows of.
     const Result<Json> made = cluster.api.send("POST", podsPath, manifest, {});
     const bool wasRefused = failedWith(made, ErrorKind::Denied) || failedWith(made, ErrorKind::Invalid);
     if (wasRefused)

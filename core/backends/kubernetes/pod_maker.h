@@ -6,17 +6,18 @@
 /// Making and removing a sandbox's pod, and the claim and the network policy that go with it.
 namespace sandpiper::kubernetes {
 
-/// Refuses what a pod cannot be, and gives the ways in which it would be weaker than its profile.
+/// Refuses a spec that a pod cannot meet, and returns the ways in which the pod would be weaker than its profile.
 [[nodiscard]] Result<std::vector<std::string>> checkPodSpec(const SandboxSpec &spec);
 
 /// Each of these returns once the pod runs, and otherwise leaves no pod behind.
 [[nodiscard]] Result<SessionInfo> createSandbox(Cluster &cluster, const SandboxSpec &spec, const Call &call);
 [[nodiscard]] Result<SessionInfo> startFromClaim(Cluster &cluster, JsonView claim, const Call &call);
 
-/// With a network policy first, if its labels ask for one.
+/// Runs a pod, first creating a network policy if the pod's labels ask for one.
 [[nodiscard]] Result<Json> runPod(Cluster &cluster, const Json &manifest, const Call &call);
 
-/// The command of a pod that only waits for others. Unlike `sleep` it collects orphans, and ends when it is asked to.
+/// Returns the command of a pod that only waits for others. Unlike `sleep` it reaps orphans, and ends when it is asked
+/// to.
 [[nodiscard]] Json idleCommand();
 
 /// Deletes exactly that object, with its network policy if it has one, and waits until it has gone.

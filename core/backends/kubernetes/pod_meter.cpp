@@ -6,7 +6,7 @@
 namespace sandpiper::kubernetes {
 namespace {
 
-// A line for each but itself: its id, its user and its command.
+// Prints a line for each process but itself, with its id, its user and its command.
 constexpr const char *listProcessesScript = R"sh(cd /proc
 for p in [0-9]*; do
     [ $p != $$ ] && [ -e $p/exe ] || [ $p = 1 ] || continue

@@ -5,7 +5,7 @@
 
 namespace sandpiper::kubernetes {
 
-/// Usage by the metrics API or else by the kubelet's summary, and processes by a look from inside.
+/// Measures usage through the metrics API or else the kubelet's summary, and lists processes from inside the pod.
 class PodMeter final : public Meter
 {
 public:

@@ -10,12 +10,12 @@ constexpr std::string_view localWorkDir = "/workspace";
 constexpr std::string_view localHome = "/home/sandbox";
 constexpr std::string_view localPath = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
 
-/// Everything that a built-in sandbox sees of this computer, and the scratch space that it gets.
+/// Returns everything that a built-in sandbox sees of this computer, and the scratch space that it gets.
 [[nodiscard]] Result<std::vector<Mount>> sandboxMounts(const SandboxFolder &folder, const SandboxRecord &record,
                                                        const HostContext &context);
 [[nodiscard]] std::vector<Fact> sandboxEnvironment(const Profile &profile);
 
-/// The files of our own that are mounted in it.
+/// Returns Sandpiper's own files that are mounted in a sandbox.
 [[nodiscard]] std::vector<std::string> sandboxFittings();
 
 /// Starts the sandbox, detached from this process, and returns once it takes commands.
@@ -23,10 +23,10 @@ constexpr std::string_view localPath = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/
                                          const CgroupPlacement &placement, const HostContext &context,
                                          const Call &call);
 
-/// What bubblewrap's complaint means on this machine, and the way out. `kernelSettings` is /proc/sys.
+/// Explains bubblewrap's error message for this machine, with a remedy. `kernelSettings` is /proc/sys.
 [[nodiscard]] Failure explainLaunchFailure(const std::string &complaint, const std::string &kernelSettings);
 
-/// With their sizes: those of the profile, and those that every built-in sandbox has.
+/// Returns the in-memory folders with their sizes: the profile's, and those that every built-in sandbox has.
 [[nodiscard]] std::map<std::string, std::uint64_t> memoryFoldersOf(const Profile &profile);
 
 } // namespace sandpiper::local

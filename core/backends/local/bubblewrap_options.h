@@ -6,21 +6,22 @@
 
 namespace sandpiper::local {
 
-/// What bubblewrap is told: its options, and the open files that they name by number.
+/// Collects bubblewrap's options, and the open files that they name by number.
 class BubblewrapOptions
 {
 public:
     void add(std::initializer_list<std::string> words);
 
-    /// A copy is quicker than a mount, for which bubblewrap reads the whole list of mounts again.
+    /// Copies a file into the sandbox. That is quicker than a mount, for which bubblewrap rereads the whole list of
+    /// mounts.
     void addCopy(Descriptor file, const std::string &target);
     [[nodiscard]] Result<void> addFile(std::string_view contents, const std::string &target);
 
-    /// Gives the number of a file that holds the options. On a command line other users could read them, and
-    /// systemd-run would expand each $.
+    /// Returns the descriptor number of a file that holds the options. On a command line other users could read them,
+    /// and systemd-run would expand each $.
     [[nodiscard]] Result<std::string> finish();
 
-    /// To be inherited in this order, after the control socket.
+    /// Returns the files that bubblewrap must inherit, in this order, after the control socket.
     [[nodiscard]] const std::vector<Descriptor> &files() const { return m_files; }
 
 private:

@@ -20,7 +20,7 @@ namespace {
 constexpr std::array limitingControllers = {"memory", "pids", "cpu"};
 constexpr int cpuPeriod = 100'000;
 
-/// One limit as each of the three takes it. A file that this kernel lacks is passed over.
+/// One limit in the forms that systemd, cgroup v1 and cgroup v2 take. A file that this kernel lacks is skipped.
 struct GroupSetting
 {
     std::string controller;

@@ -6,7 +6,7 @@
 
 namespace sandpiper::local {
 
-/// What the kernel holds a built-in sandbox to.
+/// The limits that the kernel enforces on a built-in sandbox.
 struct EnforcedLimits
 {
     ResourceLimits limits;
@@ -20,18 +20,18 @@ struct CgroupPlacement
     std::vector<std::string> words;   ///< To put between `sandpiper-init --detach` and bubblewrap.
 };
 
-/// What this account has for limiting processes: a scope from its systemd, or else control groups that it may write.
+/// Limits processes by whatever this account has: a scope from its systemd, or else control groups that it may write.
 class ControlGroups
 {
 public:
     explicit ControlGroups(const Environment &environment);
 
-    /// Those of the profile's limits that cannot be enforced, in words: "memory".
+    /// Names the profile's limits that cannot be enforced, such as "memory".
     [[nodiscard]] std::vector<std::string> unenforceable(const Profile &profile) const;
 
     [[nodiscard]] Result<CgroupPlacement> prepare(const std::string &sandboxId, const Profile &profile) const;
 
-    /// Asks the kernel, once the sandbox runs.
+    /// Asks the kernel which limits apply to a running sandbox.
     [[nodiscard]] static EnforcedLimits heldFor(int process, const std::string &sandboxId, const Profile &profile);
 
     static void remove(const std::vector<std::string> &folders);

@@ -65,7 +65,7 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
     };
 }
 
-/// One whose record cannot be read is still shown, and left alone.
+/// A sandbox whose record cannot be read is still shown, and left alone.
 SessionInfo describeUnreadable(const SandboxFolder &folder, const Error &problem)
 {
     SessionTraits traits;
@@ -114,7 +114,7 @@ public:
         SP_TRY(makePrivateFolder(m_root));
         const Descriptor changes(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
         inotify_add_watch(changes.get(), m_root.c_str(), IN_ATTRIB | IN_DELETE);
-        // Notifications show what Sandpiper does at once; the time limit catches a sandbox that was killed.
+        // Notifications show what Sandpiper does at once; the timeout catches a sandbox that was killed.
         const auto pause = [&] {
             std::array<char, 4096> notifications;
             ignoreFailure(readSome(changes.get(), notifications, call.within(2s)));

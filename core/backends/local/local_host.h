@@ -5,7 +5,8 @@
 
 namespace sandpiper::local {
 
-/// Bubblewrap sandboxes on this computer. There is no daemon: each is a folder of ours and, while it runs, a socket.
+/// Makes the host for bubblewrap sandboxes on this computer. There is no daemon: each sandbox is a folder of ours and,
+/// while it runs, a socket.
 [[nodiscard]] std::unique_ptr<Host> makeLocalHost(const HostContext &context);
 
 } // namespace sandpiper::local

@@ -10,7 +10,7 @@ constexpr std::string_view trialPrefix = ".probe-";
 class LocalHousekeeping final : public Housekeeping
 {
 public:
-    /// `root` holds the host's sandboxes.
+    /// `root` is the folder that holds the host's sandboxes.
     LocalHousekeeping(Host &host, std::string root);
 
     Result<std::vector<Leftover>> leftovers(const CleaningRules &rules, const Call &call) override;

@@ -6,14 +6,15 @@
 
 namespace sandpiper::local {
 
-/// Where a built-in sandbox falls short of a profile. Refuses one that it could only turn into something else.
+/// Returns the ways in which a built-in sandbox is weaker than the profile. Refuses a profile that it could only turn
+/// into a different kind of sandbox.
 [[nodiscard]] Result<std::vector<std::string>> weaknessesOnLocal(const Profile &profile,
                                                                  const Environment &environment);
 
-/// The profile with the real path of each folder that it mounts, or why a sandbox may not have one.
+/// Returns the profile with the real path of each mounted folder, or fails if a sandbox may not have one of them.
 [[nodiscard]] Result<Profile> withCheckedMounts(Profile profile, const HostContext &context);
 
-/// Its network and its limits, in words.
+/// Describes the sandbox's network and limits in words.
 [[nodiscard]] std::vector<Fact> confinementOnLocal(const SandboxRecord &record);
 
 [[nodiscard]] std::vector<Exposure> exposuresOnLocal(const SandboxRecord &record);

@@ -109,7 +109,7 @@ Result<void> LocalSession::start(SandboxRecord record, const Call &call)
 
     record.startedAt = now();
     record.stoppedAt.reset();
-    // Those of a run that ended without being stopped.
+    // Remove the control groups of a run that ended without being stopped.
     ControlGroups::remove(record.controlGroups);
     const CgroupPlacement placement = SP_TRY(ControlGroups(m_context.environment).prepare(record.id, record.profile));
     if (Result<void> launched = launchSandbox(m_folder, record, placement, m_context, call); !launched) {

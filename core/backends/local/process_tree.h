@@ -12,7 +12,8 @@ class ProcessTree
 public:
     [[nodiscard]] static Result<ProcessTree> of(pid_t root);
 
-    /// Memory is the sum of what is resident, so pages that processes share count once for each.
+    /// Returns the tree's usage. Memory is the sum of what is resident, so pages that processes share count once for
+    /// each.
     [[nodiscard]] Usage usage() const;
     [[nodiscard]] std::vector<Process> processes() const;
 

@@ -7,8 +7,8 @@
 #include <sys/socket.h>
 #include <vector>
 
-/// What Sandpiper and sandpiper-init say to each other, over one SOCK_SEQPACKET connection for each request.
-/// A sandbox outlives upgrades of Sandpiper, so the meaning of a Verb never changes: add another.
+/// The protocol between Sandpiper and sandpiper-init, over one SOCK_SEQPACKET connection for each request. A sandbox
+/// outlives upgrades of Sandpiper, so the meaning of a Verb never changes: add another.
 namespace sandpiper::init_protocol {
 
 /// sandpiper-init inherits its socket, bound but not yet listening, as this descriptor.
@@ -57,7 +57,7 @@ inline bool send(int socket, Message message)
     return sendmsg(socket, &envelope, MSG_NOSIGNAL) >= 0;
 }
 
-/// False if the connection has ended.
+/// Receives one message. Returns false if the connection has ended.
 inline bool receive(int socket, Message &message)
 {
     message.arguments.resize(maxArgumentsLength);

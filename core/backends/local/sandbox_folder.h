@@ -14,7 +14,7 @@ struct SandboxRecord
     std::string suppliedWorkspace; ///< The user's own folder, if they gave one.
     std::optional<Timestamp> createdAt;
     std::optional<Timestamp> startedAt;
-    std::optional<Timestamp> stoppedAt;     ///< Nothing while it runs, or if it ended without being stopped.
+    std::optional<Timestamp> stoppedAt;     ///< Unset while it runs, or if it ended without being stopped.
     Profile profile;                        ///< As it was at creation.
     EnforcedLimits held;                    ///< When it was last started.
     std::vector<std::string> controlGroups; ///< Folders that are still to be removed.
@@ -39,24 +39,24 @@ public:
     [[nodiscard]] std::string name() const;
     [[nodiscard]] std::string file(std::string_view name) const;
 
-    /// The real path of the folder that the sandbox sees as /workspace.
+    /// Returns the real path of the folder that the sandbox sees as /workspace.
     [[nodiscard]] std::string workspace(const SandboxRecord &record) const;
 
-    /// The real path of its home folder.
+    /// Returns the real path of the sandbox's home folder.
     [[nodiscard]] std::string home() const;
 
     [[nodiscard]] Result<SandboxRecord> load() const;
 
-    /// Also lets those who watch the parent folder know.
+    /// Saves the record, and notifies watchers of the parent folder.
     [[nodiscard]] Result<void> save(const SandboxRecord &record) const;
 
-    /// Held while starting, stopping or removing.
+    /// Takes the lock that is held while starting, stopping or removing the sandbox.
     [[nodiscard]] Result<Descriptor> lock(const Call &call) const;
 
-    /// Fails as Conflict if the sandbox is not running.
+    /// Connects to the sandbox's first process. Fails as Conflict if the sandbox is not running.
     [[nodiscard]] Result<InitConnection> connect() const;
 
-    /// A fresh socket for the sandbox's first process to listen on.
+    /// Binds a fresh socket for the sandbox's first process to listen on.
     [[nodiscard]] Result<Descriptor> bindSocket() const;
 
 private:

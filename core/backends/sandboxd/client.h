@@ -28,10 +28,11 @@ struct Response
 
     [[nodiscard]] bool isSuccess() const { return status >= 200 && status < 300; }
 
-    /// What sandboxd itself gave as the reason. Nothing if this is not one of its refusals.
+    /// Returns the reason that sandboxd itself gave, or nullopt if this response is not one of its refusals.
     [[nodiscard]] std::optional<std::string> reason() const;
 
-    /// The body, or a sentence on what went wrong. Only sandboxd's own word that something is missing is NotFound.
+    /// Returns the parsed body, or an error. The error is NotFound only if sandboxd itself says that something is
+    /// missing.
     [[nodiscard]] Result<Json> json() const;
     [[nodiscard]] Failure refusal() const;
 };
@@ -43,7 +44,7 @@ class Client
 public:
     Client(HttpEndpoint endpoint, std::string prefix, const HostConfig &config, const HostContext &context);
 
-    /// Whatever its status.
+    /// Sends a request and returns the response, whatever its status.
     [[nodiscard]] Result<Response> ask(const Request &request, const Call &call);
     [[nodiscard]] Result<Json> json(const Request &request, const Call &call);
 

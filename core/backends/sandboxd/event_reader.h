@@ -9,18 +9,20 @@ namespace sandpiper::sandboxd {
 class EventReader
 {
 public:
-    /// `caller` gives what the service calls us, if it names callers.
+    /// `caller` returns the service's name for us, if the service names callers.
     EventReader(Client &client, std::string hostName, std::function<std::string()> caller);
 
-    /// Those to ask now, likeliest first. The idle timer moves when a command starts but its event is written when it
-    /// ends, so a session is asked often until that event has come, and after that ever more seldom.
+    /// Returns the sessions to poll now, likeliest first. The idle timer moves when a command starts but its event is
+    /// written when it ends, so a session is polled often until that event has come, and after that less and less
+    /// often.
     [[nodiscard]] std::vector<SessionReport> due(const std::vector<SessionReport> &sessions,
                                                  Milliseconds maxCommandTime);
 
-    /// What is new, with a gap where a ring has overrun or cannot be read. One session's failure hides no other's news.
+    /// Returns the new events, with a gap where a ring has overrun or cannot be read. A failure in one session does not
+    /// hide the events of others.
     [[nodiscard]] std::vector<ActivityEvent> read(const std::vector<SessionReport> &sessions, const Call &call);
 
-    /// For an event that came unasked, as it began or ended.
+    /// Converts an event that the service pushed as it began or ended.
     [[nodiscard]] ActivityEvent takePushed(JsonView event, const SessionReport &session);
 
 private:
@@ -28,7 +30,7 @@ private:
     {
         std::int64_t sequence = 0;
         Timestamp lastEnded;  ///< The latest event's time.
-        Timestamp lastActive; ///< The session's when it was last asked.
+        Timestamp lastActive; ///< The session's last activity when it was last polled.
         std::optional<Deadline> askedAt;
     };
 
@@ -43,8 +45,8 @@ private:
     std::map<std::string, Cursor> m_cursors; ///< By the key of the session's life.
 };
 
-/// The id to announce for an operation of ours. The service names no caller, so it begins with a digest of what the
-/// service will log, by which the journal matches the two.
+/// Returns the id to announce for an operation of ours. The service names no caller, so the id begins with a digest of
+/// what the service will log, by which the journal matches the two.
 [[nodiscard]] std::string runIdFor(const std::string &sessionId, const std::string &operation,
                                    const std::string &target);
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int knownSessionsVersion = 1;
 
-/// So many stay within the size of file that is read.
+/// This many sessions stay within the size limit for reading the file.
 constexpr size_t maxStoredSessions = 2500;
 
 std::map<std::string, SessionReport> knownSessionsIn(JsonView stored)
@@ -103,7 +103,8 @@ std::vector<SessionReport> KnownSessions::update(std::vector<SessionReport> &ope
     return closed;
 }
 
-/// Whether the file can be left unread: the list has no news, and other processes have had little time to add any.
+/// Returns whether the file can be left unread: the list has no news, and other processes have had little time to add
+/// any.
 bool KnownSessions::isCurrent(const std::vector<SessionReport> &open) const
 {
     const auto isOpen = [](const auto &known) { return known.second.state != SessionState::Closed; };
@@ -202,7 +203,7 @@ bool KnownSessions::isDueForChecking(const SessionReport &closed)
     Timestamp &next = m_nextChecks[closed.id];
     if (now() < next)
         return false;
-    // Those of one age are spread out, or all would fall due together.
+    // Checks of sessions of the same age are spread out, or all would fall due together.
     const Milliseconds wait = std::clamp<Milliseconds>(now() - closed.closedAt.value_or(Timestamp()), 1s, 5min);
     next = now() + wait / 2 + Milliseconds(std::hash<std::string>()(closed.id) % (wait / 2).count());
     return true;

@@ -19,25 +19,26 @@ public:
 
     KnownSessions(std::string file, std::string hostName, Recorder record);
 
-    /// Takes the list that was asked for at `asked`, records how it differs, and gives the sessions that are closed.
-    /// Gives each running one the `idleAllowed` that was in force when its sandbox was first seen.
+    /// Takes the list that was asked for at `asked`, records how it differs, and returns the sessions that are closed.
+    /// Sets each running session's `idleAllowed` to the value that was in force when its sandbox was first seen.
     [[nodiscard]] std::vector<SessionReport> update(std::vector<SessionReport> &open,
                                                     std::optional<Milliseconds> idleAllowed, Timestamp asked,
                                                     const Call &call);
 
-    /// For a workspace that was found by its id. Gives what is remembered of it.
+    /// Remembers a closed session whose workspace was found by its id, and returns what is known about it.
     [[nodiscard]] SessionReport rememberClosed(const std::string &id, const Call &call);
 
-    /// For a closed session whose workspace is gone.
+    /// Forgets a closed session whose workspace is gone.
     void forget(const std::string &id, const Call &call);
 
-    /// Whether to look for its workspace now: at first sight, soon after it closed, and then ever more seldom.
+    /// Returns whether to look for the session's workspace now: when first seen, soon after it closed, and then less
+    /// and less often.
     [[nodiscard]] bool isDueForChecking(const SessionReport &closed);
 
     [[nodiscard]] bool hasNewSandbox(const std::vector<SessionReport> &open);
     void noteOutage();
 
-    /// We are closing it, and have read its events to the end.
+    /// Notes that we are closing the session, and have read its events to the end.
     void noteClosing(const std::string &id);
 
 private:
@@ -47,7 +48,7 @@ private:
         std::map<std::string, SessionReport> sessions;
     };
 
-    /// While the file cannot be used, the ledger lives in memory alone.
+    /// Applies `change` to the ledger. While the file cannot be used, the ledger is kept in memory only.
     void edit(const std::function<void(Ledger &)> &change, const Call &call);
     [[nodiscard]] bool isCurrent(const std::vector<SessionReport> &open) const;
     [[nodiscard]] std::vector<ActivityEvent> compare(Ledger &ledger, const std::vector<SessionReport> &open,

@@ -7,7 +7,8 @@ PushedEvents::PushedEvents(Server &server)
     : m_server(server)
 {}
 
-/// A service that was killed never tells how its commands ended. One that was not still does, when it is asked.
+/// A service that was killed never reports how its commands ended. A service that is still running does, when it is
+/// polled.
 void PushedEvents::loseChannel(HostObserver &observer)
 {
     m_channel.reset();

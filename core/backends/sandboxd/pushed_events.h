@@ -5,13 +5,14 @@
 
 namespace sandpiper::sandboxd {
 
-/// Listens to a service that tells of its events as they happen. Asking for them still works, and fills any gap.
+/// Listens to a service that pushes its events as they happen. Polling still works, and fills any gap.
 class PushedEvents
 {
 public:
     explicit PushedEvents(Server &server);
 
-    /// Passes events on until something is worth listing again, or for `maxDuration`. False if it could not listen.
+    /// Passes events on until something is worth listing again, or for `maxDuration`. Returns false if it could not
+    /// listen.
     [[nodiscard]] bool relay(const ServerInfo &facts, HostObserver &observer, Milliseconds maxDuration,
                              const Call &call);
 

@@ -15,7 +15,7 @@ public:
     Result<Ruleset> readRules(const Call &call) override;
     Result<void> saveRules(const Ruleset &wanted, const std::optional<Ruleset> &seen, const Call &call) override;
 
-    /// Empty for any other service or token.
+    /// Returns the waiting calls. The list is empty for a service without rules, or without the operator's token.
     Result<std::vector<Approval>> waiting(const Call &call) override;
     Result<void> answer(const std::string &id, const ApprovalReply &reply, const Call &call) override;
     Result<std::vector<Grant>> grants(const Call &call) override;

@@ -94,7 +94,7 @@ public:
 
     Result<void> watch(HostObserver &observer, const Call &call) override
     {
-        // It may be another release since it was last reached.
+        // The service may have been upgraded since it was last reached.
         m_server->forgetFacts();
         ListingDiffer differ(observer);
         PushedEvents pushed(*m_server);
@@ -157,7 +157,7 @@ public:
     Result<SessionInfo> create(const SandboxSpec &spec, const Call &call) override
     {
         const SessionReport opened = SP_TRY(m_server->open({spec.name, spec.runtime, spec.tenant}, false, call));
-        // So that it is remembered, should it close before anyone looks again.
+        // List the sessions so that the new one is remembered, even if it closes before anyone looks again.
         ignoreFailure(m_server->sessions(call));
         return SP_TRY(describe({opened}, call)).front();
     }

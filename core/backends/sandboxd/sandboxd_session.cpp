@@ -86,7 +86,7 @@ private:
     {
         const std::string &id = m_link.info.id;
         const bool purges = action == Ability::Purge;
-        // Its record goes with it.
+        // The session's events are lost when it closes.
         if (present)
             server().context().record(server().events().read({*present}, call));
         else

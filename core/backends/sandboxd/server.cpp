@@ -68,7 +68,7 @@ Result<std::vector<SessionReport>> Server::sessions(const Call &call)
     return all;
 }
 
-/// For a service that lists its stored workspaces, also those that we have never seen open.
+/// If the service lists its stored workspaces, this adds those that we have never seen open.
 Result<void> Server::addListedClosed(const std::vector<SessionReport> &remembered, std::vector<SessionReport> &all,
                                      const Call &call)
 {
@@ -134,7 +134,7 @@ Result<bool> Server::hasWorkspace(const std::string &id, const Call &call)
     const Request request = known->hasWorkspaceRoute("tree")
                                 ? Request{"POST", "/workspaces/" + id + "/tree", {{"max_entries", 1}, {"max_depth", 1}}}
                                 : Request{"POST", "/workspaces/" + id + "/ls", {{"path", "."}}};
-    // One that is there but cannot be listed is still there.
+    // A workspace that exists but cannot be listed still counts.
     return !failedWith(SP_TRY(m_client.ask(request, call)).json(), ErrorKind::NotFound);
 }
 
@@ -146,7 +146,7 @@ Result<SessionReport> Server::open(const SessionReport &wanted, bool reuse, cons
         if (!value.empty())
             body[key] = value;
     }
-    // It answers once the image is built.
+    // The service answers once the image is built.
     const Result<Response> answer = m_client.ask(
         {.method = "POST", .target = "/sessions", .body = body, .timeout = 15min, .changesSomething = true}, call);
     m_sleep.interrupt();

@@ -10,7 +10,7 @@
 
 namespace sandpiper::sandboxd {
 
-/// What a sandboxd host and its sessions share.
+/// Holds the state that a sandboxd host and its sessions share.
 class Server
 {
 public:
@@ -25,24 +25,25 @@ public:
     [[nodiscard]] KnownSessions &known() { return m_known; }
     [[nodiscard]] EventReader &events() { return m_events; }
 
-    /// No older than `freshness`.
+    /// Returns the server's description, from a cache that is no older than `freshness`.
     [[nodiscard]] Result<std::shared_ptr<const ServerInfo>> facts(const Call &call, Milliseconds freshness = 15s);
     void forgetFacts();
 
-    /// The open sessions, in one request, then the closed ones that are remembered. Journals what has become of each.
+    /// Returns the open sessions, fetched in one request, and then the remembered closed ones. Journals what has become
+    /// of each.
     [[nodiscard]] Result<std::vector<SessionReport>> sessions(const Call &call);
 
-    /// Nothing if it is not open.
+    /// Returns the session, or nullopt if it is not open.
     [[nodiscard]] Result<std::optional<SessionReport>> session(const std::string &id, const Call &call);
     [[nodiscard]] Result<bool> hasWorkspace(const std::string &id, const Call &call);
 
     /// Opens a session, or with `reuse` wakes it if it is open. Empty strings leave the choice to the service.
     [[nodiscard]] Result<SessionReport> open(const SessionReport &wanted, bool reuse, const Call &call);
 
-    /// What to add to the service's times to get ours.
+    /// Returns the offset to add to the service's times to get ours.
     [[nodiscard]] Milliseconds clockOffset();
 
-    /// The watch's wait between lists. A change that is made from here ends it.
+    /// Returns the watch's sleep between polls. A change made from this process interrupts it.
     [[nodiscard]] InterruptibleSleep &pollSleep() { return m_sleep; }
 
 private:

@@ -10,10 +10,11 @@ struct SessionLink
     std::shared_ptr<Server> server;
     SessionInfo info;
 
-    /// "/sessions/ID/`route`".
+    /// Returns "/sessions/ID/`route`".
     [[nodiscard]] std::string target(const std::string &route) const { return "/sessions/" + info.id + "/" + route; }
 
-    /// The service wakes a session for any command. One that fell asleep since it was last seen must stay so.
+    /// Fails unless the session is awake. The service wakes a session for any command, and one that has hibernated
+    /// since it was last seen must stay asleep.
     [[nodiscard]] Result<void> checkAwake(const Call &call) const
     {
         const std::optional<SessionReport> present = SP_TRY(server->session(info.id, call));

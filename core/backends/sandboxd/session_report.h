@@ -24,7 +24,7 @@ struct SessionReport
 
     [[nodiscard]] static Result<SessionReport> parse(JsonView reported);
 
-    /// An entry for the journal, whose key is `occasion` in this session's life.
+    /// Returns a journal entry whose key is `occasion` within this session's life.
     [[nodiscard]] ActivityEvent event(const std::string &host, const std::string &occasion, std::string summary) const;
     [[nodiscard]] std::string keyOf(const std::string &occasion) const;
 };
@@ -33,7 +33,7 @@ struct SessionReport
                                                         const std::string &host, const ServerInfo &facts,
                                                         bool hasServiceToken);
 
-/// sandboxd gives times and spans in seconds with a fraction. Nothing for one that cannot be either.
+/// Reads a time or a duration, which sandboxd sends as fractional seconds. Returns nullopt if the value can be neither.
 [[nodiscard]] std::optional<Milliseconds> secondsIn(JsonView value);
 
 } // namespace sandpiper::sandboxd

@@ -57,7 +57,7 @@ public:
     }
 
 private:
-    /// `first`, and what follows it in its folder.
+    /// Returns `first`, and what follows it in its folder.
     static std::vector<std::string> takeBatch(std::set<std::string> &known, const std::string &first)
     {
         constexpr size_t maxArgumentsLength = 8 * kibibyte;

@@ -4,8 +4,8 @@
 
 namespace sandpiper {
 
-/// ShellFiles for where each command is slow to start. A walk fetches a folder's small files together, and likewise the
-/// listings of the folders in it.
+/// ShellFiles for hosts where each command is slow to start. A walk fetches a folder's small files together, and
+/// likewise the listings of the folders in it.
 class BatchingShellFiles : public ShellFiles
 {
 public:

@@ -14,7 +14,7 @@ public:
 
     Result<CommandOutcome> run(const Command &command, const Call &call) override;
 
-    /// How many bytes of output fit.
+    /// Returns how many bytes of output fit.
     [[nodiscard]] size_t capacity() const { return m_capacity; }
 
 private:

@@ -4,7 +4,7 @@
 
 namespace sandpiper {
 
-/// A printf format that gives exactly these bytes, and is itself plain ASCII.
+/// Returns a printf format that gives exactly these bytes, and is itself plain ASCII.
 [[nodiscard]] std::string printfEscaped(std::string_view bytes);
 
 } // namespace sandpiper

@@ -64,7 +64,7 @@ cd /proc
 for p in [0-9]*; do describe $p && [ $parent = 0 ] && is_marked $p && leader=$p; done
 )sh";
 
-/// As when a real terminal closes: what was started with nohup lives on.
+/// Hangs up as a real terminal does when it closes, so what was started with nohup lives on.
 constexpr std::string_view hangUp = R"sh(
 [ -n "$leader" ] || exit 0
 for signal in HUP CONT; do

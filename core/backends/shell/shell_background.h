@@ -18,7 +18,7 @@ public:
     Result<void> kill(int number, const Call &call) override;
 
 private:
-    /// The arguments already in `command` are $1 and on. Gives what the script printed.
+    /// The arguments already in `command` are $1 and on. Returns what the script printed.
     Result<std::string> runScript(std::string_view script, Command command, const Call &call);
 
     Commands &m_commands;

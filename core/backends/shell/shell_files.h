@@ -22,18 +22,18 @@ public:
     Result<void> edit(const FileEdit &change, const Call &call) override;
     Result<std::vector<std::string>> followLinks(std::vector<std::string> files, const Call &call) override;
 
-    /// One of the file's blocks of `size` bytes. The last is shorter, or empty.
+    /// Reads one block of `size` bytes from the file. The last block is shorter, or empty.
     [[nodiscard]] Result<std::string> readBlock(const std::string &file, size_t size, std::uint64_t index,
                                                 const Call &call);
 
-    // With one command for all. What fails, or is longer than `limit`, is left out.
+    // These handle all paths with one command. A path that fails, or a file longer than `limit`, is left out.
     [[nodiscard]] Result<std::map<std::string, Listing>> listEach(const std::vector<std::string> &folders,
                                                                   const Call &call);
     [[nodiscard]] Result<std::map<std::string, std::string>> readEach(const std::vector<std::string> &files,
                                                                       std::uint64_t limit, const Call &call);
 
 private:
-    /// What `script` printed for each path for which it succeeded.
+    /// Returns what `script` printed for each path for which it succeeded.
     Result<std::map<std::string, std::string>> runForEach(std::string_view script,
                                                           const std::vector<std::string> &files, const Call &call);
 

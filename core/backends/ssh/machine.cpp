@@ -16,7 +16,7 @@ constexpr const char *surveyScript =
     R"sh(for s in "${DOCKER_HOST#unix://}" /var/run/docker.sock "$run/docker.sock" "$run/podman/podman.sock" )sh"
     R"sh(/run/podman/podman.sock; do [ -S "$s" ] && { [ -w "$s" ] && echo "open $s" || echo "closed $s"; }; done; :)sh";
 
-/// The first value after each word.
+/// Returns the first value after each word.
 std::map<std::string, std::string> readSurvey(const std::string &output)
 {
     std::map<std::string, std::string> found;
@@ -42,7 +42,7 @@ Result<std::string> engineSocketIn(const std::map<std::string, std::string> &sur
                 "For Podman, run “systemctl --user enable --now podman.socket” there; or name the socket.");
 }
 
-/// Whether it is the connection that has failed, rather than what was asked over it.
+/// Returns whether it is the connection that has failed, rather than what was asked over it.
 bool endsEverything(const Error &error)
 {
     return error.kind == ErrorKind::Unreachable || error.kind == ErrorKind::Cancelled;
@@ -109,7 +109,7 @@ std::shared_ptr<Tunnel> Machine::engineTunnel()
 
 Result<MachineFacts> Machine::survey(const Call &call)
 {
-    // At the same time, because each takes several round trips.
+    // These run concurrently, because each takes several round trips.
     std::future<Result<std::string>> homeToCome = std::async(std::launch::async, [&] {
         return m_sftp.use(call, [&call](sftp::Channel &channel) { return sftp::realPath(channel, ".", call); });
     });

@@ -13,7 +13,7 @@ struct MachineFacts
     Result<std::string> engineSocket; ///< NotFound if it has no engine.
 };
 
-/// What an SSH host and its sessions share.
+/// Holds the state that an SSH host and its sessions share.
 class Machine : public std::enable_shared_from_this<Machine>
 {
 public:
@@ -23,10 +23,10 @@ public:
     [[nodiscard]] const std::shared_ptr<ssh::Link> &link() const { return m_link; }
     [[nodiscard]] SftpPool &sftp() { return m_sftp; }
 
-    /// No older than `freshness`, nor than the connection.
+    /// Returns the machine's facts, from a cache that is no older than `freshness` or than the connection.
     [[nodiscard]] Result<MachineFacts> facts(const Call &call, Milliseconds freshness = 24h);
 
-    /// A path that may start with "~", with every link resolved. It must be a folder.
+    /// Resolves every link in a path that may start with "~". Fails unless it is a folder.
     [[nodiscard]] Result<std::string> realFolder(const std::string &folder, const Call &call);
 
     [[nodiscard]] std::shared_ptr<Tunnel> engineTunnel();

@@ -15,7 +15,7 @@ Result<Listing> SftpFiles::list(const std::string &folder, const Call &call)
     return m_pool.use(call, [&](sftp::Channel &channel) -> Result<Listing> {
         const std::string real = m_root == "/" ? folder : SP_TRY(resolve(channel, folder, call));
         Result<Listing> listing = sftp::list(channel, real, call);
-        // SFTP has one code for both.
+        // SFTP has one error code for a missing path and for one that is not a folder.
         if (failedWith(listing, ErrorKind::NotFound) && sftp::stat(channel, real, call))
             return notAFolder(folder);
         return listing;

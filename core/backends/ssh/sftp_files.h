@@ -23,7 +23,7 @@ private:
     struct Slot
     {
         std::string file;
-        std::optional<FileType> type; ///< Nothing if the name is free.
+        std::optional<FileType> type; ///< Unset if the name is free.
         std::optional<FileOwner> foldersOwner;
     };
 
@@ -34,7 +34,8 @@ private:
     };
 
     [[nodiscard]] Result<std::string> resolve(sftp::Channel &channel, const std::string &file, const Call &call) const;
-    /// The name itself, in its folder's real place, and what is there. Fails if there is no such folder.
+    /// Resolves the file's folder but not its name, and returns that path with the type of what is there. Fails if
+    /// there is no such folder.
     [[nodiscard]] Result<Slot> slotOf(sftp::Channel &channel, const std::string &file, const Call &call) const;
     [[nodiscard]] Result<void> editOn(sftp::Channel &channel, const FileEdit &change, const Call &call) const;
     [[nodiscard]] Result<Found> find(sftp::Channel &channel, const std::string &file, const Call &call) const;

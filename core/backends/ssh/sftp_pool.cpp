@@ -8,7 +8,7 @@ bool SftpPool::discard(std::string draft)
         const std::scoped_lock lock(m_mutex);
         m_drafts.push_back(std::move(draft));
     }
-    // This may follow a cancellation, so it cannot use the caller's terms.
+    // This may follow a cancellation, so it cannot use the caller's Call.
     return m_link->isConnected() && use(Call().within(3s), [](sftp::Channel &) { return Result<void>(); });
 }
 

@@ -13,7 +13,7 @@ public:
         : m_link(std::move(link))
     {}
 
-    /// `work` takes the channel and returns a Result.
+    /// Runs `work`, which takes a channel and returns a Result.
     template <typename Work>
     [[nodiscard]] std::invoke_result_t<Work, sftp::Channel &> use(const Call &call, const Work &work)
     {

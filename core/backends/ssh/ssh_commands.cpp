@@ -19,10 +19,10 @@ constexpr const char *endGroupScript =
     R"sh(for signal in TERM CONT 0 0 KILL 0 0 0 0 0 0 0 0; do kill -s $signal -- "-$1" || break; sleep 0.1; done; )sh"
     R"sh(! kill -s 0 -- "-$1")sh";
 
-/// It has to fit in one SSH packet.
+/// The command line has to fit in one SSH packet.
 constexpr size_t maxRemoteLineLength = 32'000;
 
-/// In the one way that sh, csh and fish all read alike, since the account's shell may be any of them.
+/// Quotes a word in the one way that sh, csh and fish all read alike, since the account's shell may be any of them.
 std::string quotedForAnyShell(std::string_view word)
 {
     std::string quoted = "'";
@@ -61,7 +61,7 @@ public:
     std::optional<int> leader() const { return m_leader; }
     std::string preamble() const { return printable(trimmed(m_preamble + m_firstErrors)); }
 
-    /// Until both streams have ended, or `enough` says so.
+    /// Relays output until both streams have ended, or `enough` returns true.
     Result<void> relay(const ssh::ProgramStreams &streams, const std::function<bool()> &enough, const Call &call)
     {
         std::array<pollfd, 2> watched = {{{streams.output.get(), POLLIN, 0}, {streams.errors.get(), POLLIN, 0}}};
@@ -81,7 +81,7 @@ public:
         return {};
     }
 
-    /// For after the caller has given up.
+    /// Stops passing output on, for use after the caller has given up.
     void mute() { m_isMuted = true; }
 
 private:
@@ -194,10 +194,10 @@ Result<std::unique_ptr<TerminalChannel>> SshCommands::openTerminal(const Termina
 
 bool SshCommands::endGroup(int leader)
 {
-    // To kill, the groups 0 and 1 mean the caller's own and every process.
+    // For kill, the groups 0 and 1 mean the caller's own and every process.
     if (leader <= 1 || !m_link->isConnected())
         return false;
-    // This follows a cancellation, so it cannot use the caller's terms; and it must not hold up quitting for long.
+    // This follows a cancellation, so it cannot use the caller's Call; and it must not hold up quitting for long.
     const Call call = Call().within(4s);
     const auto killer = m_link->start(scriptRequest(endGroupScript, std::to_string(leader), {}).value(), call);
     return killer && (*killer)->exitCode(call) == 0;

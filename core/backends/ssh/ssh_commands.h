@@ -17,7 +17,7 @@ public:
                                                                         const Call &call) override;
 
 private:
-    /// Returns whether the end was confirmed.
+    /// Ends a process group, and returns whether its end was confirmed.
     [[nodiscard]] bool endGroup(int leader);
 
     std::shared_ptr<ssh::Link> m_link;

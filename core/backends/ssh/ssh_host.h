@@ -5,7 +5,8 @@
 
 namespace sandpiper::ssh_host {
 
-/// A machine that ssh reaches: itself, the workspaces in one of its folders, and its engine's containers.
+/// Describes the kind of host that ssh reaches. Its sessions are the machine itself, the workspaces in one of its
+/// folders, and its engine's containers.
 [[nodiscard]] HostKind sshHostKind();
 [[nodiscard]] Result<std::unique_ptr<Host>> makeSshHost(const HostConfig &config, const HostContext &context);
 

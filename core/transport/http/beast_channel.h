@@ -32,7 +32,7 @@ public:
 
     [[nodiscard]] Socket &socket() { return m_socket; }
 
-    /// Stops when the connection has ended, for whatever reason.
+    /// Returns a token that stops when the connection has ended, for any reason.
     [[nodiscard]] std::stop_token ended() const { return m_ended.get_token(); }
 
     /// Call this once, after the handshake. Reading pauses by itself while too much is unread.

@@ -12,10 +12,10 @@ public:
 
     [[nodiscard]] Result<void> connect(const Call &call);
 
-    /// The socket to wait on. Only libcurl may read and write it.
+    /// Returns the socket to wait on. Only libcurl may read and write it.
     [[nodiscard]] int socket() const { return m_socket; }
 
-    // These two never wait, and give nothing if the socket is not ready.
+    // These two never wait, and return nullopt if the socket is not ready.
     [[nodiscard]] Result<std::optional<size_t>> tryRead(std::span<char> buffer);
     [[nodiscard]] Result<std::optional<size_t>> tryWrite(std::string_view bytes);
 

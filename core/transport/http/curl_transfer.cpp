@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t idleConnectionsKept = 4;
 constexpr long connectSeconds = 10;
-// Often enough that a proxy or NAT does not drop a terminal that is left alone.
+// This is often enough that a proxy or NAT does not drop a terminal that is left alone.
 constexpr long keepAliveSeconds = 20;
 
 } // namespace
@@ -208,7 +208,7 @@ Failure CurlTransfer::inWords(CURLcode code) const
         return fail(ErrorKind::Unreachable, "The name in " + place + " could not be found.", {},
                     "Check its spelling and your network.");
     case CURLE_OPERATION_TIMEDOUT:
-        // Not TimedOut, which means that the caller's own deadline passed and waiting again makes sense.
+        // This is not TimedOut, which means that the caller's own deadline passed and waiting again makes sense.
         return fail(ErrorKind::Unreachable, place + " did not answer in time.");
     case CURLE_PEER_FAILED_VERIFICATION:
         return fail(ErrorKind::Denied, "The certificate of " + place + " is not trusted.", detail,

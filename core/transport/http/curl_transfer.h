@@ -37,7 +37,7 @@ public:
     /// Runs until `enough` says so or the transfer is over, whether it went well or not.
     [[nodiscard]] Result<void> runUntil(const std::function<bool()> &enough, const Call &call);
 
-    /// How it ended, once it has.
+    /// Returns the result of a transfer that has ended.
     [[nodiscard]] Result<void> outcome() const;
 
     [[nodiscard]] Failure failure(CURLcode code) const;
@@ -53,7 +53,7 @@ private:
     CURL *m_easy;
     curl_slist *m_connectTo = nullptr;
     bool m_started = false;
-    const Call *m_call = nullptr; ///< The one that is driving the transfer.
+    const Call *m_call = nullptr; ///< The call that is driving the transfer.
     std::optional<Error> m_tunnelProblem;
     std::optional<CURLcode> m_outcome;
     std::array<char, CURL_ERROR_SIZE> m_errorText{};

@@ -131,7 +131,7 @@ private:
 
     HttpRequest m_request;
     Deadline m_createdAt = Deadline::clock::now();
-    const Call *m_call = nullptr; ///< The one that is driving the transfer.
+    const Call *m_call = nullptr; ///< The call that is driving the transfer.
     std::optional<Error> m_bodyProblem;
     std::optional<int> m_status;
     std::map<std::string, std::string> m_headers;

@@ -53,10 +53,11 @@ public:
     /// Sends the request and waits for the head of the answer.
     [[nodiscard]] virtual Result<int> status(const Call &call) = 0;
 
-    /// After status(). The name is in lower case; a header that is missing is empty.
+    /// Returns a response header, or an empty string if it is missing. Call it after status(), with a name in lower
+    /// case.
     [[nodiscard]] virtual std::string header(const std::string &name) const = 0;
 
-    /// Zero means that the body is complete. One that was cut short is a failure.
+    /// Reads part of the body. Returns zero once the body is complete, and fails if it was cut short.
     [[nodiscard]] virtual Result<size_t> read(std::span<char> buffer, const Call &call) = 0;
 
     [[nodiscard]] ByteSource source();
@@ -71,7 +72,7 @@ public:
     [[nodiscard]] virtual Result<size_t> read(std::span<char> buffer, const Call &call) = 0;
     [[nodiscard]] virtual Result<void> write(std::string_view bytes, const Call &call) = 0;
 
-    /// Tells the far side that nothing more is coming. Reading goes on.
+    /// Tells the remote side that nothing more is coming. Reading continues.
     virtual void closeWriting() = 0;
 };
 
@@ -92,7 +93,7 @@ public:
 
     [[nodiscard]] const HttpEndpoint &endpoint() const { return m_endpoint; }
 
-    /// Nothing is sent until the exchange is first waited on.
+    /// Prepares a request. Nothing is sent until the exchange is first waited on.
     [[nodiscard]] std::unique_ptr<HttpExchange> begin(HttpRequest request) const;
 
     /// Sends a request and then takes the connection over, as container engines expect for a command's streams.
@@ -110,16 +111,17 @@ private:
 /// Traces a request for --verbose. The query is left out, because it can hold a command and its secrets.
 void traceRequest(const HttpEndpoint &endpoint, const HttpRequest &request, std::string_view outcome, Deadline sentAt);
 
-/// Any bytes as one path segment or query value.
+/// Escapes any bytes for use as one path segment or query value.
 [[nodiscard]] std::string urlEscaped(std::string_view bytes);
 [[nodiscard]] std::string urlUnescaped(std::string_view text);
 
 [[nodiscard]] std::optional<Timestamp> parseHttpDate(const std::string &text);
 
-/// Whether `url` is a scheme, a host and perhaps a port, and nothing else.
+/// Returns whether `url` is a scheme, a host and perhaps a port, and nothing else.
 [[nodiscard]] bool isBareOrigin(const std::string &url);
 
-/// What to say of a request to `server`, such as "The service", that got no answer. A change may have been made.
+/// Returns the failure for a request to `server`, such as "The service", that got no answer. A change may have been
+/// made.
 [[nodiscard]] Failure unanswered(Error problem, const std::string &server, bool changesSomething);
 
 struct WebAddress
@@ -131,14 +133,16 @@ struct WebAddress
     bool isSecure = false;
     bool isLoopback = false;
 
-    /// A warning, if what is sent there is open to others.
+    /// Returns a warning if others could read what is sent to this address.
     [[nodiscard]] std::string caution() const;
 };
 
-/// An http:// or https:// address with no user, query or fragment. An error never quotes it: it may hold a password.
+/// Parses an http:// or https:// address with no user, query or fragment. An error never quotes it: it may hold a
+/// password.
 [[nodiscard]] Result<WebAddress> parseWebAddress(const std::string &url);
 
-/// Through the proxy that the usual variables name, in either case, unless it is on loopback.
+/// Returns an endpoint that uses the proxy named by the usual variables, in upper or lower case, unless the address is
+/// loopback.
 [[nodiscard]] HttpEndpoint proxiedEndpoint(const WebAddress &address, const Environment &environment);
 
 } // namespace sandpiper

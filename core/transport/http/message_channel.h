@@ -18,7 +18,8 @@ class MessageChannel
 public:
     virtual ~MessageChannel() = default;
 
-    /// Nothing once the other end has closed it. A call that times out can be repeated.
+    /// Returns the next message, or nullopt once the other end has closed the connection. A call that times out can be
+    /// repeated.
     [[nodiscard]] virtual Result<std::optional<Message>> receive(const Call &call) = 0;
     [[nodiscard]] virtual Result<void> send(const Message &message, const Call &call) = 0;
 };

@@ -8,8 +8,8 @@ namespace sandpiper {
 struct WebSocketOpening
 {
     int status = 0;
-    std::string refusal;                     ///< The start of the body, if it was not taken up.
-    std::unique_ptr<MessageChannel> channel; ///< Null then.
+    std::string refusal;                     ///< The start of the body, if the upgrade was refused.
+    std::unique_ptr<MessageChannel> channel; ///< Null if the upgrade was refused.
 };
 
 /// Opens a WebSocket by the same way as the client's other requests: through its proxy, tunnel and TLS. A message is at

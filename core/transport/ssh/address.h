@@ -6,7 +6,7 @@
 
 namespace sandpiper::ssh {
 
-/// What to hand to ssh. Nothing in it can be taken for an option, or for more than one word by a shell.
+/// A destination to pass to ssh. Nothing in it can be taken for an option, or for more than one word by a shell.
 struct Address
 {
     std::string host; ///< Perhaps an alias.
@@ -14,7 +14,7 @@ struct Address
     std::optional<int> port;
     std::string configFile; ///< If empty, the user's and the system's.
 
-    /// "user@host:port", with the parts that were given.
+    /// Returns "user@host:port", with the parts that were given.
     [[nodiscard]] std::string text() const;
 
     auto operator<=>(const Address &) const = default;

@@ -13,17 +13,19 @@ namespace sandpiper::ssh {
 class Askpass
 {
 public:
-    /// `host` is what the questions are said to be about. With no asker, every one is declined.
+    /// Starts listening for questions. `host` is what the questions are said to be about. With no asker, every question
+    /// is declined.
     [[nodiscard]] static Result<std::unique_ptr<Askpass>> start(std::string host, Asker ask,
                                                                 const Environment &environment);
 
-    /// For the programs whose questions it is to answer.
+    /// Returns the environment for the programs whose questions this object answers.
     [[nodiscard]] const Environment &environment() const { return m_environment; }
 
-    /// Whether the operator has had a question before them at any time since then, which is no fault of a server.
+    /// Returns whether a question was waiting for the operator at any time since `then`. Such a delay is not the
+    /// server's fault.
     [[nodiscard]] bool wasAskingSince(Deadline then) const { return m_askingUntil.load() >= then; }
 
-    /// Nothing if every question was answered.
+    /// Returns the kind of question that was declined, or nullopt if every question was answered.
     [[nodiscard]] std::optional<Question::Kind> declined() const { return m_declined; }
 
     /// Use start().

@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t maxConfigFiles = 1000;
 
-/// The keyword and its arguments, without quotes or a comment.
+/// Returns the keyword and its arguments, without quotes or a comment.
 std::vector<std::string> wordsOfLine(std::string_view line)
 {
     std::vector<std::string> words;

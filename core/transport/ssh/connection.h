@@ -22,7 +22,7 @@ struct ProgramStreams
     Descriptor errors;
 };
 
-/// Something that runs on the far side. Destroying it hangs up, which ends a shell but not a command.
+/// A program that runs on the remote side. Destroying it hangs up, which ends a shell but not a command.
 class Program
 {
 public:
@@ -31,11 +31,12 @@ public:
     [[nodiscard]] virtual const ProgramStreams &streams() const = 0;
     virtual void resize(TerminalSize size) = 0;
 
-    /// Waits for it, once the output has been read. A lost connection also ends the output; only this tells them apart.
+    /// Waits for the exit code; call it once the output has been read. A lost connection also ends the output, and only
+    /// this tells the two apart.
     [[nodiscard]] virtual Result<int> exitCode(const Call &call) = 0;
 };
 
-/// A port or a socket, as the far side sees it.
+/// A port or a socket, as the remote side sees it.
 struct TunnelEnd
 {
     std::string place; ///< A host's name, or without a port the path of a socket.
@@ -50,13 +51,14 @@ class Connection
 public:
     virtual ~Connection() = default;
 
-    /// Once it has failed, it does so for good.
+    /// Fails if the connection has failed, which is permanent.
     [[nodiscard]] virtual Result<void> check() const = 0;
 
-    /// Conflict if the server allows no more programs on this connection. The program keeps the connection open.
+    /// Starts a program. Fails as Conflict if the server allows no more programs on this connection. The program keeps
+    /// the connection open.
     [[nodiscard]] virtual Result<std::unique_ptr<Program>> start(const ProgramRequest &request, const Call &call) = 0;
 
-    /// A socket that does not block and that only its holder has. Closing it closes the tunnel.
+    /// Opens a tunnel, and returns a non-blocking socket that only the caller holds. Closing it closes the tunnel.
     [[nodiscard]] virtual Result<Descriptor> tunnel(const TunnelEnd &end, const Call &call) = 0;
 };
 

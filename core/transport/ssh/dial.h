@@ -10,7 +10,7 @@ namespace sandpiper::ssh {
 
 class Keyring;
 
-/// What every way of connecting may draw on.
+/// Holds what every way of connecting needs.
 struct DialContext
 {
     const Environment &environment;
@@ -21,20 +21,21 @@ struct DialContext
 struct Dialled
 {
     std::shared_ptr<Connection> connection;
-    std::string whySystemSsh; ///< Empty if libssh2 made it.
+    std::string whySystemSsh; ///< Empty if libssh2 made the connection.
 };
 
-/// Connects as ssh would, with libssh2 if it can. Denied means that trying again unasked is of no use.
+/// Connects as ssh would, with libssh2 if it can. A failure of kind Denied means that an automatic retry is pointless.
 [[nodiscard]] Result<Dialled> dial(const Address &address, const DialContext &context, const StepSink &steps,
                                    const Call &call);
 
-// The two ways. The first fails as Unsupported, with the reason, where only the second can work.
+// These connect with libssh2 and with the system's ssh. The first fails as Unsupported, with the reason, where only the
+// second can work.
 [[nodiscard]] Result<std::shared_ptr<Connection>> dialWithLibrary(const Route &route, const DialContext &context,
                                                                   const StepSink &steps, const Call &call);
 [[nodiscard]] Result<std::shared_ptr<Connection>> dialWithSystemSsh(const Route &route, const DialContext &context,
                                                                     const StepSink &steps, const Call &call);
 
-/// A server may wait for a telephone to be tapped. This is as long as sshd allows unless told otherwise.
+/// A server may wait for a second factor on a phone. This timeout is sshd's default.
 constexpr Milliseconds loginTimeout = 2min;
 
 namespace step {

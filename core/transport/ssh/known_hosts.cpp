@@ -26,7 +26,7 @@ std::string hashedName(const std::string &name)
     return "|1|" + encodeBase64(salt) + "|" + encodeBase64(std::string(digest.begin(), digest.end()));
 }
 
-/// What must be written before another line can be.
+/// Returns what must be written before another line can be.
 std::string missingLineEnd(const Descriptor &file)
 {
     char last = '\n';

@@ -6,19 +6,20 @@
 
 namespace sandpiper::ssh {
 
-/// What the known-hosts files say about one machine. ssh-keygen searches them, so that patterns, hashed names and
+/// Holds what the known-hosts files say about one machine. ssh-keygen searches them, so that patterns, hashed names and
 /// damaged lines mean here just what they mean to ssh.
 class KnownHosts
 {
 public:
-    /// Unsupported if an authority vouches for the machine, which libssh2 cannot check.
+    /// Looks the machine up. Fails as Unsupported if a certificate authority vouches for it, which libssh2 cannot
+    /// check.
     [[nodiscard]] static Result<KnownHosts> lookUp(const Settings &settings, const Environment &environment,
                                                    const Call &call);
 
-    /// The configured algorithms. If the machine is known, only those for which it can show a known key.
+    /// Returns the configured algorithms. For a known machine, it returns only those for which a key is known.
     [[nodiscard]] std::vector<std::string> algorithms() const;
 
-    /// Says why the key is trusted, or fails as Denied. An unknown one is asked about, and saved if it is accepted.
+    /// Returns why the key is trusted, or fails as Denied. An unknown key is asked about, and saved if it is accepted.
     [[nodiscard]] Result<std::string> verify(const PublicKey &key, const Asker &ask, const Call &call) const;
 
 private:
@@ -46,13 +47,13 @@ private:
     Entries m_entries;
 };
 
-/// What the machine is called in those files.
+/// Returns the machine's name in the known-hosts files.
 [[nodiscard]] std::string knownHostName(const Settings &settings);
 
 /// Call this before ssh saves a key: 9.2 joins it to a last line that has no line end, which spoils both.
 void endLastKnownHost(const Settings &settings);
 
-// The same words whether libssh2 or the system's ssh has met the key.
+// These build the failures, so that libssh2 and the system's ssh report a host key in the same words.
 [[nodiscard]] Failure unknownHostKey(const Settings &settings, const std::string &key, bool couldAsk);
 [[nodiscard]] Failure declinedHostKey(const Settings &settings);
 [[nodiscard]] Failure changedHostKey(const Settings &settings, const std::string &detail, const std::string &removal);

@@ -123,7 +123,7 @@ Result<std::shared_ptr<Connection>> Link::adopt(Result<Dialled> dialled)
     m_refusal = failedWith(dialled, ErrorKind::Denied) ? std::optional(dialled.error()) : std::nullopt;
     if (!dialled)
         return Failure(dialled.error());
-    // The old one ends with the argument, outside the lock.
+    // The old connection is destroyed with the argument, outside the lock.
     std::swap(m_current, *dialled);
     return m_current.connection;
 }

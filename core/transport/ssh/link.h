@@ -7,30 +7,31 @@
 
 namespace sandpiper::ssh {
 
-/// The way to one SSH host: a connection that is made when it is needed, and again after it has been lost. Connecting
-/// may wait for the operator, so it heeds a call's cancellation but has time limits of its own.
+/// Manages the connection to one SSH host, which is made when it is needed, and again after it has been lost.
+/// Connecting may wait for the operator, so it obeys a call's cancellation but has timeouts of its own.
 class Link : public std::enable_shared_from_this<Link>
 {
 public:
-    /// Programs beyond the server's limit for one connection get others, which close with them.
+    /// Programs beyond the server's limit for one connection get further connections, which close with them.
     static constexpr size_t maxConnections = 8;
 
     Link(Address address, Environment environment, std::shared_ptr<Keyring> keyring, Asker ask);
 
     [[nodiscard]] const Address &address() const { return m_address; }
 
-    /// After a refusal this gives the same one until retry(): more tries would pester the operator or get us banned.
+    /// Returns the connection, connecting if necessary. After a refusal it returns that same error until retry(),
+    /// because more attempts would pester the operator or get us banned.
     [[nodiscard]] Result<std::shared_ptr<Connection>> connection(const Call &call);
     void retry();
 
-    /// Connects afresh, telling of each step.
+    /// Connects afresh, reporting each step.
     [[nodiscard]] Result<void> trace(const StepSink &steps, const Call &call);
 
     // These do no I/O.
     [[nodiscard]] bool isConnected() const;
     [[nodiscard]] std::string note() const; ///< That the system's ssh is in use, and why. Otherwise empty.
 
-    /// Another link to the same place, that shares no connection with this one.
+    /// Returns another link to the same address that shares no connection with this one.
     [[nodiscard]] std::shared_ptr<Link> apart() const;
 
     [[nodiscard]] Result<std::unique_ptr<Program>> start(const ProgramRequest &request, const Call &call);
@@ -56,13 +57,13 @@ private:
     std::optional<Error> m_refusal;
 };
 
-/// Gives those who go to the same address the same link, and all links one keyring.
+/// Shares one link among all users of the same address, and one keyring among all links.
 class Links
 {
 public:
     Links(const Environment &environment, Asker ask);
 
-    /// Does no I/O.
+    /// Returns the link for an address. Does no I/O.
     [[nodiscard]] std::shared_ptr<Link> to(const Address &address);
 
 private:

@@ -17,7 +17,8 @@ public:
         : m_descriptor(descriptor)
     {}
 
-    /// Valid until the next call. A call that times out can be repeated. The end of the stream is Unreachable.
+    /// Returns the next packet, which is valid until the next call. A call that times out can be repeated. Fails as
+    /// Unreachable at the end of the stream.
     [[nodiscard]] Result<BinaryReader> next(const Call &call);
 
 private:

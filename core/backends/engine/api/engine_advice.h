@@ -5,8 +5,9 @@
 
 namespace sandpiper::engine {
 
-/// Why an engine could not be reached, and a way out that this machine has. `socket` is empty for one elsewhere, and
-/// `systemRoot` is "/". Joining the docker group is never the advice, because that is as good as being root.
+/// Explains why an engine could not be reached, with a remedy that is available on this machine. `socket` is empty for
+/// a remote engine, and `systemRoot` is "/". Joining the docker group is never the advice, because that is as good as
+/// being root.
 [[nodiscard]] Diagnosis diagnoseUnreachable(Error error, const std::string &socket, const Environment &environment,
                                             const std::string &systemRoot = "/");
 

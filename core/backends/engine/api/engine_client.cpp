@@ -12,7 +12,8 @@
 namespace sandpiper::engine {
 namespace {
 
-// The oldest with init, mounts and exit codes in exec events, and the newest whose changes we have read.
+// These are the oldest API version with init, mounts and exit codes in exec events, and the newest whose changes we
+// have read.
 constexpr int oldestApi = 35;
 constexpr int newestApi = 47;
 constexpr size_t maxAnswerSize = 64 * mebibyte;

@@ -22,7 +22,7 @@ struct EngineVersion
 class EngineClient
 {
 public:
-    /// How long an engine may take over an ordinary request.
+    /// The timeout for an ordinary request.
     static constexpr Milliseconds requestTimeout = 15s;
 
     /// `environment` decides what advice can be given when the engine is out of reach.
@@ -33,18 +33,19 @@ public:
     [[nodiscard]] const std::string &socketFile() const { return m_http.endpoint().unixSocket; }
     [[nodiscard]] bool isOnThisComputer() const { return !socketFile().empty(); }
 
-    /// Asks afresh, because the engine may have been upgraded. Also gives the time by the engine's clock.
+    /// Negotiates the version again, because the engine may have been upgraded. Also returns the time by the engine's
+    /// clock.
     [[nodiscard]] Result<Timestamp> greet(const Call &call);
     [[nodiscard]] Result<EngineVersion> version(const Call &call);
 
-    /// An empty answer is null.
+    /// Sends a GET request. An empty response is returned as null.
     [[nodiscard]] Result<Json> get(const std::string &target, const Call &call);
     [[nodiscard]] Result<Json> post(const std::string &target, const Json &body, const Call &call);
 
-    /// Waits only as long as `call` says, for requests that may rightly take long.
+    /// Sends a request with no timeout but that of `call`, for requests that may legitimately take long.
     [[nodiscard]] Result<Json> send(HttpRequest request, const Call &call);
 
-    /// Sends nothing yet. Use accept() before reading.
+    /// Prepares a request without sending it. Call accept() before reading.
     [[nodiscard]] Result<std::unique_ptr<HttpExchange>> begin(HttpRequest request, const Call &call);
     [[nodiscard]] Result<void> accept(HttpExchange &exchange, const Call &call) const;
 

@@ -17,18 +17,18 @@ struct EngineEvent
     std::optional<int> exitCode;
     std::int64_t nanoseconds = 0;
 
-    /// Nothing for an event of something other than a container.
+    /// Parses an event, or returns nullopt if it is not about a container.
     [[nodiscard]] static std::optional<EngineEvent> parse(JsonView event);
 
     [[nodiscard]] Timestamp at() const { return fromEpochMilliseconds(nanoseconds / 1'000'000); }
 
-    /// Whether the container may be different afterwards.
+    /// Returns whether the container may be different afterwards.
     [[nodiscard]] bool changesContainer() const;
 
-    /// An entry for the journal with this event's session, time and identity.
+    /// Returns an entry for the journal with this event's session, time and identity.
     [[nodiscard]] ActivityEvent activity(const std::string &host, ActivityKind kind, Actor actor) const;
 
-    /// The entry for a step in the container's life, if this is one worth recording.
+    /// Returns the entry for a step in the container's life, if this is one worth recording.
     [[nodiscard]] std::optional<ActivityEvent> lifecycle(const std::string &host) const;
 };
 
@@ -36,11 +36,12 @@ struct EngineEvent
 class EventStream
 {
 public:
-    /// With `until`, the stream gives what the engine remembers up to then, and ends. Times are by the engine's clock.
+    /// Opens the stream. With `until`, it delivers what the engine remembers up to then, and ends. Times are by the
+    /// engine's clock.
     [[nodiscard]] static Result<EventStream> open(EngineClient &client, Timestamp since, std::optional<Timestamp> until,
                                                   const Call &call);
 
-    /// Nothing at the end. A call that times out can be repeated.
+    /// Returns the next event, or nullopt at the end of the stream. A call that times out can be repeated.
     [[nodiscard]] Result<std::optional<EngineEvent>> next(const Call &call);
 
 private:

@@ -12,7 +12,7 @@ public:
     /// An empty sink discards its stream.
     FrameSplitter(ByteSink output, ByteSink errorOutput);
 
-    /// Splits all that `source` gives. Ending within a frame is a failure.
+    /// Splits everything that `source` delivers. Fails if the source ends within a frame.
     [[nodiscard]] Result<void> drain(const ByteSource &source, const Call &call);
 
 private:

@@ -194,7 +194,7 @@ Result<int> EngineCommands::relay(const Exec &exec, const Command &command, cons
     if (cause == LaunchErrorFilter::Cause::NoWorkDir)
         return fail(ErrorKind::NotFound, "The work directory " + printable(m_session.workDir) + " cannot be entered.",
                     {}, "Open a shell, which will start in /, and recreate the folder.");
-    // As a shell would say it, whichever engine this is.
+    // Report the error as a shell would, whichever engine this is.
     const bool missing = cause == LaunchErrorFilter::Cause::NoProgram;
     const std::string why = missing ? "No such file or directory" : std::string(trimmed(complaint.text()));
     if (command.errorOutput)
@@ -221,7 +221,7 @@ Result<std::optional<int>> EngineCommands::exitCodeOf(const Exec &exec, Millisec
 
 bool EngineCommands::end(const Exec &exec, std::string_view script)
 {
-    // This follows a cancellation, so it cannot use the caller's terms; and it must not hold up quitting for long.
+    // This follows a cancellation, so it cannot use the caller's Call; and it must not hold up quitting for long.
     const Call call = Call().within(3s);
     const auto hasEnded = [&](Milliseconds wait) { return exitCodeOf(exec, wait, call).value_or(std::nullopt); };
     const Command killer{

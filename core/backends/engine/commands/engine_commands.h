@@ -33,10 +33,11 @@ private:
     [[nodiscard]] Result<Exec> start(const Command &command, std::optional<TerminalSize> terminal, const Call &call);
     [[nodiscard]] Result<int> relay(const Exec &exec, const Command &command, const Call &call);
 
-    /// Nothing if it is still running after `wait`.
+    /// Returns the exit code, or nullopt if the exec is still running after `wait`.
     [[nodiscard]] Result<std::optional<int>> exitCodeOf(const Exec &exec, Milliseconds wait, const Call &call);
 
-    /// The engine has no route for this, so it takes a shell inside. Returns whether the end was confirmed.
+    /// Ends an exec by running `script` in the container, since the engine has no route for that. Returns whether the
+    /// end was confirmed.
     bool end(const Exec &exec, std::string_view script);
 
     std::shared_ptr<Engine> m_engine;

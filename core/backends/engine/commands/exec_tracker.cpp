@@ -97,7 +97,8 @@ void ExecTracker::beginUnnamed(ActivityEvent command, const Call &call)
     for (const auto &[id, exec] : fresh) {
         command.runId = id;
         command.summary = exec.commandLine;
-        // Of several, any may be this event's. One that is already over then has no duration that could be trusted.
+        // If there are several new execs, any may be this event's. One that is already over then has no duration that
+        // could be trusted.
         const bool timeable = fresh.size() == 1 || exec.running;
         command.phase = timeable ? Phase::Running : Phase::Over;
         command.exitCode = timeable ? std::nullopt : exec.exitCode;

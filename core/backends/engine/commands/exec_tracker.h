@@ -18,10 +18,10 @@ public:
 
     ExecTracker(Engine &engine, Report report);
 
-    /// Learns a container's health check, which is no agent's doing.
+    /// Remembers a container's health check, so that it is not mistaken for an agent's command.
     void learn(const std::string &containerId, const Container &container);
 
-    /// A container's execs go with it, so there is no use in looking them up.
+    /// Notes that a container is gone. Its execs went with it, so they are not looked up.
     void learnIsGone(const std::string &containerId);
 
     /// Takes the execs that a container has now as older than any event to come.
@@ -30,7 +30,7 @@ public:
     void forget(const std::string &containerId);
     void take(const EngineEvent &event, const Call &call);
 
-    /// Asks after commands that are still open: Docker sends no end for one that could not be started.
+    /// Polls commands that are still open: Docker sends no end for one that could not be started.
     void sweep(const Call &call);
 
 private:

@@ -13,10 +13,10 @@ class LaunchErrorFilter
 public:
     enum class Cause { None, NoProgram, NoWorkDir, Other };
 
-    /// Use the result in place of `sink`, which must outlive this.
+    /// Returns a filtering sink to use in place of `sink`, which must outlive this object.
     [[nodiscard]] ByteSink guard(const ByteSink &sink);
 
-    /// If the command did start, passes on what was held.
+    /// Takes the exit code and, if the command did start, passes on the output that was held back.
     [[nodiscard]] Result<Cause> settle(int exitCode);
 
     [[nodiscard]] std::string text() const;

@@ -5,18 +5,18 @@
 
 namespace sandpiper::engine {
 
-/// What an engine answers when a container is inspected.
+/// Wraps an engine's response to inspecting a container.
 class Container
 {
 public:
     explicit Container(Json facts);
 
-    /// Fails as NotFound, in the operator's words, if it is gone.
+    /// Inspects a container. Fails as NotFound, with a message for the operator, if it is gone.
     [[nodiscard]] static Result<Container> inspect(EngineClient &client, const std::string &idOrName, const Call &call);
 
     /// Inspects every container, because the engine's list leaves out limits, environment and cause of death.
 
-    /// One at a time, because a description takes tens of kilobytes once it is parsed.
+    /// It passes them on one at a time, because a parsed description takes tens of kilobytes.
     [[nodiscard]] static Result<void> inspectAll(EngineClient &client, const std::function<void(Container)> &take,
                                                  const Call &call);
 
@@ -33,16 +33,16 @@ public:
     [[nodiscard]] std::vector<std::string> execIds() const;
     [[nodiscard]] std::vector<Mount> mounts() const; ///< By target.
 
-    /// Empty unless it was made with a gateway.
+    /// Returns the allowlist, which is empty unless the container was created with a gateway.
     [[nodiscard]] std::vector<std::string> allowlist() const;
 
-    /// As the engine words it in an exec event. Empty if there is none.
+    /// Returns the health check's command as it appears in an exec event, or an empty string if there is none.
     [[nodiscard]] std::string healthCheck() const;
 
-    /// Whether the path is on a file system that exists only inside the running container.
+    /// Returns whether the path is on a file system that exists only inside the running container.
     [[nodiscard]] bool isInMemory(const std::string &file) const;
 
-    /// The innermost that the path is on. The container's own root has no kind.
+    /// Returns the innermost mount that holds the path. The container's own root has no kind.
     [[nodiscard]] Mount mountOf(const std::string &file) const;
 
 private:

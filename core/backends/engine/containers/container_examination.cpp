@@ -14,7 +14,7 @@
 namespace sandpiper::engine {
 namespace {
 
-/// It ends and removes itself after this many seconds, even if Sandpiper is killed meanwhile.
+/// The probe sandbox ends and removes itself after this many seconds, even if Sandpiper is killed meanwhile.
 constexpr const char *probeLifetime = "180";
 
 Json probeSettingsOf(const Container &container)

@@ -5,13 +5,13 @@
 
 namespace sandpiper::engine {
 
-/// What an inspected container's settings leave open, worst first.
+/// Returns what an inspected container's settings leave open, worst first.
 [[nodiscard]] std::vector<Exposure> exposuresOfContainer(JsonView facts, const std::vector<Mount> &mounts);
 
-/// The one that it was made with or, if that is "none", one that it has been connected to since.
+/// Returns the network that the container was created with or, if that is "none", one that it was connected to later.
 [[nodiscard]] std::string networkOfContainer(JsonView facts);
 
-/// From its HostConfig.
+/// Reads the limits from a container's HostConfig.
 [[nodiscard]] ResourceLimits limitsOfContainer(JsonView config);
 
 } // namespace sandpiper::engine

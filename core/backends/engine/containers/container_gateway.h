@@ -7,16 +7,18 @@ namespace sandpiper::engine {
 
 constexpr const char *allowlistLabel = "sandpiper.allowlist";
 
-/// Holds a folder for each of this engine's containers that has a gateway.
+/// Returns the parent of the gateway folders, of which each container with a gateway has one.
 [[nodiscard]] std::string gatewaysFolderOf(const Engine &engine);
 
-/// If a request to create a container has that label, adds what leads to a gateway. Gives the folder made for it.
+/// If a request to create a container has the allowlist label, adds the settings for a gateway. Returns the gateway's
+/// new folder.
 [[nodiscard]] Result<std::optional<std::string>> addGateway(Json &request, const Engine &engine);
 
-/// Nothing unless this user's Sandpiper made it: an image can bring any label with it.
+/// Returns the container's gateway folder, or nullopt unless this user's Sandpiper made it: an image can carry any
+/// label.
 [[nodiscard]] std::optional<std::string> gatewayFolderOf(const Container &container, const Engine &engine);
 
-/// These two do nothing for a container that has none.
+/// These two do nothing for a container that has no gateway.
 [[nodiscard]] Result<void> launchGatewayOf(const Container &container, const Engine &engine);
 void removeGatewayOf(const Container &container, const Engine &engine);
 

@@ -39,7 +39,7 @@ Result<std::vector<std::string>> findGitMarkersWith(EngineCommands &commands, co
 Result<PrivateGitRecord> prepareRemoteGit(const std::shared_ptr<Engine> &engine, const std::string &image,
                                           const std::vector<Mount> &shared, const PrivateGit &git, const Call &call)
 {
-    // It ends and removes itself, even if Sandpiper is killed meanwhile.
+    // The container ends and removes itself, even if Sandpiper is killed meanwhile.
     Json settings = {{"Image", image},
                      {"User", "0"},
                      {"Entrypoint", {"sleep"}},

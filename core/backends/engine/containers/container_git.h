@@ -17,7 +17,7 @@ constexpr const char *gitLabel = "sandpiper.git";
 /// Fills the volumes that serve as git folders on another computer, before the container first starts.
 [[nodiscard]] Result<void> fillGitVolumes(Engine &engine, const std::string &containerId, const Call &call);
 
-/// For a container that is gone. Its commits stay on this computer.
+/// Releases the git folders of a container that is gone. Its commits stay on this computer.
 void releasePrivateGit(Engine &engine, const PrivateGit &git, const Call &call);
 
 } // namespace sandpiper::engine

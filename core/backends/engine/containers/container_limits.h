@@ -5,7 +5,7 @@
 
 namespace sandpiper::engine {
 
-/// Changes them while the container runs, holding swap to the memory limit. Fails unless they read back as wanted.
+/// Changes a running container's limits, holding swap to the memory limit. Fails unless they read back as wanted.
 [[nodiscard]] Result<void> changeContainerLimits(EngineClient &client, const std::string &id,
                                                  const ResourceLimits &wanted, const Call &call);
 

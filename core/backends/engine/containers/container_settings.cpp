@@ -61,7 +61,7 @@ private:
         return {};
     }
 
-    /// Whether to ask the engine for a limit.
+    /// Returns whether to ask the engine for a limit.
     bool canHave(bool isWanted, bool isEnforced, std::string_view limit)
     {
         if (isWanted && !isEnforced)

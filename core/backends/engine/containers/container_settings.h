@@ -41,7 +41,8 @@ struct EnginePlace
     bool isThisComputer = false;
 };
 
-/// Refuses a profile if going without one of its settings would be a different sandbox, not just a weaker one.
+/// Builds the request to create a container. Refuses a profile if going without one of its settings would be a
+/// different sandbox, not just a weaker one.
 [[nodiscard]] Result<ContainerSettings> containerSettingsFor(const SandboxSpec &spec, const EngineTraits &engine,
                                                              const EnginePlace &place, const Call &call);
 

@@ -20,7 +20,7 @@ constexpr std::string_view builtInTools =
 using Pattern = std::shared_ptr<const RE2>;
 using Condition = std::function<bool(const ContainerTraits &)>;
 
-/// Fits when all its conditions do.
+/// A rule matches when all its conditions do.
 using Rule = std::vector<Condition>;
 
 Result<Pattern> compilePattern(const std::string &source, const FieldReader &place)

@@ -8,7 +8,7 @@
 
 namespace sandpiper::engine {
 
-/// What can give away who started a container.
+/// The properties of a container that can reveal which tool started it.
 struct ContainerTraits
 {
     std::string name;
@@ -29,11 +29,11 @@ struct Recognition
     std::optional<int> owner;
 };
 
-/// The programs that start agent sandboxes, and how to know their containers: the user's tools.json, then ours.
+/// The programs that start agent sandboxes, and how to recognise their containers: the user's tools.json, then ours.
 class ToolCatalog
 {
 public:
-    /// If the user's file cannot be used, the catalogue has the built-in tools and says why.
+    /// Loads the catalogue. If the user's file cannot be used, it has only the built-in tools and reports why.
     [[nodiscard]] static std::shared_ptr<const ToolCatalog> load(const Folders &folders);
 
     ToolCatalog();

@@ -14,7 +14,8 @@ namespace {
 /// A transfer may take any time, but not stand still for longer than this.
 constexpr Milliseconds maxStall = 60s;
 
-/// Where the engine says a link leads, with every link on the way resolved. Empty if it does not say.
+/// Returns where the engine says a link leads, with every link on the way resolved. The result is empty if it does not
+/// say.
 std::string resolvedTarget(const HttpExchange &exchange)
 {
     const std::string text = decodeBase64(exchange.header("x-docker-container-path-stat")).value_or("");
@@ -41,7 +42,7 @@ Failure explainRefusal(const Error &refusal, const std::string &file)
     return isMissing || contains(detail, "not a directory") ? noSuchFile(file) : Failure(refusal);
 }
 
-/// The fields of the line in a passwd or group file that has this name or number.
+/// Returns the fields of the line in a passwd or group file that has this name or number.
 std::vector<std::string> accountFields(const std::string &accounts, const std::string &nameOrNumber)
 {
     for (std::string line : split(accounts, '\n')) {

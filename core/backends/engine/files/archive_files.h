@@ -21,17 +21,18 @@ public:
 
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
 
-    /// For a caller that knows the owner: Podman's archives give every file to the container's user.
+    /// Writes a file with an owner that the caller knows. Podman's archives report the container's user as the owner of
+    /// every file.
     [[nodiscard]] Result<void> writeAs(std::optional<FileOwner> owner, const std::string &file, const Content &content,
                                        const Call &call);
 
-    /// An archive can add folders and links, but take nothing away.
+    /// Returns whether an archive can make this change. It can add folders and links, but cannot remove anything.
     [[nodiscard]] static bool canMake(const FileEdit &change);
     Result<void> edit(const FileEdit &change, const Call &call) override;
 
     Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
 
-    /// `memory`, if not null, reaches what is on a tmpfs.
+    /// Walks a tree. `memory`, if not null, is used for files on a tmpfs.
     [[nodiscard]] Result<void> walkWith(Files *memory, const std::string &root, const TreeVisitor &visitor,
                                         const Call &call);
 
@@ -50,7 +51,8 @@ private:
     [[nodiscard]] Result<Download> download(const std::string &file, const Call &call);
     [[nodiscard]] Result<void> checkChangeable(const std::string &file, const Call &call);
 
-    /// The engine writes in place. With `sameFileAs`, a name in the same folder, it makes a hard link instead.
+    /// Uploads a file, which the engine writes in place. With `sameFileAs`, a name in the same folder, it makes a hard
+    /// link instead.
     [[nodiscard]] Result<void> upload(const std::string &file, FileEntry entry, const Content &content,
                                       const Call &call, const std::string &sameFileAs = {});
 
@@ -59,7 +61,7 @@ private:
                                                 const Call &call);
     void discard(const std::string &file, const FileEntry &entry);
 
-    /// Visits what the folder's archive holds in full, and gives the paths of the rest: mounts and hard links.
+    /// Visits what the folder's archive holds in full, and returns the paths of the rest: mounts and hard links.
     [[nodiscard]] Result<std::vector<std::string>> walkArchive(const std::string &root, const Container &container,
                                                                const TreeVisitor &visitor, const Call &call);
     [[nodiscard]] Result<FileOwner> containersUser(const Call &call);

@@ -52,7 +52,7 @@ Result<void> RunningFiles::edit(const FileEdit &change, const Call &call)
     return preferShell([&](Files &files) { return files.edit(change, call); });
 }
 
-/// Always by the archive, though a shell could list without sending contents: an agent can replace `find`.
+/// This always uses the archive, though a shell could list without sending contents: an agent can replace `find`.
 Result<void> RunningFiles::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
 {
     return m_archive.walkWith(&m_shell, root, visitor, call);

@@ -5,8 +5,9 @@
 
 namespace sandpiper::engine {
 
-/// The files of a running container, by whichever of its two ways suits. The shell lists cheaply, writes atomically
-/// and sees tmpfs; the archive reads faithfully, and stands in where there is no shell or its user is shut out.
+/// The files of a running container, through its shell or the archive routes, whichever suits. The shell lists cheaply,
+/// writes atomically and sees tmpfs; the archive reads faithfully, and stands in where there is no shell or its user is
+/// shut out.
 class RunningFiles final : public Files
 {
 public:

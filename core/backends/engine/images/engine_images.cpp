@@ -23,7 +23,7 @@ public:
         : m_step("Pulling " + image)
     {}
 
-    /// Something at most ten times a second.
+    /// Takes one message, and returns progress at most ten times a second.
     std::optional<ImageProgress> hear(JsonView message)
     {
         const std::string status = message["status"].text();

@@ -19,12 +19,13 @@ public:
     Result<Image> make(const Runtime &runtime, const ImageProgressSink &progress, const Call &call) override;
 
 private:
-    /// Null if the engine lacks it.
+    /// Inspects an image. Returns null if the engine does not have it.
     [[nodiscard]] Result<Json> inspect(const std::string &image, const Call &call);
     [[nodiscard]] Result<void> build(const Runtime &runtime, JsonView base, const ImageProgressSink &progress,
                                      const Call &call);
 
-    /// For a route that answers with a line of JSON at a time. One that reports an error is a failure.
+    /// Sends a request whose response is a stream of JSON lines, and passes each to the callback. Fails on a line that
+    /// reports an error.
     [[nodiscard]] Result<void> follow(HttpRequest request, const std::function<void(JsonView)> &hear, const Call &call);
 
     EngineClient &m_client;

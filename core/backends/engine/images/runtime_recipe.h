@@ -8,10 +8,10 @@ namespace sandpiper::engine {
 
 constexpr std::string_view runtimeRepository = "localhost/sandpiper-runtime:";
 
-/// A Dockerfile in which no shell reads a package's name.
+/// Returns a Dockerfile in which no shell reads a package's name.
 [[nodiscard]] std::string recipeOf(const Runtime &runtime, JsonView base);
 
-/// Changes with the recipe and with the base's contents, and with nothing else.
+/// Returns the image's tag, which depends only on the recipe and the base image's contents.
 [[nodiscard]] std::string tagOf(const Runtime &runtime, JsonView base);
 
 } // namespace sandpiper::engine

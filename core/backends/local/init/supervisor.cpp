@@ -33,7 +33,7 @@ struct Kin
     pid_t session = 0;
 };
 
-/// Without those that have ended and wait to be reaped.
+/// Returns the processes, without those that have ended and wait to be reaped.
 std::map<pid_t, Kin> livingProcesses()
 {
     std::map<pid_t, Kin> all;
@@ -62,8 +62,8 @@ void signalSession(pid_t session, int signal)
     }
 }
 
-/// Adds the descendants of `tree` to it, and stops them, so that none acts on another's end. Gives all of it that
-/// lives.
+/// Adds the descendants of `tree` to it, and stops them, so that none acts on another's end. Returns the tree's living
+/// processes.
 std::set<pid_t> freeze(std::set<pid_t> &tree)
 {
     std::set<pid_t> living;
@@ -109,13 +109,13 @@ bool comesTrueWithin(std::chrono::milliseconds timeout, const std::function<bool
     return true;
 }
 
-/// Returns whether all of it has ended. A signal does not cut a fork short, so the leader, which inherits whatever is
-/// born late, goes last.
+/// Returns whether the whole tree has ended. A signal does not cut a fork short, so the leader, which inherits whatever
+/// is born late, goes last.
 bool killTree(pid_t leader)
 {
     std::set<pid_t> tree = {leader};
     kill(leader, SIGSTOP);
-    // Not for long, since a leader that traces the others can keep them from ending.
+    // The wait is short, since a leader that traces the others can keep them from ending.
     comesTrueWithin(500ms, [&] {
         const bool canFork = !hasStoppedOrEnded(leader);
         return sweep(tree, leader) && !canFork;
@@ -284,7 +284,7 @@ bool Supervisor::end(const Job &job)
 
 void Supervisor::stopSandbox()
 {
-    // Interactive shells ignore the first of these and heed the second.
+    // Interactive shells ignore the first of these and obey the second.
     for (const int signal : {SIGTERM, SIGHUP, SIGCONT})
         kill(-1, signal);
 

@@ -23,7 +23,7 @@ private:
     void handle(int connection);
     void launch(int connection, const init_protocol::Message &request);
     void reap();
-    /// Returns whether nothing of it is left running.
+    /// Ends a job, and returns whether all of its processes are gone.
     static bool end(const Job &job);
     [[noreturn]] static void stopSandbox();
 

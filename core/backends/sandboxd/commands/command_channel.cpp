@@ -8,7 +8,7 @@
 namespace sandpiper::sandboxd {
 namespace {
 
-/// Beyond the command's own time: the service may have to end it, or to replace its container.
+/// This is allowed beyond the command's own timeout, since the service may have to end it, or to replace its container.
 constexpr Milliseconds commandGrace = 30s;
 
 Result<void> deliver(const ByteSink &sink, const std::string &text)
@@ -120,7 +120,8 @@ Result<CommandOutcome> CommandChannel::sendExec(const Command &command, Millisec
         return fail(ErrorKind::Malformed, "The service did not say how the command ended.");
     SP_TRY(deliver(command.output, result["output"].text()));
 
-    // It uses the image's own timeout program: GNU's exits with 124, and busybox's sends a signal to the shell alone.
+    // The service uses the image's own timeout program: GNU's exits with 124, and busybox's sends a signal to the shell
+    // alone.
     if (Deadline::clock::now() - began >= seconds
         && (outcome.exitCode == timedOutExitCode || outcome.exitCode == 143)) {
         outcome.exitCode.reset();

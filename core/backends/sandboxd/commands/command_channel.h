@@ -11,7 +11,7 @@ class CommandChannel
 public:
     explicit CommandChannel(const SessionLink &link);
 
-    /// Only the newer dialect takes `variables`.
+    /// Runs a command. Only the newer dialect supports `variables`.
     [[nodiscard]] Result<CommandOutcome> send(const Command &command, const Call &call,
                                               const Json &variables = Json::object());
 

@@ -4,7 +4,7 @@
 
 namespace sandpiper::sandboxd {
 
-/// A session's commands, with input, and never at the price of waking it.
+/// Runs a session's commands, with support for input, and never wakes the session to do so.
 class SandboxdCommands final : public Commands
 {
 public:
@@ -12,7 +12,7 @@ public:
 
     Result<CommandOutcome> run(const Command &command, const Call &call) override;
 
-    /// For a session's own token, which has no other way to do it.
+    /// Wakes the session when the token is the session's own, which has no other way to wake it.
     [[nodiscard]] Result<void> wake(const Call &call);
 
 private:

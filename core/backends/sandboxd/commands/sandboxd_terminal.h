@@ -5,7 +5,7 @@
 
 namespace sandpiper::sandboxd {
 
-/// For a service that has a route for it.
+/// Opens a terminal on a service that has a terminal route.
 [[nodiscard]] Result<std::unique_ptr<TerminalChannel>>
 openSandboxdTerminal(const SessionLink &link, const TerminalRequest &request, const Call &call);
 

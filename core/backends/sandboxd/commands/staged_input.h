@@ -14,10 +14,10 @@ public:
     /// Writes `first` and the rest of `input`.
     [[nodiscard]] Result<void> write(std::string first, const ByteSource &input, const Call &call);
 
-    /// `argv`, reading what has been written. The parts are gone before it starts.
+    /// Wraps `argv` so that it reads the staged input. The parts are gone before it starts.
     [[nodiscard]] std::vector<std::string> feeding(std::vector<std::string> argv) const;
 
-    /// `argv`, starting at once with an input that stays silent until release().
+    /// Wraps `argv` so that it starts at once, with an input that delivers nothing until release().
     [[nodiscard]] std::vector<std::string> awaiting(std::vector<std::string> argv) const;
     [[nodiscard]] Result<void> release(const Call &call);
 

@@ -106,7 +106,7 @@ Result<void> ExactRouteFiles::walk(const std::string &root, const TreeVisitor &v
 {
     if (!SP_TRY(isRuled(call)))
         return m_otherwise.walk(root, visitor, call);
-    // Nobody wants a question for each file of a search.
+    // A search must not ask for approval of each file.
     ExactRouteFiles unasking(m_link, m_otherwise);
     unasking.m_mayAskOperator = false;
     return unasking.Files::walk(root, visitor, call);

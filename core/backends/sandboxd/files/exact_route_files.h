@@ -9,7 +9,7 @@ namespace sandpiper::sandboxd {
 class ExactRouteFiles final : public Files
 {
 public:
-    /// `otherwise` does what those routes do not, and everything for other services and for the operator.
+    /// `otherwise` handles what the exact routes cannot, and everything for other services and for the operator.
     ExactRouteFiles(const SessionLink &link, Files &otherwise);
 
     Result<Listing> list(const std::string &folder, const Call &call) override;

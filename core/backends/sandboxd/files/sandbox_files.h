@@ -21,7 +21,7 @@ public:
     Result<std::vector<std::string>> followLinks(std::vector<std::string> files, const Call &call) override;
 
 private:
-    /// Nothing where the service's route cannot give it.
+    /// Reads a whole file, or returns nullopt if the service's route cannot deliver it.
     [[nodiscard]] Result<std::optional<std::string>> readWhole(const std::string &file, const ServerInfo &facts,
                                                                const Call &call);
     [[nodiscard]] Result<void> readInBlocks(const std::string &file, const FileEntry &entry, std::uint64_t limit,

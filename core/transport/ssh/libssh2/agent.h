@@ -17,7 +17,7 @@ public:
 
     [[nodiscard]] Result<std::vector<PublicKey>> keys(const Call &call) const;
 
-    /// The bare signature, without the name of its algorithm.
+    /// Signs `bytes` and returns the bare signature, without the name of its algorithm.
     [[nodiscard]] Result<std::string> sign(const PublicKey &key, const std::string &algorithm, std::string_view bytes,
                                            const Call &call) const;
 

@@ -57,7 +57,7 @@ Result<std::string> Keyring::agentSocket(const Call &call)
     ChildProcess agent = SP_TRY(ChildProcess::start({program, "-D", "-s", "-a", m_folder->file("agent")},
                                                     {.output = said.writeEnd.get()}, m_environment));
     said.writeEnd.close();
-    // It prints its address once it listens there.
+    // The agent prints its address once it listens there.
     std::array<char, kibibyte> address;
     if (SP_TRY(readSome(said.readEnd.get(), address, call.within(10s))) == 0)
         return fail(ErrorKind::Failed, "ssh-agent did not start.");

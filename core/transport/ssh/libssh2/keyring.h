@@ -10,9 +10,9 @@
 
 namespace sandpiper::ssh {
 
-/// What the operator has unlocked or typed, kept in memory until the program ends so that reconnecting asks nothing.
-/// Key files go into an ssh-agent of our own: every format that ssh reads works, and no private key passes through
-/// here.
+/// Holds what the operator has unlocked or typed, kept in memory until the program ends so that reconnecting asks
+/// nothing. Key files go into an ssh-agent of our own: every format that ssh reads works, and no private key passes
+/// through here.
 class Keyring
 {
 public:
@@ -26,14 +26,14 @@ public:
         PublicKey key;
     };
 
-    /// Asks for its passphrase the first time, if it has one. Conflict if it stays locked, Cancelled if the operator
-    /// declines.
+    /// Unlocks a key file, asking for any passphrase the first time. Fails as Conflict if it stays locked, and as
+    /// Cancelled if the operator declines.
     [[nodiscard]] Result<Unlocked> unlock(const std::string &identityFile, const std::string &host, const Asker &ask,
                                           const Call &call);
 
     [[nodiscard]] std::optional<std::string> password(const std::string &account) const;
 
-    /// Nothing forgets it.
+    /// Remembers an account's password, or forgets it if `password` is nullopt.
     void keepPassword(const std::string &account, const std::optional<std::string> &password);
 
 private:

@@ -15,7 +15,8 @@ struct Opening
 {
     std::string_view type;
     std::string data;
-    /// How much may be on its way to us: little for a shell, so that Ctrl+C soon shows, and much for far-away files.
+    /// How much may be on its way to us: little for a shell, so that Ctrl+C soon shows, and much for transfers from
+    /// distant hosts.
     unsigned window = 2 * mebibyte;
 };
 
@@ -164,7 +165,7 @@ Result<bool> LibraryChannel::open(LibrarySession &session)
 Result<bool> LibraryChannel::launch(LibrarySession &session)
 {
     const ProgramRequest &request = std::get<ProgramRequest>(m_purpose);
-    // A server refuses those that it is not set up to accept, which is no failure.
+    // A server refuses the variables that it is not set up to accept, which is no failure.
     for (; request.kind != ProgramRequest::Kind::Sftp && !m_variables.empty(); m_variables.pop_front()) {
         const auto &[name, value] = m_variables.front();
         if (libssh2_channel_setenv_ex(m_handle, name.data(), name.size(), value.data(), value.size())
@@ -260,7 +261,7 @@ bool LibraryChannel::forwardInput(std::span<char> scratch)
         const ssize_t count = libssh2_channel_write(m_handle, m_unsent.data() + sent, m_unsent.size() - sent);
         if (count == 0 || count == LIBSSH2_ERROR_EAGAIN)
             break;
-        // The far side takes no more; reading will tell whether that is all that is wrong.
+        // The remote side takes no more; reading will tell whether that is all that is wrong.
         sent = count < 0 ? m_unsent.size() : sent + count;
     }
     m_unsent.erase(0, sent);

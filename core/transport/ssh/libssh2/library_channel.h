@@ -9,7 +9,7 @@
 
 namespace sandpiper::ssh {
 
-/// What a channel's user and the thread that owns the session tell each other.
+/// The state that a channel's user shares with the thread that owns the session.
 class ChannelState
 {
 public:
@@ -47,14 +47,15 @@ public:
     LibraryChannel(Purpose purpose, ProgramStreams sockets, std::shared_ptr<ChannelState> news,
                    const Variables &variables);
 
-    /// libssh2 can be starting only one channel at a time.
+    /// Returns whether the channel is still starting. libssh2 can start only one channel at a time.
     [[nodiscard]] bool isStarting() const { return m_stage < Stage::Running; }
     [[nodiscard]] bool isDone() const { return m_stage == Stage::Done; }
 
-    /// Does what can be done now, and says whether there was anything. A failure is the whole connection's.
+    /// Does whatever is possible without waiting, and returns whether it did anything. A failure applies to the whole
+    /// connection.
     [[nodiscard]] Result<bool> advance(LibrarySession &session, bool maySend, std::span<char> scratch);
 
-    /// Its input, output and errors, for poll(); and then what came of that.
+    /// interests() returns the input, output and error descriptors for poll(), and notePolled() takes the results.
     [[nodiscard]] std::array<pollfd, 3> interests(bool maySend) const;
     void notePolled(std::span<const pollfd> polled);
 

@@ -22,7 +22,7 @@ struct Identity
     bool isInAgent = false;
 };
 
-/// In memory that libssh2 will free.
+/// Copies bytes into memory that libssh2 will free.
 char *copyForLibrary(std::string_view bytes)
 {
     auto *copy = static_cast<char *>(std::calloc(bytes.size() + 1, 1));
@@ -75,7 +75,7 @@ private:
     bool isIn() const { return libssh2_userauth_authenticated(m_session.handle()) != 0; }
     bool isOffered(const std::string &method) const { return std::ranges::count(m_offered, method) > 0; }
 
-    /// Also the only way to learn that a method has worked but that the server wants another as well.
+    /// This is also the only way to learn that a method has worked but that the server wants another as well.
     Result<void> askForMethods()
     {
         const char *methods = nullptr;
@@ -104,7 +104,8 @@ private:
         return next == order.end() ? std::string() : *next;
     }
 
-    /// As ssh orders them: configured keys that the agent has, its other keys, and then the remaining files.
+    /// Returns the identities in ssh's order: configured keys that the agent has, its other keys, and then the
+    /// remaining files.
     Result<std::vector<Identity>> identities()
     {
         std::vector<PublicKey> inAgent = m_agent.keys(m_call).value_or(std::vector<PublicKey>());
@@ -184,7 +185,7 @@ private:
         return isIn() ? Result<void>() : askForMethods();
     }
 
-    /// Empty if the configuration allows none.
+    /// Returns the signature algorithm for a key, or an empty string if the configuration allows none.
     std::string algorithmFor(const PublicKey &key) const
     {
         const std::string allowed = m_settings.value("pubkeyacceptedalgorithms");

@@ -6,8 +6,8 @@
 
 namespace sandpiper::ssh {
 
-/// Tries what ssh would, in its order, on a session whose host key is trusted, and says what worked. Unsupported if
-/// what is left to try takes the system's ssh.
+/// Tries what ssh would, in its order, on a session whose host key is trusted, and returns what worked. Fails as
+/// Unsupported if the remaining methods need the system's ssh.
 [[nodiscard]] Result<std::string> logIn(LibrarySession &session, const Settings &settings, const DialContext &context,
                                         const Call &call);
 

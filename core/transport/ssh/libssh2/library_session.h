@@ -25,18 +25,20 @@ public:
     [[nodiscard]] LIBSSH2_SESSION *handle() const { return m_handle; }
     [[nodiscard]] int socket() const { return m_socket.get(); }
 
-    /// With an exchange, libssh2's reads wait. Without, its calls return EAGAIN when the buffer is empty.
+    /// Sets the exchange. With one, libssh2's reads wait; without, its calls return EAGAIN when the buffer is empty.
     void waitWith(Exchange exchange) { m_exchange = std::move(exchange); }
 
-    /// Repeats a call of libssh2's to its end, which takes an exchange: it also returns EAGAIN after a short read.
+    /// Repeats a libssh2 call until it completes. This needs an exchange, since libssh2 also returns EAGAIN after a
+    /// short read.
     int finish(const std::function<int()> &libraryCall);
 
-    /// Unsupported if libssh2 and the server have no algorithms in common among those configured.
+    /// Performs the handshake. Fails as Unsupported if libssh2 and the server have no algorithms in common among those
+    /// configured.
     [[nodiscard]] Result<void> shakeHands(const Settings &settings, const std::vector<std::string> &hostKeyTypes);
     [[nodiscard]] std::string serverVersion() const;
     [[nodiscard]] PublicKey hostKey() const;
 
-    /// Neither waits. receive() says whether anything came.
+    /// Neither of these waits. receive() returns whether anything arrived.
     [[nodiscard]] Result<bool> receive();
     [[nodiscard]] Result<void> send();
     [[nodiscard]] Result<void> exchange(const Call &call);
@@ -44,17 +46,17 @@ public:
     [[nodiscard]] size_t unread() const { return m_inEnd - m_inStart; }
     [[nodiscard]] size_t unsent() const { return m_outgoing.size(); }
 
-    /// Fails if the connection has.
+    /// Fails if the connection has failed.
     [[nodiscard]] Result<void> check() const;
 
     /// Ends the connection, sending nothing more.
     void abandon(Error why);
 
-    /// For a call of libssh2's that has failed in a way that the connection does not survive.
+    /// Returns the failure for a libssh2 call whose error is fatal to the connection.
     [[nodiscard]] Failure broken() const;
     [[nodiscard]] std::string lastComplaint() const;
 
-    /// For the one callback of libssh2's that takes no pointer of its own.
+    /// Handles the only libssh2 callback that takes no context pointer of its own.
     std::function<std::string(std::string_view instruction, std::string_view prompt, bool isShown)> onChallenge;
 
 private:

@@ -9,22 +9,22 @@ struct PublicKey
 {
     std::string blob; ///< As it is sent.
 
-    /// "ssh-ed25519".
+    /// Returns the key type, such as "ssh-ed25519".
     [[nodiscard]] std::string type() const;
 
-    /// As OpenSSH shows the type: "ED25519", "ECDSA", "RSA".
+    /// Returns the type as OpenSSH shows it: "ED25519", "ECDSA", "RSA".
     [[nodiscard]] std::string family() const;
 
-    /// "SHA256:…".
+    /// Returns the fingerprint in the form "SHA256:…".
     [[nodiscard]] std::string fingerprint() const;
 
     bool operator==(const PublicKey &) const = default;
 };
 
-/// The family of a key type or of a signature algorithm. Empty for certificates, hardware keys and all else.
+/// Returns the family of a key type or of a signature algorithm. Empty for certificates, hardware keys and all else.
 [[nodiscard]] std::string familyOf(std::string_view algorithm);
 
-/// The public half of an identity file, if it can be had without the passphrase.
+/// Returns the public half of an identity file, if it can be had without the passphrase.
 [[nodiscard]] std::optional<PublicKey> publicKeyOf(const std::string &identityFile);
 
 } // namespace sandpiper::ssh

@@ -112,7 +112,7 @@ public:
 
     Result<std::unique_ptr<Program>> start(const ProgramRequest &request, const Call &call) override;
 
-    /// ssh 9.2 reaches a far socket only from a socket of its own. That one is in the master's private folder.
+    /// ssh 9.2 reaches a remote socket only from a socket of its own. That one is in the master's private folder.
     Result<Descriptor> tunnel(const TunnelEnd &end, const Call &call) override
     {
         const std::string placement = m_master.folder.file(fingerprint(end.text()));
@@ -120,7 +120,7 @@ public:
         request.uint32(OpenForward).uint32(onlyRequest).uint32(localForward);
         request.string(placement).uint32(socketInsteadOfPort);
         request.string(end.place).uint32(end.port == 0 ? socketInsteadOfPort : end.port);
-        // Asking for one that exists changes nothing.
+        // Asking for a forwarding that exists changes nothing.
         const auto conversation = SP_TRY(Conversation::begin(m_master, request, call));
         if (SP_TRY(conversation->next(call)).uint32() != Agreed)
             return fail(ErrorKind::Failed, "ssh could not forward " + printable(end.text()) + ".");

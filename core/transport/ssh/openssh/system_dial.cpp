@@ -90,7 +90,7 @@ Asker guardingKnownHosts(const Route &route, const Asker &ask)
     };
 }
 
-/// It makes its control socket once it has logged in.
+/// ssh makes its control socket once it has logged in.
 std::optional<ConnectFailure> awaitMaster(const Master &master, const Askpass &askpass, const Route &route, bool canAsk,
                                           const Call &call)
 {

@@ -48,7 +48,7 @@ std::string onlyName(BinaryReader names)
     return std::string(names.string());
 }
 
-/// A request whose only answer is whether it was done.
+/// Sends a request whose only answer is whether it was done.
 Result<void> order(Channel &channel, ssh::SftpMessage request, const BinaryWriter &body, const std::string &file,
                    const Call &call)
 {

@@ -3,27 +3,29 @@
 #include "core/model/files.h"
 #include "core/transport/ssh/sftp/sftp_channel.h"
 
-/// What can be done over an SFTP channel. One that fails may leave the channel owing answers, and no longer ready.
+/// Operations on an SFTP channel. A failed operation may leave responses outstanding, and the channel is then not
+/// ready.
 namespace sandpiper::sftp {
 
 using Channel = ssh::SftpChannel;
 
-/// Follows links. The entry has no name.
+/// Returns a file's metadata, following links. The entry has no name.
 [[nodiscard]] Result<FileEntry> stat(Channel &channel, const std::string &file, const Call &call);
 
-/// Of a link itself.
+/// Returns a file's metadata without following a final link.
 [[nodiscard]] Result<FileEntry> linkStat(Channel &channel, const std::string &file, const Call &call);
 
-/// Whether each is itself a folder, and not a link to one.
+/// Returns whether each path is itself a folder, and not a link to one.
 [[nodiscard]] Result<std::vector<bool>> areFolders(Channel &channel, const std::vector<std::string> &files,
                                                    const Call &call);
 
-/// With every link resolved. Servers differ on whether its last part must exist.
+/// Resolves every link in a path. Servers differ on whether its last part must exist.
 [[nodiscard]] Result<std::string> realPath(Channel &channel, const std::string &file, const Call &call);
 
 [[nodiscard]] Result<Listing> list(Channel &channel, const std::string &folder, const Call &call);
 
-/// `expectedSize` only spares requests: a file that has grown, or that lies about its size, is read to its end.
+/// Reads a file. `expectedSize` only saves requests: a file that has grown, or that lies about its size, is read to its
+/// end.
 [[nodiscard]] Result<void> read(Channel &channel, const std::string &file, std::uint64_t expectedSize,
                                 std::uint64_t limit, const ByteSink &sink, const Call &call);
 
@@ -35,11 +37,11 @@ struct NewFile
     bool ownerIsOptional = false;
 };
 
-/// Makes a file that did not exist and fills it, down to the disk where the server can.
+/// Makes a file that did not exist and fills it, syncing it to disk where the server can.
 [[nodiscard]] Result<void> create(Channel &channel, const std::string &file, const NewFile &how, const Content &content,
                                   const Call &call);
 
-/// In one step. A server that cannot replace a file that way refuses to.
+/// Renames a file atomically. A server that cannot replace a file that way refuses to.
 [[nodiscard]] Result<void> rename(Channel &channel, const std::string &from, const std::string &to, const Call &call);
 [[nodiscard]] Result<void> remove(Channel &channel, const std::string &file, const Call &call);
 [[nodiscard]] Result<void> removeFolder(Channel &channel, const std::string &folder, const Call &call);

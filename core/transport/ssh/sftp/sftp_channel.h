@@ -45,7 +45,8 @@ struct SftpAnswer
 
     [[nodiscard]] bool isEndOfFile() const;
 
-    /// The body if the answer is of that type; for Status, if it says "OK". Otherwise a refusal about `file`.
+    /// Returns the body if the response has the expected type and, for Status, says "OK". Otherwise it fails with an
+    /// error about `file`.
     [[nodiscard]] Result<BinaryReader> as(SftpMessage expected, const std::string &file) const;
 };
 
@@ -61,22 +62,24 @@ public:
 
     [[nodiscard]] bool offers(const std::string &extension) const { return m_extensions.contains(extension); }
 
-    /// Whether it is still there and owes no answer.
+    /// Returns whether the channel is still open and has no outstanding responses.
     [[nodiscard]] bool isReady() const;
 
-    /// It leaves with the next answer that has to be waited for. `payload` is a last string, copied only once.
+    /// Queues a request, which is sent when a response next has to be waited for. `payload` is a last string, copied
+    /// only once.
     void request(SftpMessage type, const BinaryWriter &body, std::optional<std::string_view> payload = std::nullopt);
 
-    /// The answer to the oldest request, in whatever order they come.
+    /// Returns the response to the oldest request, whatever order the responses arrive in.
     [[nodiscard]] Result<SftpAnswer> answer(const Call &call);
 
-    /// One request and its answer.
+    /// Sends one request and waits for its response.
     [[nodiscard]] Result<BinaryReader> ask(SftpMessage type, const BinaryWriter &body, SftpMessage expected,
                                            const std::string &file, const Call &call);
 
     [[nodiscard]] size_t inFlight() const { return m_waiting.size(); }
 
-    /// Whether another request would fill the line without making a queue in which keystrokes would wait.
+    /// Returns whether another request fits in the window, which fills the link without building a queue that would
+    /// delay keystrokes.
     [[nodiscard]] bool hasRoom() const { return inFlight() < m_window; }
 
 private:
