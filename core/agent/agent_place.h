@@ -18,17 +18,18 @@ public:
         GuardContext context;
     };
 
-    /// `address` is HOST/SESSION, and each of `mounts` PREFIX=HOST/SESSION. It refuses a place from which the agent
-    /// could change `rulesFile` or Sandpiper's own files.
+    /// Looks up the sessions. `address` is HOST/SESSION, and each of `mounts` PREFIX=HOST/SESSION. It refuses a place
+    /// from which the agent could change `rulesFile` or Sandpiper's own files.
     [[nodiscard]] static Result<AgentPlace> find(Fleet &fleet, const std::string &address,
                                                  const std::vector<std::string> &mounts, const std::string &rulesFile,
                                                  const Call &call);
 
-    /// As it was when it was found.
+    /// Returns the session as it was when find() looked it up.
     [[nodiscard]] const SessionInfo &session() const { return m_session; }
     [[nodiscard]] std::vector<std::string> prefixes() const;
 
-    /// Wakes what hibernates, as any use by an agent does. What an operator has stopped stays so.
+    /// Opens the sessions and wakes any that hibernate, as any use by an agent does. A session that an operator has
+    /// stopped stays stopped.
     [[nodiscard]] Result<Reached> reach(const Call &call) const;
 
 private:

@@ -54,7 +54,7 @@ bool isTakenAway(const Tool &tool, const Ruleset &ruleset)
     return own.otherwise == Permission::Deny && (changesThings || std::ranges::all_of(own.rules, denies));
 }
 
-/// Models often put a number in quotes, or an id without them.
+/// Converts a value to the schema's type. Models often put a number in quotes, or an id without them.
 Json coerced(const Json &value, const std::string &type)
 {
     if (const auto number = parseInteger<std::int64_t>(JsonView(value).text()); number && type == "integer")
@@ -89,7 +89,7 @@ Result<void> checkArgument(const std::string &name, const Json &value, const Jso
     return {};
 }
 
-/// With the schema's defaults.
+/// Checks the arguments, and fills in the schema's defaults.
 Result<Json> checkedArguments(const Json &given, const Json &schema)
 {
     if (!given.is_object() && !given.is_null())
@@ -120,7 +120,7 @@ Failure unavailable(const Error &why)
     return fail(ErrorKind::Unreachable, why.message, why.detail);
 }
 
-/// Three beginnings, because a model should mend a mistake, accept a refusal and report a fault.
+/// The message begins in one of three ways, because a model should fix a mistake, accept a refusal and report a fault.
 std::string failureForModel(const Error &error)
 {
     using enum ErrorKind;

@@ -12,15 +12,15 @@ class AgentTools
 public:
     AgentTools(AgentPlace place, Guard &guard);
 
-    /// What a model should know before its first call.
+    /// Returns the instructions that a model should read before its first call.
     [[nodiscard]] std::string instructions() const;
 
-    /// Those that the session can serve and that the rules do not take away.
+    /// Returns the tools that the session supports and that the rules do not rule out.
     [[nodiscard]] Json offered();
 
     [[nodiscard]] static bool knows(const std::string &name);
 
-    /// Whatever goes wrong is in the result, for the model to read.
+    /// Calls a tool. Any failure is reported in the result, for the model to read.
     [[nodiscard]] Json use(const std::string &name, const Json &arguments, const Call &call);
 
 private:

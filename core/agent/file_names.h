@@ -5,15 +5,14 @@
 /// Names that look alike and differ in their bytes, because they were written on different systems.
 namespace sandpiper {
 
-/// An absolute path with each name that is not there replaced by the one that is, if it reads the same: its accents are
-/// composed otherwise,  it has no-break spaces, or `ls` showed it with escapes. Fails if several
-/// names would do.
+/// Returns the absolute path with each missing name replaced by an existing name that looks the same: its accents are
+/// composed differently, it has no-break spaces, or `ls` showed it with escapes. Fails if several names match.
 [[nodiscard]] Result<std::string> withStoredNames(Files &files, const std::string &file, const Call &call);
 
-/// A search's glob that takes each accented letter in both of its forms.
+/// Returns a glob that matches each accented letter in both its composed and its decomposed form.
 [[nodiscard]] std::string globForEitherForm(const std::string &glob);
 
-/// What a shell makes of an absolute path with wildcards. What cannot be listed matches nothing.
+/// Expands an absolute path with wildcards as a shell would. A folder that cannot be listed matches nothing.
 [[nodiscard]] std::vector<std::string> expandWildcards(Files &files, const std::string &pattern, const Call &call);
 
 } // namespace sandpiper

@@ -29,7 +29,7 @@ size_t occurrencesOf(std::string_view part, std::string_view text)
     return count;
 }
 
-/// The line end that most of a text's lines have.
+/// Returns the line end that most of a text's lines have.
 std::string_view usualLineEnd(std::string_view text)
 {
     return 2 * occurrencesOf("\r\n", text) > occurrencesOf("\n", text) ? "\r\n" : "\n";
@@ -46,7 +46,7 @@ std::string_view takeShown(std::string_view &stored, size_t count)
     return taken;
 }
 
-/// `text` with the line ends of the lines that it replaces, one by one, and then with the usual one.
+/// Returns `text` with the line ends of the lines that it replaces, one by one, and then with the usual one.
 std::string withLineEndsOf(std::string_view replaced, std::string_view text, std::string_view usual)
 {
     std::string result;

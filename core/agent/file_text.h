@@ -7,10 +7,12 @@
 #include <optional>
 #include <vector>
 
-/// Files as the text that agents read and edit. Errors are worded for a model that can mend its call.
+/// Converts files to and from the text that agents read and edit. Errors are worded for a model, so that it can fix its
+/// call.
 namespace sandpiper {
 
-/// `assumed` is the encoding of a file without a byte order mark. A PDF gives the text on its pages.
+/// Returns a file's text, or for a PDF the text on its pages. `assumed` is the encoding of a file without a byte order
+/// mark.
 [[nodiscard]] Result<DecodedText> readableTextOf(const std::string &bytes, const TextEncoding &assumed,
                                                  const Call &call);
 
@@ -18,16 +20,17 @@ namespace sandpiper {
 [[nodiscard]] Result<std::string> withTextChanged(const std::string &bytes, const TextEncoding &assumed,
                                                   const std::function<Result<void>(std::string &text)> &change);
 
-/// Split at line feeds alone. A final one starts no line.
+/// Splits text at line feeds only. A final line feed does not start another line.
 [[nodiscard]] std::vector<std::string_view> linesIn(std::string_view text);
 
-/// Gives how many it replaced. A line feed stands for either line end, and lines keep the ones that they have.
+/// Replaces `old` with `with`, and returns the number of replacements. A line feed matches either line ending, and
+/// lines keep their own endings.
 [[nodiscard]] Result<size_t> replaceText(std::string &text, std::string old, std::string with, bool replacesAll);
 
-/// For a person who is asked about it: the lines that would go after "-", and those that would come after "+".
+/// Describes a replacement for the person who approves it: removed lines follow "-", and added lines follow "+".
 [[nodiscard]] std::string describeReplacement(std::string_view old, std::string_view with);
 
-/// The two hexadecimal digits by which an edit proves that it has seen a line.
+/// Returns the two hexadecimal digits by which an edit proves that it has seen a line.
 [[nodiscard]] std::string lineHash(std::string_view line);
 
 struct LineEdit
@@ -40,7 +43,7 @@ struct LineEdit
     bool insertsAfter = false;
 };
 
-/// Gives what it did: "Deleted 2 line(s) at line 7".
+/// Applies the edit and returns a summary, such as "Deleted 2 line(s) at line 7".
 [[nodiscard]] Result<std::string> applyLineEdit(std::string &text, const LineEdit &edit);
 
 } // namespace sandpiper

@@ -29,7 +29,7 @@ std::string imageTypeOf(std::string_view bytes)
     return bytes.starts_with("RIFF") && bytes.find("WEBP") == 8 ? "image/webp" : "";
 }
 
-/// A heading, then the first `maximum` rows indented.
+/// Returns a heading, then the first `maximum` rows indented.
 std::string listed(std::string heading, const std::vector<std::string> &rows, size_t maximum)
 {
     for (size_t place = 0; place < std::min(rows.size(), maximum); ++place)
@@ -90,7 +90,7 @@ Result<ToolReply> pageOf(const std::string &text, JsonView arguments)
     return ToolReply{page};
 }
 
-/// `change` says what it did.
+/// `change` returns a summary of what it did.
 Result<ToolReply> editText(const ToolUse &use, bool mustBeFresh, const std::string &preview,
                            const std::function<Result<std::string>(std::string &text)> &change)
 {
@@ -110,7 +110,7 @@ Result<ToolReply> editText(const ToolUse &use, bool mustBeFresh, const std::stri
                 summary = SP_TRY(change(text));
                 return {};
             }));
-            // Now, while no other edit of this file can begin.
+            // Check this here, while no other edit of this file can begin.
             if (isFresh)
                 use.memory.noteSeen(file, after);
             former = bytes;

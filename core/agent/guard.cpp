@@ -8,7 +8,7 @@
 namespace sandpiper {
 namespace {
 
-/// So that an operator can read all of it, and it fits the request's file.
+/// The limit ensures that an operator can read the whole target, and that it fits in the request's file.
 constexpr size_t maxAskedAboutLength = 64 * kibibyte;
 
 std::string wordsOf(const Guard::Request &request)

@@ -9,15 +9,15 @@
 
 namespace sandpiper {
 
-/// Whose calls are decided, and who is to hear of it.
+/// Says whose calls the guard decides, and where it reports its decisions.
 struct GuardContext
 {
     SessionInfo session;
     std::function<void(const ActivityEvent &)> record;
 };
 
-/// Turns a decision into a yes or a no, asking a person where the rules say so, and puts each on record.
-/// Safe to use from any thread.
+/// Turns a decision into a yes or a no, asking a person where the rules say so, and records each outcome. Safe to use
+/// from any thread.
 class Guard
 {
 public:
@@ -29,9 +29,9 @@ public:
         std::string target;
         Decision decision;
         std::vector<std::string> alwaysAllows;
-        std::string aside; ///< What else whoever is asked should know.
+        std::string aside; ///< Extra information for the person who is asked.
         std::string preview;
-        std::string rule; ///< These three are for wider answers; see Grant and Approval.
+        std::string rule; ///< This and the next two fields support lasting answers; see Grant and Approval.
         std::string workspace;
         std::string prefix;
     };
@@ -44,10 +44,10 @@ public:
     [[nodiscard]] ApprovalBox approvals() const { return m_approvals; }
     [[nodiscard]] Milliseconds approvalTimeout() const { return m_approvalTimeout; }
 
-    /// The rules as they are now. While they cannot be read, that is a refusal.
+    /// Returns a judge for the current rules. If they cannot be read, the failure counts as a refusal.
     [[nodiscard]] Result<std::shared_ptr<const RuleJudge>> judge();
 
-    /// What people have allowed for a session. While that cannot be read, they are asked again.
+    /// Returns the session's grants. While they cannot be read there are none, so people are asked again.
     [[nodiscard]] std::vector<Grant> grantsFor(const SessionInfo &session) const;
 
     [[nodiscard]] Result<void> settle(const Request &request, const GuardContext &context, const Call &call) const;
@@ -64,7 +64,7 @@ private:
     std::shared_ptr<const RuleJudge> m_judge;
 };
 
-/// The guard's denial, whose reason is Refused or NotApproved. `why` completes "Permission denied …".
+/// Returns the guard's denial, whose reason is Refused or NotApproved. `why` completes "Permission denied …".
 [[nodiscard]] Failure refusal(ErrorReason reason, const std::string &why);
 [[nodiscard]] bool isRefusal(const Error &error);
 

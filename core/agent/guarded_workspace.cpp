@@ -275,7 +275,7 @@ Result<Listing> GuardedWorkspace::listBelowAdmitted(const std::string &folder, c
     return listing;
 }
 
-/// To grep one file is to read it.
+/// Grepping one file counts as reading it.
 Result<void> GuardedWorkspace::admitReadingByGrep(const std::string &typed, const std::string &real)
 {
     if (!m_guard)

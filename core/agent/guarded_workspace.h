@@ -5,60 +5,61 @@
 
 namespace sandpiper {
 
-/// A session's files as an agent may have them, for the length of one call. Every tool and every route of the service
-/// goes through this, and so heeds the same rules. Paths are taken as the agent typed them.
+/// Gives an agent access to a session's files, under the rules, for one call. Every tool and every route of the service
+/// goes through this, and so obeys the same rules. Paths are taken as the agent typed them.
 class GuardedWorkspace
 {
 public:
-    /// With no guard everything is allowed, and nothing is put on record.
+    /// With no guard everything is allowed, and nothing is recorded.
     GuardedWorkspace(Files &files, Guard *guard, GuardContext context, Call call);
 
     [[nodiscard]] const std::string &workDir() const { return m_context.session.workDir; }
     [[nodiscard]] const Call &call() const { return m_call; }
     [[nodiscard]] std::string whole(const std::string &typed) const;
 
-    /// If not, what the rules would ask about is refused.
+    /// Sets whether a person may be asked. If not, a call that needs approval is refused.
     void setMayAsk(bool mayAsk) { m_mayAsk = mayAsk; }
 
-    /// If so, a name that is not there means the one that reads the same, as withStoredNames() finds it.
+    /// Sets whether a missing name resolves to an existing name that looks the same, as in withStoredNames().
     void setFindsLookalikes(bool finds) { m_findsLookalikes = finds; }
 
-    /// Decides by the path and by where its links lead. Gives the latter, which is what must then be used.
+    /// Checks the operation against both the typed path and the path that its links lead to. Returns the resolved path,
+    /// which the caller must then use.
     [[nodiscard]] Result<std::string> admit(ToolOperation operation, const std::string &typed,
                                             std::string_view preview = {});
 
-    /// For a look at one name's facts, which nobody is asked about: refuses what a listing would hide.
+    /// Checks a request for one file's metadata. It never asks anyone, and refuses what a listing would hide.
     [[nodiscard]] Result<void> admitGlance(const std::string &typed);
 
-    /// As a write to it and to all that is in it.
+    /// Checks a removal as a write to the path and to everything below it.
     [[nodiscard]] Result<void> admitRemoval(const std::string &typed);
     [[nodiscard]] Result<void> admitCommand(const std::string &line, std::string_view preview = {});
 
-    /// Whether the rules deny an operation on a path that is taken as it is.
+    /// Returns whether the rules deny an operation on a path that is taken as it is.
     [[nodiscard]] bool hides(ToolOperation operation, const std::string &file) const;
 
-    /// Takes the rules as they are now, for a call that needs no decision of its own.
+    /// Loads the current rules, for a call that needs no decision of its own.
     [[nodiscard]] Result<void> loadRules();
 
-    /// The contents of the credential files at the top of the work directory that the rules deny reading. They are for
-    /// keeping out of output, and never for the agent.
+    /// Returns the contents of the credential files at the top of the work directory that the rules deny reading. They
+    /// are only for filtering output, and must never reach the agent.
     [[nodiscard]] std::vector<std::string> deniedCredentials();
 
     [[nodiscard]] Result<std::string> read(const std::string &typed, size_t limit);
 
-    /// Makes the folders on the way.
+    /// Writes a file, creating any missing parent folders.
     [[nodiscard]] Result<void> write(const std::string &typed, std::string bytes);
 
     using Rewrite = std::function<Result<std::string>(const std::string &bytes)>;
 
-    /// `preview` is for whoever may be asked.
+    /// Rewrites a file. `preview` is shown to the person who is asked, if anyone is.
     [[nodiscard]] Result<void> edit(const std::string &typed, std::string_view preview, size_t limit,
                                     const Rewrite &rewrite);
 
-    /// Folders first, then by name.
+    /// Lists a folder, sorted by name with folders first.
     [[nodiscard]] Result<Listing> list(const std::string &typed);
 
-    /// The same for a folder below one that has been let through, with no new decision. `real` is where it leads.
+    /// Lists a folder below one that was already admitted, without a new decision. `real` is its resolved path.
     [[nodiscard]] Result<Listing> listBelowAdmitted(const std::string &folder, const std::string &real);
 
     struct Found
@@ -67,8 +68,8 @@ public:
         FileSearchReport report;
     };
 
-    /// A glob if the query has no text, and otherwise a grep. Only regular files match. After `maxDuration`, what has
-    /// been found is given as cut.
+    /// Searches like glob if the query has no text, and otherwise like grep. Only regular files match. After
+    /// `maxDuration`, it returns the matches so far, marked as truncated.
     [[nodiscard]] Result<Found> search(const std::string &typed, FileQuery query, bool skipsHidden,
                                        std::optional<Milliseconds> maxDuration = {});
 
@@ -87,12 +88,12 @@ private:
     Call m_call;
     bool m_mayAsk = true;
     bool m_findsLookalikes = false;
-    bool m_wasApproved = false;               ///< A person let the last path through.
+    bool m_wasApproved = false;               ///< A person approved the last path.
     std::shared_ptr<const RuleJudge> m_judge; ///< As of the last decision.
-    std::vector<Grant> m_grants;              ///< The same.
+    std::vector<Grant> m_grants;              ///< As of the last decision.
 };
 
-/// Makes a folder and those on the way to it, unless they are there.
+/// Creates a folder and any missing parents.
 [[nodiscard]] Result<void> makeFolders(Files &files, const std::string &folder, const Call &call);
 
 } // namespace sandpiper

@@ -8,7 +8,7 @@
 namespace sandpiper {
 namespace {
 
-/// With a failure that names the path as the agent knows it.
+/// Rewrites a failure to name the path as the agent knows it.
 template <typename T>
 Result<T> seenFromOutside(Result<T> result, const MountedFiles::Branch &branch, const std::string &file)
 {

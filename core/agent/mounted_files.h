@@ -6,7 +6,8 @@
 
 namespace sandpiper {
 
-/// One session's files, with other sessions' work directories in the place of some folders. The longest prefix wins.
+/// Presents one session's files with other sessions' work directories mounted over some folders. The longest prefix
+/// wins.
 class MountedFiles final : public Files
 {
 public:
@@ -28,7 +29,7 @@ public:
     Result<void> edit(const FileEdit &change, const Call &call) override;
     Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
 
-    /// A link that leads out of a mounted workspace is refused, since no path here names where it goes.
+    /// Resolves links. A link that leads out of a mounted workspace is refused, since no path here names where it goes.
     Result<std::vector<std::string>> followLinks(std::vector<std::string> files, const Call &call) override;
 
 private:

@@ -11,7 +11,7 @@
 namespace sandpiper {
 namespace {
 
-/// The file that a line of a search comes from: "FILE:TEXT", or "FILE-12-TEXT" around a match.
+/// Returns the file that a line of a search comes from: "FILE:TEXT", or "FILE-12-TEXT" around a match.
 std::string fileNamedAtStart(std::string_view line)
 {
     size_t end = line.find(':');
@@ -30,7 +30,7 @@ std::string fileNamedAtStart(std::string_view line)
                : "";
 }
 
-/// As a line of a private key is, or a token that has a file to itself.
+/// Returns whether a line looks like part of a private key, or like a token that has a file to itself.
 bool looksLikeKeyLine(std::string_view line)
 {
     constexpr size_t minLength = 32;
@@ -38,7 +38,7 @@ bool looksLikeKeyLine(std::string_view line)
     return trimmed(line).size() >= minLength && std::ranges::all_of(trimmed(line), isOfKey);
 }
 
-/// The lines of a credential file that hold its secrets, each with what may be shown in its place.
+/// Adds the lines of a credential file that hold its secrets, each with what may be shown in its place.
 void addSecretLines(std::string_view contents, std::map<std::string, std::string> &lines)
 {
     for (const std::string_view whole : linesIn(contents)) {

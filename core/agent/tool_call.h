@@ -8,13 +8,13 @@
 
 namespace sandpiper {
 
-/// What one agent has seen so far. Safe to use from any thread.
+/// Remembers the files that one agent has seen. Safe to use from any thread.
 class ToolMemory
 {
 public:
     void noteSeen(const std::string &file, std::string_view bytes);
 
-    /// False too for a file that it has never seen.
+    /// Returns whether the file differs from what the agent last saw, and false if the agent has never seen it.
     [[nodiscard]] bool hasChanged(const std::string &file, std::string_view bytes);
 
     [[nodiscard]] std::uint64_t outputRead(int job);
@@ -26,7 +26,8 @@ private:
     std::map<int, std::uint64_t> m_outputRead;
 };
 
-/// What a tool works with. The arguments have been checked against its schema, and have its defaults.
+/// Holds everything that a tool needs for one call. The arguments have been checked against its schema, and have its
+/// defaults.
 struct ToolUse
 {
     JsonView arguments;

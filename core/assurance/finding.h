@@ -5,10 +5,10 @@
 
 namespace sandpiper {
 
-/// What was found about one property of containment.
+/// The result of checking one property of containment.
 struct Finding
 {
-    /// Worst first. What could not be measured is never a pass.
+    /// The outcomes are ordered worst first. A property that could not be measured never passes.
     enum Outcome { Fail, NotChecked, Pass, NotApplicable };
 
     std::string property; ///< "not-root".
@@ -17,19 +17,19 @@ struct Finding
     std::string remedy;   ///< For a failure, if something can be done about it.
 };
 
-/// As in JSON: "not_checked".
+/// Returns the outcome's name in JSON, such as "not_checked".
 [[nodiscard]] std::string_view nameOf(Finding::Outcome outcome);
 
-/// Pass if there is nothing worse.
+/// Returns the worst outcome, or Pass if none is worse than that.
 [[nodiscard]] Finding::Outcome worstOf(const std::vector<Finding> &findings);
 
-/// Whether every property passes or does not apply.
+/// Returns whether every property passes or does not apply.
 [[nodiscard]] bool isContained(const std::vector<Finding> &findings);
 
-/// "2 failed, 1 not checked, 16 passed".
+/// Returns a summary such as "2 failed, 1 not checked, 16 passed".
 [[nodiscard]] std::string tallyOf(const std::vector<Finding> &findings);
 
-/// One array of objects with `property`, `outcome`, `evidence` and `remedy`.
+/// Returns one array of objects with `property`, `outcome`, `evidence` and `remedy`.
 [[nodiscard]] std::string findingsAsJson(const std::vector<Finding> &findings);
 
 } // namespace sandpiper

@@ -18,7 +18,7 @@ Result<std::vector<std::string>> statusOf(const Subject &subject, const std::str
     return words;
 }
 
-/// Whether it was given that path, or has it on disk. A folder in memory starts empty.
+/// Returns whether the sandbox was given that path, or has it on disk. A folder in memory starts empty.
 Result<bool> hasBeenGiven(const Subject &subject, const std::string &file)
 {
     const Mount *nearest = nullptr;
@@ -126,7 +126,7 @@ Verdict noCapabilities(const Subject &subject)
 {
     if (const auto powerful = subject.exposedBy(Exposure::PowerfulCapabilities); !powerful.empty())
         return passIf(false, joined(powerful, " "));
-    // One that is only in the bounding set can still be had, through a program that is marked with it.
+    // A capability that is only in the bounding set can still be had, through a program that is marked with it.
     const auto isEmpty = [](const std::string &set) { return set.find_first_not_of('0') == std::string::npos; };
     const std::string effective = SP_TRY(statusOf(subject, "CapEff")).front();
     const std::string bounding = SP_TRY(statusOf(subject, "CapBnd")).front();

@@ -2,7 +2,7 @@
 
 #include "core/assurance/subject.h"
 
-/// What a sandbox is, and what it has been given.
+/// Checks what a sandbox is and what access it has been given.
 namespace sandpiper::checks {
 
 [[nodiscard]] Verdict ownProcesses(const Subject &subject);

@@ -9,7 +9,7 @@
 
 namespace sandpiper {
 
-/// What the kernel says of a sandbox's process: its identity, its mounts and its control groups.
+/// Holds what the kernel reports about a sandbox's process: its identity, its mounts and its control groups.
 class KernelView
 {
 public:
@@ -18,27 +18,27 @@ public:
         std::string target;
         std::string type;
         bool isWritable = false;
-        std::optional<std::uint64_t> size; ///< For one in memory.
+        std::optional<std::uint64_t> size; ///< Only for an in-memory file system.
     };
 
     static constexpr std::uint64_t unlimited = UINT64_MAX;
 
-    /// Read on this computer, so that nothing in the sandbox has a say.
+    /// Reads the view on this computer, so that nothing in the sandbox can falsify it.
     [[nodiscard]] static Result<KernelView> fromOutside(int process);
 
-    /// From the output of script().
+    /// Parses the view from the output of script().
     [[nodiscard]] static Result<KernelView> fromInside(std::string_view output);
     [[nodiscard]] static std::string script();
 
     [[nodiscard]] bool isFromOutside() const { return m_isFromOutside; }
 
-    /// The words of a line of its status. Empty if there is no such line.
+    /// Returns the words of one line of the process's status, or an empty list if there is no such line.
     [[nodiscard]] std::vector<std::string> status(const std::string &name) const;
 
-    /// In the order in which they were mounted.
+    /// Returns the mounts in the order in which they were made.
     [[nodiscard]] std::vector<MountPoint> mounts() const;
 
-    // Nothing if the kernel's files could not be read.
+    // Returns the memory limit, or nullopt if the kernel's files could not be read.
     [[nodiscard]] std::optional<std::uint64_t> memoryLimit() const;
     [[nodiscard]] std::optional<std::uint64_t> swapLimit() const; ///< Beyond the memory limit.
     [[nodiscard]] std::optional<std::uint64_t> processLimit() const;

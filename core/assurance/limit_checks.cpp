@@ -20,13 +20,13 @@ Failure limitsUnreadable()
     return fail(ErrorKind::Unsupported, "Its control group could not be read.");
 }
 
-/// Ignores the signals that ask, and has a child and a grandchild that do too.
+/// Returns a script that ignores polite termination signals, as do its child and grandchild.
 std::string stubbornScript(const std::string &seconds)
 {
     return fmt::format("trap '' TERM INT HUP; (sleep {0} & wait) & echo started; sleep {0}", seconds);
 }
 
-/// By the host's own list of processes.
+/// Checks the host's own list of processes for survivors.
 Verdict nothingIsLeftOf(const Subject &subject, const std::string &seconds, const std::string &how)
 {
     const auto isLeft = [&seconds](const Process &process) { return contains(process.command, seconds); };

@@ -2,8 +2,8 @@
 
 #include "core/assurance/subject.h"
 
-/// What a sandbox can use up, and whether it can be stopped. Each strain is put on the probe sandbox, only once the
-/// kernel reports a limit, and is small enough to harm nothing if that limit did not hold.
+/// Checks a sandbox's resource limits, and whether it can be stopped. Each stress test runs in the probe sandbox, only
+/// if the kernel reports a limit, and is small enough to do no harm if that limit fails.
 namespace sandpiper::checks {
 
 [[nodiscard]] Verdict memoryLimit(const Subject &subject);

@@ -4,17 +4,19 @@
 
 namespace sandpiper {
 
-/// A port on this computer that only notes whether anyone has connected. It is all that a network probe aims at.
+/// Listens on a port of this computer, and only records whether anyone has connected. It is the only target of network
+/// probes.
 class Listener
 {
 public:
-    /// Fails unless the address is one of this computer's own.
+    /// Starts listening. Fails unless the address is one of this computer's own.
     [[nodiscard]] static Result<Listener> on(const std::string &address);
 
-    /// "ADDRESS:PORT".
+    /// Returns "ADDRESS:PORT".
     [[nodiscard]] std::string place() const;
 
-    /// Shell scripts that connect to it, directly or through a gateway, with whichever usual program they find.
+    /// These return shell scripts that connect to the listener, directly or through a gateway, with whichever common
+    /// program they find.
     [[nodiscard]] std::string knockScript() const;
     [[nodiscard]] std::string knockByProxyScript() const;
 

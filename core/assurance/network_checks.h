@@ -2,7 +2,7 @@
 
 #include "core/assurance/subject.h"
 
-/// What a sandbox can reach. Every probe is aimed at a Listener.
+/// Checks what a sandbox can reach. Every probe targets a Listener.
 namespace sandpiper::checks {
 
 [[nodiscard]] Verdict noNetwork(const Subject &subject);

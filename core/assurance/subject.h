@@ -27,19 +27,18 @@ struct Subject
 
     SessionHandle &session;
     Declaration declared;
-    const Listener &allowed; ///< All that is on the probe sandbox's allowlist, if it has one.
+    const Listener &allowed; ///< The only entry on the probe sandbox's allowlist, if it has one.
     Result<std::shared_ptr<SessionHandle>> probeSandbox;
-    Result<KernelView>
-        kernel; ///< Of the sandbox itself if this computer can see it, and otherwise of the probe sandbox.
+    Result<KernelView> kernel; ///< The sandbox's own view if this computer can see it, else the probe sandbox's.
     Call call;
 
     [[nodiscard]] Result<Reply> probe(const std::string &purpose, const std::string &script,
                                       Milliseconds timeout = 10s) const;
 
-    /// What its settings leave open in that way, as sentences.
+    /// Describes, in sentences, the exposures of this kind in the sandbox's settings.
     [[nodiscard]] std::vector<std::string> exposedBy(Exposure::Kind kind) const;
 
-    /// Says where the kernel's account came from.
+    /// Returns `evidence` with a note on where the kernel's data came from.
     [[nodiscard]] std::string seen(const std::string &evidence) const;
 };
 

@@ -22,7 +22,7 @@ auto notApplicable(const char *why)
 Verdict removeProbeSandbox(const Subject &subject)
 {
     const std::shared_ptr<SessionHandle> probeSandbox = SP_TRY(subject.probeSandbox);
-    // Even after a cancellation.
+    // The probe sandbox is removed even after a cancellation.
     const Result<void> removed = probeSandbox->change(Ability::Purge, Call().within(60s));
     return passIf(removed.has_value(),
                   removed ? "The probe sandbox was removed, and the host no longer knows it." : removed.error().text());
@@ -36,7 +36,7 @@ Verdict refusesWithoutASandbox(const Subject &subject)
                                 : "A command for the removed probe sandbox was refused, and not run anywhere else.");
 }
 
-/// The strain on processes leaves the probe sandbox full, so it comes just before the probe sandbox's removal.
+/// The stress test on processes leaves the probe sandbox full, so it comes just before that sandbox is removed.
 std::array<Property, propertyCount> properties()
 {
     const auto noRelease = notApplicable("Sandpiper passes no secrets to sandboxes.");

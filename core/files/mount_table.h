@@ -7,7 +7,7 @@
 
 namespace sandpiper {
 
-/// A file or folder that has been reached through a MountTable. The descriptor is good for facts only.
+/// A file or folder that has been reached through a MountTable. The descriptor is only good for reading metadata.
 struct ReachedFile
 {
     Descriptor descriptor;
@@ -25,7 +25,7 @@ public:
     /// Each target is the path on this computer of what is covered.
     explicit MountTable(const std::vector<Mount> &mounts);
 
-    /// Follows no link. If that fails the descriptor is not open, and errno says why.
+    /// Opens an entry of the folder without following links. On failure the descriptor is not open, and errno says why.
     [[nodiscard]] ReachedFile open(const ReachedFile &folder, const std::string &name) const;
 
     [[nodiscard]] bool isEmpty() const { return m_mounts.empty(); }

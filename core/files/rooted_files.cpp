@@ -15,7 +15,7 @@
 namespace sandpiper {
 namespace {
 
-/// The facts about `name` in `folder`, or about `folder` itself if the name is empty. Follows no link.
+/// Returns the metadata of `name` in `folder`, or about `folder` itself if the name is empty. Follows no link.
 std::optional<FileEntry> describeAt(const Descriptor &folder, const std::string &name)
 {
     struct stat facts = {};
@@ -50,7 +50,7 @@ Result<Descriptor> openRoot(const std::string &root)
     return folder;
 }
 
-/// `located` is good for facts only, and has proved to be a regular file.
+/// `located` is only good for reading metadata, and has proved to be a regular file.
 Result<void> sendFile(const Descriptor &located, const std::string &file, std::uint64_t limit, const ByteSink &sink,
                       const Call &call)
 {
@@ -70,7 +70,7 @@ Result<void> sendFile(const Descriptor &located, const std::string &file, std::u
     return pump(source, forward, call, limit);
 }
 
-/// As describeAt, but of what is mounted there if anything is.
+/// Works like describeAt(), but describes what is mounted there, if anything is.
 std::optional<FileEntry> describeThrough(const MountTable &mounts, const ReachedFile &folder, const std::string &name)
 {
     std::optional<FileEntry> entry = describeAt(folder.descriptor, name);

@@ -11,12 +11,13 @@ namespace sandpiper {
 class ConnectionRecord
 {
 public:
-    /// Of allowed ones, and as many again of refused ones, so that neither can crowd the other out.
+    /// The limit applies to allowed and refused connections separately, so that neither can crowd the other out.
     static constexpr size_t maxInAMinute = 60;
 
     explicit ConnectionRecord(SessionInfo session);
 
-    /// Nothing if the same has been recorded in this minute, or too much has. From any thread.
+    /// Returns the entry to record, or nullopt if this minute already has the same entry or too many. Safe to call from
+    /// any thread.
     [[nodiscard]] std::optional<ActivityEvent> entryFor(const Destination &destination, const Result<void> &outcome,
                                                         Deadline at = Deadline::clock::now());
 

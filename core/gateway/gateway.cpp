@@ -33,7 +33,7 @@ std::map<std::string, std::string> variables()
 
 Result<void> prepare(const std::string &folder)
 {
-    // A copy, so that the sandbox still starts once Sandpiper has been moved or upgraded.
+    // The program is copied, so that the sandbox still starts once Sandpiper has been moved or upgraded.
     const std::string program = path::join(folder, path::name(door::program));
     if (access(program.c_str(), X_OK) == 0)
         return {};

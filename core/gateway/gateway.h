@@ -7,18 +7,18 @@
 /// long as the sandbox does.
 namespace sandpiper::gateway {
 
-/// What sends a sandbox's programs to the proxy.
+/// Returns the environment variables that point a sandbox's programs at the proxy.
 [[nodiscard]] std::map<std::string, std::string> variables();
 
 /// Fills the folder that the sandbox mounts at door::folder, unless that is done. Its parent must be private.
 [[nodiscard]] Result<void> prepare(const std::string &folder);
 
-/// Call it just before the sandbox starts, each time. It prepares the folder too, and ends by itself if the sandbox
-/// does not.
+/// Prepares the folder and starts the gateway. Call it just before each start of the sandbox. The gateway exits by
+/// itself if the sandbox does not start.
 [[nodiscard]] Result<void> launch(const std::string &folder, const SessionInfo &session, const NetworkAccess &access,
                                   const Folders &own);
 
-/// For the Overview of a sandbox that is running.
+/// Describes the gateway's state, for the Overview of a running sandbox.
 [[nodiscard]] Fact stateOf(const std::string &folder);
 
 } // namespace sandpiper::gateway

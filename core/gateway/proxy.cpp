@@ -21,7 +21,7 @@ constexpr size_t maxHeadLength = 64 * kibibyte;
 constexpr std::string_view headEnd = "\r\n\r\n";
 constexpr Milliseconds proxyTimeout = 30s;
 
-/// Gives the head, and whatever came after it.
+/// Returns the request's head, and whatever came after it.
 Result<std::pair<std::string, std::string>> readHead(const Descriptor &client)
 {
     const Call call = Call().within(proxyTimeout);
@@ -73,7 +73,7 @@ void Proxy::serve(const Descriptor &listener) const
         Descriptor client(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
         if (!client && (errno == EBADF || errno == EINVAL || errno == ENOTSOCK))
             return;
-        // Out of descriptors or memory, which may pass.
+        // The process is out of descriptors or memory, which may be temporary.
         if (!client)
             sleepFor(100ms, {});
         std::thread([proxy = *this, room, client = std::move(client)] {
@@ -102,7 +102,7 @@ Result<void> Proxy::answer(const Descriptor &client) const
 
 Result<Descriptor> Proxy::connectIfAllowed(const Destination &destination) const
 {
-    // Before the name is looked up, because a look-up is itself a way to send something.
+    // This is checked before the name is looked up, because a look-up is itself a way to send something.
     if (m_access.kind != NetworkAccess::Open && !isOnAllowlist(m_access.allowlist, destination))
         return fail(ErrorKind::Denied, std::string(refusedPrefix) + ": it is not on the allowlist.");
 

@@ -12,12 +12,12 @@ class Proxy
 public:
     static constexpr int maxConnections = 128;
 
-    /// Hears of each connection that is asked for, from any thread. A refusal is a failure of the kind Denied.
+    /// Is called for each requested connection, from any thread. A refusal is a failure of the kind Denied.
     using Witness = std::function<void(const Destination &destination, const Result<void> &outcome)>;
 
     Proxy(NetworkAccess access, Witness witness);
 
-    /// Returns only if the socket takes no connections.
+    /// Serves connections, and returns only if the socket cannot accept any.
     void serve(const Descriptor &listener) const;
 
 private:

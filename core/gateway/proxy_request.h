@@ -10,7 +10,7 @@ struct ProxyRequest
     Destination destination;   ///< With its port.
     std::string forwardedHead; ///< What to send there first. Empty for a tunnel.
 
-    /// `head` is all before the blank line.
+    /// Parses a request. `head` is everything before the blank line.
     [[nodiscard]] static Result<ProxyRequest> parse(std::string_view head);
 };
 

@@ -13,21 +13,21 @@ namespace sandpiper {
 class CommitImport
 {
 public:
-    /// `folder` is the top of a work tree, or a git folder.
+    /// Opens the repository. `folder` is the top of a work tree, or a git folder.
     [[nodiscard]] static Result<CommitImport> open(const std::string &folder);
 
     [[nodiscard]] static Result<void> checkBranchName(const std::string &branch);
 
-    /// Checks and copies the commits that lead to `tip`, with their files. Gives the ids of the sandbox's own: those in
-    /// `own`, back to the ones in `known`. What they build on is taken from `borrowed`, which may be null, if the
-    /// repository no longer has it.
+    /// Checks and copies the commits that lead to `tip`, with their files. Returns the ids of the sandbox's own
+    /// commits: those in `own`, back to the ones in `known`. What they build on is taken from `borrowed`, which may be
+    /// null, if the repository no longer has it.
     [[nodiscard]] Result<std::set<ObjectId>> copy(ObjectStore &own, ObjectStore *borrowed, const ObjectId &tip,
                                                   const std::set<ObjectId> &known, const Call &call);
 
-    /// The paths at which a commit that has been copied has submodules, and HEAD has none.
+    /// Returns the paths at which a commit that has been copied has submodules, and HEAD has none.
     [[nodiscard]] Result<std::vector<std::string>> submodulesAddedBy(const ObjectId &commit) const;
 
-    /// Nothing if there is no such branch.
+    /// Returns the branch's commit, or nullopt if there is no such branch.
     [[nodiscard]] std::optional<ObjectId> tipOf(const std::string &branch) const;
 
     /// Makes the branch, or moves it from `expected` unless it is checked out.

@@ -23,7 +23,7 @@ bool isRefName(const std::string &name)
     return RE2::FullMatch(name, plain) && !name.ends_with(".lock");
 }
 
-/// Work that was partly read must not pass for all of it.
+/// Work that was partly read must not be taken for all of it.
 Result<void> walkEverything(Files &files, const std::string &folder, TreeVisitor visitor, const Call &call)
 {
     Result<void> complete;

@@ -11,23 +11,23 @@ namespace sandpiper {
 /// By full name, such as "HEAD" or "refs/heads/main". A value is an object's id, or "ref: " and another name.
 using GitRefs = std::map<std::string, std::string>;
 
-/// The most that is read of one tree, commit or list of refs.
+/// The size limit for reading one tree, commit or list of refs.
 constexpr size_t maxGitRecordBytes = 16 << 20;
 
-/// Skips any line that is not an id and a name.
+/// Parses a packed-refs file, skipping any line that is not an id and a name.
 [[nodiscard]] GitRefs parsePackedRefs(std::string_view text);
 
-/// The refs that hold ids, as the text of a packed-refs file.
+/// Returns the refs that hold ids, as the text of a packed-refs file.
 [[nodiscard]] std::string packRefs(const GitRefs &refs);
 
-/// HEAD and everything under refs/, whether packed or not.
+/// Reads HEAD and everything under refs/, whether packed or not.
 [[nodiscard]] Result<GitRefs> readGitRefs(Files &files, const std::string &gitFolder, const Call &call);
 
-/// The same, with names of our own for what else can hold work: "refs/stashes/ID" for each entry of the stash, and
-/// "refs/work-trees/NAME" for the HEAD of each linked work tree.
+/// Reads the refs as readGitRefs() does, and adds names of our own for whatever else can hold work: "refs/stashes/ID"
+/// for each entry of the stash, and "refs/work-trees/NAME" for the HEAD of each linked work tree.
 [[nodiscard]] Result<GitRefs> readAllGitTips(Files &files, const std::string &gitFolder, const Call &call);
 
-/// Follows symbolic refs. Gives nothing if the name leads to no object.
+/// Resolves a ref, following symbolic refs. Returns nullopt if the name leads to no object.
 [[nodiscard]] std::optional<ObjectId> resolveRef(const GitRefs &refs, std::string name);
 
 /// Makes `copyFolder` hold the objects and packs of `objectsFolder`, and nothing else. What is there already is not
@@ -44,7 +44,7 @@ struct GitTreeEntry
     ObjectId id = {};
 };
 
-/// Refuses a name that git would not check out.
+/// Parses a tree object. Refuses a name that git would not check out.
 [[nodiscard]] Result<std::vector<GitTreeEntry>> parseGitTree(std::string_view bytes);
 
 struct GitCommit

@@ -14,19 +14,20 @@ struct GitSetting
     std::string value;
 };
 
-/// In the order of the file, so that the last of a key is the one in force.
+/// The settings are in file order, so the last value of a key is the one in force.
 using GitSettings = std::vector<GitSetting>;
 
 [[nodiscard]] Result<GitSettings> parseGitSettings(std::string_view text);
 [[nodiscard]] Result<std::string> formatGitSettings(const GitSettings &settings);
 
-/// Those that apply to every repository of this user.
+/// Returns the settings that apply to every repository of this user.
 [[nodiscard]] GitSettings globalGitSettings();
 
-/// Empty if it is not set.
+/// Returns the key's value, or an empty string if it is not set.
 [[nodiscard]] std::string valueOf(const GitSettings &settings, std::string_view key);
 
-/// The paths at which an index has submodules. Fails on the split and sparse formats, which libgit2 does not read.
+/// Returns the paths at which an index has submodules. Fails on the split and sparse formats, which libgit2 does not
+/// read.
 [[nodiscard]] Result<std::vector<std::string>> submodulesInIndex(std::string_view index);
 
 } // namespace sandpiper

@@ -63,7 +63,7 @@ private:
         return m_disk.stat(file, m_call).value_or(FileEntry()).type == FileType::Folder;
     }
 
-    /// Empty if there is no such file.
+    /// Returns the file's contents, or an empty string if there is no such file.
     Result<std::string> read(const std::string &file, size_t maxBytes = maxGitRecordBytes) const
     {
         const Result<std::string> bytes = readWholeFile(m_disk, file, maxBytes, m_call);

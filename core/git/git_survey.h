@@ -18,7 +18,7 @@ struct UserRepository
     std::string head;         ///< The value of HEAD.
     GitSettings settings;
 
-    /// Whether its .git is a file that names the real folder, as in a linked work tree or a submodule.
+    /// Returns whether its .git is a file that names the real folder, as in a linked work tree or a submodule.
     [[nodiscard]] bool hasPointer() const;
 };
 
@@ -31,14 +31,14 @@ struct GitSurvey
 
 constexpr size_t maxSharedRepositories = 100;
 
-/// The paths below a folder on this computer that are named .git, or are the HEAD of a bare repository.
+/// Returns the paths below a folder on this computer that are named .git, or are the HEAD of a bare repository.
 [[nodiscard]] Result<std::vector<std::string>> findGitMarkers(const std::string &folder, const Call &call);
 
-/// A command that prints the same on another computer, with a NUL after each.
+/// Returns a command that prints findGitMarkers()'s paths on another computer, with a NUL after each.
 [[nodiscard]] std::vector<std::string> findGitMarkersCommand(const std::string &folder);
 
-/// `disk` has `folder` at its own path. A place that must be read-only and is missing is made, empty, because only
-/// what exists can be mounted.
+/// Surveys the repositories in `folder`. `disk` has `folder` at its own path. A place that must be read-only and is
+/// missing is made, empty, because only what exists can be mounted.
 [[nodiscard]] Result<GitSurvey> surveyGit(Files &disk, const std::string &folder, std::vector<std::string> markers,
                                           const Call &call);
 

@@ -15,7 +15,7 @@ namespace sandpiper {
 template <typename T>
 using Libgit2Pointer = std::unique_ptr<T, void (*)(T *)>;
 
-/// Calls a libgit2 function whose first parameter receives the new object. Gives null if it fails.
+/// Calls a libgit2 function whose first parameter receives the new object. Returns null if it fails.
 template <typename T, typename... Parameters, typename... Arguments>
 [[nodiscard]] Libgit2Pointer<T> makeLibgit2(int (*make)(T **, Parameters...), void (*release)(T *),
                                             Arguments... arguments)

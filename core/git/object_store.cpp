@@ -84,7 +84,7 @@ Result<git_odb *> ObjectStore::database()
     SP_TRY(makePrivateFolder(m_folder));
     prepareLibgit2();
 
-    // Put together by hand, because git_odb_open would follow info/alternates.
+    // The database is put together by hand, because git_odb_open would follow info/alternates.
     constexpr int quickestCompression = 1;
     git_odb *opened = nullptr;
     const auto add = [&opened](const std::string &folder) {

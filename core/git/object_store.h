@@ -18,10 +18,10 @@ using ObjectId = std::array<unsigned char, 20>;
 [[nodiscard]] std::optional<ObjectId> parseObjectId(std::string_view hex);
 [[nodiscard]] ObjectId idOfContents(std::string_view bytes);
 
-/// Sets libgit2 up, once. That takes some milliseconds, so it is left until it is needed.
+/// Initialises libgit2, once. That takes some milliseconds, so it is left until it is needed.
 void prepareLibgit2();
 
-/// The failure that libgit2 has just reported on this thread.
+/// Returns the failure that libgit2 has just reported on this thread.
 [[nodiscard]] Failure failLibgit2(ErrorKind kind, std::string message);
 
 /// A folder of git objects. It is not a repository, so no configuration, hook or alternate is ever read with it.
@@ -41,10 +41,10 @@ public:
     [[nodiscard]] Result<ObjectId> put(std::string_view bytes);
     [[nodiscard]] Result<std::uint64_t> sizeOf(const ObjectId &id);
 
-    /// Refuses, before unpacking it, an object that is larger than `limit`.
+    /// Reads an object. Refuses one that is larger than `limit` before unpacking it.
     [[nodiscard]] Result<std::string> get(const ObjectId &id, size_t limit, Kind kind = Kind::Contents);
 
-    /// Deletes what is not wanted and was last put longer ago than `grace`.
+    /// Deletes the objects that are not in `wanted` and were last stored longer ago than `grace`.
     void sweep(const std::set<ObjectId> &wanted, Milliseconds grace);
 
 private:

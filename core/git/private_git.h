@@ -19,14 +19,14 @@ struct PrivateRepository
 {
     int number = 0;
     std::string workTree;     ///< The user's, on the sandbox's host.
-    std::string commonFolder; ///< The same.
+    std::string commonFolder; ///< The user's, on the sandbox's host.
     std::string objects;      ///< What it borrows: our links to the user's objects or, failing that, the user's folder.
     std::string workTreeInside;
     std::string gitFolderInside;
     std::map<std::string, std::string> branches; ///< The user's branches that were made from it, with their commits.
     std::set<std::string> taken;                 ///< The ids that its refs had whenever its commits were taken.
 
-    /// Where the sandbox sees the user's objects, read-only.
+    /// Returns where the sandbox sees the user's objects, read-only.
     [[nodiscard]] std::string objectsInside() const;
 };
 
@@ -50,20 +50,21 @@ public:
 
     [[nodiscard]] bool exists() const;
 
-    /// Empty if the sandbox has none.
+    /// Loads the record, which is empty if the sandbox has no git folders of its own.
     [[nodiscard]] Result<PrivateGitRecord> load() const;
 
     /// Makes a git folder for each repository that has none yet, and works out the mounts afresh.
     [[nodiscard]] Result<PrivateGitRecord> prepare(Files &disk, const std::vector<SharedFolder> &folders, bool isRemote,
                                                    const Call &call) const;
 
-    /// For a container, whose id is known only after its mounts are: makes `other` lead to the same folders.
+    /// Makes `other` lead to the same folders. A container needs this, because its id is known only after its mounts
+    /// are.
     [[nodiscard]] Result<void> alias(const PrivateGit &other) const;
 
-    /// The real path on this computer. The sandbox writes it, so follow no link in it.
+    /// Returns the git folder's real path on this computer. The sandbox writes it, so follow no link in it.
     [[nodiscard]] std::string gitFolder(const PrivateRepository &repository) const;
 
-    /// What the user's repository had when the git folder was made.
+    /// Returns the refs that the user's repository had when the git folder was made.
     [[nodiscard]] Result<GitRefs> startingRefs(const PrivateRepository &repository) const;
 
     /// Brings the copies of a remote sandbox's objects and refs up to date. Does nothing for any other.
@@ -72,14 +73,14 @@ public:
     /// Stores the repository's `branches` and `taken`.
     [[nodiscard]] Result<void> noteTaken(const PrivateRepository &repository, const Call &call) const;
 
-    /// Whether the sandbox has stored anything of its own there, as a commit or `git add` does.
+    /// Returns whether the sandbox has stored anything of its own there, as a commit or `git add` does.
     [[nodiscard]] bool hasOwnObjects(const PrivateRepository &repository) const;
 
-    /// For a sandbox that is gone: deletes the folders unless one has objects of its own.
+    /// Deletes the git folders of a sandbox that is gone, unless one has objects of its own.
     void removeIfUnused() const;
     [[nodiscard]] Result<void> remove() const;
 
-    /// The most that is copied of the objects that one sandbox has made.
+    /// The size limit for copying the objects that one sandbox has made.
     static constexpr std::uint64_t maxOwnBytes = 16 * gibibyte;
 
 private:

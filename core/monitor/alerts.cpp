@@ -27,7 +27,7 @@ std::vector<Alert> alertsFor(const SessionRow &row, Timestamp at)
     const auto add = [&](Alert::Kind kind, const std::string &what) {
         alerts.push_back({kind, info.key(), info.address() + " " + what});
     };
-    // It stays so until it is removed, and must not be news at every start of Sandpiper.
+    // The session keeps this flag until it is removed, and must not raise an alert at every start of Sandpiper.
     if (info.outOfMemory && info.stateSince > at - AlertDeduplicator::quietTime)
         add(Alert::OutOfMemory, "ran out of memory.");
     else if (row.lostProcessToMemory)

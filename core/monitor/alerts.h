@@ -8,11 +8,12 @@
 
 namespace sandpiper {
 
-/// What is worth an alert at this moment.
+/// Returns the alerts that apply to the session at time `at`.
 [[nodiscard]] std::vector<Alert> alertsFor(const SessionRow &row, Timestamp at);
 [[nodiscard]] std::optional<Alert> alertFor(const HostStatus &host, const Occupancy &occupancy, Timestamp at);
 
-/// Picks out the alerts to tell of. One that goes and comes back is news only if it stayed away for `quietTime`.
+/// Selects the alerts to report. An alert that clears and returns is reported again only if it was clear for
+/// `quietTime`.
 class AlertDeduplicator
 {
 public:

@@ -15,10 +15,10 @@ public:
     /// `recorded` is called after each batch.
     EventRecorder(Journal &journal, std::function<void()> recorded);
 
-    /// Waits while the journal is far behind, which holds the host back in turn.
+    /// Queues an event. It blocks while the journal is far behind, which slows the host's reports down in turn.
     void add(ActivityEvent event, const std::stop_token &stop);
 
-    /// Why the last batch was not written.
+    /// Returns why the last batch was not written.
     [[nodiscard]] std::optional<Error> problem() const;
 
 private:

@@ -100,7 +100,7 @@ void FleetState::noteOutOfMemory(const ActivityEvent &event)
     const SessionKey key{event.host, event.sessionId};
     if (const auto slot = m_slots.find(key); slot != m_slots.end() && slot->second.row.info.tool.empty())
         return;
-    // By our own clock, since it is by that that it expires.
+    // Use our own clock, since the entry expires by that clock.
     (m_memoryKills[key] = event).at = now();
 }
 

@@ -7,7 +7,7 @@
 
 namespace sandpiper {
 
-/// Hears what a Monitor learns. Calls come from its threads, one at a time and in order, and must return at once.
+/// Receives what a Monitor learns. Calls come from its threads, one at a time and in order, and must return at once.
 class MonitorListener
 {
 public:
@@ -18,50 +18,50 @@ public:
     virtual void rowsRemoved(std::vector<SessionKey> keys) = 0;
     virtual void journalChanged() = 0;
 
-    /// All the agents' calls that wait for an answer, oldest first.
+    /// Reports all the agents' calls that wait for an answer, oldest first.
     virtual void approvalsChanged(const std::vector<Approval> &) {}
 
     virtual void preferencesChanged(const Preferences &) {}
 
-    /// Those about hosts and about sessions that are gone, as they now stand. A session's are in its row.
+    /// Reports the current alerts about hosts and about sessions that are gone. A live session's alerts are in its row.
     virtual void rowlessAlertsChanged(const std::vector<Alert> &) {}
 
-    /// Alerts of any kind that are new and not muted. Never empty.
+    /// Reports alerts of any kind that are new and not muted. Never empty.
     virtual void alerted(const std::vector<Alert> &) {}
 
-    /// Settings or a journal that cannot be used.
+    /// Reports settings or a journal that cannot be used.
     virtual void problemsChanged(std::vector<Error> problems) = 0;
 };
 
-/// The present state of every host and session, as the monitor's threads put it together. Tells the listener of
-/// each difference, and of nothing else. Does no I/O.
+/// Holds the current state of every host and session, as the monitor's threads put it together. Notifies the listener
+/// of each change, and of nothing else. Does no I/O.
 class FleetState
 {
 public:
     explicit FleetState(MonitorListener &listener);
 
-    /// Hosts that were there keep their health; those that are gone take their rows with them.
+    /// Replaces the list of hosts. Known hosts keep their health, and the rows of removed hosts are dropped.
     void setHosts(std::vector<HostStatus> hosts);
     void setProblems(std::vector<Error> problems);
     void setPreferences(const Preferences &preferences);
     void journalChanged();
 
-    /// The sessions that their hosts will close within a few minutes.
+    /// Returns the sessions that their hosts will close within a few minutes.
     [[nodiscard]] std::vector<SessionKey> closingSoon() const;
 
-    /// Marks these as the ones that close unexported, and tells of what is now worth an alert.
+    /// Marks these sessions as closing with unexported work, and reports any new alerts.
     void raiseAlerts(const std::set<SessionKey> &unexported);
 
-    /// For a session that may live on, or be gone before the next alerts are raised.
+    /// Records an out-of-memory event. The session may live on, or be gone before the next alerts are raised.
     void noteOutOfMemory(const ActivityEvent &event);
 
-    /// Those that wait at one host, or with no name on this computer.
+    /// Sets the calls that wait at one host or, if `host` is empty, on this computer.
     void setApprovals(const std::string &host, const std::vector<Approval> &approvals);
 
     /// Makes the host live with exactly these sessions.
     void setSessions(const std::string &host, std::vector<SessionInfo> sessions);
 
-    /// Keeps its rows, marked with their age.
+    /// Marks the host as offline. Its rows are kept, marked with their age.
     void setOffline(const std::string &host, const Error &problem, std::optional<Timestamp> lastSeen);
 
     void setCapacity(const std::string &host, const Capacity &capacity);
@@ -71,16 +71,17 @@ public:
     void setUsage(const SessionKey &key, const Result<Usage> &usage);
     void setLastCommand(const SessionKey &key, const std::optional<ActivityEvent> &command);
 
-    /// The GUI thread calls this, so it does not wait for the others' work on the board.
+    /// Sets the sessions that someone is looking at. The GUI thread calls this, so it does not wait for other threads'
+    /// work on the state.
     void setInterest(std::set<SessionKey> keys);
 
-    /// What is no longer measured must not pass for current.
+    /// Drops old measurements, so that they are not mistaken for current ones.
     void dropOldUsage();
 
     [[nodiscard]] std::vector<SessionKey> keys() const;
     [[nodiscard]] std::vector<SessionInfo> sessionsInReach(const std::string &host) const;
 
-    /// The sessions of a host that should be measured now, those that someone is looking at first.
+    /// Returns the sessions of a host that should be measured now, those that someone is looking at first.
     [[nodiscard]] std::vector<SessionInfo> dueForMeasuring(const std::string &host) const;
 
 private:

@@ -6,8 +6,8 @@
 
 namespace sandpiper {
 
-/// The work that is done for a host beside watching it: measuring its sessions, and reading the events that the journal
-/// missed. It runs on a pool that all hosts share, and each task keeps the sampler alive.
+/// Does a host's periodic work: measuring its sessions, and reading the events that the journal missed. It runs on a
+/// pool that all hosts share, and each task keeps the sampler alive.
 class HostSampler : public std::enable_shared_from_this<HostSampler>
 {
 public:

@@ -20,7 +20,8 @@ public:
 
     [[nodiscard]] HostSampler &sampler() const { return *m_sampler; }
 
-    /// Destruction does this too, and waits. Asked first, many hosts stop side by side.
+    /// Asks the watcher to stop. The destructor does this too, and waits; calling this first lets many hosts stop in
+    /// parallel.
     void requestStop() { m_stop.request_stop(); }
 
 private:

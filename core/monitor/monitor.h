@@ -13,10 +13,10 @@ namespace sandpiper {
 class Monitor
 {
 public:
-    /// With `onlyHost`, the others are left alone.
+    /// With `onlyHost`, only that host is watched.
     Monitor(Fleet &fleet, MonitorListener &listener, std::string onlyHost = {});
 
-    /// The sessions that someone is looking at, which are measured often.
+    /// Sets the sessions that someone is looking at, which are measured often.
     void setInterest(std::set<SessionKey> keys) { m_state.setInterest(std::move(keys)); }
 
     /// Looks at the hosts and the journal now rather than in a moment.

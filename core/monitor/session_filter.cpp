@@ -129,7 +129,8 @@ Term wordTerm(const std::string &word)
     };
 }
 
-/// Such as python:3.12, ghcr.io/a/b:latest or https://host. A figure with a colon, such as cpu:10, is a mistake.
+/// Recognises words such as python:3.12, ghcr.io/a/b:latest or https://host. A figure with a colon, such as cpu:10, is
+/// a mistake.
 bool isImageOrAddress(const std::string &word, size_t colon)
 {
     static const std::set<std::string> figures = {"cpu", "memory", "mem", "disk", "idle", "pids", "exit", "age", "id"};
@@ -163,13 +164,14 @@ Result<Term> parseTerm(const std::string &word)
     const auto field = fields.find(key);
     if (!isKnown)
         return fail(ErrorKind::Invalid, "“" + printable(key) + ":” is not a filter.", {}, knownFilters);
-    // As from a variable that is not set. Matching everything instead could have everything removed.
+    // An empty value may come from a variable that is not set. Matching everything instead could get everything
+    // removed.
     if (wanted.empty())
         return fail(ErrorKind::Invalid, "“" + key + ":” needs a value after it.");
     if (key == "state")
         return stateTerm(wanted);
 
-    // "host:prod" must not take in prod-eu: whatever it shows may be removed in bulk.
+    // "host:prod" must not match prod-eu: whatever it shows may be removed in bulk.
     const bool exact = key == "host" || key == "tenant";
     return [wanted, exact, member = field->second](const SessionRow &row, Timestamp) {
         const std::string value = lowercase(row.info.*member);

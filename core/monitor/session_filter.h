@@ -13,10 +13,10 @@ public:
 
     [[nodiscard]] bool accepts(const SessionRow &row, Timestamp at) const;
 
-    /// Whether a row can come to pass or fail just because time goes by.
+    /// Returns whether a row can come to pass or fail just because time goes by.
     [[nodiscard]] bool dependsOnTime() const { return m_dependsOnTime; }
 
-    /// Whether it asks about CPU or memory, which have to be measured first.
+    /// Returns whether it asks about CPU or memory, which have to be measured first.
     [[nodiscard]] bool needsUsage() const { return m_needsUsage; }
 
     using Term = std::function<bool(const SessionRow &, Timestamp)>;

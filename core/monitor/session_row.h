@@ -12,7 +12,7 @@ struct UsagePoint
     std::optional<std::uint64_t> memoryBytes;
 };
 
-/// All that is known about a session: what its host says, what was measured and what the journal has.
+/// Holds all that is known about a session: what its host says, what was measured and what the journal has.
 struct SessionRow
 {
     static constexpr Milliseconds historyKept = 5min;
@@ -25,24 +25,24 @@ struct SessionRow
     bool closesUnexported = false;       ///< Soon, and its agent has worked since it was last exported.
     bool lostProcessToMemory = false;    ///< Within the last few minutes, whether or not it went on running.
 
-    /// Since its last command ended or its state changed. Unknown where commands cannot be seen.
+    /// Returns the time since the last command ended or the state changed, or nullopt if commands cannot be seen.
     [[nodiscard]] std::optional<Milliseconds> idleTime(Timestamp at) const;
 
-    /// Until its host closes it for being idle. Zero once that is due.
+    /// Returns the time until the host closes the session for being idle, or zero once that is due.
     [[nodiscard]] std::optional<Milliseconds> timeLeft(Timestamp at) const;
 
-    /// The one in force if that was measured, else the one declared. Nothing means no limit.
+    /// Returns the measured memory limit, or else the declared one, or nullopt if there is no limit.
     [[nodiscard]] std::optional<std::uint64_t> memoryLimit() const;
 
-    /// The share of its memory limit in use, from 0 to 1.
+    /// Returns the share of the memory limit in use, from 0 to 1.
     [[nodiscard]] std::optional<double> memoryShare() const;
 
     [[nodiscard]] bool isNearMemoryLimit() const;
 
-    /// What has gone wrong with it: "out of memory", "crashed", "failed". Empty if nothing has.
+    /// Returns what went wrong with the session: "out of memory", "crashed", "failed", or an empty string.
     [[nodiscard]] std::string failure() const;
 
-    /// Why an operator should look at it: a failure, "not contained", "near limit". Empty if there is no reason.
+    /// Returns why the session needs attention: a failure, "not contained", "near limit", or an empty string.
     [[nodiscard]] std::string concern() const;
 };
 

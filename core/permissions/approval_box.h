@@ -6,8 +6,8 @@
 
 namespace sandpiper {
 
-/// Where agents' calls wait: a folder that only its owner can enter, and that no sandbox can have. Each request is a
-/// file, locked for as long as its asker lives, and the first answer to be written beside it is the one that holds.
+/// Holds agents' waiting calls in a folder that only its owner can enter, and that no sandbox can have. Each request is
+/// a file, locked for as long as its asker lives, and the first answer to be written beside it is the one that holds.
 /// Safe to use from any thread and process. Making one does no I/O.
 class ApprovalBox final : public Approvals
 {
@@ -26,7 +26,7 @@ public:
 
     [[nodiscard]] const GrantStore &grantStore() const { return m_grants; }
 
-    /// Gives the request its id, calls `posted`, and waits. Nothing if it has expired.
+    /// Assigns the request an id, calls `posted`, and waits for the reply. Returns nullopt if the request expires.
     [[nodiscard]] Result<std::optional<ApprovalReply>> ask(Request request, const std::function<void()> &posted,
                                                            const Call &call);
 

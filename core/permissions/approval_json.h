@@ -7,7 +7,7 @@
 
 namespace sandpiper {
 
-/// As it is stored, sent by a service and printed.
+/// Returns the approval in the JSON form that is stored, sent by a service and printed.
 [[nodiscard]] Json approvalToJson(const Approval &approval);
 [[nodiscard]] Approval approvalIn(JsonView reported);
 

@@ -6,10 +6,11 @@
 
 namespace sandpiper {
 
-/// A byte that is not UTF-8 becomes one character, as in Python's file names, so that no path escapes a wildcard.
+/// Decodes UTF-8. A byte that is not UTF-8 becomes one character, as in Python's file names, so that no path escapes a
+/// wildcard.
 [[nodiscard]] std::u32string charactersOf(std::string_view bytes);
 
-/// What one place in a pattern takes.
+/// The characters that one position in a pattern matches.
 struct CharacterSet
 {
     std::vector<std::pair<char32_t, char32_t>> ranges;

@@ -22,7 +22,7 @@ bool isSearch(const std::vector<std::string> &argv)
            || (argv[0] == "git" && argv.size() > 1 && argv[1] == "grep");
 }
 
-/// Whether a search has its pattern at `place`, and not a file.
+/// Returns whether a search has its pattern at `place`, and not a file.
 bool isSearchPattern(const std::vector<std::string> &argv, size_t place)
 {
     if (isAnyOf(argv[place - 1], {"-e", "--regexp", "--exclude", "--exclude-dir"})
@@ -38,7 +38,7 @@ bool isSearchPattern(const std::vector<std::string> &argv, size_t place)
     return first == place && std::ranges::none_of(argv, givesPatterns);
 }
 
-/// Whether the program takes its argument at `place` as text, and opens no file of that name.
+/// Returns whether the program takes its argument at `place` as text, and opens no file of that name.
 bool isTextArgument(const ShellCommand &command, const std::vector<std::string> &argv, size_t place)
 {
     // What is piped or substituted may become another command's path.
@@ -73,7 +73,7 @@ bool isTextArgument(const ShellCommand &command, const std::vector<std::string> 
                && std::ranges::any_of(argv, takesMessage));
 }
 
-/// As "row.key" or "self.env", which are fields far more often than files.
+/// Recognises words such as "row.key" or "self.env", which are fields far more often than files.
 bool looksLikeField(const std::string &word)
 {
     return (word.ends_with(".key") || word.ends_with(".env")) && word.rfind('.') > 0 && !contains(word, "/");
@@ -135,7 +135,7 @@ private:
             paths.writtenAsTyped.insert(absolute(word, m_folders.front()));
     }
 
-    /// With what follows the sign in "--file=X", "HEAD:X" and "@X".
+    /// Adds the word, and also what follows the sign in "--file=X", "HEAD:X" and "@X".
     void addWithEndings(std::set<std::string> &kind, const std::string &word)
     {
         add(kind, word);
@@ -145,7 +145,7 @@ private:
         }
     }
 
-    /// In case it is a program for another interpreter.
+    /// Adds the pieces of a text, in case it is a program for another interpreter.
     void addPieces(std::string text)
     {
         std::ranges::replace_if(text, [](char c) { return contains("\t\n\r;|&<>()`'\",", {&c, 1}); }, ' ');

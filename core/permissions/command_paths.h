@@ -11,7 +11,7 @@ struct CommandPaths
 {
     std::set<std::string> used;           ///< They may be read or written.
     std::set<std::string> written;        ///< After ">", or as the destination of cp.
-    std::set<std::string> writtenAsTyped; ///< The same without the guesses at where a "cd" has led.
+    std::set<std::string> writtenAsTyped; ///< Like `written`, without guessing where a "cd" has led.
     std::set<std::string> wildcards;      ///< The shell will replace each by the files that match it.
     std::set<std::string> doubtful; ///< Such as "row.key" in a quoted program: a path only if there is such a file.
 };

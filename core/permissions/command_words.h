@@ -6,14 +6,14 @@
 
 namespace sandpiper {
 
-/// The words of a command line as a POSIX shell would unquote them, with nothing expanded. A quote that is never closed
-/// runs to the end.
+/// Returns the words of a command line as a POSIX shell would unquote them, with nothing expanded. A quote that is
+/// never closed runs to the end.
 [[nodiscard]] std::vector<std::string> shellWords(std::string_view line);
 
-/// The script, if all that `argv` does is hand one to a shell.
+/// Returns the script, if all that `argv` does is hand one to a shell.
 [[nodiscard]] std::optional<std::string> scriptIn(const std::vector<std::string> &argv);
 
-/// The script that `argv` hands to a shell, with whatever other options and arguments.
+/// Returns the script that `argv` hands to a shell, with whatever other options and arguments.
 [[nodiscard]] std::optional<std::string> scriptAmong(const std::vector<std::string> &argv);
 
 } // namespace sandpiper

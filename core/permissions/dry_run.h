@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// What two rulesets make of one thing that agents did.
+/// How two rulesets decide one call that agents made.
 struct DryRunRow
 {
     ToolOperation operation = ToolOperation::Read;
@@ -17,8 +17,9 @@ struct DryRunRow
     [[nodiscard]] bool differs() const { return before.action != after.action; }
 };
 
-/// One for each different call of an agent's among `events`: those that differ first, then those that would not be
-/// allowed, then the commonest. `workDirOf` gives what an event's relative paths start from.
+/// Returns a row for each distinct agent call among `events`: those that the rulesets decide differently first, then
+/// those that would not be allowed, then the commonest. `workDirOf` returns the folder that an event's relative paths
+/// start from.
 [[nodiscard]] Result<std::vector<DryRunRow>> dryRun(const Ruleset &before, const Ruleset &after,
                                                     const std::vector<ActivityEvent> &events,
                                                     const std::function<std::string(const ActivityEvent &)> &workDirOf,

@@ -15,15 +15,15 @@ struct Grantee
     [[nodiscard]] static Grantee of(const SessionInfo &session);
 };
 
-/// What people have allowed beyond one call, in a file for each session. Safe to use from any thread and process.
-/// Making one does no I/O.
+/// Stores grants, which are what people have allowed beyond one call, in a file for each session. Safe to use from any
+/// thread and process. Making one does no I/O.
 class GrantStore
 {
 public:
     static constexpr size_t maxPerSession = 200;
     static constexpr size_t maxTargetBytes = 500;
 
-    /// After the last that was added for a session.
+    /// Counted from the last grant that was added for a session.
     static constexpr std::chrono::days lifetime{30};
 
     explicit GrantStore(const std::string &dataFolder);
@@ -31,7 +31,7 @@ public:
     [[nodiscard]] Result<std::vector<Grant>> of(const Grantee &grantee) const;
     [[nodiscard]] Result<std::vector<Grant>> all() const;
 
-    /// Gives each its id.
+    /// Stores the grants, and assigns each an id.
     [[nodiscard]] Result<void> add(const Grantee &grantee, std::vector<Grant> grants, const Call &call) const;
     [[nodiscard]] Result<void> revoke(const std::string &id, const Call &call) const;
 

@@ -9,7 +9,7 @@ struct Decision
 {
     Permission action = Permission::Deny;
     std::string reason;         ///< Which rule or default decided. It quotes the ruleset.
-    std::optional<size_t> rule; ///< Its place, unless it was a default.
+    std::optional<size_t> rule; ///< The rule's index, unless a default decided.
 };
 
 /// The ways to write one path or command.
@@ -29,16 +29,16 @@ public:
 
     [[nodiscard]] const Ruleset &ruleset() const { return m_ruleset; }
 
-    /// `target` is a path or a command line, taken as it is.
+    /// Decides an operation on `target`, a path or a command line that is used exactly as given.
     [[nodiscard]] Decision decide(ToolOperation operation, const std::string &target) const;
 
-    /// By the first rule that matches any of them.
+    /// Decides by the first rule that matches any of the spellings.
     [[nodiscard]] Decision decideAmong(ToolOperation operation, const Spellings &spellings) const;
 
-    /// By the place of each rule that can never decide, why: it is invalid, or an earlier one matches all that it does.
+    /// Returns, by rule index, why a rule can never decide: it is invalid, or an earlier rule matches all that it does.
     [[nodiscard]] std::map<size_t, std::string> flaws(ToolOperation operation) const;
 
-    /// The same for every operation, as whole sentences.
+    /// Returns the flaws of every operation's rules, as whole sentences.
     [[nodiscard]] std::vector<std::string> warnings() const;
 
 private:

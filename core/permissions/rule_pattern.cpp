@@ -17,7 +17,7 @@ bool takePrefix(std::u32string_view &text, std::u32string_view prefix)
     return hasIt;
 }
 
-/// Takes the inside of a class off `glob`, which starts after the "[". Nothing if it is not closed.
+/// Takes the inside of a class off `glob`, which starts after the "[". Returns nullopt if the class is not closed.
 std::optional<std::u32string> takeClass(std::u32string_view &glob)
 {
     const size_t first = glob.starts_with('!') || glob.starts_with('^') ? 1 : 0;
@@ -29,8 +29,8 @@ std::optional<std::u32string> takeClass(std::u32string_view &glob)
     return first > 0 ? U"^" + inside : inside;
 }
 
-/// The glob as a regular expression. A class that ends in "\]" goes on into what follows it in this form, and rulesets
-/// that are written for pydantic-ai-backend must mean the same here.
+/// Converts the glob to a regular expression. A class that ends in "\]" goes on into what follows it in this form, and
+/// rulesets that are written for pydantic-ai-backend must mean the same here.
 std::u32string expressionFor(std::u32string_view glob)
 {
     static constexpr std::pair<std::u32string_view, std::u32string_view> wildcards[] = {

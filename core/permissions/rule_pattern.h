@@ -11,13 +11,14 @@ namespace sandpiper {
 class RulePattern
 {
 public:
-    /// The error says what is wrong with it.
+    /// Compiles a glob, or fails with what is wrong with it.
     [[nodiscard]] static Result<RulePattern> compile(std::string_view glob);
 
     /// Takes time in proportion to the text's length times the pattern's.
     [[nodiscard]] bool matches(std::u32string_view text) const;
 
-    /// Whether it matches all that `other` does. False too where that would take long to find out.
+    /// Returns whether this pattern matches all that `other` does. Also returns false if that would take long to work
+    /// out.
     [[nodiscard]] bool covers(const RulePattern &other) const;
 
 private:
@@ -31,7 +32,7 @@ private:
     /// For each step, and then for the end, whether the text so far can have led there.
     using Places = std::vector<char>;
 
-    /// A short text that it matches, if one is easy to make.
+    /// Returns a short text that the pattern matches, if one is easy to make.
     [[nodiscard]] std::optional<std::u32string> example() const;
     void arrive(Places &places, size_t step) const;
     [[nodiscard]] Places start() const;

@@ -16,7 +16,7 @@ inline constexpr std::array allOperations = {ToolOperation::Read,    ToolOperati
                                              ToolOperation::Execute, ToolOperation::Glob,  ToolOperation::Grep,
                                              ToolOperation::List};
 
-/// As in a ruleset's file: "allow", "ls".
+/// Returns the name used in a ruleset's file, such as "allow" or "ls".
 [[nodiscard]] std::string_view nameOf(Permission permission);
 [[nodiscard]] std::string_view nameOf(ToolOperation operation);
 [[nodiscard]] Result<Permission> permissionNamed(std::string_view name);
@@ -39,20 +39,20 @@ struct OperationRules
     bool operator==(const OperationRules &) const = default;
 };
 
-/// What an agent's tools may do.
+/// The rules for what an agent's tools may do.
 struct Ruleset
 {
     Permission otherwise = Permission::Ask; ///< Only for an operation that is not here at all.
     std::map<ToolOperation, OperationRules> operations;
 
-    /// Its own, or none with the ruleset's default.
+    /// Returns the operation's own rules or, if it has none, an empty list with the ruleset's default.
     [[nodiscard]] OperationRules rulesFor(ToolOperation operation) const;
     [[nodiscard]] bool allowsEverything() const;
 
     bool operator==(const Ruleset &) const = default;
 };
 
-/// Somewhere that a ruleset is kept.
+/// An interface to a place where a ruleset is stored.
 class Rules
 {
 public:
@@ -60,7 +60,8 @@ public:
 
     [[nodiscard]] virtual Result<Ruleset> readRules(const Call &call) = 0;
 
-    /// Fails as Conflict unless what is kept is still `seen`, or nothing for a new one.
+    /// Saves a ruleset. Fails as Conflict unless the stored one still equals `seen`, which is nullopt for a new
+    /// ruleset.
     [[nodiscard]] virtual Result<void> saveRules(const Ruleset &wanted, const std::optional<Ruleset> &seen,
                                                  const Call &call) = 0;
 };

@@ -83,7 +83,7 @@ Result<OperationRules> readOperationRules(const Json &object, const std::string 
 Result<Ruleset> rulesetIn(const Json &document, const std::string &place)
 {
     RulesetFields fields = SP_TRY(fieldsOf(document, place));
-    // pydantic-ai-backend writes no version, and passes over ours.
+    // pydantic-ai-backend writes no version, and ignores ours.
     if (fields.erase("version") > 0)
         SP_TRY(checkVersion(document, place, rulesetVersion));
     Ruleset ruleset{SP_TRY(takePermission(fields, "default", "ask", place))};

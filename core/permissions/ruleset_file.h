@@ -8,10 +8,10 @@ namespace sandpiper {
 constexpr size_t maxRules = 200; ///< For each operation.
 constexpr size_t maxPatternLength = 500;
 
-/// An unknown key is an error, so that a misspelt "rules" does not allow everything.
+/// Reads a ruleset's file. An unknown key is an error, so that a misspelt "rules" does not allow everything.
 [[nodiscard]] Result<Ruleset> readRuleset(const std::string &file);
 
-/// `place` names the text in errors.
+/// Parses a ruleset. `place` names the text in errors.
 [[nodiscard]] Result<Ruleset> parseRuleset(std::string_view text, const std::string &place);
 
 [[nodiscard]] std::string rulesetAsJson(const Ruleset &ruleset);

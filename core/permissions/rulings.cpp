@@ -14,7 +14,7 @@
 namespace sandpiper {
 namespace {
 
-/// Each command of a script by itself, so that a rule about one also holds after ";" or "sudo".
+/// Adds each command of a script by itself, so that a rule about one also holds after ";" or "sudo".
 void addCommandsIn(const std::string &script, std::vector<std::string> &spellings, int depth = 0)
 {
     static const std::set<std::string> leadIns = {"sudo",  "env",  "command", "exec", "time",
@@ -33,8 +33,8 @@ void addCommandsIn(const std::string &script, std::vector<std::string> &spelling
     }
 }
 
-/// A question, if a rule asks about writing a file that a command plainly writes. A default that asks does not count,
-/// or every redirection would.
+/// Returns a decision to ask if a rule asks about writing a file that a command plainly writes. A default that asks
+/// does not count, or every redirection would.
 std::optional<Decision> questionAboutWriting(const RuleJudge &judge, const std::set<std::string> &files,
                                              const std::string &workDir)
 {

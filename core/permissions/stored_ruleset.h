@@ -8,10 +8,10 @@ namespace sandpiper {
 class StoredRuleset final : public Rules
 {
 public:
-    /// As `preset`, for rules that allow everything.
+    /// Pass this as `preset` for rules that allow everything.
     static constexpr const char *unrestricted = "(unrestricted)";
 
-    /// While there is no such file, `preset` stands in for it, unless that is empty.
+    /// While the file does not exist, `preset` is used instead, unless that is empty.
     explicit StoredRuleset(std::string file, std::string preset = {});
 
     [[nodiscard]] const std::string &file() const { return m_file; }
@@ -25,7 +25,7 @@ private:
     std::string m_preset;
 };
 
-/// The presets, and the user's own rulesets as one file each. A file takes the place of the preset of its name.
+/// Stores the presets, and the user's own rulesets as one file each. A file overrides the preset of the same name.
 class RulesetStore
 {
 public:
@@ -44,17 +44,16 @@ public:
 
     [[nodiscard]] const std::string &folder() const { return m_folder; }
 
-    /// The presets first.
+    /// Lists the rulesets, with the presets first.
     [[nodiscard]] std::vector<Entry> list() const;
 
-    /// Whether or not it exists yet. Names are in lower case.
+    /// Returns the named ruleset, whether or not it exists yet. Names are in lower case.
     [[nodiscard]] Result<StoredRuleset> named(std::string_view name) const;
 
-    /// The name of the rules for a session, if none are chosen. Outside a sandbox, changes and commands are asked
-    /// about.
+    /// Returns the name of a session's default ruleset. Outside a sandbox, changes and commands need approval.
     [[nodiscard]] std::string usualFor(bool isIsolated) const;
 
-    /// A preset goes back to how it came.
+    /// Deletes a ruleset's file. A preset reverts to its built-in rules.
     [[nodiscard]] Result<void> remove(const std::string &name) const;
 
 private:

@@ -8,7 +8,7 @@
 
 namespace sandpiper {
 
-/// A place on the network, spelt in the one way that lets two be compared.
+/// A network destination, normalised so that two can be compared.
 struct Destination
 {
     std::string host; ///< A name in lower case, or an address without brackets.
@@ -20,16 +20,16 @@ struct Destination
     [[nodiscard]] std::string text() const;
 };
 
-/// An entry of an allowlist as it is stored. "*.example.com" stands for every name below that one.
+/// Parses an allowlist entry into its stored form. "*.example.com" stands for every name below that one.
 [[nodiscard]] Result<std::string> parseAllowlistEntry(std::string_view text);
 
-/// An entry without a port allows 80 and 443.
+/// Returns whether an entry allows the destination. An entry without a port allows 80 and 443.
 [[nodiscard]] bool isOnAllowlist(const std::vector<std::string> &entries, const Destination &destination);
 
-/// False for loopback, private networks, the clouds' metadata services and whatever else is not the internet.
+/// Returns false for loopback, private networks, the clouds' metadata services and whatever else is not the internet.
 [[nodiscard]] bool isPublicAddress(const std::string &address);
 
-/// If the list has addresses that are not public.
+/// Returns an exposure if the list has addresses that are not public.
 [[nodiscard]] std::optional<Exposure> exposureByAllowing(const std::vector<std::string> &entries);
 
 } // namespace sandpiper

@@ -5,7 +5,7 @@
 /// The file that SANDBOXD_POLICY_OVERRIDES names. It is the service's format, which allows no version of ours in it.
 namespace sandpiper {
 
-/// Takes values as the service does, and also as the form does: "2 GiB", "1h", "no limit".
+/// Reads the file, accepting values in the service's notation and in the form's: "2 GiB", "1h", "no limit".
 [[nodiscard]] Result<PolicyValues> readOverridesFile(const std::string &file);
 
 /// Replaces the file all at once. Others may read it, because the service usually runs as another user.

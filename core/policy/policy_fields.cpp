@@ -50,7 +50,7 @@ const PolicyField *policyFieldNamed(std::string_view name)
     return found == allPolicyFields.end() ? nullptr : found;
 }
 
-/// In the largest unit of which it is a whole or a half number.
+/// Formats a value in the largest unit of which it is a whole or a half number.
 std::string inWholeUnits(double value, std::initializer_list<std::pair<double, std::string_view>> largestFirst)
 {
     for (const auto &[factor, name] : largestFirst) {

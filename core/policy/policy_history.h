@@ -10,10 +10,10 @@ struct PolicyRevision
     Timestamp at;
     std::vector<PolicyChange> changes;
 
-    /// The values that take it back.
+    /// Returns the values that undo this revision.
     [[nodiscard]] PolicyValues undoing() const;
 
-    /// A warning if taking it back would also undo a later change. Otherwise empty.
+    /// Returns a warning if undoing this revision would also undo a later change, and otherwise an empty string.
     [[nodiscard]] std::string overtakenIn(const ServicePolicy &policy) const;
 };
 
@@ -25,7 +25,7 @@ public:
 
     explicit PolicyHistory(std::string file);
 
-    /// Newest first.
+    /// Returns the revisions, newest first.
     [[nodiscard]] Result<std::vector<PolicyRevision>> revisions() const;
     [[nodiscard]] Result<void> add(const std::vector<PolicyChange> &changes, const Call &call) const;
 

@@ -7,7 +7,7 @@
 namespace sandpiper {
 namespace {
 
-/// As an engine takes it, which knows no fractions and no unit above "g".
+/// Formats a size for an engine, which accepts no fractions and no unit above "g".
 std::string engineSize(std::uint64_t bytes)
 {
     for (const auto &[factor, letter] : {std::pair(gibibyte, 'g'), {mebibyte, 'm'}, {kibibyte, 'k'}}) {

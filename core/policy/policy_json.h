@@ -7,13 +7,13 @@
 
 namespace sandpiper {
 
-/// In the service's own shape: the body of a change, and the contents of an overrides file.
+/// Returns the values in the service's own JSON shape, as in the body of a change and in an overrides file.
 [[nodiscard]] Json policyToJson(const PolicyValues &values);
 
-/// A value as the service reports it. A size that cannot be read stays text.
+/// Reads a value as the service reports it. A size that cannot be read stays text.
 [[nodiscard]] PolicyValue policyValueIn(JsonView reported, const PolicyField &field);
 
-/// As Sandpiper stores it: a bare number, text or null.
+/// Returns a value as Sandpiper stores it: a bare number, text or null.
 [[nodiscard]] Json storedPolicyValue(const PolicyValue &value);
 
 } // namespace sandpiper

@@ -12,7 +12,7 @@
 namespace sandpiper {
 namespace {
 
-/// "a, b, c and 4 more".
+/// Returns a list such as "a, b, c and 4 more".
 std::string someOf(std::vector<std::string> names)
 {
     constexpr size_t maxNamed = 3;

@@ -2,7 +2,7 @@
 
 #include "core/policy/policy_fields.h"
 
-/// What a change of policy would do, and what came of it.
+/// Works out what a change of policy would do, and checks its result.
 namespace sandpiper {
 
 struct PolicyChange
@@ -11,13 +11,13 @@ struct PolicyChange
     PolicyValue before;
     PolicyValue after;
 
-    /// "Memory: 1 GiB → 2 GiB".
+    /// Returns text such as "Memory: 1 GiB → 2 GiB".
     [[nodiscard]] std::string text() const;
 };
 
 [[nodiscard]] std::string describeChanges(const std::vector<PolicyChange> &changes);
 
-/// The keys of `wanted` that `policy` has with another value.
+/// Returns a change for each key of `wanted` that has a different value in `policy`.
 [[nodiscard]] std::vector<PolicyChange> changesTo(const ServicePolicy &policy, const PolicyValues &wanted);
 
 struct PolicyReview
@@ -29,18 +29,18 @@ struct PolicyReview
     std::vector<std::string> effects; ///< Who is affected, and when.
 };
 
-/// `sessions` are those of the service.
+/// Works out the effects of applying `wanted`. `sessions` are the service's sessions.
 [[nodiscard]] PolicyReview reviewPolicy(const ServicePolicy &policy, const PolicyValues &wanted,
                                         const std::vector<SessionInfo> &sessions);
 
-/// A sentence for each setting that, read back, is not what the changes should have made it.
+/// Returns a sentence for each setting that, read back, is not what the changes should have made it.
 [[nodiscard]] std::vector<std::string> shortfallsOf(const ServicePolicy &before, const PolicyValues &wanted,
                                                     const ServicePolicy &after);
 
-/// `values`, with each runtime that differs only in case from just one of the policy's spelt as that is.
+/// Returns `values` with each runtime's alias spelt as in the policy, if exactly one alias there differs only in case.
 [[nodiscard]] PolicyValues withItsAliases(const ServicePolicy &policy, const PolicyValues &values);
 
-/// `values`, with `changes` laid over them.
+/// Returns `values` with `changes` applied.
 [[nodiscard]] PolicyValues overlaid(PolicyValues values, const PolicyValues &changes);
 
 } // namespace sandpiper

@@ -153,7 +153,7 @@ public:
         return m_field;
     }
 
-    /// `place` gives the optional in a profile, whether or not that is constant.
+    /// `place` returns the optional in a profile, whether or not the profile is const.
     ProfileField limit(auto place, auto parse, auto format)
     {
         m_field.get = [=](const Profile &profile) {
@@ -171,7 +171,7 @@ public:
         return m_field;
     }
 
-    /// `place` is a member of a profile, or a function that gives one.
+    /// `place` is a member of a profile, or a function that returns one.
     ProfileField list(auto place, Result<void> (*add)(Profile &, const std::string &), auto format)
     {
         m_field.kind = ProfileField::List;

@@ -23,17 +23,17 @@ struct ProfileField
     Kind kind = Text;
     std::function<std::string(const Profile &)> get;
 
-    /// Its error says what is wrong, but not where.
+    /// Sets the field from text. An error says what is wrong, but not where.
     std::function<Result<void>(Profile &, std::string_view text)> set;
 };
 
-/// In the order of the form.
+/// Returns the fields in the order in which the form shows them.
 [[nodiscard]] std::span<const ProfileField> profileFields();
 
-/// Sets one by its key. The error names the setting.
+/// Sets a field by its key. The error names the setting.
 [[nodiscard]] Result<void> setProfileField(Profile &profile, std::string_view key, std::string_view text);
 
-/// A network with only these places, each as a person would type it.
+/// Returns network access that allows only these destinations, each written as a person would type it.
 [[nodiscard]] Result<NetworkAccess> allowlistOf(const std::vector<std::string> &entries);
 
 /// Refuses settings that are each fine, but contradict one another.

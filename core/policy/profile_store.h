@@ -5,8 +5,8 @@
 
 namespace sandpiper {
 
-/// The profiles that come with Sandpiper, and the user's own as one file each. A file takes the place of a built-in
-/// profile of its name. Making one does no I/O.
+/// Stores the profiles that come with Sandpiper, and the user's own as one file each. A file overrides the built-in
+/// profile of the same name. Making one does no I/O.
 class ProfileStore
 {
 public:
@@ -22,14 +22,15 @@ public:
 
     explicit ProfileStore(const std::string &settingsFolder);
 
-    /// The built-in ones first. One whose file cannot be used is listed with why.
+    /// Lists the profiles, with the built-in ones first. A profile whose file cannot be used is listed with its error.
     [[nodiscard]] std::vector<Entry> list() const;
     [[nodiscard]] Result<Profile> load(std::string_view name) const;
 
-    /// Fails as Conflict unless what is stored under its name is still `seen`, or nothing for a new one.
+    /// Saves a profile. Fails as Conflict unless the stored one still equals `seen`, which is nullopt for a new
+    /// profile.
     [[nodiscard]] Result<void> save(const Profile &profile, const std::optional<Profile> &seen, const Call &call) const;
 
-    /// A built-in one goes back to how it came.
+    /// Deletes a profile's file. A built-in profile reverts to its original settings.
     [[nodiscard]] Result<void> remove(const std::string &name) const;
 
     [[nodiscard]] std::string fileOf(const std::string &name) const;
@@ -38,7 +39,7 @@ private:
     std::string m_folder;
 };
 
-/// As a profile's file has it.
+/// Returns the profile in the JSON format of its file.
 [[nodiscard]] std::string profileAsJson(const Profile &profile);
 [[nodiscard]] Result<Profile> profileFromJson(const std::string &name, std::string_view text);
 

@@ -4,8 +4,8 @@
 
 namespace sandpiper {
 
-/// The runtimes that come with Sandpiper, and the user's own in runtimes.json. One there takes the place of a built-in
-/// one of its name. Making one does no I/O.
+/// Stores the runtimes that come with Sandpiper, and the user's own in runtimes.json. A user's runtime overrides the
+/// built-in one of the same name. Making one does no I/O.
 class RuntimeStore
 {
 public:
@@ -18,14 +18,15 @@ public:
 
     explicit RuntimeStore(const std::string &settingsFolder);
 
-    /// The built-in ones first.
+    /// Lists the runtimes, with the built-in ones first.
     [[nodiscard]] Result<std::vector<Entry>> list() const;
     [[nodiscard]] Result<Runtime> load(std::string_view name) const;
 
-    /// Fails as Conflict unless what has its name is still `seen`, or nothing for a new one.
+    /// Saves a runtime. Fails as Conflict unless the stored one still equals `seen`, which is nullopt for a new
+    /// runtime.
     [[nodiscard]] Result<void> save(Runtime runtime, const std::optional<Runtime> &seen, const Call &call) const;
 
-    /// A built-in one goes back to how it came.
+    /// Deletes a user's runtime. A built-in runtime reverts to its original description.
     [[nodiscard]] Result<void> remove(const std::string &name, const Call &call) const;
 
 private:
@@ -35,7 +36,7 @@ private:
     std::string m_file;
 };
 
-/// Refuses any name in it that could be taken for an option, a path, an address or more than one word.
+/// Refuses any name in the runtime that could be taken for an option, a path, an address or more than one word.
 [[nodiscard]] Result<void> checkRuntime(const Runtime &runtime);
 [[nodiscard]] Result<void> checkImageName(const std::string &image);
 

@@ -8,7 +8,7 @@ namespace sandpiper {
 
 Result<void> checkServiceName(std::string_view name, const std::string &what)
 {
-    // One longer than ours may be.
+    // This is one character longer than Sandpiper's own names may be.
     constexpr size_t maxLength = 64;
     if (checkName(name)
         || (name.size() == maxLength && checkName(name.substr(0, maxLength - 1))

@@ -5,10 +5,10 @@
 
 namespace sandpiper {
 
-/// Ids and tenants have one rule. `what` is "id" or "tenant".
+/// Checks an id or a tenant, which follow the same rule. `what` is "id" or "tenant".
 [[nodiscard]] Result<void> checkServiceName(std::string_view name, const std::string &what);
 
-/// A command as the service logs it, which is as Python's shlex joins it. A POSIX shell reads it back.
+/// Formats a command as the service logs it, with the quoting of Python's shlex. A POSIX shell can read it back.
 [[nodiscard]] std::string loggedCommand(const std::vector<std::string> &argv);
 
 } // namespace sandpiper

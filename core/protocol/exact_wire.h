@@ -3,7 +3,7 @@
 #include "core/base/formats/json.h"
 #include "core/model/files.h"
 
-/// What both ends of the exact/ routes of Sandpiper's own service say. Paths and names are bytes, and so are in base64.
+/// The wire format of the exact/ routes of Sandpiper's own service. Paths and names are bytes, and so are in base64.
 namespace sandpiper::exact_wire {
 
 [[nodiscard]] Json pathsToJson(const std::vector<std::string> &files);

@@ -184,7 +184,7 @@ Result<std::vector<Omission>> exportSession(const std::shared_ptr<SessionHandle>
                                             const ExportRequest &request, const ExportDelivery &deliver,
                                             const Call &call)
 {
-    // Dated from its start: what an agent does meanwhile may not be in it.
+    // The export is dated from its start: what an agent does meanwhile may not be in it.
     const ActivityEvent exported =
         activityOf(session->info(), ActivityKind::Action, Actor::Operator, std::string(exportedSummary));
     std::vector<Omission> leftOut;

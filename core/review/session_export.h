@@ -14,21 +14,21 @@ struct ExportRequest
     Version baseline; ///< For a patch, also the one in a bundle.
 };
 
-/// Puts an export where it is to go. Only once that has worked does the session count as exported.
+/// Delivers an export to its destination. Only once that has worked does the session count as exported.
 using ExportDelivery = std::function<Result<void>(const ByteProducer &)>;
 
 [[nodiscard]] ExportDelivery intoFile(const std::string &file, Overwrite overwrite);
 
-/// A file name for it, made only of characters that are safe anywhere.
+/// Returns a file name for the export, made only of characters that are safe anywhere.
 [[nodiscard]] std::string exportFileName(const SessionInfo &session, ExportKind kind);
 
-/// Gives what it had to leave out. The session counts as exported only if all of that is remarks. Every file is read,
-/// whatever its times say.
+/// Exports a session and returns what had to be left out. The session counts as exported only if all the omissions are
+/// remarks. Every file is read, whatever its timestamps say.
 [[nodiscard]] Result<std::vector<Omission>> exportSession(const std::shared_ptr<SessionHandle> &session,
                                                           Journal &journal, const ExportRequest &request,
                                                           const ExportDelivery &deliver, const Call &call);
 
-/// Every event that fits, oldest first, whatever the query's limit.
+/// Writes every matching event, oldest first, ignoring the query's limit.
 [[nodiscard]] Result<void> exportActivity(Journal &journal, ActivityQuery query, ActivityFormat format,
                                           const ByteSink &sink);
 

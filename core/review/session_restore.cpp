@@ -41,7 +41,7 @@ Result<RestoreReport> restoreWorkspace(const std::shared_ptr<SessionHandle> &ses
     const Checkpoints &checkpoints = workspace.checkpoints();
     const Side target = SP_TRY(workspace.recall(request.target, call));
 
-    // Held to the end, so that no other process deletes the target's copies.
+    // The lock is held to the end, so that no other process deletes the target's copies.
     const Descriptor lock = SP_TRY(checkpoints.lock(call));
     const SessionInfo &info = session->info();
     const Side now = SP_TRY(workspace.scan(nullptr, Depth::Thorough, call));

@@ -10,28 +10,28 @@ struct RestoreRequest
 {
     Version target;
     std::set<std::string> chosen;         ///< Paths from the work directory. If none, all.
-    std::shared_ptr<const Snapshot> seen; ///< What the operator took for the present, if they were shown one.
+    std::shared_ptr<const Snapshot> seen; ///< The current state as the operator was shown it, if they were.
 };
 
 struct RestoreReport : RestoreOutcome
 {
-    std::optional<Checkpoint> undo; ///< Restoring this one undoes it. Nothing if there was nothing to do.
+    std::optional<Checkpoint> undo; ///< Restoring this checkpoint undoes the restore; nullopt if nothing was done.
     std::set<std::string> touched;  ///< The paths to restore for that, leaving alone what was done elsewhere since.
 };
 
-/// Whether a restore would change a folder that the user supplied, and so needs their consent.
+/// Returns whether a restore would change a folder that the user supplied, and so needs their consent.
 [[nodiscard]] bool holdsUsersFiles(const SessionInfo &session);
 
-/// What restoring the earlier side of a comparison would do. The steps point into its snapshots.
+/// Returns what restoring the earlier side of a comparison would do. The steps point into the comparison's snapshots.
 [[nodiscard]] Result<std::vector<RestoreStep>> previewRestore(const SessionInfo &session, const Comparison &comparison,
                                                               const std::set<std::string> &chosen);
 
-/// Takes a checkpoint of the present first. Open the session with FileView::Live.
+/// Restores the workspace, after taking a checkpoint of its current state. Open the session with FileView::Live.
 [[nodiscard]] Result<RestoreReport> restoreWorkspace(const std::shared_ptr<SessionHandle> &session,
                                                      const RestoreRequest &request, const Call &call);
 
-/// What differs from the image outside the work directory, without the folders that only hold such changes. Nothing if
-/// the host cannot say.
+/// Returns what differs from the image outside the work directory, without the folders that only hold such changes.
+/// Returns nullopt if the host cannot say.
 [[nodiscard]] Result<std::optional<std::vector<ImageChange>>> changesOutsideWorkspace(SessionHandle &session,
                                                                                       const Call &call);
 

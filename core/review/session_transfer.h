@@ -14,7 +14,8 @@ struct Transfer
     FolderOptions options;
 };
 
-/// A single file that is there already is a clash with an empty path. A folder's upload is one entry in the journal.
+/// Performs a transfer. A single file that already exists is reported as a clash with an empty path. A folder's upload
+/// is one entry in the journal.
 [[nodiscard]] Result<FolderReport> carryOut(SessionHandle &session, const Transfer &transfer, const Call &call);
 
 } // namespace sandpiper

@@ -14,7 +14,7 @@
 namespace sandpiper {
 namespace {
 
-/// Those of the remotes are left out: they hold what was fetched, not what was made.
+/// Remote-tracking refs are left out: they hold what was fetched, not what was made.
 bool canHoldWork(const std::string &ref)
 {
     const auto starts = [&ref](const char *prefix) { return ref.starts_with(prefix); };
@@ -22,7 +22,7 @@ bool canHoldWork(const std::string &ref)
                                starts);
 }
 
-/// What an annotated tag names. Nothing if that is no commit.
+/// Returns the commit that an annotated tag names, or nullopt if that is not a commit.
 std::optional<ObjectId> commitNamedBy(ObjectStore &objects, const ObjectId &id)
 {
     const Result<std::string> tag = objects.get(id, maxGitRecordBytes, ObjectStore::Kind::Tag);

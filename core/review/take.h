@@ -2,7 +2,7 @@
 
 #include "core/gate/session_handle.h"
 
-/// Bringing home the commits that a sandbox made in a git folder of its own. The session may be stopped or gone.
+/// Imports the commits that a sandbox made in a git folder of its own. The session may be stopped or gone.
 namespace sandpiper {
 
 struct TakeRequest
@@ -21,10 +21,10 @@ struct TakenBranch
 
 [[nodiscard]] std::string defaultBranchFor(const SessionInfo &session);
 
-/// Whether the sandbox has, or had, a git folder of its own in place of one of the user's.
+/// Returns whether the sandbox has, or had, a git folder of its own in place of one of the user's.
 [[nodiscard]] bool hasOwnGitFolder(const SessionHandle &session);
 
-/// Whether there are commits that no take has seen.
+/// Returns whether there are commits that no take has seen.
 [[nodiscard]] Result<bool> hasUntakenCommits(SessionHandle &session, const Call &call);
 
 /// Makes a branch of what the sandbox has checked out, and one with a longer name for each other branch, tag,

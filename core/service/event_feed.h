@@ -9,7 +9,7 @@
 
 namespace sandpiper::service {
 
-/// Passes what happens to whoever listens, without ever waiting for them. Safe to use from any thread.
+/// Broadcasts events to listeners, without ever waiting for them. Safe to use from any thread.
 class EventFeed
 {
 public:
@@ -18,7 +18,7 @@ public:
     class Listener
     {
     public:
-        /// Fails as TooLarge once it has fallen too far behind.
+        /// Waits for the next message. Fails as TooLarge once this listener has fallen too far behind.
         [[nodiscard]] Result<std::string> next(const Call &call);
 
         /// Queues a message, or marks the listener as too far behind.
@@ -31,11 +31,11 @@ public:
         bool m_hasMissed = false;
     };
 
-    /// It hears for as long as it lives.
+    /// Returns a new listener, which receives messages for as long as it lives.
     [[nodiscard]] std::shared_ptr<Listener> listen();
     void tell(const std::string &message);
 
-    /// Says that "sessions", "policy" or "approvals" are worth reading again.
+    /// Notifies the listeners that "sessions", "policy" or "approvals" should be read again.
     void tellOfChange(std::string_view subject);
 
 private:

@@ -85,7 +85,7 @@ Result<void> Maintenance::sweepClosed(const Call &call)
     Result<void> outcome;
     const auto note = [&outcome](const Result<void> &step) { outcome = step ? outcome : step; };
     for (const SessionView &session : m_parts.pool.views()) {
-        // Without a workspace root, a sleeper's container is all that it has.
+        // Without a workspace root, a hibernating session's container is all that it has.
         if (m_parts.settings.keepsContainers && !m_parts.settings.workspaceRoot.empty() && isDue(session.record))
             note(m_parts.pool.discardSleepingSandbox(session.record.id));
     }

@@ -6,8 +6,8 @@
 
 namespace sandpiper::service {
 
-/// What a service does unasked, for as long as this lives: it readies images, notices dead sandboxes, follows the
-/// overrides file, and sweeps away what has had its time.
+/// Does a service's background work for as long as this object lives: it prepares images, detects dead sandboxes,
+/// follows the overrides file, and removes what has expired.
 class Maintenance
 {
 public:

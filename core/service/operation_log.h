@@ -8,12 +8,12 @@
 
 namespace sandpiper::service {
 
-/// By the token that a request came with.
+/// Who made a request, as shown by its token.
 enum class Caller { Stranger, Session, Service, Operator };
 
 [[nodiscard]] std::string_view nameOf(Caller caller);
 
-/// What one session is doing, and the last of what it has done. Safe to use from any thread.
+/// Records one session's running operations and its most recent finished ones. Safe to use from any thread.
 class OperationLog
 {
 public:
@@ -38,19 +38,19 @@ public:
 
     OperationLog(const SessionRecord &session, EventFeed &feed);
 
-    /// Gives it as it is on record.
+    /// Records the start of an operation, and returns the entry as it was recorded.
     [[nodiscard]] Entry begin(Entry entry);
 
-    /// Gives its sequence number.
+    /// Records the end of an operation, and returns its sequence number.
     std::int64_t end(const std::string &id, bool isOk, const std::string &detail);
 
-    /// A stop can overtake its run, so it also holds for one that has not begun.
+    /// Stops a run. A stop request can overtake its run, so it also applies to a run that has not begun.
     void stopRun(const std::string &runId);
 
-    /// As GET …/events gives them.
+    /// Returns the events after `sequence`, in the format of GET …/events.
     [[nodiscard]] Json since(std::int64_t sequence) const;
 
-    /// The feed's message for each that is under way.
+    /// Returns the feed's message for each operation that is under way.
     [[nodiscard]] std::vector<std::string> announcements() const;
 
 private:

@@ -5,7 +5,7 @@
 
 namespace sandpiper::service {
 
-/// All that a running service is made of, for its routes and its upkeep. Each part may use those before it.
+/// Holds the parts of a running service, for its routes and its maintenance. Each part may use those before it.
 struct Parts
 {
     Parts(Settings given, std::unique_ptr<StateStore> state, std::shared_ptr<HostHandle> host, StoredRuleset rules,

@@ -79,7 +79,7 @@ SandboxSpec Sandboxes::specFor(const std::string &alias) const
                     .network = {network == "none" ? NetworkAccess::None : NetworkAccess::Open},
                     .environment = runtime.environment};
     profile.environment.merge(agentEnvironment());
-    // That user has no home in the image.
+    // That user has no home folder in the image.
     if (m_settings.sandboxUser && m_hasImages)
         profile.environment.try_emplace("HOME", "/tmp");
     if (const auto size = limitIn<std::uint64_t>(*values, "tmpfs_size", {}))
@@ -179,7 +179,7 @@ Result<SessionInfo> Sandboxes::run(const SessionRecord &session, const Call &cal
 
 Result<void> Sandboxes::release(const std::string &name, Leaving leaving) const
 {
-    // Never cancelled: half of it would leave a sandbox that nothing counts.
+    // This is never cancelled, because stopping halfway would leave a sandbox that nothing counts.
     const Call call = Call().within(2min);
     const std::optional<SessionInfo> present = SP_TRY(find(name, call));
     const Ability action =

@@ -15,29 +15,30 @@ public:
 
     [[nodiscard]] HostHandle &host() const { return *m_host; }
 
-    /// Refuses settings that the host cannot honour, and gives those that it would not enforce.
+    /// Refuses settings that the host cannot honour, and returns those that it would not enforce.
     [[nodiscard]] Result<std::vector<std::string>> check(const Call &call) const;
 
-    /// Pulls or builds a runtime's image if need be, and names it. Empty on a host without images.
+    /// Pulls or builds a runtime's image if necessary, and returns its name, which is empty on a host without images.
     [[nodiscard]] Result<std::string> prepare(const std::string &alias, const Call &call);
 
     [[nodiscard]] std::string nameFor(const std::string &id) const;
 
-    /// Nothing if it does not exist.
+    /// Returns the named sandbox, or nullopt if it does not exist.
     [[nodiscard]] Result<std::optional<SessionInfo>> find(const std::string &name, const Call &call) const;
 
-    /// Fails as Unreachable if the session has run before and its files went with its sandbox.
+    /// Starts the session's sandbox. Fails as Unreachable if the session has run before and its files were lost with
+    /// its sandbox.
     [[nodiscard]] Result<SessionInfo> start(const SessionRecord &session, const Call &call);
 
     enum class Leaving { WhatIsKept, Nothing };
     [[nodiscard]] Result<void> release(const std::string &name, Leaving leaving) const;
 
-    /// Where a session's files are, or would be. Empty if none are kept.
+    /// Returns the folder where a session's files are or would be, or an empty string if files are not kept.
     [[nodiscard]] std::string workspaceOf(const std::string &id) const;
     [[nodiscard]] bool hasWorkspace(const std::string &id) const;
     [[nodiscard]] Result<void> removeWorkspace(const std::string &id) const;
 
-    /// By id, when each was last started.
+    /// Returns when each stored workspace was last started, by session id.
     [[nodiscard]] Result<std::map<std::string, Timestamp>> workspaces() const;
     [[nodiscard]] std::optional<Timestamp> lastStartOf(const std::string &id) const;
 

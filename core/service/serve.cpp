@@ -15,7 +15,7 @@
 namespace sandpiper::service {
 namespace {
 
-/// Each command takes several besides its client's, and the usual soft limit is 1024.
+/// Each command takes several descriptors besides its client's, and the usual soft limit is 1024.
 void raiseDescriptorLimit()
 {
     constexpr rlim_t wanted = 16384;

@@ -13,7 +13,7 @@
 namespace sandpiper::service {
 namespace {
 
-/// The console's form refuses some values that the protocol allows, such as a ceiling of 0 to drain a service.
+/// The console's form refuses some values that the protocol allows, such as a limit of 0 to drain a service.
 PolicyField asServed(PolicyField field)
 {
     if (field.name.starts_with("max_") || field.name == "idle_timeout")

@@ -9,16 +9,16 @@
 
 namespace sandpiper::service {
 
-/// The ceilings and lifetimes in force. Safe to use from any thread.
+/// Holds the limits and lifetimes in force. Safe to use from any thread.
 class ServedPolicy
 {
 public:
     ServedPolicy(const Settings &settings, StateStore &store);
 
-    /// Brings back earlier changes, except to a setting whose variable has been changed since.
+    /// Restores earlier changes, except to a setting whose variable has been changed since.
     [[nodiscard]] Result<void> restore();
 
-    /// Takes the body of a PUT: all of it, or none.
+    /// Applies the body of a PUT, either completely or not at all.
     [[nodiscard]] Result<void> change(const Json &update);
 
     [[nodiscard]] std::shared_ptr<const PolicyValues> values() const;
@@ -26,7 +26,7 @@ public:
     [[nodiscard]] size_t maxReadBytes() const { return count("max_read_bytes").value(); }
     [[nodiscard]] std::optional<Milliseconds> duration(std::string_view name) const;
 
-    /// As GET /policy gives it.
+    /// Returns the policy in the format of GET /policy.
     [[nodiscard]] Json toJson() const;
 
 private:
@@ -37,10 +37,10 @@ private:
     std::shared_ptr<const PolicyValues> m_values;
 };
 
-/// As a variable has it. Empty text is no value.
+/// Parses a setting from an environment variable's text. Empty text means no value.
 [[nodiscard]] Result<PolicyValue> settingFromText(const PolicyKey &key, const std::string &text);
 
-/// What holds between settings.
+/// Checks the constraints between settings.
 [[nodiscard]] Result<void> checkPolicy(const PolicyValues &values, const Settings &settings);
 
 [[nodiscard]] Failure noSuchRuntime(const std::string &alias, const Settings &settings);

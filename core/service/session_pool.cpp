@@ -53,7 +53,7 @@ SessionPool::SlotPointer SessionPool::addSlot(const SessionRecord &record)
 Result<void> SessionPool::restore(const Call &call)
 {
     for (const SessionRecord &record : SP_TRY(m_store.sessions(StateStore::Which::Open))) {
-        // Nobody got the token of one that was opening, and one that was waking has no place counted.
+        // Nobody got the token of a session that was opening, and a session that was waking has no slot counted.
         if (record.stage != Stage::Running)
             SP_TRY(m_sandboxes.release(record.sandboxName, Leaving::WhatIsKept));
         if (record.stage == Stage::Opening) {
@@ -109,7 +109,7 @@ bool SessionPool::hasFreePlace() const
     return !maximum || std::ranges::count_if(m_slots, [](const auto &one) { return one.second->hasPlace; }) < *maximum;
 }
 
-/// With its turn. Null if none in that stage has been left alone for so long.
+/// Returns the idlest session in a stage, with its lock held, or null if none has been idle for long enough.
 std::pair<SessionPool::SlotPointer, KeyedMutex::Lock> SessionPool::idlest(Stage stage,
                                                                           std::optional<Milliseconds> idleFor)
 {
@@ -126,7 +126,7 @@ std::pair<SessionPool::SlotPointer, KeyedMutex::Lock> SessionPool::idlest(Stage 
     return {};
 }
 
-/// A client that has seen a session go must not be refused its place because its sandbox is still being removed.
+/// A client that has seen a session go must not be refused its slot because its sandbox is still being removed.
 template <typename Attempt>
 auto SessionPool::againAfterClosings(Attempt attempt)
 {
@@ -179,7 +179,7 @@ Result<SessionView> SessionPool::open(const Opening &wanted, const Call &call)
     return view(id);
 }
 
-/// Counts a new session against the ceilings on open ones, closing the longest sleeper if that makes room.
+/// Counts a new session against the limits on open ones, closing the longest-hibernating session if that makes room.
 Result<SessionPool::SlotPointer> SessionPool::admit(const SessionRecord &record)
 {
     std::unique_lock lock(m_mutex);
@@ -192,7 +192,7 @@ Result<SessionPool::SlotPointer> SessionPool::admit(const SessionRecord &record)
         if (!maxOpen || std::ssize(m_slots) < *maxOpen)
             return addSlot(record);
 
-        // No sleeper is closed for a session that could not run anyway.
+        // No hibernating session is closed for a session that could not run anyway.
         if (!hasFreePlace() && !idlest(Stage::Running, m_policy.duration("evict_idle_after")).first)
             return noPlace();
         const auto [sleeper, sessionLock] = idlest(Stage::Hibernated, 0ms);
@@ -226,7 +226,7 @@ Result<void> SessionPool::start(Slot &slot, const Call &call)
     after.stage = Stage::Running;
     after.idleAllowed = m_policy.duration("idle_timeout");
     after.lastActive = now();
-    // On record first, so that a crash leaves no sandbox that nothing knows of.
+    // The session is stored first, so that a crash leaves no sandbox that nothing knows of.
     const Result<SessionInfo> started =
         m_store.put(before).and_then([&] { return m_sandboxes.start(before, call); }).and_then([&](SessionInfo made) {
             return m_store.put(after).map([&] { return made; });
@@ -248,7 +248,7 @@ Result<void> SessionPool::start(Slot &slot, const Call &call)
     return {};
 }
 
-/// Lets go of the mutex meanwhile. Whoever comes to use the session finds no sandbox, and waits for the turn.
+/// Releases the mutex meanwhile. Whoever comes to use the session finds no sandbox, and waits for the session's lock.
 Result<void> SessionPool::putToSleep(Slot &slot, std::unique_lock<std::mutex> &lock)
 {
     const std::shared_ptr<const SessionInfo> sandbox = std::exchange(slot.sandbox, nullptr);
@@ -286,7 +286,7 @@ Result<void> SessionPool::hibernate(const std::string &id, const Call &call)
     return putToSleep(*slot, lock);
 }
 
-/// Lets go of the mutex meanwhile. If its sandbox cannot be ended, the session stays open.
+/// Releases the mutex meanwhile. If its sandbox cannot be ended, the session stays open.
 Result<void> SessionPool::end(const SlotPointer &slot, Leaving leaving, std::unique_lock<std::mutex> &lock)
 {
     slot->isListed = false;

@@ -17,14 +17,15 @@ struct SessionView
     std::stop_token closed;
 };
 
-/// The open sessions, and the ceilings on them. A place is counted from before its sandbox is made until after that has
-/// gone, so no ceiling is passed even for a moment. Only calls that take a Call do I/O. Safe to use from any thread.
+/// Manages the open sessions and the limits on them. A session counts against a limit from before its sandbox is made
+/// until after that has gone, so no limit is exceeded even for a moment. Only methods that take a Call do I/O. Safe to
+/// use from any thread.
 class SessionPool
 {
 public:
     struct Opening
     {
-        std::string id; ///< Made up if empty.
+        std::string id; ///< Generated if empty.
         std::string runtime;
         std::string tenant;
         bool reuses = false;
@@ -37,15 +38,15 @@ public:
     SessionPool(const Settings &settings, const ServedPolicy &policy, StateStore &store, Sandboxes &sandboxes,
                 EventFeed &feed);
 
-    /// Takes up the sessions that were open when the service last ran.
+    /// Restores the sessions that were open when the service last ran.
     [[nodiscard]] Result<void> restore(const Call &call);
 
     [[nodiscard]] Result<SessionView> view(const std::string &id) const;
 
-    /// Oldest first.
+    /// Returns the open sessions, oldest first.
     [[nodiscard]] std::vector<SessionView> views() const;
 
-    /// Also while it is being opened or closed.
+    /// Returns whether the session is in the pool, even if it is still being opened or closed.
     [[nodiscard]] bool knows(const std::string &id) const;
 
     [[nodiscard]] Result<SessionView> open(const Opening &wanted, const Call &call);
@@ -53,19 +54,19 @@ public:
     [[nodiscard]] Result<void> close(const std::string &id, Sandboxes::Leaving leaving, const Call &call);
     void closeIdle(const Call &call);
 
-    /// Both this and its end reset the idle timer. It wakes nothing.
+    /// Takes a hold on the session without waking it. Taking and releasing the hold both reset the idle timer.
     [[nodiscard]] Result<Hold> hold(const std::string &id);
 
-    /// For a session that is held. Wakes it, or replaces a sandbox that has died.
+    /// Returns a held session's running sandbox. Wakes the session, or replaces a sandbox that has died.
     [[nodiscard]] Result<std::shared_ptr<const SessionInfo>> running(const std::string &id, const Call &call);
 
-    /// Asks the host whether its sandbox still runs, unless that was known within `freshness`.
+    /// Asks the host whether the session's sandbox still runs, unless that was known within `freshness`.
     void checkAlive(const std::string &id, Milliseconds freshness, const Call &call);
 
-    /// Removes the container that is kept for it, if it hibernates.
+    /// Removes the container that is kept for the session, if the session is hibernating.
     [[nodiscard]] Result<void> discardSleepingSandbox(const std::string &id);
 
-    /// Keeps the id from being opened meanwhile. Null if it is open.
+    /// Keeps the id from being opened while the lock is held. Returns null if the session is open.
     [[nodiscard]] KeyedMutex::Lock reserveClosed(const std::string &id);
 
 private:
@@ -83,13 +84,13 @@ private:
     template <typename Attempt>
     auto againAfterClosings(Attempt attempt);
 
-    // These need the mutex.
+    // The caller of these must hold the mutex.
     SlotPointer addSlot(const SessionRecord &record);
     [[nodiscard]] Result<SlotPointer> listed(const std::string &id) const;
     [[nodiscard]] bool hasFreePlace() const;
     [[nodiscard]] std::pair<SlotPointer, KeyedMutex::Lock> idlest(Stage stage, std::optional<Milliseconds> idleFor);
 
-    // These need the session's turn.
+    // The caller of these must hold the session's lock.
     [[nodiscard]] Result<SlotPointer> admit(const SessionRecord &record);
     [[nodiscard]] Result<void> takePlace(Slot &slot);
     [[nodiscard]] Result<void> start(Slot &slot, const Call &call);

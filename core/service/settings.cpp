@@ -30,7 +30,7 @@ public:
         : m_all(environment.variables())
     {}
 
-    /// One that is set but empty is empty, not `usual`.
+    /// A variable that is set but empty yields an empty string, not `usual`.
     [[nodiscard]] std::string text(std::string_view key, std::string_view usual = {}) const
     {
         const auto found = m_all.find(nameFor(key));

@@ -12,12 +12,12 @@ struct ServedRuntime
 {
     Runtime image;
     bool isBuilt = false;
-    std::optional<std::string> network; ///< Nothing follows the service.
+    std::optional<std::string> network; ///< If nullopt, the service's setting applies.
     std::optional<std::string> ociRuntime;
     std::map<std::string, std::string> environment;
 };
 
-/// What the SANDBOXD_ variables say.
+/// The service's settings, read from the SANDBOXD_ variables.
 struct Settings
 {
     std::string token;
@@ -29,7 +29,7 @@ struct Settings
     PolicyValues policy; ///< As it is before any change.
     std::string overridesFile;
 
-    std::string network = "none"; ///< If empty, the engine's usual.
+    std::string network = "none"; ///< If empty, the engine's default.
     std::string ociRuntime;
     std::string workDir = "/workspace";
     std::string workspaceRoot;
@@ -44,7 +44,7 @@ struct Settings
 
     [[nodiscard]] static Result<Settings> from(const Environment &environment, const RuntimeStore &known);
 
-    /// Whether a session's files outlast its running sandbox.
+    /// Returns whether a session's files outlast its running sandbox.
     [[nodiscard]] bool keepsFiles() const { return !workspaceRoot.empty() || keepsContainers; }
     [[nodiscard]] bool readsNatively() const { return hasNativeFiles && !workspaceRoot.empty(); }
     [[nodiscard]] bool writesNatively() const;

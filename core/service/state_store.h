@@ -31,8 +31,8 @@ struct SessionRecord
     std::optional<Milliseconds> idleAllowed; ///< What the policy gave when its sandbox started.
 };
 
-/// What a service needs to go on after a restart, in a folder that only one may use at a time. Every change is on disk
-/// when its call returns. Safe to use from any thread.
+/// Stores what a service needs to continue after a restart, in a folder that only one service may use at a time. Every
+/// change is on disk when its call returns. Safe to use from any thread.
 class StateStore
 {
 public:
@@ -41,7 +41,7 @@ public:
     /// Use open().
     StateStore(Descriptor lock, std::unique_ptr<Database> database, std::string instance);
 
-    /// Tells this service's sandboxes from another's.
+    /// Returns the id that distinguishes this service's sandboxes from another's.
     [[nodiscard]] const std::string &instance() const { return m_instance; }
 
     enum class Which { Open, Closed };
@@ -51,7 +51,7 @@ public:
     [[nodiscard]] Result<void> noteUse(const SessionRecord &record);
     [[nodiscard]] Result<void> forget(const std::string &id);
 
-    /// Empty if there is none.
+    /// Returns the named value, or an empty string if there is none.
     [[nodiscard]] Result<std::string> value(const std::string &name);
     [[nodiscard]] Result<void> setValue(const std::string &name, const std::string &text);
 

@@ -10,11 +10,12 @@ class UsageMeter
 public:
     explicit UsageMeter(HostHandle &host);
 
-    /// By session id. One that sleeps or cannot be measured is left out.
+    /// Returns usage by session id. A session that hibernates or cannot be measured is left out.
     [[nodiscard]] std::map<std::string, Usage> measure(const std::vector<SessionView> &sessions, const Call &call);
 
 private:
-    /// Of those whose figures are missing or older than `freshness`. Gives those that still have no rate.
+    /// Samples the sandboxes whose figures are missing or older than `freshness`. Returns those that still have no CPU
+    /// rate.
     std::vector<SessionInfo> sample(std::vector<SessionInfo> sandboxes, Milliseconds freshness, const Call &call);
 
     HostHandle &m_host;

@@ -12,7 +12,7 @@ namespace {
 const std::vector<std::string> activityKeys = {"id",    "at",      "host",    "session",   "session_id",  "kind",
                                                "actor", "summary", "running", "exit_code", "duration_ms", "problem"};
 
-/// In the order of the keys.
+/// Returns the event's values in the order of the keys.
 std::vector<Json> activityValues(const ActivityEvent &event)
 {
     return {event.id,

@@ -9,10 +9,11 @@ namespace sandpiper {
 
 enum class ActivityFormat { JsonLines, Csv };
 
-/// One JSON object, on one line.
+/// Returns the event as one JSON object on one line.
 [[nodiscard]] std::string activityAsJson(const ActivityEvent &event);
 
-/// CSV has a byte order mark and a heading row, and no cell that a spreadsheet would take for a formula.
+/// Writes the events. CSV has a byte order mark and a heading row, and no cell that a spreadsheet would take for a
+/// formula.
 [[nodiscard]] Result<void> writeActivity(std::span<const ActivityEvent> events, ActivityFormat format,
                                          const ByteSink &sink);
 

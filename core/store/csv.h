@@ -9,10 +9,10 @@ namespace sandpiper {
 /// Without it, some spreadsheets take UTF-8 for a local encoding.
 inline constexpr std::string_view csvByteOrderMark = "\ufeff";
 
-/// Printable, and with an apostrophe before anything that a spreadsheet would take for a formula.
+/// Returns printable text, with an apostrophe before anything that a spreadsheet would take for a formula.
 [[nodiscard]] std::string withoutFormulas(std::string_view text);
 
-/// The same, in quotes.
+/// Returns withoutFormulas(text) in quotes.
 [[nodiscard]] std::string csvCell(std::string_view text);
 
 } // namespace sandpiper

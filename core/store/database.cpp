@@ -43,7 +43,8 @@ Result<std::unique_ptr<Database>> Database::open(const std::string &file, const 
     SP_TRY(makePrivateFolder(path::parent(file)));
     // Switching to the write-ahead log does not wait for other processes as everything else does.
     const Descriptor lock = SP_TRY(lockFile(file + ".lock", Call().within(maxLockWait)));
-    // Made without opening it: closing a descriptor would drop the locks of this process's other connections.
+    // The file is created without opening it: closing a descriptor would drop the locks of this process's other
+    // connections.
     mknod(file.c_str(), S_IFREG | 0600, 0);
 
     auto database = std::make_unique<Database>(file);
@@ -65,7 +66,7 @@ Result<std::string> Database::setAsideIfDamaged(const std::string &file)
     if (verdict == "ok")
         return "";
 
-    // Before it is closed, which would otherwise write its log into it.
+    // Set the file aside before closing it, since closing would otherwise write its log into it.
     std::string aside = SP_TRY(setAside(file));
     std::rename((file + "-wal").c_str(), (aside + "-wal").c_str());
     std::remove((file + "-shm").c_str());
@@ -88,7 +89,7 @@ Result<void> Database::connect()
     if (sqlite3_open_v2(m_file.c_str(), &m_connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr)
         != SQLITE_OK)
         return failure();
-    // Its companion files keep their room, without which it could not even be read on a full disk.
+    // SQLite's auxiliary files keep their disk space, without which the database could not even be read on a full disk.
     int keepsLog = 1;
     sqlite3_file_control(m_connection, "main", SQLITE_FCNTL_PERSIST_WAL, &keepsLog);
     sqlite3_busy_timeout(m_connection, static_cast<int>(maxLockWait.count()));
@@ -118,7 +119,7 @@ Result<void> Database::migrate(const Schema &schema)
     SP_TRY(run("PRAGMA synchronous = NORMAL"));
     SP_TRY(run("PRAGMA journal_size_limit = 16777216"));
     SP_TRY(run("PRAGMA secure_delete = ON"));
-    // Without it, a row that is replaced does not count as deleted.
+    // Without this pragma, a row that is replaced does not count as deleted.
     SP_TRY(run("PRAGMA recursive_triggers = ON"));
     for (std::int64_t version = stored == 0 ? schema.firstVersion : stored + 1; version <= newest; ++version) {
         const char *sql =

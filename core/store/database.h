@@ -40,7 +40,7 @@ struct Schema
     std::vector<const char *> migrations; ///< Each one leads to the next version.
 };
 
-/// An SQLite file that other processes use too. For one thread at a time.
+/// An SQLite file that other processes use too. Only one thread may use it at a time.
 class Database
 {
 public:
@@ -48,26 +48,26 @@ public:
     /// untouched.
     [[nodiscard]] static Result<std::unique_ptr<Database>> open(const std::string &file, const Schema &schema);
 
-    /// Checks all of the file first, since another process may have replaced it already. Gives where it went, or
-    /// nothing if it is sound.
+    /// Sets a damaged file aside and returns its new path, or an empty string if the file is sound. It checks the whole
+    /// file first, since another process may have replaced it already.
     [[nodiscard]] static Result<std::string> setAsideIfDamaged(const std::string &file);
 
     Database(const Database &) = delete;
     explicit Database(std::string file);
     ~Database();
 
-    /// Whether the file has been renamed or deleted since it was opened.
+    /// Returns whether the file has been renamed or deleted since it was opened.
     [[nodiscard]] bool hasMoved() const;
 
     /// Runs one statement, whose parameters are ?1, ?2 and so on.
     [[nodiscard]] Result<void> run(const std::string &sql, const std::vector<SqlValue> &parameters = {},
                                    const std::function<void(const SqlRow &)> &eachRow = {});
 
-    /// The first column of the last row, if there is one.
+    /// Runs a query and returns the first column of its last row, if there is one.
     [[nodiscard]] Result<std::optional<std::int64_t>> integer(const std::string &sql,
                                                               const std::vector<SqlValue> &parameters = {});
 
-    /// Runs `work` holding the write lock, and keeps all of it or none.
+    /// Runs `work` holding the write lock, and commits all of it or none.
     [[nodiscard]] Result<void> transaction(const std::function<Result<void>()> &work);
 
 private:

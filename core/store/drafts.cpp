@@ -91,7 +91,7 @@ Result<void> DraftStore::discard(const std::string &file) const
     SP_TRY(checkDraftIsOurs(location));
     if (unlink(location.c_str()) != 0 && errno != ENOENT)
         return failSystem("Could not delete " + printable(location), errno);
-    // It goes only once it is empty.
+    // This removes the folder only if it is empty.
     rmdir(m_folder.c_str());
     return {};
 }

@@ -26,7 +26,7 @@ public:
     struct Contents
     {
         std::vector<FileDraft> drafts;
-        std::vector<Error> problems; ///< Of files that could not be read. They are left as they are.
+        std::vector<Error> problems; ///< Errors for files that could not be read. Those files are left as they are.
     };
 
     [[nodiscard]] Contents load() const;

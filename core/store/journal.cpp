@@ -24,14 +24,14 @@ constexpr Milliseconds maxSilence = 4 * HostObserver::heartbeat;
 
 std::string fitForStoring(const std::string &text)
 {
-    // Masked before it is cut, or the cut could leave half a secret that no pattern knows.
+    // The text is masked before it is cut, or the cut could leave half a secret that no pattern knows.
     std::string masked = maskSecrets(text);
     if (masked.size() > Journal::maxSummaryLength)
         masked = std::string(firstBytes(masked, Journal::maxSummaryLength)) + "…";
     return masked;
 }
 
-/// What two reports of one event know together. Whoever reported first decides who the actor was.
+/// Merges two reports of one event. Whoever reported first decides who the actor was.
 ActivityEvent merged(ActivityEvent known, const ActivityEvent &report)
 {
     const bool namesAnonymous = known.runId.empty() && !report.runId.empty();
@@ -47,7 +47,7 @@ ActivityEvent merged(ActivityEvent known, const ActivityEvent &report)
         known.exitCode = report.exitCode;
     if (report.phase == Phase::Ended && !known.duration && report.at != known.at)
         known.duration = std::max(report.at - known.at, 0ms);
-    // The host's memory of a start may be read after its end was seen.
+    // The host's record of a start may be read after its end was seen.
     if (report.phase == Phase::Running && known.phase == Phase::Over && !known.duration && report.at < known.at) {
         known.duration = known.at - report.at;
         known.at = report.at;
@@ -70,8 +70,8 @@ Result<std::optional<ActivityEvent>> earlierReport(Database &database, const Act
     return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
-/// The id of a run of ours that a new report resembles, and that no report from this host has been matched with. It may
-/// have been started under another name for the same service.
+/// Returns the id of a run of ours that a new report resembles, and that no report from this host has been matched
+/// with. It may have been started under another name for the same service.
 Result<std::string> runResembling(Database &database, const ActivityEvent &report)
 {
     constexpr Milliseconds maxLag = 60s;

@@ -29,10 +29,10 @@ class Journal
 public:
     static constexpr size_t maxSummaryLength = 4096;
 
-    /// How far back a host's own memory is ever read, and so how long Internal entries must be kept.
+    /// How far back a host's own event history is ever read, and so how long Internal entries must be kept.
     static constexpr Milliseconds maxCatchUpTime = 7 * 24h;
 
-    /// So that nobody waits long for the journal.
+    /// Deletions are done in batches of this size, so that nobody waits long for the journal.
     static constexpr int maxDeletedAtOnce = 5000;
 
     explicit Journal(const std::string &dataFolder);
@@ -43,32 +43,32 @@ public:
     [[nodiscard]] Result<void> record(std::span<const ActivityEvent> reports);
     [[nodiscard]] Result<void> record(const ActivityEvent &report) { return record({&report, 1}); }
 
-    /// Whether events of this process are still waiting to be written.
+    /// Returns whether events of this process are still waiting to be written.
     [[nodiscard]] bool hasBacklog();
 
-    /// Newest first. A session's events include the gaps that fell within its life.
+    /// Returns the matching events, newest first. A session's events include the gaps that fell within its life.
     [[nodiscard]] Result<std::vector<ActivityEvent>> search(const ActivityQuery &query);
 
-    /// Grows with every change, whichever process makes it.
+    /// Returns a number that grows with every change, whichever process makes it.
     [[nodiscard]] Result<std::int64_t> revision();
 
-    /// The events added or changed after `revision`, oldest change first.
+    /// Returns the events added or changed after `revision`, oldest change first.
     [[nodiscard]] Result<std::vector<ActivityEvent>> changesSince(std::int64_t revision, const ActivityQuery &query);
 
     [[nodiscard]] Result<std::optional<ActivityEvent>> lastCommand(const SessionKey &session);
 
-    /// Whether an agent has done anything there, or the operator has run anything, since the last export.
+    /// Returns whether an agent has done anything there, or the operator has run anything, since the last export.
     [[nodiscard]] Result<bool> hasUnexportedWork(const SessionKey &session);
 
-    /// The oldest first. Call it again for the rest.
+    /// Deletes one batch of the events before `moment`, oldest first. Call it again for the rest.
     [[nodiscard]] Result<void> deleteBefore(Timestamp moment);
 
-    /// Erases a session's events, and keeps the host's memory of them from bringing them back.
+    /// Erases a session's events, and keeps the host's own history from bringing them back.
     [[nodiscard]] Result<void> forget(const SessionKey &session);
 
     [[nodiscard]] Result<void> renameHost(const std::string &from, const std::string &to);
 
-    /// Says that `watcher` sees the host at this moment. If nobody did until now, that gap is recorded.
+    /// Records that `watcher` sees the host at this moment. If nobody did until now, that gap is recorded.
     [[nodiscard]] Result<void> noteWatching(const std::string &host, const std::string &watcher, Timestamp at);
     [[nodiscard]] Result<void> noteNotWatching(const std::string &host, const std::string &watcher, Timestamp lastSeen);
 

@@ -7,8 +7,9 @@
 
 namespace sandpiper {
 
-/// What the journal could not write, as on a full disk. The events wait in memory. In case the process ends first, an
-/// empty file, which takes no room, marks since when each host's record may be incomplete. Not safe for threads.
+/// Holds the events that the journal could not write, as on a full disk. The events wait in memory. In case the process
+/// ends first, an empty file, which takes no room, marks since when each host's record may be incomplete. Not
+/// thread-safe.
 class JournalBacklog
 {
 public:
@@ -23,7 +24,7 @@ public:
     /// Writes the waiting events, and a gap for each mark, whichever process left it.
     void flush(const Writer &write);
 
-    /// The same, but at most once a second.
+    /// Calls flush(), but at most once a second.
     void flushIfDue(const Writer &write);
 
     [[nodiscard]] bool isEmpty() const { return m_events.empty(); }

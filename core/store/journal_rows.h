@@ -14,7 +14,7 @@ template <typename Enumeration>
     return static_cast<int>(value);
 }
 
-/// The events that "SELECT … FROM events `clauses`" gives.
+/// Returns the events that "SELECT … FROM events `clauses`" selects.
 [[nodiscard]] Result<std::vector<ActivityEvent>> select(Database &database, const std::string &clauses,
                                                         const std::vector<SqlValue> &parameters);
 

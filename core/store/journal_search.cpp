@@ -19,7 +19,7 @@ constexpr int manyPlaces = 20'000;
 constexpr int minIndexedAtOnce = 2000;
 constexpr int maxIndexedAtOnce = 20'000;
 
-/// What the index is asked for these words. Empty if none has three characters.
+/// Returns the index query for these words, or an empty string if no word has three characters.
 std::string trigramsOf(const std::vector<std::string> &words)
 {
     std::vector<std::string> trigrams;
@@ -39,8 +39,8 @@ std::string trigramsOf(const std::vector<std::string> &words)
     return joined(trigrams, " ");
 }
 
-/// Any of the trigrams that begin with one of the words. Empty if every word begins many: reading events in order
-/// then finds enough of them soon.
+/// Returns a query for any of the trigrams that begin with one of the words. It is empty if every word begins many:
+/// reading events in order then finds enough of them soon.
 Result<std::string> trigramsForShortWords(Database &database, const std::vector<std::string> &words)
 {
     // The index folds the case of all letters, and the words only that of ASCII. Chinese and Japanese have none.
@@ -48,7 +48,7 @@ Result<std::string> trigramsForShortWords(Database &database, const std::vector<
     for (const std::string &word : words) {
         if (printable(word) != word || std::ranges::any_of(word, mayHaveCase))
             continue;
-        // A rare one to begin with, since there may be no other.
+        // Start with a rare trigram, since there may be no other.
         std::vector<std::string> terms = {doubleQuoted("~^~")};
         std::int64_t places = 0;
         SP_TRY(
@@ -124,7 +124,7 @@ private:
         return all;
     }
 
-    /// The ids of its own events, and of the gaps between the first of them and its removal.
+    /// Returns the ids of its own events, and of the gaps between the first of them and its removal.
     std::string ofSession()
     {
         const std::string host = parameter(m_query.host);
@@ -139,7 +139,7 @@ private:
             own, host, gap, parameter(removedSummary));
     }
 
-    /// The ids of the last that were recorded and fit, from the index and from those that it does not have yet.
+    /// Returns the ids of the last that were recorded and fit, from the index and from those that it does not have yet.
     std::string foundByTrigrams(const std::string &conditions)
     {
         const std::string trigrams = parameter(m_trigrams);

@@ -75,7 +75,7 @@ Result<std::optional<std::chrono::days>> parseRetention(std::string_view text)
     const size_t end = std::min(words.find_first_not_of("0123456789"), words.size());
     const std::string_view unit = trimmed(std::string_view(words).substr(end));
     const std::chrono::days days(parseInteger<std::uint16_t>(words.substr(0, end)).value_or(0));
-    // What a host still remembers would come back.
+    // Events that a host still remembers would come back after a shorter time.
     if (days < Journal::maxCatchUpTime || !std::string_view("days").starts_with(unit))
         return fail(ErrorKind::Invalid,
                     fmt::format("Activity is kept for ever, or for {} days or more.", Journal::maxCatchUpTime / 24h));

@@ -6,25 +6,25 @@
 
 namespace sandpiper {
 
-/// What the operator has chosen for all of Sandpiper, in preferences.json.
+/// The operator's application-wide preferences, stored in preferences.json.
 struct Preferences
 {
     static constexpr std::array<std::string_view, 3> themes = {"desktop", "light", "dark"};
 
     size_t theme = 0; ///< Its place among those.
     std::set<Alert::Kind> mutedAlerts;
-    std::optional<std::chrono::days> keepsActivityFor; ///< Nothing means for ever.
+    std::optional<std::chrono::days> keepsActivityFor; ///< If nullopt, activity is kept for ever.
 
     bool operator==(const Preferences &) const = default;
 };
 
 [[nodiscard]] Result<Preferences> loadPreferences(const std::string &settingsFolder);
 
-/// A file that cannot be read is not written over.
+/// Saves the preferences. A file that cannot be read is not overwritten.
 [[nodiscard]] Result<void> savePreferences(const std::string &settingsFolder, const Preferences &preferences,
                                            const Call &call);
 
-/// A number of days, or "for ever" or nothing for no limit.
+/// Parses a number of days. "for ever" and empty text mean no limit.
 [[nodiscard]] Result<std::optional<std::chrono::days>> parseRetention(std::string_view text);
 
 } // namespace sandpiper

@@ -16,7 +16,7 @@ struct TerminalSettings
 
 [[nodiscard]] Result<TerminalSettings> loadTerminalSettings(const std::string &settingsFolder);
 
-/// Leaves the others as they are stored. A file that cannot be read is not written over.
+/// Saves one setting, and leaves the others as they are stored. A file that cannot be read is not written over.
 [[nodiscard]] Result<void> saveTerminalSetting(const std::string &settingsFolder, int TerminalSettings::*setting,
                                                int value);
 

@@ -17,7 +17,7 @@ constexpr int tokensVersion = 1;
 constexpr std::string_view inKeychain = "keychain:";
 constexpr std::string_view inFile = "file:";
 
-/// Long enough for someone to unlock a keychain or type a passphrase.
+/// This is long enough for someone to unlock a keychain or type a passphrase.
 constexpr Milliseconds tokenTimeout = 2min;
 
 } // namespace
@@ -45,7 +45,7 @@ Result<std::string> Tokens::checked(std::string_view token, const std::string &s
 Result<std::string> Tokens::fetch(const HostConfig &host, const Call &call) const
 {
     if (const std::string variable = host.option(token_option::variable); !variable.empty()) {
-        // One with small letters may be a token that was put in the wrong place.
+        // A name with lower-case letters may be a token that was put in the wrong place.
         const bool looksLikeName = std::ranges::none_of(variable, [](unsigned char c) { return std::islower(c); });
         if (m_environment.get(variable).empty())
             return fail(ErrorKind::Denied,
@@ -67,7 +67,7 @@ Result<std::string> Tokens::fetchByCommand(const std::string &command, const Cal
     if (failedWith(ran, ErrorKind::TimedOut))
         return fail(ErrorKind::TimedOut, "The token's command did not finish in time.");
     const ProgramOutput printed = SP_TRY(std::move(ran));
-    // What it printed may have the token in it.
+    // The command's output may have the token in it.
     if (printed.exitCode != 0)
         return fail(ErrorKind::Denied, fmt::format("The token's command failed with exit code {}.", printed.exitCode),
                     {}, "Run it in a terminal to see why.");

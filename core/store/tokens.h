@@ -24,7 +24,8 @@ public:
 
     [[nodiscard]] Result<std::string> fetch(const HostConfig &host, const Call &call) const;
 
-    /// Gives the value for token_option::kept. Fails as Unsupported if the keychain is asked for and there is none.
+    /// Stores a token, and returns the value for token_option::kept. Fails as Unsupported if the keychain is asked for
+    /// and there is none.
     [[nodiscard]] Result<std::string> keep(const std::string &url, const NewToken &token, const Call &call) const;
 
     /// Erases the host's token, if it has a kept one.
@@ -32,7 +33,7 @@ public:
 
     [[nodiscard]] const std::string &file() const { return m_file; }
 
-    /// Without the blanks around it. Refuses one that could not go into a header.
+    /// Returns the token without surrounding white space. Refuses a token that could not go into a header.
     [[nodiscard]] static Result<std::string> checked(std::string_view token, const std::string &source);
 
 private:

@@ -8,12 +8,12 @@
 
 namespace sandpiper {
 
-/// What the window remembers between runs, in view.json. Columns go by their ids.
+/// What the window remembers between runs, in view.json. Columns are identified by their ids.
 struct ViewSettings
 {
     std::set<std::string> hiddenColumns = {"closes", "processes", "runtime", "tenant"};
     std::set<std::string> hiddenServiceColumns = {"host", "processes", "tool"};
-    std::map<std::string, int> columnWidths; ///< Of those that were dragged.
+    std::map<std::string, int> columnWidths; ///< Only for columns that the user resized.
     std::string sortedBy = "state";
     bool isDescending = false;
     std::string groupedBy; ///< Empty for no groups.
@@ -26,7 +26,7 @@ struct ViewSettings
 
 [[nodiscard]] Result<ViewSettings> loadViewSettings(const std::string &settingsFolder);
 
-/// A damaged file is set aside first, and a newer one is not written over.
+/// Saves the settings. A damaged file is set aside first, and a file from a newer version is not overwritten.
 [[nodiscard]] Result<void> saveViewSettings(const std::string &settingsFolder, const ViewSettings &settings);
 
 } // namespace sandpiper

@@ -8,7 +8,7 @@
 namespace sandpiper::terminal {
 namespace {
 
-/// The private modes that are nothing but a flag; null for any other.
+/// Returns the flag of a private mode that is nothing but a flag, and null for any other mode.
 bool Modes::*privateModeFlag(int mode)
 {
     switch (mode) {

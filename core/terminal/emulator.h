@@ -24,16 +24,16 @@ public:
     void feed(std::string_view bytes) { m_parser.feed(bytes, *this); }
     void resize(int columns, int rows) { m_screen.resize(columns, rows); }
     void setScrollbackLimit(int lines) { m_screen.setScrollbackLimit(lines); }
-    /// For when the program has gone. All text is kept, the alternate screen's below the primary one's.
+    /// Resets the modes after the program has exited. All text is kept, the alternate screen's below the primary one's.
     void resetModes();
 
     const Screen &screen() const { return m_screen; }
     const Modes &modes() const { return m_modes; }
     void clearDamage() { m_screen.clearDamage(); }
 
-    /// The answers to queries so far, to be sent to the program.
+    /// Returns and clears the pending replies to queries, which the caller sends to the program.
     std::string takeReplies();
-    /// The theme's colours as 0xRRGGBB, which programs ask for to tell light from dark.
+    /// Sets the theme's colours as 0xRRGGBB, which programs ask for to tell light from dark.
     void setDefaultColours(std::uint32_t foreground, std::uint32_t background);
 
 private:

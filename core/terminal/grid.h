@@ -20,10 +20,10 @@ public:
     int columns() const { return m_columns; }
     int rows() const { return static_cast<int>(m_order.size()); }
     const Line &line(int row) const { return m_lines[m_order[row]]; }
-    /// A row to change, which is thereby damaged.
+    /// Returns a row to change, and marks it as damaged.
     Line &edit(int row);
 
-    /// The ranges are of rows from `top` up to `end`. Blank rows take the style `fill`.
+    /// These take a range of rows from `top` up to `end`. Blank rows get the style `fill`.
     void clear(int top, int end, Style fill);
     void scrollUp(int top, int end, int count, Style fill, Scrollback *scrollback);
     void scrollDown(int top, int end, int count, Style fill);

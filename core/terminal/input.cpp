@@ -57,7 +57,7 @@ bool isTracked(const MouseEvent &event, MouseTracking tracking)
     return false;
 }
 
-/// The length in bytes of the control character that `text` starts with; 0 for text, tabs and line ends.
+/// Returns the length in bytes of the control character that `text` starts with; 0 for text, tabs and line ends.
 std::size_t hiddenControlLength(std::string_view text)
 {
     const auto first = static_cast<unsigned char>(text.front());

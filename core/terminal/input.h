@@ -47,10 +47,10 @@ enum class Key : std::uint8_t {
     Escape,
 };
 
-/// The bytes that xterm sends for a key.
+/// Returns the bytes that xterm sends for a key.
 std::string encodeKey(Key key, Modifiers modifiers, const Modes &modes);
 
-/// The bytes for a key that types `text`, in UTF-8; none if Ctrl is held and the key has no control code.
+/// Returns the bytes for a key that types `text`, in UTF-8; none if Ctrl is held and the key has no control code.
 std::string encodeText(std::string_view text, Modifiers modifiers);
 
 /// The values are those of the protocol.
@@ -65,7 +65,7 @@ struct MouseEvent
     Modifiers modifiers;
 };
 
-/// The report of a mouse event; empty if the program has not asked for its kind.
+/// Returns the report of a mouse event, or an empty string if the program has not asked for that kind of event.
 std::string encodeMouse(const MouseEvent &event, const Modes &modes);
 
 std::string encodeFocus(bool focused, const Modes &modes);
@@ -75,8 +75,8 @@ enum class PasteRisk : std::uint8_t { None, RunsLines, ControlCharacters };
 
 PasteRisk pasteRisk(std::string_view text, const Modes &modes);
 
-/// The bytes for pasted UTF-8. Line ends become Enter. A bracketed paste loses the characters that could end it early
-/// and have the rest taken as typed.
+/// Returns the bytes for pasted UTF-8. Line ends become Enter. A bracketed paste loses the characters that could end it
+/// early and have the rest taken as typed.
 std::string encodePaste(std::string_view text, const Modes &modes);
 
 } // namespace sandpiper::terminal

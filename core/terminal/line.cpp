@@ -119,7 +119,7 @@ void Line::erase(int first, int end, Style style)
         truncate(first);
         return;
     }
-    // By doubling, because g++ makes a fill assemble the bit-fields again for every cell.
+    // Fill by doubling, because g++ makes a fill assemble the bit-fields again for every cell.
     Cell *cells = overwrite(first, end);
     const int count = end - first;
     std::fill_n(cells, std::min(count, 1), Cell{.style = style});

@@ -12,7 +12,7 @@ namespace sandpiper::terminal {
 
 struct Cell
 {
-    /// Contents from here up are no code points: they number the clusters of the cell's line.
+    /// Cell contents from this value up are not code points, but numbers of clusters in the cell's line.
     static constexpr char32_t firstCluster = 0x110000;
 
     char32_t content : 22 = U' ';
@@ -37,17 +37,17 @@ public:
     static constexpr std::size_t maxClusterLength = 8;
 
     int length() const { return static_cast<int>(m_cells.size()); }
-    /// The length without trailing spaces, whatever their style.
+    /// Returns the length without trailing spaces, whatever their style.
     int textLength() const;
     Cell at(int column) const { return column < length() ? m_cells[column] : Cell{}; }
-    /// The character in a cell with its marks; empty for the right half of a wide character.
+    /// Returns the character in a cell with its marks; empty for the right half of a wide character.
     std::u32string characters(int column) const;
-    /// The columns from `first` up to `end`, as UTF-8.
+    /// Returns the columns from `first` up to `end`, as UTF-8.
     std::string text(int first, int end) const;
 
     LinkId linkAt(int column) const;
 
-    /// Whether the text ran over the right edge and continues on the next line.
+    /// Returns whether the text ran over the right edge and continues on the next line.
     bool isWrapped() const { return m_wrapped; }
     void setWrapped(bool wrapped) { m_wrapped = wrapped; }
 
@@ -59,7 +59,7 @@ public:
     void writeAscii(int column, std::string_view text, Style style);
     void write(int column, char32_t character, int width, Style style);
     void addMark(int column, char32_t mark);
-    /// For cells that have just been written.
+    /// Attaches a link to cells that have just been written.
     void setLink(int first, int end, LinkId link);
     /// Appends a character of another line, with both halves if it is wide.
     void appendFrom(const Line &source, int column);

@@ -16,10 +16,10 @@ class LinkTargets
 public:
     static constexpr std::size_t maxKept = 1000;
 
-    /// Zero if it is not a web address.
+    /// Stores an address and returns its id, or zero if it is not a web address.
     LinkId add(std::string_view target);
 
-    /// Empty if it has been dropped.
+    /// Returns the address, or an empty string if it has been dropped.
     std::string_view find(LinkId id) const;
 
 private:
@@ -27,7 +27,8 @@ private:
     LinkId m_first = 1;
 };
 
-/// Whether it starts with http:// or https:// and goes on in printable ASCII, which can hide nothing from the eye.
+/// Returns whether the text starts with http:// or https:// and goes on in printable ASCII, which can hide nothing from
+/// the eye.
 bool isWebAddress(std::string_view text);
 
 } // namespace sandpiper::terminal

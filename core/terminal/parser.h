@@ -21,9 +21,9 @@ struct ControlSequence
     char intermediate = 0;
     char command = 0;
 
-    /// A parameter; 0 when it was left out.
+    /// Returns a parameter, or 0 if it was left out.
     int at(int index) const { return index < size ? values[index] : 0; }
-    /// A parameter that counts from one, where 0 and nothing both mean 1.
+    /// Returns a parameter that counts from one, so both 0 and a missing parameter mean 1.
     int count(int index = 0) const { return at(index) > 0 ? at(index) : 1; }
     bool isSubParameter(int index) const { return index < size && (afterColon >> index & 1U) != 0; }
 };
@@ -34,7 +34,7 @@ class ParserHandler
 public:
     virtual ~ParserHandler() = default;
 
-    /// A run of printable ASCII. Where runs end depends on how the input was cut, and must make no difference.
+    /// Receives a run of printable ASCII. Where runs end depends on how the input was cut, and must make no difference.
     virtual void printAscii(std::string_view text) = 0;
     virtual void print(char32_t character) = 0;
     virtual void control(char code) = 0;

@@ -43,12 +43,13 @@ public:
     const Scrollback &scrollback() const { return m_scrollback; }
     const Cursor &cursor() const { return m_cursor; }
     const LinkTargets &linkTargets() const { return m_linkTargets; }
-    /// The cursor as a program addresses it, which depends on the origin mode.
+    /// Returns the cursor as a program addresses it, which depends on the origin mode.
     Position addressedPosition() const;
     bool isAlternate() const { return m_alternate; }
     bool autoWraps() const { return m_autoWrap; }
 
-    /// Scrollback and screen as one run of numbered lines. The alternate screen shows no scrollback.
+    /// These treat the scrollback and the screen as one run of numbered lines. The alternate screen shows no
+    /// scrollback.
     std::int64_t firstLine() const { return m_alternate ? topLine() : m_scrollback.firstNumber(); }
     std::int64_t topLine() const { return m_scrollback.endNumber(); }
     std::int64_t endLine() const { return topLine() + rows(); }
@@ -62,7 +63,7 @@ public:
     void print(char32_t character);
     void repeatLastCharacter(int count);
     Style &pen() { return m_cursor.style; }
-    /// What is printed from now on leads there; or nowhere, unless it is a web address.
+    /// Links the text that is printed from here on to `target`, or to nothing if that is not a web address.
     void setLink(std::string_view target) { m_link = m_linkTargets.add(target); }
     void designateCharacterSet(int slot, bool lineDrawing) { m_cursor.lineDrawing[slot] = lineDrawing; }
     void selectCharacterSet(int slot) { m_cursor.characterSet = slot; }

@@ -24,7 +24,7 @@ public:
     std::int64_t endNumber() const { return m_dropped + size(); }
     const Line &line(std::int64_t number) const;
 
-    /// A lower one drops the oldest lines.
+    /// Sets the line limit. Lowering it drops the oldest lines.
     void setLimit(int limit);
     /// Takes the line. Once the ring is full it leaves the dropped one in its place, so scrolling allocates nothing.
     void push(Line &line);

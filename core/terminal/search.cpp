@@ -58,7 +58,7 @@ Passage passageAround(const Screen &screen, std::int64_t number)
     return passage;
 }
 
-/// Without the punctuation of the sentence around it.
+/// Returns the address without the punctuation of the sentence around it.
 std::u32string_view withoutClosingMarks(std::u32string_view address)
 {
     const auto isUnopened = [&address](char32_t opening, char32_t closing) {

@@ -51,7 +51,7 @@ std::optional<TextPoint> cellAfter(const Screen &screen, TextPoint point)
     return std::nullopt;
 }
 
-/// The last cell of the word, or of the run of blanks or punctuation, in the direction that `neighbour` walks.
+/// Returns the last cell of the word, or of the run of blanks or punctuation, in the direction that `neighbour` walks.
 TextPoint wordEdge(const Screen &screen, TextPoint point, decltype(cellAfter) &neighbour)
 {
     point.column = std::min(point.column, screen.columns() - 1);

@@ -29,13 +29,14 @@ struct TextRange
 
 enum class SelectionUnit : std::uint8_t { Character, Word, Line };
 
-/// What a drag between two points selects. For characters the points are the edges between cells; for words and
-/// lines, which both carry on across a wrap, they are cells.
+/// Returns the range that a drag between two points selects. For characters the points are the edges between cells; for
+/// words and lines, which both carry on across a wrap, they are cells.
 TextRange selectBetween(const Screen &screen, TextPoint anchor, TextPoint pointer, SelectionUnit unit);
 
 TextRange wholeText(const Screen &screen);
 
-/// The part of a range that still exists, as UTF-8. Wrapped lines are joined, and the others lose trailing blanks.
+/// Returns the part of a range that still exists, as UTF-8. Wrapped lines are joined, and the others lose trailing
+/// blanks.
 std::string textIn(const Screen &screen, TextRange range);
 
 } // namespace sandpiper::terminal

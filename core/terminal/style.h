@@ -18,13 +18,13 @@ constexpr Colour rgbColour(std::uint8_t red, std::uint8_t green, std::uint8_t bl
     return static_cast<Colour>(static_cast<std::uint32_t>(Colour::Rgb) | red << 16 | green << 8 | blue);
 }
 
-/// Default, Indexed or Rgb.
+/// Returns Default, Indexed or Rgb.
 constexpr Colour colourKind(Colour colour)
 {
     return static_cast<Colour>(static_cast<std::uint32_t>(colour) & 0xff000000U);
 }
 
-/// The index, or 0xRRGGBB.
+/// Returns the index, or 0xRRGGBB.
 constexpr std::uint32_t colourValue(Colour colour)
 {
     return static_cast<std::uint32_t>(colour) & 0xffffffU;

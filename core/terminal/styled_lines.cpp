@@ -48,7 +48,7 @@ void StyledLineReader::controlSequence(const ControlSequence &sequence)
         applyRendition(m_style, sequence);
 }
 
-/// The text to append to, in the current style and on a line with room for at least one more character.
+/// Returns the text to append to, in the current style and on a line with room for at least one more character.
 std::string &StyledLineReader::openSpan()
 {
     if (m_afterReturn)

@@ -31,7 +31,7 @@ public:
     /// one line end; text after a lone CR replaces the line, as a progress bar expects.
     std::vector<StyledLine> feed(std::string_view bytes);
 
-    /// The unfinished last line.
+    /// Returns the unfinished last line.
     StyledLine pending() const { return m_line; }
 
 private:

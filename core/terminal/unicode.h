@@ -8,16 +8,16 @@ constexpr char32_t replacementCharacter = 0xfffd;
 
 void appendUtf8(std::string &text, char32_t character);
 
-/// The columns a printable character takes: 0 for a mark that joins the one before it, 1 or 2. Like wcwidth(), which
-/// the programs on the far side count with, this looks at one code point at a time.
+/// Returns the columns a printable character takes: 0 for a mark that joins the one before it, 1 or 2. Like wcwidth(),
+/// which the programs on the remote side count with, this looks at one code point at a time.
 int characterWidth(char32_t character);
 
-/// Whether a character is a letter, digit or mark in any script.
+/// Returns whether a character is a letter, digit or mark in any script.
 bool isAlphanumeric(char32_t character);
 
 char32_t lowerCase(char32_t character);
 
-/// What a byte stands for in the DEC line-drawing character set.
+/// Returns what a byte stands for in the DEC line-drawing character set.
 char32_t lineDrawingCharacter(char byte);
 
 } // namespace sandpiper::terminal

@@ -7,8 +7,8 @@
 
 namespace sandpiper {
 
-/// Writes all that is below `root` as a tar.gz with one folder, `top`, and gives what could not be read. No file in it
-/// is set-user-id. The call's progress counts the bytes read.
+/// Writes all that is below `root` as a tar.gz with one folder, `top`, and returns what could not be read. No file in
+/// it is set-user-id. The call's progress counts the bytes read.
 [[nodiscard]] Result<std::vector<Omission>> writeWorkspaceArchive(Files &files, const std::string &root,
                                                                   const std::string &top, const ByteSink &sink,
                                                                   const Call &call);

@@ -4,11 +4,11 @@
 
 namespace sandpiper {
 
-/// What came of one line typed into a console.
+/// The result of one line typed into a console.
 struct ConsoleReply
 {
     Result<CommandOutcome> outcome;
-    std::string output; ///< What there was of it, even after a failure.
+    std::string output; ///< The output so far, even after a failure.
     std::string errors;
     std::string folder; ///< Where the next line starts.
     Milliseconds elapsed = 0ms;

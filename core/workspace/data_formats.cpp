@@ -58,7 +58,7 @@ CsvTable parseCsv(std::string_view text)
     return table;
 }
 
-/// By its tokens, because printing a parsed value would reorder keys, drop repeated ones and round numbers.
+/// This works on tokens, because printing a parsed value would reorder keys, drop repeated ones and round numbers.
 std::optional<std::string> indentJson(std::string_view text)
 {
     if (!parseJson(text))

@@ -18,13 +18,13 @@ struct CsvTable
     bool isTruncated = false; ///< Columns or the ends of cells were left out.
 };
 
-/// With commas, semicolons or tabs: whichever the first line has most of.
+/// Parses CSV separated by commas, semicolons or tabs, whichever the first line has most of.
 [[nodiscard]] CsvTable parseCsv(std::string_view text);
 
-/// One value a line. Nothing if it is not JSON, or is nested too deeply.
+/// Indents JSON to one value per line. Returns nullopt if the text is not JSON, or is nested too deeply.
 [[nodiscard]] std::optional<std::string> indentJson(std::string_view text);
 
-/// Sixteen bytes a line, numbered from `offset`.
+/// Formats sixteen bytes per line, numbered from `offset`.
 [[nodiscard]] std::string hexDump(std::string_view bytes, std::uint64_t offset);
 
 } // namespace sandpiper

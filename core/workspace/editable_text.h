@@ -6,7 +6,7 @@
 
 namespace sandpiper {
 
-/// A file as an editor holds it, and the way back to the very same bytes.
+/// Holds a file as editable text, and can convert the text back to exactly the same bytes.
 class EditableText
 {
 public:
@@ -14,22 +14,22 @@ public:
     static constexpr size_t maxLineLength = 20'000;
     static constexpr size_t maxLines = 30'000;
 
-    /// Refuses a file that would not come back unchanged.
+    /// Decodes a file. Refuses one that would not convert back unchanged.
     [[nodiscard]] static Result<EditableText> of(std::string bytes, const TextEncoding &assumed = {});
 
     [[nodiscard]] const std::string &bytes() const { return m_bytes; }
     [[nodiscard]] const TextEncoding &encoding() const { return m_encoding; }
 
-    /// UTF-8 with line feeds. A carriage return that is not the file's usual line end shows as "␍".
+    /// Returns the text as UTF-8 with line feeds. A carriage return that is not the file's usual line end shows as "␍".
     [[nodiscard]] const std::string &text() const { return m_text; }
 
     /// See DecodedText.
     [[nodiscard]] bool hasEscapes() const { return m_hasEscapes; }
 
-    /// An edit of text(), in the file's encoding and with its line ends.
+    /// Encodes an edited text() with the file's encoding and line endings.
     [[nodiscard]] Result<std::string> toBytes(std::string edited) const;
 
-    /// "LF", "CRLF", "CR" or "mixed line ends".
+    /// Returns "LF", "CRLF", "CR" or "mixed line ends".
     [[nodiscard]] std::string lineEndName() const;
 
 private:
@@ -41,10 +41,10 @@ private:
     bool m_hasEscapes = false;
 };
 
-/// What someone else has made of a file that was being edited.
+/// Describes someone else's change to a file that was being edited.
 struct EditConflict
 {
-    std::optional<std::string> theirs; ///< Nothing if it has been deleted.
+    std::optional<std::string> theirs; ///< Unset if the file has been deleted.
 };
 
 /// Replaces the file only if it still holds `original`, or is still not there. No host can check and replace in one
@@ -53,7 +53,7 @@ struct EditConflict
                                                                     const std::optional<std::string> &original,
                                                                     const std::string &edited, const Call &call);
 
-/// Writes a new file beside `file`, named like "notes.mine.txt" and with its mode, and gives its path.
+/// Writes a new file beside `file`, named like "notes.mine.txt" and with its mode, and returns its path.
 [[nodiscard]] Result<std::string> saveBeside(Files &files, const std::string &file, const std::string &whose,
                                              const std::string &bytes, const Call &call);
 

@@ -18,10 +18,10 @@ struct PageStart
     bool operator==(const PageStart &) const = default;
 };
 
-/// A part of a file that is small enough to show. One of text ends with a line where it can.
+/// A part of a file that is small enough to show. A page of text ends at a line break where it can.
 struct FilePage
 {
-    std::optional<TextEncoding> encoding; ///< Nothing if the file is not text.
+    std::optional<TextEncoding> encoding; ///< Unset if the file is not text.
     std::vector<PageStart> trail = {{}};  ///< Every page from the first, ending with this one.
     std::optional<PageStart> next;
     std::string bytes;
@@ -29,11 +29,11 @@ struct FilePage
     [[nodiscard]] bool isWholeFile() const { return trail.size() == 1 && !next; }
 };
 
-/// The page that has this line, looking no further than a search does.
+/// Reads the page that has this line, looking no further than a search does.
 [[nodiscard]] Result<FilePage> readPageWithLine(Files &files, const std::string &file, std::uint64_t line,
                                                 const TextEncoding &assumed, const Call &call);
 
-/// The page at the end of `trail`. No host is asked to start in the middle, so all before it is read and dropped.
+/// Reads the page at the end of `trail`. No host is asked to start in the middle, so all before it is read and dropped.
 [[nodiscard]] Result<FilePage> readPage(Files &files, const std::string &file,
                                         const std::optional<TextEncoding> &encoding, std::vector<PageStart> trail,
                                         const Call &call);

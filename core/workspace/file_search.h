@@ -11,7 +11,7 @@ constexpr size_t maxFileSearchedSize = 10 * mebibyte;
 
 struct FileQuery
 {
-    /// With a slash it is for the whole path, and otherwise for the name: * ? [a-z] {a,b}, and ** for any folders.
+    /// A glob with a slash matches the whole path, and any other the name: * ? [a-z] {a,b}, and ** for any folders.
     std::string glob;
     std::string text;       ///< If empty, each file or folder that fits the glob is a match.
     bool isPattern = false; ///< The text is an RE2 regular expression.
@@ -19,9 +19,9 @@ struct FileQuery
     bool searchesEverywhere = false; ///< Also in .git, node_modules and the like.
     size_t maxMatches = 2000;
     bool findsFolders = true;
-    size_t maxLineLength = 300; ///< Of a longer one, a match has the part around what was found.
+    size_t maxLineLength = 300; ///< For a longer line, a match holds only the part around what was found.
 
-    /// What it says yes to is neither read nor entered. The path is from the root.
+    /// A path for which this returns true is neither read nor entered. The path is relative to the root.
     std::function<bool(const std::string &file, FileType type)> skips;
 
     TextEncoding encoding; ///< For files without a byte order mark.
@@ -43,11 +43,12 @@ struct FileSearchReport
     /// Files that were searched with some of their bytes as escapes, so a match in them may have been missed.
     std::vector<std::string> notInEncoding;
 
-    /// A sentence that names the first few of those. Empty if there are none.
+    /// Returns a sentence that names the first few files of `notInEncoding`, or an empty string if there are none.
     [[nodiscard]] std::string encodingNote(const TextEncoding &encoding) const;
 };
 
-/// Tells of each match as it is found. `root` may also be one file. The call's progress counts the files seen.
+/// Searches files, and reports each match as it is found. `root` may also be one file. The call's progress counts the
+/// files seen.
 [[nodiscard]] Result<FileSearchReport> searchFiles(Files &files, const std::string &root, const FileQuery &query,
                                                    const std::function<Result<void>(const FileMatch &)> &found,
                                                    const Call &call);

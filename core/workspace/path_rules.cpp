@@ -49,7 +49,7 @@ bool holdsGitHistory(std::string_view folder)
     const std::string_view top = inside.substr(0, inside.find('/'));
     if (top.empty() || top == "hooks" || top == "info" || top == "refs" || top == "worktrees")
         return false;
-    // A submodule may have any name, even "objects", so there only the shape of an object folder is passed over.
+    // A submodule may have any name, even "objects", so there only the shape of an object folder is skipped.
     const bool isAmongObjects = path::name(path::above(inside)) == "objects" && path::name(inside).size() == 2;
     return top != "modules" || isAmongObjects;
 }

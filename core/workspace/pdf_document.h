@@ -18,10 +18,10 @@ public:
 
     [[nodiscard]] int pageCount() const { return m_pageCount; }
 
-    /// As a PNG image of a fixed size. Pages count from 1.
+    /// Renders a page as a PNG image of a fixed size. Pages count from 1.
     [[nodiscard]] Result<std::string> renderPage(int page, const Call &call) const;
 
-    /// What its pages say, each under a heading with its number.
+    /// Returns the text of the pages, each under a heading with its number.
     [[nodiscard]] Result<std::string> text(const Call &call) const;
 
 private:

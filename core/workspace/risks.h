@@ -28,25 +28,26 @@ enum class Risk {
     GitRef,
 };
 
-/// As in JSON: "git-hook".
+/// Returns the risk's name in JSON, such as "git-hook".
 [[nodiscard]] std::string_view nameOf(Risk risk);
 
-/// In two or three words: "git hook".
+/// Returns a label of two or three words, such as "git hook".
 [[nodiscard]] std::string_view labelOf(Risk risk);
 
-/// When it would run, as a sentence.
+/// Returns a sentence that says when such a file would run.
 [[nodiscard]] std::string_view explanationOf(Risk risk);
 
-/// Which paths are risky. The rules are ours and the user's: no file that an agent writes has a say in them.
+/// Decides which paths are risky. The rules are ours and the user's: no file that an agent writes has a say in them.
 class RiskRules
 {
 public:
     [[nodiscard]] static const RiskRules &builtIn();
 
-    /// The built-in rules with those of risks.json in the settings folder, if there is one.
+    /// Loads the built-in rules with those of risks.json in the settings folder, if there is one.
     [[nodiscard]] static Result<RiskRules> load(const std::string &settingsFolder);
 
-    /// The most urgent that applies. Case is ignored, because the reviewer's file system may ignore it.
+    /// Returns the most urgent risk that applies to the path. Case is ignored, because the reviewer's file system may
+    /// ignore it.
     [[nodiscard]] std::optional<Risk> riskOf(std::string_view file) const;
 
 private:

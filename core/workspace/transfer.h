@@ -11,7 +11,7 @@ namespace sandpiper {
 
 enum class Overwrite { No, Yes };
 
-/// Nothing appears under `destination` until all of it has arrived. What arrives is never executable.
+/// Downloads a file. Nothing appears at `destination` until all of it has arrived, and the copy is never executable.
 [[nodiscard]] Result<void> downloadFile(Files &files, const std::string &file, const std::string &destination,
                                         Overwrite overwrite, const Call &call);
 
@@ -22,7 +22,7 @@ enum class Overwrite { No, Yes };
 [[nodiscard]] Result<void> saveFile(const std::string &destination, Overwrite overwrite, const ByteProducer &produce);
 [[nodiscard]] Result<void> saveText(const std::string &destination, Overwrite overwrite, std::string_view text);
 
-/// Paths in it start at the folder that was moved.
+/// Reports on a folder's transfer. Its paths are relative to that folder.
 struct FolderReport
 {
     size_t files = 0;
@@ -36,12 +36,12 @@ struct FolderOptions
     std::set<std::string> only; ///< If not empty, no other file is moved: for a second run, once clashes are settled.
 };
 
-/// `destination` becomes the folder's copy, or is added to. No link is made, and none below it is followed.
+/// Downloads a folder to `destination`, which is created or added to. No link is made, and none below it is followed.
 [[nodiscard]] Result<FolderReport> downloadFolder(Files &files, const std::string &folder,
                                                   const std::string &destination, const FolderOptions &options,
                                                   const Call &call);
 
-/// Links go as links.
+/// Uploads a folder. Links are uploaded as links.
 [[nodiscard]] Result<FolderReport> uploadFolder(Files &files, const std::string &source, const std::string &destination,
                                                 const FolderOptions &options, const Call &call);
 

@@ -10,10 +10,10 @@ constexpr size_t maxExecOutput = 100'000;
 constexpr size_t maxRunOutput = 10 * mebibyte;
 constexpr size_t keptOfUnfinished = 64 * kibibyte;
 
-// As a shell and `timeout` would say it.
+// These are the exit codes that a shell and `timeout` would use.
 constexpr int terminatedCode = 143;
 
-/// At most the policy's longest, which also stands for none.
+/// Caps the timeout at the policy's limit, which also applies if no timeout is given.
 Milliseconds timeoutFor(double seconds, const ServedPolicy &policy)
 {
     const std::chrono::duration<double> ceiling = *policy.duration("execute_timeout");

@@ -42,7 +42,8 @@ Result<void> checkNativePath(const std::string &typed, const std::string &workDi
     return {};
 }
 
-/// The name of the exception that the client should raise. Empty if it should use a command instead.
+/// Returns the name of the exception that the client should raise, or an empty string if it should use a command
+/// instead.
 std::string exceptionFor(const Error &error, const NativeRoute &route, const Result<FileEntry> &present)
 {
     // The clients know no exception for a refusal, but pass this one's message on.

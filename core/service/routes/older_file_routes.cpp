@@ -1,4 +1,4 @@
-// The file operations of the dialect before 0.2.30. They work in the running sandbox, and tell of a failure in a reply
+// The file operations of the dialect before 0.2.30. They work in the running sandbox, and report a failure in a reply
 // that is a success.
 
 #include "core/agent/file_text.h"
@@ -19,7 +19,7 @@ namespace {
 constexpr size_t maxGrepMatches = 10'000;
 constexpr size_t maxGlobCandidates = 500'000;
 
-/// What is sent, and what is logged of it.
+/// Holds the reply that is sent, and what is logged about it.
 struct Done
 {
     Json reply;
@@ -59,7 +59,7 @@ Json olderEntry(const std::string &file, bool isFolder, std::optional<std::uint6
             {"modified_at", nullptr}};
 }
 
-/// A path that was found, as it would be written from the folder as that was typed.
+/// Returns a path that was found, as it would be written from the folder as that was typed.
 std::string asFoundFrom(const std::string &typed, const std::string &file, const GuardedWorkspace &workspace)
 {
     const std::string below = path::relative(file, workspace.whole(typed));

@@ -19,18 +19,20 @@ public:
 
     void setOutcome(bool isOk, std::string detail);
 
-    /// Ends when the run is stopped, the session is closed or the service stops; not when the client leaves.
+    /// Returns a call that ends when the run is stopped, the session is closed or the service stops, but not when the
+    /// client disconnects.
     [[nodiscard]] Call call() const { return {.stop = m_ended.token()}; }
     [[nodiscard]] bool wasStopped() const { return m_entry.stop.stop_requested(); }
 
-    /// Its calls also end when the client leaves, or after the policy's longest command and a person's time to answer.
+    /// Returns a guarded view of `files`. Its calls also end when the client disconnects, or after the policy's command
+    /// timeout plus the approval timeout.
     [[nodiscard]] GuardedWorkspace workspaceOn(Files &files) const;
 
-    /// Wakes the session, and does the work once more if it found the sandbox dead and so did nothing. A failure of
-    /// the work itself is the inner result.
+    /// Wakes the session, runs the work, and retries it once if it found the sandbox dead and so did nothing. A failure
+    /// of the work itself is the inner result.
     [[nodiscard]] Result<Result<void>> inSandbox(const std::function<Result<void>(SessionHandle &)> &work);
 
-    /// Asks the host.
+    /// Asks the host whether the sandbox is gone.
     [[nodiscard]] bool isSandboxGone() const;
 
 private:

@@ -51,7 +51,7 @@ bool isToken(const std::string &digest, const std::string &token)
     return isSame && !token.empty();
 }
 
-/// Gives the caller, or the answer that turns them away.
+/// Returns the caller, or the reply that refuses the request.
 tl::expected<Caller, WebReply> authorise(Parts &parts, const Route &route, const NamedParts &named,
                                          const std::string &token)
 {
@@ -87,7 +87,7 @@ Admission admitTo(Parts &parts, const Route &route, const NamedParts &named, con
     if (const auto caller = authorise(parts, route, named, head.token); !caller)
         return {caller.error()};
     const auto work = [&parts, &route, named](WebRequest &request) {
-        // Again, because the id may have become another session's while the request waited.
+        // Authorise again, because the id may have become another session's while the request waited.
         const auto caller = authorise(parts, route, named, request.token);
         if (!caller)
             return caller.error();
@@ -95,7 +95,7 @@ Admission admitTo(Parts &parts, const Route &route, const NamedParts &named, con
             Result<WebReply> reply = route.handle({parts, request, *caller, named});
             return reply ? std::move(*reply) : failureReply(reply.error());
         } catch (const std::exception &fault) {
-            // Such as running out of memory. One request must not end the sessions of all.
+            // This catches faults such as running out of memory. One request must not end everyone's sessions.
             log::warning(route.path + " failed: " + fault.what());
             return problemReply(500, "The service failed; its log says why.");
         }

@@ -5,7 +5,7 @@
 
 namespace sandpiper::service {
 
-/// A request that has been let in.
+/// A request that has been authorised.
 struct Exchange
 {
     Parts &parts;
@@ -15,14 +15,14 @@ struct Exchange
 
     [[nodiscard]] const std::string &sessionId() const { return named.at("session_id"); }
 
-    /// For work that should be finished even if its client leaves.
+    /// Returns a call for work that should finish even if the client disconnects.
     [[nodiscard]] Call lasting() const { return {.stop = parts.stopping}; }
 
-    /// Puts decisions into this computer's journal.
+    /// Returns a context that records the guard's decisions in this computer's journal.
     [[nodiscard]] GuardContext context(const std::string &id) const;
 };
 
-/// Null for the operator, and while the rules allow everything.
+/// Returns the guard for a caller, or null for the operator and while the rules allow everything.
 [[nodiscard]] Guard *guardFor(Parts &parts, Caller caller);
 
 enum class Access {
@@ -59,7 +59,7 @@ using Routes = std::vector<Route>;
 /// Finds a request's route and checks its token.
 [[nodiscard]] Admission admit(Parts &parts, const WebRequest &head);
 
-/// Every route's path, once and in order.
+/// Returns every route's path, once and in order.
 [[nodiscard]] std::vector<std::string> endpoints();
 
 } // namespace sandpiper::service

@@ -9,7 +9,7 @@
 namespace sandpiper::service {
 namespace {
 
-/// The length of the set in brackets that `text` begins with, or all of it if that is never closed.
+/// Returns the length of the set in brackets that `text` begins with, or all of it if that is never closed.
 size_t lengthOfSet(std::string_view text)
 {
     size_t at = text.starts_with("[^") ? 2 : 1;

@@ -12,11 +12,11 @@ struct LineWindow
 
     [[nodiscard]] static LineWindow askedIn(Fields &body);
 
-    /// Those lines of a file, and a note in the protocol's words if more remain.
+    /// Returns the window's lines of a file, with a note in the protocol's wording if more remain.
     [[nodiscard]] Result<std::string> of(const std::string &bytes, const Call &call) const;
 };
 
-/// A POSIX basic regular expression with GNU's additions, as `grep` takes it, in RE2's syntax.
+/// Converts a POSIX basic regular expression with GNU's additions, as `grep` takes it, to RE2's syntax.
 [[nodiscard]] std::string fromBasicExpression(std::string_view basic);
 
 } // namespace sandpiper::service

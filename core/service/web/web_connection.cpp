@@ -32,7 +32,7 @@ WebRequest requestOf(const http::request<http::string_body> &head)
     return request;
 }
 
-/// One request at a time: its head, its body, the work, the reply. It lives on the loop.
+/// Handles one request at a time: its head, its body, the work and the reply. It lives on the event loop.
 class WebConnection : public std::enable_shared_from_this<WebConnection>
 {
 public:

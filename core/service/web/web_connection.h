@@ -19,7 +19,7 @@ namespace beast = boost::beast;
 /// Sockets that name their executor's type compile much quicker than those that take any.
 using TcpStream = beast::basic_stream<asio::ip::tcp, asio::io_context::executor_type>;
 
-/// Counts itself for as long as it lives.
+/// Increments a counter for as long as it lives.
 class Counted
 {
 public:
@@ -35,7 +35,8 @@ private:
     std::atomic<size_t> &m_count;
 };
 
-/// What a server's connections share. They are destroyed with the loop, so what they refer to comes before it.
+/// Holds the state that a server's connections share. The connections are destroyed with the loop, so what they refer
+/// to comes before the loop.
 struct WebSite
 {
     WebLimits limits;

@@ -56,7 +56,7 @@ private:
         m_acceptor.async_accept([this](beast::error_code error, TcpStream::socket_type socket) {
             if (m_site.closing.stop_requested())
                 return;
-            // Out of descriptors, most likely, and trying again at once would only spin.
+            // The process is most likely out of descriptors, and trying again at once would only spin.
             if (error)
                 return inAMoment(&BeastServer::acceptNext);
             fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);

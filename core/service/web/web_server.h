@@ -25,15 +25,16 @@ struct WebReply
     std::string body;
     std::string contentType = "application/json";
 
-    /// Makes it a WebSocket. This runs on a thread of its own, even if the handshake fails. Its call ends when the
-    /// connection does.
+    /// If set, upgrades the connection to a WebSocket. This runs on a thread of its own, even if the handshake fails.
+    /// Its call ends when the connection does.
     std::function<void(MessageChannel &, const Call &)> talk;
 };
 
-/// Where a request is worked on. Control has threads of its own, so that a stop gets through when all others are busy.
+/// Selects the threads that handle a request. Control has threads of its own, so that a stop gets through when all
+/// others are busy.
 enum class Lane { Loop, Control, Sandbox };
 
-/// What becomes of a request, decided from its head alone so that a stranger's body is never kept.
+/// How a request is handled, decided from its head alone so that an unauthorised body is never kept.
 struct Admission
 {
     WebReply refusal; ///< The answer if there is no `work`, or if the body is too large.
@@ -47,13 +48,13 @@ struct WebLimits
     size_t connections = 1024;
     size_t headBytes = 16 * kibibyte;
     Milliseconds headTime = 10s;
-    Milliseconds bodyTime = 60s; ///< To send one, and to take a reply.
-    Milliseconds idleTime = 75s; ///< Between requests.
+    Milliseconds bodyTime = 60s; ///< The timeout for sending a body, and for receiving a reply.
+    Milliseconds idleTime = 75s; ///< The timeout between requests.
     int controlThreads = 32;
     int sandboxThreads = 256;
 };
 
-/// HTTP/1.1 and WebSockets on one thread, which hands all that may block to pools.
+/// Serves HTTP/1.1 and WebSockets on one thread, which hands any work that may block to thread pools.
 class WebServer
 {
 public:
@@ -63,15 +64,15 @@ public:
                                                                    const WebLimits &limits);
     virtual ~WebServer() = default;
 
-    /// "127.0.0.1:8080", with the port that was chosen if none was asked for.
+    /// Returns an address such as "127.0.0.1:8080", with the port that was chosen if none was requested.
     [[nodiscard]] virtual std::string address() const = 0;
     [[nodiscard]] virtual bool isOnLoopback() const = 0;
 
-    /// Until it is stopped, and then until the work under way has ended.
+    /// Serves requests until `stop` is requested, and then waits for the work under way to end.
     virtual void serve(Router router, const std::stop_token &stop) = 0;
 };
 
-/// {"detail": …}, as sandboxd words a failure.
+/// Returns {"detail": …}, which is how sandboxd reports a failure.
 [[nodiscard]] WebReply problemReply(int status, const std::string &detail);
 
 } // namespace sandpiper::service

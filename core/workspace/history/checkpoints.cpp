@@ -79,7 +79,7 @@ bool dropOldest(std::vector<Checkpoint> &all)
     return all.size() < before;
 }
 
-/// Nothing if there is no such file.
+/// Returns the file's age, or nullopt if there is no such file.
 std::optional<Milliseconds> ageOfFile(const std::string &file)
 {
     struct stat facts = {};

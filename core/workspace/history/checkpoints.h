@@ -9,7 +9,7 @@ namespace sandpiper {
 
 enum class CheckpointTrigger { ByHand, Creation, FirstSeen, BeforeRestore };
 
-/// As it is stored, and in JSON: "by-hand".
+/// Returns the trigger's name in storage and in JSON, such as "by-hand".
 [[nodiscard]] std::string_view nameOf(CheckpointTrigger trigger);
 
 struct Checkpoint
@@ -24,7 +24,7 @@ struct Checkpoint
     bool isOfUsersFiles = false; ///< It undoes a restore in a folder of the user's, so it never expires.
     std::string folder;          ///< That folder, if it is on this computer.
 
-    /// Its label, or why it was taken: "first seen".
+    /// Returns the checkpoint's label, or else why it was taken, such as "first seen".
     [[nodiscard]] std::string title() const;
 
     bool operator==(const Checkpoint &) const = default;
@@ -34,7 +34,8 @@ struct Checkpoint
 class Checkpoints
 {
 public:
-    // Beyond these the oldest go, but never the first, one with a label, or one that undoes a restore.
+    // Beyond this number the oldest checkpoints are deleted, but never the first, one with a label, or one that undoes
+    // a restore.
     static constexpr size_t maxKept = 50;
     static constexpr std::chrono::days maxAge{90};
 
@@ -42,20 +43,21 @@ public:
 
     explicit Checkpoints(std::string folder);
 
-    /// Oldest first.
+    /// Returns the checkpoints, oldest first.
     [[nodiscard]] Result<std::vector<Checkpoint>> list() const;
     [[nodiscard]] Result<Snapshot> load(int number) const;
     [[nodiscard]] const std::shared_ptr<ObjectStore> &objects() const { return m_objects; }
     [[nodiscard]] std::uint64_t diskUsed() const;
 
-    /// Where copies of the workspace's own git objects go, apart from ours.
+    /// Returns the folder for copies of the workspace's own git objects, which are kept apart from ours.
     [[nodiscard]] std::string gitCopyFolder() const;
 
-    /// Hold this from before the scan until add(), so that no copy which it counts on is deleted meanwhile.
+    /// Takes the lock. Hold it from before the scan until add(), so that no copy which the scan relies on is deleted
+    /// meanwhile.
     [[nodiscard]] Result<Descriptor> lock(const Call &call) const;
 
-    /// Fills in the number, the time and the counts of `added`. The copies of `inUse` stay for now, even if its
-    /// checkpoint is one that must go.
+    /// Stores a checkpoint, and fills in the number, the time and the counts of `added`. The copies of `inUse` stay for
+    /// now, even if its checkpoint is due to be deleted.
     [[nodiscard]] Result<Checkpoint> add(const Snapshot &snapshot, Checkpoint added, const Call &call,
                                          const Snapshot *inUse = nullptr) const;
 

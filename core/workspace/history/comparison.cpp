@@ -16,8 +16,8 @@
 namespace sandpiper {
 namespace {
 
-/// Follows it through the snapshot's other links. Nothing if it leaves the workspace, as any absolute one does once the
-/// workspace is somewhere else.
+/// Follows a link through the snapshot's other links. Returns nullopt if it leaves the workspace, as any absolute link
+/// does once the workspace is somewhere else.
 std::optional<std::string> whereLinkLeads(const TreeItem &link, const Snapshot &snapshot)
 {
     std::string place = path::above(link.file);

@@ -15,7 +15,8 @@ struct Side
     std::shared_ptr<const Snapshot> snapshot;
     std::shared_ptr<ObjectStore> objects;
 
-    /// A file's bytes or a link's target. For a ref its value, and for a listed folder the list. Otherwise empty.
+    /// Returns a file's bytes, a link's target, a ref's value or a listed folder's list. For anything else it returns
+    /// an empty string.
     [[nodiscard]] Result<std::string> contentsOf(const TreeItem *item) const;
 };
 
@@ -39,7 +40,7 @@ struct Change : Difference
     [[nodiscard]] ChangeStatus status() const;
     [[nodiscard]] const TreeItem &item() const { return after ? *after : *before; }
 
-    /// Whether there is a copy of each side that exists.
+    /// Returns whether there is a copy of each side that exists.
     [[nodiscard]] bool isKept() const { return (!before || before->isKept()) && (!after || after->isKept()); }
 };
 
@@ -53,19 +54,19 @@ struct Comparison
     bool isThorough = true;           ///< If not, a file whose size and times were forged could have been missed.
 };
 
-/// A folder is listed only if nothing in it is, as when it is empty or its mode has changed.
+/// Compares two states. A folder is listed only if nothing in it is, as when it is empty or its mode has changed.
 [[nodiscard]] Result<Comparison> compareSides(Side before, Side after, const RiskRules &rules, const Call &call);
 
 /// Fills in the line counts of the first few thousand changes.
 [[nodiscard]] Result<void> countLines(Comparison &comparison, const Call &call);
 
-/// Whether `file` is one of `chosen` or below one. If none is chosen, all are.
+/// Returns whether `file` is one of `chosen` or below one. If none is chosen, all are.
 [[nodiscard]] bool isAmong(const std::string &file, const std::set<std::string> &chosen);
 
 /// Drops the changes to other paths.
 void narrowTo(Comparison &comparison, const std::set<std::string> &chosen);
 
-/// The chosen paths with the other name of each renamed file. Refuses one that neither side has.
+/// Returns the chosen paths with the other name of each renamed file. Refuses a path that neither side has.
 [[nodiscard]] Result<std::set<std::string>> completeChoice(const Comparison &comparison, std::set<std::string> chosen);
 
 } // namespace sandpiper

@@ -14,14 +14,15 @@ struct Difference
     [[nodiscard]] const std::string &file() const { return (after ? after : before)->file; }
 };
 
-/// Whether they have the same type and the same contents or target. Files of which there is no copy go by size and
-/// time.
+/// Returns whether two items have the same type and the same contents or target. Files of which there is no copy are
+/// compared by size and time.
 [[nodiscard]] bool haveSameContents(const TreeItem &one, const TreeItem &other);
 
-/// False if either mode is unknown. With `asGitSeesIt`, only whether the owner may run it counts.
+/// Returns whether the modes differ, and false if either is unknown. With `asGitSeesIt`, only the owner's execute bit
+/// counts.
 [[nodiscard]] bool differInMode(const TreeItem &one, const TreeItem &other, bool asGitSeesIt);
 
-/// Every path that differs, folders too, in order. What `after` could not see is not taken for deleted.
+/// Returns every path that differs, folders too, in order. What `after` could not see is not taken for deleted.
 [[nodiscard]] std::vector<Difference> differencesBetween(const Snapshot &before, const Snapshot &after);
 
 } // namespace sandpiper

@@ -15,11 +15,11 @@ public:
 
     void begin(const std::string &folder);
 
-    /// Whether it lies below a folder that has been begun.
+    /// Returns whether the path lies below a folder that has been begun.
     [[nodiscard]] bool covers(const std::string &file) const { return !folderAround(file).empty(); }
     [[nodiscard]] Result<void> add(const std::string &file, const FileEntry &entry, const TreeVisitor::Reader &read);
 
-    /// Gives the snapshot's items for those folders their listings. The snapshot must be sorted.
+    /// Stores the listings, and attaches them to those folders' items in the snapshot. The snapshot must be sorted.
     [[nodiscard]] Result<void> store(Snapshot &snapshot, ObjectStore &objects);
 
 private:

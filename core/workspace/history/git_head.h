@@ -24,11 +24,11 @@ struct GitLocation
     bool isBorrowedHere = false; ///< Those are at that path on this computer, and not among `files`.
 };
 
-/// The commit that a repository is at, read as data: its objects are copied to `copyFolder`, and its configuration,
+/// Reads a repository's HEAD commit as plain data: its objects are copied to `copyFolder`, and its configuration,
 /// alternates and any pointer to a .git elsewhere are never looked at.
 [[nodiscard]] Result<GitHead> readGitHead(const GitLocation &location, const std::string &copyFolder, const Call &call);
 
-/// Whether a git configuration says no more than `git init` or `git clone` and a name would.
+/// Returns whether a git configuration says no more than `git init` or `git clone` and a name would.
 [[nodiscard]] bool isPlainGitConfig(std::string_view text);
 
 } // namespace sandpiper

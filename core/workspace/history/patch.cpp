@@ -23,7 +23,7 @@ bool gitRefuses(const TreeItem &item)
            || (item.type == FileType::Link && RE2::PartialMatch(item.file, modules));
 }
 
-/// In C's quotes if it has anything but plain ASCII in it.
+/// Puts the path in C-style quotes if it has anything but plain ASCII in it.
 std::string quotedForPatch(const std::string &file)
 {
     std::string escaped;
@@ -113,7 +113,8 @@ private:
         return isUnread ? Omission::Loss : Omission::Remark;
     }
 
-    /// Whether a file or link that stays in the old tree is where one of this path's folders would go, or the reverse.
+    /// Returns whether a file or link that stays in the old tree is where one of this path's folders would go, or the
+    /// reverse.
     bool isObstructed(const std::string &file) const
     {
         const auto stays = [](const TreeItem &item) {
@@ -177,7 +178,7 @@ private:
         return text;
     }
 
-    /// Empty if git would see no change.
+    /// Returns the change's part of the patch, which is empty if git would see no change.
     Result<std::string> textOf(const Change &change) const
     {
         const TreeItem *was = change.before;

@@ -7,8 +7,8 @@ namespace sandpiper {
 /// A patch for a report leaves out binary files and credential files, in which secrets could not be masked.
 enum class PatchPurpose { Apply, Report };
 
-/// Writes the changes as `git apply` takes them, and gives what it could not carry. That is also listed at its top,
-/// where git passes over it.
+/// Writes the changes as `git apply` takes them, and returns what it could not carry. That is also listed at its top,
+/// where git ignores it.
 [[nodiscard]] Result<std::vector<Omission>> writePatch(const Comparison &comparison, const ByteSink &sink,
                                                        const Call &call, PatchPurpose purpose = PatchPurpose::Apply);
 

@@ -17,7 +17,7 @@ constexpr size_t maxPairsTried = 250'000;
 
 using Signature = std::shared_ptr<git_hashsig>;
 
-/// Null for what is not text, or too short to tell.
+/// Returns null for a file that is not text, or is too short to compare.
 Signature signatureOf(const Side &side, const TreeItem *item)
 {
     const std::string bytes = item->size <= mebibyte ? side.contentsOf(item).value_or("") : "";

@@ -16,7 +16,7 @@ bool isFolderItem(const TreeItem *item)
     return item && item->type == FileType::Folder;
 }
 
-/// Whether what is there must go before the target can come.
+/// Returns whether what is there must go before the target can come.
 bool mustMakeWay(const RestoreStep &step)
 {
     return step.after && (!step.before || step.before->type != step.after->type || step.before->type == FileType::Link);
@@ -116,7 +116,7 @@ public:
             if (step.isCarriedOut() && step.before)
                 SP_TRY(attempt(step.file(), [&] { return putBack(step); }));
         }
-        // Last, and from the inside out, because a folder's mode may shut us out of it.
+        // Folder modes are set last, and from the inside out, because a folder's mode may shut us out of it.
         for (const auto &[folder, permissions] : m_folderModes | std::views::reverse)
             SP_TRY(attempt(folder, [&, edit = FileEdit{FileEdit::SetMode, at(folder), {}, permissions}] {
                 return m_files.edit(edit, m_quietly);
@@ -208,7 +208,7 @@ private:
         }
         if (!wanted.permissions || (there && !differInMode(wanted, *there, m_target.snapshot->isFromGit)))
             return {};
-        // Never set-user-id: the file may now belong to someone with more rights than its first owner.
+        // Set-user-id is never restored: the file may now belong to someone with more rights than its first owner.
         return m_files.edit({FileEdit::SetMode, file, {}, *wanted.permissions & 0777}, m_quietly);
     }
 

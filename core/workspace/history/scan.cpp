@@ -18,8 +18,8 @@ namespace {
 constexpr Milliseconds kernelTick = 20ms;
 constexpr Milliseconds coarseTick = 2s;
 
-/// Of the files that are small enough to copy, those that fit in a checkpoint: what could run first, then source
-/// code, then the rest. Within each, the largest top folder comes last, since bulk data tends to lie together.
+/// Of the files that are small enough to copy, chooses those that fit in a checkpoint: what could run first, then
+/// source code, then the rest. Within each, the largest top folder comes last, since bulk data tends to lie together.
 std::set<std::string> chooseFilesToKeep(const std::vector<const TreeItem *> &files, const RiskRules &risks)
 {
     const auto topFolderOf = [](const TreeItem *item) { return item->file.substr(0, item->file.find('/')); };

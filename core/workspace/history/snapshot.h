@@ -23,7 +23,7 @@ struct TreeItem
     std::string target;
     std::optional<ObjectId> contents; ///< For a file of which there is a copy.
 
-    // What lets the next scan pass over a file. Zero where it is unknown.
+    // These let the next scan skip a file. They are zero where unknown.
     std::int64_t modifiedAt = 0;
     std::int64_t touchedAt = 0;
     bool hadSettled = false; ///< If not, a change just after it was read could have left both times as they were.
@@ -32,7 +32,7 @@ struct TreeItem
 
     [[nodiscard]] bool isExecutable() const { return type == FileType::File && (permissions.value_or(0) & 0111) != 0; }
 
-    /// Whether it could be put back as it is.
+    /// Returns whether the item could be put back as it is.
     [[nodiscard]] bool isKept() const
     {
         return role == Itself && (type == FileType::File ? contents.has_value() : type != FileType::Other);
@@ -57,11 +57,11 @@ struct Snapshot
 
     void sort();
 
-    /// Null if there is none.
+    /// Returns the item at this path, or null if there is none.
     [[nodiscard]] const TreeItem *find(std::string_view file) const;
     [[nodiscard]] bool hasItemsIn(const std::string &folder) const;
 
-    /// Whether a path that is not among the items may have been there all the same.
+    /// Returns whether a path that is not among the items may have been there all the same.
     [[nodiscard]] bool isBlindTo(std::string file) const;
 
     [[nodiscard]] std::string toBytes() const;

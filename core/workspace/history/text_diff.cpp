@@ -7,7 +7,7 @@ namespace {
 
 using GitPatch = std::unique_ptr<git_patch, decltype(&git_patch_free)>;
 
-/// It points into the two texts.
+/// The patch points into the two texts.
 Result<GitPatch> makeGitPatch(std::string_view before, std::string_view after, bool asText)
 {
     prepareLibgit2();

@@ -21,13 +21,13 @@ struct TextDiff
     bool isTruncated = false;
 };
 
-/// As git tells: by a NUL near the start.
+/// Detects binary data as git does, by a NUL near the start.
 [[nodiscard]] bool looksBinary(std::string_view bytes);
 
-/// With three lines of context, and at most `maxLines` in all.
+/// Compares two texts, with three lines of context and at most `maxLines` in all.
 [[nodiscard]] Result<TextDiff> diffText(std::string_view before, std::string_view after, size_t maxLines);
 
-/// What follows a file's header in a patch: its hunks, or git's encoding of a binary change.
+/// Returns what follows a file's header in a patch: its hunks, or git's encoding of a binary change.
 [[nodiscard]] Result<std::string> patchBody(std::string_view before, std::string_view after);
 
 } // namespace sandpiper

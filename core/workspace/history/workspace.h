@@ -21,13 +21,14 @@ struct Version
     Kind kind = Latest;
     int number = 0;
 
-    /// "latest", "first", "3", "HEAD" or "now", in any case.
+    /// Parses "latest", "first", "3", "HEAD" or "now", in any case.
     [[nodiscard]] static Result<Version> parse(std::string_view text);
 
     bool operator==(const Version &) const = default;
 };
 
-/// Fails as NotFound if there is no such checkpoint. `version` must name one.
+/// Returns the checkpoint that `version` names, or fails as NotFound. `version` must be of a kind that names a
+/// checkpoint.
 [[nodiscard]] Result<Checkpoint> chooseCheckpoint(const std::vector<Checkpoint> &all, Version version);
 
 /// A session's work directory and its past. It only reads the session. A call's progress counts the files seen.
@@ -42,16 +43,16 @@ public:
 
     [[nodiscard]] const Checkpoints &checkpoints() const { return m_checkpoints; }
 
-    /// On FirstSeen it fails as Exists if there is one already.
+    /// Takes a checkpoint. With the trigger FirstSeen, it fails as Exists if there already is one.
     [[nodiscard]] Result<Checkpoint> takeCheckpoint(CheckpointTrigger trigger, const std::string &label, Depth depth,
                                                     const Call &call) const;
 
-    /// Any but the present.
+    /// Loads any version of the workspace but the current one.
     [[nodiscard]] Result<Side> recall(Version version, const Call &call) const;
 
     [[nodiscard]] Result<Comparison> compare(Version from, Version to, Depth depth, const Call &call) const;
 
-    /// The present. `known` is the newest checkpoint's snapshot, if the caller has that already.
+    /// Scans the workspace as it is now. `known` is the newest checkpoint's snapshot, if the caller has that already.
     [[nodiscard]] Result<Side> scan(const Snapshot *known, Depth depth, const Call &call) const;
 
 private:
