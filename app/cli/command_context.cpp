@@ -104,8 +104,8 @@ void addLiveFlag(CLI::App &parser, bool &live)
 
 void addPaths(CLI::App &parser, std::vector<std::string> &paths, const std::string &description)
 {
-    // Left to itself the parser would take a file named "[id]" for a list, and drop its brackets. Told not to,
-    // it takes only as many as it expects, and with take_all() does not mind getting fewer.
+    // By default the parser would take a file named "[id]" for a list, and drop its brackets. With that turned off it
+    // takes only as many values as it expects, and take_all() lets it accept fewer.
     constexpr int maxPaths = 10'000;
     parser.add_option("PATH", paths, description)->allow_extra_args(false)->expected(maxPaths, -1)->take_all();
 }

@@ -12,36 +12,36 @@ constexpr int succeeded = 0;
 constexpr int failed = 1;
 constexpr int wrongUsage = 2;
 
-/// What a subcommand works with.
+/// Holds everything that a subcommand needs to run.
 struct CommandContext
 {
     Fleet &fleet;
     Call call;                             ///< Cancelled by Ctrl+C.
     std::vector<std::string> commandToRun; ///< What follows "--" in exec.
 
-    /// The session at HOST/SESSION.
+    /// Returns the session at HOST/SESSION.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> session(const std::string &address,
                                                                  FileView view = FileView::Passive) const;
 
-    /// The same, if its files can be read. With `live`, even where that resets an idle timer.
+    /// Returns the session if its files can be read. With `live`, it does so even if reading resets an idle timer.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> sessionToRead(const std::string &address, bool live) const;
 
-    /// The session or, if it is gone, the record of the latest that had its name.
+    /// Returns the session or, if it is gone, the record of the latest session with that name.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> sessionOrRecord(const std::string &address) const;
 
-    /// With the named profile, or the usual one if the host takes any. One for a project works in the current folder
-    /// unless told otherwise.
+    /// Returns `spec` with the named profile, or with the default one if the host takes profiles. A project profile
+    /// works in the current folder unless another is given.
     [[nodiscard]] Result<SandboxSpec> withProfile(SandboxSpec spec, const HostHandle &host,
                                                   const std::string &name) const;
 
     /// For an engine, turns a runtime that `spec` names into its image, pulling and building if need be.
     [[nodiscard]] Result<SandboxSpec> withImage(SandboxSpec spec, const std::shared_ptr<HostHandle> &host) const;
 
-    /// The named host, or every host if the name is empty.
+    /// Returns the named host, or every host if the name is empty.
     [[nodiscard]] Result<std::vector<std::shared_ptr<HostHandle>>> hosts(const std::string &name) const;
 };
 
-/// Gives the exit status. An error is printed, and becomes `failureStatus`.
+/// Runs a subcommand and returns the exit status. An error is printed, and becomes `failureStatus`.
 using Action = std::function<Result<int>(const CommandContext &)>;
 
 /// The subcommand that was chosen.

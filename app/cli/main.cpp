@@ -25,7 +25,7 @@ bool outputIsClosed()
     return poll(&output, 1, 0) > 0 && (output.revents & POLLERR);
 }
 
-/// Takes off what follows "--" in exec. The parser must not see it: it would drop empty words and split "[a,b]".
+/// Removes what follows "--" in exec. The parser must not see it: it would drop empty words and split "[a,b]".
 std::vector<std::string> takeCommandToRun(int &argc, char **argv)
 {
     const std::span<char *> words(argv + 1, argv + argc);
@@ -62,7 +62,7 @@ int carryOut(const Invocation &invocation, bool readOnly, const std::vector<std:
             printError(status.error());
         return 128 + interruptedBy;
     }
-    // As in `sandpiperctl cat … | head`.
+    // The reader may have closed the pipe, as in `sandpiperctl cat … | head`.
     if (outputIsClosed())
         return 128 + SIGPIPE;
     printError(status.error());

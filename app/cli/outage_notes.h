@@ -4,7 +4,7 @@
 
 namespace sandpiper::cli {
 
-/// Says when a host that is being watched is lost, and when the settings or the journal cannot be used.
+/// Prints a note when a host that is being watched is lost, and when the settings or the journal cannot be used.
 class OutageNotes : public MonitorListener
 {
     void hostsChanged(std::vector<HostStatus> hosts) override;

@@ -89,7 +89,7 @@ Result<void> printLine(std::string_view line)
 
 Result<void> printJson(const Json &value, int indent)
 {
-    // ASCII only, because JSON lets through controls above 127 that some terminals obey.
+    // The output is ASCII only, because JSON lets through controls above 127 that some terminals obey.
     return writeAll(STDOUT_FILENO, value.dump(indent, ' ', true, Json::error_handler_t::replace) + "\n", {});
 }
 

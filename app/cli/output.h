@@ -14,7 +14,7 @@ class Table
 public:
     explicit Table(const std::vector<std::string> &headings);
 
-    /// An empty cell prints as a dash.
+    /// Adds a row. An empty cell prints as a dash.
     void add(const std::vector<std::string> &cells);
     [[nodiscard]] Result<void> print() const;
 
@@ -25,27 +25,29 @@ private:
 [[nodiscard]] Result<void> printLine(std::string_view line);
 [[nodiscard]] Result<void> printJson(const Json &value, int indent = 2);
 
-/// A systemd unit, with this program in the place of @program@.
+/// Prints a systemd unit, with this program's path in place of @program@.
 [[nodiscard]] Result<void> printUnit(std::string_view unitTemplate);
 
-/// To standard error, as "sandpiperctl: …".
+/// Prints a note to standard error, as "sandpiperctl: …".
 void printNote(std::string_view note);
 void printError(const Error &error, std::string_view subject = {});
 
-/// Tells of a pull or a build on standard error: each step, and each tenth of one that has a size.
+/// Returns a sink that reports a pull or a build on standard error: each step, and each tenth of a step that has a
+/// size.
 [[nodiscard]] ImageProgressSink progressNotes();
 
-/// A note for each of the first few, as "HEADING: FILE: REASON".
+/// Prints a note for each of the first few omissions, as "HEADING: FILE: REASON".
 void printOmissions(std::string_view heading, const std::vector<Omission> &omissions);
 
-/// Prints the remarks and then, under `lossHeading`, the losses. Gives the exit status: a failure if there are losses.
+/// Prints the remarks and then, under `lossHeading`, the losses. Returns the exit status: a failure if there are
+/// losses.
 [[nodiscard]] int reportOmissions(std::string_view remarkHeading, std::string_view lossHeading,
                                   const std::vector<Omission> &omissions);
 
 /// Points to --force if the failure is that a file is there already.
 [[nodiscard]] Result<void> withForceHint(Result<void> outcome);
 
-/// As in JSON: "file", "dir", "link" or "other".
+/// Returns the type's name in JSON: "file", "dir", "link" or "other".
 [[nodiscard]] std::string typeName(FileType type);
 
 /// Warns if the container is one that a service manages.

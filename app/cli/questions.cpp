@@ -49,7 +49,7 @@ Result<std::string> askOn(int terminal, const Question &question, const Call &ca
 
     const bool isTrust = question.kind == Question::Kind::Trust;
     const bool isSecret = question.kind == Question::Kind::Secret;
-    // Before the prompt shows, or a quick answer would be echoed.
+    // Set the mode before the prompt shows, or a quick answer would be echoed.
     const LineMode mode(terminal, !isSecret);
     SP_TRY(writeAll(terminal, std::string(trimmed(text)) + (isTrust ? "\r\nType yes or no: " : " "), call));
     std::string answer = SP_TRY(readLine(terminal, isSecret, call));

@@ -4,10 +4,11 @@
 
 namespace sandpiper::cli {
 
-/// One line, without its end. If it is a secret and is typed, it is not echoed.
+/// Reads one line, without its line ending. A secret is not echoed while it is typed.
 [[nodiscard]] Result<std::string> readLine(int descriptor, bool isSecret, const Call &call);
 
-/// Asks on the controlling terminal, as ssh does, so that the standard streams stay free. Empty if there is none.
+/// Returns an Asker that prompts on the controlling terminal, as ssh does, so that the standard streams stay free. The
+/// Asker is empty if there is no terminal.
 [[nodiscard]] Asker terminalAsker();
 
 } // namespace sandpiper::cli

@@ -11,7 +11,7 @@ namespace sandpiper::cli {
 
 void RulesetChoice::addTo(CLI::App &parser, bool isRequired)
 {
-    // An empty one, as from a variable that is not set, must not pass for no rules.
+    // An empty value, as from a variable that is not set, must not be taken for no rules.
     const auto isGiven = [](const std::string &text) { return text.empty() ? "it is empty" : ""; };
     CLI::Option_group *source = parser.add_option_group("Ruleset");
     source

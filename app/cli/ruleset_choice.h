@@ -14,11 +14,12 @@ struct RulesetChoice
     void addTo(CLI::App &parser, bool isRequired);
     [[nodiscard]] bool isMade() const { return !preset.empty() || !file.empty(); }
 
-    /// With neither, the usual rules for such a session. It has been read once, so that a mistake shows now.
+    /// Returns the chosen ruleset, or the default for such a session if neither option was given. The ruleset is read
+    /// once here, so that a mistake is reported early.
     [[nodiscard]] Result<StoredRuleset> stored(const CommandContext &context, bool isIsolated = true) const;
 };
 
-/// Adds --ask-timeout, which starts as the usual time.
+/// Adds --ask-timeout, which is preset to the default timeout.
 void addAskTimeout(CLI::App &parser, std::string &timeout);
 
 } // namespace sandpiper::cli

@@ -4,13 +4,13 @@
 
 #include <span>
 
-/// What is made from the parser itself, and so cannot fall behind it.
+/// Generates documentation and completions from the parser itself, so that they cannot go out of date.
 namespace sandpiper::cli {
 
-/// In roff.
+/// Returns the manual page in roff format.
 [[nodiscard]] std::string manualPage(const CLI::App &parser);
 
-/// The commands or options that the last of `typed` could become, on a line each.
+/// Returns the commands or options that the last of `typed` could become, on a line each.
 [[nodiscard]] std::string completions(const CLI::App &parser, std::span<char *const> typed);
 
 } // namespace sandpiper::cli

@@ -14,7 +14,7 @@ using namespace sandpiper;
 
 namespace {
 
-/// Only the first caller is heard, and that is before anything of the agent's has run.
+/// Only the first connection is accepted, and it comes before anything of the agent's has run.
 Result<Descriptor> awaitDoor()
 {
     const Descriptor socket(door::socketDescriptor);
@@ -31,7 +31,7 @@ int main(int argc, char **argv)
         std::fputs("sandpiper-gateway is started by Sandpiper, beside a sandbox.\n", stderr);
         return 2;
     }
-    // It outlives whoever started the sandbox.
+    // The gateway outlives whoever started the sandbox.
     if (const pid_t child = fork(); child != 0)
         _exit(child < 0 ? 1 : 0);
 

@@ -31,8 +31,8 @@ int complain(const QString &text, int status)
     return status;
 }
 
-/// Ending in good order closes shells and stops commands, which a sick host can drag out. Every store survives an end
-/// at any moment, so nothing is worth a longer wait.
+/// An orderly shutdown closes shells and stops commands, which an unresponsive host can drag out. Every store survives
+/// an exit at any moment, so nothing is worth a longer wait.
 void limitEnding(int status)
 {
     std::thread([status] {
@@ -45,7 +45,8 @@ void limitEnding(int status)
 
 int main(int argc, char **argv)
 {
-    // Before any thread starts. Ending in good order closes the shells, and marks when watching stopped.
+    // This must happen before any thread starts. An orderly shutdown closes the shells, and marks when watching
+    // stopped.
     const std::vector<int> endingSignals = {SIGINT, SIGTERM, SIGHUP};
     std::ranges::for_each(endingSignals, blockSignal);
 
@@ -93,7 +94,7 @@ int main(int argc, char **argv)
     Questions questions;
     Fleet fleet(environment, parser.isSet(readOnly), questions.asker());
     log::open(path::join(fleet.folders().state, "sandpiper.log"));
-    // First, so that the hosts answer while the window is being built.
+    // This comes first, so that the hosts answer while the window is being built.
     LiveFleet live(fleet);
     installTranslations({QString::fromStdString(path::join(fleet.folders().data, "translations")),
                          QCoreApplication::applicationDirPath() + "/../share/sandpiper/translations"});

@@ -16,7 +16,7 @@ T orThrow(Result<T> result)
     return detail::unwrap(result);
 }
 
-/// By id, since a name may be taken by another.
+/// Addresses the session by id, since another session may take its name.
 Session describe(const SessionInfo &session)
 {
     return {session.host + "/" + session.id, session.name, std::string(nameOf(session.state)), session.tool};

@@ -163,7 +163,7 @@ ActivityQuery ActivityView::query() const
     return query;
 }
 
-/// All that fits the filter, not only what has been shown.
+/// Exports everything that matches the filter, not only what has been shown.
 void ActivityView::askWhereToExport(ActivityFormat format)
 {
     const QString name = format == ActivityFormat::Csv ? "activity.csv" : "activity.jsonl";

@@ -9,7 +9,7 @@ class QPlainTextEdit;
 
 namespace sandpiper {
 
-/// The journal, newest first and kept current: of one session, or of the whole fleet.
+/// Shows the journal, newest first and kept current: of one session, or of the whole fleet.
 class ActivityView : public QWidget
 {
     Q_OBJECT

@@ -6,7 +6,7 @@
 
 namespace sandpiper {
 
-/// The agents' calls that wait for a person, with the whole of the chosen one and its answers.
+/// Lists the agents' calls that wait for approval, and shows the selected one in full with its possible answers.
 class ApprovalsPage : public QWidget
 {
     Q_OBJECT
@@ -23,7 +23,7 @@ private:
     void askForWords(Answer answer);
     void answer(const Approval &approval, const ApprovalReply &reply);
 
-    /// Null if there is none.
+    /// Returns the selected call, or null if there is none.
     [[nodiscard]] const Approval *chosen() const;
 
     LiveFleet &m_live;
@@ -37,7 +37,7 @@ private:
     std::map<Answer, QPushButton *> m_answers;
     QPushButton *m_denyWithReason;
     std::string m_shownId;
-    std::set<std::string> m_answered; ///< Until their askers have noticed.
+    std::set<std::string> m_answered; ///< Remembered until their askers have noticed the answer.
     QTimer m_clock;
     QTimer m_settling; ///< Runs after the choice has moved by itself, so that a late click does not answer another.
     Job m_answering;

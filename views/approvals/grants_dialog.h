@@ -7,7 +7,7 @@
 
 namespace sandpiper {
 
-/// What has been allowed beyond one call, here and at services, and the way to take it back.
+/// Lists the lasting grants, on this computer and at services, and lets the operator revoke them.
 class GrantsDialog : public ToolDialog
 {
     Q_OBJECT

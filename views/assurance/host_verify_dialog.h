@@ -18,7 +18,7 @@ private:
     struct Sandbox
     {
         SessionInfo info;
-        std::optional<Result<std::vector<Finding>>> findings; ///< Nothing until its turn has ended.
+        std::optional<Result<std::vector<Finding>>> findings; ///< Unset until this sandbox has been verified.
     };
 
     [[nodiscard]] std::vector<ListModel<Sandbox>::Column> columns() const;

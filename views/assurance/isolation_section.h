@@ -9,7 +9,7 @@ class QPushButton;
 
 namespace sandpiper {
 
-/// What a session's settings leave open, worst first, and the ways to measure and to limit it.
+/// Shows what a session's settings leave open, worst first, and the ways to measure and to limit it.
 class IsolationSection : public QWidget
 {
     Q_OBJECT

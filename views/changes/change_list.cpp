@@ -35,7 +35,7 @@ Figures figuresOf(const Change &change)
     return figures;
 }
 
-/// In words, for a screen reader.
+/// The cell describes the row in words, for a screen reader.
 Cell cellOfRow(const ChangeRow &row)
 {
     if (!row.change)

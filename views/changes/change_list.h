@@ -16,7 +16,8 @@ struct ChangeRow
     const Change *change = nullptr;
 };
 
-/// The changes of a comparison, those that could run first, and last a row each for what lies beyond it.
+/// Lists the changes of a comparison, with those that could run code first. The last rows stand for what the comparison
+/// does not cover.
 class ChangeList : public QListView
 {
     Q_OBJECT
@@ -26,13 +27,13 @@ public:
 
     ChangeList();
 
-    /// The selection is kept where it can be, and otherwise goes to the first row.
+    /// Shows the findings. The selection is kept if possible, and otherwise moves to the first row.
     void showFindings(std::shared_ptr<const ReviewState::Findings> findings);
 
-    /// Null if there is none.
+    /// Returns the current row, or null if there is none.
     [[nodiscard]] const ChangeRow *current() const;
 
-    /// Both names of a renamed file are among them.
+    /// Returns the selected paths, including both names of a renamed file.
     [[nodiscard]] std::set<std::string> chosenPaths() const;
 
 Q_SIGNALS:

@@ -6,7 +6,7 @@
 
 namespace sandpiper {
 
-/// What one row of the list of changes stands for: a difference, two pictures, or a list of paths.
+/// Shows what one row of the list of changes stands for: a difference, two pictures, or a list of paths.
 class ChangeView : public QWidget
 {
     Q_OBJECT
@@ -14,7 +14,7 @@ class ChangeView : public QWidget
 public:
     explicit ChangeView(Workers &workers);
 
-    /// With no row it shows only a hint.
+    /// Shows a row, or only a hint if `row` is null.
     void showRow(const std::shared_ptr<const ReviewState::Findings> &findings, const ChangeRow *row);
     void setSideBySide(bool isSideBySide) { m_diff->setSideBySide(isSideBySide); }
 

@@ -280,7 +280,7 @@ void ChangesTab::askToRestore(const std::set<std::string> &chosen)
     dialog->open();
 }
 
-/// It is made from the copies that were shown, so it holds nothing that the operator could not have seen.
+/// The patch is made from the copies that were shown, so it holds nothing that the operator could not have seen.
 void ChangesTab::askWhereToSavePatch(const std::set<std::string> &chosen)
 {
     const SessionRow *row = live().row(key());

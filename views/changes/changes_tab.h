@@ -9,7 +9,7 @@ class ChangeList;
 class ChangeView;
 class VersionChoice;
 
-/// What differs between two states of a session's workspace, and the ways to keep it or to take it back.
+/// Shows what differs between two states of a session's workspace, and the ways to keep it or to take it back.
 class ChangesTab : public SessionTab
 {
     Q_OBJECT

@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// A session's checkpoints: what each skipped, the disk that they use, and taking and deleting them.
+/// Shows a session's checkpoints: what each skipped, the disk that they use, and taking and deleting them.
 class CheckpointsDialog : public ToolDialog
 {
     Q_OBJECT

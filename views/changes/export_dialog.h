@@ -31,7 +31,7 @@ private:
     Job m_saving;
 };
 
-/// What to tell the operator of an export that has ended.
+/// Returns the message and its tone for an export that has ended.
 [[nodiscard]] std::pair<QString, Tone> reportOfExport(const std::string &file,
                                                       const Result<std::vector<Omission>> &leftOut);
 

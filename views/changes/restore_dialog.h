@@ -16,7 +16,7 @@ public:
                   const std::shared_ptr<const ReviewState::Findings> &findings, const std::set<std::string> &chosen,
                   QWidget *parent);
 
-    /// While it is restoring, this first stops that.
+    /// While a restore is running, this stops it and leaves the dialog open.
     void reject() override;
 
 Q_SIGNALS:

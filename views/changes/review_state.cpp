@@ -12,7 +12,7 @@ Version byNumber(Version version, const std::vector<Checkpoint> &checkpoints)
 {
     if (version.kind == Version::Head || version.kind == Version::Present)
         return version;
-    // One that has been deleted gives way to the latest.
+    // If the checkpoint has been deleted, the latest is used instead.
     const Result<Checkpoint> chosen = chooseCheckpoint(checkpoints, version).or_else([&](const Error &) {
         return chooseCheckpoint(checkpoints, {Version::Latest});
     });

@@ -32,7 +32,7 @@ public:
 
     [[nodiscard]] FileAccess &access() const { return *m_access; }
 
-    /// Null until the first comparison has ended.
+    /// Returns the findings, or null until the first comparison has ended.
     [[nodiscard]] const std::shared_ptr<const Findings> &findings() const { return m_findings; }
     [[nodiscard]] bool isComparing() const { return m_comparing.isRunning(); }
 
@@ -40,7 +40,7 @@ public:
     void refresh(Depth depth = Depth::Quick);
     void cancel();
 
-    /// Unless reading would disturb the session. A comparison under way is left to end first.
+    /// Compares again, unless reading would disturb the session. A comparison under way finishes first.
     void refreshUnasked();
 
     [[nodiscard]] Cell markOf(const std::string &file) const;
@@ -60,10 +60,10 @@ private:
     Job m_comparing;
 };
 
-/// Its letter and its colour.
+/// Returns the letter and the colour that mark a status.
 [[nodiscard]] Cell markOf(ChangeStatus status);
 
-/// "first seen, 09:12".
+/// Describes a checkpoint, such as "first seen, 09:12".
 [[nodiscard]] QString describe(const Checkpoint &checkpoint);
 [[nodiscard]] QString describe(const Side &side);
 

@@ -52,7 +52,7 @@ void VersionChoice::fill(const std::vector<Checkpoint> &checkpoints, Version cho
     setCurrentIndex(place == m_versions.end() ? 0 : static_cast<int>(place - m_versions.begin()));
 }
 
-/// As wide as what is chosen, not as the longest that could be, so that the other end has the room.
+/// The box is as wide as its current item, not its longest, which leaves room for the other end's box.
 QSize VersionChoice::sizeHint() const
 {
     constexpr int paddingAndArrow = 48;

@@ -18,7 +18,7 @@ public:
 
     void fill(const std::vector<Checkpoint> &checkpoints, Version chosen);
 
-    /// The latest checkpoint, if there is none to choose.
+    /// Returns the selected version, or the latest checkpoint if there is nothing to choose.
     [[nodiscard]] Version version() const;
     [[nodiscard]] QSize sizeHint() const override;
     [[nodiscard]] QSize minimumSizeHint() const override;

@@ -8,7 +8,7 @@ namespace sandpiper {
 
 class Highlighter;
 
-/// Lines of code beside their numbers. It is read-only unless told otherwise.
+/// Shows lines of code beside their numbers. It is read-only unless told otherwise.
 class CodeView : public QPlainTextEdit
 {
     Q_OBJECT
@@ -25,10 +25,11 @@ public:
 
     void allowEditing();
 
-    /// With the colours of the language that `fileName` suggests. Lines are not numbered if `firstLine` is zero.
+    /// Shows text, highlighted for the language that `fileName` suggests. Lines are not numbered if `firstLine` is
+    /// zero.
     void showCode(const QString &text, const std::string &fileName, std::uint64_t firstLine = 1);
 
-    /// One margin for each line, all with labels of the same length.
+    /// Shows text with one margin for each line. All the margins' labels must have the same length.
     void showLines(const QString &text, std::vector<Margin> margins);
 
     [[nodiscard]] std::uint64_t firstLine() const { return m_firstLine; }
@@ -36,7 +37,7 @@ public:
     /// Selects the line with this number, or the nearest.
     void goToLine(std::uint64_t line);
 
-    /// As it was typed: toPlainText() would turn no-break spaces into spaces.
+    /// Returns the text exactly as it was typed. toPlainText() would turn no-break spaces into spaces.
     [[nodiscard]] QString exactText() const;
 
 protected:

@@ -138,7 +138,7 @@ void DiffView::setSideBySide(bool isSideBySide)
 {
     m_divider->setVisible(isSideBySide);
     m_right->setVisible(isSideBySide);
-    // The same on both sides, so that their lines stay level.
+    // Both sides get the same setting, so that their lines stay level.
     for (CodeView *side : {m_main, m_right})
         side->setHorizontalScrollBarPolicy(isSideBySide ? Qt::ScrollBarAlwaysOn : Qt::ScrollBarAsNeeded);
     fill();

@@ -23,7 +23,7 @@ struct LaidOutDiff
     Column right;
     bool isTruncated = false;
 
-    /// Of two files' bytes, in whatever encodings. Nothing if either is not text.
+    /// Compares two files' bytes, in any encodings. Returns nullopt if either is not text.
     [[nodiscard]] static Result<std::optional<LaidOutDiff>> between(std::string_view before, std::string_view after);
 };
 

@@ -14,7 +14,7 @@ class Highlighter : public QSyntaxHighlighter
 public:
     using QSyntaxHighlighter::QSyntaxHighlighter;
 
-    /// For the text that is set next. With null it has no colours.
+    /// Sets the language for the text that is set next. Null turns highlighting off.
     void setLanguage(const Language *language) { m_language = language; }
 
     void followTheme();
@@ -23,7 +23,7 @@ protected:
     void highlightBlock(const QString &line) override;
 
 private:
-    // Each colours what starts at `start`, and gives where it ends.
+    // Each colours what starts at `start`, and returns where it ends.
     int colourSpan(QStringView line, int start, int textStart, int span);
     int colourWord(QStringView line, int start);
 
@@ -31,7 +31,7 @@ private:
     [[nodiscard]] bool isKeyEndingAt(QStringView line, int end) const;
 
     const Language *m_language = nullptr;
-    QColor m_colouredFor; ///< The page that the colours were chosen for.
+    QColor m_colouredFor; ///< The background that the colours were chosen for.
 };
 
 } // namespace sandpiper

@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// As much of a language as it takes to colour it.
+/// Describes as much of a language as is needed to highlight it.
 struct Language
 {
     /// Text from an opening mark to a closing one, or to the end of the line if there is none.
@@ -25,7 +25,7 @@ struct Language
     bool marksKeys = false; ///< What stands before a colon or an equals sign is a name.
 };
 
-/// From the file's name, or the interpreter that its text begins with. Null if it is none that we know.
+/// Detects the language from the file's name, or from the interpreter on its first line. Returns null if it is unknown.
 [[nodiscard]] const Language *languageOf(const std::string &fileName, const QString &text);
 
 } // namespace sandpiper

@@ -8,7 +8,7 @@ namespace sandpiper {
 
 [[nodiscard]] QString readableLine(std::string_view line);
 
-/// A line may end with LF or CRLF.
+/// Returns the text in readable form. A line may end with LF or CRLF.
 [[nodiscard]] QString readableLines(std::string_view text);
 
 } // namespace sandpiper

@@ -18,7 +18,8 @@ public:
     DesktopNotice(QString verb, Lasts lasts, QObject *parent);
     ~DesktopNotice() override;
 
-    /// Plain text. Desktops keep it and show it on a locked screen, so it must hold no secret.
+    /// Shows the notification as plain text. Desktops keep it and show it on a locked screen, so it must hold no
+    /// secret.
     void show(const QString &summary, const QString &body);
     void withdraw();
 
@@ -34,7 +35,7 @@ private:
     uint m_notification = 0;
     bool m_listens = false;
 
-    // Its id is not known while it is on its way, so the next step waits.
+    // The notification's id is unknown while it is being sent, so the next step waits.
     bool m_isSending = false;
     std::function<void()> m_next;
 };

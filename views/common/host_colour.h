@@ -3,13 +3,13 @@
 #include <QIcon>
 #include <QWidget>
 
-/// How the colour that marks a host looks. Each takes one of hostColours, and shows nothing for an empty one.
+/// Draws the colour that marks a host. Each function takes one of hostColours, and shows nothing for an empty string.
 namespace sandpiper {
 
 [[nodiscard]] QString titleOfColour(const std::string &colour);
 [[nodiscard]] QIcon hostSwatch(const std::string &colour);
 
-/// A stripe at the left of `area`.
+/// Paints a stripe at the left of `area`.
 void paintHostMark(QPainter &painter, const QRect &area, const std::string &colour);
 
 /// A strip above every page of a marked host, with its name.

@@ -32,7 +32,7 @@ struct ThemeColours
 
     [[nodiscard]] QColor of(Tone tone) const;
 
-    /// Faint enough to stand behind text.
+    /// Returns a tint of the tone that is faint enough to go behind text.
     [[nodiscard]] QColor washOf(Tone tone) const;
 };
 
@@ -51,7 +51,7 @@ public:
     /// Call once the window is built: under a style sheet, each widget is styled again whenever it gets a parent.
     static void styleWidgets();
 
-    /// For code that paints by itself.
+    /// Returns the theme's colours, for code that does its own painting.
     [[nodiscard]] static const ThemeColours &colours();
     [[nodiscard]] static QFont codeFont();
     [[nodiscard]] static QIcon icon(const QString &name);

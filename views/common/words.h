@@ -8,41 +8,41 @@
 
 #include <QStringList>
 
-/// How values of the core read on screen.
+/// Formats the core's values for display.
 namespace sandpiper {
 
 /// Stands for what is not known.
 inline const QString unknownMark = QStringLiteral("–");
 
-/// Untrusted bytes as one line of text.
+/// Returns untrusted bytes as one line of text.
 [[nodiscard]] QString shown(std::string_view bytes);
 [[nodiscard]] QString shown(const Error &error);
 
-/// Empty for a success.
+/// Returns the error's text, or an empty string for a success.
 template <typename T>
 [[nodiscard]] QString problemIn(const Result<T> &outcome)
 {
     return outcome ? QString() : shown(outcome.error());
 }
 
-/// Qt takes a tooltip for rich text if it looks like any; this keeps it plain.
+/// Makes a tooltip plain text, since Qt treats one that looks like HTML as rich text.
 [[nodiscard]] QString plainToolTip(const QString &text);
 
-/// Menus and buttons take "&" for the mark of a shortcut.
+/// Escapes "&", which menus and buttons would take for a mnemonic.
 [[nodiscard]] QString withoutMnemonic(QString text);
 
 [[nodiscard]] QString exactSize(std::uint64_t bytes);
 
-/// The time of day if it is today, else with the date.
+/// Returns the time of day if it is today, else with the date.
 [[nodiscard]] QString shortTime(Timestamp time);
 
-/// In octal: "0644". Empty if it is unknown.
+/// Returns the mode in octal, such as "0644", or an empty string if it is unknown.
 [[nodiscard]] QString modeText(std::optional<unsigned> permissions);
 
-/// The first few of some lines, then how many more there are.
+/// Returns the first few of some lines, then how many more there are.
 [[nodiscard]] QString firstFew(QStringList lines, qsizetype maximum = 5);
 
-/// A line for each, with its path and its reason.
+/// Returns a line for each omission, with its path and its reason.
 [[nodiscard]] QStringList linesOf(const std::vector<Omission> &omissions);
 
 struct StateLook
@@ -56,18 +56,19 @@ struct StateLook
 
 [[nodiscard]] StateLook lookOf(const SessionRow &row);
 
-/// More about the state, if there is more: the exit code, the limit that was hit, why it is stale.
+/// Returns any details of the session's state: the exit code, the limit that was hit, why it is stale.
 [[nodiscard]] QString explainState(const SessionRow &row);
 
-/// Why a session that runs needs attention. Empty if it does not.
+/// Returns why a running session needs attention, or an empty string if it does not.
 [[nodiscard]] QString explainConcern(const SessionRow &row);
 
-/// "9 min", or "a moment" once it is due. Empty if its host does not close it.
+/// Returns the time until the host closes the session: "9 min", "a moment" once that is due, or an empty string if
+/// never.
 [[nodiscard]] QString timeLeftOf(const SessionRow &row);
 
 [[nodiscard]] QString titleOf(Alert::Kind kind);
 
-/// What its button says: "Wake", "Hibernate".
+/// Returns the text of an action's button, such as "Wake" or "Hibernate".
 [[nodiscard]] QString titleOf(Ability action, const SessionInfo &session);
 
 } // namespace sandpiper

@@ -6,13 +6,13 @@
 
 namespace sandpiper {
 
-/// Shows how a draft differs from what someone else has saved meanwhile. Neither of its ways out loses a version.
+/// Shows how a draft differs from what someone else has saved meanwhile. Neither of its choices loses a version.
 class ConflictDialog : public QDialog
 {
     Q_OBJECT
 
 public:
-    /// With nothing for `theirs`, the file has been deleted.
+    /// `theirs` is nullopt if the file has been deleted.
     ConflictDialog(Workers &workers, const std::string &file, const std::optional<std::string> &theirs,
                    const std::string &mine, QWidget *parent);
 

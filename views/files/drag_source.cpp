@@ -62,7 +62,7 @@ DragSource::DragSource(FileAccess &access, Banner *report, QWidget *source)
     , m_fetching(m_workers)
 {}
 
-/// Deleting the copies may take a while, so a worker lets go of them.
+/// Deleting the copies may take a while, so a worker releases them.
 DragSource::~DragSource()
 {
     if (!m_folders.empty())

@@ -27,7 +27,7 @@ private:
     FileAccess &m_access;
     Workers &m_workers;
     Banner *m_report;
-    std::deque<std::shared_ptr<ScratchFolder>> m_folders; ///< Earlier ones too: their receivers may still be reading.
+    std::deque<std::shared_ptr<ScratchFolder>> m_folders; ///< Earlier drags' receivers may still be reading.
     std::vector<std::string> m_droppedEarly; ///< They are still fetched, so that a second drag has them at once.
     Job m_fetching;
 };

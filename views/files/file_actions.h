@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// What can be done to the files that are chosen in a tree: making, renaming, deleting and moving them.
+/// Provides the actions on the files that are selected in a tree: making, renaming, deleting and moving them.
 class FileActions : public QObject
 {
     Q_OBJECT
@@ -22,17 +22,17 @@ public:
     void askWhatToUpload(QFileDialog::FileMode mode);
     void upload(const QStringList &files, const std::string &folder);
 
-    /// Empty if something can be downloaded.
+    /// Returns why nothing can be downloaded, or an empty string if something can.
     [[nodiscard]] QString whyNoDownload() const;
 
 Q_SIGNALS:
-    /// `landOn` is what came of it, if anything.
+    /// `landOn` is the path that the change produced, if any.
     void filesChanged(const std::string &landOn);
     void fileMade(const std::string &file);
     void renamed(const std::string &from, const std::string &to);
 
 private:
-    /// Without those that are in a chosen folder.
+    /// Returns the selected files, without those inside a selected folder.
     [[nodiscard]] std::vector<ChosenFile> outermostChosen() const;
     void remove(const std::shared_ptr<SessionHandle> &session, const std::vector<ChosenFile> &files);
 

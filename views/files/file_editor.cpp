@@ -9,7 +9,7 @@
 
 namespace sandpiper {
 
-/// What came of trying to save.
+/// The result of an attempt to save.
 struct FileEditor::Saved
 {
     std::optional<EditConflict> conflict;
@@ -47,7 +47,7 @@ FileEditor::FileEditor(FileAccess &access, std::string file)
 
     m_storing.setSingleShot(true);
     m_storing.callOnTimeout(this, &FileEditor::storeDraft);
-    // Not restarted by each key, or steady typing would never be stored.
+    // The timer is not restarted by each key, or steady typing would never be stored.
     const auto storeSoon = [this] {
         if (!m_storing.isActive())
             m_storing.start(500ms);
@@ -98,7 +98,7 @@ void FileEditor::showText(const std::string &text)
     m_pane->showContents();
 }
 
-/// Not a Job, which would be cancelled with the editor just when it matters.
+/// This is not a Job, which would be cancelled with the editor just when it matters.
 void FileEditor::storeDraft()
 {
     m_storing.stop();

@@ -16,13 +16,13 @@ class FileEditor : public QWidget
 public:
     FileEditor(FileAccess &access, std::string file, std::uint64_t line, TextEncoding assumed);
 
-    /// Goes on with a draft that was kept.
+    /// Resumes a stored draft.
     FileEditor(FileAccess &access, const FileDraft &draft, EditableText original);
     ~FileEditor() override;
 
     [[nodiscard]] bool hasUnsavedEdits() const { return m_original && m_code->document()->isModified(); }
 
-    /// Takes what the file holds now, unless there are unsaved edits.
+    /// Reloads the file, unless there are unsaved edits.
     void reload();
     void followRename(std::string file);
     void find() { m_search->open(); }

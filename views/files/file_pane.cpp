@@ -40,7 +40,7 @@ void FilePane::recoverDrafts()
         }
         return recovered;
     };
-    // In the lane of the saves, so that it sees what a page that has just closed was storing.
+    // This runs in the lane of the saves, so that it sees what a page that has just closed was storing.
     m_recovering.start(Workers::inOrder, load, [this](Recovered recovered) {
         for (auto &[draft, original] : recovered.drafts) {
             if (!m_editors.contains(draft.file))

@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// The chosen file, in its preview or its editor. A draft waits while other files are looked at.
+/// Shows the chosen file, in its preview or its editor. A draft waits while other files are looked at.
 class FilePane : public QWidget
 {
     Q_OBJECT
@@ -18,7 +18,7 @@ public:
     void edit(const std::string &file, std::uint64_t line = 1);
     void find();
 
-    /// Drafts of what was at or below `from` go on under their new names.
+    /// Drafts of what was at or below `from` continue under their new names.
     void followRename(const std::string &from, const std::string &to);
 
     [[nodiscard]] const std::string &file() const { return m_file; }

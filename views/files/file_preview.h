@@ -9,7 +9,7 @@ namespace sandpiper {
 class EncodingChoice;
 class MarkdownView;
 
-/// One file, a page at a time: as what it is meant to be where we can, and otherwise as text or bytes.
+/// Shows one file, a page at a time: as what it is meant to be where we can, and otherwise as text or bytes.
 class FilePreview : public QWidget
 {
     Q_OBJECT
@@ -17,14 +17,15 @@ class FilePreview : public QWidget
 public:
     explicit FilePreview(FileAccess &access);
 
-    /// With a line, it shows the source there. Without, the file that is shown already is read again in its place.
+    /// Shows a file. With a line number, it shows the source at that line. Without one, a file that is already shown is
+    /// reloaded at the same position.
     void showFile(const std::string &file, std::uint64_t line = 0, const std::optional<TextEncoding> &assumed = {});
     void clear();
     void find();
 
     [[nodiscard]] const std::string &file() const { return m_file; }
 
-    /// The encoding that is assumed for the file that is shown, until another file is.
+    /// Returns the encoding that is assumed for the file that is shown, until another file is.
     [[nodiscard]] const TextEncoding &encoding() const { return m_assumed; }
 
 Q_SIGNALS:

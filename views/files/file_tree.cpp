@@ -12,7 +12,7 @@
 namespace sandpiper {
 namespace {
 
-/// Those on this computer, unless they are on their way out of this very window.
+/// Returns the dropped local files, unless they are being dragged out of this very window.
 QStringList droppedFiles(const QDropEvent &event)
 {
     QStringList files;
@@ -202,7 +202,7 @@ void FileTree::dragEnterEvent(QDragEnterEvent *event)
 
 void FileTree::dragMoveEvent(QDragMoveEvent *event)
 {
-    // Never a move: the other program would delete what has not been uploaded yet.
+    // The action is never a move: the other program would delete what has not been uploaded yet.
     event->setDropAction(Qt::CopyAction);
     event->setAccepted(!droppedFiles(*event).isEmpty());
     setTone(this, event->isAccepted() ? Tone::Good : Tone::Plain);

@@ -13,7 +13,8 @@ struct ChosenFile
     FileEntry entry;
 };
 
-/// A folder of a session as a tree, which lists each folder when it is opened and takes files that are dropped on it.
+/// Shows a folder of a session as a tree, which lists each folder when it is opened and takes files that are dropped on
+/// it.
 class FileTree : public QTreeView
 {
     Q_OBJECT
@@ -24,7 +25,7 @@ public:
     [[nodiscard]] FileTreeModel &files() const { return *m_model; }
     [[nodiscard]] std::vector<ChosenFile> chosen() const;
 
-    /// Where something new would go: the chosen folder, or the one that the chosen file is in.
+    /// Returns where something new would go: the chosen folder, or the one that the chosen file is in.
     [[nodiscard]] std::string folderInHand() const;
 
     /// Lists a folder as the root. If it is the root already, this lists it and its open folders again, and keeps the
@@ -33,11 +34,11 @@ public:
     void cancelListing();
     [[nodiscard]] bool isListing() const;
 
-    /// Shown while there are no rows.
+    /// Sets the text that is shown while there are no rows.
     void setPlaceholder(const QString &text);
 
 Q_SIGNALS:
-    /// For the root and for each folder below it. The outcome says whether the listing was cut short.
+    /// Is emitted for the root and for each folder below it. The outcome says whether the listing was truncated.
     void listed(const std::string &folder, const sandpiper::Result<bool> &wasCut);
     void listingProgressed(std::uint64_t bytes);
     void chosenChanged();

@@ -66,7 +66,7 @@ void FileTreeModel::fill(const std::string &folder, std::vector<FileEntry> entri
     Node *node = find(folder);
     if (!node)
         return;
-    // They must outlive the change, during which old indexes still point at them.
+    // The removed nodes must outlive the change, during which old indexes still point at them.
     std::vector<std::unique_ptr<Node>> former;
     changeLayout([&] {
         former = std::exchange(node->children, {});

@@ -4,7 +4,7 @@
 
 namespace sandpiper {
 
-/// What is known of a folder and those below it. It reads nothing: it asks for listings, and is given them.
+/// Models a folder and those below it. It reads nothing: it asks for listings, and is given them.
 class FileTreeModel : public QAbstractItemModel
 {
     Q_OBJECT
@@ -30,10 +30,11 @@ public:
     void setRoot(const std::string &folder);
     [[nodiscard]] const std::string &root() const { return m_root.entry.name; }
 
-    /// Quickest if the entries are in order(). What was there before keeps its selection and its open folders.
+    /// Sets a folder's entries, which is quickest if they are in order(). What was there before keeps its selection and
+    /// its open folders.
     void fill(const std::string &folder, std::vector<FileEntry> entries);
 
-    /// It will be asked for again when it is next opened.
+    /// Forgets a folder's listing, so that it is requested again when the folder is next opened.
     void forgetListing(const std::string &folder);
 
     [[nodiscard]] Order order() const { return m_order; }
@@ -44,7 +45,7 @@ public:
     [[nodiscard]] const FileEntry &entryAt(const QModelIndex &index) const { return nodeAt(index).entry; }
     [[nodiscard]] std::string pathAt(const QModelIndex &index) const;
 
-    /// Not valid for the root, or for what is not listed.
+    /// Returns the file's index, which is invalid for the root and for a file that is not listed.
     [[nodiscard]] QModelIndex indexOf(const std::string &file) const;
 
     [[nodiscard]] QModelIndex index(int row, int column, const QModelIndex &parent = {}) const override;

@@ -334,7 +334,7 @@ void FilesTab::landOn(const std::string &file, std::uint64_t line)
     m_tree->clearSelection();
     if (path::name(file).starts_with('.'))
         m_tree->files().setShowsHidden(true);
-    // Shown at once, because listing its folder may take long.
+    // The file is shown at once, because listing its folder may take long.
     browse(path::parent(file), file);
     m_file->showFile(file, line);
 }

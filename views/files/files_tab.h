@@ -12,7 +12,7 @@ class PathBar;
 class SearchPanel;
 class TransferQueue;
 
-/// A session's files as a tree or as the matches of a search, beside the chosen one. It works whether or not the
+/// Shows a session's files as a tree or as the matches of a search, beside the chosen one. It works whether or not the
 /// session is running.
 class FilesTab : public SessionTab
 {
@@ -21,7 +21,7 @@ class FilesTab : public SessionTab
 public:
     FilesTab(LiveFleet &live, SessionKey key, ReviewState &review);
 
-    /// What closing it would lose, as sentences.
+    /// Returns what closing the tab would lose, as sentences.
     [[nodiscard]] QStringList losses() const;
 
     /// Shows a file among its neighbours, or a folder's contents.

@@ -105,7 +105,7 @@ void MarkdownView::showMarkdown(const QString &markdown)
 
 void MarkdownView::layOut()
 {
-    // Built apart from the view, which would lay its pictures out before they are taken away.
+    // The document is built apart from the view, which would lay its pictures out before they are taken away.
     auto *built = new QTextDocument(this);
     built->setUndoRedoEnabled(false);
     QFont base = font();

@@ -13,7 +13,7 @@ class MarkdownView : public QTextEdit
 public:
     MarkdownView();
 
-    /// Whether that would be quick enough for the GUI thread.
+    /// Returns whether laying out this Markdown would be quick enough for the GUI thread.
     [[nodiscard]] static bool canLayOut(std::string_view markdown);
 
     void showMarkdown(const QString &markdown);

@@ -57,7 +57,7 @@ void PathBar::layOutCrumbs()
     }
     row->addStretch(1);
 
-    // From the end, for as long as there is room.
+    // Buttons are added from the end of the path, for as long as there is room.
     constexpr int widestName = 180;
     constexpr int spaceAroundName = 20;
     int room = width() - 3 * spaceAroundName;

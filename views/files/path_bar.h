@@ -6,7 +6,7 @@ class QLineEdit;
 
 namespace sandpiper {
 
-/// A folder's path as a button for each step, which turns into a field for typing one.
+/// Shows a folder's path as a button for each step, which turns into a field for typing one.
 class PathBar : public QStackedWidget
 {
     Q_OBJECT
@@ -20,7 +20,7 @@ public:
 Q_SIGNALS:
     void folderChosen(const std::string &folder);
 
-    /// Resolved, but it may be a file or nothing at all.
+    /// The path is resolved, but it may name a file or not exist.
     void pathTyped(const std::string &file);
     void typingEnded();
 

@@ -36,11 +36,11 @@ struct PreviewContent
 
     [[nodiscard]] bool hasPage(int step) const;
 
-    /// The page before or after this one or, with a step of zero, this one as it is now.
+    /// Reads the page before or after this one or, with a step of zero, rereads this one.
     [[nodiscard]] Result<PreviewContent> turn(Files &files, int step, const TextEncoding &assumed,
                                               const Call &call) const;
 
-    /// "Page 2 of 9", "Lines 5,001 to 10,000".
+    /// Returns text such as "Page 2 of 9" or "Lines 5,001 to 10,000".
     [[nodiscard]] QString placeText() const;
 };
 

@@ -64,7 +64,7 @@ SearchPanel::SearchPanel(FileAccess &access)
                                {pageMargin, 10, 12, 10}, 8),
                     makeRule(), m_report, Grow{m_table}}));
     setFocusProxy(m_text);
-    // It appears once a search has met a file that needs it.
+    // The encoding choice appears once a search has met a file that needs it.
     m_encoding->hide();
 
     connect(m_encoding, &EncodingChoice::chosen, this, &SearchPanel::search);

@@ -16,14 +16,14 @@ public:
     explicit SearchPanel(FileAccess &access);
     ~SearchPanel() override;
 
-    /// The encoding of the last search.
+    /// Returns the encoding of the last search.
     [[nodiscard]] const TextEncoding &encoding() const { return m_assumed; }
 
 Q_SIGNALS:
     /// The line is zero for a match by name.
     void matchChosen(const std::string &file, std::uint64_t line);
 
-    /// The operator wants to see it among its neighbours.
+    /// The operator wants to see the file in its folder.
     void matchOpened(const std::string &file, std::uint64_t line);
 
 private:

@@ -8,7 +8,7 @@
 
 namespace sandpiper {
 
-/// A host's leftovers and the disk that they hold, to choose among and remove.
+/// Shows a host's leftovers and the disk that they hold, to choose among and remove.
 class CleanupDialog : public ToolDialog
 {
     Q_OBJECT

@@ -14,7 +14,7 @@ struct HostTool
     std::function<void()> open;
 };
 
-/// Those that this host has a use for.
+/// Returns the tools that apply to this host.
 [[nodiscard]] std::vector<HostTool> toolsFor(LiveFleet &live, const std::string &host, QWidget *parent);
 
 void addToolsTo(QMenu &menu, LiveFleet &live, const std::string &host, QWidget *parent);

@@ -29,7 +29,7 @@ QuestionDialog::QuestionDialog(const Question &question, QWidget *parent)
     addWideField(m_answer);
     m_answer->setVisible(question.kind == Secret || question.kind == Text);
     m_answer->setFocus();
-    // It may appear while the operator is typing elsewhere, and their next Enter must not trust anything.
+    // The dialog may appear while the operator is typing elsewhere, and their next Enter must not trust anything.
     if (question.kind == Trust || question.kind == Notice)
         preferCancel();
 }

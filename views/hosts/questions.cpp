@@ -11,7 +11,7 @@
 namespace sandpiper {
 namespace {
 
-/// Over a dialog that is open, which would otherwise keep the keys from it.
+/// A question goes over any open dialog, which would otherwise keep the keyboard from it.
 QWidget *topmostWindow()
 {
     if (QWidget *dialog = QApplication::activeModalWidget())
@@ -31,7 +31,7 @@ struct Questions::Pending
     std::condition_variable_any settled;
     std::optional<Result<std::string>> answer;
 
-    /// Only the first counts.
+    /// Only the first answer counts.
     void settle(const Result<std::string> &given)
     {
         const std::scoped_lock lock(mutex);

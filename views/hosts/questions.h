@@ -18,7 +18,7 @@ class Questions : public QObject
 public:
     ~Questions() override;
 
-    /// For any thread but the GUI's. Cancel its calls before destroying this.
+    /// Returns an Asker for any thread but the GUI thread. Cancel its calls before destroying this object.
     [[nodiscard]] Asker asker();
 
 private:

@@ -33,7 +33,7 @@ void StepList::add(const ConnectionStep &step)
     m_grid->addWidget(finding, m_count++, 1);
     if (!step.finding)
         m_lastProblem = step.finding.error();
-    // At once, so that the dialog can be fitted to them.
+    // Show the labels at once, so that the dialog can be fitted to them.
     name->show();
     finding->show();
     show();

@@ -8,7 +8,7 @@ class QGridLayout;
 
 namespace sandpiper {
 
-/// How far a test of a connection has got: a line for each step, with the way out of one that failed.
+/// Shows the progress of a connection test: a line for each step, with the remedy for one that failed.
 class StepList : public QWidget
 {
     Q_OBJECT
@@ -19,7 +19,7 @@ public:
     void add(const ConnectionStep &step);
     void clear();
 
-    /// Whether a step has already shown this.
+    /// Returns whether a step already shows this problem.
     [[nodiscard]] bool shows(const Error &problem) const { return m_lastProblem == problem; }
 
 private:

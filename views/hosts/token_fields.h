@@ -18,7 +18,7 @@ public:
     /// Sets the option for the chosen source. A newly typed token needs none.
     void addTo(HostConfig &config) const;
 
-    /// Empty unless one has been typed.
+    /// Returns the token that was typed, or an empty string.
     [[nodiscard]] std::string typedToken() const;
 
 private:

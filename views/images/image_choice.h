@@ -6,7 +6,7 @@
 
 namespace sandpiper {
 
-/// What a container is to be made from: one of its host's images, any other by name, or a runtime.
+/// Chooses what a container is made from: one of its host's images, any other image by name, or a runtime.
 class ImageChoice : public QComboBox
 {
     Q_OBJECT
@@ -14,14 +14,14 @@ class ImageChoice : public QComboBox
 public:
     explicit ImageChoice(LiveFleet &live);
 
-    /// Forgets the last host's. Null offers nothing.
+    /// Offers this host's images in place of the last host's. With null it offers nothing.
     void offer(const std::shared_ptr<HostHandle> &host);
 
-    /// For a runtime, its base.
+    /// Returns the chosen image or, for a runtime, its base image.
     [[nodiscard]] std::string image() const;
     [[nodiscard]] std::optional<Runtime> runtime() const;
 
-    /// What the chosen runtime is, or why there is less to choose from than there should be.
+    /// Describes the chosen runtime, or explains why some choices are missing.
     [[nodiscard]] QString description() const;
 
 Q_SIGNALS:
@@ -35,7 +35,7 @@ private:
     std::map<QString, Runtime> m_runtimes; ///< By the text of its item.
     QString m_problem;
     QString m_described;
-    bool m_hasDefault = false; ///< Then none is chosen unasked.
+    bool m_hasDefault = false; ///< If so, no image is selected automatically.
     Job m_listing;
 };
 

@@ -8,7 +8,7 @@ class QProgressBar;
 
 namespace sandpiper {
 
-/// How far a pull or a build has come. Hidden while there is none.
+/// Shows how far a pull or a build has come. Hidden while there is none.
 class ImageProgressView : public QWidget
 {
     Q_OBJECT
@@ -17,7 +17,7 @@ public:
     ImageProgressView();
     ~ImageProgressView() override;
 
-    /// For any thread. It is heard until finish().
+    /// Returns a progress sink for any thread. Its reports are shown until finish().
     [[nodiscard]] ImageProgressSink begin();
     void finish();
 

@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// Edits a runtime, or with nothing to start from makes one.
+/// Edits a runtime, or creates one if none is given.
 class RuntimeDialog : public FormDialog
 {
     Q_OBJECT

@@ -9,7 +9,7 @@
 
 namespace sandpiper {
 
-/// The runtimes and which of them a host has ready, to edit and build; and pulling any image to it.
+/// Lists the runtimes and which of them a host has ready. It can edit and build them, and pull any image to the host.
 class RuntimesDialog : public ToolDialog
 {
     Q_OBJECT

@@ -8,13 +8,13 @@
 
 namespace sandpiper {
 
-/// What a draft would have decided for the agents' calls that are on record, beside what the saved rules would.
+/// Shows what a draft would have decided for the agents' calls that are on record, beside what the saved rules would.
 class DryRunDialog : public ToolDialog
 {
     Q_OBJECT
 
 public:
-    /// With no `host`, the activity of all.
+    /// If `host` is empty, the activity of all hosts is used.
     DryRunDialog(LiveFleet &live, const std::string &host, const Ruleset &saved, const Ruleset &draft, QWidget *parent);
 
 private:

@@ -7,12 +7,12 @@ class QComboBox;
 
 namespace sandpiper {
 
-/// "Allow", "Deny" or "Ask".
+/// Returns "Allow", "Deny" or "Ask".
 [[nodiscard]] QString titleOf(Permission permission);
 [[nodiscard]] Tone toneOf(Permission permission);
 [[nodiscard]] Cell cellOf(Permission permission, const QString &toolTip = {});
 
-/// Its index is the Permission.
+/// Makes a combo box whose index is the Permission.
 [[nodiscard]] QComboBox *makePermissionChoice(const QString &name, const QString &description);
 
 } // namespace sandpiper

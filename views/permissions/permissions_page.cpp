@@ -100,7 +100,7 @@ void PermissionsPage::choose(const RulesPlace &place)
     read();
 }
 
-/// Again and again, because an answer of "always" adds rules.
+/// The rules are reread regularly, because an answer of "always" adds rules.
 void PermissionsPage::read()
 {
     if (!isVisible() || window()->isMinimized() || m_reading.isRunning() || m_saving.isRunning())

@@ -36,7 +36,7 @@ private:
     void askWhereToExport();
     void showOutcome(const Result<void> &outcome, const QString &success);
 
-    /// Null until it has been read.
+    /// Returns the current draft, or null until its ruleset has been read.
     [[nodiscard]] RulesetDraft *draft();
 
     LiveFleet &m_live;

@@ -31,7 +31,7 @@ RuleDialog::RuleDialog(ToolOperation operation, const std::optional<PermissionRu
     m_pattern->setFocus();
 }
 
-/// One that was left alone keeps what a line cannot hold, such as line breaks and blanks at its ends.
+/// A pattern that was not edited keeps what a line cannot hold, such as line breaks and blanks at its ends.
 std::string RuleDialog::pattern() const
 {
     return m_pattern->text() == shown(m_formerPattern) ? m_formerPattern : m_pattern->text().trimmed().toStdString();

@@ -7,8 +7,8 @@
 
 namespace sandpiper {
 
-/// The operations, one's rules in their order, and a line to try them on. It changes nothing itself: it proposes the
-/// next ruleset, and shows the one that it is given.
+/// Shows the operations, the selected operation's rules in order, and a line to try them on. It changes nothing itself:
+/// it proposes the next ruleset, and shows the one that it is given.
 class RulesEditor : public QWidget
 {
     Q_OBJECT
@@ -36,7 +36,7 @@ private:
     [[nodiscard]] ToolOperation operation() const;
     [[nodiscard]] Cell noteFor(size_t place) const;
 
-    /// -1 if none is selected.
+    /// Returns the selected rule's index, or -1 if none is selected.
     [[nodiscard]] int chosenRule() const;
 
     RuleJudge m_judge{{}};

@@ -13,7 +13,7 @@ public:
         , m_steps{stored}
     {}
 
-    /// As it was when the editing began, or when it was last saved.
+    /// Returns the ruleset as it was when editing began, or when it was last saved.
     [[nodiscard]] const Ruleset &stored() const { return m_stored; }
     [[nodiscard]] const Ruleset &present() const { return m_steps[m_step]; }
     [[nodiscard]] bool isEdited() const { return present() != m_stored; }

@@ -7,7 +7,7 @@
 
 namespace sandpiper {
 
-/// The changes that were made from here to a service's policy, any of which can be taken back.
+/// Shows the changes that were made from here to a service's policy, any of which can be taken back.
 class HistoryDialog : public ToolDialog
 {
     Q_OBJECT

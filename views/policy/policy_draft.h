@@ -4,16 +4,16 @@
 
 namespace sandpiper {
 
-/// What has been typed over one service's policy. It outlasts errors, and changes that others make.
+/// Holds the unsaved edits of one service's policy. It outlasts errors, and changes that others make.
 class PolicyDraft
 {
 public:
     [[nodiscard]] const std::optional<ServicePolicy> &base() const { return m_base; }
 
-    /// Takes the policy as it is now, and lets go of what was typed but differs from neither.
+    /// Takes the current policy as the new base. If it has changed, typed values that equal the old base are dropped.
     void rebase(ServicePolicy policy);
 
-    /// The same after applying, when the differences are the operator's own.
+    /// Works like rebase(), for use after applying, when the differences are the operator's own.
     void settle(ServicePolicy policy);
 
     void type(const PolicyKey &key, std::string text);
@@ -24,13 +24,13 @@ public:
     [[nodiscard]] bool differs(const PolicyKey &key) const;
     [[nodiscard]] bool isEmpty() const;
 
-    /// What differs and can be read.
+    /// Returns the typed values that are valid and differ from the policy.
     [[nodiscard]] PolicyValues wanted() const;
 
-    /// With a refusal for each field that cannot be read.
+    /// Reviews the draft, and adds a refusal for each field that cannot be parsed.
     [[nodiscard]] PolicyReview review(const std::vector<SessionInfo> &sessions) const;
 
-    /// What others have changed since typing began.
+    /// Returns what others have changed since typing began.
     [[nodiscard]] std::vector<PolicyChange> changedMeanwhile() const;
 
 private:

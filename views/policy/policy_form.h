@@ -7,7 +7,7 @@
 
 namespace sandpiper {
 
-/// The fields of a policy: those of the whole service in groups, or a card for each runtime.
+/// Shows the fields of a policy: those of the whole service in groups, or a card for each runtime.
 class PolicyForm : public QScrollArea
 {
     Q_OBJECT

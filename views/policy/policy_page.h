@@ -26,7 +26,7 @@ public:
     void showProfiles();
     [[nodiscard]] bool hasDrafts() const;
 
-    /// Empty on the tabs that are not one service's.
+    /// Returns the host whose policy is being edited, or an empty string on tabs that do not belong to one service.
     [[nodiscard]] std::string editedHost() const;
 
 Q_SIGNALS:

@@ -21,7 +21,7 @@ public:
     void setTexts(const Texts &texts);
     [[nodiscard]] Texts texts() const;
 
-    /// Marks the fields that are wrong, and fails with the first.
+    /// Returns the profile as typed. Marks any invalid fields, and fails with the first error.
     [[nodiscard]] Result<Profile> profile(const std::string &name);
 
 Q_SIGNALS:

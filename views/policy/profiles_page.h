@@ -35,7 +35,7 @@ private:
     void askToCopy();
     void askToRemove();
 
-    /// Null if there is none.
+    /// Returns the selected profile, or null if there is none.
     [[nodiscard]] const ProfileStore::Entry *chosen() const;
 
     LiveFleet &m_live;

@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// Beside the form: what the draft changes, whom it affects, and what came of applying it.
+/// Shows, beside the form, what the draft changes, whom it affects, and what came of applying it.
 class ReviewPanel : public QFrame
 {
     Q_OBJECT

@@ -20,10 +20,10 @@ class ActionDialog : public QDialog
 public:
     ActionDialog(LiveFleet &live, Ability action, const std::vector<SessionKey> &keys, QWidget *parent);
 
-    /// What the action is called for these sessions, or its plain name if they differ.
+    /// Returns what the action is called for these sessions, or its plain name if they differ.
     [[nodiscard]] static QString verbFor(const LiveFleet &live, Ability action, const std::vector<SessionKey> &keys);
 
-    /// While work is under way, this first gives up waiting for it.
+    /// While work is under way, this stops waiting for it instead of closing the dialog.
     void reject() override;
 
 private:

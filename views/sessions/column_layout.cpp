@@ -19,7 +19,8 @@ ColumnLayout::ColumnLayout(QTableView *view, LayoutMemory &memory)
     , m_memory(memory)
 {
     QHeaderView *header = view->horizontalHeader();
-    // With the table's, each painting of a heading would ask every selected row whether its whole column is selected.
+    // With the table's selection model, each painting of a heading would ask every selected row whether its whole
+    // column is selected.
     header->setSelectionModel(new QItemSelectionModel(view->model(), header));
     header->setContextMenuPolicy(Qt::CustomContextMenu);
     connect(header, &QWidget::customContextMenuRequested, this, [this, header](const QPoint &place) {
@@ -28,7 +29,7 @@ ColumnLayout::ColumnLayout(QTableView *view, LayoutMemory &memory)
         menu->popup(header->mapToGlobal(place));
     });
     header->setSectionsMovable(true);
-    // It has the groups' headings.
+    // The first column holds the groups' headings.
     header->setFirstSectionMovable(false);
     restoreOrder();
     apply();
@@ -102,7 +103,7 @@ void ColumnLayout::apply()
     const int room = std::clamp(m_view->viewport()->width() - narrowest, 0, slack);
 
     const std::map<std::string, int> &dragged = m_memory.settings().columnWidths;
-    // Otherwise the last one would keep the width that it is given here.
+    // Otherwise the last column would keep the width that it is given here.
     m_view->horizontalHeader()->setStretchLastSection(false);
     for (int id = 0; id < SessionColumn::Count; ++id)
         m_view->setColumnHidden(id, std::ranges::count(ids, id) == 0);

@@ -8,7 +8,8 @@ class QTableView;
 
 namespace sandpiper {
 
-/// Which columns the sessions table has, in what order and how wide. Those never resized shrink to fit the window.
+/// Manages which columns the sessions table has, in what order and how wide. Those never resized shrink to fit the
+/// window.
 class ColumnLayout : public QObject
 {
     Q_OBJECT
@@ -18,10 +19,10 @@ public:
 
     [[nodiscard]] std::vector<SessionColumn::Id> shownColumns() const;
 
-    /// A switch for each column.
+    /// Adds a toggle for each column.
     void fillMenu(QMenu &menu);
 
-    /// A service's own page has a choice of columns apart from the rest.
+    /// Switches between the two sets of columns. A service's own page has a set apart from the other pages.
     void useColumnsFor(bool service);
 
 protected:

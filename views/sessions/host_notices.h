@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// What stands above the sessions table about its hosts: outages, a caution, and what a host itself has to say.
+/// Shows notices about hosts above the sessions table: outages, a caution, and what a host itself has to say.
 class HostNotices : public QWidget
 {
     Q_OBJECT
@@ -15,7 +15,7 @@ public:
 
     explicit HostNotices(LiveFleet &live);
 
-    /// An empty name stands for every host.
+    /// Shows the notices of one host, or of every host if the name is empty.
     void showFor(const std::string &host, Outages outages);
     [[nodiscard]] NoticeAction offerToReconnect();
 

@@ -214,7 +214,7 @@ Eviction NewSandboxDialog::eviction() const
                              m_name->text().trimmed().toStdString());
 }
 
-/// What the chosen runtime gets, and what opening it would cost others.
+/// Shows what the chosen runtime gets, and what opening it would cost others.
 void NewSandboxDialog::showProspects()
 {
     QStringList lines;

@@ -7,7 +7,7 @@
 
 namespace sandpiper {
 
-/// Asks for as much as the chosen host lets one choose.
+/// Creates a sandbox, asking only for the choices that the selected host offers.
 class NewSandboxDialog : public FormDialog
 {
     Q_OBJECT
@@ -15,10 +15,10 @@ class NewSandboxDialog : public FormDialog
 public:
     NewSandboxDialog(LiveFleet &live, const std::string &preferredHost, QWidget *parent);
 
-    /// The hosts that would take a new sandbox now.
+    /// Returns the hosts that would take a new sandbox now.
     [[nodiscard]] static std::vector<std::string> eligibleHosts(const LiveFleet &live);
 
-    /// What its maker should read before going on. Empty if nothing.
+    /// Returns what the user should read about a new sandbox before going on, or an empty string.
     [[nodiscard]] static QString shortfallsOf(const NewSession &made);
 
 Q_SIGNALS:
@@ -33,7 +33,7 @@ private:
     void showProfile();
     void showWeaknesses();
 
-    /// With a runtime, its image is first pulled or built if need be.
+    /// Creates the sandbox. With a runtime, its image is first pulled or built if necessary.
     void create(const std::optional<Runtime> &runtime);
     [[nodiscard]] Eviction eviction() const;
     void browse();
@@ -41,7 +41,7 @@ private:
     [[nodiscard]] Result<NetworkAccess> typedNetwork() const;
     [[nodiscard]] Result<SandboxSpec> typedSpec() const;
 
-    /// Reads the profile, so call what it gives off the GUI thread.
+    /// Returns a function that builds the spec. That function reads the profile, so call it off the GUI thread.
     [[nodiscard]] std::function<Result<SandboxSpec>()> spec() const;
 
     LiveFleet &m_live;

@@ -30,7 +30,7 @@ std::vector<SessionKey> SessionActions::oneOfEachKind(const std::vector<const Se
     for (const SessionRow *row : rows) {
         const SessionInfo &info = row->info;
         std::vector<Abilities> &kinds = seen[{info.host, info.state}];
-        // Two at least, so that several are not taken for one.
+        // Keep at least two, so that several are not taken for one.
         if (kept.size() < 2 || std::ranges::count(kinds, info.abilities) == 0) {
             kinds.push_back(info.abilities);
             kept.push_back(info.key());
@@ -59,7 +59,7 @@ QString SessionActions::whyNot(Ability action, const std::vector<SessionKey> &ke
     const auto ask = [&](const SessionKey &key) {
         return m_live.open(key).and_then([action](const auto &open) { return open->allows(action); });
     };
-    // Its row rules most out for less than it takes to open a session.
+    // A session's row rules out most actions more cheaply than opening the session would.
     const auto isAllowed = [&](const SessionKey &key) {
         const SessionRow *row = m_live.row(key);
         return row && row->info.isAbleTo(action) && ask(key);

@@ -16,16 +16,16 @@ class SessionActions : public QObject
 public:
     SessionActions(LiveFleet &live, Banner *report, QWidget *page);
 
-    /// Enough of a large selection to tell what can be done to it.
+    /// Returns a sample of a large selection that is enough to tell which actions apply.
     [[nodiscard]] static std::vector<SessionKey> oneOfEachKind(const std::vector<const SessionRow *> &rows);
 
-    /// Whether it is worth a button. For a container, purging is a choice made while removing.
+    /// Returns whether the action gets a button. For a container, purging is a choice made while removing.
     [[nodiscard]] bool isOffered(Ability action, const std::vector<SessionKey> &keys) const;
 
-    /// With an ellipsis if it asks first.
+    /// Returns the action's title, with an ellipsis if it asks first.
     [[nodiscard]] QString title(Ability action, const std::vector<SessionKey> &keys) const;
 
-    /// Empty if at least one of the sessions can do it.
+    /// Returns why the action is unavailable, or an empty string if at least one of the sessions supports it.
     [[nodiscard]] QString whyNot(Ability action, const std::vector<SessionKey> &keys) const;
 
     void perform(Ability action, const std::vector<SessionKey> &keys);

@@ -29,10 +29,10 @@ public:
     [[nodiscard]] bool isNumber() const { return unit != nullptr; }
     [[nodiscard]] Qt::Alignment alignment() const;
 
-    /// As it is shown.
+    /// Returns the session's cell as it is shown.
     [[nodiscard]] Cell cell(const SessionRow &row, const LiveFleet &live) const;
 
-    // Bare, for sorting and exporting. A column has one or the other.
+    // These return the raw value, for sorting and exporting. A column has either text or a number.
     [[nodiscard]] std::string text(const SessionRow &row) const;
     [[nodiscard]] std::optional<double> number(const SessionRow &row, Timestamp at) const;
 };

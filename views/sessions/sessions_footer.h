@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// Under the sessions table: its tally, what can be done to the selection, and the table's own menus.
+/// The footer of the sessions table, with its tally, what can be done to the selection, and the table's own menus.
 class SessionsFooter : public QWidget
 {
     Q_OBJECT

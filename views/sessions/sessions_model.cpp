@@ -13,7 +13,7 @@ double numberToSortBy(const SessionRow &row, const SessionColumn &column)
     if (column.id == SessionColumn::State)
         return static_cast<int>(row.staleSince ? SessionState::Unknown : row.info.state)
                - (row.concern().empty() ? 0 : 0.5);
-    // A fixed moment, so that the order does not depend on when each row was judged.
+    // This is a fixed moment, so that the order does not depend on when each row was judged.
     constexpr Timestamp farAhead = std::chrono::sys_days(std::chrono::year(3000) / 1 / 1);
     return column.number(row, column.id == SessionColumn::Idle ? farAhead : Timestamp()).value_or(-1);
 }
@@ -211,7 +211,7 @@ bool SessionsModel::comesBefore(const Line *one, const Line *other) const
 {
     const Status &left = one->status;
     const Status &right = other->status;
-    // Those of no group come last.
+    // Rows without a group come last.
     if (left.group != right.group)
         return !left.group.empty() && (right.group.empty() || left.group < right.group);
     if (const auto order = std::tie(left.number, left.text) <=> std::tie(right.number, right.text); std::is_neq(order))
@@ -235,7 +235,7 @@ void SessionsModel::putInOrder()
     const auto inOrder = std::bind_front(&SessionsModel::comesBefore, this);
     std::ranges::sort(movers, inOrder);
 
-    // Not std::merge, which would compare every settled row too.
+    // This does not use std::merge, which would compare every settled row too.
     auto next = settled.begin();
     for (Line *mover : movers) {
         const auto place = std::lower_bound(next, settled.end(), mover, inOrder);

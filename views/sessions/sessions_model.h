@@ -33,13 +33,13 @@ public:
     void unfoldAll();
     [[nodiscard]] bool isFolded(int row) const { return m_folded.contains(m_order.at(row)->status.group); }
 
-    /// The host of a session, or that a heading stands for.
+    /// Returns the host of a session, or that a heading stands for.
     [[nodiscard]] std::string hostAt(int row) const;
 
-    /// Whether it is of the chosen host and kind, whatever the typed filter says.
+    /// Returns whether the session is of the chosen host and kind, whatever the typed filter says.
     [[nodiscard]] bool isInScope(const SessionRow &row) const;
 
-    /// Null for a heading.
+    /// Returns the session in a row, or null for a heading.
     [[nodiscard]] const SessionRow *sessionAt(int row) const { return m_order.at(row)->row; }
     [[nodiscard]] Cell cellAt(const QModelIndex &index) const;
 

@@ -131,7 +131,7 @@ void SessionsPage::showEvent(QShowEvent *)
 /// A filter that cannot be read leaves the last good one in force.
 void SessionsPage::applyFilter()
 {
-    // Not before there is text, because finding the button's icon would slow the start.
+    // The clear button is enabled only once there is text, because finding the button's icon would slow the start.
     m_filter->setClearButtonEnabled(true);
     const Result<SessionFilter> filter = SessionFilter::parse(m_filter->text().toStdString());
     m_filterProblem->showMessage(problemIn(filter), Tone::Warning);

@@ -8,7 +8,7 @@ namespace sandpiper {
 
 class Welcome;
 
-/// The sessions of every host, or of one: totals, filter, table and what can be done to the selection.
+/// Shows the sessions of every host, or of one: totals, filter, table and what can be done to the selection.
 class SessionsPage : public QWidget
 {
     Q_OBJECT
@@ -16,7 +16,7 @@ class SessionsPage : public QWidget
 public:
     SessionsPage(LiveFleet &live, LayoutMemory &memory);
 
-    /// An empty name shows every host.
+    /// Shows one host, or every host if the name is empty.
     void showHost(const std::string &name);
     void askForNewSandbox();
 

@@ -167,7 +167,7 @@ void SessionsTable::markPlace()
 
 void SessionsTable::returnToPlace()
 {
-    // The middle opinion of three, since any one of them may be a row that has gone elsewhere.
+    // Take the median of three rows, since any one of them may be a row that has gone elsewhere.
     std::vector<int> tops;
     for (int below = 0; below < std::ssize(m_topRows); ++below) {
         if (m_topRows[below].isValid())

@@ -16,7 +16,7 @@ class SessionsTable : public QObject
     Q_OBJECT
 
 public:
-    /// `report` says how an export went.
+    /// `report` is the banner that shows an export's result.
     SessionsTable(LiveFleet &live, LayoutMemory &memory, Banner *report);
 
     [[nodiscard]] QTableView *view() const { return m_view; }
@@ -29,11 +29,11 @@ public:
 
     void groupBy(std::optional<SessionColumn::Id> column);
 
-    /// Those that are selected, or else all that are shown.
+    /// Copies the selected rows, or else all the rows that are shown.
     void copyRows() const;
     void askWhereToExport();
 
-    /// Those three.
+    /// Adds the actions for grouping, copying and exporting to a menu.
     void fillMenu(QMenu &menu);
 
 protected:

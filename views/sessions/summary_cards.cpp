@@ -96,7 +96,7 @@ SummaryCards::Card SummaryCards::addCard(const QString &name, const QString &tit
     return card;
 }
 
-/// No filter could show those that have no row.
+/// No filter could show the alerts that have no row.
 void SummaryCards::listAlerts()
 {
     QMenu *menu = makeMenu(this);

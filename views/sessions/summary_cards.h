@@ -6,7 +6,7 @@
 
 namespace sandpiper {
 
-/// The totals above the table. Pressing one filters for what it counts.
+/// Shows the totals above the table. Pressing one filters for what it counts.
 class SummaryCards : public QWidget
 {
     Q_OBJECT
@@ -14,11 +14,11 @@ class SummaryCards : public QWidget
 public:
     SummaryCards();
 
-    /// With a service's `capacity`, they are set against its ceilings.
+    /// Shows the totals of the rows. With a service's `capacity`, they are shown against its limits.
     void showTotalsOf(const std::vector<const SessionRow *> &rows, const std::optional<Capacity> &capacity,
                       const std::vector<Alert> &rowlessAlerts);
 
-    /// For a host that is out of reach.
+    /// Shows the totals as unknown, for a host that is unreachable.
     void showUnknown();
 
 Q_SIGNALS:

@@ -13,7 +13,7 @@ public:
 
     [[nodiscard]] std::string asCsv() const;
 
-    /// With tabs between the cells, as spreadsheets paste them.
+    /// Returns the table with tabs between the cells, as spreadsheets paste it.
     [[nodiscard]] std::string forClipboard() const;
 
 private:

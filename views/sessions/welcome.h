@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// What a new user sees in place of an empty table: what was found here, and the ways to begin.
+/// Shows what a new user sees in place of an empty table: what was found here, and the ways to begin.
 class Welcome : public QWidget
 {
     Q_OBJECT
@@ -13,7 +13,7 @@ class Welcome : public QWidget
 public:
     Welcome();
 
-    /// Until there is a session or a saved host.
+    /// Returns whether to show the welcome, which is until there is a session or a saved host.
     [[nodiscard]] static bool isDue(const LiveFleet &live);
 
     void showHosts(const std::vector<HostStatus> &hosts);

@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// Tells the desktop of new alerts. Those that come together share one notification.
+/// Notifies the desktop of new alerts. Those that come together share one notification.
 class AlertNotifier : public DesktopNotice
 {
     Q_OBJECT
@@ -13,7 +13,7 @@ class AlertNotifier : public DesktopNotice
 public:
     AlertNotifier(LiveFleet &live, QObject *parent);
 
-    /// Of the first alert in the notification.
+    /// Returns the subject of the first alert in the notification.
     [[nodiscard]] const SessionKey &subject() const { return m_subject; }
 
 private:

@@ -61,8 +61,8 @@ private:
     QStackedWidget *m_pages;
     SessionsPage *m_sessions;
     ActivityView *m_activity = nullptr;   ///< Made when first shown.
-    ApprovalsPage *m_approvals = nullptr; ///< Likewise.
-    PolicyPage *m_policy = nullptr;       ///< Likewise.
+    ApprovalsPage *m_approvals = nullptr; ///< Made when first shown.
+    PolicyPage *m_policy = nullptr;       ///< Made when first shown.
     std::vector<SessionPage *> m_open;
     QLabel *m_health;
     Throttle m_refreshing;

@@ -12,10 +12,10 @@ class SessionFinder : public QObject
 public:
     explicit SessionFinder(LiveFleet &live);
 
-    /// HOST/SESSION as it was typed, by name or id, or only HOST.
+    /// Looks for a typed address: HOST/SESSION, by name or id, or only HOST.
     void find(const std::string &address);
 
-    /// One that its host has just shown to exist.
+    /// Waits for a session that its host has just shown to exist.
     void await(const SessionKey &key, SessionPage::Tab tab);
 
 Q_SIGNALS:

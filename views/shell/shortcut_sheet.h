@@ -4,7 +4,7 @@
 
 namespace sandpiper {
 
-/// The window's keys, by where they work.
+/// Shows the window's keys, by where they work.
 class ShortcutSheet : public QDialog
 {
     Q_OBJECT

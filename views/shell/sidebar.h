@@ -13,7 +13,7 @@ struct Place
     enum Kind { Heading, Sessions, Activity, Approvals, Policy, Host, AddHost, Session };
 
     Kind kind = Sessions;
-    SessionKey key; ///< For a host, only that half.
+    SessionKey key; ///< For a host, only the key's host is set.
 
     bool operator==(const Place &) const = default;
 };

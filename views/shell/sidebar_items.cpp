@@ -45,7 +45,7 @@ std::vector<SidebarItem> sidebarItemsFor(const LiveFleet &live, const std::vecto
     for (const auto &[key, row] : live.rows()) {
         if (row.info.tool.empty() && !countsAllContainers)
             continue;
-        // They come by host, so the hint saves a search for each.
+        // The rows are sorted by host, so the hint saves a search for each.
         ++counts.try_emplace(counts.empty() ? counts.end() : std::prev(counts.end()), key.host)->second;
         ++total;
     }

@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// The pages, the hosts with their health, and the sessions that are open.
+/// Returns the pages, the hosts with their health, and the sessions that are open.
 [[nodiscard]] std::vector<SidebarItem> sidebarItemsFor(const LiveFleet &live, const std::vector<SessionPage *> &open,
                                                        bool countsAllContainers);
 

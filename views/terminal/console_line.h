@@ -12,7 +12,7 @@ class ConsoleLine : public QLineEdit
 public:
     ConsoleLine();
 
-    /// Empties the line and gives what it held, which goes into the history.
+    /// Empties the line and returns what it held, which goes into the history.
     [[nodiscard]] QString take();
 
 Q_SIGNALS:

@@ -148,7 +148,7 @@ void ConsoleTab::runNextLine()
     m_output->feed(inked(Ink::Faint, m_prompt->text() + ' ') + inked(Ink::Bold, shown(line)) + "\n");
     m_output->follow();
 
-    // Not the job's own token: a run that is interrupted still has a reply.
+    // This is not the job's own token, because a run that is interrupted still has a reply.
     m_interrupt = {};
     m_began = Deadline::clock::now();
     m_running.startStream([open = *session, folder = m_folder, line, stop = m_interrupt.get_token()](

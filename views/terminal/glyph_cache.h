@@ -9,8 +9,8 @@
 
 namespace sandpiper {
 
-/// Which glyph, of one font or of its fallbacks, draws each character. Laying a character out afresh at each painting
-/// would take a hundred times as long as drawing it.
+/// Caches which glyph, of one font or of its fallbacks, draws each character. Laying a character out afresh at each
+/// painting would take a hundred times as long as drawing it.
 class GlyphCache
 {
 public:

@@ -110,7 +110,7 @@ void JobsDialog::showNews(const Result<News> &news)
         m_pane->showError(news.error(), {tr("Try again"), [this] { look(); }});
         return;
     }
-    // Each look runs a shell in the sandbox, so they are rare while nothing runs.
+    // Each poll runs a shell in the sandbox, so they are rare while nothing runs.
     m_nextLook.start(std::ranges::any_of(news->jobs, &BackgroundJob::isRunning) ? 1s : 5s);
     m_offset += news->output.size();
     m_output.feed(news->output);
@@ -137,7 +137,7 @@ void JobsDialog::showSelection()
     const QString refusal = problemIn(allowed);
     const BackgroundJob *job = current();
     setAvailable(m_start, refusal);
-    // One that has ended may have left something running.
+    // A job that has ended may have left something running.
     setAvailable(m_kill, job ? refusal : tr("Select a command first."));
     if (job && std::exchange(m_shown, job->number) != job->number) {
         m_offset = 0;

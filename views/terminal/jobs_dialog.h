@@ -8,7 +8,7 @@
 
 namespace sandpiper {
 
-/// A session's background commands: to start, to follow and to kill.
+/// Shows a session's background commands: to start, to follow and to kill.
 class JobsDialog : public ToolDialog
 {
     Q_OBJECT
@@ -17,7 +17,7 @@ public:
     JobsDialog(LiveFleet &live, SessionKey key, QWidget *parent);
 
 private:
-    /// The jobs, and what is new in the selected one's output.
+    /// The jobs, and the selected job's new output.
     struct News
     {
         std::vector<BackgroundJob> jobs;

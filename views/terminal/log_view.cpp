@@ -68,7 +68,7 @@ void LogView::writeSoon()
 
 void LogView::write()
 {
-    // As many as can be laid out without a stall that shows.
+    // This many lines can be laid out without a visible stall.
     constexpr size_t linesPerTurn = 1000;
     m_writeDue = false;
     if (isFollowing()) {
@@ -79,7 +79,7 @@ void LogView::write()
                 cursor.insertText(QString::fromStdString(span.text), charFormat(span.style, m_text->palette()));
         };
         cursor.beginEditBlock();
-        // If lines were passed over, what is there does not lead up to what comes.
+        // If lines were skipped, what is there does not lead up to what comes.
         if (linesWaiting() > m_lines.size()) {
             cursor.movePosition(QTextCursor::Start);
             m_written = m_total - m_lines.size();

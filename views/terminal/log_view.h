@@ -8,8 +8,8 @@
 
 namespace sandpiper {
 
-/// The latest lines of a stream, in their colours. It follows the end until someone scrolls up or selects; then the
-/// text holds completely still, and what arrives waits until they return to the end.
+/// Shows the latest lines of a stream, in their colours. It follows the end until someone scrolls up or selects; then
+/// the text holds completely still, and what arrives waits until they return to the end.
 class LogView : public QObject
 {
     Q_OBJECT
@@ -49,7 +49,7 @@ private:
     terminal::StyledLineReader m_reader;
     std::deque<terminal::StyledLine> m_lines;
     size_t m_total = 0;   ///< Lines read so far.
-    size_t m_written = 0; ///< How many of those the text has, or has passed over.
+    size_t m_written = 0; ///< How many of those lines the text has, or has skipped.
     bool m_writeDue = false;
     bool m_writing = false;
 };

@@ -8,8 +8,8 @@ namespace sandpiper {
 
 terminal::Modifiers terminalModifiers(Qt::KeyboardModifiers modifiers);
 
-/// The bytes that a key press sends to the program. None for the keys that belong to the window: Ctrl+Shift+letter,
-/// Ctrl+Tab, Ctrl+PageUp, Ctrl+PageDown and anything with the Super key.
+/// Returns the bytes that a key press sends to the program. There are none for the keys that belong to the window:
+/// Ctrl+Shift+letter, Ctrl+Tab, Ctrl+PageUp, Ctrl+PageDown and anything with the Super key.
 std::string terminalKeyBytes(const QKeyEvent &event, const terminal::Modes &modes);
 
 } // namespace sandpiper

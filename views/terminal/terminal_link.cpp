@@ -4,7 +4,7 @@
 
 namespace sandpiper {
 
-/// What waits to go to the shell.
+/// Holds the input that is waiting to go to the shell.
 struct TerminalLink::Outbox
 {
     static constexpr size_t capacity = 16 * mebibyte;

@@ -10,7 +10,7 @@ namespace sandpiper {
 class TerminalLink
 {
 public:
-    /// The exit code; nothing if the connection dropped; or why there is no shell.
+    /// Holds the exit code, nullopt if the connection dropped, or the reason why there is no shell.
     using Ending = Result<std::optional<int>>;
 
     TerminalLink(Workers &workers, std::function<void(std::string_view bytes)> show);
@@ -20,7 +20,7 @@ public:
     void close() { m_job.cancel(); }
     [[nodiscard]] bool isOpen() const { return m_job.isRunning(); }
 
-    /// Returns false, sending none of it, if too much is waiting already.
+    /// Queues bytes for the shell. Returns false, and sends none of them, if too much is already waiting.
     bool send(std::string_view bytes);
     void resize(TerminalSize size);
 

@@ -18,7 +18,7 @@ class TerminalSearch : public FindBar
 public:
     TerminalSearch();
 
-    /// The terminal to search from now on.
+    /// Sets the terminal to search from now on.
     void follow(TerminalView *view);
     void open();
 

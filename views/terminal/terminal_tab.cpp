@@ -107,7 +107,7 @@ void TerminalTab::closeShell(ShellPane *pane)
 void TerminalTab::showShell(int place)
 {
     m_panes->setCurrentIndex(place);
-    // The room that is kept for them would leave a gap beside a single tab.
+    // The room that is kept for the scroll buttons would leave a gap beside a single tab.
     m_tabBar->setUsesScrollButtons(m_tabBar->count() > 1);
     m_search->follow(paneAt(place)->view());
     setFocusProxy(paneAt(place));

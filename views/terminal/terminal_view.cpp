@@ -30,7 +30,7 @@ constexpr std::chrono::milliseconds terminalDragScrollInterval(40);
 /// A program that dies in the middle of a synchronised update must not freeze the screen.
 constexpr std::chrono::milliseconds maxSynchronisedUpdateTime(150);
 
-/// The start of a paste, with its control characters made visible.
+/// Returns the start of a paste, with its control characters made visible.
 QString terminalPastePreview(const std::string &pasted)
 {
     constexpr int maxLines = 8;
@@ -310,7 +310,8 @@ QRect TerminalView::rowRect(int row) const
     return {0, cellRect(row, 0).top(), viewport()->width(), m_renderer.cellSize().height()};
 }
 
-/// Counted from the top of the viewport, so beyond its last row when the user has scrolled far enough back.
+/// The row is counted from the top of the viewport, so it is beyond the last one when the user has scrolled far enough
+/// back.
 int TerminalView::cursorRow() const
 {
     return static_cast<int>(content().topLine() - firstVisibleLine()) + content().cursor().position.row;
@@ -436,7 +437,7 @@ TerminalView::Command TerminalView::commandFor(const QKeyEvent &event) const
     return Command::None;
 }
 
-/// Whether a key goes to the terminal even if the window has a shortcut for it.
+/// Returns whether a key goes to the terminal even if the window has a shortcut for it.
 bool TerminalView::needsKey(const QKeyEvent &event) const
 {
     // Ctrl+digit only duplicates control codes that other keys send, so a shortcut may have it.
@@ -621,7 +622,7 @@ void TerminalView::contextMenuEvent(QContextMenuEvent *event)
     menu->popup(event->globalPos());
 }
 
-/// The nearest cell of the viewport.
+/// Returns the nearest cell of the viewport.
 terminal::Position TerminalView::cellAt(QPoint point) const
 {
     const QRect first = cellRect(0, 0);
@@ -682,7 +683,7 @@ void TerminalView::scrollTowardsPointer()
     continueDrag();
 }
 
-/// Nothing for an address that a browser might read otherwise than it is shown.
+/// Returns nullopt for an address that a browser might read otherwise than it is shown.
 std::optional<terminal::WebLink> TerminalView::linkUnder(QPoint point) const
 {
     const std::optional<terminal::WebLink> link =
@@ -715,7 +716,7 @@ void TerminalView::pointAt(std::optional<QPoint> point)
     m_linkHint->move(0, point->y() < bottom - m_renderer.cellSize().height() ? bottom : 0);
 }
 
-/// Only the link whose target is on show, whatever the program has put there since.
+/// Opens only the link whose target is on show, whatever the program has put there since.
 bool TerminalView::openLinkUnder(QPoint point)
 {
     if (!m_link || m_link != linkUnder(point))

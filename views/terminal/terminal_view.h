@@ -32,14 +32,15 @@ public:
 
     void feed(QByteArrayView bytes);
     const terminal::Screen &content() const { return m_emulator.screen(); }
-    /// Columns by rows.
+    /// Returns the size in columns and rows.
     QSize gridSize() const;
-    /// The scrollback and the screen, without trailing blanks. While the alternate screen is up, that screen alone.
+    /// Returns the scrollback and the screen, without trailing blanks. While the alternate screen is up, that screen
+    /// alone.
     QString text() const;
     QString selectedText() const;
     /// Call when a shell has ended: leaves the alternate screen and resets the modes, but keeps the text.
     void resetModes();
-    /// Where a visible cell is in the viewport.
+    /// Returns where a visible cell is in the viewport.
     QRect cellRect(int row, int column) const;
 
     void setFontPixels(int pixels);
@@ -56,7 +57,7 @@ Q_SIGNALS:
     /// Keys, pastes, mouse reports and replies to queries.
     void input(const QByteArray &bytes);
     void gridSizeChanged(QSize size);
-    /// At most once a frame.
+    /// Is emitted at most once a frame.
     void textChanged();
     void zoomRequested(int steps);
 

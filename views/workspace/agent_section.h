@@ -6,7 +6,7 @@
 
 namespace sandpiper {
 
-/// The configuration that gives an MCP client tools for one session.
+/// Shows the configuration that gives an MCP client tools for one session.
 class AgentSection : public QWidget
 {
     Q_OBJECT

@@ -55,7 +55,7 @@ void FactSection::resizeEvent(QResizeEvent *)
 
 void FactSection::setRows(std::vector<std::vector<Cell>> rows, const QString &whenEmpty)
 {
-    // Beyond this many it scrolls by itself.
+    // Beyond this many rows the table scrolls by itself.
     constexpr int maxRowsShown = 20;
     m_model->update(std::move(rows));
     m_table->setFixedHeight(std::min(m_model->rowCount(), maxRowsShown)

@@ -15,7 +15,7 @@ public:
     /// `widths` are those of the columns before the last, which takes the rest. `control` sits beside the title.
     FactSection(const QString &name, const QString &title, std::vector<int> widths, QWidget *control = nullptr);
 
-    /// The first cell tells the rows apart. `whenEmpty` stands in for none.
+    /// Sets the rows, which are identified by their first cell. `whenEmpty` is shown if there are none.
     void setRows(std::vector<std::vector<Cell>> rows, const QString &whenEmpty);
 
 protected:

@@ -7,7 +7,7 @@
 
 namespace sandpiper {
 
-/// What the session's main program writes, followed live.
+/// Shows what the session's main program writes, followed live.
 class LogsTab : public SessionTab
 {
     Q_OBJECT

@@ -8,7 +8,7 @@
 
 namespace sandpiper {
 
-/// What a session is and what it is using.
+/// Shows what a session is and what it is using.
 class OverviewTab : public SessionTab
 {
     Q_OBJECT

@@ -18,12 +18,12 @@ public:
 
     [[nodiscard]] const SessionKey &key() const { return m_key; }
 
-    /// As the session was last seen.
+    /// Returns the session's row as it was last seen.
     [[nodiscard]] const SessionRow &row() const { return m_row; }
 
     void showTab(Tab tab);
 
-    /// What closing it would lose, as sentences.
+    /// Returns what closing the page would lose, as sentences.
     [[nodiscard]] QStringList losses() const;
 
 Q_SIGNALS:

@@ -6,7 +6,7 @@
 
 namespace sandpiper {
 
-/// The last few minutes of a session's CPU or memory.
+/// Shows the last few minutes of a session's CPU or memory.
 class UsageChart : public QWidget
 {
     Q_OBJECT

@@ -48,7 +48,7 @@ Result<int> serveMcp(const CommandContext &context, const AgentArguments &argume
     return succeeded;
 }
 
-/// As sandboxd chooses: DOCKER_HOST, or else the engine that is found on this computer.
+/// Chooses the engine as sandboxd does: DOCKER_HOST, or else the engine that is found on this computer.
 Result<std::shared_ptr<HostHandle>> usualEngine(const Fleet &fleet, const Environment &environment)
 {
     const std::string named(trimmed(environment.get("DOCKER_HOST")));

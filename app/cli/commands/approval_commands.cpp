@@ -79,7 +79,7 @@ Result<int> answerApproval(const CommandContext &context, const ApprovalArgument
 {
     const PermissionManager permissions(context.fleet);
     const std::string id = lowercase(trimmed(arguments.id));
-    // One that waits here should not wait for a host that is slow to answer.
+    // A call that waits on this computer should not wait for a host that is slow to answer.
     std::vector<Approval> waiting = SP_TRY(permissions.approvalBox().waiting(context.call));
     if (std::ranges::count(waiting, id, &Approval::id) == 0)
         waiting = SP_TRY(gatherApprovals(context)).approvals;

@@ -20,7 +20,7 @@ struct AssuranceArguments
     bool json = false;
 };
 
-/// What a new sandbox there would be like.
+/// Verifies what a new sandbox on the host would be like.
 Result<std::vector<Finding>> verifyHost(const CommandContext &context, const AssuranceArguments &arguments)
 {
     const std::shared_ptr<HostHandle> host = SP_TRY(context.fleet.host(arguments.target));

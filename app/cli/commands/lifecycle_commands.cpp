@@ -37,7 +37,7 @@ Result<Eviction> foresee(HostHandle &host, const DisplacementRule &rule, const C
     return capacity ? rule(*capacity, SP_TRY(host.list(call))) : Eviction();
 }
 
-/// Asks if something would be lost or another session closed. One that is only put to sleep is just named.
+/// Asks if something would be lost or another session closed. A session that would only hibernate is just named.
 Result<void> getConsent(const std::string &question, const std::string &loss, const Eviction &eviction, bool yes,
                         const Call &call)
 {
@@ -78,7 +78,7 @@ Result<int> createSession(const CommandContext &context, const CreateArguments &
     return failed;
 }
 
-/// What the window says too before a session goes. Each sentence starts with a blank.
+/// Returns the warnings that the window also shows before a session is removed. Each sentence starts with a space.
 std::string unsavedWorkOf(const CommandContext &context, SessionHandle &session)
 {
     const SessionInfo &info = session.info();

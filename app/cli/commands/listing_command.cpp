@@ -22,7 +22,7 @@ struct ListingArguments
     bool json = false;
 };
 
-/// Two samples half a second apart, because a rate of CPU use takes two.
+/// Takes two samples half a second apart, because a rate of CPU use needs two.
 void measure(HostHandle &host, std::vector<SessionRow> &rows, const Call &call)
 {
     const auto lacksRate = [](const SessionRow &row) { return row.usage && !row.usage->cpuPercent; };

@@ -46,7 +46,7 @@ struct ReviewArguments
 
     [[nodiscard]] Depth depth() const { return thorough ? Depth::Thorough : Depth::Quick; }
 
-    /// From the work directory.
+    /// Returns the chosen paths, relative to the work directory.
     [[nodiscard]] Result<std::set<std::string>> chosenIn(const SessionInfo &session) const
     {
         std::set<std::string> chosen;
@@ -213,7 +213,7 @@ Result<void> printPlan(const std::vector<RestoreStep> &plan)
     return table.print();
 }
 
-/// The session or, if it is gone, the folder of the user's in which a restore through it can still be undone.
+/// Returns the session or, if it is gone, the folder of the user's in which a restore through it can still be undone.
 Result<std::shared_ptr<SessionHandle>> sessionToRestore(const CommandContext &context, const ReviewArguments &arguments)
 {
     Result<std::shared_ptr<SessionHandle>> found =
@@ -226,7 +226,7 @@ Result<std::shared_ptr<SessionHandle>> sessionToRestore(const CommandContext &co
     return host->openRestoredFolder(record ? (*record)->info().id : nameOrId, nameOrId);
 }
 
-/// Names the paths, so that what is done elsewhere in the meantime stays.
+/// Returns how to undo the restore. It names the paths, so that later changes elsewhere are kept.
 std::string howToUndo(const SessionInfo &session, const RestoreReport &report)
 {
     constexpr size_t maxNamed = 20;
@@ -259,7 +259,7 @@ Result<int> restoreFiles(const CommandContext &context, const ReviewArguments &a
     if (!arguments.dryRun)
         SP_TRY(session->allowsEditingFiles());
 
-    // It can be undone, so a script is held up for an answer only where the files are the user's own.
+    // A restore can be undone, so a script is held up for an answer only where the files are the user's own.
     const bool isUsers = holdsUsersFiles(session->info());
     const bool previews = arguments.dryRun || (!arguments.yes && (isUsers || isatty(STDIN_FILENO)));
     if (previews || !request.chosen.empty()) {

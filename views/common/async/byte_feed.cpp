@@ -5,9 +5,9 @@
 namespace sandpiper {
 namespace {
 
-// Small, because what waits here is still shown after Ctrl+C.
+// This is small, because what waits here is still shown after Ctrl+C.
 constexpr size_t feedCapacity = 64 * kibibyte;
-// Small too, because five bytes can ask for a whole screen to be filled.
+// This is small too, because five bytes can ask for a whole screen to be filled.
 constexpr size_t feedSlice = kibibyte;
 constexpr Milliseconds feedTurn = 8ms;
 

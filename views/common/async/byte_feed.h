@@ -16,7 +16,7 @@ public:
     ByteFeed(const ByteFeed &) = delete;
     ~ByteFeed();
 
-    /// Gives the sink for one stream. It may outlive the feed. `stop` ends its waiting.
+    /// The sink for one stream. It may outlive the feed. `stop` ends its waiting.
     using Inlet = std::function<Result<void>(std::string_view bytes, const std::stop_token &stop)>;
 
     /// Begins a new stream, dropping whatever is left of the last.

@@ -13,10 +13,10 @@ class Mailbox
 public:
     Mailbox();
 
-    /// From any thread. Dropped if the mailbox is closed before its turn comes.
+    /// Posts a callback from any thread. It is dropped if the mailbox is closed before it runs.
     void post(std::function<void()> message) const;
 
-    /// From the GUI thread, before the receiver dies.
+    /// Closes the mailbox. Call it from the GUI thread, before the receiver is destroyed.
     void close() const;
 
 private:
@@ -34,28 +34,29 @@ public:
     Job(const Job &) = delete;
     ~Job();
 
-    /// `work(call)` runs in the host's lane; `done(reply)` on the GUI thread, and may destroy the job.
+    /// Runs `work(call)` in the host's lane, and then `done(reply)` on the GUI thread. `done` may destroy the job.
     template <typename Work, typename Done>
     void start(const std::string &host, Work work, Done done)
     {
         m_workers.post(host, prepare(std::move(work), std::move(done)));
     }
 
-    /// The same for work that may take minutes. It queues apart from the host's quick calls, so as not to hold them up.
+    /// Works like start(), for work that may take minutes. It queues apart from the host's quick calls, so as not to
+    /// hold them up.
     template <typename Work, typename Done>
     void startLong(const std::string &host, Work work, Done done)
     {
         start(host + " (long)", std::move(work), std::move(done));
     }
 
-    /// The same on a thread of its own, for a stream that stays open until the user closes it.
+    /// Works like start(), but on a thread of its own, for a stream that stays open until the user closes it.
     template <typename Work, typename Done>
     void startStream(Work work, Done done)
     {
         m_workers.spawn(prepare(std::move(work), std::move(done)));
     }
 
-    /// Hears the call's progress on the GUI thread, at most ten times a second.
+    /// Sets a callback for the call's progress. It runs on the GUI thread, at most ten times a second.
     void onProgress(std::function<void(std::uint64_t bytes)> show) { m_showProgress = std::move(show); }
 
     void cancel();

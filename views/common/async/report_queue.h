@@ -13,13 +13,13 @@ namespace sandpiper {
 class ReportQueue
 {
 public:
-    /// Nothing for a row that is gone.
+    /// A row that is gone has the value nullopt.
     using Rows = std::map<SessionKey, std::optional<SessionRow>>;
 
     explicit ReportQueue(std::function<void(Rows)> takeRows);
     ~ReportQueue();
 
-    // These two are for any thread.
+    // These two may be called from any thread.
     void addRow(const SessionKey &key, std::optional<SessionRow> row);
     void addMessage(std::function<void()> message);
 

@@ -5,7 +5,7 @@
 namespace sandpiper {
 namespace {
 
-/// Whether this turn of the event loop is still free. If so, it is taken.
+/// Returns whether this turn of the event loop is still free. If so, it is taken.
 bool takeTurn()
 {
     static bool isTaken = false;

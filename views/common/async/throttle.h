@@ -6,21 +6,22 @@
 
 namespace sandpiper {
 
-/// Does something soon after it is asked to, but no more often than once an interval however often it is asked.
-/// Those that fall due together take a turn of the event loop each, so that input and painting come between them.
+/// Runs an action soon after it is requested, but at most once per interval. Throttles that fall due together run in
+/// separate iterations of the event loop, so that input and painting come between them.
 class Throttle : public QObject
 {
     Q_OBJECT
 
 public:
-    /// For what looks at every session, which takes milliseconds on a large fleet.
+    /// The interval for work that looks at every session, which takes milliseconds on a large fleet.
     static constexpr Milliseconds fleetWide = 250ms;
 
     Throttle(Milliseconds interval, std::function<void()> action);
 
     void request();
 
-    /// At the next free turn of the event loop, for what the operator has just done.
+    /// Runs the action in the next free iteration of the event loop, in response to something that the operator has
+    /// just done.
     void hurry();
 
 private:

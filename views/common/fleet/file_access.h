@@ -6,7 +6,7 @@
 
 namespace sandpiper {
 
-/// How the parts of one tab reach their session's files, and what they say when they cannot.
+/// Gives the parts of one tab access to their session's files, and explains why when access fails.
 class FileAccess : public QObject
 {
     Q_OBJECT
@@ -25,18 +25,19 @@ public:
     [[nodiscard]] FileView view() const { return m_view; }
     void setView(FileView view) { m_view = view; }
 
-    /// A choice of live files does not outlast the run that it was made for.
+    /// Call this when the session changes. A choice of live files lasts only for the run that it was made for.
     void noteSessionChanged();
 
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> toRead() const;
 
-    /// For its checkpoints, which are here even if the session is gone or out of reach.
+    /// Returns a handle for reading checkpoints, which are available even if the session is gone or unreachable.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> toRecall() const;
 
-    /// Null if it cannot be had; the banner then says why, and offers to wake the session if that would do.
+    /// Returns a handle for changing files, or null. The banner then says why, and offers to wake the session if that
+    /// would help.
     [[nodiscard]] std::shared_ptr<SessionHandle> toChange(Need need, Banner *banner);
 
-    /// Empty if it can be had, now or after waking.
+    /// Returns why the need cannot be met, or an empty string if it can be, now or after waking.
     [[nodiscard]] QString whyNever(Need need) const;
 
 Q_SIGNALS:

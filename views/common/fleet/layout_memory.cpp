@@ -26,7 +26,7 @@ void LayoutMemory::save()
 {
     if (std::exchange(m_saved, m_settings) == m_settings)
         return;
-    // Not a job: it should be saved even if the window closes first.
+    // This is not a Job, because the settings should be saved even if the window closes first.
     m_live.workers().post(Workers::inOrder, [settings = m_settings, folder = m_live.fleet().folders().settings] {
         if (const Result<void> saved = saveViewSettings(folder, settings); !saved)
             log::warning("The window's layout was not saved: " + saved.error().text());

@@ -5,7 +5,7 @@
 
 namespace sandpiper {
 
-/// How the operator has arranged the window, kept from one run to the next.
+/// Remembers how the operator has arranged the window, from one run to the next.
 class LayoutMemory
 {
 public:
@@ -15,7 +15,7 @@ public:
 
     [[nodiscard]] const ViewSettings &settings() const { return m_settings; }
 
-    /// What is changed through this is saved in a moment.
+    /// Returns the settings for changing. The changes are saved shortly afterwards.
     [[nodiscard]] ViewSettings &edit();
 
 private:

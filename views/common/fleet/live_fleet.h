@@ -28,30 +28,31 @@ public:
     [[nodiscard]] const Preferences &preferences() const { return m_preferences; }
     [[nodiscard]] const std::vector<Alert> &rowlessAlerts() const { return m_rowlessAlerts; }
 
-    /// Null if there is none.
+    /// Returns the host's status, or null if there is no such host.
     [[nodiscard]] const HostStatus *host(const std::string &name) const;
     [[nodiscard]] const SessionRow *row(const SessionKey &key) const;
     [[nodiscard]] QString hostTitle(const std::string &name) const;
 
-    /// Empty if it has none.
+    /// Returns the host's colour, or an empty string if it has none.
     [[nodiscard]] std::string hostColour(const std::string &name) const;
 
-    /// Fails if the session is gone or its host is out of reach.
+    /// Opens a session. Fails if it is gone or its host is unreachable.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> open(const SessionKey &key,
                                                               FileView view = FileView::Passive) const;
 
     [[nodiscard]] std::vector<SessionInfo> sessionsOf(const std::string &host) const;
 
-    /// What making room for an action would do to others, for each session if all were done in this order.
+    /// Returns the eviction that the action would cause for each session, if all were done in this order.
     [[nodiscard]] std::map<SessionKey, Eviction> evictions(Ability action, const std::vector<SessionKey> &keys) const;
 
-    /// A service's session for its container under an engine, and the other way round. Null unless just one fits.
+    /// Returns the service's session for an engine's container, or the reverse. Returns null unless exactly one
+    /// matches.
     [[nodiscard]] const SessionRow *counterpartOf(const SessionInfo &session) const;
 
-    /// The sessions on screen, which are measured often.
+    /// Sets the sessions on screen, which are measured often.
     void setInterest(std::set<SessionKey> keys);
 
-    /// Call after changing the hosts or the journal, to show it at once.
+    /// Call this after changing the hosts or the journal, to show the change at once.
     void refresh();
     void refreshSettings() { m_monitor->refreshSettings(); }
 

@@ -30,7 +30,7 @@ void SessionTab::noticeChanges()
     const SessionRow *row = m_live.row(m_key);
     const HostStatus *host = m_live.host(m_key.host);
     Status status{row ? std::optional(row->info) : std::nullopt, row && !row->staleSince, host && host->writable};
-    // A tab that answered the moving of an idle timer by reading would keep it moving.
+    // A tab that read the session whenever its idle timer moved would keep resetting that timer.
     if (status.info)
         status.info->idleTimer = {};
     if (std::exchange(m_seen, status) != status)

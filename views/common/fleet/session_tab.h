@@ -6,7 +6,7 @@
 
 namespace sandpiper {
 
-/// One tab of an open session. It is told when the session changes, but only once someone can see it.
+/// One tab of an open session. It is notified when the session changes, but only once someone can see it.
 class SessionTab : public QWidget
 {
     Q_OBJECT
@@ -19,13 +19,14 @@ Q_SIGNALS:
     void changeRequested(sandpiper::Ability action);
 
 protected:
-    /// Its state, its reach or its host's read-only mark is different, or the tab is shown for the first time.
+    /// Is called when the session's state, its reachability or its host's read-only mark changes, and when the tab is
+    /// first shown.
     virtual void sessionChanged() = 0;
 
     [[nodiscard]] LiveFleet &live() const { return m_live; }
     [[nodiscard]] const SessionKey &key() const { return m_key; }
 
-    /// The session, if it can do this now; otherwise why not.
+    /// Returns the session if it can use this ability now, and otherwise fails with the reason.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> sessionFor(Ability ability) const;
 
     void showEvent(QShowEvent *event) override;

@@ -17,13 +17,13 @@ class FindBar : public QWidget
 protected:
     enum class Direction { Up = -1, Down = 1 };
 
-    /// Enter goes the `usual` way, and with Shift the other.
+    /// Enter searches in the `usual` direction, and Shift+Enter in the other.
     FindBar(const QString &name, Direction usual);
 
-    /// Starts with `selected` if that is part of one line.
+    /// Opens the bar, filled in with `selected` if that is part of one line.
     void openWith(const QString &selected);
 
-    /// Empty while the bar is hidden.
+    /// Returns the text to find, which is empty while the bar is hidden.
     [[nodiscard]] QString wanted() const;
 
     void showCount(std::optional<size_t> chosen, size_t count, bool isTruncated);

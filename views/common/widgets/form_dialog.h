@@ -8,7 +8,7 @@ class QScrollArea;
 
 namespace sandpiper {
 
-/// Fields, a line for what came of them, and Cancel beside one main button. A failure leaves what was typed.
+/// A dialog with fields, a status line, and Cancel beside one main button. A failure keeps what was typed.
 class FormDialog : public QDialog
 {
     Q_OBJECT
@@ -29,11 +29,11 @@ protected:
     /// Makes Enter cancel.
     void preferCancel();
 
-    /// While it is busy the main button is off.
+    /// Shows a busy message, and disables the main button meanwhile.
     void showBusy(const QString &what);
     void showOutcome(const QString &text, Tone tone);
 
-    /// Leaves only a button to close it with.
+    /// Shows the result, and leaves only a button that closes the dialog.
     void showDone(const QString &text, Tone tone);
 
     /// Call after showing or hiding fields.

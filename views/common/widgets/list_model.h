@@ -19,7 +19,7 @@ struct Cell
     bool isCode = false;
     QIcon icon;
 
-    /// The answer to a view's question.
+    /// Returns the cell's data for an item role.
     [[nodiscard]] QVariant data(int role) const;
 };
 
@@ -45,14 +45,14 @@ public:
 
     [[nodiscard]] const std::vector<Row> &rows() const { return m_rows; }
 
-    /// The first that is selected, or null.
+    /// Returns the first selected row, or null.
     [[nodiscard]] const Row *selectedIn(const QItemSelectionModel &selection) const
     {
         const QModelIndexList selected = selection.selectedRows();
         return selected.isEmpty() ? nullptr : &m_rows.at(selected.front().row());
     }
 
-    /// For rows that have nothing to do with those before.
+    /// Replaces all the rows without merging, for rows that are unrelated to the previous ones.
     void replace(std::vector<Row> rows)
     {
         beginResetModel();

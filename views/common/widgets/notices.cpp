@@ -8,7 +8,7 @@ namespace {
 void runOnClick(QPushButton *button, const std::function<void()> &action)
 {
     QObject::connect(button, &QPushButton::clicked, button, [&action] {
-        // A copy, because the action may well replace itself.
+        // Call a copy, because the action may well replace itself.
         std::function<void()> chosen = action;
         chosen();
     });

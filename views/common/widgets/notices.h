@@ -8,7 +8,7 @@
 
 namespace sandpiper {
 
-/// A way out that a notice offers. With no text there is no button.
+/// An action that a notice offers. With no text there is no button.
 struct NoticeAction
 {
     QString text;
@@ -23,18 +23,18 @@ class Banner : public QFrame
 public:
     explicit Banner(const QString &name);
 
-    /// Empty text hides it.
+    /// Shows a message. Empty text hides the banner.
     void showMessage(const QString &text, Tone tone = Tone::Plain, NoticeAction offer = {});
 
-    /// Says it with a button that hides it again.
+    /// Shows a message with a button that dismisses it.
     void showDismissible(const QString &text, Tone tone);
 
-    /// That a file on this computer was saved, or why not.
+    /// Reports that a file on this computer was saved, or why not.
     void showSaved(const std::string &file, const Result<void> &outcome);
 
     [[nodiscard]] QString text() const;
 
-    /// Changes with every message, so that a caller can tell whether its own is still showing.
+    /// Returns an id that changes with every message, so that a caller can tell whether its own is still showing.
     [[nodiscard]] int messageId() const { return m_messageId; }
 
 private:
@@ -54,14 +54,14 @@ public:
 
     void showContents();
 
-    /// Leaves what is there for a moment first, so that a quick reply causes no flicker.
+    /// Shows the loading state after a short delay, so that a quick reply causes no flicker.
     void showLoading(const QString &what, NoticeAction offer = {});
     void showProgress(const QString &progress);
 
     void showMessage(const QString &title, const QString &explanation = {}, NoticeAction offer = {});
     void showError(const Error &error, NoticeAction offer = {});
 
-    /// The title and explanation. Empty while the contents are shown.
+    /// Returns the title and explanation, or an empty string while the contents are shown.
     [[nodiscard]] QString message() const;
 
 private:

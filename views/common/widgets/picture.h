@@ -14,13 +14,14 @@ struct Picture
     QImage image; ///< No larger than a screen needs.
     QSize size;   ///< As the file has it.
 
-    /// Whether a file that starts so is in a format that decode() takes. SVG is not, because it can name other files.
+    /// Returns whether a file that starts with `head` is in a format that decode() takes. SVG is not, because it can
+    /// name other files.
     [[nodiscard]] static bool recognises(std::string_view head);
 
-    /// Refuses a picture with too many pixels before unpacking it. Call it off the GUI thread.
+    /// Decodes a picture, but refuses one with too many pixels before unpacking it. Call it off the GUI thread.
     [[nodiscard]] static Result<Picture> decode(std::string_view bytes);
 
-    /// "640 × 480".
+    /// Returns the size as text, such as "640 × 480".
     [[nodiscard]] QString sizeText() const;
 };
 

@@ -14,7 +14,7 @@ class ToolDialog : public QDialog
 protected:
     ToolDialog(const QString &title, QSize size, QWidget *parent);
 
-    /// One of `rows` must hold closeButton().
+    /// Lays out the dialog. One of `rows` must hold closeButton().
     void layOut(std::initializer_list<LayoutItem> rows);
     [[nodiscard]] QPushButton *closeButton() const { return m_close; }
 

@@ -11,7 +11,7 @@ namespace sandpiper {
 
 Trend::Trend(const SessionRow &row, Measure measure, Milliseconds span)
 {
-    // Longer than the slowest sampling: the line is broken where nothing was measured.
+    // This is longer than the slowest sampling interval, so the line is broken where nothing was measured.
     constexpr Milliseconds maxStepTime = 45s;
 
     const Timestamp start = now() - span;

@@ -15,10 +15,10 @@ enum class Measure { Cpu, Memory };
 class Trend
 {
 public:
-    /// The `span` of time that ends now.
+    /// Covers the `span` of time that ends now.
     Trend(const SessionRow &row, Measure measure, Milliseconds span);
 
-    /// The value at the top of the drawing: the limit if there is one, and never less than the highest value.
+    /// Returns the value at the top of the drawing: the limit if there is one, and never less than the highest value.
     [[nodiscard]] double ceiling() const { return m_ceiling; }
 
     void draw(QPainter &painter, const QRectF &area, const QColor &colour, bool filled) const;

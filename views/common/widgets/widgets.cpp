@@ -141,7 +141,7 @@ void dressChoice(QComboBox *choice, const QString &name, const QString &descript
     choice->setFocusPolicy(Qt::StrongFocus);
     choice->setObjectName(name);
     choice->setAccessibleName(description);
-    // The usual one ignores the style sheet's padding.
+    // The default delegate ignores the style sheet's padding.
     choice->setItemDelegate(new QStyledItemDelegate(choice));
 }
 
@@ -260,7 +260,7 @@ void setUsable(QWidget *control, bool isUsable)
 
 void setOffered(QWidget *control, bool isOffered)
 {
-    // Not hasFocus(), which is false while a dialog that the control opened is in front.
+    // This does not use hasFocus(), which is false while a dialog that the control opened is in front.
     if (!isOffered && control->window()->focusWidget() == control)
         control->parentWidget()->setFocus();
     control->setVisible(isOffered);

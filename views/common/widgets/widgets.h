@@ -27,13 +27,13 @@ constexpr int pageMargin = 20;
 /// A generous guess, since a window's frame is not known until it is shown.
 constexpr QMargins windowFrame(2, 38, 2, 2);
 
-/// The most that a window can be for its frame to fit on its screen too.
+/// Returns the largest size at which the window and its frame fit on its screen.
 [[nodiscard]] QSize roomOnScreen(const QWidget *window);
 
-/// Every label is made here, so that none takes its text for HTML.
+/// Makes a plain-text label. Every label is made here, so that none takes its text for HTML.
 [[nodiscard]] QLabel *makeLabel(const QString &text = {}, const char *role = "");
 
-/// A label that wraps, and whose text can be selected.
+/// Makes a label that wraps, and whose text can be selected.
 [[nodiscard]] QLabel *makeParagraph(const QString &text = {}, const char *role = "");
 
 [[nodiscard]] QPushButton *makeButton(const QString &name, const QString &text, const char *role = "");
@@ -44,17 +44,17 @@ constexpr QMargins windowFrame(2, 38, 2, 2);
 void dressChoice(QComboBox *choice, const QString &name, const QString &description);
 [[nodiscard]] QFrame *makeRule();
 
-/// Two panes side by side, of which the left starts with `leftPercent` of the width.
+/// Makes two panes side by side, of which the left starts with `leftPercent` of the width.
 [[nodiscard]] QSplitter *makeHalves(QWidget *left, QWidget *right, int leftPercent);
 
-/// Plain text to read and copy, in the code font.
+/// Makes a pane of plain text to read and copy, in the code font.
 [[nodiscard]] QPlainTextEdit *makeTextPane(const QString &name, const QString &description);
 
 /// These two delete themselves when they close.
 [[nodiscard]] QMenu *makeMenu(QWidget *parent);
 [[nodiscard]] QFileDialog *makeFileDialog(QWidget *parent, const QString &title, QFileDialog::FileMode mode);
 
-/// Asks without blocking, and again before a file would be replaced.
+/// Asks for a file name without blocking, and asks again before a file would be replaced.
 void askWhereToSave(QWidget *parent, const QString &title, const QString &suggestedName,
                     std::function<void(const std::string &file)> chosen);
 
@@ -62,21 +62,23 @@ void askWhereToSave(QWidget *parent, const QString &title, const QString &sugges
 void popUpBelow(QMenu *menu, const QWidget *button);
 void popUpAbove(QMenu *menu, const QWidget *button);
 
-/// Rows that are selected whole, with no grid.
+/// Makes a table that selects whole rows and has no grid.
 [[nodiscard]] QTableView *makeTable(const QString &name, const QString &description);
 
 void setTone(QWidget *widget, Tone tone);
 
-/// A control that is disabled while it has the focus would hand that out of its page, and the page's keys with it.
+/// Enables or disables a control. Disabling a focused control directly would move the focus out of its page, and the
+/// page's shortcuts with it.
 void setUsable(QWidget *control, bool isUsable);
 
-/// One that is hidden would hand the focus to its neighbour, and the next key would press that.
+/// Shows or hides a control. Hiding a focused control directly would move the focus to its neighbour, and the next key
+/// would press that.
 void setOffered(QWidget *control, bool isOffered);
 
 /// Enables a control, or disables it with the reason as its tooltip.
 void setAvailable(QWidget *control, const QString &whyNot);
 
-/// A shortcut that works while the focus is in `scope`.
+/// Adds a shortcut that works while the focus is in `scope`.
 void addShortcut(QWidget *scope, const QKeySequence &keys, std::function<void()> action);
 
 /// Asks without blocking. `confirmed` is called only if the operator presses `verb`; Enter cancels.
@@ -99,10 +101,10 @@ using LayoutItem = std::variant<QWidget *, QLayout *, Stretch, Grow>;
 QBoxLayout *makeRow(std::initializer_list<LayoutItem> items, QMargins margins = {}, int spacing = 8);
 QBoxLayout *makeColumn(std::initializer_list<LayoutItem> items, QMargins margins = {}, int spacing = 0);
 
-/// A row of controls above a page's contents.
+/// Makes a row of controls above a page's contents.
 QBoxLayout *makeToolbar(std::initializer_list<LayoutItem> items);
 
-/// A name and controls above a pane. It keeps its height while they come and go.
+/// Makes a row with a name and controls, to go above a pane. It keeps its height while they come and go.
 QBoxLayout *makePaneHeading(std::initializer_list<LayoutItem> items);
 
 /// Leaves a cell its own colour while its row is selected.

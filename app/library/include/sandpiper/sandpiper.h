@@ -17,14 +17,14 @@
 
 namespace sandpiper::api {
 
-/// What every function here throws. Its text says why, and the way out if there is one.
+/// The exception that every function here throws. Its text gives the cause, and the remedy if there is one.
 class Failure : public std::runtime_error
 {
 public:
     using std::runtime_error::runtime_error;
 };
 
-/// All but the host in its address may have been chosen by an agent.
+/// Describes a session. Everything but the host in its address may have been chosen by an agent.
 struct Session
 {
     std::string address; ///< HOST/SESSION, as the functions below take it.
@@ -35,7 +35,7 @@ struct Session
 
 struct Outcome
 {
-    std::optional<int> exitCode; ///< Nothing if it timed out.
+    std::optional<int> exitCode; ///< Unset if the command timed out.
     std::string output;
     std::string errorOutput;
     bool isCut = false; ///< Only the start of its output is here.
@@ -45,7 +45,7 @@ struct Outcome
 class Console
 {
 public:
-    /// Of a file, and of each of a command's streams.
+    /// The size limit for a file, and for each of a command's streams.
     static constexpr std::size_t mostBytes = std::size_t(64) * 1024 * 1024;
 
     /// Reads the user's settings, and connects to nothing.
@@ -55,17 +55,17 @@ public:
     [[nodiscard]] std::vector<std::string> hosts() const;
     [[nodiscard]] std::vector<Session> sessions(const std::string &host) const;
 
-    /// By the standard profile, where the host takes one. An engine needs an image.
+    /// Creates a session, with the standard profile if the host takes profiles. An engine needs an image.
     [[nodiscard]] Session create(const std::string &host, const std::string &name, const std::string &image = {}) const;
 
-    /// Without asking, as `sandpiperctl rm --yes` does.
+    /// Removes a session without asking, as `sandpiperctl rm --yes` does.
     void remove(const std::string &address) const;
 
-    /// With no shell.
+    /// Runs a command directly, without a shell.
     [[nodiscard]] Outcome run(const std::string &address, const std::vector<std::string> &argv,
                               std::chrono::seconds timeout) const;
 
-    /// It never wakes a session. A relative path starts at the work directory.
+    /// Reads a file, and never wakes the session to do so. A relative path starts at the work directory.
     [[nodiscard]] std::string readFile(const std::string &address, const std::string &file) const;
 
 private:
