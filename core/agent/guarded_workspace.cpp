@@ -249,9 +249,9 @@ Result<void> GuardedWorkspace::edit(const std::string &typed, std::string_view p
 {
     const std::string file = SP_TRY(admit(ToolOperation::Edit, typed, preview));
     // Agents edit one file in parallel calls, of which the later would undo the earlier.
-    static std::array<std::timed_mutex, 64> turns;
-    const size_t turn = std::hash<std::string>()(m_context.session.id + file) % turns.size();
-    const auto lock = SP_TRY(lockWithin(turns[turn], m_call));
+    static std::array<std::timed_mutex, 64> mutexes;
+    const size_t index = std::hash<std::string>()(m_context.session.id + file) % mutexes.size();
+    const auto lock = SP_TRY(lockWithin(mutexes[index], m_call));
     const std::string before = SP_TRY(readWholeFile(m_files, file, limit, m_call));
     return m_files.write(file, Content::of(SP_TRY(rewrite(before))), m_call);
 }

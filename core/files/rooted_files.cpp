@@ -96,7 +96,7 @@ Result<void> walkOpenFolder(const MountTable &mounts, const ReachedFile &folder,
     SP_TRY(call.check());
     Result<std::vector<std::string>> names = depth > maxFolderDepth ? tooDeep() : namesIn(folder.descriptor, SIZE_MAX);
     if (!names)
-        return visitor.passOver(prefix, names.error());
+        return visitor.skip(prefix, names.error());
     std::ranges::sort(*names);
 
     for (const std::string &name : *names) {

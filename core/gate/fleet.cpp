@@ -113,7 +113,7 @@ Result<std::shared_ptr<SessionHandle>> Fleet::session(const std::string &address
     return SP_TRY(host(hostName))->find(nameOrId, call, view);
 }
 
-std::shared_ptr<HostHandle> Fleet::outsider(const HostConfig &config) const
+std::shared_ptr<HostHandle> Fleet::unsavedHost(const HostConfig &config) const
 {
     std::shared_ptr<HostHandle> handle = handleFor({.config = config, .saved = true});
     if (m_readOnly)

@@ -49,7 +49,7 @@ public:
                                                                  FileView view = FileView::Passive) const;
 
     /// Returns a handle for a host that is not in the fleet. Does no I/O.
-    [[nodiscard]] std::shared_ptr<HostHandle> outsider(const HostConfig &config) const;
+    [[nodiscard]] std::shared_ptr<HostHandle> unsavedHost(const HostConfig &config) const;
 
     [[nodiscard]] static std::vector<HostKind> hostKinds();
     [[nodiscard]] std::vector<FoundHost> suggestions() const;

@@ -60,7 +60,7 @@ std::string answerFor(const Error &error)
 
 } // namespace
 
-Proxy::Proxy(NetworkAccess access, Witness witness)
+Proxy::Proxy(NetworkAccess access, Observer witness)
     : m_access(std::move(access))
     , m_witness(std::move(witness))
 {}

@@ -13,9 +13,9 @@ public:
     static constexpr int maxConnections = 128;
 
     /// Is called for each requested connection, from any thread. A refusal is a failure of the kind Denied.
-    using Witness = std::function<void(const Destination &destination, const Result<void> &outcome)>;
+    using Observer = std::function<void(const Destination &destination, const Result<void> &outcome)>;
 
-    Proxy(NetworkAccess access, Witness witness);
+    Proxy(NetworkAccess access, Observer witness);
 
     /// Serves connections, and returns only if the socket cannot accept any.
     void serve(const Descriptor &listener) const;
@@ -25,7 +25,7 @@ private:
     [[nodiscard]] Result<Descriptor> connectIfAllowed(const Destination &destination) const;
 
     NetworkAccess m_access;
-    Witness m_witness;
+    Observer m_witness;
 };
 
 } // namespace sandpiper

@@ -36,7 +36,7 @@ Result<void> walkListing(Files &files, const std::string &folder, Listing listin
         if (inner)
             SP_TRY(walkListing(files, file, std::move(*inner), visitor.below(entry.name), depth + 1, call));
         else
-            SP_TRY(visitor.passOver(entry.name, inner.error()));
+            SP_TRY(visitor.skip(entry.name, inner.error()));
     }
     return {};
 }
@@ -132,7 +132,7 @@ TreeVisitor TreeVisitor::below(const std::string &folder) const
     };
 }
 
-Result<void> TreeVisitor::passOver(const std::string &file, const Error &why) const
+Result<void> TreeVisitor::skip(const std::string &file, const Error &why) const
 {
     if (!concernsOneFile(why))
         return Failure(why);

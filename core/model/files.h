@@ -74,7 +74,7 @@ struct TreeVisitor
     [[nodiscard]] TreeVisitor below(const std::string &folder) const;
 
     /// Reports a failure that concerns only this file to `missed`. Any other failure is returned, to end the walk.
-    [[nodiscard]] Result<void> passOver(const std::string &file, const Error &why) const;
+    [[nodiscard]] Result<void> skip(const std::string &file, const Error &why) const;
 };
 
 /// Describes how a Files implementation differs from a local disk.

@@ -68,7 +68,7 @@ void ApprovalBox::discard(const std::string &id) const
 Result<Descriptor> ApprovalBox::post(const Request &request, const Call &call)
 {
     SP_TRY(makePrivateFolder(m_folder));
-    const Descriptor turn = SP_TRY(lockFolder(m_folder, call.within(10s)));
+    const Descriptor lock = SP_TRY(lockFolder(m_folder, call.within(10s)));
     const auto isItsOwn = [&request](const Approval &other) {
         return other.host == request.approval.host && other.session == request.approval.session;
     };
@@ -106,7 +106,7 @@ Result<std::optional<ApprovalReply>> ApprovalBox::ask(Request request, const std
         sleepFor(25ms, call.stop);
 
     // Answers are written under this lock, so none that its giver saw succeed comes too late.
-    const Result<Descriptor> turn = lockFolder(m_folder, Call().within(10s));
+    const Result<Descriptor> lock = lockFolder(m_folder, Call().within(10s));
     const Json given = readJsonFile(answerFile(id)).value_or(Json());
     discard(id);
     SP_TRY(call.check());
@@ -153,7 +153,7 @@ Result<std::vector<Approval>> ApprovalBox::waiting(const Call &)
 Result<void> ApprovalBox::answer(const std::string &id, const ApprovalReply &reply, const Call &call)
 {
     SP_TRY(readIfWaiting(id));
-    const Descriptor turn = SP_TRY(lockFolder(m_folder, call.within(10s)));
+    const Descriptor lock = SP_TRY(lockFolder(m_folder, call.within(10s)));
     const Request request = SP_TRY(readIfWaiting(id));
     SP_TRY(checkReply(reply, request.approval));
     if (reply.answer != Answer::Once && reply.answer != Answer::Deny)

@@ -208,15 +208,15 @@ std::vector<PolicyKey> keysOf(const ServicePolicy &policy)
     return keys;
 }
 
-std::vector<Fact> ceilingsOf(const PolicyValues &values, const std::string &runtime)
+std::vector<Fact> policyLimitsOf(const PolicyValues &values, const std::string &runtime)
 {
-    std::vector<Fact> ceilings;
+    std::vector<Fact> policyLimits;
     for (const PolicyField &field : allPolicyFields) {
         if (field.perRuntime && values.contains(std::string(field.name)))
-            ceilings.push_back(
+            policyLimits.push_back(
                 {std::string(field.label), PolicyKey{&field}.write(PolicyKey{&field, runtime}.effectiveIn(values))});
     }
-    return ceilings;
+    return policyLimits;
 }
 
 std::optional<double> policyNumber(const PolicyValues &values, std::string_view name, const std::string &runtime)

@@ -54,7 +54,7 @@ struct PolicyKey
 [[nodiscard]] std::vector<PolicyKey> keysOf(const ServicePolicy &policy);
 
 /// Returns the limits of a new sandbox of this runtime, such as "Memory 1 GiB" and "CPUs 2".
-[[nodiscard]] std::vector<Fact> ceilingsOf(const PolicyValues &values, const std::string &runtime);
+[[nodiscard]] std::vector<Fact> policyLimitsOf(const PolicyValues &values, const std::string &runtime);
 
 /// Returns the number that applies, if one does.
 [[nodiscard]] std::optional<double> policyNumber(const PolicyValues &values, std::string_view name,

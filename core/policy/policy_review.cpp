@@ -223,8 +223,8 @@ private:
         for (const ServiceRuntime &runtime : m_policy.runtimes) {
             const auto sameFact = [](const Fact &one, const Fact &other) { return one.value == other.value; };
             if (changes("tmpfs_size")
-                || !std::ranges::equal(ceilingsOf(m_policy.values, runtime.alias), ceilingsOf(m_after, runtime.alias),
-                                       sameFact))
+                || !std::ranges::equal(policyLimitsOf(m_policy.values, runtime.alias),
+                                       policyLimitsOf(m_after, runtime.alias), sameFact))
                 runtimes.push_back(runtime.alias);
             cpusKnown = std::max(cpusKnown, policyNumber(m_policy.values, "cpus", runtime.alias).value_or(0));
             cpusWanted = std::max(cpusWanted, policyNumber(m_after, "cpus", runtime.alias).value_or(0));

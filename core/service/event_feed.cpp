@@ -25,7 +25,7 @@ std::shared_ptr<EventFeed::Listener> EventFeed::listen()
     return listener;
 }
 
-void EventFeed::tell(const std::string &message)
+void EventFeed::publish(const std::string &message)
 {
     const std::scoped_lock lock(m_mutex);
     for (const std::weak_ptr<Listener> &known : m_listeners) {
@@ -43,9 +43,9 @@ void EventFeed::Listener::push(const std::string &message)
     m_arrived.notify_all();
 }
 
-void EventFeed::tellOfChange(std::string_view subject)
+void EventFeed::publishChange(std::string_view subject)
 {
-    tell(toJsonText({{"type", "changed"}, {"subject", subject}}));
+    publish(toJsonText({{"type", "changed"}, {"subject", subject}}));
 }
 
 } // namespace sandpiper::service

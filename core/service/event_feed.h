@@ -33,10 +33,10 @@ public:
 
     /// Returns a new listener, which receives messages for as long as it lives.
     [[nodiscard]] std::shared_ptr<Listener> listen();
-    void tell(const std::string &message);
+    void publish(const std::string &message);
 
     /// Notifies the listeners that "sessions", "policy" or "approvals" should be read again.
-    void tellOfChange(std::string_view subject);
+    void publishChange(std::string_view subject);
 
 private:
     std::mutex m_mutex;

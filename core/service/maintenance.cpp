@@ -56,7 +56,7 @@ void Maintenance::followOverrides()
     const Result<void> applied = present.and_then([this](const Json &update) { return m_parts.policy.change(update); });
     if (!applied)
         m_note("Nothing in " + printable(file) + " was applied. " + applied.error().text());
-    m_parts.feed.tellOfChange("policy");
+    m_parts.feed.publishChange("policy");
 }
 
 Result<void> Maintenance::sweepWorkspaces(const Call &call)

@@ -57,7 +57,7 @@ OperationLog::Entry OperationLog::begin(Entry entry)
     if (std::erase(m_stoppedEarly, entry.runId) > 0)
         entry.stop.request_stop();
     m_running[entry.id] = entry;
-    m_feed.tell(announcement(entry));
+    m_feed.publish(announcement(entry));
     return entry;
 }
 
@@ -73,7 +73,7 @@ std::int64_t OperationLog::end(const std::string &id, bool isOk, const std::stri
     entry.detail = shortened(detail, 500);
     entry.duration = now() - entry.at;
     entry.at += entry.duration;
-    m_feed.tell(announcement(entry));
+    m_feed.publish(announcement(entry));
     return entry.sequence;
 }
 

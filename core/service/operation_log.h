@@ -9,7 +9,7 @@
 namespace sandpiper::service {
 
 /// Who made a request, as shown by its token.
-enum class Caller { Stranger, Session, Service, Operator };
+enum class Caller { Anonymous, Session, Service, Operator };
 
 [[nodiscard]] std::string_view nameOf(Caller caller);
 

@@ -17,7 +17,7 @@ struct Parts
         , sandboxes(std::move(host), settings, policy, store->instance())
         , pool(settings, policy, *store, sandboxes, feed)
         , meter(sandboxes.host())
-        , guard(std::move(rules), std::move(approvals), approvalTimeout, [this] { feed.tellOfChange("approvals"); })
+        , guard(std::move(rules), std::move(approvals), approvalTimeout, [this] { feed.publishChange("approvals"); })
     {}
 
     const Settings settings;

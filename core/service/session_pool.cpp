@@ -63,7 +63,7 @@ Result<void> SessionPool::restore(const Call &call)
         std::unique_lock lock(m_mutex);
         const SlotPointer slot = addSlot(record);
         slot->isListed = true;
-        slot->hasPlace = record.stage == Stage::Running;
+        slot->hasSlot = record.stage == Stage::Running;
         lock.unlock();
         checkAlive(record.id, 0ms, call);
     }
@@ -103,10 +103,10 @@ bool SessionPool::knows(const std::string &id) const
     return m_slots.contains(id);
 }
 
-bool SessionPool::hasFreePlace() const
+bool SessionPool::hasFreeSlot() const
 {
     const std::optional<std::int64_t> maximum = m_policy.count("max_sessions");
-    return !maximum || std::ranges::count_if(m_slots, [](const auto &one) { return one.second->hasPlace; }) < *maximum;
+    return !maximum || std::ranges::count_if(m_slots, [](const auto &one) { return one.second->hasSlot; }) < *maximum;
 }
 
 /// Returns the idlest session in a stage, with its lock held, or null if none has been idle for long enough.
@@ -193,7 +193,7 @@ Result<SessionPool::SlotPointer> SessionPool::admit(const SessionRecord &record)
             return addSlot(record);
 
         // No hibernating session is closed for a session that could not run anyway.
-        if (!hasFreePlace() && !idlest(Stage::Running, m_policy.duration("evict_idle_after")).first)
+        if (!hasFreeSlot() && !idlest(Stage::Running, m_policy.duration("evict_idle_after")).first)
             return noPlace();
         const auto [sleeper, sessionLock] = idlest(Stage::Hibernated, 0ms);
         if (!sleeper || *maxOpen == 0)
@@ -202,22 +202,22 @@ Result<SessionPool::SlotPointer> SessionPool::admit(const SessionRecord &record)
     }
 }
 
-Result<void> SessionPool::takePlace(Slot &slot)
+Result<void> SessionPool::takeSlot(Slot &slot)
 {
     std::unique_lock lock(m_mutex);
-    while (!slot.hasPlace && !hasFreePlace()) {
+    while (!slot.hasSlot && !hasFreeSlot()) {
         const auto [victim, sessionLock] = idlest(Stage::Running, m_policy.duration("evict_idle_after"));
         if (!victim || m_policy.count("max_sessions") == 0)
             return noPlace();
         SP_TRY(putToSleep(*victim, lock));
     }
-    slot.hasPlace = true;
+    slot.hasSlot = true;
     return {};
 }
 
 Result<void> SessionPool::start(Slot &slot, const Call &call)
 {
-    SP_TRY(againAfterClosings([&] { return takePlace(slot); }));
+    SP_TRY(againAfterClosings([&] { return takeSlot(slot); }));
     std::unique_lock lock(m_mutex);
     const SessionRecord before = slot.record;
     lock.unlock();
@@ -237,14 +237,14 @@ Result<void> SessionPool::start(Slot &slot, const Call &call)
         logFailure(recordClosed(before, Leaving::WhatIsKept), before.id);
 
     lock.lock();
-    slot.hasPlace = started || before.stage == Stage::Running;
+    slot.hasSlot = started || before.stage == Stage::Running;
     slot.sandbox = std::make_shared<const SessionInfo>(SP_TRY(started));
     slot.record.stage = Stage::Running;
     slot.record.lastActive = now();
     slot.isListed = true;
     slot.record.idleAllowed = after.idleAllowed;
     slot.checkedAt = Deadline::clock::now();
-    m_feed.tellOfChange("sessions");
+    m_feed.publishChange("sessions");
     return {};
 }
 
@@ -266,8 +266,8 @@ Result<void> SessionPool::putToSleep(Slot &slot, std::unique_lock<std::mutex> &l
     }
     slot.record.stage = asleep.stage;
     slot.record.lastActive = asleep.lastActive;
-    slot.hasPlace = false;
-    m_feed.tellOfChange("sessions");
+    slot.hasSlot = false;
+    m_feed.publishChange("sessions");
     return {};
 }
 
@@ -307,7 +307,7 @@ Result<void> SessionPool::end(const SlotPointer &slot, Leaving leaving, std::uni
     m_ended.notify_all();
     SP_TRY(released);
     m_slots.erase(record.id);
-    m_feed.tellOfChange("sessions");
+    m_feed.publishChange("sessions");
     return {};
 }
 
@@ -339,7 +339,7 @@ void SessionPool::closeIdle(const Call &call)
         if (!sessionLock || !slot || slot->holds > 0 || !call.check())
             continue;
         const Milliseconds allowed =
-            slot->hasPlace && slot->record.idleAllowed ? *slot->record.idleAllowed : *m_policy.duration("idle_timeout");
+            slot->hasSlot && slot->record.idleAllowed ? *slot->record.idleAllowed : *m_policy.duration("idle_timeout");
         if (now() - slot->record.lastActive >= allowed)
             logFailure(end(slot, Leaving::WhatIsKept, lock), seen.record.id);
     }
@@ -378,13 +378,13 @@ void SessionPool::checkAlive(const std::string &id, Milliseconds freshness, cons
 {
     std::unique_lock lock(m_mutex);
     const SlotPointer slot = listed(id).value_or(nullptr);
-    if (!slot || !slot->hasPlace || Deadline::clock::now() - freshness < slot->checkedAt)
+    if (!slot || !slot->hasSlot || Deadline::clock::now() - freshness < slot->checkedAt)
         return;
     lock.unlock();
     const Result<KeyedMutex::Lock> sessionLock = m_sessionLocks.lock(id, call);
     const Result<std::optional<SessionInfo>> found = m_sandboxes.find(slot->record.sandboxName, call);
     lock.lock();
-    if (!sessionLock || !found || !slot->hasPlace)
+    if (!sessionLock || !found || !slot->hasSlot)
         return;
     slot->checkedAt = Deadline::clock::now();
     const bool runs = *found && (*found)->state == SessionState::Running;

@@ -75,7 +75,7 @@ private:
         bool isEnding = false; ///< No longer listed, though it still counts.
         std::stop_source closing;
         bool isListed = false;
-        bool hasPlace = false;
+        bool hasSlot = false;
         int holds = 0;
         Deadline checkedAt;
     };
@@ -87,12 +87,12 @@ private:
     // The caller of these must hold the mutex.
     SlotPointer addSlot(const SessionRecord &record);
     [[nodiscard]] Result<SlotPointer> listed(const std::string &id) const;
-    [[nodiscard]] bool hasFreePlace() const;
+    [[nodiscard]] bool hasFreeSlot() const;
     [[nodiscard]] std::pair<SlotPointer, KeyedMutex::Lock> idlest(Stage stage, std::optional<Milliseconds> idleFor);
 
     // The caller of these must hold the session's lock.
     [[nodiscard]] Result<SlotPointer> admit(const SessionRecord &record);
-    [[nodiscard]] Result<void> takePlace(Slot &slot);
+    [[nodiscard]] Result<void> takeSlot(Slot &slot);
     [[nodiscard]] Result<void> start(Slot &slot, const Call &call);
     [[nodiscard]] Result<void> putToSleep(Slot &slot, std::unique_lock<std::mutex> &lock);
     [[nodiscard]] Result<void> end(const SlotPointer &slot, Sandboxes::Leaving leaving,

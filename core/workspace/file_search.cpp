@@ -108,7 +108,7 @@ public:
 private:
     bool skips(const std::string &file, FileType type) const { return m_query.skips && m_query.skips(file, type); }
 
-    Result<void> tell(const FileMatch &match)
+    Result<void> report(const FileMatch &match)
     {
         m_report.isTruncated = m_report.matches == m_query.maxMatches;
         if (m_report.isTruncated)
@@ -127,7 +127,7 @@ private:
         if (skips(file, entry.type) || (entry.type == FileType::Folder && !m_query.findsFolders))
             return {};
         if (m_query.text.empty())
-            return tell({file});
+            return report({file});
         if (entry.type != FileType::File)
             return {};
 
@@ -167,7 +167,7 @@ private:
             line.remove_suffix(line.ends_with('\r') ? 1 : 0);
             re2::StringPiece match;
             if (m_text.Match({line.data(), line.size()}, 0, line.size(), RE2::UNANCHORED, &match, 1))
-                SP_TRY(tell({file, number, excerptOf(line, match.data() - line.data(), m_query.maxLineLength)}));
+                SP_TRY(report({file, number, excerptOf(line, match.data() - line.data(), m_query.maxLineLength)}));
         }
         return m_call.check();
     }

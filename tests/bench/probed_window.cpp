@@ -45,9 +45,9 @@ ProbedWindow::~ProbedWindow()
     m_process.waitForFinished();
 }
 
-Result<double> ProbedWindow::nextPaint(const std::function<bool(const QString &)> &wanted, Milliseconds waitTimeout)
+Result<double> ProbedWindow::nextPaint(const std::function<bool(const QString &)> &wanted, Milliseconds timeout)
 {
-    const QDeadlineTimer deadline(waitTimeout);
+    const QDeadlineTimer deadline(timeout);
     while (m_process.canReadLine() || m_process.waitForReadyRead(static_cast<int>(deadline.remainingTime()))) {
         const QString line = m_process.canReadLine() ? m_process.readLine().trimmed() : "";
         if (!line.isEmpty() && wanted(line))

@@ -29,7 +29,7 @@ public:
 
     /// When a table whose rows satisfy `wanted` was next painted, in microseconds.
     [[nodiscard]] Result<double> nextPaint(const std::function<bool(const QString &rows)> &wanted,
-                                           Milliseconds waitTimeout = 30s);
+                                           Milliseconds timeout = 30s);
 
     void skipPaintsSoFar();
     /// One of the stall probe's commands.

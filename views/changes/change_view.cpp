@@ -66,17 +66,17 @@ ChangeView::ChangeView(Workers &workers)
     , m_diff(new DiffView)
     , m_pictures(new QWidget)
     , m_captions{makeParagraph({}, "muted"), makeParagraph({}, "muted")}
-    , m_sides{new PictureView("pictureBefore", tr("The picture before")),
-              new PictureView("pictureAfter", tr("The picture after"))}
+    , m_keysByServiceSession{new PictureView("pictureBefore", tr("The picture before")),
+                             new PictureView("pictureAfter", tr("The picture after"))}
     , m_list(makeTextPane("pathList", tr("Paths")))
     , m_forms(new QStackedWidget)
     , m_pane(new StatePane("changePane", m_forms))
     , m_loading(workers)
 {
     QBoxLayout *pair = makeRow({}, {0, 12, 0, 0});
-    for (size_t side = 0; side < m_sides.size(); ++side) {
+    for (size_t side = 0; side < m_keysByServiceSession.size(); ++side) {
         m_captions.at(side)->setAlignment(Qt::AlignCenter);
-        pair->addLayout(makeColumn({m_captions.at(side), Grow{m_sides.at(side)}}), 1);
+        pair->addLayout(makeColumn({m_captions.at(side), Grow{m_keysByServiceSession.at(side)}}), 1);
     }
     m_pictures->setLayout(pair);
     for (QWidget *form : std::initializer_list<QWidget *>{m_diff, m_pictures, m_list})
@@ -157,13 +157,13 @@ void ChangeView::showLoaded(Result<Loaded> loaded, const Change &change)
         m_diff->showDiff(std::move(*loaded->diff));
         showForm(m_diff);
     } else if (loaded->pictures[0] || loaded->pictures[1]) {
-        for (size_t side = 0; side < m_sides.size(); ++side) {
+        for (size_t side = 0; side < m_keysByServiceSession.size(); ++side) {
             const std::optional<Result<Picture>> &picture = loaded->pictures.at(side);
             const QString words = !picture   ? tr("no picture")
                                   : *picture ? (*picture)->sizeText()
                                              : shown(picture->error());
             m_captions.at(side)->setText((side == 0 ? tr("Before: %1") : tr("After: %1")).arg(words));
-            m_sides.at(side)->setImage(picture && *picture ? (*picture)->image : QImage());
+            m_keysByServiceSession.at(side)->setImage(picture && *picture ? (*picture)->image : QImage());
         }
         showForm(m_pictures);
     } else {

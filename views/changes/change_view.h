@@ -33,7 +33,7 @@ private:
     DiffView *m_diff;
     QWidget *m_pictures;
     std::array<QLabel *, 2> m_captions;
-    std::array<PictureView *, 2> m_sides;
+    std::array<PictureView *, 2> m_keysByServiceSession;
     QPlainTextEdit *m_list;
     QStackedWidget *m_forms;
     StatePane *m_pane;

@@ -90,7 +90,7 @@ void FileActions::askForNew(FileType type)
     };
     auto *dialog = new NameDialog(
         m_access.live().workers(),
-        {isFolder ? tr("New folder") : tr("New file"), tr("Make"), m_tree->folderInHand(), {}, make}, m_tab);
+        {isFolder ? tr("New folder") : tr("New file"), tr("Make"), m_tree->currentFolder(), {}, make}, m_tab);
     connect(dialog, &NameDialog::named, this, &FileActions::filesChanged);
     if (!isFolder)
         connect(dialog, &NameDialog::named, this, &FileActions::fileMade);
@@ -178,7 +178,7 @@ void FileActions::askWhatToUpload(QFileDialog::FileMode mode)
 {
     if (!m_access.toChange(FileAccess::Need::Writing, m_report))
         return;
-    const std::string folder = m_tree->folderInHand();
+    const std::string folder = m_tree->currentFolder();
     QFileDialog *dialog = makeFileDialog(m_tab, tr("Upload to %1").arg(shown(folder)), mode);
     connect(dialog, &QFileDialog::filesSelected, this,
             [this, folder](const QStringList &files) { upload(files, folder); });

@@ -71,7 +71,7 @@ std::string FileTree::folderAt(const QModelIndex &index) const
     return m_model->pathAt(m_model->entryAt(index).type == FileType::Folder ? index : index.parent());
 }
 
-std::string FileTree::folderInHand() const
+std::string FileTree::currentFolder() const
 {
     return folderAt(selectionModel()->isSelected(currentIndex()) ? currentIndex() : QModelIndex());
 }

@@ -26,7 +26,7 @@ public:
     [[nodiscard]] std::vector<ChosenFile> chosen() const;
 
     /// Returns where something new would go: the chosen folder, or the one that the chosen file is in.
-    [[nodiscard]] std::string folderInHand() const;
+    [[nodiscard]] std::string currentFolder() const;
 
     /// Lists a folder as the root. If it is the root already, this lists it and its open folders again, and keeps the
     /// place. `landOn` is a path to select once it is there.

@@ -8,7 +8,7 @@ void PolicyDraft::rebase(ServicePolicy policy)
 {
     // Otherwise a field that was typed back to what it was would undo someone else's change of it.
     if (m_base && m_base->values != policy.values)
-        dropWhatIsSo();
+        dropUnchanged();
     if (isEmpty())
         m_beganFrom = policy;
     m_base = std::move(policy);
@@ -91,7 +91,7 @@ std::vector<PolicyKey> PolicyDraft::keys() const
     return m_base ? keysOf(*m_base) : std::vector<PolicyKey>();
 }
 
-void PolicyDraft::dropWhatIsSo()
+void PolicyDraft::dropUnchanged()
 {
     std::erase_if(m_typed, [this](const auto &typed) { return !differs(PolicyKey::parse(typed.first).value()); });
 }

@@ -35,7 +35,7 @@ public:
 
 private:
     [[nodiscard]] std::vector<PolicyKey> keys() const;
-    void dropWhatIsSo();
+    void dropUnchanged();
 
     std::optional<ServicePolicy> m_base;
     ServicePolicy m_beganFrom;

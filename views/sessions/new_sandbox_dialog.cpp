@@ -32,7 +32,7 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     , m_network(makeChoice("network", tr("Network")))
     , m_allowlist(makeField("allowlist", tr("Allowlist"), tr("Such as pypi.org *.github.com 10.0.0.5:5432")))
     , m_runtime(makeChoice("runtime", tr("Runtime")))
-    , m_ceilings(makeParagraph({}, "muted"))
+    , m_policyLimits(makeParagraph({}, "muted"))
     , m_tenant(makeField("tenant", tr("Tenant"), tr("None if left empty")))
     , m_displacement(makeParagraph())
     , m_progress(new ImageProgressView)
@@ -59,7 +59,7 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     addField(tr("N&etwork"), m_network);
     addField(tr("&Allowlist"), m_allowlist);
     addField(tr("&Runtime"), m_runtime);
-    addField({}, m_ceilings);
+    addField({}, m_policyLimits);
     addField(tr("&Tenant"), m_tenant);
     addField({}, m_displacement);
     addField({}, m_weaknesses);
@@ -67,7 +67,7 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     addSideButton(m_pull);
     m_weaknesses->setObjectName("weaknesses");
     setTone(m_weaknesses, Tone::Warning);
-    m_ceilings->setObjectName("ceilings");
+    m_policyLimits->setObjectName("ceilings");
     m_displacement->setObjectName("displacement");
     setTone(m_displacement, Tone::Warning);
 
@@ -220,19 +220,19 @@ void NewSandboxDialog::showProspects()
     QStringList lines;
     if (const int chosen = m_runtime->currentIndex(); chosen >= 0 && chosen < std::ssize(m_policy.runtimes)) {
         const ServiceRuntime &runtime = m_policy.runtimes[chosen];
-        std::vector<Fact> ceilings = ceilingsOf(m_policy.values, runtime.alias);
-        ceilings.push_back({"Network", runtime.network.empty() ? "the engine's default" : runtime.network});
+        std::vector<Fact> policyLimits = policyLimitsOf(m_policy.values, runtime.alias);
+        policyLimits.push_back({"Network", runtime.network.empty() ? "the engine's default" : runtime.network});
         QStringList each;
-        for (const Fact &ceiling : ceilings)
-            each << shown(ceiling.name + ": " + ceiling.value).replace(' ', QChar::Nbsp);
+        for (const Fact &limit : policyLimits)
+            each << shown(limit.name + ": " + limit.value).replace(' ', QChar::Nbsp);
         lines << shown(runtime.description)
                      + (runtime.builds ? tr(" (built on first use, which may take minutes)") : "")
               << each.join(" · ");
     }
     const std::string others = eviction().text();
-    m_ceilings->setText(lines.join('\n'));
+    m_policyLimits->setText(lines.join('\n'));
     m_displacement->setText("▲ " + shown(others));
-    setFieldVisible(m_ceilings, !lines.isEmpty());
+    setFieldVisible(m_policyLimits, !lines.isEmpty());
     setFieldVisible(m_displacement, !others.empty());
     fitHeight();
 }

@@ -62,7 +62,7 @@ private:
     QComboBox *m_network; ///< In the order of NetworkAccess::Kind.
     QLineEdit *m_allowlist;
     QComboBox *m_runtime;
-    QLabel *m_ceilings;
+    QLabel *m_policyLimits;
     QLineEdit *m_tenant;
     QLabel *m_displacement;
     ImageProgressView *m_progress;

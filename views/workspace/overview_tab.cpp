@@ -80,7 +80,7 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
     , m_reveal(makeButton("reveal", tr("Reveal secrets")))
     , m_isolation(new IsolationSection(live, SessionTab::key()))
     , m_facts(new FactSection("facts", tr("Facts"), {150}))
-    , m_ceilings(new FactSection("ceilings", tr("Current limits of its runtime"), {150}))
+    , m_policyLimits(new FactSection("ceilings", tr("Current limits of its runtime"), {150}))
     , m_mounts(new FactSection("mounts", tr("Mounts"), {170, 130}))
     , m_environment(new FactSection("environment", tr("Environment"), {220}, m_reveal))
     , m_processes(new FactSection("processes", tr("Processes"), {80, 90}))
@@ -88,7 +88,7 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
     , m_listingProcesses(live.workers())
 {
     m_reveal->setCheckable(true);
-    m_ceilings->hide();
+    m_policyLimits->hide();
     const SessionRow *row = live.row(SessionTab::key());
     const SessionInfo session = row ? row->info : SessionInfo();
     const HostStatus *host = live.host(session.host);
@@ -96,7 +96,7 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
     auto *sheet = new QWidget;
     QBoxLayout *columns =
         makeRow({makeColumn({m_cpu, m_isolation, m_facts, agentTools, Stretch()}, {}, 16),
-                 makeColumn({m_memory, m_ceilings, m_processes, m_environment, m_mounts, Stretch()}, {}, 16)},
+                 makeColumn({m_memory, m_policyLimits, m_processes, m_environment, m_mounts, Stretch()}, {}, 16)},
                 {pageMargin, 16, pageMargin, pageMargin}, pageMargin);
     columns->setStretch(0, 1);
     columns->setStretch(1, 1);
@@ -152,11 +152,11 @@ void OverviewTab::showDetails()
     m_isolation->refresh(details.limits);
     const QString none = m_details ? tr("None") : tr("Not known");
     m_facts->setRows(factRows(m_info, details.facts, m_reveal->isChecked()), none);
-    FactRows ceilings;
-    for (const Fact &ceiling : details.ceilings)
-        ceilings.push_back({{shown(ceiling.name), {}, Tone::Muted}, {shown(ceiling.value)}});
-    m_ceilings->setVisible(!ceilings.empty());
-    m_ceilings->setRows(std::move(ceilings), none);
+    FactRows policyLimits;
+    for (const Fact &limit : details.policyLimits)
+        policyLimits.push_back({{shown(limit.name), {}, Tone::Muted}, {shown(limit.value)}});
+    m_policyLimits->setVisible(!policyLimits.empty());
+    m_policyLimits->setRows(std::move(policyLimits), none);
     for (FactSection *section : {m_mounts, m_environment, m_processes})
         section->setVisible(!details.factsOnly);
     m_reveal->setVisible(!details.environment.empty());

@@ -30,7 +30,7 @@ private:
     QPushButton *m_reveal;
     IsolationSection *m_isolation;
     FactSection *m_facts;
-    FactSection *m_ceilings;
+    FactSection *m_policyLimits;
     FactSection *m_mounts;
     FactSection *m_environment;
     FactSection *m_processes;

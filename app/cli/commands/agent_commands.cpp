@@ -58,7 +58,7 @@ Result<std::shared_ptr<HostHandle>> usualEngine(const Fleet &fleet, const Enviro
             return handle;
     }
     if (!named.empty())
-        return fleet.outsider({"docker", named});
+        return fleet.unsavedHost({"docker", named});
     return fail(ErrorKind::NotFound, "No container engine was found.", {},
                 "Set DOCKER_HOST, name a host with --on, or use built-in sandboxes with --on local.");
 }

@@ -89,7 +89,7 @@ public:
 
     Result<std::string> probe(const Call &call) override
     {
-        SP_TRY(client().greet(call));
+        SP_TRY(client().ping(call));
         return SP_TRY(client().version(call)).description;
     }
 
@@ -153,7 +153,7 @@ public:
     std::vector<Diagnosis> diagnose(const SandboxSpec &spec, const Call &call) override
     {
         const Result<EngineTraits> found =
-            client().greet(call).and_then([&](Timestamp) { return EngineTraits::of(client(), call); });
+            client().ping(call).and_then([&](Timestamp) { return EngineTraits::of(client(), call); });
         if (!found)
             return {client().diagnose(found.error())};
         if (const Result<void> mode = found->checkMode(); !mode)

@@ -22,7 +22,7 @@ public:
     Result<void> run()
     {
         // The stream starts from before the list, so that nothing falls between the two.
-        const Timestamp since = SP_TRY(m_engine.client.greet(m_call));
+        const Timestamp since = SP_TRY(m_engine.client.ping(m_call));
         SP_TRY(listAll());
         EventStream events = SP_TRY(EventStream::open(m_engine.client, since, std::nullopt, m_call));
 
@@ -65,7 +65,7 @@ private:
     /// A quiet stream looks just like one whose engine has hung.
     Result<void> ping(bool caughtUp)
     {
-        SP_TRY(m_engine.client.greet(m_call));
+        SP_TRY(m_engine.client.ping(m_call));
         if (caughtUp)
             m_execs.sweep(m_call);
         m_observer.alive();
@@ -132,7 +132,7 @@ private:
 Result<std::vector<EngineEvent>> rememberedEvents(EngineClient &client, Timestamp since, const Call &call)
 {
     // The engine's clock is known only to the second, unless it is also ours.
-    const Timestamp enginesTime = SP_TRY(client.greet(call));
+    const Timestamp enginesTime = SP_TRY(client.ping(call));
     const Timestamp until = client.isOnThisComputer() ? std::min(now(), enginesTime + 1s) : enginesTime + 1s;
     const Call reading = call.within(EngineClient::requestTimeout);
     EventStream stream = SP_TRY(EventStream::open(client, since - (now() - enginesTime), until, reading));

@@ -29,7 +29,7 @@ void copyKeys(const Json &from, Json &to, std::initializer_list<const char *> ke
 }
 
 /// Leaves out the pod's labels, by which a Service or a controller would take the probe sandbox for one of its own.
-Json counterpartOf(const Json &pod, const SessionInfo &session, bool keepsPolicy)
+Json probePodOf(const Json &pod, const SessionInfo &session, bool keepsPolicy)
 {
     const Json spec = pod.value("spec", Json::object());
     Json container = {{"name", sandboxContainer}, {"command", idleCommand()}, {"imagePullPolicy", "IfNotPresent"}};
@@ -122,7 +122,7 @@ Result<Declaration> PodExamination::declaration(const Call &call)
 Result<SessionInfo> PodExamination::makeProbeSandbox(const std::string &, const Call &call)
 {
     const Json probeSandbox =
-        SP_TRY(runPod(*m_cluster, counterpartOf(SP_TRY(fetchPod(*m_cluster, m_session, call)), m_session, true), call));
+        SP_TRY(runPod(*m_cluster, probePodOf(SP_TRY(fetchPod(*m_cluster, m_session, call)), m_session, true), call));
     return sessionsOfPod(probeSandbox, *m_cluster).front();
 }
 
@@ -137,7 +137,7 @@ Result<std::optional<NetworkTrial>> PodExamination::tryNetwork(Commands &probeSa
         return fail(ErrorKind::Unsupported,
                     "NetworkPolicies select the pod by its labels, which cannot be copied to a probe sandbox.");
 
-    ControlPod listener(m_cluster, SP_TRY(runPod(*m_cluster, counterpartOf(pod, m_session, false), call)));
+    ControlPod listener(m_cluster, SP_TRY(runPod(*m_cluster, probePodOf(pod, m_session, false), call)));
     if (SP_TRY(
             listener.commands.run({.argv = {"sh", "-c", podListenScript}, .needsWorkDir = false, .timeout = 10s}, call))
             .exitCode
@@ -148,7 +148,7 @@ Result<std::optional<NetworkTrial>> PodExamination::tryNetwork(Commands &probeSa
         return NetworkTrial{false, "The probe sandbox reached another pod, at " + printable(address)
                                        + ": this cluster does not enforce its NetworkPolicy."};
 
-    ControlPod control(m_cluster, SP_TRY(runPod(*m_cluster, counterpartOf(pod, m_session, false), call)));
+    ControlPod control(m_cluster, SP_TRY(runPod(*m_cluster, probePodOf(pod, m_session, false), call)));
     if (!SP_TRY(reaches(control.commands, address, call)))
         return fail(
             ErrorKind::Failed,

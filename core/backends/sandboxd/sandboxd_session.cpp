@@ -38,7 +38,7 @@ public:
 
         details.facts = {
             {"Image", runtime->image}, {"Network", runtime->network}, {"OCI runtime", runtime->ociRuntime}};
-        details.ceilings = ceilingsOf(facts->policy.values, runtime->alias);
+        details.policyLimits = policyLimitsOf(facts->policy.values, runtime->alias);
         return details;
     }
 

@@ -83,7 +83,7 @@ struct SessionDetails
     std::vector<Fact> facts;
     std::vector<Mount> mounts;
     std::vector<Fact> environment;        ///< Not masked.
-    std::vector<Fact> ceilings;           ///< The policy's current limits. The session may have started with others.
+    std::vector<Fact> policyLimits;       ///< The policy's current limits. The session may have started with others.
     std::optional<ResourceLimits> limits; ///< Its own, as declared.
     bool factsOnly = false;               ///< The host does not report mounts or the environment.
 };

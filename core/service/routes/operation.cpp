@@ -19,7 +19,7 @@ Operation::Operation(const Exchange &exchange, SessionPool::Hold hold, SessionVi
     , m_session(std::move(session))
     , m_entry(std::move(entry))
     , m_ended({m_entry.stop.get_token(), m_session.closed, m_parts.stopping})
-    , m_unwanted({m_ended.token(), exchange.request.abandoned})
+    , m_abandoned({m_ended.token(), exchange.request.abandoned})
 {}
 
 Operation::~Operation()
@@ -40,7 +40,7 @@ GuardedWorkspace Operation::workspaceOn(Files &files) const
 {
     const Milliseconds maxDuration =
         *m_parts.policy.duration("execute_timeout") + (m_guard ? m_guard->approvalTimeout() : 0ms);
-    return {files, m_guard, m_context, Call{.stop = m_unwanted.token()}.within(maxDuration)};
+    return {files, m_guard, m_context, Call{.stop = m_abandoned.token()}.within(maxDuration)};
 }
 
 bool Operation::isSandboxGone() const

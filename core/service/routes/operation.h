@@ -43,7 +43,7 @@ private:
     SessionView m_session;
     OperationLog::Entry m_entry;
     JointStop m_ended;
-    JointStop m_unwanted;
+    JointStop m_abandoned;
     bool m_isOk = false;
     std::string m_detail;
 };

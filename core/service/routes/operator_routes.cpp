@@ -34,7 +34,7 @@ Result<WebReply> changePolicy(const Exchange &exchange)
     SP_TRY(body.finish());
     SP_TRY(exchange.parts.policy.change(body.all()));
     recordChange(exchange, "Change the service's policy: " + toJsonText(body.all()));
-    exchange.parts.feed.tellOfChange("policy");
+    exchange.parts.feed.publishChange("policy");
     return showPolicy(exchange);
 }
 

@@ -58,7 +58,7 @@ tl::expected<Caller, WebReply> authorise(Parts &parts, const Route &route, const
     const std::string id = named.contains("session_id") ? named.at("session_id") : "";
     const Result<SessionView> session = parts.pool.view(id);
     const std::string digest = fingerprint(token);
-    Caller caller = Caller::Stranger;
+    Caller caller = Caller::Anonymous;
     if (isToken(digest, session ? session->record.token : "") && route.access == Access::Session)
         caller = Caller::Session;
     if (isToken(digest, parts.settings.token))
@@ -66,7 +66,7 @@ tl::expected<Caller, WebReply> authorise(Parts &parts, const Route &route, const
     if (isToken(digest, parts.settings.operatorToken))
         caller = Caller::Operator;
 
-    if (caller == Caller::Stranger && route.access != Access::Anyone)
+    if (caller == Caller::Anonymous && route.access != Access::Anyone)
         return tl::unexpected(problemReply(401, "The X-Sandbox-Token header is missing or wrong."));
     const bool hasOperator = !parts.settings.operatorToken.empty();
     if (caller != Caller::Operator

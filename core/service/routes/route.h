@@ -10,7 +10,7 @@ struct Exchange
 {
     Parts &parts;
     WebRequest &request;
-    Caller caller = Caller::Stranger;
+    Caller caller = Caller::Anonymous;
     std::map<std::string, std::string> named; ///< What stood for each {name} in the route.
 
     [[nodiscard]] const std::string &sessionId() const { return named.at("session_id"); }

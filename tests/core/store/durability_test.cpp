@@ -87,7 +87,7 @@ Result<Workspace> countingWorkspace(Fleet &fleet)
 {
     const std::string folder = fleet.folders().settings + "/../../work";
     SP_TRY(makePrivateFolder(folder + "/one"));
-    return workspaceOf(SP_TRY(fleet.outsider({"work", "file://" + SP_TRY(realPath(folder))})->find("one", {})));
+    return workspaceOf(SP_TRY(fleet.unsavedHost({"work", "file://" + SP_TRY(realPath(folder))})->find("one", {})));
 }
 
 Result<void> countInCheckpoints(Fleet &fleet, int number)

@@ -85,8 +85,8 @@ std::map<SessionKey, Eviction> LiveFleet::evictions(Ability action, const std::v
 
 const SessionRow *LiveFleet::counterpartOf(const SessionInfo &session) const
 {
-    const auto sides = m_sides.find(session.serviceSessionId);
-    if (sides == m_sides.end() || sides->second.size() != 2)
+    const auto sides = m_keysByServiceSession.find(session.serviceSessionId);
+    if (sides == m_keysByServiceSession.end() || sides->second.size() != 2)
         return nullptr;
     const SessionKey &other =
         *sides->second.begin() == session.key() ? *sides->second.rbegin() : *sides->second.begin();
@@ -141,7 +141,7 @@ void LiveFleet::takeRows(ReportQueue::Rows rows)
     for (const SessionKey &key : changed) {
         const SessionRow &row = m_rows[key] = std::move(*rows[key]);
         if (const std::string id = row.info.serviceSessionId; !id.empty())
-            m_sides[id].insert(key);
+            m_keysByServiceSession[id].insert(key);
     }
     if (!changed.empty())
         Q_EMIT rowsUpdated(changed);
@@ -151,9 +151,9 @@ void LiveFleet::removeRows(const std::vector<SessionKey> &keys)
 {
     Q_EMIT rowsLeaving(keys);
     for (const SessionKey &key : keys) {
-        const auto sides = m_sides.find(m_rows.extract(key).mapped().info.serviceSessionId);
-        if (sides != m_sides.end() && sides->second.erase(key) > 0 && sides->second.empty())
-            m_sides.erase(sides);
+        const auto sides = m_keysByServiceSession.find(m_rows.extract(key).mapped().info.serviceSessionId);
+        if (sides != m_keysByServiceSession.end() && sides->second.erase(key) > 0 && sides->second.empty())
+            m_keysByServiceSession.erase(sides);
     }
     Q_EMIT rowsLeft();
 }

@@ -85,7 +85,8 @@ private:
     Fleet &m_fleet;
     std::vector<HostStatus> m_hosts;
     std::map<SessionKey, SessionRow> m_rows;
-    std::map<std::string, std::set<SessionKey>> m_sides; ///< Containers and sessions, by the id that a service uses.
+    std::map<std::string, std::set<SessionKey>>
+        m_keysByServiceSession; ///< Containers and sessions, by the id that a service uses.
     std::vector<Error> m_problems;
     std::vector<Approval> m_approvals;
     Preferences m_preferences;

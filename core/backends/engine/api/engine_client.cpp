@@ -98,7 +98,7 @@ EngineClient::EngineClient(HttpEndpoint endpoint, Environment environment)
     , m_environment(std::move(environment))
 {}
 
-Result<Timestamp> EngineClient::greet(const Call &call)
+Result<Timestamp> EngineClient::ping(const Call &call)
 {
     const std::unique_ptr<HttpExchange> exchange = m_http.begin({.target = "/version"});
     Result<Json> answer = answerOf(*exchange, call.within(5s));
@@ -117,7 +117,7 @@ Result<EngineVersion> EngineClient::version(const Call &call)
     std::unique_lock lock(m_mutex);
     if (!m_version) {
         lock.unlock();
-        SP_TRY(greet(call));
+        SP_TRY(ping(call));
         lock.lock();
     }
     return *m_version;

@@ -35,7 +35,7 @@ public:
 
     /// Negotiates the version again, because the engine may have been upgraded. Also returns the time by the engine's
     /// clock.
-    [[nodiscard]] Result<Timestamp> greet(const Call &call);
+    [[nodiscard]] Result<Timestamp> ping(const Call &call);
     [[nodiscard]] Result<EngineVersion> version(const Call &call);
 
     /// Sends a GET request. An empty response is returned as null.

@@ -280,7 +280,7 @@ Result<void> ArchiveFiles::walkWith(Files *memory, const std::string &root, cons
         Files &files = memory && container.isInMemory(file) ? *memory : *this;
         const Result<FileEntry> entry = files.stat(file, quietly);
         if (!entry) {
-            SP_TRY(visitor.passOver(inner, entry.error()));
+            SP_TRY(visitor.skip(inner, entry.error()));
             continue;
         }
         const auto readIt = [&](std::uint64_t limit, const ByteSink &sink) {

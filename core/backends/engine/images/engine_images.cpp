@@ -24,7 +24,7 @@ public:
     {}
 
     /// Takes one message, and returns progress at most ten times a second.
-    std::optional<ImageProgress> hear(JsonView message)
+    std::optional<ImageProgress> update(JsonView message)
     {
         const std::string status = message["status"].text();
         ImageProgress &layer = m_layers[message["id"].text()];
@@ -92,12 +92,12 @@ Result<void> EngineImages::pull(const std::string &image, const ImageProgressSin
     // Given no tag, an engine pulls every one.
     const std::string whole = contains(path::name(image), ":") ? image : image + ":latest";
     PullMeter meter(image);
-    const auto hear = [&](JsonView message) {
-        if (const std::optional<ImageProgress> sum = meter.hear(message))
+    const auto onMessage = [&](JsonView message) {
+        if (const std::optional<ImageProgress> sum = meter.update(message))
             progress(*sum);
     };
     progress({"Pulling " + image});
-    Result<void> pulled = follow({"POST", "/images/create?fromImage=" + urlEscaped(whole)}, hear, call);
+    Result<void> pulled = follow({"POST", "/images/create?fromImage=" + urlEscaped(whole)}, onMessage, call);
     if (!isTheEnginesRefusal(pulled))
         return pulled;
     return fail(
@@ -126,7 +126,7 @@ Result<void> EngineImages::build(const Runtime &runtime, JsonView base, const Im
     constexpr size_t linesQuoted = 4;
     std::vector<std::string> lastLines;
     std::string unfinished;
-    const auto hear = [&](JsonView message) {
+    const auto onMessage = [&](JsonView message) {
         std::string text = unfinished + replacedAll(message["stream"].text(), "\r", "\n");
         const size_t whole = text.rfind('\n') + 1;
         unfinished = text.substr(whole, kibibyte);
@@ -152,7 +152,7 @@ Result<void> EngineImages::build(const Runtime &runtime, JsonView base, const Im
     const FileEntry file{.name = "Dockerfile", .type = FileType::File, .size = recipe.size};
     SP_TRY(pump(tarOfOneFile({file}, recipe), collectInto(request.body, mebibyte), call.quietly()));
     progress({"Building " + runtime.name});
-    Result<void> built = follow(std::move(request), hear, call);
+    Result<void> built = follow(std::move(request), onMessage, call);
     if (!isTheEnginesRefusal(built))
         return built;
     return fail(ErrorKind::Failed, "The runtime " + runtime.name + " could not be built.",
@@ -160,7 +160,7 @@ Result<void> EngineImages::build(const Runtime &runtime, JsonView base, const Im
                 "Check the packages' names, that the base has their installer, and that the engine has a network.");
 }
 
-Result<void> EngineImages::follow(HttpRequest request, const std::function<void(JsonView)> &hear, const Call &call)
+Result<void> EngineImages::follow(HttpRequest request, const std::function<void(JsonView)> &onMessage, const Call &call)
 {
     const std::unique_ptr<HttpExchange> exchange = SP_TRY(m_client.begin(std::move(request), call));
     SP_TRY(m_client.accept(*exchange, call));
@@ -174,7 +174,7 @@ Result<void> EngineImages::follow(HttpRequest request, const std::function<void(
             if (said.has("error") || said.has("errorDetail"))
                 return fail(ErrorKind::Failed, "The engine could not complete the request.",
                             said.has("error") ? said["error"].text() : said["errorDetail"]["message"].text());
-            hear(said);
+            onMessage(said);
         }
         unread.erase(0, whole);
         return {};

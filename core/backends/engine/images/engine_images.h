@@ -26,7 +26,8 @@ private:
 
     /// Sends a request whose response is a stream of JSON lines, and passes each to the callback. Fails on a line that
     /// reports an error.
-    [[nodiscard]] Result<void> follow(HttpRequest request, const std::function<void(JsonView)> &hear, const Call &call);
+    [[nodiscard]] Result<void> follow(HttpRequest request, const std::function<void(JsonView)> &onMessage,
+                                      const Call &call);
 
     EngineClient &m_client;
 };

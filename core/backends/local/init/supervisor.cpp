@@ -27,16 +27,16 @@ using namespace std::chrono_literals;
 constexpr int couldNotStart = 126;
 constexpr int notFound = 127;
 
-struct Kin
+struct ProcessRelation
 {
     pid_t parent = 0;
     pid_t session = 0;
 };
 
 /// Returns the processes, without those that have ended and wait to be reaped.
-std::map<pid_t, Kin> livingProcesses()
+std::map<pid_t, ProcessRelation> livingProcesses()
 {
-    std::map<pid_t, Kin> all;
+    std::map<pid_t, ProcessRelation> all;
     DIR *processes = opendir("/proc");
     while (const dirent *entry = processes ? readdir(processes) : nullptr) {
         const auto process = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
@@ -46,7 +46,7 @@ std::map<pid_t, Kin> livingProcesses()
         std::istringstream fields(facts.substr(facts.rfind(')') + 1));
         char state = 0;
         pid_t group = 0;
-        if (Kin kin; fields >> state >> kin.parent >> group >> kin.session && state != 'Z')
+        if (ProcessRelation kin; fields >> state >> kin.parent >> group >> kin.session && state != 'Z')
             all[process] = kin;
     }
     if (processes)

@@ -46,7 +46,7 @@ private:
         m_session = std::make_unique<LibrarySession>(SP_TRY(std::move(socket)), carrier);
         m_session->waitWith([this] { return awaitServer(); });
 
-        const Result<void> shaken = m_session->shakeHands(m_settings, m_knownHosts->algorithms());
+        const Result<void> shaken = m_session->handshake(m_settings, m_knownHosts->algorithms());
         if (failedWith(shaken, ErrorKind::Unreachable) && m_proxy)
             return fail(ErrorKind::Unreachable, "The ProxyCommand did not reach an SSH server.",
                         printable(trimmed(m_proxy->errors())),

@@ -61,7 +61,7 @@ int LibrarySession::finish(const std::function<int()> &libraryCall)
     return outcome;
 }
 
-Result<void> LibrarySession::shakeHands(const Settings &settings, const std::vector<std::string> &hostKeyTypes)
+Result<void> LibrarySession::handshake(const Settings &settings, const std::vector<std::string> &hostKeyTypes)
 {
     const auto nothingInCommon = [] {
         return fail(ErrorKind::Unsupported, "It needs a host key or an algorithm that libssh2 does not have.");

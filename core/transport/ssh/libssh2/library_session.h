@@ -34,7 +34,7 @@ public:
 
     /// Performs the handshake. Fails as Unsupported if libssh2 and the server have no algorithms in common among those
     /// configured.
-    [[nodiscard]] Result<void> shakeHands(const Settings &settings, const std::vector<std::string> &hostKeyTypes);
+    [[nodiscard]] Result<void> handshake(const Settings &settings, const std::vector<std::string> &hostKeyTypes);
     [[nodiscard]] std::string serverVersion() const;
     [[nodiscard]] PublicKey hostKey() const;
 
