@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/base/unicode.h"
 
+#include "core/base/formats/text_encoding.h"
 #include <algorithm>
 #include <fnmatch.h>
 
@@ -13,7 +14,9 @@ namespace {
 /// Case is not folded: on Linux, Makefile and makefile are two files.
 std::string readingOfName(const std::string &name)
 {
-    return replacedAll(replacedAll(toNfc(name), "\u00a0", " "), "\u202f", " ");
+    const std::string text =
+        isUtf8(name) ? name : TextEncoding::named("WINDOWS-1252").value_or(TextEncoding()).decode(name).text;
+    return replacedAll(replacedAll(toNfc(text), "\u00a0", " "), "\u202f", " ");
 }
 
 bool hasOtherSpellings(const std::string &name)

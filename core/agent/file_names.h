@@ -6,7 +6,8 @@
 namespace sandpiper {
 
 /// Returns the absolute path with each missing name replaced by an existing name that looks the same: its accents are
-/// composed differently, it has no-break spaces, or `ls` showed it with escapes. Fails if several names match.
+/// composed differently, it is in Windows-1252, it has no-break spaces, or `ls` showed it with escapes. Fails if
+/// several names match.
 [[nodiscard]] Result<std::string> withStoredNames(Files &files, const std::string &file, const Call &call);
 
 /// Returns a glob that matches each accented letter in both its composed and its decomposed form.

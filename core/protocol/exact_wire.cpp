@@ -15,6 +15,9 @@ const std::map<std::string, ErrorKind> kindNames = {
     {"conflict", ErrorKind::Conflict},  {"denied", ErrorKind::Denied},      {"timed_out", ErrorKind::TimedOut},
     {"too_large", ErrorKind::TooLarge}, {"failed", ErrorKind::Failed}};
 
+const std::map<std::string, ErrorReason> reasonNames = {{"refused", ErrorReason::Refused},
+                                                        {"not_approved", ErrorReason::NotApproved}};
+
 template <typename Value>
 std::string nameAmong(const std::map<std::string, Value> &names, Value value, const std::string &otherwise)
 {
@@ -88,13 +91,14 @@ Json errorToJson(const Error &error)
     return {{"kind", nameAmong(kindNames, error.kind, "failed")},
             {"message", error.message},
             {"detail", error.detail},
-            {"remedy", error.remedy}};
+            {"remedy", error.remedy},
+            {"reason", orNull(nameAmong(reasonNames, error.reason, ""))}};
 }
 
 Error errorIn(JsonView error)
 {
     return {valueAmong(kindNames, error["kind"], ErrorKind::Failed), error["message"].text(), error["detail"].text(),
-            error["remedy"].text()};
+            error["remedy"].text(), valueAmong(reasonNames, error["reason"], ErrorReason::None)};
 }
 
 } // namespace sandpiper::exact_wire

@@ -141,9 +141,10 @@ Result<std::string> TextEncoding::encode(const DecodedText &decoded) const
         bytes += converter.convert(piece);
         if (piece.empty())
             return {};
-        return fail(ErrorKind::Invalid, fmt::format("The file is in {}, which cannot represent “{}” (line {}).", m_name,
-                                                    printable(firstCharacters(piece, 1)),
-                                                    1 + std::count(decoded.text.data(), piece.data(), '\n')));
+        return fail(ErrorKind::Invalid,
+                    fmt::format("The file is in {}, which cannot represent “{}” (line {}).", m_name,
+                                printable(firstCharacters(piece, 1)),
+                                1 + std::count(std::string_view(decoded.text).begin(), piece.begin(), '\n')));
     };
 
     re2::StringPiece rest(decoded.text);

@@ -25,12 +25,13 @@ class FilesContract : public Contract
         return process.waitForFinished() && process.exitCode() == 0 ? Result<void>() : fail(ErrorKind::Failed, script);
     }
 
-    /// Runs the checks while the session is running, and again after it has stopped. A service stores only a lesser
-    /// view, which has tests of its own.
+    /// Runs the checks while the session is running, and again after it has stopped. A stopped pod has no files to
+    /// read, and a service stores only a lesser view, which has tests of its own.
     void awakeAndAsleep(const std::function<void()> &checks)
     {
         checks();
-        if (QTest::currentTestFailed() || !session->allows(Ability::Stop) || session->info().traits->useResetsIdleTimer)
+        if (QTest::currentTestFailed() || !session->allows(Ability::Stop) || !session->allows(Ability::StoredFiles)
+            || session->info().traits->useResetsIdleTimer)
             return;
         SP_MUST(change(Ability::Stop));
         checks();

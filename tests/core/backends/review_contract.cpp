@@ -46,7 +46,8 @@ private Q_SLOTS:
         const std::string expected =
             "added p/out [outside-link]\nrenamed p/-a\nmodified p/b \n\377\ndeleted p/link\nmodified p/tool (mode)\n";
         QCOMPARE(SP_MUST(changes()), expected);
-        if (session->allows(Ability::Stop) && !session->info().traits->useResetsIdleTimer) {
+        if (session->allows(Ability::Stop) && session->allows(Ability::StoredFiles)
+            && !session->info().traits->useResetsIdleTimer) {
             SP_MUST(change(Ability::Stop));
             QCOMPARE(SP_MUST(changes()), expected);
             SP_MUST(change(Ability::Start));

@@ -111,7 +111,7 @@ private Q_SLOTS:
             {FrontDoor::reply(404, page), "Something other than sandboxd"},
             {FrontDoor::reply(200, page), "A web page was returned"},
             {FrontDoor::reply(500, "Internal Server Error"), "an internal error"},
-            {FrontDoor::reply(409, json("{'detail': 'busy'}")), "as things stand. (busy)"},
+            {FrontDoor::reply(409, json("{'detail': 'busy'}")), "cannot carry out the request now. (busy)"},
             {FrontDoor::reply(422, json("{'detail': [{'loc': ['body', 'cpus'], 'msg': 'too low'}]}")),
              "(cpus: too low)"},
             {FrontDoor::reply(200, json("{'sessions': [{'sess")), "cut short"},
