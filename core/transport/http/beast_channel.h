@@ -43,6 +43,8 @@ public:
                 self->end(error);
             else if (self->queueIncoming())
                 self->startReading();
+            else
+                self->suspendIdleTimeout();
         });
     }
 
@@ -84,7 +86,10 @@ public:
         m_unreadBytes -= message.bytes.size();
         if (m_isPaused && hasRoom()) {
             m_isPaused = false;
-            boost::asio::post(m_socket.get_executor(), [self = this->shared_from_this()] { self->startReading(); });
+            boost::asio::post(m_socket.get_executor(), [self = this->shared_from_this()] {
+                self->m_socket.set_option(self->m_timeouts);
+                self->startReading();
+            });
         }
         return message;
     }
@@ -118,6 +123,15 @@ private:
         m_isPaused = !hasRoom();
         m_changed.notify_all();
         return !m_isPaused;
+    }
+
+    /// While we do not read, we cannot see the other end's pongs, so its silence proves nothing.
+    void suspendIdleTimeout()
+    {
+        m_socket.get_option(m_timeouts);
+        auto suspended = m_timeouts;
+        suspended.idle_timeout = boost::beast::websocket::stream_base::none();
+        m_socket.set_option(suspended);
     }
 
     void write()
@@ -154,6 +168,7 @@ private:
     }
 
     Socket m_socket;
+    boost::beast::websocket::stream_base::timeout m_timeouts{}; ///< Restored when reading resumes.
     boost::beast::flat_buffer m_incoming;
     std::stop_source m_ended;
 

@@ -51,11 +51,13 @@ class WebSocketTest : public QObject
     }
 
     /// Starts our server with one route, which echoes until it is told "bye".
-    Result<QUrl> serveEcho()
+    Result<QUrl> serveEcho(const service::WebLimits &limits = {})
     {
-        m_server = SP_TRY(service::WebServer::listen("127.0.0.1", 0, {}));
+        m_server = SP_TRY(service::WebServer::listen("127.0.0.1", 0, limits));
         const auto echo = [this](MessageChannel &client, const Call &call) {
             while (const auto message = client.receive(call).value_or(std::nullopt)) {
+                if (message->bytes == "wait")
+                    sleepFor(3s, call.stop);
                 if (message->bytes == "bye" || !client.send(*message, call))
                     break;
             }
@@ -211,6 +213,18 @@ private Q_SLOTS:
         judge.sendTextMessage("bye");
         SP_EVENTUALLY(judge.state() == QAbstractSocket::UnconnectedState);
         QCOMPARE(judge.closeCode(), QWebSocketProtocol::CloseCodeNormal);
+    }
+
+    void theServerKeepsAClientWhoseInputBacksUp()
+    {
+        QWebSocket judge;
+        QSignalSpy echoes(&judge, &QWebSocket::textMessageReceived);
+        judge.open(SP_MUST(serveEcho({.bodyTime = 2s})));
+        SP_EVENTUALLY(judge.state() == QAbstractSocket::ConnectedState);
+        judge.sendTextMessage("wait");
+        for (int count = 0; count < 100; ++count)
+            judge.sendTextMessage("typed ahead");
+        SP_EVENTUALLY(echoes.size() == 101);
     }
 
     void theServerEndsATalkThatSendsTooMuch()
