@@ -1,15 +1,16 @@
 #include "core/gate/host_handle.h"
 
 #include "core/base/log.h"
+#include "core/base/secrets/masking.h"
 #include "core/base/text.h"
 #include "core/files/rooted_files.h"
-#include "core/gate/session_workspace.h"
-#include "core/git/private_git.h"
-
 #include "core/gate/host_cleaner.h"
 #include "core/gate/host_images.h"
 #include "core/gate/host_permissions.h"
 #include "core/gate/host_policy.h"
+#include "core/gate/session_workspace.h"
+#include "core/git/private_git.h"
+
 #include <algorithm>
 #include <future>
 
@@ -32,7 +33,18 @@ Result<Host *> HostHandle::backend() const
 
 std::string HostHandle::withoutCredentials(std::string text) const
 {
-    return m_backend ? (*m_backend)->withoutCredentials(std::move(text)) : text;
+    if (m_backend)
+        text = (*m_backend)->withoutCredentials(std::move(text));
+    const std::scoped_lock lock(m_mutex);
+    for (const std::string &secret : m_secrets)
+        text = withoutSecret(std::move(text), secret);
+    return text;
+}
+
+void HostHandle::addSecret(std::string secret)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_secrets.push_back(std::move(secret));
 }
 
 Checkpoints HostHandle::checkpointsOf(const std::string &sessionId) const

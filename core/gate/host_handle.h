@@ -55,6 +55,10 @@ public:
     [[nodiscard]] std::string caution() const { return m_backend ? (*m_backend)->caution() : ""; }
     [[nodiscard]] std::string note() const { return m_backend ? (*m_backend)->note() : ""; }
     [[nodiscard]] std::string withoutCredentials(std::string text) const;
+
+    /// Makes withoutCredentials() mask another secret, so that it stays out of the journal, the log and traces.
+    void addSecret(std::string secret);
+
     [[nodiscard]] ActivityEvent fitToRecord(ActivityEvent event) const;
 
     /// Returns a session's checkpoints. They are stored by the host's address, so they survive renaming the host.
@@ -153,6 +157,7 @@ private:
     std::string m_place;
     mutable std::mutex m_mutex;
     std::optional<Error> m_refusal;
+    std::vector<std::string> m_secrets;
     InterruptibleSleep m_retry;
 };
 

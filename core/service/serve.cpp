@@ -59,6 +59,8 @@ std::vector<std::string> cautionsFor(Parts &parts, const WebServer &server)
 Result<void> serve(Fleet &fleet, const ServeRequest &request, const Call &call)
 {
     Settings settings = SP_TRY(Settings::from(request.environment, fleet.runtimes()));
+    request.host->addSecret(settings.token);
+    request.host->addSecret(settings.operatorToken);
     const std::string stateFolder = request.stateFolder.empty()
                                         ? fmt::format("{}/served/{}", fleet.folders().data, settings.port)
                                         : request.stateFolder;

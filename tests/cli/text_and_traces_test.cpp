@@ -1,6 +1,8 @@
 #include "tests/cli/sandbox_fixture.h"
 #include "tests/support/mcp_agent.h"
 
+#include <QRegularExpression>
+
 namespace sandpiper::test {
 
 class TextAndTracesTest : public SandboxFixture
@@ -16,6 +18,9 @@ private Q_SLOTS:
         QCOMPARE(unnamed.output, "names:1:Jos\\xe9\n"s);
         SP_CONTAINS(unnamed.errors, "names is not valid UTF-8");
         SP_CONTAINS(unnamed.errors, "--encoding");
+
+        SP_MUST(inside(R"(printf '[\\x80-\\xff] \351\n' >pattern)"));
+        QCOMPARE(control({"grep", box, "-F", R"([\x80-\xff])"}).output, "pattern:1:[\\x80-\\xff] \\xe9\n"s);
 
         const Reply named = control({"grep", box, "José", "--encoding", "windows-1252"});
         QCOMPARE(named.output, "names:1:José\n"s);
@@ -48,6 +53,32 @@ private Q_SLOTS:
         SP_CONTAINS(agent.call("grep", {{"pattern", "Zoë"}, {"encoding", western}}), "Files containing");
         SP_CONTAINS(agent.call("write_file", {{"path", "new"}, {"content", "é"}, {"encoding", western}}), "Wrote");
         QCOMPARE(SP_MUST(inside("cat new")), "\xe9"s);
+    }
+
+    void aVerboseServiceTracesRequestsWithoutItsTokens()
+    {
+        const QString token = randomHex(32).c_str();
+        QProcess service;
+        start(service, {"SANDBOXD_PORT=0", "SANDBOXD_TOKEN=" + token, program(), "--verbose", "serve", "--on", "local"},
+              "env");
+        const auto stop = qScopeGuard([&service] {
+            service.terminate();
+            service.waitForFinished(waitTimeout);
+        });
+        QString trace;
+        const auto traced = [&] { return trace += service.readAllStandardError(); };
+        const QRegularExpression address("Serving at (http://[0-9.:]+)");
+        SP_EVENTUALLY(traced().contains(address));
+        const QString url = address.match(trace).captured(1);
+        QCOMPARE(control({"host", "add", "mine", url, "--token-command", "echo " + token}).status, 0);
+        QCOMPARE(control({"new", "mine", "--name", "one"}).status, 0);
+        QCOMPARE(control({"exec", "mine/one", "--", "echo", token}).output, token.toStdString() + "\n");
+        QCOMPARE(control({"rm", "--yes", "--purge", "mine/one"}).status, 0);
+
+        SP_EVENTUALLY(traced().contains("Answer DELETE /sessions/one"));
+        QVERIFY2(trace.contains("echo ••••") && !trace.contains(token), qPrintable(trace));
+        const std::string journal = control({"activity", "--json"}).output;
+        QVERIFY2(contains(journal, "echo ••••") && !contains(journal, token.toStdString()), journal.c_str());
     }
 
     void verboseTracesRequestsWithoutSecrets_data()

@@ -76,7 +76,9 @@ Result<int> serveSandboxes(const CommandContext &context, const AgentArguments &
     request.approvalTimeout = SP_TRY(parseDuration(arguments.askTimeout));
     request.note = [](const std::string &note) {
         log::info(note);
-        printNote(note);
+        // With --verbose, the log is printed too.
+        if (!log::isVerbose())
+            printNote(note);
     };
     SP_TRY(service::serve(context.fleet, request, context.call));
     return succeeded;

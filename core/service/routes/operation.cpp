@@ -7,7 +7,8 @@ Result<std::shared_ptr<Operation>> Operation::begin(const Exchange &exchange, co
 {
     SessionPool::Hold hold = SP_TRY(exchange.parts.pool.hold(exchange.sessionId()));
     SessionView session = SP_TRY(exchange.parts.pool.view(exchange.sessionId()));
-    OperationLog::Entry entry = session.log->begin({name, target, exchange.caller, runId});
+    OperationLog::Entry entry =
+        session.log->begin({name, exchange.parts.sandboxes.host().withoutCredentials(target), exchange.caller, runId});
     return std::make_shared<Operation>(exchange, std::move(hold), std::move(session), std::move(entry));
 }
 

@@ -1,5 +1,6 @@
 #include "core/service/web/web_connection.h"
 
+#include "core/base/log.h"
 #include "core/base/text.h"
 #include "core/transport/http/http.h"
 
@@ -167,6 +168,9 @@ private:
 
     void reply(WebReply answer)
     {
+        if (log::isVerbose())
+            log::trace("Answer " + m_request.method + " " + m_request.path + ": "
+                       + (answer.talk ? "101" : std::to_string(answer.status)));
         if (answer.talk) {
             m_busy.reset();
             m_stream.expires_never();
