@@ -151,7 +151,7 @@ private:
         const auto encoding = m_query.encoding.forFile(std::string_view(*bytes).substr(0, sampleSize));
         if (!encoding)
             return {};
-        const DecodedText decoded = encoding->decode(*bytes);
+        const DecodedText decoded = encoding->decodeForSearch(*bytes);
         if (decoded.hasEscapes)
             m_report.notInEncoding.push_back(name);
         return searchText(file, decoded.text);

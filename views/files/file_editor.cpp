@@ -151,6 +151,9 @@ void FileEditor::read(std::uint64_t line)
         m_original = std::move(*editable);
         m_bytesThere = m_original->bytes();
         showText(m_original->text());
+        if (m_original->hasEscapes())
+            m_report->showDismissible(tr("Escapes such as \\xe9 stand for single bytes, and are saved as those bytes."),
+                                      Tone::Plain);
         m_code->goToLine(line);
         showStatus();
     });
@@ -183,10 +186,8 @@ void FileEditor::showStatus()
     const SessionRow *row = m_access.live().row(m_access.key());
     m_save->setText(row && row->info.traits->useResetsIdleTimer ? tr("Save (resets the idle timer)") : tr("Save"));
     const QString status = m_saving.isRunning() ? tr("Saving…") : hasUnsavedEdits() ? tr("Not saved") : tr("Saved");
-    QStringList facts = {status, shown(m_original->encoding().title()), shown(m_original->lineEndName())};
-    if (m_original->hasEscapes())
-        facts << tr("escapes such as \\xe9 are saved as bytes");
-    m_facts->setLine(facts.join(" · "));
+    m_facts->setLine(
+        QStringList{status, shown(m_original->encoding().title()), shown(m_original->lineEndName())}.join(" · "));
 }
 
 void FileEditor::save()

@@ -64,6 +64,8 @@ void FilePane::addEditor(FileEditor *editor)
     connect(editor, &FileEditor::unsavedChanged, this, &FilePane::draftsChanged);
     connect(editor, &FileEditor::saved, this, &FilePane::saved);
     connect(editor, &FileEditor::finished, this, [this, editor] {
+        // Qt would otherwise hand the keyboard to whatever comes next in the window.
+        Q_EMIT editorClosing();
         closeEditor(editor->file());
         showFile(m_file);
         Q_EMIT draftsChanged();

@@ -29,6 +29,7 @@ Q_SIGNALS:
     void draftsChanged();
     void draftWanted(const std::string &file);
     void saved();
+    void editorClosing();
 
 private:
     void recoverDrafts();

@@ -2,9 +2,9 @@
 
 #include "core/base/path.h"
 #include "views/common/widgets/list_model.h"
+#include "views/files/encoding_choice.h"
 #include "views/files/markdown_view.h"
 
-#include "views/files/encoding_choice.h"
 #include <QHeaderView>
 #include <QScrollBar>
 #include <QTableView>
@@ -234,6 +234,8 @@ void FilePreview::showControls()
     const bool isBinary = m_content && !content.page.encoding && !picture && !content.pdf;
     const bool isMarked = isText && content.page.encoding->hasByteOrderMark();
     m_encoding->setVisible(!isMarked && (content.hasEscapes || isBinary || m_assumed.name() != TextEncoding().name()));
+    if (isText && !m_encoding->isHidden())
+        m_facts->setLine({});
     if (content.hasEscapes && !isMarked)
         m_note->showMessage(tr("Some bytes are not valid %1, and are shown as escapes such as \\xe9. Choose the file's "
                                "encoding above to read them as letters.")

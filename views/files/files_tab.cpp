@@ -64,6 +64,7 @@ FilesTab::FilesTab(LiveFleet &live, SessionKey key, ReviewState &review)
         landOn(file, 0);
         m_file->edit(file);
     });
+    connect(m_file, &FilePane::editorClosing, this, [this] { m_tree->setFocus(); });
     connect(m_file, &FilePane::saved, this, [this] { refresh(); });
     connect(m_transfers, &TransferQueue::uploaded, this, [this] { refresh(); });
     connect(m_actions, &FileActions::filesChanged, this, [this](const std::string &landOn) {

@@ -52,7 +52,9 @@ Result<int> searchSession(const CommandContext &context, const SearchArguments &
         SP_TRY(printJson(array));
     const int status = reportOmissions("Skipped without --all", "Not searched", report.notSearched);
     if (const std::string note = report.encodingNote(query.encoding); !note.empty())
-        printNote(note + " Name the right encoding with --encoding, such as windows-1252.");
+        printNote(note
+                  + (arguments.encoding.empty() ? " Name the right encoding with --encoding, such as windows-1252."
+                                                : " Try another --encoding."));
     if (report.isTruncated)
         return fail(ErrorKind::TooLarge, fmt::format("Only the first {} results are shown.", report.matches), {},
                     "--limit shows more.");

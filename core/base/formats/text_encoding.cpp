@@ -87,7 +87,7 @@ Result<TextEncoding> TextEncoding::named(std::string_view name)
     // A slash would let iconv's options in, such as //IGNORE, which drops bytes.
     if (!RE2::FullMatch(upper, "[A-Z0-9][A-Z0-9_.:-]*") || !Converter(upper, "UTF-8").isOpen())
         return fail(ErrorKind::Invalid, "There is no encoding named “" + printable(shortened(name, 60)) + "”.", {},
-                    "Use a name such as windows-1252, iso-8859-1, utf-16le or shift_jis. “iconv -l” lists them all.");
+                    "Use a name such as windows-1252, iso-8859-1, utf-16le or cp932. “iconv -l” lists them all.");
     const TextEncoding encoding(upper, {});
     // For a name such as UTF-16, which gives no byte order, iconv would put a mark before each piece that it writes.
     return TextEncoding(encoding.forFile(encoding.lineFeed()).value_or(encoding).m_name, {});
@@ -113,6 +113,16 @@ std::optional<TextEncoding> TextEncoding::forFile(std::string_view head) const
 
 DecodedText TextEncoding::decode(std::string_view bytes) const
 {
+    return decode(bytes, true);
+}
+
+DecodedText TextEncoding::decodeForSearch(std::string_view bytes) const
+{
+    return decode(bytes, false);
+}
+
+DecodedText TextEncoding::decode(std::string_view bytes, bool isReversible) const
+{
     if (bytes.starts_with(m_byteOrderMark))
         bytes.remove_prefix(m_byteOrderMark.size());
     Converter converter(m_name, "UTF-8");
@@ -123,13 +133,13 @@ DecodedText TextEncoding::decode(std::string_view bytes) const
     const size_t unit = lineFeed().size();
     DecodedText decoded{.hasEscapes = true};
     while (!bytes.empty()) {
-        decoded.text += withBackslashesDoubled(std::move(valid), true);
+        decoded.text += isReversible ? withBackslashesDoubled(valid, true) : valid;
         for (const unsigned char byte : bytes.substr(0, unit))
             decoded.text += fmt::format("\\x{:02x}", byte);
         bytes.remove_prefix(std::min(unit, bytes.size()));
         valid = converter.convert(bytes);
     }
-    decoded.text += withBackslashesDoubled(std::move(valid), false);
+    decoded.text += isReversible ? withBackslashesDoubled(valid, false) : valid;
     return decoded;
 }
 

@@ -34,6 +34,9 @@ public:
     /// Decodes bytes to UTF-8, without the byte order mark.
     [[nodiscard]] DecodedText decode(std::string_view bytes) const;
 
+    /// Like decode(), but leaves the file's own backslashes single, so the text cannot be encoded again.
+    [[nodiscard]] DecodedText decodeForSearch(std::string_view bytes) const;
+
     /// The reverse of decode(). It fails, naming the character, if this encoding lacks one that the text has.
     [[nodiscard]] Result<std::string> encode(const DecodedText &decoded) const;
 
@@ -48,6 +51,8 @@ public:
 
 private:
     TextEncoding(std::string name, std::string_view byteOrderMark);
+
+    [[nodiscard]] DecodedText decode(std::string_view bytes, bool isReversible) const;
 
     std::string m_name = "UTF-8";
     std::string m_byteOrderMark;
