@@ -24,13 +24,11 @@ void AutoCheckpointer::startRound(Workers &pool)
     if (Deadline::clock::now() < m_nextRound || m_isRunning.exchange(true))
         return;
     m_nextRound = Deadline::clock::now() + minCheckpointRoundInterval;
-    pool.post(m_host->name(), [self = shared_from_this()] {
-        self->runRound({.stop = self->m_stop.get_token()});
-        self->m_isRunning = false;
-    });
+    pool.post(m_host->name(), [self = shared_from_this(), &pool] { self->postDueSessions(pool); });
 }
 
-void AutoCheckpointer::runRound(const Call &call)
+/// Each session is a task of its own, so that other hosts get the pool's threads in between.
+void AutoCheckpointer::postDueSessions(Workers &pool)
 {
     const std::vector<SessionInfo> sessions = m_state.sessionsInReach(m_host->name());
     std::map<std::string, Deadline> dueAt;
@@ -40,13 +38,18 @@ void AutoCheckpointer::runRound(const Call &call)
     std::erase_if(m_backoffs, [this](const auto &backoff) { return !m_dueAt.contains(backoff.first); });
 
     for (const SessionInfo &info : sessions) {
-        if (m_dueAt[info.id] <= Deadline::clock::now() && call.check())
-            checkpoint(info, call);
+        if (m_dueAt[info.id] <= Deadline::clock::now())
+            pool.post(m_host->name(), [self = shared_from_this(), info] {
+                self->checkpoint(info, {.stop = self->m_stop.get_token()});
+            });
     }
+    pool.post(m_host->name(), [self = shared_from_this()] { self->m_isRunning = false; });
 }
 
 void AutoCheckpointer::checkpoint(const SessionInfo &info, const Call &call)
 {
+    if (!call.check())
+        return;
     // Where only live files can ever be had, turning this on is the choice to read them.
     const FileView view = info.traits->hasOnlyLiveFiles ? FileView::Live : FileView::Passive;
     const Result<std::shared_ptr<SessionHandle>> session = m_host->open(info, view);

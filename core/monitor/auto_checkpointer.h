@@ -15,11 +15,12 @@ public:
     AutoCheckpointer(std::shared_ptr<HostHandle> host, FleetState &state);
 
     /// Looks at the host's sessions, unless the last round is still running. Only one thread may call this.
+    /// `pool` must run one task at a time in each lane.
     void startRound(Workers &pool);
     void requestStop() { m_stop.request_stop(); }
 
 private:
-    void runRound(const Call &call);
+    void postDueSessions(Workers &pool);
     void checkpoint(const SessionInfo &info, const Call &call);
 
     std::shared_ptr<HostHandle> m_host;

@@ -48,7 +48,7 @@ private:
 
     // A checkpoint may take minutes, so those have a pool of their own and never hold up the measuring.
     Workers m_measuring{HostHandle::measuringLimits};
-    Workers m_checkpointing{{.perLane = 1, .total = 4}};
+    Workers m_checkpointing{{.perLane = 1, .total = 8}};
 
     std::jthread m_thread;
 };
