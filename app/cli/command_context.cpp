@@ -1,4 +1,5 @@
 #include "app/cli/command_context.h"
+
 #include "app/cli/output.h"
 #include "core/base/system/disk.h"
 #include "core/gate/host_images.h"

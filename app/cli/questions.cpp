@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 
 #include <fcntl.h>
+#include <memory>
 #include <termios.h>
 
 namespace sandpiper::cli {

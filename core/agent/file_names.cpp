@@ -1,10 +1,10 @@
 #include "core/agent/file_names.h"
 
+#include "core/base/formats/text_encoding.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
 
-#include "core/base/formats/text_encoding.h"
 #include <algorithm>
 #include <fnmatch.h>
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/base/call.h"
+#include "core/base/formats/text_encoding.h"
 #include "core/base/units.h"
 
-#include "core/base/formats/text_encoding.h"
 #include <optional>
 #include <vector>
 

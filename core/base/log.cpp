@@ -1,5 +1,6 @@
 #include "core/base/log.h"
 
+#include "core/base/clock.h"
 #include "core/base/path.h"
 #include "core/base/secrets/masking.h"
 #include "core/base/system/disk.h"
@@ -9,7 +10,6 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/rotating_file_sink.h>
 
-#include "core/base/clock.h"
 #include <atomic>
 #include <mutex>
 #include <sys/stat.h>

@@ -1,6 +1,7 @@
 #include "core/base/result.h"
 
 #include "core/base/text.h"
+
 #include <cerrno>
 #include <system_error>
 

@@ -1,11 +1,11 @@
 #include "core/gate/host_cleaner.h"
 
 #include "core/base/text.h"
+#include "core/gate/session_handle.h"
+#include "core/policy/runtime_store.h"
 
 #include <fmt/format.h>
 
-#include "core/gate/session_handle.h"
-#include "core/policy/runtime_store.h"
 #include <algorithm>
 
 namespace sandpiper {

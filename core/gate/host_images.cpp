@@ -1,5 +1,7 @@
 #include "core/gate/host_images.h"
 
+#include "core/gate/session_handle.h"
+
 namespace sandpiper {
 
 HostImages::HostImages(std::shared_ptr<HostHandle> host, Result<ImageMaker *> maker)

@@ -15,7 +15,7 @@ Result<Policies *> HostPolicy::policies() const
     if (Policies *found = SP_TRY(m_policies))
         return found;
     return fail(ErrorKind::Unsupported, m_host->name() + " has no policy to show.", {},
-                "Only a sandboxd host that uses the service's token has a policy.");
+                "Only a sandboxd host has a policy, and a session's own token cannot read it.");
 }
 
 Result<ServicePolicy> HostPolicy::read(const Call &call) const

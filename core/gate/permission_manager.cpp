@@ -1,8 +1,8 @@
 #include "core/gate/permission_manager.h"
 
+#include "core/gate/host_permissions.h"
 #include "core/permissions/grants.h"
 
-#include "core/gate/host_permissions.h"
 #include <algorithm>
 #include <future>
 

@@ -5,11 +5,11 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/gate/gated_files.h"
+#include "core/gate/session_background.h"
 #include "core/model/sessions/examination.h"
 
 #include <fmt/format.h>
 
-#include "core/gate/session_background.h"
 #include <algorithm>
 
 namespace sandpiper {

@@ -2,6 +2,7 @@
 
 #include "core/base/path.h"
 #include "core/files/rooted_files.h"
+
 #include <algorithm>
 
 namespace sandpiper {

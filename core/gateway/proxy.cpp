@@ -2,12 +2,12 @@
 
 #include "core/base/text.h"
 #include "core/gateway/proxy_request.h"
+#include "core/model/activity.h"
 #include "core/model/bytes.h"
 #include "core/transport/sockets.h"
 
 #include <fmt/format.h>
 
-#include "core/model/activity.h"
 #include <algorithm>
 #include <array>
 #include <semaphore>

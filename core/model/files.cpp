@@ -1,9 +1,9 @@
 #include "core/model/files.h"
 
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
-#include "core/base/path.h"
 #include <algorithm>
 #include <deque>
 #include <map>

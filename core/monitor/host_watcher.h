@@ -2,8 +2,8 @@
 
 #include "core/monitor/event_recorder.h"
 #include "core/monitor/fleet_state.h"
-
 #include "core/monitor/host_sampler.h"
+
 #include <thread>
 
 namespace sandpiper {

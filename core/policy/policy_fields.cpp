@@ -2,10 +2,10 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/model/sessions/profile.h"
 
 #include <fmt/format.h>
 
-#include "core/model/sessions/profile.h"
 #include <algorithm>
 #include <array>
 #include <cmath>

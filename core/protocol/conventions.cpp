@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/hosts/host_config.h"
+
 #include <fmt/format.h>
 
 namespace sandpiper {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/result.h"
+
 #include <vector>
 
 namespace sandpiper {

@@ -282,7 +282,8 @@ Result<void> SessionPool::hibernate(const std::string &id, const Call &call)
     if (slot->record.stage == Stage::Hibernated)
         return {};
     if (slot->holds > 0)
-        return fail(ErrorKind::Conflict, "It has a running command or an open terminal, which hibernating would end.");
+        return fail(ErrorKind::Conflict, "It has a running command or an open terminal, which hibernating would end. "
+                                         "Wait for the command or close the terminal, then try again.");
     return putToSleep(*slot, lock);
 }
 

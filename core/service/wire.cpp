@@ -1,10 +1,10 @@
 #include "core/service/wire.h"
 
 #include "core/base/text.h"
+#include "core/protocol/conventions.h"
 
 #include <fmt/format.h>
 
-#include "core/protocol/conventions.h"
 #include <algorithm>
 
 namespace sandpiper::service {

@@ -1,13 +1,13 @@
 #include "core/store/tokens.h"
 
 #include "core/base/formats/document.h"
+#include "core/base/formats/text_encoding.h"
 #include "core/base/path.h"
 #include "core/base/system/child_process.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
 
-#include "core/base/formats/text_encoding.h"
 #include <algorithm>
 
 namespace sandpiper {

@@ -3,12 +3,14 @@
 #include "core/backends/engine/api/frames.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/gateway/proxy_request.h"
 #include "core/transport/line_reader.h"
 #include "core/transport/ssh/sftp/sftp.h"
 #include "core/transport/tar.h"
 #include "tests/fuzz/targets.h"
 
+#include <algorithm>
 #include <sys/socket.h>
 
 namespace sandpiper::fuzz {

@@ -1,12 +1,12 @@
 #pragma once
 
+#include "core/gate/fleet.h"
 #include "core/gate/host_cleaner.h"
 #include "tests/support/daytona_stand_in.h"
 #include "tests/support/real_cluster.h"
 #include "tests/support/real_service.h"
 #include "tests/support/real_sshd.h"
 
-#include "core/gate/fleet.h"
 #include <QTemporaryDir>
 
 namespace sandpiper::test {

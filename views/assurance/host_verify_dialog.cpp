@@ -61,7 +61,7 @@ std::vector<ListModel<HostVerifyDialog::Sandbox>::Column> HostVerifyDialog::colu
 Cell HostVerifyDialog::outcomeCell(const Sandbox &sandbox) const
 {
     if (!sandbox.findings)
-        return {&sandbox == next() ? tr("Measuring…") : tr("Waiting"), {}, Tone::Muted};
+        return {&sandbox == next() ? tr("Verifying…") : tr("Waiting"), {}, Tone::Muted};
     return cellOf(*sandbox.findings ? worstOf(**sandbox.findings) : Finding::NotChecked);
 }
 

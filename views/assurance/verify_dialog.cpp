@@ -82,7 +82,7 @@ void VerifyDialog::measure()
     m_verdict->hide();
     setUsable(m_again, false);
     setUsable(m_save, false);
-    m_pane->showMessage(tr("Measuring…"));
+    m_pane->showMessage(tr("Verifying…"));
     m_measuring.startLong(
         m_key.host,
         [session = m_live.open(m_key)](const Call &call) -> Result<std::vector<Finding>> {

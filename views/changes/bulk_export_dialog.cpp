@@ -3,6 +3,7 @@
 #include "core/base/path.h"
 #include "core/base/system/disk.h"
 #include "views/changes/export_dialog.h"
+#include "views/common/words.h"
 
 namespace sandpiper {
 namespace {

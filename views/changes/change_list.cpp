@@ -74,7 +74,7 @@ std::vector<ChangeRow> rowsOf(const ReviewState::Findings &findings)
     for (const Change &change : comparison.changes | std::views::take(ChangeList::maxListed)) {
         const bool isFlagged = !change.risks.empty();
         if (const QString group = headingOf(change);
-            (isFlagged || !rows.empty()) && std::exchange(heading, group) != group)
+            (isFlagged || !heading.isEmpty()) && std::exchange(heading, group) != group)
             rows.push_back({ChangeRow::Heading, group, isFlagged ? Tone::Warning : Tone::Plain});
         const QString slash = change.item().type == FileType::Folder ? "/" : "";
         rows.push_back({ChangeRow::OneChange, shown(change.file()) + slash, Tone::Plain, &change});

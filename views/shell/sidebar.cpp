@@ -1,4 +1,5 @@
 #include "views/shell/sidebar.h"
+
 #include "views/common/host_colour.h"
 
 #include <QKeyEvent>

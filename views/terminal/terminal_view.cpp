@@ -1,6 +1,8 @@
 #include "views/terminal/terminal_view.h"
+
 #include "core/store/terminal_settings.h"
 #include "views/common/widgets/widgets.h"
+#include "views/terminal/terminal_keys.h"
 
 #include <QGuiApplication>
 #include <QPaintEvent>
@@ -8,7 +10,6 @@
 #include <QScopedValueRollback>
 #include <QScrollBar>
 
-#include "views/terminal/terminal_keys.h"
 #include <QApplication>
 #include <QDesktopServices>
 #include <QLabel>

@@ -1,8 +1,8 @@
 #include "views/workspace/agent_section.h"
 
 #include "views/common/widgets/widgets.h"
-
 #include "views/common/words.h"
+
 #include <QApplication>
 #include <QClipboard>
 #include <QJsonArray>

@@ -1,13 +1,13 @@
 #include "app/cli/command_context.h"
 #include "app/cli/output.h"
 #include "core/base/text.h"
+#include "core/gate/host_permissions.h"
 #include "core/gate/permission_manager.h"
 #include "core/permissions/approval_json.h"
 #include "core/permissions/grants.h"
 
 #include <CLI/CLI.hpp>
 
-#include "core/gate/host_permissions.h"
 #include <algorithm>
 #include <future>
 

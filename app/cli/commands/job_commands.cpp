@@ -65,7 +65,7 @@ Result<int> killJob(const CommandContext &context, const JobArguments &arguments
 void addJobCommands(Subcommands &commands)
 {
     Subcommands job = commands.group("job", "List, read and kill the jobs that “exec --background” started");
-    const auto list = job.add("ls", "List the runtimes", listJobs);
+    const auto list = job.add("ls", "List a session's background commands", listJobs);
     const auto read = job.add("read", "Print a job's output", readJob);
     const auto kill = job.add("kill", "Kill a job and the processes that it started", killJob);
     for (const auto &command : {list, read, kill})

@@ -96,7 +96,8 @@ Result<int> changeLimits(const CommandContext &context, const ProfileArguments &
         SP_TRY(session->allows(Ability::Limits));
     const std::optional<ResourceLimits> limits = SP_TRY(session->details(context.call)).limits;
     if (!limits)
-        return fail(ErrorKind::Unsupported, "Limits can be shown only for a container, or a pod that is not stopped.");
+        return fail(ErrorKind::Unsupported, session->info().address() + " has no limits of its own to show.", {},
+                    session->info().traits->whyMissing(Ability::Limits));
     Profile wanted{.limits = *limits};
     SP_TRY(applySettings(wanted, arguments.settings));
     for (const std::string &setting : arguments.settings) {
@@ -115,7 +116,7 @@ Result<int> changeLimits(const CommandContext &context, const ProfileArguments &
 void addProfileCommands(Subcommands &commands)
 {
     Subcommands profile = commands.group("profile", "List and edit the profiles for new sandboxes");
-    const auto list = profile.add("ls", "List the runtimes", listProfiles);
+    const auto list = profile.add("ls", "List the profiles", listProfiles);
     list.parser.add_flag("--json", list.arguments.json, "Print one JSON array");
     const auto set = profile.add("set", "Change a profile, or create one with --like", setProfile);
     for (const auto &named :

@@ -358,7 +358,7 @@ void addReviewCommands(Subcommands &commands)
     for (const auto &command : {checkpoint, restore})
         command.parser.add_flag("-y,--yes", command.arguments.yes, "Do not ask for confirmation");
 
-    checkpoint.parser.add_option("--label", checkpoint.arguments.label, "A name for the host");
+    checkpoint.parser.add_option("--label", checkpoint.arguments.label, "A label for the checkpoint");
     checkpoint.parser.add_flag("--list", checkpoint.arguments.lists,
                                "List the checkpoints and their disk usage instead");
     checkpoint.parser.add_option("--delete", checkpoint.arguments.toDelete, "Delete this checkpoint instead, or all")

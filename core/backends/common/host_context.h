@@ -3,6 +3,7 @@
 #include "core/base/system/environment.h"
 #include "core/model/activity.h"
 #include "core/model/hosts/host_config.h"
+
 #include <memory>
 
 namespace sandpiper {

@@ -1,6 +1,7 @@
 #include "core/backends/common/pinned_images.h"
 
 #include "core/base/text.h"
+
 #include <fmt/format.h>
 #include <re2/re2.h>
 

@@ -1,5 +1,6 @@
 #include "core/backends/engine/engine_host.h"
 
+#include "core/backends/common/pinned_images.h"
 #include "core/backends/common/workspace_rules.h"
 #include "core/backends/engine/commands/engine_commands.h"
 #include "core/backends/engine/containers/container.h"
@@ -16,7 +17,6 @@
 
 #include <fmt/format.h>
 
-#include "core/backends/common/pinned_images.h"
 #include <algorithm>
 
 namespace sandpiper::engine {

@@ -1,5 +1,6 @@
 #include "core/backends/folder/folder_host.h"
 
+#include "core/backends/common/folder_sessions.h"
 #include "core/backends/folder/document_session.h"
 #include "core/backends/folder/state_document.h"
 #include "core/base/path.h"
@@ -8,7 +9,6 @@
 #include "core/files/rooted_files.h"
 #include "core/transport/http/http.h"
 
-#include "core/backends/common/folder_sessions.h"
 #include <filesystem>
 
 namespace sandpiper::folder {

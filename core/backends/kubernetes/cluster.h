@@ -2,9 +2,9 @@
 
 #include "core/backends/kubernetes/api_client.h"
 #include "core/backends/kubernetes/label_selector.h"
+#include "core/model/hosts/host.h"
 #include "core/model/sessions/session_info.h"
 
-#include "core/model/hosts/host.h"
 #include <atomic>
 
 namespace sandpiper::kubernetes {

@@ -1,12 +1,12 @@
 #include "core/backends/kubernetes/pod_maker.h"
 
+#include "core/backends/common/pinned_images.h"
 #include "core/backends/kubernetes/pod_exposures.h"
 #include "core/backends/kubernetes/pod_facts.h"
 #include "core/base/formats/document.h"
 #include "core/base/text.h"
 #include "core/policy/profile_store.h"
 
-#include "core/backends/common/pinned_images.h"
 #include <fmt/format.h>
 #include <re2/re2.h>
 

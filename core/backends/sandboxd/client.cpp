@@ -1,6 +1,7 @@
 #include "core/backends/sandboxd/client.h"
 
 #include "core/base/text.h"
+
 #include <fmt/format.h>
 
 namespace sandpiper::sandboxd {

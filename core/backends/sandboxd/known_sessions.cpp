@@ -3,8 +3,8 @@
 #include "core/base/formats/document.h"
 #include "core/base/log.h"
 #include "core/base/text.h"
-
 #include "core/protocol/conventions.h"
+
 #include <algorithm>
 
 namespace sandpiper::sandboxd {

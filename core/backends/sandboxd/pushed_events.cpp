@@ -1,4 +1,5 @@
 #include "core/backends/sandboxd/pushed_events.h"
+
 #include "core/protocol/conventions.h"
 
 namespace sandpiper::sandboxd {

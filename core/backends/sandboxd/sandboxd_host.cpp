@@ -6,10 +6,10 @@
 #include "core/backends/sandboxd/sandboxd_session.h"
 #include "core/base/text.h"
 #include "core/policy/policy_json.h"
+#include "core/protocol/conventions.h"
 
 #include <fmt/format.h>
 
-#include "core/protocol/conventions.h"
 #include <algorithm>
 
 namespace sandpiper::sandboxd {

@@ -1,8 +1,8 @@
 #include "core/backends/sandboxd/server.h"
 
 #include "core/base/text.h"
-
 #include "core/protocol/conventions.h"
+
 #include <algorithm>
 
 namespace sandpiper::sandboxd {

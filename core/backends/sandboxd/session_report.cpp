@@ -4,8 +4,8 @@
 #include "core/base/text.h"
 #include "core/model/hosts/host_config.h"
 #include "core/policy/policy_fields.h"
-
 #include "core/protocol/conventions.h"
+
 #include <fmt/format.h>
 
 namespace sandpiper::sandboxd {
@@ -65,6 +65,8 @@ void explainMissingAbilities(SessionTraits &traits, const ServerInfo &facts, boo
     traits.explainMissing({Terminal, Background}, "This service runs only single commands, and waits for each to end.");
     traits.explainMissing({Logs, Processes}, "This service keeps no logs and does not list processes.");
     traits.explainMissing({Limits}, "A session's limits come from its service's policy.");
+    if (abilitiesOf(facts).has(Stop))
+        traits.explainMissing({Kill, Pause, Archive}, "Hibernate it or close it instead.");
     if (facts.hasSessionRoute("hibernate"))
         traits.explainMissing({Stop}, "This service hibernates a session only if it keeps the session's files.");
     traits.explainMissing({Stop, Kill, Pause, Archive},
@@ -91,8 +93,8 @@ SessionTraits traitsOfOpenSession(const ServerInfo &facts, bool hasServiceToken)
             "The Python sandboxd reports an operation once it has ended, and at most 200 characters of it. It does not "
             "say who requested it, so every operation but your own counts as the agent's.";
     traits.isolationAdvice = "Verify its sandbox on the host where the service runs it, such as its engine.";
-    traits.agentTokenAdvice =
-        "Replace TOKEN with the service's token. An operator's token would exempt the agent from the service's rules.";
+    traits.agentTokenAdvice = "Replace TOKEN with the service's token, whatever the variable is called. An operator's "
+                              "token would exempt the agent from the service's rules.";
 
     traits.action(Start) = {.verb = "Wake", .needsSlot = true};
     traits.action(Stop) = {"Hibernate",
@@ -100,7 +102,7 @@ SessionTraits traitsOfOpenSession(const ServerInfo &facts, bool hasServiceToken)
                                + " may be lost. Its next use wakes it.",
                            true};
     traits.action(Remove) = {"Close", lossOnClosing(facts, hasServiceToken), true};
-    traits.action(Purge) = {"Purge", "It is closed, and its container and its whole workspace are deleted for good.",
+    traits.action(Purge) = {"Purge", "It is closed, and its sandbox and its whole workspace are deleted for good.",
                             true};
     explainMissingAbilities(traits, facts, hasServiceToken);
     return traits;

@@ -5,6 +5,7 @@
 #include "core/backends/engine/engine_host.h"
 #include "core/backends/ssh/ssh_sessions.h"
 #include "core/base/text.h"
+
 #include <algorithm>
 
 namespace sandpiper::ssh_host {

@@ -1,4 +1,5 @@
 #include "core/base/threads/workers.h"
+
 #include <utility>
 
 namespace sandpiper {

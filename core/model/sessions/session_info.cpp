@@ -13,8 +13,9 @@ std::string_view lackInWords(Ability ability)
     case Ability::Start:
         return "cannot be started";
     case Ability::Stop:
-    case Ability::Kill:
         return "cannot be stopped";
+    case Ability::Kill:
+        return "cannot be killed";
     case Ability::Pause:
         return "cannot be paused";
     case Ability::Archive:

@@ -3,8 +3,8 @@
 #include "core/base/call.h"
 #include "core/base/clock.h"
 #include "core/model/sessions/exposure.h"
-
 #include "core/model/sessions/session_traits.h"
+
 #include <compare>
 #include <optional>
 #include <string>

@@ -1,11 +1,11 @@
 #include "core/transport/http/http.h"
 
+#include "core/base/log.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/transport/http/curl_stream.h"
 #include "core/transport/http/curl_transfer.h"
 
-#include "core/base/log.h"
-#include "core/transport/http/curl_stream.h"
 #include <algorithm>
 #include <array>
 #include <fmt/format.h>

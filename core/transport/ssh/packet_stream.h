@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/call.h"
-
 #include "core/base/formats/binary_format.h"
+
 #include <cstdint>
 
 namespace sandpiper::ssh {

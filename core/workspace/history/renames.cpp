@@ -1,6 +1,7 @@
 #include "core/workspace/history/renames.h"
 
 #include "core/workspace/history/text_diff.h"
+#include "core/workspace/path_rules.h"
 
 #include <git2/sys/hashsig.h>
 

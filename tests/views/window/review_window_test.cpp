@@ -33,6 +33,18 @@ class ReviewWindowTest : public QObject
     }
 
 private Q_SLOTS:
+    void ordinaryChangesHaveNoHeading()
+    {
+        Desk own;
+        SP_SKIP_IF(own.addHost("local"));
+        SP_MUST(shell(*SP_MUST(own.create("local", {.name = "box"})), "echo 1 >one.txt; echo 2 >two.txt"));
+        Driver driver(own);
+        QVERIFY(driver.openRow("sessions", "box"));
+        QVERIFY(driver.clickTab(SessionPage::Changes));
+        SP_SHOWS(driver.text("changes"), "two.txt");
+        QVERIFY(!driver.text("changes").contains("Other changes"));
+    }
+
     void theListFollowsAnAgentThatIsStillWorking()
     {
         Desk own;

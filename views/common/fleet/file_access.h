@@ -2,6 +2,7 @@
 
 #include "views/common/fleet/live_fleet.h"
 #include "views/common/widgets/notices.h"
+
 #include <QPointer>
 
 namespace sandpiper {

@@ -1,5 +1,6 @@
 #include "core/backends/engine/containers/container_settings.h"
 
+#include "core/backends/common/pinned_images.h"
 #include "core/backends/common/workspace_rules.h"
 #include "core/backends/engine/api/engine_client.h"
 #include "core/backends/engine/containers/container_gateway.h"
@@ -11,7 +12,6 @@
 
 #include <unistd.h>
 
-#include "core/backends/common/pinned_images.h"
 #include <algorithm>
 
 namespace sandpiper::engine {

@@ -1,8 +1,8 @@
 #include "core/backends/sandboxd/commands/command_channel.h"
 
 #include "core/base/text.h"
-
 #include "core/protocol/conventions.h"
+
 #include <future>
 
 namespace sandpiper::sandboxd {

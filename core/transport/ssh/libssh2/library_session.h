@@ -7,6 +7,9 @@
 #define LIBSSH2_DISABLE_DEPRECATION
 #include <libssh2.h>
 
+#include <functional>
+#include <memory>
+
 namespace sandpiper::ssh {
 
 /// A libssh2 session whose bytes pass through buffers of ours, for one thread at a time. Its writes always succeed:
