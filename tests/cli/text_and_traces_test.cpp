@@ -73,12 +73,14 @@ private Q_SLOTS:
         QCOMPARE(control({"host", "add", "mine", url, "--token-command", "echo " + token}).status, 0);
         QCOMPARE(control({"new", "mine", "--name", "one"}).status, 0);
         QCOMPARE(control({"exec", "mine/one", "--", "echo", token}).output, token.toStdString() + "\n");
+        const std::string activity = control({"activity", "mine/one"}).output;
+        QVERIFY2(contains(activity, "operator") && !contains(activity, "agent"), activity.c_str());
         QCOMPARE(control({"rm", "--yes", "--purge", "mine/one"}).status, 0);
 
         SP_EVENTUALLY(traced().contains("Answer DELETE /sessions/one"));
         QVERIFY2(trace.contains("echo ••••") && !trace.contains(token), qPrintable(trace));
         const std::string journal = control({"activity", "--json"}).output;
-        QVERIFY2(contains(journal, "echo ••••") && !contains(journal, token.toStdString()), journal.c_str());
+        QVERIFY2(contains(journal, R"(echo \u2022)") && !contains(journal, token.toStdString()), journal.c_str());
     }
 
     void verboseTracesRequestsWithoutSecrets_data()

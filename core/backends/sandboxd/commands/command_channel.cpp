@@ -35,8 +35,12 @@ Result<CommandOutcome> CommandChannel::send(const Command &command, const Call &
     const std::shared_ptr<const ServerInfo> facts = SP_TRY(m_link.server->facts(call));
     const Milliseconds ceiling = facts->duration("execute_timeout").value_or(24h);
     const Milliseconds maxDuration = std::min(command.timeout.value_or(ceiling), ceiling);
-    if (command.announce)
-        command.announce(runIdFor(m_link.info.id, facts->speaksRun() ? "run" : "exec", loggedCommand(command.argv)));
+    if (command.announce) {
+        // Sandpiper's own service masks its tokens in the event by which this command will be recognised.
+        const std::string text = loggedCommand(command.argv);
+        command.announce(runIdFor(m_link.info.id, facts->speaksRun() ? "run" : "exec",
+                                  facts->isSandpipers() ? m_link.server->client().withoutToken(text) : text));
+    }
     return facts->speaksRun() ? sendRun(command, variables, maxDuration, call) : sendExec(command, maxDuration, call);
 }
 
