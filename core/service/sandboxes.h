@@ -14,6 +14,7 @@ public:
               std::string instance);
 
     [[nodiscard]] HostHandle &host() const { return *m_host; }
+    [[nodiscard]] bool hasImages() const { return m_hasImages; }
 
     /// Refuses settings that the host cannot honour, and returns those that it would not enforce.
     [[nodiscard]] Result<std::vector<std::string>> check(const Call &call) const;

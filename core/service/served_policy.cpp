@@ -67,7 +67,7 @@ Json storedForm(const PolicyValues &values, const std::string &key)
     return values.contains(key) ? storedPolicyValue(values.at(key)) : Json();
 }
 
-Json runtimeToJson(const std::string &alias, const Settings &settings, const PolicyValues &values)
+Json runtimeToJson(const std::string &alias, const Settings &settings, const PolicyValues &values, bool hasImages)
 {
     const ServedRuntime &runtime = settings.runtimes.at(alias);
     PolicyValues limits;
@@ -84,6 +84,8 @@ Json runtimeToJson(const std::string &alias, const Settings &settings, const Pol
                       {"builds", runtime.isBuilt},
                       {"network_mode", orNull(runtime.network.value_or(settings.network))},
                       {"oci_runtime", orNull(runtime.ociRuntime.value_or(settings.ociRuntime))}});
+    if (!hasImages)
+        described.update({{"image", ""}, {"description", "The programs of the service's computer"}, {"builds", false}});
     return described;
 }
 
@@ -182,13 +184,13 @@ std::optional<Milliseconds> ServedPolicy::duration(std::string_view name) const
     return seconds ? std::optional<Milliseconds>(1s * *seconds) : std::nullopt;
 }
 
-Json ServedPolicy::toJson() const
+Json ServedPolicy::toJson(bool hasImages) const
 {
     const std::shared_ptr<const PolicyValues> present = values();
     Json policy = policyToJson(*present);
     policy["runtimes"] = Json::array();
     for (const std::string &alias : std::views::keys(m_settings.runtimes))
-        policy["runtimes"].push_back(runtimeToJson(alias, m_settings, *present));
+        policy["runtimes"].push_back(runtimeToJson(alias, m_settings, *present, hasImages));
     policy.update({{"network_mode", orNull(m_settings.network)},
                    {"oci_runtime", orNull(m_settings.ociRuntime)},
                    {"work_dir", m_settings.workDir},

@@ -26,8 +26,8 @@ public:
     [[nodiscard]] size_t maxReadBytes() const { return count("max_read_bytes").value(); }
     [[nodiscard]] std::optional<Milliseconds> duration(std::string_view name) const;
 
-    /// Returns the policy in the format of GET /policy.
-    [[nodiscard]] Json toJson() const;
+    /// Returns the policy in the format of GET /policy. On a host without images, the runtimes name none.
+    [[nodiscard]] Json toJson(bool hasImages) const;
 
 private:
     const Settings &m_settings;

@@ -21,7 +21,7 @@ Result<void> checkNoKeyRepeats(const WebRequest &request)
 
 Result<WebReply> showPolicy(const Exchange &exchange)
 {
-    Json policy = exchange.parts.policy.toJson();
+    Json policy = exchange.parts.policy.toJson(exchange.parts.sandboxes.hasImages());
     policy["sandpiper"] = {{"caller", nameOf(exchange.caller)},
                            {"has_operator_token", !exchange.parts.settings.operatorToken.empty()}};
     return jsonReply(policy);

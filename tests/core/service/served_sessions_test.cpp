@@ -36,6 +36,14 @@ private Q_SLOTS:
         QCOMPARE(own.service().stateOf("earlier"), "running"s);
     }
 
+    void aServiceOnLocalClaimsNoImage()
+    {
+        const QJsonArray runtimes = start().ask("GET", "/policy").value("runtimes").toArray();
+        QVERIFY(!runtimes.isEmpty());
+        for (const auto &runtime : runtimes)
+            QCOMPARE(runtime.toObject().value("image"), QJsonValue(""));
+    }
+
     void hibernationNeverInterruptsACommand()
     {
         RealService &service =
