@@ -92,10 +92,10 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
     const SessionRow *row = live.row(SessionTab::key());
     const SessionInfo session = row ? row->info : SessionInfo();
     const HostStatus *host = live.host(session.host);
-    auto *agentTools = new AgentSection(session, host ? host->entry.config.option(token_option::variable).c_str() : "");
+    m_agentTools = new AgentSection(session, host ? host->entry.config.option(token_option::variable).c_str() : "");
     auto *sheet = new QWidget;
     QBoxLayout *columns =
-        makeRow({makeColumn({m_cpu, m_isolation, m_facts, agentTools, Stretch()}, {}, 16),
+        makeRow({makeColumn({m_cpu, m_isolation, m_facts, m_agentTools, Stretch()}, {}, 16),
                  makeColumn({m_memory, m_policyLimits, m_processes, m_environment, m_mounts, Stretch()}, {}, 16)},
                 {pageMargin, 16, pageMargin, pageMargin}, pageMargin);
     columns->setStretch(0, 1);
@@ -126,6 +126,7 @@ void OverviewTab::sessionChanged()
 {
     showCharts();
     listProcesses();
+    m_agentTools->setVisible(live().row(key()) != nullptr);
     const auto session = live().open(key());
     if (!session) {
         m_isolation->refresh({});

@@ -34,6 +34,7 @@ private:
     FactSection *m_mounts;
     FactSection *m_environment;
     FactSection *m_processes;
+    QWidget *m_agentTools = nullptr;
     QTimer m_clock;
     Job m_describing;
     Job m_listingProcesses;

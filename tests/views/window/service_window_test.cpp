@@ -151,9 +151,12 @@ private Q_SLOTS:
         SP_SHOWS(driver.text("steps"), "/workspace is kept");
         QVERIFY(driver.click("confirm"));
         SP_SHOWS(driver.text("state"), "Closed");
+        QVERIFY(driver.clickTab(SessionPage::Overview));
+        SP_EVENTUALLY(driver.find("copyMcp"));
         QVERIFY(driver.click("purge"));
         QVERIFY(driver.click("confirm"));
         SP_SHOWS(driver.text("state"), "Removed");
+        SP_EVENTUALLY(!driver.find("copyMcp"));
         SP_EVENTUALLY(!fileExists(desk.service().workspace("mine")));
     }
 
