@@ -29,7 +29,8 @@ report() {
 }
 )sh";
 
-// What is written beyond the limit is read and dropped, so that the command goes on.
+// What is written beyond the limit is read and dropped, so that the command goes on. The command waits for the process
+// that collects its output, which could no longer start once the command had reached the limit on processes.
 constexpr std::string_view startJob = R"sh(
 number=$1 retired=$2 blocks=$3 line=$4; shift 4
 mkdir -p "$jobs" && rm -rf "$jobs/$retired" || exit 2
@@ -38,8 +39,12 @@ job=$jobs/$number
 printf '%s\n' "$line" >"$job/command" && true >"$job/output" || exit 2
 SANDPIPER_JOB=$number. $(command -v setsid) sh -c '
 job=$1 blocks=$2; shift 2
-{ (exec "$@"); echo $? >"$job/exit"; } 2>&1 | {
-    (trap "" XFSZ; ulimit -f $blocks; exec cat >>"$job/output") || true >"$job/cut"
+{
+    tries=0
+    until [ -e "$job/collecting" ] || [ $((tries += 1)) -gt 500 ]; do sleep 0.01 2>/dev/null; done
+    (exec "$@"); echo $? >"$job/exit"
+} 2>&1 | {
+    (trap "" XFSZ; ulimit -f $blocks; true >"$job/collecting"; exec cat >>"$job/output") || true >"$job/cut"
     cat >/dev/null
 }' sh "$job" $blocks "$@" </dev/null >/dev/null 2>&1 &
 echo $! >"$job/pid"
