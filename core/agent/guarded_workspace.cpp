@@ -7,6 +7,7 @@
 #include "core/permissions/command_paths.h"
 #include "core/permissions/grants.h"
 #include "core/permissions/rulings.h"
+#include "core/workspace/path_rules.h"
 
 #include <algorithm>
 #include <climits>
@@ -24,6 +25,12 @@ std::string startOfPreview(std::string_view bytes)
     constexpr size_t maxPreviewLength = 8 * kibibyte;
     const std::string start(firstBytes(bytes, maxPreviewLength));
     return start + (start.size() == bytes.size() ? "" : "\n(and " + formatSize(bytes.size() - start.size()) + " more)");
+}
+
+/// A file that is gone, or that the session may not read, cannot be in a command's output.
+bool isOutOfReach(const Result<std::string> &contents)
+{
+    return failedWith(contents, ErrorKind::NotFound) || failedWith(contents, ErrorKind::Denied);
 }
 
 Result<void> checkTypedPath(const std::string &typed)
@@ -212,20 +219,43 @@ bool GuardedWorkspace::hides(ToolOperation operation, const std::string &file) c
     return m_judge && decidePath(*m_judge, operation, file, workDir()).action == Permission::Deny;
 }
 
-std::vector<std::string> GuardedWorkspace::deniedCredentials()
+Result<std::vector<std::string>> GuardedWorkspace::deniedCredentials()
 {
-    constexpr size_t maxFiles = 20;
-    constexpr size_t maxBytes = 64 * kibibyte;
-    // A command may have run for longer than this call's files were given.
-    const Call call = Call{.stop = m_call.stop}.within(30s);
     std::vector<std::string> all;
     if (!m_judge || m_judge->ruleset().allowsEverything())
         return all;
-    for (const FileEntry &entry : m_files.list(workDir(), call).value_or(Listing()).entries) {
-        const std::string file = path::join(workDir(), entry.name);
-        if (entry.type != FileType::Folder && all.size() < maxFiles && isCredentialFile(file)
-            && hides(ToolOperation::Read, file))
-            ignoreFailure(m_files.read(file, maxBytes, collectInto(all.emplace_back(), maxBytes), call));
+
+    // A command may have run for longer than this call's files were given.
+    const Call call = Call{.stop = m_call.stop}.within(10s);
+    size_t bytesLeft = mebibyte;
+    const auto keep = [&](Result<std::string> contents) -> Result<void> {
+        if (isOutOfReach(contents))
+            return {};
+        bytesLeft -= all.emplace_back(SP_TRY(std::move(contents))).size();
+        return {};
+    };
+    std::vector<std::string> links;
+    const auto visit = [&](const std::string &below, const FileEntry &entry,
+                           const TreeVisitor::Reader &read) -> Result<void> {
+        const std::string file = path::join(workDir(), below);
+        if (!isCredentialFile(file) || !hides(ToolOperation::Read, file))
+            return {};
+        if (entry.type == FileType::Link)
+            links.push_back(file);
+        return entry.type == FileType::File ? keep(readWholeFile(read, bytesLeft)) : Result<void>();
+    };
+    const auto enters = [](const std::string &folder) { return !holdsPackages(folder) && !isInGitFolder(folder); };
+    Result<void> isComplete;
+    const auto missed = [&](const std::string &, const Error &why) {
+        if (!isOutOfReach(Failure(why)))
+            isComplete = Failure(why);
+    };
+    SP_TRY(m_files.walk(workDir(), {visit, enters, missed}, call));
+    SP_TRY(isComplete);
+    // An engine does not answer other requests while it sends a tree, so links are followed afterwards.
+    for (const std::string &link : links) {
+        if (m_files.stat(link, call).value_or(FileEntry()).type == FileType::File)
+            SP_TRY(keep(readWholeFile(m_files, link, bytesLeft, call)));
     }
     return all;
 }

@@ -41,9 +41,9 @@ public:
     /// Loads the current rules, for a call that needs no decision of its own.
     [[nodiscard]] Result<void> loadRules();
 
-    /// Returns the contents of the credential files at the top of the work directory that the rules deny reading. They
-    /// are only for filtering output, and must never reach the agent.
-    [[nodiscard]] std::vector<std::string> deniedCredentials();
+    /// Returns the contents of the credential files below the work directory that the rules deny reading, or fails if
+    /// it cannot find them all. They are only for filtering output, and must never reach the agent.
+    [[nodiscard]] Result<std::vector<std::string>> deniedCredentials();
 
     [[nodiscard]] Result<std::string> read(const std::string &typed, size_t limit);
 

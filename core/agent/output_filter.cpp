@@ -38,7 +38,7 @@ bool looksLikeKeyLine(std::string_view line)
     return trimmed(line).size() >= minLength && std::ranges::all_of(trimmed(line), isOfKey);
 }
 
-/// Adds the lines of a credential file that hold its secrets, each with what may be shown in its place.
+/// Adds the lines of a text that look like secrets, each with what may be shown in its place.
 void addSecretLines(std::string_view contents, std::map<std::string, std::string> &lines)
 {
     for (const std::string_view whole : linesIn(contents)) {
@@ -74,8 +74,12 @@ std::string withoutDeniedContents(GuardedWorkspace &workspace, const std::string
     // Most output has nothing like a secret in it, and should cost no look at the files.
     if (maskSecretsByLine(shown) == shown && std::ranges::none_of(linesIn(shown), looksLikeKeyLine))
         return shown;
+    const Result<std::vector<std::string>> credentials = workspace.deniedCredentials();
+    if (!credentials)
+        shown += "\n(Everything that looks like a secret is masked, because the workspace's credential files could not "
+                 "all be checked.)";
     std::map<std::string, std::string> secretLines;
-    for (const std::string &contents : workspace.deniedCredentials())
+    for (const std::string &contents : credentials.value_or(std::vector{shown}))
         addSecretLines(contents, secretLines);
     for (const auto &[line, masked] : secretLines)
         shown = replacedAll(std::move(shown), line, masked);

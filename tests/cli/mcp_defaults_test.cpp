@@ -119,6 +119,28 @@ private Q_SLOTS:
         QVERIFY(wasAsked(agent.call("execute", command("echo x >.env"))));
     }
 
+    void deniedCredentialsAreMaskedInAnyFolder_data() { theDefaultsHoldOnOtherHosts_data(); }
+
+    void deniedCredentialsAreMaskedInAnyFolder()
+    {
+        QFETCH(QString, kind);
+        SP_SKIP_IF(desk->addHost(kind.toStdString()));
+        const auto session = SP_MUST(desk->create(kind.toStdString()));
+        SP_MUST(shell(*session, "mkdir -p a/b; for n in $(seq 25); do echo API_KEY=hunter2-$n >a/b/$n.env; done; "
+                                "{ seq 20000; echo DB_PASSWORD=hunter2-last; } >a/.env; "
+                                "echo TEST_PASSWORD=hunter3 >a/b/fixture"));
+        McpAgent agent(*desk, {session->info().address().c_str(), "--ask-timeout", "1s"});
+        const QJsonObject search = command("grep -rh hunter a");
+        std::string output = agent.call("execute", search);
+        QVERIFY2(contains(output, "TEST_PASSWORD=hunter3") && !contains(output, "hunter2"), output.c_str());
+
+        // With more than can be checked, nothing that might be a credential is shown.
+        SP_MUST(shell(*session, "seq 200000 >a/b/large.tfstate"));
+        output = agent.call("execute", search);
+        QVERIFY2(contains(output, "TEST_PASSWORD=") && !contains(output, "hunter"), output.c_str());
+        SP_CONTAINS(output, "could not all be checked");
+    }
+
     void theDefaultsHoldOnOtherHosts_data()
     {
         QTest::addColumn<QString>("kind");
