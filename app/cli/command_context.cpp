@@ -1,6 +1,7 @@
 #include "app/cli/command_context.h"
 
 #include "app/cli/output.h"
+#include "core/base/log.h"
 #include "core/base/system/disk.h"
 #include "core/gate/host_images.h"
 
@@ -84,6 +85,8 @@ Subcommands Subcommands::group(const std::string &name, const std::string &descr
 CLI::App &Subcommands::addParser(const std::string &name, const std::string &description, Invocation invocation)
 {
     CLI::App &parser = *m_parent.add_subcommand(name, description);
+    // People add this to the end of a command that has just failed. Only the program's own help lists it.
+    parser.add_flag_callback("--verbose", log::setVerbose)->group("");
     parser.callback([&chosen = m_chosen, invocation = std::move(invocation)] { chosen = invocation; });
     return parser;
 }

@@ -32,7 +32,7 @@ std::string describeOptions(const CLI::App &command)
 {
     std::string roff;
     for (const CLI::Option *option : command.get_options()) {
-        if (option != command.get_help_ptr())
+        if (option != command.get_help_ptr() && !option->get_group().empty())
             roff += fmt::format(".TP\n\\fB{}\\fR{}\n{}\n", roffText(option->get_name(option->get_positional(), true)),
                                 option->nonpositional() && option->get_items_expected_max() > 0 ? " \\fIVALUE\\fR" : "",
                                 roffText(option->get_description()));

@@ -107,6 +107,7 @@ private Q_SLOTS:
         SP_CONTAINS(traced.errors, request.toStdString());
         SP_CONTAINS(traced.errors, "Run on " + address.toStdString() + ": env ");
         QVERIFY2(!contains(traced.errors, "hunter2"), traced.errors.c_str());
+        SP_CONTAINS(control({"exec", address, "--verbose", "--", "true"}).errors, request.toStdString());
         const QProcessEnvironment variables = desk->processEnvironment();
         for (const QString &name : variables.keys().filter("TOKEN"))
             QVERIFY2(variables.value(name).isEmpty() || !contains(traced.errors, variables.value(name).toStdString()),
