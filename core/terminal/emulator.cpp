@@ -2,6 +2,7 @@
 
 #include "core/terminal/rendition.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <utility>
 
@@ -68,7 +69,14 @@ void Emulator::resetModes()
     m_screen.keepAlternateText();
     m_screen.softReset();
     m_screen.resetTabStops();
+    m_screen.setGraphemeClusters(false);
     m_modes = {};
+    m_keyboardStacks = {};
+}
+
+std::optional<std::string> Emulator::takeOfferedCopy()
+{
+    return std::exchange(m_offeredCopy, std::nullopt);
 }
 
 std::string Emulator::takeReplies()
@@ -166,6 +174,10 @@ void Emulator::controlSequence(const ControlSequence &sequence)
     };
     if (sequence.marker == 0 && sequence.intermediate == 0)
         standardSequence(sequence);
+    else if (sequence.intermediate == 0 && sequence.command == 'u')
+        keyboardSequence(sequence);
+    else if (is('>', 0, 'm') || is('>', 0, 'n') || is('?', 0, 'm'))
+        otherKeysSequence(sequence);
     else if (sequence.marker == '?' && sequence.intermediate == 0)
         privateSequence(sequence);
     else if (is(0, ' ', 'q'))
@@ -304,6 +316,26 @@ void Emulator::privateSequence(const ControlSequence &sequence)
     }
 }
 
+void Emulator::keyboardSequence(const ControlSequence &sequence)
+{
+    keyboardStack().apply(sequence);
+    m_modes.disambiguatesKeys = keyboardStack().disambiguates();
+    if (sequence.marker == '?')
+        reply(m_modes.disambiguatesKeys ? "\033[?1u" : "\033[?0u");
+}
+
+void Emulator::otherKeysSequence(const ControlSequence &sequence)
+{
+    // The first parameter names a class of keys. Without one, every class is reset.
+    constexpr int otherKeysClass = 4;
+    if (sequence.at(0) != otherKeysClass && (sequence.size > 0 || sequence.command != 'm' || sequence.marker == '?'))
+        return;
+    if (sequence.marker == '?')
+        reply("\033[>4;" + std::to_string(static_cast<int>(m_modes.otherKeys)) + 'm');
+    else
+        m_modes.otherKeys = static_cast<OtherKeys>(sequence.command == 'm' ? std::min(sequence.at(1), 2) : 0);
+}
+
 void Emulator::systemCommand(std::string_view payload)
 {
     if (payload == "10;?")
@@ -312,6 +344,8 @@ void Emulator::systemCommand(std::string_view payload)
         reply(colourReport(11, m_background));
     else if (payload.starts_with("8;"))
         m_screen.setLink(payload.substr(payload.find(';', 2) + 1));
+    else if (payload.starts_with(Parser::clipboardCommand) && !payload.ends_with('?'))
+        m_offeredCopy = payload.substr(payload.rfind(';') + 1);
 }
 
 void Emulator::erase(const ControlSequence &sequence)
@@ -366,6 +400,8 @@ void Emulator::setPrivateMode(int mode, bool on)
         m_screen.setOriginMode(on);
     } else if (mode == 7) {
         m_screen.setAutoWrap(on);
+    } else if (mode == 2027) {
+        m_screen.setGraphemeClusters(on);
     } else {
         const bool keepsCursor = mode == 1048 || mode == 1049;
         if (keepsCursor && on)
@@ -374,6 +410,7 @@ void Emulator::setPrivateMode(int mode, bool on)
             m_screen.setAlternate(on);
         if (keepsCursor && !on)
             m_screen.restoreCursor();
+        m_modes.disambiguatesKeys = keyboardStack().disambiguates();
     }
 }
 
@@ -389,6 +426,8 @@ std::optional<bool> Emulator::privateMode(int mode) const
         return m_screen.cursor().originMode;
     if (mode == 7)
         return m_screen.autoWraps();
+    if (mode == 2027)
+        return m_screen.joinsGraphemeClusters();
     return std::nullopt;
 }
 

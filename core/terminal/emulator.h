@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/terminal/keyboard_stack.h"
 #include "core/terminal/modes.h"
 #include "core/terminal/parser.h"
 #include "core/terminal/screen.h"
@@ -12,7 +13,7 @@ namespace sandpiper::terminal {
 /// An xterm-256color terminal without a window: it gives the parser's sequences their meaning. One thread owns it.
 ///
 /// Output is untrusted. Replies consist of fixed text and numbers that describe the terminal, never of text from the
-/// output, and the sequences for the clipboard, titles and the window are ignored.
+/// output. The clipboard is never read or written, and the sequences for titles and the window are ignored.
 class Emulator : private ParserHandler
 {
 public:
@@ -33,6 +34,8 @@ public:
 
     /// Returns and clears the pending replies to queries, which the caller sends to the program.
     std::string takeReplies();
+    /// Returns and clears the latest text that the program asked to copy (OSC 52), still in Base64.
+    std::optional<std::string> takeOfferedCopy();
     /// Sets the theme's colours as 0xRRGGBB, which programs ask for to tell light from dark.
     void setDefaultColours(std::uint32_t foreground, std::uint32_t background);
 
@@ -47,6 +50,9 @@ private:
     void plainEscape(char command);
     void standardSequence(const ControlSequence &sequence);
     void privateSequence(const ControlSequence &sequence);
+    void keyboardSequence(const ControlSequence &sequence);
+    void otherKeysSequence(const ControlSequence &sequence);
+    KeyboardStack &keyboardStack() { return m_keyboardStacks[m_screen.isAlternate() ? 1 : 0]; }
     void erase(const ControlSequence &sequence);
     void softReset();
     void setCursorShape(int code);
@@ -59,7 +65,10 @@ private:
     Parser m_parser;
     Screen m_screen;
     Modes m_modes;
+    /// One each for the primary and the alternate screen.
+    std::array<KeyboardStack, 2> m_keyboardStacks;
     std::string m_replies;
+    std::optional<std::string> m_offeredCopy;
     std::uint32_t m_foreground = 0xffffff;
     std::uint32_t m_background = 0x000000;
 };

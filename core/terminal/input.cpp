@@ -1,5 +1,7 @@
 #include "core/terminal/input.h"
 
+#include "core/terminal/unicode.h"
+
 #include <array>
 #include <optional>
 
@@ -22,6 +24,32 @@ std::string numberedKey(int number, Modifiers modifiers)
 {
     const int parameter = modifierParameter(modifiers);
     return "\033[" + std::to_string(number) + (parameter > 1 ? ';' + std::to_string(parameter) : "") + '~';
+}
+
+std::string kittyKey(int code, Modifiers modifiers)
+{
+    const int parameter = modifierParameter(modifiers);
+    return "\033[" + std::to_string(code) + (parameter > 1 ? ';' + std::to_string(parameter) : "") + 'u';
+}
+
+std::string otherKey(int code, Modifiers modifiers)
+{
+    return "\033[27;" + std::to_string(modifierParameter(modifiers)) + ';' + std::to_string(code) + '~';
+}
+
+/// Returns the sequence for Enter, Tab, Backspace or Escape, if the program has asked to tell it apart.
+std::optional<std::string> disambiguatedKey(Key key, Modifiers modifiers, const Modes &modes)
+{
+    constexpr int kittyKeypadEnter = 57414;
+    const int code = key == Key::Tab ? '\t' : key == Key::Backspace ? 0x7f : key == Key::Escape ? 0x1b : '\r';
+    const bool isModified = modifierParameter(modifiers) > 1;
+    if (modes.disambiguatesKeys && (isModified || key == Key::Escape || key == Key::KeypadEnter))
+        return kittyKey(key == Key::KeypadEnter ? kittyKeypadEnter : code, modifiers);
+    const bool isBackTab = key == Key::Tab && modifiers.shift && !modifiers.control && !modifiers.alt;
+    const bool isAmbiguous = code == '\r' && (modifiers.shift || modifiers.control);
+    if (isModified && !isBackTab && modes.otherKeys >= (isAmbiguous ? OtherKeys::Ambiguous : OtherKeys::All))
+        return otherKey(code, modifiers);
+    return std::nullopt;
 }
 
 std::string withAltPrefix(std::string_view bytes, Modifiers modifiers)
@@ -72,14 +100,20 @@ std::size_t hiddenControlLength(std::string_view text)
 std::string encodeKey(Key key, Modifiers modifiers, const Modes &modes)
 {
     const auto offsetFrom = [key](Key first) { return static_cast<int>(key) - static_cast<int>(first); };
+    const bool isKitty = modes.disambiguatesKeys;
     if (key <= Key::Begin)
-        return letterKey("ABCDHFE"[offsetFrom(Key::Up)], modifiers, modes.applicationCursorKeys);
+        return letterKey("ABCDHFE"[offsetFrom(Key::Up)], modifiers, modes.applicationCursorKeys && !isKitty);
     if (key <= Key::PageDown)
         return numberedKey(std::array{2, 3, 5, 6}[offsetFrom(Key::Insert)], modifiers);
+    // F3's letter would pass for a report of the cursor's position.
+    if (key == Key::F3 && isKitty)
+        return numberedKey(13, modifiers);
     if (key <= Key::F4)
-        return letterKey("PQRS"[offsetFrom(Key::F1)], modifiers, true);
+        return letterKey("PQRS"[offsetFrom(Key::F1)], modifiers, !isKitty);
     if (key <= Key::F12)
         return numberedKey(std::array{15, 17, 18, 19, 20, 21, 23, 24}[offsetFrom(Key::F5)], modifiers);
+    if (const std::optional<std::string> sequence = disambiguatedKey(key, modifiers, modes))
+        return *sequence;
     if (key == Key::KeypadEnter && modes.applicationKeypad)
         return "\033OM";
     if (key == Key::Tab)
@@ -91,13 +125,19 @@ std::string encodeKey(Key key, Modifiers modifiers, const Modes &modes)
     return withAltPrefix(modes.newLine ? "\r\n" : "\r", modifiers);
 }
 
-std::string encodeText(std::string_view text, Modifiers modifiers)
+std::string encodeText(std::string_view text, Modifiers modifiers, const Modes &modes)
 {
-    if (text.empty())
-        return {};
+    if (text.empty() || (!modifiers.control && !modifiers.alt))
+        return std::string(text);
+    const std::optional<char> code = text.size() == 1 ? controlCodeFor(text.front()) : std::nullopt;
+    if (const std::optional<char32_t> character = onlyCharacterIn(text)) {
+        if (modes.disambiguatesKeys)
+            return kittyKey(static_cast<int>(lowerCase(*character)), modifiers);
+        if (modes.otherKeys >= (modifiers.control && !code ? OtherKeys::Ambiguous : OtherKeys::All))
+            return otherKey(static_cast<int>(*character), modifiers);
+    }
     if (!modifiers.control)
         return withAltPrefix(text, modifiers);
-    const std::optional<char> code = text.size() == 1 ? controlCodeFor(text.front()) : std::nullopt;
     return code ? withAltPrefix(std::string(1, *code), modifiers) : std::string();
 }
 

@@ -47,11 +47,11 @@ enum class Key : std::uint8_t {
     Escape,
 };
 
-/// Returns the bytes that xterm sends for a key.
+/// Returns the bytes that xterm sends for a key, or those of the protocol that the program has asked for.
 std::string encodeKey(Key key, Modifiers modifiers, const Modes &modes);
 
-/// Returns the bytes for a key that types `text`, in UTF-8; none if Ctrl is held and the key has no control code.
-std::string encodeText(std::string_view text, Modifiers modifiers);
+/// Returns the bytes for a key that types `text`, in UTF-8; none if Ctrl is held and nothing can express that.
+std::string encodeText(std::string_view text, Modifiers modifiers, const Modes &modes = {});
 
 /// The values are those of the protocol.
 enum class MouseButton : std::uint8_t { Left, Middle, Right, None, WheelUp = 64, WheelDown = 65 };

@@ -33,8 +33,8 @@ static_assert(sizeof(Cell) == 12, "10,000 lines of 120 columns must fit in 16 Mi
 class Line
 {
 public:
-    /// The code points that one cell keeps: a character and its combining marks. Further marks are dropped.
-    static constexpr std::size_t maxClusterLength = 8;
+    /// The code points that one cell keeps: a character and its marks, or the longest joined emoji. More are dropped.
+    static constexpr std::size_t maxClusterLength = 10;
 
     int length() const { return static_cast<int>(m_cells.size()); }
     /// Returns the length without trailing spaces, whatever their style.

@@ -9,6 +9,9 @@ enum class CursorShape : std::uint8_t { Block, Underline, Bar };
 /// Which mouse events a program wants. Each value is the number of the private mode that selects it.
 enum class MouseTracking : std::uint16_t { Off = 0, Presses = 9, Clicks = 1000, Drags = 1002, Motion = 1003 };
 
+/// Which keys with a modifier xterm's modifyOtherKeys sends as sequences. Each value is the number that selects it.
+enum class OtherKeys : std::uint8_t { Off, Ambiguous, All };
+
 /// What a program has asked of the keyboard, the mouse and the display.
 struct Modes
 {
@@ -29,6 +32,9 @@ struct Modes
     bool synchronisedOutput = false;
     /// Asking for 80 or 132 columns clears the screen. The width itself stays that of the window.
     bool heedsColumnMode = false;
+    /// The first level of kitty's keyboard protocol: keys that would share their bytes get sequences of their own.
+    bool disambiguatesKeys = false;
+    OtherKeys otherKeys = OtherKeys::Off;
 
     bool operator==(const Modes &) const = default;
 };

@@ -179,7 +179,8 @@ void Parser::stringByte(char byte, ParserHandler &handler)
         m_state = State::Ground;
         if (isCommand && !m_malformed)
             handler.systemCommand(m_command);
-    } else if (isCommand && m_command.size() < maxCommandBytes) {
+    } else if (isCommand
+               && m_command.size() < (m_command.starts_with(clipboardCommand) ? maxClipboardBytes : maxCommandBytes)) {
         m_command += byte;
     } else {
         m_malformed = true;

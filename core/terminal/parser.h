@@ -50,6 +50,9 @@ class Parser
 public:
     /// An operating system command longer than this is dropped whole.
     static constexpr std::size_t maxCommandBytes = 4096;
+    /// The command that begins like this carries text for the clipboard, and may be longer.
+    static constexpr std::string_view clipboardCommand = "52;";
+    static constexpr std::size_t maxClipboardBytes = 1'048'576;
 
     void feed(std::string_view bytes, ParserHandler &handler);
 

@@ -83,6 +83,8 @@ void Screen::printAscii(std::string_view text)
 
 void Screen::print(char32_t character)
 {
+    if (m_graphemeClusters && joinCluster(character))
+        return;
     const int width = characterWidth(character);
     if (width == 0) {
         const int column = m_cursor.position.column - (m_cursor.waitsToWrap ? 0 : 1);
@@ -96,6 +98,34 @@ void Screen::print(char32_t character)
     cursorLine().write(m_cursor.position.column, character, width, m_cursor.style);
     advance(width);
     m_lastCharacter = character;
+}
+
+/// Adds a character to the cell before the cursor, if it continues that cell's cluster.
+bool Screen::joinCluster(char32_t character)
+{
+    const Line &line = m_grid.line(m_cursor.position.row);
+    int column = m_cursor.position.column - (m_cursor.waitsToWrap ? 0 : 1);
+    // ASCII usually comes through printAscii(), and must be treated alike when it does not.
+    if (column < 0 || character < 0x80)
+        return false;
+    column -= line.at(column).width == 0 ? 1 : 0;
+    const std::u32string cluster = line.characters(column);
+    if (!continuesCluster(cluster, character))
+        return false;
+    if (line.at(column).width == 1 && makesEmoji(cluster.front(), character)) {
+        const Style style = line.at(column).style;
+        moveToColumn(column);
+        makeRoom(2);
+        column = m_cursor.position.column;
+        if (m_insertMode)
+            insertCharacters(1);
+        cursorLine().write(column, cluster.front(), 2, style);
+        for (const char32_t mark : cluster.substr(1))
+            cursorLine().addMark(column, mark);
+        advance(2);
+    }
+    cursorLine().addMark(column, character);
+    return true;
 }
 
 void Screen::repeatLastCharacter(int count)

@@ -47,6 +47,7 @@ public:
     Position addressedPosition() const;
     bool isAlternate() const { return m_alternate; }
     bool autoWraps() const { return m_autoWrap; }
+    bool joinsGraphemeClusters() const { return m_graphemeClusters; }
 
     /// These treat the scrollback and the screen as one run of numbered lines. The alternate screen shows no
     /// scrollback.
@@ -98,6 +99,8 @@ public:
     void setOriginMode(bool on);
     void setAutoWrap(bool on) { m_autoWrap = on; }
     void setInsertMode(bool on) { m_insertMode = on; }
+    /// Sets whether a whole grapheme cluster shares its cells, instead of each code point having its own width.
+    void setGraphemeClusters(bool on) { m_graphemeClusters = on; }
     void setAlternate(bool on);
     /// Leaves the alternate screen, and prints what was on it below the primary one's cursor.
     void keepAlternateText();
@@ -108,6 +111,7 @@ private:
     Line &cursorLine() { return m_grid.edit(m_cursor.position.row); }
     Style blankStyle() const;
     bool isInScrollRegion() const;
+    bool joinCluster(char32_t character);
     void makeRoom(int width);
     void advance(int width);
     void place(int row, int column);
@@ -130,6 +134,7 @@ private:
     bool m_alternate = false;
     bool m_autoWrap = true;
     bool m_insertMode = false;
+    bool m_graphemeClusters = false;
 };
 
 } // namespace sandpiper::terminal

@@ -18,6 +18,14 @@ void appendUtf8(std::string &text, char32_t character)
     text.append(bytes.begin(), bytes.begin() + size);
 }
 
+std::optional<char32_t> onlyCharacterIn(std::string_view text)
+{
+    utf8proc_int32_t character = 0;
+    const auto used =
+        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t *>(text.data()), std::ssize(text), &character);
+    return used > 0 && used == std::ssize(text) ? std::optional<char32_t>(character) : std::nullopt;
+}
+
 int characterWidth(char32_t character)
 {
     // The commonest ideographs, without a look into the tables.
@@ -31,6 +39,31 @@ int characterWidth(char32_t character)
     if (property->category == UTF8PROC_CATEGORY_MC)
         return 1;
     return static_cast<int>(property->charwidth);
+}
+
+bool continuesCluster(std::u32string_view cluster, char32_t character)
+{
+    utf8proc_int32_t state = 0;
+    bool breaks = true;
+    for (std::size_t index = 0; index < cluster.size(); ++index) {
+        const char32_t next = index + 1 < cluster.size() ? cluster[index + 1] : character;
+        breaks = utf8proc_grapheme_break_stateful(static_cast<utf8proc_int32_t>(cluster[index]),
+                                                  static_cast<utf8proc_int32_t>(next), &state);
+    }
+    return !breaks;
+}
+
+bool makesEmoji(char32_t first, char32_t character)
+{
+    constexpr char32_t emojiSelector = 0xfe0f;
+    const auto classOf = [](char32_t one) {
+        return utf8proc_get_property(static_cast<utf8proc_int32_t>(one))->boundclass;
+    };
+    const bool isKeycap = first == U'#' || first == U'*' || (first >= U'0' && first <= U'9');
+    const bool isPicture = isKeycap || classOf(first) == UTF8PROC_BOUNDCLASS_EXTENDED_PICTOGRAPHIC;
+    // The wide characters that can follow a picture are skin tones and other pictures. Two regional letters are a flag.
+    return (isPicture && (character == emojiSelector || characterWidth(character) == 2))
+           || classOf(character) == UTF8PROC_BOUNDCLASS_REGIONAL_INDICATOR;
 }
 
 bool isAlphanumeric(char32_t character)

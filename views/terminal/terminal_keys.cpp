@@ -83,13 +83,14 @@ std::string terminalKeyBytes(const QKeyEvent &event, const terminal::Modes &mode
     // With Ctrl or Alt, platforms differ in the text they report, or report none; the key's code is dependable.
     if (key >= Qt::Key_Space && key <= Qt::Key_AsciiTilde && (modifiers.control || event.text().isEmpty())) {
         const QString character(QChar{key});
-        return terminal::encodeText((modifiers.shift ? character : character.toLower()).toStdString(), modifiers);
+        return terminal::encodeText((modifiers.shift ? character : character.toLower()).toStdString(), modifiers,
+                                    modes);
     }
     // On a layout without Latin letters only the text tells which control code is meant.
     const std::string text = event.text().toStdString();
     if (text.size() == 1 && static_cast<unsigned char>(text.front()) < ' ')
         modifiers.control = false;
-    return terminal::encodeText(text, modifiers);
+    return terminal::encodeText(text, modifiers, modes);
 }
 
 } // namespace sandpiper

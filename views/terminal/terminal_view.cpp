@@ -2,19 +2,19 @@
 
 #include "core/store/terminal_settings.h"
 #include "views/common/widgets/widgets.h"
+#include "views/terminal/copy_offer.h"
 #include "views/terminal/terminal_keys.h"
-
-#include <QGuiApplication>
-#include <QPaintEvent>
-#include <QPainter>
-#include <QScopedValueRollback>
-#include <QScrollBar>
 
 #include <QApplication>
 #include <QDesktopServices>
 #include <QLabel>
 #include <QMenu>
+#include <QPaintEvent>
+#include <QPainter>
+#include <QScopedValueRollback>
+#include <QScrollBar>
 #include <QUrl>
+
 #include <algorithm>
 #include <chrono>
 
@@ -77,6 +77,7 @@ TerminalView::TerminalView(QWidget *parent)
     , m_emulator(initialTerminalGrid.width(), initialTerminalGrid.height())
     , m_renderer(TerminalSettings().fontPixels)
     , m_linkHint(makeLabel({}, "hint"))
+    , m_copyOffer(new CopyOffer(this))
 {
     setAccessibleName(tr("Terminal"));
     setFrameShape(QFrame::NoFrame);
@@ -268,6 +269,7 @@ void TerminalView::paintMarks(QPainter &painter, int row) const
 
 void TerminalView::resizeEvent(QResizeEvent *)
 {
+    m_copyOffer->fitInto(viewport()->geometry());
     fitGrid();
 }
 
@@ -339,6 +341,8 @@ void TerminalView::requestFrame()
 void TerminalView::showFrame()
 {
     const bool hasNewText = m_bytesSinceFrame > 0;
+    if (const std::optional<std::string> encoded = m_emulator.takeOfferedCopy(); encoded && m_selection.isEmpty())
+        m_copyOffer->offer(QString::fromUtf8(QByteArray::fromBase64(QByteArray::fromStdString(*encoded))));
     m_frameTimer.start(m_bytesSinceFrame > floodBytesPerFrame ? floodFrameInterval : terminalFrameInterval);
     if (m_emulator.modes().synchronisedOutput) {
         if (!m_holdDeadline)
@@ -390,6 +394,9 @@ void TerminalView::setSelection(terminal::TextRange range)
     if (!range.isEmpty() || !m_selection.isEmpty())
         viewport()->update();
     m_selection = range;
+    // A program must never replace what the user has selected to copy.
+    if (!range.isEmpty())
+        m_copyOffer->offer({});
 }
 
 void TerminalView::send(const std::string &bytes)
@@ -499,6 +506,7 @@ void TerminalView::type(const std::string &bytes)
     if (bytes.empty())
         return;
     setSelection({});
+    m_copyOffer->offer({});
     verticalScrollBar()->triggerAction(QScrollBar::SliderToMaximum);
     send(bytes);
 }
@@ -508,8 +516,12 @@ void TerminalView::copy(QClipboard::Mode mode)
     QClipboard *clipboard = QGuiApplication::clipboard();
     if (mode == QClipboard::Selection && !clipboard->supportsSelection())
         return;
-    if (const QString selected = selectedText(); !selected.isEmpty())
+    if (const QString selected = selectedText(); !selected.isEmpty()) {
         clipboard->setText(selected, mode);
+    } else if (mode == QClipboard::Clipboard && !m_copyOffer->offered().isEmpty()) {
+        clipboard->setText(m_copyOffer->offered(), mode);
+        m_copyOffer->offer({});
+    }
 }
 
 void TerminalView::paste(QClipboard::Mode mode)
@@ -616,7 +628,7 @@ void TerminalView::contextMenuEvent(QContextMenuEvent *event)
         return;
     QMenu *menu = makeMenu(this);
     QAction *copyAction = menu->addAction(tr("&Copy\tCtrl+Shift+C"), this, [this] { copy(QClipboard::Clipboard); });
-    copyAction->setEnabled(!m_selection.isEmpty());
+    copyAction->setEnabled(!m_selection.isEmpty() || !m_copyOffer->offered().isEmpty());
     menu->addAction(tr("&Paste\tCtrl+Shift+V"), this, [this] { paste(QClipboard::Clipboard); });
     menu->addSeparator();
     menu->addAction(tr("Select &all"), this, [this] { setSelection(terminal::wholeText(content())); });

@@ -18,11 +18,10 @@ class QSinglePointEvent;
 
 namespace sandpiper {
 
+class CopyOffer;
+
 /// A terminal's screen, keyboard and mouse. It does no I/O: output is fed to it, and what the program should read
 /// comes out of input(). Every byte is parsed at once, and the rows that changed are painted at most once a frame.
-///
-/// Painting and scrolling are in terminal_view.cpp, keys and the clipboard in terminal_view_keyboard.cpp,
-/// selection and mouse reports in terminal_view_mouse.cpp, and web addresses in terminal_view_links.cpp.
 class TerminalView : public QAbstractScrollArea
 {
     Q_OBJECT
@@ -156,6 +155,7 @@ private:
     std::optional<QPoint> m_pointer;
     std::optional<terminal::WebLink> m_link; ///< The one under the pointer.
     QLabel *m_linkHint;
+    CopyOffer *m_copyOffer;
     bool m_pressOpenedLink = false;
 };
 

@@ -158,6 +158,22 @@ private Q_SLOTS:
         QCOMPARE(selected({1, 1}, {1, 1}, SelectionUnit::Line), "ls (/usr/local/bin)");
         QCOMPARE(selected({3, 3}, {3, 1}, SelectionUnit::Character), "漢字");
     }
+
+    void joinsEmojiWhenAsked()
+    {
+        const std::string kiss = "👩🏻\u200d❤\ufe0f\u200d💋\u200d👨🏿";
+        for (const std::string &emoji :
+             std::vector<std::string>{"👩\u200d💻", "👍🏽", "❤\ufe0f", "🇵🇱", "1\ufe0f\u20e3", kiss}) {
+            terminal::Emulator emulator(5, 2);
+            emulator.feed("\033[?2027h\033[?2027$p" + emoji + emoji + emoji + "x");
+            QCOMPARE(emulator.takeReplies(), "\033[?2027;1$y");
+            QCOMPARE(screenText(emulator), QString::fromStdString(emoji + emoji + "|" + emoji + "x"));
+            QCOMPARE(emulator.screen().grid().line(1).text(2, 3), "x");
+        }
+        terminal::Emulator unasked(10, 1);
+        unasked.feed("👩\u200d💻");
+        QCOMPARE(unasked.screen().cursor().position.column, 4);
+    }
 };
 
 SP_REGISTER_TEST(TerminalEmulatorTest)

@@ -28,8 +28,10 @@ class TerminalHostileOutputTest : public QObject
                                     "\033(B",   "\033]11;?\a",
                                     "\033[41m", "\033[m",
                                     "\033[4h",  "\033[4l",
-                                    "\033#8"};
-        constexpr std::array modes{6, 7, 47, 1048, 1049};
+                                    "\033#8",   "\u200d",
+                                    "\ufe0f",   "❤",
+                                    "🇵"};
+        constexpr std::array modes{6, 7, 47, 1048, 1049, 2027};
         constexpr std::string_view commands = "@ABCDEFGHIJKLMPSTXZbdgmnrsu";
         const auto number = [&] { return std::to_string(below(random, below(random, 10) == 0 ? 100'000 : 8)); };
 

@@ -82,6 +82,45 @@ private Q_SLOTS:
         QCOMPARE(m_sent, "ls\t\003\033b\033[1;1R\033OAé");
     }
 
+    void shiftEnterDiffersOnceTheProgramAsks()
+    {
+        QTest::keyClick(m_view.get(), Qt::Key_Return, Qt::ShiftModifier);
+        m_view->feed("\033[>1u");
+        QTest::keyClick(m_view.get(), Qt::Key_Return, Qt::ShiftModifier);
+        QTest::keyClick(m_view.get(), Qt::Key_C, Qt::ControlModifier);
+        QCOMPARE(m_sent, "\r\033[13;2u\033[99;5u");
+    }
+
+    void aProgramsCopyReachesTheClipboardOnlyByTheUsersKeys()
+    {
+        const auto copy = [this] {
+            QTest::keyClick(m_view.get(), Qt::Key_C, Qt::ControlModifier | Qt::ShiftModifier);
+            return QApplication::clipboard()->text();
+        };
+        const auto *offer = m_view->findChild<QLabel *>("copyOffer");
+        const QString text = "<b>é</b>\n" + QString(50'000, u'x');
+        QApplication::clipboard()->setText("mine");
+        m_view->feed("word\033]52;c;" + text.toUtf8().toBase64() + "\a\033]52;c;?\a");
+        QTRY_VERIFY(offer->isVisible());
+        QVERIFY2(offer->text().contains("<b>é</b> x"), qPrintable(offer->text()));
+        QCOMPARE(QApplication::clipboard()->text(), "mine");
+        QCOMPARE(m_sent, "");
+        QCOMPARE(copy(), text);
+        QVERIFY(!offer->isVisible());
+
+        m_view->feed("\033]52;c;b2xk\a");
+        QTRY_VERIFY(offer->isVisible());
+        QTest::keyClick(m_view.get(), Qt::Key_A);
+        QCOMPARE(copy(), text);
+
+        QTest::mouseDClick(m_view->viewport(), Qt::LeftButton, {}, centreOf(0, 1));
+        const QSignalSpy shown(m_view.get(), &TerminalView::textChanged);
+        m_view->feed("\033]52;c;b2xk\a");
+        QTRY_VERIFY(!shown.isEmpty());
+        QVERIFY(!offer->isVisible());
+        QCOMPARE(copy(), "word");
+    }
+
     void sharesShortcutsWithTheWindow()
     {
         QVERIFY(claims(Qt::Key_K, Qt::ControlModifier));
