@@ -101,6 +101,7 @@ void addChecked(CLI::App &parser, const std::string &name, std::string &value, c
 void addHostCommands(Subcommands &commands);
 void addListingCommand(Subcommands &commands);
 void addLifecycleCommands(Subcommands &commands);
+void addNetworkCommand(Subcommands &commands);
 void addRunCommands(Subcommands &commands);
 void addFileCommands(Subcommands &commands);
 void addSearchCommand(Subcommands &commands);

@@ -95,6 +95,7 @@ int main(int argc, char **argv)
     addWatchCommand(commands);
     addPolicyCommands(commands);
     addProfileCommands(commands);
+    addNetworkCommand(commands);
     addImageCommands(commands);
     addCleanCommand(commands);
     addAssuranceCommands(commands);

@@ -1,32 +1,116 @@
-// sandpiper-gateway DATA_FOLDER HOST ID NAME open|allowlist [ENTRY…]: one sandbox's way out. See core/gateway.
+// sandpiper-gateway FOLDER DATA_FOLDER PROJECT HOST ID NAME open|allowlist|ask [ENTRY…]: one sandbox's way out. See
+// core/gateway.
 
 #include "core/gateway/connection_record.h"
 #include "core/gateway/door.h"
-#include "core/gateway/proxy.h"
+#include "core/gateway/loopback_ports.h"
 #include "core/store/journal.h"
 #include "core/transport/descriptor_passing.h"
 
+#include <array>
 #include <cstdio>
-#include <thread>
 #include <unistd.h>
 
 using namespace sandpiper;
+using namespace sandpiper::gateway;
 
 namespace {
 
+/// What the door hands over.
+struct DoorSockets
+{
+    Descriptor lifeline;
+    Descriptor listener;
+    std::vector<Descriptor> spares;
+};
+
 /// Only the first connection is accepted, and it comes before anything of the agent's has run.
-Result<Descriptor> awaitDoor()
+Result<DoorSockets> awaitDoor()
 {
     const Descriptor socket(door::socketDescriptor);
     SP_TRY(waitUntilReady(socket.get(), POLLIN, Call().within(1min)));
-    return Descriptor(accept4(socket.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    DoorSockets sockets{Descriptor(accept4(socket.get(), nullptr, nullptr, SOCK_CLOEXEC))};
+    sockets.listener = Descriptor(takeDescriptor(sockets.lifeline.get()));
+    for (int count = 0; count < door::spareSockets; ++count)
+        sockets.spares.emplace_back(takeDescriptor(sockets.lifeline.get()));
+    return sockets;
 }
+
+/// Runs one sandbox's gateway, and keeps it in step with the sandbox's rules.
+class Gateway
+{
+public:
+    Gateway(const Settings &settings, const SessionInfo &session, DoorSockets sockets)
+        : m_journal(settings.dataFolder)
+        , m_record(session)
+        , m_judge(settings, session, std::bind_front(&Gateway::recordAnswer, this))
+        , m_proxy(m_judge, UpstreamProxies(Environment::ofThisProcess()),
+                  std::bind_front(&Gateway::recordConnection, this))
+        , m_ports(m_proxy, std::move(sockets.spares))
+        , m_lifeline(std::move(sockets.lifeline))
+    {
+        m_proxy.serve(std::move(sockets.listener));
+    }
+
+    /// Returns once the sandbox has ended.
+    Result<void> run()
+    {
+        ignoreFailure(applyRules());
+        SP_TRY(writeAll(m_lifeline.get(), "!", {}));
+        while (true) {
+            std::array watched = {pollfd{m_lifeline.get(), POLLIN, 0}, pollfd{door::controlDescriptor, POLLIN, 0}};
+            SP_TRY(waitUntilReady(watched, {}));
+            if (watched[0].revents)
+                return {};
+            const Descriptor client(accept4(door::controlDescriptor, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+            ignoreFailure(confirmChange(client));
+        }
+    }
+
+private:
+    /// The client sends a byte once it has saved its change. The answer is a problem, or nothing.
+    Result<void> confirmChange(const Descriptor &client)
+    {
+        const Call call = Call().within(10s);
+        std::array<char, 1> signal;
+        ignoreFailure(readSome(client.get(), signal, call));
+        const Result<void> applied = applyRules();
+        return applied ? applied : writeAll(client.get(), applied.error().text(), call);
+    }
+
+    Result<void> applyRules()
+    {
+        const NetworkRules network = SP_TRY(m_judge.rules());
+        m_judge.rulesChanged(network);
+        m_proxy.closeDenied(network);
+        return m_ports.follow(network);
+    }
+
+    void recordAnswer(const ActivityEvent &answer)
+    {
+        ignoreFailure(m_journal.record(answer));
+        ignoreFailure(applyRules());
+    }
+
+    void recordConnection(const Destination &destination, const Result<void> &outcome)
+    {
+        if (const std::optional<ActivityEvent> entry = m_record.entryFor(destination, outcome))
+            ignoreFailure(m_journal.record(*entry));
+    }
+
+    Journal m_journal;
+    ConnectionRecord m_record;
+    ConnectionJudge m_judge;
+    Proxy m_proxy;
+    LoopbackPorts m_ports;
+    Descriptor m_lifeline;
+};
 
 } // namespace
 
 int main(int argc, char **argv)
 {
-    constexpr int firstEntry = 6;
+    constexpr int firstEntry = 8;
     if (argc < firstEntry) {
         std::fputs("sandpiper-gateway is started by Sandpiper, beside a sandbox.\n", stderr);
         return 2;
@@ -35,21 +119,13 @@ int main(int argc, char **argv)
     if (const pid_t child = fork(); child != 0)
         _exit(child < 0 ? 1 : 0);
 
-    Journal journal(argv[1]);
-    ConnectionRecord record({.host = argv[2], .id = argv[3], .name = argv[4]});
-    const NetworkAccess access{NetworkAccess::kindNamed(argv[5]).value_or(NetworkAccess::None),
+    const NetworkAccess access{NetworkAccess::kindNamed(argv[7]).value_or(NetworkAccess::None),
                                {argv + firstEntry, argv + argc}};
-    const Proxy proxy(access, [&](const Destination &destination, const Result<void> &outcome) {
-        if (const std::optional<ActivityEvent> entry = record.entryFor(destination, outcome))
-            ignoreFailure(journal.record(*entry));
-    });
-
-    const Result<Descriptor> lifeline = awaitDoor();
-    if (!lifeline)
+    Result<DoorSockets> sockets = awaitDoor();
+    if (!sockets)
         _exit(1);
-    const Descriptor listener(takeDescriptor(lifeline->get()));
-    std::thread([&] { proxy.serve(listener); }).detach();
-    ignoreFailure(waitUntilReady(lifeline->get(), POLLIN, {}));
+    Gateway running({argv[1], argv[2], access, argv[3]}, {.host = argv[4], .id = argv[5], .name = argv[6]},
+                    std::move(*sockets));
     // Connections are cut, not waited for.
-    _exit(0);
+    _exit(running.run() ? 0 : 1);
 }

@@ -28,6 +28,7 @@ std::string recordOf(const ApprovalReply &reply, const Guard::Request &request)
     case Answer::Deny:
         return "Deny: " + wordsOf(request);
     case Answer::Once:
+    case Answer::Project:
         break;
     }
     return "Allow once: " + wordsOf(request);

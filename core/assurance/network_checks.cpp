@@ -28,7 +28,7 @@ Verdict noNetwork(const Subject &subject)
 
 Verdict allowlistHolds(const Subject &subject)
 {
-    if (subject.declared.allowlist.empty())
+    if (!subject.declared.hasAllowlist)
         return std::pair(Finding::NotApplicable, "It has no allowlist.");
     const Listener unlisted = SP_TRY(Listener::on("127.0.0.1"));
     SP_TRY(subject.probe("the gateway", subject.allowed.knockByProxyScript() + unlisted.knockByProxyScript()));

@@ -190,6 +190,18 @@ Result<void> SessionHandle::changeLimits(const ResourceLimits &wanted, const Cal
     return recorded("Limit to " + wanted.text(), [&] { return m_session->changeLimits(wanted, call); });
 }
 
+Result<NetworkRules> SessionHandle::networkRules(const Call &call)
+{
+    SP_TRY(m_info.can(Ability::Network));
+    return m_session->networkRules(call);
+}
+
+Result<void> SessionHandle::changeNetwork(const NetworkChange &change, const Call &call)
+{
+    SP_TRY(allows(Ability::Network));
+    return recorded(change.text(), [&] { return m_session->changeNetwork(change, call); });
+}
+
 Result<Examination *> SessionHandle::examination() const
 {
     if (Examination *found = m_session->examination())

@@ -38,6 +38,8 @@ public:
 
     [[nodiscard]] Result<void> change(Ability action, const Call &call);
     [[nodiscard]] Result<void> changeLimits(const ResourceLimits &wanted, const Call &call);
+    [[nodiscard]] Result<NetworkRules> networkRules(const Call &call);
+    [[nodiscard]] Result<void> changeNetwork(const NetworkChange &change, const Call &call);
     Result<CommandOutcome> run(const Command &command, const Call &call) override;
     [[nodiscard]] Result<std::unique_ptr<TerminalChannel>> openTerminal(TerminalSize size, const Call &call,
                                                                         const ShellChoice &shell = {});

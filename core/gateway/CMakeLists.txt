@@ -1,7 +1,8 @@
-sandpiper_layer(gateway SEES base model policy transport EXCLUDE door)
+sandpiper_layer(gateway SEES base model permissions policy transport
+                LINKS CURL::libcurl nlohmann_json::nlohmann_json PkgConfig::re2 EXCLUDE door)
 
 # It runs in any image, whichever libraries that has.
-add_executable(sandpiper-door door/main.cpp)
+add_executable(sandpiper-door door/main.cpp door/tunnel.cpp)
 target_include_directories(sandpiper-door PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_options(sandpiper-door PRIVATE -fno-sanitize=all)
 target_link_options(sandpiper-door PRIVATE -fno-sanitize=all -static -s)

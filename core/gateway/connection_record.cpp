@@ -9,8 +9,8 @@ ConnectionRecord::ConnectionRecord(SessionInfo session)
 std::optional<ActivityEvent> ConnectionRecord::entryFor(const Destination &destination, const Result<void> &outcome,
                                                         Deadline at)
 {
-    ActivityEvent event =
-        activityOf(m_session, ActivityKind::Connection, Actor::Agent, "Connect to " + destination.text());
+    ActivityEvent event = activityOf(m_session, ActivityKind::Connection, Actor::Agent,
+                                     std::string(connectionPrefix) + destination.text());
     const bool isRefused = failedWith(outcome, ErrorKind::Denied);
     if (!outcome)
         event.problem = isRefused ? outcome.error().text() : outcome.error().message;

@@ -5,9 +5,12 @@
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/gateway/door.h"
+#include "core/gateway/upstream_proxies.h"
 #include "core/transport/sockets.h"
 
+#include <array>
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,61 +18,130 @@
 namespace sandpiper::gateway {
 namespace {
 
+constexpr const char *controlSocketName = "control";
+
 /// A gateway holds a lock on its folder for as long as it runs.
 Descriptor openForLocking(const std::string &folder)
 {
     return Descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
 
+bool isRunning(const std::string &folder)
+{
+    return flock(openForLocking(folder).get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+/// These two go through the open folder, because a socket's address holds only 107 bytes.
+Result<Descriptor> listenIn(const std::string &folder, const std::string &name, mode_t mode)
+{
+    const Descriptor opened = SP_TRY(openFolder(folder));
+    const std::string file = path::join(opened.procPath(), name);
+    unlink(file.c_str());
+    Descriptor socket = SP_TRY(listenAtSocket(file));
+    if (chmod(file.c_str(), mode) != 0)
+        return failSystem("Could not prepare " + printable(folder), errno);
+    return socket;
+}
+
+Result<Descriptor> connectIn(const std::string &folder, const std::string &name)
+{
+    const Descriptor opened = SP_TRY(openFolder(folder));
+    return connectToSocket(path::join(opened.procPath(), name));
+}
+
 } // namespace
 
-std::map<std::string, std::string> variables()
+std::map<std::string, std::string> withVariables(std::map<std::string, std::string> own)
 {
-    const std::string proxy = "http://127.0.0.1:" + std::to_string(door::port);
-    const std::string inside = "localhost,127.0.0.1,::1";
-    return {{"HTTP_PROXY", proxy},  {"HTTPS_PROXY", proxy}, {"NO_PROXY", inside},       {"http_proxy", proxy},
-            {"https_proxy", proxy}, {"no_proxy", inside},   {"NODE_USE_ENV_PROXY", "1"}};
+    const std::string proxy = fmt::format("http://127.0.0.1:{}", door::port);
+    for (const char *name : {"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"})
+        own[name] = proxy;
+    own["NO_PROXY"] = own["no_proxy"] = "localhost,127.0.0.1,::1";
+    own["NODE_USE_ENV_PROXY"] = "1";
+
+    // These are for programs that ignore the usual variables. A profile's own values win, since they may do more.
+    const std::string java = fmt::format("-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort={0} -Dhttps.proxyHost=127.0.0.1 "
+                                         "-Dhttps.proxyPort={0} -Daether.connector.http.useSystemProperties=true",
+                                         door::port);
+    own.insert({{"GIT_SSH_COMMAND", fmt::format("ssh -o 'ProxyCommand={} --connect %h %p'", door::program)},
+                {"JDK_JAVA_OPTIONS", java},
+                {"YARN_HTTP_PROXY", proxy},
+                {"YARN_HTTPS_PROXY", proxy}});
+    return own;
 }
 
 Result<void> prepare(const std::string &folder)
 {
-    // The program is copied, so that the sandbox still starts once Sandpiper has been moved or upgraded.
+    // The program is copied, so that the sandbox still starts once Sandpiper has been moved. It must be the gateway's
+    // own counterpart, so an upgrade replaces it.
+    constexpr size_t maxProgramSize = 16 * mebibyte;
     const std::string program = path::join(folder, path::name(door::program));
-    if (access(program.c_str(), X_OK) == 0)
+    const std::string current = SP_TRY(readFile(SP_TRY(findHelper("sandpiper-door")), maxProgramSize));
+    if (access(program.c_str(), X_OK) == 0 && readFile(program, maxProgramSize) == current)
         return {};
     SP_TRY(makePrivateFolder(folder));
-    SP_TRY(savePrivateFile(program, SP_TRY(readFile(SP_TRY(findHelper("sandpiper-door")), 16 * mebibyte))));
+    SP_TRY(savePrivateFile(program, current));
     // The sandbox's user may be anyone.
     if (chmod(program.c_str(), 0755) != 0 || chmod(folder.c_str(), 0755) != 0)
         return failSystem("Could not prepare " + printable(folder), errno);
     return {};
 }
 
-Result<void> launch(const std::string &folder, const SessionInfo &session, const NetworkAccess &access,
-                    const Folders &own)
+Result<void> launch(const Settings &settings, const SessionInfo &session, const Environment &environment)
 {
-    SP_TRY(prepare(folder));
-    const Descriptor opened = SP_TRY(openFolder(folder));
-    const std::string socketFile = path::join(opened.procPath(), path::name(door::socketFile));
-    unlink(socketFile.c_str());
-    const Descriptor socket = SP_TRY(listenAtSocket(socketFile));
-    if (chmod(socketFile.c_str(), 0666) != 0)
-        return failSystem("Could not prepare " + printable(folder), errno);
+    SP_TRY(prepare(settings.folder));
+    SP_TRY(makePrivateFolder(privateFolderOf(settings.folder)));
+    const Descriptor socket = SP_TRY(listenIn(settings.folder, path::name(door::socketFile), 0666));
+    const Descriptor control = SP_TRY(listenIn(privateFolderOf(settings.folder), controlSocketName, 0600));
 
     const std::string program = SP_TRY(findHelper("sandpiper-gateway"));
-    const std::string journalFolder = SP_TRY(realPath(own.data));
-    std::vector<std::string> arguments = {program,    journalFolder, session.host,
-                                          session.id, session.name,  std::string(access.kindName())};
-    arguments.insert(arguments.end(), access.allowlist.begin(), access.allowlist.end());
+    const std::string folder = SP_TRY(realPath(settings.folder));
+    const std::string dataFolder = SP_TRY(realPath(settings.dataFolder));
+    std::vector<std::string> arguments = {
+        program,      folder,     dataFolder,   settings.project,
+        session.host, session.id, session.name, std::string(settings.access.kindName())};
+    arguments.insert(arguments.end(), settings.access.allowlist.begin(), settings.access.allowlist.end());
     const Descriptor lock = openForLocking(folder);
     flock(lock.get(), LOCK_SH);
-    return runInOwnSession(arguments, {-1, -1, -1, socket.get(), lock.get()});
+    // A proxy's address may hold a password, which anyone could read among the arguments.
+    return runInOwnSession(arguments, {-1, -1, -1, socket.get(), control.get(), lock.get()},
+                           UpstreamProxies::variablesIn(environment));
+}
+
+Result<void> changeRules(const Settings &settings, const NetworkChange &change, const Call &call)
+{
+    const Result<Descriptor> control = connectIn(privateFolderOf(settings.folder), controlSocketName);
+    if (!control && isRunning(settings.folder))
+        return fail(ErrorKind::Conflict, "Nothing was changed, because its running gateway cannot take new rules.",
+                    control.error().message, "Stop and start the sandbox, and try again.");
+    SP_TRY(NetworkStore(settings).save(change, call));
+    // A gateway that has ended needs no news.
+    if (!control || !writeAll(control->get(), "!", call))
+        return {};
+    std::array<char, kibibyte> problem;
+    const Result<size_t> length = readSome(control->get(), problem, call.within(10s));
+    if (!length && isRunning(settings.folder))
+        return fail(length.error().kind, "The change was saved, but its gateway did not confirm it.",
+                    length.error().message, "Stop and start the sandbox.");
+    if (length.value_or(0) > 0)
+        return fail(ErrorKind::Failed, "The change was saved. " + std::string(problem.data(), *length));
+    return {};
+}
+
+NetworkRules rulesInForce(const Settings &settings)
+{
+    return NetworkStore(settings).load().value_or(NetworkRules{.kind = settings.access.kind, .isCut = true});
 }
 
 Fact stateOf(const std::string &folder)
 {
-    const bool isRunning = flock(openForLocking(folder).get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    return {"Gateway", isRunning ? "Running" : "Not running: stop and start the sandbox"};
+    return {"Gateway", isRunning(folder) ? "Running" : "Not running: stop and start the sandbox"};
+}
+
+Result<void> remove(const std::string &folder)
+{
+    SP_TRY(removeTree(privateFolderOf(folder)));
+    return removeTree(folder);
 }
 
 } // namespace sandpiper::gateway

@@ -1,8 +1,6 @@
 #include "core/gateway/proxy.h"
 
 #include "core/base/text.h"
-#include "core/gateway/proxy_request.h"
-#include "core/model/activity.h"
 #include "core/model/bytes.h"
 #include "core/transport/sockets.h"
 
@@ -10,25 +8,26 @@
 
 #include <algorithm>
 #include <array>
-#include <semaphore>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <thread>
 
-namespace sandpiper {
+namespace sandpiper::gateway {
 namespace {
 
 constexpr size_t maxHeadLength = 64 * kibibyte;
 constexpr std::string_view headEnd = "\r\n\r\n";
 constexpr Milliseconds proxyTimeout = 30s;
 
-/// Returns the request's head, and whatever came after it.
-Result<std::pair<std::string, std::string>> readHead(const Descriptor &client)
+/// Returns the head of a request or an answer, and whatever came after it.
+Result<std::pair<std::string, std::string>> readHead(const Descriptor &peer)
 {
     const Call call = Call().within(proxyTimeout);
     std::string bytes;
     while (!contains(bytes, headEnd)) {
         std::array<char, 4 * kibibyte> buffer;
-        const size_t count = SP_TRY(readSome(client.get(), buffer, call));
+        const size_t count = SP_TRY(readSome(peer.get(), buffer, call));
         if (count == 0)
             return fail(ErrorKind::Invalid, "The request ended early.");
         SP_TRY(collectInto(bytes, maxHeadLength)({buffer.data(), count}));
@@ -37,14 +36,17 @@ Result<std::pair<std::string, std::string>> readHead(const Descriptor &client)
     return std::pair(bytes.substr(0, end), bytes.substr(end + headEnd.size()));
 }
 
-void passAlong(const Descriptor &from, const Descriptor &to)
+void passAlong(const Descriptor &from, const Descriptor &to, std::uint64_t maxBytes = UINT64_MAX)
 {
     const auto source = [&from](std::span<char> buffer, const Call &call) {
         return readSome(from.get(), buffer, call);
     };
     const auto sink = [&to](std::string_view bytes) { return writeAll(to.get(), bytes, {}); };
-    const bool hasEnded = pump(source, sink, {}).has_value();
-    shutdown(to.get(), hasEnded ? SHUT_WR : SHUT_RDWR);
+    // A proxy may take the end of a request's stream for a client that has left.
+    if (!pump(source, sink, {}, maxBytes))
+        shutdown(to.get(), SHUT_RDWR);
+    else if (maxBytes == UINT64_MAX)
+        shutdown(to.get(), SHUT_WR);
 }
 
 std::string answerFor(const Error &error)
@@ -58,72 +60,185 @@ std::string answerFor(const Error &error)
                        status, body.size(), body);
 }
 
-} // namespace
-
-Proxy::Proxy(NetworkAccess access, Observer witness)
-    : m_access(std::move(access))
-    , m_witness(std::move(witness))
-{}
-
-void Proxy::serve(const Descriptor &listener) const
+bool isAnyDenied(const std::vector<Destination> &places, const NetworkRules &network)
 {
-    const auto room = std::make_shared<std::counting_semaphore<maxConnections>>(maxConnections);
-    while (true) {
-        room->acquire();
-        Descriptor client(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-        if (!client && (errno == EBADF || errno == EINVAL || errno == ENOTSOCK))
-            return;
-        // The process is out of descriptors or memory, which may be temporary.
-        if (!client)
-            sleepFor(100ms, {});
-        std::thread([proxy = *this, room, client = std::move(client)] {
-            if (const Result<void> answered = client ? proxy.answer(client) : Result<void>(); !answered)
-                ignoreFailure(writeAll(client.get(), answerFor(answered.error()), Call().within(proxyTimeout)));
-            room->release();
-        }).detach();
-    }
+    return std::ranges::any_of(
+        places, [&network](const Destination &place) { return verdictOn(place, network) == NetworkVerdict::Denied; });
 }
 
-Result<void> Proxy::answer(const Descriptor &client) const
+struct Addresses
+{
+    std::vector<Destination> usable;
+    bool hasPrivate = false;
+};
+
+/// Returns those of a name's addresses that the rules let a sandbox reach, and fails if there are none.
+Result<Addresses> usableAmong(const std::vector<std::string> &found, int port, const NetworkRules &network)
+{
+    const std::vector<std::string> own = SP_TRY(ownAddresses());
+    Addresses addresses;
+    for (const std::string &text : found) {
+        const Destination address = SP_TRY(Destination::parse(Destination{text, port}.text()));
+        const bool isPrivate = address.isPrivateAddress() || std::ranges::count(own, address.host) > 0;
+        const NetworkVerdict verdict = verdictOn(address, network);
+        if (verdict == NetworkVerdict::Allowed || (verdict == NetworkVerdict::Unlisted && !isPrivate))
+            addresses.usable.push_back(address);
+        addresses.hasPrivate |= isPrivate;
+    }
+    if (!addresses.usable.empty())
+        return addresses;
+    // The detail is for the operator: the sandbox is not told what private names stand for.
+    return refused(addresses.hasPrivate ? "its address is private, and not listed with this port"
+                                        : "the user has denied its address",
+                   Destination{found.at(0), port}.text());
+}
+
+} // namespace
+
+Proxy::Proxy(ConnectionJudge &judge, UpstreamProxies upstream, Observer observer)
+    : m_judge(judge)
+    , m_upstream(std::move(upstream))
+    , m_observer(std::move(observer))
+{}
+
+void Proxy::serve(Descriptor listener)
+{
+    acceptFrom(std::move(listener), [this](const Descriptor &client) {
+        if (const Result<void> answered = answer(client); !answered)
+            ignoreFailure(writeAll(client.get(), answerFor(answered.error()), Call().within(proxyTimeout)));
+    });
+}
+
+void Proxy::forward(Descriptor listener, const Destination &destination)
+{
+    acceptFrom(std::move(listener), [this, destination](const Descriptor &client) {
+        if (const Result<Route> route = observedRouteFor({destination}))
+            relay(client, *route, {});
+    });
+}
+
+void Proxy::acceptFrom(Descriptor listener, std::function<void(const Descriptor &)> handle)
+{
+    std::thread([this, listener = std::move(listener), handle = std::move(handle)] {
+        while (true) {
+            Descriptor client(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+            if (!client && (errno == EBADF || errno == EINVAL || errno == ENOTSOCK))
+                return;
+            // The process is out of descriptors or memory, which may be temporary.
+            if (!client) {
+                sleepFor(100ms, {});
+                continue;
+            }
+            // A reply that streams must not wait for the acknowledgement of its previous piece.
+            const int on = 1;
+            setsockopt(client.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+            m_room.acquire();
+            std::thread([this, handle, client = std::move(client)] {
+                handle(client);
+                m_room.release();
+            }).detach();
+        }
+    }).detach();
+}
+
+Result<void> Proxy::answer(const Descriptor &client)
 {
     const auto [head, early] = SP_TRY(readHead(client));
     const ProxyRequest request = SP_TRY(ProxyRequest::parse(head));
-    Result<Descriptor> connected = connectIfAllowed(request.destination);
-    m_witness(request.destination, connected.map([](const Descriptor &) {}));
-    const Descriptor server = SP_TRY(std::move(connected));
-
-    if (request.forwardedHead.empty())
-        SP_TRY(writeAll(client.get(), "HTTP/1.1 200 Connection established\r\n\r\n", {}));
-    SP_TRY(writeAll(server.get(), request.forwardedHead + early, {}));
-    const std::jthread outward([&] { passAlong(client, server); });
-    passAlong(server, client);
+    const Route route = SP_TRY(observedRouteFor(request));
+    if (request.isTunnel())
+        SP_TRY(writeAll(client.get(), "HTTP/1.1 200 Connection established\r\n\r\n" + route.received, {}));
+    relay(client, route, early);
     return {};
 }
 
-Result<Descriptor> Proxy::connectIfAllowed(const Destination &destination) const
+Result<Proxy::Route> Proxy::observedRouteFor(const ProxyRequest &request)
 {
-    // This is checked before the name is looked up, because a look-up is itself a way to send something.
-    if (m_access.kind != NetworkAccess::Open && !isOnAllowlist(m_access.allowlist, destination))
-        return fail(ErrorKind::Denied, std::string(refusedPrefix) + ": it is not on the allowlist.");
-
-    const Call call = Call().within(proxyTimeout);
-    const std::vector<std::string> own = SP_TRY(ownAddresses());
-    const std::vector<std::string> addresses = SP_TRY(addressesOf(destination.host, call));
-    // The detail is for the operator: the sandbox is not told what private names stand for.
-    Result<Descriptor> server =
-        fail(ErrorKind::Denied, std::string(refusedPrefix) + ": its address is private, and not listed with this port.",
-             Destination{addresses.at(0), destination.port}.text());
-    // What is connected to is the address that was judged, so a second answer from DNS changes nothing.
-    for (const std::string &found : addresses) {
-        const std::string address = SP_TRY(Destination::parse(Destination{found}.text())).host;
-        const bool isPrivate = !isPublicAddress(address) || std::ranges::count(own, address) > 0;
-        if (isPrivate && !isOnAllowlist(m_access.allowlist, {address, destination.port}))
-            continue;
-        server = connectToPort(address, destination.port.value(), AF_UNSPEC, call.within(10s));
-        if (server)
-            break;
-    }
-    return server;
+    Result<Route> route = routeFor(request);
+    m_observer(request.destination, route.map([](const Route &) {}));
+    return route;
 }
 
-} // namespace sandpiper
+Result<Proxy::Route> Proxy::routeFor(const ProxyRequest &request)
+{
+    const Destination &destination = request.destination;
+    // This is checked before the name is looked up, because a look-up is itself a way to send something.
+    const NetworkRules network = SP_TRY(m_judge.admit(destination));
+    const Call call = Call().within(proxyTimeout);
+    const Result<std::optional<UpstreamProxy>> upstream = m_upstream.choose(request);
+    // Behind a proxy, often only the proxy can look up a name, and our own look-up may never be answered.
+    const auto found = addressesOf(destination.host, upstream && *upstream ? call.within(3s) : call);
+    const Addresses addresses = found ? SP_TRY(usableAmong(*found, destination.port.value(), network)) : Addresses();
+
+    // A proxy would reach its own loopback and private network, not ours.
+    if (const auto proxy = addresses.hasPrivate ? std::nullopt : SP_TRY(upstream)) {
+        Route route = SP_TRY(routeThrough(*proxy, request, call));
+        route.places.insert(route.places.end(), addresses.usable.begin(), addresses.usable.end());
+        return route;
+    }
+    SP_TRY(found);
+    // What is connected to is the address that was judged, so a second answer from DNS changes nothing.
+    for (auto address = addresses.usable.begin();; ++address) {
+        Result<Descriptor> server = connectToPort(address->host, address->port.value(), AF_UNSPEC, call.within(10s));
+        if (server)
+            return Route{std::move(*server), {destination, *address}, request.forwardedHead};
+        if (address + 1 == addresses.usable.end())
+            return Failure(server.error());
+    }
+}
+
+Result<Proxy::Route> Proxy::routeThrough(const UpstreamProxy &proxy, const ProxyRequest &request, const Call &call)
+{
+    std::string head = SP_TRY(proxy.headFor(request));
+    Result<Descriptor> server = connectToPort(proxy.address.host, proxy.address.port.value(), AF_UNSPEC, call);
+    if (!server)
+        return fail(ErrorKind::Unreachable, "This computer's proxy could not be reached.", server.error().message);
+    Route route{std::move(*server), {request.destination}};
+    if (!request.isTunnel()) {
+        // Anything after the body would be a second request, to a place that nobody has judged.
+        route.head = std::move(head);
+        route.maxBytes = request.bodyLength.value();
+        return route;
+    }
+    SP_TRY(writeAll(route.server.get(), head, call));
+    const auto [reply, received] = readHead(route.server).value_or(std::pair<std::string, std::string>());
+    const std::vector<std::string> words = split(reply.substr(0, reply.find('\r')), ' ');
+    const int status = words.size() > 1 ? parseInteger<int>(words[1]).value_or(0) : 0;
+    if (status / 100 != 2)
+        return fail(ErrorKind::Unreachable, status == 0 ? "This computer's proxy did not answer."
+                                                        : fmt::format("This computer's proxy answered {}.", status));
+    route.received = received;
+    return route;
+}
+
+void Proxy::relay(const Descriptor &client, const Route &route, std::string_view early)
+{
+    std::unique_lock lock(m_mutex);
+    const auto entry = m_open.insert(m_open.end(), {client, route});
+    lock.unlock();
+
+    // The rules may have changed while the connection was being made.
+    const Result<NetworkRules> network = m_judge.rules();
+    early = early.substr(0, route.maxBytes);
+    if (network && !isAnyDenied(route.places, *network)
+        && writeAll(route.server.get(), route.head + std::string(early), {})) {
+        const std::uint64_t bytesLeft = route.maxBytes - (route.maxBytes == UINT64_MAX ? 0 : early.size());
+        const std::jthread outward([&] { passAlong(client, route.server, bytesLeft); });
+        passAlong(route.server, client);
+    }
+    lock.lock();
+    m_open.erase(entry);
+}
+
+void Proxy::closeDenied(const NetworkRules &network)
+{
+    const std::scoped_lock lock(m_mutex);
+    for (const auto &[client, route] : m_open) {
+        if (isAnyDenied(route.places, network)) {
+            shutdown(client.get(), SHUT_RDWR);
+            shutdown(route.server.get(), SHUT_RDWR);
+        }
+    }
+}
+
+} // namespace sandpiper::gateway

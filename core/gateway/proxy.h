@@ -1,12 +1,16 @@
 #pragma once
 
 #include "core/base/system/descriptor.h"
-#include "core/model/sessions/profile.h"
-#include "core/policy/allowlist.h"
+#include "core/gateway/connection_judge.h"
+#include "core/gateway/upstream_proxies.h"
 
-namespace sandpiper {
+#include <list>
+#include <semaphore>
 
-/// An HTTP proxy that is a sandbox's only way out, and lets it reach only what its profile gives it.
+namespace sandpiper::gateway {
+
+/// An HTTP proxy that is a sandbox's only way out, and lets it reach only what its rules allow. Its connections have
+/// threads that nothing waits for, so it must last until the process ends.
 class Proxy
 {
 public:
@@ -15,17 +19,48 @@ public:
     /// Is called for each requested connection, from any thread. A refusal is a failure of the kind Denied.
     using Observer = std::function<void(const Destination &destination, const Result<void> &outcome)>;
 
-    Proxy(NetworkAccess access, Observer witness);
+    Proxy(ConnectionJudge &judge, UpstreamProxies upstream, Observer observer);
 
-    /// Serves connections, and returns only if the socket cannot accept any.
-    void serve(const Descriptor &listener) const;
+    /// Starts serving requests in the background.
+    void serve(Descriptor listener);
+
+    /// Starts joining each connection to one destination, in the background and with no request before it.
+    void forward(Descriptor listener, const Destination &destination);
+
+    /// Closes the open connections that these rules deny.
+    void closeDenied(const NetworkRules &network);
 
 private:
-    [[nodiscard]] Result<void> answer(const Descriptor &client) const;
-    [[nodiscard]] Result<Descriptor> connectIfAllowed(const Destination &destination) const;
+    /// The far side of a connection.
+    struct Route
+    {
+        Descriptor server;
+        std::vector<Destination> places; ///< The destination, and each address that the connection may have gone to.
+        std::string head;                ///< What to send first.
+        std::string received;            ///< What has come from the destination already.
+        std::uint64_t maxBytes = UINT64_MAX; ///< How much of what follows the head may be sent.
+    };
 
-    NetworkAccess m_access;
-    Observer m_witness;
+    struct OpenConnection
+    {
+        const Descriptor &client;
+        const Route &route;
+    };
+
+    void acceptFrom(Descriptor listener, std::function<void(const Descriptor &client)> handle);
+    [[nodiscard]] Result<void> answer(const Descriptor &client);
+    [[nodiscard]] Result<Route> observedRouteFor(const ProxyRequest &request);
+    [[nodiscard]] Result<Route> routeFor(const ProxyRequest &request);
+    [[nodiscard]] static Result<Route> routeThrough(const UpstreamProxy &proxy, const ProxyRequest &request,
+                                                    const Call &call);
+    void relay(const Descriptor &client, const Route &route, std::string_view early);
+
+    ConnectionJudge &m_judge;
+    UpstreamProxies m_upstream;
+    Observer m_observer;
+    std::counting_semaphore<maxConnections> m_room{maxConnections};
+    std::mutex m_mutex;
+    std::list<OpenConnection> m_open;
 };
 
-} // namespace sandpiper
+} // namespace sandpiper::gateway

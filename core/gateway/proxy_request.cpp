@@ -3,10 +3,33 @@
 #include "core/base/text.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
+#include <span>
 
 namespace sandpiper {
+namespace {
+
+std::optional<std::uint64_t> bodyLengthIn(const std::vector<std::string> &lines)
+{
+    static const RE2 requestLine(R"([A-Z-]+ [!-~]+ HTTP/1\.[01])");
+    static const RE2 header(R"(([\w!#$%&'*+.^`|~-]+):([^\x00-\x08\x0a-\x1f]*))", RE2::Latin1);
+    if (!RE2::FullMatch(lines.front(), requestLine))
+        return std::nullopt;
+    std::vector<std::string> lengths;
+    for (const std::string &line : std::span(lines).subspan(1)) {
+        std::string name;
+        std::string value;
+        if (!RE2::FullMatch(line, header, &name, &value) || lowercase(name) == "transfer-encoding")
+            return std::nullopt;
+        if (lowercase(name) == "content-length")
+            lengths.emplace_back(trimmed(value));
+    }
+    return lengths.size() > 1 ? std::nullopt : parseInteger<std::uint64_t>(lengths.empty() ? "0" : lengths.front());
+}
+
+} // namespace
 
 Result<ProxyRequest> ProxyRequest::parse(std::string_view head)
 {
@@ -36,6 +59,7 @@ Result<ProxyRequest> ProxyRequest::parse(std::string_view head)
             request.forwardedHead += *line + "\r\n";
     }
     request.forwardedHead += "\r\n";
+    request.bodyLength = bodyLengthIn(lines);
     request.destination.port = request.destination.port.value_or(80);
     return request;
 }

@@ -32,6 +32,15 @@ bool ActivityEvent::wasRefused() const
     return problem.starts_with(kind == ActivityKind::Connection ? refusedPrefix : deniedPrefix);
 }
 
+std::string ActivityEvent::destination() const
+{
+    if (kind != ActivityKind::Connection || !summary.starts_with(connectionPrefix))
+        return {};
+    // The entry that stands for many connections is a sentence.
+    const std::string place = summary.substr(connectionPrefix.size());
+    return place.find(' ') == std::string::npos ? place : "";
+}
+
 ActivityEvent activityOf(const SessionInfo &session, ActivityKind kind, Actor actor, std::string summary)
 {
     return {.host = session.host,

@@ -67,6 +67,9 @@ struct ActivityEvent
     /// Returns whether a gateway or the rules turned it down.
     [[nodiscard]] bool wasRefused() const;
 
+    /// Returns where a connection was to go, as HOST:PORT. Returns an empty string for any other event.
+    [[nodiscard]] std::string destination() const;
+
     bool operator==(const ActivityEvent &) const = default;
 };
 
@@ -75,6 +78,7 @@ constexpr std::string_view removedSummary = "Removed";          ///< The last ev
 constexpr std::string_view exportedSummary = "Export its work"; ///< An export that held a session's files.
 constexpr std::string_view closedOutcome = "closed";            ///< The user closed a terminal, which is no failure.
 constexpr std::string_view refusedPrefix = "Refused";           ///< Begins the problem of a refused connection.
+constexpr std::string_view connectionPrefix = "Connect to ";    ///< Begins the summary of a connection.
 
 /// Begins the problem of a denied call. pydantic-ai-backend also keeps a model from retrying what begins this way.
 constexpr std::string_view deniedPrefix = "Permission denied";

@@ -6,13 +6,14 @@ namespace sandpiper {
 
 std::string_view nameOf(Answer answer)
 {
-    static constexpr std::array names = {"once", "always", "deny", "edits", "prefix"};
+    static constexpr std::array names = {"once", "always", "deny", "edits", "prefix", "project"};
     return names.at(static_cast<size_t>(answer));
 }
 
 std::optional<Answer> answerNamed(std::string_view name)
 {
-    for (const Answer answer : {Answer::Once, Answer::Always, Answer::Deny, Answer::Edits, Answer::Prefix}) {
+    for (const Answer answer :
+         {Answer::Once, Answer::Always, Answer::Deny, Answer::Edits, Answer::Prefix, Answer::Project}) {
         if (nameOf(answer) == name)
             return answer;
     }

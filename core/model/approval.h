@@ -7,16 +7,17 @@
 
 namespace sandpiper {
 
-/// Whatever lasts longer than one call holds for that call's session only.
+/// Except for Project, whatever lasts longer than one call holds for that call's session only.
 enum class Answer {
     Once,
-    Always, ///< This very path or command.
+    Always, ///< This very path, command or place.
     Deny,
-    Edits,  ///< Every write and edit in the workspace.
-    Prefix, ///< Commands that start with certain words.
+    Edits,   ///< Every write and edit in the workspace.
+    Prefix,  ///< Commands that start with certain words.
+    Project, ///< Connections to this place, from every sandbox of the project that would ask.
 };
 
-/// Returns "once", "always", "deny", "edits" or "prefix".
+/// Returns "once", "always", "deny", "edits", "prefix" or "project".
 [[nodiscard]] std::string_view nameOf(Answer answer);
 [[nodiscard]] std::optional<Answer> answerNamed(std::string_view name);
 
@@ -38,6 +39,9 @@ struct ApprovalReply
 /// An agent's call that waits for a person. Its target is the agent's own text.
 struct Approval
 {
+    /// The operation of a connection that waits at a gateway. Its target is an entry for an allowlist.
+    static constexpr std::string_view connect = "connect";
+
     std::string id;
     std::string host;
     std::string session;
@@ -49,6 +53,7 @@ struct Approval
     std::string preview;      ///< The start of what would be written, or a command's variables.
     std::string workspace;    ///< The work directory, if this is a write or an edit inside it.
     std::string prefix;       ///< For a command, a fitting start to allow others by.
+    std::string project;      ///< For a connection, the folder that an answer for the project would apply to.
     bool waitsAtHost = false; ///< Otherwise it waits on this computer.
 
     bool operator==(const Approval &) const = default;

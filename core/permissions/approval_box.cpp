@@ -156,7 +156,8 @@ Result<void> ApprovalBox::answer(const std::string &id, const ApprovalReply &rep
     const Descriptor lock = SP_TRY(lockFolder(m_folder, call.within(10s)));
     const Request request = SP_TRY(readIfWaiting(id));
     SP_TRY(checkReply(reply, request.approval));
-    if (reply.answer != Answer::Once && reply.answer != Answer::Deny)
+    // A gateway keeps lasting answers with its other rules.
+    if (reply.answer != Answer::Once && reply.answer != Answer::Deny && request.approval.operation != Approval::connect)
         SP_TRY(m_grants.add(request.grantee, grantsBy(reply, request), call));
     AtomicFile draft = SP_TRY(draftOf(answerFile(id), toJsonText(replyToJson(reply))));
     return publish(draft);

@@ -14,7 +14,8 @@ Json approvalToJson(const Approval &approval)
             {"expires_at", formatUtc(approval.expiresAt)},
             {"preview", approval.preview},
             {"workspace", orNull(approval.workspace)},
-            {"prefix", orNull(approval.prefix)}};
+            {"prefix", orNull(approval.prefix)},
+            {"project", orNull(approval.project)}};
 }
 
 Approval approvalIn(JsonView reported)
@@ -29,7 +30,8 @@ Approval approvalIn(JsonView reported)
             parseTimestamp(reported["expires_at"].text()).value_or(Timestamp()),
             reported["preview"].text(),
             reported["workspace"].text(),
-            reported["prefix"].text()};
+            reported["prefix"].text(),
+            reported["project"].text()};
 }
 
 Json replyToJson(const ApprovalReply &reply)

@@ -127,6 +127,9 @@ Result<void> checkReply(const ApprovalReply &reply, const Approval &approval)
     if (reply.answer == Answer::Edits && approval.workspace.empty())
         return fail(ErrorKind::Invalid, "This call is not an edit inside the workspace.", {},
                     "Allow it once, or always.");
+    if (reply.answer == Answer::Project && approval.project.empty())
+        return fail(ErrorKind::Invalid, "This is not a connection from a sandbox that works in a folder of yours.", {},
+                    "Allow it once, or always.");
     if (reply.answer == Answer::Prefix && approval.operation != nameOf(ToolOperation::Execute))
         return fail(ErrorKind::Invalid, "This call is not a command, so it has no prefix.");
     return reply.answer == Answer::Prefix ? checkPrefix(reply.text, approval.target) : Result<void>();

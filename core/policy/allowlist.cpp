@@ -45,6 +45,20 @@ std::string textOfAddress(const AddressBytes &bytes)
     return text.data();
 }
 
+bool hasUsualPort(const Destination &destination)
+{
+    return destination.port == 80 || destination.port == 443;
+}
+
+bool matches(const NetworkRule &rule, const Destination &destination)
+{
+    const bool isWide = rule.place.starts_with(anyNameBelow);
+    const Result<Destination> listed = Destination::parse(rule.place.substr(isWide ? anyNameBelow.size() : 0));
+    if (!listed || !(listed->port ? listed->port == destination.port : !rule.allows || hasUsualPort(destination)))
+        return false;
+    return isWide ? destination.host.ends_with("." + listed->host) : destination.host == listed->host;
+}
+
 Failure notADestination(std::string_view text)
 {
     return fail(ErrorKind::Invalid, "“" + printable(text.substr(0, maxHostNameLength))
@@ -79,6 +93,16 @@ std::string Destination::text() const
     return (contains(host, ":") ? "[" + host + "]" : host) + (port ? ":" + std::to_string(*port) : "");
 }
 
+std::string Destination::entry() const
+{
+    return Destination{host, hasUsualPort(*this) ? std::nullopt : port}.text();
+}
+
+bool Destination::isPrivateAddress() const
+{
+    return bytesOfAddress(host) && !isPublicAddress(host);
+}
+
 Result<std::string> parseAllowlistEntry(std::string_view text)
 {
     const std::string prefix(text.starts_with(anyNameBelow) ? anyNameBelow : "");
@@ -90,16 +114,15 @@ Result<std::string> parseAllowlistEntry(std::string_view text)
     return prefix + place->text();
 }
 
-bool isOnAllowlist(const std::vector<std::string> &entries, const Destination &destination)
+NetworkVerdict verdictOn(const Destination &destination, const NetworkRules &network)
 {
-    const bool hasUsualPort = destination.port == 80 || destination.port == 443;
-    return std::ranges::any_of(entries, [&](std::string_view entry) {
-        const bool isWide = entry.starts_with(anyNameBelow);
-        const Result<Destination> listed = Destination::parse(entry.substr(isWide ? anyNameBelow.size() : 0));
-        if (!listed || !(listed->port ? listed->port == destination.port : hasUsualPort))
-            return false;
-        return isWide ? destination.host.ends_with("." + listed->host) : destination.host == listed->host;
-    });
+    if (network.isCut)
+        return NetworkVerdict::Denied;
+    for (auto rule = network.rules.rbegin(); rule != network.rules.rend(); ++rule) {
+        if (matches(*rule, destination))
+            return rule->allows ? NetworkVerdict::Allowed : NetworkVerdict::Denied;
+    }
+    return NetworkVerdict::Unlisted;
 }
 
 bool isPublicAddress(const std::string &address)
@@ -123,8 +146,7 @@ std::optional<Exposure> exposureByAllowing(const std::vector<std::string> &entri
 {
     std::vector<std::string> listed;
     for (const std::string &entry : entries) {
-        const std::string host = Destination::parse(entry).value_or(Destination()).host;
-        if (bytesOfAddress(host) && !isPublicAddress(host))
+        if (Destination::parse(entry).value_or(Destination()).isPrivateAddress())
             listed.push_back(entry);
     }
     return listed.empty() ? std::nullopt : std::optional(Exposure{Exposure::PrivateAddresses, joined(listed, ", ")});

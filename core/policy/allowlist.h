@@ -2,6 +2,7 @@
 
 #include "core/base/result.h"
 #include "core/model/sessions/exposure.h"
+#include "core/model/sessions/network.h"
 
 #include <optional>
 #include <vector>
@@ -18,13 +19,21 @@ struct Destination
     [[nodiscard]] static Result<Destination> parse(std::string_view text);
 
     [[nodiscard]] std::string text() const;
+
+    /// Returns the entry that would allow it: the host alone if the port is a usual one.
+    [[nodiscard]] std::string entry() const;
+
+    /// Returns whether the host is an address, and not one on the internet.
+    [[nodiscard]] bool isPrivateAddress() const;
 };
 
 /// Parses an allowlist entry into its stored form. "*.example.com" stands for every name below that one.
 [[nodiscard]] Result<std::string> parseAllowlistEntry(std::string_view text);
 
-/// Returns whether an entry allows the destination. An entry without a port allows 80 and 443.
-[[nodiscard]] bool isOnAllowlist(const std::vector<std::string> &entries, const Destination &destination);
+enum class NetworkVerdict { Allowed, Denied, Unlisted };
+
+/// Applies the last rule that matches. Without a port, a rule allows 80 and 443, or denies every port.
+[[nodiscard]] NetworkVerdict verdictOn(const Destination &destination, const NetworkRules &network);
 
 /// Returns false for loopback, private networks, the clouds' metadata services and whatever else is not the internet.
 [[nodiscard]] bool isPublicAddress(const std::string &address);

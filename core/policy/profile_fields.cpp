@@ -202,13 +202,13 @@ ProfileField networkField()
     return {"network",
             "Network",
             "Network",
-            "none allowlist open",
+            "none allowlist ask open",
             ProfileField::Choice,
             [](const Profile &profile) { return std::string(profile.network.kindName()); },
             [](Profile &profile, std::string_view typed) -> Result<void> {
                 const std::optional<NetworkAccess::Kind> kind = NetworkAccess::kindNamed(lowercase(typed));
                 if (!kind)
-                    return notA(typed, "none, allowlist or open");
+                    return notA(typed, "none, allowlist, ask or open");
                 profile.network.kind = *kind;
                 return {};
             }};
@@ -287,9 +287,9 @@ Result<void> setProfileField(Profile &profile, std::string_view key, std::string
     return {};
 }
 
-Result<NetworkAccess> allowlistOf(const std::vector<std::string> &entries)
+Result<NetworkAccess> allowlistOf(const std::vector<std::string> &entries, NetworkAccess::Kind kind)
 {
-    Profile profile{.network = {NetworkAccess::Allowlist}};
+    Profile profile{.network = {kind}};
     SP_TRY(std::ranges::find(profileFields(), "allowlist", &ProfileField::key)->set(profile, joined(entries, "\n")));
     SP_TRY(checkProfile(profile));
     return profile.network;
@@ -298,9 +298,10 @@ Result<NetworkAccess> allowlistOf(const std::vector<std::string> &entries)
 Result<void> checkProfile(const Profile &profile)
 {
     const bool hasList = !profile.network.allowlist.empty();
-    if (hasList != (profile.network.kind == NetworkAccess::Allowlist))
-        return fail(ErrorKind::Invalid, hasList ? "There is an allowlist, so the network must be “allowlist”."
-                                                : "The allowlist is empty. For no network, choose none.");
+    if (hasList && !profile.network.hasAllowlist())
+        return fail(ErrorKind::Invalid, "There is an allowlist, so the network must be “allowlist” or “ask”.");
+    if (!hasList && profile.network.kind == NetworkAccess::Allowlist)
+        return fail(ErrorKind::Invalid, "The allowlist is empty. For no network, choose none.");
     std::multiset<std::string> places = {"/workspace"};
     for (const auto &[place, size] : profile.memoryFolders)
         places.insert(place);

@@ -33,8 +33,9 @@ struct ProfileField
 /// Sets a field by its key. The error names the setting.
 [[nodiscard]] Result<void> setProfileField(Profile &profile, std::string_view key, std::string_view text);
 
-/// Returns network access that allows only these destinations, each written as a person would type it.
-[[nodiscard]] Result<NetworkAccess> allowlistOf(const std::vector<std::string> &entries);
+/// Returns network access that allows these destinations, each written as a person would type it.
+[[nodiscard]] Result<NetworkAccess> allowlistOf(const std::vector<std::string> &entries,
+                                                NetworkAccess::Kind kind = NetworkAccess::Allowlist);
 
 /// Refuses settings that are each fine, but contradict one another.
 [[nodiscard]] Result<void> checkProfile(const Profile &profile);

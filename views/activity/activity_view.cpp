@@ -4,6 +4,7 @@
 #include "core/base/units.h"
 #include "core/review/session_export.h"
 #include "core/workspace/transfer.h"
+#include "views/assurance/network_dialog.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -85,6 +86,7 @@ ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
     , m_pane(new StatePane("activityPane", m_table))
     , m_more(new Banner("moreActivity"))
     , m_details(makeTextPane("activityDetails", tr("The selected event in full")))
+    , m_changeNetwork(makeButton("changePlace", tr("&Allow or deny…")))
     , m_searching(live.workers())
     , m_forgetting(live.workers())
     , m_exporting(live.workers())
@@ -117,7 +119,8 @@ ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
         m_session ? makeToolbar({m_search, m_actor, Stretch(), save, m_forget})
                   : makeToolbar({makeLabel(tr("Activity"), "title"), Stretch(), m_search, m_actor, save, m_forget});
     tools->setStretchFactor(m_search, 100);
-    setLayout(makeColumn({tools, m_coverage, m_report, Grow{m_pane}, m_more, makeRule(), m_details}));
+    QBoxLayout *details = makeRow({Grow{m_details}, m_changeNetwork}, {0, 0, pageMargin, 0});
+    setLayout(makeColumn({tools, m_coverage, m_report, Grow{m_pane}, m_more, makeRule(), details}));
     setFocusProxy(m_pane);
     showDetails();
 
@@ -128,6 +131,10 @@ ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
     connect(m_table, &QTableView::activated, this, [this] {
         if (const ActivityEvent *event = current(); event && m_live.row({event->host, event->sessionId}))
             Q_EMIT openRequested({event->host, event->sessionId});
+    });
+    connect(m_changeNetwork, &QPushButton::clicked, this, [this] {
+        if (const ActivityEvent *event = current())
+            openNetwork(*event);
     });
     connect(m_forget, &QPushButton::clicked, this, [this] {
         if (m_session)
@@ -264,11 +271,23 @@ void ActivityView::showDetails()
                                    : tr("Select one of its events first."));
 
     m_details->setVisible(event != nullptr);
+    setOffered(m_changeNetwork, event && canChangeNetwork(*event));
     QStringList lines;
     for (const std::string &line : split(event ? event->description() + '\n' + event->problem : "", '\n'))
         lines << shown(line);
     if (m_details->toPlainText() != lines.join('\n'))
         m_details->setPlainText(lines.join('\n'));
+}
+
+bool ActivityView::canChangeNetwork(const ActivityEvent &event) const
+{
+    const SessionRow *row = m_live.row({event.host, event.sessionId});
+    return row && row->info.isAbleTo(Ability::Network) && !event.destination().empty();
+}
+
+void ActivityView::openNetwork(const ActivityEvent &connection)
+{
+    (new NetworkDialog(m_live, {connection.host, connection.sessionId}, shown(connection.destination()), this))->open();
 }
 
 void ActivityView::showMenu(const QPoint &place)
@@ -279,6 +298,8 @@ void ActivityView::showMenu(const QPoint &place)
     const SessionKey session{event.host, event.sessionId};
     QMenu *menu = makeMenu(this);
     menu->addAction(tr("Copy"), this, [text = m_details->toPlainText()] { QApplication::clipboard()->setText(text); });
+    if (canChangeNetwork(event))
+        menu->addAction(tr("Allow or deny this place…"), this, [this, event] { openNetwork(event); });
     if (!m_session && m_live.row(session))
         menu->addAction(tr("Open session"), this, [this, session] { Q_EMIT openRequested(session); });
     menu->popup(m_table->viewport()->mapToGlobal(place));

@@ -32,9 +32,13 @@ private:
     void showEvents(Result<std::vector<ActivityEvent>> found);
     void showCoverage();
     void showDetails();
+    void openNetwork(const ActivityEvent &connection);
     void showMenu(const QPoint &place);
     void askToForget(const SessionKey &session, const QString &name);
     [[nodiscard]] const ActivityEvent *current() const;
+
+    /// Returns whether the event is a connection of a session whose network can still be changed.
+    [[nodiscard]] bool canChangeNetwork(const ActivityEvent &event) const;
 
     LiveFleet &m_live;
     std::optional<SessionKey> m_session;
@@ -51,6 +55,7 @@ private:
     StatePane *m_pane;
     Banner *m_more;
     QPlainTextEdit *m_details;
+    QPushButton *m_changeNetwork;
     Job m_searching;
     Job m_forgetting;
     Job m_exporting;

@@ -26,7 +26,7 @@ std::vector<ListModel<Approval>::Column> approvalColumns()
         {ApprovalsPage::tr("Denied in"), timeLeft},
         {ApprovalsPage::tr("Session"), [](const Approval &one) { return Cell{shown(one.host + "/" + one.session)}; }},
         {ApprovalsPage::tr("Operation"), [](const Approval &one) { return Cell{shown(one.operation)}; }},
-        {ApprovalsPage::tr("Path or command"), [](const Approval &one) {
+        {ApprovalsPage::tr("Path, command or place"), [](const Approval &one) {
              return Cell{shown(firstCharacters(one.target, maxLengthInRow)), {}, Tone::Plain, true};
          }}};
 }
@@ -57,6 +57,7 @@ ApprovalsPage::ApprovalsPage(LiveFleet &live)
                 {Answer::Always, makeButton("allowAlways", tr("Al&ways in this session"))},
                 {Answer::Edits, makeButton("allowEdits", tr("All &edits in this workspace"))},
                 {Answer::Prefix, makeButton("allowPrefix", tr("&Commands that start with…"))},
+                {Answer::Project, makeButton("allowProject", tr("Always for this &project"))},
                 {Answer::Once, makeButton("allowOnce", tr("Allow &once"), "primary")}}
     , m_denyWithReason(makeButton("denyWithReason", tr("Deny with a &reason…")))
     , m_answering(live.workers())
@@ -77,10 +78,11 @@ ApprovalsPage::ApprovalsPage(LiveFleet &live)
         makeColumn({Grow{m_table}, makeRule(), makeToolbar({Grow{m_question}}), Grow{target}, makeRule(),
                     makeRow({Grow{m_reason}}, {pageMargin, 10, pageMargin, 0}),
                     makeToolbar({m_answers[Answer::Deny], m_denyWithReason, Stretch(), m_answers[Answer::Edits],
-                                 m_answers[Answer::Prefix], m_answers[Answer::Always], m_answers[Answer::Once]})}));
-    // A small window has room for only one of these two, and no call needs both.
-    m_answers[Answer::Edits]->hide();
-    m_answers[Answer::Prefix]->hide();
+                                 m_answers[Answer::Prefix], m_answers[Answer::Project], m_answers[Answer::Always],
+                                 m_answers[Answer::Once]})}));
+    // A small window has room for only one of these, and no call needs more.
+    for (const Answer wide : {Answer::Edits, Answer::Prefix, Answer::Project})
+        m_answers[wide]->hide();
     m_answers[Answer::Always]->setToolTip(tr("Allow exactly this from now on, in this session only"));
     m_answers[Answer::Edits]->setToolTip(tr("Let this session write and edit files in its workspace from now on"));
     m_answers[Answer::Prefix]->setToolTip(tr("Allow similar commands from now on, in this session only"));
@@ -139,8 +141,8 @@ void ApprovalsPage::refresh()
             unseen << shown(status.entry.title);
     }
     m_pane->showMessage(tr("Nothing is waiting"),
-                        tr("When a rule says “ask”, an agent's call waits here for your answer. If you do not answer "
-                           "in time, the call is denied.")
+                        tr("When a rule or a sandbox's network says “ask”, the call or connection waits here for your "
+                           "answer. If you do not answer in time, it is denied.")
                             + (unseen.isEmpty()
                                    ? QString()
                                    : "\n\n" + tr("Calls on offline hosts are not shown: %1.").arg(unseen.join(", "))),
@@ -158,6 +160,7 @@ void ApprovalsPage::showChosen()
     setUsable(m_denyWithReason, canAnswer);
     setOffered(m_answers[Answer::Edits], one && !one->workspace.empty());
     setOffered(m_answers[Answer::Prefix], one && one->operation == nameOf(ToolOperation::Execute));
+    setOffered(m_answers[Answer::Project], one && !one->project.empty());
     if (std::exchange(m_shownId, one ? one->id : "") == m_shownId)
         return;
     const QStringList lines = one ? linesOfTarget(one->target) : QStringList();
@@ -168,8 +171,12 @@ void ApprovalsPage::showChosen()
         m_reason->clear();
         return;
     }
-    QString question =
-        tr("May the agent in %1 %2 this?").arg(shown(one->host + "/" + one->session), shown(one->operation));
+    m_answers[Answer::Project]->setToolTip(
+        plainToolTip(tr("Allow this place for every sandbox that works in %1 and would ask").arg(shown(one->project))));
+    const QString session = shown(one->host + "/" + one->session);
+    QString question = one->operation == Approval::connect
+                           ? tr("May %1 connect to this place?").arg(session)
+                           : tr("May the agent in %1 %2 this?").arg(session, shown(one->operation));
     constexpr size_t plainlySeen = 200;
     if (lines.size() > 1 || one->target.size() > plainlySeen)
         question += ' '

@@ -1,6 +1,7 @@
 #include "views/assurance/isolation_section.h"
 
 #include "views/assurance/limits_dialog.h"
+#include "views/assurance/network_dialog.h"
 #include "views/assurance/verify_dialog.h"
 #include "views/common/words.h"
 
@@ -13,21 +14,27 @@ IsolationSection::IsolationSection(LiveFleet &live, SessionKey key)
     , m_key(std::move(key))
     , m_summary(makeParagraph())
     , m_rows(new QWidget)
+    , m_changeNetwork(makeButton("changeNetwork", tr("Network…")))
     , m_changeLimits(makeButton("changeLimits", tr("Limits…")))
     , m_verify(makeButton("verify", tr("Verify…")))
 {
     m_summary->setObjectName("isolation");
     m_summary->setContentsMargins(10, 6, 0, 6);
     m_rows->setLayout(makeColumn({}, {10, 0, 0, 0}, 6));
-    QBoxLayout *top =
-        makeRow({makeLabel(tr("Isolation"), "heading"), Stretch(), m_changeLimits, m_verify}, {10, 0, 0, 4});
+    QBoxLayout *top = makeRow(
+        {makeLabel(tr("Isolation"), "heading"), Stretch(), m_changeNetwork, m_changeLimits, m_verify}, {10, 0, 0, 4});
     top->addStrut(30);
     setLayout(makeColumn({top, makeRule(), m_summary, m_rows}));
 
     connect(m_verify, &QPushButton::clicked, this, [this] { (new VerifyDialog(m_live, m_key, this))->open(); });
+    connect(m_changeNetwork, &QPushButton::clicked, this, [this] {
+        auto *dialog = new NetworkDialog(m_live, m_key, {}, this);
+        connect(dialog, &QDialog::finished, this, &IsolationSection::settingsChanged);
+        dialog->open();
+    });
     connect(m_changeLimits, &QPushButton::clicked, this, [this] {
         auto *dialog = new LimitsDialog(m_live, m_key, m_limits, this);
-        connect(dialog, &QDialog::finished, this, &IsolationSection::limitsChanged);
+        connect(dialog, &QDialog::finished, this, &IsolationSection::settingsChanged);
         dialog->open();
     });
     refresh({});
@@ -61,6 +68,7 @@ void IsolationSection::refresh(const std::optional<ResourceLimits> &limits)
     m_limits = limits.value_or(ResourceLimits());
     m_changeLimits->setVisible(limits.has_value());
     setAvailable(m_changeLimits, problemIn(changeable));
+    m_changeNetwork->setVisible(row && row->info.abilities.has(Ability::Network));
     m_verify->setVisible(session && (*session)->examination());
 }
 

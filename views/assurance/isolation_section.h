@@ -20,7 +20,7 @@ public:
     void refresh(const std::optional<ResourceLimits> &limits);
 
 Q_SIGNALS:
-    void limitsChanged();
+    void settingsChanged();
 
 private:
     void showExposures(const std::vector<Exposure> &exposures);
@@ -31,6 +31,7 @@ private:
     ResourceLimits m_limits;
     QLabel *m_summary;
     QWidget *m_rows;
+    QPushButton *m_changeNetwork;
     QPushButton *m_changeLimits;
     QPushButton *m_verify;
 };

@@ -43,7 +43,8 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     , m_creating(live.workers())
 {
     setObjectName("newSandboxDialog");
-    m_network->addItems({tr("None"), tr("Only an allowlist"), tr("Open")});
+    m_network->addItems(
+        {tr("None"), tr("Only an allowlist"), tr("An allowlist, and ask about other places"), tr("Open")});
     QAction *choose = m_workspace->addAction(Theme::icon("folder"), QLineEdit::TrailingPosition);
     choose->setText(tr("Choose a folder"));
 
@@ -184,7 +185,8 @@ void NewSandboxDialog::showWeaknesses()
     };
     m_imageDescription->setText(m_image->description());
     setFieldVisible(m_imageDescription, !m_image->description().isEmpty());
-    setFieldVisible(m_allowlist, m_options.network && m_network->currentIndex() == NetworkAccess::Allowlist);
+    const NetworkAccess chosen{static_cast<NetworkAccess::Kind>(m_network->currentIndex())};
+    setFieldVisible(m_allowlist, m_options.network && chosen.hasAllowlist());
     m_checking.cancel();
     show({});
     if (m_options.profile)
@@ -260,9 +262,9 @@ std::function<Result<SandboxSpec>()> NewSandboxDialog::spec() const
 Result<NetworkAccess> NewSandboxDialog::typedNetwork() const
 {
     const auto kind = static_cast<NetworkAccess::Kind>(m_network->currentIndex());
-    if (kind != NetworkAccess::Allowlist)
+    if (!NetworkAccess{kind}.hasAllowlist())
         return NetworkAccess{kind};
-    return allowlistOf(split(m_allowlist->text().replace(',', ' ').simplified().toStdString(), ' '));
+    return allowlistOf(split(m_allowlist->text().replace(',', ' ').simplified().toStdString(), ' '), kind);
 }
 
 Result<SandboxSpec> NewSandboxDialog::typedSpec() const

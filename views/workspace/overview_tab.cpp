@@ -113,7 +113,7 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
         showDetails();
         listProcesses();
     });
-    connect(m_isolation, &IsolationSection::limitsChanged, this, &OverviewTab::sessionChanged);
+    connect(m_isolation, &IsolationSection::settingsChanged, this, &OverviewTab::sessionChanged);
     connect(&live, &LiveFleet::rowsUpdated, this, &OverviewTab::showCharts);
     m_clock.callOnTimeout(this, [this] {
         if (isVisible() && !m_listingProcesses.isRunning())

@@ -20,6 +20,7 @@ struct ApprovalArguments
     bool allows = false;
     bool always = false;
     bool edits = false;
+    bool project = false;
     std::optional<std::string> prefix;
     std::string reason;
     bool json = false;
@@ -72,6 +73,8 @@ ApprovalReply replyFor(const ApprovalArguments &arguments)
         return {Answer::Deny, std::string(trimmed(arguments.reason))};
     if (arguments.prefix)
         return {Answer::Prefix, std::string(trimmed(*arguments.prefix))};
+    if (arguments.project)
+        return Answer::Project;
     return arguments.edits ? Answer::Edits : arguments.always ? Answer::Always : Answer::Once;
 }
 
@@ -130,10 +133,12 @@ void addApprovalCommands(Subcommands &commands)
 
     const auto allow = approvals.add("allow", "Allow a waiting call", answerApproval);
     allow.arguments.allows = true;
-    CLI::Option_group *scope = allow.parser.add_option_group("For the rest of the session");
-    scope->add_flag("--always", allow.arguments.always, "Also allow exactly this path or command");
+    CLI::Option_group *scope = allow.parser.add_option_group("From now on");
+    scope->add_flag("--always", allow.arguments.always,
+                    "Also allow exactly this path, command or place, in this session");
     scope->add_flag("--edits", allow.arguments.edits, "Also allow all edits in its workspace");
     scope->add_option("--prefix", allow.arguments.prefix, "Also allow commands that start with these words");
+    scope->add_flag("--project", allow.arguments.project, "Also allow this place for the project's other sandboxes");
     scope->require_option(0, 1);
 
     const auto deny = approvals.add("deny", "Deny a waiting call", answerApproval);

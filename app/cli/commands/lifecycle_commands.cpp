@@ -18,6 +18,7 @@ struct CreateArguments
     std::string profile;
     std::vector<std::string> allowed;
     bool opensNetwork = false;
+    bool asks = false;
     bool yes = false;
 };
 
@@ -57,7 +58,9 @@ Result<int> createSession(const CommandContext &context, const CreateArguments &
         spec.memoryLimit = SP_TRY(parseSize(arguments.memory));
     if (arguments.opensNetwork)
         spec.network = {NetworkAccess::Open};
-    if (!arguments.allowed.empty())
+    if (arguments.asks)
+        spec.network = SP_TRY(allowlistOf(arguments.allowed, NetworkAccess::Ask));
+    else if (!arguments.allowed.empty())
         spec.network = SP_TRY(allowlistOf(arguments.allowed));
     spec = SP_TRY(context.withImage(spec, host));
     for (const std::string &weakness : SP_TRY(host->checkSpec(spec, context.call)))
@@ -163,6 +166,9 @@ void addLifecycleCommands(Subcommands &commands)
         .add_option("--allow", create.arguments.allowed,
                     "Allow connections only to this host, such as pypi.org; may be repeated")
         ->allow_extra_args(false)
+        ->excludes("--network");
+    create.parser
+        .add_flag("--ask", create.arguments.asks, "Make a connection to a place that is not allowed wait for approval")
         ->excludes("--network");
     addChecked(create.parser, "--memory", create.arguments.memory, "The memory limit, such as 512m",
                [](const std::string &text) { return parseSize(text).map([](auto) {}); });

@@ -148,7 +148,11 @@ public:
         if (spec.memoryLimit || spec.profile)
             return fail(ErrorKind::Invalid, "In Daytona the snapshot sets a sandbox's size and confinement.", {},
                         "Choose another snapshot instead of a memory limit or a profile.");
-        for (const std::string &entry : spec.network.value_or(NetworkAccess()).allowlist) {
+        const NetworkAccess network = spec.network.value_or(NetworkAccess());
+        if (network.kind == NetworkAccess::Ask)
+            return fail(ErrorKind::Unsupported, "A sandbox in Daytona cannot ask before it connects.", {},
+                        "Give it an allowlist instead.");
+        for (const std::string &entry : network.allowlist) {
             if (entry.find_first_of(":/") != std::string::npos)
                 return fail(ErrorKind::Invalid,
                             "Daytona allows only whole domains, so it cannot allow " + printable(entry) + ".");

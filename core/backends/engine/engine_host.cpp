@@ -97,9 +97,7 @@ public:
     {
         const auto tools = ToolCatalog::load(m_engine->context.folders);
         std::vector<SessionInfo> sessions;
-        const auto take = [&](const Container &container) {
-            sessions.push_back(container.info(m_engine->hostName, *tools));
-        };
+        const auto take = [&](const Container &container) { sessions.push_back(container.info(*m_engine, *tools)); };
         SP_TRY(Container::inspectAll(client(), take, call));
         return sessions;
     }
@@ -109,7 +107,7 @@ public:
         if (!path::isPlainName(name))
             return noSuchSession(name);
         const Container container = SP_TRY(Container::inspect(client(), name, call));
-        SessionInfo info = container.info(m_engine->hostName, *ToolCatalog::load(m_engine->context.folders));
+        SessionInfo info = container.info(*m_engine, *ToolCatalog::load(m_engine->context.folders));
         // Engines take any start of an id, so that a mistyped "db" could be some other container.
         constexpr size_t minIdLength = 12;
         if (info.name != name && name.size() < minIdLength)

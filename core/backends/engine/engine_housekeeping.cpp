@@ -7,6 +7,7 @@
 #include "core/base/path.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
+#include "core/gateway/gateway.h"
 
 #include <fmt/format.h>
 
@@ -112,7 +113,7 @@ Result<std::vector<Leftover>> EngineHousekeeping::sandboxesAmong(const Container
     DiskMeter disk(m_engine.client);
     std::vector<Leftover> found;
     for (const Container &container : all) {
-        const SessionInfo session = container.info(m_engine.hostName, *tools);
+        const SessionInfo session = container.info(m_engine, *tools);
         std::optional<Leftover> leftover = knowsOwners ? asOrphan(session) : std::nullopt;
         if (!leftover)
             leftover = asLeftover(session, rules);
@@ -161,16 +162,18 @@ std::vector<Leftover> EngineHousekeeping::gatewaysUnusedBy(const Containers &all
 {
     std::set<std::string> used;
     for (const Container &container : all)
-        used.insert(path::name(gatewayFolderOf(container, m_engine).value_or("")));
-    return abandonedFolders(
-        gatewaysFolderOf(m_engine), [&used](const std::string &name) { return !used.contains(name); },
-        "The gateway of a removed container", rules);
+        used.insert(path::name(gatewayOf(container, m_engine).value_or(gateway::Settings()).folder));
+    // A private folder goes with the folder that it belongs to.
+    const auto isUnused = [&used](const std::string &name) {
+        return !used.contains(name) && !name.ends_with(gateway::privateFolderOf({}));
+    };
+    return abandonedFolders(gatewaysFolderOf(m_engine), isUnused, "The gateway of a removed container", rules);
 }
 
 Result<void> EngineHousekeeping::discard(const Leftover &leftover, const Call &call)
 {
     if (leftover.kind == Leftover::Folder)
-        return removeTree(leftover.id);
+        return gateway::remove(leftover.id);
     SP_TRY(
         m_engine.client.send({.method = "DELETE", .target = "/images/" + urlEscaped(leftover.id)}, call.within(2min)));
     return {};

@@ -37,11 +37,24 @@ public:
     Result<SessionDetails> details(const Call &call) override
     {
         const Container container = SP_TRY(inspect(call));
-        SessionDetails found = container.details();
-        if (const auto folder = gatewayFolderOf(container, *m_engine);
-            folder && container.state() == SessionState::Running)
-            found.facts.push_back(gateway::stateOf(*folder));
+        SessionDetails found = container.details(networkRulesOf(container, *m_engine));
+        if (const auto settings = gatewayOf(container, *m_engine);
+            settings && container.state() == SessionState::Running)
+            found.facts.push_back(gateway::stateOf(settings->folder));
         return found;
+    }
+
+    Result<NetworkRules> networkRules(const Call &call) override
+    {
+        const auto settings = gatewayOf(SP_TRY(inspect(call)), *m_engine);
+        return settings ? gateway::NetworkStore(*settings).load() : Session::networkRules(call);
+    }
+
+    Result<void> changeNetwork(const NetworkChange &change, const Call &call) override
+    {
+        const Container container = SP_TRY(inspect(call));
+        const auto settings = gatewayOf(container, *m_engine);
+        return settings ? gateway::changeRules(*settings, change, call) : Session::changeNetwork(change, call);
     }
 
     Result<std::optional<std::vector<ImageChange>>> changesToImage(const Call &call) override
@@ -251,7 +264,7 @@ Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const st
     const std::optional<std::string> gatewayFolder = SP_TRY(addGateway(settings, *engine));
     Result<Json> answer = engine->client.post("/containers/create?name=" + name, settings, {});
     if (!answer && gatewayFolder)
-        ignoreFailure(removeTree(*gatewayFolder));
+        ignoreFailure(gateway::remove(*gatewayFolder));
     if (failedWith(answer, ErrorKind::NotFound))
         return noSuchImage(JsonView(settings)["Image"].text());
     if (!answer && contains(answer.error().detail, "already in use"))
@@ -266,7 +279,7 @@ Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const st
             SP_TRY(beforeStart(made.id));
         SP_TRY(session->lifecycle()->change(Ability::Start, call));
         return SP_TRY(Container::inspect(engine->client, made.id, call))
-            .info(engine->hostName, *ToolCatalog::load(engine->context.folders));
+            .info(*engine, *ToolCatalog::load(engine->context.folders));
     };
     Result<SessionInfo> started = start();
     if (!started)

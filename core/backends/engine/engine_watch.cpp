@@ -52,7 +52,7 @@ private:
     {
         std::vector<SessionInfo> sessions;
         const auto take = [&](const Container &container) {
-            const SessionInfo &info = sessions.emplace_back(container.info(m_engine.hostName, *m_tools));
+            const SessionInfo &info = sessions.emplace_back(container.info(m_engine, *m_tools));
             m_execs.learn(info.id, container);
             m_execs.skipExisting(info.id, container);
         };
@@ -104,7 +104,7 @@ private:
         const Container container = SP_TRY(std::move(inspected));
         m_execs.learn(id, container);
 
-        SessionInfo info = container.info(m_engine.hostName, *m_tools);
+        SessionInfo info = container.info(m_engine, *m_tools);
         const auto ranOut = m_ranOutOfMemory.find(id);
         if (ranOut != m_ranOutOfMemory.end() && info.exitCode == 137 && info.stateSince)
             info.outOfMemory = std::chrono::abs(ranOut->second - *info.stateSince) <= 2 * outOfMemoryLag;

@@ -223,7 +223,7 @@ Result<std::vector<std::string>> checkPodSpec(const SandboxSpec &spec)
         return refuse("a folder of this computer");
     if (!spec.workspace.empty())
         return fail(ErrorKind::Invalid, "A pod cannot work in a folder of this computer.");
-    if (profile.network.kind == NetworkAccess::Allowlist || !spec.engine.network.empty())
+    if (profile.network.hasAllowlist() || !spec.engine.network.empty())
         return refuse("an allowlist or a network by name");
     if (!RE2::FullMatch(profile.user, R"((\d{1,9}(:\d{1,9})?)?)"))
         return refuse("a user by name, only one by number");

@@ -1,6 +1,7 @@
 #include "core/backends/local/bubblewrap.h"
 
 #include "core/backends/local/bubblewrap_options.h"
+#include "core/backends/local/local_profile.h"
 #include "core/backends/local/protocol.h"
 #include "core/base/path.h"
 #include "core/base/system/child_process.h"
@@ -139,10 +140,8 @@ std::vector<Fact> sandboxEnvironment(const Profile &profile)
     std::map<std::string, std::string> values = profile.environment;
     values.insert(
         {{"HOME", std::string(localHome)}, {"LANG", "C.UTF-8"}, {"PATH", std::string(localPath)}, {"USER", "sandbox"}});
-    if (profile.network.kind != NetworkAccess::None) {
-        for (const auto &[name, value] : gateway::variables())
-            values[name] = value;
-    }
+    if (profile.network.kind != NetworkAccess::None)
+        values = gateway::withVariables(std::move(values));
     std::vector<Fact> variables;
     variables.reserve(values.size());
     for (const auto &[name, value] : values)
@@ -169,9 +168,9 @@ Result<void> launchSandbox(const SandboxFolder &folder, const SandboxRecord &rec
     Arguments arguments = {init, "--detach"};
     arguments.insert(arguments.end(), placement.words.begin(), placement.words.end());
     arguments.insert(arguments.end(), {*bwrap, "--args", optionsFile});
-    if (const NetworkAccess &network = record.profile.network; network.kind != NetworkAccess::None) {
+    if (record.profile.network.kind != NetworkAccess::None) {
         const SessionInfo session{.host = std::string(localHostName), .id = record.id, .name = folder.name()};
-        SP_TRY(gateway::launch(folder.file("gateway"), session, network, context.folders));
+        SP_TRY(gateway::launch(gatewayOf(folder, record, context), session, context.environment));
         arguments.emplace_back(door::program);
     }
     arguments.emplace_back(initInside);

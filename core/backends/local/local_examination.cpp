@@ -4,6 +4,7 @@
 #include "core/backends/local/local_host.h"
 #include "core/backends/local/local_profile.h"
 #include "core/base/system/child_process.h"
+#include "core/gateway/gateway.h"
 
 namespace sandpiper::local {
 
@@ -16,9 +17,13 @@ Result<Declaration> LocalExamination::declaration(const Call &)
 {
     const SandboxRecord record = SP_TRY(m_folder.load());
     const std::vector<Mount> mounts = SP_TRY(sandboxMounts(m_folder, record, m_context));
-    Declaration declared{
-        "bubblewrap, with this computer's programs", record.held.limits,       mounts,
-        sandboxEnvironment(record.profile),          exposuresOnLocal(record), record.profile.network.allowlist};
+    const NetworkRules network = gateway::rulesInForce(gatewayOf(m_folder, record, m_context));
+    Declaration declared{"bubblewrap, with this computer's programs",
+                         record.held.limits,
+                         mounts,
+                         sandboxEnvironment(record.profile),
+                         exposuresOnLocal(record, network),
+                         record.profile.network.hasAllowlist()};
     for (const std::string &place : sandboxFittings())
         declared.mounts.push_back({place});
     if (const Result<InitConnection> init = m_folder.connect())
@@ -31,8 +36,8 @@ Result<SessionInfo> LocalExamination::makeProbeSandbox(const std::string &allowe
     Profile profile = SP_TRY(m_folder.load()).profile;
     profile.mounts.clear();
     profile.mountsProject = false;
-    if (profile.network.kind == NetworkAccess::Allowlist)
-        profile.network.allowlist = {allowed};
+    if (profile.network.hasAllowlist())
+        profile.network = {NetworkAccess::Allowlist, {allowed}};
     std::erase_if(profile.environment, [](const auto &variable) { return variable.first != "HOME"; });
     return makeLocalHost(m_context)->create({.name = throwAwayName(), .profile = profile}, call);
 }

@@ -8,6 +8,7 @@
 #include "core/base/path.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
+#include "core/gateway/gateway.h"
 
 #include <fmt/format.h>
 
@@ -34,17 +35,26 @@ SessionTraits traitsOf(const SandboxRecord &record)
     if (record.profile.removedOnStop)
         traits.describeRemovalOnStop();
     traits.explainMissing({Limits}, "A built-in sandbox's limits cannot be changed after it is created.");
+    traits.explainMissing({Network},
+                          "It was created with no network. To have one, create a sandbox with an allowlist.");
     traits.explainMissing({Logs}, "A built-in sandbox has no main program to log. Activity lists what was run in it.");
     traits.explainMissing({Pause, Archive}, "A built-in sandbox can be stopped instead, which keeps its files.");
     return traits;
 }
 
-SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &record)
+SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &record, const HostContext &context)
 {
     using enum Ability;
     const Result<InitConnection> init = folder.connect();
     const SessionState idle = record.startedAt ? SessionState::Stopped : SessionState::Created;
     const SessionState notRunning = failedWith(init, ErrorKind::Conflict) ? idle : SessionState::Unknown;
+    Abilities abilities = {Start,    Stop,      Kill,        Remove, Purge,     Commands,
+                           Terminal, LiveFiles, StoredFiles, Usage,  Processes, Background};
+    NetworkRules network;
+    if (record.profile.network.kind != NetworkAccess::None) {
+        abilities.add({Network});
+        network = gateway::rulesInForce(gatewayOf(folder, record, context));
+    }
     return {
         .host = std::string(localHostName),
         .id = record.id,
@@ -56,9 +66,8 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
         .createdAt = record.createdAt,
         .stateSince = init ? record.startedAt : record.stoppedAt,
         .memoryLimit = record.held.limits.memory,
-        .exposures = exposuresOnLocal(record),
-        .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Usage, Processes,
-                      Background},
+        .exposures = exposuresOnLocal(record, network),
+        .abilities = abilities,
         .traits = traitsOf(record),
         .suppliedFolder = record.isServiceWorkspace ? "" : record.suppliedWorkspace,
         .hasSuppliedFiles = !record.suppliedWorkspace.empty() && !record.isServiceWorkspace,
@@ -102,7 +111,7 @@ public:
         for (const SandboxFolder &folder : all) {
             const Result<SandboxRecord> record = folder.load();
             if (record)
-                sessions.push_back(describeSandbox(folder, *record));
+                sessions.push_back(describeSandbox(folder, *record, m_context));
             else if (!failedWith(record, ErrorKind::NotFound))
                 sessions.push_back(describeUnreadable(folder, record.error()));
         }
@@ -236,7 +245,7 @@ private:
             SP_TRY(folder.save(record));
             SP_TRY(session.lifecycle()->change(Ability::Start, call));
             const SandboxRecord started = SP_TRY(folder.load());
-            return describeSandbox(folder, started);
+            return describeSandbox(folder, started, m_context);
         };
         Result<SessionInfo> made = setUp();
         if (!made && !session.lifecycle()->change(Ability::Remove, {}))

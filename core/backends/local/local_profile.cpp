@@ -43,20 +43,22 @@ Result<Profile> withCheckedMounts(Profile profile, const HostContext &context)
     return profile;
 }
 
-std::vector<Fact> confinementOnLocal(const SandboxRecord &record)
+gateway::Settings gatewayOf(const SandboxFolder &folder, const SandboxRecord &record, const HostContext &context)
 {
-    const NetworkAccess &network = record.profile.network;
-    const std::array<std::string, 3> reach = {"None, not even this computer's loopback", "Only its allowlist",
-                                              "The internet, through a proxy; no private address"};
-    std::vector<Fact> facts = {{"Network", reach.at(network.kind)}, {"Limits", record.held.limits.text()}};
+    return {folder.file("gateway"), context.folders.data, record.profile.network,
+            record.isServiceWorkspace ? "" : record.suppliedWorkspace};
+}
+
+std::vector<Fact> confinementOnLocal(const SandboxRecord &record, const NetworkRules &network)
+{
+    std::vector<Fact> facts = {{"Limits", record.held.limits.text()}};
     if (record.held.limits != record.profile.limits)
         facts.push_back({"Not enforced", "Its profile asks for " + record.profile.limits.text()});
-    for (const std::string &entry : network.allowlist)
-        facts.push_back({"Allowed", entry});
+    std::ranges::move(factsOf(network), std::back_inserter(facts));
     return facts;
 }
 
-std::vector<Exposure> exposuresOnLocal(const SandboxRecord &record)
+std::vector<Exposure> exposuresOnLocal(const SandboxRecord &record, const NetworkRules &network)
 {
     std::vector<Exposure> exposures;
     if (!record.held.limits.memory)
@@ -67,7 +69,7 @@ std::vector<Exposure> exposuresOnLocal(const SandboxRecord &record)
         exposures.push_back({Exposure::NoProcessLimit});
     if (record.profile.network.kind == NetworkAccess::Open)
         exposures.push_back({Exposure::OpenNetwork, "anywhere on the internet"});
-    if (const std::optional<Exposure> exposure = exposureByAllowing(record.profile.network.allowlist))
+    if (const std::optional<Exposure> exposure = exposureByAllowing(network.allowedPlaces()))
         exposures.push_back(*exposure);
     if (getuid() == 0)
         exposures.push_back({Exposure::Root});

@@ -54,10 +54,23 @@ Result<SessionDetails> LocalSession::details(const Call &)
         .mounts = mounts,
         .environment = sandboxEnvironment(stored.profile),
     };
-    std::ranges::move(confinementOnLocal(stored), std::back_inserter(details.facts));
+    const NetworkRules network = gateway::rulesInForce(gatewayOf(m_folder, stored, m_context));
+    std::ranges::move(confinementOnLocal(stored, network), std::back_inserter(details.facts));
     if (stored.profile.network.kind != NetworkAccess::None && m_folder.connect())
         details.facts.push_back(gateway::stateOf(m_folder.file("gateway")));
     return details;
+}
+
+Result<NetworkRules> LocalSession::networkRules(const Call &)
+{
+    const SandboxRecord stored = SP_TRY(record());
+    return gateway::NetworkStore(gatewayOf(m_folder, stored, m_context)).load();
+}
+
+Result<void> LocalSession::changeNetwork(const NetworkChange &change, const Call &call)
+{
+    const SandboxRecord stored = SP_TRY(record());
+    return gateway::changeRules(gatewayOf(m_folder, stored, m_context), change, call);
 }
 
 Result<void> LocalSession::change(Ability action, const Call &call)

@@ -21,6 +21,8 @@ public:
     LocalSession(SandboxFolder folder, std::string id, HostContext context);
 
     Result<SessionDetails> details(const Call &call) override;
+    Result<NetworkRules> networkRules(const Call &call) override;
+    Result<void> changeNetwork(const NetworkChange &change, const Call &call) override;
     Examination *examination() override { return &m_examination; }
     Lifecycle *lifecycle() override { return this; }
     Commands *commands() override { return &m_commands; }

@@ -120,9 +120,10 @@ Result<void> collectOutput(pid_t child, int output, int errors, ProgramOutput &c
 
 } // namespace
 
-Result<void> runInOwnSession(std::vector<std::string> argv, const std::vector<int> &descriptors)
+Result<void> runInOwnSession(std::vector<std::string> argv, const std::vector<int> &descriptors,
+                             const Environment &environment)
 {
-    awaitChild(SP_TRY(spawnChild(std::move(argv), {}, descriptors, SpawnMode::OwnSession)));
+    awaitChild(SP_TRY(spawnChild(std::move(argv), assignmentsOf(environment), descriptors, SpawnMode::OwnSession)));
     return {};
 }
 

@@ -9,9 +9,10 @@
 namespace sandpiper {
 
 /// Runs a program that returns at once, such as one that detaches another, and waits for it.
-/// It gets a session of its own, no environment, / as its folder and default signals. Its descriptor n is
+/// It gets a session of its own, only `environment`, / as its folder and default signals. Its descriptor n is
 /// `descriptors[n]`, with -1 for /dev/null, and it inherits no other.
-[[nodiscard]] Result<void> runInOwnSession(std::vector<std::string> argv, const std::vector<int> &descriptors);
+[[nodiscard]] Result<void> runInOwnSession(std::vector<std::string> argv, const std::vector<int> &descriptors,
+                                           const Environment &environment = {});
 
 struct ProgramOutput
 {

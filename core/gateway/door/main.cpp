@@ -2,8 +2,11 @@
 //
 // It listens on the sandbox's own loopback, hands that socket to the gateway outside, and becomes PROGRAM. The
 // connection that it leaves open tells the gateway when the sandbox has ended.
+//
+// sandpiper-door --connect HOST PORT: joins its input and output to that place through the gateway, for ssh.
 
 #include "core/gateway/door.h"
+#include "core/gateway/door/tunnel.h"
 #include "core/transport/descriptor_passing.h"
 
 #include <cstdio>
@@ -31,7 +34,15 @@ bool handToGateway(int listener)
     const int lifeline = socket(AF_UNIX, SOCK_STREAM, 0);
     if (connect(lifeline, reinterpret_cast<const sockaddr *>(&address), sizeof(address)) != 0)
         return false;
-    return passDescriptor(lifeline, listener);
+    if (!passDescriptor(lifeline, listener))
+        return false;
+    for (int count = 0; count < door::spareSockets; ++count) {
+        if (!passDescriptor(lifeline, socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)))
+            return false;
+    }
+    // The first program may connect to an allowed port at once, so wait until the gateway listens there.
+    char ready = 0;
+    return read(lifeline, &ready, 1) == 1;
 }
 
 } // namespace
@@ -42,6 +53,8 @@ int main(int argc, char **argv)
         std::fputs("sandpiper-door is started by Sandpiper, inside a sandbox.\n", stderr);
         return 2;
     }
+    if (argc == 4 && std::strcmp(argv[1], "--connect") == 0)
+        return door::tunnelTo(argv[2], argv[3]);
     if (const int listener = listenOnLoopback(); listener < 0 || !handToGateway(listener))
         std::fputs("This sandbox has no network: its gateway is not running. Stop it and start it with Sandpiper.\n",
                    stderr);

@@ -28,8 +28,8 @@ struct Declaration
     std::vector<Mount> mounts;
     std::vector<Fact> environment;
     std::vector<Exposure> exposures;
-    std::vector<std::string> allowlist; ///< Empty if it has none.
-    std::optional<int> process;         ///< Its first process, if it is running and this computer can see it.
+    bool hasAllowlist = false;
+    std::optional<int> process; ///< Its first process, if it is running and this computer can see it.
 };
 
 struct NetworkTrial

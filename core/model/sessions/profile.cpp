@@ -8,7 +8,7 @@
 namespace sandpiper {
 namespace {
 
-constexpr std::array<std::string_view, 3> networkKindNames = {"none", "allowlist", "open"};
+constexpr std::array<std::string_view, 4> networkKindNames = {"none", "allowlist", "ask", "open"};
 
 } // namespace
 

@@ -36,12 +36,19 @@ struct ProfileMount
 
 struct NetworkAccess
 {
-    enum Kind { None, Allowlist, Open };
+    enum Kind {
+        None,
+        Allowlist,
+        Ask, ///< Like Allowlist, but a connection to any other place waits for a person's answer.
+        Open,
+    };
 
     Kind kind = None;
     std::vector<std::string> allowlist;
 
-    /// Returns the kind's name in a profile's file: "none", "allowlist" or "open".
+    [[nodiscard]] bool hasAllowlist() const { return kind == Allowlist || kind == Ask; }
+
+    /// Returns the kind's name in a profile's file: "none", "allowlist", "ask" or "open".
     [[nodiscard]] std::string_view kindName() const;
     [[nodiscard]] static std::optional<Kind> kindNamed(std::string_view name);
 

@@ -12,6 +12,24 @@ Usage withCpuRate(Usage current, const Usage &earlier)
     return current;
 }
 
+std::vector<Fact> factsOf(const NetworkRules &network)
+{
+    std::vector<Fact> facts = {{"Network", network.text()}};
+    for (const NetworkRule &rule : network.rules)
+        facts.push_back({rule.allows ? "Allowed" : "Denied", rule.place});
+    return facts;
+}
+
+Result<NetworkRules> Session::networkRules(const Call &)
+{
+    return fail(ErrorKind::Unsupported, "It has no gateway.");
+}
+
+Result<void> Session::changeNetwork(const NetworkChange &, const Call &)
+{
+    return fail(ErrorKind::Unsupported, "It has no gateway.");
+}
+
 Result<void> Session::changeLimits(const ResourceLimits &, const Call &)
 {
     return fail(ErrorKind::Unsupported, "Its limits cannot be changed.");

@@ -3,7 +3,7 @@
 #include "core/model/files.h"
 #include "core/model/sessions/background.h"
 #include "core/model/sessions/commands.h"
-#include "core/model/sessions/profile.h"
+#include "core/model/sessions/network.h"
 #include "core/model/sessions/session_info.h"
 
 namespace sandpiper {
@@ -70,6 +70,9 @@ struct Fact
     std::string value;
 };
 
+/// Returns the summary of the rules, and then a fact for each rule.
+[[nodiscard]] std::vector<Fact> factsOf(const NetworkRules &network);
+
 struct Mount
 {
     std::string target;
@@ -116,6 +119,10 @@ public:
     /// Changes the limits, and fails unless they read back as wanted. Call it only if the session claims
     /// Ability::Limits.
     [[nodiscard]] virtual Result<void> changeLimits(const ResourceLimits &wanted, const Call &call);
+
+    /// Call these two only if the session claims Ability::Network. A change is in force when it returns.
+    [[nodiscard]] virtual Result<NetworkRules> networkRules(const Call &call);
+    [[nodiscard]] virtual Result<void> changeNetwork(const NetworkChange &change, const Call &call);
 
     [[nodiscard]] virtual Examination *examination() { return nullptr; }
     [[nodiscard]] virtual Lifecycle *lifecycle() { return nullptr; }

@@ -34,6 +34,8 @@ std::string_view lackInWords(Ability ability)
         return "has no files to show";
     case Ability::Limits:
         return "has no limits that can be changed";
+    case Ability::Network:
+        return "has no gateway, so Sandpiper cannot change what it may reach";
     case Ability::Logs:
         return "has no logs";
     case Ability::Usage:
@@ -58,6 +60,7 @@ bool stateAllows(SessionState state, Ability ability)
     case Ability::Usage:
         return state == Running || state == Paused;
     case Ability::Limits:
+    case Ability::Network:
         return state == Running || state == Paused || state == Stopped || state == Created;
     case Ability::Remove:
         return state != Closed;

@@ -3,9 +3,15 @@
 #include "core/policy/profile_fields.h"
 #include "tests/support/checks.h"
 
+#include "core/base/system/disk.h"
+#include "core/gateway/connection_judge.h"
+#include "core/gateway/upstream_proxies.h"
+#include "tests/support/desk.h"
+#include <QTemporaryDir>
+
 namespace sandpiper::test {
 
-/// The gateway's judgements, on text alone.
+/// The gateway's judgements, without a sandbox or a network.
 class AllowlistTest : public QObject
 {
     Q_OBJECT
@@ -24,12 +30,73 @@ private Q_SLOTS:
 
     void onlyWhatIsListedMatches()
     {
-        const std::vector<std::string> list = {"pypi.org", "*.github.com", "db.example:5432"};
+        const NetworkRules list =
+            NetworkRules::of({NetworkAccess::Allowlist, {"pypi.org", "*.github.com", "db.example:5432"}});
         for (const char *place : {"pypi.org:443", "PYPI.ORG.:80", "a.b.github.com:443", "db.example:5432"})
-            QVERIFY2(isOnAllowlist(list, SP_MUST(Destination::parse(place))), place);
+            QVERIFY2(verdictOn(SP_MUST(Destination::parse(place)), list) == NetworkVerdict::Allowed, place);
         for (const char *place : {"pypi.org:22", "a.pypi.org:443", "notpypi.org:443", "pypi.org.example:443",
                                   "github.com:443", "notgithub.com:443", "db.example:443"})
-            QVERIFY2(!isOnAllowlist(list, SP_MUST(Destination::parse(place))), place);
+            QVERIFY2(verdictOn(SP_MUST(Destination::parse(place)), list) == NetworkVerdict::Unlisted, place);
+    }
+
+    void theLatestRuleDecides()
+    {
+        NetworkRules network = NetworkRules::of({NetworkAccess::Allowlist, {"*.wide.test", "git.test:22"}});
+        network.add({"a.wide.test", false});
+        network.add({"git.test", false});
+        QCOMPARE(verdictOn({"a.wide.test", 443}, network), NetworkVerdict::Denied);
+        QCOMPARE(verdictOn({"b.wide.test", 443}, network), NetworkVerdict::Allowed);
+        QCOMPARE(verdictOn({"git.test", 22}, network), NetworkVerdict::Denied);
+        network.add({"*.wide.test"});
+        QCOMPARE(verdictOn({"a.wide.test", 443}, network), NetworkVerdict::Allowed);
+        network.isCut = true;
+        QCOMPARE(verdictOn({"a.wide.test", 443}, network), NetworkVerdict::Denied);
+    }
+
+    void silenceAndUnreadableRulesBothRefuse()
+    {
+        const QTemporaryDir data;
+        const std::string folder = data.filePath("gateway").toStdString();
+        const gateway::Settings settings{folder, data.path().toStdString(), {NetworkAccess::Ask, {"listed.test"}}};
+        gateway::ConnectionJudge judge(settings, {.host = "local", .name = "box"}, [](const ActivityEvent &) {}, 50ms);
+        SP_MUST(judge.admit({"listed.test", 443}));
+        SP_CONTAINS(errorText(judge.admit({"other.test", 443})), "Refused: nobody approved it");
+
+        const std::string file = gateway::privateFolderOf(folder) + "/network.json";
+        const std::string newer = json("{'version': 2}");
+        writeFile(file, newer);
+        SP_REFUSED(Denied, judge.admit({"listed.test", 443}));
+        SP_REFUSED(Unsupported, gateway::NetworkStore(settings).save({NetworkChange::Restore}, {}));
+        QCOMPARE(SP_MUST(readFile(file, kibibyte)), newer);
+    }
+
+    void theUsersProxyIsChosenAsCurlWouldAndGetsOneRequest()
+    {
+        const gateway::UpstreamProxies proxies(Environment({{"https_proxy", "me:p%40ss@secure.test:3128"},
+                                                            {"HTTP_PROXY", "http://plain.test/"},
+                                                            {"NO_PROXY", "10.0.0.0/8, .inside.test,port.test:8080"}}));
+        const auto passedOn = [&proxies](const std::string &head) -> Result<std::string> {
+            const ProxyRequest request = SP_TRY(ProxyRequest::parse(head));
+            const auto proxy = SP_TRY(proxies.choose(request));
+            return proxy ? proxy->address.text() + " " + SP_TRY(proxy->headFor(request)) : "direct";
+        };
+        QCOMPARE(SP_MUST(passedOn("CONNECT port.test:443 HTTP/1.1")),
+                 "secure.test:3128 CONNECT port.test:443 HTTP/1.1\r\nHost: port.test:443\r\n"
+                 "Proxy-Authorization: Basic bWU6cEBzcw==\r\n\r\n"s);
+        QCOMPARE(
+            SP_MUST(passedOn("GET http://notinside.test/a HTTP/1.1")),
+            "plain.test:80 GET http://notinside.test/a HTTP/1.1\r\nHost: notinside.test\r\nConnection: close\r\n\r\n"s);
+        for (const std::string place : {"inside.test", "a.inside.test", "port.test:8080"})
+            QCOMPARE(SP_MUST(passedOn("GET http://" + place + "/ HTTP/1.1")), "direct"s);
+        for (const std::string header : {"Transfer-Encoding: chunked", "Content-Length : 5", "Content-Length: -1",
+                                         "Content-Length: 1\r\ncontent-length: 2", "A: b\r\n Content-Length: 5"})
+            SP_REFUSED(Invalid, passedOn("POST http://a.test/ HTTP/1.1\r\n" + header));
+        SP_REFUSED(Invalid, passedOn("GET\thttp://other.test/ http://a.test/ HTTP/1.1"));
+        SP_REFUSED(Invalid, passedOn("TRACE http://a.test/ HTTP/1.1"));
+
+        const gateway::UpstreamProxies socks(Environment({{"https_proxy", "socks5://me:hunter2@a.test"}, {"A", "b"}}));
+        const std::string problem = errorText(socks.choose({{"b.test", 443}}));
+        QVERIFY2(contains(problem, "HTTPS_PROXY") && !contains(problem, "hunter2"), problem.c_str());
     }
 
     void privateAddressesAreKnownInEverySpelling()

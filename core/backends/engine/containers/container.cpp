@@ -125,6 +125,16 @@ SessionState Container::state() const
     return found == states.end() ? Unknown : found->second;
 }
 
+SessionInfo Container::info(const Engine &engine, const ToolCatalog &tools) const
+{
+    SessionInfo described = info(engine.hostName, tools);
+    if (gatewayOf(*this, engine))
+        described.abilities.add({Ability::Network});
+    if (const std::optional<Exposure> exposure = exposureByAllowing(networkRulesOf(*this, engine).allowedPlaces()))
+        described.exposures->push_back(*exposure);
+    return described;
+}
+
 SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) const
 {
     const JsonView config = facts()["Config"];
@@ -159,8 +169,6 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
         .abilities = {Start, Stop, Pause, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Logs, Usage,
                       Processes, Limits, Background},
     };
-    if (const std::optional<Exposure> exposure = exposureByAllowing(allowlist()))
-        info.exposures->push_back(*exposure);
     if (info.state == SessionState::Stopped) {
         info.exitCode = status["ExitCode"].integer();
         // The flag stays set after any process was killed for memory, even if the container went on and ended well.
@@ -199,6 +207,7 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
         sessionTraits.blindSpot =
             "This container's main program reads standard input, so Sandpiper cannot see commands sent to it that way.";
     sessionTraits.explainMissing({Archive}, "Container engines cannot archive containers.");
+    sessionTraits.explainMissing({Network}, "Only a container that you created with an allowlist has one.");
     sessionTraits.describeStopping(memoryFolders, info.workDir);
     describeRemoval(sessionTraits, kept, anonymous);
     if (facts()["HostConfig"]["AutoRemove"].isTrue())
@@ -207,16 +216,15 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
     return info;
 }
 
-SessionDetails Container::details() const
+SessionDetails Container::details(const NetworkRules &network) const
 {
     const JsonView config = facts()["HostConfig"];
     const ResourceLimits limits = limitsOfContainer(config);
-    const bool isFiltered = !allowlist().empty() && networkOfContainer(facts()) == "none";
+    const bool isFiltered = network.kind != NetworkAccess::None && networkOfContainer(facts()) == "none";
     SessionDetails details{
         .facts = {{"Profile", label(profileLabel)},
                   {"Command", commandLine(command())},
                   {"User", user().empty() ? "root" : user()},
-                  {"Network", isFiltered ? "Only its allowlist" : networkOfContainer(facts())},
                   {"Memory limit", describeMemoryLimit(config)},
                   {"CPU limit", limits.cpus ? fmt::format("{:g}", *limits.cpus) : "None"},
                   {"Process limit", limits.processes ? std::to_string(*limits.processes) : "None"},
@@ -227,18 +235,20 @@ SessionDetails Container::details() const
         .environment = environment(),
         .limits = limits,
     };
-    for (const std::string &entry : allowlist())
-        details.facts.push_back({"Allowed", entry});
+    std::ranges::move(isFiltered ? factsOf(network) : std::vector<Fact>{{"Network", networkOfContainer(facts())}},
+                      std::back_inserter(details.facts));
     std::erase_if(details.facts, [](const Fact &fact) { return fact.value.empty(); });
     return details;
 }
 
-std::vector<std::string> Container::allowlist() const
+NetworkAccess Container::gatewayAccess() const
 {
     const std::string listed = label(allowlistLabel);
     if (listed.empty() || std::ranges::count(mounts(), door::folder, &Mount::target) == 0)
         return {};
-    return split(listed, ' ');
+    std::vector<std::string> entries = split(listed, ' ');
+    const bool asks = std::erase(entries, askEntry) > 0;
+    return {asks ? NetworkAccess::Ask : NetworkAccess::Allowlist, entries};
 }
 
 bool Container::hasTerminal() const

@@ -15,13 +15,17 @@ public:
     [[nodiscard]] static Result<Container> inspect(EngineClient &client, const std::string &idOrName, const Call &call);
 
     /// Inspects every container, because the engine's list leaves out limits, environment and cause of death.
-
     /// It passes them on one at a time, because a parsed description takes tens of kilobytes.
     [[nodiscard]] static Result<void> inspectAll(EngineClient &client, const std::function<void(Container)> &take,
                                                  const Call &call);
 
+    [[nodiscard]] SessionInfo info(const Engine &engine, const ToolCatalog &tools) const;
+
+    /// Describes the container from the engine's answer alone, so without what its gateway allows.
     [[nodiscard]] SessionInfo info(const std::string &host, const ToolCatalog &tools) const;
-    [[nodiscard]] SessionDetails details() const;
+
+    /// `network` is what the container's gateway allows, if it has one.
+    [[nodiscard]] SessionDetails details(const NetworkRules &network = {}) const;
     [[nodiscard]] const Json &description() const { return m_facts; }
 
     [[nodiscard]] std::string id() const { return facts()["Id"].text(); }
@@ -33,8 +37,8 @@ public:
     [[nodiscard]] std::vector<std::string> execIds() const;
     [[nodiscard]] std::vector<Mount> mounts() const; ///< By target.
 
-    /// Returns the allowlist, which is empty unless the container was created with a gateway.
-    [[nodiscard]] std::vector<std::string> allowlist() const;
+    /// Returns what the container's gateway was created to allow. The kind is None if it has no gateway.
+    [[nodiscard]] NetworkAccess gatewayAccess() const;
 
     /// Returns the health check's command as it appears in an exec event, or an empty string if there is none.
     [[nodiscard]] std::string healthCheck() const;

@@ -70,7 +70,7 @@ Result<Declaration> ContainerExamination::declaration(const Call &call)
                          details.mounts,
                          details.environment,
                          exposuresOfContainer(facts, details.mounts),
-                         container.allowlist()};
+                         container.gatewayAccess().hasAllowlist()};
     // A volume may be no more than another name for a folder of the host.
     for (const Mount &mount : details.mounts) {
         if (mount.kind != "volume")
@@ -91,7 +91,7 @@ Result<SessionInfo> ContainerExamination::makeProbeSandbox(const std::string &al
 {
     const Container container = SP_TRY(Container::inspect(m_engine->client, m_id, call));
     Json settings = probeSettingsOf(container);
-    if (gatewayFolderOf(container, *m_engine))
+    if (gatewayOf(container, *m_engine))
         settings["Labels"][allowlistLabel] = allowed;
     return runContainer(m_engine, throwAwayName(), settings, call);
 }

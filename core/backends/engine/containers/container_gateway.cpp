@@ -24,34 +24,47 @@ Result<std::optional<std::string>> addGateway(Json &request, const Engine &engin
     request["HostConfig"]["Mounts"].push_back(
         {{"Type", "bind"}, {"Source", folder}, {"Target", door::folder}, {"ReadOnly", true}});
     request["Entrypoint"].insert(request["Entrypoint"].begin(), door::program);
-    for (const auto &[name, value] : gateway::variables())
+    std::map<std::string, std::string> variables;
+    for (const std::string &assignment : JsonView(request)["Env"].texts())
+        variables[assignment.substr(0, assignment.find('='))] = assignment.substr(assignment.find('=') + 1);
+    request["Env"] = Json::array();
+    for (const auto &[name, value] : gateway::withVariables(std::move(variables)))
         request["Env"].push_back(name + "=" + value);
     return folder;
 }
 
-std::optional<std::string> gatewayFolderOf(const Container &container, const Engine &engine)
+std::optional<gateway::Settings> gatewayOf(const Container &container, const Engine &engine)
 {
-    const std::string ours = gatewaysFolderOf(engine);
-    for (const Mount &mount : container.mounts()) {
-        if (mount.target == door::folder && path::parent(path::resolve("/", mount.source)) == ours)
-            return mount.source;
-    }
-    return std::nullopt;
+    const NetworkAccess access = container.gatewayAccess();
+    if (access.kind == NetworkAccess::None)
+        return std::nullopt;
+    const std::string folder = container.mountOf(door::folder).source;
+    if (path::parent(path::resolve("/", folder)) != gatewaysFolderOf(engine))
+        return std::nullopt;
+    const Mount workspace = container.mountOf(JsonView(container.description())["Config"]["WorkingDir"].text());
+    return gateway::Settings{folder, engine.context.folders.data, access,
+                             workspace.kind == "bind" ? workspace.source : ""};
+}
+
+NetworkRules networkRulesOf(const Container &container, const Engine &engine)
+{
+    const std::optional<gateway::Settings> settings = gatewayOf(container, engine);
+    return settings ? gateway::rulesInForce(*settings) : NetworkRules::of(container.gatewayAccess());
 }
 
 Result<void> launchGatewayOf(const Container &container, const Engine &engine)
 {
-    const std::optional<std::string> folder = gatewayFolderOf(container, engine);
-    if (!folder)
+    const std::optional<gateway::Settings> settings = gatewayOf(container, engine);
+    if (!settings)
         return {};
     const SessionInfo session{.host = engine.hostName, .id = container.id(), .name = container.name()};
-    return gateway::launch(*folder, session, {NetworkAccess::Allowlist, container.allowlist()}, engine.context.folders);
+    return gateway::launch(*settings, session, engine.context.environment);
 }
 
 void removeGatewayOf(const Container &container, const Engine &engine)
 {
-    if (const std::optional<std::string> folder = gatewayFolderOf(container, engine))
-        ignoreFailure(removeTree(*folder));
+    if (const std::optional<gateway::Settings> settings = gatewayOf(container, engine))
+        ignoreFailure(gateway::remove(settings->folder));
 }
 
 } // namespace sandpiper::engine

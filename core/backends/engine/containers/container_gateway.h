@@ -1,11 +1,15 @@
 #pragma once
 
 #include "core/backends/engine/containers/container.h"
+#include "core/gateway/network_store.h"
 
 /// The gateway of a container that has an allowlist. The list is a label, and so lasts as long as the container.
 namespace sandpiper::engine {
 
 constexpr const char *allowlistLabel = "sandpiper.allowlist";
+
+/// As an entry of that label, this means that other places are asked about.
+constexpr const char *askEntry = "?";
 
 /// Returns the parent of the gateway folders, of which each container with a gateway has one.
 [[nodiscard]] std::string gatewaysFolderOf(const Engine &engine);
@@ -14,9 +18,11 @@ constexpr const char *allowlistLabel = "sandpiper.allowlist";
 /// new folder.
 [[nodiscard]] Result<std::optional<std::string>> addGateway(Json &request, const Engine &engine);
 
-/// Returns the container's gateway folder, or nullopt unless this user's Sandpiper made it: an image can carry any
-/// label.
-[[nodiscard]] std::optional<std::string> gatewayFolderOf(const Container &container, const Engine &engine);
+/// Returns the container's gateway, or nullopt unless this user's Sandpiper made it: an image can carry any label.
+[[nodiscard]] std::optional<gateway::Settings> gatewayOf(const Container &container, const Engine &engine);
+
+/// Returns what the container may reach now. For another user's container, that is known only as of its creation.
+[[nodiscard]] NetworkRules networkRulesOf(const Container &container, const Engine &engine);
 
 /// These two do nothing for a container that has no gateway.
 [[nodiscard]] Result<void> launchGatewayOf(const Container &container, const Engine &engine);

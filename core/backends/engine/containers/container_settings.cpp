@@ -123,7 +123,7 @@ private:
         config()["NetworkMode"] = network.kind == NetworkAccess::Open ? "bridge" : "none";
         if (!m_spec.engine.network.empty())
             config()["NetworkMode"] = m_spec.engine.network;
-        if (network.kind != NetworkAccess::Allowlist)
+        if (!network.hasAllowlist())
             return {};
         // The gateway is handed a socket of the container's, which takes one kernel for both.
         if (!m_place.isThisComputer || m_engine.isInVirtualMachine)
@@ -132,7 +132,10 @@ private:
         const std::string runtime = m_profile.ociRuntime.empty() ? m_engine.usualRuntime : m_profile.ociRuntime;
         if (contains(runtime, "runsc") || contains(runtime, "kata"))
             return fail(ErrorKind::Unsupported, "An allowlist is not supported under " + printable(runtime) + ".");
-        m_settings.request["Labels"][allowlistLabel] = joined(network.allowlist, " ");
+        std::vector<std::string> entries = network.allowlist;
+        if (network.kind == NetworkAccess::Ask)
+            entries.emplace_back(askEntry);
+        m_settings.request["Labels"][allowlistLabel] = joined(entries, " ");
         return {};
     }
 
