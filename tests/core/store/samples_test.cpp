@@ -14,8 +14,8 @@
 
 namespace sandpiper::test {
 
-/// tests/samples/0.1 holds each stored format as version 0.1 has it. Every later version must read all of this from
-/// those files, which never change: a new format gets a new folder.
+/// tests/samples/0.1 holds each stored format as version 0.1 has it, and 0.2 some that have changed or come since.
+/// Every later version must read all of this from those files, which never change: a new format gets a new folder.
 class SamplesTest : public QObject
 {
     Q_OBJECT
@@ -79,6 +79,22 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(workspace.checkpoints().list()).at(1).label, "before"s);
         QCOMPARE(summaryOf(SP_MUST(workspace.compare({}, {Version::Present}, Depth::Thorough, {}))),
                  "deleted link\nmodified note.txt\n"s);
+        const ObjectId copy = *SP_MUST(workspace.checkpoints().load(2)).find("note.txt")->contents;
+        QCOMPARE(SP_MUST(workspace.checkpoints().objects()->get(copy, kibibyte)), "first\n"s);
+    }
+
+    void aLaterSandboxWithItsCheckpointsAndNetwork()
+    {
+        SP_MUST(removeTree(home() + "/sandboxes"));
+        SP_MUST(runProgram("cp", {"-rT", SANDPIPER_RIG "/../samples/0.2", home().c_str()}));
+        const std::shared_ptr<SessionHandle> box = SP_MUST(SP_MUST(fleet().host("local"))->find("box", {}));
+        const NetworkRules network = SP_MUST(box->networkRules({}));
+        QVERIFY(network.kind == NetworkAccess::Ask && network.isCut);
+        QVERIFY((network.rules
+                 == std::vector<NetworkRule>{{"pypi.org", false, NetworkRule::Session},
+                                             {"127.0.0.1:11434", true, NetworkRule::Session}}));
+        Workspace workspace = workspaceOf(box);
+        QCOMPARE(SP_MUST(workspace.checkpoints().list()).at(1).label, "before"s);
         const ObjectId copy = *SP_MUST(workspace.checkpoints().load(2)).find("note.txt")->contents;
         QCOMPARE(SP_MUST(workspace.checkpoints().objects()->get(copy, kibibyte)), "first\n"s);
     }
