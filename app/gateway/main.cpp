@@ -1,7 +1,9 @@
 // sandpiper-gateway FOLDER DATA_FOLDER PROJECT HOST ID NAME open|allowlist|ask [ENTRY…]: one sandbox's way out. See
 // core/gateway.
 
+#include "core/base/text.h"
 #include "core/gateway/connection_record.h"
+#include "core/gateway/control.h"
 #include "core/gateway/door.h"
 #include "core/gateway/loopback_ports.h"
 #include "core/store/journal.h"
@@ -41,7 +43,8 @@ class Gateway
 {
 public:
     Gateway(const Settings &settings, const SessionInfo &session, DoorSockets sockets)
-        : m_journal(settings.dataFolder)
+        : m_settings(settings)
+        , m_journal(settings.dataFolder)
         , m_record(session)
         , m_judge(settings, session, std::bind_front(&Gateway::recordAnswer, this))
         , m_proxy(m_judge, UpstreamProxies(Environment::ofThisProcess()),
@@ -55,7 +58,7 @@ public:
     /// Returns once the sandbox has ended.
     Result<void> run()
     {
-        ignoreFailure(applyRules());
+        applyRules();
         SP_TRY(writeAll(m_lifeline.get(), "!", {}));
         while (true) {
             std::array watched = {pollfd{m_lifeline.get(), POLLIN, 0}, pollfd{door::controlDescriptor, POLLIN, 0}};
@@ -68,19 +71,19 @@ public:
     }
 
 private:
-    /// The client sends a byte once it has saved its change. The answer is a problem, or nothing.
+    /// Answers a client, as core/gateway/control.h describes.
     Result<void> confirmChange(const Descriptor &client)
     {
         const Call call = Call().within(10s);
-        std::array<char, 1> signal;
-        ignoreFailure(readSome(client.get(), signal, call));
-        const Result<void> applied = applyRules();
-        return applied ? applied : writeAll(client.get(), applied.error().text(), call);
+        std::array<char, kibibyte> line;
+        const std::string place(trimmed({line.data(), readSome(client.get(), line, call).value_or(0)}));
+        return writeAll(client.get(), applyRules()[place], call);
     }
 
-    Result<void> applyRules()
+    /// Returns the problems with loopback ports, by place.
+    std::map<std::string, std::string> applyRules()
     {
-        const NetworkRules network = SP_TRY(m_judge.rules());
+        const NetworkRules network = m_judge.rules().value_or(NetworkRules{.isCut = true});
         m_judge.rulesChanged(network);
         m_proxy.closeDenied(network);
         return m_ports.follow(network);
@@ -89,7 +92,8 @@ private:
     void recordAnswer(const ActivityEvent &answer)
     {
         ignoreFailure(m_journal.record(answer));
-        ignoreFailure(applyRules());
+        applyRules();
+        ignoreFailure(announceToProject(m_settings, {}));
     }
 
     void recordConnection(const Destination &destination, const Result<void> &outcome)
@@ -98,6 +102,7 @@ private:
             ignoreFailure(m_journal.record(*entry));
     }
 
+    Settings m_settings;
     Journal m_journal;
     ConnectionRecord m_record;
     ConnectionJudge m_judge;

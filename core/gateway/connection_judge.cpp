@@ -12,6 +12,14 @@ std::string summaryOfAnswer(Answer answer, const std::string &place)
     return NetworkChange{NetworkChange::Allow, place, answer == Answer::Project}.text();
 }
 
+/// An answer covers both usual ports, unless that would undo a denial of the other one.
+std::string placeToAskAbout(const Destination &destination, const NetworkRules &network)
+{
+    const bool isEitherDenied = verdictOn({destination.host, 80}, network) == NetworkVerdict::Denied
+                                || verdictOn({destination.host, 443}, network) == NetworkVerdict::Denied;
+    return isEitherDenied ? destination.text() : destination.entry();
+}
+
 } // namespace
 
 ConnectionJudge::ConnectionJudge(const Settings &settings, SessionInfo session,
@@ -29,7 +37,7 @@ Result<NetworkRules> ConnectionJudge::rules() const
     return network ? network : refused("its rules cannot be read", network.error().text());
 }
 
-Result<NetworkRules> ConnectionJudge::admit(const Destination &destination)
+Result<NetworkRules> ConnectionJudge::admit(const Destination &destination, const std::function<bool()> &isAbandoned)
 {
     NetworkRules network = SP_TRY(rules());
     SP_TRY(checkNotDenied(destination, network));
@@ -38,13 +46,16 @@ Result<NetworkRules> ConnectionJudge::admit(const Destination &destination)
     if (network.kind != NetworkAccess::Ask)
         return refused("it is not on the allowlist");
 
-    const Result<void> answer = awaitAnswer(destination, network.project);
+    const Result<void> answer = awaitAnswer(destination, network);
     network = SP_TRY(rules());
     SP_TRY(checkNotDenied(destination, network));
     if (verdictOn(destination, network) == NetworkVerdict::Unlisted) {
         SP_TRY(answer);
-        network.add({destination.entry()});
+        network.add({destination.text()});
     }
+    // A program that has given up may have sent its request again, which must not then happen twice.
+    if (isAbandoned && isAbandoned())
+        return refused("the program stopped waiting before it was allowed");
     return network;
 }
 
@@ -57,9 +68,9 @@ void ConnectionJudge::rulesChanged(const NetworkRules &network)
     }
 }
 
-Result<void> ConnectionJudge::awaitAnswer(const Destination &destination, const std::string &project)
+Result<void> ConnectionJudge::awaitAnswer(const Destination &destination, const NetworkRules &network)
 {
-    const std::string place = destination.entry();
+    const std::string place = placeToAskAbout(destination, network);
     std::unique_lock lock(m_mutex);
     std::erase_if(m_deniedUntil, [](const auto &denial) { return denial.second < Deadline::clock::now(); });
     if (m_deniedUntil.contains(place))
@@ -72,7 +83,7 @@ Result<void> ConnectionJudge::awaitAnswer(const Destination &destination, const 
         const Call call{.stop = question->second.withdrawn.get_token()};
         // The first connection that waits for it does the asking.
         question->second.outcome =
-            std::async(std::launch::deferred, &ConnectionJudge::ask, this, destination, project, call);
+            std::async(std::launch::deferred, &ConnectionJudge::ask, this, place, network.project, call);
     }
     const std::shared_future<Result<void>> outcome = question->second.outcome;
     ++m_waiting;
@@ -85,10 +96,9 @@ Result<void> ConnectionJudge::awaitAnswer(const Destination &destination, const 
     return outcome.get();
 }
 
-Result<void> ConnectionJudge::ask(const Destination &destination, const std::string &project, const Call &call)
+Result<void> ConnectionJudge::ask(const std::string &place, const std::string &project, const Call &call)
 {
-    const std::string place = destination.entry();
-    const std::string warning = destination.isPrivateAddress()
+    const std::string warning = SP_TRY(Destination::parse(place)).isPrivateAddress()
                                     ? ". This address is private: it leads to your computer, "
                                       "its network or a cloud's metadata service"
                                     : "";

@@ -30,8 +30,9 @@ public:
     [[nodiscard]] Result<NetworkRules> rules() const;
 
     /// Returns the rules under which the connection may go ahead, with one for it if a person has just allowed it. A
-    /// refusal is a failure of the kind Denied.
-    [[nodiscard]] Result<NetworkRules> admit(const Destination &destination);
+    /// refusal is a failure of the kind Denied. `isAbandoned` is asked after any wait for a person.
+    [[nodiscard]] Result<NetworkRules> admit(const Destination &destination,
+                                             const std::function<bool()> &isAbandoned = {});
 
     /// Withdraws the questions that the rules now answer.
     void rulesChanged(const NetworkRules &network);
@@ -45,8 +46,8 @@ private:
         std::shared_future<Result<void>> outcome;
     };
 
-    [[nodiscard]] Result<void> awaitAnswer(const Destination &destination, const std::string &project);
-    [[nodiscard]] Result<void> ask(const Destination &destination, const std::string &project, const Call &call);
+    [[nodiscard]] Result<void> awaitAnswer(const Destination &destination, const NetworkRules &network);
+    [[nodiscard]] Result<void> ask(const std::string &place, const std::string &project, const Call &call);
 
     NetworkStore m_store;
     ApprovalBox m_approvals;

@@ -4,11 +4,11 @@
 #include "core/base/system/child_process.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
+#include "core/gateway/control.h"
 #include "core/gateway/door.h"
 #include "core/gateway/upstream_proxies.h"
 #include "core/transport/sockets.h"
 
-#include <array>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
@@ -17,8 +17,6 @@
 
 namespace sandpiper::gateway {
 namespace {
-
-constexpr const char *controlSocketName = "control";
 
 /// A gateway holds a lock on its folder for as long as it runs.
 Descriptor openForLocking(const std::string &folder)
@@ -31,22 +29,16 @@ bool isRunning(const std::string &folder)
     return flock(openForLocking(folder).get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
-/// These two go through the open folder, because a socket's address holds only 107 bytes.
-Result<Descriptor> listenIn(const std::string &folder, const std::string &name, mode_t mode)
+Result<Descriptor> listenForDoor(const std::string &folder)
 {
+    // The path goes through the open folder, because a socket's address holds only 107 bytes.
     const Descriptor opened = SP_TRY(openFolder(folder));
-    const std::string file = path::join(opened.procPath(), name);
+    const std::string file = path::join(opened.procPath(), path::name(door::socketFile));
     unlink(file.c_str());
     Descriptor socket = SP_TRY(listenAtSocket(file));
-    if (chmod(file.c_str(), mode) != 0)
+    if (chmod(file.c_str(), 0666) != 0)
         return failSystem("Could not prepare " + printable(folder), errno);
     return socket;
-}
-
-Result<Descriptor> connectIn(const std::string &folder, const std::string &name)
-{
-    const Descriptor opened = SP_TRY(openFolder(folder));
-    return connectToSocket(path::join(opened.procPath(), name));
 }
 
 } // namespace
@@ -90,9 +82,8 @@ Result<void> prepare(const std::string &folder)
 Result<void> launch(const Settings &settings, const SessionInfo &session, const Environment &environment)
 {
     SP_TRY(prepare(settings.folder));
-    SP_TRY(makePrivateFolder(privateFolderOf(settings.folder)));
-    const Descriptor socket = SP_TRY(listenIn(settings.folder, path::name(door::socketFile), 0666));
-    const Descriptor control = SP_TRY(listenIn(privateFolderOf(settings.folder), controlSocketName, 0600));
+    const Descriptor socket = SP_TRY(listenForDoor(settings.folder));
+    const Descriptor control = SP_TRY(listenForChanges(settings));
 
     const std::string program = SP_TRY(findHelper("sandpiper-gateway"));
     const std::string folder = SP_TRY(realPath(settings.folder));
@@ -110,22 +101,18 @@ Result<void> launch(const Settings &settings, const SessionInfo &session, const 
 
 Result<void> changeRules(const Settings &settings, const NetworkChange &change, const Call &call)
 {
-    const Result<Descriptor> control = connectIn(privateFolderOf(settings.folder), controlSocketName);
+    const Result<Descriptor> control = connectToGateway(privateFolderOf(settings.folder));
     if (!control && isRunning(settings.folder))
         return fail(ErrorKind::Conflict, "Nothing was changed, because its running gateway cannot take new rules.",
                     control.error().message, "Stop and start the sandbox, and try again.");
     SP_TRY(NetworkStore(settings).save(change, call));
-    // A gateway that has ended needs no news.
-    if (!control || !writeAll(control->get(), "!", call))
-        return {};
-    std::array<char, kibibyte> problem;
-    const Result<size_t> length = readSome(control->get(), problem, call.within(10s));
-    if (!length && isRunning(settings.folder))
-        return fail(length.error().kind, "The change was saved, but its gateway did not confirm it.",
-                    length.error().message, "Stop and start the sandbox.");
-    if (length.value_or(0) > 0)
-        return fail(ErrorKind::Failed, "The change was saved. " + std::string(problem.data(), *length));
-    return {};
+    const std::string allowed = change.kind == NetworkChange::Allow ? SP_TRY(parsePlace(change.place)) : "";
+    const Result<std::string> problem = control ? announceChange(*control, allowed, call) : std::string();
+    const Result<void> shared = change.forProject ? announceToProject(settings, call) : Result<void>();
+    if (!problem || !shared)
+        return fail(ErrorKind::Failed, "The change was saved, but a gateway did not confirm it.",
+                    (problem ? shared.error() : problem.error()).message, "Stop and start the sandbox.");
+    return problem->empty() ? Result<void>() : fail(ErrorKind::Failed, "The change was saved. " + *problem);
 }
 
 NetworkRules rulesInForce(const Settings &settings)

@@ -12,20 +12,20 @@ LoopbackPorts::LoopbackPorts(Proxy &proxy, std::vector<Descriptor> spareSockets)
     , m_spareSockets(std::move(spareSockets))
 {}
 
-Result<void> LoopbackPorts::follow(const NetworkRules &network)
+std::map<std::string, std::string> LoopbackPorts::follow(const NetworkRules &network)
 {
     const std::scoped_lock lock(m_mutex);
-    Result<void> outcome;
+    std::map<std::string, std::string> problems;
     for (const std::string &place : network.allowedPlaces()) {
         const Result<Destination> destination = Destination::parse(place);
         if (!destination || destination->host != "127.0.0.1" || !destination->port
             || m_ports.contains(*destination->port))
             continue;
         if (const Result<void> listening = listenAt(*destination); !listening)
-            outcome = fail(listening.error().kind, "Programs in the sandbox can reach " + place
-                                                       + " only by using the proxy. " + listening.error().text());
+            problems[place] =
+                "Programs in the sandbox can reach " + place + " only by using the proxy. " + listening.error().text();
     }
-    return outcome;
+    return problems;
 }
 
 Result<void> LoopbackPorts::listenAt(const Destination &destination)

@@ -14,9 +14,9 @@ public:
     /// `spareSockets` are unbound, and belong to the sandbox's network.
     LoopbackPorts(Proxy &proxy, std::vector<Descriptor> spareSockets);
 
-    /// Listens at every allowed port that is new, and fails if it cannot at one of them. A port that is denied later
-    /// stays taken, and its connections are refused.
-    [[nodiscard]] Result<void> follow(const NetworkRules &network);
+    /// Listens at every allowed port that is new, and returns a problem for each place where it cannot. A port that is
+    /// denied later stays taken, and its connections are refused.
+    std::map<std::string, std::string> follow(const NetworkRules &network);
 
 private:
     [[nodiscard]] Result<void> listenAt(const Destination &destination);

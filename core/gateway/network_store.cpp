@@ -2,7 +2,6 @@
 
 #include "core/base/formats/document.h"
 #include "core/base/text.h"
-#include "core/policy/allowlist.h"
 
 namespace sandpiper::gateway {
 namespace {
@@ -34,17 +33,28 @@ Result<void> replaceRule(Json &stored, const std::string &place, std::optional<b
     return {};
 }
 
-/// A private place is allowed by its address, and this is the one name that always has the same address.
-Result<std::string> placeTyped(std::string_view text)
+} // namespace
+
+Result<std::string> parsePlace(std::string_view text)
 {
-    Result<Destination> destination = Destination::parse(trimmed(text));
-    if (!destination || destination->host != "localhost")
-        return parseAllowlistEntry(trimmed(text));
-    destination->host = "127.0.0.1";
-    return destination->text();
+    const Result<Destination> destination = Destination::parse(trimmed(text));
+    return destination ? withoutLocalhost(*destination).text() : parseAllowlistEntry(trimmed(text));
 }
 
-} // namespace
+Destination withoutLocalhost(Destination destination)
+{
+    if (destination.host == "localhost")
+        destination.host = "127.0.0.1";
+    return destination;
+}
+
+std::string projectFolderOf(const Settings &settings)
+{
+    // An answer stands in for a question, so it never widens a sandbox that would not have asked.
+    if (settings.access.kind != NetworkAccess::Ask || settings.project.empty())
+        return {};
+    return settings.dataFolder + "/projects/" + fingerprint(settings.project);
+}
 
 std::string privateFolderOf(const std::string &folder)
 {
@@ -55,11 +65,10 @@ NetworkStore::NetworkStore(const Settings &settings)
     : m_initial(NetworkRules::of(settings.access))
     , m_file(privateFolderOf(settings.folder) + "/network.json")
 {
-    // An answer stands in for a question, so it never widens a sandbox that would not have asked.
-    if (settings.access.kind != NetworkAccess::Ask || settings.project.empty())
-        return;
-    m_initial.project = settings.project;
-    m_projectFile = settings.dataFolder + "/projects/" + fingerprint(settings.project) + "/network.json";
+    if (const std::string folder = projectFolderOf(settings); !folder.empty()) {
+        m_initial.project = settings.project;
+        m_projectFile = folder + "/network.json";
+    }
 }
 
 Result<NetworkRules> NetworkStore::load() const
@@ -86,11 +95,14 @@ Result<void> NetworkStore::save(const NetworkChange &change, const Call &call) c
         };
         return editDocument(m_file, networkVersion, mark, call);
     }
-    const std::string place = SP_TRY(placeTyped(change.place));
+    const std::string place = SP_TRY(parsePlace(change.place));
     const bool allows = change.kind == NetworkChange::Allow;
     if (change.forProject)
         SP_TRY(saveForProject({place, allows}, call));
-    return editDocument(m_file, networkVersion, [&](Json &stored) { return replaceRule(stored, place, allows); }, call);
+    // The session's rules come after the project's. So a denial is repeated there, where nothing can override it, and
+    // a permission is not, so that the project can take it back.
+    const std::optional<bool> own = change.forProject && allows ? std::nullopt : std::optional(allows);
+    return editDocument(m_file, networkVersion, [&](Json &stored) { return replaceRule(stored, place, own); }, call);
 }
 
 Result<void> NetworkStore::saveForProject(const NetworkRule &rule, const Call &call) const
@@ -100,7 +112,7 @@ Result<void> NetworkStore::saveForProject(const NetworkRule &rule, const Call &c
                     "Only a sandbox that works in a folder of yours, and asks about unlisted places, does that.");
     const auto update = [&](Json &stored) {
         stored["folder"] = m_initial.project;
-        return replaceRule(stored, rule.place, rule.allows ? std::optional(true) : std::nullopt);
+        return replaceRule(stored, rule.place, rule.allows);
     };
     return editDocument(m_projectFile, networkVersion, update, call);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/call.h"
-#include "core/model/sessions/network.h"
+#include "core/policy/allowlist.h"
 
 namespace sandpiper::gateway {
 
@@ -17,7 +17,16 @@ struct Settings
 /// Returns the folder for what the sandbox must not even read, since it could then hold a lock that a change waits for.
 [[nodiscard]] std::string privateFolderOf(const std::string &folder);
 
-/// Stores the changes to what a sandbox may reach, and the places that are allowed for its project. Safe to use from
+/// Returns the folder of the list that the sandbox shares with its project, or an empty string if it shares none.
+[[nodiscard]] std::string projectFolderOf(const Settings &settings);
+
+/// A private place is allowed by its address, so this turns the one name that always has the same address into that.
+[[nodiscard]] Destination withoutLocalhost(Destination destination);
+
+/// Parses a place that a person typed into an entry for a rule.
+[[nodiscard]] Result<std::string> parsePlace(std::string_view text);
+
+/// Stores the changes to what a sandbox may reach, and those for its whole project. Safe to use from
 /// any thread and process. Making one does no I/O.
 class NetworkStore
 {

@@ -49,6 +49,12 @@ void passAlong(const Descriptor &from, const Descriptor &to, std::uint64_t maxBy
         shutdown(to.get(), SHUT_WR);
 }
 
+bool hasHungUp(const Descriptor &peer)
+{
+    pollfd watched{peer.get(), POLLRDHUP, 0};
+    return poll(&watched, 1, 0) > 0;
+}
+
 std::string answerFor(const Error &error)
 {
     const char *status = error.kind == ErrorKind::Denied                                         ? "403 Forbidden"
@@ -112,7 +118,7 @@ void Proxy::serve(Descriptor listener)
 void Proxy::forward(Descriptor listener, const Destination &destination)
 {
     acceptFrom(std::move(listener), [this, destination](const Descriptor &client) {
-        if (const Result<Route> route = observedRouteFor({destination}))
+        if (const Result<Route> route = observedRouteFor({destination}, client))
             relay(client, *route, {});
     });
 }
@@ -144,26 +150,27 @@ void Proxy::acceptFrom(Descriptor listener, std::function<void(const Descriptor 
 Result<void> Proxy::answer(const Descriptor &client)
 {
     const auto [head, early] = SP_TRY(readHead(client));
-    const ProxyRequest request = SP_TRY(ProxyRequest::parse(head));
-    const Route route = SP_TRY(observedRouteFor(request));
+    ProxyRequest request = SP_TRY(ProxyRequest::parse(head));
+    request.destination = withoutLocalhost(request.destination);
+    const Route route = SP_TRY(observedRouteFor(request, client));
     if (request.isTunnel())
         SP_TRY(writeAll(client.get(), "HTTP/1.1 200 Connection established\r\n\r\n" + route.received, {}));
     relay(client, route, early);
     return {};
 }
 
-Result<Proxy::Route> Proxy::observedRouteFor(const ProxyRequest &request)
+Result<Proxy::Route> Proxy::observedRouteFor(const ProxyRequest &request, const Descriptor &client)
 {
-    Result<Route> route = routeFor(request);
+    Result<Route> route = routeFor(request, client);
     m_observer(request.destination, route.map([](const Route &) {}));
     return route;
 }
 
-Result<Proxy::Route> Proxy::routeFor(const ProxyRequest &request)
+Result<Proxy::Route> Proxy::routeFor(const ProxyRequest &request, const Descriptor &client)
 {
     const Destination &destination = request.destination;
     // This is checked before the name is looked up, because a look-up is itself a way to send something.
-    const NetworkRules network = SP_TRY(m_judge.admit(destination));
+    const NetworkRules network = SP_TRY(m_judge.admit(destination, [&client] { return hasHungUp(client); }));
     const Call call = Call().within(proxyTimeout);
     const Result<std::optional<UpstreamProxy>> upstream = m_upstream.choose(request);
     // Behind a proxy, often only the proxy can look up a name, and our own look-up may never be answered.

@@ -49,8 +49,8 @@ private:
 
     void acceptFrom(Descriptor listener, std::function<void(const Descriptor &client)> handle);
     [[nodiscard]] Result<void> answer(const Descriptor &client);
-    [[nodiscard]] Result<Route> observedRouteFor(const ProxyRequest &request);
-    [[nodiscard]] Result<Route> routeFor(const ProxyRequest &request);
+    [[nodiscard]] Result<Route> observedRouteFor(const ProxyRequest &request, const Descriptor &client);
+    [[nodiscard]] Result<Route> routeFor(const ProxyRequest &request, const Descriptor &client);
     [[nodiscard]] static Result<Route> routeThrough(const UpstreamProxy &proxy, const ProxyRequest &request,
                                                     const Call &call);
     void relay(const Descriptor &client, const Route &route, std::string_view early);

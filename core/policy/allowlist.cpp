@@ -110,7 +110,8 @@ Result<std::string> parseAllowlistEntry(std::string_view text)
     if (!place || (!prefix.empty() && bytesOfAddress(place->host)))
         return notADestination(text);
     if (!prefix.empty() && !contains(place->host, "."))
-        return fail(ErrorKind::Invalid, "“" + printable(text) + "” would allow names that anyone can register.");
+        return fail(ErrorKind::Invalid,
+                    "“" + printable(text) + "” is too wide: it covers names that anyone can register.");
     return prefix + place->text();
 }
 

@@ -250,6 +250,33 @@ private Q_SLOTS:
         QCOMPARE(fetch("listed.test"), "403"s);
     }
 
+    void aProjectsListReachesItsOtherRunningSandboxes()
+    {
+        SP_SKIP_IF(desk->addHost("local"));
+        FrontDoor server(0);
+        server.answer("HTTP", FrontDoor::reply(200, "welcome"));
+        const QString port = QString::number(server.port());
+        writeFile(desk->scratch("project/README"), "");
+        for (const char *name : {"one", "two"})
+            SP_MUST(desk->create(
+                "local", {.name = name, .workspace = desk->scratch("project"), .network = {{NetworkAccess::Ask}}}));
+        m_address = "local/two";
+        const QString byProxy = "curl -s --noproxy '' http://localhost:" + port;
+        QCOMPARE(control({"exec", m_address, "--", "sh", "-c", byProxy + "/abandoned -m 1"}).status, 28);
+        QProcess waiting;
+        startScript(waiting, byProxy + "/wanted");
+        QVERIFY(!questionAbout("127.0.0.1:" + port).isEmpty());
+
+        QCOMPARE(control({"network", "local/one", "allow", "localhost:" + port, "--project"}).status, 0);
+        QCOMPARE(outputOf(waiting), "welcome"s);
+        const QStringList direct = {"exec", m_address, "--", "curl", "-s", server.url().c_str()};
+        QCOMPARE(control(direct).output, "welcome"s);
+        SP_EVENTUALLY(contains(control({"activity", m_address}).output, "stopped waiting"));
+        QVERIFY(server.requests("/abandoned").empty());
+        QCOMPARE(control({"network", "local/one", "deny", "127.0.0.1", "--project"}).status, 0);
+        QCOMPARE(control(direct).output, ""s);
+    }
+
     void aListedLoopbackPortAnswersInside_data() { anAllowlistIsTheOnlyWayOut_data(); }
 
     void aListedLoopbackPortAnswersInside()
@@ -271,6 +298,8 @@ private Q_SLOTS:
         const Reply taken = network({"allow", "127.0.0.1:3128"});
         QCOMPARE(taken.status, 1);
         SP_CONTAINS(taken.errors, "could not listen at that port");
+        QCOMPARE(network({"allow", "listed.test"}).status, 0);
+        QCOMPARE(network({"cut"}).status, 0);
         model.terminate();
         QVERIFY(model.waitForFinished());
     }

@@ -41,7 +41,7 @@ NetworkDialog::NetworkDialog(LiveFleet &live, SessionKey key, const QString &pla
     , m_place(makeField("place", tr("Place"), tr("Such as pypi.org, *.github.com or 127.0.0.1:11434")))
     , m_allow(makeButton("allowPlace", tr("&Allow"), "primary"))
     , m_deny(makeButton("denyPlace", tr("&Deny")))
-    , m_forProject(makeCheckBox("forProject", tr("Also change the list that this &project's sandboxes share")))
+    , m_forProject(makeCheckBox("forProject", tr("Change the list that this &project's sandboxes share")))
     , m_cut(makeButton("cutNetwork", tr("C&ut the network")))
     , m_working(live.workers())
 {

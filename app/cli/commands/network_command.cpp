@@ -66,7 +66,7 @@ void addNetworkCommand(Subcommands &commands)
         ->transform(CLI::IsMember({"allow", "deny", "cut", "restore"}, CLI::ignore_case));
     network.parser.add_option("PLACE", network.arguments.place, "Such as pypi.org, *.github.com or 127.0.0.1:11434");
     network.parser.add_flag("--project", network.arguments.forProject,
-                            "Also add the place to the list that the project's sandboxes share, or take it off");
+                            "Change the list that the project's sandboxes share");
     network.parser.add_flag("--json", network.arguments.json, "Print one JSON object");
 }
 

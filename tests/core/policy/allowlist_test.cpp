@@ -70,6 +70,22 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(readFile(file, kibibyte)), newer);
     }
 
+    void anAnswerUndoesNoDenial()
+    {
+        const QTemporaryDir data;
+        const gateway::Settings settings{
+            data.filePath("gateway").toStdString(), data.path().toStdString(), {NetworkAccess::Ask}};
+        gateway::ConnectionJudge judge(settings, {.host = "local", .name = "box"}, [](const ActivityEvent &) {}, 30s);
+        SP_MUST(gateway::NetworkStore(settings).save({NetworkChange::Deny, "a.test:80"}, {}));
+        auto admitting = std::async(std::launch::async, [&judge] { return judge.admit({"a.test", 443}); });
+        ApprovalBox approvals(settings.dataFolder);
+        SP_EVENTUALLY(!approvals.waiting({}).value().empty());
+        SP_MUST(approvals.answer(approvals.waiting({}).value().front().id, Answer::Always, {}));
+        SP_MUST(admitting.get());
+        SP_MUST(judge.admit({"a.test", 443}));
+        SP_CONTAINS(errorText(judge.admit({"a.test", 80})), "has denied this place");
+    }
+
     void theUsersProxyIsChosenAsCurlWouldAndGetsOneRequest()
     {
         const gateway::UpstreamProxies proxies(Environment({{"https_proxy", "me:p%40ss@secure.test:3128"},
