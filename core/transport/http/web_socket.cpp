@@ -4,12 +4,13 @@
 #include "core/transport/http/beast_channel.h"
 #include "core/transport/http/curl_stream.h"
 
+#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/beast/core/bind_handler.hpp>
 #include <boost/beast/core/buffers_range.hpp>
 
-#include <boost/asio/executor_work_guard.hpp>
 #include <thread>
 
 namespace sandpiper {
