@@ -37,10 +37,13 @@ private Q_SLOTS:
         const Onlooker onlooker(desk->fleet());
         SP_EVENTUALLY(!onlooker.row("going").info.id.empty() && m_door->requests("/pods?watch=true").size() > 1);
         SP_MUST(cluster().kubectl("delete pod going"));
-        const size_t lists = listCount();
+        // Lists cannot be counted, since catching up with events makes one too. A new one would give a newer version.
+        const size_t watches = m_door->requests("/pods?watch=true").size();
+        SP_EVENTUALLY(m_door->requests("/pods?watch=true").size() > watches + 1);
+        const std::vector<std::string> requests = m_door->requests("/pods?watch=true");
+        QCOMPARE(split(requests.back(), '\r').front(), split(requests.front(), '\r').front());
         m_door->passEverything();
         SP_EVENTUALLY(onlooker.row("going").info.id.empty());
-        QCOMPARE(listCount(), lists);
     }
 
     void aWatchThatIsTooOldListsAgain_data()
