@@ -37,9 +37,11 @@ Result<void> measure(const QStringList &parts, Figures &figures)
     std::ranges::transform(all, std::back_inserter(names), [](const auto &part) { return part.first.toStdString(); });
     if (!std::ranges::all_of(parts, [&all](const QString &part) { return all.contains(part); }))
         return fail(ErrorKind::Invalid, "The parts are " + joined(names, ", ") + ". Name none for all of them.");
+    // The whole run takes an hour, so one part that breaks must not cost the figures of the others.
     for (const auto &[name, measurePart] : all) {
-        if (parts.isEmpty() || parts.contains(name))
-            SP_TRY(measurePart(figures));
+        if (const Result<void> done = parts.isEmpty() || parts.contains(name) ? measurePart(figures) : Result<void>();
+            !done)
+            figures.report("The part " + name.toStdString() + " broke off: " + done.error().text(), false);
     }
     return {};
 }
