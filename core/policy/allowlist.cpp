@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <arpa/inet.h>
 #include <array>
+#include <ranges>
 
 namespace sandpiper {
 namespace {
@@ -119,9 +120,9 @@ NetworkVerdict verdictOn(const Destination &destination, const NetworkRules &net
 {
     if (network.isCut)
         return NetworkVerdict::Denied;
-    for (auto rule = network.rules.rbegin(); rule != network.rules.rend(); ++rule) {
-        if (matches(*rule, destination))
-            return rule->allows ? NetworkVerdict::Allowed : NetworkVerdict::Denied;
+    for (const NetworkRule &rule : std::views::reverse(network.rules)) {
+        if (matches(rule, destination))
+            return rule.allows ? NetworkVerdict::Allowed : NetworkVerdict::Denied;
     }
     return NetworkVerdict::Unlisted;
 }
