@@ -90,7 +90,9 @@ Result<TextEncoding> TextEncoding::named(std::string_view name)
                     "Use a name such as windows-1252, iso-8859-1, utf-16le or cp932. “iconv -l” lists them all.");
     const TextEncoding encoding(upper, {});
     // For a name such as UTF-16, which gives no byte order, iconv would put a mark before each piece that it writes.
-    return TextEncoding(encoding.forFile(encoding.lineFeed()).value_or(encoding).m_name, {});
+    // Libraries differ in the order that they assume, so it is fixed to that of Windows, where such files come from.
+    const std::string ordered = encoding.forFile(encoding.lineFeed()).value_or(encoding).m_name;
+    return TextEncoding(ordered == upper ? upper : replacedAll(ordered, "BE", "LE"), {});
 }
 
 std::optional<TextEncoding> TextEncoding::forFile(std::string_view head) const
