@@ -113,6 +113,9 @@ void CurlTransfer::useTls()
     }
     if (!tls.authority.empty())
         curl_easy_setopt(m_easy, CURLOPT_CAPATH, nullptr);
+    // Some TLS proxies that ask for a certificate offer to resume a session, and then fail when a client tries.
+    if (!tls.certificate.empty())
+        curl_easy_setopt(m_easy, CURLOPT_SSL_SESSIONID_CACHE, 0L);
     if (tls.skipsVerification) {
         curl_easy_setopt(m_easy, CURLOPT_SSL_VERIFYPEER, 0L);
         curl_easy_setopt(m_easy, CURLOPT_SSL_VERIFYHOST, 0L);
