@@ -2,6 +2,7 @@
 
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/transport/http/http.h"
 #include "tests/bench/probed_window.h"
 #include "tests/support/crowd.h"

@@ -2,6 +2,7 @@
 #include "core/service/web/web_server.h"
 #include "core/transport/http/web_socket.h"
 #include "tests/support/checks.h"
+#include "tests/support/desk.h"
 
 #include <QSignalSpy>
 #include <QTcpServer>
