@@ -12,30 +12,8 @@ namespace {
 /// Returns the flag of a private mode that is nothing but a flag, and null for any other mode.
 bool Modes::*privateModeFlag(int mode)
 {
-    switch (mode) {
-    case 1:
-        return &Modes::applicationCursorKeys;
-    case 5:
-        return &Modes::reverseVideo;
-    case 25:
-        return &Modes::cursorVisible;
-    case 40:
-        return &Modes::heedsColumnMode;
-    case 66:
-        return &Modes::applicationKeypad;
-    case 1004:
-        return &Modes::focusEvents;
-    case 1006:
-        return &Modes::sgrMouse;
-    case 1007:
-        return &Modes::alternateScroll;
-    case 2004:
-        return &Modes::bracketedPaste;
-    case 2026:
-        return &Modes::synchronisedOutput;
-    default:
-        return nullptr;
-    }
+    const auto *found = std::ranges::find(Modes::flags, mode, &Modes::Flag::mode);
+    return found == Modes::flags.end() ? nullptr : found->member;
 }
 
 bool isMouseTrackingMode(int mode)
@@ -79,6 +57,11 @@ std::optional<std::string> Emulator::takeOfferedCopy()
     return std::exchange(m_offeredCopy, std::nullopt);
 }
 
+std::vector<Signal> Emulator::takeSignals()
+{
+    return std::exchange(m_signals, {});
+}
+
 std::string Emulator::takeReplies()
 {
     return std::exchange(m_replies, {});
@@ -93,6 +76,9 @@ void Emulator::setDefaultColours(std::uint32_t foreground, std::uint32_t backgro
 void Emulator::control(char code)
 {
     switch (code) {
+    case '\a':
+        signal(Signal::Bell, {});
+        break;
     case '\b':
         m_screen.moveToColumn(m_screen.cursor().position.column - 1);
         break;
@@ -346,6 +332,17 @@ void Emulator::systemCommand(std::string_view payload)
         m_screen.setLink(payload.substr(payload.find(';', 2) + 1));
     else if (payload.starts_with(Parser::clipboardCommand) && !payload.ends_with('?'))
         m_offeredCopy = payload.substr(payload.rfind(';') + 1);
+    else if (payload.starts_with("0;") || payload.starts_with("2;"))
+        signal(Signal::Title, payload.substr(2));
+    else if (payload.starts_with("9;") || payload.starts_with("777;"))
+        signal(Signal::Notification, payload.substr(payload.find(';') + 1));
+}
+
+void Emulator::signal(Signal::Kind kind, std::string_view text)
+{
+    if (m_signals.size() == maxSignals)
+        m_signals.erase(m_signals.begin(), m_signals.begin() + maxSignals / 2);
+    m_signals.push_back({kind, std::string(text)});
 }
 
 void Emulator::erase(const ControlSequence &sequence)

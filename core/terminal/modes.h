@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace sandpiper::terminal {
@@ -36,7 +37,26 @@ struct Modes
     bool disambiguatesKeys = false;
     OtherKeys otherKeys = OtherKeys::Off;
 
+    /// A private mode that is nothing but one of the flags above.
+    struct Flag
+    {
+        int mode;
+        bool Modes::*member;
+    };
+    static const std::array<Flag, 10> flags;
+
     bool operator==(const Modes &) const = default;
 };
+
+inline const std::array<Modes::Flag, 10> Modes::flags = {{{1, &Modes::applicationCursorKeys},
+                                                          {5, &Modes::reverseVideo},
+                                                          {25, &Modes::cursorVisible},
+                                                          {40, &Modes::heedsColumnMode},
+                                                          {66, &Modes::applicationKeypad},
+                                                          {1004, &Modes::focusEvents},
+                                                          {1006, &Modes::sgrMouse},
+                                                          {1007, &Modes::alternateScroll},
+                                                          {2004, &Modes::bracketedPaste},
+                                                          {2026, &Modes::synchronisedOutput}}};
 
 } // namespace sandpiper::terminal

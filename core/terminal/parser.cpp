@@ -26,7 +26,10 @@ void Parser::feed(std::string_view bytes, ParserHandler &handler)
 {
     const char *next = bytes.data();
     const char *const end = next + bytes.size();
+    const char *lastOnGround = nullptr;
     while (next != end) {
+        if (m_state == State::Ground)
+            lastOnGround = next;
         if (m_state == State::Ground && isPrintableAscii(*next)) {
             const char *const runEnd = std::find_if(next, end, [](char byte) { return !isPrintableAscii(byte); });
             handler.printAscii({next, runEnd});
@@ -40,6 +43,7 @@ void Parser::feed(std::string_view bytes, ParserHandler &handler)
             ++next;
         }
     }
+    m_unfinishedBytes = lastOnGround ? end - lastOnGround : m_unfinishedBytes + bytes.size();
 }
 
 void Parser::reset()

@@ -56,6 +56,9 @@ public:
 
     void feed(std::string_view bytes, ParserHandler &handler);
 
+    /// Returns how many of the last bytes belong to a sequence or character that has not ended.
+    std::size_t unfinishedBytes() const { return m_state == State::Ground ? 0 : m_unfinishedBytes; }
+
     /// Forgets an unfinished sequence or character.
     void reset();
 
@@ -80,6 +83,7 @@ private:
     char32_t m_character = 0;
     char32_t m_smallestCharacter = 0;
     int m_missingBytes = 0;
+    std::size_t m_unfinishedBytes = 0;
 };
 
 } // namespace sandpiper::terminal

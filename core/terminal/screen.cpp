@@ -225,7 +225,7 @@ void Screen::saveCursor()
 
 void Screen::restoreCursor()
 {
-    const Cursor &saved = m_savedCursors[m_alternate ? 1 : 0];
+    const Cursor &saved = savedCursor();
     m_cursor = saved;
     place(saved.position.row, saved.position.column);
     m_cursor.waitsToWrap = saved.waitsToWrap && saved.position.column == columns() - 1;

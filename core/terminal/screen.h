@@ -48,6 +48,13 @@ public:
     bool isAlternate() const { return m_alternate; }
     bool autoWraps() const { return m_autoWrap; }
     bool joinsGraphemeClusters() const { return m_graphemeClusters; }
+    bool inserts() const { return m_insertMode; }
+    /// Returns the region's first row, and the one after its last.
+    std::pair<int, int> scrollRegion() const { return {m_regionTop, m_regionEnd}; }
+    const Cursor &savedCursor() const { return m_savedCursors[m_alternate ? 1 : 0]; }
+    /// These two are the primary screen's, even while the alternate one hides it.
+    const Grid &primaryGrid() const { return m_alternate ? m_hiddenGrid : m_grid; }
+    const Cursor &primaryCursor() const { return m_alternate ? m_primaryCursor : m_cursor; }
 
     /// These treat the scrollback and the screen as one run of numbered lines. The alternate screen shows no
     /// scrollback.

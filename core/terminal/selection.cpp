@@ -69,6 +69,12 @@ TextPoint clampToText(const Screen &screen, TextPoint point)
     return std::clamp(point, whole.start, whole.end);
 }
 
+std::string withOneFinalLineFeed(std::string text)
+{
+    text.erase(text.find_last_not_of(" \n") + 1);
+    return text.empty() ? text : text + '\n';
+}
+
 } // namespace
 
 TextRange selectBetween(const Screen &screen, TextPoint anchor, TextPoint pointer, SelectionUnit unit)
@@ -112,6 +118,16 @@ std::string textIn(const Screen &screen, TextRange range)
             text += '\n';
     }
     return text;
+}
+
+std::string plainTextOf(const Screen &screen)
+{
+    return withOneFinalLineFeed(textIn(screen, wholeText(screen)));
+}
+
+std::string visibleTextOf(const Screen &screen)
+{
+    return withOneFinalLineFeed(textIn(screen, {{screen.topLine(), 0}, wholeText(screen).end}));
 }
 
 } // namespace sandpiper::terminal

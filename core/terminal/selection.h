@@ -39,4 +39,8 @@ TextRange wholeText(const Screen &screen);
 /// blanks.
 std::string textIn(const Screen &screen, TextRange range);
 
+/// These return the whole text, and only the screen's, without blank lines at the end. Each line ends in a line feed.
+std::string plainTextOf(const Screen &screen);
+std::string visibleTextOf(const Screen &screen);
+
 } // namespace sandpiper::terminal

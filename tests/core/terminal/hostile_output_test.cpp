@@ -1,3 +1,5 @@
+#include "core/terminal/output_filter.h"
+#include "core/terminal/replay.h"
 #include "core/terminal/selection.h"
 #include "core/terminal/styled_lines.h"
 #include "tests/core/terminal/screen_text.h"
@@ -81,6 +83,55 @@ class TerminalHostileOutputTest : public QObject
     }
 
 private Q_SLOTS:
+    void aReplayBringsAFreshTerminalToTheSameState()
+    {
+        for (unsigned seed = 1; seed <= 2000; ++seed) {
+            const QByteArray where = "seed " + QByteArray::number(seed);
+            std::mt19937 random(seed);
+            terminal::Emulator original(12, 5, 20);
+            // Cells that were joined under mode 2027 cannot be made again without it, so that mode stays as it is.
+            const std::string output = QByteArray::fromStdString(randomOutput(random) + randomOutput(random))
+                                           .replace("2027", "1004")
+                                           .toStdString();
+            original.feed(output);
+            terminal::Emulator copy(12, 5, 20);
+            copy.feed(replayOf(original) + output.substr(output.size() - original.unfinishedBytes()));
+            QVERIFY2(copy.takeReplies().empty(), where);
+            for (const char *next : {"", "mx\r\ny", "\033[?47l"}) {
+                original.feed(next);
+                copy.feed(next);
+                QVERIFY2(screenTextWithScrollback(copy) == screenTextWithScrollback(original), where);
+                QVERIFY2(copy.screen().cursor().position == original.screen().cursor().position, where);
+                QVERIFY2(copy.modes() == original.modes(), where);
+            }
+        }
+    }
+
+    void aReplayKeepsStylesLinksAndKeyModes()
+    {
+        terminal::Emulator original(20, 3);
+        original.feed("\033[1;4:3;38;2;1;2;3;101ma\033]8;;https://"
+                      "a.test\a\033[38;5;200mb\033]8;;\a\033[>1u\033[?1049;2004;1002h\033[>4;2m");
+        terminal::Emulator copy(20, 3);
+        copy.feed(replayOf(original));
+        for (const char *next : {"", "\033[?1049lc"}) {
+            original.feed(next);
+            copy.feed(next);
+            QVERIFY(copy.modes() == original.modes() && haveSameStyles(copy.screen(), original.screen()));
+        }
+        QCOMPARE(copy.screen().linkTargets().find(copy.screen().grid().line(0).linkAt(1)), "https://a.test");
+    }
+
+    void theFilterPassesWhatDrawsAndNothingThatAsks()
+    {
+        using Filter = terminal::OutputFilter;
+        const std::string drawing = "a\033[1;38:5:9mé\033[2;3H\033[?25l\033[>1u\r\n";
+        const std::string driving = "\033[6n\033[c\033]52;c;eA==\a\033]0;title\a\033[8;1;1t\033P+q544e\033\\\033[?3;"
+                                    "40h\005\033Z\033]11;?\a\033[?u";
+        QCOMPARE(Filter(Filter::Target::Terminal).filter(driving + drawing + driving), drawing);
+        QCOMPARE(Filter(Filter::Target::File).filter(drawing + driving), "aé\n");
+    }
+
     void survivesRandomOutputHoweverItIsCut()
     {
         for (unsigned seed = 1; seed <= 300; ++seed) {
