@@ -1,7 +1,7 @@
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp cli/*.h)
 add_executable(sandpiperctl ${cli_sources})
-target_link_libraries(sandpiperctl PRIVATE sandpiper_assurance sandpiper_monitor sandpiper_review sandpiper_service
-                      CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(sandpiperctl PRIVATE sandpiper_assurance sandpiper_monitor sandpiper_review sandpiper_run
+                      sandpiper_service CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::re2)
 target_compile_definitions(sandpiperctl PRIVATE SANDPIPER_VERSION="${PROJECT_VERSION}")
 
 # One text for each unit that is installed and the one that `--print-unit` fills in.
@@ -18,7 +18,11 @@ target_include_directories(sandpiperctl PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 add_executable(sandpiper-gateway gateway/main.cpp)
 target_link_libraries(sandpiper-gateway PRIVATE sandpiper_gateway sandpiper_store)
 add_dependencies(sandpiper_gate sandpiper-gateway)
-install(TARGETS sandpiper-gateway DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/sandpiper")
+
+add_executable(sandpiper-terminal keeper/main.cpp)
+target_link_libraries(sandpiper-terminal PRIVATE sandpiper_gate)
+add_dependencies(sandpiper_run sandpiper-terminal)
+install(TARGETS sandpiper-gateway sandpiper-terminal DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/sandpiper")
 
 add_executable(sandpiper gui/main.cpp)
 target_link_libraries(sandpiper PRIVATE sandpiper_views)

@@ -32,7 +32,7 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cpp support/*.h)
 add_library(sandpiper_test_support STATIC ${support})
 target_include_directories(sandpiper_test_support PUBLIC "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(sandpiper_test_support PUBLIC SANDPIPER_RIG="${CMAKE_CURRENT_SOURCE_DIR}/rig")
-target_link_libraries(sandpiper_test_support PUBLIC Qt6::Test sandpiper_monitor sandpiper_review
+target_link_libraries(sandpiper_test_support PUBLIC Qt6::Test sandpiper_monitor sandpiper_review sandpiper_run
                       nlohmann_json::nlohmann_json)
 target_link_libraries(sandpiper_test_support PRIVATE sandpiper_unoptimised)
 

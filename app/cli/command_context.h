@@ -12,12 +12,15 @@ constexpr int succeeded = 0;
 constexpr int failed = 1;
 constexpr int wrongUsage = 2;
 
+/// This is for commands that otherwise exit as the program in the sandbox did.
+constexpr int couldNotRun = 125;
+
 /// Holds everything that a subcommand needs to run.
 struct CommandContext
 {
     Fleet &fleet;
     Call call;                             ///< Cancelled by Ctrl+C.
-    std::vector<std::string> commandToRun; ///< What follows "--" in exec.
+    std::vector<std::string> commandToRun; ///< What follows "--" in exec and run.
 
     /// Returns the session at HOST/SESSION.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> session(const std::string &address,
@@ -102,7 +105,11 @@ void addHostCommands(Subcommands &commands);
 void addListingCommand(Subcommands &commands);
 void addLifecycleCommands(Subcommands &commands);
 void addNetworkCommand(Subcommands &commands);
-void addRunCommands(Subcommands &commands);
+void addExecCommands(Subcommands &commands);
+void addTerminalCommands(Subcommands &commands);
+void addKeyCommands(Subcommands &commands);
+void addPortCommands(Subcommands &commands);
+void addEditorCommand(Subcommands &commands);
 void addFileCommands(Subcommands &commands);
 void addSearchCommand(Subcommands &commands);
 void addReviewCommands(Subcommands &commands);

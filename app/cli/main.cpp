@@ -25,13 +25,13 @@ bool outputIsClosed()
     return poll(&output, 1, 0) > 0 && (output.revents & POLLERR);
 }
 
-/// Removes what follows "--" in exec. The parser must not see it: it would drop empty words and split "[a,b]".
+/// Removes what follows "--" in exec and run. The parser must not see it: it would drop empty words and split "[a,b]".
 std::vector<std::string> takeCommandToRun(int &argc, char **argv)
 {
     const std::span<char *> words(argv + 1, argv + argc);
     const auto subcommand = std::ranges::find_if(words, [](std::string_view word) { return !word.starts_with('-'); });
     const auto dashes = std::ranges::find(subcommand, words.end(), std::string_view("--"));
-    if (dashes == words.end() || std::string_view(*subcommand) != "exec")
+    if (dashes == words.end() || (std::string_view(*subcommand) != "exec" && std::string_view(*subcommand) != "run"))
         return {};
     argc = 1 + static_cast<int>(dashes - words.begin());
     return {dashes + 1, words.end()};
@@ -82,10 +82,14 @@ int main(int argc, char **argv)
 
     Invocation invocation;
     Subcommands commands(parser, invocation);
+    addTerminalCommands(commands);
+    addKeyCommands(commands);
     addHostCommands(commands);
     addListingCommand(commands);
     addLifecycleCommands(commands);
-    addRunCommands(commands);
+    addExecCommands(commands);
+    addPortCommands(commands);
+    addEditorCommand(commands);
     addJobCommands(commands);
     addFileCommands(commands);
     addSearchCommand(commands);

@@ -8,9 +8,11 @@
 #include "core/gateway/loopback_ports.h"
 #include "core/store/journal.h"
 #include "core/transport/descriptor_passing.h"
+#include "core/transport/line_reader.h"
 
 #include <array>
 #include <cstdio>
+#include <sys/resource.h>
 #include <unistd.h>
 
 using namespace sandpiper;
@@ -75,9 +77,14 @@ private:
     Result<void> confirmChange(const Descriptor &client)
     {
         const Call call = Call().within(10s);
-        std::array<char, kibibyte> line;
-        const std::string place(trimmed({line.data(), readSome(client.get(), line, call).value_or(0)}));
-        return writeAll(client.get(), applyRules()[place], call);
+        LineReader lines(
+            [&client](std::span<char> buffer, const Call &reading) { return readSome(client.get(), buffer, reading); },
+            mebibyte);
+        const std::string line = lines.next(call).value_or(std::nullopt).value_or("");
+        const std::optional<std::vector<BrokeredKey>> keys = keysIn(line);
+        if (keys)
+            m_proxy.broker(*keys);
+        return writeAll(client.get(), keys ? std::string(keysTaken) : applyRules()[line], call);
     }
 
     /// Returns the problems with loopback ports, by place.
@@ -120,6 +127,9 @@ int main(int argc, char **argv)
         std::fputs("sandpiper-gateway is started by Sandpiper, beside a sandbox.\n", stderr);
         return 2;
     }
+    // A core dump would put the keys on disk.
+    const rlimit none{};
+    setrlimit(RLIMIT_CORE, &none);
     // The gateway outlives whoever started the sandbox.
     if (const pid_t child = fork(); child != 0)
         _exit(child < 0 ? 1 : 0);

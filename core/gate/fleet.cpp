@@ -58,6 +58,11 @@ Result<void> Fleet::checkWritable() const
     return m_readOnly ? Failure(openedReadOnly()) : Result<void>();
 }
 
+const Environment &Fleet::environment() const
+{
+    return m_context->environment;
+}
+
 const Folders &Fleet::folders() const
 {
     return m_context->folders;
@@ -100,9 +105,9 @@ std::shared_ptr<HostHandle> Fleet::handleFor(const HostEntry &entry) const
         return earlier;
     if (!backend && !entry.saved)
         backend.error().detail = "from " + entry.source;
-    return std::make_shared<HostHandle>(entry.config.name, std::move(backend), m_journal,
-                                        PolicyHistory(entry.config.dataFile(folders(), "policy")), folders(),
-                                        entry.config.place());
+    return std::make_shared<HostHandle>(entry.config, std::move(backend), m_journal,
+                                        PolicyHistory(entry.config.dataFile(folders(), "policy")),
+                                        m_context->environment, folders());
 }
 
 Result<std::shared_ptr<SessionHandle>> Fleet::session(const std::string &address, const Call &call, FileView view) const
@@ -298,10 +303,14 @@ Result<void> Fleet::forget(const SessionKey &session)
     if (const auto handle = host(session.host)) {
         SP_TRY((*handle)->checkWritable());
         SP_TRY((*handle)->checkpointsOf(session.id).removeAll(Call().within(10s)));
-        // A sandbox that is still there needs its git folder.
-        if (const PrivateGit git = (*handle)->privateGitOf(session.id);
-            git.exists() && failedWith((*handle)->find(session.id, Call().within(10s)), ErrorKind::NotFound))
+        // A sandbox that is still there needs its git folder and its terminals.
+        const PrivateGit git = (*handle)->privateGitOf(session.id);
+        const keeper::WorkStore work = (*handle)->workOf(session.id);
+        if ((git.exists() || work.load() != Work())
+            && failedWith((*handle)->find(session.id, Call().within(10s)), ErrorKind::NotFound)) {
             SP_TRY(git.remove());
+            SP_TRY(work.remove());
+        }
     }
     SP_TRY(m_journal->forget(session));
     log::info("Forgot the activity of " + session.host + "/" + session.id);

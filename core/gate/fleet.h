@@ -28,6 +28,7 @@ public:
     ~Fleet();
 
     [[nodiscard]] Journal &journal() const { return *m_journal; }
+    [[nodiscard]] const Environment &environment() const;
     [[nodiscard]] const Folders &folders() const;
     [[nodiscard]] ProfileStore profiles() const { return ProfileStore(folders().settings); }
     [[nodiscard]] RuntimeStore runtimes() const { return RuntimeStore(folders().settings); }

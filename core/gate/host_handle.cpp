@@ -16,14 +16,17 @@
 
 namespace sandpiper {
 
-HostHandle::HostHandle(std::string name, Result<std::unique_ptr<Host>> backend, std::shared_ptr<Journal> journal,
-                       PolicyHistory history, Folders folders, std::string place)
-    : m_name(std::move(name))
+HostHandle::HostHandle(const HostConfig &config, Result<std::unique_ptr<Host>> backend,
+                       std::shared_ptr<Journal> journal, PolicyHistory history, Environment environment,
+                       Folders folders)
+    : m_name(config.name)
     , m_backend(std::move(backend))
     , m_journal(std::move(journal))
     , m_history(std::move(history))
+    , m_environment(std::move(environment))
     , m_folders(std::move(folders))
-    , m_place(std::move(place))
+    , m_url(config.url)
+    , m_place(config.place())
 {}
 
 Result<Host *> HostHandle::backend() const
@@ -199,6 +202,9 @@ void HostHandle::takeFirstCheckpoint(NewSession &made, const Call &call)
     if (!session || !suitsAutoCheckpoints(**session))
         return;
     const Workspace workspace = workspaceOf(*session);
+    if (const auto git = privateGitOf(made.info.id).load();
+        git && !git->repositories.empty() && git->repositories.front().isForCopy)
+        ignoreFailure(workspace.checkpoints().borrow(git->repositories.front().objects, call));
     const Result<Checkpoint> taken =
         workspace.takeCheckpoint(CheckpointTrigger::Creation, {}, Depth::Quick, call.quietly());
     if (taken && taken->skipped > 0)

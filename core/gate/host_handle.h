@@ -4,6 +4,7 @@
 #include "core/base/threads/interruptible_sleep.h"
 #include "core/base/threads/workers.h"
 #include "core/git/private_git.h"
+#include "core/keeper/work_store.h"
 #include "core/model/hosts/host.h"
 #include "core/policy/policy_history.h"
 #include "core/store/journal.h"
@@ -47,8 +48,8 @@ class HostHandle : public std::enable_shared_from_this<HostHandle>
 {
 public:
     /// A host whose configuration is unusable still has a handle, whose every call says why.
-    HostHandle(std::string name, Result<std::unique_ptr<Host>> backend, std::shared_ptr<Journal> journal,
-               PolicyHistory history, Folders folders, std::string place);
+    HostHandle(const HostConfig &config, Result<std::unique_ptr<Host>> backend, std::shared_ptr<Journal> journal,
+               PolicyHistory history, Environment environment, Folders folders);
 
     [[nodiscard]] const std::string &name() const { return m_name; }
     [[nodiscard]] bool isUsable() const { return m_backend.has_value(); }
@@ -65,6 +66,9 @@ public:
     [[nodiscard]] Checkpoints checkpointsOf(const std::string &sessionId) const;
     [[nodiscard]] PrivateGit privateGitOf(const std::string &sessionId) const { return {m_folders.data, sessionId}; }
     [[nodiscard]] const Folders &folders() const { return m_folders; }
+    [[nodiscard]] keeper::WorkStore workOf(const std::string &sessionId) const { return {m_folders.data, sessionId}; }
+    [[nodiscard]] const Environment &environment() const { return m_environment; }
+    [[nodiscard]] const std::string &url() const { return m_url; }
     [[nodiscard]] bool isThisComputer() const { return m_backend && (*m_backend)->isThisComputer(); }
 
     /// Asks for an immediate retry, even after a refused log-in. Does no I/O.
@@ -153,7 +157,9 @@ private:
     Result<std::unique_ptr<Host>> m_backend;
     std::shared_ptr<Journal> m_journal;
     PolicyHistory m_history;
+    Environment m_environment;
     Folders m_folders;
+    std::string m_url;
     std::string m_place;
     mutable std::mutex m_mutex;
     std::optional<Error> m_refusal;

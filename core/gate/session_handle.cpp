@@ -5,8 +5,11 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/gate/gated_files.h"
+#include "core/gate/gated_terminal.h"
 #include "core/gate/session_background.h"
+#include "core/gate/session_terminals.h"
 #include "core/model/sessions/examination.h"
+#include "core/policy/allowlist.h"
 
 #include <fmt/format.h>
 
@@ -78,43 +81,9 @@ public:
         m_host->record(m_event);
     }
 
-    [[nodiscard]] const HostHandle &host() const { return *m_host; }
-
 private:
     std::shared_ptr<HostHandle> m_host;
     ActivityEvent m_event;
-};
-
-class GatedTerminal final : public TerminalChannel
-{
-public:
-    GatedTerminal(std::unique_ptr<TerminalChannel> channel, RunEntry run)
-        : m_channel(std::move(channel))
-        , m_run(std::move(run))
-    {}
-
-    Result<size_t> read(std::span<char> buffer, const Call &call) override { return m_channel->read(buffer, call); }
-    Result<void> resize(TerminalSize size, const Call &call) override { return m_channel->resize(size, call); }
-
-    Result<void> write(std::string_view bytes, const Call &call) override
-    {
-        SP_TRY(m_run.host().checkWritable());
-        return m_channel->write(bytes, call);
-    }
-
-    Result<std::optional<int>> close(const Call &call) override
-    {
-        Result<std::optional<int>> exitCode = m_channel->close(call);
-        if (exitCode)
-            m_run.end(*exitCode, std::string(*exitCode ? "" : closedOutcome));
-        else
-            m_run.end(std::nullopt, exitCode.error().message);
-        return exitCode;
-    }
-
-private:
-    std::unique_ptr<TerminalChannel> m_channel;
-    RunEntry m_run;
 };
 
 } // namespace
@@ -181,7 +150,10 @@ Result<void> SessionHandle::change(Ability action, const Call &call)
     if (std::ranges::count(lifecycleActions, action) == 0)
         return fail(ErrorKind::Invalid, "That action does not change a session's state.");
     SP_TRY(allows(action));
-    return recorded(actionName(action, m_info), [&] { return m_session->lifecycle()->change(action, call); });
+    SP_TRY(recorded(actionName(action, m_info), [&] { return m_session->lifecycle()->change(action, call); }));
+    const bool isGone = action == Ability::Remove || action == Ability::Purge
+                        || (m_info.traits->removedOnStop && (action == Ability::Stop || action == Ability::Kill));
+    return isGone ? terminals().discard(call) : Result<void>();
 }
 
 Result<void> SessionHandle::changeLimits(const ResourceLimits &wanted, const Call &call)
@@ -200,6 +172,41 @@ Result<void> SessionHandle::changeNetwork(const NetworkChange &change, const Cal
 {
     SP_TRY(allows(Ability::Network));
     return recorded(change.text(), [&] { return m_session->changeNetwork(change, call); });
+}
+
+Result<void> SessionHandle::brokerKeys(const std::vector<BrokeredKey> &keys, const Call &call)
+{
+    SP_TRY(allows(Ability::Network));
+    std::vector<std::string> uses;
+    for (const BrokeredKey &key : keys) {
+        m_host->addSecret(key.secret);
+        uses.push_back(key.name + " for " + key.url);
+    }
+    return recorded("Give its gateway " + joined(uses, " and "), [&] { return m_session->brokerKeys(keys, call); });
+}
+
+Result<std::set<int>> SessionHandle::listeningPorts(const Call &call)
+{
+    SP_TRY(m_info.can(Ability::Ports));
+    std::set<int> ports = SP_TRY(m_session->ports()->listening(call));
+    if (!m_info.abilities.has(Ability::Network))
+        return ports;
+    // These are the gateway's, and lead back to this computer.
+    ports.erase(NetworkRules::gatewayPort);
+    for (const NetworkRule &rule : SP_TRY(networkRules(call)).rules) {
+        if (const Result<Destination> place = Destination::parse(rule.place); place && place->host == "127.0.0.1")
+            ports.erase(place->port.value_or(0));
+    }
+    return ports;
+}
+
+Result<void> SessionHandle::relayPort(int port, const ByteSource &input, const ByteSink &output, const Call &call)
+{
+    SP_TRY(allows(Ability::Ports));
+    // Whoever can use this computer's loopback could otherwise spend the sandbox's keys.
+    if (m_info.abilities.has(Ability::Network) && port == NetworkRules::gatewayPort)
+        return fail(ErrorKind::Denied, fmt::format("Port {} is the sandbox's gateway, which is not forwarded.", port));
+    return m_session->ports()->relay(port, input, output, call);
 }
 
 Result<Examination *> SessionHandle::examination() const
@@ -250,22 +257,39 @@ Result<CommandOutcome> SessionHandle::run(const Command &command, const Call &ca
 }
 
 Result<std::unique_ptr<TerminalChannel>> SessionHandle::openTerminal(TerminalSize size, const Call &call,
-                                                                     const ShellChoice &shell)
+                                                                     const ShellChoice &shell,
+                                                                     const TerminalProgram &program)
 {
     SP_TRY(allows(Ability::Terminal));
+    if (!program.argv.empty())
+        SP_TRY(terminals().areKept());
     if (!shell.user.empty() && !m_info.traits->commands.choosesUser)
         return fail(ErrorKind::Unsupported, printable(m_info.name) + " can open a shell only as its own user.");
     if (printable(shell.program + shell.user) != shell.program + shell.user || shell.program.starts_with('-'))
         return fail(ErrorKind::Invalid, "The shell or user name is not valid.");
     const std::string summary = "Open a terminal" + (shell.program.empty() ? "" : " with " + shell.program)
                                 + (shell.user.empty() ? "" : " as " + shell.user);
-    RunEntry entry(m_host, activityOf(m_info, ActivityKind::Action, m_actor, summary));
+    RunEntry entry(m_host, program.argv.empty()
+                               ? activityOf(m_info, ActivityKind::Action, m_actor, summary)
+                               : activityOf(m_info, ActivityKind::Command, m_actor, program.description));
     Result<std::unique_ptr<TerminalChannel>> channel = m_session->terminals()->openTerminal(
-        {size, shell, [&entry](const std::string &runId) { entry.begin(runId); }}, call);
-    if (channel)
-        return std::make_unique<GatedTerminal>(std::move(*channel), std::move(entry));
-    entry.end(std::nullopt, channel.error().message);
-    return channel;
+        {size, shell, [&entry](const std::string &runId) { entry.begin(runId); }, program}, call);
+    if (!channel) {
+        entry.end(std::nullopt, channel.error().message);
+        return channel;
+    }
+    return std::make_unique<GatedTerminal>(std::move(*channel), m_host,
+                                           [entry](const GatedTerminal::Ending &ending) mutable {
+                                               if (ending)
+                                                   entry.end(*ending, std::string(*ending ? "" : closedOutcome));
+                                               else
+                                                   entry.end(std::nullopt, ending.error().message);
+                                           });
+}
+
+SessionTerminals SessionHandle::terminals()
+{
+    return {shared_from_this(), m_host};
 }
 
 SessionBackground SessionHandle::background()

@@ -5,6 +5,7 @@
 namespace sandpiper {
 
 class SessionBackground;
+class SessionTerminals;
 
 /// A session behind the gate; see HostHandle. As Files it is the live view where there is one, else the stored one;
 /// but live files that would reset an idle timer are read only through FileView::Live. Safe to use from several
@@ -40,9 +41,19 @@ public:
     [[nodiscard]] Result<void> changeLimits(const ResourceLimits &wanted, const Call &call);
     [[nodiscard]] Result<NetworkRules> networkRules(const Call &call);
     [[nodiscard]] Result<void> changeNetwork(const NetworkChange &change, const Call &call);
+    [[nodiscard]] Result<void> brokerKeys(const std::vector<BrokeredKey> &keys, const Call &call);
     Result<CommandOutcome> run(const Command &command, const Call &call) override;
+
+    /// Opens a terminal that ends when it is closed. terminals() has those that go on.
     [[nodiscard]] Result<std::unique_ptr<TerminalChannel>> openTerminal(TerminalSize size, const Call &call,
-                                                                        const ShellChoice &shell = {});
+                                                                        const ShellChoice &shell = {},
+                                                                        const TerminalProgram &program = {});
+
+    /// Returns the ports that the session's own programs listen at.
+    [[nodiscard]] Result<std::set<int>> listeningPorts(const Call &call);
+
+    /// Carries one connection of a PortForward.
+    [[nodiscard]] Result<void> relayPort(int port, const ByteSource &input, const ByteSink &output, const Call &call);
 
     Result<Listing> list(const std::string &folder, const Call &call) override;
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
@@ -69,6 +80,9 @@ public:
 
     /// Returns the session's background commands, which are also behind the gate. Does no I/O.
     [[nodiscard]] SessionBackground background();
+
+    /// Returns the session's kept terminals, which are also behind the gate. Does no I/O.
+    [[nodiscard]] SessionTerminals terminals();
 
 private:
     [[nodiscard]] Result<Files *> files() const;

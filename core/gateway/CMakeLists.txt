@@ -4,6 +4,7 @@ sandpiper_layer(gateway SEES base model permissions policy transport
 # It runs in any image, whichever libraries that has.
 add_executable(sandpiper-door door/main.cpp door/tunnel.cpp)
 target_include_directories(sandpiper-door PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(sandpiper-door PRIVATE tl::expected)
 target_compile_options(sandpiper-door PRIVATE -fno-sanitize=all)
 target_link_options(sandpiper-door PRIVATE -fno-sanitize=all -static -s)
 add_dependencies(sandpiper_gateway sandpiper-door)

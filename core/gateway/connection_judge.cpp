@@ -12,14 +12,6 @@ std::string summaryOfAnswer(Answer answer, const std::string &place)
     return NetworkChange{NetworkChange::Allow, place, answer == Answer::Project}.text();
 }
 
-/// An answer covers both usual ports, unless that would undo a denial of the other one.
-std::string placeToAskAbout(const Destination &destination, const NetworkRules &network)
-{
-    const bool isEitherDenied = verdictOn({destination.host, 80}, network) == NetworkVerdict::Denied
-                                || verdictOn({destination.host, 443}, network) == NetworkVerdict::Denied;
-    return isEitherDenied ? destination.text() : destination.entry();
-}
-
 } // namespace
 
 ConnectionJudge::ConnectionJudge(const Settings &settings, SessionInfo session,
@@ -70,7 +62,7 @@ void ConnectionJudge::rulesChanged(const NetworkRules &network)
 
 Result<void> ConnectionJudge::awaitAnswer(const Destination &destination, const NetworkRules &network)
 {
-    const std::string place = placeToAskAbout(destination, network);
+    const std::string place = placeToAllow(destination, network);
     std::unique_lock lock(m_mutex);
     std::erase_if(m_deniedUntil, [](const auto &denial) { return denial.second < Deadline::clock::now(); });
     if (m_deniedUntil.contains(place))

@@ -1,5 +1,6 @@
 #include "core/gateway/control.h"
 
+#include "core/base/formats/json.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -11,11 +12,7 @@
 namespace sandpiper::gateway {
 namespace {
 
-/// The path goes through the open folder, because a socket's address holds only 107 bytes.
-std::string controlSocketIn(const Descriptor &folder)
-{
-    return folder.procPath() + "/control";
-}
+constexpr const char *controlSocket = "control";
 
 /// Returns the folder that holds a link to each gateway's private folder.
 std::string linksFolderOf(const Settings &settings)
@@ -34,15 +31,12 @@ Result<Descriptor> listenForChanges(const Settings &settings)
         if (symlink(own.c_str(), path::join(linksFolderOf(settings), fingerprint(own)).c_str()) != 0 && errno != EEXIST)
             return failSystem("Could not prepare " + printable(linksFolderOf(settings)), errno);
     }
-    const Descriptor opened = SP_TRY(openFolder(own));
-    unlink(controlSocketIn(opened).c_str());
-    return listenAtSocket(controlSocketIn(opened));
+    return listenInFolder(own, controlSocket);
 }
 
 Result<Descriptor> connectToGateway(const std::string &privateFolder)
 {
-    const Descriptor opened = SP_TRY(openFolder(privateFolder));
-    return connectToSocket(controlSocketIn(opened));
+    return connectInFolder(privateFolder, controlSocket);
 }
 
 Result<std::string> announceChange(const Descriptor &gateway, const std::string &allowedPlace, const Call &call)
@@ -52,6 +46,30 @@ Result<std::string> announceChange(const Descriptor &gateway, const std::string 
     SP_TRY(waitUntilReady(gateway.get(), POLLIN, call.within(10s)));
     std::array<char, kibibyte> problem;
     return std::string(problem.data(), readSome(gateway.get(), problem, {}).value_or(0));
+}
+
+Result<void> handOverKeys(const std::string &folder, const std::vector<BrokeredKey> &keys, const Call &call)
+{
+    Json line = Json::array();
+    for (const BrokeredKey &key : keys)
+        line.push_back(
+            {{"name", key.name}, {"url", key.url}, {"secret", key.secret}, {"authority", key.authorityFile}});
+    const auto hand = [&](const Descriptor &gateway) { return announceChange(gateway, toJsonText(line), call); };
+    if (connectToGateway(privateFolderOf(folder)).and_then(hand) != std::string(keysTaken))
+        return fail(ErrorKind::Unreachable, "The sandbox's gateway did not take the keys.", {},
+                    "Stop and start the sandbox.");
+    return {};
+}
+
+std::optional<std::vector<BrokeredKey>> keysIn(std::string_view line)
+{
+    const Json document = parseJson(line).value_or(Json());
+    if (!document.is_array())
+        return std::nullopt;
+    std::vector<BrokeredKey> keys;
+    for (const JsonView key : JsonView(document).items())
+        keys.push_back({key["name"].text(), key["url"].text(), key["secret"].text(), key["authority"].text()});
+    return keys;
 }
 
 Result<void> announceToProject(const Settings &settings, const Call &call)

@@ -1,12 +1,14 @@
 #pragma once
 
+#include "core/model/sessions/network.h"
+
 /// Where a sandbox finds its gateway. Sandboxes outlive upgrades, so the paths and the port never change.
 namespace sandpiper::door {
 
 constexpr const char *folder = "/.sandpiper-gateway";
 constexpr const char *program = "/.sandpiper-gateway/door";
 constexpr const char *socketFile = "/.sandpiper-gateway/socket";
-constexpr int port = 3128;
+constexpr int port = NetworkRules::gatewayPort;
 
 /// The gateway inherits the socket that the door connects to as this descriptor, and the one that tells it of changed
 /// rules as the next.

@@ -31,12 +31,9 @@ bool isRunning(const std::string &folder)
 
 Result<Descriptor> listenForDoor(const std::string &folder)
 {
-    // The path goes through the open folder, because a socket's address holds only 107 bytes.
-    const Descriptor opened = SP_TRY(openFolder(folder));
-    const std::string file = path::join(opened.procPath(), path::name(door::socketFile));
-    unlink(file.c_str());
-    Descriptor socket = SP_TRY(listenAtSocket(file));
-    if (chmod(file.c_str(), 0666) != 0)
+    const std::string name = path::name(door::socketFile);
+    Descriptor socket = SP_TRY(listenInFolder(folder, name));
+    if (chmod(path::join(folder, name).c_str(), 0666) != 0)
         return failSystem("Could not prepare " + printable(folder), errno);
     return socket;
 }

@@ -2,14 +2,13 @@
 
 #include "core/base/text.h"
 #include "core/model/bytes.h"
+#include "core/transport/http/curl_stream.h"
 #include "core/transport/sockets.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <thread>
 
@@ -36,16 +35,16 @@ Result<std::pair<std::string, std::string>> readHead(const Descriptor &peer)
     return std::pair(bytes.substr(0, end), bytes.substr(end + headEnd.size()));
 }
 
-void passAlong(const Descriptor &from, const Descriptor &to, std::uint64_t maxBytes = UINT64_MAX)
+void passAlong(const Descriptor &from, const Descriptor &to, std::optional<std::uint64_t> maxBytes = std::nullopt)
 {
     const auto source = [&from](std::span<char> buffer, const Call &call) {
         return readSome(from.get(), buffer, call);
     };
     const auto sink = [&to](std::string_view bytes) { return writeAll(to.get(), bytes, {}); };
     // A proxy may take the end of a request's stream for a client that has left.
-    if (!pump(source, sink, {}, maxBytes))
+    if (!pump(source, sink, {}, maxBytes.value_or(UINT64_MAX)))
         shutdown(to.get(), SHUT_RDWR);
-    else if (maxBytes == UINT64_MAX)
+    else if (!maxBytes)
         shutdown(to.get(), SHUT_WR);
 }
 
@@ -126,20 +125,9 @@ void Proxy::forward(Descriptor listener, const Destination &destination)
 void Proxy::acceptFrom(Descriptor listener, std::function<void(const Descriptor &)> handle)
 {
     std::thread([this, listener = std::move(listener), handle = std::move(handle)] {
-        while (true) {
-            Descriptor client(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-            if (!client && (errno == EBADF || errno == EINVAL || errno == ENOTSOCK))
-                return;
-            // The process is out of descriptors or memory, which may be temporary.
-            if (!client) {
-                sleepFor(100ms, {});
-                continue;
-            }
-            // A reply that streams must not wait for the acknowledgement of its previous piece.
-            const int on = 1;
-            setsockopt(client.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+        while (Result<Descriptor> client = acceptConnection(listener, {})) {
             m_room.acquire();
-            std::thread([this, handle, client = std::move(client)] {
+            std::thread([this, handle, client = std::move(*client)] {
                 handle(client);
                 m_room.release();
             }).detach();
@@ -150,12 +138,48 @@ void Proxy::acceptFrom(Descriptor listener, std::function<void(const Descriptor 
 Result<void> Proxy::answer(const Descriptor &client)
 {
     const auto [head, early] = SP_TRY(readHead(client));
+    if (KeyRequest::keyNamedIn(head))
+        return answerWithKey(client, head, early);
     ProxyRequest request = SP_TRY(ProxyRequest::parse(head));
     request.destination = withoutLocalhost(request.destination);
     const Route route = SP_TRY(observedRouteFor(request, client));
     if (request.isTunnel())
         SP_TRY(writeAll(client.get(), "HTTP/1.1 200 Connection established\r\n\r\n" + route.received, {}));
     relay(client, route, early);
+    return {};
+}
+
+void Proxy::broker(const std::vector<BrokeredKey> &keys)
+{
+    const std::scoped_lock lock(m_mutex);
+    for (const BrokeredKey &key : keys)
+        m_keys[key.name] = key;
+}
+
+Result<void> Proxy::answerWithKey(const Descriptor &client, std::string_view head, std::string_view early)
+{
+    std::unique_lock lock(m_mutex);
+    const auto found = m_keys.find(KeyRequest::keyNamedIn(head).value_or(""));
+    if (found == m_keys.end())
+        return refused(
+            "it has no such key. Keys are dropped when the sandbox stops, and come back when the agent is run again");
+    const BrokeredKey key = found->second;
+    lock.unlock();
+
+    const KeyRequest request = SP_TRY(KeyRequest::parse(head, key));
+    const Destination destination = withoutLocalhost({request.address.host, request.address.port});
+    HttpEndpoint endpoint = m_upstream.endpointFor(request.address);
+    endpoint.tls.authority = key.authorityFile;
+    CurlStream server(endpoint);
+    // The user named this address with the key, so it need not be listed. A denial or a cut still holds.
+    const Result<void> connected =
+        m_judge.rules()
+            .and_then([&](const NetworkRules &network) { return checkNotDenied(destination, network); })
+            .and_then([&] { return server.connect(Call().within(proxyTimeout)); });
+    m_observer(destination, connected);
+    SP_TRY(connected);
+    whileAllowed({client.get(), server.socket(), {destination}},
+                 [&] { relayWithKey(client, server, request.head + std::string(early), key.secret); });
     return {};
 }
 
@@ -204,7 +228,7 @@ Result<Proxy::Route> Proxy::routeThrough(const UpstreamProxy &proxy, const Proxy
     if (!request.isTunnel()) {
         // Anything after the body would be a second request, to a place that nobody has judged.
         route.head = std::move(head);
-        route.maxBytes = request.bodyLength.value();
+        route.maxBytes = request.bodyLength;
         return route;
     }
     SP_TRY(writeAll(route.server.get(), head, call));
@@ -220,19 +244,25 @@ Result<Proxy::Route> Proxy::routeThrough(const UpstreamProxy &proxy, const Proxy
 
 void Proxy::relay(const Descriptor &client, const Route &route, std::string_view early)
 {
+    early = early.substr(0, route.maxBytes.value_or(early.size()));
+    whileAllowed({client.get(), route.server.get(), route.places}, [&] {
+        if (!writeAll(route.server.get(), route.head + std::string(early), {}))
+            return;
+        const auto bytesLeft = route.maxBytes ? std::optional(*route.maxBytes - early.size()) : std::nullopt;
+        const std::jthread outward([&] { passAlong(client, route.server, bytesLeft); });
+        passAlong(route.server, client);
+    });
+}
+
+void Proxy::whileAllowed(OpenConnection connection, const std::function<void()> &carry)
+{
     std::unique_lock lock(m_mutex);
-    const auto entry = m_open.insert(m_open.end(), {client, route});
+    const auto entry = m_open.insert(m_open.end(), std::move(connection));
     lock.unlock();
 
     // The rules may have changed while the connection was being made.
-    const Result<NetworkRules> network = m_judge.rules();
-    early = early.substr(0, route.maxBytes);
-    if (network && !isAnyDenied(route.places, *network)
-        && writeAll(route.server.get(), route.head + std::string(early), {})) {
-        const std::uint64_t bytesLeft = route.maxBytes - (route.maxBytes == UINT64_MAX ? 0 : early.size());
-        const std::jthread outward([&] { passAlong(client, route.server, bytesLeft); });
-        passAlong(route.server, client);
-    }
+    if (const Result<NetworkRules> network = m_judge.rules(); network && !isAnyDenied(entry->places, *network))
+        carry();
     lock.lock();
     m_open.erase(entry);
 }
@@ -240,10 +270,10 @@ void Proxy::relay(const Descriptor &client, const Route &route, std::string_view
 void Proxy::closeDenied(const NetworkRules &network)
 {
     const std::scoped_lock lock(m_mutex);
-    for (const auto &[client, route] : m_open) {
-        if (isAnyDenied(route.places, network)) {
-            shutdown(client.get(), SHUT_RDWR);
-            shutdown(route.server.get(), SHUT_RDWR);
+    for (const auto &[client, server, places] : m_open) {
+        if (isAnyDenied(places, network)) {
+            shutdown(client, SHUT_RDWR);
+            shutdown(server, SHUT_RDWR);
         }
     }
 }

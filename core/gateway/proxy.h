@@ -2,6 +2,7 @@
 
 #include "core/base/system/descriptor.h"
 #include "core/gateway/connection_judge.h"
+#include "core/gateway/key_request.h"
 #include "core/gateway/upstream_proxies.h"
 
 #include <list>
@@ -27,6 +28,9 @@ public:
     /// Starts joining each connection to one destination, in the background and with no request before it.
     void forward(Descriptor listener, const Destination &destination);
 
+    /// Adds keys, or replaces those of the same names.
+    void broker(const std::vector<BrokeredKey> &keys);
+
     /// Closes the open connections that these rules deny.
     void closeDenied(const NetworkRules &network);
 
@@ -38,22 +42,27 @@ private:
         std::vector<Destination> places; ///< The destination, and each address that the connection may have gone to.
         std::string head;                ///< What to send first.
         std::string received;            ///< What has come from the destination already.
-        std::uint64_t maxBytes = UINT64_MAX; ///< How much of what follows the head may be sent.
+        std::optional<std::uint64_t> maxBytes; ///< How much of what follows the head may be sent.
     };
 
     struct OpenConnection
     {
-        const Descriptor &client;
-        const Route &route;
+        int client = -1;
+        int server = -1;
+        std::vector<Destination> places;
     };
 
     void acceptFrom(Descriptor listener, std::function<void(const Descriptor &client)> handle);
     [[nodiscard]] Result<void> answer(const Descriptor &client);
+    [[nodiscard]] Result<void> answerWithKey(const Descriptor &client, std::string_view head, std::string_view early);
     [[nodiscard]] Result<Route> observedRouteFor(const ProxyRequest &request, const Descriptor &client);
     [[nodiscard]] Result<Route> routeFor(const ProxyRequest &request, const Descriptor &client);
     [[nodiscard]] static Result<Route> routeThrough(const UpstreamProxy &proxy, const ProxyRequest &request,
                                                     const Call &call);
     void relay(const Descriptor &client, const Route &route, std::string_view early);
+
+    /// Runs `carry` unless the rules deny the connection by now. Meanwhile closeDenied() can cut it.
+    void whileAllowed(OpenConnection connection, const std::function<void()> &carry);
 
     ConnectionJudge &m_judge;
     UpstreamProxies m_upstream;
@@ -61,6 +70,7 @@ private:
     std::counting_semaphore<maxConnections> m_room{maxConnections};
     std::mutex m_mutex;
     std::list<OpenConnection> m_open;
+    std::map<std::string, BrokeredKey> m_keys;
 };
 
 } // namespace sandpiper::gateway

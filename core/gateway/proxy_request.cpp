@@ -14,27 +14,39 @@ namespace {
 std::optional<std::uint64_t> bodyLengthIn(const std::vector<std::string> &lines)
 {
     static const RE2 requestLine(R"([A-Z-]+ [!-~]+ HTTP/1\.[01])");
-    static const RE2 header(R"(([\w!#$%&'*+.^`|~-]+):([^\x00-\x08\x0a-\x1f]*))", RE2::Latin1);
     if (!RE2::FullMatch(lines.front(), requestLine))
         return std::nullopt;
     std::vector<std::string> lengths;
     for (const std::string &line : std::span(lines).subspan(1)) {
-        std::string name;
-        std::string value;
-        if (!RE2::FullMatch(line, header, &name, &value) || lowercase(name) == "transfer-encoding")
+        const std::optional<HttpHeader> header = parseHeader(line);
+        if (!header || header->name == "transfer-encoding")
             return std::nullopt;
-        if (lowercase(name) == "content-length")
-            lengths.emplace_back(trimmed(value));
+        if (header->name == "content-length")
+            lengths.push_back(header->value);
     }
     return lengths.size() > 1 ? std::nullopt : parseInteger<std::uint64_t>(lengths.empty() ? "0" : lengths.front());
 }
 
 } // namespace
 
+std::vector<std::string> linesOfHead(std::string_view head)
+{
+    return split(replacedAll(std::string(head), "\r", "\n"), '\n');
+}
+
+std::optional<HttpHeader> parseHeader(const std::string &line)
+{
+    static const RE2 form(R"(([\w!#$%&'*+.^`|~-]+):([^\x00-\x08\x0a-\x1f]*))", RE2::Latin1);
+    HttpHeader header;
+    if (!RE2::FullMatch(line, form, &header.name, &header.value))
+        return std::nullopt;
+    return HttpHeader{lowercase(header.name), std::string(trimmed(header.value))};
+}
+
 Result<ProxyRequest> ProxyRequest::parse(std::string_view head)
 {
     constexpr std::string_view scheme = "http://";
-    const std::vector<std::string> lines = split(replacedAll(std::string(head), "\r", "\n"), '\n');
+    const std::vector<std::string> lines = linesOfHead(head);
     const std::vector<std::string> words = split(lines.empty() ? "" : lines.front(), ' ');
     const bool isHttp = words.size() == 3 && words[2].starts_with("HTTP/1.");
     if (isHttp && words[0] == "CONNECT") {

@@ -4,6 +4,18 @@
 
 namespace sandpiper {
 
+struct HttpHeader
+{
+    std::string name; ///< In lower case.
+    std::string value;
+};
+
+/// Returns the lines of everything before a request's blank line.
+[[nodiscard]] std::vector<std::string> linesOfHead(std::string_view head);
+
+/// Returns nullopt unless every server would read the line alike.
+[[nodiscard]] std::optional<HttpHeader> parseHeader(const std::string &line);
+
 /// What a program asks of an HTTP proxy.
 struct ProxyRequest
 {

@@ -2,6 +2,7 @@
 
 #include "core/base/system/environment.h"
 #include "core/gateway/proxy_request.h"
+#include "core/transport/http/http.h"
 
 namespace sandpiper::gateway {
 
@@ -27,6 +28,12 @@ public:
 
     /// Returns the proxy for a request, or nullopt if it is to be made directly.
     [[nodiscard]] Result<std::optional<UpstreamProxy>> choose(const ProxyRequest &request) const;
+
+    /// Returns the endpoint for a connection that the gateway makes with libcurl.
+    [[nodiscard]] HttpEndpoint endpointFor(const WebAddress &address) const
+    {
+        return proxiedEndpoint(address, m_environment);
+    }
 
 private:
     [[nodiscard]] std::string value(const std::string &name) const;

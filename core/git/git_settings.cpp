@@ -30,6 +30,19 @@ Result<GitSettings> settingsIn(const Libgit2Pointer<git_config> &config)
     return settings;
 }
 
+Result<std::vector<std::string>> pathsInIndexWhere(const std::string &file, bool (*isWanted)(const git_index_entry &))
+{
+    const auto opened = makeLibgit2(git_index_open, git_index_free, file.c_str());
+    if (!opened)
+        return failLibgit2(ErrorKind::Unsupported, "Its git index could not be read.");
+    std::vector<std::string> paths;
+    for (size_t place = 0; place < git_index_entrycount(opened.get()); ++place) {
+        if (const git_index_entry *entry = git_index_get_byindex(opened.get(), place); isWanted(*entry))
+            paths.emplace_back(entry->path);
+    }
+    return paths;
+}
+
 } // namespace
 
 Result<GitSettings> parseGitSettings(std::string_view text)
@@ -64,20 +77,17 @@ std::string valueOf(const GitSettings &settings, std::string_view key)
     return found == lastFirst.end() ? "" : found->value;
 }
 
+Result<std::vector<std::string>> pathsInIndex(const std::string &indexFile)
+{
+    return pathsInIndexWhere(indexFile, [](const git_index_entry &) { return true; });
+}
+
 Result<std::vector<std::string>> submodulesInIndex(std::string_view index)
 {
     const ScratchFolder scratch = SP_TRY(ScratchFolder::make());
-    const std::string file = SP_TRY(scratchCopy(scratch, index));
-    const auto opened = makeLibgit2(git_index_open, git_index_free, file.c_str());
-    if (!opened)
-        return failLibgit2(ErrorKind::Unsupported, "Its git index could not be read.");
-    std::vector<std::string> paths;
-    for (size_t place = 0; place < git_index_entrycount(opened.get()); ++place) {
-        const git_index_entry *entry = git_index_get_byindex(opened.get(), place);
-        if (entry->mode == GitTreeEntry::submoduleMode && (entry->flags_extended & GIT_INDEX_ENTRY_SKIP_WORKTREE) == 0)
-            paths.emplace_back(entry->path);
-    }
-    return paths;
+    return pathsInIndexWhere(SP_TRY(scratchCopy(scratch, index)), [](const git_index_entry &entry) {
+        return entry.mode == GitTreeEntry::submoduleMode && (entry.flags_extended & GIT_INDEX_ENTRY_SKIP_WORKTREE) == 0;
+    });
 }
 
 } // namespace sandpiper

@@ -26,6 +26,9 @@ using GitSettings = std::vector<GitSetting>;
 /// Returns the key's value, or an empty string if it is not set.
 [[nodiscard]] std::string valueOf(const GitSettings &settings, std::string_view key);
 
+/// Returns the paths in an index on this computer, which are none if there is no such file.
+[[nodiscard]] Result<std::vector<std::string>> pathsInIndex(const std::string &indexFile);
+
 /// Returns the paths at which an index has submodules. Fails on the split and sparse formats, which libgit2 does not
 /// read.
 [[nodiscard]] Result<std::vector<std::string>> submodulesInIndex(std::string_view index);

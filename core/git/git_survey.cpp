@@ -26,9 +26,12 @@ bool isInclude(const GitSetting &setting)
 class Surveyor
 {
 public:
-    Surveyor(Files &disk, const std::string &folder, const Call &call)
+    enum Purpose { Sharing, Copying };
+
+    Surveyor(Files &disk, const std::string &folder, Purpose purpose, const Call &call)
         : m_disk(disk)
         , m_folder(folder)
+        , m_purpose(purpose)
         , m_call(call)
     {}
 
@@ -83,7 +86,7 @@ private:
     Result<void> protect(const std::string &place, FileType type)
     {
         const std::string file = SP_TRY(real("/", place));
-        if (file == m_folder || !path::isWithin(file, m_folder)
+        if (m_purpose == Copying || file == m_folder || !path::isWithin(file, m_folder)
             || contains("/" + path::relative(file, m_folder) + "/", "/.git/"))
             return {};
         SP_TRY(makeEmpty(file, type));
@@ -103,14 +106,17 @@ private:
         const Result<void> usable = describe(repository).and_then([&] { return checkFormat(repository); });
         if (!usable && !concernsOneFile(usable.error()))
             return Failure(usable.error());
-        SP_TRY(protectWhatGitRuns(repository));
+        if (m_purpose == Sharing)
+            SP_TRY(protectWhatGitRuns(repository));
         if (usable) {
             m_survey.repositories.push_back(std::move(repository));
             return {};
         }
-        m_survey.readOnly.insert(dotGit);
-        m_survey.notes.push_back(
-            fmt::format("The sandbox cannot commit in {}. {}", printable(workTree), usable.error().text()));
+        if (m_purpose == Sharing)
+            m_survey.readOnly.insert(dotGit);
+        m_survey.notes.push_back(fmt::format("The sandbox {} {}. {}",
+                                             m_purpose == Sharing ? "cannot commit in" : "has no git history for",
+                                             printable(workTree), usable.error().text()));
         return {};
     }
 
@@ -223,6 +229,7 @@ private:
 
     Files &m_disk;
     const std::string &m_folder;
+    Purpose m_purpose;
     const Call &m_call;
     GitSettings m_globalSettings = globalGitSettings();
     std::vector<std::string> m_submodules;
@@ -282,12 +289,17 @@ Result<GitSurvey> surveyGit(Files &disk, const std::string &folder, std::vector<
                     {}, "Choose a folder that holds only the project.");
 
     std::ranges::sort(markers);
-    GitSurvey survey = SP_TRY(Surveyor(disk, folder, call).run(markers));
+    GitSurvey survey = SP_TRY(Surveyor(disk, folder, Surveyor::Sharing, call).run(markers));
     if (survey.readOnly.contains(folder))
         return fail(ErrorKind::Denied, printable(folder) + " is a bare git repository, which no sandbox may write.", {},
                     "Clone it, and choose the clone.");
     std::ranges::sort(survey.repositories, {}, &UserRepository::workTree);
     return survey;
+}
+
+Result<GitSurvey> surveyGitToCopy(Files &disk, const std::string &folder, const std::string &dotGit, const Call &call)
+{
+    return Surveyor(disk, folder, Surveyor::Copying, call).run({dotGit});
 }
 
 } // namespace sandpiper

@@ -42,4 +42,9 @@ constexpr size_t maxSharedRepositories = 100;
 [[nodiscard]] Result<GitSurvey> surveyGit(Files &disk, const std::string &folder, std::vector<std::string> markers,
                                           const Call &call);
 
+/// Works like surveyGit(), for one .git in a folder of which the sandbox gets a copy. It changes nothing, and finds
+/// nothing to make read-only.
+[[nodiscard]] Result<GitSurvey> surveyGitToCopy(Files &disk, const std::string &folder, const std::string &dotGit,
+                                                const Call &call);
+
 } // namespace sandpiper

@@ -1,15 +1,37 @@
 #pragma once
 
-#include "core/base/result.h"
+#include "core/base/system/disk.h"
+#include "core/git/git_settings.h"
 
 #include <map>
 #include <set>
-#include <vector>
+
+struct git_repository;
 
 namespace sandpiper {
 
-/// Returns those of `files` that git would ignore, by the user's own global rules and by `ignoreFiles`: the text of
-/// each .gitignore and of .git/info/exclude, by its path. A folder's path ends in a slash.
+/// Decides what git would ignore, the user's own global rules included. One thread owns it.
+class IgnoreRules
+{
+public:
+    /// Takes the text of each .gitignore and of .git/info/exclude, by its path.
+    [[nodiscard]] static Result<IgnoreRules> from(const std::map<std::string, std::string> &ignoreFiles);
+
+    /// Takes the rules of a folder on this computer. It need not be a repository, so `commonFolder` need not exist.
+    [[nodiscard]] static Result<IgnoreRules> of(const std::string &workTree, const std::string &commonFolder,
+                                                const GitSettings &settings);
+
+    /// A folder's path ends in a slash.
+    [[nodiscard]] Result<bool> ignores(const std::string &file) const;
+
+private:
+    IgnoreRules(ScratchFolder scratch, std::shared_ptr<git_repository> repository);
+
+    ScratchFolder m_scratch;
+    std::shared_ptr<git_repository> m_repository;
+};
+
+/// Returns those of `files` that git would ignore. See IgnoreRules::from().
 [[nodiscard]] Result<std::set<std::string>> ignoredAmong(const std::vector<std::string> &files,
                                                          const std::map<std::string, std::string> &ignoreFiles);
 

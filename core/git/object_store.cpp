@@ -11,7 +11,9 @@
 #include <git2/odb_backend.h>
 
 #include <algorithm>
+#include <fcntl.h>
 #include <filesystem>
+#include <unistd.h>
 
 namespace sandpiper {
 namespace {
@@ -87,14 +89,15 @@ Result<git_odb *> ObjectStore::database()
     // The database is put together by hand, because git_odb_open would follow info/alternates.
     constexpr int quickestCompression = 1;
     git_odb *opened = nullptr;
-    const auto add = [&opened](const std::string &folder) {
+    const auto add = [&opened](const std::string &folder, decltype(&git_odb_add_backend) addBackend) {
         git_odb_backend *loose = nullptr;
         git_odb_backend *packs = nullptr;
         return git_odb_backend_loose(&loose, folder.c_str(), quickestCompression, 0, 0700, 0400) == 0
-               && git_odb_add_backend(opened, loose, 1) == 0 && git_odb_backend_pack(&packs, folder.c_str()) == 0
-               && git_odb_add_backend(opened, packs, 2) == 0;
+               && addBackend(opened, loose, 1) == 0 && git_odb_backend_pack(&packs, folder.c_str()) == 0
+               && addBackend(opened, packs, 2) == 0;
     };
-    if (git_odb_new(&opened) == 0 && add(m_folder) && (m_borrowed.empty() || add(m_borrowed))) {
+    if (git_odb_new(&opened) == 0 && add(m_folder, git_odb_add_backend)
+        && (!fileExists(m_borrowed) || add(m_borrowed, git_odb_add_alternate))) {
         m_database = opened;
         return m_database;
     }
@@ -136,6 +139,25 @@ Result<std::string> ObjectStore::get(const ObjectId &id, size_t limit, Kind kind
     if (git_odb_object_type(found) != static_cast<git_object_t>(kind))
         return fail(ErrorKind::Malformed, "The object " + hexOf(id).substr(0, 10) + " is not of the expected type.");
     return std::string(static_cast<const char *>(git_odb_object_data(found)), git_odb_object_size(found));
+}
+
+Result<void> ObjectStore::flush() const
+{
+    // Flushing the file system is one call, but also waits for whatever else has just been written there.
+    constexpr size_t maxSingleFlushes = 32;
+    std::vector<std::string> files = {m_folder};
+    std::error_code ended;
+    for (std::filesystem::recursive_directory_iterator next(m_folder, ended);
+         !ended && next != end(next) && files.size() <= maxSingleFlushes; next.increment(ended))
+        files.push_back(next->path());
+    const bool areFew = files.size() <= maxSingleFlushes;
+    files.resize(areFew ? files.size() : 1);
+    for (const std::string &file : files) {
+        const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+        if (opened && TEMP_FAILURE_RETRY(areFew ? fsync(opened.get()) : syncfs(opened.get())) != 0)
+            return failSystem("Could not store the copies in " + printable(m_folder), errno);
+    }
+    return {};
 }
 
 /// libgit2 cannot delete, but each object that it puts is a file named after its id.

@@ -31,7 +31,7 @@ class ObjectStore
 public:
     enum class Kind { Commit = 1, Tree, Contents, Tag };
 
-    /// `borrowed` is a second folder to read objects from. Nothing may be put in a store that has one.
+    /// `borrowed` is a second folder to read objects from. What is there already is not stored again.
     explicit ObjectStore(std::string folder, std::string borrowed = {});
     ObjectStore(const ObjectStore &) = delete;
     ~ObjectStore();
@@ -43,6 +43,9 @@ public:
 
     /// Reads an object. Refuses one that is larger than `limit` before unpacking it.
     [[nodiscard]] Result<std::string> get(const ObjectId &id, size_t limit, Kind kind = Kind::Contents);
+
+    /// Waits until the objects would survive a power cut.
+    [[nodiscard]] Result<void> flush() const;
 
     /// Deletes the objects that are not in `wanted` and were last stored longer ago than `grace`.
     void sweep(const std::set<ObjectId> &wanted, Milliseconds grace);

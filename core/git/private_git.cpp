@@ -30,7 +30,8 @@ PrivateGitRecord privateGitRecordIn(JsonView stored)
                                        one["work_tree_inside"].text(),
                                        one["git_folder_inside"].text(),
                                        one["branches"].textMap(),
-                                       {taken.begin(), taken.end()}});
+                                       {taken.begin(), taken.end()},
+                                       one["copy"].isTrue()});
     }
     for (const JsonView mount : stored["mounts"].items())
         record.mounts.push_back(
@@ -51,7 +52,8 @@ void storePrivateGitRecord(const PrivateGitRecord &record, Json &stored)
                                           {"work_tree_inside", one.workTreeInside},
                                           {"git_folder_inside", one.gitFolderInside},
                                           {"branches", one.branches},
-                                          {"taken", one.taken}});
+                                          {"taken", one.taken},
+                                          {"copy", one.isForCopy}});
     for (const Mount &mount : record.mounts)
         stored["mounts"].push_back(
             {{"target", mount.target}, {"source", mount.source}, {"kind", mount.kind}, {"writable", mount.writable}});
@@ -184,6 +186,10 @@ Result<PrivateGitRecord> PrivateGit::prepare(Files &disk, const std::vector<Shar
     };
     const auto update = [&](Json &stored) -> Result<void> {
         record = {.isRemote = isRemote, .repositories = privateGitRecordIn(stored).repositories};
+        for (const PrivateRepository &repository : record.repositories) {
+            for (const Mount &mount : repository.isForCopy ? mountsFor(repository, isRemote) : std::vector<Mount>())
+                mounts[mount.target] = mount;
+        }
         for (const SharedFolder &folder : folders)
             SP_TRY(cover(folder));
         for (const auto &[target, mount] : mounts) {
@@ -197,6 +203,33 @@ Result<PrivateGitRecord> PrivateGit::prepare(Files &disk, const std::vector<Shar
     };
     SP_TRY(makePrivateFolder(m_folder));
     SP_TRY(editDocument(file("git.json"), privateGitVersion, update, call));
+    return record;
+}
+
+Result<PrivateGitRecord> PrivateGit::prepareForCopy(Files &disk, const SharedFolder &original,
+                                                    const std::string &branch, const Call &call) const
+{
+    PrivateGitRecord record;
+    if (original.survey.repositories.empty())
+        return record;
+    SP_TRY(makePrivateFolder(m_folder));
+    for (const UserRepository &users : original.survey.repositories) {
+        PrivateRepository added = SP_TRY(add(disk, original, users, record, call));
+        added.isForCopy = true;
+        if (users.workTree == original.source) {
+            GitRefs refs = SP_TRY(startingRefs(added));
+            if (const std::optional<ObjectId> head = resolveRef(refs, "HEAD"))
+                refs["refs/heads/" + branch] = hexOf(*head);
+            refs["HEAD"] = "ref: refs/heads/" + branch;
+            SP_TRY(writeGitRefs(gitFolder(added), refs));
+        }
+        record.repositories.push_back(std::move(added));
+    }
+    const auto store = [&record](Json &stored) -> Result<void> {
+        storePrivateGitRecord(record, stored);
+        return {};
+    };
+    SP_TRY(editDocument(file("git.json"), privateGitVersion, store, call));
     return record;
 }
 

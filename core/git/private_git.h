@@ -25,6 +25,7 @@ struct PrivateRepository
     std::string gitFolderInside;
     std::map<std::string, std::string> branches; ///< The user's branches that were made from it, with their commits.
     std::set<std::string> taken;                 ///< The ids that its refs had whenever its commits were taken.
+    bool isForCopy = false;                      ///< The sandbox has a copy of the work tree, and not the user's own.
 
     /// Returns where the sandbox sees the user's objects, read-only.
     [[nodiscard]] std::string objectsInside() const;
@@ -37,6 +38,12 @@ struct PrivateGitRecord
     std::vector<Mount> mounts; ///< To be made in this order, after those of the shared folders.
     std::vector<std::string> notes;
 };
+
+/// Returns the name of the branch for a sandbox's work.
+[[nodiscard]] inline std::string branchFor(const std::string &sandboxName)
+{
+    return "sandpiper/" + sandboxName;
+}
 
 /// The git folders that one sandbox has in place of the user's, and the mounts that keep it out of the user's. They
 /// are kept in Sandpiper's data folder and outlast the sandbox. Making this object does no I/O.
@@ -56,6 +63,11 @@ public:
     /// Makes a git folder for each repository that has none yet, and works out the mounts afresh.
     [[nodiscard]] Result<PrivateGitRecord> prepare(Files &disk, const std::vector<SharedFolder> &folders, bool isRemote,
                                                    const Call &call) const;
+
+    /// Makes the git folders for a copy of `original`, with the topmost repository on a new branch. Later calls of
+    /// prepare() keep their mounts.
+    [[nodiscard]] Result<PrivateGitRecord> prepareForCopy(Files &disk, const SharedFolder &original,
+                                                          const std::string &branch, const Call &call) const;
 
     /// Makes `other` lead to the same folders. A container needs this, because its id is known only after its mounts
     /// are.

@@ -1,1 +1,1 @@
-sandpiper_layer(monitor SEES base model store gate)
+sandpiper_layer(monitor SEES base model store keeper gate)

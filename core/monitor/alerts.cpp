@@ -1,5 +1,6 @@
 #include "core/monitor/alerts.h"
 
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -14,6 +15,26 @@ constexpr Milliseconds minOutage = 10s;
 bool isNearlyFull(std::int64_t used, std::optional<std::int64_t> limit)
 {
     return used > 0 && limit && static_cast<double>(used) >= 0.9 * static_cast<double>(*limit);
+}
+
+/// A call that waits for approval has a notification of its own.
+std::optional<Alert> agentAlertFor(const SessionRow &row, Timestamp at)
+{
+    const std::optional<AgentState> state = row.agentState();
+    if (!state || state == AgentState::Working || !row.question.empty())
+        return std::nullopt;
+    const Work &work = *row.work;
+    const AgentStatus &status = work.agentTerminal()->status;
+    if (state != AgentState::Waiting && status.since < at - AlertDeduplicator::quietTime)
+        return std::nullopt;
+    const char *what = state == AgentState::Waiting ? "is waiting for you"
+                       : state == AgentState::Done  ? "is done"
+                                                    : "has failed";
+    const std::string text = fmt::format("{} {} in {}, on {}{}{}", work.agentTitle, what, row.info.address(),
+                                         path::name(work.project), work.branch.empty() ? "" : " (" + work.branch + ")",
+                                         status.note.empty() ? "." : ": " + status.note);
+    return Alert{state == AgentState::Waiting ? Alert::AgentWaiting : Alert::AgentFinished, row.info.key(),
+                 printable(text), status.since};
 }
 
 } // namespace
@@ -38,6 +59,8 @@ std::vector<Alert> alertsFor(const SessionRow &row, Timestamp at)
     if (row.isNearMemoryLimit())
         add(Alert::NearLimit, fmt::format("uses {:.0f}% of its {} of memory.", 100 * row.memoryShare().value_or(0),
                                           formatSize(row.memoryLimit().value_or(0))));
+    if (std::optional<Alert> alert = agentAlertFor(row, at))
+        alerts.push_back(std::move(*alert));
     return alerts;
 }
 
@@ -65,7 +88,7 @@ std::vector<Alert> AlertDeduplicator::among(const std::vector<Alert> &present, c
 {
     std::vector<Alert> news;
     for (const Alert &alert : present) {
-        const bool isNew = m_lastSeen.insert_or_assign({alert.kind, alert.subject}, at).second;
+        const bool isNew = m_lastSeen.insert_or_assign({alert.kind, alert.subject, alert.since}, at).second;
         if (isNew && !muted.contains(alert.kind))
             news.push_back(alert);
     }

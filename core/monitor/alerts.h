@@ -23,7 +23,7 @@ public:
                                            Timestamp at);
 
 private:
-    std::map<std::pair<Alert::Kind, SessionKey>, Timestamp> m_lastSeen;
+    std::map<std::tuple<Alert::Kind, SessionKey, Timestamp>, Timestamp> m_lastSeen;
 };
 
 } // namespace sandpiper

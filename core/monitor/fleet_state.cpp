@@ -62,8 +62,41 @@ void FleetState::replaceApprovals(const std::function<bool(const Approval &)> &g
     std::vector<Approval> all = added;
     std::ranges::remove_copy_if(m_approvals, std::back_inserter(all), gone);
     std::ranges::sort(all, {}, [](const Approval &one) { return std::tie(one.askedAt, one.host, one.id); });
-    if (std::exchange(m_approvals, all) != all)
-        m_listener.approvalsChanged(all);
+    if (std::exchange(m_approvals, all) == all)
+        return;
+    m_listener.approvalsChanged(all);
+    updateWorkOfRows();
+}
+
+void FleetState::setWork(const std::map<std::string, Work> &work)
+{
+    const std::scoped_lock lock(m_mutex);
+    std::map<std::string, std::shared_ptr<const Work>> fresh;
+    for (const auto &[id, one] : work) {
+        const auto known = m_work.find(id);
+        fresh[id] = known != m_work.end() && *known->second == one ? known->second : std::make_shared<Work>(one);
+    }
+    if (std::exchange(m_work, fresh) != fresh)
+        updateWorkOfRows();
+}
+
+bool FleetState::addWorkTo(SessionRow &row) const
+{
+    const auto found = m_work.find(row.info.id);
+    const std::pair before(std::exchange(row.work, found == m_work.end() ? nullptr : found->second), row.question);
+    row.noteApprovals(m_approvals);
+    return before != std::pair(row.work, row.question);
+}
+
+void FleetState::updateWorkOfRows()
+{
+    std::vector<SessionRow> changed;
+    for (auto &[key, slot] : m_slots) {
+        if (addWorkTo(slot.row))
+            changed.push_back(slot.row);
+    }
+    if (!changed.empty())
+        m_listener.rowsChanged(std::move(changed));
 }
 
 void FleetState::setProblems(std::vector<Error> problems)
@@ -323,6 +356,7 @@ bool FleetState::merge(SessionInfo session)
         return false;
     row.info = std::move(session);
     row.staleSince.reset();
+    addWorkTo(row);
     if (!row.info.isAbleTo(Ability::Usage)) {
         row.usage.reset();
         slot.measuredAt.reset();

@@ -58,6 +58,9 @@ public:
     /// Sets the calls that wait at one host or, if `host` is empty, on this computer.
     void setApprovals(const std::string &host, const std::vector<Approval> &approvals);
 
+    /// Sets what is being done in the sandboxes on this computer, by session id.
+    void setWork(const std::map<std::string, Work> &work);
+
     /// Makes the host live with exactly these sessions.
     void setSessions(const std::string &host, std::vector<SessionInfo> sessions);
 
@@ -95,6 +98,9 @@ private:
 
     /// Returns whether anything changed.
     bool merge(SessionInfo session);
+    bool addWorkTo(SessionRow &row) const;
+
+    void updateWorkOfRows();
     void setHealth(const std::string &host, HostHealth health, std::optional<Error> problem,
                    std::optional<Timestamp> lastSeen);
     void replaceApprovals(const std::function<bool(const Approval &)> &gone, const std::vector<Approval> &added);
@@ -105,6 +111,7 @@ private:
     std::vector<HostStatus> m_hosts;
     std::vector<Error> m_problems;
     std::vector<Approval> m_approvals;
+    std::map<std::string, std::shared_ptr<const Work>> m_work;
     Preferences m_preferences;
     std::vector<Alert> m_rowlessAlerts;
     std::map<SessionKey, ActivityEvent> m_memoryKills;

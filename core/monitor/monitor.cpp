@@ -40,10 +40,14 @@ void Monitor::run(const std::stop_token &stop)
 {
     std::vector<Error> settingsProblems;
     do {
+        // This comes first, so that no row is reported without its work.
+        followWork();
         if (Deadline::clock::now() >= m_nextReload.load()) {
             m_nextReload = Deadline::clock::now() + settingsInterval;
             settingsProblems = followSettings();
             m_state.dropOldUsage();
+            // A keeper that is killed leaves no trace of it, so the work is also read when nothing has been saved.
+            m_workRevision.reset();
             raiseAlerts();
         } else {
             followHosts();
@@ -67,6 +71,17 @@ void Monitor::run(const std::stop_token &stop)
         watcher->requestStop();
     followCheckpointSettings({});
     m_watchers.clear();
+}
+
+void Monitor::followWork()
+{
+    const std::string &folder = m_fleet.folders().data;
+    const std::int64_t revision = keeper::WorkStore::revision(folder);
+    const std::optional<std::int64_t> before = std::exchange(m_workRevision, revision);
+    if (before != revision)
+        m_state.setWork(keeper::WorkStore::loadAll(folder));
+    if (before.value_or(revision) != revision)
+        raiseAlerts();
 }
 
 void Monitor::startRounds()

@@ -29,6 +29,7 @@ private:
     [[nodiscard]] Result<void> followPreferences();
     void raiseAlerts();
     void startRounds();
+    void followWork();
     void followHosts();
     void followCheckpointSettings(const std::vector<FleetMember> &members);
     [[nodiscard]] Result<void> followJournal();
@@ -43,6 +44,7 @@ private:
 
     // These belong to the monitor's own thread.
     std::optional<std::int64_t> m_revision;
+    std::optional<std::int64_t> m_workRevision;
     std::vector<std::unique_ptr<HostWatcher>> m_watchers;
     std::map<std::shared_ptr<HostHandle>, std::shared_ptr<AutoCheckpointer>> m_checkpointers;
 

@@ -1,5 +1,6 @@
 #include "core/monitor/session_filter.h"
 
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/hosts/host_config.h"
@@ -15,8 +16,8 @@ namespace {
 using Term = SessionFilter::Term;
 
 constexpr const char *knownFilters =
-    "Use state:, host:, tenant:, tool:, name:, runtime:, or idle, cpu or memory with > or <. To search for such text, "
-    "put it in double quotes.";
+    "Use state:, agent:, host:, tenant:, tool:, name:, runtime:, or idle, cpu or memory with > or <. To search for "
+    "such text, put it in double quotes.";
 
 struct FilterWord
 {
@@ -100,6 +101,8 @@ Result<Term> stateTerm(const std::vector<std::string> &wanted)
     std::vector<std::string> known = {"attention", "dangerous", "exited"};
     for (int state = 0; state <= static_cast<int>(SessionState::Unknown); ++state)
         known.emplace_back(nameOf(static_cast<SessionState>(state)));
+    for (int state = 0; state <= static_cast<int>(AgentState::Failed); ++state)
+        known.emplace_back(nameOf(static_cast<AgentState>(state)));
     std::vector<std::string> meant;
     for (const std::string &start : wanted) {
         const size_t before = meant.size();
@@ -111,8 +114,10 @@ Result<Term> stateTerm(const std::vector<std::string> &wanted)
     }
     return [meant](const SessionRow &row, Timestamp) {
         const SessionState state = row.staleSince ? SessionState::Unknown : row.info.state;
+        const std::optional<AgentState> agentState = row.agentState();
         return std::ranges::any_of(meant, [&](const std::string &name) {
-            return name == nameOf(state) || (name == "exited" && state == SessionState::Stopped)
+            return name == nameOf(state) || (agentState && name == nameOf(*agentState))
+                   || (name == "exited" && state == SessionState::Stopped)
                    || (name == "attention" && !row.concern().empty()) || (name == "dangerous" && row.info.danger());
         });
     };
@@ -125,7 +130,22 @@ Term wordTerm(const std::string &word)
         const auto hasWord = [&word](const std::string &text) { return contains(lowercase(text), word); };
         return hasWord(info.name) || hasWord(info.host) || hasWord(info.tool) || hasWord(info.runtime)
                || hasWord(info.tenant) || (row.lastCommand && hasWord(row.lastCommand->summary))
+               || (row.work && (hasWord(row.work->agentTitle) || hasWord(path::name(row.work->project))))
                || (word.size() >= 6 && info.id.starts_with(word));
+    };
+}
+
+/// Matches part of the agent's name, or the whole of its state.
+Term agentTerm(const std::vector<std::string> &wanted)
+{
+    return [wanted](const SessionRow &row, Timestamp) {
+        const std::optional<AgentState> state = row.agentState();
+        return std::ranges::any_of(wanted, [&](const std::string &part) {
+            return (state && part == nameOf(*state))
+                   || (row.work
+                       && (contains(lowercase(row.work->agent), part)
+                           || contains(lowercase(row.work->agentTitle), part)));
+        });
     };
 }
 
@@ -153,7 +173,8 @@ Result<Term> parseTerm(const std::string &word)
     if (word[colon] == '=')
         return fail(ErrorKind::Invalid, "“" + printable(word.substr(0, colon + 1)) + "” is not a filter.", {},
                     knownFilters);
-    const bool isKnown = word.starts_with("state:") || fields.contains(word.substr(0, colon));
+    const bool isKnown =
+        word.starts_with("state:") || word.starts_with("agent:") || fields.contains(word.substr(0, colon));
     if (!isKnown && isImageOrAddress(word, colon))
         return wordTerm(word);
 
@@ -170,6 +191,8 @@ Result<Term> parseTerm(const std::string &word)
         return fail(ErrorKind::Invalid, "“" + key + ":” needs a value after it.");
     if (key == "state")
         return stateTerm(wanted);
+    if (key == "agent")
+        return agentTerm(wanted);
 
     // "host:prod" must not match prod-eu: whatever it shows may be removed in bulk.
     const bool exact = key == "host" || key == "tenant";

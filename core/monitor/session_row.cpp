@@ -1,14 +1,46 @@
 #include "core/monitor/session_row.h"
 
+#include "core/base/secrets/masking.h"
+#include "core/base/text.h"
+
 #include <algorithm>
 
 namespace sandpiper {
+
+std::optional<AgentState> SessionRow::agentState() const
+{
+    if (!question.empty())
+        return AgentState::Waiting;
+    const KeptTerminal *terminal = work ? work->agentTerminal() : nullptr;
+    if (!terminal || (terminal->isRunning && (staleSince || info.state != SessionState::Running)))
+        return std::nullopt;
+    return terminal->status.state;
+}
+
+std::string SessionRow::agentNote() const
+{
+    return !question.empty() || !agentState() ? question : work->agentTerminal()->status.note;
+}
+
+void SessionRow::noteApprovals(const std::vector<Approval> &approvals)
+{
+    const auto oldest = std::ranges::find_if(approvals, [this](const Approval &approval) {
+        return approval.host == info.host && (approval.session == info.name || approval.session == info.id);
+    });
+    question.clear();
+    if (oldest != approvals.end())
+        question = (oldest->operation == Approval::connect ? "Reach " : "Allow " + oldest->operation + ": ")
+                   + shortened(maskSecrets(firstBytes(oldest->target, 4096)), 200) + "?";
+}
 
 std::optional<Milliseconds> SessionRow::idleTime(Timestamp at) const
 {
     const bool running = info.state == SessionState::Running;
     if (staleSince || info.state == SessionState::Closed
         || (running && !info.idleTimer.lastActive && !info.traits->blindSpot.empty()))
+        return std::nullopt;
+    // Nobody sees what is typed into a terminal, or what an agent starts there.
+    if (running && work && std::ranges::any_of(work->terminals, &KeptTerminal::isRunning))
         return std::nullopt;
     if (info.idleTimer.lastActive)
         return std::max(at - *info.idleTimer.lastActive, 0ms);
@@ -64,6 +96,9 @@ std::string SessionRow::concern() const
 {
     if (std::string what = failure(); !what.empty())
         return what;
+    if (const std::optional<AgentState> state = agentState();
+        state == AgentState::Waiting || state == AgentState::Failed)
+        return std::string(nameOf(*state));
     if (info.state == SessionState::Running && info.danger())
         return "not contained";
     if (closesUnexported)

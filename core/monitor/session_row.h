@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/model/activity.h"
+#include "core/model/approval.h"
 #include "core/model/sessions/session.h"
+#include "core/model/sessions/work.h"
 
 namespace sandpiper {
 
@@ -24,6 +26,18 @@ struct SessionRow
     std::optional<Timestamp> staleSince; ///< When its host was last heard from, if it is out of reach now.
     bool closesUnexported = false;       ///< Soon, and its agent has worked since it was last exported.
     bool lostProcessToMemory = false;    ///< Within the last few minutes, whether or not it went on running.
+    std::shared_ptr<const Work> work;    ///< Null if nothing is known of any.
+    std::string question;                ///< The oldest of its calls that waits for approval, in words.
+
+    /// Returns the state of its agent, or nullopt if there is none or nothing tells. A call that waits for approval
+    /// makes any session wait.
+    [[nodiscard]] std::optional<AgentState> agentState() const;
+
+    /// Returns what it waits for or last said, or else an empty string.
+    [[nodiscard]] std::string agentNote() const;
+
+    /// Sets `question` from all the calls that wait, oldest first.
+    void noteApprovals(const std::vector<Approval> &approvals);
 
     /// Returns the time since the last command ended or the state changed, or nullopt if commands cannot be seen.
     [[nodiscard]] std::optional<Milliseconds> idleTime(Timestamp at) const;
@@ -42,7 +56,8 @@ struct SessionRow
     /// Returns what went wrong with the session: "out of memory", "crashed", "failed", or an empty string.
     [[nodiscard]] std::string failure() const;
 
-    /// Returns why the session needs attention: a failure, "not contained", "near limit", or an empty string.
+    /// Returns why the session needs attention: a failure, "waiting", "not contained", "near limit", or an empty
+    /// string.
     [[nodiscard]] std::string concern() const;
 };
 

@@ -3,7 +3,7 @@ sandpiper_layer(policy SEES base model LINKS nlohmann_json::nlohmann_json PkgCon
 sandpiper_embed(policy runtimes)
 
 set(profiles "")
-foreach(name IN ITEMS standard locked-down project)
+foreach(name IN ITEMS standard locked-down project agent)
     set(file "${PROJECT_SOURCE_DIR}/resources/profiles/${name}.json")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
     file(READ "${file}" text)

@@ -127,6 +127,13 @@ NetworkVerdict verdictOn(const Destination &destination, const NetworkRules &net
     return NetworkVerdict::Unlisted;
 }
 
+std::string placeToAllow(const Destination &destination, const NetworkRules &network)
+{
+    const bool isEitherDenied = verdictOn({destination.host, 80}, network) == NetworkVerdict::Denied
+                                || verdictOn({destination.host, 443}, network) == NetworkVerdict::Denied;
+    return isEitherDenied ? destination.text() : destination.entry();
+}
+
 bool isPublicAddress(const std::string &address)
 {
     // Most metadata services are in 169.254/16. Alibaba's, Oracle's older one and Azure's are the next three.

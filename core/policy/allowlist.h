@@ -35,6 +35,10 @@ enum class NetworkVerdict { Allowed, Denied, Unlisted };
 /// Applies the last rule that matches. Without a port, a rule allows 80 and 443, or denies every port.
 [[nodiscard]] NetworkVerdict verdictOn(const Destination &destination, const NetworkRules &network);
 
+/// Returns the entry that would allow a destination. It covers both usual ports, unless that would undo a denial of the
+/// other one.
+[[nodiscard]] std::string placeToAllow(const Destination &destination, const NetworkRules &network);
+
 /// Returns false for loopback, private networks, the clouds' metadata services and whatever else is not the internet.
 [[nodiscard]] bool isPublicAddress(const std::string &address);
 

@@ -129,7 +129,8 @@ public:
             const size_t before = covered.size();
             covered.insert(commits.begin(), commits.end());
             if (covered.size() > before) {
-                SP_TRY(checkNewSubmodules(destination, *tip, workTree));
+                if (!m_repository.isForCopy)
+                    SP_TRY(checkNewSubmodules(destination, *tip, workTree));
                 const bool isMain = made.empty() && !ref.starts_with("refs/stashes/");
                 const std::string branch = isMain ? m_branch : longerNameFor(ref);
                 const bool hasMoved = SP_TRY(advance(destination, branch, *tip, commits));
@@ -180,7 +181,7 @@ private:
 
 std::string defaultBranchFor(const SessionInfo &session)
 {
-    return "sandpiper/" + session.name;
+    return branchFor(session.name);
 }
 
 bool hasOwnGitFolder(const SessionHandle &session)
@@ -229,7 +230,9 @@ Result<std::vector<TakenBranch>> takeCommits(SessionHandle &session, const TakeR
     }
     if (all.empty())
         return fail(ErrorKind::NotFound, info.address() + " has made no commits.", {},
-                    "Its uncommitted changes are already in your folder.");
+                    record.repositories.front().isForCopy
+                        ? "To get its uncommitted changes, have the agent commit them, or export them as a patch."
+                        : "Its uncommitted changes are already in your folder.");
     for (const TakenBranch &taken : all) {
         if (taken.hasMoved)
             session.host().record(

@@ -27,6 +27,7 @@ Result<ViewSettings> loadViewSettings(const std::string &settingsFolder)
     ViewSettings settings;
     readNames("hidden_columns", settings.hiddenColumns);
     readNames("hidden_service_columns", settings.hiddenServiceColumns);
+    readNames("hidden_agent_columns", settings.hiddenAgentColumns);
     settings.columnOrder = stored["column_order"].texts();
     const Json widths = document.value("column_widths", Json());
     for (const auto &[column, width] : widths.items()) {
@@ -39,6 +40,11 @@ Result<ViewSettings> loadViewSettings(const std::string &settingsFolder)
     settings.groupedBy = stored["grouped_by"].text();
     settings.showsAllContainers = stored["all_containers"].isTrue();
     settings.geometry = stored["geometry"].text();
+    for (const JsonView page : stored["open_pages"].items())
+        settings.openPages.push_back({{page["host"].text(), page["id"].text()},
+                                      static_cast<int>(page["tab"].integer().value_or(0)),
+                                      page["shown"].isTrue()});
+    settings.lastProject = stored["last_project"].text();
     return settings;
 }
 
@@ -51,7 +57,10 @@ Result<void> saveViewSettings(const std::string &settingsFolder, const ViewSetti
             {"column_widths", settings.columnWidths},        {"sorted_by", settings.sortedBy},
             {"descending", settings.isDescending},           {"grouped_by", settings.groupedBy},
             {"all_containers", settings.showsAllContainers}, {"geometry", settings.geometry},
-            {"column_order", settings.columnOrder}};
+            {"column_order", settings.columnOrder},          {"hidden_agent_columns", settings.hiddenAgentColumns},
+            {"last_project", settings.lastProject}};
+        for (const auto &[key, tab, isShown] : settings.openPages)
+            document["open_pages"].push_back({{"host", key.host}, {"id", key.id}, {"tab", tab}, {"shown", isShown}});
         return {};
     };
     if (Result<void> saved = editDocument(file, viewSettingsVersion, replace, {});

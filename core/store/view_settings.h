@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/result.h"
+#include "core/model/sessions/session_info.h"
 
 #include <map>
 #include <set>
@@ -8,11 +8,21 @@
 
 namespace sandpiper {
 
+struct OpenPage
+{
+    SessionKey key;
+    int tab = 0;
+    bool isShown = false;
+
+    bool operator==(const OpenPage &) const = default;
+};
+
 /// What the window remembers between runs, in view.json. Columns are identified by their ids.
 struct ViewSettings
 {
     std::set<std::string> hiddenColumns = {"closes", "processes", "runtime", "tenant"};
     std::set<std::string> hiddenServiceColumns = {"host", "processes", "tool"};
+    std::set<std::string> hiddenAgentColumns = {"closes", "idle", "processes", "runtime", "tenant", "tool"};
     std::map<std::string, int> columnWidths; ///< Only for columns that the user resized.
     std::string sortedBy = "state";
     bool isDescending = false;
@@ -20,6 +30,8 @@ struct ViewSettings
     bool showsAllContainers = false;
     std::string geometry;                 ///< The window's, as the toolkit writes it, in Base64.
     std::vector<std::string> columnOrder; ///< Empty until one is moved.
+    std::vector<OpenPage> openPages;
+    std::string lastProject; ///< The folder that an agent was last run on.
 
     bool operator==(const ViewSettings &) const = default;
 };

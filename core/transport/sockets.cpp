@@ -11,6 +11,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <thread>
+#include <unistd.h>
 #include <utility>
 
 namespace sandpiper {
@@ -19,6 +20,11 @@ namespace {
 constexpr int streamFlags = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
 
 using AddressList = std::shared_ptr<addrinfo>;
+
+int typeOf(SocketKind kind)
+{
+    return (kind == SocketKind::Stream ? SOCK_STREAM : SOCK_SEQPACKET) | SOCK_CLOEXEC;
+}
 
 Result<sockaddr_un> addressOfSocket(const std::string &file)
 {
@@ -92,32 +98,75 @@ Result<Descriptor> connectToAddress(const addrinfo &address, const std::string &
 
 } // namespace
 
-Result<SocketPair> makeSocketPair()
+Result<SocketPair> makeSocketPair(SocketKind kind)
 {
     std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    if (socketpair(AF_UNIX, typeOf(kind), 0, ends.data()) != 0)
         return failSystem("Could not make a socket", errno);
     makeNonBlocking(ends[0]);
     return SocketPair{Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-Result<Descriptor> connectToSocket(const std::string &file)
+Result<Descriptor> connectToSocket(const std::string &file, SocketKind kind)
 {
     const sockaddr_un address = SP_TRY(addressOfSocket(file));
-    Descriptor socket(::socket(AF_UNIX, streamFlags, 0));
+    Descriptor socket(::socket(AF_UNIX, typeOf(kind) | SOCK_NONBLOCK, 0));
     if (connect(socket.get(), reinterpret_cast<const sockaddr *>(&address), sizeof(address)) != 0)
         return failSystem("Could not connect to " + printable(file), errno);
     return socket;
 }
 
-Result<Descriptor> listenAtSocket(const std::string &file)
+Result<Descriptor> listenAtSocket(const std::string &file, SocketKind kind)
 {
     const sockaddr_un address = SP_TRY(addressOfSocket(file));
-    Descriptor socket(::socket(AF_UNIX, streamFlags, 0));
+    Descriptor socket(::socket(AF_UNIX, typeOf(kind) | SOCK_NONBLOCK, 0));
     if (bind(socket.get(), reinterpret_cast<const sockaddr *>(&address), sizeof(address)) != 0
         || listen(socket.get(), SOMAXCONN) != 0)
         return failSystem("Could not listen at " + printable(file), errno);
     return socket;
+}
+
+Result<Descriptor> connectInFolder(const std::string &folder, const std::string &name, SocketKind kind)
+{
+    const Descriptor opened = SP_TRY(openFolder(folder));
+    return connectToSocket(opened.procPath() + "/" + name, kind);
+}
+
+Result<Descriptor> listenInFolder(const std::string &folder, const std::string &name, SocketKind kind)
+{
+    const Descriptor opened = SP_TRY(openFolder(folder));
+    unlinkat(opened.get(), name.c_str(), 0);
+    return listenAtSocket(opened.procPath() + "/" + name, kind);
+}
+
+Result<LoopbackListener> listenAtLoopbackPort(int port)
+{
+    sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+    auto *generic = reinterpret_cast<sockaddr *>(&address);
+    socklen_t size = sizeof(address);
+    Descriptor socket(::socket(AF_INET, streamFlags, 0));
+    const int on = 1;
+    setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+    if (bind(socket.get(), generic, size) != 0 || listen(socket.get(), SOMAXCONN) != 0
+        || getsockname(socket.get(), generic, &size) != 0)
+        return failSystem("Could not listen at port " + std::to_string(port) + " of this computer", errno);
+    return LoopbackListener{std::move(socket), ntohs(address.sin_port)};
+}
+
+Result<Descriptor> acceptConnection(const Descriptor &listener, const Call &call)
+{
+    while (true) {
+        SP_TRY(waitUntilReady(listener.get(), POLLIN, call));
+        if (Descriptor client(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)); client) {
+            const int on = 1;
+            setsockopt(client.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+            return client;
+        }
+        if (errno == EBADF || errno == EINVAL || errno == ENOTSOCK)
+            return failSystem("Could not accept a connection", errno);
+        // The process is out of descriptors or memory, which may be temporary.
+        sleepFor(100ms, call.stop);
+    }
 }
 
 Result<Descriptor> connectToPort(const std::string &host, int port, int family, const Call &call)

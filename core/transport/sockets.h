@@ -3,8 +3,10 @@
 #include "core/base/system/descriptor.h"
 #include "core/base/system/disk.h"
 
-/// Helpers for stream sockets. The sockets that they return are non-blocking, unless stated otherwise.
+/// Helpers for sockets. The sockets that they return are non-blocking, unless stated otherwise.
 namespace sandpiper {
+
+enum class SocketKind { Stream, Messages };
 
 struct SocketPair
 {
@@ -12,10 +14,29 @@ struct SocketPair
     Descriptor theirs; ///< Blocks, as a child process expects.
 };
 
-[[nodiscard]] Result<SocketPair> makeSocketPair();
+[[nodiscard]] Result<SocketPair> makeSocketPair(SocketKind kind = SocketKind::Stream);
 
-[[nodiscard]] Result<Descriptor> connectToSocket(const std::string &file);
-[[nodiscard]] Result<Descriptor> listenAtSocket(const std::string &file);
+[[nodiscard]] Result<Descriptor> connectToSocket(const std::string &file, SocketKind kind = SocketKind::Stream);
+[[nodiscard]] Result<Descriptor> listenAtSocket(const std::string &file, SocketKind kind = SocketKind::Stream);
+
+/// These two work in a folder of any depth, although a socket's address holds only 107 bytes. Listening replaces an
+/// earlier socket.
+[[nodiscard]] Result<Descriptor> connectInFolder(const std::string &folder, const std::string &name,
+                                                 SocketKind kind = SocketKind::Stream);
+[[nodiscard]] Result<Descriptor> listenInFolder(const std::string &folder, const std::string &name,
+                                                SocketKind kind = SocketKind::Stream);
+
+struct LoopbackListener
+{
+    Descriptor socket;
+    int port = 0;
+};
+
+/// Listens at 127.0.0.1, at any free port if `port` is zero.
+[[nodiscard]] Result<LoopbackListener> listenAtLoopbackPort(int port);
+
+/// Waits for a connection. What is then written to it is sent without delay.
+[[nodiscard]] Result<Descriptor> acceptConnection(const Descriptor &listener, const Call &call);
 
 /// Tries each of the name's addresses in turn. `family` is AF_UNSPEC, AF_INET or AF_INET6.
 [[nodiscard]] Result<Descriptor> connectToPort(const std::string &host, int port, int family, const Call &call);

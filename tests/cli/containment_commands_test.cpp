@@ -77,7 +77,7 @@ private Q_SLOTS:
             const QString hide = "mount -t tmpfs none /sys/fs/cgroup && exec $0 $@";
             return control(QStringList{"--mount", "sh", "-c", hide, program()} + arguments, {}, "unshare");
         };
-        SP_CONTAINS(without({"new", "local", "--name", "box"}).errors, "memory, processes are not enforced");
+        SP_CONTAINS(without({"new", "local", "--name", "box"}).errors, "(memory, processes) are not enforced");
         QVERIFY(control({"ps", "--json"}).array().at(0)["memory_limit_bytes"].isNull());
         SP_CONTAINS(without({"verify", "local/box"}).output, "It has no memory limit.");
 

@@ -20,10 +20,12 @@ protected:
         if (host != "local" && !host.startsWith("sandboxd"))
             flags << "--image" << image.c_str();
         const QString name = uniqueName().c_str();
-        box = host + "/" + name;
-        m_made << box;
+        adopt(host + "/" + name);
         return control(QStringList{"new", host, "--name", name} + flags);
     }
+
+    /// Makes this the sandbox in use, and removes it in the end.
+    void adopt(const QString &address) { m_made << (box = address); }
 
     /// Runs a script in the sandbox and gives its output. Any exit code but 0 is a failure.
     Result<std::string> inside(const std::string &script)

@@ -4,6 +4,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/gateway/key_request.h"
 #include "core/gateway/proxy_request.h"
 #include "core/transport/line_reader.h"
 #include "core/transport/ssh/sftp/sftp.h"
@@ -120,6 +121,17 @@ bool readProxyRequest(const std::string &head)
     return request.has_value();
 }
 
+bool readKeyRequest(const std::string &head)
+{
+    const auto request = gateway::KeyRequest::parse(head, {"K", "https://model.test/v1", "\1key"});
+    if (!request)
+        return false;
+    // The key cannot be moved into a body, or to another address.
+    require(request->head.find("\r\n\r\n") == request->head.size() - 4);
+    require(request->head.substr(request->head.find(' ')).starts_with(" /v1"));
+    return true;
+}
+
 } // namespace
 
 Targets streamTargets()
@@ -127,6 +139,8 @@ Targets streamTargets()
     using namespace std::string_literals;
     return {
         {"engine-frames", {readEngineFrames, {"\1\0\0\0\0\0\0\3out\2\0\0\0\0\0\0\3err"s}}},
+        {"key-request",
+         {readKeyRequest, {"POST /keys/K/a?b HTTP/1.1\r\nX-Api-Key: sandpiper-placeholder-not-a-real-key\r\nHost: h"}}},
         {"lines", {readLines, {"one\r\n\ntwo"}}},
         {"proxy-request",
          {readProxyRequest,

@@ -21,11 +21,13 @@ install_agent_tools() {
     mkdir -p "$1"
     for pins in "$2"/*.txt; do
         package=$(basename "$pins" .txt)
+        # Claude Code is large and has commercial terms, so only .ci/full installs it.
+        [[ $package != claude-agent-sdk || -n ${SANDPIPER_TEST_ALL_VARIANTS:-} ]] || continue
         environment=$1/$package
         wanted=$(cksum <"$pins")
         [[ $(cat "$environment/installed" 2>/dev/null) != "$wanted" ]] || continue
         if make_python "$environment" "$package" &&
-            "$environment/bin/pip" install --quiet --retries 1 --requirement "$pins"; then
+            "$environment/bin/pip" install --quiet --no-deps --retries 1 --requirement "$pins"; then
             echo "$wanted" >"$environment/installed"
         fi >"$environment.log" 2>&1
     done

@@ -183,8 +183,8 @@ Result<std::string> shell(SessionHandle &session, const std::string &script)
 
 bool isVariantWanted(std::string_view kind)
 {
-    constexpr std::array others = {"podman",     "sandboxd-exec", "sandboxd-ssh", "ssh-system",
-                                   "ssh-folder", "ssh-docker",    "kubernetes-v4"};
+    constexpr std::array others = {"podman",     "sandboxd-exec", "sandboxd-ssh",  "ssh-system",
+                                   "ssh-folder", "ssh-docker",    "kubernetes-v4", "claude-agent-sdk"};
     return !qEnvironmentVariableIsEmpty("SANDPIPER_TEST_ALL_VARIANTS") || std::ranges::count(others, kind) == 0;
 }
 

@@ -70,8 +70,7 @@ NetworkDialog::NetworkDialog(LiveFleet &live, SessionKey key, const QString &pla
         apply(NetworkChange{m_network && m_network->isCut ? NetworkChange::Restore : NetworkChange::Cut});
     });
 
-    const Result<Destination> destination = Destination::parse(place.toStdString());
-    m_place->setText(destination ? shown(destination->entry()) : place);
+    m_place->setText(place);
     m_place->setFocus();
     m_pane->showLoading(tr("Reading…"));
     apply(std::nullopt);
@@ -113,6 +112,10 @@ void NetworkDialog::apply(const std::optional<NetworkChange> &change)
 
 void NetworkDialog::showRules(const NetworkRules &network)
 {
+    // The place that the dialog was opened for is widened to both usual ports, once the rules show that to be safe.
+    if (const auto refused = Destination::parse(m_place->text().toStdString());
+        refused && !m_network && !m_place->isModified())
+        m_place->setText(shown(placeToAllow(*refused, network)));
     m_network = network;
     QString summary = tr("It can connect only to the places that are allowed here.");
     if (network.isCut)

@@ -110,7 +110,7 @@ QPalette paletteWith(const ThemeColours &c)
 
 QColor ThemeColours::of(Tone tone) const
 {
-    const std::array byTone = {text, muted, good, warning, bad, asleep};
+    const std::array byTone = {text, muted, good, warning, bad, asleep, accent};
     return byTone.at(static_cast<size_t>(tone));
 }
 

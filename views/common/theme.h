@@ -12,7 +12,7 @@ class QDBusVariant;
 namespace sandpiper {
 
 /// What a colour means. No state is shown by its tone alone.
-enum class Tone { Plain, Muted, Good, Warning, Bad, Asleep };
+enum class Tone { Plain, Muted, Good, Warning, Bad, Asleep, Busy };
 
 struct ThemeColours
 {

@@ -80,6 +80,14 @@ StateLook lookOf(const SessionRow &row)
     if (!info.trouble.empty() && info.state != SessionState::Removing)
         return {"✕", heading(info.trouble), Tone::Bad};
 
+    if (const std::optional<AgentState> agent = row.agentState(); agent && info.state == SessionState::Running) {
+        const std::array<StateLook, 4> looks = {{{"●", QObject::tr("Working"), Tone::Busy},
+                                                 {"▲", QObject::tr("Waiting for you"), Tone::Warning},
+                                                 {"✓", QObject::tr("Done"), Tone::Good},
+                                                 {"✕", QObject::tr("Failed"), Tone::Bad}}};
+        return looks.at(static_cast<size_t>(*agent));
+    }
+
     switch (info.state) {
     case SessionState::Running:
         return {"●", QObject::tr("Running"), Tone::Good};
@@ -122,6 +130,16 @@ QString explainState(const SessionRow &row)
         return QObject::tr("It is not running: %1. %2")
             .arg(shown(info.trouble), shown(maskSecrets(info.troubleDetail)).left(600))
             .trimmed();
+    if (const KeptTerminal *agent = row.work ? row.work->agentTerminal() : nullptr;
+        agent && info.state == SessionState::Running) {
+        if (!row.question.empty() || (agent->isRunning && row.agentState()))
+            return shown(row.agentNote());
+        if (agent->exitCode)
+            return QObject::tr("%1 ended with exit code %2.").arg(shown(agent->title)).arg(*agent->exitCode);
+        return (agent->isRunning ? QObject::tr("%1 has not said whether it is working or waiting.")
+                                 : QObject::tr("%1 was ended."))
+            .arg(shown(agent->title));
+    }
     if (info.state == SessionState::Hibernated || info.state == SessionState::Closed) {
         const QString source =
             info.abilities.has(Ability::StoredFiles)
@@ -150,9 +168,13 @@ QString explainState(const SessionRow &row)
 
 QString titleOf(Alert::Kind kind)
 {
-    const std::array titles = {QObject::tr("Out of memory"), QObject::tr("Near a memory limit"),
-                               QObject::tr("Pool nearly full"), QObject::tr("Host offline"),
-                               QObject::tr("About to close, not exported")};
+    const std::array titles = {QObject::tr("Out of memory"),
+                               QObject::tr("Near a memory limit"),
+                               QObject::tr("Pool nearly full"),
+                               QObject::tr("Host offline"),
+                               QObject::tr("About to close, not exported"),
+                               QObject::tr("An agent is waiting"),
+                               QObject::tr("An agent has finished")};
     return titles.at(kind);
 }
 

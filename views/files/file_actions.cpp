@@ -30,6 +30,7 @@ FileActions::FileActions(FileAccess &access, FileTree *tree, TransferQueue *tran
     , m_transfers(transfers)
     , m_report(report)
     , m_tab(tab)
+    , m_editor(new EditorOpener(access.live(), access.key(), report, tab))
 {
     addShortcut(tree, Qt::Key_F2, [this] { askToRename(); });
     addShortcut(tree, QKeySequence::Delete, [this] { askToDelete(); });
@@ -59,6 +60,7 @@ void FileActions::fillMenu(QMenu &menu)
     add(tr("Upload a folder…"), noWriting, [this] { askWhatToUpload(QFileDialog::Directory); });
     menu.addSeparator();
     const std::string file = chosen.size() == 1 ? chosen.front().file : m_tree->files().root();
+    add(tr("Open in your editor"), m_editor->whyNot(), [this, file] { m_editor->open(file); });
     add(tr("Copy path"), {}, [file] { QApplication::clipboard()->setText(shown(file)); });
 }
 

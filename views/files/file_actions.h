@@ -1,5 +1,6 @@
 #pragma once
 
+#include "views/files/editor_opener.h"
 #include "views/files/file_tree.h"
 #include "views/files/transfer_queue.h"
 
@@ -41,6 +42,7 @@ private:
     TransferQueue *m_transfers;
     Banner *m_report;
     QWidget *m_tab;
+    EditorOpener *m_editor;
     std::list<Job> m_deletions;
 };
 

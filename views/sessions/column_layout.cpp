@@ -43,7 +43,8 @@ std::vector<SessionColumn::Id> ColumnLayout::shownColumns() const
     std::vector<SessionColumn::Id> ids;
     for (int place = 0; place < SessionColumn::Count; ++place) {
         const SessionColumn &column = SessionColumn::at(m_view->horizontalHeader()->logicalIndex(place));
-        if (column.id == SessionColumn::Name || !(m_memory.settings().*m_hidden).contains(column.storedName))
+        if (column.id == SessionColumn::Name
+            || (isOffered(column.id) && !(m_memory.settings().*m_hidden).contains(column.storedName)))
             ids.push_back(column.id);
     }
     return ids;
@@ -54,6 +55,7 @@ void ColumnLayout::fillMenu(QMenu &menu)
     for (int id = SessionColumn::Name + 1; id < SessionColumn::Count; ++id) {
         const SessionColumn &column = SessionColumn::at(id);
         QAction *shows = menu.addAction(column.title());
+        shows->setVisible(isOffered(column.id));
         shows->setCheckable(true);
         shows->setChecked(!m_view->isColumnHidden(id));
         connect(shows, &QAction::toggled, this, [this, name = column.storedName](bool on) {
@@ -75,9 +77,17 @@ void ColumnLayout::fillMenu(QMenu &menu)
     reset->setEnabled(!m_memory.settings().columnWidths.empty() || !m_memory.settings().columnOrder.empty());
 }
 
-void ColumnLayout::useColumnsFor(bool service)
+bool ColumnLayout::isOffered(SessionColumn::Id id) const
 {
-    const auto hidden = service ? &ViewSettings::hiddenServiceColumns : &ViewSettings::hiddenColumns;
+    return (id != SessionColumn::Agent && id != SessionColumn::Project)
+           || m_hidden == &ViewSettings::hiddenAgentColumns;
+}
+
+void ColumnLayout::useColumnsFor(Subject subject)
+{
+    constexpr std::array sets = {&ViewSettings::hiddenColumns, &ViewSettings::hiddenServiceColumns,
+                                 &ViewSettings::hiddenAgentColumns};
+    const auto hidden = sets.at(static_cast<size_t>(subject));
     if (std::exchange(m_hidden, hidden) != hidden)
         apply();
 }
@@ -93,10 +103,15 @@ void ColumnLayout::apply()
 {
     const QScopedValueRollback applying(m_isApplying, true);
     const std::vector<SessionColumn::Id> ids = shownColumns();
+    // What an agent asks matters more than the charts, which give way to it.
+    const bool showsAgents = std::ranges::count(ids, SessionColumn::Agent) > 0;
+    const auto usualWidth = [showsAgents](SessionColumn::Id id) {
+        return showsAgents && id == SessionColumn::LastCommand ? 700 : SessionColumn::at(id).width;
+    };
     int usual = 0;
     int narrowest = 0;
     for (const SessionColumn::Id id : ids) {
-        usual += SessionColumn::at(id).width;
+        usual += usualWidth(id);
         narrowest += SessionColumn::at(id).narrowestWidth;
     }
     const int slack = usual - narrowest;
@@ -109,7 +124,7 @@ void ColumnLayout::apply()
         m_view->setColumnHidden(id, std::ranges::count(ids, id) == 0);
     for (const SessionColumn::Id id : ids) {
         const SessionColumn &column = SessionColumn::at(id);
-        const int fitted = column.narrowestWidth + (column.width - column.narrowestWidth) * room / slack;
+        const int fitted = column.narrowestWidth + (usualWidth(id) - column.narrowestWidth) * room / slack;
         m_view->setColumnWidth(id, dragged.contains(column.storedName) ? dragged.at(column.storedName) : fitted);
     }
     m_view->horizontalHeader()->setStretchLastSection(true);

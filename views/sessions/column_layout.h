@@ -22,13 +22,15 @@ public:
     /// Adds a toggle for each column.
     void fillMenu(QMenu &menu);
 
-    /// Switches between the two sets of columns. A service's own page has a set apart from the other pages.
-    void useColumnsFor(bool service);
+    /// A service's own page has its own set of columns, and so has a table with agents in it.
+    enum class Subject { Sessions, Service, Agents };
+    void useColumnsFor(Subject subject);
 
 protected:
     bool eventFilter(QObject *watched, QEvent *event) override;
 
 private:
+    [[nodiscard]] bool isOffered(SessionColumn::Id id) const;
     void apply();
     void restoreOrder();
     void rememberOrder();

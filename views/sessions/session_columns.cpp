@@ -1,5 +1,6 @@
 #include "views/sessions/session_columns.h"
 
+#include "core/base/path.h"
 #include "core/base/units.h"
 
 #include <algorithm>
@@ -10,6 +11,8 @@ namespace {
 constexpr std::array<SessionColumn, SessionColumn::Count> sessionColumns = {{
     {SessionColumn::Name, "name", QT_TRANSLATE_NOOP("SessionColumn", "Name"), 256, 120},
     {SessionColumn::State, "state", QT_TRANSLATE_NOOP("SessionColumn", "State"), 140, 138},
+    {SessionColumn::Agent, "agent", QT_TRANSLATE_NOOP("SessionColumn", "Agent"), 110, 102},
+    {SessionColumn::Project, "project", QT_TRANSLATE_NOOP("SessionColumn", "Project"), 140, 72},
     {SessionColumn::Host, "host", QT_TRANSLATE_NOOP("SessionColumn", "Host"), 116, 110},
     {SessionColumn::Tool, "tool", QT_TRANSLATE_NOOP("SessionColumn", "Started by"), 100, 82},
     {SessionColumn::Runtime, "runtime", QT_TRANSLATE_NOOP("SessionColumn", "Runtime"), 110, 76},
@@ -19,7 +22,7 @@ constexpr std::array<SessionColumn, SessionColumn::Count> sessionColumns = {{
     {SessionColumn::Processes, "processes", QT_TRANSLATE_NOOP("SessionColumn", "Processes"), 86, 86, ""},
     {SessionColumn::Idle, "idle", QT_TRANSLATE_NOOP("SessionColumn", "Idle"), 70, 54, "_seconds"},
     {SessionColumn::Closes, "closes", QT_TRANSLATE_NOOP("SessionColumn", "Closes in"), 104, 100, "_seconds"},
-    {SessionColumn::LastCommand, "command", QT_TRANSLATE_NOOP("SessionColumn", "Last command"), 104, 104},
+    {SessionColumn::LastCommand, "command", QT_TRANSLATE_NOOP("SessionColumn", "Latest"), 104, 96},
 }};
 
 Cell notKnownCell(const QString &why = {})
@@ -42,7 +45,9 @@ Cell idleCell(const SessionRow &row)
 {
     const std::optional<Milliseconds> idle = row.idleTime(now());
     if (!idle)
-        return notKnownCell(shown(row.info.traits->blindSpot));
+        return notKnownCell(row.work && row.info.traits->blindSpot.empty()
+                                ? SessionColumn::tr("What runs in its terminals is not seen.")
+                                : shown(row.info.traits->blindSpot));
     return {shown(formatAge(*idle)), SessionColumn::tr("Not used since %1").arg(shown(formatLocal(now() - *idle)))};
 }
 
@@ -109,6 +114,17 @@ Cell SessionColumn::cell(const SessionRow &row, const LiveFleet &live) const
         if (const QString concern = explainConcern(row); !concern.isEmpty())
             return {lookOf(row).text() + " ▲", concern, Tone::Warning};
         return {lookOf(row).text(), explainState(row), lookOf(row).tone};
+    case Agent:
+        return {shown(text(row)), {}, Tone::Muted};
+    case Project:
+        if (text(row).empty())
+            return {};
+        // A copy's branch has the sandbox's name, so it would only take up room.
+        return {shown(path::name(row.work->project)
+                      + (row.work->branch.empty() || row.work->branch.ends_with("/" + info.name)
+                             ? ""
+                             : " · " + row.work->branch)),
+                shown(row.work->project + (row.work->branch.empty() ? "" : " · " + row.work->branch))};
     case Host:
         return {live.hostTitle(info.host), shown("host:" + info.host)};
     case Tool:
@@ -132,6 +148,8 @@ Cell SessionColumn::cell(const SessionRow &row, const LiveFleet &live) const
     case Closes:
         return closesCell(row);
     default:
+        if (const QString note = shown(row.agentNote()); !note.isEmpty())
+            return {note, note};
         return row.lastCommand ? commandCell(shown(row.lastCommand->description())) : Cell();
     }
 }
@@ -143,6 +161,10 @@ std::string SessionColumn::text(const SessionRow &row) const
         return row.info.name;
     case State:
         return lookOf(row).words.toStdString();
+    case Agent:
+        return row.work ? row.work->agentTitle : "";
+    case Project:
+        return row.work ? row.work->project : "";
     case Host:
         return row.info.host;
     case Tool:

@@ -13,7 +13,23 @@ struct SessionColumn
     Q_DECLARE_TR_FUNCTIONS(SessionColumn)
 
 public:
-    enum Id { Name, State, Host, Tool, Runtime, Tenant, Cpu, Memory, Processes, Idle, Closes, LastCommand, Count };
+    enum Id {
+        Name,
+        State,
+        Agent,
+        Project,
+        Host,
+        Tool,
+        Runtime,
+        Tenant,
+        Cpu,
+        Memory,
+        Processes,
+        Idle,
+        Closes,
+        LastCommand,
+        Count
+    };
 
     Id id;
     const char *storedName;

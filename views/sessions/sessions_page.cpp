@@ -4,6 +4,7 @@
 #include "views/hosts/host_tools.h"
 #include "views/sessions/new_sandbox_dialog.h"
 #include "views/sessions/open_by_id_dialog.h"
+#include "views/sessions/run_agent_dialog.h"
 #include "views/sessions/welcome.h"
 
 #include <QApplication>
@@ -32,7 +33,8 @@ SessionsPage::SessionsPage(LiveFleet &live, LayoutMemory &memory)
     , m_hostTools(makeIconButton("more", tr("More actions for this host")))
     , m_filter(makeField("filter", tr("Filter sessions"), tr("Filter: state:running tool:lcode idle>10m")))
     , m_scope(makeChoice("scope", tr("Which containers to show")))
-    , m_new(makeButton("newSandbox", tr("New sandbox"), "primary"))
+    , m_new(makeButton("newSandbox", tr("New sandbox")))
+    , m_run(makeButton("runAgent", tr("Run an agent"), "primary"))
     , m_cards(new SummaryCards)
     , m_hostNotices(new HostNotices(live))
     , m_filterProblem(new Banner("filterProblem"))
@@ -63,6 +65,7 @@ SessionsPage::SessionsPage(LiveFleet &live, LayoutMemory &memory)
     if (memory.settings().showsAllContainers)
         m_scope->setCurrentIndex(AllContainers);
     connect(m_new, &QPushButton::clicked, this, &SessionsPage::askForNewSandbox);
+    connect(m_run, &QPushButton::clicked, this, &SessionsPage::askToRunAgent);
     connect(m_footer, &SessionsFooter::findClosedRequested, this, [this] {
         auto *dialog = new OpenByIdDialog(m_live, hostName(), this);
         connect(dialog, &OpenByIdDialog::found, this, &SessionsPage::found);
@@ -94,7 +97,7 @@ void SessionsPage::buildLayout()
     m_hostTools->setObjectName("hostTools");
 
     QBoxLayout *header =
-        makeToolbar({m_title, m_address, m_editHost, m_hostTools, Stretch(), m_filter, m_scope, m_new});
+        makeToolbar({m_title, m_address, m_editHost, m_hostTools, Stretch(), m_filter, m_scope, m_new, m_run});
     header->setStretchFactor(m_filter, 100);
     setLayout(makeColumn({header, m_cards, m_hostNotices, m_filterProblem, m_report, Grow{m_pane}, m_footer}));
     setFocusProxy(m_pane);
@@ -119,6 +122,15 @@ void SessionsPage::askForNewSandbox()
         return;
     auto *dialog = new NewSandboxDialog(m_live, hostName(), this);
     connect(dialog, &NewSandboxDialog::created, this, &SessionsPage::created);
+    dialog->open();
+}
+
+void SessionsPage::askToRunAgent()
+{
+    if (RunAgentDialog::eligibleHosts(m_live).empty())
+        return;
+    auto *dialog = new RunAgentDialog(m_live, m_memory, hostName(), this);
+    connect(dialog, &RunAgentDialog::started, this, &SessionsPage::created);
     dialog->open();
 }
 
@@ -167,12 +179,14 @@ void SessionsPage::refresh()
     std::vector<const SessionRow *> distinct;
     size_t inScope = 0;
     size_t otherContainers = 0;
+    bool hasAgents = false;
     for (const auto &[key, row] : m_live.rows()) {
         if (!m_table.sessions().isInScope(row)) {
             otherContainers += !only || key.host == hostName() ? 1 : 0;
             continue;
         }
         ++inScope;
+        hasAgents |= row.work && !row.work->agent.empty();
         // A service's container is counted once.
         if (only || row.info.manager.empty() || !m_live.counterpartOf(row.info))
             distinct.push_back(&row);
@@ -182,6 +196,8 @@ void SessionsPage::refresh()
     m_cards->showTotalsOf(distinct, only ? only->capacity : std::nullopt, alerts);
     if (only && only->health != HostHealth::Live)
         m_cards->showUnknown();
+    using enum ColumnLayout::Subject;
+    m_table.columns().useColumnsFor(only && only->capacity ? Service : hasAgents ? Agents : Sessions);
     showHostState();
     m_footer->refresh(inScope, otherContainers);
 
@@ -198,6 +214,7 @@ void SessionsPage::showWelcome(bool isDue)
         m_welcome = new Welcome;
         qobject_cast<QBoxLayout *>(layout())->addWidget(m_welcome, 1);
         connect(m_welcome, &Welcome::sandboxRequested, this, &SessionsPage::createAtOnce);
+        connect(m_welcome, &Welcome::agentRequested, this, &SessionsPage::askToRunAgent);
         connect(m_welcome, &Welcome::hostRequested, this, [this] { Q_EMIT editHostRequested({}); });
     }
     if (!m_welcome)
@@ -227,7 +244,6 @@ void SessionsPage::showHostState()
     const bool isService = only && only->capacity;
     m_scope->setVisible(!isService);
     m_footer->offerToFindClosed(isService);
-    m_table.columns().useColumnsFor(isService);
     if (only) {
         QStringList facts = {shown(only->entry.config.url), shown(only->entry.source),
                              only->writable ? "" : tr("read-only")};
@@ -236,6 +252,9 @@ void SessionsPage::showHostState()
     }
     const bool canCreate = !NewSandboxDialog::eligibleHosts(m_live).empty();
     setAvailable(m_new, canCreate ? QString() : tr("Every host that can create sandboxes is read-only or offline."));
+    const std::vector<std::string> runners = RunAgentDialog::eligibleHosts(m_live);
+    setOffered(m_run, !only || std::ranges::count(runners, hostName()) > 0);
+    setAvailable(m_run, runners.empty() ? tr("Every host on this computer is read-only or offline.") : QString());
 
     const bool paneSaysOutage = only && m_table.sessions().rowCount() == 0 && m_filter->text().isEmpty();
     m_hostNotices->showFor(hostName(), paneSaysOutage ? HostNotices::Outages::Omit : HostNotices::Outages::Name);

@@ -19,6 +19,7 @@ public:
     /// Shows one host, or every host if the name is empty.
     void showHost(const std::string &name);
     void askForNewSandbox();
+    void askToRunAgent();
 
     [[nodiscard]] bool showsAllContainers() const;
     [[nodiscard]] SessionsTable &table() { return m_table; }
@@ -59,6 +60,7 @@ private:
     QLineEdit *m_filter;
     QComboBox *m_scope;
     QPushButton *m_new;
+    QPushButton *m_run;
     SummaryCards *m_cards;
     HostNotices *m_hostNotices;
     Banner *m_filterProblem;

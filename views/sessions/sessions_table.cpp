@@ -105,6 +105,9 @@ void SessionsTable::askWhereToExport()
     askWhereToSave(m_view, tr("Export the table"), "sessions.csv", [this](const std::string &file) {
         std::vector<SessionColumn::Id> all(SessionColumn::Count);
         std::ranges::generate(all, [id = 0]() mutable { return SessionColumn::at(id++).id; });
+        // Spreadsheets find a column by its place, so those that came later go last.
+        std::ranges::stable_partition(
+            all, [](SessionColumn::Id id) { return id != SessionColumn::Agent && id != SessionColumn::Project; });
         const auto write = [table = std::make_shared<TableExport>(m_sessions->sessions(), all), file](const Call &) {
             return saveText(file, Overwrite::Yes, table->asCsv());
         };

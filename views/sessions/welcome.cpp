@@ -25,7 +25,8 @@ Welcome::Welcome()
 {
     setObjectName("welcome");
     m_found->setObjectName("found");
-    QPushButton *create = makeButton("welcomeCreate", tr("Create a sandbox"), "primary");
+    QPushButton *create = makeButton("welcomeCreate", tr("Create a sandbox"));
+    QPushButton *run = makeButton("welcomeRun", tr("Run an agent…"), "primary");
     QPushButton *addHost = makeButton("welcomeAddHost", tr("Add a host…"));
     QLabel *command = makeParagraph("sandpiperctl mcp HOST/SESSION", "hint");
     command->setFont(Theme::codeFont());
@@ -33,13 +34,16 @@ Welcome::Welcome()
     command->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
     connect(create, &QPushButton::clicked, this, &Welcome::sandboxRequested);
     connect(addHost, &QPushButton::clicked, this, &Welcome::hostRequested);
-    setFocusProxy(create);
+    connect(run, &QPushButton::clicked, this, &Welcome::agentRequested);
+    setFocusProxy(run);
 
     auto *sheet = new QWidget;
     sheet->setMaximumWidth(720);
     sheet->setLayout(makeColumn(
         {Stretch(), makeLabel(tr("Welcome to Sandpiper"), "figure"), m_found,
-         makeWayIn(tr("Try one on this computer"),
+         makeWayIn(tr("Run an agent on your project"),
+                   tr("Codex, Claude Code or any other program gets its own copy, and your keys stay outside."), run),
+         makeWayIn(tr("Try an empty sandbox"),
                    tr("It needs no engine, no image and no root, and opens with a terminal."), create),
          makeWayIn(tr("Watch your agents' hosts"),
                    tr("Docker, Podman, sandboxd, an SSH host, Kubernetes, Daytona or a folder."), addHost),

@@ -19,6 +19,7 @@ public:
     void showHosts(const std::vector<HostStatus> &hosts);
 
 Q_SIGNALS:
+    void agentRequested();
     void sandboxRequested();
     void hostRequested();
 

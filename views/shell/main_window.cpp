@@ -36,6 +36,7 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     , m_theme(theme)
     , m_memory(memory)
     , m_finder(live)
+    , m_pageMemory(live, memory)
     , m_sidebar(new Sidebar)
     , m_hostBand(new HostBand)
     , m_problems(new Banner("problems"))
@@ -80,12 +81,20 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     m_clock.start(1s);
     showProblems();
     goTo({Place::Sessions});
+    m_hasMoved = false;
     Theme::styleWidgets();
 }
 
 MainWindow::~MainWindow()
 {
     m_memory.edit().geometry = saveGeometry().toBase64().toStdString();
+    m_pageMemory.remember(m_open, m_pages->currentWidget());
+}
+
+void MainWindow::openAddress(const std::string &address)
+{
+    m_hasMoved = true;
+    m_finder.find(address);
 }
 
 void MainWindow::announceOnDesktop()
@@ -148,6 +157,7 @@ void MainWindow::addShortcuts()
         addShortcut(this, QKeySequence(withShift(keys)), action);
     };
     bind(window_keys::commands, [this] { showCommands(); });
+    bind(window_keys::runAgent, [this] { m_sessions->askToRunAgent(); });
     bind(window_keys::newSandbox, [this] { m_sessions->askForNewSandbox(); });
     bind(window_keys::closePage, [this] { closeSession(m_here.key); });
     bind(window_keys::quit, [this] { close(); });
@@ -216,6 +226,7 @@ void MainWindow::goTo(const Place &place)
         break;
     }
     m_here = place;
+    m_hasMoved = true;
     m_pages->setCurrentWidget(page);
     page->setFocus();
     showHostBand();
@@ -228,15 +239,35 @@ SessionPage *MainWindow::pageOf(const SessionKey &key) const
     return found == m_open.end() ? nullptr : *found;
 }
 
+SessionPage *MainWindow::addPage(const SessionKey &key)
+{
+    SessionPage *page = m_open.emplace_back(new SessionPage(m_live, key));
+    m_pages->addWidget(page);
+    connect(page, &SessionPage::closeRequested, this, [this, key] { closeSession(key); });
+    connect(page, &SessionPage::openRequested, this, &MainWindow::openSession);
+    connect(page, &SessionPage::approvalsRequested, this, [this] { goTo({Place::Approvals}); });
+    return page;
+}
+
+void MainWindow::reopenPages()
+{
+    for (const OpenPage &remembered : m_pageMemory.takeDue()) {
+        if (pageOf(remembered.key))
+            continue;
+        addPage(remembered.key)->selectTab(static_cast<SessionPage::Tab>(remembered.tab));
+        if (remembered.isShown && !m_hasMoved && !QApplication::activeModalWidget())
+            goTo({Place::Session, remembered.key});
+    }
+}
+
 void MainWindow::openSession(const SessionKey &key)
 {
     if (!pageOf(key)) {
-        if (!m_live.row(key))
+        const SessionRow *row = m_live.row(key);
+        if (!row)
             return;
-        SessionPage *page = m_open.emplace_back(new SessionPage(m_live, key));
-        m_pages->addWidget(page);
-        connect(page, &SessionPage::closeRequested, this, [this, key] { closeSession(key); });
-        connect(page, &SessionPage::openRequested, this, &MainWindow::openSession);
+        addPage(key)->selectTab(row->work && row->work->agentTerminal() ? SessionPage::Terminal
+                                                                        : SessionPage::Overview);
     }
     goTo({Place::Session, key});
 }
@@ -317,6 +348,7 @@ void MainWindow::showCommands()
              goTo({Place::Policy});
              m_policy->showProfiles();
          }},
+        {tr("Run an agent…"), [this] { m_sessions->askToRunAgent(); }, window_keys::runAgent},
         {tr("New sandbox…"), [this] { m_sessions->askForNewSandbox(); }, window_keys::newSandbox},
         {tr("Add a host…"), [this] { editHost({}); }},
         {tr("Group sessions by host"), onTable([](SessionsTable &table) { table.groupBy(SessionColumn::Host); })},
@@ -347,6 +379,8 @@ void MainWindow::refresh()
 {
     if (m_here.kind == Place::Host && !m_live.host(m_here.key.host))
         goTo({Place::Sessions});
+    reopenPages();
+    m_pageMemory.remember(m_open, m_pages->currentWidget());
     m_sidebar->setItems(sidebarItemsFor(m_live, m_open, m_sessions->showsAllContainers()), m_here);
 
     showHostBand();

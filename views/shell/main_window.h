@@ -1,6 +1,7 @@
 #pragma once
 
 #include "views/sessions/sessions_page.h"
+#include "views/shell/page_memory.h"
 #include "views/shell/session_finder.h"
 #include "views/shell/sidebar.h"
 
@@ -23,7 +24,7 @@ public:
     ~MainWindow() override;
 
     /// Opens HOST/SESSION as soon as that host has answered, or says why not.
-    void openAddress(const std::string &address) { m_finder.find(address); }
+    void openAddress(const std::string &address);
 
 protected:
     void closeEvent(QCloseEvent *event) override;
@@ -36,6 +37,8 @@ private:
     void showHostBand();
     void comeForward();
     void showSettings();
+    SessionPage *addPage(const SessionKey &key);
+    void reopenPages();
     void openSession(const SessionKey &key);
     void closeSession(const SessionKey &key);
     void openWhatIsFound();
@@ -53,6 +56,8 @@ private:
     LayoutMemory &m_memory;
     Place m_here;
     SessionFinder m_finder;
+    PageMemory m_pageMemory;
+    bool m_hasMoved = false; ///< The user has chosen a page, so no remembered one is brought to the front.
 
     Sidebar *m_sidebar;
     HostBand *m_hostBand;

@@ -35,6 +35,7 @@ ShortcutSheet::ShortcutSheet(QWidget *parent)
 {
     const KeyGroup everywhere = {tr("Everywhere"),
                                  {{window_keys::commands, tr("Find a command or a session")},
+                                  {window_keys::runAgent, tr("Run an agent")},
                                   {window_keys::newSandbox, tr("New sandbox")},
                                   {window_keys::sessions, tr("Go to Sessions")},
                                   {"Ctrl+F", tr("Filter or search")},

@@ -42,17 +42,25 @@ std::vector<SidebarItem> sidebarItemsFor(const LiveFleet &live, const std::vecto
 {
     std::map<std::string, size_t> counts;
     size_t total = 0;
+    size_t waitingAgents = 0;
     for (const auto &[key, row] : live.rows()) {
         if (row.info.tool.empty() && !countsAllContainers)
             continue;
         // The rows are sorted by host, so the hint saves a search for each.
         ++counts.try_emplace(counts.empty() ? counts.end() : std::prev(counts.end()), key.host)->second;
         ++total;
+        waitingAgents += row.agentState() == AgentState::Waiting ? 1 : 0;
     }
 
     const QString waiting = live.approvals().empty() ? QString() : QString::number(live.approvals().size());
     std::vector<SidebarItem> items = {
-        {{Place::Sessions}, Sidebar::tr("Sessions"), QString::number(total)},
+        {{Place::Sessions},
+         Sidebar::tr("Sessions"),
+         waitingAgents > 0 ? Sidebar::tr("%1 waiting").arg(waitingAgents) : QString::number(total),
+         {},
+         Tone::Muted,
+         {},
+         waitingAgents > 0},
         {{Place::Activity}, Sidebar::tr("Activity")},
         {{Place::Approvals}, Sidebar::tr("Approvals"), waiting, {}, Tone::Muted, {}, true},
         {{Place::Policy}, Sidebar::tr("Policy")},
@@ -75,7 +83,17 @@ std::vector<SidebarItem> sidebarItemsFor(const LiveFleet &live, const std::vecto
                          look.mark,
                          look.tone,
                          shown(page->row().info.address()) + ": " + look.words});
-        items.back().hostColour = live.hostColour(page->key().host);
+        SidebarItem &item = items.back();
+        item.hostColour = live.hostColour(page->key().host);
+        const std::optional<AgentState> state = live.row(page->key()) ? page->row().agentState() : std::nullopt;
+        if (state && !hasNamesake) {
+            const std::array words = {Sidebar::tr("working"), Sidebar::tr("waiting"), Sidebar::tr("done"),
+                                      Sidebar::tr("failed")};
+            item.note = words.at(static_cast<size_t>(*state));
+            item.isUrgent = state == AgentState::Waiting;
+        }
+        if (const auto &work = page->row().work; work && !work->project.empty())
+            item.toolTip += '\n' + shown(work->project + (work->branch.empty() ? "" : " · " + work->branch));
     }
     return items;
 }

@@ -5,6 +5,7 @@ namespace sandpiper::window_keys {
 
 constexpr const char *commands = "Ctrl+K";
 constexpr const char *newSandbox = "Ctrl+N";
+constexpr const char *runAgent = "Ctrl+R";
 constexpr const char *closePage = "Ctrl+W";
 constexpr const char *quit = "Ctrl+Q";
 constexpr const char *sessions = "Ctrl+0";

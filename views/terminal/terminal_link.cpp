@@ -38,20 +38,19 @@ TerminalLink::TerminalLink(Workers &workers, std::function<void(std::string_view
     , m_job(workers)
 {}
 
-void TerminalLink::open(std::shared_ptr<SessionHandle> session, TerminalSize size, const ShellChoice &shell,
-                        std::function<void(const Ending &)> ended)
+void TerminalLink::open(Opener opener, std::function<void(const Ending &)> ended)
 {
     m_outbox = std::make_shared<Outbox>();
-    m_job.startStream([session = std::move(session), size, shell, outbox = m_outbox, inlet = m_feed.open()](
-                          const Call &call) { return converse(*session, size, shell, *outbox, inlet, call); },
+    m_job.startStream([opener = std::move(opener), outbox = m_outbox,
+                       inlet = m_feed.open()](const Call &call) { return converse(opener, *outbox, inlet, call); },
                       [this, ended = std::move(ended)](const Ending &ending) {
                           m_feed.flush();
                           ended(ending);
                       });
 }
 
-TerminalLink::Ending TerminalLink::converse(SessionHandle &session, TerminalSize size, const ShellChoice &shell,
-                                            Outbox &outbox, const ByteFeed::Inlet &inlet, const Call &call)
+TerminalLink::Ending TerminalLink::converse(const Opener &opener, Outbox &outbox, const ByteFeed::Inlet &inlet,
+                                            const Call &call)
 {
     // A shell that is cancelled while it starts could be left running with nothing to close it by. So only one that is
     // slow, as when a password is being asked for, is cancelled.
@@ -62,8 +61,7 @@ TerminalLink::Ending TerminalLink::converse(SessionHandle &session, TerminalSize
         if (!opened.stop_requested())
             giveUp.request_stop();
     });
-    const std::unique_ptr<TerminalChannel> channel =
-        SP_TRY(session.openTerminal(size, Call{.stop = giveUp.get_token()}.within(10s), shell));
+    const std::unique_ptr<TerminalChannel> channel = SP_TRY(opener({.stop = giveUp.get_token()}));
     watchdog = {};
     {
         // A write that fails means that the shell has gone, which the reader finds out too.

@@ -16,11 +16,20 @@ class TerminalTab : public SessionTab
 public:
     TerminalTab(LiveFleet &live, SessionKey key);
 
+    /// Returns what closing the page would end, as sentences. Kept terminals go on, and so are not among them.
+    [[nodiscard]] QStringList losses() const;
+
 private:
     void sessionChanged() override;
-    void addShell(const ShellChoice &choice, bool opensAtOnce = true);
+    void findKeptTerminals();
+    void adopt(const std::vector<KeptTerminal> &terminals);
+    ShellPane *addShell(const ShellChoice &choice, bool opensAtOnce = true);
+    void addPane(ShellPane *pane, const QString &title);
     void askForShell();
+    void askToEnd(ShellPane *pane);
+    void endKept(ShellPane *pane);
     void closeShell(ShellPane *pane);
+    [[nodiscard]] bool keepsTerminals() const;
     void showShell(int place);
     void showMenu();
     void askWhereToSaveText();
@@ -36,10 +45,14 @@ private:
     Banner *m_report;
     QStackedWidget *m_panes;
     int m_opened = 0;
+    ShellPane *m_placeholder = nullptr; ///< The first pane, until it is known whether there are terminals to join.
+    std::shared_ptr<const Work> m_work; ///< As it was when they were last looked for.
     TerminalSettings m_settings;
     Job m_loading;
     Job m_storing;
     Job m_saving;
+    Job m_finding;
+    Job m_ending;
 };
 
 } // namespace sandpiper

@@ -118,7 +118,8 @@ void TerminalView::feed(QByteArrayView bytes)
         m_pinnedLine.reset();
     }
     requestFrame();
-    send(m_emulator.takeReplies());
+    if (const std::string replies = m_emulator.takeReplies(); m_answersQueries)
+        send(replies);
 }
 
 QSize TerminalView::gridSize() const

@@ -44,6 +44,8 @@ public:
 
     void setFontPixels(int pixels);
     void setScrollbackLimit(int lines);
+    /// Turn this off where a keeper answers the program's queries, so that they are not answered twice.
+    void setAnswersQueries(bool answers) { m_answersQueries = answers; }
     /// Highlights the matches of a search, which are in order; and more strongly the one that starts at `chosen`.
     void setMatches(std::vector<terminal::TextRange> matches, std::optional<terminal::TextPoint> chosen);
     /// Scrolls until the line can be seen.
@@ -125,6 +127,7 @@ private:
 
     terminal::Emulator m_emulator;
     TerminalRenderer m_renderer;
+    bool m_answersQueries = true;
 
     QTimer m_frameTimer;
     bool m_frameWanted = false;

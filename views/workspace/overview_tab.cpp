@@ -3,6 +3,8 @@
 #include "core/base/secrets/masking.h"
 #include "core/base/text.h"
 #include "views/workspace/agent_section.h"
+#include "views/workspace/ports_section.h"
+#include "views/workspace/work_section.h"
 
 #include <QScrollArea>
 
@@ -93,14 +95,17 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
     const SessionInfo session = row ? row->info : SessionInfo();
     const HostStatus *host = live.host(session.host);
     m_agentTools = new AgentSection(session, host ? host->entry.config.option(token_option::variable).c_str() : "");
+    auto *ports = new PortsSection(live, SessionTab::key());
     auto *sheet = new QWidget;
-    QBoxLayout *columns =
-        makeRow({makeColumn({m_cpu, m_isolation, m_facts, m_agentTools, Stretch()}, {}, 16),
-                 makeColumn({m_memory, m_policyLimits, m_processes, m_environment, m_mounts, Stretch()}, {}, 16)},
-                {pageMargin, 16, pageMargin, pageMargin}, pageMargin);
+    QBoxLayout *columns = makeRow(
+        {makeColumn({m_cpu, new WorkSection(live, SessionTab::key()), m_isolation, m_facts, m_agentTools, Stretch()},
+                    {}, 16),
+         makeColumn({m_memory, ports, m_policyLimits, m_processes, m_environment, m_mounts, Stretch()}, {}, 16)},
+        {pageMargin, 16, pageMargin, pageMargin}, pageMargin);
     columns->setStretch(0, 1);
     columns->setStretch(1, 1);
     sheet->setLayout(columns);
+    ports->setVisible(session.abilities.has(Ability::Ports));
     auto *scroller = new QScrollArea;
     scroller->setAccessibleName(tr("Overview"));
     scroller->setWidgetResizable(true);

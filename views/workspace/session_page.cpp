@@ -1,5 +1,6 @@
 #include "views/workspace/session_page.h"
 
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "views/activity/activity_view.h"
 #include "views/changes/changes_tab.h"
@@ -42,7 +43,7 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
         connect(button, &QPushButton::clicked, this, [this, action] { m_actions->perform(action, {m_key}); });
         header->addWidget(m_buttons[action] = button);
     }
-    QToolButton *close = makeIconButton("close", tr("Close this page and its shell; the session is not affected"));
+    QToolButton *close = makeIconButton("close", tr("Close this page; the session is not affected"));
     header->addWidget(close);
 
     m_tabBar->setObjectName("tabs");
@@ -70,7 +71,7 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
         m_tabs->setCurrentIndex(tab);
         setFocusProxy(m_tabs->currentWidget());
         // Arrow keys go on moving along the bar; anything else means to use the tab.
-        if (!m_tabBar->hasFocus())
+        if (isVisible() && !m_tabBar->hasFocus())
             setFocus();
     });
     connect(m_export, &QPushButton::clicked, this,
@@ -117,15 +118,22 @@ void SessionPage::addFileTabs()
     });
 }
 
-void SessionPage::showTab(Tab tab)
+void SessionPage::selectTab(Tab tab)
 {
     m_tabBar->setCurrentIndex(tab);
+}
+
+void SessionPage::showTab(Tab tab)
+{
+    selectTab(tab);
     setFocus();
 }
 
 QStringList SessionPage::losses() const
 {
-    return qobject_cast<const FilesTab *>(m_tabs->widget(Files))->losses();
+    const auto *terminals = qobject_cast<const TerminalTab *>(m_tabs->widget(Terminal));
+    return qobject_cast<const FilesTab *>(m_tabs->widget(Files))->losses()
+           + (terminals ? terminals->losses() : QStringList());
 }
 
 void SessionPage::showState()
@@ -144,6 +152,10 @@ void SessionPage::showState()
     QStringList facts = {m_live.hostTitle(m_key.host), host && !host->writable ? tr("read-only") : QString(),
                          shown(info.runtime), info.tenant.empty() ? QString() : tr("tenant %1").arg(shown(info.tenant)),
                          present && m_row.timeLeft(now()) ? tr("closes in %1").arg(timeLeftOf(m_row)) : QString()};
+    if (m_row.work)
+        facts = QStringList{shown(m_row.work->agentTitle), shown(path::name(m_row.work->project)),
+                            shown(m_row.work->branch)}
+                + facts;
     facts.removeAll({});
     m_facts->setLine(facts.join(" · "));
 
@@ -159,8 +171,13 @@ void SessionPage::showState()
     else if (m_row.staleSince)
         m_status->showMessage(explainState(m_row) + (host && host->problem ? ' ' + shown(*host->problem) : QString()),
                               Tone::Warning);
+    else if (!m_row.question.empty())
+        m_status->showMessage(tr("It waits for your approval. %1").arg(shown(m_row.question)), Tone::Warning,
+                              {tr("Answer…"), [this] { Q_EMIT approvalsRequested(); }});
     else if (const QString concern = explainConcern(m_row); !concern.isEmpty())
         m_status->showMessage(concern, Tone::Warning);
+    else if (m_row.agentState() && info.state == SessionState::Running)
+        m_status->showMessage({});
     else if (look.tone == Tone::Bad && info.abilities.has(Ability::Logs))
         m_status->showMessage(explainState(m_row), Tone::Bad, {tr("Show logs"), [this] { showTab(Logs); }});
     else if (info.state == SessionState::Hibernated || info.state == SessionState::Closed)

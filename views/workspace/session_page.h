@@ -21,13 +21,17 @@ public:
     /// Returns the session's row as it was last seen.
     [[nodiscard]] const SessionRow &row() const { return m_row; }
 
+    /// Both change the tab, and the second also gives it the focus.
+    void selectTab(Tab tab);
     void showTab(Tab tab);
+    [[nodiscard]] Tab currentTab() const { return static_cast<Tab>(m_tabs->currentIndex()); }
 
     /// Returns what closing the page would lose, as sentences.
     [[nodiscard]] QStringList losses() const;
 
 Q_SIGNALS:
     void closeRequested();
+    void approvalsRequested();
     void openRequested(const sandpiper::SessionKey &key);
 
 private:

@@ -1,7 +1,9 @@
 #include "app/cli/command_context.h"
 #include "app/cli/output.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/gate/permission_manager.h"
 #include "core/monitor/session_filter.h"
 
 #include <CLI/CLI.hpp>
@@ -58,12 +60,18 @@ Result<HostRows> rowsOf(HostHandle &host, const CommandContext &context, const L
     Journal &journal = context.fleet.journal();
 
     HostRows rows;
+    const auto approvals =
+        PermissionManager(context.fleet).approvalBox().waiting(context.call).value_or(std::vector<Approval>());
     for (const SessionInfo &session : sessions) {
-        if (session.tool.empty() && !arguments.all)
+        if (session.tool.empty() && !arguments.all) {
             ++rows.hidden;
-        else
-            rows.shown.push_back(
-                {.info = session, .lastCommand = journal.lastCommand(session.key()).value_or(std::nullopt)});
+            continue;
+        }
+        SessionRow &row = rows.shown.emplace_back(
+            SessionRow{.info = session, .lastCommand = journal.lastCommand(session.key()).value_or(std::nullopt)});
+        if (host.isThisComputer())
+            row.work = std::make_shared<Work>(host.workOf(session.id).load().value_or(Work()));
+        row.noteApprovals(approvals);
     }
     if (arguments.usage || filter.needsUsage())
         measure(host, rows.shown, context.call);
@@ -80,12 +88,19 @@ Json rowAsJson(const SessionRow &row)
     Json exposures = info.exposures ? Json::array() : Json();
     for (const Exposure &exposure : info.exposures.value_or(std::vector<Exposure>()))
         exposures.push_back(exposure.name());
+    const Work work = row.work ? *row.work : Work();
+    const std::optional<AgentState> agentState = row.agentState();
     return {{"host", info.host},
             {"id", info.id},
             {"name", info.name},
             {"state", nameOf(info.state)},
             {"stage", orNull(info.stage)},
             {"trouble", orNull(info.trouble)},
+            {"agent", orNull(work.agent)},
+            {"agent_state", agentState ? Json(nameOf(*agentState)) : Json()},
+            {"agent_note", orNull(row.agentNote())},
+            {"project", orNull(work.project)},
+            {"branch", orNull(work.branch)},
             {"tool", orNull(info.tool)},
             {"runtime", orNull(info.runtime)},
             {"tenant", orNull(info.tenant)},
@@ -111,13 +126,19 @@ Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
         std::ranges::any_of(rows, [](const SessionRow &row) { return row.info.traits->closesWhenIdle; });
     if (withClosingTimes)
         headings.insert(headings.end() - 1, {"CLOSES IN", "RUNTIME", "TENANT"});
+    const bool withAgents =
+        std::ranges::any_of(rows, [](const SessionRow &row) { return row.work && !row.work->agent.empty(); });
+    if (withAgents)
+        headings.insert(headings.end() - 1, {"AGENT", "PROJECT", "BRANCH"});
     Table table(headings);
 
     for (const SessionRow &row : rows) {
         constexpr size_t maxCommandLength = 60;
         const SessionInfo &info = row.info;
         std::string state = info.stateInWords();
-        for (const std::string &note : {lowercase(info.exitReason()), info.trouble})
+        const std::optional<AgentState> agentState = row.agentState();
+        for (const std::string &note :
+             {std::string(agentState ? nameOf(*agentState) : ""), lowercase(info.exitReason()), info.trouble})
             state += note.empty() ? "" : ", " + note;
         if (!info.isolated)
             state += ", not isolated";
@@ -137,6 +158,8 @@ Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
         const std::optional<Milliseconds> left = row.timeLeft(now());
         if (withClosingTimes)
             cells.insert(cells.end() - 1, {left ? formatDuration(*left) : "", info.runtime, info.tenant});
+        if (const Work work = row.work ? *row.work : Work(); withAgents)
+            cells.insert(cells.end() - 1, {work.agentTitle, path::name(work.project), work.branch});
         table.add(cells);
     }
     return table.print();

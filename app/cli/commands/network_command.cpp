@@ -63,7 +63,7 @@ void addNetworkCommand(Subcommands &commands)
         commands.add("network", "Show or change what a sandbox may connect to, at once", showOrChangeNetwork);
     addAddress(network.parser, network.arguments.address);
     network.parser.add_option("ACTION", network.arguments.action, "allow or deny a place; cut or restore the network")
-        ->transform(CLI::IsMember({"allow", "deny", "cut", "restore"}, CLI::ignore_case));
+        ->transform(CLI::IsMember(networkActions, CLI::ignore_case));
     network.parser.add_option("PLACE", network.arguments.place, "Such as pypi.org, *.github.com or 127.0.0.1:11434");
     network.parser.add_flag("--project", network.arguments.forProject,
                             "Change the list that the project's sandboxes share");

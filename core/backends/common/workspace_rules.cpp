@@ -58,8 +58,16 @@ Result<std::string> checkPlace(const std::string &real, const std::string &home,
 
 Result<std::string> checkWorkspace(const std::string &folder, const HostContext &context)
 {
-    const std::string real = SP_TRY(realPath(context.environment.expandHome(folder)));
-    SP_TRY(openFolder(real));
+    SP_TRY(openFolder(SP_TRY(realPath(context.environment.expandHome(folder)))));
+    return checkMountSource(folder, context);
+}
+
+Result<std::string> checkMountSource(const std::string &source, const HostContext &context)
+{
+    const std::string real = SP_TRY(realPath(context.environment.expandHome(source)));
+    // Even read-only, a socket or a device would lead out of the sandbox.
+    if (std::error_code ignored; !std::filesystem::is_regular_file(real, ignored))
+        SP_TRY(openFolder(real));
     const Folders &own = context.folders;
     return checkPlace(real, context.environment.home(), {own.settings, own.data, own.state}, asItWouldResolve);
 }

@@ -7,6 +7,9 @@ namespace sandpiper {
 /// Returns the real path of a local folder that the user offers as a workspace, or fails if a sandbox may not have it.
 [[nodiscard]] Result<std::string> checkWorkspace(const std::string &folder, const HostContext &context);
 
+/// Works like checkWorkspace(), for something to mount, which may also be a single file.
+[[nodiscard]] Result<std::string> checkMountSource(const std::string &source, const HostContext &context);
+
 /// Checks a workspace folder on another machine. Both `real` and the account's `home` must have their links resolved.
 [[nodiscard]] Result<std::string> checkRemoteWorkspace(const std::string &real, const std::string &home);
 

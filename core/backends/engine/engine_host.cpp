@@ -85,7 +85,12 @@ public:
         , m_place{std::move(check), client().isOnThisComputer()}
         , m_images(client())
         , m_housekeeping(*m_engine)
-    {}
+    {
+        if (m_place.isThisComputer)
+            m_place.checkMount = [context](const std::string &source, const Call &) {
+                return checkMountSource(source, context);
+            };
+    }
 
     Result<std::string> probe(const Call &call) override
     {
@@ -180,14 +185,15 @@ public:
         const std::string name = spec.chosenName();
         SP_TRY(checkContainerName(name));
         ContainerSettings settings = SP_TRY(containerSettingsFor(spec, SP_TRY(traits(call)), m_place, call));
-        const PrivateGit git(m_engine->context.folders.data, randomHex(32));
+        const PrivateGit git(m_engine->context.folders.data, spec.provision ? spec.provision->id : randomHex(32));
         const auto fillGit = [&](const std::string &id) -> Result<void> {
             SP_TRY(git.alias({m_engine->context.folders.data, id}));
             return fillGitVolumes(*m_engine, id, call);
         };
         Result<SessionInfo> made =
             (spec.isServiceWorkspace ? Result<void>() : addPrivateGit(settings.request, m_engine, git, call))
-                .and_then([&] { return runContainer(m_engine, name, settings.request, call, fillGit); });
+                .and_then(
+                    [&] { return runContainer(m_engine, name, settings.request, call, fillGit, spec.provision); });
         if (!made) {
             releasePrivateGit(*m_engine, git, {});
             return made;

@@ -167,7 +167,18 @@ std::vector<Leftover> EngineHousekeeping::gatewaysUnusedBy(const Containers &all
     const auto isUnused = [&used](const std::string &name) {
         return !used.contains(name) && !name.ends_with(gateway::privateFolderOf({}));
     };
-    return abandonedFolders(gatewaysFolderOf(m_engine), isUnused, "The gateway of a removed container", rules);
+    std::vector<Leftover> found =
+        abandonedFolders(gatewaysFolderOf(m_engine), isUnused, "The gateway of a removed container", rules);
+    for (Leftover &leftover : found) {
+        const std::string provided = gateway::privateFolderOf(leftover.id);
+        if (!fileExists(provided + "/home"))
+            continue;
+        leftover.reason = "The files of an agent whose container was removed";
+        leftover.loss =
+            "The agent's home folder and any copy of the project, in " + printable(provided) + ", are deleted.";
+        leftover.bytes = diskUsedBy(provided);
+    }
+    return found;
 }
 
 Result<void> EngineHousekeeping::discard(const Leftover &leftover, const Call &call)

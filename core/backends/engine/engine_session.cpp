@@ -9,8 +9,10 @@
 #include "core/backends/engine/containers/container_limits.h"
 #include "core/backends/engine/files/running_files.h"
 #include "core/backends/shell/shell_background.h"
+#include "core/backends/shell/shell_ports.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
+#include "core/gateway/control.h"
 #include "core/gateway/gateway.h"
 
 #include <fmt/format.h>
@@ -29,6 +31,7 @@ public:
         , m_commands(m_engine, info)
         , m_shellFiles(m_commands, m_commands.internalAnnouncer())
         , m_background(m_commands, m_commands.internalAnnouncer(), info.id)
+        , m_ports(m_commands, m_commands.internalAnnouncer())
         , m_archiveFiles(m_engine, info.id)
         , m_runningFiles(m_shellFiles, m_archiveFiles)
         , m_examination(m_engine, info.id)
@@ -37,9 +40,9 @@ public:
     Result<SessionDetails> details(const Call &call) override
     {
         const Container container = SP_TRY(inspect(call));
-        SessionDetails found = container.details(networkRulesOf(container, *m_engine));
-        if (const auto settings = gatewayOf(container, *m_engine);
-            settings && container.state() == SessionState::Running)
+        const std::optional<gateway::Settings> settings = gatewayOf(container, *m_engine);
+        SessionDetails found = container.details(networkRulesOf(container, settings));
+        if (settings && container.state() == SessionState::Running)
             found.facts.push_back(gateway::stateOf(settings->folder));
         return found;
     }
@@ -55,6 +58,12 @@ public:
         const Container container = SP_TRY(inspect(call));
         const auto settings = gatewayOf(container, *m_engine);
         return settings ? gateway::changeRules(*settings, change, call) : Session::changeNetwork(change, call);
+    }
+
+    Result<void> brokerKeys(const std::vector<BrokeredKey> &keys, const Call &call) override
+    {
+        const auto settings = gatewayOf(SP_TRY(inspect(call)), *m_engine);
+        return settings ? gateway::handOverKeys(settings->folder, keys, call) : Session::brokerKeys(keys, call);
     }
 
     Result<std::optional<std::vector<ImageChange>>> changesToImage(const Call &call) override
@@ -82,6 +91,7 @@ public:
     Files *storedFiles() override { return &m_archiveFiles; }
     Logs *logs() override { return this; }
     Meter *meter() override { return this; }
+    Ports *ports() override { return &m_ports; }
 
 private:
     Result<Container> inspect(const Call &call) const
@@ -244,6 +254,7 @@ private:
     EngineCommands m_commands;
     ShellFiles m_shellFiles;
     ShellBackground m_background;
+    ShellPorts m_ports;
     ArchiveFiles m_archiveFiles;
     RunningFiles m_runningFiles;
     ContainerExamination m_examination;
@@ -257,11 +268,12 @@ std::unique_ptr<Session> openContainer(std::shared_ptr<Engine> engine, const Ses
 }
 
 Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const std::string &name, Json settings,
-                                 const Call &call, const std::function<Result<void>(const std::string &)> &beforeStart)
+                                 const Call &call, const std::function<Result<void>(const std::string &)> &beforeStart,
+                                 const std::optional<Provision> &provision)
 {
     // The request is not cancelled halfway, because that would leave a container whose id nobody has.
     SP_TRY(call.check());
-    const std::optional<std::string> gatewayFolder = SP_TRY(addGateway(settings, *engine));
+    const std::optional<std::string> gatewayFolder = SP_TRY(addGateway(settings, *engine, provision));
     Result<Json> answer = engine->client.post("/containers/create?name=" + name, settings, {});
     if (!answer && gatewayFolder)
         ignoreFailure(gateway::remove(*gatewayFolder));

@@ -143,7 +143,7 @@ SessionInfo sessionOfContainer(JsonView pod, JsonView container, const Cluster &
                      .createdAt = parseTimestamp(pod["metadata"]["creationTimestamp"].text()),
                      .memoryLimit = limitsOf(container).memory,
                      .exposures = exposuresOf(pod, container, mounts),
-                     .abilities = {Commands, Terminal, LiveFiles, Logs, Usage, Processes, Background}};
+                     .abilities = {Commands, Terminal, LiveFiles, Logs, Usage, Processes, Background, Ports}};
     SessionTraits traits = traitsOfAnyPod();
     if (info.workDir == "/" && std::ranges::count(mounts, "/workspace", &Mount::target) > 0)
         info.workDir = "/workspace";
@@ -184,17 +184,17 @@ SessionInfo sessionOfClaim(JsonView claim, const Cluster &cluster)
     SessionTraits traits = traitsOfAnyPod();
     traits.describeRemoval("Its volume claim is deleted, with every file.");
     traits.explainMissing({Logs}, "A stopped sandbox has no pod, so it has no logs. Start it first.");
-    return {
-        .host = cluster.hostName,
-        .id = idOfPod(claim),
-        .name = about["name"].text(),
-        .state = about["deletionTimestamp"].isNull() ? SessionState::Stopped : SessionState::Removing,
-        .tool = toolOfLabels(about["labels"].textMap(), cluster.selector),
-        .runtime = JsonView(recipe)["image"].text(),
-        .workDir = path::resolve("/", JsonView(recipe)["work_dir"].text()),
-        .createdAt = parseTimestamp(about["creationTimestamp"].text()),
-        .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, Usage, Processes, Background},
-        .traits = std::move(traits)};
+    return {.host = cluster.hostName,
+            .id = idOfPod(claim),
+            .name = about["name"].text(),
+            .state = about["deletionTimestamp"].isNull() ? SessionState::Stopped : SessionState::Removing,
+            .tool = toolOfLabels(about["labels"].textMap(), cluster.selector),
+            .runtime = JsonView(recipe)["image"].text(),
+            .workDir = path::resolve("/", JsonView(recipe)["work_dir"].text()),
+            .createdAt = parseTimestamp(about["creationTimestamp"].text()),
+            .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, Usage, Processes, Background,
+                          Ports},
+            .traits = std::move(traits)};
 }
 
 std::string podNameOf(const SessionInfo &session)

@@ -7,6 +7,7 @@
 #include "core/backends/kubernetes/pod_meter.h"
 #include "core/backends/shell/batching_shell_files.h"
 #include "core/backends/shell/shell_background.h"
+#include "core/backends/shell/shell_ports.h"
 
 #include <fmt/format.h>
 
@@ -38,6 +39,7 @@ public:
     Files *liveFiles() override { return &m_files; }
     Logs *logs() override { return this; }
     Meter *meter() override { return &m_meter; }
+    Ports *ports() override { return &m_ports; }
 
 private:
     Result<void> change(Ability action, const Call &call) override
@@ -82,6 +84,7 @@ private:
     PodCommands m_commands{m_cluster, m_info};
     BatchingShellFiles m_files{m_commands, {}, ShellFiles::Reads::Checked};
     ShellBackground m_background{m_commands, {}, m_info.id};
+    ShellPorts m_ports{m_commands, {}};
     PodMeter m_meter{*m_cluster, m_info, m_commands};
     PodExamination m_examination{m_cluster, m_info};
 };

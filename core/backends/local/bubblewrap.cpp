@@ -129,6 +129,11 @@ Result<std::vector<Mount>> sandboxMounts(const SandboxFolder &folder, const Sand
         mounts.push_back({scratch, formatSize(size) + " of memory", "tmpfs", true});
     for (const std::string &setting : harmlessSettings())
         mounts.push_back({setting, setting, "bind", false});
+    // A program may have been upgraded or uninstalled since, or a link put in its place. The files are still wanted.
+    for (const ProfileMount &mount : record.provided) {
+        if (realPath(mount.source) == mount.source)
+            mounts.push_back({mount.target, mount.source, "bind", false});
+    }
     for (const ProfileMount &mount : profile.mounts)
         mounts.push_back({mount.target, mount.source, "bind", mount.isWritable});
     std::ranges::copy(SP_TRY(PrivateGit(context.folders.data, record.id).load()).mounts, std::back_inserter(mounts));

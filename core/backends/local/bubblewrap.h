@@ -2,12 +2,12 @@
 
 #include "core/backends/common/host_context.h"
 #include "core/backends/local/sandbox_folder.h"
-#include "core/model/sessions/session.h"
+#include "core/model/hosts/host.h"
 
 namespace sandpiper::local {
 
-constexpr std::string_view localWorkDir = "/workspace";
-constexpr std::string_view localHome = "/home/sandbox";
+constexpr std::string_view localWorkDir = Provision::workDir;
+constexpr std::string_view localHome = Provision::home;
 constexpr std::string_view localPath = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
 
 /// Returns everything that a built-in sandbox sees of this computer, and the scratch space that it gets.

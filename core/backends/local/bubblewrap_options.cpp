@@ -2,21 +2,7 @@
 
 #include "core/backends/local/protocol.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 namespace sandpiper::local {
-namespace {
-
-Result<Descriptor> fileInMemory(std::string_view bytes)
-{
-    Descriptor file(memfd_create("bubblewrap", MFD_CLOEXEC));
-    if (pwrite(file.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes))
-        return failSystem("Could not start bubblewrap", errno);
-    return file;
-}
-
-} // namespace
 
 void BubblewrapOptions::add(std::initializer_list<std::string> words)
 {
@@ -31,13 +17,13 @@ void BubblewrapOptions::addCopy(Descriptor file, const std::string &target)
 
 Result<void> BubblewrapOptions::addFile(std::string_view contents, const std::string &target)
 {
-    addCopy(SP_TRY(fileInMemory(contents)), target);
+    addCopy(SP_TRY(makeFileInMemory(contents)), target);
     return {};
 }
 
 Result<std::string> BubblewrapOptions::finish()
 {
-    return keep(SP_TRY(fileInMemory(m_bytes)));
+    return keep(SP_TRY(makeFileInMemory(m_bytes)));
 }
 
 std::string BubblewrapOptions::keep(Descriptor file)

@@ -2,11 +2,16 @@
 
 #include "core/backends/common/input_feeder.h"
 #include "core/backends/local/protocol.h"
+#include "core/base/formats/shell_syntax.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
 #include <array>
+#include <fmt/format.h>
 #include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
 
 namespace sandpiper::local {
 namespace {
@@ -34,6 +39,17 @@ Result<void> sendRequest(const Descriptor &socket, init_protocol::Message reques
     if (!init_protocol::send(socket.get(), std::move(request)))
         return sandboxEnded();
     return {};
+}
+
+std::vector<std::string> wordsOf(const TerminalProgram &program)
+{
+    std::vector<std::string> words;
+    words.reserve(program.environment.size() + 1 + program.argv.size());
+    for (const auto &[name, value] : program.environment)
+        words.push_back(name + "=" + value);
+    words.emplace_back();
+    words.insert(words.end(), program.argv.begin(), program.argv.end());
+    return words;
 }
 
 Result<InitReply> awaitReply(const Descriptor &socket, const Call &call)
@@ -142,6 +158,16 @@ public:
         return {};
     }
 
+    Result<std::string> foregroundProgram(const Call &) override
+    {
+        const pid_t group = tcgetpgrp(m_terminal.get());
+        const std::string line = SP_TRY(readFile(fmt::format("/proc/{}/cmdline", group), 128 * kibibyte));
+        const std::vector<std::string> argv = split(line, '\0');
+        // The shell may have replaced itself with another program.
+        const bool isPrompt = group == tcgetsid(m_terminal.get()) && argv.size() == 1 && isShell(argv.front());
+        return isPrompt ? "" : commandLine(argv);
+    }
+
     Result<std::optional<int>> close(const Call &call) override
     {
         pollfd answered{m_socket.get(), POLLIN, 0};
@@ -201,12 +227,15 @@ Result<std::unique_ptr<TerminalChannel>> LocalCommands::openTerminal(const Termi
     Descriptor socket = SP_TRY(m_folder.connect()).socket;
     if (request.announce)
         request.announce(randomHex(32));
-    const init_protocol::Header header{.verb = Verb::Terminal,
+    const init_protocol::Header header{.verb = request.program.argv.empty() ? Verb::Terminal : Verb::Program,
                                        .columns = static_cast<std::uint16_t>(request.size.columns),
                                        .rows = static_cast<std::uint16_t>(request.size.rows)};
     const char *script = R"(shell=${1:-$(command -v bash || echo sh)}; )"
                          R"([ "${shell##*/}" != bash ] || export PS1='\u@\h:\w$ '; exec "$shell")";
-    SP_TRY(sendRequest(socket, {header}, {"sh", "-c", script, "sh", request.shell.program}));
+    SP_TRY(sendRequest(socket, {header},
+                       header.verb == Verb::Program
+                           ? wordsOf(request.program)
+                           : std::vector<std::string>{"sh", "-c", script, "sh", request.shell.program}));
 
     InitReply reply = SP_TRY(awaitReply(socket, call));
     if (!reply.descriptor)

@@ -48,8 +48,8 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
     const Result<InitConnection> init = folder.connect();
     const SessionState idle = record.startedAt ? SessionState::Stopped : SessionState::Created;
     const SessionState notRunning = failedWith(init, ErrorKind::Conflict) ? idle : SessionState::Unknown;
-    Abilities abilities = {Start,    Stop,      Kill,        Remove, Purge,     Commands,
-                           Terminal, LiveFiles, StoredFiles, Usage,  Processes, Background};
+    Abilities abilities = {Start,     Stop,        Kill,  Remove,    Purge,      Commands, Terminal,
+                           LiveFiles, StoredFiles, Usage, Processes, Background, Ports};
     NetworkRules network;
     if (record.profile.network.kind != NetworkAccess::None) {
         abilities.add({Network});
@@ -71,6 +71,7 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
         .traits = traitsOf(record),
         .suppliedFolder = record.isServiceWorkspace ? "" : record.suppliedWorkspace,
         .hasSuppliedFiles = !record.suppliedWorkspace.empty() && !record.isServiceWorkspace,
+        .workDirOnHost = folder.workspace(record),
     };
 }
 
@@ -86,6 +87,16 @@ SessionInfo describeUnreadable(const SandboxFolder &folder, const Error &problem
             .traits = std::move(traits)};
 }
 
+Result<void> adoptProvision(const Provision &provision, const SandboxFolder &folder, SandboxRecord &record)
+{
+    std::vector<std::string> searchPath = provision.searchPath;
+    searchPath.emplace_back(localPath);
+    record.profile.environment.try_emplace("PATH", joined(searchPath, ":"));
+    record.project = provision.project;
+    record.provided = provision.mountsFrom(SP_TRY(realPath(folder.location())));
+    return provision.moveTo(folder.location());
+}
+
 class LocalHost final : public Host
 {
 public:
@@ -99,7 +110,7 @@ public:
     Result<std::string> probe(const Call &call) override
     {
         const SandboxFolder folder(path::join(m_root, std::string(trialPrefix) + randomHex(8)));
-        const SessionInfo trial = SP_TRY(build(folder, {}, call));
+        const SessionInfo trial = SP_TRY(build(folder, {}, std::nullopt, call));
         SP_TRY(open(trial)->lifecycle()->change(Ability::Remove, {}));
         return "Built-in sandboxes work on this computer";
     }
@@ -198,7 +209,8 @@ public:
             return fail(ErrorKind::Invalid, "A workspace's path must be UTF-8 without control characters.");
         return build(
             SandboxFolder(path::join(m_root, name)),
-            {.suppliedWorkspace = workspace, .profile = profile, .isServiceWorkspace = spec.isServiceWorkspace}, call);
+            {.suppliedWorkspace = workspace, .profile = profile, .isServiceWorkspace = spec.isServiceWorkspace},
+            spec.provision, call);
     }
 
     bool isThisComputer() const override { return true; }
@@ -226,7 +238,8 @@ private:
     }
 
     /// Makes the sandbox and starts it, or leaves nothing behind.
-    Result<SessionInfo> build(const SandboxFolder &folder, SandboxRecord record, const Call &call)
+    Result<SessionInfo> build(const SandboxFolder &folder, SandboxRecord record,
+                              const std::optional<Provision> &provision, const Call &call)
     {
         SP_TRY(makePrivateFolder(m_root));
         if (mkdir(folder.location().c_str(), 0700) != 0) {
@@ -236,10 +249,12 @@ private:
             return failSystem("Could not make " + printable(folder.location()), errno);
         }
 
-        record.id = randomHex(16);
+        record.id = provision ? provision->id : randomHex(16);
         record.createdAt = now();
         LocalSession session(folder, record.id, m_context);
         const auto setUp = [&]() -> Result<SessionInfo> {
+            if (provision)
+                SP_TRY(adoptProvision(*provision, folder, record));
             if (record.suppliedWorkspace.empty())
                 SP_TRY(makePrivateFolder(folder.file("workspace")));
             SP_TRY(folder.save(record));

@@ -26,8 +26,8 @@ Result<std::vector<std::string>> weaknessesOnLocal(const Profile &profile, const
     std::vector<std::string> weaknesses;
     if (const auto lacking = ControlGroups(environment).unenforceable(profile); !lacking.empty())
         weaknesses.push_back(
-            "Limits on " + joined(lacking, ", ")
-            + " are not enforced: this account has no systemd or control group that can enforce them.");
+            "Some limits (" + joined(lacking, ", ")
+            + ") are not enforced: this account has no systemd or control group that can enforce them.");
     if (!profile.user.empty() && profile.user != Profile::hostUser)
         weaknesses.push_back(std::string("It runs under your own account") + (getuid() == 0 ? ", which is root" : "")
                              + ", and not as " + profile.user + ".");
@@ -39,14 +39,15 @@ Result<std::vector<std::string>> weaknessesOnLocal(const Profile &profile, const
 Result<Profile> withCheckedMounts(Profile profile, const HostContext &context)
 {
     for (ProfileMount &mount : profile.mounts)
-        mount.source = SP_TRY(checkWorkspace(mount.source, context));
+        mount.source = SP_TRY(checkMountSource(mount.source, context));
     return profile;
 }
 
 gateway::Settings gatewayOf(const SandboxFolder &folder, const SandboxRecord &record, const HostContext &context)
 {
+    const std::string &project = record.project.empty() ? record.suppliedWorkspace : record.project;
     return {folder.file("gateway"), context.folders.data, record.profile.network,
-            record.isServiceWorkspace ? "" : record.suppliedWorkspace};
+            record.isServiceWorkspace ? "" : project};
 }
 
 std::vector<Fact> confinementOnLocal(const SandboxRecord &record, const NetworkRules &network)

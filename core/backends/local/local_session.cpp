@@ -9,6 +9,7 @@
 #include "core/base/path.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
+#include "core/gateway/control.h"
 #include "core/gateway/gateway.h"
 #include "core/model/hosts/host.h"
 
@@ -71,6 +72,12 @@ Result<void> LocalSession::changeNetwork(const NetworkChange &change, const Call
 {
     const SandboxRecord stored = SP_TRY(record());
     return gateway::changeRules(gatewayOf(m_folder, stored, m_context), change, call);
+}
+
+Result<void> LocalSession::brokerKeys(const std::vector<BrokeredKey> &keys, const Call &call)
+{
+    SP_TRY(record());
+    return gateway::handOverKeys(m_folder.file("gateway"), keys, call);
 }
 
 Result<void> LocalSession::change(Ability action, const Call &call)

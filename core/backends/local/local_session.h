@@ -5,6 +5,7 @@
 #include "core/backends/local/local_examination.h"
 #include "core/backends/shell/shell_background.h"
 #include "core/backends/shell/shell_files.h"
+#include "core/backends/shell/shell_ports.h"
 #include "core/files/rooted_files.h"
 #include "core/git/private_git.h"
 #include "core/model/sessions/session.h"
@@ -23,6 +24,7 @@ public:
     Result<SessionDetails> details(const Call &call) override;
     Result<NetworkRules> networkRules(const Call &call) override;
     Result<void> changeNetwork(const NetworkChange &change, const Call &call) override;
+    Result<void> brokerKeys(const std::vector<BrokeredKey> &keys, const Call &call) override;
     Examination *examination() override { return &m_examination; }
     Lifecycle *lifecycle() override { return this; }
     Commands *commands() override { return &m_commands; }
@@ -31,6 +33,7 @@ public:
     Files *liveFiles() override { return this; }
     Files *storedFiles() override { return this; }
     Meter *meter() override { return this; }
+    Ports *ports() override { return &m_ports; }
 
 private:
     Result<void> change(Ability action, const Call &call) override;
@@ -59,6 +62,7 @@ private:
     LocalCommands m_commands;
     ShellFiles m_shellFiles;
     ShellBackground m_background;
+    ShellPorts m_ports{m_commands, {}};
     LocalExamination m_examination;
 };
 

@@ -23,6 +23,7 @@ enum class Verb : std::int32_t {
     Stop,     ///< Ends the sandbox.
     Started,
     Exited,
+    Program, ///< Like Terminal, but the arguments follow assignments to variables and an empty word.
 };
 
 struct Header

@@ -74,6 +74,9 @@ Result<SandboxRecord> SandboxFolder::load() const
                    isHeld("swap")};
     loaded.controlGroups = record["control_groups"].texts();
     loaded.isServiceWorkspace = record["service_workspace"].isTrue();
+    loaded.project = record["project"].text();
+    for (const JsonView mount : record["provided"].items())
+        loaded.provided.push_back({mount["source"].text(), mount["target"].text()});
     if (record["version"].number() < 2)
         upgradeSandboxRecord(loaded);
     return loaded;
@@ -83,6 +86,9 @@ Result<void> SandboxFolder::save(const SandboxRecord &record) const
 {
     const auto timeOrNull = [](std::optional<Timestamp> time) { return time ? Json(formatUtc(*time)) : Json(); };
     const Json profile = SP_TRY(parseJson(profileAsJson(record.profile)));
+    Json provided = Json::array();
+    for (const ProfileMount &mount : record.provided)
+        provided.push_back({{"source", mount.source}, {"target", mount.target}});
     const Json document = {
         {"version", sandboxRecordVersion},
         {"id", record.id},
@@ -99,6 +105,8 @@ Result<void> SandboxFolder::save(const SandboxRecord &record) const
           {"processes", record.held.limits.processes.has_value()}}},
         {"control_groups", record.controlGroups},
         {"service_workspace", record.isServiceWorkspace},
+        {"project", record.project},
+        {"provided", provided},
     };
     SP_TRY(savePrivateFile(file("sandbox.json"), toJsonText(document, 2) + "\n"));
     utimensat(AT_FDCWD, m_folder.c_str(), nullptr, 0);

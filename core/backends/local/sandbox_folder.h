@@ -19,6 +19,8 @@ struct SandboxRecord
     EnforcedLimits held;                    ///< When it was last started.
     std::vector<std::string> controlGroups; ///< Folders that are still to be removed.
     bool isServiceWorkspace = false;        ///< See SandboxSpec.
+    std::string project;                    ///< These two are from its Provision, if it had one.
+    std::vector<ProfileMount> provided;
 };
 
 /// A connection to a running sandbox's first process.

@@ -64,6 +64,11 @@ cd /proc
 for p in [0-9]*; do describe $p && [ $parent = 0 ] && is_marked $p && leader=$p; done
 )sh";
 
+/// Prints the arguments of the first process in the foreground of $leader's terminal, with a NUL after each.
+constexpr std::string_view printForeground = R"sh(
+read -r stat <"$leader/stat" && set -- ${stat##*) } && cat "$6/cmdline"
+)sh";
+
 /// Hangs up as a real terminal does when it closes, so what was started with nohup lives on.
 constexpr std::string_view hangUp = R"sh(
 [ -n "$leader" ] || exit 0

@@ -1,6 +1,7 @@
 #include "core/backends/ssh/ssh_sessions.h"
 
 #include "core/backends/common/folder_sessions.h"
+#include "core/backends/shell/shell_ports.h"
 #include "core/backends/ssh/sftp_files.h"
 #include "core/backends/ssh/ssh_commands.h"
 #include "core/base/path.h"
@@ -33,10 +34,12 @@ public:
     Commands *commands() override { return &m_commands; }
     Terminals *terminals() override { return &m_commands; }
     Files *liveFiles() override { return &m_files; }
+    Ports *ports() override { return &m_ports; }
 
 private:
     std::shared_ptr<Machine> m_machine;
     SshCommands m_commands;
+    ShellPorts m_ports{m_commands, {}};
     SftpFiles m_files;
 };
 
@@ -73,9 +76,9 @@ SessionInfo describeMachine(const std::string &hostName, const MachineFacts &fac
     SessionTraits traits;
     traits.blindSpot = "This is the machine itself, so Sandpiper cannot see what others run on it.";
     if (facts.commands)
-        info.abilities.add({Ability::Commands, Ability::Terminal});
+        info.abilities.add({Ability::Commands, Ability::Terminal, Ability::Ports});
     else
-        traits.explainMissing({Ability::Commands, Ability::Terminal}, facts.commands.error().message);
+        traits.explainMissing({Ability::Commands, Ability::Terminal, Ability::Ports}, facts.commands.error().message);
     if (facts.files)
         info.abilities.add({Ability::LiveFiles});
     else

@@ -83,7 +83,7 @@ private:
 
 } // namespace
 
-Result<Json> parseJson(std::string_view text)
+Result<Json> parseJson(std::string_view text, JsonComments comments)
 {
     const auto malformed = [](std::string why) {
         return fail(ErrorKind::Malformed, "The data is not valid JSON.", std::move(why));
@@ -94,7 +94,7 @@ Result<Json> parseJson(std::string_view text)
     if (nestsTooDeeply(text))
         return malformed(fmt::format("nested more than {} levels deep", maxJsonDepth));
     try {
-        return Json::parse(text);
+        return Json::parse(text, nullptr, true, comments == JsonComments::Skipped);
     } catch (const Json::parse_error &error) {
         const std::string_view before = text.substr(0, error.byte - 1);
         const size_t column = before.size() - before.rfind('\n');

@@ -12,8 +12,10 @@ namespace sandpiper {
 
 using Json = nlohmann::json;
 
+enum class JsonComments { Refused, Skipped };
+
 /// Parses at most 64 levels of nesting. The error's detail says where the text went wrong, but never quotes it.
-[[nodiscard]] Result<Json> parseJson(std::string_view text);
+[[nodiscard]] Result<Json> parseJson(std::string_view text, JsonComments comments = JsonComments::Refused);
 
 /// Parses JSON that a person wrote. It also refuses a key that one object has twice, of which the later would win
 /// unseen, and the error's detail names that key.

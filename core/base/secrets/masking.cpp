@@ -275,9 +275,7 @@ private:
     std::map<const ShellCommand *, std::pair<bool, bool>> m_inputs; ///< Whether it is a secret, and reaches a shell.
 };
 
-} // namespace
-
-std::string maskSecrets(std::string_view text)
+SecretBytes secretsIn(std::string_view text)
 {
     // Parsing takes some fifty times the text's size. No command is this long, so other text can be read in parts.
     constexpr size_t maxPartBytes = 256 * size_t{1024};
@@ -291,6 +289,11 @@ std::string maskSecrets(std::string_view text)
         begin += part.size();
     }
     markByShape(text, secret);
+    return secret;
+}
+
+std::string withMasks(std::string_view text, const SecretBytes &secret)
+{
     std::string masked;
     for (size_t at = 0; at < text.size(); ++at) {
         if (!secret[at])
@@ -299,6 +302,35 @@ std::string maskSecrets(std::string_view text)
             masked += secretMask;
     }
     return masked;
+}
+
+} // namespace
+
+std::string maskSecrets(std::string_view text)
+{
+    return withMasks(text, secretsIn(text));
+}
+
+std::string maskLiteralSecrets(std::string_view text)
+{
+    SecretBytes secret;
+    for (std::string_view rest = text; !rest.empty(); rest = text.substr(secret.size())) {
+        const SecretBytes line = secretsIn(rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1));
+        secret.insert(secret.end(), line.begin(), line.end());
+    }
+    markByShape(text, secret);
+
+    static const RE2 mixed(R"([A-Za-z]\d|\d[A-Za-z])", RE2::Latin1);
+    static const RE2 code(R"([$(\[{<])", RE2::Latin1);
+    for (auto begin = secret.begin(); (begin = std::find(begin, secret.end(), true)) != secret.end();) {
+        const auto end = std::find(begin, secret.end(), false);
+        // The next character tells a call or an index from a value.
+        const std::string value(text.substr(begin - secret.begin(), end - begin + 1));
+        if (!RE2::PartialMatch(value, mixed) || RE2::PartialMatch(value, code))
+            std::fill(begin, end, false);
+        begin = end;
+    }
+    return withMasks(text, secret);
 }
 
 std::string maskSecretsByLine(std::string_view text)

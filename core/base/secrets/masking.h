@@ -16,6 +16,10 @@ constexpr std::string_view secretMask = "••••";
 /// Masks secrets in a log or a patch. It keeps every line, and reads each line by itself.
 [[nodiscard]] std::string maskSecretsByLine(std::string_view text);
 
+/// Masks secrets in prose or source code that is still to be used. It leaves plain words, variables and expressions,
+/// and so masks only values that mix letters and digits.
+[[nodiscard]] std::string maskLiteralSecrets(std::string_view text);
+
 /// Masks a known secret, unless it is so short that masking would also hit ordinary words and so reveal it.
 [[nodiscard]] std::string withoutSecret(std::string text, std::string_view secret);
 

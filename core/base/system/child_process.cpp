@@ -148,6 +148,12 @@ Result<ProgramOutput> runForOutput(std::vector<std::string> argv, std::string_vi
     return ended.map([&collected] { return collected; });
 }
 
+Result<int> runOnOwnTerminal(std::vector<std::string> argv, const Environment &environment)
+{
+    return awaitChild(SP_TRY(spawnChild(std::move(argv), assignmentsOf(environment),
+                                        {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, SpawnMode::OurTerminal)));
+}
+
 Result<std::string> findHelper(const std::string &name)
 {
     const std::string programs = path::parent(SP_TRY(realPath("/proc/self/exe")));

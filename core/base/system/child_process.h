@@ -26,6 +26,9 @@ struct ProgramOutput
 [[nodiscard]] Result<ProgramOutput> runForOutput(std::vector<std::string> argv, std::string_view input,
                                                  const Environment &environment, const Call &call);
 
+/// Runs a program with this process's own streams, and returns its exit code.
+[[nodiscard]] Result<int> runOnOwnTerminal(std::vector<std::string> argv, const Environment &environment);
+
 /// Finds one of Sandpiper's helper programs, beside this executable or in the install location.
 [[nodiscard]] Result<std::string> findHelper(const std::string &name);
 

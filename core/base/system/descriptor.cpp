@@ -4,6 +4,7 @@
 #include <csignal>
 #include <fcntl.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <vector>
 
@@ -69,6 +70,14 @@ Result<Pipe> makePipe()
     if (pipe2(ends, O_CLOEXEC) != 0)
         return failSystem("Could not make a pipe", errno);
     return Pipe{Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+Result<Descriptor> makeFileInMemory(std::string_view bytes)
+{
+    Descriptor file(memfd_create("sandpiper", MFD_CLOEXEC));
+    if (pwrite(file.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes))
+        return failSystem("Could not make a file in memory", errno);
+    return file;
 }
 
 void makeNonBlocking(int descriptor)

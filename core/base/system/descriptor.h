@@ -41,6 +41,9 @@ struct Pipe
 [[nodiscard]] Result<Pipe> makePipe();
 void makeNonBlocking(int descriptor);
 
+/// Returns a file with these bytes that is never on disk, to be read from its start.
+[[nodiscard]] Result<Descriptor> makeFileInMemory(std::string_view bytes);
+
 /// Calls poll() until a descriptor is ready or the call ends.
 [[nodiscard]] Result<void> waitUntilReady(std::span<pollfd> descriptors, const Call &call);
 [[nodiscard]] Result<void> waitUntilReady(int descriptor, short events, const Call &call);

@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <memory>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -186,6 +187,29 @@ Result<Descriptor> openAndLock(const std::string &file, int flags, const Call &c
 }
 
 } // namespace
+
+std::optional<std::uint64_t> copyFileBetween(const Descriptor &folder, const Descriptor &newFolder,
+                                             const std::string &name)
+{
+    const Descriptor source(openat(folder.get(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    struct stat facts = {};
+    if (!source || fstat(source.get(), &facts) != 0)
+        return std::nullopt;
+    const Descriptor target(
+        openat(newFolder.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, facts.st_mode & 0777));
+    if (!target)
+        return std::nullopt;
+    for (off_t left = facts.st_size, count = 1; left > 0 && count > 0; left -= count) {
+        // The first call shares the blocks where the file system can. Only the second works between file systems.
+        count = copy_file_range(source.get(), nullptr, target.get(), nullptr, left, 0);
+        if (count < 0)
+            count = sendfile(target.get(), source.get(), nullptr, left);
+        if (count < 0)
+            return std::nullopt;
+    }
+    futimens(target.get(), std::array{facts.st_atim, facts.st_mtim}.data());
+    return facts.st_size;
+}
 
 bool renameUnlessTaken(const Descriptor &folder, const std::string &name, const Descriptor &newFolder,
                        const std::string &newName)

@@ -33,6 +33,11 @@ namespace sandpiper {
 /// Deletes a folder and all in it, following no link, even where its contents were made unwritable.
 [[nodiscard]] Result<void> removeTree(const std::string &folder);
 
+/// Copies a file from one open folder to another with its mode and its time, following no link. Returns its size, or
+/// nullopt with the error in errno.
+[[nodiscard]] std::optional<std::uint64_t> copyFileBetween(const Descriptor &folder, const Descriptor &newFolder,
+                                                           const std::string &name);
+
 /// Renames a file unless the new name exists, and leaves any error in errno. Network and FUSE file systems cannot do
 /// that atomically, so there it checks first.
 [[nodiscard]] bool renameUnlessTaken(const Descriptor &folder, const std::string &name, const Descriptor &newFolder,

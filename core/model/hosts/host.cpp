@@ -1,6 +1,9 @@
 #include "core/model/hosts/host.h"
 
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
+
+#include <cstdio>
 
 namespace sandpiper {
 namespace {
@@ -116,6 +119,24 @@ std::vector<Diagnosis> Host::diagnose(const SandboxSpec &, const Call &call)
              : kind == ErrorKind::Unreachable ? Diagnosis::NotRunning
                                               : Diagnosis::Other,
              found.error()}};
+}
+
+Result<void> Provision::moveTo(const std::string &destination) const
+{
+    SP_TRY(makePrivateFolder(destination));
+    for (const char *name : {"/home", "/system", "/workspace"}) {
+        if (std::rename((folder + name).c_str(), (destination + name).c_str()) != 0 && errno != ENOENT)
+            return failSystem("Could not move the sandbox's files to " + printable(destination), errno);
+    }
+    return {};
+}
+
+std::vector<ProfileMount> Provision::mountsFrom(const std::string &destination) const
+{
+    std::vector<ProfileMount> mounts = programs;
+    for (const std::string &file : systemFiles)
+        mounts.push_back({destination + "/system" + file, file});
+    return mounts;
 }
 
 std::string SandboxSpec::chosenName() const

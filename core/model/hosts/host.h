@@ -26,6 +26,29 @@ struct EngineChoices
 constexpr const char *sandboxLabel = "sandpiper.sandbox";
 constexpr const char *profileLabel = "sandpiper.profile";
 
+/// What has been made ready on this computer for a sandbox that is to run an agent.
+struct Provision
+{
+    static constexpr std::string_view workDir = "/workspace";
+    static constexpr std::string_view home = "/home/sandbox";
+
+    std::string id; ///< New and random. The git folders for a copy of the project have been made under it.
+
+    /// In Sandpiper's data. It holds "home", "system" and, for a copy of the project, "workspace". The host moves
+    /// these to the sandbox's own files.
+    std::string folder;
+    std::vector<std::string> systemFiles; ///< Paths inside, whose files are at the same paths below "system".
+    std::vector<ProfileMount> programs;   ///< Read-only.
+    std::vector<std::string> searchPath;  ///< Folders to put first in PATH.
+    std::string project;                  ///< The user's folder.
+
+    /// Moves the folders into `destination`, which is on the same file system.
+    [[nodiscard]] Result<void> moveTo(const std::string &destination) const;
+
+    /// Returns the read-only mounts, once the folders are in `destination`.
+    [[nodiscard]] std::vector<ProfileMount> mountsFrom(const std::string &destination) const;
+};
+
 /// Describes a sandbox to create. A host refuses a choice that it cannot honour.
 struct SandboxSpec
 {
@@ -39,6 +62,7 @@ struct SandboxSpec
     std::optional<Profile> profile;
     EngineChoices engine;
     bool isServiceWorkspace = false; ///< A service made the workspace for it, so any repository there is the agent's.
+    std::optional<Provision> provision; ///< Only for a host on this computer, and a network with an allowlist.
 
     [[nodiscard]] std::string chosenName() const;
 

@@ -87,6 +87,13 @@ public:
     [[nodiscard]] virtual Result<void> write(std::string_view bytes, const Call &call) = 0;
     [[nodiscard]] virtual Result<void> resize(TerminalSize size, const Call &call) = 0;
 
+    /// Returns the command line of the program that the shell has in the foreground, which is empty at its prompt.
+    /// Fails as Unsupported where the host cannot tell.
+    [[nodiscard]] virtual Result<std::string> foregroundProgram(const Call &)
+    {
+        return fail(ErrorKind::Unsupported, "This host does not say what runs in a terminal.");
+    }
+
     /// Call this last. Returns the exit code if the shell has ended; otherwise hangs up on it and returns nullopt.
     [[nodiscard]] virtual Result<std::optional<int>> close(const Call &call) = 0;
 };
@@ -98,11 +105,20 @@ struct ShellChoice
     std::string user;
 };
 
+/// What a terminal runs in place of a shell, unless `argv` is empty. Only hosts on this computer take one.
+struct TerminalProgram
+{
+    std::vector<std::string> argv;
+    std::map<std::string, std::string> environment; ///< Added to the session's, and put on no command line.
+    std::string description;                        ///< What the journal says of it.
+};
+
 struct TerminalRequest
 {
     TerminalSize size;
     ShellChoice shell;
     RunAnnouncer announce;
+    TerminalProgram program;
 };
 
 class Terminals

@@ -47,6 +47,11 @@ std::string NetworkRules::text() const
     return isCut ? "Cut: every connection is refused" : summaries.at(kind);
 }
 
+std::string BrokeredKey::urlInside() const
+{
+    return "http://127.0.0.1:" + std::to_string(NetworkRules::gatewayPort) + std::string(pathPrefix) + name;
+}
+
 std::string NetworkChange::text() const
 {
     if (kind == Cut || kind == Restore)

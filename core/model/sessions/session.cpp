@@ -30,6 +30,11 @@ Result<void> Session::changeNetwork(const NetworkChange &, const Call &)
     return fail(ErrorKind::Unsupported, "It has no gateway.");
 }
 
+Result<void> Session::brokerKeys(const std::vector<BrokeredKey> &, const Call &)
+{
+    return fail(ErrorKind::Unsupported, "It has no gateway.");
+}
+
 Result<void> Session::changeLimits(const ResourceLimits &, const Call &)
 {
     return fail(ErrorKind::Unsupported, "Its limits cannot be changed.");

@@ -4,6 +4,7 @@
 #include "core/model/sessions/background.h"
 #include "core/model/sessions/commands.h"
 #include "core/model/sessions/network.h"
+#include "core/model/sessions/ports.h"
 #include "core/model/sessions/session_info.h"
 
 namespace sandpiper {
@@ -120,9 +121,12 @@ public:
     /// Ability::Limits.
     [[nodiscard]] virtual Result<void> changeLimits(const ResourceLimits &wanted, const Call &call);
 
-    /// Call these two only if the session claims Ability::Network. A change is in force when it returns.
+    /// Call these three only if the session claims Ability::Network. A change is in force when it returns.
     [[nodiscard]] virtual Result<NetworkRules> networkRules(const Call &call);
     [[nodiscard]] virtual Result<void> changeNetwork(const NetworkChange &change, const Call &call);
+
+    /// Hands keys to the running session's gateway, which has them in memory until the session stops.
+    [[nodiscard]] virtual Result<void> brokerKeys(const std::vector<BrokeredKey> &keys, const Call &call);
 
     [[nodiscard]] virtual Examination *examination() { return nullptr; }
     [[nodiscard]] virtual Lifecycle *lifecycle() { return nullptr; }
@@ -133,6 +137,7 @@ public:
     [[nodiscard]] virtual Files *storedFiles() { return nullptr; }
     [[nodiscard]] virtual Logs *logs() { return nullptr; }
     [[nodiscard]] virtual Meter *meter() { return nullptr; }
+    [[nodiscard]] virtual Ports *ports() { return nullptr; }
 };
 
 } // namespace sandpiper

@@ -36,6 +36,8 @@ std::string_view lackInWords(Ability ability)
         return "has no limits that can be changed";
     case Ability::Network:
         return "has no gateway, so Sandpiper cannot change what it may reach";
+    case Ability::Ports:
+        return "has no ports that Sandpiper can forward";
     case Ability::Logs:
         return "has no logs";
     case Ability::Usage:

@@ -89,6 +89,7 @@ struct SessionInfo
     SharedTraits traits;
     std::string suppliedFolder;    ///< The folder of its host that is its work directory, if the user supplied one.
     bool hasSuppliedFiles = false; ///< Some or all of its work directory is a folder of the user's.
+    std::string workDirOnHost;     ///< Where its host has its work directory, if that is a plain folder there.
 
     [[nodiscard]] SessionKey key() const { return {host, id}; }
 

@@ -27,6 +27,7 @@ enum class Ability {
     Limits, ///< The session's limits can be changed.
     Background,
     Network, ///< What the session may connect to can be changed.
+    Ports,
 };
 
 /// The abilities that change a session's state, in the order in which they are offered.

@@ -4,6 +4,7 @@
 #include "core/base/path.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
+#include "core/git/object_links.h"
 
 #include <fmt/format.h>
 
@@ -117,7 +118,7 @@ Failure noSuchCheckpoint(int number)
 
 Checkpoints::Checkpoints(std::string folder)
     : m_folder(std::move(folder))
-    , m_objects(std::make_shared<ObjectStore>(path::join(m_folder, "objects")))
+    , m_objects(std::make_shared<ObjectStore>(path::join(m_folder, "objects"), path::join(m_folder, "borrowed")))
 {}
 
 std::string Checkpoints::indexFile() const
@@ -154,6 +155,12 @@ std::uint64_t Checkpoints::diskUsed() const
     return diskUsedBy(m_folder);
 }
 
+Result<void> Checkpoints::borrow(const std::string &gitObjects, const Call &call) const
+{
+    SP_TRY(makePrivateFolder(m_folder));
+    return linkGitObjects(gitObjects, path::join(m_folder, "borrowed"), call);
+}
+
 Result<Descriptor> Checkpoints::lock(const Call &call) const
 {
     SP_TRY(makePrivateFolder(m_folder));
@@ -169,10 +176,9 @@ Result<Checkpoint> Checkpoints::add(const Snapshot &snapshot, Checkpoint added, 
         added.files += item.type != FileType::Folder && item.isKept() ? 1 : 0;
         added.bytes += item.contents && item.isKept() ? item.size : 0;
     }
-    // One flush for all the copies, before anything names them.
-    if (const Descriptor folder(::open(m_folder.c_str(), O_RDONLY | O_CLOEXEC));
-        added.bytes > 0 && TEMP_FAILURE_RETRY(syncfs(folder.get())) != 0)
-        return failSystem("Could not store the checkpoint", errno);
+    // The copies are flushed before anything names them.
+    if (added.bytes > 0)
+        SP_TRY(m_objects->flush());
 
     bool dropsAny = false;
     const auto append = [&](Json &index) -> Result<void> {

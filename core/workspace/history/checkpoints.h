@@ -52,6 +52,10 @@ public:
     /// Returns the folder for copies of the workspace's own git objects, which are kept apart from ours.
     [[nodiscard]] std::string gitCopyFolder() const;
 
+    /// Links to a repository's objects, so that the files which it has need no copies. Call it before the first
+    /// checkpoint. It fails across file systems, and checkpoints then work as usual.
+    [[nodiscard]] Result<void> borrow(const std::string &gitObjects, const Call &call) const;
+
     /// Takes the lock. Hold it from before the scan until add(), so that no copy which the scan relies on is deleted
     /// meanwhile.
     [[nodiscard]] Result<Descriptor> lock(const Call &call) const;

@@ -73,7 +73,7 @@ private Q_SLOTS:
     {
         Desk desk;
         const ProfileStore store = desk.fleet().profiles();
-        QCOMPARE(store.list().size(), 3U);
+        QCOMPARE(store.list().size(), 4U);
         const Profile standard = SP_MUST(store.load("Standard"));
         SP_REFUSED(Conflict, store.save(standard, std::nullopt, {}));
 

@@ -2,9 +2,13 @@
 #include "core/backends/sandboxd/known_sessions.h"
 #include "core/base/system/disk.h"
 #include "core/gate/host_policy.h"
+#include "core/gate/session_terminals.h"
 #include "core/permissions/rule_judge.h"
 #include "core/permissions/stored_ruleset.h"
 #include "core/review/session_restore.h"
+#include "core/run/key_store.h"
+#include "core/run/launch.h"
+#include "core/run/login_store.h"
 #include "core/service/state_store.h"
 #include "core/store/preferences.h"
 #include "core/store/terminal_settings.h"
@@ -45,8 +49,10 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(Tokens(m_desk->environment(), home()).fetch(withToken, {})), "not-a-secret"s);
 
         QVERIFY((SP_MUST(loadPreferences(home())) == Preferences{2, {Alert::NearLimit}, std::chrono::days(90)}));
-        QVERIFY((SP_MUST(loadViewSettings(home()))
-                 == ViewSettings{{"cpu"}, {"host"}, {{"name", 300}}, "idle", true, "tenant", true}));
+        QVERIFY(
+            (SP_MUST(loadViewSettings(home()))
+             == ViewSettings{
+                 {"cpu"}, {"host"}, ViewSettings().hiddenAgentColumns, {{"name", 300}}, "idle", true, "tenant", true}));
         const TerminalSettings terminal = SP_MUST(loadTerminalSettings(home()));
         QCOMPARE(std::pair(terminal.fontPixels, terminal.scrollbackLines), std::pair(15, 2000));
         QCOMPARE(engine::ToolCatalog::load(fleet().folders())->recognise({.name = "runner-7"}).tool, "our runner"s);
@@ -97,6 +103,24 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(workspace.checkpoints().list()).at(1).label, "before"s);
         const ObjectId copy = *SP_MUST(workspace.checkpoints().load(2)).find("note.txt")->contents;
         QCOMPARE(SP_MUST(workspace.checkpoints().objects()->get(copy, kibibyte)), "first\n"s);
+    }
+
+    void anAgentsWork()
+    {
+        SP_MUST(runProgram("cp", {"-rT", SANDPIPER_RIG "/../samples/0.2", home().c_str()}));
+        const std::shared_ptr<SessionHandle> box = SP_MUST(SP_MUST(fleet().host("local"))->find("agent", {}));
+        const Work work = SP_MUST(box->host().workOf(box->info().id).load());
+        QCOMPARE(work.agentTitle + " on " + work.branch, "Codex on sandpiper/agent"s);
+        QCOMPARE(work.terminals.at(0).exitCode, 3);
+        QCOMPARE(SP_MUST(box->terminals().text(1, keeper::Extent::Screen, {})), "Finished\n"s);
+        QCOMPARE(SP_MUST(run::Launch::load(*box)).keyUrls.at("MODEL"), "https://model.invalid/v1"s);
+        QCOMPARE(SP_MUST(run::KeyStore(m_desk->environment(), home()).fetch("MODEL", {})), "not-a-secret"s);
+        const run::KnownAgent codex = run::agentFor("codex", SP_MUST(run::loadKnownAgents(home())));
+        QCOMPARE(SP_MUST(run::LoginStore(fleet().folders()).load(codex)).at(".codex/auth.json"), "not-a-secret\n"s);
+
+        Workspace workspace = workspaceOf(box);
+        const ObjectId borrowed = *SP_MUST(workspace.checkpoints().load(1)).find("note.txt")->contents;
+        QCOMPARE(SP_MUST(workspace.checkpoints().objects()->get(borrowed, kibibyte)), "first\n"s);
     }
 
     void whatIsKnownOfAService()

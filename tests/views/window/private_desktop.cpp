@@ -36,10 +36,17 @@ bool PrivateDesktop::start(const Desk &desk)
     return m_window.waitForStarted();
 }
 
+void PrivateDesktop::killWindow()
+{
+    m_window.kill();
+    m_window.waitForFinished();
+}
+
 uint PrivateDesktop::Notify(const QString &, uint, const QString &, const QString &summary, const QString &body,
                             const QStringList &, const QVariantMap &, int)
 {
     shown = summary + ": " + body;
+    everShown += shown + '\n';
     return 1;
 }
 

@@ -16,7 +16,10 @@ public:
     [[nodiscard]] static std::string whyUnavailable(const Desk &desk);
     [[nodiscard]] bool start(const Desk &desk);
 
+    void killWindow();
+
     QString shown;
+    QString everShown;
 
 public Q_SLOTS:
     uint Notify(const QString &, uint, const QString &, const QString &summary, const QString &body,

@@ -102,7 +102,7 @@ private Q_SLOTS:
         QVERIFY(driver.clickRow("sessions", "east"));
         QCOMPARE(placeOfHost(driver), 1);
         QVERIFY(driver.click("columns") && Driver::chooseInMenu("Reset order"));
-        QCOMPARE(placeOfHost(driver), 2);
+        QCOMPARE(placeOfHost(driver), SessionColumn::Host);
     }
 
     void aGroupFoldsAndStillCountsItsSessions()

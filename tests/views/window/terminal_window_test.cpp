@@ -60,9 +60,11 @@ private Q_SLOTS:
         SP_SHOWS(m_driver->text("terminal"), "first42");
 
         QTest::mouseClick(m_driver->find<QTabBar>("shells")->tabButton(0, QTabBar::RightSide), Qt::LeftButton);
+        SP_SHOWS(m_driver->text("consequence"), "“sleep 500” is running in it");
+        QVERIFY(m_driver->click("confirm"));
         SP_SHOWS(m_driver->text("terminal"), "second42");
         SP_EVENTUALLY(sleepers() == "1\n");
-        QVERIFY(m_driver->click("closeShell"));
+        QVERIFY(m_driver->click("closeShell") && m_driver->click("confirm"));
         SP_SHOWS(m_driver->text("terminalPane"), "No shell is open");
         SP_EVENTUALLY(sleepers() == "0\n");
     }

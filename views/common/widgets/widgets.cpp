@@ -242,7 +242,7 @@ QTableView *makeTable(const QString &name, const QString &description)
 
 void setTone(QWidget *widget, Tone tone)
 {
-    static constexpr std::array names = {"", "muted", "good", "warning", "bad", "asleep"};
+    static constexpr std::array names = {"", "muted", "good", "warning", "bad", "asleep", "busy"};
     const QString name = names.at(static_cast<size_t>(tone));
     if (widget->property("tone").toString() == name)
         return;
@@ -290,9 +290,11 @@ void askToConfirm(QWidget *parent, const QString &question, const QString &conse
     QPushButton *cancel = makeButton("cancel", QObject::tr("Cancel"));
     QPushButton *confirm = makeButton("confirm", verb, "danger");
     cancel->setDefault(true);
-    dialog->setLayout(makeColumn({makeParagraph(question, "heading"), makeParagraph(consequence), Stretch(),
-                                  makeRow({Stretch(), cancel, confirm})},
-                                 {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
+    QLabel *explanation = makeParagraph(consequence);
+    explanation->setObjectName("consequence");
+    dialog->setLayout(
+        makeColumn({makeParagraph(question, "heading"), explanation, Stretch(), makeRow({Stretch(), cancel, confirm})},
+                   {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
     dialog->resize(460, dialog->heightForWidth(460));
 
     QObject::connect(cancel, &QPushButton::clicked, dialog, &QDialog::reject);

@@ -4,6 +4,7 @@
 #include "core/backends/engine/api/frames.h"
 #include "core/backends/engine/commands/launch_error_filter.h"
 #include "core/backends/shell/process_scripts.h"
+#include "core/base/formats/shell_syntax.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -12,6 +13,17 @@
 #include <algorithm>
 
 namespace sandpiper::engine {
+namespace {
+
+Result<void> checkArguments(const std::vector<std::string> &argv)
+{
+    if (const auto unfit = std::ranges::find_if_not(argv, isUtf8); unfit != argv.end())
+        return fail(ErrorKind::Invalid,
+                    "An engine accepts only UTF-8 arguments, and “" + printable(*unfit) + "” is not.");
+    return {};
+}
+
+} // namespace
 
 class EngineCommands::Terminal final : public TerminalChannel
 {
@@ -39,6 +51,22 @@ public:
             answer = m_commands.m_engine->client.post(target, {}, call.within(5s));
         SP_TRY(std::move(answer));
         return {};
+    }
+
+    Result<std::string> foregroundProgram(const Call &call) override
+    {
+        std::string line;
+        const Command look{.argv = {"sh", "-c",
+                                    fmt::format("{}{}{}", process_scripts::functions, process_scripts::findMarkedExec,
+                                                process_scripts::printForeground),
+                                    "sandpiper", m_exec.mark},
+                           .needsWorkDir = false,
+                           .output = collectInto(line, 128 * kibibyte),
+                           .announce = m_commands.internalAnnouncer()};
+        if (SP_TRY(m_commands.run(look, call)).exitCode != 0)
+            return TerminalChannel::foregroundProgram(call);
+        const std::vector<std::string> argv = split(line, '\0');
+        return argv.size() == 1 && isShell(argv.front()) ? "" : commandLine(argv);
     }
 
     Result<std::optional<int>> close(const Call &call) override
@@ -71,9 +99,7 @@ RunAnnouncer EngineCommands::internalAnnouncer() const
 
 Result<CommandOutcome> EngineCommands::run(const Command &command, const Call &call)
 {
-    if (const auto unfit = std::ranges::find_if_not(command.argv, isUtf8); unfit != command.argv.end())
-        return fail(ErrorKind::Invalid,
-                    "An engine accepts only UTF-8 arguments, and “" + printable(*unfit) + "” is not.");
+    SP_TRY(checkArguments(command.argv));
     const Exec exec = SP_TRY(start(command, std::nullopt, call));
 
     const auto write = [&exec](std::string_view bytes, const Call &feeding) {
@@ -96,7 +122,12 @@ Result<CommandOutcome> EngineCommands::run(const Command &command, const Call &c
 
 Result<std::unique_ptr<TerminalChannel>> EngineCommands::openTerminal(const TerminalRequest &request, const Call &call)
 {
-    return asUser(request.shell.user).openShell(request, call);
+    if (request.program.argv.empty())
+        return asUser(request.shell.user).openShell(request, call);
+    SP_TRY(checkArguments(request.program.argv));
+    return openOnTerminal(
+        {.argv = request.program.argv, .announce = request.announce, .environment = request.program.environment},
+        request.size, call);
 }
 
 EngineCommands EngineCommands::asUser(const std::string &user) const
@@ -131,10 +162,16 @@ Result<std::unique_ptr<TerminalChannel>> EngineCommands::openShell(const Termina
     const Command shell{.argv = {chosen.empty() ? usual : chosen},
                         .needsWorkDir = contains(found, "folder"),
                         .announce = request.announce};
-    Exec exec = SP_TRY(start(shell, request.size, call));
+    return openOnTerminal(shell, request.size, call);
+}
+
+Result<std::unique_ptr<TerminalChannel>> EngineCommands::openOnTerminal(const Command &command, TerminalSize size,
+                                                                        const Call &call)
+{
+    Exec exec = SP_TRY(start(command, size, call));
     auto terminal = std::make_unique<Terminal>(*this, std::move(exec));
     // Engines before API 1.42 ignore the size that was sent at creation.
-    ignoreFailure(terminal->resize(request.size, call));
+    ignoreFailure(terminal->resize(size, call));
     return terminal;
 }
 

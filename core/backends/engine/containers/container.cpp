@@ -4,6 +4,7 @@
 #include "core/backends/engine/containers/container_gateway.h"
 #include "core/backends/engine/containers/container_git.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/gateway/door.h"
@@ -127,15 +128,16 @@ SessionState Container::state() const
 
 SessionInfo Container::info(const Engine &engine, const ToolCatalog &tools) const
 {
-    SessionInfo described = info(engine.hostName, tools);
-    if (gatewayOf(*this, engine))
+    const std::optional<gateway::Settings> gateway = gatewayOf(*this, engine);
+    SessionInfo described = info(engine.hostName, tools, gateway ? realPath(gateway->dataFolder).value_or("") : "");
+    if (gateway)
         described.abilities.add({Ability::Network});
-    if (const std::optional<Exposure> exposure = exposureByAllowing(networkRulesOf(*this, engine).allowedPlaces()))
+    if (const std::optional<Exposure> exposure = exposureByAllowing(networkRulesOf(*this, gateway).allowedPlaces()))
         described.exposures->push_back(*exposure);
     return described;
 }
 
-SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) const
+SessionInfo Container::info(const std::string &host, const ToolCatalog &tools, const std::string &dataFolder) const
 {
     const JsonView config = facts()["Config"];
     const JsonView status = facts()["State"];
@@ -167,7 +169,7 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
         .exposures = exposuresOfContainer(facts(), mounted),
         .owner = recognised.owner,
         .abilities = {Start, Stop, Pause, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Logs, Usage,
-                      Processes, Limits, Background},
+                      Processes, Limits, Background, Ports},
     };
     if (info.state == SessionState::Stopped) {
         info.exitCode = status["ExitCode"].integer();
@@ -188,13 +190,19 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools) c
                && (isAround(std::string(PrivateGit::folderInside)) || std::ranges::any_of(kept, isAround));
     };
     for (const Mount &mount : mounted) {
+        if (mount.kind == "bind" && path::isWithin(info.workDir, mount.target))
+            info.workDirOnHost = path::resolve(mount.source, path::relative(info.workDir, mount.target));
+        // What was provided for an agent goes with the container, and its programs are not worth listing.
+        const bool isProvided = !label(projectLabel).empty() && !dataFolder.empty();
+        if (isProvided && (!mount.writable || path::isWithin(mount.source, dataFolder)))
+            continue;
         if (mount.kind == "tmpfs")
             memoryFolders.push_back(mount.target);
         else if (mount.target != door::folder && !guardsGit(mount))
             (isAnonymousVolume(mount) ? anonymous : kept).push_back(printable(mount.target));
 
         if (mount.kind == "bind" && path::isWithin(info.workDir, mount.target))
-            info.suppliedFolder = path::resolve(mount.source, path::relative(info.workDir, mount.target));
+            info.suppliedFolder = info.workDirOnHost;
         info.hasSuppliedFiles |=
             !info.suppliedFolder.empty()
             || (mount.kind == "bind" && mount.writable && path::isWithin(mount.target, info.workDir));

@@ -21,8 +21,10 @@ public:
 
     [[nodiscard]] SessionInfo info(const Engine &engine, const ToolCatalog &tools) const;
 
-    /// Describes the container from the engine's answer alone, so without what its gateway allows.
-    [[nodiscard]] SessionInfo info(const std::string &host, const ToolCatalog &tools) const;
+    /// Describes the container from the engine's answer alone, so without what its gateway allows. `dataFolder` is
+    /// Sandpiper's, if the container has a gateway there.
+    [[nodiscard]] SessionInfo info(const std::string &host, const ToolCatalog &tools,
+                                   const std::string &dataFolder = {}) const;
 
     /// `network` is what the container's gateway allows, if it has one.
     [[nodiscard]] SessionDetails details(const NetworkRules &network = {}) const;

@@ -7,6 +7,23 @@
 #include "core/gateway/gateway.h"
 
 namespace sandpiper::engine {
+namespace {
+
+Result<void> addProvision(Json &request, const Provision &provision, const std::string &folder)
+{
+    SP_TRY(provision.moveTo(folder));
+    std::vector<ProfileMount> mounts = provision.mountsFrom(folder);
+    mounts.push_back({folder + "/home", std::string(Provision::home), true});
+    if (fileExists(folder + "/workspace"))
+        mounts.push_back({folder + "/workspace", std::string(Provision::workDir), true});
+    for (const ProfileMount &mount : mounts)
+        request["HostConfig"]["Mounts"].push_back(
+            {{"Type", "bind"}, {"Source", mount.source}, {"Target", mount.target}, {"ReadOnly", !mount.isWritable}});
+    request["Labels"][projectLabel] = provision.project;
+    return {};
+}
+
+} // namespace
 
 std::string gatewaysFolderOf(const Engine &engine)
 {
@@ -14,13 +31,16 @@ std::string gatewaysFolderOf(const Engine &engine)
     return real(engine.context.folders.data) + "/gateways/" + fingerprint(real(engine.client.socketFile()));
 }
 
-Result<std::optional<std::string>> addGateway(Json &request, const Engine &engine)
+Result<std::optional<std::string>> addGateway(Json &request, const Engine &engine,
+                                              const std::optional<Provision> &provision)
 {
     if (!JsonView(request)["Labels"].has(allowlistLabel))
         return std::nullopt;
     SP_TRY(makePrivateFolder(engine.context.folders.data));
     std::string folder = path::join(gatewaysFolderOf(engine), randomHex(16));
     SP_TRY(gateway::prepare(folder));
+    if (provision)
+        SP_TRY(addProvision(request, *provision, gateway::privateFolderOf(folder)));
     request["HostConfig"]["Mounts"].push_back(
         {{"Type", "bind"}, {"Source", folder}, {"Target", door::folder}, {"ReadOnly", true}});
     request["Entrypoint"].insert(request["Entrypoint"].begin(), door::program);
@@ -42,14 +62,15 @@ std::optional<gateway::Settings> gatewayOf(const Container &container, const Eng
     if (path::parent(path::resolve("/", folder)) != gatewaysFolderOf(engine))
         return std::nullopt;
     const Mount workspace = container.mountOf(JsonView(container.description())["Config"]["WorkingDir"].text());
-    return gateway::Settings{folder, engine.context.folders.data, access,
-                             workspace.kind == "bind" ? workspace.source : ""};
+    const std::string project = path::isWithin(workspace.source, gateway::privateFolderOf(folder))
+                                    ? container.label(projectLabel)
+                                    : workspace.source;
+    return gateway::Settings{folder, engine.context.folders.data, access, workspace.kind == "bind" ? project : ""};
 }
 
-NetworkRules networkRulesOf(const Container &container, const Engine &engine)
+NetworkRules networkRulesOf(const Container &container, const std::optional<gateway::Settings> &gateway)
 {
-    const std::optional<gateway::Settings> settings = gatewayOf(container, engine);
-    return settings ? gateway::rulesInForce(*settings) : NetworkRules::of(container.gatewayAccess());
+    return gateway ? gateway::rulesInForce(*gateway) : NetworkRules::of(container.gatewayAccess());
 }
 
 Result<void> launchGatewayOf(const Container &container, const Engine &engine)

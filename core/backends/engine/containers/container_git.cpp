@@ -81,7 +81,7 @@ Result<void> addPrivateGit(Json &request, const std::shared_ptr<Engine> &engine,
         if (!mount["ReadOnly"].isTrue())
             shared.push_back({mount["Target"].text(), mount["Source"].text(), "bind", true});
     }
-    if (shared.empty())
+    if (shared.empty() && !git.exists())
         return {};
     const PrivateGitRecord record =
         SP_TRY(engine->client.isOnThisComputer()

@@ -170,7 +170,7 @@ private:
             bind(workDir, workDir, true);
         } else if (!m_spec.workspace.empty()) {
             bind(SP_TRY(m_place.checkFolder(m_spec.workspace, call)), workDir, true);
-        } else {
+        } else if (!m_spec.provision) {
             if (!m_profile.user.empty())
                 m_settings.foldersToOpen.push_back(workDir);
             if (m_profile.hasReadOnlyRoot)
@@ -179,10 +179,11 @@ private:
         m_settings.request["WorkingDir"] = workDir;
 
         for (const ProfileMount &mount : m_profile.mounts)
-            bind(SP_TRY(m_place.checkFolder(mount.source, call)), mount.target, mount.isWritable);
+            bind(SP_TRY(m_place.checkMount(mount.source, call)), mount.target, mount.isWritable);
         for (const auto &[folder, size] : m_profile.memoryFolders)
             config()["Tmpfs"][folder] = fmt::format("rw,exec,nosuid,nodev,mode=1777,size={}", size);
-        addHome();
+        if (!m_spec.provision)
+            addHome();
         return {};
     }
 

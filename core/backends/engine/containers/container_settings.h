@@ -39,6 +39,7 @@ struct EnginePlace
 {
     WorkspaceCheck checkFolder;
     bool isThisComputer = false;
+    WorkspaceCheck checkMount = checkFolder;
 };
 
 /// Builds the request to create a container. Refuses a profile if going without one of its settings would be a

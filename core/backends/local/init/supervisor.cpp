@@ -123,15 +123,21 @@ bool killTree(pid_t leader)
     return comesTrueWithin(2s, [&] { return sweep(tree); });
 }
 
-[[noreturn]] void becomeCommand(std::string arguments)
+[[noreturn]] void becomeCommand(std::string arguments, bool hasVariables)
 {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
 
     std::vector<char *> argv;
-    for (size_t at = 0; at < arguments.size(); at += std::strlen(&arguments[at]) + 1)
-        argv.push_back(&arguments[at]);
+    for (size_t at = 0; at < arguments.size(); at += std::strlen(&arguments[at]) + 1) {
+        if (!hasVariables)
+            argv.push_back(&arguments[at]);
+        else if (arguments[at] != '\0')
+            putenv(&arguments[at]);
+        else
+            hasVariables = false;
+    }
     argv.push_back(nullptr);
     execvp(argv[0], argv.data());
     const int reason = errno;
@@ -207,7 +213,8 @@ void Supervisor::handle(int connection)
     }
 
     const Verb verb = request.header.verb;
-    const bool startsSomething = verb == Verb::Terminal || (verb == Verb::Run && request.descriptors.size() == 3);
+    const bool startsSomething =
+        verb == Verb::Terminal || verb == Verb::Program || (verb == Verb::Run && request.descriptors.size() == 3);
     if (verb == Verb::Stop)
         stopSandbox();
     else if (startsSomething && !request.arguments.empty() && m_jobs[connection].leader == 0)
@@ -220,7 +227,7 @@ void Supervisor::handle(int connection)
 
 void Supervisor::launch(int connection, const Message &request)
 {
-    const bool onTerminal = request.header.verb == Verb::Terminal;
+    const bool onTerminal = request.header.verb != Verb::Run;
     const winsize size{.ws_row = request.header.rows, .ws_col = request.header.columns};
     int terminal = -1;
     // The child inherits the score, so that when memory runs out the kernel kills a command and not the whole sandbox.
@@ -242,7 +249,7 @@ void Supervisor::launch(int connection, const Message &request)
             for (int stream = 0; stream < 3; ++stream)
                 dup2(request.descriptors[stream], stream);
         }
-        becomeCommand(request.arguments);
+        becomeCommand(request.arguments, request.header.verb == Verb::Program);
     }
     if (child < 0) {
         send(connection, {{Verb::Exited, couldNotStart}});

@@ -1,22 +1,16 @@
 #include "app/cli/command_context.h"
 #include "app/cli/output.h"
-#include "core/base/system/descriptor.h"
-#include "core/base/system/signals.h"
+#include "app/cli/own_terminal.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/gate/session_background.h"
 
 #include <CLI/CLI.hpp>
 
-#include <csignal>
-#include <sys/ioctl.h>
-#include <termios.h>
 #include <unistd.h>
 
 namespace sandpiper::cli {
 namespace {
-
-constexpr int couldNotRun = 125;
 
 struct RunArguments
 {
@@ -26,11 +20,6 @@ struct RunArguments
     bool wake = false;
     bool inBackground = false;
 };
-
-Result<size_t> readInput(std::span<char> buffer, const Call &call)
-{
-    return readSome(STDIN_FILENO, buffer, call);
-}
 
 Result<std::shared_ptr<SessionHandle>> sessionToRunIn(const CommandContext &context, const RunArguments &arguments)
 {
@@ -90,62 +79,11 @@ Result<int> runCommand(const CommandContext &context, const RunArguments &argume
     return timedOutExitCode;
 }
 
-/// Hands every key to the sandbox's own terminal for as long as it lives.
-class RawMode
-{
-public:
-    RawMode()
-        : m_active(tcgetattr(STDIN_FILENO, &m_before) == 0)
-    {
-        termios raw = m_before;
-        cfmakeraw(&raw);
-        if (m_active)
-            tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
-    }
-    RawMode(const RawMode &) = delete;
-
-    ~RawMode()
-    {
-        if (m_active)
-            tcsetattr(STDIN_FILENO, TCSADRAIN, &m_before);
-    }
-
-private:
-    termios m_before{};
-    bool m_active;
-};
-
-TerminalSize sizeOfOurTerminal()
-{
-    winsize window{};
-    const bool known = ioctl(STDIN_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 && window.ws_row > 0;
-    return known ? TerminalSize{window.ws_col, window.ws_row} : TerminalSize();
-}
-
-Result<void> relayTerminal(TerminalChannel &terminal, const Call &call)
-{
-    const RawMode raw;
-    const SignalListener resizes({SIGWINCH}, [&](int) { ignoreFailure(terminal.resize(sizeOfOurTerminal(), call)); });
-    const std::jthread typing([&terminal](const std::stop_token &stop) {
-        const Call keys{.stop = stop};
-        if (!pump(readInput, [&](std::string_view bytes) { return terminal.write(bytes, keys); }, keys))
-            return;
-        // Piped input has ended. A shell that is busy or just starting drops a Ctrl+D, so it is repeated.
-        while (sleepFor(200ms, stop) && terminal.write("\x04", keys))
-            continue;
-    });
-
-    const auto source = [&terminal](std::span<char> buffer, const Call &reading) {
-        return terminal.read(buffer, reading);
-    };
-    return pump(source, [&call](std::string_view bytes) { return writeAll(STDOUT_FILENO, bytes, call); }, call);
-}
-
 Result<int> runShell(const CommandContext &context, const RunArguments &arguments)
 {
     const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRunIn(context, arguments));
     const std::unique_ptr<TerminalChannel> terminal =
-        SP_TRY(session->openTerminal(sizeOfOurTerminal(), context.call, arguments.shell));
+        SP_TRY(session->openTerminal(sizeOfOwnTerminal(), context.call, arguments.shell));
     Result<void> relayed = relayTerminal(*terminal, context.call);
     Result<std::optional<int>> closed = terminal->close(Call().within(5s));
     SP_TRY(std::move(relayed));
@@ -156,7 +94,7 @@ Result<int> runShell(const CommandContext &context, const RunArguments &argument
 
 } // namespace
 
-void addRunCommands(Subcommands &commands)
+void addExecCommands(Subcommands &commands)
 {
     const auto exec = commands.add("exec", "Run a command: exec HOST/SESSION -- ARGV…", runCommand, couldNotRun);
     const auto shell = commands.add("shell", "Open a shell on this terminal", runShell, couldNotRun);

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "views/files/editor_opener.h"
+#include "views/workspace/fact_section.h"
+
+namespace sandpiper {
+
+/// Shows which agent works on which project in a session, with the ways to reach that work. Hidden if there are none.
+class WorkSection : public QWidget
+{
+    Q_OBJECT
+
+public:
+    WorkSection(LiveFleet &live, SessionKey key);
+
+private:
+    void refresh();
+    void keepLogin();
+
+    LiveFleet &m_live;
+    SessionKey m_key;
+    Banner *m_report;
+    EditorOpener *m_editor;
+    QPushButton *m_open;
+    QPushButton *m_keepLogin;
+    FactSection *m_facts = nullptr;
+    std::set<std::string> m_agentsWithLogin;
+    Job m_keeping;
+};
+
+} // namespace sandpiper
