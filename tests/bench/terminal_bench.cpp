@@ -3,6 +3,7 @@
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/gate/session_terminals.h"
 #include "core/terminal/unicode.h"
 #include "tests/bench/probed_window.h"
 #include "tests/support/desk.h"
@@ -52,11 +53,12 @@ std::string makeFlood(std::string_view kind)
     return text;
 }
 
-/// The window's own view and link, on a shell in a built-in sandbox.
+/// The window's own view and link, on a kept terminal of a built-in sandbox.
 class ShownShell : public QObject
 {
 public:
-    ShownShell(const std::shared_ptr<SessionHandle> &session, const std::string &program)
+    explicit ShownShell(std::shared_ptr<SessionHandle> session)
+        : m_session(std::move(session))
     {
         m_view.viewport()->installEventFilter(this);
         const QPoint cells =
@@ -65,8 +67,27 @@ public:
         m_view.show();
         std::ignore = QTest::qWaitForWindowExposed(&m_view);
         connect(&m_view, &TerminalView::input, [this](const QByteArray &bytes) { m_link.send(bytes.toStdString()); });
-        m_link.open(session, {m_view.gridSize().width(), m_view.gridSize().height()}, {.program = program},
-                    [this](const TerminalLink::Ending &) { m_loop.quit(); });
+        m_view.setAnswersQueries(false);
+    }
+
+    void start(const std::string &program)
+    {
+        open([this, program](const Call &call) {
+            return m_session->terminals().startShell({.program = program}, {floodGrid}, call);
+        });
+    }
+
+    /// Joins the newest terminal, and waits until its last line is painted.
+    double millisecondsToRejoin(const QString &lastLine)
+    {
+        const double began = microsecondsNow();
+        m_lastLine = lastLine.toStdString();
+        open([this](const Call &call) -> Result<keeper::Attachment> {
+            return m_session->terminals().join(SP_TRY(m_session->terminals().choose(std::nullopt)).number, {floodGrid},
+                                               call);
+        });
+        m_loop.exec();
+        return (microsecondsNow() - began) / 1000;
     }
 
     void awaitEnd() { m_loop.exec(); }
@@ -83,13 +104,24 @@ public:
     }
 
 private:
+    void open(const std::function<Result<keeper::Attachment>(const Call &)> &attach)
+    {
+        m_link.open([attach](const Call &call) -> TerminalLink::Opened { return SP_TRY(attach(call)).channel; },
+                    [this](const TerminalLink::Ending &) { m_loop.quit(); });
+    }
+
     bool eventFilter(QObject *, QEvent *event) override
     {
+        if (event->type() == QEvent::Paint && !m_lastLine.empty()
+            && contains(visibleTextOf(m_view.content()), m_lastLine))
+            m_loop.quit();
         if (event->type() == QEvent::Paint && m_hasOutput && std::exchange(m_awaitsEcho, false))
             m_loop.quit();
         return false;
     }
 
+    std::shared_ptr<SessionHandle> m_session;
+    std::string m_lastLine;
     bool m_hasOutput = false;
     bool m_awaitsEcho = false;
     QEventLoop m_loop;
@@ -115,6 +147,7 @@ public:
         m_session = SP_TRY(m_desk.create("local", {.workspace = m_desk.scratch("work")}));
         measureEmulator();
         measureEcho();
+        SP_TRY(measureRejoining());
         for (const char *kind : {"plain text", "short lines", "heavy colour", "CJK"})
             SP_TRY(compareFloods(kind));
         return {};
@@ -149,7 +182,8 @@ private:
 
     void measureEcho()
     {
-        ShownShell shell(m_session, "sh");
+        ShownShell shell(m_session);
+        shell.start("sh");
         QTest::qWait(500);
         Samples times(60);
         std::ranges::generate(times, [&shell] { return shell.millisecondsToEcho(); });
@@ -158,9 +192,27 @@ private:
                          median(times) < 16.7);
     }
 
+    Result<void> measureRejoining()
+    {
+        const keeper::Attachment shell = SP_TRY(m_session->terminals().startShell({}, {floodGrid}, {}));
+        const std::string lines =
+            R"sh(seq -f "$(printf '\033[32m')line %g$(printf '\033[m') $(seq -s ' ' 30)" 10100)sh";
+        SP_TRY(shell.channel->write(lines + "; echo $((6*7))x\n", {}));
+        readUntil(*shell.channel, "42x");
+        Samples times(15);
+        std::ranges::generate(times, [this] { return ShownShell(m_session).millisecondsToRejoin("42x"); });
+        m_figures.report(
+            fmt::format("Reattaching with 10,000 lines, until painted: {:.0f} ms, {:.0f} at worst; target 100",
+                        median(times), std::ranges::max(times)),
+            median(times) < 100);
+        return {};
+    }
+
     Result<void> floodSandpiper()
     {
-        ShownShell(m_session, "/workspace/script").awaitEnd();
+        ShownShell shell(m_session);
+        shell.start("/workspace/script");
+        shell.awaitEnd();
         return {};
     }
 
