@@ -111,7 +111,7 @@ private Q_SLOTS:
         SP_COMES_TO_CONTAIN(screen(), "finished");
         kill(static_cast<pid_t>(client.processId()), SIGCONT);
         std::string seen;
-        SP_EVENTUALLY(contains(seen += client.readAll().toStdString(), "finished"));
+        SP_EVENTUALLY(contains(seen.append(client.readAll().toStdString()), "finished"));
         SP_SUCCEEDS(type("\n"));
         QVERIFY(client.waitForFinished(waitTimeout));
     }

@@ -1,7 +1,8 @@
 """A model on loopback that does as its prompt says, in OpenAI's two dialects and in Anthropic's.
 
 scripted_model.py [CERTIFICATE KEY]: prints its port, and then a line for each request. It takes only the key in MODEL_KEY.
-For a prompt with "RUN<COMMAND>" in it, it has the agent run that command, and then says that it is done.
+For a prompt with "RUN<COMMAND>" in it, it has the agent run that command, and then says that it is done. If
+"slowly" follows, it never gets round to saying so.
 """
 
 import http.server
@@ -114,6 +115,9 @@ class Model(http.server.BaseHTTPRequestHandler):
             self.wfile.write(json.dumps(completion(json.loads(sent))).encode())
         elif route in ("responses", "messages"):
             self.begin(200, "text/event-stream")
+            if b"> slowly" in sent and not command_in(json.loads(sent)):
+                self.rfile.read()
+                return
             for event in (responses if route == "responses" else messages)(json.loads(sent)):
                 self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
         else:

@@ -59,10 +59,10 @@ private Q_SLOTS:
             json("{'version': 1, 'keys': {'OPENAI_API_KEY': {'token_command': 'echo "s + ScriptedModel::key + "'}}}"));
         {
             Driver driver(desk);
-            for (const auto &[name, task] : {std::pair{"slow", "while sleep 1; do :; done"},
-                                             {"quick", "touch quick"},
-                                             {"asking", "echo ASK; rm -rf build; touch answered"}})
-                QVERIFY2(runAgent(driver, desk, name, QString("%1 'RUN<%2> please'").arg(codex, task),
+            for (const auto &[name, task] : {std::pair{"slow", "RUN<touch slow> slowly"},
+                                             {"quick", "RUN<touch quick> please"},
+                                             {"asking", "RUN<echo ASK; rm -rf build; touch answered> please"}})
+                QVERIFY2(runAgent(driver, desk, name, QString("%1 '%2'").arg(codex, task),
                                   "OPENAI_API_KEY=" + model.url() + "/v1"),
                          qPrintable(driver.text("outcome")));
         }
