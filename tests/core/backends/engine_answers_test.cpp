@@ -112,6 +112,22 @@ private Q_SLOTS:
         SP_EVENTUALLY(onlooker.row("box").info.exitReason() == "Out of memory");
     }
 
+    void aContainerThatIsBeingRemovedDoesNotFailTheList()
+    {
+        Desk desk;
+        const std::map<std::string, std::string> afterwards = {
+            {"/containers/stays/", CannedServer::ok(json("{'Id': 'stays', 'Name': '/stays'}"))}};
+        CannedServer server(desk.scratch("engine.sock"),
+                            {{"/version", version("1.41", "1.12")},
+                             {"/containers/json", CannedServer::ok(json("[{'Id': 'going'}, {'Id': 'stays'}]"))},
+                             {"/containers/going/", FrontDoor::reply(500, "")}});
+        server.switchAfter("/containers/going/", afterwards);
+        const auto host = desk.fleet().unsavedHost({"canned", "unix://" + desk.scratch("engine.sock")});
+        const std::vector<SessionInfo> sessions = SP_MUST(host->list({}));
+        QCOMPARE(sessions.size(), 1U);
+        QCOMPARE(sessions.front().name, "stays"s);
+    }
+
     void slowLookUpsCostNoHistory()
     {
         Desk desk;

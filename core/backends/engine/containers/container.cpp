@@ -82,7 +82,11 @@ Container::Container(Json facts)
 
 Result<Container> Container::inspect(EngineClient &client, const std::string &idOrName, const Call &call)
 {
-    Result<Json> answer = client.get("/containers/" + urlEscaped(idOrName) + "/json", call);
+    const std::string target = "/containers/" + urlEscaped(idOrName) + "/json";
+    Result<Json> answer = client.get(target, call);
+    // Podman fails on a container that it is just removing, and a moment later says that there is none.
+    if (failedWith(answer, ErrorKind::Failed) && sleepFor(100ms, call.stop))
+        answer = client.get(target, call);
     if (failedWith(answer, ErrorKind::NotFound))
         return noSuchSession(idOrName);
     Container container(SP_TRY(std::move(answer)));
