@@ -64,8 +64,16 @@ private:
         QStringList ours = {("SANDPIPER_HOME=" + m_desk.scratch("sandpiper")).c_str(),
                             QCoreApplication::applicationDirPath() + "/sandpiperctl"};
         std::ranges::transform(arguments, std::back_inserter(ours), QString::fromStdString);
-        const QStringList theirs = {
-            "sftp", "-F", m_desk.sshd().configFile().c_str(), "-b", m_desk.scratch("batch").c_str(), "box"};
+        // ssh makes its error stream non-blocking, so sftp drops lines if its output shares that pipe.
+        const QStringList theirs = {"sh",
+                                    "-c",
+                                    R"(exec sftp "$@" 2>/dev/null)",
+                                    "sh",
+                                    "-F",
+                                    m_desk.sshd().configFile().c_str(),
+                                    "-b",
+                                    m_desk.scratch("batch").c_str(),
+                                    "box"};
 
         std::array<Samples, 2> times;
         for (int round = 0; round < 2 * transferRounds; ++round) {
@@ -76,7 +84,7 @@ private:
             if (arguments.front() != "ls")
                 SP_TRY(runProgram("cmp", {inMemory("large").c_str(), inMemory("copy").c_str()}));
             else if (split(said, '\n').size() < 10'000)
-                return fail(ErrorKind::Failed, "A listing was not whole.");
+                return fail(ErrorKind::Failed, "A listing was not whole.", said.substr(0, 300));
         }
         m_figures.reportRatio(what.c_str(), "ms", times[0], "sftp", times[1], 1);
         return {};
