@@ -37,16 +37,18 @@ class RealAgentsTest : public RunFixture
         QTest::addColumn<QStringList>("argv");
     }
 
-private Q_SLOTS:
-    void doesATaskInOneCommand_data()
+    static void addAgentsWithATask(std::initializer_list<const char *> hostsForCodex)
     {
         addAgentColumns();
-        for (const char *host : {"local", "docker", "podman"})
+        for (const char *host : hostsForCodex)
             addAgent("codex", host, "openai-codex-cli-bin", {"codex", "exec", task});
         addAgent("mini-swe-agent", "local", "mini-swe-agent",
                  {"mini", "-y", "--exit-immediately", "-m", "openai/gpt-4o", "-t", task});
         addAgent("claude-code", "local", "claude-agent-sdk", {"claude", "-p", task, "--allowedTools", "Bash"});
     }
+
+private Q_SLOTS:
+    void doesATaskInOneCommand_data() { addAgentsWithATask({"local", "docker", "podman"}); }
 
     void doesATaskInOneCommand()
     {
@@ -66,14 +68,7 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(outside("sandpiper", "grep -rlas "s + ScriptedModel::key + " . || :")), ""s);
     }
 
-    void theModelIsWhereItsSettingsSay_data()
-    {
-        addAgentColumns();
-        addAgent("codex", "local", "openai-codex-cli-bin", {"codex", "exec", task});
-        addAgent("mini-swe-agent", "local", "mini-swe-agent",
-                 {"mini", "-y", "--exit-immediately", "-m", "openai/gpt-4o", "-t", task});
-        addAgent("claude-code", "local", "claude-agent-sdk", {"claude", "-p", task, "--allowedTools", "Bash"});
-    }
+    void theModelIsWhereItsSettingsSay_data() { addAgentsWithATask({"local"}); }
 
     void theModelIsWhereItsSettingsSay()
     {
