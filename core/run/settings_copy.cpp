@@ -134,12 +134,16 @@ void addSetting(SettingsCopy &copy, const KnownAgent &agent, const std::string &
 {
     constexpr int maxDepth = 8;
     const Result<std::string> real = realPath(path::join(home, file));
-    if (!real || depth > maxDepth || copy.files.size() + copy.notes.size() >= SettingsCopy::maxFiles)
+    if (!real)
         return;
+    if (depth > maxDepth || copy.files.size() + copy.skipped.size() >= SettingsCopy::maxFiles) {
+        copy.skipped.push_back(file);
+        return;
+    }
     // A link may lead anywhere. Only a file that the agent's description names itself may be one such as .env.
     if (isCredentialFile(*real) && (depth > 0 || path::name(*real) != path::name(file)))
         return;
-    if (const auto names = namesIn(*real, SettingsCopy::maxFiles)) {
+    if (const auto names = namesIn(*real, SettingsCopy::maxFiles + 1)) {
         for (const std::string &name : *names) {
             if (!name.starts_with('.'))
                 addSetting(copy, agent, home, path::below(file, name), depth + 1);
@@ -152,6 +156,8 @@ void addSetting(SettingsCopy &copy, const KnownAgent &agent, const std::string &
     if (!text) {
         if (depth == 0)
             copy.notes.push_back("The agent does not get your ~/" + printable(file) + ". " + text.error().text());
+        else
+            copy.skipped.push_back(file);
         return;
     }
     copy.files[file] = *text;
@@ -182,6 +188,10 @@ SettingsCopy copySettings(const KnownAgent &agent, const std::string &home)
     SettingsCopy copy;
     for (const std::string &file : agent.settings)
         addSetting(copy, agent, home, file, 0);
+    if (!copy.skipped.empty())
+        copy.notes.push_back("The agent does not get ~/" + printable(copy.skipped.front())
+                             + (copy.skipped.size() > 1 ? " and more of your settings" : "")
+                             + ". Only readable text is copied, up to 1,000 files of 1 MiB each and 8 folders deep.");
     return copy;
 }
 

@@ -17,7 +17,8 @@ struct SettingsCopy
     };
 
     FileTexts files;
-    std::vector<std::string> notes;             ///< A sentence for each file that was not copied as it is.
+    std::vector<std::string> skipped;           ///< Files in folders that are not text, and whatever is past a limit.
+    std::vector<std::string> notes;             ///< Sentences on what was not copied as it is.
     std::map<std::string, std::string> keyUrls; ///< Where the settings send the agent's usual keys, by their names.
     std::optional<Provider> provider;
 };

@@ -185,6 +185,17 @@ private Q_SLOTS:
         QCOMPARE(runOn("local", {}, {"helper"}).output, "first\n" + settings);
     }
 
+    void aSettingThatIsLeftOutIsNamed()
+    {
+        writeProgram("tools/claude", "#!/bin/sh\nls ~/.claude/skills\n");
+        putOnPath("tools");
+        writeFile(desk->scratch("home/.claude/skills/small.md"), "Small");
+        writeFile(desk->scratch("home/.claude/skills/large.md"), std::string(2'000'000, 'x'));
+        const Reply reply = runOn("local", {}, {"claude"});
+        QCOMPARE(reply.output, "small.md\n"s);
+        SP_CONTAINS(reply.errors, "does not get ~/.claude/skills/large.md.");
+    }
+
     void whatCannotWorkIsRefusedAndLeavesNothing()
     {
         SP_SKIP_IF(desk->addHost("folder"));
