@@ -1,6 +1,6 @@
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp cli/*.h)
 add_executable(sandpiperctl ${cli_sources})
-target_link_libraries(sandpiperctl PRIVATE sandpiper_assurance sandpiper_monitor sandpiper_review sandpiper_run
+target_link_libraries(sandpiperctl PRIVATE sandpiper_assurance sandpiper_recorder sandpiper_review sandpiper_run
                       sandpiper_service CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::re2)
 target_compile_definitions(sandpiperctl PRIVATE SANDPIPER_VERSION="${PROJECT_VERSION}")
 
@@ -22,10 +22,22 @@ add_dependencies(sandpiper_gate sandpiper-gateway)
 add_executable(sandpiper-terminal keeper/main.cpp)
 target_link_libraries(sandpiper-terminal PRIVATE sandpiper_gate)
 add_dependencies(sandpiper_run sandpiper-terminal)
-install(TARGETS sandpiper-gateway sandpiper-terminal DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/sandpiper")
+add_executable(sandpiper-observer observer/main.cpp)
+target_link_libraries(sandpiper-observer PRIVATE sandpiper_observer)
+add_dependencies(sandpiper_gate sandpiper-observer)
+
+add_executable(sandpiper-notify notify/main.cpp "${PROJECT_SOURCE_DIR}/views/common/desktop_notice.cpp")
+set_target_properties(sandpiper-notify PROPERTIES AUTOMOC ON)
+target_include_directories(sandpiper-notify PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(sandpiper-notify PRIVATE Qt6::DBus)
+add_dependencies(sandpiperctl sandpiper-notify)
+
+install(TARGETS sandpiper-gateway sandpiper-terminal sandpiper-observer sandpiper-notify
+        DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/sandpiper")
 
 add_executable(sandpiper gui/main.cpp)
 target_link_libraries(sandpiper PRIVATE sandpiper_views)
+add_dependencies(sandpiper sandpiperctl)
 target_compile_definitions(sandpiper PRIVATE SANDPIPER_VERSION="${PROJECT_VERSION}")
 
 install(TARGETS sandpiper sandpiperctl)

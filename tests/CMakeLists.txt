@@ -1,6 +1,7 @@
 set(CMAKE_AUTOMOC ON)
 
-# The tests' own code mostly waits, and optimising it would only slow the build down.
+# The tests' own code mostly waits, and optimising it would only slow the build down. The support library is
+# optimised all the same: the linker would take its copies of shared templates, and slow the benchmarks down.
 add_library(sandpiper_unoptimised INTERFACE)
 target_compile_options(sandpiper_unoptimised INTERFACE $<$<CONFIG:Release>:-O0>)
 
@@ -20,6 +21,10 @@ function(sandpiper_suite name)
             if(class MATCHES "Contract$")
                 set_tests_properties(${name}.${class} PROPERTIES COST 100 TIMEOUT 1500)
             endif()
+            # A recorder looks into every agent's container on its hosts, which would disturb the other tests.
+            if(class STREQUAL "RecorderTest")
+                set_tests_properties(${name}.${class} PROPERTIES RUN_SERIAL ON)
+            endif()
             # Two windows on one display would take the focus from each other.
             if(name STREQUAL "views")
                 set_tests_properties(${name}.${class} PROPERTIES RESOURCE_LOCK display)
@@ -32,9 +37,8 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cpp support/*.h)
 add_library(sandpiper_test_support STATIC ${support})
 target_include_directories(sandpiper_test_support PUBLIC "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(sandpiper_test_support PUBLIC SANDPIPER_RIG="${CMAKE_CURRENT_SOURCE_DIR}/rig")
-target_link_libraries(sandpiper_test_support PUBLIC Qt6::Test sandpiper_monitor sandpiper_review sandpiper_run
+target_link_libraries(sandpiper_test_support PUBLIC Qt6::Test sandpiper_recorder sandpiper_review sandpiper_run
                       nlohmann_json::nlohmann_json)
-target_link_libraries(sandpiper_test_support PRIVATE sandpiper_unoptimised)
 
 sandpiper_suite(core sandpiper_fuzz_targets sandpiper_service sandpiper_terminal Qt6::WebSockets)
 sandpiper_suite(cli)

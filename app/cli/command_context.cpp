@@ -3,6 +3,8 @@
 #include "app/cli/output.h"
 #include "core/base/log.h"
 #include "core/base/system/disk.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/gate/host_images.h"
 
 #include <CLI/CLI.hpp>
@@ -121,6 +123,18 @@ void addChecked(CLI::App &parser, const std::string &name, std::string &value, c
         const Result<void> parsed = parse(text);
         return parsed ? std::string() : parsed.error().text();
     });
+}
+
+void addSince(CLI::App &parser, std::string &since, const std::string &description)
+{
+    addChecked(parser, "--since", since, description,
+               [](const std::string &text) { return parseSince(text).map([](Timestamp) {}); });
+}
+
+Result<Timestamp> parseSince(const std::string &text)
+{
+    const std::optional<Timestamp> time = parseTimestamp(trimmed(text));
+    return time ? *time : now() - SP_TRY(parseDuration(text));
 }
 
 } // namespace sandpiper::cli

@@ -97,6 +97,11 @@ void addPaths(CLI::App &parser, std::vector<std::string> &paths, const std::stri
 void addChecked(CLI::App &parser, const std::string &name, std::string &value, const std::string &description,
                 std::function<Result<void>(const std::string &)> parse);
 
+/// Adds --since, whose value parseSince() takes.
+void addSince(CLI::App &parser, std::string &since, const std::string &description);
+/// Reads an age such as "5m", or a time in RFC 3339.
+[[nodiscard]] Result<Timestamp> parseSince(const std::string &text);
+
 /// Starts, stops or removes a session, first asking about what that would cost unless `yes`.
 [[nodiscard]] Result<void> changeWithConsent(const CommandContext &context, SessionHandle &session, Ability action,
                                              bool yes);
@@ -115,6 +120,7 @@ void addSearchCommand(Subcommands &commands);
 void addReviewCommands(Subcommands &commands);
 void addTakeCommand(Subcommands &commands);
 void addWatchCommand(Subcommands &commands);
+void addRecorderCommands(Subcommands &commands);
 void addRecordCommands(Subcommands &commands);
 void addPolicyCommands(Subcommands &commands);
 void addPermissionCommands(Subcommands &policy);

@@ -97,6 +97,7 @@ int main(int argc, char **argv)
     addTakeCommand(commands);
     addRecordCommands(commands);
     addWatchCommand(commands);
+    addRecorderCommands(commands);
     addPolicyCommands(commands);
     addProfileCommands(commands);
     addNetworkCommand(commands);

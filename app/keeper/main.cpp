@@ -40,18 +40,22 @@ Result<void> keep(Descriptor &starter)
     const WorkStore store(fleet.folders().data, assignment.sessionId);
     KeptTerminal terminal{.title = assignment.title, .runsAgent = !assignment.program.argv.empty()};
     Descriptor listener = SP_TRY(store.addTerminal(terminal, call));
-    const auto channel = session->openTerminal(assignment.viewer.size, call, assignment.shell, assignment.program);
+    std::optional<Keeper> keeper;
+    TerminalProgram program = assignment.program;
+    if (terminal.runsAgent)
+        program.lastOutput = [&keeper] { return keeper ? keeper->text(true) : ""; };
+    const auto channel = session->openTerminal(assignment.viewer.size, call, assignment.shell, program);
     if (!channel) {
         store.removeTerminal(terminal.number);
         return Failure(channel.error());
     }
 
-    Keeper keeper(store, terminal, **channel, assignment.viewer,
-                  loadTerminalSettings(fleet.folders().settings).value_or(TerminalSettings()).scrollbackLines);
-    Result<std::optional<int>> ending = keeper.serve(std::move(listener), std::move(starter));
+    keeper.emplace(store, terminal, **channel, assignment.viewer,
+                   loadTerminalSettings(fleet.folders().settings).value_or(TerminalSettings()).scrollbackLines);
+    Result<std::optional<int>> ending = keeper->serve(std::move(listener), std::move(starter));
     if (terminal.runsAgent && ending && *ending > 128 && hasStopped(*host, assignment.sessionId))
         ending = std::nullopt;
-    keeper.finish(ending);
+    keeper->finish(ending);
     // The clients' threads are not waited for.
     _exit(0);
 }

@@ -16,22 +16,22 @@ std::string wordsOf(const Guard::Request &request)
     return fmt::format("{} {}", nameOf(request.operation), request.target);
 }
 
-std::string recordOf(const ApprovalReply &reply, const Guard::Request &request)
+std::string wordsOf(const ApprovalReply &reply, const Guard::Request &request)
 {
     switch (reply.answer) {
     case Answer::Always:
-        return "Always allow: " + wordsOf(request);
+        return "Always allow";
     case Answer::Edits:
-        return fmt::format("Allow all edits in {}: {}", request.workspace, wordsOf(request));
+        return "Allow all edits in " + request.workspace;
     case Answer::Prefix:
-        return fmt::format("Allow commands that start with {}: {}", reply.text, wordsOf(request));
+        return "Allow commands that start with " + reply.text;
     case Answer::Deny:
-        return "Deny: " + wordsOf(request);
+        return "Deny";
     case Answer::Once:
     case Answer::Project:
         break;
     }
-    return "Allow once: " + wordsOf(request);
+    return "Allow once";
 }
 
 } // namespace
@@ -63,11 +63,14 @@ std::vector<Grant> Guard::grantsFor(const SessionInfo &session) const
 Result<void> Guard::settle(const Request &request, const GuardContext &context, const Call &call) const
 {
     ActivityEvent entry = activityOf(context.session, ActivityKind::Decision, Actor::Agent, wordsOf(request));
+    entry.source = ActivitySource::Gateway;
     Result<void> outcome;
+    if (request.decision.action == Permission::Allow)
+        entry.decision = "Allowed by the rules";
     if (request.decision.action == Permission::Deny)
         outcome = refusal(ErrorReason::Refused, "by " + request.decision.reason);
     if (request.decision.action == Permission::Ask) {
-        outcome = ask(request, context, call);
+        outcome = ask(request, context, entry, call);
         entry.duration = now() - entry.at;
     }
     if (!outcome)
@@ -76,7 +79,8 @@ Result<void> Guard::settle(const Request &request, const GuardContext &context, 
     return outcome;
 }
 
-Result<void> Guard::ask(const Request &request, const GuardContext &context, const Call &call) const
+Result<void> Guard::ask(const Request &request, const GuardContext &context, ActivityEvent &entry,
+                        const Call &call) const
 {
     if (request.target.size() > maxAskedAboutLength)
         return refusal(ErrorReason::NotApproved, "because it needs approval, and is longer than the "
@@ -106,7 +110,11 @@ Result<void> Guard::ask(const Request &request, const GuardContext &context, con
                 + ". Nobody has refused it either, so it can be tried again when someone is there to answer");
 
     const ApprovalReply &reply = **answer;
-    context.record(activityOf(context.session, ActivityKind::Action, Actor::Operator, recordOf(reply, request)));
+    entry.decision = "Asked, and answered: " + wordsOf(reply, request);
+    ActivityEvent answered = activityOf(context.session, ActivityKind::Action, Actor::Operator,
+                                        wordsOf(reply, request) + ": " + wordsOf(request));
+    answered.isFolded = true;
+    context.record(answered);
     if (reply.answer != Answer::Deny)
         return {};
     return refusal(ErrorReason::Refused,

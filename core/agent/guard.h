@@ -53,7 +53,8 @@ public:
     [[nodiscard]] Result<void> settle(const Request &request, const GuardContext &context, const Call &call) const;
 
 private:
-    [[nodiscard]] Result<void> ask(const Request &request, const GuardContext &context, const Call &call) const;
+    [[nodiscard]] Result<void> ask(const Request &request, const GuardContext &context, ActivityEvent &entry,
+                                   const Call &call) const;
 
     StoredRuleset m_rules;
     ApprovalBox m_approvals;

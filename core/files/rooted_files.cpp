@@ -237,6 +237,14 @@ Result<FileEntry> RootedFiles::stat(const std::string &file, const Call &)
     return entry;
 }
 
+Result<FileEntry> RootedFiles::describe(const std::string &file) const
+{
+    const Place folder = SP_TRY(locateFolder(path::parent(file)));
+    if (std::optional<FileEntry> entry = describeThrough(m_mounts, folder.file, path::name(file)))
+        return std::move(*entry);
+    return errno == ENOENT ? noSuchFile(file) : failSystem("Could not inspect " + printable(file), errno);
+}
+
 Result<void> RootedFiles::read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call)
 {
     const Place place = SP_TRY(locateExisting(file));

@@ -23,6 +23,9 @@ public:
     Result<std::vector<std::string>> followLinks(std::vector<std::string> files, const Call &call) override;
     Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
 
+    /// Works like stat(), but describes a link itself.
+    [[nodiscard]] Result<FileEntry> describe(const std::string &file) const;
+
 private:
     /// Where a path ends up, after every link.
     struct Place

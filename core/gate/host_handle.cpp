@@ -10,6 +10,7 @@
 #include "core/gate/host_policy.h"
 #include "core/gate/session_workspace.h"
 #include "core/git/private_git.h"
+#include "core/store/kept_output.h"
 
 #include <algorithm>
 #include <future>
@@ -225,15 +226,29 @@ Result<std::shared_ptr<SessionHandle>> HostHandle::open(const SessionInfo &info,
 
 std::shared_ptr<SessionHandle> HostHandle::openRecord(const std::string &id, const std::string &name)
 {
-    struct Absent final : Session
+    struct Absent final : Session, Logs
     {
+        Absent(std::shared_ptr<Journal> kept, SessionKey gone)
+            : journal(std::move(kept))
+            , key(std::move(gone))
+        {}
+
         Result<SessionDetails> details(const Call &) override { return SessionDetails{.factsOnly = true}; }
+        Logs *logs() override { return this; }
+        Result<void> readLogs(const LogRequest &request, const Call &) override
+        {
+            return KeptOutput(*journal).read(key, request);
+        }
+
+        std::shared_ptr<Journal> journal;
+        SessionKey key;
     };
     SessionTraits traits;
     traits.explainMissing(Abilities::all(), "Only its checkpoints and its activity are left.");
-    const SessionInfo info{.host = m_name, .id = id, .name = name, .traits = std::move(traits)};
-    return std::make_shared<SessionHandle>(shared_from_this(), info, std::make_unique<Absent>(), FileView::Passive,
-                                           Actor::Operator);
+    const SessionInfo info{
+        .host = m_name, .id = id, .name = name, .abilities = {Ability::Logs}, .traits = std::move(traits)};
+    return std::make_shared<SessionHandle>(shared_from_this(), info, std::make_unique<Absent>(m_journal, info.key()),
+                                           FileView::Passive, Actor::Operator);
 }
 
 Result<std::shared_ptr<SessionHandle>> HostHandle::openRestoredFolder(const std::string &id, const std::string &name)
@@ -303,6 +318,7 @@ Result<void> HostHandle::change(std::string summary, const std::function<Result<
 ActivityEvent HostHandle::fitToRecord(ActivityEvent event) const
 {
     event.summary = withoutCredentials(std::move(event.summary));
+    event.output = withoutCredentials(std::move(event.output));
     return event;
 }
 

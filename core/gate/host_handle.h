@@ -66,10 +66,12 @@ public:
     [[nodiscard]] Checkpoints checkpointsOf(const std::string &sessionId) const;
     [[nodiscard]] PrivateGit privateGitOf(const std::string &sessionId) const { return {m_folders.data, sessionId}; }
     [[nodiscard]] const Folders &folders() const { return m_folders; }
+    [[nodiscard]] Journal &journal() const { return *m_journal; }
     [[nodiscard]] keeper::WorkStore workOf(const std::string &sessionId) const { return {m_folders.data, sessionId}; }
     [[nodiscard]] const Environment &environment() const { return m_environment; }
     [[nodiscard]] const std::string &url() const { return m_url; }
     [[nodiscard]] bool isThisComputer() const { return m_backend && (*m_backend)->isThisComputer(); }
+    [[nodiscard]] bool isPolled() const { return m_backend && (*m_backend)->isPolled(); }
 
     /// Asks for an immediate retry, even after a refused log-in. Does no I/O.
     void reconnect();
@@ -123,7 +125,8 @@ public:
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>>
     open(const SessionInfo &info, FileView view = FileView::Passive, Actor actor = Actor::Operator);
 
-    /// Returns a handle for a session that is gone or unreachable. It offers only the checkpoints and the activity.
+    /// Returns a handle for a session that is gone or unreachable. It offers only the checkpoints, the activity and any
+    /// kept output.
     [[nodiscard]] std::shared_ptr<SessionHandle> openRecord(const std::string &id, const std::string &name);
 
     /// Returns a handle for a session that is gone, backed by the user's folder in which a restore was made, so that

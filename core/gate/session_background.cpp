@@ -1,6 +1,8 @@
 #include "core/gate/session_background.h"
 
 #include "core/base/text.h"
+#include "core/gate/run_entry.h"
+#include "core/observer/protocol.h"
 
 namespace sandpiper {
 
@@ -15,16 +17,20 @@ Result<Background *> SessionBackground::backend() const
     return m_backend;
 }
 
-Result<int> SessionBackground::start(const std::vector<std::string> &argv, const Call &call)
+Result<int> SessionBackground::startBehind(const std::vector<std::string> &prefix, const std::vector<std::string> &argv,
+                                           const Call &call)
 {
     SP_TRY(m_session->allows(Ability::Background));
     if (argv.empty() || argv.front().empty())
         return fail(ErrorKind::Invalid, "There is no command to run.");
-    int number = 0;
-    SP_TRY(m_session->recorded("Start in the background: " + commandLine(argv), [&]() -> Result<void> {
-        number = SP_TRY(SP_TRY(backend())->start(argv, call));
-        return {};
-    }));
+    RunEntry entry(*m_session, ActivityKind::Action, "Start in the background: " + commandLine(argv));
+    std::vector<std::string> words = entry.observe({observer::flag::background}, call);
+    words.insert(words.end(), prefix.begin(), prefix.end());
+    // The observer adds how the job ends, which may be before the host answers.
+    entry.note({});
+    Result<int> number = SP_TRY(backend())->startBehind(words, argv, call);
+    if (!number)
+        entry.note(number.error().message);
     return number;
 }
 

@@ -11,7 +11,8 @@ public:
     /// Use SessionHandle::background().
     SessionBackground(std::shared_ptr<SessionHandle> session, Background *backend);
 
-    Result<int> start(const std::vector<std::string> &argv, const Call &call) override;
+    Result<int> startBehind(const std::vector<std::string> &prefix, const std::vector<std::string> &argv,
+                            const Call &call) override;
     Result<std::vector<BackgroundJob>> list(const Call &call) override;
     Result<BackgroundJob> read(int number, std::uint64_t offset, const ByteSink &sink, const Call &call) override;
     Result<void> kill(int number, const Call &call) override;

@@ -6,10 +6,15 @@
 #include "core/base/units.h"
 #include "core/gate/gated_files.h"
 #include "core/gate/gated_terminal.h"
+#include "core/gate/run_entry.h"
 #include "core/gate/session_background.h"
 #include "core/gate/session_terminals.h"
+#include "core/gate/session_transcripts.h"
+#include "core/model/output_tail.h"
 #include "core/model/sessions/examination.h"
+#include "core/observer/protocol.h"
 #include "core/policy/allowlist.h"
+#include "core/store/kept_output.h"
 
 #include <fmt/format.h>
 
@@ -54,37 +59,6 @@ std::string summaryOf(const FileEdit &change)
         return "Delete " + change.file;
     }
 }
-
-/// The journal's entry for something that starts now and ends later.
-class RunEntry
-{
-public:
-    RunEntry(std::shared_ptr<HostHandle> host, ActivityEvent event)
-        : m_host(std::move(host))
-        , m_event(std::move(event))
-    {}
-
-    /// The entry is written before the host can report the same run, which would make it an agent's.
-    void begin(const std::string &runId)
-    {
-        m_event.runId = runId;
-        m_event.phase = Phase::Running;
-        m_host->record(m_event);
-    }
-
-    void end(std::optional<int> exitCode, std::string problem)
-    {
-        m_event.phase = Phase::Over;
-        m_event.duration = now() - m_event.at;
-        m_event.exitCode = exitCode;
-        m_event.problem = std::move(problem);
-        m_host->record(m_event);
-    }
-
-private:
-    std::shared_ptr<HostHandle> m_host;
-    ActivityEvent m_event;
-};
 
 } // namespace
 
@@ -133,6 +107,18 @@ Result<Usage> SessionHandle::usage(const Call &call)
     return m_session->meter()->usage(call);
 }
 
+Result<Usage> SessionHandle::usageAtStart(const Call &call)
+{
+    return m_info.abilities.has(Ability::Usage) ? m_session->meter()->usageAtStart(call) : usage(call);
+}
+
+Result<std::uint64_t> SessionHandle::diskUsed(const Call &call)
+{
+    if (!m_info.abilities.has(Ability::Usage))
+        SP_TRY(allows(Ability::Usage));
+    return m_session->meter()->diskUsed(call);
+}
+
 Result<std::vector<Process>> SessionHandle::processes(const Call &call)
 {
     SP_TRY(allows(Ability::Processes));
@@ -142,7 +128,11 @@ Result<std::vector<Process>> SessionHandle::processes(const Call &call)
 Result<void> SessionHandle::readLogs(const LogRequest &request, const Call &call)
 {
     SP_TRY(allows(Ability::Logs));
-    return m_session->logs()->readLogs(request, call);
+    const Result<void> read = m_session->logs()->readLogs(request, call);
+    // An engine refuses the logs of a container that it has begun to remove.
+    return failedWith(read, ErrorKind::Conflict) && KeptOutput(m_host->journal()).read(m_info.key(), request)
+               ? Result<void>()
+               : read;
 }
 
 Result<void> SessionHandle::change(Ability action, const Call &call)
@@ -150,9 +140,12 @@ Result<void> SessionHandle::change(Ability action, const Call &call)
     if (std::ranges::count(lifecycleActions, action) == 0)
         return fail(ErrorKind::Invalid, "That action does not change a session's state.");
     SP_TRY(allows(action));
-    SP_TRY(recorded(actionName(action, m_info), [&] { return m_session->lifecycle()->change(action, call); }));
     const bool isGone = action == Ability::Remove || action == Ability::Purge
                         || (m_info.traits->removedOnStop && (action == Ability::Stop || action == Ability::Kill));
+    // This is the last chance to learn what an agent that Sandpiper ran was asked.
+    if (isGone && !m_info.homeOnHost.empty())
+        ignoreFailure(recordTranscripts(*this, call.within(10s)));
+    SP_TRY(recorded(actionName(action, m_info), [&] { return m_session->lifecycle()->change(action, call); }));
     return isGone ? terminals().discard(call) : Result<void>();
 }
 
@@ -240,10 +233,18 @@ Result<CommandOutcome> SessionHandle::run(const Command &command, const Call &ca
 
     const std::string summary = command.description.empty() ? commandLine(command.argv) : command.description;
     trace("Run", summary);
-    RunEntry entry(m_host, activityOf(m_info, ActivityKind::Command, m_actor, summary));
+    RunEntry entry(*this, ActivityKind::Command, summary);
     Command announced = m_info.traits->commands.setsEnvironment ? command : withEnvironmentInArguments(command);
     announced.announce = [&entry](const std::string &runId) { entry.begin(runId); };
+    // `env` and the shell after it replace themselves with the command.
+    const std::vector<std::string> prefix =
+        entry.observe(std::string(announced.argv == command.argv ? 0 : 2, observer::flag::wrapper), call);
+    announced.argv.insert(announced.argv.begin(), prefix.begin(), prefix.end());
+    OutputTail tail;
+    announced.output = tail.tap(command.output);
+    announced.errorOutput = tail.tap(command.errorOutput);
     Result<CommandOutcome> outcome = m_session->commands()->run(announced, call);
+    entry.setOutput(tail.text(), command.environment);
     if (outcome && outcome->mayStillRun && m_info.traits->commands.stoppable)
         outcome = fail(ErrorKind::Failed, "The command timed out and was not contained: it may still be running.", {},
                        m_info.abilities.has(Ability::Kill) ? "Killing the sandbox would end it." : "");
@@ -269,17 +270,20 @@ Result<std::unique_ptr<TerminalChannel>> SessionHandle::openTerminal(TerminalSiz
         return fail(ErrorKind::Invalid, "The shell or user name is not valid.");
     const std::string summary = "Open a terminal" + (shell.program.empty() ? "" : " with " + shell.program)
                                 + (shell.user.empty() ? "" : " as " + shell.user);
-    RunEntry entry(m_host, program.argv.empty()
-                               ? activityOf(m_info, ActivityKind::Action, m_actor, summary)
-                               : activityOf(m_info, ActivityKind::Command, m_actor, program.description));
+    RunEntry entry = program.argv.empty() ? RunEntry(*this, ActivityKind::Action, summary)
+                                          : RunEntry(*this, ActivityKind::Command, program.description);
+    const std::vector<std::string> prefix =
+        entry.observe(observer::flag::terminal + std::string(program.isWrapped ? 1 : 0, observer::flag::wrapper), call);
     Result<std::unique_ptr<TerminalChannel>> channel = m_session->terminals()->openTerminal(
-        {size, shell, [&entry](const std::string &runId) { entry.begin(runId); }, program}, call);
+        {size, shell, [&entry](const std::string &runId) { entry.begin(runId); }, program, prefix}, call);
     if (!channel) {
         entry.end(std::nullopt, channel.error().message);
         return channel;
     }
     return std::make_unique<GatedTerminal>(std::move(*channel), m_host,
-                                           [entry](const GatedTerminal::Ending &ending) mutable {
+                                           [entry, program](const GatedTerminal::Ending &ending) mutable {
+                                               if (program.lastOutput)
+                                                   entry.setOutput(program.lastOutput(), program.environment);
                                                if (ending)
                                                    entry.end(*ending, std::string(*ending ? "" : closedOutcome));
                                                else
@@ -384,7 +388,7 @@ Result<void> SessionHandle::changeFiles(std::string summary, const std::function
 Result<void> SessionHandle::recorded(std::string summary, const std::function<Result<void>()> &action)
 {
     const std::string logged = m_host->withoutCredentials(summary) + " on " + m_info.address();
-    RunEntry entry(m_host, activityOf(m_info, ActivityKind::Action, m_actor, std::move(summary)));
+    RunEntry entry(*this, ActivityKind::Action, std::move(summary));
     Result<void> outcome = action();
     entry.end(std::nullopt, outcome ? "" : outcome.error().message);
     if (outcome)

@@ -18,6 +18,7 @@ public:
 
     [[nodiscard]] const SessionInfo &info() const { return m_info; }
     [[nodiscard]] const HostHandle &host() const { return *m_host; }
+    [[nodiscard]] Actor actor() const { return m_actor; }
 
     /// Succeeds if the session can use this ability now and the host's read-only mark allows it, and otherwise fails
     /// with the reason. Does no I/O.
@@ -34,6 +35,8 @@ public:
     [[nodiscard]] Result<SessionDetails> details(const Call &call);
     [[nodiscard]] Result<std::optional<std::vector<ImageChange>>> changesToImage(const Call &call);
     [[nodiscard]] Result<Usage> usage(const Call &call);
+    [[nodiscard]] Result<Usage> usageAtStart(const Call &call);
+    [[nodiscard]] Result<std::uint64_t> diskUsed(const Call &call);
     [[nodiscard]] Result<std::vector<Process>> processes(const Call &call);
     [[nodiscard]] Result<void> readLogs(const LogRequest &request, const Call &call);
 

@@ -11,6 +11,7 @@ std::optional<ActivityEvent> ConnectionRecord::entryFor(const Destination &desti
 {
     ActivityEvent event = activityOf(m_session, ActivityKind::Connection, Actor::Agent,
                                      std::string(connectionPrefix) + destination.text());
+    event.source = ActivitySource::Gateway;
     const bool isRefused = failedWith(outcome, ErrorKind::Denied);
     if (!outcome)
         event.problem = isRefused ? outcome.error().text() : outcome.error().message;

@@ -18,6 +18,9 @@
 namespace sandpiper {
 namespace {
 
+/// Flushing the file system is one call, but also waits for whatever else has just been written there.
+constexpr size_t maxSingleFlushes = 16;
+
 Failure unreadableObject(const ObjectId &id)
 {
     return failLibgit2(ErrorKind::Malformed, "The stored copy " + hexOf(id).substr(0, 10) + " is missing or damaged.");
@@ -111,6 +114,8 @@ Result<ObjectId> ObjectStore::put(std::string_view bytes)
     git_oid id = {};
     if (git_odb_write(&id, SP_TRY(database()), bytes.empty() ? "" : bytes.data(), bytes.size(), GIT_OBJECT_BLOB) != 0)
         return failLibgit2(ErrorKind::Failed, "A copy could not be stored in " + printable(m_folder) + ".");
+    if (m_unflushed.size() <= maxSingleFlushes)
+        m_unflushed.insert(fromLibgit2(id));
     return fromLibgit2(id);
 }
 
@@ -141,22 +146,22 @@ Result<std::string> ObjectStore::get(const ObjectId &id, size_t limit, Kind kind
     return std::string(static_cast<const char *>(git_odb_object_data(found)), git_odb_object_size(found));
 }
 
-Result<void> ObjectStore::flush() const
+Result<void> ObjectStore::flush()
 {
-    // Flushing the file system is one call, but also waits for whatever else has just been written there.
-    constexpr size_t maxSingleFlushes = 32;
-    std::vector<std::string> files = {m_folder};
-    std::error_code ended;
-    for (std::filesystem::recursive_directory_iterator next(m_folder, ended);
-         !ended && next != end(next) && files.size() <= maxSingleFlushes; next.increment(ended))
-        files.push_back(next->path());
-    const bool areFew = files.size() <= maxSingleFlushes;
-    files.resize(areFew ? files.size() : 1);
+    const std::scoped_lock lock(m_mutex);
+    const bool areFew = m_unflushed.size() <= maxSingleFlushes;
+    std::set<std::string> files = {m_folder};
+    for (const ObjectId &id : areFew ? m_unflushed : std::set<ObjectId>()) {
+        const std::string folder = m_folder + "/" + hexOf(id).substr(0, 2);
+        files.insert({folder, folder + "/" + hexOf(id).substr(2)});
+    }
+
     for (const std::string &file : files) {
         const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC));
         if (opened && TEMP_FAILURE_RETRY(areFew ? fsync(opened.get()) : syncfs(opened.get())) != 0)
             return failSystem("Could not store the copies in " + printable(m_folder), errno);
     }
+    m_unflushed.clear();
     return {};
 }
 

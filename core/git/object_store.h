@@ -44,8 +44,8 @@ public:
     /// Reads an object. Refuses one that is larger than `limit` before unpacking it.
     [[nodiscard]] Result<std::string> get(const ObjectId &id, size_t limit, Kind kind = Kind::Contents);
 
-    /// Waits until the objects would survive a power cut.
-    [[nodiscard]] Result<void> flush() const;
+    /// Waits until the objects that were put through this store would survive a power cut.
+    [[nodiscard]] Result<void> flush();
 
     /// Deletes the objects that are not in `wanted` and were last stored longer ago than `grace`.
     void sweep(const std::set<ObjectId> &wanted, Milliseconds grace);
@@ -57,6 +57,7 @@ private:
     std::string m_borrowed;
     std::mutex m_mutex;
     git_odb *m_database = nullptr;
+    std::set<ObjectId> m_unflushed; ///< Only the first few are remembered.
 };
 
 } // namespace sandpiper

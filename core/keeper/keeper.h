@@ -25,6 +25,8 @@ public:
     /// Stores how the program ended, and tells the clients.
     void finish(const Result<std::optional<int>> &ending);
 
+    [[nodiscard]] std::string text(bool withScrollback) const;
+
 private:
     struct Client
     {
@@ -36,7 +38,6 @@ private:
 
     [[nodiscard]] Result<void> answer(const SharedClient &client);
     [[nodiscard]] Result<void> type(const Client &client, std::string_view bytes);
-    [[nodiscard]] std::string text(bool withScrollback) const;
     void converse(const SharedClient &client);
     void saveChanges(const std::stop_token &stop);
 

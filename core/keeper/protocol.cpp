@@ -75,7 +75,8 @@ std::string Assignment::toBytes() const
                    {"user", shell.user},
                    {"argv", program.argv},
                    {"variables", program.environment},
-                   {"description", program.description}},
+                   {"description", program.description},
+                   {"wrapped", program.isWrapped}},
                   bytes);
     return bytes;
 }
@@ -86,13 +87,14 @@ Result<Assignment> Assignment::fromBytes(const std::string &bytes)
     if (document.is_discarded())
         return fail(ErrorKind::Malformed, "The terminal's helper could not read what it was to do.");
     const JsonView given = document;
-    return Assignment{Environment(given["environment"].textMap()),
-                      {given["host"].text(), given["url"].text()},
-                      given["session"].text(),
-                      given["title"].text(),
-                      Viewer::fromText(given["viewer"].text()),
-                      {given["shell"].text(), given["user"].text()},
-                      {given["argv"].texts(), given["variables"].textMap(), given["description"].text()}};
+    return Assignment{
+        Environment(given["environment"].textMap()),
+        {given["host"].text(), given["url"].text()},
+        given["session"].text(),
+        given["title"].text(),
+        Viewer::fromText(given["viewer"].text()),
+        {given["shell"].text(), given["user"].text()},
+        {given["argv"].texts(), given["variables"].textMap(), given["description"].text(), given["wrapped"].isTrue()}};
 }
 
 } // namespace sandpiper::keeper

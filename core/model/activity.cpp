@@ -19,12 +19,17 @@ std::string ActivityEvent::outcome() const
         return "running";
     if (kind == ActivityKind::Connection || kind == ActivityKind::Decision)
         return "allowed";
-    return kind == ActivityKind::Command ? "unknown" : "";
+    return kind == ActivityKind::Command || kind == ActivityKind::Process ? "unknown" : "";
 }
 
 bool ActivityEvent::hasFailed() const
 {
     return exitCode.value_or(0) != 0 || (!problem.empty() && problem != closedOutcome);
+}
+
+Timestamp ActivityEvent::end() const
+{
+    return phase == Phase::Running ? Timestamp::max() : at + duration.value_or(0ms);
 }
 
 bool ActivityEvent::wasRefused() const
@@ -53,7 +58,8 @@ ActivityEvent activityOf(const SessionInfo &session, ActivityKind kind, Actor ac
 
 std::string_view nameOf(ActivityKind kind)
 {
-    static constexpr std::array names = {"lifecycle", "command", "action", "gap", "connection", "decision"};
+    static constexpr std::array names = {"lifecycle", "command", "action", "gap",  "connection",
+                                         "decision",  "process", "prompt", "reply"};
     return static_cast<size_t>(kind) < names.size() ? names[static_cast<size_t>(kind)] : "unknown";
 }
 
@@ -61,6 +67,12 @@ std::string_view nameOf(Actor actor)
 {
     static constexpr std::array names = {"host", "agent", "operator", "plumbing"};
     return static_cast<size_t>(actor) < names.size() ? names[static_cast<size_t>(actor)] : "unknown";
+}
+
+std::string_view nameOf(ActivitySource source)
+{
+    static constexpr std::array names = {"host", "observed", "gateway", "sampled", "agent-log"};
+    return static_cast<size_t>(source) < names.size() ? names[static_cast<size_t>(source)] : "unknown";
 }
 
 } // namespace sandpiper

@@ -2,9 +2,11 @@
 
 #include "core/model/sessions/session_info.h"
 
+#include <array>
+
 namespace sandpiper {
 
-// The journal stores these three enumerations by number: add to their ends only.
+// The journal stores these four enumerations by number: add to their ends only.
 
 enum class ActivityKind {
     Lifecycle,
@@ -13,6 +15,9 @@ enum class ActivityKind {
     Gap,        ///< A time when nobody was watching the host.
     Connection, ///< One that the session asked its gateway for.
     Decision,   ///< What the rules made of an agent's call. The summary is the operation and its target.
+    Process,    ///< A program that a command started.
+    Prompt,     ///< What an agent was asked.
+    Reply,      ///< What an agent answered.
 };
 
 enum class Actor {
@@ -28,6 +33,26 @@ enum class Phase {
     Ended,   ///< In a report: this has just ended, at `at`. The journal works out the duration.
 };
 
+/// Says how an event is known, and so how far it can be trusted.
+enum class ActivitySource {
+    Host,     ///< The host reported it, or it was done through Sandpiper.
+    Observed, ///< The kernel reported it.
+    Gateway,
+    Sampled,  ///< It was in the list of processes when Sandpiper looked.
+    AgentLog, ///< The agent's own transcript says so.
+};
+
+inline constexpr std::array activitySources = {ActivitySource::Observed, ActivitySource::Gateway, ActivitySource::Host,
+                                               ActivitySource::Sampled, ActivitySource::AgentLog};
+
+struct TokenCounts
+{
+    std::int64_t input = 0;
+    std::int64_t output = 0;
+
+    bool operator==(const TokenCounts &) const = default;
+};
+
 struct ActivityEvent
 {
     Timestamp at = now();
@@ -41,12 +66,21 @@ struct ActivityEvent
     std::string problem; ///< Why it failed, if it did.
     std::optional<int> exitCode;
     std::optional<Milliseconds> duration;
-    bool endsCommands = false; ///< In a report: the session stopped here, so nothing in it runs any more.
-    bool outOfMemory = false;  ///< In a report: a process was killed for lack of memory.
+    ActivitySource source = ActivitySource::Host;
+    std::string folder;          ///< Where a command or a program started, if that is known.
+    std::string output;          ///< The end of what a command printed.
+    std::string decision;        ///< How the rules or a person decided about the call, if they did.
+    TokenCounts tokens;          ///< For a prompt, what the agent says that its turn used.
+    bool startsCommands = false; ///< It is an agent or a shell, whose commands have entries of their own.
+    bool isFolded = false;       ///< Another entry tells of it too, so it is listed only on request.
+    bool endsCommands = false;   ///< In a report: the session stopped here, so nothing in it runs any more.
+    bool outOfMemory = false;    ///< In a report: a process was killed for lack of memory.
 
     // Reports that share either of these on one host describe the same event, whichever process saw it.
     std::string key;
     std::string runId;
+    std::string logKey;    ///< Names an entry of an agent's transcript, which may be merged into an observed command.
+    std::string parentKey; ///< In a report: the key of the command that started this one.
 
     // These two are for reports from a host that numbers its events but does not say who caused them.
     std::string likeness; ///< It is ours if a run whose id is "LIKENESS/…" began about then and is not yet matched.
@@ -55,6 +89,10 @@ struct ActivityEvent
     // Set by the journal.
     std::int64_t id = 0;
     std::int64_t revision = 0;
+    std::int64_t parent = 0;        ///< The id of the command or program that started it, or zero.
+    std::int64_t programs = 0;      ///< How many programs were started below it.
+    std::int64_t changedFiles = 0;  ///< How many files changed while it ran. Only searches fill this in.
+    bool areChangesGuessed = false; ///< Some of those may have changed during a command before or after it.
 
     /// Returns the summary, or a placeholder if there is none.
     [[nodiscard]] std::string description() const;
@@ -64,6 +102,8 @@ struct ActivityEvent
 
     [[nodiscard]] bool hasFailed() const;
 
+    /// Returns when it ended. That is the end of time while it runs, and its start if its end is unknown.
+    [[nodiscard]] Timestamp end() const;
     /// Returns whether a gateway or the rules turned it down.
     [[nodiscard]] bool wasRefused() const;
 
@@ -88,5 +128,6 @@ constexpr std::string_view deniedPrefix = "Permission denied";
 
 [[nodiscard]] std::string_view nameOf(ActivityKind kind);
 [[nodiscard]] std::string_view nameOf(Actor actor);
+[[nodiscard]] std::string_view nameOf(ActivitySource source);
 
 } // namespace sandpiper

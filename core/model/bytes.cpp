@@ -2,6 +2,8 @@
 
 #include "core/base/units.h"
 
+#include <array>
+#include <memory>
 #include <vector>
 
 namespace sandpiper {
@@ -52,12 +54,14 @@ size_t moveInto(std::span<char> buffer, std::string &bytes)
 
 Result<void> pump(const ByteSource &source, const ByteSink &sink, const Call &call, std::uint64_t limit)
 {
-    std::vector<char> buffer(64 * kibibyte);
+    // It is not cleared, so that a stream which stays quiet takes almost no memory.
+    constexpr std::uint64_t size = 64 * kibibyte;
+    const auto buffer = std::make_unique_for_overwrite<std::array<char, size>>();
     while (limit > 0) {
-        const size_t count = SP_TRY(source({buffer.data(), std::min<std::uint64_t>(buffer.size(), limit)}, call));
+        const size_t count = SP_TRY(source({buffer->data(), std::min(size, limit)}, call));
         if (count == 0)
             break;
-        SP_TRY(sink({buffer.data(), count}));
+        SP_TRY(sink({buffer->data(), count}));
         limit -= count;
     }
     return {};

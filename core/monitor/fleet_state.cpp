@@ -115,6 +115,19 @@ void FleetState::setPreferences(const Preferences &preferences)
         m_listener.preferencesChanged(preferences);
 }
 
+void FleetState::setRecorder(const std::optional<RecorderStatus> &status)
+{
+    const std::scoped_lock lock(m_mutex);
+    if (std::exchange(m_recorder, status) != status)
+        m_listener.recorderChanged(status);
+}
+
+std::vector<UsageReading> FleetState::takeReadings()
+{
+    const std::scoped_lock lock(m_mutex);
+    return std::exchange(m_readings, {});
+}
+
 std::vector<SessionKey> FleetState::closingSoon() const
 {
     const std::scoped_lock lock(m_mutex);
@@ -258,6 +271,7 @@ void FleetState::setUsage(const SessionKey &key, const Result<Usage> &usage)
 
     if (usage) {
         row.usage = withCpuRate(*usage, row.usage.value_or(Usage()));
+        m_readings.push_back({row.info, now(), *row.usage});
         row.history.push_back({now(), row.usage->cpuPercent, row.usage->memoryBytes});
         const Timestamp oldest = now() - SessionRow::historyKept;
         std::erase_if(row.history, [oldest](const UsagePoint &point) { return point.at < oldest; });
@@ -340,7 +354,7 @@ std::vector<SessionInfo> FleetState::dueForMeasuring(const std::string &host) co
         const bool isOnDemand = slot.row.info.traits->isMeasuredOnDemand;
         if (watched.contains(key) && (awaitsRate || isOlderThan(isOnDemand ? onDemandInterval : watchedInterval)))
             due.push_back(slot.row.info);
-        else if (!isOnDemand && isOlderThan(unwatchedInterval))
+        else if (!isOnDemand && !m_leavesWorkToWindow && isOlderThan(unwatchedInterval))
             unwatched.emplace(slot.measuredAt, &slot.row.info);
     }
     for (const auto &[measuredAt, info] : unwatched | std::views::take(maxUnwatchedAtOnce))

@@ -1,8 +1,11 @@
 #pragma once
 
 #include "core/monitor/alerts.h"
+#include "core/monitor/recorder_folder.h"
 #include "core/store/preferences.h"
+#include "core/store/usage_history.h"
 
+#include <atomic>
 #include <set>
 
 namespace sandpiper {
@@ -29,6 +32,9 @@ public:
     /// Reports alerts of any kind that are new and not muted. Never empty.
     virtual void alerted(const std::vector<Alert> &) {}
 
+    /// Tells a window of the recorder, which is nullopt while none is running.
+    virtual void recorderChanged(const std::optional<RecorderStatus> &) {}
+
     /// Reports settings or a journal that cannot be used.
     virtual void problemsChanged(std::vector<Error> problems) = 0;
 };
@@ -44,6 +50,12 @@ public:
     void setHosts(std::vector<HostStatus> hosts);
     void setProblems(std::vector<Error> problems);
     void setPreferences(const Preferences &preferences);
+    void setRecorder(const std::optional<RecorderStatus> &status);
+    /// While a window is open, the recorder leaves most of the asking and measuring to it.
+    void setLeavesWorkToWindow(bool leaves) { m_leavesWorkToWindow = leaves; }
+    [[nodiscard]] bool leavesWorkToWindow() const { return m_leavesWorkToWindow; }
+    /// Returns the measurements since the last call.
+    [[nodiscard]] std::vector<UsageReading> takeReadings();
     void journalChanged();
 
     /// Returns the sessions that their hosts will close within a few minutes.
@@ -113,6 +125,9 @@ private:
     std::vector<Approval> m_approvals;
     std::map<std::string, std::shared_ptr<const Work>> m_work;
     Preferences m_preferences;
+    std::optional<RecorderStatus> m_recorder;
+    std::atomic<bool> m_leavesWorkToWindow = false;
+    std::vector<UsageReading> m_readings;
     std::vector<Alert> m_rowlessAlerts;
     std::map<SessionKey, ActivityEvent> m_memoryKills;
     AlertDeduplicator m_news;

@@ -62,13 +62,14 @@ void HostWatcher::listed(std::vector<SessionInfo> sessions)
     keys.reserve(sessions.size());
     for (const SessionInfo &session : sessions)
         keys.push_back(session.key());
+    ignoreFailure(m_journal.noteTenants(sessions));
     m_state.setSessions(m_host->name(), std::move(sessions));
     log::info(m_host->name() + " is live with " + counted(keys.size(), "session"));
 
     const Journal::Coverage before = m_journal.coverage(m_host->name()).value_or(Journal::Coverage());
     m_live = true;
     m_notedAt = {};
-    alive();
+    noteAlive();
     for (const SessionKey &key : keys)
         m_state.setLastCommand(key, m_journal.lastCommand(key).value_or(std::nullopt));
 
@@ -79,6 +80,8 @@ void HostWatcher::listed(std::vector<SessionInfo> sessions)
 void HostWatcher::changed(SessionInfo session)
 {
     const SessionKey key = session.key();
+    if (!session.tenant.empty() && m_withTenantNoted.insert(session.id).second)
+        ignoreFailure(m_journal.noteTenants({&session, 1}));
     m_state.putSession(std::move(session));
     m_state.setLastCommand(key, m_journal.lastCommand(key).value_or(std::nullopt));
 }
@@ -86,6 +89,7 @@ void HostWatcher::changed(SessionInfo session)
 void HostWatcher::removed(const std::string &id)
 {
     m_state.removeSession({m_host->name(), id});
+    m_withTenantNoted.erase(id);
 }
 
 void HostWatcher::happened(const ActivityEvent &event)
@@ -108,12 +112,22 @@ void HostWatcher::awaiting(const std::vector<Approval> &approvals)
 
 void HostWatcher::alive()
 {
+    noteAlive();
+    // The window asks this host too. Asking it now and then all the same leaves no gap when the window closes.
+    const Deadline until = Deadline::clock::now() + 3 * heartbeat;
+    while (m_host->isPolled() && m_state.leavesWorkToWindow() && Deadline::clock::now() < until
+           && sleepFor(500ms, m_stop.get_token()))
+        continue;
+}
+
+void HostWatcher::noteAlive()
+{
     m_state.setNote(m_host->name(), m_host->note());
     m_lastSeen = now();
-    if (std::chrono::abs(*m_lastSeen - m_notedAt) < heartbeat - 1s)
-        return;
-    m_notedAt = *m_lastSeen;
-    ignoreFailure(m_journal.noteWatching(m_host->name(), m_watcherId, m_notedAt));
+    if (std::chrono::abs(*m_lastSeen - m_notedAt) >= heartbeat - 1s) {
+        m_notedAt = *m_lastSeen;
+        ignoreFailure(m_journal.noteWatching(m_host->name(), m_watcherId, m_notedAt));
+    }
 }
 
 } // namespace sandpiper

@@ -26,6 +26,7 @@ public:
 
 private:
     void keepWatching();
+    void noteAlive();
 
     void listed(std::vector<SessionInfo> sessions) override;
     void changed(SessionInfo session) override;
@@ -48,6 +49,7 @@ private:
     bool m_live = false;
     std::optional<Timestamp> m_lastSeen;
     Timestamp m_notedAt;
+    std::set<std::string> m_withTenantNoted;
 
     std::jthread m_watching;
 };

@@ -17,9 +17,11 @@ constexpr int maxChangesRead = 5000;
 
 } // namespace
 
-Monitor::Monitor(Fleet &fleet, MonitorListener &listener, std::string onlyHost)
+Monitor::Monitor(Fleet &fleet, MonitorListener &listener, std::string onlyHost, Role role)
     : m_fleet(fleet)
     , m_onlyHost(std::move(onlyHost))
+    , m_role(role)
+    , m_recorderFolder(fleet.folders().data)
     , m_state(listener)
     , m_recorder(fleet.journal(), [this] { refresh(); })
     , m_thread([this](const std::stop_token &stop) { run(stop); })
@@ -46,6 +48,8 @@ void Monitor::run(const std::stop_token &stop)
             m_nextReload = Deadline::clock::now() + settingsInterval;
             settingsProblems = followSettings();
             m_state.dropOldUsage();
+            shareWork();
+            storeUsage();
             // A keeper that is killed leaves no trace of it, so the work is also read when nothing has been saved.
             m_workRevision.reset();
             raiseAlerts();
@@ -71,6 +75,7 @@ void Monitor::run(const std::stop_token &stop)
         watcher->requestStop();
     followCheckpointSettings({});
     m_watchers.clear();
+    storeUsage();
 }
 
 void Monitor::followWork()
@@ -82,6 +87,27 @@ void Monitor::followWork()
         m_state.setWork(keeper::WorkStore::loadAll(folder));
     if (before.value_or(revision) != revision)
         raiseAlerts();
+}
+
+void Monitor::shareWork()
+{
+    if (m_role == Role::Recorder) {
+        m_isRecorded = true;
+        m_state.setLeavesWorkToWindow(m_recorderFolder.isWindowOpen());
+    } else if (m_role == Role::Window) {
+        if (!m_windowLock)
+            m_windowLock = m_recorderFolder.announceWindow().value_or(Descriptor());
+        const std::optional<RecorderStatus> status = m_recorderFolder.status();
+        m_isRecorded = status.has_value();
+        m_state.setRecorder(status);
+    }
+}
+
+void Monitor::storeUsage()
+{
+    // A journal that cannot be used is reported when it is read.
+    if (const std::vector<UsageReading> readings = m_state.takeReadings(); m_isRecorded && !readings.empty())
+        ignoreFailure(UsageHistory(m_fleet.journal()).record(readings));
 }
 
 void Monitor::startRounds()

@@ -13,8 +13,11 @@ namespace sandpiper {
 class Monitor
 {
 public:
+    /// The recorder and a window share the work between them.
+    enum class Role { Guest, Window, Recorder };
+
     /// With `onlyHost`, only that host is watched.
-    Monitor(Fleet &fleet, MonitorListener &listener, std::string onlyHost = {});
+    Monitor(Fleet &fleet, MonitorListener &listener, std::string onlyHost = {}, Role role = Role::Guest);
 
     /// Sets the sessions that someone is looking at, which are measured often.
     void setInterest(std::set<SessionKey> keys) { m_state.setInterest(std::move(keys)); }
@@ -28,6 +31,8 @@ private:
     [[nodiscard]] std::vector<Error> followSettings();
     [[nodiscard]] Result<void> followPreferences();
     void raiseAlerts();
+    void shareWork();
+    void storeUsage();
     void startRounds();
     void followWork();
     void followHosts();
@@ -36,6 +41,8 @@ private:
 
     Fleet &m_fleet;
     std::string m_onlyHost;
+    Role m_role;
+    RecorderFolder m_recorderFolder;
     FleetState m_state;
 
     InterruptibleSleep m_sleep;
@@ -45,6 +52,8 @@ private:
     // These belong to the monitor's own thread.
     std::optional<std::int64_t> m_revision;
     std::optional<std::int64_t> m_workRevision;
+    Descriptor m_windowLock;
+    bool m_isRecorded = false; ///< A recorder is running, so usage is to be stored.
     std::vector<std::unique_ptr<HostWatcher>> m_watchers;
     std::map<std::shared_ptr<HostHandle>, std::shared_ptr<AutoCheckpointer>> m_checkpointers;
 

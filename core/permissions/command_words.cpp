@@ -41,22 +41,4 @@ std::optional<std::string> scriptIn(const std::vector<std::string> &argv)
     return std::nullopt;
 }
 
-std::optional<std::string> scriptAmong(const std::vector<std::string> &argv)
-{
-    if (argv.empty() || !isShell(argv[0]))
-        return std::nullopt;
-    bool takesScript = false;
-    for (size_t place = 1; place < argv.size(); ++place) {
-        const std::string &word = argv[place];
-        if (!word.starts_with('-') && !word.starts_with('+'))
-            return takesScript ? std::optional(word) : std::nullopt;
-        if (word.starts_with("--"))
-            continue;
-        takesScript = takesScript || contains(word, "c");
-        // As in "-o pipefail".
-        place += word.ends_with('o') || word.ends_with('O') ? 1 : 0;
-    }
-    return std::nullopt;
-}
-
 } // namespace sandpiper

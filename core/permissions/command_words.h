@@ -13,7 +13,4 @@ namespace sandpiper {
 /// Returns the script, if all that `argv` does is hand one to a shell.
 [[nodiscard]] std::optional<std::string> scriptIn(const std::vector<std::string> &argv);
 
-/// Returns the script that `argv` hands to a shell, with whatever other options and arguments.
-[[nodiscard]] std::optional<std::string> scriptAmong(const std::vector<std::string> &argv);
-
 } // namespace sandpiper

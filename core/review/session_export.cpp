@@ -201,6 +201,7 @@ Result<std::vector<Omission>> exportSession(const std::shared_ptr<SessionHandle>
 Result<void> exportActivity(Journal &journal, ActivityQuery query, ActivityFormat format, const ByteSink &sink)
 {
     query.limit = std::numeric_limits<int>::max();
+    query.withFolded = true;
     std::vector<ActivityEvent> events = SP_TRY(journal.search(query));
     std::ranges::reverse(events);
     return writeActivity(events, format, sink);

@@ -3,7 +3,7 @@
 #include "core/base/formats/document.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
-#include "core/run/known_agents.h"
+#include "core/catalog/known_agents.h"
 
 namespace sandpiper::run {
 namespace {

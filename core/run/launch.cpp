@@ -97,7 +97,7 @@ Result<keeper::Attachment> launchAgent(SessionHandle &session, const Launch &lau
         SP_TRY(session.brokerKeys(secrets.keys, call));
     const std::string first = launch.searchPath.empty() ? "" : joined(launch.searchPath, ":") + ":";
     TerminalProgram program{
-        {"sh", "-c", launchScript, "sandpiper", launch.folder, first}, secrets.variables, launch.description};
+        {"sh", "-c", launchScript, "sandpiper", launch.folder, first}, secrets.variables, launch.description, true};
     program.argv.insert(program.argv.end(), launch.argv.begin(), launch.argv.end());
     return session.terminals().startAgent(launch.title, program, viewer, call);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/catalog/known_agents.h"
 #include "core/gate/session_handle.h"
-#include "core/run/known_agents.h"
 
 namespace sandpiper::run {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/run/known_agents.h"
+#include "core/catalog/known_agents.h"
 
 namespace sandpiper::run {
 

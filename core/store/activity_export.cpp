@@ -9,12 +9,16 @@
 namespace sandpiper {
 namespace {
 
-const std::vector<std::string> activityKeys = {"id",    "at",      "host",    "session",   "session_id",  "kind",
-                                               "actor", "summary", "running", "exit_code", "duration_ms", "problem"};
+const std::vector<std::string> activityKeys = {
+    "id",      "at",       "host",      "session",       "session_id",      "kind",         "actor",
+    "summary", "running",  "exit_code", "duration_ms",   "problem",         "source",       "parent",
+    "folder",  "decision", "programs",  "changed_files", "changes_certain", "input_tokens", "output_tokens",
+    "output"};
 
 /// Returns the event's values in the order of the keys.
 std::vector<Json> activityValues(const ActivityEvent &event)
 {
+    const auto unlessZero = [](std::int64_t number) { return number == 0 ? Json() : Json(number); };
     return {event.id,
             formatUtc(event.at),
             event.host,
@@ -26,7 +30,17 @@ std::vector<Json> activityValues(const ActivityEvent &event)
             event.phase == Phase::Running,
             orNull(event.exitCode),
             event.duration ? Json(event.duration->count()) : Json(),
-            orNull(event.problem)};
+            orNull(event.problem),
+            nameOf(event.source),
+            unlessZero(event.parent),
+            orNull(event.folder),
+            orNull(event.decision),
+            unlessZero(event.programs),
+            unlessZero(event.changedFiles),
+            event.changedFiles == 0 ? Json() : Json(!event.areChangesGuessed),
+            unlessZero(event.tokens.input),
+            unlessZero(event.tokens.output),
+            orNull(event.output)};
 }
 
 std::string csvCellOf(const Json &value)

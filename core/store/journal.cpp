@@ -1,17 +1,22 @@
 #include "core/store/journal.h"
 
 #include "core/base/path.h"
-#include "core/base/secrets/masking.h"
+
+#include "core/base/system/descriptor.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/hosts/host.h"
+#include "core/store/file_changes.h"
 #include "core/store/journal_backlog.h"
+#include "core/store/journal_reports.h"
 #include "core/store/journal_rows.h"
 #include "core/store/journal_search.h"
+#include "core/store/program_log.h"
 
 #include <fmt/format.h>
 
-#include <csignal>
+#include <poll.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace sandpiper {
@@ -22,122 +27,17 @@ using journal_rows::stored;
 /// A watcher that has been silent for longer has been suspended, or its process id is another's by now.
 constexpr Milliseconds maxSilence = 4 * HostObserver::heartbeat;
 
-std::string fitForStoring(const std::string &text)
-{
-    // The text is masked before it is cut, or the cut could leave half a secret that no pattern knows.
-    std::string masked = maskSecrets(text);
-    if (masked.size() > Journal::maxSummaryLength)
-        masked = std::string(firstBytes(masked, Journal::maxSummaryLength)) + "…";
-    return masked;
-}
-
-/// Merges two reports of one event. Whoever reported first decides who the actor was.
-ActivityEvent merged(ActivityEvent known, const ActivityEvent &report)
-{
-    const bool namesAnonymous = known.runId.empty() && !report.runId.empty();
-    if (namesAnonymous)
-        known.runId = report.runId;
-    if (known.key.empty())
-        known.key = report.key;
-    if (known.summary.empty())
-        known.summary = report.summary;
-    if (known.problem.empty())
-        known.problem = report.problem;
-    if (!known.exitCode)
-        known.exitCode = report.exitCode;
-    if (report.phase == Phase::Ended && !known.duration && report.at != known.at)
-        known.duration = std::max(report.at - known.at, 0ms);
-    // The host's record of a start may be read after its end was seen.
-    if (report.phase == Phase::Running && known.phase == Phase::Over && !known.duration && report.at < known.at) {
-        known.duration = known.at - report.at;
-        known.at = report.at;
-    }
-    if (report.duration)
-        known.duration = report.duration;
-    if (report.phase != Phase::Running)
-        known.phase = Phase::Over;
-    return known;
-}
-
-Result<std::optional<ActivityEvent>> earlierReport(Database &database, const ActivityEvent &report)
-{
-    std::vector<ActivityEvent> found =
-        SP_TRY(journal_rows::select(database, "WHERE run_id = ?2 AND +host = ?1", {report.host, report.runId}));
-    if (found.empty())
-        found = SP_TRY(journal_rows::select(database,
-                                            "WHERE key = ?2 AND +host = ?1 AND (run_id IS NULL OR ?3 = '') LIMIT 1",
-                                            {report.host, report.key, report.runId}));
-    return found.empty() ? std::nullopt : std::optional(found.front());
-}
-
-/// Returns the id of a run of ours that a new report resembles, and that no report from this host has been matched
-/// with. It may have been started under another name for the same service.
-Result<std::string> runResembling(Database &database, const ActivityEvent &report)
-{
-    constexpr Milliseconds maxLag = 60s;
-    // A run's id is its likeness, a slash and more; "0" is the character after the slash.
-    const std::vector<ActivityEvent> found = SP_TRY(journal_rows::select(
-        database,
-        "AS run WHERE run_id > ?2 || '/' AND run_id < ?2 || '0' AND abs(at - ?3) < ?4 AND NOT EXISTS ("
-        "SELECT 1 FROM events WHERE run_id = run.run_id AND host = ?1 AND key IS NOT NULL) AND NOT EXISTS ("
-        "SELECT 1 FROM events WHERE key = ?5 AND +host = ?1) ORDER BY abs(at - ?3) LIMIT 1",
-        {report.host, report.likeness, epochMilliseconds(report.at), maxLag.count(), report.key}));
-    return found.empty() ? "" : found.front().runId;
-}
-
-/// Stops showing as running the commands whose end can no longer be expected. An empty id means the whole host.
-Result<void> abandonCommands(Database &database, const std::string &host, const std::string &id, Timestamp before)
-{
-    const std::int64_t revision = SP_TRY(journal_rows::nextRevision(database));
-    return database.run(fmt::format("UPDATE events SET phase = ?1, revision = ?2 "
-                                    "WHERE host = ?3 AND phase = ?4 AND at <= ?5 AND {}",
-                                    id.empty() ? "?6 = ''" : "session_id = ?6"),
-                        {stored(Phase::Over), revision, host, stored(Phase::Running), epochMilliseconds(before), id});
-}
-
-Result<void> recordOne(Database &database, ActivityEvent report)
-{
-    const auto forgottenUntil = SP_TRY(database.integer(
-        "SELECT until FROM forgotten WHERE host = ?1 AND session_id = ?2", {report.host, report.sessionId}));
-    if (epochMilliseconds(report.at) <= forgottenUntil)
-        return {};
-
-    for (const std::string &key : report.unlessKnown) {
-        if (SP_TRY(database.integer("SELECT 1 FROM events WHERE key = ?2 AND +host = ?1", {report.host, key})))
-            return {};
-    }
-
-    if (!report.likeness.empty())
-        report.runId = SP_TRY(runResembling(database, report));
-
-    // One engine may be saved under two names, and a run of ours is ours under both.
-    const auto knownActor = SP_TRY(database.integer("SELECT max(actor) FROM events WHERE run_id = ?1", {report.runId}));
-    report.actor = std::max(report.actor, static_cast<Actor>(knownActor.value_or(0)));
-    report.summary = report.actor == Actor::Internal ? "" : fitForStoring(report.summary);
-    report.problem = fitForStoring(report.problem);
-    if (const std::optional<ActivityEvent> known = SP_TRY(earlierReport(database, report))) {
-        ActivityEvent both = merged(*known, report);
-        if (known->actor == Actor::Internal) {
-            both = *known;
-            both.key = report.likeness.empty() ? known->key : report.key;
-        }
-        return both == *known ? Result<void>() : journal_rows::store(database, both);
-    }
-
-    if (report.phase == Phase::Ended)
-        report.phase = Phase::Over;
-    if (report.endsCommands)
-        SP_TRY(abandonCommands(database, report.host, report.sessionId, report.at));
-    return journal_rows::store(database, report);
-}
-
 Result<void> recordAll(Database &database, std::span<const ActivityEvent> reports)
 {
-    return database.transaction([&]() -> Result<void> {
-        for (const ActivityEvent &report : reports)
-            SP_TRY(recordOne(database, report));
-        return journal_search::extendIndex(database);
-    });
+    return database.transaction([&] { return journal_reports::record(database, reports); });
+}
+
+/// Unlike a signal, this is not fooled by a process that has ended and is waiting for its parent.
+bool isAlive(pid_t process)
+{
+    const Descriptor handle(static_cast<int>(syscall(SYS_pidfd_open, process, 0)));
+    pollfd ended{handle.get(), POLLIN, 0};
+    return handle && poll(&ended, 1, 0) == 0;
 }
 
 Result<Journal::Coverage> coverageAt(Database &database, const std::string &host, Timestamp at)
@@ -147,7 +47,7 @@ Result<Journal::Coverage> coverageAt(Database &database, const std::string &host
         const Timestamp seen = fromEpochMilliseconds(row.integer(0).value_or(0));
         const auto process = static_cast<pid_t>(row.integer(1).value_or(0));
         coverage.watchedUntil = std::max<std::optional<Timestamp>>(coverage.watchedUntil, seen);
-        coverage.watchedNow |= process > 0 && at - seen <= maxSilence && kill(process, 0) == 0;
+        coverage.watchedNow |= process > 0 && at - seen <= maxSilence && isAlive(process);
     };
     SP_TRY(database.run("SELECT seen_at, process FROM watchers WHERE host = ?1", {host}, take));
     return coverage;
@@ -162,7 +62,7 @@ Result<void> recordGap(Database &database, const std::string &host, std::optiona
     } else {
         gap.summary = "Began watching; earlier events may be missing";
     }
-    SP_TRY(abandonCommands(database, host, {}, until));
+    SP_TRY(journal_reports::abandonCommands(database, host, {}, until));
     SP_TRY(database.run("DELETE FROM watchers WHERE host = ?1", {host}));
     SP_TRY(database.run("DELETE FROM events WHERE +host = ?1 AND actor = ?2 AND at < ?3",
                         {host, stored(Actor::Internal), epochMilliseconds(until - Journal::maxCatchUpTime - 24h)}));
@@ -232,6 +132,16 @@ Result<void> Journal::record(std::span<const ActivityEvent> reports)
     return written;
 }
 
+Result<void> Journal::read(const std::function<Result<void>(Database &)> &work)
+{
+    return withDatabase(work);
+}
+
+Result<void> Journal::write(const std::function<Result<void>(Database &)> &work)
+{
+    return withDatabase([&](Database &database) { return database.transaction([&] { return work(database); }); });
+}
+
 bool Journal::hasBacklog()
 {
     const std::scoped_lock lock(m_mutex);
@@ -242,7 +152,11 @@ bool Journal::hasBacklog()
 
 Result<std::vector<ActivityEvent>> Journal::search(const ActivityQuery &query)
 {
-    return withDatabase([&](Database &database) { return journal_search::latest(database, query); });
+    return withDatabase([&](Database &database) -> Result<std::vector<ActivityEvent>> {
+        std::vector<ActivityEvent> events = SP_TRY(journal_search::latest(database, query));
+        SP_TRY(FileChanges::countFor(database, events));
+        return events;
+    });
 }
 
 Result<std::int64_t> Journal::revision()
@@ -287,9 +201,10 @@ Result<void> Journal::deleteBefore(Timestamp moment)
         if (!SP_TRY(database.integer("SELECT 1 FROM events WHERE at < ?1 LIMIT 1", {epochMilliseconds(moment)})))
             return {};
         return database.transaction([&]() -> Result<void> {
-            SP_TRY(database.run(
-                "DELETE FROM events WHERE id IN (SELECT id FROM events WHERE at < ?1 ORDER BY at LIMIT ?2)",
-                {epochMilliseconds(moment), maxDeletedAtOnce}));
+            const std::string oldest = "SELECT id FROM events WHERE at < ?1 ORDER BY at LIMIT ?2";
+            const std::vector<SqlValue> bounds = {epochMilliseconds(moment), maxDeletedAtOnce};
+            SP_TRY(ProgramLog::deleteOf(database, oldest, bounds));
+            SP_TRY(database.run("DELETE FROM events WHERE id IN (" + oldest + ")", bounds));
             SP_TRY(journal_rows::nextRevision(database));
             return {};
         });
@@ -304,6 +219,10 @@ Result<void> Journal::forget(const SessionKey &session)
             SP_TRY(database.run("INSERT OR REPLACE INTO forgotten SELECT ?1, ?2, max(?3, coalesce(max(at), 0)) "
                                 "FROM events WHERE host = ?1 AND session_id = ?2",
                                 {session.host, session.id, epochMilliseconds(now())}));
+            SP_TRY(ProgramLog::deleteOf(database, "SELECT id FROM events WHERE host = ?1 AND session_id = ?2",
+                                        {session.host, session.id}));
+            SP_TRY(
+                database.run("DELETE FROM sessions WHERE host = ?1 AND session_id = ?2", {session.host, session.id}));
             SP_TRY(database.run("DELETE FROM events WHERE host = ?1 AND session_id = ?2", {session.host, session.id}));
             SP_TRY(journal_rows::nextRevision(database));
             return journal_search::rewriteIndex(database);
@@ -317,13 +236,37 @@ Result<void> Journal::renameHost(const std::string &from, const std::string &to)
 {
     return withDatabase([&](Database &database) {
         return database.transaction([&]() -> Result<void> {
-            for (const char *table : {"events", "watchers", "forgotten"})
+            for (const char *table : {"events", "watchers", "forgotten", "sessions"})
                 SP_TRY(
                     database.run(fmt::format("UPDATE OR REPLACE {} SET host = ?2 WHERE host = ?1", table), {from, to}));
             SP_TRY(journal_rows::nextRevision(database));
             return {};
         });
     });
+}
+
+Result<void> Journal::noteTenants(std::span<const SessionInfo> sessions)
+{
+    const auto hasTenant = [](const SessionInfo &session) { return !session.tenant.empty(); };
+    if (std::ranges::none_of(sessions, hasTenant))
+        return {};
+    return write([&](Database &database) -> Result<void> {
+        for (const SessionInfo &session : sessions) {
+            if (hasTenant(session))
+                SP_TRY(journal_rows::storeSession(database, session));
+        }
+        return {};
+    });
+}
+
+Result<std::vector<std::string>> Journal::tenants()
+{
+    std::vector<std::string> names;
+    SP_TRY(read([&names](Database &database) {
+        return database.run("SELECT DISTINCT tenant FROM sessions WHERE tenant != '' ORDER BY 1", {},
+                            [&names](const SqlRow &row) { names.push_back(row.text(0)); });
+    }));
+    return names;
 }
 
 Result<void> Journal::noteWatching(const std::string &host, const std::string &watcher, Timestamp at)

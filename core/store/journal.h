@@ -2,6 +2,7 @@
 
 #include "core/model/activity.h"
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -19,6 +20,13 @@ struct ActivityQuery
     std::string text;    ///< Words that must all appear, in any case.
     std::optional<Actor> actor;
     int limit = 500;
+    std::optional<Timestamp> since; ///< Only what began then or later.
+    std::optional<ActivityKind> kind;
+    std::optional<ActivitySource> source;
+    std::string tenant;
+    bool onlyFailed = false;
+    bool onlyWithChanges = false; ///< Only what ran while files changed.
+    bool withFolded = false;      ///< See ActivityEvent::isFolded.
 };
 
 /// The record of what happened, shared by every Sandpiper process of this user. Safe to use from any thread.
@@ -68,6 +76,10 @@ public:
 
     [[nodiscard]] Result<void> renameHost(const std::string &from, const std::string &to);
 
+    /// Remembers whose these sessions are, so that their events can be found by tenant after they are gone.
+    [[nodiscard]] Result<void> noteTenants(std::span<const SessionInfo> sessions);
+    [[nodiscard]] Result<std::vector<std::string>> tenants();
+
     /// Records that `watcher` sees the host at this moment. If nobody did until now, that gap is recorded.
     [[nodiscard]] Result<void> noteWatching(const std::string &host, const std::string &watcher, Timestamp at);
     [[nodiscard]] Result<void> noteNotWatching(const std::string &host, const std::string &watcher, Timestamp lastSeen);
@@ -78,6 +90,10 @@ public:
         bool watchedNow = false;
     };
     [[nodiscard]] Result<Coverage> coverage(const std::string &host);
+
+    /// These two are for the classes that keep the journal's other tables. write() commits all of the work or none.
+    [[nodiscard]] Result<void> read(const std::function<Result<void>(Database &)> &work);
+    [[nodiscard]] Result<void> write(const std::function<Result<void>(Database &)> &work);
 
 private:
     template <typename Work>

@@ -1,5 +1,9 @@
 #include "core/store/journal_rows.h"
 
+#include "core/base/secrets/masking.h"
+#include "core/base/text.h"
+#include "core/store/journal.h"
+
 #include <array>
 
 namespace sandpiper::journal_rows {
@@ -77,8 +81,95 @@ constexpr const char *journalTables = R"(
     END;
 )";
 
+// A program's id is above every event's, so that a parent's id says which of the two it is.
+constexpr const char *recordingTables = R"(
+ALTER TABLE events ADD COLUMN source INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE events ADD COLUMN folder TEXT NOT NULL DEFAULT '';
+ALTER TABLE events ADD COLUMN output TEXT NOT NULL DEFAULT '';
+ALTER TABLE events ADD COLUMN decision TEXT NOT NULL DEFAULT '';
+ALTER TABLE events ADD COLUMN input_tokens INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE events ADD COLUMN output_tokens INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE events ADD COLUMN starts_commands INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE events ADD COLUMN is_folded INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE events ADD COLUMN log_key TEXT;
+ALTER TABLE events ADD COLUMN parent INTEGER NOT NULL DEFAULT 0;
+UPDATE events SET source = 2 WHERE kind IN (4, 5);
+CREATE INDEX events_by_log_key ON events (log_key) WHERE log_key IS NOT NULL;
+CREATE INDEX events_to_thin ON events (host, session_id, at) WHERE output != '' OR source IN (1, 3, 4);
+
+CREATE TABLE programs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    command INTEGER NOT NULL,
+    serial INTEGER NOT NULL,
+    parent INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    summary TEXT NOT NULL,
+    folder TEXT NOT NULL,
+    phase INTEGER NOT NULL,
+    problem TEXT NOT NULL,
+    exit_code INTEGER,
+    duration INTEGER,
+    below INTEGER NOT NULL,
+    UNIQUE (command, serial));
+CREATE INDEX programs_by_parent ON programs (parent);
+CREATE INDEX programs_running ON programs (command) WHERE phase = 1;
+INSERT INTO sqlite_sequence VALUES ('programs', 1000000000000);
+CREATE TABLE program_totals (command INTEGER PRIMARY KEY, count INTEGER NOT NULL, bytes INTEGER NOT NULL);
+
+CREATE TABLE sessions (
+    id INTEGER PRIMARY KEY,
+    host TEXT NOT NULL,
+    session_id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    tenant TEXT NOT NULL,
+    -- The latest reading of the CPU counter, which starts again with each start of the session.
+    started_at INTEGER,
+    measured_at INTEGER,
+    cpu INTEGER,
+    -- The latest checkpoint whose changes are on record, and when the files were last compared.
+    checkpoint INTEGER NOT NULL DEFAULT 0,
+    compared_at INTEGER,
+    UNIQUE (host, session_id));
+CREATE TABLE usage (
+    session INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    step INTEGER NOT NULL,
+    covered INTEGER NOT NULL,
+    cpu INTEGER,
+    memory INTEGER,
+    disk INTEGER,
+    PRIMARY KEY (session, at, step)) WITHOUT ROWID;
+CREATE TABLE output (id INTEGER PRIMARY KEY, session INTEGER NOT NULL, at INTEGER NOT NULL, is_error INTEGER NOT NULL,
+    bytes BLOB NOT NULL);
+CREATE INDEX output_by_session ON output (session);
+CREATE TABLE changes (
+    session INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    status TEXT NOT NULL,
+    checkpoint_before INTEGER NOT NULL,
+    checkpoint_after INTEGER NOT NULL,
+    is_guess INTEGER NOT NULL,
+    PRIMARY KEY (session, at, path)) WITHOUT ROWID;
+CREATE TABLE transcripts (
+    session INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    stamp TEXT NOT NULL,
+    length INTEGER NOT NULL,
+    digest TEXT NOT NULL,
+    resume_at INTEGER NOT NULL,
+    PRIMARY KEY (session, path)) WITHOUT ROWID;
+CREATE TRIGGER forget_session AFTER DELETE ON sessions BEGIN
+    DELETE FROM usage WHERE session = old.id;
+    DELETE FROM output WHERE session = old.id;
+    DELETE FROM changes WHERE session = old.id;
+    DELETE FROM transcripts WHERE session = old.id;
+END;
+)";
+
 const std::string eventColumns = "at, host, session_id, session_name, kind, actor, phase, summary, problem, exit_code, "
-                                 "duration, key, run_id, id, revision";
+                                 "duration, key, run_id, id, revision, source, folder, output, decision, input_tokens, "
+                                 "output_tokens, starts_commands, is_folded, log_key, parent";
 
 ActivityEvent eventIn(const SqlRow &row)
 {
@@ -94,43 +185,98 @@ ActivityEvent eventIn(const SqlRow &row)
             .problem = row.text(8),
             .exitCode = row.integer(9),
             .duration = std::optional<Milliseconds>(row.integer(10)),
+            .source = static_cast<ActivitySource>(number(15)),
+            .folder = row.text(16),
+            .output = row.text(17),
+            .decision = row.text(18),
+            .tokens = {number(19), number(20)},
+            .startsCommands = number(21) != 0,
+            .isFolded = number(22) != 0,
             .key = row.text(11),
             .runId = row.text(12),
+            .logKey = row.text(23),
             .id = number(13),
-            .revision = number(14)};
+            .revision = number(14),
+            .parent = number(24),
+            .programs = number(25)};
 }
 
 } // namespace
 
 Schema schema()
 {
-    return {.firstVersion = 2, .tables = journalTables};
+    return {.firstVersion = 2, .tables = journalTables, .migrations = {recordingTables}};
 }
 
 Result<std::vector<ActivityEvent>> select(Database &database, const std::string &clauses,
                                           const std::vector<SqlValue> &parameters)
 {
     std::vector<ActivityEvent> events;
-    SP_TRY(database.run("SELECT " + eventColumns + " FROM events " + clauses, parameters,
-                        [&events](const SqlRow &row) { events.push_back(eventIn(row)); }));
+    SP_TRY(database.run("SELECT " + eventColumns
+                            + ", (SELECT count FROM program_totals WHERE command = id) FROM events " + clauses,
+                        parameters, [&events](const SqlRow &row) { events.push_back(eventIn(row)); }));
     return events;
 }
 
 Result<void> store(Database &database, const ActivityEvent &event)
 {
     const std::int64_t revision = SP_TRY(nextRevision(database));
-    const auto duration = event.duration ? std::optional<std::int64_t>(event.duration->count()) : std::nullopt;
-    return database.run("INSERT OR REPLACE INTO events (" + eventColumns
-                            + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-                              "nullif(?, ''), nullif(?, ''), nullif(?, 0), ?)",
-                        {epochMilliseconds(event.at), event.host, event.sessionId, event.sessionName,
-                         stored(event.kind), stored(event.actor), stored(event.phase), event.summary, event.problem,
-                         event.exitCode, duration, event.key, event.runId, event.id, revision});
+    return database.run(
+        "INSERT OR REPLACE INTO events (" + eventColumns
+            + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+              "nullif(?, ''), nullif(?, ''), nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?)",
+        {epochMilliseconds(event.at),
+         event.host,
+         event.sessionId,
+         event.sessionName,
+         stored(event.kind),
+         stored(event.actor),
+         stored(event.phase),
+         event.summary,
+         event.problem,
+         event.exitCode,
+         stored(event.duration),
+         event.key,
+         event.runId,
+         event.id,
+         revision,
+         stored(event.source),
+         event.folder,
+         event.output,
+         event.decision,
+         event.tokens.input,
+         event.tokens.output,
+         event.startsCommands,
+         event.isFolded,
+         event.logKey,
+         event.parent});
 }
 
 Result<std::int64_t> nextRevision(Database &database)
 {
     return SP_TRY(database.integer("UPDATE revision SET value = value + 1 RETURNING value")).value_or(0);
+}
+
+std::string fitForStoring(const std::string &text)
+{
+    // The text is masked before it is cut, or the cut could leave half a secret that no pattern knows.
+    std::string masked = maskSecrets(text);
+    if (masked.size() > Journal::maxSummaryLength)
+        masked = std::string(firstBytes(masked, Journal::maxSummaryLength)) + "…";
+    return masked;
+}
+
+Result<std::optional<std::int64_t>> findSession(Database &database, const SessionKey &session)
+{
+    return database.integer("SELECT id FROM sessions WHERE host = ?1 AND session_id = ?2", {session.host, session.id});
+}
+
+Result<std::int64_t> storeSession(Database &database, const SessionInfo &session)
+{
+    return SP_TRY(database.integer("INSERT INTO sessions (host, session_id, name, tenant) VALUES (?1, ?2, ?3, ?4) "
+                                   "ON CONFLICT DO UPDATE SET name = ?3, tenant = ?4 RETURNING id",
+                                   {session.host, session.id, session.name, session.tenant}))
+        .value_or(0);
 }
 
 } // namespace sandpiper::journal_rows

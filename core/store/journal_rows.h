@@ -14,6 +14,22 @@ template <typename Enumeration>
     return static_cast<int>(value);
 }
 
+[[nodiscard]] inline std::optional<std::int64_t> stored(std::optional<Milliseconds> duration)
+{
+    return duration ? std::optional<std::int64_t>(duration->count()) : std::nullopt;
+}
+
+/// Masks secrets, and cuts the text to the length that is kept.
+[[nodiscard]] std::string fitForStoring(const std::string &text);
+
+/// The SQL condition that an event or a program has failed.
+constexpr const char *failureCondition = "(coalesce(exit_code, 0) != 0 OR problem NOT IN ('', 'closed'))";
+static_assert(closedOutcome == "closed");
+
+/// These two return the number by which a session's usage, output and changes are stored.
+[[nodiscard]] Result<std::optional<std::int64_t>> findSession(Database &database, const SessionKey &session);
+[[nodiscard]] Result<std::int64_t> storeSession(Database &database, const SessionInfo &session);
+
 /// Returns the events that "SELECT … FROM events `clauses`" selects.
 [[nodiscard]] Result<std::vector<ActivityEvent>> select(Database &database, const std::string &clauses,
                                                         const std::vector<SqlValue> &parameters);

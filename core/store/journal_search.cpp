@@ -19,6 +19,10 @@ constexpr int manyPlaces = 20'000;
 constexpr int minIndexedAtOnce = 2000;
 constexpr int maxIndexedAtOnce = 20'000;
 
+constexpr const char *changesMeanwhile =
+    "SELECT 1 FROM changes WHERE session = (SELECT id FROM sessions WHERE host = events.host AND session_id = "
+    "events.session_id) AND changes.at BETWEEN events.at AND iif(events.phase = 1, 1e18, events.at + events.duration)";
+
 /// Returns the index query for these words, or an empty string if no word has three characters.
 std::string trigramsOf(const std::vector<std::string> &words)
 {
@@ -116,12 +120,39 @@ private:
             all += " AND host = " + parameter(m_query.host);
         if (!m_query.session.empty())
             all += fmt::format(" AND id IN ({})", ofSession());
-        // Both sides are lowered alike: an SQLite that is built with ICU lowers more than ASCII.
+        if (!m_query.withFolded && m_query.actor != Actor::Operator)
+            all += " AND NOT is_folded";
+        if (m_query.since)
+            all += " AND at >= " + parameter(epochMilliseconds(*m_query.since));
+        if (m_query.kind)
+            all += " AND kind = " + parameter(stored(*m_query.kind));
+        if (m_query.source)
+            all += " AND source = " + parameter(stored(*m_query.source));
+        if (!m_query.tenant.empty())
+            all += fmt::format(" AND (host, session_id) IN (SELECT host, session_id FROM sessions WHERE tenant = {})",
+                               parameter(m_query.tenant));
+        if (m_query.onlyFailed)
+            all += fmt::format(" AND {}", journal_rows::failureCondition);
+        if (m_query.onlyWithChanges)
+            all += fmt::format(" AND EXISTS ({})", changesMeanwhile);
         for (const std::string &word : m_words)
-            all += fmt::format(" AND instr(lower(summary || ' ' || problem || ' ' || host || '/' || session_name), "
-                               "lower({}))",
-                               parameter(word));
+            all += fmt::format(" AND ({})", hasWord(parameter(word)));
         return all;
+    }
+
+    /// Both sides are lowered alike: an SQLite that is built with ICU lowers more than ASCII.
+    [[nodiscard]] std::string hasWord(const std::string &word) const
+    {
+        std::string anywhere = fmt::format(
+            "instr(lower(summary || ' ' || problem || ' ' || host || '/' || session_name), lower({}))", word);
+        // These have no index, so they are searched only for one session.
+        if (!m_query.session.empty())
+            anywhere +=
+                fmt::format(" OR instr(lower(output), lower({0})) OR EXISTS ({1} AND instr(lower(path), lower({0}))) "
+                            "OR EXISTS (SELECT 1 FROM programs WHERE command = events.id "
+                            "AND instr(lower(programs.summary), lower({0})))",
+                            word, changesMeanwhile);
+        return anywhere;
     }
 
     /// Returns the ids of its own events, and of the gaps between the first of them and its removal.

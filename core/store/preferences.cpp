@@ -12,8 +12,9 @@
 namespace sandpiper {
 namespace {
 
-constexpr int preferencesVersion = 1;
+constexpr int preferencesVersion = 2;
 constexpr std::string_view preferencesName = "preferences.json";
+constexpr std::uint64_t minDiskBudget = 16 * mebibyte;
 
 Result<Preferences> preferencesIn(const Json &document, const std::string &file)
 {
@@ -22,12 +23,20 @@ Result<Preferences> preferencesIn(const Json &document, const std::string &file)
     const std::string theme = lowercase(fields.text("theme"));
     const std::vector<Json> muted = fields.list("muted_alerts");
     const Result<std::optional<std::chrono::days>> retention = parseRetention(fields.text("keep_activity"));
+    const std::string recorder = lowercase(fields.text("recorder"));
+    const Result<std::uint64_t> budget = parseDiskBudget(fields.text("disk_budget"));
     SP_TRY(fields.finish());
     if (!retention)
         return fields.refuse(
             fmt::format("“keep_activity” is not “for ever”, or “{} days” or more", Journal::maxCatchUpTime / 24h));
 
-    Preferences preferences{.keepsActivityFor = *retention};
+    if (!recorder.empty() && recorder != "on" && recorder != "off")
+        return fields.refuse("“recorder” is not on or off");
+    if (!budget)
+        return fields.refuse("“disk_budget” is not a size of " + formatSize(minDiskBudget)
+                             + " or more, such as “2 GiB”");
+    Preferences preferences{
+        .keepsActivityFor = *retention, .recordsInBackground = recorder != "off", .diskBudget = *budget};
     if (!theme.empty())
         preferences.theme = std::ranges::find(Preferences::themes, theme) - Preferences::themes.begin();
     if (preferences.theme == Preferences::themes.size())
@@ -61,7 +70,9 @@ Result<void> savePreferences(const std::string &settingsFolder, const Preference
         const std::optional<std::chrono::days> days = preferences.keepsActivityFor;
         document = {{"theme", Preferences::themes.at(preferences.theme)},
                     {"muted_alerts", muted},
-                    {"keep_activity", days ? counted(days->count(), "day") : "for ever"}};
+                    {"keep_activity", days ? counted(days->count(), "day") : "for ever"},
+                    {"recorder", preferences.recordsInBackground ? "on" : "off"},
+                    {"disk_budget", formatSize(preferences.diskBudget)}};
         return {};
     };
     return editDocument(file, preferencesVersion, replace, call);
@@ -80,6 +91,15 @@ Result<std::optional<std::chrono::days>> parseRetention(std::string_view text)
         return fail(ErrorKind::Invalid,
                     fmt::format("Activity is kept for ever, or for {} days or more.", Journal::maxCatchUpTime / 24h));
     return days;
+}
+
+Result<std::uint64_t> parseDiskBudget(std::string_view text)
+{
+    Result<std::uint64_t> size = trimmed(text).empty() ? Preferences().diskBudget : parseSize(text);
+    if (size.value_or(0) < minDiskBudget)
+        return fail(ErrorKind::Invalid,
+                    "The disk budget must be a size of " + formatSize(minDiskBudget) + " or more, such as 2 GiB.");
+    return size;
 }
 
 } // namespace sandpiper

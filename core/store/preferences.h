@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/units.h"
 #include "core/model/alert.h"
 
 #include <set>
@@ -14,6 +15,9 @@ struct Preferences
     size_t theme = 0; ///< Its place among those.
     std::set<Alert::Kind> mutedAlerts;
     std::optional<std::chrono::days> keepsActivityFor; ///< If nullopt, activity is kept for ever.
+    bool recordsInBackground = true;
+    std::uint64_t diskBudget =
+        2 * gibibyte; ///< Half is for the journal's bulky parts, and half for automatic checkpoints.
 
     bool operator==(const Preferences &) const = default;
 };
@@ -26,5 +30,8 @@ struct Preferences
 
 /// Parses a number of days. "for ever" and empty text mean no limit.
 [[nodiscard]] Result<std::optional<std::chrono::days>> parseRetention(std::string_view text);
+
+/// Parses a size. Empty text means the default.
+[[nodiscard]] Result<std::uint64_t> parseDiskBudget(std::string_view text);
 
 } // namespace sandpiper

@@ -79,7 +79,15 @@ Result<std::string> Tokens::fetchKept(const HostConfig &host, const Call &call) 
 {
     const std::string id = host.option(token_option::kept);
     std::string token;
-    if (id.starts_with(inKeychain)) {
+    if (id.starts_with(inKeychain) && !m_environment.get(noPromptsVariable).empty()) {
+        // A look-up would ask to unlock the keychain, where a search only leaves the secret out.
+        constexpr std::string_view label = "secret = ";
+        for (const std::string &line :
+             split(SP_TRY(askKeychain({"search", "sandpiper", id, "url", host.url}, {}, call)), '\n'))
+            token = line.starts_with(label) ? line.substr(label.size()) : token;
+        if (token.empty())
+            return fail(ErrorKind::Denied, "The keychain is locked, or has no token for this address.");
+    } else if (id.starts_with(inKeychain)) {
         token = SP_TRY(askKeychain({"lookup", "sandpiper", id, "url", host.url}, {}, call));
     } else {
         const Json document = SP_TRY(readDocumentIfAny(m_file, tokensVersion));

@@ -20,6 +20,9 @@ struct NewToken
 class Tokens
 {
 public:
+    /// If this is set, a locked keychain stays locked, because nobody is there to be asked.
+    static constexpr const char *noPromptsVariable = "SANDPIPER_NO_PROMPTS";
+
     Tokens(Environment environment, const std::string &settingsFolder);
 
     [[nodiscard]] Result<std::string> fetch(const HostConfig &host, const Call &call) const;

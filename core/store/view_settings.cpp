@@ -45,6 +45,7 @@ Result<ViewSettings> loadViewSettings(const std::string &settingsFolder)
                                       static_cast<int>(page["tab"].integer().value_or(0)),
                                       page["shown"].isTrue()});
     settings.lastProject = stored["last_project"].text();
+    settings.knowsOfRecorder = stored["knows_of_recorder"].isTrue();
     return settings;
 }
 
@@ -58,7 +59,7 @@ Result<void> saveViewSettings(const std::string &settingsFolder, const ViewSetti
             {"descending", settings.isDescending},           {"grouped_by", settings.groupedBy},
             {"all_containers", settings.showsAllContainers}, {"geometry", settings.geometry},
             {"column_order", settings.columnOrder},          {"hidden_agent_columns", settings.hiddenAgentColumns},
-            {"last_project", settings.lastProject}};
+            {"last_project", settings.lastProject},          {"knows_of_recorder", settings.knowsOfRecorder}};
         for (const auto &[key, tab, isShown] : settings.openPages)
             document["open_pages"].push_back({{"host", key.host}, {"id", key.id}, {"tab", tab}, {"shown", isShown}});
         return {};

@@ -31,7 +31,8 @@ struct ViewSettings
     std::string geometry;                 ///< The window's, as the toolkit writes it, in Base64.
     std::vector<std::string> columnOrder; ///< Empty until one is moved.
     std::vector<OpenPage> openPages;
-    std::string lastProject; ///< The folder that an agent was last run on.
+    std::string lastProject;      ///< The folder that an agent was last run on.
+    bool knowsOfRecorder = false; ///< The user has been told that recording goes on after quitting.
 
     bool operator==(const ViewSettings &) const = default;
 };

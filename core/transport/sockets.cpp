@@ -23,7 +23,8 @@ using AddressList = std::shared_ptr<addrinfo>;
 
 int typeOf(SocketKind kind)
 {
-    return (kind == SocketKind::Stream ? SOCK_STREAM : SOCK_SEQPACKET) | SOCK_CLOEXEC;
+    constexpr std::array types = {SOCK_STREAM, SOCK_SEQPACKET, SOCK_DGRAM};
+    return types.at(static_cast<size_t>(kind)) | SOCK_CLOEXEC;
 }
 
 Result<sockaddr_un> addressOfSocket(const std::string &file)
@@ -121,7 +122,7 @@ Result<Descriptor> listenAtSocket(const std::string &file, SocketKind kind)
     const sockaddr_un address = SP_TRY(addressOfSocket(file));
     Descriptor socket(::socket(AF_UNIX, typeOf(kind) | SOCK_NONBLOCK, 0));
     if (bind(socket.get(), reinterpret_cast<const sockaddr *>(&address), sizeof(address)) != 0
-        || listen(socket.get(), SOMAXCONN) != 0)
+        || (kind != SocketKind::Datagrams && listen(socket.get(), SOMAXCONN) != 0))
         return failSystem("Could not listen at " + printable(file), errno);
     return socket;
 }

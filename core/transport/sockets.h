@@ -6,7 +6,7 @@
 /// Helpers for sockets. The sockets that they return are non-blocking, unless stated otherwise.
 namespace sandpiper {
 
-enum class SocketKind { Stream, Messages };
+enum class SocketKind { Stream, Messages, Datagrams };
 
 struct SocketPair
 {

@@ -13,6 +13,7 @@ Targets allTargets()
     all.merge(requestTargets());
     all.merge(streamTargets());
     all.merge(textTargets());
+    all.merge(transcriptTargets());
     return all;
 }
 

@@ -27,6 +27,7 @@ using Targets = std::map<std::string, Target>;
 [[nodiscard]] Targets requestTargets();
 [[nodiscard]] Targets streamTargets();
 [[nodiscard]] Targets textTargets();
+[[nodiscard]] Targets transcriptTargets();
 
 void require(bool promise, std::source_location place = std::source_location::current());
 

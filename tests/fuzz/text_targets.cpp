@@ -3,6 +3,7 @@
 #include "core/backends/folder/state_document.h"
 #include "core/backends/kubernetes/kubeconfig.h"
 #include "core/backends/kubernetes/label_selector.h"
+#include "core/base/formats/shell_syntax.h"
 #include "core/base/path.h"
 #include "core/base/secrets/masking.h"
 #include "core/base/text.h"

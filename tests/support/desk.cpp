@@ -53,6 +53,7 @@ std::map<std::string, std::string> Desk::variables() const
             {"PATH", qgetenv("PATH").toStdString()},
             {"SANDPIPER_HOME", scratch("sandpiper")},
             {"SANDPIPER_NO_DISCOVERY", "1"},
+            {"SANDPIPER_NO_RECORDER", "1"},
             {"DBUS_SESSION_BUS_ADDRESS", "unix:path=" + scratch("bus")},
             {serviceTokenVariable, serviceToken},
             {operatorTokenVariable, operatorToken}};
@@ -153,7 +154,9 @@ Result<std::shared_ptr<SessionHandle>> Desk::reopen(const SessionInfo &session)
 
 std::vector<ActivityEvent> Desk::activity(const SessionInfo &session)
 {
-    auto events = m_fleet.journal().search({session.host, session.id}).value_or(std::vector<ActivityEvent>());
+    auto events = m_fleet.journal()
+                      .search({.host = session.host, .session = session.id, .withFolded = true})
+                      .value_or(std::vector<ActivityEvent>());
     std::ranges::reverse(events);
     return events;
 }

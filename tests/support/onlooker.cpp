@@ -2,8 +2,8 @@
 
 namespace sandpiper::test {
 
-Onlooker::Onlooker(Fleet &fleet)
-    : m_monitor(fleet, *this)
+Onlooker::Onlooker(Fleet &fleet, Monitor::Role role)
+    : m_monitor(fleet, *this, {}, role)
 {}
 
 SessionRow Onlooker::row(const std::string &name) const

@@ -8,7 +8,7 @@ namespace sandpiper::test {
 class Onlooker final : MonitorListener
 {
 public:
-    explicit Onlooker(Fleet &fleet);
+    explicit Onlooker(Fleet &fleet, Monitor::Role role = Monitor::Role::Guest);
 
     [[nodiscard]] Monitor &monitor() { return m_monitor; }
 

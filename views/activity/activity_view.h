@@ -1,15 +1,18 @@
 #pragma once
 
 #include "core/store/activity_export.h"
+#include "views/activity/timeline_table.h"
 #include "views/common/fleet/live_fleet.h"
-#include "views/common/widgets/list_model.h"
 #include "views/common/widgets/notices.h"
-
-class QPlainTextEdit;
 
 namespace sandpiper {
 
-/// Shows the journal, newest first and kept current: of one session, or of the whole fleet.
+class ActivityFilters;
+class ElidedLabel;
+class EventDetails;
+class UsageStrip;
+
+/// Shows the journal and keeps it current: one session's timeline, or the whole fleet's latest events.
 class ActivityView : public QWidget
 {
     Q_OBJECT
@@ -17,46 +20,58 @@ class ActivityView : public QWidget
 public:
     ActivityView(LiveFleet &live, std::optional<SessionKey> session);
 
+    /// Turns the fleet's view to the timeline of one session, which may be gone.
+    void showSession(std::optional<SessionKey> session);
+
 Q_SIGNALS:
     void openRequested(const sandpiper::SessionKey &key);
 
 protected:
     void showEvent(QShowEvent *event) override;
-    void resizeEvent(QResizeEvent *event) override;
 
 private:
+    struct Findings
+    {
+        std::vector<ActivityEvent> events;
+        TimelineTable::Children children;
+        std::vector<UsageStep> usage;
+        std::vector<std::string> tenants;
+    };
+
     [[nodiscard]] ActivityQuery query() const;
     void search();
-    void askWhereToExport(ActivityFormat format);
     void followJournal();
-    void showEvents(Result<std::vector<ActivityEvent>> found);
+    void readTranscripts();
+    void showFindings(Result<Findings> found);
     void showCoverage();
-    void showDetails();
-    void openNetwork(const ActivityEvent &connection);
+    void showChosen();
+    void openChosen();
     void showMenu(const QPoint &place);
+    void askWhereToExport(ActivityFormat format);
     void askToForget(const SessionKey &session, const QString &name);
-    [[nodiscard]] const ActivityEvent *current() const;
-
-    /// Returns whether the event is a connection of a session whose network can still be changed.
-    [[nodiscard]] bool canChangeNetwork(const ActivityEvent &event) const;
 
     LiveFleet &m_live;
+    bool m_isOfFleet;
     std::optional<SessionKey> m_session;
     int m_limit;
     bool m_outdated = false;
 
-    QLineEdit *m_search;
-    QComboBox *m_actor;
+    QLabel *m_title;
+    ElidedLabel *m_totals;
+    QPushButton *m_showAll;
     QPushButton *m_forget;
+    ActivityFilters *m_filters;
     Banner *m_coverage;
     Banner *m_report;
-    ListModel<ActivityEvent> *m_model;
-    QTableView *m_table;
+    UsageStrip *m_strip;
+    QWidget *m_stripFrame;
+    TimelineTable *m_table;
     StatePane *m_pane;
     Banner *m_more;
-    QPlainTextEdit *m_details;
-    QPushButton *m_changeNetwork;
+    EventDetails *m_details;
+
     Job m_searching;
+    Job m_reading;
     Job m_forgetting;
     Job m_exporting;
 };

@@ -2,6 +2,7 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/store/file_changes.h"
 #include "core/workspace/history/patch.h"
 #include "views/changes/change_view.h"
 #include "views/changes/checkpoints_dialog.h"
@@ -13,6 +14,7 @@
 #include <QMenu>
 #include <QSplitter>
 #include <QToolButton>
+#include <ranges>
 
 namespace sandpiper {
 
@@ -31,11 +33,14 @@ ChangesTab::ChangesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     , m_commits(new Banner("commits"))
     , m_report(new Banner("changesReport"))
     , m_depth(new Banner("depth"))
+    , m_causes(new Banner("causes"))
     , m_list(new ChangeList)
     , m_view(new ChangeView(live.workers()))
     , m_following(3s, [this] { m_review.refreshUnasked(); })
     , m_checkpointing(live.workers())
     , m_saving(live.workers())
+    , m_findingCauses(live.workers())
+    , m_noticing(live.workers())
 {
     QToolButton *again = makeIconButton("refresh", tr("Compare again (F5)"));
     QPushButton *checkpoints = makeButton("showCheckpoints", tr("Checkpoints…"));
@@ -43,7 +48,8 @@ ChangesTab::ChangesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     sideBySide->setCheckable(true);
     m_progress->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto *right = new QWidget;
-    right->setLayout(makeColumn({makePaneHeading({Grow{m_name}, m_restore, sideBySide}), makeRule(), Grow{m_view}}));
+    right->setLayout(
+        makeColumn({makePaneHeading({Grow{m_name}, m_restore, sideBySide}), makeRule(), m_causes, Grow{m_view}}));
     QSplitter *halves = makeHalves(m_list, right, 32);
     halves->setFocusProxy(m_list);
     m_pane = new StatePane("changesPane", halves);
@@ -67,6 +73,7 @@ ChangesTab::ChangesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     connect(m_list, &QWidget::customContextMenuRequested, this, &ChangesTab::showMenu);
     connect(&m_access, &FileAccess::wakeRequested, this, [this] { Q_EMIT changeRequested(Ability::Start); });
     connect(&live, &LiveFleet::rowsUpdated, this, &ChangesTab::followCommands);
+    connect(&live, &LiveFleet::journalUpdated, this, &ChangesTab::followRecorder);
     connect(&review, &ReviewState::started, this, &ChangesTab::showComparing);
     connect(&review, &ReviewState::changed, this, &ChangesTab::showFindings);
     connect(&review, &ReviewState::progressed, this, [this](std::uint64_t filesSeen) {
@@ -92,13 +99,55 @@ void ChangesTab::sessionChanged()
     showChosen();
 }
 
-/// Any command may have changed files. What is typed into a running shell is not seen, so the time is shown too.
+/// Any command may have changed files. Not every host reports them all, so the time is shown too.
 void ChangesTab::followCommands()
 {
     const SessionRow *row = live().row(key());
     const std::int64_t revision = row && row->lastCommand ? row->lastCommand->revision : 0;
     if (std::exchange(m_commandRevision, revision) != revision && isVisible())
         m_following.request();
+}
+
+/// An agent also edits files without running a command, and then the recorder takes a checkpoint.
+void ChangesTab::followRecorder()
+{
+    if (!isVisible() || m_noticing.isRunning())
+        return;
+    const auto look = [&journal = live().fleet().journal(), session = key()](const Call &) {
+        return FileChanges(journal).progress(session).value_or(FileChanges::Progress()).checkpoint;
+    };
+    m_noticing.start({}, look, [this](int checkpoint) {
+        if (std::exchange(m_recordedCheckpoint, checkpoint) != checkpoint)
+            m_following.request();
+    });
+}
+
+void ChangesTab::showCauses(const Change *change)
+{
+    m_findingCauses.cancel();
+    m_causes->showMessage({});
+    if (!change)
+        return;
+    const auto find = [&journal = live().fleet().journal(), session = key(), file = change->file()](const Call &) {
+        return FileChanges(journal).causesOf(session, file).value_or(std::vector<FileChanges::Cause>());
+    };
+    m_findingCauses.start({}, find, [this](const std::vector<FileChanges::Cause> &causes) {
+        const Comparison *shownNow = comparison();
+        QStringList commands;
+        bool isAnyUncertain = false;
+        for (const auto &[event, isUncertain] : causes | std::views::reverse) {
+            if (!shownNow || event.end() < shownNow->before.at || (shownNow->after.at && event.at > shownNow->after.at))
+                continue;
+            commands << tr("“%1” at %2").arg(shown(shortened(event.description(), 50)), shortTime(event.at));
+            isAnyUncertain |= isUncertain;
+        }
+        const QString during = tr("Changed during %1.").arg(firstFew(commands, 3).replace('\n', ", "));
+        m_causes->showMessage(commands.isEmpty() ? QString()
+                              : isAnyUncertain   ? during + ' '
+                                                     + tr("Some of these overlapped or ran close together, so it is "
+                                                          "not known which of them changed it.")
+                                               : during);
+    });
 }
 
 void ChangesTab::showSource()
@@ -203,6 +252,7 @@ void ChangesTab::showChosen()
     setAvailable(m_restore, refusal.isEmpty() && m_list->chosenPaths().empty() ? tr("Select changes first.") : refusal);
     setAvailable(m_savePatch,
                  comparison() && !comparison()->changes.empty() ? QString() : tr("There are no changes to save."));
+    showCauses(row ? row->change : nullptr);
     if (m_review.findings())
         m_view->showRow(m_review.findings(), row);
 }

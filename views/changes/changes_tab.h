@@ -27,6 +27,8 @@ private:
     void sessionChanged() override;
 
     void followCommands();
+    void followRecorder();
+    void showCauses(const Change *change);
     void showComparing();
     void showFindings();
     void showFailure(const Error &error);
@@ -57,6 +59,7 @@ private:
     Banner *m_commits;
     Banner *m_report;
     Banner *m_depth;
+    Banner *m_causes;
     ChangeList *m_list;
     ChangeView *m_view;
     StatePane *m_pane;
@@ -64,6 +67,9 @@ private:
     Throttle m_following;
     Job m_checkpointing;
     Job m_saving;
+    Job m_findingCauses;
+    Job m_noticing;
+    int m_recordedCheckpoint = 0;
 };
 
 } // namespace sandpiper

@@ -11,8 +11,11 @@ namespace sandpiper {
 
 RestoreDialog::RestoreDialog(Workers &workers, std::shared_ptr<SessionHandle> session,
                              const std::shared_ptr<const ReviewState::Findings> &findings,
-                             const std::set<std::string> &chosen, QWidget *parent)
-    : FormDialog(chosen.empty() ? tr("Restore everything") : tr("Restore the chosen files"), tr("Restore"), parent)
+                             const std::set<std::string> &chosen, QWidget *parent, const QString &title)
+    : FormDialog(!title.isEmpty() ? title
+                 : chosen.empty() ? tr("Restore everything")
+                                  : tr("Restore the chosen files"),
+                 tr("Restore"), parent)
     , m_session(std::move(session))
     , m_request{findings->from, chosen, findings->comparison->after.snapshot}
     , m_target(findings->comparison->before.snapshot)

@@ -66,8 +66,8 @@ DryRunDialog::DryRunDialog(LiveFleet &live, const std::string &host, const Rules
             const auto known = workDirs.find({event.host, event.sessionId});
             return known == workDirs.end() ? "/workspace" : known->second;
         };
-        const std::vector<ActivityEvent> events =
-            SP_TRY(fleet.journal().search({.host = host, .actor = Actor::Agent, .limit = maxDryRunRows}));
+        const std::vector<ActivityEvent> events = SP_TRY(
+            fleet.journal().search({.host = host, .actor = Actor::Agent, .limit = maxDryRunRows, .withFolded = true}));
         return dryRun(saved, draft, events, workDirOf, call);
     };
     m_pane->showLoading(tr("Testing the rules…"));

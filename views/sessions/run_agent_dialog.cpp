@@ -129,14 +129,14 @@ std::vector<std::string> RunAgentDialog::eligibleHosts(const LiveFleet &live)
 Result<RunAgentDialog::Survey> RunAgentDialog::survey(const Fleet &fleet, const Call &call)
 {
     Survey found{run::searchPathOfShell(fleet.environment(), call)};
-    found.agents = SP_TRY(run::loadKnownAgents(fleet.folders().settings));
+    found.agents = SP_TRY(loadKnownAgents(fleet.folders().settings));
     found.startingProject = run::startingRepository(fleet).value_or("");
     const Environment shell({{"PATH", found.searchPath}});
     const run::KeyStore keys(fleet.environment(), fleet.folders().settings);
-    for (const run::KnownAgent &agent : found.agents) {
+    for (const KnownAgent &agent : found.agents) {
         if (shell.findProgram(agent.programs.front()))
             found.installed.insert(agent.programs.front());
-        for (const run::AgentKey &key : agent.keys) {
+        for (const AgentKey &key : agent.keys) {
             if (SP_TRY(keys.has(key.name)))
                 found.presentKeys.insert(key.name);
         }
@@ -150,7 +150,7 @@ void RunAgentDialog::offerAgents(const Result<Survey> &found)
         showOutcome(shown(found.error()), Tone::Bad);
     m_survey = found.value_or(Survey());
     QString firstInstalled;
-    for (const run::KnownAgent &agent : m_survey.agents) {
+    for (const KnownAgent &agent : m_survey.agents) {
         const QString program = QString::fromStdString(agent.programs.front());
         const bool isInstalled = m_survey.installed.contains(agent.programs.front());
         m_agent->addItem(
@@ -169,13 +169,13 @@ void RunAgentDialog::offerAgents(const Result<Survey> &found)
 void RunAgentDialog::showCommand()
 {
     const std::vector<std::string> argv = argumentsOf(m_command->text());
-    const run::KnownAgent agent = run::agentFor(argv.empty() ? "" : argv.front(), m_survey.agents);
+    const KnownAgent agent = agentFor(argv.empty() ? "" : argv.front(), m_survey.agents);
     m_agent->setCurrentIndex(agent.programs.empty()
                                  ? m_agent->count() - 1
                                  : m_agent->findData(QString::fromStdString(agent.programs.front())));
 
     QStringList present;
-    for (const run::AgentKey &key : agent.keys) {
+    for (const AgentKey &key : agent.keys) {
         if (m_survey.presentKeys.contains(key.name))
             present << shown(key.name);
     }

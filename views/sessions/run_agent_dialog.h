@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/run/known_agents.h"
+#include "core/catalog/known_agents.h"
 #include "core/run/run_agent.h"
 #include "views/common/fleet/layout_memory.h"
 #include "views/common/widgets/form_dialog.h"
@@ -29,7 +29,7 @@ private:
     {
         std::string searchPath;
         std::string startingProject; ///< The repository that Sandpiper was started in, if any.
-        std::vector<run::KnownAgent> agents;
+        std::vector<KnownAgent> agents;
         std::set<std::string> installed;   ///< Programs.
         std::set<std::string> presentKeys; ///< By name.
     };

@@ -9,6 +9,8 @@
 #include "views/policy/policy_page.h"
 #include "views/shell/alert_notifier.h"
 #include "views/shell/command_palette.h"
+#include "views/shell/first_quit_dialog.h"
+#include "views/shell/recorder_status.h"
 #include "views/shell/settings_dialog.h"
 #include "views/shell/shortcut_sheet.h"
 #include "views/shell/sidebar_items.h"
@@ -57,6 +59,10 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     m_health->setObjectName("health");
     statusBar()->setSizeGripEnabled(false);
     statusBar()->addWidget(m_health);
+    auto *recording = new RecorderStatusLabel(live);
+    statusBar()->addWidget(recording);
+    connect(recording, &RecorderStatusLabel::failed, this,
+            [this](const QString &why) { m_notice->showDismissible(why, Tone::Warning); });
     statusBar()->addPermanentWidget(makeLabel(
         tr("%1 for commands · %2 in a terminal · %3 for settings · %4 for keys")
             .arg(window_keys::commands, withShift(window_keys::commands), window_keys::settings, window_keys::sheet),
@@ -120,7 +126,13 @@ void MainWindow::goToSubject(const SessionKey &subject)
     else if (subject.id.empty())
         goTo({Place::Host, {subject.host}});
     else
-        goTo({Place::Activity});
+        showRecordOf(subject);
+}
+
+void MainWindow::showRecordOf(const SessionKey &session)
+{
+    goTo({Place::Activity});
+    m_activity->showSession(session);
 }
 
 void MainWindow::showHostBand()
@@ -297,10 +309,33 @@ void MainWindow::closeEvent(QCloseEvent *event)
         losses << page->losses();
     if (m_policy && m_policy->hasDrafts())
         losses << tr("Changes to a policy, rules or a profile have not been applied, and would be lost.");
-    if (losses.isEmpty())
+    if (losses.isEmpty() && !mustExplainRecorder())
         return;
     event->ignore();
-    askToConfirm(this, tr("Quit Sandpiper?"), firstFew(losses), tr("Quit"), [] { QCoreApplication::exit(); });
+    if (losses.isEmpty())
+        quitAfterExplaining();
+    else
+        askToConfirm(this, tr("Quit Sandpiper?"), firstFew(losses), tr("Quit"), [this] { quitAfterExplaining(); });
+}
+
+bool MainWindow::mustExplainRecorder() const
+{
+    const std::optional<RecorderStatus> &recorder = m_live.recorder();
+    return recorder && recorder->isDetached && !m_memory.settings().knowsOfRecorder && !m_live.fleet().isReadOnly();
+}
+
+void MainWindow::quitAfterExplaining()
+{
+    if (!mustExplainRecorder()) {
+        QCoreApplication::exit();
+        return;
+    }
+    auto *dialog = new FirstQuitDialog(m_live, this);
+    connect(dialog, &QDialog::accepted, this, [this] {
+        m_memory.edit().knowsOfRecorder = true;
+        QCoreApplication::exit();
+    });
+    dialog->open();
 }
 
 void MainWindow::editHost(const std::string &name)
@@ -355,7 +390,7 @@ void MainWindow::showCommands()
         {tr("Group sessions by tenant"), onTable([](SessionsTable &table) { table.groupBy(SessionColumn::Tenant); })},
         {tr("Ungroup sessions"), onTable([](SessionsTable &table) { table.groupBy(std::nullopt); })},
         {tr("Export the table as CSV…"), onTable([](SessionsTable &table) { table.askWhereToExport(); })},
-        {tr("Settings: theme, alerts, how long activity is kept…"), [this] { showSettings(); }, window_keys::settings},
+        {tr("Settings: theme, alerts, recording…"), [this] { showSettings(); }, window_keys::settings},
         {tr("Keyboard shortcuts"), [this] { (new ShortcutSheet(this))->open(); }, window_keys::sheet},
     };
     for (const auto &[key, row] : m_live.rows())

@@ -34,6 +34,8 @@ private:
     void showPermissions();
     void announceOnDesktop();
     void goToSubject(const SessionKey &subject);
+    void showRecordOf(const SessionKey &session);
+    void quitAfterExplaining();
     void showHostBand();
     void comeForward();
     void showSettings();
@@ -49,6 +51,7 @@ private:
 
     void refresh();
     void showProblems();
+    [[nodiscard]] bool mustExplainRecorder() const;
     [[nodiscard]] SessionPage *pageOf(const SessionKey &key) const;
 
     LiveFleet &m_live;

@@ -1,6 +1,9 @@
 #include "views/shell/settings_dialog.h"
 
 #include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/recorder/disk_budget.h"
+#include "core/recorder/recorder_process.h"
 #include "views/common/words.h"
 
 #include <QCheckBox>
@@ -13,6 +16,11 @@ SettingsDialog::SettingsDialog(LiveFleet &live, QWidget *parent)
     , m_live(live)
     , m_theme(makeChoice("theme", tr("Theme")))
     , m_retention(makeField("retention", tr("How long activity is kept"), tr("For ever, or a time such as 90 days")))
+    , m_records(makeCheckBox("records", tr("Record in the background, also when the window is closed")))
+    , m_atLogin(makeCheckBox("recordAtLogin", tr("Start recording when I log in")))
+    , m_budget(makeField("diskBudget", tr("The disk budget of the recording"), tr("A size such as 2 GiB")))
+    , m_budgetUse(makeParagraph({}, "muted"))
+    , m_measuring(live.workers())
     , m_saving(live.workers())
 {
     const Preferences &present = live.preferences();
@@ -28,16 +36,51 @@ SettingsDialog::SettingsDialog(LiveFleet &live, QWidget *parent)
         m_retention->setText(shown(counted(present.keepsActivityFor->count(), "day")));
     addField(tr("&Activity"), m_retention);
     addField({}, makeParagraph(tr("How long activity is kept. Older activity is deleted."), "muted"));
+    addRecorderFields();
+}
+
+void SettingsDialog::addRecorderFields()
+{
+    m_records->setChecked(m_live.preferences().recordsInBackground);
+    m_atLogin->setEnabled(false);
+    m_budget->setText(shown(formatSize(m_live.preferences().diskBudget)));
+    m_budgetUse->setObjectName("budgetUse");
+    const QString purpose = tr("For programs, output, usage and automatic checkpoints. When it is full, the oldest are "
+                               "dropped.");
+    m_budgetUse->setText(purpose);
+    addField(tr("&Recorder"), m_records);
+    addField({}, m_atLogin);
+    addField(tr("&Disk budget"), m_budget);
+    addField({}, m_budgetUse);
+
+    const auto measure = [&fleet = m_live.fleet()](const Call &) {
+        return std::pair(RecorderProcess(fleet.environment()).startsAtLogin(), measureRecording(fleet));
+    };
+    m_measuring.start({}, measure, [this, purpose](const std::pair<bool, Result<RecordingSize>> &found) {
+        const auto &[startsAtLogin, size] = found;
+        m_atLogin->setChecked(startsAtLogin);
+        m_atLogin->setEnabled(m_records->isChecked());
+        connect(m_records, &QCheckBox::toggled, m_atLogin, &QWidget::setEnabled);
+        if (size)
+            m_budgetUse->setText(purpose + ' '
+                                 + tr("They take %1 now.").arg(shown(formatSize(size->journal + size->checkpoints))));
+        fitHeight();
+    });
 }
 
 void SettingsDialog::submit()
 {
     const Result<std::optional<std::chrono::days>> retention = parseRetention(m_retention->text().toStdString());
-    if (!retention) {
-        showOutcome(shown(retention.error()), Tone::Bad);
+    const Result<std::uint64_t> budget = parseDiskBudget(m_budget->text().toStdString());
+    if (!retention || !budget) {
+        showOutcome(retention ? problemIn(budget) : problemIn(retention), Tone::Bad);
         return;
     }
-    Preferences chosen{.theme = static_cast<size_t>(m_theme->currentIndex()), .keepsActivityFor = *retention};
+
+    Preferences chosen{.theme = static_cast<size_t>(m_theme->currentIndex()),
+                       .keepsActivityFor = *retention,
+                       .recordsInBackground = m_records->isChecked(),
+                       .diskBudget = *budget};
     for (const auto &[kind, box] : m_alerts) {
         if (!box->isChecked())
             chosen.mutedAlerts.insert(kind);
@@ -58,9 +101,17 @@ void SettingsDialog::save(const Preferences &chosen)
     showBusy(tr("Saving…"));
     m_saving.start(
         Workers::inOrder,
-        [&fleet = m_live.fleet(), chosen](const Call &call) {
-            return fleet.checkWritable().and_then(
-                [&] { return savePreferences(fleet.folders().settings, chosen, call); });
+        [&fleet = m_live.fleet(), chosen,
+         atLogin = m_atLogin->isEnabled() ? std::optional(m_atLogin->isChecked())
+                                          : std::nullopt](const Call &call) -> Result<void> {
+            SP_TRY(fleet.checkWritable());
+            SP_TRY(savePreferences(fleet.folders().settings, chosen, call));
+            const RecorderProcess recorder(fleet.environment());
+            if (!chosen.recordsInBackground)
+                return recorder.turnOff(call);
+            if (atLogin)
+                SP_TRY(recorder.setStartsAtLogin(*atLogin));
+            return recorder.startUnlessOff(call).map([](bool) {});
         },
         [this, theme = chosen.theme](const Result<void> &saved) {
             if (!saved) {

@@ -18,12 +18,18 @@ Q_SIGNALS:
 
 private:
     void submit() override;
+    void addRecorderFields();
     void save(const Preferences &chosen);
 
     LiveFleet &m_live;
     QComboBox *m_theme;
     std::map<Alert::Kind, QCheckBox *> m_alerts;
     QLineEdit *m_retention;
+    QCheckBox *m_records;
+    QCheckBox *m_atLogin;
+    QLineEdit *m_budget;
+    QLabel *m_budgetUse;
+    Job m_measuring;
     Job m_saving;
 };
 

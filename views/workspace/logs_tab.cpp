@@ -44,9 +44,17 @@ LogsTab::LogsTab(LiveFleet &live, SessionKey key)
     addShortcut(this, QKeySequence::Find, [this] { m_search->setFocus(Qt::ShortcutFocusReason); });
 }
 
+/// The recorder may have kept the output of a session that is gone.
+Result<std::shared_ptr<SessionHandle>> LogsTab::sessionToRead() const
+{
+    if (live().row(key()) || !m_log.isEmpty())
+        return sessionFor(Ability::Logs);
+    return SP_TRY(live().fleet().host(key().host))->openRecord(key().id, key().id);
+}
+
 void LogsTab::sessionChanged()
 {
-    const auto session = sessionFor(Ability::Logs);
+    const auto session = sessionToRead();
     m_tools->setVisible(session || !m_log.isEmpty());
     if (!session && m_log.isEmpty())
         m_pane->showMessage(shown(session.error().message), shown(session.error().remedy));
@@ -72,7 +80,7 @@ void LogsTab::read()
     m_complete = false;
     const SessionRow *row = live().row(key());
     m_readSince = row ? row->info.stateSince : std::nullopt;
-    const auto stream = [session = live().open(key()), inlet = m_feed.open()](const Call &call) -> Result<void> {
+    const auto stream = [session = sessionToRead(), inlet = m_feed.open()](const Call &call) -> Result<void> {
         const ByteSink sink = [&](std::string_view bytes) { return inlet(bytes, call.stop); };
         return SP_TRY(session)->readLogs({LogView::maxLines, true, sink, sink}, call);
     };

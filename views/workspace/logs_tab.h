@@ -18,6 +18,7 @@ public:
 private:
     void sessionChanged() override;
     void read();
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> sessionToRead() const;
     void showEnding(const Result<void> &ending);
     void showState();
     void find(bool backwards);

@@ -32,9 +32,9 @@ WorkSection::WorkSection(LiveFleet &live, SessionKey key)
     connect(&live, &LiveFleet::rowsLeft, this, &WorkSection::refresh);
     connect(&live, &LiveFleet::hostsUpdated, this, &WorkSection::refresh);
 
-    const auto load = [folder = live.fleet().folders().settings](const Call &) { return run::loadKnownAgents(folder); };
-    m_keeping.start(m_key.host, load, [this](const Result<std::vector<run::KnownAgent>> &agents) {
-        for (const run::KnownAgent &agent : agents.value_or(std::vector<run::KnownAgent>())) {
+    const auto load = [folder = live.fleet().folders().settings](const Call &) { return loadKnownAgents(folder); };
+    m_keeping.start(m_key.host, load, [this](const Result<std::vector<KnownAgent>> &agents) {
+        for (const KnownAgent &agent : agents.value_or(std::vector<KnownAgent>())) {
             if (!agent.login.empty())
                 m_agentsWithLogin.insert(agent.name);
         }

@@ -36,7 +36,7 @@ Result<std::string> readKey(const std::string &name, const Call &call)
 Result<int> setKey(const CommandContext &context, const KeyArguments &arguments)
 {
     SP_TRY(context.fleet.checkWritable());
-    SP_TRY(run::checkVariableName(arguments.name));
+    SP_TRY(checkVariableName(arguments.name));
     SP_TRY(arguments.command ? keysOf(context).useCommand(arguments.name, *arguments.command, context.call)
                              : keysOf(context).keepInKeychain(
                                    arguments.name, SP_TRY(readKey(arguments.name, context.call)), context.call));

@@ -3,14 +3,17 @@
 #include "app/cli/output.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/gate/session_transcripts.h"
 #include "core/monitor/monitor.h"
 #include "core/store/activity_export.h"
+#include "core/store/program_log.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <future>
+#include <ranges>
 #include <unistd.h>
 
 namespace sandpiper::cli {
@@ -20,6 +23,9 @@ struct RecordArguments
 {
     std::string address;
     ActivityQuery query;
+    std::string since;
+    std::string source;
+    bool withProcesses = false;
     int lastLines = -1;
     bool follow = false;
     bool json = false;
@@ -32,6 +38,23 @@ std::string placeOf(const ActivityEvent &event)
     return event.sessionName.empty() ? event.host : event.host + "/" + event.sessionName;
 }
 
+std::string whatOf(const ActivityEvent &event)
+{
+    if (event.kind == ActivityKind::Process)
+        return "  " + event.description();
+    const bool isSpoken = event.kind == ActivityKind::Prompt || event.kind == ActivityKind::Reply;
+    std::string what = isSpoken ? fmt::format("{}: “{}”", event.kind == ActivityKind::Prompt ? "Prompt" : "Reply",
+                                              shortened(event.summary, 300))
+                                : event.description();
+    std::vector<std::string> notes;
+    if (event.programs > 0)
+        notes.push_back(counted(event.programs, "program"));
+    if (event.changedFiles > 0)
+        notes.push_back(counted(event.changedFiles, "file")
+                        + (event.areChangesGuessed ? " perhaps changed" : " changed"));
+    return notes.empty() ? what : what + "  (" + joined(notes, ", ") + ")";
+}
+
 std::vector<std::string> eventAsCells(const ActivityEvent &event)
 {
     return {formatLocal(event.at),
@@ -39,13 +62,14 @@ std::vector<std::string> eventAsCells(const ActivityEvent &event)
             std::string(nameOf(event.actor)),
             event.outcome(),
             event.duration ? formatElapsed(*event.duration) : "",
-            event.description()};
+            std::string(nameOf(event.source)),
+            whatOf(event)};
 }
 
 Result<void> printEvents(const std::vector<ActivityEvent> &events, bool asJson)
 {
     Json array = Json::array();
-    Table table({"TIME", "WHERE", "BY", "RESULT", "TOOK", "WHAT"});
+    Table table({"TIME", "WHERE", "BY", "RESULT", "TOOK", "SOURCE", "WHAT"});
     for (const ActivityEvent &event : events) {
         array.push_back(SP_TRY(parseJson(activityAsJson(event))));
         table.add(eventAsCells(event));
@@ -58,12 +82,13 @@ Result<void> printEventLine(const ActivityEvent &event, bool asJson)
     if (asJson)
         return printJson(SP_TRY(parseJson(activityAsJson(event))), -1);
     const std::vector<std::string> cells = eventAsCells(event);
-    return printLine(
-        fmt::format("{}  {:24}  {:8}  {:8}  {:6}  {}", cells[0], cells[1], cells[2], cells[3], cells[4], cells[5]));
+    return printLine(fmt::format("{}  {:24}  {:8}  {:8}  {:6}  {:9}  {}", cells[0], cells[1], cells[2], cells[3],
+                                 cells[4], cells[5], cells[6]));
 }
 
-/// Prints a command when it begins and again when it ends.
-Result<int> followActivity(const CommandContext &context, ActivityQuery query, std::int64_t revision, bool asJson)
+/// Prints a command when it begins and again when it ends, and once each program after `lastProgram`.
+Result<int> followActivity(const CommandContext &context, ActivityQuery query, std::int64_t revision,
+                           std::optional<std::int64_t> lastProgram, bool asJson)
 {
     OutageNotes notes;
     const Monitor monitor(context.fleet, notes, query.host);
@@ -73,6 +98,13 @@ Result<int> followActivity(const CommandContext &context, ActivityQuery query, s
         for (const ActivityEvent &event : changes) {
             SP_TRY(printEventLine(event, asJson));
             revision = event.revision;
+        }
+        std::vector<ActivityEvent> programs =
+            lastProgram ? SP_TRY(ProgramLog(context.fleet.journal()).search(query, *lastProgram))
+                        : std::vector<ActivityEvent>();
+        for (const ActivityEvent &program : programs | std::views::reverse) {
+            SP_TRY(printEventLine(program, asJson));
+            lastProgram = program.id;
         }
     }
     return succeeded;
@@ -89,8 +121,12 @@ Result<void> bringUpToDate(HostHandle &host, const CommandContext &context, cons
                               coverage.watchedUntil ? " since " + formatLocal(*coverage.watchedUntil) : ""));
     if (query.session.empty())
         return {};
-    if (const auto session = host.find(query.session, context.call);
-        session && !(*session)->info().traits->blindSpot.empty())
+    const Result<std::shared_ptr<SessionHandle>> session = host.find(query.session, context.call);
+    if (!session)
+        return {};
+    if (const Result<void> read = recordTranscripts(**session, context.call.within(30s)); !read)
+        printError(read.error(), "Its agents' transcripts were not read");
+    if (!(*session)->info().traits->blindSpot.empty())
         printNote((*session)->info().traits->blindSpot);
     return {};
 }
@@ -98,6 +134,10 @@ Result<void> bringUpToDate(HostHandle &host, const CommandContext &context, cons
 ActivityQuery queryOf(const RecordArguments &arguments)
 {
     ActivityQuery query = arguments.query;
+    if (const Result<Timestamp> since = parseSince(arguments.since))
+        query.since = *since;
+    for (const ActivitySource source : activitySources)
+        query.source = nameOf(source) == arguments.source ? source : query.source;
     const auto [host, nameOrId] = SessionAddress::parse(arguments.address);
     query.host = host;
     query.session = nameOrId;
@@ -124,11 +164,20 @@ Result<int> showActivity(const CommandContext &context, const RecordArguments &a
     Journal &journal = context.fleet.journal();
     const std::int64_t revision = SP_TRY(journal.revision());
     std::vector<ActivityEvent> events = SP_TRY(journal.search(query));
+    std::optional<std::int64_t> lastProgram;
+    if (arguments.withProcesses) {
+        const std::vector<ActivityEvent> programs = SP_TRY(ProgramLog(journal).search(query));
+        lastProgram = programs.empty() ? 0 : programs.front().id;
+        events.insert(events.end(), programs.begin(), programs.end());
+        std::ranges::sort(events, std::greater(),
+                          [](const ActivityEvent &event) { return std::pair(event.at, event.id); });
+        events.resize(std::min<size_t>(events.size(), query.limit));
+    }
     // A host that has been removed still has its record.
     if (!hosts && events.empty())
         return Failure(hosts.error());
     if (events.empty() && !query.session.empty() && query.text.empty() && !arguments.follow)
-        SP_TRY(context.session(arguments.address));
+        SP_TRY(context.sessionOrRecord(arguments.address));
     std::ranges::reverse(events);
 
     if (!arguments.follow) {
@@ -142,13 +191,14 @@ Result<int> showActivity(const CommandContext &context, const RecordArguments &a
         if (event.revision <= revision)
             SP_TRY(printEventLine(event, arguments.json));
     }
-    return followActivity(context, query, revision, arguments.json);
+    return followActivity(context, query, revision, lastProgram, arguments.json);
 }
 
 Result<int> forgetActivity(const CommandContext &context, const RecordArguments &arguments)
 {
     ActivityQuery query = queryOf(arguments);
     query.limit = std::numeric_limits<int>::max();
+    query.withFolded = true;
     const std::vector<ActivityEvent> events = SP_TRY(context.fleet.journal().search(query));
     std::set<SessionKey> sessions;
     for (const ActivityEvent &event : events) {
@@ -170,7 +220,7 @@ Result<int> forgetActivity(const CommandContext &context, const RecordArguments 
 
 Result<int> showLogs(const CommandContext &context, const RecordArguments &arguments)
 {
-    const std::shared_ptr<SessionHandle> session = SP_TRY(context.session(arguments.address));
+    const std::shared_ptr<SessionHandle> session = SP_TRY(context.sessionOrRecord(arguments.address));
     const LogRequest request{.lastLines = arguments.lastLines < 0 ? std::nullopt : std::optional(arguments.lastLines),
                              .follow = arguments.follow,
                              .output = untrustedOutput(STDOUT_FILENO, context.call),
@@ -189,6 +239,14 @@ void addRecordCommands(Subcommands &commands)
     activity.parser.add_flag("-f,--follow", activity.arguments.follow,
                              "Keep printing new events, and record them in the journal");
     activity.parser.add_option("--search", activity.arguments.query.text, "Words that must all appear");
+    addSince(activity.parser, activity.arguments.since, "Only what began within this time, such as 5m");
+    activity.parser.add_flag("--failed", activity.arguments.query.onlyFailed, "Only what failed or was refused");
+    activity.parser.add_flag("--processes", activity.arguments.withProcesses, "Add the programs that commands started");
+    activity.parser.add_flag("--decisions", activity.arguments.query.withFolded,
+                             "Give every decision and approval a row of its own");
+    activity.parser.add_option("--tenant", activity.arguments.query.tenant, "Only this tenant's sessions");
+    activity.parser.add_option("--source", activity.arguments.source, "Only what is known in this way")
+        ->transform(CLI::IsMember({"observed", "gateway", "host", "sampled", "agent-log"}, CLI::ignore_case));
     activity.parser
         .add_option("--limit", activity.arguments.query.limit, "How many of the latest events to show; 500 by default")
         ->check(atLeastOne);
@@ -201,7 +259,8 @@ void addRecordCommands(Subcommands &commands)
     addAddress(forget.parser, forget.arguments.address);
     forget.parser.add_flag("-y,--yes", forget.arguments.yes, "Do not ask for confirmation");
 
-    const auto logs = commands.add("logs", "Print what a container's main program wrote", showLogs);
+    const auto logs =
+        commands.add("logs", "Print what a container's main program wrote, even once it is removed", showLogs);
     addAddress(logs.parser, logs.arguments.address);
     logs.parser.add_flag("-f,--follow", logs.arguments.follow, "Keep printing until the container stops");
     logs.parser.add_option("--tail", logs.arguments.lastLines, "Print only this many lines from the end")

@@ -347,7 +347,7 @@ void addReviewCommands(Subcommands &commands)
         addLiveFlag(command.parser, command.arguments.live);
     for (const auto &command : {diff, restore, exporting})
         addChecked(command.parser, "--from", command.arguments.from,
-                   "A checkpoint's number, first, latest (the default) or HEAD", checkVersion);
+                   "A checkpoint's number, an age such as 5m, first, latest (the default) or HEAD", checkVersion);
     for (const auto &command : {checkpoint, diff}) {
         command.parser.add_flag("--thorough", command.arguments.thorough,
                                 "Read every file, even if its size and times are unchanged");
@@ -365,7 +365,7 @@ void addReviewCommands(Subcommands &commands)
         ->excludes("--list");
 
     addChecked(diff.parser, "--to", diff.arguments.to,
-               "A checkpoint's number, first, latest, HEAD or now (the default)", checkVersion);
+               "A checkpoint's number, an age such as 5m, first, latest, HEAD or now (the default)", checkVersion);
     diff.parser.add_flag("--patch", diff.arguments.patch, "Print a patch for git apply")->excludes("--json");
     diff.parser
         .add_flag("--outside", diff.arguments.outside,

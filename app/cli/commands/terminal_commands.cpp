@@ -3,6 +3,7 @@
 #include "app/cli/own_terminal.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
+#include "core/recorder/recorder_process.h"
 #include "core/run/launch.h"
 #include "core/run/run_agent.h"
 
@@ -62,6 +63,11 @@ Result<int> runAgent(const CommandContext &context, const RunAgentArguments &arg
     const keeper::Viewer viewer = arguments.detaches ? detachedViewer : ownViewer();
     const auto [made, terminal] = SP_TRY(run::runAgent(context.fleet, request, viewer, progressNotes(), context.call));
 
+    const Result<bool> startsRecorder = RecorderProcess(context.fleet.environment()).startUnlessOff(context.call);
+    if (!startsRecorder)
+        printError(startsRecorder.error(), "The recorder was not started");
+    else if (*startsRecorder)
+        printNote("Started the recorder, which goes on in the background. “sandpiperctl recorder stop” ends it.");
     const auto printNotes = [&session = made] {
         std::ranges::for_each(session.notes, printNote);
         if (session.checkpointProblem)

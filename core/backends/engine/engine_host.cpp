@@ -192,8 +192,10 @@ public:
         };
         Result<SessionInfo> made =
             (spec.isServiceWorkspace ? Result<void>() : addPrivateGit(settings.request, m_engine, git, call))
-                .and_then(
-                    [&] { return runContainer(m_engine, name, settings.request, call, fillGit, spec.provision); });
+                .and_then([&] {
+                    return runContainer(m_engine, name, settings.request, call, fillGit, spec.provision,
+                                        settings.canBeObserved);
+                });
         if (!made) {
             releasePrivateGit(*m_engine, git, {});
             return made;
@@ -216,6 +218,7 @@ public:
         return made;
     }
 
+    bool isPolled() const override { return false; }
     bool isThisComputer() const override { return m_place.isThisComputer; }
     ImageMaker *imageMaker() override { return &m_images; }
     Housekeeping *housekeeping() override { return &m_housekeeping; }

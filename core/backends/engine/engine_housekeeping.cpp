@@ -2,6 +2,7 @@
 
 #include "core/backends/common/abandoned_folders.h"
 #include "core/backends/engine/containers/container_gateway.h"
+#include "core/backends/engine/containers/container_observer.h"
 #include "core/backends/engine/images/engine_images.h"
 #include "core/backends/engine/images/runtime_recipe.h"
 #include "core/base/path.h"
@@ -102,6 +103,14 @@ Result<std::vector<Leftover>> EngineHousekeeping::leftovers(const CleaningRules 
     std::vector<Leftover> all = SP_TRY(sandboxesAmong(containers, rules, call));
     std::ranges::copy(SP_TRY(imagesUnusedBy(containers, rules, call)), std::back_inserter(all));
     std::ranges::copy(gatewaysUnusedBy(containers, rules), std::back_inserter(all));
+
+    std::set<std::string> observers;
+    for (const Container &container : containers)
+        observers.insert(path::name(observerFolderOf(container, m_engine)));
+    const auto isUnused = [&observers](const std::string &name) { return !observers.contains(name); };
+    std::ranges::copy(
+        abandonedFolders(observersFolderOf(m_engine), isUnused, "The observer of a removed container", rules),
+        std::back_inserter(all));
     return all;
 }
 

@@ -1,5 +1,6 @@
 #include "core/backends/engine/engine_session.h"
 
+#include "core/backends/common/observer_folder.h"
 #include "core/backends/engine/api/frames.h"
 #include "core/backends/engine/commands/engine_commands.h"
 #include "core/backends/engine/containers/container.h"
@@ -7,6 +8,8 @@
 #include "core/backends/engine/containers/container_gateway.h"
 #include "core/backends/engine/containers/container_git.h"
 #include "core/backends/engine/containers/container_limits.h"
+#include "core/backends/engine/containers/container_observer.h"
+#include "core/backends/engine/containers/container_usage.h"
 #include "core/backends/engine/files/running_files.h"
 #include "core/backends/shell/shell_background.h"
 #include "core/backends/shell/shell_ports.h"
@@ -116,8 +119,11 @@ private:
         case Ability::Start:
             if (paused)
                 return post("/unpause", call);
-            if (container.state() != SessionState::Running)
+            if (container.state() != SessionState::Running) {
                 SP_TRY(launchGatewayOf(container, *m_engine));
+                if (const std::string folder = observerFolderOf(container, *m_engine); !folder.empty())
+                    SP_TRY(prepareObserverFolder(folder));
+            }
             return post("/start", call);
         case Ability::Pause:
             return post("/pause", call);
@@ -157,6 +163,8 @@ private:
     void releaseWhatItHad(const Container &container, const Call &call)
     {
         removeGatewayOf(container, *m_engine);
+        if (const std::string folder = observerFolderOf(container, *m_engine); !folder.empty())
+            ignoreFailure(removeTree(folder));
         releasePrivateGit(*m_engine, privateGit(), call);
     }
 
@@ -222,6 +230,23 @@ private:
         return usageFromStats(stats);
     }
 
+    Result<Usage> usageAtStart(const Call &call) override
+    {
+        return m_client.isOnThisComputer() ? measureStartOf(m_info.id, call) : Meter::usageAtStart(call);
+    }
+
+    Result<std::uint64_t> diskUsed(const Call &call) override
+    {
+        // Docker fails to remove a container while it is being measured, and this one may end at any moment.
+        if (m_info.traits->removedOnStop)
+            return Meter::diskUsed(call);
+        const Json facts = SP_TRY(m_client.send({.target = m_route + "/json?size=1"}, call.within(2min)));
+        const bool isFolderHere = m_client.isOnThisComputer() && !m_info.workDirOnHost.empty();
+        // Podman leaves out a size of zero.
+        return JsonView(facts)["SizeRw"].positive().value_or(0) + (isFolderHere ? diskUsedBy(m_info.workDirOnHost) : 0)
+               + (m_info.homeOnHost.empty() ? 0 : diskUsedBy(m_info.homeOnHost));
+    }
+
     Result<std::vector<Process>> processes(const Call &call) override
     {
         // Given any other columns, Podman runs `ps` inside the container. Docker runs it on the host, whose names
@@ -269,12 +294,23 @@ std::unique_ptr<Session> openContainer(std::shared_ptr<Engine> engine, const Ses
 
 Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const std::string &name, Json settings,
                                  const Call &call, const std::function<Result<void>(const std::string &)> &beforeStart,
-                                 const std::optional<Provision> &provision)
+                                 const std::optional<Provision> &provision, bool isObserved)
 {
     // The request is not cancelled halfway, because that would leave a container whose id nobody has.
     SP_TRY(call.check());
     const std::optional<std::string> gatewayFolder = SP_TRY(addGateway(settings, *engine, provision));
-    Result<Json> answer = engine->client.post("/containers/create?name=" + name, settings, {});
+    const auto create = [&](const Json &request) {
+        return engine->client.post("/containers/create?name=" + name, request, {});
+    };
+    Json observed = settings;
+    const std::string observerFolder = isObserved ? SP_TRY(addObserver(observed, *engine)) : "";
+    Result<Json> answer = create(observed);
+    if (!answer && isObserved) {
+        ignoreFailure(removeTree(observerFolder));
+        // An engine behind a socket of this computer may still not see our files, as from inside another container.
+        if (contains(answer.error().detail, observerFolder))
+            answer = create(settings);
+    }
     if (!answer && gatewayFolder)
         ignoreFailure(gateway::remove(*gatewayFolder));
     if (failedWith(answer, ErrorKind::NotFound))

@@ -12,6 +12,7 @@ namespace sandpiper::engine {
 [[nodiscard]] Result<SessionInfo> runContainer(const std::shared_ptr<Engine> &engine, const std::string &name,
                                                Json settings, const Call &call,
                                                const std::function<Result<void>(const std::string &)> &beforeStart = {},
-                                               const std::optional<Provision> &provision = std::nullopt);
+                                               const std::optional<Provision> &provision = std::nullopt,
+                                               bool isObserved = false);
 
 } // namespace sandpiper::engine

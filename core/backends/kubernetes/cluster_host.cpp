@@ -56,6 +56,8 @@ public:
         return podName.size() == uidLength ? Host::find(name, call) : noSuchSession(name);
     }
 
+    bool isPolled() const override { return false; }
+
     Result<void> watch(HostObserver &observer, const Call &call) override
     {
         setNote({});

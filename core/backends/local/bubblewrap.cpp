@@ -1,5 +1,6 @@
 #include "core/backends/local/bubblewrap.h"
 
+#include "core/backends/common/observer_folder.h"
 #include "core/backends/local/bubblewrap_options.h"
 #include "core/backends/local/local_profile.h"
 #include "core/backends/local/protocol.h"
@@ -98,6 +99,7 @@ Result<BubblewrapOptions> bubblewrapOptionsFor(const SandboxFolder &folder, cons
         options.add({"--setenv", variable.name, variable.value});
     if (record.profile.network.kind != NetworkAccess::None)
         options.add({"--ro-bind", folder.file("gateway"), door::folder});
+    options.add({"--ro-bind", SP_TRY(prepareObserverFolder(folder.file("observer"))), observerMountPoint});
     options.add({"--ro-bind", init, initInside});
     options.add({"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", std::string(localWorkDir)});
     return options;
@@ -156,7 +158,7 @@ std::vector<Fact> sandboxEnvironment(const Profile &profile)
 
 std::vector<std::string> sandboxFittings()
 {
-    return {initInside, door::folder};
+    return {initInside, door::folder, observerMountPoint};
 }
 
 Result<void> launchSandbox(const SandboxFolder &folder, const SandboxRecord &record, const CgroupPlacement &placement,

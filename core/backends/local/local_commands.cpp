@@ -41,13 +41,20 @@ Result<void> sendRequest(const Descriptor &socket, init_protocol::Message reques
     return {};
 }
 
-std::vector<std::string> wordsOf(const TerminalProgram &program)
+std::vector<std::string> wordsOf(const TerminalRequest &request)
 {
+    const char *script = R"(shell=${1:-$(command -v bash || echo sh)}; )"
+                         R"([ "${shell##*/}" != bash ] || export PS1='\u@\h:\w$ '; exec "$shell")";
+    const TerminalProgram &program = request.program;
     std::vector<std::string> words;
-    words.reserve(program.environment.size() + 1 + program.argv.size());
+    words.reserve(program.environment.size());
     for (const auto &[name, value] : program.environment)
         words.push_back(name + "=" + value);
-    words.emplace_back();
+    if (!program.argv.empty())
+        words.emplace_back();
+    words.insert(words.end(), request.prefix.begin(), request.prefix.end());
+    if (program.argv.empty())
+        words.insert(words.end(), {"sh", "-c", script, "sh", request.shell.program});
     words.insert(words.end(), program.argv.begin(), program.argv.end());
     return words;
 }
@@ -230,13 +237,7 @@ Result<std::unique_ptr<TerminalChannel>> LocalCommands::openTerminal(const Termi
     const init_protocol::Header header{.verb = request.program.argv.empty() ? Verb::Terminal : Verb::Program,
                                        .columns = static_cast<std::uint16_t>(request.size.columns),
                                        .rows = static_cast<std::uint16_t>(request.size.rows)};
-    const char *script = R"(shell=${1:-$(command -v bash || echo sh)}; )"
-                         R"([ "${shell##*/}" != bash ] || export PS1='\u@\h:\w$ '; exec "$shell")";
-    SP_TRY(sendRequest(socket, {header},
-                       header.verb == Verb::Program
-                           ? wordsOf(request.program)
-                           : std::vector<std::string>{"sh", "-c", script, "sh", request.shell.program}));
-
+    SP_TRY(sendRequest(socket, {header}, wordsOf(request)));
     InitReply reply = SP_TRY(awaitReply(socket, call));
     if (!reply.descriptor)
         return fail(ErrorKind::Failed, "The sandbox could not start another process.");

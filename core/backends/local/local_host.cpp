@@ -72,6 +72,9 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
         .suppliedFolder = record.isServiceWorkspace ? "" : record.suppliedWorkspace,
         .hasSuppliedFiles = !record.suppliedWorkspace.empty() && !record.isServiceWorkspace,
         .workDirOnHost = folder.workspace(record),
+        .homeOnHost = record.profile.memoryFolders.contains(std::string(localHome)) ? "" : folder.home(),
+        // A sandbox that an earlier Sandpiper started gets this folder at its next start.
+        .observerFolder = fileExists(folder.file("observer")) ? folder.file("observer") : "",
     };
 }
 
@@ -213,6 +216,7 @@ public:
             spec.provision, call);
     }
 
+    bool isPolled() const override { return false; }
     bool isThisComputer() const override { return true; }
     Housekeeping *housekeeping() override { return &m_housekeeping; }
 

@@ -179,6 +179,11 @@ Result<std::vector<Process>> LocalSession::processes(const Call &)
     return SP_TRY(processTree()).processes();
 }
 
+Result<std::uint64_t> LocalSession::diskUsed(const Call &)
+{
+    return diskUsedBy(m_folder.workspace(SP_TRY(record()))) + diskUsedBy(m_folder.home());
+}
+
 template <typename Work>
 std::invoke_result_t<Work, Files &> LocalSession::withFilesAt(const std::string &file, Work work)
 {

@@ -39,6 +39,7 @@ private:
     Result<void> change(Ability action, const Call &call) override;
     Result<Usage> usage(const Call &call) override;
     Result<std::vector<Process>> processes(const Call &call) override;
+    Result<std::uint64_t> diskUsed(const Call &call) override;
     Result<Listing> list(const std::string &folder, const Call &call) override;
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;

@@ -88,7 +88,8 @@ ShellBackground::ShellBackground(Commands &commands, RunAnnouncer announce, cons
     , m_folder("/dev/shm/.sandpiper-jobs-" + fingerprint(sessionId))
 {}
 
-Result<int> ShellBackground::start(const std::vector<std::string> &argv, const Call &call)
+Result<int> ShellBackground::startBehind(const std::vector<std::string> &prefix, const std::vector<std::string> &argv,
+                                         const Call &call)
 {
     const std::vector<BackgroundJob> jobs = SP_TRY(list(call));
     const auto ended = std::ranges::find(jobs, false, &BackgroundJob::isRunning);
@@ -102,6 +103,7 @@ Result<int> ShellBackground::start(const std::vector<std::string> &argv, const C
                                           std::to_string(isFull ? ended->number : 0),
                                           std::to_string(maxOutput / shellsBlock),
                                           printable(firstBytes(maskSecrets(commandLine(argv)), maxJobCommandLength))};
+    arguments.insert(arguments.end(), prefix.begin(), prefix.end());
     arguments.insert(arguments.end(), argv.begin(), argv.end());
     if (const auto number = parseInteger<int>(trimmed(SP_TRY(runScript(startJob, {.argv = arguments}, call)))))
         return *number;

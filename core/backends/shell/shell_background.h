@@ -12,7 +12,8 @@ class ShellBackground final : public Background
 public:
     ShellBackground(Commands &commands, RunAnnouncer announce, const std::string &sessionId);
 
-    Result<int> start(const std::vector<std::string> &argv, const Call &call) override;
+    Result<int> startBehind(const std::vector<std::string> &prefix, const std::vector<std::string> &argv,
+                            const Call &call) override;
     Result<std::vector<BackgroundJob>> list(const Call &call) override;
     Result<BackgroundJob> read(int number, std::uint64_t offset, const ByteSink &sink, const Call &call) override;
     Result<void> kill(int number, const Call &call) override;

@@ -131,6 +131,8 @@ public:
         return failedWith(facts.engineSocket, ErrorKind::NotFound) ? noSuchSession(name) : m_engine->find(name, call);
     }
 
+    bool isPolled() const override { return false; }
+
     Result<void> watch(HostObserver &observer, const Call &call) override
     {
         const std::shared_ptr<ssh::Connection> connection = SP_TRY(link().connection(call));

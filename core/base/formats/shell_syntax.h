@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -63,5 +64,8 @@ struct ShellScript
 
 /// Returns whether a program, with or without its folder, is a shell.
 [[nodiscard]] bool isShell(std::string_view program);
+
+/// Returns the script that `argv` hands to a shell, with whatever other options and arguments.
+[[nodiscard]] std::optional<std::string> scriptAmong(const std::vector<std::string> &argv);
 
 } // namespace sandpiper

@@ -353,8 +353,20 @@ std::string maskSecretsByLine(std::string_view text)
 
 std::string withoutSecret(std::string text, std::string_view secret)
 {
-    constexpr size_t minMaskedLength = 8;
-    return secret.size() < minMaskedLength ? text : replacedAll(std::move(text), secret, secretMask);
+    return secret.size() < minSecretLength ? text : replacedAll(std::move(text), secret, secretMask);
+}
+
+std::vector<std::string> secretsAssignedIn(std::string_view text)
+{
+    static const RE2 assignment(R"re((\w+)=[\\'"]*([^\s\\'";&|$`()<>]+))re", RE2::Latin1);
+    std::vector<std::string> secrets;
+    std::string name;
+    std::string value;
+    for (re2::StringPiece rest(text.data(), text.size()); RE2::FindAndConsume(&rest, assignment, &name, &value);) {
+        if (isSecretName(name))
+            secrets.push_back(value);
+    }
+    return secrets;
 }
 
 } // namespace sandpiper

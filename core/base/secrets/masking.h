@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace sandpiper {
 
@@ -20,7 +21,12 @@ constexpr std::string_view secretMask = "••••";
 /// and so masks only values that mix letters and digits.
 [[nodiscard]] std::string maskLiteralSecrets(std::string_view text);
 
+constexpr size_t minSecretLength = 8;
+
 /// Masks a known secret, unless it is so short that masking would also hit ordinary words and so reveal it.
 [[nodiscard]] std::string withoutSecret(std::string text, std::string_view secret);
+
+/// Returns the values that the text gives to variables with secret names, as in `export API_KEY=…`.
+[[nodiscard]] std::vector<std::string> secretsAssignedIn(std::string_view text);
 
 } // namespace sandpiper

@@ -154,6 +154,9 @@ public:
     /// Unless overridden it lists the host once a second.
     [[nodiscard]] virtual Result<void> watch(HostObserver &observer, const Call &call);
 
+    /// Returns whether watch() asks again and again, and not for a stream of events. Such a host misses nothing if the
+    /// observer takes its time in alive(). Does no I/O.
+    [[nodiscard]] virtual bool isPolled() const { return true; }
     /// Returns the events since `since` that the host still remembers.
     [[nodiscard]] virtual Result<std::vector<ActivityEvent>> history(Timestamp since, const Call &call);
 

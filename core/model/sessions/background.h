@@ -38,7 +38,13 @@ public:
     virtual ~Background() = default;
 
     /// Starts a job and returns its number. If room is needed, the oldest finished job is dropped.
-    [[nodiscard]] virtual Result<int> start(const std::vector<std::string> &argv, const Call &call) = 0;
+    [[nodiscard]] Result<int> start(const std::vector<std::string> &argv, const Call &call)
+    {
+        return startBehind({}, argv, call);
+    }
+    /// Works like start(), but runs `prefix` with `argv` as further arguments. The job is still described by `argv`.
+    [[nodiscard]] virtual Result<int> startBehind(const std::vector<std::string> &prefix,
+                                                  const std::vector<std::string> &argv, const Call &call) = 0;
     [[nodiscard]] virtual Result<std::vector<BackgroundJob>> list(const Call &call) = 0;
 
     /// Sends the job's output from `offset` on to `sink`. If the returned job has ended, the output is complete.

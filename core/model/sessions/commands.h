@@ -111,6 +111,8 @@ struct TerminalProgram
     std::vector<std::string> argv;
     std::map<std::string, std::string> environment; ///< Added to the session's, and put on no command line.
     std::string description;                        ///< What the journal says of it.
+    bool isWrapped = false; ///< `argv` begins with a script of Sandpiper's, which becomes the program itself.
+    std::function<std::string()> lastOutput; ///< Returns what it has shown last, for the journal.
 };
 
 struct TerminalRequest
@@ -119,6 +121,8 @@ struct TerminalRequest
     ShellChoice shell;
     RunAnnouncer announce;
     TerminalProgram program;
+    std::vector<std::string>
+        prefix; ///< Goes before the shell's or the program's words, for a session with an observer.
 };
 
 class Terminals

@@ -40,4 +40,14 @@ Result<void> Session::changeLimits(const ResourceLimits &, const Call &)
     return fail(ErrorKind::Unsupported, "Its limits cannot be changed.");
 }
 
+Result<Usage> Meter::usageAtStart(const Call &)
+{
+    return fail(ErrorKind::Unsupported, "This host measures only sessions that are running.");
+}
+
+Result<std::uint64_t> Meter::diskUsed(const Call &)
+{
+    return fail(ErrorKind::Unsupported, "This host does not measure disk use.");
+}
+
 } // namespace sandpiper

@@ -63,6 +63,10 @@ public:
 
     [[nodiscard]] virtual Result<Usage> usage(const Call &call) = 0;
     [[nodiscard]] virtual Result<std::vector<Process>> processes(const Call &call) = 0;
+    /// Measures the first moments of a session that is about to start, which may be all that it has.
+    [[nodiscard]] virtual Result<Usage> usageAtStart(const Call &call);
+    /// Measures the disk that its files take, whether or not it runs. This may read every folder.
+    [[nodiscard]] virtual Result<std::uint64_t> diskUsed(const Call &call);
 };
 
 struct Fact

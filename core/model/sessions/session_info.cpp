@@ -210,4 +210,9 @@ std::string describeExit(int code)
     }
 }
 
+std::string mountedObserverFolder(const std::string &observerFolder)
+{
+    return observerFolder + "/mounted";
+}
+
 } // namespace sandpiper

@@ -90,6 +90,8 @@ struct SessionInfo
     std::string suppliedFolder;    ///< The folder of its host that is its work directory, if the user supplied one.
     bool hasSuppliedFiles = false; ///< Some or all of its work directory is a folder of the user's.
     std::string workDirOnHost;     ///< Where its host has its work directory, if that is a plain folder there.
+    std::string homeOnHost;        ///< Where its home folder is, if that is among Sandpiper's data on this computer.
+    std::string observerFolder;    ///< In Sandpiper's data. Empty unless its programs can be observed.
 
     [[nodiscard]] SessionKey key() const { return {host, id}; }
 
@@ -126,5 +128,10 @@ struct SessionInfo
 
 /// Returns "Exited (2)", or the signal that an exit code above 128 stands for.
 [[nodiscard]] std::string describeExit(int code);
+
+/// Where a sandbox finds its observer.
+constexpr const char *observerMountPoint = "/.sandpiper-observer";
+/// Returns the part of an observer's folder that the sandbox mounts, read-only.
+[[nodiscard]] std::string mountedObserverFolder(const std::string &observerFolder);
 
 } // namespace sandpiper

@@ -5,6 +5,7 @@
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/git/object_links.h"
+#include "core/workspace/history/snapshot_delta.h"
 
 #include <fmt/format.h>
 
@@ -17,11 +18,9 @@
 namespace sandpiper {
 namespace {
 
-constexpr int checkpointsVersion = 2;
-constexpr std::array<std::string_view, 4> occasionNames = {"by-hand", "creation", "first-sight", "before-restore"};
-
-/// A comparison that is still on someone's screen needs its copies, though no checkpoint has them.
-constexpr Milliseconds comparisonsGrace = 1h;
+constexpr int checkpointsVersion = 3;
+constexpr std::array<std::string_view, 5> occasionNames = {"by-hand", "creation", "first-sight", "before-restore",
+                                                           "automatic"};
 
 Result<std::vector<Checkpoint>> checkpointsIn(JsonView index, const std::string &file)
 {
@@ -41,7 +40,8 @@ Result<std::vector<Checkpoint>> checkpointsIn(JsonView index, const std::string 
         all.push_back({static_cast<int>(count("number")), *at,
                        static_cast<CheckpointTrigger>(trigger - occasionNames.begin()), stored["label"].text(),
                        count("files"), count("bytes"), count("skipped"), stored["users_files"].isTrue(),
-                       decodeBase64(stored["folder_base64"].text()).value_or("")});
+                       decodeBase64(stored["folder_base64"].text()).value_or(""), static_cast<int>(count("base")),
+                       count("added_bytes")});
     }
     return all;
 }
@@ -58,7 +58,9 @@ Json checkpointsAsStored(const std::vector<Checkpoint> &all)
                           {"bytes", checkpoint.bytes},
                           {"skipped", checkpoint.skipped},
                           {"users_files", checkpoint.isOfUsersFiles},
-                          {"folder_base64", encodeBase64(checkpoint.folder)}});
+                          {"folder_base64", encodeBase64(checkpoint.folder)},
+                          {"base", checkpoint.base},
+                          {"added_bytes", checkpoint.addedBytes}});
     return stored;
 }
 
@@ -66,7 +68,8 @@ Json checkpointsAsStored(const std::vector<Checkpoint> &all)
 bool dropOldest(std::vector<Checkpoint> &all)
 {
     const auto isOrdinary = [](const Checkpoint &one) {
-        return one.label.empty() && one.trigger != CheckpointTrigger::BeforeRestore;
+        return one.label.empty() && one.trigger != CheckpointTrigger::BeforeRestore
+               && one.trigger != CheckpointTrigger::Automatic;
     };
     const size_t before = all.size();
     for (size_t place = 1; place + 1 < all.size();) {
@@ -78,6 +81,17 @@ bool dropOldest(std::vector<Checkpoint> &all)
             ++place;
     }
     return all.size() < before;
+}
+
+/// Returns whether any were dropped. A session's first checkpoint always stays.
+bool dropOldestAutomatic(std::vector<Checkpoint> &all, size_t kept)
+{
+    size_t count = std::ranges::count(all, CheckpointTrigger::Automatic, &Checkpoint::trigger);
+    const int first = all.empty() ? 0 : all.front().number;
+    const auto isDropped = [&](const Checkpoint &one) {
+        return one.trigger == CheckpointTrigger::Automatic && count-- > kept && one.number != first;
+    };
+    return std::erase_if(all, isDropped) > 0;
 }
 
 /// Returns the file's age, or nullopt if there is no such file.
@@ -104,11 +118,13 @@ std::string_view nameOf(CheckpointTrigger trigger)
 
 std::string Checkpoint::title() const
 {
-    constexpr std::array titles = {"checkpoint", "creation", "first seen", "before a restore"};
+    constexpr std::array titles = {"checkpoint", "creation", "first seen", "before a restore", "automatic"};
     if (!label.empty())
         return "“" + printable(label) + "”";
     const std::string title = titles.at(static_cast<size_t>(trigger));
-    return trigger == CheckpointTrigger::ByHand ? fmt::format("{} {}", title, number) : title;
+    return trigger == CheckpointTrigger::ByHand || trigger == CheckpointTrigger::Automatic
+               ? fmt::format("{} {}", title, number)
+               : title;
 }
 
 Failure noSuchCheckpoint(int number)
@@ -144,10 +160,33 @@ Result<std::vector<Checkpoint>> Checkpoints::list() const
 
 Result<Snapshot> Checkpoints::load(int number) const
 {
-    Result<Snapshot> snapshot = readFile(treeFile(number), gibibyte).and_then(Snapshot::fromBytes);
+    const auto parse = [this](const std::string &bytes) -> Result<Snapshot> {
+        if (!SnapshotDelta::isIn(bytes))
+            return Snapshot::fromBytes(bytes);
+        const SnapshotDelta delta = SP_TRY(SnapshotDelta::fromBytes(bytes));
+        return delta.appliedTo(SP_TRY(loadWhole(delta.base)));
+    };
+    Result<Snapshot> snapshot = readFile(treeFile(number), gibibyte).and_then(parse);
     if (!snapshot)
         snapshot.error().message = fmt::format("Checkpoint {} cannot be used. {}", number, snapshot.error().message);
     return snapshot;
+}
+
+Result<Snapshot> Checkpoints::loadWhole(int number) const
+{
+    return readFile(treeFile(number), gibibyte).and_then(Snapshot::fromBytes);
+}
+
+Result<Snapshot> Checkpoints::loadListing() const
+{
+    return readFile(path::join(m_folder, "listing"), gibibyte).and_then(Snapshot::fromBytes);
+}
+
+Result<void> Checkpoints::saveListing(const Snapshot &listing) const
+{
+    SP_TRY(savePrivateFile(path::join(m_folder, "listing"), listing.toBytes()));
+    touchFile(path::join(m_folder, "used"));
+    return {};
 }
 
 std::uint64_t Checkpoints::diskUsed() const
@@ -170,6 +209,44 @@ Result<Descriptor> Checkpoints::lock(const Call &call) const
 Result<Checkpoint> Checkpoints::add(const Snapshot &snapshot, Checkpoint added, const Call &call,
                                     const Snapshot *inUse) const
 {
+    return store(snapshot, snapshot.toBytes(), std::move(added), call, inUse);
+}
+
+Result<Checkpoint> Checkpoints::addAutomatic(const Snapshot &snapshot, int baseNumber, const Snapshot &base,
+                                             std::uint64_t newBytes, const Call &call) const
+{
+    const std::vector<Checkpoint> all = SP_TRY(list());
+    const bool hasBase = base.hasRoles && std::ranges::any_of(all, [baseNumber](const Checkpoint &one) {
+                             return (one.base == 0 ? one.number : one.base) == baseNumber;
+                         });
+    const SnapshotDelta delta = SnapshotDelta::between(baseNumber, base, snapshot);
+    const bool isSmall = hasBase && delta.changed.items.size() + delta.removed.size() < snapshot.items.size() / 8;
+    const std::string tree = isSmall ? delta.toBytes() : snapshot.toBytes();
+    return store(snapshot, tree,
+                 {.trigger = CheckpointTrigger::Automatic,
+                  .base = isSmall ? baseNumber : 0,
+                  .addedBytes = newBytes + tree.size()},
+                 call, nullptr);
+}
+
+Result<void> Checkpoints::thinAutomatic(const Call &call) const
+{
+    const Descriptor held = SP_TRY(lock(call));
+    const auto drop = [&](Json &index) -> Result<void> {
+        std::vector<Checkpoint> all = SP_TRY(checkpointsIn(index, indexFile()));
+        dropOldestAutomatic(all, std::ranges::count(all, CheckpointTrigger::Automatic, &Checkpoint::trigger) / 2);
+        index["checkpoints"] = checkpointsAsStored(all);
+        return {};
+    };
+    SP_TRY(editDocument(indexFile(), checkpointsVersion, drop, call));
+    // The room is needed now.
+    sweep(nullptr, 0ms);
+    return {};
+}
+
+Result<Checkpoint> Checkpoints::store(const Snapshot &snapshot, const std::string &tree, Checkpoint added,
+                                      const Call &call, const Snapshot *inUse) const
+{
     added.at = now();
     added.skipped = snapshot.omissions.size();
     for (const TreeItem &item : snapshot.items) {
@@ -186,9 +263,13 @@ Result<Checkpoint> Checkpoints::add(const Snapshot &snapshot, Checkpoint added, 
         const std::int64_t last =
             std::clamp<std::int64_t>(JsonView(index)["last"].integer().value_or(0), 0, INT_MAX - 1);
         added.number = std::max(static_cast<int>(last), all.empty() ? 0 : all.back().number) + 1;
-        SP_TRY(savePrivateFile(treeFile(added.number), snapshot.toBytes()));
+        SP_TRY(savePrivateFile(treeFile(added.number), tree));
         all.push_back(added);
-        dropsAny = dropOldest(all);
+        // Automatic ones go many at a time, because each deletion has to read all the others.
+        if (added.trigger != CheckpointTrigger::Automatic)
+            dropsAny = dropOldest(all);
+        else if (std::cmp_greater(std::ranges::count(all, added.trigger, &Checkpoint::trigger), maxAutomatic))
+            dropsAny = dropOldestAutomatic(all, maxAutomatic * 9 / 10);
         index["last"] = added.number;
         index["checkpoints"] = checkpointsAsStored(all);
         return {};
@@ -242,7 +323,7 @@ void Checkpoints::noteUse() const
 }
 
 /// Deletes nothing unless every checkpoint can be read, since any copy might be one that it needs.
-void Checkpoints::sweep(const Snapshot *inUse) const
+void Checkpoints::sweep(const Snapshot *inUse, Milliseconds grace) const
 {
     const Result<std::vector<Checkpoint>> all = list();
     if (!all)
@@ -256,13 +337,20 @@ void Checkpoints::sweep(const Snapshot *inUse) const
         want(*inUse);
     std::set<std::string> trees;
     for (const Checkpoint &checkpoint : *all) {
-        const Result<Snapshot> snapshot = load(checkpoint.number);
-        if (!snapshot)
+        // A base stays for as long as a difference from it does, even once its own checkpoint has gone.
+        if (const int whole = checkpoint.base == 0 ? checkpoint.number : checkpoint.base;
+            trees.insert(treeFile(whole)).second && !loadWhole(whole).map(want))
+            return;
+        if (checkpoint.base == 0)
+            continue;
+        const Result<SnapshotDelta> delta =
+            readFile(treeFile(checkpoint.number), gibibyte).and_then(SnapshotDelta::fromBytes);
+        if (!delta)
             return;
         trees.insert(treeFile(checkpoint.number));
-        want(*snapshot);
+        want(delta->changed);
     }
-    m_objects->sweep(wanted, comparisonsGrace);
+    m_objects->sweep(wanted, grace);
 
     std::error_code ended;
     for (const auto &tree : std::filesystem::directory_iterator(path::join(m_folder, "trees"), ended)) {

@@ -7,7 +7,7 @@
 
 namespace sandpiper {
 
-enum class CheckpointTrigger { ByHand, Creation, FirstSeen, BeforeRestore };
+enum class CheckpointTrigger { ByHand, Creation, FirstSeen, BeforeRestore, Automatic };
 
 /// Returns the trigger's name in storage and in JSON, such as "by-hand".
 [[nodiscard]] std::string_view nameOf(CheckpointTrigger trigger);
@@ -21,8 +21,10 @@ struct Checkpoint
     size_t files = 0;
     std::uint64_t bytes = 0;
     size_t skipped = 0;
-    bool isOfUsersFiles = false; ///< It undoes a restore in a folder of the user's, so it never expires.
-    std::string folder;          ///< That folder, if it is on this computer.
+    bool isOfUsersFiles = false;  ///< It undoes a restore in a folder of the user's, so it never expires.
+    std::string folder;           ///< That folder, if it is on this computer.
+    int base = 0;                 ///< If not zero, it is stored as its difference from that checkpoint.
+    std::uint64_t addedBytes = 0; ///< For an automatic one, about what it added to the store.
 
     /// Returns the checkpoint's label, or else why it was taken, such as "first seen".
     [[nodiscard]] std::string title() const;
@@ -38,6 +40,7 @@ public:
     // a restore.
     static constexpr size_t maxKept = 50;
     static constexpr std::chrono::days maxAge{90};
+    static constexpr size_t maxAutomatic = 1000; ///< These do not count towards `maxKept`.
 
     static constexpr size_t maxLabelLength = 200;
 
@@ -65,6 +68,17 @@ public:
     [[nodiscard]] Result<Checkpoint> add(const Snapshot &snapshot, Checkpoint added, const Call &call,
                                          const Snapshot *inUse = nullptr) const;
 
+    /// Works like add(), for an automatic checkpoint. It is stored as its difference from `base` unless that is large,
+    /// or the checkpoint `baseNumber` is not stored whole.
+    [[nodiscard]] Result<Checkpoint> addAutomatic(const Snapshot &snapshot, int baseNumber, const Snapshot &base,
+                                                  std::uint64_t newBytes, const Call &call) const;
+    /// Deletes the older half of the automatic checkpoints.
+    [[nodiscard]] Result<void> thinAutomatic(const Call &call) const;
+
+    /// These two keep the latest listing of a workspace whose contents are not copied. It is no checkpoint.
+    [[nodiscard]] Result<Snapshot> loadListing() const;
+    [[nodiscard]] Result<void> saveListing(const Snapshot &listing) const;
+
     [[nodiscard]] Result<void> remove(int number, const Call &call) const;
     [[nodiscard]] Result<void> removeAll(const Call &call) const;
 
@@ -72,9 +86,14 @@ public:
     void noteUse() const;
 
 private:
+    /// A comparison that is still on someone's screen needs its copies, though no checkpoint has them.
+    static constexpr Milliseconds comparisonsGrace = 1h;
     [[nodiscard]] std::string indexFile() const;
     [[nodiscard]] std::string treeFile(int number) const;
-    void sweep(const Snapshot *inUse = nullptr) const;
+    [[nodiscard]] Result<Checkpoint> store(const Snapshot &snapshot, const std::string &tree, Checkpoint added,
+                                           const Call &call, const Snapshot *inUse) const;
+    [[nodiscard]] Result<Snapshot> loadWhole(int number) const;
+    void sweep(const Snapshot *inUse = nullptr, Milliseconds grace = comparisonsGrace) const;
     void removeExpiredNeighbours() const;
 
     std::string m_folder;

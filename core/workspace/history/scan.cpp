@@ -45,6 +45,26 @@ std::set<std::string> chooseFilesToKeep(const std::vector<const TreeItem *> &fil
     return chosen;
 }
 
+/// Returns the least that must be walked to describe a path. Git's folder and a folder of packages are described whole.
+std::string partAround(const std::string &file)
+{
+    for (size_t slash = file.find('/'); slash != std::string::npos; slash = file.find('/', slash + 1)) {
+        if (const std::string_view folder = std::string_view(file).substr(0, slash);
+            holdsDependencies(folder) || isInGitFolder(folder))
+            return std::string(folder);
+    }
+    return file;
+}
+
+bool isBelowAny(std::string_view file, const std::set<std::string, std::less<>> &folders)
+{
+    for (size_t slash = file.find('/'); slash != std::string_view::npos; slash = file.find('/', slash + 1)) {
+        if (folders.contains(file.substr(0, slash)))
+            return true;
+    }
+    return false;
+}
+
 /// One walk of a workspace.
 class WorkspaceScan
 {
@@ -56,19 +76,25 @@ public:
         , m_chosen(chosen)
         , m_call(call)
         , m_listings(files.traits().walkSendsAll)
-    {
-        m_snapshot.items.reserve(options.known.items.size());
-    }
+    {}
 
     Result<Snapshot> run(const std::string &root)
     {
+        m_snapshot.items.reserve(m_options.known.items.size());
+        return run([&](const TreeVisitor &visitor) { return m_files.walk(root, visitor, m_call); });
+    }
+
+    /// `keptBytes` is the room that files outside the walk already take.
+    Result<Snapshot> run(const std::function<Result<void>(const TreeVisitor &)> &walk, std::uint64_t keptBytes = 0)
+    {
+        m_keptBytes = keptBytes;
         const TreeVisitor visitor{
             .visit = std::bind_front(&WorkspaceScan::visit, this),
             .enters = std::bind_front(&WorkspaceScan::enters, this),
             .missed = [this](const std::string &file, const Error &why) { omit(file, why); },
         };
         m_snapshot.showsLinks = m_files.traits().showsLinks;
-        SP_TRY(m_files.walk(root, visitor, m_call));
+        SP_TRY(walk(visitor));
         for (const auto &[file, value] : m_refs)
             m_snapshot.items.push_back({.file = file, .target = value, .role = TreeItem::GitRef});
         m_snapshot.sort();
@@ -159,6 +185,8 @@ private:
         item.touchedAt = entry.touchedAt.value_or(0);
         item.hadSettled = entry.touchedAt ? fromEpochMilliseconds(item.touchedAt / 1'000'000) < m_began - kernelTick
                                           : entry.modified && *entry.modified < m_began - coarseTick;
+        if (!m_options.copiesContents)
+            return {};
         if (item.size > Snapshot::maxFileSize) {
             omit(item.file, "It is larger than " + formatSize(Snapshot::maxFileSize) + ".");
             return {};
@@ -235,6 +263,56 @@ Result<Snapshot> scanWorkspace(Files &files, const std::string &root, const Scan
     // What the first walk has just read needs no second reading.
     const ScanOptions again{options.objects, options.risks, snapshot, Depth::Quick};
     return WorkspaceScan(files, again, &chosen, call).run(root);
+}
+
+Result<Snapshot> rescanWorkspace(Files &files, const std::string &root, const ScanOptions &options,
+                                 const std::set<std::string> &changed, const PartWalker &walkPart, const Call &call)
+{
+    std::set<std::string, std::less<>> parts;
+    std::ranges::transform(changed, std::inserter(parts, parts.end()), partAround);
+    for (auto part = parts.begin(); part != parts.end();)
+        part = isBelowAny(*part, parts) ? parts.erase(part) : std::next(part);
+
+    const Snapshot &known = options.known;
+    std::vector<bool> isOutdated(known.items.size());
+    for (const std::string &part : parts) {
+        const auto placeOf = [&known](const std::string &file) {
+            return std::ranges::lower_bound(known.items, file, {}, &TreeItem::file) - known.items.begin();
+        };
+        // "0" is the character after the slash.
+        std::fill(isOutdated.begin() + placeOf(part + '/'), isOutdated.begin() + placeOf(part + '0'), true);
+        if (known.find(part))
+            isOutdated[placeOf(part)] = true;
+    }
+    Snapshot snapshot{.showsLinks = known.showsLinks};
+    snapshot.items.reserve(known.items.size() + parts.size());
+    std::uint64_t keptBytes = 0;
+    for (size_t place = 0; place < known.items.size(); ++place) {
+        if (!isOutdated[place]) {
+            const TreeItem &item = snapshot.items.emplace_back(known.items[place]);
+            keptBytes += item.isKept() && item.contents ? item.size : 0;
+        }
+    }
+    std::ranges::copy_if(known.omissions, std::back_inserter(snapshot.omissions), [&parts](const Omission &one) {
+        return !parts.contains(one.file) && !isBelowAny(one.file, parts);
+    });
+
+    const auto walk = [&](const TreeVisitor &visitor) -> Result<void> {
+        for (const std::string &part : parts)
+            SP_TRY(walkPart(part, visitor));
+        return {};
+    };
+    WorkspaceScan scan(files, options, nullptr, call);
+    const Snapshot fresh = SP_TRY(scan.run(walk, keptBytes));
+    // Which files fit can be decided only from all of them.
+    if (!scan.crowdedOut().empty() || !known.hasRoles
+        || snapshot.items.size() + fresh.items.size() > Snapshot::maxItems)
+        return scanWorkspace(files, root, options, call);
+
+    snapshot.merge(fresh.items);
+    snapshot.omissions.insert(snapshot.omissions.end(), fresh.omissions.begin(), fresh.omissions.end());
+    std::ranges::sort(snapshot.omissions, {}, &Omission::file);
+    return snapshot;
 }
 
 } // namespace sandpiper

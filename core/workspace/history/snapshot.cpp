@@ -51,6 +51,12 @@ void Snapshot::sort()
     std::ranges::sort(omissions, {}, &Omission::file);
 }
 
+void Snapshot::merge(const std::vector<TreeItem> &more)
+{
+    const auto middle = items.insert(items.end(), more.begin(), more.end());
+    std::ranges::inplace_merge(items, middle, {}, &TreeItem::file);
+}
+
 const TreeItem *Snapshot::find(std::string_view file) const
 {
     const auto found = std::ranges::lower_bound(items, file, {}, &TreeItem::file);

@@ -56,6 +56,8 @@ struct Snapshot
     bool hasRoles = true;   ///< If not, it is git's or of the format's first version, and has no refs or listings.
 
     void sort();
+    /// Adds items that are sorted, and whose paths the snapshot does not have.
+    void merge(const std::vector<TreeItem> &more);
 
     /// Returns the item at this path, or null if there is none.
     [[nodiscard]] const TreeItem *find(std::string_view file) const;

@@ -1,8 +1,10 @@
 #include "core/workspace/history/workspace.h"
 
 #include "core/base/text.h"
+#include "core/base/units.h"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <ranges>
 #include <thread>
@@ -18,8 +20,13 @@ Result<Version> Version::parse(std::string_view text)
         return Version{named->second};
     if (const auto number = parseInteger<int>(word); number > 0)
         return Version{Numbered, *number};
+    if (const std::optional<Timestamp> at = parseTimestamp(trimmed(text)))
+        return Version{Moment, 0, *at};
+    if (const Result<Milliseconds> age = parseDuration(word);
+        age && std::isalpha(static_cast<unsigned char>(word.back())))
+        return Version{Moment, 0, now() - *age};
     return fail(ErrorKind::Invalid, "“" + printable(text) + "” is not a version of a workspace.", {},
-                "Give a checkpoint's number, first, latest, HEAD or now.");
+                "Give a checkpoint's number, an age such as 5m, first, latest, HEAD or now.");
 }
 
 Result<Checkpoint> chooseCheckpoint(const std::vector<Checkpoint> &all, Version version)
@@ -32,7 +39,9 @@ Result<Checkpoint> chooseCheckpoint(const std::vector<Checkpoint> &all, Version 
         return fail(ErrorKind::NotFound, "This session has no checkpoint, so there is no baseline to compare with.", {},
                     "Take one to see what changes from now on, or compare with its git HEAD.");
     for (const Checkpoint &checkpoint : all | std::views::reverse) {
-        if (version.kind == Version::Latest && checkpoint.trigger != CheckpointTrigger::BeforeRestore)
+        const bool isChosen = checkpoint.trigger != CheckpointTrigger::BeforeRestore
+                              && checkpoint.trigger != CheckpointTrigger::Automatic;
+        if (version.kind == Version::Latest ? isChosen : version.kind == Version::Moment && checkpoint.at <= version.at)
             return checkpoint;
     }
     return all.front();

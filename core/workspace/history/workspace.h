@@ -11,17 +11,20 @@ namespace sandpiper {
 struct Version
 {
     enum Kind {
-        Latest, ///< The newest checkpoint, leaving aside those that a restore took for its own undoing.
+        Latest, ///< The newest checkpoint, leaving aside automatic ones and those that a restore took for its own
+                ///< undoing.
         First,
         Numbered,
         Head,
         Present,
+        Moment, ///< The newest checkpoint that is no later than `at`, or else the first.
     };
 
     Kind kind = Latest;
     int number = 0;
+    Timestamp at;
 
-    /// Parses "latest", "first", "3", "HEAD" or "now", in any case.
+    /// Parses "latest", "first", "3", "HEAD" or "now" in any case, an age such as "5m", or a time in RFC 3339.
     [[nodiscard]] static Result<Version> parse(std::string_view text);
 
     bool operator==(const Version &) const = default;

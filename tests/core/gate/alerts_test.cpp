@@ -152,8 +152,10 @@ private Q_SLOTS:
     void preferencesThatCannotBeReadAreNamedAndLeftAlone()
     {
         Desk desk;
-        for (const auto &[text, cause] : {std::pair("{'version': 2}", "newer"),
+        for (const auto &[text, cause] : {std::pair("{'version': 3}", "newer"),
                                           {"{'version': 1, 'theme': 'pink'}", "theme"},
+                                          {"{'version': 2, 'recorder': 'maybe'}", "on or off"},
+                                          {"{'version': 2, 'disk_budget': '1 MiB'}", "16 MiB"},
                                           {"{'version': 1, 'muted_alerts': ['fire']}", "fire"},
                                           {"{'version': 1, 'keep_activity': '6 days'}", "7 days"},
                                           {"{'version': 1, 'keep_activity': '9 months'}", "7 days"},

@@ -55,10 +55,10 @@ private Q_SLOTS:
 
     void theBuiltInAgentsLoad()
     {
-        const std::vector<run::KnownAgent> agents = SP_MUST(run::loadKnownAgents("/nonexistent"));
+        const std::vector<KnownAgent> agents = SP_MUST(loadKnownAgents("/nonexistent"));
         for (const char *program : {"claude", "/opt/bin/codex", "gemini", "opencode", "aider", "mini"})
-            QVERIFY2(!run::agentFor(program, agents).keys.empty(), program);
-        SP_CONTAINS(run::agentFor("claude", agents).files.at(".claude.json"),
+            QVERIFY2(!agentFor(program, agents).keys.empty(), program);
+        SP_CONTAINS(agentFor("claude", agents).files.at(".claude.json"),
                     '"' + std::string(BrokeredKey::placeholder.substr(BrokeredKey::placeholder.size() - 20)) + '"');
     }
 

@@ -10,15 +10,18 @@
 #include "core/run/launch.h"
 #include "core/run/login_store.h"
 #include "core/service/state_store.h"
+#include "core/store/file_changes.h"
 #include "core/store/preferences.h"
+#include "core/store/program_log.h"
 #include "core/store/terminal_settings.h"
+#include "core/store/usage_history.h"
 #include "core/store/view_settings.h"
 #include "tests/support/checks.h"
 #include "tests/support/review_desk.h"
 
 namespace sandpiper::test {
 
-/// tests/samples/0.1 holds each stored format as version 0.1 has it, and 0.2 some that have changed or come since.
+/// tests/samples/0.1 holds each stored format as version 0.1 has it, and later folders those that have changed since.
 /// Every later version must read all of this from those files, which never change: a new format gets a new folder.
 class SamplesTest : public QObject
 {
@@ -115,12 +118,31 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(box->terminals().text(1, keeper::Extent::Screen, {})), "Finished\n"s);
         QCOMPARE(SP_MUST(run::Launch::load(*box)).keyUrls.at("MODEL"), "https://model.invalid/v1"s);
         QCOMPARE(SP_MUST(run::KeyStore(m_desk->environment(), home()).fetch("MODEL", {})), "not-a-secret"s);
-        const run::KnownAgent codex = run::agentFor("codex", SP_MUST(run::loadKnownAgents(home())));
+        const KnownAgent codex = agentFor("codex", SP_MUST(loadKnownAgents(home())));
         QCOMPARE(SP_MUST(run::LoginStore(fleet().folders()).load(codex)).at(".codex/auth.json"), "not-a-secret\n"s);
 
         Workspace workspace = workspaceOf(box);
         const ObjectId borrowed = *SP_MUST(workspace.checkpoints().load(1)).find("note.txt")->contents;
         QCOMPARE(SP_MUST(workspace.checkpoints().objects()->get(borrowed, kibibyte)), "first\n"s);
+    }
+
+    void aRecordedSession()
+    {
+        SP_MUST(runProgram("cp", {"-rT", SANDPIPER_RIG "/../samples/0.3", home().c_str()}));
+        const Preferences preferences = SP_MUST(loadPreferences(home()));
+        QVERIFY(!preferences.recordsInBackground && preferences.diskBudget == 64 * mebibyte);
+
+        Journal journal(home());
+        const ActivityEvent command = SP_MUST(journal.search({.onlyFailed = true})).at(0);
+        QCOMPARE(command.output, "late\n"s);
+        QCOMPARE(SP_MUST(ProgramLog(journal).childrenOf(command.id, 9)).size(), 2U);
+        QCOMPARE(SP_MUST(UsageHistory(journal).totals({}, {}, UsageGrouping::Session)).at(0).peakMemoryBytes, 1900544U);
+
+        const FileChange change = SP_MUST(FileChanges(journal).during(command)).at(0);
+        const Checkpoints checkpoints = SP_MUST(fleet().host("local"))->checkpointsOf(command.sessionId);
+        const Snapshot after = SP_MUST(checkpoints.load(change.after));
+        QCOMPARE(after.items.size(), 21U);
+        QCOMPARE(SP_MUST(checkpoints.objects()->get(*after.find(change.file)->contents, kibibyte)), "late\n"s);
     }
 
     void whatIsKnownOfAService()

@@ -177,7 +177,7 @@ private Q_SLOTS:
             QVERIFY(!Snapshot::fromBytes(tree.substr(0, length)));
 
         const std::string index = review.desk.scratch("store/checkpoints.json");
-        for (const std::string &text : {json("{'version': 3, 'checkpoints': []}"), "{"s}) {
+        for (const std::string &text : {json("{'version': 4, 'checkpoints': []}"), "{"s}) {
             writeFile(index, text);
             QVERIFY(!workspace.takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, {}));
             QCOMPARE(SP_MUST(readFile(index, kibibyte)), text);

@@ -1,4 +1,6 @@
 #include "core/base/system/disk.h"
+#include "core/gate/session_workspace.h"
+#include "core/recorder/workspace_recorder.h"
 #include "tests/support/checks.h"
 #include "tests/support/review_desk.h"
 
@@ -132,6 +134,38 @@ class RandomTreesTest : public QObject
     Q_OBJECT
 
 private Q_SLOTS:
+    void followingChangesGivesWhatAWholeScanDoes()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("local"));
+        for (unsigned seed = 0; seed < 8; ++seed) {
+            const std::shared_ptr<SessionHandle> session = SP_MUST(desk.create("local"));
+            const std::string root = session->info().workDirOnHost;
+            // With this many other files, a checkpoint is stored as a difference.
+            SP_MUST(shellIn(root, "mkdir -p node_modules/x bulk; cd bulk; touch $(seq 300)"));
+            const Workspace workspace = workspaceOf(session);
+            RandomEditor editor(root + "/edited", seed);
+            fs::create_directory(root + "/edited");
+            WorkspaceRecorder recorder;
+            for (int round = 0; round < 15; ++round) {
+                editor.edit(1 + round % 6);
+                writeFile(root + "/node_modules/x/" + std::to_string(round % 3), std::to_string(round));
+                recorder.follow(*session, now(), {});
+                QCOMPARE(recorder.isWatching(), round > 0);
+                SP_MUST(recorder.compare(session, true, now(), {}));
+                const Version newest{Version::Moment, 0, now()};
+                QCOMPARE(summaryOf(SP_MUST(workspace.compare(newest, {Version::Present}, Depth::Thorough, {}))), ""s);
+            }
+
+            // A difference must outlive the checkpoint that it is from.
+            const std::vector<Checkpoint> all = SP_MUST(workspace.checkpoints().list());
+            const auto delta = std::ranges::find_if(all, &Checkpoint::base);
+            QVERIFY(delta != all.end());
+            const Snapshot expected = SP_MUST(workspace.checkpoints().load(delta->number));
+            SP_MUST(workspace.checkpoints().remove(delta->base, {}));
+            QVERIFY(SP_MUST(workspace.checkpoints().load(delta->number)) == expected);
+        }
+    }
     void thePatchGivesTheNewTreeAndRestoringTheOld_data()
     {
         QTest::addColumn<unsigned>("firstSeed");

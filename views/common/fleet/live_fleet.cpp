@@ -10,7 +10,7 @@ LiveFleet::LiveFleet(Fleet &fleet)
     : m_fleet(fleet)
     , m_reports(std::bind_front(&LiveFleet::takeRows, this))
 {
-    m_monitor.emplace(fleet, static_cast<MonitorListener &>(*this));
+    m_monitor.emplace(fleet, static_cast<MonitorListener &>(*this), "", Monitor::Role::Window);
 }
 
 LiveFleet::~LiveFleet()
@@ -194,6 +194,14 @@ void LiveFleet::approvalsChanged(const std::vector<Approval> &approvals)
     m_reports.addMessage([this, approvals] {
         m_approvals = approvals;
         Q_EMIT approvalsUpdated();
+    });
+}
+
+void LiveFleet::recorderChanged(const std::optional<RecorderStatus> &status)
+{
+    m_reports.addMessage([this, status] {
+        m_recorder = status;
+        Q_EMIT recorderUpdated();
     });
 }
 

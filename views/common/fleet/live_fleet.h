@@ -26,6 +26,8 @@ public:
     [[nodiscard]] const std::vector<Error> &problems() const { return m_problems; }
     [[nodiscard]] const std::vector<Approval> &approvals() const { return m_approvals; }
     [[nodiscard]] const Preferences &preferences() const { return m_preferences; }
+    /// Returns nullopt while no recorder is running.
+    [[nodiscard]] const std::optional<RecorderStatus> &recorder() const { return m_recorder; }
     [[nodiscard]] const std::vector<Alert> &rowlessAlerts() const { return m_rowlessAlerts; }
 
     /// Returns the host's status, or null if there is no such host.
@@ -66,6 +68,7 @@ Q_SIGNALS:
     void journalUpdated();
     void problemsUpdated();
     void approvalsUpdated();
+    void recorderUpdated();
     void alertsArose(const std::vector<sandpiper::Alert> &news);
 
 private:
@@ -81,6 +84,7 @@ private:
     void preferencesChanged(const Preferences &preferences) override;
     void rowlessAlertsChanged(const std::vector<Alert> &alerts) override;
     void alerted(const std::vector<Alert> &news) override;
+    void recorderChanged(const std::optional<RecorderStatus> &status) override;
 
     Fleet &m_fleet;
     std::vector<HostStatus> m_hosts;
@@ -90,6 +94,7 @@ private:
     std::vector<Error> m_problems;
     std::vector<Approval> m_approvals;
     Preferences m_preferences;
+    std::optional<RecorderStatus> m_recorder;
     std::vector<Alert> m_rowlessAlerts;
     Mailbox m_mailbox;
     ReportQueue m_reports;

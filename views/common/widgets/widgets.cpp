@@ -225,7 +225,15 @@ void popUpAbove(QMenu *menu, const QWidget *button)
 
 QTableView *makeTable(const QString &name, const QString &description)
 {
-    auto *table = named<QTableView>(name, description);
+    auto *table = new QTableView;
+    dressTable(table, name, description);
+    return table;
+}
+
+void dressTable(QTableView *table, const QString &name, const QString &description)
+{
+    table->setObjectName(name);
+    table->setAccessibleName(description);
     table->setSelectionBehavior(QTableView::SelectRows);
     table->setEditTriggers(QTableView::NoEditTriggers);
     table->setHorizontalScrollMode(QTableView::ScrollPerPixel);
@@ -237,7 +245,6 @@ QTableView *makeTable(const QString &name, const QString &description)
     table->verticalHeader()->setDefaultSectionSize(30);
     table->horizontalHeader()->setHighlightSections(false);
     table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
-    return table;
 }
 
 void setTone(QWidget *widget, Tone tone)

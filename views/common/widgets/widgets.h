@@ -64,6 +64,7 @@ void popUpAbove(QMenu *menu, const QWidget *button);
 
 /// Makes a table that selects whole rows and has no grid.
 [[nodiscard]] QTableView *makeTable(const QString &name, const QString &description);
+void dressTable(QTableView *table, const QString &name, const QString &description);
 
 void setTone(QWidget *widget, Tone tone);
 

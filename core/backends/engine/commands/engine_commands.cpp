@@ -127,7 +127,7 @@ Result<std::unique_ptr<TerminalChannel>> EngineCommands::openTerminal(const Term
     SP_TRY(checkArguments(request.program.argv));
     return openOnTerminal(
         {.argv = request.program.argv, .announce = request.announce, .environment = request.program.environment},
-        request.size, call);
+        request, call);
 }
 
 EngineCommands EngineCommands::asUser(const std::string &user) const
@@ -162,16 +162,17 @@ Result<std::unique_ptr<TerminalChannel>> EngineCommands::openShell(const Termina
     const Command shell{.argv = {chosen.empty() ? usual : chosen},
                         .needsWorkDir = contains(found, "folder"),
                         .announce = request.announce};
-    return openOnTerminal(shell, request.size, call);
+    return openOnTerminal(shell, request, call);
 }
 
-Result<std::unique_ptr<TerminalChannel>> EngineCommands::openOnTerminal(const Command &command, TerminalSize size,
+Result<std::unique_ptr<TerminalChannel>> EngineCommands::openOnTerminal(Command command, const TerminalRequest &request,
                                                                         const Call &call)
 {
-    Exec exec = SP_TRY(start(command, size, call));
+    command.argv.insert(command.argv.begin(), request.prefix.begin(), request.prefix.end());
+    Exec exec = SP_TRY(start(command, request.size, call));
     auto terminal = std::make_unique<Terminal>(*this, std::move(exec));
     // Engines before API 1.42 ignore the size that was sent at creation.
-    ignoreFailure(terminal->resize(size, call));
+    ignoreFailure(terminal->resize(request.size, call));
     return terminal;
 }
 

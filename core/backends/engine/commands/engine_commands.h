@@ -30,8 +30,8 @@ private:
     };
 
     [[nodiscard]] Result<std::unique_ptr<TerminalChannel>> openShell(const TerminalRequest &request, const Call &call);
-    [[nodiscard]] Result<std::unique_ptr<TerminalChannel>> openOnTerminal(const Command &command, TerminalSize size,
-                                                                          const Call &call);
+    [[nodiscard]] Result<std::unique_ptr<TerminalChannel>>
+    openOnTerminal(Command command, const TerminalRequest &request, const Call &call);
     [[nodiscard]] Result<Exec> start(const Command &command, std::optional<TerminalSize> terminal, const Call &call);
     [[nodiscard]] Result<int> relay(const Exec &exec, const Command &command, const Call &call);
 

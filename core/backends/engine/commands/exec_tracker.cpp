@@ -1,5 +1,6 @@
 #include "core/backends/engine/commands/exec_tracker.h"
 
+#include "core/backends/engine/commands/wrappers.h"
 #include "core/base/text.h"
 
 #include <algorithm>
@@ -57,7 +58,8 @@ Result<ExecTracker::ExecFacts> ExecTracker::inspect(const std::string &execId, c
     const bool finished = !running
                           && (exec["CanRemove"].isTrue() || exec["ExitCode"].integer().value_or(0) != 0
                               || exec["Pid"].integer().value_or(0) != 0);
-    return ExecFacts{commandLine(argv), running, finished, finished ? exec["ExitCode"].integer() : std::nullopt};
+    return ExecFacts{unwrappedCommand(std::move(argv)), running, finished,
+                     finished ? exec["ExitCode"].integer() : std::nullopt};
 }
 
 void ExecTracker::begin(const EngineEvent &event, const Call &call)
@@ -75,7 +77,7 @@ void ExecTracker::begin(const EngineEvent &event, const Call &call)
 
     // The event joins the arguments with blanks, which loses where each began and ended.
     const Result<ExecFacts> exec = known.isGone ? fail(ErrorKind::NotFound, {}) : inspect(event.execId, call);
-    command.summary = exec ? exec->commandLine : event.argument;
+    command.summary = exec ? exec->commandLine : unwrappedText(event.argument);
     m_report(command);
     known.open.push_back(std::move(command));
 }

@@ -3,6 +3,7 @@
 #include "core/backends/engine/containers/container_exposures.h"
 #include "core/backends/engine/containers/container_gateway.h"
 #include "core/backends/engine/containers/container_git.h"
+#include "core/backends/engine/containers/container_observer.h"
 #include "core/base/path.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
@@ -134,8 +135,13 @@ SessionInfo Container::info(const Engine &engine, const ToolCatalog &tools) cons
 {
     const std::optional<gateway::Settings> gateway = gatewayOf(*this, engine);
     SessionInfo described = info(engine.hostName, tools, gateway ? realPath(gateway->dataFolder).value_or("") : "");
-    if (gateway)
+    described.observerFolder = observerFolderOf(*this, engine);
+    if (gateway) {
         described.abilities.add({Ability::Network});
+        if (const Mount home = mountOf(std::string(Provision::home));
+            path::isWithin(home.source, gateway::privateFolderOf(gateway->folder)))
+            described.homeOnHost = home.source;
+    }
     if (const std::optional<Exposure> exposure = exposureByAllowing(networkRulesOf(*this, gateway).allowedPlaces()))
         described.exposures->push_back(*exposure);
     return described;
@@ -202,7 +208,7 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools, c
             continue;
         if (mount.kind == "tmpfs")
             memoryFolders.push_back(mount.target);
-        else if (mount.target != door::folder && !guardsGit(mount))
+        else if (mount.target != door::folder && mount.target != observerMountPoint && !guardsGit(mount))
             (isAnonymousVolume(mount) ? anonymous : kept).push_back(printable(mount.target));
 
         if (mount.kind == "bind" && path::isWithin(info.workDir, mount.target))
@@ -261,6 +267,12 @@ NetworkAccess Container::gatewayAccess() const
     std::vector<std::string> entries = split(listed, ' ');
     const bool asks = std::erase(entries, askEntry) > 0;
     return {asks ? NetworkAccess::Ask : NetworkAccess::Allowlist, entries};
+}
+
+bool Container::isGoing() const
+{
+    return state() == SessionState::Removing
+           || (state() == SessionState::Stopped && facts()["HostConfig"]["AutoRemove"].isTrue());
 }
 
 bool Container::hasTerminal() const

@@ -34,6 +34,8 @@ public:
     [[nodiscard]] std::string label(std::string_view key) const { return facts()["Config"]["Labels"][key].text(); }
     [[nodiscard]] std::string name() const;
     [[nodiscard]] SessionState state() const;
+    /// Returns whether the engine is removing it, or is about to because it has ended.
+    [[nodiscard]] bool isGoing() const;
     [[nodiscard]] bool hasTerminal() const;
     [[nodiscard]] std::string user() const;
     [[nodiscard]] std::vector<std::string> execIds() const;

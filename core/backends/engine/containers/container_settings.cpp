@@ -41,6 +41,9 @@ public:
         SP_TRY(addUser());
         SP_TRY(addFolders(call));
         SP_TRY(checkImage());
+        // Only a process that cannot gain privileges may install a filter, and SELinux would not let it run ours.
+        m_settings.canBeObserved = m_place.isThisComputer && !m_engine.isInVirtualMachine && !hasKernelOfItsOwn()
+                                   && m_profile.blocksNewPrivileges && !m_engine.usesSelinux;
         std::map<std::string, std::string> environment = m_profile.environment;
         environment.try_emplace("LANG", "C.UTF-8");
         for (const auto &[name, value] : environment)
@@ -50,6 +53,14 @@ public:
 
 private:
     Json &config() { return m_settings.request["HostConfig"]; }
+    [[nodiscard]] const std::string &ociRuntime() const
+    {
+        return m_profile.ociRuntime.empty() ? m_engine.usualRuntime : m_profile.ociRuntime;
+    }
+    [[nodiscard]] bool hasKernelOfItsOwn() const
+    {
+        return contains(ociRuntime(), "runsc") || contains(ociRuntime(), "kata");
+    }
 
     Result<void> checkImage() const
     {
@@ -129,9 +140,8 @@ private:
         if (!m_place.isThisComputer || m_engine.isInVirtualMachine)
             return fail(ErrorKind::Unsupported,
                         "An allowlist needs an engine that runs on this computer's own kernel.");
-        const std::string runtime = m_profile.ociRuntime.empty() ? m_engine.usualRuntime : m_profile.ociRuntime;
-        if (contains(runtime, "runsc") || contains(runtime, "kata"))
-            return fail(ErrorKind::Unsupported, "An allowlist is not supported under " + printable(runtime) + ".");
+        if (hasKernelOfItsOwn())
+            return fail(ErrorKind::Unsupported, "An allowlist is not supported under " + printable(ociRuntime()) + ".");
         std::vector<std::string> entries = network.allowlist;
         if (network.kind == NetworkAccess::Ask)
             entries.emplace_back(askEntry);
@@ -227,6 +237,7 @@ Result<EngineTraits> EngineTraits::of(EngineClient &client, const Call &call)
         .isRootless =
             info["Rootless"].isTrue() || contains(joined(info["SecurityOptions"].texts(), " "), "name=rootless"),
         .isInVirtualMachine = contains(info["OperatingSystem"].text(), "Docker Desktop"),
+        .usesSelinux = contains(joined(info["SecurityOptions"].texts(), " "), "name=selinux"),
         .runsLinux = info["OSType"].text() != "windows",
         .limitsMemory = info["MemoryLimit"].isTrue(),
         .limitsSwap = info["SwapLimit"].isTrue(),

@@ -13,6 +13,7 @@ struct EngineTraits
     bool isPodman = false;
     bool isRootless = false;
     bool isInVirtualMachine = false;
+    bool usesSelinux = false;
     bool runsLinux = true;
     bool limitsMemory = false;
     bool limitsSwap = false;
@@ -32,6 +33,7 @@ struct ContainerSettings
     Json request;
     std::vector<std::string> weaknesses;
     std::vector<std::string> foldersToOpen; ///< The engine makes these for root, and the sandbox's user is another.
+    bool canBeObserved = false;
 };
 
 /// Where the engine runs, as far as a sandbox's folders are concerned.

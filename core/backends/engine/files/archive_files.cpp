@@ -72,6 +72,9 @@ Result<ArchiveFiles::Download> ArchiveFiles::download(const std::string &file, c
     EngineClient &client = m_engine->client;
     std::string location = file;
     const Container container = SP_TRY(Container::inspect(client, m_containerId, call));
+    // Docker would mount its files again, and then fail to remove them.
+    if (container.isGoing())
+        return fail(ErrorKind::Conflict, "The container is being removed.");
     for (int links = 0; links <= maxLinksFollowed; ++links) {
         // The engine would show, or write to, the empty folder that lies under the tmpfs.
         if (container.isInMemory(location))

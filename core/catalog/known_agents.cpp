@@ -1,4 +1,4 @@
-#include "core/run/known_agents.h"
+#include "core/catalog/known_agents.h"
 
 #include "core/base/formats/document.h"
 #include "core/base/path.h"
@@ -11,8 +11,9 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 
-namespace sandpiper::run {
+namespace sandpiper {
 namespace {
 
 constexpr int agentsVersion = 1;
@@ -32,6 +33,11 @@ words=
 printf '\033]777;sandpiper;%s;%s\007' "$1" "$words" >"${SANDPIPER_TTY:-/dev/tty}"
 exit 0
 )sh";
+
+std::string hookScriptFor(AgentState state)
+{
+    return fmt::format("sh {} {}", reportFile, nameOf(state));
+}
 
 Result<std::vector<std::string>> textsIn(FieldReader &reader, std::string_view key)
 {
@@ -88,6 +94,10 @@ Result<void> checkKnownAgent(const KnownAgent &agent)
         return fail(ErrorKind::Invalid, "“programs” must name at least one program.");
     if (agent.hooks.empty() != agent.hooksFile.empty())
         return fail(ErrorKind::Invalid, "“hooks” and “hooks_file” go together.");
+    if ((agent.transcriptFormat == TranscriptFormat::None) != agent.transcriptFolder.empty())
+        return fail(ErrorKind::Invalid, "“transcript_format” and “transcript_folder” go together.");
+    if (!agent.transcriptFolder.empty())
+        SP_TRY(checkAgentPath(agent.transcriptFolder, false));
     for (const std::string &domain : agent.domains)
         SP_TRY(parseAllowlistEntry(domain));
     for (const std::string &domain : agent.deniedDomains)
@@ -115,13 +125,20 @@ Result<KnownAgent> readKnownAgent(const Json &object, const std::string &place)
                                     {"arguments", &agent.arguments},
                                     {"settings", &agent.settings},
                                     {"settings_left_out", &agent.settingsLeftOut},
-                                    {"login", &agent.login}})
+                                    {"login", &agent.login},
+                                    {"own_scripts", &agent.ownScripts}})
         *list = SP_TRY(textsIn(reader, key));
     for (const Json &key : reader.list("keys"))
         agent.keys.push_back(SP_TRY(readAgentKey(key, fmt::format("{}, key {}", place, agent.keys.size() + 1))));
     agent.environment = reader.textMap("environment");
     agent.files = reader.textMap("files");
     agent.hooksFile = reader.text("hooks_file");
+    agent.transcriptFolder = reader.text("transcript_folder");
+    constexpr std::array<std::string_view, 5> formats = {"", "claude-code", "codex", "gemini-cli", "opencode"};
+    const auto *format = std::ranges::find(formats, lowercase(reader.text("transcript_format")));
+    if (format == formats.end())
+        return reader.refuse("“transcript_format” must be claude-code, codex, gemini-cli or opencode");
+    agent.transcriptFormat = static_cast<TranscriptFormat>(format - formats.begin());
     for (const auto &[event, name] : reader.textMap("hooks")) {
         const std::optional<AgentState> state = agentStateNamed(lowercase(name));
         if (!state)
@@ -153,7 +170,7 @@ FileTexts KnownAgent::filesWithHooks() const
     // Claude Code, Codex and Gemini CLI all read this one shape.
     Json events;
     for (const auto &[event, state] : hooks) {
-        const Json command = {{"type", "command"}, {"command", fmt::format("sh {} {}", reportFile, nameOf(state))}};
+        const Json command = {{"type", "command"}, {"command", hookScriptFor(state)}};
         Json group = {{"hooks", Json::array({command})}};
         const size_t colon = event.find(':');
         if (colon != std::string::npos)
@@ -195,4 +212,10 @@ Result<void> checkVariableName(const std::string &name)
     return {};
 }
 
-} // namespace sandpiper::run
+std::vector<std::string> hookScripts()
+{
+    using enum AgentState;
+    return {hookScriptFor(Working), hookScriptFor(Waiting), hookScriptFor(Done), hookScriptFor(Failed)};
+}
+
+} // namespace sandpiper

@@ -5,7 +5,7 @@
 
 #include <map>
 
-namespace sandpiper::run {
+namespace sandpiper {
 
 /// The text of each file, by its path. A relative path is in the sandbox's home folder, and an absolute one is mounted
 /// read-only.
@@ -21,6 +21,8 @@ struct AgentKey
     std::vector<std::string> arguments;
     FileTexts files;
 };
+
+enum class TranscriptFormat { None, ClaudeCode, Codex, GeminiCli, OpenCode };
 
 /// What Sandpiper knows of an agent. Paths are relative to the home folder.
 struct KnownAgent
@@ -39,6 +41,9 @@ struct KnownAgent
     FileTexts files;
     std::string hooksFile;
     std::map<std::string, AgentState> hooks; ///< By "EVENT" or "EVENT:MATCHER".
+    TranscriptFormat transcriptFormat = TranscriptFormat::None;
+    std::string transcriptFolder;
+    std::vector<std::string> ownScripts; ///< How the scripts that it runs for itself begin.
 
     /// Returns `files`, with the hooks and the script through which they report.
     [[nodiscard]] FileTexts filesWithHooks() const;
@@ -53,4 +58,7 @@ struct KnownAgent
 
 [[nodiscard]] Result<void> checkVariableName(const std::string &name);
 
-} // namespace sandpiper::run
+/// Returns the scripts with which the agents' hooks report their state.
+[[nodiscard]] std::vector<std::string> hookScripts();
+
+} // namespace sandpiper

@@ -1,0 +1,173 @@
+#include "core/store/usage_history.h"
+
+#include "core/store/journal_rows.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+namespace sandpiper {
+
+namespace {
+
+struct UsageTier
+{
+    Milliseconds step;
+    Milliseconds keptFor;
+};
+
+constexpr std::array<UsageTier, 3> usageTiers = {{{2s, 24h}, {5min, 30 * 24h}, {1h, 400 * 24h}}};
+
+/// After a longer pause in the measuring, nobody knows when the CPU time was used.
+constexpr Milliseconds maxUsagePause = 10min;
+
+constexpr const char *joinsUsage = " ON CONFLICT DO UPDATE SET covered = covered + excluded.covered, "
+                                   "cpu = coalesce(cpu + excluded.cpu, cpu, excluded.cpu), "
+                                   "memory = coalesce(max(memory, excluded.memory), memory, excluded.memory), "
+                                   "disk = coalesce(excluded.disk, disk)";
+
+struct CpuShare
+{
+    std::optional<std::int64_t> microseconds;
+    Milliseconds covered = 0ms;
+};
+
+/// Returns the CPU time that is new since the session's last reading, and moves its counter on.
+Result<CpuShare> takeCpuShare(Database &database, std::int64_t session, const UsageReading &reading)
+{
+    const Usage &usage = reading.usage;
+    if (!usage.cpuTime && !usage.cpuPercent)
+        return CpuShare();
+
+    std::optional<std::int64_t> startedAt;
+    std::optional<Timestamp> measuredAt;
+    std::int64_t counter = 0;
+    SP_TRY(database.run("SELECT started_at, measured_at, cpu FROM sessions WHERE id = ?1 AND measured_at IS NOT NULL",
+                        {session}, [&](const SqlRow &row) {
+                            startedAt = row.integer(0);
+                            measuredAt = fromEpochMilliseconds(row.integer(1).value_or(0));
+                            counter = row.integer(2).value_or(0);
+                        }));
+
+    // A host with a clock of its own gives a slightly different start each time.
+    const std::optional<Timestamp> start = reading.session.stateSince;
+    if (start && (!startedAt || (epochMilliseconds(*start) - *startedAt > 1000 && start > measuredAt))) {
+        measuredAt = start;
+        counter = 0;
+    }
+    const std::int64_t total = usage.cpuTime ? std::max<std::int64_t>(*usage.cpuTime / 1us, counter) : counter;
+    SP_TRY(database.run(
+        "UPDATE sessions SET started_at = ?2, measured_at = max(?3, coalesce(measured_at, 0)), cpu = ?4 WHERE id = ?1",
+        {session, start ? epochMilliseconds(*start) : startedAt, epochMilliseconds(reading.at), total}));
+
+    if (!measuredAt || reading.at - *measuredAt > maxUsagePause)
+        return CpuShare();
+    const Milliseconds covered = std::max(reading.at - *measuredAt, 0ms);
+    const double byRate = usage.cpuPercent.value_or(0) * 10 * static_cast<double>(covered.count());
+    return CpuShare{usage.cpuTime ? total - counter : static_cast<std::int64_t>(byRate), covered};
+}
+
+} // namespace
+
+Result<void> UsageHistory::record(std::span<const UsageReading> readings) const
+{
+    return m_journal.write([&](Database &database) -> Result<void> {
+        const std::int64_t step = usageTiers.front().step.count();
+        for (const UsageReading &reading : readings) {
+            const std::int64_t session = SP_TRY(journal_rows::storeSession(database, reading.session));
+            const CpuShare cpu = SP_TRY(takeCpuShare(database, session, reading));
+            SP_TRY(database.run(std::string("INSERT INTO usage VALUES (?1, ?2 / ?3 * ?3, ?3, ?4, ?5, ?6, ?7)")
+                                    + joinsUsage,
+                                {session, epochMilliseconds(reading.at), step, cpu.covered.count(), cpu.microseconds,
+                                 reading.usage.memoryBytes, reading.diskBytes}));
+        }
+        return {};
+    });
+}
+
+Result<void> UsageHistory::thin(Timestamp at) const
+{
+    return m_journal.write([at](Database &database) -> Result<void> {
+        for (size_t tier = 0; tier < usageTiers.size(); ++tier) {
+            const std::int64_t step = usageTiers.at(tier).step.count();
+            const std::int64_t before = epochMilliseconds(at - usageTiers.at(tier).keptFor);
+            if (tier + 1 < usageTiers.size())
+                SP_TRY(database.run(
+                    std::string("INSERT INTO usage SELECT session, at / ?3 * ?3, ?3, covered, cpu, memory, disk "
+                                "FROM usage WHERE step = ?1 AND at < ?2 ORDER BY session, at")
+                        + joinsUsage,
+                    {step, before, usageTiers.at(tier + 1).step.count()}));
+            SP_TRY(database.run("DELETE FROM usage WHERE step = ?1 AND at < ?2", {step, before}));
+        }
+        return {};
+    });
+}
+
+Result<std::vector<UsageStep>> UsageHistory::stepsOf(const SessionKey &session, Timestamp from, Timestamp to,
+                                                     int maxSteps) const
+{
+    std::vector<UsageStep> steps;
+    const auto take = [&steps](const SqlRow &row) {
+        const std::optional<std::int64_t> permille = row.integer(1);
+        steps.push_back({fromEpochMilliseconds(row.integer(0).value_or(0)),
+                         permille ? std::optional(static_cast<double>(*permille) / 10) : std::nullopt, row.integer(2)});
+    };
+    SP_TRY(m_journal.read([&](Database &database) -> Result<void> {
+        return database.run(
+            "SELECT max(at), sum(cpu) / sum(covered), max(memory) FROM usage WHERE session = ?1 "
+            "AND at + step > ?2 AND at <= ?3 AND coalesce(cpu, memory) IS NOT NULL GROUP BY at / ?4 ORDER BY 1",
+            {SP_TRY(journal_rows::findSession(database, session)), epochMilliseconds(from), epochMilliseconds(to),
+             std::max((to - from) / maxSteps, 1ms).count()},
+            take);
+    }));
+    return steps;
+}
+
+Result<std::vector<UsageTotal>> UsageHistory::totals(const std::string &host, Timestamp since,
+                                                     UsageGrouping grouping) const
+{
+    struct Group
+    {
+        UsageTotal total;
+        std::map<std::int64_t, std::uint64_t> memoryByMinute;
+        std::set<std::int64_t> sessionsWithDisk;
+    };
+    std::map<std::string, Group> groups;
+    const auto take = [&](const SqlRow &row) {
+        const UsageTotal own{row.text(1), row.text(2), row.text(3)};
+        const UsageTotal named = grouping == UsageGrouping::Session ? own
+                                 : grouping == UsageGrouping::Host  ? UsageTotal{own.host, own.host}
+                                                                    : UsageTotal{{}, own.tenant, own.tenant};
+        Group &group = groups.try_emplace(grouping == UsageGrouping::Session ? row.text(0) : named.name, Group{named})
+                           .first->second;
+        if (const std::optional<std::int64_t> cpu = row.integer(5))
+            group.total.cpuSeconds = group.total.cpuSeconds.value_or(0) + static_cast<double>(*cpu) / 1e6;
+        if (const std::optional<std::int64_t> memory = row.integer(6)) {
+            const std::uint64_t together = group.memoryByMinute[row.integer(4).value_or(0)] += *memory;
+            group.total.peakMemoryBytes = std::max(group.total.peakMemoryBytes.value_or(0), together);
+        }
+        if (const std::optional<std::int64_t> disk = row.integer(7);
+            disk && group.sessionsWithDisk.insert(row.integer(0).value_or(0)).second)
+            group.total.diskBytes = group.total.diskBytes.value_or(0) + *disk;
+    };
+    SP_TRY(m_journal.read([&](Database &database) -> Result<void> {
+        return database.run(
+            "WITH known AS MATERIALIZED (SELECT id, host, name, tenant, (SELECT disk FROM usage WHERE session = id "
+            "AND disk IS NOT NULL ORDER BY at DESC LIMIT 1) AS last_disk FROM sessions WHERE ?1 IN ('', host)) "
+            "SELECT id, host, name, tenant, at / 60000, sum(cpu), max(memory), last_disk "
+            "FROM known CROSS JOIN usage ON session = id AND at > ?2 - 3600000 AND at + step > ?2 GROUP BY id, at / "
+            "60000",
+            {host, epochMilliseconds(since)}, take);
+    }));
+
+    std::vector<UsageTotal> totals;
+    totals.reserve(groups.size());
+    for (const auto &[name, group] : groups)
+        totals.push_back(group.total);
+    std::ranges::sort(totals, {},
+                      [](const UsageTotal &one) { return std::pair(-one.cpuSeconds.value_or(-1), one.name); });
+    return totals;
+}
+
+} // namespace sandpiper

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/model/sessions/session.h"
+#include "core/store/journal.h"
+
+namespace sandpiper {
+
+struct UsageReading
+{
+    SessionInfo session;
+    Timestamp at = now();
+    Usage usage;
+    std::optional<std::uint64_t> diskBytes;
+};
+
+/// What one session used in one step of time.
+struct UsageStep
+{
+    Timestamp at;
+    std::optional<double> cpuPercent;
+    std::optional<std::uint64_t> peakMemoryBytes;
+};
+
+enum class UsageGrouping { Session, Tenant, Host };
+
+/// What a session, a tenant or a host used over a period. What was never measured is unset.
+struct UsageTotal
+{
+    std::string host; ///< Empty for a tenant.
+    std::string name;
+    std::string tenant;
+    std::optional<double> cpuSeconds;
+    std::optional<std::uint64_t> peakMemoryBytes; ///< For several sessions, the most that they held at one time.
+    std::optional<std::uint64_t> diskBytes;       ///< As last measured.
+};
+
+/// Each session's use of CPU, memory and disk over time. Several processes may measure one session: CPU time is worked
+/// out from the stored counter, so none is counted twice.
+class UsageHistory
+{
+public:
+    explicit UsageHistory(Journal &journal)
+        : m_journal(journal)
+    {}
+
+    [[nodiscard]] Result<void> record(std::span<const UsageReading> readings) const;
+    /// Joins old steps into longer ones, and deletes the oldest.
+    [[nodiscard]] Result<void> thin(Timestamp at) const;
+
+    /// Returns a session's steps, oldest first. They are joined so that there are at most about `maxSteps`.
+    [[nodiscard]] Result<std::vector<UsageStep>> stepsOf(const SessionKey &session, Timestamp from, Timestamp to,
+                                                         int maxSteps) const;
+    /// Returns the totals, by CPU time and then by name. An empty host means all hosts.
+    [[nodiscard]] Result<std::vector<UsageTotal>> totals(const std::string &host, Timestamp since,
+                                                         UsageGrouping grouping) const;
+
+private:
+    Journal &m_journal;
+};
+
+} // namespace sandpiper
