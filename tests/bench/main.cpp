@@ -7,6 +7,7 @@
 #include "tests/bench/files_bench.h"
 #include "tests/bench/idle_bench.h"
 #include "tests/bench/journal_bench.h"
+#include "tests/bench/recorder_bench.h"
 #include "tests/bench/run_bench.h"
 #include "tests/bench/scale_bench.h"
 #include "tests/bench/serve_bench.h"
@@ -29,13 +30,11 @@ Result<void> measure(const QStringList &parts, Figures &figures)
     if (const std::string missing = whyNoEngine("docker"); !missing.empty())
         return fail(ErrorKind::Unsupported, missing);
     const std::map<QString, Result<void> (*)(Figures &)> all = {
-        {"cluster", measureCluster},   {"creation", measureCreation},
-        {"engine", measureEngine},     {"files", measureFiles},
-        {"sandboxd", measureService},  {"serve", measureServe},
-        {"ssh", measureSsh},           {"terminal", measureTerminal},
-        {"idle", measureIdle},         {"journal", measureJournal},
-        {"quitting", measureQuitting}, {"scale", measureScale},
-        {"soak", measureSoak},         {"run", measureRun}};
+        {"cluster", measureCluster}, {"creation", measureCreation}, {"engine", measureEngine},
+        {"files", measureFiles},     {"sandboxd", measureService},  {"serve", measureServe},
+        {"ssh", measureSsh},         {"terminal", measureTerminal}, {"idle", measureIdle},
+        {"journal", measureJournal}, {"quitting", measureQuitting}, {"scale", measureScale},
+        {"soak", measureSoak},       {"run", measureRun},           {"recorder", measureRecorder}};
     std::vector<std::string> names;
     std::ranges::transform(all, std::back_inserter(names), [](const auto &part) { return part.first.toStdString(); });
     if (!std::ranges::all_of(parts, [&all](const QString &part) { return all.contains(part); }))
