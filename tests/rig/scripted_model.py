@@ -2,7 +2,8 @@
 
 scripted_model.py [CERTIFICATE KEY]: prints its port, and then a line for each request. It takes only the key in MODEL_KEY.
 For a prompt with "RUN<COMMAND>" in it, it has the agent run that command, and then says that it is done. If
-"slowly" follows, it never gets round to saying so.
+"slowly" follows, it never gets round to saying so. Given any other prompt, Codex is told to run the lines of MODEL_PLAN,
+one at a time, and to say the last line.
 """
 
 import http.server
@@ -25,16 +26,23 @@ def command_in(body):
 
 
 def responses(body):
-    command = command_in(body)
-    item = {"type": "message", "role": "assistant", "id": "m", "content": [{"type": "output_text", "text": DONE}]}
+    command, reply, call = command_in(body), DONE, CALL
+    if "MODEL_PLAN" in os.environ and "RUN<" not in json.dumps(body["input"]):
+        *commands, reply = os.environ["MODEL_PLAN"].splitlines()
+        step = sum(item.get("type") == "function_call_output" for item in body["input"])
+        command, call = commands[step] if step < len(commands) else None, f"{CALL}{step}"
+        # A real model takes a moment to think.
+        time.sleep(2)
+    item = {"type": "message", "role": "assistant", "id": "m", "content": [{"type": "output_text", "text": reply}]}
     if command:
         arguments = {"cmd": command}
         if "ASK" in command:
             arguments |= {"sandbox_permissions": "require_escalated", "justification": "May I?"}
-        item = {"type": "function_call", "name": "exec_command", "call_id": CALL, "arguments": json.dumps(arguments)}
+        item = {"type": "function_call", "name": "exec_command", "call_id": call, "arguments": json.dumps(arguments)}
     yield {"type": "response.created", "response": {"id": "r"}}
     yield {"type": "response.output_item.done", "item": item}
-    yield {"type": "response.completed", "response": {"id": "r"}}
+    usage = {"input_tokens": 3, "output_tokens": 2, "total_tokens": 5}
+    yield {"type": "response.completed", "response": {"id": "r", "usage": usage}}
 
 
 def messages(body):
