@@ -3,6 +3,7 @@
 #include "core/base/path.h"
 #include "core/base/system/child_process.h"
 #include "core/base/system/disk.h"
+#include "core/base/system/program_file.h"
 #include "core/base/text.h"
 #include "core/gateway/control.h"
 #include "core/gateway/door.h"
@@ -69,9 +70,9 @@ Result<void> prepare(const std::string &folder)
     if (access(program.c_str(), X_OK) == 0 && readFile(program, maxProgramSize) == current)
         return {};
     SP_TRY(makePrivateFolder(folder));
-    SP_TRY(savePrivateFile(program, current));
+    SP_TRY(saveProgram(program, current));
     // The sandbox's user may be anyone.
-    if (chmod(program.c_str(), 0755) != 0 || chmod(folder.c_str(), 0755) != 0)
+    if (chmod(folder.c_str(), 0755) != 0)
         return failSystem("Could not prepare " + printable(folder), errno);
     return {};
 }

@@ -3,6 +3,7 @@
 #include "core/base/path.h"
 #include "core/base/system/child_process.h"
 #include "core/base/system/disk.h"
+#include "core/base/system/program_file.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/observer/process_facts.h"
@@ -31,32 +32,22 @@ Result<Descriptor> lockForUse(const std::string &folder)
     return lock;
 }
 
-/// The program is copied for each observer, so that the two always come from the same Sandpiper.
-Result<void> copyProgramInto(const std::string &mounted)
-{
-    const std::string program = path::join(mounted, path::name(programInside));
-    AtomicFile copy = SP_TRY(AtomicFile::create(program, 0700));
-    SP_TRY(copy.write(SP_TRY(readFile(SP_TRY(findHelper("sandpiper-enter")), 16 * mebibyte))));
-    // The sandbox's user may be anyone.
-    fchmod(copy.descriptor(), 0755);
-    SP_TRY(copy.commit(AtomicFile::Existing::Replace, AtomicFile::Flush::No));
-    if (access(program.c_str(), X_OK) != 0)
-        return failSystem("Programs cannot be run from " + printable(mounted), errno);
-    return {};
-}
-
 Result<void> launchObserver(const SessionInfo &session, const Folders &folders, const AgentSigns &signs)
 {
     const std::string mounted = mountedObserverFolder(session.observerFolder);
-    SP_TRY(copyProgramInto(mounted));
+    // The program is copied for each observer, so that the two always come from the same Sandpiper.
+    const std::string program = SP_TRY(readFile(SP_TRY(findHelper("sandpiper-enter")), 16 * mebibyte));
+    SP_TRY(saveProgram(path::join(mounted, path::name(programInside)), program));
     const Descriptor jobs = SP_TRY(listenInFolder(mounted, path::name(socketInside), SocketKind::Datagrams));
     if (chmod(path::join(mounted, path::name(socketInside)).c_str(), 0666) != 0)
         return failSystem("Could not prepare " + printable(mounted), errno);
     const Descriptor flushes = SP_TRY(listenInFolder(session.observerFolder, flushSocket));
 
+    const std::string folder = SP_TRY(realPath(session.observerFolder));
+    const std::string dataFolder = SP_TRY(realPath(folders.data));
     std::vector<std::string> arguments = {SP_TRY(findHelper("sandpiper-observer")),
-                                          SP_TRY(realPath(session.observerFolder)),
-                                          SP_TRY(realPath(folders.data)),
+                                          folder,
+                                          dataFolder,
                                           realPath(folders.settings).value_or(folders.settings),
                                           session.host,
                                           session.id,
