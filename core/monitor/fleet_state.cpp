@@ -342,6 +342,7 @@ std::vector<SessionInfo> FleetState::dueForMeasuring(const std::string &host) co
     const std::scoped_lock lock(m_mutex);
     const Deadline moment = Deadline::clock::now();
     std::vector<SessionInfo> due;
+    std::vector<const SessionInfo *> nearlyDue;
     std::multimap<std::optional<Deadline>, const SessionInfo *> unwatched;
     for (const auto &[key, slot] : slotsOf(m_slots, host)) {
         if (slot.row.staleSince || !slot.row.info.isAbleTo(Ability::Usage))
@@ -354,9 +355,14 @@ std::vector<SessionInfo> FleetState::dueForMeasuring(const std::string &host) co
         const bool isOnDemand = slot.row.info.traits->isMeasuredOnDemand;
         if (watched.contains(key) && (awaitsRate || isOlderThan(isOnDemand ? onDemandInterval : watchedInterval)))
             due.push_back(slot.row.info);
+        else if (watched.contains(key) && !isOnDemand && isOlderThan(watchedInterval / 2))
+            nearlyDue.push_back(&slot.row.info);
         else if (!isOnDemand && !m_leavesWorkToWindow && isOlderThan(unwatchedInterval))
             unwatched.emplace(slot.measuredAt, &slot.row.info);
     }
+    // Rows that are measured together are painted together, so these fall in with the others.
+    if (!due.empty())
+        std::ranges::transform(nearlyDue, std::back_inserter(due), [](const SessionInfo *info) { return *info; });
     for (const auto &[measuredAt, info] : unwatched | std::views::take(maxUnwatchedAtOnce))
         due.push_back(*info);
     return due;
