@@ -15,6 +15,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <poll.h>
 #include <sys/syscall.h>
 #include <unistd.h>

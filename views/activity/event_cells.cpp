@@ -3,7 +3,6 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 
-#include <QCoreApplication>
 #include <QRegularExpression>
 
 #include <map>
@@ -11,11 +10,6 @@
 namespace sandpiper {
 
 namespace {
-
-struct EventWords
-{
-    Q_DECLARE_TR_FUNCTIONS(EventWords)
-};
 
 QIcon iconOf(const ActivityEvent &event)
 {
@@ -33,14 +27,14 @@ QIcon iconOf(const ActivityEvent &event)
 Cell actorCell(const ActivityEvent &event)
 {
     if (event.kind == ActivityKind::Gap)
-        return {EventWords::tr("Gap"), {}, Tone::Warning};
+        return {QObject::tr("Gap"), {}, Tone::Warning};
     if (event.kind == ActivityKind::Process || event.kind == ActivityKind::Prompt)
         return {};
     if (event.actor == Actor::Agent)
-        return {EventWords::tr("Agent"), EventWords::tr("Run by an agent, or by something other than your Sandpiper")};
+        return {QObject::tr("Agent"), QObject::tr("Run by an agent, or by something other than your Sandpiper")};
     if (event.actor == Actor::Operator)
-        return {EventWords::tr("Operator"), EventWords::tr("Done through your Sandpiper"), Tone::Asleep};
-    return {EventWords::tr("Host"), {}, Tone::Muted};
+        return {QObject::tr("Operator"), QObject::tr("Done through your Sandpiper"), Tone::Asleep};
+    return {QObject::tr("Host"), {}, Tone::Muted};
 }
 
 Cell whatCell(const ActivityEvent &event)
@@ -62,11 +56,11 @@ Cell whatCell(const ActivityEvent &event)
 Cell filesCell(const ActivityEvent &event)
 {
     if (event.areChangesGuessed)
-        return {EventWords::tr("%n file(s)?", nullptr, static_cast<int>(event.changedFiles)),
-                EventWords::tr("Changed while this or a neighbouring command ran"), Tone::Muted};
+        return {QObject::tr("%n file(s)?", nullptr, static_cast<int>(event.changedFiles)),
+                QObject::tr("Changed while this or a neighbouring command ran"), Tone::Muted};
     return event.changedFiles == 0 ? Cell()
-                                   : Cell{EventWords::tr("%n file(s)", nullptr, static_cast<int>(event.changedFiles)),
-                                          EventWords::tr("Changed while this ran"), Tone::Busy};
+                                   : Cell{QObject::tr("%n file(s)", nullptr, static_cast<int>(event.changedFiles)),
+                                          QObject::tr("Changed while this ran"), Tone::Busy};
 }
 
 Cell outcomeCell(const ActivityEvent &event)
@@ -75,7 +69,7 @@ Cell outcomeCell(const ActivityEvent &event)
     // A whole sentence has its place below the table.
     const QString outcome = shown(event.outcome());
     const bool isRefusal = event.wasRefused();
-    const QString inAWord = isRefusal ? EventWords::tr("refused") : EventWords::tr("failed");
+    const QString inAWord = isRefusal ? QObject::tr("refused") : QObject::tr("failed");
     return {isRefusal || outcome.endsWith('.') ? inAWord : outcome, (outcome + '\n' + shown(event.decision)).trimmed(),
             event.hasFailed() ? Tone::Bad : usual};
 }
@@ -91,21 +85,19 @@ Cell sourceCell(ActivitySource source)
 {
     switch (source) {
     case ActivitySource::Observed:
-        return {EventWords::tr("observed"), EventWords::tr("The kernel reported it"), Tone::Muted};
+        return {QObject::tr("observed"), QObject::tr("The kernel reported it"), Tone::Muted};
     case ActivitySource::Gateway:
-        return {EventWords::tr("gateway"), EventWords::tr("The sandbox's gateway, or the rules, reported it"),
-                Tone::Muted};
+        return {QObject::tr("gateway"), QObject::tr("The sandbox's gateway, or the rules, reported it"), Tone::Muted};
     case ActivitySource::Sampled:
-        return {EventWords::tr("sampled"),
-                EventWords::tr("It was running when Sandpiper looked. Short programs are missed"), Tone::Muted};
+        return {QObject::tr("sampled"), QObject::tr("It was running when Sandpiper looked. Short programs are missed"),
+                Tone::Muted};
     case ActivitySource::AgentLog:
-        return {EventWords::tr("agent's log"),
-                EventWords::tr("This is the agent's own account, which it could have made up"), Tone::Muted};
+        return {QObject::tr("agent's log"), QObject::tr("This is the agent's own account, which it could have made up"),
+                Tone::Muted};
     case ActivitySource::Host:
         break;
     }
-    return {EventWords::tr("host"), EventWords::tr("The host reported it, or it was done through Sandpiper"),
-            Tone::Muted};
+    return {QObject::tr("host"), QObject::tr("The host reported it, or it was done through Sandpiper"), Tone::Muted};
 }
 
 QStringList shownLines(std::string_view text)
@@ -125,19 +117,19 @@ QStringList linesAbout(const ActivityEvent &event)
 {
     QStringList lines = shownLines(event.description()) + shownLines(event.problem) + shownLines(event.decision);
     if (!event.folder.empty())
-        lines << EventWords::tr("Started in %1").arg(shown(event.folder));
+        lines << QObject::tr("Started in %1").arg(shown(event.folder));
     if (event.duration)
-        lines << EventWords::tr("It took %1.").arg(tookCell(event).text);
+        lines << QObject::tr("It took %1.").arg(tookCell(event).text);
     if (event.source != ActivitySource::Host)
         lines << sourceCell(event.source).toolTip + '.';
     if (event.tokens != TokenCounts())
-        lines << EventWords::tr("This turn used %L1 input and %L2 output tokens.")
+        lines << QObject::tr("This turn used %L1 input and %L2 output tokens.")
                      .arg(event.tokens.input)
                      .arg(event.tokens.output);
     if (!event.output.empty()) {
         lines << QString()
-              << (event.logKey.empty() ? EventWords::tr("It printed last:")
-                                       : EventWords::tr("By the agent's own account, it printed last:"));
+              << (event.logKey.empty() ? QObject::tr("It printed last:")
+                                       : QObject::tr("By the agent's own account, it printed last:"));
         lines << shownLines(event.output);
     }
     return lines;

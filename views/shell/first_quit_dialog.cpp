@@ -1,6 +1,7 @@
 #include "views/shell/first_quit_dialog.h"
 
 #include "core/recorder/recorder_process.h"
+#include "views/common/words.h"
 
 #include <QCheckBox>
 

@@ -2,6 +2,7 @@
 
 #include "core/recorder/recorder_process.h"
 #include "views/common/widgets/widgets.h"
+#include "views/common/words.h"
 
 #include <QTimer>
 

@@ -99,7 +99,8 @@ Result<BubblewrapOptions> bubblewrapOptionsFor(const SandboxFolder &folder, cons
         options.add({"--setenv", variable.name, variable.value});
     if (record.profile.network.kind != NetworkAccess::None)
         options.add({"--ro-bind", folder.file("gateway"), door::folder});
-    options.add({"--ro-bind", SP_TRY(prepareObserverFolder(folder.file("observer"))), observerMountPoint});
+    const std::string observer = SP_TRY(prepareObserverFolder(folder.file("observer")));
+    options.add({"--ro-bind", observer, observerMountPoint});
     options.add({"--ro-bind", init, initInside});
     options.add({"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", std::string(localWorkDir)});
     return options;
