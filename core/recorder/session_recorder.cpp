@@ -24,6 +24,16 @@ bool isRunningIn(const SessionInfo &info)
     return info.state == SessionState::Running;
 }
 
+constexpr Milliseconds settlingTime = 3s;
+
+/// Reading a container just as Docker removes it makes the removal fail. Many tools remove one as soon as it has
+/// stopped, and one that removes itself often lives only for a moment.
+bool mayBeRemovedSoon(const SessionInfo &info)
+{
+    return info.homeOnHost.empty() && (!isRunningIn(info) || info.traits->removedOnStop)
+           && std::max(info.createdAt, info.stateSince) > now() - settlingTime;
+}
+
 } // namespace
 
 template <typename Chore>
@@ -67,9 +77,8 @@ void SessionRecorder::take(const SessionRow &row)
         m_facts.busyUntil = Deadline::clock::now() + afterglow;
     if (hasChanged)
         m_nextStep = {};
-    // Many tools remove a container as soon as it has stopped, and reading it meanwhile can make that fail.
-    if (!isRunningIn(row.info) && row.info.stateSince > now() - 2s && row.info.homeOnHost.empty())
-        m_heldUntil = Deadline::clock::now() + 2s;
+    if (std::exchange(m_takenState, row.info.state) != row.info.state)
+        m_heldUntil = mayBeRemovedSoon(row.info) ? Deadline::clock::now() + settlingTime : Deadline();
     m_facts.hasChanged |= hasChanged;
     m_facts.info = row.info;
     m_facts.lastCommand = row.lastCommand;
@@ -98,7 +107,7 @@ bool SessionRecorder::claimStep()
 {
     const bool isInUse = isBusy();
     const std::scoped_lock lock(m_mutex);
-    if (m_isStepping || (!isRunningIn(m_facts.info) && Deadline::clock::now() < m_heldUntil))
+    if (m_isStepping || Deadline::clock::now() < m_heldUntil)
         return false;
     const Timestamp looked = now();
     const bool hasNews = m_workspace && m_workspace->hasNews();

@@ -70,6 +70,7 @@ private:
     Facts m_facts;
     std::shared_ptr<WorkspaceRecorder> m_workspace; ///< Only while the session is in use, because it can be large.
     Deadline m_nextStep;
+    SessionState m_takenState = SessionState::Unknown;
     Deadline m_heldUntil;
     bool m_isStepping = false;
     bool m_hasChoresLeft = true;
