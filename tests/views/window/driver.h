@@ -13,6 +13,7 @@ public:
     explicit Driver(Desk &desk);
 
     [[nodiscard]] MainWindow &window() { return m_window; }
+    [[nodiscard]] const LiveFleet &live() const { return m_live; }
 
     /// Null if it is not on screen. A dialog's widgets come before those behind it.
     template <typename Widget = QWidget>

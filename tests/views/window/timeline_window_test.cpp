@@ -64,6 +64,7 @@ private Q_SLOTS:
         SP_MUST(session->change(Ability::Remove, {}));
         QVERIFY(driver.clickRow("sidebar", "Activity"));
         SP_SHOWS(driver.text("activity"), "Removed");
+        SP_EVENTUALLY(!driver.live().row(session->info().key()));
         QVERIFY(driver.openRow("activity", "echo first"));
         SP_EVENTUALLY(driver.find("allSessions") && driver.clickRow("activity", "echo second"));
         SP_SHOWS(driver.text("diff"), "first\nsecond");
