@@ -107,8 +107,14 @@ Result<keeper::Attachment> launchAgentAgain(SessionHandle &session, const std::v
 {
     SP_TRY(session.allows(Ability::Terminal));
     const Launch launch = SP_TRY(Launch::load(session));
-    const Work work{.terminals = SP_TRY(session.terminals().list())};
-    if (work.agentTerminal() && work.agentTerminal()->isRunning)
+    const auto isRunning = [&session]() -> Result<bool> {
+        const Work work{.terminals = SP_TRY(session.terminals().list())};
+        return work.agentTerminal() && work.agentTerminal()->isRunning;
+    };
+    // Just after a restart, the old terminal may not have heard yet that its program has gone.
+    while (SP_TRY(isRunning()) && session.info().stateSince > now() - 5s && sleepFor(50ms, call.stop))
+        continue;
+    if (SP_TRY(isRunning()))
         return fail(ErrorKind::Conflict,
                     printable(launch.title) + " is still running in " + session.info().address() + ".");
     return launchAgent(session, launch, SP_TRY(LaunchSecrets::of(launch, variables, session.host(), call)), viewer,
