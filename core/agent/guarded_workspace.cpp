@@ -134,6 +134,15 @@ Result<std::string> GuardedWorkspace::admit(ToolOperation operation, const std::
     return real;
 }
 
+Result<bool> GuardedWorkspace::admitIfAllowed(ToolOperation operation, const std::string &typed,
+                                              const std::string &real)
+{
+    if (!m_guard || !checkTypedPath(typed))
+        return checkTypedPath(typed).has_value();
+    const Guard::Request request = SP_TRY(considerPath(operation, typed, real));
+    return request.decision.action == Permission::Allow && m_guard->settle(request, m_context, m_call);
+}
+
 Result<void> GuardedWorkspace::admitGlance(const std::string &typed)
 {
     SP_TRY(checkTypedPath(typed));
@@ -161,7 +170,7 @@ Result<void> GuardedWorkspace::admitRemoval(const std::string &typed)
             return {};
         return m_guard->settle({ToolOperation::Write, file, decision}, m_context, m_call);
     };
-    SP_TRY(m_files.walk(top, {check}, m_call));
+    SP_TRY(m_files.walk(top, {.visit = check, .reads = readsNothing}, m_call));
     return question && !m_wasApproved ? m_guard->settle(*question, m_context, m_call) : Result<void>();
 }
 
@@ -250,7 +259,13 @@ Result<std::vector<std::string>> GuardedWorkspace::deniedCredentials()
         if (!isOutOfReach(Failure(why)))
             isComplete = Failure(why);
     };
-    SP_TRY(m_files.walk(workDir(), {visit, enters, missed}, call));
+    const auto reads = [&](const std::string &below, const FileEntry &) {
+        const std::string file = path::join(workDir(), below);
+        return isCredentialFile(file) && hides(ToolOperation::Read, file);
+    };
+    SP_TRY(m_files.walk(workDir(),
+                        {.visit = visit, .enters = enters, .missed = missed, .reads = reads, .avoids = bulkyFolders()},
+                        call));
     SP_TRY(isComplete);
     // An engine does not answer other requests while it sends a tree, so links are followed afterwards.
     for (const std::string &link : links) {

@@ -28,6 +28,11 @@ public:
     [[nodiscard]] Result<std::string> admit(ToolOperation operation, const std::string &typed,
                                             std::string_view preview = {});
 
+    /// Admits one of many paths whose links have been followed already, if the rules allow it without asking. A path
+    /// for which this returns false is not recorded, so the caller can still put it to admit().
+    [[nodiscard]] Result<bool> admitIfAllowed(ToolOperation operation, const std::string &typed,
+                                              const std::string &real);
+
     /// Checks a request for one file's metadata. It never asks anyone, and refuses what a listing would hide.
     [[nodiscard]] Result<void> admitGlance(const std::string &typed);
 

@@ -107,8 +107,8 @@ Result<void> MountedFiles::walk(const std::string &root, const TreeVisitor &visi
         const TreeVisitor moved = visitor.below(path::relative(top, root));
         const auto isItsOwn = [&](const std::string &file) { return &branchOf(path::join(top, file)) == &branch; };
         TreeVisitor own = moved;
-        own.visit = [&](const std::string &file, const FileEntry &entry, const TreeVisitor::Reader &read) {
-            return isItsOwn(file) ? moved.visit(file, entry, read) : Result<void>();
+        own.examine = [&](const std::string &file, const FileEntry &entry, const TreeVisitor::Reader &read) {
+            return isItsOwn(file) ? moved.prepare(file, entry, read) : Result<TreeVisitor::Report>(reportNothing);
         };
         own.enters = [&](const std::string &folder) { return isItsOwn(folder) && moved.enters(folder); };
         return seenFromOutside(branch.files->walk(branch.inside(top), own, call), branch, top);
@@ -117,8 +117,10 @@ Result<void> MountedFiles::walk(const std::string &root, const TreeVisitor &visi
     const Result<void> walked = walkBranch(branchOf(root), root);
     if (!walked && (below.empty() || !concernsOneFile(walked.error())))
         return Failure(walked.error());
-    for (const Branch *branch : below)
-        SP_TRY(walkBranch(*branch, branch->prefix));
+    for (const Branch *branch : below) {
+        if (visitor.reaches(path::relative(branch->prefix, root)))
+            SP_TRY(walkBranch(*branch, branch->prefix));
+    }
     return {};
 }
 

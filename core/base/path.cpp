@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 
+#include <algorithm>
+
 namespace sandpiper::path {
 
 std::string resolve(std::string_view base, std::string_view path)
@@ -18,7 +20,10 @@ std::string resolve(std::string_view base, std::string_view path)
 
 std::string join(std::string_view folder, std::string_view name)
 {
-    return std::string(folder).append(folder.ends_with('/') ? "" : "/").append(name);
+    std::string whole;
+    whole.reserve(folder.size() + 1 + name.size());
+    whole.append(folder).append(folder.ends_with('/') ? "" : "/").append(name);
+    return whole;
 }
 
 std::string parent(std::string_view path)
@@ -45,7 +50,8 @@ std::string above(std::string_view relativePath)
 
 bool isWithin(std::string_view path, std::string_view folder)
 {
-    return path == folder || path.starts_with(join(folder, ""));
+    return path.starts_with(folder)
+           && (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
 }
 
 std::string relative(std::string_view path, std::string_view folder)
@@ -55,8 +61,25 @@ std::string relative(std::string_view path, std::string_view folder)
 
 bool isPlainName(std::string_view name)
 {
-    const bool hasSeparator = name.find_first_of(std::string_view("/\0", 2)) != std::string_view::npos;
+    const bool hasSeparator = std::ranges::any_of(name, [](char c) { return c == '/' || c == '\0'; });
     return !name.empty() && name != "." && name != ".." && !hasSeparator;
+}
+
+bool staysBelow(std::string_view relativePath)
+{
+    for (size_t slash = relativePath.find('/'); slash != std::string_view::npos; slash = relativePath.find('/')) {
+        if (!isPlainName(relativePath.substr(0, slash)))
+            return false;
+        relativePath.remove_prefix(slash + 1);
+    }
+    return isPlainName(relativePath);
+}
+
+bool WalkOrder::operator()(std::string_view one, std::string_view other) const
+{
+    const auto rank = [](unsigned char c) { return c == '/' ? 0 : c; };
+    const auto [left, right] = std::ranges::mismatch(one, other);
+    return right != other.end() && (left == one.end() || rank(*left) < rank(*right));
 }
 
 } // namespace sandpiper::path

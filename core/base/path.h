@@ -28,4 +28,13 @@ namespace sandpiper::path {
 /// Returns whether `name` can be one entry of a folder: not empty, ".", ".." or holding a slash or NUL.
 [[nodiscard]] bool isPlainName(std::string_view name);
 
+/// Returns whether a relative path is made of plain names, so that it cannot lead out of where it starts.
+[[nodiscard]] bool staysBelow(std::string_view relativePath);
+
+/// Orders relative paths as a walk meets them: each folder is followed by all that is in it.
+struct WalkOrder
+{
+    [[nodiscard]] bool operator()(std::string_view one, std::string_view other) const;
+};
+
 } // namespace sandpiper::path

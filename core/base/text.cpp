@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <random>
 
 namespace sandpiper {
@@ -115,6 +116,14 @@ std::string printable(std::string_view bytes)
 bool isUtf8(std::string_view bytes)
 {
     while (!bytes.empty()) {
+        // A search checks every byte of a tree, and nearly all of them are ASCII.
+        if (std::uint64_t word = 0; bytes.size() >= sizeof(word)) {
+            std::memcpy(&word, bytes.data(), sizeof(word));
+            if ((word & 0x8080808080808080) == 0) {
+                bytes.remove_prefix(sizeof(word));
+                continue;
+            }
+        }
         utf8proc_int32_t character = 0;
         const utf8proc_ssize_t length = firstCharacter(bytes, character);
         if (length < 1)
@@ -180,7 +189,7 @@ std::string counted(size_t count, std::string_view noun)
 
 std::string randomHex(size_t digits)
 {
-    std::random_device source;
+    thread_local std::random_device source;
     std::string hex;
     while (hex.size() < digits)
         hex += fmt::format("{:08x}", source());

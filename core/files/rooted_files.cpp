@@ -3,10 +3,10 @@
 #include "core/base/path.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
+#include "core/files/folder_walk.h"
+#include "core/files/located_files.h"
 
 #include <algorithm>
-#include <array>
-#include <climits>
 #include <deque>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -14,29 +14,6 @@
 
 namespace sandpiper {
 namespace {
-
-/// Returns the metadata of `name` in `folder`, or about `folder` itself if the name is empty. Follows no link.
-std::optional<FileEntry> describeAt(const Descriptor &folder, const std::string &name)
-{
-    struct stat facts = {};
-    if (fstatat(folder.get(), name.c_str(), &facts, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) != 0)
-        return std::nullopt;
-
-    FileEntry entry{.name = name,
-                    .type = fileTypeOf(facts.st_mode),
-                    .modified = fromEpochSeconds(facts.st_mtime),
-                    .permissions = facts.st_mode & 07777,
-                    .owner = FileOwner{facts.st_uid, facts.st_gid},
-                    .touchedAt = facts.st_ctim.tv_sec * 1'000'000'000 + facts.st_ctim.tv_nsec};
-    if (entry.type == FileType::File)
-        entry.size = facts.st_size;
-    if (entry.type == FileType::Link) {
-        std::array<char, PATH_MAX> target;
-        const ssize_t length = readlinkat(folder.get(), name.c_str(), target.data(), target.size());
-        entry.target.assign(target.data(), std::max<ssize_t>(length, 0));
-    }
-    return entry;
-}
 
 /// Opens the root, refusing if any part of the way to it has become a link.
 Result<Descriptor> openRoot(const std::string &root)
@@ -50,78 +27,11 @@ Result<Descriptor> openRoot(const std::string &root)
     return folder;
 }
 
-/// `located` is only good for reading metadata, and has proved to be a regular file.
-Result<void> sendFile(const Descriptor &located, const std::string &file, std::uint64_t limit, const ByteSink &sink,
-                      const Call &call)
-{
-    const Descriptor opened(::open(located.procPath().c_str(), O_RDONLY | O_CLOEXEC));
-    if (!opened)
-        return failSystem("Could not read " + printable(file), errno);
-
-    std::uint64_t sent = 0;
-    const auto source = [&](std::span<char> buffer, const Call &terms) {
-        return readSome(opened.get(), buffer, terms);
-    };
-    const auto forward = [&](std::string_view bytes) {
-        sent += bytes.size();
-        call.report(sent);
-        return sink(bytes);
-    };
-    return pump(source, forward, call, limit);
-}
-
-/// Works like describeAt(), but describes what is mounted there, if anything is.
-std::optional<FileEntry> describeThrough(const MountTable &mounts, const ReachedFile &folder, const std::string &name)
-{
-    std::optional<FileEntry> entry = describeAt(folder.descriptor, name);
-    // Only .git is ever covered by something other than itself, which spares opening every file.
-    if (entry && !mounts.isEmpty() && name == ".git") {
-        entry = describeAt(mounts.open(folder, name).descriptor, "");
-        if (entry)
-            entry->name = name;
-    }
-    return entry;
-}
-
 Failure isGuardedForGit(const std::string &file)
 {
     return fail(ErrorKind::Denied, printable(file)
                                        + " cannot be changed through the sandbox, because git on your "
                                          "computer depends on it.");
-}
-
-Result<void> walkOpenFolder(const MountTable &mounts, const ReachedFile &folder, const std::string &prefix,
-                            const TreeVisitor &visitor, size_t depth, const Call &call)
-{
-    SP_TRY(call.check());
-    Result<std::vector<std::string>> names = depth > maxFolderDepth ? tooDeep() : namesIn(folder.descriptor, SIZE_MAX);
-    if (!names)
-        return visitor.skip(prefix, names.error());
-    std::ranges::sort(*names);
-
-    for (const std::string &name : *names) {
-        const std::string file = path::below(prefix, name);
-        const std::optional<FileEntry> entry = describeThrough(mounts, folder, name);
-        if (!entry && errno != ENOENT)
-            visitor.missed(file, failSystem("Could not inspect " + printable(name), errno).value());
-        if (!entry)
-            continue;
-
-        const auto read = [&](std::uint64_t limit, const ByteSink &sink) -> Result<void> {
-            // It may have become something else since it was described.
-            const Descriptor located = mounts.open(folder, name).descriptor;
-            const FileType type = describeAt(located, "").value_or(FileEntry()).type;
-            return type == FileType::File ? sendFile(located, name, limit, sink, call) : noSuchFile(name);
-        };
-        SP_TRY(visitor.visit(file, *entry, std::ref(read)));
-        if (entry->type != FileType::Folder || !visitor.enters(file))
-            continue;
-        if (const ReachedFile inner = mounts.open(folder, name); inner.descriptor)
-            SP_TRY(walkOpenFolder(mounts, inner, file, visitor, depth + 1, call));
-        else
-            visitor.missed(file, failSystem("Could not open " + printable(name), errno).value());
-    }
-    return {};
 }
 
 /// Whoever works in a folder must be able to change what root puts there. An empty name stands for `place` itself.
@@ -245,12 +155,22 @@ Result<FileEntry> RootedFiles::describe(const std::string &file) const
     return errno == ENOENT ? noSuchFile(file) : failSystem("Could not inspect " + printable(file), errno);
 }
 
+bool RootedFiles::canList(const std::string &folder) const
+{
+    const Result<Place> place = locateFolder(folder);
+    return place && faccessat(place->file.descriptor.get(), ".", R_OK | X_OK, AT_EACCESS) == 0;
+}
+
 Result<void> RootedFiles::read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call)
 {
+    return readFrom(file, 0, limit, sink, call);
+}
+
+Result<void> RootedFiles::readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit,
+                                   const ByteSink &sink, const Call &call)
+{
     const Place place = SP_TRY(locateExisting(file));
-    if (place.entry.type != FileType::File)
-        return notARegularFile(file, place.entry.type);
-    return sendFile(place.file.descriptor, file, limit, sink, call);
+    return LocatedReader().send(place.file.descriptor, file, offset, limit, sink, call);
 }
 
 Result<void> RootedFiles::write(const std::string &file, const Content &content, const Call &call)
@@ -278,7 +198,7 @@ Result<void> RootedFiles::write(const std::string &file, const Content &content,
         return failSystem("Could not set the owner of " + printable(file), errno);
     }
     SP_TRY(pump(content.source(), [&draft](std::string_view bytes) { return draft.write(bytes); }, call));
-    return draft.commit(AtomicFile::Existing::Replace);
+    return draft.commit(AtomicFile::Existing::Replace, m_flush);
 }
 
 Result<void> RootedFiles::edit(const FileEdit &change, const Call &call)
@@ -337,10 +257,20 @@ Result<void> RootedFiles::edit(const FileEdit &change, const Call &call)
 
 Result<void> RootedFiles::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
 {
-    const Place place = SP_TRY(locateFolder(root));
-    // A root that cannot be read is a failure, not an empty tree.
-    SP_TRY(namesIn(place.file.descriptor, 1));
-    return walkOpenFolder(m_mounts, place.file, {}, visitor, 1, call.quietly());
+    return walkOpenFolder(m_mounts, SP_TRY(locateFolder(root)).file, visitor, call);
+}
+
+Result<BatchFailures> RootedFiles::apply(const std::string &root, FileBatch batch, const Call &call)
+{
+    RootedFiles unflushed = *this;
+    unflushed.m_flush = AtomicFile::Flush::No;
+    const bool replacesAny = batch.replacesFiles && !batch.items.empty();
+    Result<BatchFailures> failures = unflushed.Files::apply(root, std::move(batch), call);
+    // Waiting for the disk once is worth it where older files were at stake.
+    if (const Descriptor disk(replacesAny ? ::open(m_root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1);
+        disk && syncfs(disk.get()) != 0 && failures)
+        return failSystem("Could not write to " + printable(root), errno);
+    return failures;
 }
 
 Result<std::vector<std::string>> RootedFiles::followLinks(std::vector<std::string> files, const Call &call)

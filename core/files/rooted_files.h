@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/system/disk.h"
 #include "core/files/mount_table.h"
 #include "core/model/files.h"
 
@@ -18,13 +19,19 @@ public:
     Result<Listing> list(const std::string &folder, const Call &call) override;
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
+    Result<void> readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit, const ByteSink &sink,
+                          const Call &call) override;
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
     Result<void> edit(const FileEdit &change, const Call &call) override;
     Result<std::vector<std::string>> followLinks(std::vector<std::string> files, const Call &call) override;
     Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
+    Result<BatchFailures> apply(const std::string &root, FileBatch batch, const Call &call) override;
 
     /// Works like stat(), but describes a link itself.
     [[nodiscard]] Result<FileEntry> describe(const std::string &file) const;
+
+    /// Returns whether this is a folder that we are permitted to list and enter.
+    [[nodiscard]] bool canList(const std::string &folder) const;
 
 private:
     /// Where a path ends up, after every link.
@@ -44,6 +51,7 @@ private:
     std::string m_mountPoint;
     Links m_links;
     MountTable m_mounts;
+    AtomicFile::Flush m_flush = AtomicFile::Flush::Yes;
 };
 
 } // namespace sandpiper

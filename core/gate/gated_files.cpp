@@ -37,13 +37,31 @@ Result<void> GatedFiles::edit(const FileEdit &change, const Call &call)
     SP_TRY(m_host.checkWritable());
     const bool takesAway =
         change.kind == FileEdit::Rename || change.kind == FileEdit::Remove || change.kind == FileEdit::RemoveTree;
-    if (path::isWithin(m_workDir, change.file) && takesAway)
-        return fail(ErrorKind::Denied, printable(change.file) + " is or contains the session's work directory.");
+    if (takesAway)
+        SP_TRY(checkRemovable(change.file));
     if (path::isWithin(m_workDir, change.file) && change.kind == FileEdit::MakeFolder)
         return alreadyExists(change.file);
     if (change.kind == FileEdit::Rename && change.other != change.file && path::isWithin(change.other, change.file))
         return fail(ErrorKind::Invalid, "A folder cannot be moved into itself.");
     return m_files.edit(change, call);
+}
+
+Result<BatchFailures> GatedFiles::apply(const std::string &root, FileBatch batch, const Call &call)
+{
+    SP_TRY(m_host.checkWritable());
+    for (const std::string &file : batch.removals)
+        SP_TRY(checkRemovable(path::join(root, file)));
+    batch.open = [this, open = std::move(batch.open)](const FileBatch::Item &item) {
+        return m_host.checkWritable().and_then([&] { return open(item); });
+    };
+    return m_files.apply(root, std::move(batch), call);
+}
+
+Result<void> GatedFiles::checkRemovable(const std::string &file) const
+{
+    if (path::isWithin(m_workDir, file))
+        return fail(ErrorKind::Denied, printable(file) + " is or contains the session's work directory.");
+    return {};
 }
 
 } // namespace sandpiper

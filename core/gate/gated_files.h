@@ -15,8 +15,11 @@ public:
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
     Result<void> edit(const FileEdit &change, const Call &call) override;
+    Result<BatchFailures> apply(const std::string &root, FileBatch batch, const Call &call) override;
 
 private:
+    [[nodiscard]] Result<void> checkRemovable(const std::string &file) const;
+
     Files &m_files;
     const HostHandle &m_host;
     std::string m_workDir;

@@ -335,6 +335,12 @@ Result<Listing> SessionHandle::list(const std::string &folder, const Call &call)
     return SP_TRY(files())->list(folder, call);
 }
 
+Result<Listing> SessionHandle::listGradually(const std::string &folder, const EntrySink &found, const Call &call)
+{
+    trace("List", folder);
+    return SP_TRY(files())->listGradually(folder, found, call);
+}
+
 Result<FileEntry> SessionHandle::stat(const std::string &file, const Call &call)
 {
     trace("Stat", file);
@@ -359,6 +365,23 @@ Result<void> SessionHandle::edit(const FileEdit &change, const Call &call)
     SP_TRY(change.kind == FileEdit::MakeFolder || change.kind == FileEdit::MakeLink ? allowsWritingFiles()
                                                                                     : allowsEditingFiles());
     return changeFiles(summaryOf(change), [&](Files &target) { return target.edit(change, call); });
+}
+
+Result<void> SessionHandle::readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit,
+                                     const ByteSink &sink, const Call &call)
+{
+    trace("Read", file);
+    return SP_TRY(files())->readFrom(file, offset, limit, sink, call);
+}
+
+Result<BatchFailures> SessionHandle::apply(const std::string &root, FileBatch batch, const Call &call)
+{
+    BatchFailures failures;
+    SP_TRY(changeFiles("Change files in " + root, [&](Files &target) -> Result<void> {
+        failures = SP_TRY(target.apply(root, std::move(batch), call));
+        return {};
+    }));
+    return failures;
 }
 
 Result<void> SessionHandle::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)

@@ -59,12 +59,16 @@ public:
     [[nodiscard]] Result<void> relayPort(int port, const ByteSource &input, const ByteSink &output, const Call &call);
 
     Result<Listing> list(const std::string &folder, const Call &call) override;
+    Result<Listing> listGradually(const std::string &folder, const EntrySink &found, const Call &call) override;
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
+    Result<void> readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit, const ByteSink &sink,
+                          const Call &call) override;
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
     Result<void> edit(const FileEdit &change, const Call &call) override;
     Result<std::vector<std::string>> followLinks(std::vector<std::string> files, const Call &call) override;
     Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
+    Result<BatchFailures> apply(const std::string &root, FileBatch batch, const Call &call) override;
     [[nodiscard]] FileTraits traits() const override;
 
     /// Returns the session's Examination, which lives as long as this handle. Create a probe sandbox with

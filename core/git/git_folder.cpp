@@ -125,6 +125,10 @@ Result<void> copyGitObjects(Files &files, const std::string &objectsFolder, cons
     static const RE2 objectName(R"([0-9a-f]{2}/[0-9a-f]{38}|pack/[\w-]+\.(pack|idx))");
     std::set<std::string> wanted;
     std::uint64_t total = 0;
+    const auto isNew = [&copyFolder](const std::string &file, const FileEntry &entry) {
+        std::error_code missing;
+        return std::filesystem::file_size(path::join(copyFolder, file), missing) != entry.size.value_or(0);
+    };
     const auto copy = [&](const std::string &file, const FileEntry &entry,
                           const TreeVisitor::Reader &read) -> Result<void> {
         if (entry.type != FileType::File || !RE2::FullMatch(file, objectName))
@@ -136,8 +140,7 @@ Result<void> copyGitObjects(Files &files, const std::string &objectsFolder, cons
                                                  + " that Sandpiper can read.");
         const std::string &copied = *wanted.insert(path::join(copyFolder, file)).first;
         call.report(wanted.size());
-        std::error_code missing;
-        if (std::filesystem::file_size(copied, missing) == size)
+        if (!isNew(file, entry))
             return {};
         SP_TRY(makePrivateFolder(path::parent(copied)));
         AtomicFile draft = SP_TRY(AtomicFile::create(copied, 0600));
@@ -145,7 +148,7 @@ Result<void> copyGitObjects(Files &files, const std::string &objectsFolder, cons
         return draft.commit(AtomicFile::Existing::Replace, AtomicFile::Flush::No);
     };
     const auto holdsObjects = [](const std::string &folder) { return !contains(folder, "/"); };
-    SP_TRY(walkEverything(files, objectsFolder, {.visit = copy, .enters = holdsObjects}, call));
+    SP_TRY(walkEverything(files, objectsFolder, {.visit = copy, .enters = holdsObjects, .reads = isNew}, call));
 
     std::error_code ended;
     for (std::filesystem::recursive_directory_iterator next(copyFolder, ended); !ended && next != end(next);

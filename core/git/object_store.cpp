@@ -11,15 +11,10 @@
 #include <git2/odb_backend.h>
 
 #include <algorithm>
-#include <fcntl.h>
 #include <filesystem>
-#include <unistd.h>
 
 namespace sandpiper {
 namespace {
-
-/// Flushing the file system is one call, but also waits for whatever else has just been written there.
-constexpr size_t maxSingleFlushes = 16;
 
 Failure unreadableObject(const ObjectId &id)
 {
@@ -27,6 +22,11 @@ Failure unreadableObject(const ObjectId &id)
 }
 
 } // namespace
+
+std::string_view bytesOf(const ObjectId &id)
+{
+    return {reinterpret_cast<const char *>(id.data()), id.size()};
+}
 
 std::string hexOf(const ObjectId &id)
 {
@@ -108,15 +108,12 @@ Result<git_odb *> ObjectStore::database()
     return failLibgit2(ErrorKind::Malformed, "The stored copies in " + printable(m_folder) + " could not be opened.");
 }
 
-Result<ObjectId> ObjectStore::put(std::string_view bytes)
+bool ObjectStore::has(const ObjectId &id)
 {
     const std::scoped_lock lock(m_mutex);
-    git_oid id = {};
-    if (git_odb_write(&id, SP_TRY(database()), bytes.empty() ? "" : bytes.data(), bytes.size(), GIT_OBJECT_BLOB) != 0)
-        return failLibgit2(ErrorKind::Failed, "A copy could not be stored in " + printable(m_folder) + ".");
-    if (m_unflushed.size() <= maxSingleFlushes)
-        m_unflushed.insert(fromLibgit2(id));
-    return fromLibgit2(id);
+    const git_oid raw = toLibgit2(id);
+    const Result<git_odb *> objects = database();
+    return objects && git_odb_exists_ext(*objects, &raw, GIT_ODB_LOOKUP_NO_REFRESH) == 1;
 }
 
 Result<std::uint64_t> ObjectStore::sizeOf(const ObjectId &id)
@@ -146,36 +143,16 @@ Result<std::string> ObjectStore::get(const ObjectId &id, size_t limit, Kind kind
     return std::string(static_cast<const char *>(git_odb_object_data(found)), git_odb_object_size(found));
 }
 
-Result<void> ObjectStore::flush()
-{
-    const std::scoped_lock lock(m_mutex);
-    const bool areFew = m_unflushed.size() <= maxSingleFlushes;
-    std::set<std::string> files = {m_folder};
-    for (const ObjectId &id : areFew ? m_unflushed : std::set<ObjectId>()) {
-        const std::string folder = m_folder + "/" + hexOf(id).substr(0, 2);
-        files.insert({folder, folder + "/" + hexOf(id).substr(2)});
-    }
-
-    for (const std::string &file : files) {
-        const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC));
-        if (opened && TEMP_FAILURE_RETRY(areFew ? fsync(opened.get()) : syncfs(opened.get())) != 0)
-            return failSystem("Could not store the copies in " + printable(m_folder), errno);
-    }
-    m_unflushed.clear();
-    return {};
-}
-
-/// libgit2 cannot delete, but each object that it puts is a file named after its id.
-void ObjectStore::sweep(const std::set<ObjectId> &wanted, Milliseconds grace)
+/// libgit2 cannot delete, but a loose object is a file named after its id.
+void ObjectStore::sweep(const std::set<ObjectId> &wanted)
 {
     namespace fs = std::filesystem;
-    const fs::file_time_type limit = fs::file_time_type::clock::now() - grace;
     std::error_code ended;
     for (fs::recursive_directory_iterator next(m_folder, ended); !ended && next != end(next); next.increment(ended)) {
         const fs::path &file = next->path();
         const auto id = parseObjectId(file.parent_path().filename().string() + file.filename().string());
         std::error_code ignored;
-        if (!(id && wanted.contains(*id)) && !next->is_directory(ignored) && next->last_write_time(ignored) <= limit)
+        if (!(id && wanted.contains(*id)) && !next->is_directory(ignored))
             fs::remove(file, ignored);
     }
 }

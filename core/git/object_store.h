@@ -14,6 +14,7 @@ namespace sandpiper {
 /// Git's name for some contents.
 using ObjectId = std::array<unsigned char, 20>;
 
+[[nodiscard]] std::string_view bytesOf(const ObjectId &id);
 [[nodiscard]] std::string hexOf(const ObjectId &id);
 [[nodiscard]] std::optional<ObjectId> parseObjectId(std::string_view hex);
 [[nodiscard]] ObjectId idOfContents(std::string_view bytes);
@@ -31,24 +32,21 @@ class ObjectStore
 public:
     enum class Kind { Commit = 1, Tree, Contents, Tag };
 
-    /// `borrowed` is a second folder to read objects from. What is there already is not stored again.
+    /// `borrowed` is a second folder to read objects from.
     explicit ObjectStore(std::string folder, std::string borrowed = {});
     ObjectStore(const ObjectStore &) = delete;
     ~ObjectStore();
 
     [[nodiscard]] const std::string &folder() const { return m_folder; }
 
-    [[nodiscard]] Result<ObjectId> put(std::string_view bytes);
+    [[nodiscard]] bool has(const ObjectId &id);
     [[nodiscard]] Result<std::uint64_t> sizeOf(const ObjectId &id);
 
     /// Reads an object. Refuses one that is larger than `limit` before unpacking it.
     [[nodiscard]] Result<std::string> get(const ObjectId &id, size_t limit, Kind kind = Kind::Contents);
 
-    /// Waits until the objects that were put through this store would survive a power cut.
-    [[nodiscard]] Result<void> flush();
-
-    /// Deletes the objects that are not in `wanted` and were last stored longer ago than `grace`.
-    void sweep(const std::set<ObjectId> &wanted, Milliseconds grace);
+    /// Deletes the objects that are not in `wanted`.
+    void sweep(const std::set<ObjectId> &wanted);
 
 private:
     [[nodiscard]] Result<git_odb *> database();
@@ -57,7 +55,6 @@ private:
     std::string m_borrowed;
     std::mutex m_mutex;
     git_odb *m_database = nullptr;
-    std::set<ObjectId> m_unflushed; ///< Only the first few are remembered.
 };
 
 } // namespace sandpiper

@@ -34,6 +34,15 @@ ByteSource Content::source() const
     };
 }
 
+Result<std::string> Content::bytes() const
+{
+    std::string all(size, '\0');
+    const ByteSource next = source();
+    for (std::span<char> room = all; !room.empty();)
+        room = room.subspan(SP_TRY(next(room, {})));
+    return all;
+}
+
 ByteSink collectInto(std::string &bytes, size_t limit)
 {
     return [&bytes, limit](std::string_view more) -> Result<void> {
@@ -42,6 +51,17 @@ ByteSink collectInto(std::string &bytes, size_t limit)
         if (more.size() > room)
             return fail(ErrorKind::TooLarge, "The answer is larger than the limit of " + formatSize(limit) + ".");
         return {};
+    };
+}
+
+ByteSink sliceInto(ByteSink sink, std::uint64_t offset, std::uint64_t limit)
+{
+    return [sink = std::move(sink), offset, limit](std::string_view bytes) mutable {
+        const size_t dropped = std::min<std::uint64_t>(offset, bytes.size());
+        bytes = bytes.substr(dropped, limit);
+        offset -= dropped;
+        limit -= bytes.size();
+        return bytes.empty() ? Result<void>() : sink(bytes);
     };
 }
 

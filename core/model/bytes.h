@@ -28,10 +28,16 @@ struct Content
     /// Returns a source that reads from the start and reports progress. The source fails if there are fewer than `size`
     /// bytes.
     [[nodiscard]] ByteSource source() const;
+
+    /// Reads all of it into memory.
+    [[nodiscard]] Result<std::string> bytes() const;
 };
 
 /// Appends to `bytes`, and fails rather than let it grow beyond `limit`.
 [[nodiscard]] ByteSink collectInto(std::string &bytes, size_t limit);
+
+/// Drops the first `offset` bytes, passes on the next `limit`, and drops the rest.
+[[nodiscard]] ByteSink sliceInto(ByteSink sink, std::uint64_t offset, std::uint64_t limit);
 
 /// Moves as much of the start of `bytes` as fits into the buffer.
 [[nodiscard]] size_t moveInto(std::span<char> buffer, std::string &bytes);

@@ -3,11 +3,11 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/model/batch_run.h"
 
 #include <algorithm>
 #include <deque>
 #include <map>
-#include <sys/stat.h>
 
 namespace sandpiper {
 namespace {
@@ -16,20 +16,22 @@ Result<void> walkListing(Files &files, const std::string &folder, Listing listin
                          size_t depth, const Call &call)
 {
     if (listing.truncated)
-        visitor.missed({}, {ErrorKind::TooLarge, "Only " + counted(listing.entries.size(), "item") + " were listed."});
+        visitor.missed({}, listingCutShort(listing.entries.size()));
     std::ranges::sort(listing.entries, {}, &FileEntry::name);
     for (const FileEntry &entry : listing.entries) {
         SP_TRY(call.check());
+        if (!visitor.reaches(entry.name))
+            continue;
         const std::string file = path::join(folder, entry.name);
         const auto read = [&](std::uint64_t limit, const ByteSink &sink) {
             return files.read(file, limit, sink, call);
         };
-        SP_TRY(visitor.visit(entry.name, entry, read));
-        if (entry.type != FileType::Folder || !visitor.enters(entry.name))
+        SP_TRY(visitor.take(entry.name, entry, read));
+        if (entry.type != FileType::Folder || !visitor.descends(entry.name))
             continue;
 
-        if (file == "/dev" || file == "/proc" || file == "/sys") {
-            visitor.missed(entry.name, {ErrorKind::Unsupported, "It holds the kernel's own files."});
+        if (holdsKernelFiles(file)) {
+            visitor.missed(entry.name, kernelFilesSkipped());
             continue;
         }
         Result<Listing> inner = depth < maxFolderDepth ? files.list(file, call) : tooDeep();
@@ -43,13 +45,9 @@ Result<void> walkListing(Files &files, const std::string &folder, Listing listin
 
 } // namespace
 
-FileType fileTypeOf(unsigned mode)
+bool holdsKernelFiles(std::string_view folder)
 {
-    if (S_ISREG(mode))
-        return FileType::File;
-    if (S_ISDIR(mode))
-        return FileType::Folder;
-    return S_ISLNK(mode) ? FileType::Link : FileType::Other;
+    return folder == "/dev" || folder == "/proc" || folder == "/sys";
 }
 
 bool concernsOneFile(const Error &error)
@@ -122,22 +120,30 @@ Failure tooDeep()
     return fail(ErrorKind::TooLarge, "A path can be at most " + counted(maxFolderDepth, "folder") + " deep.");
 }
 
-TreeVisitor TreeVisitor::below(const std::string &folder) const
+Error kernelFilesSkipped()
 {
-    return {
-        .visit = [this, folder](const std::string &file, const FileEntry &entry,
-                                const Reader &read) { return visit(path::below(folder, file), entry, read); },
-        .enters = [this, folder](const std::string &inner) { return enters(path::below(folder, inner)); },
-        .missed = [this, folder](const std::string &file, const Error &why) { missed(path::below(folder, file), why); },
-    };
+    return {ErrorKind::Unsupported, "It holds the kernel's own files."};
 }
 
-Result<void> TreeVisitor::skip(const std::string &file, const Error &why) const
+Error listingCutShort(size_t listed)
 {
-    if (!concernsOneFile(why))
-        return Failure(why);
-    missed(file, why);
-    return {};
+    return {ErrorKind::TooLarge, "Only " + counted(listed, "item") + " were listed."};
+}
+
+Result<Listing> Files::listGradually(const std::string &folder, const EntrySink &, const Call &call)
+{
+    return list(folder, call);
+}
+
+Result<void> Files::readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit, const ByteSink &sink,
+                             const Call &call)
+{
+    return read(file, offset + std::min(limit, wholeFile - offset), sliceInto(sink, offset, limit), call);
+}
+
+Result<BatchFailures> Files::apply(const std::string &root, FileBatch batch, const Call &call)
+{
+    return BatchRun(root, std::move(batch), call).finishOneByOne(*this);
 }
 
 Result<void> Files::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)

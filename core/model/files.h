@@ -1,36 +1,11 @@
 #pragma once
 
-#include "core/base/clock.h"
-#include "core/model/bytes.h"
+#include "core/model/file_batch.h"
+#include "core/model/tree_visitor.h"
 
 #include <vector>
 
 namespace sandpiper {
-
-enum class FileType { File, Folder, Link, Other };
-
-/// Returns the type that a POSIX mode holds.
-[[nodiscard]] FileType fileTypeOf(unsigned mode);
-
-struct FileOwner
-{
-    unsigned user = 0;
-    unsigned group = 0;
-
-    bool operator==(const FileOwner &) const = default;
-};
-
-struct FileEntry
-{
-    std::string name; ///< Bytes, in no particular encoding.
-    FileType type = FileType::Other;
-    std::optional<std::uint64_t> size; ///< For files.
-    std::optional<Timestamp> modified;
-    std::optional<unsigned> permissions;
-    std::optional<FileOwner> owner;
-    std::string target;                    ///< For links.
-    std::optional<std::int64_t> touchedAt; ///< In nanoseconds, by a clock that no program can set back for one file.
-};
 
 struct Listing
 {
@@ -39,6 +14,8 @@ struct Listing
     std::vector<FileEntry> entries; ///< In no order. Every name is a plain one.
     bool truncated = false;
 };
+
+using EntrySink = std::function<void(const FileEntry &entry)>;
 
 /// A change to one name in a folder. If that name is a link, it is the link that is meant.
 struct FileEdit
@@ -58,31 +35,12 @@ struct FileEdit
     unsigned permissions = 0;
 };
 
-/// Receives everything below a folder, by its path from there. A folder comes before what is in it.
-struct TreeVisitor
-{
-    /// Sends the first `limit` bytes of the file. It can be called once, and only during the visit.
-    using Reader = std::function<Result<void>(std::uint64_t limit, const ByteSink &sink)>;
-
-    std::function<Result<void>(const std::string &file, const FileEntry &entry, const Reader &read)> visit;
-    std::function<bool(const std::string &folder)> enters = [](const std::string &) { return true; };
-
-    /// Is called when a file, or part of a folder's contents, could not be read.
-    std::function<void(const std::string &file, const Error &why)> missed = [](const std::string &, const Error &) {};
-
-    /// Returns a visitor that forwards to this one, for paths relative to `folder`. It must not outlive this visitor.
-    [[nodiscard]] TreeVisitor below(const std::string &folder) const;
-
-    /// Reports a failure that concerns only this file to `missed`. Any other failure is returned, to end the walk.
-    [[nodiscard]] Result<void> skip(const std::string &file, const Error &why) const;
-};
-
 /// Describes how a Files implementation differs from a local disk.
 struct FileTraits
 {
     bool showsLinks = true;
     bool edits = true;         ///< It can rename and remove, and replaces a file in one step.
-    bool walkSendsAll = false; ///< A walk carries every file's contents, whether or not they are read.
+    bool walkSendsAll = false; ///< A walk may carry every file's contents, whether or not they are read.
 };
 
 /// A session's files. Paths are absolute and resolved. Links are followed, but never out of the session.
@@ -94,11 +52,20 @@ public:
     virtual ~Files() = default;
 
     [[nodiscard]] virtual Result<Listing> list(const std::string &folder, const Call &call) = 0;
+
+    /// Works like list(). Where that is slow, it also shows each entry to `found` as it arrives.
+    [[nodiscard]] virtual Result<Listing> listGradually(const std::string &folder, const EntrySink &found,
+                                                        const Call &call);
+
     [[nodiscard]] virtual Result<FileEntry> stat(const std::string &file, const Call &call) = 0;
 
     /// Sends the first `limit` bytes of a regular file.
     [[nodiscard]] virtual Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink,
                                             const Call &call) = 0;
+
+    /// Works like read(), from `offset` on. The default reads what comes before and drops it.
+    [[nodiscard]] virtual Result<void> readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit,
+                                                const ByteSink &sink, const Call &call);
 
     /// Replaces a file, keeping its owner and mode, or makes one owned by the sandbox's user. Its folder must exist.
     [[nodiscard]] virtual Result<void> write(const std::string &file, const Content &content, const Call &call) = 0;
@@ -108,6 +75,10 @@ public:
     /// Visits everything below `root`, without following links or reporting progress. The default lists each folder in
     /// turn.
     [[nodiscard]] virtual Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call);
+
+    /// Makes a set of changes below `root`, and makes that folder if it is missing. A change that fails does not stop
+    /// the others. The call's progress counts the bytes sent. The default makes each change in turn.
+    [[nodiscard]] virtual Result<BatchFailures> apply(const std::string &root, FileBatch batch, const Call &call);
 
     /// Returns where each path leads, whether or not anything is there. These paths may hold "..". Unless overridden it
     /// lists each folder on the way.
@@ -130,6 +101,9 @@ using LinkReader = std::function<Result<std::string>(const std::string &file)>;
 /// Returns whether work on other files could go on after this failure.
 [[nodiscard]] bool concernsOneFile(const Error &error);
 
+/// Returns whether a folder is /dev, /proc or /sys, which no walk enters.
+[[nodiscard]] bool holdsKernelFiles(std::string_view folder);
+
 /// Reads a whole file, or fails as TooLarge if it exceeds `limit`.
 [[nodiscard]] Result<std::string> readWholeFile(Files &files, const std::string &file, size_t limit, const Call &call);
 [[nodiscard]] Result<std::string> readWholeFile(const TreeVisitor::Reader &read, size_t limit);
@@ -144,6 +118,8 @@ using LinkReader = std::function<Result<std::string>(const std::string &file)>;
 [[nodiscard]] Failure notEmpty(const std::string &folder);
 [[nodiscard]] Failure linkHasNoMode(const std::string &file);
 [[nodiscard]] Failure tooDeep();
+[[nodiscard]] Error kernelFilesSkipped();
+[[nodiscard]] Error listingCutShort(size_t listed);
 
 /// This is as many links as Linux follows.
 constexpr int maxLinksFollowed = 40;

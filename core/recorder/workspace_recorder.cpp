@@ -120,7 +120,7 @@ Result<void> WorkspaceRecorder::takeCheckpoint(SessionHandle &session, const Che
     if (all.empty())
         return noSuchCheckpoint(1);
     const auto load = [&checkpoints](const Checkpoint &checkpoint) -> Result<State> {
-        return State{checkpoint, std::make_shared<Snapshot>(SP_TRY(checkpoints.load(checkpoint.number)))};
+        return State{checkpoint, std::make_shared<Snapshot>(SP_TRY(checkpoints.loadChecked(checkpoint.number)))};
     };
 
     // What is in memory names copies that may have been deleted with its checkpoint.
@@ -135,7 +135,9 @@ Result<void> WorkspaceRecorder::takeCheckpoint(SessionHandle &session, const Che
     const RiskRules risks = RiskRules::load(session.host().folders().settings).value_or(RiskRules::builtIn());
     const Depth depth = session.traits().walkSendsAll && !isWatching() ? Depth::Thorough : Depth::Quick;
     const auto present = std::make_shared<Snapshot>(
-        SP_TRY(scan(session, {*checkpoints.objects(), risks, *m_latest.snapshot, depth}, period, !isCurrent, call)));
+        SP_TRY(scan(session, {*checkpoints.contents(), risks, *m_latest.snapshot, depth}, period, !isCurrent, call)));
+    // The next scan takes the copies of unchanged files for granted, even if no checkpoint comes of this one.
+    SP_TRY(checkpoints.contents()->flush());
     const State before = m_latest;
     const std::vector<Difference> differences = differencesBetween(*before.snapshot, *present);
 
@@ -166,7 +168,7 @@ Result<void> WorkspaceRecorder::takeListing(SessionHandle &session, const Checkp
     const Snapshot nothing;
     const RiskRules risks = RiskRules::builtIn();
     const Snapshot present =
-        SP_TRY(scan(session, {*checkpoints.objects(), risks, before ? *before : nothing, Depth::Quick, false}, period,
+        SP_TRY(scan(session, {*checkpoints.contents(), risks, before ? *before : nothing, Depth::Quick, false}, period,
                     !before, call));
 
     std::vector<Difference> differences = before ? differencesBetween(*before, present) : std::vector<Difference>();
@@ -211,7 +213,7 @@ Result<Snapshot> WorkspaceRecorder::scan(SessionHandle &session, const ScanOptio
                 isMounted ? session.read(whole, limit, sink, call) : direct.read(whole, limit, sink, call);
             return !isMounted && failedWith(sent, ErrorKind::Denied) ? session.read(whole, limit, sink, call) : sent;
         };
-        SP_TRY(visitor.visit(file, *entry, read));
+        SP_TRY(visitor.take(file, *entry, read));
         if (entry->type != FileType::Folder || !visitor.enters(file))
             return {};
         const Result<void> walked = session.walk(whole, visitor.below(file), call);

@@ -28,7 +28,7 @@ Result<FolderReport> carryOut(SessionHandle &session, const Transfer &transfer, 
 
     FolderReport report;
     SP_TRY(session.changeFiles("Upload the folder " + destination, [&](Files &files) -> Result<void> {
-        report = SP_TRY(uploadFolder(files, SP_TRY(realPath(source)), destination, transfer.options, call));
+        report = SP_TRY(uploadFolder(files, source, destination, transfer.options, call));
         return {};
     }));
     return report;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/gate/session_handle.h"
-#include "core/workspace/transfer.h"
+#include "core/workspace/folder_transfer.h"
 
 namespace sandpiper {
 

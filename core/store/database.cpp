@@ -115,6 +115,8 @@ Result<void> Database::migrate(const Schema &schema)
         return fail(ErrorKind::Unsupported, printable(m_file) + " was written by a newer Sandpiper.", {},
                     "Upgrade Sandpiper; the file has been left as it is.");
 
+    if (schema.shrinks && stored == 0)
+        SP_TRY(run("PRAGMA auto_vacuum = FULL"));
     SP_TRY(run("PRAGMA journal_mode = WAL"));
     SP_TRY(run("PRAGMA synchronous = NORMAL"));
     SP_TRY(run("PRAGMA journal_size_limit = 16777216"));

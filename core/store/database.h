@@ -38,6 +38,7 @@ struct Schema
     int firstVersion = 1;
     const char *tables = "";              ///< Makes `firstVersion` from an empty file.
     std::vector<const char *> migrations; ///< Each one leads to the next version.
+    bool shrinks = false;                 ///< The file gives the room of deleted rows back.
 };
 
 /// An SQLite file that other processes use too. Only one thread may use it at a time.

@@ -97,7 +97,8 @@ TranscriptRecorder::sourcesIn(TranscriptFormat format, const std::string &folder
         return {};
     };
     const auto enters = [format](const std::string &) { return format != TranscriptFormat::OpenCode; };
-    if (const Result<void> walked = m_files.walk(folder, {visit, enters}, call);
+    if (const Result<void> walked =
+            m_files.walk(folder, {.visit = visit, .enters = enters, .reads = readsNothing}, call);
         !failedWith(walked, ErrorKind::NotFound))
         SP_TRY(walked);
 

@@ -116,6 +116,7 @@ Result<std::optional<TarMember>> TarReader::next()
         };
         m_archive = archive_read_new();
         archive_read_support_format_tar(m_archive);
+        archive_read_set_format_option(m_archive, "tar", "read_concatenated_archives", "1");
         if (archive_read_open(m_archive, this, nullptr, fetch, nullptr) != ARCHIVE_OK)
             return failure();
     }
@@ -158,8 +159,11 @@ TarWriter::TarWriter(ByteSink sink, Compression compression)
             self->m_sinkOutcome = self->m_sink({static_cast<const char *>(bytes), length});
         return self->m_sinkOutcome ? static_cast<la_ssize_t>(length) : ARCHIVE_FATAL;
     };
-    if (compression == Compression::Gzip)
+    if (compression == Compression::Gzip) {
         archive_write_add_filter_gzip(m_archive);
+        // The usual level saves about a fifth of the size, and takes three times as long.
+        archive_write_set_filter_option(m_archive, "gzip", "compression-level", "1");
+    }
     archive_write_set_format_gnutar(m_archive);
     archive_write_set_bytes_per_block(m_archive, 0);
     archive_write_open(m_archive, this, nullptr, pass, nullptr);
@@ -197,6 +201,13 @@ Result<void> TarWriter::begin(const FileEntry &entry, const std::string &sameFil
 Result<void> TarWriter::write(std::string_view bytes)
 {
     return check(archive_write_data(m_archive, bytes.data(), bytes.size()) >= 0);
+}
+
+Result<void> TarWriter::add(FileEntry entry, std::string_view bytes)
+{
+    entry.size = bytes.size();
+    SP_TRY(begin(entry));
+    return bytes.empty() ? Result<void>() : write(bytes);
 }
 
 Result<void> TarWriter::finish()

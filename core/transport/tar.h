@@ -6,7 +6,7 @@
 
 struct archive;
 
-/// Tar streams, which is how engines move files. Names stay bytes throughout.
+/// Tar streams, which is how many files are moved at once. Names stay bytes throughout.
 namespace sandpiper {
 
 struct TarMember
@@ -53,6 +53,8 @@ public:
     /// size. With `sameFileAs` it is a hard link to that path, and has no contents.
     [[nodiscard]] Result<void> begin(const FileEntry &entry, const std::string &sameFileAs = {});
     [[nodiscard]] Result<void> write(std::string_view bytes);
+    /// Adds a whole member, whose size is that of `bytes`.
+    [[nodiscard]] Result<void> add(FileEntry entry, std::string_view bytes = {});
     [[nodiscard]] Result<void> finish();
 
 private:

@@ -51,10 +51,8 @@ Result<void> writeTextArchive(const std::map<std::string, std::string> &texts, c
                               const ByteSink &sink)
 {
     TarWriter archive(sink, TarWriter::Compression::Gzip);
-    for (const auto &[name, text] : texts) {
-        SP_TRY(archive.begin({.name = path::join(top, name), .type = FileType::File, .size = text.size()}));
-        SP_TRY(archive.write(text));
-    }
+    for (const auto &[name, text] : texts)
+        SP_TRY(archive.add({.name = path::join(top, name), .type = FileType::File}, text));
     return archive.finish();
 }
 

@@ -59,14 +59,9 @@ Result<FilePage> readPage(Files &files, const std::string &file, const std::opti
                           std::vector<PageStart> trail, const Call &call)
 {
     FilePage page{encoding, std::move(trail)};
-    std::uint64_t toDrop = page.trail.back().offset;
     std::string window;
-    const auto keepWindow = [&, keep = collectInto(window, textPageSize + 1)](std::string_view bytes) {
-        const size_t dropped = std::min<std::uint64_t>(toDrop, bytes.size());
-        toDrop -= dropped;
-        return keep(bytes.substr(dropped));
-    };
-    SP_TRY(files.read(file, toDrop + textPageSize + 1, keepWindow, call));
+    SP_TRY(
+        files.readFrom(file, page.trail.back().offset, textPageSize + 1, collectInto(window, textPageSize + 1), call));
     cutPage(page, window);
     return page;
 }

@@ -33,7 +33,7 @@ struct FilePage
 [[nodiscard]] Result<FilePage> readPageWithLine(Files &files, const std::string &file, std::uint64_t line,
                                                 const TextEncoding &assumed, const Call &call);
 
-/// Reads the page at the end of `trail`. No host is asked to start in the middle, so all before it is read and dropped.
+/// Reads the page at the end of `trail`.
 [[nodiscard]] Result<FilePage> readPage(Files &files, const std::string &file,
                                         const std::optional<TextEncoding> &encoding, std::vector<PageStart> trail,
                                         const Call &call);

@@ -21,7 +21,8 @@ struct FileQuery
     bool findsFolders = true;
     size_t maxLineLength = 300; ///< For a longer line, a match holds only the part around what was found.
 
-    /// A path for which this returns true is neither read nor entered. The path is relative to the root.
+    /// A path for which this returns true is neither read nor entered. The path is relative to the root. It may be
+    /// called on other threads, but never on two at once.
     std::function<bool(const std::string &file, FileType type)> skips;
 
     TextEncoding encoding; ///< For files without a byte order mark.

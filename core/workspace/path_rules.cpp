@@ -9,6 +9,17 @@
 #include <array>
 
 namespace sandpiper {
+namespace {
+
+constexpr std::array<std::string_view, 4> packageFolders = {"node_modules", ".venv", ".tox", ".gradle"};
+constexpr std::array<std::string_view, 3> cacheFolders = {".mypy_cache", ".pytest_cache", ".ruff_cache"};
+
+std::string_view lastNameOf(std::string_view folder)
+{
+    return folder.substr(folder.rfind('/') + 1);
+}
+
+} // namespace
 
 std::optional<std::string_view> partInGitFolder(std::string_view lower)
 {
@@ -22,24 +33,31 @@ std::optional<std::string_view> partInGitFolder(std::string_view lower)
 
 bool isInGitFolder(std::string_view file)
 {
-    return contains(file, ".") && partInGitFolder(lowercase(file)).has_value();
+    const bool hasHiddenName = file.starts_with('.') || contains(file, "/.");
+    return hasHiddenName && partInGitFolder(lowercase(file)).has_value();
 }
 
 bool holdsDependencies(std::string_view folder)
 {
-    static constexpr std::array<std::string_view, 3> caches = {".mypy_cache", ".pytest_cache", ".ruff_cache"};
-    return (holdsRunnableCode(folder) || std::ranges::count(caches, path::name(folder)) > 0) && !isInGitFolder(folder);
+    return (holdsRunnableCode(folder) || std::ranges::count(cacheFolders, lastNameOf(folder)) > 0)
+           && !isInGitFolder(folder);
 }
 
 bool holdsPackages(std::string_view folder)
 {
-    static constexpr std::array<std::string_view, 4> names = {"node_modules", ".venv", ".tox", ".gradle"};
-    return std::ranges::count(names, path::name(folder)) > 0;
+    return std::ranges::count(packageFolders, lastNameOf(folder)) > 0;
 }
 
 bool holdsRunnableCode(std::string_view folder)
 {
-    return holdsPackages(folder) || path::name(folder) == "__pycache__";
+    return holdsPackages(folder) || lastNameOf(folder) == "__pycache__";
+}
+
+std::vector<std::string> bulkyFolders()
+{
+    std::vector<std::string> names(packageFolders.begin(), packageFolders.end());
+    names.emplace_back(".git");
+    return names;
 }
 
 bool holdsGitHistory(std::string_view folder)

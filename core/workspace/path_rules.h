@@ -1,7 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 /// Classifies paths in a workspace. No file that an agent writes has a say in it.
 namespace sandpiper {
@@ -21,6 +23,9 @@ namespace sandpiper {
 
 /// For a dependency folder, returns whether anything in it is ever run.
 [[nodiscard]] bool holdsRunnableCode(std::string_view folder);
+
+/// Returns the names of .git and of the folders that package managers fill, for TreeVisitor::avoids.
+[[nodiscard]] std::vector<std::string> bulkyFolders();
 
 /// Returns whether the folder is a part of .git that holds history, as opposed to one on the way to hooks,
 /// configuration or refs.

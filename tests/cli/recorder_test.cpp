@@ -223,8 +223,7 @@ private Q_SLOTS:
         SP_MUST(agent.run(id, "echo tenants | tr a-z A-Z >ledger"));
         SP_BECOMES(events({"--search", "tenants"}).value(0)["changed_files"].toInt(), 1);
         QCOMPARE(checkpoints().size(), 0);
-        QCOMPARE(SP_MUST(outside("sandpiper", "find checkpoints -path '*/objects/*' -type f; grep -rl TENANTS . || :")),
-                 ""s);
+        QCOMPARE(SP_MUST(outside("sandpiper", "find checkpoints -name contents.sqlite; grep -rl TENANTS . || :")), ""s);
     }
 
     void aServiceIsNeitherWokenNorAskedTwice()

@@ -98,10 +98,16 @@ bool readShellListing(const std::string &output)
 {
     LyingShell shell;
     shell.output = output;
-    ShellFiles files(shell, {});
+    ShellFiles files({shell});
     ignoreFailure(files.stat("/a", {}));
-    ignoreFailure(files.listEach({"/a", "/b"}, {}));
-    ignoreFailure(files.readEach({"/a", "/b"}, 100, {}));
+    int folders = 0;
+    const auto visit = [](const std::string &file, const FileEntry &, const TreeVisitor::Reader &read) {
+        require(path::staysBelow(file));
+        ignoreFailure(readWholeFile(read, 100));
+        return Result<void>();
+    };
+    ignoreFailure(
+        files.walk("/a", {.visit = visit, .enters = [&folders](const std::string &) { return ++folders < 20; }}, {}));
     const std::vector<FileEntry> entries = files.list("/", {}).value_or(Listing()).entries;
     require(std::ranges::all_of(entries, [](const FileEntry &entry) { return path::isPlainName(entry.name); }));
     return !entries.empty();

@@ -92,7 +92,7 @@ bool readSftp(const std::string &input)
     const std::vector<FileEntry> entries = sftp::list(**channel, "/", call).value_or(Listing()).entries;
     require(std::ranges::all_of(entries, [](const FileEntry &entry) { return path::isPlainName(entry.name); }));
     std::string contents;
-    ignoreFailure(sftp::read(**channel, "/a", 5, 100, collectInto(contents, mebibyte), call));
+    ignoreFailure(sftp::read(**channel, "/a", 5, 0, 100, collectInto(contents, mebibyte), call));
     require(contents.size() <= 100);
     return !entries.empty();
 }

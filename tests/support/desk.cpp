@@ -77,7 +77,7 @@ std::string Desk::addHost(const std::string &kind, const RealService::Settings &
     if (std::string missing = contains(kind, "ssh") ? startSshd(kind, config) : ""; !missing.empty())
         return missing;
     if (kind.starts_with("ssh")) {
-        config.url = "ssh://box" + (kind == "ssh-folder" ? scratch("folders") : "");
+        config.url = "ssh://box" + (kind.ends_with("folder") ? scratch("folders") : "");
     } else if (kind.starts_with("kubernetes")) {
         if (std::string missing = RealCluster::whyUnavailable(); !missing.empty())
             return missing;
@@ -117,7 +117,9 @@ std::string Desk::startSshd(const std::string &kind, HostConfig &config)
     if (std::string missing = hasEngine ? whyNoEngine("docker") : ""; !missing.empty())
         return missing;
 
-    m_sshd.emplace(RealSshd::Settings{.lines = kind == "ssh-system" ? RealSshd::beyondLibssh2 : "",
+    m_sshd.emplace(RealSshd::Settings{.lines = kind == "ssh-system"        ? RealSshd::beyondLibssh2
+                                               : kind == "ssh-sftp-folder" ? "ForceCommand internal-sftp"
+                                                                           : "",
                                       .engineUrl = hasEngine ? engineUrl("docker") : "",
                                       .hidden = isMachine(kind) ? scratch("") : ""});
     config.options["ssh_config"] = m_sshd->configFile();

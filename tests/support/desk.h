@@ -30,6 +30,7 @@ public:
     /// Saves the rig's "docker" or "podman", or a "folder" host, under that name. Returns why not, if it cannot.
     /// For "local", checks that bubblewrap works here. For a kind of RealService, starts one with `settings`.
     /// These start a RealSshd too: "ssh" and "ssh-system" for the machine, "ssh-folder", "ssh-docker", "sandboxd-ssh".
+    /// "ssh-sftp-folder" is "ssh-folder" for an account with no shell.
     /// "kubernetes" makes claims; "kubernetes-v4" does not, and speaks the older exec protocol. "daytona" is a
     /// stand-in.
     [[nodiscard]] std::string addHost(const std::string &kind, const RealService::Settings &settings = {});

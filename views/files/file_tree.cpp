@@ -12,6 +12,16 @@
 namespace sandpiper {
 namespace {
 
+/// The entries that a slow listing has found so far.
+struct Arrivals
+{
+    /// They are sorted on the GUI thread, so the rest wait for the end.
+    static constexpr size_t maxShown = 5000;
+
+    std::mutex mutex;
+    std::vector<FileEntry> entries;
+};
+
 /// Returns the dropped local files, unless they are being dragged out of this very window.
 QStringList droppedFiles(const QDropEvent &event)
 {
@@ -104,14 +114,28 @@ bool FileTree::isListing() const
 
 void FileTree::list(const std::string &folder)
 {
-    const auto listInOrder = [session = m_access.toRead(), folder,
+    const auto arrivals = std::make_shared<Arrivals>();
+    const auto listInOrder = [session = m_access.toRead(), folder, arrivals,
                               order = m_model->order()](const Call &call) -> Result<Listing> {
-        Listing listing = SP_TRY(SP_TRY(session)->list(folder, call));
+        const auto note = [&arrivals](const FileEntry &entry) {
+            const std::scoped_lock lock(arrivals->mutex);
+            if (arrivals->entries.size() < Arrivals::maxShown)
+                arrivals->entries.push_back(entry);
+        };
+        Listing listing = SP_TRY(SP_TRY(session)->listGradually(folder, note, call));
         std::ranges::sort(listing.entries, order);
         return listing;
     };
     Job &job = m_listings.try_emplace(folder, m_access.live().workers()).first->second;
-    job.onProgress([this](std::uint64_t bytes) { Q_EMIT listingProgressed(bytes); });
+    // Rows from an earlier listing stay until the new one is complete.
+    const bool hasRows = m_model->rowCount(m_model->indexOf(folder)) > 0;
+    job.onProgress([this, folder, arrivals, hasRows, shownCount = size_t()](std::uint64_t bytes) mutable {
+        if (const std::scoped_lock lock(arrivals->mutex); !hasRows && arrivals->entries.size() > shownCount) {
+            shownCount = arrivals->entries.size();
+            m_model->fill(folder, arrivals->entries);
+        }
+        Q_EMIT listingProgressed(bytes);
+    });
     job.start(m_access.key().host, listInOrder,
               [this, folder](Result<Listing> listing) { takeListing(folder, std::move(listing)); });
 }

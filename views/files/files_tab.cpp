@@ -26,6 +26,7 @@ FilesTab::FilesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     , m_source(new Banner("filesSource"))
     , m_report(new Banner("filesReport"))
     , m_incomplete(new Banner("filesIncomplete"))
+    , m_listing(new Banner("filesListing"))
     , m_tree(new FileTree(*m_access, [this](const std::string &file) { return markOf(file); }))
     , m_pane(new StatePane("filesPane", m_tree))
     , m_search(new SearchPanel(*m_access))
@@ -41,7 +42,8 @@ FilesTab::FilesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     QToolButton *again = makeIconButton("refresh", tr("Refresh (F5)"));
     QToolButton *more = makeIconButton("more", tr("New, rename, delete and more"));
     setLayout(makeColumn({m_source, makeToolbar({m_up, again, Grow{m_path}, m_searching, m_download, m_upload, more}),
-                          makeRule(), m_report, m_incomplete, Grow{makeHalves(m_lists, m_file, 49)}, m_transfers}));
+                          makeRule(), m_report, m_incomplete, m_listing, Grow{makeHalves(m_lists, m_file, 49)},
+                          m_transfers}));
     setFocusProxy(m_pane);
     connectTree();
     addShortcuts();
@@ -91,11 +93,7 @@ void FilesTab::connectTree()
     connect(m_tree, &QTreeView::activated, this, &FilesTab::enter);
     connect(m_tree, &QWidget::customContextMenuRequested, this,
             [this](const QPoint &place) { showMenu(m_tree->viewport()->mapToGlobal(place)); });
-    connect(m_tree, &FileTree::listingProgressed, this, [this](std::uint64_t bytes) {
-        m_pane->showProgress(tr("The host must send a folder's entire contents to list it: %1 so far. You can also "
-                                "type a file's path above.")
-                                 .arg(shown(formatSize(bytes))));
-    });
+    connect(m_tree, &FileTree::listingProgressed, this, &FilesTab::showListingProgress);
     connect(&m_review, &ReviewState::changed, m_tree->viewport(), qOverload<>(&QWidget::update));
     connect(m_file, &FilePane::draftsChanged, m_tree->viewport(), qOverload<>(&QWidget::update));
 }
@@ -144,6 +142,7 @@ void FilesTab::sessionChanged()
     if (!session) {
         // What was listed stays, as long as it is not passed off as current.
         m_tree->cancelListing();
+        m_listing->showMessage({});
         m_source->showMessage(m_hasListing ? tr("Showing the folder's last known contents.") : QString(),
                               Tone::Warning);
         if (m_hasListing)
@@ -208,6 +207,7 @@ void FilesTab::browse(const std::string &folder, const std::string &landOn)
     m_path->setFolder(folder);
     setUsable(m_up, folder != "/");
     m_incomplete->showMessage({});
+    m_listing->showMessage({});
     if (!landOn.empty() || !m_hasListing)
         setSearching(false);
 
@@ -230,8 +230,27 @@ void FilesTab::refresh(const std::string &landOn)
     m_review.refreshUnasked();
 }
 
+void FilesTab::showListingProgress(std::uint64_t bytes)
+{
+    const QString progress =
+        tr("The host must send a folder's entire contents to list it: %1 so far.").arg(shown(formatSize(bytes)));
+    if (m_tree->model()->rowCount() == 0) {
+        m_pane->showProgress(progress + ' ' + tr("You can also type a file's path above."));
+        return;
+    }
+    m_pane->showContents();
+    m_listing->showMessage(tr("Still listing.") + ' ' + progress, Tone::Plain,
+                           {tr("Stop"), [this] {
+                                m_tree->cancelListing();
+                                m_listing->showMessage({});
+                                m_incomplete->showMessage(tr("The listing was stopped, so it may be incomplete."),
+                                                          Tone::Warning, {tr("List again"), [this] { refresh(); }});
+                            }});
+}
+
 void FilesTab::showListed(const std::string &folder, const Result<bool> &wasCut)
 {
+    m_listing->showMessage({});
     const bool isRoot = folder == m_tree->files().root();
     const bool isCutOff = failedWith(wasCut, ErrorKind::Unreachable) || failedWith(wasCut, ErrorKind::TimedOut);
     if (!wasCut && isRoot && !(isCutOff && m_hasListing))

@@ -38,6 +38,7 @@ private:
     void browse(const std::string &folder, const std::string &landOn = {});
     void refresh(const std::string &landOn = {});
     void landOn(const std::string &file, std::uint64_t line);
+    void showListingProgress(std::uint64_t bytes);
     void showListed(const std::string &folder, const Result<bool> &wasCut);
     void showFailure(const Error &error);
     void showEmptiness();
@@ -65,6 +66,7 @@ private:
     Banner *m_source;
     Banner *m_report;
     Banner *m_incomplete;
+    Banner *m_listing;
     FileTree *m_tree;
     StatePane *m_pane;
     SearchPanel *m_search;

@@ -1,11 +1,11 @@
 #include "app/cli/command_context.h"
 #include "app/cli/output.h"
+#include "app/cli/progress_line.h"
 #include "core/base/path.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/review/session_transfer.h"
-#include "core/workspace/transfer.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -56,7 +56,7 @@ Result<int> listFiles(const CommandContext &context, const FileArguments &argume
 {
     const std::shared_ptr<SessionHandle> session = SP_TRY(context.sessionToRead(arguments.address, arguments.live));
     const std::string place = arguments.pathIn(*session);
-    Result<Listing> listed = session->list(place, context.call);
+    Result<Listing> listed = session->list(place, ProgressLine(context.call, "Read").call());
     if (failedWith(listed, ErrorKind::Invalid))
         listed = session->stat(place, context.call).map([](const FileEntry &file) { return Listing{{file}}; });
     Listing listing = SP_TRY(std::move(listed));
@@ -101,9 +101,11 @@ Result<int> getFile(const CommandContext &context, const FileArguments &argument
     if (destination.ends_with('/') || openFolder(destination))
         destination = path::join(destination, path::name(file));
     if (SP_TRY(session->stat(file, context.call)).type == FileType::Folder)
-        return statusOfTransfer(
-            SP_TRY(downloadFolder(*session, file, destination, {arguments.overwrite()}, context.call)));
-    return statusOfTransfer(downloadFile(*session, file, destination, arguments.overwrite(), context.call));
+        return statusOfTransfer(SP_TRY(downloadFolder(*session, file, destination, {arguments.overwrite()},
+                                                      ProgressLine(context.call, "Received").call())));
+    const Result<void> received =
+        downloadFile(*session, file, destination, arguments.overwrite(), ProgressLine(context.call, "Received").call());
+    return statusOfTransfer(received);
 }
 
 Result<int> putFile(const CommandContext &context, const FileArguments &arguments)
@@ -112,17 +114,17 @@ Result<int> putFile(const CommandContext &context, const FileArguments &argument
     SP_TRY(session->allowsWritingFiles());
     noteManager(session->info());
     std::string destination = arguments.pathIn(*session);
-    const Result<FileEntry> existing = session->stat(destination, context.call);
-    const bool sendsFolder = openFolder(arguments.onThisComputer).has_value();
     const std::string source = path::resolve(SP_TRY(realPath(".")), arguments.onThisComputer);
-    if (arguments.inSandbox.ends_with('/') || (existing && existing->type == FileType::Folder))
+    if (arguments.inSandbox.ends_with('/') || destination == session->info().workDir
+        || session->stat(destination, context.call).value_or(FileEntry()).type == FileType::Folder)
         destination = path::resolve(destination, path::name(source));
-    if (sendsFolder)
-        return statusOfTransfer(SP_TRY(
-            carryOut(*session, {true, arguments.onThisComputer, destination, {arguments.overwrite()}}, context.call)));
-
-    return statusOfTransfer(
-        uploadFile(*session, arguments.onThisComputer, destination, arguments.overwrite(), context.call));
+    if (openFolder(arguments.onThisComputer))
+        return statusOfTransfer(
+            SP_TRY(carryOut(*session, {true, arguments.onThisComputer, destination, {arguments.overwrite()}},
+                            ProgressLine(context.call, "Sent").call())));
+    const Result<void> sent = uploadFile(*session, arguments.onThisComputer, destination, arguments.overwrite(),
+                                         ProgressLine(context.call, "Sent").call());
+    return statusOfTransfer(sent);
 }
 
 } // namespace

@@ -179,7 +179,7 @@ Result<int> showDiff(const CommandContext &context, const ReviewArguments &argum
         return printChangesOutside(*session, arguments.json, context.call).map([] { return succeeded; });
 
     const std::set<std::string> chosen = SP_TRY(arguments.chosenIn(session->info()));
-    Comparison comparison = SP_TRY(workspaceOf(session).compare(from, to, arguments.depth(), context.call));
+    Comparison comparison = SP_TRY(workspaceOf(session).compare(from, to, arguments.depth(), context.call, chosen));
     narrowTo(comparison, SP_TRY(completeChoice(comparison, chosen)));
     int status = succeeded;
     if (arguments.patch) {

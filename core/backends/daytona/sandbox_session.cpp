@@ -3,8 +3,8 @@
 #include "core/backends/daytona/sandbox_facts.h"
 #include "core/backends/daytona/toolbox_commands.h"
 #include "core/backends/daytona/toolbox_terminal.h"
-#include "core/backends/shell/batching_shell_files.h"
 #include "core/backends/shell/shell_background.h"
+#include "core/backends/shell/shell_files.h"
 #include "core/base/units.h"
 
 namespace sandpiper::daytona {
@@ -12,11 +12,11 @@ namespace {
 
 /// The toolbox's own file routes know no links or special files, garble names that are not UTF-8, and write in place.
 /// So only the bulk of a large file comes through them.
-class ToolboxFiles final : public BatchingShellFiles
+class ToolboxFiles final : public ShellFiles
 {
 public:
     ToolboxFiles(Commands &commands, Toolbox &toolbox)
-        : BatchingShellFiles(commands, {})
+        : ShellFiles({commands})
         , m_toolbox(toolbox)
     {}
 

@@ -32,7 +32,7 @@ public:
         , m_info(info)
         , m_route("/containers/" + urlEscaped(info.id))
         , m_commands(m_engine, info)
-        , m_shellFiles(m_commands, m_commands.internalAnnouncer())
+        , m_shellFiles({m_commands, m_commands.internalAnnouncer()})
         , m_background(m_commands, m_commands.internalAnnouncer(), info.id)
         , m_ports(m_commands, m_commands.internalAnnouncer())
         , m_archiveFiles(m_engine, info.id)

@@ -5,8 +5,8 @@
 #include "core/backends/kubernetes/pod_facts.h"
 #include "core/backends/kubernetes/pod_maker.h"
 #include "core/backends/kubernetes/pod_meter.h"
-#include "core/backends/shell/batching_shell_files.h"
 #include "core/backends/shell/shell_background.h"
+#include "core/backends/shell/shell_files.h"
 #include "core/backends/shell/shell_ports.h"
 
 #include <fmt/format.h>
@@ -82,7 +82,7 @@ private:
     std::shared_ptr<Cluster> m_cluster;
     SessionInfo m_info;
     PodCommands m_commands{m_cluster, m_info};
-    BatchingShellFiles m_files{m_commands, {}, ShellFiles::Reads::Checked};
+    ShellFiles m_files{{.commands = m_commands, .mayLoseOutput = true}};
     ShellBackground m_background{m_commands, {}, m_info.id};
     ShellPorts m_ports{m_commands, {}};
     PodMeter m_meter{*m_cluster, m_info, m_commands};

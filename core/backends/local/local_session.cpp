@@ -25,7 +25,7 @@ LocalSession::LocalSession(SandboxFolder folder, std::string id, HostContext con
     , m_id(std::move(id))
     , m_context(std::move(context))
     , m_commands(m_folder)
-    , m_shellFiles(m_commands, {})
+    , m_shellFiles({m_commands})
     , m_background(m_commands, {}, m_id)
     , m_examination(m_folder, m_context)
 {}
@@ -229,6 +229,17 @@ Result<void> LocalSession::write(const std::string &file, const Content &content
 Result<void> LocalSession::edit(const FileEdit &change, const Call &call)
 {
     return withFilesAt(change.file, [&](Files &files) { return files.edit(change, call); });
+}
+
+Result<void> LocalSession::readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit,
+                                    const ByteSink &sink, const Call &call)
+{
+    return withFilesAt(file, [&](Files &files) { return files.readFrom(file, offset, limit, sink, call); });
+}
+
+Result<BatchFailures> LocalSession::apply(const std::string &root, FileBatch batch, const Call &call)
+{
+    return withFilesAt(root, [&](Files &files) { return files.apply(root, std::move(batch), call); });
 }
 
 Result<void> LocalSession::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)

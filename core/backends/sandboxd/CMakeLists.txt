@@ -1,2 +1,2 @@
-sandpiper_layer(backend_sandboxd SEES base model permissions policy protocol transport backend_common backend_shell
+sandpiper_layer(backend_sandboxd SEES base model files permissions policy protocol transport backend_common backend_shell
                 LINKS nlohmann_json::nlohmann_json)

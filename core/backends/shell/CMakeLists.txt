@@ -1,1 +1,1 @@
-sandpiper_layer(backend_shell SEES base model)
+sandpiper_layer(backend_shell SEES base model files transport)

@@ -1,6 +1,8 @@
 #include "core/backends/shell/shell_files.h"
 
 #include "core/backends/shell/printf_escaped.h"
+#include "core/backends/shell/shell_batch.h"
+#include "core/backends/shell/shell_tree.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -12,22 +14,6 @@
 
 namespace sandpiper {
 namespace {
-
-/// The scripts' own exit codes.
-enum ScriptExit { Missing = 70, NotFolder, IsFolder, IsSpecial, Forbidden, CutShort, NoTools, Taken, NotEmpty, IsLink };
-
-// The "x" keeps a final newline of the name, which $(…) would drop.
-constexpr std::string_view prelude = R"sh(
-p=$(printf "$1"; echo x); p=${p%x}; shift
-for tool in find stat head mv; do command -v $tool >/dev/null || exit 76; done
-fields='%f %s %Y %u %g'
-exists() {
-    [ -e "$1" ] && return
-    up=$1; until [ -e "$up/" ] || [ -z "$up" ]; do up=${up%/*}; done
-    [ -x "$up/" ] && exit 70
-    exit 74
-}
-)sh";
 
 // A name cannot hold a slash, so a slash ends it; a link's target ends at a NUL.
 constexpr std::string_view listScript = R"sh(
@@ -42,7 +28,7 @@ constexpr std::string_view statScript = R"sh(exists "$p"; stat -L -c "$fields" "
 
 constexpr std::string_view readScript = R"sh(
 exists "$p"; [ -d "$p" ] && exit 72; [ -f "$p" ] || exit 73; [ -r "$p" ] || exit 74
-[ -n "$2" ] && exec dd bs="$1" skip="$2" count=1 <"$p"
+[ -n "$2" ] && exec dd bs="$1" skip="$2" count="${3:-1}" <"$p"
 [ -n "$1" ] && exec head -c "$1" "$p"
 exec cat "$p"
 )sh";
@@ -106,36 +92,10 @@ for p; do
 done
 )sh";
 
-std::optional<FileEntry> parseStatFields(std::string_view text)
+Failure arrivedShort(const std::string &file)
 {
-    const std::vector<std::string> fields = split(trimmed(text), ' ');
-    if (fields.size() != 5)
-        return std::nullopt;
-    const auto mode = parseInteger<unsigned>(fields[0], 16);
-    if (!mode)
-        return std::nullopt;
-
-    FileEntry entry{.type = fileTypeOf(*mode), .permissions = *mode & 07777};
-    if (entry.type == FileType::File)
-        entry.size = parseInteger<std::uint64_t>(fields[1]);
-    if (const auto seconds = parseInteger<std::int64_t>(fields[2]))
-        entry.modified = fromEpochSeconds(*seconds);
-    const auto user = parseInteger<unsigned>(fields[3]);
-    const auto group = parseInteger<unsigned>(fields[4]);
-    if (user && group)
-        entry.owner = {*user, *group};
-    return entry;
-}
-
-/// Takes from `text` what comes before `end`, and the end itself.
-std::optional<std::string_view> takeUntil(std::string_view &text, std::string_view end)
-{
-    const size_t at = text.find(end);
-    if (at == std::string_view::npos)
-        return std::nullopt;
-    const std::string_view taken = text.substr(0, at);
-    text.remove_prefix(at + end.size());
-    return taken;
+    return fail(ErrorKind::Failed, "Not all of " + printable(file) + " arrived, or it shrank meanwhile.", {},
+                "Try again.");
 }
 
 /// Whatever cannot be read marks the listing as incomplete.
@@ -167,51 +127,16 @@ Listing parseListing(std::string_view text)
     return listing;
 }
 
-Result<void> explainScriptExit(int code, const std::string &file, std::string_view complaint)
-{
-    const std::string detail(trimmed(complaint));
-    switch (code) {
-    case 0:
-        return {};
-    case Missing:
-        return noSuchFile(file);
-    case NotFolder:
-        return notAFolder(file);
-    case IsFolder:
-        return notARegularFile(file, FileType::Folder);
-    case IsSpecial:
-        return notARegularFile(file, FileType::Other);
-    case Forbidden:
-        return fail(ErrorKind::Denied, "The sandbox's user lacks permission for " + printable(file) + ".", detail);
-    case CutShort:
-        return fail(ErrorKind::Failed, "Not all of " + printable(file) + " arrived, so it was left as it was.");
-    case Taken:
-        return alreadyExists(file);
-    case NotEmpty:
-        return notEmpty(file);
-    case IsLink:
-        return linkHasNoMode(file);
-    case NoTools:
-    case notRunnableExitCode:
-    case notFoundExitCode:
-        return fail(ErrorKind::Unsupported, "The sandbox lacks the shell tools to reach " + printable(file) + ".");
-    default:
-        return fail(ErrorKind::Failed, "The operation failed in the sandbox for " + printable(file) + ".", detail);
-    }
-}
-
 } // namespace
 
-ShellFiles::ShellFiles(Commands &commands, RunAnnouncer announce, Reads reads)
-    : m_commands(commands)
-    , m_announce(std::move(announce))
-    , m_reads(reads)
+ShellFiles::ShellFiles(FileShell shell)
+    : m_shell(std::move(shell))
 {}
 
 Result<Listing> ShellFiles::list(const std::string &folder, const Call &call)
 {
     std::string text;
-    const Result<void> ran = runScript(listScript, folder, {.output = collectInto(text, 32 * mebibyte)}, call);
+    const Result<void> ran = m_shell.run(listScript, folder, {.output = collectInto(text, 32 * mebibyte)}, call);
     if (!ran && !failedWith(ran, ErrorKind::TooLarge))
         return Failure(ran.error());
     return parseListing(text);
@@ -220,7 +145,7 @@ Result<Listing> ShellFiles::list(const std::string &folder, const Call &call)
 Result<FileEntry> ShellFiles::stat(const std::string &file, const Call &call)
 {
     std::string text;
-    SP_TRY(runScript(statScript, file, {.output = collectInto(text, kibibyte)}, call));
+    SP_TRY(m_shell.run(statScript, file, {.output = collectInto(text, kibibyte)}, call));
     std::optional<FileEntry> entry = parseStatFields(text);
     if (!entry)
         return fail(ErrorKind::Malformed, "The sandbox returned no usable information about " + printable(file) + ".");
@@ -240,63 +165,42 @@ Result<void> ShellFiles::read(const std::string &file, std::uint64_t limit, cons
         return sink(bytes);
     };
     // The kernel's own files have sizes that mean nothing.
-    const bool checks = m_reads == Reads::Checked && !path::isWithin(file, "/sys");
+    const bool checks = m_shell.mayLoseOutput && !path::isWithin(file, "/sys");
     const std::uint64_t expected = checks ? std::min(SP_TRY(stat(file, call)).size.value_or(0), limit) : 0;
-    SP_TRY(runScript(readScript, file, {.argv = {limit == wholeFile ? "" : std::to_string(limit)}, .output = forward},
-                     call));
+    SP_TRY(m_shell.run(readScript, file, {.argv = {limit == wholeFile ? "" : std::to_string(limit)}, .output = forward},
+                       call));
     if (received < expected)
-        return fail(ErrorKind::Failed, "Not all of " + printable(file) + " arrived, or it shrank meanwhile.", {},
-                    "Try again.");
+        return arrivedShort(file);
     return {};
+}
+
+Result<void> ShellFiles::readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit,
+                                  const ByteSink &sink, const Call &call)
+{
+    constexpr std::uint64_t block = 4 * kibibyte;
+    const std::uint64_t maxSize = m_shell.maxOutput.value_or(16 * mebibyte);
+    if (offset < block || limit > maxSize - 2 * block)
+        return Files::readFrom(file, offset, limit, sink, call);
+
+    const std::uint64_t size = m_shell.mayLoseOutput ? SP_TRY(stat(file, call)).size.value_or(0) : 0;
+    const std::uint64_t blocks = limit / block + 2;
+    std::string bytes;
+    SP_TRY(m_shell.run(readScript, file,
+                       {.argv = {std::to_string(block), std::to_string(offset / block), std::to_string(blocks)},
+                        .output = collectInto(bytes, blocks * block)},
+                       call));
+    if (offset - offset % block + bytes.size() < std::min(size, offset + limit))
+        return arrivedShort(file);
+    return sliceInto(sink, offset % block, limit)(bytes);
 }
 
 Result<std::string> ShellFiles::readBlock(const std::string &file, size_t size, std::uint64_t index, const Call &call)
 {
     std::string block;
-    SP_TRY(runScript(readScript, file,
-                     {.argv = {std::to_string(size), std::to_string(index)}, .output = collectInto(block, size)},
-                     call));
+    SP_TRY(m_shell.run(readScript, file,
+                       {.argv = {std::to_string(size), std::to_string(index)}, .output = collectInto(block, size)},
+                       call));
     return block;
-}
-
-Result<std::map<std::string, Listing>> ShellFiles::listEach(const std::vector<std::string> &folders, const Call &call)
-{
-    std::map<std::string, Listing> listings;
-    for (const auto &[folder, text] : SP_TRY(runForEach(listScript, folders, call)))
-        listings.emplace(folder, parseListing(text));
-    return listings;
-}
-
-Result<std::map<std::string, std::string>> ShellFiles::readEach(const std::vector<std::string> &files,
-                                                                std::uint64_t limit, const Call &call)
-{
-    std::map<std::string, std::string> contents =
-        SP_TRY(runForEach(fmt::format(R"([ -f "$p" ] && exec head -c {} "$p")", limit + 1), files, call));
-    std::erase_if(contents, [limit](const auto &file) { return file.second.size() > limit; });
-    return contents;
-}
-
-Result<std::map<std::string, std::string>>
-ShellFiles::runForEach(std::string_view script, const std::vector<std::string> &files, const Call &call)
-{
-    const std::string end = randomHex(32);
-    const std::string loop = fmt::format(
-        R"sh(for p; do case $p in *\\*) p=$(printf "$p"; echo x); p=${{p%x}};; esac; ({}); echo "{} $?"; done)sh",
-        script, end);
-    std::string answer;
-    Command command{.output = collectInto(answer, 32 * mebibyte)};
-    std::ranges::transform(files, std::back_inserter(command.argv), printfEscaped);
-    if (const Result<void> ran = runScript(loop, "/", command, call); !failedWith(ran, ErrorKind::TooLarge))
-        SP_TRY(ran);
-
-    std::map<std::string, std::string> printed;
-    std::string_view rest = answer;
-    for (const std::string &file : files) {
-        const std::optional<std::string_view> text = takeUntil(rest, end);
-        if (text && takeUntil(rest, "\n") == " 0")
-            printed.emplace(file, *text);
-    }
-    return printed;
 }
 
 Result<void> ShellFiles::write(const std::string &file, const Content &content, const Call &call)
@@ -306,7 +210,7 @@ Result<void> ShellFiles::write(const std::string &file, const Content &content, 
         .input = content.source(),
         .inputSize = content.size,
     };
-    const Result<void> written = runScript(writeScript, file, std::move(command), call);
+    const Result<void> written = m_shell.run(writeScript, file, std::move(command), call);
     return failedWith(written, ErrorKind::NotFound) ? noSuchFile(path::parent(file)) : written;
 }
 
@@ -315,9 +219,21 @@ Result<void> ShellFiles::edit(const FileEdit &change, const Call &call)
     // With five digits, GNU chmod sets a folder's special bits too.
     const Command command{
         .argv = {std::to_string(change.kind), printfEscaped(change.other), fmt::format("{:05o}", change.permissions)}};
-    const Result<void> edited = runScript(editScript, change.file, command, call);
+    const Result<void> edited = m_shell.run(editScript, change.file, command, call);
     return change.kind == FileEdit::Rename && failedWith(edited, ErrorKind::Exists) ? alreadyExists(change.other)
                                                                                     : edited;
+}
+
+Result<void> ShellFiles::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
+{
+    return walkByShell(*this, m_shell, root, visitor, call);
+}
+
+Result<BatchFailures> ShellFiles::apply(const std::string &root, FileBatch batch, const Call &call)
+{
+    BatchRun run(root, std::move(batch), call);
+    SP_TRY(applyByShell(m_shell, run));
+    return run.finishOneByOne(*this);
 }
 
 Result<std::vector<std::string>> ShellFiles::followLinks(std::vector<std::string> files, const Call &call)
@@ -329,7 +245,7 @@ Result<std::vector<std::string>> ShellFiles::followLinks(std::vector<std::string
         Command command{.output = collectInto(answer, 16 * mebibyte)};
         for (size_t place = followed.size(), length = 0; place < files.size() && length < maxBatchLength; ++place)
             length += command.argv.emplace_back(printfEscaped(files[place])).size() + 8;
-        SP_TRY(runScript(followScript, "/", command, call));
+        SP_TRY(m_shell.run(followScript, "/", command, call));
         const std::vector<std::string> batch = split(answer, '\0');
         if (batch.size() != command.argv.size())
             return fail(ErrorKind::Malformed, "The sandbox did not say where its links lead.");
@@ -337,22 +253,6 @@ Result<std::vector<std::string>> ShellFiles::followLinks(std::vector<std::string
             followed.push_back(path::resolve("/", file));
     }
     return followed;
-}
-
-Result<void> ShellFiles::runScript(std::string_view script, const std::string &file, Command command, const Call &call)
-{
-    const std::string whole = std::string(prelude).append(script);
-    command.argv.insert(command.argv.begin(), {"sh", "-c", whole, "sandpiper", printfEscaped(file)});
-    command.needsWorkDir = false;
-    command.announce = m_announce;
-
-    std::string complaint;
-    command.errorOutput = [collect = collectInto(complaint, kibibyte)](std::string_view bytes) -> Result<void> {
-        ignoreFailure(collect(bytes));
-        return {};
-    };
-    const CommandOutcome outcome = SP_TRY(m_commands.run(command, call));
-    return explainScriptExit(outcome.exitCode.value_or(1), file, complaint);
 }
 
 } // namespace sandpiper

@@ -1,1 +1,1 @@
-sandpiper_layer(backend_ssh SEES base model transport backend_common backend_shell backend_engine)
+sandpiper_layer(backend_ssh SEES base model files transport backend_common backend_shell backend_engine)

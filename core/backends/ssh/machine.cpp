@@ -10,9 +10,10 @@
 namespace sandpiper::ssh_host {
 namespace {
 
-// Prints the home, the system, and the engines' sockets in the order that they are preferred.
+// Prints the home with and without links, the system, and the engines' sockets in the order that they are preferred.
 constexpr const char *surveyScript =
-    R"sh(echo "home $PWD"; echo "system $(uname -srm)"; run=${XDG_RUNTIME_DIR:-/run/user/$(id -u)}; )sh"
+    R"sh(echo "home $PWD"; printf 'real '; pwd -P; echo "system $(uname -srm)"; )sh"
+    R"sh(run=${XDG_RUNTIME_DIR:-/run/user/$(id -u)}; )sh"
     R"sh(for s in "${DOCKER_HOST#unix://}" /var/run/docker.sock "$run/docker.sock" "$run/podman/podman.sock" )sh"
     R"sh(/run/podman/podman.sock; do [ -S "$s" ] && { [ -w "$s" ] && echo "open $s" || echo "closed $s"; }; done; :)sh";
 
@@ -128,6 +129,7 @@ Result<MachineFacts> Machine::survey(const Call &call)
                         .system = said("system"),
                         .files = home.map([](const std::string &) {}),
                         .commands = ran.map([](const CommandOutcome &) {}),
+                        .shellSeesFiles = ran && home == said("real"),
                         .engineSocket = m_engineSocket.empty() ? engineSocketIn(found) : m_engineSocket};
 }
 

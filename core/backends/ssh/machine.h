@@ -10,6 +10,7 @@ struct MachineFacts
     std::string system; ///< As uname has it.
     Result<void> files;
     Result<void> commands;
+    bool shellSeesFiles = false;      ///< Commands work, and know files by the same paths as SFTP does.
     Result<std::string> engineSocket; ///< NotFound if it has no engine.
 };
 

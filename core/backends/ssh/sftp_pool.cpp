@@ -1,12 +1,14 @@
 #include "core/backends/ssh/sftp_pool.h"
 
+#include "core/transport/ssh/sftp/sftp_pipeline.h"
+
 namespace sandpiper::ssh_host {
 
-bool SftpPool::discard(std::string draft)
+bool SftpPool::discard(const std::vector<std::string> &drafts)
 {
     {
         const std::scoped_lock lock(m_mutex);
-        m_drafts.push_back(std::move(draft));
+        m_drafts.insert(drafts.begin(), drafts.end());
     }
     // This may follow a cancellation, so it cannot use the caller's Call.
     return m_link->isConnected() && use(Call().within(3s), [](sftp::Channel &) { return Result<void>(); });
@@ -36,16 +38,15 @@ void SftpPool::giveBack(std::unique_ptr<sftp::Channel> channel)
 Result<void> SftpPool::deleteDrafts(sftp::Channel &channel, const Call &call)
 {
     std::unique_lock lock(m_mutex);
-    const std::vector<std::string> drafts = m_drafts;
-    lock.unlock();
-    for (const std::string &draft : drafts) {
-        const Result<void> removed = sftp::remove(channel, draft, call);
-        if (!removed && !channel.isReady())
-            return removed;
-        const std::scoped_lock again(m_mutex);
-        std::erase(m_drafts, draft);
+    sftp::Pipeline pipeline(channel);
+    for (const std::string &draft : m_drafts) {
+        pipeline.carryOut(sftp::removal(draft), [this, draft](const Result<void> &) {
+            const std::scoped_lock again(m_mutex);
+            m_drafts.erase(draft);
+        });
     }
-    return {};
+    lock.unlock();
+    return pipeline.run(call);
 }
 
 } // namespace sandpiper::ssh_host

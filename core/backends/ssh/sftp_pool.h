@@ -23,9 +23,9 @@ public:
         return outcome;
     }
 
-    /// Deletes the draft of an upload that failed: now, or if the connection has gone, when it is back. Returns
+    /// Deletes the drafts of an upload that failed: now, or if the connection has gone, when it is back. Returns
     /// whether that was now.
-    [[nodiscard]] bool discard(std::string draft);
+    [[nodiscard]] bool discard(const std::vector<std::string> &drafts);
 
 private:
     [[nodiscard]] Result<std::unique_ptr<sftp::Channel>> take(const Call &call);
@@ -35,7 +35,7 @@ private:
     std::shared_ptr<ssh::Link> m_link;
     std::mutex m_mutex;
     std::unique_ptr<sftp::Channel> m_idle; ///< Only one, because each counts against the server's limit.
-    std::vector<std::string> m_drafts;
+    std::set<std::string> m_drafts;
 };
 
 } // namespace sandpiper::ssh_host

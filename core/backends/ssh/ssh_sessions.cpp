@@ -19,7 +19,7 @@ public:
     explicit MachineSession(std::shared_ptr<Machine> machine)
         : m_machine(std::move(machine))
         , m_commands(m_machine->link())
-        , m_files(m_machine->sftp(), "/")
+        , m_files(*m_machine, "/")
     {}
 
     Result<SessionDetails> details(const Call &) override
@@ -49,7 +49,7 @@ public:
     RemoteWorkspace(std::shared_ptr<Machine> machine, const std::string &folder)
         : m_machine(std::move(machine))
         , m_folder(folder)
-        , m_files(m_machine->sftp(), folder)
+        , m_files(*m_machine, folder)
     {}
 
     Result<SessionDetails> details(const Call &) override { return folderDetails(m_folder); }
@@ -93,7 +93,7 @@ Result<std::vector<SessionInfo>> listWorkspaces(Machine &machine, const std::str
                                                 const std::string &folder, const Call &call)
 {
     const std::string root = SP_TRY(machine.realFolder(folder, call));
-    SftpFiles files(machine.sftp(), "/");
+    SftpFiles files(machine, "/");
     std::vector<SessionInfo> sessions = SP_TRY(workspacesIn(files, root, hostName, call));
     std::vector<std::string> inner;
     inner.reserve(sessions.size());

@@ -127,6 +127,8 @@ DecodedText TextEncoding::decode(std::string_view bytes, bool isReversible) cons
 {
     if (bytes.starts_with(m_byteOrderMark))
         bytes.remove_prefix(m_byteOrderMark.size());
+    if (m_name == "UTF-8" && isUtf8(bytes))
+        return {std::string(bytes)};
     Converter converter(m_name, "UTF-8");
     std::string valid = converter.convert(bytes);
     if (bytes.empty())

@@ -108,6 +108,8 @@ Result<std::string> readFile(const std::string &file, size_t limit)
         return failSystem("Could not open " + printable(file), errno);
 
     std::string contents;
+    if (struct stat facts = {}; fstat(opened.get(), &facts) == 0)
+        contents.reserve(std::min<size_t>(facts.st_size, limit));
     std::array<char, 16 * kibibyte> buffer;
     while (contents.size() <= limit) {
         const ssize_t count = ::read(opened.get(), buffer.data(), buffer.size());

@@ -3,21 +3,11 @@
 
 #include "core/base/text.h"
 #include "core/protocol/exact_wire.h"
+#include "core/service/routes/exact_tree_work.h"
 #include "core/service/routes/operation.h"
 
 namespace sandpiper::service {
 namespace {
-
-struct ExactUse
-{
-    GuardedWorkspace &workspace;
-    Files &files;
-    const std::vector<std::string> &paths;
-    JsonView body;
-    size_t maxReadBytes = 0;
-
-    [[nodiscard]] const std::string &file() const { return paths.front(); }
-};
 
 Result<Json> listExactly(const ExactUse &use)
 {
@@ -45,7 +35,8 @@ Result<Json> readExactly(const ExactUse &use)
     const std::string file = SP_TRY(use.workspace.admit(ToolOperation::Read, use.file()));
     const auto limit = static_cast<std::uint64_t>(use.body["limit"].integer().value_or(-1));
     const auto readStart = [&](std::uint64_t maximum, const ByteSink &sink) {
-        return use.files.read(file, std::min(maximum, limit), sink, use.workspace.call());
+        return use.files.readFrom(file, use.body["offset"].positive().value_or(0), std::min(maximum, limit), sink,
+                                  use.workspace.call());
     };
     const std::string bytes = SP_TRY(readWholeFile(readStart, use.maxReadBytes));
     return Json{{"content_b64", encodeBase64(bytes)}};
@@ -71,8 +62,9 @@ Result<Json> makeFolderExactly(const ExactUse &use)
 }
 
 const std::map<std::string, Result<Json> (*)(const ExactUse &)> exactWork = {
-    {"list", listExactly}, {"stat", statExactly},   {"realpath", resolveExactly},
-    {"read", readExactly}, {"write", writeExactly}, {"mkdir", makeFolderExactly}};
+    {"list", listExactly},     {"stat", statExactly},          {"realpath", resolveExactly},
+    {"read", readExactly},     {"write", writeExactly},        {"mkdir", makeFolderExactly},
+    {"tree", listTreeExactly}, {"read_many", readManyExactly}, {"write_many", writeManyExactly}};
 
 Result<WebReply> serveExactly(const Exchange &exchange)
 {
@@ -103,7 +95,7 @@ Routes exactFileRoutes()
     Routes routes;
     for (const auto &[name, work] : exactWork)
         routes.push_back({"POST", "/sessions/{session_id}/exact/" + name, Access::Session, Lane::Sandbox, serveExactly,
-                          work == writeExactly ? Route::Body::Large : Route::Body::Small});
+                          work == writeExactly || work == writeManyExactly ? Route::Body::Large : Route::Body::Small});
     return routes;
 }
 

@@ -28,7 +28,9 @@ public:
         curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
         curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, &takeBody);
         curl_easy_setopt(easy, CURLOPT_WRITEDATA, this);
-        if (m_request.method != "GET")
+        if (m_request.method == "HEAD")
+            curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
+        else if (m_request.method != "GET")
             prepareChange(easy);
 
         curl_slist *lines = nullptr;

@@ -18,14 +18,15 @@
 namespace sandpiper {
 namespace {
 
-constexpr int checkpointsVersion = 3;
+constexpr int checkpointsVersion = 4;
 constexpr std::array<std::string_view, 5> occasionNames = {"by-hand", "creation", "first-sight", "before-restore",
                                                            "automatic"};
 
 Result<std::vector<Checkpoint>> checkpointsIn(JsonView index, const std::string &file)
 {
-    const Failure damaged = fail(ErrorKind::Malformed, "The list of checkpoints in " + printable(file) + " is damaged.",
-                                 {}, "Move its folder elsewhere to start a new list; Sandpiper has not changed it.");
+    const Failure damaged =
+        fail(ErrorKind::Malformed, "The list of checkpoints in " + printable(file) + " is damaged.", {},
+             "Sandpiper has not changed it. Repair it, or forget the session to start a new list.");
     if (index.has("version") && !index["checkpoints"].isList())
         return damaged;
     std::vector<Checkpoint> all;
@@ -134,7 +135,7 @@ Failure noSuchCheckpoint(int number)
 
 Checkpoints::Checkpoints(std::string folder)
     : m_folder(std::move(folder))
-    , m_objects(std::make_shared<ObjectStore>(path::join(m_folder, "objects"), path::join(m_folder, "borrowed")))
+    , m_contents(std::make_shared<ContentStore>(m_folder))
 {}
 
 std::string Checkpoints::indexFile() const
@@ -158,13 +159,15 @@ Result<std::vector<Checkpoint>> Checkpoints::list() const
     return checkpointsIn(index, indexFile());
 }
 
-Result<Snapshot> Checkpoints::load(int number) const
+Result<Snapshot> Checkpoints::load(int number, const TreeScope &scope) const
 {
-    const auto parse = [this](const std::string &bytes) -> Result<Snapshot> {
+    const auto parse = [&](const std::string &bytes) -> Result<Snapshot> {
         if (!SnapshotDelta::isIn(bytes))
-            return Snapshot::fromBytes(bytes);
+            return Snapshot::fromBytes(bytes, scope);
         const SnapshotDelta delta = SP_TRY(SnapshotDelta::fromBytes(bytes));
-        return delta.appliedTo(SP_TRY(loadWhole(delta.base)));
+        Snapshot whole = delta.appliedTo(SP_TRY(loadWhole(delta.base, scope)));
+        whole.narrowTo(scope);
+        return whole;
     };
     Result<Snapshot> snapshot = readFile(treeFile(number), gibibyte).and_then(parse);
     if (!snapshot)
@@ -172,14 +175,24 @@ Result<Snapshot> Checkpoints::load(int number) const
     return snapshot;
 }
 
-Result<Snapshot> Checkpoints::loadWhole(int number) const
+Result<Snapshot> Checkpoints::loadChecked(int number) const
 {
-    return readFile(treeFile(number), gibibyte).and_then(Snapshot::fromBytes);
+    Snapshot snapshot = SP_TRY(load(number));
+    for (TreeItem &item : snapshot.items) {
+        if (item.contents && !SP_TRY(m_contents->has(*item.contents)))
+            item.contents.reset();
+    }
+    return snapshot;
+}
+
+Result<Snapshot> Checkpoints::loadWhole(int number, const TreeScope &scope) const
+{
+    return Snapshot::fromBytes(SP_TRY(readFile(treeFile(number), gibibyte)), scope);
 }
 
 Result<Snapshot> Checkpoints::loadListing() const
 {
-    return readFile(path::join(m_folder, "listing"), gibibyte).and_then(Snapshot::fromBytes);
+    return Snapshot::fromBytes(SP_TRY(readFile(path::join(m_folder, "listing"), gibibyte)));
 }
 
 Result<void> Checkpoints::saveListing(const Snapshot &listing) const
@@ -191,7 +204,7 @@ Result<void> Checkpoints::saveListing(const Snapshot &listing) const
 
 std::uint64_t Checkpoints::diskUsed() const
 {
-    return diskUsedBy(m_folder);
+    return diskUsedBy(m_folder) + m_contents->bytesUsed();
 }
 
 Result<void> Checkpoints::borrow(const std::string &gitObjects, const Call &call) const
@@ -254,8 +267,7 @@ Result<Checkpoint> Checkpoints::store(const Snapshot &snapshot, const std::strin
         added.bytes += item.contents && item.isKept() ? item.size : 0;
     }
     // The copies are flushed before anything names them.
-    if (added.bytes > 0)
-        SP_TRY(m_objects->flush());
+    SP_TRY(m_contents->flush());
 
     bool dropsAny = false;
     const auto append = [&](Json &index) -> Result<void> {
@@ -301,12 +313,14 @@ Result<void> Checkpoints::remove(int number, const Call &call) const
 Result<void> Checkpoints::removeAll(const Call &call) const
 {
     if (!fileExists(m_folder))
-        return {};
+        return m_contents->sweep({}, 0ms);
     const Descriptor held = SP_TRY(lock(call));
     // What is damaged may be deleted, but not what a newer version wrote.
     if (const auto all = list(); failedWith(all, ErrorKind::Unsupported))
         return Failure(all.error());
+    SP_TRY(m_contents->checkUsable());
     unlink(indexFile().c_str());
+    SP_TRY(m_contents->sweep({}, 0ms));
     return removeTree(m_folder);
 }
 
@@ -350,7 +364,7 @@ void Checkpoints::sweep(const Snapshot *inUse, Milliseconds grace) const
         trees.insert(treeFile(checkpoint.number));
         want(delta->changed);
     }
-    m_objects->sweep(wanted, grace);
+    ignoreFailure(m_contents->sweep(wanted, grace));
 
     std::error_code ended;
     for (const auto &tree : std::filesystem::directory_iterator(path::join(m_folder, "trees"), ended)) {

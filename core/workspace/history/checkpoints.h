@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/system/descriptor.h"
+#include "core/workspace/history/content_store.h"
 #include "core/workspace/history/snapshot.h"
 
 #include <memory>
@@ -48,8 +49,12 @@ public:
 
     /// Returns the checkpoints, oldest first.
     [[nodiscard]] Result<std::vector<Checkpoint>> list() const;
-    [[nodiscard]] Result<Snapshot> load(int number) const;
-    [[nodiscard]] const std::shared_ptr<ObjectStore> &objects() const { return m_objects; }
+    /// Loads a checkpoint, or only the items that are in `scope`.
+    [[nodiscard]] Result<Snapshot> load(int number, const TreeScope &scope = {}) const;
+    /// Loads a checkpoint for the next one to build on. It names no copy that has gone missing, as all do when a
+    /// damaged database is moved away.
+    [[nodiscard]] Result<Snapshot> loadChecked(int number) const;
+    [[nodiscard]] const std::shared_ptr<ContentStore> &contents() const { return m_contents; }
     [[nodiscard]] std::uint64_t diskUsed() const;
 
     /// Returns the folder for copies of the workspace's own git objects, which are kept apart from ours.
@@ -92,12 +97,12 @@ private:
     [[nodiscard]] std::string treeFile(int number) const;
     [[nodiscard]] Result<Checkpoint> store(const Snapshot &snapshot, const std::string &tree, Checkpoint added,
                                            const Call &call, const Snapshot *inUse) const;
-    [[nodiscard]] Result<Snapshot> loadWhole(int number) const;
+    [[nodiscard]] Result<Snapshot> loadWhole(int number, const TreeScope &scope = {}) const;
     void sweep(const Snapshot *inUse = nullptr, Milliseconds grace = comparisonsGrace) const;
     void removeExpiredNeighbours() const;
 
     std::string m_folder;
-    std::shared_ptr<ObjectStore> m_objects;
+    std::shared_ptr<ContentStore> m_contents;
 };
 
 [[nodiscard]] Failure noSuchCheckpoint(int number);

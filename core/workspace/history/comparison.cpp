@@ -149,7 +149,7 @@ Result<std::string> Side::contentsOf(const TreeItem *item) const
     if (item->type == FileType::Link)
         return item->target;
     if (item->contents)
-        return objects->get(*item->contents, Snapshot::maxFileSize);
+        return load(*item->contents);
     const auto omission = std::ranges::lower_bound(snapshot->omissions, item->file, {}, &Omission::file);
     const bool isExplained = omission != snapshot->omissions.end() && omission->file == item->file;
     return fail(ErrorKind::Unsupported, "There is no copy of it." + (isExplained ? " " + omission->reason : ""));

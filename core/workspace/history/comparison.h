@@ -13,7 +13,7 @@ struct Side
     std::string title; ///< "first seen", "HEAD (1a2b3c4)", "now".
     std::optional<Timestamp> at;
     std::shared_ptr<const Snapshot> snapshot;
-    std::shared_ptr<ObjectStore> objects;
+    std::function<Result<std::string>(const ObjectId &id)> load;
 
     /// Returns a file's bytes, a link's target, a ref's value or a listed folder's list. For anything else it returns
     /// an empty string.

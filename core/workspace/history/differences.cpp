@@ -29,12 +29,12 @@ bool haveSameContents(const TreeItem &one, const TreeItem &other)
         return false;
     if (one.type != FileType::File || (one.contents && other.contents))
         return one.contents == other.contents;
+    if (one.touchedAt != 0 && other.touchedAt != 0)
+        return one.size == other.size && one.touchedAt == other.touchedAt;
     // Not every way of reading one workspace gives fractions of a second.
-    const auto agree = [](std::int64_t mine, std::int64_t theirs) {
-        return mine == 0 || theirs == 0 || mine == theirs;
-    };
-    return one.size == other.size && agree(one.modifiedAt / 1000, other.modifiedAt / 1000)
-           && agree(one.touchedAt, other.touchedAt);
+    return one.size == other.size
+           && (one.modifiedAt / 1000 == 0 || other.modifiedAt / 1000 == 0
+               || one.modifiedAt / 1000 == other.modifiedAt / 1000);
 }
 
 bool differInMode(const TreeItem &one, const TreeItem &other, bool asGitSeesIt)

@@ -17,43 +17,46 @@ void FolderListings::begin(const std::string &folder)
     m_lines[folder];
 }
 
-std::string_view FolderListings::folderAround(std::string_view file) const
+Result<void> FolderListings::add(const std::string &folder, std::string line)
 {
-    for (size_t slash = file.find('/'); !m_lines.empty() && slash != std::string_view::npos;
-         slash = file.find('/', slash + 1)) {
-        if (m_lines.contains(file.substr(0, slash)))
-            return file.substr(0, slash);
-    }
-    return {};
-}
-
-Result<void> FolderListings::add(const std::string &file, const FileEntry &entry, const TreeVisitor::Reader &read)
-{
-    if (entry.type == FileType::Folder)
+    if (line.empty())
         return {};
     if (++m_count > Snapshot::maxListedFiles)
         return fail(ErrorKind::TooLarge, fmt::format("The workspace's installed packages have more than the {} files "
                                                      "that can be compared.",
                                                      Snapshot::maxListedFiles));
-    const std::string_view folder = folderAround(file);
-    std::string line = printable(std::string_view(file).substr(folder.size() + 1));
+    m_lines[folder].push_back(std::move(line));
+    return {};
+}
+
+bool FolderListings::reads(const FileEntry &entry) const
+{
+    return m_readsContents && entry.type == FileType::File && entry.size <= Snapshot::maxFileSize;
+}
+
+Result<std::string> FolderListings::lineFor(std::string_view file, const FileEntry &entry,
+                                            const TreeVisitor::Reader &read) const
+{
+    if (entry.type == FileType::Folder)
+        return "";
+    std::string line = printable(file);
     if (entry.type == FileType::Link)
         line += " -> " + printable(entry.target);
     else
         line += fmt::format("  {} bytes  {}", entry.size.value_or(0), entry.modified ? formatUtc(*entry.modified) : "");
-    if (entry.touchedAt)
+    // One container can be read with and without this time, and must give the same lines either way.
+    if (entry.touchedAt && !m_readsContents)
         line += fmt::format("  ctime {}", *entry.touchedAt);
-    if (m_readsContents && entry.type == FileType::File && entry.size <= Snapshot::maxFileSize) {
+    if (reads(entry)) {
         const Result<std::string> bytes = readWholeFile(read, Snapshot::maxFileSize);
         if (!bytes && !concernsOneFile(bytes.error()))
             return Failure(bytes.error());
         line += "  " + bytes.map(fingerprint).value_or("unreadable");
     }
-    m_lines.find(folder)->second.push_back(line + '\n');
-    return {};
+    return line + '\n';
 }
 
-Result<void> FolderListings::store(Snapshot &snapshot, ObjectStore &objects)
+Result<void> FolderListings::store(Snapshot &snapshot, ContentStore &contents)
 {
     for (auto &[folder, lines] : m_lines) {
         std::ranges::sort(lines);
@@ -62,7 +65,7 @@ Result<void> FolderListings::store(Snapshot &snapshot, ObjectStore &objects)
         item.role = TreeItem::Listing;
         item.target = fingerprint(listing);
         if (listing.size() <= Snapshot::maxFileSize)
-            item.contents = SP_TRY(objects.put(listing));
+            item.contents = SP_TRY(contents.put(listing));
     }
     return {};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/workspace/history/content_store.h"
 #include "core/workspace/history/snapshot.h"
 
 #include <map>
@@ -13,18 +14,19 @@ public:
     /// With `readsContents` each line has a digest too. That costs little where a walk sends every file anyway.
     explicit FolderListings(bool readsContents);
 
-    void begin(const std::string &folder);
+    [[nodiscard]] bool reads(const FileEntry &entry) const;
 
-    /// Returns whether the path lies below a folder that has been begun.
-    [[nodiscard]] bool covers(const std::string &file) const { return !folderAround(file).empty(); }
-    [[nodiscard]] Result<void> add(const std::string &file, const FileEntry &entry, const TreeVisitor::Reader &read);
+    /// Returns the line for a path within such a folder, which is empty for a folder. Safe to call from any thread.
+    [[nodiscard]] Result<std::string> lineFor(std::string_view file, const FileEntry &entry,
+                                              const TreeVisitor::Reader &read) const;
+
+    void begin(const std::string &folder);
+    [[nodiscard]] Result<void> add(const std::string &folder, std::string line);
 
     /// Stores the listings, and attaches them to those folders' items in the snapshot. The snapshot must be sorted.
-    [[nodiscard]] Result<void> store(Snapshot &snapshot, ObjectStore &objects);
+    [[nodiscard]] Result<void> store(Snapshot &snapshot, ContentStore &contents);
 
 private:
-    [[nodiscard]] std::string_view folderAround(std::string_view file) const;
-
     bool m_readsContents;
     size_t m_count = 0;
     std::map<std::string, std::vector<std::string>, std::less<>> m_lines;

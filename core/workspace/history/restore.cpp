@@ -95,7 +95,6 @@ public:
         , m_target(target)
         , m_present(present)
         , m_call(call)
-        , m_quietly(call.quietly())
     {}
 
     Result<RestoreOutcome> run(const std::vector<RestoreStep> &plan)
@@ -106,21 +105,11 @@ public:
             else if (!step.whyKept.empty())
                 m_outcome.kept.push_back({step.file(), step.whyKept, Omission::Remark});
             else
-                SP_TRY(unlockFoldersAbove(step.file()));
+                noteLockedFoldersAbove(step.file());
         }
-        for (const RestoreStep &step : plan | std::views::reverse) {
-            if (step.isCarriedOut() && mustMakeWay(step))
-                SP_TRY(attempt(step.file(), [&] { return remove(step); }));
-        }
-        for (const RestoreStep &step : plan) {
-            if (step.isCarriedOut() && step.before)
-                SP_TRY(attempt(step.file(), [&] { return putBack(step); }));
-        }
-        // Folder modes are set last, and from the inside out, because a folder's mode may shut us out of it.
-        for (const auto &[folder, permissions] : m_folderModes | std::views::reverse)
-            SP_TRY(attempt(folder, [&, edit = FileEdit{FileEdit::SetMode, at(folder), {}, permissions}] {
-                return m_files.edit(edit, m_quietly);
-            }));
+        SP_TRY(unlockFolders());
+        SP_TRY(change(plan));
+        SP_TRY(lockFolders());
 
         for (const auto &[file, reason] : m_failed)
             m_outcome.conflicts.push_back({file, reason});
@@ -132,51 +121,75 @@ public:
     }
 
 private:
-    [[nodiscard]] std::string at(const std::string &file) const { return path::join(m_root, file); }
+    static bool shutsOwnerOut(unsigned permissions) { return (permissions & 0700) != 0700; }
 
-    Result<void> attempt(const std::string &file, const std::function<Result<void>()> &work)
+    Result<BatchFailures> apply(FileBatch batch)
     {
-        if (m_failed.contains(file))
-            return {};
-        m_call.report(++m_attempts);
-        const Result<void> done = work();
-        if (!done && !concernsOneFile(done.error()))
-            return Failure(done.error());
-        if (!done)
-            m_failed.emplace(file, done.error().message);
-        return {};
+        return batch.isEmpty() ? BatchFailures() : m_files.apply(m_root, std::move(batch), m_call.quietly());
     }
 
-    Result<void> unlockFoldersAbove(const std::string &file)
+    void noteLockedFoldersAbove(const std::string &file)
     {
-        const std::string folder = path::above(file);
-        if (folder.empty() || !m_examined.insert(folder).second)
-            return {};
-        SP_TRY(unlockFoldersAbove(folder));
-        const TreeItem *item = m_present.find(folder);
-        if (!isFolderItem(item) || (item->permissions.value_or(0700) & 0700) == 0700)
-            return {};
-        const Result<void> unlocked =
-            m_files.edit({FileEdit::SetMode, at(folder), {}, *item->permissions | 0700}, m_quietly);
-        if (unlocked)
-            m_folderModes[folder] = *item->permissions;
-        return unlocked || concernsOneFile(unlocked.error()) ? Result<void>() : unlocked;
-    }
-
-    Result<void> remove(const RestoreStep &step)
-    {
-        Result<void> removed = m_files.edit({FileEdit::Remove, at(step.file())}, m_quietly);
-        if (failedWith(removed, ErrorKind::Exists) && !step.before) {
-            m_outcome.kept.push_back({step.file(), "It is not empty.", Omission::Remark});
-            return {};
+        for (std::string folder = path::above(file); !folder.empty() && m_examined.insert(folder).second;
+             folder = path::above(folder)) {
+            if (const TreeItem *item = m_present.find(folder);
+                isFolderItem(item) && shutsOwnerOut(item->permissions.value_or(0700)))
+                m_lockedFolders[folder] = *item->permissions;
         }
-        if (!removed && !failedWith(removed, ErrorKind::NotFound))
-            return removed;
-        m_folderModes.erase(step.file());
+    }
+
+    Result<void> unlockFolders()
+    {
+        FileBatch batch;
+        for (const auto &[folder, permissions] : m_lockedFolders)
+            batch.modes.push_back({folder, permissions | 0700});
+        for (const auto &[folder, why] : SP_TRY(apply(std::move(batch))))
+            m_lockedFolders.erase(folder);
         return {};
     }
 
-    /// What could not be made into a folder may be a link, through which a write would land elsewhere.
+    /// This goes from the inside out, because each mode may shut us out of its folder.
+    Result<void> lockFolders()
+    {
+        FileBatch batch;
+        for (const auto &[folder, permissions] : m_lockedFolders | std::views::reverse) {
+            if (!m_failed.contains(folder))
+                batch.modes.push_back({folder, permissions});
+        }
+        for (const auto &[folder, why] : SP_TRY(apply(std::move(batch))))
+            m_failed.emplace(folder, why.message);
+        return {};
+    }
+
+    Result<void> change(const std::vector<RestoreStep> &plan)
+    {
+        FileBatch batch{.replacesFiles = true, .open = std::bind_front(&Restorer::open, this)};
+        batch.items.reserve(plan.size());
+        for (const RestoreStep &step : plan | std::views::reverse) {
+            if (step.isCarriedOut() && mustMakeWay(step))
+                batch.removals.push_back(step.file());
+        }
+        for (const RestoreStep &step : plan) {
+            if (step.isCarriedOut() && step.before && isBelowAFailure(step.file()))
+                m_failed.emplace(step.file(), "Its folder could not be restored.");
+            else if (step.isCarriedOut() && step.before)
+                putBack(step, batch);
+        }
+
+        const BatchFailures failures = SP_TRY(apply(std::move(batch)));
+        for (const RestoreStep &step : plan) {
+            const auto failure = failures.find(step.file());
+            if (failure != failures.end() && failure->second.kind == ErrorKind::Exists && !step.before)
+                m_outcome.kept.push_back({step.file(), "It is not empty.", Omission::Remark});
+            else if (failure != failures.end())
+                m_failed.emplace(step.file(), failure->second.message);
+            else if (step.isCarriedOut() && !isFolderItem(step.before))
+                m_lockedFolders.erase(step.file());
+        }
+        return {};
+    }
+
+    /// What cannot be made into a folder may be a link, through which a write would land elsewhere.
     [[nodiscard]] bool isBelowAFailure(const std::string &file) const
     {
         for (std::string folder = path::above(file); !folder.empty(); folder = path::above(folder)) {
@@ -186,30 +199,37 @@ private:
         return false;
     }
 
-    Result<void> putBack(const RestoreStep &step)
+    void putBack(const RestoreStep &step, FileBatch &batch)
     {
         const TreeItem &wanted = *step.before;
         const TreeItem *there = mustMakeWay(step) ? nullptr : step.after;
-        const std::string file = at(wanted.file);
-        if (isBelowAFailure(wanted.file))
-            return fail(ErrorKind::Failed, "Its folder could not be restored.");
-        if (wanted.type == FileType::Link)
-            return m_files.edit({FileEdit::MakeLink, file, wanted.target}, m_quietly);
-        if (wanted.type == FileType::Folder) {
-            if (wanted.permissions)
-                m_folderModes[wanted.file] = *wanted.permissions;
-            return there ? Result<void>() : m_files.edit({FileEdit::MakeFolder, file}, m_quietly);
-        }
-
-        if (!there || !haveSameContents(wanted, *there)) {
-            Content content = Content::of(SP_TRY(m_target.contentsOf(&wanted)));
-            content.executable = wanted.isExecutable();
-            SP_TRY(m_files.write(file, content, m_quietly));
-        }
-        if (!wanted.permissions || (there && !differInMode(wanted, *there, m_target.snapshot->isFromGit)))
-            return {};
+        std::optional<unsigned> permissions = wanted.permissions;
+        if (wanted.type == FileType::File && there && !differInMode(wanted, *there, m_target.snapshot->isFromGit))
+            permissions.reset();
         // Set-user-id is never restored: the file may now belong to someone with more rights than its first owner.
-        return m_files.edit({FileEdit::SetMode, file, {}, *wanted.permissions & 0777}, m_quietly);
+        else if (wanted.type == FileType::File && permissions)
+            *permissions &= 0777;
+
+        const bool isMade = !there || (there->type == FileType::File && !haveSameContents(wanted, *there));
+        if (isMade)
+            batch.items.push_back({wanted.file, wanted.type, wanted.target, permissions});
+        if (!permissions || (isMade && wanted.type != FileType::Folder))
+            return;
+        if (wanted.type == FileType::Folder && shutsOwnerOut(*permissions)) {
+            m_lockedFolders[wanted.file] = *permissions;
+        } else {
+            m_lockedFolders.erase(wanted.file);
+            batch.modes.push_back({wanted.file, *permissions});
+        }
+    }
+
+    Result<Content> open(const FileBatch::Item &item)
+    {
+        m_call.report(++m_opened);
+        const TreeItem *wanted = m_target.snapshot->find(item.file);
+        Content content = Content::of(SP_TRY(m_target.contentsOf(wanted)));
+        content.executable = wanted->isExecutable();
+        return content;
     }
 
     Files &m_files;
@@ -217,10 +237,9 @@ private:
     const Side &m_target;
     const Snapshot &m_present;
     const Call &m_call;
-    Call m_quietly;
-    size_t m_attempts = 0;
+    size_t m_opened = 0;
     std::set<std::string> m_examined;
-    std::map<std::string, unsigned> m_folderModes;
+    std::map<std::string, unsigned> m_lockedFolders; ///< The modes that they get at the end.
     std::map<std::string, std::string> m_failed;
     RestoreOutcome m_outcome;
 };
@@ -261,6 +280,7 @@ Result<std::vector<RestoreStep>> planRestore(const Side &targetSide, const Side 
 
     const std::set<std::string> ignored = SP_TRY(ignoredAdditions(differences, targetSide, presentSide));
     std::vector<RestoreStep> plan;
+    plan.reserve(chosen.empty() ? differences.size() : 0);
     for (const Difference &difference : differences) {
         const std::string &file = difference.file();
         const bool isNeeded = folders.contains(file)

@@ -29,7 +29,7 @@ struct RestoreOutcome
     std::vector<Omission> kept; ///< Left alone on purpose.
 };
 
-/// Carries out a plan, and continues after a step that fails. The call's progress counts the steps.
+/// Carries out a plan, and continues after a step that fails. The call's progress counts the files written.
 [[nodiscard]] Result<RestoreOutcome> carryOutRestore(Files &files, const std::string &root,
                                                      const std::vector<RestoreStep> &plan, const Side &target,
                                                      const Snapshot &present, const Call &call);

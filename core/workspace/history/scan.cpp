@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 
 namespace sandpiper {
@@ -65,6 +66,16 @@ bool isBelowAny(std::string_view file, const std::set<std::string, std::less<>> 
     return false;
 }
 
+bool holdsRefs(const std::string &file)
+{
+    return isAmongGitRefs(file) || ("/" + file).ends_with("/.git/packed-refs");
+}
+
+std::string reasonOf(const Error &why)
+{
+    return std::string(trimmed(why.message + " " + why.remedy));
+}
+
 /// One walk of a workspace.
 class WorkspaceScan
 {
@@ -89,145 +100,220 @@ public:
     {
         m_keptBytes = keptBytes;
         const TreeVisitor visitor{
-            .visit = std::bind_front(&WorkspaceScan::visit, this),
             .enters = std::bind_front(&WorkspaceScan::enters, this),
             .missed = [this](const std::string &file, const Error &why) { omit(file, why); },
+            .reads = std::bind_front(&WorkspaceScan::reads, this),
+            .examine = std::bind_front(&WorkspaceScan::examine, this),
+            .scope = m_options.scope,
+            .avoids = {".git/objects", ".git/lfs", ".mypy_cache", ".pytest_cache", ".ruff_cache"},
         };
         m_snapshot.showsLinks = m_files.traits().showsLinks;
         SP_TRY(walk(visitor));
         for (const auto &[file, value] : m_refs)
             m_snapshot.items.push_back({.file = file, .target = value, .role = TreeItem::GitRef});
         m_snapshot.sort();
-        SP_TRY(m_listings.store(m_snapshot, m_options.objects));
+        SP_TRY(m_listings.store(m_snapshot, m_options.contents));
         return std::move(m_snapshot);
     }
 
     [[nodiscard]] const std::set<std::string> &crowdedOut() const { return m_crowdedOut; }
 
 private:
+    struct Scanned
+    {
+        TreeItem item;
+        std::string omission;
+        bool isCrowdedOut = false;
+    };
+
     void omit(const std::string &file, std::string reason)
     {
         m_snapshot.omissions.push_back({file, std::move(reason)});
     }
 
-    void omit(const std::string &file, const Error &why)
+    void omit(const std::string &file, const Error &why) { omit(file, reasonOf(why)); }
+
+    // Down to add(), these run on any thread.
+
+    /// Returns whether nothing in a folder is copied, because a package manager or a cache fills it.
+    [[nodiscard]] bool isBulk(std::string_view folder) const
     {
-        omit(file, std::string(trimmed(why.message + " " + why.remedy)));
+        return holdsDependencies(folder) && !m_options.risks.riskOf(folder);
     }
 
-    bool enters(const std::string &folder)
+    /// Returns the folder above a path of which only a listing is kept, or an empty string.
+    [[nodiscard]] std::string_view listedFolderAround(std::string_view file) const
     {
-        if (m_listings.covers(folder))
-            return true;
-        if (!holdsDependencies(folder) || m_options.risks.riskOf(folder))
-            return !holdsGitHistory(folder);
-        if (!holdsRunnableCode(folder)) {
-            omit(folder, "It holds a cache.");
-            return false;
+        for (size_t slash = file.find('/'); slash != std::string_view::npos; slash = file.find('/', slash + 1)) {
+            if (isBulk(file.substr(0, slash)))
+                return file.substr(0, slash);
         }
-        omit(folder, "It holds installed packages or a cache, of which only names, sizes and times are compared.");
-        m_listings.begin(folder);
-        return true;
+        return {};
     }
 
-    Result<void> visit(const std::string &file, const FileEntry &entry, const TreeVisitor::Reader &read)
+    /// Of .git only the refs, the ignore rules and what can run are kept, and the folders on the way to those files.
+    [[nodiscard]] bool isHistory(const std::string &file, FileType type) const
+    {
+        return isInGitFolder(file) && type != FileType::Link && file != ".git/info/exclude"
+               && (isAmongGitRefs(file)
+                   || (!m_options.risks.riskOf(file) && (type != FileType::Folder || holdsGitHistory(file))));
+    }
+
+    [[nodiscard]] bool enters(const std::string &folder) const
+    {
+        return !listedFolderAround(folder).empty()
+               || (isBulk(folder) ? holdsRunnableCode(folder) : !holdsGitHistory(folder));
+    }
+
+    [[nodiscard]] bool reads(const std::string &file, const FileEntry &entry) const
+    {
+        if (!listedFolderAround(file).empty())
+            return m_listings.reads(entry);
+        if (isHistory(file, entry.type))
+            return holdsRefs(file);
+        const TreeItem item = itemOf(file, entry);
+        return m_options.copiesContents && item.size <= Snapshot::maxFileSize && hasRoomFor(item) && !unchangedAs(item);
+    }
+
+    Result<TreeVisitor::Report> examine(const std::string &file, const FileEntry &entry,
+                                        const TreeVisitor::Reader &read)
+    {
+        if (const std::string_view folder = listedFolderAround(file); !folder.empty()) {
+            std::string line =
+                SP_TRY(m_listings.lineFor(std::string_view(file).substr(folder.size() + 1), entry, read));
+            return [this, folder = std::string(folder), line = std::move(line)] {
+                m_call.report(++m_seen);
+                return m_listings.add(folder, line);
+            };
+        }
+        if (isHistory(file, entry.type)) {
+            const size_t limit = isAmongGitRefs(file) ? kibibyte : maxGitRecordBytes;
+            std::optional<Result<std::string>> text;
+            if (entry.type == FileType::File && holdsRefs(file))
+                text = readWholeFile(read, limit);
+            return [this, file, text = std::move(text)] { return addHistory(file, text); };
+        }
+
+        Scanned scanned{itemOf(file, entry)};
+        if (entry.type == FileType::Other)
+            scanned.omission = "It is a pipe, socket or device.";
+        else if (entry.type == FileType::File && m_options.copiesContents)
+            SP_TRY(takeContents(scanned, read));
+        return [this, scanned = std::move(scanned)]() mutable { return add(std::move(scanned)); };
+    }
+
+    [[nodiscard]] TreeItem itemOf(const std::string &file, const FileEntry &entry) const
+    {
+        TreeItem item{file, entry.type, entry.permissions, entry.size.value_or(0), entry.target};
+        if (entry.type == FileType::Link)
+            item.permissions.reset();
+        if (entry.type != FileType::File)
+            return item;
+        item.modifiedAt = entry.modified ? epochMilliseconds(*entry.modified) : 0;
+        item.touchedAt = entry.touchedAt.value_or(0);
+        item.hadSettled = entry.touchedAt ? fromEpochMilliseconds(item.touchedAt / 1'000'000) < m_began - kernelTick
+                                          : entry.modified && *entry.modified < m_began - coarseTick;
+        return item;
+    }
+
+    [[nodiscard]] bool hasRoomFor(const TreeItem &item) const
+    {
+        return m_keptBytes + item.size <= Snapshot::maxBytes && (!m_chosen || m_chosen->contains(item.file));
+    }
+
+    /// Returns the known item whose copy can stand for this file, if there is one.
+    [[nodiscard]] const TreeItem *unchangedAs(const TreeItem &item) const
+    {
+        const TreeItem *known = m_options.depth == Depth::Quick ? knownAs(item.file) : nullptr;
+        const bool isSame = known && known->contents && known->role == TreeItem::Itself && known->hadSettled
+                            && known->size == item.size && known->modifiedAt == item.modifiedAt
+                            && known->touchedAt == item.touchedAt;
+        return isSame && !m_options.risks.riskOf(item.file) ? known : nullptr;
+    }
+
+    /// Walks are nearly in the snapshot's own order, so the item after this thread's last one is usually it.
+    [[nodiscard]] const TreeItem *knownAs(const std::string &file) const
+    {
+        thread_local size_t next = 0;
+        const Snapshot &known = m_options.known;
+        const bool isNext = next < known.items.size() && known.items[next].file == file;
+        const TreeItem *found = isNext ? &known.items[next] : known.find(file);
+        if (found)
+            next = found - known.items.data() + 1;
+        return found;
+    }
+
+    Result<void> takeContents(Scanned &scanned, const TreeVisitor::Reader &read)
+    {
+        TreeItem &item = scanned.item;
+        if (item.size > Snapshot::maxFileSize) {
+            scanned.omission = "It is larger than " + formatSize(Snapshot::maxFileSize) + ".";
+        } else if (!hasRoomFor(item)) {
+            scanned.isCrowdedOut = true;
+            scanned.omission =
+                "A checkpoint holds " + formatSize(Snapshot::maxBytes) + ", and source code comes first.";
+        } else if (const TreeItem *known = unchangedAs(item)) {
+            item.contents = known->contents;
+        } else if (const Result<std::string> bytes = readWholeFile(read, Snapshot::maxFileSize)) {
+            item.size = bytes->size();
+            item.contents = SP_TRY(m_options.contents.put(*bytes));
+        } else if (concernsOneFile(bytes.error())) {
+            scanned.omission = reasonOf(bytes.error());
+        } else {
+            return Failure(bytes.error());
+        }
+        m_keptBytes += item.contents ? item.size : 0;
+        return {};
+    }
+
+    Result<void> add(Scanned scanned)
+    {
+        SP_TRY(count());
+        const std::string &file = scanned.item.file;
+        if (!scanned.omission.empty())
+            omit(file, std::move(scanned.omission));
+        if (scanned.isCrowdedOut)
+            m_crowdedOut.insert(file);
+        if (scanned.item.type == FileType::Folder && isBulk(file)) {
+            omit(file,
+                 holdsRunnableCode(file)
+                     ? "It holds installed packages or a cache, of which only names, sizes and times are compared."
+                     : "It holds a cache.");
+            if (holdsRunnableCode(file))
+                m_listings.begin(file);
+        }
+        m_snapshot.items.push_back(std::move(scanned.item));
+        return {};
+    }
+
+    /// A ref counts by its value, so that packing it is no change.
+    Result<void> addHistory(const std::string &file, const std::optional<Result<std::string>> &text)
+    {
+        SP_TRY(count());
+        if (("/" + file).ends_with("/.git/objects"))
+            m_refs[file] = "The repository's commits and their files";
+        if (!text)
+            return {};
+        if (!*text && !concernsOneFile(text->error()))
+            return Failure(text->error());
+        if (!*text)
+            omit(file, text->error());
+        else if (isAmongGitRefs(file))
+            m_refs[file] = trimmed(**text);
+        else
+            for (const auto &[name, value] : parsePackedRefs(**text))
+                m_refs.try_emplace(path::below(path::above(file), name), value);
+        return {};
+    }
+
+    Result<void> count()
     {
         if (m_snapshot.items.size() + m_refs.size() >= Snapshot::maxItems)
             return fail(ErrorKind::TooLarge,
                         fmt::format("The workspace has more than the {} files and folders that can be compared.",
                                     Snapshot::maxItems));
         m_call.report(++m_seen);
-        if (m_listings.covers(file))
-            return m_listings.add(file, entry, read);
-
-        const bool isFolder = entry.type == FileType::Folder;
-        const bool isRisky = m_options.risks.riskOf(file).has_value();
-        // Of .git only the refs, the ignore rules and what can run are kept, and the folders on the way to those files.
-        if (isInGitFolder(file) && entry.type != FileType::Link && file != ".git/info/exclude"
-            && (isAmongGitRefs(file) || (!isRisky && (!isFolder || holdsGitHistory(file)))))
-            return noteHistory(file, entry, read);
-
-        TreeItem item{file, entry.type, entry.permissions, entry.size.value_or(0), entry.target};
-        if (entry.type == FileType::Link)
-            item.permissions.reset();
-        else if (entry.type == FileType::Other)
-            omit(file, "It is a pipe, socket or device.");
-        else if (!isFolder)
-            SP_TRY(takeContents(item, entry, isRisky, read));
-        m_snapshot.items.push_back(std::move(item));
         return {};
-    }
-
-    /// A ref counts by its value, so that packing it is no change.
-    Result<void> noteHistory(const std::string &file, const FileEntry &entry, const TreeVisitor::Reader &read)
-    {
-        const std::string withSlash = "/" + file;
-        if (withSlash.ends_with("/.git/objects"))
-            m_refs[file] = "The repository's commits and their files";
-        const bool isPacked = withSlash.ends_with("/.git/packed-refs");
-        if (entry.type != FileType::File || !(isPacked || isAmongGitRefs(file)))
-            return {};
-        const Result<std::string> text = readWholeFile(read, isPacked ? maxGitRecordBytes : kibibyte);
-        if (!text && !concernsOneFile(text.error()))
-            return Failure(text.error());
-        if (!text)
-            omit(file, text.error());
-        else if (!isPacked)
-            m_refs[file] = trimmed(*text);
-        for (const auto &[name, value] : parsePackedRefs(isPacked ? text.value_or("") : ""))
-            m_refs.try_emplace(path::below(path::above(file), name), value);
-        return {};
-    }
-
-    Result<void> takeContents(TreeItem &item, const FileEntry &entry, bool isRisky, const TreeVisitor::Reader &read)
-    {
-        item.modifiedAt = entry.modified ? epochMilliseconds(*entry.modified) : 0;
-        item.touchedAt = entry.touchedAt.value_or(0);
-        item.hadSettled = entry.touchedAt ? fromEpochMilliseconds(item.touchedAt / 1'000'000) < m_began - kernelTick
-                                          : entry.modified && *entry.modified < m_began - coarseTick;
-        if (!m_options.copiesContents)
-            return {};
-        if (item.size > Snapshot::maxFileSize) {
-            omit(item.file, "It is larger than " + formatSize(Snapshot::maxFileSize) + ".");
-            return {};
-        }
-        if (m_keptBytes + item.size > Snapshot::maxBytes || (m_chosen && !m_chosen->contains(item.file))) {
-            m_crowdedOut.insert(item.file);
-            omit(item.file, "A checkpoint holds " + formatSize(Snapshot::maxBytes) + ", and source code comes first.");
-            return {};
-        }
-
-        const TreeItem *known = knownAs(item.file);
-        if (known && known->contents && known->role == TreeItem::Itself && m_options.depth == Depth::Quick && !isRisky
-            && known->hadSettled && known->size == item.size && known->modifiedAt == item.modifiedAt
-            && known->touchedAt == item.touchedAt) {
-            item.contents = known->contents;
-            m_keptBytes += item.size;
-            return {};
-        }
-
-        const Result<std::string> bytes = readWholeFile(read, Snapshot::maxFileSize);
-        if (!bytes && !concernsOneFile(bytes.error()))
-            return Failure(bytes.error());
-        if (!bytes) {
-            omit(item.file, bytes.error());
-            return {};
-        }
-        item.size = bytes->size();
-        item.contents = SP_TRY(m_options.objects.put(*bytes));
-        m_keptBytes += item.size;
-        return {};
-    }
-
-    /// Walks are nearly in the snapshot's own order, so the item after the last one found is usually it.
-    const TreeItem *knownAs(const std::string &file)
-    {
-        const Snapshot &known = m_options.known;
-        const bool isNext = m_next < known.items.size() && known.items[m_next].file == file;
-        const TreeItem *found = isNext ? &known.items[m_next] : known.find(file);
-        if (found)
-            m_next = found - known.items.data() + 1;
-        return found;
     }
 
     Files &m_files;
@@ -239,12 +325,21 @@ private:
     FolderListings m_listings;
     std::map<std::string, std::string> m_refs;
     std::set<std::string> m_crowdedOut;
-    size_t m_next = 0;
     size_t m_seen = 0;
-    std::uint64_t m_keptBytes = 0;
+    std::atomic<std::uint64_t> m_keptBytes = 0;
 };
 
 } // namespace
+
+TreeScope scopeAround(const std::set<std::string> &chosen)
+{
+    // Each path of a walk is tried against each of these.
+    constexpr size_t maxPaths = 64;
+    TreeScope scope;
+    if (chosen.size() <= maxPaths && !chosen.contains(""))
+        std::ranges::transform(chosen, std::back_inserter(scope.paths), partAround);
+    return scope;
+}
 
 Result<Snapshot> scanWorkspace(Files &files, const std::string &root, const ScanOptions &options, const Call &call)
 {
@@ -261,7 +356,7 @@ Result<Snapshot> scanWorkspace(Files &files, const std::string &root, const Scan
     }
     const std::set<std::string> chosen = chooseFilesToKeep(candidates, options.risks);
     // What the first walk has just read needs no second reading.
-    const ScanOptions again{options.objects, options.risks, snapshot, Depth::Quick};
+    const ScanOptions again{options.contents, options.risks, snapshot, Depth::Quick, true, options.scope};
     return WorkspaceScan(files, again, &chosen, call).run(root);
 }
 

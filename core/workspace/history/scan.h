@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/workspace/history/content_store.h"
 #include "core/workspace/history/snapshot.h"
 #include "core/workspace/risks.h"
 
@@ -14,12 +15,16 @@ enum class Depth {
 
 struct ScanOptions
 {
-    ObjectStore &objects; ///< Takes the contents.
+    ContentStore &contents;
     const RiskRules &risks;
     const Snapshot &known; ///< An earlier one from the same store, or empty.
     Depth depth = Depth::Quick;
     bool copiesContents = true; ///< If not, files are known only by their names, sizes and times.
+    TreeScope scope;
 };
+
+/// Returns a scope in which a scan describes these paths just as a whole scan would.
+[[nodiscard]] TreeScope scopeAround(const std::set<std::string> &chosen);
 
 /// Takes a snapshot of what is below `root`. The call's progress counts the items seen.
 [[nodiscard]] Result<Snapshot> scanWorkspace(Files &files, const std::string &root, const ScanOptions &options,

@@ -4,6 +4,7 @@
 #include "core/base/path.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace sandpiper {
 namespace {
@@ -12,19 +13,9 @@ constexpr std::string_view snapshotMagic = "sandpiper tree";
 constexpr std::uint32_t snapshotVersion = 2;
 constexpr std::uint32_t unknownPermissions = UINT32_MAX;
 
-bool staysBelow(std::string_view file)
+/// Reads what follows an item's path.
+void readTreeItem(BinaryReader &reader, TreeItem &item)
 {
-    for (size_t slash = file.find('/'); slash != std::string_view::npos; slash = file.find('/')) {
-        if (!path::isPlainName(file.substr(0, slash)))
-            return false;
-        file.remove_prefix(slash + 1);
-    }
-    return path::isPlainName(file);
-}
-
-TreeItem readTreeItem(BinaryReader &reader)
-{
-    TreeItem item{std::string(reader.string())};
     const std::uint8_t typeAndRole = reader.byte();
     item.type = static_cast<FileType>(typeAndRole & 3);
     item.role = static_cast<TreeItem::Role>(std::min<int>(typeAndRole >> 2, TreeItem::Listing));
@@ -37,7 +28,6 @@ TreeItem readTreeItem(BinaryReader &reader)
     item.modifiedAt = static_cast<std::int64_t>(reader.uint64());
     item.touchedAt = static_cast<std::int64_t>(reader.uint64());
     item.hadSettled = reader.byte() != 0;
-    return item;
 }
 
 } // namespace
@@ -55,6 +45,12 @@ void Snapshot::merge(const std::vector<TreeItem> &more)
 {
     const auto middle = items.insert(items.end(), more.begin(), more.end());
     std::ranges::inplace_merge(items, middle, {}, &TreeItem::file);
+}
+
+void Snapshot::narrowTo(const TreeScope &scope)
+{
+    if (!scope.paths.empty())
+        std::erase_if(items, [&scope](const TreeItem &item) { return !scope.reaches(item.file); });
 }
 
 const TreeItem *Snapshot::find(std::string_view file) const
@@ -90,7 +86,7 @@ std::string Snapshot::toBytes() const
     for (const TreeItem &item : items) {
         writer.string(item.file).byte(static_cast<std::uint8_t>(item.type) | item.role << 2);
         writer.uint32(item.permissions.value_or(unknownPermissions)).uint64(item.size).string(item.target);
-        writer.string(item.contents ? std::string(item.contents->begin(), item.contents->end()) : "");
+        writer.string(item.contents ? bytesOf(*item.contents) : "");
         writer.uint64(item.modifiedAt).uint64(item.touchedAt).byte(item.hadSettled);
     }
     writer.uint32(omissions.size());
@@ -99,7 +95,7 @@ std::string Snapshot::toBytes() const
     return writer.bytes();
 }
 
-Result<Snapshot> Snapshot::fromBytes(std::string_view bytes)
+Result<Snapshot> Snapshot::fromBytes(std::string_view bytes, const TreeScope &scope)
 {
     const Failure damaged = fail(ErrorKind::Malformed, "Its list of files is damaged.");
     BinaryReader reader(bytes);
@@ -111,12 +107,15 @@ Result<Snapshot> Snapshot::fromBytes(std::string_view bytes)
 
     Snapshot snapshot{.showsLinks = reader.byte() != 0, .hasRoles = version > 1};
     const size_t count = reader.uint32();
-    snapshot.items.reserve(std::min(count, maxItems));
-    while (snapshot.items.size() < count) {
-        TreeItem item = readTreeItem(reader);
-        if (!staysBelow(item.file) || (!snapshot.items.empty() && item.file <= snapshot.items.back().file))
+    snapshot.items.reserve(scope.paths.empty() ? std::min(count, maxItems) : 0);
+    TreeItem unwanted;
+    std::string_view previous;
+    for (size_t place = 0; place < count; ++place) {
+        const std::string_view file = reader.string();
+        const bool isWanted = scope.reaches(file);
+        if (file <= std::exchange(previous, file) || (isWanted && !path::staysBelow(file)))
             return damaged;
-        snapshot.items.push_back(std::move(item));
+        readTreeItem(reader, isWanted ? snapshot.items.emplace_back(TreeItem{std::string(file)}) : unwanted);
     }
     for (std::uint32_t left = reader.uint32(); left > 0 && !reader.overran(); --left)
         snapshot.omissions.push_back({std::string(reader.string()), std::string(reader.string())});

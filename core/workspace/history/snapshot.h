@@ -41,7 +41,7 @@ struct TreeItem
     bool operator==(const TreeItem &) const = default;
 };
 
-/// A workspace at one moment. The contents are in an ObjectStore.
+/// A workspace at one moment. The contents are in a ContentStore.
 struct Snapshot
 {
     static constexpr size_t maxItems = 500'000;
@@ -58,6 +58,7 @@ struct Snapshot
     void sort();
     /// Adds items that are sorted, and whose paths the snapshot does not have.
     void merge(const std::vector<TreeItem> &more);
+    void narrowTo(const TreeScope &scope);
 
     /// Returns the item at this path, or null if there is none.
     [[nodiscard]] const TreeItem *find(std::string_view file) const;
@@ -67,7 +68,7 @@ struct Snapshot
     [[nodiscard]] bool isBlindTo(std::string file) const;
 
     [[nodiscard]] std::string toBytes() const;
-    [[nodiscard]] static Result<Snapshot> fromBytes(std::string_view bytes);
+    [[nodiscard]] static Result<Snapshot> fromBytes(std::string_view bytes, const TreeScope &scope = {});
 
     bool operator==(const Snapshot &) const = default;
 };

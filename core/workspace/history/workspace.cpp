@@ -11,6 +11,16 @@
 
 namespace sandpiper {
 
+namespace {
+
+template <typename Store>
+auto loaderOf(std::shared_ptr<Store> store)
+{
+    return [store = std::move(store)](const ObjectId &id) { return store->get(id, Snapshot::maxFileSize); };
+}
+
+} // namespace
+
 Result<Version> Version::parse(std::string_view text)
 {
     static const std::map<std::string, Kind> kinds = {
@@ -56,20 +66,20 @@ Workspace::Workspace(std::shared_ptr<Files> files, std::string root, Checkpoints
     , m_locateGit(std::move(locateGit))
 {}
 
-Result<Side> Workspace::scan(const Snapshot *known, Depth depth, const Call &call) const
+Result<Side> Workspace::scan(const Snapshot *known, Depth depth, const Call &call, const TreeScope &scope) const
 {
     Snapshot newest;
     if (m_files->traits().walkSendsAll)
         depth = Depth::Thorough;
     if (!known && depth == Depth::Quick) {
         if (const std::vector<Checkpoint> all = SP_TRY(m_checkpoints.list()); !all.empty())
-            newest = m_checkpoints.load(all.back().number).value_or(Snapshot());
+            newest = m_checkpoints.load(all.back().number, scope).value_or(Snapshot());
     }
     // A mistake in the user's rules stops a comparison, but must not cost a checkpoint.
     const RiskRules risks = RiskRules::load(m_settingsFolder).value_or(RiskRules::builtIn());
-    const ScanOptions options{*m_checkpoints.objects(), risks, known ? *known : newest, depth};
+    const ScanOptions options{*m_checkpoints.contents(), risks, known ? *known : newest, depth, true, scope};
     const auto present = std::make_shared<Snapshot>(SP_TRY(scanWorkspace(*m_files, m_root, options, call)));
-    return Side{"now", now(), present, m_checkpoints.objects()};
+    return Side{"now", now(), present, loaderOf(m_checkpoints.contents())};
 }
 
 Result<Checkpoint> Workspace::takeCheckpoint(CheckpointTrigger trigger, const std::string &label, Depth depth,
@@ -79,13 +89,17 @@ Result<Checkpoint> Workspace::takeCheckpoint(CheckpointTrigger trigger, const st
         return fail(ErrorKind::Invalid, "A checkpoint's label must be UTF-8 of at most "
                                             + counted(Checkpoints::maxLabelLength, "byte") + ".");
     const Descriptor lock = SP_TRY(m_checkpoints.lock(call));
-    if (!SP_TRY(m_checkpoints.list()).empty() && trigger == CheckpointTrigger::FirstSeen)
+    const std::vector<Checkpoint> all = SP_TRY(m_checkpoints.list());
+    if (!all.empty() && trigger == CheckpointTrigger::FirstSeen)
         return fail(ErrorKind::Exists, "This session has been seen before.");
-    const Side present = SP_TRY(scan(nullptr, depth, call));
+    const bool buildsOnNewest = !all.empty() && depth == Depth::Quick && !m_files->traits().walkSendsAll;
+    const Snapshot known =
+        buildsOnNewest ? m_checkpoints.loadChecked(all.back().number).value_or(Snapshot()) : Snapshot();
+    const Side present = SP_TRY(scan(&known, depth, call));
     return m_checkpoints.add(*present.snapshot, {.trigger = trigger, .label = std::string(trimmed(label))}, call);
 }
 
-Result<Side> Workspace::recall(Version version, const Call &call) const
+Result<Side> Workspace::recall(Version version, const Call &call, const TreeScope &scope) const
 {
     if (version.kind == Version::Present)
         return fail(ErrorKind::Invalid, "Choose a checkpoint or HEAD, not the current state.");
@@ -93,26 +107,40 @@ Result<Side> Workspace::recall(Version version, const Call &call) const
     if (version.kind == Version::Head) {
         const Descriptor lock = SP_TRY(m_checkpoints.lock(call));
         GitHead head = SP_TRY(readGitHead(SP_TRY(m_locateGit()), m_checkpoints.gitCopyFolder(), call));
+        head.snapshot.narrowTo(scope);
         return Side{"HEAD (" + hexOf(head.commit).substr(0, 7) + ")", std::nullopt,
-                    std::make_shared<Snapshot>(std::move(head.snapshot)), head.objects};
+                    std::make_shared<Snapshot>(std::move(head.snapshot)), loaderOf(head.objects)};
     }
     const Checkpoint checkpoint = SP_TRY(chooseCheckpoint(all, version));
-    const auto snapshot = std::make_shared<Snapshot>(SP_TRY(m_checkpoints.load(checkpoint.number)));
-    return Side{checkpoint.title(), checkpoint.at, snapshot, m_checkpoints.objects()};
+    const auto snapshot = std::make_shared<Snapshot>(SP_TRY(m_checkpoints.load(checkpoint.number, scope)));
+    return Side{checkpoint.title(), checkpoint.at, snapshot, loaderOf(m_checkpoints.contents())};
 }
 
-Result<Comparison> Workspace::compare(Version from, Version to, Depth depth, const Call &call) const
+Result<Comparison> Workspace::compare(Version from, Version to, Depth depth, const Call &call,
+                                      const std::set<std::string> &chosen) const
+{
+    const TreeScope scope = scopeAround(chosen);
+    Comparison comparison = SP_TRY(compareWithin(from, to, depth, scope, call));
+    // Where a link leads can depend on any other link.
+    const auto isLink = [](const Change &change) { return change.after && change.after->type == FileType::Link; };
+    if (!scope.paths.empty() && std::ranges::any_of(comparison.changes, isLink))
+        return compareWithin(from, to, depth, {}, call);
+    return comparison;
+}
+
+Result<Comparison> Workspace::compareWithin(Version from, Version to, Depth depth, const TreeScope &scope,
+                                            const Call &call) const
 {
     const std::jthread preparing(prepareLibgit2);
     const RiskRules risks = SP_TRY(RiskRules::load(m_settingsFolder));
-    Side before = SP_TRY(recall(from, call));
+    Side before = SP_TRY(recall(from, call, scope));
     m_checkpoints.noteUse();
     if (to.kind != Version::Present)
-        return compareSides(std::move(before), SP_TRY(recall(to, call)), risks, call);
+        return compareSides(std::move(before), SP_TRY(recall(to, call, scope)), risks, call);
 
     const std::vector<Checkpoint> all = SP_TRY(m_checkpoints.list());
     const bool isNewest = from.kind != Version::Head && chooseCheckpoint(all, from) == all.back();
-    Side after = SP_TRY(scan(isNewest ? before.snapshot.get() : nullptr, depth, call));
+    Side after = SP_TRY(scan(isNewest ? before.snapshot.get() : nullptr, depth, call, scope));
     Comparison comparison = SP_TRY(compareSides(std::move(before), std::move(after), risks, call));
     comparison.isThorough = depth == Depth::Thorough || all.empty() || m_files->traits().walkSendsAll;
     return comparison;

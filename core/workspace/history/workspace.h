@@ -51,14 +51,20 @@ public:
                                                     const Call &call) const;
 
     /// Loads any version of the workspace but the current one.
-    [[nodiscard]] Result<Side> recall(Version version, const Call &call) const;
+    [[nodiscard]] Result<Side> recall(Version version, const Call &call, const TreeScope &scope = {}) const;
 
-    [[nodiscard]] Result<Comparison> compare(Version from, Version to, Depth depth, const Call &call) const;
+    /// Compares two versions. If paths are `chosen`, it may look at nothing else, and so miss that one was renamed.
+    [[nodiscard]] Result<Comparison> compare(Version from, Version to, Depth depth, const Call &call,
+                                             const std::set<std::string> &chosen = {}) const;
 
     /// Scans the workspace as it is now. `known` is the newest checkpoint's snapshot, if the caller has that already.
-    [[nodiscard]] Result<Side> scan(const Snapshot *known, Depth depth, const Call &call) const;
+    [[nodiscard]] Result<Side> scan(const Snapshot *known, Depth depth, const Call &call,
+                                    const TreeScope &scope = {}) const;
 
 private:
+    [[nodiscard]] Result<Comparison> compareWithin(Version from, Version to, Depth depth, const TreeScope &scope,
+                                                   const Call &call) const;
+
     std::shared_ptr<Files> m_files;
     std::string m_root;
     Checkpoints m_checkpoints;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tests/support/checks.h"
-#include "tests/support/desk.h"
+#include "tests/support/review_desk.h"
 
 namespace sandpiper::test {
 
@@ -31,6 +31,27 @@ protected:
     }
 
     [[nodiscard]] std::string at(const std::string &name) const { return session->info().workDir + "/" + name; }
+
+    /// Sets files up with a shell in the work directory: the sandbox's own, or for a folder this computer's.
+    Result<std::string> arrange(const std::string &script)
+    {
+        if (session->allows(Ability::Commands))
+            return shell(*session, script);
+        return shellIn(session->info().workDir, script);
+    }
+
+    /// Runs the checks while the session is running, and again after it has stopped. A stopped pod has no files to
+    /// read, and a service stores only a lesser view, which has tests of its own.
+    void awakeAndAsleep(const std::function<void()> &checks)
+    {
+        checks();
+        if (QTest::currentTestFailed() || !session->allows(Ability::Stop) || !session->allows(Ability::StoredFiles)
+            || session->info().traits->useResetsIdleTimer)
+            return;
+        SP_MUST(change(Ability::Stop));
+        checks();
+        QCOMPARE(SP_MUST(desk->reopen(session->info()))->info().state, SessionState::Stopped);
+    }
 
     /// Where the host lists none, they are counted from inside.
     [[nodiscard]] size_t processCount() const

@@ -4,7 +4,6 @@
 #include "tests/core/backends/contract.h"
 
 #include <QDir>
-#include <QProcess>
 
 #include <set>
 
@@ -13,30 +12,6 @@ namespace sandpiper::test {
 class FilesContract : public Contract
 {
     Q_OBJECT
-
-    /// Sets files up with a shell in the work directory: the sandbox's own, or for a folder this computer's.
-    Result<void> arrange(const std::string &script)
-    {
-        if (session->allows(Ability::Commands))
-            return shell(*session, script).map([](const auto &) {});
-        QProcess process;
-        process.setWorkingDirectory(QString::fromStdString(session->info().workDir));
-        process.start("sh", {"-c", QString::fromStdString(script)});
-        return process.waitForFinished() && process.exitCode() == 0 ? Result<void>() : fail(ErrorKind::Failed, script);
-    }
-
-    /// Runs the checks while the session is running, and again after it has stopped. A stopped pod has no files to
-    /// read, and a service stores only a lesser view, which has tests of its own.
-    void awakeAndAsleep(const std::function<void()> &checks)
-    {
-        checks();
-        if (QTest::currentTestFailed() || !session->allows(Ability::Stop) || !session->allows(Ability::StoredFiles)
-            || session->info().traits->useResetsIdleTimer)
-            return;
-        SP_MUST(change(Ability::Stop));
-        checks();
-        QCOMPARE(SP_MUST(desk->reopen(session->info()))->info().state, SessionState::Stopped);
-    }
 
     std::map<std::string, FileEntry> entriesIn(const std::string &folder)
     {
@@ -198,12 +173,22 @@ private Q_SLOTS:
 
     void readsOnlyTheHeadOfAHugeFileAndCanBeCancelled()
     {
-        SP_MUST(arrange("echo small >small; echo head >huge; dd of=huge bs=1048576 seek=5120 count=0 2>/dev/null"));
-        QCOMPARE(entriesIn(session->info().workDir)["huge"].size, 5 * gibibyte);
+        SP_MUST(arrange("echo small >small; echo head >huge; dd of=huge bs=1048576 seek=5120 count=0 2>/dev/null;"
+                        "printf tail >>huge"));
+        QCOMPARE(entriesIn(session->info().workDir)["huge"].size, 5 * gibibyte + 4);
         awakeAndAsleep([&] {
             std::string head;
             SP_MUST(session->read(at("huge"), 4, collectInto(head, 4), {}));
             QCOMPARE(head, "head"s);
+            std::string middle;
+            SP_MUST(session->readFrom(at("huge"), 2, 3, collectInto(middle, 3), {}));
+            QCOMPARE(middle, "ad\n"s);
+            // A stopped container can be read only from the start.
+            if (session->info().state != SessionState::Stopped) {
+                std::string end;
+                SP_MUST(session->readFrom(at("huge"), 5 * gibibyte + 1, 100, collectInto(end, 100), {}));
+                QCOMPARE(end, "ail"s);
+            }
             QCOMPARE(SP_MUST(contentsOf(*session, at("small"))), "small\n"s);
 
             std::stop_source stop;

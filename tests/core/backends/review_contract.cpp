@@ -28,6 +28,8 @@ private Q_SLOTS:
         SP_MUST(shellIn(scratch, "mkdir -p up/empty up/sub; cd up; seq 50 >sub/a; echo b >'b \n\377'; echo run >tool;"
                                  "chmod +x tool; ln -s sub link"));
         QVERIFY(SP_MUST(carryOut(*session, {true, desk->scratch("up"), at("p")}, {})).leftOut.empty());
+        QVERIFY(
+            SP_MUST(carryOut(*session, {true, desk->scratch("up"), at("p"), {Overwrite::Yes}}, {})).leftOut.empty());
         SP_MUST(workspaceOf(session).takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, {}));
         QCOMPARE(SP_MUST(changes()), ""s);
 
@@ -55,8 +57,8 @@ private Q_SLOTS:
 
         QVERIFY(SP_MUST(restoreWorkspace(session, {}, {})).conflicts.empty());
         QCOMPARE(SP_MUST(changes()), ""s);
-        QCOMPARE(SP_MUST(carryOut(*session, {false, at("p"), desk->scratch("down")}, {})).leftOut.at(0).file, "link"s);
-        SP_MUST(shellIn(scratch, "rm up/link; diff -r up down"));
+        QVERIFY(SP_MUST(carryOut(*session, {false, at("p"), desk->scratch("down")}, {})).leftOut.empty());
+        SP_MUST(shellIn(scratch, "diff -r --no-dereference up down && test -x down/tool"));
         SP_MUST(session->edit({FileEdit::RemoveTree, at("p")}, {}));
     }
 };

@@ -1,6 +1,7 @@
 #include "core/base/system/disk.h"
 #include "core/gate/host_permissions.h"
 #include "core/permissions/presets.h"
+#include "core/protocol/exact_wire.h"
 #include "tests/core/service/served_fixture.h"
 #include "tests/support/mcp_agent.h"
 
@@ -88,6 +89,37 @@ private Q_SLOTS:
              {"'sh', '-c', 'touch x', 'sh'", "'/usr/bin/bash', '-o', 'pipefail', '-lc', 'touch x'"})
             SP_CONTAINS(post("/sessions/a/run", "{'argv': [" + argv + "], 'run_id': '" + randomHex(32) + "'}").body,
                         "Permission denied");
+    }
+
+    void treesAreJudgedFileByFile()
+    {
+        Ruleset rules = SP_MUST(presetNamed("permissive"));
+        rules.operations[ToolOperation::List].rules = {{"**/.ssh/**"}, {"**/.ssh"}};
+        rules.operations[ToolOperation::Read].rules.push_back({"open", Permission::Ask});
+        rules.operations[ToolOperation::Write].rules.push_back({"keep/**"});
+        SP_MUST(startUnder(rules));
+        desk->service().run("a", "echo hunter3 >free; ln -s keep kl");
+        SP_MUST(desk->fleet().saveHost(
+            {"agent", desk->service().url(), false, {{token_option::variable, serviceTokenVariable}}}, {}, {}));
+        const auto session = SP_MUST(SP_MUST(desk->fleet().host("agent"))->find("a", {}, FileView::Live));
+
+        std::string seen;
+        const auto note = [&seen](const std::string &file, const FileEntry &entry, const TreeVisitor::Reader &read) {
+            seen += file + (entry.type == FileType::File ? "=" + readWholeFile(read, 99).value_or("refused\n") : "\n");
+            return Result<void>();
+        };
+        SP_MUST(session->walk("/workspace", {.visit = note}, {}));
+        QCOMPARE(seen, ".env=refused\nfree=hunter3\nkeep\nkl\nopen=refused\nplain\n"s);
+        const Json paths = exact_wire::pathsToJson({"/workspace", "/workspace/plain", "/workspace/keep/../.env"});
+        QCOMPARE(post("/sessions/a/exact/read_many", toJsonText({{"paths", paths}})).body,
+                 json("{'contents_b64':[null,null]}"));
+
+        const FileBatch batch{.items = {{"free"}, {"keep/new"}, {"kl/new"}, {"plain"}},
+                              .replacesFiles = true,
+                              .open = [](const FileBatch::Item &) { return Result<Content>(Content::of("new\n")); }};
+        QCOMPARE(SP_MUST(session->apply("/workspace", batch, {})).size(), 3U);
+        QCOMPARE(SP_MUST(shell(*SP_MUST(host->find("a", {})), "cat free .env; ls keep")), "new\nhunter2\n"s);
+        QVERIFY(waiting().empty());
     }
 
     void agentToolsAreJudgedAsWhatTheyAre()

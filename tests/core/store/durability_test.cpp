@@ -105,7 +105,7 @@ Result<int> countedInCheckpoints(Fleet &fleet)
     for (const Checkpoint &checkpoint : SP_TRY(checkpoints.list())) {
         const Snapshot snapshot = SP_TRY(checkpoints.load(checkpoint.number));
         last =
-            SP_TRY(checkpoints.objects()->get(*snapshot.find("count")->contents, mebibyte).and_then(numberInLongText));
+            SP_TRY(checkpoints.contents()->get(*snapshot.find("count")->contents, mebibyte).and_then(numberInLongText));
         if (checkpoint.label != std::to_string(last))
             return notWhole();
     }

@@ -89,7 +89,7 @@ private Q_SLOTS:
         QCOMPARE(summaryOf(SP_MUST(workspace.compare({}, {Version::Present}, Depth::Thorough, {}))),
                  "deleted link\nmodified note.txt\n"s);
         const ObjectId copy = *SP_MUST(workspace.checkpoints().load(2)).find("note.txt")->contents;
-        QCOMPARE(SP_MUST(workspace.checkpoints().objects()->get(copy, kibibyte)), "first\n"s);
+        QCOMPARE(SP_MUST(workspace.checkpoints().contents()->get(copy, kibibyte)), "first\n"s);
     }
 
     void aLaterSandboxWithItsCheckpointsAndNetwork()
@@ -105,7 +105,7 @@ private Q_SLOTS:
         Workspace workspace = workspaceOf(box);
         QCOMPARE(SP_MUST(workspace.checkpoints().list()).at(1).label, "before"s);
         const ObjectId copy = *SP_MUST(workspace.checkpoints().load(2)).find("note.txt")->contents;
-        QCOMPARE(SP_MUST(workspace.checkpoints().objects()->get(copy, kibibyte)), "first\n"s);
+        QCOMPARE(SP_MUST(workspace.checkpoints().contents()->get(copy, kibibyte)), "first\n"s);
     }
 
     void anAgentsWork()
@@ -123,7 +123,7 @@ private Q_SLOTS:
 
         Workspace workspace = workspaceOf(box);
         const ObjectId borrowed = *SP_MUST(workspace.checkpoints().load(1)).find("note.txt")->contents;
-        QCOMPARE(SP_MUST(workspace.checkpoints().objects()->get(borrowed, kibibyte)), "first\n"s);
+        QCOMPARE(SP_MUST(workspace.checkpoints().contents()->get(borrowed, kibibyte)), "first\n"s);
     }
 
     void aRecordedSession()
@@ -142,7 +142,15 @@ private Q_SLOTS:
         const Checkpoints checkpoints = SP_MUST(fleet().host("local"))->checkpointsOf(command.sessionId);
         const Snapshot after = SP_MUST(checkpoints.load(change.after));
         QCOMPARE(after.items.size(), 21U);
-        QCOMPARE(SP_MUST(checkpoints.objects()->get(*after.find(change.file)->contents, kibibyte)), "late\n"s);
+        QCOMPARE(SP_MUST(checkpoints.contents()->get(*after.find(change.file)->contents, kibibyte)), "late\n"s);
+    }
+
+    void aDatabaseOfContents()
+    {
+        SP_MUST(runProgram("cp", {"-rT", SANDPIPER_RIG "/../samples/0.4", home().c_str()}));
+        const Checkpoints checkpoints(home() + "/checkpoints/534c8467b091660eccc4cadf-26f8567f2569182294c3fa5b");
+        const ObjectId copy = *SP_MUST(checkpoints.loadChecked(1)).find("note.txt")->contents;
+        QCOMPARE(SP_MUST(checkpoints.contents()->get(copy, kibibyte)), "first\n"s);
     }
 
     void whatIsKnownOfAService()

@@ -166,6 +166,83 @@ private Q_SLOTS:
         QVERIFY(SP_MUST(checkpoints.list()).empty());
     }
 
+    void sessionsShareContentsAndForgettingErasesOnlyItsOwn()
+    {
+        ReviewDesk review;
+        const auto other = SP_MUST(review.desk.create("folder"));
+        // Random bytes do not compress, so they can be looked for in the store.
+        const std::string bytes = arbitraryBytes(2 * mebibyte);
+        const std::string common = bytes.substr(0, mebibyte);
+        const std::string secret = bytes.substr(mebibyte, 200);
+        writeFile(review.root + "/common", common);
+        writeFile(review.root + "/secret", secret);
+        writeFile(other->info().workDir + "/copy", common);
+        const std::string store = review.desk.fleet().folders().data + "/checkpoints";
+        const auto stored = [&store] { return shellIn(store, "find . -type f -exec cat {} +").value_or(""); };
+
+        SP_MUST(review.checkpoint());
+        SP_MUST(workspaceOf(other).takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, {}));
+        QVERIFY(contains(stored(), secret) && stored().size() < common.size() * 5 / 4);
+
+        // Another process may have the database open, which keeps its log from being deleted.
+        const Side kept = SP_MUST(workspaceOf(other).recall({}, {}));
+        QVERIFY(kept.contentsOf(kept.snapshot->find("copy")) == common);
+        SP_MUST(review.desk.fleet().forget(review.session->info().key()));
+        QVERIFY(!contains(stored(), secret));
+        QVERIFY(kept.contentsOf(kept.snapshot->find("copy")) == common);
+        SP_MUST(review.desk.fleet().forget(other->info().key()));
+        QVERIFY(stored().size() < common.size() / 8);
+    }
+
+    void aNewerOrDamagedDatabaseOfContentsIsLeftAlone()
+    {
+        ReviewDesk review;
+        SP_MUST(review.run("echo one >file"));
+        SP_MUST(review.checkpoint());
+        SP_MUST(review.run("echo two >file"));
+        const std::string database = review.desk.fleet().folders().data + "/checkpoints/contents.sqlite";
+        const std::string sound = SP_MUST(readFile(database, mebibyte));
+        // Byte 63 is the last of SQLite's user_version.
+        for (const std::string &bytes : {std::string(sound).replace(63, 1, "\x02"), std::string(4096, 'x')}) {
+            writeFile(database, bytes);
+            SP_CONTAINS(errorText(review.checkpoint()), "contents.sqlite");
+            QVERIFY(!review.desk.fleet().forget(review.session->info().key()));
+            QVERIFY(readFile(database, mebibyte) == bytes);
+        }
+        writeFile(database, sound);
+        QVERIFY(SP_MUST(restoreWorkspace(review.session, {}, {})).conflicts.empty());
+        QCOMPARE(SP_MUST(review.run("cat file; sleep 0.1")), "one\n"s);
+
+        // The error says to move it away, after which a checkpoint must not rely on what it had.
+        SP_MUST(review.checkpoint());
+        SP_MUST(review.run("rm " + database + "*"));
+        SP_MUST(review.checkpoint());
+        const Side latest = SP_MUST(workspaceOf(review.session).recall({}, {}));
+        QCOMPARE(SP_MUST(latest.contentsOf(latest.snapshot->find("file"))), "one\n"s);
+    }
+
+    void comparingChosenPathsReadsNothingElse()
+    {
+        const ReviewDesk review;
+        WatchedFiles files(*review.session);
+        const Workspace workspace({std::shared_ptr<void>(), &files}, review.root,
+                                  Checkpoints(review.desk.scratch("store")), review.desk.scratch("settings"), {});
+        SP_MUST(review.run(
+            "mkdir -p a b node_modules/x; echo 1 | tee a/one a/two b/three node_modules/x/y; ln -s /etc b/out"));
+        SP_MUST(workspace.takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, {}));
+        SP_MUST(review.run("echo 22 | tee a/one a/two b/three node_modules/x/y; ln -s ../b/out/passwd a/link"));
+        const auto changesIn = [&](const std::set<std::string> &chosen) -> Result<std::string> {
+            files.namesRead.clear();
+            Comparison comparison = SP_TRY(workspace.compare({}, {Version::Present}, Depth::Thorough, {}, chosen));
+            narrowTo(comparison, chosen);
+            return summaryOf(comparison);
+        };
+        QCOMPARE(SP_MUST(changesIn({"a/one"})), "modified a/one\n"s);
+        QCOMPARE(files.namesRead, "one "s);
+        QCOMPARE(SP_MUST(changesIn({"node_modules"})), "modified node_modules [dependencies]\n"s);
+        QCOMPARE(SP_MUST(changesIn({"a/link"})), "added a/link [outside-link]\n"s);
+    }
+
     void aNewerOrDamagedStoreIsRefusedAndLeftAlone()
     {
         const ReviewDesk review;
@@ -177,7 +254,7 @@ private Q_SLOTS:
             QVERIFY(!Snapshot::fromBytes(tree.substr(0, length)));
 
         const std::string index = review.desk.scratch("store/checkpoints.json");
-        for (const std::string &text : {json("{'version': 4, 'checkpoints': []}"), "{"s}) {
+        for (const std::string &text : {json("{'version': 5, 'checkpoints': []}"), "{"s}) {
             writeFile(index, text);
             QVERIFY(!workspace.takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, {}));
             QCOMPARE(SP_MUST(readFile(index, kibibyte)), text);

@@ -133,6 +133,43 @@ private Q_SLOTS:
         SP_REFUSED(Invalid, found(review, {.text = "(", .isPattern = true}));
     }
 
+    void searchesLineByLineAndInOrderOnEveryCore()
+    {
+        const ReviewDesk review;
+        SP_MUST(review.run("printf 'a\\r\\nend\\r\\nb c\\n' >crlf; mkdir -p d/e; cd d; for n in $(seq 1000 1999); do "
+                           "echo hit >$n; done; : >e/1000"));
+        const auto matching = [&](const char *pattern) { return found(review, {.text = pattern, .isPattern = true}); };
+        QCOMPARE(SP_MUST(matching("^end$")), "crlf:2"s);
+        QCOMPARE(SP_MUST(matching("\\Ab c\\z")), "crlf:3"s);
+        QCOMPARE(SP_MUST(matching("end\\s+b")), ""s);
+        std::vector<std::string> all;
+        for (int name = 1000; name < 2000; ++name)
+            all.push_back("d/" + std::to_string(name) + ":1");
+        QCOMPARE(SP_MUST(matching("hit")), joined(all, " "));
+        QCOMPARE(SP_MUST(found(review, {.glob = "d/*000"})), "d/1000"s);
+        QCOMPARE(SP_MUST(found(review, {.glob = "./d/{e/,x}1000"})), "d/e/1000"s);
+        QCOMPARE(SP_MUST(found(review, {.glob = "D/E/*", .ignoresCase = true})), "d/e/1000"s);
+    }
+
+    void aDownloadKeepsProgramsAndTheLinksThatStayInside()
+    {
+        const ReviewDesk review;
+        SP_MUST(
+            review.run("mkdir -p a/b .git/hooks; touch tool a/file .git/hooks/pre-commit; chmod +x tool .git/hooks/*;"
+                       "ln -s ../file a/b/up; ln -s $PWD/tool a/b/absolute; ln -s gone dangling; ln -s ../.. a/b/top;"
+                       "ln -s ../x out; ln -s a/b/top/.. sly; ln -s mine/x through; ln -s $PWD/../x beside"));
+        const std::string scratch = review.desk.scratch("");
+        SP_MUST(shellIn(scratch, "mkdir into; ln -s /etc into/mine"));
+        const FolderReport report = SP_MUST(carryOut(*review.session, {false, review.root, scratch + "/into"}, {}));
+        std::vector<std::string> leftOut;
+        std::ranges::transform(report.leftOut, std::back_inserter(leftOut), &Omission::file);
+        QCOMPARE(joined(leftOut, " "), "beside out sly through"s);
+        QCOMPARE(report.files, 7U);
+        QCOMPARE(SP_MUST(shellIn(scratch + "/into",
+                                 "find . -type l -printf '%P>%l\\n' -o -type f -executable -print | sort | xargs")),
+                 "./tool a/b/absolute>../../tool a/b/top>../.. a/b/up>../file dangling>gone mine>/etc\n"s);
+    }
+
     void aDownloadStaysInItsFolderAndReplacesNothingUnasked()
     {
         const ReviewDesk review;
@@ -144,7 +181,7 @@ private Q_SLOTS:
         const FolderReport report = SP_MUST(carryOut(*review.session, download, {}));
         QCOMPARE(report.clashes, std::set{"taken"s});
         QVERIFY(report.leftOut.size() >= 2);
-        QCOMPARE(SP_MUST(shellIn(scratch, "ls elsewhere; cd into; ls | xargs; cat taken; find . -type f -perm /4111")),
+        QCOMPARE(SP_MUST(shellIn(scratch, "ls elsewhere; cd into; ls | xargs; cat taken; find . -type f -perm /6000")),
                  "empty fresh sub taken\nold\n"s);
 
         download.options = {Overwrite::Yes, report.clashes};

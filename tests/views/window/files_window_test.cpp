@@ -185,6 +185,22 @@ private Q_SLOTS:
         SP_SHOWS(output("cat draft"), "typeda");
     }
 
+    void aSlowListingShowsItsRowsAsTheyCome()
+    {
+        Desk &desk = m_review->desk;
+        SP_SKIP_IF(desk.addHost("docker"));
+        const auto session = SP_MUST(desk.create("docker"));
+        SP_MUST(shell(*session, "echo text >early; dd of=huge bs=1048576 seek=500000 count=0; : >late"));
+        SP_MUST(session->change(Ability::Kill, {}));
+        m_driver = std::make_unique<Driver>(desk);
+        QVERIFY(m_driver->openRow("sessions", session->info().name.c_str()) && m_driver->clickTab(SessionPage::Files));
+        QTRY_COMPARE_WITH_TIMEOUT(names(), "early huge", waitTimeout);
+        SP_SHOWS(m_driver->text("filesListing"), "iB so far");
+        QVERIFY(m_driver->click("filesListingAction"));
+        SP_SHOWS(m_driver->text("filesIncomplete"), "may be incomplete");
+        QCOMPARE(names(), "early huge");
+    }
+
     void aDraftOutlastsTheProgram()
     {
         QVERIFY(openFiles("echo a >draft; echo b >other"));

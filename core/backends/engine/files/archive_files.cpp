@@ -1,12 +1,15 @@
 #include "core/backends/engine/files/archive_files.h"
 
 #include "core/backends/engine/containers/container.h"
+#include "core/backends/engine/files/archive_batch.h"
+#include "core/backends/engine/files/container_walk.h"
 #include "core/base/path.h"
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
 #include <algorithm>
-#include <set>
+#include <array>
 
 namespace sandpiper::engine {
 namespace {
@@ -14,23 +17,19 @@ namespace {
 /// A transfer may take any time, but not stand still for longer than this.
 constexpr Milliseconds maxStall = 60s;
 
+Json pathFactsOf(const HttpExchange &exchange)
+{
+    return parseJson(decodeBase64(exchange.header("x-docker-container-path-stat")).value_or("")).value_or(Json());
+}
+
 /// Returns where the engine says a link leads, with every link on the way resolved. The result is empty if it does not
 /// say.
 std::string resolvedTarget(const HttpExchange &exchange)
 {
-    const std::string text = decodeBase64(exchange.header("x-docker-container-path-stat")).value_or("");
-    const Json facts = parseJson(text).value_or(Json());
+    const Json facts = pathFactsOf(exchange);
     const std::string target = JsonView(facts)["linkTarget"].text();
     // JSON has replaced any byte that is not UTF-8.
     return contains(target, "\ufffd") ? std::string() : target;
-}
-
-/// Engines mangle a path that is not UTF-8, so such a file is reached through the archive of a folder above it.
-std::string nearestNameable(std::string file)
-{
-    while (!isUtf8(file))
-        file = path::parent(file);
-    return file;
 }
 
 Failure explainRefusal(const Error &refusal, const std::string &file)
@@ -62,6 +61,23 @@ ArchiveFiles::ArchiveFiles(std::shared_ptr<Engine> engine, std::string container
     , m_containerId(std::move(containerId))
 {}
 
+bool ArchiveFiles::isPodman(const Call &call) const
+{
+    return m_engine->client.version(call).value_or(EngineVersion()).isPodman;
+}
+
+bool ArchiveFiles::isNameable(const std::string &file, const Call &call) const
+{
+    return isUtf8(file) && (file.find_first_of("*?[\\") == std::string::npos || !isPodman(call));
+}
+
+std::string ArchiveFiles::nearestNameable(std::string file, const Call &call) const
+{
+    while (!isNameable(file, call))
+        file = path::parent(file);
+    return file;
+}
+
 std::string ArchiveFiles::route(const std::string &file) const
 {
     return "/containers/" + urlEscaped(m_containerId) + "/archive?path=" + urlEscaped(file);
@@ -71,17 +87,14 @@ Result<ArchiveFiles::Download> ArchiveFiles::download(const std::string &file, c
 {
     EngineClient &client = m_engine->client;
     std::string location = file;
-    const Container container = SP_TRY(Container::inspect(client, m_containerId, call));
-    // Docker would mount its files again, and then fail to remove them.
-    if (container.isGoing())
-        return fail(ErrorKind::Conflict, "The container is being removed.");
+    const Container container = SP_TRY(inspect(call));
     for (int links = 0; links <= maxLinksFollowed; ++links) {
         // The engine would show, or write to, the empty folder that lies under the tmpfs.
         if (container.isInMemory(location))
             return fail(ErrorKind::Unsupported,
                         printable(file)
                             + " is kept in memory, where only a running container with a shell can reach it.");
-        const std::string asked = nearestNameable(location);
+        const std::string asked = nearestNameable(location, call);
         std::unique_ptr<HttpExchange> exchange = SP_TRY(client.begin({.target = route(asked)}, call));
         if (const Result<void> accepted = client.accept(*exchange, call.within(maxStall)); !accepted)
             return explainRefusal(accepted.error(), file);
@@ -117,6 +130,26 @@ Result<ArchiveFiles::Download> ArchiveFiles::download(const std::string &file, c
 
 Result<Listing> ArchiveFiles::list(const std::string &folder, const Call &call)
 {
+    return listGradually(folder, [](const FileEntry &) {}, call);
+}
+
+Result<Listing> ArchiveFiles::listGradually(const std::string &folder, const EntrySink &found, const Call &call)
+{
+    const Container container = SP_TRY(inspect(call));
+    std::optional<RootedFiles> here = folderHere(container, folder, call);
+    Result<Listing> listing = here ? here->list(folder, call) : noSuchFile(folder);
+    if (!listing)
+        return listArchive(folder, found, call);
+    for (const Mount &mount : container.mounts()) {
+        const auto covered = std::ranges::find(listing->entries, path::name(mount.target), &FileEntry::name);
+        if (path::parent(mount.target) == folder && covered != listing->entries.end())
+            *covered = stat(mount.target, call.quietly()).value_or(*covered);
+    }
+    return listing;
+}
+
+Result<Listing> ArchiveFiles::listArchive(const std::string &folder, const EntrySink &found, const Call &call)
+{
     const Download archive = SP_TRY(download(folder, call));
     if (archive.first.type != FileType::Folder)
         return notAFolder(folder);
@@ -136,7 +169,7 @@ Result<Listing> ArchiveFiles::list(const std::string &folder, const Call &call)
             entry.size = original->second;
         sizes.emplace(entry.name, entry.size);
         entry.name.erase(0, prefix.size());
-        listing.entries.push_back(std::move(entry));
+        found(listing.entries.emplace_back(std::move(entry)));
     }
     return listing;
 }
@@ -150,10 +183,22 @@ Result<FileEntry> ArchiveFiles::stat(const std::string &file, const Call &call)
 
 Result<void> ArchiveFiles::read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call)
 {
+    return readFrom(file, 0, limit, sink, call);
+}
+
+Result<void> ArchiveFiles::readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit,
+                                    const ByteSink &sink, const Call &call)
+{
+    // Only the engine can follow a link as the container would, or read a file that is another user's.
+    if (std::optional<RootedFiles> here = folderHere(SP_TRY(inspect(call)), file, call);
+        here && here->read(file, 0, sink, call))
+        return here->readFrom(file, offset, limit, sink, call);
+
     const Download archive = SP_TRY(download(file, call));
     if (archive.first.type != FileType::File)
         return notARegularFile(file, archive.first.type);
-    return pump(archive.reader->contents(), sink, call, limit);
+    return pump(archive.reader->contents(), sliceInto(sink, offset, limit), call,
+                offset + std::min(limit, wholeFile - offset));
 }
 
 Result<void> ArchiveFiles::write(const std::string &file, const Content &content, const Call &call)
@@ -228,16 +273,21 @@ void ArchiveFiles::discard(const std::string &file, const FileEntry &entry)
 Result<void> ArchiveFiles::upload(const std::string &file, FileEntry entry, const Content &content, const Call &call,
                                   const std::string &sameFileAs)
 {
-    const std::string folder = nearestNameable(path::parent(file));
+    const std::string folder = nearestNameable(path::parent(file), call);
     entry.name = path::relative(file, folder);
     entry.modified = now();
     entry.size = content.size;
     const TarMember member{entry, sameFileAs.empty() ? "" : path::below(path::above(entry.name), sameFileAs)};
 
+    return unpack(folder, tarOfOneFile(member, content), call);
+}
+
+Result<void> ArchiveFiles::unpack(const std::string &folder, ByteSource archive, const Call &call) const
+{
     SP_TRY(m_engine->client.send({.method = "PUT",
                                   .target = route(folder) + "&noOverwriteDirNonDir=1&copyUIDGID=0",
                                   .contentType = "application/x-tar",
-                                  .bodySource = tarOfOneFile(member, content)},
+                                  .bodySource = std::move(archive)},
                                  call));
     return {};
 }
@@ -266,73 +316,83 @@ Result<void> ArchiveFiles::edit(const FileEdit &change, const Call &call)
 
 Result<void> ArchiveFiles::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
 {
-    return walkWith(nullptr, root, visitor, call);
+    return walkContainer(*this, nullptr, root, visitor, call);
 }
 
-Result<void> ArchiveFiles::walkWith(Files *memory, const std::string &root, const TreeVisitor &visitor,
-                                    const Call &call)
+Result<BatchFailures> ArchiveFiles::apply(const std::string &root, FileBatch batch, const Call &call)
 {
-    const Call quietly = call.quietly();
-    const Container container = SP_TRY(Container::inspect(m_engine->client, m_containerId, quietly));
-    if (memory && container.isInMemory(root))
-        return memory->walk(root, visitor, call);
-
-    // Docker keeps a container locked while it sends an archive, so these are asked for afterwards.
-    for (const std::string &inner : SP_TRY(walkArchive(root, container, visitor, quietly))) {
-        const std::string file = path::join(root, inner);
-        Files &files = memory && container.isInMemory(file) ? *memory : *this;
-        const Result<FileEntry> entry = files.stat(file, quietly);
-        if (!entry) {
-            SP_TRY(visitor.skip(inner, entry.error()));
-            continue;
-        }
-        const auto readIt = [&](std::uint64_t limit, const ByteSink &sink) {
-            return files.read(file, limit, sink, quietly);
-        };
-        SP_TRY(visitor.visit(inner, *entry, readIt));
-        if (entry->type == FileType::Folder && visitor.enters(inner))
-            SP_TRY(walkWith(memory, file, visitor.below(inner), call));
-    }
-    return {};
+    BatchRun run(root, std::move(batch), call);
+    SP_TRY(run.makeRoot(*this));
+    SP_TRY(applyByArchive(*this, run, Replacing::Done));
+    return run.finishOneByOne(*this);
 }
 
-Result<std::vector<std::string>> ArchiveFiles::walkArchive(const std::string &root, const Container &container,
-                                                           const TreeVisitor &visitor, const Call &call)
+Result<Container> ArchiveFiles::inspect(const Call &call) const
 {
-    const Download archive = SP_TRY(download(root, call));
-    if (archive.first.type != FileType::Folder)
-        return notAFolder(root);
+    Container container = SP_TRY(Container::inspect(m_engine->client, m_containerId, call));
+    // Docker would mount its files again, and then fail to remove them.
+    if (container.isGoing())
+        return fail(ErrorKind::Conflict, "The container is being removed.");
+    return container;
+}
 
-    // Docker's archive goes on into a mount, and Podman's shows what lies under it.
-    std::set<std::string> mounted;
-    for (const Mount &mount : container.mounts()) {
-        if (mount.target != archive.location && path::isWithin(mount.target, archive.location))
-            mounted.insert(path::relative(mount.target, archive.location));
-    }
+Result<FileEntry> ArchiveFiles::glanceAt(const std::string &file, const Call &call) const
+{
+    // These are the bits of Go's FileMode.
+    constexpr std::uint32_t folderBit = 1U << 31;
+    constexpr std::uint32_t typeBits = 0x8f280000;
+    constexpr std::array<std::pair<std::uint32_t, unsigned>, 3> specialBits = {
+        {{1U << 23, 04000}, {1U << 22, 02000}, {1U << 20, 01000}}};
 
-    const std::string prefix = archive.first.name.empty() ? "" : archive.first.name + "/";
-    const auto readMember = [&](std::uint64_t limit, const ByteSink &sink) {
-        return pump(archive.reader->contents(), sink, call, limit);
-    };
-    std::set<std::string> entered = {""};
-    std::vector<std::string> rest;
-    while (std::optional<TarMember> member = SP_TRY(archive.reader->next())) {
-        FileEntry &entry = member->entry;
-        const std::string file = entry.name.starts_with(prefix) ? entry.name.substr(prefix.size()) : "";
-        if (file.empty() || !entered.contains(path::above(file)) || mounted.contains(file))
-            continue;
-        if (!member->sameFileAs.empty()) {
-            rest.push_back(file);
-            continue;
-        }
-        entry.name = path::name(file);
-        SP_TRY(visitor.visit(file, entry, readMember));
-        if (entry.type == FileType::Folder && visitor.enters(file))
-            entered.insert(file);
+    if (!isNameable(file, call))
+        return failOnFile(ErrorKind::Unsupported, file, "has a name that the engine would misread.");
+    const std::unique_ptr<HttpExchange> exchange =
+        SP_TRY(m_engine->client.begin({.method = "HEAD", .target = route(file)}, call));
+    const int status = SP_TRY(exchange->status(call.within(maxStall)));
+    const Json answer = pathFactsOf(*exchange);
+    const JsonView facts = answer;
+    if (!facts["linkTarget"].text().empty() && facts["linkTarget"].text() != file)
+        return FileEntry{.name = path::name(file), .type = FileType::Link};
+    if (status == 404)
+        return noSuchFile(file);
+    if (!facts["mode"].integer())
+        return fail(ErrorKind::Unsupported, "The engine did not describe " + printable(file) + ".");
+
+    const auto mode = static_cast<std::uint32_t>(*facts["mode"].integer());
+    FileEntry entry{.name = path::name(file), .permissions = mode & 0777};
+    if (const std::optional<Timestamp> modified = parseTimestamp(facts["mtime"].text())) {
+        entry.modified = std::chrono::floor<std::chrono::seconds>(*modified);
+        entry.modifiedFraction = static_cast<std::uint16_t>((*modified - *entry.modified).count());
     }
-    std::ranges::copy_if(mounted, std::back_inserter(rest),
-                         [&entered](const std::string &mount) { return entered.contains(path::above(mount)); });
-    return rest;
+    for (const auto &[theirs, ours] : specialBits)
+        *entry.permissions |= (mode & theirs) != 0 ? ours : 0;
+    if ((mode & folderBit) != 0)
+        entry.type = FileType::Folder;
+    if ((mode & typeBits) == 0) {
+        entry.type = FileType::File;
+        entry.size = std::max<std::int64_t>(facts["size"].integer().value_or(0), 0);
+    }
+    return entry;
+}
+
+std::optional<RootedFiles> ArchiveFiles::folderHere(const Container &container, const std::string &file,
+                                                    const Call &call) const
+{
+    const Mount mount = container.mountOf(file);
+    if (mount.kind != "bind" || !m_engine->client.isOnThisComputer() || mount.target == "/")
+        return std::nullopt;
+    // A socket here can lead to an engine elsewhere, whose paths mean other folders.
+    const Result<std::string> source = realPath(mount.source);
+    if (!source)
+        return std::nullopt;
+    RootedFiles here(*source, mount.target, RootedFiles::Links::Refuse);
+    const FileEntry ours = here.stat(mount.target, call).value_or(FileEntry());
+    if (ours.type != FileType::Folder)
+        return std::nullopt;
+    const FileEntry theirs = glanceAt(mount.target, call).value_or(FileEntry());
+    if (theirs.modified != ours.modified || theirs.modifiedFraction != ours.modifiedFraction)
+        return std::nullopt;
+    return here;
 }
 
 Result<FileOwner> ArchiveFiles::containersUser(const Call &call)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/backends/engine/engine.h"
+#include "core/files/rooted_files.h"
 #include "core/transport/tar.h"
 
 namespace sandpiper::engine {
@@ -9,13 +10,14 @@ class Container;
 
 /// A container's files through the engine's archive routes. These need neither a shell nor a running container, and
 /// nothing inside can falsify them; but they refuse tmpfs as Unsupported, and list a folder only by sending all that is
-/// under it.
+/// under it. What is mounted from a folder of this computer is read directly instead.
 class ArchiveFiles final : public Files
 {
 public:
     ArchiveFiles(std::shared_ptr<Engine> engine, std::string containerId);
 
     Result<Listing> list(const std::string &folder, const Call &call) override;
+    Result<Listing> listGradually(const std::string &folder, const EntrySink &found, const Call &call) override;
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
 
@@ -31,14 +33,13 @@ public:
     Result<void> edit(const FileEdit &change, const Call &call) override;
 
     Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
-
-    /// Walks a tree. `memory`, if not null, is used for files on a tmpfs.
-    [[nodiscard]] Result<void> walkWith(Files *memory, const std::string &root, const TreeVisitor &visitor,
-                                        const Call &call);
-
+    Result<void> readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit, const ByteSink &sink,
+                          const Call &call) override;
+    Result<BatchFailures> apply(const std::string &root, FileBatch batch, const Call &call) override;
     [[nodiscard]] FileTraits traits() const override { return {.edits = false, .walkSendsAll = true}; }
 
-private:
+    // The rest is for walks and batches.
+
     /// An archive whose first member, the file itself, has been read.
     struct Download
     {
@@ -49,6 +50,29 @@ private:
     };
 
     [[nodiscard]] Result<Download> download(const std::string &file, const Call &call);
+    [[nodiscard]] Result<Container> inspect(const Call &call) const;
+
+    [[nodiscard]] bool isPodman(const Call &call) const;
+
+    /// Engines mangle a path that is not UTF-8, and Podman takes one with wildcards for a pattern. Such a file is
+    /// reached through the archive of a folder above it.
+    [[nodiscard]] bool isNameable(const std::string &file, const Call &call) const;
+
+    /// Describes a file or a folder without its owner, far more quickly than stat(). Of a link it gives only the type.
+    [[nodiscard]] Result<FileEntry> glanceAt(const std::string &file, const Call &call) const;
+
+    /// Returns the folder of this computer that is mounted around a path, if the engine confirms that it is the same.
+    /// It shows nothing of other mounts within it.
+    [[nodiscard]] std::optional<RootedFiles> folderHere(const Container &container, const std::string &file,
+                                                        const Call &call) const;
+
+    /// Has the engine unpack an archive, which it does in place.
+    [[nodiscard]] Result<void> unpack(const std::string &folder, ByteSource archive, const Call &call) const;
+    void discard(const std::string &file, const FileEntry &entry);
+    [[nodiscard]] Result<FileOwner> containersUser(const Call &call);
+
+private:
+    [[nodiscard]] Result<Listing> listArchive(const std::string &folder, const EntrySink &found, const Call &call);
     [[nodiscard]] Result<void> checkChangeable(const std::string &file, const Call &call);
 
     /// Uploads a file, which the engine writes in place. With `sameFileAs`, a name in the same folder, it makes a hard
@@ -59,12 +83,8 @@ private:
     /// Uploads under a hidden name, and only then gives the file its own.
     [[nodiscard]] Result<void> uploadAtomically(const std::string &file, const FileEntry &entry, const Content &content,
                                                 const Call &call);
-    void discard(const std::string &file, const FileEntry &entry);
 
-    /// Visits what the folder's archive holds in full, and returns the paths of the rest: mounts and hard links.
-    [[nodiscard]] Result<std::vector<std::string>> walkArchive(const std::string &root, const Container &container,
-                                                               const TreeVisitor &visitor, const Call &call);
-    [[nodiscard]] Result<FileOwner> containersUser(const Call &call);
+    [[nodiscard]] std::string nearestNameable(std::string file, const Call &call) const;
     [[nodiscard]] std::string route(const std::string &file) const;
 
     std::shared_ptr<Engine> m_engine;

@@ -1,8 +1,12 @@
 #include "core/backends/engine/files/running_files.h"
 
+#include "core/backends/engine/files/archive_batch.h"
+#include "core/backends/engine/files/container_walk.h"
+#include "core/backends/shell/shell_batch.h"
+
 namespace sandpiper::engine {
 
-RunningFiles::RunningFiles(Files &shell, ArchiveFiles &archive)
+RunningFiles::RunningFiles(ShellFiles &shell, ArchiveFiles &archive)
     : m_shell(shell)
     , m_archive(archive)
 {}
@@ -52,10 +56,31 @@ Result<void> RunningFiles::edit(const FileEdit &change, const Call &call)
     return preferShell([&](Files &files) { return files.edit(change, call); });
 }
 
-/// This always uses the archive, though a shell could list without sending contents: an agent can replace `find`.
+Result<void> RunningFiles::readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit,
+                                    const ByteSink &sink, const Call &call)
+{
+    // The engine is the more faithful of the two, but has to send all that comes before the offset.
+    if (offset <= 16 * mebibyte)
+        return Files::readFrom(file, offset, limit, sink, call);
+    return preferShell([&](Files &files) { return files.readFrom(file, offset, limit, sink, call); });
+}
+
+Result<BatchFailures> RunningFiles::apply(const std::string &root, FileBatch batch, const Call &call)
+{
+    BatchRun run(root, std::move(batch), call);
+    const Result<bool> byShell = applyByShell(m_shell.shell(), run);
+    if (failedWith(byShell, ErrorKind::Conflict) || !SP_TRY(byShell)) {
+        SP_TRY(run.makeRoot(*this));
+        // Only the shell knows the true owner of a file that is to be replaced.
+        SP_TRY(applyByArchive(m_archive, run, Replacing::Left));
+    }
+    return run.finishOneByOne(*this);
+}
+
+/// The shell could list without sending contents, but an agent can replace its `find`.
 Result<void> RunningFiles::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
 {
-    return m_archive.walkWith(&m_shell, root, visitor, call);
+    return walkContainer(m_archive, &m_shell, root, visitor, call);
 }
 
 Result<std::vector<std::string>> RunningFiles::followLinks(std::vector<std::string> files, const Call &call)

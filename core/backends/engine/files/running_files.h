@@ -11,7 +11,7 @@ namespace sandpiper::engine {
 class RunningFiles final : public Files
 {
 public:
-    RunningFiles(Files &shell, ArchiveFiles &archive);
+    RunningFiles(ShellFiles &shell, ArchiveFiles &archive);
 
     Result<Listing> list(const std::string &folder, const Call &call) override;
     Result<FileEntry> stat(const std::string &file, const Call &call) override;
@@ -20,13 +20,16 @@ public:
     Result<void> edit(const FileEdit &change, const Call &call) override;
     Result<std::vector<std::string>> followLinks(std::vector<std::string> files, const Call &call) override;
     Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
+    Result<void> readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit, const ByteSink &sink,
+                          const Call &call) override;
+    Result<BatchFailures> apply(const std::string &root, FileBatch batch, const Call &call) override;
     [[nodiscard]] FileTraits traits() const override { return {.walkSendsAll = true}; }
 
 private:
     template <typename Work>
     std::invoke_result_t<Work, Files &> preferShell(Work work);
 
-    Files &m_shell;
+    ShellFiles &m_shell;
     ArchiveFiles &m_archive;
 };
 

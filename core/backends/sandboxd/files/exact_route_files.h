@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/backends/sandboxd/session_link.h"
+#include "core/model/batch_run.h"
 
 namespace sandpiper::sandboxd {
 
@@ -18,10 +19,15 @@ public:
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
     Result<void> edit(const FileEdit &change, const Call &call) override;
     Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
+    Result<void> readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit, const ByteSink &sink,
+                          const Call &call) override;
+    Result<BatchFailures> apply(const std::string &root, FileBatch batch, const Call &call) override;
     Result<std::vector<std::string>> followLinks(std::vector<std::string> files, const Call &call) override;
 
 private:
     [[nodiscard]] Result<bool> isRuled(const Call &call) const;
+    [[nodiscard]] Result<bool> takesTrees(const Call &call) const;
+    [[nodiscard]] Result<void> writeMany(BatchRun &run) const;
     [[nodiscard]] Result<Json> ask(const std::string &operation, const std::vector<std::string> &files, Json body,
                                    const Call &call) const;
 

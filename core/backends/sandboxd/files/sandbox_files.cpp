@@ -1,5 +1,6 @@
 #include "core/backends/sandboxd/files/sandbox_files.h"
 
+#include "core/backends/shell/shell_tree.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 
@@ -10,7 +11,7 @@ namespace sandpiper::sandboxd {
 SandboxFiles::SandboxFiles(const SessionLink &link, Commands &commands)
     : m_link(link)
     , m_commands(commands, link.info.traits->commands.maxOutputBytes.value_or(mebibyte))
-    , m_shell(m_commands, link.internalAnnouncer())
+    , m_shell({m_commands, link.internalAnnouncer(), m_commands.capacity()})
 {}
 
 Result<Listing> SandboxFiles::list(const std::string &folder, const Call &call)
@@ -31,6 +32,24 @@ Result<void> SandboxFiles::write(const std::string &file, const Content &content
 Result<void> SandboxFiles::edit(const FileEdit &change, const Call &call)
 {
     return m_shell.edit(change, call);
+}
+
+Result<void> SandboxFiles::readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit,
+                                    const ByteSink &sink, const Call &call)
+{
+    if (offset == 0 || limit > m_commands.capacity() / 2)
+        return Files::readFrom(file, offset, limit, sink, call);
+    return m_shell.readFrom(file, offset, limit, sink, call);
+}
+
+Result<BatchFailures> SandboxFiles::apply(const std::string &root, FileBatch batch, const Call &call)
+{
+    return m_shell.apply(root, std::move(batch), call);
+}
+
+Result<void> SandboxFiles::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
+{
+    return walkByShell(*this, m_shell.shell(), root, visitor, call);
 }
 
 Result<void> SandboxFiles::read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call)

@@ -18,6 +18,10 @@ public:
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
     Result<void> edit(const FileEdit &change, const Call &call) override;
+    Result<void> readFrom(const std::string &file, std::uint64_t offset, std::uint64_t limit, const ByteSink &sink,
+                          const Call &call) override;
+    Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
+    Result<BatchFailures> apply(const std::string &root, FileBatch batch, const Call &call) override;
     Result<std::vector<std::string>> followLinks(std::vector<std::string> files, const Call &call) override;
 
 private:

@@ -2,6 +2,7 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/files/remote_walk.h"
 
 #include <fmt/format.h>
 
@@ -132,6 +133,11 @@ Result<void> StoredWorkspace::read(const std::string &file, std::uint64_t limit,
         return fail(ErrorKind::Malformed, "What the service sent for " + printable(file) + " could not be understood.");
     call.report(std::min<std::uint64_t>(bytes->size(), limit));
     return sink(std::string_view(*bytes).substr(0, limit));
+}
+
+Result<void> StoredWorkspace::walk(const std::string &root, const TreeVisitor &visitor, const Call &call)
+{
+    return walkInParallel(*this, root, visitor, call);
 }
 
 Result<void> StoredWorkspace::write(const std::string &, const Content &, const Call &)

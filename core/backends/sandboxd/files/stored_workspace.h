@@ -16,6 +16,7 @@ public:
     Result<void> read(const std::string &file, std::uint64_t limit, const ByteSink &sink, const Call &call) override;
     Result<void> write(const std::string &file, const Content &content, const Call &call) override;
     Result<void> edit(const FileEdit &change, const Call &call) override;
+    Result<void> walk(const std::string &root, const TreeVisitor &visitor, const Call &call) override;
     [[nodiscard]] FileTraits traits() const override { return {.showsLinks = false, .edits = false}; }
 
 private:

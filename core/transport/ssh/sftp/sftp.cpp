@@ -10,52 +10,6 @@ namespace {
 using ssh::SftpAnswer;
 using enum ssh::SftpMessage;
 
-enum AttributeFlag : std::uint32_t { HasSize = 1, HasOwner = 2, HasMode = 4, HasTimes = 8, HasMore = 0x80000000 };
-enum OpenFlag : std::uint8_t { ForReading = 1, ForWriting = 2, Creating = 8, Exclusively = 0x20 };
-
-/// The most that every server must take in one request.
-constexpr size_t pieceSize = 32 * kibibyte;
-
-FileEntry readAttributes(BinaryReader &reader)
-{
-    FileEntry entry;
-    const std::uint32_t flags = reader.uint32();
-    if (flags & HasSize)
-        entry.size = reader.uint64();
-    if (flags & HasOwner)
-        entry.owner = FileOwner{reader.uint32(), reader.uint32()};
-    if (flags & HasMode) {
-        const std::uint32_t mode = reader.uint32();
-        entry.type = fileTypeOf(mode);
-        entry.permissions = mode & 07777;
-    }
-    if (flags & HasTimes) {
-        reader.uint32(); // When it was last read.
-        entry.modified = fromEpochSeconds(reader.uint32());
-    }
-    for (std::uint32_t left = flags & HasMore ? reader.uint32() : 0; left > 0 && !reader.overran(); --left) {
-        reader.string();
-        reader.string();
-    }
-    if (entry.type != FileType::File)
-        entry.size.reset();
-    return entry;
-}
-
-std::string onlyName(BinaryReader names)
-{
-    names.uint32(); // How many.
-    return std::string(names.string());
-}
-
-/// Sends a request whose only answer is whether it was done.
-Result<void> order(Channel &channel, ssh::SftpMessage request, const BinaryWriter &body, const std::string &file,
-                   const Call &call)
-{
-    SP_TRY(channel.ask(request, body, Status, file, call));
-    return {};
-}
-
 /// Sends one request for each file, many at a time.
 Result<void> askAboutEach(Channel &channel, ssh::SftpMessage request, const std::vector<std::string> &files,
                           const std::function<void(size_t place, const SftpAnswer &)> &take, const Call &call)
@@ -78,23 +32,6 @@ Result<void> closeHandle(Channel &channel, const std::string &handle, const std:
     return SP_TRY(channel.answer(call)).as(Status, file).map([](const BinaryReader &) {});
 }
 
-Result<void> takeEntries(BinaryReader names, Listing &listing, size_t &seen)
-{
-    for (std::uint32_t left = names.uint32(); left > 0 && !listing.truncated; --left) {
-        const std::string name(names.string());
-        names.string(); // As ls would show it.
-        FileEntry entry = readAttributes(names);
-        if (names.overran())
-            return fail(ErrorKind::Malformed, "The SFTP server's listing could not be understood.");
-        entry.name = name;
-        // "." and ".." are not counted against the limit, but a server must not be able to send them for ever.
-        listing.truncated = ++seen > Listing::maxEntries + 2;
-        if (path::isPlainName(name) && !listing.truncated)
-            listing.entries.push_back(std::move(entry));
-    }
-    return {};
-}
-
 Result<void> fillInTargets(Channel &channel, const std::string &folder, Listing &listing, const Call &call)
 {
     std::vector<FileEntry *> links;
@@ -112,15 +49,16 @@ Result<void> fillInTargets(Channel &channel, const std::string &folder, Listing 
 }
 
 Result<void> readPieces(Channel &channel, const std::string &handle, const std::string &file,
-                        std::uint64_t expectedSize, std::uint64_t limit, const ByteSink &sink, const Call &call)
+                        std::uint64_t expectedSize, std::uint64_t offset, std::uint64_t limit, const ByteSink &sink,
+                        const Call &call)
 {
     std::uint64_t received = 0;
     std::uint64_t asked = 0;
     while (received < limit) {
         // Beyond the expected end there is one request at a time, which normally just confirms it.
-        while (asked < limit && (channel.inFlight() == 0 || (asked <= expectedSize && channel.hasRoom()))) {
-            channel.request(Read,
-                            BinaryWriter().string(handle).uint64(asked).uint32(std::min(pieceSize, limit - asked)));
+        while (asked < limit && (channel.inFlight() == 0 || (offset + asked <= expectedSize && channel.hasRoom()))) {
+            channel.request(
+                Read, BinaryWriter().string(handle).uint64(offset + asked).uint32(std::min(pieceSize, limit - asked)));
             asked += std::min(pieceSize, limit - asked);
         }
         const SftpAnswer answer = SP_TRY(channel.answer(call));
@@ -165,15 +103,12 @@ Result<void> setOwnerAndMode(Channel &channel, const std::string &handle, const 
                              const Call &call)
 {
     if (how.owner) {
-        BinaryWriter request;
-        request.string(handle).uint32(HasOwner).uint32(how.owner->user).uint32(how.owner->group);
-        channel.request(SetStatOfHandle, request);
+        channel.request(SetStatOfHandle, ownerChange(handle, *how.owner).body);
         if (!SP_TRY(channel.answer(call)).as(Status, file) && !how.ownerIsOptional)
             return fail(ErrorKind::Denied, "The file's owner could not be kept, so it was left as it is.");
     }
     if (how.exactPermissions)
-        SP_TRY(channel.ask(SetStatOfHandle, BinaryWriter().string(handle).uint32(HasMode).uint32(*how.exactPermissions),
-                           Status, file, call));
+        SP_TRY(carryOut(channel, ofHandle(modeChange(handle, *how.exactPermissions), file), call));
     return {};
 }
 
@@ -231,12 +166,11 @@ Result<Listing> list(Channel &channel, const std::string &folder, const Call &ca
     return listing;
 }
 
-Result<void> read(Channel &channel, const std::string &file, std::uint64_t expectedSize, std::uint64_t limit,
-                  const ByteSink &sink, const Call &call)
+Result<void> read(Channel &channel, const std::string &file, std::uint64_t expectedSize, std::uint64_t offset,
+                  std::uint64_t limit, const ByteSink &sink, const Call &call)
 {
-    const BinaryWriter request = BinaryWriter().string(file).uint32(ForReading).uint32(0);
-    const std::string handle(SP_TRY(channel.ask(Open, request, Handle, file, call)).string());
-    const Result<void> outcome = readPieces(channel, handle, file, expectedSize, limit, sink, call);
+    const std::string handle(SP_TRY(channel.ask(Open, opening(file).body, Handle, file, call)).string());
+    const Result<void> outcome = readPieces(channel, handle, file, expectedSize, offset, limit, sink, call);
     return outcome.and_then([&] { return closeHandle(channel, handle, file, call); });
 }
 
@@ -244,9 +178,8 @@ Result<void> create(Channel &channel, const std::string &file, const NewFile &ho
                     const Call &call)
 {
     const std::string folder = path::parent(file);
-    BinaryWriter request;
-    request.string(file).uint32(ForWriting | Creating | Exclusively).uint32(HasMode).uint32(how.permissions);
-    const std::string handle(SP_TRY(channel.ask(Open, request, Handle, folder, call)).string());
+    const std::string handle(
+        SP_TRY(channel.ask(Open, creation(file, how.permissions).body, Handle, folder, call)).string());
     SP_TRY(setOwnerAndMode(channel, handle, folder, how, call));
     SP_TRY(writePieces(channel, handle, folder, content, call));
     if (const std::string sync = "fsync@openssh.com"; channel.offers(sync))
@@ -254,46 +187,10 @@ Result<void> create(Channel &channel, const std::string &file, const NewFile &ho
     return closeHandle(channel, handle, folder, call);
 }
 
-Result<void> rename(Channel &channel, const std::string &from, const std::string &to, const Call &call)
+Result<void> carryOut(Channel &channel, const Request &request, const Call &call)
 {
-    const std::string replacing = "posix-rename@openssh.com";
-    BinaryWriter request;
-    if (channel.offers(replacing))
-        request.string(replacing);
-    request.string(from).string(to);
-    return order(channel, channel.offers(replacing) ? Extended : Rename, request, to, call);
-}
-
-Result<void> remove(Channel &channel, const std::string &file, const Call &call)
-{
-    return order(channel, Remove, BinaryWriter().string(file), file, call);
-}
-
-Result<void> removeFolder(Channel &channel, const std::string &folder, const Call &call)
-{
-    return order(channel, RemoveFolder, BinaryWriter().string(folder), folder, call);
-}
-
-Result<void> makeFolder(Channel &channel, const std::string &folder, const Call &call)
-{
-    return order(channel, MakeFolder, BinaryWriter().string(folder).uint32(0), folder, call);
-}
-
-Result<void> makeLink(Channel &channel, const std::string &file, const std::string &target, const Call &call)
-{
-    // OpenSSH's order, which is the reverse of the draft's.
-    return order(channel, MakeLink, BinaryWriter().string(target).string(file), file, call);
-}
-
-Result<void> setMode(Channel &channel, const std::string &file, unsigned permissions, const Call &call)
-{
-    return order(channel, SetStat, BinaryWriter().string(file).uint32(HasMode).uint32(permissions), file, call);
-}
-
-Result<void> setOwner(Channel &channel, const std::string &file, FileOwner owner, const Call &call)
-{
-    return order(channel, SetStat, BinaryWriter().string(file).uint32(HasOwner).uint32(owner.user).uint32(owner.group),
-                 file, call);
+    SP_TRY(channel.ask(request.type, request.body, Status, request.file, call));
+    return {};
 }
 
 } // namespace sandpiper::sftp

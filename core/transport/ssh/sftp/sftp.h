@@ -1,13 +1,10 @@
 #pragma once
 
-#include "core/model/files.h"
-#include "core/transport/ssh/sftp/sftp_channel.h"
+#include "core/transport/ssh/sftp/sftp_messages.h"
 
 /// Operations on an SFTP channel. A failed operation may leave responses outstanding, and the channel is then not
 /// ready.
 namespace sandpiper::sftp {
-
-using Channel = ssh::SftpChannel;
 
 /// Returns a file's metadata, following links. The entry has no name.
 [[nodiscard]] Result<FileEntry> stat(Channel &channel, const std::string &file, const Call &call);
@@ -27,7 +24,7 @@ using Channel = ssh::SftpChannel;
 /// Reads a file. `expectedSize` only saves requests: a file that has grown, or that lies about its size, is read to its
 /// end.
 [[nodiscard]] Result<void> read(Channel &channel, const std::string &file, std::uint64_t expectedSize,
-                                std::uint64_t limit, const ByteSink &sink, const Call &call);
+                                std::uint64_t offset, std::uint64_t limit, const ByteSink &sink, const Call &call);
 
 struct NewFile
 {
@@ -41,16 +38,7 @@ struct NewFile
 [[nodiscard]] Result<void> create(Channel &channel, const std::string &file, const NewFile &how, const Content &content,
                                   const Call &call);
 
-/// Renames a file atomically. A server that cannot replace a file that way refuses to.
-[[nodiscard]] Result<void> rename(Channel &channel, const std::string &from, const std::string &to, const Call &call);
-[[nodiscard]] Result<void> remove(Channel &channel, const std::string &file, const Call &call);
-[[nodiscard]] Result<void> removeFolder(Channel &channel, const std::string &folder, const Call &call);
-[[nodiscard]] Result<void> makeFolder(Channel &channel, const std::string &folder, const Call &call);
-[[nodiscard]] Result<void> makeLink(Channel &channel, const std::string &file, const std::string &target,
-                                    const Call &call);
-
-// These two follow links.
-[[nodiscard]] Result<void> setMode(Channel &channel, const std::string &file, unsigned permissions, const Call &call);
-[[nodiscard]] Result<void> setOwner(Channel &channel, const std::string &file, FileOwner owner, const Call &call);
+/// Sends a request whose only answer is whether it was done.
+[[nodiscard]] Result<void> carryOut(Channel &channel, const Request &request, const Call &call);
 
 } // namespace sandpiper::sftp

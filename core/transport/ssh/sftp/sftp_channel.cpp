@@ -1,5 +1,6 @@
 #include "core/transport/ssh/sftp/sftp_channel.h"
 
+#include "core/base/log.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/files.h"
@@ -118,6 +119,8 @@ Result<SftpAnswer> SftpChannel::answer(const Call &call)
 Result<BinaryReader> SftpChannel::ask(SftpMessage type, const BinaryWriter &body, SftpMessage expected,
                                       const std::string &file, const Call &call)
 {
+    if (log::isVerbose())
+        log::trace("Ask by SFTP about " + file);
     request(type, body);
     return SP_TRY(answer(call)).as(expected, file);
 }
