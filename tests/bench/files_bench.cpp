@@ -151,7 +151,7 @@ private:
                 return fail(ErrorKind::Failed, "The ten changes were not found.", found);
         }
         m_figures.reportRatio(fmt::format("Ten changes among {} files", files).c_str(), "ms", costs[0].milliseconds,
-                              "git status", costs[1].milliseconds, 2);
+                              "git status", costs[1].milliseconds, 1);
         return costs[0];
     }
 

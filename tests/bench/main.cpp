@@ -15,6 +15,7 @@
 #include "tests/bench/soak_bench.h"
 #include "tests/bench/ssh_bench.h"
 #include "tests/bench/terminal_bench.h"
+#include "tests/bench/trees_bench.h"
 #include "tests/support/outsider.h"
 
 #include <QApplication>
@@ -29,12 +30,26 @@ Result<void> measure(const QStringList &parts, Figures &figures)
 {
     if (const std::string missing = whyNoEngine("docker"); !missing.empty())
         return fail(ErrorKind::Unsupported, missing);
-    const std::map<QString, Result<void> (*)(Figures &)> all = {
-        {"cluster", measureCluster}, {"creation", measureCreation}, {"engine", measureEngine},
-        {"files", measureFiles},     {"sandboxd", measureService},  {"serve", measureServe},
-        {"ssh", measureSsh},         {"terminal", measureTerminal}, {"idle", measureIdle},
-        {"journal", measureJournal}, {"quitting", measureQuitting}, {"scale", measureScale},
-        {"soak", measureSoak},       {"run", measureRun},           {"recorder", measureRecorder}};
+    const std::map<QString, Result<void> (*)(Figures &)> all = {{"cluster", measureCluster},
+                                                                {"creation", measureCreation},
+                                                                {"engine", measureEngine},
+                                                                {"files", measureFiles},
+                                                                {"sandboxd", measureService},
+                                                                {"serve", measureServe},
+                                                                {"ssh", measureSsh},
+                                                                {"terminal", measureTerminal},
+                                                                {"idle", measureIdle},
+                                                                {"journal", measureJournal},
+                                                                {"quitting", measureQuitting},
+                                                                {"scale", measureScale},
+                                                                {"soak", measureSoak},
+                                                                {"run", measureRun},
+                                                                {"recorder", measureRecorder},
+                                                                {"trees-here", measureTreesHere},
+                                                                {"trees-container", measureTreesInContainer},
+                                                                {"trees-ssh", measureTreesOverSsh},
+                                                                {"trees-sandboxd", measureTreesOnService},
+                                                                {"trees-pod", measureTreesInPod}};
     std::vector<std::string> names;
     std::ranges::transform(all, std::back_inserter(names), [](const auto &part) { return part.first.toStdString(); });
     if (!std::ranges::all_of(parts, [&all](const QString &part) { return all.contains(part); }))
