@@ -156,7 +156,7 @@ void FilesTab::sessionChanged()
     // Live files are read only when asked.
     if (m_tree->files().root().empty()) {
         browse((*session)->info().workDir);
-        m_review.refreshUnasked();
+        m_areMarksDue = true;
     } else if (m_access->view() == FileView::Passive) {
         refresh();
     }
@@ -227,7 +227,7 @@ void FilesTab::refresh(const std::string &landOn)
         return;
     browse(m_tree->files().root(), landOn);
     m_file->showFile(m_file->file());
-    m_review.refreshUnasked();
+    m_areMarksDue = true;
 }
 
 void FilesTab::showListingProgress(std::uint64_t bytes)
@@ -267,6 +267,9 @@ void FilesTab::showListed(const std::string &folder, const Result<bool> &wasCut)
         m_hasListing = true;
         showEmptiness();
     }
+    // An engine sends one archive of a container at a time, so a comparison that came first would hold up the rows.
+    if (isRoot && std::exchange(m_areMarksDue, false))
+        m_review.refreshUnasked();
 }
 
 void FilesTab::showFailure(const Error &error)

@@ -56,6 +56,7 @@ private:
     ReviewState &m_review;
     FileAccess *m_access;
     bool m_hasListing = false;
+    bool m_areMarksDue = false;
     std::string m_chosenFile; ///< The preview follows when this changes, and may otherwise show another.
 
     QToolButton *m_up;
