@@ -22,7 +22,7 @@ class TreesContract : public Contract
                       QStringList{"--verbose", command, session->info().address().c_str()} + arguments);
         process.waitForFinished(4 * waitTimeout);
         const QString traced = process.readAllStandardError();
-        output = process.readAllStandardOutput();
+        m_output = process.readAllStandardOutput();
         if (process.state() != QProcess::NotRunning || process.exitCode() != expectedStatus)
             return fail(ErrorKind::Failed, command.toStdString() + " failed.", traced.right(1000).toStdString());
         return traced.count(QRegularExpression("(GET|HEAD|PUT|POST) /|Start a program|Ask by SFTP"));
@@ -57,7 +57,7 @@ class TreesContract : public Contract
         return text;
     }
 
-    QString output;
+    QString m_output;
 
 private Q_SLOTS:
     void initTestCase_data()
@@ -87,7 +87,7 @@ private Q_SLOTS:
         SP_MUST(isFew(roundTripsOf("put", {tree, "."}, 1)));
         SP_MUST(isFew(roundTripsOf("put", {tree, ".", "--force"})));
         SP_MUST(isFew(roundTripsOf("grep", QStringList{"value 5.9", "tree"} + source)));
-        QCOMPARE(output.count('\n'), 10);
+        QCOMPARE(m_output.count('\n'), 10);
         SP_MUST(isFew(roundTripsOf("checkpoint", source)));
         SP_MUST(arrange(
             "cd tree; rm -r part1*; for f in part[2-5]/*/*; do echo more >>$f; : >$f.new; done; chmod 700 part6/*/*"));
