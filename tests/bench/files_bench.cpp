@@ -29,7 +29,12 @@ public:
     Result<void> run()
     {
         SP_TRY(measureHugeFolder());
-        return measureDownload();
+        SP_TRY(measureDownload());
+        const Cost small = SP_TRY(measureComparison(20'000));
+        const Cost large = SP_TRY(measureComparison(200'000));
+        m_figures.reportRatio("Comparing 200,000 files", "ms", large.milliseconds, "20,000", small.milliseconds, 10);
+        m_figures.reportRatio("Memory for 200,000 files", "MiB", large.mebibytes, "20,000", small.mebibytes, 10);
+        return {};
     }
 
 private:
@@ -123,6 +128,31 @@ private:
         m_figures.report(fmt::format("Its memory beyond that for an empty file: {:.1f} MiB; target 32", extra),
                          extra < 32);
         return {};
+    }
+
+    Result<Cost> measureComparison(int files)
+    {
+        const ReviewDesk review;
+        for (int file = 0; file < files; ++file)
+            writeFile(fmt::format("{}/part{}/unit{}/file{}.py", review.root, file / 1000, file / 20, file),
+                      fmt::format("value = {}\n", file));
+        // Files that are only a moment old are read again by both.
+        SP_TRY(review.run("sleep 3; git init -q; git add .; git -c gc.auto=0 commit -qm all"));
+        SP_TRY(review.checkpoint());
+        SP_TRY(review.run(
+            "for n in 0 1 2 3 4 5 6 7 8 9; do echo more >>part$n/unit$((n * 50))/file$((n * 1000)).py; done; sync"));
+
+        const std::array commands = {controlOf(review.desk) + " diff " + review.session->info().address(),
+                                     "git -C " + review.root + " status --short"};
+        std::array<Cost, 2> costs;
+        for (size_t round = 0; round < 30; ++round) {
+            const std::string found = SP_TRY(timed(commands.at(round % 2), costs.at(round % 2)));
+            if (QString::fromStdString(found).count(".py") != 10)
+                return fail(ErrorKind::Failed, "The ten changes were not found.", found);
+        }
+        m_figures.reportRatio(fmt::format("Ten changes among {} files", files).c_str(), "ms", costs[0].milliseconds,
+                              "git status", costs[1].milliseconds, 1);
+        return costs[0];
     }
 
     Figures &m_figures;
