@@ -94,6 +94,9 @@ Result<void> LocalSession::change(Ability action, const Call &call)
         return {};
     // The workspace goes first: if that fails, the sandbox is still listed and the removal can be tried again.
     // A folder that the user supplied is never inside this one.
+    // It loses its name at once, so that the recorder cannot take a half-deleted workspace for the agent's work.
+    std::ignore = rename(m_folder.file("workspace").c_str(), m_folder.file("workspace.removed").c_str());
+    SP_TRY(removeTree(m_folder.file("workspace.removed")));
     SP_TRY(removeTree(m_folder.file("workspace")));
     SP_TRY(removeTree(m_folder.home()));
     SP_TRY(removeTree(m_folder.location()));
