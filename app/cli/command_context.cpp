@@ -2,10 +2,12 @@
 
 #include "app/cli/output.h"
 #include "core/base/log.h"
+#include "core/base/path.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/gate/host_images.h"
+#include "core/workspace/history/version.h"
 
 #include <CLI/CLI.hpp>
 
@@ -37,11 +39,14 @@ Result<std::shared_ptr<SessionHandle>> CommandContext::sessionOrRecord(const std
         return found;
     const auto [hostName, nameOrId] = SessionAddress::parse(address);
     const std::shared_ptr<HostHandle> host = SP_TRY(fleet.host(hostName));
-    for (const ActivityEvent &event : SP_TRY(fleet.journal().search({hostName, nameOrId}))) {
-        if (!event.sessionId.empty())
-            return host->openRecord(event.sessionId, event.sessionName);
-    }
-    return found;
+    const Result<std::shared_ptr<SessionHandle>> record = host->findRecord(nameOrId);
+    return failedWith(record, ErrorKind::NotFound) ? found : record;
+}
+
+Result<std::shared_ptr<SessionHandle>> CommandContext::sessionToReview(const std::string &address, bool live) const
+{
+    const Result<std::shared_ptr<SessionHandle>> found = sessionToRead(address, live);
+    return failedWith(found, ErrorKind::NotFound) ? sessionOrRecord(address) : found;
 }
 
 Result<std::vector<std::shared_ptr<HostHandle>>> CommandContext::hosts(const std::string &name) const
@@ -114,6 +119,25 @@ void addPaths(CLI::App &parser, std::vector<std::string> &paths, const std::stri
     // takes only as many values as it expects, and take_all() lets it accept fewer.
     constexpr int maxPaths = 10'000;
     parser.add_option("PATH", paths, description)->allow_extra_args(false)->expected(maxPaths, -1)->take_all();
+}
+
+Result<std::set<std::string>> pathsInWorkspace(const SessionInfo &session, const std::vector<std::string> &typed)
+{
+    std::set<std::string> chosen;
+    for (const std::string &one : typed) {
+        const std::string file = path::resolve(session.workDir, one);
+        if (!path::isWithin(file, session.workDir))
+            return fail(ErrorKind::Invalid,
+                        printable(file) + " is outside the work directory, " + printable(session.workDir) + ".");
+        chosen.insert(path::relative(file, session.workDir));
+    }
+    return chosen;
+}
+
+void addVersion(CLI::App &parser, const std::string &name, std::string &value, const std::string &description)
+{
+    addChecked(parser, name, value, description,
+               [](const std::string &text) { return Version::parse(text).map([](const Version &) {}); });
 }
 
 void addChecked(CLI::App &parser, const std::string &name, std::string &value, const std::string &description,

@@ -32,6 +32,9 @@ struct CommandContext
     /// Returns the session or, if it is gone, the record of the latest session with that name.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> sessionOrRecord(const std::string &address) const;
 
+    /// Works like sessionToRead(), but gives the record of a session that is gone.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> sessionToReview(const std::string &address, bool live) const;
+
     /// Returns `spec` with the named profile, or with the default one if the host takes profiles. A project profile
     /// works in the current folder unless another is given.
     [[nodiscard]] Result<SandboxSpec> withProfile(SandboxSpec spec, const HostHandle &host,
@@ -93,6 +96,13 @@ void addLiveFlag(CLI::App &parser, bool &live);
 /// Adds any number of PATH arguments.
 void addPaths(CLI::App &parser, std::vector<std::string> &paths, const std::string &description);
 
+/// Returns typed paths from the session's work directory, and refuses one that is outside it.
+[[nodiscard]] Result<std::set<std::string>> pathsInWorkspace(const SessionInfo &session,
+                                                             const std::vector<std::string> &typed);
+
+/// Adds an option that names a state of a workspace, as Version::parse() takes it.
+void addVersion(CLI::App &parser, const std::string &name, std::string &value, const std::string &description);
+
 /// Adds an option whose value is checked by `parse`, so that a bad one is wrong usage.
 void addChecked(CLI::App &parser, const std::string &name, std::string &value, const std::string &description,
                 std::function<Result<void>(const std::string &)> parse);
@@ -106,6 +116,13 @@ void addSince(CLI::App &parser, std::string &since, const std::string &descripti
 [[nodiscard]] Result<void> changeWithConsent(const CommandContext &context, SessionHandle &session, Ability action,
                                              bool yes);
 
+/// Says how a sandbox would be weaker than its profile, and asks unless `yes` if making it would close another.
+[[nodiscard]] Result<void> getConsentToCreate(const CommandContext &context, HostHandle &host, const SandboxSpec &spec,
+                                              bool yes);
+
+/// Prints a new sandbox's address and what its maker should know, and returns the exit status.
+[[nodiscard]] Result<int> reportCreation(const NewSession &made);
+
 void addHostCommands(Subcommands &commands);
 void addListingCommand(Subcommands &commands);
 void addLifecycleCommands(Subcommands &commands);
@@ -118,7 +135,8 @@ void addEditorCommand(Subcommands &commands);
 void addFileCommands(Subcommands &commands);
 void addSearchCommand(Subcommands &commands);
 void addReviewCommands(Subcommands &commands);
-void addTakeCommand(Subcommands &commands);
+void addTakeCommands(Subcommands &commands);
+void addForkCommand(Subcommands &commands);
 void addWatchCommand(Subcommands &commands);
 void addRecorderCommands(Subcommands &commands);
 void addRecordCommands(Subcommands &commands);

@@ -94,7 +94,8 @@ int main(int argc, char **argv)
     addFileCommands(commands);
     addSearchCommand(commands);
     addReviewCommands(commands);
-    addTakeCommand(commands);
+    addTakeCommands(commands);
+    addForkCommand(commands);
     addRecordCommands(commands);
     addWatchCommand(commands);
     addRecorderCommands(commands);

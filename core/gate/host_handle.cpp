@@ -203,9 +203,11 @@ void HostHandle::takeFirstCheckpoint(NewSession &made, const Call &call)
     if (!session || !suitsAutoCheckpoints(**session))
         return;
     const Workspace workspace = workspaceOf(*session);
-    if (const auto git = privateGitOf(made.info.id).load();
-        git && !git->repositories.empty() && git->repositories.front().isForCopy)
-        ignoreFailure(workspace.checkpoints().borrow(git->repositories.front().objects, call));
+    if (const auto git = privateGitOf(made.info.id).load(); git && !git->repositories.empty()) {
+        ignoreFailure(noteOrigin(*session, call));
+        if (git->repositories.front().isForCopy)
+            ignoreFailure(workspace.checkpoints().borrow(git->repositories.front().objects, call));
+    }
     const Result<Checkpoint> taken =
         workspace.takeCheckpoint(CheckpointTrigger::Creation, {}, Depth::Quick, call.quietly());
     if (taken && taken->skipped > 0)
@@ -244,11 +246,24 @@ std::shared_ptr<SessionHandle> HostHandle::openRecord(const std::string &id, con
         SessionKey key;
     };
     SessionTraits traits;
+    traits.isRecord = true;
     traits.explainMissing(Abilities::all(), "Only its checkpoints and its activity are left.");
     const SessionInfo info{
         .host = m_name, .id = id, .name = name, .abilities = {Ability::Logs}, .traits = std::move(traits)};
     return std::make_shared<SessionHandle>(shared_from_this(), info, std::make_unique<Absent>(m_journal, info.key()),
                                            FileView::Passive, Actor::Operator);
+}
+
+Result<std::shared_ptr<SessionHandle>> HostHandle::findRecord(const std::string &nameOrId)
+{
+    for (const ActivityEvent &event : SP_TRY(m_journal->search({m_name, nameOrId}))) {
+        if (!event.sessionId.empty())
+            return openRecord(event.sessionId, event.sessionName);
+    }
+    // Commits are kept by the session's id, which still works once the journal has forgotten its name.
+    if (privateGitOf(nameOrId).exists())
+        return openRecord(nameOrId, nameOrId);
+    return noSuchSession(nameOrId);
 }
 
 Result<std::shared_ptr<SessionHandle>> HostHandle::openRestoredFolder(const std::string &id, const std::string &name)

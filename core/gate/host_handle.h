@@ -120,6 +120,9 @@ public:
     [[nodiscard]] Result<NewSession> create(const SandboxSpec &spec, const Call &call,
                                             Baseline baseline = Baseline::Checkpoint, Actor actor = Actor::Operator);
 
+    /// Does what create() does for Baseline::Checkpoint.
+    void takeFirstCheckpoint(NewSession &made, const Call &call);
+
     /// Opens a session without any I/O. The handle decides what the session can do from `info`, so open it again when
     /// that changes. Actions through the handle are recorded as `actor`'s.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>>
@@ -128,6 +131,9 @@ public:
     /// Returns a handle for a session that is gone or unreachable. It offers only the checkpoints, the activity and any
     /// kept output.
     [[nodiscard]] std::shared_ptr<SessionHandle> openRecord(const std::string &id, const std::string &name);
+
+    /// Returns the record of the latest session with this name or id.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> findRecord(const std::string &nameOrId);
 
     /// Returns a handle for a session that is gone, backed by the user's folder in which a restore was made, so that
     /// the restore can still be undone. Fails as NotFound if there is none on this computer.
@@ -153,7 +159,6 @@ public:
     [[nodiscard]] Result<void> change(std::string summary, const std::function<Result<void>()> &action);
 
 private:
-    void takeFirstCheckpoint(NewSession &made, const Call &call);
     [[nodiscard]] Result<Host *> backend() const;
 
     std::string m_name;

@@ -10,6 +10,7 @@
 #include "core/gate/session_background.h"
 #include "core/gate/session_terminals.h"
 #include "core/gate/session_transcripts.h"
+#include "core/gate/session_workspace.h"
 #include "core/model/output_tail.h"
 #include "core/model/sessions/examination.h"
 #include "core/observer/protocol.h"
@@ -96,6 +97,14 @@ Result<std::optional<std::vector<ImageChange>>> SessionHandle::changesToImage(co
     return m_session->changesToImage(call);
 }
 
+Result<void> SessionHandle::readImage(const std::function<Result<void>(Files &)> &read, const Call &call)
+{
+    if (const Result<void> writable = m_host->checkWritable(); !writable)
+        return fail(ErrorKind::Unsupported,
+                    "An image is read through a temporary container, and the host is read-only.");
+    return m_session->readImage(read, call);
+}
+
 Result<SessionDetails> SessionHandle::details(const Call &call)
 {
     return m_session->details(call);
@@ -145,6 +154,9 @@ Result<void> SessionHandle::change(Ability action, const Call &call)
     // This is the last chance to learn what an agent that Sandpiper ran was asked.
     if (isGone && !m_info.homeOnHost.empty())
         ignoreFailure(recordTranscripts(*this, call.within(10s)));
+    // Whoever kills a sandbox cannot wait for a copy of its files.
+    if (isGone && action != Ability::Kill)
+        keepLastState(shared_from_this(), call.quietly().within(30s));
     SP_TRY(recorded(actionName(action, m_info), [&] { return m_session->lifecycle()->change(action, call); }));
     return isGone ? terminals().discard(call) : Result<void>();
 }

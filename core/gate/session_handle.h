@@ -20,6 +20,9 @@ public:
     [[nodiscard]] const HostHandle &host() const { return *m_host; }
     [[nodiscard]] Actor actor() const { return m_actor; }
 
+    /// Returns whether the handle is one from HostHandle::openRecord().
+    [[nodiscard]] bool isRecord() const { return m_info.traits->isRecord; }
+
     /// Succeeds if the session can use this ability now and the host's read-only mark allows it, and otherwise fails
     /// with the reason. Does no I/O.
     [[nodiscard]] Result<void> allows(Ability ability) const;
@@ -34,6 +37,8 @@ public:
 
     [[nodiscard]] Result<SessionDetails> details(const Call &call);
     [[nodiscard]] Result<std::optional<std::vector<ImageChange>>> changesToImage(const Call &call);
+    /// Works like Session::readImage(), unless the host is read-only.
+    [[nodiscard]] Result<void> readImage(const std::function<Result<void>(Files &)> &read, const Call &call);
     [[nodiscard]] Result<Usage> usage(const Call &call);
     [[nodiscard]] Result<Usage> usageAtStart(const Call &call);
     [[nodiscard]] Result<std::uint64_t> diskUsed(const Call &call);

@@ -8,6 +8,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <fcntl.h>
 #include <filesystem>
 #include <unistd.h>
 
@@ -32,13 +33,32 @@ Result<void> walkEverything(Files &files, const std::string &folder, TreeVisitor
     return complete;
 }
 
+Failure historyTooLarge(std::uint64_t maxBytes)
+{
+    return fail(ErrorKind::TooLarge,
+                "The repository's history is larger than the " + formatSize(maxBytes) + " that Sandpiper can read.");
+}
+
+/// The copy is written in place, which is quicker. One that is cut short has the wrong size, and so is made again.
+Result<void> copyObjectFile(const TreeVisitor::Reader &read, std::uint64_t size, const std::string &copied,
+                            const Call &call)
+{
+    // Another process may have an earlier copy mapped, so that one is not written over.
+    unlink(copied.c_str());
+    SP_TRY(makePrivateFolder(path::parent(copied)));
+    const Descriptor file(::open(copied.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (!file)
+        return failSystem("Could not write " + printable(copied), errno);
+    return read(size, [&](std::string_view bytes) { return writeAll(file.get(), bytes, call); });
+}
+
+} // namespace
+
 Result<std::string> readRecordIfAny(Files &files, const std::string &file, const Call &call)
 {
     Result<std::string> text = readWholeFile(files, file, maxGitRecordBytes, call);
     return failedWith(text, ErrorKind::NotFound) ? "" : text;
 }
-
-} // namespace
 
 GitRefs parsePackedRefs(std::string_view text)
 {
@@ -129,26 +149,26 @@ Result<void> copyGitObjects(Files &files, const std::string &objectsFolder, cons
         std::error_code missing;
         return std::filesystem::file_size(path::join(copyFolder, file), missing) != entry.size.value_or(0);
     };
-    const auto copy = [&](const std::string &file, const FileEntry &entry,
-                          const TreeVisitor::Reader &read) -> Result<void> {
-        if (entry.type != FileType::File || !RE2::FullMatch(file, objectName))
-            return {};
-        const std::uint64_t size = entry.size.value_or(0);
+    const auto note = [&](const std::string &copied, std::uint64_t size) -> Result<void> {
         total += std::min(size, maxBytes + 1);
         if (total > maxBytes || wanted.size() == maxGitFiles)
-            return fail(ErrorKind::TooLarge, "The repository's history is larger than the " + formatSize(maxBytes)
-                                                 + " that Sandpiper can read.");
-        const std::string &copied = *wanted.insert(path::join(copyFolder, file)).first;
+            return historyTooLarge(maxBytes);
+        wanted.insert(copied);
         call.report(wanted.size());
-        if (!isNew(file, entry))
-            return {};
-        SP_TRY(makePrivateFolder(path::parent(copied)));
-        AtomicFile draft = SP_TRY(AtomicFile::create(copied, 0600));
-        SP_TRY(read(size, [&draft](std::string_view bytes) { return draft.write(bytes); }));
-        return draft.commit(AtomicFile::Existing::Replace, AtomicFile::Flush::No);
+        return {};
+    };
+    const auto copy = [&](const std::string &file, const FileEntry &entry,
+                          const TreeVisitor::Reader &read) -> Result<TreeVisitor::Report> {
+        if (entry.type != FileType::File || !RE2::FullMatch(file, objectName))
+            return reportNothing;
+        const std::uint64_t size = entry.size.value_or(0);
+        const std::string copied = path::join(copyFolder, file);
+        if (isNew(file, entry))
+            SP_TRY(size > maxBytes ? historyTooLarge(maxBytes) : copyObjectFile(read, size, copied, call));
+        return std::bind_front(note, copied, size);
     };
     const auto holdsObjects = [](const std::string &folder) { return !contains(folder, "/"); };
-    SP_TRY(walkEverything(files, objectsFolder, {.visit = copy, .enters = holdsObjects, .reads = isNew}, call));
+    SP_TRY(walkEverything(files, objectsFolder, {.enters = holdsObjects, .reads = isNew, .examine = copy}, call));
 
     std::error_code ended;
     for (std::filesystem::recursive_directory_iterator next(copyFolder, ended); !ended && next != end(next);
@@ -157,46 +177,6 @@ Result<void> copyGitObjects(Files &files, const std::string &objectsFolder, cons
             unlink(next->path().c_str());
     }
     return {};
-}
-
-/// Each entry is a mode in octal, a blank, a name, a NUL and an id.
-Result<std::vector<GitTreeEntry>> parseGitTree(std::string_view bytes)
-{
-    const Failure damaged = fail(ErrorKind::Malformed, "A commit's list of files is damaged.");
-    std::vector<GitTreeEntry> entries;
-    std::set<std::string_view> names;
-    while (!bytes.empty()) {
-        const size_t blank = bytes.find(' ');
-        const size_t end = bytes.find('\0');
-        const auto mode = parseInteger<unsigned>(bytes.substr(0, blank), 8);
-        if (!mode || end < blank || end >= bytes.size() || bytes.size() - end <= sizeof(ObjectId))
-            return damaged;
-        const std::string_view name = bytes.substr(blank + 1, end - blank - 1);
-        if (!path::isPlainName(name) || name.size() > NAME_MAX || lowercase(name) == ".git")
-            return fail(ErrorKind::Malformed,
-                        "A commit has a file named “" + printable(firstBytes(name, 80)) + "”, which git forbids.");
-        if (!names.insert(name).second)
-            return damaged;
-        GitTreeEntry &entry = entries.emplace_back(GitTreeEntry{*mode, std::string(name)});
-        std::ranges::copy(bytes.substr(end + 1, sizeof(ObjectId)), entry.id.begin());
-        bytes.remove_prefix(end + 1 + sizeof(ObjectId));
-    }
-    return entries;
-}
-
-Result<GitCommit> parseGitCommit(std::string_view bytes)
-{
-    static const RE2 header(R"(tree ([0-9a-f]{40})\n((?:parent [0-9a-f]{40}\n)*)author .*\ncommitter .*\n)",
-                            RE2::Latin1);
-    re2::StringPiece text(bytes.data(), bytes.size());
-    std::string tree;
-    std::string parents;
-    if (!RE2::Consume(&text, header, &tree, &parents))
-        return fail(ErrorKind::Malformed, "A commit is damaged.");
-    GitCommit commit{*parseObjectId(tree)};
-    for (const std::string &line : split(parents, '\n'))
-        commit.parents.push_back(*parseObjectId(line.substr(line.find(' ') + 1)));
-    return commit;
 }
 
 } // namespace sandpiper

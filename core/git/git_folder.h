@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/git/object_store.h"
+#include "core/git/git_objects.h"
 #include "core/model/files.h"
 
 #include <map>
@@ -11,14 +11,14 @@ namespace sandpiper {
 /// By full name, such as "HEAD" or "refs/heads/main". A value is an object's id, or "ref: " and another name.
 using GitRefs = std::map<std::string, std::string>;
 
-/// The size limit for reading one tree, commit or list of refs.
-constexpr size_t maxGitRecordBytes = 16 << 20;
-
 /// Parses a packed-refs file, skipping any line that is not an id and a name.
 [[nodiscard]] GitRefs parsePackedRefs(std::string_view text);
 
 /// Returns the refs that hold ids, as the text of a packed-refs file.
 [[nodiscard]] std::string packRefs(const GitRefs &refs);
+
+/// Reads one small file of a git folder. A missing file is an empty one.
+[[nodiscard]] Result<std::string> readRecordIfAny(Files &files, const std::string &file, const Call &call);
 
 /// Reads HEAD and everything under refs/, whether packed or not.
 [[nodiscard]] Result<GitRefs> readGitRefs(Files &files, const std::string &gitFolder, const Call &call);
@@ -34,25 +34,5 @@ constexpr size_t maxGitRecordBytes = 16 << 20;
 /// fetched again.
 [[nodiscard]] Result<void> copyGitObjects(Files &files, const std::string &objectsFolder, const std::string &copyFolder,
                                           std::uint64_t maxBytes, const Call &call);
-
-struct GitTreeEntry
-{
-    static constexpr unsigned submoduleMode = 0160000;
-
-    unsigned mode = 0;
-    std::string name;
-    ObjectId id = {};
-};
-
-/// Parses a tree object. Refuses a name that git would not check out.
-[[nodiscard]] Result<std::vector<GitTreeEntry>> parseGitTree(std::string_view bytes);
-
-struct GitCommit
-{
-    ObjectId tree = {};
-    std::vector<ObjectId> parents;
-};
-
-[[nodiscard]] Result<GitCommit> parseGitCommit(std::string_view bytes);
 
 } // namespace sandpiper

@@ -1,8 +1,11 @@
 #include "core/git/git_settings.h"
 
 #include "core/base/system/disk.h"
+#include "core/base/text.h"
 #include "core/git/git_folder.h"
 #include "core/git/libgit2.h"
+
+#include <re2/re2.h>
 
 #include <ranges>
 
@@ -75,6 +78,18 @@ std::string valueOf(const GitSettings &settings, std::string_view key)
     const auto lastFirst = settings | std::views::reverse;
     const auto found = std::ranges::find(lastFirst, key, &GitSetting::key);
     return found == lastFirst.end() ? "" : found->value;
+}
+
+bool isPlainGitConfig(std::string_view text)
+{
+    static const RE2 harmlessLine(
+        R"re(\s*(\[(core|user|index|extensions|submodule|(remote|branch|submodule) "[\w./-]+")\]|)re"
+        R"re((repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|precomposeunicode|autocrlf|eol|)re"
+        R"re(sharedrepository|name|email|fetch|remote|merge|active|(?i:sparse(checkout(cone)?)?|worktreeconfig))\s*=[^\\]*|)re"
+        R"re(url\s*=\s*(https?://|ssh://\w|/|\w+@\w)[^\s\\]*)?\s*)re",
+        RE2::Latin1);
+    return std::ranges::all_of(split(text, '\n'),
+                               [](const std::string &line) { return RE2::FullMatch(line, harmlessLine); });
 }
 
 Result<std::vector<std::string>> pathsInIndex(const std::string &indexFile)

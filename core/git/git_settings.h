@@ -26,6 +26,9 @@ using GitSettings = std::vector<GitSetting>;
 /// Returns the key's value, or an empty string if it is not set.
 [[nodiscard]] std::string valueOf(const GitSettings &settings, std::string_view key);
 
+/// Returns whether a configuration says no more than cloning, a name, submodules and a sparse checkout would.
+[[nodiscard]] bool isPlainGitConfig(std::string_view text);
+
 /// Returns the paths in an index on this computer, which are none if there is no such file.
 [[nodiscard]] Result<std::vector<std::string>> pathsInIndex(const std::string &indexFile);
 

@@ -7,21 +7,13 @@
 
 namespace sandpiper {
 
-IgnoreRules::IgnoreRules(ScratchFolder scratch, std::shared_ptr<git_repository> repository)
-    : m_scratch(std::move(scratch))
-    , m_repository(std::move(repository))
+IgnoreRules::IgnoreRules(RulesRepository rules)
+    : m_rules(std::move(rules))
 {}
 
 Result<IgnoreRules> IgnoreRules::from(const std::map<std::string, std::string> &ignoreFiles)
 {
-    // libgit2 applies ignore rules only within a repository, so an empty one is made to hold them.
-    ScratchFolder scratch = SP_TRY(ScratchFolder::make());
-    auto repository = makeLibgit2(git_repository_init, git_repository_free, scratch.file("tree").c_str(), 0U);
-    if (!repository)
-        return failLibgit2(ErrorKind::Failed, "The ignore rules could not be read.");
-    for (const auto &[file, rules] : ignoreFiles)
-        SP_TRY(savePrivateFile(scratch.file("tree/" + file), rules));
-    return IgnoreRules(std::move(scratch), std::move(repository));
+    return IgnoreRules(SP_TRY(RulesRepository::with(ignoreFiles)));
 }
 
 Result<IgnoreRules> IgnoreRules::of(const std::string &workTree, const std::string &commonFolder,
@@ -32,7 +24,7 @@ Result<IgnoreRules> IgnoreRules::of(const std::string &workTree, const std::stri
     for (const std::string &file : {path::resolve(workTree, named), commonFolder + "/info/exclude"})
         excluded += readFile(file, maxGitRecordBytes).value_or("") + "\n";
     IgnoreRules rules = SP_TRY(from({{".git/info/exclude", excluded}}));
-    if (git_repository_set_workdir(rules.m_repository.get(), workTree.c_str(), 0) != 0)
+    if (git_repository_set_workdir(rules.m_rules.repository.get(), workTree.c_str(), 0) != 0)
         return failLibgit2(ErrorKind::Failed, "The ignore rules could not be read.");
     return rules;
 }
@@ -40,7 +32,7 @@ Result<IgnoreRules> IgnoreRules::of(const std::string &workTree, const std::stri
 Result<bool> IgnoreRules::ignores(const std::string &file) const
 {
     int isIgnored = 0;
-    if (git_ignore_path_is_ignored(&isIgnored, m_repository.get(), file.c_str()) != 0)
+    if (git_ignore_path_is_ignored(&isIgnored, m_rules.repository.get(), file.c_str()) != 0)
         return failLibgit2(ErrorKind::Failed, "The ignore rules could not be applied.");
     return isIgnored != 0;
 }

@@ -1,12 +1,10 @@
 #pragma once
 
-#include "core/base/system/disk.h"
 #include "core/git/git_settings.h"
+#include "core/git/rules_repository.h"
 
 #include <map>
 #include <set>
-
-struct git_repository;
 
 namespace sandpiper {
 
@@ -25,10 +23,9 @@ public:
     [[nodiscard]] Result<bool> ignores(const std::string &file) const;
 
 private:
-    IgnoreRules(ScratchFolder scratch, std::shared_ptr<git_repository> repository);
+    explicit IgnoreRules(RulesRepository rules);
 
-    ScratchFolder m_scratch;
-    std::shared_ptr<git_repository> m_repository;
+    RulesRepository m_rules;
 };
 
 /// Returns those of `files` that git would ignore. See IgnoreRules::from().

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <git2/odb_backend.h>
+#include <git2/sys/mempack.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -31,6 +32,11 @@ std::string_view bytesOf(const ObjectId &id)
 std::string hexOf(const ObjectId &id)
 {
     return fmt::format("{:02x}", fmt::join(id, ""));
+}
+
+std::string shortHexOf(const ObjectId &id)
+{
+    return hexOf(id).substr(0, 7);
 }
 
 std::optional<ObjectId> parseObjectId(std::string_view hex)
@@ -72,7 +78,7 @@ Failure failLibgit2(ErrorKind kind, std::string message)
     return fail(kind, std::move(message), error && error->message ? error->message : "");
 }
 
-ObjectStore::ObjectStore(std::string folder, std::string borrowed)
+ObjectStore::ObjectStore(std::string folder, std::vector<std::string> borrowed)
     : m_folder(std::move(folder))
     , m_borrowed(std::move(borrowed))
 {}
@@ -82,11 +88,19 @@ ObjectStore::~ObjectStore()
     git_odb_free(m_database);
 }
 
+std::vector<std::string> ObjectStore::folders() const
+{
+    std::vector<std::string> all = m_borrowed;
+    all.insert(all.begin(), m_folder);
+    return all;
+}
+
 Result<git_odb *> ObjectStore::database()
 {
     if (m_database)
         return m_database;
-    SP_TRY(makePrivateFolder(m_folder));
+    if (!m_folder.empty())
+        SP_TRY(makePrivateFolder(m_folder));
     prepareLibgit2();
 
     // The database is put together by hand, because git_odb_open would follow info/alternates.
@@ -99,8 +113,15 @@ Result<git_odb *> ObjectStore::database()
                && addBackend(opened, loose, 1) == 0 && git_odb_backend_pack(&packs, folder.c_str()) == 0
                && addBackend(opened, packs, 2) == 0;
     };
-    if (git_odb_new(&opened) == 0 && add(m_folder, git_odb_add_backend)
-        && (!fileExists(m_borrowed) || add(m_borrowed, git_odb_add_alternate))) {
+    const auto addMemory = [&opened] {
+        git_odb_backend *memory = nullptr;
+        return git_mempack_new(&memory) == 0 && git_odb_add_backend(opened, memory, 1) == 0;
+    };
+    const auto borrow = [&add](const std::string &folder) {
+        return !fileExists(folder) || add(folder, git_odb_add_alternate);
+    };
+    if (git_odb_new(&opened) == 0 && (m_folder.empty() ? addMemory() : add(m_folder, git_odb_add_backend))
+        && std::ranges::all_of(m_borrowed, borrow)) {
         m_database = opened;
         return m_database;
     }
@@ -127,6 +148,18 @@ Result<std::uint64_t> ObjectStore::sizeOf(const ObjectId &id)
     return size;
 }
 
+std::optional<ObjectId> ObjectStore::complete(std::string_view hex)
+{
+    const std::scoped_lock lock(m_mutex);
+    const Result<git_odb *> objects = database();
+    git_oid start = {};
+    git_oid whole = {};
+    if (!objects || git_oid_fromstrn(&start, hex.data(), hex.size()) != 0
+        || git_odb_exists_prefix(&whole, *objects, &start, hex.size()) != 0)
+        return std::nullopt;
+    return fromLibgit2(whole);
+}
+
 Result<std::string> ObjectStore::get(const ObjectId &id, size_t limit, Kind kind)
 {
     if (SP_TRY(sizeOf(id)) > limit)
@@ -141,6 +174,17 @@ Result<std::string> ObjectStore::get(const ObjectId &id, size_t limit, Kind kind
     if (git_odb_object_type(found) != static_cast<git_object_t>(kind))
         return fail(ErrorKind::Malformed, "The object " + hexOf(id).substr(0, 10) + " is not of the expected type.");
     return std::string(static_cast<const char *>(git_odb_object_data(found)), git_odb_object_size(found));
+}
+
+Result<ObjectId> ObjectStore::put(std::string_view bytes, Kind kind)
+{
+    const std::scoped_lock lock(m_mutex);
+    git_oid id = {};
+    if (git_odb_write(&id, SP_TRY(database()), bytes.empty() ? "" : bytes.data(), bytes.size(),
+                      static_cast<git_object_t>(kind))
+        != 0)
+        return failLibgit2(ErrorKind::Failed, "A git object could not be stored.");
+    return fromLibgit2(id);
 }
 
 /// libgit2 cannot delete, but a loose object is a file named after its id.

@@ -22,15 +22,9 @@ PrivateGitRecord privateGitRecordIn(JsonView stored)
 {
     PrivateGitRecord record{.isRemote = stored["remote"].isTrue(), .notes = stored["notes"].texts()};
     for (const JsonView one : stored["repositories"].items()) {
-        const std::vector<std::string> taken = one["taken"].texts();
-        record.repositories.push_back({static_cast<int>(record.repositories.size()),
-                                       one["work_tree"].text(),
-                                       one["common_folder"].text(),
-                                       one["objects"].text(),
-                                       one["work_tree_inside"].text(),
-                                       one["git_folder_inside"].text(),
-                                       one["branches"].textMap(),
-                                       {taken.begin(), taken.end()},
+        record.repositories.push_back({static_cast<int>(record.repositories.size()), one["work_tree"].text(),
+                                       one["common_folder"].text(), one["objects"].text(),
+                                       one["work_tree_inside"].text(), one["git_folder_inside"].text(),
                                        one["copy"].isTrue()});
     }
     for (const JsonView mount : stored["mounts"].items())
@@ -51,8 +45,6 @@ void storePrivateGitRecord(const PrivateGitRecord &record, Json &stored)
                                           {"objects", one.objects},
                                           {"work_tree_inside", one.workTreeInside},
                                           {"git_folder_inside", one.gitFolderInside},
-                                          {"branches", one.branches},
-                                          {"taken", one.taken},
                                           {"copy", one.isForCopy}});
     for (const Mount &mount : record.mounts)
         stored["mounts"].push_back(
@@ -262,18 +254,6 @@ Result<void> PrivateGit::fetch(Files &sandbox, const Call &call) const
             SP_TRY(copied.and_then([&] { return writeGitRefs(gitFolder(repository), refs); }));
     }
     return {};
-}
-
-Result<void> PrivateGit::noteTaken(const PrivateRepository &repository, const Call &call) const
-{
-    const auto update = [&repository](Json &stored) -> Result<void> {
-        PrivateGitRecord record = privateGitRecordIn(stored);
-        if (std::cmp_less(repository.number, record.repositories.size()))
-            record.repositories[repository.number] = repository;
-        storePrivateGitRecord(record, stored);
-        return {};
-    };
-    return editDocument(file("git.json"), privateGitVersion, update, call);
 }
 
 bool PrivateGit::hasOwnObjects(const PrivateRepository &repository) const

@@ -23,9 +23,7 @@ struct PrivateRepository
     std::string objects;      ///< What it borrows: our links to the user's objects or, failing that, the user's folder.
     std::string workTreeInside;
     std::string gitFolderInside;
-    std::map<std::string, std::string> branches; ///< The user's branches that were made from it, with their commits.
-    std::set<std::string> taken;                 ///< The ids that its refs had whenever its commits were taken.
-    bool isForCopy = false;                      ///< The sandbox has a copy of the work tree, and not the user's own.
+    bool isForCopy = false; ///< The sandbox has a copy of the work tree, and not the user's own.
 
     /// Returns where the sandbox sees the user's objects, read-only.
     [[nodiscard]] std::string objectsInside() const;
@@ -81,9 +79,6 @@ public:
 
     /// Brings the copies of a remote sandbox's objects and refs up to date. Does nothing for any other.
     [[nodiscard]] Result<void> fetch(Files &sandbox, const Call &call) const;
-
-    /// Stores the repository's `branches` and `taken`.
-    [[nodiscard]] Result<void> noteTaken(const PrivateRepository &repository, const Call &call) const;
 
     /// Returns whether the sandbox has stored anything of its own there, as a commit or `git add` does.
     [[nodiscard]] bool hasOwnObjects(const PrivateRepository &repository) const;

@@ -140,6 +140,9 @@ Result<void> WorkspaceRecorder::takeCheckpoint(SessionHandle &session, const Che
     SP_TRY(checkpoints.contents()->flush());
     const State before = m_latest;
     const std::vector<Difference> differences = differencesBetween(*before.snapshot, *present);
+    // What a removal deletes is not work, and the last checkpoint stands for a session that is gone.
+    if (std::ranges::count(differences, nullptr, &Difference::after) > 0)
+        SP_TRY(session.stat(session.info().workDir, call));
 
     // A recorder that was killed may have stored this very state, and not yet its changes.
     const bool isStored = !isCurrent && all.back() != before.checkpoint
@@ -164,7 +167,7 @@ Result<void> WorkspaceRecorder::takeCheckpoint(SessionHandle &session, const Che
 Result<void> WorkspaceRecorder::takeListing(SessionHandle &session, const Checkpoints &checkpoints, ChangePeriod period,
                                             const Call &call)
 {
-    const Result<Snapshot> before = checkpoints.loadListing();
+    const Result<Snapshot> before = checkpoints.load(KeptState::Listing);
     const Snapshot nothing;
     const RiskRules risks = RiskRules::builtIn();
     const Snapshot present =
@@ -180,7 +183,9 @@ Result<void> WorkspaceRecorder::takeListing(SessionHandle &session, const Checkp
             differences.push_back({&item, &item});
     }
     SP_TRY(record(session, differences, std::move(period), 0, 0));
-    return before && differences.empty() ? Result<void>() : checkpoints.saveListing(present);
+    if (!checkpoints.keptAt(KeptState::FirstListing))
+        SP_TRY(checkpoints.keep(KeptState::FirstListing, before ? *before : present));
+    return before && differences.empty() ? Result<void>() : checkpoints.keep(KeptState::Listing, present);
 }
 
 Result<Snapshot> WorkspaceRecorder::scan(SessionHandle &session, const ScanOptions &options, const ChangePeriod &period,

@@ -1,1 +1,2 @@
-sandpiper_layer(review SEES base model files git store workspace gate LINKS nlohmann_json::nlohmann_json)
+sandpiper_layer(review SEES base model files git store workspace gate
+                LINKS nlohmann_json::nlohmann_json PkgConfig::re2)

@@ -3,7 +3,8 @@
 #include "core/base/formats/json.h"
 #include "core/base/secrets/masking.h"
 #include "core/base/text.h"
-#include "core/review/take.h"
+#include "core/review/patch_series.h"
+#include "core/review/untaken_work.h"
 #include "core/workspace/archive_export.h"
 #include "core/workspace/history/patch.h"
 
@@ -22,7 +23,7 @@ std::string safeNameOf(const SessionInfo &session)
     return checkName(session.name) ? session.name : "session";
 }
 
-Result<std::vector<Omission>> exportPatch(const std::shared_ptr<SessionHandle> &session, Version baseline,
+Result<std::vector<Omission>> exportPatch(const std::shared_ptr<SessionHandle> &session, const Version &baseline,
                                           PatchPurpose purpose, const ByteSink &sink, const Call &call)
 {
     const Comparison comparison =
@@ -123,7 +124,7 @@ private:
 };
 
 Result<std::vector<Omission>> exportBundle(const std::shared_ptr<SessionHandle> &session, Journal &journal,
-                                           Version baseline, const ByteSink &sink, const Call &call)
+                                           const Version &baseline, const ByteSink &sink, const Call &call)
 {
     Bundle bundle(session, SP_TRY(session->details(call)));
     SP_TRY(bundle.add("changes.patch", Bundle::Masking::Needed, [&](const ByteSink &part) -> Result<void> {
@@ -147,6 +148,8 @@ Result<std::vector<Omission>> writeExport(const std::shared_ptr<SessionHandle> &
     const SessionInfo &info = session->info();
     if (request.kind == ExportKind::Patch)
         return exportPatch(session, request.baseline, PatchPurpose::Apply, sink, call);
+    if (request.kind == ExportKind::Series)
+        return writePatchSeries(SP_TRY(Review::open(session, Depth::Thorough, call)), sink, call);
     if (request.kind == ExportKind::Bundle)
         return exportBundle(session, journal, request.baseline, sink, call);
     if (request.kind == ExportKind::Workspace) {
@@ -176,7 +179,7 @@ ExportDelivery intoFile(const std::string &file, Overwrite overwrite)
 
 std::string exportFileName(const SessionInfo &session, ExportKind kind)
 {
-    constexpr std::array endings = {".patch", ".tar.gz", "-bundle.tar.gz", "-activity.jsonl", "-activity.csv"};
+    constexpr std::array endings = {".patch", ".tar.gz", "-bundle.tar.gz", "-activity.jsonl", "-activity.csv", ".mbox"};
     return safeNameOf(session) + endings.at(static_cast<size_t>(kind));
 }
 

@@ -6,12 +6,12 @@
 
 namespace sandpiper {
 
-enum class ExportKind { Patch, Workspace, Bundle, ActivityJsonLines, ActivityCsv };
+enum class ExportKind { Patch, Workspace, Bundle, ActivityJsonLines, ActivityCsv, Series };
 
 struct ExportRequest
 {
     ExportKind kind = ExportKind::Bundle;
-    Version baseline; ///< For a patch, also the one in a bundle.
+    Version baseline = {Version::Usual}; ///< For a patch, also the one in a bundle.
 };
 
 /// Delivers an export to its destination. Only once that has worked does the session count as exported.

@@ -2,13 +2,14 @@
 
 #include "core/gate/session_workspace.h"
 #include "core/workspace/history/restore.h"
+#include <variant>
 
 /// Reviewing a session's work. Only a restore changes the session; the rest read it as its handle does.
 namespace sandpiper {
 
 struct RestoreRequest
 {
-    Version target;
+    std::variant<Version, Side> target;
     std::set<std::string> chosen;         ///< Paths from the work directory. If none, all.
     std::shared_ptr<const Snapshot> seen; ///< The current state as the operator was shown it, if they were.
 };
@@ -17,6 +18,7 @@ struct RestoreReport : RestoreOutcome
 {
     std::optional<Checkpoint> undo; ///< Restoring this checkpoint undoes the restore; nullopt if nothing was done.
     std::set<std::string> touched;  ///< The paths to restore for that, leaving alone what was done elsewhere since.
+    std::string effectOnBranch;     ///< See effectOnBranch().
 };
 
 /// Returns whether a restore would change a folder that the user supplied, and so needs their consent.
@@ -25,6 +27,13 @@ struct RestoreReport : RestoreOutcome
 /// Returns what restoring the earlier side of a comparison would do. The steps point into the comparison's snapshots.
 [[nodiscard]] Result<std::vector<RestoreStep>> previewRestore(const SessionInfo &session, const Comparison &comparison,
                                                               const std::set<std::string> &chosen);
+
+/// Returns a sentence on what a restore means for the sandbox's branch, or an empty string if it has no repository.
+[[nodiscard]] std::string effectOnBranch(const Side &target, const Side &present);
+
+/// Returns the request that undoes one hunk of a change, if the file is still as the comparison has it.
+[[nodiscard]] Result<RestoreRequest> requestToRevert(const Comparison &comparison, const Change &change,
+                                                     const std::string &hunk);
 
 /// Restores the workspace, after taking a checkpoint of its current state. Open the session with FileView::Live.
 [[nodiscard]] Result<RestoreReport> restoreWorkspace(const std::shared_ptr<SessionHandle> &session,

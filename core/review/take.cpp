@@ -1,11 +1,9 @@
 #include "core/review/take.h"
 
 #include "core/base/path.h"
-#include "core/base/system/disk.h"
 #include "core/base/text.h"
-#include "core/files/rooted_files.h"
-#include "core/git/commit_import.h"
-#include "core/git/private_git.h"
+#include "core/review/first_names.h"
+#include "core/review/repository_take.h"
 
 #include <fmt/format.h>
 
@@ -14,232 +12,219 @@
 namespace sandpiper {
 namespace {
 
-/// Remote-tracking refs are left out: they hold what was fetched, not what was made.
-bool canHoldWork(const std::string &ref)
+/// Sorts the chosen files by the repositories that they belong to, and finds the user's repository for each.
+class TakePlan
 {
-    const auto starts = [&ref](const char *prefix) { return ref.starts_with(prefix); };
-    return std::ranges::any_of(std::array{"HEAD", "refs/heads/", "refs/stashes/", "refs/tags/", "refs/work-trees/"},
-                               starts);
-}
+public:
+    TakePlan(const Review &review, const TakeRequest &request, const Call &call)
+        : m_review(review)
+        , m_request(request)
+        , m_call(call)
+        , m_main(review.folder)
+    {}
 
-/// Returns the commit that an annotated tag names, or nullopt if that is not a commit.
-std::optional<ObjectId> commitNamedBy(ObjectStore &objects, const ObjectId &id)
-{
-    const Result<std::string> tag = objects.get(id, maxGitRecordBytes, ObjectStore::Kind::Tag);
-    if (!tag)
-        return id;
-    const std::vector<std::string> lines = split(*tag, '\n');
-    if (lines.size() < 2 || lines[1] != "type commit")
-        return std::nullopt;
-    return parseObjectId(lines[0].substr(lines[0].find(' ') + 1));
-}
+    Result<std::map<std::string, TakePart>> make(const ChosenWork &chosen, std::vector<Omission> &omissions)
+    {
+        m_private = SP_TRY(privateRepositoriesOf(*m_review.session));
+        m_isRemote = SP_TRY(m_review.session->host().privateGitOf(m_review.session->info().id).load()).isRemote;
+        for (const auto &[folder, repository] : m_private)
+            SP_TRY(add(folder));
+        // A shared folder of several repositories is not one itself.
+        if (m_private.empty() || SP_TRY(m_review.history).repository)
+            SP_TRY(add(m_main));
 
-/// Once a commit makes a folder a submodule, even `git status` above it obeys the .git there.
-Result<void> checkNewSubmodules(const CommitImport &destination, const ObjectId &tip, const std::string &workTree)
+        for (const WorkFile &file : chosen.files) {
+            if (TakePart *part = SP_TRY(partFor(file.file)))
+                part->files.push_back(file);
+            else
+                omissions.push_back({file.file, "It is not in a repository.", Omission::Withheld});
+        }
+        return std::move(m_parts);
+    }
+
+private:
+    Result<void> add(const std::string &folder)
+    {
+        if (m_parts.contains(folder))
+            return {};
+        TakePart part{folder,
+                      SP_TRY(folder == m_main ? m_review.history : History::read(m_review.workspace, folder, m_call))};
+        const std::optional<ObjectId> headOfFiles = resolveRef(refsIn(*m_review.work.after.snapshot, folder), "HEAD");
+        if (headOfFiles && part.history.head && headOfFiles != part.history.head)
+            return fail(ErrorKind::Failed, "The sandbox made a commit while it was being read.", {}, "Try again.");
+        if (headOfFiles && !part.history.head && headOfFiles != part.history.start && !m_request.isOneCommit)
+            return fail(ErrorKind::NotFound, "The sandbox is gone, and Sandpiper has no copy of its commits.", {},
+                        "Its files can still be taken, as one commit.");
+
+        const SessionHandle &session = *m_review.session;
+        const auto own = m_private.find(folder);
+        const std::optional<std::string> within = folder == m_main ? "" : pathWithin(folder, m_main);
+        const bool isInProject = within && !folder.starts_with('/');
+        if (own != m_private.end() && !m_isRemote && (m_request.into.empty() || !isInProject)) {
+            part.workTree = own->second.workTree;
+            part.gitFolder = own->second.commonFolder;
+        } else if (const std::string top = m_request.into.empty() ? defaultFolderFor(session) : m_request.into;
+                   !top.empty()) {
+            part.gitFolder = part.workTree = path::resolve(top, isInProject ? *within : "");
+        } else {
+            return fail(ErrorKind::Invalid, "Sandpiper does not know which repository of yours this work is for.", {},
+                        "Name a clone of it on this computer (--into).");
+        }
+        const SessionInfo &info = session.info();
+        const bool isSupplied = info.suppliedFolder.empty() || path::isWithin(part.workTree, info.suppliedFolder);
+        part.isShared = own != m_private.end() ? !own->second.isForCopy : info.hasSuppliedFiles && isSupplied;
+        m_parts.emplace(folder, std::move(part));
+        return {};
+    }
+
+    Result<TakePart *> partFor(const std::string &file)
+    {
+        std::string folder = path::above(file);
+        while (!folder.empty() && !m_parts.contains(folder))
+            folder = path::above(folder);
+        if (!m_parts.contains(folder))
+            return nullptr;
+        TakePart &part = m_parts.at(folder);
+        if (!part.history.repository)
+            return &part;
+        GitTrees &trees = m_trees.try_emplace(folder, part.history.repository->objects()).first->second;
+        if (!m_heads.contains(folder))
+            m_heads[folder] = trees.ofCommit(part.history.head).value_or(std::nullopt);
+        const auto submodule =
+            trees.submoduleAround(m_heads[folder], pathWithin(file, folder).value()).value_or(std::nullopt);
+        if (!submodule)
+            return &part;
+        SP_TRY(add(path::below(folder, *submodule)));
+        return partFor(file);
+    }
+
+    const Review &m_review;
+    const TakeRequest &m_request;
+    const Call &m_call;
+    std::string m_main;
+    std::map<std::string, PrivateRepository> m_private;
+    bool m_isRemote = false;
+    std::map<std::string, TakePart> m_parts;
+    std::map<std::string, GitTrees> m_trees;
+    std::map<std::string, GitTrees::Tree> m_heads;
+};
+
+Result<void> takeParts(const Review &review, const ChosenWork &chosen, const TakeRequest &request, TakeReport &report,
+                       TakeLog &log, const Call &call)
 {
-    for (const std::string &submodule : SP_TRY(destination.submodulesAddedBy(tip))) {
-        if (const std::string folder = path::join(workTree, submodule); fileExists(folder + "/.git"))
-            return fail(
-                ErrorKind::Denied,
-                fmt::format("The commits add the submodule {}. Your git would use the settings and hooks of the .git "
-                            "in that folder, which the sandbox may have written.",
-                            printable(submodule)),
-                {},
-                fmt::format("Move {} out of the repository and try again. Commits made inside it are not taken.",
-                            printable(folder)));
+    const std::map<std::string, PrivateRepository> own = SP_TRY(privateRepositoriesOf(*review.session));
+    for (const auto &[folder, part] : SP_TRY(TakePlan(review, request, call).make(chosen, report.omissions))) {
+        const bool isMain = folder == review.folder;
+        if (!isMain && part.files.empty() && part.history.commits.empty() && part.history.otherTips.empty())
+            continue;
+        // The .git of a submodule that the sandbox added to a shared folder is the sandbox's, and not the user's.
+        const bool isUsers = isMain || own.contains(folder) || !part.isShared;
+        Result<CommitImport> destination = isUsers ? CommitImport::open(part.gitFolder) : Failure(Error());
+        if (destination)
+            SP_TRY(RepositoryTake(review, chosen, request, part, std::move(*destination), call).run(report, log));
+        else if (isMain)
+            return Failure(destination.error());
+        else
+            report.omissions.push_back({folder, "It is a submodule that your repository does not have checked out."});
     }
     return {};
 }
 
-/// What has been done in one of a sandbox's git folders since it was made.
-struct GitProgress
+void addNotes(const Review &review, const ChosenWork &chosen, TakeReport &report)
 {
-    std::set<ObjectId> start;
-    std::vector<std::pair<std::string, ObjectId>> tips; ///< The refs that have left `start`, with HEAD first.
-};
-
-PrivateGit privateGitOf(const SessionHandle &session)
-{
-    return session.host().privateGitOf(session.info().id);
+    std::vector<std::string> parts;
+    if (!chosen.leftOut.empty())
+        parts.push_back(counted(chosen.leftOut.size(), "file"));
+    if (chosen.leftOutHunks > 0)
+        parts.push_back(counted(chosen.leftOutHunks, "hunk"));
+    if (!parts.empty())
+        report.notes.push_back("Left out, as chosen in the review: " + joined(parts, " and ") + ".");
+    if (chosen.lostChoices > 0)
+        report.notes.push_back(lostChoicesText(chosen.lostChoices));
+    if (!chosen.optional.empty())
+        report.notes.push_back(fmt::format(
+            "Left out unless chosen: {} that your rules ignore{}: {}.", counted(chosen.optional.size(), "file"),
+            review.work.earlier.empty() ? "" : ", or that were already there at " + review.work.before.title,
+            firstNames(chosen.optional)));
+    if (!review.work.after.caveat.empty())
+        report.notes.push_back(review.work.after.caveat);
 }
-
-Result<PrivateGitRecord> currentRecordOf(SessionHandle &session, const Call &call)
-{
-    const PrivateGit git = privateGitOf(session);
-    if (session.fileSource())
-        SP_TRY(git.fetch(session, call));
-    return git.load();
-}
-
-Result<GitProgress> progressIn(const PrivateGit &git, const PrivateRepository &repository, const Call &call)
-{
-    GitProgress progress;
-    const GitRefs starting = SP_TRY(git.startingRefs(repository));
-    for (const auto &[name, value] : starting) {
-        if (const std::optional<ObjectId> id = resolveRef(starting, name))
-            progress.start.insert(*id);
-    }
-    RootedFiles files(git.gitFolder(repository), "/git");
-    const GitRefs refs = SP_TRY(readAllGitTips(files, "/git", call));
-    for (const auto &[name, value] : refs) {
-        const std::optional<ObjectId> id = resolveRef(refs, name);
-        if (id && !progress.start.contains(*id) && canHoldWork(name))
-            progress.tips.emplace_back(name, *id);
-    }
-    return progress;
-}
-
-/// Takes the commits of one repository.
-class RepositoryTake
-{
-public:
-    RepositoryTake(const PrivateGit &git, PrivateRepository repository, std::string branch, const Call &call)
-        : m_git(git)
-        , m_repository(std::move(repository))
-        , m_branch(std::move(branch))
-        , m_call(call)
-    {}
-
-    /// `folder` is opened, and `workTree` has its files.
-    Result<std::vector<TakenBranch>> run(const std::string &folder, const std::string &workTree)
-    {
-        const GitProgress progress = SP_TRY(progressIn(m_git, m_repository, m_call));
-        std::vector<TakenBranch> made;
-        if (progress.tips.empty())
-            return made;
-
-        // The sandbox may still be writing its folder, so libgit2 reads only a copy.
-        const ScratchFolder scratch = SP_TRY(ScratchFolder::makeIn(path::parent(m_git.gitFolder(m_repository))));
-        RootedFiles files(m_git.gitFolder(m_repository), "/git");
-        SP_TRY(copyGitObjects(files, "/git/objects", scratch.file("objects"), PrivateGit::maxOwnBytes, m_call));
-        ObjectStore objects(scratch.file("objects"));
-        CommitImport destination = SP_TRY(CommitImport::open(folder));
-
-        // Without links of our own, what was borrowed is the repository's, or is on another computer.
-        const bool hasLinks = !path::isWithin(m_repository.objects, m_repository.commonFolder);
-        ObjectStore borrowed(m_repository.objects);
-
-        std::set<ObjectId> covered;
-        for (const auto &[ref, id] : progress.tips) {
-            const std::optional<ObjectId> tip = commitNamedBy(objects, id);
-            std::set<ObjectId> commits;
-            if (tip)
-                commits =
-                    SP_TRY(destination.copy(objects, hasLinks ? &borrowed : nullptr, *tip, progress.start, m_call));
-            const size_t before = covered.size();
-            covered.insert(commits.begin(), commits.end());
-            if (covered.size() > before) {
-                if (!m_repository.isForCopy)
-                    SP_TRY(checkNewSubmodules(destination, *tip, workTree));
-                const bool isMain = made.empty() && !ref.starts_with("refs/stashes/");
-                const std::string branch = isMain ? m_branch : longerNameFor(ref);
-                const bool hasMoved = SP_TRY(advance(destination, branch, *tip, commits));
-                made.push_back({workTree, branch, covered.size() - before, hasMoved});
-            }
-            m_repository.taken.insert(hexOf(id));
-            SP_TRY(m_git.noteTaken(m_repository, m_call));
-        }
-        return made;
-    }
-
-private:
-    [[nodiscard]] std::string longerNameFor(const std::string &ref) const
-    {
-        const std::string name = replacedAll(ref.substr(ref.find('/', ref.find('/') + 1) + 1), "/", "-");
-        const std::string longer = m_branch + (ref.starts_with("refs/stashes/") ? "-stash-" : "-") + name;
-        return CommitImport::checkBranchName(longer) ? longer : m_branch + "-" + fingerprint(ref);
-    }
-
-    /// Only a branch that an earlier take made, and that nobody has touched since, is ever moved, and only forwards.
-    Result<bool> advance(CommitImport &destination, const std::string &branch, const ObjectId &tip,
-                         const std::set<ObjectId> &commits)
-    {
-        const std::optional<ObjectId> present = destination.tipOf(branch);
-        if (present == tip)
-            return false;
-        const auto earlier = m_repository.branches.find(branch);
-        if (present && (earlier == m_repository.branches.end() || earlier->second != hexOf(*present)))
-            return fail(ErrorKind::Exists, "There is already a branch named " + branch + ".", {},
-                        "Choose another name.");
-        if (present && !commits.contains(*present))
-            return fail(ErrorKind::Exists,
-                        "The commits do not continue " + branch
-                            + ": the sandbox has rewritten its history, or moved to another branch.",
-                        {}, "Choose another branch name for the new commits.");
-        SP_TRY(destination.setBranch(branch, tip, present));
-        m_repository.branches[branch] = hexOf(tip);
-        return true;
-    }
-
-    const PrivateGit &m_git;
-    PrivateRepository m_repository;
-    std::string m_branch;
-    const Call &m_call;
-};
 
 } // namespace
+
+std::string TakenBranch::text(bool isDryRun) const
+{
+    std::vector<std::string> parts;
+    if (commits > 0)
+        parts.push_back(counted(commits, "commit") + " from the sandbox");
+    if (files == 0 && parts.empty() && !isChosenParts)
+        parts.emplace_back("the commit that the sandbox has checked out");
+    else if (files > 0 || parts.empty())
+        parts.push_back((isChosenParts ? "the chosen changes to " : "the uncommitted changes to ")
+                        + counted(files, "file"));
+    return fmt::format("{} in {} {} {}.", printable(branch), printable(repository),
+                       !hasMoved  ? "already has"
+                       : isDryRun ? "would have"
+                                  : "now has",
+                       joined(parts, ", and "));
+}
+
+std::string lostChoicesText(size_t count)
+{
+    return "You left out " + counted(count, "file")
+           + " that the changes no longer have. If the agent moved those lines elsewhere, they are taken.";
+}
 
 std::string defaultBranchFor(const SessionInfo &session)
 {
     return branchFor(session.name);
 }
 
-bool hasOwnGitFolder(const SessionHandle &session)
+std::string defaultFolderFor(const SessionHandle &session)
 {
-    return privateGitOf(session).exists();
+    const std::string project = projectOf(session);
+    const TakeLog log = ReviewStore(session.host().checkpointsOf(session.info().id)).takes().value_or(TakeLog());
+    return project.empty() && !log.branches.empty() ? log.branches.front().repository : project;
 }
 
-Result<bool> hasUntakenCommits(SessionHandle &session, const Call &call)
+Result<TakeReport> takeWork(const Review &review, const TakeRequest &request, const Call &call)
 {
-    const PrivateGit git = privateGitOf(session);
-    for (const PrivateRepository &repository : SP_TRY(currentRecordOf(session, call)).repositories) {
-        if (!git.hasOwnObjects(repository))
-            continue;
-        for (const auto &[ref, tip] : SP_TRY(progressIn(git, repository, call)).tips) {
-            if (!repository.taken.contains(hexOf(tip)))
-                return true;
-        }
-    }
-    return false;
-}
+    const SessionInfo &info = review.session->info();
+    TakeRequest named = request;
+    if (named.branch.empty())
+        named.branch = defaultBranchFor(info);
+    SP_TRY(CommitImport::checkBranchName(named.branch));
+    if (!isUtf8(request.message) || contains(request.message, std::string_view("\0", 1)))
+        return fail(ErrorKind::Invalid, "A commit's message must be UTF-8 text.");
 
-Result<std::vector<TakenBranch>> takeCommits(SessionHandle &session, const TakeRequest &request, const Call &call)
-{
-    const SessionInfo &info = session.info();
-    const std::string branch = request.branch.empty() ? defaultBranchFor(info) : request.branch;
-    SP_TRY(CommitImport::checkBranchName(branch));
-    const PrivateGitRecord record = SP_TRY(currentRecordOf(session, call));
-    if (record.repositories.empty())
-        return fail(ErrorKind::NotFound, info.address() + " has made no commits in a repository of yours.", {},
-                    "To get other work out of a sandbox, export it.");
-    if (record.isRemote && request.into.empty())
-        return fail(ErrorKind::Invalid, "The sandbox's repository is on another computer.", {},
-                    "Name a clone of it on this one (--into).");
-
-    const PrivateGit git = privateGitOf(session);
-    const std::string &top = record.repositories.front().workTreeInside;
-    std::vector<TakenBranch> all;
-    for (const PrivateRepository &repository : record.repositories) {
-        std::string workTree = repository.workTree;
-        // The git folder is what is opened, because a linked work tree may have been deleted since.
-        std::string folder = repository.commonFolder;
-        if (!request.into.empty() && path::isWithin(repository.workTreeInside, top))
-            folder = workTree = path::resolve(request.into, path::relative(repository.workTreeInside, top));
-        std::ranges::move(SP_TRY(RepositoryTake(git, repository, branch, call).run(folder, workTree)),
-                          std::back_inserter(all));
+    const ChosenWork chosen = SP_TRY(ChosenWork::of(review, request.choice, request.paths));
+    const ReviewStore store(review.workspace.checkpoints());
+    TakeLog log = SP_TRY(store.takes());
+    TakeReport report{.omissions = chosen.omissions};
+    const Result<void> taken = takeParts(review, chosen, named, report, log, call);
+    if (taken && lossesAmong(report.omissions).empty() && !chosen.isOfSomePaths) {
+        log.digest = review.digest();
+        log.choice = request.choice.digest();
     }
-    if (all.empty())
-        return fail(ErrorKind::NotFound, info.address() + " has made no commits.", {},
-                    record.repositories.front().isForCopy
-                        ? "To get its uncommitted changes, have the agent commit them, or export them as a patch."
-                        : "Its uncommitted changes are already in your folder.");
-    for (const TakenBranch &taken : all) {
-        if (taken.hasMoved)
-            session.host().record(
+    // A branch that was written before a failure must be known to the next take.
+    if (!request.isDryRun && !report.branches.empty())
+        SP_TRY(store.save(log, call));
+    for (const TakenBranch &branch : report.branches) {
+        if (branch.hasMoved && !request.isDryRun)
+            review.session->host().record(
                 activityOf(info, ActivityKind::Action, Actor::Operator,
-                           fmt::format("Take its commits as {} in {}", taken.branch, taken.repository)));
+                           fmt::format("Take its work as {} in {}", branch.branch, branch.repository)));
     }
-    return all;
+    SP_TRY(taken);
+
+    addNotes(review, chosen, report);
+    if (report.branches.empty() && lossesAmong(report.omissions).empty())
+        return fail(ErrorKind::NotFound,
+                    chosen.isWhole
+                        ? info.address() + " has made no commits, and has no changes that your repository lacks."
+                        : "None of the chosen parts differs from your repository.",
+                    {}, joined(report.notes, " "));
+    return report;
 }
 
 } // namespace sandpiper

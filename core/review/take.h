@@ -1,35 +1,50 @@
 #pragma once
 
-#include "core/gate/session_handle.h"
+#include "core/review/chosen_work.h"
 
-/// Imports the commits that a sandbox made in a git folder of its own. The session may be stopped or gone.
 namespace sandpiper {
 
 struct TakeRequest
 {
-    std::string into;   ///< A repository on this computer. If empty, the one that the sandbox worked in.
-    std::string branch; ///< If empty, the default.
+    std::string into;            ///< A repository on this computer. If empty, the session's project.
+    std::string branch;          ///< If empty, the default.
+    std::set<std::string> paths; ///< See ChosenWork::of().
+    Choice choice;
+    bool isOneCommit = false; ///< The sandbox's commits are not kept, even if nothing is left out.
+    std::string message;      ///< Of the commit that the take makes. If empty, one that names the session.
+    bool isDryRun = false;
 };
 
 struct TakenBranch
 {
     std::string repository;
     std::string branch;
-    size_t commits = 0;   ///< Those that the sandbox made, and that no branch before this one has.
-    bool hasMoved = true; ///< If not, the branch had them all already.
+    size_t commits = 0; ///< The sandbox's own, which no branch before this one has.
+    size_t files = 0;   ///< Those that differ in the commit that the take made, if it made one.
+    bool isChosenParts = false;
+    bool hasMoved = true; ///< If not, the branch had it all already.
+
+    /// Returns a sentence that says what the branch has.
+    [[nodiscard]] std::string text(bool isDryRun = false) const;
 };
+
+struct TakeReport
+{
+    std::vector<TakenBranch> branches;
+    std::vector<Omission> omissions;
+    std::vector<std::string> notes;
+};
+
+/// Returns a sentence about ChosenWork::lostChoices.
+[[nodiscard]] std::string lostChoicesText(size_t count);
 
 [[nodiscard]] std::string defaultBranchFor(const SessionInfo &session);
 
-/// Returns whether the sandbox has, or had, a git folder of its own in place of one of the user's.
-[[nodiscard]] bool hasOwnGitFolder(const SessionHandle &session);
+/// Returns the folder to which a session's work goes unless another is named, or an empty string if none is known.
+[[nodiscard]] std::string defaultFolderFor(const SessionHandle &session);
 
-/// Returns whether there are commits that no take has seen.
-[[nodiscard]] Result<bool> hasUntakenCommits(SessionHandle &session, const Call &call);
-
-/// Makes a branch of what the sandbox has checked out, and one with a longer name for each other branch, tag,
-/// stash or work tree that has further commits. It does so for each repository, submodules too.
-[[nodiscard]] Result<std::vector<TakenBranch>> takeCommits(SessionHandle &session, const TakeRequest &request,
-                                                           const Call &call);
+/// Writes the work as a branch in the user's repository, and in each of its submodules that has any. If nothing is
+/// left out, each other branch, tag, stash or work tree with further commits gets a branch with a longer name.
+[[nodiscard]] Result<TakeReport> takeWork(const Review &review, const TakeRequest &request, const Call &call);
 
 } // namespace sandpiper

@@ -41,6 +41,21 @@ class RecorderTest : public RecordFixture
     }
 
 private Q_SLOTS:
+    void aRemovalIsNotRecordedAsWork()
+    {
+        letRunStartIt();
+        SP_MUST(outside(
+            "project",
+            "for n in $(seq 60); do mkdir d$n; (cd d$n; touch $(seq 100)); done; git add .; git commit -qm many"));
+        SP_SUCCEEDS(runScript("echo work >new"));
+        SP_EVENTUALLY(checkpoints().size() > 1);
+        SP_SUCCEEDS(control({"rm", box, "--yes"}));
+        SP_SUCCEEDS(control({"recorder", "stop"}));
+        QCOMPARE(checkpoints().last().toObject()["occasion"].toString(), "before-removal");
+        SP_SUCCEEDS(control({"take", box, "--branch", "work"}));
+        QCOMPARE(SP_MUST(outside("project", "git diff --name-only HEAD work")), "new\n"s);
+    }
+
     void runStartsOneRecorderUntilItIsTurnedOff()
     {
         letRunStartIt();

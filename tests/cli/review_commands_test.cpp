@@ -27,8 +27,10 @@ private Q_SLOTS:
     {
         QVERIFY(addProject());
         const Reply unknown = control({"diff", "work/project"});
-        QCOMPARE(unknown.status, 1);
-        SP_CONTAINS(unknown.errors, "no baseline");
+        SP_CONTAINS(unknown.output, "added   a");
+        SP_CONTAINS(unknown.errors, "Nothing is known of how this workspace began");
+        SP_CONTAINS(control({"diff", "work/project", "--from", "latest"}).errors, "no checkpoint");
+        SP_CONTAINS(control({"restore", "work/project", "--from", "start", "--yes"}).errors, "would delete all of it");
         QCOMPARE(control({"checkpoint", "work/project", "--label", "start"}).status, 0);
         SP_MUST(inProject("echo two >a; echo x >'[id]'; echo y >.envrc"));
 

@@ -8,6 +8,9 @@
 #include "core/base/secrets/masking.h"
 #include "core/base/text.h"
 #include "core/git/git_folder.h"
+#include "core/git/git_index.h"
+#include "core/git/git_objects.h"
+#include "core/git/git_settings.h"
 #include "core/monitor/session_filter.h"
 #include "core/permissions/command_paths.h"
 #include "core/permissions/command_words.h"
@@ -19,7 +22,6 @@
 #include "core/transport/ssh/settings.h"
 #include "core/workspace/data_formats.h"
 #include "core/workspace/editable_text.h"
-#include "core/workspace/history/git_head.h"
 #include "tests/fuzz/targets.h"
 
 namespace sandpiper::fuzz {
@@ -109,6 +111,17 @@ bool readTree(const std::string &bytes)
     return entries.has_value();
 }
 
+bool readCommit(const std::string &bytes)
+{
+    const bool isSound = checkGitObject(ObjectStore::Kind::Commit, bytes).has_value();
+    return parseGitCommit(bytes).has_value() && isSound;
+}
+
+bool readIndex(const std::string &bytes)
+{
+    return GitIndex(bytes).skips("a");
+}
+
 bool readKubeconfig(const std::string &text)
 {
     const Result<kubernetes::Kubeconfig> config = kubernetes::Kubeconfig::load(fileWith(text), Environment());
@@ -144,6 +157,12 @@ Targets textTargets()
         {"any-text", {readAnyText, {"curl -u a:b --token=x https://u:p@h/../é\n[core]\n\tbare = false\n"}}},
         {"command-line", {readCommandLine, {"env A=1 sh -c 'cat \"$HOME/a b\" >x; rm -- \\y'"}}},
         {"filter", {readFilter, {"state:running,paused -tool:\"a b\" idle >= 10m", "a=b,c in (d,e),!f"}}},
+        {"git-commit",
+         {readCommit,
+          {"tree " + std::string(40, 'a') + "\nauthor A <a@b> 1 +0000\ncommitter A <a@b> 1 +0000\n\nWhy\n"}}},
+        {"git-index",
+         {readIndex,
+          {"DIRC\0\0\0\4\0\0\0\1"s + std::string(60, '\0') + "\x40\1\x40\0\0"s + "a\0"s + std::string(20, 'x')}}},
         {"git-tree", {readTree, {"100644 a.txt\0abcdefghijklmnopqrst40000 src\0abcdefghijklmnopqrst"s}}},
         {"kubeconfig",
          {readKubeconfig,

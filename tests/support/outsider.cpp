@@ -121,6 +121,13 @@ Result<void> Outsider::moveToNetwork(const std::string &container, const std::st
     return {};
 }
 
+Result<std::string> Outsider::imageFrom(const std::string &container)
+{
+    const Json made =
+        SP_TRY(m_client->send({.method = "POST", .target = "/commit?container=" + container}, Call().within(2min)));
+    return m_images.emplace_back(JsonView(made)["Id"].text());
+}
+
 void Outsider::remove(const std::string &container)
 {
     ignoreFailure(act(container, "unpause"));

@@ -45,14 +45,29 @@ Result<Checkpoint> ReviewDesk::checkpoint() const
     return workspaceOf(session).takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, {});
 }
 
-Result<Comparison> ReviewDesk::compare(Version from, Depth depth) const
+Result<Comparison> ReviewDesk::compare(const Version &from, Depth depth) const
 {
     return workspaceOf(session).compare(from, {Version::Present}, depth, {});
 }
 
-Result<std::string> ReviewDesk::changes(Version from, Depth depth) const
+Result<std::string> ReviewDesk::changes(const Version &from, Depth depth) const
 {
     return compare(from, depth).map(summaryOf);
+}
+
+Result<void> ReviewDesk::cloneProject(const std::string &script) const
+{
+    SP_TRY(shellIn(desk.scratch(""),
+                   "git init -qb main project; cd project; " + script + "\ngit add -A; git commit -qm base"));
+    SP_TRY(run("git -c protocol.file.allow=always clone -q --recurse-submodules " + desk.scratch("project") + " ."));
+    return {};
+}
+
+Result<TakeReport> ReviewDesk::take(TakeRequest request) const
+{
+    request.into = desk.scratch("project");
+    request.branch = request.branch.empty() ? "work" : request.branch;
+    return takeWork(SP_TRY(review()), request, {});
 }
 
 Result<std::vector<Omission>> ReviewDesk::exportTo(const std::string &name, ExportKind kind)

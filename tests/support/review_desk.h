@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/review/session_export.h"
+#include "core/review/take.h"
 #include "tests/support/desk.h"
 
 namespace sandpiper::test {
@@ -19,8 +20,20 @@ public:
 
     [[nodiscard]] Result<std::string> run(const std::string &script) const { return shellIn(root, script); }
     [[nodiscard]] Result<Checkpoint> checkpoint() const;
-    [[nodiscard]] Result<Comparison> compare(Version from = {}, Depth depth = Depth::Quick) const;
-    [[nodiscard]] Result<std::string> changes(Version from = {}, Depth depth = Depth::Quick) const;
+    [[nodiscard]] Result<Comparison> compare(const Version &from = {}, Depth depth = Depth::Quick) const;
+    [[nodiscard]] Result<std::string> changes(const Version &from = {}, Depth depth = Depth::Quick) const;
+
+    [[nodiscard]] Result<Review> review() const { return Review::open(session, Depth::Thorough, {}); }
+
+    /// Makes the user's repository by a script, commits all of it, and clones it into the workspace.
+    [[nodiscard]] Result<void> cloneProject(const std::string &script) const;
+    [[nodiscard]] Result<std::string> inProject(const std::string &script) const
+    {
+        return shellIn(desk.scratch("project"), script);
+    }
+
+    /// Takes into the user's repository, as the branch "work" unless another is named.
+    [[nodiscard]] Result<TakeReport> take(TakeRequest request = {}) const;
 
     /// To a file of that name in the desk's scratch folder.
     [[nodiscard]] Result<std::vector<Omission>> exportTo(const std::string &name, ExportKind kind);

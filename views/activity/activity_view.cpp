@@ -44,6 +44,7 @@ ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
     , m_title(makeLabel(tr("Activity"), "title"))
     , m_totals(new ElidedLabel("muted"))
     , m_showAll(makeButton("allSessions", tr("All sessions")))
+    , m_review(makeButton("reviewRemoved", tr("Review its changes")))
     , m_forget(makeButton("forget", tr("Forget session…")))
     , m_filters(new ActivityFilters)
     , m_coverage(new Banner("coverage"))
@@ -69,7 +70,7 @@ ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
     halves->setHandleWidth(1);
     halves->setSizes({6700, 3300});
 
-    QBoxLayout *footer = makeRow({Grow{m_totals}, save, m_forget}, {pageMargin, 8, pageMargin, 8});
+    QBoxLayout *footer = makeRow({Grow{m_totals}, m_review, save, m_forget}, {pageMargin, 8, pageMargin, 8});
     QBoxLayout *page = makeColumn(
         {makeToolbar({Grow{m_filters}}), m_coverage, m_report, m_stripFrame, m_more, Grow{halves}, makeRule(), footer});
     if (m_isOfFleet)
@@ -96,6 +97,11 @@ ActivityView::ActivityView(LiveFleet &live, std::optional<SessionKey> session)
     connect(m_table, &TimelineTable::chosenChanged, this, &ActivityView::showChosen);
     connect(m_table, &QTableView::activated, this, &ActivityView::openChosen);
     connect(m_table, &QWidget::customContextMenuRequested, this, &ActivityView::showMenu);
+    m_review->hide();
+    connect(m_review, &QPushButton::clicked, this, [this] {
+        if (const ActivityEvent *event = m_table->current())
+            Q_EMIT reviewRequested({event->host, event->sessionId}, event->sessionName);
+    });
     connect(m_forget, &QPushButton::clicked, this, [this] {
         if (m_session)
             askToForget(*m_session, tr("this session"));
@@ -250,6 +256,8 @@ void ActivityView::showChosen()
 {
     const ActivityEvent *event = m_table->current();
     const HostStatus *host = m_live.host(m_session ? m_session->host : (event ? event->host : ""));
+    setOffered(m_review, host && !m_session && event && !event->sessionId.empty()
+                             && !m_live.row({event->host, event->sessionId}));
     if (m_live.fleet().isReadOnly() || (host && !host->writable))
         setAvailable(m_forget, tr("The host is read-only."));
     else

@@ -25,6 +25,8 @@ public:
 
 Q_SIGNALS:
     void openRequested(const sandpiper::SessionKey &key);
+    /// Asks for the changes of a session that is gone.
+    void reviewRequested(const sandpiper::SessionKey &key, const std::string &name);
 
 protected:
     void showEvent(QShowEvent *event) override;
@@ -59,6 +61,7 @@ private:
     QLabel *m_title;
     ElidedLabel *m_totals;
     QPushButton *m_showAll;
+    QPushButton *m_review;
     QPushButton *m_forget;
     ActivityFilters *m_filters;
     Banner *m_coverage;

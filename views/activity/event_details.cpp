@@ -67,22 +67,22 @@ void EventDetails::showActivity(const ActivityEvent *event)
     if (isLoaded)
         return;
 
-    m_loading.start(
-        {}, std::bind_front(&EventDetails::load, std::cref(m_live.fleet()), *event), [this](Result<Loaded> loaded) {
-            m_report->showDismissible(problemIn(loaded), Tone::Bad);
-            m_loaded = std::move(loaded).value_or(Loaded());
-            const QString chosen = m_file->currentData().toString();
-            m_file->clear();
-            const std::vector<Change> none;
-            const std::vector<Change> &changes = m_loaded.findings ? m_loaded.findings->comparison->changes : none;
-            for (const Change &change : changes)
-                m_file->addItem(tr("%1  (%2 of %3)")
-                                    .arg(shown(change.file()), QString::number(m_file->count() + 1),
-                                         QString::number(changes.size())),
-                                shown(change.file()));
-            m_file->setCurrentIndex(std::max(m_file->findData(chosen), 0));
-            showLoaded();
-        });
+    m_loading.start({}, std::bind_front(&EventDetails::load, std::cref(m_live.fleet()), *event),
+                    [this](Result<Loaded> loaded) {
+                        m_report->showDismissible(problemIn(loaded), Tone::Bad);
+                        m_loaded = std::move(loaded).value_or(Loaded());
+                        const QString chosen = m_file->currentData().toString();
+                        m_file->clear();
+                        const std::vector<Change> none;
+                        const std::vector<Change> &changes = m_loaded.comparison ? m_loaded.comparison->changes : none;
+                        for (const Change &change : changes)
+                            m_file->addItem(tr("%1  (%2 of %3)")
+                                                .arg(shown(change.file()), QString::number(m_file->count() + 1),
+                                                     QString::number(changes.size())),
+                                            shown(change.file()));
+                        m_file->setCurrentIndex(std::max(m_file->findData(chosen), 0));
+                        showLoaded();
+                    });
 }
 
 Result<EventDetails::Loaded> EventDetails::load(const Fleet &fleet, const ActivityEvent &event, const Call &call)
@@ -128,8 +128,7 @@ Result<EventDetails::Loaded> EventDetails::load(const Fleet &fleet, const Activi
 
     Comparison comparison = SP_TRY(workspace.compare(earlier, {Version::Numbered, after}, Depth::Quick, call));
     narrowTo(comparison, files);
-    loaded.findings =
-        std::make_shared<ReviewState::Findings>(ReviewState::Findings{.comparison = std::move(comparison)});
+    loaded.comparison = std::make_shared<Comparison>(std::move(comparison));
     return loaded;
 }
 
@@ -162,19 +161,16 @@ void EventDetails::showLoaded()
         lines << QString() << tr("The session printed last:") << shownLines(m_loaded.lastOutput);
     if (!m_loaded.changes.empty() && !hasDifference) {
         lines << QString()
-              << (m_loaded.findings ? tr("These files changed meanwhile, and changed back:")
-                                    : tr("These files changed meanwhile. Their contents are not kept:"));
+              << (m_loaded.comparison ? tr("These files changed meanwhile, and changed back:")
+                                      : tr("These files changed meanwhile. Their contents are not kept:"));
         for (const FileChange &change : m_loaded.changes)
             lines << shown(change.status).leftJustified(10) + shown(change.file);
     }
     if (m_text->toPlainText() != lines.join('\n'))
         m_text->setPlainText(lines.join('\n'));
 
-    if (showsDifference) {
-        const ChangeRow row{.kind = ChangeRow::OneChange,
-                            .change = &m_loaded.findings->comparison->changes.at(m_file->currentIndex())};
-        m_change->showRow(m_loaded.findings, &row);
-    }
+    if (showsDifference)
+        m_change->showChange(m_loaded.comparison, m_loaded.comparison->changes.at(m_file->currentIndex()));
     m_forms->setCurrentWidget(showsDifference ? static_cast<QWidget *>(m_change) : m_text);
 }
 
@@ -202,19 +198,18 @@ void EventDetails::askToRestore()
     const Result<std::shared_ptr<SessionHandle>> session =
         m_live.open({m_event->host, m_event->sessionId}, FileView::Live);
     const auto compare = [session, from = Version{Version::Numbered, m_loaded.before->number}](
-                             const Call &call) -> Result<std::shared_ptr<ReviewState::Findings>> {
+                             const Call &call) -> Result<std::shared_ptr<const Comparison>> {
         SP_TRY(SP_TRY(session)->allowsEditingFiles());
-        Comparison comparison = SP_TRY(workspaceOf(*session).compare(from, {Version::Present}, Depth::Quick, call));
-        return std::make_shared<ReviewState::Findings>(
-            ReviewState::Findings{.from = from, .comparison = std::move(comparison)});
+        return std::make_shared<const Comparison>(
+            SP_TRY(workspaceOf(*session).compare(from, {Version::Present}, Depth::Quick, call)));
     };
     const QString title = tr("Restore to before “%1”").arg(shown(shortened(m_event->description(), 40)));
     m_report->showMessage(tr("Comparing…"));
     m_comparing.startLong(m_event->host, compare,
-                          [this, session, title](const Result<std::shared_ptr<ReviewState::Findings>> &findings) {
-                              m_report->showDismissible(problemIn(findings), Tone::Bad);
-                              if (findings)
-                                  (new RestoreDialog(m_live.workers(), *session, *findings, {}, this, title))->open();
+                          [this, session, title](const Result<std::shared_ptr<const Comparison>> &comparison) {
+                              m_report->showDismissible(problemIn(comparison), Tone::Bad);
+                              if (comparison)
+                                  (new RestoreDialog(m_live.workers(), *session, *comparison, {}, this, title))->open();
                           });
 }
 

@@ -34,7 +34,7 @@ private:
     struct Loaded
     {
         std::vector<FileChange> changes;
-        std::shared_ptr<const ReviewState::Findings> findings; ///< Null if there are no contents to compare.
+        std::shared_ptr<const Comparison> comparison; ///< Null if there are no contents to compare.
         std::optional<Checkpoint> before;
         QStringList overlapping; ///< Other commands that may have made the changes.
         std::string lastOutput;  ///< Of a session that has ended.

@@ -1,6 +1,6 @@
 #include "views/changes/change_view.h"
 
-#include <ranges>
+#include <QPlainTextEdit>
 
 namespace sandpiper {
 namespace {
@@ -28,6 +28,13 @@ QStringList factsOf(const Change &change)
     if (change.modeChanged)
         facts << ChangeView::tr("Its mode changed from %1 to %2.")
                      .arg(modeText(change.before->permissions), modeText(change.after->permissions));
+    if (change.isEarlier)
+        facts << ChangeView::tr(
+            "It has not changed since the earlier state, but that came too late to show whether it is "
+            "part of the work.");
+    if (change.before && !change.before->isKept() && change.before->role == TreeItem::Itself && change.after
+        && change.after->isKept())
+        facts << ChangeView::tr("There is no copy of the earlier version, so this is all of the later one.");
     if (change.isUncertain)
         facts << ChangeView::tr("The earlier state does not cover this path, so it may have been there before.");
     return facts;
@@ -43,20 +50,12 @@ QString sizesOf(const Change &change)
     return sizes.join(" → ");
 }
 
-QStringList linesOutside(const std::vector<ImageChange> &changes)
-{
-    constexpr std::array letters = {"M  ", "A  ", "D  "};
-    QStringList lines;
-    for (const ImageChange &change : changes)
-        lines << letters.at(change.kind) + shown(change.file);
-    return lines;
-}
-
 } // namespace
 
 struct ChangeView::Loaded
 {
-    std::optional<LaidOutDiff> diff;
+    std::shared_ptr<const DiffDocument> diff;
+    std::optional<PackageChanges> packages;
     std::array<std::optional<Result<Picture>>, 2> pictures; ///< Before and after, for a side that is one.
 };
 
@@ -66,17 +65,17 @@ ChangeView::ChangeView(Workers &workers)
     , m_diff(new DiffView)
     , m_pictures(new QWidget)
     , m_captions{makeParagraph({}, "muted"), makeParagraph({}, "muted")}
-    , m_keysByServiceSession{new PictureView("pictureBefore", tr("The picture before")),
-                             new PictureView("pictureAfter", tr("The picture after"))}
+    , m_pictureViews{new PictureView("pictureBefore", tr("The picture before")),
+                     new PictureView("pictureAfter", tr("The picture after"))}
     , m_list(makeTextPane("pathList", tr("Paths")))
     , m_forms(new QStackedWidget)
     , m_pane(new StatePane("changePane", m_forms))
     , m_loading(workers)
 {
     QBoxLayout *pair = makeRow({}, {0, 12, 0, 0});
-    for (size_t side = 0; side < m_keysByServiceSession.size(); ++side) {
+    for (size_t side = 0; side < m_pictureViews.size(); ++side) {
         m_captions.at(side)->setAlignment(Qt::AlignCenter);
-        pair->addLayout(makeColumn({m_captions.at(side), Grow{m_keysByServiceSession.at(side)}}), 1);
+        pair->addLayout(makeColumn({m_captions.at(side), Grow{m_pictureViews.at(side)}}), 1);
     }
     m_pictures->setLayout(pair);
     for (QWidget *form : std::initializer_list<QWidget *>{m_diff, m_pictures, m_list})
@@ -84,50 +83,46 @@ ChangeView::ChangeView(Workers &workers)
     setLayout(makeColumn({m_risks, m_facts, Grow{m_pane}}));
 }
 
-void ChangeView::showRow(const std::shared_ptr<const ReviewState::Findings> &findings, const ChangeRow *row)
+void ChangeView::clear()
 {
-    if (row && row->change) {
-        showChange(findings, *row->change);
-        return;
-    }
-    m_shown = nullptr;
+    m_file.clear();
+    m_mark.clear();
+    m_showsDiff = false;
+    // The view still has another change's lines, to which nothing may be done any more.
+    m_diff->setControls({});
     m_loading.cancel();
     m_risks->showMessage({});
     m_facts->showMessage({});
-    if (!row) {
-        const bool isEmpty = findings->comparison && findings->comparison->changes.empty();
-        m_pane->showMessage({}, isEmpty ? tr("There is nothing to review.") : tr("Select a change to see it here."));
-    } else if (row->kind == ChangeRow::NotCompared) {
-        QStringList caveats;
-        for (const std::string &caveat : findings->comparison->caveats)
-            caveats << shown(caveat);
-        showList(caveats + linesOf(findings->comparison->notCompared));
-    } else if (findings->outside) {
-        m_facts->showMessage(
-            tr("These differ from the container's image, whichever checkpoint is chosen. Volumes and other "
-               "mounts are not compared."));
-        showList(linesOutside(findings->outside->value()));
-    } else {
-        m_pane->showError(findings->outside.error());
-    }
 }
 
-void ChangeView::showChange(const std::shared_ptr<const ReviewState::Findings> &findings, const Change &change)
+void ChangeView::showMessage(const QString &title, const QString &explanation)
 {
-    if (std::exchange(m_shown, &change) == &change)
+    clear();
+    m_pane->showMessage(title, explanation);
+}
+
+void ChangeView::showChange(const std::shared_ptr<const Comparison> &comparison, const Change &change)
+{
+    const std::string mark = ReviewMarks::markOf(change);
+    if (mark == m_mark)
         return;
-    m_findings = findings;
+    const bool keepsPlace = m_file == change.file();
+    clear();
+    m_file = change.file();
+    m_mark = mark;
     QStringList risks;
     for (const Risk risk : change.risks)
         risks << shown(explanationOf(risk));
     m_risks->showMessage(risks.join(' '), Tone::Warning);
     m_facts->showMessage(factsOf(change).join(' '));
 
-    const auto load = [findings, &change](const Call &) -> Result<Loaded> {
-        auto before = SP_TRY(findings->comparison->before.contentsOf(change.before));
-        auto after = SP_TRY(findings->comparison->after.contentsOf(change.after));
-        const std::array sides = {std::move(before), std::move(after)};
-        Loaded loaded{SP_TRY(LaidOutDiff::between(sides[0], sides[1]))};
+    const auto load = [comparison, &change](const Call &) -> Result<Loaded> {
+        const std::string after = SP_TRY(comparison->after.contentsOf(change.after));
+        const Result<std::string> earlier = comparison->before.contentsOf(change.before);
+        const bool showsWhole = failedWith(earlier, ErrorKind::Unsupported) && change.after;
+        const std::array sides = {showsWhole ? std::string() : SP_TRY(earlier), after};
+        Loaded loaded{SP_TRY(DiffDocument::between(sides[0], sides[1], change.file())),
+                      packageChangesIn(change.file(), sides[0], sides[1])};
         for (size_t side = 0; side < sides.size(); ++side) {
             if (!loaded.diff && Picture::recognises(sides.at(side)))
                 loaded.pictures.at(side) = Picture::decode(sides.at(side));
@@ -135,14 +130,16 @@ void ChangeView::showChange(const std::shared_ptr<const ReviewState::Findings> &
         return loaded;
     };
     m_pane->showLoading(tr("Comparing…"));
-    m_loading.start({}, load, [this, &change](Result<Loaded> loaded) { showLoaded(std::move(loaded), change); });
+    m_loading.start({}, load, [this, comparison, &change, keepsPlace](const Result<Loaded> &loaded) {
+        showLoaded(loaded, change, keepsPlace);
+    });
 }
 
-void ChangeView::showLoaded(Result<Loaded> loaded, const Change &change)
+void ChangeView::showLoaded(const Result<Loaded> &loaded, const Change &change, bool keepsPlace)
 {
     if (!loaded) {
         m_pane->showMessage(shown(loaded.error().message), sizesOf(change));
-    } else if (loaded->diff && loaded->diff->unified.lines.isEmpty()) {
+    } else if (loaded->diff && loaded->diff->hunks.empty()) {
         if (!change.before || !change.after || change.item().type != FileType::File)
             m_pane->showMessage(tr("It is %1 with no contents").arg(kindOfItem(change.item())));
         else if (haveSameContents(*change.before, *change.after))
@@ -150,20 +147,20 @@ void ChangeView::showLoaded(Result<Loaded> loaded, const Change &change)
         else
             m_pane->showMessage(tr("Its text is the same, in another encoding"), sizesOf(change));
     } else if (loaded->diff) {
-        if (loaded->diff->isTruncated)
-            m_facts->showMessage(tr("%1 These are the first %2 lines of the diff; save a patch to see them all.")
-                                     .arg(m_facts->text(), QString::number(LaidOutDiff::maxLines))
-                                     .trimmed());
-        m_diff->showDiff(std::move(*loaded->diff));
+        if (loaded->packages)
+            m_facts->showMessage((shown(loaded->packages->text()) + ' ' + m_facts->text()).trimmed());
+        m_diff->showDocument(loaded->diff, keepsPlace);
+        m_showsDiff = true;
         showForm(m_diff);
+        Q_EMIT diffShown();
     } else if (loaded->pictures[0] || loaded->pictures[1]) {
-        for (size_t side = 0; side < m_keysByServiceSession.size(); ++side) {
+        for (size_t side = 0; side < m_pictureViews.size(); ++side) {
             const std::optional<Result<Picture>> &picture = loaded->pictures.at(side);
             const QString words = !picture   ? tr("no picture")
                                   : *picture ? (*picture)->sizeText()
                                              : shown(picture->error());
             m_captions.at(side)->setText((side == 0 ? tr("Before: %1") : tr("After: %1")).arg(words));
-            m_keysByServiceSession.at(side)->setImage(picture && *picture ? (*picture)->image : QImage());
+            m_pictureViews.at(side)->setImage(picture && *picture ? (*picture)->image : QImage());
         }
         showForm(m_pictures);
     } else {
@@ -171,8 +168,10 @@ void ChangeView::showLoaded(Result<Loaded> loaded, const Change &change)
     }
 }
 
-void ChangeView::showList(const QStringList &lines)
+void ChangeView::showList(const QStringList &lines, const QString &explanation)
 {
+    clear();
+    m_facts->showMessage(explanation);
     m_list->setPlainText(firstFew(lines, maxPathsListed));
     showForm(m_list);
 }

@@ -3,18 +3,19 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/store/file_changes.h"
-#include "core/workspace/history/patch.h"
-#include "views/changes/change_view.h"
-#include "views/changes/checkpoints_dialog.h"
+#include "views/changes/change_tree.h"
 #include "views/changes/export_dialog.h"
-#include "views/changes/restore_dialog.h"
-#include "views/changes/take_dialog.h"
-#include "views/changes/version_choice.h"
+#include "views/changes/file_review.h"
+#include "views/changes/review_actions.h"
+#include "views/changes/scope_bar.h"
 
+#include <QClipboard>
+#include <QGuiApplication>
 #include <QMenu>
 #include <QSplitter>
 #include <QToolButton>
-#include <ranges>
+
+#include <algorithm>
 
 namespace sandpiper {
 
@@ -22,81 +23,109 @@ ChangesTab::ChangesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     : SessionTab(live, std::move(key))
     , m_review(review)
     , m_access(review.access())
-    , m_since(new VersionChoice(VersionChoice::End::Since))
-    , m_until(new VersionChoice(VersionChoice::End::Until))
-    , m_progress(new ElidedLabel("muted"))
-    , m_restoreAll(makeButton("restoreAll", tr("Restore all…")))
-    , m_restore(makeButton("restore", tr("Restore…")))
-    , m_savePatch(makeButton("savePatch", tr("Save patch…")))
-    , m_name(new ElidedLabel("heading"))
+    , m_marks(new MarksKeeper(live, m_access.key(), this))
     , m_source(new Banner("changesSource"))
-    , m_commits(new Banner("commits"))
+    , m_history(new Banner("history"))
+    , m_commit(new Banner("commit"))
     , m_report(new Banner("changesReport"))
     , m_depth(new Banner("depth"))
-    , m_causes(new Banner("causes"))
-    , m_list(new ChangeList)
-    , m_view(new ChangeView(live.workers()))
+    , m_totals(new ElidedLabel("muted"))
+    , m_notes(makeButton("notes", {}))
+    , m_more(makeIconButton("more", tr("More actions")))
+    , m_take(makeButton("takeAsBranch", tr("Take as branch…"), "primary"))
+    , m_tree(new ChangeTree(review, *m_marks))
+    , m_file(new FileReview(review, *m_marks))
+    , m_actions(new ReviewActions(review, *m_marks, m_report, this))
     , m_following(3s, [this] { m_review.refreshUnasked(); })
-    , m_checkpointing(live.workers())
-    , m_saving(live.workers())
-    , m_findingCauses(live.workers())
     , m_noticing(live.workers())
 {
     QToolButton *again = makeIconButton("refresh", tr("Compare again (F5)"));
-    QPushButton *checkpoints = makeButton("showCheckpoints", tr("Checkpoints…"));
     QPushButton *sideBySide = makeButton("sideBySide", tr("Side by side"));
+    QLineEdit *filter = makeField("changeFilter", tr("Filter the changed files"), tr("Filter files"));
     sideBySide->setCheckable(true);
-    m_progress->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    auto *right = new QWidget;
-    right->setLayout(
-        makeColumn({makePaneHeading({Grow{m_name}, m_restore, sideBySide}), makeRule(), m_causes, Grow{m_view}}));
-    QSplitter *halves = makeHalves(m_list, right, 32);
-    halves->setFocusProxy(m_list);
+    filter->setClearButtonEnabled(true);
+    m_totals->setObjectName("totals");
+    m_totals->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_totals->setMinimumWidth(120);
+    auto *left = new QWidget;
+    left->setMinimumWidth(280);
+    left->setLayout(makeColumn({makeRow({Grow{filter}}, {12, 10, 12, 8}), Grow{m_tree}}));
+    QSplitter *halves = makeHalves(left, m_file, 28);
+    halves->setFocusProxy(m_tree);
     m_pane = new StatePane("changesPane", halves);
     setLayout(makeColumn(
-        {m_source, makeToolbar({m_since, m_until, again, Grow{m_progress}, checkpoints, m_restoreAll, m_savePatch}),
-         makeRule(), m_commits, m_report, Grow{m_pane}, m_depth}));
+        {m_source, makeToolbar({new ScopeBar(review), again, Grow{m_totals}, m_notes, sideBySide, m_more, m_take}),
+         makeRule(), m_history, m_commit, m_report, Grow{m_pane}, m_depth}));
     setFocusProxy(m_pane);
+    addKeys();
+    showTotals();
 
-    for (const VersionChoice *choice : {m_since, m_until})
-        connect(choice, &QComboBox::activated, this,
-                [this] { m_review.choose(m_since->version(), m_until->version()); });
+    addShortcut(this, QKeySequence::Find, [filter] { filter->setFocus(); });
+    connect(filter, &QLineEdit::textChanged, m_tree, &ChangeTree::setFilter);
+    connect(filter, &QLineEdit::returnPressed, m_tree, qOverload<>(&QWidget::setFocus));
     connect(again, &QToolButton::clicked, this, [this] { m_review.refresh(); });
-    addShortcut(this, QKeySequence::Refresh, [this] { m_review.refresh(); });
-    connect(checkpoints, &QPushButton::clicked, this, &ChangesTab::showCheckpoints);
-    connect(sideBySide, &QPushButton::toggled, m_view, &ChangeView::setSideBySide);
-    connect(m_restoreAll, &QPushButton::clicked, this, [this] { askToRestore({}); });
-    connect(m_restore, &QPushButton::clicked, this, [this] { askToRestore(m_list->chosenPaths()); });
-    connect(m_savePatch, &QPushButton::clicked, this, [this] { askWhereToSavePatch({}); });
-    connect(m_list, &ChangeList::chosenChanged, this, &ChangesTab::showChosen);
-    connect(m_list, &QListView::activated, this, &ChangesTab::revealCurrent);
-    connect(m_list, &QWidget::customContextMenuRequested, this, &ChangesTab::showMenu);
+    connect(sideBySide, &QPushButton::toggled, &m_file->view().diff(), &DiffView::setSideBySide);
+    connect(m_notes, &QPushButton::clicked, this, &ChangesTab::showNotesMenu);
+    connect(m_more, &QToolButton::clicked, this, &ChangesTab::showMoreMenu);
+    connect(m_take, &QPushButton::clicked, m_actions, &ReviewActions::askToTake);
+    connect(m_tree, &ChangeTree::chosenChanged, this,
+            [this] { m_file->showChosen(m_tree->currentItem(), m_tree->currentGroup()); });
+    connect(m_tree, &QTreeView::activated, this, &ChangesTab::revealCurrent);
+    connect(m_tree, &QWidget::customContextMenuRequested, this, &ChangesTab::showFileMenu);
+    connect(m_file, &FileReview::revertRequested, m_actions, &ReviewActions::revert);
+    connect(m_marks, &MarksKeeper::changed, this, &ChangesTab::showTotals);
+    connect(m_marks, &MarksKeeper::changed, this, &ChangesTab::showHistory);
+    connect(m_marks, &MarksKeeper::viewed, this, &ChangesTab::noticeAllViewed);
+    connect(m_marks, &MarksKeeper::failed, this,
+            [this](const QString &why) { m_report->showDismissible(why, Tone::Bad); });
     connect(&m_access, &FileAccess::wakeRequested, this, [this] { Q_EMIT changeRequested(Ability::Start); });
     connect(&live, &LiveFleet::rowsUpdated, this, &ChangesTab::followCommands);
     connect(&live, &LiveFleet::journalUpdated, this, &ChangesTab::followRecorder);
     connect(&review, &ReviewState::started, this, &ChangesTab::showComparing);
     connect(&review, &ReviewState::changed, this, &ChangesTab::showFindings);
-    connect(&review, &ReviewState::progressed, this, [this](std::uint64_t filesSeen) {
-        const QString soFar = tr("%n file(s) so far", nullptr, filesSeen);
-        m_progress->setLine(comparison() ? tr("Comparing… %1").arg(soFar) : QString());
-        m_pane->showProgress(soFar);
-    });
+    connect(&review, &ReviewState::summarised, this, &ChangesTab::showTotals);
+    connect(&review, &ReviewState::progressed, this,
+            [this](std::uint64_t filesSeen) { m_pane->showProgress(tr("%n file(s) so far", nullptr, filesSeen)); });
+}
+
+void ChangesTab::addKeys()
+{
+    DiffView &diff = m_file->view().diff();
+    const auto stepToHunk = [this, &diff](int direction) {
+        if (m_file->view().showsDiff() && diff.stepToHunk(direction))
+            diff.setFocus();
+        else
+            m_tree->stepToFile(direction);
+    };
+    addShortcut(this, QKeySequence::Refresh, [this] { m_review.refresh(); });
+    addShortcut(this, Qt::Key_J, [this] { m_tree->stepToFile(1); });
+    addShortcut(this, Qt::Key_K, [this] { m_tree->stepToFile(-1); });
+    addShortcut(this, Qt::Key_N, [stepToHunk] { stepToHunk(1); });
+    addShortcut(this, Qt::Key_P, [stepToHunk] { stepToHunk(-1); });
+    addShortcut(this, Qt::Key_V, [this] { m_file->toggleViewed(); });
+    addShortcut(this, Qt::Key_T, [this] { m_file->toggleTaken(); });
+    addShortcut(this, Qt::Key_X, [&diff] { diff.toggleHunk(); });
+    addShortcut(this, Qt::Key_C, [&diff] { diff.editNote(); });
 }
 
 void ChangesTab::showEvent(QShowEvent *event)
 {
+    m_review.noteWanted();
+    m_marks->load();
     SessionTab::showEvent(event);
-    if (!m_review.isComparing())
+    if (!m_review.isComparing() || !m_review.findings())
         m_review.refreshUnasked();
 }
 
 void ChangesTab::sessionChanged()
 {
     m_review.refreshUnasked();
-    showSource();
-    if (!m_access.toRead() && !comparison())
+    // Of a session that has gone, Sandpiper may have kept a later state than the one that is shown.
+    if (!m_access.toRead() && (!m_review.comparison() || !live().row(key())))
         m_review.refresh();
-    showChosen();
+    showSource();
+    showTotals();
+    m_file->showChosen(m_tree->currentItem(), m_tree->currentGroup());
 }
 
 /// Any command may have changed files. Not every host reports them all, so the time is shown too.
@@ -122,45 +151,20 @@ void ChangesTab::followRecorder()
     });
 }
 
-void ChangesTab::showCauses(const Change *change)
-{
-    m_findingCauses.cancel();
-    m_causes->showMessage({});
-    if (!change)
-        return;
-    const auto find = [&journal = live().fleet().journal(), session = key(), file = change->file()](const Call &) {
-        return FileChanges(journal).causesOf(session, file).value_or(std::vector<FileChanges::Cause>());
-    };
-    m_findingCauses.start({}, find, [this](const std::vector<FileChanges::Cause> &causes) {
-        const Comparison *shownNow = comparison();
-        QStringList commands;
-        bool isAnyUncertain = false;
-        for (const auto &[event, isUncertain] : causes | std::views::reverse) {
-            if (!shownNow || event.end() < shownNow->before.at || (shownNow->after.at && event.at > shownNow->after.at))
-                continue;
-            commands << tr("“%1” at %2").arg(shown(shortened(event.description(), 50)), shortTime(event.at));
-            isAnyUncertain |= isUncertain;
-        }
-        const QString during = tr("Changed during %1.").arg(firstFew(commands, 3).replace('\n', ", "));
-        m_causes->showMessage(commands.isEmpty() ? QString()
-                              : isAnyUncertain   ? during + ' '
-                                                     + tr("Some of these overlapped or ran close together, so it is "
-                                                          "not known which of them changed it.")
-                                               : during);
-    });
-}
-
 void ChangesTab::showSource()
 {
     const SessionRow *row = live().row(key());
-    if (comparison() && m_review.findings()->staleBecause)
-        m_source->showMessage(tr("Showing the last comparison. %1").arg(shown(*m_review.findings()->staleBecause)),
-                              Tone::Warning);
+    const std::shared_ptr<const ReviewState::Findings> &findings = m_review.findings();
+    const Review *review = findings ? findings->review.get() : nullptr;
+    if (m_review.comparison() && findings->staleBecause)
+        m_source->showMessage(tr("Showing the last comparison. %1").arg(shown(*findings->staleBecause)), Tone::Warning);
+    else if (review && review->workspace.isGone())
+        m_source->showMessage((tr("Showing Sandpiper's copy, from %1.").arg(describe(review->work.after)) + ' '
+                               + shown(review->work.after.caveat))
+                                  .trimmed(),
+                              review->work.after.caveat.empty() ? Tone::Asleep : Tone::Warning);
     else if (!m_access.toRead())
-        m_source->showMessage(comparison() && m_review.findings()->to.kind == Version::Present
-                                  ? tr("Showing the last comparison.")
-                                  : QString(),
-                              Tone::Warning);
+        m_source->showMessage(review ? tr("Showing the last comparison.") : QString(), Tone::Warning);
     else if (m_access.view() == FileView::Live)
         m_source->showMessage(tr("Comparing the live files. Each comparison resets the session's idle timer."),
                               Tone::Warning);
@@ -170,42 +174,110 @@ void ChangesTab::showSource()
         m_source->showMessage({});
 }
 
-const Comparison *ChangesTab::comparison() const
+void ChangesTab::showHistory()
 {
-    const auto &findings = m_review.findings();
-    return findings && findings->comparison ? &*findings->comparison : nullptr;
+    if (!m_review.findings())
+        return;
+    const ReviewState::Findings &findings = *m_review.findings();
+    const Review *review = findings.review.get();
+    QStringList warnings;
+    if (review && findings.scope == ReviewScope()
+        && (review->work.before.mayHoldWork || review->work.before.isNothing()))
+        warnings << shown(review->work.before.caveat);
+    for (const std::string &warning : review ? review->warnings : std::vector<std::string>())
+        warnings << shown(warning);
+    const Tone tone = review && !review->warnings.empty() ? Tone::Warning : Tone::Plain;
+    if (const Choice &choice = m_marks->marks().choice; findings.takenChoice == choice.digest()) {
+        const QString taken = choice.leavesOutAny() ? tr("✓ The work that you chose has been taken, as %1.")
+                                                    : tr("✓ All of this work has been taken, as %1.");
+        warnings.prepend(taken.arg(shown(findings.takenAs)));
+    }
+    m_history->showMessage(warnings.join(' '), tone);
+
+    QStringList lines;
+    if (findings.scope.commit && review) {
+        const GitCommit &commit = *std::ranges::find(review->history->commits, findings.scope.commit, &GitCommit::id);
+        for (const std::string &line : split(shortened(commit.message, 2000), '\n'))
+            lines << shown(line);
+        lines = {firstFew(lines, 10), tr("%1, by %2 at %3")
+                                          .arg(shown(shortHexOf(commit.id)), shown(shortened(commit.author, 100)),
+                                               shortTime(commit.authoredAt))};
+    }
+    m_commit->showMessage(lines.join('\n'));
+}
+
+void ChangesTab::showTotals()
+{
+    const ReviewMarks &marks = m_marks->marks();
+    const std::vector<const ChangeItem *> items =
+        m_review.comparison() ? m_review.findings()->itemsToRead() : std::vector<const ChangeItem *>();
+    LineCounts lines;
+    bool isCounted = !items.empty();
+    size_t viewed = 0;
+    size_t filesLeftOut = 0;
+    size_t hunksLeftOut = 0;
+    for (const ChangeItem *item : items) {
+        const ChangeSummary *summary = m_review.summaryOf(*item);
+        isCounted &= summary != nullptr;
+        lines.added += summary && summary->lines ? summary->lines->added : 0;
+        lines.deleted += summary && summary->lines ? summary->lines->deleted : 0;
+        viewed += m_marks->isViewed(item->mark) ? 1 : 0;
+        if (marks.choice.leavesOutAny()) {
+            filesLeftOut += marks.choice.takes(*item->change, false) ? 0 : 1;
+            hunksLeftOut += marks.choice.hunksLeftOutOf(*item->change).size();
+        }
+    }
+    QStringList parts = {tr("%n file(s)", nullptr, items.size())
+                         + (isCounted ? QString(" +%1 −%2").arg(lines.added).arg(lines.deleted) : QString())};
+    if (viewed > 0)
+        parts << tr("%1 viewed").arg(viewed);
+    if (filesLeftOut > 0)
+        parts << tr("%n file(s) left out", nullptr, filesLeftOut);
+    if (hunksLeftOut > 0)
+        parts << tr("%n hunk(s) left out", nullptr, hunksLeftOut);
+    if (m_review.isComparing())
+        parts << tr("comparing…");
+    m_totals->setLine(m_review.comparison() ? parts.join(" · ") : QString());
+    m_notes->setText(tr("%n note(s)", nullptr, marks.notes.size()));
+    setOffered(m_notes, !marks.notes.empty());
+    setAvailable(m_take, m_actions->whyNoTake());
+}
+
+/// Viewing the last file of all the work, or of all that is new, finishes the review.
+void ChangesTab::noticeAllViewed()
+{
+    const std::shared_ptr<const ReviewState::Findings> &findings = m_review.findings();
+    if (!m_review.comparison() || !findings->review || findings->review->workspace.isGone()
+        || (findings->scope != ReviewScope() && findings->scope != ReviewScope{{Version::Reviewed}}))
+        return;
+    const std::vector<const ChangeItem *> items = findings->itemsToRead();
+    if (!items.empty()
+        && std::ranges::all_of(items, [this](const ChangeItem *item) { return m_marks->isViewed(item->mark); }))
+        m_actions->finishReview();
 }
 
 void ChangesTab::showComparing()
 {
-    const NoticeAction cancel = {tr("Cancel"), [this] { m_review.cancel(); }};
-    const bool isSamePair = comparison() && m_review.findings()->from == m_since->version()
-                            && m_review.findings()->to == m_until->version();
-    if (isSamePair)
-        m_progress->setLine(tr("Comparing…"));
+    if (m_review.comparison() && m_review.findings()->scope == m_review.scope())
+        showTotals();
     else
-        m_pane->showLoading(tr("Comparing…"), cancel);
+        m_pane->showLoading(tr("Comparing…"), {tr("Cancel"), [this] { m_review.cancel(); }});
 }
 
 void ChangesTab::showFindings()
 {
     const ReviewState::Findings &findings = *m_review.findings();
-    m_progress->setLine(comparison() && !findings.staleBecause ? tr("At %1").arg(shortTime(now())) : QString());
     showSource();
-    m_since->fill(findings.checkpoints, findings.from);
-    m_until->fill(findings.checkpoints, findings.to);
-    m_list->showFindings(m_review.findings());
-    m_commits->showMessage(findings.hasUntakenCommits
-                               ? tr("The sandbox has made commits that your repository does not have yet.")
-                               : QString(),
-                           Tone::Plain, {tr("Take the commits…"), [this] { askToTakeCommits(); }});
+    showHistory();
+    showTotals();
+    m_tree->reload();
     m_depth->showMessage(
-        comparison() && !comparison()->isThorough
+        findings.review && !findings.review->work.isThorough
             ? tr("Files with unchanged size and times were not read, except those that could run. An agent "
                  "can forge times.")
             : QString(),
         Tone::Plain, {tr("Read every file"), [this] { m_review.refresh(Depth::Thorough); }});
-    if (comparison())
+    if (findings.comparison)
         m_pane->showContents();
     else
         showFailure(findings.comparison.error());
@@ -213,146 +285,114 @@ void ChangesTab::showFindings()
 
 void ChangesTab::showFailure(const Error &error)
 {
-    const auto session = m_access.toRead();
-    const Result<Ability> source = session.and_then([](const auto &open) { return open->fileSource(); });
     const auto readLive = [this] {
         m_access.setView(FileView::Live);
         showSource();
         m_review.refresh();
     };
-    if (!source && source.error().reason == ErrorReason::WouldResetIdleTimer)
-        m_pane->showMessage(shown(source.error().message), {},
-                            {tr("Compare live files (resets the idle timer)"), readLive});
-    else if (!source && m_review.findings()->to.kind == Version::Present)
-        m_pane->showMessage(shown(source.error().message), shown(source.error().remedy));
-    else if (m_review.findings()->lacksBaseline() && error.kind == ErrorKind::NotFound)
-        m_pane->showMessage(tr("There is nothing to compare with"),
-                            tr("This session has no checkpoint, so Sandpiper cannot tell what has changed. Take one to "
-                               "see what changes from now on, or choose its git HEAD above."),
-                            {tr("Take a checkpoint"), [this] { takeCheckpoint(); }});
-    else
+    const Result<Ability> source = m_access.toRead().and_then([](const auto &open) { return open->fileSource(); });
+    if (error.reason == ErrorReason::WouldResetIdleTimer) {
+        m_pane->showMessage(shown(error.message), {}, {tr("Compare live files (resets the idle timer)"), readLive});
+    } else if (!source && m_review.scope().endsNow()) {
+        const Error &why = live().row(key()) ? source.error() : error;
+        m_pane->showMessage(shown(why.message), shown(why.remedy));
+    } else {
         m_pane->showError(error, {tr("Try again"), [this] { m_review.refresh(); }});
+    }
 }
 
-QString ChangesTab::whyNoRestore() const
+void ChangesTab::showFileMenu(const QPoint &place)
 {
-    if (!comparison() || comparison()->changes.empty())
-        return tr("There are no changes to restore.");
-    if (m_review.findings()->to.kind != Version::Present)
-        return tr("To restore, choose “until now” above.");
-    return m_access.whyNever(FileAccess::Need::Editing);
-}
-
-void ChangesTab::showChosen()
-{
-    const ChangeRow *row = m_list->current();
-    const QString refusal = whyNoRestore();
-    m_name->setLine(!row ? QString() : row->change ? row->text : row->text.section(':', 0, 0));
-    setAvailable(m_restoreAll, refusal);
-    setAvailable(m_restore, refusal.isEmpty() && m_list->chosenPaths().empty() ? tr("Select changes first.") : refusal);
-    setAvailable(m_savePatch,
-                 comparison() && !comparison()->changes.empty() ? QString() : tr("There are no changes to save."));
-    showCauses(row ? row->change : nullptr);
-    if (m_review.findings())
-        m_view->showRow(m_review.findings(), row);
-}
-
-void ChangesTab::showMenu(const QPoint &place)
-{
-    const std::set<std::string> chosen = m_list->chosenPaths();
+    const std::set<std::string> chosen = m_tree->chosenPaths();
     if (chosen.empty())
         return;
+    // The items point into the findings, which may be replaced while the menu is open.
+    const auto forEach = [this, findings = m_review.findings(), items = m_tree->chosenItems()](auto change) {
+        return [this, findings, items, change] {
+            m_marks->edit([&](ReviewMarks &marks) {
+                for (const ChangeItem *item : items)
+                    change(marks, *item);
+            });
+        };
+    };
+    const auto setTaken = [](bool isTaken) {
+        return [isTaken](ReviewMarks &marks, const ChangeItem &item) {
+            if (canBeTaken(*item.change))
+                marks.choice.setTaken(*item.change, item.isOptional, isTaken);
+        };
+    };
     QMenu *menu = makeMenu(this);
-    const ChangeRow *row = m_list->current();
-    menu->addAction(tr("Show in Files"), this, &ChangesTab::revealCurrent)
-        ->setEnabled(row && row->change && row->change->after);
-    menu->addAction(tr("Save these as a patch…"), this, [this, chosen] { askWhereToSavePatch(chosen); });
-    menu->addAction(tr("Restore these…"), this, [this, chosen] { askToRestore(chosen); })
-        ->setEnabled(whyNoRestore().isEmpty());
-    menu->popup(m_list->viewport()->mapToGlobal(place));
+    const ChangeItem *item = m_tree->currentItem();
+    const bool isOwn = m_review.scope().otherSession.empty();
+    menu->addAction(tr("&Take these"), this, forEach(setTaken(true)))->setEnabled(isOwn);
+    menu->addAction(tr("&Leave these out"), this, forEach(setTaken(false)))->setEnabled(isOwn);
+    menu->addAction(tr("Mark these as &viewed"), this,
+                    forEach([](ReviewMarks &marks, const ChangeItem &one) { marks.setViewed(*one.change, true); }));
+    menu->addSeparator();
+    menu->addAction(tr("Show in &Files"), this, &ChangesTab::revealCurrent)
+        ->setEnabled(item && item->change->after && live().row(key()));
+    menu->addAction(tr("&Save these as a patch…"), this, [this, chosen] { m_actions->askWhereToSavePatch(chosen); });
+    menu->addAction(tr("&Restore these…"), this, [this, chosen] { m_actions->askToRestore(chosen); })
+        ->setEnabled(m_actions->whyNoRestore().isEmpty());
+    menu->popup(m_tree->viewport()->mapToGlobal(place));
+}
+
+void ChangesTab::showMoreMenu()
+{
+    QMenu *menu = makeMenu(this);
+    menu->setToolTipsVisible(true);
+    const auto add = [this, menu](const QString &title, const QString &whyNot, std::function<void()> action) {
+        QAction *added = menu->addAction(title, this, std::move(action));
+        added->setEnabled(whyNot.isEmpty());
+        added->setToolTip(whyNot.isEmpty() ? QString() : plainToolTip(whyNot));
+        return added;
+    };
+    const std::shared_ptr<const Comparison> comparison = m_review.comparison();
+    const Review *review = m_review.findings() ? m_review.findings()->review.get() : nullptr;
+    QAction *whitespace = add(tr("Ignore whitespace"), {}, [this] {
+        m_ignoresWhitespace = !m_ignoresWhitespace;
+        m_file->view().diff().setIgnoresWhitespace(m_ignoresWhitespace);
+    });
+    whitespace->setCheckable(true);
+    whitespace->setChecked(m_ignoresWhitespace);
+    add(tr("Finish the review"),
+        review && !review->workspace.isGone() ? QString() : tr("The session's files have not been read."),
+        [this] { m_actions->finishReview(); });
+    add(tr("Take everything again"), m_marks->marks().choice == Choice() ? tr("You have left nothing out.") : QString(),
+        [this] { m_marks->edit([](ReviewMarks &marks) { marks.choice = {}; }); });
+    menu->addSeparator();
+    add(tr("Apply to my working files…"), m_actions->whyNoTake(), [this] { m_actions->askToApply(); });
+    add(tr("Save patch…"), comparison && !comparison->changes.empty() ? QString() : tr("There are no changes to save."),
+        [this] { m_actions->askWhereToSavePatch({}); });
+    add(tr("Save a series for git am…"), review ? QString() : tr("The work has not been read."),
+        [this] { (new ExportDialog(live(), key(), ExportKind::Series, this))->open(); });
+    menu->addSeparator();
+    add(tr("Checkpoints…"), {}, [this] { m_actions->showCheckpoints(); });
+    add(tr("Restore all…"), m_actions->whyNoRestore(), [this] { m_actions->askToRestore({}); });
+    popUpBelow(menu, m_more);
+}
+
+void ChangesTab::showNotesMenu()
+{
+    const std::string message = messageOf(m_marks->marks().notes);
+    QMenu *menu = makeMenu(this);
+    menu->addAction(tr("&Copy as one message"), this,
+                    [message] { QGuiApplication::clipboard()->setText(QString::fromStdString(message)); });
+    menu->addAction(tr("&Paste into the terminal, unsent"), this, [this, message] { Q_EMIT pasteRequested(message); })
+        ->setEnabled(sessionFor(Ability::Terminal).has_value());
+    menu->addSeparator();
+    menu->addAction(tr("&Delete all notes…"), this, [this] {
+        askToConfirm(this, tr("Delete all notes?"), tr("They cannot be brought back."), tr("Delete"),
+                     [this] { m_marks->edit([](ReviewMarks &marks) { marks.notes.clear(); }); });
+    });
+    popUpBelow(menu, m_notes);
 }
 
 void ChangesTab::revealCurrent()
 {
-    const ChangeRow *row = m_list->current();
-    if (const SessionRow *session = live().row(key()); session && row && row->change && row->change->after)
-        Q_EMIT fileRequested(path::join(session->info.workDir, row->change->file()));
-}
-
-void ChangesTab::showCheckpoints()
-{
-    auto *dialog = new CheckpointsDialog(m_access, this);
-    connect(dialog, &CheckpointsDialog::changed, this, [this] { m_review.refresh(); });
-    dialog->open();
-}
-
-void ChangesTab::takeCheckpoint()
-{
-    const auto cancel = [this] {
-        m_checkpointing.cancel();
-        showFindings();
-    };
-    m_pane->showLoading(tr("Reading the workspace…"), {tr("Cancel"), cancel});
-    m_checkpointing.onProgress(
-        [this](std::uint64_t seen) { m_pane->showProgress(tr("%n file(s) so far", nullptr, seen)); });
-    m_checkpointing.startLong(
-        key().host,
-        [session = m_access.toRead()](const Call &call) -> Result<Checkpoint> {
-            return workspaceOf(SP_TRY(session)).takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, call);
-        },
-        [this](const Result<Checkpoint> &taken) {
-            if (taken)
-                m_review.refresh();
-            else
-                m_pane->showError(taken.error(), {tr("Try again"), [this] { takeCheckpoint(); }});
-        });
-}
-
-void ChangesTab::askToTakeCommits()
-{
-    const auto session = live().fleet().checkWritable().and_then([this] { return m_access.toRecall(); });
-    if (!session) {
-        m_report->showDismissible(shown(session.error()), Tone::Bad);
-        return;
-    }
-    auto *dialog = new TakeDialog(live().workers(), *session, this);
-    connect(dialog, &QDialog::finished, this, [this] { m_review.refresh(); });
-    dialog->open();
-}
-
-void ChangesTab::askToRestore(const std::set<std::string> &chosen)
-{
-    const std::shared_ptr<SessionHandle> session = m_access.toChange(FileAccess::Need::Editing, m_report);
-    if (!session || !comparison())
-        return;
-    auto *dialog = new RestoreDialog(live().workers(), session, m_review.findings(), chosen, this);
-    connect(dialog, &RestoreDialog::filesChanged, this, [this] { m_review.refresh(); });
-    dialog->open();
-}
-
-/// The patch is made from the copies that were shown, so it holds nothing that the operator could not have seen.
-void ChangesTab::askWhereToSavePatch(const std::set<std::string> &chosen)
-{
-    const SessionRow *row = live().row(key());
-    const auto save = [this, findings = m_review.findings(), chosen](const std::string &file) {
-        const auto write = [findings, chosen, file](const Call &call) -> Result<std::vector<Omission>> {
-            Comparison wanted = SP_TRY(findings->comparison);
-            narrowTo(wanted, chosen);
-            std::vector<Omission> leftOut;
-            SP_TRY(saveFile(file, Overwrite::Yes, [&](const ByteSink &sink) -> Result<void> {
-                leftOut = SP_TRY(writePatch(wanted, sink, call));
-                return {};
-            }));
-            return leftOut;
-        };
-        m_report->showMessage(tr("Saving…"));
-        m_saving.startLong(key().host, write, [this, file](const Result<std::vector<Omission>> &leftOut) {
-            const auto [words, tone] = reportOfExport(file, leftOut);
-            m_report->showDismissible(words, tone);
-        });
-    };
-    askWhereToSave(this, tr("Save as patch"), shown(exportFileName(row ? row->info : SessionInfo(), ExportKind::Patch)),
-                   save);
+    const ChangeItem *item = m_tree->currentItem();
+    if (const SessionRow *session = live().row(key()); session && item && item->change->after)
+        Q_EMIT fileRequested(path::join(session->info.workDir, item->change->file()));
 }
 
 } // namespace sandpiper

@@ -5,11 +5,12 @@
 
 namespace sandpiper {
 
-class ChangeList;
-class ChangeView;
-class VersionChoice;
+class ChangeTree;
+class FileReview;
+class MarksKeeper;
+class ReviewActions;
 
-/// Shows what differs between two states of a session's workspace, and the ways to keep it or to take it back.
+/// Shows a session's work for review, and the ways to take it home or to take it back.
 class ChangesTab : public SessionTab
 {
     Q_OBJECT
@@ -19,6 +20,7 @@ public:
 
 Q_SIGNALS:
     void fileRequested(const std::string &file);
+    void pasteRequested(const std::string &text);
 
 protected:
     void showEvent(QShowEvent *event) override;
@@ -26,48 +28,40 @@ protected:
 private:
     void sessionChanged() override;
 
+    void addKeys();
     void followCommands();
     void followRecorder();
-    void showCauses(const Change *change);
     void showComparing();
     void showFindings();
     void showFailure(const Error &error);
-    void showChosen();
     void showSource();
-    void showMenu(const QPoint &place);
-    void showCheckpoints();
-
-    void takeCheckpoint();
-    void askToTakeCommits();
-    void askToRestore(const std::set<std::string> &chosen);
-    void askWhereToSavePatch(const std::set<std::string> &chosen);
+    void showHistory();
+    void showTotals();
+    void noticeAllViewed();
+    void showFileMenu(const QPoint &place);
+    void showMoreMenu();
+    void showNotesMenu();
     void revealCurrent();
-
-    [[nodiscard]] const Comparison *comparison() const;
-    [[nodiscard]] QString whyNoRestore() const;
 
     ReviewState &m_review;
     FileAccess &m_access;
-    VersionChoice *m_since;
-    VersionChoice *m_until;
-    ElidedLabel *m_progress;
-    QPushButton *m_restoreAll;
-    QPushButton *m_restore;
-    QPushButton *m_savePatch;
-    ElidedLabel *m_name;
+    MarksKeeper *m_marks;
     Banner *m_source;
-    Banner *m_commits;
+    Banner *m_history;
+    Banner *m_commit;
     Banner *m_report;
     Banner *m_depth;
-    Banner *m_causes;
-    ChangeList *m_list;
-    ChangeView *m_view;
+    ElidedLabel *m_totals;
+    QPushButton *m_notes;
+    QToolButton *m_more;
+    QPushButton *m_take;
+    ChangeTree *m_tree;
+    FileReview *m_file;
     StatePane *m_pane;
+    ReviewActions *m_actions;
+    bool m_ignoresWhitespace = false;
     std::int64_t m_commandRevision = 0;
     Throttle m_following;
-    Job m_checkpointing;
-    Job m_saving;
-    Job m_findingCauses;
     Job m_noticing;
     int m_recordedCheckpoint = 0;
 };

@@ -14,18 +14,18 @@ ExportDialog::ExportDialog(LiveFleet &live, const SessionKey &key, ExportKind su
     , m_access(new FileAccess(live, key, this))
     , m_kind(makeChoice("exportKind", tr("What to export")))
     , m_description(makeParagraph({}, "muted"))
-    , m_since(new VersionChoice(VersionChoice::End::Since))
+    , m_since(new VersionChoice("since", tr("The state to compare with")))
     , m_readsLive(makeCheckBox("readsLive", tr("Read the live files, which resets the idle timer")))
     , m_listing(live.workers())
     , m_saving(live.workers())
 {
     setObjectName("exportDialog");
     m_kind->addItems({tr("A patch"), tr("The whole workspace (tar.gz)"), tr("A bundle for a report (tar.gz)"),
-                      tr("Its activity (JSON Lines)"), tr("Its activity (CSV)")});
+                      tr("Its activity (JSON Lines)"), tr("Its activity (CSV)"), tr("A series of patches (mbox)")});
     m_kind->setCurrentIndex(static_cast<int>(suggested));
     auto *session = new ElidedLabel;
     const SessionRow *row = live.row(key);
-    session->setLine(row ? shown(row->info.address()) : QString());
+    session->setLine(row ? shown(row->info.address()) : tr("Removed"));
     addField(tr("Session"), session);
     addField(tr("&What"), m_kind);
     addField({}, m_description);
@@ -35,13 +35,15 @@ ExportDialog::ExportDialog(LiveFleet &live, const SessionKey &key, ExportKind su
     connect(m_kind, &QComboBox::currentIndexChanged, this, &ExportDialog::showKind);
     showKind();
 
-    const auto list = [opened = m_access->toRead()](const Call &) -> Result<std::vector<Checkpoint>> {
+    const auto list = [opened = m_access->toRecall()](const Call &) -> Result<std::vector<Checkpoint>> {
         return workspaceOf(SP_TRY(opened)).checkpoints().list();
     };
     m_listing.start({}, list, [this](const Result<std::vector<Checkpoint>> &checkpoints) {
-        m_since->fill(checkpoints.value_or(std::vector<Checkpoint>()), {});
-        if (checkpoints && checkpoints->empty() && kind() == ExportKind::Patch)
-            m_kind->setCurrentIndex(static_cast<int>(ExportKind::Workspace));
+        std::vector<VersionChoice::Entry> entries =
+            entriesOf(checkpoints.value_or(std::vector<Checkpoint>()), tr("Since %1"));
+        entries.insert(entries.begin(),
+                       {{tr("Since the start")}, {tr("Only uncommitted work"), {Version::ofCommit("HEAD")}}});
+        m_since->fill(std::move(entries), {});
     });
 }
 
@@ -58,6 +60,7 @@ void ExportDialog::showKind()
         tr("The patch, activity, details and logs, with recognised secrets masked."),
         tr("One event per line, oldest first."),
         tr("One event per row. Cells are escaped so that they cannot run as formulas."),
+        tr("Each commit and then the uncommitted work, for git am. It includes what you left out in the review."),
     };
     m_description->setText(descriptions.at(m_kind->currentIndex()));
     setFieldVisible(m_since, kind() == ExportKind::Patch || kind() == ExportKind::Bundle);
@@ -66,7 +69,7 @@ void ExportDialog::showKind()
 
 void ExportDialog::submit()
 {
-    if (const auto session = m_access->toRead())
+    if (const auto session = m_access->toRecall())
         askWhereToSave(this, tr("Export"), shown(exportFileName((*session)->info(), kind())),
                        [this](const std::string &file) { save(file); });
     else
@@ -77,8 +80,8 @@ void ExportDialog::save(const std::string &file)
 {
     m_access->setView(m_readsLive->isChecked() ? FileView::Live : FileView::Passive);
     const auto write =
-        [session = m_access->toRead(), &journal = m_access->live().fleet().journal(), file,
-         request = ExportRequest{kind(), m_since->version()}](const Call &call) -> Result<std::vector<Omission>> {
+        [session = m_access->toRecall(), &journal = m_access->live().fleet().journal(), file,
+         request = ExportRequest{kind(), m_since->scope().from}](const Call &call) -> Result<std::vector<Omission>> {
         return exportSession(SP_TRY(session), journal, request, intoFile(file, Overwrite::Yes), call);
     };
     m_kind->setEnabled(false);

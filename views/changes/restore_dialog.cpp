@@ -10,15 +10,15 @@
 namespace sandpiper {
 
 RestoreDialog::RestoreDialog(Workers &workers, std::shared_ptr<SessionHandle> session,
-                             const std::shared_ptr<const ReviewState::Findings> &findings,
-                             const std::set<std::string> &chosen, QWidget *parent, const QString &title)
+                             const std::shared_ptr<const Comparison> &comparison, const std::set<std::string> &chosen,
+                             QWidget *parent, const QString &title)
     : FormDialog(!title.isEmpty() ? title
                  : chosen.empty() ? tr("Restore everything")
                                   : tr("Restore the chosen files"),
                  tr("Restore"), parent)
     , m_session(std::move(session))
-    , m_request{findings->from, chosen, findings->comparison->after.snapshot}
-    , m_target(findings->comparison->before.snapshot)
+    , m_request{comparison->before, chosen, comparison->after.snapshot}
+    , m_target(comparison->before.snapshot)
     , m_model(
           new ListModel<Line>({{tr("Path"), [](const Line &line) { return Cell{line.file}; }},
                                {tr("What happens"), [](const Line &line) { return Cell{line.what, {}, line.tone}; }}},
@@ -39,7 +39,9 @@ RestoreDialog::RestoreDialog(Workers &workers, std::shared_ptr<SessionHandle> se
     addWideField(
         makeParagraph(tr("The workspace goes back to an earlier state (%1). A checkpoint of the current state is taken "
                          "first, so this can be undone. Files that changed again since you compared are skipped.")
-                          .arg(describe(findings->comparison->before))));
+                          .arg(describe(comparison->before))));
+    if (const std::string effect = effectOnBranch(comparison->before, comparison->after); !effect.empty())
+        addWideField(makeParagraph(shown(effect)));
     if (holdsUsersFiles(m_session->info()))
         addWideField(makeParagraph(tr("▲ This is a folder of yours, so your own edits in it are undone too.")));
     addWideField(m_table);
@@ -49,11 +51,11 @@ RestoreDialog::RestoreDialog(Workers &workers, std::shared_ptr<SessionHandle> se
 
     connect(m_undoButton, &QPushButton::clicked, this, [this] {
         m_isUndoing = true;
-        restore({{Version::Numbered, m_undo->number}, m_touched, m_target});
+        restore({Version{Version::Numbered, m_undo->number}, m_touched, m_target});
     });
-    const auto plan = [info = m_session->info(), findings, chosen](const Call &) -> Result<std::vector<Line>> {
+    const auto plan = [info = m_session->info(), comparison, chosen](const Call &) -> Result<std::vector<Line>> {
         std::vector<Line> lines;
-        for (const RestoreStep &step : SP_TRY(previewRestore(info, *findings->comparison, chosen))) {
+        for (const RestoreStep &step : SP_TRY(previewRestore(info, *comparison, chosen))) {
             const QString verb = step.verb() == "Set the mode of" ? tr("Set its mode") : shown(step.verb());
             if (!step.conflict.empty())
                 lines.push_back({"▲ " + shown(step.conflict), shown(step.file()), Tone::Warning});

@@ -11,9 +11,9 @@ class RestoreDialog : public FormDialog
     Q_OBJECT
 
 public:
-    /// The findings must end at the present. If no path is chosen, all are.
+    /// The comparison must end at the present. If no path is chosen, all are.
     RestoreDialog(Workers &workers, std::shared_ptr<SessionHandle> session,
-                  const std::shared_ptr<const ReviewState::Findings> &findings, const std::set<std::string> &chosen,
+                  const std::shared_ptr<const Comparison> &comparison, const std::set<std::string> &chosen,
                   QWidget *parent, const QString &title = {});
 
     /// While a restore is running, this stops it and leaves the dialog open.

@@ -8,22 +8,33 @@ class QLineEdit;
 
 namespace sandpiper {
 
-/// Brings a sandbox's commits into the user's repository as a branch.
+/// Brings the work that was reviewed into the user's repository as a branch.
 class TakeDialog : public FormDialog
 {
     Q_OBJECT
 
 public:
-    TakeDialog(Workers &workers, std::shared_ptr<SessionHandle> session, QWidget *parent);
+    TakeDialog(Workers &workers, std::shared_ptr<const Review> review, Choice choice, QWidget *parent);
 
 private:
-    void submit() override;
-    void showTaken(const Result<std::vector<TakenBranch>> &taken);
+    struct Preview;
 
-    std::shared_ptr<SessionHandle> m_session;
+    void showPreview(const Result<Preview> &preview);
+    void submit() override;
+    void showTaken(const Result<TakeReport> &report);
+
+    std::shared_ptr<const Review> m_review;
+    Choice m_choice;
+    QLabel *m_summary;
     QLineEdit *m_branch;
     QLineEdit *m_into;
-    Job m_taking;
+    QCheckBox *m_oneCommit;
+    QLineEdit *m_message;
+    std::string m_usualFolder;
+    Job m_job;
 };
+
+/// Returns a folder as it was typed, with "~" expanded and links resolved. An empty text stays empty.
+[[nodiscard]] Result<std::string> typedFolder(const QString &text);
 
 } // namespace sandpiper

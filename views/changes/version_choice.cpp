@@ -1,58 +1,43 @@
 #include "views/changes/version_choice.h"
 
-#include "views/changes/review_state.h"
-
 #include <QAbstractItemView>
+#include <QStylePainter>
 
 #include <algorithm>
 #include <ranges>
 
 namespace sandpiper {
 
-VersionChoice::VersionChoice(End end)
-    : m_end(end)
+VersionChoice::VersionChoice(const QString &name, const QString &description)
 {
-    dressChoice(this, end == End::Since ? "since" : "until",
-                end == End::Since ? tr("The state to compare with") : tr("The later state"));
+    dressChoice(this, name, description);
     setSizeAdjustPolicy(AdjustToContents);
-    setMinimumWidth(110);
+    setMaxVisibleItems(20);
     connect(this, &QComboBox::currentTextChanged, this, [this](const QString &text) {
         setToolTip(plainToolTip(text));
         updateGeometry();
     });
-    fill({}, {end == End::Since ? Version::Latest : Version::Present});
 }
 
-void VersionChoice::fill(const std::vector<Checkpoint> &checkpoints, Version chosen)
+void VersionChoice::fill(std::vector<Entry> entries, const ReviewScope &chosen)
 {
-    constexpr int widestTitle = 260;
-    clear();
-    m_versions.clear();
-    const auto add = [&](const QString &title, Version version) {
-        addItem((m_end == End::Since ? tr("Since %1") : tr("until %1"))
-                    .arg(fontMetrics().elidedText(title, Qt::ElideMiddle, widestTitle)));
-        m_versions.push_back(version);
-    };
-    if (m_end == End::Until) {
-        add(tr("now"), {Version::Present});
-    } else if (checkpoints.empty()) {
-        addItem(tr("No checkpoint"));
-        m_versions.emplace_back();
+    constexpr int widestTitle = 320;
+    QStringList titles;
+    for (const Entry &entry : entries)
+        titles << fontMetrics().elidedText(entry.title, Qt::ElideRight, widestTitle);
+    // A comparison may end while the list is open, and must not move it under the pointer for nothing.
+    const bool isSame = std::ranges::equal(entries, m_entries, {}, &Entry::title, &Entry::title);
+    m_entries = std::move(entries);
+    if (!isSame) {
+        clear();
+        addItems(titles);
+        view()->setMinimumWidth(QComboBox::sizeHint().width());
     }
-    for (const Checkpoint &checkpoint : checkpoints | std::views::reverse)
-        add(describe(checkpoint), {Version::Numbered, checkpoint.number});
-    if (m_end == End::Since)
-        add(tr("its git HEAD"), {Version::Head});
-
-    view()->setMinimumWidth(QComboBox::sizeHint().width());
-
-    if (chosen.kind == Version::Latest && !checkpoints.empty())
-        chosen = {Version::Numbered, chooseCheckpoint(checkpoints, chosen)->number};
-    const auto place = std::ranges::find(m_versions, chosen);
-    setCurrentIndex(place == m_versions.end() ? 0 : static_cast<int>(place - m_versions.begin()));
+    const auto place = std::ranges::find(m_entries, chosen, &Entry::scope);
+    setCurrentIndex(place == m_entries.end() ? 0 : static_cast<int>(place - m_entries.begin()));
 }
 
-/// The box is as wide as its current item, not its longest, which leaves room for the other end's box.
+/// The box is as wide as its current item, not its longest, which leaves room for its neighbours.
 QSize VersionChoice::sizeHint() const
 {
     constexpr int paddingAndArrow = 48;
@@ -61,12 +46,32 @@ QSize VersionChoice::sizeHint() const
 
 QSize VersionChoice::minimumSizeHint() const
 {
-    return sizeHint();
+    return sizeHint().boundedTo({100, QWIDGETSIZE_MAX});
 }
 
-Version VersionChoice::version() const
+/// A combo box would cut its text off in a narrow window, with no sign that there is more.
+void VersionChoice::paintEvent(QPaintEvent *)
 {
-    return m_versions.at(currentIndex());
+    QStyleOptionComboBox option;
+    initStyleOption(&option);
+    const int room = style()->subControlRect(QStyle::CC_ComboBox, &option, QStyle::SC_ComboBoxEditField, this).width();
+    option.currentText = fontMetrics().elidedText(option.currentText, Qt::ElideRight, room);
+    QStylePainter painter(this);
+    painter.drawComplexControl(QStyle::CC_ComboBox, option);
+    painter.drawControl(QStyle::CE_ComboBoxLabel, option);
+}
+
+ReviewScope VersionChoice::scope() const
+{
+    return currentIndex() < 0 ? ReviewScope() : m_entries.at(currentIndex()).scope;
+}
+
+std::vector<VersionChoice::Entry> entriesOf(const std::vector<Checkpoint> &checkpoints, const QString &wording)
+{
+    std::vector<VersionChoice::Entry> entries;
+    for (const Checkpoint &checkpoint : checkpoints | std::views::reverse)
+        entries.push_back({wording.arg(describe(checkpoint)), {{Version::Numbered, checkpoint.number}}});
+    return entries;
 }
 
 } // namespace sandpiper

@@ -1,31 +1,41 @@
 #pragma once
 
-#include "core/workspace/history/workspace.h"
+#include "views/changes/review_state.h"
 
 #include <QComboBox>
 
 namespace sandpiper {
 
-/// Chooses one end of a comparison: a checkpoint, or else git's HEAD for its start and the present for its end.
+/// Chooses among states of a workspace, or among parts of its work.
 class VersionChoice : public QComboBox
 {
     Q_OBJECT
 
 public:
-    enum class End { Since, Until };
+    struct Entry
+    {
+        QString title;
+        ReviewScope scope;
+    };
 
-    explicit VersionChoice(End end);
+    VersionChoice(const QString &name, const QString &description);
 
-    void fill(const std::vector<Checkpoint> &checkpoints, Version chosen);
+    /// Offers the entries, and selects the first whose scope is `chosen`, or else the first of all.
+    void fill(std::vector<Entry> entries, const ReviewScope &chosen);
 
-    /// Returns the selected version, or the latest checkpoint if there is nothing to choose.
-    [[nodiscard]] Version version() const;
+    [[nodiscard]] ReviewScope scope() const;
     [[nodiscard]] QSize sizeHint() const override;
     [[nodiscard]] QSize minimumSizeHint() const override;
 
+protected:
+    void paintEvent(QPaintEvent *event) override;
+
 private:
-    End m_end;
-    std::vector<Version> m_versions;
+    std::vector<Entry> m_entries;
 };
+
+/// Returns an entry for each checkpoint, newest first, as the earlier side. Each title is `wording` with its own.
+[[nodiscard]] std::vector<VersionChoice::Entry> entriesOf(const std::vector<Checkpoint> &checkpoints,
+                                                          const QString &wording);
 
 } // namespace sandpiper

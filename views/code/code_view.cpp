@@ -11,12 +11,6 @@ namespace {
 constexpr int gutterPadding = 16;
 constexpr int gutterGap = 5;
 
-QColor backgroundOf(Tone tone)
-{
-    const ThemeColours &colours = Theme::colours();
-    return tone == Tone::Plain ? colours.page : tone == Tone::Muted ? colours.panel : colours.washOf(tone);
-}
-
 } // namespace
 
 CodeView::CodeView(const QString &name, const QString &description)
@@ -46,17 +40,9 @@ void CodeView::allowEditing()
 
 void CodeView::showCode(const QString &text, const std::string &fileName, std::uint64_t firstLine)
 {
-    m_margins.clear();
     m_firstLine = firstLine;
     m_highlighter->setLanguage(languageOf(fileName, text));
     setPlainText(text);
-    fitGutter();
-}
-
-void CodeView::showLines(const QString &text, std::vector<Margin> margins)
-{
-    showCode(text, {}, 0);
-    m_margins = std::move(margins);
     fitGutter();
 }
 
@@ -75,28 +61,14 @@ QString CodeView::exactText() const
     return document()->toRawText().replace(QChar::ParagraphSeparator, '\n');
 }
 
-CodeView::Margin CodeView::marginOf(int line) const
+QString CodeView::numberOf(int line) const
 {
-    if (line < std::ssize(m_margins))
-        return m_margins[line];
-    return {m_firstLine > 0 ? QString::number(m_firstLine + line) : QString()};
-}
-
-void CodeView::forEachLineInView(const std::function<void(const Margin &, const QRect &)> &visit) const
-{
-    for (QTextBlock line = firstVisibleBlock(); line.isValid(); line = line.next()) {
-        QRect place = blockBoundingGeometry(line).translated(contentOffset()).toRect();
-        if (place.top() > viewport()->height())
-            break;
-        if (!line.next().isValid())
-            place.setHeight(place.height() - static_cast<int>(document()->documentMargin()));
-        visit(marginOf(line.blockNumber()), place);
-    }
+    return m_firstLine > 0 ? QString::number(m_firstLine + line) : QString();
 }
 
 void CodeView::fitGutter()
 {
-    const QString widest = marginOf(blockCount() - 1).label;
+    const QString widest = numberOf(blockCount() - 1);
     const int width = widest.isEmpty() ? 0 : fontMetrics().horizontalAdvance(widest.rightJustified(3)) + gutterPadding;
     setViewportMargins(width, 0, 0, 0);
     m_gutter->setGeometry(0, 0, width, height());
@@ -107,23 +79,14 @@ void CodeView::paintGutter()
     QPainter painter(m_gutter);
     painter.setFont(font());
     painter.fillRect(m_gutter->rect(), Theme::colours().page);
-    forEachLineInView([&](const Margin &margin, const QRect &line) {
-        const QRect place(0, line.top(), m_gutter->width(), line.height());
-        painter.fillRect(place, backgroundOf(margin.tone));
-        painter.setPen(Theme::colours().of(margin.tone == Tone::Plain ? Tone::Muted : margin.tone));
-        painter.drawText(place.adjusted(0, 0, -gutterGap, 0), Qt::AlignRight | Qt::AlignTop, margin.label);
-    });
-}
-
-void CodeView::paintEvent(QPaintEvent *event)
-{
-    if (!m_margins.empty()) {
-        QPainter painter(viewport());
-        forEachLineInView([&](const Margin &margin, const QRect &line) {
-            painter.fillRect(0, line.top(), viewport()->width(), line.height(), backgroundOf(margin.tone));
-        });
+    painter.setPen(Theme::colours().muted);
+    for (QTextBlock line = firstVisibleBlock(); line.isValid(); line = line.next()) {
+        const QRect place = blockBoundingGeometry(line).translated(contentOffset()).toRect();
+        if (place.top() > viewport()->height())
+            break;
+        painter.drawText(QRect(0, place.top(), m_gutter->width() - gutterGap, place.height()),
+                         Qt::AlignRight | Qt::AlignTop, numberOf(line.blockNumber()));
     }
-    QPlainTextEdit::paintEvent(event);
 }
 
 void CodeView::resizeEvent(QResizeEvent *event)

@@ -6,7 +6,7 @@
 
 namespace sandpiper {
 
-/// Colours comments, strings, numbers and keywords in one pass over each line, so no file can make it slow.
+/// Colours a document with what a SyntaxScanner finds.
 class Highlighter : public QSyntaxHighlighter
 {
     Q_OBJECT
@@ -23,13 +23,6 @@ protected:
     void highlightBlock(const QString &line) override;
 
 private:
-    // Each colours what starts at `start`, and returns where it ends.
-    int colourSpan(QStringView line, int start, int textStart, int span);
-    int colourWord(QStringView line, int start);
-
-    [[nodiscard]] int spanOpeningAt(QStringView line, int at) const;
-    [[nodiscard]] bool isKeyEndingAt(QStringView line, int end) const;
-
     const Language *m_language = nullptr;
     QColor m_colouredFor; ///< The background that the colours were chosen for.
 };

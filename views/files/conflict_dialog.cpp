@@ -43,14 +43,14 @@ ConflictDialog::ConflictDialog(Workers &workers, const std::string &file, const 
     for (const QPushButton *way : {copy, replace})
         connect(way, &QPushButton::clicked, this, &QDialog::accept);
     m_comparing.start(
-        {}, [theirs, mine](const Call &) { return LaidOutDiff::between(theirs.value_or(""), mine); },
-        [diff, pane](Result<std::optional<LaidOutDiff>> laidOut) {
-            if (!laidOut)
-                pane->showError(laidOut.error());
-            else if (!*laidOut)
+        {}, [file, theirs, mine](const Call &) { return DiffDocument::between(theirs.value_or(""), mine, file); },
+        [diff, pane](const Result<std::shared_ptr<const DiffDocument>> &document) {
+            if (!document)
+                pane->showError(document.error());
+            else if (!*document)
                 pane->showMessage(tr("The file is no longer text"));
             else
-                diff->showDiff(std::move(**laidOut));
+                diff->showDocument(*document);
         });
 }
 

@@ -1,7 +1,7 @@
 #include "views/sessions/action_dialog.h"
 
 #include "core/base/text.h"
-#include "core/review/take.h"
+#include "core/review/untaken_work.h"
 #include "views/changes/bulk_export_dialog.h"
 #include "views/common/host_colour.h"
 #include "views/common/widgets/widgets.h"
@@ -136,17 +136,19 @@ void ActionDialog::findUnexportedWork()
         if (step.progress == Progress::Planned)
             sessions.push_back(step.session);
     }
-    const auto find = [&journal = m_live.fleet().journal(), sessions](const Call &call) {
+    const auto find = [sessions](const Call &call) {
         std::map<SessionKey, QString> warnings;
         for (const std::shared_ptr<SessionHandle> &session : sessions) {
             const SessionInfo &info = session->info();
-            if (journal.hasUnexportedWork(info.key()).value_or(false))
+            const UnsavedWork unsaved = unsavedWorkOf(session, call);
+            if (unsaved.isUnexported)
                 warnings[info.key()] += "\n▲ " + tr("Its latest work has not been exported.");
-            if (hasUntakenCommits(*session, call).value_or(false))
-                warnings[info.key()] += "\n▲ "
-                                        + tr("It has commits that are not in your repository. Take them in its Changes "
-                                             "tab, or later with “sandpiperctl take %1”.")
-                                              .arg(shown(info.address()));
+            if (unsaved.isUntaken)
+                warnings[info.key()] +=
+                    "\n▲ "
+                    + tr("It has work that you have not taken. Take it in its Changes tab, or later "
+                         "with “sandpiperctl take %1”.")
+                          .arg(shown(info.address()));
         }
         return warnings;
     };

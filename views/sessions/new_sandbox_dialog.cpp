@@ -10,9 +10,7 @@
 #include "views/common/host_colour.h"
 #include "views/common/words.h"
 
-#include <QAction>
 #include <QComboBox>
-#include <QFileDialog>
 
 namespace sandpiper {
 
@@ -28,7 +26,7 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     , m_image(new ImageChoice(live))
     , m_imageDescription(makeParagraph({}, "muted"))
     , m_memory(makeField("memory", tr("Memory limit")))
-    , m_workspace(makeField("workspace", tr("Workspace folder"), tr("A new folder if left empty")))
+    , m_workspace(makeFolderField("workspace", tr("Workspace folder"), tr("A new folder if left empty")))
     , m_network(makeChoice("network", tr("Network")))
     , m_allowlist(makeField("allowlist", tr("Allowlist"), tr("Such as pypi.org *.github.com 10.0.0.5:5432")))
     , m_runtime(makeChoice("runtime", tr("Runtime")))
@@ -45,8 +43,6 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     setObjectName("newSandboxDialog");
     m_network->addItems(
         {tr("None"), tr("Only an allowlist"), tr("An allowlist, and ask about other places"), tr("Open")});
-    QAction *choose = m_workspace->addAction(Theme::icon("folder"), QLineEdit::TrailingPosition);
-    choose->setText(tr("Choose a folder"));
 
     addField(tr("&Host"), m_host);
     addField({}, m_description);
@@ -80,7 +76,6 @@ NewSandboxDialog::NewSandboxDialog(LiveFleet &live, const std::string &preferred
     connect(m_name, &QLineEdit::textChanged, this, &NewSandboxDialog::showProspects);
     connect(m_tenant, &QLineEdit::textChanged, this, &NewSandboxDialog::showProspects);
     connect(&live, &LiveFleet::rowsUpdated, this, &NewSandboxDialog::showProspects);
-    connect(choose, &QAction::triggered, this, &NewSandboxDialog::browse);
     connect(m_profile, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showProfile);
     connect(m_image, &ImageChoice::descriptionChanged, this, &NewSandboxDialog::showWeaknesses);
     connect(m_image, &QComboBox::currentIndexChanged, this, &NewSandboxDialog::showWeaknesses);
@@ -237,13 +232,6 @@ void NewSandboxDialog::showProspects()
     setFieldVisible(m_policyLimits, !lines.isEmpty());
     setFieldVisible(m_displacement, !others.empty());
     fitHeight();
-}
-
-void NewSandboxDialog::browse()
-{
-    QFileDialog *dialog = makeFileDialog(this, tr("Workspace folder"), QFileDialog::Directory);
-    connect(dialog, &QFileDialog::fileSelected, m_workspace, &QLineEdit::setText);
-    dialog->open();
 }
 
 std::function<Result<SandboxSpec>()> NewSandboxDialog::spec() const

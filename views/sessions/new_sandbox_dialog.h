@@ -36,7 +36,6 @@ private:
     /// Creates the sandbox. With a runtime, its image is first pulled or built if necessary.
     void create(const std::optional<Runtime> &runtime);
     [[nodiscard]] Eviction eviction() const;
-    void browse();
     [[nodiscard]] Result<std::shared_ptr<HostHandle>> chosenHost() const;
     [[nodiscard]] Result<NetworkAccess> typedNetwork() const;
     [[nodiscard]] Result<SandboxSpec> typedSpec() const;

@@ -188,6 +188,7 @@ void MainWindow::openWhatIsFound()
         openSession(key);
         pageOf(key)->showTab(tab);
     });
+    connect(&m_finder, &SessionFinder::foundRecord, this, &MainWindow::openRecord);
     connect(&m_finder, &SessionFinder::foundOnlyHost, this,
             [this](const std::string &name) { goTo({Place::Host, {name}}); });
     connect(&m_finder, &SessionFinder::failed, this,
@@ -212,6 +213,7 @@ void MainWindow::goTo(const Place &place)
             m_activity = new ActivityView(m_live, std::nullopt);
             m_pages->addWidget(m_activity);
             connect(m_activity, &ActivityView::openRequested, this, &MainWindow::openSession);
+            connect(m_activity, &ActivityView::reviewRequested, this, &MainWindow::openRecord);
         }
         page = m_activity;
         break;
@@ -251,12 +253,14 @@ SessionPage *MainWindow::pageOf(const SessionKey &key) const
     return found == m_open.end() ? nullptr : *found;
 }
 
-SessionPage *MainWindow::addPage(const SessionKey &key)
+SessionPage *MainWindow::addPage(const SessionKey &key, const std::string &name)
 {
-    SessionPage *page = m_open.emplace_back(new SessionPage(m_live, key));
+    SessionPage *page = m_open.emplace_back(new SessionPage(m_live, key, name));
     m_pages->addWidget(page);
     connect(page, &SessionPage::closeRequested, this, [this, key] { closeSession(key); });
     connect(page, &SessionPage::openRequested, this, &MainWindow::openSession);
+    connect(page, &SessionPage::forked, this,
+            [this](const SessionKey &fork) { m_finder.await(fork, SessionPage::Files); });
     connect(page, &SessionPage::approvalsRequested, this, [this] { goTo({Place::Approvals}); });
     return page;
 }
@@ -281,6 +285,13 @@ void MainWindow::openSession(const SessionKey &key)
         addPage(key)->selectTab(row->work && row->work->agentTerminal() ? SessionPage::Terminal
                                                                         : SessionPage::Overview);
     }
+    goTo({Place::Session, key});
+}
+
+/// Opens the page of a session that is gone, at what Sandpiper has kept of its work.
+void MainWindow::openRecord(const SessionKey &key, const std::string &name)
+{
+    (pageOf(key) ? pageOf(key) : addPage(key, name))->selectTab(SessionPage::Changes);
     goTo({Place::Session, key});
 }
 

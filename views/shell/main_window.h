@@ -39,7 +39,8 @@ private:
     void showHostBand();
     void comeForward();
     void showSettings();
-    SessionPage *addPage(const SessionKey &key);
+    SessionPage *addPage(const SessionKey &key, const std::string &name = {});
+    void openRecord(const SessionKey &key, const std::string &name);
     void reopenPages();
     void openSession(const SessionKey &key);
     void closeSession(const SessionKey &key);

@@ -54,15 +54,20 @@ void SessionFinder::look()
 /// A host may know a session that it does not list.
 void SessionFinder::askHost(const Awaited &wanted)
 {
-    const auto findId = [host = m_live.fleet().host(wanted.host),
-                         name = wanted.nameOrId](const Call &call) -> Result<std::string> {
-        return SP_TRY(SP_TRY(host)->find(name, call))->info().id;
+    const auto find = [host = m_live.fleet().host(wanted.host),
+                       name = wanted.nameOrId](const Call &call) -> Result<std::shared_ptr<SessionHandle>> {
+        Result<std::shared_ptr<SessionHandle>> session = SP_TRY(host)->find(name, call);
+        return failedWith(session, ErrorKind::NotFound)
+                   ? (*host)->findRecord(name).or_else([&](const Error &) { return session; })
+                   : session;
     };
-    m_asking.start(wanted.host, findId, [this, wanted](const Result<std::string> &id) {
-        if (id)
-            await({wanted.host, *id}, wanted.tab);
+    m_asking.start(wanted.host, find, [this, wanted](const Result<std::shared_ptr<SessionHandle>> &session) {
+        if (!session)
+            Q_EMIT failed(shown(session.error()));
+        else if (const SessionInfo &info = (*session)->info(); (*session)->isRecord())
+            Q_EMIT foundRecord(info.key(), info.name);
         else
-            Q_EMIT failed(shown(id.error()));
+            await(info.key(), wanted.tab);
     });
 }
 

@@ -22,6 +22,7 @@ Q_SIGNALS:
     void found(const sandpiper::SessionKey &key, sandpiper::SessionPage::Tab tab);
 
     /// The host is there, and lists no such session.
+    void foundRecord(const sandpiper::SessionKey &key, const std::string &name);
     void foundOnlyHost(const std::string &name);
     void failed(const QString &why);
 

@@ -58,6 +58,14 @@ ShortcutSheet::ShortcutSheet(QWidget *parent)
                              {"F2", tr("Rename")},
                              {"F5", tr("Refresh")},
                              {"Ctrl+S", tr("Save an edit")}}};
+    const KeyGroup changes = {tr("Changes"),
+                              {{"J, K", tr("Next file, previous file")},
+                               {"N, P", tr("Next hunk, previous hunk")},
+                               {"V", tr("Mark the file as viewed")},
+                               {"T", tr("Take the file, or leave it out")},
+                               {"X", tr("Take the hunk, or leave it out")},
+                               {"C", tr("Write a note on the line")},
+                               {"Enter", tr("Show more unchanged lines")}}};
     const KeyGroup terminal = {tr("Terminal"),
                                {{"Ctrl+Shift+C, V", tr("Copy, paste")},
                                 {"Ctrl+Shift+T", tr("New terminal")},
@@ -70,9 +78,11 @@ ShortcutSheet::ShortcutSheet(QWidget *parent)
     setObjectName("shortcutSheet");
     setWindowTitle(tr("Keyboard shortcuts"));
     setAttribute(Qt::WA_DeleteOnClose);
-    setLayout(makeColumn({makeRow({makeKeyColumn({everywhere, sessions}), makeKeyColumn({files, terminal})}, {}, 48),
-                          makeRow({note, Stretch(), close})},
-                         {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
+    setLayout(makeColumn(
+        {makeRow({makeKeyColumn({everywhere, sessions}), makeKeyColumn({files, terminal}), makeKeyColumn({changes})},
+                 {}, 36),
+         makeRow({note, Stretch(), close})},
+        {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
 }
 
 } // namespace sandpiper

@@ -18,6 +18,10 @@ ShellPane::ShellPane(LiveFleet &live, SessionKey key, ShellChoice choice, bool o
              [this](std::string_view bytes) {
                  m_hasText = true;
                  m_view->feed(bytes);
+                 // The program's modes, which say how to paste, come with the rest of what it has shown.
+                 if (!m_toPaste.empty())
+                     QTimer::singleShot(300ms, this,
+                                        [this, text = std::exchange(m_toPaste, {})] { m_view->pasteUnsent(text); });
              })
     , m_opensWhenAble(opensAtOnce)
 {
@@ -80,6 +84,14 @@ void ShellPane::openWhenAble()
     m_opensWhenAble = true;
     if (isVisible())
         sessionChanged();
+}
+
+void ShellPane::pasteUnsent(std::string text)
+{
+    if (m_link.isOpen() && m_hasText)
+        m_view->pasteUnsent(std::move(text));
+    else
+        m_toPaste = std::move(text);
 }
 
 void ShellPane::sessionChanged()

@@ -41,6 +41,11 @@ public:
     void showLoading();
     void openWhenAble();
 
+    [[nodiscard]] bool runsAgent() const { return !m_agent.isEmpty(); }
+
+    /// Works like TerminalView::pasteUnsent(), as soon as the terminal is open.
+    void pasteUnsent(std::string text);
+
 private:
     void sessionChanged() override;
     void send(const QByteArray &bytes);
@@ -55,6 +60,7 @@ private:
 
     ShellChoice m_choice;
     QString m_agent; ///< Its title. Empty for a shell.
+    std::string m_toPaste;
     TerminalView *m_view;
     Banner *m_state;
     StatePane *m_pane;

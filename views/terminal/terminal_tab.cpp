@@ -139,6 +139,21 @@ void TerminalTab::adopt(const std::vector<KeptTerminal> &terminals)
     else if (placeholder)
         placeholder->openWhenAble();
     m_tabBar->setCurrentIndex(current);
+    if (!m_toPaste.empty())
+        pasteUnsent(std::exchange(m_toPaste, {}));
+}
+
+void TerminalTab::pasteUnsent(std::string text)
+{
+    if (m_placeholder) {
+        m_toPaste = std::move(text);
+        return;
+    }
+    for (int place = 0; place < m_panes->count(); ++place) {
+        if (paneAt(place)->runsAgent())
+            m_tabBar->setCurrentIndex(place);
+    }
+    paneAt(m_tabBar->currentIndex())->pasteUnsent(std::move(text));
 }
 
 ShellPane *TerminalTab::addShell(const ShellChoice &choice, bool opensAtOnce)

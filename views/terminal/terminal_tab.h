@@ -19,6 +19,9 @@ public:
     /// Returns what closing the page would end, as sentences. Kept terminals go on, and so are not among them.
     [[nodiscard]] QStringList losses() const;
 
+    /// Pastes into the agent's terminal, or else the current one. See TerminalView::pasteUnsent().
+    void pasteUnsent(std::string text);
+
 private:
     void sessionChanged() override;
     void findKeptTerminals();
@@ -45,6 +48,7 @@ private:
     Banner *m_report;
     QStackedWidget *m_panes;
     int m_opened = 0;
+    std::string m_toPaste;              ///< It waits until the terminals are known.
     ShellPane *m_placeholder = nullptr; ///< The first pane, until it is known whether there are terminals to join.
     std::shared_ptr<const Work> m_work; ///< As it was when they were last looked for.
     TerminalSettings m_settings;

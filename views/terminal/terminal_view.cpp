@@ -537,6 +537,14 @@ void TerminalView::paste(QClipboard::Mode mode)
         confirmPaste(pasted, risk);
 }
 
+void TerminalView::pasteUnsent(std::string text)
+{
+    // A program that does not tell a paste from typing would take each line feed for Enter.
+    if (terminal::pasteRisk(text, m_emulator.modes()) != terminal::PasteRisk::None)
+        std::ranges::replace(text, '\n', ' ');
+    type(terminal::encodePaste(text, m_emulator.modes()));
+}
+
 void TerminalView::confirmPaste(const std::string &pasted, terminal::PasteRisk risk)
 {
     const QString reason = risk == terminal::PasteRisk::ControlCharacters

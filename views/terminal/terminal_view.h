@@ -54,6 +54,9 @@ public:
     QSize sizeHint() const override;
     QVariant inputMethodQuery(Qt::InputMethodQuery query) const override;
 
+    /// Types text that has no control characters but line feeds, in such a way that nothing is sent or run.
+    void pasteUnsent(std::string text);
+
 Q_SIGNALS:
     /// Keys, pastes, mouse reports and replies to queries.
     void input(const QByteArray &bytes);

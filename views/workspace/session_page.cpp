@@ -5,6 +5,7 @@
 #include "views/activity/activity_view.h"
 #include "views/changes/changes_tab.h"
 #include "views/changes/export_dialog.h"
+#include "views/changes/fork_dialog.h"
 #include "views/files/files_tab.h"
 #include "views/terminal/console_tab.h"
 #include "views/terminal/terminal_tab.h"
@@ -18,13 +19,15 @@
 
 namespace sandpiper {
 
-SessionPage::SessionPage(LiveFleet &live, SessionKey key)
+SessionPage::SessionPage(LiveFleet &live, SessionKey key, const std::string &name)
     : m_live(live)
     , m_key(std::move(key))
+    , m_row(live.row(m_key) ? *live.row(m_key) : SessionRow{.info = {m_key.host, m_key.id, name}})
     , m_name(new ElidedLabel("title"))
     , m_state(makeLabel())
     , m_facts(new ElidedLabel("muted"))
     , m_export(makeButton("export", tr("Export…")))
+    , m_fork(makeButton("fork", tr("Fork…")))
     , m_tabBar(new QTabBar)
     , m_status(new Banner("standing"))
     , m_counterpart(new Banner("counterpart"))
@@ -34,7 +37,7 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key)
 {
     m_state->setObjectName("state");
     m_facts->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    QBoxLayout *header = makeRow({m_name, m_state, Grow{m_facts}, m_export}, {pageMargin, 13, pageMargin, 10});
+    QBoxLayout *header = makeRow({m_name, m_state, Grow{m_facts}, m_fork, m_export}, {pageMargin, 13, pageMargin, 10});
     std::array actions = lifecycleActions;
     std::ranges::stable_partition(actions, [](Ability action) { return action != Ability::Start; });
     for (const Ability action : actions) {
@@ -102,7 +105,7 @@ void SessionPage::addTab(const QString &title, QWidget *tab)
 
 void SessionPage::addFileTabs()
 {
-    auto *review = new ReviewState(m_live, m_key, this);
+    auto *review = new ReviewState(m_live, m_key, m_row.info.name, this);
     auto *files = new FilesTab(m_live, m_key, *review);
     auto *changes = new ChangesTab(m_live, m_key, *review);
     addTab(tr("Files"), files);
@@ -111,9 +114,18 @@ void SessionPage::addFileTabs()
         showTab(Files);
         files->reveal(file);
     });
+    connect(changes, &ChangesTab::pasteRequested, this, [this](const std::string &text) {
+        showTab(Terminal);
+        if (auto *terminals = qobject_cast<TerminalTab *>(m_tabs->widget(Terminal)))
+            terminals->pasteUnsent(text);
+    });
+    connect(m_fork, &QPushButton::clicked, this, [this, review] {
+        auto *dialog = new ForkDialog(review->access(), this);
+        connect(dialog, &ForkDialog::forked, this, &SessionPage::forked);
+        dialog->open();
+    });
     connect(review, &ReviewState::changed, this, [this, review] {
-        const Result<Comparison> &comparison = review->findings()->comparison;
-        const size_t count = comparison ? comparison->changes.size() : 0;
+        const size_t count = review->findings()->itemsToRead().size();
         m_tabBar->setTabText(Changes, count > 0 ? tr("Changes %1").arg(count) : tr("Changes"));
     });
 }
@@ -160,6 +172,7 @@ void SessionPage::showState()
     m_facts->setLine(facts.join(" · "));
 
     setOffered(m_export, present);
+    setOffered(m_fork, !m_live.fleet().isReadOnly());
     for (const auto &[action, button] : m_buttons) {
         button->setText(m_actions->title(action, {m_key}));
         setOffered(button, present && info.isAbleTo(action) && m_actions->isOffered(action, {m_key}));

@@ -14,7 +14,8 @@ class SessionPage : public QWidget
 public:
     enum Tab { Overview, Files, Changes, Terminal, Activity, Logs };
 
-    SessionPage(LiveFleet &live, SessionKey key);
+    /// `name` is for a session that is already gone.
+    SessionPage(LiveFleet &live, SessionKey key, const std::string &name = {});
 
     [[nodiscard]] const SessionKey &key() const { return m_key; }
 
@@ -33,6 +34,7 @@ Q_SIGNALS:
     void closeRequested();
     void approvalsRequested();
     void openRequested(const sandpiper::SessionKey &key);
+    void forked(const sandpiper::SessionKey &key);
 
 private:
     void addTab(const QString &title, QWidget *tab);
@@ -48,6 +50,7 @@ private:
     ElidedLabel *m_facts;
     std::map<Ability, QPushButton *> m_buttons;
     QPushButton *m_export;
+    QPushButton *m_fork;
     QTabBar *m_tabBar;
     Banner *m_status;
     Banner *m_counterpart;

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/policy/profile_fields.h"
-#include "core/review/take.h"
+#include "core/review/untaken_work.h"
 
 #include <CLI/CLI.hpp>
 
@@ -63,37 +63,23 @@ Result<int> createSession(const CommandContext &context, const CreateArguments &
     else if (!arguments.allowed.empty())
         spec.network = SP_TRY(allowlistOf(arguments.allowed));
     spec = SP_TRY(context.withImage(spec, host));
-    for (const std::string &weakness : SP_TRY(host->checkSpec(spec, context.call)))
-        printNote("Weaker than its profile: " + weakness);
-    const auto byOpening = [&spec](const Capacity &capacity, const std::vector<SessionInfo> &sessions) {
-        return evictionByOpening(capacity, sessions, spec.tenant, spec.name);
-    };
-    const Eviction eviction = SP_TRY(foresee(*host, byOpening, context.call));
-    SP_TRY(getConsent("Open a session on " + host->name() + "?", {}, eviction, arguments.yes, context.call));
-    const NewSession made = SP_TRY(host->create(spec, context.call));
-    SP_TRY(printLine(made.info.address()));
-    for (const std::string &note : made.notes)
-        printNote(note);
-    printOmissions("Not in its first checkpoint", made.notInCheckpoint);
-    if (!made.checkpointProblem)
-        return succeeded;
-    printError(*made.checkpointProblem, "The sandbox is running, but has no checkpoint to compare with or go back to");
-    return failed;
+    SP_TRY(getConsentToCreate(context, *host, spec, arguments.yes));
+    return reportCreation(SP_TRY(host->create(spec, context.call)));
 }
 
 /// Returns the warnings that the window also shows before a session is removed. Each sentence starts with a space.
-std::string unsavedWorkOf(const CommandContext &context, SessionHandle &session)
+std::string warningsOfRemoval(const CommandContext &context, SessionHandle &session)
 {
     const SessionInfo &info = session.info();
-    Journal &journal = context.fleet.journal();
     if (const Result<std::shared_ptr<HostHandle>> host = context.fleet.host(info.host))
         (*host)->catchUpUnlessWatched(context.call);
+    const UnsavedWork unsaved = unsavedWorkOf(session.shared_from_this(), context.call);
     std::string words;
-    if (journal.hasUnexportedWork(info.key()).value_or(false))
+    if (unsaved.isUnexported)
         words += " Its latest work has not been exported.";
-    if (hasUntakenCommits(session, context.call).value_or(false))
-        words += " Its commits are kept: “sandpiperctl take " + info.host + "/" + printable(info.id)
-                 + "” copies them to your repository.";
+    if (unsaved.isUntaken)
+        words += " It has work that you have not taken. “sandpiperctl take " + info.host + "/" + printable(info.id)
+                 + "” makes a branch of it, also later from Sandpiper's last copy.";
     return words;
 }
 
@@ -118,6 +104,29 @@ Result<int> changeSession(const CommandContext &context, const ChangeArguments &
 
 } // namespace
 
+Result<void> getConsentToCreate(const CommandContext &context, HostHandle &host, const SandboxSpec &spec, bool yes)
+{
+    for (const std::string &weakness : SP_TRY(host.checkSpec(spec, context.call)))
+        printNote("Weaker than its profile: " + weakness);
+    const auto byOpening = [&spec](const Capacity &capacity, const std::vector<SessionInfo> &sessions) {
+        return evictionByOpening(capacity, sessions, spec.tenant, spec.name);
+    };
+    const Eviction eviction = SP_TRY(foresee(host, byOpening, context.call));
+    return getConsent("Open a session on " + host.name() + "?", {}, eviction, yes, context.call);
+}
+
+Result<int> reportCreation(const NewSession &made)
+{
+    SP_TRY(printLine(made.info.address()));
+    for (const std::string &note : made.notes)
+        printNote(note);
+    printOmissions("Not in its first checkpoint", made.notInCheckpoint);
+    if (!made.checkpointProblem)
+        return succeeded;
+    printError(*made.checkpointProblem, "The sandbox is running, but has no checkpoint to compare with or go back to");
+    return failed;
+}
+
 Result<void> changeWithConsent(const CommandContext &context, SessionHandle &session, Ability action, bool yes)
 {
     const SessionInfo &info = session.info();
@@ -134,7 +143,7 @@ Result<void> changeWithConsent(const CommandContext &context, SessionHandle &ses
     const std::string loss = destructionBy(action == Ability::Kill ? Ability::Stop : action, info);
     const bool removes =
         action == Ability::Remove || action == Ability::Purge || (info.traits->removedOnStop && !loss.empty());
-    const std::string unsaved = removes ? unsavedWorkOf(context, session) : "";
+    const std::string unsaved = removes ? warningsOfRemoval(context, session) : "";
     if (yes && !unsaved.empty())
         printNote(trimmed(unsaved));
     SP_TRY(

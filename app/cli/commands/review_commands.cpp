@@ -1,9 +1,9 @@
 #include "app/cli/command_context.h"
 #include "app/cli/output.h"
-#include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/review/change_summary.h"
 #include "core/review/session_export.h"
-#include "core/review/take.h"
+#include "core/review/untaken_work.h"
 #include "core/workspace/history/patch.h"
 #include "core/workspace/transfer.h"
 
@@ -17,23 +17,23 @@ namespace {
 
 using namespace std::string_literals;
 
-const std::map<std::string, ExportKind> exportKinds = {{"patch", ExportKind::Patch},
-                                                       {"workspace", ExportKind::Workspace},
-                                                       {"bundle", ExportKind::Bundle},
-                                                       {"jsonl", ExportKind::ActivityJsonLines},
-                                                       {"csv", ExportKind::ActivityCsv}};
+const std::map<std::string, ExportKind> exportKinds = {
+    {"patch", ExportKind::Patch},   {"series", ExportKind::Series},           {"workspace", ExportKind::Workspace},
+    {"bundle", ExportKind::Bundle}, {"jsonl", ExportKind::ActivityJsonLines}, {"csv", ExportKind::ActivityCsv}};
 
 struct ReviewArguments
 {
     std::string address;
     std::vector<std::string> paths;
-    std::string from = "latest";
+    std::string from;
     std::string to = "now";
+    std::string with;
     std::string label;
     std::string toDelete;
     std::string destination;
     std::string format;
     bool lists = false;
+    bool isReviewed = false;
     bool thorough = false;
     bool patch = false;
     bool outside = false;
@@ -46,18 +46,9 @@ struct ReviewArguments
 
     [[nodiscard]] Depth depth() const { return thorough ? Depth::Thorough : Depth::Quick; }
 
-    /// Returns the chosen paths, relative to the work directory.
-    [[nodiscard]] Result<std::set<std::string>> chosenIn(const SessionInfo &session) const
+    [[nodiscard]] Result<Version> baseline(Version::Kind usual) const
     {
-        std::set<std::string> chosen;
-        for (const std::string &typed : paths) {
-            const std::string file = path::resolve(session.workDir, typed);
-            if (!path::isWithin(file, session.workDir))
-                return fail(ErrorKind::Invalid,
-                            printable(file) + " is outside the work directory, " + printable(session.workDir) + ".");
-            chosen.insert(path::relative(file, session.workDir));
-        }
-        return chosen;
+        return from.empty() ? Version{usual} : Version::parse(from);
     }
 };
 
@@ -106,8 +97,9 @@ Result<int> keepCheckpoints(const CommandContext &context, const ReviewArguments
         return succeeded;
     }
     const Workspace workspace = workspaceOf(SP_TRY(context.sessionToRead(arguments.address, arguments.live)));
+    const CheckpointTrigger trigger = arguments.isReviewed ? CheckpointTrigger::Review : CheckpointTrigger::ByHand;
     const Checkpoint taken =
-        SP_TRY(workspace.takeCheckpoint(CheckpointTrigger::ByHand, arguments.label, arguments.depth(), context.call));
+        SP_TRY(workspace.takeCheckpoint(trigger, arguments.label, arguments.depth(), context.call));
     SP_TRY(arguments.json ? printJson(checkpointAsJson(taken))
                           : printLine(fmt::format("Checkpoint {}: {}, {}", taken.number, counted(taken.files, "file"),
                                                   formatSize(taken.bytes))));
@@ -142,8 +134,15 @@ Result<void> printChanges(const Comparison &comparison, bool asJson)
                            + (change.item().type == FileType::Folder ? "/" : "");
         if (change.modeChanged)
             what += fmt::format(" (mode {} -> {})", modeText(change.before), modeText(change.after));
+        constexpr size_t maxCounted = 3000;
+        const ChangeSummary summary =
+            asJson || array.size() > maxCounted ? ChangeSummary() : summarise(comparison, change);
+        if (summary.addsSecret)
+            flags.emplace_back("secret");
+        if (summary.addsInvisible)
+            flags.emplace_back("invisible-characters");
         table.add({std::string(nameOf(change.status())), what,
-                   change.lines ? fmt::format("+{} -{}", change.lines->added, change.lines->deleted) : "",
+                   summary.lines ? fmt::format("+{} -{}", summary.lines->added, summary.lines->deleted) : "",
                    joined(flags, ",")});
     }
     if (asJson)
@@ -167,19 +166,37 @@ Result<void> printChangesOutside(SessionHandle &session, bool asJson, const Call
     return asJson ? printJson(array) : table.print();
 }
 
+Result<Comparison> compareAsAsked(const CommandContext &context, const ReviewArguments &arguments,
+                                  const std::shared_ptr<SessionHandle> &session, const std::set<std::string> &chosen)
+{
+    const Workspace workspace = workspaceOf(session);
+    if (!arguments.with.empty())
+        return compareSessions(SP_TRY(context.sessionToReview(arguments.with, arguments.live)), *session,
+                               SP_TRY(workspace.present(arguments.depth(), context.call)), context.call);
+    const Version from = SP_TRY(arguments.baseline(Version::Usual));
+    const Version to = SP_TRY(Version::parse(arguments.to));
+    Comparison comparison = SP_TRY(workspace.compare(from, to, arguments.depth(), context.call, chosen));
+    // With nothing else to show, what was written between the creation and the first look is the work.
+    if (comparison.changes.empty() && !comparison.earlier.empty() && workspace.createdAt()) {
+        comparison.changes = std::exchange(comparison.earlier, {});
+        comparison.caveats.emplace_back(
+            "Nothing has changed since then. These are the files that were written before.");
+    }
+    return comparison;
+}
+
 Result<int> showDiff(const CommandContext &context, const ReviewArguments &arguments)
 {
-    const Version from = SP_TRY(Version::parse(arguments.from));
-    const Version to = SP_TRY(Version::parse(arguments.to));
-    const bool needsFiles = to.kind == Version::Present || to.kind == Version::Head || from.kind == Version::Head;
+    const bool needsFiles = !SP_TRY(Version::parse(arguments.to)).namesCheckpoint()
+                            || !SP_TRY(arguments.baseline(Version::Latest)).namesCheckpoint();
     const std::shared_ptr<SessionHandle> session =
-        SP_TRY(needsFiles ? context.sessionToRead(arguments.address, arguments.live)
+        SP_TRY(needsFiles ? context.sessionToReview(arguments.address, arguments.live)
                           : context.sessionOrRecord(arguments.address));
     if (arguments.outside)
         return printChangesOutside(*session, arguments.json, context.call).map([] { return succeeded; });
 
-    const std::set<std::string> chosen = SP_TRY(arguments.chosenIn(session->info()));
-    Comparison comparison = SP_TRY(workspaceOf(session).compare(from, to, arguments.depth(), context.call, chosen));
+    const std::set<std::string> chosen = SP_TRY(pathsInWorkspace(session->info(), arguments.paths));
+    Comparison comparison = SP_TRY(compareAsAsked(context, arguments, session, chosen));
     narrowTo(comparison, SP_TRY(completeChoice(comparison, chosen)));
     int status = succeeded;
     if (arguments.patch) {
@@ -187,12 +204,17 @@ Result<int> showDiff(const CommandContext &context, const ReviewArguments &argum
             reportOmissions("Not in the patch", "Missing from the patch",
                             SP_TRY(writePatch(comparison, untrustedOutput(STDOUT_FILENO, context.call), context.call)));
     } else {
-        SP_TRY(arguments.json ? Result<void>() : countLines(comparison, context.call));
         SP_TRY(printChanges(comparison, arguments.json));
     }
 
     if (comparison.changes.empty() && !arguments.json)
         printNote(fmt::format("No changes between {} and {}.", comparison.before.title, comparison.after.title));
+    else if (arguments.from.empty() || lowercase(trimmed(arguments.from)) == "start" || session->isRecord())
+        printNote(
+            fmt::format("These are the changes from {} until {}.", comparison.before.title, comparison.after.title));
+    if (!comparison.earlier.empty() && !arguments.patch)
+        printNote(fmt::format("Not listed: {} from before {}. “--from nothing” lists every file, newest first.",
+                              counted(comparison.earlier.size(), "unchanged file"), comparison.before.title));
     if (!arguments.patch)
         printOmissions("Not fully compared", comparison.notCompared);
     if (hasUntakenCommits(*session, context.call).value_or(false))
@@ -247,8 +269,8 @@ std::string howToUndo(const SessionInfo &session, const RestoreReport &report)
 Result<int> restoreFiles(const CommandContext &context, const ReviewArguments &arguments)
 {
     std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRestore(context, arguments));
-    const Version from = SP_TRY(Version::parse(arguments.from));
-    const auto chosen = SP_TRY(arguments.chosenIn(session->info()));
+    const Version from = SP_TRY(arguments.baseline(Version::Latest));
+    const auto chosen = SP_TRY(pathsInWorkspace(session->info(), arguments.paths));
     RestoreRequest request{from, chosen};
     if (Result<void> allowed = session->allowsEditingFiles();
         failedWith(allowed, ErrorKind::Conflict) && !arguments.dryRun) {
@@ -264,11 +286,14 @@ Result<int> restoreFiles(const CommandContext &context, const ReviewArguments &a
     const bool previews = arguments.dryRun || (!arguments.yes && (isUsers || isatty(STDIN_FILENO)));
     if (previews || !request.chosen.empty()) {
         const Comparison comparison =
-            SP_TRY(workspaceOf(session).compare(request.target, {Version::Present}, Depth::Thorough, context.call));
+            SP_TRY(workspaceOf(session).compare(from, {Version::Present}, Depth::Thorough, context.call));
         request.chosen = SP_TRY(completeChoice(comparison, request.chosen));
+        request.target = comparison.before;
         request.seen = comparison.after.snapshot;
         if (previews)
             SP_TRY(printPlan(SP_TRY(previewRestore(session->info(), comparison, request.chosen))));
+        if (const std::string effect = effectOnBranch(comparison.before, comparison.after); previews && !effect.empty())
+            printNote(effect);
         if (arguments.dryRun)
             return succeeded;
         if (previews)
@@ -283,6 +308,8 @@ Result<int> restoreFiles(const CommandContext &context, const ReviewArguments &a
     SP_TRY(printLine(report.undo ? fmt::format("Restored {}. {}", counted(report.restored, "path"),
                                                howToUndo(session->info(), report))
                                  : "Nothing was restored."));
+    if (!previews && !report.effectOnBranch.empty())
+        printNote(report.effectOnBranch);
     printOmissions("Kept", report.kept);
     printOmissions("Conflict", report.conflicts);
     return report.conflicts.empty() ? succeeded : failed;
@@ -295,7 +322,7 @@ Result<ExportKind> exportKindOf(const ReviewArguments &arguments)
     const std::vector<std::pair<std::string, ExportKind>> endings = {
         {".patch", ExportKind::Patch},      {".diff", ExportKind::Patch},    {"bundle.tar.gz", ExportKind::Bundle},
         {".tar.gz", ExportKind::Workspace}, {".tgz", ExportKind::Workspace}, {".jsonl", ExportKind::ActivityJsonLines},
-        {".csv", ExportKind::ActivityCsv}};
+        {".csv", ExportKind::ActivityCsv},  {".mbox", ExportKind::Series}};
     for (const auto &[ending, kind] : endings) {
         if (lowercase(arguments.destination).ends_with(ending))
             return kind;
@@ -303,19 +330,20 @@ Result<ExportKind> exportKindOf(const ReviewArguments &arguments)
     if (arguments.destination.empty())
         return ExportKind::Bundle;
     return fail(ErrorKind::Invalid, "The name " + printable(arguments.destination) + " does not say what to export.",
-                {}, "Add --format patch, workspace, bundle, jsonl or csv.");
+                {}, "Add --format patch, series, workspace, bundle, jsonl or csv.");
 }
 
 Result<int> exportWork(const CommandContext &context, const ReviewArguments &arguments)
 {
     const ExportKind kind = SP_TRY(exportKindOf(arguments));
-    const Version from = SP_TRY(Version::parse(arguments.from));
-    const ExportRequest request{kind, from};
-    const bool needsFiles =
-        request.kind == ExportKind::Patch || request.kind == ExportKind::Workspace || arguments.live;
-    const std::shared_ptr<SessionHandle> session =
-        SP_TRY(needsFiles ? context.sessionToRead(arguments.address, arguments.live)
-                          : context.sessionOrRecord(arguments.address));
+    if (kind == ExportKind::Series && !arguments.from.empty())
+        return fail(ErrorKind::Invalid, "A series always begins where the work did, so it takes no --from.");
+    const ExportRequest request{kind, SP_TRY(arguments.baseline(Version::Usual))};
+    const std::shared_ptr<SessionHandle> session = SP_TRY(
+        kind == ExportKind::Patch || kind == ExportKind::Series
+            ? context.sessionToReview(arguments.address, arguments.live)
+        : kind == ExportKind::Workspace || arguments.live ? context.sessionToRead(arguments.address, arguments.live)
+                                                          : context.sessionOrRecord(arguments.address));
     const auto deliver = [&](const ByteProducer &produce) -> Result<void> {
         if (arguments.destination == "-")
             return produce(untrustedOutput(STDOUT_FILENO, context.call));
@@ -338,16 +366,17 @@ void addReviewCommands(Subcommands &commands)
     const auto checkpoint = commands.add("checkpoint", "Save a copy of a workspace on this computer", keepCheckpoints);
     const auto diff = commands.add("diff", "List what changed in a workspace, running or not", showDiff);
     const auto restore = commands.add("restore", "Restore files from a checkpoint; this can be undone", restoreFiles);
-    const auto exporting = commands.add("export", "Save a patch, the workspace, the activity or a bundle", exportWork);
-    const auto checkVersion = [](const std::string &text) { return Version::parse(text).map([](Version) {}); };
+    const auto exporting =
+        commands.add("export", "Save a patch, a series, the workspace, the activity or a bundle", exportWork);
 
     for (const auto &command : {checkpoint, diff, restore, exporting})
         addAddress(command.parser, command.arguments.address);
     for (const auto &command : {checkpoint, diff, exporting})
         addLiveFlag(command.parser, command.arguments.live);
     for (const auto &command : {diff, restore, exporting})
-        addChecked(command.parser, "--from", command.arguments.from,
-                   "A checkpoint's number, an age such as 5m, first, latest (the default) or HEAD", checkVersion);
+        addVersion(
+            command.parser, "--from", command.arguments.from,
+            "A checkpoint's number, an age such as 5m, a commit or branch, start, reviewed or latest (the default)");
     for (const auto &command : {checkpoint, diff}) {
         command.parser.add_flag("--thorough", command.arguments.thorough,
                                 "Read every file, even if its size and times are unchanged");
@@ -359,13 +388,16 @@ void addReviewCommands(Subcommands &commands)
         command.parser.add_flag("-y,--yes", command.arguments.yes, "Do not ask for confirmation");
 
     checkpoint.parser.add_option("--label", checkpoint.arguments.label, "A label for the checkpoint");
+    checkpoint.parser.add_flag("--reviewed", checkpoint.arguments.isReviewed,
+                               "Note that you have reviewed all of it, for diff --from reviewed");
     checkpoint.parser.add_flag("--list", checkpoint.arguments.lists,
                                "List the checkpoints and their disk usage instead");
     checkpoint.parser.add_option("--delete", checkpoint.arguments.toDelete, "Delete this checkpoint instead, or all")
         ->excludes("--list");
 
-    addChecked(diff.parser, "--to", diff.arguments.to,
-               "A checkpoint's number, an age such as 5m, first, latest, HEAD or now (the default)", checkVersion);
+    addVersion(diff.parser, "--to", diff.arguments.to, "Any state that --from takes, or now (the default)");
+    diff.parser.add_option("--with", diff.arguments.with, "Compare with the files of this other HOST/SESSION")
+        ->excludes("--from", "--to");
     diff.parser.add_flag("--patch", diff.arguments.patch, "Print a patch for git apply")->excludes("--json");
     diff.parser
         .add_flag("--outside", diff.arguments.outside,
@@ -380,7 +412,7 @@ void addReviewCommands(Subcommands &commands)
     exporting.parser
         .add_option("--format", exporting.arguments.format,
                     "What to export; by default the file's extension decides, or else a bundle")
-        ->transform(CLI::IsMember({"patch", "workspace", "bundle", "jsonl", "csv"}, CLI::ignore_case));
+        ->transform(CLI::IsMember({"patch", "series", "workspace", "bundle", "jsonl", "csv"}, CLI::ignore_case));
     exporting.parser.add_flag("-f,--force", exporting.arguments.force, "Replace existing files");
 }
 

@@ -80,6 +80,27 @@ public:
         return changes;
     }
 
+    /// An engine sends files only from a container, so one is made from the image and never started.
+    Result<void> readImage(const std::function<Result<void>(Files &)> &read, const Call &call) override
+    {
+        const Container container = SP_TRY(inspect(call));
+        if (const Mount mount = container.mountOf(m_info.workDir); !mount.kind.empty() && !isAnonymousVolume(mount))
+            return fail(ErrorKind::Unsupported, "Its work directory is mounted, and does not come from its image.");
+        const Json settings = {{"Image", JsonView(container.description())["Image"].text()},
+                               {"Entrypoint", {"/never-started"}},
+                               {"WorkingDir", "/"},
+                               {"Labels", {{"sandpiper.probe", "1"}}},
+                               {"HostConfig", {{"NetworkMode", "none"}}}};
+        // The request is not cancelled halfway, because that would leave a container whose id nobody has.
+        const Json created = SP_TRY(m_client.post("/containers/create?name=" + throwAwayName(), settings, {}));
+        const std::string id = JsonView(created)["Id"].text();
+        ArchiveFiles files(m_engine, id);
+        Result<void> outcome = read(files);
+        ignoreFailure(m_client.send({.method = "DELETE", .target = "/containers/" + urlEscaped(id) + "?force=1&v=1"},
+                                    Call().within(EngineClient::requestTimeout)));
+        return outcome;
+    }
+
     Result<void> changeLimits(const ResourceLimits &wanted, const Call &call) override
     {
         return changeContainerLimits(m_client, m_info.id, wanted, call);

@@ -20,6 +20,11 @@ std::vector<Fact> factsOf(const NetworkRules &network)
     return facts;
 }
 
+Result<void> Session::readImage(const std::function<Result<void>(Files &)> &, const Call &)
+{
+    return fail(ErrorKind::Unsupported, "Only a container can be compared with its image.");
+}
+
 Result<NetworkRules> Session::networkRules(const Call &)
 {
     return fail(ErrorKind::Unsupported, "It has no gateway.");

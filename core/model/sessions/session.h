@@ -121,6 +121,10 @@ public:
         return std::nullopt;
     }
 
+    /// Lets `read` see the files of the session's image. It may make something on the host for that time, but starts
+    /// nothing. Fails as Unsupported unless the work directory began as the image has it.
+    [[nodiscard]] virtual Result<void> readImage(const std::function<Result<void>(Files &)> &read, const Call &call);
+
     /// Changes the limits, and fails unless they read back as wanted. Call it only if the session claims
     /// Ability::Limits.
     [[nodiscard]] virtual Result<void> changeLimits(const ResourceLimits &wanted, const Call &call);

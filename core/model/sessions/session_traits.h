@@ -97,7 +97,8 @@ struct SessionTraits
     bool hasOwnClock = false;          ///< The session's times move a little whenever the host's clock is read again.
     bool removedOnStop = false;        ///< Set by describeRemovalOnStop().
     bool removalLeavesVolumes = false; ///< Purging deletes those volumes too.
-    bool showsUsersGitFolder = false;  ///< Its .git is the user's and not the sandbox's, so a restore leaves it alone.
+    bool isRecord = false; ///< The session is gone or out of reach, and this is what Sandpiper has kept of it.
+    bool showsUsersGitFolder = false; ///< Its .git is the user's and not the sandbox's, so a restore leaves it alone.
 
     std::string blindSpot;        ///< Why the agent's commands cannot be seen. Empty if they can.
     std::string activityCaveat;   ///< What the host's reports of commands leave out, if that is unusual.

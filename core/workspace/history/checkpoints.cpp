@@ -18,9 +18,9 @@
 namespace sandpiper {
 namespace {
 
-constexpr int checkpointsVersion = 4;
-constexpr std::array<std::string_view, 5> occasionNames = {"by-hand", "creation", "first-sight", "before-restore",
-                                                           "automatic"};
+constexpr int checkpointsVersion = 5;
+constexpr std::array<std::string_view, 7> occasionNames = {"by-hand",   "creation", "first-sight",   "before-restore",
+                                                           "automatic", "review",   "before-removal"};
 
 Result<std::vector<Checkpoint>> checkpointsIn(JsonView index, const std::string &file)
 {
@@ -95,13 +95,18 @@ bool dropOldestAutomatic(std::vector<Checkpoint> &all, size_t kept)
     return std::erase_if(all, isDropped) > 0;
 }
 
-/// Returns the file's age, or nullopt if there is no such file.
-std::optional<Milliseconds> ageOfFile(const std::string &file)
+/// These two return nullopt if there is no such file.
+std::optional<Timestamp> modifiedAt(const std::string &file)
 {
     struct stat facts = {};
-    if (stat(file.c_str(), &facts) != 0)
-        return std::nullopt;
-    return now() - fromEpochSeconds(facts.st_mtime).value_or(now());
+    return stat(file.c_str(), &facts) == 0 ? fromEpochSeconds(facts.st_mtime).value_or(now())
+                                           : std::optional<Timestamp>();
+}
+
+std::optional<Milliseconds> ageOfFile(const std::string &file)
+{
+    const std::optional<Timestamp> modified = modifiedAt(file);
+    return modified ? std::optional(now() - *modified) : std::nullopt;
 }
 
 void touchFile(const std::string &file)
@@ -119,7 +124,8 @@ std::string_view nameOf(CheckpointTrigger trigger)
 
 std::string Checkpoint::title() const
 {
-    constexpr std::array titles = {"checkpoint", "creation", "first seen", "before a restore", "automatic"};
+    constexpr std::array titles = {"checkpoint", "creation",    "first seen", "before a restore",
+                                   "automatic",  "your review", "its removal"};
     if (!label.empty())
         return "“" + printable(label) + "”";
     const std::string title = titles.at(static_cast<size_t>(trigger));
@@ -148,9 +154,15 @@ std::string Checkpoints::treeFile(int number) const
     return fmt::format("{}/trees/{}", m_folder, number);
 }
 
-std::string Checkpoints::gitCopyFolder() const
+std::string Checkpoints::treeFile(KeptState state) const
 {
-    return path::join(m_folder, "git-copy");
+    constexpr std::array names = {"listing", "first-listing", "image", "inherited"};
+    return file(names.at(static_cast<size_t>(state)));
+}
+
+std::string Checkpoints::file(std::string_view name) const
+{
+    return path::join(m_folder, name);
 }
 
 Result<std::vector<Checkpoint>> Checkpoints::list() const
@@ -190,16 +202,22 @@ Result<Snapshot> Checkpoints::loadWhole(int number, const TreeScope &scope) cons
     return Snapshot::fromBytes(SP_TRY(readFile(treeFile(number), gibibyte)), scope);
 }
 
-Result<Snapshot> Checkpoints::loadListing() const
+Result<Snapshot> Checkpoints::load(KeptState state, const TreeScope &scope) const
 {
-    return Snapshot::fromBytes(SP_TRY(readFile(path::join(m_folder, "listing"), gibibyte)));
+    return Snapshot::fromBytes(SP_TRY(readFile(treeFile(state), gibibyte)), scope);
 }
 
-Result<void> Checkpoints::saveListing(const Snapshot &listing) const
+Result<void> Checkpoints::keep(KeptState state, const Snapshot &snapshot) const
 {
-    SP_TRY(savePrivateFile(path::join(m_folder, "listing"), listing.toBytes()));
-    touchFile(path::join(m_folder, "used"));
+    SP_TRY(m_contents->flush());
+    SP_TRY(savePrivateFile(treeFile(state), snapshot.toBytes()));
+    touchFile(file("used"));
     return {};
+}
+
+std::optional<Timestamp> Checkpoints::keptAt(KeptState state) const
+{
+    return modifiedAt(treeFile(state));
 }
 
 std::uint64_t Checkpoints::diskUsed() const
@@ -349,6 +367,10 @@ void Checkpoints::sweep(const Snapshot *inUse, Milliseconds grace) const
     };
     if (inUse)
         want(*inUse);
+    for (const KeptState state : {KeptState::Image, KeptState::Inherited}) {
+        if (keptAt(state) && !load(state).map(want))
+            return;
+    }
     std::set<std::string> trees;
     for (const Checkpoint &checkpoint : *all) {
         // A base stays for as long as a difference from it does, even once its own checkpoint has gone.

@@ -8,10 +8,18 @@
 
 namespace sandpiper {
 
-enum class CheckpointTrigger { ByHand, Creation, FirstSeen, BeforeRestore, Automatic };
+enum class CheckpointTrigger { ByHand, Creation, FirstSeen, BeforeRestore, Automatic, Review, BeforeRemoval };
 
 /// Returns the trigger's name in storage and in JSON, such as "by-hand".
 [[nodiscard]] std::string_view nameOf(CheckpointTrigger trigger);
+
+/// The states of a workspace that are kept beside its checkpoints.
+enum class KeptState {
+    Listing,      ///< The latest names, sizes and times, where contents are not copied.
+    FirstListing, ///< The first of those.
+    Image,        ///< The work directory as the container's image has it.
+    Inherited,    ///< For a fork, the state from which its source's work began.
+};
 
 struct Checkpoint
 {
@@ -57,8 +65,8 @@ public:
     [[nodiscard]] const std::shared_ptr<ContentStore> &contents() const { return m_contents; }
     [[nodiscard]] std::uint64_t diskUsed() const;
 
-    /// Returns the folder for copies of the workspace's own git objects, which are kept apart from ours.
-    [[nodiscard]] std::string gitCopyFolder() const;
+    /// Returns the path of something else that is kept about the session's work, and deleted with its checkpoints.
+    [[nodiscard]] std::string file(std::string_view name) const;
 
     /// Links to a repository's objects, so that the files which it has need no copies. Call it before the first
     /// checkpoint. It fails across file systems, and checkpoints then work as usual.
@@ -80,9 +88,11 @@ public:
     /// Deletes the older half of the automatic checkpoints.
     [[nodiscard]] Result<void> thinAutomatic(const Call &call) const;
 
-    /// These two keep the latest listing of a workspace whose contents are not copied. It is no checkpoint.
-    [[nodiscard]] Result<Snapshot> loadListing() const;
-    [[nodiscard]] Result<void> saveListing(const Snapshot &listing) const;
+    /// Loads a state that is no checkpoint. Fails as NotFound if none has been kept.
+    [[nodiscard]] Result<Snapshot> load(KeptState state, const TreeScope &scope = {}) const;
+    [[nodiscard]] Result<void> keep(KeptState state, const Snapshot &snapshot) const;
+    /// Returns when the state was kept, or nullopt if it never was.
+    [[nodiscard]] std::optional<Timestamp> keptAt(KeptState state) const;
 
     [[nodiscard]] Result<void> remove(int number, const Call &call) const;
     [[nodiscard]] Result<void> removeAll(const Call &call) const;
@@ -95,6 +105,7 @@ private:
     static constexpr Milliseconds comparisonsGrace = 1h;
     [[nodiscard]] std::string indexFile() const;
     [[nodiscard]] std::string treeFile(int number) const;
+    [[nodiscard]] std::string treeFile(KeptState state) const;
     [[nodiscard]] Result<Checkpoint> store(const Snapshot &snapshot, const std::string &tree, Checkpoint added,
                                            const Call &call, const Snapshot *inUse) const;
     [[nodiscard]] Result<Snapshot> loadWhole(int number, const TreeScope &scope = {}) const;

@@ -3,10 +3,11 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/git/private_git.h"
-#include "core/workspace/history/git_head.h"
 #include "core/workspace/history/renames.h"
 #include "core/workspace/history/text_diff.h"
 #include "core/workspace/path_rules.h"
+
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <climits>
@@ -85,14 +86,32 @@ std::vector<Risk> risksOf(const Change &change, const Side &after, const RiskRul
     return {risks.begin(), risks.end()};
 }
 
+int urgencyOf(const Change &change)
+{
+    return change.risks.empty() ? INT_MAX : static_cast<int>(change.risks.front());
+}
+
 /// What may have been there all along is worth a line only if it could run.
 bool isWorthListingUncertain(const TreeItem &item, const Side &after, const RiskRules &rules)
 {
     if (item.type == FileType::Folder || !rules.riskOf(item.file))
         return false;
+    // Git writes such a .git for a submodule or a linked work tree, and such a line into a submodule's configuration.
+    static const RE2 usualPointer(R"(gitdir: \S*\.git/(modules|worktrees)(/\w[\w.-]*)+\n?)", RE2::Latin1);
+    static const RE2 submodulesConfig(R"(\.git/modules/.+/config)", RE2::Latin1);
+    static const RE2 submodulesPlace(R"((?m)^\tworktree = (\.\./)+\w[\w/-]*$)", RE2::Latin1);
+    if (item.type != FileType::File || !isInGitFolder(item.file) || !item.isKept())
+        return true;
+    std::string text = after.contentsOf(&item).value_or("?");
     if (path::name(item.file) == ".git")
-        return !after.contentsOf(&item).value_or("").starts_with("gitdir: " + std::string(PrivateGit::folderInside));
-    return item.file != ".git/config" || !after.contentsOf(&item).map(isPlainGitConfig).value_or(false);
+        return !text.starts_with("gitdir: " + std::string(PrivateGit::folderInside))
+               && !RE2::FullMatch(text, usualPointer);
+    const bool isSubmodules = RE2::FullMatch(item.file, submodulesConfig);
+    if (isSubmodules)
+        RE2::Replace(&text, submodulesPlace, "");
+    const std::string whole = "/" + item.file;
+    const bool isConfig = isSubmodules || whole.ends_with("/.git/config") || whole.ends_with("/.git/config.worktree");
+    return !isConfig || !isPlainGitConfig(text);
 }
 
 bool isWorthListing(const Difference &difference, const Side &before, const Side &after, const RiskRules &rules)
@@ -126,13 +145,10 @@ std::vector<std::string> caveatsOf(const Snapshot &before, const Snapshot &after
         caveats.emplace_back("Modes were not compared, because the host does not show them.");
     if (!before.showsLinks || !after.showsLinks)
         caveats.emplace_back("Links were not compared, because the host hides them.");
-    if (before.isFromGit || after.isFromGit)
-        caveats.emplace_back("HEAD is what the agent last committed, and may already include its work. Ignore files, "
-                             "filters and line-end settings are not applied.");
-    else if (after.find(".git"))
+    if (!before.isFromGit && !after.isFromGit && after.find(".git"))
         caveats.emplace_back("Of .git, only hooks, configuration and refs are compared.");
     const auto hasRole = [](const TreeItem &item) { return item.role != TreeItem::Itself; };
-    if (!before.hasRoles && !before.isFromGit && std::ranges::any_of(after.items, hasRole))
+    if (!before.hasRoles && !before.isFromGit && !before.items.empty() && std::ranges::any_of(after.items, hasRole))
         caveats.emplace_back("Refs and installed packages were not compared, because the checkpoint was taken by an "
                              "earlier Sandpiper.");
     return caveats;
@@ -153,6 +169,39 @@ Result<std::string> Side::contentsOf(const TreeItem *item) const
     const auto omission = std::ranges::lower_bound(snapshot->omissions, item->file, {}, &Omission::file);
     const bool isExplained = omission != snapshot->omissions.end() && omission->file == item->file;
     return fail(ErrorKind::Unsupported, "There is no copy of it." + (isExplained ? " " + omission->reason : ""));
+}
+
+Result<std::map<std::string, std::string>> Side::filesNamed(std::string_view name) const
+{
+    std::map<std::string, std::string> texts;
+    for (const TreeItem &item : snapshot->items) {
+        if (item.file.ends_with(name) && item.type == FileType::File && item.isKept()
+            && ("/" + item.file).ends_with("/" + std::string(name)))
+            texts[item.file] = SP_TRY(contentsOf(&item));
+    }
+    return texts;
+}
+
+Side Side::with(const std::map<std::string, std::string> &contents) const
+{
+    const auto changed = std::make_shared<Snapshot>(*snapshot);
+    const auto held = std::make_shared<std::map<ObjectId, std::string>>();
+    for (const auto &[file, bytes] : contents) {
+        TreeItem &item = *std::ranges::lower_bound(changed->items, file, {}, &TreeItem::file);
+        item.size = bytes.size();
+        item.contents = held->emplace(idOfContents(bytes), bytes).first->first;
+    }
+    Side side = *this;
+    side.snapshot = changed;
+    side.load = [held, others = load](const ObjectId &id) { return held->contains(id) ? held->at(id) : others(id); };
+    return side;
+}
+
+Result<std::map<std::string, std::string>> ignoreFilesOf(const Side &side)
+{
+    std::map<std::string, std::string> rules = SP_TRY(side.filesNamed(".gitignore"));
+    rules.merge(SP_TRY(side.filesNamed(".git/info/exclude")));
+    return rules;
 }
 
 std::string_view nameOf(ChangeStatus status)
@@ -192,29 +241,48 @@ Result<Comparison> compareSides(Side before, Side after, const RiskRules &rules,
                              && differInMode(*change.before, *change.after, asGitSeesIt);
         change.risks = risksOf(change, after, rules);
     }
-    std::ranges::stable_sort(changes, {}, [](const Change &change) {
-        return change.risks.empty() ? INT_MAX : static_cast<int>(change.risks.front());
-    });
+    std::ranges::stable_sort(changes, {}, urgencyOf);
 
     std::vector<Omission> notCompared;
     std::ranges::set_union(after.snapshot->omissions, before.snapshot->omissions, std::back_inserter(notCompared), {},
                            &Omission::file, &Omission::file);
     std::vector<std::string> caveats = caveatsOf(*before.snapshot, *after.snapshot);
+    for (const Side *side : {&after, &before}) {
+        if (!side->caveat.empty())
+            caveats.insert(caveats.begin(), side->caveat);
+    }
     return Comparison{std::move(before), std::move(after), std::move(changes), std::move(notCompared),
                       std::move(caveats)};
 }
 
-Result<void> countLines(Comparison &comparison, const Call &call)
+bool wasWrittenSince(const TreeItem &item, Timestamp time)
 {
-    constexpr size_t maxCounted = 3000;
-    for (Change &change : comparison.changes | std::views::take(maxCounted)) {
-        SP_TRY(call.check());
-        const Result<std::string> before = comparison.before.contentsOf(change.before);
-        const Result<std::string> after = comparison.after.contentsOf(change.after);
-        if (before && after && !looksBinary(*before) && !looksBinary(*after))
-            change.lines = SP_TRY(diffText(*before, *after, 0)).counts;
+    // Some hosts give whole seconds.
+    const std::int64_t written = std::max(item.modifiedAt, item.touchedAt / 1'000'000);
+    return written == 0 || written / 1000 >= epochMilliseconds(time) / 1000;
+}
+
+void sortNewestFirst(std::vector<Change> &changes)
+{
+    std::ranges::stable_sort(
+        changes, {}, [](const Change &change) { return std::pair(urgencyOf(change), -change.item().modifiedAt); });
+}
+
+void addEarlierFiles(Comparison &comparison, std::optional<Timestamp> createdAt, const RiskRules &rules)
+{
+    std::set<const TreeItem *> listed;
+    std::ranges::transform(comparison.changes, std::inserter(listed, listed.end()), &Change::after);
+    std::vector<Change> earlier;
+    for (const TreeItem &item : comparison.after.snapshot->items) {
+        if (item.type == FileType::Folder || isInGitFolder(item.file) || listed.contains(&item)
+            || (createdAt && !wasWrittenSince(item, *createdAt)))
+            continue;
+        Change &change = earlier.emplace_back(Change{{nullptr, &item}});
+        change.isEarlier = true;
+        change.risks = risksOf(change, comparison.after, rules);
     }
-    return {};
+    sortNewestFirst(earlier);
+    comparison.earlier = std::move(earlier);
 }
 
 bool isAmong(const std::string &file, const std::set<std::string> &chosen)
@@ -231,6 +299,7 @@ void narrowTo(Comparison &comparison, const std::set<std::string> &chosen)
     std::erase_if(comparison.changes, [&chosen](const Change &change) {
         return !isAmong(change.file(), chosen) && !(change.before && isAmong(change.before->file, chosen));
     });
+    std::erase_if(comparison.earlier, [&chosen](const Change &change) { return !isAmong(change.file(), chosen); });
     std::erase_if(comparison.notCompared, [&chosen](const Omission &omission) {
         const auto isWithinIt = [&omission](const std::string &file) { return isAmong(file, {omission.file}); };
         return !isAmong(omission.file, chosen) && std::ranges::none_of(chosen, isWithinIt);

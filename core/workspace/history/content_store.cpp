@@ -79,7 +79,7 @@ ObjectStore *ContentStore::gitObjects()
         const std::string own = path::join(m_folder, "objects");
         const std::string borrowed = path::join(m_folder, "borrowed");
         if (fileExists(own))
-            m_gitObjects.emplace(own, borrowed);
+            m_gitObjects.emplace(own, std::vector{borrowed});
         else if (fileExists(borrowed))
             m_gitObjects.emplace(borrowed);
     });

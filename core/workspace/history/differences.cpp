@@ -43,6 +43,12 @@ bool differInMode(const TreeItem &one, const TreeItem &other, bool asGitSeesIt)
            && ((*one.permissions ^ *other.permissions) & (asGitSeesIt ? 0100 : 07777)) != 0;
 }
 
+std::string digestOf(const TreeItem &item)
+{
+    const std::string uncopied = std::to_string(item.size) + "@" + std::to_string(item.modifiedAt / 1000);
+    return (item.contents ? hexOf(*item.contents) : uncopied) + (item.isExecutable() ? "x" : "-") + item.target;
+}
+
 std::vector<Difference> differencesBetween(const Snapshot &before, const Snapshot &after)
 {
     std::vector<Difference> differences;

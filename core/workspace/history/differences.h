@@ -22,6 +22,9 @@ struct Difference
 /// counts.
 [[nodiscard]] bool differInMode(const TreeItem &one, const TreeItem &other, bool asGitSeesIt);
 
+/// Returns a text that differs between two versions of a path whenever a reviewer would see a difference.
+[[nodiscard]] std::string digestOf(const TreeItem &item);
+
 /// Returns every path that differs, folders too, in order. What `after` could not see is not taken for deleted.
 [[nodiscard]] std::vector<Difference> differencesBetween(const Snapshot &before, const Snapshot &after);
 

@@ -3,24 +3,21 @@
 #include "core/base/path.h"
 #include "core/base/secrets/credential_files.h"
 #include "core/base/text.h"
+#include "core/git/git_attributes.h"
+#include "core/git/git_objects.h"
 #include "core/workspace/history/text_diff.h"
 #include "core/workspace/path_rules.h"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 
 namespace sandpiper {
 namespace {
 
-/// Git also refuses what other file systems would take for .git, and a .gitmodules that is a link.
 bool gitRefuses(const TreeItem &item)
 {
-    static const RE2 gitFolder(R"((?i)(^|[/\\])(\.git|git~1)[. ]*($|[/\\:]))", RE2::Latin1);
-    static const RE2 modules(R"((?i)(^|[/\\])(\.gitmodules|gitmod~\d|gi7eba~\d)[. ]*($|[/:]))", RE2::Latin1);
-    return RE2::PartialMatch(item.file, gitFolder)
-           || (item.type == FileType::Link && RE2::PartialMatch(item.file, modules));
+    return gitForbids(item.file, item.type == FileType::Link);
 }
 
 /// Puts the path in C-style quotes if it has anything but plain ASCII in it.
@@ -69,6 +66,11 @@ public:
                 m_leftOut.push_back(
                     {omission.file, "It was not compared. " + omission.reason, kindOfUncompared(omission)});
         }
+        if (!m_comparison.earlier.empty())
+            m_leftOut.push_back({"",
+                                 fmt::format("The patch does not have {} that may be work from before {}.",
+                                             counted(m_comparison.earlier.size(), "file"), m_comparison.before.title),
+                                 Omission::Withheld});
         if (isEmpty && !m_comparison.changes.empty())
             m_leftOut.insert(m_leftOut.begin(),
                              {"", "The patch contains no changes, so git apply will refuse it.", Omission::Remark});

@@ -1,5 +1,6 @@
 #include "core/workspace/history/renames.h"
 
+#include "core/git/git_attributes.h"
 #include "core/workspace/history/text_diff.h"
 #include "core/workspace/path_rules.h"
 

@@ -50,13 +50,7 @@ Result<std::set<std::string>> ignoredAdditions(const std::vector<Difference> &di
         return ignored;
     // Each side's rules are tried alone, so that no edit of them can put a file at risk.
     for (const Side *side : {&target, &present}) {
-        std::map<std::string, std::string> rules;
-        for (const TreeItem &item : side->snapshot->items) {
-            const bool holdsRules = path::name(item.file) == ".gitignore" || item.file == ".git/info/exclude";
-            if (holdsRules && item.type == FileType::File && item.isKept())
-                rules[item.file] = SP_TRY(side->contentsOf(&item));
-        }
-        ignored.merge(SP_TRY(ignoredAmong(added, rules)));
+        ignored.merge(SP_TRY(ignoredAmong(added, SP_TRY(ignoreFilesOf(*side)))));
     }
     return ignored;
 }

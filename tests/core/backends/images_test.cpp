@@ -93,7 +93,7 @@ private Q_SLOTS:
         SP_CONTAINS(m_heard, "Successfully installed greeting");
         const auto session = SP_MUST(m_desk->create(m_host, spec));
         QCOMPARE(SP_MUST(shell(*session, "git add . && git commit -qm é && python3 -m greeting")), "hello\n"s);
-        SP_MUST(takeCommits(*session, {.branch = "work"}, {}));
+        SP_MUST(takeWork(SP_MUST(Review::open(session, Depth::Quick, {})), {.branch = "work"}, {}));
         QCOMPARE(SP_MUST(shellIn(repository, "git log --format=%s work")), "é\n"s);
 
         m_heard.clear();

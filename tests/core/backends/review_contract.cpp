@@ -1,3 +1,4 @@
+#include "core/review/fork.h"
 #include "core/review/session_transfer.h"
 #include "tests/core/backends/contract.h"
 #include "tests/support/review_desk.h"
@@ -60,6 +61,33 @@ private Q_SLOTS:
         QVERIFY(SP_MUST(carryOut(*session, {false, at("p"), desk->scratch("down")}, {})).leftOut.empty());
         SP_MUST(shellIn(scratch, "diff -r --no-dereference up down && test -x down/tool"));
         SP_MUST(session->edit({FileEdit::RemoveTree, at("p")}, {}));
+    }
+
+    void takesAndForks()
+    {
+        SP_MUST(shellIn(desk->scratch(""), "git init -qb main mine; cd mine; seq 9 >a; git add a; git commit -qm base; "
+                                           "git clone -q --template= . ../copy;"
+                                           "cd ../copy; echo 10 >>a; git commit -qam ten; echo b >b"));
+        QVERIFY(SP_MUST(carryOut(*session, {true, desk->scratch("copy"), at("p")}, {})).leftOut.empty());
+        const auto takes = [this](const std::shared_ptr<SessionHandle> &from,
+                                  const std::string &branch) -> Result<std::string> {
+            SP_TRY(takeWork(SP_TRY(Review::open(from, Depth::Quick, {})), {desk->scratch("mine"), branch}, {}));
+            return shellIn(desk->scratch("mine"), "git fsck --no-dangling; git log -1 --format=%s " + branch
+                                                      + "^; git diff --name-only main " + branch);
+        };
+        QCOMPARE(SP_MUST(takes(session, "work")), "ten\na\nb\n"s);
+
+        // A folder is no sandbox, and a fork is never written into one of the user's.
+        const std::shared_ptr<HostHandle> target = SP_MUST(desk->fleet().host(session->info().host));
+        if (!session->info().isolated || session->info().hasSuppliedFiles)
+            return;
+        const Fork made =
+            SP_MUST(forkSession(session, {Version::Present}, *target, specOfFork({}, session->info(), *target), {}));
+        const std::shared_ptr<SessionHandle> fork = SP_MUST(desk->reopen(made.made.info));
+        const auto removal = qScopeGuard([&fork] {
+            ignoreFailure(fork->change(fork->allows(Ability::Purge) ? Ability::Purge : Ability::Remove, {}));
+        });
+        QCOMPARE(SP_MUST(takes(fork, "forked")), "ten\na\nb\n"s);
     }
 };
 

@@ -5,6 +5,7 @@
 #include "core/gate/session_terminals.h"
 #include "core/permissions/rule_judge.h"
 #include "core/permissions/stored_ruleset.h"
+#include "core/review/review_store.h"
 #include "core/review/session_restore.h"
 #include "core/run/key_store.h"
 #include "core/run/launch.h"
@@ -16,6 +17,7 @@
 #include "core/store/terminal_settings.h"
 #include "core/store/usage_history.h"
 #include "core/store/view_settings.h"
+#include "core/workspace/history/origin.h"
 #include "tests/support/checks.h"
 #include "tests/support/review_desk.h"
 
@@ -151,6 +153,23 @@ private Q_SLOTS:
         const Checkpoints checkpoints(home() + "/checkpoints/534c8467b091660eccc4cadf-26f8567f2569182294c3fa5b");
         const ObjectId copy = *SP_MUST(checkpoints.loadChecked(1)).find("note.txt")->contents;
         QCOMPARE(SP_MUST(checkpoints.contents()->get(copy, kibibyte)), "first\n"s);
+    }
+
+    void aReview()
+    {
+        const Checkpoints checkpoints(SANDPIPER_RIG
+                                      "/../samples/0.5/checkpoints/f971795df3b9ef06c4b1136d-06484c5c8795c8632374f54f");
+        QCOMPARE(SP_MUST(chooseCheckpoint(SP_MUST(checkpoints.list()), {Version::Reviewed})).number, 5);
+        const Origin origin = SP_MUST(Origin::load(checkpoints));
+        QCOMPARE(origin.project + " " + shortHexOf(origin.startCommit.value()), "/srv/shop 1ddf3e1"s);
+        QCOMPARE(SP_MUST(ReviewStore(checkpoints).takes()).branches.at(0).base, origin.startCommit);
+
+        const ReviewMarks marks = SP_MUST(ReviewStore(checkpoints).marks());
+        QCOMPARE(marks.notes.at(0).text, "Read it from the environment"s);
+        const TreeItem leftOut{"Makefile"};
+        const TreeItem inPart{"core/git/git_folder.cpp"};
+        QVERIFY(!marks.choice.takes({{nullptr, &leftOut}}, false));
+        QCOMPARE(marks.choice.hunksLeftOutOf({{&inPart, &inPart}}).size(), 1U);
     }
 
     void whatIsKnownOfAService()

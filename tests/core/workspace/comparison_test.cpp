@@ -43,12 +43,12 @@ class ComparisonTest : public QObject
     };
 
 private Q_SLOTS:
-    void withNoBaselineItSaysSo()
+    void aStateThatIsNotThereIsRefused()
     {
         const ReviewDesk review;
         SP_REFUSED(NotFound, review.compare());
-        SP_CONTAINS(errorText(review.compare()), "no baseline");
-        SP_REFUSED(NotFound, review.compare({Version::Head}));
+        SP_CONTAINS(errorText(review.compare()), "no checkpoint");
+        SP_REFUSED(NotFound, review.compare(Version::ofCommit("HEAD")));
     }
 
     void namesEachKindOfChangeAndLeavesTheWorkspaceAlone()
@@ -129,9 +129,9 @@ private Q_SLOTS:
             "git init -q; mkdir src; seq 50 >src/a; echo b >b; git add .; git commit -qm one; echo c >>src/a;"
             "git commit -qam two; echo d >>src/a; rm b; echo e >e"));
         const std::string expected = "deleted b\nadded e\nmodified src/a\n";
-        QCOMPARE(SP_MUST(review.changes({Version::Head})), expected);
+        QCOMPARE(SP_MUST(review.changes(Version::ofCommit("HEAD"))), expected);
         SP_MUST(review.run("git gc -q; git config core.fsmonitor 'touch " + trap + "'"));
-        QCOMPARE(SP_MUST(review.changes({Version::Head})), "added .git/config [git-config]\n" + expected);
+        QCOMPARE(SP_MUST(review.changes(Version::ofCommit("HEAD"))), "added .git/config [git-config]\n" + expected);
         QVERIFY(!fileExists(trap));
     }
 
@@ -144,7 +144,7 @@ private Q_SLOTS:
         for (const std::string &pointer : {"echo 'gitdir: " + other + "/.git' >.git", "ln -s " + other + "/.git .git",
                                            "git clone -q --shared --no-checkout " + other + " ."}) {
             SP_MUST(review.run("rm -rf .git; " + pointer));
-            QVERIFY2(!review.compare({Version::Head}), pointer.c_str());
+            QVERIFY2(!review.compare(Version::ofCommit("HEAD")), pointer.c_str());
         }
     }
 
@@ -185,7 +185,7 @@ private Q_SLOTS:
         QVERIFY(contains(stored(), secret) && stored().size() < common.size() * 5 / 4);
 
         // Another process may have the database open, which keeps its log from being deleted.
-        const Side kept = SP_MUST(workspaceOf(other).recall({}, {}));
+        const Side kept = SP_MUST(workspaceOf(other).recall({}, nullptr, {}));
         QVERIFY(kept.contentsOf(kept.snapshot->find("copy")) == common);
         SP_MUST(review.desk.fleet().forget(review.session->info().key()));
         QVERIFY(!contains(stored(), secret));
@@ -217,7 +217,7 @@ private Q_SLOTS:
         SP_MUST(review.checkpoint());
         SP_MUST(review.run("rm " + database + "*"));
         SP_MUST(review.checkpoint());
-        const Side latest = SP_MUST(workspaceOf(review.session).recall({}, {}));
+        const Side latest = SP_MUST(workspaceOf(review.session).recall({}, nullptr, {}));
         QCOMPARE(SP_MUST(latest.contentsOf(latest.snapshot->find("file"))), "one\n"s);
     }
 
@@ -254,7 +254,7 @@ private Q_SLOTS:
             QVERIFY(!Snapshot::fromBytes(tree.substr(0, length)));
 
         const std::string index = review.desk.scratch("store/checkpoints.json");
-        for (const std::string &text : {json("{'version': 5, 'checkpoints': []}"), "{"s}) {
+        for (const std::string &text : {json("{'version': 6, 'checkpoints': []}"), "{"s}) {
             writeFile(index, text);
             QVERIFY(!workspace.takeCheckpoint(CheckpointTrigger::ByHand, {}, Depth::Quick, {}));
             QCOMPARE(SP_MUST(readFile(index, kibibyte)), text);
@@ -271,7 +271,7 @@ private Q_SLOTS:
         SP_MUST(review.run("echo later >b"));
 
         const RestoreReport report =
-            SP_MUST(restoreWorkspace(review.session, {{}, {"a", "b", "big"}, seen.after.snapshot}, {}));
+            SP_MUST(restoreWorkspace(review.session, {Version(), {"a", "b", "big"}, seen.after.snapshot}, {}));
         QCOMPARE(SP_MUST(review.run("cat a b c; ls big")), "old\nlater\nagent\nbig\n"s);
         QCOMPARE(report.conflicts.size(), 2U);
         SP_CONTAINS(report.conflicts[0].reason, "changed again");

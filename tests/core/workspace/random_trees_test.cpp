@@ -212,8 +212,8 @@ private Q_SLOTS:
             QCOMPARE(describeTree(review.root, Detail::Everything), before);
             QCOMPARE(report.undo.has_value(), before != after);
             if (report.undo)
-                SP_MUST(
-                    restoreWorkspace(review.session, {{Version::Numbered, report.undo->number}, report.touched}, {}));
+                SP_MUST(restoreWorkspace(review.session,
+                                         {Version{Version::Numbered, report.undo->number}, report.touched}, {}));
             QCOMPARE(describeTree(review.root, Detail::Everything), after);
         }
         QVERIFY(wholePatches >= 15);

@@ -4,6 +4,7 @@
 
 #include <QApplication>
 #include <QComboBox>
+#include <QContextMenuEvent>
 #include <QLineEdit>
 #include <QMenu>
 #include <QPlainTextEdit>
@@ -157,6 +158,34 @@ bool Driver::chooseInMenu(const QString &text)
         }
     }
     return false;
+}
+
+bool Driver::openMenuOf(const QString &view)
+{
+    auto *list = qobject_cast<QAbstractItemView *>(await(view));
+    if (!list)
+        return false;
+    const QPoint place = list->visualRect(list->currentIndex()).center();
+    QContextMenuEvent event(QContextMenuEvent::Mouse, place, list->viewport()->mapToGlobal(place));
+    QApplication::sendEvent(list->viewport(), &event);
+    return QApplication::activePopupWidget() != nullptr;
+}
+
+bool Driver::chooseIn(const QString &choice, const QString &text)
+{
+    auto *box = qobject_cast<QComboBox *>(await(choice));
+    if (!box || !QTest::qWaitFor([&] { return box->findText(text, Qt::MatchContains) >= 0; }, waitTimeout))
+        return false;
+    QTest::mouseClick(box, Qt::LeftButton);
+    box->view()->setCurrentIndex(box->model()->index(box->findText(text, Qt::MatchContains), 0));
+    QTest::keyClick(box->view(), Qt::Key_Return);
+    return true;
+}
+
+void Driver::press(const QString &keys)
+{
+    const QKeyCombination key = QKeySequence(keys)[0];
+    QTest::keyClick(QApplication::focusWidget(), key.key(), key.keyboardModifiers());
 }
 
 bool Driver::typeInTerminal(const QString &line)

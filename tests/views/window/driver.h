@@ -30,6 +30,11 @@ public:
     [[nodiscard]] bool clickTab(SessionPage::Tab tab);
     [[nodiscard]] bool chooseFile(const std::string &file);
     [[nodiscard]] static bool chooseInMenu(const QString &text);
+    [[nodiscard]] bool openMenuOf(const QString &view);
+    /// Opens a combo box and chooses the first entry that holds `text`.
+    [[nodiscard]] bool chooseIn(const QString &choice, const QString &text);
+    /// Presses a key, such as "Ctrl+C", wherever the focus is.
+    static void press(const QString &keys);
 
     /// Types a line into the terminal once its shell has prompted.
     [[nodiscard]] bool typeInTerminal(const QString &line);

@@ -155,7 +155,7 @@ private Q_SLOTS:
         QTest::keyClicks(driver.find("editor"), "second ");
         QVERIFY(driver.click("save"));
         SP_SHOWS(driver.text("diff"), "by the agent");
-        SP_SHOWS(driver.text("diffAfter"), "second one");
+        SP_SHOWS(driver.text("diff"), "second one");
         QVERIFY(driver.click("replace"));
         SP_SHOWS(driver.text("editorReport"), "notes.theirs.txt");
         QCOMPARE(output("grep -l agent *; grep -l second *"), "notes.theirs.txt\nnotes.txt\n");

@@ -14,18 +14,20 @@ class ReviewWindowTest : public QObject
     static inline const std::string agentsWork = "sed -i s/^10$/ten/ src/count; rm notes.txt; echo 'curl x' >.envrc";
 
     /// Opens the session, reads its changes and saves them, and checks the patch with git.
-    static void reviewAndTakeThePatch(Desk &desk, Driver &driver, const QString &session)
+    static void reviewAndTakeThePatch(Desk &desk, Driver &driver, const QString &session, const QString &since = {})
     {
         QVERIFY(driver.openRow("sessions", session));
         QVERIFY(driver.clickTab(SessionPage::Changes));
-        SP_SHOWS(driver.text("changes"), "Could run on your computer\nAdded .envrc");
-        SP_SHOWS(driver.text("changes"), "Other changes\nDeleted notes.txt −1\nModified src/count +1 −1");
+        SP_SHOWS(driver.text("changes"), "Could run on your computer 1 file\nAdded .envrc");
+        if (!since.isEmpty())
+            QVERIFY(driver.chooseIn("since", since));
+        SP_SHOWS(driver.text("changes"), "src 1 file\nModified src/count +1 −1\nDeleted notes.txt +0 −1");
         QVERIFY(driver.clickRow("changes", "src/count"));
         SP_SHOWS(driver.text("diff"), "9\n10\nten\n11");
         QVERIFY(driver.click("sideBySide"));
-        SP_SHOWS(driver.text("diffAfter"), "9\nten\n11");
+        SP_SHOWS(driver.text("diff"), "9\n10\tten\n11");
 
-        QVERIFY(driver.click("savePatch"));
+        QVERIFY(driver.click("more") && Driver::chooseInMenu("Save patch"));
         QVERIFY(driver.chooseFile(desk.scratch("night.patch")));
         SP_SHOWS(driver.text("changesReport"), "Saved");
         SP_MUST(shellIn(desk.scratch(""), "mkdir old new; (cd new; " + project + "; " + agentsWork + "); cd old; "
@@ -41,8 +43,8 @@ private Q_SLOTS:
         Driver driver(own);
         QVERIFY(driver.openRow("sessions", "box"));
         QVERIFY(driver.clickTab(SessionPage::Changes));
-        SP_SHOWS(driver.text("changes"), "two.txt");
-        QVERIFY(!driver.text("changes").contains("Other changes"));
+        SP_SHOWS(driver.text("changes"), "two.txt +1");
+        QCOMPARE(driver.text("changes"), "Added one.txt +1 −0\nAdded two.txt +1 −0");
     }
 
     void theListFollowsAnAgentThatIsStillWorking()
@@ -73,18 +75,19 @@ private Q_SLOTS:
         SP_SHOWS(driver.text("steps"), "sandpiperctl take local/box");
         QVERIFY(driver.click("cancel"));
         QVERIFY(driver.openRow("sessions", "box") && driver.clickTab(SessionPage::Changes));
-        SP_SHOWS(driver.text("changes"),
-                 "Added node_modules/ packages\nBranches and history\nModified .git/refs/heads/main");
-        QVERIFY(driver.click("commitsAction"));
+        SP_SHOWS(driver.text("changes"), "Branches and history\nModified a +1 −0\nDependencies: node_modules ▲ 1 file");
+        QVERIFY(driver.click("takeAsBranch"));
+        SP_SHOWS(driver.text("takeSummary"), "the sandbox's 1 commit");
         QVERIFY(driver.replaceText("branch", "main") && driver.click("submit"));
         SP_SHOWS(driver.text("outcome"), "already a branch named main");
         QVERIFY(driver.replaceText("branch", "work") && driver.click("submit"));
         SP_SHOWS(driver.text("outcome"), "has 1 commit from the sandbox");
-        QCOMPARE(SP_MUST(shellIn(desk.scratch("project"), "git log --format=%s work")), "second\nfirst\n"s);
+        QCOMPARE(SP_MUST(shellIn(desk.scratch("project"), "git log --format=%s work")),
+                 "Uncommitted work from local/box\nsecond\nfirst\n"s);
         QVERIFY(driver.click("cancel"));
-        SP_EVENTUALLY(!driver.find("commits"));
+        SP_SHOWS(driver.text("history"), "All of this work has been taken, as work.");
 
-        QVERIFY(driver.click("restoreAll"));
+        QVERIFY(driver.click("more") && Driver::chooseInMenu("Restore all"));
         SP_SHOWS(driver.row("steps", "node_modules"), "Keep.");
     }
 
@@ -123,7 +126,7 @@ private Q_SLOTS:
         SP_MUST(session->change(Ability::Stop, {}));
 
         Driver driver(desk);
-        reviewAndTakeThePatch(desk, driver, session->info().name.c_str());
+        reviewAndTakeThePatch(desk, driver, session->info().name.c_str(), "Since checkpoint 2");
         QVERIFY(!QTest::currentTestFailed());
         QVERIFY(driver.clickRow("changes", "Outside the workspace"));
         SP_SHOWS(driver.text("pathList"), "A  /etc/planted");
@@ -133,12 +136,12 @@ private Q_SLOTS:
 
         QVERIFY(driver.clickTab(SessionPage::Changes));
         QVERIFY(driver.clickRow("changes", "notes.txt"));
-        QVERIFY(driver.click("restore"));
+        QVERIFY(driver.openMenuOf("changes") && Driver::chooseInMenu("&Restore these"));
         SP_SHOWS(driver.text("changesReport"), "needs a running session");
         QCOMPARE(SP_MUST(desk.reopen(session->info()))->info().state, SessionState::Stopped);
         QVERIFY(driver.click("changesReportAction"));
         SP_SHOWS(driver.text("changesReport"), "running now");
-        QVERIFY(driver.click("restore"));
+        QVERIFY(driver.openMenuOf("changes") && Driver::chooseInMenu("&Restore these"));
         SP_SHOWS(driver.text("steps"), "notes.txt | Put back");
         QVERIFY(driver.click("submit"));
         SP_SHOWS(driver.text("outcome"), "Restored 1 path");
@@ -151,7 +154,7 @@ private Q_SLOTS:
         // The command alone brings a comparison, which may be from before the undoing.
         SP_SHOWS(driver.text("changes"), "later");
         SP_SHOWS(driver.text("changes"), "notes.txt");
-        QVERIFY(driver.click("restoreAll"));
+        QVERIFY(driver.click("more") && Driver::chooseInMenu("Restore all"));
         QVERIFY(driver.click("submit"));
         SP_SHOWS(driver.text("outcome"), "Restored 4 paths");
         SP_MUST(shell(*session, "echo newer >src/count"));
@@ -162,12 +165,11 @@ private Q_SLOTS:
 
         QVERIFY(driver.clickRow("changes", "later"));
         SP_MUST(session->change(Ability::Remove, {}));
-        QVERIFY(driver.click("refresh"));
-        SP_SHOWS(driver.text("changesSource"), "Showing the last comparison");
-        QVERIFY(driver.click("showCheckpoints"));
+        SP_SHOWS(driver.text("changesSource"), "Showing Sandpiper's copy, from its removal");
+        QVERIFY(driver.click("more") && Driver::chooseInMenu("Checkpoints"));
         SP_SHOWS(driver.text("checkpoints"), "creation");
         QVERIFY(driver.click("cancel"));
-        QVERIFY(driver.find("savePatch")->isEnabled());
+        SP_SHOWS(driver.text("changes"), "Modified src/count");
     }
 
     void reviewsAHibernatedSessionWithoutWakingIt_data()
@@ -213,27 +215,31 @@ private Q_SLOTS:
         QCOMPARE(service.lastActivityOf("sleeper"), clock);
     }
 
-    void withNoBaselineItOffersOneAndNeverSaysNothingChanged()
+    void withNoBaselineItListsTheFilesAndACheckpointHidesNone()
     {
         ReviewDesk review;
         SP_MUST(review.run(project));
         Driver driver(review.desk);
         QVERIFY(driver.openRow("sessions", review.session->info().name.c_str()));
         QVERIFY(driver.clickTab(SessionPage::Changes));
-        SP_SHOWS(driver.text("changesPane"), "cannot tell what has changed");
-        QVERIFY(driver.click("changesPaneAction"));
-        SP_SHOWS(driver.text("changes"), "No changes");
+        SP_SHOWS(driver.text("since"), "All files, newest first");
+        SP_SHOWS(driver.text("changes"), "Added src/count +20");
+        SP_MUST(review.checkpoint());
+        QVERIFY(driver.click("refresh"));
+        SP_SHOWS(driver.text("changes"), "Written before checkpoint 1 2 files\nAdded ");
+        SP_SHOWS(driver.text("history"), "the work may have begun earlier");
 
         SP_MUST(review.run("mkdir node_modules; printf '%09000d hidden\\n' 1 >one"));
         QVERIFY(driver.click("refresh"));
-        SP_SHOWS(driver.text("changes"),
-                 "Added node_modules/ packages\nOther changes\nAdded one +1\nNot fully compared: node_modules");
+        SP_SHOWS(driver.text("changes"), "Added one +1 −0\nWritten before checkpoint 1 2 files");
+        SP_SHOWS(driver.text("changes"), "Dependencies: "
+                                         "node_modules ▲ 0 files\nNot fully compared: node_modules");
         QVERIFY(driver.clickRow("changes", "Added one"));
         SP_SHOWS(driver.text("diff"), "hidden");
         QVERIFY(driver.click("depthAction"));
         SP_EVENTUALLY(!driver.find("depth"));
 
-        QVERIFY(driver.click("showCheckpoints"));
+        QVERIFY(driver.click("more") && Driver::chooseInMenu("Checkpoints"));
         QVERIFY(driver.replaceText("label", "<b>second"));
         QVERIFY(driver.click("take"));
         SP_SHOWS(driver.text("checkpoints"), "<b>second");

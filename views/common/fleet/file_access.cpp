@@ -37,7 +37,7 @@ Result<std::shared_ptr<SessionHandle>> FileAccess::toRecall() const
 {
     if (Result<std::shared_ptr<SessionHandle>> session = toRead())
         return session;
-    return SP_TRY(m_live.fleet().host(m_key.host))->openRecord(m_key.id, m_key.id);
+    return SP_TRY(m_live.fleet().host(m_key.host))->openRecord(m_key.id, m_name.empty() ? m_key.id : m_name);
 }
 
 Result<std::shared_ptr<SessionHandle>> FileAccess::open(Need need) const

@@ -25,6 +25,8 @@ public:
 
     [[nodiscard]] FileView view() const { return m_view; }
     void setView(FileView view) { m_view = view; }
+    /// Sets the name that the session goes by once it is gone.
+    void setName(std::string name) { m_name = std::move(name); }
 
     /// Call this when the session changes. A choice of live files lasts only for the run that it was made for.
     void noteSessionChanged();
@@ -57,6 +59,7 @@ private:
 
     LiveFleet &m_live;
     SessionKey m_key;
+    std::string m_name;
     FileView m_view = FileView::Passive;
     std::vector<WakeOffer> m_wakeOffers;
 };

@@ -114,6 +114,22 @@ QLineEdit *makeField(const QString &name, const QString &description, const QStr
     return field;
 }
 
+QLineEdit *makeFolderField(const QString &name, const QString &description, const QString &placeholder)
+{
+    QLineEdit *field = makeField(name, description, placeholder);
+    QAction *browse = field->addAction(Theme::icon("folder"), QLineEdit::TrailingPosition);
+    browse->setText(QObject::tr("Choose a folder"));
+    QObject::connect(browse, &QAction::triggered, field, [field] {
+        QFileDialog *dialog = makeFileDialog(field, field->accessibleName(), QFileDialog::Directory);
+        QObject::connect(dialog, &QFileDialog::fileSelected, field, [field](const QString &folder) {
+            field->setText(folder);
+            Q_EMIT field->editingFinished();
+        });
+        dialog->open();
+    });
+    return field;
+}
+
 QCheckBox *makeCheckBox(const QString &name, const QString &text)
 {
     auto *box = new QCheckBox(text);

@@ -39,6 +39,8 @@ constexpr QMargins windowFrame(2, 38, 2, 2);
 [[nodiscard]] QPushButton *makeButton(const QString &name, const QString &text, const char *role = "");
 [[nodiscard]] QToolButton *makeIconButton(const QString &icon, const QString &description);
 [[nodiscard]] QLineEdit *makeField(const QString &name, const QString &description, const QString &placeholder = {});
+/// Makes a field for a folder on this computer, with a button that browses for one.
+[[nodiscard]] QLineEdit *makeFolderField(const QString &name, const QString &description, const QString &placeholder);
 [[nodiscard]] QCheckBox *makeCheckBox(const QString &name, const QString &text);
 [[nodiscard]] QComboBox *makeChoice(const QString &name, const QString &description);
 void dressChoice(QComboBox *choice, const QString &name, const QString &description);
