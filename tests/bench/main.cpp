@@ -8,6 +8,7 @@
 #include "tests/bench/idle_bench.h"
 #include "tests/bench/journal_bench.h"
 #include "tests/bench/recorder_bench.h"
+#include "tests/bench/review_bench.h"
 #include "tests/bench/run_bench.h"
 #include "tests/bench/scale_bench.h"
 #include "tests/bench/serve_bench.h"
@@ -43,6 +44,7 @@ Result<void> measure(const QStringList &parts, Figures &figures)
                                                                 {"quitting", measureQuitting},
                                                                 {"scale", measureScale},
                                                                 {"soak", measureSoak},
+                                                                {"review", measureReview},
                                                                 {"run", measureRun},
                                                                 {"recorder", measureRecorder},
                                                                 {"trees-here", measureTreesHere},
