@@ -20,6 +20,12 @@ Result<std::shared_ptr<SessionHandle>> CommandContext::session(const std::string
     return fleet.session(address, call, view);
 }
 
+Result<std::shared_ptr<SessionHandle>> CommandContext::sessionFor(Ability ability, const std::string &address) const
+{
+    const std::shared_ptr<SessionHandle> found = SP_TRY(session(address));
+    return found->info().abilities.has(ability) ? found : fleet.withContainer(found, call);
+}
+
 Result<std::shared_ptr<SessionHandle>> CommandContext::sessionToRead(const std::string &address, bool live) const
 {
     std::shared_ptr<SessionHandle> found = SP_TRY(session(address, live ? FileView::Live : FileView::Passive));

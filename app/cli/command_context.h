@@ -11,6 +11,8 @@ namespace sandpiper::cli {
 constexpr int succeeded = 0;
 constexpr int failed = 1;
 constexpr int wrongUsage = 2;
+/// A policy is not as wanted. It is not `failed`, so that a script can tell a difference from an outage.
+constexpr int policyDiffers = 3;
 
 /// This is for commands that otherwise exit as the program in the sandbox did.
 constexpr int couldNotRun = 125;
@@ -25,6 +27,9 @@ struct CommandContext
     /// Returns the session at HOST/SESSION.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> session(const std::string &address,
                                                                  FileView view = FileView::Passive) const;
+    /// Works like session(). If a service's session lacks the ability, it is joined with its container, which may have
+    /// it.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> sessionFor(Ability ability, const std::string &address) const;
 
     /// Returns the session if its files can be read. With `live`, it does so even if reading resets an idle timer.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> sessionToRead(const std::string &address, bool live) const;
@@ -125,6 +130,10 @@ void addSince(CLI::App &parser, std::string &since, const std::string &descripti
 
 void addHostCommands(Subcommands &commands);
 void addListingCommand(Subcommands &commands);
+void addFilterCommands(Subcommands &commands);
+void addIncidentCommands(Subcommands &commands);
+void addSummaryCommand(Subcommands &commands);
+void addAlertCommands(Subcommands &commands);
 void addLifecycleCommands(Subcommands &commands);
 void addNetworkCommand(Subcommands &commands);
 void addExecCommands(Subcommands &commands);
@@ -142,6 +151,7 @@ void addRecorderCommands(Subcommands &commands);
 void addRecordCommands(Subcommands &commands);
 void addPolicyCommands(Subcommands &commands);
 void addPermissionCommands(Subcommands &policy);
+void addDriftCommands(Subcommands &policy);
 void addProfileCommands(Subcommands &commands);
 void addImageCommands(Subcommands &commands);
 void addJobCommands(Subcommands &commands);

@@ -86,7 +86,9 @@ int main(int argc, char **argv)
     addKeyCommands(commands);
     addHostCommands(commands);
     addListingCommand(commands);
+    addFilterCommands(commands);
     addLifecycleCommands(commands);
+    addIncidentCommands(commands);
     addExecCommands(commands);
     addPortCommands(commands);
     addEditorCommand(commands);
@@ -97,6 +99,8 @@ int main(int argc, char **argv)
     addTakeCommands(commands);
     addForkCommand(commands);
     addRecordCommands(commands);
+    addSummaryCommand(commands);
+    addAlertCommands(commands);
     addWatchCommand(commands);
     addRecorderCommands(commands);
     addPolicyCommands(commands);

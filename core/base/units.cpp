@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <span>
 
@@ -119,6 +120,17 @@ std::string formatElapsed(Milliseconds elapsed)
     if (elapsed < 10s)
         return fmt::format("{:.1f} s", std::chrono::duration<double>(elapsed).count());
     return formatAge(elapsed);
+}
+
+Result<double> parsePercent(std::string_view text)
+{
+    const std::string_view digits = trimmed(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)));
+    double percent = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), percent, std::chars_format::fixed);
+    if (error != std::errc() || end != digits.end() || !std::isfinite(percent) || percent < 0)
+        return fail(ErrorKind::Invalid, "“" + printable(text) + "” is not a percentage.", {},
+                    "Write it like 50 or 50%.");
+    return percent;
 }
 
 } // namespace sandpiper

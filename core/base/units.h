@@ -15,6 +15,8 @@ constexpr std::uint64_t gibibyte = 1024 * mebibyte;
 
 /// Reads "90s", "10 min", "1.5h", "1h30m" or a count of seconds.
 [[nodiscard]] Result<Milliseconds> parseDuration(std::string_view text);
+/// Reads "50" or "12.5%".
+[[nodiscard]] Result<double> parsePercent(std::string_view text);
 
 /// Formats a size, such as "912 MiB" or "6.1 GiB".
 [[nodiscard]] std::string formatSize(std::uint64_t bytes);

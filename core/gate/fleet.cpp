@@ -4,9 +4,12 @@
 #include "core/base/log.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
+#include "core/gate/session_handle.h"
+#include "core/gate/session_joins.h"
 #include "core/git/private_git.h"
 
 #include <algorithm>
+#include <future>
 #include <ranges>
 
 namespace sandpiper {
@@ -115,7 +118,61 @@ Result<std::shared_ptr<SessionHandle>> Fleet::session(const std::string &address
     const auto [hostName, nameOrId] = SessionAddress::parse(address);
     if (nameOrId.empty())
         return fail(ErrorKind::Invalid, "“" + printable(address) + "” is not HOST/SESSION.");
-    return SP_TRY(host(hostName))->find(nameOrId, call, view);
+    const std::shared_ptr<SessionHandle> found = SP_TRY(SP_TRY(host(hostName))->find(nameOrId, call, view));
+    // Its container may only be paused, and then a command would make the service delete it.
+    return found->info().isSandboxDown ? withContainer(found, call, view) : found;
+}
+
+std::vector<SessionInfo> Fleet::containers(const Call &call) const
+{
+    std::vector<std::future<Result<std::vector<SessionInfo>>>> answers;
+    for (const FleetMember &member : members()) {
+        if (member.handle->hasContainers())
+            answers.push_back(
+                std::async(std::launch::async, &HostHandle::list, member.handle, call.quietly().within(5s)));
+    }
+    std::vector<SessionInfo> all;
+    for (auto &answer : answers)
+        std::ranges::copy_if(answer.get().value_or(std::vector<SessionInfo>()), std::back_inserter(all),
+                             &SessionInfo::isContainer);
+    return all;
+}
+
+Result<std::shared_ptr<SessionHandle>> Fleet::withContainer(const std::shared_ptr<SessionHandle> &session,
+                                                            const Call &call, FileView view) const
+{
+    const SessionInfo &info = session->info();
+    if (info.isContainer || info.serviceSessionId.empty() || info.container.info)
+        return session;
+    std::vector<SessionInfo> all = containers(call);
+    all.push_back(info);
+    return SP_TRY(host(info.host))->open(join(std::move(all)).back(), view);
+}
+
+std::vector<SessionInfo> Fleet::join(std::vector<SessionInfo> sessions) const
+{
+    std::map<SessionKey, const SessionInfo *> byKey;
+    std::vector<const SessionInfo *> all;
+    for (const SessionInfo &session : sessions)
+        all.push_back(byKey[session.key()] = &session);
+    SessionJoins joins = findJoins(all);
+
+    const JoinLog record(*m_journal);
+    std::vector<JoinLog::Join> found;
+    for (const auto &[part, owner] : joins.owners)
+        found.push_back({part, *byKey.at(owner)});
+    if (!found.empty())
+        ignoreFailure(record.note(found));
+
+    std::erase_if(sessions, [&joins](const SessionInfo &one) { return joins.owners.contains(one.key()); });
+    for (SessionInfo &session : sessions) {
+        if (auto joined = joins.joined.extract(session.key()))
+            session = std::move(joined.mapped());
+        if (const auto ending =
+                session.isSandboxDown ? record.lastEnding(session.key()).value_or(std::nullopt) : std::nullopt)
+            noteContainerEnd(session, *ending);
+    }
+    return sessions;
 }
 
 std::shared_ptr<HostHandle> Fleet::unsavedHost(const HostConfig &config) const
@@ -147,6 +204,11 @@ Result<void> Fleet::reload()
         entry.caution = handle->caution();
         fresh.push_back({std::move(entry), handle});
     }
+
+    std::vector<std::weak_ptr<HostHandle>> peers;
+    std::ranges::transform(fresh, std::back_inserter(peers), &FleetMember::handle);
+    for (const FleetMember &member : fresh)
+        member.handle->setPeers(peers);
 
     const std::scoped_lock lock(m_mutex);
     for (const FleetMember &old : m_members) {

@@ -48,6 +48,15 @@ public:
     /// Opens the session at HOST/SESSION.
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> session(const std::string &address, const Call &call,
                                                                  FileView view = FileView::Passive) const;
+    /// Returns a service's session together with its container, if that is on an engine that answers within a few
+    /// seconds. Any other session is returned as it is.
+    [[nodiscard]] Result<std::shared_ptr<SessionHandle>> withContainer(const std::shared_ptr<SessionHandle> &session,
+                                                                       const Call &call,
+                                                                       FileView view = FileView::Passive) const;
+    /// Returns the containers of every engine that answers within a few seconds.
+    [[nodiscard]] std::vector<SessionInfo> containers(const Call &call) const;
+    /// Returns one session for each sandbox, in the order given, and records which were joined.
+    [[nodiscard]] std::vector<SessionInfo> join(std::vector<SessionInfo> sessions) const;
 
     /// Returns a handle for a host that is not in the fleet. Does no I/O.
     [[nodiscard]] std::shared_ptr<HostHandle> unsavedHost(const HostConfig &config) const;

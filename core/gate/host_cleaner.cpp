@@ -21,7 +21,7 @@ Result<Housekeeping *> HostCleaner::housekeeping() const
     if (Housekeeping *found = SP_TRY(m_housekeeping))
         return found;
     return fail(ErrorKind::Unsupported, m_host->name() + " has nothing that Sandpiper cleans up.", {},
-                "Only container engines and the built-in host can be cleaned up.");
+                "Only container engines, services and the built-in host can be cleaned up.");
 }
 
 Result<std::vector<Leftover>> HostCleaner::find(const Call &call) const
@@ -62,6 +62,14 @@ Result<std::vector<Result<void>>> HostCleaner::remove(const std::vector<Leftover
 Result<void> HostCleaner::removeOne(const Leftover &leftover, const Call &call) const
 {
     SP_TRY(call.check());
+    if (const std::optional<Capacity> capacity = leftover.session ? SP_TRY(m_host->capacity(call)) : std::nullopt) {
+        // Tidying up must not cost a session that is in use its place.
+        const Eviction eviction =
+            evictionBy(leftover.removal(), *leftover.session, *capacity, SP_TRY(m_host->list(call)));
+        if (!eviction.text().empty())
+            return fail(ErrorKind::Conflict,
+                        "It was skipped, because purging it needs a free slot. " + eviction.text());
+    }
     if (leftover.session)
         return SP_TRY(m_host->open(*leftover.session))->change(leftover.removal(), call.quietly());
     Housekeeping *backend = SP_TRY(housekeeping());

@@ -8,6 +8,7 @@
 #include "core/gate/host_images.h"
 #include "core/gate/host_permissions.h"
 #include "core/gate/host_policy.h"
+#include "core/gate/joined_session.h"
 #include "core/gate/session_workspace.h"
 #include "core/git/private_git.h"
 #include "core/store/kept_output.h"
@@ -66,6 +67,22 @@ Result<void> HostHandle::checkWritable() const
 {
     const std::scoped_lock lock(m_mutex);
     return m_refusal ? Failure(*m_refusal) : Result<void>();
+}
+
+void HostHandle::setPeers(std::vector<std::weak_ptr<HostHandle>> peers)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_peers = std::move(peers);
+}
+
+Result<std::shared_ptr<HostHandle>> HostHandle::peer(const std::string &name) const
+{
+    const std::scoped_lock lock(m_mutex);
+    for (const std::weak_ptr<HostHandle> &known : m_peers) {
+        if (std::shared_ptr<HostHandle> host = known.lock(); host && host->name() == name)
+            return host;
+    }
+    return fail(ErrorKind::NotFound, "The host " + printable(name) + " has been removed in the meantime.");
 }
 
 void HostHandle::reconnect()
@@ -161,8 +178,22 @@ Result<std::vector<std::string>> HostHandle::images(const Call &call)
 
 std::vector<Diagnosis> HostHandle::diagnose(const SandboxSpec &spec, const Call &call)
 {
-    return m_backend ? (*m_backend)->diagnose(spec, call)
-                     : std::vector<Diagnosis>{{Diagnosis::Other, m_backend.error()}};
+    if (!m_backend)
+        return {{Diagnosis::Other, m_backend.error()}};
+    std::vector<Diagnosis> found = (*m_backend)->diagnose(spec, call);
+    if (!found.empty() || !hasPolicy())
+        return found;
+
+    if (const Result<PolicyDrift> drift = policy().drift(call); !drift)
+        found.push_back({Diagnosis::Other, drift.error()});
+    else if (!drift->isEmpty())
+        found.push_back({Diagnosis::PolicyDrift,
+                         {ErrorKind::Conflict,
+                          std::string(policyDriftPrefix) + drift->text() + ".",
+                          {},
+                          "Apply the intended policy again, or accept this one: “sandpiperctl policy reapply " + m_name
+                              + "” or “policy accept " + m_name + "”."}});
+    return found;
 }
 
 Result<std::vector<std::string>> HostHandle::checkSpec(const SandboxSpec &spec, const Call &call)
@@ -223,7 +254,12 @@ void HostHandle::takeFirstCheckpoint(NewSession &made, const Call &call)
 Result<std::shared_ptr<SessionHandle>> HostHandle::open(const SessionInfo &info, FileView view, Actor actor)
 {
     Host *host = SP_TRY(backend());
-    return std::make_shared<SessionHandle>(shared_from_this(), info, host->open(info), view, actor);
+    std::unique_ptr<Session> session = host->open(info);
+    if (const auto &[container, lends] = info.container; container) {
+        Host *engine = SP_TRY(SP_TRY(peer(container->host))->backend());
+        session = openJoined(std::move(session), engine->open(*container), lends);
+    }
+    return std::make_shared<SessionHandle>(shared_from_this(), info, std::move(session), view, actor);
 }
 
 std::shared_ptr<SessionHandle> HostHandle::openRecord(const std::string &id, const std::string &name)

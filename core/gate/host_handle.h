@@ -72,6 +72,10 @@ public:
     [[nodiscard]] const std::string &url() const { return m_url; }
     [[nodiscard]] bool isThisComputer() const { return m_backend && (*m_backend)->isThisComputer(); }
     [[nodiscard]] bool isPolled() const { return m_backend && (*m_backend)->isPolled(); }
+    [[nodiscard]] bool hasContainers() const { return m_backend && (*m_backend)->hasContainers(); }
+    /// Sets the fleet's hosts, through which the containers of this host's sessions are opened.
+    void setPeers(std::vector<std::weak_ptr<HostHandle>> peers);
+    [[nodiscard]] Result<std::shared_ptr<HostHandle>> peer(const std::string &name) const;
 
     /// Asks for an immediate retry, even after a refused log-in. Does no I/O.
     void reconnect();
@@ -172,6 +176,7 @@ private:
     mutable std::mutex m_mutex;
     std::optional<Error> m_refusal;
     std::vector<std::string> m_secrets;
+    std::vector<std::weak_ptr<HostHandle>> m_peers;
     InterruptibleSleep m_retry;
 };
 

@@ -43,11 +43,19 @@ Result<PolicyOutcome> HostPolicy::apply(const ServicePolicy &seen, const PolicyV
     PolicyValues changed;
     for (const PolicyChange &change : review.changes)
         changed[change.key.text()] = change.after;
+    // Asking for a value that the service has already makes it the intended one too.
+    ignoreFailure(m_history.driftOf(before, now(), call));
+    const auto intendAsIn = [&](const ServicePolicy &policy) {
+        PolicyValues reached = wanted;
+        std::erase_if(reached, [&policy](const auto &one) { return !changesTo(policy, {one}).empty(); });
+        return m_history.intend(reached, {}, {});
+    };
     if (changed.empty())
-        return PolicyOutcome{before};
+        return intendAsIn(before).map([&before] { return PolicyOutcome{before}; });
 
     // List the sandboxes first, so that those which keep the old policy have been seen under it.
     ignoreFailure(m_host->list(call));
+    ignoreFailure(m_history.announceChange(call));
 
     // Read back even after a failure: the service applies a change piece by piece.
     const Result<void> sent = SP_TRY(policies())->changePolicy(changed, call);
@@ -59,15 +67,44 @@ Result<PolicyOutcome> HostPolicy::apply(const ServicePolicy &seen, const PolicyV
     if (const Result<void> kept = made.empty() ? Result<void>() : m_history.add(made, call); !kept)
         outcome.shortfalls.push_back("The change was not saved in the history: " + kept.error().text());
 
+    if (const Result<void> kept = intendAsIn(outcome.policy); !kept && made.empty())
+        outcome.shortfalls.push_back("The intended policy was not saved: " + kept.error().text());
     m_host->record({.host = m_host->name(),
                     .kind = ActivityKind::Action,
                     .actor = Actor::Operator,
-                    .summary = "Change the policy: " + describeChanges(review.changes),
+                    .summary = std::string(policyChangePrefix) + describeChanges(review.changes),
                     .problem = sent ? joined(outcome.shortfalls, " ") : sent.error().message});
     SP_TRY(sent);
     if (!after)
         return fail(after.error().kind, "The change was sent, but could not be read back.", after.error().message);
     return outcome;
+}
+
+Result<PolicyDrift> HostPolicy::drift(const Call &call) const
+{
+    const Timestamp asked = now();
+    PolicyDrift found = SP_TRY(m_history.driftOf(SP_TRY(read(call)), asked, call));
+    if (!found.isEmpty())
+        m_host->record({.host = m_host->name(),
+                        .summary = std::string(policyDriftPrefix) + found.text(),
+                        .key = "drift:" + fingerprint(m_history.lastIntention() + found.text())});
+    return found;
+}
+
+Result<PolicyDrift> HostPolicy::recentDrift(const Call &call) const
+{
+    return m_history.driftOf(SP_TRY(SP_TRY(policies())->recentPolicy(call)), now(), call);
+}
+
+Result<void> HostPolicy::accept(const std::string &seen, const Call &call) const
+{
+    return m_host->change(std::string(policyAcceptedPrefix) + seen, [&]() -> Result<void> {
+        const Timestamp asked = now();
+        const ServicePolicy policy = SP_TRY(read(call));
+        if (SP_TRY(m_history.driftOf(policy, asked, call)).text() != seen)
+            return fail(ErrorKind::Conflict, "The policy has changed again in the meantime, so nothing was accepted.");
+        return m_history.intend(policy.values, policy.fixed, call);
+    });
 }
 
 } // namespace sandpiper

@@ -26,6 +26,14 @@ public:
 
     [[nodiscard]] Result<std::vector<PolicyRevision>> revisions() const { return m_history.revisions(); }
 
+    /// Reads the policy, and returns how it differs from the intended one. A difference is recorded, once.
+    [[nodiscard]] Result<PolicyDrift> drift(const Call &call) const;
+    /// Works like drift(), from what was read a few seconds ago. That may be from before a change, so nothing is
+    /// recorded.
+    [[nodiscard]] Result<PolicyDrift> recentDrift(const Call &call) const;
+    /// Makes the present policy the intended one. Fails as Conflict unless its drift is still `seen`.
+    [[nodiscard]] Result<void> accept(const std::string &seen, const Call &call) const;
+
 private:
     [[nodiscard]] Result<Policies *> policies() const;
     [[nodiscard]] Result<ServicePolicy> readAfter(const PolicyValues &sent, const Call &call) const;

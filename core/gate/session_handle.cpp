@@ -2,6 +2,7 @@
 
 #include "core/base/log.h"
 #include "core/base/path.h"
+#include "core/base/secrets/masking.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/gate/gated_files.h"
@@ -76,7 +77,16 @@ Result<void> SessionHandle::allows(Ability ability) const
 {
     if (m_info.abilities.has(ability) && changesSomething(ability))
         SP_TRY(m_host->checkWritable());
+    if (m_info.container.lends.has(ability) && changesSomething(ability))
+        SP_TRY(SP_TRY(m_host->peer(m_info.container.info->host))->checkWritable());
     return m_info.can(ability);
+}
+
+std::shared_ptr<SessionHandle> SessionHandle::container() const
+{
+    const std::shared_ptr<const SessionInfo> &info = m_info.container.info;
+    const auto open = [&info](const std::shared_ptr<HostHandle> &engine) { return engine->open(*info); };
+    return info ? m_host->peer(info->host).and_then(open).value_or(nullptr) : nullptr;
 }
 
 Result<void> SessionHandle::allowsWritingFiles() const
@@ -134,6 +144,42 @@ Result<std::vector<Process>> SessionHandle::processes(const Call &call)
     return m_session->meter()->processes(call);
 }
 
+Result<ProcessList> SessionHandle::processTree(const Call &call)
+{
+    SP_TRY(allows(Ability::Processes));
+    return ProcessList{inTreeOrder(SP_TRY(m_session->meter()->processesInside(call)))};
+}
+
+Result<void> SessionHandle::endProcess(const Process &process, const Call &call)
+{
+    SP_TRY(allows(Ability::Signals));
+    if (process.id == "1")
+        return fail(ErrorKind::Invalid, "Process 1 is the sandbox itself.", {}, "Stop the sandbox instead.");
+    if (process.id.empty())
+        return fail(ErrorKind::Unsupported, "Ending a process needs a shell in the sandbox.", {},
+                    "Stop the sandbox instead.");
+
+    const auto isThere = [&]() -> Result<bool> {
+        return std::ranges::any_of(SP_TRY(processTree(call)).processes, std::bind_front(&Process::isSameAs, &process));
+    };
+    const auto end = [&]() -> Result<void> {
+        // Its id may be another's by now.
+        if (!SP_TRY(isThere()))
+            return fail(ErrorKind::NotFound, "Process " + printable(process.id) + " has ended already.");
+        for (const char *signal : {"TERM", "KILL"}) {
+            SP_TRY(m_session->meter()->signal(process, signal, call));
+            for (Milliseconds pause = 50ms; pause < 2s && sleepFor(pause, call.stop); pause *= 2) {
+                if (!SP_TRY(isThere()))
+                    return {};
+            }
+            SP_TRY(call.check());
+        }
+        return fail(ErrorKind::Failed, "Process " + printable(process.id) + " was killed, but is still there.", {},
+                    "Stop the sandbox to end it.");
+    };
+    return recorded(fmt::format("End process {}: {}", process.id, maskSecrets(process.command)), end);
+}
+
 Result<void> SessionHandle::readLogs(const LogRequest &request, const Call &call)
 {
     SP_TRY(allows(Ability::Logs));
@@ -177,6 +223,17 @@ Result<void> SessionHandle::changeNetwork(const NetworkChange &change, const Cal
 {
     SP_TRY(allows(Ability::Network));
     return recorded(change.text(), [&] { return m_session->changeNetwork(change, call); });
+}
+
+Result<std::string> SessionHandle::setNetworkCut(bool isCut, const Call &call)
+{
+    SP_TRY(allows(Ability::CutNetwork));
+    std::string measured;
+    SP_TRY(recorded(NetworkChange{isCut ? NetworkChange::Cut : NetworkChange::Restore}.text(), [&]() -> Result<void> {
+        measured = SP_TRY(m_session->setNetworkCut(isCut, call));
+        return {};
+    }));
+    return measured;
 }
 
 Result<void> SessionHandle::brokerKeys(const std::vector<BrokeredKey> &keys, const Call &call)

@@ -18,6 +18,8 @@ public:
 
     [[nodiscard]] const SessionInfo &info() const { return m_info; }
     [[nodiscard]] const HostHandle &host() const { return *m_host; }
+    /// Returns the container of a joined session as its engine has it, or null if there is none.
+    [[nodiscard]] std::shared_ptr<SessionHandle> container() const;
     [[nodiscard]] Actor actor() const { return m_actor; }
 
     /// Returns whether the handle is one from HostHandle::openRecord().
@@ -43,12 +45,18 @@ public:
     [[nodiscard]] Result<Usage> usageAtStart(const Call &call);
     [[nodiscard]] Result<std::uint64_t> diskUsed(const Call &call);
     [[nodiscard]] Result<std::vector<Process>> processes(const Call &call);
+    /// Lists the processes as a tree, with the ids that the session's own shell knows.
+    [[nodiscard]] Result<ProcessList> processTree(const Call &call);
+    /// Asks one of those processes to end, kills it if it does not, and fails unless it is then seen to be gone.
+    [[nodiscard]] Result<void> endProcess(const Process &process, const Call &call);
     [[nodiscard]] Result<void> readLogs(const LogRequest &request, const Call &call);
 
     [[nodiscard]] Result<void> change(Ability action, const Call &call);
     [[nodiscard]] Result<void> changeLimits(const ResourceLimits &wanted, const Call &call);
     [[nodiscard]] Result<NetworkRules> networkRules(const Call &call);
     [[nodiscard]] Result<void> changeNetwork(const NetworkChange &change, const Call &call);
+    /// Cuts or restores the network, and returns what was measured afterwards.
+    [[nodiscard]] Result<std::string> setNetworkCut(bool isCut, const Call &call);
     [[nodiscard]] Result<void> brokerKeys(const std::vector<BrokeredKey> &keys, const Call &call);
     Result<CommandOutcome> run(const Command &command, const Call &call) override;
 

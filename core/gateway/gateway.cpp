@@ -129,4 +129,13 @@ Result<void> remove(const std::string &folder)
     return removeTree(folder);
 }
 
+Result<std::string> setCut(const Settings &settings, bool isCut, const Call &call)
+{
+    SP_TRY(changeRules(settings, {isCut ? NetworkChange::Cut : NetworkChange::Restore}, call));
+    if (SP_TRY(NetworkStore(settings).load()).isCut != isCut)
+        return fail(ErrorKind::Conflict, "Someone else changed its network at the same time.", {}, "Try again.");
+    return isCut ? "Its gateway has closed every connection, and refuses new ones."
+                 : "Its gateway follows its rules again.";
+}
+
 } // namespace sandpiper::gateway

@@ -20,6 +20,8 @@ namespace sandpiper::gateway {
 
 /// Saves a change and, if the gateway is running, waits until it is in force there.
 [[nodiscard]] Result<void> changeRules(const Settings &settings, const NetworkChange &change, const Call &call);
+/// Cuts or restores the network, reads the rules back, and returns a sentence on what the gateway does now.
+[[nodiscard]] Result<std::string> setCut(const Settings &settings, bool isCut, const Call &call);
 
 /// Returns the rules to show. If they cannot be read, the gateway refuses everything, so they show as cut.
 [[nodiscard]] NetworkRules rulesInForce(const Settings &settings);

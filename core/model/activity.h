@@ -119,6 +119,12 @@ constexpr std::string_view exportedSummary = "Export its work"; ///< An export t
 constexpr std::string_view closedOutcome = "closed";            ///< The user closed a terminal, which is no failure.
 constexpr std::string_view refusedPrefix = "Refused";           ///< Begins the problem of a refused connection.
 constexpr std::string_view connectionPrefix = "Connect to ";    ///< Begins the summary of a connection.
+constexpr std::string_view policyChangePrefix = "Change the policy: ";
+constexpr std::string_view policyDriftPrefix = "The policy is not as intended: ";
+constexpr std::string_view policyAcceptedPrefix = "Accept the policy as it is: ";
+constexpr std::string_view restartedSummary =
+    "The service seems to have restarted: it came back without any of its sessions";
+constexpr std::string_view memoryKillSummary = "A process was killed: out of memory";
 
 /// Begins the problem of a denied call. pydantic-ai-backend also keeps a model from retrying what begins this way.
 constexpr std::string_view deniedPrefix = "Permission denied";

@@ -25,7 +25,7 @@ std::optional<Alert> agentAlertFor(const SessionRow &row, Timestamp at)
         return std::nullopt;
     const Work &work = *row.work;
     const AgentStatus &status = work.agentTerminal()->status;
-    if (state != AgentState::Waiting && status.since < at - AlertDeduplicator::quietTime)
+    if (state != AgentState::Waiting && status.since < at - AlertLog::quietTime)
         return std::nullopt;
     const char *what = state == AgentState::Waiting ? "is waiting for you"
                        : state == AgentState::Done  ? "is done"
@@ -37,50 +37,155 @@ std::optional<Alert> agentAlertFor(const SessionRow &row, Timestamp at)
                  printable(text), status.since};
 }
 
-} // namespace
-
-std::vector<Alert> alertsFor(const SessionRow &row, Timestamp at)
+const Alert *openOfKind(std::span<const Alert> open, Alert::Kind kind)
 {
-    const SessionInfo &info = row.info;
-    std::vector<Alert> alerts;
-    if (row.staleSince || info.tool.empty())
-        return alerts;
-    const auto add = [&](Alert::Kind kind, const std::string &what) {
-        alerts.push_back({kind, info.key(), info.address() + " " + what});
-    };
-    // The session keeps this flag until it is removed, and must not raise an alert at every start of Sandpiper.
-    if (info.outOfMemory && info.stateSince > at - AlertDeduplicator::quietTime)
-        add(Alert::OutOfMemory, "ran out of memory.");
-    else if (row.lostProcessToMemory)
-        add(Alert::OutOfMemory, "ran out of memory, and one of its processes was killed.");
-    if (row.closesUnexported)
-        add(Alert::AboutToClose, fmt::format("closes in {}, and has not been exported since its agent last worked.",
-                                             formatDuration(row.timeLeft(at).value_or(0ms))));
-    if (row.isNearMemoryLimit())
-        add(Alert::NearLimit, fmt::format("uses {:.0f}% of its {} of memory.", 100 * row.memoryShare().value_or(0),
-                                          formatSize(row.memoryLimit().value_or(0))));
-    if (std::optional<Alert> alert = agentAlertFor(row, at))
-        alerts.push_back(std::move(*alert));
-    return alerts;
+    const auto found = std::ranges::find(open, kind, &Alert::kind);
+    return found == open.end() ? nullptr : &*found;
 }
 
-std::optional<Alert> alertFor(const HostStatus &host, const Occupancy &occupancy, Timestamp at)
+class SessionAlerts
 {
-    const auto alert = [&name = host.entry.config.name](Alert::Kind kind, const std::string &what) {
-        return Alert{kind, {name}, printable(name) + " " + what};
+public:
+    SessionAlerts(const SessionRow &row, const AlertContext &context, Timestamp at)
+        : m_row(row)
+        , m_context(context)
+        , m_at(at)
+    {}
+
+    std::vector<Alert> find() &&
+    {
+        checkEnding();
+        checkCpu();
+        checkMemory();
+        checkDisk();
+        checkWork();
+        return std::move(m_alerts);
+    }
+
+private:
+    void checkEnding()
+    {
+        // A session keeps these marks until it is removed, and must not raise an alert at every start of Sandpiper.
+        const SessionInfo &info = m_row.info;
+        const auto applies = [&](Alert::Kind kind) {
+            return info.stateSince > m_at - AlertLog::quietTime || openOfKind(m_context.open, kind);
+        };
+        const Alert *earlier = openOfKind(m_context.open, Alert::OutOfMemory);
+        if (info.outOfMemory && applies(Alert::OutOfMemory))
+            add(Alert::OutOfMemory, "ran out of memory.");
+        else if (m_row.lostProcessToMemory)
+            add(Alert::OutOfMemory, "ran out of memory, and one of its processes was killed.");
+        else if (earlier && m_at - earlier->raisedAt < AlertLog::quietTime)
+            m_alerts.push_back(*earlier);
+
+        if (const int code = info.exitCode.value_or(0);
+            !info.outOfMemory && isFailedExit(code) && applies(Alert::FailedExit))
+            add(Alert::FailedExit, fmt::format("ended with exit code {}.", code));
+    }
+
+    void checkCpu()
+    {
+        const AlertThresholds &limits = m_context.thresholds;
+        const std::optional<double> percent = m_row.usage ? m_row.usage->cpuPercent : std::nullopt;
+        // Another process may have seen it begin.
+        const bool goesOn = openOfKind(m_context.open, Alert::SustainedCpu) && m_row.info.state == SessionState::Running
+                            && !m_row.info.isSandboxDown && percent.value_or(limits.cpuPercent) >= limits.cpuPercent;
+        if (goesOn || (m_context.busySince && m_at - *m_context.busySince >= limits.cpuFor))
+            add(Alert::SustainedCpu, fmt::format("has used {:g}% of a core or more for over {}.", limits.cpuPercent,
+                                                 formatDuration(limits.cpuFor)));
+    }
+
+    void checkMemory()
+    {
+        const Alert *earlier = openOfKind(m_context.open, Alert::NearLimit);
+        if (m_row.isNearMemoryLimit())
+            add(Alert::NearLimit,
+                fmt::format("uses {:.0f}% of its {} of memory.", 100 * m_row.memoryShare().value_or(0),
+                            formatSize(m_row.memoryLimit().value_or(0))));
+        else if (earlier && !m_row.usage && m_row.info.isAbleTo(Ability::Usage))
+            m_alerts.push_back(*earlier);
+    }
+
+    void checkDisk()
+    {
+        const SessionFigures &figures = m_row.figures;
+        const std::uint64_t size = figures.diskBytes.value_or(0);
+        const std::uint64_t before = figures.diskHourBefore.value_or(size);
+        if (size >= before + m_context.thresholds.diskGrowth && figures.diskMeasuredAt > m_at - 1h)
+            add(Alert::GrowingDisk,
+                fmt::format("has grown by {} within an hour, to {}.", formatSize(size - before), formatSize(size)));
+        else if (const Alert *earlier = openOfKind(m_context.open, Alert::GrowingDisk); earlier && !figures.diskBytes)
+            m_alerts.push_back(*earlier);
+    }
+
+    void checkWork()
+    {
+        if (const std::optional<Timestamp> since = m_context.waitingSince;
+            since && m_at - *since >= m_context.thresholds.approvalWait)
+            add(Alert::ApprovalWaiting,
+                fmt::format("has waited for approval for over {}. {}",
+                            formatDuration(m_context.thresholds.approvalWait), printable(m_row.question)));
+        if (m_row.closesUnexported)
+            add(Alert::AboutToClose, fmt::format("closes in {}, and has not been exported since its agent last worked.",
+                                                 formatDuration(m_row.timeLeft(m_at).value_or(0ms))));
+        if (std::optional<Alert> alert = agentAlertFor(m_row, m_at))
+            m_alerts.push_back(std::move(*alert));
+    }
+
+    void add(Alert::Kind kind, const std::string &what)
+    {
+        const SessionInfo &info = m_row.info;
+        const std::string whose = info.tenant.empty() ? "" : " (tenant " + printable(info.tenant) + ")";
+        m_alerts.push_back(
+            {.kind = kind, .subject = info.key(), .text = info.address() + whose + " " + what, .tenant = info.tenant});
+    }
+
+    const SessionRow &m_row;
+    const AlertContext &m_context;
+    Timestamp m_at;
+    std::vector<Alert> m_alerts;
+};
+
+} // namespace
+
+std::vector<Alert> alertsFor(const SessionRow &row, const AlertContext &context, Timestamp at)
+{
+    if (row.staleSince)
+        return {context.open.begin(), context.open.end()};
+    return row.info.tool.empty() ? std::vector<Alert>() : SessionAlerts(row, context, at).find();
+}
+
+std::vector<Alert> alertsFor(const HostStatus &host, const Occupancy &occupancy, std::span<const Alert> open,
+                             Timestamp at)
+{
+    std::vector<Alert> alerts;
+    const auto add = [&, &name = host.entry.config.name](Alert::Kind kind, const std::string &what) {
+        alerts.push_back({kind, {name}, printable(name) + " " + what});
     };
-    if (host.problem && host.lastSeen && at - *host.lastSeen > minOutage)
-        return alert(Alert::HostLost, "is offline. " + printable(host.problem->message));
-    if (host.health != HostHealth::Live || !host.capacity)
-        return std::nullopt;
-    const Capacity &maximum = *host.capacity;
+    // Nothing is known to have ended on a host that does not answer.
+    if (host.health != HostHealth::Live) {
+        alerts.assign(open.begin(), open.end());
+        if (host.problem && host.lastSeen && at - *host.lastSeen > minOutage && !openOfKind(open, Alert::HostLost))
+            add(Alert::HostLost, "is offline. " + printable(host.problem->message));
+        return alerts;
+    }
+
+    const Capacity maximum = host.capacity.value_or(Capacity());
     if (isNearlyFull(occupancy.open, maximum.open))
-        return alert(Alert::PoolNearlyFull,
-                     fmt::format("has {} of its {} sessions open.", occupancy.open, *maximum.open));
-    if (isNearlyFull(occupancy.running, maximum.running))
-        return alert(Alert::PoolNearlyFull,
-                     fmt::format("has {} of its {} sessions running.", occupancy.running, *maximum.running));
-    return std::nullopt;
+        add(Alert::PoolNearlyFull,
+            fmt::format("has {} of its {} sessions open.", occupancy.open, maximum.open.value_or(0)));
+    else if (isNearlyFull(occupancy.running, maximum.running))
+        add(Alert::PoolNearlyFull,
+            fmt::format("has {} of its {} sessions running.", occupancy.running, maximum.running.value_or(0)));
+
+    const Alert *restart = openOfKind(open, Alert::ServiceRestarted);
+    if (host.restartedAt > at - AlertLog::quietTime || (restart && restart->raisedAt > at - AlertLog::quietTime))
+        add(Alert::ServiceRestarted, "seems to have restarted: it came back without any of its sessions.");
+    if (!host.drift.empty())
+        add(Alert::PolicyDrift, "does not have the intended policy. " + printable(host.drift) + ".");
+    else if (const Alert *drift = openOfKind(open, Alert::PolicyDrift); drift && !host.isDriftKnown)
+        alerts.push_back(*drift);
+    return alerts;
 }
 
 std::vector<Alert> AlertDeduplicator::among(const std::vector<Alert> &present, const std::set<Alert::Kind> &muted,
@@ -88,11 +193,11 @@ std::vector<Alert> AlertDeduplicator::among(const std::vector<Alert> &present, c
 {
     std::vector<Alert> news;
     for (const Alert &alert : present) {
-        const bool isNew = m_lastSeen.insert_or_assign({alert.kind, alert.subject, alert.since}, at).second;
-        if (isNew && !muted.contains(alert.kind))
+        const bool isNew = m_lastSeen.insert_or_assign(alert.identity(), at).second;
+        if (isNew && !alert.isSilenced && !muted.contains(alert.kind))
             news.push_back(alert);
     }
-    std::erase_if(m_lastSeen, [at](const auto &seen) { return at - seen.second >= quietTime; });
+    std::erase_if(m_lastSeen, [at](const auto &seen) { return at - seen.second >= AlertLog::quietTime; });
     return news;
 }
 

@@ -13,16 +13,32 @@ constexpr Milliseconds watchedInterval = 2s;
 constexpr Milliseconds onDemandInterval = 5s;
 constexpr Milliseconds unwatchedInterval = 30s;
 constexpr size_t maxUnwatchedAtOnce = 4;
-
-template <typename Slots>
-auto slotsOf(Slots &slots, const std::string &host)
-{
-    return std::ranges::subrange(slots.lower_bound({host, {}}), slots.lower_bound({host + '\0', {}}));
-}
+constexpr Milliseconds watchedDiskInterval = 15s;
+constexpr Milliseconds unwatchedDiskInterval = 2min;
 
 const std::string &hostNameOf(const HostStatus &status)
 {
     return status.entry.config.name;
+}
+
+/// Measuring a disk reads every folder, so it is done again only after some sign of work.
+bool needsDiskMeasured(const SessionSlot &slot, Milliseconds interval, Timestamp at)
+{
+    const SessionRow &row = slot.row;
+    const SessionInfo &info = row.info;
+    if (slot.owner || row.staleSince || info.tool.empty() || !info.abilities.has(Ability::Usage)
+        || slot.diskFailedAt > at - 10min)
+        return false;
+    // Docker fails to remove a container that is being measured, and tools tend to do that soon after a start or a
+    // stop.
+    if ((info.isContainer || info.container.info) && std::max(info.createdAt, info.stateSince) > at - 10s)
+        return false;
+
+    const std::optional<Timestamp> measuredAt = row.figures.diskMeasuredAt;
+    const std::optional<Timestamp> commandEnd = row.lastCommand ? std::optional(row.lastCommand->end()) : std::nullopt;
+    return !measuredAt
+           || (*measuredAt < at - interval
+               && measuredAt < std::max({info.stateSince, info.idleTimer.lastActive, slot.lastUsedCpu, commandEnd}));
 }
 
 } // namespace
@@ -35,19 +51,29 @@ void FleetState::setHosts(std::vector<HostStatus> hosts)
 {
     const std::scoped_lock lock(m_mutex);
     for (HostStatus &host : hosts) {
-        if (const auto old = std::ranges::find(m_hosts, hostNameOf(host), hostNameOf); old != m_hosts.end())
-            host = {host.entry, old->health, old->problem, old->lastSeen, host.writable, old->capacity, old->note};
+        if (const auto old = std::ranges::find(m_hosts, hostNameOf(host), hostNameOf); old != m_hosts.end()) {
+            const HostStatus fresh = std::exchange(host, *old);
+            host.entry = fresh.entry;
+            host.writable = fresh.writable;
+        }
     }
     if (hosts == m_hosts)
         return;
+
     m_hosts = std::move(hosts);
-    removeWhere(
-        [this](const SessionKey &key) { return std::ranges::find(m_hosts, key.host, hostNameOf) == m_hosts.end(); });
+    std::vector<std::string> names;
+    std::ranges::transform(m_hosts, std::back_inserter(names), hostNameOf);
+    std::vector<SessionKey> gone;
+    for (const Slot &slot : m_slots.all()) {
+        if (std::ranges::count(names, slot.row.info.host) == 0)
+            gone.push_back(slot.row.info.key());
+    }
+    for (const SessionKey &key : gone)
+        m_slots.remove(key);
     replaceApprovals(
-        [this](const Approval &one) {
-            return one.waitsAtHost && std::ranges::count(m_hosts, one.host, hostNameOf) == 0;
-        },
-        {});
+        [&names](const Approval &one) { return one.waitsAtHost && std::ranges::count(names, one.host) == 0; }, {});
+    m_slots.setHostOrder(std::move(names));
+    publish();
     m_listener.hostsChanged(m_hosts);
 }
 
@@ -90,13 +116,11 @@ bool FleetState::addWorkTo(SessionRow &row) const
 
 void FleetState::updateWorkOfRows()
 {
-    std::vector<SessionRow> changed;
-    for (auto &[key, slot] : m_slots) {
+    for (Slot &slot : m_slots.all()) {
         if (addWorkTo(slot.row))
-            changed.push_back(slot.row);
+            m_slots.touch(slot);
     }
-    if (!changed.empty())
-        m_listener.rowsChanged(std::move(changed));
+    publish();
 }
 
 void FleetState::setProblems(std::vector<Error> problems)
@@ -128,64 +152,22 @@ std::vector<UsageReading> FleetState::takeReadings()
     return std::exchange(m_readings, {});
 }
 
+std::vector<JoinLog::Join> FleetState::takeJoins()
+{
+    const std::scoped_lock lock(m_mutex);
+    return m_slots.takeJoins();
+}
+
 std::vector<SessionKey> FleetState::closingSoon() const
 {
     const std::scoped_lock lock(m_mutex);
     const Timestamp moment = now();
     std::vector<SessionKey> keys;
-    for (const auto &[key, slot] : m_slots) {
+    for (const Slot &slot : m_slots.all()) {
         if (slot.row.timeLeft(moment).value_or(Milliseconds::max()) < 5min)
-            keys.push_back(key);
+            keys.push_back(slot.row.info.key());
     }
     return keys;
-}
-
-void FleetState::noteOutOfMemory(const ActivityEvent &event)
-{
-    const std::scoped_lock lock(m_mutex);
-    const SessionKey key{event.host, event.sessionId};
-    if (const auto slot = m_slots.find(key); slot != m_slots.end() && slot->second.row.info.tool.empty())
-        return;
-    // Use our own clock, since the entry expires by that clock.
-    (m_memoryKills[key] = event).at = now();
-}
-
-void FleetState::raiseAlerts(const std::set<SessionKey> &unexported)
-{
-    const std::scoped_lock lock(m_mutex);
-    const Timestamp moment = now();
-    std::vector<Alert> rowless;
-    std::vector<Alert> all;
-    std::vector<SessionRow> changed;
-    std::erase_if(m_memoryKills,
-                  [moment](const auto &kill) { return moment - kill.second.at > AlertDeduplicator::quietTime; });
-    for (const HostStatus &host : m_hosts) {
-        for (const auto &[key, kill] : slotsOf(m_memoryKills, hostNameOf(host))) {
-            if (!m_slots.contains(key))
-                rowless.push_back({Alert::OutOfMemory, key,
-                                   key.host + "/" + printable(kill.sessionName) + " ran out of memory, and is gone."});
-        }
-        Occupancy occupancy;
-        for (auto &[key, slot] : slotsOf(m_slots, hostNameOf(host))) {
-            auto marks = std::tie(slot.row.closesUnexported, slot.row.lostProcessToMemory);
-            if (const std::tuple due(unexported.contains(key), m_memoryKills.contains(key)); marks != due) {
-                marks = due;
-                changed.push_back(slot.row);
-            }
-            occupancy.add(slot.row.info);
-            std::ranges::move(alertsFor(slot.row, moment), std::back_inserter(all));
-        }
-        if (std::optional<Alert> alert = alertFor(host, occupancy, moment))
-            rowless.push_back(std::move(*alert));
-    }
-    all.insert(all.begin(), rowless.begin(), rowless.end());
-
-    if (!changed.empty())
-        m_listener.rowsChanged(std::move(changed));
-    if (std::exchange(m_rowlessAlerts, rowless) != rowless)
-        m_listener.rowlessAlertsChanged(rowless);
-    if (const std::vector<Alert> news = m_news.among(all, m_preferences.mutedAlerts, moment); !news.empty())
-        m_listener.alerted(news);
 }
 
 void FleetState::journalChanged()
@@ -197,98 +179,165 @@ void FleetState::journalChanged()
 void FleetState::setSessions(const std::string &host, std::vector<SessionInfo> sessions)
 {
     const std::scoped_lock lock(m_mutex);
-    std::set<std::string> ids;
-    std::vector<SessionRow> changed;
+    std::set<std::string> gone;
+    for (const Slot &slot : m_slots.of(host))
+        gone.insert(slot.row.info.id);
     for (SessionInfo &session : sessions) {
-        const SessionKey key = session.key();
-        ids.insert(key.id);
-        if (merge(std::move(session)))
-            changed.push_back(m_slots[key].row);
+        gone.erase(session.id);
+        merge(std::move(session));
     }
-    removeWhere([&](const SessionKey &key) { return key.host == host && !ids.contains(key.id); });
-    if (!changed.empty())
-        m_listener.rowsChanged(std::move(changed));
+    for (const std::string &id : gone)
+        m_slots.remove({host, id});
+    publish();
     setHealth(host, HostHealth::Live, std::nullopt, std::nullopt);
 }
 
 void FleetState::setOffline(const std::string &host, const Error &problem, std::optional<Timestamp> lastSeen)
 {
     const std::scoped_lock lock(m_mutex);
-    std::vector<SessionRow> changed;
-    for (auto &[key, slot] : slotsOf(m_slots, host)) {
+    for (Slot &slot : m_slots.of(host)) {
         if (slot.row.staleSince)
             continue;
         slot.row.staleSince = lastSeen.value_or(now());
         slot.row.usage.reset();
-        changed.push_back(slot.row);
+        slot.busySince.reset();
+        m_slots.rejoin(slot);
     }
-    if (!changed.empty())
-        m_listener.rowsChanged(std::move(changed));
+    publish();
     setHealth(host, HostHealth::Offline, problem, lastSeen);
 }
 
 void FleetState::setCapacity(const std::string &host, const Capacity &capacity)
 {
     const std::scoped_lock lock(m_mutex);
-    const auto status = std::ranges::find(m_hosts, host, hostNameOf);
-    if (status != m_hosts.end() && std::exchange(status->capacity, capacity) != capacity)
-        m_listener.hostsChanged(m_hosts);
+    changeHost(host, [&capacity](HostStatus &status) { status.capacity = capacity; });
 }
 
 void FleetState::setNote(const std::string &host, const std::string &note)
 {
     const std::scoped_lock lock(m_mutex);
-    const auto status = std::ranges::find(m_hosts, host, hostNameOf);
-    if (status != m_hosts.end() && std::exchange(status->note, note) != note)
-        m_listener.hostsChanged(m_hosts);
+    changeHost(host, [&note](HostStatus &status) { status.note = note; });
+}
+
+void FleetState::setDrift(const std::string &host, const std::string &drift)
+{
+    const std::scoped_lock lock(m_mutex);
+    changeHost(host, [&drift](HostStatus &status) {
+        status.drift = drift;
+        status.isDriftKnown = true;
+    });
+}
+
+void FleetState::noteRestart(const std::string &host, Timestamp at)
+{
+    const std::scoped_lock lock(m_mutex);
+    changeHost(host, [at](HostStatus &status) { status.restartedAt = at; });
 }
 
 void FleetState::putSession(SessionInfo session)
 {
     const std::scoped_lock lock(m_mutex);
-    const SessionKey key = session.key();
-    if (merge(std::move(session)))
-        m_listener.rowsChanged({m_slots[key].row});
+    merge(std::move(session));
+    publish();
 }
 
 void FleetState::removeSession(const SessionKey &key)
 {
     const std::scoped_lock lock(m_mutex);
-    if (m_slots.erase(key) > 0)
-        m_listener.rowsRemoved({key});
+    m_slots.remove(key);
+    publish();
 }
 
 void FleetState::setUsage(const SessionKey &key, const Result<Usage> &usage)
 {
     const std::scoped_lock lock(m_mutex);
-    const auto found = m_slots.find(key);
-    if (found == m_slots.end())
+    Slot *slot = m_slots.find(key);
+    if (!slot)
         return;
-    SessionRow &row = found->second.row;
-    found->second.measuredAt = Deadline::clock::now();
-    if (row.staleSince || !row.info.isAbleTo(Ability::Usage) || (!usage && !row.usage))
+    SessionRow &row = slot->row;
+    slot->measuredAt = Deadline::clock::now();
+    if (row.staleSince || slot->owner || !row.info.isAbleTo(Ability::Usage) || (!usage && !row.usage))
         return;
 
+    std::optional<double> percent;
     if (usage) {
-        row.usage = withCpuRate(*usage, row.usage.value_or(Usage()));
-        m_readings.push_back({row.info, now(), *row.usage});
-        row.history.push_back({now(), row.usage->cpuPercent, row.usage->memoryBytes});
+        const Usage &measured = row.usage.emplace(withCpuRate(*usage, row.usage.value_or(Usage())));
+        percent = measured.cpuPercent;
+        m_readings.push_back({row.info, now(), measured});
+        row.history.push_back({now(), percent, measured.memoryBytes});
         const Timestamp oldest = now() - SessionRow::historyKept;
         std::erase_if(row.history, [oldest](const UsagePoint &point) { return point.at < oldest; });
     } else {
         row.usage.reset();
     }
+    if (percent >= 1)
+        slot->lastUsedCpu = now();
+    const bool isBusy = percent >= thresholdsFor(m_preferences.thresholds, key.host, row.info.tenant).cpuPercent;
+    slot->busySince = isBusy ? std::optional(slot->busySince.value_or(now())) : std::nullopt;
     m_listener.rowsChanged({row});
 }
 
 void FleetState::setLastCommand(const SessionKey &key, const std::optional<ActivityEvent> &command)
 {
     const std::scoped_lock lock(m_mutex);
-    const auto found = m_slots.find(key);
-    if (found == m_slots.end() || found->second.row.lastCommand == command)
+    if (Slot *slot = m_slots.find(key); slot && std::exchange(slot->row.lastCommand, command) != command) {
+        m_slots.touch(*slot);
+        publish();
+    }
+}
+
+void FleetState::setFigures(const std::map<SessionKey, SessionFigures> &figures)
+{
+    const std::scoped_lock lock(m_mutex);
+    for (auto [key, stored] : figures) {
+        Slot *slot = m_slots.find(key);
+        if (!slot)
+            continue;
+        // Without a recorder, what this process measures is not stored.
+        if (const SessionFigures &own = slot->row.figures; own.diskMeasuredAt > stored.diskMeasuredAt)
+            std::tie(stored.diskBytes, stored.diskMeasuredAt, stored.diskHourBefore) =
+                std::tie(own.diskBytes, own.diskMeasuredAt, own.diskHourBefore);
+        if (std::exchange(slot->row.figures, stored) != stored)
+            m_slots.touch(*slot);
+    }
+    publish();
+}
+
+void FleetState::setDisk(const SessionKey &key, const Result<std::uint64_t> &bytes)
+{
+    const std::scoped_lock lock(m_mutex);
+    Slot *slot = m_slots.find(key);
+    if (slot && !bytes)
+        slot->diskFailedAt = now();
+    if (!slot || !bytes)
         return;
-    found->second.row.lastCommand = command;
-    m_listener.rowsChanged({found->second.row});
+
+    std::vector<std::pair<Timestamp, std::uint64_t>> &sizes = slot->diskSizes;
+    if (sizes.empty() || sizes.back().second != *bytes)
+        sizes.emplace_back(now(), *bytes);
+    while (sizes.size() > 1 && sizes[1].first < now() - 1h)
+        sizes.erase(sizes.begin());
+
+    // Until this process has watched for an hour, the journal may know better what the size was then.
+    SessionFigures &figures = slot->row.figures;
+    if (sizes.front().first < now() - 1h)
+        figures.diskHourBefore = sizes.front().second;
+    else if (figures.diskMeasuredAt < now() - 1h)
+        figures.diskHourBefore = *bytes;
+    figures.diskBytes = *bytes;
+    figures.diskMeasuredAt = now();
+    m_readings.push_back({slot->row.info, now(), {}, *bytes});
+    m_slots.touch(*slot);
+    publish();
+}
+
+void FleetState::setEnding(const SessionKey &key, const std::optional<JoinLog::Ending> &ending)
+{
+    const std::scoped_lock lock(m_mutex);
+    if (Slot *slot = m_slots.find(key); slot && std::exchange(slot->ending, ending) != ending) {
+        m_slots.rejoin(*slot);
+        publish();
+    }
 }
 
 void FleetState::setInterest(std::set<SessionKey> keys)
@@ -306,30 +355,49 @@ std::set<SessionKey> FleetState::interest() const
 void FleetState::dropOldUsage()
 {
     const std::scoped_lock lock(m_mutex);
-    std::vector<SessionRow> changed;
-    for (auto &[key, slot] : m_slots) {
+    for (Slot &slot : m_slots.all()) {
         if (slot.row.info.traits->isMeasuredOnDemand && slot.row.usage
             && slot.measuredAt < Deadline::clock::now() - unwatchedInterval) {
             slot.row.usage.reset();
-            changed.push_back(slot.row);
+            slot.busySince.reset();
+            m_slots.touch(slot);
         }
     }
-    if (!changed.empty())
-        m_listener.rowsChanged(std::move(changed));
+    publish();
+}
+
+bool FleetState::isLive(const std::string &host) const
+{
+    const std::scoped_lock lock(m_mutex);
+    const auto status = std::ranges::find(m_hosts, host, hostNameOf);
+    return status != m_hosts.end() && status->health == HostHealth::Live;
 }
 
 std::vector<SessionKey> FleetState::keys() const
 {
     const std::scoped_lock lock(m_mutex);
-    const auto all = std::views::keys(m_slots);
-    return {all.begin(), all.end()};
+    std::vector<SessionKey> all;
+    for (const Slot &slot : m_slots.all())
+        all.push_back(slot.row.info.key());
+    return all;
+}
+
+std::vector<SessionKey> FleetState::sessionsWithSandboxDown() const
+{
+    const std::scoped_lock lock(m_mutex);
+    std::vector<SessionKey> down;
+    for (const Slot &slot : m_slots.all()) {
+        if (slot.row.info.isSandboxDown)
+            down.push_back(slot.row.info.key());
+    }
+    return down;
 }
 
 std::vector<SessionInfo> FleetState::sessionsInReach(const std::string &host) const
 {
     const std::scoped_lock lock(m_mutex);
     std::vector<SessionInfo> sessions;
-    for (const auto &[key, slot] : slotsOf(m_slots, host)) {
+    for (const Slot &slot : m_slots.of(host)) {
         if (!slot.row.staleSince)
             sessions.push_back(slot.row.info);
     }
@@ -344,18 +412,19 @@ std::vector<SessionInfo> FleetState::dueForMeasuring(const std::string &host) co
     std::vector<SessionInfo> due;
     std::vector<const SessionInfo *> nearlyDue;
     std::multimap<std::optional<Deadline>, const SessionInfo *> unwatched;
-    for (const auto &[key, slot] : slotsOf(m_slots, host)) {
-        if (slot.row.staleSince || !slot.row.info.isAbleTo(Ability::Usage))
+    for (const Slot &slot : m_slots.of(host)) {
+        if (slot.owner || slot.row.staleSince || slot.row.info.isSandboxDown || !slot.row.info.isAbleTo(Ability::Usage))
             continue;
         const auto isOlderThan = [&, measuredAt = slot.measuredAt](Milliseconds age) {
             return !measuredAt || moment - *measuredAt >= age;
         };
         // A rate takes two samples, so the second follows the first at once.
         const bool awaitsRate = slot.row.usage && !slot.row.usage->cpuPercent && slot.row.history.size() == 1;
+        const bool isWatched = watched.contains(slot.row.info.key());
         const bool isOnDemand = slot.row.info.traits->isMeasuredOnDemand;
-        if (watched.contains(key) && (awaitsRate || isOlderThan(isOnDemand ? onDemandInterval : watchedInterval)))
+        if (isWatched && (awaitsRate || isOlderThan(isOnDemand ? onDemandInterval : watchedInterval)))
             due.push_back(slot.row.info);
-        else if (watched.contains(key) && !isOnDemand && isOlderThan(watchedInterval / 2))
+        else if (isWatched && !isOnDemand && isOlderThan(watchedInterval / 2))
             nearlyDue.push_back(&slot.row.info);
         else if (!isOnDemand && !m_leavesWorkToWindow && isOlderThan(unwatchedInterval))
             unwatched.emplace(slot.measuredAt, &slot.row.info);
@@ -368,41 +437,61 @@ std::vector<SessionInfo> FleetState::dueForMeasuring(const std::string &host) co
     return due;
 }
 
-bool FleetState::merge(SessionInfo session)
+std::optional<SessionInfo> FleetState::dueForDisk(const std::string &host) const
 {
-    Slot &slot = m_slots[session.key()];
-    SessionRow &row = slot.row;
-    if (row.info == session && !row.staleSince)
-        return false;
-    row.info = std::move(session);
-    row.staleSince.reset();
-    addWorkTo(row);
-    if (!row.info.isAbleTo(Ability::Usage)) {
-        row.usage.reset();
-        slot.measuredAt.reset();
+    const std::set<SessionKey> watched = interest();
+    const std::scoped_lock lock(m_mutex);
+    const Timestamp moment = now();
+    const Slot *oldest = nullptr;
+    const auto consider = [&](const Slot *slot, Milliseconds interval) {
+        if (slot && needsDiskMeasured(*slot, interval, moment)
+            && (!oldest || slot->row.figures.diskMeasuredAt < oldest->row.figures.diskMeasuredAt))
+            oldest = slot;
+    };
+    for (const SessionKey &key : watched)
+        consider(key.host == host ? m_slots.find(key) : nullptr, watchedDiskInterval);
+    if (!oldest && m_measuresEveryDisk) {
+        for (const Slot &slot : m_slots.of(host))
+            consider(&slot, unwatchedDiskInterval);
     }
-    return true;
+    return oldest ? std::optional(oldest->row.info) : std::nullopt;
+}
+
+void FleetState::merge(SessionInfo session)
+{
+    if (Slot *slot = m_slots.put(std::move(session)))
+        addWorkTo(slot->row);
+}
+
+void FleetState::publish()
+{
+    auto [rows, removed] = m_slots.takeChanges();
+    if (!removed.empty())
+        m_listener.rowsRemoved(std::move(removed));
+    if (!rows.empty())
+        m_listener.rowsChanged(std::move(rows));
+}
+
+void FleetState::changeHost(const std::string &name, const std::function<void(HostStatus &)> &change)
+{
+    const auto status = std::ranges::find(m_hosts, name, hostNameOf);
+    if (status == m_hosts.end())
+        return;
+    const HostStatus before = *status;
+    change(*status);
+    if (*status != before)
+        m_listener.hostsChanged(m_hosts);
 }
 
 void FleetState::setHealth(const std::string &host, HostHealth health, std::optional<Error> problem,
                            std::optional<Timestamp> lastSeen)
 {
-    const auto status = std::ranges::find(m_hosts, host, hostNameOf);
-    if (status == m_hosts.end())
-        return;
-    const HostStatus updated{status->entry, health, std::move(problem), lastSeen, status->writable, status->capacity};
-    if (std::exchange(*status, updated) != updated)
-        m_listener.hostsChanged(m_hosts);
-}
-
-void FleetState::removeWhere(const std::function<bool(const SessionKey &)> &gone)
-{
-    std::vector<SessionKey> removed;
-    std::ranges::copy_if(std::views::keys(m_slots), std::back_inserter(removed), gone);
-    for (const SessionKey &key : removed)
-        m_slots.erase(key);
-    if (!removed.empty())
-        m_listener.rowsRemoved(std::move(removed));
+    changeHost(host, [&](HostStatus &status) {
+        status.health = health;
+        status.problem = std::move(problem);
+        status.lastSeen = lastSeen;
+        status.note.clear();
+    });
 }
 
 } // namespace sandpiper

@@ -2,6 +2,7 @@
 
 #include "core/monitor/alerts.h"
 #include "core/monitor/recorder_folder.h"
+#include "core/monitor/session_slots.h"
 #include "core/store/preferences.h"
 #include "core/store/usage_history.h"
 
@@ -26,10 +27,12 @@ public:
 
     virtual void preferencesChanged(const Preferences &) {}
 
-    /// Reports the current alerts about hosts and about sessions that are gone. A live session's alerts are in its row.
-    virtual void rowlessAlertsChanged(const std::vector<Alert> &) {}
+    /// Reports all the open alerts, oldest first.
+    virtual void alertsChanged(const std::vector<Alert> &) {}
+    /// Reports alerts that have just been raised or resolved, and are not of a muted kind. Never empty.
+    virtual void alertsTurned(const std::vector<Alert> &) {}
 
-    /// Reports alerts of any kind that are new and not muted. Never empty.
+    /// Reports those of the raised ones that deserve a notification. Never empty.
     virtual void alerted(const std::vector<Alert> &) {}
 
     /// Tells a window of the recorder, which is nullopt while none is running.
@@ -54,15 +57,22 @@ public:
     /// While a window is open, the recorder leaves most of the asking and measuring to it.
     void setLeavesWorkToWindow(bool leaves) { m_leavesWorkToWindow = leaves; }
     [[nodiscard]] bool leavesWorkToWindow() const { return m_leavesWorkToWindow; }
+    /// The recorder measures every disk, and a window only those that are on screen.
+    void measureEveryDisk() { m_measuresEveryDisk = true; }
     /// Returns the measurements since the last call.
     [[nodiscard]] std::vector<UsageReading> takeReadings();
+    /// Returns the joins that were found since the last call.
+    [[nodiscard]] std::vector<JoinLog::Join> takeJoins();
     void journalChanged();
 
     /// Returns the sessions that their hosts will close within a few minutes.
     [[nodiscard]] std::vector<SessionKey> closingSoon() const;
 
-    /// Marks these sessions as closing with unexported work, and reports any new alerts.
-    void raiseAlerts(const std::set<SessionKey> &unexported);
+    /// Marks these sessions as closing with unexported work, and those that have lately lost a process to memory.
+    void markRows(const std::set<SessionKey> &unexported);
+    /// Returns the alerts that apply now. Of the `open` ones, it keeps those of which it cannot tell.
+    [[nodiscard]] std::vector<Alert> presentAlerts(std::vector<Alert> open) const;
+    void setAlerts(const std::vector<Alert> &open);
 
     /// Records an out-of-memory event. The session may live on, or be gone before the next alerts are raised.
     void noteOutOfMemory(const ActivityEvent &event);
@@ -81,10 +91,15 @@ public:
 
     void setCapacity(const std::string &host, const Capacity &capacity);
     void setNote(const std::string &host, const std::string &note);
+    void setDrift(const std::string &host, const std::string &drift);
+    void noteRestart(const std::string &host, Timestamp at);
     void putSession(SessionInfo session);
     void removeSession(const SessionKey &key);
     void setUsage(const SessionKey &key, const Result<Usage> &usage);
     void setLastCommand(const SessionKey &key, const std::optional<ActivityEvent> &command);
+    void setFigures(const std::map<SessionKey, SessionFigures> &figures);
+    void setDisk(const SessionKey &key, const Result<std::uint64_t> &bytes);
+    void setEnding(const SessionKey &key, const std::optional<JoinLog::Ending> &ending);
 
     /// Sets the sessions that someone is looking at. The GUI thread calls this, so it does not wait for other threads'
     /// work on the state.
@@ -93,30 +108,31 @@ public:
     /// Drops old measurements, so that they are not mistaken for current ones.
     void dropOldUsage();
 
+    [[nodiscard]] bool isLive(const std::string &host) const;
     [[nodiscard]] std::vector<SessionKey> keys() const;
+    [[nodiscard]] std::vector<SessionKey> sessionsWithSandboxDown() const;
     [[nodiscard]] std::vector<SessionInfo> sessionsInReach(const std::string &host) const;
 
     /// Returns the sessions of a host that should be measured now, those that someone is looking at first.
     [[nodiscard]] std::vector<SessionInfo> dueForMeasuring(const std::string &host) const;
+    /// Returns the session whose disk should be measured next, if any should.
+    [[nodiscard]] std::optional<SessionInfo> dueForDisk(const std::string &host) const;
 
 private:
-    struct Slot
-    {
-        SessionRow row;
-        std::optional<Deadline> measuredAt;
-    };
+    using Slot = SessionSlot;
 
     [[nodiscard]] std::set<SessionKey> interest() const;
 
-    /// Returns whether anything changed.
-    bool merge(SessionInfo session);
+    void merge(SessionInfo session);
+    /// Tells the listener what has changed in the slots.
+    void publish();
+    void changeHost(const std::string &name, const std::function<void(HostStatus &)> &change);
     bool addWorkTo(SessionRow &row) const;
 
     void updateWorkOfRows();
     void setHealth(const std::string &host, HostHealth health, std::optional<Error> problem,
                    std::optional<Timestamp> lastSeen);
     void replaceApprovals(const std::function<bool(const Approval &)> &gone, const std::vector<Approval> &added);
-    void removeWhere(const std::function<bool(const SessionKey &)> &gone);
 
     MonitorListener &m_listener;
     mutable std::mutex m_mutex;
@@ -127,11 +143,12 @@ private:
     Preferences m_preferences;
     std::optional<RecorderStatus> m_recorder;
     std::atomic<bool> m_leavesWorkToWindow = false;
+    std::atomic<bool> m_measuresEveryDisk = false;
     std::vector<UsageReading> m_readings;
-    std::vector<Alert> m_rowlessAlerts;
+    std::vector<Alert> m_alerts;
     std::map<SessionKey, ActivityEvent> m_memoryKills;
     AlertDeduplicator m_news;
-    std::map<SessionKey, Slot> m_slots;
+    SessionSlots m_slots;
 
     mutable std::mutex m_interestMutex;
     std::set<SessionKey> m_interest;

@@ -14,7 +14,10 @@ struct HostStatus
     std::optional<Timestamp> lastSeen; ///< While offline, if it was ever live.
     bool writable = true;
     std::optional<Capacity> capacity;
-    std::string note; ///< While live, what is unusual or missing.
+    std::string note;  ///< While live, what is unusual or missing.
+    std::string drift; ///< How its policy differs from the intended one, if it does.
+    bool isDriftKnown = false;
+    std::optional<Timestamp> restartedAt;
 
     bool operator==(const HostStatus &) const = default;
 };

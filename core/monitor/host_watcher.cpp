@@ -3,6 +3,7 @@
 #include "core/base/log.h"
 #include "core/base/text.h"
 #include "core/gate/session_handle.h"
+#include "core/store/session_figures.h"
 
 namespace sandpiper {
 namespace {
@@ -62,7 +63,7 @@ void HostWatcher::listed(std::vector<SessionInfo> sessions)
     keys.reserve(sessions.size());
     for (const SessionInfo &session : sessions)
         keys.push_back(session.key());
-    ignoreFailure(m_journal.noteTenants(sessions));
+    ignoreFailure(m_journal.noteSessions(sessions));
     m_state.setSessions(m_host->name(), std::move(sessions));
     log::info(m_host->name() + " is live with " + counted(keys.size(), "session"));
 
@@ -71,7 +72,7 @@ void HostWatcher::listed(std::vector<SessionInfo> sessions)
     m_notedAt = {};
     noteAlive();
     for (const SessionKey &key : keys)
-        m_state.setLastCommand(key, m_journal.lastCommand(key).value_or(std::nullopt));
+        readRecordOf(key);
 
     // The catch-up may take a second, and new events would wait for it on this thread.
     m_sampler->noteMissed(before);
@@ -80,16 +81,23 @@ void HostWatcher::listed(std::vector<SessionInfo> sessions)
 void HostWatcher::changed(SessionInfo session)
 {
     const SessionKey key = session.key();
-    if (!session.tenant.empty() && m_withTenantNoted.insert(session.id).second)
-        ignoreFailure(m_journal.noteTenants({&session, 1}));
+    if (m_noted.insert(session.id).second)
+        ignoreFailure(m_journal.noteSessions({&session, 1}));
     m_state.putSession(std::move(session));
+    readRecordOf(key);
+}
+
+void HostWatcher::readRecordOf(const SessionKey &key)
+{
     m_state.setLastCommand(key, m_journal.lastCommand(key).value_or(std::nullopt));
+    if (const Result<SessionFigures> figures = FigureLog(m_journal).of(key); figures && *figures != SessionFigures())
+        m_state.setFigures({{key, *figures}});
 }
 
 void HostWatcher::removed(const std::string &id)
 {
     m_state.removeSession({m_host->name(), id});
-    m_withTenantNoted.erase(id);
+    m_noted.erase(id);
 }
 
 void HostWatcher::happened(const ActivityEvent &event)

@@ -27,6 +27,7 @@ public:
 private:
     void keepWatching();
     void noteAlive();
+    void readRecordOf(const SessionKey &key);
 
     void listed(std::vector<SessionInfo> sessions) override;
     void changed(SessionInfo session) override;
@@ -49,7 +50,7 @@ private:
     bool m_live = false;
     std::optional<Timestamp> m_lastSeen;
     Timestamp m_notedAt;
-    std::set<std::string> m_withTenantNoted;
+    std::set<std::string> m_noted;
 
     std::jthread m_watching;
 };

@@ -35,6 +35,7 @@ void Monitor::refresh()
 void Monitor::refreshSettings()
 {
     m_nextReload = Deadline();
+    m_wantsDriftCheck = true;
     refresh();
 }
 
@@ -49,12 +50,15 @@ void Monitor::run(const std::stop_token &stop)
             settingsProblems = followSettings();
             m_state.dropOldUsage();
             shareWork();
+            followJoins();
             storeUsage();
+            followFigures();
             // A keeper that is killed leaves no trace of it, so the work is also read when nothing has been saved.
             m_workRevision.reset();
             raiseAlerts();
         } else {
             followHosts();
+            followJoins();
         }
 
         startRounds();
@@ -75,6 +79,7 @@ void Monitor::run(const std::stop_token &stop)
         watcher->requestStop();
     followCheckpointSettings({});
     m_watchers.clear();
+    followJoins();
     storeUsage();
 }
 
@@ -93,6 +98,7 @@ void Monitor::shareWork()
 {
     if (m_role == Role::Recorder) {
         m_isRecorded = true;
+        m_state.measureEveryDisk();
         m_state.setLeavesWorkToWindow(m_recorderFolder.isWindowOpen());
     } else if (m_role == Role::Window) {
         if (!m_windowLock)
@@ -110,10 +116,29 @@ void Monitor::storeUsage()
         ignoreFailure(UsageHistory(m_fleet.journal()).record(readings));
 }
 
+void Monitor::followJoins()
+{
+    if (const std::vector<JoinLog::Join> joins = m_state.takeJoins(); !joins.empty())
+        ignoreFailure(JoinLog(m_fleet.journal()).note(joins));
+}
+
+void Monitor::followFigures()
+{
+    if (const auto figures = FigureLog(m_fleet.journal()).changedAfter(m_figuresRead))
+        m_state.setFigures(*figures);
+    // A container that removes itself leaves its cause of death only in the journal.
+    for (const SessionKey &key : m_state.sessionsWithSandboxDown())
+        m_state.setEnding(key, JoinLog(m_fleet.journal()).lastEnding(key).value_or(std::nullopt));
+}
+
 void Monitor::startRounds()
 {
-    for (const std::unique_ptr<HostWatcher> &watcher : m_watchers)
+    const bool checksDrift = m_wantsDriftCheck.exchange(false);
+    for (const std::unique_ptr<HostWatcher> &watcher : m_watchers) {
+        if (checksDrift)
+            watcher->sampler().hurryDrift();
         watcher->sampler().startRound(m_measuring);
+    }
     for (const auto &[host, checkpointer] : m_checkpointers)
         checkpointer->startRound(m_checkpointing);
 }
@@ -149,7 +174,13 @@ void Monitor::raiseAlerts()
         if (m_fleet.journal().hasUnexportedWork(key).value_or(false))
             unexported.insert(key);
     }
-    m_state.raiseAlerts(unexported);
+    m_state.markRows(unexported);
+
+    // A window measures most, so it decides if there is one. A recorder must not ask whether a recorder runs.
+    const bool decides =
+        m_role == Role::Window
+        || (!m_recorderFolder.isWindowOpen() && (m_role == Role::Recorder || !m_recorderFolder.status()));
+    m_alerts.update(decides ? AlertTracker::Duty::Decide : AlertTracker::Duty::Follow, m_onlyHost);
 }
 
 void Monitor::followHosts()
@@ -212,12 +243,14 @@ Result<void> Monitor::followJournal()
     if (revision == m_revision)
         return {};
 
-    const ActivityQuery anything{.limit = maxChangesRead};
+    const ActivityQuery anything{.limit = maxChangesRead, .withFolded = true};
     const std::vector<ActivityEvent> changes = SP_TRY(journal.changesSince(m_revision.value_or(revision), anything));
     std::set<SessionKey> touched;
     for (const ActivityEvent &event : changes) {
         if (event.kind == ActivityKind::Command)
             touched.insert({event.host, event.sessionId});
+        else if (event.summary == restartedSummary && event.sessionId.empty())
+            m_state.noteRestart(event.host, event.at);
     }
     // Forgetting a session leaves no event behind, and a flood is not read to its end.
     if (changes.empty() || std::ssize(changes) == anything.limit)

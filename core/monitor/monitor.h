@@ -2,6 +2,7 @@
 
 #include "core/base/threads/interruptible_sleep.h"
 #include "core/gate/fleet.h"
+#include "core/monitor/alert_tracker.h"
 #include "core/monitor/auto_checkpointer.h"
 #include "core/monitor/host_watcher.h"
 
@@ -24,6 +25,7 @@ public:
 
     /// Looks at the hosts and the journal now rather than in a moment.
     void refresh();
+    /// Also looks at the settings, the alerts and the policies.
     void refreshSettings();
 
 private:
@@ -33,6 +35,8 @@ private:
     void raiseAlerts();
     void shareWork();
     void storeUsage();
+    void followJoins();
+    void followFigures();
     void startRounds();
     void followWork();
     void followHosts();
@@ -47,11 +51,14 @@ private:
 
     InterruptibleSleep m_sleep;
     EventRecorder m_recorder;
+    AlertTracker m_alerts{m_fleet.journal(), m_state};
+    std::atomic<bool> m_wantsDriftCheck = false;
     std::atomic<Deadline> m_nextReload = Deadline();
 
     // These belong to the monitor's own thread.
     std::optional<std::int64_t> m_revision;
     std::optional<std::int64_t> m_workRevision;
+    std::int64_t m_figuresRead = 0;
     Descriptor m_windowLock;
     bool m_isRecorded = false; ///< A recorder is running, so usage is to be stored.
     std::vector<std::unique_ptr<HostWatcher>> m_watchers;

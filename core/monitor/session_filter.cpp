@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/hosts/host_config.h"
+#include "core/store/preferences.h"
 
 #include <algorithm>
 #include <cmath>
@@ -16,8 +17,8 @@ namespace {
 using Term = SessionFilter::Term;
 
 constexpr const char *knownFilters =
-    "Use state:, agent:, host:, tenant:, tool:, name:, runtime:, or idle, cpu or memory with > or <. To search for "
-    "such text, put it in double quotes.";
+    "Use state:, agent:, host:, tenant:, tool:, name:, runtime:, saved:, or idle, cpu, memory or disk with > or <. To "
+    "search for such text, put it in double quotes.";
 
 struct FilterWord
 {
@@ -50,17 +51,6 @@ std::vector<FilterWord> filterWords(std::string_view text)
     return words;
 }
 
-Result<double> parsePercent(std::string_view text)
-{
-    const std::string_view digits = text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0));
-    double percent = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), percent, std::chars_format::fixed);
-    if (error != std::errc() || end != digits.end() || !std::isfinite(percent) || percent < 0)
-        return fail(ErrorKind::Invalid, "“" + printable(text) + "” is not a percentage.", {},
-                    "Write it like 50 or 50%.");
-    return percent;
-}
-
 /// A session whose figure is unknown never matches.
 Result<Term> comparisonTerm(const std::string &key, std::string_view comparison)
 {
@@ -86,6 +76,9 @@ Result<Term> comparisonTerm(const std::string &key, std::string_view comparison)
         figure = [](const SessionRow &row, Timestamp) -> std::optional<double> {
             return row.usage ? row.usage->memoryBytes : std::nullopt;
         };
+    } else if (key == "disk") {
+        limit = static_cast<double>(SP_TRY(parseSize(written)));
+        figure = [](const SessionRow &row, Timestamp) -> std::optional<double> { return row.figures.diskBytes; };
     } else {
         return fail(ErrorKind::Invalid, "“" + printable(key) + comparison.front() + "” is not a filter.", {},
                     knownFilters);
@@ -98,7 +91,7 @@ Result<Term> comparisonTerm(const std::string &key, std::string_view comparison)
 
 Result<Term> stateTerm(const std::vector<std::string> &wanted)
 {
-    std::vector<std::string> known = {"attention", "dangerous", "exited"};
+    std::vector<std::string> known = {"asleep", "attention", "dangerous", "exited", "to-review"};
     for (int state = 0; state <= static_cast<int>(SessionState::Unknown); ++state)
         known.emplace_back(nameOf(static_cast<SessionState>(state)));
     for (int state = 0; state <= static_cast<int>(AgentState::Failed); ++state)
@@ -117,8 +110,9 @@ Result<Term> stateTerm(const std::vector<std::string> &wanted)
         const std::optional<AgentState> agentState = row.agentState();
         return std::ranges::any_of(meant, [&](const std::string &name) {
             return name == nameOf(state) || (agentState && name == nameOf(*agentState))
-                   || (name == "exited" && state == SessionState::Stopped)
-                   || (name == "attention" && !row.concern().empty()) || (name == "dangerous" && row.info.danger());
+                   || (name == "exited" && state == SessionState::Stopped) || (name == "asleep" && row.isAsleep())
+                   || (name == "to-review" && row.awaitsReview()) || (name == "attention" && !row.concern().empty())
+                   || (name == "dangerous" && row.info.danger());
         });
     };
 }
@@ -131,6 +125,7 @@ Term wordTerm(const std::string &word)
         return hasWord(info.name) || hasWord(info.host) || hasWord(info.tool) || hasWord(info.runtime)
                || hasWord(info.tenant) || (row.lastCommand && hasWord(row.lastCommand->summary))
                || (row.work && (hasWord(row.work->agentTitle) || hasWord(path::name(row.work->project))))
+               || std::ranges::any_of(row.parts, hasWord, &SessionAddress::nameOrId)
                || (word.size() >= 6 && info.id.starts_with(word));
     };
 }
@@ -157,6 +152,17 @@ bool isImageOrAddress(const std::string &word, size_t colon)
     const bool hasVersion = word.find_first_of("0123456789", colon) == colon + 1;
     return word.find_first_of("./") < colon || word.compare(colon, 3, "://") == 0
            || (hasVersion && !figures.contains(word.substr(0, colon)));
+}
+
+Result<SessionFilter> savedFilter(const std::string &name, const std::map<std::string, std::string> &saved)
+{
+    if (!saved.contains(name))
+        return fail(ErrorKind::NotFound, "There is no saved filter named “" + printable(name) + "”.");
+    Result<SessionFilter> filter = SessionFilter::parse(saved.at(name));
+    // It would match everything, and everything might then be removed.
+    if (filter && filter->isEmpty())
+        return fail(ErrorKind::Invalid, "The saved filter “" + printable(name) + "” is empty.");
+    return filter;
 }
 
 Result<Term> parseTerm(const std::string &word)
@@ -205,21 +211,49 @@ Result<Term> parseTerm(const std::string &word)
 
 } // namespace
 
-Result<SessionFilter> SessionFilter::parse(std::string_view text)
+Result<SessionFilter> SessionFilter::parse(std::string_view text, const std::map<std::string, std::string> &saved)
 {
     SessionFilter filter;
     for (const auto &[written, isLiteral] : filterWords(text)) {
         const bool negated = written.size() > 1 && written.front() == '-';
         const std::string word = written.substr(negated ? 1 : 0);
-        const Term term = isLiteral ? wordTerm(word) : SP_TRY(parseTerm(word));
+        Term term;
+        if (constexpr std::string_view prefix = "saved:"; !isLiteral && word.starts_with(prefix)) {
+            const SessionFilter inner = SP_TRY(savedFilter(word.substr(prefix.size()), saved));
+            filter.m_dependsOnTime |= inner.m_dependsOnTime;
+            filter.m_needsUsage |= inner.m_needsUsage;
+            filter.m_needsDisk |= inner.m_needsDisk;
+            term = std::bind_front(&SessionFilter::accepts, inner);
+        } else {
+            term = isLiteral ? wordTerm(word) : SP_TRY(parseTerm(word));
+        }
         filter.m_terms.emplace_back(
             [term, negated](const SessionRow &row, Timestamp at) { return term(row, at) != negated; });
         const std::string key =
             isLiteral || word.find_first_of("<>") == std::string::npos ? "" : word.substr(0, word.find_first_of("<>"));
         filter.m_dependsOnTime |= key == "idle";
         filter.m_needsUsage |= key == "cpu" || key == "memory";
+        filter.m_needsDisk |= key == "disk";
     }
     return filter;
+}
+
+Result<void> SessionFilter::save(const std::string &settingsFolder, const std::string &name, const std::string &text,
+                                 const Call &call)
+{
+    const std::string key = lowercase(trimmed(name));
+    const auto change = [&](Preferences &preferences) -> Result<void> {
+        if (trimmed(text).empty())
+            return preferences.savedFilters.erase(key) > 0 ? Result<void>()
+                                                           : savedFilter(key, {}).map([](const auto &) {});
+        SP_TRY(checkName(key));
+        if (failedWith(parse(text), ErrorKind::NotFound))
+            return fail(ErrorKind::Invalid, "A saved filter cannot name another.");
+        SP_TRY(parse(text));
+        preferences.savedFilters[key] = trimmed(text);
+        return {};
+    };
+    return editPreferences(settingsFolder, change, call);
 }
 
 bool SessionFilter::accepts(const SessionRow &row, Timestamp at) const

@@ -2,6 +2,8 @@
 
 #include "core/monitor/session_row.h"
 
+#include <map>
+
 namespace sandpiper {
 
 /// A filter as the operator types it: `state:running,paused -host:staging tool:"dev container" idle>10m cpu>50 report`.
@@ -9,7 +11,12 @@ namespace sandpiper {
 class SessionFilter
 {
 public:
-    [[nodiscard]] static Result<SessionFilter> parse(std::string_view text);
+    /// `saved` has the filters that `saved:NAME` stands for.
+    [[nodiscard]] static Result<SessionFilter> parse(std::string_view text,
+                                                     const std::map<std::string, std::string> &saved = {});
+    /// Checks a filter and its name, and saves it in the preferences. Empty text deletes it.
+    [[nodiscard]] static Result<void> save(const std::string &settingsFolder, const std::string &name,
+                                           const std::string &text, const Call &call);
 
     [[nodiscard]] bool accepts(const SessionRow &row, Timestamp at) const;
 
@@ -18,6 +25,8 @@ public:
 
     /// Returns whether it asks about CPU or memory, which have to be measured first.
     [[nodiscard]] bool needsUsage() const { return m_needsUsage; }
+    [[nodiscard]] bool needsDisk() const { return m_needsDisk; }
+    [[nodiscard]] bool isEmpty() const { return m_terms.empty(); }
 
     using Term = std::function<bool(const SessionRow &, Timestamp)>;
 
@@ -25,6 +34,7 @@ private:
     std::vector<Term> m_terms;
     bool m_dependsOnTime = false;
     bool m_needsUsage = false;
+    bool m_needsDisk = false;
 };
 
 } // namespace sandpiper

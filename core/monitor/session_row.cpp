@@ -22,15 +22,38 @@ std::string SessionRow::agentNote() const
     return !question.empty() || !agentState() ? question : work->agentTerminal()->status.note;
 }
 
-void SessionRow::noteApprovals(const std::vector<Approval> &approvals)
+const Approval *SessionRow::oldestOf(const std::vector<Approval> &approvals) const
 {
     const auto oldest = std::ranges::find_if(approvals, [this](const Approval &approval) {
         return approval.host == info.host && (approval.session == info.name || approval.session == info.id);
     });
+    return oldest == approvals.end() ? nullptr : &*oldest;
+}
+
+void SessionRow::noteApprovals(const std::vector<Approval> &approvals)
+{
     question.clear();
-    if (oldest != approvals.end())
+    if (const Approval *oldest = oldestOf(approvals))
         question = (oldest->operation == Approval::connect ? "Reach " : "Allow " + oldest->operation + ": ")
                    + shortened(maskSecrets(firstBytes(oldest->target, 4096)), 200) + "?";
+}
+
+bool SessionRow::isOn(const std::string &host) const
+{
+    return info.host == host || std::ranges::count(parts, host, &SessionAddress::host) > 0;
+}
+
+bool SessionRow::awaitsReview() const
+{
+    const std::optional<ChangeCount> &changes = figures.changes;
+    if (!changes || changes->files == 0 || figures.reviewedAt >= changes->at || !work || work->agent.empty())
+        return false;
+    return agentState() == AgentState::Done || info.state != SessionState::Running;
+}
+
+bool SessionRow::isAsleep() const
+{
+    return !staleSince && (info.state == SessionState::Hibernated || info.state == SessionState::Paused);
 }
 
 std::optional<Milliseconds> SessionRow::idleTime(Timestamp at) const
@@ -79,8 +102,6 @@ bool SessionRow::isNearMemoryLimit() const
 
 std::string SessionRow::failure() const
 {
-    // Success, and the signals by which someone stops it.
-    constexpr std::array untroubled = {0, 129, 130, 131, 137, 143};
     constexpr int aborted = 134;
     constexpr int segmentationFault = 139;
     if (!info.trouble.empty())
@@ -89,7 +110,7 @@ std::string SessionRow::failure() const
         return "out of memory";
     if (info.exitCode == aborted || info.exitCode == segmentationFault)
         return "crashed";
-    return std::ranges::count(untroubled, info.exitCode.value_or(0)) == 0 ? "failed" : "";
+    return isFailedExit(info.exitCode.value_or(0)) ? "failed" : "";
 }
 
 std::string SessionRow::concern() const
@@ -101,6 +122,8 @@ std::string SessionRow::concern() const
         return std::string(nameOf(*state));
     if (info.state == SessionState::Running && info.danger())
         return "not contained";
+    if (hasGrowingDisk || usesCpuForLong)
+        return hasGrowingDisk ? "disk growing" : "high CPU";
     if (closesUnexported)
         return "not exported";
     return isNearMemoryLimit() ? "near limit" : "";

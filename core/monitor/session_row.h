@@ -4,6 +4,7 @@
 #include "core/model/approval.h"
 #include "core/model/sessions/session.h"
 #include "core/model/sessions/work.h"
+#include "core/store/session_figures.h"
 
 namespace sandpiper {
 
@@ -28,6 +29,17 @@ struct SessionRow
     bool lostProcessToMemory = false;    ///< Within the last few minutes, whether or not it went on running.
     std::shared_ptr<const Work> work;    ///< Null if nothing is known of any.
     std::string question;                ///< The oldest of its calls that waits for approval, in words.
+    SessionFigures figures;
+    std::vector<SessionAddress> parts; ///< The names that it has on other hosts, as a container.
+    bool usesCpuForLong = false;       ///< These two are set while their alerts are open and not silenced.
+    bool hasGrowingDisk = false;
+
+    /// Returns whether that host has the sandbox, under this name or another.
+    [[nodiscard]] bool isOn(const std::string &host) const;
+    /// Returns whether its agent has stopped working, and has changes that were neither reviewed nor taken.
+    [[nodiscard]] bool awaitsReview() const;
+    /// Returns whether its programs are frozen, or its next use would bring it back.
+    [[nodiscard]] bool isAsleep() const;
 
     /// Returns the state of its agent, or nullopt if there is none or nothing tells. A call that waits for approval
     /// makes any session wait.
@@ -36,6 +48,8 @@ struct SessionRow
     /// Returns what it waits for or last said, or else an empty string.
     [[nodiscard]] std::string agentNote() const;
 
+    /// Returns the first of these calls that is the session's, or null if none is.
+    [[nodiscard]] const Approval *oldestOf(const std::vector<Approval> &approvals) const;
     /// Sets `question` from all the calls that wait, oldest first.
     void noteApprovals(const std::vector<Approval> &approvals);
 
@@ -56,7 +70,8 @@ struct SessionRow
     /// Returns what went wrong with the session: "out of memory", "crashed", "failed", or an empty string.
     [[nodiscard]] std::string failure() const;
 
-    /// Returns why the session needs attention: a failure, "waiting", "not contained", "near limit", or an empty
+    /// Returns why the session needs attention: a failure, "waiting", "not contained", "near limit" and the like, or an
+    /// empty
     /// string.
     [[nodiscard]] std::string concern() const;
 };

@@ -35,7 +35,12 @@ Result<void> takeRuntimeOverrides(const Json &runtimes, PolicyValues &values)
 
 Result<PolicyValues> readOverridesFile(const std::string &file)
 {
-    const Json document = SP_TRY(readJsonFile(file));
+    return parseOverrides(SP_TRY(readFile(file, mebibyte)), file);
+}
+
+Result<PolicyValues> parseOverrides(const std::string &bytes, const std::string &file)
+{
+    const Json document = SP_TRY(parseJsonFile(bytes, file));
     PolicyValues values;
     for (const auto &[name, written] : document.items()) {
         const Result<void> taken = lowercase(trimmed(name)) == "runtimes" ? takeRuntimeOverrides(written, values)

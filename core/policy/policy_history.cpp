@@ -8,6 +8,26 @@ namespace {
 
 constexpr int policyHistoryVersion = 1;
 
+void prepareIntended(Json &document)
+{
+    for (const char *part : {"intended", "intended_fixed"}) {
+        if (!document[part].is_object())
+            document[part] = Json::object();
+    }
+}
+
+/// Returns the value that the newest revision with this key gave it.
+std::optional<PolicyValue> lastApplied(JsonView document, const PolicyKey &key)
+{
+    for (const JsonView revision : document["revisions"].items()) {
+        for (const JsonView change : revision["changes"].items()) {
+            if (change["key"].text() == key.text())
+                return policyValueIn(change["after"], *key.field);
+        }
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
 PolicyValues PolicyRevision::undoing() const
@@ -96,6 +116,62 @@ void PolicyHistory::recallOwnLimits(ServicePolicy &policy, const PolicyValues &s
     };
     // Without the file they stay guesses, and the history says what is wrong with it.
     ignoreFailure(editDocument(m_file, policyHistoryVersion, recall, call));
+}
+
+Result<PolicyDrift> PolicyHistory::driftOf(const ServicePolicy &policy, Timestamp askedAt, const Call &call) const
+{
+    PolicyDrift drift;
+    const auto compare = [&](Json &document) -> Result<void> {
+        if (parseTimestamp(JsonView(document)["intended_at"].text()) > askedAt)
+            return fail(ErrorKind::Conflict, "The policy is being changed from this computer.", {},
+                        "Try again in a moment.");
+
+        PolicyValues intended;
+        prepareIntended(document);
+        for (const PolicyKey &key : keysOf(policy)) {
+            Json &stored = document["intended"];
+            if (!stored.contains(key.text()))
+                stored[key.text()] =
+                    storedPolicyValue(lastApplied(document, key).value_or(policy.values.at(key.text())));
+            intended[key.text()] = policyValueIn(stored[key.text()], *key.field);
+        }
+        for (const Fact &setting : policy.fixed)
+            document["intended_fixed"].emplace(setting.name, setting.value);
+        drift = PolicyDrift::between(intended, JsonView(document)["intended_fixed"].textMap(), policy);
+        return {};
+    };
+    SP_TRY(editDocument(m_file, policyHistoryVersion, compare, call));
+    return drift;
+}
+
+Result<void> PolicyHistory::announceChange(const Call &call) const
+{
+    const auto announce = [](Json &document) -> Result<void> {
+        // A process that is killed halfway holds the comparing up for no longer than this.
+        document["intended_at"] = formatUtc(now() + 30s);
+        return {};
+    };
+    return editDocument(m_file, policyHistoryVersion, announce, call);
+}
+
+Result<void> PolicyHistory::intend(const PolicyValues &values, const std::vector<Fact> &fixed, const Call &call) const
+{
+    const auto store = [&](Json &document) -> Result<void> {
+        prepareIntended(document);
+        for (const auto &[key, value] : values)
+            document["intended"][key] = storedPolicyValue(value);
+        for (const Fact &setting : fixed)
+            document["intended_fixed"][setting.name] = setting.value;
+        document["intended_at"] = formatUtc(now());
+        return {};
+    };
+    return editDocument(m_file, policyHistoryVersion, store, call);
+}
+
+std::string PolicyHistory::lastIntention() const
+{
+    const Json document = readDocumentIfAny(m_file, policyHistoryVersion).value_or(Json());
+    return JsonView(document)["intended_at"].text();
 }
 
 } // namespace sandpiper

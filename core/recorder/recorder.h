@@ -47,6 +47,7 @@ private:
     void approvalsChanged(const std::vector<Approval> &approvals) override;
     void preferencesChanged(const Preferences &preferences) override;
     void alerted(const std::vector<Alert> &news) override;
+    void alertsTurned(const std::vector<Alert> &turned) override { m_listener.alertsTurned(turned); }
 
     void problemsChanged(std::vector<Error> problems) override { m_listener.problemsChanged(std::move(problems)); }
 

@@ -5,6 +5,7 @@
 #include "core/gate/session_transcripts.h"
 #include "core/gate/session_workspace.h"
 #include "core/observer/observation.h"
+#include "core/recorder/change_counter.h"
 #include "core/store/usage_history.h"
 
 #include <algorithm>
@@ -160,6 +161,11 @@ void SessionRecorder::step(bool hostAllowsCopies, const Call &call)
         });
         hasLookedInside |= hasCompared && !isCheap && info.homeOnHost.empty();
         m_measuring.isWanted |= hasCompared;
+        m_counting.isWanted |= hasCompared;
+        m_counting.run(3s, [&] {
+            if (const Result<ChangeCount> count = countChanges(session, call.within(2min)))
+                ignoreFailure(FigureLog(m_host->journal()).noteChanges(info, *count));
+        });
         if (facts.hasChanged && workspace->isWatching() && !workspace->writes())
             ignoreFailure(FileChanges(m_host->journal()).noteUnchanged(info.key(), facts.quietUntil));
     }
@@ -187,8 +193,9 @@ void SessionRecorder::step(bool hostAllowsCopies, const Call &call)
     m_hasWrites = workspace->writes().has_value();
     if (m_hasWrites)
         m_facts.busyUntil = Deadline::clock::now() + afterglow;
-    m_hasChoresLeft =
-        session && (m_comparing.isWanted || m_reading.isWanted || m_sampling.isWanted || m_measuring.isWanted);
+    m_hasChoresLeft = session
+                      && (m_comparing.isWanted || m_reading.isWanted || m_sampling.isWanted || m_measuring.isWanted
+                          || (m_counting.isWanted && suitsAutoCheckpoints(*session)));
     m_ownWorkShowsAsUsage |= hasLookedInside;
     if (!m_facts.hasChanged)
         m_nextStep = Deadline::clock::now() + (m_hasWrites ? 50ms : 500ms);

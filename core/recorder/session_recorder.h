@@ -86,6 +86,7 @@ private:
     Pace m_reading;
     Pace m_sampling;
     Pace m_measuring;
+    Pace m_counting;
     ProcessSampler m_sampler;
     std::string m_lastFailure;
 };

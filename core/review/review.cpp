@@ -2,8 +2,10 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/gate/host_handle.h"
 #include "core/git/ignore_rules.h"
 #include "core/review/first_names.h"
+#include "core/store/session_figures.h"
 #include "core/workspace/history/origin.h"
 #include "core/workspace/path_rules.h"
 
@@ -228,7 +230,10 @@ Result<Checkpoint> Review::finish(const Call &call) const
     if (workspace.isGone())
         return fail(ErrorKind::Conflict, "The session is gone, so there will be nothing new to review.");
     const Descriptor lock = SP_TRY(workspace.checkpoints().lock(call));
-    return workspace.checkpoints().add(*work.after.snapshot, {.trigger = CheckpointTrigger::Review}, call);
+    Checkpoint added =
+        SP_TRY(workspace.checkpoints().add(*work.after.snapshot, {.trigger = CheckpointTrigger::Review}, call));
+    ignoreFailure(FigureLog(session->host().journal()).noteReviewed(session->info(), {}));
+    return added;
 }
 
 bool canBeTaken(const Change &change)

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/review/first_names.h"
 #include "core/review/repository_take.h"
+#include "core/store/session_figures.h"
 
 #include <fmt/format.h>
 
@@ -216,6 +217,8 @@ Result<TakeReport> takeWork(const Review &review, const TakeRequest &request, co
                            fmt::format("Take its work as {} in {}", branch.branch, branch.repository)));
     }
     SP_TRY(taken);
+    if (!request.isDryRun && !report.branches.empty() && !chosen.isOfSomePaths)
+        ignoreFailure(FigureLog(review.session->host().journal()).noteReviewed(info, report.branches.front().branch));
 
     addNotes(review, chosen, report);
     if (report.branches.empty() && lossesAmong(report.omissions).empty())

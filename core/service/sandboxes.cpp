@@ -169,6 +169,9 @@ Result<SessionInfo> Sandboxes::run(const SessionRecord &session, const Call &cal
     spec.workspace = SP_TRY(makeWorkspace(session.id));
     spec.isServiceWorkspace = true;
     if (const std::optional<SessionInfo> present = SP_TRY(find(spec.name, call))) {
+        // Whoever paused it wants it to stay as it is, whatever its agent asks.
+        if (present->state == SessionState::Paused)
+            return fail(ErrorKind::Conflict, "Its operator has paused it.");
         if (present->state != SessionState::Running)
             SP_TRY(SP_TRY(m_host->open(*present, FileView::Live, Actor::Host))->change(Ability::Start, call));
         return SP_TRY(m_host->find(spec.name, call))->info();

@@ -7,6 +7,7 @@
 #include "core/base/units.h"
 #include "core/model/hosts/host.h"
 #include "core/store/file_changes.h"
+#include "core/store/join_log.h"
 #include "core/store/journal_backlog.h"
 #include "core/store/journal_reports.h"
 #include "core/store/journal_rows.h"
@@ -68,6 +69,20 @@ Result<void> recordGap(Database &database, const std::string &host, std::optiona
     SP_TRY(database.run("DELETE FROM events WHERE +host = ?1 AND actor = ?2 AND at < ?3",
                         {host, stored(Actor::Internal), epochMilliseconds(until - Journal::maxCatchUpTime - 24h)}));
     return journal_rows::store(database, gap);
+}
+
+Result<void> eraseSession(Database &database, const SessionKey &session)
+{
+    // The host's clock may be ahead of ours.
+    SP_TRY(database.run("INSERT OR REPLACE INTO forgotten SELECT ?1, ?2, max(?3, coalesce(max(at), 0)) "
+                        "FROM events WHERE host = ?1 AND session_id = ?2",
+                        {session.host, session.id, epochMilliseconds(now())}));
+    SP_TRY(ProgramLog::deleteOf(database, "SELECT id FROM events WHERE host = ?1 AND session_id = ?2",
+                                {session.host, session.id}));
+    for (const char *table : {"sessions", "events", "joins", "alerts"})
+        SP_TRY(database.run(fmt::format("DELETE FROM {} WHERE host = ?1 AND session_id = ?2", table),
+                            {session.host, session.id}));
+    return {};
 }
 
 } // namespace
@@ -178,6 +193,15 @@ Result<std::optional<ActivityEvent>> Journal::lastCommand(const SessionKey &sess
         const std::vector<ActivityEvent> found = SP_TRY(journal_rows::select(
             database, "WHERE host = ?1 AND session_id = ?2 AND kind = ?3 AND actor != ?4 ORDER BY at DESC LIMIT 1",
             {session.host, session.id, stored(ActivityKind::Command), stored(Actor::Internal)}));
+        // A service may tell of a command only once it has ended, but its engine does at once.
+        std::vector<ActivityEvent> running = SP_TRY(journal_rows::select(
+            database,
+            "WHERE (host, session_id) IN (SELECT host, session_id FROM joins WHERE owner_host = ?1 AND owner_id = ?2) "
+            "AND at > ?3 AND kind = ?4 AND +actor != ?5 AND phase = ?6 ORDER BY at DESC LIMIT 1",
+            {session.host, session.id, found.empty() ? 0 : epochMilliseconds(std::min(found.front().end(), now())),
+             stored(ActivityKind::Command), stored(Actor::Internal), stored(Phase::Running)}));
+        if (!running.empty())
+            return running.front();
         return found.empty() ? std::nullopt : std::optional(found.front());
     });
 }
@@ -216,15 +240,9 @@ Result<void> Journal::forget(const SessionKey &session)
 {
     return withDatabase([&](Database &database) -> Result<void> {
         SP_TRY(database.transaction([&]() -> Result<void> {
-            // The host's clock may be ahead of ours.
-            SP_TRY(database.run("INSERT OR REPLACE INTO forgotten SELECT ?1, ?2, max(?3, coalesce(max(at), 0)) "
-                                "FROM events WHERE host = ?1 AND session_id = ?2",
-                                {session.host, session.id, epochMilliseconds(now())}));
-            SP_TRY(ProgramLog::deleteOf(database, "SELECT id FROM events WHERE host = ?1 AND session_id = ?2",
-                                        {session.host, session.id}));
-            SP_TRY(
-                database.run("DELETE FROM sessions WHERE host = ?1 AND session_id = ?2", {session.host, session.id}));
-            SP_TRY(database.run("DELETE FROM events WHERE host = ?1 AND session_id = ?2", {session.host, session.id}));
+            for (const SessionKey &part : SP_TRY(JoinLog::partsOf(database, session)))
+                SP_TRY(eraseSession(database, part));
+            SP_TRY(eraseSession(database, session));
             SP_TRY(journal_rows::nextRevision(database));
             return journal_search::rewriteIndex(database);
         }));
@@ -237,23 +255,26 @@ Result<void> Journal::renameHost(const std::string &from, const std::string &to)
 {
     return withDatabase([&](Database &database) {
         return database.transaction([&]() -> Result<void> {
-            for (const char *table : {"events", "watchers", "forgotten", "sessions"})
+            for (const char *table : {"events", "watchers", "forgotten", "sessions", "joins", "alerts"})
                 SP_TRY(
                     database.run(fmt::format("UPDATE OR REPLACE {} SET host = ?2 WHERE host = ?1", table), {from, to}));
+            SP_TRY(database.run("UPDATE joins SET owner_host = ?2 WHERE owner_host = ?1", {from, to}));
             SP_TRY(journal_rows::nextRevision(database));
             return {};
         });
     });
 }
 
-Result<void> Journal::noteTenants(std::span<const SessionInfo> sessions)
+Result<void> Journal::noteSessions(std::span<const SessionInfo> sessions)
 {
-    const auto hasTenant = [](const SessionInfo &session) { return !session.tenant.empty(); };
-    if (std::ranges::none_of(sessions, hasTenant))
+    const auto isNotable = [](const SessionInfo &session) {
+        return !session.tenant.empty() || (session.isContainer && session.tool.empty());
+    };
+    if (std::ranges::none_of(sessions, isNotable))
         return {};
     return write([&](Database &database) -> Result<void> {
         for (const SessionInfo &session : sessions) {
-            if (hasTenant(session))
+            if (isNotable(session))
                 SP_TRY(journal_rows::storeSession(database, session));
         }
         return {};

@@ -26,7 +26,7 @@ struct ActivityQuery
     std::string tenant;
     bool onlyFailed = false;
     bool onlyWithChanges = false; ///< Only what ran while files changed.
-    bool withFolded = false;      ///< See ActivityEvent::isFolded.
+    bool withFolded = false;      ///< See ActivityEvent::isFolded, and JoinLog::repeatCondition().
 };
 
 /// The record of what happened, shared by every Sandpiper process of this user. Safe to use from any thread.
@@ -71,13 +71,13 @@ public:
     /// Deletes one batch of the events before `moment`, oldest first. Call it again for the rest.
     [[nodiscard]] Result<void> deleteBefore(Timestamp moment);
 
-    /// Erases a session's events, and keeps the host's own history from bringing them back.
+    /// Erases the events of a session and its parts, and keeps the host's own history from bringing them back.
     [[nodiscard]] Result<void> forget(const SessionKey &session);
 
     [[nodiscard]] Result<void> renameHost(const std::string &from, const std::string &to);
 
-    /// Remembers whose these sessions are, so that their events can be found by tenant after they are gone.
-    [[nodiscard]] Result<void> noteTenants(std::span<const SessionInfo> sessions);
+    /// Remembers whose these sessions are and which are no agent's, which is still needed after they are gone.
+    [[nodiscard]] Result<void> noteSessions(std::span<const SessionInfo> sessions);
     [[nodiscard]] Result<std::vector<std::string>> tenants();
 
     /// Records that `watcher` sees the host at this moment. If nobody did until now, that gap is recorded.

@@ -167,6 +167,56 @@ CREATE TRIGGER forget_session AFTER DELETE ON sessions BEGIN
 END;
 )";
 
+// A session's row in `joins` says that another stands for it. `figures` orders the changes to the columns before it.
+constexpr const char *operatingTables = R"(
+    ALTER TABLE sessions ADD COLUMN is_agents INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE sessions ADD COLUMN disk INTEGER;
+    ALTER TABLE sessions ADD COLUMN disk_at INTEGER;
+    ALTER TABLE sessions ADD COLUMN changed_files INTEGER;
+    ALTER TABLE sessions ADD COLUMN added_lines INTEGER;
+    ALTER TABLE sessions ADD COLUMN deleted_lines INTEGER;
+    ALTER TABLE sessions ADD COLUMN changed_at INTEGER;
+    ALTER TABLE sessions ADD COLUMN reviewed_at INTEGER;
+    ALTER TABLE sessions ADD COLUMN taken_as TEXT;
+    ALTER TABLE sessions ADD COLUMN figures INTEGER;
+    CREATE INDEX sessions_by_figures ON sessions (figures) WHERE figures IS NOT NULL;
+
+    CREATE TABLE joins (
+        host TEXT NOT NULL, session_id TEXT NOT NULL, owner_host TEXT NOT NULL, owner_id TEXT NOT NULL,
+        owner_name TEXT NOT NULL, PRIMARY KEY (host, session_id)) WITHOUT ROWID;
+    CREATE INDEX joins_by_owner ON joins (owner_host, owner_id);
+
+    -- A row is added only when the size has changed.
+    CREATE TABLE disk (
+        session INTEGER NOT NULL, at INTEGER NOT NULL, bytes INTEGER NOT NULL, PRIMARY KEY (session, at)) WITHOUT ROWID;
+    INSERT OR REPLACE INTO disk SELECT session, at, disk FROM usage WHERE disk IS NOT NULL;
+    UPDATE sessions SET figures = id, (disk, disk_at) = (SELECT bytes, max(at) FROM disk WHERE session = id)
+        WHERE id IN (SELECT session FROM disk);
+    ALTER TABLE usage DROP COLUMN disk;
+
+    -- Usage once more, in long steps and by time, for charts. `memory_time` is in kibibyte-seconds.
+    CREATE TABLE usage_sums (
+        step INTEGER NOT NULL, at INTEGER NOT NULL, session INTEGER NOT NULL, covered INTEGER NOT NULL, cpu INTEGER,
+        memory INTEGER, memory_time INTEGER, PRIMARY KEY (step, at, session)) WITHOUT ROWID;
+    INSERT INTO usage_sums
+        SELECT length, at / length * length, session, sum(covered), sum(cpu), max(memory),
+            sum(memory / 1024 * covered / 1000)
+        FROM usage, (SELECT 900000 AS length UNION SELECT 21600000)
+        WHERE coalesce(cpu, memory) IS NOT NULL GROUP BY 1, 2, 3;
+
+    CREATE TABLE alerts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, host TEXT NOT NULL, session_id TEXT NOT NULL,
+        since INTEGER NOT NULL, text TEXT NOT NULL, tenant TEXT NOT NULL, raised_at INTEGER NOT NULL,
+        resolved_at INTEGER, is_silenced INTEGER NOT NULL);
+    CREATE UNIQUE INDEX alerts_open ON alerts (host, session_id, kind, since) WHERE resolved_at IS NULL;
+    CREATE INDEX alerts_by_end ON alerts (resolved_at);
+
+    CREATE TRIGGER forget_session_figures AFTER DELETE ON sessions BEGIN
+        DELETE FROM disk WHERE session = old.id;
+        DELETE FROM usage_sums WHERE session = old.id;
+    END;
+)";
+
 const std::string eventColumns = "at, host, session_id, session_name, kind, actor, phase, summary, problem, exit_code, "
                                  "duration, key, run_id, id, revision, source, folder, output, decision, input_tokens, "
                                  "output_tokens, starts_commands, is_folded, log_key, parent";
@@ -205,7 +255,7 @@ ActivityEvent eventIn(const SqlRow &row)
 
 Schema schema()
 {
-    return {.firstVersion = 2, .tables = journalTables, .migrations = {recordingTables}};
+    return {.firstVersion = 2, .tables = journalTables, .migrations = {recordingTables, operatingTables}};
 }
 
 Result<std::vector<ActivityEvent>> select(Database &database, const std::string &clauses,
@@ -273,10 +323,21 @@ Result<std::optional<std::int64_t>> findSession(Database &database, const Sessio
 
 Result<std::int64_t> storeSession(Database &database, const SessionInfo &session)
 {
-    return SP_TRY(database.integer("INSERT INTO sessions (host, session_id, name, tenant) VALUES (?1, ?2, ?3, ?4) "
-                                   "ON CONFLICT DO UPDATE SET name = ?3, tenant = ?4 RETURNING id",
-                                   {session.host, session.id, session.name, session.tenant}))
+    return SP_TRY(database.integer(
+                      "INSERT INTO sessions (host, session_id, name, tenant, is_agents) VALUES (?1, ?2, ?3, ?4, ?5) "
+                      "ON CONFLICT DO UPDATE SET name = ?3, tenant = ?4, is_agents = ?5 RETURNING id",
+                      {session.host, session.id, session.name, session.tenant,
+                       !session.tool.empty() || !session.isContainer}))
         .value_or(0);
+}
+
+Result<std::int64_t> storeOwner(Database &database, const SessionInfo &session)
+{
+    const std::optional<std::int64_t> owner = SP_TRY(database.integer(
+        "SELECT id FROM joins JOIN sessions ON sessions.host = owner_host AND sessions.session_id = owner_id "
+        "WHERE joins.host = ?1 AND joins.session_id = ?2",
+        {session.host, session.id}));
+    return owner ? *owner : storeSession(database, session);
 }
 
 } // namespace sandpiper::journal_rows

@@ -29,6 +29,11 @@ static_assert(closedOutcome == "closed");
 /// These two return the number by which a session's usage, output and changes are stored.
 [[nodiscard]] Result<std::optional<std::int64_t>> findSession(Database &database, const SessionKey &session);
 [[nodiscard]] Result<std::int64_t> storeSession(Database &database, const SessionInfo &session);
+/// Works like storeSession(), but returns the number of the session that stands for this one, if another does.
+[[nodiscard]] Result<std::int64_t> storeOwner(Database &database, const SessionInfo &session);
+/// The SQL assignment that marks a session's figures as changed.
+constexpr const char *touchesFigures =
+    "figures = (SELECT coalesce(max(figures), 0) + 1 FROM sessions WHERE figures IS NOT NULL)";
 
 /// Returns the events that "SELECT … FROM events `clauses`" selects.
 [[nodiscard]] Result<std::vector<ActivityEvent>> select(Database &database, const std::string &clauses,

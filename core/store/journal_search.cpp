@@ -1,6 +1,7 @@
 #include "core/store/journal_search.h"
 
 #include "core/base/text.h"
+#include "core/store/join_log.h"
 #include "core/store/journal_rows.h"
 
 #include <fmt/format.h>
@@ -116,12 +117,14 @@ private:
         std::string all = "actor != " + parameter(stored(Actor::Internal));
         if (m_query.actor)
             all += " AND actor = " + parameter(stored(*m_query.actor));
-        if (!m_query.host.empty())
+        if (!m_query.host.empty() && m_query.session.empty())
             all += " AND host = " + parameter(m_query.host);
         if (!m_query.session.empty())
             all += fmt::format(" AND id IN ({})", ofSession());
         if (!m_query.withFolded && m_query.actor != Actor::Operator)
             all += " AND NOT is_folded";
+        if (!m_query.withFolded && m_query.host.empty())
+            all += " AND NOT " + JoinLog::repeatCondition();
         if (m_query.since)
             all += " AND at >= " + parameter(epochMilliseconds(*m_query.since));
         if (m_query.kind)
@@ -129,7 +132,9 @@ private:
         if (m_query.source)
             all += " AND source = " + parameter(stored(*m_query.source));
         if (!m_query.tenant.empty())
-            all += fmt::format(" AND (host, session_id) IN (SELECT host, session_id FROM sessions WHERE tenant = {})",
+            all += fmt::format(" AND (host, session_id) IN (SELECT host, session_id FROM sessions WHERE tenant = {0} "
+                               "UNION ALL SELECT joins.host, joins.session_id FROM joins JOIN sessions ON "
+                               "sessions.host = owner_host AND sessions.session_id = owner_id WHERE tenant = {0})",
                                parameter(m_query.tenant));
         if (m_query.onlyFailed)
             all += fmt::format(" AND {}", journal_rows::failureCondition);
@@ -155,19 +160,24 @@ private:
         return anywhere;
     }
 
-    /// Returns the ids of its own events, and of the gaps between the first of them and its removal.
+    /// Returns the ids of its own events, of its parts', and of the gaps between the first of them and its removal.
     std::string ofSession()
     {
         const std::string host = parameter(m_query.host);
+        const std::string session = parameter(m_query.session);
         const std::string own = fmt::format("SELECT id FROM events WHERE host = {0} AND session_id = {1} UNION ALL "
                                             "SELECT id FROM events WHERE host = {0} AND session_name = {1}",
-                                            host, parameter(m_query.session));
+                                            host, session);
+        const std::string parts =
+            fmt::format("SELECT id FROM events WHERE (host, session_id) IN (SELECT host, session_id FROM joins "
+                        "WHERE owner_host = {0} AND {1} IN (owner_id, owner_name)){2}",
+                        host, session, m_query.withFolded ? "" : " AND NOT " + JoinLog::repeatCondition());
         const std::string gap = parameter(stored(ActivityKind::Gap));
         return fmt::format(
-            "{0} UNION ALL SELECT id FROM events WHERE host = {1} AND session_id = '' AND kind = {2} "
+            "{0} UNION ALL {4} UNION ALL SELECT id FROM events WHERE host = {1} AND session_id = '' AND kind = {2} "
             "AND at + coalesce(duration, 0) >= (SELECT min(+at) FROM events WHERE id IN ({0})) "
             "AND at <= coalesce((SELECT iif(summary = {3}, max(+at), NULL) FROM events WHERE id IN ({0})), at)",
-            own, host, gap, parameter(removedSummary));
+            own, host, gap, parameter(removedSummary), parts);
     }
 
     /// Returns the ids of the last that were recorded and fit, from the index and from those that it does not have yet.
@@ -191,7 +201,13 @@ private:
     Result<std::vector<ActivityEvent>> select(Database &database, const std::string &clauses)
     {
         const std::string limit = parameter(m_query.limit);
-        return journal_rows::select(database, clauses + " LIMIT " + limit, m_parameters);
+        std::vector<ActivityEvent> events =
+            SP_TRY(journal_rows::select(database, clauses + " LIMIT " + limit, m_parameters));
+        // Whoever asks for a part, or for its host, gets it under its own name.
+        const auto isElsewhere = [this](const ActivityEvent &event) { return event.host != m_query.host; };
+        if (std::ranges::any_of(events, isElsewhere))
+            SP_TRY(JoinLog::renameToOwners(database, events));
+        return events;
     }
 
     const ActivityQuery &m_query;

@@ -167,9 +167,9 @@ Result<void> JournalThinning::fitInto(std::uint64_t budget, const Call &call) co
 Result<void> JournalThinning::deleteBefore(Timestamp moment) const
 {
     return m_journal.write([moment](Database &database) -> Result<void> {
-        for (const char *table : {"output", "changes", "usage"})
+        for (const char *table : {"output", "changes", "usage", "usage_sums", "disk"})
             SP_TRY(database.run(fmt::format("DELETE FROM {} WHERE at < ?1", table), {epochMilliseconds(moment)}));
-        return {};
+        return database.run("DELETE FROM alerts WHERE resolved_at < ?1", {epochMilliseconds(moment)});
     });
 }
 

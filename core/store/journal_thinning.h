@@ -19,7 +19,7 @@ public:
     /// Deletes from the sessions that take the most, so that no agent can push out another's record. Each loss is
     /// marked as a gap.
     [[nodiscard]] Result<void> fitInto(std::uint64_t budget, const Call &call) const;
-    /// Deletes the usage, output and changed files from before `moment`.
+    /// Deletes the usage, output, changed files and alerts from before `moment`.
     [[nodiscard]] Result<void> deleteBefore(Timestamp moment) const;
 
 private:

@@ -2,7 +2,9 @@
 
 #include "core/base/units.h"
 #include "core/model/alert.h"
+#include "core/store/alert_thresholds.h"
 
+#include <map>
 #include <set>
 
 namespace sandpiper {
@@ -18,13 +20,19 @@ struct Preferences
     bool recordsInBackground = true;
     std::uint64_t diskBudget =
         2 * gibibyte; ///< Half is for the journal's bulky parts, and half for automatic checkpoints.
+    std::vector<ThresholdRule> thresholds;
+    std::map<std::string, std::string> savedFilters; ///< By name, in lower case.
 
     bool operator==(const Preferences &) const = default;
 };
 
 [[nodiscard]] Result<Preferences> loadPreferences(const std::string &settingsFolder);
 
-/// Saves the preferences. A file that cannot be read is not overwritten.
+/// Changes some preferences, and keeps what another process has saved of the others. A file that cannot be read is not
+/// overwritten.
+[[nodiscard]] Result<void> editPreferences(const std::string &settingsFolder,
+                                           const std::function<Result<void>(Preferences &)> &change, const Call &call);
+/// Works like editPreferences(), but replaces them all.
 [[nodiscard]] Result<void> savePreferences(const std::string &settingsFolder, const Preferences &preferences,
                                            const Call &call);
 

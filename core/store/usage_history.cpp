@@ -7,6 +7,8 @@
 #include <map>
 #include <set>
 
+#include <fmt/format.h>
+
 namespace sandpiper {
 
 namespace {
@@ -22,10 +24,11 @@ constexpr std::array<UsageTier, 3> usageTiers = {{{2s, 24h}, {5min, 30 * 24h}, {
 /// After a longer pause in the measuring, nobody knows when the CPU time was used.
 constexpr Milliseconds maxUsagePause = 10min;
 
-constexpr const char *joinsUsage = " ON CONFLICT DO UPDATE SET covered = covered + excluded.covered, "
-                                   "cpu = coalesce(cpu + excluded.cpu, cpu, excluded.cpu), "
-                                   "memory = coalesce(max(memory, excluded.memory), memory, excluded.memory), "
-                                   "disk = coalesce(excluded.disk, disk)";
+const std::string joinsUsage = " ON CONFLICT DO UPDATE SET covered = covered + excluded.covered, "
+                               "cpu = coalesce(cpu + excluded.cpu, cpu, excluded.cpu), "
+                               "memory = coalesce(max(memory, excluded.memory), memory, excluded.memory)";
+const std::string joinsSums =
+    joinsUsage + ", memory_time = coalesce(memory_time + excluded.memory_time, memory_time, excluded.memory_time)";
 
 struct CpuShare
 {
@@ -68,22 +71,87 @@ Result<CpuShare> takeCpuShare(Database &database, std::int64_t session, const Us
     return CpuShare{usage.cpuTime ? total - counter : static_cast<std::int64_t>(byRate), covered};
 }
 
+Result<void> storeUsage(Database &database, std::int64_t session, const UsageReading &reading)
+{
+    const CpuShare cpu = SP_TRY(takeCpuShare(database, session, reading));
+    std::vector<SqlValue> values = {
+        session,          epochMilliseconds(reading.at), usageTiers.front().step.count(), cpu.covered.count(),
+        cpu.microseconds, reading.usage.memoryBytes};
+    SP_TRY(database.run("INSERT INTO usage VALUES (?1, ?2 / ?3 * ?3, ?3, ?4, ?5, ?6)" + joinsUsage, values));
+    for (const Milliseconds step : {UsageHistory::shortSumStep, UsageHistory::longSumStep}) {
+        values[2] = step.count();
+        SP_TRY(database.run("INSERT INTO usage_sums VALUES (?3, ?2 / ?3 * ?3, ?1, ?4, ?5, ?6, ?6 / 1024 * ?4 / 1000)"
+                                + joinsSums,
+                            values));
+    }
+    return {};
+}
+
+Result<void> storeDisk(Database &database, std::int64_t session, const UsageReading &reading)
+{
+    const std::vector<SqlValue> values = {session, epochMilliseconds(reading.at), reading.diskBytes};
+    SP_TRY(database.run("INSERT OR REPLACE INTO disk SELECT ?1, ?2, ?3 WHERE ?3 IS NOT "
+                        "(SELECT bytes FROM disk WHERE session = ?1 AND at <= ?2 ORDER BY at DESC LIMIT 1)",
+                        values));
+    return database.run(
+        fmt::format("UPDATE sessions SET disk_at = ?2, disk = ?3, {} WHERE id = ?1 AND coalesce(disk_at, 0) <= ?2",
+                    journal_rows::touchesFigures),
+        values);
+}
+
+Result<void> thinSumsAndDisk(Database &database, Timestamp at)
+{
+    const std::int64_t oldest = epochMilliseconds(at - usageTiers.back().keptFor);
+    const std::string oldSums = "DELETE FROM usage_sums WHERE step = ?1 AND at < ?2";
+    SP_TRY(database.run(oldSums, {UsageHistory::shortSumStep.count(), epochMilliseconds(at - 48h)}));
+    SP_TRY(database.run(oldSums, {UsageHistory::longSumStep.count(), oldest}));
+    // A size holds until the next, so the last one of each step stays.
+    return database.run(
+        "DELETE FROM disk WHERE at < ?1 AND EXISTS (SELECT 1 FROM disk AS later WHERE later.session = disk.session "
+        "AND later.at > disk.at AND later.at < max((disk.at / ?2 + 1) * ?2, ?3))",
+        {epochMilliseconds(at - 25h), UsageHistory::longSumStep.count(), oldest});
+}
+
 } // namespace
 
 Result<void> UsageHistory::record(std::span<const UsageReading> readings) const
 {
     return m_journal.write([&](Database &database) -> Result<void> {
-        const std::int64_t step = usageTiers.front().step.count();
         for (const UsageReading &reading : readings) {
-            const std::int64_t session = SP_TRY(journal_rows::storeSession(database, reading.session));
-            const CpuShare cpu = SP_TRY(takeCpuShare(database, session, reading));
-            SP_TRY(database.run(std::string("INSERT INTO usage VALUES (?1, ?2 / ?3 * ?3, ?3, ?4, ?5, ?6, ?7)")
-                                    + joinsUsage,
-                                {session, epochMilliseconds(reading.at), step, cpu.covered.count(), cpu.microseconds,
-                                 reading.usage.memoryBytes, reading.diskBytes}));
+            const std::int64_t session = SP_TRY(journal_rows::storeOwner(database, reading.session));
+            if (reading.usage.cpuTime || reading.usage.cpuPercent || reading.usage.memoryBytes)
+                SP_TRY(storeUsage(database, session, reading));
+            if (reading.diskBytes)
+                SP_TRY(storeDisk(database, session, reading));
         }
         return {};
     });
+}
+
+Result<void> UsageHistory::transfer(Database &database, std::int64_t from, std::int64_t to)
+{
+    // The counter goes too, or the CPU time that it has counted would be counted again.
+    SP_TRY(database.run(
+        "UPDATE sessions SET (started_at, measured_at, cpu) = (part.started_at, part.measured_at, part.cpu) "
+        "FROM sessions AS part WHERE sessions.id = ?2 AND part.id = ?1 AND part.measured_at > "
+        "coalesce(sessions.measured_at, 0)",
+        {from, to}));
+    SP_TRY(database.run(
+        fmt::format("UPDATE sessions SET disk = NULL, disk_at = NULL, {} WHERE id = ?1", journal_rows::touchesFigures),
+        {from}));
+    SP_TRY(database.run("DELETE FROM disk WHERE session = ?1", {from}));
+    if (!SP_TRY(database.integer("SELECT 1 FROM usage WHERE session = ?1 LIMIT 1", {from})))
+        return {};
+
+    SP_TRY(database.run("INSERT INTO usage SELECT ?2, at, step, covered, cpu, memory FROM usage WHERE session = ?1"
+                            + joinsUsage,
+                        {from, to}));
+    SP_TRY(database.run("INSERT INTO usage_sums SELECT step, at, ?2, covered, cpu, memory, memory_time FROM usage_sums "
+                        "WHERE session = ?1"
+                            + joinsSums,
+                        {from, to}));
+    SP_TRY(database.run("DELETE FROM usage WHERE session = ?1", {from}));
+    return database.run("DELETE FROM usage_sums WHERE session = ?1", {from});
 }
 
 Result<void> UsageHistory::thin(Timestamp at) const
@@ -93,14 +161,13 @@ Result<void> UsageHistory::thin(Timestamp at) const
             const std::int64_t step = usageTiers.at(tier).step.count();
             const std::int64_t before = epochMilliseconds(at - usageTiers.at(tier).keptFor);
             if (tier + 1 < usageTiers.size())
-                SP_TRY(database.run(
-                    std::string("INSERT INTO usage SELECT session, at / ?3 * ?3, ?3, covered, cpu, memory, disk "
-                                "FROM usage WHERE step = ?1 AND at < ?2 ORDER BY session, at")
-                        + joinsUsage,
-                    {step, before, usageTiers.at(tier + 1).step.count()}));
+                SP_TRY(database.run("INSERT INTO usage SELECT session, at / ?3 * ?3, ?3, covered, cpu, memory FROM "
+                                    "usage WHERE step = ?1 AND at < ?2 ORDER BY session, at"
+                                        + joinsUsage,
+                                    {step, before, usageTiers.at(tier + 1).step.count()}));
             SP_TRY(database.run("DELETE FROM usage WHERE step = ?1 AND at < ?2", {step, before}));
         }
-        return {};
+        return thinSumsAndDisk(database, at);
     });
 }
 
@@ -153,11 +220,9 @@ Result<std::vector<UsageTotal>> UsageHistory::totals(const std::string &host, Ti
     };
     SP_TRY(m_journal.read([&](Database &database) -> Result<void> {
         return database.run(
-            "WITH known AS MATERIALIZED (SELECT id, host, name, tenant, (SELECT disk FROM usage WHERE session = id "
-            "AND disk IS NOT NULL ORDER BY at DESC LIMIT 1) AS last_disk FROM sessions WHERE ?1 IN ('', host)) "
-            "SELECT id, host, name, tenant, at / 60000, sum(cpu), max(memory), last_disk "
-            "FROM known CROSS JOIN usage ON session = id AND at > ?2 - 3600000 AND at + step > ?2 GROUP BY id, at / "
-            "60000",
+            "SELECT id, host, name, tenant, at / 60000, sum(usage.cpu), max(memory), disk FROM sessions "
+            "LEFT JOIN usage ON session = id AND at > ?2 - 3600000 AND at + step > ?2 "
+            "WHERE ?1 IN ('', host) AND (at IS NOT NULL OR disk_at >= ?2) GROUP BY id, at / 60000",
             {host, epochMilliseconds(since)}, take);
     }));
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/sessions/session.h"
+#include "core/store/database.h"
 #include "core/store/journal.h"
 
 namespace sandpiper {
@@ -39,6 +40,10 @@ struct UsageTotal
 class UsageHistory
 {
 public:
+    /// The steps in which usage is added up once more, for UsageReport. They are part of the journal's format.
+    static constexpr Milliseconds shortSumStep = 15min;
+    static constexpr Milliseconds longSumStep = 6h;
+
     explicit UsageHistory(Journal &journal)
         : m_journal(journal)
     {}
@@ -53,6 +58,9 @@ public:
     /// Returns the totals, by CPU time and then by name. An empty host means all hosts.
     [[nodiscard]] Result<std::vector<UsageTotal>> totals(const std::string &host, Timestamp since,
                                                          UsageGrouping grouping) const;
+
+    /// Gives one session's usage to another, by their numbers. It needs a transaction around it.
+    [[nodiscard]] static Result<void> transfer(Database &database, std::int64_t from, std::int64_t to);
 
 private:
     Journal &m_journal;

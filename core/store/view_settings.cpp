@@ -7,11 +7,23 @@
 namespace sandpiper {
 namespace {
 
-constexpr int viewSettingsVersion = 1;
+constexpr int viewSettingsVersion = 2;
 constexpr std::string_view viewSettingsName = "view.json";
 
 constexpr std::int64_t narrowestColumn = 24;
 constexpr std::int64_t widestColumn = 2000;
+
+/// Version 1 had one set of columns for tables with agents and one for those without, and no agent's columns on a
+/// service's page. A set that its user never changed gives way to the new default.
+void upgradeColumns(JsonView stored, ViewSettings &settings)
+{
+    const std::vector<std::string> withAgents = stored["hidden_agent_columns"].texts();
+    if (stored["hidden_agent_columns"].isList() && !std::ranges::equal(withAgents, ViewSettings().hiddenColumns))
+        settings.hiddenColumns = {withAgents.begin(), withAgents.end()};
+    else if (settings.hiddenColumns == std::set<std::string>{"closes", "processes", "runtime", "tenant"})
+        settings.hiddenColumns = ViewSettings().hiddenColumns;
+    settings.hiddenServiceColumns.insert({"agent", "changes", "project"});
+}
 
 } // namespace
 
@@ -27,7 +39,8 @@ Result<ViewSettings> loadViewSettings(const std::string &settingsFolder)
     ViewSettings settings;
     readNames("hidden_columns", settings.hiddenColumns);
     readNames("hidden_service_columns", settings.hiddenServiceColumns);
-    readNames("hidden_agent_columns", settings.hiddenAgentColumns);
+    if (stored["version"].integer() == 1)
+        upgradeColumns(stored, settings);
     settings.columnOrder = stored["column_order"].texts();
     const Json widths = document.value("column_widths", Json());
     for (const auto &[column, width] : widths.items()) {
@@ -46,6 +59,8 @@ Result<ViewSettings> loadViewSettings(const std::string &settingsFolder)
                                       page["shown"].isTrue()});
     settings.lastProject = stored["last_project"].text();
     settings.knowsOfRecorder = stored["knows_of_recorder"].isTrue();
+    settings.isCompact = stored["compact"].isTrue();
+    settings.lastLooked = parseTimestamp(stored["last_looked"].text());
     return settings;
 }
 
@@ -58,8 +73,10 @@ Result<void> saveViewSettings(const std::string &settingsFolder, const ViewSetti
             {"column_widths", settings.columnWidths},        {"sorted_by", settings.sortedBy},
             {"descending", settings.isDescending},           {"grouped_by", settings.groupedBy},
             {"all_containers", settings.showsAllContainers}, {"geometry", settings.geometry},
-            {"column_order", settings.columnOrder},          {"hidden_agent_columns", settings.hiddenAgentColumns},
+            {"column_order", settings.columnOrder},          {"compact", settings.isCompact},
             {"last_project", settings.lastProject},          {"knows_of_recorder", settings.knowsOfRecorder}};
+        if (settings.lastLooked)
+            document["last_looked"] = formatUtc(*settings.lastLooked);
         for (const auto &[key, tab, isShown] : settings.openPages)
             document["open_pages"].push_back({{"host", key.host}, {"id", key.id}, {"tab", tab}, {"shown", isShown}});
         return {};

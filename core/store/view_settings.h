@@ -20,9 +20,8 @@ struct OpenPage
 /// What the window remembers between runs, in view.json. Columns are identified by their ids.
 struct ViewSettings
 {
-    std::set<std::string> hiddenColumns = {"closes", "processes", "runtime", "tenant"};
-    std::set<std::string> hiddenServiceColumns = {"host", "processes", "tool"};
-    std::set<std::string> hiddenAgentColumns = {"closes", "idle", "processes", "runtime", "tenant", "tool"};
+    std::set<std::string> hiddenColumns = {"closes", "idle", "processes", "runtime", "tenant", "tool"};
+    std::set<std::string> hiddenServiceColumns = {"agent", "changes", "host", "processes", "project", "tool"};
     std::map<std::string, int> columnWidths; ///< Only for columns that the user resized.
     std::string sortedBy = "state";
     bool isDescending = false;
@@ -33,6 +32,8 @@ struct ViewSettings
     std::vector<OpenPage> openPages;
     std::string lastProject;      ///< The folder that an agent was last run on.
     bool knowsOfRecorder = false; ///< The user has been told that recording goes on after quitting.
+    bool isCompact = false;
+    std::optional<Timestamp> lastLooked; ///< When the window was last in use.
 
     bool operator==(const ViewSettings &) const = default;
 };

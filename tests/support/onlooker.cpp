@@ -38,7 +38,7 @@ std::string Onlooker::activeAlerts() const
     return m_activeAlerts;
 }
 
-void Onlooker::rowlessAlertsChanged(const std::vector<Alert> &alerts)
+void Onlooker::alertsChanged(const std::vector<Alert> &alerts)
 {
     const std::scoped_lock lock(m_mutex);
     m_activeAlerts.clear();

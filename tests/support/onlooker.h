@@ -20,11 +20,11 @@ public:
     /// The text of each alert so far, on a line.
     [[nodiscard]] std::string alerts() const;
 
-    /// The same for those that stand now and belong to no row.
+    /// The same for those that stand now.
     [[nodiscard]] std::string activeAlerts() const;
 
 private:
-    void rowlessAlertsChanged(const std::vector<Alert> &alerts) override;
+    void alertsChanged(const std::vector<Alert> &alerts) override;
     void alerted(const std::vector<Alert> &news) override;
     void hostsChanged(std::vector<HostStatus> hosts) override;
     void rowsChanged(std::vector<SessionRow> rows) override;

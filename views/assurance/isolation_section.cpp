@@ -43,8 +43,7 @@ IsolationSection::IsolationSection(LiveFleet &live, SessionKey key)
 void IsolationSection::refresh(const std::optional<ResourceLimits> &limits)
 {
     const SessionRow *row = m_live.row(m_key);
-    const SessionRow *counterpart = row && !row->info.exposures ? m_live.counterpartOf(row->info) : nullptr;
-    const SessionInfo info = counterpart ? counterpart->info : row ? row->info : SessionInfo();
+    const SessionInfo info = row ? row->info : SessionInfo();
     showExposures(info.exposures.value_or(std::vector<Exposure>()));
 
     QString summary = tr("Based on its settings. Use Verify to test them.");
@@ -56,8 +55,8 @@ void IsolationSection::refresh(const std::optional<ResourceLimits> &limits)
                       : tr("Not known: its service does not report this. %1").arg(shown(info.traits->isolationAdvice));
     else if (info.danger())
         summary = tr("It is not contained: its settings give it a way out to its host.");
-    else if (counterpart)
-        summary = tr("Based on the settings of its container, %1.").arg(shown(info.address()));
+    else if (info.container.info)
+        summary = tr("Based on the settings of its container, %1.").arg(shown(info.container.info->address()));
     else if (info.exposures->empty())
         summary = tr("Sandpiper found no risks in its settings. Use Verify to test them.");
     m_summary->setText(summary);
@@ -66,7 +65,7 @@ void IsolationSection::refresh(const std::optional<ResourceLimits> &limits)
     const auto session = m_live.open(m_key);
     const auto changeable = session.and_then([](const auto &open) { return open->allows(Ability::Limits); });
     m_limits = limits.value_or(ResourceLimits());
-    m_changeLimits->setVisible(limits.has_value());
+    m_changeLimits->setVisible(limits && !info.container.info);
     setAvailable(m_changeLimits, problemIn(changeable));
     m_changeNetwork->setVisible(row && row->info.abilities.has(Ability::Network));
     m_verify->setVisible(session && (*session)->examination());

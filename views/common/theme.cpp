@@ -9,6 +9,7 @@
 #include <QFontDatabase>
 #include <QPainter>
 #include <QPalette>
+#include <QPointer>
 #include <QSvgRenderer>
 #include <QTimer>
 
@@ -160,8 +161,21 @@ QFont Theme::codeFont()
 
 QIcon Theme::icon(const QString &name)
 {
+    // Tables ask for the same few icons at every painting. The application owns them, since they must go before it
+    // does.
+    struct Cache final : QObject
+    {
+        using QObject::QObject;
+        QHash<QString, QIcon> icons;
+    };
+    static QPointer<Cache> cache;
+    if (!cache)
+        cache = new Cache(qApp);
+    QIcon &icon = cache->icons[name];
+    if (!icon.isNull())
+        return icon;
+
     QSvgRenderer drawing(":/icons/" + name + ".svg");
-    QIcon icon;
     for (const int size : {16, 32, 64}) {
         QPixmap image(size, size);
         image.fill(Qt::transparent);

@@ -7,6 +7,7 @@
 
 #include <QCoreApplication>
 #include <QDateTime>
+#include <QIcon>
 #include <QLocale>
 
 namespace sandpiper {
@@ -76,7 +77,7 @@ StateLook lookOf(const SessionRow &row)
     if (row.staleSince)
         return {"?", QObject::tr("Seen %1 ago").arg(shown(formatAge(now() - *row.staleSince))), Tone::Muted};
 
-    const auto heading = [](const std::string &words) { return shown(words).left(1).toUpper() + shown(words).mid(1); };
+    const auto heading = [](const std::string &words) { return capitalised(shown(words)); };
     if (!info.trouble.empty() && info.state != SessionState::Removing)
         return {"✕", heading(info.trouble), Tone::Bad};
 
@@ -140,6 +141,8 @@ QString explainState(const SessionRow &row)
                                  : QObject::tr("%1 was ended."))
             .arg(shown(agent->title));
     }
+    if (info.state == SessionState::Paused && info.container.info)
+        return QObject::tr("Its container is paused. %1").arg(shown(info.traits->fateWhenPaused));
     if (info.state == SessionState::Hibernated || info.state == SessionState::Closed) {
         const QString source =
             info.abilities.has(Ability::StoredFiles)
@@ -174,7 +177,13 @@ QString titleOf(Alert::Kind kind)
                                QObject::tr("Host offline"),
                                QObject::tr("About to close, not exported"),
                                QObject::tr("An agent is waiting"),
-                               QObject::tr("An agent has finished")};
+                               QObject::tr("An agent has finished"),
+                               QObject::tr("High CPU for long"),
+                               QObject::tr("Disk growing"),
+                               QObject::tr("Failed exit"),
+                               QObject::tr("Service restarted"),
+                               QObject::tr("Approval overdue"),
+                               QObject::tr("Policy drift")};
     return titles.at(kind);
 }
 
@@ -185,6 +194,10 @@ QString explainConcern(const SessionRow &row)
         return {};
     if (row.lostProcessToMemory)
         reasons << QObject::tr("One of its processes was killed for lack of memory.");
+    if (row.hasGrowingDisk)
+        reasons << QObject::tr("Its disk use is growing fast, and is now %1.").arg(sizeText(row.figures.diskBytes));
+    if (row.usesCpuForLong)
+        reasons << QObject::tr("It has been using much CPU for a long time.");
     if (row.isNearMemoryLimit())
         reasons << QObject::tr("It uses %1% of its memory limit.").arg(qRound(100 * row.memoryShare().value_or(0)));
     if (row.closesUnexported)
@@ -212,6 +225,67 @@ QString titleOf(Ability action, const SessionInfo &session)
         QT_TRANSLATE_NOOP("Actions", "Archive"), QT_TRANSLATE_NOOP("Actions", "Remove"),
         QT_TRANSLATE_NOOP("Actions", "Close"),   QT_TRANSLATE_NOOP("Actions", "Purge")};
     return QCoreApplication::translate("Actions", actionName(action, session).c_str());
+}
+
+QString capitalised(QString text)
+{
+    return text.replace(0, 1, text.left(1).toUpper());
+}
+
+QString sizeText(std::optional<std::uint64_t> bytes)
+{
+    return bytes ? shown(formatSize(*bytes)) : unknownMark;
+}
+
+QString cpuTimeText(std::optional<double> seconds)
+{
+    if (!seconds)
+        return unknownMark;
+    const Milliseconds time(std::llround(*seconds * 1000));
+    return shown(time < 1min ? formatElapsed(time) : formatDuration(time));
+}
+
+QString changesText(const ChangeCount &changes)
+{
+    if (changes.files == 0)
+        return QObject::tr("None");
+    const QString files = QObject::tr("%n file(s)", nullptr, static_cast<int>(changes.files));
+    return changes.addedLines
+               ? QString("%1 +%2 −%3").arg(files).arg(*changes.addedLines).arg(changes.deletedLines.value_or(0))
+               : files;
+}
+
+QString commandText(const ActivityEvent &command)
+{
+    QString script = shown(firstBytes(command.description(), 1000));
+    for (const char *wrapper : {"sh -c '", "/bin/sh -c '", "bash -c '", "/bin/bash -c '"}) {
+        if (script.startsWith(wrapper) && script.endsWith('\'') && script.count('\'') == 2)
+            script = script.section('\'', 1, 1);
+    }
+    if (command.phase == Phase::Running)
+        return script + " · " + shown(formatAge(std::max(now() - command.at, 0ms)));
+    return script + " · " + QObject::tr("%1 ago").arg(shown(formatAge(std::max(now() - command.end(), 0ms))));
+}
+
+QIcon iconOf(const HostConfig &host)
+{
+    static const std::map<std::string, const char *> byScheme = {
+        {"unix", "container"}, {"tcp", "container"}, {"ssh", "command"}, {"http", "service"},
+        {"https", "service"},  {"k8s", "cluster"},   {"file", "folder"}};
+    const auto known = byScheme.find(host.scheme());
+    return Theme::icon(known != byScheme.end() ? known->second : host.name == localHostName ? "computer" : "cloud");
+}
+
+QIcon iconOf(Ability action)
+{
+    constexpr std::array<const char *, lifecycleActions.size()> names = {"start",   "stop",   "pause", "kill",
+                                                                         "archive", "remove", "remove"};
+    return Theme::icon(names.at(static_cast<size_t>(action)));
+}
+
+bool destroysSession(Ability action)
+{
+    return action == Ability::Remove || action == Ability::Purge;
 }
 
 } // namespace sandpiper

@@ -2,6 +2,7 @@
 
 #include "core/base/result.h"
 #include "core/model/alert.h"
+#include "core/model/hosts/host_config.h"
 #include "core/monitor/session_row.h"
 #include "core/workspace/omission.h"
 #include "views/common/theme.h"
@@ -70,5 +71,20 @@ struct StateLook
 
 /// Returns the text of an action's button, such as "Wake" or "Hibernate".
 [[nodiscard]] QString titleOf(Ability action, const SessionInfo &session);
+
+/// Returns text with its first letter in upper case.
+[[nodiscard]] QString capitalised(QString text);
+/// These return unknownMark for what was not measured.
+[[nodiscard]] QString sizeText(std::optional<std::uint64_t> bytes);
+[[nodiscard]] QString cpuTimeText(std::optional<double> seconds);
+/// Returns text such as "6 files +140 −12".
+[[nodiscard]] QString changesText(const ChangeCount &changes);
+/// Returns a command without the shell that most agents wrap it in, and with how long it has run or been over.
+[[nodiscard]] QString commandText(const ActivityEvent &command);
+
+[[nodiscard]] QIcon iconOf(const HostConfig &host);
+[[nodiscard]] QIcon iconOf(Ability action);
+/// Returns whether the action's button is set apart from the others.
+[[nodiscard]] bool destroysSession(Ability action);
 
 } // namespace sandpiper

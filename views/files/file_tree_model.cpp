@@ -57,6 +57,7 @@ FileTreeModel::~FileTreeModel() = default;
 void FileTreeModel::setRoot(const std::string &folder)
 {
     beginResetModel();
+    m_sizes = {};
     m_root = {.entry = {folder, FileType::Folder}, .row = 0};
     endResetModel();
 }
@@ -83,6 +84,7 @@ void FileTreeModel::fill(const std::string &folder, std::vector<FileEntry> entri
             child.parent = node;
         }
         node->isListed = true;
+        applyFolderSizes();
         arrange(*node);
     });
 }
@@ -92,6 +94,27 @@ void FileTreeModel::forgetListing(const std::string &folder)
     fill(folder, {});
     if (Node *node = find(folder))
         changeLayout([node] { node->isListed = false; });
+}
+
+void FileTreeModel::setFolderSizes(FolderSizes sizes)
+{
+    m_sizes = std::move(sizes);
+    changeLayout([this] {
+        applyFolderSizes();
+        arrange(m_root);
+    });
+}
+
+void FileTreeModel::applyFolderSizes()
+{
+    if (m_sizes.folders.empty())
+        return;
+    for (const std::unique_ptr<Node> &child : m_root.children) {
+        const auto measured = m_sizes.folders.find(child->entry.name);
+        if (child->entry.type == FileType::Folder && measured != m_sizes.folders.end()
+            && (measured->second.isWhole || measured->second.bytes > 0))
+            child->entry.size = measured->second.bytes;
+    }
 }
 
 void FileTreeModel::setShowsHidden(bool shows)
@@ -215,6 +238,10 @@ Cell FileTreeModel::cellAt(const QModelIndex &index) const
     case Mark:
         return m_marker(pathAt(index));
     case Size:
+        if (const auto measured = m_sizes.folders.find(entry.name); entry.size && entry.type == FileType::Folder
+                                                                    && measured != m_sizes.folders.end()
+                                                                    && !measured->second.isWhole)
+            return {"> " + sizeText(entry.size), tr("Some of it could not be listed"), Tone::Muted};
         return entry.size ? Cell{shown(formatSize(*entry.size)), exactSize(*entry.size), Tone::Muted} : Cell();
     case Modified:
         return entry.modified ? Cell{shortTime(*entry.modified), shown(formatLocal(*entry.modified)), Tone::Muted}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/folder_sizes.h"
 #include "views/common/widgets/list_model.h"
 
 namespace sandpiper {
@@ -36,6 +37,8 @@ public:
 
     /// Forgets a folder's listing, so that it is requested again when the folder is next opened.
     void forgetListing(const std::string &folder);
+    /// Gives the folders in the root their sizes, until another root is set.
+    void setFolderSizes(FolderSizes sizes);
 
     [[nodiscard]] Order order() const { return m_order; }
     [[nodiscard]] bool showsHidden() const { return m_showsHidden; }
@@ -74,11 +77,13 @@ private:
     [[nodiscard]] Cell cellAt(const QModelIndex &index) const;
     void arrange(Node &folder) const;
     void arrangeAll(Node &folder) const;
+    void applyFolderSizes();
     void changeLayout(const std::function<void()> &change);
 
     Marker m_marker;
     std::array<QIcon, 4> m_icons;
     Node m_root;
+    FolderSizes m_sizes;
     Order m_order;
     bool m_showsHidden = true;
 };

@@ -35,15 +35,19 @@ FilesTab::FilesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     , m_transfers(new TransferQueue(live.workers()))
     , m_actions(new FileActions(*m_access, m_tree, m_transfers, m_report, this))
     , m_examining(live.workers())
+    , m_measuring(live.workers())
 {
     m_searching->setCheckable(true);
     m_lists->addWidget(m_pane);
     m_lists->addWidget(m_search);
     QToolButton *again = makeIconButton("refresh", tr("Refresh (F5)"));
+    QToolButton *sizes = makeIconButton("usage", tr("Measure the sizes of the folders"));
+    sizes->setObjectName("folderSizes");
+    connect(sizes, &QToolButton::clicked, this, &FilesTab::measureFolders);
     QToolButton *more = makeIconButton("more", tr("New, rename, delete and more"));
-    setLayout(makeColumn({m_source, makeToolbar({m_up, again, Grow{m_path}, m_searching, m_download, m_upload, more}),
-                          makeRule(), m_report, m_incomplete, m_listing, Grow{makeHalves(m_lists, m_file, 49)},
-                          m_transfers}));
+    setLayout(makeColumn(
+        {m_source, makeToolbar({m_up, again, Grow{m_path}, m_searching, sizes, m_download, m_upload, more}), makeRule(),
+         m_report, m_incomplete, m_listing, Grow{makeHalves(m_lists, m_file, 49)}, m_transfers}));
     setFocusProxy(m_pane);
     connectTree();
     addShortcuts();
@@ -308,6 +312,32 @@ void FilesTab::showChosen()
         chosen.size() == 1 && chosen.front().entry.type != FileType::Folder ? chosen.front().file : "";
     if (std::exchange(m_chosenFile, file) != file && file != m_file->file())
         m_file->showFile(file);
+}
+
+/// This lists every folder below, so it is done only on request.
+void FilesTab::measureFolders()
+{
+    const std::string root = m_tree->files().root();
+    const auto measure = [session = m_access->toRead(), root](const Call &call) -> Result<FolderSizes> {
+        return sandpiper::measureFolders(*SP_TRY(session), root, call);
+    };
+    const auto giveUp = [this] {
+        m_measuring.cancel();
+        m_report->showMessage({});
+    };
+    m_report->showMessage(tr("Measuring %1…").arg(shown(root)), Tone::Plain, {tr("Stop"), giveUp});
+    m_measuring.startLong(key().host, measure, [this, root](const Result<FolderSizes> &sizes) {
+        if (!sizes) {
+            m_report->showDismissible(shown(sizes.error()), Tone::Bad);
+            return;
+        }
+        m_report->showDismissible(
+            (sizes->total.isWhole ? tr("%1 holds %2.") : tr("%1 holds at least %2; some of it could not be listed."))
+                .arg(shown(root), sizeText(sizes->total.bytes)),
+            Tone::Plain);
+        if (root == m_tree->files().root())
+            m_tree->files().setFolderSizes(*sizes);
+    });
 }
 
 void FilesTab::showMenu(const QPoint &onScreen)

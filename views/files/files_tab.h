@@ -48,6 +48,7 @@ private:
     void enter(const QModelIndex &index);
     void setSearching(bool isSearching);
     void toggleHidden();
+    void measureFolders();
 
     void showSource();
     void chooseView(FileView view);
@@ -76,6 +77,7 @@ private:
     TransferQueue *m_transfers;
     FileActions *m_actions;
     Job m_examining;
+    Job m_measuring;
 };
 
 } // namespace sandpiper

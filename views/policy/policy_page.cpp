@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/gate/host_policy.h"
 #include "core/policy/overrides_file.h"
+#include "views/policy/compare_dialog.h"
 #include "views/policy/history_dialog.h"
 
 #include <QComboBox>
@@ -16,10 +17,12 @@ PolicyPage::PolicyPage(LiveFleet &live)
     : m_live(live)
     , m_host(makeChoice("policyHost", tr("Which service's policy to show")))
     , m_history(makeButton("history", tr("History")))
+    , m_compare(makeButton("compare", tr("Compare…")))
     , m_import(makeButton("import", tr("Import…")))
     , m_export(makeButton("export", tr("Export…")))
     , m_tabBar(new QTabBar)
     , m_stale(new Banner("policyStale"))
+    , m_drift(new DriftNotices(live))
     , m_forms{new PolicyForm(PolicyForm::Part::Service), new PolicyForm(PolicyForm::Part::Runtimes)}
     , m_review(new ReviewPanel)
     , m_permissions(new PermissionsPage(live))
@@ -48,10 +51,10 @@ PolicyPage::PolicyPage(LiveFleet &live)
     m_tabBar->setAccessibleName(tr("Parts of the policy"));
     m_tabBar->setExpanding(false);
     QBoxLayout *tools =
-        makeToolbar({makeLabel(tr("Policy"), "title"), m_host, Stretch(), m_history, m_import, m_export});
+        makeToolbar({makeLabel(tr("Policy"), "title"), m_host, Stretch(), m_compare, m_history, m_import, m_export});
     tools->addStrut(30);
     setLayout(makeColumn({tools, makeRow({m_tabBar, Stretch()}, {pageMargin - 2, 0, 0, 0}), makeRule(), m_stale,
-                          Grow{m_pane}, Grow{m_permissions}, Grow{m_profiles}}));
+                          m_drift, Grow{m_pane}, Grow{m_permissions}, Grow{m_profiles}}));
     setFocusProxy(m_tabBar);
 
     connect(m_tabBar, &QTabBar::currentChanged, forms, &QStackedWidget::setCurrentIndex);
@@ -60,6 +63,8 @@ PolicyPage::PolicyPage(LiveFleet &live)
     connect(m_tabBar, &QTabBar::currentChanged, this, &PolicyPage::editedHostChanged);
     connect(m_host, &QComboBox::currentIndexChanged, this, &PolicyPage::editedHostChanged);
     connect(m_history, &QPushButton::clicked, this, &PolicyPage::showHistory);
+    connect(m_compare, &QPushButton::clicked, this, &PolicyPage::showComparison);
+    connect(m_drift, &DriftNotices::resolved, this, &PolicyPage::read);
     connect(m_import, &QPushButton::clicked, this, &PolicyPage::askWhatToImport);
     connect(m_export, &QPushButton::clicked, this, &PolicyPage::askWhereToExport);
     connect(m_review, &ReviewPanel::applyRequested, this, [this] { askToApply(draft().wanted()); });
@@ -72,6 +77,9 @@ PolicyPage::PolicyPage(LiveFleet &live)
     m_clock.callOnTimeout(this, &PolicyPage::read);
     m_clock.start(4s);
     listHosts();
+    // Without a service, the first tabs have nothing in them.
+    if (m_host->count() == 0 && !live.hosts().empty())
+        showPermissions();
 }
 
 void PolicyPage::showHost(const std::string &name)
@@ -158,6 +166,11 @@ void PolicyPage::read()
         hostName(), [handle = *host](const Call &call) { return handle->policy().read(call); },
         [this, &target = draft()](Result<ServicePolicy> policy) {
             m_readProblem = policy ? std::nullopt : std::optional(policy.error());
+            // What was said of the last change may no longer be true.
+            if (policy && target.base() && target.base()->values != policy->values) {
+                m_review->showOutcome({}, Tone::Plain);
+                m_live.refreshSettings();
+            }
             if (policy)
                 target.rebase(std::move(*policy));
             refresh();
@@ -178,6 +191,8 @@ void PolicyPage::refresh()
     m_host->setEnabled(!m_applying.isRunning());
     for (QWidget *control : std::initializer_list<QWidget *>{m_history, m_import, m_export})
         control->setVisible(hasPolicy);
+    m_compare->setVisible(hasPolicy && m_host->count() > 1);
+    m_drift->showFor(hasPolicy ? std::optional(hostName()) : std::nullopt);
     m_stale->showMessage(hasPolicy && m_readProblem ? tr("Showing the last known policy. %1").arg(shown(*m_readProblem))
                                                     : QString(),
                          Tone::Warning);
@@ -238,7 +253,7 @@ void PolicyPage::apply(const PolicyValues &wanted)
                 Tone::Warning);
         if (outcome)
             target.settle(outcome->policy);
-        m_live.refresh();
+        m_live.refreshSettings();
         refresh();
         read();
     });
@@ -252,6 +267,22 @@ void PolicyPage::showHistory()
         return;
     auto *dialog = new HistoryDialog(m_live, *host, draft().base().value_or(ServicePolicy()), this);
     connect(dialog, &HistoryDialog::revertRequested, this, &PolicyPage::askToApply);
+    dialog->open();
+}
+
+void PolicyPage::showComparison()
+{
+    if (!draft().review({}).refusals.empty()) {
+        m_review->showOutcome(tr("Your changes would be applied too, so fix or discard them first."), Tone::Warning);
+        return;
+    }
+    std::vector<std::string> hosts = {hostName()};
+    for (int place = 0; place < m_host->count(); ++place) {
+        if (place != m_host->currentIndex())
+            hosts.push_back(m_host->itemData(place).toString().toStdString());
+    }
+    auto *dialog = new CompareDialog(m_live, hosts, hostName(), draft().wanted(), this);
+    connect(dialog, &QDialog::finished, this, &PolicyPage::read);
     dialog->open();
 }
 

@@ -3,6 +3,7 @@
 #include "views/common/fleet/live_fleet.h"
 #include "views/common/widgets/notices.h"
 #include "views/permissions/permissions_page.h"
+#include "views/policy/drift_notices.h"
 #include "views/policy/policy_form.h"
 #include "views/policy/profiles_page.h"
 #include "views/policy/review_panel.h"
@@ -45,6 +46,7 @@ private:
     void askToApply(const PolicyValues &wanted);
     void apply(const PolicyValues &wanted);
     void showHistory();
+    void showComparison();
     void askWhatToImport();
     void takeImported(const Result<PolicyValues> &imported);
     void askWhereToExport();
@@ -58,10 +60,12 @@ private:
 
     QComboBox *m_host;
     QPushButton *m_history;
+    QPushButton *m_compare;
     QPushButton *m_import;
     QPushButton *m_export;
     QTabBar *m_tabBar;
     Banner *m_stale;
+    DriftNotices *m_drift;
     std::array<PolicyForm *, 2> m_forms;
     ReviewPanel *m_review;
     StatePane *m_pane;

@@ -69,7 +69,10 @@ ActionDialog::ActionDialog(LiveFleet &live, Ability action, const std::vector<Se
     setObjectName("actionDialog");
     setWindowTitle(m_verb);
     setAttribute(Qt::WA_DeleteOnClose);
-    m_confirm = makeButton("confirm", m_verb, destroys ? "danger" : "primary");
+    // Beside Cancel, a bare "Close" would seem to mean the dialog.
+    const QString confirmation =
+        action == Ability::Remove ? m_verb + ' ' + (keys.size() == 1 ? tr("session") : tr("sessions")) : m_verb;
+    m_confirm = makeButton("confirm", confirmation, destroys ? "danger" : "primary");
     setLayout(makeColumn({m_heading, Grow{m_table}, makeRow({m_export, m_purge, Stretch(), m_cancel, m_confirm})},
                          {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
     resize(820, 250 + 44 * std::min<int>(static_cast<int>(m_steps.size()), 9));
@@ -176,7 +179,26 @@ void ActionDialog::preview()
     }
     m_heading->setText(tr("%1 %2?").arg(m_verb, tr("%n session(s)", nullptr, count(Progress::Planned))));
     m_confirm->setEnabled(count(Progress::Planned) > 0);
-    m_model->update(m_steps);
+    m_model->update(mergedSteps());
+}
+
+/// Returns one step for all the sessions of a host that fare alike, so that a long list says each thing once.
+std::vector<ActionDialog::Step> ActionDialog::mergedSteps() const
+{
+    std::vector<Step> merged;
+    std::vector<QStringList> names;
+    std::map<std::pair<std::string, QString>, size_t> places;
+    for (const Step &step : m_steps) {
+        const auto [place, isNew] = places.try_emplace({step.key.host, step.words}, merged.size());
+        if (isNew) {
+            merged.push_back(step);
+            names.emplace_back();
+        }
+        names[place->second] << step.name;
+    }
+    for (size_t place = 0; place < merged.size(); ++place)
+        merged[place].name = firstFew(names[place], 12);
+    return merged;
 }
 
 void ActionDialog::carryOut()
@@ -245,7 +267,7 @@ void ActionDialog::showSteps()
     m_cancel->setText(count(Progress::Working) > 0 ? tr("Stop waiting") : tr("Done"));
     m_cancel->setDefault(true);
     m_cancel->setFocus();
-    m_model->update(m_steps);
+    m_model->update(mergedSteps());
 }
 
 void ActionDialog::reject()

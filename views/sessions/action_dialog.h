@@ -41,6 +41,7 @@ private:
     [[nodiscard]] Ability actionFor(const Step &step) const;
     [[nodiscard]] qsizetype count(Progress progress) const;
     [[nodiscard]] std::vector<SessionKey> plannedKeys() const;
+    [[nodiscard]] std::vector<Step> mergedSteps() const;
     void offerExport();
     void findUnexportedWork();
     void preview();

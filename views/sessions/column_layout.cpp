@@ -43,8 +43,7 @@ std::vector<SessionColumn::Id> ColumnLayout::shownColumns() const
     std::vector<SessionColumn::Id> ids;
     for (int place = 0; place < SessionColumn::Count; ++place) {
         const SessionColumn &column = SessionColumn::at(m_view->horizontalHeader()->logicalIndex(place));
-        if (column.id == SessionColumn::Name
-            || (isOffered(column.id) && !(m_memory.settings().*m_hidden).contains(column.storedName)))
+        if (column.id == SessionColumn::Name || !(m_memory.settings().*m_hidden).contains(column.storedName))
             ids.push_back(column.id);
     }
     return ids;
@@ -55,7 +54,7 @@ void ColumnLayout::fillMenu(QMenu &menu)
     for (int id = SessionColumn::Name + 1; id < SessionColumn::Count; ++id) {
         const SessionColumn &column = SessionColumn::at(id);
         QAction *shows = menu.addAction(column.title());
-        shows->setVisible(isOffered(column.id));
+
         shows->setCheckable(true);
         shows->setChecked(!m_view->isColumnHidden(id));
         connect(shows, &QAction::toggled, this, [this, name = column.storedName](bool on) {
@@ -77,17 +76,10 @@ void ColumnLayout::fillMenu(QMenu &menu)
     reset->setEnabled(!m_memory.settings().columnWidths.empty() || !m_memory.settings().columnOrder.empty());
 }
 
-bool ColumnLayout::isOffered(SessionColumn::Id id) const
-{
-    return (id != SessionColumn::Agent && id != SessionColumn::Project)
-           || m_hidden == &ViewSettings::hiddenAgentColumns;
-}
-
 void ColumnLayout::useColumnsFor(Subject subject)
 {
-    constexpr std::array sets = {&ViewSettings::hiddenColumns, &ViewSettings::hiddenServiceColumns,
-                                 &ViewSettings::hiddenAgentColumns};
-    const auto hidden = sets.at(static_cast<size_t>(subject));
+    const auto hidden =
+        subject == Subject::Service ? &ViewSettings::hiddenServiceColumns : &ViewSettings::hiddenColumns;
     if (std::exchange(m_hidden, hidden) != hidden)
         apply();
 }
@@ -103,19 +95,16 @@ void ColumnLayout::apply()
 {
     const QScopedValueRollback applying(m_isApplying, true);
     const std::vector<SessionColumn::Id> ids = shownColumns();
-    // What an agent asks matters more than the charts, which give way to it.
-    const bool showsAgents = std::ranges::count(ids, SessionColumn::Agent) > 0;
-    const auto usualWidth = [showsAgents](SessionColumn::Id id) {
-        return showsAgents && id == SessionColumn::LastCommand ? 700 : SessionColumn::at(id).width;
-    };
     int usual = 0;
     int narrowest = 0;
     for (const SessionColumn::Id id : ids) {
-        usual += usualWidth(id);
+        usual += SessionColumn::at(id).width;
         narrowest += SessionColumn::at(id).narrowestWidth;
     }
     const int slack = usual - narrowest;
     const int room = std::clamp(m_view->viewport()->width() - narrowest, 0, slack);
+    // In a wide window the rest goes to the text that is most often cut.
+    const int spare = std::max(m_view->viewport()->width() - usual, 0);
 
     const std::map<std::string, int> &dragged = m_memory.settings().columnWidths;
     // Otherwise the last column would keep the width that it is given here.
@@ -124,7 +113,8 @@ void ColumnLayout::apply()
         m_view->setColumnHidden(id, std::ranges::count(ids, id) == 0);
     for (const SessionColumn::Id id : ids) {
         const SessionColumn &column = SessionColumn::at(id);
-        const int fitted = column.narrowestWidth + (usualWidth(id) - column.narrowestWidth) * room / slack;
+        const int fitted = column.narrowestWidth + (column.width - column.narrowestWidth) * room / std::max(slack, 1)
+                           + (id == SessionColumn::LastCommand ? spare : 0);
         m_view->setColumnWidth(id, dragged.contains(column.storedName) ? dragged.at(column.storedName) : fitted);
     }
     m_view->horizontalHeader()->setStretchLastSection(true);

@@ -22,15 +22,14 @@ public:
     /// Adds a toggle for each column.
     void fillMenu(QMenu &menu);
 
-    /// A service's own page has its own set of columns, and so has a table with agents in it.
-    enum class Subject { Sessions, Service, Agents };
+    /// A service's own page has its own set of columns.
+    enum class Subject { Sessions, Service };
     void useColumnsFor(Subject subject);
 
 protected:
     bool eventFilter(QObject *watched, QEvent *event) override;
 
 private:
-    [[nodiscard]] bool isOffered(SessionColumn::Id id) const;
     void apply();
     void restoreOrder();
     void rememberOrder();

@@ -1,6 +1,7 @@
 #include "views/sessions/session_actions.h"
 
 #include "views/common/words.h"
+#include "views/operations/quarantine_dialog.h"
 #include "views/sessions/action_dialog.h"
 
 #include <QMenu>
@@ -67,13 +68,13 @@ QString SessionActions::whyNot(Ability action, const std::vector<SessionKey> &ke
     return std::ranges::any_of(keys, isAllowed) ? QString() : problemIn(ask(keys.back()));
 }
 
-void SessionActions::perform(Ability action, const std::vector<SessionKey> &keys)
+void SessionActions::perform(Ability action, const std::vector<SessionKey> &keys, Preview preview)
 {
     if (const QString reason = whyNot(action, keys); !reason.isEmpty()) {
         m_report->showDismissible(reason, Tone::Warning);
         return;
     }
-    if (needsPreview(action, keys)) {
+    if (preview == Preview::Always || needsPreview(action, keys)) {
         (new ActionDialog(m_live, action, keys, m_page))->open();
         return;
     }
@@ -112,11 +113,67 @@ void SessionActions::fillMenu(QMenu &menu, const std::vector<SessionKey> &keys)
     for (const Ability action : lifecycleActions) {
         if (!isOffered(action, keys))
             continue;
-        QAction *item = menu.addAction(title(action, keys), this, [this, action, keys] { perform(action, keys); });
+        if (action == Ability::Remove)
+            menu.addSeparator();
+        QAction *item =
+            menu.addAction(iconOf(action), title(action, keys), this, [this, action, keys] { perform(action, keys); });
         const QString reason = whyNot(action, keys);
         item->setEnabled(reason.isEmpty());
         item->setToolTip(plainToolTip(reason));
     }
+}
+
+void SessionActions::addIncidentActions(QMenu &menu, const std::vector<SessionKey> &keys)
+{
+    if (keys.size() != 1)
+        return;
+    menu.setToolTipsVisible(true);
+    const SessionKey &key = keys.front();
+    const auto askToCut = [this, key] {
+        const SessionRow *row = m_live.row(key);
+        askToConfirm(m_page, tr("Cut the network of %1?").arg(row ? shown(row->info.address()) : QString()),
+                     tr("Its connections break, and it can make no new ones until you restore the network. Its "
+                        "programs go on running."),
+                     tr("Cut"), [this, key] { setNetworkCut(key, true); });
+    };
+    const QString reason = whyNot(Ability::CutNetwork, keys);
+    for (QAction *item :
+         {menu.addAction(Theme::icon("network"), tr("Cut the network…"), this, askToCut),
+          menu.addAction(tr("Restore the network"), this, [this, key] { setNetworkCut(key, false); })}) {
+        item->setEnabled(reason.isEmpty());
+        item->setToolTip(plainToolTip(reason));
+    }
+    menu.addAction(Theme::icon("quarantine"), tr("Quarantine…"), this, [this, keys] { askToQuarantine(keys); });
+}
+
+void SessionActions::askToQuarantine(const std::vector<SessionKey> &keys)
+{
+    if (keys.size() != 1) {
+        m_report->showDismissible(tr("Select one session to quarantine."), Tone::Warning);
+        return;
+    }
+    const auto session = m_live.open(keys.front());
+    if (const Result<void> possible = session.and_then([](const auto &open) { return checkQuarantine(*open); }))
+        (new QuarantineDialog(m_live, *session, m_page))->open();
+    else
+        m_report->showDismissible(shown(possible.error()), Tone::Warning);
+}
+
+void SessionActions::setNetworkCut(const SessionKey &key, bool isCut)
+{
+    const auto change = [session = m_live.open(key), isCut](const Call &call) -> Result<std::string> {
+        return SP_TRY(session)->setNetworkCut(isCut, call);
+    };
+    m_report->showMessage(isCut ? tr("Cutting the network…") : tr("Restoring the network…"));
+    m_jobs.emplace_back(m_live.workers()).start(key.host, change, [this, isCut](const Result<std::string> &measured) {
+        if (measured)
+            m_report->showDismissible(
+                (isCut ? tr("The network is cut. %1") : tr("The network is restored. %1")).arg(shown(*measured)),
+                Tone::Plain);
+        else
+            m_report->showDismissible(shown(measured.error()), Tone::Bad);
+        m_live.refresh();
+    });
 }
 
 } // namespace sandpiper

@@ -28,11 +28,16 @@ public:
     /// Returns why the action is unavailable, or an empty string if at least one of the sessions supports it.
     [[nodiscard]] QString whyNot(Ability action, const std::vector<SessionKey> &keys) const;
 
-    void perform(Ability action, const std::vector<SessionKey> &keys);
+    enum class Preview { IfNeeded, Always };
+    void perform(Ability action, const std::vector<SessionKey> &keys, Preview preview = Preview::IfNeeded);
     void fillMenu(QMenu &menu, const std::vector<SessionKey> &keys);
+    /// Adds what is done in an incident: cutting and restoring the network, and quarantine.
+    void addIncidentActions(QMenu &menu, const std::vector<SessionKey> &keys);
+    void askToQuarantine(const std::vector<SessionKey> &keys);
 
 private:
     [[nodiscard]] bool needsPreview(Ability action, const std::vector<SessionKey> &keys) const;
+    void setNetworkCut(const SessionKey &key, bool isCut);
 
     LiveFleet &m_live;
     Banner *m_report;

@@ -9,20 +9,22 @@ namespace sandpiper {
 namespace {
 
 constexpr std::array<SessionColumn, SessionColumn::Count> sessionColumns = {{
-    {SessionColumn::Name, "name", QT_TRANSLATE_NOOP("SessionColumn", "Name"), 256, 120},
-    {SessionColumn::State, "state", QT_TRANSLATE_NOOP("SessionColumn", "State"), 140, 138},
-    {SessionColumn::Agent, "agent", QT_TRANSLATE_NOOP("SessionColumn", "Agent"), 110, 102},
-    {SessionColumn::Project, "project", QT_TRANSLATE_NOOP("SessionColumn", "Project"), 140, 72},
-    {SessionColumn::Host, "host", QT_TRANSLATE_NOOP("SessionColumn", "Host"), 116, 110},
+    {SessionColumn::Name, "name", QT_TRANSLATE_NOOP("SessionColumn", "Name"), 190, 116},
+    {SessionColumn::State, "state", QT_TRANSLATE_NOOP("SessionColumn", "State"), 156, 146},
+    {SessionColumn::Agent, "agent", QT_TRANSLATE_NOOP("SessionColumn", "Agent"), 112, 96},
+    {SessionColumn::Project, "project", QT_TRANSLATE_NOOP("SessionColumn", "Project or tenant"), 130, 76},
+    {SessionColumn::Host, "host", QT_TRANSLATE_NOOP("SessionColumn", "Host"), 134, 96},
     {SessionColumn::Tool, "tool", QT_TRANSLATE_NOOP("SessionColumn", "Started by"), 100, 82},
     {SessionColumn::Runtime, "runtime", QT_TRANSLATE_NOOP("SessionColumn", "Runtime"), 110, 76},
     {SessionColumn::Tenant, "tenant", QT_TRANSLATE_NOOP("SessionColumn", "Tenant"), 90, 66},
-    {SessionColumn::Cpu, "cpu", QT_TRANSLATE_NOOP("SessionColumn", "CPU"), 118, 54, "_percent"},
-    {SessionColumn::Memory, "memory", QT_TRANSLATE_NOOP("SessionColumn", "Memory"), 144, 88, "_bytes"},
+    {SessionColumn::LastCommand, "command", QT_TRANSLATE_NOOP("SessionColumn", "Now"), 420, 96},
+    {SessionColumn::Changes, "changes", QT_TRANSLATE_NOOP("SessionColumn", "Changes"), 150, 74, "_files"},
+    {SessionColumn::Cpu, "cpu", QT_TRANSLATE_NOOP("SessionColumn", "CPU"), 124, 54, "_percent"},
+    {SessionColumn::Memory, "memory", QT_TRANSLATE_NOOP("SessionColumn", "Memory"), 96, 80, "_bytes"},
+    {SessionColumn::Disk, "disk", QT_TRANSLATE_NOOP("SessionColumn", "Disk"), 84, 76, "_bytes"},
     {SessionColumn::Processes, "processes", QT_TRANSLATE_NOOP("SessionColumn", "Processes"), 86, 86, ""},
-    {SessionColumn::Idle, "idle", QT_TRANSLATE_NOOP("SessionColumn", "Idle"), 70, 54, "_seconds"},
+    {SessionColumn::Idle, "idle", QT_TRANSLATE_NOOP("SessionColumn", "Idle"), 70, 58, "_seconds"},
     {SessionColumn::Closes, "closes", QT_TRANSLATE_NOOP("SessionColumn", "Closes in"), 104, 100, "_seconds"},
-    {SessionColumn::LastCommand, "command", QT_TRANSLATE_NOOP("SessionColumn", "Latest"), 104, 96},
 }};
 
 Cell notKnownCell(const QString &why = {})
@@ -51,15 +53,50 @@ Cell idleCell(const SessionRow &row)
     return {shown(formatAge(*idle)), SessionColumn::tr("Not used since %1").arg(shown(formatLocal(now() - *idle)))};
 }
 
-/// Most agents wrap every command in a shell, which would fill the column with the same words.
-Cell commandCell(const QString &command)
+Cell stateCell(const SessionRow &row)
 {
-    QString script = command;
-    for (const char *wrapper : {"sh -c '", "/bin/sh -c '", "bash -c '", "/bin/bash -c '"}) {
-        if (command.startsWith(wrapper) && command.endsWith('\'') && command.count('\'') == 2)
-            script = command.section('\'', 1, 1);
-    }
-    return {script, command, Tone::Muted, true};
+    const StateLook look = lookOf(row);
+    if (const QString why = explainConcern(row); !why.isEmpty() && look.tone != Tone::Warning)
+        return {"▲ " + capitalised(shown(row.concern())), look.words + ". " + why, Tone::Warning};
+    if (row.awaitsReview() && !row.staleSince && look.tone != Tone::Bad)
+        return {"✓ " + SessionColumn::tr("Done, to review"), look.words, Tone::Good};
+    return {look.text(), explainState(row), look.tone};
+}
+
+Cell projectCell(const SessionRow &row)
+{
+    if (!row.work || row.work->project.empty())
+        return {shown(row.info.tenant)};
+    // A copy's branch has the sandbox's name, so it would only take up room.
+    const Work &work = *row.work;
+    const std::string branch = work.branch.empty() ? "" : " · " + work.branch;
+    return {.text = shown(path::name(work.project) + (work.branch.ends_with("/" + row.info.name) ? "" : branch)),
+            .toolTip = shown(work.project + branch),
+            .icon = Theme::icon("branch")};
+}
+
+Cell nowCell(const SessionRow &row)
+{
+    const SessionFigures &figures = row.figures;
+    const bool isTaken = !figures.takenAs.empty() && (!figures.changes || figures.reviewedAt >= figures.changes->at);
+    if (isTaken && row.agentState() != AgentState::Working && row.agentState() != AgentState::Waiting)
+        return {SessionColumn::tr("Taken as %1").arg(shown(figures.takenAs)), {}, Tone::Muted};
+    if (const QString note = shown(row.agentNote()); !note.isEmpty())
+        return {note, note};
+    return row.lastCommand
+               ? Cell{commandText(*row.lastCommand), shown(row.lastCommand->description()), Tone::Muted, true}
+               : Cell();
+}
+
+Cell diskCell(const SessionRow &row)
+{
+    const SessionFigures &figures = row.figures;
+    if (!figures.diskBytes)
+        return notKnownCell();
+    return {sizeText(figures.diskBytes),
+            SessionColumn::tr("%1, measured at %2")
+                .arg(exactSize(*figures.diskBytes), shortTime(figures.diskMeasuredAt.value_or(now()))),
+            row.hasGrowingDisk ? Tone::Warning : Tone::Plain};
 }
 
 Cell closesCell(const SessionRow &row)
@@ -92,7 +129,7 @@ std::optional<SessionColumn::Id> SessionColumn::storedAs(std::string_view name)
 
 Qt::Alignment SessionColumn::alignment() const
 {
-    return (isNumber() ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter;
+    return (isNumber() && id != Changes ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter;
 }
 
 Cell SessionColumn::cell(const SessionRow &row, const LiveFleet &live) const
@@ -104,29 +141,25 @@ Cell SessionColumn::cell(const SessionRow &row, const LiveFleet &live) const
         if (const Exposure *danger = info.danger())
             return {"▲ " + shown(info.name),
                     tr("%1 is not contained. %2").arg(shown(info.address()), shown(danger->explanation())), Tone::Bad};
-        if (const SessionRow *counterpart = live.counterpartOf(info))
-            return {
-                shown(info.name) + " ⇄ "
-                    + shown(info.manager.empty() ? counterpart->info.host : counterpart->info.name),
-                tr("%1 and %2 are the same sandbox").arg(shown(info.address()), shown(counterpart->info.address()))};
         return {shown(info.name), shown(info.address())};
     case State:
-        if (const QString concern = explainConcern(row); !concern.isEmpty())
-            return {lookOf(row).text() + " ▲", concern, Tone::Warning};
-        return {lookOf(row).text(), explainState(row), lookOf(row).tone};
+        return stateCell(row);
     case Agent:
-        return {shown(text(row)), {}, Tone::Muted};
+        return {shown(row.work && !row.work->agentTitle.empty() ? row.work->agentTitle : info.tool), {}, Tone::Muted};
     case Project:
-        if (text(row).empty())
-            return {};
-        // A copy's branch has the sandbox's name, so it would only take up room.
-        return {shown(path::name(row.work->project)
-                      + (row.work->branch.empty() || row.work->branch.ends_with("/" + info.name)
-                             ? ""
-                             : " · " + row.work->branch)),
-                shown(row.work->project + (row.work->branch.empty() ? "" : " · " + row.work->branch))};
-    case Host:
-        return {live.hostTitle(info.host), shown("host:" + info.host)};
+        return projectCell(row);
+    case Host: {
+        const HostStatus *host = live.host(info.host);
+        return {live.hostTitle(info.host), shown("host:" + info.host), Tone::Muted, false,
+                host ? iconOf(host->entry.config) : QIcon()};
+    }
+    case Changes:
+        if (!row.figures.changes)
+            return notKnownCell();
+        return {changesText(*row.figures.changes), tr("Since its first checkpoint, as the recorder last counted"),
+                row.figures.changes->files > 0 ? Tone::Plain : Tone::Muted};
+    case Disk:
+        return diskCell(row);
     case Tool:
         return info.tool.empty() ? notKnownCell(tr("Not recognised as an agent sandbox"))
                                  : Cell{shown(info.tool), {}, Tone::Muted};
@@ -148,9 +181,7 @@ Cell SessionColumn::cell(const SessionRow &row, const LiveFleet &live) const
     case Closes:
         return closesCell(row);
     default:
-        if (const QString note = shown(row.agentNote()); !note.isEmpty())
-            return {note, note};
-        return row.lastCommand ? commandCell(shown(row.lastCommand->description())) : Cell();
+        return nowCell(row);
     }
 }
 
@@ -188,6 +219,10 @@ std::optional<double> SessionColumn::number(const SessionRow &row, Timestamp at)
         return usage.cpuPercent;
     case Memory:
         return usage.memoryBytes;
+    case Disk:
+        return row.figures.diskBytes;
+    case Changes:
+        return row.figures.changes ? std::optional<double>(row.figures.changes->files) : std::nullopt;
     case Processes:
         return usage.processes;
     case Idle:

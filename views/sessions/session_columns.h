@@ -22,12 +22,14 @@ public:
         Tool,
         Runtime,
         Tenant,
+        LastCommand,
+        Changes,
         Cpu,
         Memory,
+        Disk,
         Processes,
         Idle,
         Closes,
-        LastCommand,
         Count
     };
 

@@ -13,12 +13,14 @@ class SessionsFooter : public QWidget
 public:
     SessionsFooter(SessionsTable &table, SessionActions &actions);
 
-    /// `inScope` counts sessions whatever the filter says, and `otherContainers` those that no agent started.
-    void refresh(size_t inScope, size_t otherContainers);
+    /// `filteredOut` counts the sessions that the filter hides, and `otherContainers` those that no agent started.
+    void refresh(size_t filteredOut, size_t otherContainers);
     void offerToFindClosed(bool isOffered);
 
 Q_SIGNALS:
     void findClosedRequested();
+    void reviewRequested();
+    void terminalRequested();
 
 private:
     void showActions(const std::vector<const SessionRow *> &selected);
@@ -27,6 +29,9 @@ private:
     SessionActions &m_actions;
     ElidedLabel *m_tally;
     QPushButton *m_findClosed;
+    QPushButton *m_review;
+    QPushButton *m_terminal;
+    QPushButton *m_columnsButton;
     std::map<Ability, QPushButton *> m_actionButtons;
 };
 

@@ -1,18 +1,42 @@
 #include "views/sessions/sessions_model.h"
 
+#include "core/base/path.h"
 #include "core/base/text.h"
+#include "views/common/words.h"
 
 #include <algorithm>
 
 namespace sandpiper {
 namespace {
 
+/// Whatever needs a person comes first.
+int rankOfState(const SessionRow &row)
+{
+    if (row.staleSince)
+        return static_cast<int>(SessionState::Unknown);
+    if (row.agentState() == AgentState::Waiting)
+        return -5;
+    if (!row.concern().empty())
+        return row.failure().empty() ? -3 : -4;
+    if (row.awaitsReview())
+        return -2;
+    return row.agentState() == AgentState::Working ? -1 : static_cast<int>(row.info.state);
+}
+
+/// The cells of these two columns fall back on another's text.
+std::string textToSortBy(const SessionRow &row, const SessionColumn &column)
+{
+    std::string text = column.id == SessionColumn::State ? "" : column.text(row);
+    if (column.id == SessionColumn::Project)
+        text = text.empty() ? row.info.tenant : path::name(text);
+    return lowercase(text.empty() && column.id == SessionColumn::Agent ? row.info.tool : text);
+}
+
 /// Unknown sorts below zero.
 double numberToSortBy(const SessionRow &row, const SessionColumn &column)
 {
     if (column.id == SessionColumn::State)
-        return static_cast<int>(row.staleSince ? SessionState::Unknown : row.info.state)
-               - (row.concern().empty() ? 0 : 0.5);
+        return rankOfState(row);
     // This is a fixed moment, so that the order does not depend on when each row was judged.
     constexpr Timestamp farAhead = std::chrono::sys_days(std::chrono::year(3000) / 1 / 1);
     return column.number(row, column.id == SessionColumn::Idle ? farAhead : Timestamp()).value_or(-1);
@@ -52,6 +76,7 @@ void SessionsModel::groupBy(std::optional<SessionColumn::Id> column)
     m_groupedBy = column;
     m_folded.clear();
     sort(m_sortedBy, m_sortOrder);
+    addUpGroups();
 }
 
 void SessionsModel::toggleGroup(int row)
@@ -68,6 +93,25 @@ void SessionsModel::unfoldAll()
 {
     if (!std::exchange(m_folded, {}).empty())
         layOut();
+}
+
+void SessionsModel::addUpGroups()
+{
+    m_totals.clear();
+    if (!m_groupedBy || m_sorted.empty())
+        return;
+    for (const Line *line : m_sorted) {
+        // The sessions are sorted by group, so the hint saves a search for each.
+        auto &totals =
+            m_totals.try_emplace(m_totals.empty() ? m_totals.end() : std::prev(m_totals.end()), line->status.group)
+                ->second;
+        for (const SessionColumn::Id id : {SessionColumn::Cpu, SessionColumn::Memory, SessionColumn::Disk}) {
+            if (const std::optional<double> value = SessionColumn::at(id).number(*line->row, {}))
+                totals.at(id) = totals.at(id).value_or(0) + *value;
+        }
+    }
+    for (const auto &[group, heading] : m_headings)
+        Q_EMIT dataChanged(index(heading.place, SessionColumn::Cpu), index(heading.place, SessionColumn::Disk));
 }
 
 std::string SessionsModel::hostAt(int row) const
@@ -87,8 +131,7 @@ std::vector<const SessionRow *> SessionsModel::sessions() const
 
 bool SessionsModel::isInScope(const SessionRow &row) const
 {
-    return (m_choice.host.empty() || row.info.host == m_choice.host)
-           && (m_choice.allContainers || !row.info.tool.empty());
+    return (m_choice.host.empty() || row.isOn(m_choice.host)) && (m_choice.allContainers || !row.info.tool.empty());
 }
 
 Cell SessionsModel::cellAt(const QModelIndex &index) const
@@ -102,6 +145,10 @@ Cell SessionsModel::headingCell(const Line &heading, int column) const
     const std::string &group = heading.status.group;
     if (column == SessionColumn::State)
         return {tr("%n session(s)", nullptr, heading.members), {}, Tone::Muted};
+    if (const std::optional<double> total = m_totals.contains(group) ? m_totals.at(group).at(column) : std::nullopt)
+        return {column == SessionColumn::Cpu ? QString::number(*total, 'f', 0) + '%'
+                                             : sizeText(static_cast<std::uint64_t>(*total)),
+                tr("The total of the sessions that have been measured")};
     if (column != SessionColumn::Name)
         return {};
     if (m_groupedBy == SessionColumn::Host)
@@ -185,11 +232,18 @@ SessionsModel::Status SessionsModel::statusOf(const SessionRow &row, Timestamp a
 {
     if (!isInScope(row) || !m_choice.filter.accepts(row, at))
         return {};
+    std::bitset<TabCount> tabs;
+    tabs.set(All).set(Attention, !row.concern().empty()).set(ToReview, row.awaitsReview()).set(Asleep, row.isAsleep());
+    tabs.set(Running, row.info.state == SessionState::Running && !row.staleSince);
+    if (!tabs.test(m_choice.tab))
+        return {.tabs = tabs};
+
     const SessionColumn &sorted = SessionColumn::at(m_sortedBy);
     return {.isShown = true,
+            .tabs = tabs,
             .group = m_groupedBy ? SessionColumn::at(*m_groupedBy).text(row) : "",
             .number = numberToSortBy(row, sorted),
-            .text = sorted.id == SessionColumn::State ? "" : lowercase(sorted.text(row)),
+            .text = textToSortBy(row, sorted),
             .name = row.info.name};
 }
 
@@ -197,6 +251,8 @@ void SessionsModel::setStatus(Line &line, Status status)
 {
     if (line.status == status)
         return;
+    for (size_t tab = 0; tab < TabCount; ++tab)
+        m_counts.at(tab) += static_cast<int>(status.tabs.test(tab)) - static_cast<int>(line.status.tabs.test(tab));
     line.status = std::move(status);
     misplace(line);
 }

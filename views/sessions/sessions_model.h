@@ -3,6 +3,7 @@
 #include "core/monitor/session_filter.h"
 #include "views/sessions/session_columns.h"
 
+#include <bitset>
 #include <unordered_map>
 
 namespace sandpiper {
@@ -14,11 +15,14 @@ class SessionsModel : public QAbstractTableModel
     Q_OBJECT
 
 public:
+    enum Tab { All, Attention, ToReview, Running, Asleep, TabCount };
+
     struct Choice
     {
         std::string host; ///< Empty for all.
         bool allContainers = false;
         SessionFilter filter;
+        Tab tab = All;
     };
 
     SessionsModel(LiveFleet &live, QObject *parent);
@@ -31,6 +35,10 @@ public:
     /// Hides or shows the sessions under a heading. Does nothing for another row.
     void toggleGroup(int row);
     void unfoldAll();
+    /// Brings the totals in the groups' headings up to date. That reads every row, so it is not done for each change.
+    void addUpGroups();
+    /// Returns how many sessions the tab would show.
+    [[nodiscard]] int countOf(Tab tab) const { return m_counts.at(tab); }
     [[nodiscard]] bool isFolded(int row) const { return m_folded.contains(m_order.at(row)->status.group); }
 
     /// Returns the host of a session, or that a heading stands for.
@@ -58,6 +66,7 @@ private:
     struct Status
     {
         bool isShown = false;
+        std::bitset<TabCount> tabs;
         std::string group;
         double number = 0;
         std::string text;
@@ -99,6 +108,8 @@ private:
     std::map<std::string, Line> m_headings;
     std::vector<Line *> m_misplaced;
     std::set<std::string> m_folded;
+    std::map<std::string, std::array<std::optional<double>, SessionColumn::Count>> m_totals; ///< By group.
+    std::array<int, TabCount> m_counts = {};
     std::vector<Line *> m_sorted; ///< The sessions that fit the choice.
     std::vector<Line *> m_order;  ///< The table's rows.
 };

@@ -1,10 +1,13 @@
 #include "views/sessions/sessions_page.h"
 
+#include "core/gate/permission_manager.h"
 #include "views/changes/bulk_export_dialog.h"
 #include "views/hosts/host_tools.h"
+#include "views/operations/fleet_search_dialog.h"
 #include "views/sessions/new_sandbox_dialog.h"
 #include "views/sessions/open_by_id_dialog.h"
 #include "views/sessions/run_agent_dialog.h"
+#include "views/sessions/sessions_delegate.h"
 #include "views/sessions/welcome.h"
 
 #include <QApplication>
@@ -22,7 +25,7 @@ enum ScopeChoice { AgentSandboxes, AllContainers };
 
 } // namespace
 
-SessionsPage::SessionsPage(LiveFleet &live, LayoutMemory &memory)
+SessionsPage::SessionsPage(LiveFleet &live, LayoutMemory &memory, SummarySource &summary)
     : m_live(live)
     , m_memory(memory)
     , m_report(new Banner("report"))
@@ -31,11 +34,13 @@ SessionsPage::SessionsPage(LiveFleet &live, LayoutMemory &memory)
     , m_address(new ElidedLabel("muted"))
     , m_editHost(makeButton("editHost", tr("Edit host…")))
     , m_hostTools(makeIconButton("more", tr("More actions for this host")))
-    , m_filter(makeField("filter", tr("Filter sessions"), tr("Filter: state:running tool:lcode idle>10m")))
+    , m_filter(new FilterField(live))
     , m_scope(makeChoice("scope", tr("Which containers to show")))
     , m_new(makeButton("newSandbox", tr("New sandbox")))
     , m_run(makeButton("runAgent", tr("Run an agent"), "primary"))
-    , m_cards(new SummaryCards)
+    , m_strip(new SummaryStrip(summary))
+    , m_tabs(new SessionTabs)
+    , m_drift(new DriftNotices(live))
     , m_hostNotices(new HostNotices(live))
     , m_filterProblem(new Banner("filterProblem"))
     , m_pane(new StatePane("sessionsPane", m_table.view()))
@@ -52,7 +57,7 @@ SessionsPage::SessionsPage(LiveFleet &live, LayoutMemory &memory)
         if (const SessionRow *row = m_table.sessions().sessionAt(index.row()))
             Q_EMIT openRequested(row->info.key());
     });
-    addShortcut(view, QKeySequence::Delete, [this] { m_actions->perform(Ability::Remove, m_table.selected()); });
+    addRowKeys();
     addShortcut(this, QKeySequence::Find, [this] { m_filter->setFocus(Qt::ShortcutFocusReason); });
 
     connect(m_filter, &QLineEdit::textChanged, this, &SessionsPage::applyFilter);
@@ -75,11 +80,21 @@ SessionsPage::SessionsPage(LiveFleet &live, LayoutMemory &memory)
     connect(m_hostTools, &QToolButton::clicked, this, [this] {
         QMenu *menu = makeMenu(this);
         addToolsTo(*menu, m_live, hostName(), this);
+        menu->addAction(tr("Search its files…"), this, [this] {
+            m_table.view()->clearSelection();
+            askToSearchFiles();
+        });
         popUpBelow(menu, m_hostTools);
     });
-    connect(m_cards, &SummaryCards::alertChosen, this, &SessionsPage::alertChosen);
-    connect(m_cards, &SummaryCards::filterRequested, this,
-            [this](const QString &filter) { m_filter->setText(m_filter->text() == filter ? QString() : filter); });
+    connect(m_strip, &SummaryStrip::chosen, this, &SessionsPage::summaryRequested);
+    connect(m_tabs, &SessionTabs::changed, this, &SessionsPage::applyFilter);
+    connect(m_tabs, &SessionTabs::alertsRequested, this, &SessionsPage::alertsRequested);
+    connect(m_table.delegate(), &SessionsDelegate::answered, this, &SessionsPage::answer);
+    connect(m_footer, &SessionsFooter::reviewRequested, this, [this] { openTab(SessionPage::Changes); });
+    connect(m_footer, &SessionsFooter::terminalRequested, this, [this] { openTab(SessionPage::Terminal); });
+    connect(m_filter, &FilterField::failed, this,
+            [this](const QString &why) { m_report->showDismissible(why, Tone::Bad); });
+    connect(&live, &LiveFleet::alertsUpdated, &m_refreshing, &Throttle::request);
 
     connect(&live, &LiveFleet::rowsUpdated, this, &SessionsPage::followRows);
     connect(&live, &LiveFleet::rowsLeft, this, &SessionsPage::followRows);
@@ -99,8 +114,66 @@ void SessionsPage::buildLayout()
     QBoxLayout *header =
         makeToolbar({m_title, m_address, m_editHost, m_hostTools, Stretch(), m_filter, m_scope, m_new, m_run});
     header->setStretchFactor(m_filter, 100);
-    setLayout(makeColumn({header, m_cards, m_hostNotices, m_filterProblem, m_report, Grow{m_pane}, m_footer}));
+    setLayout(makeColumn(
+        {header, m_strip, m_tabs, m_hostNotices, m_drift, m_filterProblem, m_report, Grow{m_pane}, m_footer}));
     setFocusProxy(m_pane);
+}
+
+/// A single key is easily hit by accident, so one that changes a session always asks first.
+void SessionsPage::addRowKeys()
+{
+    QTableView *view = m_table.view();
+    for (const auto &[key, tab] : {std::pair(Qt::Key_T, SessionPage::Terminal),
+                                   {Qt::Key_R, SessionPage::Changes},
+                                   {Qt::Key_F, SessionPage::Files},
+                                   {Qt::Key_H, SessionPage::Activity},
+                                   {Qt::Key_L, SessionPage::Logs}})
+        addShortcut(view, key, [this, wanted = tab] { openTab(wanted); });
+    for (const auto &[key, action] : {std::pair(Qt::Key_S, Ability::Stop),
+                                      {Qt::Key_P, Ability::Pause},
+                                      {Qt::Key_W, Ability::Start},
+                                      {Qt::Key_Delete, Ability::Remove}})
+        addShortcut(view, key, [this, wanted = action] {
+            m_actions->perform(wanted, m_table.selected(), SessionActions::Preview::Always);
+        });
+    addShortcut(view, Qt::Key_Q, [this] { m_actions->askToQuarantine(m_table.selected()); });
+    addShortcut(view, Qt::Key_A, [this] { Q_EMIT approvalsRequested(); });
+    addShortcut(view, Qt::Key_G, [this] { askToSearchFiles(); });
+    addShortcut(view, Qt::Key_Slash, [this] { m_filter->setFocus(Qt::ShortcutFocusReason); });
+}
+
+void SessionsPage::openTab(SessionPage::Tab tab)
+{
+    if (const std::vector<SessionKey> keys = m_table.selected(); keys.size() == 1)
+        Q_EMIT tabRequested(keys.front(), tab);
+}
+
+void SessionsPage::answer(const Approval &approval, std::optional<Answer> given)
+{
+    if (!given) {
+        Q_EMIT approvalsRequested();
+        return;
+    }
+    const auto send = [&fleet = m_live.fleet(), approval, reply = *given](const Call &call) {
+        return PermissionManager(fleet).answer(approval, reply, call);
+    };
+    m_answering.remove_if([](const Job &job) { return !job.isRunning(); });
+    m_answering.emplace_back(m_live.workers()).start(approval.host, send, [this](const Result<void> &sent) {
+        m_report->showDismissible(problemIn(sent), Tone::Bad);
+        m_live.refresh();
+    });
+}
+
+void SessionsPage::askToSearchFiles()
+{
+    std::vector<const SessionRow *> rows = m_table.selectedRows();
+    if (rows.empty())
+        rows = m_table.sessions().sessions();
+    std::vector<SessionKey> keys;
+    std::ranges::transform(rows, std::back_inserter(keys), &SessionInfo::key, &SessionRow::info);
+    auto *dialog = new FleetSearchDialog(m_live, std::move(keys), this);
+    connect(dialog, &FleetSearchDialog::matchOpened, this, &SessionsPage::fileRequested);
+    dialog->open();
 }
 
 bool SessionsPage::showsAllContainers() const
@@ -145,9 +218,11 @@ void SessionsPage::applyFilter()
 {
     // The clear button is enabled only once there is text, because finding the button's icon would slow the start.
     m_filter->setClearButtonEnabled(true);
-    const Result<SessionFilter> filter = SessionFilter::parse(m_filter->text().toStdString());
+    const Result<SessionFilter> filter =
+        SessionFilter::parse(m_filter->text().toStdString(), m_live.preferences().savedFilters);
     m_filterProblem->showMessage(problemIn(filter), Tone::Warning);
-    m_table.sessions().choose({hostName(), showsAllContainers(), filter.value_or(m_table.sessions().choice().filter)});
+    m_table.sessions().choose(
+        {hostName(), showsAllContainers(), filter.value_or(m_table.sessions().choice().filter), m_tabs->current()});
     m_table.sessions().unfoldAll();
     refresh();
 }
@@ -176,36 +251,56 @@ void SessionsPage::refresh()
     if (!isVisible() || window()->isMinimized())
         return;
     const HostStatus *only = m_live.host(hostName());
-    std::vector<const SessionRow *> distinct;
     size_t inScope = 0;
     size_t otherContainers = 0;
-    bool hasAgents = false;
     for (const auto &[key, row] : m_live.rows()) {
-        if (!m_table.sessions().isInScope(row)) {
-            otherContainers += !only || key.host == hostName() ? 1 : 0;
-            continue;
-        }
-        ++inScope;
-        hasAgents |= row.work && !row.work->agent.empty();
-        // A service's container is counted once.
-        if (only || row.info.manager.empty() || !m_live.counterpartOf(row.info))
-            distinct.push_back(&row);
+        if (m_table.sessions().isInScope(row))
+            ++inScope;
+        else if (!only || row.isOn(hostName()))
+            ++otherContainers;
     }
-    std::vector<Alert> alerts = m_live.rowlessAlerts();
-    std::erase_if(alerts, [&](const Alert &alert) { return only && alert.subject.host != hostName(); });
-    m_cards->showTotalsOf(distinct, only ? only->capacity : std::nullopt, alerts);
-    if (only && only->health != HostHealth::Live)
-        m_cards->showUnknown();
-    using enum ColumnLayout::Subject;
-    m_table.columns().useColumnsFor(only && only->capacity ? Service : hasAgents ? Agents : Sessions);
-    showHostState();
-    m_footer->refresh(inScope, otherContainers);
 
-    showWelcome(!only && Welcome::isDue(m_live) && !m_creating.isRunning());
+    m_table.sessions().addUpGroups();
+    m_tabs->showCounts(m_table.sessions(), m_live.rowlessAlerts(hostName()));
+    m_table.columns().useColumnsFor(only && only->capacity ? ColumnLayout::Subject::Service
+                                                           : ColumnLayout::Subject::Sessions);
+    showCapacity();
+    showHostState();
+    m_footer->refresh(inScope - m_table.sessions().countOf(SessionsModel::All), otherContainers);
+
+    const bool welcomes = !only && Welcome::isDue(m_live) && !m_creating.isRunning();
+    showWelcome(welcomes);
+    m_strip->setVisible(!only && !welcomes && !m_live.hosts().empty());
     if (m_table.sessions().sessionCount() > 0)
         m_pane->showContents();
     else if (!m_creating.isRunning())
         showEmptyState(inScope, otherContainers);
+}
+
+void SessionsPage::showCapacity()
+{
+    const HostStatus *only = m_live.host(hostName());
+    const std::optional<Capacity> capacity = only ? only->capacity : std::nullopt;
+    if (capacity && !m_cards) {
+        m_cards = new CapacityCards;
+        qobject_cast<QBoxLayout *>(layout())->insertWidget(layout()->indexOf(m_tabs), m_cards);
+        connect(m_cards, &CapacityCards::filterRequested, this, [this](const QString &filter) {
+            m_tabs->choose(SessionsModel::All);
+            m_filter->setText(m_filter->text() == filter ? QString() : filter);
+        });
+    }
+    if (m_cards)
+        m_cards->setVisible(capacity.has_value());
+    if (!capacity)
+        return;
+
+    std::vector<const SessionRow *> rows;
+    for (auto place = m_live.rows().lower_bound({hostName(), {}});
+         place != m_live.rows().end() && place->first.host == hostName(); ++place)
+        rows.push_back(&place->second);
+    m_cards->showUseOf(*capacity, rows);
+    if (only->health != HostHealth::Live)
+        m_cards->showUnknown();
 }
 
 void SessionsPage::showWelcome(bool isDue)
@@ -228,7 +323,7 @@ void SessionsPage::showWelcome(bool isDue)
     if (going->isAncestorOf(window()->focusWidget()))
         coming->setFocus();
     going->hide();
-    m_cards->setVisible(!isDue);
+    m_tabs->setVisible(!isDue);
     m_footer->setVisible(!isDue);
 }
 
@@ -258,6 +353,7 @@ void SessionsPage::showHostState()
 
     const bool paneSaysOutage = only && m_table.sessions().rowCount() == 0 && m_filter->text().isEmpty();
     m_hostNotices->showFor(hostName(), paneSaysOutage ? HostNotices::Outages::Omit : HostNotices::Outages::Name);
+    m_drift->showFor(hostName());
 }
 
 void SessionsPage::showEmptyState(size_t inScope, size_t otherContainers)
@@ -270,7 +366,11 @@ void SessionsPage::showEmptyState(size_t inScope, size_t otherContainers)
     const bool offersLocal = hostName().empty() || hostName() == localHostName;
     const bool canCreate = std::ranges::count(eligible, offersLocal ? localHostName : hostName()) > 0;
 
-    if (inScope > 0) {
+    if (m_table.sessions().countOf(SessionsModel::All) > 0) {
+        m_pane->showMessage(m_tabs->current() == SessionsModel::Attention ? tr("No session needs attention")
+                                                                          : tr("No sessions here"),
+                            {}, {tr("Show all"), [this] { m_tabs->choose(SessionsModel::All); }});
+    } else if (inScope > 0) {
         m_pane->showMessage(m_filterProblem->isHidden() ? tr("No sessions match the filter")
                                                         : tr("The filter is not valid"),
                             {}, {tr("Clear the filter"), [this] { m_filter->clear(); }});
@@ -303,12 +403,21 @@ void SessionsPage::showMenu(const QPoint &place)
         addresses << shown(m_live.row(key)->info.address());
 
     QMenu *menu = makeMenu(this);
-    if (keys.size() == 1)
-        menu->addAction(tr("Open"), this, [this, key = keys.front()] { Q_EMIT openRequested(key); });
+    if (keys.size() == 1) {
+        menu->addAction(tr("Open\tEnter"), this, [this, key = keys.front()] { Q_EMIT openRequested(key); });
+        menu->addAction(tr("Review\tR"), this, [this] { openTab(SessionPage::Changes); });
+        menu->addAction(Theme::icon("command"), tr("Terminal\tT"), this, [this] { openTab(SessionPage::Terminal); });
+        menu->addAction(Theme::icon("branch"), tr("Fork…"), this,
+                        [this, key = keys.front()] { Q_EMIT forkRequested(key); })
+            ->setEnabled(!m_live.fleet().isReadOnly());
+    }
+    menu->addAction(Theme::icon("search"), tr("Search files…\tG"), this, &SessionsPage::askToSearchFiles);
     menu->addAction(tr("Copy address"), this,
                     [addresses] { QApplication::clipboard()->setText(addresses.join('\n')); });
     menu->addAction(tr("Copy rows"), &m_table, &SessionsTable::copyRows);
     menu->addAction(tr("Export files…"), this, [this, keys] { askToExport(m_live, keys, this); });
+    menu->addSeparator();
+    m_actions->addIncidentActions(*menu, keys);
     menu->addSeparator();
     m_actions->fillMenu(*menu, keys);
     menu->popup(m_table.view()->viewport()->mapToGlobal(place));

@@ -1,8 +1,13 @@
 #pragma once
 
+#include "views/operations/summary_strip.h"
+#include "views/policy/drift_notices.h"
+#include "views/sessions/capacity_cards.h"
+#include "views/sessions/filter_field.h"
 #include "views/sessions/host_notices.h"
+#include "views/sessions/session_tabs.h"
 #include "views/sessions/sessions_footer.h"
-#include "views/sessions/summary_cards.h"
+#include "views/workspace/session_page.h"
 
 namespace sandpiper {
 
@@ -14,12 +19,14 @@ class SessionsPage : public QWidget
     Q_OBJECT
 
 public:
-    SessionsPage(LiveFleet &live, LayoutMemory &memory);
+    SessionsPage(LiveFleet &live, LayoutMemory &memory, SummarySource &summary);
 
     /// Shows one host, or every host if the name is empty.
     void showHost(const std::string &name);
     void askForNewSandbox();
     void askToRunAgent();
+    /// Searches the files of the selected sessions, or else of all that are listed.
+    void askToSearchFiles();
 
     [[nodiscard]] bool showsAllContainers() const;
     [[nodiscard]] SessionsTable &table() { return m_table; }
@@ -29,7 +36,12 @@ Q_SIGNALS:
     void created(const sandpiper::SessionKey &key);
     void found(const sandpiper::SessionKey &key);
     void editHostRequested(const std::string &name);
-    void alertChosen(const sandpiper::Alert &alert);
+    void tabRequested(const sandpiper::SessionKey &key, sandpiper::SessionPage::Tab tab);
+    void forkRequested(const sandpiper::SessionKey &key);
+    void fileRequested(const sandpiper::SessionKey &key, const std::string &file, std::uint64_t line);
+    void summaryRequested(sandpiper::SummaryPart part);
+    void alertsRequested();
+    void approvalsRequested();
     void scopeChanged();
 
 protected:
@@ -37,11 +49,15 @@ protected:
 
 private:
     void buildLayout();
+    void addRowKeys();
+    void openTab(SessionPage::Tab tab);
+    void answer(const Approval &approval, std::optional<Answer> given);
     void applyFilter();
     void refresh();
     void followRows();
     void tick();
     void showHostState();
+    void showCapacity();
     void showWelcome(bool isDue);
     void showEmptyState(size_t inScope, size_t otherContainers);
     void showMenu(const QPoint &place);
@@ -57,11 +73,14 @@ private:
     ElidedLabel *m_address;
     QPushButton *m_editHost;
     QToolButton *m_hostTools;
-    QLineEdit *m_filter;
+    FilterField *m_filter;
     QComboBox *m_scope;
     QPushButton *m_new;
     QPushButton *m_run;
-    SummaryCards *m_cards;
+    SummaryStrip *m_strip;
+    CapacityCards *m_cards = nullptr; ///< Made when first shown.
+    SessionTabs *m_tabs;
+    DriftNotices *m_drift;
     HostNotices *m_hostNotices;
     Banner *m_filterProblem;
     StatePane *m_pane;
@@ -71,6 +90,7 @@ private:
     Throttle m_refreshing;
     QTimer m_clock;
     Job m_creating;
+    std::list<Job> m_answering;
 };
 
 } // namespace sandpiper

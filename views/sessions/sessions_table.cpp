@@ -21,11 +21,13 @@ SessionsTable::SessionsTable(LiveFleet &live, LayoutMemory &memory, Banner *repo
     , m_report(report)
     , m_sessions(new SessionsModel(live, this))
     , m_view(makeTable("sessions", tr("Sessions")))
+    , m_delegate(new SessionsDelegate(live, *m_sessions, this))
     , m_exporting(live.workers())
 {
     m_view->setModel(m_sessions);
-    m_view->setItemDelegate(new SessionsDelegate(live, *m_sessions, this));
-    m_view->verticalHeader()->setDefaultSectionSize(34);
+    m_view->setItemDelegate(m_delegate);
+    m_view->verticalHeader()->setMinimumSectionSize(0);
+    setCompact(memory.settings().isCompact);
     m_view->installEventFilter(this);
     m_columns = new ColumnLayout(m_view, memory);
 
@@ -93,6 +95,13 @@ void SessionsTable::groupBy(std::optional<SessionColumn::Id> column)
     m_view->scrollToTop();
 }
 
+void SessionsTable::setCompact(bool isCompact)
+{
+    if (isCompact != m_memory.settings().isCompact)
+        m_memory.edit().isCompact = isCompact;
+    m_view->verticalHeader()->setDefaultSectionSize(isCompact ? 24 : 32);
+}
+
 void SessionsTable::copyRows() const
 {
     const std::vector<const SessionRow *> rows = selectedRows();
@@ -103,11 +112,10 @@ void SessionsTable::copyRows() const
 void SessionsTable::askWhereToExport()
 {
     askWhereToSave(m_view, tr("Export the table"), "sessions.csv", [this](const std::string &file) {
-        std::vector<SessionColumn::Id> all(SessionColumn::Count);
-        std::ranges::generate(all, [id = 0]() mutable { return SessionColumn::at(id++).id; });
         // Spreadsheets find a column by its place, so those that came later go last.
-        std::ranges::stable_partition(
-            all, [](SessionColumn::Id id) { return id != SessionColumn::Agent && id != SessionColumn::Project; });
+        using enum SessionColumn::Id;
+        const std::vector all = {Name,      State, Host,   Tool,        Runtime, Tenant,  Cpu,     Memory,
+                                 Processes, Idle,  Closes, LastCommand, Agent,   Project, Changes, Disk};
         const auto write = [table = std::make_shared<TableExport>(m_sessions->sessions(), all), file](const Call &) {
             return saveText(file, Overwrite::Yes, table->asCsv());
         };
@@ -126,6 +134,10 @@ void SessionsTable::fillMenu(QMenu &menu)
     };
     offerGrouping(tr("Group by host"), SessionColumn::Host);
     offerGrouping(tr("Group by tenant"), SessionColumn::Tenant);
+    QAction *compact = menu.addAction(tr("Compact rows"));
+    compact->setCheckable(true);
+    compact->setChecked(m_memory.settings().isCompact);
+    connect(compact, &QAction::toggled, this, &SessionsTable::setCompact);
     menu.addSeparator();
     menu.addAction(selectedRows().empty() ? tr("Copy all rows") : tr("Copy selected rows"), this,
                    &SessionsTable::copyRows);

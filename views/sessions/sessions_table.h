@@ -8,6 +8,7 @@
 namespace sandpiper {
 
 class Banner;
+class SessionsDelegate;
 
 /// The table of sessions, with its remembered order and groups, and a scroll position that holds while rows come and
 /// go.
@@ -22,12 +23,14 @@ public:
     [[nodiscard]] QTableView *view() const { return m_view; }
     [[nodiscard]] SessionsModel &sessions() const { return *m_sessions; }
     [[nodiscard]] ColumnLayout &columns() const { return *m_columns; }
+    [[nodiscard]] SessionsDelegate *delegate() const { return m_delegate; }
 
     [[nodiscard]] std::vector<const SessionRow *> selectedRows() const;
     [[nodiscard]] std::vector<SessionKey> selected() const;
     [[nodiscard]] std::set<SessionKey> onScreen() const;
 
     void groupBy(std::optional<SessionColumn::Id> column);
+    void setCompact(bool isCompact);
 
     /// Copies the selected rows, or else all the rows that are shown.
     void copyRows() const;
@@ -47,6 +50,7 @@ private:
     Banner *m_report;
     SessionsModel *m_sessions;
     QTableView *m_view;
+    SessionsDelegate *m_delegate;
     ColumnLayout *m_columns = nullptr;
     std::vector<QPersistentModelIndex> m_topRows;
     std::optional<int> m_currentBelowTop;

@@ -6,6 +6,9 @@
 #include "views/common/host_colour.h"
 #include "views/hosts/host_dialog.h"
 #include "views/hosts/host_tools.h"
+#include "views/operations/alerts_page.h"
+#include "views/operations/summary_page.h"
+#include "views/operations/usage_page.h"
 #include "views/policy/policy_page.h"
 #include "views/shell/alert_notifier.h"
 #include "views/shell/command_palette.h"
@@ -39,18 +42,19 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     , m_memory(memory)
     , m_finder(live)
     , m_pageMemory(live, memory)
+    , m_summarySource(live, memory)
     , m_sidebar(new Sidebar)
     , m_hostBand(new HostBand)
     , m_problems(new Banner("problems"))
     , m_notice(new Banner("notice"))
     , m_pages(new QStackedWidget)
-    , m_sessions(new SessionsPage(live, memory))
+    , m_sessions(new SessionsPage(live, memory, m_summarySource))
     , m_health(makeLabel({}, "muted"))
     , m_refreshing(Throttle::fleetWide, [this] { refresh(); })
 {
     setWindowTitle(live.fleet().isReadOnly() ? tr("Sandpiper (read-only)") : tr("Sandpiper"));
     if (!restoreGeometry(QByteArray::fromBase64(QByteArray::fromStdString(memory.settings().geometry))))
-        resize(1360, 820);
+        resize(1440, 820);
     resize(size().boundedTo(roomOnScreen(this)));
     m_pages->addWidget(m_sessions);
     setCentralWidget(new QWidget);
@@ -72,16 +76,14 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
 
     connect(m_sidebar, &Sidebar::chosen, this, &MainWindow::goTo);
     connect(m_sidebar, &Sidebar::menuRequested, this, &MainWindow::showSidebarMenu);
-    connect(m_sessions, &SessionsPage::openRequested, this, &MainWindow::openSession);
-    connect(m_sessions, &SessionsPage::editHostRequested, this, &MainWindow::editHost);
-    connect(m_sessions, &SessionsPage::scopeChanged, this, &MainWindow::refresh);
-    connect(m_sessions, &SessionsPage::alertChosen, this, [this](const Alert &alert) { goToSubject(alert.subject); });
+    followSessionsPage();
     openWhatIsFound();
 
     connect(&live, &LiveFleet::rowsUpdated, &m_refreshing, &Throttle::request);
     connect(&live, &LiveFleet::rowsLeft, &m_refreshing, &Throttle::request);
     connect(&live, &LiveFleet::hostsUpdated, &m_refreshing, &Throttle::request);
     connect(&live, &LiveFleet::approvalsUpdated, &m_refreshing, &Throttle::request);
+    connect(&live, &LiveFleet::alertsUpdated, &m_refreshing, &Throttle::request);
     connect(&live, &LiveFleet::problemsUpdated, this, &MainWindow::showProblems);
     m_clock.callOnTimeout(&m_refreshing, &Throttle::request);
     m_clock.start(1s);
@@ -103,6 +105,58 @@ void MainWindow::openAddress(const std::string &address)
     m_finder.find(address);
 }
 
+void MainWindow::followSessionsPage()
+{
+    const auto withPage = [this](const SessionKey &key, const std::function<void(SessionPage &)> &use) {
+        openSession(key);
+        if (SessionPage *page = pageOf(key))
+            use(*page);
+    };
+    connect(m_sessions, &SessionsPage::openRequested, this, &MainWindow::openSession);
+    connect(m_sessions, &SessionsPage::editHostRequested, this, &MainWindow::editHost);
+    connect(m_sessions, &SessionsPage::scopeChanged, this, &MainWindow::refresh);
+    connect(m_sessions, &SessionsPage::alertsRequested, this, [this] { goTo({Place::Alerts}); });
+    connect(m_sessions, &SessionsPage::approvalsRequested, this, [this] { goTo({Place::Approvals}); });
+    connect(m_sessions, &SessionsPage::summaryRequested, this, [this](SummaryPart part) {
+        goTo({Place::Summary});
+        m_summary->showPart(part);
+    });
+    connect(m_sessions, &SessionsPage::tabRequested, this, [withPage](const SessionKey &key, SessionPage::Tab tab) {
+        withPage(key, [tab](SessionPage &page) { page.showTab(tab); });
+    });
+    connect(m_sessions, &SessionsPage::forkRequested, this,
+            [withPage](const SessionKey &key) { withPage(key, &SessionPage::askToFork); });
+    connect(m_sessions, &SessionsPage::fileRequested, this,
+            [withPage](const SessionKey &key, const std::string &file, std::uint64_t line) {
+                withPage(key, [&](SessionPage &page) { page.showFile(file, line); });
+            });
+}
+
+QWidget *MainWindow::operatorPage(Place::Kind kind)
+{
+    if (kind == Place::Alerts && !m_alerts) {
+        m_pages->addWidget(m_alerts = new AlertsPage(m_live));
+        connect(m_alerts, &AlertsPage::subjectChosen, this, &MainWindow::goToSubject);
+    } else if (kind == Place::Usage && !m_usage) {
+        m_pages->addWidget(m_usage = new UsagePage(m_live));
+        connect(m_usage, &UsagePage::sessionChosen, this, &MainWindow::goToSubject);
+    } else if (kind == Place::Summary && !m_summary) {
+        m_pages->addWidget(m_summary = new SummaryPage(m_summarySource));
+        connect(m_summary, &SummaryPage::subjectChosen, this, &MainWindow::goToSubject);
+        connect(m_summary, &SummaryPage::tenantChosen, this, [this](const std::string &tenant) {
+            goTo({Place::Usage});
+            m_usage->showTenant(tenant);
+        });
+        connect(m_summary, &SummaryPage::policyRequested, this, [this](const std::string &host) {
+            goTo({Place::Policy});
+            m_policy->showHost(host);
+        });
+    }
+    if (kind == Place::Alerts)
+        return m_alerts;
+    return kind == Place::Usage ? static_cast<QWidget *>(m_usage) : m_summary;
+}
+
 void MainWindow::announceOnDesktop()
 {
     auto *notifier = new ApprovalNotifier(m_live, this);
@@ -121,8 +175,8 @@ void MainWindow::announceOnDesktop()
 /// Of a session that is gone, only its activity is left.
 void MainWindow::goToSubject(const SessionKey &subject)
 {
-    if (m_live.row(subject))
-        openSession(subject);
+    if (const SessionRow *row = m_live.rowAt({subject.host, subject.id}))
+        openSession(row->info.key());
     else if (subject.id.empty())
         goTo({Place::Host, {subject.host}});
     else
@@ -207,6 +261,11 @@ void MainWindow::goTo(const Place &place)
     case Place::Sessions:
     case Place::Host:
         m_sessions->showHost(place.key.host);
+        break;
+    case Place::Alerts:
+    case Place::Summary:
+    case Place::Usage:
+        page = operatorPage(place.kind);
         break;
     case Place::Activity:
         if (!m_activity) {
@@ -308,7 +367,7 @@ void MainWindow::closeSession(const SessionKey &key)
         refresh();
     };
     if (const QStringList losses = page->losses(); !losses.isEmpty())
-        askToConfirm(this, tr("Close this page?"), firstFew(losses), tr("Close"), discard);
+        askToConfirm(this, tr("Close this page?"), firstFew(losses), tr("Close page"), discard);
     else
         discard();
 }
@@ -387,6 +446,9 @@ void MainWindow::showCommands()
         {tr("Go to Sessions"), [this] { goTo({Place::Sessions}); }, window_keys::sessions},
         {tr("Go to Activity"), [this] { goTo({Place::Activity}); }},
         {tr("Go to Approvals"), [this] { goTo({Place::Approvals}); }},
+        {tr("Go to Alerts"), [this] { goTo({Place::Alerts}); }},
+        {tr("Go to Summary: since you last looked"), [this] { goTo({Place::Summary}); }},
+        {tr("Go to Usage"), [this] { goTo({Place::Usage}); }},
         {tr("Go to Policy"), [this] { goTo({Place::Policy}); }},
         {tr("Edit permission rules"), [this] { showPermissions(); }},
         {tr("Edit profiles"),
@@ -400,6 +462,9 @@ void MainWindow::showCommands()
         {tr("Group sessions by host"), onTable([](SessionsTable &table) { table.groupBy(SessionColumn::Host); })},
         {tr("Group sessions by tenant"), onTable([](SessionsTable &table) { table.groupBy(SessionColumn::Tenant); })},
         {tr("Ungroup sessions"), onTable([](SessionsTable &table) { table.groupBy(std::nullopt); })},
+        {tr("Compact rows"), onTable([](SessionsTable &table) { table.setCompact(true); })},
+        {tr("Roomy rows"), onTable([](SessionsTable &table) { table.setCompact(false); })},
+        {tr("Search the sessions' files…"), [this] { m_sessions->askToSearchFiles(); }},
         {tr("Export the table as CSV…"), onTable([](SessionsTable &table) { table.askWhereToExport(); })},
         {tr("Settings: theme, alerts, recording…"), [this] { showSettings(); }, window_keys::settings},
         {tr("Keyboard shortcuts"), [this] { (new ShortcutSheet(this))->open(); }, window_keys::sheet},

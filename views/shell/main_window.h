@@ -10,9 +10,12 @@
 namespace sandpiper {
 
 class ActivityView;
+class AlertsPage;
 class ApprovalsPage;
 class HostBand;
 class PolicyPage;
+class SummaryPage;
+class UsagePage;
 
 /// The sidebar, and whichever page it points to.
 class MainWindow : public QMainWindow
@@ -31,6 +34,9 @@ protected:
 
 private:
     void goTo(const Place &place);
+    /// Returns the page of Alerts, Summary or Usage, which is made when it is first needed.
+    [[nodiscard]] QWidget *operatorPage(Place::Kind kind);
+    void followSessionsPage();
     void showPermissions();
     void announceOnDesktop();
     void goToSubject(const SessionKey &subject);
@@ -61,6 +67,7 @@ private:
     Place m_here;
     SessionFinder m_finder;
     PageMemory m_pageMemory;
+    SummarySource m_summarySource;
     bool m_hasMoved = false; ///< The user has chosen a page, so no remembered one is brought to the front.
 
     Sidebar *m_sidebar;
@@ -72,6 +79,9 @@ private:
     ActivityView *m_activity = nullptr;   ///< Made when first shown.
     ApprovalsPage *m_approvals = nullptr; ///< Made when first shown.
     PolicyPage *m_policy = nullptr;       ///< Made when first shown.
+    AlertsPage *m_alerts = nullptr;
+    SummaryPage *m_summary = nullptr;
+    UsagePage *m_usage = nullptr;
     std::vector<SessionPage *> m_open;
     QLabel *m_health;
     Throttle m_refreshing;

@@ -30,11 +30,9 @@ void SessionFinder::look()
     if (!m_awaited || m_live.hosts().empty())
         return;
     const Awaited wanted = *m_awaited;
-    for (const auto &[key, row] : m_live.rows()) {
-        if (key.host != wanted.host || (row.info.name != wanted.nameOrId && key.id != wanted.nameOrId))
-            continue;
+    if (const SessionRow *row = m_live.rowAt({wanted.host, wanted.nameOrId})) {
         m_awaited.reset();
-        Q_EMIT found(key, wanted.tab);
+        Q_EMIT found(row->info.key(), wanted.tab);
         return;
     }
 

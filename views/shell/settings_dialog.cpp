@@ -8,6 +8,7 @@
 
 #include <QCheckBox>
 #include <QComboBox>
+#include <QGridLayout>
 
 namespace sandpiper {
 
@@ -27,11 +28,16 @@ SettingsDialog::SettingsDialog(LiveFleet &live, QWidget *parent)
     m_theme->addItems({tr("Follow the desktop"), tr("Light"), tr("Dark")});
     m_theme->setCurrentIndex(static_cast<int>(present.theme));
     addField(tr("&Theme"), m_theme);
+    auto *kinds = new QWidget;
+    auto *grid = new QGridLayout(kinds);
+    grid->setContentsMargins({});
     for (const Alert::Kind kind : Alert::kinds) {
         QCheckBox *box = m_alerts[kind] = makeCheckBox(shown(nameOf(kind)), titleOf(kind));
         box->setChecked(!present.mutedAlerts.contains(kind));
-        addField(kind == Alert::kinds.front() ? tr("&Notify of") : QString(), box);
+        grid->addWidget(box, kind / 2, kind % 2);
     }
+    kinds->setFocusProxy(m_alerts.begin()->second);
+    addField(tr("&Notify of"), kinds);
     if (present.keepsActivityFor)
         m_retention->setText(shown(counted(present.keepsActivityFor->count(), "day")));
     addField(tr("&Activity"), m_retention);
@@ -105,7 +111,13 @@ void SettingsDialog::save(const Preferences &chosen)
          atLogin = m_atLogin->isEnabled() ? std::optional(m_atLogin->isChecked())
                                           : std::nullopt](const Call &call) -> Result<void> {
             SP_TRY(fleet.checkWritable());
-            SP_TRY(savePreferences(fleet.folders().settings, chosen, call));
+            const auto change = [&chosen](Preferences &stored) -> Result<void> {
+                const Preferences before = std::exchange(stored, chosen);
+                stored.thresholds = before.thresholds;
+                stored.savedFilters = before.savedFilters;
+                return {};
+            };
+            SP_TRY(editPreferences(fleet.folders().settings, change, call));
             const RecorderProcess recorder(fleet.environment());
             if (!chosen.recordsInBackground)
                 return recorder.turnOff(call);

@@ -44,12 +44,20 @@ ShortcutSheet::ShortcutSheet(QWidget *parent)
                                   {window_keys::quit, tr("Quit")}}};
     const KeyGroup sessions = {tr("Sessions"),
                                {{"Enter", tr("Open")},
+                                {"T, R, F", tr("Terminal, review, files")},
+                                {"H, L", tr("Activity, logs")},
+                                {"S, P, W", tr("Stop, pause, start or wake")},
+                                {"Q", tr("Quarantine")},
+                                {"A", tr("Go to Approvals")},
+                                {"G", tr("Search their files")},
+                                {"/", tr("Filter")},
                                 {"Delete", tr("Remove")},
                                 {"Ctrl+C", tr("Copy the rows")},
-                                {"Esc", tr("Select none")},
-                                {tr("Ctrl+1 to Ctrl+6"), tr("An open session's tabs")},
-                                {"Ctrl+PgUp, PgDn", tr("Previous tab, next tab")},
-                                {window_keys::closePage, tr("Close its page")}}};
+                                {"Esc", tr("Select none")}}};
+    const KeyGroup page = {tr("An open session"),
+                           {{tr("Ctrl+1 to Ctrl+6"), tr("Its tabs")},
+                            {"Ctrl+PgUp, PgDn", tr("Previous tab, next tab")},
+                            {window_keys::closePage, tr("Close its page")}}};
     const KeyGroup files = {tr("Files"),
                             {{"Backspace", tr("Go up")},
                              {"Ctrl+L", tr("Type a path")},
@@ -78,11 +86,11 @@ ShortcutSheet::ShortcutSheet(QWidget *parent)
     setObjectName("shortcutSheet");
     setWindowTitle(tr("Keyboard shortcuts"));
     setAttribute(Qt::WA_DeleteOnClose);
-    setLayout(makeColumn(
-        {makeRow({makeKeyColumn({everywhere, sessions}), makeKeyColumn({files, terminal}), makeKeyColumn({changes})},
-                 {}, 36),
-         makeRow({note, Stretch(), close})},
-        {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
+    setLayout(makeColumn({makeRow({makeKeyColumn({everywhere, sessions}), makeKeyColumn({files, terminal}),
+                                   makeKeyColumn({page, changes})},
+                                  {}, 36),
+                          makeRow({note, Stretch(), close})},
+                         {pageMargin, pageMargin, pageMargin, pageMargin}, 12));
 }
 
 } // namespace sandpiper

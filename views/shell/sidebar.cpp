@@ -1,6 +1,7 @@
 #include "views/shell/sidebar.h"
 
 #include "views/common/host_colour.h"
+#include "views/common/words.h"
 
 #include <QKeyEvent>
 #include <QPainter>
@@ -10,6 +11,17 @@
 
 namespace sandpiper {
 namespace {
+
+QIcon iconOfItem(const SidebarItem &item)
+{
+    static const std::map<Place::Kind, const char *> pages = {
+        {Place::Sessions, "sessions"}, {Place::Approvals, "approvals"}, {Place::Alerts, "alerts"},
+        {Place::Summary, "summary"},   {Place::Activity, "activity"},   {Place::Usage, "usage"},
+        {Place::Policy, "policy"}};
+    if (item.host)
+        return iconOf(*item.host);
+    return pages.contains(item.place.kind) ? Theme::icon(pages.at(item.place.kind)) : QIcon();
+}
 
 class SidebarModel final : public ListModel<SidebarItem>
 {
@@ -75,7 +87,9 @@ public:
             paintHostMark(*painter, option.rect.adjusted(0, 2, 0, -2), item.hostColour);
 
             write(item.mark, 13, QFont::Normal, colours.of(item.tone), Qt::AlignVCenter);
-            area.adjust(item.mark.isEmpty() ? 0 : 20, 0, 0, 0);
+            if (item.mark.isEmpty())
+                iconOfItem(item).paint(painter, QRect(area.left(), area.center().y() - 7, 16, 16));
+            area.adjust(item.place.kind == Place::AddHost ? 0 : 24, 0, 0, 0);
             area.adjust(0, 0,
                         -write(item.note, 11, item.isUrgent ? QFont::Bold : QFont::Normal,
                                item.isUrgent ? colours.warning : colours.muted, Qt::AlignVCenter | Qt::AlignRight)

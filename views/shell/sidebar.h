@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/hosts/host_config.h"
 #include "core/model/sessions/session_info.h"
 #include "views/common/widgets/list_model.h"
 
@@ -10,7 +11,7 @@ namespace sandpiper {
 /// Somewhere the window can go.
 struct Place
 {
-    enum Kind { Heading, Sessions, Activity, Approvals, Policy, Host, AddHost, Session };
+    enum Kind { Heading, Sessions, Approvals, Alerts, Summary, Activity, Usage, Policy, Host, AddHost, Session };
 
     Kind kind = Sessions;
     SessionKey key; ///< For a host, only the key's host is set.
@@ -28,6 +29,7 @@ struct SidebarItem
     QString toolTip;
     bool isUrgent = false; ///< The note stands out.
     std::string hostColour;
+    std::optional<HostConfig> host; ///< For the icon of its kind.
 
     bool operator==(const SidebarItem &) const = default;
 };

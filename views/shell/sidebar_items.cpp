@@ -12,19 +12,18 @@ SidebarItem hostItem(const HostStatus &host, size_t sessions)
     SidebarItem item{{Place::Host, {host.entry.config.name}},
                      shown(host.entry.title),
                      QString::number(sessions),
-                     "●",
+                     {},
                      Tone::Good,
                      shown(host.entry.config.url)};
     item.hostColour = host.entry.config.colour;
+    item.host = host.entry.config;
     if (host.health == HostHealth::Connecting) {
         item.note = Sidebar::tr("connecting");
-        item.mark = "○";
-        item.tone = Tone::Muted;
+
     } else if (host.problem) {
         item.note =
             Sidebar::tr("offline") + (host.lastSeen ? ' ' + shown(formatAge(now() - *host.lastSeen)) : QString());
-        item.mark = "▲";
-        item.tone = Tone::Warning;
+        item.isUrgent = true;
         item.toolTip = shown(*host.problem);
     } else if (!host.entry.caution.empty()) {
         item.note = Sidebar::tr("unencrypted · %1").arg(sessions);
@@ -48,11 +47,14 @@ std::vector<SidebarItem> sidebarItemsFor(const LiveFleet &live, const std::vecto
             continue;
         // The rows are sorted by host, so the hint saves a search for each.
         ++counts.try_emplace(counts.empty() ? counts.end() : std::prev(counts.end()), key.host)->second;
+        for (const SessionAddress &part : row.parts)
+            ++counts[part.host];
         ++total;
         waitingAgents += row.agentState() == AgentState::Waiting ? 1 : 0;
     }
 
     const QString waiting = live.approvals().empty() ? QString() : QString::number(live.approvals().size());
+    const auto alerts = std::ranges::count(live.alerts(), false, &Alert::isSilenced);
     std::vector<SidebarItem> items = {
         {{Place::Sessions},
          Sidebar::tr("Sessions"),
@@ -61,8 +63,17 @@ std::vector<SidebarItem> sidebarItemsFor(const LiveFleet &live, const std::vecto
          Tone::Muted,
          {},
          waitingAgents > 0},
-        {{Place::Activity}, Sidebar::tr("Activity")},
         {{Place::Approvals}, Sidebar::tr("Approvals"), waiting, {}, Tone::Muted, {}, true},
+        {{Place::Alerts},
+         Sidebar::tr("Alerts"),
+         alerts > 0 ? QString::number(alerts) : QString(),
+         {},
+         Tone::Muted,
+         {},
+         true},
+        {{Place::Summary}, Sidebar::tr("Summary")},
+        {{Place::Activity}, Sidebar::tr("Activity")},
+        {{Place::Usage}, Sidebar::tr("Usage")},
         {{Place::Policy}, Sidebar::tr("Policy")},
         {{Place::Heading, {"hosts"}}, Sidebar::tr("Hosts")}};
     for (const HostStatus &host : live.hosts())

@@ -1,11 +1,15 @@
 #include "views/workspace/overview_tab.h"
 
 #include "core/base/secrets/masking.h"
+#include "core/base/secrets/secret_signs.h"
 #include "core/base/text.h"
+#include "core/store/usage_history.h"
 #include "views/workspace/agent_section.h"
 #include "views/workspace/ports_section.h"
 #include "views/workspace/work_section.h"
 
+#include <QComboBox>
+#include <QRegularExpression>
 #include <QScrollArea>
 
 namespace sandpiper {
@@ -23,6 +27,8 @@ FactRows factRows(const SessionInfo &info, const std::vector<Fact> &more, bool r
     add(OverviewTab::tr("Address"), info.address());
     add(OverviewTab::tr("Id"), info.id == info.name ? "" : info.id);
     add(OverviewTab::tr("Started by"), info.tool);
+    if (const auto &container = info.container.info)
+        add(OverviewTab::tr("Container"), container->address());
     add(OverviewTab::tr("Runtime"), info.runtime);
     add(OverviewTab::tr("Tenant"), info.tenant);
     add(OverviewTab::tr("Work directory"), info.workDir);
@@ -58,14 +64,23 @@ FactRows mountRows(const std::vector<Mount> &mounts)
     return rows;
 }
 
-/// Any variable may hold a secret, so only those known to be harmless are shown unasked.
+/// A variable with a harmless name may hold a secret too, so any word that mixes letters and digits counts as one.
+bool couldBeSecret(const Fact &variable)
+{
+    static const QRegularExpression token(
+        "(?=[[:alnum:]]*[0-9])(?=[[:alnum:]]*[[:alpha:]])[[:alnum:]]{6,}|[[:alnum:]]{20,}");
+    const std::string assignment = variable.name + "=" + variable.value;
+    const bool isPlace = variable.name == "HOSTNAME" || variable.value.starts_with('/');
+    return !variable.value.empty()
+           && (isSecretName(variable.name) || maskSecrets(assignment) != assignment
+               || (!isPlace && shown(variable.value).contains(token)));
+}
+
 FactRows environmentRows(const std::vector<Fact> &variables, bool revealed)
 {
-    static const std::set<std::string> harmless = {"HOME",  "HOSTNAME", "LANG", "LC_ALL", "PATH",
-                                                   "SHELL", "TERM",     "TZ",   "USER"};
     FactRows rows;
     for (const Fact &variable : variables) {
-        const bool open = revealed || harmless.contains(variable.name);
+        const bool open = revealed || !couldBeSecret(variable);
         rows.push_back({{shown(variable.name), {}, Tone::Muted, true},
                         {shown(open ? variable.value : secretMask), {}, Tone::Plain, true}});
     }
@@ -85,22 +100,30 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
     , m_policyLimits(new FactSection("ceilings", tr("Current limits of its runtime"), {150}))
     , m_mounts(new FactSection("mounts", tr("Mounts"), {170, 130}))
     , m_environment(new FactSection("environment", tr("Environment"), {220}, m_reveal))
-    , m_processes(new FactSection("processes", tr("Processes"), {80, 90}))
+    , m_processes(new ProcessSection(live, SessionTab::key()))
+    , m_span(makeChoice("chartSpan", tr("How far back the charts go")))
     , m_describing(live.workers())
-    , m_listingProcesses(live.workers())
+    , m_readingHistory(live.workers())
 {
     m_reveal->setCheckable(true);
+    for (const auto &[title, minutes] :
+         {std::pair(tr("Last 5 minutes"), 5), {tr("Last hour"), 60}, {tr("Last day"), 1440}})
+        m_span->addItem(title, minutes);
     m_policyLimits->hide();
     const SessionRow *row = live.row(SessionTab::key());
     const SessionInfo session = row ? row->info : SessionInfo();
+    if (session.createdAt < now() - 10min)
+        m_span->setCurrentIndex(1);
     const HostStatus *host = live.host(session.host);
     m_agentTools = new AgentSection(session, host ? host->entry.config.option(token_option::variable).c_str() : "");
     auto *ports = new PortsSection(live, SessionTab::key());
     auto *sheet = new QWidget;
     QBoxLayout *columns = makeRow(
-        {makeColumn({m_cpu, new WorkSection(live, SessionTab::key()), m_isolation, m_facts, m_agentTools, Stretch()},
+        {makeColumn({new WorkSection(live, SessionTab::key()), m_isolation, m_facts, m_agentTools, m_mounts, Stretch()},
                     {}, 16),
-         makeColumn({m_memory, ports, m_policyLimits, m_processes, m_environment, m_mounts, Stretch()}, {}, 16)},
+         makeColumn({makeColumn({makeRow({Stretch(), m_span}), m_cpu, m_memory}, {}, 8), m_processes, ports,
+                     m_policyLimits, m_environment, Stretch()},
+                    {}, 16)},
         {pageMargin, 16, pageMargin, pageMargin}, pageMargin);
     columns->setStretch(0, 1);
     columns->setStretch(1, 1);
@@ -116,21 +139,20 @@ OverviewTab::OverviewTab(LiveFleet &live, SessionKey key)
     connect(m_reveal, &QPushButton::toggled, this, [this](bool revealed) {
         m_reveal->setText(revealed ? tr("Mask secrets") : tr("Reveal secrets"));
         showDetails();
-        listProcesses();
+        m_processes->setRevealsSecrets(revealed);
     });
     connect(m_isolation, &IsolationSection::settingsChanged, this, &OverviewTab::sessionChanged);
     connect(&live, &LiveFleet::rowsUpdated, this, &OverviewTab::showCharts);
-    m_clock.callOnTimeout(this, [this] {
-        if (isVisible() && !m_listingProcesses.isRunning())
-            listProcesses();
-    });
-    m_clock.start(3s);
+    connect(m_span, &QComboBox::currentIndexChanged, this, &OverviewTab::readHistory);
+    m_clock.callOnTimeout(this, &OverviewTab::readHistory);
+    m_clock.start(1min);
 }
 
 void OverviewTab::sessionChanged()
 {
     showCharts();
-    listProcesses();
+    readHistory();
+    m_processes->refresh();
     m_agentTools->setVisible(live().row(key()) != nullptr);
     const auto session = live().open(key());
     if (!session) {
@@ -163,7 +185,7 @@ void OverviewTab::showDetails()
         policyLimits.push_back({{shown(limit.name), {}, Tone::Muted}, {shown(limit.value)}});
     m_policyLimits->setVisible(!policyLimits.empty());
     m_policyLimits->setRows(std::move(policyLimits), none);
-    for (FactSection *section : {m_mounts, m_environment, m_processes})
+    for (QWidget *section : std::initializer_list<QWidget *>{m_mounts, m_environment, m_processes})
         section->setVisible(!details.factsOnly);
     m_reveal->setVisible(!details.environment.empty());
     m_mounts->setRows(mountRows(details.mounts), none);
@@ -178,27 +200,24 @@ void OverviewTab::showCharts()
     for (UsageChart *chart : {m_cpu, m_memory}) {
         chart->setVisible(row && row->info.abilities.has(Ability::Usage));
         if (row)
-            chart->showRow(*row);
+            chart->showRow(*row, m_history, std::chrono::minutes(m_span->currentData().toInt()));
     }
+    m_span->setVisible(!m_cpu->isHidden());
 }
 
-void OverviewTab::listProcesses()
+void OverviewTab::readHistory()
 {
-    const auto list = [session = live().open(key()),
-                       revealed = m_reveal->isChecked()](const Call &call) -> Result<std::vector<Process>> {
-        std::vector<Process> processes = SP_TRY(SP_TRY(session)->processes(call));
-        for (Process &process : processes)
-            process.command =
-                shortened(revealed ? process.command : maskSecrets(process.command), Journal::maxSummaryLength);
-        return processes;
+    if (!isVisible())
+        return;
+    const auto read = [&journal = live().fleet().journal(), session = key(),
+                       span = std::chrono::minutes(m_span->currentData().toInt())](const Call &) {
+        return UsageHistory(journal).stepsOf(session, now() - span, now(), 240);
     };
-    m_listingProcesses.start(key().host, list, [this](const Result<std::vector<Process>> &processes) {
-        FactRows rows;
-        for (const Process &process : processes.value_or(std::vector<Process>()))
-            rows.push_back({{shown(process.id), {}, Tone::Muted},
-                            {shown(process.user), {}, Tone::Muted},
-                            {shown(process.command), {}, Tone::Plain, true}});
-        m_processes->setRows(std::move(rows), processes ? tr("None") : shown(processes.error().message));
+    m_readingHistory.start({}, read, [this](const Result<std::vector<UsageStep>> &steps) {
+        m_history.clear();
+        for (const UsageStep &step : steps.value_or(std::vector<UsageStep>()))
+            m_history.push_back({step.at, step.cpuPercent, step.peakMemoryBytes});
+        showCharts();
     });
 }
 

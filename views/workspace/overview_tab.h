@@ -4,6 +4,7 @@
 #include "views/common/fleet/session_tab.h"
 #include "views/common/widgets/notices.h"
 #include "views/workspace/fact_section.h"
+#include "views/workspace/process_section.h"
 #include "views/workspace/usage_chart.h"
 
 namespace sandpiper {
@@ -20,7 +21,7 @@ private:
     void sessionChanged() override;
     void showDetails();
     void showCharts();
-    void listProcesses();
+    void readHistory();
 
     SessionInfo m_info;
     Result<SessionDetails> m_details;
@@ -33,11 +34,13 @@ private:
     FactSection *m_policyLimits;
     FactSection *m_mounts;
     FactSection *m_environment;
-    FactSection *m_processes;
+    ProcessSection *m_processes;
+    QComboBox *m_span;
+    std::vector<UsagePoint> m_history; ///< From the journal.
     QWidget *m_agentTools = nullptr;
     QTimer m_clock;
     Job m_describing;
-    Job m_listingProcesses;
+    Job m_readingHistory;
 };
 
 } // namespace sandpiper

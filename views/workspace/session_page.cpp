@@ -12,6 +12,7 @@
 #include "views/workspace/logs_tab.h"
 #include "views/workspace/overview_tab.h"
 
+#include <QMenu>
 #include <QTabBar>
 #include <QToolButton>
 
@@ -30,7 +31,7 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key, const std::string &nam
     , m_fork(makeButton("fork", tr("Fork…")))
     , m_tabBar(new QTabBar)
     , m_status(new Banner("standing"))
-    , m_counterpart(new Banner("counterpart"))
+    , m_manager(new Banner("manager"))
     , m_report(new Banner("sessionReport"))
     , m_tabs(new QStackedWidget)
     , m_actions(new SessionActions(live, m_report, this))
@@ -38,22 +39,29 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key, const std::string &nam
     m_state->setObjectName("state");
     m_facts->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     QBoxLayout *header = makeRow({m_name, m_state, Grow{m_facts}, m_fork, m_export}, {pageMargin, 13, pageMargin, 10});
-    std::array actions = lifecycleActions;
-    std::ranges::stable_partition(actions, [](Ability action) { return action != Ability::Start; });
-    for (const Ability action : actions) {
-        QPushButton *button =
-            makeButton(shown(lowercase(actionName(action, {}))), {}, action == Ability::Start ? "primary" : "");
+    for (const Ability action : lifecycleActions) {
+        const char *role = action == Ability::Start ? "primary" : destroysSession(action) ? "destructive" : "";
+        QPushButton *button = makeButton(shown(lowercase(actionName(action, {}))), {}, role);
         connect(button, &QPushButton::clicked, this, [this, action] { m_actions->perform(action, {m_key}); });
         header->addWidget(m_buttons[action] = button);
     }
-    QToolButton *close = makeIconButton("close", tr("Close this page; the session is not affected"));
-    header->addWidget(close);
+    QToolButton *more = makeIconButton("more", tr("Cut the network, quarantine"));
+    more->setObjectName("incident");
+    header->addWidget(more);
+    connect(more, &QToolButton::clicked, this, [this, more] {
+        QMenu *menu = makeMenu(this);
+        m_actions->addIncidentActions(*menu, {m_key});
+        popUpBelow(menu, more);
+    });
+    // This stands apart from the session's own actions, of which one may be called Close too.
+    QPushButton *close = makeButton("close", tr("Close page"), "quiet");
+    close->setToolTip(tr("The session is not affected"));
 
     m_tabBar->setObjectName("tabs");
     m_tabBar->setAccessibleName(tr("Views of the session"));
     m_tabBar->setExpanding(false);
-    setLayout(makeColumn({header, makeRow({m_tabBar, Stretch()}, {pageMargin - 2, 0, 0, 0}), makeRule(), m_status,
-                          m_counterpart, m_report, Grow{m_tabs}}));
+    setLayout(makeColumn({header, makeRow({m_tabBar, Stretch(), close}, {pageMargin - 2, 0, pageMargin, 0}), makeRule(),
+                          m_status, m_manager, m_report, Grow{m_tabs}}));
     addTab(tr("Overview"), new OverviewTab(live, m_key));
     addFileTabs();
     const Abilities abilities = live.row(m_key) ? live.row(m_key)->info.abilities : Abilities();
@@ -79,12 +87,10 @@ SessionPage::SessionPage(LiveFleet &live, SessionKey key, const std::string &nam
     });
     connect(m_export, &QPushButton::clicked, this,
             [this] { (new ExportDialog(m_live, m_key, ExportKind::Patch, this))->open(); });
-    connect(close, &QToolButton::clicked, this, &SessionPage::closeRequested);
+    connect(close, &QPushButton::clicked, this, &SessionPage::closeRequested);
     connect(&live, &LiveFleet::rowsUpdated, this, [this](const std::vector<SessionKey> &keys) {
-        if (std::ranges::count(keys, m_key) > 0)
+        if (std::ranges::count(keys, m_key) > 0 || (m_row.info.isContainer && !m_live.row(m_key)))
             showState();
-        else
-            showCounterpart();
     });
     connect(&live, &LiveFleet::rowsLeft, this, &SessionPage::showState);
     connect(&live, &LiveFleet::hostsUpdated, this, &SessionPage::showState);
@@ -141,6 +147,12 @@ void SessionPage::showTab(Tab tab)
     setFocus();
 }
 
+void SessionPage::showFile(const std::string &file, std::uint64_t line)
+{
+    showTab(Files);
+    qobject_cast<FilesTab *>(m_tabs->widget(Files))->reveal(file, line);
+}
+
 QStringList SessionPage::losses() const
 {
     const auto *terminals = qobject_cast<const TerminalTab *>(m_tabs->widget(Terminal));
@@ -174,12 +186,19 @@ void SessionPage::showState()
     setOffered(m_export, present);
     setOffered(m_fork, !m_live.fleet().isReadOnly());
     for (const auto &[action, button] : m_buttons) {
-        button->setText(m_actions->title(action, {m_key}));
+        const QString title = m_actions->title(action, {m_key});
+        button->setText(action == Ability::Remove && info.traits->closesWhenIdle
+                            ? QString(title).replace("…", ' ' + tr("session…"))
+                            : title);
         setOffered(button, present && info.isAbleTo(action) && m_actions->isOffered(action, {m_key}));
         setAvailable(button, m_actions->whyNot(action, {m_key}));
     }
 
-    if (!present)
+    const SessionRow *owner = !present && info.isContainer ? m_live.rowAt({m_key.host, m_key.id}) : nullptr;
+    if (owner)
+        m_status->showMessage(tr("This container is now shown as %1.").arg(shown(owner->info.address())), Tone::Plain,
+                              {tr("Open it"), [this, key = owner->info.key()] { Q_EMIT openRequested(key); }});
+    else if (!present)
         m_status->showMessage(tr("This session is gone. Its activity is still in the journal."));
     else if (m_row.staleSince)
         m_status->showMessage(explainState(m_row) + (host && host->problem ? ' ' + shown(*host->problem) : QString()),
@@ -187,6 +206,8 @@ void SessionPage::showState()
     else if (!m_row.question.empty())
         m_status->showMessage(tr("It waits for your approval. %1").arg(shown(m_row.question)), Tone::Warning,
                               {tr("Answer…"), [this] { Q_EMIT approvalsRequested(); }});
+    else if (info.state == SessionState::Paused && info.container.info)
+        m_status->showMessage(explainState(m_row), Tone::Warning);
     else if (const QString concern = explainConcern(m_row); !concern.isEmpty())
         m_status->showMessage(concern, Tone::Warning);
     else if (m_row.agentState() && info.state == SessionState::Running)
@@ -199,34 +220,18 @@ void SessionPage::showState()
         m_status->showMessage(
             look.tone == Tone::Bad || info.state == SessionState::Unknown ? explainState(m_row) : QString(), Tone::Bad);
 
-    showCounterpart();
+    m_manager->showMessage(present && !info.manager.empty()
+                               ? tr("%1 manages this container. What you do here bypasses the service, which does not "
+                                    "record it or count it as use.")
+                                     .arg(shown(info.manager))
+                               : QString(),
+                           Tone::Warning);
 
     // Only "Seen 2 min ago" and "closes in 9 min" change by themselves.
     if (present && (m_row.staleSince || info.idleTimer.lastActive))
         m_clock.start(1s);
     else
         m_clock.stop();
-}
-
-void SessionPage::showCounterpart()
-{
-    const SessionInfo &info = m_row.info;
-    const SessionRow *counterpart = m_live.row(m_key) ? m_live.counterpartOf(info) : nullptr;
-    NoticeAction offer;
-    if (counterpart)
-        offer = {tr("Open it"), [this, key = counterpart->info.key()] { Q_EMIT openRequested(key); }};
-    if (info.manager.empty()) {
-        m_counterpart->showMessage(counterpart ? tr("Its container is %1, which has its processes and a terminal.")
-                                                     .arg(shown(counterpart->info.address()))
-                                               : QString(),
-                                   Tone::Plain, offer);
-        return;
-    }
-    const QString whose = counterpart ? tr("This is the container of %1.").arg(shown(counterpart->info.address()))
-                                      : tr("%1 manages this container.").arg(shown(info.manager));
-    m_counterpart->showMessage(
-        whose + ' ' + tr("What you do here bypasses the service, which does not record it or count it as use."),
-        Tone::Warning, offer);
 }
 
 } // namespace sandpiper

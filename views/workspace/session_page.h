@@ -26,6 +26,8 @@ public:
     void selectTab(Tab tab);
     void showTab(Tab tab);
     [[nodiscard]] Tab currentTab() const { return static_cast<Tab>(m_tabs->currentIndex()); }
+    void showFile(const std::string &file, std::uint64_t line);
+    void askToFork() { m_fork->click(); }
 
     /// Returns what closing the page would lose, as sentences.
     [[nodiscard]] QStringList losses() const;
@@ -40,7 +42,6 @@ private:
     void addTab(const QString &title, QWidget *tab);
     void addFileTabs();
     void showState();
-    void showCounterpart();
 
     LiveFleet &m_live;
     SessionKey m_key;
@@ -53,7 +54,7 @@ private:
     QPushButton *m_fork;
     QTabBar *m_tabBar;
     Banner *m_status;
-    Banner *m_counterpart;
+    Banner *m_manager;
     Banner *m_report;
     QStackedWidget *m_tabs;
     SessionActions *m_actions;

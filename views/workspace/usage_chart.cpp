@@ -10,13 +10,17 @@ namespace sandpiper {
 UsageChart::UsageChart(Measure measure)
     : m_measure(measure)
 {
-    setFixedHeight(150);
+    setFixedHeight(128);
     setAccessibleName(measure == Measure::Cpu ? tr("CPU") : tr("Memory"));
 }
 
-void UsageChart::showRow(const SessionRow &row)
+void UsageChart::showRow(const SessionRow &row, const std::vector<UsagePoint> &history, Milliseconds span)
 {
     m_row = row;
+    m_span = span;
+    const Timestamp firstOwn = row.history.empty() ? now() : row.history.front().at;
+    m_row.history.insert(m_row.history.begin(), history.begin(),
+                         std::ranges::lower_bound(history, firstOwn, {}, &UsagePoint::at));
     setAccessibleDescription(figure());
     update();
 }
@@ -46,7 +50,7 @@ void UsageChart::paintEvent(QPaintEvent *)
     const QRectF plot = inside.adjusted(52, 32.5, 0, -19.5);
     painter.drawLine(plot.topLeft(), plot.topRight());
     painter.drawLine(plot.bottomLeft(), plot.bottomRight());
-    const Trend trend(m_row, m_measure, SessionRow::historyKept);
+    const Trend trend(m_row, m_measure, m_span);
     const bool alarming = m_measure == Measure::Memory && m_row.isNearMemoryLimit();
     trend.draw(painter, plot, alarming ? colours.warning : colours.accent, true);
 
@@ -63,8 +67,7 @@ void UsageChart::paintEvent(QPaintEvent *)
     painter.drawText(QPointF(inside.left(), plot.top() + 4), ceiling);
     painter.drawText(QPointF(inside.left(), plot.bottom() + 4), "0");
     const QRectF axis(plot.bottomLeft(), inside.bottomRight());
-    painter.drawText(axis, Qt::AlignLeft | Qt::AlignBottom,
-                     tr("%1 ago").arg(shown(formatAge(SessionRow::historyKept))));
+    painter.drawText(axis, Qt::AlignLeft | Qt::AlignBottom, tr("%1 ago").arg(shown(formatAge(m_span))));
     painter.drawText(axis, Qt::AlignRight | Qt::AlignBottom, tr("now"));
 }
 

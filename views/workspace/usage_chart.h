@@ -6,7 +6,7 @@
 
 namespace sandpiper {
 
-/// Shows the last few minutes of a session's CPU or memory.
+/// Shows a session's CPU or memory over time.
 class UsageChart : public QWidget
 {
     Q_OBJECT
@@ -14,7 +14,8 @@ class UsageChart : public QWidget
 public:
     explicit UsageChart(Measure measure);
 
-    void showRow(const SessionRow &row);
+    /// `history` fills the time before the row's own measurements.
+    void showRow(const SessionRow &row, const std::vector<UsagePoint> &history, Milliseconds span);
 
 protected:
     void paintEvent(QPaintEvent *event) override;
@@ -24,6 +25,7 @@ private:
 
     Measure m_measure;
     SessionRow m_row;
+    Milliseconds m_span = SessionRow::historyKept;
 };
 
 } // namespace sandpiper

@@ -1,5 +1,6 @@
 #include "views/workspace/work_section.h"
 
+#include "core/base/units.h"
 #include "core/run/login_store.h"
 #include "views/common/words.h"
 
@@ -48,24 +49,28 @@ void WorkSection::refresh()
     const SessionRow *row = m_live.row(m_key);
     const Work work = row && row->work ? *row->work : Work();
     const QString whyNoEditor = m_editor->whyNot();
-    setVisible(row && (!work.agent.empty() || whyNoEditor.isEmpty()));
+    setVisible(row != nullptr);
     if (!row)
         return;
     setAvailable(m_open, whyNoEditor);
+    setOffered(m_open, !work.agent.empty() || whyNoEditor.isEmpty());
     setOffered(m_keepLogin, m_agentsWithLogin.contains(work.agent) && !m_live.fleet().isReadOnly());
 
     const bool isCopy = !work.project.empty() && row->info.suppliedFolder.empty();
     std::vector<std::vector<Cell>> rows;
     for (const auto &[name, value] :
-         {std::pair{tr("Agent"), work.agentTitle},
+         {std::pair{tr("Agent"), work.agentTitle.empty() ? row->info.tool : work.agentTitle},
+          {tr("Now"), row->lastCommand ? commandText(*row->lastCommand).toStdString() : ""},
           {tr("Its last words"), row->agentNote()},
           {isCopy ? tr("A copy of") : tr("Project"), work.project},
           {tr("Began on branch"), work.branch},
+          {tr("Changes"), row->figures.changes ? changesText(*row->figures.changes).toStdString() : ""},
+          {tr("Disk"), row->figures.diskBytes ? formatSize(*row->figures.diskBytes) : ""},
           {tr("Folder"), row->info.workDirOnHost == work.project ? "" : row->info.workDirOnHost}}) {
         if (!value.empty())
             rows.push_back({{name, {}, Tone::Muted}, {shown(value)}});
     }
-    m_facts->setRows(std::move(rows), {});
+    m_facts->setRows(std::move(rows), tr("Nothing has been seen yet"));
 }
 
 void WorkSection::keepLogin()

@@ -5,7 +5,8 @@
 
 namespace sandpiper {
 
-/// Shows which agent works on which project in a session, with the ways to reach that work. Hidden if there are none.
+/// Shows which agent works on which project in a session, what it is doing and has changed, and the ways to reach that
+/// work.
 class WorkSection : public QWidget
 {
     Q_OBJECT

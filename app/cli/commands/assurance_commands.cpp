@@ -40,8 +40,9 @@ Result<int> verifyContainment(const CommandContext &context, const AssuranceArgu
     const bool isSession = contains(arguments.target, "/");
     if (isSession && !(arguments.image + arguments.profile).empty())
         return fail(ErrorKind::Invalid, "--image and --profile are for verifying a host; a session has its own.");
-    const std::vector<Finding> findings = SP_TRY(
-        isSession ? verify(*SP_TRY(context.session(arguments.target)), context.call) : verifyHost(context, arguments));
+    const std::vector<Finding> findings =
+        SP_TRY(isSession ? verify(*SP_TRY(context.sessionFor(Ability::Processes, arguments.target)), context.call)
+                         : verifyHost(context, arguments));
     Table table({"PROPERTY", "OUTCOME", "EVIDENCE"});
     for (const Finding &finding : findings)
         table.add({finding.property, replacedAll(std::string(nameOf(finding.outcome)), "_", " "), finding.evidence});

@@ -83,10 +83,10 @@ void addCleanCommand(Subcommands &commands)
 {
     const auto clean =
         commands.add("clean", "List orphans, long-stopped sandboxes and superseded images, and remove them", cleanHost);
-    clean.parser.add_option("HOST", clean.arguments.host, "A container engine, or local")->required();
+    clean.parser.add_option("HOST", clean.arguments.host, "A container engine, a service, or local")->required();
     clean.parser.add_option("NAME", clean.arguments.names, "Only these items");
     addChecked(clean.parser, "--stopped-for", clean.arguments.stoppedFor,
-               "How long a sandbox must have been stopped; 7d by default",
+               "How long a sandbox must have been stopped or closed; 7d by default",
                [](const std::string &text) { return parseDuration(text).map([](auto) {}); });
     clean.parser.add_flag("-n,--dry-run", clean.arguments.dryRun, "List the items without removing them");
     clean.parser.add_flag("-y,--yes", clean.arguments.yes, "Do not ask for confirmation");

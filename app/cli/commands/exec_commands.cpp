@@ -21,9 +21,10 @@ struct RunArguments
     bool inBackground = false;
 };
 
-Result<std::shared_ptr<SessionHandle>> sessionToRunIn(const CommandContext &context, const RunArguments &arguments)
+Result<std::shared_ptr<SessionHandle>> sessionToRunIn(const CommandContext &context, const RunArguments &arguments,
+                                                      Ability wanted = Ability::Commands)
 {
-    std::shared_ptr<SessionHandle> session = SP_TRY(context.session(arguments.address));
+    std::shared_ptr<SessionHandle> session = SP_TRY(context.sessionFor(wanted, arguments.address));
     noteManager(session->info());
     if (!session->info().isAbleTo(Ability::Start))
         return session;
@@ -36,7 +37,7 @@ Result<std::shared_ptr<SessionHandle>> sessionToRunIn(const CommandContext &cont
     if (failedWith(woken, ErrorReason::NeedsConsent))
         woken.error().remedy = "Use “start --yes” first.";
     SP_TRY(woken);
-    return context.session(arguments.address);
+    return context.sessionFor(wanted, arguments.address);
 }
 
 Result<int> runCommand(const CommandContext &context, const RunArguments &arguments)
@@ -81,7 +82,7 @@ Result<int> runCommand(const CommandContext &context, const RunArguments &argume
 
 Result<int> runShell(const CommandContext &context, const RunArguments &arguments)
 {
-    const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRunIn(context, arguments));
+    const std::shared_ptr<SessionHandle> session = SP_TRY(sessionToRunIn(context, arguments, Ability::Terminal));
     const std::unique_ptr<TerminalChannel> terminal =
         SP_TRY(session->openTerminal(sizeOfOwnTerminal(), context.call, arguments.shell));
     Result<void> relayed = relayTerminal(*terminal, context.call);

@@ -1,5 +1,5 @@
-#include "app/cli/command_context.h"
 #include "app/cli/output.h"
+#include "app/cli/session_choice.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/policy/profile_fields.h"
@@ -25,7 +25,7 @@ struct CreateArguments
 struct ChangeArguments
 {
     Ability action = Ability::Start;
-    std::string address;
+    SessionChoice choice;
     bool purge = false;
     bool yes = false;
 };
@@ -95,11 +95,82 @@ bool isAlreadySo(Ability action, SessionState state)
                    || state == SessionState::Hibernated));
 }
 
-Result<int> changeSession(const CommandContext &context, const ChangeArguments &arguments)
+/// Whoever types "kill" means it; what needs asking is the loss of files.
+std::string lossBy(Ability action, const SessionInfo &info)
 {
-    const std::shared_ptr<SessionHandle> session = SP_TRY(context.session(arguments.address));
-    SP_TRY(changeWithConsent(context, *session, arguments.purge ? Ability::Purge : arguments.action, arguments.yes));
-    return succeeded;
+    return destructionBy(action == Ability::Kill && !info.container.info ? Ability::Stop : action, info);
+}
+
+std::string unsavedBy(const CommandContext &context, Ability action, SessionHandle &session)
+{
+    const bool removes = action == Ability::Remove || action == Ability::Purge
+                         || (session.info().traits->removedOnStop && !lossBy(action, session.info()).empty());
+    return removes ? warningsOfRemoval(context, session) : "";
+}
+
+/// Says once what happens to each group of sessions that fare alike. Returns whether anything would be lost.
+Result<bool> previewInBulk(const CommandContext &context, Ability action,
+                           const std::vector<std::shared_ptr<SessionHandle>> &sessions)
+{
+    std::map<std::string, std::vector<std::string>> byFate;
+    std::map<std::string, std::vector<SessionInfo>> supposed;
+    bool losesSomething = false;
+    for (const std::shared_ptr<SessionHandle> &session : sessions) {
+        const SessionInfo &info = session->info();
+        const std::shared_ptr<HostHandle> host = SP_TRY(context.fleet.host(info.host));
+        Eviction eviction;
+        if (const std::optional<Capacity> capacity = SP_TRY(host->capacity(context.call))) {
+            if (!supposed.contains(info.host))
+                supposed[info.host] = SP_TRY(host->list(context.call));
+            eviction = evictionBy(action, info, *capacity, supposed[info.host]);
+            if (action == Ability::Start || info.state == SessionState::Closed)
+                eviction.suppose(action == Ability::Start ? info.id : "", supposed[info.host]);
+        }
+        const std::string unsaved = unsavedBy(context, action, *session);
+        losesSomething |= !(lossBy(action, info) + unsaved + eviction.closes).empty();
+        byFate[std::string(trimmed(consequenceOf(action, info) + unsaved + " " + eviction.text()))].push_back(
+            info.address());
+    }
+    for (const auto &[fate, addresses] : byFate)
+        printNote(joined(addresses, ", ") + ": " + fate);
+    return losesSomething;
+}
+
+Result<int> changeSessions(const CommandContext &context, const ChangeArguments &arguments)
+{
+    const Ability action = arguments.purge ? Ability::Purge : arguments.action;
+    auto [sessions, isComplete] = SP_TRY(arguments.choice.open(context, action));
+    if (arguments.choice.filter.empty() && sessions.size() == 1)
+        return changeWithConsent(context, *sessions.front(), action, arguments.yes).map([] { return succeeded; });
+
+    int status = isComplete ? succeeded : failed;
+    std::erase_if(sessions, [&](const std::shared_ptr<SessionHandle> &session) {
+        const Result<void> allowed = session->allows(action);
+        if (!allowed && (failedWith(allowed, ErrorKind::ReadOnly) || !isAlreadySo(action, session->info().state))) {
+            printError(allowed.error(), session->info().address());
+            status = failed;
+        }
+        return !allowed;
+    });
+    if (sessions.empty())
+        return status;
+
+    // Nobody has seen yet which sessions a filter matches, so that is always asked.
+    const bool losesSomething = SP_TRY(previewInBulk(context, action, sessions));
+    if (!arguments.yes && (losesSomething || !arguments.choice.filter.empty()))
+        SP_TRY(askPermission(actionName(action, sessions.front()->info()) + " " + counted(sessions.size(), "session")
+                                 + "?",
+                             "They are named above.", context.call));
+    for (const std::shared_ptr<SessionHandle> &session : sessions) {
+        SP_TRY(context.call.check());
+        if (const Result<void> changed = session->change(action, context.call)) {
+            SP_TRY(printLine(session->info().address()));
+        } else {
+            printError(changed.error(), session->info().address());
+            status = failed;
+        }
+    }
+    return status;
 }
 
 } // namespace
@@ -139,11 +210,8 @@ Result<void> changeWithConsent(const CommandContext &context, SessionHandle &ses
         return evictionBy(action, info, capacity, sessions);
     };
     const Eviction eviction = SP_TRY(foresee(*SP_TRY(context.fleet.host(info.host)), byAction, context.call));
-    // Whoever types "kill" means it; what needs asking is the loss of files.
-    const std::string loss = destructionBy(action == Ability::Kill ? Ability::Stop : action, info);
-    const bool removes =
-        action == Ability::Remove || action == Ability::Purge || (info.traits->removedOnStop && !loss.empty());
-    const std::string unsaved = removes ? warningsOfRemoval(context, session) : "";
+    const std::string loss = lossBy(action, info);
+    const std::string unsaved = unsavedBy(context, action, session);
     if (yes && !unsaved.empty())
         printNote(trimmed(unsaved));
     SP_TRY(
@@ -183,20 +251,20 @@ void addLifecycleCommands(Subcommands &commands)
                [](const std::string &text) { return parseSize(text).map([](auto) {}); });
 
     const auto addChange = [&commands](const char *name, Ability action, const char *description) {
-        const auto change = commands.add(name, description, changeSession);
+        const auto change = commands.add(name, description, changeSessions);
         change.arguments.action = action;
-        addAddress(change.parser, change.arguments.address);
+        change.arguments.choice.addTo(change.parser);
         change.parser.add_flag("-y,--yes", change.arguments.yes,
                                "Do not ask for confirmation, even if data will be lost");
         return change;
     };
-    addChange("start", Ability::Start, "Start, resume, wake or reopen a session");
-    addChange("stop", Ability::Stop, "Stop a session, giving its programs time to end");
-    addChange("pause", Ability::Pause, "Freeze a session's programs");
-    addChange("kill", Ability::Kill, "Stop a session at once");
+    addChange("start", Ability::Start, "Start, resume, wake or reopen sessions");
+    addChange("stop", Ability::Stop, "Stop sessions, giving their programs time to end");
+    addChange("pause", Ability::Pause, "Freeze sessions' programs");
+    addChange("kill", Ability::Kill, "Stop sessions at once");
     addChange("archive", Ability::Archive, "On Daytona: move a stopped sandbox to cheaper storage");
     const auto remove =
-        addChange("rm", Ability::Remove, "Remove or close a session, after showing what will be deleted");
+        addChange("rm", Ability::Remove, "Remove or close sessions, after showing what will be deleted");
     remove.parser.add_flag("--purge", remove.arguments.purge,
                            "Also delete a container's unnamed volumes, or a sandboxd workspace");
 }

@@ -47,8 +47,20 @@ Result<int> showOrChangeNetwork(const CommandContext &context, const NetworkArgu
                              : "A place and --project go only with allow or deny.");
         return wrongUsage;
     }
-    const std::shared_ptr<SessionHandle> session = SP_TRY(context.session(arguments.address));
-    if (!arguments.action.empty())
+    const bool setsCut = !arguments.action.empty() && !needsPlace;
+    const std::shared_ptr<SessionHandle> session =
+        SP_TRY(context.sessionFor(setsCut ? Ability::CutNetwork : Ability::Network, arguments.address));
+    if (setsCut) {
+        const bool isCut = arguments.action == "cut";
+        const std::string measured = SP_TRY(session->setNetworkCut(isCut, context.call));
+        if (!session->info().abilities.has(Ability::Network)) {
+            SP_TRY(arguments.json ? printJson({{"cut", isCut}, {"measured", measured}})
+                                  : printLine((isCut ? "Cut. " : "Restored. ") + measured));
+            return succeeded;
+        }
+        printNote(measured);
+    }
+    if (needsPlace)
         SP_TRY(session->changeNetwork({networkActions.at(arguments.action), arguments.place, arguments.forProject},
                                       context.call));
     SP_TRY(printNetwork(SP_TRY(session->networkRules(context.call)), arguments.json));

@@ -1,6 +1,8 @@
 #include "app/cli/command_context.h"
 #include "app/cli/output.h"
+#include "core/base/system/descriptor.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/gate/host_policy.h"
 #include "core/policy/overrides_file.h"
 #include "core/policy/policy_json.h"
@@ -8,6 +10,7 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <unistd.h>
 
 namespace sandpiper::cli {
 namespace {
@@ -20,6 +23,7 @@ struct PolicyArguments
     int revision = 0;
     bool json = false;
     bool dryRun = false;
+    bool exitsByDifference = false;
     bool yes = false;
 };
 
@@ -43,43 +47,89 @@ Result<int> showPolicy(const CommandContext &context, const PolicyArguments &arg
     return succeeded;
 }
 
-Result<void> printReview(const PolicyReview &review)
+/// A change to one service, ready to be sent.
+struct PlannedPolicy
 {
-    for (const PolicyChange &change : review.changes)
-        SP_TRY(printLine(change.text()));
-    for (const std::string &warning : review.warnings)
-        SP_TRY(printLine("Warning: " + warning));
-    for (const std::string &loss : review.losses)
-        SP_TRY(printLine("Warning: " + loss));
-    for (const std::string &effect : review.effects)
-        SP_TRY(printLine(effect));
-    return {};
+    std::shared_ptr<HostHandle> host;
+    ServicePolicy seen;
+    PolicyValues wanted;
+    PolicyReview review;
+};
+
+Result<PlannedPolicy> planPolicy(const CommandContext &context, const std::string &name, const PolicyValues &written,
+                                 bool isDryRun)
+{
+    PlannedPolicy plan{SP_TRY(context.fleet.host(name))};
+    if (!isDryRun)
+        SP_TRY(plan.host->checkWritable());
+    plan.seen = SP_TRY(plan.host->policy().read(context.call));
+    plan.wanted = withItsAliases(plan.seen, written);
+    plan.review = reviewPolicy(plan.seen, plan.wanted, SP_TRY(plan.host->list(context.call)));
+    if (!plan.review.refusals.empty())
+        return fail(ErrorKind::Invalid, joined(plan.review.refusals, " "), {}, "Nothing was sent.");
+    return plan;
 }
 
-Result<int> changePolicy(const CommandContext &context, const PolicyArguments &arguments, const PolicyValues &written)
+Result<void> applyPlan(const PlannedPolicy &plan, const std::string &prefix, const Call &call)
 {
-    const std::shared_ptr<HostHandle> host = SP_TRY(context.fleet.host(arguments.host));
-    if (!arguments.dryRun)
-        SP_TRY(host->checkWritable());
-    const ServicePolicy seen = SP_TRY(host->policy().read(context.call));
-    const PolicyValues wanted = withItsAliases(seen, written);
-    const PolicyReview review = reviewPolicy(seen, wanted, SP_TRY(host->list(context.call)));
-    if (!review.refusals.empty())
-        return fail(ErrorKind::Invalid, joined(review.refusals, " "), {}, "Nothing was sent.");
-    SP_TRY(review.changes.empty() ? printLine("The policy already has these values.") : printReview(review));
-    if (review.changes.empty() || arguments.dryRun)
-        return succeeded;
-    if (!review.losses.empty() && !arguments.yes)
-        SP_TRY(askPermission("Apply this to " + host->name() + "?", joined(review.losses, " "), context.call));
-
-    const PolicyOutcome outcome = SP_TRY(host->policy().apply(seen, wanted, context.call));
+    const PolicyOutcome outcome = SP_TRY(plan.host->policy().apply(plan.seen, plan.wanted, call));
     if (!outcome.shortfalls.empty())
         return fail(ErrorKind::Failed, "Some changes did not take effect. " + joined(outcome.shortfalls, " "));
-    SP_TRY(printLine(
-        seen.outlastsRestart
-            ? "Applied."
-            : "Applied. The change is lost when the service restarts, unless you export it as an overrides file."));
-    return succeeded;
+    if (plan.review.changes.empty())
+        return {};
+    return printLine(
+        prefix
+        + (plan.seen.outlastsRestart
+               ? "Applied."
+               : "Applied. The change is lost when the service restarts, unless you export it as an overrides file."));
+}
+
+/// Nothing is sent to any of the services unless all of them could take the change.
+Result<int> changePolicy(const CommandContext &context, const PolicyArguments &arguments, const PolicyValues &written)
+{
+    const std::vector<std::string> names = split(arguments.host, ',');
+    std::vector<PlannedPolicy> plans;
+    std::vector<std::pair<std::string, PolicyReview>> reviews;
+    std::vector<std::string> losses;
+    for (const std::string &name : names.empty() ? std::vector{arguments.host} : names) {
+        Result<PlannedPolicy> plan = planPolicy(context, std::string(trimmed(name)), written, arguments.dryRun);
+        if (!plan && names.size() > 1)
+            plan.error().message = printable(name) + ": " + plan.error().message;
+        const PlannedPolicy &added = plans.emplace_back(SP_TRY(std::move(plan)));
+        reviews.emplace_back(added.host->name(), added.review);
+        losses.insert(losses.end(), added.review.losses.begin(), added.review.losses.end());
+    }
+    for (const std::string &line : previewOf(reviews))
+        SP_TRY(printLine(line));
+
+    const bool differs =
+        std::ranges::any_of(plans, [](const PlannedPolicy &plan) { return !plan.review.changes.empty(); });
+    if (arguments.dryRun)
+        return differs && arguments.exitsByDifference ? policyDiffers : succeeded;
+    if (!losses.empty() && !arguments.yes)
+        SP_TRY(askPermission("Apply this to " + joined(names, ", ") + "?", joined(losses, " "), context.call));
+
+    int status = succeeded;
+    for (const PlannedPolicy &plan : plans) {
+        const std::string subject = plans.size() > 1 ? plan.host->name() : "";
+        if (const Result<void> applied = applyPlan(plan, subject.empty() ? "" : subject + ": ", context.call);
+            !applied) {
+            printError(applied.error(), subject);
+            status = failed;
+        }
+    }
+    return status;
+}
+
+Result<int> reapplyPolicy(const CommandContext &context, const PolicyArguments &arguments)
+{
+    const PolicyDrift drift = SP_TRY(SP_TRY(context.fleet.host(arguments.host))->policy().drift(context.call));
+    const int status = SP_TRY(changePolicy(context, arguments, drift.undoing()));
+    if (!drift.fixed.empty())
+        return fail(ErrorKind::Failed,
+                    "These can be set only when the service starts: " + joined(drift.fixed, "; ") + ".", {},
+                    "Start it with the intended settings, or accept these.");
+    return status;
 }
 
 Result<PolicyValues> valuesAssigned(const std::vector<std::string> &assignments)
@@ -102,7 +152,11 @@ Result<int> setPolicy(const CommandContext &context, const PolicyArguments &argu
 
 Result<int> importPolicy(const CommandContext &context, const PolicyArguments &arguments)
 {
-    return changePolicy(context, arguments, SP_TRY(readOverridesFile(arguments.file)));
+    if (arguments.file != "-")
+        return changePolicy(context, arguments, SP_TRY(readOverridesFile(arguments.file)));
+    std::string bytes;
+    SP_TRY(pump(std::bind_front(readSome, STDIN_FILENO), collectInto(bytes, mebibyte), context.call));
+    return changePolicy(context, arguments, SP_TRY(parseOverrides(bytes, "standard input")));
 }
 
 Result<int> exportPolicy(const CommandContext &context, const PolicyArguments &arguments)
@@ -149,24 +203,35 @@ void addPolicyCommands(Subcommands &commands)
     Subcommands policy =
         commands.group("policy", "Read and change a sandboxd service's limits and timeouts; test permission rulesets");
     addPermissionCommands(policy);
+    addDriftCommands(policy);
     const auto get = policy.add("get", "Show the current policy", showPolicy);
     const auto set = policy.add("set", "Preview a change, apply it and check the result", setPolicy);
     const auto history = policy.add("history", "List the changes made from this computer", showPolicyHistory);
     const auto revert = policy.add("revert", "Revert a change", revertPolicy);
     const auto load = policy.add("import", "Apply an overrides file", importPolicy);
     const auto save = policy.add("export", "Print the policy as a file for SANDBOXD_POLICY_OVERRIDES", exportPolicy);
-    for (const auto &command : {get, set, history, revert, load, save})
+    const auto reapply =
+        policy.add("reapply", "Apply the intended policy again, where the service has drifted from it", reapplyPolicy);
+    for (const auto &command : {get, history, revert, save, reapply})
         command.parser.add_option("HOST", command.arguments.host, "A sandboxd host")->required();
+    for (const auto &command : {set, load})
+        command.parser
+            .add_option("HOST", command.arguments.host, "A sandboxd host, or several with commas between them")
+            ->required();
 
     set.parser.add_option("SETTINGS", set.arguments.assignments, "Such as mem_limit=2g runtimes.python.cpus=1")
         ->type_name("KEY=VALUE")
         ->required();
     revert.parser.add_option("REVISION", revert.arguments.revision, "The revision to revert; the latest by default");
-    load.parser.add_option("FILE", load.arguments.file, "A JSON file")->required();
+    load.parser.add_option("FILE", load.arguments.file, "A JSON file, or - for standard input")->required();
     get.parser.add_flag("--json", get.arguments.json, "Print one JSON object");
     history.parser.add_flag("--json", history.arguments.json, "Print one JSON array");
-    for (const auto &command : {set, revert, load}) {
+    for (const auto &command : {set, revert, load, reapply}) {
         command.parser.add_flag("--dry-run", command.arguments.dryRun, "Show the effects without applying anything");
+        command.parser
+            .add_flag("--exit-code", command.arguments.exitsByDifference,
+                      "With --dry-run, exit with 3 if anything differs")
+            ->needs("--dry-run");
         command.parser.add_flag("-y,--yes", command.arguments.yes, "Do not ask before sessions or files are lost");
     }
 }

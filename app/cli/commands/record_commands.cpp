@@ -124,6 +124,8 @@ Result<void> bringUpToDate(HostHandle &host, const CommandContext &context, cons
     const Result<std::shared_ptr<SessionHandle>> session = host.find(query.session, context.call);
     if (!session)
         return {};
+    if (const auto joined = context.fleet.withContainer(*session, context.call); joined && (*joined)->container())
+        SP_TRY(context.fleet.host((*joined)->container()->info().host))->catchUpUnlessWatched(context.call);
     if (const Result<void> read = recordTranscripts(**session, context.call.within(30s)); !read)
         printError(read.error(), "Its agents' transcripts were not read");
     if (!(*session)->info().traits->blindSpot.empty())
@@ -220,7 +222,8 @@ Result<int> forgetActivity(const CommandContext &context, const RecordArguments 
 
 Result<int> showLogs(const CommandContext &context, const RecordArguments &arguments)
 {
-    const std::shared_ptr<SessionHandle> session = SP_TRY(context.sessionOrRecord(arguments.address));
+    const std::shared_ptr<SessionHandle> session =
+        SP_TRY(context.fleet.withContainer(SP_TRY(context.sessionOrRecord(arguments.address)), context.call));
     const LogRequest request{.lastLines = arguments.lastLines < 0 ? std::nullopt : std::optional(arguments.lastLines),
                              .follow = arguments.follow,
                              .output = untrustedOutput(STDOUT_FILENO, context.call),

@@ -32,16 +32,12 @@ public:
     {}
 
 private:
-    void alerted(const std::vector<Alert> &news) override
+    void alertsTurned(const std::vector<Alert> &turned) override
     {
-        for (const Alert &alert : news) {
-            const Json fields = {{"at", formatUtc(now())},
-                                 {"kind", nameOf(alert.kind)},
-                                 {"host", alert.subject.host},
-                                 {"session_id", orNull(alert.subject.id)},
-                                 {"text", alert.text}};
-            ignoreFailure(m_asJson ? printJson(fields, -1) : printLine(formatLocal(now()) + "  " + alert.text));
-        }
+        for (const Alert &alert : turned)
+            ignoreFailure(
+                m_asJson ? printJson(alertAsJson(alert), -1)
+                         : printLine(formatLocal(now()) + (alert.resolvedAt ? "  Resolved: " : "  ") + alert.text));
     }
 
     bool m_asJson;

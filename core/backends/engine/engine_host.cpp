@@ -219,6 +219,7 @@ public:
     }
 
     bool isPolled() const override { return false; }
+    bool hasContainers() const override { return true; }
     bool isThisComputer() const override { return m_place.isThisComputer; }
     ImageMaker *imageMaker() override { return &m_images; }
     Housekeeping *housekeeping() override { return &m_housekeeping; }

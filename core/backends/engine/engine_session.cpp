@@ -8,11 +8,14 @@
 #include "core/backends/engine/containers/container_gateway.h"
 #include "core/backends/engine/containers/container_git.h"
 #include "core/backends/engine/containers/container_limits.h"
+#include "core/backends/engine/containers/container_network.h"
 #include "core/backends/engine/containers/container_observer.h"
+#include "core/backends/engine/containers/container_processes.h"
 #include "core/backends/engine/containers/container_usage.h"
 #include "core/backends/engine/files/running_files.h"
 #include "core/backends/shell/shell_background.h"
 #include "core/backends/shell/shell_ports.h"
+#include "core/backends/shell/shell_processes.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/gateway/control.h"
@@ -61,6 +64,11 @@ public:
         const Container container = SP_TRY(inspect(call));
         const auto settings = gatewayOf(container, *m_engine);
         return settings ? gateway::changeRules(*settings, change, call) : Session::changeNetwork(change, call);
+    }
+
+    Result<std::string> setNetworkCut(bool isCut, const Call &call) override
+    {
+        return setContainerNetworkCut(*m_engine, m_commands, m_info.id, isCut, call);
     }
 
     Result<void> brokerKeys(const std::vector<BrokeredKey> &keys, const Call &call) override
@@ -270,27 +278,19 @@ private:
 
     Result<std::vector<Process>> processes(const Call &call) override
     {
-        // Given any other columns, Podman runs `ps` inside the container. Docker runs it on the host, whose names
-        // for users are not the container's.
-        const bool isPodman = SP_TRY(m_client.version(call)).isPodman;
-        const Json answer = SP_TRY(m_client.get(
-            m_route + (isPodman ? "/top?ps_args=pid,user,args" : "/top?ps_args=-eo%20pid,uid,args"), call));
+        return processesByEngine(m_client, m_info.id, call);
+    }
 
-        const std::vector<std::string> titles = JsonView(answer)["Titles"].texts();
-        std::vector<Process> all;
-        for (const JsonView row : JsonView(answer)["Processes"].items()) {
-            const std::vector<std::string> cells = row.texts();
-            Process &process = all.emplace_back();
-            for (size_t column = 0; column < std::min(titles.size(), cells.size()); ++column) {
-                if (titles[column] == "PID")
-                    process.id = cells[column];
-                else if (titles[column] == "UID" || titles[column] == "USER")
-                    process.user = cells[column];
-                else if (titles[column] == "CMD" || titles[column] == "COMMAND")
-                    process.command = cells[column];
-            }
-        }
-        return all;
+    Result<std::vector<Process>> processesInside(const Call &call) override
+    {
+        return processesInContainer(m_client, m_commands, m_info.id, call);
+    }
+
+    Result<void> signal(const Process &process, const std::string &name, const Call &call) override
+    {
+        // Root may have no capabilities here, but a process's own user needs none.
+        EngineCommands asOwner = m_commands.asUser(process.user);
+        return ShellProcesses(asOwner, asOwner.internalAnnouncer()).signal(process, name, call);
     }
 
     std::shared_ptr<Engine> m_engine;

@@ -143,7 +143,7 @@ SessionInfo sessionOfContainer(JsonView pod, JsonView container, const Cluster &
                      .createdAt = parseTimestamp(pod["metadata"]["creationTimestamp"].text()),
                      .memoryLimit = limitsOf(container).memory,
                      .exposures = exposuresOf(pod, container, mounts),
-                     .abilities = {Commands, Terminal, LiveFiles, Logs, Usage, Processes, Background, Ports}};
+                     .abilities = {Commands, Terminal, LiveFiles, Logs, Usage, Processes, Signals, Background, Ports}};
     SessionTraits traits = traitsOfAnyPod();
     if (info.workDir == "/" && std::ranges::count(mounts, "/workspace", &Mount::target) > 0)
         info.workDir = "/workspace";
@@ -192,8 +192,8 @@ SessionInfo sessionOfClaim(JsonView claim, const Cluster &cluster)
             .runtime = JsonView(recipe)["image"].text(),
             .workDir = path::resolve("/", JsonView(recipe)["work_dir"].text()),
             .createdAt = parseTimestamp(about["creationTimestamp"].text()),
-            .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, Usage, Processes, Background,
-                          Ports},
+            .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, Usage, Processes, Signals,
+                          Background, Ports},
             .traits = std::move(traits)};
 }
 

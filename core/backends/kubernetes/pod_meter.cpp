@@ -1,18 +1,11 @@
 #include "core/backends/kubernetes/pod_meter.h"
 
 #include "core/backends/kubernetes/pod_facts.h"
+#include "core/backends/shell/shell_processes.h"
 #include "core/base/text.h"
 
 namespace sandpiper::kubernetes {
 namespace {
-
-// Prints a line for each process but itself, with its id, its user and its command.
-constexpr const char *listProcessesScript = R"sh(cd /proc
-for p in [0-9]*; do
-    [ $p != $$ ] && [ -e $p/exe ] || [ $p = 1 ] || continue
-    while read -r key user rest; do [ "$key" = Uid: ] && break; done <$p/status || continue
-    printf '%s %s ' $p "$user"; head -c 4096 $p/cmdline | tr '\0\n' '  '; echo
-done 2>/dev/null; exit 0)sh";
 
 std::optional<std::uint64_t> wholeNumberIn(std::optional<double> number)
 {
@@ -87,22 +80,12 @@ Result<Usage> PodMeter::usage(const Call &call)
 
 Result<std::vector<Process>> PodMeter::processes(const Call &call)
 {
-    std::string listed;
-    const Command command{.argv = {"sh", "-c", listProcessesScript},
-                          .needsWorkDir = false,
-                          .timeout = 15s,
-                          .output = collectInto(listed, 8 * mebibyte)};
-    if (SP_TRY(m_commands.run(command, call)).exitCode != 0)
-        return fail(ErrorKind::Unsupported, "Listing a pod's processes needs a shell in it.");
-    std::vector<Process> all;
-    for (const std::string &line : split(listed, '\n')) {
-        const size_t first = line.find(' ');
-        const size_t second = line.find(' ', first + 1);
-        if (first != std::string::npos && second != std::string::npos)
-            all.push_back({line.substr(0, first), line.substr(first + 1, second - first - 1),
-                           std::string(trimmed(line.substr(second)))});
-    }
-    return all;
+    return ShellProcesses(m_commands, {}).list(call);
+}
+
+Result<void> PodMeter::signal(const Process &process, const std::string &name, const Call &call)
+{
+    return ShellProcesses(m_commands, {}).signal(process, name, call);
 }
 
 } // namespace sandpiper::kubernetes

@@ -13,6 +13,7 @@ public:
 
     Result<Usage> usage(const Call &call) override;
     Result<std::vector<Process>> processes(const Call &call) override;
+    Result<void> signal(const Process &process, const std::string &name, const Call &call) override;
 
 private:
     [[nodiscard]] Result<Usage> usageByMetrics(const std::string &container, const Call &call);

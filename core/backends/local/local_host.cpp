@@ -48,8 +48,8 @@ SessionInfo describeSandbox(const SandboxFolder &folder, const SandboxRecord &re
     const Result<InitConnection> init = folder.connect();
     const SessionState idle = record.startedAt ? SessionState::Stopped : SessionState::Created;
     const SessionState notRunning = failedWith(init, ErrorKind::Conflict) ? idle : SessionState::Unknown;
-    Abilities abilities = {Start,     Stop,        Kill,  Remove,    Purge,      Commands, Terminal,
-                           LiveFiles, StoredFiles, Usage, Processes, Background, Ports};
+    Abilities abilities = {Start,       Stop,  Kill,      Remove,     Purge, Commands, Terminal,  LiveFiles,
+                           StoredFiles, Usage, Processes, Background, Ports, Signals,  CutNetwork};
     NetworkRules network;
     if (record.profile.network.kind != NetworkAccess::None) {
         abilities.add({Network});

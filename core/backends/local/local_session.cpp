@@ -1,11 +1,12 @@
 #include "core/backends/local/local_session.h"
 
+#include "core/backends/common/network_routes.h"
 #include "core/backends/common/shared_folders.h"
 #include "core/backends/common/workspace_rules.h"
 #include "core/backends/local/bubblewrap.h"
 #include "core/backends/local/local_profile.h"
-#include "core/backends/local/process_tree.h"
 #include "core/backends/local/protocol.h"
+#include "core/backends/shell/shell_processes.h"
 #include "core/base/path.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
@@ -78,6 +79,19 @@ Result<void> LocalSession::brokerKeys(const std::vector<BrokeredKey> &keys, cons
 {
     SP_TRY(record());
     return gateway::handOverKeys(m_folder.file("gateway"), keys, call);
+}
+
+Result<std::string> LocalSession::setNetworkCut(bool isCut, const Call &call)
+{
+    const SandboxRecord stored = SP_TRY(record());
+    const bool hasGateway = stored.profile.network.kind != NetworkAccess::None;
+    if (!hasGateway && !isCut)
+        return fail(ErrorKind::Conflict, m_folder.name() + " was made without a network, so there is none to restore.");
+
+    const std::string said = hasGateway ? SP_TRY(gateway::setCut(gatewayOf(m_folder, stored, m_context), isCut, call))
+                                        : "It was made without a network.";
+    const Result<InitConnection> init = m_folder.connect();
+    return isCut && init ? said + " " + SP_TRY(confirmRoutes(routesOfProcess(init->process), true)) : said;
 }
 
 Result<void> LocalSession::change(Ability action, const Call &call)
@@ -180,6 +194,11 @@ Result<Usage> LocalSession::usage(const Call &)
 Result<std::vector<Process>> LocalSession::processes(const Call &)
 {
     return SP_TRY(processTree()).processes();
+}
+
+Result<void> LocalSession::signal(const Process &process, const std::string &name, const Call &call)
+{
+    return ShellProcesses(m_commands, {}).signal(process, name, call);
 }
 
 Result<std::uint64_t> LocalSession::diskUsed(const Call &)

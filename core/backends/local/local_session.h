@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/backends/common/host_context.h"
+#include "core/backends/common/process_tree.h"
 #include "core/backends/local/local_commands.h"
 #include "core/backends/local/local_examination.h"
 #include "core/backends/shell/shell_background.h"
@@ -11,8 +12,6 @@
 #include "core/model/sessions/session.h"
 
 namespace sandpiper::local {
-
-class ProcessTree;
 
 /// One built-in sandbox. Its workspace is read from outside, running or not; its other files need a shell inside.
 class LocalSession final : public Session, Lifecycle, Meter, Files
@@ -25,6 +24,7 @@ public:
     Result<NetworkRules> networkRules(const Call &call) override;
     Result<void> changeNetwork(const NetworkChange &change, const Call &call) override;
     Result<void> brokerKeys(const std::vector<BrokeredKey> &keys, const Call &call) override;
+    Result<std::string> setNetworkCut(bool isCut, const Call &call) override;
     Examination *examination() override { return &m_examination; }
     Lifecycle *lifecycle() override { return this; }
     Commands *commands() override { return &m_commands; }
@@ -39,6 +39,7 @@ private:
     Result<void> change(Ability action, const Call &call) override;
     Result<Usage> usage(const Call &call) override;
     Result<std::vector<Process>> processes(const Call &call) override;
+    Result<void> signal(const Process &process, const std::string &name, const Call &call) override;
     Result<std::uint64_t> diskUsed(const Call &call) override;
     Result<Listing> list(const std::string &folder, const Call &call) override;
     Result<FileEntry> stat(const std::string &file, const Call &call) override;

@@ -149,8 +149,7 @@ std::vector<ActivityEvent> KnownSessions::compare(Ledger &ledger, const std::vec
              *known.closedAt);
     }
     if (m_sawOutage && survivors == 0 && !changes.empty())
-        changes.push_back({.host = m_hostName,
-                           .summary = "The service seems to have restarted: it came back without any of its sessions"});
+        changes.push_back({.host = m_hostName, .summary = std::string(restartedSummary)});
 
     for (const SessionReport &session : open) {
         const auto [place, isNew] = ledger.sessions.try_emplace(session.id);

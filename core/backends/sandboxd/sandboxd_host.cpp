@@ -5,6 +5,7 @@
 #include "core/backends/sandboxd/remote_permissions.h"
 #include "core/backends/sandboxd/sandboxd_session.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/policy/policy_json.h"
 #include "core/protocol/conventions.h"
 
@@ -29,7 +30,7 @@ HttpEndpoint serviceEndpoint(const WebAddress &address, const HostConfig &config
     return endpoint;
 }
 
-class SandboxdHost final : public Host, Policies
+class SandboxdHost final : public Host, Policies, Housekeeping
 {
 public:
     SandboxdHost(const HostConfig &config, const HostContext &context, const WebAddress &address,
@@ -168,6 +169,7 @@ public:
     }
 
     Policies *policies() override { return hasServiceToken() ? this : nullptr; }
+    Housekeeping *housekeeping() override { return hasServiceToken() ? this : nullptr; }
     Rules *rules() override { return hasServiceToken() ? &m_supervision : nullptr; }
     Approvals *approvals() override { return hasServiceToken() ? &m_supervision : nullptr; }
 
@@ -184,6 +186,33 @@ private:
     bool hasServiceToken() const { return m_server->onlySession().empty(); }
 
     Result<ServicePolicy> readPolicy(const Call &call) override { return SP_TRY(m_server->facts(call, 0ms))->policy; }
+
+    Result<ServicePolicy> recentPolicy(const Call &call) override { return SP_TRY(m_server->facts(call))->policy; }
+
+    /// A closed session is listed only for as long as its workspace is there.
+    Result<std::vector<Leftover>> leftovers(const CleaningRules &rules, const Call &call) override
+    {
+        std::vector<Leftover> found;
+        for (const SessionInfo &session : SP_TRY(list(call))) {
+            if (session.state != SessionState::Closed || !session.stateSince
+                || now() - *session.stateSince < rules.stoppedFor)
+                continue;
+            Leftover &leftover =
+                found.emplace_back(Leftover{.kind = Leftover::Closed,
+                                            .id = session.id,
+                                            .name = session.name,
+                                            .reason = "Closed for " + formatAge(now() - *session.stateSince),
+                                            .session = session});
+            if (const auto bytes = rules.measuresDisk ? open(session)->meter()->diskUsed(call) : Failure(Error()))
+                leftover.bytes = *bytes;
+        }
+        return found;
+    }
+
+    Result<void> discard(const Leftover &, const Call &) override
+    {
+        return fail(ErrorKind::Unsupported, "A service has only sessions to clean up.");
+    }
 
     Result<void> changePolicy(const PolicyValues &changes, const Call &call) override
     {

@@ -6,6 +6,7 @@
 #include "core/backends/sandboxd/files/exact_route_files.h"
 #include "core/backends/sandboxd/files/sandbox_files.h"
 #include "core/backends/sandboxd/files/stored_workspace.h"
+#include "core/model/folder_sizes.h"
 #include "core/policy/policy_fields.h"
 
 #include <algorithm>
@@ -121,6 +122,16 @@ private:
                      .memoryLimit = used["memory_limit_bytes"].positive(),
                      .processes = used["pids"].positive(),
                      .cpuPercent = used["cpu_percent"].number()};
+    }
+
+    /// Listing the stored workspace neither wakes the session nor resets its idle timer.
+    Result<std::uint64_t> diskUsed(const Call &call) override
+    {
+        SP_TRY(m_link.info.can(Ability::StoredFiles));
+        const FolderSizes::Size size = SP_TRY(measureFolders(m_stored, m_link.info.workDir, call)).total;
+        if (!size.isWhole)
+            return fail(ErrorKind::Failed, "The service could not list all of the workspace.");
+        return size.bytes;
     }
 
     Result<std::vector<Process>> processes(const Call &) override

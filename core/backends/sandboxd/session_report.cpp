@@ -63,7 +63,11 @@ void explainMissingAbilities(SessionTraits &traits, const ServerInfo &facts, boo
                           "This release of sandboxd has no API for commands that Sandpiper supports.");
     traits.explainMissing({StoredFiles}, whyNothingIsStored(facts, hasServiceToken));
     traits.explainMissing({Terminal, Background}, "This service runs only single commands, and waits for each to end.");
-    traits.explainMissing({Logs, Processes}, "This service keeps no logs and does not list processes.");
+    traits.explainMissing({Logs, Processes, Signals},
+                          "This service keeps no logs and does not list processes. If its engine is a host too, "
+                          "Sandpiper asks that while the session has a container.");
+    traits.explainMissing({CutNetwork}, "Only its engine can do that, while the session has a container. Add the "
+                                        "engine as a host, directly or through SSH.");
     traits.explainMissing({Limits}, "A session's limits come from its service's policy.");
     if (abilitiesOf(facts).has(Stop))
         traits.explainMissing({Kill, Pause, Archive}, "Hibernate it or close it instead.");
@@ -92,6 +96,10 @@ SessionTraits traitsOfOpenSession(const ServerInfo &facts, bool hasServiceToken)
         traits.activityCaveat =
             "The Python sandboxd reports an operation once it has ended, and at most 200 characters of it. It does not "
             "say who requested it, so every operation but your own counts as the agent's.";
+    traits.fateWhenPaused = facts.isSandpipers()
+                                ? "The service refuses its agent's commands until you resume it."
+                                : "sandboxd takes a paused container for dead: at the agent's next command it deletes "
+                                  "it, and starts a new one that has its usual network.";
     traits.isolationAdvice = "Verify its sandbox on the host where the service runs it, such as its engine.";
     traits.agentTokenAdvice = "Replace TOKEN with the service's token, whatever the variable is called. An operator's "
                               "token would exempt the agent from the service's rules.";
@@ -194,9 +202,10 @@ std::vector<SessionInfo> describeSessions(const std::vector<SessionReport> &repo
             continue;
         }
         if (report.state == SessionState::Running && !report.alive) {
-            info.trouble = "container gone";
-            info.troubleDetail = "The service counts it as running, but its container is not. The next command gets a "
-                                 "new container, with only the files that the service keeps.";
+            info.isSandboxDown = true;
+            info.trouble = "container down";
+            info.troubleDetail = "The service counts it as running, but its container is paused, stopped or gone. The "
+                                 "next command may get a new container, with only the files that the service keeps.";
         }
         info.memoryLimit = memoryLimits[report.runtime];
         info.idleTimer.lastActive = report.lastActive + report.clockOffset;

@@ -132,6 +132,7 @@ public:
     }
 
     bool isPolled() const override { return false; }
+    bool hasContainers() const override { return true; }
 
     Result<void> watch(HostObserver &observer, const Call &call) override
     {

@@ -31,7 +31,11 @@ std::string givenTwice(std::string_view key)
 
 Result<Json> readJsonFile(const std::string &file, size_t limit)
 {
-    const std::string bytes = SP_TRY(readFile(file, limit));
+    return parseJsonFile(SP_TRY(readFile(file, limit)), file);
+}
+
+Result<Json> parseJsonFile(const std::string &bytes, const std::string &file)
+{
     const std::optional<DecodedText> decoded = decodeFile(bytes);
     // The parser then says where the first byte is that is not text.
     Result<Json> document = parseJsonStrictly(decoded && !decoded->hasEscapes ? decoded->text : bytes);

@@ -10,6 +10,8 @@ namespace sandpiper {
 
 /// Parses a JSON object in UTF-8 or UTF-16 and with or without a byte order mark. Refuses a duplicate key.
 [[nodiscard]] Result<Json> readJsonFile(const std::string &file, size_t limit = mebibyte);
+/// Does the same for bytes that have been read already. `file` names them in errors.
+[[nodiscard]] Result<Json> parseJsonFile(const std::string &bytes, const std::string &file);
 
 /// Refuses a document whose "version" is missing or above `newestVersion`.
 [[nodiscard]] Result<void> checkVersion(const Json &document, const std::string &file, int newestVersion);

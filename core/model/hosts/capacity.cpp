@@ -64,7 +64,8 @@ void Occupancy::add(const SessionInfo &session)
     if (session.state == SessionState::Closed)
         return;
     ++open;
-    if (session.state == SessionState::Running)
+    // A service does not know of a pause, and counts that sandbox against its limit.
+    if (session.state == SessionState::Running || session.state == SessionState::Paused)
         ++running;
     if (!session.tenant.empty())
         ++openByTenant[session.tenant];

@@ -16,6 +16,7 @@ struct Diagnosis
         ImageMissing,
         ImageNotPinned,
         NoSandboxPossible,
+        PolicyDrift,
         Other,
     };
 
@@ -25,15 +26,9 @@ struct Diagnosis
     /// Returns the name used in JSON, such as "not-installed".
     [[nodiscard]] std::string_view name() const
     {
-        constexpr std::array names = {"not-installed",
-                                      "not-running",
-                                      "not-permitted",
-                                      "wrong-engine-mode",
-                                      "memory-not-enforceable",
-                                      "image-missing",
-                                      "image-not-pinned",
-                                      "no-sandbox-possible",
-                                      "other"};
+        constexpr std::array names = {
+            "not-installed", "not-running",      "not-permitted",       "wrong-engine-mode", "memory-not-enforceable",
+            "image-missing", "image-not-pinned", "no-sandbox-possible", "policy-drift",      "other"};
         return names.at(kind);
     }
 };

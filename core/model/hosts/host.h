@@ -199,6 +199,8 @@ public:
     /// Returns what was last found to be unusual or missing on a host that otherwise works. Does no I/O.
     [[nodiscard]] virtual std::string note() const { return {}; }
 
+    /// Returns whether its sessions may include an engine's containers. Does no I/O.
+    [[nodiscard]] virtual bool hasContainers() const { return false; }
     /// Returns whether the folders that its sessions are given are on this computer. Does no I/O.
     [[nodiscard]] virtual bool isThisComputer() const { return false; }
 

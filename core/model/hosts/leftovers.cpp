@@ -8,13 +8,14 @@ namespace sandpiper {
 
 std::string_view Leftover::kindName() const
 {
-    static constexpr std::array names = {"orphan", "probe", "stopped", "superseded-image", "folder"};
+    static constexpr std::array names = {"orphan", "probe", "stopped", "superseded-image", "folder", "closed"};
     return names.at(kind);
 }
 
 Ability Leftover::removal() const
 {
-    return kind == Probe || (session && session->tool == "Sandpiper") ? Ability::Purge : Ability::Remove;
+    return kind == Probe || kind == Closed || (session && session->tool == "Sandpiper") ? Ability::Purge
+                                                                                        : Ability::Remove;
 }
 
 std::optional<Leftover> asLeftover(const SessionInfo &session, const CleaningRules &rules)

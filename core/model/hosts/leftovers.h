@@ -8,7 +8,7 @@ namespace sandpiper {
 /// Something on a host that nobody seems to need any more.
 struct Leftover
 {
-    enum Kind { Orphan, Probe, Stopped, SupersededImage, Folder };
+    enum Kind { Orphan, Probe, Stopped, SupersededImage, Folder, Closed };
 
     Kind kind = Orphan;
     std::string id;

@@ -60,6 +60,8 @@ public:
     virtual ~Policies() = default;
 
     [[nodiscard]] virtual Result<ServicePolicy> readPolicy(const Call &call) = 0;
+    /// Returns the policy as it was a few seconds ago at most, which usually takes no request.
+    [[nodiscard]] virtual Result<ServicePolicy> recentPolicy(const Call &call) { return readPolicy(call); }
 
     /// Sends exactly these changes. After a failure, some may have been applied.
     [[nodiscard]] virtual Result<void> changePolicy(const PolicyValues &changes, const Call &call) = 0;

@@ -55,4 +55,14 @@ Result<std::uint64_t> Meter::diskUsed(const Call &)
     return fail(ErrorKind::Unsupported, "This host does not measure disk use.");
 }
 
+Result<void> Meter::signal(const Process &, const std::string &, const Call &)
+{
+    return fail(ErrorKind::Unsupported, "This host cannot end single processes.");
+}
+
+Result<std::string> Session::setNetworkCut(bool, const Call &)
+{
+    return fail(ErrorKind::Unsupported, "This host cannot cut a session's network.");
+}
+
 } // namespace sandpiper

@@ -5,6 +5,7 @@
 #include "core/model/sessions/commands.h"
 #include "core/model/sessions/network.h"
 #include "core/model/sessions/ports.h"
+#include "core/model/sessions/process.h"
 #include "core/model/sessions/session_info.h"
 
 namespace sandpiper {
@@ -49,20 +50,19 @@ struct Usage
 /// Returns `current`, with the rate of CPU use since `earlier` filled in if it can be known.
 [[nodiscard]] Usage withCpuRate(Usage current, const Usage &earlier);
 
-struct Process
-{
-    std::string id;
-    std::string user;
-    std::string command;
-};
-
 class Meter
 {
 public:
     virtual ~Meter() = default;
 
     [[nodiscard]] virtual Result<Usage> usage(const Call &call) = 0;
+    /// Lists the processes as cheaply as the host allows. Their ids may be the host's and not the sandbox's.
     [[nodiscard]] virtual Result<std::vector<Process>> processes(const Call &call) = 0;
+    /// Lists them with the ids that the sandbox's own shell knows, which may take a command in it. An id that cannot be
+    /// found out is empty.
+    [[nodiscard]] virtual Result<std::vector<Process>> processesInside(const Call &call) { return processes(call); }
+    /// Sends a signal such as "TERM" to one of those. Call it only if the session claims Ability::Signals.
+    [[nodiscard]] virtual Result<void> signal(const Process &process, const std::string &name, const Call &call);
     /// Measures the first moments of a session that is about to start, which may be all that it has.
     [[nodiscard]] virtual Result<Usage> usageAtStart(const Call &call);
     /// Measures the disk that its files take, whether or not it runs. This may read every folder.
@@ -135,6 +135,10 @@ public:
 
     /// Hands keys to the running session's gateway, which has them in memory until the session stops.
     [[nodiscard]] virtual Result<void> brokerKeys(const std::vector<BrokeredKey> &keys, const Call &call);
+
+    /// Cuts or restores the network, and returns what was measured afterwards. Fails if that is not what was asked for.
+    /// Call it only if the session claims Ability::CutNetwork.
+    [[nodiscard]] virtual Result<std::string> setNetworkCut(bool isCut, const Call &call);
 
     [[nodiscard]] virtual Examination *examination() { return nullptr; }
     [[nodiscard]] virtual Lifecycle *lifecycle() { return nullptr; }

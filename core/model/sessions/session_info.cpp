@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace sandpiper {
 namespace {
 
@@ -40,6 +42,10 @@ std::string_view lackInWords(Ability ability)
         return "has no ports that Sandpiper can forward";
     case Ability::Logs:
         return "has no logs";
+    case Ability::Signals:
+        return "has no processes that Sandpiper can end";
+    case Ability::CutNetwork:
+        return "has no network that Sandpiper can cut";
     case Ability::Usage:
     case Ability::Processes:
         break;
@@ -60,9 +66,11 @@ bool stateAllows(SessionState state, Ability ability)
     case Ability::Archive:
         return state == Stopped;
     case Ability::Usage:
+    case Ability::Processes:
         return state == Running || state == Paused;
     case Ability::Limits:
     case Ability::Network:
+    case Ability::CutNetwork:
         return state == Running || state == Paused || state == Stopped || state == Created;
     case Ability::Remove:
         return state != Closed;
@@ -112,6 +120,11 @@ SessionAddress SessionAddress::parse(const std::string &text)
 {
     const size_t slash = text.find('/');
     return {text.substr(0, slash), slash == std::string::npos ? "" : text.substr(slash + 1)};
+}
+
+bool JoinedContainer::operator==(const JoinedContainer &other) const
+{
+    return lends == other.lends && (info == other.info || (info && other.info && *info == *other.info));
 }
 
 std::string SessionInfo::address() const
@@ -208,6 +221,11 @@ std::string describeExit(int code)
     default:
         return fmt::format("Exited ({})", code);
     }
+}
+
+bool isFailedExit(int code)
+{
+    return std::ranges::count(std::array{0, 129, 130, 131, 137, 143}, code) == 0;
 }
 
 std::string mountedObserverFolder(const std::string &observerFolder)

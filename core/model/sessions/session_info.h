@@ -6,6 +6,7 @@
 #include "core/model/sessions/session_traits.h"
 
 #include <compare>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -45,6 +46,8 @@ struct SessionAddress
     std::string nameOrId; ///< Empty if only a host was given.
 
     [[nodiscard]] static SessionAddress parse(const std::string &text);
+
+    bool operator==(const SessionAddress &) const = default;
 };
 
 /// When a session was last used, for a host that keeps track of that.
@@ -54,6 +57,17 @@ struct IdleTimer
     std::optional<Timestamp> endsAt; ///< The host closes the session then, unless it is used first.
 
     bool operator==(const IdleTimer &) const = default;
+};
+
+struct SessionInfo;
+
+/// The container that runs a service's session, where its engine is a host too.
+struct JoinedContainer
+{
+    std::shared_ptr<const SessionInfo> info; ///< Null if none is known.
+    Abilities lends;                         ///< What goes through the engine and not through the service.
+
+    bool operator==(const JoinedContainer &other) const;
 };
 
 /// Describes a session as its host reports it. Every string in it but `host` may have been chosen by an agent.
@@ -83,7 +97,10 @@ struct SessionInfo
     IdleTimer idleTimer;
     std::string manager; ///< For a container that a service manages, the kind of service.
     std::string
-        serviceSessionId; ///< A service's session and the container that runs it both have the session's id here.
+        serviceSessionId;       ///< A service's session and the container that runs it both have the session's id here.
+    bool isContainer = false;   ///< Its id is an engine's, and so the same through every host that reaches that engine.
+    bool isSandboxDown = false; ///< Its service counts it as running, but its sandbox does not run.
+    JoinedContainer container;
 
     Abilities abilities;
     SharedTraits traits;
@@ -128,6 +145,8 @@ struct SessionInfo
 
 /// Returns "Exited (2)", or the signal that an exit code above 128 stands for.
 [[nodiscard]] std::string describeExit(int code);
+/// Returns whether an exit code is neither success nor one of the signals by which someone stops a program.
+[[nodiscard]] bool isFailedExit(int code);
 
 /// Where a sandbox finds its observer.
 constexpr const char *observerMountPoint = "/.sandpiper-observer";

@@ -28,6 +28,8 @@ enum class Ability {
     Background,
     Network, ///< What the session may connect to can be changed.
     Ports,
+    Signals,    ///< Its processes can be ended one by one.
+    CutNetwork, ///< Its network can be taken away while it runs, and given back.
 };
 
 /// The abilities that change a session's state, in the order in which they are offered.
@@ -104,6 +106,7 @@ struct SessionTraits
     std::string activityCaveat;   ///< What the host's reports of commands leave out, if that is unusual.
     std::string isolationAdvice;  ///< Where to check the isolation, if this host does not report it.
     std::string agentTokenAdvice; ///< Which token an agent should be given, if the host has several.
+    std::string fateWhenPaused;   ///< What its service does once its container has been paused through the engine.
 
     [[nodiscard]] const ActionTraits &action(Ability action) const { return m_actions.at(static_cast<size_t>(action)); }
     [[nodiscard]] ActionTraits &action(Ability action) { return m_actions.at(static_cast<size_t>(action)); }

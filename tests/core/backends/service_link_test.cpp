@@ -91,7 +91,7 @@ private Q_SLOTS:
 
         ignoreFailure(shell(*session, "killall sleep; exec tail -f /dev/null"));
         SP_EVENTUALLY(contains(errorText(shell(*session, "true")), "container is gone"));
-        SP_EVENTUALLY(find(session->info().id).value()->info().trouble == "container gone");
+        SP_EVENTUALLY(find(session->info().id).value()->info().trouble == "container down");
         service.ask("DELETE", "/sessions/" + session->info().id);
         SP_CONTAINS(errorText(shell(*session, "true")), "is closed");
         SP_CONTAINS(errorText(session->usage({})), "could not find the session “" + session->info().id + "”");

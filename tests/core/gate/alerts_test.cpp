@@ -35,15 +35,15 @@ private Q_SLOTS:
     void anOldDeathOrAHostThatNeverAnsweredIsNoAlert()
     {
         SessionRow row{{.state = SessionState::Stopped, .tool = "x", .stateSince = now(), .outOfMemory = true}};
-        QCOMPARE(alertsFor(row, now()).size(), 1U);
-        QVERIFY(alertsFor(row, now() + 1h).empty());
+        QCOMPARE(alertsFor(row, {}, now()).size(), 1U);
+        QVERIFY(alertsFor(row, {}, now() + 1h).empty());
         row.closesUnexported = true;
-        QCOMPARE(alertsFor(row, now()).size(), 2U);
+        QCOMPARE(alertsFor(row, {}, now()).size(), 2U);
         HostStatus host{.health = HostHealth::Offline, .problem = Error()};
-        QVERIFY(!alertFor(host, {}, now()));
+        QVERIFY(alertsFor(host, {}, {}, now()).empty());
         host.lastSeen = now();
-        QVERIFY(!alertFor(host, {}, now()));
-        QVERIFY(alertFor(host, {}, now() + 1min));
+        QVERIFY(alertsFor(host, {}, {}, now()).empty());
+        QCOMPARE(alertsFor(host, {}, {}, now() + 1min).size(), 1U);
     }
 
     void failuresAndWaysOutNeedAttentionButAStopDoesNot()
@@ -152,7 +152,7 @@ private Q_SLOTS:
     void preferencesThatCannotBeReadAreNamedAndLeftAlone()
     {
         Desk desk;
-        for (const auto &[text, cause] : {std::pair("{'version': 3}", "newer"),
+        for (const auto &[text, cause] : {std::pair("{'version': 4}", "newer"),
                                           {"{'version': 1, 'theme': 'pink'}", "theme"},
                                           {"{'version': 2, 'recorder': 'maybe'}", "on or off"},
                                           {"{'version': 2, 'disk_budget': '1 MiB'}", "16 MiB"},

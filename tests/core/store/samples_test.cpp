@@ -54,10 +54,9 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(Tokens(m_desk->environment(), home()).fetch(withToken, {})), "not-a-secret"s);
 
         QVERIFY((SP_MUST(loadPreferences(home())) == Preferences{2, {Alert::NearLimit}, std::chrono::days(90)}));
-        QVERIFY(
-            (SP_MUST(loadViewSettings(home()))
-             == ViewSettings{
-                 {"cpu"}, {"host"}, ViewSettings().hiddenAgentColumns, {{"name", 300}}, "idle", true, "tenant", true}));
+        QVERIFY((SP_MUST(loadViewSettings(home()))
+                 == ViewSettings{
+                     {"cpu"}, {"agent", "changes", "host", "project"}, {{"name", 300}}, "idle", true, "tenant", true}));
         const TerminalSettings terminal = SP_MUST(loadTerminalSettings(home()));
         QCOMPARE(std::pair(terminal.fontPixels, terminal.scrollbackLines), std::pair(15, 2000));
         QCOMPARE(engine::ToolCatalog::load(fleet().folders())->recognise({.name = "runner-7"}).tool, "our runner"s);

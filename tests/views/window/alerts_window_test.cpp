@@ -25,10 +25,10 @@ private Q_SLOTS:
         desk.service().open("only");
 
         SP_SHOWS(desktop.shown, "Pool nearly full: sandboxd-own has 1 of its 1 sessions");
-        SP_SHOWS(driver.find("attentionCard")->accessibleDescription(), "1, pool nearly full");
-        QVERIFY(driver.click("attentionCard"));
-        QVERIFY(Driver::chooseInMenu("sandboxd-own has 1 of its 1 sessions"));
-        SP_EVENTUALLY(driver.find("openCard"));
+        QVERIFY(driver.clickTab("sessionTabs", "Needs attention 1"));
+        SP_SHOWS(driver.text("hostAlerts"), "sandboxd-own has 1 of its 1 sessions");
+        QVERIFY(driver.click("hostAlertsAction"));
+        SP_EVENTUALLY(driver.find("alerts"));
         SP_EVENTUALLY(watcher.canReadLine());
         SP_CONTAINS(watcher.readLine().toStdString(), json("'kind':'pool-nearly-full'"));
         watcher.terminate();

@@ -126,6 +126,22 @@ bool Driver::clickTab(SessionPage::Tab tab)
     return bar != nullptr;
 }
 
+bool Driver::clickTab(const QString &bar, const QString &text)
+{
+    auto *tabs = qobject_cast<QTabBar *>(await(bar));
+    const auto place = [&] {
+        for (int tab = 0; tab < tabs->count(); ++tab) {
+            if (tabs->tabText(tab).contains(text))
+                return tab;
+        }
+        return -1;
+    };
+    if (!tabs || !QTest::qWaitFor([&] { return place() >= 0; }, waitTimeout))
+        return false;
+    QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(place()).center());
+    return true;
+}
+
 bool Driver::chooseFile(const std::string &file)
 {
     QWidget *field = await("fileNameEdit");

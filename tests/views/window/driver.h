@@ -28,6 +28,7 @@ public:
     [[nodiscard]] bool clickRow(const QString &view, const QString &text, Qt::KeyboardModifiers modifiers = {});
     [[nodiscard]] bool openRow(const QString &view, const QString &text);
     [[nodiscard]] bool clickTab(SessionPage::Tab tab);
+    [[nodiscard]] bool clickTab(const QString &bar, const QString &text);
     [[nodiscard]] bool chooseFile(const std::string &file);
     [[nodiscard]] static bool chooseInMenu(const QString &text);
     [[nodiscard]] bool openMenuOf(const QString &view);

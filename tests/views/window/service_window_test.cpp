@@ -209,10 +209,8 @@ private Q_SLOTS:
         QVERIFY(driver.click("discard"));
 
         QVERIFY(driver.clickRow("sidebar", "Sessions"));
-        QVERIFY(driver.openRow("sessions", ("⇄ " + id).c_str()));
-        SP_SHOWS(driver.text("counterpart"), "bypasses the service");
-        QVERIFY(driver.click("counterpartAction"));
-        SP_SHOWS(driver.text("counterpart"), "Its container is docker/");
+        QVERIFY(driver.openRow("sessions", id.c_str()));
+        SP_SHOWS(driver.text("isolation"), "its container, docker/");
     }
 
     void addsAServiceAndFindsAClosedSession()

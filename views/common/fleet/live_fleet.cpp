@@ -83,15 +83,33 @@ std::map<SessionKey, Eviction> LiveFleet::evictions(Ability action, const std::v
     return each;
 }
 
-const SessionRow *LiveFleet::counterpartOf(const SessionInfo &session) const
+const SessionRow *LiveFleet::rowAt(const SessionAddress &address) const
 {
-    const auto sides = m_keysByServiceSession.find(session.serviceSessionId);
-    if (sides == m_keysByServiceSession.end() || sides->second.size() != 2)
-        return nullptr;
-    const SessionKey &other =
-        *sides->second.begin() == session.key() ? *sides->second.rbegin() : *sides->second.begin();
-    const SessionRow *counterpart = row(other);
-    return counterpart && counterpart->info.manager.empty() != session.manager.empty() ? counterpart : nullptr;
+    const auto isMeant = [&address](const SessionInfo &info) {
+        return info.host == address.host && (info.name == address.nameOrId || info.id == address.nameOrId);
+    };
+    for (const auto &[key, row] : m_rows) {
+        const SessionInfo &container = row.info.container.info ? *row.info.container.info : row.info;
+        // Every host that reaches a container knows it by the same name and id.
+        if (isMeant(row.info)
+            || (std::ranges::count(row.parts, address.host, &SessionAddress::host) > 0
+                && (container.id == address.nameOrId || std::ranges::count(row.parts, address) > 0)))
+            return &row;
+    }
+    return nullptr;
+}
+
+std::vector<Alert> LiveFleet::rowlessAlerts(const std::string &host) const
+{
+    std::vector<Alert> found;
+    std::ranges::copy_if(m_alerts, std::back_inserter(found), [&](const Alert &alert) {
+        const HostStatus *status = this->host(alert.subject.host);
+        const bool isGone =
+            status && status->health == HostHealth::Live && alert.kind == Alert::OutOfMemory && !row(alert.subject);
+        return !alert.isSilenced && (host.empty() || alert.subject.host == host)
+               && (alert.subject.id.empty() || isGone);
+    });
+    return found;
 }
 
 void LiveFleet::setInterest(std::set<SessionKey> keys)
@@ -138,11 +156,8 @@ void LiveFleet::takeRows(ReportQueue::Rows rows)
     }
     if (!gone.empty())
         removeRows(gone);
-    for (const SessionKey &key : changed) {
-        const SessionRow &row = m_rows[key] = std::move(*rows[key]);
-        if (const std::string id = row.info.serviceSessionId; !id.empty())
-            m_keysByServiceSession[id].insert(key);
-    }
+    for (const SessionKey &key : changed)
+        m_rows[key] = std::move(*rows[key]);
     if (!changed.empty())
         Q_EMIT rowsUpdated(changed);
 }
@@ -150,11 +165,8 @@ void LiveFleet::takeRows(ReportQueue::Rows rows)
 void LiveFleet::removeRows(const std::vector<SessionKey> &keys)
 {
     Q_EMIT rowsLeaving(keys);
-    for (const SessionKey &key : keys) {
-        const auto sides = m_keysByServiceSession.find(m_rows.extract(key).mapped().info.serviceSessionId);
-        if (sides != m_keysByServiceSession.end() && sides->second.erase(key) > 0 && sides->second.empty())
-            m_keysByServiceSession.erase(sides);
-    }
+    for (const SessionKey &key : keys)
+        m_rows.erase(key);
     Q_EMIT rowsLeft();
 }
 
@@ -173,14 +185,17 @@ void LiveFleet::problemsChanged(std::vector<Error> problems)
 
 void LiveFleet::preferencesChanged(const Preferences &preferences)
 {
-    m_reports.addMessage([this, preferences] { m_preferences = preferences; });
+    m_reports.addMessage([this, preferences] {
+        m_preferences = preferences;
+        Q_EMIT preferencesUpdated();
+    });
 }
 
-void LiveFleet::rowlessAlertsChanged(const std::vector<Alert> &alerts)
+void LiveFleet::alertsChanged(const std::vector<Alert> &alerts)
 {
     m_reports.addMessage([this, alerts] {
-        m_rowlessAlerts = alerts;
-        Q_EMIT hostsUpdated();
+        m_alerts = alerts;
+        Q_EMIT alertsUpdated();
     });
 }
 

@@ -28,7 +28,10 @@ public:
     [[nodiscard]] const Preferences &preferences() const { return m_preferences; }
     /// Returns nullopt while no recorder is running.
     [[nodiscard]] const std::optional<RecorderStatus> &recorder() const { return m_recorder; }
-    [[nodiscard]] const std::vector<Alert> &rowlessAlerts() const { return m_rowlessAlerts; }
+    /// Returns the open alerts, oldest first.
+    [[nodiscard]] const std::vector<Alert> &alerts() const { return m_alerts; }
+    /// Returns those that are not silenced and have no row to show them, on one host or on all.
+    [[nodiscard]] std::vector<Alert> rowlessAlerts(const std::string &host = {}) const;
 
     /// Returns the host's status, or null if there is no such host.
     [[nodiscard]] const HostStatus *host(const std::string &name) const;
@@ -47,9 +50,9 @@ public:
     /// Returns the eviction that the action would cause for each session, if all were done in this order.
     [[nodiscard]] std::map<SessionKey, Eviction> evictions(Ability action, const std::vector<SessionKey> &keys) const;
 
-    /// Returns the service's session for an engine's container, or the reverse. Returns null unless exactly one
-    /// matches.
-    [[nodiscard]] const SessionRow *counterpartOf(const SessionInfo &session) const;
+    /// Returns the row that has this name or id on that host, as its own or as its container's. Returns null if none
+    /// has.
+    [[nodiscard]] const SessionRow *rowAt(const SessionAddress &address) const;
 
     /// Sets the sessions on screen, which are measured often.
     void setInterest(std::set<SessionKey> keys);
@@ -69,6 +72,8 @@ Q_SIGNALS:
     void problemsUpdated();
     void approvalsUpdated();
     void recorderUpdated();
+    void preferencesUpdated();
+    void alertsUpdated();
     void alertsArose(const std::vector<sandpiper::Alert> &news);
 
 private:
@@ -82,20 +87,18 @@ private:
     void problemsChanged(std::vector<Error> problems) override;
     void approvalsChanged(const std::vector<Approval> &approvals) override;
     void preferencesChanged(const Preferences &preferences) override;
-    void rowlessAlertsChanged(const std::vector<Alert> &alerts) override;
+    void alertsChanged(const std::vector<Alert> &alerts) override;
     void alerted(const std::vector<Alert> &news) override;
     void recorderChanged(const std::optional<RecorderStatus> &status) override;
 
     Fleet &m_fleet;
     std::vector<HostStatus> m_hosts;
     std::map<SessionKey, SessionRow> m_rows;
-    std::map<std::string, std::set<SessionKey>>
-        m_keysByServiceSession; ///< Containers and sessions, by the id that a service uses.
     std::vector<Error> m_problems;
     std::vector<Approval> m_approvals;
     Preferences m_preferences;
     std::optional<RecorderStatus> m_recorder;
-    std::vector<Alert> m_rowlessAlerts;
+    std::vector<Alert> m_alerts;
     Mailbox m_mailbox;
     ReportQueue m_reports;
     Workers m_workers{{.perLane = 6, .total = 64}};

@@ -12,7 +12,7 @@ namespace sandpiper {
 Trend::Trend(const SessionRow &row, Measure measure, Milliseconds span)
 {
     // This is longer than the slowest sampling interval, so the line is broken where nothing was measured.
-    constexpr Milliseconds maxStepTime = 45s;
+    const Milliseconds maxStepTime = std::max<Milliseconds>(45s, span / 100);
 
     const Timestamp start = now() - span;
     Timestamp previous;

@@ -73,7 +73,7 @@ std::optional<ActivityEvent> EngineEvent::lifecycle(const std::string &host) con
     static const std::map<std::string, std::string_view> summaries = {
         {"create", "Created"},        {"start", "Started"},        {"die", "Stopped"},
         {"pause", "Paused"},          {"unpause", "Resumed"},      {"rename", "Renamed"},
-        {"update", "Limits changed"}, {"destroy", removedSummary}, {"oom", "A process was killed: out of memory"},
+        {"update", "Limits changed"}, {"destroy", removedSummary}, {"oom", memoryKillSummary},
     };
     ActivityEvent event = activity(host, ActivityKind::Lifecycle, Actor::Host);
     if (const auto known = summaries.find(action); known != summaries.end())

@@ -178,8 +178,9 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools, c
         .memoryLimit = facts()["HostConfig"]["Memory"].positive(),
         .exposures = exposuresOfContainer(facts(), mounted),
         .owner = recognised.owner,
+        .isContainer = true,
         .abilities = {Start, Stop, Pause, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Logs, Usage,
-                      Processes, Limits, Background, Ports},
+                      Processes, Limits, Background, Ports, Signals, CutNetwork},
     };
     if (info.state == SessionState::Stopped) {
         info.exitCode = status["ExitCode"].integer();
@@ -239,6 +240,9 @@ SessionDetails Container::details(const NetworkRules &network) const
     const JsonView config = facts()["HostConfig"];
     const ResourceLimits limits = limitsOfContainer(config);
     const bool isFiltered = network.kind != NetworkAccess::None && networkOfContainer(facts()) == "none";
+    const bool isCut = state() == SessionState::Running && networkOfContainer(facts()) != "none"
+                       && facts()["NetworkSettings"]["Networks"].copy() == Json::object()
+                       && !networkOfContainer(facts()).starts_with("container:");
     SessionDetails details{
         .facts = {{"Profile", label(profileLabel)},
                   {"Command", commandLine(command())},
@@ -253,7 +257,9 @@ SessionDetails Container::details(const NetworkRules &network) const
         .environment = environment(),
         .limits = limits,
     };
-    std::ranges::move(isFiltered ? factsOf(network) : std::vector<Fact>{{"Network", networkOfContainer(facts())}},
+    std::ranges::move(isFiltered ? factsOf(network)
+                                 : std::vector<Fact>{{"Network", networkOfContainer(facts())
+                                                                     + (isCut ? ", but disconnected from it" : "")}},
                       std::back_inserter(details.facts));
     std::erase_if(details.facts, [](const Fact &fact) { return fact.value.empty(); });
     return details;
@@ -278,6 +284,14 @@ bool Container::isGoing() const
 bool Container::hasTerminal() const
 {
     return facts()["Config"]["Tty"].isTrue();
+}
+
+std::optional<int> Container::processHere() const
+{
+    // The engine may number processes differently, as in a virtual machine: then that number is someone else's here.
+    const auto process = static_cast<int>(facts()["State"]["Pid"].integer().value_or(0));
+    const std::string groups = readFile(fmt::format("/proc/{}/cgroup", process), 64 * kibibyte).value_or("");
+    return contains(groups, id()) ? std::optional(process) : std::nullopt;
 }
 
 std::string Container::user() const

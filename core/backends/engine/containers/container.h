@@ -37,6 +37,8 @@ public:
     /// Returns whether the engine is removing it, or is about to because it has ended.
     [[nodiscard]] bool isGoing() const;
     [[nodiscard]] bool hasTerminal() const;
+    /// Returns the id of its first process on this computer, or nullopt if it does not run here.
+    [[nodiscard]] std::optional<int> processHere() const;
     [[nodiscard]] std::string user() const;
     [[nodiscard]] std::vector<std::string> execIds() const;
     [[nodiscard]] std::vector<Mount> mounts() const; ///< By target.

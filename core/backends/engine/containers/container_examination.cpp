@@ -80,10 +80,7 @@ Result<Declaration> ContainerExamination::declaration(const Call &call)
         if (const auto exposure = device.starts_with('/') ? exposureByMounting(device, mount.writable) : std::nullopt)
             declared.exposures.push_back(*exposure);
     }
-    // The engine may number processes differently, as in a virtual machine: then that number is someone else's here.
-    const std::int64_t process = facts["State"]["Pid"].integer().value_or(0);
-    if (contains(readFile(fmt::format("/proc/{}/cgroup", process), 64 * kibibyte).value_or(""), m_id))
-        declared.process = process;
+    declared.process = container.processHere();
     return declared;
 }
 

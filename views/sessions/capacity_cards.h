@@ -1,29 +1,25 @@
 #pragma once
 
 #include "core/model/hosts/capacity.h"
-#include "core/monitor/alerts.h"
+#include "core/monitor/session_row.h"
 #include "views/common/widgets/widgets.h"
 
 namespace sandpiper {
 
-/// Shows the totals above the table. Pressing one filters for what it counts.
-class SummaryCards : public QWidget
+/// Shows how much of a service's limits is in use. Pressing a card filters for what it counts.
+class CapacityCards : public QWidget
 {
     Q_OBJECT
 
 public:
-    SummaryCards();
+    CapacityCards();
 
-    /// Shows the totals of the rows. With a service's `capacity`, they are shown against its limits.
-    void showTotalsOf(const std::vector<const SessionRow *> &rows, const std::optional<Capacity> &capacity,
-                      const std::vector<Alert> &rowlessAlerts);
-
-    /// Shows the totals as unknown, for a host that is unreachable.
+    void showUseOf(const Capacity &capacity, const std::vector<const SessionRow *> &rows);
+    /// Shows the figures as unknown, for a service that is unreachable.
     void showUnknown();
 
 Q_SIGNALS:
     void filterRequested(const QString &filter);
-    void alertChosen(const sandpiper::Alert &alert);
 
 private:
     struct Card
@@ -36,17 +32,13 @@ private:
     };
 
     Card addCard(const QString &name, const QString &title, const QString &filter);
-    void listAlerts();
+    void showMemory(const std::vector<const SessionRow *> &rows);
     void showAgainst(const Capacity &capacity, const Occupancy &occupancy);
 
     Card m_running;
-    Card m_resting;
     Card m_open;
     Card m_tenants;
     Card m_memory;
-    Card m_attention;
-    size_t m_sessionsConcerned = 0;
-    std::vector<Alert> m_rowlessAlerts;
     std::map<QString, QString> m_filters; ///< By the card's name.
 };
 
