@@ -23,7 +23,9 @@ Result<std::shared_ptr<SessionHandle>> CommandContext::session(const std::string
 Result<std::shared_ptr<SessionHandle>> CommandContext::sessionFor(Ability ability, const std::string &address) const
 {
     const std::shared_ptr<SessionHandle> found = SP_TRY(session(address));
-    return found->info().abilities.has(ability) ? found : fleet.withContainer(found, call);
+    // For half a minute after a pause, a service may still say that the container runs.
+    const bool mayBePaused = ability == Ability::Start && found->info().state == SessionState::Running;
+    return found->info().abilities.has(ability) && !mayBePaused ? found : fleet.withContainer(found, call);
 }
 
 Result<std::shared_ptr<SessionHandle>> CommandContext::sessionToRead(const std::string &address, bool live) const

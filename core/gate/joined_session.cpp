@@ -36,9 +36,9 @@ public:
 
     Examination *examination() override { return sideFor(Ability::Processes).examination(); }
     Lifecycle *lifecycle() override { return this; }
-    Commands *commands() override { return m_service->commands(); }
+    Commands *commands() override { return sideFor(Ability::Commands).commands(); }
     Terminals *terminals() override { return sideFor(Ability::Terminal).terminals(); }
-    Files *liveFiles() override { return m_service->liveFiles(); }
+    Files *liveFiles() override { return sideFor(Ability::LiveFiles).liveFiles(); }
     Files *storedFiles() override { return sideFor(Ability::StoredFiles).storedFiles(); }
     Logs *logs() override { return m_container->logs(); }
     Meter *meter() override { return this; }

@@ -40,7 +40,7 @@ SessionTraits traitsWithContainer(const SessionInfo &session, const SessionInfo 
     if (!session.abilities.has(Terminal))
         traits.commands.choosesUser = container.traits->commands.choosesUser;
     if (container.state == SessionState::Paused)
-        traits.action(Start) = {};
+        traits.action(Start) = {"Resume", "Its programs go on. " + traits.fateWhenResumed};
     traits.action(Pause) = {"Pause",
                             "Its programs are frozen. " + traits.fateWhenPaused
                                 + " The service also closes it when its idle time is up.",
@@ -62,6 +62,9 @@ SessionInfo withContainer(SessionInfo session, const SessionInfo &container)
         lends.add({Usage, Processes, Signals, CutNetwork, Pause, Kill});
         if (!session.abilities.has(Terminal))
             lends.add({Terminal});
+        // After a pause the service goes on taking the container for dead for a while, and a command would delete it.
+        if (session.isSandboxDown)
+            lends.add({Commands, LiveFiles});
         if (container.state == SessionState::Paused)
             lends.add({Start});
         session.traits = traitsWithContainer(session, container);

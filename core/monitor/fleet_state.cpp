@@ -12,6 +12,7 @@ namespace {
 constexpr Milliseconds watchedInterval = 2s;
 constexpr Milliseconds onDemandInterval = 5s;
 constexpr Milliseconds unwatchedInterval = 30s;
+constexpr Milliseconds busyInterval = 4s; ///< So that the alert for a busy session ends soon after its cause.
 constexpr size_t maxUnwatchedAtOnce = 4;
 constexpr Milliseconds watchedDiskInterval = 15s;
 constexpr Milliseconds unwatchedDiskInterval = 2min;
@@ -426,7 +427,8 @@ std::vector<SessionInfo> FleetState::dueForMeasuring(const std::string &host) co
             due.push_back(slot.row.info);
         else if (isWatched && !isOnDemand && isOlderThan(watchedInterval / 2))
             nearlyDue.push_back(&slot.row.info);
-        else if (!isOnDemand && !m_leavesWorkToWindow && isOlderThan(unwatchedInterval))
+        else if (!isOnDemand && !m_leavesWorkToWindow
+                 && isOlderThan(awaitsRate || slot.busySince ? busyInterval : unwatchedInterval))
             unwatched.emplace(slot.measuredAt, &slot.row.info);
     }
     // Rows that are measured together are painted together, so these fall in with the others.

@@ -34,6 +34,8 @@ Failure refusalBySandboxd(const std::string &target, int status, const std::stri
     case 412:
         return fail(Conflict, "The service cannot carry out " + request + " now.", reason);
     case 410:
+        if (contains(reason, "is paused"))
+            return fail(Conflict, "The session's container is paused.", {}, "Resume it first.");
         return fail(Conflict, "The session's container is gone, along with its files.", reason,
                     "Close the session and open it again.");
     case 422:

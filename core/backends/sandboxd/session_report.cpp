@@ -100,6 +100,9 @@ SessionTraits traitsOfOpenSession(const ServerInfo &facts, bool hasServiceToken)
                                 ? "The service refuses its agent's commands until you resume it."
                                 : "sandboxd takes a paused container for dead: at the agent's next command it deletes "
                                   "it, and starts a new one that has its usual network.";
+    if (!facts.isSandpipers())
+        traits.fateWhenResumed =
+            "For up to 30 seconds, sandboxd may still take it for dead and delete it at a command of the agent's.";
     traits.isolationAdvice = "Verify its sandbox on the host where the service runs it, such as its engine.";
     traits.agentTokenAdvice = "Replace TOKEN with the service's token, whatever the variable is called. An operator's "
                               "token would exempt the agent from the service's rules.";

@@ -107,6 +107,7 @@ struct SessionTraits
     std::string isolationAdvice;  ///< Where to check the isolation, if this host does not report it.
     std::string agentTokenAdvice; ///< Which token an agent should be given, if the host has several.
     std::string fateWhenPaused;   ///< What its service does once its container has been paused through the engine.
+    std::string fateWhenResumed;
 
     [[nodiscard]] const ActionTraits &action(Ability action) const { return m_actions.at(static_cast<size_t>(action)); }
     [[nodiscard]] ActionTraits &action(Ability action) { return m_actions.at(static_cast<size_t>(action)); }

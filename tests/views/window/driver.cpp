@@ -25,7 +25,7 @@ QModelIndexList rowsOf(const QAbstractItemView &view, const QModelIndex &parent 
 {
     const auto *tree = qobject_cast<const QTreeView *>(&view);
     QModelIndexList rows;
-    for (int row = 0; row < view.model()->rowCount(parent); ++row) {
+    for (int row = 0; view.model() && row < view.model()->rowCount(parent); ++row) {
         rows << view.model()->index(row, 0, parent);
         if (tree && tree->isExpanded(rows.back()))
             rows << rowsOf(view, rows.back());
