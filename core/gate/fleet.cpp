@@ -119,8 +119,19 @@ Result<std::shared_ptr<SessionHandle>> Fleet::session(const std::string &address
     if (nameOrId.empty())
         return fail(ErrorKind::Invalid, "“" + printable(address) + "” is not HOST/SESSION.");
     const std::shared_ptr<SessionHandle> found = SP_TRY(SP_TRY(host(hostName))->find(nameOrId, call, view));
-    // Its container may only be paused, and then a command would make the service delete it.
-    return found->info().isSandboxDown ? withContainer(found, call, view) : found;
+    // Its container may only be paused, and then a command would make the service delete it. The service notices a
+    // pause only after up to half a minute.
+    const SessionInfo &info = found->info();
+    const auto wasJustPaused = [&] {
+        const ActivityQuery pauses{.host = info.host,
+                                   .session = info.id,
+                                   .text = actionName(Ability::Pause, info),
+                                   .since = now() - 1min,
+                                   .kind = ActivityKind::Action};
+        return !m_journal->search(pauses).value_or(std::vector<ActivityEvent>()).empty();
+    };
+    const bool mayBePaused = info.isSandboxDown || (!info.serviceSessionId.empty() && wasJustPaused());
+    return mayBePaused ? withContainer(found, call, view) : found;
 }
 
 std::vector<SessionInfo> Fleet::containers(const Call &call) const

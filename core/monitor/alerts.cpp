@@ -87,9 +87,10 @@ private:
     {
         const AlertThresholds &limits = m_context.thresholds;
         const std::optional<double> percent = m_row.usage ? m_row.usage->cpuPercent : std::nullopt;
-        // Another process may have seen it begin.
+        // Another process may have seen it begin. It ends well below the threshold, or it would come and go near that.
         const bool goesOn = openOfKind(m_context.open, Alert::SustainedCpu) && m_row.info.state == SessionState::Running
-                            && !m_row.info.isSandboxDown && percent.value_or(limits.cpuPercent) >= limits.cpuPercent;
+                            && !m_row.info.isSandboxDown
+                            && percent.value_or(limits.cpuPercent) >= 0.8 * limits.cpuPercent;
         if (goesOn || (m_context.busySince && m_at - *m_context.busySince >= limits.cpuFor))
             add(Alert::SustainedCpu, fmt::format("has used {:g}% of a core or more for over {}.", limits.cpuPercent,
                                                  formatDuration(limits.cpuFor)));

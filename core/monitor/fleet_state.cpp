@@ -428,7 +428,8 @@ std::vector<SessionInfo> FleetState::dueForMeasuring(const std::string &host) co
         else if (isWatched && !isOnDemand && isOlderThan(watchedInterval / 2))
             nearlyDue.push_back(&slot.row.info);
         else if (!isOnDemand && !m_leavesWorkToWindow
-                 && isOlderThan(awaitsRate || slot.busySince ? busyInterval : unwatchedInterval))
+                 && isOlderThan(awaitsRate || slot.busySince || slot.row.usesCpuForLong ? busyInterval
+                                                                                        : unwatchedInterval))
             unwatched.emplace(slot.measuredAt, &slot.row.info);
     }
     // Rows that are measured together are painted together, so these fall in with the others.

@@ -2,6 +2,7 @@
 #include "core/monitor/fleet_state.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace sandpiper {
 
@@ -31,10 +32,20 @@ void FleetState::markRows(const std::set<SessionKey> &unexported)
         }
     }
 
+    // The kill may have been seen only by the recorder, before this window opened.
+    std::set<SessionKey> shortOfMemory;
+    std::ranges::copy(std::views::keys(m_memoryKills), std::inserter(shortOfMemory, shortOfMemory.end()));
+    for (const Alert &alert : m_alerts) {
+        if (alert.kind == Alert::OutOfMemory && alert.isSilenced)
+            shortOfMemory.erase(alert.subject);
+        else if (alert.kind == Alert::OutOfMemory && now() - alert.raisedAt < AlertLog::quietTime)
+            shortOfMemory.insert(alert.subject);
+    }
+
     for (Slot &slot : m_slots.all()) {
         auto marks = std::tie(slot.row.closesUnexported, slot.row.lostProcessToMemory);
         const SessionKey key = slot.row.info.key();
-        if (const std::tuple due(unexported.contains(key), m_memoryKills.contains(key)); marks != due) {
+        if (const std::tuple due(unexported.contains(key), shortOfMemory.contains(key)); marks != due) {
             marks = due;
             m_slots.touch(slot);
         }

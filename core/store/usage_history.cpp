@@ -105,6 +105,8 @@ Result<void> thinSumsAndDisk(Database &database, Timestamp at)
     const std::string oldSums = "DELETE FROM usage_sums WHERE step = ?1 AND at < ?2";
     SP_TRY(database.run(oldSums, {UsageHistory::shortSumStep.count(), epochMilliseconds(at - 48h)}));
     SP_TRY(database.run(oldSums, {UsageHistory::longSumStep.count(), oldest}));
+    SP_TRY(database.run("DELETE FROM disk WHERE session IN (SELECT id FROM sessions WHERE disk_at < ?1)", {oldest}));
+    SP_TRY(database.run("UPDATE sessions SET disk = NULL, disk_at = NULL WHERE disk_at < ?1", {oldest}));
     // A size holds until the next, so the last one of each step stays.
     return database.run(
         "DELETE FROM disk WHERE at < ?1 AND EXISTS (SELECT 1 FROM disk AS later WHERE later.session = disk.session "

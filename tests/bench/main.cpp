@@ -17,6 +17,7 @@
 #include "tests/bench/ssh_bench.h"
 #include "tests/bench/terminal_bench.h"
 #include "tests/bench/trees_bench.h"
+#include "tests/bench/usage_bench.h"
 #include "tests/support/outsider.h"
 
 #include <QApplication>
@@ -43,6 +44,8 @@ Result<void> measure(const QStringList &parts, Figures &figures)
                                                                 {"journal", measureJournal},
                                                                 {"quitting", measureQuitting},
                                                                 {"scale", measureScale},
+                                                                {"scale-huge", measureHugeScale},
+                                                                {"usage", measureUsage},
                                                                 {"soak", measureSoak},
                                                                 {"review", measureReview},
                                                                 {"run", measureRun},

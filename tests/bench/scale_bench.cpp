@@ -34,10 +34,18 @@ public:
         double cores = 0;
     };
 
-    ScaleBench(Figures &figures, int hosts)
+    struct Targets
+    {
+        double usualStall = 16; ///< For 99% of the stalls, in milliseconds.
+        double worstStall = 50;
+        double mebibytes = 200;
+    };
+
+    ScaleBench(Figures &figures, int hosts, int sessionsOnEach, Targets targets)
         : m_figures(figures)
+        , m_targets(targets)
         , m_hosts(hosts)
-        , m_sessions(200 * hosts)
+        , m_sessions(sessionsOnEach * hosts)
         , m_rate(20 * hosts)
     {}
 
@@ -57,9 +65,9 @@ public:
         while (SP_TRY(m_window->ask("rows")).at(0) < m_sessions)
             sleepFor(100ms, {});
         const double worst = SP_TRY(m_window->ask("stalls")).at(1);
-        m_figures.report(fmt::format("All listed in {:.1f} s, with a worst stall of {:.1f} ms; target 50",
-                                     (microsecondsNow() - began) / 1e6, worst),
-                         worst < 50);
+        m_figures.report(fmt::format("All listed in {:.1f} s, with a worst stall of {:.1f} ms; target {}",
+                                     (microsecondsNow() - began) / 1e6, worst, m_targets.worstStall),
+                         worst < m_targets.worstStall);
 
         const double spentBefore = m_window->facts().cpuSeconds;
         SP_TRY(askLine(m_fleet, "go"));
@@ -71,15 +79,16 @@ public:
         SP_TRY(checkNothingIsLost(1, 30s));
         SP_TRY(measureFilterAndSort());
         for (const auto &[command, what] :
-             {std::pair("select", "With all selected"), {"page 1", "The Activity page"}}) {
+             {std::pair("select", "With all selected"), {"page Activity", "The Activity page"}}) {
             SP_TRY(m_window->ask(command));
             sleepFor(10s, {});
             SP_TRY(reportStalls(what));
         }
 
         const double peak = m_window->facts().peakMebibytes;
-        m_figures.report(fmt::format("Peak memory {:.0f} MiB, target under 200; {:.0f}% of a core", peak, 100 * cores),
-                         peak < 200);
+        m_figures.report(fmt::format("Peak memory {:.0f} MiB, target under {}; {:.0f}% of a core", peak,
+                                     m_targets.mebibytes, 100 * cores),
+                         peak < m_targets.mebibytes);
         return Cost{peak, cores};
     }
 
@@ -102,9 +111,9 @@ private:
     Result<void> reportStalls(const std::string &during)
     {
         const Samples stalls = SP_TRY(m_window->ask("stalls"));
-        m_figures.report(fmt::format("{}: 99% of stalls under {:.1f} ms, the worst {:.1f} ms; targets 16 and 50",
-                                     during, stalls.at(0), stalls.at(1)),
-                         stalls.at(0) < 16 && stalls.at(1) < 50);
+        m_figures.report(fmt::format("{}: 99% of stalls under {:.1f} ms, the worst {:.1f} ms; targets {} and {}",
+                                     during, stalls.at(0), stalls.at(1), m_targets.usualStall, m_targets.worstStall),
+                         stalls.at(0) < m_targets.usualStall && stalls.at(1) < m_targets.worstStall);
         return {};
     }
 
@@ -135,15 +144,16 @@ private:
         for (int column = SessionColumn::Count - 1; column >= 0; --column)
             sorts.push_back(SP_TRY(m_window->ask(fmt::format("sort {}", column))).at(0));
         for (const auto &[what, times] : {std::pair("Filter", filters), {"Sort", sorts}})
-            m_figures.report(fmt::format("{} to painted table: {:.1f} ms, at worst {:.1f} ms; target under 50", what,
-                                         median(times), std::ranges::max(times)),
-                             std::ranges::max(times) < 50);
+            m_figures.report(fmt::format("{} to painted table: {:.1f} ms, at worst {:.1f} ms; target under {}", what,
+                                         median(times), std::ranges::max(times), m_targets.worstStall),
+                             std::ranges::max(times) < m_targets.worstStall);
         SP_TRY(m_window->ask(fmt::format("sort {}", static_cast<int>(SessionColumn::State))));
         SP_TRY(m_window->ask("stalls"));
         return {};
     }
 
     Figures &m_figures;
+    Targets m_targets;
     int m_hosts;
     int m_sessions;
     int m_rate;
@@ -157,13 +167,19 @@ private:
 Result<void> measureScale(Figures &figures)
 {
     const Json models = SP_TRY(realAnswers());
-    const ScaleBench::Cost tenth = SP_TRY(ScaleBench(figures, 5).run(models));
-    const ScaleBench::Cost whole = SP_TRY(ScaleBench(figures, 50).run(models));
+    const ScaleBench::Cost tenth = SP_TRY(ScaleBench(figures, 5, 200, {}).run(models));
+    const ScaleBench::Cost whole = SP_TRY(ScaleBench(figures, 50, 200, {}).run(models));
     const double memory = whole.mebibytes / tenth.mebibytes;
     const double time = whole.cores / tenth.cores;
     figures.report(
         fmt::format("Ten times the fleet takes {:.1f} times the memory and {:.1f} times the CPU", memory, time),
         memory <= 10 && time <= 10);
+    return {};
+}
+
+Result<void> measureHugeScale(Figures &figures)
+{
+    SP_TRY(ScaleBench(figures, 50, 2000, {100, 100, 1024}).run(SP_TRY(realAnswers())));
     return {};
 }
 

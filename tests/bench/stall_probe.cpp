@@ -2,6 +2,7 @@
 // answers each with a line of numbers.
 
 #include <QApplication>
+#include <QComboBox>
 #include <QElapsedTimer>
 #include <QFile>
 #include <QGenericPlugin>
@@ -66,7 +67,12 @@ private:
             table->selectAll();
         } else if (command == "page") {
             auto *sidebar = window->findChild<QListView *>("sidebar");
-            Q_EMIT sidebar->clicked(sidebar->model()->index(argument.toInt(), 0));
+            const QAbstractItemModel *pages = sidebar->model();
+            Q_EMIT sidebar->clicked(pages->match(pages->index(0, 0), Qt::DisplayRole, argument).at(0));
+        } else if (command == "group") {
+            window->findChild<QComboBox *>("usageGrouping")->setCurrentText(argument);
+        } else if (command == "chart") {
+            chart(*window, argument);
         } else if (command == "tab") {
             window->findChild<QTabBar *>("tabs")->setCurrentIndex(argument.toInt());
         } else if (command == "minimise") {
@@ -74,6 +80,17 @@ private:
         }
         table->viewport()->repaint();
         return QString::number(millisecondsOf(spent));
+    }
+
+    /// Returns once the totals are those of another period, and the window has been painted.
+    static void chart(QWidget &window, const QString &period)
+    {
+        const QAbstractItemModel *totals = window.findChild<QTableView *>("usageTotals")->model();
+        const QVariant before = totals->index(0, 2).data();
+        window.findChild<QComboBox *>("usagePeriod")->setCurrentText(period);
+        while (totals->index(0, 2).data() == before)
+            QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents | QEventLoop::ExcludeSocketNotifiers);
+        window.repaint();
     }
 
     /// Since it was last asked: the 99th percentile and the worst.

@@ -131,7 +131,7 @@ private Q_SLOTS:
         SP_CONTAINS(control({"network", box, "restore"}).output, "Restored. ");
         SP_CONTAINS(SP_MUST(inside("cat /proc/net/route")), "eth");
 
-        SP_SUCCEEDS(control({"host", "rm", "docker", "--yes"}));
+        SP_SUCCEEDS(control({"host", "rm", "docker"}));
         SP_FAILS_WITH("engine", control({"network", box, "cut"}));
     }
 
@@ -153,9 +153,7 @@ private Q_SLOTS:
         QCOMPARE(paused["state"].toString(), "paused");
         QVERIFY(paused["trouble"].isNull());
 
-        // The first refusal makes the service take the container for dead, and it still does after the resumption.
-        for (int attempt = 0; attempt < 2; ++attempt)
-            SP_FAILS_WITH("paused", control({"exec", box, "--", "true"}));
+        SP_FAILS_WITH("paused", control({"exec", box, "--", "true"}));
         SP_SUCCEEDS(control({"start", box}));
         QVERIFY(!contains(SP_MUST(inside("cat /proc/net/route")), "eth"));
         QVERIFY(!process("sleep 703").isEmpty());

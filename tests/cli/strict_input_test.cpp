@@ -58,7 +58,7 @@ private Q_SLOTS:
         SP_MUST(desk->create("local", {.name = "work"}));
         QCOMPARE(control({"ps", "local", "--json", "--filter", "memory>1k cpu<1000"}).array().size(), 1);
         QCOMPARE(control({"ps", "local", "--json", "--filter", "memory>1t"}).array().size(), 0);
-        for (const char *filter : {"disk>1g", "cpu>lots", "state=running", "tenant:"})
+        for (const char *filter : {"swap>1g", "cpu>lots", "state=running", "tenant:"})
             QCOMPARE(control({"ps", "local", "--filter", filter}).status, 2);
     }
 };

@@ -197,7 +197,7 @@ QString explainConcern(const SessionRow &row)
     if (row.hasGrowingDisk)
         reasons << QObject::tr("Its disk use is growing fast, and is now %1.").arg(sizeText(row.figures.diskBytes));
     if (row.usesCpuForLong)
-        reasons << QObject::tr("It has been using much CPU for a long time.");
+        reasons << QObject::tr("It has used a lot of CPU for a long time. Its Overview lists the processes.");
     if (row.isNearMemoryLimit())
         reasons << QObject::tr("It uses %1% of its memory limit.").arg(qRound(100 * row.memoryShare().value_or(0)));
     if (row.closesUnexported)

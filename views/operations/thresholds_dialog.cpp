@@ -22,13 +22,13 @@ ThresholdsDialog::ThresholdsDialog(LiveFleet &live, const std::string &host, con
     addField(tr("&Host"), m_host);
     addField(tr("&Tenant"), m_tenant);
 
-    const std::array labels = {tr("&CPU above"), tr("&For over"), tr("&Disk growth"), tr("&Approval wait")};
+    const std::array labels = {tr("&CPU above"), tr("&For over"), tr("&Disk growth"), tr("&Approvals")};
     for (size_t place = 0; place < m_fields.size(); ++place)
         addField(labels.at(place), m_fields.at(place) = makeField(shown(ThresholdRule::keys.at(place)),
                                                                   QString(labels.at(place)).remove('&')));
 
-    QStringList notes = {
-        tr("100% is one core, and disk growth counts within an hour. An empty field takes the wider setting.")};
+    QStringList notes = {tr("100% is one core, and disk growth counts within an hour. Approvals is how long a call may "
+                            "wait. An empty field takes the wider setting.")};
     QStringList scopes;
     for (const ThresholdRule &rule : live.preferences().thresholds) {
         if (!(rule.host + rule.tenant).empty())

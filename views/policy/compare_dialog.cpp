@@ -37,7 +37,11 @@ CompareDialog::CompareDialog(LiveFleet &live, const std::vector<std::string> &ho
         box->setChecked(name == m_source && !m_edits.empty());
         setAvailable(box, problemIn(host->checkWritable()));
         connect(box, &QCheckBox::toggled, this, &CompareDialog::showPreview);
-        targets->addWidget(box, targets->count() / targetsInRow, targets->count() % targetsInRow);
+        box->setParent(this);
+        if (name == m_source && m_edits.empty())
+            box->hide();
+        else
+            targets->addWidget(box, targets->count() / targetsInRow, targets->count() % targetsInRow);
         m_services.push_back({host, box});
     }
     m_onlyDifferences->setChecked(true);

@@ -94,13 +94,18 @@ bool ColumnLayout::eventFilter(QObject *, QEvent *event)
 void ColumnLayout::apply()
 {
     const QScopedValueRollback applying(m_isApplying, true);
-    const std::vector<SessionColumn::Id> ids = shownColumns();
-    int usual = 0;
-    int narrowest = 0;
-    for (const SessionColumn::Id id : ids) {
-        usual += SessionColumn::at(id).width;
-        narrowest += SessionColumn::at(id).narrowestWidth;
+    std::vector<SessionColumn::Id> ids = shownColumns();
+    const auto sumOf = [&ids](int SessionColumn::*width) {
+        return std::transform_reduce(ids.begin(), ids.end(), 0, std::plus(),
+                                     [width](SessionColumn::Id id) { return SessionColumn::at(id).*width; });
+    };
+    // A narrow window does without these before it scrolls sideways. A session's Overview has them all.
+    for (const SessionColumn::Id minor : {SessionColumn::Agent, SessionColumn::Changes, SessionColumn::Disk}) {
+        if (sumOf(&SessionColumn::narrowestWidth) > m_view->viewport()->width())
+            std::erase(ids, minor);
     }
+    const int usual = sumOf(&SessionColumn::width);
+    const int narrowest = sumOf(&SessionColumn::narrowestWidth);
     const int slack = usual - narrowest;
     const int room = std::clamp(m_view->viewport()->width() - narrowest, 0, slack);
     // In a wide window the rest goes to the text that is most often cut.

@@ -9,16 +9,16 @@ namespace sandpiper {
 namespace {
 
 constexpr std::array<SessionColumn, SessionColumn::Count> sessionColumns = {{
-    {SessionColumn::Name, "name", QT_TRANSLATE_NOOP("SessionColumn", "Name"), 190, 116},
+    {SessionColumn::Name, "name", QT_TRANSLATE_NOOP("SessionColumn", "Name"), 176, 116},
     {SessionColumn::State, "state", QT_TRANSLATE_NOOP("SessionColumn", "State"), 156, 146},
     {SessionColumn::Agent, "agent", QT_TRANSLATE_NOOP("SessionColumn", "Agent"), 112, 96},
-    {SessionColumn::Project, "project", QT_TRANSLATE_NOOP("SessionColumn", "Project or tenant"), 130, 76},
-    {SessionColumn::Host, "host", QT_TRANSLATE_NOOP("SessionColumn", "Host"), 134, 96},
+    {SessionColumn::Project, "project", QT_TRANSLATE_NOOP("SessionColumn", "Project or tenant"), 130, 120},
+    {SessionColumn::Host, "host", QT_TRANSLATE_NOOP("SessionColumn", "Host"), 116, 96},
     {SessionColumn::Tool, "tool", QT_TRANSLATE_NOOP("SessionColumn", "Started by"), 100, 82},
     {SessionColumn::Runtime, "runtime", QT_TRANSLATE_NOOP("SessionColumn", "Runtime"), 110, 76},
     {SessionColumn::Tenant, "tenant", QT_TRANSLATE_NOOP("SessionColumn", "Tenant"), 90, 66},
-    {SessionColumn::LastCommand, "command", QT_TRANSLATE_NOOP("SessionColumn", "Now"), 420, 96},
-    {SessionColumn::Changes, "changes", QT_TRANSLATE_NOOP("SessionColumn", "Changes"), 150, 74, "_files"},
+    {SessionColumn::LastCommand, "command", QT_TRANSLATE_NOOP("SessionColumn", "Now"), 300, 96},
+    {SessionColumn::Changes, "changes", QT_TRANSLATE_NOOP("SessionColumn", "Changes"), 176, 74, "_files"},
     {SessionColumn::Cpu, "cpu", QT_TRANSLATE_NOOP("SessionColumn", "CPU"), 124, 54, "_percent"},
     {SessionColumn::Memory, "memory", QT_TRANSLATE_NOOP("SessionColumn", "Memory"), 96, 80, "_bytes"},
     {SessionColumn::Disk, "disk", QT_TRANSLATE_NOOP("SessionColumn", "Disk"), 84, 76, "_bytes"},
@@ -150,8 +150,8 @@ Cell SessionColumn::cell(const SessionRow &row, const LiveFleet &live) const
         return projectCell(row);
     case Host: {
         const HostStatus *host = live.host(info.host);
-        return {live.hostTitle(info.host), shown("host:" + info.host), Tone::Muted, false,
-                host ? iconOf(host->entry.config) : QIcon()};
+        return {info.host == localHostName ? shown(info.host) : live.hostTitle(info.host), shown("host:" + info.host),
+                Tone::Muted, false, host ? iconOf(host->entry.config) : QIcon()};
     }
     case Changes:
         if (!row.figures.changes)

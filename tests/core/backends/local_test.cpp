@@ -83,7 +83,8 @@ private Q_SLOTS:
         const auto same = SP_MUST(SP_MUST(other.host("local"))->find(m_session->info().name, {}));
         QCOMPARE(SP_MUST(contentsOf(*same, "/tmp/note")), "scratch\n"s);
 
-        kill(std::stoi(SP_MUST(same->processes({})).front().id), SIGKILL);
+        const local::SandboxFolder folder(other.folders().data + "/sandboxes/" + same->info().name);
+        kill(SP_MUST(folder.connect()).process, SIGKILL);
         SP_EVENTUALLY(onlooker.row(m_session->info().name).info.state == SessionState::Stopped);
     }
 
@@ -152,4 +153,5 @@ SP_REGISTER_TEST(LocalTest)
 
 } // namespace sandpiper::test
 
+#include "core/backends/local/sandbox_folder.h"
 #include "local_test.moc"

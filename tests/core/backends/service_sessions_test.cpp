@@ -220,13 +220,14 @@ private Q_SLOTS:
         const std::string id = uniqueName();
         service.open(id);
         service.open("unwatched");
-        SP_SKIP_IF(desk->addHost("docker"));
         Onlooker onlooker(desk->fleet());
         onlooker.monitor().setInterest({{kind, id}});
         SP_EVENTUALLY(onlooker.row(id).usage.has_value());
         QCOMPARE(onlooker.row(id).usage->memoryLimit, gibibyte);
         QVERIFY(!onlooker.row("unwatched").usage);
         QCOMPARE(onlooker.host(kind).capacity.value().running, 20);
+
+        SP_SKIP_IF(desk->addHost("docker"));
 
         const std::vector<SessionInfo> containers = SP_MUST(SP_MUST(desk->fleet().host("docker"))->list({}));
         const auto container = std::ranges::find(containers, id, &SessionInfo::serviceSessionId);

@@ -33,7 +33,7 @@ private Q_SLOTS:
 
         const std::string name = "deepagents-docker-" + randomHex(12);
         SP_MUST(agent.start(name, json("{'Env': ['API_KEY=hunter2']}")));
-        SP_SHOWS(driver.row("sessions", name.c_str()), "Running |  |  | " + host + " | deepagents");
+        SP_SHOWS(driver.row("sessions", name.c_str()), "Running | deepagents |  | " + host);
         SP_MUST(agent.run(name, "echo by the agent; exit 3"));
         SP_SHOWS(driver.row("sessions", name.c_str()), "echo by the agent");
 

@@ -106,12 +106,12 @@ private Q_SLOTS:
         SP_EVENTUALLY(desk.fleet().journal().hasUnexportedWork({"sandboxd-run", "small"}).value_or(false));
         SP_EVENTUALLY(desk.fleet().journal().hasUnexportedWork({"sandboxd-run", "large"}).value_or(false));
         QTest::keyClick(driver.find("sessions"), Qt::Key_Delete);
-        SP_EVENTUALLY(driver.text("steps").count("not been exported") == 2);
+        SP_EVENTUALLY(driver.text("steps").count("not been exported") == 1 && driver.text("steps").count(" | ") == 1);
         QVERIFY(driver.click("exportFirst") && driver.click("submit") && driver.chooseFile(desk.scratch("exports")));
         SP_SHOWS(driver.text("outcome"), "Saved 1 of 2");
         SP_SHOWS(driver.text("outcome"), "large is incomplete. Missing: file");
         QVERIFY(driver.click("cancel"));
-        SP_EVENTUALLY(driver.text("steps").count("not been exported") == 1);
+        SP_EVENTUALLY(driver.text("steps").count("not been exported") == 1 && driver.text("steps").count(" | ") == 2);
         QVERIFY(!SP_MUST(desk.fleet().journal().hasUnexportedWork({"sandboxd-run", "small"})));
     }
 

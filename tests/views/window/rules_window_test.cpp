@@ -147,8 +147,8 @@ private Q_SLOTS:
             SP_MUST(desk.create("local", {.name = name}));
         Driver driver(desk);
         SP_EVENTUALLY(driver.text("sessions").count("w1") == 5);
-        QVERIFY(driver.replaceText("filter", "disk>1g"));
-        SP_SHOWS(driver.text("filterProblem"), "“disk>” is not a filter");
+        QVERIFY(driver.replaceText("filter", "swap>1g"));
+        SP_SHOWS(driver.text("filterProblem"), "“swap>” is not a filter");
         SP_SHOWS(driver.text("sessionsPane"), "filter is not valid");
         QVERIFY(driver.replaceText("filter", "memory>1k"));
         SP_EVENTUALLY(driver.text("sessions").count("w1") == 5 && !driver.find("filterProblem"));

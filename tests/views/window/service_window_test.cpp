@@ -58,8 +58,8 @@ private Q_SLOTS:
         SP_SHOWS(driver.text("steps"), "old-d");
         QVERIFY2(!driver.text("steps").contains("refuse"), qPrintable(driver.text("steps")));
         QVERIFY(driver.click("confirm"));
-        QTRY_VERIFY2_WITH_TIMEOUT(driver.text("steps").count("Done") == 4, qPrintable(driver.text("steps")),
-                                  4 * waitTimeout);
+        QTRY_VERIFY2_WITH_TIMEOUT(driver.text("steps").count(" | ") == 1 && driver.text("steps").endsWith("Done"),
+                                  qPrintable(driver.text("steps")), 4 * waitTimeout);
         for (const QString &name : names)
             QVERIFY(!fileExists(service.workspace(name.toStdString())));
     }

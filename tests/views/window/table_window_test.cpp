@@ -194,8 +194,9 @@ private Q_SLOTS:
         QTest::keyClick(driver.find("sessions"), Qt::Key_C, Qt::ControlModifier);
         const QStringList lines = QApplication::clipboard()->text().split('\n', Qt::SkipEmptyParts);
         QCOMPARE(lines.size(), 3);
-        QCOMPARE(lines[0], "name\tstate\thost\ttool\tcpu_percent\tmemory_bytes\tidle_seconds\tcommand");
-        QVERIFY(lines[1].startsWith("\"\"\"quoted\"\tNot isolated\teast\t"));
+        QCOMPARE(lines[0],
+                 "name\tstate\tagent\tproject\thost\tcommand\tchanges_files\tcpu_percent\tmemory_bytes\tdisk_bytes");
+        QVERIFY(lines[1].startsWith("\"\"\"quoted\"\tNot isolated\t\t\teast\t"));
         QVERIFY(lines[2].startsWith("'=cmd()\t"));
 
         QVERIFY(driver.click("tableTools") && Driver::chooseInMenu("Export as CSV"));
@@ -285,7 +286,7 @@ private Q_SLOTS:
         SP_EVENTUALLY(mounts->horizontalHeader()->length() <= mounts->viewport()->width());
         for (int tab = SessionPage::Overview; tab <= SessionPage::Logs; ++tab)
             QVERIFY2(driver.clickTab(static_cast<SessionPage::Tab>(tab)) && fits(), qPrintable(QString::number(tab)));
-        for (const char *page : {"Activity", "Approvals", "Policy", "This computer"})
+        for (const char *page : {"Activity", "Approvals", "Alerts", "Summary", "Usage", "Policy", "This computer"})
             QVERIFY2(driver.clickRow("sidebar", page) && fits(), page);
     }
 
