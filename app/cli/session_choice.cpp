@@ -116,6 +116,7 @@ Result<std::vector<SessionRow>> rowsOf(HostHandle &host, const std::vector<Sessi
             const bool applies = alert.subject == session.key() && !alert.isSilenced;
             row.usesCpuForLong |= applies && alert.kind == Alert::SustainedCpu;
             row.hasGrowingDisk |= applies && alert.kind == Alert::GrowingDisk;
+            row.lostContainment |= applies && alert.kind == Alert::ContainmentEnded;
             row.lostProcessToMemory |= applies && alert.kind == Alert::OutOfMemory;
         }
     }

@@ -31,7 +31,11 @@ public:
 
     Result<std::string> setNetworkCut(bool isCut, const Call &call) override
     {
-        return m_container->setNetworkCut(isCut, call);
+        const std::string measured = SP_TRY(m_container->setNetworkCut(isCut, call));
+        return isCut ? measured
+                           + " If the service replaces the container, as after hibernating it, the new one has the "
+                             "usual network."
+                     : measured;
     }
 
     Examination *examination() override { return sideFor(Ability::Processes).examination(); }

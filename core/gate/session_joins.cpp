@@ -73,6 +73,7 @@ SessionInfo withContainer(SessionInfo session, const SessionInfo &container)
         session.memoryLimit = container.memoryLimit;
         session.exposures = container.exposures;
         session.isSandboxDown = false;
+        session.isNetworkCut = container.isNetworkCut;
         session.trouble.clear();
         session.troubleDetail.clear();
     } else if (session.isSandboxDown && container.exitCode) {

@@ -7,9 +7,9 @@ namespace sandpiper {
 std::string_view nameOf(Alert::Kind kind)
 {
     constexpr std::array<std::string_view, Alert::kinds.size()> names = {
-        "out-of-memory",     "near-limit",       "pool-nearly-full", "host-lost",    "about-to-close",
-        "agent-waiting",     "agent-finished",   "sustained-cpu",    "growing-disk", "failed-exit",
-        "service-restarted", "approval-waiting", "policy-drift"};
+        "out-of-memory",     "near-limit",       "pool-nearly-full", "host-lost",        "about-to-close",
+        "agent-waiting",     "agent-finished",   "sustained-cpu",    "growing-disk",     "failed-exit",
+        "service-restarted", "approval-waiting", "policy-drift",     "containment-ended"};
     return names.at(kind);
 }
 

@@ -24,10 +24,11 @@ struct Alert
         ServiceRestarted,
         ApprovalWaiting,
         PolicyDrift,
+        ContainmentEnded,
     };
-    static constexpr std::array kinds = {OutOfMemory,      NearLimit,       PoolNearlyFull, HostLost,    AboutToClose,
-                                         AgentWaiting,     AgentFinished,   SustainedCpu,   GrowingDisk, FailedExit,
-                                         ServiceRestarted, ApprovalWaiting, PolicyDrift};
+    static constexpr std::array kinds = {
+        OutOfMemory,  NearLimit,   PoolNearlyFull, HostLost,         AboutToClose,    AgentWaiting, AgentFinished,
+        SustainedCpu, GrowingDisk, FailedExit,     ServiceRestarted, ApprovalWaiting, PolicyDrift,  ContainmentEnded};
 
     using Identity = std::tuple<Kind, SessionKey, Timestamp>;
 

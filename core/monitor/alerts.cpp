@@ -58,6 +58,7 @@ public:
         checkCpu();
         checkMemory();
         checkDisk();
+        checkContainment();
         checkWork();
         return std::move(m_alerts);
     }
@@ -109,6 +110,8 @@ private:
 
     void checkDisk()
     {
+        if (m_row.info.state == SessionState::Closed)
+            return;
         const SessionFigures &figures = m_row.figures;
         const std::uint64_t size = figures.diskBytes.value_or(0);
         const std::uint64_t before = figures.diskHourBefore.value_or(size);
@@ -117,6 +120,14 @@ private:
                 fmt::format("has grown by {} within an hour, to {}.", formatSize(size - before), formatSize(size)));
         else if (const Alert *earlier = openOfKind(m_context.open, Alert::GrowingDisk); earlier && !figures.diskBytes)
             m_alerts.push_back(*earlier);
+    }
+
+    void checkContainment()
+    {
+        const bool applies = m_context.lostCutContainer || openOfKind(m_context.open, Alert::ContainmentEnded);
+        if (applies && !m_row.info.isNetworkCut && m_row.info.state != SessionState::Closed)
+            add(Alert::ContainmentEnded, "is no longer contained: the container whose network was cut is gone, and the "
+                                         "next one has the usual network.");
     }
 
     void checkWork()

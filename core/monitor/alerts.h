@@ -17,6 +17,7 @@ struct AlertContext
     std::optional<Timestamp> busySince;    ///< Since when it has been above the CPU threshold at every measurement.
     std::optional<Timestamp> waitingSince; ///< When the oldest of its waiting calls was made.
     std::span<const Alert> open;           ///< Its alerts that have been raised already.
+    bool lostCutContainer = false;         ///< Its network was cut, in a container that has since ended.
 };
 
 /// Returns the alerts that apply to the session at time `at`. An old failure raises none, but keeps one open.

@@ -65,6 +65,11 @@ std::vector<Alert> FleetState::presentAlerts(std::vector<Alert> open) const
     if (m_hosts.empty())
         return open;
 
+    const auto isListed = [this](const std::string &name) {
+        return std::ranges::any_of(m_hosts, [&name](const HostStatus &host) {
+            return host.entry.config.name == name && host.health == HostHealth::Live;
+        });
+    };
     const Timestamp moment = now();
     std::vector<Alert> all;
     for (const HostStatus &host : m_hosts) {
@@ -77,6 +82,10 @@ std::vector<Alert> FleetState::presentAlerts(std::vector<Alert> open) const
             occupancy.add(slot.asReported());
             AlertContext context{
                 thresholdsFor(m_preferences.thresholds, name, info.tenant), slot.busySince, {}, openOf(info.key())};
+            if (const std::optional<SessionKey> &cut = slot.cutContainer; cut && isListed(cut->host)) {
+                const Slot *container = m_slots.find(*cut);
+                context.lostCutContainer = !container || container->row.info.state == SessionState::Stopped;
+            }
             if (const Approval *oldest = slot.row.oldestOf(m_approvals))
                 context.waitingSince = oldest->askedAt;
             std::ranges::move(alertsFor(slot.row, context, moment), std::back_inserter(all));
@@ -102,12 +111,12 @@ void FleetState::setAlerts(const std::vector<Alert> &open)
     const std::scoped_lock lock(m_mutex);
     const std::vector<Alert> before = std::exchange(m_alerts, open);
     const auto mark = [this](const Alert &alert, bool isOn) {
-        Slot *slot = alert.kind == Alert::SustainedCpu || alert.kind == Alert::GrowingDisk ? m_slots.find(alert.subject)
-                                                                                           : nullptr;
-        if (slot
-            && std::exchange(alert.kind == Alert::SustainedCpu ? slot->row.usesCpuForLong : slot->row.hasGrowingDisk,
-                             isOn)
-                   != isOn)
+        static const std::map<Alert::Kind, bool SessionRow::*> marks = {
+            {Alert::SustainedCpu, &SessionRow::usesCpuForLong},
+            {Alert::GrowingDisk, &SessionRow::hasGrowingDisk},
+            {Alert::ContainmentEnded, &SessionRow::lostContainment}};
+        Slot *slot = marks.contains(alert.kind) ? m_slots.find(alert.subject) : nullptr;
+        if (slot && std::exchange(slot->row.*marks.at(alert.kind), isOn) != isOn)
             m_slots.touch(*slot);
     };
     std::map<Alert::Identity, Alert> ended;

@@ -117,6 +117,10 @@ std::string SessionRow::concern() const
 {
     if (std::string what = failure(); !what.empty())
         return what;
+    if (info.isNetworkCut || lostContainment)
+        return !info.isNetworkCut                   ? "no longer cut"
+               : info.state == SessionState::Paused ? "quarantined"
+                                                    : "network cut";
     if (const std::optional<AgentState> state = agentState();
         state == AgentState::Waiting || state == AgentState::Failed)
         return std::string(nameOf(*state));

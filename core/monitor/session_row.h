@@ -33,6 +33,7 @@ struct SessionRow
     std::vector<SessionAddress> parts; ///< The names that it has on other hosts, as a container.
     bool usesCpuForLong = false;       ///< These two are set while their alerts are open and not silenced.
     bool hasGrowingDisk = false;
+    bool lostContainment = false;
 
     /// Returns whether that host has the sandbox, under this name or another.
     [[nodiscard]] bool isOn(const std::string &host) const;

@@ -13,6 +13,8 @@ SessionSlot *SessionSlots::put(SessionInfo session)
     leaveGroup(slot);
     if (!session.isSandboxDown)
         slot.ending.reset();
+    if (session.state == SessionState::Closed)
+        slot.cutContainer.reset();
     slot.reported.reset();
     slot.owner.reset();
     slot.row.parts.clear();
@@ -85,6 +87,11 @@ void SessionSlots::joinGroup(std::vector<SessionSlot *> group)
         SessionInfo info = reachesContainer && joins.joined.contains(key) ? joins.joined.at(key) : slot->asReported();
         if (slot->ending)
             noteContainerEnd(info, *slot->ending);
+        if (const auto &container = info.container.info;
+            container
+            && (info.isNetworkCut
+                || (container->key() == slot->cutContainer && container->state == SessionState::Running)))
+            slot->cutContainer = info.isNetworkCut ? std::optional(container->key()) : std::nullopt;
         const std::optional<SessionKey> owner =
             joins.owners.contains(key) ? std::optional(joins.owners.at(key)) : std::nullopt;
         std::vector<SessionAddress> parts;

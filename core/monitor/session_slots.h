@@ -15,6 +15,7 @@ struct SessionSlot
     std::unique_ptr<SessionInfo> reported; ///< What its host said, if the row says more.
     std::optional<SessionKey> owner;       ///< Set if it has no row of its own, because that session stands for it.
     std::optional<JoinLog::Ending> ending;
+    std::optional<SessionKey> cutContainer; ///< For a service's session, the container whose network was last seen cut.
     bool isPublished = false;
 
     std::optional<Deadline> measuredAt;

@@ -133,7 +133,10 @@ std::vector<QuarantineStep> planQuarantine(const SessionHandle &session)
             {"Workspace", saying(session.fileSource(), "All of " + printable(info.workDir) + " is saved.")},
             {"Logs", info.abilities.has(Ability::Logs) ? "They are saved." : "It has none."},
             {"Timeline", "All that is on record is saved."},
-            {"Network", saying(session.allows(Ability::CutNetwork), "It is cut, until you restore it.")},
+            {"Network", saying(session.allows(Ability::CutNetwork),
+                               info.serviceSessionId.empty()
+                                   ? "It is cut, until you restore it."
+                                   : "It is cut, until you restore it or the service replaces the container.")},
             {"Pause", info.state == SessionState::Paused
                           ? "It is paused already."
                           : saying(session.allows(Ability::Pause), consequenceOf(Ability::Pause, info))}};

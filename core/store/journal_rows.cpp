@@ -340,4 +340,16 @@ Result<std::int64_t> storeOwner(Database &database, const SessionInfo &session)
     return owner ? *owner : storeSession(database, session);
 }
 
+std::string removalTime()
+{
+    return fmt::format("(SELECT iif(summary = '{}', events.at, NULL) FROM events WHERE events.host = sessions.host AND "
+                       "events.session_id = sessions.session_id AND kind = {} ORDER BY events.at DESC LIMIT 1)",
+                       removedSummary, stored(ActivityKind::Lifecycle));
+}
+
+std::string presentDisk()
+{
+    return "iif(" + removalTime() + " IS NULL, sessions.disk, NULL)";
+}
+
 } // namespace sandpiper::journal_rows

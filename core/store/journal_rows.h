@@ -34,6 +34,10 @@ static_assert(closedOutcome == "closed");
 /// The SQL assignment that marks a session's figures as changed.
 constexpr const char *touchesFigures =
     "figures = (SELECT coalesce(max(figures), 0) + 1 FROM sessions WHERE figures IS NOT NULL)";
+/// Returns the SQL for when a row of `sessions` was removed, which is null if it is still there.
+[[nodiscard]] std::string removalTime();
+/// Returns the SQL for the disk that such a row takes now, which is null once it has been removed.
+[[nodiscard]] std::string presentDisk();
 
 /// Returns the events that "SELECT … FROM events `clauses`" selects.
 [[nodiscard]] Result<std::vector<ActivityEvent>> select(Database &database, const std::string &clauses,

@@ -113,7 +113,8 @@ private:
     Result<bool> describe(PeriodSummary::Session &session)
     {
         bool isAgents = true;
-        SP_TRY(m_database.run("SELECT name, tenant, disk, is_agents FROM sessions WHERE host = ?1 AND session_id = ?2",
+        SP_TRY(m_database.run("SELECT name, tenant, " + journal_rows::presentDisk()
+                                  + ", is_agents FROM sessions WHERE host = ?1 AND session_id = ?2",
                               {session.key.host, session.key.id}, [&](const SqlRow &row) {
                                   session.name = row.text(0);
                                   session.tenant = row.text(1);
@@ -195,6 +196,7 @@ Result<PeriodSummary> PeriodSummary::read(Journal &journal, const std::vector<st
                                     .summary = watchedUntil ? "Not watched since then" : "Never watched"});
     }
     summary.alerts = SP_TRY(AlertLog(journal).list(since));
+    std::ranges::reverse(summary.alerts);
     std::erase_if(summary.alerts,
                   [&hosts](const Alert &alert) { return std::ranges::count(hosts, alert.subject.host) == 0; });
 

@@ -35,7 +35,7 @@ struct PeriodSummary
     std::vector<Tenant> tenants;       ///< The heaviest first.
     std::vector<ActivityEvent> policy; ///< Changes, drift and restarts, newest first.
     std::vector<ActivityEvent> gaps;   ///< Newest first, with one for each host that nobody watches now.
-    std::vector<Alert> alerts;         ///< Those that were open at any time.
+    std::vector<Alert> alerts;         ///< Those that were open at any time, newest first.
 
     [[nodiscard]] static Result<PeriodSummary> read(Journal &journal, const std::vector<std::string> &hosts,
                                                     Timestamp since);

@@ -222,9 +222,12 @@ Result<std::vector<UsageTotal>> UsageHistory::totals(const std::string &host, Ti
     };
     SP_TRY(m_journal.read([&](Database &database) -> Result<void> {
         return database.run(
-            "SELECT id, host, name, tenant, at / 60000, sum(usage.cpu), max(memory), disk FROM sessions "
-            "LEFT JOIN usage ON session = id AND at > ?2 - 3600000 AND at + step > ?2 "
-            "WHERE ?1 IN ('', host) AND (at IS NOT NULL OR disk_at >= ?2) GROUP BY id, at / 60000",
+            "WITH known AS MATERIALIZED (SELECT id, host, name, tenant, disk_at, "
+                + (grouping == UsageGrouping::Session ? "disk" : journal_rows::presentDisk())
+                + " AS disk FROM sessions) "
+                  "SELECT id, host, name, tenant, at / 60000, sum(usage.cpu), max(memory), disk FROM known "
+                  "LEFT JOIN usage ON session = id AND at > ?2 - 3600000 AND at + step > ?2 "
+                  "WHERE ?1 IN ('', host) AND (at IS NOT NULL OR disk_at >= ?2) GROUP BY id, at / 60000",
             {host, epochMilliseconds(since)}, take);
     }));
 

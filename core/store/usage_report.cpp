@@ -40,14 +40,11 @@ public:
     Result<void> read(Database &database, const std::string &host)
     {
         const std::int64_t from = epochMilliseconds(m_report.from);
-        SP_TRY(database.run("SELECT id, host, session_id, name, tenant, CASE WHEN disk IS NOT NULL THEN (SELECT "
-                            "iif(summary = ?2, at, NULL) FROM events "
-                            "WHERE events.host = sessions.host AND events.session_id = sessions.session_id AND kind = "
-                            "?3 ORDER BY at DESC LIMIT 1) END "
-                            "FROM sessions WHERE ?1 IN ('', host) AND is_agents AND (disk IS NOT NULL OR measured_at "
-                            "IS NULL OR measured_at >= ?4)",
-                            {host, removedSummary, journal_rows::stored(ActivityKind::Lifecycle), from},
-                            [this](const SqlRow &row) {
+        SP_TRY(database.run("SELECT id, host, session_id, name, tenant, iif(disk IS NULL, NULL, "
+                                + journal_rows::removalTime()
+                                + ") FROM sessions WHERE ?1 IN ('', host) AND is_agents AND (disk IS NOT NULL OR "
+                                  "measured_at IS NULL OR measured_at >= ?2)",
+                            {host, from}, [this](const SqlRow &row) {
                                 m_members[row.integer(0).value_or(0)] = {
                                     {row.text(1), row.text(2), row.text(3), row.text(4)}, row.integer(5)};
                             }));

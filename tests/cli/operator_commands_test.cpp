@@ -56,8 +56,10 @@ private Q_SLOTS:
     void aSandboxIsOneRowThroughEveryHost_data()
     {
         QTest::addColumn<QString>("kind");
-        for (const char *kind : {"sandboxd-run", "sandboxd-exec", "sandboxd-own"})
-            QTest::newRow(kind) << kind;
+        for (const char *kind : {"sandboxd-run", "sandboxd-exec", "sandboxd-own"}) {
+            if (isVariantWanted(kind))
+                QTest::newRow(kind) << kind;
+        }
     }
 
     void aSandboxIsOneRowThroughEveryHost()
@@ -96,8 +98,10 @@ private Q_SLOTS:
     void aListedProcessHasTheIdThatItsShellKnows_data()
     {
         QTest::addColumn<QString>("host");
-        for (const char *host : {"local", "docker", "podman", "ssh-docker", "kubernetes"})
-            QTest::newRow(host) << host;
+        for (const char *host : {"local", "docker", "podman", "ssh-docker", "kubernetes"}) {
+            if (isVariantWanted(host))
+                QTest::newRow(host) << host;
+        }
     }
 
     void aListedProcessHasTheIdThatItsShellKnows()
@@ -123,13 +127,21 @@ private Q_SLOTS:
     void aNetworkIsCutAndRestored()
     {
         SP_SKIP_IF(addHosts("sandboxd-run", {{"NETWORK_MODE", "bridge"}}));
-        open("acme");
-        SP_CONTAINS(SP_MUST(inside("cat /proc/net/route")), "eth");
+        const std::string id = open("acme");
+        const Onlooker onlooker(desk->fleet());
+        SP_EVENTUALLY(onlooker.row(id).info.container.info != nullptr);
+        SP_FAILS_WITH("is not cut", control({"network", box, "restore"}));
         SP_FAILS_WITH("read-only", control({"--read-only", "network", box, "cut"}));
         SP_CONTAINS(control({"network", box, "cut"}).output, "Cut. ");
         QVERIFY(!contains(SP_MUST(inside("cat /proc/net/route")), "eth"));
+        SP_BECOMES(onlooker.row(id).concern(), "network cut"s);
+        QVERIFY(!rowsOf(id).value(0)["exposures"].toArray().contains("open-network"));
+        SP_MUST(outside("sandpiper/cut-networks", "cp " SANDPIPER_RIG "/../samples/0.6/cut-networks/* *.json"));
         SP_CONTAINS(control({"network", box, "restore"}).output, "Restored. ");
         SP_CONTAINS(SP_MUST(inside("cat /proc/net/route")), "eth");
+
+        SP_BECOMES(onlooker.row(id).concern(), ""s);
+        QVERIFY(rowsOf(id).value(0)["exposures"].toArray().contains("open-network"));
 
         SP_SUCCEEDS(control({"host", "rm", "docker"}));
         SP_FAILS_WITH("engine", control({"network", box, "cut"}));
@@ -206,6 +218,11 @@ private Q_SLOTS:
         SP_FAILS_WITH("no-such", control({"rm", service + "/" + ids[2].c_str(), service + "/no-such", box, "--yes"}));
         SP_SUCCEEDS(control({"rm", service + "/" + ids[2].c_str(), box, "--yes"}));
         QVERIFY(desk->service().ask("GET", "/sessions")["sessions"].toArray().isEmpty());
+
+        QVERIFY(control({"clean", service, "--dry-run", "--json"}).array().isEmpty());
+        QVERIFY(fileExists(desk->service().workspace(ids[0])));
+        SP_SUCCEEDS(control({"clean", service, "--stopped-for", "0s", "--yes"}));
+        QVERIFY(!fileExists(desk->service().workspace(ids[0])));
     }
 
     void theSummaryNamesACauseOfDeathAndAGap()

@@ -183,7 +183,8 @@ QString titleOf(Alert::Kind kind)
                                QObject::tr("Failed exit"),
                                QObject::tr("Service restarted"),
                                QObject::tr("Approval overdue"),
-                               QObject::tr("Policy drift")};
+                               QObject::tr("Policy drift"),
+                               QObject::tr("Containment ended")};
     return titles.at(kind);
 }
 
@@ -192,6 +193,10 @@ QString explainConcern(const SessionRow &row)
     QStringList reasons;
     if (row.staleSince || lookOf(row).tone == Tone::Bad)
         return {};
+    if (row.info.isNetworkCut)
+        reasons << QObject::tr("Its network is cut. Its menu can restore it.");
+    if (row.lostContainment)
+        reasons << QObject::tr("The container whose network was cut is gone. Its next one has the usual network.");
     if (row.lostProcessToMemory)
         reasons << QObject::tr("One of its processes was killed for lack of memory.");
     if (row.hasGrowingDisk)

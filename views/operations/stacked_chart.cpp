@@ -39,7 +39,7 @@ void StackedChart::showLayers(std::vector<Layer> layers, Timestamp from, Millise
     const double magnitude = std::pow(10, std::floor(std::log10(top)));
     m_ceiling = m_unit == Unit::Percent ? std::ceil(top / magnitude) * magnitude
                                         : static_cast<double>(std::bit_ceil(static_cast<std::uint64_t>(top)));
-    setAccessibleDescription(highest ? tr("at most %1").arg(valueText(*highest)) : tr("not measured"));
+    setAccessibleDescription(highest ? tr("up to %1").arg(valueText(*highest)) : tr("not measured"));
     update();
 }
 

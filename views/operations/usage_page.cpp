@@ -37,8 +37,8 @@ UsagePage::UsagePage(LiveFleet &live)
     , m_export(makeButton("exportUsage", tr("Export CSV…")))
     , m_notice(new Banner("usageNotice"))
     , m_saved(new Banner("usageReport"))
-    , m_charts{new StackedChart(tr("CPU"), StackedChart::Unit::Percent),
-               new StackedChart(tr("Memory"), StackedChart::Unit::Bytes),
+    , m_charts{new StackedChart(tr("Mean CPU"), StackedChart::Unit::Percent),
+               new StackedChart(tr("Mean memory"), StackedChart::Unit::Bytes),
                new StackedChart(tr("Disk"), StackedChart::Unit::Bytes)}
     , m_model(new ListModel<const UsageSeries *>(
           columns(), [](const UsageSeries *one) { return one->host + '/' + one->sessionId + '/' + one->name; }, this))
@@ -55,7 +55,7 @@ UsagePage::UsagePage(LiveFleet &live)
     m_charts[0]->setObjectName("cpuChart");
     m_table->setModel(m_model);
     m_table->setSelectionMode(QTableView::SingleSelection);
-    m_table->horizontalHeader()->setDefaultSectionSize(116);
+    m_table->horizontalHeader()->setDefaultSectionSize(124);
     m_table->horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
     m_showAll->hide();
     m_export->setEnabled(false);
@@ -106,9 +106,9 @@ std::vector<ListModel<const UsageSeries *>::Column> UsagePage::columns()
         {tr("Sessions"), [](const UsageSeries *one) { return Cell{QString::number(one->sessions)}; }, Qt::AlignRight},
         {tr("CPU time"), [](const UsageSeries *one) { return Cell{cpuTimeText(one->cpuSeconds)}; }, Qt::AlignRight},
         {tr("Share of CPU"), share, Qt::AlignRight},
-        {tr("Peak memory"),
+        {tr("Largest session"),
          [](const UsageSeries *one) {
-             return Cell{sizeText(one->peakMemoryBytes), tr("The most that any one session held")};
+             return Cell{sizeText(one->peakMemoryBytes), tr("The most memory that any one session held")};
          },
          Qt::AlignRight},
         {tr("Disk now"), [](const UsageSeries *one) { return Cell{sizeText(one->diskBytes)}; }, Qt::AlignRight}};

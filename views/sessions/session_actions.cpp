@@ -143,7 +143,12 @@ void SessionActions::addIncidentActions(QMenu &menu, const std::vector<SessionKe
         item->setEnabled(reason.isEmpty());
         item->setToolTip(plainToolTip(reason));
     }
-    menu.addAction(Theme::icon("quarantine"), tr("Quarantine…"), this, [this, keys] { askToQuarantine(keys); });
+    const QString obstacle =
+        problemIn(m_live.open(key).and_then([](const auto &open) { return checkQuarantine(*open); }));
+    QAction *contain =
+        menu.addAction(Theme::icon("quarantine"), tr("Quarantine…"), this, [this, keys] { askToQuarantine(keys); });
+    contain->setEnabled(obstacle.isEmpty());
+    contain->setToolTip(plainToolTip(obstacle));
 }
 
 void SessionActions::askToQuarantine(const std::vector<SessionKey> &keys)

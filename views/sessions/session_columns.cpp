@@ -156,6 +156,9 @@ Cell SessionColumn::cell(const SessionRow &row, const LiveFleet &live) const
     case Changes:
         if (!row.figures.changes)
             return notKnownCell();
+        // Another tool's sandbox may have been at work before its first checkpoint.
+        if (row.figures.changes->files == 0 && info.tool != "Sandpiper")
+            return notKnownCell(tr("None since Sandpiper first saw it. Earlier changes are not known."));
         return {changesText(*row.figures.changes), tr("Since its first checkpoint, as the recorder last counted"),
                 row.figures.changes->files > 0 ? Tone::Plain : Tone::Muted};
     case Disk:

@@ -47,6 +47,9 @@ SessionsFooter::SessionsFooter(SessionsTable &table, SessionActions &actions)
     row->addWidget(m_columnsButton);
     row->addWidget(more);
     setLayout(makeColumn({makeRule(), row}));
+    // With every button in it, the row would make a narrow window wider as it opens.
+    for (QPushButton *button : findChildren<QPushButton *>())
+        button->setHidden(button != m_columnsButton);
 }
 
 void SessionsFooter::refresh(size_t filteredOut, size_t otherContainers)

@@ -75,10 +75,18 @@ Result<bool> quarantineOne(const std::shared_ptr<SessionHandle> &session, const 
 
 Result<int> quarantineSessions(const CommandContext &context, const QuarantineArguments &arguments)
 {
-    const auto [sessions, isComplete] = SP_TRY(arguments.choice.open(context, Ability::CutNetwork));
+    SP_TRY(context.fleet.checkWritable());
+    auto [sessions, isComplete] = SP_TRY(arguments.choice.open(context, Ability::CutNetwork));
+    const auto isRefused = [](const std::shared_ptr<SessionHandle> &session) {
+        const Result<void> possible = checkQuarantine(*session);
+        if (!possible)
+            printError(possible.error(), session->info().address());
+        return !possible;
+    };
+    isComplete &= std::erase_if(sessions, isRefused) == 0;
     std::map<std::string, std::vector<std::string>> byWarning;
     for (const std::shared_ptr<SessionHandle> &session : sessions) {
-        SP_TRY(session->host().checkWritable());
+
         for (const auto &[title, outcome] : planQuarantine(*session)) {
             if (!outcome || title == "Pause")
                 byWarning[title + ": " + (outcome ? *outcome : "cannot be done. " + outcome.error().text())].push_back(
@@ -114,7 +122,7 @@ void addIncidentCommands(Subcommands &commands)
     top.parser.add_flag("--json", top.arguments.json, "Print one JSON array");
     top.parser.add_option("--end", top.arguments.end, "End this process, and check that it is gone")
         ->type_name("PID")
-        ->check(CLI::PositiveNumber)
+        ->check(CLI::Range(1, INT_MAX))
         ->excludes("--json");
 
     const auto contain =

@@ -85,6 +85,8 @@ Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
         for (const std::string &note :
              {std::string(agentState ? nameOf(*agentState) : ""), lowercase(info.exitReason()), info.trouble})
             state += note.empty() ? "" : ", " + note;
+        if (info.isNetworkCut)
+            state += ", network cut";
         if (!info.isolated)
             state += ", not isolated";
         if (const Exposure *danger = info.danger())

@@ -38,8 +38,10 @@ Json matchAsJson(const std::string &file, const FileMatch &match)
 
 Failure tooManyMatches(size_t shown)
 {
-    return fail(ErrorKind::TooLarge, fmt::format("Only the first {} results are shown.", shown), {},
-                "--limit shows more.");
+    return fail(ErrorKind::TooLarge,
+                shown == 1 ? "Only the first result is shown."
+                           : fmt::format("Only the first {} results are shown.", shown),
+                {}, "--limit shows more.");
 }
 
 Result<int> searchHost(const CommandContext &context, const SearchArguments &arguments, const FileQuery &query)

@@ -91,7 +91,8 @@ Result<void> printSummary(const PeriodSummary &summary)
                            event.problem.empty() ? "" : ". " + event.problem);
     };
     const auto describeAlert = [](const Alert &alert) {
-        return fmt::format("{}  {}: {}", formatLocal(alert.raisedAt), alert.stateName(), alert.text);
+        return fmt::format("{}  {}{}", formatLocal(alert.raisedAt), alert.text,
+                           alert.resolvedAt ? " Resolved at " + formatLocal(*alert.resolvedAt) + "." : "");
     };
 
     SP_TRY(printLine(fmt::format("Since {}: {}, {}.", formatLocal(summary.since),

@@ -99,7 +99,8 @@ SessionTraits traitsOfOpenSession(const ServerInfo &facts, bool hasServiceToken)
     traits.fateWhenPaused = facts.isSandpipers()
                                 ? "The service refuses its agent's commands until you resume it."
                                 : "sandboxd takes a paused container for dead: at the agent's next command it deletes "
-                                  "it, and starts a new one that has its usual network.";
+                                  "it, and starts a new one that has its usual network. It also deletes it to make "
+                                  "room for another session.";
     if (!facts.isSandpipers())
         traits.fateWhenResumed =
             "For up to 30 seconds, sandboxd may still take it for dead and delete it at a command of the agent's.";

@@ -100,6 +100,7 @@ struct SessionInfo
         serviceSessionId;       ///< A service's session and the container that runs it both have the session's id here.
     bool isContainer = false;   ///< Its id is an engine's, and so the same through every host that reaches that engine.
     bool isSandboxDown = false; ///< Its service counts it as running, but its sandbox does not run.
+    bool isNetworkCut = false;  ///< It is a container that has been disconnected from its networks.
     JoinedContainer container;
 
     Abilities abilities;

@@ -171,6 +171,23 @@ private Q_SLOTS:
         QCOMPARE(marks.choice.hunksLeftOutOf({{&inPart, &inPart}}).size(), 1U);
     }
 
+    void anOperatorsRecord()
+    {
+        SP_MUST(runProgram("cp", {"-rT", SANDPIPER_RIG "/../samples/0.6", home().c_str()}));
+        const Preferences preferences = SP_MUST(loadPreferences(home()));
+        QCOMPARE(thresholdsFor(preferences.thresholds, "prod", "acme").cpuPercent, 150);
+        QCOMPARE(preferences.savedFilters.at("stale"), "idle>1d"s);
+        const ViewSettings view = SP_MUST(loadViewSettings(home()));
+        QVERIFY(view.isCompact && view.lastLooked);
+
+        Journal journal(home());
+        QCOMPARE(SP_MUST(AlertLog(journal).list()).at(0).stateName(), "silenced");
+        QCOMPARE(SP_MUST(FigureLog(journal).of({"prod", "s1"})).diskBytes, 588895U);
+        const PolicyHistory history(SP_MUST(SavedHosts(home()).load()).at(0).dataFile(fleet().folders(), "policy"));
+        const PolicyDrift drift = SP_MUST(history.driftOf({.values = {{"max_sessions", 20.0}}}, Timestamp::max(), {}));
+        QVERIFY((drift.undoing() == PolicyValues{{"max_sessions", 1.0}}));
+    }
+
     void whatIsKnownOfAService()
     {
         const std::vector<PolicyRevision> revisions = SP_MUST(SP_MUST(fleet().host("prod"))->policy().revisions());
@@ -198,4 +215,7 @@ SP_REGISTER_TEST(SamplesTest)
 
 } // namespace sandpiper::test
 
+#include "core/policy/policy_history.h"
+#include "core/store/alert_log.h"
+#include "core/store/session_figures.h"
 #include "samples_test.moc"

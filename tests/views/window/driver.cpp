@@ -39,7 +39,7 @@ QStringList linesIn(const QAbstractItemView &view)
     for (const QModelIndex &row : rowsOf(view)) {
         QStringList cells;
         for (int column = 0; column < view.model()->columnCount(); ++column)
-            cells << row.siblingAtColumn(column).data().toString();
+            cells << row.siblingAtColumn(column).data().toString().replace('\n', ' ');
         lines << cells.join(" | ");
     }
     return lines;

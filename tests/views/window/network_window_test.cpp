@@ -37,10 +37,17 @@ private Q_SLOTS:
         SP_SHOWS(driver.text("approvalPane"), "Nothing is waiting");
         QCOMPARE(fetching.get(), "welcome"s);
 
+        // The row's own buttons follow its question: Allow, and then Deny.
         fetching = fetch(second);
-        SP_SHOWS(driver.text("approvalTarget"), placeOf(second));
-        QVERIFY(driver.click("deny"));
-        SP_SHOWS(driver.text("approvalPane"), "Nothing is waiting");
+        QVERIFY(driver.clickRow("sidebar", "Sessions"));
+        SP_SHOWS(driver.row("sessions", "work"), placeOf(second));
+        auto *table = driver.find<QTableView>("sessions");
+        table->setColumnWidth(SessionColumn::LastCommand, 480);
+        const QModelIndex question = table->model()->index(0, SessionColumn::LastCommand);
+        const QRect cell = table->visualRect(question);
+        const int past = table->fontMetrics().horizontalAdvance(question.data().toString() + "Allow");
+        QTest::mouseClick(table->viewport(), Qt::LeftButton, {}, {cell.left() + past + 60, cell.center().y()});
+        SP_EVENTUALLY(driver.live().approvals().empty());
         SP_CONTAINS(fetching.get(), "the user denied it");
 
         QVERIFY(driver.clickRow("sidebar", "Activity"));

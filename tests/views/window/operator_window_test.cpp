@@ -95,6 +95,14 @@ private Q_SLOTS:
         SP_SHOWS(driver.row("alerts", dead), "Open");
 
         QVERIFY(driver.clickRow("sidebar", "sandboxd-run"));
+        QVERIFY(driver.click("tableTools") && Driver::chooseInMenu("Group by tenant"));
+        SP_SHOWS(driver.row("sessions", "acme | 1 session"), "4 MiB");
+        QVERIFY(driver.click("tableTools") && Driver::chooseInMenu("Group by tenant"));
+        QVERIFY(driver.openRow("sessions", heavy) && driver.clickTab(SessionPage::Files)
+                && driver.click("folderSizes"));
+        SP_SHOWS(driver.row("files", "data"), "4 MiB");
+
+        QVERIFY(driver.clickRow("sidebar", "sandboxd-run"));
         QVERIFY(driver.clickRow("sessions", quiet));
         Driver::press("Ctrl+A");
         Driver::press("G");
@@ -143,10 +151,14 @@ private Q_SLOTS:
         SP_CONTAINS(kept, "loot");
         SP_CONTAINS(kept, "sleep 705");
         QVERIFY(driver.click("close"));
-        SP_SHOWS(driver.row("sessions", runaway), "Paused");
+        SP_SHOWS(driver.row("sessions", runaway), "Quarantined");
 
         const SessionInfo container = *driver.live().row({"sandboxd-run", runaway.toStdString()})->info.container.info;
         QCOMPARE(Outsider("docker").fact(container.id, "/NetworkSettings/Networks"), "{}"s);
+
+        for (int command = 0; command < 2; ++command)
+            desk.service().run(runaway.toStdString(), "true");
+        SP_SHOWS(driver.row("sessions", runaway), "No longer cut");
     }
 
     void theDrift()

@@ -48,7 +48,7 @@ private Q_SLOTS:
         for (const QString &name : names) {
             service.open(name.toStdString());
             service.run(name.toStdString(), "touch work");
-            SP_SHOWS(driver.row("sessions", name), "| 1 h 59 min |");
+            SP_SHOWS(driver.row("sessions", name), "| 1 h 59 min");
             service.ask("DELETE", "/sessions/" + name.toStdString());
             SP_SHOWS(driver.row("sessions", name), "Closed");
         }
@@ -76,7 +76,7 @@ private Q_SLOTS:
         SP_MUST(service.playAgent("worker", "acme", {"echo by the agent; exit 3"}));
         SP_SHOWS(driver.row("sessions", "sleeper"), "Hibernated");
         SP_SHOWS(driver.row("sessions", "worker"), "| box | acme |");
-        SP_SHOWS(driver.row("sessions", "worker"), "| 29 min |");
+        SP_SHOWS(driver.row("sessions", "worker"), "| 29 min");
         SP_SHOWS(driver.find("runningCard")->accessibleDescription(), "1 of 1, full");
         SP_SHOWS(driver.find("tenantsCard")->accessibleDescription(), "2, acme");
 

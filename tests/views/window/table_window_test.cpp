@@ -131,6 +131,26 @@ private Q_SLOTS:
         QCOMPARE(namesIn(driver), "east c");
     }
 
+    void aFilterIsSavedAndRowsAreMadeCompact()
+    {
+        addFolderHost("east", {"kept", "other"});
+        Driver driver(*m_desk);
+        QVERIFY(driver.clickRow("sessions", "kept"));
+        const auto *table = driver.find<QTableView>("sessions");
+        const int usual = table->rowHeight(0);
+        QVERIFY(driver.click("tableTools") && Driver::chooseInMenu("Compact rows"));
+        QVERIFY(table->rowHeight(0) < usual);
+
+        QVERIFY(driver.replaceText("filter", "name:kept"));
+        SP_EVENTUALLY(driver.window().isActiveWindow());
+        Driver::press("Down");
+        QVERIFY(Driver::chooseInMenu("Save this filter") && driver.replaceText("filterName", "Mine")
+                && driver.click("submit"));
+        SP_EVENTUALLY(driver.live().preferences().savedFilters.contains("mine"));
+        QVERIFY(driver.replaceText("filter", "-saved:mine"));
+        QCOMPARE(namesIn(driver), "other");
+    }
+
     void aDamagedLayoutIsSetAsideAndSaidToBe()
     {
         const std::string folder = m_desk->fleet().folders().settings;

@@ -40,7 +40,11 @@ std::optional<EngineEvent> EngineEvent::parse(JsonView event)
         .exitCode = parseInteger<int>(firstText({attributes["exitCode"], attributes["containerExitCode"]})),
         .nanoseconds = event["timeNano"].integer().value_or(seconds * 1'000'000'000),
     };
-    if (parsed.containerId.empty() || (!event["Type"].isNull() && event["Type"].text() != "container"))
+    // Docker names the container in an attribute of the network's event, and Podman makes it the actor.
+    const bool isOfNetwork = event["Type"].text() == "network" && (action == "connect" || action == "disconnect");
+    if (isOfNetwork)
+        parsed.containerId = firstText({attributes["container"], event["Actor"]["ID"]});
+    if (parsed.containerId.empty() || (!event["Type"].isNull() && event["Type"].text() != "container" && !isOfNetwork))
         return std::nullopt;
 
     static const std::map<std::string, std::string> podmansWords = {
@@ -52,8 +56,9 @@ std::optional<EngineEvent> EngineEvent::parse(JsonView event)
 
 bool EngineEvent::changesContainer() const
 {
-    static const std::set<std::string> changing = {"create", "start", "restart", "die",    "stop",          "cleanup",
-                                                   "oom",    "pause", "unpause", "rename", "health_status", "update"};
+    static const std::set<std::string> changing = {"create",        "start",  "restart", "die",       "stop",
+                                                   "cleanup",       "oom",    "pause",   "unpause",   "rename",
+                                                   "health_status", "update", "connect", "disconnect"};
     return changing.contains(action);
 }
 
@@ -97,7 +102,7 @@ Result<EventStream> EventStream::open(EngineClient &client, Timestamp since, std
 {
     const auto seconds = [](Timestamp time) { return std::max<std::int64_t>(epochMilliseconds(time) / 1000, 1); };
     std::string target =
-        fmt::format("/events?filters={}&since={}", urlEscaped(R"({"type":["container"]})"), seconds(since));
+        fmt::format("/events?filters={}&since={}", urlEscaped(R"({"type":["container","network"]})"), seconds(since));
     // Given an end in the past, Podman closes the stream before it has sent anything.
     if (until && SP_TRY(client.version(call)).isPodman)
         target += "&stream=false";

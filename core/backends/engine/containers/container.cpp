@@ -179,6 +179,7 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools, c
         .exposures = exposuresOfContainer(facts(), mounted),
         .owner = recognised.owner,
         .isContainer = true,
+        .isNetworkCut = isDisconnected(facts()),
         .abilities = {Start, Stop, Pause, Kill, Remove, Purge, Commands, Terminal, LiveFiles, StoredFiles, Logs, Usage,
                       Processes, Limits, Background, Ports, Signals, CutNetwork},
     };
@@ -226,7 +227,9 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools, c
         sessionTraits.blindSpot =
             "This container's main program reads standard input, so Sandpiper cannot see commands sent to it that way.";
     sessionTraits.explainMissing({Archive}, "Container engines cannot archive containers.");
-    sessionTraits.explainMissing({Network}, "Only a container that you created with an allowlist has one.");
+    sessionTraits.explainMissing(
+        {Network},
+        "Only a container that you created with an allowlist has one. Its network can still be cut and restored.");
     sessionTraits.describeStopping(memoryFolders, info.workDir);
     describeRemoval(sessionTraits, kept, anonymous);
     if (facts()["HostConfig"]["AutoRemove"].isTrue())
@@ -240,9 +243,7 @@ SessionDetails Container::details(const NetworkRules &network) const
     const JsonView config = facts()["HostConfig"];
     const ResourceLimits limits = limitsOfContainer(config);
     const bool isFiltered = network.kind != NetworkAccess::None && networkOfContainer(facts()) == "none";
-    const bool isCut = state() == SessionState::Running && networkOfContainer(facts()) != "none"
-                       && facts()["NetworkSettings"]["Networks"].copy() == Json::object()
-                       && !networkOfContainer(facts()).starts_with("container:");
+    const bool isCut = isDisconnected(facts());
     SessionDetails details{
         .facts = {{"Profile", label(profileLabel)},
                   {"Command", commandLine(command())},

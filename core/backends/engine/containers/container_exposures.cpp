@@ -111,6 +111,17 @@ std::string networkOfContainer(JsonView facts)
     return network;
 }
 
+bool isDisconnected(JsonView facts)
+{
+    // With these modes a container has no network of the engine's, whatever it can reach.
+    static const std::set<std::string> unattached = {"",   "none",    "host",        "container",
+                                                     "ns", "private", "slirp4netns", "pasta"};
+    const std::string mode = facts["HostConfig"]["NetworkMode"].text();
+    const std::string status = facts["State"]["Status"].text();
+    return (status == "running" || status == "paused") && !unattached.contains(mode.substr(0, mode.find(':')))
+           && facts["NetworkSettings"]["Networks"].copy() == Json::object();
+}
+
 std::vector<Exposure> exposuresOfContainer(JsonView facts, const std::vector<Mount> &mounts)
 {
     const JsonView config = facts["HostConfig"];
@@ -123,7 +134,7 @@ std::vector<Exposure> exposuresOfContainer(JsonView facts, const std::vector<Mou
             {Exposure::HostProcesses, mode == "host" ? "the host's processes" : "another container's processes"});
     if (config["IpcMode"].text() == "host")
         found.push_back({Exposure::HostProcesses, "the host's memory segments"});
-    if (const std::string network = networkOfContainer(facts); network != "none")
+    if (const std::string network = networkOfContainer(facts); network != "none" && !isDisconnected(facts))
         found.push_back(network == "host" ? Exposure{Exposure::HostNetwork}
                                           : Exposure{Exposure::OpenNetwork, "anywhere that the host can reach"});
     std::ranges::sort(found);

@@ -10,6 +10,8 @@ namespace sandpiper::engine {
 
 /// Returns the network that the container was created with or, if that is "none", one that it was connected to later.
 [[nodiscard]] std::string networkOfContainer(JsonView facts);
+/// Returns whether a container that runs has been disconnected from all the networks that it had.
+[[nodiscard]] bool isDisconnected(JsonView facts);
 
 /// Reads the limits from a container's HostConfig.
 [[nodiscard]] ResourceLimits limitsOfContainer(JsonView config);

@@ -59,7 +59,9 @@ Result<void> reconnectNetworks(Engine &engine, const Container &container, const
     const std::string file = cutNetworksFile(engine, container);
     const Json remembered = SP_TRY(readDocumentIfAny(file, cutNetworksVersion)).value("networks", Json::object());
     const Json attached = attachedNetworksOf(container);
-    if (remembered.empty() && attached.empty())
+    if (remembered.empty() && !attached.empty())
+        return fail(ErrorKind::Conflict, "The network of " + printable(container.name()) + " is not cut.");
+    if (remembered.empty())
         return fail(ErrorKind::Conflict,
                     printable(container.name()) + " has no network that was cut from this computer.", {},
                     "If someone else cut it, they can restore it.");
