@@ -86,7 +86,7 @@ private Q_SLOTS:
         QVERIFY(driver.chooseFile(desk.scratch("usage.csv")));
         SP_SHOWS(driver.text("usageReport"), "Saved");
         SP_CONTAINS(SP_MUST(readFile(desk.scratch("usage.csv"), mebibyte)),
-                    heavy.toStdString() + ",sandboxd-run,acme,");
+                    json("'" + heavy.toStdString() + "','sandboxd-run','acme',"));
 
         QVERIFY(driver.clickRow("sidebar", "Alerts"));
         QVERIFY(driver.clickRow("alerts", heavy + " (tenant acme) has used 20%"));
@@ -104,6 +104,8 @@ private Q_SLOTS:
 
         QVERIFY(driver.clickRow("sidebar", "sandboxd-run"));
         QVERIFY(driver.clickRow("sessions", quiet));
+        driver.window().activateWindow();
+        QVERIFY(QTest::qWaitForWindowActive(&driver.window(), waitTimeout));
         Driver::press("Ctrl+A");
         Driver::press("G");
         QVERIFY(driver.replaceText("searchText", "needle"));
@@ -142,6 +144,9 @@ private Q_SLOTS:
 
         QVERIFY(driver.clickRow("sidebar", "Sessions"));
         QVERIFY(driver.clickRow("sessions", runaway));
+        // Without a window manager, nothing gives the focus back after a dialog.
+        driver.window().activateWindow();
+        QVERIFY(QTest::qWaitForWindowActive(&driver.window(), waitTimeout));
         Driver::press("Q");
         SP_SHOWS(driver.row("steps", "Pause"), "delete");
         QVERIFY(driver.click("confirm"));
