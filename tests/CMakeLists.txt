@@ -22,7 +22,7 @@ function(sandpiper_suite name)
                 set_tests_properties(${name}.${class} PROPERTIES COST 100 TIMEOUT 1500)
             endif()
             # A recorder looks into every agent's container on its hosts, which would disturb the other tests.
-            if(class MATCHES "^(Recorder|OperatorWindow)Test$")
+            if(class MATCHES "^(Recorder|OperatorWindow|TeamWindow)Test$")
                 set_tests_properties(${name}.${class} PROPERTIES RUN_SERIAL ON)
             endif()
             # Two windows on one display would take the focus from each other.

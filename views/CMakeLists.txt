@@ -1,6 +1,6 @@
 set(CMAKE_AUTOMOC ON)
-sandpiper_layer(views SEES assurance base model git permissions policy catalog store keeper gate monitor recorder review
-                run terminal workspace
+sandpiper_layer(views SEES assurance base delivery model git permissions policy catalog store keeper gate monitor recorder review
+                run team terminal workspace
                 LINKS Qt6::DBus Qt6::Svg)
 target_link_libraries(sandpiper_views PUBLIC Qt6::Widgets)
 

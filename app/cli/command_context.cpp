@@ -1,17 +1,20 @@
 #include "app/cli/command_context.h"
 
 #include "app/cli/output.h"
+#include "app/cli/questions.h"
 #include "core/base/log.h"
 #include "core/base/path.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/gate/host_images.h"
+#include "core/team/console/follower.h"
 #include "core/workspace/history/version.h"
 
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <unistd.h>
 
 namespace sandpiper::cli {
 
@@ -167,6 +170,36 @@ Result<Timestamp> parseSince(const std::string &text)
 {
     const std::optional<Timestamp> time = parseTimestamp(trimmed(text));
     return time ? *time : now() - SP_TRY(parseDuration(text));
+}
+
+void CommandContext::fetchTeamRecord() const
+{
+    std::optional<team::LinkStatus> status = team::linkStatus(fleet);
+    if (!status)
+        return;
+    const bool hasJustFailed = status->state == team::LinkStatus::Lost && status->triedAt > now() - 2s;
+    if (!hasJustFailed && team::synchronise(fleet, call.within(5s)))
+        return;
+    status = team::linkStatus(fleet).value_or(*status);
+    printNote((status->currentAt ? "The team's record is shown as of " + formatLocal(*status->currentAt) + ". "
+                                 : "The team's record is not complete here. ")
+              + (status->problem.empty() ? "“sandpiperctl team sync” fetches the rest." : status->problem));
+}
+
+Result<void> saveTypedToken(const CommandContext &context, bool mayUseFile,
+                            const std::function<Result<void>(const NewToken &)> &save)
+{
+    if (isatty(STDIN_FILENO))
+        printNote("Enter the token; it is not shown.");
+    const std::string token = SP_TRY(readLine(STDIN_FILENO, true, context.call));
+    Result<void> saved = save({token});
+    if (!failedWith(saved, ErrorKind::Unsupported))
+        return saved;
+    if (!mayUseFile)
+        SP_TRY(askPermission("Keep the token in " + context.fleet.tokensFile() + "?",
+                             saved.error().message + " The file is not encrypted, though only you can read it.",
+                             context.call));
+    return save({token, TokenPlace::File});
 }
 
 } // namespace sandpiper::cli

@@ -48,6 +48,10 @@ struct CommandContext
     /// For an engine, turns a runtime that `spec` names into its image, pulling and building if need be.
     [[nodiscard]] Result<SandboxSpec> withImage(SandboxSpec spec, const std::shared_ptr<HostHandle> &host) const;
 
+    /// Fetches the team's record, if the user follows one and no other process does. If that fails, it says how old the
+    /// copy is.
+    void fetchTeamRecord() const;
+
     /// Returns the named host, or every host if the name is empty.
     [[nodiscard]] Result<std::vector<std::shared_ptr<HostHandle>>> hosts(const std::string &name) const;
 };
@@ -121,6 +125,10 @@ void addSince(CLI::App &parser, std::string &since, const std::string &descripti
 [[nodiscard]] Result<void> changeWithConsent(const CommandContext &context, SessionHandle &session, Ability action,
                                              bool yes);
 
+/// Reads a token from standard input and gives it to `save`: for the keychain or, with the user's consent, for a file.
+[[nodiscard]] Result<void> saveTypedToken(const CommandContext &context, bool mayUseFile,
+                                          const std::function<Result<void>(const NewToken &)> &save);
+
 /// Says how a sandbox would be weaker than its profile, and asks unless `yes` if making it would close another.
 [[nodiscard]] Result<void> getConsentToCreate(const CommandContext &context, HostHandle &host, const SandboxSpec &spec,
                                               bool yes);
@@ -148,6 +156,9 @@ void addTakeCommands(Subcommands &commands);
 void addForkCommand(Subcommands &commands);
 void addWatchCommand(Subcommands &commands);
 void addRecorderCommands(Subcommands &commands);
+void addOperatorCommands(Subcommands &recorder);
+void addTeamCommands(Subcommands &commands);
+void addAlertTargetCommands(Subcommands &alerts);
 void addRecordCommands(Subcommands &commands);
 void addPolicyCommands(Subcommands &commands);
 void addPermissionCommands(Subcommands &policy);

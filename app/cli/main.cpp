@@ -5,6 +5,7 @@
 #include "core/base/log.h"
 #include "core/base/path.h"
 #include "core/base/system/signals.h"
+#include "core/team/console/follower.h"
 
 #include <CLI/CLI.hpp>
 
@@ -51,8 +52,10 @@ int carryOut(const Invocation &invocation, bool readOnly, const std::vector<std:
 
     Fleet fleet(Environment::ofThisProcess(), readOnly, terminalAsker());
     log::open(path::join(fleet.folders().state, "sandpiper.log"));
+    const Timestamp began = now();
     const Result<int> status =
         fleet.reload().and_then([&] { return invocation.action({fleet, {.stop = stop.get_token()}, commandToRun}); });
+    team::reportUnlessFollowed(fleet, began, Call{.stop = stop.get_token()}.within(4s));
     if (fleet.journal().hasBacklog())
         printNote("This was not recorded, because the journal could not be written. The disk may be full.");
     if (status)
@@ -103,6 +106,7 @@ int main(int argc, char **argv)
     addAlertCommands(commands);
     addWatchCommand(commands);
     addRecorderCommands(commands);
+    addTeamCommands(commands);
     addPolicyCommands(commands);
     addProfileCommands(commands);
     addNetworkCommand(commands);

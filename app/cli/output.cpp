@@ -186,17 +186,4 @@ Result<void> printUnit(std::string_view unitTemplate)
     return writeAll(STDOUT_FILENO, replacedAll(std::string(unitTemplate), "@program@", program), {});
 }
 
-Json alertAsJson(const Alert &alert)
-{
-    return {{"id", alert.id},
-            {"state", alert.stateName()},
-            {"at", formatUtc(alert.resolvedAt.value_or(alert.raisedAt))},
-            {"raised_at", formatUtc(alert.raisedAt)},
-            {"kind", nameOf(alert.kind)},
-            {"host", alert.subject.host},
-            {"session_id", orNull(alert.subject.id)},
-            {"tenant", orNull(alert.tenant)},
-            {"text", alert.text}};
-}
-
 } // namespace sandpiper::cli

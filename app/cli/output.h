@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/base/formats/json.h"
-#include "core/model/alert.h"
 #include "core/model/files.h"
 #include "core/model/hosts/images.h"
 #include "core/model/sessions/session_info.h"
@@ -50,7 +49,6 @@ void printOmissions(std::string_view heading, const std::vector<Omission> &omiss
 
 /// Returns the type's name in JSON: "file", "dir", "link" or "other".
 [[nodiscard]] std::string typeName(FileType type);
-[[nodiscard]] Json alertAsJson(const Alert &alert);
 
 /// Warns if the container is one that a service manages.
 void noteManager(const SessionInfo &session);

@@ -113,7 +113,7 @@ Result<std::vector<SessionRow>> rowsOf(HostHandle &host, const std::vector<Sessi
             row.parts.push_back({container->host, container->name});
         row.noteApprovals(approvals);
         for (const Alert &alert : alerts) {
-            const bool applies = alert.subject == session.key() && !alert.isSilenced;
+            const bool applies = alert.subject == session.key() && !alert.isQuiet();
             row.usesCpuForLong |= applies && alert.kind == Alert::SustainedCpu;
             row.hasGrowingDisk |= applies && alert.kind == Alert::GrowingDisk;
             row.lostContainment |= applies && alert.kind == Alert::ContainmentEnded;

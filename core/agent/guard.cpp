@@ -16,24 +16,6 @@ std::string wordsOf(const Guard::Request &request)
     return fmt::format("{} {}", nameOf(request.operation), request.target);
 }
 
-std::string wordsOf(const ApprovalReply &reply, const Guard::Request &request)
-{
-    switch (reply.answer) {
-    case Answer::Always:
-        return "Always allow";
-    case Answer::Edits:
-        return "Allow all edits in " + request.workspace;
-    case Answer::Prefix:
-        return "Allow commands that start with " + reply.text;
-    case Answer::Deny:
-        return "Deny";
-    case Answer::Once:
-    case Answer::Project:
-        break;
-    }
-    return "Allow once";
-}
-
 } // namespace
 
 Guard::Guard(StoredRuleset rules, ApprovalBox approvals, Milliseconds approvalTimeout,
@@ -110,9 +92,9 @@ Result<void> Guard::ask(const Request &request, const GuardContext &context, Act
                 + ". Nobody has refused it either, so it can be tried again when someone is there to answer");
 
     const ApprovalReply &reply = **answer;
-    entry.decision = "Asked, and answered: " + wordsOf(reply, request);
+    entry.decision = "Asked, and answered: " + describe(reply, request.workspace);
     ActivityEvent answered = activityOf(context.session, ActivityKind::Action, Actor::Operator,
-                                        wordsOf(reply, request) + ": " + wordsOf(request));
+                                        describe(reply, request.workspace) + ": " + wordsOf(request));
     answered.isFolded = true;
     context.record(answered);
     if (reply.answer != Answer::Deny)

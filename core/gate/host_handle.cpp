@@ -107,6 +107,11 @@ Result<std::string> HostHandle::probe(const Call &call)
     return SP_TRY(backend())->probe(call);
 }
 
+Result<HostIdentity> HostHandle::identity(const Call &call)
+{
+    return SP_TRY(backend())->identity(call);
+}
+
 Result<std::vector<SessionInfo>> HostHandle::list(const Call &call)
 {
     return SP_TRY(backend())->list(call);
@@ -370,6 +375,8 @@ ActivityEvent HostHandle::fitToRecord(ActivityEvent event) const
 {
     event.summary = withoutCredentials(std::move(event.summary));
     event.output = withoutCredentials(std::move(event.output));
+    event.problem = withoutCredentials(std::move(event.problem));
+    event.isOwn = event.isOwn && !m_actsForOthers;
     return event;
 }
 

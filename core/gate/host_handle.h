@@ -60,6 +60,9 @@ public:
     /// Makes withoutCredentials() mask another secret, so that it stays out of the journal, the log and traces.
     void addSecret(std::string secret);
 
+    /// Says that the operators behind this handle are a service's clients, so their actions are not this user's own.
+    void actForOthers() { m_actsForOthers = true; }
+
     [[nodiscard]] ActivityEvent fitToRecord(ActivityEvent event) const;
 
     /// Returns a session's checkpoints. They are stored by the host's address, so they survive renaming the host.
@@ -88,6 +91,7 @@ public:
     [[nodiscard]] Result<void> checkWritable() const;
 
     [[nodiscard]] Result<std::string> probe(const Call &call);
+    [[nodiscard]] Result<HostIdentity> identity(const Call &call);
     [[nodiscard]] Result<void> trace(const StepSink &steps, const Call &call);
     [[nodiscard]] Result<std::vector<SessionInfo>> list(const Call &call);
     [[nodiscard]] Result<std::shared_ptr<SessionHandle>> find(const std::string &name, const Call &call,
@@ -177,6 +181,7 @@ private:
     std::optional<Error> m_refusal;
     std::vector<std::string> m_secrets;
     std::vector<std::weak_ptr<HostHandle>> m_peers;
+    std::atomic<bool> m_actsForOthers = false;
     InterruptibleSleep m_retry;
 };
 

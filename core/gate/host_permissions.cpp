@@ -1,5 +1,7 @@
 #include "core/gate/host_permissions.h"
 
+#include "core/base/text.h"
+
 namespace sandpiper {
 
 HostPermissions::HostPermissions(std::shared_ptr<HostHandle> host, Result<Rules *> rules, Result<Approvals *> approvals)
@@ -34,12 +36,18 @@ Result<std::vector<Approval>> HostPermissions::waiting(const Call &call) const
     return approvals ? approvals->waiting(call) : std::vector<Approval>();
 }
 
-Result<void> HostPermissions::answer(const std::string &id, const ApprovalReply &reply, const Call &call) const
+Result<void> HostPermissions::answer(const Approval &approval, const ApprovalReply &reply, const Call &call) const
 {
-    // The guard that receives the answer records it, so this does not use HostHandle::change().
     SP_TRY(m_host->checkWritable());
     Approvals *approvals = SP_TRY(m_approvals);
-    return approvals ? approvals->answer(id, reply, call) : noLongerWaiting();
+    ActivityEvent answered = activityOf(
+        {.host = m_host->name(), .id = approval.session, .name = approval.session}, ActivityKind::Action,
+        Actor::Operator, describe(reply, approval.workspace) + ": " + approval.operation + " " + approval.target);
+    SP_TRY(approvals ? approvals->answer(approval.id, reply, call) : noLongerWaiting());
+    // The service reports the answer too, but not whose it was. Recording a failed one could claim a colleague's.
+    answered.runId = likenessOfAnswerIn(approval.session) + "/" + randomHex(16);
+    m_host->record(answered);
+    return {};
 }
 
 Result<std::vector<Grant>> HostPermissions::grants(const Call &call) const

@@ -18,7 +18,7 @@ public:
 
     /// Returns the calls that wait for approval. The list is empty if the host has no approvals.
     [[nodiscard]] Result<std::vector<Approval>> waiting(const Call &call) const;
-    [[nodiscard]] Result<void> answer(const std::string &id, const ApprovalReply &reply, const Call &call) const;
+    [[nodiscard]] Result<void> answer(const Approval &approval, const ApprovalReply &reply, const Call &call) const;
 
     [[nodiscard]] Result<std::vector<Grant>> grants(const Call &call) const;
     [[nodiscard]] Result<void> revoke(const std::string &id, std::string summary, const Call &call) const;

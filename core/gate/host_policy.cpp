@@ -73,7 +73,8 @@ Result<PolicyOutcome> HostPolicy::apply(const ServicePolicy &seen, const PolicyV
                     .kind = ActivityKind::Action,
                     .actor = Actor::Operator,
                     .summary = std::string(policyChangePrefix) + describeChanges(review.changes),
-                    .problem = sent ? joined(outcome.shortfalls, " ") : sent.error().message});
+                    .problem = sent ? joined(outcome.shortfalls, " ") : sent.error().message,
+                    .isOwn = true});
     SP_TRY(sent);
     if (!after)
         return fail(after.error().kind, "The change was sent, but could not be read back.", after.error().message);

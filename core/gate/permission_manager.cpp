@@ -12,14 +12,15 @@ PermissionManager::PermissionManager(Fleet &fleet)
     : m_fleet(fleet)
 {}
 
-// The guard that gets the answer records it.
 Result<void> PermissionManager::answer(const Approval &approval, const ApprovalReply &reply, const Call &call) const
 {
     SP_TRY(checkWritable({approval.host, approval.waitsAtHost}));
     SP_TRY(checkReply(reply, approval));
+    // The guard that gets the answer records it.
     if (!approval.waitsAtHost)
+
         return approvalBox().answer(approval.id, reply, call);
-    return SP_TRY(m_fleet.host(approval.host))->permissions().answer(approval.id, reply, call);
+    return SP_TRY(m_fleet.host(approval.host))->permissions().answer(approval, reply, call);
 }
 
 PermissionManager::Grants PermissionManager::grants(const Call &call) const

@@ -9,6 +9,11 @@ std::string ActivityEvent::description() const
     return summary.empty() ? "(a command that the host did not name)" : summary;
 }
 
+std::string ActivityEvent::actorName() const
+{
+    return operatorName.empty() ? std::string(nameOf(actor)) : operatorName;
+}
+
 std::string ActivityEvent::outcome() const
 {
     if (!problem.empty())
@@ -53,7 +58,8 @@ ActivityEvent activityOf(const SessionInfo &session, ActivityKind kind, Actor ac
             .sessionName = session.name,
             .kind = kind,
             .actor = actor,
-            .summary = std::move(summary)};
+            .summary = std::move(summary),
+            .isOwn = actor >= Actor::Operator};
 }
 
 std::string_view nameOf(ActivityKind kind)

@@ -22,7 +22,7 @@ enum class ActivityKind {
 
 enum class Actor {
     Host,
-    Agent, ///< Anyone who did not go through this user's Sandpiper.
+    Agent, ///< Anyone who did not go through this user's Sandpiper, or a colleague's.
     Operator,
     Internal, ///< Sandpiper's own helper commands and health checks. Kept only to be told apart, and never shown.
 };
@@ -86,6 +86,11 @@ struct ActivityEvent
     std::string likeness; ///< It is ours if a run whose id is "LIKENESS/…" began about then and is not yet matched.
     std::vector<std::string> unlessKnown; ///< It is dropped if an event with one of these keys is on record.
 
+    // These three are for a team's record.
+    std::string operatorName; ///< Who did it, according to the team's recorder.
+    std::string origin;       ///< Tells an entry from others in every journal, where no run or key does.
+    bool isOwn = false;       ///< It was done through this user's Sandpiper.
+
     // Set by the journal.
     std::int64_t id = 0;
     std::int64_t revision = 0;
@@ -96,6 +101,9 @@ struct ActivityEvent
 
     /// Returns the summary, or a placeholder if there is none.
     [[nodiscard]] std::string description() const;
+
+    /// Returns the operator's name if it is known, or else the name of the actor.
+    [[nodiscard]] std::string actorName() const;
 
     /// Returns "exit 0", "running", the problem, or an empty string.
     [[nodiscard]] std::string outcome() const;

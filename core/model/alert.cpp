@@ -4,6 +4,15 @@
 
 namespace sandpiper {
 
+std::string_view Alert::stateName() const
+{
+    if (resolvedAt)
+        return "resolved";
+    if (!acknowledgedBy.empty())
+        return "acknowledged";
+    return isSilenced ? "silenced" : "raised";
+}
+
 std::string_view nameOf(Alert::Kind kind)
 {
     constexpr std::array<std::string_view, Alert::kinds.size()> names = {

@@ -44,13 +44,18 @@ struct Alert
     std::optional<Timestamp> resolvedAt;
     bool isSilenced = false;
 
+    // Set if the team's recorder has raised it too.
+    std::int64_t teamId = 0;
+    std::string acknowledgedBy;
+    bool isBeingAcknowledged = false; ///< This user has acknowledged it, and the team's recorder has yet to hear.
+    bool isFetched = false;           ///< This row is the team recorder's, which alone can resolve it.
+
     /// Returns what tells it from the other alerts that are open at the same time.
     [[nodiscard]] Identity identity() const { return {kind, subject, since}; }
-    /// Returns "raised", "silenced" or "resolved".
-    [[nodiscard]] std::string_view stateName() const
-    {
-        return resolvedAt ? "resolved" : isSilenced ? "silenced" : "raised";
-    }
+    /// Returns whether it has been silenced here, or somebody in the team has taken it on.
+    [[nodiscard]] bool isQuiet() const { return isSilenced || !acknowledgedBy.empty(); }
+    /// Returns "raised", "acknowledged", "silenced" or "resolved".
+    [[nodiscard]] std::string_view stateName() const;
 
     bool operator==(const Alert &) const = default;
 };

@@ -1,5 +1,7 @@
 #include "core/model/approval.h"
 
+#include "core/base/text.h"
+
 #include <array>
 
 namespace sandpiper {
@@ -18,6 +20,29 @@ std::optional<Answer> answerNamed(std::string_view name)
             return answer;
     }
     return std::nullopt;
+}
+
+std::string describe(const ApprovalReply &reply, const std::string &workspace)
+{
+    switch (reply.answer) {
+    case Answer::Always:
+        return "Always allow";
+    case Answer::Edits:
+        return "Allow all edits in " + workspace;
+    case Answer::Prefix:
+        return "Allow commands that start with " + reply.text;
+    case Answer::Deny:
+        return "Deny";
+    case Answer::Once:
+    case Answer::Project:
+        break;
+    }
+    return "Allow once";
+}
+
+std::string likenessOfAnswerIn(const std::string &session)
+{
+    return fingerprint(session + "\nanswer");
 }
 
 Failure noLongerWaiting()

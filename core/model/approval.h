@@ -87,6 +87,11 @@ public:
     [[nodiscard]] virtual Result<void> revoke(const std::string &id, const Call &call) = 0;
 };
 
+/// Returns an answer as the journal words it, such as "Allow once". `workspace` is the one that Edits would cover.
+[[nodiscard]] std::string describe(const ApprovalReply &reply, const std::string &workspace);
+/// Returns the ActivityEvent::likeness of every answer in a service's session.
+[[nodiscard]] std::string likenessOfAnswerIn(const std::string &session);
+
 [[nodiscard]] Failure noLongerWaiting();
 [[nodiscard]] Failure noSuchGrant();
 

@@ -9,12 +9,12 @@ AlertTracker::AlertTracker(Journal &journal, FleetState &state)
 
 void AlertTracker::update(Duty duty, const std::string &onlyHost)
 {
-    const std::vector<Alert> stored = m_log.list().value_or(m_open);
-    m_open = duty == Duty::Decide ? decide(stored, onlyHost) : stored;
+    const auto unstored = duty == Duty::Decide ? decide(m_log.listOwn().value_or(m_open), onlyHost) : std::nullopt;
+    m_open = unstored ? *unstored : m_log.list().value_or(m_open);
     m_state.setAlerts(m_open);
 }
 
-std::vector<Alert> AlertTracker::decide(const std::vector<Alert> &open, const std::string &onlyHost)
+std::optional<std::vector<Alert>> AlertTracker::decide(const std::vector<Alert> &open, const std::string &onlyHost)
 {
     std::map<Alert::Identity, Alert> ended;
     for (const Alert &alert : open)
@@ -40,9 +40,9 @@ std::vector<Alert> AlertTracker::decide(const std::vector<Alert> &open, const st
         if (onlyHost.empty() || alert.subject.host == onlyHost)
             changes.push_back(alert);
     }
-    if (changes.empty())
-        return open;
-    return m_log.store(changes).and_then([this] { return m_log.list(); }).value_or(present);
+    if (changes.empty() || m_log.store(changes))
+        return std::nullopt;
+    return present;
 }
 
 } // namespace sandpiper

@@ -18,7 +18,8 @@ public:
     void update(Duty duty, const std::string &onlyHost);
 
 private:
-    [[nodiscard]] std::vector<Alert> decide(const std::vector<Alert> &open, const std::string &onlyHost);
+    /// Stores what has begun and ended. Returns the open alerts only if they could not be stored.
+    [[nodiscard]] std::optional<std::vector<Alert>> decide(const std::vector<Alert> &open, const std::string &onlyHost);
 
     AlertLog m_log;
     FleetState &m_state;

@@ -206,7 +206,7 @@ std::vector<Alert> AlertDeduplicator::among(const std::vector<Alert> &present, c
     std::vector<Alert> news;
     for (const Alert &alert : present) {
         const bool isNew = m_lastSeen.insert_or_assign(alert.identity(), at).second;
-        if (isNew && !alert.isSilenced && !muted.contains(alert.kind))
+        if (isNew && !alert.isQuiet() && !muted.contains(alert.kind))
             news.push_back(alert);
     }
     std::erase_if(m_lastSeen, [at](const auto &seen) { return at - seen.second >= AlertLog::quietTime; });

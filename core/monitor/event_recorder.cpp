@@ -5,7 +5,6 @@
 namespace sandpiper {
 namespace {
 
-constexpr Milliseconds batchInterval = 100ms;
 constexpr size_t maxEventsWaiting = 2000;
 
 } // namespace
@@ -37,7 +36,7 @@ void EventRecorder::run(const std::stop_token &stop)
         m_changed.wait(lock, stop, [this] { return !m_waiting.empty(); });
         lock.unlock();
         writeWaiting();
-    } while (sleepFor(batchInterval, stop));
+    } while (sleepFor(m_batchInterval, stop));
     writeWaiting();
 }
 

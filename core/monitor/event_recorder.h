@@ -2,6 +2,7 @@
 
 #include "core/store/journal.h"
 
+#include <atomic>
 #include <condition_variable>
 #include <thread>
 
@@ -18,6 +19,8 @@ public:
     /// Queues an event. It blocks while the journal is far behind, which slows the host's reports down in turn.
     void add(ActivityEvent event, const std::stop_token &stop);
 
+    void hurry() { m_batchInterval = 15ms; }
+
     /// Returns why the last batch was not written.
     [[nodiscard]] std::optional<Error> problem() const;
 
@@ -27,6 +30,7 @@ private:
 
     Journal &m_journal;
     std::function<void()> m_recorded;
+    std::atomic<Milliseconds> m_batchInterval = 100ms;
 
     mutable std::mutex m_mutex;
     std::condition_variable_any m_changed;

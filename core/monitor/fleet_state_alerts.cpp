@@ -36,7 +36,7 @@ void FleetState::markRows(const std::set<SessionKey> &unexported)
     std::set<SessionKey> shortOfMemory;
     std::ranges::copy(std::views::keys(m_memoryKills), std::inserter(shortOfMemory, shortOfMemory.end()));
     for (const Alert &alert : m_alerts) {
-        if (alert.kind == Alert::OutOfMemory && alert.isSilenced)
+        if (alert.kind == Alert::OutOfMemory && alert.isQuiet())
             shortOfMemory.erase(alert.subject);
         else if (alert.kind == Alert::OutOfMemory && now() - alert.raisedAt < AlertLog::quietTime)
             shortOfMemory.insert(alert.subject);
@@ -125,7 +125,7 @@ void FleetState::setAlerts(const std::vector<Alert> &open)
 
     std::vector<Alert> turned;
     for (const Alert &alert : open) {
-        mark(alert, !alert.isSilenced);
+        mark(alert, !alert.isQuiet());
         if (ended.erase(alert.identity()) == 0)
             turned.push_back(alert);
     }

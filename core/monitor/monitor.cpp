@@ -243,13 +243,13 @@ Result<void> Monitor::followJournal()
     if (revision == m_revision)
         return {};
 
-    const ActivityQuery anything{.limit = maxChangesRead, .withFolded = true};
+    const ActivityQuery anything{.limit = maxChangesRead, .withFolded = true, .withHelpers = true};
     const std::vector<ActivityEvent> changes = SP_TRY(journal.changesSince(m_revision.value_or(revision), anything));
     std::set<SessionKey> touched;
     for (const ActivityEvent &event : changes) {
         if (event.kind == ActivityKind::Command)
             touched.insert({event.host, event.sessionId});
-        else if (event.summary == restartedSummary && event.sessionId.empty())
+        else if (event.summary == restartedSummary && event.actor == Actor::Host && event.sessionId.empty())
             m_state.noteRestart(event.host, event.at);
     }
     // Forgetting a session leaves no event behind, and a flood is not read to its end.

@@ -23,6 +23,9 @@ public:
     /// Sets the sessions that someone is looking at, which are measured often.
     void setInterest(std::set<SessionKey> keys) { m_state.setInterest(std::move(keys)); }
 
+    /// Writes events in smaller batches, for followers who wait for them.
+    void hurryEvents() { m_recorder.hurry(); }
+
     /// Looks at the hosts and the journal now rather than in a moment.
     void refresh();
     /// Also looks at the settings, the alerts and the policies.

@@ -1,1 +1,1 @@
-sandpiper_layer(recorder SEES base model files git store observer workspace gate monitor)
+sandpiper_layer(recorder SEES base model files git store observer workspace gate monitor team delivery)

@@ -44,6 +44,7 @@ void Recorder::hostsChanged(std::vector<HostStatus> hosts)
 
 void Recorder::rowsChanged(std::vector<SessionRow> rows)
 {
+    m_listener.rowsChanged(rows);
     const std::scoped_lock lock(m_mutex);
     for (SessionRow &row : rows) {
         row.history.clear();
@@ -55,6 +56,7 @@ void Recorder::rowsChanged(std::vector<SessionRow> rows)
 
 void Recorder::rowsRemoved(std::vector<SessionKey> keys)
 {
+    m_listener.rowsRemoved(keys);
     const std::scoped_lock lock(m_mutex);
     for (const SessionKey &key : keys)
         m_news.rows[key].reset();

@@ -1,14 +1,17 @@
 #pragma once
 
+#include "core/delivery/alert_courier.h"
 #include "core/monitor/monitor.h"
 #include "core/recorder/desktop_notifier.h"
 #include "core/recorder/output_follower.h"
 #include "core/recorder/session_recorder.h"
+#include "core/team/console/follower.h"
 
 namespace sandpiper {
 
 /// Records the work in every host's sessions for as long as it lives. Its Monitor keeps the journal and the usage, and
-/// it adds each agent session's output, transcripts, processes and changed files.
+/// it adds each agent session's output, transcripts, processes and changed files. It also sends alerts to their
+/// targets, and follows the team's recorder.
 class Recorder final : MonitorListener
 {
 public:
@@ -16,10 +19,13 @@ public:
     static constexpr size_t maxFollowedHere = 200;
     static constexpr size_t maxFollowedElsewhere = 16;
 
-    /// `status` is saved with the hosts that cannot be reached. `listener` is told of alerts, hosts, preferences and
-    /// problems. With `desktop`, which has the desktop's variables, notifications are sent while no window is open.
+    /// `status` is saved with the hosts that cannot be reached. `listener` is told of hosts, rows, alerts,
+    /// preferences and problems. With `desktop`, which has the desktop's variables, notifications are sent while no
+    /// window is open.
     Recorder(Fleet &fleet, MonitorListener &listener, RecorderStatus status, const std::optional<Environment> &desktop);
     ~Recorder() override;
+
+    void hurryEvents() { m_monitor.hurryEvents(); }
 
 private:
     /// What the monitor has reported since the last round.
@@ -48,7 +54,7 @@ private:
     void preferencesChanged(const Preferences &preferences) override;
     void alerted(const std::vector<Alert> &news) override;
     void alertsTurned(const std::vector<Alert> &turned) override { m_listener.alertsTurned(turned); }
-
+    void alertsChanged(const std::vector<Alert> &open) override { m_listener.alertsChanged(open); }
     void problemsChanged(std::vector<Error> problems) override { m_listener.problemsChanged(std::move(problems)); }
 
     void run(const std::stop_token &stop);
@@ -81,6 +87,8 @@ private:
 
     Workers m_workers{{.perLane = 3, .total = 16}};
     Monitor m_monitor;
+    AlertCourier m_courier{m_fleet.journal(), m_fleet.environment()};
+    team::Follower m_follower{m_fleet, team::Follower::Role::Recorder, {}};
     std::jthread m_thread;
 };
 

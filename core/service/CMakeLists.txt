@@ -1,5 +1,5 @@
-sandpiper_layer(service SEES base model transport policy permissions files protocol store gate agent
-                LINKS Boost::headers nlohmann_json::nlohmann_json OpenSSL::Crypto)
+sandpiper_layer(service SEES base model transport policy permissions files protocol store gate agent team
+                LINKS Boost::headers nlohmann_json::nlohmann_json OpenSSL::SSL)
 
 # Beast costs as much to compile as all the rest, so its files are a batch of their own.
 file(GLOB_RECURSE all_sources *.cpp)

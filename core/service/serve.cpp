@@ -8,22 +8,10 @@
 
 #include <fmt/format.h>
 
-#include <sys/resource.h>
-
 #include <algorithm>
 
 namespace sandpiper::service {
 namespace {
-
-/// Each command takes several descriptors besides its client's, and the usual soft limit is 1024.
-void raiseDescriptorLimit()
-{
-    constexpr rlim_t wanted = 16384;
-    rlimit limit{};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, wanted));
-    setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 /// Makes the workspace root and resolves it. It is swept and handed to agents, so nothing of ours may be in it.
 Result<void> settleWorkspaceRoot(Settings &settings, const std::vector<std::string> &ours)
@@ -44,8 +32,9 @@ Result<void> settleWorkspaceRoot(Settings &settings, const std::vector<std::stri
 std::vector<std::string> cautionsFor(Parts &parts, const WebServer &server)
 {
     std::vector<std::string> cautions;
-    if (!server.isOnLoopback())
-        cautions.emplace_back("This is plain HTTP beyond loopback, so put a proxy with TLS in front of it.");
+    if (!server.isOnLoopback() && server.address().starts_with("http:"))
+        cautions.emplace_back(
+            "This is plain HTTP beyond loopback, so add --tls or put a proxy with TLS in front of it.");
     if (parts.settings.wantsDashboard)
         cautions.emplace_back("There is no web dashboard; add this service to Sandpiper as a host instead.");
     if (parts.settings.operatorToken.empty() && guardFor(parts, Caller::Service))
@@ -61,6 +50,7 @@ Result<void> serve(Fleet &fleet, const ServeRequest &request, const Call &call)
     Settings settings = SP_TRY(Settings::from(request.environment, fleet.runtimes()));
     request.host->addSecret(settings.token);
     request.host->addSecret(settings.operatorToken);
+    request.host->actForOthers();
     const std::string stateFolder = request.stateFolder.empty()
                                         ? fmt::format("{}/served/{}", fleet.folders().data, settings.port)
                                         : request.stateFolder;
@@ -75,15 +65,20 @@ Result<void> serve(Fleet &fleet, const ServeRequest &request, const Call &call)
 
     SP_TRY(parts.policy.restore());
     std::ranges::for_each(SP_TRY(parts.sandboxes.check(call)), request.note);
-    raiseDescriptorLimit();
-    const std::unique_ptr<WebServer> server = SP_TRY(WebServer::listen(
+    const std::optional<TlsIdentity> tls = SP_TRY(request.tls.identity(fleet.folders().data, parts.settings.host));
+    Result<std::unique_ptr<WebServer>> listening = WebServer::listen(
         parts.settings.host, parts.settings.port,
-        {.controlThreads = parts.settings.workers, .sandboxThreads = parts.settings.runningCommands}));
+        {.controlThreads = parts.settings.workers, .sandboxThreads = parts.settings.runningCommands}, tls);
+    if (failedWith(listening, ErrorKind::Failed))
+        listening.error().remedy = "Set SANDBOXD_HOST or SANDBOXD_PORT.";
+    const std::unique_ptr<WebServer> server = SP_TRY(std::move(listening));
     SP_TRY(parts.pool.restore(call));
     const Maintenance maintenance(parts, request.note);
 
     std::ranges::for_each(cautionsFor(parts, *server), request.note);
-    request.note(fmt::format("Serving at http://{} on {}, with {}.", server->address(), request.host->name(),
+    if (request.tls.isSelfSigned && tls)
+        request.note("Clients must trust its own certificate, which is " + printable(tls->certificateFile) + ".");
+    request.note(fmt::format("Serving at {} on {}, with {}.", server->address(), request.host->name(),
                              counted(parts.pool.views().size(), "open session")));
     server->serve([&parts](const WebRequest &head) { return admit(parts, head); }, call.stop);
     return {};

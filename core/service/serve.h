@@ -2,6 +2,7 @@
 
 #include "core/agent/guard.h"
 #include "core/gate/fleet.h"
+#include "core/service/tls_identity.h"
 
 namespace sandpiper::service {
 
@@ -13,6 +14,7 @@ struct ServeRequest
     std::optional<StoredRuleset> rules; ///< If none, a file in the state folder, which allows everything at first.
     Milliseconds approvalTimeout = Guard::defaultApprovalTimeout;
     std::function<void(const std::string &)> note; ///< Called from any thread.
+    TlsChoice tls;
 };
 
 /// Serves sandboxd's protocol until the call is cancelled. Sandboxes go on running after that, for the next start.

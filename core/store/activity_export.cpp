@@ -13,7 +13,7 @@ const std::vector<std::string> activityKeys = {
     "id",      "at",       "host",      "session",       "session_id",      "kind",         "actor",
     "summary", "running",  "exit_code", "duration_ms",   "problem",         "source",       "parent",
     "folder",  "decision", "programs",  "changed_files", "changes_certain", "input_tokens", "output_tokens",
-    "output"};
+    "output",  "operator"};
 
 /// Returns the event's values in the order of the keys.
 std::vector<Json> activityValues(const ActivityEvent &event)
@@ -40,7 +40,8 @@ std::vector<Json> activityValues(const ActivityEvent &event)
             event.changedFiles == 0 ? Json() : Json(!event.areChangesGuessed),
             unlessZero(event.tokens.input),
             unlessZero(event.tokens.output),
-            orNull(event.output)};
+            orNull(event.output),
+            orNull(event.operatorName)};
 }
 
 std::string csvCellOf(const Json &value)

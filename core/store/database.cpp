@@ -32,6 +32,12 @@ std::optional<std::int64_t> SqlRow::integer(int column) const
     return sqlite3_column_int64(m_statement, column);
 }
 
+std::optional<Timestamp> SqlRow::time(int column) const
+{
+    const std::optional<std::int64_t> milliseconds = integer(column);
+    return milliseconds ? std::optional(fromEpochMilliseconds(*milliseconds)) : std::nullopt;
+}
+
 std::string SqlRow::text(int column) const
 {
     const auto *bytes = static_cast<const char *>(sqlite3_column_blob(m_statement, column));

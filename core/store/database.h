@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/clock.h"
 #include "core/base/result.h"
 
 #include <cstdint>
@@ -26,6 +27,7 @@ public:
     {}
 
     [[nodiscard]] std::optional<std::int64_t> integer(int column) const;
+    [[nodiscard]] std::optional<Timestamp> time(int column) const;
     [[nodiscard]] std::string text(int column) const;
 
 private:

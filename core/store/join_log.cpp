@@ -8,7 +8,15 @@
 namespace sandpiper {
 namespace {
 
-Result<void> noteJoin(Database &database, const JoinLog::Join &join)
+/// Returns SQL for a text without its quotes and backslashes, which each report of a command puts elsewhere.
+std::string withoutQuoting(std::string_view text)
+{
+    return fmt::format("replace(replace(replace({}, char(39), ''), char(34), ''), char(92), '')", text);
+}
+
+} // namespace
+
+Result<void> JoinLog::noteOne(Database &database, const Join &join)
 {
     const auto &[part, owner] = join;
     const std::vector<SqlValue> both = {part.host, part.id, owner.host, owner.id};
@@ -32,19 +40,11 @@ Result<void> noteJoin(Database &database, const JoinLog::Join &join)
     return {};
 }
 
-/// Returns SQL for a text without its quotes and backslashes, which each report of a command puts elsewhere.
-std::string withoutQuoting(std::string_view text)
-{
-    return fmt::format("replace(replace(replace({}, char(39), ''), char(34), ''), char(92), '')", text);
-}
-
-} // namespace
-
 Result<void> JoinLog::note(std::span<const Join> joins) const
 {
     return m_journal.write([joins](Database &database) -> Result<void> {
         for (const Join &join : joins)
-            SP_TRY(noteJoin(database, join));
+            SP_TRY(noteOne(database, join));
         return {};
     });
 }

@@ -33,6 +33,8 @@ public:
     /// Returns how the owner's latest container ended, or nullopt if it is not known to have.
     [[nodiscard]] Result<std::optional<Ending>> lastEnding(const SessionKey &owner) const;
 
+    /// Works like note(), within a transaction.
+    [[nodiscard]] static Result<void> noteOne(Database &database, const Join &join);
     /// Returns the SQL condition that an event of the table `events` is a part's, and that another tells the same.
     [[nodiscard]] static std::string repeatCondition();
     /// Gives the events of parts their owners' names.

@@ -52,6 +52,8 @@ Result<Journal::Coverage> coverageAt(Database &database, const std::string &host
         coverage.watchedNow |= process > 0 && at - seen <= maxSilence && isAlive(process);
     };
     SP_TRY(database.run("SELECT seen_at, process FROM watchers WHERE host = ?1", {host}, take));
+    SP_TRY(database.run("SELECT watched_until FROM team_hosts WHERE host = ?1", {host},
+                        [&coverage](const SqlRow &row) { coverage.teamWatchedUntil = row.time(0); }));
     return coverage;
 }
 
@@ -158,6 +160,16 @@ Result<void> Journal::write(const std::function<Result<void>(Database &)> &work)
     return withDatabase([&](Database &database) { return database.transaction([&] { return work(database); }); });
 }
 
+Result<void> Journal::writeDurably(const std::function<Result<void>(Database &)> &work)
+{
+    return withDatabase([&](Database &database) -> Result<void> {
+        SP_TRY(database.run("PRAGMA synchronous = FULL"));
+        Result<void> written = database.transaction([&] { return work(database); });
+        ignoreFailure(database.run("PRAGMA synchronous = NORMAL"));
+        return written;
+    });
+}
+
 bool Journal::hasBacklog()
 {
     const std::scoped_lock lock(m_mutex);
@@ -255,7 +267,8 @@ Result<void> Journal::renameHost(const std::string &from, const std::string &to)
 {
     return withDatabase([&](Database &database) {
         return database.transaction([&]() -> Result<void> {
-            for (const char *table : {"events", "watchers", "forgotten", "sessions", "joins", "alerts"})
+            for (const char *table :
+                 {"events", "watchers", "forgotten", "sessions", "joins", "alerts", "team_hosts", "team_matches"})
                 SP_TRY(
                     database.run(fmt::format("UPDATE OR REPLACE {} SET host = ?2 WHERE host = ?1", table), {from, to}));
             SP_TRY(database.run("UPDATE joins SET owner_host = ?2 WHERE owner_host = ?1", {from, to}));
@@ -310,6 +323,13 @@ Result<void> Journal::noteNotWatching(const std::string &host, const std::string
         return database.run("UPDATE watchers SET process = NULL, seen_at = ?3 WHERE host = ?1 AND watcher = ?2",
                             {host, watcher, epochMilliseconds(lastSeen)});
     });
+}
+
+std::optional<Timestamp> Journal::Coverage::unwatchedSince() const
+{
+    if (watchedNow || teamWatchedUntil >= now() - maxSilence)
+        return std::nullopt;
+    return std::max(watchedUntil, teamWatchedUntil).value_or(Timestamp());
 }
 
 Result<Journal::Coverage> Journal::coverage(const std::string &host)

@@ -27,6 +27,8 @@ struct ActivityQuery
     bool onlyFailed = false;
     bool onlyWithChanges = false; ///< Only what ran while files changed.
     bool withFolded = false;      ///< See ActivityEvent::isFolded, and JoinLog::repeatCondition().
+    bool withHelpers = false;     ///< Adds the helper commands that the team's recorder and other consoles ran.
+    std::string operatorName;
 };
 
 /// The record of what happened, shared by every Sandpiper process of this user. Safe to use from any thread.
@@ -88,12 +90,18 @@ public:
     {
         std::optional<Timestamp> watchedUntil;
         bool watchedNow = false;
+        std::optional<Timestamp> teamWatchedUntil; ///< As far as the team's record has been fetched.
+
+        /// Returns since when nobody has watched the host, or nullopt if someone does. For never, that is the epoch.
+        [[nodiscard]] std::optional<Timestamp> unwatchedSince() const;
     };
     [[nodiscard]] Result<Coverage> coverage(const std::string &host);
 
-    /// These two are for the classes that keep the journal's other tables. write() commits all of the work or none.
+    /// These are for the classes that keep the journal's other tables. write() commits all of the work or none.
     [[nodiscard]] Result<void> read(const std::function<Result<void>(Database &)> &work);
     [[nodiscard]] Result<void> write(const std::function<Result<void>(Database &)> &work);
+    /// Works like write(), but what it has committed also survives a power cut.
+    [[nodiscard]] Result<void> writeDurably(const std::function<Result<void>(Database &)> &work);
 
 private:
     template <typename Work>

@@ -217,9 +217,62 @@ constexpr const char *operatingTables = R"(
     END;
 )";
 
+// The tables `team_…` belong to a console, except for `team_runs`. A session's `change` is when its row last changed,
+// made unique.
+constexpr const char *teamTables = R"(
+    ALTER TABLE events ADD COLUMN operator TEXT NOT NULL DEFAULT '';
+    ALTER TABLE events ADD COLUMN origin TEXT;
+    ALTER TABLE events ADD COLUMN likeness TEXT NOT NULL DEFAULT '';
+    ALTER TABLE events ADD COLUMN is_own INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX events_by_origin ON events (origin) WHERE origin IS NOT NULL;
+    CREATE INDEX events_own ON events (host, revision) WHERE is_own;
+
+    ALTER TABLE sessions ADD COLUMN fetched_at INTEGER;
+    ALTER TABLE sessions ADD COLUMN change INTEGER;
+    UPDATE sessions SET change = id;
+    CREATE INDEX sessions_by_change ON sessions (change);
+    CREATE VIEW next_change AS SELECT max(coalesce(max(change), 0) + 1, strftime('%s') * 1000000) FROM sessions;
+    CREATE TRIGGER session_added AFTER INSERT ON sessions BEGIN
+        UPDATE sessions SET change = (SELECT * FROM next_change) WHERE id = new.id;
+    END;
+    CREATE TRIGGER session_changed AFTER UPDATE OF name, tenant, is_agents, disk_at ON sessions
+    WHEN (old.name, old.tenant, old.is_agents, old.disk_at) IS NOT (new.name, new.tenant, new.is_agents, new.disk_at)
+    BEGIN
+        UPDATE sessions SET change = (SELECT * FROM next_change) WHERE id = new.id;
+    END;
+    CREATE TRIGGER session_joined AFTER INSERT ON joins BEGIN
+        UPDATE sessions SET change = (SELECT * FROM next_change) WHERE host = new.owner_host AND session_id = new.owner_id;
+    END;
+
+    ALTER TABLE output ADD COLUMN team_id INTEGER;
+    CREATE INDEX output_by_time ON output (at);
+
+    ALTER TABLE alerts ADD COLUMN team_id INTEGER;
+    ALTER TABLE alerts ADD COLUMN acknowledged_by TEXT NOT NULL DEFAULT '';
+    ALTER TABLE alerts ADD COLUMN is_being_acknowledged INTEGER NOT NULL DEFAULT 0;
+    DROP INDEX alerts_open;
+    CREATE UNIQUE INDEX alerts_open ON alerts (host, session_id, kind, since) WHERE resolved_at IS NULL AND team_id IS NULL;
+    CREATE UNIQUE INDEX alerts_by_team_id ON alerts (team_id, raised_at) WHERE team_id IS NOT NULL;
+
+    CREATE TABLE team_runs (serial INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL, revision INTEGER NOT NULL);
+    CREATE TABLE team_link (
+        cursor TEXT NOT NULL, operator TEXT NOT NULL, problem TEXT NOT NULL, tried_at INTEGER, heard_at INTEGER,
+        current_at INTEGER, is_current INTEGER NOT NULL);
+    INSERT INTO team_link VALUES ('', '', '', NULL, NULL, NULL, 0);
+    CREATE TABLE team_hosts (remote TEXT PRIMARY KEY, host TEXT NOT NULL, watched_until INTEGER) WITHOUT ROWID;
+    CREATE TABLE team_matches (
+        host TEXT PRIMARY KEY, place TEXT NOT NULL, since INTEGER NOT NULL, remote TEXT,
+        reported INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
+
+    CREATE TABLE deliveries (
+        target TEXT NOT NULL, alert INTEGER NOT NULL, is_over INTEGER NOT NULL, PRIMARY KEY (target, alert)) WITHOUT ROWID;
+    CREATE TABLE delivery_problems (target TEXT PRIMARY KEY, since INTEGER NOT NULL, problem TEXT NOT NULL) WITHOUT ROWID;
+)";
+
 const std::string eventColumns = "at, host, session_id, session_name, kind, actor, phase, summary, problem, exit_code, "
                                  "duration, key, run_id, id, revision, source, folder, output, decision, input_tokens, "
-                                 "output_tokens, starts_commands, is_folded, log_key, parent";
+                                 "output_tokens, starts_commands, is_folded, log_key, parent, "
+                                 "operator, origin, likeness, is_own";
 
 ActivityEvent eventIn(const SqlRow &row)
 {
@@ -245,17 +298,21 @@ ActivityEvent eventIn(const SqlRow &row)
             .key = row.text(11),
             .runId = row.text(12),
             .logKey = row.text(23),
+            .likeness = row.text(27),
+            .operatorName = row.text(25),
+            .origin = row.text(26),
+            .isOwn = number(28) != 0,
             .id = number(13),
             .revision = number(14),
             .parent = number(24),
-            .programs = number(25)};
+            .programs = number(29)};
 }
 
 } // namespace
 
 Schema schema()
 {
-    return {.firstVersion = 2, .tables = journalTables, .migrations = {recordingTables, operatingTables}};
+    return {.firstVersion = 2, .tables = journalTables, .migrations = {recordingTables, operatingTables, teamTables}};
 }
 
 Result<std::vector<ActivityEvent>> select(Database &database, const std::string &clauses,
@@ -274,7 +331,8 @@ Result<void> store(Database &database, const ActivityEvent &event)
     return database.run(
         "INSERT OR REPLACE INTO events (" + eventColumns
             + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-              "nullif(?, ''), nullif(?, ''), nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?)",
+              "nullif(?, ''), nullif(?, ''), nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, "
+              "?, nullif(?, ''), ?, ?)",
         {epochMilliseconds(event.at),
          event.host,
          event.sessionId,
@@ -299,7 +357,11 @@ Result<void> store(Database &database, const ActivityEvent &event)
          event.startsCommands,
          event.isFolded,
          event.logKey,
-         event.parent});
+         event.parent,
+         event.operatorName,
+         event.origin,
+         event.likeness,
+         event.isOwn});
 }
 
 Result<std::int64_t> nextRevision(Database &database)
@@ -329,6 +391,12 @@ Result<std::int64_t> storeSession(Database &database, const SessionInfo &session
                       {session.host, session.id, session.name, session.tenant,
                        !session.tool.empty() || !session.isContainer}))
         .value_or(0);
+}
+
+Result<bool> isForgotten(Database &database, const SessionKey &session, Timestamp at)
+{
+    return epochMilliseconds(at) <= SP_TRY(database.integer(
+               "SELECT until FROM forgotten WHERE host = ?1 AND session_id = ?2", {session.host, session.id}));
 }
 
 Result<std::int64_t> storeOwner(Database &database, const SessionInfo &session)

@@ -26,6 +26,9 @@ template <typename Enumeration>
 constexpr const char *failureCondition = "(coalesce(exit_code, 0) != 0 OR problem NOT IN ('', 'closed'))";
 static_assert(closedOutcome == "closed");
 
+/// Returns whether the user has erased what a session had done by that time.
+[[nodiscard]] Result<bool> isForgotten(Database &database, const SessionKey &session, Timestamp at);
+
 /// These two return the number by which a session's usage, output and changes are stored.
 [[nodiscard]] Result<std::optional<std::int64_t>> findSession(Database &database, const SessionKey &session);
 [[nodiscard]] Result<std::int64_t> storeSession(Database &database, const SessionInfo &session);

@@ -115,6 +115,10 @@ private:
         if (m_words.size() > maxWords)
             return fail(ErrorKind::TooLarge, fmt::format("A search can have at most {} words.", maxWords));
         std::string all = "actor != " + parameter(stored(Actor::Internal));
+        if (m_query.withHelpers)
+            all = "(" + all + " OR operator != '')";
+        if (!m_query.operatorName.empty())
+            all += " AND operator = " + parameter(m_query.operatorName) + " COLLATE NOCASE";
         if (m_query.actor)
             all += " AND actor = " + parameter(stored(*m_query.actor));
         if (!m_query.host.empty() && m_query.session.empty())

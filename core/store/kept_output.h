@@ -30,6 +30,9 @@ public:
     /// Sends what is kept. Fails as NotFound if nothing is.
     [[nodiscard]] Result<void> read(const SessionKey &session, const LogRequest &request) const;
 
+    /// Drops the oldest beyond the limit, of the session with this number. It needs a transaction around it.
+    [[nodiscard]] static Result<void> trim(Database &database, std::int64_t session);
+
 private:
     Journal &m_journal;
 };

@@ -126,10 +126,11 @@ private:
 
     Result<void> readHostEvents(const std::string &host)
     {
-        for (ActivityEvent &event : SP_TRY(journal_rows::select(m_database,
-                                                                "INDEXED BY events_by_session WHERE host = ?1 AND "
-                                                                "session_id = '' AND at + coalesce(duration, 0) >= ?2",
-                                                                {host, m_since}))) {
+        for (ActivityEvent &event :
+             SP_TRY(journal_rows::select(m_database,
+                                         "INDEXED BY events_by_session WHERE host = ?1 AND "
+                                         "session_id = '' AND at + coalesce(duration, 0) >= ?2 AND NOT is_folded",
+                                         {host, m_since}))) {
             const auto begins = [&event](std::string_view start) { return event.summary.starts_with(start); };
             if (event.kind == ActivityKind::Gap
                 && event.duration.value_or(event.at - m_summary.since) >= minReportedGap)
@@ -179,21 +180,28 @@ std::vector<PeriodSummary::Tenant> tenantsOf(const std::vector<PeriodSummary::Se
 
 } // namespace
 
-Result<PeriodSummary> PeriodSummary::read(Journal &journal, const std::vector<std::string> &hosts, Timestamp since)
+Result<PeriodSummary> PeriodSummary::read(Journal &journal, std::vector<std::string> hosts, Timestamp since)
 {
     PeriodSummary summary;
+    SP_TRY(journal.read([&hosts](Database &database) {
+        return database.run("SELECT host FROM team_hosts", {}, [&hosts](const SqlRow &row) {
+            if (std::ranges::count(hosts, row.text(0)) == 0)
+                hosts.push_back(row.text(0));
+        });
+    }));
     SP_TRY(journal.read([&](Database &database) {
         summary = {since};
         return SummaryReader(database, hosts, summary).read();
     }));
     // A gap is recorded only once it has ended.
     for (const std::string &host : hosts) {
-        const auto [watchedUntil, isWatched] = SP_TRY(journal.coverage(host));
-        if (!isWatched && now() - watchedUntil.value_or(Timestamp()) >= minReportedGap)
-            summary.gaps.push_back({.at = watchedUntil.value_or(since),
+        const std::optional<Timestamp> lastWatched = SP_TRY(journal.coverage(host)).unwatchedSince();
+        const bool wasWatched = lastWatched > Timestamp();
+        if (lastWatched && now() - *lastWatched >= minReportedGap)
+            summary.gaps.push_back({.at = wasWatched ? *lastWatched : since,
                                     .host = host,
                                     .kind = ActivityKind::Gap,
-                                    .summary = watchedUntil ? "Not watched since then" : "Never watched"});
+                                    .summary = wasWatched ? "Not watched since then" : "Never watched"});
     }
     summary.alerts = SP_TRY(AlertLog(journal).list(since));
     std::ranges::reverse(summary.alerts);

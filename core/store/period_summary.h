@@ -5,7 +5,8 @@
 
 namespace sandpiper {
 
-/// What happened on some hosts since a moment, from the journal alone. It leaves out containers that are no agent's.
+/// What happened on some hosts since a moment, from the journal alone. The hosts that only the team's recorder
+/// watches are always among them. It leaves out containers that are no agent's.
 struct PeriodSummary
 {
     struct Session
@@ -37,8 +38,7 @@ struct PeriodSummary
     std::vector<ActivityEvent> gaps;   ///< Newest first, with one for each host that nobody watches now.
     std::vector<Alert> alerts;         ///< Those that were open at any time, newest first.
 
-    [[nodiscard]] static Result<PeriodSummary> read(Journal &journal, const std::vector<std::string> &hosts,
-                                                    Timestamp since);
+    [[nodiscard]] static Result<PeriodSummary> read(Journal &journal, std::vector<std::string> hosts, Timestamp since);
 
     [[nodiscard]] std::int64_t commands() const;
     /// Returns the causes of the failures, the commonest first: "2 out of memory, 1 crashed".

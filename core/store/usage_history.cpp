@@ -71,32 +71,58 @@ Result<CpuShare> takeCpuShare(Database &database, std::int64_t session, const Us
     return CpuShare{usage.cpuTime ? total - counter : static_cast<std::int64_t>(byRate), covered};
 }
 
-Result<void> storeUsage(Database &database, std::int64_t session, const UsageReading &reading)
+/// Adds a row to the sums, or with a `sign` of -1 takes it out of them. A peak of memory stays.
+Result<void> addToSums(Database &database, std::int64_t session, const UsageRow &row, int sign)
 {
-    const CpuShare cpu = SP_TRY(takeCpuShare(database, session, reading));
-    std::vector<SqlValue> values = {
-        session,          epochMilliseconds(reading.at), usageTiers.front().step.count(), cpu.covered.count(),
-        cpu.microseconds, reading.usage.memoryBytes};
-    SP_TRY(database.run("INSERT INTO usage VALUES (?1, ?2 / ?3 * ?3, ?3, ?4, ?5, ?6)" + joinsUsage, values));
-    for (const Milliseconds step : {UsageHistory::shortSumStep, UsageHistory::longSumStep}) {
-        values[2] = step.count();
-        SP_TRY(database.run("INSERT INTO usage_sums VALUES (?3, ?2 / ?3 * ?3, ?1, ?4, ?5, ?6, ?6 / 1024 * ?4 / 1000)"
-                                + joinsSums,
-                            values));
-    }
+    for (const Milliseconds step : {UsageHistory::shortSumStep, UsageHistory::longSumStep})
+        SP_TRY(database.run(
+            "INSERT INTO usage_sums VALUES (?3, ?2 / ?3 * ?3, ?1, ?7 * ?4, ?7 * ?5, ?6, ?7 * (?6 / 1024 * ?4 / 1000))"
+                + joinsSums,
+            {session, epochMilliseconds(row.at), step.count(), row.covered.count(), row.cpuMicroseconds,
+             row.memoryBytes, sign}));
     return {};
 }
 
-Result<void> storeDisk(Database &database, std::int64_t session, const UsageReading &reading)
+Result<void> addRow(Database &database, std::int64_t session, const UsageRow &row)
 {
-    const std::vector<SqlValue> values = {session, epochMilliseconds(reading.at), reading.diskBytes};
-    SP_TRY(database.run("INSERT OR REPLACE INTO disk SELECT ?1, ?2, ?3 WHERE ?3 IS NOT "
-                        "(SELECT bytes FROM disk WHERE session = ?1 AND at <= ?2 ORDER BY at DESC LIMIT 1)",
-                        values));
-    return database.run(
-        fmt::format("UPDATE sessions SET disk_at = ?2, disk = ?3, {} WHERE id = ?1 AND coalesce(disk_at, 0) <= ?2",
-                    journal_rows::touchesFigures),
-        values);
+    SP_TRY(database.run("INSERT INTO usage VALUES (?1, ?2 / ?3 * ?3, ?3, ?4, ?5, ?6)" + joinsUsage,
+                        {session, epochMilliseconds(row.at), row.step.count(), row.covered.count(), row.cpuMicroseconds,
+                         row.memoryBytes}));
+    return addToSums(database, session, row, 1);
+}
+
+Result<void> removeRow(Database &database, std::int64_t session, const UsageRow &row)
+{
+    SP_TRY(database.run("DELETE FROM usage WHERE session = ?1 AND at = ?2 AND step = ?3",
+                        {session, epochMilliseconds(row.at), row.step.count()}));
+    return addToSums(database, session, row, -1);
+}
+
+/// Returns a row of ours without the share of its time that the team's record has too.
+UsageRow withoutTimeBefore(UsageRow row, std::optional<Timestamp> fetchedAt)
+{
+    if (!fetchedAt || row.covered == 0ms || row.at - *fetchedAt >= row.covered)
+        return row;
+    const Milliseconds rest = std::max(row.at - *fetchedAt, 0ms);
+    if (row.cpuMicroseconds)
+        *row.cpuMicroseconds = *row.cpuMicroseconds / row.covered.count() * rest.count();
+    row.covered = rest;
+    return row;
+}
+
+Result<std::optional<Timestamp>> lastFetched(Database &database, std::int64_t session)
+{
+    std::optional<Timestamp> at;
+    SP_TRY(database.run("SELECT fetched_at FROM sessions WHERE id = ?1", {session},
+                        [&at](const SqlRow &row) { at = row.time(0); }));
+    return at;
+}
+
+Result<void> storeUsage(Database &database, std::int64_t session, const UsageReading &reading)
+{
+    const CpuShare cpu = SP_TRY(takeCpuShare(database, session, reading));
+    const UsageRow row{reading.at, usageTiers.front().step, cpu.covered, cpu.microseconds, reading.usage.memoryBytes};
+    return addRow(database, session, withoutTimeBefore(row, SP_TRY(lastFetched(database, session))));
 }
 
 Result<void> thinSumsAndDisk(Database &database, Timestamp at)
@@ -124,10 +150,58 @@ Result<void> UsageHistory::record(std::span<const UsageReading> readings) const
             if (reading.usage.cpuTime || reading.usage.cpuPercent || reading.usage.memoryBytes)
                 SP_TRY(storeUsage(database, session, reading));
             if (reading.diskBytes)
-                SP_TRY(storeDisk(database, session, reading));
+                SP_TRY(storeDisk(database, session, reading.at, *reading.diskBytes));
         }
         return {};
     });
+}
+
+Result<std::vector<UsageRow>> UsageHistory::rowsOf(Database &database, std::int64_t session, Timestamp after,
+                                                   Timestamp until, int limit)
+{
+    std::vector<UsageRow> rows;
+    SP_TRY(database.run("SELECT at, step, covered, cpu, memory FROM usage WHERE session = ?1 AND at > ?2 AND at <= ?3 "
+                        "ORDER BY at, step LIMIT ?4",
+                        {session, epochMilliseconds(after), epochMilliseconds(until), limit},
+                        [&rows](const SqlRow &row) {
+                            rows.push_back({row.time(0).value_or(Timestamp()), Milliseconds(row.integer(1).value_or(0)),
+                                            Milliseconds(row.integer(2).value_or(0)), row.integer(3), row.integer(4)});
+                        }));
+    return rows;
+}
+
+Result<void> UsageHistory::storeFetched(Database &database, std::int64_t session, std::span<const UsageRow> rows)
+{
+    const Timestamp before = SP_TRY(lastFetched(database, session)).value_or(Timestamp());
+    Timestamp last = before;
+    for (const UsageRow &row : rows) {
+        if (row.at <= before)
+            continue;
+        const Timestamp start = std::max(last, row.at - std::max(row.covered - row.step, 0ms) - 1ms);
+        for (const UsageRow &ours : SP_TRY(rowsOf(database, session, start, row.at + row.step - 1ms)))
+            SP_TRY(removeRow(database, session, ours));
+        SP_TRY(addRow(database, session, row));
+        last = std::max(last, row.at);
+    }
+    if (last == before)
+        return {};
+    for (const UsageRow &next : SP_TRY(rowsOf(database, session, last, last + maxUsagePause, 1))) {
+        SP_TRY(removeRow(database, session, next));
+        SP_TRY(addRow(database, session, withoutTimeBefore(next, last)));
+    }
+    return database.run("UPDATE sessions SET fetched_at = ?2 WHERE id = ?1", {session, epochMilliseconds(last)});
+}
+
+Result<void> UsageHistory::storeDisk(Database &database, std::int64_t session, Timestamp at, std::uint64_t bytes)
+{
+    const std::vector<SqlValue> values = {session, epochMilliseconds(at), bytes};
+    SP_TRY(database.run("INSERT OR REPLACE INTO disk SELECT ?1, ?2, ?3 WHERE ?3 IS NOT "
+                        "(SELECT bytes FROM disk WHERE session = ?1 AND at <= ?2 ORDER BY at DESC LIMIT 1)",
+                        values));
+    return database.run(
+        fmt::format("UPDATE sessions SET disk_at = ?2, disk = ?3, {} WHERE id = ?1 AND coalesce(disk_at, 0) <= ?2",
+                    journal_rows::touchesFigures),
+        values);
 }
 
 Result<void> UsageHistory::transfer(Database &database, std::int64_t from, std::int64_t to)
@@ -137,6 +211,9 @@ Result<void> UsageHistory::transfer(Database &database, std::int64_t from, std::
         "UPDATE sessions SET (started_at, measured_at, cpu) = (part.started_at, part.measured_at, part.cpu) "
         "FROM sessions AS part WHERE sessions.id = ?2 AND part.id = ?1 AND part.measured_at > "
         "coalesce(sessions.measured_at, 0)",
+        {from, to}));
+    SP_TRY(database.run(
+        "UPDATE sessions SET fetched_at = (SELECT max(fetched_at) FROM sessions WHERE id IN (?1, ?2)) WHERE id = ?2",
         {from, to}));
     SP_TRY(database.run(
         fmt::format("UPDATE sessions SET disk = NULL, disk_at = NULL, {} WHERE id = ?1", journal_rows::touchesFigures),

@@ -22,6 +22,16 @@ struct UsageStep
     std::optional<std::uint64_t> peakMemoryBytes;
 };
 
+/// A step as it is stored. Its CPU time was used in the time `covered`, which ends within the step.
+struct UsageRow
+{
+    Timestamp at;
+    Milliseconds step = 0ms;
+    Milliseconds covered = 0ms;
+    std::optional<std::int64_t> cpuMicroseconds;
+    std::optional<std::int64_t> memoryBytes;
+};
+
 enum class UsageGrouping { Session, Tenant, Host };
 
 /// What a session, a tenant or a host used over a period. What was never measured is unset.
@@ -59,7 +69,17 @@ public:
     [[nodiscard]] Result<std::vector<UsageTotal>> totals(const std::string &host, Timestamp since,
                                                          UsageGrouping grouping) const;
 
-    /// Gives one session's usage to another, by their numbers. It needs a transaction around it.
+    // These take sessions by their numbers, and need a transaction around them.
+
+    [[nodiscard]] static Result<std::vector<UsageRow>> rowsOf(Database &database, std::int64_t session, Timestamp after,
+                                                              Timestamp until, int limit = -1);
+    /// Stores the team recorder's steps, oldest first, in place of what was measured here meanwhile. It skips those
+    /// that it has been given before.
+    [[nodiscard]] static Result<void> storeFetched(Database &database, std::int64_t session,
+                                                   std::span<const UsageRow> rows);
+    [[nodiscard]] static Result<void> storeDisk(Database &database, std::int64_t session, Timestamp at,
+                                                std::uint64_t bytes);
+    /// Gives one session's usage to another.
     [[nodiscard]] static Result<void> transfer(Database &database, std::int64_t from, std::int64_t to);
 
 private:

@@ -9,7 +9,7 @@ foreach(probe IN ITEMS paint stall)
 endforeach()
 
 file(GLOB parts CONFIGURE_DEPENDS *_bench.cpp)
-add_executable(sandpiper-bench ${parts} long_line.cpp main.cpp probed_window.cpp process_facts.cpp
+add_executable(sandpiper-bench ${parts} long_line.cpp main.cpp probed_window.cpp process_facts.cpp simulated_fleet.cpp
                ../views/window/driver.cpp)
 target_link_libraries(sandpiper-bench PRIVATE sandpiper_assurance sandpiper_test_support sandpiper_views)
 add_dependencies(sandpiper-bench bare-window paint-probe stall-probe sandpiper sandpiperctl)

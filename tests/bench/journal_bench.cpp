@@ -10,8 +10,6 @@
 namespace sandpiper::test {
 namespace {
 
-constexpr int journalEvents = 1'000'000;
-
 /// Half of the events are one host's, so that choosing it narrows little.
 ActivityEvent madeUpEvent(int number, std::mt19937 &random)
 {
@@ -31,6 +29,8 @@ ActivityEvent madeUpEvent(int number, std::mt19937 &random)
             .key = std::to_string(number)};
 }
 
+} // namespace
+
 Result<void> fillJournal(const std::string &folder)
 {
     Journal journal(folder);
@@ -43,8 +43,6 @@ Result<void> fillJournal(const std::string &folder)
     }
     return {};
 }
-
-} // namespace
 
 Result<void> measureJournal(Figures &figures)
 {

@@ -15,6 +15,7 @@
 #include "tests/bench/service_bench.h"
 #include "tests/bench/soak_bench.h"
 #include "tests/bench/ssh_bench.h"
+#include "tests/bench/team_bench.h"
 #include "tests/bench/terminal_bench.h"
 #include "tests/bench/trees_bench.h"
 #include "tests/bench/usage_bench.h"
@@ -39,6 +40,7 @@ Result<void> measure(const QStringList &parts, Figures &figures)
                                                                 {"sandboxd", measureService},
                                                                 {"serve", measureServe},
                                                                 {"ssh", measureSsh},
+                                                                {"team", measureTeam},
                                                                 {"terminal", measureTerminal},
                                                                 {"idle", measureIdle},
                                                                 {"journal", measureJournal},

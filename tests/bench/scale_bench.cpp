@@ -1,9 +1,8 @@
 #include "tests/bench/scale_bench.h"
 
-#include "core/backends/engine/api/engine_client.h"
 #include "tests/bench/probed_window.h"
+#include "tests/bench/simulated_fleet.h"
 #include "tests/support/desk.h"
-#include "tests/support/outsider.h"
 #include "views/sessions/session_columns.h"
 
 #include <QRegularExpression>
@@ -12,18 +11,6 @@ namespace sandpiper::test {
 namespace {
 
 constexpr std::chrono::seconds busyTime = 60s;
-
-/// A real container's description and statistics.
-Result<Json> realAnswers()
-{
-    Outsider agent("docker");
-    const std::string id = SP_TRY(agent.start(uniqueName(), R"({"Labels": {"dev.lcode.sandbox": "1"}})"));
-    engine::EngineClient client({"http://engine", engineUrl("docker").substr(strlen("unix://"))});
-    Json answers;
-    answers["container"] = SP_TRY(client.get("/containers/" + id + "/json", {}));
-    answers["stats"] = SP_TRY(client.get("/containers/" + id + "/stats?stream=0&one-shot=1", {}));
-    return answers;
-}
 
 class ScaleBench
 {
@@ -39,6 +26,7 @@ public:
         double usualStall = 16; ///< For 99% of the stalls, in milliseconds.
         double worstStall = 50;
         double mebibytes = 200;
+        std::optional<double> painted = 50; ///< For a filter or a sort.
     };
 
     ScaleBench(Figures &figures, int hosts, int sessionsOnEach, Targets targets)
@@ -49,16 +37,10 @@ public:
         , m_rate(20 * hosts)
     {}
 
-    ~ScaleBench()
-    {
-        m_fleet.kill();
-        m_fleet.waitForFinished();
-    }
-
-    Result<Cost> run(const Json &models)
+    Result<Cost> run()
     {
         fmt::print("       {} sessions on {} hosts, at {} events a second\n", m_sessions, m_hosts, m_rate);
-        SP_TRY(startFleet(models));
+        SP_TRY(m_fleet.start(m_desk.fleet(), m_hosts, m_sessions, m_rate));
         const double began = microsecondsNow();
         m_window.emplace("sandpiper", m_desk.variables(), Probe::Stalls);
         SP_TRY(m_window->ask("stalls"));
@@ -70,7 +52,7 @@ public:
                          worst < m_targets.worstStall);
 
         const double spentBefore = m_window->facts().cpuSeconds;
-        SP_TRY(askLine(m_fleet, "go"));
+        SP_TRY(m_fleet.go());
         sleepFor(busyTime, {});
         const double cores = (m_window->facts().cpuSeconds - spentBefore) / static_cast<double>(busyTime.count());
         SP_TRY(reportStalls("The table"));
@@ -93,21 +75,6 @@ public:
     }
 
 private:
-    Result<void> startFleet(const Json &models)
-    {
-        m_fleet.setProcessChannelMode(QProcess::ForwardedErrorChannel);
-        m_fleet.start("python3", {QString(SANDPIPER_RIG) + "/../bench/simulated_fleet.py", QString::number(m_hosts),
-                                  QString::number(m_sessions), QString::number(m_rate)});
-        for (int number = 0; const double port : SP_TRY(askLine(m_fleet, toJsonText(models)))) {
-            const HostConfig engine{fmt::format("engine-{}", port), fmt::format("tcp://127.0.0.1:{}", port)};
-            const HostConfig service{.name = fmt::format("service-{}", port),
-                                     .url = fmt::format("http://127.0.0.1:{}", port),
-                                     .options = {{token_option::variable, serviceTokenVariable}}};
-            SP_TRY(m_desk.fleet().saveHost(number++ % 5 == 4 ? service : engine, {}, {}));
-        }
-        return {};
-    }
-
     Result<void> reportStalls(const std::string &during)
     {
         const Samples stalls = SP_TRY(m_window->ask("stalls"));
@@ -121,7 +88,7 @@ private:
     Result<void> checkNothingIsLost(size_t kind, std::chrono::seconds allowed)
     {
         const std::string hosts = std::array{"engine", "service"}.at(kind);
-        const double begun = SP_TRY(askLine(m_fleet, "count")).at(kind);
+        const double begun = SP_TRY(m_fleet.commandsBegun()).at(kind);
         sleepFor(allowed, {});
         const auto isDue = [&](const ActivityEvent &event) {
             const QString number = QString::fromStdString(event.summary).remove(QRegularExpression("\\D"));
@@ -137,16 +104,28 @@ private:
 
     Result<void> measureFilterAndSort()
     {
+        SP_TRY(m_window->ask("stalls"));
         Samples filters;
         Samples sorts;
         for (const char *text : {"p", "pytest", "state:running", "agent-3 idle<10s", "-tool:lcode", "nothing", ""})
             filters.push_back(SP_TRY(m_window->ask(fmt::format("filter {}", text))).at(0));
         for (int column = SessionColumn::Count - 1; column >= 0; --column)
             sorts.push_back(SP_TRY(m_window->ask(fmt::format("sort {}", column))).at(0));
-        for (const auto &[what, times] : {std::pair("Filter", filters), {"Sort", sorts}})
-            m_figures.report(fmt::format("{} to painted table: {:.1f} ms, at worst {:.1f} ms; target under {}", what,
-                                         median(times), std::ranges::max(times), m_targets.worstStall),
-                             std::ranges::max(times) < m_targets.worstStall);
+        // The table of the usual fleet must be ready within one stall. A huge one may take several.
+        for (const auto &[what, times] : {std::pair("Filter", filters), {"Sort", sorts}}) {
+            const std::string figures = fmt::format("{} to painted table: {:.1f} ms, at worst {:.1f} ms", what,
+                                                    median(times), std::ranges::max(times));
+            if (m_targets.painted)
+                m_figures.report(fmt::format("{}; target under {}", figures, *m_targets.painted),
+                                 std::ranges::max(times) < *m_targets.painted);
+            else
+                fmt::print("       {}\n", figures);
+        }
+        const double worst = SP_TRY(m_window->ask("stalls")).at(1);
+        if (!m_targets.painted)
+            m_figures.report(
+                fmt::format("The worst stall meanwhile: {:.1f} ms; target {}", worst, m_targets.worstStall),
+                worst < m_targets.worstStall);
         SP_TRY(m_window->ask(fmt::format("sort {}", static_cast<int>(SessionColumn::State))));
         SP_TRY(m_window->ask("stalls"));
         return {};
@@ -158,7 +137,7 @@ private:
     int m_sessions;
     int m_rate;
     Desk m_desk;
-    QProcess m_fleet;
+    SimulatedFleet m_fleet;
     std::optional<ProbedWindow> m_window;
 };
 
@@ -166,9 +145,8 @@ private:
 
 Result<void> measureScale(Figures &figures)
 {
-    const Json models = SP_TRY(realAnswers());
-    const ScaleBench::Cost tenth = SP_TRY(ScaleBench(figures, 5, 200, {}).run(models));
-    const ScaleBench::Cost whole = SP_TRY(ScaleBench(figures, 50, 200, {}).run(models));
+    const ScaleBench::Cost tenth = SP_TRY(ScaleBench(figures, 5, 200, {}).run());
+    const ScaleBench::Cost whole = SP_TRY(ScaleBench(figures, 50, 200, {}).run());
     const double memory = whole.mebibytes / tenth.mebibytes;
     const double time = whole.cores / tenth.cores;
     figures.report(
@@ -179,7 +157,7 @@ Result<void> measureScale(Figures &figures)
 
 Result<void> measureHugeScale(Figures &figures)
 {
-    SP_TRY(ScaleBench(figures, 50, 2000, {100, 100, 1024}).run(SP_TRY(realAnswers())));
+    SP_TRY(ScaleBench(figures, 50, 2000, {100, 100, 1024, {}}).run());
     return {};
 }
 

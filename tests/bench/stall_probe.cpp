@@ -78,6 +78,9 @@ private:
         } else if (command == "minimise") {
             window->showMinimized();
         }
+        // A huge table is worked out over several turns of the event loop.
+        while (table->model()->property("isJudging").toBool())
+            QCoreApplication::processEvents(QEventLoop::ExcludeSocketNotifiers);
         table->viewport()->repaint();
         return QString::number(millisecondsOf(spent));
     }

@@ -1,5 +1,5 @@
 add_library(sandpiper_fuzz_targets STATIC answer_targets.cpp request_targets.cpp stream_targets.cpp targets.cpp
-            text_targets.cpp transcript_targets.cpp)
+            team_targets.cpp text_targets.cpp transcript_targets.cpp)
 target_link_libraries(sandpiper_fuzz_targets PUBLIC sandpiper_assurance sandpiper_monitor sandpiper_review
                       sandpiper_service nlohmann_json::nlohmann_json)
 target_link_libraries(sandpiper_fuzz_targets PRIVATE sandpiper_unoptimised)

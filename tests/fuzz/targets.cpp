@@ -12,6 +12,7 @@ Targets allTargets()
     Targets all = answerTargets();
     all.merge(requestTargets());
     all.merge(streamTargets());
+    all.merge(teamTargets());
     all.merge(textTargets());
     all.merge(transcriptTargets());
     return all;

@@ -26,6 +26,7 @@ using Targets = std::map<std::string, Target>;
 [[nodiscard]] Targets answerTargets();
 [[nodiscard]] Targets requestTargets();
 [[nodiscard]] Targets streamTargets();
+[[nodiscard]] Targets teamTargets();
 [[nodiscard]] Targets textTargets();
 [[nodiscard]] Targets transcriptTargets();
 

@@ -73,7 +73,7 @@ bool makeCertificates(const std::string &folder)
         new() { openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 "$@"; }
         new -subj /CN=authority -keyout ca-key.pem -out ca.pem
         signed() { new -CA ca.pem -CAkey ca-key.pem -addext basicConstraints=CA:FALSE "$@"; }
-        signed -subj /CN=server -addext subjectAltName=IP:127.0.0.1 -keyout server-key.pem -out server.pem
+        signed -subj /CN=server -addext subjectAltName=IP:127.0.0.1,DNS:server.test -keyout server-key.pem -out server.pem
         signed -subj /CN=client -keyout key.pem -out cert.pem)"});
     return openssl.waitForFinished() && openssl.exitCode() == 0;
 }

@@ -32,8 +32,12 @@ Cell actorCell(const ActivityEvent &event)
         return {};
     if (event.actor == Actor::Agent)
         return {QObject::tr("Agent"), QObject::tr("Run by an agent, or by something other than your Sandpiper")};
+    if (!event.operatorName.empty())
+        return {shown(event.operatorName),
+                QObject::tr("Done by %1, according to your team's recorder").arg(shown(event.operatorName)),
+                Tone::Asleep};
     if (event.actor == Actor::Operator)
-        return {QObject::tr("Operator"), QObject::tr("Done through your Sandpiper"), Tone::Asleep};
+        return {QObject::tr("Operator"), QObject::tr("Done through Sandpiper"), Tone::Asleep};
     return {QObject::tr("Host"), {}, Tone::Muted};
 }
 

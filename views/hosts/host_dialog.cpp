@@ -22,7 +22,7 @@ HostDialog::HostDialog(LiveFleet &live, const std::optional<HostEntry> &edited, 
     , m_name(makeField("name", tr("Name"), tr("Such as build-1")))
     , m_url(makeField("url", tr("Address")))
     , m_caution(makeParagraph())
-    , m_token(new TokenFields)
+    , m_token(new TokenFields("SANDBOXD_TOKEN", "pass sandboxd"))
     , m_colour(makeChoice("colour", tr("Colour that marks this host")))
     , m_readOnly(makeCheckBox("readOnly", tr("&Read-only: refuse every change on this host")))
     , m_checkpoints(makeCheckBox("checkpointsOnSight", tr("Take a check&point of each session when it is first seen")))
@@ -219,11 +219,8 @@ void HostDialog::save(TokenPlace place)
         [this, needsKeychain = token && place == TokenPlace::Keychain](const Result<void> &outcome) {
             if (needsKeychain && failedWith(outcome, ErrorKind::Unsupported)) {
                 showOutcome({}, Tone::Plain);
-                askToConfirm(this, tr("Keep the token in a file?"),
-                             tr("%1 The token can be saved in %2, which only you can read but which is not encrypted. "
-                                "A variable or a command would keep it off the disk.")
-                                 .arg(shown(outcome.error().message), shown(m_live.fleet().tokensFile())),
-                             tr("Keep it in a file"), [this] { save(TokenPlace::File); });
+                askToKeepTokenInFile(this, outcome.error(), m_live.fleet().tokensFile(),
+                                     [this] { save(TokenPlace::File); });
                 return;
             }
             if (!outcome) {

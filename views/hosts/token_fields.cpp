@@ -1,15 +1,17 @@
 #include "views/hosts/token_fields.h"
 
+#include "views/common/words.h"
+
 #include <QComboBox>
 
 namespace sandpiper {
 
-TokenFields::TokenFields()
+TokenFields::TokenFields(const QString &variable, const QString &command)
     : m_source(makeChoice("tokenSource", tr("Where the token comes from")))
     , m_fields{
           makeField("token", tr("Token"), tr("Kept in the system keychain")),
-          makeField("tokenVariable", tr("Environment variable"), tr("The variable's name, such as SANDBOXD_TOKEN")),
-          makeField("tokenCommand", tr("Command"), tr("A command that prints it, such as pass sandboxd"))}
+          makeField("tokenVariable", tr("Environment variable"), tr("The variable's name, such as %1").arg(variable)),
+          makeField("tokenCommand", tr("Command"), tr("A command that prints it, such as %1").arg(command))}
 {
     m_source->addItems({tr("Enter the token"), tr("Variable"), tr("Command")});
     m_fields[Typed]->setEchoMode(QLineEdit::Password);
@@ -51,6 +53,16 @@ void TokenFields::showSource()
 {
     for (int source = 0; source < std::ssize(m_fields); ++source)
         m_fields.at(source)->setVisible(source == m_source->currentIndex());
+}
+
+void askToKeepTokenInFile(QWidget *parent, const Error &problem, const std::string &file,
+                          std::function<void()> confirmed)
+{
+    askToConfirm(parent, TokenFields::tr("Keep the token in a file?"),
+                 TokenFields::tr("%1 The token can be saved in %2, which only you can read but which is not encrypted. "
+                                 "A variable or a command would keep it off the disk.")
+                     .arg(shown(problem.message), shown(file)),
+                 TokenFields::tr("Keep it in a file"), std::move(confirmed));
 }
 
 } // namespace sandpiper

@@ -11,7 +11,8 @@ class TokenFields : public QWidget
     Q_OBJECT
 
 public:
-    TokenFields();
+    /// The arguments are examples, for the fields' hints.
+    TokenFields(const QString &variable, const QString &command);
 
     void fill(const HostConfig &config);
 
@@ -30,5 +31,9 @@ private:
     std::array<QLineEdit *, 3> m_fields; ///< One for each source, so that a token is never shown as a name.
     std::string m_kept;
 };
+
+/// Asks whether a token may go into `file`, since the keychain has failed with `problem`.
+void askToKeepTokenInFile(QWidget *parent, const Error &problem, const std::string &file,
+                          std::function<void()> confirmed);
 
 } // namespace sandpiper

@@ -1,7 +1,7 @@
 #include "views/operations/alerts_page.h"
 
-#include "core/store/alert_log.h"
 #include "views/common/words.h"
+#include "views/operations/alert_targets_dialog.h"
 #include "views/operations/thresholds_dialog.h"
 
 #include <QHeaderView>
@@ -17,6 +17,10 @@ std::vector<ListModel<Alert>::Column> alertColumns()
     const auto state = [](const Alert &alert) {
         if (alert.resolvedAt)
             return Cell{"✓ " + AlertsPage::tr("Resolved %1").arg(shortTime(*alert.resolvedAt)), {}, Tone::Muted};
+        if (!alert.acknowledgedBy.empty())
+            return Cell{"○ " + AlertsPage::tr("Acknowledged by %1").arg(shown(alert.acknowledgedBy)), {}, Tone::Muted};
+        if (alert.isBeingAcknowledged)
+            return Cell{"○ " + AlertsPage::tr("Telling your team…"), {}, Tone::Muted};
         return alert.isSilenced ? Cell{"○ " + AlertsPage::tr("Silenced"), {}, Tone::Muted}
                                 : Cell{"▲ " + AlertsPage::tr("Open"), {}, Tone::Warning};
     };
@@ -35,6 +39,7 @@ std::vector<ListModel<Alert>::Column> alertColumns()
 
 AlertsPage::AlertsPage(LiveFleet &live)
     : m_live(live)
+    , m_acknowledge(makeButton("acknowledge", tr("Acknowledge")))
     , m_silence(makeButton("silence", tr("Silence")))
     , m_report(new Banner("alertsReport"))
     , m_model(new ListModel<Alert>(
@@ -42,17 +47,19 @@ AlertsPage::AlertsPage(LiveFleet &live)
     , m_table(makeTable("alerts", tr("Alerts")))
     , m_pane(new StatePane("alertsPane", m_table))
     , m_reading(live.workers())
-    , m_silencing(live.workers())
+    , m_changing(live.workers())
 {
     QPushButton *thresholds = makeButton("thresholds", tr("Thresholds…"));
+    QPushButton *targets = makeButton("sendAlertsTo", tr("Send to…"));
     m_table->setModel(m_model);
     m_table->setSelectionMode(QTableView::SingleSelection);
-    m_table->setColumnWidth(0, 190);
+    m_table->setColumnWidth(0, 220);
     m_table->setColumnWidth(1, 110);
     m_table->setColumnWidth(2, 170);
     m_table->horizontalHeader()->setStretchLastSection(true);
-    setLayout(makeColumn({makeToolbar({makeLabel(tr("Alerts"), "title"), Stretch(), m_silence, thresholds}), makeRule(),
-                          m_report, Grow{m_pane}}));
+    setLayout(makeColumn(
+        {makeToolbar({makeLabel(tr("Alerts"), "title"), Stretch(), m_acknowledge, m_silence, thresholds, targets}),
+         makeRule(), m_report, Grow{m_pane}}));
     setFocusProxy(m_pane);
     m_pane->showLoading(tr("Reading the record…"));
     showChosen();
@@ -61,6 +68,9 @@ AlertsPage::AlertsPage(LiveFleet &live)
         const Alert *chosen = m_model->selectedIn(*m_table->selectionModel());
         (new ThresholdsDialog(m_live, chosen ? chosen->subject.host : "", chosen ? chosen->tenant : "", this))->open();
     });
+    connect(targets, &QPushButton::clicked, this, [this] { (new AlertTargetsDialog(m_live, this))->open(); });
+    connect(m_acknowledge, &QPushButton::clicked, this, &AlertsPage::acknowledge);
+    addShortcut(m_table, Qt::Key_A, [this] { m_acknowledge->click(); });
     connect(m_silence, &QPushButton::clicked, this, &AlertsPage::toggleSilence);
     addShortcut(m_table, Qt::Key_S, [this] { m_silence->click(); });
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &AlertsPage::showChosen);
@@ -82,7 +92,8 @@ void AlertsPage::read()
     const auto work = [&journal = m_live.fleet().journal()](const Call &) {
         return AlertLog(journal).list(now() - 7 * 24h).map([](std::vector<Alert> alerts) {
             std::ranges::sort(alerts, {}, [](const Alert &alert) {
-                return std::tuple(alert.resolvedAt.has_value(), !alert.resolvedAt && alert.isSilenced, -alert.id);
+                return std::tuple(alert.resolvedAt.has_value(), !alert.resolvedAt && alert.isQuiet(),
+                                  -epochMilliseconds(alert.raisedAt), -alert.id);
             });
             alerts.resize(std::min(alerts.size(), maxAlertsListed));
             return alerts;
@@ -111,20 +122,37 @@ void AlertsPage::showChosen()
 {
     const Alert *chosen = m_model->selectedIn(*m_table->selectionModel());
     m_silence->setText(chosen && chosen->isSilenced && !chosen->resolvedAt ? tr("Unsilence") : tr("Silence"));
+    QString whyNot = chosen && !chosen->resolvedAt ? QString() : tr("Select an open alert first.");
     if (m_live.fleet().isReadOnly())
-        setAvailable(m_silence, tr("Sandpiper was opened read-only."));
-    else
-        setAvailable(m_silence, chosen && !chosen->resolvedAt ? QString() : tr("Select an open alert first."));
+        whyNot = tr("Sandpiper was opened read-only.");
+    setAvailable(m_silence, whyNot);
+
+    if (whyNot.isEmpty() && chosen && chosen->teamId == 0)
+        whyNot = tr("Your team's recorder has not raised this alert.");
+    else if (whyNot.isEmpty() && chosen && (chosen->isBeingAcknowledged || !chosen->acknowledgedBy.empty()))
+        whyNot = tr("It has been acknowledged already.");
+    setAvailable(m_acknowledge, whyNot);
+    setOffered(m_acknowledge, std::ranges::any_of(m_model->rows(), &Alert::teamId));
 }
 
 void AlertsPage::toggleSilence()
 {
-    const Alert *chosen = m_model->selectedIn(*m_table->selectionModel());
-    if (!chosen)
-        return;
-    const auto work = [&journal = m_live.fleet().journal(), id = chosen->id, silences = !chosen->isSilenced](
-                          const Call &) { return AlertLog(journal).setSilenced(id, silences); };
-    m_silencing.start(Workers::inOrder, work, [this](const Result<void> &outcome) {
+    if (const Alert *chosen = m_model->selectedIn(*m_table->selectionModel()))
+        change([id = chosen->id, silences = !chosen->isSilenced](const AlertLog &log) {
+            return log.setSilenced(id, silences);
+        });
+}
+
+void AlertsPage::acknowledge()
+{
+    if (const Alert *chosen = m_model->selectedIn(*m_table->selectionModel()))
+        change([id = chosen->id](const AlertLog &log) { return log.acknowledge(id); });
+}
+
+void AlertsPage::change(const std::function<Result<void>(const AlertLog &)> &edit)
+{
+    const auto work = [&journal = m_live.fleet().journal(), edit](const Call &) { return edit(AlertLog(journal)); };
+    m_changing.start(Workers::inOrder, work, [this](const Result<void> &outcome) {
         m_report->showDismissible(problemIn(outcome), Tone::Bad);
         m_live.refreshSettings();
         read();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/store/alert_log.h"
 #include "views/common/async/job.h"
 #include "views/common/fleet/live_fleet.h"
 #include "views/common/widgets/list_model.h"
@@ -27,15 +28,18 @@ private:
     void showAlerts(Result<std::vector<Alert>> alerts);
     void showChosen();
     void toggleSilence();
+    void acknowledge();
+    void change(const std::function<Result<void>(const AlertLog &)> &edit);
 
     LiveFleet &m_live;
+    QPushButton *m_acknowledge;
     QPushButton *m_silence;
     Banner *m_report;
     ListModel<Alert> *m_model;
     QTableView *m_table;
     StatePane *m_pane;
     Job m_reading;
-    Job m_silencing;
+    Job m_changing;
 };
 
 } // namespace sandpiper

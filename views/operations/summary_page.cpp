@@ -116,7 +116,8 @@ SummaryPage::Lines SummaryPage::linesOf(const PeriodSummary &summary) const
         for (const ActivityEvent &event : m_part == SummaryPart::Gaps ? summary.gaps : summary.policy)
             lines.rows.push_back({{muted(shortTime(event.at)),
                                    {shown(event.host)},
-                                   {shown(event.summary + (event.problem.empty() ? "" : ". " + event.problem))}},
+                                   {shown((event.operatorName.empty() ? "" : event.operatorName + ": ") + event.summary
+                                          + (event.problem.empty() ? "" : ". " + event.problem))}},
                                   {event.host}});
     }
     return lines;

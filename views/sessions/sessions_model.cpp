@@ -9,6 +9,8 @@
 namespace sandpiper {
 namespace {
 
+constexpr size_t maxJudgedAtOnce = 12'000;
+
 /// Whatever needs a person comes first.
 int rankOfState(const SessionRow &row)
 {
@@ -49,7 +51,7 @@ SessionsModel::SessionsModel(LiveFleet &live, QObject *parent)
     , m_live(live)
 {
     for (const auto &[key, row] : live.rows())
-        m_sessions[&row].row = &row;
+        std::ignore = lineOf(row);
     judgeAll();
     connect(&live, &LiveFleet::rowsUpdated, this, &SessionsModel::merge);
     connect(&live, &LiveFleet::rowsLeaving, this, &SessionsModel::drop);
@@ -65,8 +67,9 @@ void SessionsModel::sort(int column, Qt::SortOrder order)
 {
     m_sortedBy = SessionColumn::at(std::max(column, 0)).id;
     m_sortOrder = order;
-    for (auto &[row, line] : m_sessions)
-        misplace(line);
+    m_sorted.clear();
+    for (Line &line : m_lines)
+        line.isUnsorted = true;
     judgeAll();
     Q_EMIT headerDataChanged(Qt::Horizontal, 0, columnCount() - 1);
 }
@@ -98,9 +101,9 @@ void SessionsModel::unfoldAll()
 void SessionsModel::addUpGroups()
 {
     m_totals.clear();
-    if (!m_groupedBy || m_sorted.empty())
+    if (!m_groupedBy || m_shown.empty())
         return;
-    for (const Line *line : m_sorted) {
+    for (const Line *line : m_shown) {
         // The sessions are sorted by group, so the hint saves a search for each.
         auto &totals =
             m_totals.try_emplace(m_totals.empty() ? m_totals.end() : std::prev(m_totals.end()), line->status.group)
@@ -125,13 +128,8 @@ std::string SessionsModel::hostAt(int row) const
 std::vector<const SessionRow *> SessionsModel::sessions() const
 {
     std::vector<const SessionRow *> rows;
-    std::ranges::transform(m_sorted, std::back_inserter(rows), &Line::row);
+    std::ranges::transform(m_shown, std::back_inserter(rows), &Line::row);
     return rows;
-}
-
-bool SessionsModel::isInScope(const SessionRow &row) const
-{
-    return (m_choice.host.empty() || row.isOn(m_choice.host)) && (m_choice.allContainers || !row.info.tool.empty());
 }
 
 Cell SessionsModel::cellAt(const QModelIndex &index) const
@@ -202,8 +200,7 @@ void SessionsModel::merge(const std::vector<SessionKey> &keys)
     const Timestamp moment = now();
     for (const SessionKey &key : keys) {
         const SessionRow *row = m_live.row(key);
-        Line &line = m_sessions[row];
-        line.row = row;
+        Line &line = lineOf(*row);
         setStatus(line, statusOf(*row, moment));
         if (line.place >= 0)
             Q_EMIT dataChanged(index(line.place, 0), index(line.place, columnCount() - 1));
@@ -213,24 +210,64 @@ void SessionsModel::merge(const std::vector<SessionKey> &keys)
 
 void SessionsModel::drop(const std::vector<SessionKey> &keys)
 {
+    std::vector<Line *> dropped;
     for (const SessionKey &key : keys)
-        setStatus(m_sessions.at(m_live.row(key)), {});
+        setStatus(*dropped.emplace_back(m_sessions.extract(m_live.row(key)).mapped()), {});
     putInOrder();
-    for (const SessionKey &key : keys)
-        m_sessions.erase(m_live.row(key));
+    if (isJudging()) {
+        std::ranges::sort(dropped);
+        const auto isDropped = [&dropped](Line *line) { return std::ranges::binary_search(dropped, line); };
+        std::erase_if(m_shown, isDropped);
+        std::vector<Line *> order = m_order;
+        std::erase_if(order, isDropped);
+        moveTo(std::move(order));
+    }
+    for (Line *line : dropped)
+        *m_spare.emplace_back(line) = {};
+}
+
+SessionsModel::Line &SessionsModel::lineOf(const SessionRow &row)
+{
+    Line *&line = m_sessions[&row];
+    if (!line) {
+        if (m_spare.empty())
+            m_spare.push_back(&m_lines.emplace_back());
+        line = m_spare.back();
+        m_spare.pop_back();
+        line->row = &row;
+    }
+    return *line;
 }
 
 void SessionsModel::judgeAll()
 {
+    m_unjudged.clear();
+    for (Line &line : m_lines)
+        m_unjudged.push_back(&line);
+    judgeSome();
+}
+
+void SessionsModel::judgeSome()
+{
     const Timestamp moment = now();
-    for (auto &[row, line] : m_sessions)
-        setStatus(line, statusOf(*row, moment));
-    putInOrder();
+    for (size_t count = 0; count < maxJudgedAtOnce && isJudging(); ++count) {
+        Line &line = *m_unjudged.back();
+        m_unjudged.pop_back();
+        if (line.row)
+            setStatus(line, statusOf(*line.row, moment));
+    }
+    sortIn();
+    if (isJudging())
+        return m_judging.request();
+    layOut();
+    Q_EMIT judged();
 }
 
 SessionsModel::Status SessionsModel::statusOf(const SessionRow &row, Timestamp at) const
 {
-    if (!isInScope(row) || !m_choice.filter.accepts(row, at))
+    const bool isInScope =
+        (m_choice.host.empty() || row.isOn(m_choice.host)) && (m_choice.allContainers || !row.info.tool.empty());
+    if (!isInScope || !m_choice.filter.accepts(row, at))
         return {};
     std::bitset<TabCount> tabs;
     tabs.set(All).set(Attention, !row.concern().empty()).set(ToReview, row.awaitsReview()).set(Asleep, row.isAsleep());
@@ -249,7 +286,7 @@ SessionsModel::Status SessionsModel::statusOf(const SessionRow &row, Timestamp a
 
 void SessionsModel::setStatus(Line &line, Status status)
 {
-    if (line.status == status)
+    if (!std::exchange(line.isUnsorted, false) && line.status == status)
         return;
     for (size_t tab = 0; tab < TabCount; ++tab)
         m_counts.at(tab) += static_cast<int>(status.tabs.test(tab)) - static_cast<int>(line.status.tabs.test(tab));
@@ -277,11 +314,17 @@ bool SessionsModel::comesBefore(const Line *one, const Line *other) const
            < std::tie(right.name, other->row->info.host, other->row->info.id);
 }
 
-/// Only the misplaced are sorted; the rest are in order already.
 void SessionsModel::putInOrder()
 {
     if (m_misplaced.empty())
         return;
+    sortIn();
+    layOut();
+}
+
+/// Only the misplaced are sorted; the rest are in order already.
+void SessionsModel::sortIn()
+{
     std::vector<Line *> settled = std::exchange(m_sorted, {});
     std::erase_if(settled, std::mem_fn(&Line::isMisplaced));
     std::vector<Line *> movers = std::exchange(m_misplaced, {});
@@ -299,11 +342,13 @@ void SessionsModel::putInOrder()
         m_sorted.push_back(mover);
     }
     m_sorted.insert(m_sorted.end(), next, settled.end());
-    layOut();
 }
 
 void SessionsModel::layOut()
 {
+    if (isJudging())
+        return;
+    m_shown = m_sorted;
     moveTo(m_groupedBy ? withHeadings() : m_sorted);
     std::erase_if(m_headings, [](const auto &heading) { return heading.second.place < 0; });
     for (const auto &[group, heading] : m_headings)

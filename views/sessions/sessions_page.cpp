@@ -97,6 +97,7 @@ SessionsPage::SessionsPage(LiveFleet &live, LayoutMemory &memory, SummarySource 
     connect(&live, &LiveFleet::alertsUpdated, &m_refreshing, &Throttle::request);
 
     connect(&live, &LiveFleet::rowsUpdated, this, &SessionsPage::followRows);
+    connect(&m_table.sessions(), &SessionsModel::judged, this, &SessionsPage::followRows);
     connect(&live, &LiveFleet::rowsLeft, this, &SessionsPage::followRows);
     connect(&live, &LiveFleet::hostsUpdated, &m_refreshing, &Throttle::request);
     connect(view->selectionModel(), &QItemSelectionModel::selectionChanged, &m_refreshing, &Throttle::hurry);
@@ -240,7 +241,7 @@ void SessionsPage::tick()
 {
     if (!isVisible() || window()->isMinimized())
         return;
-    if (m_table.sessions().choice().filter.dependsOnTime())
+    if (m_table.sessions().choice().filter.dependsOnTime() && !m_table.sessions().isJudging())
         m_table.sessions().choose(m_table.sessions().choice());
     m_table.view()->viewport()->update();
     m_refreshing.request();
@@ -248,17 +249,12 @@ void SessionsPage::tick()
 
 void SessionsPage::refresh()
 {
-    if (!isVisible() || window()->isMinimized())
+    if (!isVisible() || window()->isMinimized() || m_table.sessions().isJudging())
         return;
     const HostStatus *only = m_live.host(hostName());
-    size_t inScope = 0;
-    size_t otherContainers = 0;
-    for (const auto &[key, row] : m_live.rows()) {
-        if (m_table.sessions().isInScope(row))
-            ++inScope;
-        else if (!only || row.isOn(hostName()))
-            ++otherContainers;
-    }
+    const Census::Count count = m_live.census().of(hostName());
+    const size_t inScope = count.shown(showsAllContainers());
+    const size_t otherContainers = count.shown(true) - inScope;
 
     m_table.sessions().addUpGroups();
     m_tabs->showCounts(m_table.sessions(), m_live.rowlessAlerts(hostName()));

@@ -6,6 +6,7 @@
 #include "views/common/host_colour.h"
 #include "views/hosts/host_dialog.h"
 #include "views/hosts/host_tools.h"
+#include "views/operations/alert_targets_dialog.h"
 #include "views/operations/alerts_page.h"
 #include "views/operations/summary_page.h"
 #include "views/operations/usage_page.h"
@@ -18,6 +19,9 @@
 #include "views/shell/shortcut_sheet.h"
 #include "views/shell/sidebar_items.h"
 #include "views/shell/window_keys.h"
+#include "views/team/setup_dialog.h"
+#include "views/team/team_dialog.h"
+#include "views/team/team_status.h"
 
 #include <QApplication>
 #include <QCloseEvent>
@@ -43,10 +47,12 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     , m_finder(live)
     , m_pageMemory(live, memory)
     , m_summarySource(live, memory)
+    , m_team(live)
     , m_sidebar(new Sidebar)
     , m_hostBand(new HostBand)
     , m_problems(new Banner("problems"))
     , m_notice(new Banner("notice"))
+    , m_teamNotice(new Banner("teamNotice"))
     , m_pages(new QStackedWidget)
     , m_sessions(new SessionsPage(live, memory, m_summarySource))
     , m_health(makeLabel({}, "muted"))
@@ -59,12 +65,14 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     m_pages->addWidget(m_sessions);
     setCentralWidget(new QWidget);
     centralWidget()->setLayout(
-        makeRow({m_sidebar, makeColumn({m_hostBand, m_problems, m_notice, Grow{m_pages}})}, {}, 0));
+        makeRow({m_sidebar, makeColumn({m_hostBand, m_problems, m_notice, m_teamNotice, Grow{m_pages}})}, {}, 0));
     m_health->setObjectName("health");
     statusBar()->setSizeGripEnabled(false);
     statusBar()->addWidget(m_health);
     auto *recording = new RecorderStatusLabel(live);
     statusBar()->addWidget(recording);
+    auto *following = new TeamStatusLabel(m_team);
+    statusBar()->addWidget(following);
     connect(recording, &RecorderStatusLabel::failed, this,
             [this](const QString &why) { m_notice->showDismissible(why, Tone::Warning); });
     statusBar()->addPermanentWidget(makeLabel(
@@ -85,6 +93,7 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     connect(&live, &LiveFleet::approvalsUpdated, &m_refreshing, &Throttle::request);
     connect(&live, &LiveFleet::alertsUpdated, &m_refreshing, &Throttle::request);
     connect(&live, &LiveFleet::problemsUpdated, this, &MainWindow::showProblems);
+    connect(&m_team, &TeamLink::statusUpdated, this, &MainWindow::showTeamNotice);
     m_clock.callOnTimeout(&m_refreshing, &Throttle::request);
     m_clock.start(1s);
     showProblems();
@@ -206,7 +215,20 @@ void MainWindow::showSettings()
 {
     auto *dialog = new SettingsDialog(m_live, this);
     connect(dialog, &SettingsDialog::themeSaved, &m_theme, &Theme::choose);
+    connect(dialog, &SettingsDialog::teamRequested, this,
+            [this, dialog] { (new TeamDialog(m_live, m_team, dialog))->open(); });
     dialog->open();
+}
+
+void MainWindow::showTeamNotice()
+{
+    const bool showsRecord =
+        std::set{Place::Activity, Place::Alerts, Place::Summary, Place::Usage}.contains(m_here.kind);
+    const QString shortfall = showsRecord ? m_team.shortfall() : QString();
+    if (m_team.status().value_or(team::LinkStatus()).state == team::LinkStatus::Lost)
+        m_teamNotice->showMessage(shortfall, Tone::Warning, {tr("Try again"), [this] { m_team.reconnect(); }});
+    else
+        m_teamNotice->showMessage(shortfall);
 }
 
 void MainWindow::showPermissions()
@@ -303,6 +325,7 @@ void MainWindow::goTo(const Place &place)
     m_pages->setCurrentWidget(page);
     page->setFocus();
     showHostBand();
+    showTeamNotice();
     m_refreshing.hurry();
 }
 
@@ -459,6 +482,10 @@ void MainWindow::showCommands()
         {tr("Run an agent…"), [this] { m_sessions->askToRunAgent(); }, window_keys::runAgent},
         {tr("New sandbox…"), [this] { m_sessions->askForNewSandbox(); }, window_keys::newSandbox},
         {tr("Add a host…"), [this] { editHost({}); }},
+        {tr("Follow your team's recorder…"), [this] { (new TeamDialog(m_live, m_team, this))->open(); }},
+        {tr("Export hosts and profiles for a colleague…"), [this] { SetupDialog::askToExport(m_live, this); }},
+        {tr("Import hosts and profiles…"), [this] { SetupDialog::askToImport(m_live, this); }},
+        {tr("Send alerts to a webhook or a command…"), [this] { (new AlertTargetsDialog(m_live, this))->open(); }},
         {tr("Group sessions by host"), onTable([](SessionsTable &table) { table.groupBy(SessionColumn::Host); })},
         {tr("Group sessions by tenant"), onTable([](SessionsTable &table) { table.groupBy(SessionColumn::Tenant); })},
         {tr("Ungroup sessions"), onTable([](SessionsTable &table) { table.groupBy(std::nullopt); })},

@@ -4,6 +4,7 @@
 #include "views/shell/page_memory.h"
 #include "views/shell/session_finder.h"
 #include "views/shell/sidebar.h"
+#include "views/team/team_link.h"
 
 #include <QMainWindow>
 
@@ -45,6 +46,7 @@ private:
     void showHostBand();
     void comeForward();
     void showSettings();
+    void showTeamNotice();
     SessionPage *addPage(const SessionKey &key, const std::string &name = {});
     void openRecord(const SessionKey &key, const std::string &name);
     void reopenPages();
@@ -68,12 +70,14 @@ private:
     SessionFinder m_finder;
     PageMemory m_pageMemory;
     SummarySource m_summarySource;
+    TeamLink m_team;
     bool m_hasMoved = false; ///< The user has chosen a page, so no remembered one is brought to the front.
 
     Sidebar *m_sidebar;
     HostBand *m_hostBand;
     Banner *m_problems;
     Banner *m_notice;
+    Banner *m_teamNotice;
     QStackedWidget *m_pages;
     SessionsPage *m_sessions;
     ActivityView *m_activity = nullptr;   ///< Made when first shown.

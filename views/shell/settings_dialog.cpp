@@ -43,6 +43,10 @@ SettingsDialog::SettingsDialog(LiveFleet &live, QWidget *parent)
     addField(tr("&Activity"), m_retention);
     addField({}, makeParagraph(tr("How long activity is kept. Older activity is deleted."), "muted"));
     addRecorderFields();
+
+    QPushButton *team = makeButton("team", tr("Team's recorder…"));
+    addSideButton(team);
+    connect(team, &QPushButton::clicked, this, &SettingsDialog::teamRequested);
 }
 
 void SettingsDialog::addRecorderFields()

@@ -14,6 +14,7 @@ public:
     SettingsDialog(LiveFleet &live, QWidget *parent);
 
 Q_SIGNALS:
+    void teamRequested();
     void themeSaved(sandpiper::Theme::Choice choice);
 
 private:

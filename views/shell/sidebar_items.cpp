@@ -39,30 +39,17 @@ SidebarItem hostItem(const HostStatus &host, size_t sessions)
 std::vector<SidebarItem> sidebarItemsFor(const LiveFleet &live, const std::vector<SessionPage *> &open,
                                          bool countsAllContainers)
 {
-    std::map<std::string, size_t> counts;
-    size_t total = 0;
-    size_t waitingAgents = 0;
-    for (const auto &[key, row] : live.rows()) {
-        if (row.info.tool.empty() && !countsAllContainers)
-            continue;
-        // The rows are sorted by host, so the hint saves a search for each.
-        ++counts.try_emplace(counts.empty() ? counts.end() : std::prev(counts.end()), key.host)->second;
-        for (const SessionAddress &part : row.parts)
-            ++counts[part.host];
-        ++total;
-        waitingAgents += row.agentState() == AgentState::Waiting ? 1 : 0;
-    }
-
+    const Census::Count all = live.census().of({});
     const QString waiting = live.approvals().empty() ? QString() : QString::number(live.approvals().size());
-    const auto alerts = std::ranges::count(live.alerts(), false, &Alert::isSilenced);
+    const auto alerts = std::ranges::count(live.alerts(), false, &Alert::isQuiet);
     std::vector<SidebarItem> items = {
         {{Place::Sessions},
          Sidebar::tr("Sessions"),
-         waitingAgents > 0 ? Sidebar::tr("%1 waiting").arg(waitingAgents) : QString::number(total),
+         all.waiting > 0 ? Sidebar::tr("%1 waiting").arg(all.waiting) : QString::number(all.shown(countsAllContainers)),
          {},
          Tone::Muted,
          {},
-         waitingAgents > 0},
+         all.waiting > 0},
         {{Place::Approvals}, Sidebar::tr("Approvals"), waiting, {}, Tone::Muted, {}, true},
         {{Place::Alerts},
          Sidebar::tr("Alerts"),
@@ -77,7 +64,7 @@ std::vector<SidebarItem> sidebarItemsFor(const LiveFleet &live, const std::vecto
         {{Place::Policy}, Sidebar::tr("Policy")},
         {{Place::Heading, {"hosts"}}, Sidebar::tr("Hosts")}};
     for (const HostStatus &host : live.hosts())
-        items.push_back(hostItem(host, counts[host.entry.config.name]));
+        items.push_back(hostItem(host, live.census().of(host.entry.config.name).shown(countsAllContainers)));
     items.push_back({{Place::AddHost}, Sidebar::tr("+ Add host")});
     if (!open.empty())
         items.push_back({{Place::Heading, {"open"}}, Sidebar::tr("Open")});

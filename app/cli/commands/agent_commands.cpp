@@ -1,5 +1,6 @@
 #include "app/cli/output.h"
 #include "app/cli/ruleset_choice.h"
+#include "app/cli/tls_options.h"
 #include "core/agent/mcp_server.h"
 #include "core/base/log.h"
 #include "core/base/system/disk.h"
@@ -23,6 +24,7 @@ struct AgentArguments
     std::string host;
     std::string stateFolder;
     bool printsUnit = false;
+    service::TlsChoice tls;
 };
 
 constexpr std::string_view serveUnit =
@@ -71,6 +73,7 @@ Result<int> serveSandboxes(const CommandContext &context, const AgentArguments &
     request.host = SP_TRY(arguments.host.empty() ? usualEngine(context.fleet, request.environment)
                                                  : context.fleet.host(arguments.host));
     request.stateFolder = arguments.stateFolder;
+    request.tls = arguments.tls;
     if (arguments.ruleset.isMade())
         request.rules = SP_TRY(arguments.ruleset.stored(context));
     request.approvalTimeout = SP_TRY(parseDuration(arguments.askTimeout));
@@ -101,6 +104,7 @@ void addAgentCommands(Subcommands &commands)
     serve.parser.add_option("--on", serve.arguments.host, "The host for its sandboxes: an engine, a cluster or local");
     serve.parser.add_option("--state", serve.arguments.stateFolder,
                             "The folder where the service stores its sessions and policy");
+    addTlsOptions(serve.parser, serve.arguments.tls);
     serve.parser.add_flag("--print-unit", serve.arguments.printsUnit,
                           "Print a systemd user unit that runs the service");
     for (const auto &command : {mcp, serve}) {

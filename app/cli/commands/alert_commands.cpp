@@ -2,8 +2,10 @@
 #include "app/cli/output.h"
 #include "core/base/text.h"
 #include "core/monitor/recorder_folder.h"
+#include "core/store/alert_json.h"
 #include "core/store/alert_log.h"
 #include "core/store/preferences.h"
+#include "core/team/console/follower.h"
 
 #include <CLI/CLI.hpp>
 
@@ -24,14 +26,19 @@ struct AlertArguments
 Result<int> listAlerts(const CommandContext &context, const AlertArguments &arguments)
 {
     const Timestamp since = arguments.since.empty() ? Timestamp::max() : SP_TRY(parseSince(arguments.since));
+    context.fetchTeamRecord();
     Json array = Json::array();
     Table table({"ID", "RAISED", "STATE", "WHAT"});
     for (const Alert &alert : SP_TRY(AlertLog(context.fleet.journal()).list(since))) {
         array.push_back(alertAsJson(alert));
-        table.add({std::to_string(alert.id), formatLocal(alert.raisedAt), std::string(alert.stateName()), alert.text});
+        table.add({std::to_string(alert.id), formatLocal(alert.raisedAt),
+                   std::string(alert.stateName())
+                       + (alert.resolvedAt || alert.acknowledgedBy.empty() ? "" : " by " + alert.acknowledgedBy),
+                   alert.text});
     }
     SP_TRY(arguments.json ? printJson(array) : table.print());
-    if (const RecorderFolder folder(context.fleet.folders().data); !folder.status() && !folder.isWindowOpen())
+    if (const RecorderFolder folder(context.fleet.folders().data);
+        !folder.status() && !folder.isWindowOpen() && !team::linkStatus(context.fleet))
         printNote("Nothing is watching, so no alert is being raised or resolved. “sandpiperctl recorder start” changes "
                   "that.");
     return succeeded;
@@ -41,6 +48,16 @@ Result<int> silenceAlert(const CommandContext &context, const AlertArguments &ar
 {
     SP_TRY(context.fleet.checkWritable());
     SP_TRY(AlertLog(context.fleet.journal()).setSilenced(arguments.id, arguments.silences));
+    return succeeded;
+}
+
+Result<int> acknowledgeAlert(const CommandContext &context, const AlertArguments &arguments)
+{
+    SP_TRY(context.fleet.checkWritable());
+    SP_TRY(AlertLog(context.fleet.journal()).acknowledge(arguments.id));
+    if (const Result<void> told = team::synchronise(context.fleet, context.call.within(20s)); !told)
+        return fail(told.error().kind, "Your team does not know yet, and will be told with the next connection.",
+                    told.error().text());
     return succeeded;
 }
 
@@ -92,14 +109,16 @@ Result<int> showOrSetThresholds(const CommandContext &context, const AlertArgume
 
 void addAlertCommands(Subcommands &commands)
 {
-    Subcommands alerts = commands.group("alerts", "List and silence alerts, and set their thresholds");
+    Subcommands alerts =
+        commands.group("alerts", "List, silence and acknowledge alerts, and set their thresholds and targets");
     const auto list = alerts.add("ls", "List the open alerts", listAlerts);
     addSince(list.parser, list.arguments.since, "Also those that were resolved within this time, such as 12h");
 
     const auto silence = alerts.add("silence", "Silence one alert until it is resolved", silenceAlert);
     const auto unsilence = alerts.add("unsilence", "Undo that", silenceAlert);
     unsilence.arguments.silences = false;
-    for (const auto &command : {silence, unsilence})
+    const auto acknowledge = alerts.add("ack", "Tell your team that you have taken an alert on", acknowledgeAlert);
+    for (const auto &command : {silence, unsilence, acknowledge})
         command.parser.add_option("ID", command.arguments.id, "As “alerts ls” shows it")->required();
 
     const auto thresholds = alerts.add("thresholds", "Show the thresholds, or set some", showOrSetThresholds);
@@ -111,6 +130,7 @@ void addAlertCommands(Subcommands &commands)
     thresholds.parser.add_option("--tenant", thresholds.arguments.tenant, "Set them only for this tenant");
     for (const auto &command : {list, thresholds})
         command.parser.add_flag("--json", command.arguments.json, "Print one JSON array");
+    addAlertTargetCommands(alerts);
 }
 
 } // namespace sandpiper::cli

@@ -1,13 +1,10 @@
 #include "app/cli/command_context.h"
 #include "app/cli/output.h"
-#include "app/cli/questions.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
-
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -27,21 +24,6 @@ struct HostArguments
     bool json = false;
 };
 
-Result<void> saveWithToken(const CommandContext &context, const HostConfig &config, bool mayUseFile)
-{
-    if (isatty(STDIN_FILENO))
-        printNote("Enter the token; it is not shown.");
-    const std::string token = SP_TRY(readLine(STDIN_FILENO, true, context.call));
-    Result<void> saved = context.fleet.saveHost(config, {}, context.call, NewToken{token});
-    if (!failedWith(saved, ErrorKind::Unsupported))
-        return saved;
-    if (!mayUseFile)
-        SP_TRY(askPermission("Keep the token in " + context.fleet.tokensFile() + "?",
-                             saved.error().message + " The file is not encrypted, though only you can read it.",
-                             context.call));
-    return context.fleet.saveHost(config, {}, context.call, NewToken{token, TokenPlace::File});
-}
-
 Result<int> addHost(const CommandContext &context, const HostArguments &arguments)
 {
     HostConfig config = arguments.config;
@@ -55,8 +37,10 @@ Result<int> addHost(const CommandContext &context, const HostArguments &argument
     if (!arguments.kubeconfigFile.empty())
         config.options["kubeconfig"] = SP_TRY(realPath(arguments.kubeconfigFile));
     std::erase_if(config.options, [](const auto &option) { return option.second.empty(); });
-    SP_TRY(arguments.readsToken ? saveWithToken(context, config, arguments.yes)
-                                : context.fleet.saveHost(config, {}, context.call));
+    const auto save = [&](const std::optional<NewToken> &token) {
+        return context.fleet.saveHost(config, {}, context.call, token);
+    };
+    SP_TRY(arguments.readsToken ? saveTypedToken(context, arguments.yes, save) : save(std::nullopt));
     if (const std::string caution = context.fleet.caution(config); !caution.empty())
         printNote("Warning: " + caution);
     return succeeded;

@@ -7,6 +7,7 @@
 #include "core/monitor/monitor.h"
 #include "core/store/activity_export.h"
 #include "core/store/program_log.h"
+#include "core/team/console/follower.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -59,7 +60,7 @@ std::vector<std::string> eventAsCells(const ActivityEvent &event)
 {
     return {formatLocal(event.at),
             placeOf(event),
-            std::string(nameOf(event.actor)),
+            event.actorName(),
             event.outcome(),
             event.duration ? formatElapsed(*event.duration) : "",
             std::string(nameOf(event.source)),
@@ -92,6 +93,7 @@ Result<int> followActivity(const CommandContext &context, ActivityQuery query, s
 {
     OutageNotes notes;
     const Monitor monitor(context.fleet, notes, query.host);
+    const team::Follower follower(context.fleet, team::Follower::Role::Recorder, {});
     query.limit = std::numeric_limits<int>::max();
     while (sleepFor(100ms, context.call.stop)) {
         const std::vector<ActivityEvent> changes = SP_TRY(context.fleet.journal().changesSince(revision, query));
@@ -116,9 +118,9 @@ Result<void> bringUpToDate(HostHandle &host, const CommandContext &context, cons
     const Journal::Coverage coverage = SP_TRY(context.fleet.journal().coverage(host.name()));
     if (!coverage.watchedNow)
         SP_TRY(host.catchUp(coverage.watchedUntil, context.call));
-    if (!coverage.watchedNow && !quietly)
+    if (const std::optional<Timestamp> since = coverage.unwatchedSince(); since && !quietly)
         printNote(fmt::format("{} has not been watched{}, so some events may be missing.", host.name(),
-                              coverage.watchedUntil ? " since " + formatLocal(*coverage.watchedUntil) : ""));
+                              since > Timestamp() ? " since " + formatLocal(*since) : ""));
     if (query.session.empty())
         return {};
     const Result<std::shared_ptr<SessionHandle>> session = host.find(query.session, context.call);
@@ -149,6 +151,7 @@ ActivityQuery queryOf(const RecordArguments &arguments)
 Result<int> showActivity(const CommandContext &context, const RecordArguments &arguments)
 {
     const ActivityQuery query = queryOf(arguments);
+    context.fetchTeamRecord();
     const auto hosts = context.hosts(query.host);
     std::map<std::string, std::future<Result<void>>> updates;
     for (const std::shared_ptr<HostHandle> &host : hosts.value_or(std::vector<std::shared_ptr<HostHandle>>())) {
@@ -247,6 +250,10 @@ void addRecordCommands(Subcommands &commands)
     activity.parser.add_flag("--processes", activity.arguments.withProcesses, "Add the programs that commands started");
     activity.parser.add_flag("--decisions", activity.arguments.query.withFolded,
                              "Give every decision and approval a row of its own");
+    activity.parser.add_option("--by", activity.arguments.query.operatorName,
+                               "Only what this operator of your team did");
+    activity.parser.add_flag("--helpers", activity.arguments.query.withHelpers,
+                             "Add the helper commands that your team's recorder and consoles ran");
     activity.parser.add_option("--tenant", activity.arguments.query.tenant, "Only this tenant's sessions");
     activity.parser.add_option("--source", activity.arguments.source, "Only what is known in this way")
         ->transform(CLI::IsMember({"observed", "gateway", "host", "sampled", "agent-log"}, CLI::ignore_case));

@@ -5,6 +5,7 @@
 #include "core/recorder/disk_budget.h"
 #include "core/recorder/recorder_process.h"
 #include "core/store/usage_history.h"
+#include "core/team/console/follower.h"
 
 #include <CLI/CLI.hpp>
 #include <cmath>
@@ -88,6 +89,7 @@ Result<int> showRecorder(const CommandContext &context, const RecorderArguments 
 
 Result<int> showUsage(const CommandContext &context, const UsageArguments &arguments)
 {
+    context.fetchTeamRecord();
     const UsageGrouping grouping = arguments.by == "session"  ? UsageGrouping::Session
                                    : arguments.by == "tenant" ? UsageGrouping::Tenant
                                                               : UsageGrouping::Host;
@@ -115,7 +117,7 @@ Result<int> showUsage(const CommandContext &context, const UsageArguments &argum
                    sizeOrBlank(total.peakMemoryBytes), sizeOrBlank(total.diskBytes)});
     }
     SP_TRY(arguments.json ? printJson(array) : table.print());
-    if (!RecorderProcess(context.fleet.environment()).status())
+    if (!RecorderProcess(context.fleet.environment()).status() && !team::linkStatus(context.fleet))
         printNote(
             "The recorder is not running, so usage is not being recorded. “sandpiperctl recorder start” starts it.");
     return succeeded;
@@ -134,6 +136,8 @@ void addRecorderCommands(Subcommands &commands)
     const auto status =
         recorder.add("status", "Say whether the recorder is running, and exit with 1 if not", showRecorder);
     status.parser.add_flag("--json", status.arguments.json, "Print one JSON object");
+
+    addOperatorCommands(recorder);
 
     const auto usage = commands.add("usage", "Show the CPU, memory and disk that sessions have used", showUsage);
     usage.parser.add_option("HOST", usage.arguments.host, "Only this host");

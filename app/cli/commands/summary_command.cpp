@@ -2,6 +2,7 @@
 #include "app/cli/output.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/store/alert_json.h"
 #include "core/store/period_summary.h"
 
 #include <CLI/CLI.hpp>
@@ -52,6 +53,7 @@ Json summaryAsJson(const PeriodSummary &summary)
             object[key].push_back({{"host", event.host},
                                    {"at", formatUtc(event.at)},
                                    {"summary", event.summary},
+                                   {"operator", orNull(event.operatorName)},
                                    {"problem", orNull(event.problem)}});
     }
     std::ranges::transform(summary.alerts, std::back_inserter(object["alerts"]), alertAsJson);
@@ -87,7 +89,8 @@ Result<void> printSummary(const PeriodSummary &summary)
                            one.tenant.empty() ? "" : " (tenant " + one.tenant + ")", one.failure);
     };
     const auto describeEvent = [](const ActivityEvent &event) {
-        return fmt::format("{}  {}: {}{}", formatLocal(event.at), event.host, event.summary,
+        return fmt::format("{}  {}{}: {}{}", formatLocal(event.at), event.host,
+                           event.operatorName.empty() ? "" : ", by " + event.operatorName, event.summary,
                            event.problem.empty() ? "" : ". " + event.problem);
     };
     const auto describeAlert = [](const Alert &alert) {
@@ -124,6 +127,7 @@ Result<int> showSummary(const CommandContext &context, const SummaryArguments &a
                 ignoreFailure(host->policy().drift(call.within(3s)));
         }));
     }
+    context.fetchTeamRecord();
     catchUps.clear();
 
     const PeriodSummary summary =

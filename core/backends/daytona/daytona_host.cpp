@@ -68,6 +68,8 @@ public:
         return "Daytona at " + m_account->settings().address.host;
     }
 
+    Result<HostIdentity> identity(const Call &call) override { return list(call).map(HostIdentity::ofSessions); }
+
     void reconnect() override { m_account->credentials().forgetRefusal(); }
 
     Result<std::vector<SessionInfo>> list(const Call &call) override { return SP_TRY(survey(call)).sessions; }

@@ -98,6 +98,25 @@ public:
         return SP_TRY(client().version(call)).description;
     }
 
+    Result<HostIdentity> identity(const Call &call) override
+    {
+        HostIdentity found;
+        if (!SP_TRY(client().version(call)).isPodman) {
+            // Machines that were cloned from one disk share the id, but not the name.
+            const Json info = SP_TRY(client().get("/info", call));
+            if (const std::string id = JsonView(info)["ID"].text(); !id.empty())
+                found.setId(id + " " + JsonView(info)["Name"].text());
+        }
+        if (!found.id.empty())
+            return found;
+        // Podman makes up a new id for each answer.
+        const Json containers = SP_TRY(client().get("/containers/json?all=1", call));
+        for (const JsonView container : JsonView(containers).items())
+            found.addMark(container["Id"].text());
+        std::ranges::reverse(found.marks);
+        return found;
+    }
+
     Result<std::vector<SessionInfo>> list(const Call &call) override
     {
         const auto tools = ToolCatalog::load(m_engine->context.folders);

@@ -46,6 +46,13 @@ public:
         return "A folder with " + counted(count, "workspace") + ", not isolated";
     }
 
+    Result<HostIdentity> identity(const Call &) override
+    {
+        HostIdentity found;
+        found.addLocalMark(SP_TRY(realPath(m_root)));
+        return found;
+    }
+
     Result<std::vector<SessionInfo>> list(const Call &call) override
     {
         const std::string root = SP_TRY(realPath(m_root));

@@ -1,5 +1,6 @@
 #include "core/backends/kubernetes/cluster_host.h"
 
+#include "core/backends/common/address_identity.h"
 #include "core/backends/kubernetes/cluster_watch.h"
 #include "core/backends/kubernetes/pod_facts.h"
 #include "core/backends/kubernetes/pod_maker.h"
@@ -34,6 +35,17 @@ public:
         if (failedWith(api().get("/api/v1/namespaces/{}", call), ErrorKind::NotFound))
             return fail(ErrorKind::NotFound, "The cluster has no namespace “" + printable(space) + "”.");
         return fmt::format("Kubernetes {}, namespace {}", printable(version), space);
+    }
+
+    Result<HostIdentity> identity(const Call &call) override
+    {
+        const std::shared_ptr<const Login> login = SP_TRY(api().login(call));
+        const HttpEndpoint &endpoint = login->http.endpoint();
+        const WebAddress address = SP_TRY(parseWebAddress(endpoint.origin + login->prefix));
+        // Clusters on private networks share addresses, but each has an authority of its own.
+        HostIdentity found = identityAt(address, login->space + " " + endpoint.tls.authority);
+        std::ranges::move(HostIdentity::ofSessions(SP_TRY(list(call))).marks, std::back_inserter(found.marks));
+        return found;
     }
 
     void reconnect() override { api().forgetLogin(); }

@@ -1,6 +1,7 @@
 #include "core/backends/sandboxd/event_reader.h"
 
 #include "core/base/text.h"
+#include "core/model/approval.h"
 
 #include <fmt/format.h>
 
@@ -152,8 +153,10 @@ ActivityEvent EventReader::activityIn(JsonView event, const SessionReport &sessi
     ActivityEvent activity = session.event(m_hostName, occasion, m_client.withoutToken(summary));
     activity.kind = isCommand ? ActivityKind::Command : ActivityKind::Action;
     activity.actor = event["caller"].text() == "operator" ? Actor::Operator : Actor::Agent;
-    if (!event.has("caller") || event["caller"].text() == m_caller())
-        activity.likeness = likenessOf(session.id, operation, target);
+    // An operator's call may be a colleague's, who tells the team's recorder of it.
+    if (!event.has("caller") || event["caller"].text() == m_caller() || activity.actor == Actor::Operator)
+        activity.likeness =
+            operation == "answer" ? likenessOfAnswerIn(session.id) : likenessOf(session.id, operation, target);
     activity.duration =
         Milliseconds(static_cast<std::int64_t>(std::clamp(event["duration_ms"].number().value_or(0), 0.0, 1e12)));
     if (const std::optional<Milliseconds> ended = secondsIn(event["at"]))

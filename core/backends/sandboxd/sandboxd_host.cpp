@@ -1,5 +1,6 @@
 #include "core/backends/sandboxd/sandboxd_host.h"
 
+#include "core/backends/common/address_identity.h"
 #include "core/backends/common/ssh_url.h"
 #include "core/backends/sandboxd/pushed_events.h"
 #include "core/backends/sandboxd/remote_permissions.h"
@@ -39,7 +40,7 @@ public:
                                             serviceEndpoint(address, config, context.environment, via.get()),
                                             address.prefix, config.option(sessionOption)))
         , m_via(std::move(via))
-        , m_caution(address.caution())
+        , m_address(address)
     {}
 
     Result<void> trace(const StepSink &steps, const Call &call) override
@@ -65,6 +66,18 @@ public:
             return release + ", for the session " + SP_TRY(find(m_server->onlySession(), call)).name + " alone";
         return fmt::format("{}, with {} and {}stored workspaces", release,
                            counted(facts->policy.runtimes.size(), "runtime"), facts->showsWorkspaces() ? "" : "no ");
+    }
+
+    Result<HostIdentity> identity(const Call &call) override
+    {
+        HostIdentity found = m_via ? HostIdentity() : identityAt(m_address);
+        std::vector<SessionReport> reports = SP_TRY(m_server->sessions(call));
+        std::ranges::sort(reports, {}, &SessionReport::createdAt);
+        for (const SessionReport &report : reports) {
+            if (report.state != SessionState::Closed)
+                found.addMark(report.keyOf({}));
+        }
+        return found;
     }
 
     Result<std::vector<SessionInfo>> list(const Call &call) override
@@ -178,7 +191,7 @@ public:
         return m_server->client().withoutToken(std::move(text));
     }
 
-    std::string caution() const override { return m_caution; }
+    std::string caution() const override { return m_address.caution(); }
 
     std::unique_ptr<Session> open(const SessionInfo &info) override { return openSandboxdSession(m_server, info); }
 
@@ -231,7 +244,7 @@ private:
 
     std::shared_ptr<Server> m_server;
     std::shared_ptr<ssh::Link> m_via; ///< Null if it is reached directly.
-    std::string m_caution;
+    WebAddress m_address;
     RemotePermissions m_supervision{*m_server};
 };
 

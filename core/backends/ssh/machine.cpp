@@ -13,6 +13,7 @@ namespace {
 // Prints the home with and without links, the system, and the engines' sockets in the order that they are preferred.
 constexpr const char *surveyScript =
     R"sh(echo "home $PWD"; printf 'real '; pwd -P; echo "system $(uname -srm)"; )sh"
+    R"sh(echo "boot $(cat /proc/sys/kernel/random/boot_id 2>/dev/null)"; )sh"
     R"sh(run=${XDG_RUNTIME_DIR:-/run/user/$(id -u)}; )sh"
     R"sh(for s in "${DOCKER_HOST#unix://}" /var/run/docker.sock "$run/docker.sock" "$run/podman/podman.sock" )sh"
     R"sh(/run/podman/podman.sock; do [ -S "$s" ] && { [ -w "$s" ] && echo "open $s" || echo "closed $s"; }; done; :)sh";
@@ -127,6 +128,7 @@ Result<MachineFacts> Machine::survey(const Call &call)
     const auto said = [&found](const std::string &word) { return found.contains(word) ? found.at(word) : ""; };
     return MachineFacts{.home = path::resolve("/", home.value_or(said("home"))),
                         .system = said("system"),
+                        .bootId = said("boot"),
                         .files = home.map([](const std::string &) {}),
                         .commands = ran.map([](const CommandOutcome &) {}),
                         .shellSeesFiles = ran && home == said("real"),

@@ -8,6 +8,7 @@ struct MachineFacts
 {
     std::string home = "/";
     std::string system; ///< As uname has it.
+    std::string bootId; ///< Empty unless it runs Linux.
     Result<void> files;
     Result<void> commands;
     bool shellSeesFiles = false;      ///< Commands work, and know files by the same paths as SFTP does.

@@ -107,6 +107,17 @@ public:
         return (facts.system.empty() ? "A machine" : printable(facts.system)) + ", over SSH";
     }
 
+    Result<HostIdentity> identity(const Call &call) override
+    {
+        const MachineFacts facts = SP_TRY(m_machine->facts(call));
+        if (facts.engineSocket)
+            return m_engine->identity(call);
+        HostIdentity found;
+        if (!facts.bootId.empty())
+            found.addMark(facts.bootId + " " + facts.home + " " + m_folder);
+        return found;
+    }
+
     Result<std::vector<SessionInfo>> list(const Call &call) override
     {
         std::vector<SessionInfo> sessions = SP_TRY(listWithoutContainers(call));

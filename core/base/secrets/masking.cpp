@@ -42,7 +42,7 @@ void markSpan(SecretBytes &secret, SourceSpan span)
 void markByShape(std::string_view text, SecretBytes &secret)
 {
     static const RE2 shapes[] = {
-        {R"(\b(sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{12,}|whsec_\w{20,}|gh[pousr]_\w{20,}|github_pat_\w{20,})"
+        {R"(\b(sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{12,}|(?:whsec|spt)_\w{20,}|gh[pousr]_\w{20,}|github_pat_\w{20,})"
          R"(|gl(?:pat|rt|dt)-[\w-]{16,}|xox[abprs]-[\w-]{10,}|xapp-[\w-]{20,}|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,})"
          R"(|ya29\.[\w.-]{20,}|(?:hf|gsk|dtn)_[A-Za-z0-9]{20,}|npm_[A-Za-z0-9]{30,}|dckr_pat_[\w-]{20,}|hvs\.[\w-]{20,})"
          R"(|do[opr]_v1_\w{40,}|SG\.[\w-]{16,}\.[\w-]{16,}|AGE-SECRET-KEY-1\w{20,}|pypi-[\w-]{40,})"

@@ -6,6 +6,7 @@
 #include "core/model/hosts/connection_step.h"
 #include "core/model/hosts/diagnosis.h"
 #include "core/model/hosts/host_config.h"
+#include "core/model/hosts/host_identity.h"
 #include "core/model/hosts/leftovers.h"
 #include "core/model/hosts/policy.h"
 #include "core/model/sessions/session.h"
@@ -138,6 +139,9 @@ public:
 
     /// Checks that the host can be used and says what it is: "Docker 28.2.2, API 1.50".
     [[nodiscard]] virtual Result<std::string> probe(const Call &call) = 0;
+
+    /// Returns what tells this host from others. The default is an identity that matches none.
+    [[nodiscard]] virtual Result<HostIdentity> identity(const Call &) { return {}; }
 
     /// Repeats the steps of connecting and reports each one, for a host that takes several steps to reach.
     [[nodiscard]] virtual Result<void> trace(const StepSink &, const Call &) { return {}; }

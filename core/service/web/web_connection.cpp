@@ -23,6 +23,9 @@ WebRequest requestOf(const http::request<http::string_body> &head)
                        .path = target.substr(0, mark),
                        .token = std::string(head["X-Sandbox-Token"]),
                        .wantsWebSocket = beast::websocket::is_upgrade(head)};
+    constexpr std::string_view scheme = "bearer ";
+    if (const std::string credentials(head[http::field::authorization]); lowercase(credentials).starts_with(scheme))
+        request.bearerToken = trimmed(std::string_view(credentials).substr(scheme.size()));
     for (const std::string &pair : split(target.substr(std::min(mark + 1, target.size())), '&')) {
         const std::string plain = replacedAll(pair, "+", " ");
         const size_t sign = plain.find('=');

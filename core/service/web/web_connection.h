@@ -43,6 +43,7 @@ struct WebSite
     WebServer::Router router;
     std::stop_source closing;
     std::atomic<size_t> connections = 0;
+    std::atomic<size_t> tlsConnections = 0;
     std::atomic<size_t> busy = 0; ///< Requests that are owed an answer.
     asio::io_context loop{1};
     Workers control{{.perLane = limits.controlThreads}};

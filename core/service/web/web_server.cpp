@@ -1,21 +1,33 @@
 #include "core/base/text.h"
-#include "core/service/web/web_connection.h"
+#include "core/service/web/tls_front.h"
 
 #include <boost/asio/steady_timer.hpp>
 #include <fmt/format.h>
 
 #include <fcntl.h>
+#include <sys/resource.h>
 
 namespace sandpiper::service {
 namespace {
 
 using asio::ip::tcp;
 
+/// Each connection takes several descriptors, and the usual soft limit is 1024.
+void raiseDescriptorLimit()
+{
+    constexpr rlim_t wanted = 16384;
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, wanted));
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 class BeastServer final : public WebServer
 {
 public:
-    explicit BeastServer(const WebLimits &limits)
-        : m_site{limits}
+    BeastServer(const WebLimits &limits, std::unique_ptr<TlsFront> tls)
+        : m_tls(std::move(tls))
+        , m_site{limits}
     {}
 
     Result<void> bind(const std::string &host, int port)
@@ -25,7 +37,7 @@ public:
             m_acceptor = Acceptor(m_site.loop, place);
         } catch (const boost::system::system_error &error) {
             return fail(ErrorKind::Failed, fmt::format("Could not listen at {}:{}.", printable(host), port),
-                        error.code().message(), "Set SANDBOXD_HOST or SANDBOXD_PORT.");
+                        error.code().message());
         }
         fcntl(m_acceptor.native_handle(), F_SETFD, FD_CLOEXEC);
         return {};
@@ -35,7 +47,8 @@ public:
     {
         const tcp::endpoint place = m_acceptor.local_endpoint();
         const std::string host = place.address().to_string();
-        return fmt::format("{}:{}", place.address().is_v6() ? "[" + host + "]" : host, place.port());
+        return fmt::format("{}://{}:{}", m_tls ? "https" : "http", place.address().is_v6() ? "[" + host + "]" : host,
+                           place.port());
     }
 
     bool isOnLoopback() const override { return m_acceptor.local_endpoint().address().is_loopback(); }
@@ -61,7 +74,10 @@ private:
                 return inAMoment(&BeastServer::acceptNext);
             fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
             std::ignore = socket.set_option(tcp::no_delay(true), error);
-            serveConnection(m_site, std::move(socket));
+            if (m_tls)
+                m_tls->serve(m_site, std::move(socket));
+            else
+                serveConnection(m_site, std::move(socket));
             acceptNext();
         });
     }
@@ -85,6 +101,7 @@ private:
         });
     }
 
+    std::unique_ptr<TlsFront> m_tls;
     WebSite m_site;
     Acceptor m_acceptor{m_site.loop};
     asio::steady_timer m_pause{m_site.loop};
@@ -92,9 +109,11 @@ private:
 
 } // namespace
 
-Result<std::unique_ptr<WebServer>> WebServer::listen(const std::string &host, int port, const WebLimits &limits)
+Result<std::unique_ptr<WebServer>> WebServer::listen(const std::string &host, int port, const WebLimits &limits,
+                                                     const std::optional<TlsIdentity> &tls)
 {
-    auto server = std::make_unique<BeastServer>(limits);
+    raiseDescriptorLimit();
+    auto server = std::make_unique<BeastServer>(limits, tls ? SP_TRY(TlsFront::load(*tls)) : nullptr);
     SP_TRY(server->bind(host, port));
     return server;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/units.h"
+#include "core/service/tls_identity.h"
 #include "core/transport/http/message_channel.h"
 
 #include <map>
@@ -17,6 +18,7 @@ struct WebRequest
     bool wantsWebSocket = false;
     std::string body;
     std::stop_token abandoned; ///< The client has gone, or the server is closing.
+    std::string bearerToken;
 };
 
 struct WebReply
@@ -60,11 +62,11 @@ class WebServer
 public:
     using Router = std::function<Admission(const WebRequest &)>;
 
-    [[nodiscard]] static Result<std::unique_ptr<WebServer>> listen(const std::string &host, int port,
-                                                                   const WebLimits &limits);
+    [[nodiscard]] static Result<std::unique_ptr<WebServer>>
+    listen(const std::string &host, int port, const WebLimits &limits, const std::optional<TlsIdentity> &tls);
     virtual ~WebServer() = default;
 
-    /// Returns an address such as "127.0.0.1:8080", with the port that was chosen if none was requested.
+    /// Returns an address such as "https://127.0.0.1:8080", with the port that was chosen if none was requested.
     [[nodiscard]] virtual std::string address() const = 0;
     [[nodiscard]] virtual bool isOnLoopback() const = 0;
 

@@ -116,7 +116,9 @@ void CurlTransfer::useTls()
     // Some TLS proxies that ask for a certificate offer to resume a session, and then fail when a client tries.
     if (!tls.certificate.empty())
         curl_easy_setopt(m_easy, CURLOPT_SSL_SESSIONID_CACHE, 0L);
-    if (tls.skipsVerification) {
+    if (!tls.pin.empty())
+        curl_easy_setopt(m_easy, CURLOPT_PINNEDPUBLICKEY, tls.pin.c_str());
+    if (tls.skipsVerification || !tls.pin.empty()) {
         curl_easy_setopt(m_easy, CURLOPT_SSL_VERIFYPEER, 0L);
         curl_easy_setopt(m_easy, CURLOPT_SSL_VERIFYHOST, 0L);
     }
@@ -216,6 +218,8 @@ Failure CurlTransfer::inWords(CURLcode code) const
     case CURLE_PEER_FAILED_VERIFICATION:
         return fail(ErrorKind::Denied, "The certificate of " + place + " is not trusted.", detail,
                     "Check that the CA certificate is the one that signed it, and that it covers this name.");
+    case CURLE_SSL_PINNEDPUBKEYNOTMATCH:
+        return notThePinnedKey(place);
     case CURLE_SSL_CERTPROBLEM:
     case CURLE_SSL_CACERT_BADFILE:
         return fail(ErrorKind::Invalid, "A certificate or key for " + place + " could not be loaded.", detail,

@@ -196,7 +196,7 @@ void traceRequest(const HttpEndpoint &endpoint, const HttpRequest &request, std:
     const std::string &direct = endpoint.unixSocket.empty() ? endpoint.origin : endpoint.unixSocket;
     const auto elapsed = std::chrono::duration_cast<Milliseconds>(Deadline::clock::now() - sentAt);
     log::trace(fmt::format("{} {} at {}: {} after {}", request.method,
-                           request.target.substr(0, request.target.find('?')),
+                           endpoint.hasSecretPaths ? "/…" : request.target.substr(0, request.target.find('?')),
                            endpoint.tunnel ? endpoint.tunnel->place() : direct, outcome, formatElapsed(elapsed)));
 }
 

@@ -19,6 +19,8 @@ struct TlsFiles
     std::string key;
     bool areContents = false; ///< Those three are PEM text, and not paths.
     bool skipsVerification = false;
+    std::string pin; ///< If set, the server's public key must have this digest, as in "sha256//BASE64", and nothing
+                     ///< else is checked.
 };
 
 struct HttpEndpoint
@@ -30,6 +32,7 @@ struct HttpEndpoint
     std::string proxyExceptions;      ///< As in NO_PROXY.
     std::shared_ptr<Tunnel> tunnel;   ///< If set, every connection is made through it.
     std::string connectTo; ///< "HOST:PORT", if that is not the origin's, whose name the certificate must still have.
+    bool hasSecretPaths = false; ///< As a webhook's are. They are left out of traces.
 };
 
 struct HttpRequest
@@ -123,6 +126,13 @@ void traceRequest(const HttpEndpoint &endpoint, const HttpRequest &request, std:
 /// Returns the failure for a request to `server`, such as "The service", that got no answer. A change may have been
 /// made.
 [[nodiscard]] Failure unanswered(Error problem, const std::string &server, bool changesSomething);
+
+/// Returns the failure for a server whose key is not the one in TlsFiles::pin.
+[[nodiscard]] inline Failure notThePinnedKey(const std::string &place)
+{
+    return fail(ErrorKind::Denied, "The certificate of " + place + " does not match the pin.", {},
+                "Ask whoever runs it whether its key has changed.");
+}
 
 struct WebAddress
 {

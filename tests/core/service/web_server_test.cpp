@@ -15,7 +15,7 @@ class WebServerTest : public QObject
 
     Result<void> listen(const service::WebLimits &limits)
     {
-        m_server = SP_TRY(service::WebServer::listen("127.0.0.1", 0, limits));
+        m_server = SP_TRY(service::WebServer::listen("127.0.0.1", 0, limits, {}));
         const auto router = [](const service::WebRequest &) {
             const auto echo = [](service::WebRequest &request) {
                 return service::WebReply{200, "got " + request.body + request.query["q"]};

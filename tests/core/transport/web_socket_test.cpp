@@ -54,7 +54,7 @@ class WebSocketTest : public QObject
     /// Starts our server with one route, which echoes until it is told "bye".
     Result<QUrl> serveEcho(const service::WebLimits &limits = {})
     {
-        m_server = SP_TRY(service::WebServer::listen("127.0.0.1", 0, limits));
+        m_server = SP_TRY(service::WebServer::listen("127.0.0.1", 0, limits, {}));
         const auto echo = [this](MessageChannel &client, const Call &call) {
             while (const auto message = client.receive(call).value_or(std::nullopt)) {
                 if (message->bytes == "wait")
@@ -69,7 +69,7 @@ class WebSocketTest : public QObject
                 .work = [echo](service::WebRequest &) { return service::WebReply{.talk = echo}; }};
         };
         m_loop = std::jthread([this, admit](const std::stop_token &stop) { m_server->serve(admit, stop); });
-        return QUrl(("ws://" + m_server->address()).c_str());
+        return QUrl(QString(m_server->address().c_str()).replace("http:", "ws:"));
     }
 
     QWebSocketServer m_qtServer{"judge", QWebSocketServer::NonSecureMode};

@@ -96,7 +96,7 @@ private Q_SLOTS:
 
         QVERIFY(driver.clickRow("sidebar", "sandboxd-run"));
         QVERIFY(driver.click("tableTools") && Driver::chooseInMenu("Group by tenant"));
-        SP_SHOWS(driver.row("sessions", "acme | 1 session"), "4 MiB");
+        SP_SHOWS(driver.text("sessions").split('\n').filter("1 session").filter("acme").value(0), "4 MiB");
         QVERIFY(driver.click("tableTools") && Driver::chooseInMenu("Group by tenant"));
         QVERIFY(driver.openRow("sessions", heavy) && driver.clickTab(SessionPage::Files)
                 && driver.click("folderSizes"));
@@ -155,7 +155,7 @@ private Q_SLOTS:
             SP_MUST(shellIn(desk.scratch("sandpiper/evidence"), "cd *; tar xzOf workspace.tar.gz; cat processes.tsv"));
         SP_CONTAINS(kept, "loot");
         SP_CONTAINS(kept, "sleep 705");
-        QVERIFY(driver.click("close"));
+        QVERIFY(driver.click("cancel"));
         SP_SHOWS(driver.row("sessions", runaway), "Quarantined");
 
         const SessionInfo container = *driver.live().row({"sandboxd-run", runaway.toStdString()})->info.container.info;

@@ -106,8 +106,7 @@ std::vector<Alert> LiveFleet::rowlessAlerts(const std::string &host) const
         const HostStatus *status = this->host(alert.subject.host);
         const bool isGone =
             status && status->health == HostHealth::Live && alert.kind == Alert::OutOfMemory && !row(alert.subject);
-        return !alert.isSilenced && (host.empty() || alert.subject.host == host)
-               && (alert.subject.id.empty() || isGone);
+        return !alert.isQuiet() && (host.empty() || alert.subject.host == host) && (alert.subject.id.empty() || isGone);
     });
     return found;
 }
@@ -156,8 +155,12 @@ void LiveFleet::takeRows(ReportQueue::Rows rows)
     }
     if (!gone.empty())
         removeRows(gone);
-    for (const SessionKey &key : changed)
-        m_rows[key] = std::move(*rows[key]);
+    for (const SessionKey &key : changed) {
+        const auto [place, isNew] = m_rows.try_emplace(key);
+        if (!isNew)
+            m_census.remove(place->second);
+        m_census.add(place->second = std::move(*rows[key]));
+    }
     if (!changed.empty())
         Q_EMIT rowsUpdated(changed);
 }
@@ -166,7 +169,7 @@ void LiveFleet::removeRows(const std::vector<SessionKey> &keys)
 {
     Q_EMIT rowsLeaving(keys);
     for (const SessionKey &key : keys)
-        m_rows.erase(key);
+        m_census.remove(m_rows.extract(key).mapped());
     Q_EMIT rowsLeft();
 }
 

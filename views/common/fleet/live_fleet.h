@@ -2,6 +2,7 @@
 
 #include "core/monitor/monitor.h"
 #include "views/common/async/report_queue.h"
+#include "views/common/fleet/census.h"
 
 #include <QObject>
 
@@ -23,6 +24,7 @@ public:
 
     [[nodiscard]] const std::vector<HostStatus> &hosts() const { return m_hosts; }
     [[nodiscard]] const std::map<SessionKey, SessionRow> &rows() const { return m_rows; }
+    [[nodiscard]] const Census &census() const { return m_census; }
     [[nodiscard]] const std::vector<Error> &problems() const { return m_problems; }
     [[nodiscard]] const std::vector<Approval> &approvals() const { return m_approvals; }
     [[nodiscard]] const Preferences &preferences() const { return m_preferences; }
@@ -94,6 +96,7 @@ private:
     Fleet &m_fleet;
     std::vector<HostStatus> m_hosts;
     std::map<SessionKey, SessionRow> m_rows;
+    Census m_census;
     std::vector<Error> m_problems;
     std::vector<Approval> m_approvals;
     Preferences m_preferences;
