@@ -94,7 +94,7 @@ Result<std::string> runResembling(Database &database, const ActivityEvent &repor
     const std::vector<ActivityEvent> found = SP_TRY(journal_rows::select(
         database,
         "AS run WHERE run_id > ?2 || '/' AND run_id < ?2 || '0' AND abs(at - ?3) < ?4 "
-        "AND (host = ?1 OR is_own OR operator = '') AND NOT EXISTS ("
+        "AND (host = ?1 OR own_revision > 0 OR operator = '') AND NOT EXISTS ("
         "SELECT 1 FROM events WHERE run_id = run.run_id AND host = ?1 AND key IS NOT NULL) AND NOT EXISTS ("
         "SELECT 1 FROM events WHERE key = ?5 AND +host = ?1) ORDER BY abs(at - ?3) LIMIT 1",
         {report.host, report.likeness, epochMilliseconds(report.at), maxHostLag.count(), report.key}));
@@ -179,7 +179,10 @@ ActivityEvent merged(ActivityEvent known, const ActivityEvent &report)
     known.tokens = {std::max(known.tokens.input, report.tokens.input),
                     std::max(known.tokens.output, report.tokens.output)};
     known.startsCommands |= report.startsCommands;
-    known.isOwn |= report.isOwn;
+    if (report.isOwn && known.operatorName.empty()) {
+        known.isOwn = true;
+        known.actor = std::max(known.actor, report.actor);
+    }
     if (report.source == ActivitySource::Observed)
         known.source = report.source;
     if (report.phase == Phase::Ended && !known.duration && report.at != known.at)

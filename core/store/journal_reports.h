@@ -20,7 +20,7 @@ namespace sandpiper::journal_reports {
 
 /// Returns the stored event that a report tells of, if there is one.
 [[nodiscard]] Result<std::optional<ActivityEvent>> earlierReport(Database &database, const ActivityEvent &report);
-/// Merges two reports of one event. Whoever reported first decides who the actor was.
+/// Merges two reports of one event. Whoever reported first decides who the actor was, unless it turns out to be us.
 [[nodiscard]] ActivityEvent merged(ActivityEvent known, const ActivityEvent &report);
 
 } // namespace sandpiper::journal_reports

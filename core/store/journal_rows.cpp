@@ -218,14 +218,14 @@ constexpr const char *operatingTables = R"(
 )";
 
 // The tables `team_…` belong to a console, except for `team_runs`. A session's `change` is when its row last changed,
-// made unique.
+// made unique. `own_revision` is 0 unless the event is the user's own, and does not move for news from the team.
 constexpr const char *teamTables = R"(
     ALTER TABLE events ADD COLUMN operator TEXT NOT NULL DEFAULT '';
     ALTER TABLE events ADD COLUMN origin TEXT;
     ALTER TABLE events ADD COLUMN likeness TEXT NOT NULL DEFAULT '';
-    ALTER TABLE events ADD COLUMN is_own INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE events ADD COLUMN own_revision INTEGER NOT NULL DEFAULT 0;
     CREATE INDEX events_by_origin ON events (origin) WHERE origin IS NOT NULL;
-    CREATE INDEX events_own ON events (host, revision) WHERE is_own;
+    CREATE INDEX events_own ON events (host, own_revision) WHERE own_revision > 0;
 
     ALTER TABLE sessions ADD COLUMN fetched_at INTEGER;
     ALTER TABLE sessions ADD COLUMN change INTEGER;
@@ -272,7 +272,7 @@ constexpr const char *teamTables = R"(
 const std::string eventColumns = "at, host, session_id, session_name, kind, actor, phase, summary, problem, exit_code, "
                                  "duration, key, run_id, id, revision, source, folder, output, decision, input_tokens, "
                                  "output_tokens, starts_commands, is_folded, log_key, parent, "
-                                 "operator, origin, likeness, is_own";
+                                 "operator, origin, likeness, own_revision";
 
 ActivityEvent eventIn(const SqlRow &row)
 {
@@ -361,7 +361,7 @@ Result<void> store(Database &database, const ActivityEvent &event)
          event.operatorName,
          event.origin,
          event.likeness,
-         event.isOwn});
+         event.isOwn ? revision : 0});
 }
 
 Result<std::int64_t> nextRevision(Database &database)

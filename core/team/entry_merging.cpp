@@ -78,7 +78,16 @@ Result<void> storeFetchedEntry(Database &database, ActivityEvent entry)
         both.operatorName = entry.operatorName;
         both.actor = known->isOwn ? known->actor : entry.actor;
     }
-    return both == *known ? Result<void>() : journal_rows::store(database, both);
+    if (both == *known)
+        return {};
+    if (!both.isOwn)
+        return journal_rows::store(database, both);
+
+    // What the recorder has told us need not be reported back to it.
+    const std::optional<std::int64_t> ownRevision =
+        SP_TRY(database.integer("SELECT own_revision FROM events WHERE id = ?1", {both.id}));
+    SP_TRY(journal_rows::store(database, both));
+    return database.run("UPDATE events SET own_revision = ?2 WHERE id = ?1", {both.id, ownRevision});
 }
 
 Result<bool> storeReportedEntry(Database &database, const ActivityEvent &reported, const std::string &operatorName)

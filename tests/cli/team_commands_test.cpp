@@ -118,7 +118,7 @@ private Q_SLOTS:
         const std::string bytes = arbitraryBytes(300'000);
         writeFile(desk->scratch("sent"), bytes);
         SP_SUCCEEDS(control({"put", "secure/a", "sent", "sent"}));
-        QVERIFY(control({"cat", "secure/a", "sent"}).output == bytes);
+        QVERIFY(control({"cat", "secure/a", "sent", "--live"}).output == bytes);
         SP_SUCCEEDS(control({"rm", "secure/a", "--yes"}));
     }
 

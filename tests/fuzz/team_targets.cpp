@@ -59,8 +59,9 @@ bool readConsoleMessage(const std::string &text)
 
     const std::int64_t before = record.journal().revision().value();
     require(record.store(std::get<team::Report>(*message), alice).has_value());
-    for (const ActivityEvent &entry :
-         record.journal().changesSince(before, {.withFolded = true, .withHelpers = true}).value())
+    const std::vector<ActivityEvent> changed =
+        record.journal().changesSince(before, {.withFolded = true, .withHelpers = true}).value();
+    for (const ActivityEvent &entry : changed)
         require(entry.operatorName == "alice" && entry.host == "prod" && entry.output.empty() && entry.key.empty());
     return true;
 }

@@ -8,8 +8,8 @@ namespace sandpiper::team {
 namespace {
 
 const std::string unreportedEntries = fmt::format(
-    "FROM team_matches CROSS JOIN events INDEXED BY events_own ON events.host = team_matches.host AND is_own "
-    "AND revision > reported AND at >= max(since, ?1) AND kind IN ({}, {}) WHERE remote IS NOT NULL",
+    "FROM team_matches CROSS JOIN events INDEXED BY events_own ON events.host = team_matches.host AND own_revision > 0 "
+    "AND own_revision > reported AND at >= max(since, ?1) AND kind IN ({}, {}) WHERE remote IS NOT NULL",
     journal_rows::stored(ActivityKind::Command), journal_rows::stored(ActivityKind::Action));
 constexpr const char *unreportedAlerts = "FROM alerts WHERE resolved_at IS NULL AND is_being_acknowledged";
 
@@ -54,14 +54,17 @@ Result<Outbox::Batch> Outbox::next() const
         if (remote.empty())
             return {};
 
+        std::map<std::int64_t, std::int64_t> idsByRevision;
+        SP_TRY(database.run("SELECT own_revision, id " + unreportedEntries
+                                + " AND team_matches.host = ?2 ORDER BY own_revision LIMIT ?3",
+                            {epochMilliseconds(m_joinedAt), batch.host, maxEntriesPerReport}, [&](const SqlRow &row) {
+                                idsByRevision[row.integer(0).value_or(0)] = row.integer(1).value_or(0);
+                            }));
         size_t bytes = 0;
-        for (const ActivityEvent &entry : SP_TRY(
-                 journal_rows::select(database,
-                                      "WHERE id IN (SELECT id " + unreportedEntries
-                                          + " AND team_matches.host = ?2 ORDER BY revision LIMIT ?3) ORDER BY revision",
-                                      {epochMilliseconds(m_joinedAt), batch.host, maxEntriesPerReport}))) {
-            batch.revision = entry.revision;
-            bytes += encodeEntry(batch.report.entries.emplace_back(fitToReport(entry, remote))).size();
+        for (const auto &[revision, id] : idsByRevision) {
+            batch.revision = revision;
+            for (const ActivityEvent &entry : SP_TRY(journal_rows::select(database, "WHERE id = ?1", {id})))
+                bytes += encodeEntry(batch.report.entries.emplace_back(fitToReport(entry, remote))).size();
             if (bytes > maxReportBytes / 2)
                 break;
         }
@@ -89,7 +92,7 @@ Result<std::set<std::string>> Outbox::hostsUsedSince(Timestamp since) const
     SP_TRY(m_journal.read([&](Database &database) {
         return database.run(
             "SELECT DISTINCT host FROM events INDEXED BY events_by_actor WHERE actor IN (?1, ?2) AND at >= ?3 AND "
-            "is_own",
+            "own_revision > 0",
             {journal_rows::stored(Actor::Operator), journal_rows::stored(Actor::Internal), epochMilliseconds(since)},
             [&hosts](const SqlRow &row) { hosts.insert(row.text(0)); });
     }));

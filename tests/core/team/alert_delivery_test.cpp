@@ -63,11 +63,11 @@ private Q_SLOTS:
         SP_EVENTUALLY(door.requests().size() == 4 && lines().size() == 2);
 
         const std::vector<Json> plain = bodiesAt(door, "/plain/?key=1 ");
-        QCOMPARE(plain.at(0)["state"], "raised");
-        QCOMPARE(plain.at(1)["state"], "resolved");
-        QCOMPARE(plain.at(1)["text"], agentsText);
+        QCOMPARE(JsonView(plain.at(0))["state"].text(), "raised"s);
+        QCOMPARE(JsonView(plain.at(1))["state"].text(), "resolved"s);
+        QCOMPARE(JsonView(plain.at(1))["text"].text(), std::string(agentsText));
         QCOMPARE(door.requests("Authorization: Bearer " + serviceToken).size(), 2U);
-        QCOMPARE(parseJson(lines().at(1)).value(), plain.at(1));
+        QCOMPARE(lines().at(1), toJsonText(plain.at(1)));
         QVERIFY(!fileExists(desk.scratch("ran")));
 
         const std::string chat = bodiesAt(door, "/chat ").at(1)["text"];

@@ -36,7 +36,8 @@ class TeamRecordTest : public QObject
         query.kind = query.kind.value_or(ActivityKind::Command);
         query.limit = INT_MAX;
         std::multiset<std::string> lines;
-        for (const ActivityEvent &event : journal.search(query).value())
+        const std::vector<ActivityEvent> events = journal.search(query).value();
+        for (const ActivityEvent &event : events)
             lines.insert(event.host + " " + event.actorName() + " " + event.summary);
         return joined({lines.begin(), lines.end()}, "; ");
     }
