@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 namespace sandpiper {
 
@@ -13,6 +15,7 @@ namespace {
 
 constexpr Milliseconds upkeepInterval = 5min;
 constexpr Milliseconds outputStoreInterval = 1s;
+constexpr int lowPriority = 15;
 
 } // namespace
 
@@ -32,6 +35,12 @@ Recorder::Recorder(Fleet &fleet, MonitorListener &listener, RecorderStatus statu
 Recorder::~Recorder()
 {
     m_stop.request_stop();
+}
+
+void Recorder::hurryEvents()
+{
+    m_putsEventsFirst = true;
+    m_monitor.hurryEvents();
 }
 
 void Recorder::hostsChanged(std::vector<HostStatus> hosts)
@@ -229,7 +238,9 @@ Milliseconds Recorder::startSteps()
             busy.insert(key);
         if (recorder->claimStep()) {
             m_workers.post(key.host, [recorder, allowsCopies = m_hostsThatAllowCopies.contains(key.host),
-                                      stop = m_stop.get_token()] {
+                                      yields = m_putsEventsFirst.load(), stop = m_stop.get_token()] {
+                if (yields)
+                    setpriority(PRIO_PROCESS, gettid(), lowPriority);
                 if (!stop.stop_requested())
                     recorder->step(allowsCopies, {stop});
             });

@@ -25,7 +25,8 @@ public:
     Recorder(Fleet &fleet, MonitorListener &listener, RecorderStatus status, const std::optional<Environment> &desktop);
     ~Recorder() override;
 
-    void hurryEvents() { m_monitor.hurryEvents(); }
+    /// Puts the hosts' events before the looks into sessions, for followers who wait for them.
+    void hurryEvents();
 
 private:
     /// What the monitor has reported since the last round.
@@ -71,6 +72,7 @@ private:
     MonitorListener &m_listener;
     std::stop_source m_stop;
     InterruptibleSleep m_sleep;
+    std::atomic<bool> m_putsEventsFirst = false;
 
     std::mutex m_mutex;
     News m_news;

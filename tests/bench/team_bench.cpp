@@ -51,6 +51,8 @@ private:
     std::jthread m_thread;
 };
 
+} // namespace
+
 Result<void> measureFollowers(Figures &figures)
 {
     constexpr int followerCount = 50;
@@ -101,8 +103,9 @@ Result<void> measureCatchingUp(Figures &figures)
     SP_TRY(recorder.start({"--tls"}));
     Desk desk;
     ProbedWindow window("sandpiper", desk.variables(), Probe::Stalls);
-    SP_TRY(window.ask("page Activity"));
     sleepFor(2s, {});
+    SP_TRY(window.ask("page Activity"));
+    sleepFor(1s, {});
     SP_TRY(window.ask("stalls"));
 
     const double began = microsecondsNow();
@@ -126,14 +129,6 @@ Result<void> measureCatchingUp(Figures &figures)
             fetched.value_or(0), seconds, window.facts().peakMebibytes, worst),
         fetched == journalEvents && worst < 50);
     return {};
-}
-
-} // namespace
-
-Result<void> measureTeam(Figures &figures)
-{
-    SP_TRY(measureFollowers(figures));
-    return measureCatchingUp(figures);
 }
 
 } // namespace sandpiper::test

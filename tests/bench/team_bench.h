@@ -5,6 +5,7 @@
 
 namespace sandpiper::test {
 
-[[nodiscard]] Result<void> measureTeam(Figures &figures);
+[[nodiscard]] Result<void> measureFollowers(Figures &figures);
+[[nodiscard]] Result<void> measureCatchingUp(Figures &figures);
 
 } // namespace sandpiper::test

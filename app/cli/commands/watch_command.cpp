@@ -106,8 +106,8 @@ private:
 Result<bool> record(Fleet &fleet, MonitorListener &listener, const std::optional<Environment> &desktop, bool isFollowed,
                     const Call &call)
 {
-    // Its many threads mostly wait, and a heap for each would only waste memory.
-    mallopt(M_ARENA_MAX, 1);
+    // Its many threads mostly wait, and a heap for each would only waste memory. Those that serve followers do not.
+    mallopt(M_ARENA_MAX, isFollowed ? 8 : 1);
     const RecorderFolder folder(fleet.folders().data);
     const Descriptor lock = SP_TRY(folder.claim());
     SP_TRY(fleet.journal().revision());

@@ -18,6 +18,7 @@ public:
         , m_sendTimeout(site.limits.bodyTime)
     {
         socket().set_option(beast::websocket::stream_base::timeout{site.limits.headTime, site.limits.bodyTime, true});
+        socket().auto_fragment(false);
     }
 
     Result<void> send(const Message &message, const Call &call) override

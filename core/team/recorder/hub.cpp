@@ -72,6 +72,16 @@ Result<void> Hub::admit(MessageChannel &channel, const std::string &token, const
     return ended;
 }
 
+bool Hub::isStillListed(const Operator &who)
+{
+    const std::scoped_lock lock(m_rosterMutex);
+    if (Deadline::clock::now() - m_operatorsReadAt >= checkInterval) {
+        m_operators = m_roster.load().value_or(std::vector<Operator>());
+        m_operatorsReadAt = Deadline::clock::now();
+    }
+    return std::ranges::count(m_operators, who) > 0;
+}
+
 Welcome Hub::welcomeFor(const Operator &who, Milliseconds maxAge)
 {
     Welcome welcome{who.name, m_feed.run()};
@@ -123,7 +133,8 @@ Result<void> Hub::converse(MessageChannel &channel, const std::string &token, co
         for (Deadline nextCheck; true;) {
             if (Deadline::clock::now() >= nextCheck) {
                 nextCheck = Deadline::clock::now() + checkInterval;
-                if (SP_TRY(m_roster.find(token)) != who)
+                // The roster may be a moment older than this connection.
+                if (!isStillListed(who) && SP_TRY(m_roster.find(token)) != who)
                     return fail(ErrorKind::Conflict, "What this token may see has changed.");
                 if (const Welcome welcome = welcomeFor(who, heartbeat); std::exchange(welcomed, welcome) != welcome)
                     SP_TRY(channel.send({encode(welcome), true}, call));

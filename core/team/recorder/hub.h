@@ -27,6 +27,8 @@ private:
                                      const Call &call);
     [[nodiscard]] Result<void> converse(MessageChannel &channel, const std::string &token, const Operator &who,
                                         const Call &call);
+    /// Reads the roster at most once a second, however many connections ask.
+    [[nodiscard]] bool isStillListed(const Operator &who);
     [[nodiscard]] Welcome welcomeFor(const Operator &who, Milliseconds maxAge);
 
     Fleet &m_fleet;
@@ -36,6 +38,10 @@ private:
 
     mutable std::mutex m_mutex;
     std::multiset<std::string> m_connected;
+
+    std::mutex m_rosterMutex;
+    std::vector<Operator> m_operators;
+    Deadline m_operatorsReadAt;
 };
 
 } // namespace sandpiper::team
