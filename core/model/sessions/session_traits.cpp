@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <deque>
 
 namespace sandpiper {
 
@@ -58,8 +59,15 @@ SharedTraits::SharedTraits()
 }
 
 SharedTraits::SharedTraits(SessionTraits traits)
-    : m_traits(std::make_shared<const SessionTraits>(std::move(traits)))
-{}
+{
+    // A host's thousands of sessions have only a few sets of traits between them.
+    constexpr size_t maxRemembered = 8;
+    thread_local std::deque<std::shared_ptr<const SessionTraits>> recent;
+    const auto same = std::ranges::find_if(recent, [&traits](const auto &known) { return *known == traits; });
+    m_traits =
+        same != recent.end() ? *same : recent.emplace_front(std::make_shared<const SessionTraits>(std::move(traits)));
+    recent.resize(std::min(recent.size(), maxRemembered));
+}
 
 bool SharedTraits::operator==(const SharedTraits &other) const
 {

@@ -1,3 +1,7 @@
+#include "core/delivery/alert_targets.h"
+#include "core/team/console/follower.h"
+#include "core/team/recorder/roster.h"
+#include "core/team/shared_setup.h"
 #include "core/backends/engine/containers/tool_catalog.h"
 #include "core/backends/sandboxd/known_sessions.h"
 #include "core/base/system/disk.h"
@@ -186,6 +190,20 @@ private Q_SLOTS:
         const PolicyHistory history(SP_MUST(SavedHosts(home()).load()).at(0).dataFile(fleet().folders(), "policy"));
         const PolicyDrift drift = SP_MUST(history.driftOf({.values = {{"max_sessions", 20.0}}}, Timestamp::max(), {}));
         QVERIFY((drift.undoing() == PolicyValues{{"max_sessions", 1.0}}));
+    }
+
+    void aTeamsRecord()
+    {
+        SP_MUST(runProgram("cp", {"-rT", SANDPIPER_RIG "/../samples/0.7", home().c_str()}));
+        const team::LinkStatus link = team::linkStatus(fleet()).value_or(team::LinkStatus());
+        QCOMPARE(link.operatorName + " " + link.url, "alice https://127.0.0.1:18443"s);
+        QCOMPARE(link.hosts.at("local"), "local@team"s);
+        QCOMPARE(SP_MUST(Journal(home()).search({.text = "echo hello"})).at(0).host, "local@team"s);
+        QCOMPARE(SP_MUST(team::Roster(home()).load()).at(1).hosts, std::set{"local"s});
+        QCOMPARE(SP_MUST(AlertTargets(home()).find("pager")).kinds, std::set{Alert::HostLost});
+        const team::SharedSetup setup = SP_MUST(team::SharedSetup::read(home() + "/setup.json"));
+        QCOMPARE(setup.hosts.at(0).option(token_option::variable), "PROD_TOKEN"s);
+        QCOMPARE(setup.profiles.at(0).limits.memory, 2 * gibibyte);
     }
 
     void whatIsKnownOfAService()

@@ -92,6 +92,27 @@ private Q_SLOTS:
         QCOMPARE(commands().at(0).operatorName + " " + commands().at(0).summary, "bob rm -rf data"s);
     }
 
+    void aKillLosesNothingThatWasAcknowledged()
+    {
+        const team::Greeting alice = SP_MUST(greet(m_recorder->addOperator({"alice"})));
+        std::atomic<int> acknowledged = 0;
+        std::jthread reporting([&] {
+            while (refusedOf(alice, run(std::to_string(acknowledged), "true")) == 0)
+                ++acknowledged;
+        });
+        SP_EVENTUALLY(acknowledged >= 20);
+        m_recorder->kill();
+        reporting.join();
+
+        SP_MUST(m_recorder->start({"--tls"}));
+        m_recorder->enrol(m_own, {"bob"});
+        SP_MUST(team::synchronise(m_own.fleet(), {}));
+        std::set<std::string> runs;
+        std::ranges::transform(SP_MUST(m_own.fleet().journal().search({.operatorName = "alice"})), std::inserter(runs, runs.end()), &ActivityEvent::runId);
+        for (int number = 0; number < acknowledged; ++number)
+            QVERIFY(runs.contains(std::to_string(number)));
+    }
+
     void aConsolesWrongClockIsCorrected()
     {
         ActivityEvent entry = run("1", "true");

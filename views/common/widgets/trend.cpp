@@ -43,7 +43,8 @@ void Trend::draw(QPainter &painter, const QRectF &area, const QColor &colour, bo
         for (QPointF &point : line)
             point = {area.left() + point.x() * area.width(),
                      area.bottom() - std::min(1.0, point.y() / m_ceiling) * area.height()};
-        painter.setPen(QPen(colour, 1.4, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+        // A hairline takes a fraction of the time, which counts with one in every row of a table.
+        painter.setPen(QPen(colour, filled ? 1.4 : 1, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
         painter.drawPolyline(line);
         painter.drawPoint(line.back());
         if (!filled)
