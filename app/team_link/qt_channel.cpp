@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/team/protocol.h"
 
+#include <QCoreApplication>
 #include <QCryptographicHash>
 #include <QNetworkProxy>
 #include <QSslKey>
@@ -104,6 +105,10 @@ Failure QtChannel::whyNotOpen(const team::Destination &destination) const
         return Failure(*m_distrust);
     const std::string detail = m_socket.errorString().remove("QWebSocketPrivate::processHandshake: ").toStdString();
     const std::string &place = destination.endpoint.origin;
+    // Qt gives the same code to a handshake that is turned down, so the text must tell them apart.
+    if (m_socket.error() == QAbstractSocket::ConnectionRefusedError
+        && m_socket.errorString() == QCoreApplication::translate("QNativeSocketEngine", "Connection refused"))
+        return fail(ErrorKind::Unreachable, "Nothing is listening at " + place + ".");
     switch (m_socket.error()) {
     case QAbstractSocket::HostNotFoundError:
         return fail(ErrorKind::Unreachable, "The name in " + place + " could not be found.", {},

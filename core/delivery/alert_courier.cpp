@@ -90,7 +90,7 @@ Result<void> AlertCourier::followTargets()
         const auto known = m_routes.find(target.name);
         routes[target.name] = known != m_routes.end() && known->second->target == target
                                   ? known->second
-                                  : std::shared_ptr<Route>(new Route{target});
+                                  : std::make_shared<Route>(target);
         names.push_back(doubleQuoted(target.name));
     }
     if (m_hasReadTargets && routes == m_routes)

@@ -164,12 +164,14 @@ std::vector<SessionInfo> Fleet::join(std::vector<SessionInfo> sessions) const
 {
     std::map<SessionKey, const SessionInfo *> byKey;
     std::vector<const SessionInfo *> all;
+    all.reserve(sessions.size());
     for (const SessionInfo &session : sessions)
         all.push_back(byKey[session.key()] = &session);
     SessionJoins joins = findJoins(all);
 
     const JoinLog record(*m_journal);
     std::vector<JoinLog::Join> found;
+    found.reserve(joins.owners.size());
     for (const auto &[part, owner] : joins.owners)
         found.push_back({part, *byKey.at(owner)});
     if (!found.empty())

@@ -3,6 +3,29 @@
 #include "core/base/text.h"
 
 namespace sandpiper {
+namespace {
+
+/// Returns whether the newest of `entries` to mention a setting is a colleague's, who left it with this value.
+bool isColleaguesChoice(const std::vector<ActivityEvent> &entries, const std::string &label, const std::string &value)
+{
+    for (const ActivityEvent &entry : entries) {
+        const bool isAboutPolicy =
+            entry.summary.starts_with(policyChangePrefix) || entry.summary.starts_with(policyAcceptedPrefix);
+        const std::string changes =
+            replacedAll(
+                entry.summary,
+                std::string(entry.summary.starts_with(policyChangePrefix) ? policyChangePrefix : policyAcceptedPrefix),
+                "; ")
+            + "; ";
+        const size_t start = changes.find("; " + label + ": ");
+        if (isAboutPolicy && entry.sessionId.empty() && start != std::string::npos)
+            return !entry.isOwn && !entry.operatorName.empty()
+                   && changes.substr(0, changes.find("; ", start + 1)).ends_with(" → " + printable(value));
+    }
+    return false;
+}
+
+} // namespace
 
 HostPolicy::HostPolicy(std::shared_ptr<HostHandle> host, Result<Policies *> policies, PolicyHistory history)
     : m_host(std::move(host))
@@ -44,7 +67,7 @@ Result<PolicyOutcome> HostPolicy::apply(const ServicePolicy &seen, const PolicyV
     for (const PolicyChange &change : review.changes)
         changed[change.key.text()] = change.after;
     // Asking for a value that the service has already makes it the intended one too.
-    ignoreFailure(m_history.driftOf(before, now(), call));
+    ignoreFailure(driftOf(before, now(), call));
     const auto intendAsIn = [&](const ServicePolicy &policy) {
         PolicyValues reached = wanted;
         std::erase_if(reached, [&policy](const auto &one) { return !changesTo(policy, {one}).empty(); });
@@ -81,10 +104,40 @@ Result<PolicyOutcome> HostPolicy::apply(const ServicePolicy &seen, const PolicyV
     return outcome;
 }
 
+/// What a colleague has set or accepted, according to the team's record, becomes intended here too.
+Result<PolicyDrift> HostPolicy::driftOf(const ServicePolicy &policy, Timestamp askedAt, const Call &call) const
+{
+    PolicyDrift drift = SP_TRY(m_history.driftOf(policy, askedAt, call));
+    if (drift.isEmpty())
+        return drift;
+    const std::vector<ActivityEvent> entries = m_host->journal()
+                                                   .search({.host = m_host->name(),
+                                                            .text = "the policy",
+                                                            .actor = Actor::Operator,
+                                                            .limit = 50,
+                                                            .kind = ActivityKind::Action})
+                                                   .value_or(std::vector<ActivityEvent>());
+    PolicyValues values;
+    for (const PolicyChange &change : drift.changes) {
+        if (isColleaguesChoice(entries, change.key.label(), change.key.write(change.after)))
+            values[change.key.text()] = change.after;
+    }
+    std::vector<Fact> fixed = policy.fixed;
+    std::erase_if(fixed, [&](const Fact &setting) {
+        return std::ranges::none_of(
+                   drift.fixed, [&setting](const std::string &line) { return line.starts_with(setting.name + ": "); })
+               || !isColleaguesChoice(entries, setting.name, setting.value);
+    });
+    if (values.empty() && fixed.empty())
+        return drift;
+    SP_TRY(m_history.intend(values, fixed, call));
+    return m_history.driftOf(policy, now(), call);
+}
+
 Result<PolicyDrift> HostPolicy::drift(const Call &call) const
 {
     const Timestamp asked = now();
-    PolicyDrift found = SP_TRY(m_history.driftOf(SP_TRY(read(call)), asked, call));
+    PolicyDrift found = SP_TRY(driftOf(SP_TRY(read(call)), asked, call));
     if (!found.isEmpty())
         m_host->record({.host = m_host->name(),
                         .summary = std::string(policyDriftPrefix) + found.text(),
@@ -94,7 +147,7 @@ Result<PolicyDrift> HostPolicy::drift(const Call &call) const
 
 Result<PolicyDrift> HostPolicy::recentDrift(const Call &call) const
 {
-    return m_history.driftOf(SP_TRY(SP_TRY(policies())->recentPolicy(call)), now(), call);
+    return driftOf(SP_TRY(SP_TRY(policies())->recentPolicy(call)), now(), call);
 }
 
 Result<void> HostPolicy::accept(const std::string &seen, const Call &call) const
@@ -102,7 +155,7 @@ Result<void> HostPolicy::accept(const std::string &seen, const Call &call) const
     return m_host->change(std::string(policyAcceptedPrefix) + seen, [&]() -> Result<void> {
         const Timestamp asked = now();
         const ServicePolicy policy = SP_TRY(read(call));
-        if (SP_TRY(m_history.driftOf(policy, asked, call)).text() != seen)
+        if (SP_TRY(driftOf(policy, asked, call)).text() != seen)
             return fail(ErrorKind::Conflict, "The policy has changed again in the meantime, so nothing was accepted.");
         return m_history.intend(policy.values, policy.fixed, call);
     });

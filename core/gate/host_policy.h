@@ -37,6 +37,7 @@ public:
 private:
     [[nodiscard]] Result<Policies *> policies() const;
     [[nodiscard]] Result<ServicePolicy> readAfter(const PolicyValues &sent, const Call &call) const;
+    [[nodiscard]] Result<PolicyDrift> driftOf(const ServicePolicy &policy, Timestamp askedAt, const Call &call) const;
 
     std::shared_ptr<HostHandle> m_host;
     Result<Policies *> m_policies;

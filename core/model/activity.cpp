@@ -1,5 +1,7 @@
 #include "core/model/activity.h"
 
+#include "core/base/text.h"
+
 #include <array>
 
 namespace sandpiper {
@@ -79,6 +81,19 @@ std::string_view nameOf(ActivitySource source)
 {
     static constexpr std::array names = {"host", "observed", "gateway", "sampled", "agent-log"};
     return static_cast<size_t>(source) < names.size() ? names[static_cast<size_t>(source)] : "unknown";
+}
+
+std::string withoutOutputScript(const std::string &line)
+{
+    constexpr std::string_view opening = "sh -c 'run() { exec ";
+    const size_t start = line.find(opening);
+    if (start == std::string::npos)
+        return line;
+    const std::string rest = line.substr(start + opening.size());
+    // The service's log may have cut the script short.
+    const size_t end = rest.find("; }\nf=");
+    return line.substr(0, start) + replacedAll(rest.substr(0, end), R"('\'')", "'")
+           + (end == std::string::npos ? "…" : "");
 }
 
 } // namespace sandpiper

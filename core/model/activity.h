@@ -140,6 +140,10 @@ constexpr std::string_view deniedPrefix = "Permission denied";
 /// Returns an event of `session`, happening now.
 [[nodiscard]] ActivityEvent activityOf(const SessionInfo &session, ActivityKind kind, Actor actor, std::string summary);
 
+/// Returns the command inside the script with which Sandpiper gets exact output from sandboxd, or else the line as it
+/// is. An agent could imitate that script, so this is only for an operator's commands.
+[[nodiscard]] std::string withoutOutputScript(const std::string &line);
+
 [[nodiscard]] std::string_view nameOf(ActivityKind kind);
 [[nodiscard]] std::string_view nameOf(Actor actor);
 [[nodiscard]] std::string_view nameOf(ActivitySource source);

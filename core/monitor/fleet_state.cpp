@@ -480,9 +480,9 @@ void FleetState::changeHost(const std::string &name, const std::function<void(Ho
     const auto status = std::ranges::find(m_hosts, name, hostNameOf);
     if (status == m_hosts.end())
         return;
-    const HostStatus before = *status;
-    change(*status);
-    if (*status != before)
+    HostStatus changed = *status;
+    change(changed);
+    if (std::exchange(*status, changed) != changed)
         m_listener.hostsChanged(m_hosts);
 }
 

@@ -55,6 +55,10 @@ void HostSampler::checkDrift(const Call &call)
     const Result<PolicyDrift> recent = policy.recentDrift(call.within(10s));
     if (!recent || recent->text() == m_drift)
         return;
+    // A colleague's report of a change comes a moment after the change, so a new difference gets one more round.
+    if (const bool isNew = std::exchange(m_suspectedDrift, recent->text()) != recent->text();
+        isNew && m_drift && !recent->isEmpty())
+        return;
     const Result<PolicyDrift> drift = recent->isEmpty() && !m_drift ? recent : policy.drift(call.within(10s));
     if (!drift || !call.check())
         return;

@@ -37,6 +37,7 @@ private:
     std::atomic<Deadline> m_nextDriftCheck = Deadline::max(); ///< Not before the host has answered.
     std::atomic<Deadline> m_nextDisk = Deadline();
     std::optional<std::string> m_drift; ///< It belongs to the round that is running.
+    std::string m_suspectedDrift;       ///< So does this.
 
     std::mutex m_mutex;
     std::optional<Journal::Coverage> m_missed;

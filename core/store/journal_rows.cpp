@@ -340,7 +340,7 @@ Result<void> store(Database &database, const ActivityEvent &event)
          stored(event.kind),
          stored(event.actor),
          stored(event.phase),
-         event.summary,
+         event.actor == Actor::Operator && !event.isOwn ? withoutOutputScript(event.summary) : event.summary,
          event.problem,
          event.exitCode,
          stored(event.duration),

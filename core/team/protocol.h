@@ -24,7 +24,7 @@ constexpr size_t maxMarksPerHost = 64;
 /// The recorder says something at least this often, and is taken for lost after three times as long.
 constexpr Milliseconds heartbeat = 5s;
 
-/// The operator's name on the recorder's own helper commands, which no token can have.
+/// The operator's name on what is done on the recorder's own machine, which no token can have.
 constexpr std::string_view recorderName = "recorder";
 
 struct SharedSession

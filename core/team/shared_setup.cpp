@@ -146,7 +146,7 @@ std::vector<std::string> SharedSetup::preview() const
     for (const HostConfig &host : hosts) {
         std::string line = "Host " + host.name + " at " + host.url;
         for (const auto &[key, value] : host.options)
-            line += key == token_option::variable ? ", which is sent your variable " + value
+            line += key == token_option::variable ? ", with the token in the variable " + value
                                                   : fmt::format(", {} {}", key, value);
         lines.push_back(printable(line));
     }

@@ -154,6 +154,7 @@ private Q_SLOTS:
         recorder.kill();
         SP_SUCCEEDS(control({"exec", host + "/a", "--", "echo", "meanwhile"}));
         SP_CONTAINS(control({"team", "status"}).output, "yet to be told of 1 action");
+        SP_FAILS_WITH("never will be", control({"team", "leave"}));
         SP_MUST(recorder.start({"--tls"}));
         SP_SUCCEEDS(control({"team", "sync"}));
         const auto seenByBob = [&](const QString &text) {
@@ -167,6 +168,25 @@ private Q_SLOTS:
         QCOMPARE(seenByBob("echo agent"), "agent");
         QCOMPARE(control({"activity", "--json", "--search", "Allow once"}).array().size(), 1);
         SP_CONTAINS(as(bob, {"summary"}).output, "prod@team, by alice: Change the policy");
+        QVERIFY(!contains(as(bob, {"activity", "--by", "alice"}).output, "run()"));
+
+        // Her change is intended for everyone, and a stranger's is not.
+        QCOMPARE(as(recorder.desk(), {"policy", "drift", "prod"}).status, 0);
+        SP_MUST(bob.fleet().saveHost(
+            {"mine", desk->service().url(), false, {{token_option::variable, serviceTokenVariable}}}, {}, {}));
+        SP_SUCCEEDS(as(bob, {"policy", "drift", "mine"}));
+        SP_SUCCEEDS(control({"policy", "set", host, "pids_limit=78"}));
+        SP_SUCCEEDS(control({"team", "sync"}));
+        SP_SUCCEEDS(as(bob, {"team", "sync"}));
+        SP_SUCCEEDS(as(bob, {"policy", "drift", "mine"}));
+        Desk stranger;
+        SP_MUST(stranger.fleet().saveHost(
+            {"s", desk->service().url(), false, {{token_option::variable, serviceTokenVariable}}}, {}, {}));
+        SP_SUCCEEDS(as(stranger, {"policy", "set", "s", "pids_limit=77"}));
+        QCOMPARE(as(recorder.desk(), {"policy", "drift", "prod"}).status, 3);
+        SP_SUCCEEDS(as(bob, {"policy", "accept", "mine"}));
+        SP_SUCCEEDS(as(bob, {"team", "sync"}));
+        SP_SUCCEEDS(as(recorder.desk(), {"policy", "drift", "prod"}));
 
         recorder.kill();
         const Reply offline = as(bob, {"activity", "--by", "Alice", "--tenant", "acme"});
@@ -248,7 +268,7 @@ private Q_SLOTS:
         SP_SUCCEEDS(as(bob, {"host", "add", "kept", "https://his-own.example"}));
         const Reply unasked = as(bob, {"team", "import", "setup.json"});
         SP_FAILS_WITH("--yes", unasked);
-        SP_CONTAINS(unasked.output, "which is sent your variable NAMED_TOKEN");
+        SP_CONTAINS(unasked.output, "with the token in the variable NAMED_TOKEN");
         SP_FAILS_WITH("The host kept is not added", as(bob, {"team", "import", "setup.json", "--yes"}));
         const std::vector<HostConfig> hosts = SP_MUST(SavedHosts(bob.fleet().folders().settings).load());
         QCOMPARE(hosts.size(), 3U);

@@ -36,7 +36,12 @@ ActivityFilters::ActivityFilters()
     m_search->setClearButtonEnabled(true);
     m_search->setMinimumWidth(90);
 
-    setLayout(makeRow({Grow{m_search}, m_failures, m_changes, m_network, m_time, m_actor, m_source, m_tenant}, {}, 6));
+    m_lines = makeRow({makeRow({Grow{m_search}, m_failures, m_changes, m_network}, {}, 6),
+                       makeRow({m_time, m_actor, m_source, m_tenant}, {}, 6)},
+                      {}, 6);
+    m_lines->setStretch(0, 1);
+    m_lines->setSizeConstraint(QLayout::SetNoConstraint);
+    setLayout(m_lines);
     setFocusProxy(m_search);
     setScope(false, {});
 
@@ -94,8 +99,17 @@ void ActivityFilters::setScope(bool isOneSession, const std::vector<std::string>
     m_tenant->setVisible(!isOneSession && m_tenant->count() > 1);
 }
 
+QSize ActivityFilters::minimumSizeHint() const
+{
+    return {m_lines->itemAt(0)->minimumSize().width(), m_lines->minimumSize().height()};
+}
+
 void ActivityFilters::resizeEvent(QResizeEvent *)
 {
+    // The lists move to a second line before any text is cut.
+    const int needed =
+        m_lines->itemAt(0)->minimumSize().width() + m_lines->spacing() + m_lines->itemAt(1)->sizeHint().width();
+    m_lines->setDirection(needed > width() ? QBoxLayout::TopToBottom : QBoxLayout::LeftToRight);
     showPlaceholder();
 }
 

@@ -4,6 +4,7 @@
 
 #include <QWidget>
 
+class QBoxLayout;
 class QComboBox;
 class QLineEdit;
 class QPushButton;
@@ -25,6 +26,8 @@ public:
     /// A session's own timeline is searched more deeply, and has no tenants to choose from.
     void setScope(bool isOneSession, const std::vector<std::string> &tenants);
 
+    [[nodiscard]] QSize minimumSizeHint() const override;
+
 Q_SIGNALS:
     void changed();
 
@@ -42,6 +45,7 @@ private:
     QComboBox *m_actor;
     QComboBox *m_source;
     QComboBox *m_tenant;
+    QBoxLayout *m_lines = nullptr;
 };
 
 } // namespace sandpiper

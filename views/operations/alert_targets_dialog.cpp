@@ -118,7 +118,7 @@ void AlertTargetsDialog::test()
         return sendTestAlert(target, environment, call);
     };
     m_working.startLong({}, send, [this](const Result<void> &sent) {
-        report(sent ? "✓ " + tr("It took a test alert, and that alert's end.") : "✕ " + shown(sent.error()),
+        report(sent ? "✓ " + tr("A test alert was delivered, and then resolved.") : "✕ " + shown(sent.error()),
                sent ? Tone::Good : Tone::Bad);
     });
 }

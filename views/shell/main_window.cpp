@@ -75,10 +75,11 @@ MainWindow::MainWindow(LiveFleet &live, Theme &theme, LayoutMemory &memory)
     statusBar()->addWidget(following);
     connect(recording, &RecorderStatusLabel::failed, this,
             [this](const QString &why) { m_notice->showDismissible(why, Tone::Warning); });
-    statusBar()->addPermanentWidget(makeLabel(
+    auto *keys = new ElidedLabel("muted");
+    keys->setLine(
         tr("%1 for commands · %2 in a terminal · %3 for settings · %4 for keys")
-            .arg(window_keys::commands, withShift(window_keys::commands), window_keys::settings, window_keys::sheet),
-        "muted"));
+            .arg(window_keys::commands, withShift(window_keys::commands), window_keys::settings, window_keys::sheet));
+    statusBar()->addPermanentWidget(keys);
     addShortcuts();
     announceOnDesktop();
 

@@ -99,9 +99,20 @@ void TeamDialog::test(const std::function<void()> &passed)
     });
 }
 
+QString TeamDialog::lossOfUnreported() const
+{
+    const auto count = static_cast<int>(m_link.status().value_or(team::LinkStatus()).unreported);
+    return count == 0 ? QString()
+                      : ' ' + tr("It has yet to be told of %n action(s) of yours.", nullptr, count) + ' '
+                            + tr("It never will be if you leave now.");
+}
+
 void TeamDialog::submit()
 {
-    test([this] { save(TokenPlace::Keychain); });
+    const auto follow = [this] { test([this] { save(TokenPlace::Keychain); }); };
+    if (lossOfUnreported().isEmpty() || m_link.status().value_or(team::LinkStatus()).url == config().url)
+        return follow();
+    askToConfirm(this, tr("Leave your present recorder?"), lossOfUnreported().trimmed(), tr("Leave"), follow);
 }
 
 void TeamDialog::save(TokenPlace place)
@@ -132,7 +143,8 @@ void TeamDialog::askToLeave()
     };
     askToConfirm(this, tr("Stop following your team's recorder?"),
                  tr("Its address and your token are forgotten, and your actions are no longer reported. What has been "
-                    "fetched stays."),
+                    "fetched stays.")
+                     + lossOfUnreported(),
                  tr("Leave"), leave);
 }
 

@@ -21,6 +21,7 @@ private:
     void test(const std::function<void()> &passed);
     void save(TokenPlace place);
     void askToLeave();
+    [[nodiscard]] QString lossOfUnreported() const;
     void finish(const Result<void> &outcome);
     [[nodiscard]] HostConfig config() const;
 

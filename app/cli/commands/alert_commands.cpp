@@ -31,10 +31,12 @@ Result<int> listAlerts(const CommandContext &context, const AlertArguments &argu
     Table table({"ID", "RAISED", "STATE", "WHAT"});
     for (const Alert &alert : SP_TRY(AlertLog(context.fleet.journal()).list(since))) {
         array.push_back(alertAsJson(alert));
-        table.add({std::to_string(alert.id), formatLocal(alert.raisedAt),
-                   std::string(alert.stateName())
-                       + (alert.resolvedAt || alert.acknowledgedBy.empty() ? "" : " by " + alert.acknowledgedBy),
-                   alert.text});
+        std::string state(alert.stateName());
+        if (!alert.resolvedAt && !alert.acknowledgedBy.empty())
+            state += " by " + alert.acknowledgedBy;
+        else if (!alert.resolvedAt && alert.isBeingAcknowledged)
+            state = "being acknowledged";
+        table.add({std::to_string(alert.id), formatLocal(alert.raisedAt), state, alert.text});
     }
     SP_TRY(arguments.json ? printJson(array) : table.print());
     if (const RecorderFolder folder(context.fleet.folders().data);

@@ -80,7 +80,7 @@ Result<int> testTarget(const CommandContext &context, const TargetArguments &arg
 {
     SP_TRY(sendTestAlert(SP_TRY(targetsOf(context).find(arguments.target.name)), context.fleet.environment(),
                          context.call));
-    printNote("It took a test alert, and that alert's end.");
+    printNote("A test alert was delivered, and then resolved.");
     return succeeded;
 }
 

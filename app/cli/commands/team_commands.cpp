@@ -31,6 +31,17 @@ Result<team::LinkStatus> statusOfLink(const CommandContext &context)
                 "“sandpiperctl team join URL” changes that.");
 }
 
+Result<void> askToDropUnreported(const CommandContext &context, const TeamArguments &arguments)
+{
+    const std::int64_t unreported = team::linkStatus(context.fleet).value_or(team::LinkStatus()).unreported;
+    if (unreported == 0 || arguments.yes)
+        return {};
+    return askPermission("Leave your present recorder anyway?",
+                         "It has yet to be told of " + counted(unreported, "action")
+                             + " of yours, and then never will be.",
+                         context.call);
+}
+
 Result<int> joinTeam(const CommandContext &context, const TeamArguments &arguments)
 {
     HostConfig config = arguments.config;
@@ -39,6 +50,8 @@ Result<int> joinTeam(const CommandContext &context, const TeamArguments &argumen
     if (config.options.contains(team::authorityOption))
         config.options[team::authorityOption] = SP_TRY(realPath(config.options[team::authorityOption]));
     SP_TRY(team::Membership{config}.destination(context.fleet.environment()));
+    if (const auto present = team::linkStatus(context.fleet); present && present->url != config.url)
+        SP_TRY(askToDropUnreported(context, arguments));
 
     std::string name;
     const auto save = [&](const std::optional<NewToken> &token) -> Result<void> {
@@ -55,12 +68,12 @@ Result<int> joinTeam(const CommandContext &context, const TeamArguments &argumen
     return succeeded;
 }
 
-Result<int> leaveTeam(const CommandContext &context, const TeamArguments &)
+Result<int> leaveTeam(const CommandContext &context, const TeamArguments &arguments)
 {
-    const std::int64_t unreported = SP_TRY(statusOfLink(context)).unreported;
+    if (SP_TRY(statusOfLink(context)).unreported > 0)
+        ignoreFailure(team::synchronise(context.fleet, context.call.within(5s)));
+    SP_TRY(askToDropUnreported(context, arguments));
     SP_TRY(team::leave(context.fleet, context.call));
-    if (unreported > 0)
-        printNote("It was not told of your last " + counted(unreported, "action") + ".");
     return succeeded;
 }
 
@@ -79,11 +92,11 @@ Result<int> showTeam(const CommandContext &context, const TeamArguments &argumen
     const bool isLost = status.state == team::LinkStatus::Lost;
 
     Json hosts = Json::array();
-    Table table({"THE RECORDER'S HOST", "SHOWN AS", "YOUR ACTIONS"});
+    Table table({"THE RECORDER'S HOST", "SHOWN AS", "ONE OF YOURS"});
     for (const auto &[remote, host] : status.hosts) {
         const bool isOurs = host != team::aliasOf(remote);
         hosts.push_back({{"name", remote}, {"shown_as", host}, {"matched", isOurs}});
-        table.add({remote, host, isOurs ? "reported" : ""});
+        table.add({remote, host, isOurs ? "yes" : "no"});
     }
     if (arguments.json) {
         SP_TRY(printJson({{"url", status.url},
@@ -131,6 +144,8 @@ Result<int> importSetup(const CommandContext &context, const TeamArguments &argu
             askPermission("Add these?", "Sandpiper connects to each new host as soon as it is added.", context.call));
     std::ranges::move(setup.addTo(context.fleet, context.call), std::back_inserter(failures));
     std::ranges::for_each(failures, printNote);
+    if (failures.empty() && !lines.empty())
+        printNote("Added.");
     return failures.empty() ? succeeded : failed;
 }
 
@@ -148,14 +163,16 @@ void addTeamCommands(Subcommands &commands)
                            "Or the certificate of a private certificate authority");
     join.parser.add_option("--token-env", options[token_option::variable], "The variable that holds the token");
     join.parser.add_option("--token-command", options[token_option::command], "Or a shell command that prints it");
-    join.parser.add_flag("-y,--yes", join.arguments.yes,
-                         "If there is no keychain, save the token in a file that only you can read");
+    join.parser.add_flag(
+        "-y,--yes", join.arguments.yes,
+        "Do not ask for confirmation. Without a keychain, the token goes in a file that only you can read");
 
     const auto status =
         group.add("status", "Show the link and the matched hosts, and exit with 1 if the link is lost", showTeam);
     status.parser.add_flag("--json", status.arguments.json, "Print one JSON object");
     group.add("sync", "Report your actions and fetch the record, however long that takes", syncTeam);
-    group.add("leave", "Stop following, and forget the token. What was fetched stays", leaveTeam);
+    const auto leave = group.add("leave", "Stop following, and forget the token. What was fetched stays", leaveTeam);
+    leave.parser.add_flag("-y,--yes", leave.arguments.yes, "Leave even if some of your actions have not been reported");
 
     const auto save = group.add("export", "Write your saved hosts and your profiles, without secrets", exportSetup);
     save.parser.add_option("FILE", save.arguments.file, "Standard output by default");

@@ -26,7 +26,7 @@ Result<std::string> confirmRoutes(const Result<std::string> &tables, bool expect
         interfaces.insert(contains(line, "\t") ? line.substr(0, line.find('\t')) : line.substr(line.rfind(' ') + 1));
     std::erase_if(interfaces, [](const std::string &name) { return name.empty() || name == "Iface" || name == "lo"; });
 
-    const std::string found =
+    std::string found =
         interfaces.empty()
             ? "It has no route beyond its own loopback."
             : "It has routes through " + printable(joined({interfaces.begin(), interfaces.end()}, ", ")) + ".";

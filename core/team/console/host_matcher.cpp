@@ -85,7 +85,10 @@ Result<void> HostMatcher::update(const Welcome &welcome, const std::optional<std
             SP_TRY(journal.write([&host](Database &database) { return endMatch(database, host); }));
             continue;
         }
-        if (remote.empty() && !(remote = remoteFor(ours, welcome)).empty())
+        const bool wasUnmatched = remote.empty();
+        if (wasUnmatched)
+            remote = remoteFor(ours, welcome);
+        if (wasUnmatched && !remote.empty())
             SP_TRY(journal.write([&](Database &database) {
                 return database.run("UPDATE team_matches SET remote = ?2 WHERE host = ?1", {host, remote});
             }));

@@ -25,7 +25,7 @@ Result<EncodedEntry> encodeForFollowers(Database &database, ActivityEvent entry)
     if ((isHelper && !entry.isOwn && entry.operatorName.empty()) || entry.source == ActivitySource::Sampled)
         return encoded;
 
-    if (isHelper && entry.operatorName.empty())
+    if (entry.isOwn && entry.operatorName.empty())
         entry.operatorName = recorderName;
     if ((entry.key + entry.runId + entry.logKey + entry.origin).empty())
         entry.origin = fmt::format("{}:{}", epochMilliseconds(entry.at), entry.id);
@@ -40,14 +40,18 @@ Result<EncodedEntry> encodeForFollowers(Database &database, ActivityEvent entry)
 Result<void> acknowledge(Database &database, std::int64_t id, const Operator &reporter)
 {
     std::optional<ActivityEvent> entry;
-    SP_TRY(database.run("SELECT alerts.host, alerts.session_id, coalesce(name, alerts.session_id), text FROM alerts "
-                        "LEFT JOIN sessions USING (host, session_id) "
-                        "WHERE alerts.id = ?1 AND acknowledged_by = '' AND team_id IS NULL",
-                        {id}, [&entry](const SqlRow &row) {
-                            entry = activityOf({.host = row.text(0), .id = row.text(1), .name = row.text(2)},
-                                               ActivityKind::Action, Actor::Operator,
-                                               "Acknowledge the alert: " + row.text(3));
-                        }));
+    SP_TRY(database.run(
+        "SELECT alerts.host, alerts.session_id, coalesce(name, alerts.session_id), text FROM alerts "
+        "LEFT JOIN sessions USING (host, session_id) "
+        "WHERE alerts.id = ?1 AND acknowledged_by = '' AND team_id IS NULL",
+        {id}, [&entry](const SqlRow &row) {
+            // Each console has its own name for the host, with which the text begins.
+            const std::string text = row.text(3);
+            entry = activityOf(
+                {.host = row.text(0), .id = row.text(1), .name = row.text(2)}, ActivityKind::Action, Actor::Operator,
+                "Acknowledge the alert: "
+                    + (text.starts_with(row.text(0) + " ") ? "the host" + text.substr(row.text(0).size()) : text));
+        }));
     if (!entry || !reporter.maySee(entry->host))
         return {};
     entry->origin = randomHex(24);

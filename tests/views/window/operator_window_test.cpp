@@ -94,7 +94,7 @@ private Q_SLOTS:
         SP_SHOWS(driver.row("alerts", heavy), "Silenced");
         SP_SHOWS(driver.row("alerts", dead), "Open");
 
-        QVERIFY(driver.clickRow("sidebar", "sandboxd-run"));
+        QVERIFY(driver.clickRow("sidebar", "sandboxd-run") && driver.clickTab("sessionTabs", "All"));
         QVERIFY(driver.click("tableTools") && Driver::chooseInMenu("Group by tenant"));
         SP_SHOWS(driver.text("sessions").split('\n').filter("1 session").filter("acme").value(0), "4 MiB");
         QVERIFY(driver.click("tableTools") && Driver::chooseInMenu("Group by tenant"));

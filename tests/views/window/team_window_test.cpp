@@ -182,7 +182,7 @@ private Q_SLOTS:
         SP_SHOWS(driver.text("outcome"), "begins with https://");
         QVERIFY(driver.chooseIn("targetFormat", "Command") && driver.click("addTarget"));
         QVERIFY(driver.clickRow("alertTargets", "log") && driver.click("testTarget"));
-        SP_SHOWS(driver.text("outcome"), "It took a test alert");
+        SP_SHOWS(driver.text("outcome"), "A test alert was delivered");
         SP_CONTAINS(SP_MUST(readFile(desk.scratch("got"), mebibyte)), "resolved");
         QVERIFY(driver.click("removeTarget") && driver.click("confirm"));
         SP_SHOWS(driver.text("alertTargetsPane"), "No targets yet");
