@@ -60,7 +60,7 @@ Result<void> QtChannel::open(const team::Destination &destination, const Call &c
     QUrl url(QString::fromStdString(destination.endpoint.origin + destination.target));
     url.setScheme(url.scheme() == "https" ? "wss" : "ws");
     QNetworkRequest request(url);
-    request.setHeader(QNetworkRequest::UserAgentHeader, "Sandpiper");
+    request.setHeader(QNetworkRequest::UserAgentHeader, userAgent);
     request.setRawHeader("Authorization", QByteArray::fromStdString("Bearer " + destination.token));
     m_socket.open(request);
 

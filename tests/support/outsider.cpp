@@ -121,10 +121,12 @@ Result<void> Outsider::moveToNetwork(const std::string &container, const std::st
     return {};
 }
 
-Result<std::string> Outsider::imageFrom(const std::string &container)
+Result<std::string> Outsider::imageFrom(const std::string &container, const std::vector<std::string> &instructions)
 {
-    const Json made =
-        SP_TRY(m_client->send({.method = "POST", .target = "/commit?container=" + container}, Call().within(2min)));
+    std::string target = "/commit?container=" + container;
+    for (const std::string &instruction : instructions)
+        target += "&changes=" + urlEscaped(instruction);
+    const Json made = SP_TRY(m_client->send({"POST", target, "application/json", "{}"}, Call().within(2min)));
     return m_images.emplace_back(JsonView(made)["Id"].text());
 }
 

@@ -51,7 +51,8 @@ public:
     void remove(const std::string &container);
 
     /// Saves a container's files as an image, which is removed in the end, and gives its id.
-    [[nodiscard]] Result<std::string> imageFrom(const std::string &container);
+    [[nodiscard]] Result<std::string> imageFrom(const std::string &container,
+                                                const std::vector<std::string> &instructions = {});
 
     /// Removes that too in the end.
     void adoptImage(const std::string &image) { m_images.push_back(image); }

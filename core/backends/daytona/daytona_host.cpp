@@ -70,6 +70,9 @@ public:
 
     Result<HostIdentity> identity(const Call &call) override { return list(call).map(HostIdentity::ofSessions); }
 
+    /// The same key works for both versions, so an account that has only the newer would look healthy and empty.
+    std::string note() const override { return "Sandboxes that were made with Daytona's v2 API are not listed."; }
+
     void reconnect() override { m_account->credentials().forgetRefusal(); }
 
     Result<std::vector<SessionInfo>> list(const Call &call) override { return SP_TRY(survey(call)).sessions; }

@@ -1,6 +1,7 @@
 #include "core/backends/engine/discovery.h"
 
 #include "core/backends/engine/engine_host.h"
+#include "core/backends/engine/images/client_settings.h"
 #include "core/base/formats/document.h"
 #include "core/base/path.h"
 #include "core/base/system/disk.h"
@@ -12,12 +13,6 @@
 
 namespace sandpiper::engine {
 namespace {
-
-std::string dockerFolder(const Environment &environment)
-{
-    const std::string chosen = environment.get("DOCKER_CONFIG");
-    return chosen.empty() ? path::join(environment.home(), ".docker") : chosen;
-}
 
 FoundHost socketHost(const std::string &socket, const std::string &source)
 {
@@ -129,6 +124,8 @@ std::vector<FoundHost> dockerContexts(const Environment &environment)
         if (const std::string tls = contexts + "/tls/" + folder + "/docker";
             config.scheme() == "tcp" && fileExists(tls))
             config.options[tlsFolderOption] = tls;
+        if (config.scheme() == "tcp" && meta["Endpoints"]["docker"]["SkipTLSVerify"].isTrue())
+            config.options[tlsCheckOption] = "off";
         found.push_back({config, printable(config.name), "Docker context “" + printable(config.name) + "”"});
     }
     std::ranges::sort(found, {}, &FoundHost::title);

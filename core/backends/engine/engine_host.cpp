@@ -2,10 +2,11 @@
 
 #include "core/backends/common/pinned_images.h"
 #include "core/backends/common/workspace_rules.h"
-#include "core/backends/engine/commands/engine_commands.h"
+
 #include "core/backends/engine/containers/container.h"
 #include "core/backends/engine/containers/container_git.h"
 #include "core/backends/engine/containers/container_settings.h"
+#include "core/backends/engine/containers/container_user.h"
 #include "core/backends/engine/engine_housekeeping.h"
 #include "core/backends/engine/engine_session.h"
 #include "core/backends/engine/engine_watch.h"
@@ -38,13 +39,17 @@ Result<TlsFiles> tlsFilesIn(const std::string &folder)
 Result<HttpEndpoint> endpointOf(const HostConfig &config, const Environment &environment)
 {
     const std::string tlsFolder = environment.expandHome(config.option(tlsFolderOption));
+    const std::string check = lowercase(config.option(tlsCheckOption));
+    if (!check.empty() && check != "off")
+        return fail(ErrorKind::Invalid, "The check of the certificate must be “off” or empty.");
+    const bool usesTls = !tlsFolder.empty() || !check.empty();
     std::string location = config.location();
     if (config.scheme() == "unix") {
         location = environment.expandHome(location);
         if (!location.starts_with('/'))
             return fail(ErrorKind::Invalid, "A socket's address needs its full path.", {},
                         "Write it like unix:///var/run/docker.sock, with three slashes.");
-        if (!tlsFolder.empty())
+        if (usesTls)
             return fail(ErrorKind::Invalid, "TLS certificates are for tcp:// addresses, not for sockets.");
         return HttpEndpoint{.origin = "http://engine", .unixSocket = location};
     }
@@ -52,13 +57,14 @@ Result<HttpEndpoint> endpointOf(const HostConfig &config, const Environment &env
     if (location.ends_with('/'))
         location.pop_back();
     if (location.find(':', location.rfind(']') + 1) == std::string::npos)
-        location += tlsFolder.empty() ? ":2375" : ":2376";
-    HttpEndpoint endpoint{.origin = (tlsFolder.empty() ? "http://" : "https://") + location};
+        location += usesTls ? ":2376" : ":2375";
+    HttpEndpoint endpoint{.origin = (usesTls ? "https://" : "http://") + location};
     if (!isBareOrigin(endpoint.origin))
         return fail(ErrorKind::Invalid, "The address needs a valid host name and port.", {},
                     "Write it like tcp://build-1:2376.");
     if (!tlsFolder.empty())
         endpoint.tls = SP_TRY(tlsFilesIn(tlsFolder));
+    endpoint.tls.skipsVerification = !check.empty();
     return endpoint;
 }
 
@@ -130,7 +136,7 @@ public:
     {
         if (!path::isPlainName(name))
             return noSuchSession(name);
-        const Container container = SP_TRY(Container::inspect(client(), name, call));
+        const Container container = SP_TRY(Container::inspectEvenIfDamaged(client(), name, call));
         SessionInfo info = container.info(*m_engine, *ToolCatalog::load(m_engine->context.folders));
         // Engines take any start of an id, so that a mistyped "db" could be some other container.
         constexpr size_t minIdLength = 12;
@@ -224,16 +230,7 @@ public:
             if (mount.kind == "volume")
                 settings.foldersToOpen.push_back(mount.target);
         }
-        // Root may have no capabilities here, but as the folders' owner it needs none for this.
-        if (!settings.foldersToOpen.empty()) {
-            EngineCommands commands = EngineCommands(m_engine, *made).asUser("0");
-            Command open{.argv = {"sh", "-c", R"(mkdir -p "$@"; chmod 777 "$@")", "sh"},
-                         .needsWorkDir = false,
-                         .timeout = EngineClient::requestTimeout,
-                         .announce = commands.internalAnnouncer()};
-            std::ranges::copy(settings.foldersToOpen, std::back_inserter(open.argv));
-            ignoreFailure(commands.run(open, call));
-        }
+        prepareForUser(m_engine, *made, settings, call);
         return made;
     }
 
@@ -276,7 +273,8 @@ HostKind engineHostKind()
                            "controls the engine.",
             .schemes = {"unix", "tcp"},
             .exampleUrl = "unix:///var/run/docker.sock or tcp://build-1:2376",
-            .options = {{tlsFolderOption, "TLS folder", "Holds ca.pem, cert.pem and key.pem"}}};
+            .options = {{tlsFolderOption, "TLS folder", "Holds ca.pem, cert.pem and key.pem"},
+                        {tlsCheckOption, "TLS check", "Set to off to accept any certificate, which is unsafe"}}};
 }
 
 Result<std::unique_ptr<Host>> makeEngineHost(const HostConfig &config, const HostContext &context)

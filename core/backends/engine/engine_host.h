@@ -8,6 +8,7 @@ namespace sandpiper::engine {
 
 /// The option that names the folder with ca.pem, cert.pem and key.pem. Setting it turns TLS on.
 constexpr const char *tlsFolderOption = "tls_folder";
+constexpr const char *tlsCheckOption = "tls_check";
 
 /// Describes the kind of host for Docker or Podman, which uses the Engine API.
 [[nodiscard]] HostKind engineHostKind();

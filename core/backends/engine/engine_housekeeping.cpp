@@ -73,7 +73,10 @@ private:
     {
         if (!m_usage)
             m_usage = ask("/system/df?type=volume", call);
-        for (const JsonView volume : JsonView(*m_usage)["Volumes"].items()) {
+        // The list moved in version 1.52 of the API.
+        const JsonView usage = *m_usage;
+        for (const JsonView volume :
+             (usage.has("VolumeUsage") ? usage["VolumeUsage"]["Items"] : usage["Volumes"]).items()) {
             if (volume["Name"].text() == name)
                 return volume["UsageData"]["Size"].integer().value_or(-1);
         }

@@ -142,7 +142,10 @@ private:
 
     Result<void> change(Ability action, const Call &call) override
     {
-        const Container container = SP_TRY(inspect(call));
+        const bool removes = action == Ability::Remove || action == Ability::Purge;
+        const Container container =
+            SP_TRY(removes && !m_info.trouble.empty() ? Container::inspectEvenIfDamaged(m_client, m_info.id, call)
+                                                      : inspect(call));
         const bool paused = container.state() == SessionState::Paused;
         switch (action) {
         case Ability::Start:

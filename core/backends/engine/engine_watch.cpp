@@ -96,7 +96,7 @@ private:
 
     Result<void> refresh(const std::string &id)
     {
-        Result<Container> inspected = Container::inspect(m_engine.client, id, m_call);
+        Result<Container> inspected = Container::inspectEvenIfDamaged(m_engine.client, id, m_call);
         if (failedWith(inspected, ErrorKind::NotFound)) {
             drop(id);
             return {};

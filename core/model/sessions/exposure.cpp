@@ -14,7 +14,7 @@ struct ExposureWords
     std::string_view explanation;
 };
 
-constexpr std::array<ExposureWords, Exposure::ClusterToken + 1> exposureWords = {{
+constexpr std::array<ExposureWords, Exposure::Gpus + 1> exposureWords = {{
     {"privileged", "Privileged", "It has every device and capability of the host, so it can take over the host."},
     {"engine-socket", "Engine socket", "Through {} it can start any container, and so take over the host."},
     {"host-processes", "Shared processes", "It shares {}, so it can see and disturb other programs."},
@@ -32,6 +32,8 @@ constexpr std::array<ExposureWords, Exposure::ClusterToken + 1> exposureWords = 
     {"open-network", "Open network", "It can send what it reads to {}."},
     {"private-addresses", "Private addresses", "Its allowlist has {}, on this computer or a private network."},
     {"cluster-token", "Cluster token", "It can do anything in the cluster that the service account {} can."},
+    {"no-selinux", "No SELinux label", "SELinux does not confine it."},
+    {"gpus", "GPUs", "It has the host's GPUs or other requested devices, and so can reach their drivers."},
 }};
 
 } // namespace

@@ -25,6 +25,8 @@ struct Exposure
         OpenNetwork,
         PrivateAddresses,
         ClusterToken,
+        NoSelinux,
+        Gpus,
     };
 
     Kind kind = Privileged;

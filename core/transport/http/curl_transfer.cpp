@@ -90,6 +90,8 @@ CurlTransfer::CurlTransfer(HttpEndpoint endpoint, const std::string &target, std
     curl_easy_setopt(m_easy, CURLOPT_KEYPASSWD, "");
     curl_easy_setopt(m_easy, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(m_easy, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+    // Some firewalls turn down a request that has none.
+    curl_easy_setopt(m_easy, CURLOPT_USERAGENT, userAgent);
     curl_easy_setopt(m_easy, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(m_easy, CURLOPT_CONNECTTIMEOUT, connectSeconds);
     curl_easy_setopt(m_easy, CURLOPT_TCP_KEEPALIVE, 1L);

@@ -168,7 +168,8 @@ Result<HttpUpgrade> HttpClient::upgrade(const HttpRequest &request, const Call &
 
     const std::string authority = m_endpoint.origin.substr(m_endpoint.origin.find("://") + 3);
     std::vector<std::string> lines = {fmt::format("{} {} HTTP/1.1", request.method, request.target),
-                                      "Host: " + authority, "Connection: Upgrade", "Upgrade: tcp"};
+                                      "Host: " + authority, std::string("User-Agent: ") + userAgent,
+                                      "Connection: Upgrade", "Upgrade: tcp"};
     lines.insert(lines.end(), request.headers.begin(), request.headers.end());
     if (request.method != "GET")
         lines.insert(lines.end(),

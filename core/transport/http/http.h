@@ -12,6 +12,8 @@
 
 namespace sandpiper {
 
+constexpr const char *userAgent = "Sandpiper";
+
 struct TlsFiles
 {
     std::string authority; ///< If empty, the system's authorities are trusted.

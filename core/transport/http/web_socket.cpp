@@ -158,7 +158,7 @@ public:
     Result<WebSocketOpening> handshake(const std::string &authority, const HttpRequest &request, const Call &call)
     {
         const auto addHeaders = [lines = request.headers](beast::websocket::request_type &head) {
-            head.set(beast::http::field::user_agent, "Sandpiper");
+            head.set(beast::http::field::user_agent, userAgent);
             for (const std::string_view line : lines)
                 head.set(std::string(line.substr(0, line.find(':'))),
                          std::string(trimmed(line.substr(line.find(':') + 1))));

@@ -31,6 +31,8 @@ private Q_SLOTS:
         SP_CONTAINS(advice("touch bin/podman", ErrorKind::Denied, docker), "podman system service");
         SP_CONTAINS(advice("mkdir -p run/systemd/system", ErrorKind::Unreachable, docker),
                     "sudo systemctl start docker");
+        SP_CONTAINS(advice(":", ErrorKind::Unreachable, "/nowhere/.docker/desktop/docker.sock"),
+                    "Start Docker Desktop");
         QCOMPARE(advice(":", ErrorKind::Denied, docker),
                  "not-permitted: Ask an administrator, or use an engine of your own. Start "
                  "Podman's service: systemctl --user enable --now podman.socket"s);

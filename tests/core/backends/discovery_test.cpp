@@ -72,6 +72,17 @@ private Q_SLOTS:
         QCOMPARE(chosen.config.option("tls_folder"), m_desk->scratch("home/.docker"));
     }
 
+    void aContextThatSkipsVerificationStillUsesTlsAndIsMarked()
+    {
+        writeFile(
+            m_desk->scratch("home/.docker/contexts/meta/a/meta.json"),
+            json("{'Name': 'far', 'Endpoints': {'docker': {'Host': 'tcp://127.0.0.1:1', 'SkipTLSVerify': true}}}"));
+        SP_MUST(m_desk->fleet().saveHost(engine::dockerContexts(m_desk->environment()).at(0).config, {}, {}));
+        const std::shared_ptr<HostHandle> host = SP_MUST(m_desk->fleet().host("far"));
+        SP_CONTAINS(host->caution(), "not checked");
+        SP_CONTAINS(errorText(host->probe({})), "https://");
+    }
+
     void aMissingContextIsReportedNotReplaced()
     {
         writeFile(m_desk->scratch("run/docker.sock"), "");

@@ -1,6 +1,11 @@
+#include "core/backends/engine/api/engine_client.h"
 #include "core/backends/engine/api/events.h"
 #include "core/backends/engine/api/frames.h"
 #include "core/backends/engine/containers/container.h"
+#include "core/backends/engine/containers/container_exposures.h"
+#include "core/backends/engine/containers/container_settings.h"
+#include "core/gate/host_images.h"
+#include "core/gate/session_handle.h"
 #include "tests/support/canned_server.h"
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"
@@ -92,6 +97,133 @@ private Q_SLOTS:
         SP_MUST(desk.fleet().saveHost({"canned", "unix://" + desk.scratch("engine.sock")}, {}, {}));
         const Onlooker onlooker(desk.fleet());
         SP_EVENTUALLY(onlooker.row("box").info.state == SessionState::Running);
+    }
+
+    void aDamagedContainerIsOneRowThatCanBeRemoved()
+    {
+        Desk desk;
+        const std::string listed = "[{'Id': 'abc'}, {'Id': 'bad', 'Names': ['/broken'], 'State': 'exited', 'Labels': "
+                                   "{'dev.lcode.sandbox': '1'}}]";
+        CannedServer server(
+            desk.scratch("engine.sock"),
+            {{"/version", version("1.52", "1.44")},
+             {"/containers/json", CannedServer::ok(json(listed))},
+             {"/containers/abc/json", CannedServer::ok(json("{'Id': 'abc', 'Name': '/box'}"))},
+             {"GET /v1.47/containers/b", FrontDoor::reply(500, json("{'message': 'RWLayer is unexpectedly nil'}"))},
+             {"DELETE", CannedServer::ok("")}});
+        server.switchAfter("DELETE", {{"/containers/json", CannedServer::ok("[]")}});
+        SP_MUST(desk.fleet().saveHost({"canned", "unix://" + desk.scratch("engine.sock")}, {}, {}));
+        const std::vector<SessionInfo> rows = SP_MUST(SP_MUST(desk.fleet().host("canned"))->list({}));
+        QCOMPARE(rows.size(), 2U);
+        QCOMPARE(rows[1].name + " " + rows[1].tool + " " + rows[1].trouble, "broken lcode damaged"s);
+        SP_CONTAINS(rows[1].troubleDetail, "RWLayer");
+        QVERIFY(!rows[1].exposures);
+        SP_CONTAINS(errorText(rows[1].can(Ability::Commands)), "only be removed");
+        SP_MUST(SP_MUST(desk.fleet().session("canned/broken", {}))->change(Ability::Remove, {}));
+        QVERIFY(std::ranges::any_of(server.requests(), [](const std::string &line) {
+            return line.starts_with("DELETE /v1.47/containers/bad");
+        }));
+    }
+
+    void changingLimitsOnPodmanKeepsTheRestartPolicy()
+    {
+        Desk desk;
+        FrontDoor podman(0);
+        podman.answer("/version",
+                      CannedServer::ok(json(
+                          "{'ApiVersion': '1.41', 'Version': '5.4.2', 'Components': [{'Name': 'Podman Engine'}]}")));
+        podman.answer("/containers/box/json",
+                      CannedServer::ok(json("{'Id': 'box', 'Name': '/box', 'State': {'Status': 'running'}, "
+                                            "'HostConfig': {'RestartPolicy': {'Name': 'always'}}}")));
+        podman.answer("/update", CannedServer::ok("{}"));
+        SP_MUST(desk.fleet().saveHost({"podman", "tcp://127.0.0.1:" + std::to_string(podman.port())}, {}, {}));
+        ignoreFailure(SP_MUST(desk.fleet().session("podman/box", {}))->changeLimits({.cpus = 1.5}, {}));
+        const std::string sent = podman.requests("/update").at(0);
+        for (const std::string &part :
+             {json("'RestartPolicy':{'Name':'always'}"), json("'CpuQuota':150000"), "User-Agent: Sandpiper\r\n"s})
+            SP_CONTAINS(sent, part);
+    }
+
+    void aContainerIsFittedToTheUsersFoldersAndNeverTheReverse()
+    {
+        const auto request = [](const engine::EngineTraits &traits, const std::string &workspace) {
+            Profile profile;
+            profile.user = "1000:1000";
+            const engine::EnginePlace place{
+                [](const std::string &folder, const Call &) { return Result<std::string>(folder); }, true};
+            const engine::ContainerSettings made =
+                engine::containerSettingsFor({.image = "x", .workspace = workspace, .profile = profile}, traits, place,
+                                             {})
+                    .value();
+            return toJsonText(made.request) + joined(made.weaknesses, " ");
+        };
+        SP_CONTAINS(request({.usesSelinux = true}, "/w"), "label=disable");
+        SP_CONTAINS(request({.usesSelinux = true}, "/w"), "SELinux does not confine it");
+        QVERIFY(!contains(request({.usesSelinux = true}, ""), "label=disable"));
+        SP_CONTAINS(request({.remapsUsers = true}, "/w"), json("'UsernsMode':'host'"));
+        SP_CONTAINS(request({.isPodman = true, .isRootless = true}, "/w"), "keep-id:uid=1000,gid=1000");
+        SP_CONTAINS(request({.isRootless = true}, "/w"), "cannot write to your folders");
+    }
+
+    void rootlessPodmanInAVirtualMachineHasOnlyWhatWasDelegated()
+    {
+        Desk desk;
+        const CannedServer server(
+            desk.scratch("engine.sock"),
+            {{"/version",
+              CannedServer::ok(
+                  json("{'ApiVersion': '1.41', 'Version': '5.4.2', 'Components': [{'Name': 'Podman Engine'}]}"))},
+             {"/info",
+              CannedServer::ok(json("{'Rootless': true, 'CgroupVersion': '2', 'KernelVersion': '1.0-other'}"))},
+             {"/libpod/info", CannedServer::ok(json("{'host': {'cgroupControllers': ['memory', 'pids']}}"))}});
+        engine::EngineClient client({.origin = "http://engine", .unixSocket = desk.scratch("engine.sock")},
+                                    desk.environment());
+        const engine::EngineTraits traits = SP_MUST(engine::EngineTraits::of(client, {}));
+        QVERIFY(traits.limitsMemory && traits.limitsProcesses && !traits.limitsCpus && traits.isInVirtualMachine);
+    }
+
+    void newerWaysToLoosenAContainerAreExposures()
+    {
+        const Json facts = Json::parse(json("{'HostConfig': {'SecurityOpt': ['label=disable'], 'MaskedPaths': [], "
+                                            "'DeviceRequests': [{'Count': -1}]}}"));
+        const std::vector<Exposure> found = engine::exposuresOfContainer(facts, {});
+        for (const auto kind : {Exposure::NoSelinux, Exposure::Unconfined, Exposure::Gpus})
+            QCOMPARE(std::ranges::count(found, kind, &Exposure::kind), 1);
+    }
+
+    void podmansHealthChecksAreNewsOnlyWhenTheyChange()
+    {
+        Desk desk;
+        std::string events;
+        for (const std::string health : {"healthy", "healthy", "unhealthy", "unhealthy", "healthy"})
+            events += json("{'Action': 'health_status', 'id': 'abc', 'time': 5, 'HealthStatus': '" + health + "'}\n");
+        const CannedServer server(desk.scratch("engine.sock"),
+                                  {{"/version", version("1.41", "1.24")}, {"/events", CannedServer::ok(events)}});
+        engine::EngineClient client({.origin = "http://engine", .unixSocket = desk.scratch("engine.sock")},
+                                    desk.environment());
+        engine::EventStream stream = SP_MUST(engine::EventStream::open(client, {}, std::nullopt, {}));
+        std::string news;
+        while (const std::optional<engine::EngineEvent> event = SP_MUST(stream.next({})))
+            news += event->lifecycle("e").value_or(ActivityEvent()).summary;
+        QCOMPARE(news, "Became unhealthyBecame healthy"s);
+    }
+
+    void aBuildGetsTheProxiesOfDockersSettings()
+    {
+        Desk desk;
+        writeFile(desk.scratch("home/.docker/config.json"),
+                  json("{'proxies': {'default': {'httpProxy': 'http://proxy:3128'}, 'tcp://other:2376': {'httpProxy': "
+                       "'x'}}}"));
+        const CannedServer server(desk.scratch("engine.sock"),
+                                  {{"/version", version("1.52", "1.44")},
+                                   {"/images/json", CannedServer::ok("[]")},
+                                   {"/images/base/json", CannedServer::ok(json("{'Id': 'sha256:1'}"))}});
+        SP_MUST(desk.fleet().saveHost({"canned", "unix://" + desk.scratch("engine.sock")}, {}, {}));
+        Runtime runtime{.name = "web", .base = "base"};
+        runtime.system = {"git"};
+        QVERIFY(!SP_MUST(desk.fleet().host("canned"))->imageMaker().make(runtime, [](const ImageProgress &) {}, {}));
+        SP_CONTAINS(urlUnescaped(server.requests().back()),
+                    json("buildargs={'HTTP_PROXY':'http://proxy:3128','http_proxy':'http://proxy:3128'}"));
     }
 
     void aLateReportOfOutOfMemoryExplainsTheKill()

@@ -101,6 +101,38 @@ private Q_SLOTS:
         QCOMPARE(m_heard, ""s);
     }
 
+    void imagesWorkAsPeopleBuildThem_data()
+    {
+        QTest::addColumn<QString>("instructions");
+        QTest::addColumn<QString>("arrangement");
+        const QString addUser =
+            "mkdir -p /home/dev; chown 1234 /home/dev; echo dev:x:1234:1234::/home/dev:/bin/sh >>/etc/passwd; ";
+        QTest::newRow("a user, and no workspace") << "USER dev;WORKDIR /home/dev" << addUser;
+        QTest::newRow("a user, and root's workspace") << "USER dev" << addUser + "mkdir -p /workspace";
+        QTest::newRow("a user with a private workspace")
+            << "USER dev" << addUser + "mkdir -p /workspace; chown 1234 /workspace; chmod 750 /workspace";
+        QTest::newRow("an id without a name, and a volume") << "USER 65532:65532;VOLUME /workspace" << "true";
+    }
+
+    void imagesWorkAsPeopleBuildThem()
+    {
+        QFETCH(QString, instructions);
+        QFETCH(QString, arrangement);
+        const std::string arranged = SP_MUST(m_outsider->start(uniqueName(), json("{'Image': '" + baseImage() + "'}")));
+        SP_MUST(m_outsider->run(arranged, arrangement.toStdString()));
+        const std::string image = SP_MUST(m_outsider->imageFrom(arranged, split(instructions.toStdString(), ';')));
+        for (const char *profile : {"standard", "locked-down"}) {
+            const auto session = SP_MUST(
+                m_desk->create(m_host, {.image = image, .profile = SP_MUST(m_desk->fleet().profiles().load(profile))}));
+            SP_MUST(session->write("/workspace/given.py", Content::of("print('ran')\n"), {}));
+            QCOMPARE(
+                SP_MUST(shell(
+                    *session,
+                    "mkdir made && echo >>given.py && touch ~/.settings && python3 given.py && test $(id -u) != 0")),
+                "ran\n"s);
+        }
+    }
+
     void aBuildThatFailsOrIsCancelledLeavesNoImage()
     {
         const Runtime wrong{.name = uniqueName(), .base = baseImage(), .system = {"no-such-package"}};

@@ -29,6 +29,8 @@ std::string howToStart(const std::string &socket, const Environment &environment
         return "Start Podman's service: "
                + commandLine({"podman", "system", "service", "--time=0", "unix://" + socket});
     }
+    if (socket.ends_with("/.docker/desktop/docker.sock"))
+        return "Start Docker Desktop.";
     if (hasSystemd && socket.ends_with("/docker.sock"))
         return "Start Docker: " + systemctl + " start docker";
     if (fileExists(path::join(systemRoot, "etc/init.d/docker")) && socket.ends_with("/run/docker.sock"))

@@ -196,4 +196,19 @@ Failure EngineClient::withAdvice(Error error) const
     return Failure(diagnose(std::move(error)).problem);
 }
 
+bool EngineClient::isPrivate() const
+{
+    const HttpEndpoint &endpoint = m_http.endpoint();
+    const WebAddress address = parseWebAddress(endpoint.origin).value_or(WebAddress());
+    return isOnThisComputer() || endpoint.tunnel || (address.isSecure && !isUnverified()) || address.isLoopback;
+}
+
+std::string EngineClient::url() const
+{
+    const HttpEndpoint &endpoint = m_http.endpoint();
+    if (endpoint.tunnel)
+        return {};
+    return isOnThisComputer() ? "unix://" + socketFile() : "tcp" + endpoint.origin.substr(endpoint.origin.find("://"));
+}
+
 } // namespace sandpiper::engine

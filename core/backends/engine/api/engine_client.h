@@ -33,6 +33,13 @@ public:
     [[nodiscard]] const std::string &socketFile() const { return m_http.endpoint().unixSocket; }
     [[nodiscard]] bool isOnThisComputer() const { return !socketFile().empty(); }
 
+    [[nodiscard]] bool isUnverified() const { return m_http.endpoint().tls.skipsVerification; }
+    /// Returns whether nobody between here and the engine can read a request.
+    [[nodiscard]] bool isPrivate() const;
+    /// Returns its address as the docker command has it, or an empty string behind SSH.
+    [[nodiscard]] std::string url() const;
+    [[nodiscard]] const Environment &environment() const { return m_environment; }
+
     /// Negotiates the version again, because the engine may have been upgraded. Also returns the time by the engine's
     /// clock.
     [[nodiscard]] Result<Timestamp> ping(const Call &call);

@@ -40,6 +40,8 @@ std::optional<EngineEvent> EngineEvent::parse(JsonView event)
         .exitCode = parseInteger<int>(firstText({attributes["exitCode"], attributes["containerExitCode"]})),
         .nanoseconds = event["timeNano"].integer().value_or(seconds * 1'000'000'000),
     };
+    if (parsed.action == "health_status" && parsed.argument.empty())
+        parsed.argument = event["HealthStatus"].text();
     // Docker names the container in an attribute of the network's event, and Podman makes it the actor.
     const bool isOfNetwork = event["Type"].text() == "network" && (action == "connect" || action == "disconnect");
     if (isOfNetwork)
@@ -117,13 +119,29 @@ EventStream::EventStream(EngineClient &client, std::unique_ptr<HttpExchange> exc
     , m_lines(m_exchange->source(), maxEventLength)
 {}
 
+/// Podman reports every health check, and Docker only a change.
+bool EventStream::repeatsHealth(EngineEvent &event, bool isPodmans)
+{
+    if (event.action == "die" || event.action == "destroy")
+        m_health.erase(event.containerId);
+    if (event.action != "health_status" || !isPodmans)
+        return false;
+    const std::string before = std::exchange(m_health[event.containerId], event.argument);
+    const bool isRepeated = before == event.argument;
+    // A first report is news only if it is bad, but still makes the watch look at the container.
+    if (before.empty() && event.argument != "unhealthy")
+        event.argument.clear();
+    return isRepeated;
+}
+
 Result<std::optional<EngineEvent>> EventStream::next(const Call &call)
 {
     // Podman sends no head until there is a first event.
     SP_TRY(m_client.accept(*m_exchange, call));
     while (const std::optional<std::string> line = SP_TRY(m_lines.next(call))) {
         const Json event = trimmed(*line).empty() ? Json() : SP_TRY(parseJson(*line));
-        if (std::optional<EngineEvent> parsed = EngineEvent::parse(event))
+        std::optional<EngineEvent> parsed = EngineEvent::parse(event);
+        if (parsed && !repeatsHealth(*parsed, JsonView(event).has("HealthStatus")))
             return parsed;
     }
     return std::nullopt;

@@ -47,9 +47,12 @@ public:
 private:
     EventStream(EngineClient &client, std::unique_ptr<HttpExchange> exchange);
 
+    [[nodiscard]] bool repeatsHealth(EngineEvent &event, bool isPodmans);
+
     EngineClient &m_client;
     std::unique_ptr<HttpExchange> m_exchange;
     LineReader m_lines;
+    std::map<std::string, std::string> m_health;
 };
 
 } // namespace sandpiper::engine

@@ -153,7 +153,11 @@ Result<std::unique_ptr<TerminalChannel>> EngineCommands::openShell(const Termina
         return fail(ErrorKind::Unsupported, printable(m_session.name) + " has no shell.", {},
                     "Its files and logs can still be read.");
     if (searched.exitCode != 0 && searched.exitCode != notFoundExitCode)
-        return fail(ErrorKind::Failed, "A shell could not be started.", std::string(trimmed(found)));
+        return fail(ErrorKind::Failed,
+                    request.shell.user.empty()
+                        ? "A shell could not be started."
+                        : "A shell could not be started as " + printable(request.shell.user) + ".",
+                    std::string(trimmed(found)));
 
     if (searched.exitCode == 0 && !chosen.empty() && !contains(found, "there"))
         return fail(ErrorKind::NotFound,

@@ -96,6 +96,29 @@ Result<Container> Container::inspect(EngineClient &client, const std::string &id
     return container;
 }
 
+Result<Container> Container::inspectEvenIfDamaged(EngineClient &client, const std::string &idOrName, const Call &call)
+{
+    Result<Container> inspected = inspect(client, idOrName, call);
+    if (!failedWith(inspected, ErrorKind::Failed))
+        return inspected;
+
+    const Json listed = SP_TRY(client.get("/containers/json?all=1", call));
+    for (const JsonView entry : JsonView(listed).items()) {
+        const std::vector<std::string> names = entry["Names"].texts();
+        if (entry["Id"].text() != idOrName && std::ranges::count(names, "/" + idOrName) == 0)
+            continue;
+        Container damaged(Json{{"Id", entry["Id"].text()},
+                               {"Name", names.empty() ? entry["Id"].text() : names.front()},
+                               {"Image", entry["ImageID"].text()},
+                               {"Mounts", entry["Mounts"].copy()},
+                               {"State", {{"Status", entry["State"].text()}}},
+                               {"Config", {{"Image", entry["Image"].text()}, {"Labels", entry["Labels"].copy()}}}});
+        damaged.m_damage = inspected.error().text();
+        return damaged;
+    }
+    return noSuchSession(idOrName);
+}
+
 Result<void> Container::inspectAll(EngineClient &client, const std::function<void(Container)> &take, const Call &call)
 {
     Json listed = SP_TRY(client.get("/containers/json?all=1", call));
@@ -107,7 +130,7 @@ Result<void> Container::inspectAll(EngineClient &client, const std::function<voi
     listed.clear();
 
     for (const std::string &id : ids) {
-        Result<Container> container = inspect(client, id, call);
+        Result<Container> container = inspectEvenIfDamaged(client, id, call);
         if (!failedWith(container, ErrorKind::NotFound))
             take(SP_TRY(std::move(container)));
     }
@@ -133,6 +156,8 @@ SessionState Container::state() const
 
 SessionInfo Container::info(const Engine &engine, const ToolCatalog &tools) const
 {
+    if (!m_damage.empty())
+        return info(engine.hostName, tools);
     const std::optional<gateway::Settings> gateway = gatewayOf(*this, engine);
     SessionInfo described = info(engine.hostName, tools, gateway ? realPath(gateway->dataFolder).value_or("") : "");
     described.observerFolder = observerFolderOf(*this, engine);
@@ -234,6 +259,15 @@ SessionInfo Container::info(const std::string &host, const ToolCatalog &tools, c
     describeRemoval(sessionTraits, kept, anonymous);
     if (facts()["HostConfig"]["AutoRemove"].isTrue())
         sessionTraits.describeRemovalOnStop();
+    if (!m_damage.empty()) {
+        info.trouble = "damaged";
+        info.troubleDetail = m_damage;
+        info.exposures.reset();
+        info.isNetworkCut = false;
+        info.abilities = {Remove, Purge};
+        sessionTraits.explainMissing(Abilities::all(),
+                                     "The engine cannot describe this container, so it can only be removed.");
+    }
     info.traits = std::move(sessionTraits);
     return info;
 }

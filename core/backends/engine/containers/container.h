@@ -14,6 +14,10 @@ public:
     /// Inspects a container. Fails as NotFound, with a message for the operator, if it is gone.
     [[nodiscard]] static Result<Container> inspect(EngineClient &client, const std::string &idOrName, const Call &call);
 
+    /// Works like inspect(), but makes do with the engine's list for a container that the engine cannot describe.
+    [[nodiscard]] static Result<Container> inspectEvenIfDamaged(EngineClient &client, const std::string &idOrName,
+                                                                const Call &call);
+
     /// Inspects every container, because the engine's list leaves out limits, environment and cause of death.
     /// It passes them on one at a time, because a parsed description takes tens of kilobytes.
     [[nodiscard]] static Result<void> inspectAll(EngineClient &client, const std::function<void(Container)> &take,
@@ -62,6 +66,7 @@ private:
     [[nodiscard]] std::vector<std::string> command() const;
 
     Json m_facts;
+    std::string m_damage; ///< Why the engine cannot describe it, if it cannot.
 };
 
 [[nodiscard]] bool isAnonymousVolume(const Mount &mount);

@@ -31,6 +31,8 @@ Json probeSettingsOf(const Container &container)
     // Podman describes a container in ways that it would not take back.
     if (JsonView(kept)["Runtime"].text() == "oci")
         kept.erase("Runtime");
+    if (JsonView(kept)["UsernsMode"].text() == "private")
+        kept["UsernsMode"] = "keep-id";
     if (JsonView(kept)["NanoCpus"].integer() > 0) {
         kept.erase("CpuPeriod");
         kept.erase("CpuQuota");

@@ -51,8 +51,13 @@ void addPrivileges(std::vector<Exposure> &found, JsonView facts)
     for (const std::string &option : config["SecurityOpt"].texts()) {
         if (std::string filter; RE2::FullMatch(option, "(\\w+)[=:]unconfined", &filter))
             found.push_back({Exposure::Unconfined, filter});
+        if (RE2::FullMatch(option, "label[=:]disable|disable"))
+            found.push_back({Exposure::NoSelinux});
         blocksNewPrivileges |= RE2::FullMatch(option, "no-new-privileges([=:](true|1))?");
     }
+    // The docker command turns systempaths=unconfined into an empty list.
+    if (config["MaskedPaths"].isList() && config["MaskedPaths"].items().empty())
+        found.push_back({Exposure::Unconfined, "/proc and /sys"});
     if (!blocksNewPrivileges)
         found.push_back({Exposure::GainsPrivileges});
 }
@@ -66,6 +71,8 @@ void addMounts(std::vector<Exposure> &found, JsonView config, const std::vector<
     }
     for (const JsonView device : config["Devices"].items())
         found.push_back({Exposure::SensitiveMount, "device " + device["PathOnHost"].text()});
+    if (!config["DeviceRequests"].items().empty())
+        found.push_back({Exposure::Gpus});
 }
 
 void addLimits(std::vector<Exposure> &found, JsonView config)

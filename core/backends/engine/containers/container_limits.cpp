@@ -18,9 +18,14 @@ Result<void> changeContainerLimits(EngineClient &client, const std::string &id, 
     Json request = {{"PidsLimit", wanted.processes.value_or(-1)}};
     if (wanted.memory)
         request.update({{"Memory", *wanted.memory}, {"MemorySwap", *wanted.memory}});
-    // An engine refuses to have the limit in both of its forms.
+    // Podman takes a missing restart policy for none.
+    const JsonView settings = JsonView(before.description())["HostConfig"];
+    const bool isPodman = SP_TRY(client.version(call)).isPodman;
+    if (isPodman)
+        request["RestartPolicy"] = settings["RestartPolicy"].copy();
+    // Docker refuses to have the limit in both of its forms, and Podman reads only the quota.
     constexpr int period = 100'000;
-    if (wanted.cpus && JsonView(before.description())["HostConfig"]["CpuQuota"].integer() > 0)
+    if (wanted.cpus && (isPodman || settings["CpuQuota"].integer() > 0))
         request.update({{"CpuPeriod", period}, {"CpuQuota", std::llround(*wanted.cpus * period)}});
     else if (wanted.cpus)
         request["NanoCpus"] = std::llround(*wanted.cpus * 1e9);

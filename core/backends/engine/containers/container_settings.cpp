@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <sys/utsname.h>
 
 namespace sandpiper::engine {
 namespace {
@@ -40,10 +41,12 @@ public:
         SP_TRY(addNetwork());
         SP_TRY(addUser());
         SP_TRY(addFolders(call));
+        fitToMounts();
         SP_TRY(checkImage());
         // Only a process that cannot gain privileges may install a filter, and SELinux would not let it run ours.
         m_settings.canBeObserved = m_place.isThisComputer && !m_engine.isInVirtualMachine && !hasKernelOfItsOwn()
-                                   && m_profile.blocksNewPrivileges && !m_engine.usesSelinux;
+                                   && m_profile.blocksNewPrivileges && (!m_engine.usesSelinux || usesHostFolders())
+                                   && !m_engine.remapsUsers;
         std::map<std::string, std::string> environment = m_profile.environment;
         environment.try_emplace("LANG", "C.UTF-8");
         for (const auto &[name, value] : environment)
@@ -181,8 +184,7 @@ private:
         } else if (!m_spec.workspace.empty()) {
             bind(SP_TRY(m_place.checkFolder(m_spec.workspace, call)), workDir, true);
         } else if (!m_spec.provision) {
-            if (!m_profile.user.empty())
-                m_settings.foldersToOpen.push_back(workDir);
+            m_settings.ownWorkDir = workDir;
             if (m_profile.hasReadOnlyRoot)
                 m_settings.request["Volumes"][workDir] = Json::object();
         }
@@ -195,6 +197,43 @@ private:
         if (!m_spec.provision)
             addHome();
         return {};
+    }
+
+    [[nodiscard]] bool usesHostFolders() const
+    {
+        return JsonView(m_settings.request)["HostConfig"].has("Mounts") || m_profile.network.hasAllowlist();
+    }
+
+    /// Lets the sandbox use the folders that it is given, without changing their labels or owners.
+    void fitToMounts()
+    {
+        if (m_engine.usesSelinux && usesHostFolders()) {
+            config()["SecurityOpt"].push_back("label=disable");
+            m_settings.weaknesses.emplace_back(
+                "SELinux does not confine it, because the folders that it is given would have to be relabelled.");
+        }
+        const auto isWritable = [](JsonView mount) { return !mount["ReadOnly"].isTrue(); };
+        const bool writesToHost =
+            std::ranges::any_of(JsonView(m_settings.request)["HostConfig"]["Mounts"].items(), isWritable);
+        if (m_engine.remapsUsers && (writesToHost || m_profile.network.hasAllowlist())) {
+            config()["UsernsMode"] = "host";
+            m_settings.weaknesses.emplace_back(
+                "The engine's userns-remap is off for it, because it could not use this computer's folders otherwise.");
+        }
+
+        // Without root, any other user than 0 is one of the account's subordinate ids, which own none of its files.
+        int user = 0;
+        std::string group;
+        if (!m_engine.isRootless || !writesToHost
+            || !RE2::FullMatch(m_profile.user, R"((\d+)(?::(\d+))?)", &user, &group) || user == 0)
+            return;
+        if (m_engine.isPodman)
+            config()["UsernsMode"] =
+                fmt::format("keep-id:uid={},gid={}", user, group.empty() ? std::to_string(user) : group);
+        else
+            m_settings.weaknesses.push_back(fmt::format(
+                "On rootless Docker, the user {} cannot write to your folders. A profile with the user “host” can.",
+                user));
     }
 
     /// No image has the home folder that the built-in profiles name. It is made on disk, so that it outlasts a stop.
@@ -226,6 +265,12 @@ private:
     ContainerSettings m_settings;
 };
 
+bool isThisKernel(const std::string &release)
+{
+    utsname ours{};
+    return release.empty() || (uname(&ours) == 0 && release == static_cast<const char *>(ours.release));
+}
+
 } // namespace
 
 Result<EngineTraits> EngineTraits::of(EngineClient &client, const Call &call)
@@ -236,7 +281,9 @@ Result<EngineTraits> EngineTraits::of(EngineClient &client, const Call &call)
         .isPodman = SP_TRY(client.version(call)).isPodman,
         .isRootless =
             info["Rootless"].isTrue() || contains(joined(info["SecurityOptions"].texts(), " "), "name=rootless"),
-        .isInVirtualMachine = contains(info["OperatingSystem"].text(), "Docker Desktop"),
+        .isInVirtualMachine = contains(info["OperatingSystem"].text(), "Docker Desktop")
+                              || (client.isOnThisComputer() && !isThisKernel(info["KernelVersion"].text())),
+        .remapsUsers = contains(joined(info["SecurityOptions"].texts(), " "), "name=userns"),
         .usesSelinux = contains(joined(info["SecurityOptions"].texts(), " "), "name=selinux"),
         .runsLinux = info["OSType"].text() != "windows",
         .limitsMemory = info["MemoryLimit"].isTrue(),
@@ -250,11 +297,19 @@ Result<EngineTraits> EngineTraits::of(EngineClient &client, const Call &call)
     for (const auto &[name, path] : info["Runtimes"].textMap())
         traits.runtimes.push_back(name);
 
-    // Podman reports what the kernel has under cgroup v1, which without root is not what it can use.
-    if (traits.isPodman && info["CgroupVersion"].text() == "2")
-        traits.limitsMemory = traits.limitsSwap = traits.limitsCpus = traits.limitsProcesses = true;
-    else if (traits.isPodman && traits.isRootless)
+    // Podman reports what the kernel has under cgroup v1. Without root, it can use only what has been delegated to it.
+    if (traits.isPodman && info["CgroupVersion"].text() == "2") {
+        const Json own = traits.isRootless ? SP_TRY(client.get("/libpod/info", call)) : Json();
+        const auto controls = [&](const char *name) {
+            return !traits.isRootless
+                   || std::ranges::count(JsonView(own)["host"]["cgroupControllers"].texts(), name) > 0;
+        };
+        traits.limitsMemory = traits.limitsSwap = controls("memory");
+        traits.limitsCpus = controls("cpu");
+        traits.limitsProcesses = controls("pids");
+    } else if (traits.isPodman && traits.isRootless) {
         traits.limitsMemory = traits.limitsSwap = traits.limitsCpus = traits.limitsProcesses = false;
+    }
     return traits;
 }
 

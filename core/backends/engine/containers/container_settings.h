@@ -13,6 +13,7 @@ struct EngineTraits
     bool isPodman = false;
     bool isRootless = false;
     bool isInVirtualMachine = false;
+    bool remapsUsers = false; ///< Docker's userns-remap.
     bool usesSelinux = false;
     bool runsLinux = true;
     bool limitsMemory = false;
@@ -33,6 +34,7 @@ struct ContainerSettings
     Json request;
     std::vector<std::string> weaknesses;
     std::vector<std::string> foldersToOpen; ///< The engine makes these for root, and the sandbox's user is another.
+    std::string ownWorkDir;                 ///< One of those too, if the image names a user. Empty if it is mounted.
     bool canBeObserved = false;
 };
 

@@ -1,5 +1,6 @@
 #include "core/backends/engine/images/engine_images.h"
 
+#include "core/backends/engine/images/client_settings.h"
 #include "core/backends/engine/images/runtime_recipe.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
@@ -97,12 +98,26 @@ Result<void> EngineImages::pull(const std::string &image, const ImageProgressSin
             progress(*sum);
     };
     progress({"Pulling " + image});
-    Result<void> pulled = follow({"POST", "/images/create?fromImage=" + urlEscaped(whole)}, onMessage, call);
+
+    // A public image needs no log-in, so one that cannot be had matters only if the pull fails.
+    Result<std::string> login =
+        registryLoginFor(image, SP_TRY(m_client.version(call)).isPodman, m_client.environment(), call);
+    if (!login.value_or("").empty() && !m_client.isPrivate())
+        login = fail(ErrorKind::Denied,
+                     "Your log-in was not sent, because the connection to this engine is not encrypted.");
+    HttpRequest request{"POST", "/images/create?fromImage=" + urlEscaped(whole)};
+    if (!login.value_or("").empty())
+        request.headers = {"X-Registry-Auth: " + *login};
+
+    Result<void> pulled = follow(std::move(request), onMessage, call);
     if (!isTheEnginesRefusal(pulled))
         return pulled;
-    return fail(
-        ErrorKind::Failed, "The image " + image + " could not be pulled.", pulled.error().detail,
-        "Check its name and the engine's network. If it needs a log-in, pull it with the engine's own command.");
+    const std::string advice = !login ? login.error().message
+                               : login->empty()
+                                   ? "If it needs a log-in, run “docker login” or “podman login” on this computer."
+                                   : "Your log-in for its registry was sent, and may have expired.";
+    return fail(ErrorKind::Failed, "The image " + image + " could not be pulled.", pulled.error().detail,
+                "Check its name and the engine's network. " + advice);
 }
 
 Result<Image> EngineImages::make(const Runtime &runtime, const ImageProgressSink &progress, const Call &call)
@@ -143,11 +158,19 @@ Result<void> EngineImages::build(const Runtime &runtime, JsonView base, const Im
         }
     };
 
-    const Json labels = {{runtimeLabel, runtime.name},
-                         {baseSizeLabel, std::to_string(base["Size"].integer().value_or(0))}};
+    // Clean up subtracts this from a size in the list. With containerd's store, only the list has unpacked sizes.
+    std::int64_t baseSize = 0;
+    const Json images = SP_TRY(m_client.get("/images/json?all=1", call));
+    for (const JsonView image : JsonView(images).items()) {
+        if (image["Id"].text().ends_with(replacedAll(base["Id"].text(), "sha256:", "")))
+            baseSize = image["Size"].integer().value_or(0);
+    }
+    const Json labels = {{runtimeLabel, runtime.name}, {baseSizeLabel, std::to_string(baseSize)}};
     const Content recipe = Content::of(recipeOf(runtime, base));
-    const std::string target = fmt::format("/build?forcerm=1&t={}&labels={}", urlEscaped(tagOf(runtime, base)),
-                                           urlEscaped(toJsonText(labels)));
+    const std::string target =
+        fmt::format("/build?forcerm=1&t={}&labels={}&buildargs={}", urlEscaped(tagOf(runtime, base)),
+                    urlEscaped(toJsonText(labels)),
+                    urlEscaped(toJsonText(buildProxiesFor(m_client.url(), m_client.environment()))));
     HttpRequest request{"POST", target, "application/x-tar"};
     const FileEntry file{.name = "Dockerfile", .type = FileType::File, .size = recipe.size};
     SP_TRY(pump(tarOfOneFile({file}, recipe), collectInto(request.body, mebibyte), call.quietly()));
