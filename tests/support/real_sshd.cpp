@@ -33,7 +33,7 @@ RealSshd::RealSshd(Settings settings)
                               + fmt::format("ListenAddress 127.0.0.1:{}\n", m_port)
                               + "AuthorizedKeysFile {folder}/authorized_keys\nStrictModes no\nPermitRootLogin yes\n"
                                 "PasswordAuthentication no\nKbdInteractiveAuthentication no\nPidFile none\n"
-                                "PrintMotd no\nPrintLastLog no\nLogLevel VERBOSE\n"
+                                "KexAlgorithms curve25519-sha256\nPrintMotd no\nPrintLastLog no\nLogLevel VERBOSE\n"
                               + (m_settings.hasSftp ? "Subsystem sftp internal-sftp\n" : "");
     writeFile(file("sshd_config"), replacedAll(lines, "{folder}", m_folder.path().toStdString()));
     writeFile(file("known_hosts"), fmt::format("[127.0.0.1]:{} {}\n", m_port, publicKey("host-ed25519")));

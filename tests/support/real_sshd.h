@@ -20,8 +20,8 @@ public:
         bool hasSftp = true;
     };
 
-    /// Settings that leave libssh2 no MAC to use.
-    static constexpr const char *beyondLibssh2 = "Ciphers aes128-ctr\nMACs umac-128-etm@openssh.com\n";
+    /// Settings with which ssh agrees on a key exchange that libssh2 lacks, as it does with any recent server.
+    static constexpr const char *beyondLibssh2 = "KexAlgorithms sntrup761x25519-sha512@openssh.com,curve25519-sha256\n";
 
     explicit RealSshd(Settings settings);
     ~RealSshd();

@@ -19,6 +19,11 @@ constexpr const char *endGroupScript =
     R"sh(for signal in TERM CONT 0 0 KILL 0 0 0 0 0 0 0 0; do kill -s $signal -- "-$1" || break; sleep 0.1; done; )sh"
     R"sh(! kill -s 0 -- "-$1")sh";
 
+// csh cannot quote a line break. So an argument with one comes escaped, after the mark $1, and this restores it.
+constexpr const char *unescapeScript =
+    R"sh(m=$1; for a do shift; case $a in "$m"?*) a=$(printf '%bx' "${a#"$m"}"); a=${a%x};; esac; )sh"
+    R"sh(set -- "$@" "$a"; done; )sh";
+
 /// The command line has to fit in one SSH packet.
 constexpr size_t maxRemoteLineLength = 32'000;
 
@@ -38,9 +43,17 @@ std::string quotedForAnyShell(std::string_view word)
 Result<ssh::ProgramRequest> scriptRequest(const char *script, const std::string &first,
                                           const std::vector<std::string> &arguments)
 {
-    std::string line = "exec sh -c " + quotedForAnyShell(script) + " sh " + first;
-    for (const std::string &argument : arguments)
-        line += " " + quotedForAnyShell(argument);
+    std::string words;
+    bool hasEscaped = false;
+    for (const std::string &argument : arguments) {
+        const bool hasLines = contains(argument, "\n");
+        hasEscaped |= hasLines;
+        words += " "
+                 + quotedForAnyShell(hasLines ? first + replacedAll(replacedAll(argument, "\\", "\\\\"), "\n", "\\n")
+                                              : argument);
+    }
+    const std::string line = "exec sh -c " + quotedForAnyShell((hasEscaped ? unescapeScript : "") + std::string(script))
+                             + " sh " + first + words;
     if (line.size() > maxRemoteLineLength)
         return fail(ErrorKind::TooLarge, "A command line over SSH can be at most 32,000 bytes long.", {},
                     "Upload it as a script instead.");

@@ -36,12 +36,15 @@ private Q_SLOTS:
         QVERIFY(QFile::remove(sshd->file("my key.pub").c_str()));
         sshd->configure("IdentityFile \"" + sshd->file("my key") + "\"", "missing");
 
-        willAnswer({"wrong", "sésame ouvre"});
+        willAnswer({"wrong", "sésame ouvre", "sésame ouvre"});
         SP_MUST(test());
-        SP_CONTAINS(steps["Connect"], "libssh2");
-        SP_CONTAINS(steps["Log in"], "with the key " + sshd->file("my key"));
+        const bool needsSsh = options.contains("rsa") && steps.contains("Transport");
+        SP_CONTAINS(steps[needsSsh ? "Transport" : "Log in"],
+                    needsSsh ? "needs libssh2 1.11" : "with the key " + sshd->file("my key"));
+        const size_t questions = asked().size();
+        QCOMPARE(questions > 1, isLocked);
         SP_MUST(test());
-        QCOMPARE(asked().size(), isLocked ? 2U : 0U);
+        QCOMPARE(asked().size(), questions);
     }
 
     void asksForNoPassphraseOfAKeyThatTheServerWouldNotTake()
@@ -79,7 +82,9 @@ private Q_SLOTS:
             writeFile(sshd->file("authorized_keys"), sshd->publicKey(type));
             SP_MUST(runProgram("env", {"SSH_AUTH_SOCK=" + socket, "ssh-add", sshd->file(type).c_str()}));
             SP_MUST(test());
-            SP_CONTAINS(steps["Log in"], "the agent's " + family + " key");
+            const bool needsSsh = type == "rsa" && steps.contains("Transport");
+            SP_CONTAINS(steps[needsSsh ? "Transport" : "Log in"],
+                        needsSsh ? "needs libssh2 1.11" : "the agent's " + family + " key");
         }
 
         sshd->configure("IdentitiesOnly yes\nIdentityAgent " + socket.toStdString(), "missing");
@@ -230,6 +235,48 @@ private Q_SLOTS:
         QCOMPARE(SP_MUST(shell(*SP_MUST(machine()), "echo in")), "in\n"s);
         const Onlooker onlooker(desk->fleet());
         SP_EVENTUALLY(contains(onlooker.host("box").note, "system's ssh. The log-in uses a certificate."));
+        QCOMPARE(sshd->logged("Connection from"), sshd->logged("Accepted publickey"));
+    }
+
+    void isNeverWeakerThanSshAndFindsThatOutOnlyOnce()
+    {
+        start({.lines = RealSshd::beyondLibssh2 + "PasswordAuthentication yes\nPubkeyAuthentication no"s});
+        willAnswer({"wrong", sshd->password()});
+        for (int round = 0; round < 3; ++round) {
+            SP_MUST(test());
+            SP_CONTAINS(steps["Transport"], "the key exchange sntrup761x25519");
+        }
+        QCOMPARE(asked().size(), 2U);
+        QCOMPARE(sshd->logged("Connection from"), 4);
+
+        sshd->configure("KexAlgorithms curve25519-sha256");
+        willAnswer({sshd->password()});
+        SP_MUST(test());
+        SP_CONTAINS(steps["Connect"], "and the key exchange curve25519-sha256");
+    }
+
+    void anyUsualLoginShellWorks_data()
+    {
+        QTest::addColumn<QString>("program");
+        for (const char *program : {"dash", "zsh", "fish", "tcsh"})
+            QTest::newRow(program) << "/usr/bin/" + QString(program);
+    }
+
+    void anyUsualLoginShellWorks()
+    {
+        QFETCH(QString, program);
+        SP_SKIP_IF(QFile::exists(program) ? "" : program.toStdString() + " is not installed");
+        start();
+        sshd->kill();
+        writeFile(sshd->file("shell"), program.toStdString());
+        sshd->start();
+        const std::shared_ptr<SessionHandle> session = SP_MUST(machine());
+        const std::string awkward = "it's \\n \"$HOME\" !1 %s\n\\\n*\n";
+        std::string output;
+        SP_MUST(session->run({.argv = {"printf", "[%s]", awkward, "", "a\\b"}, .output = collectInto(output, kibibyte)},
+                             {}));
+        QCOMPARE(output, "[" + awkward + "][][a\\b]");
+        QCOMPARE(SP_MUST(shell(*session, "echo $SHELL")), program.toStdString() + "\n");
     }
 
     void goesThroughJumpHosts_data() { addTransports(); }

@@ -7,7 +7,7 @@
 
 namespace sandpiper::ssh {
 
-/// An SSH agent. libssh2 1.10 has a client for it, but can ask only for the RSA signatures that servers now refuse.
+/// An SSH agent. libssh2's own client offers no deadline, and cannot be cancelled.
 class Agent
 {
 public:

@@ -1,14 +1,41 @@
+#include "core/base/system/disk.h"
 #include "core/base/text.h"
 #include "core/transport/ssh/askpass.h"
 #include "core/transport/ssh/dial.h"
+#include "core/transport/ssh/exchange_memory.h"
 #include "core/transport/ssh/known_hosts.h"
+#include "core/transport/ssh/libssh2/agent.h"
 #include "core/transport/ssh/libssh2/library_connection.h"
 #include "core/transport/ssh/libssh2/library_login.h"
 
+#include <algorithm>
 #include <sys/socket.h>
 
 namespace sandpiper::ssh {
 namespace {
+
+Failure exchangeIsBeyondLibrary(const std::string &exchange)
+{
+    return fail(ErrorKind::Unsupported,
+                "Your ssh agrees on the key exchange " + printable(exchange) + ", which libssh2 lacks.");
+}
+
+/// Fails as Unsupported if it is clear beforehand that libssh2 would do worse than ssh.
+Result<void> checkBeforeDialling(const Settings &hop, const Environment &environment, const Call &call)
+{
+    SP_TRY(hop.checkForLibrary());
+    const auto hasCertificate = [&hop](const std::string &file) {
+        return fileExists(hop.asPath(file).value_or(file) + "-cert.pub");
+    };
+    const auto isCertificate = [](const PublicKey &key) { return contains(key.type(), "-cert-"); };
+    if (std::ranges::any_of(hop.values("identityfile"), hasCertificate)
+        || std::ranges::any_of(Agent(hop.agentSocket(environment)).keys(call).value_or(std::vector<PublicKey>()),
+                               isCertificate))
+        return fail(ErrorKind::Unsupported, "The log-in uses a certificate.");
+    if (const std::string exchange = ExchangeMemory(environment).recall(hop); !exchange.empty())
+        return exchangeIsBeyondLibrary(exchange);
+    return {};
+}
 
 /// Connects to one machine of a route.
 class HopDialer
@@ -55,9 +82,15 @@ private:
             return fail(ErrorKind::Unreachable, m_settings.destination() + " hung up before the keys were exchanged.",
                         shaken.error().detail,
                         "Check that an SSH server listens there and has not banned this computer.");
+        const std::string exchange = m_session->exchangeOfSsh(m_settings);
+        if (shaken && exchange != m_session->exchangeInUse()) {
+            ExchangeMemory(m_context.environment).remember(m_settings, exchange, m_call);
+            return exchangeIsBeyondLibrary(exchange);
+        }
         SP_TRY(shaken);
         m_timeout = loginTimeout;
-        return m_session->serverVersion() + ", with libssh2 " + libssh2_version(0);
+        return m_session->serverVersion() + ", with libssh2 " + libssh2_version(0) + " and the key exchange "
+               + exchange;
     }
 
     Result<Descriptor> openSocket(const std::shared_ptr<Connection> &previous, const Call &call)
@@ -118,7 +151,7 @@ Result<std::shared_ptr<Connection>> dialWithLibrary(const Route &route, const Di
                                                     const StepSink &steps, const Call &call)
 {
     for (const Settings &hop : route)
-        SP_TRY(hop.checkForLibrary());
+        SP_TRY(checkBeforeDialling(hop, context.environment, call));
 
     std::shared_ptr<Connection> connection;
     for (const Settings &hop : route) {

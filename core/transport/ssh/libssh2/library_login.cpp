@@ -113,8 +113,6 @@ private:
         for (const std::string &setting : m_settings.values("identityfile")) {
             const std::string file = SP_TRY(m_settings.asPath(setting));
             const std::optional<PublicKey> key = publicKeyOf(file);
-            if (fileExists(file + "-cert.pub"))
-                m_beyondLibrary = "The log-in uses a certificate.";
             if (key || fileExists(file))
                 all.push_back({key, file, key && std::erase(inAgent, *key) > 0});
         }
@@ -151,21 +149,25 @@ private:
         if (identity.key->blob.empty())
             return {};
         if (identity.key->family().empty()) {
-            m_beyondLibrary = contains(identity.key->type(), "-cert-")
-                                  ? "The log-in uses a certificate."
-                                  : "The log-in uses a key of the type " + printable(identity.key->type()) + ".";
+            m_beyondLibrary = "The log-in uses a key of the type " + printable(identity.key->type()) + ".";
             return {};
         }
-        const std::string algorithm = algorithmFor(*identity.key);
-        if (algorithm.empty())
+        // Before 1.11, libssh2 cannot name a signature algorithm other than the key's type, as RFC 8332 requires.
+        if (identity.key->family() == "RSA" && !libssh2_version(0x010b00)) {
+            m_beyondLibrary = "The log-in may use an RSA key, which needs libssh2 1.11.";
+            return {};
+        }
+        if (std::ranges::none_of(acceptedAlgorithms(),
+                                 [&](const std::string &name) { return familyOf(name) == identity.key->family(); }))
             return {};
 
-        // libssh2 1.10 takes the algorithm from the key, and servers accept an RSA key under its algorithm's name.
-        BinaryReader rest(identity.key->blob);
-        rest.string();
-        const std::string blob = BinaryWriter().string(algorithm).raw(rest.rest()).bytes();
+        const std::string &blob = identity.key->blob;
         bool hasSigned = false;
         m_sign = [&](std::string_view bytes) -> Result<std::string> {
+            const std::string algorithm = algorithmOfRequest(bytes);
+            if (std::ranges::count(acceptedAlgorithms(), algorithm) == 0)
+                return fail(ErrorKind::Conflict,
+                            "Your configuration does not allow signing with " + printable(algorithm) + ".");
             const Agent agent = identity.isInAgent ? m_agent : SP_TRY(unlock(identity)).agent;
             Result<std::string> signature = agent.sign(*identity.key, algorithm, bytes, m_call);
             hasSigned = signature.has_value();
@@ -185,15 +187,22 @@ private:
         return isIn() ? Result<void>() : askForMethods();
     }
 
-    /// Returns the signature algorithm for a key, or an empty string if the configuration allows none.
-    std::string algorithmFor(const PublicKey &key) const
+    std::vector<std::string> acceptedAlgorithms() const
     {
-        const std::string allowed = m_settings.value("pubkeyacceptedalgorithms");
-        for (const std::string &algorithm : split(allowed.empty() ? "rsa-sha2-256," + key.type() : allowed, ',')) {
-            if (algorithm == key.type() || (key.family() == "RSA" && familyOf(algorithm) == "RSA"))
-                return algorithm;
-        }
-        return {};
+        // The keyword had another name before OpenSSH 8.5.
+        return split(m_settings.value("pubkeyacceptedalgorithms") + m_settings.value("pubkeyacceptedkeytypes"), ',');
+    }
+
+    /// Reads the algorithm that libssh2 has chosen from the request that is to be signed (RFC 4252, section 7).
+    static std::string algorithmOfRequest(std::string_view bytes)
+    {
+        BinaryReader request(bytes);
+        request.string();
+        request.byte();
+        for (int field = 0; field < 3; ++field)
+            request.string();
+        request.byte();
+        return std::string(request.string());
     }
 
     static int sign(LIBSSH2_SESSION *, unsigned char **signature, size_t *length, const unsigned char *bytes,

@@ -1,9 +1,11 @@
 #include "core/transport/ssh/libssh2/library_session.h"
 
+#include "core/base/formats/binary_format.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/transport/ssh/connection.h"
 
+#include <algorithm>
 #include <cstring>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -90,6 +92,33 @@ PublicKey LibrarySession::hostKey() const
     return {key ? std::string(key, length) : std::string()};
 }
 
+std::string LibrarySession::exchangeOfSsh(const Settings &settings) const
+{
+    constexpr char keyExchangeInit = 20;
+    constexpr size_t cookieLength = 16;
+    const size_t version = m_greeting.starts_with("SSH-") ? 0 : m_greeting.find("\nSSH-");
+    const size_t lineEnd = version == std::string::npos ? version : m_greeting.find('\n', version + 1);
+    BinaryReader packets(
+        std::string_view(m_greeting).substr(lineEnd == std::string::npos ? m_greeting.size() : lineEnd + 1));
+    while (!packets.overran()) {
+        // A packet begins with the length of its padding, and its type.
+        const std::string_view packet = packets.string();
+        if (packet.size() < 2 + cookieLength || packet[1] != keyExchangeInit)
+            continue;
+        const std::vector<std::string> offered = split(BinaryReader(packet.substr(2 + cookieLength)).string(), ',');
+        const std::vector<std::string> wanted = split(settings.value("kexalgorithms"), ',');
+        const auto first = std::ranges::find_first_of(wanted, offered);
+        return first == wanted.end() ? "" : *first;
+    }
+    return {};
+}
+
+std::string LibrarySession::exchangeInUse() const
+{
+    const char *name = libssh2_session_methods(m_handle, LIBSSH2_METHOD_KEX);
+    return name ? name : "";
+}
+
 std::string LibrarySession::serverVersion() const
 {
     const char *banner = libssh2_session_banner_get(m_handle);
@@ -110,6 +139,8 @@ Result<bool> LibrarySession::receive()
         setsockopt(m_socket.get(), IPPROTO_TCP, TCP_QUICKACK, &on, sizeof(on));
     m_inStart = 0;
     m_inEnd = std::max<ssize_t>(count, 0);
+    if (constexpr size_t maxGreeting = 64 * kibibyte; m_greeting.size() < maxGreeting)
+        m_greeting.append(m_incoming.data(), std::min(m_inEnd, maxGreeting - m_greeting.size()));
     return count > 0;
 }
 

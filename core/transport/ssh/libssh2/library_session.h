@@ -40,6 +40,9 @@ public:
     [[nodiscard]] Result<void> handshake(const Settings &settings, const std::vector<std::string> &hostKeyTypes);
     [[nodiscard]] std::string serverVersion() const;
     [[nodiscard]] PublicKey hostKey() const;
+    /// Returns the key exchange that ssh would have agreed on with this server. That needs a handshake to have begun.
+    [[nodiscard]] std::string exchangeOfSsh(const Settings &settings) const;
+    [[nodiscard]] std::string exchangeInUse() const;
 
     /// Neither of these waits. receive() returns whether anything arrived.
     [[nodiscard]] Result<bool> receive();
@@ -75,6 +78,7 @@ private:
     size_t m_inStart = 0;
     size_t m_inEnd = 0;
     std::string m_outgoing;
+    std::string m_greeting; ///< The first bytes from the server, which list its algorithms.
     std::optional<Error> m_problem;
 };
 

@@ -3,6 +3,7 @@
 #include "core/transport/ssh/askpass.h"
 #include "core/transport/ssh/dial.h"
 #include "core/transport/ssh/known_hosts.h"
+#include "core/transport/ssh/libssh2/keyring.h"
 #include "core/transport/ssh/libssh2/library_login.h"
 #include "core/transport/ssh/openssh/system_connection.h"
 
@@ -90,6 +91,26 @@ Asker guardingKnownHosts(const Route &route, const Asker &ask)
     };
 }
 
+/// Answers ssh's own prompts for a password or a passphrase from the keyring, once each, so that reconnecting asks
+/// nothing. `given` collects the answers.
+Asker withKeyring(Keyring &keyring, const Asker &ask, std::map<std::string, std::string> &given)
+{
+    if (!ask)
+        return {};
+    return [&keyring, ask, &given](const Question &question, const Call &call) -> Result<std::string> {
+        // ssh puts "(user@host)" before a server's own prompt, whose answer may be good only once.
+        const std::string &prompt = question.text;
+        if (!prompt.starts_with("Enter passphrase for key")
+            && (prompt.starts_with('(') || !prompt.ends_with("'s password:")))
+            return ask(question, call);
+        const std::string key = question.title + "\n" + prompt;
+        if (given.contains(key))
+            keyring.keepPassword(key, std::nullopt);
+        const std::optional<std::string> known = keyring.password(key);
+        return given[key] = known ? *known : SP_TRY(ask(question, call));
+    };
+}
+
 /// ssh makes its control socket once it has logged in.
 std::optional<ConnectFailure> awaitMaster(const Master &master, const Askpass &askpass, const Route &route, bool canAsk,
                                           const Call &call)
@@ -122,8 +143,10 @@ Result<std::shared_ptr<Connection>> dialWithSystemSsh(const Route &route, const 
 {
     const Settings &settings = route.back();
     const bool canAsk = context.ask && !settings.isOn("batchmode");
-    const auto askpass =
-        SP_TRY(Askpass::start(settings.address().host, guardingKnownHosts(route, context.ask), context.environment));
+    std::map<std::string, std::string> secrets;
+    auto askpass = SP_TRY(Askpass::start(settings.address().host,
+                                         guardingKnownHosts(route, withKeyring(context.keyring, context.ask, secrets)),
+                                         context.environment));
     ScratchFolder folder = SP_TRY(makeSocketFolder(context.environment.get("XDG_RUNTIME_DIR")));
     std::vector<std::string> options = masterOptions(settings, replacedAll(folder.file("control"), "%", "%%"));
     if (!canAsk)
@@ -142,6 +165,9 @@ Result<std::shared_ptr<Connection>> dialWithSystemSsh(const Route &route, const 
         }
         steps(passed);
     }
+    askpass.reset();
+    for (const auto &[prompt, secret] : secrets)
+        context.keyring.keepPassword(prompt, secret);
     return useMaster(std::move(master));
 }
 
