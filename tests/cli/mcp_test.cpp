@@ -88,6 +88,55 @@ private Q_SLOTS:
         SP_CONTAINS(record(), "/src/plain → Permission denied by rule 1");
     }
 
+    void bothErasOfTheProtocolHearOfProgress()
+    {
+        SP_MUST(makeSession());
+        writeFile(rulesFile(), json("{'default': 'allow'}"));
+        McpAgent modern(*desk, {m_address, "--ruleset", rulesFile().c_str()});
+        McpAgent legacy(*desk, {m_address, "--ruleset", rulesFile().c_str()}, "legacy");
+        for (McpAgent *agent : {&modern, &legacy})
+            agent->begin("execute", {{"command", "sleep 7; echo done"}});
+        for (const auto &[agent, version] : {std::pair(&modern, "2026-07-28"), {&legacy, "2025-11-25"}}) {
+            QCOMPARE(agent->result(), "done\n"s);
+            QCOMPARE(agent->last["version"].toString(), version);
+            QVERIFY(agent->last["reports"].toInt() > 0);
+            SP_CONTAINS(agent->tools(), " execute ");
+        }
+    }
+
+    void batchesSubscriptionsAndUnknownVersionsAreAnswered()
+    {
+        SP_MUST(makeSession());
+        writeFile(rulesFile(), json("{'default': 'allow'}"));
+        const auto ask = [this](const std::string &line) {
+            return control({"mcp", m_address, "--ruleset", rulesFile().c_str()}, json(line) + "\n");
+        };
+        QCOMPARE(ask("[{'id': 1, 'method': 'ping'}, {'method': 'notifications/initialized'}, {'id': 2, 'method': "
+                     "'tools/call', 'params': {'name': 'ls'}}]")
+                     .array()
+                     .size(),
+                 2);
+        SP_CONTAINS(ask("{'id': 1, 'method': 'tools/list', 'params': {'_meta': "
+                        "{'io.modelcontextprotocol/protocolVersion': '2099-01-01'}}}")
+                        .output,
+                    "-32022");
+
+        QProcess server;
+        server.setProcessEnvironment(desk->processEnvironment());
+        server.start(program(), {"mcp", m_address, "--ruleset", rulesFile().c_str()});
+        server.write(json("{'id': 7, 'method': 'subscriptions/listen', 'params': {'notifications': "
+                          "{'toolsListChanged': true}}}\n")
+                         .c_str());
+        SP_EVENTUALLY(server.canReadLine());
+        SP_CONTAINS(server.readLine().toStdString(), "subscriptions/acknowledged");
+        writeFile(rulesFile(), json("{'default': 'allow', 'execute': {'default': 'deny'}}"));
+        SP_EVENTUALLY(server.canReadLine());
+        const std::string changed = server.readLine().toStdString();
+        QVERIFY(contains(changed, "tools/list_changed") && contains(changed, json("subscriptionId':7")));
+        server.closeWriteChannel();
+        QVERIFY(server.waitForFinished());
+    }
+
     void ceilingsImagesAndOtherEncodings()
     {
         SP_MUST(makeSession());

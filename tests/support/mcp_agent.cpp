@@ -14,9 +14,11 @@ QString mcpEnvironment()
 
 } // namespace
 
-McpAgent::McpAgent(const Desk &desk, const QStringList &arguments)
+McpAgent::McpAgent(const Desk &desk, const QStringList &arguments, const QString &mode)
 {
-    m_client.setProcessEnvironment(desk.processEnvironment());
+    QProcessEnvironment environment = desk.processEnvironment();
+    environment.insert("MCP_MODE", mode);
+    m_client.setProcessEnvironment(environment);
     m_client.setProcessChannelMode(QProcess::ForwardedErrorChannel);
     m_client.start(
         mcpEnvironment() + "/bin/python",
@@ -47,7 +49,7 @@ QJsonObject McpAgent::receive()
 {
     std::ignore = QTest::qWaitFor([this] { return m_client.canReadLine() || m_client.state() == QProcess::NotRunning; },
                                   2 * waitTimeout);
-    return QJsonDocument::fromJson(m_client.readLine()).object();
+    return last = QJsonDocument::fromJson(m_client.readLine()).object();
 }
 
 std::string McpAgent::tools()

@@ -3,6 +3,7 @@
 #include "tests/support/desk.h"
 
 #include <QJsonArray>
+#include <QJsonObject>
 
 namespace sandpiper::test {
 
@@ -11,7 +12,7 @@ class McpAgent
 {
 public:
     /// `arguments` follow "mcp".
-    McpAgent(const Desk &desk, const QStringList &arguments);
+    McpAgent(const Desk &desk, const QStringList &arguments, const QString &mode = "auto");
     ~McpAgent();
 
     [[nodiscard]] static std::string whyUnavailable();
@@ -25,6 +26,9 @@ public:
     /// The two halves of call().
     void begin(const QString &tool, const QJsonObject &arguments);
     [[nodiscard]] std::string result();
+
+    /// The last answer as a whole, with "version" and "reports".
+    QJsonObject last;
 
 private:
     void send(const QJsonArray &line);
