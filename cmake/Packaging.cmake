@@ -9,6 +9,7 @@ install(FILES "${resources}/completions/sandpiperctl.bash" DESTINATION "${data}/
         RENAME sandpiperctl)
 install(FILES "${resources}/completions/_sandpiperctl" DESTINATION "${data}/zsh/vendor-completions")
 install(FILES "${resources}/completions/sandpiperctl.fish" DESTINATION "${data}/fish/vendor_completions.d")
+install(PROGRAMS installer/allow-sandboxes DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/sandpiper")
 install(FILES CHANGELOG.md README.md DESTINATION "${data}/doc/sandpiper")
 install(DIRECTORY docs DESTINATION "${data}/doc/sandpiper")
 
@@ -50,5 +51,7 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, fonts-dejavu-core, qt6-qpa-plugins
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, fonts-inter, fonts-jetbrains-mono, libsecret-tools"
                                     "openssh-client, poppler-utils, qt6-wayland")
 list(JOIN CPACK_DEBIAN_PACKAGE_RECOMMENDS ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${PROJECT_SOURCE_DIR}/installer/debian/postinst")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

@@ -222,9 +222,9 @@ Failure explainLaunchFailure(const std::string &complaint, const std::string &ke
 
     if (settingIs("kernel/apparmor_restrict_unprivileged_userns", "1"))
         return impossible("AppArmor keeps bubblewrap from making user namespaces",
-                          "Allow it with Ubuntu's own profile: sudo apt install apparmor-profiles && sudo cp "
-                          "/usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && sudo "
-                          "apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict.");
+                          "To allow it with Ubuntu's own profile, run "
+                              + findHelper("allow-sandboxes").value_or("installer/allow-sandboxes")
+                              + " in a terminal.");
     if (settingIs("kernel/unprivileged_userns_clone", "0"))
         return impossible("user namespaces are turned off for ordinary users",
                           "An administrator can run: sysctl kernel.unprivileged_userns_clone=1.");

@@ -1,4 +1,6 @@
 #include "core/backends/local/bubblewrap.h"
+#include "core/backends/local/sandbox_folder.h"
+#include "core/base/system/child_process.h"
 #include "core/base/system/disk.h"
 #include "tests/support/checks.h"
 #include "tests/support/desk.h"
@@ -10,6 +12,7 @@
 #include <csignal>
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 namespace sandpiper::test {
 
@@ -145,7 +148,30 @@ private Q_SLOTS:
         const Failure failure = local::explainLaunchFailure(
             "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted", m_desk->scratch("sys"));
         SP_CONTAINS(failure.value().message, "AppArmor");
-        SP_CONTAINS(failure.value().remedy, "bwrap-userns-restrict");
+        SP_CONTAINS(failure.value().remedy, "allow-sandboxes");
+    }
+
+    void appArmorsProfileIsLoadedOnlyAfterAYes()
+    {
+        const std::string root = m_desk->scratch("root");
+        writeFile(root + "/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n");
+        writeFile(root + "/usr/share/apparmor/extra-profiles/bwrap-userns-restrict", "profile");
+        writeFile(root + "/etc/apparmor.d/other", "");
+        for (const auto &[name, script] : {std::pair("sudo", R"("$@")"),
+                                           {"apparmor_parser", R"(cp "$2" "$HOME/loaded")"},
+                                           {"bwrap", R"(test -e "$HOME/loaded")"}}) {
+            writeFile(root + "/bin/" + name, "#!/bin/sh\n"s + script);
+            QCOMPARE(chmod((root + "/bin/" + name).c_str(), 0700), 0);
+        }
+        const Environment environment(
+            std::map<std::string, std::string>{{"HOME", root}, {"PATH", root + "/bin:/usr/bin:/bin"}});
+        for (const std::string answer : {"", "no\n", "Yes\n"}) {
+            const ProgramOutput ran = SP_MUST(
+                runForOutput({SANDPIPER_RIG "/../../installer/allow-sandboxes", root}, answer, environment, {}));
+            SP_CONTAINS(ran.errors, "AppArmor keeps bubblewrap");
+            QCOMPARE(ran.exitCode == 0, answer == "Yes\n");
+            QCOMPARE(fileExists(root + "/loaded"), answer == "Yes\n");
+        }
     }
 };
 
@@ -153,5 +179,4 @@ SP_REGISTER_TEST(LocalTest)
 
 } // namespace sandpiper::test
 
-#include "core/backends/local/sandbox_folder.h"
 #include "local_test.moc"
