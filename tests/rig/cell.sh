@@ -3,7 +3,11 @@
 # FOLDER argument standing in for /run and /var. They neither see nor change the machine's own containers, and ending the
 # cell ends all that they started. The script defines `prepare` and `serve`, and ends with `run_cell "$@"`.
 
+# shellcheck source=tests/rig/other-root.sh
+source "$(dirname "${BASH_SOURCE[0]}")/other-root.sh"
+
 folder=$1
+uses_other_root=false
 cgroup_name=sandpiper-rig-$$
 
 # Prints, for each cgroup hierarchy, its mount point and the folder of this process's cgroup in it.
@@ -49,6 +53,9 @@ furnish() {
     while read -r mount parent; do
         mount --bind "$parent/$1" "$mount"
     done <"$folder/cgroups"
+    if $uses_other_root; then
+        enter_other_root
+    fi
     for private in /run /var/lib /var/log /var/tmp /var/cache /dev/shm; do
         mkdir -p "$folder/root$private"
         mount --bind "$folder/root$private" "$private"
