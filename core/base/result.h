@@ -30,6 +30,7 @@ enum class ErrorReason {
     NotApproved,         ///< An agent's call needed a decision, and none could be had.
     NeedsConsent,        ///< The user must confirm the action, and could not be asked.
     WouldResetIdleTimer, ///< Only the live files could answer, and the user has not chosen to read those.
+    NeedsHelperPod,      ///< A stopped sandbox's files can be read only after Ability::MountVolume.
     NeverSent,           ///< The host certainly did not get the request.
     NoAnswer,            ///< The host stayed silent until the timeout.
     MayHaveRun,          ///< The command or change may have taken effect, or may still be running.

@@ -236,6 +236,12 @@ Result<std::string> SessionHandle::setNetworkCut(bool isCut, const Call &call)
     return measured;
 }
 
+Result<void> SessionHandle::mountVolume(const Call &call)
+{
+    SP_TRY(allows(Ability::MountVolume));
+    return recorded("Start a helper pod to read its volume", [&] { return m_session->mountVolume(call); });
+}
+
 Result<void> SessionHandle::brokerKeys(const std::vector<BrokeredKey> &keys, const Call &call)
 {
     SP_TRY(allows(Ability::Network));
@@ -379,6 +385,13 @@ Result<Ability> SessionHandle::fileSource() const
     if (m_info.abilities.has(StoredFiles))
         return StoredFiles;
     const bool isRunning = m_info.isAbleTo(LiveFiles);
+    if (m_info.isAbleTo(MountVolume))
+        return withReason(ErrorReason::NeedsHelperPod,
+                          fail(ErrorKind::Conflict,
+                               printable(m_info.name) + " is " + m_info.stateInWords()
+                                   + ", and its volume can be read only through a pod.",
+                               {},
+                               "Start it first, or have “sandpiperctl mount-volume” start a read-only helper pod."));
     if (mayReadLive || (!isRunning && m_info.traits->hasOnlyLiveFiles))
         return Failure(m_info.can(LiveFiles).error());
     return Failure(Error{.kind = ErrorKind::Unsupported,

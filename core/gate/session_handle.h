@@ -57,6 +57,8 @@ public:
     [[nodiscard]] Result<void> changeNetwork(const NetworkChange &change, const Call &call);
     /// Cuts or restores the network, and returns what was measured afterwards.
     [[nodiscard]] Result<std::string> setNetworkCut(bool isCut, const Call &call);
+    /// Starts a helper that reads a stopped sandbox's volume. The session has stored files once it is looked up again.
+    [[nodiscard]] Result<void> mountVolume(const Call &call);
     [[nodiscard]] Result<void> brokerKeys(const std::vector<BrokeredKey> &keys, const Call &call);
     Result<CommandOutcome> run(const Command &command, const Call &call) override;
 

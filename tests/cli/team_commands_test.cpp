@@ -179,9 +179,10 @@ private Q_SLOTS:
         SP_SUCCEEDS(control({"team", "sync"}));
         SP_SUCCEEDS(as(bob, {"team", "sync"}));
         SP_SUCCEEDS(as(bob, {"policy", "drift", "mine"}));
+        SP_SUCCEEDS(as(recorder.desk(), {"policy", "drift", "prod"}));
         Desk stranger;
         SP_MUST(stranger.fleet().saveHost(
-            {"s", desk->service().url(), false, {{token_option::variable, serviceTokenVariable}}}, {}, {}));
+            {"s", desk->service().url(), false, {{token_option::variable, operatorTokenVariable}}}, {}, {}));
         SP_SUCCEEDS(as(stranger, {"policy", "set", "s", "pids_limit=77"}));
         QCOMPARE(as(recorder.desk(), {"policy", "drift", "prod"}).status, 3);
         SP_SUCCEEDS(as(bob, {"policy", "accept", "mine"}));

@@ -57,6 +57,14 @@ private Q_SLOTS:
         QVERIFY2(binary.status != 0 || binary.output == "caf\351", binary.output.c_str());
     }
 
+    void aProgramThatAnUpgradeHasReplacedStillFindsItsHelpers()
+    {
+        SP_SKIP_IF(desk->addHost("local"));
+        SP_SUCCEEDS(control(
+            {"-ec", R"(ln "$0" "$0.$$"; exec 3<"$0.$$"; rm "$0.$$"; exec /proc/self/fd/3 host test local)", program()},
+            {}, "sh"));
+    }
+
     void aLimitThatCannotBeChangedIsRefused()
     {
         SP_SKIP_IF(desk->addHost("docker"));

@@ -14,3 +14,15 @@ install_kubernetes() {
     micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${kubernetes_packages[@]}" &&
         echo "${kubernetes_packages[*]}" >"$1/installed"
 }
+
+# Prints our own definitions of agent-sandbox's kinds, which check nothing.
+sandbox_definitions() {
+    jq -n '{apiVersion: "v1", kind: "List", items: [
+        ["Sandbox", "sandboxes", ""], ["SandboxClaim", "sandboxclaims", "extensions."],
+        ["SandboxWarmPool", "sandboxwarmpools", "extensions."], ["SandboxTemplate", "sandboxtemplates", "extensions."]
+    ] | map("\(.[2])agents.x-k8s.io" as $group | {
+        apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", metadata: {name: "\(.[1]).\($group)"},
+        spec: {group: $group, scope: "Namespaced", names: {kind: .[0], plural: .[1]}, versions: [{
+            name: "v1beta1", served: true, storage: true,
+            schema: {openAPIV3Schema: {type: "object", "x-kubernetes-preserve-unknown-fields": true}}}]}})}'
+}

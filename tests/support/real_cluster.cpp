@@ -71,8 +71,10 @@ RealCluster::RealCluster()
 
 RealCluster::~RealCluster()
 {
-    m_plainServer.kill();
-    m_plainServer.waitForFinished();
+    for (QProcess *process : {&m_controller, &m_plainServer}) {
+        process->kill();
+        process->waitForFinished();
+    }
     ignoreFailure(kubectl("delete --wait=false namespace " + m_space));
     ignoreFailure(kubectl("delete --raw /api/v1/namespaces/" + m_space + "/pods?gracePeriodSeconds=1"));
     ignoreFailure(kubectl("delete --wait=false persistentvolumes --selector test=" + m_space));
@@ -128,6 +130,25 @@ Result<void> RealCluster::addPod(const std::string &name, const std::string &lab
                              "[{{name: main, image: '{}', {}}}], restartPolicy: Never, "
                              "terminationGracePeriodSeconds: 1, {}}}}}",
                              name, labels, testImage(), inContainer, inSpec));
+}
+
+void RealCluster::startSandboxController()
+{
+    m_controller.setProcessChannelMode(QProcess::ForwardedErrorChannel);
+    m_controller.setChildProcessModifier([] { prctl(PR_SET_PDEATHSIG, SIGKILL); });
+    m_controller.start("python3",
+                       {SANDPIPER_RIG "/sandbox_controller.py", QString::number(servePlainly()), m_space.c_str()});
+}
+
+Result<void> RealCluster::addSandbox(const std::string &name, const std::string &inSpec) const
+{
+    return apply("{apiVersion: agents.x-k8s.io/v1beta1, kind: Sandbox, metadata: {name: " + name
+                 + "}, spec: {podTemplate: {spec: {terminationGracePeriodSeconds: 1, containers: [{name: main, "
+                   "command: [sleep, '999'], volumeMounts: [{name: data, mountPath: /data}], image: '"
+                 + testImage()
+                 + "'}]}}, volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], "
+                   "resources: {requests: {storage: 1Mi}}, storageClassName: "
+                 + m_space + "}}], " + inSpec + "}}");
 }
 
 Result<void> RealCluster::addIdlePods(int first, int count) const

@@ -41,12 +41,18 @@ public:
     /// Gives a port on loopback where its administrator's requests need no TLS or log-in.
     [[nodiscard]] int servePlainly();
 
+    /// Runs the stand-in for agent-sandbox's controller in this namespace.
+    void startSandboxController();
+    /// A Sandbox of the test image, with a volume at /data. `inSpec` is more keys.
+    [[nodiscard]] Result<void> addSandbox(const std::string &name, const std::string &inSpec = {}) const;
+
     /// Makes a service account with a Role of these rules, and gives its token.
     [[nodiscard]] Result<std::string> tokenFor(const std::string &account, const std::string &rules) const;
 
 private:
     std::string m_space;
     QProcess m_plainServer;
+    QProcess m_controller;
 };
 
 /// Another API server for the rig's cluster, which a test may kill.

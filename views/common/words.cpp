@@ -78,6 +78,7 @@ StateLook lookOf(const SessionRow &row)
         return {"?", QObject::tr("Seen %1 ago").arg(shown(formatAge(now() - *row.staleSince))), Tone::Muted};
 
     const auto heading = [](const std::string &words) { return capitalised(shown(words)); };
+    const auto stageOr = [&](const QString &state) { return info.stage.empty() ? state : heading(info.stage); };
     if (!info.trouble.empty() && info.state != SessionState::Removing)
         return {"✕", heading(info.trouble), Tone::Bad};
 
@@ -91,10 +92,10 @@ StateLook lookOf(const SessionRow &row)
 
     switch (info.state) {
     case SessionState::Running:
-        return {"●", QObject::tr("Running"), Tone::Good};
+        return {"●", stageOr(QObject::tr("Running")), Tone::Good};
     case SessionState::Starting:
     case SessionState::Busy:
-        return {"○", info.stage.empty() ? QObject::tr("Starting") : heading(info.stage), Tone::Warning};
+        return {"○", stageOr(QObject::tr("Starting")), Tone::Warning};
     case SessionState::Archived:
         return {"■", QObject::tr("Archived"), Tone::Muted};
     case SessionState::Paused:
@@ -106,13 +107,13 @@ StateLook lookOf(const SessionRow &row)
     case SessionState::Created:
         return {"○", QObject::tr("Not started"), Tone::Muted};
     case SessionState::Removing:
-        return {"○", QObject::tr("Removing"), Tone::Muted};
+        return {"○", stageOr(QObject::tr("Removing")), Tone::Muted};
     case SessionState::Folder:
         return {"□", QObject::tr("Not isolated"), Tone::Warning};
     case SessionState::Stopped:
         if (!row.failure().empty())
             return {"✕", shown(info.exitReason()), Tone::Bad};
-        return {"■", info.exitCode ? shown(info.exitReason()) : QObject::tr("Stopped"), Tone::Muted};
+        return {"■", info.exitCode ? shown(info.exitReason()) : stageOr(QObject::tr("Stopped")), Tone::Muted};
     case SessionState::Unknown:
         break;
     }

@@ -36,6 +36,7 @@ FilesTab::FilesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     , m_actions(new FileActions(*m_access, m_tree, m_transfers, m_report, this))
     , m_examining(live.workers())
     , m_measuring(live.workers())
+    , m_mounting(live.workers())
 {
     m_searching->setCheckable(true);
     m_lists->addWidget(m_pane);
@@ -166,6 +167,23 @@ void FilesTab::sessionChanged()
     }
 }
 
+void FilesTab::mountVolume()
+{
+    const auto session = live().open(key());
+    if (!session)
+        return m_report->showDismissible(shown(session.error()), Tone::Bad);
+    m_hasListing = false;
+    m_source->showMessage({});
+    m_pane->showLoading(tr("Starting a helper pod…"));
+    m_mounting.startLong(
+        key().host, [handle = *session](const Call &call) { return handle->mountVolume(call); },
+        [this](const Result<void> &outcome) {
+            if (!outcome)
+                m_report->showDismissible(shown(outcome.error()), Tone::Bad);
+            sessionChanged();
+        });
+}
+
 void FilesTab::showSource()
 {
     const SessionRow *row = live().row(key());
@@ -189,7 +207,11 @@ void FilesTab::showSource()
                                  "does. It shows no modes or links."),
                               Tone::Asleep,
                               {tr("Read live files (resets the timer)"), [this] { chooseView(FileView::Live); }});
-    else if (!info.traits->useResetsIdleTimer && !isRunning)
+    else if (info.isAbleTo(Ability::MountVolume) && isStored)
+        m_source->showMessage(
+            tr("Reading its volume through a read-only helper pod. Files elsewhere are those of its image."),
+            Tone::Asleep);
+    else if (!info.traits->useResetsIdleTimer && !isRunning && isStored)
         m_source->showMessage(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
     else
         m_source->showMessage({});
@@ -278,6 +300,14 @@ void FilesTab::showListed(const std::string &folder, const Result<bool> &wasCut)
 
 void FilesTab::showFailure(const Error &error)
 {
+    if (error.reason == ErrorReason::NeedsHelperPod) {
+        if (!m_mounting.isRunning())
+            m_pane->showMessage(shown(error.message),
+                                tr("A helper pod can mount it read-only for %1. The sandbox itself stays stopped.")
+                                    .arg(shown(formatDuration(volumeReaderLifetime))),
+                                {tr("Start a helper pod"), [this] { mountVolume(); }});
+        return;
+    }
     if (error.reason == ErrorReason::WouldResetIdleTimer) {
         m_pane->showMessage(shown(error.message), shown(error.remedy),
                             {tr("Read live files (resets the idle timer)"), [this] { chooseView(FileView::Live); }});

@@ -51,6 +51,7 @@ private:
     void measureFolders();
 
     void showSource();
+    void mountVolume();
     void chooseView(FileView view);
     [[nodiscard]] Cell markOf(const std::string &file) const;
 
@@ -78,6 +79,7 @@ private:
     FileActions *m_actions;
     Job m_examining;
     Job m_measuring;
+    Job m_mounting;
 };
 
 } // namespace sandpiper

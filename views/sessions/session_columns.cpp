@@ -104,7 +104,9 @@ Cell closesCell(const SessionRow &row)
     if (!row.timeLeft(now()))
         return {};
     return {timeLeftOf(row),
-            SessionColumn::tr("Unless the session is used, its service closes it at the first check after %1")
+            (row.info.traits->expires
+                 ? SessionColumn::tr("It expires at %1, even if it is in use")
+                 : SessionColumn::tr("Unless the session is used, its service closes it at the first check after %1"))
                 .arg(shown(formatLocal(now() + row.timeLeft(now()).value_or(0ms)))),
             row.timeLeft(now()) < 2min ? Tone::Warning : Tone::Plain};
 }

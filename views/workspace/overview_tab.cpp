@@ -35,7 +35,8 @@ FactRows factRows(const SessionInfo &info, const std::vector<Fact> &more, bool r
     add(OverviewTab::tr("Created"), timeOrNothing(info.createdAt));
     add(info.state == SessionState::Hibernated ? OverviewTab::tr("Hibernated since") : OverviewTab::tr("Last used"),
         timeOrNothing(info.idleTimer.lastActive));
-    add(OverviewTab::tr("Idle timeout at"), timeOrNothing(info.idleTimer.endsAt));
+    add(info.traits->expires ? OverviewTab::tr("Expires") : OverviewTab::tr("Idle timeout at"),
+        timeOrNothing(info.idleTimer.endsAt));
     if (info.state == SessionState::Closed)
         add(OverviewTab::tr("Seen closed"), timeOrNothing(info.stateSince));
     else

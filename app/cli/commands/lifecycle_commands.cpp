@@ -136,6 +136,19 @@ Result<bool> previewInBulk(const CommandContext &context, Ability action,
     return losesSomething;
 }
 
+struct MountArguments
+{
+    std::string address;
+};
+
+Result<int> mountVolume(const CommandContext &context, const MountArguments &arguments)
+{
+    SP_TRY(SP_TRY(context.sessionFor(Ability::MountVolume, arguments.address))->mountVolume(context.call));
+    printNote("A read-only helper pod has its volume for the next " + formatDuration(volumeReaderLifetime)
+              + ". The commands for files now work on it.");
+    return succeeded;
+}
+
 Result<int> changeSessions(const CommandContext &context, const ChangeArguments &arguments)
 {
     const Ability action = arguments.purge ? Ability::Purge : arguments.action;
@@ -267,6 +280,10 @@ void addLifecycleCommands(Subcommands &commands)
         addChange("rm", Ability::Remove, "Remove or close sessions, after showing what will be deleted");
     remove.parser.add_flag("--purge", remove.arguments.purge,
                            "Also delete a container's unnamed volumes, or a sandboxd workspace");
+
+    const auto mount = commands.add(
+        "mount-volume", "On Kubernetes: start a read-only helper pod, to read a stopped sandbox's files", mountVolume);
+    mount.parser.add_option("SESSION", mount.arguments.address, "HOST/SESSION")->required();
 }
 
 } // namespace sandpiper::cli

@@ -67,8 +67,9 @@ Result<void> printRows(const std::vector<SessionRow> &rows, bool withUsage)
     std::vector<std::string> headings = {"SESSION", "STATE", "STARTED BY", "IDLE", "LAST COMMAND"};
     if (withUsage)
         headings.insert(headings.begin() + 3, {"CPU", "MEMORY", "LIMIT", "PIDS", "DISK"});
-    const bool withClosingTimes =
-        std::ranges::any_of(rows, [](const SessionRow &row) { return row.info.traits->closesWhenIdle; });
+    const bool withClosingTimes = std::ranges::any_of(rows, [](const SessionRow &row) {
+        return row.info.traits->closesWhenIdle || (row.info.traits->expires && row.info.idleTimer.endsAt);
+    });
     if (withClosingTimes)
         headings.insert(headings.end() - 1, {"CLOSES IN", "RUNTIME", "TENANT"});
     const bool withAgents =

@@ -3,6 +3,7 @@
 #include "core/base/system/environment.h"
 #include "core/model/activity.h"
 #include "core/model/hosts/host_config.h"
+#include "core/model/hosts/question.h"
 
 #include <memory>
 
@@ -18,6 +19,7 @@ struct HostContext
     Environment environment;
     Folders folders;
     std::shared_ptr<ssh::Links> sshLinks;
+    Asker ask; ///< Empty if nobody can be asked or told anything.
 
     /// Is called for each internal command that a back end runs, so that the command is not mistaken for an agent's.
     std::function<void(const SessionInfo &session, const std::string &runId)> announceInternalRun;

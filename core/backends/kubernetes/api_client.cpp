@@ -12,9 +12,6 @@ namespace {
 
 constexpr size_t maxApiAnswerSize = 128 * mebibyte;
 
-/// A plugin may open a browser, so one that has failed or been refused is not run again at once.
-constexpr Milliseconds loginRetryDelay = 10s;
-
 HttpRequest asSentBy(const Login &login, HttpRequest request)
 {
     request.target = login.prefix + replacedAll(request.target, "{}", login.space);
@@ -36,61 +33,67 @@ Failure forbidden(const std::string &message)
 
 } // namespace
 
-ApiClient::ApiClient(std::string location, std::string kubeconfigFile, Environment environment)
+ApiClient::ApiClient(std::string location, std::string kubeconfigFile, Environment environment, Asker ask)
     : m_location(std::move(location))
     , m_kubeconfigFile(std::move(kubeconfigFile))
     , m_environment(std::move(environment))
+    , m_ask(std::move(ask))
 {}
 
-Result<std::shared_ptr<const Login>> ApiClient::login(const Call &call)
+Result<std::shared_ptr<const Login>> ApiClient::login(const Call &call, const Login::Listener &listener)
 {
-    const auto turn = SP_TRY(lockWithin(m_loggingIn, call));
     std::unique_lock lock(m_mutex);
-    if (m_login && (*m_login ? now() < (**m_login)->renewAt : Deadline::clock::now() - m_loggedInAt < loginRetryDelay))
-        return *m_login;
+    if (!m_attempt || m_attempt->isStale()) {
+        Context context = SP_TRY(SP_TRY(Kubeconfig::load(m_kubeconfigFile, m_environment)).resolve(m_location));
+        m_attempt = std::make_shared<LoginAttempt>(std::move(context), m_environment, m_ask);
+    }
+    const std::shared_ptr<LoginAttempt> attempt = m_attempt;
     lock.unlock();
 
-    Result<std::shared_ptr<const Login>> fresh =
-        Kubeconfig::load(m_kubeconfigFile, m_environment)
-            .and_then([this](const Kubeconfig &config) { return config.resolve(m_location); })
-            .and_then([&](const Context &context) { return Login::to(context, m_environment, call); })
-            .map([](Login made) { return std::make_shared<const Login>(std::move(made)); });
-    SP_TRY(call.check());
+    std::shared_ptr<const Login> made = SP_TRY(attempt->wait(call, listener));
     lock.lock();
-    m_login = fresh;
-    m_loggedInAt = Deadline::clock::now();
-    return fresh;
+    m_login = made;
+    return made;
+}
+
+std::shared_ptr<const Login> ApiClient::presentLogin() const
+{
+    const std::scoped_lock lock(m_mutex);
+    return m_login;
 }
 
 /// Returns whether there may be other credentials to try.
 bool ApiClient::renewAfterRefusal(const std::shared_ptr<const Login> &refused)
 {
     const std::scoped_lock lock(m_mutex);
-    if (!m_login || m_login->value_or(nullptr) != refused)
+    const std::optional<LoginAttempt::Outcome> latest = m_attempt ? m_attempt->outcome() : std::nullopt;
+    if (!latest || latest->value_or(nullptr) != refused)
         return true;
     if (Deadline::clock::now() < m_nextRenewal)
         return false;
-    m_nextRenewal = Deadline::clock::now() + loginRetryDelay;
-    m_login.reset();
+    m_nextRenewal = Deadline::clock::now() + LoginAttempt::retryDelay;
+    m_attempt.reset();
     return true;
 }
 
 void ApiClient::forgetLogin()
 {
     const std::scoped_lock lock(m_mutex);
-    m_login.reset();
+    // Someone may be typing the code that a running plugin has shown.
+    if (m_attempt && m_attempt->outcome())
+        m_attempt.reset();
 }
 
 std::string ApiClient::withoutCredentials(std::string text) const
 {
-    const std::scoped_lock lock(m_mutex);
-    return m_login && *m_login ? withoutSecret(std::move(text), (**m_login)->secret) : text;
+    const std::shared_ptr<const Login> login = presentLogin();
+    return login ? withoutSecret(std::move(text), login->secret) : text;
 }
 
 bool ApiClient::isUnverified() const
 {
-    const std::scoped_lock lock(m_mutex);
-    return m_login && *m_login && (**m_login)->isUnverified;
+    const std::shared_ptr<const Login> login = presentLogin();
+    return login && login->isUnverified;
 }
 
 Failure ApiClient::refusal(const std::string &target, const std::string &space, int status,
@@ -102,6 +105,8 @@ Failure ApiClient::refusal(const std::string &target, const std::string &space, 
     const std::string object = subjectOfRequest(target, {{"pods", "pod"},
                                                          {"persistentvolumeclaims", "volume claim"},
                                                          {"networkpolicies", "network policy"},
+                                                         {"sandboxes", "Sandbox"},
+                                                         {"sandboxclaims", "SandboxClaim"},
                                                          {"nodes", "node"}});
     const std::string inNamespace = " in the namespace “" + printable(space) + "”";
     const std::string request = (object.empty() ? "the request" : "the request for " + object) + inNamespace;
@@ -145,10 +150,12 @@ Result<std::unique_ptr<HttpExchange>> ApiClient::begin(const HttpRequest &reques
             return exchange;
         std::string body;
         ignoreFailure(pump(exchange->source(), collectInto(body, 64 * kibibyte), call.within(2s)));
-        // Both of these mean that nothing was done.
-        const auto wait = std::chrono::seconds(parseInteger<int>(exchange->header("retry-after")).value_or(1));
+        const std::optional<int> retryAfter = parseInteger<int>(exchange->header("retry-after"));
+        const auto wait = std::chrono::seconds(retryAfter.value_or(1));
+        // Only a request that has changed nothing can be repeated.
+        const bool isBusy = *status == 429 || (*status >= 500 && retryAfter && request.method == "GET");
         const bool triesAgain = (*status == 401 && attempt == 1 && renewAfterRefusal(used))
-                                || (*status == 429 && attempt < 4 && wait <= 10s && sleepFor(wait, call.stop));
+                                || (isBusy && attempt < 4 && wait <= 10s && sleepFor(wait, call.stop));
         if (!triesAgain)
             return refusal(request.target, used->space, *status, body);
     }
@@ -162,7 +169,9 @@ Result<Json> ApiClient::get(const std::string &target, const Call &call)
 Result<Json> ApiClient::send(const std::string &method, const std::string &target, const Json &body, const Call &call)
 {
     const std::unique_ptr<HttpExchange> exchange =
-        SP_TRY(begin({method, target, "application/json", body.is_null() ? "" : toJsonText(body)}, call));
+        SP_TRY(begin({method, target, method == "PATCH" ? "application/merge-patch+json" : "application/json",
+                      body.is_null() ? "" : toJsonText(body)},
+                     call));
     std::string answer;
     SP_TRY(pump(exchange->source(), collectInto(answer, maxApiAnswerSize), call.within(3 * requestTimeout)));
     return parseJson(answer);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backends/kubernetes/login.h"
+#include "core/backends/kubernetes/login_attempt.h"
 #include "core/transport/http/web_socket.h"
 
 #include <mutex>
@@ -20,9 +20,9 @@ class ApiClient
 public:
     static constexpr Milliseconds requestTimeout = 20s;
 
-    ApiClient(std::string location, std::string kubeconfigFile, Environment environment);
+    ApiClient(std::string location, std::string kubeconfigFile, Environment environment, Asker ask = {});
 
-    [[nodiscard]] Result<std::shared_ptr<const Login>> login(const Call &call);
+    [[nodiscard]] Result<std::shared_ptr<const Login>> login(const Call &call, const Login::Listener &listener = {});
 
     [[nodiscard]] Result<Json> get(const std::string &target, const Call &call);
     [[nodiscard]] Result<Json> send(const std::string &method, const std::string &target, const Json &body,
@@ -45,6 +45,7 @@ public:
 
 private:
     [[nodiscard]] Result<std::unique_ptr<HttpExchange>> begin(const HttpRequest &request, const Call &call);
+    [[nodiscard]] std::shared_ptr<const Login> presentLogin() const;
     [[nodiscard]] bool renewAfterRefusal(const std::shared_ptr<const Login> &refused);
     [[nodiscard]] Failure refusal(const std::string &target, const std::string &space, int status,
                                   const std::string &body) const;
@@ -52,11 +53,11 @@ private:
     std::string m_location;
     std::string m_kubeconfigFile;
     Environment m_environment;
+    Asker m_ask;
 
-    std::timed_mutex m_loggingIn;
     mutable std::mutex m_mutex;
-    std::optional<Result<std::shared_ptr<const Login>>> m_login;
-    Deadline m_loggedInAt;
+    std::shared_ptr<LoginAttempt> m_attempt;
+    std::shared_ptr<const Login> m_login; ///< The last that worked.
     Deadline m_nextRenewal;
 };
 

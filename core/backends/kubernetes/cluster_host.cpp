@@ -1,7 +1,9 @@
 #include "core/backends/kubernetes/cluster_host.h"
 
 #include "core/backends/common/address_identity.h"
+#include "core/backends/kubernetes/agent_sandbox.h"
 #include "core/backends/kubernetes/cluster_watch.h"
+#include "core/backends/kubernetes/inventory.h"
 #include "core/backends/kubernetes/pod_facts.h"
 #include "core/backends/kubernetes/pod_maker.h"
 #include "core/backends/kubernetes/pod_session.h"
@@ -50,7 +52,22 @@ public:
 
     void reconnect() override { api().forgetLogin(); }
 
-    Result<std::vector<SessionInfo>> list(const Call &call) override { return SP_TRY(inventory(call)).sessions(); }
+    Result<void> trace(const StepSink &steps, const Call &call) override
+    {
+        // The plugin may be waiting for a person, so only a cancellation ends this.
+        ignoreFailure(api().login({.stop = call.stop}, [&steps](const std::string &words) {
+            steps({"Log in", printable(replacedAll(words, "\n", " "))});
+        }));
+        return {};
+    }
+
+    Result<std::vector<SessionInfo>> list(const Call &call) override
+    {
+        const Inventory all = SP_TRY(Inventory::fetch(*m_cluster, call));
+        if (all.hasSandboxKinds && !m_isWatched)
+            setNote(all.shortfall + describeWarmPools(*m_cluster, call));
+        return all.sessions();
+    }
 
     Result<SessionInfo> find(const std::string &name, const Call &call) override
     {
@@ -72,14 +89,15 @@ public:
 
     Result<void> watch(HostObserver &observer, const Call &call) override
     {
-        setNote({});
-        const auto goWithout = [this](const Error &why) { setNote(std::string(trimmed(note() + " " + why.message))); };
-        return watchCluster(*m_cluster, observer, goWithout, call);
+        m_isWatched = true;
+        Result<void> ended = watchCluster(*m_cluster, observer, std::bind_front(&ClusterHost::setNote, this), call);
+        m_isWatched = false;
+        return ended;
     }
 
     Result<std::vector<ActivityEvent>> history(Timestamp, const Call &call) override
     {
-        const Inventory present = SP_TRY(inventory(call));
+        const Inventory present = SP_TRY(Inventory::fetch(*m_cluster, call));
         std::vector<ActivityEvent> events;
         const auto take = [&](JsonView event) {
             if (std::optional<ActivityEvent> activity = present.activityOf(event))
@@ -121,8 +139,8 @@ public:
     std::string note() const override
     {
         const std::scoped_lock lock(m_mutex);
-        return m_note.empty() && api().isUnverified() ? "Its kubeconfig says not to check the server's certificate."
-                                                      : m_note;
+        return std::string(trimmed(
+            (api().isUnverified() ? "Its kubeconfig says not to check the server's certificate. " : "") + m_note));
     }
 
     std::unique_ptr<Session> open(const SessionInfo &info) override { return openPod(m_cluster, info); }
@@ -130,47 +148,23 @@ public:
 private:
     ApiClient &api() const { return m_cluster->api; }
 
-    void setNote(std::string text)
+    void setNote(const std::string &text)
     {
         const std::scoped_lock lock(m_mutex);
-        m_note = std::move(text);
-    }
-
-    Result<Inventory> inventory(const Call &call)
-    {
-        Inventory all;
-        SP_TRY(api().list(
-            podsPath, {},
-            [&](JsonView pod) { all.pods[pod["metadata"]["name"].text()] = sessionsOfPod(pod, *m_cluster); }, call));
-        const auto takeClaim = [&](JsonView claim) {
-            all.claims[claim["metadata"]["name"].text()] = {sessionOfClaim(claim, *m_cluster)};
-        };
-        // A host that makes no claims need not be allowed to see them.
-        if (const Result<std::string> listed = api().list(claimsPath, ownClaimsQuery, takeClaim, call);
-            m_cluster->claimSize || !failedWith(listed, ErrorKind::Denied))
-            SP_TRY(listed);
-        return all;
+        m_note = trimmed(text);
     }
 
     Result<std::vector<SessionInfo>> sessionsNamed(const std::string &name, const Call &call)
     {
         if (!path::isPlainName(name))
             return {};
-        if (const Result<Json> pod = api().get(podsPath + "/" + urlEscaped(name), call);
-            !failedWith(pod, ErrorKind::NotFound))
-            return pod.map([this](const Json &found) { return sessionsOfPod(found, *m_cluster); });
-        const Result<Json> claim = api().get(claimsPath + "/" + urlEscaped(name), call);
-        if (failedWith(claim, ErrorKind::NotFound) || (failedWith(claim, ErrorKind::Denied) && !m_cluster->claimSize))
-            return {};
-        SP_TRY(claim);
-        if (!JsonView(*claim)["metadata"]["labels"].has(sandboxLabel))
-            return {};
-        return std::vector{sessionOfClaim(*claim, *m_cluster)};
+        return SP_TRY(Inventory::fetchNamed(*m_cluster, name, call)).sessionsNamed(name);
     }
 
     std::shared_ptr<Cluster> m_cluster;
     mutable std::mutex m_mutex;
     std::string m_note;
+    std::atomic<bool> m_isWatched = false;
 };
 
 } // namespace
@@ -189,8 +183,8 @@ Result<std::unique_ptr<Host>> makeClusterHost(const HostConfig &config, const Ho
     const std::string protocol = lowercase(config.option(execOption.key));
     if (!protocol.empty() && protocol != "v4")
         return fail(ErrorKind::Invalid, "The exec protocol must be v4 or empty.");
-    const std::shared_ptr<Cluster> cluster(
-        new Cluster{config.name, {config.location(), config.option(kubeconfigOption.key), context.environment}});
+    const std::shared_ptr<Cluster> cluster(new Cluster{
+        config.name, {config.location(), config.option(kubeconfigOption.key), context.environment, context.ask}});
     cluster->selector = SP_TRY(LabelSelector::parse(config.option(selectorOption.key)));
     if (const std::string size = config.option(claimOption.key); !size.empty())
         cluster->claimSize = SP_TRY(parseSize(size));

@@ -1,7 +1,11 @@
 #include "core/backends/kubernetes/cluster_watch.h"
 
+#include "core/backends/kubernetes/agent_sandbox.h"
+#include "core/backends/kubernetes/inventory.h"
 #include "core/backends/kubernetes/object_watch.h"
 #include "core/backends/kubernetes/pod_facts.h"
+#include "core/backends/kubernetes/volume_reader.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 #include <condition_variable>
@@ -12,28 +16,23 @@
 namespace sandpiper::kubernetes {
 namespace {
 
-/// Three watches on threads of their own, which hand what they learn to the thread that the observer expects.
+/// Watches on threads of their own, which hand what they learn to the thread that the observer expects.
 class ClusterWatch
 {
 public:
-    ClusterWatch(Cluster &cluster, HostObserver &observer, const std::function<void(const Error &)> &note,
+    ClusterWatch(Cluster &cluster, HostObserver &observer, const std::function<void(std::string)> &setNote,
                  const Call &call)
         : m_cluster(cluster)
         , m_observer(observer)
-        , m_note(note)
+        , m_setNote(setNote)
         , m_call(call)
     {}
 
     Result<void> run()
     {
-        const auto describeClaim = [this](JsonView claim) { return std::vector{sessionOfClaim(claim, m_cluster)}; };
-        const auto describePod = [this](JsonView pod) { return sessionsOfPod(pod, m_cluster); };
-        m_threads.emplace_back([=, this](const std::stop_token &stop) {
-            watchSessions(podsPath, {}, m_inventory.pods, describePod, stop);
-        });
-        m_threads.emplace_back([=, this](const std::stop_token &stop) {
-            watchSessions(claimsPath, ownClaimsQuery, m_inventory.claims, describeClaim, stop);
-        });
+        SP_TRY(lookForSandboxes());
+        startWatching(Inventory::podKind);
+        startWatching(Inventory::claimKind);
 
         for (Deadline nextPing = Deadline::clock::now() + HostObserver::heartbeat; true;) {
             if (const Step step = nextStep(nextPing))
@@ -43,7 +42,8 @@ public:
                 continue;
             // A quiet watch looks just like one whose server has hung.
             SP_TRY(learnVersion(m_cluster, m_call.within(2 * HostObserver::heartbeat)));
-            if (isListed())
+            SP_TRY(lookForSandboxes());
+            if (m_isListed)
                 m_observer.alive();
             nextPing = Deadline::clock::now() + HostObserver::heartbeat;
         }
@@ -51,9 +51,37 @@ public:
 
 private:
     using Step = std::function<Result<void>()>;
-    using Describe = std::function<std::vector<SessionInfo>(JsonView)>;
+    using Kind = Inventory::Kind;
 
-    bool isListed() const { return m_listed.size() == 2; }
+    void startWatching(const Kind &kind)
+    {
+        m_unlisted.insert(&kind);
+        m_threads.emplace_back([this, &kind](const std::stop_token &stop) { watchSessions(kind, stop); });
+    }
+
+    /// agent-sandbox may be installed at any time.
+    Result<void> lookForSandboxes()
+    {
+        const Call asking = m_call.within(2 * HostObserver::heartbeat);
+        if (!m_inventory.hasSandboxKinds && Deadline::clock::now() >= m_nextLook) {
+            m_nextLook = Deadline::clock::now() + 1min;
+            m_inventory.hasSandboxKinds = SP_TRY(hasAgentSandbox(m_cluster, asking));
+            if (m_inventory.hasSandboxKinds) {
+                startWatching(Inventory::sandboxKind);
+                startWatching(Inventory::sandboxClaimKind);
+            }
+        }
+        if (m_inventory.hasSandboxKinds)
+            m_pools = describeWarmPools(m_cluster, asking);
+        m_setNote(m_inventory.shortfall + m_pools);
+        return {};
+    }
+
+    void goWithout(const Error &why)
+    {
+        m_inventory.shortfall += why.message + " ";
+        m_setNote(m_inventory.shortfall + m_pools);
+    }
 
     void hand(Step step, const std::stop_token &stop)
     {
@@ -76,29 +104,32 @@ private:
         return step;
     }
 
-    void watchSessions(const std::string &path, const std::string &query, Inventory::ByName &known,
-                       const Describe &describe, const std::stop_token &stop)
+    void watchSessions(const Kind &kind, const std::stop_token &stop)
     {
         auto fresh = std::make_shared<Inventory::ByName>();
-        const ObjectWatch watch{
-            path,
-            query,
-            [&] { fresh = std::make_shared<Inventory::ByName>(); },
-            [&](JsonView object) { (*fresh)[object["metadata"]["name"].text()] = describe(object); },
-            [&] { hand([this, &known, fresh] { return takeList(known, std::move(*fresh)); }, stop); },
-            [&](JsonView object, bool isDeleted) {
-                hand([this, &known, name = object["metadata"]["name"].text(),
-                      sessions = isDeleted ? std::vector<SessionInfo>()
-                                           : describe(object)] { return takeChange(known, name, sessions); },
-                     stop);
-            }};
+        const auto takeListed = [&](JsonView object) {
+            const std::vector<SessionInfo> sessions = kind.describe(object, m_cluster);
+            (*fresh)[sessions.front().name] = sessions;
+        };
+        const auto takeChanged = [&](JsonView object, bool isDeleted) {
+            hand([this, &kind, isDeleted,
+                  sessions = kind.describe(object, m_cluster)] { return takeChange(kind, sessions, isDeleted); },
+                 stop);
+        };
+        const ObjectWatch watch{kind.path,
+                                kind.query,
+                                [&] { fresh = std::make_shared<Inventory::ByName>(); },
+                                takeListed,
+                                [&] { hand([this, &kind, fresh] { return takeList(kind, std::move(*fresh)); }, stop); },
+                                takeChanged};
         const Result<void> ended = watch.run(m_cluster.api, {.stop = stop});
-        const bool canGoWithout = &known == &m_inventory.claims && failedWith(ended, ErrorKind::Denied);
+        const bool isDenied = failedWith(ended, ErrorKind::Denied);
+        const bool canGoWithout = &kind != &Inventory::podKind && (isDenied || failedWith(ended, ErrorKind::NotFound));
         hand(
-            [=, this, &known] {
-                if (canGoWithout)
-                    m_note(ended.error());
-                return canGoWithout ? takeList(known, {}) : ended;
+            [=, this, &kind] {
+                if (canGoWithout && isDenied)
+                    goWithout(ended.error());
+                return canGoWithout ? takeList(kind, {}) : ended;
             },
             stop);
     }
@@ -128,37 +159,45 @@ private:
             [this, ended]() -> Result<void> {
                 if (!failedWith(ended, ErrorKind::Denied))
                     return Result<void>(ended);
-                m_note(ended.error());
+                goWithout(ended.error());
                 return {};
             },
             stop);
     }
 
-    Result<void> takeList(Inventory::ByName &known, Inventory::ByName fresh)
+    Result<void> takeList(const Kind &kind, Inventory::ByName fresh)
     {
-        const bool wasListed = isListed();
-        const std::vector<SessionInfo> before = wasListed ? m_inventory.sessions() : std::vector<SessionInfo>();
-        known = std::move(fresh);
-        m_listed.insert(&known);
-        if (wasListed)
+        const std::vector<SessionInfo> before = m_isListed ? m_inventory.sessions() : std::vector<SessionInfo>();
+        m_inventory.*kind.known = std::move(fresh);
+        m_unlisted.erase(&kind);
+        if (m_isListed)
             tellDifference(before, m_inventory.sessions());
-        if (wasListed || !isListed())
+        if (m_isListed || !m_unlisted.empty())
             return {};
+        m_isListed = true;
         m_observer.listed(m_inventory.sessions());
         // Events can be matched to their pods only from here on.
         m_threads.emplace_back([this](const std::stop_token &stop) { watchEvents(stop); });
         return {};
     }
 
-    Result<void> takeChange(Inventory::ByName &known, const std::string &name, const std::vector<SessionInfo> &sessions)
+    Result<void> takeChange(const Kind &kind, const std::vector<SessionInfo> &sessions, bool isDeleted)
     {
-        const std::vector<SessionInfo> before = m_inventory.sessionsNamed(name);
-        if (sessions.empty())
-            known.erase(name);
+        const std::string &name = sessions.front().name;
+        const auto affected = [&] {
+            std::vector<SessionInfo> all = m_inventory.sessionsNamed(name);
+            std::ranges::move(m_inventory.sessionsNamed(sandboxReadBy(name)), std::back_inserter(all));
+            return all;
+        };
+        const std::vector<SessionInfo> before = affected();
+        if (isDeleted)
+            (m_inventory.*kind.known).erase(name);
         else
-            known[name] = sessions;
-        if (isListed())
-            tellDifference(before, m_inventory.sessionsNamed(name));
+            (m_inventory.*kind.known)[name] = sessions;
+        if (!m_inventory.hasSandboxKinds && isAgentSandbox(sessions.front()))
+            m_nextLook = Deadline();
+        if (m_isListed)
+            tellDifference(before, affected());
         return {};
     }
 
@@ -193,10 +232,13 @@ private:
 
     Cluster &m_cluster;
     HostObserver &m_observer;
-    const std::function<void(const Error &)> &m_note;
+    const std::function<void(std::string)> &m_setNote;
     const Call &m_call;
     Inventory m_inventory;
-    std::set<const Inventory::ByName *> m_listed;
+    std::set<const Kind *> m_unlisted;
+    bool m_isListed = false;
+    Deadline m_nextLook;
+    std::string m_pools;
 
     std::mutex m_mutex;
     std::condition_variable_any m_changed;
@@ -206,49 +248,10 @@ private:
 
 } // namespace
 
-std::vector<SessionInfo> Inventory::sessions() const
-{
-    std::vector<SessionInfo> all;
-    all.reserve(pods.size() + claims.size());
-    for (const std::string &name : std::views::keys(pods))
-        std::ranges::move(sessionsNamed(name), std::back_inserter(all));
-    for (const auto &[name, stopped] : claims) {
-        if (!pods.contains(name))
-            std::ranges::copy(stopped, std::back_inserter(all));
-    }
-    return all;
-}
-
-std::vector<SessionInfo> Inventory::sessionsNamed(const std::string &name) const
-{
-    std::vector<SessionInfo> found = pods.contains(name) ? pods.at(name) : std::vector<SessionInfo>();
-    if (claims.contains(name) && std::ranges::count(found, claims.at(name).front().id, &SessionInfo::id) == 0)
-        found.push_back(claims.at(name).front());
-    return found;
-}
-
-std::optional<ActivityEvent> Inventory::activityOf(JsonView event) const
-{
-    const JsonView about = event["involvedObject"];
-    const std::string name = about["name"].text();
-    // The journal is for agents' sandboxes, and not for all that a namespace runs.
-    for (const SessionInfo &session : sessionsNamed(name)) {
-        if (session.tool.empty())
-            continue;
-        // The id of a sandbox that Sandpiper made outlasts its pods, so those are told apart by time.
-        ActivityEvent activity = activityOfEvent(event, session);
-        const std::optional<Timestamp> born =
-            claims.contains(name) ? claims.at(name).front().createdAt : session.createdAt;
-        if (session.id == about["uid"].text() || (session.id.ends_with("-" + name) && activity.at >= born))
-            return activity;
-    }
-    return std::nullopt;
-}
-
-Result<void> watchCluster(Cluster &cluster, HostObserver &observer, const std::function<void(const Error &)> &note,
+Result<void> watchCluster(Cluster &cluster, HostObserver &observer, const std::function<void(std::string)> &setNote,
                           const Call &call)
 {
-    return ClusterWatch(cluster, observer, note, call).run();
+    return ClusterWatch(cluster, observer, setNote, call).run();
 }
 
 } // namespace sandpiper::kubernetes

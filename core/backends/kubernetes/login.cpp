@@ -14,6 +14,9 @@ namespace {
 /// Credentials from files are reread this often, since token files are rotated and kubeconfigs are edited.
 constexpr Milliseconds filesLast = 1min;
 
+/// A device code is good for about this long.
+constexpr Milliseconds maxPluginTime = 15min;
+
 bool isYes(JsonView value)
 {
     const std::string text = lowercase(value.text());
@@ -32,9 +35,25 @@ Result<std::string> pemIn(JsonView entry, const std::string &key)
     return fail(ErrorKind::Invalid, "The kubeconfig's " + key + "-data is not base64.");
 }
 
+Json clusterForPlugin(JsonView cluster, const std::string &authority)
+{
+    Json told = {{"server", cluster["server"].text()}, {"certificate-authority-data", encodeBase64(authority)}};
+    for (const char *key : {"tls-server-name", "proxy-url"}) {
+        if (cluster.has(key))
+            told[key] = cluster[key].text();
+    }
+    if (isYes(cluster["insecure-skip-tls-verify"]))
+        told["insecure-skip-tls-verify"] = true;
+    for (const JsonView extension : cluster["extensions"].items()) {
+        if (extension["name"].text() == "client.authentication.k8s.io/exec")
+            told["config"] = extension["extension"].copy();
+    }
+    return told;
+}
+
 /// Runs the credential plugin, and returns the "status" of its ExecCredential.
 Result<Json> askPlugin(const Context &context, const std::string &authority, const Environment &environment,
-                       const Call &call)
+                       const Login::Listener &listener, const Call &call)
 {
     const JsonView plugin = JsonView(context.user)["exec"];
     const std::string name = plugin["command"].text();
@@ -49,8 +68,7 @@ Result<Json> askPlugin(const Context &context, const std::string &authority, con
 
     Json terms = {{"interactive", false}};
     if (isYes(plugin["provideClusterInfo"]))
-        terms["cluster"] = {{"server", JsonView(context.cluster)["server"].text()},
-                            {"certificate-authority-data", encodeBase64(authority)}};
+        terms["cluster"] = clusterForPlugin(context.cluster, authority);
     std::map<std::string, std::string> variables = environment.variables();
     for (const JsonView variable : plugin["env"].items())
         variables[variable["name"].text()] = variable["value"].text();
@@ -59,7 +77,12 @@ Result<Json> askPlugin(const Context &context, const std::string &authority, con
     std::vector<std::string> argv = plugin["args"].texts();
     argv.insert(argv.begin(), *program);
 
-    const ProgramOutput ran = SP_TRY(runForOutput(argv, {}, Environment(variables), call.within(2min)));
+    const Result<ProgramOutput> ended =
+        runForOutput(argv, {}, Environment(variables), call.within(maxPluginTime), listener);
+    if (failedWith(ended, ErrorKind::TimedOut))
+        return fail(ErrorKind::Denied, fmt::format("The credential plugin {} did not finish within {}.",
+                                                   printable(name), formatDuration(maxPluginTime)));
+    const ProgramOutput ran = SP_TRY(ended);
     if (ran.exitCode != 0)
         return fail(ErrorKind::Denied,
                     fmt::format("The credential plugin {} failed with exit code {}.", printable(name), ran.exitCode),
@@ -91,7 +114,8 @@ Result<HttpEndpoint> endpointFor(JsonView cluster, const WebAddress &address, co
 
 } // namespace
 
-Result<Login> Login::to(const Context &context, const Environment &environment, const Call &call)
+Result<Login> Login::to(const Context &context, const Environment &environment, const Listener &listener,
+                        const Call &call)
 {
     const JsonView user = context.user;
     // Going without these would mean acting as someone else than kubectl does.
@@ -109,7 +133,7 @@ Result<Login> Login::to(const Context &context, const Environment &environment, 
     Timestamp renewAt = now() + filesLast;
 
     if (!user["exec"].isNull() && token.empty() && endpoint.tls.key.empty()) {
-        const Json given = SP_TRY(askPlugin(context, endpoint.tls.authority, environment, call));
+        const Json given = SP_TRY(askPlugin(context, endpoint.tls.authority, environment, listener, call));
         const JsonView status = given;
         token = status["token"].text();
         endpoint.tls.certificate = status["clientCertificateData"].text();

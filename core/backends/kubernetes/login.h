@@ -16,8 +16,12 @@ struct Login
     bool isUnverified = false;
     Timestamp renewAt;
 
+    /// Is given all that a credential plugin has said to the user so far, such as a device code.
+    using Listener = std::function<void(const std::string &words)>;
+
     /// Logs in to the context's cluster, running its credential plugin if it has one.
-    [[nodiscard]] static Result<Login> to(const Context &context, const Environment &environment, const Call &call);
+    [[nodiscard]] static Result<Login> to(const Context &context, const Environment &environment,
+                                          const Listener &listener, const Call &call);
 };
 
 } // namespace sandpiper::kubernetes

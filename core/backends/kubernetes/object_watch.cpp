@@ -42,8 +42,12 @@ Result<void> ObjectWatch::follow(ApiClient &api, std::string &version, const Cal
     const std::unique_ptr<HttpExchange> exchange = SP_TRY(api.stream(target, call));
     LineReader lines(exchange->source(), 16 * mebibyte);
     const Call reading = call.within(watchLasts + ApiClient::requestTimeout);
-    while (const std::optional<std::string> line = SP_TRY(lines.next(reading))) {
-        const Json parsed = SP_TRY(parseJson(*line));
+    while (true) {
+        // A proxy cuts a quiet watch. If the server has gone instead, the next request says so.
+        const Result<std::optional<std::string>> read = lines.next(reading);
+        if (failedWith(read, ErrorKind::Unreachable) || !SP_TRY(read))
+            return {};
+        const Json parsed = SP_TRY(parseJson(**read));
         const std::string type = JsonView(parsed)["type"].text();
         const JsonView object = JsonView(parsed)["object"];
         if (type == "ERROR")
@@ -55,7 +59,6 @@ Result<void> ObjectWatch::follow(ApiClient &api, std::string &version, const Cal
         SP_TRY(checkIdentity(object));
         changed(object, type == "DELETED");
     }
-    return {};
 }
 
 } // namespace sandpiper::kubernetes

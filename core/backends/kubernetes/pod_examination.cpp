@@ -38,13 +38,10 @@ Json probePodOf(const Json &pod, const SessionInfo &session, bool keepsPolicy)
                  {"activeDeadlineSeconds", 300},
                  {"automountServiceAccountToken", false},
                  {"enableServiceLinks", false}};
-    for (const Json &original : spec.value("containers", Json::array())) {
-        if (JsonView(original)["name"].text() == containerOf(pod, session)["name"].text())
-            copyKeys(original, container, {"image", "securityContext", "resources"});
-    }
+    copyKeys(containerOf(pod, session).copy(), container, {"image", "securityContext", "resources"});
     copyKeys(spec, kept,
              {"securityContext", "runtimeClassName", "hostNetwork", "hostPID", "hostIPC", "hostUsers", "nodeSelector",
-              "tolerations", "imagePullSecrets"});
+              "tolerations", "imagePullSecrets", "resources"});
     for (const Fact &variable : detailsOf(pod, containerOf(pod, session)).environment) {
         if (variable.name == "HOME")
             container["env"].push_back({{"name", variable.name}, {"value", variable.value}});
@@ -115,7 +112,7 @@ Result<Declaration> PodExamination::declaration(const Call &call)
     const SessionDetails details = detailsOf(pod, container);
     return Declaration{fmt::format("Kubernetes {}; image {}", printable(SP_TRY(learnVersion(*m_cluster, call))),
                                    printable(container["image"].text())),
-                       limitsOf(container), details.mounts, details.environment,
+                       limitsOf(pod, container), details.mounts, details.environment,
                        exposuresOf(pod, container, details.mounts)};
 }
 

@@ -54,7 +54,7 @@ std::vector<Exposure> exposuresOf(JsonView pod, JsonView container, const std::v
         found.push_back({Exposure::HostProcesses, "the node's processes"});
     if (spec["hostIPC"].isTrue())
         found.push_back({Exposure::HostProcesses, "the node's memory segments"});
-    if (!limitsOf(container).memory)
+    if (!limitsOf(pod, container).memory)
         found.push_back({Exposure::NoMemoryLimit});
     if (spec["hostNetwork"].isTrue())
         found.push_back({Exposure::HostNetwork});

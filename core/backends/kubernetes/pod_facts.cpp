@@ -1,6 +1,8 @@
 #include "core/backends/kubernetes/pod_facts.h"
 
+#include "core/backends/kubernetes/agent_sandbox.h"
 #include "core/backends/kubernetes/pod_exposures.h"
+#include "core/backends/kubernetes/volume_reader.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 
@@ -25,7 +27,17 @@ JsonView namedIn(JsonView list, const std::string &name)
 
 JsonView statusOf(JsonView pod, JsonView container)
 {
-    return namedIn(pod["status"]["containerStatuses"], container["name"].text());
+    const JsonView status = namedIn(pod["status"]["containerStatuses"], container["name"].text());
+    return status.isNull() ? namedIn(pod["status"]["initContainerStatuses"], container["name"].text()) : status;
+}
+
+/// Returns the containers that run for as long as the pod. Among the init containers, those are its sidecars.
+std::vector<JsonView> lastingContainersOf(JsonView pod)
+{
+    std::vector<JsonView> all = pod["spec"]["containers"].items();
+    std::ranges::copy_if(pod["spec"]["initContainers"].items(), std::back_inserter(all),
+                         [](JsonView init) { return init["restartPolicy"].text() == "Always"; });
+    return all;
 }
 
 JsonView mainContainerOf(JsonView pod)
@@ -51,25 +63,6 @@ std::string toolOfLabels(const std::map<std::string, std::string> &labels, const
     if (labels.contains("agents.x-k8s.io/sandbox-name-hash"))
         return "agent-sandbox";
     return selector.matches(labels) ? "by label" : "";
-}
-
-std::vector<Mount> mountsOf(JsonView pod, JsonView container)
-{
-    std::vector<Mount> mounts;
-    for (const JsonView mount : container["volumeMounts"].items()) {
-        const JsonView volume = namedIn(pod["spec"]["volumes"], mount["name"].text());
-        Mount &added = mounts.emplace_back(
-            Mount{mount["mountPath"].text(), mount["name"].text(), "volume", !mount["readOnly"].isTrue()});
-        for (const auto &[kind, value] : volume.textMap())
-            added.kind = kind == "name" ? added.kind : kind;
-        if (added.kind == "hostPath")
-            added.source = volume["hostPath"]["path"].text();
-        if (added.kind == "persistentVolumeClaim")
-            added.source = volume[added.kind]["claimName"].text();
-        if (volume["emptyDir"]["medium"].text() == "Memory")
-            added.kind = "tmpfs";
-    }
-    return mounts;
 }
 
 void addState(SessionInfo &info, JsonView pod, JsonView container)
@@ -113,6 +106,8 @@ void addLifecycle(SessionInfo &info, SessionTraits &traits, JsonView pod, const 
 {
     using enum Ability;
     info.abilities.add({Remove, Purge});
+    if (!controllerOf(pod, "Sandbox").isNull())
+        return describeAsSandbox(info, traits, mounts, pod["metadata"]["labels"].has(warmSpareLabel));
     const bool isOurs = pod["metadata"]["labels"].has(sandboxLabel);
     const bool hasClaim = std::ranges::count(mounts, "persistentVolumeClaim", &Mount::kind) > 0;
     if (isOurs && hasClaim) {
@@ -141,7 +136,7 @@ SessionInfo sessionOfContainer(JsonView pod, JsonView container, const Cluster &
                      .runtime = container["image"].text(),
                      .workDir = path::resolve("/", container["workingDir"].text()),
                      .createdAt = parseTimestamp(pod["metadata"]["creationTimestamp"].text()),
-                     .memoryLimit = limitsOf(container).memory,
+                     .memoryLimit = limitsOf(pod, container).memory,
                      .exposures = exposuresOf(pod, container, mounts),
                      .abilities = {Commands, Terminal, LiveFiles, Logs, Usage, Processes, Signals, Background, Ports}};
     SessionTraits traits = traitsOfAnyPod();
@@ -164,10 +159,29 @@ SessionInfo sessionOfContainer(JsonView pod, JsonView container, const Cluster &
 
 } // namespace
 
+std::vector<Mount> mountsOf(JsonView pod, JsonView container)
+{
+    std::vector<Mount> mounts;
+    for (const JsonView mount : container["volumeMounts"].items()) {
+        const JsonView volume = namedIn(pod["spec"]["volumes"], mount["name"].text());
+        Mount &added = mounts.emplace_back(
+            Mount{mount["mountPath"].text(), mount["name"].text(), "volume", !mount["readOnly"].isTrue()});
+        for (const auto &[kind, value] : volume.textMap())
+            added.kind = kind == "name" ? added.kind : kind;
+        if (added.kind == "hostPath")
+            added.source = volume["hostPath"]["path"].text();
+        if (added.kind == "persistentVolumeClaim")
+            added.source = volume[added.kind]["claimName"].text();
+        if (volume["emptyDir"]["medium"].text() == "Memory")
+            added.kind = "tmpfs";
+    }
+    return mounts;
+}
+
 std::vector<SessionInfo> sessionsOfPod(JsonView pod, const Cluster &cluster)
 {
     std::vector<SessionInfo> sessions;
-    for (const JsonView container : pod["spec"]["containers"].items())
+    for (const JsonView container : lastingContainersOf(pod))
         sessions.push_back(sessionOfContainer(pod, container, cluster));
     // No real pod lacks containers, and callers count on there being one.
     if (sessions.empty())
@@ -176,14 +190,21 @@ std::vector<SessionInfo> sessionsOfPod(JsonView pod, const Cluster &cluster)
     return sessions;
 }
 
+SessionTraits traitsWithoutPod()
+{
+    SessionTraits traits = traitsOfAnyPod();
+    traits.explainMissing({Ability::Logs}, "A stopped sandbox has no pod, so it has no logs. Start it first.");
+    traits.storedFilesWritable = false;
+    return traits;
+}
+
 SessionInfo sessionOfClaim(JsonView claim, const Cluster &cluster)
 {
     using enum Ability;
     const JsonView about = claim["metadata"];
     const Json recipe = parseJson(about["annotations"][recipeAnnotation].text()).value_or(Json());
-    SessionTraits traits = traitsOfAnyPod();
+    SessionTraits traits = traitsWithoutPod();
     traits.describeRemoval("Its volume claim is deleted, with every file.");
-    traits.explainMissing({Logs}, "A stopped sandbox has no pod, so it has no logs. Start it first.");
     return {.host = cluster.hostName,
             .id = idOfPod(claim),
             .name = about["name"].text(),
@@ -193,7 +214,7 @@ SessionInfo sessionOfClaim(JsonView claim, const Cluster &cluster)
             .workDir = path::resolve("/", JsonView(recipe)["work_dir"].text()),
             .createdAt = parseTimestamp(about["creationTimestamp"].text()),
             .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, Usage, Processes, Signals,
-                          Background, Ports},
+                          Background, Ports, MountVolume},
             .traits = std::move(traits)};
 }
 
@@ -204,24 +225,45 @@ std::string podNameOf(const SessionInfo &session)
 
 std::string idOfPod(JsonView pod)
 {
+    // A Sandbox keeps its id from one pod to the next.
+    if (const JsonView sandbox = controllerOf(pod, "Sandbox"); !sandbox.isNull())
+        return sandbox["uid"].text();
     // The id includes the name, because whoever copies a pod copies its labels.
     const JsonView about = pod["metadata"];
+    if (about["labels"].has(readerLabel) && !sandboxReadBy(about["name"].text()).empty())
+        return about["labels"][readerLabel].text();
     const std::string ours = about["labels"][sandboxLabel].text();
     return ours.empty() ? about["uid"].text() : ours + "-" + about["name"].text();
+}
+
+JsonView controllerOf(JsonView object, const std::string &kind)
+{
+    static const Json none;
+    for (const JsonView owner : object["metadata"]["ownerReferences"].items()) {
+        if (owner["controller"].isTrue() && owner["kind"].text() == kind
+            && contains(owner["apiVersion"].text(), "agents.x-k8s.io/"))
+            return owner;
+    }
+    return none;
 }
 
 JsonView containerOf(JsonView pod, const SessionInfo &session)
 {
     const size_t colon = session.name.find(':');
-    return colon == std::string::npos ? mainContainerOf(pod)
-                                      : namedIn(pod["spec"]["containers"], session.name.substr(colon + 1));
+    if (colon == std::string::npos)
+        return mainContainerOf(pod);
+    const JsonView found = namedIn(pod["spec"]["containers"], session.name.substr(colon + 1));
+    return found.isNull() ? namedIn(pod["spec"]["initContainers"], session.name.substr(colon + 1)) : found;
 }
 
-ResourceLimits limitsOf(JsonView container)
+ResourceLimits limitsOf(JsonView pod, JsonView container)
 {
-    const JsonView limits = container["resources"]["limits"];
-    const std::optional<double> memory = quantityIn(limits["memory"]);
-    return {memory > 0 ? std::optional(static_cast<std::uint64_t>(*memory)) : std::nullopt, quantityIn(limits["cpu"])};
+    const auto limit = [&](const char *resource) {
+        const std::optional<double> own = quantityIn(container["resources"]["limits"][resource]);
+        return own > 0 ? own : quantityIn(pod["spec"]["resources"]["limits"][resource]);
+    };
+    const std::optional<double> memory = limit("memory");
+    return {memory > 0 ? std::optional(static_cast<std::uint64_t>(*memory)) : std::nullopt, limit("cpu")};
 }
 
 SessionDetails detailsOf(JsonView pod, JsonView container)
@@ -229,7 +271,7 @@ SessionDetails detailsOf(JsonView pod, JsonView container)
     const JsonView status = statusOf(pod, container);
     const JsonView before = status["lastState"]["terminated"];
     std::vector<std::string> others;
-    for (const JsonView one : pod["spec"]["containers"].items()) {
+    for (const JsonView one : lastingContainersOf(pod)) {
         if (one["name"].text() != container["name"].text())
             others.push_back(one["name"].text());
     }
@@ -242,7 +284,7 @@ SessionDetails detailsOf(JsonView pod, JsonView container)
                                      {"Service account", pod["spec"]["serviceAccountName"].text()},
                                      {"Runtime class", pod["spec"]["runtimeClassName"].text()}},
                            .mounts = mountsOf(pod, container),
-                           .limits = limitsOf(container)};
+                           .limits = limitsOf(pod, container)};
     static const std::map<std::string, std::string> kinds = {
         {"persistentVolumeClaim", "claim"}, {"emptyDir", "scratch"},   {"hostPath", "node"}, {"configMap", "config"},
         {"projected", "cluster"},           {"downwardAPI", "cluster"}};

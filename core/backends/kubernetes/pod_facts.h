@@ -14,16 +14,24 @@ namespace sandpiper::kubernetes {
 /// Returns the sandbox that a volume claim of ours keeps while it has no pod.
 [[nodiscard]] SessionInfo sessionOfClaim(JsonView claim, const Cluster &cluster);
 
+/// Returns the traits of a sandbox that has no pod at present.
+[[nodiscard]] SessionTraits traitsWithoutPod();
+
 [[nodiscard]] std::string podNameOf(const SessionInfo &session);
 
 /// Returns the id of the pod's main session.
 [[nodiscard]] std::string idOfPod(JsonView pod);
 
+/// Returns the reference to the object that controls this one if it is of that kind in agent-sandbox, and otherwise
+/// null.
+[[nodiscard]] JsonView controllerOf(JsonView object, const std::string &kind);
+
 /// Returns the container that a session stands for.
 [[nodiscard]] JsonView containerOf(JsonView pod, const SessionInfo &session);
 
+[[nodiscard]] std::vector<Mount> mountsOf(JsonView pod, JsonView container);
 [[nodiscard]] SessionDetails detailsOf(JsonView pod, JsonView container);
-[[nodiscard]] ResourceLimits limitsOf(JsonView container);
+[[nodiscard]] ResourceLimits limitsOf(JsonView pod, JsonView container);
 
 /// Says why a pod is not running, both in a few words and in the cluster's own message. Both are empty if nothing is
 /// wrong.

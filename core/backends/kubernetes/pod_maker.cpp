@@ -154,6 +154,20 @@ std::string remedyFor(const PendingReason &why, const Cluster &cluster)
     return contains(why.message, "executable file not found") ? "Its image needs sh and sleep." : "";
 }
 
+Result<SessionInfo> runRecipe(Cluster &cluster, const Recipe &recipe, const Call &call)
+{
+    const Json pod = SP_TRY(runPod(cluster, manifestFor(recipe), call));
+    return sessionsOfPod(pod, cluster).front();
+}
+
+Failure nameIsTaken(const std::string &name)
+{
+    return fail(ErrorKind::Exists, "There is already a pod or a volume claim named “" + name + "”.", {},
+                "Choose another name.");
+}
+
+} // namespace
+
 Result<Json> awaitRunning(Cluster &cluster, const std::string &name, const Call &call)
 {
     const Deadline began = Deadline::clock::now();
@@ -196,20 +210,6 @@ Result<void> removeObject(Cluster &cluster, const std::string &collection, JsonV
     }
     return {};
 }
-
-Result<SessionInfo> runRecipe(Cluster &cluster, const Recipe &recipe, const Call &call)
-{
-    const Json pod = SP_TRY(runPod(cluster, manifestFor(recipe), call));
-    return sessionsOfPod(pod, cluster).front();
-}
-
-Failure nameIsTaken(const std::string &name)
-{
-    return fail(ErrorKind::Exists, "There is already a pod or a volume claim named “" + name + "”.", {},
-                "Choose another name.");
-}
-
-} // namespace
 
 Result<std::vector<std::string>> checkPodSpec(const SandboxSpec &spec)
 {
@@ -296,7 +296,7 @@ Result<SessionInfo> createSandbox(Cluster &cluster, const SandboxSpec &spec, con
     return made;
 }
 
-Result<SessionInfo> startFromClaim(Cluster &cluster, JsonView claim, const Call &call)
+Result<Json> podOfClaim(JsonView claim)
 {
     const JsonView about = claim["metadata"];
     const Json stored = parseJson(about["annotations"][recipeAnnotation].text()).value_or(Json());
@@ -310,7 +310,13 @@ Result<SessionInfo> startFromClaim(Cluster &cluster, JsonView claim, const Call 
                         profile,
                         true};
     SP_TRY(checkPodSpec({.name = recipe.name, .image = recipe.image, .profile = profile}));
-    return runRecipe(cluster, recipe, call);
+    return manifestFor(recipe);
+}
+
+Result<SessionInfo> startFromClaim(Cluster &cluster, JsonView claim, const Call &call)
+{
+    const Json pod = SP_TRY(runPod(cluster, SP_TRY(podOfClaim(claim)), call));
+    return sessionsOfPod(pod, cluster).front();
 }
 
 Result<void> removePod(Cluster &cluster, JsonView pod, std::chrono::seconds grace, const Call &call)

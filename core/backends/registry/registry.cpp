@@ -65,7 +65,7 @@ Result<void> checkOptions(const HostConfig &config, const HostKind &kind)
 
 HostContext makeHostContext(const Environment &environment, Asker ask)
 {
-    return {environment, Folders::from(environment), std::make_shared<ssh::Links>(environment, std::move(ask))};
+    return {environment, Folders::from(environment), std::make_shared<ssh::Links>(environment, ask), std::move(ask)};
 }
 
 std::vector<HostKind> hostKinds()

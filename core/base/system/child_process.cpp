@@ -10,6 +10,7 @@
 #include <csignal>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <filesystem>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -93,7 +94,8 @@ int awaitChild(pid_t child)
 }
 
 /// Reads until the child has ended, which an agent that it started and left behind must not put off.
-Result<void> collectOutput(pid_t child, int output, int errors, ProgramOutput &collected, const Call &call)
+Result<void> collectOutput(pid_t child, int output, int errors, ProgramOutput &collected,
+                           const std::function<void(const std::string &)> &onErrors, const Call &call)
 {
     constexpr size_t maxKept = 64 * kibibyte;
     const auto drain = [](int descriptor, std::string &into) {
@@ -108,9 +110,12 @@ Result<void> collectOutput(pid_t child, int output, int errors, ProgramOutput &c
         siginfo_t ending{};
         const bool ended = waitid(P_PID, child, &ending, WEXITED | WNOHANG | WNOWAIT) != 0 || ending.si_pid != 0;
         drain(output, collected.output);
+        const size_t errorsBefore = collected.errors.size();
         drain(errors, collected.errors);
         if (ended)
             return {};
+        if (onErrors && collected.errors.size() > errorsBefore)
+            onErrors(collected.errors);
         if (std::max(collected.output.size(), collected.errors.size()) >= maxKept)
             return fail(ErrorKind::TooLarge, "The program printed more than " + formatSize(maxKept) + ".");
         sleepFor(2ms, call.stop);
@@ -128,7 +133,8 @@ Result<void> runInOwnSession(std::vector<std::string> argv, const std::vector<in
 }
 
 Result<ProgramOutput> runForOutput(std::vector<std::string> argv, std::string_view input,
-                                   const Environment &environment, const Call &call)
+                                   const Environment &environment, const Call &call,
+                                   const std::function<void(const std::string &)> &onErrors)
 {
     Pipe in = SP_TRY(makePipe());
     const Pipe out = SP_TRY(makePipe());
@@ -141,7 +147,7 @@ Result<ProgramOutput> runForOutput(std::vector<std::string> argv, std::string_vi
                           {in.readEnd.get(), out.writeEnd.get(), errors.writeEnd.get()}, SpawnMode::OurTerminal));
 
     ProgramOutput collected;
-    const Result<void> ended = collectOutput(child, out.readEnd.get(), errors.readEnd.get(), collected, call);
+    const Result<void> ended = collectOutput(child, out.readEnd.get(), errors.readEnd.get(), collected, onErrors, call);
     if (!ended)
         kill(child, SIGKILL);
     collected.exitCode = awaitChild(child);
@@ -156,7 +162,9 @@ Result<int> runOnOwnTerminal(std::vector<std::string> argv, const Environment &e
 
 Result<std::string> findHelper(const std::string &name)
 {
-    const std::string programs = path::parent(SP_TRY(realPath("/proc/self/exe")));
+    // The link is not followed, because an upgrade may have replaced this program.
+    std::error_code unreadable;
+    const std::string programs = std::filesystem::read_symlink("/proc/self/exe", unreadable).parent_path();
     std::vector folders = {programs, path::resolve(programs, SANDPIPER_HELPER_FOLDER)};
     // In someone else's program, only the library's own place says where they are.
     Dl_info code = {};

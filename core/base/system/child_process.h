@@ -23,8 +23,10 @@ struct ProgramOutput
 
 /// Runs a program to its end with a few kilobytes of input at most, keeping the first 64 KiB of each stream. It stays
 /// on our terminal, so that it can ask for a passphrase there. It is killed when the call ends.
+/// `onErrors` is given all of its standard error so far, whenever that grows.
 [[nodiscard]] Result<ProgramOutput> runForOutput(std::vector<std::string> argv, std::string_view input,
-                                                 const Environment &environment, const Call &call);
+                                                 const Environment &environment, const Call &call,
+                                                 const std::function<void(const std::string &)> &onErrors = {});
 
 /// Runs a program with this process's own streams, and returns its exit code.
 [[nodiscard]] Result<int> runOnOwnTerminal(std::vector<std::string> argv, const Environment &environment);

@@ -60,6 +60,11 @@ Result<void> Meter::signal(const Process &, const std::string &, const Call &)
     return fail(ErrorKind::Unsupported, "This host cannot end single processes.");
 }
 
+Result<void> Session::mountVolume(const Call &)
+{
+    return fail(ErrorKind::Unsupported, "This session has no volume to mount.");
+}
+
 Result<std::string> Session::setNetworkCut(bool, const Call &)
 {
     return fail(ErrorKind::Unsupported, "This host cannot cut a session's network.");

@@ -140,6 +140,9 @@ public:
     /// Call it only if the session claims Ability::CutNetwork.
     [[nodiscard]] virtual Result<std::string> setNetworkCut(bool isCut, const Call &call);
 
+    /// Call it only if the session claims Ability::MountVolume.
+    [[nodiscard]] virtual Result<void> mountVolume(const Call &call);
+
     [[nodiscard]] virtual Examination *examination() { return nullptr; }
     [[nodiscard]] virtual Lifecycle *lifecycle() { return nullptr; }
     [[nodiscard]] virtual Commands *commands() { return nullptr; }

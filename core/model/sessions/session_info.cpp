@@ -46,6 +46,8 @@ std::string_view lackInWords(Ability ability)
         return "has no processes that Sandpiper can end";
     case Ability::CutNetwork:
         return "has no network that Sandpiper can cut";
+    case Ability::MountVolume:
+        return "is not a stopped pod with a volume";
     case Ability::Usage:
     case Ability::Processes:
         break;
@@ -64,6 +66,7 @@ bool stateAllows(SessionState state, Ability ability)
     case Ability::Kill:
         return state == Running || state == Paused || state == Starting;
     case Ability::Archive:
+    case Ability::MountVolume:
         return state == Stopped;
     case Ability::Usage:
     case Ability::Processes:

@@ -149,6 +149,9 @@ struct SessionInfo
 /// Returns whether an exit code is neither success nor one of the signals by which someone stops a program.
 [[nodiscard]] bool isFailedExit(int code);
 
+/// How long the helper of Ability::MountVolume lasts.
+constexpr Milliseconds volumeReaderLifetime = 15min;
+
 /// Where a sandbox finds its observer.
 constexpr const char *observerMountPoint = "/.sandpiper-observer";
 /// Returns the part of an observer's folder that the sandbox mounts, read-only.

@@ -28,8 +28,9 @@ enum class Ability {
     Background,
     Network, ///< What the session may connect to can be changed.
     Ports,
-    Signals,    ///< Its processes can be ended one by one.
-    CutNetwork, ///< Its network can be taken away while it runs, and given back.
+    Signals,     ///< Its processes can be ended one by one.
+    CutNetwork,  ///< Its network can be taken away while it runs, and given back.
+    MountVolume, ///< A helper can be started that gives it StoredFiles for a while.
 };
 
 /// The abilities that change a session's state, in the order in which they are offered.
@@ -93,6 +94,7 @@ struct SessionTraits
 
     bool useResetsIdleTimer = false;   ///< Live files are then read only when the user chooses to.
     bool closesWhenIdle = false;       ///< The host ends the session at `IdleTimer::endsAt`.
+    bool expires = false;              ///< It ends then even if it is in use.
     bool isMeasuredOnDemand = false;   ///< Usage is measured only while someone is looking at the session.
     bool hasOnlyLiveFiles = false;     ///< No setting of the host would make stored files available.
     bool storedFilesWritable = true;   ///< If not, every write goes to the live files.

@@ -23,6 +23,13 @@ protected:
                + ", client-key: " + RealCluster::file("admin.key");
     }
 
+    [[nodiscard]] static std::string roleInTheManual()
+    {
+        const std::string manual = readFile(SANDPIPER_RIG "/../../docs/kubernetes.md", mebibyte).value();
+        const size_t start = manual.find("\nrules:\n") + 8;
+        return manual.substr(start, manual.find("```", start) - start);
+    }
+
     /// Saves that host anew, with a kubeconfig in which its user and its cluster have these keys.
     [[nodiscard]] Result<std::shared_ptr<HostHandle>> logInAs(const std::string &user, std::string place = {})
     {

@@ -86,12 +86,40 @@ private Q_SLOTS:
         SP_CONTAINS(said, "Ask your team");
     }
 
+    void aSlowPluginIsShownAndNotStartedOver()
+    {
+        const std::string plugin = desk->scratch("kube/plugin");
+        writeFile(plugin + ".answer",
+                  json("{'status': {'token': '" + SP_MUST(cluster().tokenFor("reader", onlyListing())) + "'}}"));
+        writeFile(plugin, "#!/bin/sh\necho \"$KUBERNETES_EXEC_INFO\" >>\"$0.runs\"; echo Enter the code AB-12 >&2\n"
+                          "until [ -e \"$0.go\" ]; do sleep 0.1; done; cat \"$0.answer\"\n");
+        QCOMPARE(chmod(plugin.c_str(), 0700), 0);
+        SP_MUST(logInAs("exec: {command: ./plugin, provideClusterInfo: true}",
+                        "server: '" + RealCluster::server()
+                            + "', tls-server-name: api.rig, extensions: [{name: client.authentication.k8s.io/exec, "
+                              "extension: {audience: us}}]"));
+
+        std::atomic<int> notices = 0;
+        Fleet fleet(desk->environment(), false,
+                    [&notices](const Question &question, const Call &) -> Result<std::string> {
+                        notices += question.kind == Question::Kind::Notice && contains(question.text, "AB-12") ? 1 : 0;
+                        return "";
+                    });
+        SP_MUST(fleet.reload());
+        const std::shared_ptr<HostHandle> host = SP_MUST(fleet.host("kubernetes"));
+        SP_EVENTUALLY(contains(errorText(host->probe(Call().within(200ms))), "AB-12") && notices == 1);
+        host->reconnect();
+        SP_CONTAINS(errorText(host->probe(Call().within(200ms))), "has not finished yet");
+        writeFile(plugin + ".go", "");
+        SP_EVENTUALLY(host->probe({}).has_value());
+        const std::string runs = SP_MUST(readFile(plugin + ".runs", mebibyte));
+        QCOMPARE(split(runs, '\n').size(), 1U);
+        QVERIFY(contains(runs, json("'config':{'audience':'us'}")) && contains(runs, "api.rig"));
+    }
+
     void theRoleInTheManualIsEnough()
     {
-        const std::string manual = SP_MUST(readFile(SANDPIPER_RIG "/../../docs/kubernetes.md", mebibyte));
-        const size_t start = manual.find("\nrules:\n") + 8;
-        const std::string rules = manual.substr(start, manual.find("```", start) - start);
-        const std::string user = "token: " + SP_MUST(cluster().tokenFor("operator", rules));
+        const std::string user = "token: " + SP_MUST(cluster().tokenFor("operator", roleInTheManual()));
         SP_EVENTUALLY(probeAs(user).has_value());
         const Onlooker onlooker(desk->fleet());
         const auto session =

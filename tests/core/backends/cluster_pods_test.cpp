@@ -39,6 +39,41 @@ private Q_SLOTS:
         SP_REFUSED(Unsupported, side->change(Ability::Remove, {}));
     }
 
+    void aSidecarHasARowAndThePodsLimitCounts()
+    {
+        SP_MUST(cluster().addPod(
+            "pair", {}, "command: [sleep, '999']",
+            "resources: {limits: {memory: 96Mi}}, initContainers: [{name: side, restartPolicy: Always, command: "
+            "[sleep, '999'], securityContext: {capabilities: {add: [SYS_ADMIN]}}, image: '"
+                + testImage() + "'}]"));
+        const Onlooker onlooker(desk->fleet());
+        SP_EVENTUALLY(onlooker.row("pair:side").info.state == SessionState::Running);
+        const SessionInfo side = onlooker.row("pair:side").info;
+        QVERIFY(side.danger());
+        QCOMPARE(SP_MUST(shell(*SP_MUST(desk->reopen(side)), "echo in")), "in\n"s);
+        QCOMPARE(onlooker.row("pair").info.memoryLimit, 96 * mebibyte);
+    }
+
+    void aStoppedSandboxIsReadOnlyThroughAHelperThatWasAskedFor()
+    {
+        std::shared_ptr<SessionHandle> session = SP_MUST(desk->create("kubernetes"));
+        SP_MUST(shell(*session, "echo kept >note"));
+        SP_MUST(session->change(Ability::Stop, {}));
+        session = SP_MUST(desk->reopen(session->info()));
+        SP_CONTAINS(errorText(contentsOf(*session, "/workspace/note")), "mount-volume");
+        QCOMPARE(SP_MUST(cluster().kubectl("get pods -o name")), ""s);
+
+        SP_MUST(session->mountVolume({}));
+        session = SP_MUST(desk->reopen(session->info()));
+        QCOMPARE(SP_MUST(contentsOf(*session, "/workspace/note")), "kept\n"s);
+        QVERIFY(!session->write("/workspace/note", Content::of("changed"), {}));
+        SP_CONTAINS(
+            errorText(cluster().kubectl("exec " + session->info().name + "-volume-reader -- touch /workspace/x")),
+            "Read-only");
+        SP_MUST(session->change(Ability::Start, {}));
+        QCOMPARE(SP_MUST(cluster().kubectl("get pods -o name")), "pod/" + session->info().name + "\n");
+    }
+
     void aFailedInitContainerIsNamedAndItsLogShown()
     {
         SP_MUST(cluster().addPod("a", {}, {},

@@ -1,5 +1,6 @@
 #include "core/backends/kubernetes/cluster_host.h"
 #include "tests/core/backends/cluster_fixture.h"
+#include "tests/support/fault_proxy.h"
 #include "tests/support/front_door.h"
 
 namespace sandpiper::test {
@@ -44,6 +45,33 @@ private Q_SLOTS:
         QCOMPARE(split(requests.back(), '\r').front(), split(requests.front(), '\r').front());
         m_door->passEverything();
         SP_EVENTUALLY(onlooker.row("going").info.id.empty());
+    }
+
+    void aWatchThatAProxyCutsIsNoOutage()
+    {
+        FaultProxy proxy("http://127.0.0.1:" + std::to_string(cluster().servePlainly()));
+        SP_MUST(logInAs({}, "server: 'http://cluster.invalid', proxy-url: 'http://127.0.0.1:"
+                                + std::to_string(proxy.port()) + "'"));
+        SP_MUST(cluster().addPod("first", {}, {}, m_unscheduled));
+        const Onlooker onlooker(desk->fleet());
+        SP_EVENTUALLY(!onlooker.row("first").info.id.empty());
+        // By then the watches are open and quiet.
+        QTest::qWait(2000);
+        proxy.inject(Fault::None);
+        SP_MUST(cluster().addPod("second", {}, {}, m_unscheduled));
+        bool wasOffline = false;
+        SP_EVENTUALLY((wasOffline |= !onlooker.isLive("kubernetes"), !onlooker.row("second").info.id.empty()));
+        QVERIFY(!wasOffline);
+    }
+
+    void aClusterWithoutAgentSandboxIsNotAskedForIt()
+    {
+        const std::shared_ptr<HostHandle> host = SP_MUST(useDoor());
+        m_door->answer("/apis/agents.x-k8s.io/v1beta1", FrontDoor::reply(404, "{}"));
+        SP_MUST(host->list({}));
+        const Onlooker onlooker(desk->fleet());
+        SP_EVENTUALLY(onlooker.isLive("kubernetes"));
+        QCOMPARE(m_door->requests("/sandbox").size(), 0U);
     }
 
     void aWatchThatIsTooOldListsAgain_data()

@@ -112,7 +112,7 @@ private Q_SLOTS:
         QVERIFY(driver.click("startSearch"));
         SP_SHOWS(driver.text("outcome"), "Matches: 1. Searched 3 of 3 sessions.");
         QVERIFY(driver.openRow("fleetMatches", dead));
-        SP_SHOWS(driver.text("editor"), "needle");
+        SP_SHOWS(driver.text("preview"), "needle");
     }
 
     void theRunaway()

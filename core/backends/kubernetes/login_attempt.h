@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/backends/kubernetes/login.h"
+#include "core/model/hosts/question.h"
+
+#include <condition_variable>
+#include <thread>
+
+namespace sandpiper::kubernetes {
+
+/// One try at logging in. It has a thread of its own, because a credential plugin may wait minutes for a person, and
+/// must not be started over whenever a request runs out of time.
+class LoginAttempt
+{
+public:
+    using Outcome = Result<std::shared_ptr<const Login>>;
+
+    /// What the plugin says is shown through `ask`, if that is set.
+    LoginAttempt(Context context, Environment environment, Asker ask);
+
+    /// Waits for the outcome. If the call's time runs out first, the failure quotes the plugin.
+    [[nodiscard]] Outcome wait(const Call &call, const Login::Listener &listener = {});
+
+    /// Returns the outcome, or nullopt while the attempt goes on.
+    [[nodiscard]] std::optional<Outcome> outcome() const;
+    /// Returns whether it has ended, and its credentials or its failure are too old to use.
+    [[nodiscard]] bool isStale() const;
+
+    /// A plugin may open a browser, so one that has failed or been refused is not run again at once.
+    static constexpr Milliseconds retryDelay = 10s;
+
+private:
+    void showWords(const Asker &ask, const std::stop_token &stop);
+
+    mutable std::mutex m_mutex;
+    std::condition_variable_any m_changed;
+    std::string m_words;
+    std::optional<Outcome> m_outcome;
+    Deadline m_endedAt;
+    std::jthread m_thread;
+};
+
+} // namespace sandpiper::kubernetes
