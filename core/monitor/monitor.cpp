@@ -4,8 +4,6 @@
 #include "core/gate/permission_manager.h"
 
 #include <algorithm>
-#include <sys/resource.h>
-#include <unistd.h>
 
 namespace sandpiper {
 namespace {
@@ -43,10 +41,6 @@ void Monitor::refreshSettings()
 
 void Monitor::run(const std::stop_token &stop)
 {
-    // The threads that this one starts inherit its priority. Fifty busy hosts would otherwise crowd out the painting.
-    if (constexpr int belowNormal = 10; m_role == Role::Window)
-        setpriority(PRIO_PROCESS, gettid(), belowNormal);
-
     std::vector<Error> settingsProblems;
     do {
         // This comes first, so that no row is reported without its work.
