@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/transport/descriptor_passing.h"
 
+#include <arpa/inet.h>
 #include <array>
 #include <ifaddrs.h>
 #include <netdb.h>
@@ -233,6 +234,23 @@ Result<ScratchFolder> makeSocketFolder(const std::string &runtimeFolder)
             return made;
     }
     return ScratchFolder::makeIn("/tmp");
+}
+
+Result<std::string> ownNetworkAddress()
+{
+    ifaddrs *first = nullptr;
+    if (getifaddrs(&first) != 0)
+        return failSystem("Could not list this computer's addresses", errno);
+    const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> owned(first, freeifaddrs);
+    for (const ifaddrs *one = first; one; one = one->ifa_next) {
+        std::array<char, INET_ADDRSTRLEN> text{};
+        if (one->ifa_addr && one->ifa_addr->sa_family == AF_INET
+            && inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in *>(one->ifa_addr)->sin_addr, text.data(),
+                         text.size())
+            && !std::string_view(text.data()).starts_with("127."))
+            return text.data();
+    }
+    return fail(ErrorKind::Unsupported, "This computer has no network address to listen on.");
 }
 
 } // namespace sandpiper

@@ -65,4 +65,7 @@ private:
 /// Makes a folder for sockets: in the runtime folder if a socket's path would fit there, and otherwise in /tmp.
 [[nodiscard]] Result<ScratchFolder> makeSocketFolder(const std::string &runtimeFolder);
 
+/// Returns one of this computer's IPv4 addresses other than loopback.
+[[nodiscard]] Result<std::string> ownNetworkAddress();
+
 } // namespace sandpiper

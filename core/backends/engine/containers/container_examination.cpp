@@ -5,9 +5,11 @@
 #include "core/backends/engine/containers/container.h"
 #include "core/backends/engine/containers/container_exposures.h"
 #include "core/backends/engine/containers/container_gateway.h"
+#include "core/backends/engine/containers/container_settings.h"
 #include "core/backends/engine/engine_session.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
+#include "core/transport/sockets.h"
 
 #include <fmt/format.h>
 
@@ -100,6 +102,9 @@ Result<std::string> ContainerExamination::addressToListenOn(const Call &call)
     if (!m_engine->client.isOnThisComputer())
         return fail(ErrorKind::Unsupported,
                     "The engine is on another computer, where Sandpiper cannot start a test listener.");
+    // A rootless engine's bridge is in a network namespace of its own, which reaches this computer as any other.
+    if (SP_TRY(EngineTraits::of(m_engine->client, call)).isRootless)
+        return ownNetworkAddress();
     const Json network = SP_TRY(m_engine->client.get("/networks/bridge", call));
     for (const JsonView subnet : JsonView(network)["IPAM"]["Config"].items()) {
         if (std::string gateway = subnet["Gateway"].text(); contains(gateway, "."))
