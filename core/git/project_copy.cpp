@@ -81,7 +81,8 @@ private:
             if (!survey.repositories.empty())
                 SP_TRY(addRepository(folder, repository = survey.repositories.front()));
         }
-        WorkTreeRules rules{folder, SP_TRY(IgnoreRules::of(workTree, repository.commonFolder, repository.settings))};
+        auto ignored = SP_TRY(IgnoreRules::of(workTree, repository.commonFolder, repository.settings));
+        WorkTreeRules rules{folder, std::move(ignored)};
         const Result<std::vector<std::string>> indexed = pathsInIndex(repository.gitFolder + "/index");
         if (!indexed)
             m_result.survey.notes.push_back("Files that are both tracked and ignored are not in the copy of "

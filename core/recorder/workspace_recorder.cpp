@@ -120,7 +120,8 @@ Result<void> WorkspaceRecorder::takeCheckpoint(SessionHandle &session, const Che
     if (all.empty())
         return noSuchCheckpoint(1);
     const auto load = [&checkpoints](const Checkpoint &checkpoint) -> Result<State> {
-        return State{checkpoint, std::make_shared<Snapshot>(SP_TRY(checkpoints.loadChecked(checkpoint.number)))};
+        const auto snapshot = std::make_shared<Snapshot>(SP_TRY(checkpoints.loadChecked(checkpoint.number)));
+        return State{checkpoint, snapshot};
     };
 
     // What is in memory names copies that may have been deleted with its checkpoint.

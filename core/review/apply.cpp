@@ -72,8 +72,8 @@ private:
             return std::nullopt;
         if (SP_TRY(entry).type != FileType::File)
             return WorkingFile{entry->type, entry->target};
-        return WorkingFile{FileType::File,
-                           SP_TRY(readWholeFile(m_files, "/" + name, ChosenWork::maxFileSize, m_call.quietly()))};
+        std::string contents = SP_TRY(readWholeFile(m_files, "/" + name, ChosenWork::maxFileSize, m_call.quietly()));
+        return WorkingFile{FileType::File, std::move(contents)};
     }
 
     Result<void> plan(const WorkFile &chosen)
@@ -83,8 +83,10 @@ private:
         if (!name || gitForbids(*name, chosen.after && chosen.after->type == FileType::Link))
             return fail(ErrorKind::Denied, name ? "Git forbids that name." : "It is not in the repository.");
         std::optional<WorkingFile> base;
-        if (chosen.before && chosen.before->isKept())
-            base = WorkingFile{chosen.before->type, SP_TRY(m_review.work.before.contentsOf(chosen.before))};
+        if (chosen.before && chosen.before->isKept()) {
+            std::string before = SP_TRY(m_review.work.before.contentsOf(chosen.before));
+            base = WorkingFile{chosen.before->type, std::move(before)};
+        }
         std::optional<WorkingFile> yours = SP_TRY(yoursAt(*name));
         if (!chosen.after) {
             if (yours && yours != base)
@@ -96,7 +98,8 @@ private:
             return {};
         }
 
-        const WorkingFile theirs{chosen.after->type, SP_TRY(contentsOf(m_review, chosen, m_call))};
+        std::string after = SP_TRY(contentsOf(m_review, chosen, m_call));
+        const WorkingFile theirs{chosen.after->type, std::move(after)};
         // A file may have moved into a folder of its own name, or out of one and into its place.
         const bool isMoved = !oldName.empty() && oldName != *name && (!yours || yours->type == FileType::Folder);
         const bool needsItsPlace = isMoved && (path::isWithin(*name, oldName) || path::isWithin(oldName, *name));

@@ -48,8 +48,9 @@ private:
     {
         if (m_parts.contains(folder))
             return {};
-        TakePart part{folder,
-                      SP_TRY(folder == m_main ? m_review.history : History::read(m_review.workspace, folder, m_call))};
+        History history =
+            SP_TRY(folder == m_main ? m_review.history : History::read(m_review.workspace, folder, m_call));
+        TakePart part{folder, std::move(history)};
         const std::optional<ObjectId> headOfFiles = resolveRef(refsIn(*m_review.work.after.snapshot, folder), "HEAD");
         if (headOfFiles && part.history.head && headOfFiles != part.history.head)
             return fail(ErrorKind::Failed, "The sandbox made a commit while it was being read.", {}, "Try again.");

@@ -338,7 +338,8 @@ Result<int> exportWork(const CommandContext &context, const ReviewArguments &arg
     const ExportKind kind = SP_TRY(exportKindOf(arguments));
     if (kind == ExportKind::Series && !arguments.from.empty())
         return fail(ErrorKind::Invalid, "A series always begins where the work did, so it takes no --from.");
-    const ExportRequest request{kind, SP_TRY(arguments.baseline(Version::Usual))};
+    const auto baseline = SP_TRY(arguments.baseline(Version::Usual));
+    const ExportRequest request{kind, baseline};
     const std::shared_ptr<SessionHandle> session = SP_TRY(
         kind == ExportKind::Patch || kind == ExportKind::Series
             ? context.sessionToReview(arguments.address, arguments.live)
