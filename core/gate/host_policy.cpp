@@ -18,7 +18,7 @@ bool isColleaguesChoice(const std::vector<ActivityEvent> &entries, const std::st
                 "; ")
             + "; ";
         const size_t start = changes.find("; " + label + ": ");
-        if (isAboutPolicy && entry.sessionId.empty() && start != std::string::npos)
+        if (isAboutPolicy && entry.sessionId.empty() && entry.problem.empty() && start != std::string::npos)
             return !entry.isOwn && !entry.operatorName.empty()
                    && changes.substr(0, changes.find("; ", start + 1)).ends_with(" → " + printable(value));
     }

@@ -117,6 +117,8 @@ void addHostCommands(Subcommands &commands)
     add.parser.add_option("--tls-folder", add.arguments.tlsFolder,
                           "For an engine: the folder with ca.pem, cert.pem and key.pem");
     std::map<std::string, std::string> &options = add.arguments.config.options;
+    add.parser.add_option("--tls-check", options["tls_check"],
+                          "For an engine: “off” accepts any certificate, which is unsafe");
     add.parser.add_option("--token-env", options[token_option::variable],
                           "For sandboxd and Daytona: the variable that holds its token");
     add.parser.add_option("--token-command", options[token_option::command],

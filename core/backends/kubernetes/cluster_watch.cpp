@@ -185,11 +185,17 @@ private:
     {
         const std::string &name = sessions.front().name;
         const auto affected = [&] {
+            // The name of a Sandbox's pod can change, so its session may be under another name too.
+            if (isAgentSandbox(sessions.front()))
+                return m_inventory.sessionsWithId(sessions.front().id);
             std::vector<SessionInfo> all = m_inventory.sessionsNamed(name);
             std::ranges::move(m_inventory.sessionsNamed(sandboxReadBy(name)), std::back_inserter(all));
             return all;
         };
         const std::vector<SessionInfo> before = affected();
+        if (&kind == &Inventory::sandboxKind)
+            std::erase_if(m_inventory.*kind.known,
+                          [&](const auto &one) { return one.second.front().id == sessions.front().id; });
         if (isDeleted)
             (m_inventory.*kind.known).erase(name);
         else

@@ -113,6 +113,14 @@ std::vector<SessionInfo> Inventory::sessions() const
     all.reserve(names.size());
     for (const std::string_view name : names)
         std::ranges::move(sessionsNamed(std::string(name)), std::back_inserter(all));
+
+    // For a moment, a Sandbox and its pod may disagree about the pod's name.
+    std::set<std::string> withPods;
+    for (const std::vector<SessionInfo> &sessions : std::views::values(m_pods)) {
+        if (isAgentSandbox(sessions.front()))
+            withPods.insert(sessions.front().id);
+    }
+    std::erase_if(all, [&](const SessionInfo &one) { return withPods.contains(one.id) && !m_pods.contains(one.name); });
     return all;
 }
 
@@ -145,6 +153,20 @@ std::vector<SessionInfo> Inventory::sessionsNamed(const std::string &name) const
             session->idleTimer = claim->idleTimer;
     }
     return found;
+}
+
+std::vector<SessionInfo> Inventory::sessionsWithId(const std::string &id) const
+{
+    for (const ByName *known : {&m_pods, &m_sandboxes}) {
+        for (const auto &[name, sessions] : *known) {
+            if (sessions.front().id != id)
+                continue;
+            std::vector<SessionInfo> found = sessionsNamed(name);
+            std::erase_if(found, [&id](const SessionInfo &one) { return !one.id.starts_with(id); });
+            return found;
+        }
+    }
+    return {};
 }
 
 std::optional<ActivityEvent> Inventory::activityOf(JsonView event) const

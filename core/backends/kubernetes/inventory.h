@@ -31,6 +31,8 @@ public:
 
     [[nodiscard]] std::vector<SessionInfo> sessions() const;
     [[nodiscard]] std::vector<SessionInfo> sessionsNamed(const std::string &name) const;
+    /// Returns the sessions of the Sandbox with this id, under whichever name they are.
+    [[nodiscard]] std::vector<SessionInfo> sessionsWithId(const std::string &id) const;
 
     /// Converts a cluster event to activity. Returns nullopt if its pod is unknown, or is an earlier pod of the same
     /// name.

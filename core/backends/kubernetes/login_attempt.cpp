@@ -18,9 +18,12 @@ LoginAttempt::LoginAttempt(Context context, Environment environment, Asker ask)
             if (ask && !showing.joinable())
                 showing = std::jthread([this, &ask](const std::stop_token &shown) { showWords(ask, shown); });
         };
-        Outcome made = Login::to(context, environment, hear, {.stop = stop}).map([](Login login) {
+        const JointStop either({stop, m_declined.get_token()});
+        Outcome made = Login::to(context, environment, hear, {.stop = either.token()}).map([](Login login) {
             return std::make_shared<const Login>(std::move(login));
         });
+        if (!made && m_declined.stop_requested())
+            made = fail(ErrorKind::Denied, "Logging in to the cluster was cancelled.", {}, "Reconnect to try again.");
         const std::scoped_lock lock(m_mutex);
         m_outcome = std::move(made);
         m_endedAt = Deadline::clock::now();
@@ -35,8 +38,11 @@ void LoginAttempt::showWords(const Asker &ask, const std::stop_token &stop)
     for (std::string shown; sleepFor(1s, stop);) {
         const std::scoped_lock lock(m_mutex);
         if (std::exchange(shown, m_words) != m_words)
-            notice = std::jthread([&ask, shown](const std::stop_token &withdrawn) {
-                ignoreFailure(ask({Question::Kind::Notice, "Log in to the cluster", shown}, {.stop = withdrawn}));
+            notice = std::jthread([this, &ask, shown](const std::stop_token &withdrawn) {
+                const Result<std::string> answer =
+                    ask({Question::Kind::Notice, "Log in to the cluster", shown}, {.stop = withdrawn});
+                if (failedWith(answer, ErrorKind::Cancelled) && !withdrawn.stop_requested())
+                    m_declined.request_stop();
             });
     }
 }
@@ -69,6 +75,8 @@ std::optional<LoginAttempt::Outcome> LoginAttempt::outcome() const
 bool LoginAttempt::isStale() const
 {
     const std::scoped_lock lock(m_mutex);
+    if (m_outcome && !*m_outcome && m_declined.stop_requested())
+        return false;
     return m_outcome
            && (*m_outcome ? now() >= (**m_outcome)->renewAt : Deadline::clock::now() - m_endedAt >= retryDelay);
 }

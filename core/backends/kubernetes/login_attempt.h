@@ -37,6 +37,7 @@ private:
     std::string m_words;
     std::optional<Outcome> m_outcome;
     Deadline m_endedAt;
+    std::stop_source m_declined; ///< The user has cancelled, and is not asked again until they reconnect.
     std::jthread m_thread;
 };
 

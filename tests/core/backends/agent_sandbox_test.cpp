@@ -57,6 +57,12 @@ private Q_SLOTS:
                       && onlooker.row("later").info.state == SessionState::Running);
         QCOMPARE(SP_MUST(host->find("later", {}))->info().idleTimer.endsAt, parseTimestamp("2200-01-01T00:00:00Z"));
         SP_CONTAINS(errorText(SP_MUST(host->find("over", {}))->change(Ability::Start, {})), "has expired");
+
+        const SessionInfo over = onlooker.row("over").info;
+        SP_MUST(cluster().kubectl("annotate sandbox over agents.x-k8s.io/pod-name=adopted"));
+        SP_EVENTUALLY(onlooker.row("adopted").info.id == over.id);
+        SP_MUST(SP_MUST(host->find("adopted", {}))->change(Ability::Remove, {}));
+        SP_EVENTUALLY((onlooker.row("adopted").info.id + onlooker.row("over").info.id).empty());
     }
 
     void aSpareIsAnAgentOnlyOnceItIsClaimed()

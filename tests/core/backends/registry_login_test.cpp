@@ -50,6 +50,7 @@ private Q_SLOTS:
                                                              {"ghcr.io/acme/app:1", "docker"},
                                                              {"localhost:5000/app", "near"},
                                                              {"localhost:5001/app", ""},
+                                                             {"MyOrg/app", ""},
                                                              {"ghcr.io.other.example/app", ""},
                                                              {"other.example/ghcr.io/app", ""},
                                                              {"helped.example/app", "for-helped.example"}};

@@ -255,6 +255,18 @@ private Q_SLOTS:
         SP_CONTAINS(steps["Connect"], "and the key exchange curve25519-sha256");
     }
 
+    void aPasswordIsNotOfferedToAnotherPortOfTheSameAddress()
+    {
+        const RealSshd::Settings settings{.lines = RealSshd::beyondLibssh2
+                                                   + "PasswordAuthentication yes\nPubkeyAuthentication no"s};
+        for (int machine = 0; machine < 2; ++machine) {
+            start(settings);
+            willAnswer({sshd->password()});
+            SP_MUST(test());
+            QCOMPARE(sshd->logged("Failed password"), 0);
+        }
+    }
+
     void anyUsualLoginShellWorks_data()
     {
         QTest::addColumn<QString>("program");

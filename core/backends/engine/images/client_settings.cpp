@@ -15,7 +15,8 @@ constexpr std::string_view dockerHub = "docker.io";
 bool namesRegistry(const std::string &image)
 {
     const std::string first = image.substr(0, image.find('/'));
-    return first.size() < image.size() && (first == "localhost" || first.find_first_of(".:") != std::string::npos);
+    return first.size() < image.size()
+           && (first == "localhost" || first != lowercase(first) || first.find_first_of(".:") != std::string::npos);
 }
 
 /// Returns "REGISTRY/PATH" or "REGISTRY", from an image's name or from a key of `auths`, which may be an old URL.

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 namespace sandpiper::ssh {
 namespace {
@@ -93,21 +94,23 @@ Asker guardingKnownHosts(const Route &route, const Asker &ask)
 
 /// Answers ssh's own prompts for a password or a passphrase from the keyring, once each, so that reconnecting asks
 /// nothing. `given` collects the answers.
-Asker withKeyring(Keyring &keyring, const Asker &ask, std::map<std::string, std::string> &given)
+Asker withKeyring(const Route &route, const DialContext &context, std::map<std::string, std::string> &given)
 {
-    if (!ask)
+    if (!context.ask)
         return {};
-    return [&keyring, ask, &given](const Question &question, const Call &call) -> Result<std::string> {
-        // ssh puts "(user@host)" before a server's own prompt, whose answer may be good only once.
-        const std::string &prompt = question.text;
-        if (!prompt.starts_with("Enter passphrase for key")
-            && (prompt.starts_with('(') || !prompt.ends_with("'s password:")))
-            return ask(question, call);
-        const std::string key = question.title + "\n" + prompt;
-        if (given.contains(key))
-            keyring.keepPassword(key, std::nullopt);
-        const std::optional<std::string> known = keyring.password(key);
-        return given[key] = known ? *known : SP_TRY(ask(question, call));
+    // A prompt names neither the port nor the way there, and those make it another machine.
+    std::string way = route.back().address().configFile;
+    for (const Settings &hop : route)
+        way += "\n" + hop.destination() + " " + hop.value("proxycommand");
+    return [context, way, &given](const Question &question, const Call &call) -> Result<std::string> {
+        // ssh puts "(user@host)" before a server's own prompts. The answer to any but the usual one may be good only
+        // once.
+        if (!RE2::FullMatch(question.text, R"(Enter passphrase for key .*|[^(].*'s password:|\([^)]*\) Password:)"))
+            return context.ask(question, call);
+        const std::string key = way + "\n" + question.text;
+        const std::optional<std::string> known = given.contains(key) ? std::nullopt : context.keyring.password(key);
+        std::string answer = known ? *known : SP_TRY(context.ask(question, call));
+        return given[key] = answer;
     };
 }
 
@@ -144,18 +147,23 @@ Result<std::shared_ptr<Connection>> dialWithSystemSsh(const Route &route, const 
     const Settings &settings = route.back();
     const bool canAsk = context.ask && !settings.isOn("batchmode");
     std::map<std::string, std::string> secrets;
-    auto askpass = SP_TRY(Askpass::start(settings.address().host,
-                                         guardingKnownHosts(route, withKeyring(context.keyring, context.ask, secrets)),
-                                         context.environment));
+    auto askpass = SP_TRY(Askpass::start(
+        settings.address().host, guardingKnownHosts(route, withKeyring(route, context, secrets)), context.environment));
     ScratchFolder folder = SP_TRY(makeSocketFolder(context.environment.get("XDG_RUNTIME_DIR")));
     std::vector<std::string> options = masterOptions(settings, replacedAll(folder.file("control"), "%", "%%"));
     if (!canAsk)
         options.insert(options.end(), {"-o", "BatchMode=yes"});
     const std::vector<std::string> command = SP_TRY(sshCommand(settings.address(), options, context.environment));
     ChildProcess process = SP_TRY(ChildProcess::start(command, {}, askpass->environment()));
-    Master master{std::move(folder), std::move(process), settings.variablesToSend(context.environment)};
+    std::optional master = Master{std::move(folder), std::move(process), settings.variablesToSend(context.environment)};
 
-    const std::optional<ConnectFailure> setback = awaitMaster(master, *askpass, route, canAsk, call);
+    const std::optional<ConnectFailure> setback = awaitMaster(*master, *askpass, route, canAsk, call);
+    // An ssh whose question was declined must not get an empty answer instead.
+    if (setback)
+        master.reset();
+    askpass.reset();
+    for (const auto &[prompt, secret] : secrets)
+        context.keyring.keepPassword(prompt, setback ? std::nullopt : std::optional(secret));
     for (const ConnectionStep &passed :
          {ConnectionStep{step::connect, "With the system's ssh"}, ConnectionStep{step::hostKey, "Accepted by ssh"},
           ConnectionStep{step::logIn, printable(settings.user())}}) {
@@ -165,10 +173,7 @@ Result<std::shared_ptr<Connection>> dialWithSystemSsh(const Route &route, const 
         }
         steps(passed);
     }
-    askpass.reset();
-    for (const auto &[prompt, secret] : secrets)
-        context.keyring.keepPassword(prompt, secret);
-    return useMaster(std::move(master));
+    return useMaster(std::move(*master));
 }
 
 } // namespace sandpiper::ssh
