@@ -108,7 +108,8 @@ private Q_SLOTS:
         m_recorder->enrol(m_own, {"bob"});
         SP_MUST(team::synchronise(m_own.fleet(), {}));
         std::set<std::string> runs;
-        std::ranges::transform(SP_MUST(m_own.fleet().journal().search({.operatorName = "alice"})), std::inserter(runs, runs.end()), &ActivityEvent::runId);
+        std::ranges::transform(SP_MUST(m_own.fleet().journal().search({.operatorName = "alice"})),
+                               std::inserter(runs, runs.end()), &ActivityEvent::runId);
         for (int number = 0; number < acknowledged; ++number)
             QVERIFY(runs.contains(std::to_string(number)));
     }
