@@ -19,20 +19,14 @@ OutputFollower::OutputFollower(std::shared_ptr<SessionHandle> session)
 
 void OutputFollower::run(bool follows, const Call &call)
 {
-    bool hasAny = false;
-    const auto sinkFor = [&](bool isError) {
-        return [this, isError, &hasAny](std::string_view bytes) {
-            hasAny = true;
+    const auto sinkFor = [this](bool isError) {
+        return [this, isError](std::string_view bytes) {
             take(isError, bytes);
             return Result<void>();
         };
     };
-    const LogRequest request{outputLinesAsked, follows, sinkFor(false), sinkFor(true)};
-
     // A container that removes itself may be gone before its start is reported, so it is asked from its creation on.
-    const Deadline until = Deadline::clock::now() + (m_session->info().state == SessionState::Created ? 3s : 0s);
-    while (m_session->readLogs(request, call) && !hasAny && Deadline::clock::now() < until && sleepFor(10ms, call.stop))
-        continue;
+    ignoreFailure(m_session->readLogs({outputLinesAsked, follows, sinkFor(false), sinkFor(true), 3s}, call));
 
     for (const bool isError : {false, true}) {
         const std::scoped_lock lock(m_mutex);

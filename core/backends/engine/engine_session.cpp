@@ -245,7 +245,32 @@ private:
 
     Result<void> readLogs(const LogRequest &request, const Call &call) override
     {
-        const bool raw = SP_TRY(inspect(call)).hasTerminal();
+        const Deadline until = Deadline::clock::now() + request.startWait;
+        bool hasAny = false;
+        const auto noting = [&hasAny](const ByteSink &sink) {
+            return [&hasAny, &sink](std::string_view bytes) {
+                hasAny = true;
+                return sink(bytes);
+            };
+        };
+        const LogRequest noted{request.lastLines, request.follow, noting(request.output), noting(request.errorOutput)};
+        while (true) {
+            const Container container = SP_TRY(inspect(call));
+            // Docker opens the log of a stopped container anew, which makes a removal that is under way fail.
+            if (container.isGoing())
+                return fail(ErrorKind::Conflict, printable(m_info.name) + " is being removed.");
+            // The engine holds a request while a container starts. With the pause here, that is the one for the logs,
+            // so even the briefest container is read while it runs.
+            const bool waits = container.state() == SessionState::Created && Deadline::clock::now() < until
+                               && sleepFor(10ms, call.stop);
+            SP_TRY(requestLogs(noted, container.hasTerminal(), call));
+            if (!waits || hasAny)
+                return {};
+        }
+    }
+
+    Result<void> requestLogs(const LogRequest &request, bool raw, const Call &call)
+    {
         const std::string target = fmt::format("{}/logs?stdout=1&stderr=1&follow={:d}&tail={}", m_route, request.follow,
                                                request.lastLines ? std::to_string(*request.lastLines) : "all");
         const std::unique_ptr<HttpExchange> exchange = SP_TRY(m_client.begin({.target = target}, call));

@@ -27,6 +27,7 @@ struct LogRequest
     bool follow = false;          ///< Until the session stops or the call is cancelled.
     ByteSink output;
     ByteSink errorOutput;
+    Milliseconds startWait{}; ///< How long to keep asking a container that has yet to start.
 };
 
 class Logs
