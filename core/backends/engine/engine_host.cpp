@@ -104,6 +104,13 @@ public:
         return SP_TRY(client().version(call)).description;
     }
 
+    std::string caution() const override
+    {
+        return client().isUnverified()
+                   ? "Its certificate is not checked, so another machine could pose as it and read every file."
+                   : "";
+    }
+
     Result<HostIdentity> identity(const Call &call) override
     {
         HostIdentity found;
