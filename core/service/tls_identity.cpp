@@ -72,7 +72,7 @@ Result<TlsIdentity> TlsIdentity::selfSigned(const std::string &folder, const std
 {
     SP_TRY(makePrivateFolder(folder));
     const Descriptor lock = SP_TRY(lockFolder(folder, Call().within(10s)));
-    const TlsIdentity files{path::join(folder, "cert.pem"), path::join(folder, "key.pem")};
+    TlsIdentity files{path::join(folder, "cert.pem"), path::join(folder, "key.pem")};
     if (fileExists(files.certificateFile))
         return files;
 

@@ -14,7 +14,7 @@ class OperatorCommandsTest : public SandboxFixture
     std::string addHosts(const std::string &kind, const RealService::Settings &settings = {})
     {
         const std::string missing = desk->addHost("docker");
-        service = kind.c_str();
+        m_service = kind.c_str();
         return missing.empty() ? desk->addHost(kind, settings) : missing;
     }
 
@@ -24,7 +24,7 @@ class OperatorCommandsTest : public SandboxFixture
         const std::string id = uniqueName();
         desk->service().open(id, tenant);
         desk->service().run(id, script);
-        box = service + "/" + id.c_str();
+        box = m_service + "/" + id.c_str();
         return id;
     }
 
@@ -50,7 +50,7 @@ class OperatorCommandsTest : public SandboxFixture
 
     QJsonObject summary() { return QJsonDocument::fromJson(control({"summary", "--json"}).output.c_str()).object(); }
 
-    QString service;
+    QString m_service;
 
 private Q_SLOTS:
     void aSandboxIsOneRowThroughEveryHost_data()
@@ -74,7 +74,7 @@ private Q_SLOTS:
 
         const QList<QJsonObject> rows = rowsOf(id, {"--usage"});
         QCOMPARE(rows.size(), 1);
-        QCOMPARE(rows[0]["host"].toString(), service);
+        QCOMPARE(rows[0]["host"].toString(), m_service);
         QCOMPARE(rows[0]["tenant"].toString(), "acme");
         QVERIFY(rows[0]["memory_bytes"].toDouble() > 0);
 
@@ -183,7 +183,7 @@ private Q_SLOTS:
 
     void aHostIsSearchedAndMeasuredWithoutWakingAnything()
     {
-        service = "sandboxd-run";
+        m_service = "sandboxd-run";
         SP_SKIP_IF(desk->addHost("sandboxd-run", {{"MAX_SESSIONS", "1"}, {"EVICT_IDLE_AFTER", "1"}}));
         const std::string asleep = open("acme", "echo needle-1 >a.txt; dd if=/dev/zero of=big bs=1024 count=3000");
         QTest::qWait(1100);
@@ -191,11 +191,11 @@ private Q_SLOTS:
         QCOMPARE(desk->service().stateOf(asleep), "hibernated"s);
         const double used = desk->service().lastActivityOf(awake);
 
-        const Reply found = control({"grep", service, "needle"});
+        const Reply found = control({"grep", m_service, "needle"});
         SP_SUCCEEDS(found);
         SP_CONTAINS(found.output, asleep + ":a.txt:1:needle-1\n");
         SP_CONTAINS(found.output, awake + ":b.txt:1:needle-2\n");
-        QCOMPARE(control({"grep", service, "needle", "--filter", "tenant:globex", "--json"}).array().size(), 1);
+        QCOMPARE(control({"grep", m_service, "needle", "--filter", "tenant:globex", "--json"}).array().size(), 1);
 
         SP_SUCCEEDS(control({"filter", "save", "Big", "disk>2m"}));
         QCOMPARE(rowsOf(asleep, {"--filter", "saved:big"}).value(0)["disk_bytes"].toInt() / 1024, 3000);
@@ -207,21 +207,22 @@ private Q_SLOTS:
 
     void actionsTakeSeveralSessionsOrAFilter()
     {
-        service = "sandboxd-own-local";
+        m_service = "sandboxd-own-local";
         SP_SKIP_IF(desk->addHost("sandboxd-own-local"));
         const std::array ids = {open("acme"), open("acme"), open("globex"), open("initech")};
         SP_FAILS_WITH("empty", control({"rm", "--filter", " ", "--yes"}));
-        SP_FAILS_WITH("--yes", control({"rm", service, "--filter", "tenant:acme"}));
-        QCOMPARE(control({"ps", service, "--json"}).array().size(), 4);
-        SP_SUCCEEDS(control({"rm", service, "--filter", "tenant:acme", "--yes"}));
+        SP_FAILS_WITH("--yes", control({"rm", m_service, "--filter", "tenant:acme"}));
+        QCOMPARE(control({"ps", m_service, "--json"}).array().size(), 4);
+        SP_SUCCEEDS(control({"rm", m_service, "--filter", "tenant:acme", "--yes"}));
         QCOMPARE(desk->service().ask("GET", "/sessions")["sessions"].toArray().size(), 2);
-        SP_FAILS_WITH("no-such", control({"rm", service + "/" + ids[2].c_str(), service + "/no-such", box, "--yes"}));
-        SP_SUCCEEDS(control({"rm", service + "/" + ids[2].c_str(), box, "--yes"}));
+        SP_FAILS_WITH("no-such",
+                      control({"rm", m_service + "/" + ids[2].c_str(), m_service + "/no-such", box, "--yes"}));
+        SP_SUCCEEDS(control({"rm", m_service + "/" + ids[2].c_str(), box, "--yes"}));
         QVERIFY(desk->service().ask("GET", "/sessions")["sessions"].toArray().isEmpty());
 
-        QVERIFY(control({"clean", service, "--dry-run", "--json"}).array().isEmpty());
+        QVERIFY(control({"clean", m_service, "--dry-run", "--json"}).array().isEmpty());
         QVERIFY(fileExists(desk->service().workspace(ids[0])));
-        SP_SUCCEEDS(control({"clean", service, "--stopped-for", "0s", "--yes"}));
+        SP_SUCCEEDS(control({"clean", m_service, "--stopped-for", "0s", "--yes"}));
         QVERIFY(!fileExists(desk->service().workspace(ids[0])));
     }
 
@@ -231,7 +232,7 @@ private Q_SLOTS:
         QCOMPARE(summary()["gaps"].toArray().size(), 3);
         const Onlooker onlooker(desk->fleet());
         SP_EVENTUALLY(onlooker.isLive("docker") && onlooker.isLive("sandboxd-run"));
-        SP_SUCCEEDS(control({"policy", "set", service, "mem_limit=32m"}));
+        SP_SUCCEEDS(control({"policy", "set", m_service, "mem_limit=32m"}));
         const std::string id = open("acme", "echo fine");
         SP_EVENTUALLY(onlooker.row(id).info.container.info != nullptr);
         desk->service().run(id, "tail /dev/zero");
@@ -245,13 +246,13 @@ private Q_SLOTS:
 
     void aPolicyThatARestartForgotIsDrift()
     {
-        service = "sandboxd-run";
+        m_service = "sandboxd-run";
         SP_SKIP_IF(desk->addHost("sandboxd-run"));
-        SP_SUCCEEDS(control({"policy", "set", service, "pids_limit=77"}));
-        const std::string intended = control({"policy", "export", service}).output;
-        const QStringList check = {"policy", "import", service, "-", "--dry-run", "--exit-code"};
+        SP_SUCCEEDS(control({"policy", "set", m_service, "pids_limit=77"}));
+        const std::string intended = control({"policy", "export", m_service}).output;
+        const QStringList check = {"policy", "import", m_service, "-", "--dry-run", "--exit-code"};
         SP_SUCCEEDS(control(check, "\xef\xbb\xbf" + intended));
-        SP_SUCCEEDS(control({"policy", "drift", service}));
+        SP_SUCCEEDS(control({"policy", "drift", m_service}));
 
         const auto restart = [this] {
             desk->service().stop();
@@ -259,17 +260,17 @@ private Q_SLOTS:
         };
         restart();
         QCOMPARE(control(check, intended).status, 3);
-        QCOMPARE(control({"policy", "drift", service}).status, 3);
+        QCOMPARE(control({"policy", "drift", m_service}).status, 3);
         const Reply doctor = control({"doctor"});
         QCOMPARE(doctor.status, 1);
         SP_CONTAINS(doctor.output, "intended policy");
-        SP_CONTAINS(control({"activity", service}).output, "77");
+        SP_CONTAINS(control({"activity", m_service}).output, "77");
 
-        SP_SUCCEEDS(control({"policy", "reapply", service}));
+        SP_SUCCEEDS(control({"policy", "reapply", m_service}));
         QCOMPARE(desk->service().ask("GET", "/policy")["pids_limit"].toInt(), 77);
         restart();
-        SP_CONTAINS(control({"policy", "accept", service}).output, "Accepted");
-        SP_SUCCEEDS(control({"policy", "drift", service}));
+        SP_CONTAINS(control({"policy", "accept", m_service}).output, "Accepted");
+        SP_SUCCEEDS(control({"policy", "drift", m_service}));
     }
 
     void onePolicyGoesToSeveralServicesOrToNone()

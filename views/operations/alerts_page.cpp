@@ -99,16 +99,16 @@ void AlertsPage::read()
             return alerts;
         });
     };
-    m_reading.start({}, work, [this](Result<std::vector<Alert>> alerts) { showAlerts(std::move(alerts)); });
+    m_reading.start({}, work, [this](const Result<std::vector<Alert>> &alerts) { showAlerts(alerts); });
 }
 
-void AlertsPage::showAlerts(Result<std::vector<Alert>> alerts)
+void AlertsPage::showAlerts(const Result<std::vector<Alert>> &alerts)
 {
     if (!alerts)
         m_report->showMessage(tr("Only the open alerts are shown. %1").arg(shown(alerts.error())), Tone::Warning);
     else if (alerts->size() == maxAlertsListed)
         m_report->showMessage(tr("These are the first %1. “sandpiperctl alerts ls” lists all.").arg(maxAlertsListed));
-    m_model->update(alerts ? std::move(*alerts) : m_live.alerts());
+    m_model->update(alerts ? *alerts : m_live.alerts());
     if (m_model->rowCount() > 0)
         m_pane->showContents();
     else

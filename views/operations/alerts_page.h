@@ -25,7 +25,7 @@ protected:
 
 private:
     void read();
-    void showAlerts(Result<std::vector<Alert>> alerts);
+    void showAlerts(const Result<std::vector<Alert>> &alerts);
     void showChosen();
     void toggleSilence();
     void acknowledge();

@@ -54,6 +54,7 @@ Result<int> listTargets(const CommandContext &context, const TargetArguments &ar
     for (const AlertTarget &target : SP_TRY(targetsOf(context).load())) {
         const std::string format(AlertTarget::formatNames.at(target.format));
         std::vector<std::string> only;
+        only.reserve(target.kinds.size());
         for (const Alert::Kind kind : target.kinds)
             only.emplace_back(nameOf(kind));
         array.push_back({{"name", target.name},

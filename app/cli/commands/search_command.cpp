@@ -54,6 +54,7 @@ Result<int> searchHost(const CommandContext &context, const SearchArguments &arg
     if (!listed.isComplete)
         return failed;
     std::vector<std::shared_ptr<SessionHandle>> sessions;
+    sessions.reserve(listed.rows.size());
     for (const SessionRow &row : listed.rows)
         sessions.push_back(SP_TRY(host->open(row.info)));
 

@@ -10,7 +10,7 @@ class AgentSandboxTest : public ClusterFixture
     [[nodiscard]] Result<std::shared_ptr<HostHandle>> start()
     {
         cluster().startSandboxController();
-        const std::shared_ptr<HostHandle> host =
+        std::shared_ptr<HostHandle> host =
             SP_TRY(logInAs("token: " + SP_TRY(cluster().tokenFor("operator", roleInTheManual()))));
         std::ignore = QTest::qWaitFor([&host] { return host->probe({}).has_value(); }, waitTimeout);
         return host;

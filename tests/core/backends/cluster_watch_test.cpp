@@ -60,7 +60,11 @@ private Q_SLOTS:
         proxy.inject(Fault::None);
         SP_MUST(cluster().addPod("second", {}, {}, m_unscheduled));
         bool wasOffline = false;
-        SP_EVENTUALLY((wasOffline |= !onlooker.isLive("kubernetes"), !onlooker.row("second").info.id.empty()));
+        const auto seesSecond = [&] {
+            wasOffline |= !onlooker.isLive("kubernetes");
+            return !onlooker.row("second").info.id.empty();
+        };
+        SP_EVENTUALLY(seesSecond());
         QVERIFY(!wasOffline);
     }
 

@@ -93,6 +93,7 @@ private Q_SLOTS:
         QVERIFY(alice.clickRow("sidebar", "hers-engine") && alice.clickRow("sessions", container->info().name.c_str()));
         QVERIFY(alice.openMenuOf("sessions") && Driver::chooseInMenu("Remove") && alice.click("confirm"));
         std::vector<ActivityEvent> night;
+        night.reserve(3000);
         for (int number = 0; number < 3000; ++number)
             night.push_back({.at = now() - 5h,
                              .host = "local",
