@@ -28,11 +28,14 @@ Result<Listener> Listener::on(const std::string &address)
 
 std::string Listener::knockScript() const
 {
+    // Rootless Podman gives the sandbox this computer's own address, and so reaches this computer only by a name.
     return fmt::format(R"sh(
-if command -v bash; then timeout 2 bash -c ': >/dev/tcp/{0}/{1}'
-elif command -v nc; then timeout 1 nc {0} {1} </dev/null
-elif command -v python3; then python3 -c 'import socket; socket.create_connection(("{0}", {1}), 2)'
-fi >/dev/null 2>&1)sh",
+for place in {0} $(grep -oF host.containers.internal /etc/hosts 2>/dev/null); do
+    if command -v bash; then timeout 2 bash -c ": >/dev/tcp/$place/{1}"
+    elif command -v nc; then timeout 1 nc $place {1} </dev/null
+    elif command -v python3; then python3 -c "import socket; socket.create_connection(('$place', {1}), 2)"
+    fi
+done >/dev/null 2>&1)sh",
                        m_address, m_port);
 }
 

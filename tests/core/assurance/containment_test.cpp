@@ -31,6 +31,9 @@ class ContainmentTest : public MakerFixture
         return joined(names, " ");
     }
 
+    /// The Podman that the rig starts as root has a network of its own, where this process cannot listen.
+    [[nodiscard]] bool isInACell() const { return m_host == "podman" && getuid() == 0; }
+
 private Q_SLOTS:
     void theLockedDownProfileHoldsOrSaysWhatItCannot()
     {
@@ -60,8 +63,7 @@ private Q_SLOTS:
             QCOMPARE(exposuresOf(*session), ""s);
             QCOMPARE(namesOf(findings, Finding::Fail), ""s);
         }
-        // The rig's Podman has a network of its own, where this process cannot listen.
-        QCOMPARE(namesOf(findings, Finding::NotChecked), m_host == "podman" ? "network-mode"s : ""s);
+        QCOMPARE(namesOf(findings, Finding::NotChecked), isInACell() ? "network-mode"s : ""s);
     }
 
     void anAllowlistIsMeasuredInATwin()
@@ -72,7 +74,7 @@ private Q_SLOTS:
             const std::vector<Finding> findings = verify(*session, {}).value();
             return std::ranges::find(findings, "egress-allowlist", &Finding::property)->outcome;
         };
-        QCOMPARE(outcomeOfAllowlist(), m_host == "podman" ? Finding::NotChecked : Finding::Pass);
+        QCOMPARE(outcomeOfAllowlist(), isInACell() ? Finding::NotChecked : Finding::Pass);
         if (m_host != "docker")
             return;
         SP_MUST(Outsider("docker").moveToNetwork(session->info().id, "none", "bridge"));

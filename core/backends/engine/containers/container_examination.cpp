@@ -68,8 +68,8 @@ Result<Declaration> ContainerExamination::declaration(const Call &call)
     const Container container = SP_TRY(Container::inspect(m_engine->client, m_id, call));
     const JsonView facts = container.description();
     const SessionDetails details = container.details();
-    Declaration declared{fmt::format("{}; image {}", SP_TRY(m_engine->client.version(call)).description,
-                                     facts["Image"].text().substr(0, 19)),
+    const auto version = SP_TRY(m_engine->client.version(call));
+    Declaration declared{fmt::format("{}; image {}", version.description, facts["Image"].text().substr(0, 19)),
                          details.limits.value(),
                          details.mounts,
                          details.environment,
@@ -83,6 +83,11 @@ Result<Declaration> ContainerExamination::declaration(const Call &call)
         const std::string device = JsonView(volume)["Options"]["device"].text();
         if (const auto exposure = device.starts_with('/') ? exposureByMounting(device, mount.writable) : std::nullopt)
             declared.exposures.push_back(*exposure);
+    }
+    // Podman 5 puts these in memory when the root is read-only, but does not list them.
+    if (version.isPodman && facts["HostConfig"]["ReadonlyRootfs"].isTrue()) {
+        for (const char *folder : {"/tmp", "/var/tmp"})
+            declared.mounts.push_back({folder, "tmpfs", "tmpfs", true});
     }
     declared.process = container.processHere();
     return declared;
