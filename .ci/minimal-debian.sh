@@ -5,21 +5,12 @@ export DOCKER_HOST=${SANDPIPER_TEST_DOCKER_HOST:-unix:///var/run/docker.sock}
 scratch=$(mktemp -d)
 chmod 755 "$scratch"
 image=localhost/sandpiper-test-minimal:$$
-trap 'docker rmi --force "$image" >/dev/null 2>&1; [[ -z ${x_server:-} ]] || kill "$x_server"; rm -rf "$scratch"' EXIT
-
-# make_image PACKAGE: from this machine's own sources, so that its libraries are the same. PACKAGE may be a file.
-make_image() {
-    cat /etc/apt/apt.conf.d/* | grep -E '^\s*Acquire' >"$scratch/apt.conf" || true
-    # shellcheck disable=SC2016 # These are apt's own variables.
-    apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Origin: Debian' 'Identifier: Packages' |
-        mmdebstrap --quiet --variant=apt --aptopt="$scratch/apt.conf" --include="$1" \
-            --hook-dir=/usr/share/mmdebstrap/hooks/file-mirror-automount '' "$scratch/root.tar" -
-    docker import "$scratch/root.tar" "$image" >/dev/null
-}
+servers=()
+trap 'docker rmi --force "$image" >/dev/null 2>&1; kill "${servers[@]}" 2>/dev/null || true; rm -rf "$scratch"' EXIT
 
 start_display() {
     Xvfb -displayfd 3 -nolisten tcp -noreset -ac 3>"$scratch/display" >/dev/null 2>&1 &
-    x_server=$!
+    servers+=($!)
     until [[ -s $scratch/display ]]; do sleep 0.1; done
     DISPLAY=:$(<"$scratch/display")
     export DISPLAY
