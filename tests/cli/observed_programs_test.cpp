@@ -36,11 +36,11 @@ private Q_SLOTS:
         for (int number = 1; number <= 200; ++number) {
             const QJsonObject program = programs[QString("x%1").arg(number)];
             QCOMPARE(program["summary"].toString(), QString("/bin/sh -c 'exit %1' x%2").arg(number % 5).arg(number));
-            QCOMPARE(program["exit_code"].toInt(-1), number % 5);
+            QVERIFY(endedWith(program, number % 5));
             QCOMPARE(program["folder"].toString(), "/workspace/sub");
             QCOMPARE(program["parent"], command["id"]);
         }
-        QCOMPARE(programs["killed"]["exit_code"].toInt(), 137);
+        QVERIFY(endedWith(programs["killed"], 137));
         QCOMPARE(programs["killed"]["parent"], programs["outer"]["id"]);
         QCOMPARE(programs["outer"]["programs"].toInt(), 1);
         QVERIFY(!programs.contains("/no/such/program"));
@@ -71,7 +71,7 @@ private Q_SLOTS:
     {
         SP_SUCCEEDS(create("local"));
         SP_MUST(inside("(setsid sh -c 'sleep 0.3; /bin/echo from a daemon' >/dev/null 2>&1 &)"));
-        SP_BECOMES(entry("/bin/echo from a daemon")["exit_code"].toInt(-1), 0);
+        SP_EVENTUALLY(endedWith(entry("/bin/echo from a daemon"), 0));
 
         SP_SUCCEEDS(control({"exec", box, "--background", "--", "sh", "-c", "/bin/echo in a job; exit 4"}));
         SP_BECOMES(entry("Start in the background: sh -c '/bin/echo in a job; exit 4'")["exit_code"].toInt(-1), 4);

@@ -4,6 +4,7 @@
 #include "tests/cli/run_fixture.h"
 
 #include <QDir>
+#include <QVersionNumber>
 
 namespace sandpiper::test {
 
@@ -31,6 +32,17 @@ protected:
     }
 
     QJsonObject entry(const QString &summary) { return entries(summary).value(0); }
+
+    /// Returns whether a program is on record with this exit code. An older kernel may keep a success or a signal
+    /// untold.
+    static bool endedWith(const QJsonObject &program, int code)
+    {
+        const bool mayBeUntold =
+            (code == 0 || code > 128) && QVersionNumber::fromString(QSysInfo::kernelVersion()) < QVersionNumber(6, 15);
+        return program["exit_code"] == code
+               || (mayBeUntold && program["exit_code"].isNull() && program["running"] == false);
+    }
+
     std::string timeline() { return control({"activity", box, "--processes", "--limit", "5000"}).output; }
 
     /// Returns the ids of the processes whose arguments name both this program and the desk.

@@ -142,11 +142,11 @@ private Q_SLOTS:
         QCOMPARE(entry("sh job.sh")["output"].toString().trimmed(), "all done");
         QVERIFY(entry(task)["input_tokens"].toInt() > 0);
 
-        QSet<QString> outcomes;
+        QHash<QString, QJsonObject> programs;
         for (const QJsonObject &event : events({"--processes"}))
-            outcomes << QString("%1 %2").arg(event["summary"].toString()).arg(event["exit_code"].toInt(-1));
+            programs[event["summary"].toString()] = event;
         for (int number = 1; number <= 300; ++number)
-            QVERIFY(outcomes.contains(QString("/bin/sh -c 'exit %1' x%2 %1").arg(number % 3).arg(number)));
+            QVERIFY(endedWith(programs[QString("/bin/sh -c 'exit %1' x%2").arg(number % 3).arg(number)], number % 3));
         SP_CONTAINS(control({"diff", box, "--from", "first", "--to", "0s", "--patch"}).output, "+total = 42");
     }
 
