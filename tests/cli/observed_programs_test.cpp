@@ -17,15 +17,18 @@ private Q_SLOTS:
         QFETCH(QString, host);
         SP_SKIP_IF(desk->addHost(host.toStdString()));
         SP_SUCCEEDS(create(host));
+        // The engine also tells of other containers' commands, such as those of this test's last run.
+        const std::string words = "last-" + randomHex(8);
         const QString script = "mkdir sub; cd sub; for n in $(seq 200); do /bin/sh -c \"exit $((n % 5))\" x$n; done; "
                                "/bin/sh -c '/bin/sh -c \"kill -9 \\$\\$\" killed; exit 7' outer; /no/such/program; "
-                               "echo last words; exit 3";
+                               "echo "
+                               + QString(words.c_str()) + "; exit 3";
         QCOMPARE(control({"exec", box, "--", "sh", "-c", script}).status, 3);
 
         const QJsonObject command = events({"--failed"}).value(0);
         QCOMPARE(command["source"].toString() + " " + command["actor"].toString(), "observed operator");
         QCOMPARE(command["exit_code"].toInt(), 3);
-        QVERIFY(command["output"].toString().contains("last words\n"));
+        SP_CONTAINS(command["output"].toString().toStdString(), words + "\n");
         QCOMPARE(events({"--failed"}).size(), 1);
 
         QHash<QString, QJsonObject> programs;
@@ -49,7 +52,7 @@ private Q_SLOTS:
         SP_CONTAINS(timeline(), "x200");
         SP_EVENTUALLY(helpers("sandpiper-observer").isEmpty());
         SP_SUCCEEDS(control({"forget", box, "--yes"}));
-        QCOMPARE(SP_MUST(outside("sandpiper", "cat journal.sqlite* | grep -ac 'x177\\|last words' || :")), "0\n"s);
+        QCOMPARE(SP_MUST(outside("sandpiper", "cat journal.sqlite* | grep -ac 'x177\\|" + words + "' || :")), "0\n"s);
     }
 
     void anOlderKernelStillTellsOfFailures()
