@@ -45,14 +45,10 @@ Result<void> launchObserver(const SessionInfo &session, const Folders &folders, 
 
     const std::string folder = SP_TRY(realPath(session.observerFolder));
     const std::string dataFolder = SP_TRY(realPath(folders.data));
-    std::vector<std::string> arguments = {SP_TRY(findHelper("sandpiper-observer")),
-                                          folder,
-                                          dataFolder,
-                                          realPath(folders.settings).value_or(folders.settings),
-                                          session.host,
-                                          session.id,
-                                          session.name,
-                                          joined({signs.programs.begin(), signs.programs.end()}, "/")};
+    const std::string helper = SP_TRY(findHelper("sandpiper-observer"));
+    std::vector<std::string> arguments = {
+        helper,       folder,     dataFolder,   realPath(folders.settings).value_or(folders.settings),
+        session.host, session.id, session.name, joined({signs.programs.begin(), signs.programs.end()}, "/")};
     arguments.insert(arguments.end(), signs.ownScripts.begin(), signs.ownScripts.end());
     return runInOwnSession(arguments, {-1, -1, -1, jobs.get(), flushes.get()});
 }

@@ -48,10 +48,10 @@ void DesktopNotifier::follow(const std::vector<Approval> &waiting)
 void DesktopNotifier::send(const std::vector<std::string> &fields)
 {
     const auto start = [this]() -> Result<void> {
+        const std::string program = SP_TRY(findHelper("sandpiper-notify"));
         Pipe input = SP_TRY(makePipe());
-        m_helper.emplace(SP_TRY(
-            ChildProcess::start({SP_TRY(findHelper("sandpiper-notify")), findHelper("sandpiper").value_or("sandpiper")},
-                                {.input = input.readEnd.get()}, m_environment)));
+        m_helper.emplace(SP_TRY(ChildProcess::start({program, findHelper("sandpiper").value_or("sandpiper")},
+                                                    {.input = input.readEnd.get()}, m_environment)));
         m_input = std::move(input.writeEnd);
         makeNonBlocking(m_input.get());
         return {};

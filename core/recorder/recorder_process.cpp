@@ -51,8 +51,9 @@ Result<bool> RecorderProcess::start(const Call &call) const
     std::map<std::string, std::string> variables = m_environment.variables();
     if (!m_environment.get("SANDPIPER_HOME").empty())
         variables["SANDPIPER_HOME"] = SP_TRY(realPath(m_folders.data));
-    SP_TRY(runInOwnSession({SP_TRY(findHelper("sandpiper-init")), "--detach", program, "watch", "--background"},
-                           {-1, -1, -1}, Environment(std::move(variables))));
+    const std::string init = SP_TRY(findHelper("sandpiper-init"));
+    SP_TRY(runInOwnSession({init, "--detach", program, "watch", "--background"}, {-1, -1, -1},
+                           Environment(std::move(variables))));
     return true;
 }
 
