@@ -268,7 +268,7 @@ Result<BatchFailures> RootedFiles::apply(const std::string &root, FileBatch batc
     Result<BatchFailures> failures = unflushed.Files::apply(root, std::move(batch), call);
     // Waiting for the disk once is worth it where older files were at stake.
     if (const Descriptor disk(replacesAny ? ::open(m_root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1);
-        disk && syncfs(disk.get()) != 0 && failures)
+        disk && TEMP_FAILURE_RETRY(syncfs(disk.get())) != 0 && failures)
         return failSystem("Could not write to " + printable(root), errno);
     return failures;
 }
