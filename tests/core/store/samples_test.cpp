@@ -43,6 +43,8 @@ private Q_SLOTS:
     {
         m_desk.emplace();
         SP_MUST(runProgram("cp", {"-rT", SANDPIPER_RIG "/../samples/0.1", home().c_str()}));
+        // A checkout's modes follow its owner's umask, but the sample checkpoints remember theirs.
+        SP_MUST(runProgram("chmod", {"-R", "u=rwX,go=rX", home().c_str()}));
         SP_MUST(fleet().reload());
     }
 
