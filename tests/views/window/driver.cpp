@@ -169,7 +169,14 @@ bool Driver::chooseInMenu(const QString &text)
     auto *menu = qobject_cast<QMenu *>(QApplication::activePopupWidget());
     for (QAction *action : menu ? menu->actions() : QList<QAction *>()) {
         if (action->text().startsWith(text) && action->isEnabled()) {
-            QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(action).center());
+            // In later versions of Qt, a click only closes a menu unless the pointer has travelled since it opened.
+            const QPoint target = menu->actionGeometry(action).center();
+            for (int step = 10; step >= 0; --step) {
+                const QPoint place = target - QPoint(step, 0);
+                QMouseEvent move(QEvent::MouseMove, place, menu->mapToGlobal(place), {}, {}, {});
+                QApplication::sendEvent(menu, &move);
+            }
+            QTest::mouseClick(menu, Qt::LeftButton, {}, target);
             return true;
         }
     }
