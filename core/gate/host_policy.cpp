@@ -9,16 +9,12 @@ namespace {
 bool isColleaguesChoice(const std::vector<ActivityEvent> &entries, const std::string &label, const std::string &value)
 {
     for (const ActivityEvent &entry : entries) {
-        const bool isAboutPolicy =
-            entry.summary.starts_with(policyChangePrefix) || entry.summary.starts_with(policyAcceptedPrefix);
-        const std::string changes =
-            replacedAll(
-                entry.summary,
-                std::string(entry.summary.starts_with(policyChangePrefix) ? policyChangePrefix : policyAcceptedPrefix),
-                "; ")
-            + "; ";
-        const size_t start = changes.find("; " + label + ": ");
-        if (isAboutPolicy && entry.sessionId.empty() && entry.problem.empty() && start != std::string::npos)
+        const std::string prefix(entry.summary.starts_with(policyChangePrefix) ? policyChangePrefix
+                                                                               : policyAcceptedPrefix);
+        if (!entry.summary.starts_with(prefix) || !entry.sessionId.empty() || !entry.problem.empty())
+            continue;
+        const std::string changes = replacedAll(entry.summary, prefix, "; ") + "; ";
+        if (const size_t start = changes.find("; " + label + ": "); start != std::string::npos)
             return !entry.isOwn && !entry.operatorName.empty()
                    && changes.substr(0, changes.find("; ", start + 1)).ends_with(" → " + printable(value));
     }

@@ -277,14 +277,14 @@ Result<EngineTraits> EngineTraits::of(EngineClient &client, const Call &call)
 {
     const Json answer = SP_TRY(client.get("/info", call));
     const JsonView info = answer;
+    const std::string security = joined(info["SecurityOptions"].texts(), " ");
     EngineTraits traits{
         .isPodman = SP_TRY(client.version(call)).isPodman,
-        .isRootless =
-            info["Rootless"].isTrue() || contains(joined(info["SecurityOptions"].texts(), " "), "name=rootless"),
+        .isRootless = info["Rootless"].isTrue() || contains(security, "name=rootless"),
         .isInVirtualMachine = contains(info["OperatingSystem"].text(), "Docker Desktop")
                               || (client.isOnThisComputer() && !isThisKernel(info["KernelVersion"].text())),
-        .remapsUsers = contains(joined(info["SecurityOptions"].texts(), " "), "name=userns"),
-        .usesSelinux = contains(joined(info["SecurityOptions"].texts(), " "), "name=selinux"),
+        .remapsUsers = contains(security, "name=userns"),
+        .usesSelinux = contains(security, "name=selinux"),
         .runsLinux = info["OSType"].text() != "windows",
         .limitsMemory = info["MemoryLimit"].isTrue(),
         .limitsSwap = info["SwapLimit"].isTrue(),
