@@ -10,7 +10,7 @@ make_debian_13() {
     mkdir -p "$(dirname "$1")"
     # shellcheck disable=SC2016 # This is apt's own variable.
     mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Identifier: Packages' | sort -u | sed -n 1p)
-    mmdebstrap --quiet --variant=apt --aptopt="$(apt-config dump | grep -E '^Acquire::(https?::|Check-)')" \
+    mmdebstrap --quiet --variant=apt --aptopt="$(apt_mirror_settings)" \
         "${@:2}" trixie "$unfinished" "deb $mirror trixie main"
     mv "$unfinished" "$1"
 }

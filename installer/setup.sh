@@ -43,6 +43,11 @@ install_packages() {
         apt-get install -qq --yes --no-remove --no-install-recommends "${missing[@]}" >&2
 }
 
+# Prints the settings by which apt reaches its mirror here, for a Debian that the checks make.
+apt_mirror_settings() {
+    apt-config dump | grep -E '^Acquire::(https?::|Check-)' || true
+}
+
 # build PRESET [TARGET...]
 build() {
     local by_memory jobs
