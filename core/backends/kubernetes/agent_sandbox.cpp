@@ -167,6 +167,7 @@ void describeAsSandbox(SessionInfo &info, SessionTraits &traits, const std::vect
         info.stage = warmSpareStage;
     info.abilities.add({Start, Stop});
     traits.expires = true;
+    traits.hasController = true;
     traits.explainMissing({Kill}, "A Sandbox is stopped by its controller. Suspend it instead.");
     traits.describeStopping(kept.empty() ? "It has no volume, so its pod is deleted with every file."
                                          : "Only " + printable(joined(kept, " and "))
@@ -181,19 +182,22 @@ void describeAsSandbox(SessionInfo &info, SessionTraits &traits, const std::vect
 
 bool isAgentSandbox(const SessionInfo &session)
 {
-    return session.traits->expires;
+    return session.traits->hasController;
+}
+
+std::string describeWarmPool(JsonView pool)
+{
+    return fmt::format("The warm pool {} has {} of {} spares ready. ", printable(pool["metadata"]["name"].text()),
+                       pool["status"]["readyReplicas"].integer().value_or(0),
+                       pool["spec"]["replicas"].integer().value_or(0));
 }
 
 std::string describeWarmPools(Cluster &cluster, const Call &call)
 {
-    std::vector<std::string> sentences;
-    const auto take = [&sentences](JsonView pool) {
-        sentences.push_back(fmt::format(
-            "The warm pool {} has {} of {} spares ready.", printable(pool["metadata"]["name"].text()),
-            pool["status"]["readyReplicas"].integer().value_or(0), pool["spec"]["replicas"].integer().value_or(0)));
-    };
+    std::string sentences;
+    const auto take = [&sentences](JsonView pool) { sentences += describeWarmPool(pool); };
     ignoreFailure(cluster.api.list(warmPoolsPath, {}, take, call));
-    return joined(sentences, " ");
+    return sentences;
 }
 
 Result<Json> fetchSandbox(Cluster &cluster, const SessionInfo &session, const Call &call)

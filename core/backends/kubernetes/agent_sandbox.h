@@ -22,6 +22,8 @@ constexpr const char *warmSpareStage = "warm spare";
 void describeAsSandbox(SessionInfo &info, SessionTraits &traits, const std::vector<Mount> &mounts, bool isSpare);
 [[nodiscard]] bool isAgentSandbox(const SessionInfo &session);
 
+/// Returns a sentence, with a space after it.
+[[nodiscard]] std::string describeWarmPool(JsonView pool);
 /// Returns a sentence for each warm pool, or nothing if they cannot be listed.
 [[nodiscard]] std::string describeWarmPools(Cluster &cluster, const Call &call);
 

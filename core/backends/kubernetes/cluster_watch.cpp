@@ -30,6 +30,7 @@ public:
 
     Result<void> run()
     {
+        m_setNote({});
         SP_TRY(lookForSandboxes());
         startWatching(Inventory::podKind);
         startWatching(Inventory::claimKind);
@@ -62,18 +63,15 @@ private:
     /// agent-sandbox may be installed at any time.
     Result<void> lookForSandboxes()
     {
-        const Call asking = m_call.within(2 * HostObserver::heartbeat);
-        if (!m_inventory.hasSandboxKinds && Deadline::clock::now() >= m_nextLook) {
-            m_nextLook = Deadline::clock::now() + 1min;
-            m_inventory.hasSandboxKinds = SP_TRY(hasAgentSandbox(m_cluster, asking));
-            if (m_inventory.hasSandboxKinds) {
-                startWatching(Inventory::sandboxKind);
-                startWatching(Inventory::sandboxClaimKind);
-            }
+        if (m_inventory.hasSandboxKinds || Deadline::clock::now() < m_nextLook)
+            return {};
+        m_nextLook = Deadline::clock::now() + 1min;
+        m_inventory.hasSandboxKinds = SP_TRY(hasAgentSandbox(m_cluster, m_call.within(2 * HostObserver::heartbeat)));
+        if (m_inventory.hasSandboxKinds) {
+            startWatching(Inventory::sandboxKind);
+            startWatching(Inventory::sandboxClaimKind);
+            m_threads.emplace_back([this](const std::stop_token &stop) { watchPools(stop); });
         }
-        if (m_inventory.hasSandboxKinds)
-            m_pools = describeWarmPools(m_cluster, asking);
-        m_setNote(m_inventory.shortfall + m_pools);
         return {};
     }
 
@@ -132,6 +130,44 @@ private:
                 return canGoWithout ? takeList(kind, {}) : ended;
             },
             stop);
+    }
+
+    void watchPools(const std::stop_token &stop)
+    {
+        std::map<std::string, std::string> sentences;
+        const auto take = [&sentences](JsonView pool, bool isDeleted = false) {
+            if (isDeleted)
+                sentences.erase(pool["metadata"]["name"].text());
+            else
+                sentences[pool["metadata"]["name"].text()] = describeWarmPool(pool);
+        };
+        const auto tell = [&] {
+            std::string all;
+            for (const auto &[name, sentence] : sentences)
+                all += sentence;
+            hand(
+                [this, all]() -> Result<void> {
+                    m_pools = all;
+                    m_setNote(m_inventory.shortfall + m_pools);
+                    return {};
+                },
+                stop);
+        };
+        const ObjectWatch watch{warmPoolsPath,
+                                {},
+                                [&sentences] { sentences.clear(); },
+                                take,
+                                tell,
+                                [&](JsonView pool, bool isDeleted) {
+                                    take(pool, isDeleted);
+                                    tell();
+                                }};
+        const Result<void> ended = watch.run(m_cluster.api, {.stop = stop});
+        sentences.clear();
+        tell();
+        // Pools are an extension that a cluster may lack, and that a Role may leave out.
+        if (!failedWith(ended, ErrorKind::Denied) && !failedWith(ended, ErrorKind::NotFound))
+            hand([ended] { return Result<void>(ended); }, stop);
     }
 
     void watchEvents(const std::stop_token &stop)

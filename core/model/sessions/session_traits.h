@@ -95,6 +95,7 @@ struct SessionTraits
     bool useResetsIdleTimer = false;   ///< Live files are then read only when the user chooses to.
     bool closesWhenIdle = false;       ///< The host ends the session at `IdleTimer::endsAt`.
     bool expires = false;              ///< It ends then even if it is in use.
+    bool hasController = false;        ///< Each action is asked of a controller on the host, which carries it out.
     bool isMeasuredOnDemand = false;   ///< Usage is measured only while someone is looking at the session.
     bool hasOnlyLiveFiles = false;     ///< No setting of the host would make stored files available.
     bool storedFilesWritable = true;   ///< If not, every write goes to the live files.

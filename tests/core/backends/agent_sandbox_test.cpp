@@ -87,6 +87,9 @@ private Q_SLOTS:
         SP_EVENTUALLY(onlooker.row(name).info.tool + onlooker.row(name).info.stage == "agent-sandbox");
         SP_MUST(SP_MUST(host->find(name, {}))->change(Ability::Remove, {}));
         QCOMPARE(SP_MUST(cluster().kubectl("get sandboxclaims -o name")), ""s);
+
+        SP_MUST(cluster().kubectl("delete sandboxwarmpool py"));
+        SP_EVENTUALLY(onlooker.host("kubernetes").note.empty());
     }
 
     void aRoleWithoutSandboxesNeverDeletesOnlyThePod()
