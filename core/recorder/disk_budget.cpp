@@ -49,8 +49,9 @@ Result<void> keepWithinBudget(const Fleet &fleet, const Preferences &preferences
     // The largest go first, so that one session cannot cost another its checkpoints.
     for (auto folders = checkpointFoldersBySize(fleet); totalOf(folders) > preferences.diskBudget / 2;) {
         SP_TRY(call.check());
+        const std::uint64_t excess = totalOf(folders) - preferences.diskBudget / 2;
         const auto largest = folders.extract(std::prev(folders.end()));
-        ignoreFailure(Checkpoints(largest.mapped()).thinAutomatic(call.within(10s)));
+        ignoreFailure(Checkpoints(largest.mapped()).thinAutomatic(excess, call.within(10s)));
         if (const std::uint64_t left = automaticBytesIn(largest.mapped()); left < largest.key())
             folders.emplace(left, largest.mapped());
     }

@@ -95,6 +95,22 @@ bool dropOldestAutomatic(std::vector<Checkpoint> &all, size_t kept)
     return std::erase_if(all, isDropped) > 0;
 }
 
+/// At least a tenth go, because each deletion has to read all the others. At most half go, so that the next turn may be
+/// another session's.
+size_t automaticLeftAfterFreeing(std::uint64_t excess, const std::vector<Checkpoint> &all)
+{
+    const size_t count = std::ranges::count(all, CheckpointTrigger::Automatic, &Checkpoint::trigger);
+    size_t left = count;
+    std::uint64_t freed = 0;
+    for (const Checkpoint &one : all) {
+        if (one.trigger != CheckpointTrigger::Automatic || freed >= excess)
+            continue;
+        freed += &one == &all.front() ? 0 : one.addedBytes;
+        --left;
+    }
+    return std::clamp(left, count / 2, count * 9 / 10);
+}
+
 /// These two return nullopt if there is no such file.
 std::optional<Timestamp> modifiedAt(const std::string &file)
 {
@@ -260,12 +276,12 @@ Result<Checkpoint> Checkpoints::addAutomatic(const Snapshot &snapshot, int baseN
                  call, nullptr);
 }
 
-Result<void> Checkpoints::thinAutomatic(const Call &call) const
+Result<void> Checkpoints::thinAutomatic(std::uint64_t excess, const Call &call) const
 {
     const Descriptor held = SP_TRY(lock(call));
     const auto drop = [&](Json &index) -> Result<void> {
         std::vector<Checkpoint> all = SP_TRY(checkpointsIn(index, indexFile()));
-        dropOldestAutomatic(all, std::ranges::count(all, CheckpointTrigger::Automatic, &Checkpoint::trigger) / 2);
+        dropOldestAutomatic(all, automaticLeftAfterFreeing(excess, all));
         index["checkpoints"] = checkpointsAsStored(all);
         return {};
     };

@@ -85,8 +85,8 @@ public:
     /// or the checkpoint `baseNumber` is not stored whole.
     [[nodiscard]] Result<Checkpoint> addAutomatic(const Snapshot &snapshot, int baseNumber, const Snapshot &base,
                                                   std::uint64_t newBytes, const Call &call) const;
-    /// Deletes the older half of the automatic checkpoints.
-    [[nodiscard]] Result<void> thinAutomatic(const Call &call) const;
+    /// Deletes the oldest automatic checkpoints to free `excess` bytes, but no more than half of them.
+    [[nodiscard]] Result<void> thinAutomatic(std::uint64_t excess, const Call &call) const;
 
     /// Loads a state that is no checkpoint. Fails as NotFound if none has been kept.
     [[nodiscard]] Result<Snapshot> load(KeptState state, const TreeScope &scope = {}) const;

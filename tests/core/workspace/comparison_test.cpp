@@ -166,6 +166,24 @@ private Q_SLOTS:
         QVERIFY(SP_MUST(checkpoints.list()).empty());
     }
 
+    void thinningDropsNoMoreThanItMust()
+    {
+        ReviewDesk review;
+        SP_MUST(review.checkpoint());
+        const Checkpoints checkpoints = workspaceOf(review.session).checkpoints();
+        const Snapshot state = SP_MUST(checkpoints.load(1));
+        for (int round = 0; round < 30; ++round)
+            SP_MUST(checkpoints.addAutomatic(state, 1, state, mebibyte, {}));
+        const auto oldestAutomaticAfterFreeing = [&checkpoints](std::uint64_t bytes) -> Result<int> {
+            SP_TRY(checkpoints.thinAutomatic(bytes, {}));
+            return SP_TRY(checkpoints.list()).at(1).number;
+        };
+        // A tenth is the least that goes at once, and a half is the most.
+        QCOMPARE(SP_MUST(oldestAutomaticAfterFreeing(1)), 5);
+        QCOMPARE(SP_MUST(oldestAutomaticAfterFreeing(7 * mebibyte)), 12);
+        QCOMPARE(SP_MUST(oldestAutomaticAfterFreeing(gibibyte)), 22);
+    }
+
     void sessionsShareContentsAndForgettingErasesOnlyItsOwn()
     {
         ReviewDesk review;
