@@ -16,13 +16,14 @@ constexpr int transferRounds = 5;
 class SshBench
 {
 public:
-    explicit SshBench(Figures &figures)
+    SshBench(Figures &figures, std::string kind)
         : m_figures(figures)
+        , m_kind(std::move(kind))
     {}
 
     Result<void> run()
     {
-        if (const std::string missing = m_desk.addHost("ssh"); !missing.empty())
+        if (const std::string missing = m_desk.addHost(m_kind); !missing.empty())
             return fail(ErrorKind::Unsupported, missing);
         SP_TRY(runProgram(
             "sh", {"-ec", "cd $0; head -c 256M /dev/urandom >large; mkdir many; cd many; seq 10000 | xargs touch",
@@ -52,9 +53,11 @@ private:
     {
         const std::string large = inMemory("large");
         const std::string copy = inMemory("copy");
-        SP_TRY(compare("Download 256 MiB " + where, {"get", "ssh/host", large, copy}, "get " + large + " " + copy));
-        SP_TRY(compare("Upload 256 MiB " + where, {"put", "ssh/host", large, copy}, "put " + large + " " + copy));
-        return compare("List 10,000 files " + where, {"ls", "ssh/host", inMemory("many")}, "ls -l " + inMemory("many"));
+        SP_TRY(
+            compare("Download 256 MiB " + where, {"get", m_kind + "/host", large, copy}, "get " + large + " " + copy));
+        SP_TRY(compare("Upload 256 MiB " + where, {"put", m_kind + "/host", large, copy}, "put " + large + " " + copy));
+        return compare("List 10,000 files " + where, {"ls", m_kind + "/host", inMemory("many")},
+                       "ls -l " + inMemory("many"));
     }
 
     /// Both as whole programs, from their start to their end, in turns.
@@ -86,7 +89,7 @@ private:
             else if (split(said, '\n').size() < 10'000)
                 return fail(ErrorKind::Failed, "A listing was not whole.", said.substr(0, 300));
         }
-        m_figures.reportRatio(what.c_str(), "ms", times[0], "sftp", times[1], 1);
+        m_figures.reportRatio((m_kind + ": " + what).c_str(), "ms", times[0], "sftp", times[1], 1);
         return {};
     }
 
@@ -105,7 +108,7 @@ private:
 
     Result<void> measureTyping()
     {
-        const auto session = SP_TRY(m_desk.create("ssh"));
+        const auto session = SP_TRY(m_desk.create(m_kind));
         const auto terminal = SP_TRY(session->openTerminal({}, {}));
         readUntil(*terminal, "# ");
         const Samples idle = echoTimes(*terminal);
@@ -117,13 +120,14 @@ private:
                              : session->read(inMemory("large"), Files::wholeFile, drop, {stop}));
             });
             sleepFor(1s, {});
-            m_figures.reportRatio(isUpload ? "A key's echo during an upload" : "A key's echo during a download", "ms",
-                                  echoTimes(*terminal), "on the idle line", idle, 5);
+            const std::string what = m_kind + ": A key's echo during " + (isUpload ? "an upload" : "a download");
+            m_figures.reportRatio(what.c_str(), "ms", echoTimes(*terminal), "on the idle line", idle, 5);
         }
         return {};
     }
 
     Figures &m_figures;
+    std::string m_kind;
     QTemporaryDir m_memory{"/dev/shm/sandpiper-bench"}; ///< So that no disk is measured.
     Desk m_desk;
 };
@@ -132,7 +136,8 @@ private:
 
 Result<void> measureSsh(Figures &figures)
 {
-    return SshBench(figures).run();
+    SP_TRY(SshBench(figures, "ssh").run());
+    return SshBench(figures, "ssh-system").run();
 }
 
 } // namespace sandpiper::test
