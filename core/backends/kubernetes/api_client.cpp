@@ -40,7 +40,7 @@ ApiClient::ApiClient(std::string location, std::string kubeconfigFile, Environme
     , m_ask(std::move(ask))
 {}
 
-Result<std::shared_ptr<const Login>> ApiClient::login(const Call &call, const Login::Listener &listener)
+Result<std::shared_ptr<const Login>> ApiClient::login(const Call &call)
 {
     std::unique_lock lock(m_mutex);
     if (!m_attempt || m_attempt->isStale()) {
@@ -50,7 +50,7 @@ Result<std::shared_ptr<const Login>> ApiClient::login(const Call &call, const Lo
     const std::shared_ptr<LoginAttempt> attempt = m_attempt;
     lock.unlock();
 
-    std::shared_ptr<const Login> made = SP_TRY(attempt->wait(call, listener));
+    std::shared_ptr<const Login> made = SP_TRY(attempt->wait(call));
     lock.lock();
     m_login = made;
     return made;

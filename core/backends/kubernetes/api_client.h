@@ -22,7 +22,7 @@ public:
 
     ApiClient(std::string location, std::string kubeconfigFile, Environment environment, Asker ask = {});
 
-    [[nodiscard]] Result<std::shared_ptr<const Login>> login(const Call &call, const Login::Listener &listener = {});
+    [[nodiscard]] Result<std::shared_ptr<const Login>> login(const Call &call);
 
     [[nodiscard]] Result<Json> get(const std::string &target, const Call &call);
     [[nodiscard]] Result<Json> send(const std::string &method, const std::string &target, const Json &body,

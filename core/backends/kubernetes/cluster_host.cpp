@@ -52,12 +52,10 @@ public:
 
     void reconnect() override { api().forgetLogin(); }
 
-    Result<void> trace(const StepSink &steps, const Call &call) override
+    Result<void> trace(const StepSink &, const Call &call) override
     {
         // The plugin may be waiting for a person, so only a cancellation ends this.
-        ignoreFailure(api().login({.stop = call.stop}, [&steps](const std::string &words) {
-            steps({"Log in", printable(replacedAll(words, "\n", " "))});
-        }));
+        ignoreFailure(api().login({.stop = call.stop}));
         return {};
     }
 

@@ -86,7 +86,7 @@ Result<Json> askPlugin(const Context &context, const std::string &authority, con
     if (ran.exitCode != 0)
         return fail(ErrorKind::Denied,
                     fmt::format("The credential plugin {} failed with exit code {}.", printable(name), ran.exitCode),
-                    maskSecrets(trimmed(ran.errors)).substr(0, kibibyte), "Log in with it in a terminal first.");
+                    pluginWordsInBrief(ran.errors), "Log in with it in a terminal, then reconnect.");
     const Json answer = parseJson(ran.output).value_or(Json());
     if (JsonView(answer)["status"]["token"].text().empty()
         && JsonView(answer)["status"]["clientKeyData"].text().empty())
@@ -113,6 +113,17 @@ Result<HttpEndpoint> endpointFor(JsonView cluster, const WebAddress &address, co
 }
 
 } // namespace
+
+std::string pluginWordsInBrief(const std::string &words)
+{
+    constexpr size_t maxWordLength = 60;
+    std::vector<std::string> all = split(replacedAll(maskSecrets(trimmed(words)), "\n", " "), ' ');
+    for (std::string &word : all) {
+        if (word.size() > maxWordLength)
+            word = std::string(firstBytes(word, maxWordLength)) + "…";
+    }
+    return printable(joined(all, " "));
+}
 
 Result<Login> Login::to(const Context &context, const Environment &environment, const Listener &listener,
                         const Call &call)

@@ -24,4 +24,7 @@ struct Login
                                           const Listener &listener, const Call &call);
 };
 
+/// Returns what a plugin said, for an error. That has little room, so a long address is cut to keep what follows it.
+[[nodiscard]] std::string pluginWordsInBrief(const std::string &words);
+
 } // namespace sandpiper::kubernetes

@@ -1,22 +1,35 @@
 #include "core/backends/kubernetes/login_attempt.h"
 
-#include "core/base/secrets/masking.h"
+#include "core/base/system/descriptor.h"
 #include "core/base/text.h"
-#include "core/base/units.h"
+
+#include <unistd.h>
 
 namespace sandpiper::kubernetes {
+namespace {
+
+Result<std::string> tellOnStandardError(const Question &notice, const Call &call)
+{
+    std::string text = notice.title + "\n";
+    for (const std::string &line : split(notice.text, '\n'))
+        text += printable(line) + "\n";
+    return writeAll(STDERR_FILENO, text, call).map([] { return std::string(); });
+}
+
+} // namespace
 
 LoginAttempt::LoginAttempt(Context context, Environment environment, Asker ask)
 {
     m_thread = std::jthread([this, context = std::move(context), environment = std::move(environment),
-                             ask = std::move(ask)](const std::stop_token &stop) {
+                             ask = ask ? std::move(ask) : tellOnStandardError](const std::stop_token &stop) {
         std::jthread showing;
         const auto hear = [&](const std::string &words) {
             const std::scoped_lock lock(m_mutex);
             m_words = trimmed(words);
-            m_changed.notify_all();
-            if (ask && !showing.joinable())
-                showing = std::jthread([this, &ask](const std::stop_token &shown) { showWords(ask, shown); });
+            if (!showing.joinable())
+                showing = std::jthread([&](const std::stop_token &shown) {
+                    showWords(ask, "Log in to the cluster " + printable(context.name), shown);
+                });
         };
         const JointStop either({stop, m_declined.get_token()});
         Outcome made = Login::to(context, environment, hear, {.stop = either.token()}).map([](Login login) {
@@ -31,37 +44,31 @@ LoginAttempt::LoginAttempt(Context context, Environment environment, Asker ask)
     });
 }
 
-void LoginAttempt::showWords(const Asker &ask, const std::stop_token &stop)
+void LoginAttempt::showWords(const Asker &ask, const std::string &title, const std::stop_token &stop)
 {
     std::jthread notice;
     // Many plugins print a warning and finish at once, which is not worth a dialog.
     for (std::string shown; sleepFor(1s, stop);) {
         const std::scoped_lock lock(m_mutex);
+        m_wasShown = true;
         if (std::exchange(shown, m_words) != m_words)
-            notice = std::jthread([this, &ask, shown](const std::stop_token &withdrawn) {
-                const Result<std::string> answer =
-                    ask({Question::Kind::Notice, "Log in to the cluster", shown}, {.stop = withdrawn});
+            notice = std::jthread([this, &ask, &title, shown](const std::stop_token &withdrawn) {
+                const Result<std::string> answer = ask({Question::Kind::Notice, title, shown}, {.stop = withdrawn});
                 if (failedWith(answer, ErrorKind::Cancelled) && !withdrawn.stop_requested())
                     m_declined.request_stop();
             });
     }
 }
 
-LoginAttempt::Outcome LoginAttempt::wait(const Call &call, const Login::Listener &listener)
+LoginAttempt::Outcome LoginAttempt::wait(const Call &call)
 {
     std::unique_lock lock(m_mutex);
-    for (std::string told; !m_outcome;) {
+    while (!m_outcome) {
         if (const Result<void> going = call.check(); failedWith(going, ErrorKind::TimedOut))
             return fail(ErrorKind::Unreachable, "The cluster's credential plugin has not finished yet.",
-                        printable(replacedAll(maskSecrets(m_words), "\n", " ")).substr(0, kibibyte));
+                        pluginWordsInBrief(m_words));
         SP_TRY(call.check());
-        if (listener && std::exchange(told, m_words) != m_words) {
-            lock.unlock();
-            listener(told);
-            lock.lock();
-        }
-        m_changed.wait_for(lock, call.stop, Milliseconds(call.pollTimeout()),
-                           [&] { return m_outcome || (listener && told != m_words); });
+        m_changed.wait_for(lock, call.stop, Milliseconds(call.pollTimeout()), [this] { return m_outcome.has_value(); });
     }
     return *m_outcome;
 }
@@ -75,10 +82,12 @@ std::optional<LoginAttempt::Outcome> LoginAttempt::outcome() const
 bool LoginAttempt::isStale() const
 {
     const std::scoped_lock lock(m_mutex);
-    if (m_outcome && !*m_outcome && m_declined.stop_requested())
+    if (!m_outcome)
         return false;
-    return m_outcome
-           && (*m_outcome ? now() >= (**m_outcome)->renewAt : Deadline::clock::now() - m_endedAt >= retryDelay);
+    if (*m_outcome)
+        return now() >= (**m_outcome)->renewAt;
+    return !m_declined.stop_requested()
+           && Deadline::clock::now() - m_endedAt >= (m_wasShown ? retryDelayAfterNotice : retryDelay);
 }
 
 } // namespace sandpiper::kubernetes

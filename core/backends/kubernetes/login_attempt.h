@@ -15,11 +15,11 @@ class LoginAttempt
 public:
     using Outcome = Result<std::shared_ptr<const Login>>;
 
-    /// What the plugin says is shown through `ask`, if that is set.
+    /// What the plugin says is shown through `ask`. Without that, it goes to standard error, as with kubectl.
     LoginAttempt(Context context, Environment environment, Asker ask);
 
     /// Waits for the outcome. If the call's time runs out first, the failure quotes the plugin.
-    [[nodiscard]] Outcome wait(const Call &call, const Login::Listener &listener = {});
+    [[nodiscard]] Outcome wait(const Call &call);
 
     /// Returns the outcome, or nullopt while the attempt goes on.
     [[nodiscard]] std::optional<Outcome> outcome() const;
@@ -28,13 +28,16 @@ public:
 
     /// A plugin may open a browser, so one that has failed or been refused is not run again at once.
     static constexpr Milliseconds retryDelay = 10s;
+    /// One that was waiting for a person would only ask them again.
+    static constexpr Milliseconds retryDelayAfterNotice = 15min;
 
 private:
-    void showWords(const Asker &ask, const std::stop_token &stop);
+    void showWords(const Asker &ask, const std::string &title, const std::stop_token &stop);
 
     mutable std::mutex m_mutex;
     std::condition_variable_any m_changed;
     std::string m_words;
+    bool m_wasShown = false;
     std::optional<Outcome> m_outcome;
     Deadline m_endedAt;
     std::stop_source m_declined; ///< The user has cancelled, and is not asked again until they reconnect.

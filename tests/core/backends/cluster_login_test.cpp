@@ -1,4 +1,5 @@
 #include "core/backends/kubernetes/kubeconfig.h"
+#include "core/backends/kubernetes/login_attempt.h"
 #include "tests/core/backends/cluster_fixture.h"
 
 #include <sys/stat.h>
@@ -115,6 +116,29 @@ private Q_SLOTS:
         const std::string runs = SP_MUST(readFile(plugin + ".runs", mebibyte));
         QCOMPARE(split(runs, '\n').size(), 1U);
         QVERIFY(contains(runs, json("'config':{'audience':'us'}")) && contains(runs, "api.rig"));
+    }
+
+    void aLoginThatAPersonRefusedIsNotAskedForAgain()
+    {
+        const std::string plugin = desk->scratch("kube/plugin");
+        writeFile(plugin, "#!/bin/sh\nprintf x >>\"$0.runs\"; echo Enter the code >&2\n"
+                          "until [ -e \"$0.go\" ]; do sleep 0.1; done; echo Declined >&2; exit 1\n");
+        QCOMPARE(chmod(plugin.c_str(), 0700), 0);
+        SP_MUST(logInAs("exec: {command: ./plugin}"));
+        Fleet fleet(desk->environment(), false, [&plugin](const Question &, const Call &) -> Result<std::string> {
+            writeFile(plugin + ".go", "");
+            return "";
+        });
+        SP_MUST(fleet.reload());
+        const std::shared_ptr<HostHandle> host = SP_MUST(fleet.host("kubernetes"));
+        SP_CONTAINS(errorText(host->probe({})), "Enter the code Declined");
+
+        sleepFor(kubernetes::LoginAttempt::retryDelay, {});
+        SP_REFUSED(Denied, host->probe({}));
+        QCOMPARE(SP_MUST(readFile(plugin + ".runs", kibibyte)), "x"s);
+        host->reconnect();
+        SP_REFUSED(Denied, host->probe({}));
+        QCOMPARE(SP_MUST(readFile(plugin + ".runs", kibibyte)), "xx"s);
     }
 
     void theRoleInTheManualIsEnough()
