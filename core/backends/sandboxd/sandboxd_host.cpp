@@ -54,8 +54,6 @@ public:
             m_via->retry();
     }
 
-    std::string note() const override { return m_via ? m_via->note() : ""; }
-
     Result<std::string> probe(const Call &call) override
     {
         const std::shared_ptr<const ServerInfo> facts = SP_TRY(m_server->facts(call, 0ms));

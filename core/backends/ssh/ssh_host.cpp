@@ -204,12 +204,11 @@ public:
     std::string note() const override
     {
         const std::scoped_lock lock(m_mutex);
-        std::vector<std::string> parts = {link().note()};
+        std::vector<std::string> parts;
         if (m_folderProblem)
             parts.push_back("Its workspaces are not listed. " + m_folderProblem->text());
         if (m_engineProblem)
             parts.push_back("Its containers are not listed. " + m_engineProblem->text());
-        std::erase(parts, "");
         return joined(parts, " ");
     }
 

@@ -26,7 +26,7 @@ public:
     {
         const ssh::Link &link = *m_machine->link();
         return SessionDetails{.facts = {{"SSH host", link.address().text()},
-                                        {"Transport", link.note().empty() ? "libssh2" : "The system's ssh"},
+                                        {"Transport", link.describeTransport()},
                                         {"Isolation", "None: this is the machine itself"}},
                               .factsOnly = true};
     }

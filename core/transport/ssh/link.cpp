@@ -72,12 +72,10 @@ bool Link::isConnected() const
     return live() != nullptr;
 }
 
-std::string Link::note() const
+std::string Link::describeTransport() const
 {
     const std::scoped_lock lock(m_mutex);
-    if (m_current.whySystemSsh.empty())
-        return {};
-    return m_address.host + " is reached with the system's ssh. " + m_current.whySystemSsh;
+    return m_current.whySystemSsh.empty() ? "libssh2" : "The system's ssh. " + m_current.whySystemSsh;
 }
 
 std::shared_ptr<Link> Link::apart() const

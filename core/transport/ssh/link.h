@@ -29,7 +29,7 @@ public:
 
     // These do no I/O.
     [[nodiscard]] bool isConnected() const;
-    [[nodiscard]] std::string note() const; ///< That the system's ssh is in use, and why. Otherwise empty.
+    [[nodiscard]] std::string describeTransport() const; ///< libssh2, or else why it is the system's ssh.
 
     /// Returns another link to the same address that shares no connection with this one.
     [[nodiscard]] std::shared_ptr<Link> apart() const;

@@ -232,9 +232,9 @@ private Q_SLOTS:
         SP_MUST(runProgram("ssh-keygen", {"-s", sshd->file("authority").c_str(), "-I", "test", "-n", "root",
                                           sshd->file("signed.pub").c_str()}));
         sshd->configure({}, "signed");
-        QCOMPARE(SP_MUST(shell(*SP_MUST(machine()), "echo in")), "in\n"s);
-        const Onlooker onlooker(desk->fleet());
-        SP_EVENTUALLY(contains(onlooker.host("box").note, "system's ssh. The log-in uses a certificate."));
+        const auto session = SP_MUST(machine());
+        QCOMPARE(SP_MUST(shell(*session, "echo in")), "in\n"s);
+        QCOMPARE(SP_MUST(session->details({})).facts.at(1).value, "The system's ssh. The log-in uses a certificate."s);
         QCOMPARE(sshd->logged("Connection from"), sshd->logged("Accepted publickey"));
     }
 

@@ -57,7 +57,7 @@ private Q_SLOTS:
         QVERIFY(driver.click("sessionsPaneAction"));
         QVERIFY(driver.replaceText("answer", sshd.password().c_str()));
         QVERIFY(driver.click("submit"));
-        SP_SHOWS(driver.text("hostNote"), "is reached with the system's ssh");
+        SP_SHOWS(driver.row("sessions", "Linux"), "Running");
     }
 
     void aShellKeepsItsTextWhenTheServerDiesAndOpensAgainWhenItReturns()
