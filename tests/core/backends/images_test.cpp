@@ -131,6 +131,10 @@ private Q_SLOTS:
                     "mkdir made && echo >>given.py && touch ~/.settings && python3 given.py && test $(id -u) != 0")),
                 "ran\n"s);
         }
+
+        Profile powerless = SP_MUST(m_desk->fleet().profiles().load("locked-down"));
+        powerless.user = "0:0";
+        SP_MUST(shell(*SP_MUST(m_desk->create(m_host, {.image = image, .profile = powerless})), "mkdir made"));
     }
 
     void aBuildThatFailsOrIsCancelledLeavesNoImage()

@@ -35,7 +35,8 @@ private Q_SLOTS:
         writeFile(desk.scratch("home/.docker/config.json"),
                   json("{'credHelpers': {'helped.example': 'test', 'lost.example': 'missing'}, 'auths': {")
                       + auth("https://index.docker.io/v1/", "hub") + "," + auth("ghcr.io", "docker") + ","
-                      + auth("localhost:5000", "near") + "}}");
+                      + auth("localhost:5000", "near")
+                      + json(",'plain.example': {'username': 'spelt', 'password': 'out'}}}"));
         writeFile(desk.scratch("home/.config/containers/auth.json"),
                   json("{'auths': {") + auth("ghcr.io", "podman") + "," + auth("ghcr.io/acme", "team") + "}}");
         writeFile(desk.scratch("bin/docker-credential-test"), "#!/bin/sh\nread -r server; echo '"
@@ -51,6 +52,7 @@ private Q_SLOTS:
                                                              {"localhost:5000/app", "near"},
                                                              {"localhost:5001/app", ""},
                                                              {"MyOrg/app", ""},
+                                                             {"plain.example/app", "spelt"},
                                                              {"ghcr.io.other.example/app", ""},
                                                              {"other.example/ghcr.io/app", ""},
                                                              {"helped.example/app", "for-helped.example"}};

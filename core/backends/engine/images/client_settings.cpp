@@ -72,7 +72,10 @@ Json loginAmong(const Json &auths, const std::string &place)
     size_t longest = 0;
     for (const auto &[key, entry] : auths.items()) {
         const std::string covered = placeInRegistry(key);
-        const std::string both = decodeBase64(JsonView(entry)["auth"].text()).value_or("");
+        const std::string user = JsonView(entry)["username"].text();
+        const std::string encoded = JsonView(entry)["auth"].text();
+        const std::string both = encoded.empty() && !user.empty() ? user + ":" + JsonView(entry)["password"].text()
+                                                                  : decodeBase64(encoded).value_or("");
         const std::string token = JsonView(entry)["identitytoken"].text();
         const size_t colon = both.find(':');
         if (!(place + "/").starts_with(covered + "/") || covered.size() <= longest
