@@ -88,6 +88,12 @@ void arrange(Findings &findings)
     }
 }
 
+/// A comparison may have been made during a removal, after its checkpoint, and have found nothing new.
+bool lacksWorkOf(const Side &kept, const Side &seen)
+{
+    return kept.at < seen.at && !differencesBetween(*kept.snapshot, *seen.snapshot).empty();
+}
+
 QString withTime(const std::string &title, Timestamp at)
 {
     const QDateTime local = QDateTime::fromMSecsSinceEpoch(epochMilliseconds(at));
@@ -182,7 +188,7 @@ void ReviewState::show(std::shared_ptr<Findings> findings)
     // What was last seen of a session that has gone may be all that is left of its work.
     if (comparison() && findings->scope == m_findings->scope) {
         const bool isOlder = findings->review && m_findings->review && findings->review->workspace.isGone()
-                             && findings->review->work.after.at < m_findings->review->work.after.at;
+                             && lacksWorkOf(findings->review->work.after, m_findings->review->work.after);
         if (!findings->comparison || isOlder) {
             auto kept = std::make_shared<Findings>(*m_findings);
             kept->checkpoints = findings->checkpoints;
