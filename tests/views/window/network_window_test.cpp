@@ -40,6 +40,8 @@ private Q_SLOTS:
         // The row's own buttons follow its question: Allow, and then Deny.
         fetching = fetch(second);
         QVERIFY(driver.clickRow("sidebar", "Sessions"));
+        // Until the question comes, the row shows the command, which names the place too.
+        SP_EVENTUALLY(!driver.row("sessions", "work").contains("curl") && !driver.live().approvals().empty());
         SP_SHOWS(driver.row("sessions", "work"), placeOf(second));
         auto *table = driver.find<QTableView>("sessions");
         table->setColumnWidth(SessionColumn::LastCommand, 480);
