@@ -390,8 +390,7 @@ Result<Ability> SessionHandle::fileSource() const
                           fail(ErrorKind::Conflict,
                                printable(m_info.name) + " is " + m_info.stateInWords()
                                    + ", and its volume can be read only through a pod.",
-                               {},
-                               "Start it first, or have “sandpiperctl mount-volume” start a read-only helper pod."));
+                               {}, "To start a read-only helper pod, run “sandpiperctl mount-volume”."));
     if (mayReadLive || (!isRunning && m_info.traits->hasOnlyLiveFiles))
         return Failure(m_info.can(LiveFiles).error());
     return Failure(Error{.kind = ErrorKind::Unsupported,

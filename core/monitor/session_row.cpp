@@ -53,7 +53,8 @@ bool SessionRow::awaitsReview() const
 
 bool SessionRow::isAsleep() const
 {
-    return !staleSince && (info.state == SessionState::Hibernated || info.state == SessionState::Paused);
+    const bool isSuspended = info.state == SessionState::Stopped && info.traits->hasController;
+    return !staleSince && (info.state == SessionState::Hibernated || info.state == SessionState::Paused || isSuspended);
 }
 
 std::optional<Milliseconds> SessionRow::idleTime(Timestamp at) const

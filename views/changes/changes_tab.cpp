@@ -8,6 +8,7 @@
 #include "views/changes/file_review.h"
 #include "views/changes/review_actions.h"
 #include "views/changes/scope_bar.h"
+#include "views/common/fleet/helper_pod_offer.h"
 
 #include <QClipboard>
 #include <QGuiApplication>
@@ -36,6 +37,7 @@ ChangesTab::ChangesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     , m_tree(new ChangeTree(review, *m_marks))
     , m_file(new FileReview(review, *m_marks))
     , m_actions(new ReviewActions(review, *m_marks, m_report, this))
+    , m_helperPod(new HelperPodOffer(m_access, m_report, this))
     , m_following(3s, [this] { m_review.refreshUnasked(); })
     , m_noticing(live.workers())
 {
@@ -58,6 +60,7 @@ ChangesTab::ChangesTab(LiveFleet &live, SessionKey key, ReviewState &review)
          makeRule(), m_history, m_commit, m_report, Grow{m_pane}, m_depth}));
     setFocusProxy(m_pane);
     addKeys();
+    connect(m_helperPod, &HelperPodOffer::finished, this, &ChangesTab::sessionChanged);
     showTotals();
 
     addShortcut(this, QKeySequence::Find, [filter] { filter->setFocus(); });
@@ -168,6 +171,10 @@ void ChangesTab::showSource()
     else if (m_access.view() == FileView::Live)
         m_source->showMessage(tr("Comparing the live files. Each comparison resets the session's idle timer."),
                               Tone::Warning);
+    else if (row->info.isAbleTo(Ability::MountVolume))
+        m_source->showMessage(row->info.abilities.has(Ability::StoredFiles) ? HelperPodOffer::describeReading(row->info)
+                                                                            : QString(),
+                              Tone::Asleep);
     else if (!row->info.traits->useResetsIdleTimer && row->info.isolated && !row->info.isAbleTo(Ability::LiveFiles))
         m_source->showMessage(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
     else
@@ -293,6 +300,8 @@ void ChangesTab::showFailure(const Error &error)
     const Result<Ability> source = m_access.toRead().and_then([](const auto &open) { return open->fileSource(); });
     if (error.reason == ErrorReason::WouldResetIdleTimer) {
         m_pane->showMessage(shown(error.message), {}, {tr("Compare live files (resets the idle timer)"), readLive});
+    } else if (!source && source.error().reason == ErrorReason::NeedsHelperPod && m_review.scope().endsNow()) {
+        m_helperPod->showIn(m_pane, source.error());
     } else if (!source && m_review.scope().endsNow()) {
         const Error &why = live().row(key()) ? source.error() : error;
         m_pane->showMessage(shown(why.message), shown(why.remedy));

@@ -7,6 +7,7 @@ namespace sandpiper {
 
 class ChangeTree;
 class FileReview;
+class HelperPodOffer;
 class MarksKeeper;
 class ReviewActions;
 
@@ -59,6 +60,7 @@ private:
     FileReview *m_file;
     StatePane *m_pane;
     ReviewActions *m_actions;
+    HelperPodOffer *m_helperPod;
     bool m_ignoresWhitespace = false;
     std::int64_t m_commandRevision = 0;
     Throttle m_following;

@@ -2,6 +2,7 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "views/common/fleet/helper_pod_offer.h"
 #include "views/files/drag_source.h"
 #include "views/files/file_actions.h"
 #include "views/files/file_pane.h"
@@ -36,7 +37,7 @@ FilesTab::FilesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     , m_actions(new FileActions(*m_access, m_tree, m_transfers, m_report, this))
     , m_examining(live.workers())
     , m_measuring(live.workers())
-    , m_mounting(live.workers())
+    , m_helperPod(new HelperPodOffer(*m_access, m_report, this))
 {
     m_searching->setCheckable(true);
     m_lists->addWidget(m_pane);
@@ -56,6 +57,7 @@ FilesTab::FilesTab(LiveFleet &live, SessionKey key, ReviewState &review)
     connect(again, &QToolButton::clicked, this, [this] { refresh(); });
     connect(more, &QToolButton::clicked, this,
             [this, more] { showMenu(more->mapToGlobal(more->rect().bottomLeft())); });
+    connect(m_helperPod, &HelperPodOffer::finished, this, &FilesTab::sessionChanged);
     connect(m_up, &QToolButton::clicked, this, &FilesTab::goUp);
     connect(m_searching, &QToolButton::clicked, this, &FilesTab::setSearching);
     connect(m_download, &QPushButton::clicked, m_actions, &FileActions::askWhereToDownload);
@@ -167,23 +169,6 @@ void FilesTab::sessionChanged()
     }
 }
 
-void FilesTab::mountVolume()
-{
-    const auto session = live().open(key());
-    if (!session)
-        return m_report->showDismissible(shown(session.error()), Tone::Bad);
-    m_hasListing = false;
-    m_source->showMessage({});
-    m_pane->showLoading(tr("Starting a helper pod…"));
-    m_mounting.startLong(
-        key().host, [handle = *session](const Call &call) { return handle->mountVolume(call); },
-        [this](const Result<void> &outcome) {
-            if (!outcome)
-                m_report->showDismissible(shown(outcome.error()), Tone::Bad);
-            sessionChanged();
-        });
-}
-
 void FilesTab::showSource()
 {
     const SessionRow *row = live().row(key());
@@ -208,9 +193,7 @@ void FilesTab::showSource()
                               Tone::Asleep,
                               {tr("Read live files (resets the timer)"), [this] { chooseView(FileView::Live); }});
     else if (info.isAbleTo(Ability::MountVolume) && isStored)
-        m_source->showMessage(
-            tr("Reading its volume through a read-only helper pod. Files elsewhere are those of its image."),
-            Tone::Asleep);
+        m_source->showMessage(HelperPodOffer::describeReading(info), Tone::Asleep);
     else if (!info.traits->useResetsIdleTimer && !isRunning && isStored)
         m_source->showMessage(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
     else
@@ -300,14 +283,8 @@ void FilesTab::showListed(const std::string &folder, const Result<bool> &wasCut)
 
 void FilesTab::showFailure(const Error &error)
 {
-    if (error.reason == ErrorReason::NeedsHelperPod) {
-        if (!m_mounting.isRunning())
-            m_pane->showMessage(shown(error.message),
-                                tr("A helper pod can mount it read-only for %1. The sandbox itself stays stopped.")
-                                    .arg(shown(formatDuration(volumeReaderLifetime))),
-                                {tr("Start a helper pod"), [this] { mountVolume(); }});
-        return;
-    }
+    if (error.reason == ErrorReason::NeedsHelperPod)
+        return m_helperPod->showIn(m_pane, error);
     if (error.reason == ErrorReason::WouldResetIdleTimer) {
         m_pane->showMessage(shown(error.message), shown(error.remedy),
                             {tr("Read live files (resets the idle timer)"), [this] { chooseView(FileView::Live); }});

@@ -8,6 +8,7 @@ namespace sandpiper {
 class FileActions;
 class FilePane;
 class FileTree;
+class HelperPodOffer;
 class PathBar;
 class SearchPanel;
 class TransferQueue;
@@ -51,7 +52,6 @@ private:
     void measureFolders();
 
     void showSource();
-    void mountVolume();
     void chooseView(FileView view);
     [[nodiscard]] Cell markOf(const std::string &file) const;
 
@@ -79,7 +79,7 @@ private:
     FileActions *m_actions;
     Job m_examining;
     Job m_measuring;
-    Job m_mounting;
+    HelperPodOffer *m_helperPod;
 };
 
 } // namespace sandpiper

@@ -14,7 +14,7 @@ constexpr std::array<SessionColumn, SessionColumn::Count> sessionColumns = {{
     {SessionColumn::Agent, "agent", QT_TRANSLATE_NOOP("SessionColumn", "Agent"), 112, 96},
     {SessionColumn::Project, "project", QT_TRANSLATE_NOOP("SessionColumn", "Project or tenant"), 130, 120},
     {SessionColumn::Host, "host", QT_TRANSLATE_NOOP("SessionColumn", "Host"), 116, 96},
-    {SessionColumn::Tool, "tool", QT_TRANSLATE_NOOP("SessionColumn", "Started by"), 100, 82},
+    {SessionColumn::Tool, "tool", QT_TRANSLATE_NOOP("SessionColumn", "Started by"), 116, 82},
     {SessionColumn::Runtime, "runtime", QT_TRANSLATE_NOOP("SessionColumn", "Runtime"), 110, 76},
     {SessionColumn::Tenant, "tenant", QT_TRANSLATE_NOOP("SessionColumn", "Tenant"), 90, 66},
     {SessionColumn::LastCommand, "command", QT_TRANSLATE_NOOP("SessionColumn", "Now"), 300, 96},

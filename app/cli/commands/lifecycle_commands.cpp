@@ -143,9 +143,11 @@ struct MountArguments
 
 Result<int> mountVolume(const CommandContext &context, const MountArguments &arguments)
 {
-    SP_TRY(SP_TRY(context.sessionFor(Ability::MountVolume, arguments.address))->mountVolume(context.call));
+    const std::shared_ptr<SessionHandle> session = SP_TRY(context.sessionFor(Ability::MountVolume, arguments.address));
+    SP_TRY(session->mountVolume(context.call));
     printNote("A read-only helper pod has its volume for the next " + formatDuration(volumeReaderLifetime)
               + ". The commands for files now work on it.");
+    printNote(session->info().traits->action(Ability::Stop).consequence);
     return succeeded;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/backends/kubernetes/pod_facts.h"
 #include "core/backends/kubernetes/pod_maker.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -35,6 +36,16 @@ JsonView readinessOf(JsonView sandbox)
 bool hasExpired(JsonView sandbox)
 {
     return readinessOf(sandbox)["reason"].text() == "SandboxExpired";
+}
+
+std::string describeSuspending(const std::vector<std::string> &kept, const std::string &workDir)
+{
+    if (kept.empty())
+        return "It has no volume, so its pod is deleted with every file.";
+    const bool keepsWork =
+        std::ranges::any_of(kept, [&workDir](const std::string &folder) { return path::isWithin(workDir, folder); });
+    return describeKeepingOnly(joined(kept, " and "))
+           + (keepsWork ? "" : " The work directory, " + printable(workDir) + ", is not on a volume.");
 }
 
 Result<void> setMode(Cluster &cluster, JsonView sandbox, const char *mode, const Call &call)
@@ -169,10 +180,9 @@ void describeAsSandbox(SessionInfo &info, SessionTraits &traits, const std::vect
     traits.expires = true;
     traits.hasController = true;
     traits.explainMissing({Kill}, "A Sandbox is stopped by its controller. Suspend it instead.");
-    traits.describeStopping(kept.empty() ? "It has no volume, so its pod is deleted with every file."
-                                         : "Only " + printable(joined(kept, " and "))
-                                               + " is kept: the pod is deleted, with every other file.",
-                            true);
+    traits.describeStopping(describeSuspending(kept, info.workDir), true);
+    if (kept.empty())
+        traits.explainMissing({MountVolume}, "It has no volume, so it keeps no files while it is suspended.");
     traits.action(Stop).verb = "Suspend";
     traits.action(Start).verb = "Resume";
     traits.describeRemoval(

@@ -112,8 +112,7 @@ void addLifecycle(SessionInfo &info, SessionTraits &traits, JsonView pod, const 
     const bool hasClaim = std::ranges::count(mounts, "persistentVolumeClaim", &Mount::kind) > 0;
     if (isOurs && hasClaim) {
         info.abilities.add({Start, Stop, Kill});
-        traits.describeStopping(
-            "Only " + printable(info.workDir) + " is kept: the pod is deleted, with every other file.", true);
+        traits.describeStopping(describeKeepingOnly(info.workDir), true);
         traits.describeRemoval("Its pod and its volume claim are deleted, with every file.");
         return;
     }
@@ -190,6 +189,11 @@ std::vector<SessionInfo> sessionsOfPod(JsonView pod, const Cluster &cluster)
     return sessions;
 }
 
+std::string describeKeepingOnly(const std::string &folders)
+{
+    return "Only " + printable(folders) + " is kept: the pod is deleted, with every other file.";
+}
+
 SessionTraits traitsWithoutPod()
 {
     SessionTraits traits = traitsOfAnyPod();
@@ -203,7 +207,9 @@ SessionInfo sessionOfClaim(JsonView claim, const Cluster &cluster)
     using enum Ability;
     const JsonView about = claim["metadata"];
     const Json recipe = parseJson(about["annotations"][recipeAnnotation].text()).value_or(Json());
+    const std::string workDir = path::resolve("/", JsonView(recipe)["work_dir"].text());
     SessionTraits traits = traitsWithoutPod();
+    traits.describeStopping(describeKeepingOnly(workDir), false);
     traits.describeRemoval("Its volume claim is deleted, with every file.");
     return {.host = cluster.hostName,
             .id = idOfPod(claim),
@@ -211,7 +217,7 @@ SessionInfo sessionOfClaim(JsonView claim, const Cluster &cluster)
             .state = about["deletionTimestamp"].isNull() ? SessionState::Stopped : SessionState::Removing,
             .tool = toolOfLabels(about["labels"].textMap(), cluster.selector),
             .runtime = JsonView(recipe)["image"].text(),
-            .workDir = path::resolve("/", JsonView(recipe)["work_dir"].text()),
+            .workDir = workDir,
             .createdAt = parseTimestamp(about["creationTimestamp"].text()),
             .abilities = {Start, Stop, Kill, Remove, Purge, Commands, Terminal, LiveFiles, Usage, Processes, Signals,
                           Background, Ports, MountVolume},

@@ -16,6 +16,8 @@ namespace sandpiper::kubernetes {
 
 /// Returns the traits of a sandbox that has no pod at present.
 [[nodiscard]] SessionTraits traitsWithoutPod();
+/// Says what stopping does to a sandbox that has these folders on volumes.
+[[nodiscard]] std::string describeKeepingOnly(const std::string &folders);
 
 [[nodiscard]] std::string podNameOf(const SessionInfo &session);
 

@@ -1,5 +1,8 @@
 #include "tests/support/checks.h"
 #include "tests/views/window/driver.h"
+#include "views/hosts/question_dialog.h"
+
+#include <QPlainTextEdit>
 
 namespace sandpiper::test {
 
@@ -9,8 +12,16 @@ class ClusterWindowTest : public QObject
     Q_OBJECT
 
 private Q_SLOTS:
+    void aSuspendedSandboxIsReadThroughAHelperPod_data()
+    {
+        QTest::addColumn<bool>("isInChanges");
+        QTest::newRow("Files") << false;
+        QTest::newRow("Changes") << true;
+    }
+
     void aSuspendedSandboxIsReadThroughAHelperPod()
     {
+        QFETCH(bool, isInChanges);
         Desk desk;
         SP_SKIP_IF(desk.addHost("kubernetes"));
         desk.cluster().startSandboxController();
@@ -20,10 +31,20 @@ private Q_SLOTS:
 
         Driver driver(desk);
         SP_SHOWS(driver.row("sessions", "agent").toLower(), "suspended");
-        QVERIFY(driver.openRow("sessions", "agent") && driver.clickTab(SessionPage::Files));
-        QVERIFY(driver.click("filesPaneAction"));
-        SP_SHOWS(driver.text("files"), "note.txt");
+        QVERIFY(driver.openRow("sessions", "agent"));
+        QVERIFY(driver.clickTab(isInChanges ? SessionPage::Changes : SessionPage::Files));
+        SP_SHOWS(driver.text(isInChanges ? "changesPane" : "filesPane"), "can mount it read-only");
+        QVERIFY(driver.click(isInChanges ? "changesPaneAction" : "filesPaneAction"));
+        SP_SHOWS(driver.text(isInChanges ? "changes" : "files"), "note.txt");
+        SP_SHOWS(driver.text(isInChanges ? "changesSource" : "filesSource"), "Only /data is kept");
         SP_CONTAINS(SP_MUST(desk.cluster().kubectl("get pods -o name")), "agent-volume-reader");
+    }
+
+    void aLongLoginAddressIsShownWhole()
+    {
+        const std::string words = "Visit https://login.example/?" + std::string(600, 'x') + " and enter AB-12";
+        const QuestionDialog dialog({Question::Kind::Notice, "Log in", words}, nullptr);
+        QCOMPARE(dialog.findChild<QPlainTextEdit *>("notice")->toPlainText().toStdString(), words);
     }
 };
 
