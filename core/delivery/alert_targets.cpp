@@ -7,6 +7,7 @@
 #include "core/transport/http/http.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -95,7 +95,9 @@ int installFilter(const std::vector<Trap> &traps)
                                         SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW | more,
                                         &program));
     };
-    const int listener = install(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+    // This is SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, which kernels and their headers have only since 5.19.
+    constexpr unsigned long waitsKillably = 1UL << 5;
+    const int listener = install(waitsKillably);
     return listener >= 0 ? listener : install(0);
 }
 

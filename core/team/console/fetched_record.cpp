@@ -8,6 +8,7 @@
 #include "core/team/entry_merging.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace sandpiper::team {
 namespace {

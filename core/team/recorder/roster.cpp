@@ -7,6 +7,7 @@
 #include "core/team/protocol.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 
