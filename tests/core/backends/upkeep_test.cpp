@@ -71,14 +71,15 @@ private Q_SLOTS:
         const auto made = SP_MUST(createBy("locked-down"));
         const std::string name = made->info().name;
         const HostCleaner eager = cleaner({.stoppedFor = 0ms});
-        SP_MUST(shell(*made, "head -c 3000000 /dev/urandom >work"));
+        SP_MUST(shell(*made, "head -c 12000000 /dev/urandom >work"));
         QVERIFY(SP_MUST(leftoversNamed(eager, name)).empty());
         SP_MUST(made->change(Ability::Kill, {}));
         QVERIFY(SP_MUST(leftoversNamed(cleaner({}), name)).empty());
 
         const std::vector<Leftover> found = SP_MUST(leftoversNamed(eager, name));
         QCOMPARE(found.size(), 1U);
-        QVERIFY(found.front().bytes >= 3'000'000 && found.front().bytes < 4'000'000);
+        // A built-in sandbox also holds a copy of sandpiper-enter, which takes about a megabyte.
+        QVERIFY(found.front().bytes >= 12'000'000 && found.front().bytes < 14'000'000);
         QVERIFY2(!contains(found.front().loss, "kept"), found.front().loss.c_str());
         SP_MUST(SP_MUST(m_desk->reopen(made->info()))->change(Ability::Start, {}));
         SP_REFUSED(Conflict, SP_MUST(eager.remove(found, {})).front());
