@@ -288,7 +288,8 @@ std::uint64_t diskUsedBy(const std::string &folder)
     constexpr std::uint64_t blockSize = 512;
     std::uint64_t used = 0;
     std::error_code ended;
-    for (std::filesystem::recursive_directory_iterator next(folder, ended); !ended && next != end(next);
+    constexpr auto options = std::filesystem::directory_options::skip_permission_denied;
+    for (std::filesystem::recursive_directory_iterator next(folder, options, ended); !ended && next != end(next);
          next.increment(ended)) {
         struct stat facts = {};
         if (lstat(next->path().c_str(), &facts) == 0)

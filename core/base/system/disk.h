@@ -27,7 +27,7 @@ namespace sandpiper {
 /// Reads a file of at most `limit` bytes.
 [[nodiscard]] Result<std::string> readFile(const std::string &file, size_t limit);
 
-/// Returns the disk space used by the files below a folder, without following links.
+/// Returns the disk space used by the files below a folder. It follows no link, and skips folders that it may not open.
 [[nodiscard]] std::uint64_t diskUsedBy(const std::string &folder);
 
 /// Deletes a folder and all in it, following no link, even where its contents were made unwritable.
