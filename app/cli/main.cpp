@@ -50,7 +50,7 @@ int carryOut(const Invocation &invocation, bool readOnly, const std::vector<std:
         stop.request_stop();
     });
 
-    Fleet fleet(Environment::ofThisProcess(), readOnly, terminalAsker());
+    Fleet fleet(Environment::ofThisProcess(), readOnly, terminalAsker(), tellOnStandardError);
     log::open(path::join(fleet.folders().state, "sandpiper.log"));
     const Timestamp began = now();
     const Result<int> status =

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <memory>
 #include <termios.h>
+#include <unistd.h>
 
 namespace sandpiper::cli {
 namespace {
@@ -40,13 +41,20 @@ private:
     bool m_isTerminal;
 };
 
-Result<std::string> askOn(int terminal, const Question &question, const Call &call)
+std::string wordsOf(const Question &question, const char *lineEnd)
 {
     std::string text = question.title;
     for (const std::string &line : split(question.text, '\n'))
-        text += "\r\n" + printable(line);
+        text += lineEnd + printable(line);
+    return text + lineEnd;
+}
+
+Result<std::string> askOn(int terminal, const Question &question, const Call &call)
+{
+    // The terminal may be in raw mode.
+    const std::string text = wordsOf(question, "\r\n");
     if (question.kind == Question::Kind::Notice)
-        return writeAll(terminal, text + "\r\n", call).map([] { return std::string(); });
+        return writeAll(terminal, text, call).map([] { return std::string(); });
 
     const bool isTrust = question.kind == Question::Kind::Trust;
     const bool isSecret = question.kind == Question::Kind::Secret;
@@ -88,6 +96,11 @@ Asker terminalAsker()
         const std::unique_lock lock = SP_TRY(lockWithin(terminal->inUse, call));
         return askOn(terminal->descriptor.get(), question, call);
     };
+}
+
+Result<std::string> tellOnStandardError(const Question &notice, const Call &call)
+{
+    return writeAll(STDERR_FILENO, wordsOf(notice, "\n"), call).map([] { return std::string(); });
 }
 
 } // namespace sandpiper::cli

@@ -11,4 +11,7 @@ namespace sandpiper::cli {
 /// Asker is empty if there is no terminal.
 [[nodiscard]] Asker terminalAsker();
 
+/// Shows a notice where there is no terminal, as kubectl does.
+[[nodiscard]] Result<std::string> tellOnStandardError(const Question &notice, const Call &call);
+
 } // namespace sandpiper::cli

@@ -35,9 +35,9 @@ bool reachTheSame(const HostConfig &one, const HostConfig &other)
 
 } // namespace
 
-Fleet::Fleet(const Environment &environment, bool readOnly, Asker ask)
+Fleet::Fleet(const Environment &environment, bool readOnly, Asker ask, Asker tell)
     : m_readOnly(readOnly)
-    , m_context(std::make_unique<HostContext>(makeHostContext(environment, std::move(ask))))
+    , m_context(std::make_unique<HostContext>(makeHostContext(environment, std::move(ask), std::move(tell))))
     , m_journal(std::make_shared<Journal>(m_context->folders.data))
     , m_saved(m_context->folders.settings)
     , m_tokens(environment, m_context->folders.settings)

@@ -23,8 +23,8 @@ class Fleet
 {
 public:
     /// Does no I/O, and has no hosts until reload(). `readOnly` marks all of them. Without `ask`, a host that needs a
-    /// password or has an unknown key is refused.
-    explicit Fleet(const Environment &environment, bool readOnly = false, Asker ask = {});
+    /// password or has an unknown key is refused, and notices go to `tell`.
+    explicit Fleet(const Environment &environment, bool readOnly = false, Asker ask = {}, Asker tell = {});
     ~Fleet();
 
     [[nodiscard]] Journal &journal() const { return *m_journal; }

@@ -95,6 +95,22 @@ private Q_SLOTS:
         QCOMPARE(control({"exec", "ssh-docker/" + name, "--", "echo", "here"}).output, "here\n"s);
     }
 
+    void aDeviceCodeIsShownWithoutATerminal()
+    {
+        writeFile(desk->scratch("kubeconfig"),
+                  "current-context: one\ncontexts: [{name: one, context: {cluster: c, user: u}}]\n"
+                  "clusters: [{name: c, cluster: {server: 'https://127.0.0.1:1'}}]\n"
+                  "users: [{name: u, user: {exec: {command: sh, args: [-c, 'echo Enter AB-12 >&2; sleep 600']}}}]");
+        SP_MUST(desk->fleet().saveHost(
+            {.name = "one", .url = "k8s://one", .options = {{"kubeconfig", desk->scratch("kubeconfig")}}}, {}, {}));
+        QProcess testing;
+        start(testing, {"host", "test", "one"});
+        QString errors;
+        SP_EVENTUALLY((errors += testing.readAllStandardError()).contains("Log in to the cluster one\nEnter AB-12\n"));
+        testing.terminate();
+        QVERIFY(testing.waitForFinished());
+    }
+
     void aListedProcessHasTheIdThatItsShellKnows_data()
     {
         QTest::addColumn<QString>("host");

@@ -19,7 +19,7 @@ struct HostContext
     Environment environment;
     Folders folders;
     std::shared_ptr<ssh::Links> sshLinks;
-    Asker ask; ///< Empty if nobody can be asked or told anything.
+    Asker tell; ///< Takes only notices. Empty if nobody can be told.
 
     /// Is called for each internal command that a back end runs, so that the command is not mistaken for an agent's.
     std::function<void(const SessionInfo &session, const std::string &runId)> announceInternalRun;

@@ -33,11 +33,11 @@ Failure forbidden(const std::string &message)
 
 } // namespace
 
-ApiClient::ApiClient(std::string location, std::string kubeconfigFile, Environment environment, Asker ask)
+ApiClient::ApiClient(std::string location, std::string kubeconfigFile, Environment environment, Asker tell)
     : m_location(std::move(location))
     , m_kubeconfigFile(std::move(kubeconfigFile))
     , m_environment(std::move(environment))
-    , m_ask(std::move(ask))
+    , m_tell(std::move(tell))
 {}
 
 Result<std::shared_ptr<const Login>> ApiClient::login(const Call &call)
@@ -45,7 +45,7 @@ Result<std::shared_ptr<const Login>> ApiClient::login(const Call &call)
     std::unique_lock lock(m_mutex);
     if (!m_attempt || m_attempt->isStale()) {
         Context context = SP_TRY(SP_TRY(Kubeconfig::load(m_kubeconfigFile, m_environment)).resolve(m_location));
-        m_attempt = std::make_shared<LoginAttempt>(std::move(context), m_environment, m_ask);
+        m_attempt = std::make_shared<LoginAttempt>(std::move(context), m_environment, m_tell);
     }
     const std::shared_ptr<LoginAttempt> attempt = m_attempt;
     lock.unlock();

@@ -20,7 +20,7 @@ class ApiClient
 public:
     static constexpr Milliseconds requestTimeout = 20s;
 
-    ApiClient(std::string location, std::string kubeconfigFile, Environment environment, Asker ask = {});
+    ApiClient(std::string location, std::string kubeconfigFile, Environment environment, Asker tell = {});
 
     [[nodiscard]] Result<std::shared_ptr<const Login>> login(const Call &call);
 
@@ -53,7 +53,7 @@ private:
     std::string m_location;
     std::string m_kubeconfigFile;
     Environment m_environment;
-    Asker m_ask;
+    Asker m_tell;
 
     mutable std::mutex m_mutex;
     std::shared_ptr<LoginAttempt> m_attempt;

@@ -182,7 +182,7 @@ Result<std::unique_ptr<Host>> makeClusterHost(const HostConfig &config, const Ho
     if (!protocol.empty() && protocol != "v4")
         return fail(ErrorKind::Invalid, "The exec protocol must be v4 or empty.");
     const std::shared_ptr<Cluster> cluster(new Cluster{
-        config.name, {config.location(), config.option(kubeconfigOption.key), context.environment, context.ask}});
+        config.name, {config.location(), config.option(kubeconfigOption.key), context.environment, context.tell}});
     cluster->selector = SP_TRY(LabelSelector::parse(config.option(selectorOption.key)));
     if (const std::string size = config.option(claimOption.key); !size.empty())
         cluster->claimSize = SP_TRY(parseSize(size));

@@ -1,34 +1,20 @@
 #include "core/backends/kubernetes/login_attempt.h"
 
-#include "core/base/system/descriptor.h"
 #include "core/base/text.h"
 
-#include <unistd.h>
-
 namespace sandpiper::kubernetes {
-namespace {
 
-Result<std::string> tellOnStandardError(const Question &notice, const Call &call)
-{
-    std::string text = notice.title + "\n";
-    for (const std::string &line : split(notice.text, '\n'))
-        text += printable(line) + "\n";
-    return writeAll(STDERR_FILENO, text, call).map([] { return std::string(); });
-}
-
-} // namespace
-
-LoginAttempt::LoginAttempt(Context context, Environment environment, Asker ask)
+LoginAttempt::LoginAttempt(Context context, Environment environment, Asker tell)
 {
     m_thread = std::jthread([this, context = std::move(context), environment = std::move(environment),
-                             ask = ask ? std::move(ask) : tellOnStandardError](const std::stop_token &stop) {
+                             tell = std::move(tell)](const std::stop_token &stop) {
         std::jthread showing;
         const auto hear = [&](const std::string &words) {
             const std::scoped_lock lock(m_mutex);
             m_words = trimmed(words);
             if (!showing.joinable())
                 showing = std::jthread([&](const std::stop_token &shown) {
-                    showWords(ask, "Log in to the cluster " + printable(context.name), shown);
+                    showWords(tell, "Log in to the cluster " + printable(context.name), shown);
                 });
         };
         const JointStop either({stop, m_declined.get_token()});
@@ -44,16 +30,16 @@ LoginAttempt::LoginAttempt(Context context, Environment environment, Asker ask)
     });
 }
 
-void LoginAttempt::showWords(const Asker &ask, const std::string &title, const std::stop_token &stop)
+void LoginAttempt::showWords(const Asker &tell, const std::string &title, const std::stop_token &stop)
 {
     std::jthread notice;
     // Many plugins print a warning and finish at once, which is not worth a dialog.
     for (std::string shown; sleepFor(1s, stop);) {
         const std::scoped_lock lock(m_mutex);
         m_wasShown = true;
-        if (std::exchange(shown, m_words) != m_words)
-            notice = std::jthread([this, &ask, &title, shown](const std::stop_token &withdrawn) {
-                const Result<std::string> answer = ask({Question::Kind::Notice, title, shown}, {.stop = withdrawn});
+        if (tell && std::exchange(shown, m_words) != m_words)
+            notice = std::jthread([this, &tell, &title, shown](const std::stop_token &withdrawn) {
+                const Result<std::string> answer = tell({Question::Kind::Notice, title, shown}, {.stop = withdrawn});
                 if (failedWith(answer, ErrorKind::Cancelled) && !withdrawn.stop_requested())
                     m_declined.request_stop();
             });

@@ -15,8 +15,8 @@ class LoginAttempt
 public:
     using Outcome = Result<std::shared_ptr<const Login>>;
 
-    /// What the plugin says is shown through `ask`. Without that, it goes to standard error, as with kubectl.
-    LoginAttempt(Context context, Environment environment, Asker ask);
+    /// What the plugin says is shown through `tell`, if there is one.
+    LoginAttempt(Context context, Environment environment, Asker tell);
 
     /// Waits for the outcome. If the call's time runs out first, the failure quotes the plugin.
     [[nodiscard]] Outcome wait(const Call &call);
@@ -32,7 +32,7 @@ public:
     static constexpr Milliseconds retryDelayAfterNotice = 15min;
 
 private:
-    void showWords(const Asker &ask, const std::string &title, const std::stop_token &stop);
+    void showWords(const Asker &tell, const std::string &title, const std::stop_token &stop);
 
     mutable std::mutex m_mutex;
     std::condition_variable_any m_changed;

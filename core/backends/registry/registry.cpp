@@ -63,9 +63,10 @@ Result<void> checkOptions(const HostConfig &config, const HostKind &kind)
 
 } // namespace
 
-HostContext makeHostContext(const Environment &environment, Asker ask)
+HostContext makeHostContext(const Environment &environment, Asker ask, Asker tell)
 {
-    return {environment, Folders::from(environment), std::make_shared<ssh::Links>(environment, ask), std::move(ask)};
+    const auto links = std::make_shared<ssh::Links>(environment, ask);
+    return {environment, Folders::from(environment), links, ask ? std::move(ask) : std::move(tell)};
 }
 
 std::vector<HostKind> hostKinds()

@@ -7,7 +7,7 @@
 namespace sandpiper {
 
 /// Makes a context with the state that the back ends share, and no callbacks yet.
-[[nodiscard]] HostContext makeHostContext(const Environment &environment, Asker ask);
+[[nodiscard]] HostContext makeHostContext(const Environment &environment, Asker ask, Asker tell);
 
 /// Returns the kinds of host that can be added.
 [[nodiscard]] std::vector<HostKind> hostKinds();
