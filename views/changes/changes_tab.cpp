@@ -172,9 +172,7 @@ void ChangesTab::showSource()
         m_source->showMessage(tr("Comparing the live files. Each comparison resets the session's idle timer."),
                               Tone::Warning);
     else if (row->info.isAbleTo(Ability::MountVolume))
-        m_source->showMessage(row->info.abilities.has(Ability::StoredFiles) ? HelperPodOffer::describeReading(row->info)
-                                                                            : QString(),
-                              Tone::Asleep);
+        m_source->showMessage(HelperPodOffer::describeReading(row->info), Tone::Asleep);
     else if (!row->info.traits->useResetsIdleTimer && row->info.isolated && !row->info.isAbleTo(Ability::LiveFiles))
         m_source->showMessage(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);
     else

@@ -192,7 +192,7 @@ void FilesTab::showSource()
                                  "does. It shows no modes or links."),
                               Tone::Asleep,
                               {tr("Read live files (resets the timer)"), [this] { chooseView(FileView::Live); }});
-    else if (info.isAbleTo(Ability::MountVolume) && isStored)
+    else if (info.isAbleTo(Ability::MountVolume))
         m_source->showMessage(HelperPodOffer::describeReading(info), Tone::Asleep);
     else if (!info.traits->useResetsIdleTimer && !isRunning && isStored)
         m_source->showMessage(tr("Reading the stored files. Looking here does not start the session."), Tone::Asleep);

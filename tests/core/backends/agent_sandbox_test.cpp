@@ -31,6 +31,7 @@ private Q_SLOTS:
         SP_MUST(present()->change(Ability::Stop, {}));
         SP_CONTAINS(SP_MUST(cluster().kubectl("get sandbox agent -o yaml")), "operatingMode: Suspended");
         SP_EVENTUALLY(onlooker.row("agent").info.stateInWords() == "suspended");
+        QVERIFY(onlooker.row("agent").isAsleep());
         QCOMPARE(SP_MUST(host->list({})).at(0).id, first.id);
         QCOMPARE(SP_MUST(present()->details({})).mounts.at(0).source, "data-agent"s);
         SP_MUST(present()->mountVolume({}));
@@ -45,6 +46,20 @@ private Q_SLOTS:
         SP_EVENTUALLY(onlooker.row("agent").info.id.empty());
         QCOMPARE(std::ranges::count(desk->activity(first), removedSummary, &ActivityEvent::summary), 1);
         QCOMPARE(onlooker.host("kubernetes").note, ""s);
+    }
+
+    void suspendingSaysWhenTheWorkWouldBeLost()
+    {
+        const std::shared_ptr<HostHandle> host = SP_MUST(start());
+        SP_MUST(cluster().addSandbox("agent", "operatingMode: Suspended"));
+        const auto consequence = [&host] {
+            return host->find("agent", {}).value()->info().traits->action(Ability::Stop).consequence;
+        };
+        QVERIFY(!contains(consequence(), "not on a volume"));
+        SP_MUST(
+            cluster().kubectl("patch sandbox agent --type=json --patch-file=/dev/stdin",
+                              "[{op: add, path: /spec/podTemplate/spec/containers/0/workingDir, value: /database}]"));
+        SP_CONTAINS(consequence(), "The work directory, /database, is not on a volume.");
     }
 
     void expiryShowsAndCannotBeUndoneByResuming()

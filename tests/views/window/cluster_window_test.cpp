@@ -40,6 +40,26 @@ private Q_SLOTS:
         SP_CONTAINS(SP_MUST(desk.cluster().kubectl("get pods -o name")), "agent-volume-reader");
     }
 
+    void aFolderThatWasOpenComesBackThroughTheHelperPod()
+    {
+        Desk desk;
+        SP_SKIP_IF(desk.addHost("kubernetes"));
+        desk.cluster().startSandboxController();
+        SP_MUST(desk.cluster().addSandbox("agent"));
+        SP_EVENTUALLY(desk.cluster().kubectl("exec agent -- touch /data/seen.txt").has_value());
+
+        Driver driver(desk);
+        SP_SHOWS(driver.row("sessions", "agent").toLower(), "running");
+        QVERIFY(driver.openRow("sessions", "agent"));
+        QVERIFY(driver.clickTab(SessionPage::Files));
+        SP_SHOWS(driver.text("files"), "seen.txt");
+        SP_MUST(desk.cluster().kubectl("exec agent -- touch /data/later.txt"));
+        SP_MUST(SP_MUST(desk.fleet().session("kubernetes/agent", {}))->change(Ability::Stop, {}));
+        SP_SHOWS(driver.text("filesPane"), "can mount it read-only");
+        QVERIFY(driver.click("filesPaneAction"));
+        SP_SHOWS(driver.text("files"), "later.txt");
+    }
+
     void aLongLoginAddressIsShownWhole()
     {
         const std::string words = "Visit https://login.example/?" + std::string(600, 'x') + " and enter AB-12";

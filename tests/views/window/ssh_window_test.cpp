@@ -1,5 +1,6 @@
 #include "core/base/system/disk.h"
 #include "tests/views/window/driver.h"
+#include "views/hosts/question_dialog.h"
 #include "views/hosts/questions.h"
 
 #include <QApplication>
@@ -41,6 +42,17 @@ private Q_SLOTS:
 
         QVERIFY(driver.click("submit"));
         SP_SHOWS(driver.row("sessions", "Linux"), "Running");
+    }
+
+    void aFingerprintInTheWordsOfSshIsSetApart()
+    {
+        const std::string fingerprint = "SHA256:" + std::string(43, 'l');
+        const QuestionDialog dialog(
+            {Question::Kind::Trust, "New host", "ED25519 key fingerprint is " + fingerprint + "."}, nullptr);
+        const auto *label = dialog.findChild<QLabel *>("fingerprint");
+        QVERIFY(label);
+        QCOMPARE(label->text().toStdString(), fingerprint);
+        QCOMPARE(label->font().family(), Theme::codeFont().family());
     }
 
     void aCancelledLogInWaitsForConnectAgain()

@@ -24,6 +24,8 @@ void HelperPodOffer::showIn(StatePane *pane, const Error &error)
 
 QString HelperPodOffer::describeReading(const SessionInfo &session)
 {
+    if (!session.abilities.has(Ability::StoredFiles))
+        return {};
     return tr("Reading its volume through a read-only helper pod. %1")
         .arg(shown(session.traits->action(Ability::Stop).consequence));
 }

@@ -16,7 +16,7 @@ public:
     /// Explains a failure whose reason is NeedsHelperPod, with a button.
     void showIn(StatePane *pane, const Error &error);
 
-    /// Says what can be read of a session that has its helper.
+    /// Says what can be read through the helper. Is empty until that has been started.
     [[nodiscard]] static QString describeReading(const SessionInfo &session);
 
 Q_SIGNALS:
