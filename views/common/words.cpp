@@ -113,6 +113,8 @@ StateLook lookOf(const SessionRow &row)
     case SessionState::Stopped:
         if (!row.failure().empty())
             return {"✕", shown(info.exitReason()), Tone::Bad};
+        if (row.isAsleep() && !info.exitCode)
+            return {"◐", stageOr(QObject::tr("Stopped")), Tone::Asleep};
         return {"■", info.exitCode ? shown(info.exitReason()) : stageOr(QObject::tr("Stopped")), Tone::Muted};
     case SessionState::Unknown:
         break;

@@ -30,7 +30,7 @@ private Q_SLOTS:
         SP_MUST(SP_MUST(desk.fleet().session("kubernetes/agent", {}))->change(Ability::Stop, {}));
 
         Driver driver(desk);
-        SP_SHOWS(driver.row("sessions", "agent").toLower(), "suspended");
+        SP_SHOWS(driver.row("sessions", "agent"), "◐ Suspended");
         QVERIFY(driver.openRow("sessions", "agent"));
         QVERIFY(driver.clickTab(isInChanges ? SessionPage::Changes : SessionPage::Files));
         SP_SHOWS(driver.text(isInChanges ? "changesPane" : "filesPane"), "can mount it read-only");
