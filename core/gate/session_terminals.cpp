@@ -34,7 +34,8 @@ Result<std::vector<KeptTerminal>> SessionTerminals::list() const
 
 Result<KeptTerminal> SessionTerminals::choose(std::optional<int> number) const
 {
-    const Work work{.terminals = SP_TRY(list())};
+    Work work;
+    work.terminals = SP_TRY(list());
     const std::string address = m_session->info().address();
     if (number) {
         const auto found = std::ranges::find(work.terminals, *number, &KeptTerminal::number);

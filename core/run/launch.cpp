@@ -108,7 +108,8 @@ Result<keeper::Attachment> launchAgentAgain(SessionHandle &session, const std::v
     SP_TRY(session.allows(Ability::Terminal));
     const Launch launch = SP_TRY(Launch::load(session));
     const auto isRunning = [&session]() -> Result<bool> {
-        const Work work{.terminals = SP_TRY(session.terminals().list())};
+        Work work;
+        work.terminals = SP_TRY(session.terminals().list());
         return work.agentTerminal() && work.agentTerminal()->isRunning;
     };
     // Just after a restart, the old terminal may not have heard yet that its program has gone.

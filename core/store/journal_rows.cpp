@@ -4,6 +4,8 @@
 #include "core/base/text.h"
 #include "core/store/journal.h"
 
+#include <fmt/format.h>
+
 #include <array>
 
 namespace sandpiper::journal_rows {

@@ -2,6 +2,8 @@
 
 #include "core/store/journal.h"
 
+#include <map>
+
 namespace sandpiper {
 
 /// How much of a session's work directory differs from its first checkpoint.
