@@ -68,6 +68,9 @@ private:
         } else if (command == "page") {
             auto *sidebar = window->findChild<QListView *>("sidebar");
             const QAbstractItemModel *pages = sidebar->model();
+            // A window that has only just opened has an empty sidebar.
+            while (pages->rowCount() == 0)
+                QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents | QEventLoop::ExcludeSocketNotifiers);
             Q_EMIT sidebar->clicked(pages->match(pages->index(0, 0), Qt::DisplayRole, argument).at(0));
         } else if (command == "group") {
             window->findChild<QComboBox *>("usageGrouping")->setCurrentText(argument);
