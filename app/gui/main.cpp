@@ -1,9 +1,9 @@
 #include "core/base/log.h"
 #include "core/base/path.h"
 #include "core/base/system/signals.h"
-#include "core/base/units.h"
 #include "views/common/translations.h"
 #include "views/hosts/questions.h"
+#include "views/shell/allocator.h"
 #include "views/shell/main_window.h"
 
 #include <QApplication>
@@ -12,7 +12,6 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
-#include <malloc.h>
 #include <thread>
 
 using namespace sandpiper;
@@ -47,9 +46,7 @@ void limitEnding(int status)
 
 int main(int argc, char **argv)
 {
-    // Rows are made on many threads and freed on this one. Left to itself, the allocator would keep half as much again.
-    mallopt(M_ARENA_MAX, 4);
-    mallopt(M_MMAP_THRESHOLD, 128 * kibibyte);
+    tuneAllocator();
 
     // This must happen before any thread starts. An orderly shutdown closes the shells, and marks when watching
     // stopped.

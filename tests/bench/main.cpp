@@ -20,6 +20,7 @@
 #include "tests/bench/trees_bench.h"
 #include "tests/bench/usage_bench.h"
 #include "tests/support/outsider.h"
+#include "views/shell/allocator.h"
 
 #include <QApplication>
 #include <map>
@@ -75,6 +76,8 @@ Result<void> measure(const QStringList &parts, Figures &figures)
 
 int main(int argc, char **argv)
 {
+    // Some parts run the window in this process.
+    tuneAllocator();
     const QApplication application(argc, argv);
     std::setvbuf(stdout, nullptr, _IOLBF, 0);
     Figures figures;

@@ -9,6 +9,7 @@
 #include <QFontDatabase>
 #include <QPainter>
 #include <QPalette>
+#include <QPixmapCache>
 #include <QPointer>
 #include <QSvgRenderer>
 #include <QTimer>
@@ -128,6 +129,8 @@ Theme::Theme(Choice choice, QObject *parent)
     , m_desktopIsDark(QApplication::palette().window().color().lightness() < 128)
 {
     QApplication::setStyle("Fusion");
+    // Each of Qt's file dialogs leaves new copies of its icons in this cache, which would grow to 10 MiB of pixels.
+    QPixmapCache::setCacheLimit(2048);
     QFont font = QApplication::font();
     font.setFamilies({"Inter", font.family()});
     font.setPixelSize(13);
