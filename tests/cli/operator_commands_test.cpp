@@ -106,7 +106,8 @@ private Q_SLOTS:
         QProcess testing;
         start(testing, {"host", "test", "one"});
         QString errors;
-        SP_EVENTUALLY((errors += testing.readAllStandardError()).contains("Log in to the cluster one\nEnter AB-12\n"));
+        SP_EVENTUALLY(
+            errors.append(testing.readAllStandardError()).contains("Log in to the cluster one\nEnter AB-12\n"));
         testing.terminate();
         QVERIFY(testing.waitForFinished());
     }
