@@ -137,6 +137,11 @@ private Q_SLOTS:
         SP_MUST(shell(*SP_MUST(m_desk->create(m_host, {.image = image, .profile = powerless})), "mkdir made"));
     }
 
+    void anOrdinaryRootsWorkDirectoryIsLeftAsItIs()
+    {
+        QCOMPARE(SP_MUST(shell(*SP_MUST(m_desk->create(m_host)), "id -u; stat -c %a .")), "0\n755\n"s);
+    }
+
     void aBuildThatFailsOrIsCancelledLeavesNoImage()
     {
         const Runtime wrong{.name = uniqueName(), .base = baseImage(), .system = {"no-such-package"}};

@@ -40,7 +40,7 @@ void prepareForUser(const std::shared_ptr<Engine> &engine, const SessionInfo &ma
         std::ranges::count(made.exposures.value_or(std::vector<Exposure>()), Exposure::Root, &Exposure::kind) > 0;
     std::vector<std::string> folders = settings.foldersToOpen;
     // A profile's root may have no capabilities, and then cannot write in the folder of the image's user.
-    if ((!isRoot || JsonView(settings.request).has("User")) && !settings.ownWorkDir.empty())
+    if ((!isRoot || JsonView(settings.request)["HostConfig"].has("CapDrop")) && !settings.ownWorkDir.empty())
         folders.push_back(settings.ownWorkDir);
     if (!folders.empty()) {
         const std::vector<std::string> owners = split(runAs("0", openFoldersScript, folders), '\n');
