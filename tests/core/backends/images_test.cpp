@@ -139,7 +139,10 @@ private Q_SLOTS:
 
     void anOrdinaryRootsWorkDirectoryIsLeftAsItIs()
     {
-        QCOMPARE(SP_MUST(shell(*SP_MUST(m_desk->create(m_host)), "id -u; stat -c %a .")), "0\n755\n"s);
+        const std::string arranged = SP_MUST(m_outsider->start(uniqueName(), json("{'Image': '" + baseImage() + "'}")));
+        SP_MUST(m_outsider->run(arranged, "mkdir -p /workspace; chmod 750 /workspace"));
+        const auto session = SP_MUST(m_desk->create(m_host, {.image = SP_MUST(m_outsider->imageFrom(arranged, {}))}));
+        QCOMPARE(SP_MUST(shell(*session, "id -u; stat -c %a .")), "0\n750\n"s);
     }
 
     void aBuildThatFailsOrIsCancelledLeavesNoImage()
