@@ -18,9 +18,6 @@ enum SftpStatus : std::uint8_t {
 };
 
 constexpr std::uint32_t sftpVersion = 3;
-constexpr size_t narrowestWindow = 2;
-constexpr size_t widestWindow = 256;
-constexpr Milliseconds maxQueueTime = 40ms;
 /// A server that keeps the connection alive may still hang on a dead network drive.
 constexpr Milliseconds maxWait = 2min;
 
@@ -97,7 +94,7 @@ bool SftpChannel::isReady() const
 void SftpChannel::request(SftpMessage type, const BinaryWriter &body, std::optional<std::string_view> payload)
 {
     constexpr size_t typeAndId = 5;
-    m_waiting.push_back({m_nextId++, Deadline::clock::now()});
+    m_waiting.push_back({m_nextId++, Deadline::clock::now(), m_window.size()});
     m_unsent.uint32(typeAndId + body.bytes().size() + (payload ? 4 + payload->size() : 0));
     m_unsent.byte(std::uint8_t(type)).uint32(m_waiting.back().id).raw(body.bytes());
     if (payload)
@@ -109,7 +106,7 @@ Result<SftpAnswer> SftpChannel::answer(const Call &call)
     const Call waiting = call.within(maxWait);
     SP_TRY(flush(waiting));
     BinaryReader packet = SP_TRY(packetFor(m_waiting.front().id, waiting));
-    pace(Deadline::clock::now() - m_waiting.front().sentAt);
+    m_window.adjust(m_waiting.front().windowSize, Deadline::clock::now() - m_waiting.front().sentAt, !hasRoom());
     m_waiting.pop_front();
     const auto type = SftpMessage(packet.byte());
     packet.uint32(); // Its id.
@@ -150,16 +147,6 @@ Result<BinaryReader> SftpChannel::packetFor(std::uint32_t id, const Call &call)
             break;
     }
     return senselessAnswer();
-}
-
-void SftpChannel::pace(Deadline::duration roundTrip)
-{
-    // An answer that took much longer than the quickest has stood in a queue, and so would a keystroke.
-    m_quickest = std::min(m_quickest, roundTrip);
-    if (roundTrip > m_quickest + maxQueueTime)
-        m_window = std::max(m_window - 1, narrowestWindow);
-    else if (!hasRoom())
-        m_window = std::min(m_window + 1, widestWindow);
 }
 
 } // namespace sandpiper::ssh

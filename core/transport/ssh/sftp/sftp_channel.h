@@ -2,6 +2,7 @@
 
 #include "core/transport/ssh/connection.h"
 #include "core/transport/ssh/packet_stream.h"
+#include "core/transport/ssh/sftp/request_window.h"
 
 #include <deque>
 #include <map>
@@ -78,20 +79,19 @@ public:
 
     [[nodiscard]] size_t inFlight() const { return m_waiting.size(); }
 
-    /// Returns whether another request fits in the window, which fills the link without building a queue that would
-    /// delay keystrokes.
-    [[nodiscard]] bool hasRoom() const { return inFlight() < m_window; }
+    /// Returns whether another request fits in the window.
+    [[nodiscard]] bool hasRoom() const { return inFlight() < m_window.size(); }
 
 private:
     struct Waiting
     {
         std::uint32_t id = 0;
         Deadline sentAt;
+        size_t windowSize = 0;
     };
 
     [[nodiscard]] Result<void> flush(const Call &call);
     [[nodiscard]] Result<BinaryReader> packetFor(std::uint32_t id, const Call &call);
-    void pace(Deadline::duration roundTrip);
 
     std::unique_ptr<Program> m_server;
     PacketStream m_packets;
@@ -101,8 +101,7 @@ private:
     std::deque<Waiting> m_waiting;
     std::map<std::uint32_t, std::string> m_early;
     std::string m_current;
-    size_t m_window = 8;
-    Deadline::duration m_quickest = Deadline::duration::max();
+    RequestWindow m_window;
 };
 
 } // namespace sandpiper::ssh
