@@ -3,6 +3,7 @@
 #include "core/base/formats/document.h"
 #include "core/base/system/disk.h"
 #include "core/base/text.h"
+#include "core/catalog/known_agents.h"
 #include "core/run/key_store.h"
 
 namespace sandpiper::run {

@@ -5,6 +5,7 @@
 #include "tests/support/review_desk.h"
 #include "tests/support/scripted_model.h"
 
+#include <QCoreApplication>
 #include <random>
 #include <unistd.h>
 

@@ -22,6 +22,7 @@
 #include "core/transport/ssh/settings.h"
 #include "core/workspace/data_formats.h"
 #include "core/workspace/editable_text.h"
+#include "core/workspace/history/snapshot.h"
 #include "tests/fuzz/targets.h"
 
 namespace sandpiper::fuzz {

@@ -2,6 +2,7 @@
 #include "app/cli/output.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/gate/host_policy.h"
 #include "core/store/alert_json.h"
 #include "core/store/period_summary.h"
 
