@@ -46,7 +46,7 @@ private Q_SLOTS:
         QVERIFY(driver.clickRow("sidebar", m_kind.c_str()));
         const QStringList names = {"old-a", "old-b", "old-c", "old-d"};
         for (const QString &name : names) {
-            service.open(name.toStdString());
+            QVERIFY2(!service.open(name.toStdString()).empty(), "The service did not open the session");
             service.run(name.toStdString(), "touch work");
             SP_SHOWS(driver.row("sessions", name), "| 1 h 59 min");
             service.ask("DELETE", "/sessions/" + name.toStdString());
