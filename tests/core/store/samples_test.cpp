@@ -6,6 +6,7 @@
 #include "core/gate/session_terminals.h"
 #include "core/permissions/rule_judge.h"
 #include "core/permissions/stored_ruleset.h"
+#include "core/policy/policy_history.h"
 #include "core/review/review_store.h"
 #include "core/review/session_restore.h"
 #include "core/run/key_store.h"
@@ -237,7 +238,4 @@ SP_REGISTER_TEST(SamplesTest)
 
 } // namespace sandpiper::test
 
-#include "core/policy/policy_history.h"
-#include "core/store/alert_log.h"
-#include "core/store/session_figures.h"
 #include "samples_test.moc"
