@@ -31,6 +31,14 @@ class ImagesTest : public QObject
     std::unique_ptr<HostImages> m_images;
     std::string m_heard;
 
+    /// Returns the base image as `script` leaves it, with these Dockerfile instructions added.
+    Result<std::string> imageAfter(const std::string &script, const std::vector<std::string> &instructions)
+    {
+        const std::string arranged = SP_TRY(m_outsider->start(uniqueName(), json("{'Image': '" + baseImage() + "'}")));
+        SP_TRY(m_outsider->run(arranged, script));
+        return m_outsider->imageFrom(arranged, instructions);
+    }
+
 private Q_SLOTS:
     void initTestCase_data()
     {
@@ -118,9 +126,8 @@ private Q_SLOTS:
     {
         QFETCH(QString, instructions);
         QFETCH(QString, arrangement);
-        const std::string arranged = SP_MUST(m_outsider->start(uniqueName(), json("{'Image': '" + baseImage() + "'}")));
-        SP_MUST(m_outsider->run(arranged, arrangement.toStdString()));
-        const std::string image = SP_MUST(m_outsider->imageFrom(arranged, split(instructions.toStdString(), ';')));
+        const std::string image =
+            SP_MUST(imageAfter(arrangement.toStdString(), split(instructions.toStdString(), ';')));
         for (const char *profile : {"standard", "locked-down"}) {
             const auto session = SP_MUST(
                 m_desk->create(m_host, {.image = image, .profile = SP_MUST(m_desk->fleet().profiles().load(profile))}));
@@ -139,9 +146,8 @@ private Q_SLOTS:
 
     void anOrdinaryRootsWorkDirectoryIsLeftAsItIs()
     {
-        const std::string arranged = SP_MUST(m_outsider->start(uniqueName(), json("{'Image': '" + baseImage() + "'}")));
-        SP_MUST(m_outsider->run(arranged, "mkdir -p /workspace; chmod 750 /workspace"));
-        const auto session = SP_MUST(m_desk->create(m_host, {.image = SP_MUST(m_outsider->imageFrom(arranged, {}))}));
+        const std::string image = SP_MUST(imageAfter("mkdir -p /workspace; chmod 750 /workspace", {}));
+        const auto session = SP_MUST(m_desk->create(m_host, {.image = image}));
         QCOMPARE(SP_MUST(shell(*session, "id -u; stat -c %a .")), "0\n750\n"s);
     }
 
